@@ -1,0 +1,160 @@
+//! Builds one template. Its parts are in the files beside this one.
+
+use std::sync::Arc;
+
+use super::Compiler;
+use super::lint::Mentions;
+use crate::doc::{At, Decoder, Doc, fields_of};
+use crate::model::{self, Collapse, ProximityShape};
+use crate::{
+    Code, Detect, Keyboard, MaterialId, Name, Pattern, Placement, Problem, Rule, Span, Template, TemplateId, Zone,
+    ZoneForm, suggest,
+};
+
+pub(super) struct Builder<'a, 'b> {
+    pub compiler: &'a mut Compiler<'b>,
+    pub spec: &'a model::Object,
+    pub template: Template,
+    pub mentions: Mentions,
+}
+
+/// Compiles the merged keys of an object or prefab. After a problem the template is only fit for finding more.
+pub(super) fn build(compiler: &mut Compiler<'_>, doc: &Doc, prefab: Option<&Name>) -> TemplateId {
+    let id = TemplateId::at(compiler.templates.len());
+    let other_keys = [fields_of::<model::Node>(), &["prefab"]].concat();
+    let decoder = Decoder { other_keys: &other_keys, ..Decoder::default() };
+    let spec: model::Object = decoder.decode(doc, "object", &mut compiler.problems).unwrap_or_default();
+    let template = Template {
+        prefab: prefab.cloned(),
+        auto_detect_cycles: spec.auto_detect_cycles.unwrap_or(true),
+        remote_max_distance: spec.remote_max_distance,
+        allows_child_interactions: spec.allow_child_interactions.unwrap_or(true),
+        collapses: spec.collapse == Collapse::Always || (spec.collapse == Collapse::FromSettings && compiler.collapses),
+        point_offset: spec.point_offset.into(),
+        vars: spec.vars.clone(),
+        ..Template::default()
+    };
+    let mut builder = Builder { compiler, spec: &spec, template, mentions: Mentions::default() };
+    let at = At::new(doc);
+    let node_tags = builder.nodes(doc, id);
+    builder.states(&at);
+    builder.groups(&at);
+    builder.cycles(&at);
+    builder.points(&node_tags);
+    builder.template.on_start = builder.tags(&spec.on_start, &at.key("on_start"));
+    builder.compiler.require(spec.remote_max_distance >= 0.0, &at, "remote_max_distance", "0 or more metres");
+    builder.keyboard(&at);
+    builder.zone(&at.key("proximity"));
+    builder.interactor(&at.key("interactor"));
+    builder.rules(&at.key("rules"));
+    let Builder { template, mentions, .. } = builder;
+    compiler.templates.push(template);
+    compiler.mentions.push(mentions);
+    id
+}
+
+impl Builder<'_, '_> {
+    pub fn refuse(&mut self, code: Code, span: Span, message: impl Into<String>, help: impl Into<String>) {
+        self.compiler.problems.push(Problem::new(code, span, message).help(help));
+    }
+
+    pub fn materials<C: FromIterator<MaterialId>>(&mut self, names: &[Name], at: &At<'_>) -> C {
+        let find = |(slot, name): (usize, &Name)| {
+            let known = &self.compiler.materials;
+            let found = known.get_index_of(name).map(MaterialId::at);
+            if found.is_none() {
+                let help = suggest(name.as_str(), known.keys().map(Name::as_str), "declare it under `[materials]`");
+                self.refuse(Code::UnknownName, at.item(slot).span(), format!("there is no material `{name}`"), help);
+            }
+            found
+        };
+        names.iter().enumerate().filter_map(find).collect()
+    }
+
+    fn keyboard(&mut self, at: &At<'_>) {
+        let spec = self.spec;
+        let commands = spec
+            .key_commands
+            .iter()
+            .filter_map(|(key, text)| Some((key.clone(), self.tag(text, &at.key("key_commands").key(key.as_str()))?)));
+        let commands = commands.collect();
+        let verb = spec.key_action_group.clone().unwrap_or_else(|| "Key".into());
+        if spec.key_action_group.is_some() {
+            self.own_verb(&verb, at.key("key_action_group").span());
+        }
+        if spec.typeable {
+            self.mentions.own_verbs.push(verb.clone());
+            let prefix = spec.key_target_prefix.clone().unwrap_or_else(|| "Key_".to_owned());
+            self.template.keyboard = Some(Keyboard { verb, prefix, commands });
+        } else if !commands.is_empty() {
+            let problem = Problem::new(Code::Unused, at.key("key_commands").key_span(), "this object takes no keys");
+            self.mentions.warnings.push(problem.help("add `typeable = true`"));
+        }
+    }
+
+    fn zone(&mut self, at: &At<'_>) {
+        let Some(spec) = &self.spec.proximity else { return };
+        self.compiler.require(spec.extent.iter().all(|&half| half > 0.0), at, "extent", "three half sizes above 0");
+        self.compiler.require(spec.radius > 0.0, at, "radius", "a number above 0");
+        let detects =
+            spec.detect.iter().enumerate().filter_map(|(index, word)| self.detect(word, &at.key("detect").item(index)));
+        let detects = detects.collect();
+        let (enter, leave) = (self.tags(&spec.enter, &at.key("enter")), self.tags(&spec.leave, &at.key("leave")));
+        let form = match spec.shape {
+            Some(ProximityShape::Box) => ZoneForm::Box(spec.extent.into()),
+            Some(ProximityShape::Sphere) => ZoneForm::Sphere(spec.radius),
+            Some(ProximityShape::None) => return,
+            None => {
+                let help = r#"add `shape = "box"` or `shape = "sphere"`"#;
+                let problem =
+                    Problem::new(Code::Unused, at.key_span(), "`proximity` has no `shape`, so it senses nothing");
+                return self.mentions.warnings.push(problem.help(help));
+            }
+        };
+        let place = Placement::IDENTITY.with(Some(spec.position), Some(spec.rotation), None).transform;
+        self.template.zone = Some(Box::new(Zone { form, place, detects, enter, leave }));
+    }
+
+    fn detect(&mut self, word: &str, at: &At<'_>) -> Option<Detect> {
+        match word.trim().to_ascii_lowercase().as_str() {
+            "interactor" => Some(Detect::Interactor),
+            tag if tag.len() > 1 && tag.starts_with('=') => {
+                let pattern = Pattern::new(&word.trim()[1..]);
+                self.mentions.object_tags.push((pattern.clone(), at.span()));
+                Some(Detect::Tagged(pattern))
+            }
+            _ => {
+                self.refuse(
+                    Code::BadValue,
+                    at.span(),
+                    format!("`detect` cannot be `{word}`"),
+                    "use `interactor` or `=Tag`",
+                );
+                None
+            }
+        }
+    }
+
+    fn interactor(&mut self, at: &At<'_>) {
+        let Some(spec) = &self.spec.interactor else { return };
+        self.compiler.require(spec.range > 0.0, at, "range", "a number above 0");
+        self.compiler.require(
+            spec.view_angle > 0.0 && spec.view_angle <= 360.0,
+            at,
+            "view_angle",
+            "above 0 and up to 360",
+        );
+        self.template.interactor = Some(Box::new(spec.clone()));
+    }
+
+    fn rules(&mut self, at: &At<'_>) {
+        for (index, spec) in self.spec.rules.iter().enumerate() {
+            let at = at.item(index);
+            let when = self.gates(&spec.when, &at.key("when"), None);
+            self.mentions.rule_gates(&when, at.key("when").span());
+            let [enter, leave]: [Box<[Arc<_>]>; 2] =
+                [(&spec.enter, "enter"), (&spec.leave, "leave")].map(|(texts, key)| self.tags(texts, &at.key(key)));
+            self.template.rules.push(Rule { when, enter, leave, retry: spec.retry });
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! Reads a scene file and its includes into one document.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::doc::{Decoder, Doc, Entry, Value, parse_json, parse_toml};
+use crate::limits::{MAX_CHAIN, SCENE_VERSION};
+use crate::{Assets, Bundle, Code, Fault, Problem, Sources, Span, join_path};
+
+/// The top-level tables whose keys are names. Two files may add to one, but not define the same name.
+const NAMED_SECTIONS: [&str; 3] = ["objects", "prefabs", "materials"];
+
+pub(super) struct Files<'a> {
+    pub assets: &'a dyn Assets,
+    pub sources: Sources,
+    pub bundle: Bundle,
+    /// The chain of includes being read.
+    open: Vec<String>,
+    is_whole: bool,
+}
+
+impl<'a> Files<'a> {
+    pub fn new(entry: &str, assets: &'a dyn Assets) -> Self {
+        let bundle = Bundle { entry: entry.to_owned(), ..Bundle::default() };
+        Self { assets, sources: Sources::default(), bundle, open: Vec::new(), is_whole: true }
+    }
+
+    /// Gives nothing if a file is missing or unreadable, since what it declares would be reported missing too.
+    pub fn read_scene(&mut self, problems: &mut Vec<Problem>) -> Result<Option<Doc>, Fault> {
+        let path = self.bundle.entry.clone();
+        let bytes = self.assets.read(&path).map_err(|error| {
+            let help = "check the path; a scene is a TOML or JSON file";
+            Fault::of_file(self.assets.display(&path), format!("cannot read the scene: {error}"), help)
+        })?;
+        self.bundle.files.insert(path.clone(), bytes.clone());
+        let mut scene = Doc::table(Span::default(), Vec::new());
+        self.merge_file(path, &bytes, &mut scene, problems);
+        Ok(self.is_whole.then_some(scene))
+    }
+
+    fn path_of(&mut self, written: &str, at: Span) -> String {
+        let joined = join_path(&self.sources.file_of(at).path, written);
+        let path = self.assets.identify(&joined);
+        if path != joined {
+            self.bundle.aliases.insert(joined, path.clone());
+        }
+        path
+    }
+
+    /// Reads the file that is named at `at`, and adds it to the bundle.
+    pub fn read_named(&mut self, written: &str, at: Span, problems: &mut Vec<Problem>) -> Option<(String, Arc<[u8]>)> {
+        let path = self.path_of(written, at);
+        if !self.bundle.files.contains_key(&path) {
+            let refuse = |error| {
+                let problem =
+                    Problem::new(Code::File, at, format!("cannot read `{}`: {error}", self.assets.display(&path)));
+                problems.push(problem.help("a path is relative to the file that holds it"));
+            };
+            self.bundle.files.insert(path.clone(), self.assets.read(&path).map_err(refuse).ok()?);
+        }
+        Some((path.clone(), self.bundle.files[&path].clone()))
+    }
+
+    fn parse(&mut self, path: &str, bytes: &[u8], problems: &mut Vec<Problem>) -> Option<Doc> {
+        let source =
+            self.sources.add(path, self.assets.display(path), bytes).map_err(|problem| problems.push(problem)).ok()?;
+        // No TOML document begins with a brace.
+        let is_json = path.to_ascii_lowercase().ends_with(".json") || source.text.trim_start().starts_with('{');
+        let doc = if is_json { parse_json } else { parse_toml }(&source.text, source.base, problems)?;
+        let problem = match (&doc.value, doc.get("version")) {
+            (Value::Table(_), Some(&Doc { span, value: Value::Int(version) })) if version > SCENE_VERSION.into() => {
+                let message =
+                    format!("this file has scene format version {version}, and this build reads {SCENE_VERSION}");
+                Problem::new(Code::Version, span, message).help("open it with a newer Cuework")
+            }
+            (Value::Table(_), _) => return Some(doc),
+            _ => Problem::new(Code::BadValue, doc.span, "a scene must be a table").help(r#"write {"objects": {…}}"#),
+        };
+        problems.push(problem);
+        None
+    }
+
+    fn merge_file(&mut self, path: String, bytes: &[u8], scene: &mut Doc, problems: &mut Vec<Problem>) {
+        let Some(mut doc) = self.parse(&path, bytes, problems) else { return self.is_whole = false };
+        self.open.push(path);
+        if let Some(includes) = doc.remove("include") {
+            Decoder::default().decode::<Vec<String>>(&includes.doc, "include", problems);
+            includes.doc.items().iter().for_each(|include| self.include(include, scene, problems));
+        }
+        self.open.pop();
+        if !self.open.is_empty() {
+            doc.remove("name");
+        }
+        let (Value::Table(merged), Value::Table(entries)) = (&mut scene.value, doc.value) else { return };
+        for entry in entries {
+            match merged.iter_mut().find(|earlier| earlier.key.as_str() == entry.key.as_str()) {
+                None => merged.push(entry),
+                Some(earlier) => match (&mut earlier.doc.value, entry.doc.value) {
+                    (Value::Table(names), Value::Table(more)) if NAMED_SECTIONS.contains(&entry.key.as_str()) => {
+                        names.extend(more);
+                    }
+                    (_, value) => earlier.doc.merge(&Doc { span: entry.doc.span, value }),
+                },
+            }
+        }
+        if self.open.is_empty() && self.bundle.files.len() > 1 {
+            for section in merged.iter_mut().filter(|section| NAMED_SECTIONS.contains(&section.key.as_str())) {
+                if let Value::Table(names) = &mut section.doc.value {
+                    self.drop_repeats(names, problems);
+                }
+            }
+        }
+    }
+
+    fn include(&mut self, include: &Doc, scene: &mut Doc, problems: &mut Vec<Problem>) {
+        let Some(written) = include.as_str() else { return };
+        let path = self.path_of(written, include.span);
+        if let Some(first) = self.open.iter().position(|open| *open == path) {
+            let message = format!("these files include each other: {} → {path}", self.open[first..].join(" → "));
+            problems
+                .push(Problem::new(Code::Cycle, include.span, message).help("move what they share to another file"));
+        } else if self.open.len() > MAX_CHAIN {
+            let message = format!("includes are nested more than {MAX_CHAIN} deep");
+            problems.push(Problem::new(Code::Limit, include.span, message).help("list them in the scene file instead"));
+            self.is_whole = false;
+        } else if !self.bundle.files.contains_key(&path) {
+            match self.read_named(written, include.span, problems) {
+                Some((path, bytes)) => self.merge_file(path, &bytes, scene, problems),
+                None => self.is_whole = false,
+            }
+        }
+    }
+
+    fn drop_repeats(&self, names: &mut Vec<Entry>, problems: &mut Vec<Problem>) {
+        let mut seen = FxHashMap::default();
+        names.retain(|Entry { key, key_span, .. }| {
+            let first = *seen.entry(key.clone()).or_insert(*key_span);
+            if first != *key_span {
+                let message = format!("`{key}` is already defined in {}", self.sources.file_of(first).display);
+                problems
+                    .push(Problem::new(Code::Duplicate, *key_span, message).help("rename one, or make it a prefab"));
+            }
+            first == *key_span
+        });
+    }
+}

@@ -1,0 +1,315 @@
+//! A template's states, groups and cycles.
+
+use std::sync::Arc;
+
+use super::builder::Builder;
+use crate::doc::{At, Doc, Entry, Value};
+use crate::model::{self, OffsetMode, Repeat};
+use crate::tag::{Address, Gate, split_label};
+use crate::{
+    ActionDef, Code, Command, Curve, CycleDef, Dress, Easing, FollowUp, GroupDef, GroupIndex, Key, Mark, Name,
+    Placement, Stance, StateDef, StateIndex, Step, StepWork, Time, Timing, suggest,
+};
+
+const SPECIAL_KEYS: [(&str, Mark); 6] = [
+    ("@Current", Mark::Hold),
+    ("@Zero", Mark::Go(Stance::Zero)),
+    ("@Start", Mark::Go(Stance::Start)),
+    ("@Loop", Mark::Go(Stance::Loop)),
+    ("@Stop", Mark::Stop(false)),
+    ("@StopNow", Mark::Stop(true)),
+];
+
+impl Builder<'_, '_> {
+    pub fn states(&mut self, at: &At<'_>) {
+        for (name, spec) in &self.spec.states {
+            let at = at.key("states").key(name.as_str());
+            if name.as_str().starts_with(['@', '~']) {
+                let message = format!("a state cannot be called `{name}`");
+                self.refuse(
+                    Code::BadValue,
+                    at.key_span(),
+                    message,
+                    "leave out the first sign, which has a meaning of its own",
+                );
+            }
+            for (key, [min, max]) in
+                [("location_speed", spec.physics.location_speed), ("rotation_speed", spec.physics.rotation_speed)]
+            {
+                let is_valid = min >= 0.0 && (max >= min || max == 0.0);
+                self.compiler.require(is_valid, &at.key("physics"), key, "[least, greatest], with 0 for no bound");
+            }
+            let state = StateDef {
+                id: self.compiler.state_id(name),
+                offset: Placement::IDENTITY.with(spec.position, spec.rotation, spec.scale),
+                dress: self.dress(&spec.visuals, &at.key("visuals")),
+                follow_up: spec
+                    .params
+                    .as_ref()
+                    .and_then(|params| self.follow_up(params, &at.key("params").key("action"))),
+                params: spec.params.clone().map(Arc::new),
+                physics: spec.physics.clone(),
+            };
+            self.mentions.state_spans.push(at.key_span());
+            self.template.states.insert(name.clone(), state);
+        }
+    }
+
+    fn dress(&mut self, spec: &model::Visuals, at: &At<'_>) -> Dress {
+        let intensity = spec.light_intensity.filter(|&intensity| intensity != -1.0);
+        self.compiler.require(intensity.is_none_or(|value| value >= 0.0), at, "light_intensity", "0 or more, or -1");
+        self.compiler.require(
+            spec.light_temperature.is_none_or(|value| value > 0.0),
+            at,
+            "light_temperature",
+            "kelvin above 0",
+        );
+        Dress {
+            from_declared: false,
+            switches: Some([spec.visible, spec.enabled]),
+            materials: self.materials(&spec.materials, &at.key("materials")),
+            intensity,
+            color: spec.light_color.map(|color| color.rgb().into()),
+            temperature: spec.light_temperature,
+        }
+    }
+
+    fn follow_up(&mut self, params: &model::Params, at: &At<'_>) -> Option<FollowUp> {
+        let text = params.action.as_deref()?;
+        match text.trim() {
+            "" => None,
+            tag if tag.starts_with('!') || tag.contains(char::is_whitespace) => self.tag(text, at).map(FollowUp::Tag),
+            verb => {
+                self.mentions.foreign_verbs.push((verb.into(), None, at.span()));
+                Some(FollowUp::Verb(verb.into()))
+            }
+        }
+    }
+
+    pub fn groups(&mut self, at: &At<'_>) {
+        for (index, (name, spec)) in self.spec.groups.iter().enumerate() {
+            let at = at.key("groups").key(name.as_str());
+            let group = self.group(name, spec, GroupIndex::at(index), &at);
+            self.mentions.group_spans.push(at.key_span());
+            self.mentions.rival_actions(&group, &self.template, &at.key("actions"));
+            self.template.groups.insert(name.clone(), group);
+        }
+    }
+
+    fn group(&mut self, name: &Name, spec: &model::Group, index: GroupIndex, at: &At<'_>) -> GroupDef {
+        let rate = self.compiler.rate;
+        let (exponent, steps) = (spec.easing_exponent.unwrap_or(2.0), spec.easing_steps.unwrap_or(2));
+        let stop_speed_factor = spec.stop_speed_factor.unwrap_or(0.25);
+        self.compiler.require(exponent > 0.0, at, "easing_exponent", "a number above 0");
+        self.compiler.require(steps >= 2, at, "easing_steps", "2 or more");
+        self.compiler.require(stop_speed_factor >= 0.0, at, "stop_speed_factor", "0 or more");
+        let actions = spec.actions.iter().filter_map(|(action, spec)| self.action(name, action, spec, at));
+        let (actions, times): (Vec<_>, Vec<_>) = actions.unzip();
+        let timing = Timing::new(&actions, times, rate.time(spec.loop_start_time));
+        if timing.lap.is_some_and(|lap| lap.end <= lap.start) {
+            let (span, help) =
+                (at.key("loop_start_time").key_span(), "put the `@Loop` key later than `loop_start_time`");
+            self.refuse(Code::BadValue, span, format!("the loop of `{name}` has no length"), help);
+        }
+        let offset_target = spec.offset_target.as_ref().and_then(|text| self.address(text, &at.key("offset_target")));
+        if spec.offset_mode == OffsetMode::Target && spec.offset_target.is_none() {
+            let (span, help) = (at.key("offset_mode").span(), r#"add one, such as `offset_target = "@Floor"`"#);
+            self.refuse(Code::MissingKey, span, format!("`{name}` has no `offset_target`"), help);
+        }
+        let is_limited = |key: &Key| match key.mark {
+            Mark::Go(Stance::State(state)) => {
+                let physics = &self.template.states[state.get()].physics;
+                [physics.location_speed, physics.rotation_speed] != [[0.0; 2]; 2]
+            }
+            _ => false,
+        };
+        let blocks = |reason| spec.repeat_policy.as_ref().is_none_or(|policy| policy.contains(&reason));
+        GroupDef {
+            has_speed_limits: actions.iter().flat_map(|action| &action.keys).any(is_limited),
+            actions,
+            timing,
+            gates: self.gates(&spec.gates, &at.key("gates"), Some(index)) as Vec<Gate>,
+            easing: Easing {
+                curve: spec.easing,
+                parameter: if spec.easing == Curve::Step { steps as f32 } else { exponent },
+            },
+            can_be_interrupted: spec.can_be_interrupted.unwrap_or(true),
+            confirm_time: rate.time(spec.confirm_time),
+            blocks_when_done: blocks(Repeat::BlockWhenDone),
+            blocks_while_playing: blocks(Repeat::BlockWhilePlaying),
+            ramp_in: rate.time(spec.ramp_in_time),
+            ramp_out: rate.time(spec.ramp_out_time),
+            stop_speed_factor,
+            offset_mode: spec.offset_mode,
+            offset_target: offset_target.filter(|_| spec.offset_mode == OffsetMode::Target),
+            delta_space: spec.delta_space,
+            on_completed: self.tags(&spec.on_completed, &at.key("on_completed")),
+            on_rejected: self.tags(&spec.on_rejected, &at.key("on_rejected")),
+        }
+    }
+
+    fn action(
+        &mut self,
+        group: &Name,
+        name: &Name,
+        spec: &model::Action,
+        at: &At<'_>,
+    ) -> Option<(ActionDef, Vec<Time>)> {
+        let at = at.key("actions").key(name.as_str());
+        if spec.keyframes.is_empty() {
+            // Keyframes that were written but refused have been reported.
+            if at.doc().get("keyframes").is_none_or(|keys| matches!(&keys.value, Value::List(keys) if keys.is_empty()))
+            {
+                let help = r#"add `keyframes = [{ time = 1, state = "…" }]`"#;
+                self.refuse(Code::MissingKey, at.key_span(), format!("the action `{name}` has no keyframes"), help);
+            }
+            return None;
+        }
+        let target = spec.target.as_ref().and_then(|text| self.address(text, &at.key("target")));
+        if let Some((delegates, _)) = target.as_ref().and_then(Address::split_delegation) {
+            self.mentions.foreign_verbs.push((group.clone(), Some(delegates), at.key("target").span()));
+        }
+        let rate = self.compiler.rate;
+        let mut order: Vec<_> =
+            spec.keyframes.iter().enumerate().map(|(index, key)| (rate.time(key.time), index)).collect();
+        order.sort_unstable();
+        let mut keys: Vec<Key> = Vec::with_capacity(order.len());
+        for &(_, index) in &order {
+            keys.push(self.key(&spec.keyframes[index], keys.last(), &at.key("keyframes").item(index)));
+        }
+        let stances = keys.iter().filter_map(|key| if let Mark::Go(stance) = key.mark { Some(stance) } else { None });
+        let action = ActionDef {
+            name: name.clone(),
+            target: target.map(Arc::new),
+            drives: stances.clone().next().is_some(),
+            end: stances.take_while(|&stance| stance != Stance::Loop).last(),
+            has_visuals: keys.iter().any(|key| !key.dress.is_plain()),
+            keys,
+        };
+        Some((action, order.into_iter().map(|(time, _)| time).collect()))
+    }
+
+    fn key(&mut self, spec: &model::Keyframe, before: Option<&Key>, at: &At<'_>) -> Key {
+        let (label, mark) = spec.state.as_ref().and_then(|name| self.mark(name, &at.key("state"))).unzip();
+        let mark = mark.unwrap_or(Mark::Hold);
+        let (stance, dress, sustained) = before
+            .map_or((Stance::Start, Dress::default(), None), |key| (key.stance, key.dress.clone(), key.sustained));
+        let (stance, dress, sustained) = match mark {
+            Mark::Hold => (stance, dress, sustained),
+            Mark::Stop(_) => (stance, dress, None),
+            Mark::Go(to @ Stance::State(state)) => {
+                (to, dress.then(&self.template.states[state.get()].dress), Some(state))
+            }
+            Mark::Go(Stance::Loop) => (Stance::Loop, dress, None),
+            Mark::Go(to) => (to, Dress { from_declared: to == Stance::Zero, ..Dress::default() }, None),
+        };
+        let written = if spec.commands.is_empty() { &[] } else { at.key("commands").doc().items() };
+        let commands = written.iter().filter_map(|doc| self.command(doc)).collect();
+        Key { mark, label, stance, dress, sustained, commands }
+    }
+
+    fn mark(&mut self, name: &Name, at: &At<'_>) -> Option<(Name, Mark)> {
+        if let Some((index, declared, _)) = self.template.states.get_full(name) {
+            return Some((declared.clone(), Mark::Go(Stance::State(StateIndex::at(index)))));
+        }
+        if let Some(&(word, mark)) = SPECIAL_KEYS.iter().find(|(word, _)| word.eq_ignore_ascii_case(name.as_str())) {
+            return Some((word.into(), mark));
+        }
+        let known = self.template.states.keys().map(Name::as_str).chain(SPECIAL_KEYS.map(|(word, _)| word));
+        let help = suggest(name.as_str(), known, "declare it in `states`");
+        self.refuse(Code::UnknownName, at.span(), format!("this object has no state `{name}`"), help);
+        None
+    }
+
+    fn command(&mut self, written: &Doc) -> Option<Arc<Command>> {
+        let mut doc = written.clone();
+        let lacks_object =
+            doc.get("object").is_none() && doc.get("cmd").and_then(Doc::as_str).is_some_and(Command::needs_object);
+        if let (true, Value::Table(entries)) = (lacks_object, &mut doc.value) {
+            let doc = Doc { span: written.span, value: Value::Text("#Self".into()) };
+            entries.push(Entry { key: "object".into(), key_span: written.span, doc });
+        }
+        let command = Command::decode(&doc, &[], &mut self.compiler.problems)?;
+        let at = At::new(&doc);
+        if command.is_read() {
+            self.refuse(
+                Code::BadValue,
+                doc.span,
+                "nothing would see the answer to this read",
+                "remove it from the keyframe",
+            );
+        }
+        if let Some(key) = command.absurd_field() {
+            self.compiler.require(false, &at, key, "finite numbers between -1e9 and 1e9");
+        }
+        if let Some(object) = command.object().filter(|object| object.as_str().starts_with(['#', '%'])) {
+            self.address(object.as_str(), &at.key("object"));
+        }
+        match &command {
+            Command::Execute(execute) => {
+                self.mentions.foreign_verbs.extend(execute.action.clone().map(|verb| (verb, None, doc.span)));
+                execute.target.iter().for_each(|target| drop(self.parsed(Address::parse(target), &at.key("target"))));
+            }
+            Command::ExecuteTags(execute) => {
+                for (index, text) in execute.tags.iter().enumerate() {
+                    let tag =
+                        self.parsed(crate::tag::Tag::parse(text), &at.key("tags").item(index)).unwrap_or_default();
+                    self.mentions
+                        .foreign_verbs
+                        .extend(tag.clauses.iter().map(|clause| (clause.verb.clone(), None, doc.span)));
+                }
+            }
+            Command::SetVar(set) if lacks_object && !self.spec.vars.contains_key(&set.name) => {
+                let help = suggest(set.name.as_str(), self.spec.vars.keys().map(Name::as_str), "declare it in `vars`");
+                self.refuse(
+                    Code::UnknownName,
+                    at.key("name").span(),
+                    format!("this object has no variable `{}`", set.name),
+                    help,
+                );
+            }
+            _ => {}
+        }
+        Some(Arc::new(command))
+    }
+
+    pub fn cycles(&mut self, at: &At<'_>) {
+        for (name, spec) in &self.spec.cycles {
+            let at = at.key("cycles").key(name.as_str());
+            if spec.groups.is_empty() {
+                let help = r#"add `groups = ["Open", "Close"]`"#;
+                self.refuse(Code::MissingKey, at.key_span(), format!("the cycle `{name}` has no steps"), help);
+                continue;
+            }
+            let count = spec.groups.len();
+            self.compiler.require(
+                (spec.start_index as usize) < count,
+                &at,
+                "start_index",
+                &format!("0 to {}", count - 1),
+            );
+            let steps = spec
+                .groups
+                .iter()
+                .enumerate()
+                .filter_map(|(index, text)| self.step(text, &at.key("groups").item(index)));
+            let cycle = CycleDef { steps: steps.collect(), start: spec.start_index };
+            self.template.cycles.insert(name.clone(), cycle);
+        }
+    }
+
+    fn step(&mut self, text: &str, at: &At<'_>) -> Option<Step> {
+        let (body, label) = split_label(text);
+        let work = match self.spec.groups.get_full(&Name::new(body)) {
+            Some((index, name, _)) => {
+                self.mentions.own_verbs.push(name.clone());
+                StepWork::Group(GroupIndex::at(index))
+            }
+            None => {
+                let indent = body.as_ptr().addr() - text.as_ptr().addr();
+                StepWork::Tag(self.tag(&format!("{}{body}", " ".repeat(indent)), at)?)
+            }
+        };
+        Some(Step { label: label.map(str::to_owned), work })
+    }
+}

@@ -1,0 +1,305 @@
+//! Warnings about wiring that loads but cannot do what it seems to.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::doc::At;
+use crate::tag::{Address, Condition, Gate, Phase, Scope, Special, StateTest, Test};
+use crate::{
+    ActionDef, Code, GroupDef, GroupIndex, Mark, Name, NodeIndex, Pattern, Problem, Scene, Span, Stance, Template,
+    suggest,
+};
+
+/// Where a template names things that can only be judged once the whole scene is known.
+#[derive(Default)]
+pub(super) struct Mentions {
+    pub addresses: Vec<Mention>,
+    pub own_verbs: Vec<Name>,
+    /// Verbs that run on the objects at an address, or on any object.
+    pub foreign_verbs: Vec<(Name, Option<Address>, Span)>,
+    pub object_tags: Vec<(Pattern, Span)>,
+    pub state_spans: Vec<Span>,
+    pub group_spans: Vec<Span>,
+    /// Those that one template is enough to find.
+    pub warnings: Vec<Problem>,
+}
+
+pub(super) struct Mention {
+    pub address: Address,
+    pub role: Role,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Role {
+    Target,
+    /// With the group whose own gate it is.
+    Gate(Option<GroupIndex>),
+}
+
+impl Mentions {
+    pub fn addresses(&self) -> impl Iterator<Item = &Address> {
+        self.addresses.iter().map(|mention| &mention.address)
+    }
+
+    /// Warns of two gates that exclude each other.
+    pub fn contradictions(&mut self, gates: &[Gate], template: &Template, span: Span) {
+        fn state_test(gate: &Gate) -> Option<(&Address, &StateTest)> {
+            let Condition::Any(address @ Address { test: Some(Test::State(test)), .. }) = &gate.condition else {
+                return None;
+            };
+            (!test.state.is_wild()).then_some((address, test))
+        }
+        let exclude = |(address, a): (&Address, &StateTest), (other, b): (&Address, &StateTest)| {
+            let is_one_node = own_nodes(template, address).is_some_and(|nodes| nodes.len() == 1);
+            let covers = b.phase == Phase::Either || b.phase == a.phase;
+            address.hops == other.hops
+                && !a.negated
+                && if b.negated { a.state == b.state && covers } else { is_one_node && a.state != b.state }
+        };
+        let tests: Vec<_> = gates.iter().filter_map(|gate| Some((gate, state_test(gate)?))).take(64).collect();
+        let mut pairs = tests.iter().flat_map(|a| tests.iter().map(move |b| (a, b)));
+        if let Some((a, b)) = pairs.find(|(a, b)| exclude(a.1, b.1)) {
+            let problem = Problem::new(Code::NeverPasses, span, format!("`{}` and `{}` never hold together", a.0, b.0));
+            self.warnings.push(problem.help("every gate in a list must pass, so remove one"));
+        }
+    }
+
+    /// Warns of a rule that asks about an instigator, which a rule does not have.
+    pub fn rule_gates(&mut self, gates: &[Gate], span: Span) {
+        let is_actor = |address: &Address| address.hops.iter().any(|hop| hop.scope == Scope::Special(Special::Actor));
+        if let Some(gate) = gates.iter().find(|gate| gate.address().is_none_or(is_actor)) {
+            let problem =
+                Problem::new(Code::NeverPasses, span, format!("a rule has no instigator for `{gate}` to test"));
+            self.warnings.push(problem.help("tag the object and address it with `%`"));
+        }
+    }
+
+    /// Warns of two actions of a group that drive one node.
+    pub fn rival_actions(&mut self, group: &GroupDef, template: &Template, at: &At<'_>) {
+        let mut drivers = FxHashMap::default();
+        for action in group.actions.iter().filter(|action| action.drives) {
+            let own = match &action.target {
+                Some(target) if target.test.is_some() => continue,
+                Some(target) => own_nodes(template, target).ok_or_else(|| vec![target.to_string()]),
+                None => Ok(vec![NodeIndex::ROOT]),
+            };
+            let nodes = own.map(|nodes| nodes.into_iter().map(|node| template.node_name(node).to_string()).collect());
+            for node in nodes.unwrap_or_else(|address| address) {
+                if let Some(earlier) = drivers.insert(Name::new(&node), &action.name) {
+                    let message = format!("`{earlier}` and `{}` both drive `{node}`, and the later wins", action.name);
+                    let problem = Problem::new(Code::TwoDrivers, at.key(action.name.as_str()).key_span(), message);
+                    self.warnings.push(problem.help("put their keys in one action, or give each a node of its own"));
+                }
+            }
+        }
+    }
+}
+
+/// The nodes at the end of `hops`, if they only name nodes of the object.
+fn follow(template: &Template, hops: &[crate::tag::Hop]) -> Option<Vec<NodeIndex>> {
+    let mut found = vec![None];
+    for hop in hops {
+        if matches!(hop.scope, Scope::Object(_) | Scope::Special(Special::This | Special::Parent | Special::Actor)) {
+            return None;
+        }
+        found = found.iter().flat_map(|&under| template.find_nodes(&hop.scope, under)).map(Some).collect();
+    }
+    Some(if hops.is_empty() { template.node_indices().collect() } else { found.into_iter().flatten().collect() })
+}
+
+fn own_nodes(template: &Template, address: &Address) -> Option<Vec<NodeIndex>> {
+    follow(template, &address.hops)
+}
+
+struct Linter<'a> {
+    scene: &'a Scene,
+    /// The states that some group can give to another object's nodes.
+    roaming: Vec<&'a Name>,
+    /// Verdicts on addresses that begin with `%`, which are the same wherever they stand.
+    verdicts: FxHashMap<String, bool>,
+    warnings: Vec<Problem>,
+}
+
+pub(super) fn warnings(scene: &Scene, mentions: &[Mentions]) -> Vec<Problem> {
+    let mut roaming = indexmap::IndexSet::new();
+    for (template, mentions) in scene.templates.iter().zip(mentions) {
+        let drives_others = |mention: &Mention| {
+            matches!(mention.role, Role::Target)
+                && mention.address.leaves_object()
+                && mention.address.split_delegation().is_none()
+        };
+        if mentions.addresses.iter().any(drives_others) {
+            let actions = template.groups.values().flat_map(|group| &group.actions);
+            roaming.extend(actions.filter_map(|action| end_state(template, action)));
+        }
+    }
+    let mut linter =
+        Linter { scene, roaming: roaming.into_iter().collect(), verdicts: FxHashMap::default(), warnings: Vec::new() };
+    let verbs: FxHashSet<&Name> = scene.templates.iter().flat_map(|t| t.cycles.keys().chain(t.groups.keys())).collect();
+    for (template, mentions) in scene.templates.iter().zip(mentions) {
+        linter.warnings.extend(mentions.warnings.iter().cloned());
+        mentions.addresses.iter().for_each(|mention| linter.address(template, mention));
+        for (pattern, span) in &mentions.object_tags {
+            linter.tag_exists(pattern, *span);
+        }
+        for (verb, address, span) in &mentions.foreign_verbs {
+            let is_missing = match address.as_ref().map(|address| linter.owners(template, address)) {
+                Some((owners, _)) => {
+                    owners.map(|owner| owner.verb_named(verb)).try_fold(false, |_, verb| verb.is_none().then_some(true))
+                }
+                None => Some(!verbs.contains(verb)),
+            };
+            if is_missing == Some(true) {
+                let problem =
+                    Problem::new(Code::NoMatch, *span, format!("nothing that this reaches has the verb `{verb}`"));
+                linter
+                    .warnings
+                    .push(problem.help("declare a group or cycle of that name on the object that should run it"));
+            }
+        }
+    }
+    linter.unused(mentions);
+    linter.warnings
+}
+
+fn end_state<'a>(template: &'a Template, action: &ActionDef) -> Option<&'a Name> {
+    let Some(Stance::State(state)) = action.end else { return None };
+    template.states.get_index(state.get()).map(|(name, _)| name)
+}
+
+impl<'a> Linter<'a> {
+    fn tag_exists(&mut self, pattern: &Pattern, span: Span) -> bool {
+        let (tags, name) = (&self.scene.tags, pattern.name());
+        let exists = !tags.find(pattern).is_empty();
+        if !exists && self.warnings.len() <= crate::limits::MAX_FAULTS {
+            let otherwise = format!("add `tags = [\"={name}\"]` to the object: its name does not count");
+            let help = suggest(name.as_str(), tags.names().map(Name::as_str), &otherwise);
+            self.warnings
+                .push(Problem::new(Code::NoMatch, span, format!("no object or prefab is tagged `={name}`")).help(help));
+        }
+        exists
+    }
+
+    /// The templates that an address may end on, and the hops that remain within each.
+    fn owners<'b>(
+        &self,
+        own: &'a Template,
+        address: &'b Address,
+    ) -> (Box<dyn Iterator<Item = &'a Template> + 'a>, &'b [crate::tag::Hop]) {
+        let scene = self.scene;
+        let leaves = |hop: &crate::tag::Hop| {
+            matches!(hop.scope, Scope::Object(_) | Scope::Special(Special::Actor | Special::Parent))
+        };
+        let Some(last) = address.hops.iter().rposition(leaves) else {
+            return (Box::new([own].into_iter()), &address.hops);
+        };
+        let owners: Box<dyn Iterator<Item = _>> = match &address.hops[last].scope {
+            Scope::Object(pattern) => {
+                let tags = scene.tags.find(pattern).into_owned();
+                Box::new(tags.into_iter().flat_map(|tag| scene.tags.templates(tag)).map(|&id| scene.template(id)))
+            }
+            _ => Box::new(scene.templates.iter()),
+        };
+        (owners, &address.hops[last + 1..])
+    }
+
+    fn address(&mut self, own: &'a Template, Mention { address, role, span }: &Mention) {
+        for hop in &address.hops {
+            if matches!(&hop.scope, Scope::Object(pattern) if !self.tag_exists(pattern, *span)) {
+                return;
+            }
+        }
+        // A group cannot be what first satisfies its own gate.
+        let gated = if let (Role::Gate(group), false) = (role, address.leaves_object()) { *group } else { None };
+        let (mut owners, hops) = self.owners(own, address);
+        let key = address.leaves_object().then(|| address.to_string());
+        let known = key.as_ref().and_then(|key| self.verdicts.get(key).copied());
+        let can_hold = known.unwrap_or_else(|| {
+            owners.any(|owner| {
+                let nodes = follow(owner, hops).unwrap_or_else(|| owner.node_indices().collect());
+                match &address.test {
+                    _ if nodes.is_empty() => false,
+                    None => true,
+                    Some(Test::Var(test)) => owner.vars.get(&test.name).is_some_and(|var| test.compare(var).is_some()),
+                    Some(Test::State(test)) => self.can_occur(owner, &nodes, &test.state, gated),
+                }
+            })
+        });
+        self.verdicts.extend(key.map(|key| (key, can_hold)));
+        let (code, cause, help) = match &address.test {
+            _ if can_hold => return,
+            None => (Code::NoMatch, "matches no node".to_owned(), "check the node's name on that object"),
+            Some(Test::Var(test)) => (
+                Code::NeverPasses,
+                format!(
+                    "can never pass: nothing there has a variable `{}` to compare with `{}`",
+                    test.name, test.value
+                ),
+                "declare it in `vars`, with a value of that type",
+            ),
+            Some(Test::State(test)) => (
+                Code::NeverPasses,
+                format!(
+                    "{}: nothing there is ever in the state `{}`{}",
+                    if test.negated { "always passes" } else { "can never pass" },
+                    test.state.name(),
+                    if gated.is_some() { " before this group has run" } else { "" },
+                ),
+                "a node's state is its `initial_state`, or the last state in an action that drives it",
+            ),
+        };
+        self.warnings.push(Problem::new(code, *span, format!("`{address}` {cause}")).help(help));
+    }
+
+    fn can_occur(&self, owner: &Template, nodes: &[NodeIndex], state: &Pattern, except: Option<GroupIndex>) -> bool {
+        let groups = owner.groups.values().enumerate().filter(|(index, _)| except != Some(GroupIndex::at(*index)));
+        let may_drive = |action: &&ActionDef| {
+            let driven = action.target.as_ref().and_then(|target| own_nodes(owner, target));
+            driven.is_none_or(|driven| driven.iter().any(|node| nodes.contains(node)))
+        };
+        let ends = groups
+            .flat_map(|(_, group)| &group.actions)
+            .filter(may_drive)
+            .filter_map(|action| end_state(owner, action));
+        let initial = nodes.iter().filter_map(|&node| owner.node(node).initial_state).map(|id| self.scene.state(id));
+        initial.chain(ends).chain(self.roaming.iter().copied()).any(|name| state.matches(name))
+    }
+
+    /// Warns of a state or group that no object uses. A prefab's counts as used if any one instance uses it.
+    fn unused(&mut self, all: &[Mentions]) {
+        let foreign: FxHashSet<&Name> =
+            all.iter().flat_map(|mentions| &mentions.foreign_verbs).map(|(verb, ..)| verb).collect();
+        let tested = all.iter().flat_map(Mentions::addresses).filter_map(|address| match &address.test {
+            Some(Test::State(test)) => Some(test.state.name()),
+            _ => None,
+        });
+        let tested: FxHashSet<&Name> = tested.collect();
+        let mut declared: BTreeMap<Span, (bool, &str, &Name)> = BTreeMap::new();
+        for (template, mentions) in self.scene.templates.iter().zip(all) {
+            let keys = template.groups.values().flat_map(|group| &group.actions).flat_map(|action| &action.keys);
+            let keyed = keys.filter(|key| matches!(key.mark, Mark::Go(_))).filter_map(|key| key.label.as_ref());
+            let initial = template.nodes.values().filter_map(|node| node.initial_state).map(|id| self.scene.state(id));
+            let states: FxHashSet<&Name> = keyed.chain(initial).collect();
+            let verbs: FxHashSet<&Name> = mentions.own_verbs.iter().collect();
+            for (name, &span) in template.states.keys().zip(&mentions.state_spans) {
+                declared.entry(span).or_insert((false, "state", name)).0 |=
+                    states.contains(name) || tested.contains(name);
+            }
+            for (name, &span) in template.groups.keys().zip(&mentions.group_spans) {
+                declared.entry(span).or_insert((false, "group", name)).0 |=
+                    verbs.contains(name) || foreign.contains(name);
+            }
+        }
+        for (span, (_, kind, name)) in declared.into_iter().filter(|(_, (is_used, ..))| !is_used) {
+            let help = match kind {
+                "state" => "name it in a keyframe, or remove it",
+                _ => "name it in a tag or cycle, unless only the host starts it",
+            };
+            self.warnings.push(
+                Problem::new(Code::Unused, span, format!("nothing in the scene uses the {kind} `{name}`")).help(help),
+            );
+        }
+    }
+}

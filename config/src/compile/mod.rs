@@ -1,0 +1,167 @@
+//! Files to a [`Scene`]: read and merge them, build each distinct kind of object once, then look the whole over.
+
+mod builder;
+mod files;
+mod groups;
+mod lint;
+mod nodes;
+mod objects;
+mod points;
+mod wiring;
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::doc::{At, Decoder, Doc};
+use crate::limits::{MAX_TICK_RATE, SCENE_VERSION};
+use crate::model::{Material, Settings, Table};
+use crate::tag::Scope;
+use crate::{Assets, Code, Detect, Faults, Mesh, Name, Problem, Rate, Scene, StateId, TagIndex, Template};
+use files::Files;
+use lint::Mentions;
+
+/// Compiles the scene file `entry` and all that it names.
+pub fn compile(entry: &str, assets: &dyn Assets) -> Result<Scene, Faults> {
+    let mut files = Files::new(entry, assets);
+    let mut problems = Vec::new();
+    let Some(mut doc) = files.read_scene(&mut problems)? else {
+        return Err(Faults::locate(problems, false, &files.sources));
+    };
+    let decoder = Decoder { other_keys: &["$schema", "include", "objects", "prefabs"], ..Decoder::default() };
+    let settings: Settings = decoder.decode(&doc, "scene", &mut problems).unwrap_or_default();
+    let mut compiler = Compiler {
+        files,
+        problems,
+        rate: Rate(settings.tick_rate.unwrap_or(60).clamp(1, MAX_TICK_RATE)),
+        collapses: settings.collapse_interactions,
+        materials: settings.materials.clone(),
+        states: IndexSet::default(),
+        meshes: FxHashMap::default(),
+        templates: Vec::new(),
+        mentions: Vec::new(),
+        tags: TagIndex::default(),
+    };
+    compiler.check_settings(&settings, &At::new(&doc));
+    let (prefabs, objects) = objects::compile(&mut compiler, &doc);
+    let Compiler { files, problems, rate, materials, states, mut templates, mentions, mut tags, .. } = compiler;
+    if !problems.is_empty() {
+        return Err(Faults::locate(problems, false, &files.sources));
+    }
+    for label in ["$schema", "name", "version"] {
+        doc.remove(label);
+    }
+    index_wiring(&mut templates, &mentions, &mut tags);
+    let stem = entry.rsplit('/').next().map(|file| file.rsplit_once('.').map_or(file, |(stem, _)| stem));
+    let mut scene = Scene {
+        name: settings.name.unwrap_or_else(|| stem.unwrap_or(entry).to_owned()),
+        rate,
+        seed: settings.seed.unwrap_or(0),
+        templates,
+        prefabs,
+        objects,
+        states: states.into_iter().map(Name::from).collect(),
+        materials,
+        tags,
+        warnings: Faults::default(),
+        fingerprint: files.bundle.fingerprint(),
+        essence: doc.essence(),
+        bundle: files.bundle,
+    };
+    scene.warnings = Faults::locate(lint::warnings(&scene, &mentions), true, &files.sources);
+    Ok(scene)
+}
+
+/// What every part of the compilation adds to.
+struct Compiler<'a> {
+    files: Files<'a>,
+    problems: Vec<Problem>,
+    rate: Rate,
+    collapses: bool,
+    materials: Table<Material>,
+    /// By exact spelling, so that each object prints a state as it declared it.
+    states: IndexSet<String, FxBuildHasher>,
+    meshes: FxHashMap<String, Arc<Mesh>>,
+    templates: Vec<Template>,
+    /// For each template, where it names things.
+    mentions: Vec<Mentions>,
+    tags: TagIndex,
+}
+
+impl Compiler<'_> {
+    fn state_id(&mut self, name: &Name) -> StateId {
+        StateId::at(self.states.insert_full(name.to_string()).0)
+    }
+
+    /// Refuses the value at `at`, which messages call `key`, unless `is_valid`.
+    fn require(&mut self, is_valid: bool, at: &At<'_>, key: &str, what: &str) {
+        if !is_valid {
+            let problem = Problem::new(Code::BadValue, at.key(key).span(), format!("`{key}` is out of range"));
+            self.problems.push(problem.help(format!("write {what}")));
+        }
+    }
+
+    fn check_settings(&mut self, settings: &Settings, at: &At<'_>) {
+        let is_valid = settings.tick_rate.is_none_or(|rate| (1..=MAX_TICK_RATE).contains(&rate));
+        self.require(is_valid, at, "tick_rate", &format!("a whole number from 1 to {MAX_TICK_RATE}"));
+        self.require(settings.version != Some(0), at, "version", &SCENE_VERSION.to_string());
+        for (name, material) in &settings.materials {
+            let at = at.key("materials").key(name.as_str());
+            for (key, share) in [("metallic", material.metallic), ("roughness", material.roughness)] {
+                self.require(share.is_none_or(|share| (0.0..=1.0).contains(&share)), &at, key, "a number from 0 to 1");
+            }
+            if let Some(texture) = &material.texture {
+                let file = self.files.read_named(texture, at.key("texture").span(), &mut self.problems);
+                self.materials[name].texture = file.map(|(path, _)| path);
+            }
+        }
+    }
+
+    /// Decodes the mesh file named at `at`, once however many nodes use it.
+    fn mesh(&mut self, at: &Doc) -> Option<(String, Arc<Mesh>)> {
+        let (path, bytes) = self.files.read_named(at.as_str()?, at.span, &mut self.problems)?;
+        if !self.meshes.contains_key(&path) {
+            let refuse = |cause| {
+                let problem = Problem::new(Code::File, at.span, format!("`{path}` is not a usable mesh: {cause}"));
+                self.problems.push(problem.help("export it again as a Wavefront OBJ file with faces"));
+            };
+            let mesh = self.files.assets.decode_mesh(&path, &bytes).map_err(refuse).ok()?;
+            self.meshes.insert(path.clone(), Arc::new(mesh));
+        }
+        Some((path.clone(), self.meshes[&path].clone()))
+    }
+}
+
+/// Works out, once every tag is known, what `%` patterns match and who is looked at by zones and rules.
+fn index_wiring(templates: &mut [Template], mentions: &[Mentions], tags: &mut TagIndex) {
+    for hop in mentions.iter().flat_map(Mentions::addresses).flat_map(|address| &address.hops) {
+        if let Scope::Object(pattern) = &hop.scope {
+            tags.remember(pattern);
+        }
+    }
+    let (mut detected, mut watched) = (vec![false; tags.names().len()], vec![false; tags.names().len()]);
+    let (mut kinds, mut watches_all) = (Vec::new(), false);
+    for template in templates.iter() {
+        for detect in template.zone.iter().flat_map(|zone| &zone.detects) {
+            match detect {
+                Detect::Tagged(pattern) => tags.find(pattern).iter().for_each(|tag| detected[tag.get()] = true),
+                kind if !kinds.contains(kind) => kinds.push(kind.clone()),
+                _ => {}
+            }
+        }
+        let gates = template.rules.iter().flat_map(|rule| &rule.when);
+        for hop in gates.filter_map(|gate| gate.address()).flat_map(|address| &address.hops) {
+            match &hop.scope {
+                Scope::Object(pattern) => tags.find(pattern).iter().for_each(|tag| watched[tag.get()] = true),
+                scope => watches_all |= *scope == Scope::Special(crate::tag::Special::Parent),
+            }
+        }
+    }
+    for template in templates {
+        let has_any = |set: &[bool]| template.tags.iter().any(|tag| set[tag.get()]);
+        let is_detected = has_any(&detected) || kinds.iter().any(|kind| template.is(kind, tags));
+        template.is_watched = watches_all || has_any(&watched) || !template.rules.is_empty();
+        template.is_detected = is_detected;
+    }
+}

@@ -1,0 +1,205 @@
+//! Prefabs and objects: merging, sharing templates between equal ones, and parents.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::Deserialize;
+use xxhash_rust::xxh3::Xxh3;
+
+use super::Compiler;
+use super::builder::build;
+use crate::doc::{Decoder, Doc, Entry, Value};
+use crate::limits::MAX_CHAIN;
+use crate::model::Table;
+use crate::{Code, Instance, Name, NodeIndex, Prefab, Problem, Span, TemplateId, suggest};
+
+/// The keys in which objects may differ and still share a template.
+#[derive(Default, Deserialize)]
+struct Place {
+    parent: Option<Name>,
+    position: Option<[f32; 3]>,
+    rotation: Option<[f32; 3]>,
+    scale: Option<[f32; 3]>,
+}
+
+fn is_place_key(key: &str) -> bool {
+    matches!(key, "parent" | "position" | "rotation" | "scale")
+}
+
+type Objects = Vec<(Arc<Instance>, Option<u32>)>;
+
+pub(super) fn compile(compiler: &mut Compiler<'_>, scene: &Doc) -> (Table<Result<Prefab, String>>, Objects) {
+    let [prefabs, objects] = ["prefabs", "objects"].map(|key| section(scene, key, &mut compiler.problems));
+    let mut library = Library {
+        declared: prefabs.iter().map(|entry| (entry.key.clone(), &entry.doc)).collect(),
+        used: objects
+            .iter()
+            .chain(prefabs)
+            .filter_map(|entry| entry.doc.get("prefab")?.as_str().map(Name::new))
+            .collect(),
+        merged: FxHashMap::default(),
+    };
+    let prefabs: Table<_> = prefabs.iter().map(|entry| (entry.key.clone(), library.prefab(compiler, entry))).collect();
+
+    let mut shared: FxHashMap<u128, Option<TemplateId>> = FxHashMap::default();
+    let mut instances = Vec::with_capacity(objects.len());
+    let mut parents = Vec::new();
+    for (index, Entry { key: name, doc, .. }) in objects.iter().enumerate() {
+        let own = doc.filtered(|key| !is_place_key(key));
+        let prefab = doc.get("prefab").and_then(Doc::as_str).map(Name::new);
+        let template = match prefab.as_ref().and_then(|prefab| prefabs.get(prefab)) {
+            Some(Ok(prefab)) if own.entries().len() == 1 => Some(prefab.template),
+            _ => *shared.entry(contents_key(compiler, &own)).or_insert_with(|| {
+                let merged = library.merge(&own, &mut Vec::new(), &mut compiler.problems)?;
+                let reported = compiler.problems.len();
+                let template = build(compiler, &merged, None);
+                for problem in &mut compiler.problems[reported..] {
+                    if prefab.is_some() && problem.code == Code::UnknownName {
+                        problem.help += &format!(" (as part of the object `{name}`)");
+                    }
+                }
+                Some(template)
+            }),
+        };
+        let place: Place = Decoder::default()
+            .decode(&doc.filtered(is_place_key), name.as_str(), &mut compiler.problems)
+            .unwrap_or_default();
+        let inherited = prefab.and_then(|prefab| library.merged.get(&prefab)?.as_ref()?.get("parent"));
+        if let Some(parent) = doc.get("parent").filter(|_| place.parent.is_some()).or(inherited) {
+            parents.extend(parent.as_str().map(|name| (index, Name::new(name), parent.span)));
+        }
+        let zero = template.map(|template| compiler.templates[template.get()].node(NodeIndex::ROOT).zero);
+        let home = zero.unwrap_or(crate::Placement::IDENTITY).with(place.position, place.rotation, place.scale);
+        instances.push((Arc::new(Instance { name: name.clone(), template: template.unwrap_or_default(), home }), None));
+    }
+    link_parents(&mut instances, &parents, &mut compiler.problems);
+    (prefabs, instances)
+}
+
+/// The entries of a top-level table, each of which must be a table with a name.
+fn section<'a>(scene: &'a Doc, key: &str, problems: &mut Vec<Problem>) -> &'a [Entry] {
+    let Some(section) = scene.entry(key) else { return &[] };
+    for Entry { key: name, key_span, doc } in std::iter::once(section).chain(section.doc.entries()) {
+        if !matches!(doc.value, Value::Table(_)) {
+            let problem = Problem::new(Code::BadValue, doc.span, format!("`{name}` must be a table"));
+            problems.push(problem.help(format!("write `[{key}.NAME]` with its keys below it")));
+        } else if name.as_str().trim().is_empty() {
+            problems.push(Problem::new(Code::BadValue, *key_span, "a name cannot be empty").help("give it one"));
+        }
+    }
+    section.doc.entries()
+}
+
+/// Equal for objects that compile alike. The file counts, because paths are relative to it.
+fn contents_key(compiler: &Compiler<'_>, doc: &Doc) -> u128 {
+    let mut hasher = Xxh3::new();
+    hasher.update(&compiler.files.sources.file_of(doc.span).base.to_le_bytes());
+    doc.hash_contents(&mut hasher);
+    hasher.digest128()
+}
+
+struct Library<'a> {
+    declared: Table<&'a Doc>,
+    /// The prefabs that an object or another prefab builds on.
+    used: FxHashSet<Name>,
+    merged: FxHashMap<Name, Option<Doc>>,
+}
+
+impl Library<'_> {
+    /// `doc` laid over its prefab. `chain` holds the prefabs that are waiting for it.
+    fn merge(&mut self, doc: &Doc, chain: &mut Vec<Name>, problems: &mut Vec<Problem>) -> Option<Doc> {
+        let mut own = doc.clone();
+        let Some(Entry { doc: written, .. }) = own.remove("prefab") else { return Some(own) };
+        let name: Name = Decoder::default().decode(&written, "prefab", problems)?;
+        let refuse = |code, message: String| Problem::new(code, written.span, message);
+        let Some(&declared) = self.declared.get(&name) else {
+            let help = suggest(name.as_str(), self.declared.keys().map(Name::as_str), "declare it under `[prefabs]`");
+            problems.push(refuse(Code::UnknownName, format!("there is no prefab `{name}`")).help(help));
+            return None;
+        };
+        if chain.contains(&name) || chain.len() > MAX_CHAIN {
+            let names: Vec<_> = chain.iter().chain([&name]).map(Name::as_str).collect();
+            let message = format!("prefabs build on each other without end: {}", names.join(" → "));
+            problems.push(refuse(Code::Cycle, message).help("remove `prefab` from one of them"));
+            return None;
+        }
+        if !self.merged.contains_key(&name) {
+            chain.push(name.clone());
+            let merged = self.merge(declared, chain, problems);
+            self.merged.insert(name.clone(), merged);
+            chain.pop();
+        }
+        let mut merged = self.merged[&name].clone()?;
+        merged.merge(&own);
+        Some(merged)
+    }
+
+    fn prefab(&mut self, compiler: &mut Compiler<'_>, Entry { key: name, doc, .. }: &Entry) -> Result<Prefab, String> {
+        let merged = self.merge(doc, &mut vec![name.clone()], &mut compiler.problems);
+        self.merged.insert(name.clone(), merged.clone());
+        let merged = merged.ok_or_else(String::new)?;
+        let reported = compiler.problems.len();
+        let template = build(compiler, &merged, Some(name));
+        // Objects may supply what a prefab lacks. Those that do not are reported themselves.
+        let is_gap = |problem: &mut Problem| matches!(problem.code, Code::UnknownName | Code::MissingKey);
+        if self.used.contains(name) {
+            let gaps: Vec<Problem> = compiler.problems.extract_if(reported.., is_gap).collect();
+            if let Some(gap) = gaps.into_iter().next() {
+                compiler.mentions[template.get()] = Default::default();
+                return Err(gap.message);
+            }
+        }
+        Ok(Prefab { template, parent: merged.get("parent").and_then(Doc::as_str).map(Name::new) })
+    }
+}
+
+fn link_parents(objects: &mut Objects, wanted: &[(usize, Name, Span)], problems: &mut Vec<Problem>) {
+    if wanted.is_empty() {
+        return;
+    }
+    let names: indexmap::IndexSet<Name> = objects.iter().map(|(instance, _)| instance.name.clone()).collect();
+    let mut parents = vec![None; objects.len()];
+    for (child, parent, span) in wanted {
+        parents[*child] = names.get_index_of(parent).map(|parent| (parent, *span));
+        if parents[*child].is_none() {
+            let help = suggest(parent.as_str(), names.iter().map(Name::as_str), "declare it under `[objects]`");
+            problems.push(Problem::new(Code::UnknownName, *span, format!("there is no object `{parent}`")).help(help));
+        }
+    }
+    depths(&mut parents, |index| &names[index], problems);
+    for (object, parent) in objects.iter_mut().zip(parents) {
+        object.1 = parent.map(|(parent, _)| parent as u32);
+    }
+}
+
+/// The number of ancestors of each item. A cycle of parents is reported and cut.
+pub(super) fn depths<'a>(
+    parents: &mut [Option<(usize, Span)>],
+    name: impl Fn(usize) -> &'a Name,
+    problems: &mut Vec<Problem>,
+) -> Vec<u32> {
+    const UNSEEN: u32 = u32::MAX;
+    const CLIMBING: u32 = u32::MAX - 1;
+    let mut depths = vec![UNSEEN; parents.len()];
+    let mut path = Vec::new();
+    for start in 0..parents.len() {
+        let mut next = Some(start);
+        while let Some(item) = next.filter(|&item| depths[item] == UNSEEN) {
+            depths[item] = CLIMBING;
+            path.push(item);
+            next = parents[item].map(|(parent, _)| parent);
+        }
+        if let Some(repeat) = next.filter(|&item| depths[item] == CLIMBING)
+            && let Some((_, span)) = path.last().and_then(|&last| parents[last].take())
+        {
+            let cycle = path.iter().skip_while(|&&item| item != repeat).take(8).chain([&repeat]);
+            let names: Vec<_> = cycle.map(|&item| name(item).as_str()).collect();
+            let message = format!("parents form a cycle: {}", names.join(" → "));
+            problems.push(Problem::new(Code::Cycle, span, message).help("remove `parent` from one of them"));
+        }
+        while let Some(item) = path.pop() {
+            depths[item] = parents[item].map_or(0, |(parent, _)| depths[parent] + 1);
+        }
+    }
+    depths
+}

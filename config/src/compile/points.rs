@@ -1,0 +1,60 @@
+//! Turns the verbs in nodes' tags into points and their choices.
+
+use std::sync::Arc;
+
+use glam::Vec3;
+
+use super::builder::Builder;
+use super::nodes::NodeTag;
+use crate::doc::At;
+use crate::tag::{Clause, Flow, Tag};
+use crate::{Choice, NodeIndex, Point};
+
+impl Builder<'_, '_> {
+    pub fn points(&mut self, tags: &[NodeTag]) {
+        tags.iter().for_each(|(_, tag, doc)| self.check_tag(tag, &At::new(doc)));
+        if self.spec.detectable == Some(false) {
+            return;
+        }
+        for on_node in tags.chunk_by(|a, b| a.0 == b.0) {
+            let clauses: Vec<_> = on_node.iter().flat_map(|(_, tag, _)| &tag.clauses).cloned().collect();
+            if !clauses.is_empty() {
+                self.add_point(on_node[0].0, &clauses, tags);
+            }
+        }
+        let names_a_part = tags.iter().any(|(node, tag, _)| *node != NodeIndex::ROOT && !tag.identities.is_empty());
+        let wants_root =
+            self.template.points.is_empty() && !names_a_part && self.spec.auto_point_on_root != Some(false);
+        if let Some(verb) = self.template.verbs().next().filter(|_| wants_root) {
+            let verb = self.template.verb_name(verb).clone();
+            self.mentions.own_verbs.push(verb.clone());
+            let clause = Clause { flow: Flow::Always, verb, targets: Vec::new(), gates: Vec::new() };
+            self.add_point(NodeIndex::ROOT, &[Arc::new(clause)], tags);
+        }
+    }
+
+    fn add_point(&mut self, node: NodeIndex, clauses: &[Arc<Clause>], tags: &[NodeTag]) {
+        let first = tags.partition_point(|tag| tag.0 < node);
+        let tags = tags[first..].iter().take_while(|tag| tag.0 == node).map(|(_, tag, _)| tag);
+        let center = self.template.node(node).bounds.filter(|_| self.spec.auto_center_points != Some(false));
+        let offset = tags.clone().find_map(|tag| tag.offset).or(center.map(|bounds| bounds.center()));
+        let menu = || {
+            let leads = clauses.iter().filter(|clause| clause.flow == Flow::Choice).enumerate();
+            leads.map(|(index, lead)| Choice {
+                lead: lead.clone(),
+                clauses: Tag::chosen(clauses, index).cloned().collect(),
+            })
+        };
+        let (choices, folded) = if menu().next().is_some() {
+            (menu().collect(), menu().collect())
+        } else {
+            // In a folded menu the first verb is the row, and the others run only if it starts.
+            let extension = |clause: &Arc<Clause>| Arc::new(Clause { flow: Flow::Extension, ..Clause::clone(clause) });
+            let folded = clauses[..1].iter().cloned().chain(clauses[1..].iter().map(extension)).collect();
+            let only = |clauses: Vec<Arc<Clause>>| vec![Choice { lead: clauses[0].clone(), clauses }];
+            (only(clauses.to_vec()), only(folded))
+        };
+        let is_unique = tags.clone().any(|tag| tag.is_unique);
+        self.template.points.push(Point { node, offset: offset.unwrap_or(Vec3::ZERO), is_unique, choices, folded });
+    }
+}

@@ -1,0 +1,112 @@
+//! Parses the tags, gates and addresses in a template, and checks what they name on the object itself.
+
+use std::sync::Arc;
+
+use super::builder::Builder;
+use super::lint::{Mention, Role};
+use crate::doc::At;
+use crate::tag::{Address, Gate, Scope, Tag, TagError, Tags, Token, tokens};
+use crate::{Code, GroupIndex, Name, Problem, Span, suggest};
+
+impl Builder<'_, '_> {
+    pub fn parsed<T>(&mut self, result: Result<T, TagError>, at: &At<'_>) -> Option<T> {
+        result.map_err(|error| self.refuse(Code::BadTag, at.span_of(error.range), error.message, error.help)).ok()
+    }
+
+    pub fn tags(&mut self, texts: &[String], at: &At<'_>) -> Tags {
+        texts.iter().enumerate().filter_map(|(index, text)| self.tag(text, &at.item(index))).collect()
+    }
+
+    /// A tag that is there to be run. Spaces may stand for parts of the string at `at` that are not the tag's.
+    pub fn tag(&mut self, text: &str, at: &At<'_>) -> Option<Arc<Tag>> {
+        let tag = self.parsed(Tag::parse(text), at)?;
+        if tag.clauses.is_empty() {
+            self.refuse(Code::BadTag, at.span(), format!("`{text}` has no verb"), "begin it with one, as in `!Open`");
+            return None;
+        }
+        self.check_tag(&tag, at);
+        Some(Arc::new(tag))
+    }
+
+    pub fn check_tag(&mut self, tag: &Tag, at: &At<'_>) {
+        let mut clauses = tag.clauses.iter();
+        for (index, (range, word)) in tokens(&tag.text).enumerate() {
+            let span = at.span_of(range);
+            match Token::parse(word, index == 0) {
+                Ok(Token::Verb(_, verb)) => {
+                    let Some(clause) = clauses.next() else { continue };
+                    let delegated = clause.targets.iter().filter_map(|target| target.split_delegation());
+                    let delegates: Vec<_> = delegated.map(|(delegates, _)| delegates).collect();
+                    if delegates.len() < clause.targets.len().max(1) {
+                        self.own_verb(&verb, span);
+                    }
+                    self.mentions.contradictions(&clause.gates, &self.template, at.span());
+                    self.mentions.foreign_verbs.extend(delegates.into_iter().map(|to| (verb.clone(), Some(to), span)));
+                }
+                Ok(Token::Address(address)) if clauses.len() < tag.clauses.len() => {
+                    self.mention(address, Role::Target, span)
+                }
+                Ok(Token::Gate(gate)) => self.mention_gate(&gate, None, span),
+                _ => {}
+            }
+        }
+    }
+
+    /// Checks that this object has the verb.
+    pub fn own_verb(&mut self, verb: &Name, span: Span) {
+        let spec = self.spec;
+        self.mentions.own_verbs.push(verb.clone());
+        if !spec.cycles.contains_key(verb) && !spec.groups.contains_key(verb) {
+            let known = spec.cycles.keys().chain(spec.groups.keys()).map(Name::as_str);
+            let help = suggest(verb.as_str(), known, "declare it in `groups`; write `=Name` for a tag that only names");
+            self.refuse(Code::UnknownName, span, format!("this object has no group or cycle `{verb}`"), help);
+        }
+    }
+
+    pub fn gates(&mut self, texts: &[String], at: &At<'_>, of: Option<GroupIndex>) -> Vec<Gate> {
+        let gate = |(index, text): (usize, &String)| {
+            let gate = self.parsed(Gate::parse(text), &at.item(index))?;
+            self.mention_gate(&gate, of, at.item(index).span());
+            Some(gate)
+        };
+        let gates: Vec<Gate> = texts.iter().enumerate().filter_map(gate).collect();
+        if gates.len() > 1 {
+            self.mentions.contradictions(&gates, &self.template, at.span());
+        }
+        gates
+    }
+
+    pub fn address(&mut self, text: &str, at: &At<'_>) -> Option<Address> {
+        let address = self.parsed(Address::parse(text), at)?;
+        self.mention(address.clone(), Role::Target, at.span());
+        Some(address)
+    }
+
+    fn mention_gate(&mut self, gate: &Gate, of: Option<GroupIndex>, span: Span) {
+        if let Some(address) = gate.address() {
+            self.mention(address.clone(), Role::Gate(of), span);
+        }
+    }
+
+    /// Checks the hops that stay on this object, and leaves the rest for when every object is known.
+    fn mention(&mut self, address: Address, role: Role, span: Span) {
+        let mut found = vec![None];
+        for hop in address.hops.iter().take_while(|hop| matches!(hop.scope, Scope::Node(_) | Scope::TaggedNode(_))) {
+            found = found.iter().flat_map(|&under| self.template.find_nodes(&hop.scope, under)).map(Some).collect();
+            let (name, template) = (hop.scope.name(), &self.template);
+            let (what, known): (_, Vec<_>) = match &hop.scope {
+                _ if !found.is_empty() && hop.bone.is_none() => continue,
+                _ if !found.is_empty() => (format!("no joint `{hop}`"), Vec::new()),
+                Scope::TaggedNode(_) => (format!("no node tagged `={name}`"), template.tagged_nodes.keys().collect()),
+                _ => (format!("no node `{name}`"), template.nodes.keys().chain(template.tagged_nodes.keys()).collect()),
+            };
+            let help = suggest(name, known.into_iter().map(Name::as_str), "name a node that the object declares");
+            let problem = Problem::new(Code::UnknownName, span, format!("this object has {what}")).help(help);
+            return match name.contains(['*', '?']) {
+                true => self.mentions.warnings.push(Problem { code: Code::NoMatch, ..problem }),
+                false => self.compiler.problems.push(problem),
+            };
+        }
+        self.mentions.addresses.push(Mention { address, role, span });
+    }
+}

@@ -1,0 +1,32 @@
+//! The immutable form that actors share. Names are indices here, and times are exact.
+
+/// Declares the type of an index into one kind of list.
+macro_rules! index {
+    ($(#[$meta:meta])* $name:ident) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+        pub struct $name(pub u32);
+
+        impl $name {
+            /// The one at this position.
+            pub fn at(position: usize) -> Self {
+                Self(position as u32)
+            }
+
+            /// The position.
+            pub fn get(self) -> usize {
+                self.0 as usize
+            }
+        }
+    };
+}
+
+mod look;
+mod scene;
+mod template;
+mod timeline;
+
+pub use look::*;
+pub use scene::*;
+pub use template::*;
+pub use timeline::*;

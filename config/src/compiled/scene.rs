@@ -1,0 +1,153 @@
+//! A whole scene.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::Template;
+use crate::model::{Material, Table};
+use crate::name::fold;
+use crate::{Bundle, Faults, Name, Pattern, Placement, Rate};
+
+index! {
+    /// One of [`Scene::templates`].
+    TemplateId
+}
+index! {
+    /// One of [`Scene::states`].
+    StateId
+}
+index! {
+    /// One of [`Scene::materials`].
+    MaterialId
+}
+index! {
+    /// One of the `=Name` tags that objects carry.
+    TagId
+}
+
+/// A scene that has been checked and compiled.
+#[derive(Debug)]
+pub struct Scene {
+    /// For display.
+    pub name: String,
+    /// Steps a second.
+    pub rate: Rate,
+    /// Where every random stream starts.
+    pub seed: u64,
+    /// Every distinct kind of object.
+    pub templates: Vec<Template>,
+    /// What `spawn` can make, or why a prefab only works once an object has completed it.
+    pub prefabs: Table<Result<Prefab, String>>,
+    /// The objects at the start, in the order declared, each with the position of its parent in this list.
+    pub objects: Vec<(Arc<Instance>, Option<u32>)>,
+    /// Every spelling of a state that a node can be in.
+    pub states: Vec<Name>,
+    /// Their textures are paths in `bundle`.
+    pub materials: Table<Material>,
+    /// What `%` addresses look in.
+    pub tags: TagIndex,
+    /// Doubtful wiring.
+    pub warnings: Faults,
+    /// The files that it came from.
+    pub bundle: Bundle,
+    /// Of `bundle`.
+    pub fingerprint: u64,
+    /// A hash of what the files say rather than of how they say it. It is part of a simulation's hash.
+    pub essence: u64,
+}
+
+impl Scene {
+    /// The template with this id.
+    pub fn template(&self, id: TemplateId) -> &Template {
+        &self.templates[id.get()]
+    }
+
+    /// The name of a state.
+    pub fn state(&self, id: StateId) -> &Name {
+        &self.states[id.get()]
+    }
+
+    /// The name of a material.
+    pub fn material(&self, id: MaterialId) -> &Name {
+        self.materials.get_index(id.get()).expect("a material id indexes the scene's materials").0
+    }
+}
+
+/// What tells one object from the others of its template.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Instance {
+    /// Unique among the objects that exist.
+    pub name: Name,
+    /// Everything else about it.
+    pub template: TemplateId,
+    /// Root's `@Zero`.
+    pub home: Placement,
+}
+
+/// Something that `spawn` can make.
+#[derive(Clone, Debug)]
+pub struct Prefab {
+    /// What it makes.
+    pub template: TemplateId,
+    /// The object that copies hang under.
+    pub parent: Option<Name>,
+}
+
+/// The `=Name` tags of every template's Root. They are all known at load, whatever is spawned later.
+#[derive(Debug, Default)]
+pub struct TagIndex {
+    names: Table<Vec<TemplateId>>,
+    by_folded: BTreeMap<String, TagId>,
+    /// The matches of each plain name, and of each pattern that the scene uses.
+    known: FxHashMap<Name, Box<[TagId]>>,
+}
+
+impl TagIndex {
+    pub(crate) fn add(&mut self, name: &Name, template: TemplateId) -> TagId {
+        let entry = self.names.entry(name.clone());
+        let id = TagId::at(entry.index());
+        entry.or_default().push(template);
+        self.by_folded.insert(fold(name.as_str()), id);
+        self.known.insert(name.clone(), Box::new([id]));
+        id
+    }
+
+    /// Works out a pattern's matches ahead of time. No tag may be added afterwards.
+    pub(crate) fn remember(&mut self, pattern: &Pattern) {
+        if let Cow::Owned(matches) = self.find(pattern) {
+            self.known.insert(pattern.name().clone(), matches.into());
+        }
+    }
+
+    /// The tags that fit `pattern`.
+    pub fn find(&self, pattern: &Pattern) -> Cow<'_, [TagId]> {
+        match self.known.get(pattern.name()) {
+            Some(matches) => Cow::Borrowed(matches),
+            None if !pattern.is_wild() => Cow::Borrowed(&[]),
+            None => {
+                let prefix = pattern.prefix();
+                let near = self.by_folded.range(prefix.clone()..).take_while(|(folded, _)| folded.starts_with(&prefix));
+                near.map(|(_, &id)| id).filter(|&id| pattern.matches(self.name(id))).collect()
+            }
+        }
+    }
+
+    /// A tag as it was first declared.
+    pub fn name(&self, id: TagId) -> &Name {
+        self.names.get_index(id.get()).expect("a tag id indexes the scene's tags").0
+    }
+
+    /// Every tag, in the order of their ids.
+    pub fn names(&self) -> impl ExactSizeIterator<Item = &Name> {
+        self.names.keys()
+    }
+
+    /// The templates that carry a tag.
+    pub fn templates(&self, id: TagId) -> &[TemplateId] {
+        &self.names[id.get()]
+    }
+}

@@ -1,0 +1,334 @@
+//! What the instances of a prefab share.
+
+use std::sync::Arc;
+
+use glam::Vec3;
+use smallvec::SmallVec;
+
+use super::{GroupDef, Look, StateDef, StateId, TagId};
+use crate::model::{Camera, Interactor, LightKind, Shape, Table};
+use crate::tag::{Clause, Gate, Scope, Special, Tag, Tags};
+use crate::{Bounds, Name, Pattern, Placement, Transform, Var};
+
+index! {
+    /// One of [`Template::nodes`].
+    NodeIndex
+}
+index! {
+    /// One of [`Template::groups`].
+    GroupIndex
+}
+index! {
+    /// One of [`Template::cycles`].
+    CycleIndex
+}
+
+impl NodeIndex {
+    /// The node that every object has.
+    pub const ROOT: Self = Self(0);
+}
+
+/// Some nodes of one template, in the order declared.
+pub type NodeList = SmallVec<[NodeIndex; 4]>;
+
+/// An object without its name and place.
+#[derive(Debug, Default)]
+pub struct Template {
+    /// The prefab that it is, unchanged.
+    pub prefab: Option<Name>,
+    /// Root comes first.
+    pub nodes: Table<NodeDef>,
+    /// The nodes that carry each `=Name`.
+    pub tagged_nodes: Table<NodeList>,
+    /// Root's `=Name` tags.
+    pub tags: Vec<TagId>,
+    /// What keyframes name.
+    pub states: Table<StateDef>,
+    /// Timelines.
+    pub groups: Table<GroupDef>,
+    /// Sequences.
+    pub cycles: Table<CycleDef>,
+    /// Run when it comes to be.
+    pub on_start: Tags,
+    /// Whether cycles begin after the first step that is done.
+    pub auto_detect_cycles: bool,
+    /// Metres; 0 is any distance.
+    pub remote_max_distance: f32,
+    /// Whether objects under it keep their points.
+    pub allows_child_interactions: bool,
+    /// In the order of their nodes.
+    pub points: Vec<Point>,
+    /// Whether points that are not unique fold into one.
+    pub collapses: bool,
+    /// In Root's space.
+    pub point_offset: Vec3,
+    /// Present if it is typeable.
+    pub keyboard: Option<Keyboard>,
+    /// Present if it senses who is near.
+    pub zone: Option<Box<Zone>>,
+    /// Present if it can use points.
+    pub interactor: Option<Box<Interactor>>,
+    /// With their first values.
+    pub vars: Table<Var>,
+    /// Tested in Finish.
+    pub rules: Vec<Rule>,
+    /// Whether a zone anywhere in the scene looks out for it.
+    pub is_detected: bool,
+    /// Whether a rule anywhere in the scene reads its states or variables.
+    pub is_watched: bool,
+}
+
+/// A node as it was declared.
+#[derive(Debug)]
+pub struct NodeDef {
+    /// Nothing for Root.
+    pub parent: Option<NodeIndex>,
+    /// The number of nodes above it in the object.
+    pub depth: u32,
+    /// Its `@Zero`. An instance may replace Root's.
+    pub zero: Placement,
+    /// Its `@Zero` look.
+    pub look: Look,
+    /// The state that it begins in.
+    pub initial_state: Option<StateId>,
+    /// Its `~Name` tags.
+    pub markers: Vec<Name>,
+    /// Its `#Carry` and `#Grab` tags.
+    pub marks: Vec<Special>,
+    /// What it draws.
+    pub shape: Option<Shape>,
+    /// The path of what it draws.
+    pub mesh: Option<String>,
+    /// Around what it draws, in its own space.
+    pub bounds: Option<Bounds>,
+    /// Present if it has a light.
+    pub light: Option<LightKind>,
+    /// Present if it has a camera.
+    pub camera: Option<Camera>,
+}
+
+/// A cycle or a group.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Verb {
+    Cycle(CycleIndex),
+    Group(GroupIndex),
+}
+
+/// A cycle as it was declared.
+#[derive(Debug)]
+pub struct CycleDef {
+    /// Never empty.
+    pub steps: Vec<Step>,
+    /// The step that runs first.
+    pub start: u32,
+}
+
+/// One turn of a cycle.
+#[derive(Debug)]
+pub struct Step {
+    /// What a prompt shows in place of the verb.
+    pub label: Option<String>,
+    /// What it runs.
+    pub work: StepWork,
+}
+
+/// What a cycle's step runs.
+#[derive(Debug)]
+#[allow(missing_docs)]
+pub enum StepWork {
+    Group(GroupIndex),
+    Tag(Arc<Tag>),
+}
+
+impl Step {
+    /// The group, if the step is a plain one.
+    pub fn group(&self) -> Option<GroupIndex> {
+        if let StepWork::Group(group) = self.work { Some(group) } else { None }
+    }
+}
+
+/// A node that a player can use.
+#[derive(Debug)]
+pub struct Point {
+    /// The node.
+    pub node: NodeIndex,
+    /// Where it lies in the node's space.
+    pub offset: Vec3,
+    /// Whether it stays out of a folded menu.
+    pub is_unique: bool,
+    /// Never empty.
+    pub choices: Vec<Choice>,
+    /// What it adds to a folded menu.
+    pub folded: Vec<Choice>,
+}
+
+/// One row of a prompt.
+#[derive(Debug)]
+pub struct Choice {
+    /// The verb that the row shows.
+    pub lead: Arc<Clause>,
+    /// All that runs, in order.
+    pub clauses: Vec<Arc<Clause>>,
+}
+
+/// How typed keys become verbs.
+#[derive(Debug)]
+pub struct Keyboard {
+    /// Run on a key's node.
+    pub verb: Name,
+    /// Comes before a key's label in the name of its node.
+    pub prefix: String,
+    /// Keys that run a tag instead.
+    pub commands: Table<Arc<Tag>>,
+}
+
+/// A space that runs tags when it is entered and left.
+#[derive(Debug)]
+pub struct Zone {
+    /// The form, around the origin of `place`.
+    pub form: ZoneForm,
+    /// In Root's space.
+    pub place: Transform,
+    /// Who counts.
+    pub detects: Vec<Detect>,
+    /// Run when the first comes inside.
+    pub enter: Tags,
+    /// Run when the last has gone.
+    pub leave: Tags,
+}
+
+/// The form of a zone.
+#[derive(Debug)]
+pub enum ZoneForm {
+    /// Half its sizes.
+    Box(Vec3),
+    /// Its radius.
+    Sphere(f32),
+}
+
+/// A kind of object that a zone looks out for.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Detect {
+    /// One with an interactor.
+    Interactor,
+    /// One whose Root has a matching `=Name`.
+    Tagged(Pattern),
+}
+
+/// Tags that follow a condition.
+#[derive(Debug)]
+pub struct Rule {
+    /// All must hold.
+    pub when: Vec<Gate>,
+    /// Run when they begin to.
+    pub enter: Tags,
+    /// Run when they cease to.
+    pub leave: Tags,
+    /// Whether refused `enter` tags are tried again.
+    pub retry: bool,
+}
+
+fn entry<T>(table: &Table<T>, position: usize) -> (&Name, &T) {
+    table.get_index(position).expect("an index comes from the template that it is used on")
+}
+
+impl Template {
+    /// A node's declaration.
+    pub fn node(&self, node: NodeIndex) -> &NodeDef {
+        &self.nodes[node.get()]
+    }
+
+    /// A node's name.
+    pub fn node_name(&self, node: NodeIndex) -> &Name {
+        entry(&self.nodes, node.get()).0
+    }
+
+    /// The node with this name.
+    pub fn node_named(&self, name: &Name) -> Option<NodeIndex> {
+        self.nodes.get_index_of(name).map(NodeIndex::at)
+    }
+
+    /// Every node, Root first.
+    pub fn node_indices(&self) -> impl Iterator<Item = NodeIndex> + use<> {
+        (0..self.nodes.len()).map(NodeIndex::at)
+    }
+
+    /// `node`, its parent, and so on up to Root.
+    pub fn lineage(&self, node: NodeIndex) -> impl Iterator<Item = NodeIndex> {
+        std::iter::successors(Some(node), |&node| self.node(node).parent)
+    }
+
+    /// A group's declaration.
+    pub fn group(&self, group: GroupIndex) -> &GroupDef {
+        &self.groups[group.get()]
+    }
+
+    /// A cycle's declaration.
+    pub fn cycle(&self, cycle: CycleIndex) -> &CycleDef {
+        &self.cycles[cycle.get()]
+    }
+
+    /// The cycle with this name, else the group.
+    pub fn verb_named(&self, name: &Name) -> Option<Verb> {
+        let cycle = self.cycles.get_index_of(name).map(|index| Verb::Cycle(CycleIndex::at(index)));
+        cycle.or_else(|| self.groups.get_index_of(name).map(|index| Verb::Group(GroupIndex::at(index))))
+    }
+
+    /// Every cycle, then every group.
+    pub fn verbs(&self) -> impl Iterator<Item = Verb> + use<> {
+        let cycles = (0..self.cycles.len()).map(CycleIndex::at).map(Verb::Cycle);
+        cycles.chain((0..self.groups.len()).map(GroupIndex::at).map(Verb::Group))
+    }
+
+    /// A verb's name.
+    pub fn verb_name(&self, verb: Verb) -> &Name {
+        match verb {
+            Verb::Cycle(cycle) => entry(&self.cycles, cycle.get()).0,
+            Verb::Group(group) => entry(&self.groups, group.get()).0,
+        }
+    }
+
+    /// The nodes that one hop finds among those `under` a node, or among all. Hops that depend on a call find none.
+    pub fn find_nodes(&self, scope: &Scope, under: Option<NodeIndex>) -> NodeList {
+        let is_inside =
+            |node: &NodeIndex| under.is_none_or(|top| self.lineage(*node).skip(1).any(|above| above == top));
+        let by_tag = |pattern: &Pattern| -> NodeList {
+            if !pattern.is_wild() {
+                return self
+                    .tagged_nodes
+                    .get(pattern.name())
+                    .into_iter()
+                    .flatten()
+                    .copied()
+                    .filter(is_inside)
+                    .collect();
+            }
+            let lists = self.tagged_nodes.iter().filter(|(tag, _)| pattern.matches(tag));
+            let mut nodes: NodeList = lists.flat_map(|(_, nodes)| nodes).copied().filter(is_inside).collect();
+            nodes.sort_unstable();
+            nodes.dedup();
+            nodes
+        };
+        let all = || self.node_indices().filter(is_inside);
+        match scope {
+            Scope::TaggedNode(pattern) => by_tag(pattern),
+            Scope::Node(pattern) => match by_tag(pattern) {
+                tagged if !tagged.is_empty() => tagged,
+                _ if pattern.is_wild() => all().filter(|&node| pattern.matches(self.node_name(node))).collect(),
+                _ => self.node_named(pattern.name()).into_iter().filter(is_inside).collect(),
+            },
+            Scope::Special(Special::Root) => NodeList::from_elem(NodeIndex::ROOT, 1),
+            Scope::Special(mark) => all().filter(|&node| self.node(node).marks.contains(mark)).collect(),
+            Scope::Object(_) => NodeList::new(),
+        }
+    }
+
+    /// Whether a zone that looks out for `detect` counts an object of this template.
+    pub fn is(&self, detect: &Detect, tags: &super::TagIndex) -> bool {
+        match detect {
+            Detect::Interactor => self.interactor.is_some(),
+            Detect::Tagged(pattern) => self.tags.iter().any(|&tag| pattern.matches(tags.name(tag))),
+        }
+    }
+}

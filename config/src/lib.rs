@@ -1,0 +1,38 @@
+//! What a designer writes, and the immutable form that it compiles to.
+//!
+//! A scene goes from text to a [`doc::Doc`] tree, which remembers where everything was written, to the [`model`], which
+//! mirrors the file, to a [`Scene`], in which names have become indices and prefab instances share one [`Template`].
+//!
+//! This crate is internal to `cuework` and has no stable API.
+
+#[macro_use]
+mod choice;
+
+pub mod authoring;
+pub mod command;
+mod compile;
+mod compiled;
+pub mod doc;
+mod easing;
+mod fault;
+pub mod limits;
+pub mod model;
+mod name;
+mod script;
+mod source;
+pub mod tag;
+mod time;
+mod transform;
+mod value;
+
+pub use command::Command;
+pub use compile::compile;
+pub use compiled::*;
+pub use easing::{Curve, Easing};
+pub use fault::{Code, Fault, Faults, Problem};
+pub use name::{Name, Pattern, suggest};
+pub use script::{ScriptLine, parse_script};
+pub use source::{Assets, Bundle, Mesh, Sources, Span, join_path};
+pub use time::{Rate, Seconds, Tick, Time};
+pub use transform::{Bounds, Placement, Transform, angles_to_quat};
+pub use value::{Color, Var};

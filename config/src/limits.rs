@@ -1,0 +1,32 @@
+//! Every bound on size, nesting and rate. `docs/limits.md` lists them for users.
+
+/// The newest scene format that this build reads.
+pub const SCENE_VERSION: u32 = 1;
+/// Steps a second.
+pub const MAX_TICK_RATE: u32 = 1_000;
+/// Any authored time. It keeps exact time arithmetic inside 64 bits.
+pub const MAX_SECONDS: f64 = 1e6;
+/// The magnitude of any other number.
+pub const MAX_NUMBER: f64 = 1e9;
+/// A scene's text files together, or one script or asset.
+pub const MAX_SOURCE_BYTES: usize = 1 << 30;
+/// Tables and arrays inside each other.
+pub const MAX_NESTING: usize = 64;
+/// Includes of includes, and prefabs of prefabs.
+pub const MAX_CHAIN: usize = 64;
+/// Faults reported for one input.
+pub const MAX_FAULTS: usize = 100;
+/// One tag, gate or address.
+pub const MAX_TAG_BYTES: usize = 4_096;
+/// A text variable.
+pub const MAX_VAR_BYTES: usize = 65_536;
+/// Tags that run tags.
+pub const MAX_TAG_DEPTH: u8 = 16;
+/// Messages that one object may hold over in one step.
+pub const MAX_HELD_PER_OBJECT: usize = 10_000;
+/// Verbs that one step's held-over messages may call, and as many again for its commands.
+pub const MAX_CALLS: usize = 250_000;
+/// What each object adds to [`MAX_CALLS`], so that a large level can address all of itself.
+pub const MAX_CALLS_PER_OBJECT: usize = 16;
+/// Verbs that are tried to learn whether one choice is available.
+pub const MAX_PREVIEW_CALLS: usize = 10_000;

@@ -1,0 +1,157 @@
+//! The keys of an object, other than those of its Root.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Cycle, Group, Node, State, Table};
+use crate::{Name, Var};
+
+/// What an object has besides the keys of its Root.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Object {
+    /// Its parts.
+    pub nodes: Table<Node>,
+    /// Poses and effects that keyframes name.
+    pub states: Table<State>,
+    /// Timelines.
+    pub groups: Table<Group>,
+    /// Sequences that run one step on each use.
+    pub cycles: Table<Cycle>,
+    /// Tags that run first thing in step 0, or in the step of the spawn.
+    pub on_start: Vec<String>,
+    /// Whether a cycle begins after the first step that is already done. Default true.
+    pub auto_detect_cycles: Option<bool>,
+    /// How far a `^` reaches, in metres between Roots. 0, the default, is any distance.
+    pub remote_max_distance: f32,
+    /// False takes the points off all the objects under this one. Default true.
+    pub allow_child_interactions: Option<bool>,
+    /// Whether its points fold into one menu.
+    pub collapse: Collapse,
+    /// False leaves it with no points, though its verbs still run. Default true.
+    pub detectable: Option<bool>,
+    /// Whether Root is a point when no node has a verb. Default true.
+    pub auto_point_on_root: Option<bool>,
+    /// Whether a point with no `$` offset lies in the middle of what its node draws. Default true.
+    pub auto_center_points: Option<bool>,
+    /// Added to every point, in Root's space.
+    pub point_offset: [f32; 3],
+    /// Whether it takes `type_key`. Default false.
+    pub typeable: bool,
+    /// The verb that a typed key runs on its node. Default `Key`.
+    pub key_action_group: Option<Name>,
+    /// With a key's label after it, the name of that key's node. Default `Key_`.
+    pub key_target_prefix: Option<String>,
+    /// A tag for each key that should do something else.
+    pub key_commands: Table<String>,
+    /// Tags that run when someone comes near or leaves.
+    pub proximity: Option<Proximity>,
+    /// Lets this object focus and use points.
+    pub interactor: Option<Interactor>,
+    /// Variables with their first values.
+    pub vars: Table<Var>,
+    /// Tags that run when gates begin or cease to hold.
+    pub rules: Vec<Rule>,
+}
+
+choice! {
+    /// Whether an object's points fold into one menu. `from_settings` follows the scene's `collapse_interactions`.
+    Collapse { FromSettings = "from_settings", Always = "always", Never = "never" }
+}
+
+choice! {
+    /// The form of a proximity zone.
+    ProximityShape { None = "none", Box = "box", Sphere = "sphere" }
+}
+
+/// A zone in Root's space.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Proximity {
+    /// `none` switches it off.
+    pub shape: Option<ProximityShape>,
+    /// Half the sizes of a box. Default [2, 1, 2].
+    pub extent: [f32; 3],
+    /// Of a sphere. Default 3.
+    pub radius: f32,
+    /// Of its centre.
+    pub position: [f32; 3],
+    /// Of a box, in degrees.
+    pub rotation: [f32; 3],
+    /// Who counts: `interactor` (the default), or `=Tag`.
+    pub detect: Vec<String>,
+    /// Tags that run when the first comes inside.
+    pub enter: Vec<String>,
+    /// Tags that run when the last has gone.
+    pub leave: Vec<String>,
+}
+
+impl Default for Proximity {
+    fn default() -> Self {
+        Self {
+            shape: None,
+            extent: [2.0, 1.0, 2.0],
+            radius: 3.0,
+            position: [0.0; 3],
+            rotation: [0.0; 3],
+            detect: vec!["interactor".to_owned()],
+            enter: Vec::new(),
+            leave: Vec::new(),
+        }
+    }
+}
+
+choice! {
+    /// Where a prompt hangs: on the point, on the object's Root, or on the box around what the object draws.
+    PromptAnchor {
+        Point = "point",
+        ActorOrigin = "actor_origin",
+        BoundCenter = "bound_center",
+        BoundTop = "bound_top",
+        BoundBottom = "bound_bottom",
+        BoundLeft = "bound_left",
+        BoundRight = "bound_right",
+    }
+}
+
+/// What lets an object focus and use points.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Interactor {
+    /// Metres from the eye. Default 2.5.
+    pub range: f32,
+    /// The full cone in degrees, up to 360. Default 60.
+    pub view_angle: f32,
+    /// In Root's space.
+    pub eye: [f32; 3],
+    /// Default `point`.
+    pub prompt_anchor: PromptAnchor,
+    /// Added to the anchor, in world axes.
+    pub prompt_offset: [f32; 3],
+}
+
+impl Default for Interactor {
+    fn default() -> Self {
+        Self {
+            range: 2.5,
+            view_angle: 60.0,
+            eye: [0.0; 3],
+            prompt_anchor: PromptAnchor::Point,
+            prompt_offset: [0.0; 3],
+        }
+    }
+}
+
+/// Tags that follow a condition.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Rule {
+    /// Gates that must all hold.
+    pub when: Vec<String>,
+    /// Tags that run when they begin to.
+    pub enter: Vec<String>,
+    /// Tags that run when they cease to.
+    pub leave: Vec<String>,
+    /// Whether refused `enter` tags are tried again, silently, while `when` holds. Default false.
+    pub retry: bool,
+}

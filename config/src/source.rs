@@ -1,0 +1,189 @@
+//! Where a scene's files come from, and where in them something was written.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::sync::Arc;
+
+use glam::Vec3;
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::Bounds;
+use crate::fault::{Code, Problem};
+use crate::limits::MAX_SOURCE_BYTES;
+
+/// Supplies and decodes a scene's files. Paths are relative to the scene's folder and parted by `/`.
+pub trait Assets {
+    /// The bytes of a file.
+    fn read(&self, path: &str) -> io::Result<Arc<[u8]>>;
+
+    /// The one spelling of a file that several paths lead to.
+    fn identify(&self, path: &str) -> String;
+
+    /// The path as a message should show it.
+    fn display(&self, path: &str) -> String;
+
+    /// Decodes a mesh file, or says what is wrong with it.
+    fn decode_mesh(&self, path: &str, bytes: &[u8]) -> Result<Mesh, String>;
+}
+
+/// A triangle mesh.
+#[derive(Clone, Debug, Default)]
+pub struct Mesh {
+    /// Metres.
+    pub vertices: Vec<Vec3>,
+    /// Indices into `vertices`, counter-clockwise seen from outside.
+    pub triangles: Vec<[u32; 3]>,
+}
+
+impl Mesh {
+    /// The box around the vertices, if there are any.
+    pub fn bounds(&self) -> Option<Bounds> {
+        self.vertices.iter().map(|&vertex| Bounds::around(vertex, Vec3::ZERO)).reduce(Bounds::union)
+    }
+}
+
+/// Every file that a scene was compiled from, so that a log can carry it.
+#[derive(Clone, Debug, Default)]
+pub struct Bundle {
+    /// The path of the scene file itself.
+    pub entry: String,
+    /// Contents by path.
+    pub files: BTreeMap<String, Arc<[u8]>>,
+    /// Other spellings of paths in `files`.
+    pub aliases: BTreeMap<String, String>,
+}
+
+impl Bundle {
+    /// Equal for scenes whose files have the same contents.
+    pub fn fingerprint(&self) -> u64 {
+        let mut hasher = Xxh3::new();
+        for (path, bytes) in &self.files {
+            // The scene file may be renamed without becoming another scene.
+            let path = if *path == self.entry { "" } else { path };
+            for part in [path.as_bytes(), bytes] {
+                hasher.update(&(part.len() as u64).to_le_bytes());
+                hasher.update(part);
+            }
+        }
+        hasher.digest()
+    }
+}
+
+/// `relative`, as written in the file `from`, as a path with no `.` and as few `..` as possible.
+pub fn join_path(from: &str, relative: &str) -> String {
+    let relative = relative.replace('\\', "/");
+    let is_absolute = relative.starts_with('/') || relative.get(1..3) == Some(":/");
+    let folder = from.rfind('/').filter(|_| !is_absolute).map_or("", |slash| &from[..=slash]);
+    let whole = format!("{folder}{relative}");
+    let mut parts = Vec::new();
+    for part in whole.split('/').filter(|part| !matches!(*part, "" | ".")) {
+        match parts.last() {
+            Some(&last) if part == ".." && last != ".." => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    format!("{}{}", if whole.starts_with('/') { "/" } else { "" }, parts.join("/"))
+}
+
+/// A range of bytes in [`Sources`], which lays its files end to end so that a span needs no file index.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Span {
+    /// The first byte.
+    pub start: u32,
+    /// One past the last byte.
+    pub end: u32,
+}
+
+impl Span {
+    /// The span of `range` in a text that begins at `base`.
+    pub fn within(base: u32, range: std::ops::Range<usize>) -> Self {
+        Self { start: base + range.start as u32, end: base + range.end as u32 }
+    }
+}
+
+/// The texts that were read.
+#[derive(Debug, Default)]
+pub struct Sources {
+    files: Vec<Source>,
+}
+
+/// One text.
+#[derive(Debug)]
+pub struct Source {
+    /// The path that relative paths in it are joined to.
+    pub path: String,
+    /// The path as messages show it.
+    pub display: String,
+    /// The contents, without a byte-order mark.
+    pub text: String,
+    /// Where its spans begin.
+    pub base: u32,
+}
+
+impl Sources {
+    /// Adds a file in UTF-8 or UTF-16. One that is neither is still added, so that its fault can be shown.
+    pub fn add(&mut self, path: &str, display: String, bytes: &[u8]) -> Result<&Source, Problem> {
+        let base = self.files.last().map_or(0, |last| last.base + last.text.len() as u32 + 1);
+        let fits = base as usize + bytes.len() <= MAX_SOURCE_BYTES;
+        let (text, bad_offset) = if fits { decode_text(bytes) } else { (String::new(), None) };
+        self.files.push(Source { path: path.to_owned(), display, text, base });
+        let at = |offset| Span::within(base, offset..offset);
+        match bad_offset {
+            _ if !fits => {
+                Err(Problem::new(Code::Limit, at(0), format!("there are over {MAX_SOURCE_BYTES} bytes of text"))
+                    .help("use prefabs, or split the level into scenes"))
+            }
+            Some(offset) => {
+                Err(Problem::new(Code::Syntax, at(offset), "the file is not UTF-8 or UTF-16 text")
+                    .help("save it as UTF-8"))
+            }
+            None => Ok(&self.files[self.files.len() - 1]),
+        }
+    }
+
+    /// The file that holds `span`.
+    pub fn file_of(&self, span: Span) -> &Source {
+        &self.files[self.files.partition_point(|file| file.base <= span.start) - 1]
+    }
+}
+
+/// The text, and the offset in it of the first character that could not be decoded.
+fn decode_text(bytes: &[u8]) -> (String, Option<usize>) {
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        let (pairs, rest) = bytes.as_chunks();
+        let units: Vec<u16> = pairs.iter().copied().map(unit).collect();
+        (String::from_utf16_lossy(&units), rest.is_empty() && String::from_utf16(&units).is_ok())
+    };
+    let (text, is_whole) = match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [1..=127, 0, ..] => utf16(bytes, u16::from_le_bytes),
+        [0, 1..=127, ..] => utf16(bytes, u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => {
+            (String::from_utf8_lossy(rest).into_owned(), str::from_utf8(rest).is_ok())
+        }
+    };
+    let bad_offset = (!is_whole).then(|| text.find(char::REPLACEMENT_CHARACTER).unwrap_or(text.len()));
+    (text, bad_offset)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_join_to_the_file_that_holds_them() {
+        assert_eq!(join_path("rooms/hall.toml", "../rooms/../scene.toml"), "scene.toml");
+        assert_eq!(join_path("rooms/hall.toml", r"props\box.json"), "rooms/props/box.json");
+        assert_eq!(join_path("scene.toml", "../../x.toml"), "../../x.toml");
+        assert_eq!(join_path("rooms/hall.toml", "/srv/./x.toml"), "/srv/x.toml");
+    }
+
+    #[test]
+    fn text_decodes_with_or_without_a_byte_order_mark() {
+        for bytes in [&b"\xef\xbb\xbfab"[..], b"\xff\xfea\0b\0", b"\xfe\xff\0a\0b", b"a\0b\0", b"ab"] {
+            assert_eq!(decode_text(bytes), ("ab".to_owned(), None));
+        }
+        assert_eq!(decode_text(b"caf\xe9").1, Some(3));
+    }
+}

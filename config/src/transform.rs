@@ -1,0 +1,108 @@
+//! Poses and boxes.
+
+use glam::{EulerRot, Quat, Vec3};
+use serde::{Deserialize, Serialize};
+
+/// A position, rotation and scale. Scale does not shear: a child's scale is multiplied per axis.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Transform {
+    /// Metres.
+    pub position: Vec3,
+    /// A unit quaternion.
+    pub rotation: Quat,
+    /// A factor per axis.
+    pub scale: Vec3,
+}
+
+impl Transform {
+    /// Changes nothing.
+    pub const IDENTITY: Self = Self { position: Vec3::ZERO, rotation: Quat::IDENTITY, scale: Vec3::ONE };
+
+    /// Takes a point from this space to the one around it.
+    pub fn point(&self, local: Vec3) -> Vec3 {
+        self.position + self.rotation * (self.scale * local)
+    }
+
+    /// The inverse of [`Transform::point`]. An axis scaled to nothing gives 0.
+    pub fn local_point(&self, outer: Vec3) -> Vec3 {
+        let unscaled = self.rotation.conjugate() * (outer - self.position) / self.scale;
+        Vec3::select(unscaled.is_finite_mask(), unscaled, Vec3::ZERO)
+    }
+
+    /// Takes a child's pose from this space to the one around it.
+    pub fn then(&self, child: &Self) -> Self {
+        Self {
+            position: self.point(child.position),
+            rotation: self.rotation * child.rotation,
+            scale: self.scale * child.scale,
+        }
+    }
+}
+
+/// A pose that keeps its rotation as it was written, too.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Placement {
+    /// The pose.
+    pub transform: Transform,
+    /// Degrees about X, Y and Z, not wrapped.
+    pub angles: Vec3,
+}
+
+impl Placement {
+    /// At the origin, unturned.
+    pub const IDENTITY: Self = Self { transform: Transform::IDENTITY, angles: Vec3::ZERO };
+
+    /// This placement with the given parts replaced.
+    #[must_use]
+    pub fn with(mut self, position: Option<[f32; 3]>, angles: Option<[f32; 3]>, scale: Option<[f32; 3]>) -> Self {
+        self.transform.position = position.map_or(self.transform.position, Vec3::from);
+        self.transform.scale = scale.map_or(self.transform.scale, Vec3::from);
+        if let Some(angles) = angles {
+            self.angles = angles.into();
+            self.transform.rotation = angles_to_quat(self.angles);
+        }
+        self
+    }
+}
+
+/// Degrees about X, Y and Z, applied Z, then X, then Y.
+pub fn angles_to_quat(degrees: Vec3) -> Quat {
+    // Wrapping in degrees is exact, so a whole turn is no turn at all.
+    let [x, y, z] = degrees.to_array().map(|angle| (angle % 360.0).to_radians());
+    Quat::from_euler(EulerRot::YXZ, y, x, z)
+}
+
+/// An axis-aligned box.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Bounds {
+    /// The corner with the least coordinates.
+    pub min: Vec3,
+    /// The opposite corner.
+    pub max: Vec3,
+}
+
+impl Bounds {
+    /// The box that reaches `half` each way from `center`.
+    pub fn around(center: Vec3, half: Vec3) -> Self {
+        Self { min: center - half, max: center + half }
+    }
+
+    /// The middle.
+    pub fn center(&self) -> Vec3 {
+        (self.min + self.max) * 0.5
+    }
+
+    /// The least box that holds both.
+    #[must_use]
+    pub fn union(self, other: Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    /// The least box that holds this one after `transform`.
+    #[must_use]
+    pub fn transformed(&self, transform: &Transform) -> Self {
+        let half = (self.max - self.min) * 0.5 * transform.scale;
+        let reach = Vec3::AXES.iter().map(|&axis| (transform.rotation * (axis * half)).abs()).sum();
+        Self::around(transform.point(self.center()), reach)
+    }
+}
