@@ -1,0 +1,59 @@
+//! The cycle actor. It remembers which step comes next, for one cycle and one target.
+
+use std::sync::Arc;
+
+use cuework_config::{CycleIndex, GroupIndex};
+use serde::{Deserialize, Serialize};
+
+use crate::runtime::{Context, named};
+use crate::wiring::Target;
+
+/// Which of an object's cycle actors.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Key {
+    pub cycle: CycleIndex,
+    pub target: Option<Arc<Target>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Cycle {
+    pub key: Key,
+    /// The step that runs next.
+    pub index: u32,
+}
+
+#[derive(Debug)]
+pub(crate) enum Message {
+    /// This step runs next, or the last if there are fewer.
+    Set(u32),
+    /// This step has started.
+    Ran(u32),
+    /// A group that is one of its steps has been started some other way.
+    Noticed(GroupIndex),
+}
+
+named!(Message { Set, Ran, Noticed });
+
+impl Cycle {
+    pub fn new(key: Key) -> Self {
+        Self { key, index: 0 }
+    }
+
+    pub fn handle(&mut self, message: Message, context: &mut Context<'_>) {
+        let steps = &context.template.cycle(self.key.cycle).steps;
+        let count = steps.len() as u32;
+        self.index = match message {
+            Message::Set(index) => index.min(count - 1),
+            Message::Ran(step) => (step + 1) % count,
+            Message::Noticed(group) => {
+                let step = from(self.index, count).find(|&step| steps[step as usize].group() == Some(group));
+                step.map_or(self.index, |step| (step + 1) % count)
+            }
+        };
+    }
+}
+
+/// Each of `count` steps once, beginning at `index` and wrapping.
+pub(crate) fn from(index: u32, count: u32) -> impl Iterator<Item = u32> {
+    (index..count).chain(0..index)
+}

@@ -1,0 +1,243 @@
+//! The group actor. It plays one group for one target.
+//!
+//! A run is anchored to the tick at which it started, and its nodes' poses and looks are pure functions of its time. So
+//! it sleeps between keys, and reaching one changes none of its state.
+
+mod clock;
+mod keys;
+mod origin;
+mod path;
+mod retime;
+mod state;
+
+use cuework_config::{Curve, GroupDef, Mark, Stance, Tick, Time};
+use glam::Vec3;
+
+pub(crate) use clock::{Clock, Coast};
+pub(crate) use origin::Origin;
+pub(crate) use retime::retime;
+pub(crate) use state::{Group, Key, Launch, Message, Playback, Track};
+
+use crate::motion::Glide;
+use crate::object::{self, Hold, NodeState, Object};
+use crate::protocol::EventKind;
+use crate::runtime::{Context, Mail, RunRef, RunSlot};
+use path::Path;
+
+/// How a run ends.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Ending {
+    Completed,
+    Stopped,
+}
+
+impl Group {
+    /// Handles one message as the group at `slot` of `owner`, and gives the step in which it wants to be woken.
+    pub fn handle(
+        &mut self,
+        message: Message,
+        (owner, slot): (&Object, RunSlot),
+        context: &mut Context<'_>,
+    ) -> Option<Tick> {
+        let (def, tick) = (context.template.group(self.index), context.out.tick);
+        let me = RunRef { object: owner.id, slot };
+        match (message, &mut self.playback) {
+            (Message::Start(launch), _) => {
+                self.start(launch, owner, me, context);
+                return Some(tick);
+            }
+            (Message::Scrub(launch, time), _) => self.scrub(launch, time, me, context),
+            (_, Playback::Resting(_)) => {}
+            (Message::Wake, Playback::Playing(_)) => return self.advance(owner, me, context),
+            (Message::End(ending, time), _) => self.end(ending, Some(time), owner, me, context),
+            (Message::Complete, _) => {
+                self.set_states(true, context);
+                self.end(Ending::Completed, Some(self.timing(def).end()), owner, me, context);
+            }
+            (Message::Resume, _) => {
+                self.present(tick, context);
+                return Some(tick);
+            }
+            (Message::Seek(time), Playback::Playing(clock)) => {
+                clock.seek(time.min(self.retimed.as_deref().unwrap_or(&def.timing).end()), tick, def.ramp_in);
+                self.set_states(false, context);
+                self.present(tick, context);
+                self.driving().for_each(|(track, _)| {
+                    context.out.send(track.node.object, object::Message::Refresh(track.node.node))
+                });
+                return Some(tick);
+            }
+            (Message::Stop { immediate }, Playback::Playing(clock)) => {
+                let length = coast_length(def, self.retimed.as_deref().unwrap_or(&def.timing), context);
+                if !immediate && length > Time::ZERO {
+                    clock.coast.get_or_insert_with(|| Box::new(Coast { since: tick, length }));
+                    return Some(tick);
+                }
+                // A run that has not moved yet leaves its nodes alone, even if it has a key at 0.
+                let has_moved = clock.started < tick || clock.offset != Time::ZERO;
+                self.end(Ending::Stopped, has_moved.then(|| self.time(def, tick)), owner, me, context);
+            }
+        }
+        None
+    }
+
+    fn take_up(&mut self, launch: Launch, me: RunRef, context: &Context<'_>) {
+        let def = context.template.group(self.index);
+        self.is_serial = launch.tracks.iter().any(|track| track.node.object != me.object);
+        self.retimed = retime(def, &launch.tracks, context.template, context.scene.rate).map(Box::new);
+        (self.tracks, self.instigator, self.cause) = (launch.tracks, launch.instigator, context.out.cause);
+    }
+
+    fn start(&mut self, launch: Launch, owner: &Object, me: RunRef, context: &mut Context<'_>) {
+        self.take_up(launch, me, context);
+        self.playback = Playback::Playing(Clock::new(context.out.tick));
+        let template = context.template;
+        context
+            .out
+            .emit(EventKind::ActionStarted { object: owner.name().clone(), group: self.key_name(template).clone() });
+        for (track, origin) in self.driving() {
+            let heading = origin.end_state(&template.group(self.index).actions[track.action as usize], template);
+            context.out.send(track.node.object, object::Message::Drive { node: track.node.node, run: me, heading });
+        }
+    }
+
+    /// Poses the nodes of a group that stays at rest.
+    fn scrub(&mut self, launch: Launch, time: Time, me: RunRef, context: &mut Context<'_>) {
+        self.take_up(launch, me, context);
+        let (template, def) = (context.template, context.template.group(self.index));
+        let timing = self.timing(def);
+        let (time, is_at_end) = (time.min(timing.end()), time >= timing.duration && timing.lap.is_none());
+        self.playback = Playback::Resting(time);
+        self.leave_at(time, context);
+        for (Track { node, action, .. }, origin) in self.driving() {
+            let state = origin.end_state(&def.actions[*action as usize], template).filter(|_| is_at_end);
+            context.out.send(
+                node.object,
+                object::Message::SetState(node.node, state.map(|state| NodeState { state, is_moving: false })),
+            );
+            context.out.send(node.object, object::Message::Release { node: node.node, hold: Hold::Free });
+        }
+    }
+
+    /// Tells each node whether its action has reached its last key by now, or that it has if `is_over`.
+    fn set_states(&self, is_over: bool, context: &mut Context<'_>) {
+        let (template, def) = (context.template, context.template.group(self.index));
+        let (timing, time) = (self.timing(def), self.time(def, context.out.tick));
+        for (Track { node, action, .. }, origin) in self.driving() {
+            let has_arrived = timing.lap.is_none() && timing.times[*action as usize].last() <= Some(&time);
+            let state = origin.end_state(&def.actions[*action as usize], template);
+            let state = state.map(|state| NodeState { state, is_moving: !is_over && !has_arrived });
+            context.out.send(node.object, object::Message::SetState(node.node, state));
+        }
+    }
+
+    /// Takes the run through the present step.
+    fn advance(&self, owner: &Object, me: RunRef, context: &mut Context<'_>) -> Option<Tick> {
+        let Playback::Playing(clock) = &self.playback else { return None };
+        let (def, step) = (context.template.group(self.index), context.out.tick);
+        let timing = self.timing(def);
+        let (from, to) = (clock.played(step, def.ramp_in), clock.played(step + 1, def.ramp_in));
+        keys::between(timing, from, to, |beat| self.reach(beat, owner, me, context));
+        let ending = match timing.lap {
+            None if to >= timing.duration => Some(Ending::Completed),
+            _ => clock.has_stopped(step + 1).then_some(Ending::Stopped),
+        };
+        if let Some(ending) = ending {
+            context.out.send(me.object, Mail::Group(me.slot, Message::End(ending, timing.wrap(to))));
+            return None;
+        }
+        let can_sleep = self.present(step + 1, context);
+        Some(step + if can_sleep { keys::until_next(timing, to).ticks_to_cover() } else { 1 })
+    }
+
+    /// Ends the run, leaving its nodes as they are at `time`, or untouched.
+    fn end(&mut self, ending: Ending, time: Option<Time>, owner: &Object, me: RunRef, context: &mut Context<'_>) {
+        self.playback = Playback::Resting(time.unwrap_or_default());
+        time.into_iter().for_each(|time| self.leave_at(time, context));
+        let hold = if ending == Ending::Completed { Hold::Finished(me) } else { Hold::Free };
+        self.driving().for_each(|(track, _)| {
+            context.out.send(track.node.object, object::Message::Release { node: track.node.node, hold })
+        });
+        let (object, group) = (owner.name().clone(), self.key_name(context.template).clone());
+        if ending == Ending::Completed {
+            context.out.emit(EventKind::ActionCompleted { object, group });
+            context.out.hold_tags(me.object, self.instigator, &context.template.group(self.index).on_completed);
+        } else {
+            context.out.emit(EventKind::ActionStopped { object, group });
+        }
+    }
+
+    fn paths<'a>(&'a self, context: &Context<'a>) -> impl Iterator<Item = (&'a Track, Path<'a>)> + use<'a> {
+        let (template, def) = (context.template, context.template.group(self.index));
+        let timing = self.timing(def);
+        self.driving().map(move |(track, origin)| (track, Path::new(template, def, timing, track.action, origin)))
+    }
+
+    /// Stands the nodes still as they are at `time`.
+    fn leave_at(&self, time: Time, context: &mut Context<'_>) {
+        for (Track { node, .. }, path) in self.paths(context) {
+            let moment = path.moment(time);
+            context.out.send(node.object, object::Message::Place(node.node, path.posture(moment)));
+            path.look(moment)
+                .into_iter()
+                .for_each(|(look, _)| context.out.send(node.object, object::Message::Dress(node.node, look)));
+        }
+    }
+
+    /// Shows the nodes as they are at `tick`, and says whether they will take care of themselves until the next key.
+    fn present(&self, tick: Tick, context: &mut Context<'_>) -> bool {
+        let Playback::Playing(clock) = &self.playback else { return true };
+        let def = context.template.group(self.index);
+        let time = self.time(def, tick);
+        let is_steady = clock.is_steady(tick, def.ramp_in);
+        let mut can_sleep = is_steady;
+        for (Track { node, .. }, path) in self.paths(context) {
+            let moment = path.moment(time);
+            let shake = path.vibration(moment, context.scene.rate.seconds(time));
+            let segment = path.segment(moment).filter(|segment| !segment.is_still());
+            let is_stepped = segment.is_some() && def.easing.curve == Curve::Step;
+            let message = match segment.filter(|_| is_steady && !is_stepped && shake.is_none()) {
+                Some(segment) => {
+                    let (ticks, rest) = (moment.elapsed.0 / Time::TICK.0, Time(moment.elapsed.0 % Time::TICK.0));
+                    let (share, share_per_tick) = (rest.share_of(moment.length), Time::TICK.share_of(moment.length));
+                    let since = tick.wrapping_sub(ticks as u64);
+                    object::Message::Glide(
+                        node.node,
+                        Glide { segment, easing: def.easing, since, share, share_per_tick },
+                    )
+                }
+                None => {
+                    let mut posture = path.posture(moment);
+                    posture.transform.position += shake.unwrap_or(Vec3::ZERO);
+                    object::Message::Place(node.node, posture)
+                }
+            };
+            context.out.send(node.object, message);
+            can_sleep &= !is_stepped && shake.is_none();
+            if let Some((look, is_blending)) = path.look(moment) {
+                context.out.send(node.object, object::Message::Dress(node.node, look));
+                can_sleep &= !is_blending;
+            }
+        }
+        can_sleep
+    }
+}
+
+/// How long a smooth stop takes.
+fn coast_length(def: &GroupDef, timing: &cuework_config::Timing, context: &Context<'_>) -> Time {
+    let rate = context.scene.rate;
+    match (def.ramp_out, timing.lap) {
+        (Time::ZERO, Some(_)) => Time::ZERO,
+        (Time::ZERO, None) => rate.time(cuework_config::Seconds(rate.seconds(timing.duration) * def.stop_speed_factor)),
+        (ramp_out, _) => ramp_out,
+    }
+}
+
+/// Whether an action only ever heads for the one state `end`, for a node whose `@Zero` and `@Start` are these.
+pub(crate) fn keeps_to<T: PartialEq>(
+    action: &cuework_config::ActionDef,
+    end: T,
+    state_of: impl Fn(Stance) -> T,
+) -> bool {
+    action.keys.iter().all(|key| !matches!(key.mark, Mark::Go(stance) if state_of(stance) != end))
+}

@@ -1,0 +1,161 @@
+//! A group actor's saved state and its messages.
+
+use std::sync::Arc;
+
+use cuework_config::{GroupDef, GroupIndex, Name, Template, Tick, Time, Timing, Verb};
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use super::{Clock, Ending, Origin};
+use crate::runtime::{Cause, NodeRef, ObjectId, named};
+use crate::wiring::Target;
+
+/// Which of an object's group actors.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Key {
+    pub group: GroupIndex,
+    pub target: Option<Arc<Target>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Group {
+    pub index: GroupIndex,
+    /// The caller's target, and the key that events print.
+    pub keyed: Option<Box<(Arc<Target>, Name)>>,
+    pub playback: Playback,
+    /// Of the present or last run, in the order of their actions.
+    pub tracks: Tracks,
+    /// Present if speed limits moved its keys.
+    pub retimed: Option<Box<Timing>>,
+    pub instigator: Option<ObjectId>,
+    /// Whether it reaches beyond its own object, so that the scheduler must wake it.
+    pub is_serial: bool,
+    /// The message that started it.
+    #[serde(skip)]
+    pub cause: Cause,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Playback {
+    /// Where it was left.
+    Resting(Time),
+    Playing(Clock),
+}
+
+/// One node of one action.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Track {
+    pub node: NodeRef,
+    pub action: u32,
+    /// Present if the action drives the node. Instances that start alike share it.
+    pub origin: Option<Arc<Origin>>,
+}
+
+pub(crate) type Tracks = SmallVec<[Track; 1]>;
+
+/// What a run begins with.
+#[derive(Debug)]
+pub(crate) struct Launch {
+    pub key: Key,
+    pub tracks: Tracks,
+    pub instigator: Option<ObjectId>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Message {
+    /// Its nodes are free, and every test has passed.
+    Start(Launch),
+    /// Its alarm is due.
+    Wake,
+    /// From itself, at the time where the run ends.
+    End(Ending, Time),
+    Stop {
+        immediate: bool,
+    },
+    Complete,
+    /// While it plays.
+    Seek(Time),
+    /// A seek while it rests.
+    Scrub(Launch, Time),
+    /// It has been restored, and must post its segments again.
+    Resume,
+}
+
+named!(Message { Start, Wake, End, Stop, Complete, Seek, Scrub, Resume });
+
+impl Message {
+    /// The key of the actor to make, if this can be the first message to one.
+    pub fn key(&self) -> Option<&Key> {
+        if let Self::Start(launch) | Self::Scrub(launch, _) = self { Some(&launch.key) } else { None }
+    }
+}
+
+impl Key {
+    pub fn name(&self, template: &Template) -> Name {
+        Target::key(self.target.as_deref(), template.verb_name(Verb::Group(self.group)))
+    }
+}
+
+impl Group {
+    pub fn new(key: &Key, template: &Template) -> Self {
+        Self {
+            index: key.group,
+            keyed: key.target.clone().map(|target| Box::new((target, key.name(template)))),
+            playback: Playback::Resting(Time::ZERO),
+            tracks: Tracks::new(),
+            retimed: None,
+            instigator: None,
+            is_serial: false,
+            cause: Cause::default(),
+        }
+    }
+
+    pub fn target(&self) -> Option<&Arc<Target>> {
+        self.keyed.as_deref().map(|(target, _)| target)
+    }
+
+    pub fn has_key(&self, key: &Key) -> bool {
+        self.index == key.group && self.target() == key.target.as_ref()
+    }
+
+    pub fn key_name<'a>(&'a self, template: &'a Template) -> &'a Name {
+        self.keyed.as_deref().map_or_else(|| template.verb_name(Verb::Group(self.index)), |(_, key)| key)
+    }
+
+    pub fn is_playing(&self) -> bool {
+        matches!(self.playback, Playback::Playing(_))
+    }
+
+    /// Whether it is playing, and will come to an end by itself.
+    pub fn is_ending(&self, template: &Template) -> bool {
+        matches!(&self.playback, Playback::Playing(clock) if clock.coast.is_some() || template.group(self.index).timing.lap.is_none())
+    }
+
+    pub fn is_serial(&self) -> bool {
+        self.is_serial
+    }
+
+    pub fn timing<'a>(&'a self, def: &'a GroupDef) -> &'a Timing {
+        self.retimed.as_deref().unwrap_or(&def.timing)
+    }
+
+    /// The time on its timeline at `tick`.
+    pub fn time(&self, def: &GroupDef, tick: Tick) -> Time {
+        match &self.playback {
+            Playback::Resting(time) => *time,
+            Playback::Playing(clock) => self.timing(def).wrap(clock.played(tick, def.ramp_in)),
+        }
+    }
+
+    pub fn progress(&self, template: &Template, tick: Tick) -> f32 {
+        let def = template.group(self.index);
+        match self.timing(def).duration {
+            Time::ZERO => 1.0,
+            duration => self.time(def, tick).share_of(duration),
+        }
+    }
+
+    pub fn driving(&self) -> impl Iterator<Item = (&Track, &Origin)> {
+        self.tracks.iter().filter_map(|track| Some((track, track.origin.as_deref()?)))
+    }
+}

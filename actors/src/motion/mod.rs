@@ -1,0 +1,11 @@
+//! World poses. Playing groups post segments here, and one SIMD pass a step evaluates and composes them.
+//!
+//! Nothing here is saved: all of it follows from the actors' state and the tick.
+
+mod lanes;
+mod rig;
+mod segment;
+mod wide;
+
+pub(crate) use rig::{Bone, Rig, Slot};
+pub(crate) use segment::{Glide, Segment, Spin};

@@ -1,0 +1,121 @@
+//! The object actor. It owns its nodes, which other actors read as published facts, and its variables.
+
+mod message;
+mod state;
+
+use std::sync::Arc;
+
+use cuework_config::{Name, NodeIndex, Placement};
+
+pub(crate) use message::Message;
+pub(crate) use state::{Basis, Hold, NodeState, Object, Posture, Press, RuleState};
+
+use crate::motion::{Rig, Slot};
+use crate::protocol::EventKind;
+use crate::runtime::Context;
+
+impl Object {
+    /// Handles one message. `rig` holds its nodes' world poses, from `first` on.
+    pub fn handle(&mut self, message: Message, (rig, first): (&mut Rig, Slot), context: &mut Context<'_>) {
+        let template = context.template;
+        match message {
+            Message::Drive { node, run, heading } => {
+                self.nodes[node.get()].hold = Hold::Driven(run);
+                self.set_state(node, heading.map(|state| NodeState { state, is_moving: true }), context);
+            }
+            Message::SetState(node, state) => self.set_state(node, state, context),
+            Message::Release { node, hold } => {
+                if rig.drop_lane(first.plus(node.0)) {
+                    rig.mark_stale(first.plus(node.0));
+                }
+                self.nodes[node.get()].hold = hold;
+                self.set_state(node, self.nodes[node.get()].state.filter(|state| !state.is_moving), context);
+            }
+            Message::Glide(node, glide) => rig.glide(first.plus(node.0), &glide),
+            Message::Place(node, posture) => {
+                let slot = first.plus(node.0);
+                if rig.drop_lane(slot) | (posture.transform != self.posture(node, template).transform) {
+                    rig.mark_stale(slot);
+                }
+                let is_zero = posture == Posture::zero(&self.zero(node, template));
+                put(&mut self.nodes[node.get()].posture, (!is_zero).then_some(posture));
+            }
+            Message::Refresh(node) => rig.mark_stale(first.plus(node.0)),
+            Message::Dress(node, look) => {
+                let (slot, old) = (first.plus(node.0), self.look(node, template));
+                if (old.visible, old.enabled) != (look.visible, look.enabled) {
+                    rig.set_switches(slot, look.visible, look.enabled);
+                    rig.spread_switches(slot);
+                }
+                put(&mut self.nodes[node.get()].look, (look != template.node(node).look).then_some(look));
+            }
+            Message::Teleport { position, rotation } => {
+                self.teleport(position, rotation);
+                rig.mark_stale(first);
+                rig.snap(first);
+            }
+            Message::SetVar(index, value) => {
+                if self.extras().vars[index] != value {
+                    self.extras_mut().vars[index] = value.clone();
+                    let name = template.vars.get_index(index).map(|(name, _)| name.clone()).unwrap_or_default();
+                    context.out.emit(EventKind::VarChanged { object: self.name().clone(), name, value });
+                    context.out.restated.extend(template.is_watched.then_some(self.id));
+                }
+            }
+            Message::Veto(verb, on) => self.veto(verb, on),
+            Message::Aim(direction) => self.extras_mut().gaze.aim = Some(direction),
+            Message::Focus(point) => {
+                let gaze = &mut self.extras_mut().gaze;
+                (gaze.focus, gaze.hold) = (point, None);
+            }
+            Message::Press(press) => self.extras_mut().gaze.hold = press,
+            Message::Occupy(occupants) => self.extras_mut().occupants = occupants,
+            Message::RuleHolds(rule, holds) => {
+                self.extras_mut().rules[rule as usize] = RuleState { holds, refused: Vec::new() }
+            }
+            Message::RuleRefused { rule, tag } => {
+                self.extras_mut().rules[rule as usize].refused.push(tag);
+                context.out.restated.push(self.id);
+            }
+        }
+    }
+
+    fn set_state(&mut self, node: NodeIndex, state: Option<NodeState>, context: &mut Context<'_>) {
+        if std::mem::replace(&mut self.nodes[node.get()].state, state) != state && context.template.is_watched {
+            context.out.restated.push(self.id);
+        }
+    }
+
+    fn teleport(&mut self, position: Option<[f32; 3]>, rotation: Option<[f32; 3]>) {
+        let home: &mut Placement = &mut Arc::make_mut(&mut self.instance).home;
+        *home = home.with(position, rotation, None);
+        let (zero, root) = (Posture::zero(home), &mut self.nodes[NodeIndex::ROOT.get()].posture);
+        if let Some(posture) = root.as_deref_mut() {
+            if position.is_some() {
+                posture.transform.position = zero.transform.position;
+            }
+            if rotation.is_some() {
+                (posture.transform.rotation, posture.basis, posture.angles) =
+                    (zero.transform.rotation, zero.basis, zero.angles);
+            }
+        }
+        root.take_if(|posture| **posture == zero);
+    }
+
+    fn veto(&mut self, verb: Name, on: bool) {
+        let vetoes = &mut self.extras_mut().vetoes;
+        match vetoes.iter().position(|other| *other == verb) {
+            None if on => vetoes.push(verb),
+            Some(index) if !on => drop(vetoes.remove(index)),
+            _ => {}
+        }
+    }
+}
+
+/// Sets a boxed option, keeping its allocation if it can.
+fn put<T>(place: &mut Option<Box<T>>, value: Option<T>) {
+    match (place.as_deref_mut(), value) {
+        (Some(old), Some(new)) => *old = new,
+        (_, value) => *place = value.map(Box::new),
+    }
+}

@@ -1,0 +1,173 @@
+//! An object's saved state. What is still as the scene declared it takes no room.
+
+use std::sync::Arc;
+
+use cuework_config::model::DeltaSpace;
+use cuework_config::{Instance, Look, Name, NodeIndex, Placement, Scene, StateId, Template, Tick, Transform, Var};
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+
+use crate::runtime::{NodeRef, ObjectId, RunRef};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Object {
+    pub id: ObjectId,
+    pub parent: Option<ObjectId>,
+    /// The scene's own, until a teleport.
+    pub instance: Arc<Instance>,
+    pub nodes: Box<[Node]>,
+    pub extras: Option<Box<Extras>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Node {
+    pub state: Option<NodeState>,
+    pub hold: Hold,
+    /// Nothing at `@Zero`. While the node glides, this is where it last stood still.
+    pub posture: Option<Box<Posture>>,
+    /// Nothing while it is as declared.
+    pub look: Option<Box<Look>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct NodeState {
+    pub state: StateId,
+    /// It reads `~State`.
+    pub is_moving: bool,
+}
+
+/// Who moves a node.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Hold {
+    Free,
+    Driven(RunRef),
+    /// This run was the last to drive it, and ran to its end.
+    Finished(RunRef),
+}
+
+/// A local pose that remembers how it was turned, so that 500° can be unwound.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Posture {
+    pub transform: Transform,
+    pub basis: Basis,
+    /// Degrees from the basis, not wrapped.
+    pub angles: Vec3,
+}
+
+/// What a posture's angles are measured from.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Basis {
+    /// It is turned as at `@Zero`, which is angle 0 in every delta space.
+    Zero,
+    /// `@Zero`, in this space.
+    Offset(DeltaSpace),
+    /// The parent.
+    Parent,
+    /// The reference of one `start_pose` or `target` run. It means nothing outside that run.
+    Run,
+    /// Nothing: only the shortest arc leads away.
+    Unknown,
+}
+
+impl Posture {
+    pub fn zero(placement: &Placement) -> Self {
+        Self { transform: placement.transform, basis: Basis::Zero, angles: Vec3::ZERO }
+    }
+
+    /// A pose that was not reached by known angles.
+    pub fn unknown(transform: Transform) -> Self {
+        Self { transform, basis: Basis::Unknown, angles: Vec3::ZERO }
+    }
+}
+
+/// The state that most objects do not have.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Extras {
+    /// In the template's order.
+    pub vars: Vec<Var>,
+    pub vetoes: Vec<Name>,
+    /// In the template's order.
+    pub rules: Vec<RuleState>,
+    /// Who is in its zone, sorted.
+    pub occupants: Vec<ObjectId>,
+    pub gaze: Gaze,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct RuleState {
+    pub holds: bool,
+    /// The `enter` tags that were refused in this step. Finish holds them over, so it is empty between steps.
+    pub refused: Vec<u32>,
+}
+
+/// An interactor's state.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Gaze {
+    /// Of unit length, in world axes. Until it is aimed, it looks along its forward.
+    pub aim: Option<Vec3>,
+    pub focus: Option<NodeRef>,
+    pub hold: Option<Press>,
+}
+
+/// A button that is being held to confirm.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Press {
+    pub since: Tick,
+    /// The step in which the verb runs.
+    pub due: Tick,
+    pub choice: u32,
+}
+
+static NO_EXTRAS: Extras = Extras {
+    vars: Vec::new(),
+    vetoes: Vec::new(),
+    rules: Vec::new(),
+    occupants: Vec::new(),
+    gaze: Gaze { aim: None, focus: None, hold: None },
+};
+
+impl Object {
+    pub fn new(id: ObjectId, parent: Option<ObjectId>, instance: Arc<Instance>, scene: &Scene) -> Self {
+        let template = scene.template(instance.template);
+        let nodes = template.nodes.values().map(|node| Node {
+            state: node.initial_state.map(|state| NodeState { state, is_moving: false }),
+            hold: Hold::Free,
+            posture: None,
+            look: None,
+        });
+        let extras = (!template.vars.is_empty() || !template.rules.is_empty()).then(|| {
+            let rules = vec![RuleState::default(); template.rules.len()];
+            Box::new(Extras { vars: template.vars.values().cloned().collect(), rules, ..Extras::default() })
+        });
+        Self { id, parent, instance, nodes: nodes.collect(), extras }
+    }
+
+    pub fn name(&self) -> &Name {
+        &self.instance.name
+    }
+
+    pub fn template<'a>(&self, scene: &'a Scene) -> &'a Template {
+        scene.template(self.instance.template)
+    }
+
+    pub fn zero(&self, node: NodeIndex, template: &Template) -> Placement {
+        if node == NodeIndex::ROOT { self.instance.home } else { template.node(node).zero }
+    }
+
+    /// Where a node stands, if it is not gliding.
+    pub fn posture(&self, node: NodeIndex, template: &Template) -> Posture {
+        self.nodes[node.get()].posture.as_deref().copied().unwrap_or_else(|| Posture::zero(&self.zero(node, template)))
+    }
+
+    pub fn look<'a>(&'a self, node: NodeIndex, template: &'a Template) -> &'a Look {
+        self.nodes[node.get()].look.as_deref().unwrap_or(&template.node(node).look)
+    }
+
+    pub fn extras(&self) -> &Extras {
+        self.extras.as_deref().unwrap_or(&NO_EXTRAS)
+    }
+
+    pub fn extras_mut(&mut self) -> &mut Extras {
+        self.extras.get_or_insert_default()
+    }
+}

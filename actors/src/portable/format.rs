@@ -1,0 +1,161 @@
+//! The portable form. It is written with its field names, and holds only numbers, text and lists of them.
+//!
+//! What is still as the scene declared it is left out, so that it follows a patch. Times are millionths of a tick.
+
+use serde::{Deserialize, Serialize};
+
+macro_rules! records {
+    ($($item:item)*) => {$(
+        #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+        #[serde(default)]
+        $item
+    )*};
+}
+
+records! {
+    /// Every actor, by name.
+    pub struct Portable {
+        pub(super) tick: u64,
+        pub(super) tick_rate: u32,
+        pub(super) next_id: u32,
+        pub(super) objects: Vec<Object>,
+        /// The scene's objects that were despawned.
+        pub(super) despawned: Vec<String>,
+        pub(super) held: Vec<Held>,
+    }
+
+    pub(super) struct Object {
+        pub name: String,
+        pub id: u32,
+        /// Present if it was spawned.
+        pub prefab: Option<String>,
+        /// Root's `@Zero`, if it was spawned or teleported.
+        pub home: Option<Pose>,
+        pub nodes: Vec<Node>,
+        pub runs: Vec<Run>,
+        pub cycles: Vec<Cycle>,
+        pub vars: Vec<(String, Value)>,
+        pub vetoes: Vec<String>,
+        /// The `when` of each rule that holds.
+        pub rules_that_hold: Vec<String>,
+        pub occupants: Vec<String>,
+        pub aim: Option<[f32; 3]>,
+        pub focus: Option<NodeName>,
+        pub hold: Option<Hold>,
+    }
+
+    /// One of the three is present.
+    pub(super) struct Value {
+        pub bool: Option<bool>,
+        pub number: Option<f64>,
+        pub text: Option<String>,
+    }
+
+    pub(super) struct NodeName {
+        pub object: String,
+        pub node: String,
+    }
+
+    pub(super) struct RunName {
+        pub object: String,
+        pub key: String,
+    }
+
+    pub(super) struct Pose {
+        pub position: [f32; 3],
+        pub rotation: [f32; 4],
+        pub scale: [f32; 3],
+        /// What `angles` are from: `zero`, `parent`, a delta space, or anything else for nothing.
+        pub basis: String,
+        pub angles: [f32; 3],
+    }
+
+    pub(super) struct Look {
+        pub visible: bool,
+        pub enabled: bool,
+        pub materials: Vec<String>,
+        /// Intensity, red, green, blue and temperature.
+        pub light: Option<[f32; 5]>,
+    }
+
+    /// How a node stands. Each part is absent while it is as declared.
+    pub(super) struct Standing {
+        pub pose: Option<Pose>,
+        pub look: Option<Look>,
+        /// Empty for no state.
+        pub state: Option<String>,
+    }
+
+    pub(super) struct Node {
+        pub name: String,
+        pub standing: Standing,
+        pub is_moving: bool,
+        /// The run that last drove it, if that ran to its end.
+        pub finished_by: Option<RunName>,
+    }
+
+    pub(super) struct Target {
+        pub address: String,
+        /// The node that `#Self` means.
+        pub anchor: String,
+    }
+
+    pub(super) struct Run {
+        pub group: String,
+        pub target: Option<Target>,
+        /// Present while it plays.
+        pub started: Option<u64>,
+        /// What seeks have added while it plays, and where it was left at rest.
+        pub time: i64,
+        /// The tick at which a smooth stop began, and its length.
+        pub coast: Option<(u64, i64)>,
+        pub instigator: Option<String>,
+        pub tracks: Vec<Track>,
+    }
+
+    pub(super) struct Track {
+        pub action: String,
+        pub node: NodeName,
+        /// Present if the action drives the node.
+        pub start: Option<Standing>,
+        pub offset_target: Option<([f32; 3], [f32; 4])>,
+        pub parent_rotation: Option<[f32; 4]>,
+    }
+
+    pub(super) struct Cycle {
+        pub name: String,
+        pub target: Option<Target>,
+        pub index: u32,
+    }
+
+    pub(super) struct Hold {
+        pub since: u64,
+        pub due: u64,
+        pub choice: u32,
+    }
+
+    /// A held-over message. `kind` says what `text` is, and which other fields count.
+    pub(super) struct Held {
+        pub to: String,
+        pub instigator: Option<String>,
+        /// `tag`, `verb`, `command`, `stop` or `use` (of the node `text`), or `enter` (of the rule whose `when` is `text`).
+        pub kind: String,
+        pub text: String,
+        /// The choice of `use`, or the tag of `enter`.
+        pub index: u32,
+        /// Whether `stop` is immediate, or `enter` a retry.
+        pub flag: bool,
+        /// The run that sent `stop`.
+        pub by: Option<RunName>,
+    }
+}
+
+/// What a rule is known by, since it has no name: its gates, and how many rules before it have the same.
+pub(super) fn rule_names(template: &cuework_config::Template) -> Vec<String> {
+    let gates = |rule: &cuework_config::Rule| rule.when.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ");
+    let all: Vec<String> = template.rules.iter().map(gates).collect();
+    let name = |(index, when): (usize, &String)| {
+        format!("{when} #{}", all[..index].iter().filter(|other| *other == when).count())
+    };
+    all.iter().enumerate().map(name).collect()
+}

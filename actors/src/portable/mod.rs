@@ -1,0 +1,9 @@
+//! The actors' state keyed by names, which opens in a later release and in a patched level.
+//!
+//! The types in `format` are a promise: fields may be added with a default, but none may be renamed or change meaning.
+
+mod format;
+mod read;
+mod write;
+
+pub use format::Portable;

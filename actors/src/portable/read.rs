@@ -1,0 +1,352 @@
+//! The portable form to state. It begins with the scene as declared and lays over it whatever still has a place.
+
+use std::sync::Arc;
+
+use cuework_config::model::DeltaSpace;
+use cuework_config::tag::{Address, Tag};
+use cuework_config::{
+    CycleIndex, Glow, GroupIndex, Instance, Look, MaterialId, Name, NodeIndex, Placement, Scene, StateId, Template,
+    Tick, Time, Transform, Var,
+};
+use glam::{Quat, Vec3};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::format::{self, Portable, rule_names};
+use crate::cycle;
+use crate::group::{self, Clock, Coast, Group, Origin, Playback, Track, retime};
+use crate::object::{Basis, Hold, NodeState, Posture, Press};
+use crate::protocol::{Event, EventKind};
+use crate::runtime::{Cause, Errand, Family, Held, NodeRef, ObjectId, RunRef, RunSlot, Snapshot};
+use crate::wiring::Target;
+
+struct Reader<'a> {
+    scene: &'a Scene,
+    saved: &'a Portable,
+    families: Vec<Family>,
+    /// Into `families`.
+    positions: FxHashMap<Name, usize>,
+    states: FxHashMap<&'a str, StateId>,
+    dropped: Vec<Event>,
+}
+
+impl Portable {
+    /// The state for `scene`, and a `state_dropped` event for each thing that the scene has no place for.
+    pub fn open(&self, scene: &Scene) -> (Snapshot, Vec<Event>) {
+        let Snapshot { families, mut held, next_id, .. } = Snapshot::initial(scene);
+        let states = scene.states.iter().enumerate().map(|(index, name)| (name.as_str(), StateId::at(index))).collect();
+        let mut reader =
+            Reader { scene, saved: self, families, positions: FxHashMap::default(), states, dropped: Vec::new() };
+        let next_id = reader.gather(next_id);
+
+        let present: Vec<(usize, &format::Object)> =
+            self.objects.iter().filter_map(|saved| Some((reader.find(&saved.name)?, saved))).collect();
+        // Objects that the patch added begin now, with their `on_start`.
+        let known: FxHashSet<ObjectId> = present.iter().map(|&(index, _)| reader.families[index].object.id).collect();
+        held.retain(|held| !known.contains(&held.to));
+        present.iter().for_each(|&(index, saved)| reader.object(index, saved));
+        present.iter().for_each(|&(index, saved)| saved.runs.iter().for_each(|run| reader.run(index, run)));
+        present.iter().for_each(|&(index, saved)| reader.holds(index, saved));
+        held.extend(self.held.iter().filter_map(|saved| reader.held(saved)));
+        (Snapshot { tick: self.tick, next_id, families: reader.families, held }, reader.dropped)
+    }
+}
+
+fn posture(saved: &format::Pose) -> Posture {
+    let space = [DeltaSpace::Relative, DeltaSpace::Local, DeltaSpace::World]
+        .into_iter()
+        .find(|space| space.word() == saved.basis);
+    let basis = match saved.basis.as_str() {
+        "zero" => Basis::Zero,
+        "parent" => Basis::Parent,
+        _ => space.map_or(Basis::Unknown, Basis::Offset),
+    };
+    let transform = Transform {
+        position: saved.position.into(),
+        rotation: Quat::from_array(saved.rotation),
+        scale: saved.scale.into(),
+    };
+    Posture { transform, basis, angles: saved.angles.into() }
+}
+
+impl<'a> Reader<'a> {
+    fn find(&self, name: &str) -> Option<usize> {
+        self.positions.get(&Name::new(name)).copied()
+    }
+
+    fn id(&self, name: &str) -> Option<ObjectId> {
+        self.find(name).map(|index| self.families[index].object.id)
+    }
+
+    fn template(&self, index: usize) -> &'a Template {
+        self.families[index].object.template(self.scene)
+    }
+
+    fn node(&self, name: &format::NodeName) -> Option<(usize, NodeIndex)> {
+        let index = self.find(&name.object)?;
+        Some((index, self.template(index).node_named(&name.node.as_str().into())?))
+    }
+
+    fn node_ref(&self, (index, node): (usize, NodeIndex)) -> NodeRef {
+        self.families[index].object.id.node(node)
+    }
+
+    fn run_ref(&self, name: &format::RunName) -> Option<RunRef> {
+        let index = self.find(&name.object)?;
+        let slot = self.families[index]
+            .groups
+            .iter()
+            .position(|group| *group.key_name(self.template(index)) == name.key.as_str())?;
+        Some(RunRef { object: self.families[index].object.id, slot: RunSlot(slot as u32) })
+    }
+
+    fn drop_state(&mut self, object: &str, what: String) {
+        self.dropped
+            .push(Event { tick: self.saved.tick, kind: EventKind::StateDropped { object: object.into(), what } });
+    }
+
+    /// A saved time at the scene's tick rate.
+    fn time(&self, time: i64) -> Time {
+        Time((i128::from(time) * i128::from(self.scene.rate.0) / i128::from(self.saved.tick_rate.max(1))) as i64)
+    }
+
+    /// Settles which objects there are, and gives the next id.
+    fn gather(&mut self, mut next_id: u32) -> u32 {
+        let (saved, scene) = (self.saved, self.scene);
+        let despawned: FxHashSet<Name> = saved.despawned.iter().map(|name| Name::new(name)).collect();
+        let is_gone = |first: usize| {
+            let mut lineage =
+                std::iter::successors(Some(first), |&index| scene.objects[index].1.map(|parent| parent as usize));
+            !despawned.is_empty() && lineage.any(|index| despawned.contains(&scene.objects[index].0.name))
+        };
+        let mut indices = 0..;
+        self.families.retain(|_| !indices.next().is_some_and(is_gone));
+        self.positions =
+            self.families.iter().enumerate().map(|(index, family)| (family.object.name().clone(), index)).collect();
+        for object in &saved.objects {
+            let name = Name::new(&object.name);
+            let prefab = object.prefab.as_ref().and_then(|prefab| scene.prefabs.get(&Name::new(prefab))?.as_ref().ok());
+            if self.positions.contains_key(&name) {
+                continue;
+            }
+            let Some(prefab) = prefab else {
+                self.drop_state(&object.name, "object".to_owned());
+                continue;
+            };
+            let (id, template) = (ObjectId(next_id.max(object.id)), scene.template(prefab.template));
+            next_id = id.0.saturating_add(template.nodes.len() as u32);
+            let parent = prefab.parent.as_ref().and_then(|parent| self.id(parent.as_str()));
+            let instance =
+                Instance { name: name.clone(), template: prefab.template, home: template.node(NodeIndex::ROOT).zero };
+            self.positions.insert(name, self.families.len());
+            self.families.push(Family::new(id, parent, Arc::new(instance), scene));
+        }
+        next_id.max(saved.next_id)
+    }
+
+    /// The pose, look and state of a node, with what is as declared filled in.
+    fn standing(
+        &mut self,
+        saved: &format::Standing,
+        (index, node): (usize, NodeIndex),
+    ) -> (Posture, Look, Option<StateId>) {
+        let (template, scene) = (self.template(index), self.scene);
+        let (def, zero) = (template.node(node), self.families[index].object.zero(node, template));
+        let look = saved.look.as_ref().map(|look| {
+            let materials =
+                look.materials.iter().map(|name| scene.materials.get_index_of(&Name::new(name)).map(MaterialId::at));
+            let glow = look.light.map(|[intensity, r, g, b, temperature]| Glow {
+                intensity,
+                color: Vec3::new(r, g, b),
+                temperature,
+            });
+            let materials = materials.collect::<Option<_>>().unwrap_or_else(|| def.look.materials.clone());
+            Look {
+                visible: look.visible,
+                enabled: look.enabled,
+                materials,
+                glow: def.look.glow.map(|declared| glow.unwrap_or(declared)),
+            }
+        });
+        let state = saved.state.as_ref().map_or(def.initial_state, |name| {
+            let respelled = || scene.states.iter().position(|state| *state == name.as_str()).map(StateId::at);
+            self.states.get(name.as_str()).copied().or_else(respelled)
+        });
+        if let Some(name) = saved.state.as_ref().filter(|name| state.is_none() && !name.is_empty()) {
+            self.drop_state(self.families[index].object.name().clone().as_str(), format!("state {name}"));
+        }
+        (saved.pose.as_ref().map_or(Posture::zero(&zero), posture), look.unwrap_or_else(|| def.look.clone()), state)
+    }
+
+    fn target(&self, saved: Option<&format::Target>, template: &Template) -> Option<Option<Arc<Target>>> {
+        let Some(saved) = saved else { return Some(None) };
+        let (address, anchor) =
+            (Address::parse(&saved.address).ok()?, template.node_named(&saved.anchor.as_str().into())?);
+        Some(Some(Target::new(Arc::new(address), anchor, template, self.scene)))
+    }
+
+    fn object(&mut self, index: usize, saved: &format::Object) {
+        let template = self.template(index);
+        if let Some(Posture { transform, angles, .. }) = saved.home.as_ref().map(posture) {
+            Arc::make_mut(&mut self.families[index].object.instance).home = Placement { transform, angles };
+        }
+        for node in &saved.nodes {
+            let Some(at) = template.node_named(&node.name.as_str().into()) else {
+                self.drop_state(&saved.name, format!("node {}", node.name));
+                continue;
+            };
+            let (posture, look, state) = self.standing(&node.standing, (index, at));
+            let own = &mut self.families[index].object.nodes[at.get()];
+            own.posture = node.standing.pose.as_ref().map(|_| Box::new(posture));
+            own.look = (look != template.node(at).look).then(|| Box::new(look));
+            own.state = state.map(|state| NodeState { state, is_moving: node.is_moving });
+        }
+        for cycle in &saved.cycles {
+            match template.cycles.get_full(&Name::new(&cycle.name)).zip(self.target(cycle.target.as_ref(), template)) {
+                Some(((position, _, def), target)) => {
+                    let key = cycle::Key { cycle: CycleIndex::at(position), target };
+                    self.families[index]
+                        .cycles
+                        .push(cycle::Cycle { key, index: cycle.index.min(def.steps.len() as u32 - 1) });
+                }
+                None => self.drop_state(&saved.name, format!("cycle {}", cycle.name)),
+            }
+        }
+        for (name, value) in &saved.vars {
+            let value =
+                value.bool.map(Var::Bool).or(value.number.map(Var::Number)).or(value.text.clone().map(Var::Text));
+            match template
+                .vars
+                .get_full(&Name::new(name))
+                .zip(value)
+                .filter(|((.., first), value)| first.kind() == value.kind())
+            {
+                Some(((position, ..), value)) => self.families[index].object.extras_mut().vars[position] = value,
+                None => self.drop_state(&saved.name, format!("variable {name}")),
+            }
+        }
+        self.extras(index, saved);
+    }
+
+    fn extras(&mut self, index: usize, saved: &format::Object) {
+        let template = self.template(index);
+        let mut occupants: Vec<_> =
+            saved.occupants.iter().filter_map(|name| self.id(name)).filter(|_| template.zone.is_some()).collect();
+        occupants.sort_unstable();
+        let focus = saved.focus.as_ref().and_then(|focus| self.node(focus)).map(|node| self.node_ref(node));
+        let has_gaze = template.interactor.is_some() && (focus.is_some() || saved.aim.is_some());
+        let object = &mut self.families[index].object;
+        if object.extras.is_none() && !has_gaze && occupants.is_empty() && saved.vetoes.is_empty() {
+            return;
+        }
+        let extras = object.extras_mut();
+        (extras.vetoes, extras.occupants) = (saved.vetoes.iter().map(|verb| Name::new(verb)).collect(), occupants);
+        rule_names(template)
+            .iter()
+            .zip(&mut extras.rules)
+            .for_each(|(name, rule)| rule.holds = saved.rules_that_hold.contains(name));
+        if has_gaze {
+            let hold = saved.hold.as_ref().filter(|hold| hold.since <= self.saved.tick && hold.since < hold.due);
+            (extras.gaze.aim, extras.gaze.focus) = (saved.aim.map(Vec3::from), focus);
+            extras.gaze.hold = hold.map(|hold| Press { since: hold.since, due: hold.due, choice: hold.choice });
+        }
+    }
+
+    fn run(&mut self, index: usize, saved: &format::Run) {
+        let (template, id) = (self.template(index), self.families[index].object.id);
+        let Some((group, target)) =
+            template.groups.get_index_of(&Name::new(&saved.group)).zip(self.target(saved.target.as_ref(), template))
+        else {
+            return self
+                .drop_state(self.families[index].object.name().clone().as_str(), format!("group {}", saved.group));
+        };
+        let (mut group, def) =
+            (Group::new(&group::Key { group: GroupIndex::at(group), target }, template), &template.groups[group]);
+        let me = RunRef { object: id, slot: RunSlot(self.families[index].groups.len() as u32) };
+        for track in &saved.tracks {
+            let Some((action, at)) =
+                def.actions.iter().position(|action| action.name == track.action.as_str()).zip(self.node(&track.node))
+            else {
+                continue;
+            };
+            let origin = track.start.as_ref().filter(|_| def.actions[action].drives).map(|start| {
+                let ((start, start_look, start_state), declared) =
+                    (self.standing(start, at), self.template(at.0).node(at.1));
+                Arc::new(Origin {
+                    zero: self.families[at.0].object.zero(at.1, self.template(at.0)),
+                    start,
+                    anchor: track
+                        .offset_target
+                        .map(|(position, rotation)| (position.into(), Quat::from_array(rotation))),
+                    parent_rotation: track.parent_rotation.map_or(Quat::IDENTITY, Quat::from_array),
+                    declared_look: declared.look.clone(),
+                    start_look,
+                    initial_state: declared.initial_state,
+                    start_state,
+                })
+            });
+            if origin.is_some() && saved.started.is_some() {
+                self.families[at.0].object.nodes[at.1.get()].hold = Hold::Driven(me);
+            }
+            group.tracks.push(Track { node: self.node_ref(at), action: action as u32, origin });
+        }
+        group.tracks.sort_by_key(|track| (track.action, track.node));
+        group.is_serial = group.tracks.iter().any(|track| track.node.object != id);
+        group.retimed = retime(def, &group.tracks, template, self.scene.rate).map(Box::new);
+        group.instigator = saved.instigator.as_ref().and_then(|name| self.id(name));
+        group.playback = saved.started.map_or(Playback::Resting(self.time(saved.time)), |started| {
+            Playback::Playing(self.clock(started, saved, def.ramp_in))
+        });
+        self.families[index].groups.push(group);
+    }
+
+    fn clock(&self, started: Tick, saved: &format::Run, ramp_in: Time) -> Clock {
+        let (now, started) = (self.saved.tick, started.min(self.saved.tick));
+        let coast = saved.coast.map(|(since, length)| {
+            Box::new(Coast { since: since.clamp(started, now), length: self.time(length).max(Time(1)) })
+        });
+        let mut clock = Clock { started, offset: Time(saved.time), coast };
+        // At another tick rate the ticks since the start stand for another time, so the run is sought to where it was.
+        let old_ramp =
+            Time((i128::from(ramp_in.0) * i128::from(self.saved.tick_rate) / i128::from(self.scene.rate.0)) as i64);
+        clock.seek(self.time(clock.played(now, old_ramp).0).max(Time::ZERO), now, ramp_in);
+        clock
+    }
+
+    /// Once every run is known: which finished with each node, and that none is on its way without one.
+    fn holds(&mut self, index: usize, saved: &format::Object) {
+        for node in &saved.nodes {
+            let Some(at) = self.template(index).node_named(&node.name.as_str().into()) else { continue };
+            let finished = node.finished_by.as_ref().and_then(|run| self.run_ref(run));
+            let own = &mut self.families[index].object.nodes[at.get()];
+            if own.hold == Hold::Free {
+                (own.hold, own.state) =
+                    (finished.map_or(Hold::Free, Hold::Finished), own.state.filter(|state| !state.is_moving));
+            }
+        }
+    }
+
+    fn held(&self, saved: &format::Held) -> Option<Held> {
+        let index = self.find(&saved.to)?;
+        let template = self.template(index);
+        let node = || template.node_named(&saved.text.as_str().into());
+        let errand = match saved.kind.as_str() {
+            "tag" => Errand::Tag(Arc::new(Tag::parse(&saved.text).ok()?)),
+            "verb" => Errand::Verb(saved.text.as_str().into()),
+            "command" => Errand::Command(Arc::new(saved.text.parse().ok()?)),
+            "stop" => Errand::StopDriver {
+                node: node()?,
+                by: saved.by.as_ref().and_then(|run| self.run_ref(run)),
+                immediate: saved.flag,
+            },
+            "use" => Errand::Use { node: node()?, choice: saved.index },
+            "enter" => {
+                let rule = rule_names(template).iter().position(|name| *name == saved.text)?;
+                template.rules[rule].enter.get(saved.index as usize)?;
+                Errand::Enter { rule: rule as u32, tag: saved.index, is_retry: saved.flag }
+            }
+            _ => return None,
+        };
+        let instigator = saved.instigator.as_ref().and_then(|name| self.id(name));
+        Some(Held { to: self.families[index].object.id, instigator, errand, cause: Cause::default() })
+    }
+}

@@ -1,0 +1,201 @@
+//! State to its portable form.
+
+use cuework_config::{Look, NodeIndex, Scene, StateId, Template, Var, Verb};
+use glam::Quat;
+
+use super::format::{self, Portable, rule_names};
+use crate::group::{Group, Playback, Track};
+use crate::object::{Basis, Hold, Posture};
+use crate::runtime::{Errand, Family, Held, NodeRef, ObjectId, RunRef, Snapshot};
+use crate::wiring::Target;
+
+struct Writer<'a> {
+    scene: &'a Scene,
+    families: &'a [Family],
+}
+
+impl Portable {
+    /// `snapshot`, which must be of `scene`, by name.
+    pub fn new(snapshot: &Snapshot, scene: &Scene) -> Self {
+        let writer = Writer { scene, families: &snapshot.families };
+        let (mut objects, mut despawned, mut scene_ids) = (Vec::with_capacity(snapshot.families.len()), Vec::new(), 0);
+        for (declared, _) in &scene.objects {
+            match writer.family(ObjectId(scene_ids)) {
+                Some(family) => {
+                    objects.push(writer.object(family, family.object.instance.home != declared.home, false))
+                }
+                None => despawned.push(declared.name.to_string()),
+            }
+            scene_ids += scene.template(declared.template).nodes.len() as u32;
+        }
+        objects.extend(snapshot.families[objects.len()..].iter().map(|family| writer.object(family, true, true)));
+        let held = snapshot.held.iter().filter_map(|held| writer.held(held)).collect();
+        Self { tick: snapshot.tick, tick_rate: scene.rate.0, next_id: snapshot.next_id, objects, despawned, held }
+    }
+}
+
+fn pose(Posture { transform, basis, angles }: &Posture) -> format::Pose {
+    let basis = match basis {
+        Basis::Zero => "zero",
+        Basis::Parent => "parent",
+        Basis::Offset(space) => space.word(),
+        Basis::Run | Basis::Unknown => "",
+    };
+    let (position, rotation, scale) = (transform.position.into(), transform.rotation.into(), transform.scale.into());
+    format::Pose { position, rotation, scale, basis: basis.to_owned(), angles: (*angles).into() }
+}
+
+fn target(target: &Target, template: &Template) -> format::Target {
+    format::Target { address: target.address.to_string(), anchor: template.node_name(target.anchor).to_string() }
+}
+
+impl Writer<'_> {
+    fn family(&self, id: ObjectId) -> Option<&Family> {
+        self.families.binary_search_by_key(&id, |family| family.object.id).ok().map(|index| &self.families[index])
+    }
+
+    fn name(&self, id: ObjectId) -> Option<String> {
+        self.family(id).map(|family| family.object.name().to_string())
+    }
+
+    fn node_name(&self, node: NodeRef) -> Option<format::NodeName> {
+        let object = &self.family(node.object)?.object;
+        Some(format::NodeName {
+            object: object.name().to_string(),
+            node: object.template(self.scene).node_name(node.node).to_string(),
+        })
+    }
+
+    fn run_name(&self, run: RunRef) -> Option<format::RunName> {
+        let Family { object, groups, .. } = self.family(run.object)?;
+        let key = groups[run.slot.0 as usize].key_name(object.template(self.scene)).to_string();
+        Some(format::RunName { object: object.name().to_string(), key })
+    }
+
+    fn standing(
+        &self,
+        posture: Option<&Posture>,
+        look: Option<&Look>,
+        [state, initial]: [Option<StateId>; 2],
+    ) -> format::Standing {
+        let look = look.map(|look| format::Look {
+            visible: look.visible,
+            enabled: look.enabled,
+            materials: look.materials.iter().map(|&material| self.scene.material(material).to_string()).collect(),
+            light: look.glow.map(|glow| [glow.intensity, glow.color.x, glow.color.y, glow.color.z, glow.temperature]),
+        });
+        let state =
+            (state != initial).then(|| state.map(|state| self.scene.state(state).to_string()).unwrap_or_default());
+        format::Standing { pose: posture.map(pose), look, state }
+    }
+
+    fn object(&self, Family { object, groups, cycles }: &Family, is_moved: bool, is_spawned: bool) -> format::Object {
+        let (template, extras) = (object.template(self.scene), object.extras());
+        let node = |index: NodeIndex| {
+            let node = &object.nodes[index.get()];
+            let states = [node.state.map(|state| state.state), template.node(index).initial_state];
+            let standing = self.standing(node.posture.as_deref(), node.look.as_deref(), states);
+            let is_moving = node.state.is_some_and(|state| state.is_moving);
+            let finished_by = if let Hold::Finished(run) = node.hold { self.run_name(run) } else { None };
+            let is_changed = standing.pose.is_some() || standing.look.is_some() || standing.state.is_some();
+            (is_changed || is_moving || finished_by.is_some()).then(|| format::Node {
+                name: template.node_name(index).to_string(),
+                standing,
+                is_moving,
+                finished_by,
+            })
+        };
+        let value = |var: &Var| match var {
+            Var::Bool(value) => format::Value { bool: Some(*value), ..Default::default() },
+            Var::Number(value) => format::Value { number: Some(*value), ..Default::default() },
+            text => format::Value { text: Some(text.to_string()), ..Default::default() },
+        };
+        let changed_vars = template.vars.iter().zip(&extras.vars).filter(|((_, first), now)| first != now);
+        let cycles = cycles.iter().map(|cycle| format::Cycle {
+            name: template.verb_name(Verb::Cycle(cycle.key.cycle)).to_string(),
+            target: cycle.key.target.as_ref().map(|of| target(of, template)),
+            index: cycle.index,
+        });
+        let home = &object.instance.home;
+        format::Object {
+            name: object.name().to_string(),
+            id: object.id.0,
+            prefab: template.prefab.as_ref().filter(|_| is_spawned).map(ToString::to_string),
+            home: is_moved
+                .then(|| pose(&Posture { transform: home.transform, basis: Basis::Parent, angles: home.angles })),
+            nodes: template.node_indices().filter_map(node).collect(),
+            runs: groups.iter().map(|group| self.run(group, template)).collect(),
+            cycles: cycles.collect(),
+            vars: changed_vars.map(|((name, _), now)| (name.to_string(), value(now))).collect(),
+            vetoes: extras.vetoes.iter().map(ToString::to_string).collect(),
+            rules_that_hold: rule_names(template)
+                .into_iter()
+                .zip(&extras.rules)
+                .filter(|(_, rule)| rule.holds)
+                .map(|(name, _)| name)
+                .collect(),
+            occupants: extras.occupants.iter().filter_map(|&id| self.name(id)).collect(),
+            aim: extras.gaze.aim.map(Into::into),
+            focus: extras.gaze.focus.and_then(|focus| self.node_name(focus)),
+            hold: extras.gaze.hold.map(|hold| format::Hold { since: hold.since, due: hold.due, choice: hold.choice }),
+        }
+    }
+
+    fn run(&self, group: &Group, template: &Template) -> format::Run {
+        let track = |Track { node, action, origin }: &Track| {
+            let start = origin.as_ref().map(|origin| {
+                let posture = Some(&origin.start).filter(|&start| *start != Posture::zero(&origin.zero));
+                let look = Some(&origin.start_look).filter(|&look| *look != origin.declared_look);
+                self.standing(posture, look, [origin.start_state, origin.initial_state])
+            });
+            Some(format::Track {
+                action: template.group(group.index).actions[*action as usize].name.to_string(),
+                node: self.node_name(*node)?,
+                start,
+                offset_target: origin
+                    .as_ref()
+                    .and_then(|origin| origin.anchor)
+                    .map(|(position, rotation)| (position.into(), rotation.into())),
+                parent_rotation: origin
+                    .as_ref()
+                    .map(|origin| origin.parent_rotation)
+                    .filter(|&turn| turn != Quat::IDENTITY)
+                    .map(Into::into),
+            })
+        };
+        let (started, time, coast) = match &group.playback {
+            Playback::Resting(time) => (None, time.0, None),
+            Playback::Playing(clock) => {
+                (Some(clock.started), clock.offset.0, clock.coast.as_ref().map(|coast| (coast.since, coast.length.0)))
+            }
+        };
+        format::Run {
+            group: template.verb_name(Verb::Group(group.index)).to_string(),
+            target: group.target().map(|of| target(of, template)),
+            started,
+            time,
+            coast,
+            instigator: group.instigator.and_then(|id| self.name(id)),
+            tracks: group.tracks.iter().filter_map(track).collect(),
+        }
+    }
+
+    fn held(&self, held: &Held) -> Option<format::Held> {
+        let template = self.family(held.to)?.object.template(self.scene);
+        let node = |node| template.node_name(node).to_string();
+        let (kind, text, index, flag, by) = match held.errand {
+            Errand::Tag(ref tag) => ("tag", tag.to_string(), 0, false, None),
+            Errand::Verb(ref verb) => ("verb", verb.to_string(), 0, false, None),
+            Errand::Command(ref command) => ("command", serde_json::to_string(command).ok()?, 0, false, None),
+            Errand::StopDriver { node: index, by, immediate } => {
+                ("stop", node(index), 0, immediate, by.and_then(|run| self.run_name(run)))
+            }
+            Errand::Use { node: index, choice } => ("use", node(index), choice, false, None),
+            Errand::Enter { rule, tag, is_retry } => {
+                ("enter", rule_names(template).swap_remove(rule as usize), tag, is_retry, None)
+            }
+        };
+        let instigator = held.instigator.and_then(|id| self.name(id));
+        Some(format::Held { to: self.name(held.to)?, instigator, kind: kind.to_owned(), text, index, flag, by })
+    }
+}

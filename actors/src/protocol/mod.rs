@@ -1,0 +1,9 @@
+//! What leaves a simulation. What enters it is a [`Command`](cuework_config::Command).
+
+mod event;
+mod pose;
+mod reply;
+
+pub use event::*;
+pub use pose::*;
+pub use reply::*;

@@ -1,0 +1,115 @@
+//! The Decide phase, in which the scheduler holds every shard and delivers one whole cascade after another.
+
+use cuework_config::Command;
+
+use super::mail::{Delivery, Envelope};
+use super::{Cause, Errand, Held, Mail, ObjectId, Scheduler, Sender};
+use crate::protocol::EventKind;
+use crate::wiring::Desk;
+
+impl Scheduler {
+    /// Begins a step, and delivers what was held over from the last.
+    pub fn begin(&mut self) {
+        let stage = &mut self.stage;
+        let mut active = std::mem::take(&mut stage.active);
+        active.retain(|&index| {
+            let shard = stage.shard_mut(index).0;
+            shard.rig.begin_step();
+            shard.is_active = shard.is_busy();
+            shard.is_active
+        });
+        stage.active = active;
+        (self.out.tick, self.last_id) = (stage.tick, Cause::start_of(stage.tick));
+
+        self.cascade.grant(self.stage.population());
+        let mut held = std::mem::take(&mut self.held);
+        held.drain(..).for_each(|message| self.run_held(message));
+        self.held = held;
+        self.cascade.grant(self.stage.population());
+    }
+
+    fn run_held(&mut self, Held { to, instigator, errand, cause }: Held) {
+        let Some(owner) = self.stage.get(to) else { return };
+        self.out.cause = cause;
+        let mut desk = Desk { stage: &self.stage, out: &mut self.out, cascade: &mut self.cascade };
+        match errand {
+            Errand::Command(command) => {
+                for bound in desk.bind(&command, owner, instigator) {
+                    self.run_command(&bound, instigator, cause);
+                }
+            }
+            errand => {
+                desk.errand(errand, owner, instigator);
+                self.deliver_all();
+            }
+        }
+    }
+
+    /// Carries out a command from outside, with all that it sets off.
+    pub fn command(&mut self, command: &Command) {
+        self.run_command(command, None, Cause::default());
+    }
+
+    /// `instigator` is for a keyframe's command that names none.
+    fn run_command(&mut self, command: &Command, instigator: Option<ObjectId>, cause: Cause) {
+        self.out.cause = self.last_id.next();
+        self.out.delivery = Some(Delivery { to: ObjectId(u32::MAX), run: None, message: command.name() });
+        tracing::trace!(target: "cuework::mail", id = %self.out.cause, %cause, command = command.name());
+        let outcome = match (command, command.absurd_field()) {
+            (_, Some(field)) => Err(format!("`{field}` must hold finite numbers between -1e9 and 1e9")),
+            (Command::Spawn(spawn), _) => self.spawn(spawn),
+            (Command::Despawn(despawn), _) => self.despawn(despawn),
+            _ => {
+                Desk { stage: &self.stage, out: &mut self.out, cascade: &mut self.cascade }.command(command, instigator)
+            }
+        };
+        if let Err(message) = outcome {
+            self.out.mail.clear();
+            self.out.emit(EventKind::CommandFailed { cmd: command.name(), object: command.object().cloned(), message });
+        }
+        self.deliver_all();
+    }
+
+    /// Delivers the mail that was just sent, in order and depth first, until none is left.
+    pub(super) fn deliver_all(&mut self) {
+        self.deliver_stack(true);
+        self.stage.settle();
+    }
+
+    /// `settles` says that world poses must be current whenever they can be read.
+    pub(super) fn deliver_stack(&mut self, settles: bool) {
+        self.out.mail.reverse();
+        while let Some(envelope) = self.out.mail.pop() {
+            self.deliver(envelope, settles);
+        }
+        self.out.delivery = None;
+        self.cascade.end();
+        for (step, sender) in self.out.serial_alarms.drain(..) {
+            self.serial_alarms.set(step, sender, 0);
+        }
+    }
+
+    fn deliver(&mut self, envelope: Envelope, is_serial_phase: bool) {
+        // Mail to an object that has been despawned is dropped: its address is never reused.
+        let Some(&place) = self.stage.places.get(&envelope.to) else { return };
+        self.out.open(&envelope, if is_serial_phase { self.last_id.next() } else { envelope.cause });
+        self.stage.shard(place.shard).trace(place.position, &envelope, &self.out);
+        if is_serial_phase {
+            self.out.sender = Sender { object: envelope.to, ..Sender::default() };
+        }
+        if let Mail::Request(request) = envelope.mail {
+            self.stage.settle();
+            let sent = self.out.mail.len();
+            Desk { stage: &self.stage, out: &mut self.out, cascade: &mut self.cascade }
+                .request(request, self.stage.at(place));
+            match self.cascade.is_abandoned() {
+                true => self.out.mail.clear(),
+                false => self.out.mail[sent..].reverse(),
+            }
+        } else {
+            let (shard, scene) = self.stage.shard_mut(place.shard);
+            shard.deliver(place.position, envelope.mail, scene, &mut self.out);
+            self.stage.touch(place.shard);
+        }
+    }
+}

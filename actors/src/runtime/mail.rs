@@ -1,0 +1,192 @@
+//! Messages between actors, and what an actor can do while it handles one.
+
+use std::sync::Arc;
+
+use cuework_config::tag::Tag;
+use cuework_config::{Command, Name, NodeIndex, Scene, Template, Tick};
+use serde::{Deserialize, Serialize};
+
+use super::alarms::Sender;
+use super::{Cause, ObjectId, RunRef, RunSlot};
+use crate::protocol::{Event, EventKind};
+use crate::{cycle, group, object, wiring};
+
+/// A message to one of the actors of an object.
+#[derive(Debug)]
+pub(crate) enum Mail {
+    /// To the object, which answers by reading published facts and sending more mail. Only Decide delivers these.
+    Request(wiring::Request),
+    Object(object::Message),
+    Group(RunSlot, group::Message),
+    Cycle(cycle::Key, cycle::Message),
+}
+
+impl Mail {
+    /// For traces and failures.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Request(request) => request.name(),
+            Self::Object(message) => message.name(),
+            Self::Group(_, message) => message.name(),
+            Self::Cycle(_, message) => message.name(),
+        }
+    }
+
+    /// Whether handling it leaves all saved state alone, so that the object need not be hashed again.
+    pub fn only_reads(&self) -> bool {
+        matches!(
+            self,
+            Self::Request(_) | Self::Object(object::Message::Glide(..)) | Self::Group(_, group::Message::Wake)
+        )
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Envelope {
+    pub to: ObjectId,
+    pub cause: Cause,
+    pub mail: Mail,
+}
+
+/// Something that a later phase set off, waiting for the next Decide.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Held {
+    pub to: ObjectId,
+    pub instigator: Option<ObjectId>,
+    pub errand: Errand,
+    #[serde(skip)]
+    pub cause: Cause,
+}
+
+/// What a held-over message asks of its object.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Errand {
+    Tag(Arc<Tag>),
+    Verb(Name),
+    /// From a `@Stop` or `@StopNow` key of the run `by`.
+    StopDriver {
+        node: NodeIndex,
+        by: Option<RunRef>,
+        immediate: bool,
+    },
+    /// From a keyframe.
+    Command(#[serde(with = "as_json")] Arc<Command>),
+    /// One `enter` tag of a rule that retries.
+    Enter {
+        rule: u32,
+        tag: u32,
+        is_retry: bool,
+    },
+    /// A hold that has lasted long enough.
+    Use {
+        node: NodeIndex,
+        choice: u32,
+    },
+}
+
+/// Commands name their kind inside themselves, which binary formats cannot read back.
+mod as_json {
+    use super::{Arc, Command};
+    use serde::{Deserialize, Deserializer, Serializer, de, ser};
+
+    pub fn serialize<S: Serializer>(command: &Arc<Command>, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&serde_json::to_string(command).map_err(ser::Error::custom)?)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Arc<Command>, D::Error> {
+        String::deserialize(deserializer)?.parse().map(Arc::new).map_err(de::Error::custom)
+    }
+}
+
+/// What is being handled, for the report of a panic.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Delivery {
+    pub to: ObjectId,
+    pub run: Option<RunSlot>,
+    pub message: &'static str,
+}
+
+/// All that actors have said. Each shard has one for Advance, and the scheduler one for the other phases.
+#[derive(Default)]
+pub(crate) struct Outbox {
+    /// A stack: what a message sets off is delivered, in the order sent, before the message after it.
+    pub mail: Vec<Envelope>,
+    pub events: Vec<(Sender, Event)>,
+    pub held: Vec<(Sender, Held)>,
+    /// For the runs that only the scheduler can wake.
+    pub serial_alarms: Vec<(Tick, Sender)>,
+    /// Watched objects whose states or variables changed.
+    pub restated: Vec<ObjectId>,
+    /// Who is speaking.
+    pub sender: Sender,
+    pub tick: Tick,
+    /// The id of what is being handled.
+    pub cause: Cause,
+    pub delivery: Option<Delivery>,
+}
+
+impl Outbox {
+    pub fn send(&mut self, to: ObjectId, mail: impl Into<Mail>) {
+        self.mail.push(Envelope { to, cause: self.cause, mail: mail.into() });
+    }
+
+    pub fn emit(&mut self, kind: EventKind) {
+        self.events.push((self.sender, Event { tick: self.tick, kind }));
+    }
+
+    pub fn hold(&mut self, to: ObjectId, instigator: Option<ObjectId>, errand: Errand) {
+        self.held.push((self.sender, Held { to, instigator, errand, cause: self.cause }));
+    }
+
+    pub fn hold_tags(&mut self, to: ObjectId, instigator: Option<ObjectId>, tags: &[Arc<Tag>]) {
+        tags.iter().for_each(|tag| self.hold(to, instigator, Errand::Tag(tag.clone())));
+    }
+
+    /// Notes that `envelope` is about to be handled as the message `id`.
+    pub fn open(&mut self, envelope: &Envelope, id: Cause) {
+        let run = if let Mail::Group(slot, _) = envelope.mail { Some(slot) } else { None };
+        let (to, message) = (envelope.to, envelope.mail.name());
+        (self.delivery, self.cause) = (Some(Delivery { to, run, message }), id);
+    }
+
+    /// Takes over what a shard's actors said.
+    pub fn append(&mut self, other: &mut Self) {
+        self.events.append(&mut other.events);
+        self.held.append(&mut other.held);
+        self.restated.append(&mut other.restated);
+    }
+}
+
+/// What an actor has while it handles a message, besides its own state.
+pub(crate) struct Context<'a> {
+    pub scene: &'a Scene,
+    /// Of its object.
+    pub template: &'a Template,
+    pub out: &'a mut Outbox,
+}
+
+impl From<wiring::Request> for Mail {
+    fn from(request: wiring::Request) -> Self {
+        Self::Request(request)
+    }
+}
+
+impl From<object::Message> for Mail {
+    fn from(message: object::Message) -> Self {
+        Self::Object(message)
+    }
+}
+
+/// Gives an enum of messages a method that names the variant.
+macro_rules! named {
+    ($kind:ident { $($variant:ident),* $(,)? }) => {
+        impl $kind {
+            pub fn name(&self) -> &'static str {
+                match self {
+                    $(Self::$variant { .. } => stringify!($variant),)*
+                }
+            }
+        }
+    };
+}
+pub(crate) use named;

@@ -1,0 +1,27 @@
+//! What actors live in: addresses, mail, shards, and the scheduler that steps them.
+
+mod address;
+mod advance;
+mod alarms;
+mod decide;
+mod digest;
+mod failure;
+mod mail;
+mod population;
+mod scheduler;
+mod shard;
+mod snapshot;
+mod stage;
+mod workers;
+
+pub use address::{Cause, NodeRef, ObjectId};
+pub(crate) use address::{RunRef, RunSlot};
+pub(crate) use alarms::Sender;
+pub use digest::hash_of;
+pub use failure::Failure;
+pub(crate) use mail::{Context, Errand, Held, Mail, Outbox, named};
+pub use scheduler::{Scheduler, Tuning};
+pub(crate) use shard::Family;
+pub use snapshot::Snapshot;
+pub use stage::{Resident, Stage};
+pub use workers::Background;

@@ -1,0 +1,119 @@
+//! How objects come to be and cease to: loading, `spawn` and `despawn`.
+
+use std::sync::Arc;
+
+use cuework_config::command::{Despawn, Spawn};
+use cuework_config::{Instance, Name, NodeIndex, suggest};
+
+use super::{Errand, Family, Mail, ObjectId, RunSlot, Scheduler};
+use crate::group;
+use crate::protocol::EventKind;
+use crate::wiring::Desk;
+
+impl Scheduler {
+    /// Takes in families, which are sorted by id, and works out all that is not saved.
+    pub(super) fn populate(&mut self, families: Vec<Family>) {
+        let ids: Vec<ObjectId> = families.iter().map(|family| family.object.id).collect();
+        let mut waiting: Vec<Option<Family>> = families.into_iter().map(Some).collect();
+        let mut lineage = Vec::new();
+        for first in 0..ids.len() {
+            // A parent may be declared after its child, but must be in its shard before it.
+            let mut next = Some(first);
+            while let Some(family) = next.and_then(|index| waiting[index].take()) {
+                next = family.object.parent.and_then(|parent| ids.binary_search(&parent).ok());
+                lineage.push(family);
+            }
+            lineage.drain(..).rev().for_each(|family| self.stage.insert(family));
+        }
+        drop(waiting);
+        self.stage.settle();
+        for &id in &ids {
+            self.resume(id);
+        }
+        for index in 0..self.stage.shards.len() as u32 {
+            let tick = self.stage.tick;
+            let (shard, scene) = self.stage.shard_mut(index);
+            shard.settle(scene, tick, true);
+            shard.rig.begin_step();
+            shard.rig.stirred = Vec::new();
+            shard.rig.shrink();
+        }
+        ids.iter().filter_map(|&id| self.stage.get(id)).for_each(|resident| self.senses.add(&self.stage, resident));
+    }
+
+    /// Has an object's playing groups post their segments and alarms, and gives it the cycle actors that it lacks.
+    fn resume(&mut self, id: ObjectId) {
+        let Some(owner) = self.stage.get(id) else { return };
+        for (_, slot) in owner.family.groups.iter().zip(0..).filter(|(group, _)| group.is_playing()) {
+            self.out.send(id, Mail::Group(RunSlot(slot), group::Message::Resume));
+        }
+        Desk { stage: &self.stage, out: &mut self.out, cascade: &mut self.cascade }.open_cycles(owner);
+        self.deliver_stack(false);
+    }
+
+    pub(super) fn spawn(
+        &mut self,
+        Spawn { object: name, prefab, position, rotation, .. }: &Spawn,
+    ) -> Result<(), String> {
+        let scene = self.stage.scene.clone();
+        let (prefab_name, prefab) = scene.prefabs.get_key_value(prefab).ok_or_else(|| {
+            let help = suggest(prefab.as_str(), scene.prefabs.keys().map(Name::as_str), "declare it under `[prefabs]`");
+            format!("there is no prefab `{prefab}`; {help}")
+        })?;
+        let prefab =
+            prefab.as_ref().map_err(|gap| format!("the prefab `{prefab_name}` is not complete by itself: {gap}"))?;
+        if name.as_str().trim().is_empty() || self.stage.named(name).is_some() {
+            return Err(format!("the name `{name}` is not free; choose another, or despawn that object first"));
+        }
+        let parent =
+            prefab.parent.as_ref().map(|parent| self.stage.require(parent).map(|parent| parent.id)).transpose()?;
+        let template = scene.template(prefab.template);
+        let id = ObjectId(self.stage.next_id);
+        let next_id = id.0.checked_add(template.nodes.len() as u32).filter(|&next| next < u32::MAX);
+        self.stage.next_id = next_id.ok_or("this simulation has used all of its node ids; start another")?;
+
+        let home = template.node(NodeIndex::ROOT).zero.with(*position, *rotation, None);
+        self.stage.insert(Family::new(
+            id,
+            parent,
+            Arc::new(Instance { name: name.clone(), template: prefab.template, home }),
+            &scene,
+        ));
+        self.stage.settle();
+        self.resume(id);
+        self.stage.get(id).into_iter().for_each(|resident| self.senses.add(&self.stage, resident));
+        self.out.emit(EventKind::Spawned { object: name.clone(), prefab: prefab_name.clone() });
+        for tag in &template.on_start {
+            let Some(owner) = self.stage.get(id) else { break };
+            Desk { stage: &self.stage, out: &mut self.out, cascade: &mut self.cascade }.errand(
+                Errand::Tag(tag.clone()),
+                owner,
+                None,
+            );
+            self.deliver_all();
+        }
+        Ok(())
+    }
+
+    pub(super) fn despawn(&mut self, despawn: &Despawn) -> Result<(), String> {
+        let mut doomed = vec![self.stage.require(&despawn.object)?.id];
+        let mut next = 0;
+        while let Some(&id) = doomed.get(next) {
+            doomed.extend(self.stage.children(id));
+            next += 1;
+        }
+        for &id in &doomed {
+            let groups = self.stage.get(id).map_or(0, |owner| owner.family.groups.len());
+            for slot in (0..groups as u32).map(RunSlot) {
+                self.out.send(id, Mail::Group(slot, group::Message::Stop { immediate: true }));
+            }
+            self.deliver_all();
+            if let Some(resident) = self.stage.get(id) {
+                self.out.emit(EventKind::Despawned { object: resident.name().clone() });
+                self.senses.remove(&self.stage, resident);
+            }
+        }
+        doomed.into_iter().rev().for_each(|id| self.stage.remove(id));
+        Ok(())
+    }
+}

@@ -1,0 +1,183 @@
+//! The scheduler: it holds the actors between steps and takes them through the phases.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use cuework_config::limits::MAX_HELD_PER_OBJECT;
+use cuework_config::{Name, Pattern, Scene};
+use rustc_hash::FxHashMap;
+
+use super::alarms::Alarms;
+use super::workers::Workers;
+use super::{Cause, Failure, Held, NodeRef, Outbox, Snapshot, Stage};
+use crate::protocol::{Event, EventKind, Pose, Reason};
+use crate::senses::Senses;
+use crate::wiring::Cascade;
+
+/// How work is spread. None of it changes a result.
+#[derive(Clone, Copy, Debug)]
+pub struct Tuning {
+    /// The caller of `step` and its workers. 1 starts no thread.
+    pub threads: usize,
+    /// The objects in a shard, unless one tree has more.
+    pub shard_size: usize,
+    /// Fewer moving nodes than this are not worth the hand-off to workers.
+    pub least_shared_work: usize,
+}
+
+impl Tuning {
+    /// The usual settings for this many threads.
+    pub fn new(threads: usize) -> Self {
+        Self { threads, shard_size: 1024, least_shared_work: 4096 }
+    }
+}
+
+/// Steps one simulation's actors.
+pub struct Scheduler {
+    pub(super) stage: Stage,
+    /// For the next Decide.
+    pub(super) held: Vec<Held>,
+    pub(super) tuning: Tuning,
+    /// Started by the first step that is large enough.
+    pub(super) workers: Option<Workers>,
+    /// For the runs that reach beyond their own object.
+    pub(super) serial_alarms: Alarms,
+    pub(super) senses: Senses,
+    pub(super) out: Outbox,
+    pub(super) cascade: Cascade,
+    /// The id of the last message of this step.
+    pub(super) last_id: Cause,
+    /// The watched nodes that have moved in this step.
+    pub(super) stirred: Vec<NodeRef>,
+    /// The objects whose `action_tick` events are wanted.
+    subscriptions: Vec<Pattern>,
+}
+
+impl Scheduler {
+    /// A simulation as `snapshot` has it.
+    pub fn new(scene: Arc<Scene>, snapshot: Snapshot, tuning: Tuning) -> Self {
+        let Snapshot { tick, next_id, families, held } = snapshot;
+        let mut scheduler = Self {
+            stage: Stage::new(scene, tick, next_id, tuning.shard_size, families.len()),
+            held,
+            tuning,
+            workers: None,
+            serial_alarms: Alarms::default(),
+            senses: Senses::default(),
+            out: Outbox { tick, ..Outbox::default() },
+            cascade: Cascade::default(),
+            last_id: Cause::default(),
+            stirred: Vec::new(),
+            subscriptions: Vec::new(),
+        };
+        scheduler.populate(families);
+        scheduler
+    }
+
+    /// Takes over from `old` what belongs to the host rather than to the state: threads, subscriptions, known nodes.
+    pub fn succeed(&mut self, old: &mut Self) {
+        self.stage.succeed(&mut old.stage);
+        (self.workers, self.subscriptions) = (old.workers.take(), std::mem::take(&mut old.subscriptions));
+    }
+
+    /// The facts.
+    pub fn stage(&self) -> &Stage {
+        &self.stage
+    }
+
+    /// How it spreads its work.
+    pub fn tuning(&self) -> Tuning {
+        self.tuning
+    }
+
+    /// Runs the phases of one step, and turns a panic in them into a report.
+    pub fn guard(&mut self, phases: impl FnOnce(&mut Self)) -> Result<(), Failure> {
+        catch_unwind(AssertUnwindSafe(|| phases(self)))
+            .map_err(|payload| Failure::new(&self.stage, self.out.delivery, &*payload))
+    }
+
+    /// The Finish phase: proximity, focus and rules. It adds the step's events to `events` and ends the step.
+    pub fn finish(&mut self, events: &mut Vec<Event>) {
+        let _span = tracing::debug_span!("finish").entered();
+        self.out.cause = self.last_id.next();
+        self.stage.take_stirred(&mut self.stirred);
+        self.senses.sense(&self.stage, &self.stirred, &mut self.out);
+        self.stirred.clear();
+        self.deliver_all();
+        self.report_progress();
+        self.hold_over();
+        events.extend(self.out.events.drain(..).map(|(_, event)| event));
+    }
+
+    /// Keeps for the next Decide what this step set off, up to each object's limit.
+    fn hold_over(&mut self) {
+        let (is_flooded, mut counts) = (self.out.held.len() > MAX_HELD_PER_OBJECT, FxHashMap::default());
+        let mut held = std::mem::take(&mut self.out.held);
+        for (sender, message) in held.drain(..) {
+            let count =
+                if is_flooded { *counts.entry(sender.object).and_modify(|count| *count += 1).or_insert(0) } else { 0 };
+            if count < MAX_HELD_PER_OBJECT {
+                self.held.push(message);
+            } else if let Some(owner) = self.stage.get(sender.object).filter(|_| count == MAX_HELD_PER_OBJECT) {
+                let group =
+                    owner.family.groups.get(sender.slot.0 as usize).map(|group| group.key_name(owner.template).clone());
+                self.out.emit(EventKind::ActionRejected {
+                    object: owner.name().clone(),
+                    group: group.unwrap_or_default(),
+                    reason: Reason::TooDeep,
+                    message: format!(
+                        "set off more than {MAX_HELD_PER_OBJECT} messages in one step; the rest were dropped"
+                    )
+                    .into(),
+                });
+            }
+        }
+        self.out.held = held;
+    }
+
+    /// Turns `action_tick` on or off for the objects whose names fit `pattern`.
+    pub fn subscribe(&mut self, pattern: &Name, on: bool) {
+        self.subscriptions.retain(|other| other.name() != pattern);
+        self.subscriptions.extend(on.then(|| Pattern::new(pattern.as_str())));
+    }
+
+    fn report_progress(&mut self) {
+        let stage = &self.stage;
+        let owners: Vec<_> = match self.subscriptions.iter().any(Pattern::is_wild) {
+            true => stage
+                .residents()
+                .filter(|owner| self.subscriptions.iter().any(|name| name.matches(owner.name())))
+                .collect(),
+            false => self.subscriptions.iter().filter_map(|name| stage.named(name.name())).collect(),
+        };
+        for owner in owners {
+            for run in owner.family.groups.iter().filter(|group| group.is_playing()) {
+                let (group, progress) =
+                    (run.key_name(owner.template).clone(), run.progress(owner.template, stage.tick));
+                self.out.emit(EventKind::ActionTick { object: owner.name().clone(), group, progress });
+            }
+        }
+    }
+
+    /// Adds the poses that changed since the last call, blended to `alpha` of the way through the last step.
+    pub fn read_poses(&mut self, alpha: f32, out: &mut Vec<Pose>) {
+        self.stage.read_poses(alpha, out);
+    }
+
+    /// Whether nothing but loops, and rules that wait to retry, would happen without another command.
+    pub fn is_settled(&self) -> bool {
+        let is_quiet = |held: &Held| match held.errand {
+            super::Errand::Enter { is_retry, .. } => is_retry,
+            _ => false,
+        };
+        let is_at_rest = |family: &super::Family| {
+            let template = family.object.template(&self.stage.scene);
+            family.object.extras().gaze.hold.is_none() && family.groups.iter().all(|group| !group.is_ending(template))
+        };
+        let mut families = self.stage.active.iter().flat_map(|&index| self.stage.shard(index).families());
+        self.held.iter().all(is_quiet) && families.all(is_at_rest) && {
+            self.serial_alarms.is_empty()
+                || self.stage.shards.iter().flatten().flat_map(|shard| shard.families()).all(is_at_rest)
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! A shard: whole trees of objects with their groups and cycles. Whoever works on it owns it, so it has no locks.
+
+use cuework_config::{NodeIndex, Scene, Tick};
+use serde::{Deserialize, Serialize};
+
+use super::alarms::{Alarms, Sender};
+use super::mail::Envelope;
+use super::{Context, Mail, ObjectId, Outbox, RunSlot};
+use crate::cycle::Cycle;
+use crate::group::{self, Group};
+use crate::motion::{Bone, Rig, Slot};
+use crate::object::Object;
+use crate::protocol::NodeId;
+
+/// An object with its group and cycle actors. This is all of their saved state.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Family {
+    pub object: Object,
+    /// A group gets an actor for each key when that is first started.
+    pub groups: Vec<Group>,
+    pub cycles: Vec<Cycle>,
+}
+
+/// A family, and what the shard knows about it that is not saved.
+pub(crate) struct Berth {
+    pub family: Family,
+    /// Root's.
+    pub slot: Slot,
+    /// What it adds to the shard's digest.
+    pub hash: u64,
+    pub is_hashed: bool,
+}
+
+pub(crate) struct Shard {
+    pub berths: Vec<Option<Berth>>,
+    vacant: Vec<u32>,
+    pub rig: Rig,
+    alarms: Alarms,
+    pub out: Outbox,
+    /// The sum of the berths' hashes.
+    pub digest: u64,
+    /// The positions of the berths whose hashes are out of date.
+    pub unhashed: Vec<u32>,
+    /// Whether it is in the stage's list of shards to step.
+    pub is_active: bool,
+}
+
+/// Most objects have one or two actors of a kind, so doubling would waste most of the room.
+fn push_tight<T>(list: &mut Vec<T>, item: T) {
+    list.reserve_exact(1 + list.len() / 4);
+    list.push(item);
+}
+
+impl Shard {
+    pub fn new() -> Self {
+        Self {
+            berths: Vec::new(),
+            vacant: Vec::new(),
+            rig: Rig::new(),
+            alarms: Alarms::default(),
+            out: Outbox::default(),
+            digest: 0,
+            unhashed: Vec::new(),
+            is_active: false,
+        }
+    }
+
+    pub fn population(&self) -> usize {
+        self.berths.len() - self.vacant.len()
+    }
+
+    pub fn berth(&self, position: u32) -> &Berth {
+        self.berths[position as usize].as_ref().expect("the directory lists only berths that are taken")
+    }
+
+    pub fn families(&self) -> impl Iterator<Item = &Family> {
+        self.berths.iter().flatten().map(|berth| &berth.family)
+    }
+
+    /// Takes a family in, under the Root at `parent`, and gives its position.
+    pub fn add(&mut self, family: Family, parent: Slot, scene: &Scene, watched: impl Fn(NodeIndex) -> bool) -> u32 {
+        let position = self.vacant.pop().unwrap_or(self.berths.len() as u32);
+        let (object, template) = (&family.object, family.object.template(scene));
+        let first = self.rig.reserve(template.nodes.len());
+        let root_depth = if parent == Slot::WORLD { 0 } else { self.rig.depth(parent) + 1 };
+        for node in template.node_indices() {
+            let (def, look, slot) = (template.node(node), object.look(node, template), first.plus(node.0));
+            let parent = def.parent.map_or(parent, |parent| first.plus(parent.0));
+            let bone = Bone {
+                id: object.id.node(node).id(),
+                parent,
+                depth: root_depth + def.depth,
+                is_watched: watched(node),
+            };
+            self.rig.add(slot, position, bone);
+            self.rig.set_switches(slot, look.visible, look.enabled);
+        }
+        self.rig.spread_switches(first);
+        self.berths.resize_with(self.berths.len().max(position as usize + 1), || None);
+        self.berths[position as usize] = Some(Berth { family, slot: first, hash: 0, is_hashed: false });
+        self.unhashed.push(position);
+        position
+    }
+
+    pub fn remove(&mut self, position: u32, known_nodes: &mut Vec<NodeId>) {
+        let Some(berth) = self.berths[position as usize].take() else { return };
+        self.rig.remove(berth.slot, berth.family.object.nodes.len(), known_nodes);
+        self.digest = self.digest.wrapping_sub(berth.hash);
+        if !berth.is_hashed
+            && let Some(index) = self.unhashed.iter().rposition(|&listed| listed == position)
+        {
+            self.unhashed.swap_remove(index);
+        }
+        self.vacant.push(position);
+    }
+
+    /// Has one of the actors at `position` handle a message. What it sends ends up on top of `out`'s stack.
+    pub fn deliver(&mut self, position: u32, mail: Mail, scene: &Scene, out: &mut Outbox) {
+        let Some(Berth { family, slot, is_hashed, .. }) = &mut self.berths[position as usize] else { return };
+        if !mail.only_reads() && std::mem::take(is_hashed) {
+            self.unhashed.push(position);
+        }
+        let Family { object, groups, cycles } = family;
+        let sent = out.mail.len();
+        let context = &mut Context { scene, template: object.template(scene), out };
+        match mail {
+            Mail::Object(message) => object.handle(message, (&mut self.rig, *slot), context),
+            Mail::Group(run, message) => {
+                if let Some(key) = message.key().filter(|_| run.0 as usize == groups.len()) {
+                    push_tight(groups, Group::new(key, context.template));
+                }
+                let group = &mut groups[run.0 as usize];
+                if let Some(step) = group.handle(message, (object, run), context) {
+                    let sender = Sender { object: object.id, group: group.index, slot: run };
+                    match group.is_serial() {
+                        true => context.out.serial_alarms.push((step, sender)),
+                        false => self.alarms.set(step, sender, position),
+                    }
+                }
+            }
+            Mail::Cycle(key, message) => {
+                let index = cycles.iter().position(|cycle| cycle.key == key).unwrap_or(cycles.len());
+                if index == cycles.len() {
+                    push_tight(cycles, Cycle::new(key));
+                }
+                cycles[index].handle(message, context);
+            }
+            Mail::Request(_) => unreachable!("requests are answered by the scheduler, which can read every shard"),
+        }
+        out.mail[sent..].reverse();
+    }
+
+    /// The group at `slot` of the object at `position`, if that object is still `object`.
+    pub fn group(&self, position: u32, object: ObjectId, slot: RunSlot) -> Option<&Group> {
+        let family = &self.berths[position as usize].as_ref()?.family;
+        family.groups.get(slot.0 as usize).filter(|_| family.object.id == object)
+    }
+
+    /// The Advance phase for the runs that keep to their own object, and then every world pose.
+    pub fn advance(&mut self, scene: &Scene, tick: Tick, out: &mut Outbox) {
+        out.tick = tick;
+        while let Some((sender, position)) = self.alarms.pop_due(tick) {
+            let group = self.group(position, sender.object, sender.slot);
+            let Some(group) = group.filter(|group| group.is_playing() && !group.is_serial()) else { continue };
+            (out.sender, out.cause) = (sender, group.cause);
+            out.send(sender.object, Mail::Group(sender.slot, group::Message::Wake));
+            while let Some(envelope) = out.mail.pop() {
+                out.open(&envelope, envelope.cause);
+                self.trace(position, &envelope, out);
+                self.deliver(position, envelope.mail, scene, out);
+            }
+        }
+        out.delivery = None;
+        self.settle(scene, tick + 1, true);
+    }
+
+    /// Tells a subscriber that asks for it about a message that has just been opened.
+    #[inline]
+    pub fn trace(&self, position: u32, envelope: &Envelope, out: &Outbox) {
+        tracing::trace!(
+            target: "cuework::mail",
+            id = %out.cause,
+            cause = %envelope.cause,
+            object = self.berth(position).family.object.name().as_str(),
+            mail = envelope.mail.name(),
+        );
+    }
+
+    /// Brings world poses up to date. See [`Rig::settle`].
+    pub fn settle(&mut self, scene: &Scene, tick: Tick, glides: bool) {
+        let berths = &self.berths;
+        self.rig.settle(tick, glides, |owner, id| {
+            let object = &berths[owner as usize].as_ref().expect("a node in the rig has an owner").family.object;
+            object.posture(object.id.index_of(id), object.template(scene)).transform
+        });
+    }
+
+    /// Whether the next step has anything to do here.
+    pub fn is_busy(&self) -> bool {
+        self.rig.is_busy() || !self.alarms.is_empty()
+    }
+}

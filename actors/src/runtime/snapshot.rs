@@ -1,0 +1,58 @@
+//! All the state of the actors, and nothing that follows from it.
+
+use std::sync::Arc;
+
+use cuework_config::{Instance, Scene, Tick};
+use serde::{Deserialize, Serialize};
+
+use super::{Cause, Errand, Family, Held, ObjectId, Scheduler};
+use crate::object::Object;
+
+/// The actors between two steps.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Snapshot {
+    pub(crate) tick: Tick,
+    pub(crate) next_id: u32,
+    /// Sorted by id.
+    pub(crate) families: Vec<Family>,
+    pub(crate) held: Vec<Held>,
+}
+
+impl Family {
+    pub fn new(id: ObjectId, parent: Option<ObjectId>, instance: Arc<Instance>, scene: &Scene) -> Self {
+        Self { object: Object::new(id, parent, instance, scene), groups: Vec::new(), cycles: Vec::new() }
+    }
+}
+
+impl Snapshot {
+    /// A scene before its first step.
+    pub fn initial(scene: &Scene) -> Self {
+        let mut next_id = 0;
+        let number = |(instance, _): &(Arc<Instance>, _)| {
+            let id = ObjectId(next_id);
+            next_id += scene.template(instance.template).nodes.len() as u32;
+            id
+        };
+        let ids: Vec<ObjectId> = scene.objects.iter().map(number).collect();
+        let (mut families, mut held) = (Vec::with_capacity(ids.len()), Vec::new());
+        for (&id, (instance, parent)) in ids.iter().zip(&scene.objects) {
+            families.push(Family::new(id, parent.map(|parent| ids[parent as usize]), instance.clone(), scene));
+            let errands = scene.template(instance.template).on_start.iter().cloned().map(Errand::Tag);
+            held.extend(errands.map(|errand| Held { to: id, instigator: None, errand, cause: Cause::default() }));
+        }
+        Self { tick: 0, next_id, families, held }
+    }
+
+    /// The number of steps that had been taken.
+    pub fn tick(&self) -> Tick {
+        self.tick
+    }
+}
+
+impl Scheduler {
+    /// Copies the state.
+    pub fn snapshot(&self) -> Snapshot {
+        let families = self.stage.residents().map(|resident| resident.family.clone()).collect();
+        Snapshot { tick: self.stage.tick, next_id: self.stage.next_id, families, held: self.held.clone() }
+    }
+}

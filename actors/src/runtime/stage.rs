@@ -1,0 +1,344 @@
+//! Every shard, and the directory that finds an actor in them. Shared, it is the facts that actors may read.
+
+use std::sync::Arc;
+
+use cuework_config::{Look, Name, NodeIndex, Scene, TagId, Template, Tick, Transform, suggest};
+use hashbrown::HashTable;
+use rustc_hash::FxHashMap;
+
+use super::shard::{Family, Shard};
+use super::{NodeRef, ObjectId, RunRef};
+use crate::group::Group;
+use crate::motion::{Rig, Slot};
+use crate::object::Object;
+use crate::protocol::{NodeId, Pose};
+
+/// Where an object lives. Nothing that can be observed depends on it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Place {
+    pub shard: u32,
+    pub position: u32,
+}
+
+/// The actors of one simulation.
+pub struct Stage {
+    pub(crate) scene: Arc<Scene>,
+    pub(crate) tick: Tick,
+    /// The id of the next object.
+    pub(crate) next_id: u32,
+    /// A shard is missing only while a worker has it.
+    pub(super) shards: Vec<Option<Box<Shard>>>,
+    /// The shards that have something to do, so that the rest cost nothing.
+    pub(super) active: Vec<u32>,
+    /// The shards in which nodes were placed, and whose world poses are out of date.
+    unsettled: Vec<u32>,
+    /// No shard before this one has room.
+    first_with_room: usize,
+    shard_size: usize,
+    /// In any one object.
+    most_nodes: usize,
+    /// Whether anyone looks for points.
+    has_interactors: bool,
+    pub(super) places: FxHashMap<ObjectId, Place>,
+    /// Keyed by the name of the object at each place, which is not stored twice.
+    names: HashTable<Place>,
+    children: FxHashMap<ObjectId, Vec<ObjectId>>,
+    /// For each tag, its objects in order.
+    tagged: Vec<Vec<ObjectId>>,
+    /// Nodes that the host knows of but that are gone.
+    pub(super) removed: Vec<NodeId>,
+}
+
+/// An object as others can read it.
+#[derive(Clone, Copy)]
+pub struct Resident<'a> {
+    /// Its address.
+    pub id: ObjectId,
+    /// What it is an instance of.
+    pub template: &'a Template,
+    pub(crate) object: &'a Object,
+    pub(crate) family: &'a Family,
+    rig: &'a Rig,
+    slot: Slot,
+    tick: Tick,
+}
+
+impl<'a> Resident<'a> {
+    /// Its name.
+    pub fn name(&self) -> &'a Name {
+        self.object.name()
+    }
+
+    /// A node's pose in the world.
+    pub fn world(&self, node: NodeIndex) -> Transform {
+        self.rig.world(self.slot.plus(node.0))
+    }
+
+    /// The world pose of what a node hangs under.
+    pub fn parent_world(&self, node: NodeIndex) -> Transform {
+        self.rig.parent_world(self.slot.plus(node.0))
+    }
+
+    /// A node's pose in its parent's space.
+    pub fn local(&self, node: NodeIndex) -> Transform {
+        let gliding = self.rig.gliding_local(self.slot.plus(node.0), self.tick);
+        gliding.unwrap_or_else(|| self.object.posture(node, self.template).transform)
+    }
+
+    /// How a node looks.
+    pub fn look(&self, node: NodeIndex) -> &'a Look {
+        self.object.look(node, self.template)
+    }
+
+    /// Whether a node and all above it are enabled.
+    pub fn is_enabled(&self, node: NodeIndex) -> bool {
+        self.rig.is_enabled(self.slot.plus(node.0))
+    }
+}
+
+fn shard_at(shards: &[Option<Box<Shard>>], index: u32) -> &Shard {
+    shards[index as usize].as_deref().expect("workers give every shard back before Advance ends")
+}
+
+fn name_at(shards: &[Option<Box<Shard>>], place: Place) -> &Name {
+    shard_at(shards, place.shard).berth(place.position).family.object.name()
+}
+
+fn insert_sorted(list: &mut Vec<ObjectId>, id: ObjectId) {
+    list.insert(list.partition_point(|&other| other < id), id);
+}
+
+fn remove_sorted(list: &mut Vec<ObjectId>, id: ObjectId) {
+    if let Ok(index) = list.binary_search(&id) {
+        list.remove(index);
+    }
+}
+
+impl Stage {
+    pub(super) fn new(scene: Arc<Scene>, tick: Tick, next_id: u32, shard_size: usize, capacity: usize) -> Self {
+        let tagged = vec![Vec::new(); scene.tags.names().len()];
+        Self {
+            tick,
+            next_id,
+            shards: Vec::new(),
+            active: Vec::new(),
+            unsettled: Vec::new(),
+            first_with_room: 0,
+            shard_size,
+            most_nodes: scene.templates.iter().map(|template| template.nodes.len()).max().unwrap_or(0),
+            has_interactors: scene.templates.iter().any(|template| template.interactor.is_some()),
+            places: FxHashMap::with_capacity_and_hasher(capacity, Default::default()),
+            names: HashTable::with_capacity(capacity),
+            children: FxHashMap::default(),
+            tagged,
+            removed: Vec::new(),
+            scene,
+        }
+    }
+
+    /// The scene.
+    pub fn scene(&self) -> &Arc<Scene> {
+        &self.scene
+    }
+
+    /// The number of steps taken.
+    pub fn tick(&self) -> Tick {
+        self.tick
+    }
+
+    /// The number of objects.
+    pub fn population(&self) -> usize {
+        self.places.len()
+    }
+
+    pub(crate) fn has_interactors(&self) -> bool {
+        self.has_interactors
+    }
+
+    pub(super) fn shard(&self, index: u32) -> &Shard {
+        shard_at(&self.shards, index)
+    }
+
+    pub(super) fn shard_mut(&mut self, index: u32) -> (&mut Shard, &Scene) {
+        (
+            self.shards[index as usize].as_deref_mut().expect("workers give every shard back before Advance ends"),
+            &self.scene,
+        )
+    }
+
+    pub(super) fn at(&self, place: Place) -> Resident<'_> {
+        let shard = self.shard(place.shard);
+        let berth = shard.berth(place.position);
+        let (family, object) = (&berth.family, &berth.family.object);
+        let template = object.template(&self.scene);
+        Resident { id: object.id, template, object, family, rig: &shard.rig, slot: berth.slot, tick: self.tick }
+    }
+
+    /// The object at an address, unless it has been despawned.
+    pub fn get(&self, id: ObjectId) -> Option<Resident<'_>> {
+        self.places.get(&id).map(|&place| self.at(place))
+    }
+
+    /// The object with this name.
+    pub fn named(&self, name: &Name) -> Option<Resident<'_>> {
+        self.names.find(name.folded_hash(), |&place| name_at(&self.shards, place) == name).map(|&place| self.at(place))
+    }
+
+    /// The object with this name, or a message that says what to do about there being none.
+    pub fn require(&self, name: &Name) -> Result<Resident<'_>, String> {
+        // The scene's names rather than the shards', whose order a restore may change.
+        const SUGGESTED: usize = 200;
+        self.named(name).ok_or_else(|| {
+            let declared = self.scene.objects.iter().take(SUGGESTED).map(|(instance, _)| &instance.name);
+            let present = declared.filter(|name| self.named(name).is_some()).map(Name::as_str);
+            format!(
+                "there is no object `{name}`; {}",
+                suggest(name.as_str(), present, "check the name, or spawn it first")
+            )
+        })
+    }
+
+    /// The node with this id.
+    pub fn node(&self, id: NodeId) -> Option<(Resident<'_>, NodeIndex)> {
+        // An object's nodes are numbered on from its own id.
+        let owner = (0..=id.0).rev().take(self.most_nodes).find_map(|root| self.get(ObjectId(root)))?;
+        Some((owner, owner.id.index_of(id))).filter(|(_, node)| node.get() < owner.template.nodes.len())
+    }
+
+    pub(crate) fn group(&self, run: RunRef) -> Option<(Resident<'_>, &Group)> {
+        let owner = self.get(run.object)?;
+        Some((owner, owner.family.groups.get(run.slot.0 as usize)?))
+    }
+
+    /// Every object, oldest first.
+    pub fn residents(&self) -> impl Iterator<Item = Resident<'_>> {
+        let mut places = Vec::with_capacity(self.population());
+        for (shard, index) in self.shards.iter().flatten().zip(0..) {
+            let berths = shard.berths.iter().zip(0..).filter_map(|(berth, position)| Some((berth.as_ref()?, position)));
+            places.extend(berths.map(|(berth, position)| (berth.family.object.id, Place { shard: index, position })));
+        }
+        places.sort_unstable_by_key(|&(id, _)| id);
+        places.into_iter().map(|(_, place)| self.at(place))
+    }
+
+    pub(crate) fn children(&self, parent: ObjectId) -> &[ObjectId] {
+        self.children.get(&parent).map_or(&[], Vec::as_slice)
+    }
+
+    pub(crate) fn tagged(&self, tag: TagId) -> &[ObjectId] {
+        &self.tagged[tag.get()]
+    }
+
+    /// Takes in a family whose parent, if it has one, is already here.
+    pub(super) fn insert(&mut self, family: Family) {
+        let (id, name_hash, scene) = (family.object.id, family.object.name().folded_hash(), self.scene.clone());
+        let template = family.object.template(&scene);
+        template.tags.iter().for_each(|tag| insert_sorted(&mut self.tagged[tag.get()], id));
+        let (shard, parent_slot) = match family.object.parent {
+            Some(parent) => {
+                insert_sorted(self.children.entry(parent).or_default(), id);
+                (self.places[&parent].shard, self.at(self.places[&parent]).slot)
+            }
+            None => (self.shard_with_room(), Slot::WORLD),
+        };
+        let has_interactors = self.has_interactors;
+        let watched = |node| crate::senses::watches(template, node, has_interactors);
+        let place = Place { shard, position: self.shard_mut(shard).0.add(family, parent_slot, &scene, watched) };
+        self.places.insert(id, place);
+        self.names.insert_unique(name_hash, place, |&place| name_at(&self.shards, place).folded_hash());
+        self.touch(shard);
+    }
+
+    fn shard_with_room(&mut self) -> u32 {
+        while self
+            .shards
+            .get(self.first_with_room)
+            .is_some_and(|shard| shard.iter().any(|s| s.population() >= self.shard_size))
+        {
+            self.first_with_room += 1;
+        }
+        if self.first_with_room == self.shards.len() {
+            self.shards.push(Some(Box::new(Shard::new())));
+        }
+        self.first_with_room as u32
+    }
+
+    /// Removes an object that has no children left.
+    pub(super) fn remove(&mut self, id: ObjectId) {
+        let Some(place) = self.places.remove(&id) else { return };
+        let scene = self.scene.clone();
+        let object = self.at(place).object;
+        let (template, parent, name_hash) = (object.template(&scene), object.parent, object.name().folded_hash());
+        template.tags.iter().for_each(|tag| remove_sorted(&mut self.tagged[tag.get()], id));
+        if let Some(siblings) = parent.and_then(|parent| self.children.get_mut(&parent)) {
+            remove_sorted(siblings, id);
+        }
+        self.children.remove(&id);
+        if let Ok(entry) = self.names.find_entry(name_hash, |&listed| listed == place) {
+            entry.remove();
+        }
+        self.shards[place.shard as usize].iter_mut().for_each(|shard| shard.remove(place.position, &mut self.removed));
+        self.first_with_room = self.first_with_room.min(place.shard as usize);
+    }
+
+    /// Notes that a shard has been sent something.
+    pub(super) fn touch(&mut self, index: u32) {
+        if !std::mem::replace(&mut self.shard_mut(index).0.is_active, true) {
+            self.active.push(index);
+        }
+        if self.unsettled.last() != Some(&index) {
+            self.unsettled.push(index);
+        }
+    }
+
+    /// Brings up to date the world poses of the nodes that were placed since the last call.
+    pub(super) fn settle(&mut self) {
+        while let Some(index) = self.unsettled.pop() {
+            let tick = self.tick;
+            let (shard, scene) = self.shard_mut(index);
+            shard.settle(scene, tick, false);
+        }
+    }
+
+    /// Leaves the nodes that were placed to the Advance phase, which settles every active shard.
+    pub(super) fn leave_unsettled(&mut self) {
+        self.unsettled.clear();
+    }
+
+    /// Moves to `stirred` the watched nodes that have moved or been switched, in order.
+    pub(super) fn take_stirred(&mut self, stirred: &mut Vec<NodeRef>) {
+        for &index in &self.active {
+            let Some(shard) = self.shards[index as usize].as_deref_mut() else { continue };
+            for (owner, id) in shard.rig.stirred.drain(..) {
+                // The berth may have been left, and even taken again, since the node moved.
+                let object = shard.berths[owner as usize].as_ref().map(|berth| berth.family.object.id);
+                stirred.extend(object.filter(|object| object.0 <= id.0).map(|object| object.node(object.index_of(id))));
+            }
+        }
+        stirred.sort_unstable();
+        stirred.dedup();
+    }
+
+    /// Adds the poses that changed since the last call, blended to `alpha` of the way through the last step.
+    pub(super) fn read_poses(&mut self, alpha: f32, out: &mut Vec<Pose>) {
+        out.extend(self.removed.drain(..).map(|id| Pose::new(id, Pose::REMOVED, &Transform::IDENTITY)));
+        self.shards.iter_mut().flatten().for_each(|shard| shard.rig.read(alpha, out));
+    }
+
+    /// Takes over what the host knows of the nodes of `old`, which this stage replaces.
+    pub(super) fn succeed(&mut self, old: &mut Stage) {
+        self.removed = std::mem::take(&mut old.removed);
+        for before in old.residents().filter(|before| before.rig.is_known(before.slot)) {
+            let nodes = before.template.node_indices();
+            let is_same =
+                |now: Resident<'_>| now.name() == before.name() && std::ptr::eq(now.template, before.template);
+            match self.places.get(&before.id).copied().filter(|&place| is_same(self.at(place))) {
+                Some(place) => {
+                    let slot = self.at(place).slot;
+                    nodes.for_each(|node| self.shard_mut(place.shard).0.rig.set_known(slot.plus(node.0)));
+                }
+                None => self.removed.extend(nodes.map(|node| before.id.node(node).id())),
+            }
+        }
+    }
+}

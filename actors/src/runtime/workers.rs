@@ -1,0 +1,163 @@
+//! The kameo actors that advance shards beside the caller of `step`, on a tokio runtime of their own.
+
+use std::any::Any;
+use std::future::Future;
+use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use crossbeam::channel::{Receiver, Sender, bounded};
+use crossbeam::utils::Backoff;
+use cuework_config::{Scene, Tick};
+use kameo::actor::{Actor, ActorRef, Spawn};
+use kameo::error::Infallible;
+use kameo::message::{Context, Message};
+use tokio::runtime::{Builder, Runtime};
+use tracing::{Dispatch, Span};
+
+use super::shard::Shard;
+
+/// A private tokio runtime. It can be made, used and dropped inside a host's own.
+pub struct Background(Option<Runtime>);
+
+impl Background {
+    /// Starts `threads` threads called `name`.
+    pub fn new(name: &str, threads: usize) -> io::Result<Self> {
+        Builder::new_multi_thread().worker_threads(threads).thread_name(name).enable_time().build().map(Some).map(Self)
+    }
+
+    /// Runs `future` there and waits for it, without `block_on`, which a host's runtime would forbid.
+    pub fn run<T: Send + 'static>(&self, future: impl Future<Output = T> + Send + 'static) -> io::Result<T> {
+        let (sender, receiver) = bounded(1);
+        let task = async move { drop(sender.send(future.await)) };
+        self.0.as_ref().expect("only dropping takes the runtime").spawn(task);
+        receiver.recv().map_err(|_| io::Error::other("a background task ended early"))
+    }
+}
+
+impl Drop for Background {
+    fn drop(&mut self) {
+        // Dropping a runtime waits for its threads, which tokio refuses to do on a thread of another runtime.
+        let runtime = self.0.take();
+        if let Ok(helper) = std::thread::Builder::new().spawn(move || drop(runtime)) {
+            drop(helper.join());
+        }
+    }
+}
+
+/// A shard on its way through Advance.
+pub(super) struct Job {
+    pub index: u32,
+    pub shard: Box<Shard>,
+    pub tick: Tick,
+    /// What it panicked with.
+    pub panic: Option<Box<dyn Any + Send>>,
+}
+
+impl Job {
+    pub fn run(&mut self, scene: &Scene) {
+        let _span = tracing::trace_span!("shard", index = self.index).entered();
+        let mut out = std::mem::take(&mut self.shard.out);
+        self.panic = catch_unwind(AssertUnwindSafe(|| self.shard.advance(scene, self.tick, &mut out))).err();
+        self.shard.out = out;
+    }
+}
+
+/// The queue that shards are stolen from, and the one that they return by.
+#[derive(Clone)]
+struct Queues {
+    scene: Arc<Scene>,
+    waiting: Receiver<Job>,
+    done: Sender<Job>,
+}
+
+impl Queues {
+    fn work(&self) {
+        while let Ok(mut job) = self.waiting.try_recv() {
+            job.run(&self.scene);
+            drop(self.done.send(job));
+        }
+    }
+}
+
+/// Restarts a worker that dies. A shard's panic does not kill one: it goes back with the shard.
+struct Supervisor;
+
+impl Actor for Supervisor {
+    type Args = ();
+    type Error = Infallible;
+
+    async fn on_start((): (), _: ActorRef<Self>) -> Result<Self, Infallible> {
+        Ok(Self)
+    }
+}
+
+struct Worker(Queues);
+
+impl Actor for Worker {
+    type Args = Queues;
+    type Error = Infallible;
+
+    async fn on_start(queues: Queues, _: ActorRef<Self>) -> Result<Self, Infallible> {
+        Ok(Self(queues))
+    }
+}
+
+/// There are shards to steal. It carries the caller's subscriber and span, so that traces cover the workers too.
+struct Steal(Dispatch, Span);
+
+impl Message<Steal> for Worker {
+    type Reply = ();
+
+    async fn handle(&mut self, Steal(dispatch, phase): Steal, _: &mut Context<Self, ()>) {
+        tracing::dispatcher::with_default(&dispatch, || {
+            tracing::debug_span!(parent: &phase, "worker").in_scope(|| self.0.work())
+        });
+    }
+}
+
+pub(super) struct Workers {
+    actors: Vec<ActorRef<Worker>>,
+    _supervisor: ActorRef<Supervisor>,
+    queues: Queues,
+    waiting: Sender<Job>,
+    done: Receiver<Job>,
+    /// The most shards that one step can hand out.
+    pub capacity: usize,
+    _runtime: Background,
+}
+
+impl Workers {
+    pub fn start(count: usize, capacity: usize, scene: Arc<Scene>) -> io::Result<Self> {
+        let ((waiting, stolen), (returned, done)) = (bounded(capacity), bounded(capacity));
+        let queues = Queues { scene, waiting: stolen, done: returned };
+        let runtime = Background::new("cuework-worker", count)?;
+        let arguments = queues.clone();
+        let (supervisor, actors) = runtime.run(async move {
+            let (supervisor, mut actors) = (Supervisor::spawn(()), Vec::new());
+            for _ in 0..count {
+                actors.push(Worker::supervise(&supervisor, arguments.clone()).spawn().await);
+            }
+            (supervisor, actors)
+        })?;
+        Ok(Self { actors, _supervisor: supervisor, queues, waiting, done, capacity, _runtime: runtime })
+    }
+
+    /// Runs every job, stealing along with the workers, and gives them back in any order.
+    pub fn run(&self, jobs: impl Iterator<Item = Job>) -> impl Iterator<Item = Job> {
+        let count = jobs.map(|job| drop(self.waiting.send(job))).count();
+        for worker in self.actors.iter().take(count - 1) {
+            // A worker with a full mailbox has been woken already, and none is ever waited for.
+            drop(worker.tell(Steal(tracing::dispatcher::get_default(Dispatch::clone), Span::current())).try_send());
+        }
+        self.queues.work();
+        (0..count).filter_map(|_| {
+            // The last shard is moments from done, and sleeping would cost more than it takes.
+            let backoff = Backoff::new();
+            while self.done.is_empty() && !backoff.is_completed() {
+                backoff.snooze();
+            }
+            self.done.recv().ok()
+        })
+    }
+}

@@ -1,0 +1,91 @@
+//! Rules. One is tested only when an object that its gates can match has changed, come or gone.
+
+use std::collections::BTreeSet;
+
+use cuework_config::tag::{Scope, Special};
+use cuework_config::{TagId, Template};
+
+use crate::object;
+use crate::runtime::{Errand, ObjectId, Outbox, Resident, Sender, Stage};
+use crate::wiring::{Caller, holds};
+
+/// What a rule reads besides its own object.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Input {
+    Tagged(TagId),
+    /// Some object's parent.
+    Parent,
+}
+
+#[derive(Default)]
+pub(super) struct Rules {
+    readers: BTreeSet<(Input, ObjectId)>,
+    /// The inputs that changed in this step, with repeats.
+    changed: Vec<Input>,
+    /// The objects whose rules must be tested, with repeats.
+    due: Vec<ObjectId>,
+}
+
+fn inputs(stage: &Stage, template: &Template) -> Vec<Input> {
+    let addresses = template.rules.iter().flat_map(|rule| &rule.when).filter_map(|gate| gate.address());
+    let inputs = addresses.flat_map(|address| &address.hops).flat_map(|hop| match &hop.scope {
+        Scope::Object(pattern) => stage.scene.tags.find(pattern).iter().copied().map(Input::Tagged).collect(),
+        Scope::Special(Special::Parent) => vec![Input::Parent],
+        _ => Vec::new(),
+    });
+    inputs.collect()
+}
+
+impl Rules {
+    pub fn add(&mut self, stage: &Stage, newcomer: Resident<'_>) {
+        self.readers.extend(inputs(stage, newcomer.template).into_iter().map(|input| (input, newcomer.id)));
+        self.note(stage, newcomer);
+    }
+
+    pub fn remove(&mut self, stage: &Stage, leaver: Resident<'_>) {
+        for input in inputs(stage, leaver.template) {
+            self.readers.remove(&(input, leaver.id));
+        }
+        self.note(stage, leaver);
+    }
+
+    fn note(&mut self, stage: &Stage, changed: Resident<'_>) {
+        if changed.template.is_watched {
+            self.due.extend((!changed.template.rules.is_empty()).then_some(changed.id));
+            self.changed.extend(changed.template.tags.iter().copied().map(Input::Tagged));
+            self.changed.extend((!stage.children(changed.id).is_empty()).then_some(Input::Parent));
+        }
+    }
+
+    pub fn sense(&mut self, stage: &Stage, out: &mut Outbox) {
+        out.restated.drain(..).filter_map(|id| stage.get(id)).for_each(|changed| self.note(stage, changed));
+        self.changed.sort_unstable();
+        self.changed.dedup();
+        for input in self.changed.drain(..) {
+            self.due.extend(
+                self.readers.range((input, ObjectId(0))..=(input, ObjectId(u32::MAX))).map(|&(_, reader)| reader),
+            );
+        }
+        self.due.sort_unstable();
+        self.due.dedup();
+        self.due.drain(..).filter_map(|id| stage.get(id)).for_each(|owner| test(stage, owner, out));
+    }
+}
+
+fn test(stage: &Stage, owner: Resident<'_>, out: &mut Outbox) {
+    out.sender = Sender { object: owner.id, ..Sender::default() };
+    for ((index, rule), state) in (0..).zip(&owner.template.rules).zip(&owner.object.extras().rules) {
+        let holds = rule.when.iter().all(|gate| holds(stage, owner, gate, Caller::default()));
+        let mut enter = |tag, is_retry| out.hold(owner.id, None, Errand::Enter { rule: index, tag, is_retry });
+        match (state.holds, holds) {
+            (false, true) if rule.retry => (0..rule.enter.len() as u32).for_each(|tag| enter(tag, false)),
+            (true, true) => state.refused.iter().for_each(|&tag| enter(tag, true)),
+            (false, true) => out.hold_tags(owner.id, None, &rule.enter),
+            (true, false) => out.hold_tags(owner.id, None, &rule.leave),
+            (false, false) => {}
+        }
+        if holds != state.holds || !state.refused.is_empty() {
+            out.send(owner.id, object::Message::RuleHolds(index, holds));
+        }
+    }
+}

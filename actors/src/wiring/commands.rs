@@ -1,0 +1,324 @@
+//! Checks each command against the facts and turns it into mail. An error becomes `command_failed`.
+
+use std::sync::Arc;
+
+use cuework_config::command::{self, VarOp};
+use cuework_config::limits::MAX_VAR_BYTES;
+use cuework_config::tag::{Address, Tag};
+use cuework_config::{Command, CycleIndex, GroupIndex, Name, NodeIndex, Seconds, Var, model::Table, suggest};
+use glam::Vec3;
+
+use super::cycles::{self, When};
+use super::launch::Order;
+use super::plan::{Plan, slot_of};
+use super::points::{eye, offer};
+use super::resolve::{Target, objects};
+use super::ruling::{Refusal, check_drivers};
+use super::{Call, Caller, Desk, Mode, Request, outlook};
+use crate::object::{self, Press};
+use crate::protocol::Reason;
+use crate::runtime::{Errand, Mail, ObjectId, Resident, RunSlot};
+use crate::{cycle, group};
+
+type Outcome = Result<(), String>;
+
+fn parse_address(text: &str) -> Result<Arc<Address>, String> {
+    Address::parse(text).map(Arc::new).map_err(|error| error.marked(text))
+}
+
+/// The position of `name` among an object's `what`s.
+fn position<T>(table: &Table<T>, name: &Name, owner: Resident<'_>, what: &str) -> Result<usize, String> {
+    table.get_index_of(name).ok_or_else(|| {
+        let help = suggest(name.as_str(), table.keys().map(Name::as_str), "declare it in the scene");
+        format!("`{}` has no {what} `{name}`; {help}", owner.name())
+    })
+}
+
+impl Desk<'_> {
+    /// A keyframe's command, once for each object that its `object` addresses.
+    pub fn bind(&self, command: &Command, owner: Resident<'_>, instigator: Option<ObjectId>) -> Vec<Command> {
+        let address = command
+            .object()
+            .filter(|name| name.as_str().starts_with(['#', '%']))
+            .and_then(|name| Address::parse(name.as_str()).ok());
+        let matches =
+            address.map(|address| objects(self.stage, owner, &address, Caller { instigator, ..Caller::default() }));
+        let bind = |id: &ObjectId| {
+            let mut bound = command.clone();
+            *bound.object_mut()? = self.stage.get(*id)?.name().clone();
+            Some(bound)
+        };
+        // With no match it runs as it was written, and fails by that name.
+        matches
+            .filter(|ids| !ids.is_empty())
+            .map_or_else(|| vec![command.clone()], |ids| ids.iter().filter_map(bind).collect())
+    }
+
+    /// `instigator` is for a keyframe's command that names none.
+    pub fn command(&mut self, command: &Command, instigator: Option<ObjectId>) -> Outcome {
+        let stage = self.stage;
+        let owner = stage.require(command.object().ok_or("this command names no object")?)?;
+        let caller = |named: &Option<Name>, simulate: Option<bool>| -> Result<Caller, String> {
+            let named = named.as_ref().map(|name| stage.require(name).map(|named| named.id)).transpose()?;
+            let mode = if simulate == Some(true) { Mode::Simulated } else { Mode::Live };
+            Ok(Caller { instigator: named.or(instigator), mode, ..Caller::default() })
+        };
+        match command {
+            Command::Execute(execute) => self.execute(execute, owner, caller(&execute.instigator, execute.simulate)?),
+            Command::ExecuteTags(execute) => {
+                self.execute_tags(execute, owner, caller(&execute.instigator, execute.simulate)?)
+            }
+            Command::Interact(interact) => {
+                self.interact(interact, owner, caller(&interact.instigator, interact.simulate)?)
+            }
+            Command::TypeKey(typed) => self.type_key(&typed.key, owner, caller(&typed.instigator, None)?),
+            Command::Stop(stop) => self.stop(stop, owner),
+            Command::Seek(seek) => self.seek(seek, owner),
+            Command::Complete(complete) => self.complete(complete, owner),
+            Command::SetCycle(set) => self.set_cycle(&set.cycle, Some(set.index), owner),
+            Command::DetectCycle(detect) => self.set_cycle(&detect.cycle, None, owner),
+            Command::Veto(veto) => self.veto(veto, owner),
+            Command::SetVar(set) => self.set_var(set, owner),
+            Command::Aim(aim) => self.aim(aim, owner),
+            Command::Use(press) => self.press(press, owner),
+            Command::Teleport(teleport) => self.teleport(teleport, owner),
+            _ => Err("this is not a command for an object".to_owned()),
+        }
+    }
+
+    fn execute(&mut self, execute: &command::Execute, owner: Resident<'_>, caller: Caller) -> Outcome {
+        let target = execute.target.as_deref().filter(|text| !text.is_empty()).map(parse_address).transpose()?;
+        let verb = execute.action.clone().filter(|verb| !verb.as_str().is_empty());
+        self.out.send(owner.id, Request::Call(Call { verb, target, caller, barred: None }));
+        Ok(())
+    }
+
+    fn execute_tags(&mut self, execute: &command::ExecuteTags, owner: Resident<'_>, caller: Caller) -> Outcome {
+        for text in &execute.tags {
+            let tag = Tag::parse(text).map_err(|error| error.marked(text))?;
+            if tag.clauses.is_empty() {
+                return Err(format!("the tag `{text}` has no verb; begin it with one, as in `!Open`"));
+            }
+            self.out.send(owner.id, Request::Tag { tag: Arc::new(tag), target: None, caller });
+        }
+        Ok(())
+    }
+
+    fn interact(&mut self, interact: &command::Interact, owner: Resident<'_>, caller: Caller) -> Outcome {
+        let node = interact
+            .node
+            .as_ref()
+            .map(|name| position(&owner.template.nodes, name, owner, "node").map(NodeIndex::at))
+            .transpose()?;
+        let point = offer(self.stage, owner, node)?.position(owner);
+        let is_far = caller.instigator.and_then(|id| self.stage.get(id)).is_some_and(|player| {
+            eye(player)
+                .zip(player.template.interactor.as_ref())
+                .is_some_and(|((eye, _), spec)| eye.distance(point) > spec.range)
+        });
+        self.use_point(owner, node, interact.choice.unwrap_or(0), Caller { is_far, ..caller })
+    }
+
+    fn type_key(&mut self, key: &Name, owner: Resident<'_>, caller: Caller) -> Outcome {
+        let keyboard = owner
+            .template
+            .keyboard
+            .as_ref()
+            .ok_or_else(|| format!("`{}` takes no keys; give it `typeable = true`", owner.name()))?;
+        // By exact name rather than by address, since a key may be called `*`.
+        let node = Name::from(format!("{}{key}", keyboard.prefix));
+        match (keyboard.commands.get(key), owner.template.node_named(&node)) {
+            (Some(tag), anchor) => {
+                let caller = Caller { anchor: anchor.unwrap_or_default(), ..caller };
+                self.out.send(owner.id, Request::Tag { tag: tag.clone(), target: None, caller });
+            }
+            (None, Some(anchor)) => {
+                let (verb, target) = (Some(keyboard.verb.clone()), Some(Arc::new(Address::this_node())));
+                self.out.send(
+                    owner.id,
+                    Request::Call(Call { verb, target, caller: Caller { anchor, ..caller }, barred: None }),
+                );
+            }
+            (None, None) => {
+                let refusal = Refusal::new(Reason::NoTarget, format!("no key {key}"));
+                self.reject(owner, format!("{}:@{node}", keyboard.verb).into(), refusal, caller);
+            }
+        }
+        Ok(())
+    }
+
+    /// Parts a key such as `Open:@Drawer1` into a position in `table` and a target.
+    fn key<T>(
+        &self,
+        table: &Table<T>,
+        key: &Name,
+        owner: Resident<'_>,
+        what: &str,
+    ) -> Result<(usize, Option<Arc<Target>>), String> {
+        let Some((verb, address)) = key.as_str().split_once(':').filter(|_| !table.contains_key(key)) else {
+            return Ok((position(table, key, owner, what)?, None));
+        };
+        let verb = position(table, &verb.into(), owner, what)?;
+        // A key that was printed may hold a node's name that no address could, such as one with a space.
+        let target = match address.strip_prefix('@').and_then(|name| owner.template.node_named(&name.into())) {
+            Some(node) if Address::parse(address).is_err() => (Arc::new(Address::this_node()), node),
+            _ => (parse_address(address)?, NodeIndex::ROOT),
+        };
+        Ok((verb, Some(Target::new(target.0, target.1, owner.template, &self.stage.scene))))
+    }
+
+    fn group_key(&self, name: &Name, owner: Resident<'_>) -> Result<group::Key, String> {
+        self.key(&owner.template.groups, name, owner, "group")
+            .map(|(group, target)| group::Key { group: GroupIndex::at(group), target })
+    }
+
+    /// The playing runs that `name` means: one key's, a group's, or with no name, all.
+    fn playing(&self, name: Option<&Name>, owner: Resident<'_>) -> Result<Vec<RunSlot>, String> {
+        let key = name.map(|name| self.group_key(name, owner)).transpose()?;
+        let is_meant = |run: &group::Group| {
+            key.as_ref().is_none_or(|key| run.has_key(key) || (key.target.is_none() && run.index == key.group))
+        };
+        Ok(owner
+            .family
+            .groups
+            .iter()
+            .zip(0..)
+            .filter(|(run, _)| run.is_playing() && is_meant(run))
+            .map(|(_, slot)| RunSlot(slot))
+            .collect())
+    }
+
+    fn stop(&mut self, stop: &command::Stop, owner: Resident<'_>) -> Outcome {
+        for slot in self.playing(stop.group.as_ref(), owner)? {
+            self.out
+                .send(owner.id, Mail::Group(slot, group::Message::Stop { immediate: stop.immediate == Some(true) }));
+        }
+        Ok(())
+    }
+
+    fn complete(&mut self, complete: &command::Complete, owner: Resident<'_>) -> Outcome {
+        let slots = self.playing(Some(&complete.group), owner)?;
+        slots.iter().for_each(|&slot| self.out.send(owner.id, Mail::Group(slot, group::Message::Complete)));
+        if slots.is_empty() {
+            Err(format!("`{}` is not playing; `seek` poses a group at rest", complete.group))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn seek(&mut self, seek: &command::Seek, owner: Resident<'_>) -> Outcome {
+        let (key, time) = (self.group_key(&seek.group, owner)?, self.stage.scene.rate.time(Seconds(seek.time)));
+        let last_run = slot_of(owner, &key).map(|slot| (slot, &owner.family.groups[slot.0 as usize]));
+        if let Some((slot, _)) = last_run.filter(|(_, run)| run.is_playing()) {
+            self.out.send(owner.id, Mail::Group(slot, group::Message::Seek(time)));
+            return Ok(());
+        }
+        let key = group::Key { target: last_run.and_then(|(_, run)| run.target().cloned()).or(key.target), ..key };
+        let anchor = key.target.as_ref().map(|target| target.anchor).unwrap_or_default();
+        let caller = Caller { anchor, instigator: last_run.and_then(|(_, run)| run.instigator), ..Caller::default() };
+        let plan = Plan::new(self.stage, owner, owner.template.group(key.group), key.target.as_deref(), caller);
+        if plan.is_empty() {
+            return Err(format!("`{}` has no node to pose", seek.group));
+        }
+        check_drivers(self.stage, &plan)
+            .map_err(|busy| format!("its nodes are {}; `stop` that first", busy.message))?;
+        self.clear_the_way(Order { key, plan, via: None, caller, seek: Some(time) }, owner);
+        Ok(())
+    }
+
+    /// With no index, the one that the cycle's nodes say, if they say one.
+    fn set_cycle(&mut self, name: &Name, index: Option<i64>, owner: Resident<'_>) -> Outcome {
+        let (cycle, target) = self.key(&owner.template.cycles, name, owner, "cycle")?;
+        let key = cycle::Key { cycle: CycleIndex::at(cycle), target };
+        let index = index
+            .map(|index| index.clamp(0, u32::MAX.into()) as u32)
+            .or_else(|| cycles::detect(self.stage, owner, &key, When::Now));
+        index
+            .into_iter()
+            .for_each(|index| self.out.send(owner.id, Mail::Cycle(key.clone(), cycle::Message::Set(index))));
+        Ok(())
+    }
+
+    fn veto(&mut self, veto: &command::Veto, owner: Resident<'_>) -> Outcome {
+        let template = owner.template;
+        let name = self.group_key(&veto.group, owner).map(|key| key.name(template)).or_else(|no_group| {
+            let (cycle, target) = self.key(&template.cycles, &veto.group, owner, "cycle").map_err(|_| no_group)?;
+            Ok::<_, String>(Target::key(
+                target.as_deref(),
+                template.verb_name(cuework_config::Verb::Cycle(CycleIndex::at(cycle))),
+            ))
+        })?;
+        self.out.send(owner.id, object::Message::Veto(name, veto.on != Some(false)));
+        Ok(())
+    }
+
+    fn set_var(&mut self, set: &command::SetVar, owner: Resident<'_>) -> Outcome {
+        let (index, name) = (position(&owner.template.vars, &set.name, owner, "variable")?, &set.name);
+        let value = match (set.op.unwrap_or_default(), &owner.object.extras().vars[index], &set.value) {
+            (VarOp::Set, old, new) if old.kind() == new.kind() => new.clone(),
+            (VarOp::Add, Var::Number(old), Var::Number(more)) => Var::Number(old + more),
+            (VarOp::Append, Var::Text(old), more) => Var::Text(format!("{old}{more}")),
+            (op, old, new) => {
+                return Err(format!(
+                    "`{name}` holds {}, so it cannot take `{}` with {}",
+                    old.kind(),
+                    op.word(),
+                    new.kind()
+                ));
+            }
+        };
+        match &value {
+            Var::Text(text) if text.len() > MAX_VAR_BYTES => {
+                return Err(format!("`{name}` would be over {MAX_VAR_BYTES} bytes long"));
+            }
+            Var::Number(number) if !number.is_finite() => return Err(format!("`{name}` would be too large a number")),
+            _ => self.out.send(owner.id, object::Message::SetVar(index, value)),
+        }
+        Ok(())
+    }
+
+    fn require_interactor(player: Resident<'_>) -> Outcome {
+        eye(player)
+            .map(drop)
+            .ok_or_else(|| format!("`{}` has no interactor; give it `interactor = {{}}`", player.name()))
+    }
+
+    fn aim(&mut self, aim: &command::Aim, player: Resident<'_>) -> Outcome {
+        Self::require_interactor(player)?;
+        let direction = Vec3::from(aim.direction).try_normalize().ok_or("`direction` has no length")?;
+        self.out.send(player.id, object::Message::Aim(direction));
+        Ok(())
+    }
+
+    fn press(&mut self, press: &command::Use, player: Resident<'_>) -> Outcome {
+        Self::require_interactor(player)?;
+        let (stage, gaze) = (self.stage, &player.object.extras().gaze);
+        if gaze.hold.is_some() {
+            // A button that is down cannot be pressed again.
+            self.out.send(player.id, object::Message::Press(gaze.hold.filter(|_| press.pressed)));
+            return Ok(());
+        }
+        let focus = gaze.focus.filter(|_| press.pressed).and_then(|focus| Some((stage.get(focus.object)?, focus.node)));
+        let Some((owner, point)) = focus.and_then(|(owner, node)| Some((owner, offer(stage, owner, Some(node)).ok()?)))
+        else {
+            return Ok(());
+        };
+        let index = press.choice.unwrap_or(0);
+        let (anchor, choice) = point.choice(index)?;
+        let caller = Caller { instigator: Some(player.id), anchor, ..Caller::default() };
+        match outlook::of_choice(stage, owner, choice, caller).confirm_time.ticks_to_cover() {
+            0 => self.run(owner.id, choice.clauses.iter(), None, caller),
+            ticks => {
+                let hold = Press { since: stage.tick, due: stage.tick + ticks, choice: index as u32 };
+                self.out.send(player.id, object::Message::Press(Some(hold)));
+            }
+        }
+        Ok(())
+    }
+
+    fn teleport(&mut self, teleport: &command::Teleport, owner: Resident<'_>) -> Outcome {
+        self.errand(Errand::StopDriver { node: NodeIndex::ROOT, by: None, immediate: true }, owner, None);
+        self.out.send(owner.id, object::Message::Teleport { position: teleport.position, rotation: teleport.rotation });
+        Ok(())
+    }
+}

@@ -1,0 +1,90 @@
+//! Reading cycles: where one stands, which step it would run, and where its nodes say that it should stand.
+
+use cuework_config::model::OffsetMode;
+use cuework_config::{CycleIndex, Stance, Transform};
+
+use super::plan::{Claim, Plan};
+use super::{Caller, Desk};
+use crate::cycle::{self, Key};
+use crate::group;
+use crate::runtime::{Mail, Resident, Stage};
+
+/// Which poses and states detection looks at.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum When {
+    Declared,
+    Now,
+}
+
+fn caller_of(key: &Key) -> Caller {
+    Caller { anchor: key.target.as_ref().map(|target| target.anchor).unwrap_or_default(), ..Caller::default() }
+}
+
+/// The index of a cycle that has an actor.
+pub(super) fn index(owner: Resident<'_>, key: &Key) -> Option<u32> {
+    owner.family.cycles.iter().find(|cycle| cycle.key == *key).map(|cycle| cycle.index)
+}
+
+fn first_index(stage: &Stage, owner: Resident<'_>, key: &Key) -> u32 {
+    let detected = owner.template.auto_detect_cycles.then(|| detect(stage, owner, key, When::Declared));
+    detected.flatten().unwrap_or(owner.template.cycle(key.cycle).start)
+}
+
+/// The step that a cycle would run: the first from its index that is not done, so that it cannot jam.
+pub(super) fn next_step(stage: &Stage, owner: Resident<'_>, key: &Key, caller: Caller) -> u32 {
+    let steps = &owner.template.cycle(key.cycle).steps;
+    let index = index(owner, key).unwrap_or_else(|| first_index(stage, owner, key));
+    let is_done = |group| {
+        let plan = Plan::new(stage, owner, owner.template.group(group), key.target.as_deref(), caller);
+        plan.is_done(stage, owner, &group::Key { group, target: key.target.clone() })
+    };
+    cycle::from(index, steps.len() as u32)
+        .find(|&step| !steps[step as usize].group().is_some_and(is_done))
+        .unwrap_or(index)
+}
+
+/// The index after the first step whose nodes all stand in its named end state.
+pub(super) fn detect(stage: &Stage, owner: Resident<'_>, key: &Key, when: When) -> Option<u32> {
+    let (template, steps) = (owner.template, &owner.template.cycle(key.cycle).steps);
+    let stands_at_end = |group| {
+        let def = template.group(group);
+        let stands = |(claim, at): (Claim, Resident<'_>)| {
+            let Some(Stance::State(end)) = def.actions[claim.action as usize].end else { return false };
+            let (end, node) = (&template.states[end.get()], claim.node.node);
+            let (state, pose) = match when {
+                When::Declared => (at.template.node(node).initial_state, at.object.zero(node, at.template).transform),
+                When::Now => (
+                    at.object.nodes[node.get()].state.filter(|state| !state.is_moving).map(|state| state.state),
+                    at.local(node),
+                ),
+            };
+            state.is_some_and(|state| stage.scene.state(state) == stage.scene.state(end.id))
+                || (def.offset_mode == OffsetMode::Parent && is_near(&pose, &end.offset.transform))
+        };
+        let plan = Plan::new(stage, owner, def, key.target.as_deref(), caller_of(key));
+        plan.driven(stage).next().is_some() && plan.driven(stage).all(stands)
+    };
+    steps.iter().position(|step| step.group().is_some_and(stands_at_end)).map(|step| ((step + 1) % steps.len()) as u32)
+}
+
+/// Within a millimetre and about a fifth of a degree.
+fn is_near(a: &Transform, b: &Transform) -> bool {
+    a.position.abs_diff_eq(b.position, 1e-3)
+        && a.scale.abs_diff_eq(b.scale, 1e-3)
+        && a.rotation.dot(b.rotation).abs() > 0.999_998
+}
+
+impl Desk<'_> {
+    /// Gives an object an actor for each declared cycle that has none.
+    pub fn open_cycles(&mut self, owner: Resident<'_>) {
+        for cycle in (0..owner.template.cycles.len()).map(CycleIndex::at) {
+            self.open_cycle(owner, &Key { cycle, target: None });
+        }
+    }
+
+    pub(super) fn open_cycle(&mut self, owner: Resident<'_>, key: &Key) {
+        if index(owner, key).is_none() {
+            self.out.send(owner.id, Mail::Cycle(key.clone(), cycle::Message::Set(first_index(self.stage, owner, key))));
+        }
+    }
+}

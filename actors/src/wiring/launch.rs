@@ -1,0 +1,94 @@
+//! Starting a group that may start: stop its nodes' drivers, then note where the nodes stand.
+
+use cuework_config::{CycleIndex, Time, Verb};
+use smallvec::SmallVec;
+
+use super::plan::{Claim, Plan, slot_of};
+use super::{Call, Caller, Desk, Request};
+use crate::cycle;
+use crate::group::{self, Launch, Origin, Track};
+use crate::object::Posture;
+use crate::runtime::{Mail, Resident, RunRef, RunSlot};
+
+/// A group to start, or to pose.
+#[derive(Debug)]
+pub(crate) struct Order {
+    pub key: group::Key,
+    pub plan: Plan,
+    /// The cycle and step that it is started through.
+    pub via: Option<(CycleIndex, u32)>,
+    pub caller: Caller,
+    /// The time to pose it at, if it stays at rest.
+    pub seek: Option<Time>,
+}
+
+impl Desk<'_> {
+    pub(super) fn clear_the_way(&mut self, order: Order, owner: Resident<'_>) {
+        let restarted = slot_of(owner, &order.key).filter(|slot| owner.family.groups[slot.0 as usize].is_playing());
+        let restarted = restarted.map(|slot| RunRef { object: owner.id, slot });
+        let mut last = None;
+        // A second `Stop` to the same run does nothing, so only the commonest repeats are left out.
+        let runs: SmallVec<[RunRef; 2]> =
+            order.plan.drivers(self.stage).chain(restarted).filter(|&run| last.replace(run) != Some(run)).collect();
+        if runs.is_empty() {
+            return self.launch(order, owner);
+        }
+        runs.iter()
+            .for_each(|run| self.out.send(run.object, Mail::Group(run.slot, group::Message::Stop { immediate: true })));
+        self.out.send(owner.id, Request::Launch(order));
+    }
+
+    pub(super) fn launch(&mut self, Order { key, plan, via, caller, seek }: Order, owner: Resident<'_>) {
+        let (stage, template, def) = (self.stage, owner.template, owner.template.group(key.group));
+        let slot = slot_of(owner, &key);
+        let last_run = slot.map(|slot| &owner.family.groups[slot.0 as usize]);
+        let anchor = plan.anchor.and_then(|anchor| Some(stage.get(anchor.object)?.world(anchor.node)));
+        let track = |&Claim { node, action, drives }: &Claim| {
+            let origin = stage.get(node.object).filter(|_| drives).map(|at| {
+                let mut origin = Origin::of(at, node.node, def, anchor);
+                if seek.is_some() {
+                    let last = last_run.and_then(|run| run.driving().find(|(track, _)| track.node == node));
+                    (origin.start, origin.start_look, origin.start_state) = match last {
+                        Some((_, last)) if last.zero == origin.zero => {
+                            (last.start, last.start_look.clone(), last.start_state)
+                        }
+                        _ => (Posture::zero(&origin.zero), origin.declared_look.clone(), origin.initial_state),
+                    };
+                }
+                self.cascade.share(at.object.instance.template, node.node, origin)
+            });
+            Track { node, action, origin }
+        };
+        let (group, target) = (key.group, key.target.clone());
+        let launch = Launch { key, tracks: plan.claims.iter().map(track).collect(), instigator: caller.instigator };
+        let slot = slot.unwrap_or(RunSlot(owner.family.groups.len() as u32));
+        if let Some(time) = seek {
+            return self.out.send(owner.id, Mail::Group(slot, group::Message::Scrub(launch, time)));
+        }
+        self.out.send(owner.id, Mail::Group(slot, group::Message::Start(launch)));
+
+        for (index, cycle) in template.cycles.values().enumerate() {
+            let key = cycle::Key { cycle: CycleIndex::at(index), target: target.clone() };
+            let message = match via {
+                Some((through, step)) if through == key.cycle => cycle::Message::Ran(step),
+                _ if cycle.steps.iter().any(|step| step.group() == Some(group)) => cycle::Message::Noticed(group),
+                _ => continue,
+            };
+            self.open_cycle(owner, &key);
+            self.out.send(owner.id, Mail::Cycle(key, message));
+        }
+        let handed_on = def
+            .actions
+            .iter()
+            .filter_map(|action| action.target.as_ref())
+            .filter(|to| to.hops.iter().any(|hop| hop.delegates));
+        for address in handed_on {
+            let (verb, caller) =
+                (template.verb_name(Verb::Group(group)).clone(), Caller { depth: caller.depth + 1, ..caller });
+            self.out.send(
+                owner.id,
+                Request::Call(Call { verb: Some(verb), target: Some(address.clone()), caller, barred: None }),
+            );
+        }
+    }
+}

@@ -1,0 +1,258 @@
+//! The side of an object that only reads. It turns commands and tags into mail for the actors that act on them.
+//!
+//! Prompts and execution share one test, in `ruling`. Nothing here changes saved state.
+
+mod cascade;
+mod commands;
+mod cycles;
+mod launch;
+mod outlook;
+mod plan;
+mod points;
+mod query;
+mod resolve;
+mod ruling;
+
+use std::sync::Arc;
+
+use cuework_config::limits::MAX_TAG_DEPTH;
+use cuework_config::tag::{Address, Clause, Flow, Tag};
+use cuework_config::{Name, NodeIndex};
+
+pub(crate) use cascade::Cascade;
+pub(crate) use points::{eye, points};
+pub(crate) use resolve::{Target, holds};
+
+use crate::object::{self, Hold};
+use crate::protocol::{EventKind, Reason};
+use crate::runtime::{Errand, Mail, ObjectId, Outbox, Resident, Stage, named};
+use crate::{cycle, group};
+use cascade::Receipt;
+use launch::Order;
+use ruling::{Refusal, Ruling, Work};
+
+/// What a call is for.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Mode {
+    #[default]
+    Live,
+    /// A rule's retry: a refusal goes unreported.
+    Quiet,
+    /// Nothing starts.
+    Simulated,
+}
+
+/// Who calls, and from where. It is handed on through everything that the call sets off.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Caller {
+    pub instigator: Option<ObjectId>,
+    /// What `#Self` means.
+    pub anchor: NodeIndex,
+    /// The number of tags that it is inside.
+    pub depth: u8,
+    pub mode: Mode,
+    /// It comes from too far away.
+    pub is_far: bool,
+    /// To be signed if anything starts.
+    pub receipt: Option<Receipt>,
+}
+
+/// A verb to start.
+#[derive(Clone, Debug)]
+pub(crate) struct Call {
+    /// Nothing means the first that can start.
+    pub verb: Option<Name>,
+    pub target: Option<Arc<Address>>,
+    pub caller: Caller,
+    /// What the tag's first failing gate needs.
+    pub barred: Option<Arc<str>>,
+}
+
+/// Mail to an object that it answers by reading.
+#[derive(Debug)]
+pub(crate) enum Request {
+    /// `target` is for its verbs that have none.
+    Tag {
+        tag: Arc<Tag>,
+        target: Option<Arc<Address>>,
+        caller: Caller,
+    },
+    /// A `+` verb has the receipt of the verb that it waits on.
+    Clause {
+        clause: Arc<Clause>,
+        target: Option<Arc<Address>>,
+        caller: Caller,
+        after: Option<Receipt>,
+    },
+    Call(Call),
+    /// The nodes have been freed, so their poses can be read.
+    Launch(Order),
+    /// Sends `mail` to itself if whether anything started is as `started` says.
+    Then {
+        receipt: Receipt,
+        started: bool,
+        mail: Box<Mail>,
+    },
+}
+
+named!(Request { Tag, Clause, Call, Launch, Then });
+
+/// Where requests are answered: every published fact, and the way out for mail.
+pub(crate) struct Desk<'a> {
+    pub stage: &'a Stage,
+    pub out: &'a mut Outbox,
+    pub cascade: &'a mut Cascade,
+}
+
+/// The calls that a clause makes. Its gates are tested once, before any of them.
+fn calls(
+    stage: &Stage,
+    owner: Resident<'_>,
+    clause: &Clause,
+    inherited: Option<Arc<Address>>,
+    caller: Caller,
+) -> impl Iterator<Item = Call> {
+    let barred =
+        clause.gates.iter().find(|gate| !holds(stage, owner, gate, caller)).map(|gate| gate.description.clone());
+    let targets = clause.targets.iter().cloned().map(Some).chain(clause.targets.is_empty().then_some(inherited));
+    targets.map(move |target| Call { verb: Some(clause.verb.clone()), target, caller, barred: barred.clone() })
+}
+
+impl Desk<'_> {
+    pub fn request(&mut self, request: Request, owner: Resident<'_>) {
+        match request {
+            Request::Tag { tag, caller, .. } if caller.depth >= MAX_TAG_DEPTH => {
+                let verb = tag.clauses.first().map(|clause| clause.verb.clone());
+                self.abandon(owner, verb, format!("tags ran tags more than {MAX_TAG_DEPTH} deep"), caller);
+            }
+            Request::Tag { tag, target, caller } => self.run(owner.id, Tag::chosen(&tag.clauses, 0), target, caller),
+            Request::Clause { clause, target, caller, after } => {
+                if after.is_none_or(|receipt| self.cascade.is_signed(receipt)) {
+                    calls(self.stage, owner, &clause, target, caller)
+                        .for_each(|call| self.out.send(owner.id, Request::Call(call)));
+                }
+            }
+            Request::Call(call) => self.call(call, owner),
+            Request::Launch(order) => self.launch(order, owner),
+            Request::Then { receipt, started, mail } => {
+                if self.cascade.is_signed(receipt) == started {
+                    self.out.send(owner.id, *mail);
+                }
+            }
+        }
+    }
+
+    /// Carries out a held-over message, other than a command.
+    pub fn errand(&mut self, errand: Errand, owner: Resident<'_>, instigator: Option<ObjectId>) {
+        let caller = Caller { instigator, ..Caller::default() };
+        match errand {
+            Errand::Tag(tag) => self.out.send(owner.id, Request::Tag { tag, target: None, caller }),
+            Errand::Verb(verb) => {
+                self.out.send(owner.id, Request::Call(Call { verb: Some(verb), target: None, caller, barred: None }))
+            }
+            Errand::StopDriver { node, by, immediate } => {
+                if let Hold::Driven(run) = owner.object.nodes[node.get()].hold
+                    && Some(run) != by
+                {
+                    self.out.send(run.object, Mail::Group(run.slot, group::Message::Stop { immediate }));
+                }
+            }
+            Errand::Enter { rule, tag: index, is_retry } => {
+                let (tag, receipt) =
+                    (owner.template.rules[rule as usize].enter[index as usize].clone(), self.cascade.issue(None));
+                let caller =
+                    Caller { receipt: Some(receipt), mode: if is_retry { Mode::Quiet } else { Mode::Live }, ..caller };
+                self.out.send(owner.id, Request::Tag { tag, target: None, caller });
+                self.then(owner.id, receipt, false, object::Message::RuleRefused { rule, tag: index }.into());
+            }
+            // The point may have gone in the meantime, and then nothing happens.
+            Errand::Use { node, choice } => drop(self.use_point(owner, Some(node), choice.into(), caller)),
+            Errand::Command(_) => unreachable!("the scheduler runs commands"),
+        }
+    }
+
+    /// Runs the clauses of one tag or choice, one level deeper.
+    fn run<'c>(
+        &mut self,
+        on: ObjectId,
+        clauses: impl Iterator<Item = &'c Arc<Clause>>,
+        target: Option<Arc<Address>>,
+        caller: Caller,
+    ) {
+        let mut lead = None;
+        for clause in clauses {
+            let after = lead.filter(|_| clause.flow == Flow::Extension);
+            if after.is_none() {
+                lead = Some(self.cascade.issue(caller.receipt));
+            }
+            let caller = Caller { depth: caller.depth + 1, receipt: lead, ..caller };
+            self.out.send(on, Request::Clause { clause: clause.clone(), target: target.clone(), caller, after });
+        }
+    }
+
+    fn then(&mut self, on: ObjectId, receipt: Receipt, started: bool, mail: Mail) {
+        self.out.send(on, Request::Then { receipt, started, mail: Box::new(mail) });
+    }
+
+    fn call(&mut self, call: Call, owner: Resident<'_>) {
+        let caller = call.caller;
+        let handed_on = ruling::delegate(self.stage, owner, &call);
+        // A tag's own verbs are as many as were written. Only what multiplies counts against the step.
+        let cost = usize::from(caller.depth > 1) + handed_on.iter().flatten().map(Vec::len).sum::<usize>();
+        if caller.depth > MAX_TAG_DEPTH || !self.cascade.spend(cost) {
+            return self.abandon(owner, call.verb, "set off too many verbs in one step".to_owned(), caller);
+        }
+        match handed_on {
+            Some(Ok(calls)) => calls.into_iter().for_each(|(to, call)| self.out.send(to, Request::Call(call))),
+            Some(Err(refusal)) => self.reject(owner, call.verb.unwrap_or_default(), refusal, caller),
+            None => self.act(Ruling::on(self.stage, owner, &call), owner, caller),
+        }
+    }
+
+    fn act(&mut self, ruling: Ruling<'_>, owner: Resident<'_>, caller: Caller) {
+        let key = || ruling.key(owner.template);
+        match (&ruling.work, &ruling.outcome) {
+            (work, Err(refusal)) => {
+                self.reject(owner, key(), refusal.clone(), caller);
+                if let (&Work::Group(group), Mode::Live) = (work, caller.mode) {
+                    for tag in owner.template.group(group).on_rejected.iter().cloned() {
+                        let caller = Caller { receipt: None, is_far: false, ..caller };
+                        self.out.send(owner.id, Request::Tag { tag, target: None, caller });
+                    }
+                }
+            }
+            (Work::Tag(tag), Ok(_)) => {
+                let (receipt, address) =
+                    (self.cascade.issue(caller.receipt), ruling.target.as_ref().map(|target| target.address.clone()));
+                let inner = Caller { receipt: Some(receipt), ..caller };
+                self.out.send(owner.id, Request::Tag { tag: Arc::clone(tag), target: address, caller: inner });
+                if let Some((cycle, step)) = ruling.via.filter(|_| caller.mode != Mode::Simulated) {
+                    let key = cycle::Key { cycle, target: ruling.target };
+                    self.then(owner.id, receipt, true, Mail::Cycle(key, cycle::Message::Ran(step)));
+                }
+            }
+            (_, Ok(_)) if caller.mode == Mode::Simulated => {
+                self.cascade.sign(caller.receipt);
+                self.out.emit(EventKind::ActionSimulated { object: owner.name().clone(), group: key() });
+            }
+            (&Work::Group(group), Ok(_)) => {
+                self.cascade.sign(caller.receipt);
+                let (key, plan) = (group::Key { group, target: ruling.target }, ruling.outcome.unwrap_or_default());
+                self.clear_the_way(Order { key, plan, via: ruling.via, caller, seek: None }, owner);
+            }
+            (Work::Unknown(_), Ok(_)) => unreachable!("an unknown verb is refused"),
+        }
+    }
+
+    fn reject(&mut self, owner: Resident<'_>, group: Name, Refusal { reason, message }: Refusal, caller: Caller) {
+        if caller.mode != Mode::Quiet {
+            self.out.emit(EventKind::ActionRejected { object: owner.name().clone(), group, reason, message });
+        }
+    }
+
+    /// Gives up on the whole outermost tag or command.
+    fn abandon(&mut self, owner: Resident<'_>, verb: Option<Name>, message: String, caller: Caller) {
+        self.cascade.abandon();
+        self.reject(owner, verb.unwrap_or_default(), Refusal::new(Reason::TooDeep, message), caller);
+    }
+}

@@ -1,0 +1,99 @@
+//! What a call would do, for prompts. It follows the same rulings as execution but sends nothing.
+
+use std::sync::Arc;
+
+use cuework_config::limits::{MAX_PREVIEW_CALLS, MAX_TAG_DEPTH};
+use cuework_config::tag::{Address, Clause, Flow, Tag};
+use cuework_config::{Choice, Name, Time};
+
+use super::ruling::{Refusal, Ruling, Work, delegate};
+use super::{Call, Caller, calls};
+use crate::protocol::Reason;
+use crate::runtime::{Resident, Stage};
+
+pub(super) struct Outlook {
+    /// The group that would run.
+    pub verb: Name,
+    pub label: Option<String>,
+    pub confirm_time: Time,
+    pub refusal: Option<Refusal>,
+}
+
+impl Outlook {
+    fn refused(verb: Option<&Name>, refusal: Refusal) -> Self {
+        Self { verb: verb.cloned().unwrap_or_default(), label: None, confirm_time: Time::ZERO, refusal: Some(refusal) }
+    }
+
+    /// Whether looking further would change nothing.
+    fn is_final(&self) -> bool {
+        self.refusal.as_ref().is_none_or(|refusal| refusal.reason == Reason::TooDeep)
+    }
+}
+
+/// The first that can start, else the first.
+fn best(mut outlooks: impl Iterator<Item = Outlook>) -> Option<Outlook> {
+    let first = outlooks.next()?;
+    if first.is_final() { Some(first) } else { outlooks.find(Outlook::is_final).or(Some(first)) }
+}
+
+pub(super) fn of_call(stage: &Stage, owner: Resident<'_>, call: &Call) -> Outlook {
+    Seer { stage, budget: MAX_PREVIEW_CALLS }.call(owner, call)
+}
+
+/// A menu's row shows its own verb. Without a menu, any of the verbs may be the one that starts.
+pub(super) fn of_choice(stage: &Stage, owner: Resident<'_>, choice: &Choice, caller: Caller) -> Outlook {
+    let clauses = if choice.lead.flow == Flow::Choice { std::slice::from_ref(&choice.lead) } else { &choice.clauses };
+    Seer { stage, budget: MAX_PREVIEW_CALLS }.clauses(owner, clauses.iter(), None, caller)
+}
+
+struct Seer<'a> {
+    stage: &'a Stage,
+    budget: usize,
+}
+
+impl Seer<'_> {
+    fn clauses<'c>(
+        &mut self,
+        owner: Resident<'_>,
+        clauses: impl Iterator<Item = &'c Arc<Clause>>,
+        target: Option<&Arc<Address>>,
+        caller: Caller,
+    ) -> Outlook {
+        let (stage, caller) = (self.stage, Caller { depth: caller.depth + 1, ..caller });
+        let leads = clauses.filter(|clause| clause.flow != Flow::Extension);
+        let outlooks = leads
+            .flat_map(|clause| calls(stage, owner, clause, target.cloned(), caller))
+            .map(|call| self.call(owner, &call));
+        best(outlooks).unwrap_or_else(|| Outlook::refused(None, Refusal::new(Reason::UnknownAction, "no verb")))
+    }
+
+    fn call(&mut self, owner: Resident<'_>, call: &Call) -> Outlook {
+        if self.budget == 0 || call.caller.depth > MAX_TAG_DEPTH {
+            return Outlook::refused(call.verb.as_ref(), Refusal::new(Reason::TooDeep, "wired in a loop"));
+        }
+        self.budget -= 1;
+        let stage = self.stage;
+        match delegate(stage, owner, call) {
+            Some(Err(refusal)) => return Outlook::refused(call.verb.as_ref(), refusal),
+            Some(Ok(calls)) => {
+                if let Some(outlook) =
+                    best(calls.iter().filter_map(|(to, call)| Some(self.call(stage.get(*to)?, call))))
+                {
+                    return outlook;
+                }
+            }
+            None => {}
+        }
+        let (template, ruling) = (owner.template, Ruling::on(stage, owner, call));
+        let label = ruling.via.and_then(|(cycle, step)| template.cycle(cycle).steps[step as usize].label.clone());
+        let (verb, refusal) = (ruling.verb(template), ruling.outcome.err());
+        match ruling.work {
+            Work::Unknown(_) => Outlook { verb, label, confirm_time: Time::ZERO, refusal },
+            Work::Group(group) => Outlook { verb, label, confirm_time: template.group(group).confirm_time, refusal },
+            Work::Tag(tag) => {
+                let inner = self.clauses(owner, Tag::chosen(&tag.clauses, 0), call.target.as_ref(), call.caller);
+                Outlook { label: label.or(inner.label), refusal: refusal.or(inner.refusal), ..inner }
+            }
+        }
+    }
+}

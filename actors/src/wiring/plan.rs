@@ -1,0 +1,104 @@
+//! Which nodes a group would take, and whether it has anything left to do with them.
+
+use cuework_config::{GroupDef, NodeIndex, Stance};
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+use super::Caller;
+use super::resolve::{Target, objects, resolve};
+use crate::group::{self, keeps_to};
+use crate::object::Hold;
+use crate::runtime::{NodeRef, Resident, RunRef, RunSlot, Stage};
+
+/// One node of one action.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Claim {
+    pub node: NodeRef,
+    pub action: u32,
+    pub drives: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Plan {
+    /// In the order of their actions.
+    pub(super) claims: SmallVec<[Claim; 2]>,
+    /// Whether an action hands the verb on to something.
+    delegates: bool,
+    /// The first match of `offset_target`.
+    pub(super) anchor: Option<NodeRef>,
+}
+
+impl Plan {
+    pub fn new(stage: &Stage, owner: Resident<'_>, def: &GroupDef, target: Option<&Target>, caller: Caller) -> Self {
+        let mut plan = Self::default();
+        for (index, action) in (0..).zip(&def.actions) {
+            let claim = |node| Claim { node, action: index, drives: action.drives };
+            match action.target.as_ref().or(target.map(|target| &target.address)) {
+                None => plan.claims.push(claim(owner.id.node(NodeIndex::ROOT))),
+                Some(address) => match address.split_delegation() {
+                    Some((delegates, _)) => plan.delegates |= !objects(stage, owner, &delegates, caller).is_empty(),
+                    None => plan
+                        .claims
+                        .extend(resolve(stage, owner, address, caller).iter().map(|found| claim(found.node()))),
+                },
+            }
+        }
+        if def.actions.len() > 1 {
+            let mut taken = FxHashSet::default();
+            plan.claims.iter_mut().rev().for_each(|claim| claim.drives = claim.drives && taken.insert(claim.node));
+        }
+        plan.anchor =
+            def.offset_target.as_ref().and_then(|address| Some(resolve(stage, owner, address, caller).first()?.node()));
+        plan
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.claims.is_empty() && !self.delegates
+    }
+
+    /// Each node that would be driven, with its owner.
+    pub(super) fn driven<'a>(&'a self, stage: &'a Stage) -> impl Iterator<Item = (Claim, Resident<'a>)> + Clone {
+        self.claims
+            .iter()
+            .filter(|claim| claim.drives)
+            .filter_map(|&claim| Some((claim, stage.get(claim.node.object)?)))
+    }
+
+    /// The runs that drive those nodes now, with repeats.
+    pub fn drivers<'a>(&'a self, stage: &'a Stage) -> impl Iterator<Item = RunRef> {
+        self.driven(stage).filter_map(|(claim, at)| match at.object.nodes[claim.node.node.get()].hold {
+            Hold::Driven(run) => Some(run),
+            Hold::Free | Hold::Finished(_) => None,
+        })
+    }
+
+    /// Whether the group with `key` blocks when done, and is.
+    pub fn is_done(&self, stage: &Stage, owner: Resident<'_>, key: &group::Key) -> bool {
+        let (template, def) = (owner.template, owner.template.group(key.group));
+        let finished = slot_of(owner, key).map(|slot| Hold::Finished(RunRef { object: owner.id, slot }));
+        let was_last =
+            |(claim, at): (Claim, Resident<'_>)| Some(at.object.nodes[claim.node.node.get()].hold) == finished;
+        let rests_at_end = |(claim, at): (Claim, Resident<'_>)| {
+            let Some(state) = at.object.nodes[claim.node.node.get()].state.filter(|state| !state.is_moving) else {
+                return false;
+            };
+            let state_of = |stance| match stance {
+                Stance::State(named) => Some(template.states[named.get()].id),
+                Stance::Zero => at.template.node(claim.node.node).initial_state,
+                Stance::Start => Some(state.state),
+                Stance::Loop => None,
+            };
+            let name = |id| stage.scene.state(id);
+            keeps_to(&def.actions[claim.action as usize], Some(name(state.state)), |stance| state_of(stance).map(name))
+        };
+        let driven = self.driven(stage);
+        def.blocks_when_done
+            && driven.clone().next().is_some()
+            && (driven.clone().all(was_last) || driven.clone().all(rests_at_end))
+    }
+}
+
+/// The group actor with this key, if it has ever been started.
+pub(super) fn slot_of(owner: Resident<'_>, key: &group::Key) -> Option<RunSlot> {
+    owner.family.groups.iter().position(|group| group.has_key(key)).map(|slot| RunSlot(slot as u32))
+}

@@ -1,0 +1,107 @@
+//! The points that an object offers now, and using one.
+
+use cuework_config::{Choice, Name, NodeIndex, Point, suggest};
+use glam::Vec3;
+use smallvec::{SmallVec, smallvec};
+
+use super::{Caller, Desk};
+use crate::runtime::{Resident, Stage};
+
+/// A point as a player sees it: one of the template's, or several folded into one.
+pub(crate) struct Offer<'a> {
+    /// The first gives it its node and place.
+    parts: SmallVec<[&'a Point; 1]>,
+}
+
+impl<'a> Offer<'a> {
+    pub fn node(&self) -> NodeIndex {
+        self.parts[0].node
+    }
+
+    pub fn position(&self, owner: Resident<'_>) -> Vec3 {
+        owner.point_position(self.parts[0])
+    }
+
+    /// Each with the node that carries its tags.
+    pub fn choices(&self) -> impl Iterator<Item = (NodeIndex, &'a Choice)> + use<'a, '_> {
+        let is_folded = self.parts.len() > 1;
+        self.parts.iter().flat_map(move |point| {
+            if is_folded { &point.folded } else { &point.choices }.iter().map(|choice| (point.node, choice))
+        })
+    }
+
+    pub fn choice(&self, index: i64) -> Result<(NodeIndex, &'a Choice), String> {
+        let found = usize::try_from(index).ok().and_then(|index| self.choices().nth(index));
+        found.ok_or_else(|| format!("there is no choice {index}; this point has 0 to {}", self.choices().count() - 1))
+    }
+}
+
+impl Resident<'_> {
+    /// Where one of its template's points lies in the world.
+    pub(crate) fn point_position(&self, point: &Point) -> Vec3 {
+        let root = self.world(NodeIndex::ROOT);
+        self.world(point.node).point(point.offset) + root.rotation * (root.scale * self.template.point_offset)
+    }
+}
+
+/// The points of `owner` that are enabled and not suppressed by an object above it.
+pub(crate) fn points<'a>(stage: &Stage, owner: Resident<'a>) -> SmallVec<[Offer<'a>; 2]> {
+    let mut above = std::iter::successors(Some(owner), |child| stage.get(child.object.parent?)).skip(1);
+    let is_suppressed = above.any(|parent| !parent.template.allows_child_interactions);
+    let (mut offers, mut folded): (SmallVec<[Offer<'a>; 2]>, _) = (SmallVec::new(), None::<usize>);
+    for point in owner.template.points.iter().filter(|point| !is_suppressed && owner.is_enabled(point.node)) {
+        let folds = owner.template.collapses && !point.is_unique;
+        match folded.filter(|_| folds) {
+            Some(index) => offers[index].parts.push(point),
+            None => {
+                folded = folded.or(folds.then_some(offers.len()));
+                offers.push(Offer { parts: smallvec![point] });
+            }
+        }
+    }
+    offers
+}
+
+/// Where an object's interactor is, and the way that it looks.
+pub(crate) fn eye(player: Resident<'_>) -> Option<(Vec3, Vec3)> {
+    let root = player.world(NodeIndex::ROOT);
+    let forward = || (root.rotation * Vec3::NEG_Z).normalize();
+    Some((
+        root.point(player.template.interactor.as_ref()?.eye.into()),
+        player.object.extras().gaze.aim.unwrap_or_else(forward),
+    ))
+}
+
+/// The point on `node`, or the first. A node that is folded into another's point can still be used by itself.
+pub(super) fn offer<'a>(stage: &Stage, owner: Resident<'a>, node: Option<NodeIndex>) -> Result<Offer<'a>, String> {
+    let offers = points(stage, owner);
+    let nodes: SmallVec<[&Name; 4]> = offers.iter().map(|offer| owner.template.node_name(offer.node())).collect();
+    let found = offers.into_iter().find_map(|offer| match node.filter(|&node| node != offer.node()) {
+        None => Some(offer),
+        Some(node) => {
+            offer.parts.iter().find(|point| point.node == node).map(|&point| Offer { parts: smallvec![point] })
+        }
+    });
+    found.ok_or_else(|| match node.map(|node| owner.template.node_name(node)).filter(|_| !nodes.is_empty()) {
+        Some(name) => format!(
+            "`{name}` is not a point; {}",
+            suggest(name.as_str(), nodes.iter().map(|name| name.as_str()), "see `points`")
+        ),
+        None => format!("`{}` has no point to use now; `execute` runs a verb without one", owner.name()),
+    })
+}
+
+impl Desk<'_> {
+    /// Runs one choice of a point.
+    pub(super) fn use_point(
+        &mut self,
+        owner: Resident<'_>,
+        node: Option<NodeIndex>,
+        choice: i64,
+        caller: Caller,
+    ) -> Result<(), String> {
+        let (anchor, choice) = offer(self.stage, owner, node)?.choice(choice)?;
+        self.run(owner.id, choice.clauses.iter(), None, Caller { anchor, ..caller });
+        Ok(())
+    }
+}

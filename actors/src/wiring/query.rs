@@ -1,0 +1,236 @@
+//! Answers to `query`.
+
+use cuework_config::model::PromptAnchor;
+use cuework_config::{Bounds, Color, GroupIndex, Name, NodeIndex, Verb};
+use glam::{Quat, Vec3};
+
+use super::plan::Plan;
+use super::points::{Offer, eye, offer, points};
+use super::{Call, Caller, Target, outlook};
+use crate::object::NodeState;
+use crate::protocol::{
+    CameraView, ChoiceView, CycleView, FocusView, GroupView, InteractorView, LightView, MaterialView, Named, NodeView,
+    ObjectView, PointView, SceneView,
+};
+use crate::runtime::{ObjectId, Resident, Stage};
+
+/// Adding 0 turns −0 into 0, which reads better.
+fn vector(vector: Vec3) -> [f32; 3] {
+    (vector + Vec3::ZERO).into()
+}
+
+fn quaternion(rotation: Quat) -> [f32; 4] {
+    rotation.to_array().map(|part| part * 1.0f32.copysign(rotation.w) + 0.0)
+}
+
+impl Stage {
+    /// The scene as a whole.
+    pub fn view_scene(&self) -> SceneView {
+        let scene = &self.scene;
+        let materials = scene.materials.iter().map(|(name, material)| {
+            let view = MaterialView {
+                color: material.color.unwrap_or(Color::WHITE).0,
+                metallic: material.metallic.unwrap_or(0.0),
+                roughness: material.roughness.unwrap_or(0.5),
+                emissive: material.emissive.map_or([0.0; 3], Color::rgb),
+                texture: material.texture.clone(),
+            };
+            (name.clone(), view)
+        });
+        let objects = self.residents().map(|resident| resident.name().clone()).collect();
+        SceneView {
+            name: scene.name.clone(),
+            tick_rate: scene.rate.0,
+            seed: scene.seed,
+            objects,
+            materials: materials.collect(),
+        }
+    }
+
+    /// How many of an object's actions, with each target that its points give them, would take one of its nodes.
+    pub fn target_count(&self, owner: Resident<'_>, node: NodeIndex) -> usize {
+        let template = owner.template;
+        let clauses = template.points.iter().flat_map(|point| {
+            point.choices.iter().flat_map(|choice| &choice.clauses).map(|clause| (point.node, clause))
+        });
+        let mut keys: Vec<_> = (0..template.groups.len()).map(|group| (GroupIndex::at(group), None)).collect();
+        for (anchor, clause) in clauses {
+            let groups: Vec<_> = match template.verb_named(&clause.verb) {
+                Some(Verb::Group(group)) => vec![group],
+                Some(Verb::Cycle(cycle)) => {
+                    template.cycle(cycle).steps.iter().filter_map(|step| step.group()).collect()
+                }
+                None => Vec::new(),
+            };
+            for address in clause.targets.iter().filter(|address| address.split_delegation().is_none()) {
+                let target = Target::new(address.clone(), anchor, template, &self.scene);
+                keys.extend(groups.iter().map(|&group| (group, Some(target.clone()))));
+            }
+        }
+        let mut counted = Vec::new();
+        for (group, target) in &keys {
+            let (def, anchor) =
+                (template.group(*group), target.as_ref().map(|target| target.anchor).unwrap_or_default());
+            let plan = Plan::new(self, owner, def, target.as_deref(), Caller { anchor, ..Caller::default() });
+            // An action with a target of its own is the same action whatever the caller's.
+            let key = |action: u32| {
+                (*group, action, target.as_ref().filter(|_| def.actions[action as usize].target.is_none()))
+            };
+            for key in
+                plan.claims.iter().filter(|claim| claim.node == owner.id.node(node)).map(|claim| key(claim.action))
+            {
+                counted.extend((!counted.contains(&key)).then_some(key));
+            }
+        }
+        counted.len()
+    }
+
+    /// One object.
+    pub fn view(&self, owner: Resident<'_>) -> ObjectView {
+        let (template, extras) = (owner.template, owner.object.extras());
+        let name_of = |&id: &ObjectId| self.get(id).map(|other| other.name().clone());
+        let nodes: Named<_> = template
+            .node_indices()
+            .map(|node| (template.node_name(node).clone(), self.view_node(owner, node)))
+            .collect();
+        let mut states: Vec<String> = nodes.values().filter_map(|node| node.state.clone()).collect();
+        states.sort();
+        states.dedup();
+        let point = |offer: &Offer<'_>| PointView {
+            node: template.node_name(offer.node()).clone(),
+            world_position: vector(offer.position(owner)),
+            choices: self.view_choices(owner, offer, None),
+        };
+        ObjectView {
+            parent: owner.object.parent.as_ref().and_then(name_of),
+            nodes,
+            states,
+            groups: self.view_groups(owner),
+            cycles: self.view_cycles(owner),
+            points: points(self, owner).iter().map(point).collect(),
+            vars: template.vars.keys().cloned().zip(extras.vars.iter().cloned()).collect(),
+            vetoes: extras.vetoes.clone(),
+            rules: extras.rules.iter().map(|rule| rule.holds).collect(),
+            occupants: extras.occupants.iter().filter_map(name_of).collect(),
+            interactor: self.view_interactor(owner),
+        }
+    }
+
+    fn view_node(&self, owner: Resident<'_>, node: NodeIndex) -> NodeView {
+        let (def, local, world, look) =
+            (owner.template.node(node), owner.local(node), owner.world(node), owner.look(node));
+        let state =
+            |NodeState { state, is_moving }| format!("{}{}", if is_moving { "~" } else { "" }, self.scene.state(state));
+        NodeView {
+            id: owner.id.node(node).id(),
+            position: vector(local.position),
+            rotation: quaternion(local.rotation),
+            scale: vector(local.scale),
+            world_position: vector(world.position),
+            world_rotation: quaternion(world.rotation),
+            visible: look.visible,
+            enabled: look.enabled,
+            state: owner.object.nodes[node.get()].state.map(state),
+            materials: look.materials.iter().map(|&material| self.scene.material(material).clone()).collect(),
+            light: def.light.zip(look.glow).map(|(kind, glow)| LightView {
+                kind,
+                intensity: glow.intensity,
+                color: glow.color.into(),
+                temperature: glow.temperature,
+            }),
+            shape: def.shape,
+            mesh: def.mesh.clone(),
+            camera: def.camera.map(|camera| CameraView { fov: camera.fov }),
+            markers: def.markers.clone(),
+        }
+    }
+
+    fn view_groups(&self, owner: Resident<'_>) -> Named<GroupView> {
+        let (template, rate) = (owner.template, self.scene.rate);
+        let unplayed = |(index, name): (usize, &Name)| {
+            let duration = rate.seconds(template.group(GroupIndex::at(index)).timing.duration);
+            (name.clone(), GroupView { playing: false, time: 0.0, duration, progress: 0.0 })
+        };
+        let runs = owner.family.groups.iter().map(|run| {
+            let def = template.group(run.index);
+            let view = GroupView {
+                playing: run.is_playing(),
+                time: rate.seconds(run.time(def, self.tick)),
+                duration: rate.seconds(run.timing(def).duration),
+                progress: run.progress(template, self.tick),
+            };
+            (run.key_name(template).clone(), view)
+        });
+        template.groups.keys().enumerate().map(unplayed).chain(runs).collect()
+    }
+
+    fn view_cycles(&self, owner: Resident<'_>) -> Named<CycleView> {
+        let view = |cycle: &crate::cycle::Cycle| {
+            let (verb, target) = (owner.template.verb_name(Verb::Cycle(cycle.key.cycle)), cycle.key.target.as_deref());
+            let caller = Caller { anchor: target.map(|target| target.anchor).unwrap_or_default(), ..Caller::default() };
+            let call = Call {
+                verb: Some(verb.clone()),
+                target: target.map(|target| target.address.clone()),
+                caller,
+                barred: None,
+            };
+            (
+                Target::key(target, verb),
+                CycleView { index: cycle.index, next: outlook::of_call(self, owner, &call).verb },
+            )
+        };
+        owner.family.cycles.iter().map(view).collect()
+    }
+
+    fn view_choices(&self, owner: Resident<'_>, offer: &Offer<'_>, instigator: Option<ObjectId>) -> Vec<ChoiceView> {
+        let view = |(anchor, choice)| {
+            let outlook = outlook::of_choice(self, owner, choice, Caller { anchor, instigator, ..Caller::default() });
+            let (reason, message) =
+                outlook.refusal.map(|refusal| (refusal.reason, refusal.message.to_string())).unzip();
+            let confirm_time = self.scene.rate.seconds(outlook.confirm_time);
+            ChoiceView {
+                verb: outlook.verb,
+                label: outlook.label,
+                available: reason.is_none(),
+                reason,
+                message,
+                confirm_time,
+            }
+        };
+        offer.choices().map(view).collect()
+    }
+
+    fn view_interactor(&self, player: Resident<'_>) -> Option<InteractorView> {
+        let (spec, gaze) = (player.template.interactor.as_ref()?, &player.object.extras().gaze);
+        let focus = gaze.focus.and_then(|focus| {
+            let owner = self.get(focus.object)?;
+            let offer = offer(self, owner, Some(focus.node)).ok()?;
+            Some(FocusView {
+                object: owner.name().clone(),
+                node: owner.template.node_name(focus.node).clone(),
+                prompt_position: vector(
+                    prompt_anchor(spec.prompt_anchor, owner, offer.position(owner)) + Vec3::from(spec.prompt_offset),
+                ),
+                choices: self.view_choices(owner, &offer, Some(player.id)),
+            })
+        });
+        let confirm = gaze.hold.map_or(0.0, |hold| (self.tick - hold.since) as f32 / (hold.due - hold.since) as f32);
+        Some(InteractorView { focus, confirm, direction: vector(eye(player)?.1) })
+    }
+}
+
+fn prompt_anchor(anchor: PromptAnchor, owner: Resident<'_>, point: Vec3) -> Vec3 {
+    let origin = owner.world(NodeIndex::ROOT).position;
+    let drawn = owner.template.node_indices().filter(|&node| owner.is_enabled(node));
+    let boxes = drawn.filter_map(|node| Some(owner.template.node(node).bounds?.transformed(&owner.world(node))));
+    let bounds = boxes.reduce(Bounds::union).unwrap_or(Bounds::around(origin, Vec3::ZERO));
+    match anchor {
+        PromptAnchor::Point => point,
+        PromptAnchor::ActorOrigin => origin,
+        PromptAnchor::BoundCenter => bounds.center(),
+        PromptAnchor::BoundTop => bounds.center().with_y(bounds.max.y),
+        PromptAnchor::BoundBottom => bounds.center().with_y(bounds.min.y),
+        PromptAnchor::BoundLeft => bounds.center().with_x(bounds.min.x),
+        PromptAnchor::BoundRight => bounds.center().with_x(bounds.max.x),
+    }
+}

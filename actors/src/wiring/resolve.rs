@@ -1,0 +1,185 @@
+//! What addresses match and whether gates hold. Every hop is a lookup in an index.
+
+use std::sync::Arc;
+
+use cuework_config::tag::{Address, Condition, Gate, Hop, Scope, Special, Test};
+use cuework_config::{Name, NodeIndex, Pattern, Template};
+use serde::{Deserialize, Serialize};
+use smallvec::{SmallVec, smallvec};
+
+use super::Caller;
+use crate::runtime::{NodeRef, ObjectId, Resident, Stage};
+
+/// A whole object, or one of its nodes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Match {
+    pub object: ObjectId,
+    node: Option<NodeIndex>,
+}
+
+type Matches = SmallVec<[Match; 4]>;
+
+impl Match {
+    fn whole(object: ObjectId) -> Self {
+        Self { object, node: None }
+    }
+
+    /// The node that is driven: Root, for a whole object.
+    pub fn node(self) -> NodeRef {
+        self.object.node(self.node.unwrap_or(NodeIndex::ROOT))
+    }
+}
+
+/// The matches of a path, by object and then by node, in the order declared.
+fn follow(stage: &Stage, owner: Resident<'_>, hops: &[Hop], caller: Caller) -> Matches {
+    let mut matches: Matches = smallvec![Match::whole(owner.id)];
+    for (index, hop) in hops.iter().enumerate() {
+        let mut next = Matches::new();
+        match &hop.scope {
+            _ if matches.is_empty() || hop.bone.is_some() => {}
+            Scope::Object(pattern) => {
+                stage
+                    .scene
+                    .tags
+                    .find(pattern)
+                    .iter()
+                    .for_each(|&tag| next.extend(stage.tagged(tag).iter().copied().map(Match::whole)));
+            }
+            Scope::Special(Special::Actor) => {
+                next.extend(caller.instigator.filter(|&id| stage.get(id).is_some()).map(Match::whole))
+            }
+            scope => {
+                for from in matches {
+                    let Some(at) = (if from.object == owner.id { Some(owner) } else { stage.get(from.object) }) else {
+                        continue;
+                    };
+                    let this = if index == 0 { caller.anchor } else { from.node().node };
+                    let own = |node| Match { object: at.id, node: Some(node) };
+                    match scope {
+                        Scope::Special(Special::This) => next.push(own(this)),
+                        Scope::Special(Special::Parent) => {
+                            let above = at.object.parent.map(|object| Match { object, node: Some(NodeIndex::ROOT) });
+                            next.extend(at.template.node(this).parent.map(own).or(above));
+                        }
+                        _ => next.extend(at.template.find_nodes(scope, from.node).into_iter().map(own)),
+                    }
+                }
+            }
+        }
+        next.sort_unstable();
+        next.dedup();
+        matches = next;
+    }
+    matches
+}
+
+/// Whether a match fits a test, leaving out any `!`.
+fn fits(stage: &Stage, found: Match, test: &Test) -> bool {
+    let Some(at) = stage.get(found.object) else { return false };
+    match test {
+        Test::Var(test) => {
+            at.template.vars.get_index_of(&test.name).is_some_and(|var| test.passes(&at.object.extras().vars[var]))
+        }
+        Test::State(test) => {
+            let nodes = found.node.map_or(&at.object.nodes[..], |node| &at.object.nodes[node.get()..=node.get()]);
+            nodes
+                .iter()
+                .filter_map(|node| node.state)
+                .any(|state| test.fits(stage.scene.state(state.state), state.is_moving))
+        }
+    }
+}
+
+fn is_negated(test: &Test) -> bool {
+    matches!(test, Test::State(test) if test.negated)
+}
+
+/// The matches of a target that pass its filter.
+pub(super) fn resolve(stage: &Stage, owner: Resident<'_>, address: &Address, caller: Caller) -> Matches {
+    let mut matches = follow(stage, owner, &address.hops, caller);
+    matches.retain(|found| address.test.as_ref().is_none_or(|test| fits(stage, *found, test) != is_negated(test)));
+    matches
+}
+
+/// The objects among the matches of a target, each once.
+pub(super) fn objects(stage: &Stage, owner: Resident<'_>, address: &Address, caller: Caller) -> Vec<ObjectId> {
+    let mut objects: Vec<_> = resolve(stage, owner, address, caller).iter().map(|found| found.object).collect();
+    objects.dedup();
+    objects
+}
+
+/// Whether a gate of `owner` passes.
+pub(crate) fn holds(stage: &Stage, owner: Resident<'_>, gate: &Gate, caller: Caller) -> bool {
+    match &gate.condition {
+        Condition::Any(Address { hops, test }) => {
+            let matches = follow(stage, owner, hops, caller);
+            test.as_ref().map_or(!matches.is_empty(), |test| {
+                matches.iter().any(|&found| fits(stage, found, test)) != is_negated(test)
+            })
+        }
+        Condition::All(Address { hops, test }) => {
+            let matches = follow(stage, owner, hops, caller);
+            !matches.is_empty()
+                && test.iter().all(|test| matches.iter().all(|&found| fits(stage, found, test) != is_negated(test)))
+        }
+        side => caller.instigator.and_then(|id| stage.get(id)).is_some_and(|instigator| {
+            let place = owner.world(NodeIndex::ROOT).local_point(instigator.world(NodeIndex::ROOT).position);
+            (place.z < 0.0) == (*side == Condition::Front)
+        }),
+    }
+}
+
+/// The target of a call, which gives it a run and a cycle position of its own.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Target {
+    pub address: Arc<Address>,
+    /// What `#Self` meant.
+    pub anchor: NodeIndex,
+    /// The address as keys print it. Targets with equal labels are the same.
+    pub label: Name,
+}
+
+impl PartialEq for Target {
+    fn eq(&self, other: &Self) -> bool {
+        self.label == other.label
+    }
+}
+
+impl Target {
+    pub fn new(
+        address: Arc<Address>,
+        anchor: NodeIndex,
+        template: &Template,
+        scene: &cuework_config::Scene,
+    ) -> Arc<Self> {
+        let mut printed = Address::clone(&address);
+        let mut is_own = true;
+        for (index, hop) in printed.hops.iter_mut().enumerate() {
+            let declared = |pattern: &mut Pattern, name: Option<&Name>| {
+                *pattern = name
+                    .filter(|_| !pattern.is_wild())
+                    .map_or_else(|| pattern.clone(), |name| Pattern::new(name.as_str()));
+            };
+            match &mut hop.scope {
+                Scope::Special(Special::This) if index == 0 => {
+                    hop.scope = Scope::Node(Pattern::new(template.node_name(anchor).as_str()))
+                }
+                Scope::Node(pattern) | Scope::TaggedNode(pattern) if is_own => {
+                    let tag = template.tagged_nodes.get_key_value(pattern.name()).map(|(name, _)| name);
+                    declared(pattern, tag.or(template.node_named(pattern.name()).map(|node| template.node_name(node))));
+                }
+                Scope::Object(pattern) => {
+                    declared(pattern, scene.tags.find(pattern).first().map(|&tag| scene.tags.name(tag)));
+                    is_own = false;
+                }
+                _ => is_own = false,
+            }
+        }
+        Arc::new(Self { address, anchor, label: printed.to_string().into() })
+    }
+
+    /// The key of a verb with this target, such as `Open:@Drawer1`.
+    pub fn key(target: Option<&Self>, verb: &Name) -> Name {
+        target.map_or_else(|| verb.clone(), |target| format!("{verb}:{}", target.label).into())
+    }
+}

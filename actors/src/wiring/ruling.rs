@@ -1,0 +1,172 @@
+//! The one test of whether a verb can start.
+
+use std::sync::Arc;
+
+use cuework_config::tag::Tag;
+use cuework_config::{CycleIndex, GroupIndex, Name, NodeIndex, StepWork, Template, Verb, suggest};
+
+use super::plan::{Plan, slot_of};
+use super::resolve::{Target, holds, objects};
+use super::{Call, Caller, cycles, outlook};
+use crate::protocol::Reason;
+use crate::runtime::{ObjectId, Resident, Stage};
+use crate::{cycle, group};
+
+#[derive(Clone, Debug)]
+pub(super) struct Refusal {
+    pub reason: Reason,
+    pub message: Arc<str>,
+}
+
+impl Refusal {
+    pub fn new(reason: Reason, message: impl Into<Arc<str>>) -> Self {
+        Self { reason, message: message.into() }
+    }
+}
+
+/// What a verb comes down to.
+pub(super) enum Work<'a> {
+    Unknown(Name),
+    Group(GroupIndex),
+    /// A cycle's step.
+    Tag(&'a Arc<Tag>),
+}
+
+/// What a call would run, and whether it may.
+pub(super) struct Ruling<'a> {
+    pub target: Option<Arc<Target>>,
+    /// The cycle and step that it goes through.
+    pub via: Option<(CycleIndex, u32)>,
+    pub work: Work<'a>,
+    pub outcome: Result<Plan, Refusal>,
+}
+
+/// If the call's target has a `^`: the calls that it becomes.
+pub(super) fn delegate(
+    stage: &Stage,
+    owner: Resident<'_>,
+    call: &Call,
+) -> Option<Result<Vec<(ObjectId, Call)>, Refusal>> {
+    let (address, rest) = call.target.as_ref()?.split_delegation()?;
+    let delegates = objects(stage, owner, &address, call.caller);
+    let (origin, reach) = (owner.world(NodeIndex::ROOT).position, owner.template.remote_max_distance);
+    let (target, caller) = (rest.map(Arc::new), call.caller);
+    let hand_on = |to: ObjectId| {
+        let is_far =
+            reach > 0.0 && stage.get(to).is_some_and(|to| to.world(NodeIndex::ROOT).position.distance(origin) > reach);
+        let caller = Caller { anchor: NodeIndex::ROOT, is_far, ..caller };
+        (to, Call { verb: call.verb.clone(), target: target.clone(), caller, barred: None })
+    };
+    Some(obstacle(call, false).and_then(|()| match delegates.is_empty() {
+        true => Err(Refusal::new(Reason::NoTarget, format!("nothing matches {address}"))),
+        false => Ok(delegates.into_iter().map(hand_on).collect()),
+    }))
+}
+
+/// The tests that come before a group's own.
+fn obstacle(call: &Call, is_vetoed: bool) -> Result<(), Refusal> {
+    match &call.barred {
+        _ if call.caller.is_far => Err(Refusal::new(Reason::OutOfRange, "too far away")),
+        _ if is_vetoed => Err(Refusal::new(Reason::Vetoed, "not allowed now")),
+        Some(needs) => Err(Refusal::new(Reason::Gate, needs.clone())),
+        None => Ok(()),
+    }
+}
+
+/// Refuses if a group that cannot be interrupted drives one of the plan's nodes.
+pub(super) fn check_drivers(stage: &Stage, plan: &Plan) -> Result<(), Refusal> {
+    let mut drivers = plan.drivers(stage).filter_map(|run| stage.group(run));
+    match drivers.find(|(at, run)| !at.template.group(run.index).can_be_interrupted) {
+        Some((at, run)) => {
+            Err(Refusal::new(Reason::Busy, format!("busy with {}", at.template.verb_name(Verb::Group(run.index)))))
+        }
+        None => Ok(()),
+    }
+}
+
+impl<'a> Ruling<'a> {
+    /// The ruling on a call that does not delegate.
+    pub fn on(stage: &Stage, owner: Resident<'a>, call: &Call) -> Self {
+        let template = owner.template;
+        let target =
+            call.target.clone().map(|address| Target::new(address, call.caller.anchor, template, &stage.scene));
+        let can_start = |&verb: &Verb| {
+            outlook::of_call(stage, owner, &Call { verb: Some(template.verb_name(verb).clone()), ..call.clone() })
+                .refusal
+                .is_none()
+        };
+        let verb = match &call.verb {
+            Some(name) => template.verb_named(name),
+            None => template.verbs().find(can_start).or(template.verbs().next()),
+        };
+        let (work, via) = match verb {
+            None => (Work::Unknown(call.verb.clone().unwrap_or_default()), None),
+            Some(Verb::Group(group)) => (Work::Group(group), None),
+            Some(Verb::Cycle(cycle)) => {
+                let step = cycles::next_step(stage, owner, &cycle::Key { cycle, target: target.clone() }, call.caller);
+                match &template.cycle(cycle).steps[step as usize].work {
+                    StepWork::Group(group) => (Work::Group(*group), Some((cycle, step))),
+                    StepWork::Tag(tag) => (Work::Tag(tag), Some((cycle, step))),
+                }
+            }
+        };
+        let mut ruling = Self { target, via, work, outcome: Ok(Plan::default()) };
+        ruling.outcome = ruling.test(stage, owner, call);
+        ruling
+    }
+
+    fn test(&self, stage: &Stage, owner: Resident<'_>, call: &Call) -> Result<Plan, Refusal> {
+        let (template, vetoes) = (owner.template, &owner.object.extras().vetoes);
+        let group = match self.work {
+            Work::Unknown(ref verb) => {
+                let known = template.verbs().map(|verb| template.verb_name(verb).as_str());
+                let message = format!("no such cycle or group; {}", suggest(verb.as_str(), known, "check the name"));
+                return Err(Refusal::new(Reason::UnknownAction, message));
+            }
+            Work::Group(group) => Some(group),
+            Work::Tag(_) => None,
+        };
+        let verbs = group.map(Verb::Group).into_iter().chain(self.via.map(|(cycle, _)| Verb::Cycle(cycle)));
+        let is_vetoed =
+            |name: &Name| vetoes.contains(name) || vetoes.contains(&Target::key(self.target.as_deref(), name));
+        obstacle(call, !vetoes.is_empty() && verbs.map(|verb| template.verb_name(verb)).any(is_vetoed))?;
+        let Some(group) = group else { return Ok(Plan::default()) };
+
+        let (def, key) = (template.group(group), group::Key { group, target: self.target.clone() });
+        if let Some(gate) = def.gates.iter().find(|gate| !holds(stage, owner, gate, call.caller)) {
+            return Err(Refusal::new(Reason::Gate, gate.description.clone()));
+        }
+        let plan = Plan::new(stage, owner, def, self.target.as_deref(), call.caller);
+        if plan.is_empty() || (def.offset_target.is_some() && plan.anchor.is_none()) {
+            return Err(Refusal::new(
+                Reason::NoTarget,
+                if plan.is_empty() { "nothing to move" } else { "nowhere to go" },
+            ));
+        }
+        if def.blocks_while_playing
+            && slot_of(owner, &key).is_some_and(|slot| owner.family.groups[slot.0 as usize].is_playing())
+        {
+            return Err(Refusal::new(Reason::Playing, "already playing"));
+        }
+        if plan.is_done(stage, owner, &key) {
+            return Err(Refusal::new(Reason::Done, "already done"));
+        }
+        check_drivers(stage, &plan).map(|()| plan)
+    }
+
+    /// The group, or failing that the cycle or the name that was asked for.
+    pub fn verb(&self, template: &Template) -> Name {
+        match (&self.work, self.via) {
+            (Work::Unknown(name), _) => name.clone(),
+            (Work::Group(group), _) => template.verb_name(Verb::Group(*group)).clone(),
+            (Work::Tag(_), via) => {
+                via.map(|(cycle, _)| template.verb_name(Verb::Cycle(cycle)).clone()).unwrap_or_default()
+            }
+        }
+    }
+
+    /// As events print it.
+    pub fn key(&self, template: &Template) -> Name {
+        Target::key(self.target.as_deref(), &self.verb(template))
+    }
+}

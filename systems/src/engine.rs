@@ -1,0 +1,113 @@
+//! One simulation: step it, read it, copy it.
+
+use std::sync::Arc;
+
+use cuework_actors::protocol::{Event, Pose, Reply};
+use cuework_actors::runtime::{Failure, Scheduler, Stage, Tuning};
+use cuework_config::command::Query;
+use cuework_config::{Command, Name, Scene, Tick, suggest};
+
+use crate::{Digests, State};
+
+/// A simulation with no files, clock or queue.
+pub struct Engine {
+    scheduler: Scheduler,
+    /// Set by a panic, after which the state cannot be trusted.
+    failure: Option<Failure>,
+}
+
+impl Engine {
+    /// A simulation of `scene` as `state` has it.
+    pub fn new(scene: Arc<Scene>, state: State, tuning: Tuning) -> Self {
+        Self { scheduler: Scheduler::new(scene, state.actors, tuning), failure: None }
+    }
+
+    /// The actors.
+    pub fn stage(&self) -> &Stage {
+        self.scheduler.stage()
+    }
+
+    /// The scene.
+    pub fn scene(&self) -> &Arc<Scene> {
+        self.stage().scene()
+    }
+
+    /// The number of steps taken.
+    pub fn tick(&self) -> Tick {
+        self.stage().tick()
+    }
+
+    /// Fails if a step has panicked since the last restore.
+    pub fn check(&self) -> Result<(), Failure> {
+        self.failure.clone().map_or(Ok(()), Err)
+    }
+
+    /// Takes one step with `commands`, none of which is a read, and adds what happened to `events`.
+    pub fn step(&mut self, commands: &[Command], events: &mut Vec<Event>) -> Result<(), Failure> {
+        self.check()?;
+        let _span = tracing::debug_span!("step", tick = self.tick()).entered();
+        let outcome = self.scheduler.guard(|scheduler| {
+            tracing::debug_span!("decide").in_scope(|| {
+                scheduler.begin();
+                commands.iter().for_each(|command| scheduler.command(command));
+            });
+            scheduler.advance();
+            scheduler.finish(events);
+        });
+        outcome.inspect_err(|failure| self.failure = Some(failure.clone()))
+    }
+
+    /// Answers a read, or says why it cannot be answered.
+    pub fn read(&self, read: &Command) -> Result<Reply, String> {
+        self.check().map_err(|failure| failure.to_string())?;
+        match read {
+            Command::Query(query) => self.query(query),
+            other => Err(format!("`{}` is not a read; submit it instead", other.name())),
+        }
+    }
+
+    fn query(&self, query: &Query) -> Result<Reply, String> {
+        let stage = self.stage();
+        match (&query.object, &query.system) {
+            (Some(object), None) => Ok(Reply::Object(Box::new(stage.view(stage.require(object)?)))),
+            (None, Some(system)) if *system == "scene" => Ok(Reply::Scene(stage.view_scene())),
+            (None, Some(system)) => {
+                Err(format!("there is no system `{system}`; {}", suggest(system.as_str(), ["scene"], "")))
+            }
+            _ => Err("a query takes either `object` or `system`".to_owned()),
+        }
+    }
+
+    /// Copies the state.
+    pub fn snapshot(&self) -> State {
+        State { actors: self.scheduler.snapshot() }
+    }
+
+    /// Goes back, or on, to a state of the same scene.
+    pub fn restore(&mut self, state: State) {
+        let mut next = Self::new(self.scene().clone(), state, self.scheduler.tuning());
+        next.scheduler.succeed(&mut self.scheduler);
+        *self = next;
+    }
+
+    /// The hashes of all state that can affect a later step.
+    pub fn digests(&mut self) -> Digests {
+        let [actors, scheduler] = self.scheduler.digests();
+        Digests(vec![("actors", actors), ("scheduler", scheduler)])
+    }
+
+    /// Adds the poses that changed since the last call, blended to `alpha` of the way through the last step.
+    pub fn read_poses(&mut self, alpha: f32, out: &mut Vec<Pose>) {
+        self.scheduler.read_poses(alpha, out);
+    }
+
+    /// Turns `action_tick` on or off for the objects whose names fit `pattern`.
+    pub fn subscribe(&mut self, pattern: &Name, on: bool) {
+        self.scheduler.subscribe(pattern, on);
+    }
+
+    /// Whether nothing but loops would go on moving without another command.
+    pub fn is_settled(&self) -> bool {
+        self.scheduler.is_settled()
+    }
+}
