@@ -1,0 +1,122 @@
+//! Where a scene's files are read from: a folder, a log, or the host.
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use cuework_config::limits::MAX_SOURCE_BYTES;
+use cuework_config::{Assets, Bundle, Faults, Mesh, Scene};
+
+/// Supplies the files of a scene. A closure from a path to bytes is one.
+///
+/// Paths are relative to the folder of the scene file, and parted by `/`.
+pub trait AssetReader {
+    /// The contents of a file.
+    fn read(&self, path: &str) -> io::Result<Vec<u8>>;
+
+    /// The one spelling of a file that several paths lead to.
+    fn identify(&self, path: &str) -> String {
+        path.to_owned()
+    }
+
+    /// The path as an error message should show it.
+    fn display(&self, path: &str) -> String {
+        path.to_owned()
+    }
+}
+
+impl<F: Fn(&str) -> io::Result<Vec<u8>>> AssetReader for F {
+    fn read(&self, path: &str) -> io::Result<Vec<u8>> {
+        self(path)
+    }
+}
+
+/// The files in and around a folder on disk.
+pub struct Folder(pub PathBuf);
+
+impl Folder {
+    /// The folder of a file, and the file's name.
+    pub fn of(file: &Path) -> (Self, String) {
+        match file.parent().zip(file.file_name()) {
+            Some((folder, name)) => (Self(folder.to_owned()), name.to_string_lossy().into_owned()),
+            None => (Self(PathBuf::new()), file.to_string_lossy().into_owned()),
+        }
+    }
+
+    /// Reads a whole file, but not a device that never ends.
+    pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+        let (file, mut bytes) = (std::fs::File::open(path)?, Vec::new());
+        bytes.reserve_exact((file.metadata()?.len() as usize).min(MAX_SOURCE_BYTES) + 1);
+        file.take(MAX_SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        if bytes.len() > MAX_SOURCE_BYTES {
+            Err(io::Error::other(format!("it is over {MAX_SOURCE_BYTES} bytes")))
+        } else {
+            Ok(bytes)
+        }
+    }
+}
+
+impl AssetReader for Folder {
+    fn read(&self, path: &str) -> io::Result<Vec<u8>> {
+        Self::read_file(&self.0.join(path))
+    }
+
+    /// A path that leaves the folder and comes back in is the same as one that never left.
+    fn identify(&self, path: &str) -> String {
+        let inside = || {
+            let (root, file) = (self.0.join(".").canonicalize().ok()?, self.0.join(path).canonicalize().ok()?);
+            Some(file.strip_prefix(root).ok()?.to_str()?.replace('\\', "/"))
+        };
+        (path.starts_with("../") || Path::new(path).is_absolute())
+            .then(inside)
+            .flatten()
+            .unwrap_or_else(|| path.to_owned())
+    }
+
+    fn display(&self, path: &str) -> String {
+        self.0.join(path).display().to_string()
+    }
+}
+
+/// The files that a log carries.
+pub(crate) struct Carried<'a>(pub &'a Bundle);
+
+impl AssetReader for Carried<'_> {
+    fn read(&self, path: &str) -> io::Result<Vec<u8>> {
+        self.0.files.get(path).map(|bytes| bytes.to_vec()).ok_or_else(|| io::Error::other("the log does not hold it"))
+    }
+
+    fn identify(&self, path: &str) -> String {
+        self.0.aliases.get(path).map_or(path, String::as_str).to_owned()
+    }
+}
+
+/// A reader, with the decoders that the compiler asks for.
+struct Decoders<'a>(&'a dyn AssetReader);
+
+impl Assets for Decoders<'_> {
+    fn read(&self, path: &str) -> io::Result<Arc<[u8]>> {
+        self.0.read(path).map(Arc::from)
+    }
+
+    fn identify(&self, path: &str) -> String {
+        self.0.identify(path)
+    }
+
+    fn display(&self, path: &str) -> String {
+        self.0.display(path)
+    }
+
+    fn decode_mesh(&self, path: &str, bytes: &[u8]) -> Result<Mesh, String> {
+        if path.to_ascii_lowercase().ends_with(".obj") {
+            crate::obj::decode(bytes)
+        } else {
+            Err("only OBJ files are read".to_owned())
+        }
+    }
+}
+
+/// Compiles the scene file `entry`, reading it and all that it names from `reader`.
+pub fn compile(entry: &str, reader: &dyn AssetReader) -> Result<Scene, Faults> {
+    cuework_config::compile(entry, &Decoders(reader))
+}

@@ -1,0 +1,55 @@
+//! What can go wrong with a log or a save.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+/// A log or save that could not be read or written.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{}: {cause}\n = help: {help}", path.display())]
+#[non_exhaustive]
+pub struct FileError {
+    /// The file.
+    pub path: PathBuf,
+    /// What is wrong.
+    pub cause: String,
+    /// What to do about it.
+    pub help: &'static str,
+}
+
+/// A cause and its remedy, for a caller that knows the file.
+pub(crate) type Flaw = (String, &'static str);
+
+impl FileError {
+    /// An error about `path`.
+    #[doc(hidden)]
+    pub fn new(path: &Path, (cause, help): Flaw) -> Self {
+        Self { path: path.to_owned(), cause, help }
+    }
+
+    /// `what`, such as "log", could not be read.
+    #[doc(hidden)]
+    pub fn reading(path: &Path, what: &str, error: impl Display) -> Self {
+        Self::new(path, (format!("cannot read the {what}: {error}"), "check the path and its permissions"))
+    }
+
+    pub(crate) fn writing(path: &Path, what: &str, error: impl Display) -> Self {
+        Self::new(
+            path,
+            (
+                format!("cannot write the {what}: {error}"),
+                "check that the folder exists, can be written to, and has room",
+            ),
+        )
+    }
+}
+
+pub(crate) fn damaged(what: &str, how: impl Display) -> Flaw {
+    (format!("the {what} is damaged: {how}"), "use another copy of it")
+}
+
+pub(crate) fn too_new(what: &str, version: u32, known: u32) -> Flaw {
+    (
+        format!("the {what} has format version {version}, which is newer than this build's {known}"),
+        "open it with a newer Cuework",
+    )
+}

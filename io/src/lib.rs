@@ -1,0 +1,13 @@
+//! Every byte in or out: a scene's files, saves, and logs.
+//!
+//! This crate is internal to `cuework` and has no stable API.
+
+mod assets;
+mod error;
+mod log;
+mod obj;
+pub mod save;
+
+pub use assets::{AssetReader, Folder, compile};
+pub use error::FileError;
+pub use log::{Log, Recorder, Replay, ReplayError};

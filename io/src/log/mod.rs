@@ -1,0 +1,59 @@
+//! Logs: a scene and every command that it was given, in MCAP. `docs/formats.md` gives the layout.
+
+mod reader;
+mod recorder;
+mod replay;
+mod writer;
+
+use std::collections::BTreeMap;
+
+use cuework_config::{Command, Tick};
+use serde::{Deserialize, Serialize};
+
+pub use reader::Log;
+pub use recorder::Recorder;
+pub use replay::{Replay, ReplayError};
+
+const FORMAT_VERSION: u32 = 1;
+const PROFILE: &str = "cuework";
+const MANIFEST: &str = "cuework.json";
+/// Comes before the path in the name of each attachment that is one of the scene's files.
+const SCENE_FOLDER: &str = "scene/";
+
+/// The MCAP topics.
+const COMMANDS: &str = "commands";
+const STEPS: &str = "steps";
+const CHECKPOINTS: &str = "checkpoints";
+const RESTORES: &str = "restores";
+
+/// The first attachment.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Manifest {
+    format_version: u32,
+    simulation_version: u32,
+    /// The path of the scene file.
+    entry: String,
+    files: Vec<String>,
+    aliases: BTreeMap<String, String>,
+}
+
+/// A message of [`COMMANDS`]. It belongs to the next message of [`STEPS`].
+#[derive(Serialize)]
+struct CommandRecord<'a> {
+    tick: Tick,
+    #[serde(flatten)]
+    command: &'a Command,
+}
+
+/// A message of [`STEPS`].
+#[derive(Serialize, Deserialize)]
+struct StepRecord {
+    tick: Tick,
+    /// Each part's hash after the step, in hexadecimal. A step that panicked has none.
+    digests: BTreeMap<String, String>,
+}
+
+fn hexadecimal(digests: &cuework_systems::Digests) -> BTreeMap<String, String> {
+    digests.0.iter().map(|(part, hash)| ((*part).to_owned(), format!("{hash:016x}"))).collect()
+}

@@ -1,0 +1,165 @@
+//! MCAP to entries. The whole log is checked before any of it is played.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use cuework_config::{Bundle, Command, Tick, parse_script};
+use mcap::records::{Record, op};
+use mcap::sans_io::linear_reader::{LinearReadEvent, LinearReader, LinearReaderOptions};
+use mcap::{MAGIC, McapError};
+
+use super::{CHECKPOINTS, COMMANDS, FORMAT_VERSION, MANIFEST, Manifest, RESTORES, SCENE_FOLDER, STEPS, StepRecord};
+use crate::error::{FileError, Flaw, damaged, too_new};
+
+const BLOCK_BYTES: usize = 1 << 20;
+/// Far beyond any real record. Lengths are never trusted to allocate, so this only keeps their sums from overflowing.
+const MAX_RECORD_BYTES: usize = usize::MAX >> 2;
+/// An attachment with an empty name, type and body. mcap panics on a shorter one.
+const LEAST_ATTACHMENT_BYTES: usize = 36;
+
+pub(super) enum Entry {
+    Step(StepRecord, Vec<Command>),
+    Checkpoint(Tick, Vec<u8>),
+    Restore(Tick, Vec<u8>),
+}
+
+/// A log that has been read and found sound.
+pub struct Log {
+    pub(super) path: PathBuf,
+    pub(super) bundle: Bundle,
+    pub(super) entries: Vec<Entry>,
+    /// The simulation version that wrote it.
+    pub simulation_version: u32,
+    /// Whether it ends early, as after a crash.
+    pub is_cut: bool,
+}
+
+#[derive(Default)]
+struct Contents {
+    manifest: Option<Manifest>,
+    bundle: Bundle,
+    topics: BTreeMap<u16, String>,
+    /// Those of a step that has not been seen yet.
+    commands: Vec<Command>,
+    entries: Vec<Entry>,
+}
+
+fn not_a_log() -> Flaw {
+    ("this is not a Cuework log".to_owned(), "give a file that `--record` wrote; a save is for `--load`")
+}
+
+impl Log {
+    /// Reads and checks the log at `path`.
+    pub fn open(path: &Path) -> Result<Self, FileError> {
+        let unreadable = |error| FileError::reading(path, "log", error);
+        let refuse = |flaw| FileError::new(path, flaw);
+        let mut file = File::open(path).map_err(unreadable)?;
+        let options = LinearReaderOptions::default()
+            .with_prevalidate_chunk_crcs(true)
+            .with_validate_data_section_crc(true)
+            .with_validate_summary_section_crc(true)
+            .with_check_finishes_after_end_magic(true)
+            .with_record_length_limit(MAX_RECORD_BYTES);
+        let (mut reader, mut contents) = (LinearReader::new_with_options(options), Contents::default());
+        let (mut tail, mut total, mut is_cut) = (Vec::new(), 0, false);
+        while let Some(event) = reader.next_event() {
+            match event {
+                Ok(LinearReadEvent::ReadRequest(_)) => {
+                    let block = reader.insert(BLOCK_BYTES);
+                    let count = file.read(block).map_err(unreadable)?;
+                    tail.extend(&block[count.saturating_sub(MAGIC.len())..count]);
+                    total += count;
+                    reader.notify_read(count);
+                }
+                Ok(LinearReadEvent::Record { opcode, data }) => contents.add(opcode, data).map_err(refuse)?,
+                // A log that has its end mark is whole, so a record that runs past it has a damaged length.
+                Err(McapError::UnexpectedEof) if total <= MAGIC.len() || !tail.ends_with(MAGIC) => {
+                    is_cut = true;
+                    break;
+                }
+                Err(McapError::BadMagic) if contents.manifest.is_none() => return Err(refuse(not_a_log())),
+                Err(error) => return Err(refuse(damaged("log", error))),
+            }
+        }
+        let Contents { manifest, bundle, entries, .. } = contents;
+        match manifest.filter(|manifest| manifest.files.iter().all(|path| bundle.files.contains_key(path))) {
+            Some(Manifest { simulation_version, entry, aliases, .. }) => Ok(Self {
+                path: path.to_owned(),
+                bundle: Bundle { entry, aliases, ..bundle },
+                entries,
+                simulation_version,
+                is_cut,
+            }),
+            None if is_cut => Err(refuse((
+                "the log is cut short inside its scene, so none of it can be replayed".to_owned(),
+                "record it again",
+            ))),
+            None => Err(refuse(not_a_log())),
+        }
+    }
+}
+
+impl Contents {
+    fn add(&mut self, opcode: u8, data: &[u8]) -> Result<(), Flaw> {
+        if !matches!(opcode, op::ATTACHMENT | op::CHANNEL | op::MESSAGE) {
+            return Ok(());
+        }
+        if opcode == op::ATTACHMENT && !has_room_for_checksum(data) {
+            return Err(damaged("log", "an attachment is malformed"));
+        }
+        match mcap::parse_record(opcode, data).map_err(|error| damaged("log", error))? {
+            Record::Attachment { header, data, .. } if header.name == MANIFEST => {
+                let version = serde_json::from_slice::<serde_json::Value>(&data)
+                    .ok()
+                    .and_then(|json| json["format_version"].as_u64());
+                if let Some(version) = version.filter(|&version| version > FORMAT_VERSION.into()) {
+                    return Err(too_new("log", version.try_into().unwrap_or(u32::MAX), FORMAT_VERSION));
+                }
+                self.manifest = Some(serde_json::from_slice(&data).map_err(|error| damaged("log", error))?);
+            }
+            Record::Attachment { header, data, .. } => {
+                self.bundle
+                    .files
+                    .extend(header.name.strip_prefix(SCENE_FOLDER).map(|path| (path.to_owned(), data.into())));
+            }
+            Record::Channel(channel) => drop(self.topics.insert(channel.id, channel.topic)),
+            Record::Message { header, data } if self.manifest.is_some() => {
+                self.message(header.channel_id, &data).map_err(|how| damaged("log", how))?
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn message(&mut self, channel: u16, data: &[u8]) -> Result<(), String> {
+        let stamped = || {
+            data.split_first_chunk()
+                .map(|(tick, rest)| (Tick::from_le_bytes(*tick), rest.to_vec()))
+                .ok_or("a snapshot has no tick")
+        };
+        match self.topics.get(&channel).map(String::as_str) {
+            Some(COMMANDS) => {
+                let lines = parse_script("", data)
+                    .map_err(|faults| faults.listed.first().map(|fault| fault.message.clone()).unwrap_or_default())?;
+                self.commands.extend(lines.into_iter().map(|line| line.command));
+            }
+            Some(STEPS) => {
+                let step = serde_json::from_slice(data).map_err(|error| error.to_string())?;
+                self.entries.push(Entry::Step(step, std::mem::take(&mut self.commands)));
+            }
+            Some(CHECKPOINTS) => self.entries.push(stamped().map(|(tick, state)| Entry::Checkpoint(tick, state))?),
+            Some(RESTORES) => self.entries.push(stamped().map(|(tick, save)| Entry::Restore(tick, save))?),
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+/// Whether an attachment's two strings leave room for its length and checksum.
+fn has_room_for_checksum(data: &[u8]) -> bool {
+    let length_at = |at: usize| Some(u32::from_le_bytes(*data.get(at..)?.first_chunk()?) as usize);
+    let strings = length_at(16).and_then(|name| name.checked_add(length_at(name.checked_add(20)?)?));
+    strings.is_some_and(|strings| strings.saturating_add(LEAST_ATTACHMENT_BYTES) <= data.len())
+}

@@ -1,0 +1,180 @@
+//! Records a simulation: on its own thread through a kameo actor, or inline for a simulation that has no threads.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use crossbeam::channel::{Receiver, Sender, bounded};
+use cuework_actors::runtime::Background;
+use cuework_config::{Command, Tick};
+use cuework_systems::Engine;
+use kameo::actor::{Actor, ActorRef, Spawn};
+use kameo::error::Infallible;
+use kameo::message::{Context, Message};
+
+use super::writer::{Entry, Writer};
+use crate::FileError;
+
+/// Seeking to any tick costs at most this many steps.
+const CHECKPOINT_TICKS: u32 = 600;
+/// Batches that may wait for a slow disk before the simulation does.
+const BACKLOG: usize = 8;
+
+/// Writes batches until the first error, which it leaves where the simulation will find it.
+struct Scribe {
+    writer: Writer,
+    batches: Receiver<Vec<Entry>>,
+    error: Arc<OnceLock<String>>,
+}
+
+impl Scribe {
+    fn attempt(&mut self, write: impl FnOnce(&mut Writer) -> mcap::McapResult<()>) {
+        if self.error.get().is_none()
+            && let Err(error) = write(&mut self.writer)
+        {
+            drop(self.error.set(describe(&error)));
+        }
+    }
+
+    fn work(&mut self, Write { is_last }: Write) {
+        while let Ok(batch) = self.batches.try_recv() {
+            self.attempt(|writer| writer.write(batch));
+        }
+        if is_last {
+            self.attempt(Writer::finish);
+        }
+    }
+}
+
+/// mcap's own text for a failed write does not say why it failed.
+fn describe(error: &mcap::McapError) -> String {
+    std::error::Error::source(error).map_or_else(|| error.to_string(), ToString::to_string)
+}
+
+impl Actor for Scribe {
+    type Args = Self;
+    type Error = Infallible;
+
+    async fn on_start(scribe: Self, _: ActorRef<Self>) -> Result<Self, Infallible> {
+        Ok(scribe)
+    }
+}
+
+/// There are batches to write.
+struct Write {
+    is_last: bool,
+}
+
+impl Message<Write> for Scribe {
+    type Reply = ();
+
+    async fn handle(&mut self, write: Write, _: &mut Context<Self, ()>) {
+        self.work(write);
+    }
+}
+
+enum Desk {
+    Inline(Box<Scribe>),
+    Beside(ActorRef<Scribe>, Background),
+}
+
+/// A log that is being written. Dropping it finishes the log, but only [`Recorder::finish`] reports a failure.
+pub struct Recorder {
+    path: PathBuf,
+    /// Nothing once it has finished.
+    desk: Option<Desk>,
+    batches: Sender<Vec<Entry>>,
+    batch: Vec<Entry>,
+    error: Arc<OnceLock<String>>,
+    /// A batch is a second of steps, which is all that a crash can lose.
+    batch_len: usize,
+    since_checkpoint: u32,
+}
+
+impl Recorder {
+    /// Creates a log of `engine`'s scene at `path`.
+    pub fn create(path: &Path, engine: &Engine, has_thread: bool) -> Result<Self, FileError> {
+        let writer =
+            Writer::create(path, engine.scene()).map_err(|error| FileError::writing(path, "log", describe(&error)))?;
+        let ((batches, waiting), error) = (bounded(BACKLOG), Arc::default());
+        let scribe = Scribe { writer, batches: waiting, error: Arc::clone(&error) };
+        let desk = match has_thread.then(|| Background::new("cuework-recorder", 1).ok()).flatten() {
+            Some(runtime) => {
+                let actor = runtime
+                    .run(async { Scribe::spawn(scribe) })
+                    .map_err(|error| FileError::writing(path, "log", error))?;
+                Desk::Beside(actor, runtime)
+            }
+            None => Desk::Inline(Box::new(scribe)),
+        };
+        let batch_len = engine.scene().rate.0 as usize;
+        Ok(Self {
+            path: path.to_owned(),
+            desk: Some(desk),
+            batches,
+            batch: Vec::new(),
+            error,
+            batch_len,
+            since_checkpoint: 0,
+        })
+    }
+
+    /// Logs step `tick`, which `engine` has just taken or failed in.
+    pub fn step(&mut self, tick: Tick, commands: Vec<Command>, engine: &mut Engine) -> Result<(), FileError> {
+        let digests = engine.check().is_ok().then(|| engine.digests());
+        let has_failed = digests.is_none();
+        self.batch.push(Entry::Step { tick, commands, digests });
+        self.since_checkpoint += 1;
+        if self.since_checkpoint == CHECKPOINT_TICKS && !has_failed {
+            self.batch.push(Entry::Checkpoint(engine.snapshot()));
+            self.since_checkpoint = 0;
+        }
+        if has_failed || self.batch.len() >= self.batch_len {
+            self.hand_over(false);
+        }
+        self.check()
+    }
+
+    /// Logs that the simulation was set to `save`, which is of `tick`.
+    pub fn restore(&mut self, tick: Tick, save: Vec<u8>) -> Result<(), FileError> {
+        self.batch.push(Entry::Restore(tick, save));
+        self.since_checkpoint = 0;
+        self.hand_over(false);
+        self.check()
+    }
+
+    fn hand_over(&mut self, is_last: bool) {
+        let mut is_alive = self.batches.send(std::mem::take(&mut self.batch)).is_ok();
+        match &mut self.desk {
+            Some(Desk::Inline(scribe)) => scribe.work(Write { is_last }),
+            Some(Desk::Beside(actor, runtime)) if is_last => {
+                let actor = actor.clone();
+                is_alive &= runtime.run(async move { actor.ask(Write { is_last }).await.is_ok() }).unwrap_or(false);
+            }
+            // A full mailbox holds a message that will find this batch.
+            Some(Desk::Beside(actor, _)) => drop(actor.tell(Write { is_last }).try_send()),
+            None => {}
+        }
+        if !is_alive {
+            drop(self.error.set("the recorder has stopped".to_owned()));
+        }
+    }
+
+    fn check(&self) -> Result<(), FileError> {
+        self.error.get().map_or(Ok(()), |error| Err(FileError::writing(&self.path, "log", error)))
+    }
+
+    /// Writes what is left and waits for the disk.
+    pub fn finish(&mut self) -> Result<(), FileError> {
+        if self.desk.is_some() {
+            self.hand_over(true);
+            self.desk = None;
+        }
+        self.check()
+    }
+}
+
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        drop(self.finish());
+    }
+}

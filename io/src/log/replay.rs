@@ -1,0 +1,113 @@
+//! Runs a log again and checks its hashes.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use cuework_actors::protocol::Event;
+use cuework_actors::runtime::{Failure, Tuning};
+use cuework_config::{Faults, Tick};
+use cuework_systems::{Engine, SIMULATION_VERSION, State};
+
+use super::reader::Entry;
+use super::{Log, hexadecimal};
+use crate::assets::Carried;
+use crate::error::{FileError, damaged};
+use crate::save;
+
+/// Why a replay cannot go on.
+#[derive(Debug, thiserror::Error)]
+pub enum ReplayError {
+    /// The log is not sound.
+    #[error(transparent)]
+    File(#[from] FileError),
+    /// The scene in it does not compile.
+    #[error(transparent)]
+    Scene(#[from] Faults),
+    /// A step panicked.
+    #[error(transparent)]
+    Failed(#[from] Failure),
+    /// A step ended on another hash than the log's.
+    #[error("the replay diverged in step {tick}: the hash of `{part}` is {found}, and the log has {logged}")]
+    #[allow(missing_docs)]
+    Diverged { tick: Tick, part: String, found: String, logged: String },
+}
+
+/// A log that is being played.
+pub struct Replay {
+    /// The simulation, as far as it has got.
+    pub engine: Engine,
+    path: PathBuf,
+    entries: std::iter::Peekable<std::vec::IntoIter<Entry>>,
+    /// Another simulation version's hashes and checkpoints mean nothing to this one.
+    is_checked: bool,
+}
+
+impl Replay {
+    /// Gets ready to play `log` from its last checkpoint at or before `from`.
+    pub fn new(log: Log, tuning: Tuning, from: Tick) -> Result<Self, ReplayError> {
+        let Log { path, bundle, mut entries, simulation_version, .. } = log;
+        let scene = Arc::new(crate::compile(&bundle.entry, &Carried(&bundle))?);
+        let is_checked = simulation_version == SIMULATION_VERSION;
+        let before = entries.iter().take_while(|entry| !matches!(entry, Entry::Step(step, _) if step.tick >= from));
+        let seek = before.enumerate().filter_map(|(index, entry)| match entry {
+            Entry::Checkpoint(tick, state) if is_checked && *tick <= from => Some((index, Some(state))),
+            Entry::Restore(tick, _) if *tick <= from && from > 0 => Some((index, None)),
+            _ => None,
+        });
+        let (first, checkpoint) = seek.last().unwrap_or((0, None));
+        let state = checkpoint
+            .map(|state| save::decode_exact(state).map_err(|how| FileError::new(&path, damaged("log", how))))
+            .transpose()?;
+        let state = state.unwrap_or_else(|| State::initial(&scene));
+        entries.drain(..first);
+        Ok(Self {
+            engine: Engine::new(scene, state, tuning),
+            path,
+            entries: entries.into_iter().peekable(),
+            is_checked,
+        })
+    }
+
+    /// The number of steps that are left.
+    pub fn remaining(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// Takes the next step, unless there is none before tick `to`. Says whether it took one.
+    pub fn step(&mut self, to: Tick, events: &mut Vec<Event>) -> Result<bool, ReplayError> {
+        while let Some(entry) = self.entries.next_if(|entry| !matches!(entry, Entry::Step(step, _) if step.tick >= to))
+        {
+            match entry {
+                Entry::Checkpoint(..) => {}
+                Entry::Restore(_, save) => {
+                    let (state, dropped) =
+                        save::decode(&save, self.engine.scene()).map_err(|flaw| FileError::new(&self.path, flaw))?;
+                    self.engine.restore(state);
+                    events.extend(dropped);
+                }
+                Entry::Step(step, commands) => {
+                    if step.tick != self.engine.tick() {
+                        let how = format!("step {} comes where step {} should", step.tick, self.engine.tick());
+                        return Err(FileError::new(&self.path, damaged("log", how)).into());
+                    }
+                    self.engine.step(&commands, events)?;
+                    let found = hexadecimal(&self.engine.digests());
+                    return match step
+                        .digests
+                        .into_iter()
+                        .find(|(part, logged)| self.is_checked && found.get(part) != Some(logged))
+                    {
+                        Some((part, logged)) => Err(ReplayError::Diverged {
+                            tick: step.tick,
+                            found: found.get(&part).cloned().unwrap_or_default(),
+                            part,
+                            logged,
+                        }),
+                        None => Ok(true),
+                    };
+                }
+            }
+        }
+        Ok(false)
+    }
+}

@@ -1,0 +1,140 @@
+//! Entries to MCAP.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::BufWriter;
+use std::path::Path;
+
+use cuework_config::{Command, Scene, Tick};
+use cuework_systems::{Digests, SIMULATION_VERSION, State};
+use mcap::records::MessageHeader;
+use mcap::write::NoSeek;
+use mcap::{Attachment, McapResult, WriteOptions};
+
+use super::{
+    CHECKPOINTS, COMMANDS, CommandRecord, FORMAT_VERSION, MANIFEST, Manifest, PROFILE, RESTORES, SCENE_FOLDER, STEPS,
+    StepRecord, hexadecimal,
+};
+use crate::save;
+
+pub(super) enum Entry {
+    /// No digests means that it panicked.
+    Step {
+        tick: Tick,
+        commands: Vec<Command>,
+        digests: Option<Digests>,
+    },
+    Checkpoint(State),
+    /// A whole save, which the simulation was set to.
+    Restore(Tick, Vec<u8>),
+}
+
+const TOPICS: [(&str, &str); 4] =
+    [(COMMANDS, "json"), (STEPS, "json"), (CHECKPOINTS, "cuework-exact"), (RESTORES, "cuework-save")];
+
+pub(super) struct Writer {
+    mcap: mcap::Writer<NoSeek<BufWriter<File>>>,
+    file: File,
+    /// The ids of [`TOPICS`].
+    channels: Vec<u16>,
+    tick_rate: u32,
+    sequence: u32,
+}
+
+fn json(value: &impl serde::Serialize) -> Vec<u8> {
+    serde_json::to_vec(value).expect("records are plain data")
+}
+
+impl Writer {
+    /// Creates the log and writes the scene into it.
+    pub fn create(path: &Path, scene: &Scene) -> McapResult<Self> {
+        let file = File::create(path)?;
+        // Without seeking, a chunk is written only once it is whole, so a crash leaves a log that is merely short.
+        let options = WriteOptions::new()
+            .profile(PROFILE)
+            .library(concat!("cuework ", env!("CARGO_PKG_VERSION")))
+            .disable_seeking(true);
+        let mut mcap = options.create(NoSeek::new(BufWriter::new(file.try_clone()?)))?;
+        let bundle = &scene.bundle;
+        let manifest = json(&Manifest {
+            format_version: FORMAT_VERSION,
+            simulation_version: SIMULATION_VERSION,
+            entry: bundle.entry.clone(),
+            files: bundle.files.keys().cloned().collect(),
+            aliases: bundle.aliases.clone(),
+        });
+        let files = bundle
+            .files
+            .iter()
+            .map(|(path, bytes)| (format!("{SCENE_FOLDER}{path}"), "application/octet-stream", &bytes[..]));
+        for (name, media_type, data) in
+            [(MANIFEST.to_owned(), "application/json", &manifest[..])].into_iter().chain(files)
+        {
+            mcap.attach(&Attachment {
+                log_time: 0,
+                create_time: 0,
+                name,
+                media_type: media_type.to_owned(),
+                data: data.into(),
+            })?;
+        }
+        let channels = TOPICS
+            .iter()
+            .map(|(topic, encoding)| mcap.add_channel(0, topic, encoding, &BTreeMap::new()))
+            .collect::<McapResult<_>>()?;
+        mcap.flush()?;
+        Ok(Self { mcap, file, channels, tick_rate: scene.rate.0, sequence: 0 })
+    }
+
+    fn message(&mut self, topic: &str, tick: Tick, data: &[u8]) -> McapResult<()> {
+        let channel = TOPICS.iter().position(|(known, _)| *known == topic).expect("every topic has a channel");
+        let nanoseconds = (u128::from(tick) * 1_000_000_000 / u128::from(self.tick_rate)) as u64;
+        self.sequence = self.sequence.wrapping_add(1);
+        let header = MessageHeader {
+            channel_id: self.channels[channel],
+            sequence: self.sequence,
+            log_time: nanoseconds,
+            publish_time: nanoseconds,
+        };
+        self.mcap.write_to_known_channel(&header, data)
+    }
+
+    /// Writes `entries` and hands them to the operating system.
+    pub fn write(&mut self, entries: Vec<Entry>) -> McapResult<()> {
+        for entry in entries {
+            match entry {
+                Entry::Step { tick, commands, digests } => {
+                    commands.iter().try_for_each(|command| {
+                        self.message(COMMANDS, tick, &json(&CommandRecord { tick, command }))
+                    })?;
+                    self.message(
+                        STEPS,
+                        tick,
+                        &json(&StepRecord { tick, digests: digests.as_ref().map(hexadecimal).unwrap_or_default() }),
+                    )?;
+                }
+                Entry::Checkpoint(state) => {
+                    // In a chunk of its own, so that a cut inside it takes no steps along.
+                    self.mcap.flush()?;
+                    self.message(
+                        CHECKPOINTS,
+                        state.tick(),
+                        &[&state.tick().to_le_bytes()[..], &save::encode_exact(&state)].concat(),
+                    )?;
+                    self.mcap.flush()?;
+                }
+                Entry::Restore(tick, bytes) => {
+                    self.message(RESTORES, tick, &[&tick.to_le_bytes()[..], &bytes].concat())?
+                }
+            }
+        }
+        self.mcap.flush()
+    }
+
+    /// Writes the index and the end, and waits for the disk.
+    pub fn finish(&mut self) -> McapResult<()> {
+        self.mcap.finish()?;
+        // A pipe or a device has nothing to sync.
+        if self.file.metadata()?.is_file() { Ok(self.file.sync_all()?) } else { Ok(()) }
+    }
+}

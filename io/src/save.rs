@@ -1,0 +1,119 @@
+//! Saves, in two parts: an exact one for the same scene and simulation version, and a portable one for any other.
+//!
+//! `docs/formats.md` gives the layout.
+
+use std::io::Write;
+use std::path::Path;
+
+use cuework_actors::protocol::Event;
+use cuework_config::Scene;
+use cuework_systems::{Portable, SIMULATION_VERSION, State};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::error::{FileError, Flaw, damaged, too_new};
+
+const MAGIC: &[u8; 8] = b"CUEWSAVE";
+const FORMAT_VERSION: u32 = 1;
+/// LZ4 cannot expand more than this, so a greater stated length is a lie.
+const MAX_EXPANSION: usize = 255;
+
+fn compress(bytes: &[u8]) -> Vec<u8> {
+    [&(bytes.len() as u64).to_le_bytes()[..], &lz4_flex::block::compress(bytes)].concat()
+}
+
+fn decompress(mut part: &[u8]) -> Result<Vec<u8>, String> {
+    let length = u64::from_le_bytes(take(&mut part).ok_or("a part has no length")?);
+    let length = usize::try_from(length).ok().filter(|&length| length <= part.len().saturating_mul(MAX_EXPANSION));
+    lz4_flex::block::decompress(part, length.ok_or("a part states a length that it cannot have")?)
+        .map_err(|error| error.to_string())
+}
+
+fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
+    bytes.split_off(..N)?.try_into().ok()
+}
+
+/// The exact part alone, which is what a log's checkpoint holds.
+pub fn encode_exact(state: &State) -> Vec<u8> {
+    compress(&postcard::to_stdvec(state).expect("state holds nothing that cannot be saved"))
+}
+
+/// The inverse of [`encode_exact`].
+pub fn decode_exact(part: &[u8]) -> Result<State, String> {
+    postcard::from_bytes(&decompress(part)?).map_err(|error| error.to_string())
+}
+
+/// A whole save of `state`, which must be of `scene`.
+pub fn encode(state: &State, scene: &Scene) -> Vec<u8> {
+    let exact = encode_exact(state);
+    let portable = rmp_serde::to_vec_named(&Portable::new(state, scene)).expect("the portable form is plain data");
+    let mut bytes = [
+        &MAGIC[..],
+        &FORMAT_VERSION.to_le_bytes(),
+        &SIMULATION_VERSION.to_le_bytes(),
+        &scene.fingerprint.to_le_bytes(),
+        &(exact.len() as u64).to_le_bytes(),
+        &exact,
+        &compress(&portable),
+    ]
+    .concat();
+    bytes.extend(xxh3_64(&bytes).to_le_bytes());
+    bytes
+}
+
+/// The state that a save gives in `scene`, and a `state_dropped` event for each thing that the scene has no place for.
+pub fn decode(bytes: &[u8], scene: &Scene) -> Result<(State, Vec<Event>), Flaw> {
+    let cut_short = || damaged("save", "it is cut short");
+    let Some(mut rest) = bytes.strip_prefix(MAGIC) else {
+        return Err((
+            "this is not a Cuework save".to_owned(),
+            "give a file that `--save` wrote; a log is for `cuework replay`",
+        ));
+    };
+    let format = u32::from_le_bytes(take(&mut rest).ok_or_else(cut_short)?);
+    if format > FORMAT_VERSION {
+        return Err(too_new("save", format, FORMAT_VERSION));
+    }
+    let (mut rest, checksum) = rest.split_last_chunk::<8>().ok_or_else(cut_short)?;
+    if xxh3_64(&bytes[..bytes.len() - 8]) != u64::from_le_bytes(*checksum) {
+        return Err(damaged("save", "its checksum does not match, so it was changed or cut short"));
+    }
+    let simulation = u32::from_le_bytes(take(&mut rest).ok_or_else(cut_short)?);
+    let fingerprint = u64::from_le_bytes(take(&mut rest).ok_or_else(cut_short)?);
+    let exact_length = u64::from_le_bytes(take(&mut rest).ok_or_else(cut_short)?);
+    let (exact, portable) =
+        usize::try_from(exact_length).ok().and_then(|length| rest.split_at_checked(length)).ok_or_else(cut_short)?;
+    let opened = if (simulation, fingerprint) == (SIMULATION_VERSION, scene.fingerprint) {
+        decode_exact(exact).map(|state| (state, Vec::new()))
+    } else {
+        let portable =
+            decompress(portable).and_then(|bytes| rmp_serde::from_slice(&bytes).map_err(|error| error.to_string()));
+        portable.map(|portable: Portable| portable.open(scene))
+    };
+    opened.map_err(|how| damaged("save", how))
+}
+
+/// Replaces `path` by `bytes`, or leaves it whole.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
+    let replace = || {
+        // Through a link, it is the file at the other end that is replaced.
+        let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let old = std::fs::metadata(&path).ok();
+        if old.as_ref().is_some_and(|old| !old.is_file()) {
+            return Err(std::io::Error::other("it is not a plain file"));
+        }
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let mut file =
+            tempfile::Builder::new().prefix(".cuework-").make_in(folder, |path| std::fs::File::create_new(path))?;
+        file.write_all(bytes)?;
+        old.map_or(Ok(()), |old| file.as_file().set_permissions(old.permissions()))?;
+        file.as_file().sync_all()?;
+        file.persist(&path)?;
+        // The rename must reach the disk too. Not every system can sync a folder.
+        drop(std::fs::File::open(folder).and_then(|folder| folder.sync_all()));
+        Ok(())
+    };
+    // tempfile ends its messages with the name of the temporary file, which means nothing to a user.
+    replace().map_err(|error| {
+        FileError::writing(path, "save", error.to_string().split(" at path ").next().unwrap_or_default())
+    })
+}

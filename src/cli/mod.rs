@@ -1,0 +1,102 @@
+//! The arguments, and what an outcome means for the exit status. Each subcommand has a file of its own.
+
+mod account;
+mod check;
+mod output;
+mod replay;
+mod run;
+mod scenario;
+mod schema;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::{ArgAction, Parser, Subcommand};
+use cuework::Error;
+use tracing_subscriber::filter::LevelFilter;
+
+/// A deterministic, actor-model simulation for games.
+///
+/// Exit status: 0 fine; 1 a negative verdict; 2 bad input.
+#[derive(Parser)]
+#[command(name = "cuework", version)]
+struct Arguments {
+    #[command(subcommand)]
+    task: Task,
+    /// Trace each step's phases on standard error; given twice, each message with its cause too.
+    #[arg(short, long, global = true, action = ArgAction::Count)]
+    verbose: u8,
+}
+
+#[derive(Subcommand)]
+enum Task {
+    /// Load a scene, report its errors, and warn of doubtful wiring.
+    Check(check::Arguments),
+    /// Run a scene as fast as it can.
+    Run(run::Arguments),
+    /// Run a log again and verify its hashes.
+    Replay(replay::Arguments),
+    /// Run scenario files.
+    Test(scenario::Arguments),
+    /// Print a JSON Schema.
+    Schema(schema::Arguments),
+}
+
+/// Why a subcommand did not succeed.
+#[derive(Debug)]
+enum Stop {
+    /// It did its work, and the answer is no.
+    Verdict(String),
+    /// It could not do its work.
+    BadInput(String),
+}
+
+type Outcome = Result<(), Stop>;
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Scene { .. } => Self::BadInput(error.to_string()),
+            Error::Failed(_) | Error::OutOfSync { .. } => Self::Verdict(format!("error: {error}")),
+            _ => Self::BadInput(format!("error: {error}")),
+        }
+    }
+}
+
+/// Writes a line to standard error. Unlike `eprintln!`, it does not panic if no one is listening.
+fn remark(text: impl std::fmt::Display) {
+    drop(writeln!(std::io::stderr(), "{text}"));
+}
+
+pub fn main() -> ExitCode {
+    let Arguments { task, verbose } = Arguments::parse();
+    if verbose > 0 {
+        let level = if verbose == 1 { LevelFilter::DEBUG } else { LevelFilter::TRACE };
+        let spans = tracing_subscriber::fmt::format::FmtSpan::CLOSE;
+        tracing_subscriber::fmt()
+            .with_max_level(level)
+            .with_span_events(spans)
+            .with_target(false)
+            .with_writer(std::io::stderr)
+            .init();
+    }
+    let outcome = match task {
+        Task::Check(arguments) => check::main(&arguments),
+        Task::Run(arguments) => run::main(&arguments),
+        Task::Replay(arguments) => replay::main(&arguments),
+        Task::Test(arguments) => scenario::main(&arguments),
+        Task::Schema(arguments) => schema::main(&arguments),
+    };
+    let (status, message) = match outcome {
+        Ok(()) => return ExitCode::SUCCESS,
+        Err(Stop::Verdict(message)) => (1, message),
+        Err(Stop::BadInput(message)) => (2, message),
+    };
+    remark(message);
+    ExitCode::from(status)
+}
+
+/// A count with its noun: "1 object", "2 objects".
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

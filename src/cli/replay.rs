@@ -1,0 +1,75 @@
+//! `cuework replay`.
+
+use std::path::PathBuf;
+
+use cuework::Tick;
+use cuework_actors::runtime::Tuning;
+use cuework_io::{Log, Replay, ReplayError};
+use cuework_systems::SIMULATION_VERSION;
+
+use super::output::{Options, Report};
+use super::{Outcome, Stop, counted, remark};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A log that `--record` wrote. No other file is needed.
+    log: PathBuf,
+    #[command(flatten)]
+    output: Options,
+    /// Print events from this tick on, starting at the checkpoint before it.
+    #[arg(long, value_name = "TICK", default_value_t = 0)]
+    from: Tick,
+    /// Stop at this tick. [default: the end]
+    #[arg(long, value_name = "TICK")]
+    to: Option<Tick>,
+}
+
+impl From<ReplayError> for Stop {
+    fn from(error: ReplayError) -> Self {
+        match error {
+            ReplayError::Scene(faults) => Self::BadInput(faults.to_string()),
+            ReplayError::File(_) => Self::BadInput(format!("error: {error}")),
+            ReplayError::Failed(_) | ReplayError::Diverged { .. } => Self::Verdict(format!("error: {error}")),
+        }
+    }
+}
+
+pub fn main(arguments: &Arguments) -> Outcome {
+    let (from, to) = (arguments.from, arguments.to.unwrap_or(Tick::MAX));
+    if from > to {
+        return Err(Stop::BadInput(format!("error: --from {from} is after --to {to}\n = help: swap them")));
+    }
+    let log = Log::open(&arguments.log).map_err(ReplayError::from)?;
+    let (is_cut, version) = (log.is_cut, log.simulation_version);
+    let mut replay = Replay::new(log, Tuning::new(arguments.output.threads()), from)?;
+    arguments.output.action_ticks.iter().for_each(|objects| replay.engine.subscribe(&objects.as_str().into(), true));
+    let mut report =
+        Report::new(&arguments.output, Some((replay.remaining() as u64).min(to.saturating_sub(replay.engine.tick()))));
+    let (mut events, mut steps) = (Vec::new(), 0);
+    while !report.is_closed() {
+        let stepped = replay.step(to, &mut events);
+        events.drain(..).filter(|event| event.tick >= from).for_each(|event| report.event(&event));
+        if !stepped? {
+            break;
+        }
+        steps += 1;
+        report.stepped();
+    }
+    let tick = replay.engine.tick();
+    report.finish(tick, replay.engine.digests().hash())?;
+    if is_cut {
+        remark(format_args!(
+            "note: {} is cut short, so it was replayed up to its last whole record, at tick {tick}",
+            arguments.log.display()
+        ));
+    } else if tick < from || arguments.to.is_some_and(|to| tick < to) {
+        remark(format_args!("note: the log ends at tick {tick}"));
+    }
+    match version {
+        SIMULATION_VERSION => remark(format_args!("verified the hashes of {}", counted(steps, "step"))),
+        _ => remark(format_args!(
+            "note: the log is from simulation version {version}, not {SIMULATION_VERSION}, so its hashes cannot be checked"
+        )),
+    }
+    Ok(())
+}

@@ -1,0 +1,34 @@
+//! `cuework schema`.
+
+use super::Outcome;
+use super::output::Stdout;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// What to describe.
+    of: Subject,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Subject {
+    /// A scene file.
+    Scene,
+    /// A line of a script.
+    Command,
+    /// A line of `--json` output.
+    Event,
+}
+
+pub fn main(arguments: &Arguments) -> Outcome {
+    let schema = match arguments.of {
+        Subject::Scene => cuework_config::model::schema(),
+        Subject::Command => schemars::schema_for!(cuework_config::ScriptLine),
+        Subject::Event => schemars::generate::SchemaSettings::default()
+            .for_serialize()
+            .into_generator()
+            .into_root_schema_for::<cuework::Event>(),
+    };
+    let mut stdout = Stdout::new();
+    stdout.line(format_args!("{:#}", schema.as_value()));
+    stdout.finish()
+}

@@ -1,0 +1,45 @@
+//! A deterministic, actor-model simulation for games.
+//!
+//! A [`Scene`] describes doors, lifts and switches as data. A [`Simulation`] runs it on a fixed step: [`command`]s go
+//! in, and [`Event`]s and [`Pose`]s come out. The same scene and commands give the same bits on any number of threads.
+//!
+//! ```
+//! use cuework::command::Execute;
+//! use cuework::{Scene, Simulation};
+//!
+//! let scene = Scene::from_text(r#"
+//!     [objects.gate]
+//!     states.Up.position = [0, 3, 0]
+//!     groups.Raise.actions.Slide.keyframes = [{ time = 1, state = "Up" }]
+//! "#)?;
+//! let mut simulation = Simulation::new(&scene, 1);
+//! simulation.submit(Execute::new("gate").action("Raise"));
+//! for _ in 0..60 {
+//!     simulation.step()?;
+//! }
+//! assert_eq!(simulation.poses(1.0)[0].position, [0.0, 3.0, 0.0]);
+//! assert_eq!(simulation.events().last().unwrap().kind.name(), "action_completed");
+//! # Ok::<(), cuework::Error>(())
+//! ```
+
+mod error;
+mod scene;
+mod simulation;
+mod sync_test;
+
+pub use cuework_actors::protocol::{Event, EventKind, NodeId, Pose, Reason, Reply};
+pub use cuework_actors::runtime::Failure;
+pub use cuework_config::{Command, Fault, Name, Tick, Var, authoring, command};
+pub use cuework_io::{AssetReader, FileError};
+pub use error::Error;
+pub use scene::Scene;
+pub use simulation::{Handle, Simulation, Snapshot};
+
+/// The parts of a [`Reply`] and of an [`Event`].
+pub mod view {
+    pub use cuework_actors::protocol::{
+        CameraView, ChoiceView, CycleView, FocusView, GroupView, InteractorView, LightView, MaterialView, NodeView,
+        ObjectView, PointView, SceneView,
+    };
+    pub use cuework_config::model::{LightKind, Params, Shape};
+}

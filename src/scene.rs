@@ -1,0 +1,66 @@
+//! A compiled scene.
+
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use cuework_io::Folder;
+
+use crate::{AssetReader, Error, Fault};
+
+/// A scene that has been read, checked and compiled. Clones share it, and so do the simulations that run it.
+#[derive(Clone)]
+pub struct Scene(pub(crate) Arc<cuework_config::Scene>);
+
+impl Scene {
+    /// Reads a TOML or JSON scene file, and the files that it names.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let (folder, entry) = Folder::of(path.as_ref());
+        Self::read(&entry, &folder)
+    }
+
+    /// Compiles TOML or JSON text that names no other file.
+    pub fn from_text(text: &str) -> Result<Self, Error> {
+        const ENTRY: &str = "scene.toml";
+        Self::read(ENTRY, &|path: &str| match path {
+            ENTRY => Ok(text.as_bytes().to_vec()),
+            _ => Err(io::Error::other("a scene from text has no other files; use `Scene::read`")),
+        })
+    }
+
+    /// Reads the scene file `entry`, and the files that it names, from the host's own store.
+    ///
+    /// ```
+    /// let scene = cuework::Scene::read("hall.toml", &|path: &str| match path {
+    ///     "hall.toml" => Ok(b"include = ['props.toml']".to_vec()),
+    ///     "props.toml" => Ok(b"[objects.crate]".to_vec()),
+    ///     _ => Err(std::io::ErrorKind::NotFound.into()),
+    /// })?;
+    /// assert_eq!(scene.name(), "hall");
+    /// # Ok::<(), cuework::Error>(())
+    /// ```
+    pub fn read(entry: &str, assets: &dyn AssetReader) -> Result<Self, Error> {
+        Ok(Self(Arc::new(cuework_io::compile(entry, assets)?)))
+    }
+
+    /// Its `name`, or its file's.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// Steps a second.
+    pub fn tick_rate(&self) -> u32 {
+        self.0.rate.0
+    }
+
+    /// Wiring that loads but looks mistaken: the first hundred warnings.
+    pub fn warnings(&self) -> &[Fault] {
+        &self.0.warnings.listed
+    }
+}
+
+impl std::fmt::Debug for Scene {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Scene").field("name", &self.name()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,300 @@
+//! The face that a host sees.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use crossbeam::queue::SegQueue;
+use cuework_actors::runtime::{Resident, Tuning};
+use cuework_config::NodeIndex;
+use cuework_io::{Folder, Recorder, save};
+use cuework_systems::{Engine, State};
+
+use crate::{Command, Error, Event, FileError, Name, NodeId, Pose, Reply, Scene, Tick, sync_test};
+
+/// More threads than this only get in each other's way.
+const MAX_THREADS: usize = 256;
+
+/// One running world.
+pub struct Simulation {
+    engine: Engine,
+    intake: Handle,
+    /// Scratch: the commands of the step being taken.
+    commands: Vec<Command>,
+    events: Vec<Event>,
+    poses: Vec<Pose>,
+    recorder: Option<Recorder>,
+    threads: usize,
+    /// Whether it still is as the scene declares it, so that a log needs no save to begin with.
+    is_pristine: bool,
+    is_sync_tested: bool,
+    /// The share of a tick that `advance` has been given but not stepped.
+    owed: f64,
+}
+
+/// Submits commands to a [`Simulation`] from any thread.
+#[derive(Clone, Debug)]
+pub struct Handle(Arc<SegQueue<Command>>);
+
+impl Handle {
+    /// Queues a command for the next step.
+    pub fn submit(&self, command: impl Into<Command>) {
+        let mut command = command.into();
+        command.make_finite();
+        self.0.push(command);
+    }
+}
+
+/// A [`Simulation`] between two steps, in memory.
+#[derive(Clone, Debug)]
+pub struct Snapshot {
+    state: State,
+    scene_fingerprint: u64,
+}
+
+impl Snapshot {
+    /// The number of steps that had been taken.
+    pub fn tick(&self) -> Tick {
+        self.state.tick()
+    }
+}
+
+impl Simulation {
+    /// A simulation of `scene` at tick 0.
+    ///
+    /// `threads` counts the caller of [`Simulation::step`], so 1 starts no thread; 0 means one for each core. Workers
+    /// start with the first step that has enough to share. The count never changes a result.
+    pub fn new(scene: &Scene, threads: usize) -> Self {
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        Self::with_tuning(scene, Tuning::new(if threads == 0 { cores() } else { threads }.min(MAX_THREADS)))
+    }
+
+    /// [`Scene::open`], then [`Simulation::new`].
+    pub fn open(path: impl AsRef<Path>, threads: usize) -> Result<Self, Error> {
+        Ok(Self::new(&Scene::open(path)?, threads))
+    }
+
+    /// A simulation that spreads even a tiny scene over its threads, for tests of that.
+    #[doc(hidden)]
+    pub fn spread_thin(scene: &Scene, threads: usize) -> Self {
+        Self::with_tuning(scene, Tuning { threads, shard_size: 1, least_shared_work: 0 })
+    }
+
+    fn with_tuning(scene: &Scene, tuning: Tuning) -> Self {
+        Self {
+            engine: Engine::new(scene.0.clone(), State::initial(&scene.0), tuning),
+            intake: Handle(Arc::default()),
+            commands: Vec::new(),
+            events: Vec::new(),
+            poses: Vec::new(),
+            recorder: None,
+            threads: tuning.threads,
+            is_pristine: true,
+            is_sync_tested: false,
+            owed: 0.0,
+        }
+    }
+
+    /// The scene that it runs.
+    pub fn scene(&self) -> Scene {
+        Scene(self.engine.scene().clone())
+    }
+
+    /// The number of steps taken, which is also the number of the next.
+    pub fn tick(&self) -> Tick {
+        self.engine.tick()
+    }
+
+    /// Queues a command for the next step. One that cannot be carried out gives a `command_failed` event.
+    ///
+    /// A read is answered by a `reply` event, as of before the step's commands.
+    pub fn submit(&self, command: impl Into<Command>) {
+        self.intake.submit(command);
+    }
+
+    /// A way to submit commands from other threads.
+    pub fn handle(&self) -> Handle {
+        self.intake.clone()
+    }
+
+    /// Takes one step, on the calling thread and the workers.
+    ///
+    /// If the log cannot be written, the step has been taken all the same and the recording has ended.
+    pub fn step(&mut self) -> Result<(), Error> {
+        self.engine.check()?;
+        let (tick, queue) = (self.tick(), &self.intake.0);
+        self.commands.clear();
+        // Only those that were there at the start, so that another thread cannot hold the step up.
+        for command in (0..queue.len()).filter_map(|_| queue.pop()) {
+            match command.is_read() {
+                true => self.events.push(Event::reply(tick, command.read_id(), self.engine.read(&command))),
+                false => self.commands.push(command),
+            }
+        }
+        self.is_pristine = false;
+        let stepped = match self.is_sync_tested {
+            true => sync_test::step(&mut self.engine, &self.commands, &mut self.events),
+            false => self.engine.step(&self.commands, &mut self.events).map_err(Error::from),
+        };
+        let recorded = self.log(|recorder, simulation| {
+            recorder.step(tick, std::mem::take(&mut simulation.commands), &mut simulation.engine)
+        });
+        stepped.and(recorded)
+    }
+
+    /// Takes as many steps as `seconds` covers, and gives the share of a step that is left over, for [`Simulation::poses`].
+    ///
+    /// Time beyond `max_steps` is dropped, so that a long frame slows the world down rather than the next frame too. 8 suits
+    /// most games.
+    pub fn advance(&mut self, seconds: f64, max_steps: u32) -> Result<f32, Error> {
+        // Sixty frames of a sixtieth of a second must be sixty steps, however that was rounded.
+        const ROUNDING: f64 = 1e-6;
+        if !(seconds >= 0.0 && seconds.is_finite()) {
+            return Err(Error::Invalid(format!(
+                "cannot advance by {seconds} seconds; give the frame's length, 0 or more"
+            )));
+        }
+        let ticks = (self.owed + seconds * f64::from(self.engine.scene().rate.0)).min(f64::from(u32::MAX));
+        let steps = (ticks + ROUNDING).floor();
+        self.owed = (ticks - steps).max(0.0);
+        (0..max_steps.min(steps as u32)).try_for_each(|_| self.step())?;
+        Ok(self.owed as f32)
+    }
+
+    /// Takes the events since the last call. They pile up until they are taken.
+    pub fn events(&mut self) -> impl ExactSizeIterator<Item = Event> + DoubleEndedIterator {
+        self.events.drain(..)
+    }
+
+    /// Answers a read, such as a [`Query`](crate::command::Query), at once.
+    pub fn read(&self, read: impl Into<Command>) -> Result<Reply, Error> {
+        self.engine.check()?;
+        self.engine.read(&read.into()).map_err(Error::Invalid)
+    }
+
+    /// The world poses of the nodes that changed since the last call: at first, of all.
+    ///
+    /// `alpha` blends from the tick before (0) to the present one (1). Removed nodes come first, and the rest in no fixed order.
+    pub fn poses(&mut self, alpha: f32) -> &[Pose] {
+        self.poses.clear();
+        self.engine.read_poses(if alpha.is_nan() { 1.0 } else { alpha.clamp(0.0, 1.0) }, &mut self.poses);
+        &self.poses
+    }
+
+    /// The names of the object and the node with this id, while it exists.
+    pub fn node_name(&self, id: NodeId) -> Option<(&Name, &Name)> {
+        self.engine.stage().node(id).map(|(owner, node)| (owner.name(), owner.template.node_name(node)))
+    }
+
+    /// The id of a node, if there is one of that name.
+    pub fn node_id(&self, object: &str, node: &str) -> Option<NodeId> {
+        self.node(object, node).map(|(owner, node)| owner.id.node(node).id())
+    }
+
+    fn node(&self, object: &str, node: &str) -> Option<(Resident<'_>, NodeIndex)> {
+        let owner = self.engine.stage().named(&object.into())?;
+        Some((owner, owner.template.node_named(&node.into())?))
+    }
+
+    /// For editors: the node that `node` is logically a piece of, such as `Drawer1` for `Drawer1Front`.
+    ///
+    /// It climbs while the parent's name ends in `Root` or begins the child's, and stops below the object's Root.
+    pub fn best_root(&self, object: &str, node: &str) -> Option<&Name> {
+        self.node(object, node).map(|(owner, node)| owner.template.best_root(node))
+    }
+
+    /// For editors: how many of an object's actions would take `node`, counting each target that its points give them.
+    pub fn target_count(&self, object: &str, node: &str) -> Option<usize> {
+        self.node(object, node).map(|(owner, node)| self.engine.stage().target_count(owner, node))
+    }
+
+    /// Turns `action_tick` events on or off for the objects whose names fit `objects`, which may hold `*` and `?`.
+    pub fn subscribe_action_ticks(&mut self, objects: &str, on: bool) {
+        self.engine.subscribe(&objects.into(), on);
+    }
+
+    /// Whether nothing but loops would go on moving without another command.
+    pub fn is_settled(&self) -> bool {
+        !self.is_pristine && self.intake.0.is_empty() && self.engine.is_settled()
+    }
+
+    /// A hash of all state that can affect a later step. It costs only as much as has changed since the last call.
+    pub fn hash(&mut self) -> u64 {
+        self.engine.digests().hash()
+    }
+
+    /// Copies the state, without the commands that are queued.
+    pub fn snapshot(&self) -> Result<Snapshot, Error> {
+        self.engine.check()?;
+        Ok(Snapshot { state: self.engine.snapshot(), scene_fingerprint: self.engine.scene().fingerprint })
+    }
+
+    /// Goes back, or on, to a snapshot of the same scene. Queued commands and events that have not been taken stay.
+    pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
+        if snapshot.scene_fingerprint != self.engine.scene().fingerprint {
+            return Err(Error::Invalid(
+                "the snapshot is of another scene; only a save opens in a changed one".to_owned(),
+            ));
+        }
+        self.engine.restore(snapshot.state.clone());
+        self.is_pristine = false;
+        self.log(|recorder, simulation| {
+            recorder.restore(snapshot.tick(), save::encode(&snapshot.state, simulation.engine.scene()))
+        })
+    }
+
+    /// Writes a save. If that fails, a file that was at `path` is left whole.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        Ok(save::write(path.as_ref(), &save::encode(&self.snapshot()?.state, self.engine.scene()))?)
+    }
+
+    /// Resumes from a save. A file that is refused changes nothing.
+    ///
+    /// In a scene that has changed since, state is matched by name, and what has no place gives a `state_dropped` event.
+    pub fn load(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
+        let path = path.as_ref();
+        let bytes = Folder::read_file(path).map_err(|error| FileError::reading(path, "save", error))?;
+        let (state, dropped) = save::decode(&bytes, self.engine.scene()).map_err(|flaw| FileError::new(path, flaw))?;
+        self.engine.restore(state);
+        self.events.extend(dropped);
+        self.is_pristine = false;
+        self.log(|recorder, simulation| recorder.restore(simulation.tick(), bytes))
+    }
+
+    /// Logs everything from now on to `path`, for `cuework replay`. It ends any earlier recording.
+    pub fn record(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
+        self.stop_recording()?;
+        let start =
+            if self.is_pristine { None } else { Some(save::encode(&self.snapshot()?.state, self.engine.scene())) };
+        self.recorder = Some(Recorder::create(path.as_ref(), &self.engine, self.threads > 1)?);
+        start.map_or(Ok(()), |start| self.log(|recorder, simulation| recorder.restore(simulation.tick(), start)))
+    }
+
+    /// Finishes the log and waits for the disk. Dropping the simulation does too, but cannot report a failure.
+    pub fn stop_recording(&mut self) -> Result<(), Error> {
+        Ok(self.recorder.take().map_or(Ok(()), |mut recorder| recorder.finish())?)
+    }
+
+    /// Writes to the log, if there is one. A failure ends the recording.
+    fn log(&mut self, write: impl FnOnce(&mut Recorder, &mut Self) -> Result<(), FileError>) -> Result<(), Error> {
+        let Some(mut recorder) = self.recorder.take() else { return Ok(()) };
+        write(&mut recorder, self)?;
+        self.recorder = Some(recorder);
+        Ok(())
+    }
+
+    /// Has every step taken a second time from a save of the tick before, and fail unless it goes the same way.
+    ///
+    /// It is slow, and finds state that a save would lose.
+    pub fn set_sync_test(&mut self, on: bool) {
+        self.is_sync_tested = on;
+    }
+}
+
+impl std::fmt::Debug for Simulation {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Simulation")
+            .field("scene", &self.scene().name())
+            .field("tick", &self.tick())
+            .finish_non_exhaustive()
+    }
+}
