@@ -111,6 +111,8 @@ records! {
         pub coast: Option<(u64, i64)>,
         pub instigator: Option<String>,
         pub tracks: Vec<Track>,
+        /// The loop's start and each action's key times, if speed limits set them by a node that has since gone.
+        pub timing: Option<(i64, Vec<Vec<i64>>)>,
     }
 
     pub(super) struct Track {

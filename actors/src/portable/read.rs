@@ -5,7 +5,7 @@ use std::sync::Arc;
 use cuework_config::model::DeltaSpace;
 use cuework_config::tag::{Address, Tag};
 use cuework_config::{
-    CycleIndex, Glow, GroupIndex, Instance, Look, MaterialId, Name, NodeIndex, Placement, Scene, StateId, Template,
+    CycleIndex, Glow, GroupDef, Timing, GroupIndex, Instance, Look, MaterialId, Name, NodeIndex, Placement, Scene, StateId, Template,
     Tick, Time, Transform, Var,
 };
 use glam::{Quat, Vec3};
@@ -291,12 +291,21 @@ impl<'a> Reader<'a> {
         }
         group.tracks.sort_by_key(|track| (track.action, track.node));
         group.is_serial = group.tracks.iter().any(|track| track.node.object != id);
-        group.retimed = retime(def, &group.tracks, template, self.scene.rate).map(Box::new);
+        group.retimed = self.timing(saved, def).or_else(|| retime(def, &group.tracks, template, self.scene.rate)).map(Box::new);
         group.instigator = saved.instigator.as_ref().and_then(|name| self.id(name));
         group.playback = saved.started.map_or(Playback::Resting(self.time(saved.time)), |started| {
             Playback::Playing(self.clock(started, saved, def.ramp_in))
         });
         self.families[index].groups.push(group);
+    }
+
+    /// The saved key times, if the group still has those keys.
+    fn timing(&self, saved: &format::Run, def: &GroupDef) -> Option<Timing> {
+        let (loop_start, times) = saved.timing.as_ref()?;
+        let fits = times.iter().map(Vec::len).eq(def.timing.times.iter().map(Vec::len));
+        let times = times.iter().map(|times| times.iter().map(|&time| self.time(time)).collect());
+        let timing = fits.then(|| Timing::new(&def.actions, times.collect(), self.time(*loop_start)))?;
+        timing.lap.is_none_or(|lap| lap.start < lap.end).then_some(timing)
     }
 
     fn clock(&self, started: Tick, saved: &format::Run, ramp_in: Time) -> Clock {

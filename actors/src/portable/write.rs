@@ -169,6 +169,12 @@ impl Writer<'_> {
                 (Some(clock.started), clock.offset.0, clock.coast.as_ref().map(|coast| (coast.since, coast.length.0)))
             }
         };
+        let tracks: Vec<_> = group.tracks.iter().filter_map(track).collect();
+        let def = template.group(group.index);
+        let timing = (def.has_speed_limits && tracks.len() < group.tracks.len()).then(|| group.timing(def)).map(|timing| {
+            let times = timing.times.iter().map(|times| times.iter().map(|time| time.0).collect());
+            (timing.lap.map_or(0, |lap| lap.start.0), times.collect())
+        });
         format::Run {
             group: template.verb_name(Verb::Group(group.index)).to_string(),
             target: group.target().map(|of| target(of, template)),
@@ -176,7 +182,8 @@ impl Writer<'_> {
             time,
             coast,
             instigator: group.instigator.and_then(|id| self.name(id)),
-            tracks: group.tracks.iter().filter_map(track).collect(),
+            tracks,
+ timing,
         }
     }
 

@@ -1,0 +1,74 @@
+//! Criterion, keeping each workload's median so that ratios can be taken within one run.
+
+use std::hint::black_box;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use criterion::{Criterion, SamplingMode};
+use cuework::{Scene, Simulation};
+
+pub struct Bench {
+    criterion: Criterion,
+    rows: Vec<String>,
+}
+
+impl Bench {
+    pub fn new() -> Self {
+        let criterion = Criterion::default().sample_size(20).warm_up_time(Duration::from_secs(1)).measurement_time(Duration::from_secs(3));
+        Self { criterion: criterion.configure_from_args(), rows: Vec::new() }
+    }
+
+    /// Times what `prepare` gives, and returns its median in seconds. Nothing is prepared if a filter leaves it out.
+    pub fn time<F: FnMut()>(&mut self, (group, name): (&str, &str), prepare: impl FnOnce() -> F) -> Option<f64> {
+        let (work, mut samples) = (std::cell::LazyCell::new(|| std::cell::RefCell::new(prepare())), Vec::new());
+        self.criterion.benchmark_group(group).sampling_mode(SamplingMode::Flat).bench_function(name, |bencher| {
+            let work = &mut *std::cell::LazyCell::force(&work).borrow_mut();
+            bencher.iter_custom(|rounds| {
+                let began = Instant::now();
+                (0..rounds).for_each(|_| work());
+                samples.push(began.elapsed().as_secs_f64() / rounds as f64);
+                began.elapsed()
+            });
+        });
+        // The earlier samples are the warm-up.
+        let mut measured = samples.split_off(samples.len().saturating_sub(20));
+        measured.sort_by(f64::total_cmp);
+        measured.get(measured.len() / 2).copied()
+    }
+
+    /// Adds `over / under` to the table, if both were measured.
+    pub fn ratio(&mut self, what: &str, over: Option<f64>, under: Option<f64>) {
+        if let Some((over, under)) = over.zip(under) {
+            self.note(what, format!("{:.2}  ({:.4} ms / {:.4} ms)", over / under, over * 1e3, under * 1e3));
+        }
+    }
+
+    pub fn note(&mut self, what: &str, figure: String) {
+        self.rows.push(format!("{what:<64}{figure}"));
+    }
+
+    pub fn report(self) {
+        println!("\n{}", self.rows.join("\n"));
+    }
+}
+
+/// The median seconds a tick of the Bevy peer that `CUEWORK_PEER` names, at its fastest settings.
+pub fn peer(workload: &str, count: usize) -> Option<f64> {
+    let settings = if workload.contains("idle") { &[][..] } else { &[("STATIC_OPT", "0"), ("NLERP", "1")] };
+    let output = Command::new(std::env::var_os("CUEWORK_PEER")?).args([workload, &count.to_string(), "100"]).envs(settings.to_vec()).output();
+    let text = String::from_utf8(output.expect("CUEWORK_PEER names a program").stdout).ok()?;
+    Some(text.split_once("median=")?.1.split_once("ms")?.0.parse::<f64>().ok()? / 1e3)
+}
+
+pub fn scene(json: &serde_json::Value) -> Scene {
+    Scene::from_text(&json.to_string()).unwrap_or_else(|error| panic!("{error}"))
+}
+
+/// One frame of a host: a step, and then every event and pose is read. Gives how many there were.
+pub fn frame(simulation: &mut Simulation) -> (usize, usize) {
+    simulation.step().expect("a benchmark's step succeeds");
+    let events = simulation.events().map(black_box).count();
+    let poses = simulation.poses(1.0);
+    black_box(poses.iter().map(|pose| pose.position[1]).sum::<f32>());
+    (events, poses.len())
+}

@@ -1,0 +1,23 @@
+//! Every benchmark. Criterion times each workload, and a table of the ratios that matter ends the run.
+//!
+//! `docs/performance.md` has the method and the figures.
+
+#![allow(clippy::disallowed_types, reason = "benchmarks read the clock")]
+
+mod bench;
+mod props;
+mod wiring;
+
+use std::alloc::System;
+
+use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
+
+#[global_allocator]
+static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
+
+fn main() {
+    let mut bench = bench::Bench::new();
+    props::run(&mut bench);
+    wiring::run(&mut bench);
+    bench.report();
+}

@@ -1,0 +1,13 @@
+//! The integration tests, in one binary so that they link once.
+
+mod authoring;
+mod cli;
+mod determinism;
+mod docs;
+mod embedding;
+mod faults;
+mod logs;
+mod random;
+mod saves;
+mod scenarios;
+mod support;

@@ -1,0 +1,38 @@
+//! The scenario files, under `cuework test`, and that command's own verdicts.
+
+use crate::support::{Shell, repo};
+
+#[test]
+fn every_scenario_file_passes() {
+    let files = std::fs::read_dir(repo("tests/scenarios")).unwrap().map(|entry| entry.unwrap().path());
+    let files: Vec<_> = files.filter(|path| path.extension().is_some_and(|kind| kind == "toml")).collect();
+    assert!(files.len() >= 5);
+    std::thread::scope(|scope| {
+        for file in &files {
+            scope.spawn(|| Shell::new().cuework(&["test", file.to_str().unwrap()]).expect(0, &[]));
+        }
+    });
+}
+
+fn case(expect: &str) -> String {
+    format!("[[case]]\nname = 'box'\nticks = 2\nscene = '[objects.box]'\nexpect = [{expect}]")
+}
+
+#[test]
+fn a_wrong_expectation_fails_and_says_what_was_found() {
+    for (expect, found) in [
+        ("{ tick = 1, object = 'box', path = 'nodes.Root.position', is = [0, 1, 0] }", "found [0.0,0.0,0.0]"),
+        ("{ tick = 1, object = 'box', path = 'nodes.Lid', null = true }", "there is no `Lid`"),
+        ("{ ticks = [0, 2], object = 'box', path = 'nodes.#', min = 2 }", "found 1"),
+        ("{ event = { event = 'spawned' }, count = 1 }", "found 0"),
+    ] {
+        let outcome = Shell::new().write("t.toml", case(expect)).cuework(&["test", "t.toml"]).expect(1, &["1 case failed"]);
+        assert!(outcome.stdout.contains(found), "{}", outcome.stdout);
+    }
+}
+
+#[test]
+fn a_case_that_could_not_fail_is_refused() {
+    Shell::new().write("t.toml", case("{ tick = 1, object = 'box' }")).cuework(&["test", "t.toml"]).expect(2, &["t.toml:5", "could not fail"]);
+    Shell::new().write("t.toml", case("{ tick = 9, object = 'box', null = false }")).cuework(&["test", "t.toml"]).expect(2, &["within the run"]);
+}

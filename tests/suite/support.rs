@@ -1,0 +1,102 @@
+//! What the tests share.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use cuework::command::Query;
+use cuework::{Scene, Simulation};
+use serde_json::Value;
+
+pub const WORKSHOP: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/workshop/scene.toml");
+pub const WORKSHOP_SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/workshop/script.jsonl");
+
+/// A cart that goes 6 m along X in a second, and a pump that loops.
+pub const YARD: &str = r#"
+[prefabs.cart]
+nodes.Flag.position = [0, 1, 0]
+states.Far.position = [6, 0, 0]
+groups.Go = { easing = "linear", actions.Move.keyframes = [{ time = 1, state = "Far" }] }
+[objects.cart]
+prefab = "cart"
+[objects.pump]
+states.Out.position = [0, 1, 0]
+groups.Run.actions.Move.keyframes = [{ time = 0.2, state = "Out" }, { time = 0.5, state = "@Loop" }]
+"#;
+
+pub fn repo(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+pub fn scene(text: &str) -> Scene {
+    Scene::from_text(text).unwrap_or_else(|error| panic!("{error}"))
+}
+
+pub fn simulation(text: &str) -> Simulation {
+    Simulation::new(&scene(text), 1)
+}
+
+pub fn submit(simulation: &Simulation, json: &str) {
+    simulation.submit(json.parse::<cuework::Command>().unwrap());
+}
+
+/// Takes `steps` steps, and gives their events as JSON.
+pub fn run(simulation: &mut Simulation, steps: u64) -> Vec<Value> {
+    (0..steps).for_each(|_| simulation.step().unwrap());
+    simulation.events().map(|event| serde_json::to_value(event).unwrap()).collect()
+}
+
+pub fn query(simulation: &Simulation, object: &str) -> Value {
+    serde_json::to_value(simulation.read(Query::new().object(object)).unwrap()).unwrap()
+}
+
+pub struct Outcome {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Outcome {
+    #[track_caller]
+    pub fn expect(self, status: i32, words: &[&str]) -> Self {
+        assert_eq!(self.status, status, "{}{}", self.stdout, self.stderr);
+        for word in words {
+            assert!(self.stderr.contains(word), "no `{word}` in:\n{}", self.stderr);
+        }
+        self
+    }
+}
+
+/// A scratch folder that the binary runs in.
+pub struct Shell(tempfile::TempDir);
+
+impl Shell {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> &Self {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), contents).unwrap();
+        self
+    }
+
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.path(name)).unwrap()
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_cuework"));
+        command.args(arguments).current_dir(self.0.path());
+        command
+    }
+
+    pub fn cuework(&self, arguments: &[&str]) -> Outcome {
+        let output = self.command(arguments).output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Outcome { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+}
