@@ -14,7 +14,10 @@ pub struct Bench {
 
 impl Bench {
     pub fn new() -> Self {
-        let criterion = Criterion::default().sample_size(20).warm_up_time(Duration::from_secs(1)).measurement_time(Duration::from_secs(3));
+        let criterion = Criterion::default()
+            .sample_size(20)
+            .warm_up_time(Duration::from_secs(1))
+            .measurement_time(Duration::from_secs(3));
         Self { criterion: criterion.configure_from_args(), rows: Vec::new() }
     }
 
@@ -44,7 +47,7 @@ impl Bench {
     }
 
     pub fn note(&mut self, what: &str, figure: String) {
-        self.rows.push(format!("{what:<64}{figure}"));
+        self.rows.push(format!("{what:<68}{figure}"));
     }
 
     pub fn report(self) {
@@ -55,7 +58,10 @@ impl Bench {
 /// The median seconds a tick of the Bevy peer that `CUEWORK_PEER` names, at its fastest settings.
 pub fn peer(workload: &str, count: usize) -> Option<f64> {
     let settings = if workload.contains("idle") { &[][..] } else { &[("STATIC_OPT", "0"), ("NLERP", "1")] };
-    let output = Command::new(std::env::var_os("CUEWORK_PEER")?).args([workload, &count.to_string(), "100"]).envs(settings.to_vec()).output();
+    let output = Command::new(std::env::var_os("CUEWORK_PEER")?)
+        .args([workload, &count.to_string(), "100"])
+        .envs(settings.to_vec())
+        .output();
     let text = String::from_utf8(output.expect("CUEWORK_PEER names a program").stdout).ok()?;
     Some(text.split_once("median=")?.1.split_once("ms")?.0.parse::<f64>().ok()? / 1e3)
 }

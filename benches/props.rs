@@ -18,11 +18,15 @@ fn props(every: usize, threads: usize) -> Simulation {
         "states": { "Up": { "position": [0, 2, 0], "rotation": [0, 90, 0] } },
         "groups": { "Bob": { "easing": "linear", "actions": { "Move": { "target": "@Child", "keyframes": keys } } } },
     });
-    let place = |index: usize| (format!("p{index}"), json!({ "prefab": "prop", "position": [index % 1000 * 3, 0, index / 1000 * 3] }));
+    let place = |index: usize| {
+        (format!("p{index}"), json!({ "prefab": "prop", "position": [index % 1000 * 3, 0, index / 1000 * 3] }))
+    };
     let objects: Map<_, _> = (0..COUNT).map(place).collect();
     let mut simulation = Simulation::new(&scene(&json!({ "prefabs": { "prop": prop }, "objects": objects })), threads);
     for tick in 0..LAP_TICKS {
-        (tick * every..COUNT).step_by(LAP_TICKS * every).for_each(|index| simulation.submit(Execute::new(format!("p{index}")).action("Bob")));
+        (tick * every..COUNT)
+            .step_by(LAP_TICKS * every)
+            .for_each(|index| simulation.submit(Execute::new(format!("p{index}")).action("Bob")));
         frame(&mut simulation);
     }
     simulation
@@ -45,15 +49,26 @@ pub fn run(bench: &mut Bench) {
     let alone = time(bench, "all-moving-one-thread", 1, 1);
     let few = time(bench, "1%-moving", 100, 0);
     bench.ratio("100,000 props: Bevy's AnimationPlayer / Cuework", all.and_then(|_| peer("props", COUNT)), all);
-    bench.ratio("100,000 props: a hand-written Bevy system / Cuework", all.and_then(|_| peer("props-hand", COUNT)), all);
-    bench.ratio("100,000 props, 1% moving: AnimationPlayer / Cuework", few.and_then(|_| peer("props-idle", COUNT)), few);
+    bench.ratio(
+        "100,000 props: a hand-written Bevy system / Cuework",
+        all.and_then(|_| peer("props-hand", COUNT)),
+        all,
+    );
+    bench.ratio(
+        "100,000 props, 1% moving: AnimationPlayer / Cuework",
+        few.and_then(|_| peer("props-idle", COUNT)),
+        few,
+    );
     bench.ratio("100,000 props: one thread / all cores", alone, all);
     if all.is_some() {
         let before = live_bytes();
         let mut simulation = props(1, 1);
         for _ in 0..2 * LAP_TICKS {
- frame(&mut simulation);
- }
-        bench.note("heap bytes for each playing prop, with its scene and poses", ((live_bytes() - before) / COUNT).to_string());
+            frame(&mut simulation);
+        }
+        bench.note(
+            "heap bytes for each playing prop, with its scene and poses",
+            ((live_bytes() - before) / COUNT).to_string(),
+        );
     }
 }

@@ -18,14 +18,20 @@ fn place(index: usize, count: usize) -> [f32; 3] {
 }
 
 fn level(count: usize) -> Simulation {
-    let blink = json!({ "repeat_policy": [], "actions": { "Move": { "keyframes": [{ "time": 0, "state": "Shut" }] } } });
+    let blink =
+        json!({ "repeat_policy": [], "actions": { "Move": { "keyframes": [{ "time": 0, "state": "Shut" }] } } });
     let door = json!({
         "initial_state": "Shut",
         "states": { "Shut": {} },
         "groups": { "Blink": blink },
         "proximity": { "shape": "sphere", "radius": 1.5, "enter": ["!Blink"] },
     });
-    let door_at = |index| (format!("d{index}"), json!({ "prefab": "door", "position": place(index, count), "tags": [format!("=D{index}")] }));
+    let door_at = |index| {
+        (
+            format!("d{index}"),
+            json!({ "prefab": "door", "position": place(index, count), "tags": [format!("=D{index}")] }),
+        )
+    };
     let mut objects: Map<_, _> = (0..count).map(door_at).collect();
     objects.insert("player".to_owned(), json!({ "interactor": {}, "position": [0, 50, 0] }));
     let mut simulation = Simulation::new(&scene(&json!({ "prefabs": { "door": door }, "objects": objects })), 1);

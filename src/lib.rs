@@ -43,3 +43,8 @@ pub mod view {
     };
     pub use cuework_config::model::{LightKind, Params, Shape};
 }
+
+/// The manual's Rust snippets run as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/embedding.md")]
+struct Manual;

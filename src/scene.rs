@@ -48,6 +48,11 @@ impl Scene {
         &self.0.name
     }
 
+    /// The paths of the files that it was read from, relative to the folder of the scene file.
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        self.0.bundle.files.keys().map(String::as_str)
+    }
+
     /// Steps a second.
     pub fn tick_rate(&self) -> u32 {
         self.0.rate.0

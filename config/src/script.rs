@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use crate::doc::{Decoder, Doc, parse_json};
 use crate::limits::MAX_FAULTS;
-use crate::{Command, Faults, Problem, Sources, Tick};
+use crate::{Code, Command, Faults, Problem, Sources, Span, Tick};
 
 /// A command and when to give it.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, schemars::JsonSchema)]
@@ -38,6 +38,14 @@ pub fn parse_script(display: &str, bytes: &[u8]) -> Result<Vec<ScriptLine>, Faul
             let mut base = source.base;
             for line in source.text.split_inclusive(['\n', '\r']) {
                 if !line.trim().is_empty() && problems.len() <= MAX_FAULTS {
+                    if lines.is_empty() && line.trim_start().starts_with('[') {
+                        let problem =
+                            Problem::new(Code::Syntax, Span::within(base, 0..1), "a script is not a JSON array");
+                        problems.push(
+                            problem.help("write one command on each line, with no brackets or commas between them"),
+                        );
+                        break;
+                    }
                     let doc = parse_json(line.trim_end(), base, &mut problems);
                     lines.extend(doc.and_then(|doc| ScriptLine::decode(&doc, &mut problems)));
                 }

@@ -3,7 +3,7 @@
 use glam::{EulerRot, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
-/// A position, rotation and scale. Scale does not shear: a child's scale is multiplied per axis.
+/// A position, rotation and scale.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Transform {
     /// Metres.
@@ -29,13 +29,17 @@ impl Transform {
         Vec3::select(unscaled.is_finite_mask(), unscaled, Vec3::ZERO)
     }
 
-    /// Takes a child's pose from this space to the one around it.
+    /// Takes a child's pose from this space to the one around it, as their matrices would, less any shear.
     pub fn then(&self, child: &Self) -> Self {
-        Self {
-            position: self.point(child.position),
-            rotation: self.rotation * child.rotation,
-            scale: self.scale * child.scale,
+        let (mut turn, mut stretch) = (child.rotation, self.scale);
+        if self.scale != Vec3::splat(self.scale.x) && turn != Quat::IDENTITY {
+            // A mirror reverses the turn, and each of the child's axes takes the stretch that lies along it.
+            let sign = self.scale.signum();
+            let along = Vec3::AXES.map(|axis| turn * axis).map(|axis| (axis * axis).dot(self.scale.abs()));
+            stretch = sign * Vec3::from(along);
+            turn = Quat::from_vec4((turn.xyz() * sign * sign.element_product()).extend(turn.w));
         }
+        Self { position: self.point(child.position), rotation: self.rotation * turn, scale: stretch * child.scale }
     }
 }
 

@@ -77,6 +77,7 @@ pub fn main() -> ExitCode {
             .with_max_level(level)
             .with_span_events(spans)
             .with_target(false)
+            .log_internal_errors(false)
             .with_writer(std::io::stderr)
             .init();
     }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use cuework::{Error, Event, FileError, Simulation, Tick};
+use cuework::{Error, Event, FileError, Scene, Simulation, Tick};
 use cuework_config::{ScriptLine, parse_script};
 use cuework_io::Folder;
 
@@ -71,8 +71,8 @@ impl Player {
 }
 
 pub fn main(arguments: &Arguments) -> Outcome {
-    refuse_overwriting(arguments)?;
     let mut simulation = Simulation::open(&arguments.scene, arguments.output.threads())?;
+    refuse_overwriting(arguments, &simulation.scene())?;
     let script = arguments.script.as_deref().map(read_script).transpose()?.unwrap_or_default();
     arguments.load.iter().try_for_each(|save| simulation.load(save))?;
     arguments.record.iter().try_for_each(|log| simulation.record(log))?;
@@ -119,10 +119,11 @@ fn read_script(path: &Path) -> Result<Vec<ScriptLine>, Error> {
 }
 
 /// A slip of the hand must not turn a scene or a script into a log.
-fn refuse_overwriting(arguments: &Arguments) -> Outcome {
+fn refuse_overwriting(arguments: &Arguments, scene: &Scene) -> Outcome {
+    let scene_files: Vec<_> = scene.files().map(|path| Folder::of(&arguments.scene).0.0.join(path)).collect();
     let is_same =
         |a: &PathBuf, b: &PathBuf| a == b || a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b));
-    let inputs = || [Some(&arguments.scene), arguments.script.as_ref()].into_iter().flatten();
+    let inputs = || scene_files.iter().chain(&arguments.script);
     let log_clash = arguments
         .record
         .as_ref()

@@ -69,8 +69,9 @@ fn names_are_derived_by_whole_words() {
 
 #[test]
 fn each_role_has_its_colour() {
-    let [cyan, green, yellow, blue, grey] = [(0, false, true), (1, true, false), (2, false, false), (0, true, false), (0, false, false)]
-        .map(|(tags, is_target, is_isolated)| role_color(tags, is_target, is_isolated).map(|part| part > 0.5));
+    let [cyan, green, yellow, blue, grey] =
+        [(0, false, true), (1, true, false), (2, false, false), (0, true, false), (0, false, false)]
+            .map(|(tags, is_target, is_isolated)| role_color(tags, is_target, is_isolated).map(|part| part > 0.5));
     assert_eq!([cyan, green, yellow], [[false, true, true], [false, true, false], [true, true, false]]);
     assert_eq!([blue, grey], [[false, false, true], [false; 3]]);
 }
@@ -86,7 +87,11 @@ fn nodes_have_a_best_root_and_a_target_count() {
         groups.OpenLeft.actions.Move.keyframes = [{ time = 1, state = "@Zero" }]
         groups.OpenRight.actions.Move.keyframes = [{ time = 1, state = "@Zero" }]"#,
     );
-    let best = ["DoorLeftKnob", "Label", "DoorLeft"].map(|node| simulation.best_root("desk", node).unwrap().to_string());
+    let best =
+        ["DoorLeftKnob", "Label", "DoorLeft"].map(|node| simulation.best_root("desk", node).unwrap().to_string());
     assert_eq!(best, ["DoorLeft", "Label", "DoorLeft"]);
-    assert_eq!(["DoorLeft", "DoorRight", "Label"].map(|node| simulation.target_count("desk", node)), [Some(2), Some(1), Some(0)]);
+    assert_eq!(
+        ["DoorLeft", "DoorRight", "Label"].map(|node| simulation.target_count("desk", node)),
+        [Some(2), Some(1), Some(0)]
+    );
 }

@@ -11,8 +11,14 @@ const BUZZER: &str = "tick_rate = 1\n[objects.a]\non_start = ['!Go']\ngroups.Go 
 fn the_workshop_is_clean_and_replays_to_its_hash() {
     let shell = Shell::new();
     assert_eq!(shell.cuework(&["check", WORKSHOP]).expect(0, &[]).stderr, "");
-    let run = shell.cuework(&["run", WORKSHOP, "--script", WORKSHOP_SCRIPT, "--record", "w.mcap", "--sync-test"]).expect(0, &[]);
-    assert!(run.stdout.contains("Open is refused: once Bolt Drawn") && run.stdout.contains("561  finished"), "{}", run.stdout);
+    let run = shell
+        .cuework(&["run", WORKSHOP, "--script", WORKSHOP_SCRIPT, "--record", "w.mcap", "--sync-test"])
+        .expect(0, &[]);
+    assert!(
+        run.stdout.contains("Open is refused: once Bolt Drawn") && run.stdout.contains("561  finished"),
+        "{}",
+        run.stdout
+    );
     assert_eq!(shell.cuework(&["replay", "w.mcap"]).expect(0, &["561 steps"]).stdout, run.stdout);
 }
 
@@ -20,8 +26,19 @@ fn the_workshop_is_clean_and_replays_to_its_hash() {
 fn a_run_ends_by_default_when_only_loops_move() {
     let shell = Shell::new();
     let script = "{\"cmd\":\"execute\",\"object\":\"pump\"}\n\n{\"tick\":10.0,\"cmd\":\"EXECUTE\",\"object\":\"cart\"}";
-    let run = shell.write("s.toml", YARD).write("s.jsonl", script).cuework(&["run", "s.toml", "--script", "s.jsonl", "--json"]);
+    let run = shell
+        .write("s.toml", YARD)
+        .write("s.jsonl", script)
+        .cuework(&["run", "s.toml", "--script", "s.jsonl", "--json"]);
     assert!(run.expect(0, &[]).stdout.lines().last().unwrap().starts_with(r#"{"tick":70,"event":"finished""#));
+}
+
+#[test]
+fn a_run_waits_for_a_hold_to_confirm() {
+    let scene = "[objects.p.interactor]\n[objects.a]\nposition = [0, 0, -1]\ngroups.Go = { confirm_time = 0.5, actions.A.keyframes = [{ time = 0 }] }";
+    let (shell, script) = (Shell::new(), r#"{"tick":2,"cmd":"use","object":"p","pressed":true}"#);
+    let run = shell.write("s.toml", scene).write("s.jsonl", script).cuework(&["run", "s.toml", "--script", "s.jsonl"]);
+    assert!(run.expect(0, &[]).stdout.contains("33  finished"));
 }
 
 #[test]
@@ -33,7 +50,7 @@ fn endless_wiring_is_cut_off_and_summarised() {
 #[test]
 fn a_closed_pipe_is_no_error_and_the_log_is_still_whole() {
     let shell = Shell::new();
-    let mut command = shell.write("s.toml", BUZZER).command(&["run", "s.toml", "--json", "--record", "a.mcap"]);
+    let mut command = shell.write("s.toml", BUZZER).command(&["run", "s.toml", "--json", "--record", "a.mcap", "-v"]);
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     drop((child.stdout.take(), child.stderr.take()));
     assert_eq!(child.wait().unwrap().code(), Some(0));
@@ -47,8 +64,18 @@ fn every_malformed_script_line_is_reported_before_any_step() {
 {"cmd":"seek","object":"cart","group":"Go"}
 {"tick":-1,"cmd":"stop","object":"cart","imediate":true}
 {"cmd":"#;
-    let outcome = Shell::new().write("s.toml", YARD).write("s.jsonl", script).cuework(&["run", "s.toml", "--script", "s.jsonl"]);
-    let words = ["s.jsonl:2:", "`execute`?", "s.jsonl:3:", "no `time`", "s.jsonl:4:", "`tick` cannot be -1", "`immediate`?", "s.jsonl:5:"];
+    let outcome =
+        Shell::new().write("s.toml", YARD).write("s.jsonl", script).cuework(&["run", "s.toml", "--script", "s.jsonl"]);
+    let words = [
+        "s.jsonl:2:",
+        "`execute`?",
+        "s.jsonl:3:",
+        "no `time`",
+        "s.jsonl:4:",
+        "`tick` cannot be -1",
+        "`immediate`?",
+        "s.jsonl:5:",
+    ];
     assert_eq!(outcome.expect(2, &words).stdout, "");
 }
 
@@ -56,6 +83,10 @@ fn every_malformed_script_line_is_reported_before_any_step() {
 fn a_run_does_not_overwrite_its_own_input() {
     let shell = Shell::new();
     shell.write("s.toml", YARD).cuework(&["run", "s.toml", "--record", "./s.toml"]).expect(2, &["overwrite"]);
+    shell
+        .write("top.toml", "include = ['s.toml']")
+        .cuework(&["run", "top.toml", "--save", "s.toml"])
+        .expect(2, &["overwrite"]);
     assert_eq!(shell.read("s.toml"), YARD.as_bytes());
 }
 
@@ -69,5 +100,13 @@ fn names_cannot_drive_the_terminal() {
 #[test]
 fn verbose_traces_each_message_with_its_cause() {
     let run = Shell::new().cuework(&["run", WORKSHOP, "--script", WORKSHOP_SCRIPT, "--ticks", "1", "-vv"]);
-    run.expect(0, &["step{tick=0}:decide", r#"id=0.1 cause=load command="interact""#, r#"id=0.2 cause=0.1 object="door" mail="Clause""#, "advance"]);
+    run.expect(
+        0,
+        &[
+            "step{tick=0}:decide",
+            r#"id=0.1 cause=load command="interact""#,
+            r#"id=0.2 cause=0.1 object="door" mail="Clause""#,
+            "advance",
+        ],
+    );
 }

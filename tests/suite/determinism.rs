@@ -33,7 +33,8 @@ fn play(simulation: &mut Simulation, script: &[Vec<Command>]) -> Vec<Seen> {
     let step = |commands: &Vec<Command>| {
         commands.iter().for_each(|command| simulation.submit(command.clone()));
         simulation.step().unwrap();
-        let objects = (0..=OBJECTS).map(|index| simulation.read(Query::new().object(format!("o{index}"))).ok()).collect();
+        let objects =
+            (0..=OBJECTS).map(|index| simulation.read(Query::new().object(format!("o{index}"))).ok()).collect();
         Seen { events: simulation.events().collect(), objects, hash: simulation.hash() }
     };
     script.iter().map(step).collect()
@@ -42,7 +43,9 @@ fn play(simulation: &mut Simulation, script: &[Vec<Command>]) -> Vec<Seen> {
 #[track_caller]
 fn assert_same(what: &str, found: &[Seen], expected: &[Seen]) {
     assert_eq!(found.len(), expected.len());
-    if let Some((step, (found, expected))) = found.iter().zip(expected).enumerate().find(|(_, (found, expected))| found != expected) {
+    if let Some((step, (found, expected))) =
+        found.iter().zip(expected).enumerate().find(|(_, (found, expected))| found != expected)
+    {
         let [found, expected] = [found, expected].map(|seen| format!("{seen:?}"));
         let same = found.bytes().zip(expected.bytes()).take_while(|(a, b)| a == b).count().saturating_sub(200);
         panic!("{what}, step {step}:\n   found …{:.400}\nexpected …{:.400}", &found[same..], &expected[same..]);
@@ -144,5 +147,8 @@ fn chaotic_levels_keep_their_hashes_and_poses() {
         let poses: Vec<_> = seen.iter().map(|seen| serde_json::to_string(&seen.objects).unwrap()).collect();
         format!("{:016x} {:016x}", simulation.hash(), xxhash_rust::xxh3::xxh3_64(poses.concat().as_bytes()))
     };
-    assert_eq!([1, 2, 3].map(outcome), ["PIN1", "PIN2", "PIN3"]);
+    assert_eq!(
+        [1, 2, 3].map(outcome),
+        ["b1314d8202b19ec0 5089ffeb7316b5e5", "8ef74aa66e8fda65 8bf1a5dd29bd368a", "ef60a8245a41c799 ff8f6788ca4c93f8"]
+    );
 }

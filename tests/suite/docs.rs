@@ -10,12 +10,17 @@ fn every_snippet_runs() {
         let (text, shell) = (std::fs::read_to_string(&page).unwrap(), Shell::new());
         for (language, block) in text.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n')) {
             let outcome = match language {
-                "toml" if block.starts_with("[[case]]") => shell.write("cases.toml", block).cuework(&["test", "cases.toml"]),
+                "toml" if block.starts_with("[[case]]") => {
+                    shell.write("cases.toml", block).cuework(&["test", "cases.toml"])
+                }
                 "toml" => shell.write("scene.toml", block).cuework(&["check", "scene.toml"]),
-                "jsonl" => shell.write("s.jsonl", block).cuework(&["run", "scene.toml", "--script", "s.jsonl", "--json"]),
+                "jsonl" => {
+                    shell.write("s.jsonl", block).cuework(&["run", "scene.toml", "--script", "s.jsonl", "--json"])
+                }
                 _ => continue,
             };
-            let is_clean = outcome.status == 0 && outcome.stderr.is_empty() && !outcome.stdout.contains("command_failed");
+            let is_clean =
+                outcome.status == 0 && outcome.stderr.is_empty() && !outcome.stdout.contains("command_failed");
             assert!(is_clean, "{}:\n{block}\n{}{}", page.display(), outcome.stdout, outcome.stderr);
             count += 1;
         }
@@ -27,18 +32,27 @@ fn every_snippet_runs() {
 fn words(schema: &serde_json::Value, found: &mut Vec<String>) {
     found.extend(schema["properties"].as_object().into_iter().flat_map(|keys| keys.keys().cloned()));
     found.extend(schema["const"].as_str().map(str::to_owned));
-    let children = schema.as_object().into_iter().flat_map(|entries| entries.values()).chain(schema.as_array().into_iter().flatten());
+    let children = schema
+        .as_object()
+        .into_iter()
+        .flat_map(|entries| entries.values())
+        .chain(schema.as_array().into_iter().flatten());
     children.for_each(|child| words(child, found));
 }
 
 #[test]
 fn every_scene_key_command_and_event_is_in_the_manual() {
-    let pages = std::fs::read_dir(repo("docs")).unwrap().map(|entry| std::fs::read_to_string(entry.unwrap().path()).unwrap());
+    let pages =
+        std::fs::read_dir(repo("docs")).unwrap().map(|entry| std::fs::read_to_string(entry.unwrap().path()).unwrap());
     let (manual, mut found) = (pages.collect::<String>(), Vec::new());
     for subject in ["scene", "command", "event"] {
         words(&Shell::new().cuework(&["schema", subject]).expect(0, &[]).stdout.parse().unwrap(), &mut found);
     }
-    assert!(["loop_start_time", "execute_tags", "keyframe_reached"].iter().all(|word| found.iter().any(|other| other == word)));
+    assert!(
+        ["loop_start_time", "execute_tags", "keyframe_reached"]
+            .iter()
+            .all(|word| found.iter().any(|other| other == word))
+    );
     found.retain(|word| !manual.contains(word));
     assert_eq!(found, [""; 0]);
 }

@@ -8,7 +8,11 @@ use crate::support::{Shell, YARD, query, run, scene, simulation};
 
 /// The flags and X of each pose, by node.
 fn poses(simulation: &mut Simulation, alpha: f32) -> Vec<(u32, u32, f32)> {
-    let mut poses: Vec<_> = simulation.poses(alpha).iter().map(|pose| (pose.id.0, pose.flags, (pose.position[0] * 1e3).round() / 1e3)).collect();
+    let mut poses: Vec<_> = simulation
+        .poses(alpha)
+        .iter()
+        .map(|pose| (pose.id.0, pose.flags, (pose.position[0] * 1e3).round() / 1e3))
+        .collect();
     poses.sort_by_key(|pose| pose.0);
     poses
 }
@@ -149,18 +153,22 @@ fn a_panic_fails_only_its_world_and_leaves_a_log_that_reproduces_it() {
     // While there is only one subscriber, tracing asks whichever thread reaches a trace first, and other tests have none.
     let _second = tracing::Dispatch::new(trap());
     for threads in [1, 4] {
-        let (shell, mut doomed, mut other) = (Shell::new(), Simulation::spread_thin(&scene(YARD), threads), simulation(YARD));
+        let (shell, mut doomed, mut other) =
+            (Shell::new(), Simulation::spread_thin(&scene(YARD), threads), simulation(YARD));
         let start = doomed.snapshot().unwrap();
         doomed.record(shell.path("a.mcap")).unwrap();
         ["cart", "pump"].into_iter().for_each(|object| doomed.submit(Execute::new(object)));
-        let outcome = tracing::subscriber::with_default(trap(), || (0..99).try_for_each(|_| doomed.step().and(other.step())));
+        let outcome =
+            tracing::subscriber::with_default(trap(), || (0..99).try_for_each(|_| doomed.step().and(other.step())));
         assert_eq!(outcome.unwrap_err().to_string(), "step 59 failed in cart/Go, handling End: sprung");
         assert!(matches!(doomed.step(), Err(Error::Failed(_))) && doomed.snapshot().is_err() && other.step().is_ok());
 
         doomed.stop_recording().unwrap();
         let log = cuework_io::Log::open(&shell.path("a.mcap")).unwrap();
         let mut replay = cuework_io::Replay::new(log, cuework_actors::runtime::Tuning::new(1), 0).unwrap();
-        let again = tracing::subscriber::with_default(trap(), || (0..99).try_for_each(|_| replay.step(99, &mut Vec::new()).map(drop)));
+        let again = tracing::subscriber::with_default(trap(), || {
+            (0..99).try_for_each(|_| replay.step(99, &mut Vec::new()).map(drop))
+        });
         assert!(again.unwrap_err().to_string().starts_with("step 59 failed in cart/Go"));
 
         doomed.restore(&start).unwrap();

@@ -28,7 +28,17 @@ fn all_of_a_files_faults_come_at_once() {
         [objects.mat]
         parent = "hall""#;
     let value = "bad-value";
-    let expected = [(1, value), (3, "unknown-key"), (4, value), (5, value), (6, "bad-tag"), (7, value), (9, value), (10, value), (11, value)];
+    let expected = [
+        (1, value),
+        (3, "unknown-key"),
+        (4, value),
+        (5, value),
+        (6, "bad-tag"),
+        (7, value),
+        (9, value),
+        (10, value),
+        (11, value),
+    ];
     assert_eq!(errors(text), [&expected[..], &[(11, "unknown-name"), (13, "unknown-name")]].concat());
 }
 
@@ -45,7 +55,10 @@ fn an_error_shows_the_place_the_cause_and_the_remedy() {
 
 #[test]
 fn json_is_refused_by_line_too() {
-    assert_eq!(errors("{\n\"objects\": {\n\"a\": {\"prefab\": \"x\"},\n\"A\": {}}}"), [(3, "unknown-name"), (4, "duplicate")]);
+    assert_eq!(
+        errors("{\n\"objects\": {\n\"a\": {\"prefab\": \"x\"},\n\"A\": {}}}"),
+        [(3, "unknown-name"), (4, "duplicate")]
+    );
     assert_eq!(errors("{\n\"objects\": {,}}"), [(2, "syntax")]);
     assert!(errors(&format!("{{\"name\": {}1{}}}", "[".repeat(100_000), "]".repeat(100_000))).contains(&(1, "limit")));
 }
@@ -54,7 +67,10 @@ fn json_is_refused_by_line_too() {
 fn a_prefabs_fault_is_reported_once_and_its_gaps_only_where_they_stay() {
     let prefab = "[prefabs.p]\ngroups.Go.actions.A.keyframes = [{ time = 1, state = 'Up' }]\n";
     assert_eq!(errors(prefab), [(2, "unknown-name")]);
-    assert_eq!(errors(&format!("{prefab}[objects]\na.prefab = 'p'\nb = {{ prefab = 'p', visible = false }}")), [(2, "unknown-name")]);
+    assert_eq!(
+        errors(&format!("{prefab}[objects]\na.prefab = 'p'\nb = {{ prefab = 'p', visible = false }}")),
+        [(2, "unknown-name")]
+    );
     let mut completed = simulation(&format!("{prefab}[objects.a]\nprefab = 'p'\nstates.Up = {{}}"));
     submit(&completed, r#"{"cmd":"spawn","object":"b","prefab":"p"}"#);
     assert!(run(&mut completed, 1)[0]["message"].as_str().unwrap().contains("no state `Up`"));
@@ -70,9 +86,15 @@ fn a_newer_scene_format_is_refused_alone() {
 fn a_file_is_read_once_by_any_path_and_a_name_defined_twice_is_refused() {
     let shell = Shell::new();
     shell.write("level/s.toml", "include = ['../common/a.toml', 'b.toml']").write("level/b.toml", "[objects.box]");
-    shell.write("common/a.toml", r"include = ['..\level\b.toml']").cuework(&["run", "level/s.toml", "--record", "s.mcap"]).expect(0, &[]);
+    shell
+        .write("common/a.toml", r"include = ['..\level\b.toml']")
+        .cuework(&["run", "level/s.toml", "--record", "s.mcap"])
+        .expect(0, &[]);
     shell.cuework(&["replay", "s.mcap"]).expect(0, &[]);
-    shell.write("common/a.toml", "[objects.BOX]").cuework(&["check", "level/s.toml"]).expect(2, &["b.toml:1", "already defined in", "a.toml"]);
+    shell
+        .write("common/a.toml", "[objects.BOX]")
+        .cuework(&["check", "level/s.toml"])
+        .expect(2, &["b.toml:1", "already defined in", "a.toml"]);
 }
 
 #[test]
@@ -140,4 +162,21 @@ fn an_object_holds_over_at_most_ten_thousand_messages() {
     assert_eq!(run(&mut simulation, 1).iter().filter(|event| event["reason"] == "too_deep").count(), 1);
     simulation.step().unwrap();
     assert_eq!(crate::support::query(&simulation, "a")["vars"]["n"], 10_000);
+}
+
+#[test]
+fn sound_wiring_is_not_warned_of() {
+    let scene = scene(
+        r#"[objects.desk]
+        nodes.Drawer.tags = ["!Open #Self", "!Lift %Crane^%Crate"]
+        states.Open = {}
+        groups.Open = { gates = [":!Open", "%Crate:Up"], actions.Move.keyframes = [{ time = 1, state = "Open" }] }
+        [objects.crane]
+        tags = ["=Crane"]
+        states.Up = {}
+        groups.Lift.actions.Move.keyframes = [{ time = 1, state = "Up" }]
+        [objects.crate]
+        tags = ["=Crate"]"#,
+    );
+    assert!(scene.warnings().is_empty(), "{}", scene.warnings()[0]);
 }

@@ -57,7 +57,11 @@ fn a_log_with_any_byte_changed_is_refused() {
     for (index, flip) in (0..bytes.len()).flat_map(|index| [(index, 0x01), (index, 0x80)]) {
         let mut damaged = bytes.clone();
         damaged[index] ^= flip;
-        assert!(replay(&shell, &damaged).is_err_and(|error| error.contains("b.mcap")), "byte {index} of {}", bytes.len());
+        assert!(
+            replay(&shell, &damaged).is_err_and(|error| error.contains("b.mcap")),
+            "byte {index} of {}",
+            bytes.len()
+        );
     }
     let mut damaged = bytes.clone();
     damaged[bytes.len() / 2] ^= 1;
@@ -67,7 +71,9 @@ fn a_log_with_any_byte_changed_is_refused() {
 
 /// The log again, by way of another MCAP writer, with text replaced in its attachments and JSON messages.
 fn rewrite(bytes: &[u8], replacements: &[(&str, &str)]) -> Vec<u8> {
-    let edit = |data: &[u8]| replacements.iter().fold(String::from_utf8(data.to_vec()).unwrap(), |text, (old, new)| text.replace(old, new));
+    let edit = |data: &[u8]| {
+        replacements.iter().fold(String::from_utf8(data.to_vec()).unwrap(), |text, (old, new)| text.replace(old, new))
+    };
     let mut writer = mcap::Writer::new(Cursor::new(Vec::new())).unwrap();
     for index in mcap::Summary::read(bytes).unwrap().unwrap().attachment_indexes {
         let attachment = mcap::read::attachment(bytes, &index).unwrap();
@@ -98,7 +104,10 @@ fn a_replay_from_a_tick_starts_at_the_checkpoint_before_it() {
     let shell = Shell::new();
     record(&shell, 1300);
     let whole = shell.cuework(&["replay", "a.mcap", "--json", "--to", "1290"]).expect(0, &["1290 steps"]).stdout;
-    let part = shell.cuework(&["replay", "a.mcap", "--json", "--from", "1250", "--to", "1290"]).expect(0, &["of 90 steps"]).stdout;
+    let part = shell
+        .cuework(&["replay", "a.mcap", "--json", "--from", "1250", "--to", "1290"])
+        .expect(0, &["of 90 steps"])
+        .stdout;
     assert!(part.starts_with(r#"{"tick":1250,"#) && whole.ends_with(&part), "{part}");
 }
 
@@ -121,5 +130,8 @@ fn a_log_that_begins_late_and_rolls_back_replays() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_full_disk_is_reported() {
-    Shell::new().write("s.toml", YARD).cuework(&["run", "s.toml", "--record", "/dev/full"]).expect(2, &["cannot write the log", "No space"]);
+    Shell::new()
+        .write("s.toml", YARD)
+        .cuework(&["run", "s.toml", "--record", "/dev/full"])
+        .expect(2, &["cannot write the log", "No space"]);
 }

@@ -6,7 +6,8 @@ use serde_json::{Map, Value, json};
 const STATES: [&str; 3] = ["A", "B", "C"];
 const GROUPS: [&str; 3] = ["G0", "G1", "G2"];
 const VERBS: [&str; 4] = ["G0", "G1", "G2", "Turn"];
-const TARGETS: [&str; 10] = ["@Arm", "@Tip", "#Root", "@*", "%T0", "%T1@Arm", "%T*@Tip:!A", "#Actor", "#Parent", "#Self"];
+const TARGETS: [&str; 10] =
+    ["@Arm", "@Tip", "#Root", "@*", "%T0", "%T1@Arm", "%T*@Tip:!A", "#Actor", "#Parent", "#Self"];
 pub const OBJECTS: usize = 6;
 
 /// SplitMix64.
@@ -73,7 +74,10 @@ impl Dice {
             1 => state["physics"] = json!({ "location_speed": [1, 6], "rotation_speed": [0, 900] }),
             2 => state["visuals"] = json!({ "light_intensity": self.below(90), "visible": false, "materials": ["m"] }),
             3 => state["visuals"] = json!({ "enabled": false }),
-            4 => state["params"] = json!({ "action": if self.one_in(2) { self.tag() } else { self.pick(&VERBS).to_owned() } }),
+            4 => {
+                state["params"] =
+                    json!({ "action": if self.one_in(2) { self.tag() } else { self.pick(&VERBS).to_owned() } })
+            }
             _ => {}
         }
         state
@@ -138,8 +142,12 @@ impl Dice {
     pub fn scene(&mut self) -> String {
         let prefabs: Map<_, _> = (0..4).map(|index| (format!("p{index}"), self.prefab())).collect();
         let object = |index: usize| {
-            let parent = (index + 1 < OBJECTS && self.one_in(4)).then(|| format!("o{}", index + 1 + self.below(OBJECTS - index - 1)));
-            (format!("o{index}"), json!({ "prefab": format!("p{}", self.below(4)), "parent": parent, "position": self.place(), "rotation": self.angles() }))
+            let parent = (index + 1 < OBJECTS && self.one_in(4))
+                .then(|| format!("o{}", index + 1 + self.below(OBJECTS - index - 1)));
+            (
+                format!("o{index}"),
+                json!({ "prefab": format!("p{}", self.below(4)), "parent": parent, "position": self.place(), "rotation": self.angles() }),
+            )
         };
         let objects: Map<_, _> = (0..OBJECTS).map(object).collect();
         json!({ "tick_rate": self.pick(&[60, 60, 7, 144]), "materials": { "m": {} }, "prefabs": prefabs, "objects": objects }).to_string()
@@ -148,13 +156,17 @@ impl Dice {
     fn command(&mut self) -> Command {
         let [object, other] = [(); 2].map(|()| format!("o{}", self.below(OBJECTS + 1)));
         let mut command = match self.below(20) {
-            0..=3 => json!({ "cmd": "execute", "action": self.pick(&VERBS), "target": self.one_in(3).then(|| self.pick(&TARGETS)), "instigator": other }),
+            0..=3 => {
+                json!({ "cmd": "execute", "action": self.pick(&VERBS), "target": self.one_in(3).then(|| self.pick(&TARGETS)), "instigator": other })
+            }
             4 | 5 => json!({ "cmd": "execute_tags", "tags": [self.tag()], "simulate": self.one_in(8) }),
             6 => json!({ "cmd": "interact", "instigator": other }),
             7 | 8 => json!({ "cmd": "stop", "immediate": self.one_in(2) }),
             9 | 10 => json!({ "cmd": "seek", "group": self.pick(&GROUPS), "time": self.pick(&[0.0, 0.07, 9.0]) }),
             11 => json!({ "cmd": "complete", "group": self.pick(&GROUPS) }),
-            12 => json!({ "cmd": "teleport", "position": self.place(), "rotation": self.one_in(2).then(|| self.angles()) }),
+            12 => {
+                json!({ "cmd": "teleport", "position": self.place(), "rotation": self.one_in(2).then(|| self.angles()) })
+            }
             13 => json!({ "cmd": "spawn", "prefab": format!("p{}", self.below(4)), "position": self.place() }),
             14 if self.one_in(2) => json!({ "cmd": "despawn" }),
             15 => json!({ "cmd": "veto", "group": self.pick(&VERBS), "on": self.one_in(3) }),

@@ -20,11 +20,21 @@ fn a_save_that_is_changed_or_cut_anywhere_is_refused_and_changes_nothing() {
         let mut changed = bytes.clone();
         changed[index] ^= 0x10;
         for damaged in [&changed[..], &bytes[..index]] {
-            assert!(simulation.load(shell.write("b.save", damaged).path("b.save")).unwrap_err().to_string().contains("b.save: "));
+            assert!(
+                simulation
+                    .load(shell.write("b.save", damaged).path("b.save"))
+                    .unwrap_err()
+                    .to_string()
+                    .contains("b.save: ")
+            );
         }
     }
     assert_eq!(simulation.hash(), hash);
-    shell.write("s.toml", YARD).write("b.save", &bytes[..99]).cuework(&["run", "s.toml", "--load", "b.save"]).expect(2, &["b.save: the save is damaged"]);
+    shell
+        .write("s.toml", YARD)
+        .write("b.save", &bytes[..99])
+        .cuework(&["run", "s.toml", "--load", "b.save"])
+        .expect(2, &["b.save: the save is damaged"]);
 }
 
 #[test]
@@ -32,7 +42,11 @@ fn a_newer_format_is_refused_by_name() {
     let shell = Shell::new();
     let mut bytes = save_of_yard(&shell);
     bytes[8] = 7;
-    shell.write("s.toml", YARD).write("b.save", bytes).cuework(&["run", "s.toml", "--load", "b.save"]).expect(2, &["b.save", "format version 7"]);
+    shell
+        .write("s.toml", YARD)
+        .write("b.save", bytes)
+        .cuework(&["run", "s.toml", "--load", "b.save"])
+        .expect(2, &["b.save", "format version 7"]);
 }
 
 #[test]
@@ -43,7 +57,11 @@ fn a_failed_save_leaves_the_old_file_whole() {
     // With no room for a single byte, every write fails.
     let script = r#"trap '' XFSZ; ulimit -f 0; exec "$0" run s.toml --save a.save"#;
     let mut command = std::process::Command::new("sh");
-    let output = command.args(["-c", script, env!("CARGO_BIN_EXE_cuework")]).current_dir(shell.write("s.toml", YARD).path("")).output().unwrap();
+    let output = command
+        .args(["-c", script, env!("CARGO_BIN_EXE_cuework")])
+        .current_dir(shell.write("s.toml", YARD).path(""))
+        .output()
+        .unwrap();
     assert!(String::from_utf8_lossy(&output.stderr).contains("a.save: cannot write the save"));
     assert_eq!((output.status.code(), shell.read("a.save")), (Some(2), old));
     assert_eq!(std::fs::read_dir(shell.path("")).unwrap().count(), 2, "no temporary file is left");
@@ -52,7 +70,8 @@ fn a_failed_save_leaves_the_old_file_whole() {
 #[test]
 fn a_save_opens_in_a_patched_level_by_name() {
     let shell = Shell::new();
-    let mut old = simulation(&format!("{YARD}[objects.safe]\nvars = {{ code = 1, tries = 0 }}\n[objects.rock]\n[objects.sign]"));
+    let mut old =
+        simulation(&format!("{YARD}[objects.safe]\nvars = {{ code = 1, tries = 0 }}\n[objects.rock]\n[objects.sign]"));
     for command in [
         r#"{"cmd":"execute","object":"cart"}"#,
         r#"{"cmd":"execute","object":"pump"}"#,
@@ -70,7 +89,8 @@ fn a_save_opens_in_a_patched_level_by_name() {
     let added = "[objects.fresh]\nprefab = 'cart'\non_start = ['!Go']\n[objects.safe]\nvars = { lit = true, code = 1 }\n[objects.rock]";
     let mut new = simulation(&format!("tick_rate = 120\n{added}\n{patched}"));
     new.load(shell.path("a.save")).unwrap();
-    let dropped: Vec<_> = run(&mut new, 0).iter().map(|event| format!("{} {}", event["object"], event["what"])).collect();
+    let dropped: Vec<_> =
+        run(&mut new, 0).iter().map(|event| format!("{} {}", event["object"], event["what"])).collect();
     assert_eq!(dropped, [r#""sign" "object""#, r#""safe" "variable tries""#, r#""pump" "group Run""#]);
     assert_eq!(query(&new, "cart")["nodes"]["Root"]["position"], json!([4.0, 0.0, 0.0]));
     assert_eq!(query(&new, "spare")["nodes"]["Flag"]["world_position"], json!([0.0, 1.0, 5.0]));
@@ -79,5 +99,8 @@ fn a_save_opens_in_a_patched_level_by_name() {
     assert_eq!(new.node_id("rock", "Root"), None);
     let events = run(&mut new, 60);
     assert_eq!((&events[0]["object"], &events[0]["event"]), (&json!("fresh"), &json!("action_started")));
-    assert_eq!((&events[2]["object"], &events[2]["tick"], &events[2]["event"]), (&json!("cart"), &json!(89), &json!("action_completed")));
+    assert_eq!(
+        (&events[2]["object"], &events[2]["tick"], &events[2]["event"]),
+        (&json!("cart"), &json!(89), &json!("action_completed"))
+    );
 }

@@ -26,13 +26,20 @@ fn a_wrong_expectation_fails_and_says_what_was_found() {
         ("{ ticks = [0, 2], object = 'box', path = 'nodes.#', min = 2 }", "found 1"),
         ("{ event = { event = 'spawned' }, count = 1 }", "found 0"),
     ] {
-        let outcome = Shell::new().write("t.toml", case(expect)).cuework(&["test", "t.toml"]).expect(1, &["1 case failed"]);
+        let outcome =
+            Shell::new().write("t.toml", case(expect)).cuework(&["test", "t.toml"]).expect(1, &["1 case failed"]);
         assert!(outcome.stdout.contains(found), "{}", outcome.stdout);
     }
 }
 
 #[test]
 fn a_case_that_could_not_fail_is_refused() {
-    Shell::new().write("t.toml", case("{ tick = 1, object = 'box' }")).cuework(&["test", "t.toml"]).expect(2, &["t.toml:5", "could not fail"]);
-    Shell::new().write("t.toml", case("{ tick = 9, object = 'box', null = false }")).cuework(&["test", "t.toml"]).expect(2, &["within the run"]);
+    Shell::new()
+        .write("t.toml", case("{ tick = 1, object = 'box' }"))
+        .cuework(&["test", "t.toml"])
+        .expect(2, &["t.toml:5", "could not fail"]);
+    Shell::new()
+        .write("t.toml", case("{ tick = 9, object = 'box', null = false }"))
+        .cuework(&["test", "t.toml"])
+        .expect(2, &["within the run"]);
 }

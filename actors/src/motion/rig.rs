@@ -330,8 +330,16 @@ impl Rig {
             }
             for (block, used) in lanes.blocks().filter(|_| glides) {
                 let parents = Transformx4::gather(block.parents.map(|parent| &poses[parent.get()]));
-                for (&slot, world) in block.slots.iter().zip(&parents.then(&block.evaluate(tick)).scatter()).take(used)
-                {
+                let (locals, uneven) = (block.evaluate(tick), parents.uneven_lanes());
+                let mut worlds = parents.then(&locals).scatter();
+                if uneven != 0 {
+                    for (lane, local) in locals.scatter().iter().enumerate().filter(|(lane, _)| uneven >> lane & 1 == 1)
+                    {
+                        let parent = poses[block.parents[lane].get()].transform();
+                        worlds[lane] = Pose::new(NodeId(0), 0, &parent.then(&local.transform()));
+                    }
+                }
+                for (&slot, world) in block.slots.iter().zip(&worlds).take(used) {
                     changes.write(&mut poses[slot.get()], slot, world);
                 }
             }

@@ -63,6 +63,13 @@ impl Transformx4 {
         from_fn(|lane| bytemuck::cast(thirds.map(|third| third[lane])))
     }
 
+    /// A bit for each lane whose scale is uneven, which [`Transformx4::then`] does not allow for.
+    #[inline(always)]
+    pub fn uneven_lanes(&self) -> u32 {
+        let [x, y, z] = self.scale;
+        (x.simd_ne(y) | x.simd_ne(z)).to_bitmask()
+    }
+
     /// Takes a child's pose from this space to the one around it.
     #[inline(always)]
     pub fn then(&self, child: &Self) -> Self {

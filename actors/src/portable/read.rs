@@ -5,8 +5,8 @@ use std::sync::Arc;
 use cuework_config::model::DeltaSpace;
 use cuework_config::tag::{Address, Tag};
 use cuework_config::{
-    CycleIndex, Glow, GroupDef, Timing, GroupIndex, Instance, Look, MaterialId, Name, NodeIndex, Placement, Scene, StateId, Template,
-    Tick, Time, Transform, Var,
+    CycleIndex, Glow, GroupDef, GroupIndex, Instance, Look, MaterialId, Name, NodeIndex, Placement, Scene, StateId,
+    Template, Tick, Time, Timing, Transform, Var,
 };
 use glam::{Quat, Vec3};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -291,7 +291,8 @@ impl<'a> Reader<'a> {
         }
         group.tracks.sort_by_key(|track| (track.action, track.node));
         group.is_serial = group.tracks.iter().any(|track| track.node.object != id);
-        group.retimed = self.timing(saved, def).or_else(|| retime(def, &group.tracks, template, self.scene.rate)).map(Box::new);
+        group.retimed =
+            self.timing(saved, def).or_else(|| retime(def, &group.tracks, template, self.scene.rate)).map(Box::new);
         group.instigator = saved.instigator.as_ref().and_then(|name| self.id(name));
         group.playback = saved.started.map_or(Playback::Resting(self.time(saved.time)), |started| {
             Playback::Playing(self.clock(started, saved, def.ramp_in))

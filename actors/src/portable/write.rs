@@ -171,10 +171,11 @@ impl Writer<'_> {
         };
         let tracks: Vec<_> = group.tracks.iter().filter_map(track).collect();
         let def = template.group(group.index);
-        let timing = (def.has_speed_limits && tracks.len() < group.tracks.len()).then(|| group.timing(def)).map(|timing| {
-            let times = timing.times.iter().map(|times| times.iter().map(|time| time.0).collect());
-            (timing.lap.map_or(0, |lap| lap.start.0), times.collect())
-        });
+        let timing =
+            (def.has_speed_limits && tracks.len() < group.tracks.len()).then(|| group.timing(def)).map(|timing| {
+                let times = timing.times.iter().map(|times| times.iter().map(|time| time.0).collect());
+                (timing.lap.map_or(0, |lap| lap.start.0), times.collect())
+            });
         format::Run {
             group: template.verb_name(Verb::Group(group.index)).to_string(),
             target: group.target().map(|of| target(of, template)),
@@ -183,7 +184,7 @@ impl Writer<'_> {
             coast,
             instigator: group.instigator.and_then(|id| self.name(id)),
             tracks,
- timing,
+            timing,
         }
     }
 

@@ -21,7 +21,7 @@ pub struct Event {
 }
 
 /// What happened. A `group` is a run's key: the group's name, and after a colon any target that it was given.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema, strum::IntoStaticStr)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema, strum::IntoStaticStr, strum::VariantNames)]
 #[serde(tag = "event", rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
@@ -93,6 +93,10 @@ pub enum EventKind {
 }
 
 impl EventKind {
+    /// Every [`EventKind::name`].
+    #[doc(hidden)]
+    pub const NAMES: &[&str] = <Self as strum::VariantNames>::VARIANTS;
+
     /// Its `event` in JSON, such as `action_started`.
     pub fn name(&self) -> &'static str {
         self.into()

@@ -29,16 +29,17 @@ impl Scheduler {
     }
 
     fn run_held(&mut self, Held { to, instigator, errand, cause }: Held) {
-        let Some(owner) = self.stage.get(to) else { return };
         self.out.cause = cause;
         let mut desk = Desk { stage: &self.stage, out: &mut self.out, cascade: &mut self.cascade };
         match errand {
+            // These outlive their owner, so that a pickup can despawn itself and still pay.
             Errand::Command(command) => {
-                for bound in desk.bind(&command, owner, instigator) {
+                for bound in desk.bind(&command, to, instigator) {
                     self.run_command(&bound, instigator, cause);
                 }
             }
             errand => {
+                let Some(owner) = desk.stage.get(to) else { return };
                 desk.errand(errand, owner, instigator);
                 self.deliver_all();
             }

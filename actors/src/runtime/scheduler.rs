@@ -174,10 +174,7 @@ impl Scheduler {
             let template = family.object.template(&self.stage.scene);
             family.object.extras().gaze.hold.is_none() && family.groups.iter().all(|group| !group.is_ending(template))
         };
-        let mut families = self.stage.active.iter().flat_map(|&index| self.stage.shard(index).families());
-        self.held.iter().all(is_quiet) && families.all(is_at_rest) && {
-            self.serial_alarms.is_empty()
-                || self.stage.shards.iter().flatten().flat_map(|shard| shard.families()).all(is_at_rest)
-        }
+        self.held.iter().all(is_quiet)
+            && self.stage.shards.iter().flatten().flat_map(|shard| shard.families()).all(is_at_rest)
     }
 }

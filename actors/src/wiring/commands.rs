@@ -36,7 +36,7 @@ fn position<T>(table: &Table<T>, name: &Name, owner: Resident<'_>, what: &str) -
 
 impl Desk<'_> {
     /// A keyframe's command, once for each object that its `object` addresses.
-    pub fn bind(&self, command: &Command, owner: Resident<'_>, instigator: Option<ObjectId>) -> Vec<Command> {
+    pub fn bind(&self, command: &Command, owner: ObjectId, instigator: Option<ObjectId>) -> Vec<Command> {
         let address = command
             .object()
             .filter(|name| name.as_str().starts_with(['#', '%']))
@@ -95,10 +95,7 @@ impl Desk<'_> {
 
     fn execute_tags(&mut self, execute: &command::ExecuteTags, owner: Resident<'_>, caller: Caller) -> Outcome {
         for text in &execute.tags {
-            let tag = Tag::parse(text).map_err(|error| error.marked(text))?;
-            if tag.clauses.is_empty() {
-                return Err(format!("the tag `{text}` has no verb; begin it with one, as in `!Open`"));
-            }
+            let tag = Tag::parse(text).and_then(Tag::runnable).map_err(|error| error.marked(text))?;
             self.out.send(owner.id, Request::Tag { tag: Arc::new(tag), target: None, caller });
         }
         Ok(())

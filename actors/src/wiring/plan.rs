@@ -36,10 +36,10 @@ impl Plan {
             match action.target.as_ref().or(target.map(|target| &target.address)) {
                 None => plan.claims.push(claim(owner.id.node(NodeIndex::ROOT))),
                 Some(address) => match address.split_delegation() {
-                    Some((delegates, _)) => plan.delegates |= !objects(stage, owner, &delegates, caller).is_empty(),
+                    Some((delegates, _)) => plan.delegates |= !objects(stage, owner.id, &delegates, caller).is_empty(),
                     None => plan
                         .claims
-                        .extend(resolve(stage, owner, address, caller).iter().map(|found| claim(found.node()))),
+                        .extend(resolve(stage, owner.id, address, caller).iter().map(|found| claim(found.node()))),
                 },
             }
         }
@@ -47,8 +47,10 @@ impl Plan {
             let mut taken = FxHashSet::default();
             plan.claims.iter_mut().rev().for_each(|claim| claim.drives = claim.drives && taken.insert(claim.node));
         }
-        plan.anchor =
-            def.offset_target.as_ref().and_then(|address| Some(resolve(stage, owner, address, caller).first()?.node()));
+        plan.anchor = def
+            .offset_target
+            .as_ref()
+            .and_then(|address| Some(resolve(stage, owner.id, address, caller).first()?.node()));
         plan
     }
 

@@ -31,8 +31,8 @@ impl Match {
 }
 
 /// The matches of a path, by object and then by node, in the order declared.
-fn follow(stage: &Stage, owner: Resident<'_>, hops: &[Hop], caller: Caller) -> Matches {
-    let mut matches: Matches = smallvec![Match::whole(owner.id)];
+fn follow(stage: &Stage, owner: ObjectId, hops: &[Hop], caller: Caller) -> Matches {
+    let mut matches: Matches = smallvec![Match::whole(owner)];
     for (index, hop) in hops.iter().enumerate() {
         let mut next = Matches::new();
         match &hop.scope {
@@ -50,7 +50,7 @@ fn follow(stage: &Stage, owner: Resident<'_>, hops: &[Hop], caller: Caller) -> M
             }
             scope => {
                 for from in matches {
-                    let Some(at) = (if from.object == owner.id { Some(owner) } else { stage.get(from.object) }) else {
+                    let Some(at) = stage.get(from.object) else {
                         continue;
                     };
                     let this = if index == 0 { caller.anchor } else { from.node().node };
@@ -95,14 +95,14 @@ fn is_negated(test: &Test) -> bool {
 }
 
 /// The matches of a target that pass its filter.
-pub(super) fn resolve(stage: &Stage, owner: Resident<'_>, address: &Address, caller: Caller) -> Matches {
+pub(super) fn resolve(stage: &Stage, owner: ObjectId, address: &Address, caller: Caller) -> Matches {
     let mut matches = follow(stage, owner, &address.hops, caller);
     matches.retain(|found| address.test.as_ref().is_none_or(|test| fits(stage, *found, test) != is_negated(test)));
     matches
 }
 
 /// The objects among the matches of a target, each once.
-pub(super) fn objects(stage: &Stage, owner: Resident<'_>, address: &Address, caller: Caller) -> Vec<ObjectId> {
+pub(super) fn objects(stage: &Stage, owner: ObjectId, address: &Address, caller: Caller) -> Vec<ObjectId> {
     let mut objects: Vec<_> = resolve(stage, owner, address, caller).iter().map(|found| found.object).collect();
     objects.dedup();
     objects
@@ -112,13 +112,13 @@ pub(super) fn objects(stage: &Stage, owner: Resident<'_>, address: &Address, cal
 pub(crate) fn holds(stage: &Stage, owner: Resident<'_>, gate: &Gate, caller: Caller) -> bool {
     match &gate.condition {
         Condition::Any(Address { hops, test }) => {
-            let matches = follow(stage, owner, hops, caller);
+            let matches = follow(stage, owner.id, hops, caller);
             test.as_ref().map_or(!matches.is_empty(), |test| {
                 matches.iter().any(|&found| fits(stage, found, test)) != is_negated(test)
             })
         }
         Condition::All(Address { hops, test }) => {
-            let matches = follow(stage, owner, hops, caller);
+            let matches = follow(stage, owner.id, hops, caller);
             !matches.is_empty()
                 && test.iter().all(|test| matches.iter().all(|&found| fits(stage, found, test) != is_negated(test)))
         }

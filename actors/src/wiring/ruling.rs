@@ -48,7 +48,7 @@ pub(super) fn delegate(
     call: &Call,
 ) -> Option<Result<Vec<(ObjectId, Call)>, Refusal>> {
     let (address, rest) = call.target.as_ref()?.split_delegation()?;
-    let delegates = objects(stage, owner, &address, call.caller);
+    let delegates = objects(stage, owner.id, &address, call.caller);
     let (origin, reach) = (owner.world(NodeIndex::ROOT).position, owner.template.remote_max_distance);
     let (target, caller) = (rest.map(Arc::new), call.caller);
     let hand_on = |to: ObjectId| {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::Compiler;
 use super::lint::Mentions;
 use crate::doc::{At, Decoder, Doc, fields_of};
+use crate::limits::MAX_VAR_BYTES;
 use crate::model::{self, Collapse, ProximityShape};
 use crate::{
     Code, Detect, Keyboard, MaterialId, Name, Pattern, Placement, Problem, Rule, Span, Template, TemplateId, Zone,
@@ -43,6 +44,15 @@ pub(super) fn build(compiler: &mut Compiler<'_>, doc: &Doc, prefab: Option<&Name
     builder.points(&node_tags);
     builder.template.on_start = builder.tags(&spec.on_start, &at.key("on_start"));
     builder.compiler.require(spec.remote_max_distance >= 0.0, &at, "remote_max_distance", "0 or more metres");
+    for (name, value) in &spec.vars {
+        let fits = !matches!(value, crate::Var::Text(text) if text.len() > MAX_VAR_BYTES);
+        builder.compiler.require(
+            fits,
+            &at.key("vars"),
+            name.as_str(),
+            &format!("at most {MAX_VAR_BYTES} bytes of text"),
+        );
+    }
     builder.keyboard(&at);
     builder.zone(&at.key("proximity"));
     builder.interactor(&at.key("interactor"));

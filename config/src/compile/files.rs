@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::doc::{Decoder, Doc, Entry, Value, parse_json, parse_toml};
 use crate::limits::{MAX_CHAIN, SCENE_VERSION};
-use crate::{Assets, Bundle, Code, Fault, Problem, Sources, Span, join_path};
+use crate::{Assets, Bundle, Code, Fault, Faults, Problem, Sources, Span, join_path};
 
 /// The top-level tables whose keys are names. Two files may add to one, but not define the same name.
 const NAMED_SECTIONS: [&str; 3] = ["objects", "prefabs", "materials"];
@@ -27,7 +27,7 @@ impl<'a> Files<'a> {
     }
 
     /// Gives nothing if a file is missing or unreadable, since what it declares would be reported missing too.
-    pub fn read_scene(&mut self, problems: &mut Vec<Problem>) -> Result<Option<Doc>, Fault> {
+    pub fn read_scene(&mut self, problems: &mut Vec<Problem>) -> Result<Option<Doc>, Faults> {
         let path = self.bundle.entry.clone();
         let bytes = self.assets.read(&path).map_err(|error| {
             let help = "check the path; a scene is a TOML or JSON file";

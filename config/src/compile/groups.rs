@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::builder::Builder;
-use crate::doc::{At, Doc, Entry, Value};
+use crate::doc::{At, Value};
 use crate::model::{self, OffsetMode, Repeat};
-use crate::tag::{Address, Gate, split_label};
+use crate::tag::{Address, split_label};
 use crate::{
-    ActionDef, Code, Command, Curve, CycleDef, Dress, Easing, FollowUp, GroupDef, GroupIndex, Key, Mark, Name,
-    Placement, Stance, StateDef, StateIndex, Step, StepWork, Time, Timing, suggest,
+    ActionDef, Code, Curve, CycleDef, Dress, Easing, FollowUp, GroupDef, GroupIndex, Key, Mark, Name, Placement,
+    Stance, StateDef, StateIndex, Step, StepWork, Time, Timing, suggest,
 };
 
 const SPECIAL_KEYS: [(&str, Mark); 6] = [
@@ -128,7 +128,7 @@ impl Builder<'_, '_> {
             has_speed_limits: actions.iter().flat_map(|action| &action.keys).any(is_limited),
             actions,
             timing,
-            gates: self.gates(&spec.gates, &at.key("gates"), Some(index)) as Vec<Gate>,
+            gates: self.gates(&spec.gates, &at.key("gates"), Some(index)),
             easing: Easing {
                 curve: spec.easing,
                 parameter: if spec.easing == Curve::Step { steps as f32 } else { exponent },
@@ -219,58 +219,6 @@ impl Builder<'_, '_> {
         let help = suggest(name.as_str(), known, "declare it in `states`");
         self.refuse(Code::UnknownName, at.span(), format!("this object has no state `{name}`"), help);
         None
-    }
-
-    fn command(&mut self, written: &Doc) -> Option<Arc<Command>> {
-        let mut doc = written.clone();
-        let lacks_object =
-            doc.get("object").is_none() && doc.get("cmd").and_then(Doc::as_str).is_some_and(Command::needs_object);
-        if let (true, Value::Table(entries)) = (lacks_object, &mut doc.value) {
-            let doc = Doc { span: written.span, value: Value::Text("#Self".into()) };
-            entries.push(Entry { key: "object".into(), key_span: written.span, doc });
-        }
-        let command = Command::decode(&doc, &[], &mut self.compiler.problems)?;
-        let at = At::new(&doc);
-        if command.is_read() {
-            self.refuse(
-                Code::BadValue,
-                doc.span,
-                "nothing would see the answer to this read",
-                "remove it from the keyframe",
-            );
-        }
-        if let Some(key) = command.absurd_field() {
-            self.compiler.require(false, &at, key, "finite numbers between -1e9 and 1e9");
-        }
-        if let Some(object) = command.object().filter(|object| object.as_str().starts_with(['#', '%'])) {
-            self.address(object.as_str(), &at.key("object"));
-        }
-        match &command {
-            Command::Execute(execute) => {
-                self.mentions.foreign_verbs.extend(execute.action.clone().map(|verb| (verb, None, doc.span)));
-                execute.target.iter().for_each(|target| drop(self.parsed(Address::parse(target), &at.key("target"))));
-            }
-            Command::ExecuteTags(execute) => {
-                for (index, text) in execute.tags.iter().enumerate() {
-                    let tag =
-                        self.parsed(crate::tag::Tag::parse(text), &at.key("tags").item(index)).unwrap_or_default();
-                    self.mentions
-                        .foreign_verbs
-                        .extend(tag.clauses.iter().map(|clause| (clause.verb.clone(), None, doc.span)));
-                }
-            }
-            Command::SetVar(set) if lacks_object && !self.spec.vars.contains_key(&set.name) => {
-                let help = suggest(set.name.as_str(), self.spec.vars.keys().map(Name::as_str), "declare it in `vars`");
-                self.refuse(
-                    Code::UnknownName,
-                    at.key("name").span(),
-                    format!("this object has no variable `{}`", set.name),
-                    help,
-                );
-            }
-            _ => {}
-        }
-        Some(Arc::new(command))
     }
 
     pub fn cycles(&mut self, at: &At<'_>) {

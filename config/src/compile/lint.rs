@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::doc::At;
-use crate::tag::{Address, Condition, Gate, Phase, Scope, Special, StateTest, Test};
+use crate::tag::{Address, Comparison, Condition, Gate, Phase, Scope, Special, StateTest, Test};
 use crate::{
     ActionDef, Code, GroupDef, GroupIndex, Mark, Name, NodeIndex, Pattern, Problem, Scene, Span, Stance, Template,
     suggest,
@@ -19,6 +19,9 @@ pub(super) struct Mentions {
     /// Verbs that run on the objects at an address, or on any object.
     pub foreign_verbs: Vec<(Name, Option<Address>, Span)>,
     pub object_tags: Vec<(Pattern, Span)>,
+    /// Whether a keyframe's command gives another object a target that leaves it.
+    pub has_foreign_commands: bool,
+    pub prefabs: Vec<(Name, Span)>,
     pub state_spans: Vec<Span>,
     pub group_spans: Vec<Span>,
     /// Those that one template is enough to find.
@@ -58,10 +61,22 @@ impl Mentions {
                 && !a.negated
                 && if b.negated { a.state == b.state && covers } else { is_one_node && a.state != b.state }
         };
-        let tests: Vec<_> = gates.iter().filter_map(|gate| Some((gate, state_test(gate)?))).take(64).collect();
-        let mut pairs = tests.iter().flat_map(|a| tests.iter().map(move |b| (a, b)));
-        if let Some((a, b)) = pairs.find(|(a, b)| exclude(a.1, b.1)) {
-            let problem = Problem::new(Code::NeverPasses, span, format!("`{}` and `{}` never hold together", a.0, b.0));
+        let own_value = |gate: &Gate| match gate.address()? {
+            Address { hops, test: Some(Test::Var(test)) }
+                if hops.is_empty() && test.comparison == Comparison::Equal =>
+            {
+                Some((test.name.clone(), test.value.parse::<f64>().map_err(|_| test.value.to_lowercase())))
+            }
+            _ => None,
+        };
+        let clash = |&(a, b): &(&Gate, &Gate)| {
+            (&a.condition, &b.condition) == (&Condition::Front, &Condition::Back)
+                || state_test(a).zip(state_test(b)).is_some_and(|(a, b)| exclude(a, b))
+                || own_value(a).zip(own_value(b)).is_some_and(|(a, b)| a.0 == b.0 && a.1 != b.1)
+        };
+        let gates = &gates[..gates.len().min(64)];
+        if let Some((a, b)) = gates.iter().flat_map(|a| gates.iter().map(move |b| (a, b))).find(clash) {
+            let problem = Problem::new(Code::NeverPasses, span, format!("`{a}` and `{b}` never hold together"));
             self.warnings.push(problem.help("every gate in a list must pass, so remove one"));
         }
     }
@@ -81,7 +96,7 @@ impl Mentions {
         let mut drivers = FxHashMap::default();
         for action in group.actions.iter().filter(|action| action.drives) {
             let own = match &action.target {
-                Some(target) if target.test.is_some() => continue,
+                Some(target) if target.test.is_some() || target.split_delegation().is_some() => continue,
                 Some(target) => own_nodes(template, target).ok_or_else(|| vec![target.to_string()]),
                 None => Ok(vec![NodeIndex::ROOT]),
             };
@@ -123,16 +138,23 @@ struct Linter<'a> {
 }
 
 pub(super) fn warnings(scene: &Scene, mentions: &[Mentions]) -> Vec<Problem> {
+    // A verb that is handed on with a foreign target may give any object's states to another.
+    let is_foreign = |mention: &&Mention| matches!(mention.role, Role::Target) && mention.address.leaves_object();
+    let rests = mentions
+        .iter()
+        .flat_map(|all| &all.addresses)
+        .filter(is_foreign)
+        .filter_map(|mention| mention.address.split_delegation()?.1);
+    let all_roam =
+        mentions.iter().any(|all| all.has_foreign_commands) || rests.into_iter().any(|rest| rest.leaves_object());
     let mut roaming = indexmap::IndexSet::new();
     for (template, mentions) in scene.templates.iter().zip(mentions) {
-        let drives_others = |mention: &Mention| {
-            matches!(mention.role, Role::Target)
-                && mention.address.leaves_object()
-                && mention.address.split_delegation().is_none()
-        };
-        if mentions.addresses.iter().any(drives_others) {
+        if all_roam
+            || mentions.addresses.iter().filter(is_foreign).any(|mention| mention.address.split_delegation().is_none())
+        {
             let actions = template.groups.values().flat_map(|group| &group.actions);
-            roaming.extend(actions.filter_map(|action| end_state(template, action)));
+            let may_leave = actions.filter(|action| action.target.as_ref().is_none_or(|target| target.leaves_object()));
+            roaming.extend(may_leave.filter_map(|action| end_state(template, action)));
         }
     }
     let mut linter =
@@ -143,6 +165,12 @@ pub(super) fn warnings(scene: &Scene, mentions: &[Mentions]) -> Vec<Problem> {
         mentions.addresses.iter().for_each(|mention| linter.address(template, mention));
         for (pattern, span) in &mentions.object_tags {
             linter.tag_exists(pattern, *span);
+        }
+        for (prefab, span) in mentions.prefabs.iter().filter(|(prefab, _)| !scene.prefabs.contains_key(prefab)) {
+            let help = suggest(prefab.as_str(), scene.prefabs.keys().map(Name::as_str), "declare it under `[prefabs]`");
+            linter
+                .warnings
+                .push(Problem::new(Code::NoMatch, *span, format!("there is no prefab `{prefab}`")).help(help));
         }
         for (verb, address, span) in &mentions.foreign_verbs {
             let is_missing = match address.as_ref().map(|address| linter.owners(template, address)) {
@@ -212,7 +240,8 @@ impl<'a> Linter<'a> {
             }
         }
         // A group cannot be what first satisfies its own gate.
-        let gated = if let (Role::Gate(group), false) = (role, address.leaves_object()) { *group } else { None };
+        let is_wanted = matches!(&address.test, Some(Test::State(test)) if !test.negated) && !address.leaves_object();
+        let gated = if let (Role::Gate(group), true) = (role, is_wanted) { *group } else { None };
         let (mut owners, hops) = self.owners(own, address);
         let key = address.leaves_object().then(|| address.to_string());
         let known = key.as_ref().and_then(|key| self.verdicts.get(key).copied());
@@ -223,7 +252,7 @@ impl<'a> Linter<'a> {
                     _ if nodes.is_empty() => false,
                     None => true,
                     Some(Test::Var(test)) => owner.vars.get(&test.name).is_some_and(|var| test.compare(var).is_some()),
-                    Some(Test::State(test)) => self.can_occur(owner, &nodes, &test.state, gated),
+                    Some(Test::State(test)) => self.can_occur(owner, &nodes, test, gated),
                 }
             })
         });
@@ -253,18 +282,20 @@ impl<'a> Linter<'a> {
         self.warnings.push(Problem::new(code, *span, format!("`{address}` {cause}")).help(help));
     }
 
-    fn can_occur(&self, owner: &Template, nodes: &[NodeIndex], state: &Pattern, except: Option<GroupIndex>) -> bool {
+    fn can_occur(&self, owner: &Template, nodes: &[NodeIndex], test: &StateTest, except: Option<GroupIndex>) -> bool {
         let groups = owner.groups.values().enumerate().filter(|(index, _)| except != Some(GroupIndex::at(*index)));
+        // A loop never arrives.
+        let groups = groups.filter(|(_, group)| test.phase != Phase::Settled || group.timing.lap.is_none());
         let may_drive = |action: &&ActionDef| {
             let driven = action.target.as_ref().and_then(|target| own_nodes(owner, target));
             driven.is_none_or(|driven| driven.iter().any(|node| nodes.contains(node)))
         };
-        let ends = groups
-            .flat_map(|(_, group)| &group.actions)
-            .filter(may_drive)
-            .filter_map(|action| end_state(owner, action));
+        let actions = groups.flat_map(|(_, group)| &group.actions).filter(may_drive);
+        let goes_back = !self.roaming.is_empty()
+            || actions.clone().any(|action| matches!(action.end, Some(Stance::Zero | Stance::Start)));
         let initial = nodes.iter().filter_map(|&node| owner.node(node).initial_state).map(|id| self.scene.state(id));
-        initial.chain(ends).chain(self.roaming.iter().copied()).any(|name| state.matches(name))
+        let ends = actions.filter_map(|action| end_state(owner, action)).chain(self.roaming.iter().copied());
+        initial.filter(|_| test.phase != Phase::Moving || goes_back).chain(ends).any(|name| test.state.matches(name))
     }
 
     /// Warns of a state or group that no object uses. A prefab's counts as used if any one instance uses it.

@@ -1,6 +1,7 @@
 //! Files to a [`Scene`]: read and merge them, build each distinct kind of object once, then look the whole over.
 
 mod builder;
+mod commands;
 mod files;
 mod groups;
 mod lint;

@@ -87,7 +87,19 @@ fn section<'a>(scene: &'a Doc, key: &str, problems: &mut Vec<Problem>) -> &'a [E
             problems.push(Problem::new(Code::BadValue, *key_span, "a name cannot be empty").help("give it one"));
         }
     }
+    section.doc.entries().iter().for_each(|entry| check_root(&entry.doc, problems));
     section.doc.entries()
+}
+
+/// Refuses a key that is written both on an object and on its `nodes.Root`, which are one node.
+fn check_root(object: &Doc, problems: &mut Vec<Problem>) {
+    let root = object.get("nodes").and_then(|nodes| nodes.entries().iter().find(|node| node.key == "Root"));
+    for Entry { key, key_span, .. } in root.into_iter().flat_map(|root| root.doc.entries()) {
+        if object.get(key.as_str()).is_some() {
+            let problem = Problem::new(Code::Duplicate, *key_span, format!("Root's `{key}` is also set on the object"));
+            problems.push(problem.help("keep one: node keys on an object belong to its Root"));
+        }
+    }
 }
 
 /// Equal for objects that compile alike. The file counts, because paths are relative to it.
@@ -117,7 +129,12 @@ impl Library<'_> {
             problems.push(refuse(Code::UnknownName, format!("there is no prefab `{name}`")).help(help));
             return None;
         };
-        if chain.contains(&name) || chain.len() > MAX_CHAIN {
+        if chain.len() > MAX_CHAIN {
+            let message = format!("prefabs build on each other more than {MAX_CHAIN} deep");
+            problems.push(refuse(Code::Limit, message).help("declare each prefab before those that build on it"));
+            return None;
+        }
+        if chain.contains(&name) {
             let names: Vec<_> = chain.iter().chain([&name]).map(Name::as_str).collect();
             let message = format!("prefabs build on each other without end: {}", names.join(" → "));
             problems.push(refuse(Code::Cycle, message).help("remove `prefab` from one of them"));

@@ -18,7 +18,8 @@ impl Builder<'_, '_> {
         }
         for on_node in tags.chunk_by(|a, b| a.0 == b.0) {
             let clauses: Vec<_> = on_node.iter().flat_map(|(_, tag, _)| &tag.clauses).cloned().collect();
-            if !clauses.is_empty() {
+            if let Some((_, first, doc)) = on_node.iter().find(|(_, tag, _)| !tag.clauses.is_empty()) {
+                self.parsed(first.clone().runnable(), &At::new(doc));
                 self.add_point(on_node[0].0, &clauses, tags);
             }
         }

@@ -19,11 +19,7 @@ impl Builder<'_, '_> {
 
     /// A tag that is there to be run. Spaces may stand for parts of the string at `at` that are not the tag's.
     pub fn tag(&mut self, text: &str, at: &At<'_>) -> Option<Arc<Tag>> {
-        let tag = self.parsed(Tag::parse(text), at)?;
-        if tag.clauses.is_empty() {
-            self.refuse(Code::BadTag, at.span(), format!("`{text}` has no verb"), "begin it with one, as in `!Open`");
-            return None;
-        }
+        let tag = self.parsed(Tag::parse(text).and_then(Tag::runnable), at)?;
         self.check_tag(&tag, at);
         Some(Arc::new(tag))
     }

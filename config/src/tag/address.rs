@@ -177,7 +177,7 @@ pub(super) const SIGNS: [char; 9] = ['@', '%', '#', '^', '|', '/', ':', '{', '}'
 impl Address {
     /// Parses an address that stands alone, such as an action's `target`.
     pub fn parse(text: &str) -> Result<Self, TagError> {
-        parse_alone(text, |word| Self::parse_word(word)?.as_target())
+        parse_alone(text, |word| Self::parse_word(word)?.into_target())
     }
 
     /// `#Self`.
@@ -200,7 +200,7 @@ impl Address {
     }
 
     /// Refuses what only a gate may have.
-    pub(super) fn as_target(self) -> Result<Self, Mistake> {
+    pub(super) fn into_target(self) -> Result<Self, Mistake> {
         match self.test {
             Some(Test::Var(_)) if self.hops.is_empty() => Err(("is a gate, not a target", "put `?` before it")),
             _ => Ok(self),
@@ -251,7 +251,10 @@ impl Hop {
                 Scope::Special(known.ok_or(("names no special target", help))?.0)
             }
             _ => {
-                return Err(("has a sign out of place", "start each hop with `@`, `%` or `#`, as in `%Lift^@Platform`"));
+                return Err((
+                    "has a sign out of place",
+                    "start each hop with `@`, `%` or `#`, as in `%Lift^@Platform`",
+                ));
             }
         };
         let mut bone = None;

@@ -109,9 +109,6 @@ impl Tag {
         for (index, (range, word)) in tokens(text).enumerate() {
             let fail = |mistake| TagError::new(text, range.clone(), mistake);
             match (Token::parse(word, index == 0).map_err(fail)?, clauses.last_mut()) {
-                (Token::Verb(Flow::Extension, _), None) => {
-                    return Err(fail(("has no verb before it", "`+` follows a `!` or `>` verb in the same tag")));
-                }
                 (Token::Verb(flow, verb), _) => clauses.push(Clause { flow, verb, targets: vec![], gates: vec![] }),
                 (Token::Address(address), Some(clause)) => clause.targets.push(Arc::new(address)),
                 (Token::Gate(gate), Some(clause)) => clause.gates.push(gate),
@@ -127,6 +124,16 @@ impl Tag {
         }
         tag.clauses = clauses.into_iter().map(Arc::new).collect();
         Ok(tag)
+    }
+
+    /// Refuses a tag that cannot be run by itself. On a node it may only name, or extend the tag before it.
+    pub fn runnable(self) -> Result<Self, TagError> {
+        let mistake = match self.clauses.first().map(|clause| clause.flow) {
+            None => ("has no verb", "begin it with one, as in `!Open`"),
+            Some(Flow::Extension) => ("has no verb to extend", "`+` follows a `!` or `>` verb"),
+            Some(_) => return Ok(self),
+        };
+        Err(TagError::new(&self.text, 0..self.text.len(), mistake))
     }
 
     /// The clauses that run when the `choice`th `>` verb is chosen.

@@ -61,9 +61,9 @@ impl Token {
             Some('?') => Self::Gate(Gate::parse_word(rest)?),
             Some('$') => Self::Offset(offset(rest)?),
             Some('#') if rest.eq_ignore_ascii_case("unique") => Self::Unique,
-            Some('@' | '%' | '#' | '^' | ':') => Self::Address(Address::parse_word(word)?.as_target()?),
+            Some('@' | '%' | '#' | '^' | ':') => Self::Address(Address::parse_word(word)?.into_target()?),
             _ if is_first => Self::Verb(Flow::Always, plain_name(word)?),
-            _ => Self::Address(Address::parse_word(word)?.as_target()?),
+            _ => Self::Address(Address::parse_word(word)?.into_target()?),
         })
     }
 }

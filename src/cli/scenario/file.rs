@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use cuework::command::Query;
-use cuework::{Command, Error, FileError, Tick};
+use cuework::{Command, Error, EventKind, FileError, Tick};
 use cuework_config::doc::{Decoder, Doc, parse_toml};
-use cuework_config::{Code, Faults, Problem, ScriptLine, Sources};
+use cuework_config::{Code, Faults, Problem, ScriptLine, Sources, suggest};
 use cuework_io::Folder;
 use serde::Deserialize;
 use serde_json::Value;
@@ -135,6 +135,10 @@ fn case(doc: &Doc, problems: &mut Vec<Problem>) -> Option<Case> {
 fn expectation(doc: &Doc, last_tick: Tick, problems: &mut Vec<Problem>) -> Option<Expectation> {
     if doc.get("event").is_some() {
         let WrittenEvent { event, at, count, between } = Decoder::default().decode(doc, "expect", problems)?;
+        if let Some(kind) = event.get("event").and_then(Value::as_str).filter(|kind| !EventKind::NAMES.contains(kind)) {
+            let help = suggest(kind, EventKind::NAMES.iter().copied(), "`cuework schema event` lists the events");
+            return require(None, doc, (&format!("there is no event `{kind}`"), &help), problems);
+        }
         let expectation = (at.is_some() || count.is_some()).then_some(Expectation::Events {
             fields: event.into(),
             at,

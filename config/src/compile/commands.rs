@@ -1,0 +1,102 @@
+//! The commands of keyframes.
+
+use std::sync::Arc;
+
+use super::builder::Builder;
+use crate::doc::{At, Doc, Entry, Value};
+use crate::tag::{Address, Tag};
+use crate::{Code, Command, Name, suggest};
+
+impl Builder<'_, '_> {
+    pub fn command(&mut self, written: &Doc) -> Option<Arc<Command>> {
+        let mut doc = written.clone();
+        let needs_object = doc.get("cmd").and_then(Doc::as_str).is_some_and(Command::needs_object);
+        if let (true, Value::Table(entries)) = (needs_object && written.get("object").is_none(), &mut doc.value) {
+            let doc = Doc { span: written.span, value: Value::Text("#Self".into()) };
+            entries.push(Entry { key: "object".into(), key_span: written.span, doc });
+        }
+        // A keyframe hands its instigator on unless it names another.
+        if doc.get("instigator").and_then(Doc::as_str).is_some_and(|name| name.eq_ignore_ascii_case("#Actor")) {
+            doc.remove("instigator");
+        }
+        let (command, at) = (Command::decode(&doc, &[], &mut self.compiler.problems)?, At::new(&doc));
+        if command.is_read() {
+            self.refuse(Code::BadValue, doc.span, "nothing would see the answer to this read", "remove it");
+        }
+        if let Some(key) = command.absurd_field() {
+            self.compiler.require(false, &at, key, "finite numbers between -1e9 and 1e9");
+        }
+        if let Command::Spawn(spawn) = &command {
+            self.mentions.prefabs.push((spawn.prefab.clone(), at.key("prefab").span()));
+        }
+        match command.object() {
+            Some(object) if *object == "#Self" => self.check_own_command(&command, &at),
+            object => {
+                if let Some(address) = object.map(Name::as_str).filter(|name| name.starts_with(['#', '%'])) {
+                    self.address(address, &at.key("object"));
+                }
+                self.check_foreign_command(&command, &at);
+            }
+        }
+        Some(Arc::new(command))
+    }
+
+    fn check_own_command(&mut self, command: &Command, at: &At<'_>) {
+        let verb = match command {
+            Command::Execute(execute) => {
+                let target = execute.target.as_ref().and_then(|target| self.address(target, &at.key("target")));
+                let delegates = target.and_then(|target| target.split_delegation()).map(|(delegates, _)| delegates);
+                if let (Some(verb), Some(_)) = (&execute.action, &delegates) {
+                    return self.mentions.foreign_verbs.push((verb.clone(), delegates, at.span()));
+                }
+                execute.action.as_ref().map(|verb| (verb, "action"))
+            }
+            Command::ExecuteTags(execute) => return drop(self.tags(&execute.tags, &at.key("tags"))),
+            Command::Stop(stop) => stop.group.as_ref().map(|group| (group, "group")),
+            Command::Seek(seek) => Some((&seek.group, "group")),
+            Command::Complete(complete) => Some((&complete.group, "group")),
+            Command::Veto(veto) => Some((&veto.group, "group")),
+            Command::SetCycle(set) => Some((&set.cycle, "cycle")),
+            Command::DetectCycle(detect) => Some((&detect.cycle, "cycle")),
+            Command::SetVar(set) if !self.spec.vars.contains_key(&set.name) => {
+                let help = suggest(set.name.as_str(), self.spec.vars.keys().map(Name::as_str), "declare it in `vars`");
+                let message = format!("this object has no variable `{}`", set.name);
+                return self.refuse(Code::UnknownName, at.key("name").span(), message, help);
+            }
+            _ => None,
+        };
+        // A run's key begins with its verb.
+        if let Some((verb, key)) = verb.and_then(|(verb, key)| Some((verb.as_str().split(':').next()?, key))) {
+            self.own_verb(&verb.into(), at.key(key).span());
+        }
+    }
+
+    /// The other object may not exist yet, so only the grammar can be checked.
+    fn check_foreign_command(&mut self, command: &Command, at: &At<'_>) {
+        let (mut verbs, mut targets) = (Vec::new(), Vec::new());
+        match command {
+            Command::Execute(execute) => {
+                verbs.extend(execute.action.clone());
+                targets.extend(
+                    execute
+                        .target
+                        .as_ref()
+                        .and_then(|text| self.parsed(Address::parse(text), &at.key("target")))
+                        .map(Arc::new),
+                );
+            }
+            Command::ExecuteTags(execute) => {
+                for (index, text) in execute.tags.iter().enumerate() {
+                    let tag = self.parsed(Tag::parse(text).and_then(Tag::runnable), &at.key("tags").item(index));
+                    for clause in tag.unwrap_or_default().clauses {
+                        verbs.push(clause.verb.clone());
+                        targets.extend(clause.targets.iter().cloned());
+                    }
+                }
+            }
+            _ => {}
+        }
+        self.mentions.has_foreign_commands |= targets.iter().any(|target| target.leaves_object());
+        self.mentions.foreign_verbs.extend(verbs.into_iter().map(|verb| (verb, None, at.span())));
+    }
+}
