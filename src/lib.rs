@@ -38,8 +38,9 @@ pub use simulation::{Handle, Simulation, Snapshot};
 /// The parts of a [`Reply`] and of an [`Event`].
 pub mod view {
     pub use cuework_actors::protocol::{
-        CameraView, ChoiceView, CycleView, FocusView, GroupView, InteractorView, LightView, MaterialView, NodeView,
-        ObjectView, PointView, SceneView,
+        AgentView, BodyView, CameraView, CharacterView, ChoiceView, ControllerView, CycleView, FocusView, GroupView,
+        InputView, InteractorView, LightView, MaterialView, NodeView, ObjectView, PathView, PointView, RayView,
+        SceneView,
     };
     pub use cuework_config::model::{LightKind, Params, Shape};
 }

@@ -2,7 +2,6 @@
 
 use std::io;
 use std::path::Path;
-use std::sync::Arc;
 
 use cuework_io::Folder;
 
@@ -10,7 +9,7 @@ use crate::{AssetReader, Error, Fault};
 
 /// A scene that has been read, checked and compiled. Clones share it, and so do the simulations that run it.
 #[derive(Clone)]
-pub struct Scene(pub(crate) Arc<cuework_config::Scene>);
+pub struct Scene(pub(crate) cuework_systems::Level);
 
 impl Scene {
     /// Reads a TOML or JSON scene file, and the files that it names.
@@ -40,7 +39,7 @@ impl Scene {
     /// # Ok::<(), cuework::Error>(())
     /// ```
     pub fn read(entry: &str, assets: &dyn AssetReader) -> Result<Self, Error> {
-        Ok(Self(Arc::new(cuework_io::compile(entry, assets)?)))
+        Ok(Self(cuework_io::compile(entry, assets)?))
     }
 
     /// Its `name`, or its file's.

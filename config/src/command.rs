@@ -8,6 +8,7 @@ mod declare;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use crate::Destination;
 use crate::doc::{Decoder, Doc};
 use crate::{Code, Name, Problem, Var, suggest};
 use declare::Field;
@@ -193,12 +194,208 @@ commands! {
         rotation: [f32; 3],
     }
 
+    /// Sets the velocity of Root's body, or of a character, which keeps the horizontal part and jumps by an upward one.
+    SetVelocity = "set_velocity" {
+        /// The object.
+        object: Name,
+        /// Metres a second, up to 400.
+        velocity: [f32; 3],
+    } optional {}
+
+    /// Gives Root's body or a character an impulse.
+    ApplyImpulse = "apply_impulse" {
+        /// The object.
+        object: Name,
+        /// Newton seconds, in world axes.
+        impulse: [f32; 3],
+    } optional {
+        /// Where, in the world. Default: the centre of mass.
+        point: [f32; 3],
+    }
+
+    /// Strikes an object, pushing the body that its `hit_type` picks.
+    Hit = "hit" {
+        /// The object.
+        object: Name,
+    } optional {
+        /// Where, in the world. Default: the body's centre of mass.
+        position: [f32; 3],
+        /// Times `strength`, the impulse. Default: none.
+        direction: [f32; 3],
+        /// Default 1.
+        strength: f64,
+    }
+
+    /// Picks up the `#Grab` body that an interactor aims at.
+    Grab = "grab" {
+        /// The object that has the interactor.
+        object: Name,
+    } optional {}
+
+    /// Lets go of what an interactor holds.
+    Release = "release" {
+        /// The object that has the interactor.
+        object: Name,
+    } optional {}
+
+    /// Throws what an interactor holds along its aim.
+    Throw = "throw" {
+        /// The object that has the interactor.
+        object: Name,
+    } optional {}
+
+    /// Sends an agent somewhere, which ends any patrol.
+    GoTo = "go_to" {
+        /// The agent.
+        object: Name,
+        /// A point, or the name of an object to follow.
+        target: Destination,
+    } optional {}
+
+    /// Stops an agent, which ends any patrol.
+    Halt = "halt" {
+        /// The agent.
+        object: Name,
+    } optional {}
+
+    /// A key of the keyboard goes down or up.
+    Key = "key" {
+        /// SDL's name for it.
+        key: Name,
+        /// False releases it.
+        pressed: bool,
+    } optional {
+        /// From 0 to 255. Default 0.
+        player: i64,
+    }
+
+    /// A button of the mouse goes down or up.
+    MouseButton = "mouse_button" {
+        /// `left`, `middle`, `right`, `x1` or `x2`.
+        button: Name,
+        /// False releases it.
+        pressed: bool,
+    } optional {
+        /// From 0 to 255. Default 0.
+        player: i64,
+    }
+
+    /// The mouse moves. Motion lasts one tick.
+    MouseMove = "mouse_move" {
+        /// Pixels, y down.
+        delta: [f32; 2],
+    } optional {
+        /// Where the pointer is now.
+        position: [f32; 2],
+        /// From 0 to 255. Default 0.
+        player: i64,
+    }
+
+    /// The mouse's wheel turns. It lasts one tick.
+    Scroll = "scroll" {
+        /// Notches, away from the player.
+        delta: f64,
+    } optional {
+        /// From 0 to 255. Default 0.
+        player: i64,
+    }
+
+    /// A pad is plugged in, or unplugged, which releases all of it.
+    PadConnected = "pad_connected" {
+        /// False unplugs it.
+        connected: bool,
+    } optional {
+        /// From 0 to 15. Default 0.
+        pad: i64,
+        /// From 0 to 255. Default 0.
+        player: i64,
+    }
+
+    /// A button of a pad goes down or up.
+    PadButton = "pad_button" {
+        /// SDL's name for it.
+        button: Name,
+        /// False releases it.
+        pressed: bool,
+    } optional {
+        /// From 0 to 15. Default 0.
+        pad: i64,
+        /// From 0 to 255. Default 0.
+        player: i64,
+    }
+
+    /// A stick or trigger of a pad moves.
+    PadAxis = "pad_axis" {
+        /// SDL's name for it.
+        axis: Name,
+        /// Clamped to ±1. A stick's Y is positive downwards.
+        value: f64,
+    } optional {
+        /// From 0 to 15. Default 0.
+        pad: i64,
+        /// From 0 to 255. Default 0.
+        player: i64,
+    }
+
+    /// Replaces a player's bindings, releasing what that leaves unbound.
+    SetInputContext = "set_input_context" {
+        /// One of `input.contexts`.
+        context: Name,
+    } optional {
+        /// From 0 to 255. Default 0.
+        player: i64,
+    }
+
+    /// Gives a player an object that has a controller.
+    Join = "join" {
+        /// From 0 to 255.
+        player: i64,
+        /// The object.
+        object: Name,
+    } optional {}
+
+    /// Takes a player's object away, and releases all of the player's input.
+    Leave = "leave" {
+        /// From 0 to 255.
+        player: i64,
+    } optional {}
+
+    /// Finds the first collider along a ray. It changes nothing and is not logged.
+    Raycast = "raycast" {
+        /// In the world.
+        origin: [f32; 3],
+        /// Of any length but 0.
+        direction: [f32; 3],
+    } optional {
+        /// Metres. Default: any.
+        max_distance: f64,
+        /// Whether triggers count. Default false.
+        triggers: bool,
+        /// Only colliders on this channel count.
+        channel: Name,
+        /// Comes back in the reply.
+        id: Var,
+    }
+
+    /// Finds a way over the navmesh. It changes nothing and is not logged.
+    FindPath = "find_path" {
+        /// In the world.
+        from: [f32; 3],
+        /// In the world.
+        to: [f32; 3],
+    } optional {
+        /// Comes back in the reply.
+        id: Var,
+    }
+
     /// Reads an object or a system. It changes nothing and is not logged.
     Query = "query" {} optional {
         /// The object.
         object: Name,
-        /// In place of an object: `scene`.
+        /// In place of an object: `scene` or `input`.
         system: Name,
+        /// Whose input, from 0 to 255. Default 0.
+        player: i64,
         /// Comes back in the reply.
         id: Var,
     }
@@ -207,7 +404,7 @@ commands! {
 impl Command {
     /// Whether it only asks. A read is answered by a `reply` and is not logged.
     pub fn is_read(&self) -> bool {
-        matches!(self, Self::Query(_))
+        matches!(self, Self::Query(_) | Self::Raycast(_) | Self::FindPath(_))
     }
 
     /// The `id` that a read's reply carries.
@@ -215,6 +412,8 @@ impl Command {
     pub fn read_id(&self) -> Option<Var> {
         match self {
             Self::Query(read) => read.id.clone(),
+            Self::Raycast(read) => read.id.clone(),
+            Self::FindPath(read) => read.id.clone(),
             _ => None,
         }
     }

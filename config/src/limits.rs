@@ -30,3 +30,9 @@ pub const MAX_CALLS: usize = 250_000;
 pub const MAX_CALLS_PER_OBJECT: usize = 16;
 /// Verbs that are tried to learn whether one choice is available.
 pub const MAX_PREVIEW_CALLS: usize = 10_000;
+/// Metres a second, for a body, a character or an agent.
+pub const MAX_SPEED: f32 = 400.0;
+/// Pads for each player.
+pub const MAX_PADS: i64 = 16;
+/// Cells of the navmesh's bake, seen from above.
+pub const MAX_NAVMESH_CELLS: f32 = 16e6;

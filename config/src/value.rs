@@ -185,3 +185,26 @@ impl<'de> Deserialize<'de> for Var {
         }
     }
 }
+
+/// Where an agent goes: a point in the world, or an object.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "write a point such as [1, 0, 2], or the name of an object")]
+#[non_exhaustive]
+pub enum Destination {
+    /// Metres.
+    Point([f32; 3]),
+    /// Its Root, wherever that goes.
+    Object(crate::Name),
+}
+
+impl From<[f32; 3]> for Destination {
+    fn from(point: [f32; 3]) -> Self {
+        Self::Point(point)
+    }
+}
+
+impl From<&str> for Destination {
+    fn from(object: &str) -> Self {
+        Self::Object(object.into())
+    }
+}

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use cuework_config::limits::MAX_SOURCE_BYTES;
-use cuework_config::{Assets, Bundle, Faults, Mesh, Scene};
+use cuework_config::{Assets, Bundle, Faults, Mesh};
+use cuework_systems::Level;
 
 /// Supplies the files of a scene. A closure from a path to bytes is one.
 ///
@@ -117,6 +118,6 @@ impl Assets for Decoders<'_> {
 }
 
 /// Compiles the scene file `entry`, reading it and all that it names from `reader`.
-pub fn compile(entry: &str, reader: &dyn AssetReader) -> Result<Scene, Faults> {
-    cuework_config::compile(entry, &Decoders(reader))
+pub fn compile(entry: &str, reader: &dyn AssetReader) -> Result<Level, Faults> {
+    Level::new(cuework_config::compile(entry, &Decoders(reader))?)
 }

@@ -1,25 +1,27 @@
 //! One simulation: step it, read it, copy it.
 
-use std::sync::Arc;
-
 use cuework_actors::protocol::{Event, Pose, Reply};
 use cuework_actors::runtime::{Failure, Scheduler, Stage, Tuning};
 use cuework_config::command::Query;
-use cuework_config::{Command, Name, Scene, Tick, suggest};
+use cuework_config::{Command, Name, Tick, suggest};
 
-use crate::{Digests, State};
+use crate::ensemble::Ensemble;
+use crate::{Digests, Level, State};
 
 /// A simulation with no files, clock or queue.
 pub struct Engine {
+    level: Level,
     scheduler: Scheduler,
+    systems: Ensemble,
     /// Set by a panic, after which the state cannot be trusted.
     failure: Option<Failure>,
 }
 
 impl Engine {
-    /// A simulation of `scene` as `state` has it.
-    pub fn new(scene: Arc<Scene>, state: State, tuning: Tuning) -> Self {
-        Self { scheduler: Scheduler::new(scene, state.actors, tuning), failure: None }
+    /// A simulation of `level` as `state` has it.
+    pub fn new(level: Level, state: State, tuning: Tuning) -> Self {
+        let scheduler = Scheduler::new(level.scene.clone(), state.actors, tuning);
+        Self { systems: Ensemble::new(&level, scheduler.stage(), state.systems), level, scheduler, failure: None }
     }
 
     /// The actors.
@@ -28,8 +30,8 @@ impl Engine {
     }
 
     /// The scene.
-    pub fn scene(&self) -> &Arc<Scene> {
-        self.stage().scene()
+    pub fn scene(&self) -> &Level {
+        &self.level
     }
 
     /// The number of steps taken.
@@ -47,12 +49,10 @@ impl Engine {
         self.check()?;
         let _span = tracing::debug_span!("step", tick = self.tick()).entered();
         let outcome = self.scheduler.guard(|scheduler| {
-            tracing::debug_span!("decide").in_scope(|| {
-                scheduler.begin();
-                commands.iter().for_each(|command| scheduler.command(command));
-            });
-            scheduler.advance();
-            scheduler.finish(events);
+            self.systems.decide(scheduler, commands);
+            scheduler.advance(&self.systems);
+            self.systems.r#move(scheduler);
+            scheduler.finish(&self.systems, events);
         });
         outcome.inspect_err(|failure| self.failure = Some(failure.clone()))
     }
@@ -60,19 +60,27 @@ impl Engine {
     /// Answers a read, or says why it cannot be answered.
     pub fn read(&self, read: &Command) -> Result<Reply, String> {
         self.check().map_err(|failure| failure.to_string())?;
-        match read {
+        if let Some(field) = read.absurd_field() {
+            return Err(format!("`{field}` must hold finite numbers between -1e9 and 1e9"));
+        }
+        self.systems.read(self.stage(), read).unwrap_or_else(|| match read {
             Command::Query(query) => self.query(query),
             other => Err(format!("`{}` is not a read; submit it instead", other.name())),
-        }
+        })
     }
 
     fn query(&self, query: &Query) -> Result<Reply, String> {
         let stage = self.stage();
         match (&query.object, &query.system) {
-            (Some(object), None) => Ok(Reply::Object(Box::new(stage.view(stage.require(object)?)))),
+            (Some(object), None) => {
+                let owner = stage.require(object)?;
+                let mut view = Box::new(stage.view(owner));
+                self.systems.describe(stage, owner, &mut view);
+                Ok(Reply::Object(view))
+            }
             (None, Some(system)) if *system == "scene" => Ok(Reply::Scene(stage.view_scene())),
             (None, Some(system)) => {
-                Err(format!("there is no system `{system}`; {}", suggest(system.as_str(), ["scene"], "")))
+                Err(format!("there is no system `{system}`; {}", suggest(system.as_str(), ["scene", "input"], "")))
             }
             _ => Err("a query takes either `object` or `system`".to_owned()),
         }
@@ -80,12 +88,12 @@ impl Engine {
 
     /// Copies the state.
     pub fn snapshot(&self) -> State {
-        State { actors: self.scheduler.snapshot() }
+        State { actors: self.scheduler.snapshot(), systems: self.systems.state() }
     }
 
     /// Goes back, or on, to a state of the same scene.
     pub fn restore(&mut self, state: State) {
-        let mut next = Self::new(self.scene().clone(), state, self.scheduler.tuning());
+        let mut next = Self::new(self.level.clone(), state, self.scheduler.tuning());
         next.scheduler.succeed(&mut self.scheduler);
         *self = next;
     }
@@ -93,7 +101,7 @@ impl Engine {
     /// The hashes of all state that can affect a later step.
     pub fn digests(&mut self) -> Digests {
         let [actors, scheduler] = self.scheduler.digests();
-        Digests(vec![("actors", actors), ("scheduler", scheduler)])
+        Digests([("actors", actors), ("scheduler", scheduler)].into_iter().chain(self.systems.digests()).collect())
     }
 
     /// Adds the poses that changed since the last call, blended to `alpha` of the way through the last step.
@@ -108,6 +116,6 @@ impl Engine {
 
     /// Whether nothing but loops would go on moving without another command.
     pub fn is_settled(&self) -> bool {
-        self.scheduler.is_settled()
+        self.systems.is_settled() && self.scheduler.is_settled()
     }
 }

@@ -1,9 +1,19 @@
-//! The engine, which puts the scheduler and the system actors together and takes them through a step.
+//! The system actors, one folder each, and the engine that takes them and the scheduler through a step.
+//!
+//! Each folder has the same parts: `state` is what is saved, `commands` what it can be told, and `portable` its state by
+//! name. A system is registered in `ensemble`.
 //!
 //! This crate is internal to `cuework` and has no stable API.
 
 mod engine;
+mod ensemble;
+mod heading;
+mod input;
+mod level;
+mod navigation;
+mod physics;
 mod state;
 
 pub use engine::Engine;
+pub use level::Level;
 pub use state::{Digests, Portable, SIMULATION_VERSION, State};

@@ -1,23 +1,38 @@
 //! All the state of a simulation, in its exact and its portable form.
 
 use cuework_actors::protocol::Event;
-use cuework_actors::runtime::{Snapshot, hash_of};
+use cuework_actors::runtime::{NodeRef, ObjectId, Snapshot, Stage, hash_of};
 use cuework_config::{Scene, Tick};
 use serde::{Deserialize, Serialize};
+
+use crate::{input, navigation, physics};
 
 /// Raised whenever the same scene and commands would give other bits, or [`State`] is laid out differently.
 pub const SIMULATION_VERSION: u32 = 1;
 
 /// A simulation between two steps. It resumes bit for bit, on the same scene and simulation version.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct State {
     pub(crate) actors: Snapshot,
+    pub(crate) systems: SystemsState,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) enum SystemsState {
+    Exact {
+        physics: Option<Box<physics::State>>,
+        navigation: navigation::State,
+        input: input::State,
+    },
+    /// They are built from the actors, and then given this. It only ever goes straight into an engine.
+    #[serde(skip)]
+    ByName(Box<PortableSystems>),
 }
 
 impl State {
     /// A scene before its first step.
     pub fn initial(scene: &Scene) -> Self {
-        Self { actors: Snapshot::initial(scene) }
+        Self { actors: Snapshot::initial(scene), systems: SystemsState::ByName(Box::default()) }
     }
 
     /// The number of steps that had been taken.
@@ -26,23 +41,79 @@ impl State {
     }
 }
 
-/// A simulation between two steps, by name. Each system adds a field, which older saves lack.
-#[derive(Debug, Default, Serialize, Deserialize)]
+impl std::fmt::Debug for State {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("State").field("tick", &self.tick()).finish_non_exhaustive()
+    }
+}
+
+/// A simulation between two steps, by name.
+#[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Portable {
     actors: cuework_actors::portable::Portable,
+    systems: PortableSystems,
+}
+
+/// Each system adds a field, which older saves lack. Fields may be added within them, but none may change its meaning.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct PortableSystems {
+    pub physics: physics::Portable,
+    pub navigation: navigation::Portable,
+    pub input: input::Portable,
+}
+
+/// Gives the names that the portable form knows things by.
+#[derive(Clone, Copy)]
+pub(crate) struct Names<'a> {
+    actors: &'a Snapshot,
+    pub scene: &'a Scene,
+}
+
+/// An object's name and a node's.
+pub(crate) type NodeName = [String; 2];
+
+impl Names<'_> {
+    pub fn object(&self, id: ObjectId) -> Option<String> {
+        self.actors.describe(id, self.scene).map(|(name, _)| name.to_string())
+    }
+
+    pub fn node(&self, node: NodeRef) -> Option<NodeName> {
+        self.actors
+            .describe(node.object, self.scene)
+            .map(|(name, template)| [name.to_string(), template.node_name(node.node).to_string()])
+    }
+}
+
+pub(crate) fn find_object(stage: &Stage, name: &str) -> Option<ObjectId> {
+    stage.named(&name.into()).map(|owner| owner.id)
+}
+
+pub(crate) fn find_node(stage: &Stage, [object, node]: &NodeName) -> Option<NodeRef> {
+    let owner = stage.named(&object.as_str().into())?;
+    Some(owner.id.node(owner.template.node_named(&node.as_str().into())?))
 }
 
 impl Portable {
     /// `state`, which must be of `scene`, by name.
     pub fn new(state: &State, scene: &Scene) -> Self {
-        Self { actors: cuework_actors::portable::Portable::new(&state.actors, scene) }
+        let names = Names { actors: &state.actors, scene };
+        let systems = match &state.systems {
+            SystemsState::ByName(systems) => PortableSystems::clone(systems),
+            SystemsState::Exact { physics, navigation, input } => PortableSystems {
+                physics: physics.as_ref().map(|physics| physics::Portable::new(physics, names)).unwrap_or_default(),
+                navigation: navigation::Portable::new(navigation, names),
+                input: input::Portable::new(input, names),
+            },
+        };
+        Self { actors: cuework_actors::portable::Portable::new(&state.actors, scene), systems }
     }
 
     /// The state for `scene`, and a `state_dropped` event for each thing that the scene has no place for.
-    pub fn open(&self, scene: &Scene) -> (State, Vec<Event>) {
+    pub fn open(self, scene: &Scene) -> (State, Vec<Event>) {
         let (actors, dropped) = self.actors.open(scene);
-        (State { actors }, dropped)
+        (State { actors, systems: SystemsState::ByName(Box::new(self.systems)) }, dropped)
     }
 }
 

@@ -5,7 +5,7 @@ use cuework_config::{Beat, FollowUp, Mark, Stance, Time, Timing};
 use super::Group;
 use crate::object::{self, NodeState, Object};
 use crate::protocol::EventKind;
-use crate::runtime::{Context, Errand, RunRef};
+use crate::runtime::{Context, Errand, Notice, RunRef};
 
 /// Whether a timeline that has `played` this long stands on the very start of its run or of a lap.
 fn is_at_start(timing: &Timing, played: Time) -> bool {
@@ -58,6 +58,10 @@ impl Group {
                 let state = origin.end_state(action, template).map(|state| NodeState { state, is_moving: false });
                 out.send(node.object, object::Message::SetState(node.node, state));
             }
+        }
+        if let Some(physics) = state.map(|state| &state.physics).filter(|physics| physics.impulse != [0.0; 3]) {
+            let (impulse, point) = (physics.impulse.into(), physics.impulse_point.map(Into::into));
+            tracks.clone().for_each(|track| out.notify(Notice::Push { node: track.node, impulse, point }));
         }
         if let Mark::Stop(immediate) = key.mark {
             for node in tracks.clone().map(|track| track.node) {

@@ -3,6 +3,7 @@
 //! A run is anchored to the tick at which it started, and its nodes' poses and looks are pure functions of its time. So
 //! it sleeps between keys, and reaching one changes none of its state.
 
+mod blocking;
 mod clock;
 mod keys;
 mod origin;
@@ -10,10 +11,11 @@ mod path;
 mod retime;
 mod state;
 
+use cuework_config::model::WhenBlocked;
 use cuework_config::{Curve, GroupDef, Mark, Stance, Tick, Time};
 use glam::Vec3;
 
-pub(crate) use clock::{Clock, Coast};
+pub(crate) use clock::{Clock, Detour};
 pub(crate) use origin::Origin;
 pub(crate) use retime::retime;
 pub(crate) use state::{Group, Key, Launch, Message, Playback, Track};
@@ -21,7 +23,7 @@ pub(crate) use state::{Group, Key, Launch, Message, Playback, Track};
 use crate::motion::Glide;
 use crate::object::{self, Hold, NodeState, Object};
 use crate::protocol::EventKind;
-use crate::runtime::{Context, Mail, RunRef, RunSlot};
+use crate::runtime::{Context, Mail, Notice, ObjectId, RunRef, RunSlot};
 use path::Path;
 
 /// How a run ends.
@@ -29,6 +31,8 @@ use path::Path;
 pub(crate) enum Ending {
     Completed,
     Stopped,
+    /// It has played back to where it began.
+    Undone,
 }
 
 impl Group {
@@ -49,6 +53,9 @@ impl Group {
             (Message::Scrub(launch, time), _) => self.scrub(launch, time, me, context),
             (_, Playback::Resting(_)) => {}
             (Message::Wake, Playback::Playing(_)) => return self.advance(owner, me, context),
+            (Message::Block, _) => return self.block(owner, me, context),
+            (Message::Unblock, _) => self.unblock(owner, context),
+            (Message::End(Ending::Undone, _), _) => self.undo(owner, me, context),
             (Message::End(ending, time), _) => self.end(ending, Some(time), owner, me, context),
             (Message::Complete, _) => {
                 self.set_states(true, context);
@@ -69,8 +76,9 @@ impl Group {
             }
             (Message::Stop { immediate }, Playback::Playing(clock)) => {
                 let length = coast_length(def, self.retimed.as_deref().unwrap_or(&def.timing), context);
-                if !immediate && length > Time::ZERO {
-                    clock.coast.get_or_insert_with(|| Box::new(Coast { since: tick, length }));
+                // One that is held up or on its way back has no forward motion to slow.
+                if !immediate && length > Time::ZERO && !self.is_blocked && !clock.is_reversing() {
+                    clock.detour.get_or_insert_with(|| Box::new(Detour::Coast { since: tick, length }));
                     return Some(tick);
                 }
                 // A run that has not moved yet leaves its nodes alone, even if it has a key at 0.
@@ -81,11 +89,15 @@ impl Group {
         None
     }
 
-    fn take_up(&mut self, launch: Launch, me: RunRef, context: &Context<'_>) {
+    fn take_up(&mut self, launch: Launch, me: RunRef, context: &mut Context<'_>) {
         let def = context.template.group(self.index);
-        self.is_serial = launch.tracks.iter().any(|track| track.node.object != me.object);
+        self.is_serial = is_serial(def, &launch.tracks, me.object);
+        self.cycles_before = (!launch.cycles_before.is_empty()).then(|| Box::new(launch.cycles_before));
         self.retimed = retime(def, &launch.tracks, context.template, context.scene.rate).map(Box::new);
         (self.tracks, self.instigator, self.cause) = (launch.tracks, launch.instigator, context.out.cause);
+        self.driving()
+            .filter(|(_, origin)| origin.is_loose && def.poses)
+            .for_each(|(track, _)| context.out.notify(Notice::Posed(track.node)));
     }
 
     fn start(&mut self, launch: Launch, owner: &Object, me: RunRef, context: &mut Context<'_>) {
@@ -95,6 +107,10 @@ impl Group {
         context
             .out
             .emit(EventKind::ActionStarted { object: owner.name().clone(), group: self.key_name(template).clone() });
+        if let Some(height) = template.group(self.index).carry_height {
+            let (key, nodes) = (self.key_name(template).clone(), self.driving().map(|(track, _)| track.node).collect());
+            context.out.notify(Notice::Carry { object: me.object, key, nodes, height });
+        }
         for (track, origin) in self.driving() {
             let heading = origin.end_state(&template.group(self.index).actions[track.action as usize], template);
             context.out.send(track.node.object, object::Message::Drive { node: track.node.node, run: me, heading });
@@ -138,7 +154,9 @@ impl Group {
         let timing = self.timing(def);
         let (from, to) = (clock.played(step, def.ramp_in), clock.played(step + 1, def.ramp_in));
         keys::between(timing, from, to, |beat| self.reach(beat, owner, me, context));
+        let is_pushing = self.push(timing.wrap(to), context);
         let ending = match timing.lap {
+            _ if clock.is_reversing() => (to == Time::ZERO).then_some(Ending::Undone),
             None if to >= timing.duration => Some(Ending::Completed),
             _ => clock.has_stopped(step + 1).then_some(Ending::Stopped),
         };
@@ -146,19 +164,23 @@ impl Group {
             context.out.send(me.object, Mail::Group(me.slot, Message::End(ending, timing.wrap(to))));
             return None;
         }
-        let can_sleep = self.present(step + 1, context);
+        let can_sleep = self.present(step + 1, context) && !is_pushing;
         Some(step + if can_sleep { keys::until_next(timing, to).ticks_to_cover() } else { 1 })
     }
 
     /// Ends the run, leaving its nodes as they are at `time`, or untouched.
     fn end(&mut self, ending: Ending, time: Option<Time>, owner: &Object, me: RunRef, context: &mut Context<'_>) {
         self.playback = Playback::Resting(time.unwrap_or_default());
+        self.is_blocked = false;
         time.into_iter().for_each(|time| self.leave_at(time, context));
         let hold = if ending == Ending::Completed { Hold::Finished(me) } else { Hold::Free };
         self.driving().for_each(|(track, _)| {
             context.out.send(track.node.object, object::Message::Release { node: track.node.node, hold })
         });
         let (object, group) = (owner.name().clone(), self.key_name(context.template).clone());
+        if context.template.group(self.index).carry_height.is_some() {
+            context.out.notify(Notice::Unload { object: me.object, key: group.clone() });
+        }
         if ending == Ending::Completed {
             context.out.emit(EventKind::ActionCompleted { object, group });
             context.out.hold_tags(me.object, self.instigator, &context.template.group(self.index).on_completed);
@@ -173,11 +195,37 @@ impl Group {
         self.driving().map(move |(track, origin)| (track, Path::new(template, def, timing, track.action, origin)))
     }
 
+    /// Applies a step of the forces and the rattle that are on at `time`, and says whether there are any.
+    fn push(&self, time: Time, context: &mut Context<'_>) -> bool {
+        const CENTIMETRES: f32 = 100.0;
+        let (rate, mut is_pushing) = (context.scene.rate, false);
+        for (&Track { node, .. }, path) in self.paths(context) {
+            let moment = path.moment(time);
+            let Some(physics) = path.sustained(moment) else { continue };
+            if physics.continuous_force != [0.0; 3] {
+                let impulse = Vec3::from(physics.continuous_force) * rate.step_seconds();
+                context.out.notify(Notice::Push {
+                    node,
+                    impulse,
+                    point: physics.continuous_force_point.map(Into::into),
+                });
+                is_pushing = true;
+            }
+            if let Some(shake) = path.vibration(moment, rate.seconds(time)).filter(|_| !path.is_posing()) {
+                context.out.notify(Notice::Rattle { node, velocity: shake * CENTIMETRES * physics.vibration_impulse });
+                is_pushing = true;
+            }
+        }
+        is_pushing
+    }
+
     /// Stands the nodes still as they are at `time`.
     fn leave_at(&self, time: Time, context: &mut Context<'_>) {
         for (Track { node, .. }, path) in self.paths(context) {
             let moment = path.moment(time);
-            context.out.send(node.object, object::Message::Place(node.node, path.posture(moment)));
+            if path.is_posing() {
+                context.out.send(node.object, object::Message::Place(node.node, path.posture(moment)));
+            }
             path.look(moment)
                 .into_iter()
                 .for_each(|(look, _)| context.out.send(node.object, object::Message::Dress(node.node, look)));
@@ -189,7 +237,8 @@ impl Group {
         let Playback::Playing(clock) = &self.playback else { return true };
         let def = context.template.group(self.index);
         let time = self.time(def, tick);
-        let is_steady = clock.is_steady(tick, def.ramp_in);
+        // A run that can be blocked must ask before every step.
+        let is_steady = clock.is_steady(tick, def.ramp_in) && def.when_blocked == WhenBlocked::Push;
         let mut can_sleep = is_steady;
         for (Track { node, .. }, path) in self.paths(context) {
             let moment = path.moment(time);
@@ -212,7 +261,9 @@ impl Group {
                     object::Message::Place(node.node, posture)
                 }
             };
-            context.out.send(node.object, message);
+            if path.is_posing() {
+                context.out.send(node.object, message);
+            }
             can_sleep &= !is_stepped && shake.is_none();
             if let Some((look, is_blending)) = path.look(moment) {
                 context.out.send(node.object, object::Message::Dress(node.node, look));
@@ -221,6 +272,11 @@ impl Group {
         }
         can_sleep
     }
+}
+
+/// Whether a run must be woken by the scheduler, which can reach every shard and ask physics.
+pub(crate) fn is_serial(def: &GroupDef, tracks: &[Track], owner: ObjectId) -> bool {
+    def.when_blocked != WhenBlocked::Push || tracks.iter().any(|track| track.node.object != owner)
 }
 
 /// How long a smooth stop takes.

@@ -18,6 +18,8 @@ pub(crate) struct Origin {
     pub anchor: Option<(Vec3, Quat)>,
     /// The parent's world rotation, if anything is measured in world axes.
     pub parent_rotation: Quat,
+    /// Whether physics moves the node when no group poses it.
+    pub is_loose: bool,
     pub declared_look: Look,
     pub start_look: Look,
     pub initial_state: Option<StateId>,
@@ -36,6 +38,7 @@ impl Origin {
             anchor: anchor
                 .map(|at| (parent.local_point(at.position), (parent.rotation.conjugate() * at.rotation).normalize())),
             parent_rotation: if uses_world { parent.rotation.normalize() } else { Quat::IDENTITY },
+            is_loose: owner.template.is_loose(node),
             declared_look: declared.look.clone(),
             start_look: owner.look(node).clone(),
             initial_state: declared.initial_state,
@@ -48,6 +51,11 @@ impl Origin {
         let (mut own, mut others) = ([0; 512], [0; 512]);
         self == other
             && postcard::to_slice(self, &mut own).is_ok_and(|own| postcard::to_slice(other, &mut others) == Ok(own))
+    }
+
+    /// Whether a run of this group says where the node is.
+    pub fn is_posed_by(&self, def: &GroupDef) -> bool {
+        def.poses || !self.is_loose
     }
 
     /// The state that the node is in after `action`.

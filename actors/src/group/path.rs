@@ -1,5 +1,6 @@
 //! The pose and look of one node of one action, as a pure function of time.
 
+use cuework_config::model::StatePhysics;
 use cuework_config::{ActionDef, Dress, GroupDef, Look, Stance, Template, Time, Timing, angles_to_quat};
 use glam::{Quat, Vec3};
 use smallvec::SmallVec;
@@ -43,6 +44,11 @@ impl<'a> Path<'a> {
     pub fn new(template: &'a Template, def: &'a GroupDef, timing: &'a Timing, action: u32, origin: &'a Origin) -> Self {
         let (times, action) = (&timing.times[action as usize], &def.actions[action as usize]);
         Self { template, def, action, times, loop_start: timing.lap.map_or(Time::ZERO, |lap| lap.start), origin }
+    }
+
+    /// False for a body that the run leaves to physics.
+    pub fn is_posing(&self) -> bool {
+        self.origin.is_posed_by(self.def)
     }
 
     pub fn moment(&self, time: Time) -> Moment {
@@ -198,10 +204,15 @@ impl<'a> Path<'a> {
             .then(|| self.blended_look(moment))
     }
 
+    /// The continuous effects that are on.
+    pub fn sustained(&self, moment: Moment) -> Option<&'a StatePhysics> {
+        let state = self.action.keys[moment.passed.checked_sub(1)?].sustained?;
+        Some(&self.template.states[state.get()].physics)
+    }
+
     /// What vibration adds to the position at `seconds` of group time, while there is any.
     pub fn vibration(&self, moment: Moment, seconds: f64) -> Option<Vec3> {
-        let state = self.action.keys[moment.passed.checked_sub(1)?].sustained?;
-        let physics = &self.template.states[state.get()].physics;
+        let physics = self.sustained(moment)?;
         let wave = |hertz: f32| libm::sin(std::f64::consts::TAU * (f64::from(hertz) * seconds).fract()) as f32;
         (physics.vibration_amplitude != [0.0; 3])
             .then(|| Vec3::from(physics.vibration_amplitude) * Vec3::from(physics.vibration_frequency.map(wave)))

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::{Clock, Ending, Origin};
+use crate::cycle::Cycle;
 use crate::runtime::{Cause, NodeRef, ObjectId, named};
 use crate::wiring::Target;
 
@@ -28,8 +29,13 @@ pub(crate) struct Group {
     /// Present if speed limits moved its keys.
     pub retimed: Option<Box<Timing>>,
     pub instigator: Option<ObjectId>,
-    /// Whether it reaches beyond its own object, so that the scheduler must wake it.
+    /// Whether it reaches beyond its own object or can be blocked, so that the scheduler must wake it.
     pub is_serial: bool,
+    /// Whether it is waiting for a character to get out of the way.
+    pub is_blocked: bool,
+    /// Where its object's cycles stood before it began, for a group that may reverse. Boxed, since few do.
+    #[allow(clippy::box_collection)]
+    pub cycles_before: Option<Box<Vec<Cycle>>>,
     /// The message that started it.
     #[serde(skip)]
     pub cause: Cause,
@@ -59,6 +65,7 @@ pub(crate) struct Launch {
     pub key: Key,
     pub tracks: Tracks,
     pub instigator: Option<ObjectId>,
+    pub cycles_before: Vec<Cycle>,
 }
 
 #[derive(Debug)]
@@ -67,6 +74,10 @@ pub(crate) enum Message {
     Start(Launch),
     /// Its alarm is due.
     Wake,
+    /// In place of `Wake`: its next pose would run into a character.
+    Block,
+    /// Before `Wake`: the way is clear again.
+    Unblock,
     /// From itself, at the time where the run ends.
     End(Ending, Time),
     Stop {
@@ -81,7 +92,7 @@ pub(crate) enum Message {
     Resume,
 }
 
-named!(Message { Start, Wake, End, Stop, Complete, Seek, Scrub, Resume });
+named!(Message { Start, Wake, Block, Unblock, End, Stop, Complete, Seek, Scrub, Resume });
 
 impl Message {
     /// The key of the actor to make, if this can be the first message to one.
@@ -106,6 +117,8 @@ impl Group {
             retimed: None,
             instigator: None,
             is_serial: false,
+            is_blocked: false,
+            cycles_before: None,
             cause: Cause::default(),
         }
     }
@@ -128,7 +141,7 @@ impl Group {
 
     /// Whether it is playing, and will come to an end by itself.
     pub fn is_ending(&self, template: &Template) -> bool {
-        matches!(&self.playback, Playback::Playing(clock) if clock.coast.is_some() || template.group(self.index).timing.lap.is_none())
+        matches!(&self.playback, Playback::Playing(clock) if clock.detour.is_some() || template.group(self.index).timing.lap.is_none())
     }
 
     pub fn is_serial(&self) -> bool {

@@ -12,7 +12,7 @@ pub(crate) use state::{Basis, Hold, NodeState, Object, Posture, Press, RuleState
 
 use crate::motion::{Rig, Slot};
 use crate::protocol::EventKind;
-use crate::runtime::Context;
+use crate::runtime::{Context, Notice};
 
 impl Object {
     /// Handles one message. `rig` holds its nodes' world poses, from `first` on.
@@ -53,6 +53,7 @@ impl Object {
                 self.teleport(position, rotation);
                 rig.mark_stale(first);
                 rig.snap(first);
+                context.out.notify(Notice::Teleported(self.id));
             }
             Message::SetVar(index, value) => {
                 if self.extras().vars[index] != value {

@@ -109,6 +109,11 @@ records! {
         pub time: i64,
         /// The tick at which a smooth stop began, and its length.
         pub coast: Option<(u64, i64)>,
+        /// The tick at which it began to play back.
+        pub reversed: Option<u64>,
+        pub is_blocked: bool,
+        /// Where cycles stood before it began.
+        pub cycles_before: Vec<Cycle>,
         pub instigator: Option<String>,
         pub tracks: Vec<Track>,
         /// The loop's start and each action's key times, if speed limits set them by a node that has since gone.
@@ -120,6 +125,8 @@ records! {
         pub node: NodeName,
         /// Present if the action drives the node.
         pub start: Option<Standing>,
+        /// Root's `@Zero` when the run began, if it has been teleported since.
+        pub zero: Option<Pose>,
         pub offset_target: Option<([f32; 3], [f32; 4])>,
         pub parent_rotation: Option<[f32; 4]>,
     }

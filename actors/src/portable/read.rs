@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::format::{self, Portable, rule_names};
 use crate::cycle;
-use crate::group::{self, Clock, Coast, Group, Origin, Playback, Track, retime};
+use crate::group::{self, Clock, Detour, Group, Origin, Playback, Track, retime};
 use crate::object::{Basis, Hold, NodeState, Posture, Press};
 use crate::protocol::{Event, EventKind};
 use crate::runtime::{Cause, Errand, Family, Held, NodeRef, ObjectId, RunRef, RunSlot, Snapshot};
@@ -66,6 +66,11 @@ fn posture(saved: &format::Pose) -> Posture {
         scale: saved.scale.into(),
     };
     Posture { transform, basis, angles: saved.angles.into() }
+}
+
+fn placement(saved: &format::Pose) -> Placement {
+    let Posture { transform, angles, .. } = posture(saved);
+    Placement { transform, angles }
 }
 
 impl<'a> Reader<'a> {
@@ -184,10 +189,16 @@ impl<'a> Reader<'a> {
         Some(Some(Target::new(Arc::new(address), anchor, template, self.scene)))
     }
 
+    fn cycle(&self, saved: &format::Cycle, template: &Template) -> Option<cycle::Cycle> {
+        let (position, _, def) = template.cycles.get_full(&Name::new(&saved.name))?;
+        let key = cycle::Key { cycle: CycleIndex::at(position), target: self.target(saved.target.as_ref(), template)? };
+        Some(cycle::Cycle { key, index: saved.index.min(def.steps.len() as u32 - 1) })
+    }
+
     fn object(&mut self, index: usize, saved: &format::Object) {
         let template = self.template(index);
-        if let Some(Posture { transform, angles, .. }) = saved.home.as_ref().map(posture) {
-            Arc::make_mut(&mut self.families[index].object.instance).home = Placement { transform, angles };
+        if let Some(home) = saved.home.as_ref().map(placement) {
+            Arc::make_mut(&mut self.families[index].object.instance).home = home;
         }
         for node in &saved.nodes {
             let Some(at) = template.node_named(&node.name.as_str().into()) else {
@@ -201,13 +212,8 @@ impl<'a> Reader<'a> {
             own.state = state.map(|state| NodeState { state, is_moving: node.is_moving });
         }
         for cycle in &saved.cycles {
-            match template.cycles.get_full(&Name::new(&cycle.name)).zip(self.target(cycle.target.as_ref(), template)) {
-                Some(((position, _, def), target)) => {
-                    let key = cycle::Key { cycle: CycleIndex::at(position), target };
-                    self.families[index]
-                        .cycles
-                        .push(cycle::Cycle { key, index: cycle.index.min(def.steps.len() as u32 - 1) });
-                }
+            match self.cycle(cycle, template) {
+                Some(cycle) => self.families[index].cycles.push(cycle),
                 None => self.drop_state(&saved.name, format!("cycle {}", cycle.name)),
             }
         }
@@ -271,9 +277,15 @@ impl<'a> Reader<'a> {
             let origin = track.start.as_ref().filter(|_| def.actions[action].drives).map(|start| {
                 let ((start, start_look, start_state), declared) =
                     (self.standing(start, at), self.template(at.0).node(at.1));
+                let zero = track
+                    .zero
+                    .as_ref()
+                    .map_or_else(|| self.families[at.0].object.zero(at.1, self.template(at.0)), placement);
+                let is_at_zero = track.start.as_ref().is_some_and(|start| start.pose.is_none());
                 Arc::new(Origin {
-                    zero: self.families[at.0].object.zero(at.1, self.template(at.0)),
-                    start,
+                    zero,
+                    start: if is_at_zero { Posture::zero(&zero) } else { start },
+                    is_loose: self.template(at.0).is_loose(at.1),
                     anchor: track
                         .offset_target
                         .map(|(position, rotation)| (position.into(), Quat::from_array(rotation))),
@@ -290,7 +302,10 @@ impl<'a> Reader<'a> {
             group.tracks.push(Track { node: self.node_ref(at), action: action as u32, origin });
         }
         group.tracks.sort_by_key(|track| (track.action, track.node));
-        group.is_serial = group.tracks.iter().any(|track| track.node.object != id);
+        group.is_serial = group::is_serial(def, &group.tracks, id);
+        group.is_blocked = saved.is_blocked;
+        let cycles: Vec<_> = saved.cycles_before.iter().filter_map(|cycle| self.cycle(cycle, template)).collect();
+        group.cycles_before = (!cycles.is_empty()).then(|| Box::new(cycles));
         group.retimed =
             self.timing(saved, def).or_else(|| retime(def, &group.tracks, template, self.scene.rate)).map(Box::new);
         group.instigator = saved.instigator.as_ref().and_then(|name| self.id(name));
@@ -311,10 +326,12 @@ impl<'a> Reader<'a> {
 
     fn clock(&self, started: Tick, saved: &format::Run, ramp_in: Time) -> Clock {
         let (now, started) = (self.saved.tick, started.min(self.saved.tick));
-        let coast = saved.coast.map(|(since, length)| {
-            Box::new(Coast { since: since.clamp(started, now), length: self.time(length).max(Time(1)) })
+        let coast = saved.coast.map(|(since, length)| Detour::Coast {
+            since: since.clamp(started, now),
+            length: self.time(length).max(Time(1)),
         });
-        let mut clock = Clock { started, offset: Time(saved.time), coast };
+        let back = saved.reversed.map(|since| Detour::Back { since: since.clamp(started, now) });
+        let mut clock = Clock { started, offset: Time(saved.time), detour: coast.or(back).map(Box::new) };
         // At another tick rate the ticks since the start stand for another time, so the run is sought to where it was.
         let old_ramp =
             Time((i128::from(ramp_in.0) * i128::from(self.saved.tick_rate) / i128::from(self.scene.rate.0)) as i64);

@@ -1,10 +1,11 @@
 //! State to its portable form.
 
-use cuework_config::{Look, NodeIndex, Scene, StateId, Template, Var, Verb};
+use cuework_config::{Look, NodeIndex, Placement, Scene, StateId, Template, Var, Verb};
 use glam::Quat;
 
 use super::format::{self, Portable, rule_names};
-use crate::group::{Group, Playback, Track};
+use crate::cycle::Cycle;
+use crate::group::{Detour, Group, Playback, Track};
 use crate::object::{Basis, Hold, Posture};
 use crate::runtime::{Errand, Family, Held, NodeRef, ObjectId, RunRef, Snapshot};
 use crate::wiring::Target;
@@ -43,6 +44,18 @@ fn pose(Posture { transform, basis, angles }: &Posture) -> format::Pose {
     };
     let (position, rotation, scale) = (transform.position.into(), transform.rotation.into(), transform.scale.into());
     format::Pose { position, rotation, scale, basis: basis.to_owned(), angles: (*angles).into() }
+}
+
+fn placement(&Placement { transform, angles }: &Placement) -> format::Pose {
+    pose(&Posture { transform, basis: Basis::Parent, angles })
+}
+
+fn cycle(cycle: &Cycle, template: &Template) -> format::Cycle {
+    format::Cycle {
+        name: template.verb_name(Verb::Cycle(cycle.key.cycle)).to_string(),
+        target: cycle.key.target.as_ref().map(|of| target(of, template)),
+        index: cycle.index,
+    }
 }
 
 fn target(target: &Target, template: &Template) -> format::Target {
@@ -111,21 +124,15 @@ impl Writer<'_> {
             text => format::Value { text: Some(text.to_string()), ..Default::default() },
         };
         let changed_vars = template.vars.iter().zip(&extras.vars).filter(|((_, first), now)| first != now);
-        let cycles = cycles.iter().map(|cycle| format::Cycle {
-            name: template.verb_name(Verb::Cycle(cycle.key.cycle)).to_string(),
-            target: cycle.key.target.as_ref().map(|of| target(of, template)),
-            index: cycle.index,
-        });
-        let home = &object.instance.home;
+
         format::Object {
             name: object.name().to_string(),
             id: object.id.0,
             prefab: template.prefab.as_ref().filter(|_| is_spawned).map(ToString::to_string),
-            home: is_moved
-                .then(|| pose(&Posture { transform: home.transform, basis: Basis::Parent, angles: home.angles })),
+            home: is_moved.then(|| placement(&object.instance.home)),
             nodes: template.node_indices().filter_map(node).collect(),
             runs: groups.iter().map(|group| self.run(group, template)).collect(),
-            cycles: cycles.collect(),
+            cycles: cycles.iter().map(|saved| cycle(saved, template)).collect(),
             vars: changed_vars.map(|((name, _), now)| (name.to_string(), value(now))).collect(),
             vetoes: extras.vetoes.iter().map(ToString::to_string).collect(),
             rules_that_hold: rule_names(template)
@@ -148,7 +155,13 @@ impl Writer<'_> {
                 let look = Some(&origin.start_look).filter(|&look| *look != origin.declared_look);
                 self.standing(posture, look, [origin.start_state, origin.initial_state])
             });
+            let owner = &self.family(node.object)?.object;
+            let zero = origin
+                .as_ref()
+                .map(|origin| &origin.zero)
+                .filter(|&zero| *zero != owner.zero(node.node, owner.template(self.scene)));
             Some(format::Track {
+                zero: zero.map(placement),
                 action: template.group(group.index).actions[*action as usize].name.to_string(),
                 node: self.node_name(*node)?,
                 start,
@@ -163,11 +176,14 @@ impl Writer<'_> {
                     .map(Into::into),
             })
         };
-        let (started, time, coast) = match &group.playback {
+        let (started, time, detour) = match &group.playback {
             Playback::Resting(time) => (None, time.0, None),
-            Playback::Playing(clock) => {
-                (Some(clock.started), clock.offset.0, clock.coast.as_ref().map(|coast| (coast.since, coast.length.0)))
-            }
+            Playback::Playing(clock) => (Some(clock.started), clock.offset.0, clock.detour.as_deref()),
+        };
+        let (coast, reversed) = match detour {
+            Some(&Detour::Coast { since, length }) => (Some((since, length.0)), None),
+            Some(&Detour::Back { since }) => (None, Some(since)),
+            None => (None, None),
         };
         let tracks: Vec<_> = group.tracks.iter().filter_map(track).collect();
         let def = template.group(group.index);
@@ -182,6 +198,14 @@ impl Writer<'_> {
             started,
             time,
             coast,
+            reversed,
+            is_blocked: group.is_blocked,
+            cycles_before: group
+                .cycles_before
+                .iter()
+                .flat_map(|cycles| cycles.iter())
+                .map(|saved| cycle(saved, template))
+                .collect(),
             instigator: group.instigator.and_then(|id| self.name(id)),
             tracks,
             timing,

@@ -39,6 +39,12 @@ pub enum EventKind {
     /// A verb was refused. `message` is fit to show to a player.
     #[non_exhaustive]
     ActionRejected { object: Name, group: Name, reason: Reason, message: Arc<str> },
+    /// A run met a character, and waits or plays back.
+    #[non_exhaustive]
+    ActionBlocked { object: Name, group: Name },
+    /// A run that was waiting goes on.
+    #[non_exhaustive]
+    ActionUnblocked { object: Name, group: Name },
     /// A command with `simulate` would have started this run.
     #[non_exhaustive]
     ActionSimulated { object: Name, group: Name },
@@ -62,6 +68,39 @@ pub enum EventKind {
     /// A variable took another value.
     #[non_exhaustive]
     VarChanged { object: Name, name: Name, value: Var },
+    /// Two objects began to touch. Each is told. `trigger` means that either collider is one.
+    #[non_exhaustive]
+    CollisionEnter { object: Name, other: Name, trigger: bool },
+    /// They ceased to, or one was despawned.
+    #[non_exhaustive]
+    CollisionExit { object: Name, other: Name, trigger: bool },
+    /// A character had no room to get out of the way of `by`.
+    #[non_exhaustive]
+    Crushed { object: Name, by: Name },
+    /// A `hit` landed on this node.
+    #[non_exhaustive]
+    Hit { object: Name, node: Name, strength: f64 },
+    /// An interactor picked `other` up.
+    #[non_exhaustive]
+    Grabbed { object: Name, other: Name },
+    /// An interactor let go of `other`, threw it, or lost it.
+    #[non_exhaustive]
+    Released { object: Name, other: Name },
+    /// An agent got where it was going.
+    #[non_exhaustive]
+    Arrived { object: Name },
+    /// An agent has no way there, and has halted.
+    #[non_exhaustive]
+    PathFailed { object: Name },
+    /// A button action went down.
+    #[non_exhaustive]
+    InputPressed { player: u8, action: Name },
+    /// A button action went up.
+    #[non_exhaustive]
+    InputReleased { player: u8, action: Name },
+    /// An axis action took another value.
+    #[non_exhaustive]
+    InputAxis { player: u8, action: Name, value: f32 },
     /// An object was made.
     #[non_exhaustive]
     Spawned { object: Name, prefab: Name },
@@ -103,6 +142,43 @@ impl EventKind {
     }
 }
 
+/// How the system actors make their events, since other crates cannot name every field of one.
+#[doc(hidden)]
+#[allow(missing_docs)]
+impl EventKind {
+    pub fn collision(is_enter: bool, object: Name, other: Name, trigger: bool) -> Self {
+        if is_enter {
+            Self::CollisionEnter { object, other, trigger }
+        } else {
+            Self::CollisionExit { object, other, trigger }
+        }
+    }
+
+    pub fn crushed(object: Name, by: Name) -> Self {
+        Self::Crushed { object, by }
+    }
+
+    pub fn hit(object: Name, node: Name, strength: f64) -> Self {
+        Self::Hit { object, node, strength }
+    }
+
+    pub fn grip(is_grabbed: bool, object: Name, other: Name) -> Self {
+        if is_grabbed { Self::Grabbed { object, other } } else { Self::Released { object, other } }
+    }
+
+    pub fn journey_ended(has_arrived: bool, object: Name) -> Self {
+        if has_arrived { Self::Arrived { object } } else { Self::PathFailed { object } }
+    }
+
+    pub fn input_button(is_pressed: bool, player: u8, action: Name) -> Self {
+        if is_pressed { Self::InputPressed { player, action } } else { Self::InputReleased { player, action } }
+    }
+
+    pub fn input_axis(player: u8, action: Name, value: f32) -> Self {
+        Self::InputAxis { player, action, value }
+    }
+}
+
 impl Event {
     /// An event of step `tick`.
     #[doc(hidden)]
@@ -114,6 +190,7 @@ impl Event {
     #[doc(hidden)]
     pub fn reply(tick: Tick, id: Option<Var>, answer: Result<Reply, String>) -> Self {
         let (value, error) = match answer {
+            Ok(Reply::Nothing) => (None, None),
             Ok(value) => (Some(Box::new(value)), None),
             Err(error) => (None, Some(error)),
         };

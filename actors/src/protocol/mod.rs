@@ -3,7 +3,9 @@
 mod event;
 mod pose;
 mod reply;
+mod system_views;
 
 pub use event::*;
 pub use pose::*;
 pub use reply::*;
+pub use system_views::*;

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{NodeId, Reason};
+use super::{AgentView, BodyView, CharacterView, ControllerView, InputView, NodeId, PathView, RayView, Reason};
 
 /// Declares structs that only this crate builds.
 macro_rules! views {
@@ -28,6 +28,14 @@ views! {
         Object(Box<ObjectView>),
         /// To `query {system = "scene"}`.
         Scene(SceneView),
+        /// To `query {system = "input"}`.
+        Input(Box<InputView>),
+        /// To a `raycast` that meets something.
+        Ray(RayView),
+        /// To a `find_path` that finds one.
+        Path(PathView),
+        /// To a `raycast` or `find_path` that finds nothing.
+        Nothing,
     }
 
     /// The scene as a whole.
@@ -83,6 +91,18 @@ views! {
         /// Present if it has an interactor.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub interactor: Option<InteractorView>,
+        /// Present if Root is a body.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub body: Option<BodyView>,
+        /// Present if it has a character.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub character: Option<CharacterView>,
+        /// Present if it has an agent.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub agent: Option<AgentView>,
+        /// Present if it has a controller.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub controller: Option<ControllerView>,
     }
 
     /// A node. Rotations are quaternions `[x, y, z, w]` with w ≥ 0.
@@ -152,6 +172,8 @@ views! {
         pub duration: f64,
         /// From 0 to 1.
         pub progress: f32,
+        /// The objects that it is carrying.
+        pub carried: Vec<Name>,
     }
 
     /// A cycle.
@@ -196,6 +218,8 @@ views! {
         pub confirm: f32,
         /// Where it looks, in world axes.
         pub direction: [f32; 3],
+        /// The object that it has grabbed.
+        pub held: Option<Name>,
     }
 
     /// The point that an interactor looks at.

@@ -17,6 +17,16 @@ impl ObjectId {
         NodeRef { object: self, node }
     }
 
+    /// The number that [`ObjectId::from_bits`] turns back into it.
+    pub fn to_bits(self) -> u32 {
+        self.0
+    }
+
+    /// The address with this number.
+    pub fn from_bits(bits: u32) -> Self {
+        Self(bits)
+    }
+
     /// Its Root.
     pub fn root(self) -> NodeRef {
         self.node(NodeIndex::ROOT)

@@ -1,19 +1,31 @@
-//! The Advance phase: runs that reach beyond their object go first and alone, then the shards side by side.
+//! The Advance phase: runs that reach beyond their object or can be blocked go first and alone, then the shards side by side.
 
 use super::workers::{Job, Workers};
-use super::{Mail, RunRef, Scheduler, Sender};
+use super::{Mail, RunRef, Scheduler, Sender, Systems};
 use crate::group;
 
 impl Scheduler {
     /// Moves every playing group on by one tick, and works out the world pose of every node that moved.
-    pub fn advance(&mut self) {
+    pub fn advance(&mut self, systems: &dyn Systems) {
         let _span = tracing::debug_span!("advance").entered();
         let (events, held) = (self.out.events.len(), self.out.held.len());
         while let Some((sender, _)) = self.serial_alarms.pop_due(self.stage.tick) {
             let run = self.stage.group(RunRef { object: sender.object, slot: sender.slot });
-            let Some((_, run)) = run.filter(|(_, run)| run.is_playing() && run.is_serial()) else { continue };
+            let Some((owner, run)) = run.filter(|(_, run)| run.is_playing() && run.is_serial()) else { continue };
             (self.out.sender, self.out.cause) = (sender, run.cause);
-            self.out.send(sender.object, Mail::Group(sender.slot, group::Message::Wake));
+            let mut send = |message| self.out.send(sender.object, Mail::Group(sender.slot, message));
+            if run
+                .next_poses(owner.template, self.stage.tick)
+                .any(|(node, local)| systems.blocks(&self.stage, node, &local))
+            {
+                send(group::Message::Block);
+            } else {
+                run.is_blocked
+                    .then_some(group::Message::Unblock)
+                    .into_iter()
+                    .chain([group::Message::Wake])
+                    .for_each(send);
+            }
             self.deliver_stack(false);
         }
         self.stage.leave_unsettled();
@@ -21,6 +33,7 @@ impl Scheduler {
         // Which shard an object lives in is chance, so what was said is put in the order of who said it.
         sort_by_sender(&mut self.out.events[events..]);
         sort_by_sender(&mut self.out.held[held..]);
+        sort_by_sender(&mut self.out.notices);
         self.stage.tick += 1;
     }
 

@@ -3,13 +3,13 @@
 use cuework_config::Command;
 
 use super::mail::{Delivery, Envelope};
-use super::{Cause, Errand, Held, Mail, ObjectId, Scheduler, Sender};
+use super::{Cause, Errand, Held, Mail, ObjectId, Scheduler, Sender, Systems};
 use crate::protocol::EventKind;
 use crate::wiring::Desk;
 
 impl Scheduler {
     /// Begins a step, and delivers what was held over from the last.
-    pub fn begin(&mut self) {
+    pub fn begin(&mut self, systems: &mut dyn Systems) {
         let stage = &mut self.stage;
         let mut active = std::mem::take(&mut stage.active);
         active.retain(|&index| {
@@ -23,19 +23,19 @@ impl Scheduler {
 
         self.cascade.grant(self.stage.population());
         let mut held = std::mem::take(&mut self.held);
-        held.drain(..).for_each(|message| self.run_held(message));
+        held.drain(..).for_each(|message| self.run_held(message, systems));
         self.held = held;
         self.cascade.grant(self.stage.population());
     }
 
-    fn run_held(&mut self, Held { to, instigator, errand, cause }: Held) {
+    fn run_held(&mut self, Held { to, instigator, errand, cause }: Held, systems: &mut dyn Systems) {
         self.out.cause = cause;
         let mut desk = Desk { stage: &self.stage, out: &mut self.out, cascade: &mut self.cascade };
         match errand {
             // These outlive their owner, so that a pickup can despawn itself and still pay.
             Errand::Command(command) => {
                 for bound in desk.bind(&command, to, instigator) {
-                    self.run_command(&bound, instigator, cause);
+                    self.run_command(&bound, (instigator, cause), systems);
                 }
             }
             errand => {
@@ -47,17 +47,27 @@ impl Scheduler {
     }
 
     /// Carries out a command from outside, with all that it sets off.
-    pub fn command(&mut self, command: &Command) {
-        self.run_command(command, None, Cause::default());
+    pub fn command(&mut self, command: &Command, systems: &mut dyn Systems) {
+        self.run_command(command, (None, Cause::default()), systems);
     }
 
     /// `instigator` is for a keyframe's command that names none.
-    fn run_command(&mut self, command: &Command, instigator: Option<ObjectId>, cause: Cause) {
+    fn run_command(
+        &mut self,
+        command: &Command,
+        (instigator, cause): (Option<ObjectId>, Cause),
+        systems: &mut dyn Systems,
+    ) {
         self.out.cause = self.last_id.next();
         self.out.delivery = Some(Delivery { to: ObjectId(u32::MAX), run: None, message: command.name() });
         tracing::trace!(target: "cuework::mail", id = %self.out.cause, %cause, command = command.name());
         let outcome = match (command, command.absurd_field()) {
             (_, Some(field)) => Err(format!("`{field}` must hold finite numbers between -1e9 and 1e9")),
+            _ if systems.takes(command) => {
+                // They hear of what came before first, such as the spawn of the body that this pushes.
+                self.brief(systems);
+                self.visit(|post| systems.command(command, post))
+            }
             (Command::Spawn(spawn), _) => self.spawn(spawn),
             (Command::Despawn(despawn), _) => self.despawn(despawn),
             _ => {

@@ -7,7 +7,7 @@ use cuework_config::{Command, Name, NodeIndex, Scene, Template, Tick};
 use serde::{Deserialize, Serialize};
 
 use super::alarms::Sender;
-use super::{Cause, ObjectId, RunRef, RunSlot};
+use super::{Cause, Notice, ObjectId, RunRef, RunSlot};
 use crate::protocol::{Event, EventKind};
 use crate::{cycle, group, object, wiring};
 
@@ -113,6 +113,8 @@ pub(crate) struct Outbox {
     pub mail: Vec<Envelope>,
     pub events: Vec<(Sender, Event)>,
     pub held: Vec<(Sender, Held)>,
+    /// For the system actors.
+    pub notices: Vec<(Sender, Notice)>,
     /// For the runs that only the scheduler can wake.
     pub serial_alarms: Vec<(Tick, Sender)>,
     /// Watched objects whose states or variables changed.
@@ -134,6 +136,10 @@ impl Outbox {
         self.events.push((self.sender, Event { tick: self.tick, kind }));
     }
 
+    pub fn notify(&mut self, notice: Notice) {
+        self.notices.push((self.sender, notice));
+    }
+
     pub fn hold(&mut self, to: ObjectId, instigator: Option<ObjectId>, errand: Errand) {
         self.held.push((self.sender, Held { to, instigator, errand, cause: self.cause }));
     }
@@ -153,6 +159,7 @@ impl Outbox {
     pub fn append(&mut self, other: &mut Self) {
         self.events.append(&mut other.events);
         self.held.append(&mut other.held);
+        self.notices.append(&mut other.notices);
         self.restated.append(&mut other.restated);
     }
 }

@@ -12,8 +12,10 @@ mod scheduler;
 mod shard;
 mod snapshot;
 mod stage;
+mod systems;
 mod workers;
 
+pub use crate::senses::grid::Grid;
 pub use address::{Cause, NodeRef, ObjectId};
 pub(crate) use address::{RunRef, RunSlot};
 pub(crate) use alarms::Sender;
@@ -24,4 +26,5 @@ pub use scheduler::{Scheduler, Tuning};
 pub(crate) use shard::Family;
 pub use snapshot::Snapshot;
 pub use stage::{Resident, Stage};
+pub use systems::{Notice, Post, Systems};
 pub use workers::Background;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use cuework_config::command::{Despawn, Spawn};
 use cuework_config::{Instance, Name, NodeIndex, suggest};
 
-use super::{Errand, Family, Mail, ObjectId, RunSlot, Scheduler};
+use super::{Errand, Family, Mail, Notice, ObjectId, RunSlot, Scheduler};
 use crate::group;
 use crate::protocol::EventKind;
 use crate::wiring::Desk;
@@ -68,6 +68,11 @@ impl Scheduler {
         let parent =
             prefab.parent.as_ref().map(|parent| self.stage.require(parent).map(|parent| parent.id)).transpose()?;
         let template = scene.template(prefab.template);
+        if template.passage.is_some() && scene.navmesh.is_some() {
+            return Err(format!(
+                "the prefab `{prefab_name}` has a passage, which is baked at load; place it in the scene"
+            ));
+        }
         let id = ObjectId(self.stage.next_id);
         let next_id = id.0.checked_add(template.nodes.len() as u32).filter(|&next| next < u32::MAX);
         self.stage.next_id = next_id.ok_or("this simulation has used all of its node ids; start another")?;
@@ -82,6 +87,7 @@ impl Scheduler {
         self.stage.settle();
         self.resume(id);
         self.stage.get(id).into_iter().for_each(|resident| self.senses.add(&self.stage, resident));
+        self.out.notify(Notice::Arrived(id));
         self.out.emit(EventKind::Spawned { object: name.clone(), prefab: prefab_name.clone() });
         for tag in &template.on_start {
             let Some(owner) = self.stage.get(id) else { break };
@@ -111,6 +117,7 @@ impl Scheduler {
             if let Some(resident) = self.stage.get(id) {
                 self.out.emit(EventKind::Despawned { object: resident.name().clone() });
                 self.senses.remove(&self.stage, resident);
+                self.out.notify(Notice::Departed(id));
             }
         }
         doomed.into_iter().rev().for_each(|id| self.stage.remove(id));

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::alarms::Alarms;
 use super::workers::Workers;
-use super::{Cause, Failure, Held, NodeRef, Outbox, Snapshot, Stage};
+use super::{Cause, Failure, Held, NodeRef, Outbox, Snapshot, Stage, Systems};
 use crate::protocol::{Event, EventKind, Pose, Reason};
 use crate::senses::Senses;
 use crate::wiring::Cascade;
@@ -97,11 +97,11 @@ impl Scheduler {
     }
 
     /// The Finish phase: proximity, focus and rules. It adds the step's events to `events` and ends the step.
-    pub fn finish(&mut self, events: &mut Vec<Event>) {
+    pub fn finish(&mut self, systems: &dyn Systems, events: &mut Vec<Event>) {
         let _span = tracing::debug_span!("finish").entered();
         self.out.cause = self.last_id.next();
         self.stage.take_stirred(&mut self.stirred);
-        self.senses.sense(&self.stage, &self.stirred, &mut self.out);
+        self.senses.sense(&self.stage, systems, &self.stirred, &mut self.out);
         self.stirred.clear();
         self.deliver_all();
         self.report_progress();

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cuework_config::{Instance, Scene, Tick};
+use cuework_config::{Instance, Name, Scene, Template, Tick};
 use serde::{Deserialize, Serialize};
 
 use super::{Cause, Errand, Family, Held, ObjectId, Scheduler};
@@ -41,6 +41,12 @@ impl Snapshot {
             held.extend(errands.map(|errand| Held { to: id, instigator: None, errand, cause: Cause::default() }));
         }
         Self { tick: 0, next_id, families, held }
+    }
+
+    /// The name and template of an object, if it exists.
+    pub fn describe<'a>(&'a self, id: ObjectId, scene: &'a Scene) -> Option<(&'a Name, &'a Template)> {
+        let object = &self.families[self.families.binary_search_by_key(&id, |family| family.object.id).ok()?].object;
+        Some((object.name(), object.template(scene)))
     }
 
     /// The number of steps that had been taken.

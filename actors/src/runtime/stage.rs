@@ -242,7 +242,7 @@ impl Stage {
             None => (self.shard_with_room(), Slot::WORLD),
         };
         let has_interactors = self.has_interactors;
-        let watched = |node| crate::senses::watches(template, node, has_interactors);
+        let watched = |node| template.is_physical(node) || crate::senses::watches(template, node, has_interactors);
         let place = Place { shard, position: self.shard_mut(shard).0.add(family, parent_slot, &scene, watched) };
         self.places.insert(id, place);
         self.names.insert_unique(name_hash, place, |&place| name_at(&self.shards, place).folded_hash());
@@ -305,8 +305,9 @@ impl Stage {
         self.unsettled.clear();
     }
 
-    /// Moves to `stirred` the watched nodes that have moved or been switched, in order.
+    /// Adds to `stirred` the watched nodes that have moved or been switched since the last call, in order.
     pub(super) fn take_stirred(&mut self, stirred: &mut Vec<NodeRef>) {
+        let known = stirred.len();
         for &index in &self.active {
             let Some(shard) = self.shards[index as usize].as_deref_mut() else { continue };
             for (owner, id) in shard.rig.stirred.drain(..) {
@@ -315,8 +316,7 @@ impl Stage {
                 stirred.extend(object.filter(|object| object.0 <= id.0).map(|object| object.node(object.index_of(id))));
             }
         }
-        stirred.sort_unstable();
-        stirred.dedup();
+        stirred[known..].sort_unstable();
     }
 
     /// Adds the poses that changed since the last call, blended to `alpha` of the way through the last step.

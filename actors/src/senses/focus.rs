@@ -8,7 +8,7 @@ use glam::Vec3;
 use super::grid::Grid;
 use crate::object;
 use crate::protocol::EventKind;
-use crate::runtime::{Errand, NodeRef, ObjectId, Outbox, Resident, Sender, Stage};
+use crate::runtime::{Errand, NodeRef, ObjectId, Outbox, Resident, Sender, Stage, Systems};
 use crate::wiring::{eye, points};
 
 /// How much a point's distance counts beside its angle.
@@ -42,9 +42,10 @@ impl Focus {
         self.players.remove(&leaver.id);
     }
 
-    pub fn sense(&mut self, stage: &Stage, out: &mut Outbox) {
+    pub fn sense(&mut self, stage: &Stage, systems: &dyn Systems, out: &mut Outbox) {
         for player in self.players.iter().filter_map(|&id| stage.get(id)) {
-            let (gaze, focus) = (&player.object.extras().gaze, find(&self.points, &mut self.candidates, stage, player));
+            let (gaze, focus) =
+                (&player.object.extras().gaze, find(&self.points, &mut self.candidates, (stage, systems), player));
             out.sender = Sender { object: player.id, ..Sender::default() };
             if focus != gaze.focus {
                 let named = focus.and_then(|focus| {
@@ -61,11 +62,11 @@ impl Focus {
     }
 }
 
-/// The point in range and in the cone with the least score, and of equals the first declared.
+/// The point in range, in the cone and in sight with the least score, and of equals the first declared.
 fn find(
     grid: &Grid<NodeRef>,
     candidates: &mut Vec<(f32, NodeRef, Vec3)>,
-    stage: &Stage,
+    (stage, systems): (&Stage, &dyn Systems),
     player: Resident<'_>,
 ) -> Option<NodeRef> {
     let (spec, (eye, direction)) = (player.template.interactor.as_ref()?, eye(player)?);
@@ -83,5 +84,6 @@ fn find(
     let is_offered = |point: NodeRef| {
         stage.get(point.object).is_some_and(|at| points(stage, at).iter().any(|offer| offer.node() == point.node))
     };
-    candidates.iter().map(|&(_, point, _)| point).find(|&point| is_offered(point))
+    let is_seen = |point: NodeRef, place| !systems.hides([eye, place], player.id, point.object);
+    candidates.iter().find(|&&(_, point, place)| is_offered(point) && is_seen(point, place)).map(|&(_, point, _)| point)
 }

@@ -9,7 +9,7 @@ mod rules;
 
 use cuework_config::{NodeIndex, Template};
 
-use crate::runtime::{NodeRef, Outbox, Resident, Stage};
+use crate::runtime::{NodeRef, Outbox, Resident, Stage, Systems};
 
 /// Whether the senses need to hear when this node moves.
 pub(crate) fn watches(template: &Template, node: NodeIndex, has_interactors: bool) -> bool {
@@ -38,15 +38,17 @@ impl Senses {
     }
 
     /// `stirred` lists the watched nodes that moved in this step.
-    pub fn sense(&mut self, stage: &Stage, stirred: &[NodeRef], out: &mut Outbox) {
+    pub fn sense(&mut self, stage: &Stage, systems: &dyn Systems, stirred: &[NodeRef], out: &mut Outbox) {
+        // Physics has nodes watched too, which are of no interest in a scene that senses nothing.
+        let stirred = if stage.has_interactors() || self.proximity.is_used { stirred } else { &[] };
         for (moved, node) in stirred.iter().filter_map(|node| Some((stage.get(node.object)?, node.node))) {
             self.focus.place(stage, moved, node);
             if node == NodeIndex::ROOT {
                 self.proximity.place(moved);
             }
         }
-        self.proximity.sense(stage, out);
-        self.focus.sense(stage, out);
+        self.proximity.sense(stage, systems, out);
+        self.focus.sense(stage, systems, out);
         self.rules.sense(stage, out);
     }
 }

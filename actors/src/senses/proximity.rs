@@ -1,15 +1,22 @@
 //! Who is inside each zone. Only zones that moved, or that someone moved in or near, are looked at.
 
-use cuework_config::{Bounds, NodeIndex, Zone, ZoneForm};
+use std::collections::BTreeSet;
+
+use cuework_config::model::Shape;
+use cuework_config::{Bounds, Form, NodeIndex, Transform, Zone, ZoneForm};
 use glam::Vec3;
 
 use super::grid::Grid;
 use crate::object;
-use crate::runtime::{ObjectId, Outbox, Resident, Sender, Stage};
+use crate::runtime::{NodeRef, ObjectId, Outbox, Resident, Sender, Stage, Systems};
 
 #[derive(Default)]
 pub(super) struct Proximity {
     zones: Grid<ObjectId>,
+    /// The zones that are other objects, which are looked at in every step.
+    bound: BTreeSet<ObjectId>,
+    /// Whether there has been any zone or visitor.
+    pub is_used: bool,
     /// The Roots of the objects that some zone looks out for.
     visitors: Grid<ObjectId>,
     /// The zones whose occupants may have changed, with repeats.
@@ -18,28 +25,75 @@ pub(super) struct Proximity {
     inside: Vec<ObjectId>,
 }
 
-fn bounds(zone: &Zone, owner: Resident<'_>) -> Bounds {
-    let half = match zone.form {
-        ZoneForm::Box(half) => half,
-        ZoneForm::Sphere(radius) => Vec3::splat(radius),
-    };
-    // A little more, so that rounding cannot hide someone on the very edge.
-    Bounds::around(Vec3::ZERO, half * 1.001).transformed(&zone.place).transformed(&owner.world(NodeIndex::ROOT))
+/// One piece of a zone.
+enum Space {
+    /// A solid in some node's space.
+    Shape(Shape, [Transform; 2]),
+    /// A collider that only physics knows the inside of.
+    Collider(NodeRef, Bounds),
 }
 
-fn contains(zone: &Zone, owner: Resident<'_>, point: Vec3) -> bool {
-    let local = zone.place.local_point(owner.world(NodeIndex::ROOT).local_point(point));
-    match zone.form {
-        ZoneForm::Box(half) => local.abs().cmple(half).all(),
-        ZoneForm::Sphere(radius) => local.length() <= radius,
+impl Space {
+    fn bounds(&self) -> Bounds {
+        match self {
+            // A little more, so that rounding cannot hide someone on the very edge.
+            Self::Shape(shape, [inner, outer]) => {
+                let half = Form::Shape(*shape).bounds().map_or(Vec3::ZERO, |bounds| bounds.max);
+                Bounds::around(Vec3::ZERO, half * 1.001).transformed(inner).transformed(outer)
+            }
+            Self::Collider(_, bounds) => *bounds,
+        }
     }
+
+    fn contains(&self, point: Vec3, systems: &dyn Systems) -> bool {
+        match self {
+            Self::Shape(shape, [inner, outer]) => shape.contains(inner.local_point(outer.local_point(point))),
+            Self::Collider(node, _) => systems.contains(*node, point),
+        }
+    }
+}
+
+/// A zone's own box or sphere.
+fn own_space(zone: &Zone, owner: Resident<'_>) -> Option<Space> {
+    let shape = match zone.form {
+        ZoneForm::Box(half) => Shape::Box((2.0 * half).into()),
+        ZoneForm::Sphere(radius) => Shape::Sphere(radius),
+        ZoneForm::Volumes(_) => return None,
+    };
+    Some(Space::Shape(shape, [zone.place, owner.world(NodeIndex::ROOT)]))
+}
+
+/// The colliders, or else the shapes, of the objects that a zone is bound to.
+fn bound_spaces(zone: &Zone, stage: &Stage) -> Vec<Space> {
+    let ZoneForm::Volumes(pattern) = &zone.form else { return Vec::new() };
+    let mut spaces = Vec::new();
+    for volume in
+        stage.scene.tags.find(pattern).iter().flat_map(|&tag| stage.tagged(tag)).filter_map(|&id| stage.get(id))
+    {
+        for node in volume.template.node_indices().filter(|&node| volume.is_enabled(node)) {
+            let (def, world) = (volume.template.node(node), volume.world(node));
+            spaces.extend(
+                match def.solid.as_ref().and_then(|solid| solid.form.clone()).or(def.shape.map(Form::Shape)) {
+                    Some(Form::Shape(shape)) => Some(Space::Shape(shape, [Transform::IDENTITY, world])),
+                    form => form.and_then(|form| {
+                        Some(Space::Collider(volume.id.node(node), form.bounds()?.transformed(&world)))
+                    }),
+                },
+            );
+        }
+    }
+    spaces
 }
 
 impl Proximity {
     /// Notes where an object's Root is now.
     pub fn place(&mut self, moved: Resident<'_>) {
+        self.is_used |= moved.template.zone.is_some() || moved.template.is_detected;
         if let Some(zone) = &moved.template.zone {
-            self.zones.put(moved.id, bounds(zone, moved));
+            match own_space(zone, moved) {
+                Some(space) => drop(self.zones.put(moved.id, space.bounds())),
+                None => drop(self.bound.insert(moved.id)),
+            }
             self.disturbed.push(moved.id);
         }
         if moved.template.is_detected {
@@ -51,6 +105,7 @@ impl Proximity {
 
     pub fn remove(&mut self, leaver: Resident<'_>) {
         self.zones.remove(leaver.id);
+        self.bound.remove(&leaver.id);
         self.visitors.remove(leaver.id).into_iter().for_each(|spot| self.disturb(spot));
     }
 
@@ -58,7 +113,8 @@ impl Proximity {
         self.zones.near(spot, |zone, _| self.disturbed.push(zone));
     }
 
-    pub fn sense(&mut self, stage: &Stage, out: &mut Outbox) {
+    pub fn sense(&mut self, stage: &Stage, systems: &dyn Systems, out: &mut Outbox) {
+        self.disturbed.extend(&self.bound);
         self.disturbed.sort_unstable();
         self.disturbed.dedup();
         for owner in self.disturbed.drain(..).filter_map(|id| stage.get(id)) {
@@ -66,11 +122,15 @@ impl Proximity {
             let counts =
                 |visitor: Resident<'_>| zone.detects.iter().any(|kind| visitor.template.is(kind, &stage.scene.tags));
             self.inside.clear();
-            self.visitors.near(bounds(zone, owner), |id, spot| {
-                let is_inside = id != owner.id && contains(zone, owner, spot.min) && stage.get(id).is_some_and(counts);
-                self.inside.extend(is_inside.then_some(id));
-            });
+            for space in own_space(zone, owner).into_iter().chain(bound_spaces(zone, stage)) {
+                self.visitors.near(space.bounds(), |id, spot| {
+                    let is_inside =
+                        id != owner.id && space.contains(spot.min, systems) && stage.get(id).is_some_and(counts);
+                    self.inside.extend(is_inside.then_some(id));
+                });
+            }
             self.inside.sort_unstable();
+            self.inside.dedup();
             let before = &owner.object.extras().occupants;
             out.sender = Sender { object: owner.id, ..Sender::default() };
             match (before.first(), self.inside.first()) {

@@ -21,7 +21,7 @@ fn caller_of(key: &Key) -> Caller {
 }
 
 /// The index of a cycle that has an actor.
-pub(super) fn index(owner: Resident<'_>, key: &Key) -> Option<u32> {
+fn index(owner: Resident<'_>, key: &Key) -> Option<u32> {
     owner.family.cycles.iter().find(|cycle| cycle.key == *key).map(|cycle| cycle.index)
 }
 
@@ -30,10 +30,15 @@ fn first_index(stage: &Stage, owner: Resident<'_>, key: &Key) -> u32 {
     detected.flatten().unwrap_or(owner.template.cycle(key.cycle).start)
 }
 
+/// The index of any cycle.
+pub(super) fn position(stage: &Stage, owner: Resident<'_>, key: &Key) -> u32 {
+    index(owner, key).unwrap_or_else(|| first_index(stage, owner, key))
+}
+
 /// The step that a cycle would run: the first from its index that is not done, so that it cannot jam.
 pub(super) fn next_step(stage: &Stage, owner: Resident<'_>, key: &Key, caller: Caller) -> u32 {
     let steps = &owner.template.cycle(key.cycle).steps;
-    let index = index(owner, key).unwrap_or_else(|| first_index(stage, owner, key));
+    let index = position(stage, owner, key);
     let is_done = |group| {
         let plan = Plan::new(stage, owner, owner.template.group(group), key.target.as_deref(), caller);
         plan.is_done(stage, owner, &group::Key { group, target: key.target.clone() })

@@ -1,10 +1,11 @@
 //! Starting a group that may start: stop its nodes' drivers, then note where the nodes stand.
 
+use cuework_config::model::WhenBlocked;
 use cuework_config::{CycleIndex, Time, Verb};
 use smallvec::SmallVec;
 
 use super::plan::{Claim, Plan, slot_of};
-use super::{Call, Caller, Desk, Request};
+use super::{Call, Caller, Desk, Request, cycles};
 use crate::cycle;
 use crate::group::{self, Launch, Origin, Track};
 use crate::object::Posture;
@@ -60,20 +61,31 @@ impl Desk<'_> {
             Track { node, action, origin }
         };
         let (group, target) = (key.group, key.target.clone());
-        let launch = Launch { key, tracks: plan.claims.iter().map(track).collect(), instigator: caller.instigator };
+        let moves_cycle = |&cycle: &CycleIndex| {
+            via.is_some_and(|(through, _)| through == cycle)
+                || template.cycle(cycle).steps.iter().any(|step| step.group() == Some(group))
+        };
+        let cycles = (0..template.cycles.len())
+            .map(CycleIndex::at)
+            .filter(moves_cycle)
+            .map(|cycle| cycle::Key { cycle, target: target.clone() });
+        let before = |key: cycle::Key| cycle::Cycle { index: cycles::position(stage, owner, &key), key };
+        let cycles_before = cycles.clone().filter(|_| def.when_blocked == WhenBlocked::Reverse).map(before).collect();
+        let launch = Launch {
+            key,
+            tracks: plan.claims.iter().map(track).collect(),
+            instigator: caller.instigator,
+            cycles_before,
+        };
         let slot = slot.unwrap_or(RunSlot(owner.family.groups.len() as u32));
         if let Some(time) = seek {
             return self.out.send(owner.id, Mail::Group(slot, group::Message::Scrub(launch, time)));
         }
         self.out.send(owner.id, Mail::Group(slot, group::Message::Start(launch)));
 
-        for (index, cycle) in template.cycles.values().enumerate() {
-            let key = cycle::Key { cycle: CycleIndex::at(index), target: target.clone() };
-            let message = match via {
-                Some((through, step)) if through == key.cycle => cycle::Message::Ran(step),
-                _ if cycle.steps.iter().any(|step| step.group() == Some(group)) => cycle::Message::Noticed(group),
-                _ => continue,
-            };
+        for key in cycles {
+            let step = via.filter(|&(through, _)| through == key.cycle);
+            let message = step.map_or(cycle::Message::Noticed(group), |(_, step)| cycle::Message::Ran(step));
             self.open_cycle(owner, &key);
             self.out.send(owner.id, Mail::Cycle(key, message));
         }

@@ -5,6 +5,7 @@
 mod cascade;
 mod commands;
 mod cycles;
+mod facts;
 mod launch;
 mod outlook;
 mod plan;

@@ -113,6 +113,10 @@ impl Stage {
             rules: extras.rules.iter().map(|rule| rule.holds).collect(),
             occupants: extras.occupants.iter().filter_map(name_of).collect(),
             interactor: self.view_interactor(owner),
+            body: None,
+            character: None,
+            agent: None,
+            controller: None,
         }
     }
 
@@ -149,7 +153,7 @@ impl Stage {
         let (template, rate) = (owner.template, self.scene.rate);
         let unplayed = |(index, name): (usize, &Name)| {
             let duration = rate.seconds(template.group(GroupIndex::at(index)).timing.duration);
-            (name.clone(), GroupView { playing: false, time: 0.0, duration, progress: 0.0 })
+            (name.clone(), GroupView { playing: false, time: 0.0, duration, progress: 0.0, carried: Vec::new() })
         };
         let runs = owner.family.groups.iter().map(|run| {
             let def = template.group(run.index);
@@ -158,6 +162,7 @@ impl Stage {
                 time: rate.seconds(run.time(def, self.tick)),
                 duration: rate.seconds(run.timing(def).duration),
                 progress: run.progress(template, self.tick),
+                carried: Vec::new(),
             };
             (run.key_name(template).clone(), view)
         });
@@ -215,7 +220,7 @@ impl Stage {
             })
         });
         let confirm = gaze.hold.map_or(0.0, |hold| (self.tick - hold.since) as f32 / (hold.due - hold.since) as f32);
-        Some(InteractorView { focus, confirm, direction: vector(eye(player)?.1) })
+        Some(InteractorView { focus, confirm, direction: vector(eye(player)?.1), held: None })
     }
 }
 

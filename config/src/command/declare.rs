@@ -51,6 +51,17 @@ impl Field for Var {
     }
 }
 
+impl Field for crate::Destination {
+    fn is_sane(&self) -> bool {
+        !matches!(self, Self::Point(point) if !point.is_sane())
+    }
+    fn make_finite(&mut self) {
+        if let Self::Point(point) = self {
+            point.make_finite();
+        }
+    }
+}
+
 impl<T: Field> Field for Option<T> {
     fn is_sane(&self) -> bool {
         self.as_ref().is_none_or(T::is_sane)

@@ -33,11 +33,14 @@ pub(super) fn build(compiler: &mut Compiler<'_>, doc: &Doc, prefab: Option<&Name
         collapses: spec.collapse == Collapse::Always || (spec.collapse == Collapse::FromSettings && compiler.collapses),
         point_offset: spec.point_offset.into(),
         vars: spec.vars.clone(),
+        hit_type: spec.hit_type,
+        hit_ray_length: spec.hit_ray_length.unwrap_or(10.0),
         ..Template::default()
     };
     let mut builder = Builder { compiler, spec: &spec, template, mentions: Mentions::default() };
     let at = At::new(doc);
     let node_tags = builder.nodes(doc, id);
+    builder.default_forms();
     builder.states(&at);
     builder.groups(&at);
     builder.cycles(&at);
@@ -57,6 +60,11 @@ pub(super) fn build(compiler: &mut Compiler<'_>, doc: &Doc, prefab: Option<&Name
     builder.zone(&at.key("proximity"));
     builder.interactor(&at.key("interactor"));
     builder.rules(&at.key("rules"));
+    builder.character(&at.key("character"));
+    builder.agent(&at.key("agent"));
+    builder.passage(&at.key("passage"));
+    builder.controller(&at.key("controller"));
+    builder.compiler.require(builder.template.hit_ray_length > 0.0, &at, "hit_ray_length", "metres above 0");
     let Builder { template, mentions, .. } = builder;
     compiler.templates.push(template);
     compiler.mentions.push(mentions);
@@ -113,6 +121,15 @@ impl Builder<'_, '_> {
         let form = match spec.shape {
             Some(ProximityShape::Box) => ZoneForm::Box(spec.extent.into()),
             Some(ProximityShape::Sphere) => ZoneForm::Sphere(spec.radius),
+            Some(ProximityShape::Volume) => {
+                let Some(tag) = &spec.volume_tag else {
+                    let help = "add the `=` tag of the objects that are the zone";
+                    return self.refuse(Code::MissingKey, at.key_span(), "`proximity` has no `volume_tag`", help);
+                };
+                let pattern = Pattern::new(tag.trim().trim_start_matches(['=', '%']));
+                self.mentions.object_tags.push((pattern.clone(), at.key("volume_tag").span()));
+                ZoneForm::Volumes(pattern)
+            }
             Some(ProximityShape::None) => return,
             None => {
                 let help = r#"add `shape = "box"` or `shape = "sphere"`"#;
@@ -128,6 +145,8 @@ impl Builder<'_, '_> {
     fn detect(&mut self, word: &str, at: &At<'_>) -> Option<Detect> {
         match word.trim().to_ascii_lowercase().as_str() {
             "interactor" => Some(Detect::Interactor),
+            "character" => Some(Detect::Character),
+            "body" => Some(Detect::Body),
             tag if tag.len() > 1 && tag.starts_with('=') => {
                 let pattern = Pattern::new(&word.trim()[1..]);
                 self.mentions.object_tags.push((pattern.clone(), at.span()));
@@ -138,7 +157,7 @@ impl Builder<'_, '_> {
                     Code::BadValue,
                     at.span(),
                     format!("`detect` cannot be `{word}`"),
-                    "use `interactor` or `=Tag`",
+                    "use `interactor`, `character`, `body` or `=Tag`",
                 );
                 None
             }
@@ -154,6 +173,13 @@ impl Builder<'_, '_> {
             "view_angle",
             "above 0 and up to 360",
         );
+        let needs_camera =
+            ["direction_source", "view_mode", "focus_trigger"].into_iter().find_map(|key| at.doc().entry(key));
+        if let Some(entry) = needs_camera.filter(|_| self.spec.controller.is_none()) {
+            let problem =
+                Problem::new(Code::Unused, entry.key_span, format!("`{}` does nothing without a camera", entry.key));
+            self.mentions.warnings.push(problem.help("give the object a `controller`"));
+        }
         self.template.interactor = Some(Box::new(spec.clone()));
     }
 

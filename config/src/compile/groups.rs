@@ -123,9 +123,22 @@ impl Builder<'_, '_> {
             }
             _ => false,
         };
+        let used = actions.iter().flat_map(|action| &action.keys).filter_map(|key| match key.mark {
+            Mark::Go(Stance::State(state)) => Some(&self.spec.states[state.get()]),
+            _ => None,
+        });
+        let poses = used.clone().any(|state| state.position.is_some() || state.rotation.is_some());
+        let moves = poses || used.clone().any(|state| state.scale.is_some());
+        let has_speed_limits = actions.iter().flat_map(|action| &action.keys).any(is_limited);
+        let carry_height = spec.carry_height.unwrap_or(0.2);
+        self.compiler.require(carry_height >= 0.0, at, "carry_height", "0 or more metres");
         let blocks = |reason| spec.repeat_policy.as_ref().is_none_or(|policy| policy.contains(&reason));
         GroupDef {
-            has_speed_limits: actions.iter().flat_map(|action| &action.keys).any(is_limited),
+            has_speed_limits,
+            poses,
+            moves,
+            carry_height: spec.carry_objects.then_some(carry_height),
+            when_blocked: spec.when_blocked,
             actions,
             timing,
             gates: self.gates(&spec.gates, &at.key("gates"), Some(index)),

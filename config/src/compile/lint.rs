@@ -1,14 +1,15 @@
 //! Warnings about wiring that loads but cannot do what it seems to.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::doc::At;
-use crate::tag::{Address, Comparison, Condition, Gate, Phase, Scope, Special, StateTest, Test};
+use crate::tag::{Address, Clause, Comparison, Condition, Gate, Hop, Phase, Scope, Special, StateTest, Test};
 use crate::{
     ActionDef, Code, GroupDef, GroupIndex, Mark, Name, NodeIndex, Pattern, Problem, Scene, Span, Stance, Template,
-    suggest,
+    TemplateId, suggest,
 };
 
 /// Where a template names things that can only be judged once the whole scene is known.
@@ -22,6 +23,10 @@ pub(super) struct Mentions {
     /// Whether a keyframe's command gives another object a target that leaves it.
     pub has_foreign_commands: bool,
     pub prefabs: Vec<(Name, Span)>,
+    pub objects: Vec<(Name, Span)>,
+    /// Every verb in a tag, with the node that carries it.
+    pub clauses: Vec<(Arc<Clause>, NodeIndex)>,
+    pub agent: Option<Span>,
     pub state_spans: Vec<Span>,
     pub group_spans: Vec<Span>,
     /// Those that one template is enough to find.
@@ -113,7 +118,7 @@ impl Mentions {
 }
 
 /// The nodes at the end of `hops`, if they only name nodes of the object.
-fn follow(template: &Template, hops: &[crate::tag::Hop]) -> Option<Vec<NodeIndex>> {
+pub(super) fn follow(template: &Template, hops: &[Hop]) -> Option<Vec<NodeIndex>> {
     let mut found = vec![None];
     for hop in hops {
         if matches!(hop.scope, Scope::Object(_) | Scope::Special(Special::This | Special::Parent | Special::Actor)) {
@@ -126,6 +131,24 @@ fn follow(template: &Template, hops: &[crate::tag::Hop]) -> Option<Vec<NodeIndex
 
 fn own_nodes(template: &Template, address: &Address) -> Option<Vec<NodeIndex>> {
     follow(template, &address.hops)
+}
+
+/// The templates that an address may end on, and the hops that remain within each.
+pub(super) fn owners<'a, 'b>(
+    scene: &'a Scene,
+    own: TemplateId,
+    address: &'b Address,
+) -> (Box<dyn Iterator<Item = TemplateId> + 'a>, &'b [Hop]) {
+    let leaves = |hop: &Hop| matches!(hop.scope, Scope::Object(_) | Scope::Special(Special::Actor | Special::Parent));
+    let Some(last) = address.hops.iter().rposition(leaves) else { return (Box::new([own].into_iter()), &address.hops) };
+    let owners: Box<dyn Iterator<Item = _>> = match &address.hops[last].scope {
+        Scope::Object(pattern) => {
+            let tags = scene.tags.find(pattern).into_owned();
+            Box::new(tags.into_iter().flat_map(|tag| scene.tags.templates(tag)).copied())
+        }
+        _ => Box::new((0..scene.templates.len()).map(TemplateId::at)),
+    };
+    (owners, &address.hops[last + 1..])
 }
 
 struct Linter<'a> {
@@ -160,7 +183,13 @@ pub(super) fn warnings(scene: &Scene, mentions: &[Mentions]) -> Vec<Problem> {
     let mut linter =
         Linter { scene, roaming: roaming.into_iter().collect(), verdicts: FxHashMap::default(), warnings: Vec::new() };
     let verbs: FxHashSet<&Name> = scene.templates.iter().flat_map(|t| t.cycles.keys().chain(t.groups.keys())).collect();
-    for (template, mentions) in scene.templates.iter().zip(mentions) {
+    let objects =
+        std::cell::LazyCell::new(|| scene.objects.iter().map(|(object, _)| &object.name).collect::<FxHashSet<_>>());
+    for (template, mentions) in (0..).map(TemplateId).zip(mentions) {
+        for (object, span) in mentions.objects.iter().filter(|(object, _)| !objects.contains(object)) {
+            let problem = Problem::new(Code::NoMatch, *span, format!("the scene has no object `{object}`"));
+            linter.warnings.push(problem.help("check the name, unless the object is spawned later"));
+        }
         linter.warnings.extend(mentions.warnings.iter().cloned());
         mentions.addresses.iter().for_each(|mention| linter.address(template, mention));
         for (pattern, span) in &mentions.object_tags {
@@ -173,10 +202,10 @@ pub(super) fn warnings(scene: &Scene, mentions: &[Mentions]) -> Vec<Problem> {
                 .push(Problem::new(Code::NoMatch, *span, format!("there is no prefab `{prefab}`")).help(help));
         }
         for (verb, address, span) in &mentions.foreign_verbs {
-            let is_missing = match address.as_ref().map(|address| linter.owners(template, address)) {
-                Some((owners, _)) => {
-                    owners.map(|owner| owner.verb_named(verb)).try_fold(false, |_, verb| verb.is_none().then_some(true))
-                }
+            let is_missing = match address.as_ref().map(|address| owners(scene, template, address)) {
+                Some((owners, _)) => owners
+                    .map(|owner| scene.template(owner).verb_named(verb))
+                    .try_fold(false, |_, verb| verb.is_none().then_some(true)),
                 None => Some(!verbs.contains(verb)),
             };
             if is_missing == Some(true) {
@@ -210,30 +239,7 @@ impl<'a> Linter<'a> {
         exists
     }
 
-    /// The templates that an address may end on, and the hops that remain within each.
-    fn owners<'b>(
-        &self,
-        own: &'a Template,
-        address: &'b Address,
-    ) -> (Box<dyn Iterator<Item = &'a Template> + 'a>, &'b [crate::tag::Hop]) {
-        let scene = self.scene;
-        let leaves = |hop: &crate::tag::Hop| {
-            matches!(hop.scope, Scope::Object(_) | Scope::Special(Special::Actor | Special::Parent))
-        };
-        let Some(last) = address.hops.iter().rposition(leaves) else {
-            return (Box::new([own].into_iter()), &address.hops);
-        };
-        let owners: Box<dyn Iterator<Item = _>> = match &address.hops[last].scope {
-            Scope::Object(pattern) => {
-                let tags = scene.tags.find(pattern).into_owned();
-                Box::new(tags.into_iter().flat_map(|tag| scene.tags.templates(tag)).map(|&id| scene.template(id)))
-            }
-            _ => Box::new(scene.templates.iter()),
-        };
-        (owners, &address.hops[last + 1..])
-    }
-
-    fn address(&mut self, own: &'a Template, Mention { address, role, span }: &Mention) {
+    fn address(&mut self, own: TemplateId, Mention { address, role, span }: &Mention) {
         for hop in &address.hops {
             if matches!(&hop.scope, Scope::Object(pattern) if !self.tag_exists(pattern, *span)) {
                 return;
@@ -242,11 +248,11 @@ impl<'a> Linter<'a> {
         // A group cannot be what first satisfies its own gate.
         let is_wanted = matches!(&address.test, Some(Test::State(test)) if !test.negated) && !address.leaves_object();
         let gated = if let (Role::Gate(group), true) = (role, is_wanted) { *group } else { None };
-        let (mut owners, hops) = self.owners(own, address);
+        let (owners, hops) = owners(self.scene, own, address);
         let key = address.leaves_object().then(|| address.to_string());
         let known = key.as_ref().and_then(|key| self.verdicts.get(key).copied());
         let can_hold = known.unwrap_or_else(|| {
-            owners.any(|owner| {
+            owners.map(|owner| self.scene.template(owner)).any(|owner| {
                 let nodes = follow(owner, hops).unwrap_or_else(|| owner.node_indices().collect());
                 match &address.test {
                     _ if nodes.is_empty() => false,

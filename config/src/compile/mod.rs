@@ -4,10 +4,13 @@ mod builder;
 mod commands;
 mod files;
 mod groups;
+mod input;
 mod lint;
+mod movable;
 mod nodes;
 mod objects;
 mod points;
+mod solids;
 mod wiring;
 
 use std::sync::Arc;
@@ -19,7 +22,7 @@ use crate::doc::{At, Decoder, Doc};
 use crate::limits::{MAX_TICK_RATE, SCENE_VERSION};
 use crate::model::{Material, Settings, Table};
 use crate::tag::Scope;
-use crate::{Assets, Code, Detect, Faults, Mesh, Name, Problem, Rate, Scene, StateId, TagIndex, Template};
+use crate::{Assets, Code, Detect, Faults, InputDef, Mesh, Name, Problem, Rate, Scene, StateId, TagIndex, Template};
 use files::Files;
 use lint::Mentions;
 
@@ -43,13 +46,21 @@ pub fn compile(entry: &str, assets: &dyn Assets) -> Result<Scene, Faults> {
         templates: Vec::new(),
         mentions: Vec::new(),
         tags: TagIndex::default(),
+        input: InputDef::default(),
     };
     compiler.check_settings(&settings, &At::new(&doc));
+    compiler.compile_input(settings.input.as_ref(), &At::new(&doc).key("input"));
     let (prefabs, objects) = objects::compile(&mut compiler, &doc);
-    let Compiler { files, problems, rate, materials, states, mut templates, mentions, mut tags, .. } = compiler;
+    let Compiler { files, problems, rate, materials, states, mut templates, mentions, mut tags, input, .. } = compiler;
     if !problems.is_empty() {
         return Err(Faults::locate(problems, false, &files.sources));
     }
+    // An agent needs a navmesh, whether or not the scene says how to bake it.
+    let agent = mentions.iter().find_map(|mentions| mentions.agent);
+    let navmesh = doc.entry("navmesh").map(|entry| entry.key_span).or(agent).map(|span| {
+        let failure = Faults::locate(vec![Problem::new(Code::BadValue, span, "")], false, &files.sources);
+        (settings.navmesh.unwrap_or_default(), failure)
+    });
     for label in ["$schema", "name", "version"] {
         doc.remove(label);
     }
@@ -65,11 +76,17 @@ pub fn compile(entry: &str, assets: &dyn Assets) -> Result<Scene, Faults> {
         states: states.into_iter().map(Name::from).collect(),
         materials,
         tags,
+        physics: settings.physics,
+        navmesh,
+        input,
         warnings: Faults::default(),
         fingerprint: files.bundle.fingerprint(),
         essence: doc.essence(),
         bundle: files.bundle,
     };
+    if scene.navmesh.is_some() {
+        movable::mark_movable(&mut scene, &mentions);
+    }
     scene.warnings = Faults::locate(lint::warnings(&scene, &mentions), true, &files.sources);
     Ok(scene)
 }
@@ -88,6 +105,7 @@ struct Compiler<'a> {
     /// For each template, where it names things.
     mentions: Vec<Mentions>,
     tags: TagIndex,
+    input: InputDef,
 }
 
 impl Compiler<'_> {
@@ -107,6 +125,19 @@ impl Compiler<'_> {
         let is_valid = settings.tick_rate.is_none_or(|rate| (1..=MAX_TICK_RATE).contains(&rate));
         self.require(is_valid, at, "tick_rate", &format!("a whole number from 1 to {MAX_TICK_RATE}"));
         self.require(settings.version != Some(0), at, "version", &SCENE_VERSION.to_string());
+        if let Some(navmesh) = &settings.navmesh {
+            let at = at.key("navmesh");
+            for (key, length) in [
+                ("cell_size", navmesh.cell_size),
+                ("cell_height", navmesh.cell_height),
+                ("agent_height", navmesh.agent_height),
+            ] {
+                self.require(length > 0.0, &at, key, "metres above 0");
+            }
+            self.require(navmesh.agent_radius >= 0.0, &at, "agent_radius", "0 or more");
+            self.require(navmesh.agent_climb >= 0.0, &at, "agent_climb", "0 or more");
+            self.require((0.0..90.0).contains(&navmesh.max_slope), &at, "max_slope", "degrees from 0 to below 90");
+        }
         for (name, material) in &settings.materials {
             let at = at.key("materials").key(name.as_str());
             for (key, share) in [("metallic", material.metallic), ("roughness", material.roughness)] {

@@ -116,10 +116,12 @@ impl Builder<'_, '_> {
             bounds: spec.shape.map(Shape::bounds).into_iter().chain(mesh_bounds).reduce(crate::Bounds::union),
             light: spec.light.as_ref().map(|light| light.kind),
             camera: spec.camera,
+            solid: self.solid(spec, at),
+            is_movable: false,
         }
     }
 
-    fn check_shape(&mut self, shape: Shape, at: &At<'_>, key: &str) {
+    pub fn check_shape(&mut self, shape: Shape, at: &At<'_>, key: &str) {
         self.compiler.require(shape.bounds().max.min_element() > 0.0, at, key, "sizes above 0");
         if let Shape::Capsule { radius, height } = shape {
             self.compiler.require(

@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::Compiler;
 use super::builder::build;
-use crate::doc::{Decoder, Doc, Entry, Value};
+use crate::doc::{At, Decoder, Doc, Entry, Value};
 use crate::limits::MAX_CHAIN;
 use crate::model::Table;
 use crate::{Code, Instance, Name, NodeIndex, Prefab, Problem, Span, TemplateId, suggest};
@@ -70,6 +70,9 @@ pub(super) fn compile(compiler: &mut Compiler<'_>, scene: &Doc) -> (Table<Result
         }
         let zero = template.map(|template| compiler.templates[template.get()].node(NodeIndex::ROOT).zero);
         let home = zero.unwrap_or(crate::Placement::IDENTITY).with(place.position, place.rotation, place.scale);
+        let is_solid = |id: TemplateId| compiler.templates[id.get()].nodes.values().any(|node| node.solid.is_some());
+        let is_flat = place.scale.is_some_and(|scale| scale.contains(&0.0)) && template.is_some_and(is_solid);
+        compiler.require(!is_flat, &At::new(doc), "scale", "no 0 on an object that collides");
         instances.push((Arc::new(Instance { name: name.clone(), template: template.unwrap_or_default(), home }), None));
     }
     link_parents(&mut instances, &parents, &mut compiler.problems);

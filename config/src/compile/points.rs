@@ -12,7 +12,7 @@ use crate::{Choice, NodeIndex, Point};
 
 impl Builder<'_, '_> {
     pub fn points(&mut self, tags: &[NodeTag]) {
-        tags.iter().for_each(|(_, tag, doc)| self.check_tag(tag, &At::new(doc)));
+        tags.iter().for_each(|(node, tag, doc)| self.check_tag(tag, *node, &At::new(doc)));
         if self.spec.detectable == Some(false) {
             return;
         }

@@ -6,7 +6,7 @@ use super::builder::Builder;
 use super::lint::{Mention, Role};
 use crate::doc::At;
 use crate::tag::{Address, Gate, Scope, Tag, TagError, Tags, Token, tokens};
-use crate::{Code, GroupIndex, Name, Problem, Span, suggest};
+use crate::{Code, GroupIndex, Name, NodeIndex, Problem, Span, suggest};
 
 impl Builder<'_, '_> {
     pub fn parsed<T>(&mut self, result: Result<T, TagError>, at: &At<'_>) -> Option<T> {
@@ -20,11 +20,13 @@ impl Builder<'_, '_> {
     /// A tag that is there to be run. Spaces may stand for parts of the string at `at` that are not the tag's.
     pub fn tag(&mut self, text: &str, at: &At<'_>) -> Option<Arc<Tag>> {
         let tag = self.parsed(Tag::parse(text).and_then(Tag::runnable), at)?;
-        self.check_tag(&tag, at);
+        self.check_tag(&tag, NodeIndex::ROOT, at);
         Some(Arc::new(tag))
     }
 
-    pub fn check_tag(&mut self, tag: &Tag, at: &At<'_>) {
+    /// `anchor` is the node that carries it.
+    pub fn check_tag(&mut self, tag: &Tag, anchor: NodeIndex, at: &At<'_>) {
+        self.mentions.clauses.extend(tag.clauses.iter().map(|clause| (clause.clone(), anchor)));
         let mut clauses = tag.clauses.iter();
         for (index, (range, word)) in tokens(&tag.text).enumerate() {
             let span = at.span_of(range);
@@ -59,13 +61,15 @@ impl Builder<'_, '_> {
         }
     }
 
+    pub fn gate(&mut self, text: &str, at: &At<'_>, of: Option<GroupIndex>) -> Option<Gate> {
+        let gate = self.parsed(Gate::parse(text), at)?;
+        self.mention_gate(&gate, of, at.span());
+        Some(gate)
+    }
+
     pub fn gates(&mut self, texts: &[String], at: &At<'_>, of: Option<GroupIndex>) -> Vec<Gate> {
-        let gate = |(index, text): (usize, &String)| {
-            let gate = self.parsed(Gate::parse(text), &at.item(index))?;
-            self.mention_gate(&gate, of, at.item(index).span());
-            Some(gate)
-        };
-        let gates: Vec<Gate> = texts.iter().enumerate().filter_map(gate).collect();
+        let gates: Vec<Gate> =
+            texts.iter().enumerate().filter_map(|(index, text)| self.gate(text, &at.item(index), of)).collect();
         if gates.len() > 1 {
             self.mentions.contradictions(&gates, &self.template, at.span());
         }

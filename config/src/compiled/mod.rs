@@ -23,10 +23,12 @@ macro_rules! index {
 
 mod look;
 mod scene;
+mod systems;
 mod template;
 mod timeline;
 
 pub use look::*;
 pub use scene::*;
+pub use systems::*;
 pub use template::*;
 pub use timeline::*;

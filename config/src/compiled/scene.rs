@@ -50,6 +50,12 @@ pub struct Scene {
     pub materials: Table<Material>,
     /// What `%` addresses look in.
     pub tags: TagIndex,
+    /// Gravity, and whether bodies keep to a plane.
+    pub physics: crate::model::Physics,
+    /// How to bake the navmesh, if there is one, and an error at its place in the file for a bake that fails to fill in.
+    pub navmesh: Option<(crate::model::Navmesh, Faults)>,
+    /// What players' devices mean.
+    pub input: super::InputDef,
     /// Doubtful wiring.
     pub warnings: Faults,
     /// The files that it came from.

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use glam::Vec3;
 use smallvec::SmallVec;
 
-use super::{GroupDef, Look, StateDef, StateId, TagId};
-use crate::model::{Camera, Interactor, LightKind, Shape, Table};
+use super::{ControllerDef, GroupDef, Look, PassageDef, Solid, StateDef, StateId, TagId};
+use crate::model::{Agent, BodyKind, Camera, Character, HitType, Interactor, LightKind, Shape, Table};
 use crate::tag::{Clause, Gate, Scope, Special, Tag, Tags};
 use crate::{Bounds, Name, Pattern, Placement, Transform, Var};
 
@@ -72,6 +72,18 @@ pub struct Template {
     pub vars: Table<Var>,
     /// Tested in Finish.
     pub rules: Vec<Rule>,
+    /// Present if it walks.
+    pub character: Option<Box<Character>>,
+    /// Present if it finds its way.
+    pub agent: Option<Box<Agent>>,
+    /// Present if it is a doorway.
+    pub passage: Option<Box<PassageDef>>,
+    /// Present if a player can drive it.
+    pub controller: Option<Box<ControllerDef>>,
+    /// Which body `hit` pushes.
+    pub hit_type: HitType,
+    /// Metres.
+    pub hit_ray_length: f32,
     /// Whether a zone anywhere in the scene looks out for it.
     pub is_detected: bool,
     /// Whether a rule anywhere in the scene reads its states or variables.
@@ -105,6 +117,10 @@ pub struct NodeDef {
     pub light: Option<LightKind>,
     /// Present if it has a camera.
     pub camera: Option<Camera>,
+    /// Present if it has a body or a collider.
+    pub solid: Option<Box<Solid>>,
+    /// Whether a group can move it. It is only worked out for a scene with a navmesh.
+    pub is_movable: bool,
 }
 
 /// A cycle or a group.
@@ -205,6 +221,8 @@ pub enum ZoneForm {
     Box(Vec3),
     /// Its radius.
     Sphere(f32),
+    /// The colliders, or else the shapes, of the objects with a matching `=Name`.
+    Volumes(Pattern),
 }
 
 /// A kind of object that a zone looks out for.
@@ -212,6 +230,10 @@ pub enum ZoneForm {
 pub enum Detect {
     /// One with an interactor.
     Interactor,
+    /// One with a character.
+    Character,
+    /// One whose Root is a body that is not static.
+    Body,
     /// One whose Root has a matching `=Name`.
     Tagged(Pattern),
 }
@@ -257,6 +279,21 @@ impl Template {
     /// `node`, its parent, and so on up to Root.
     pub fn lineage(&self, node: NodeIndex) -> impl Iterator<Item = NodeIndex> {
         std::iter::successors(Some(node), |&node| self.node(node).parent)
+    }
+
+    /// Whether a node is a dynamic body.
+    pub fn is_dynamic(&self, node: NodeIndex) -> bool {
+        self.node(node).solid.as_ref().is_some_and(|solid| solid.is(BodyKind::Dynamic))
+    }
+
+    /// Whether physics has a part in a node.
+    pub fn is_physical(&self, node: NodeIndex) -> bool {
+        self.node(node).solid.is_some() || (node == NodeIndex::ROOT && self.character.is_some())
+    }
+
+    /// Whether physics says where a node is, unless a group poses it.
+    pub fn is_loose(&self, node: NodeIndex) -> bool {
+        self.is_dynamic(node) || (node == NodeIndex::ROOT && (self.character.is_some() || self.agent.is_some()))
     }
 
     /// A group's declaration.
@@ -328,6 +365,12 @@ impl Template {
     pub fn is(&self, detect: &Detect, tags: &super::TagIndex) -> bool {
         match detect {
             Detect::Interactor => self.interactor.is_some(),
+            Detect::Character => self.character.is_some(),
+            Detect::Body => self
+                .node(NodeIndex::ROOT)
+                .solid
+                .as_ref()
+                .is_some_and(|solid| solid.is(BodyKind::Dynamic) || solid.is(BodyKind::Kinematic)),
             Detect::Tagged(pattern) => self.tags.iter().any(|&tag| pattern.matches(tags.name(tag))),
         }
     }

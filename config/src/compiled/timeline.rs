@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{Dress, StateId};
-use crate::model::{DeltaSpace, OffsetMode, Params, StatePhysics};
+use crate::model::{DeltaSpace, OffsetMode, Params, StatePhysics, WhenBlocked};
 use crate::tag::{Address, Gate, Tag, Tags};
 use crate::{Command, Easing, Name, Placement, Time};
 
@@ -27,7 +27,7 @@ pub struct StateDef {
     pub params: Option<Arc<Params>>,
     /// What `params.action` sets off.
     pub follow_up: Option<FollowUp>,
-    /// Speed limits and vibration.
+    /// Speed limits, vibration, impulse and force.
     pub physics: StatePhysics,
 }
 
@@ -73,6 +73,14 @@ pub struct GroupDef {
     pub offset_target: Option<Address>,
     /// The axes of the states.
     pub delta_space: DeltaSpace,
+    /// Whether any of its states has a `position` or `rotation`. Without one it leaves a body to physics.
+    pub poses: bool,
+    /// Whether it does, or any has a `scale`.
+    pub moves: bool,
+    /// How far above its nodes it takes bodies along, if it does.
+    pub carry_height: Option<f32>,
+    /// What it does on meeting a character.
+    pub when_blocked: WhenBlocked,
     /// Held over when it completes.
     pub on_completed: Tags,
     /// Run when it is refused.

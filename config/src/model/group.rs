@@ -41,6 +41,12 @@ pub struct Group {
     pub offset_target: Option<String>,
     /// The axes that states move and turn in. Default `relative`.
     pub delta_space: DeltaSpace,
+    /// Whether dynamic bodies on its nodes ride along until it ends. Default false.
+    pub carry_objects: bool,
+    /// How far above its nodes those may be, in metres. Default 0.2.
+    pub carry_height: Option<f32>,
+    /// What it does on meeting a character. Default `push`.
+    pub when_blocked: super::WhenBlocked,
     /// Tags that run in the step after it completes.
     pub on_completed: Vec<String>,
     /// Tags that run at once when it is refused.

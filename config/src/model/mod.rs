@@ -1,8 +1,11 @@
 //! The scene file, key for key. The comments on the fields become the JSON Schema's descriptions.
 
 mod group;
+mod input;
+mod navigation;
 mod node;
 mod object;
+mod physics;
 mod state;
 
 use indexmap::IndexMap;
@@ -10,8 +13,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use group::*;
+pub use input::*;
+pub use navigation::*;
 pub use node::*;
 pub use object::*;
+pub use physics::*;
 pub use state::*;
 
 use crate::{Color, Name};
@@ -71,6 +77,12 @@ pub struct Settings {
     pub collapse_interactions: bool,
     /// What nodes and states may name in `materials`.
     pub materials: Table<Material>,
+    /// Gravity, and whether bodies keep to a plane.
+    pub physics: Physics,
+    /// Bakes a navmesh at load. A scene with an agent has one anyway.
+    pub navmesh: Option<Navmesh>,
+    /// Actions and their bindings. Default: those that a controller needs, on the usual keys.
+    pub input: Option<Input>,
 }
 
 /// A metallic-roughness surface.

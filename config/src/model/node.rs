@@ -36,6 +36,14 @@ pub struct Node {
     pub light: Option<Light>,
     /// A camera that looks along −Z.
     pub camera: Option<Camera>,
+    /// Makes it a rigid body. With no collider on or under it, it takes its `shape`, else a box the size of its scale.
+    pub body: Option<super::Body>,
+    /// Part of the nearest body on or above it. With none it is static, and follows its node.
+    pub collider: Option<super::Collider>,
+    /// Whether its collider only reports what overlaps it. Default false.
+    pub trigger: bool,
+    /// Any name, which a raycast may select by. Default `world_static`.
+    pub channel: Option<Name>,
 }
 
 /// A solid centred on its node, in metres.
@@ -64,6 +72,19 @@ pub enum Shape {
 }
 
 impl Shape {
+    /// Whether it holds a point of its own space.
+    #[doc(hidden)]
+    pub fn contains(self, point: Vec3) -> bool {
+        match self {
+            Self::Box(_) => point.abs().cmple(self.bounds().max).all(),
+            Self::Sphere(radius) => point.length() <= radius,
+            Self::Capsule { radius, height } => {
+                point.with_y((point.y.abs() - (height / 2.0 - radius)).max(0.0)).length() <= radius
+            }
+            Self::Cylinder { radius, height } => point.with_y(0.0).length() <= radius && point.y.abs() <= height / 2.0,
+        }
+    }
+
     pub(crate) fn bounds(self) -> Bounds {
         let size = match self {
             Self::Box(size) => size.into(),

@@ -52,6 +52,18 @@ pub struct Object {
     pub vars: Table<Var>,
     /// Tags that run when gates begin or cease to hold.
     pub rules: Vec<Rule>,
+    /// Lets it walk.
+    pub character: Option<super::Character>,
+    /// Lets it find its way.
+    pub agent: Option<super::Agent>,
+    /// Makes it a doorway for agents.
+    pub passage: Option<super::Passage>,
+    /// Lets a player drive it.
+    pub controller: Option<super::Controller>,
+    /// Which body `hit` pushes. Default `root`.
+    pub hit_type: super::HitType,
+    /// Metres, for `hit_type = "raycast"`. Default 10.
+    pub hit_ray_length: Option<f32>,
 }
 
 choice! {
@@ -61,7 +73,7 @@ choice! {
 
 choice! {
     /// The form of a proximity zone.
-    ProximityShape { None = "none", Box = "box", Sphere = "sphere" }
+    ProximityShape { None = "none", Box = "box", Sphere = "sphere", Volume = "volume" }
 }
 
 /// A zone in Root's space.
@@ -78,7 +90,9 @@ pub struct Proximity {
     pub position: [f32; 3],
     /// Of a box, in degrees.
     pub rotation: [f32; 3],
-    /// Who counts: `interactor` (the default), or `=Tag`.
+    /// For `volume`: the `=` tag of the objects whose colliders, or else shapes, are the zone.
+    pub volume_tag: Option<String>,
+    /// Who counts: `interactor` (the default), `character`, `body` or `=Tag`.
     pub detect: Vec<String>,
     /// Tags that run when the first comes inside.
     pub enter: Vec<String>,
@@ -94,6 +108,7 @@ impl Default for Proximity {
             radius: 3.0,
             position: [0.0; 3],
             rotation: [0.0; 3],
+            volume_tag: None,
             detect: vec!["interactor".to_owned()],
             enter: Vec::new(),
             leave: Vec::new(),
@@ -128,6 +143,12 @@ pub struct Interactor {
     pub prompt_anchor: PromptAnchor,
     /// Added to the anchor, in world axes.
     pub prompt_offset: [f32; 3],
+    /// With a controller. Default `camera_view`.
+    pub direction_source: super::DirectionSource,
+    /// With a controller. Default `auto`.
+    pub view_mode: super::ViewMode,
+    /// With a controller. Default `off`.
+    pub focus_trigger: super::FocusTrigger,
 }
 
 impl Default for Interactor {
@@ -138,6 +159,9 @@ impl Default for Interactor {
             eye: [0.0; 3],
             prompt_anchor: PromptAnchor::Point,
             prompt_offset: [0.0; 3],
+            direction_source: Default::default(),
+            view_mode: Default::default(),
+            focus_trigger: Default::default(),
         }
     }
 }

@@ -19,7 +19,7 @@ pub struct State {
     pub visuals: Visuals,
     /// Data for the `keyframe_reached` event, and a verb to run.
     pub params: Option<Params>,
-    /// Speed limits and vibration.
+    /// Speed limits, vibration, impulse and force.
     pub physics: StatePhysics,
 }
 
@@ -59,7 +59,7 @@ pub struct Params {
     pub text: Option<String>,
 }
 
-/// How a state is reached, and how it shakes.
+/// How a state is reached, and how it shakes and pushes.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct StatePhysics {
@@ -71,6 +71,16 @@ pub struct StatePhysics {
     pub vibration_amplitude: [f32; 3],
     /// Hertz on each axis. Default [12, 15, 8].
     pub vibration_frequency: [f32; 3],
+    /// What vibration adds to a dynamic body's velocity each step: metres a second for each centimetre. Default 0.3.
+    pub vibration_impulse: f32,
+    /// Newton seconds in the node's axes, when the key is reached.
+    pub impulse: [f32; 3],
+    /// Where, in the node's space. Default: the centre of mass.
+    pub impulse_point: Option<[f32; 3]>,
+    /// Newtons in the node's axes, until a key with another state.
+    pub continuous_force: [f32; 3],
+    /// Where, in the node's space. Default: the centre of mass.
+    pub continuous_force_point: Option<[f32; 3]>,
 }
 
 impl Default for StatePhysics {
@@ -80,6 +90,11 @@ impl Default for StatePhysics {
             rotation_speed: [0.0; 2],
             vibration_amplitude: [0.0; 3],
             vibration_frequency: [12.0, 15.0, 8.0],
+            vibration_impulse: 0.3,
+            impulse: [0.0; 3],
+            impulse_point: None,
+            continuous_force: [0.0; 3],
+            continuous_force_point: None,
         }
     }
 }

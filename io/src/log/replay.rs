@@ -1,7 +1,6 @@
 //! Runs a log again and checks its hashes.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use cuework_actors::protocol::Event;
 use cuework_actors::runtime::{Failure, Tuning};
@@ -46,7 +45,7 @@ impl Replay {
     /// Gets ready to play `log` from its last checkpoint at or before `from`.
     pub fn new(log: Log, tuning: Tuning, from: Tick) -> Result<Self, ReplayError> {
         let Log { path, bundle, mut entries, simulation_version, .. } = log;
-        let scene = Arc::new(crate::compile(&bundle.entry, &Carried(&bundle))?);
+        let scene = crate::compile(&bundle.entry, &Carried(&bundle))?;
         let is_checked = simulation_version == SIMULATION_VERSION;
         let before = entries.iter().take_while(|entry| !matches!(entry, Entry::Step(step, _) if step.tick >= from));
         let seek = before.enumerate().filter_map(|(index, entry)| match entry {

@@ -1,0 +1,129 @@
+//! How the scheduler and the system actors talk: a batch of notices in each phase, and requests that are answered at once.
+
+use cuework_config::{Command, Name, Transform};
+use glam::{Quat, Vec3};
+
+use super::mail::Delivery;
+use super::{Errand, NodeRef, ObjectId, Outbox, Resident, Scheduler, Stage};
+use crate::object::{self, Posture};
+use crate::protocol::EventKind;
+
+/// Mail to the system actors.
+#[derive(Clone, Debug)]
+#[allow(missing_docs)]
+pub enum Notice {
+    Arrived(ObjectId),
+    Departed(ObjectId),
+    Teleported(ObjectId),
+    /// A group has taken over a node that physics usually moves.
+    Posed(NodeRef),
+    /// An impulse, and where it acts, in the node's space.
+    Push {
+        node: NodeRef,
+        impulse: Vec3,
+        point: Option<Vec3>,
+    },
+    /// A change of velocity in the node's axes.
+    Rattle {
+        node: NodeRef,
+        velocity: Vec3,
+    },
+    /// The run `key` begins, and takes along the bodies on `nodes` and up to `height` above them.
+    Carry {
+        object: ObjectId,
+        key: Name,
+        nodes: Vec<NodeRef>,
+        height: f32,
+    },
+    /// That run has ended.
+    Unload {
+        object: ObjectId,
+        key: Name,
+    },
+}
+
+/// The system actors, as the scheduler knows them.
+pub trait Systems {
+    /// Whether a command is for one of them.
+    fn takes(&self, command: &Command) -> bool;
+
+    /// Carries out such a command, or says why it cannot.
+    fn command(&mut self, command: &Command, post: &mut Post<'_>) -> Result<(), String>;
+
+    /// Hears one notice.
+    fn notice(&mut self, notice: Notice, post: &mut Post<'_>);
+
+    /// Whether `node` would run into a character if it took this local pose.
+    fn blocks(&self, stage: &Stage, node: NodeRef, local: &Transform) -> bool;
+
+    /// Whether something other than `viewer` and `seen` stands between two points.
+    fn hides(&self, line: [Vec3; 2], viewer: ObjectId, seen: ObjectId) -> bool;
+
+    /// Whether a point is inside a node's collider.
+    fn contains(&self, node: NodeRef, point: Vec3) -> bool;
+}
+
+/// What a system actor has while it works: the facts, and a way to send.
+pub struct Post<'a> {
+    /// The facts.
+    pub stage: &'a Stage,
+    out: &'a mut Outbox,
+}
+
+impl Post<'_> {
+    /// Publishes an event.
+    pub fn emit(&mut self, event: EventKind) {
+        self.out.emit(event);
+    }
+
+    /// Asks for a node to stand at a pose in the world. It does once the system's turn is over.
+    pub fn place(&mut self, owner: Resident<'_>, node: cuework_config::NodeIndex, position: Vec3, rotation: Quat) {
+        let (parent, scale) = (owner.parent_world(node), owner.object.posture(node, owner.template).transform.scale);
+        let local = match parent == Transform::IDENTITY {
+            true => Transform { position, rotation, scale },
+            false => Transform {
+                position: parent.local_point(position),
+                rotation: (parent.rotation.conjugate() * rotation).normalize(),
+                scale,
+            },
+        };
+        self.out.send(owner.id, object::Message::Place(node, Posture::unknown(local)));
+    }
+
+    /// Has `object` run a verb in the next Decide.
+    pub fn call(&mut self, object: ObjectId, verb: Name, instigator: ObjectId) {
+        self.out.sender = super::Sender { object: instigator, ..Default::default() };
+        self.out.hold(object, Some(instigator), Errand::Verb(verb));
+    }
+}
+
+impl Scheduler {
+    /// Gives a system actor a turn, and then delivers what it sent.
+    pub fn visit<T>(&mut self, work: impl FnOnce(&mut Post<'_>) -> T) -> T {
+        let result = work(&mut Post { stage: &self.stage, out: &mut self.out });
+        self.deliver_all();
+        result
+    }
+
+    /// Delivers the notices that have gathered.
+    pub fn brief(&mut self, systems: &mut dyn Systems) {
+        if !self.out.notices.is_empty() {
+            let mut notices = std::mem::take(&mut self.out.notices);
+            self.visit(|post| notices.drain(..).for_each(|(_, notice)| systems.notice(notice, post)));
+            self.out.notices = notices;
+        }
+    }
+
+    /// Says which system is at work, for the report of a panic.
+    pub fn enter(&mut self, system: &'static str) {
+        self.out.cause = self.last_id.next();
+        self.out.delivery = Some(Delivery { to: ObjectId(u32::MAX), run: None, message: system });
+    }
+
+    /// The watched nodes that have moved or been switched since the last call, sorted, with the facts about them.
+    pub fn stirred(&mut self) -> (&Stage, &[NodeRef]) {
+        let known = self.stirred.len();
+        self.stage.take_stirred(&mut self.stirred);
+        (&self.stage, &self.stirred[known..])
+    }
+}

@@ -1,0 +1,108 @@
+//! What the system actors may ask about objects.
+
+use cuework_config::tag::Gate;
+use cuework_config::{Name, NodeIndex, Verb};
+use glam::Vec3;
+
+use super::points::{eye, offer};
+use super::{Call, Caller, holds, outlook};
+use crate::object::Hold;
+use crate::runtime::{NodeRef, ObjectId, Resident, Stage};
+
+/// The point that an interactor looks at.
+pub struct Focused<'a> {
+    /// Its object.
+    pub owner: Resident<'a>,
+    /// Its node.
+    pub node: NodeRef,
+    /// In the world.
+    pub position: Vec3,
+    /// How many it has.
+    pub choices: usize,
+}
+
+impl Resident<'_> {
+    /// The object that it hangs under.
+    pub fn parent(&self) -> Option<ObjectId> {
+        self.object.parent
+    }
+
+    /// Where its interactor is and the way that it looks, if it has one.
+    pub fn eye(&self) -> Option<(Vec3, Vec3)> {
+        eye(*self)
+    }
+
+    /// Whether the run with this key is playing, and takes bodies along.
+    pub fn is_carrying(&self, key: &Name) -> bool {
+        let carries =
+            |run: &crate::group::Group| run.is_playing() && self.template.group(run.index).carry_height.is_some();
+        self.family.groups.iter().any(|run| carries(run) && run.key_name(self.template) == key)
+    }
+
+    /// Whether a verb, or a step of it if it is a cycle, is playing for any target.
+    pub fn is_playing(&self, verb: &Name) -> bool {
+        let is_part = |group| match self.template.verb_named(verb) {
+            Some(Verb::Cycle(cycle)) => self.template.cycle(cycle).steps.iter().any(|step| step.group() == Some(group)),
+            verb => verb == Some(Verb::Group(group)),
+        };
+        self.family.groups.iter().any(|run| run.is_playing() && is_part(run.index))
+    }
+}
+
+impl Stage {
+    /// Whether a gate of `owner` passes.
+    pub fn holds(&self, owner: Resident<'_>, gate: &Gate, instigator: Option<ObjectId>) -> bool {
+        holds(self, owner, gate, Caller { instigator, ..Caller::default() })
+    }
+
+    /// Whether a verb of `owner` would start.
+    pub fn could_start(&self, owner: Resident<'_>, verb: &Name, instigator: Option<ObjectId>) -> bool {
+        let call = Call {
+            verb: Some(verb.clone()),
+            target: None,
+            caller: Caller { instigator, ..Caller::default() },
+            barred: None,
+        };
+        outlook::of_call(self, owner, &call).refusal.is_none()
+    }
+
+    /// Whether a run says where a node is that physics or an agent would otherwise move.
+    pub fn is_posed(&self, owner: Resident<'_>, node: NodeIndex) -> bool {
+        let Hold::Driven(run) = owner.object.nodes[node.get()].hold else { return false };
+        self.group(run).is_some_and(|(at, run)| at.template.group(run.index).poses)
+    }
+
+    /// What the interactor of `player` looks at.
+    pub fn focus(&self, player: Resident<'_>) -> Option<Focused<'_>> {
+        let node = player.object.extras().gaze.focus?;
+        let owner = self.get(node.object)?;
+        let offer = offer(self, owner, Some(node.node)).ok()?;
+        Some(Focused { owner, node, position: offer.position(owner), choices: offer.choices().count() })
+    }
+
+    /// `node`, its parent, and so on up through the objects above.
+    pub fn lineage<'a>(
+        &'a self,
+        owner: Resident<'a>,
+        node: NodeIndex,
+    ) -> impl Iterator<Item = (Resident<'a>, NodeIndex)> {
+        std::iter::successors(Some((owner, node)), |&(owner, node)| match owner.template.node(node).parent {
+            Some(parent) => Some((owner, parent)),
+            None => Some((self.get(owner.parent()?)?, NodeIndex::ROOT)),
+        })
+    }
+
+    /// `top` and every node under it, those of child objects included.
+    pub fn subtree(&self, top: NodeRef) -> Vec<(Resident<'_>, NodeIndex)> {
+        let Some(owner) = self.get(top.object) else { return Vec::new() };
+        let under =
+            owner.template.node_indices().filter(|&node| owner.template.lineage(node).any(|above| above == top.node));
+        let mut nodes: Vec<_> = under.map(|node| (owner, node)).collect();
+        let mut waiting = if top.node == NodeIndex::ROOT { self.children(owner.id).to_vec() } else { Vec::new() };
+        while let Some(child) = waiting.pop().and_then(|id| self.get(id)) {
+            nodes.extend(child.template.node_indices().map(|node| (child, node)));
+            waiting.extend(self.children(child.id));
+        }
+        nodes
+    }
+}

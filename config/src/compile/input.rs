@@ -1,0 +1,154 @@
+//! Input actions, and the controllers that name them.
+
+use glam::Vec3;
+
+use super::Compiler;
+use super::builder::Builder;
+use crate::doc::{At, Decoder, parse_toml};
+use crate::limits::MAX_SPEED;
+use crate::model::{self, ActionKind, Binding};
+use crate::{Code, Control, ControllerDef, Device, InputDef, Name, Problem, Source, suggest};
+
+/// What a scene with no `[input]` has, so that a controller works as it is.
+const USUAL_INPUT: &str = include_str!("usual-input.toml");
+
+impl Compiler<'_> {
+    pub fn compile_input(&mut self, written: Option<&model::Input>, at: &At<'_>) {
+        let usual = written.is_none().then(|| {
+            let doc = parse_toml(USUAL_INPUT, 0, &mut Vec::new()).expect("the usual input is TOML");
+            Decoder::default().decode(&doc, "input", &mut Vec::new()).expect("the usual input is an input table")
+        });
+        let Some(spec) = written.or(usual.as_ref()) else { return };
+        let deadzone = spec.deadzone.unwrap_or(0.15);
+        self.require((0.0..1.0).contains(&deadzone), at, "deadzone", "a number from 0 to below 1");
+        let unbound = vec![Vec::new(); spec.actions.len()];
+        let mut input = InputDef {
+            deadzone,
+            actions: spec.actions.clone(),
+            contexts: [("default".into(), unbound.clone())].into_iter().collect(),
+        };
+        for (context, bindings) in &spec.contexts {
+            let mut sources = unbound.clone();
+            for (action, bindings) in bindings {
+                let at = at.key("contexts").key(context.as_str()).key(action.as_str());
+                let found = bindings
+                    .iter()
+                    .enumerate()
+                    .flat_map(|(index, binding)| self.sources(binding, written.is_some(), &at.item(index)))
+                    .collect();
+                match spec.actions.get_index_of(action) {
+                    Some(index) => sources[index] = found,
+                    None => self.problems.push(no_action(action, &input, at.key_span())),
+                }
+            }
+            input.contexts.insert(context.clone(), sources);
+        }
+        self.input = input;
+    }
+
+    fn sources(&mut self, binding: &Binding, is_written: bool, at: &At<'_>) -> Vec<Source> {
+        let scale = binding.scale.unwrap_or(1.0);
+        let one = |name: &'_ Option<Name>| name.iter().map(|name| (name.clone(), scale)).collect::<Vec<_>>();
+        let pair =
+            |names: &'_ Option<[Name; 2]>| names.iter().flatten().cloned().zip([-scale, scale]).collect::<Vec<_>>();
+        let named = [
+            ("key", one(&binding.key), Device::Key, Control::Key as fn(u8) -> Control),
+            ("keys", pair(&binding.keys), Device::Key, Control::Key),
+            ("button", one(&binding.button), Device::PadButton, Control::PadButton),
+            ("buttons", pair(&binding.buttons), Device::PadButton, Control::PadButton),
+            ("axis", one(&binding.axis), Device::PadAxis, Control::PadAxis),
+            ("mouse_button", one(&binding.mouse_button), Device::MouseButton, Control::MouseButton),
+        ];
+        if at.doc().entries().iter().filter(|entry| entry.key.as_str() != "scale").count() != 1 && is_written {
+            let help = "give it one of `key`, `keys`, `button`, `buttons`, `axis`, `mouse` and `mouse_button`";
+            self.problems.push(Problem::new(Code::BadValue, at.span(), "a binding has exactly one source").help(help));
+        }
+        let mut sources = Vec::from_iter(binding.mouse.map(|axis| Source { control: Control::Mouse(axis), scale }));
+        for (key, names, device, control) in named {
+            for (index, (name, scale)) in names.into_iter().enumerate() {
+                match device.find(&name) {
+                    Ok(position) => sources.push(Source { control: control(position), scale }),
+                    Err((cause, help)) => self
+                        .problems
+                        .push(Problem::new(Code::BadValue, at.key(key).item(index).span(), cause).help(help)),
+                }
+            }
+        }
+        sources
+    }
+}
+
+fn no_action(name: &Name, input: &InputDef, span: crate::Span) -> Problem {
+    let help = suggest(name.as_str(), input.actions.keys().map(Name::as_str), "declare it under `[input.actions]`");
+    Problem::new(Code::UnknownName, span, format!("there is no input action `{name}`")).help(help)
+}
+
+impl Builder<'_, '_> {
+    /// A default action may be missing, but not one that was named.
+    fn input_action(&mut self, written: Option<&Name>, default: &str, kind: ActionKind, at: &At<'_>) -> Option<usize> {
+        let (input, name) = (&self.compiler.input, written.cloned().unwrap_or_else(|| default.into()));
+        match input.actions.get_full(&name) {
+            Some((index, _, &declared)) if declared == kind => return Some(index),
+            Some(_) => {
+                let help = format!("declare it as \"{}\", or name another action", kind.word());
+                self.refuse(Code::BadValue, at.span(), format!("the input action `{name}` is of the wrong kind"), help);
+            }
+            None => self.compiler.problems.extend(written.map(|name| no_action(name, input, at.span()))),
+        }
+        None
+    }
+
+    pub fn controller(&mut self, at: &At<'_>) {
+        let Some(spec) = &self.spec.controller else { return };
+        let mut number = |key, written: Option<f32>, default| {
+            self.compiler.require(
+                written.is_none_or(|value| (0.0..=MAX_SPEED).contains(&value)),
+                at,
+                key,
+                "a number from 0 to 400",
+            );
+            written.unwrap_or(default)
+        };
+        let (speed, jump_speed) = (number("speed", spec.speed, 4.0), number("jump_speed", spec.jump_speed, 4.5));
+        let camera_distance = number("camera_distance", spec.camera_distance, 4.0);
+        let mut axes = |key, written: &Option<[Name; 2]>, defaults: [&str; 2]| {
+            [0, 1].map(|axis| {
+                self.input_action(
+                    written.as_ref().map(|names| &names[axis]),
+                    defaults[axis],
+                    ActionKind::Axis,
+                    &at.key(key).item(axis),
+                )
+            })
+        };
+        let (walk, look) = (axes("move", &spec.walk, ["MoveX", "MoveY"]), axes("look", &spec.look, ["LookX", "LookY"]));
+        let buttons = [
+            ("jump", &spec.jump, "Jump"),
+            ("use", &spec.operate, "Use"),
+            ("next_choice", &spec.next_choice, "Next"),
+            ("grab", &spec.grab, "Grab"),
+            ("throw", &spec.throw, "Throw"),
+        ];
+        let [jump, operate, next_choice, grab, throw] = buttons.map(|(key, written, default)| {
+            self.input_action(written.as_ref(), default, ActionKind::Button, &at.key(key))
+        });
+        let head = self.spec.character.as_ref().map_or(Vec3::ZERO, |character| Vec3::Y * character.height * 0.92);
+        self.template.controller = Some(Box::new(ControllerDef {
+            player: spec.player,
+            walk,
+            look,
+            jump,
+            operate,
+            next_choice,
+            grab,
+            throw,
+            speed,
+            jump_speed,
+            camera: spec.camera,
+            camera_distance,
+            stick_speed: spec.stick_speed.unwrap_or(180.0),
+            mouse_speed: spec.mouse_speed.unwrap_or(0.1),
+            eye: self.spec.interactor.as_ref().map_or(head, |interactor| interactor.eye.into()),
+        }));
+    }
+}

@@ -1,0 +1,107 @@
+//! The keys of input actions and controllers.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::Table;
+use crate::Name;
+
+/// What players' devices mean.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Input {
+    /// The length below which a stick reads 0, from 0 to below 1. Default 0.15.
+    pub deadzone: Option<f32>,
+    /// The kind of each action.
+    pub actions: Table<ActionKind>,
+    /// For each context, the sources of each action. Players begin in `default`.
+    pub contexts: Table<Table<Vec<Binding>>>,
+}
+
+choice! {
+    /// Whether an action is held or not, or has a value.
+    ActionKind { Button = "button", Axis = "axis" }
+}
+
+choice! {
+    /// A way in which the mouse moves.
+    MouseAxis { X = "x", Y = "y", Scroll = "scroll" }
+}
+
+/// One source of an action. It has one of these keys, and perhaps `scale`. Names are SDL's.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Binding {
+    /// A key of the keyboard.
+    pub key: Option<Name>,
+    /// The negative and the positive key.
+    pub keys: Option<[Name; 2]>,
+    /// A button of a pad.
+    pub button: Option<Name>,
+    /// The negative and the positive button.
+    pub buttons: Option<[Name; 2]>,
+    /// A stick's axis or a trigger.
+    pub axis: Option<Name>,
+    /// Pixels, or notches of the wheel, in this tick.
+    pub mouse: Option<MouseAxis>,
+    /// A button of the mouse.
+    pub mouse_button: Option<Name>,
+    /// Multiplies the source. Default 1.
+    pub scale: Option<f32>,
+}
+
+choice! {
+    /// Whether a controller's camera is at the eye or behind it.
+    CameraMode { FirstPerson = "first_person", ThirdPerson = "third_person" }
+}
+
+/// Lets a player's actions drive this object, its interactor and its camera.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Controller {
+    /// The player who has it, unless that player has another. Default 0.
+    pub player: u8,
+    /// The axes for right and forward. Default ["MoveX", "MoveY"].
+    #[serde(rename = "move")]
+    pub walk: Option<[Name; 2]>,
+    /// The axes for right and up. Default ["LookX", "LookY"].
+    pub look: Option<[Name; 2]>,
+    /// Default `Jump`.
+    pub jump: Option<Name>,
+    /// Default `Use`.
+    #[serde(rename = "use")]
+    pub operate: Option<Name>,
+    /// Default `Next`.
+    pub next_choice: Option<Name>,
+    /// Grabs, or lets go. Default `Grab`.
+    pub grab: Option<Name>,
+    /// Default `Throw`.
+    pub throw: Option<Name>,
+    /// Metres a second. Default 4.
+    pub speed: Option<f32>,
+    /// Metres a second, upwards. Default 4.5.
+    pub jump_speed: Option<f32>,
+    /// Default `first_person`.
+    pub camera: CameraMode,
+    /// How far a third-person camera is behind the eye. Default 4.
+    pub camera_distance: Option<f32>,
+    /// Degrees a second at full tilt. Default 180.
+    pub stick_speed: Option<f32>,
+    /// Degrees a pixel. Default 0.1.
+    pub mouse_speed: Option<f32>,
+}
+
+choice! {
+    /// Where a controller points its interactor: with the camera, with the body, or with the camera near the body.
+    DirectionSource { CameraView = "camera_view", PawnForward = "pawn_forward", Hybrid = "hybrid" }
+}
+
+choice! {
+    /// Whether the interactor looks parallel to the camera, or at what the camera is centred on. `auto` follows the camera.
+    ViewMode { Auto = "auto", FirstPerson = "first_person", ThirdPerson = "third_person" }
+}
+
+choice! {
+    /// When a controller's camera turns to the focus by itself: never, at once, after a use, or while `use` is held.
+    FocusTrigger { Off = "off", Hover = "hover", Engage = "engage", Hold = "hold" }
+}

@@ -1,0 +1,107 @@
+//! A controller's camera, and where that makes its interactor look.
+
+use cuework_actors::protocol::ControllerView;
+use cuework_actors::runtime::{Post, Resident, Stage};
+use cuework_config::model::{CameraMode, DirectionSource, ViewMode};
+use cuework_config::{ControllerDef, NodeIndex};
+use glam::{Quat, Vec3};
+
+use super::Input;
+use super::state::Driver;
+use crate::heading::{facing, printed, wrap};
+use crate::physics::Physics;
+
+/// How far to the right of the eye a third-person camera looks from, so that the body does not hide the view.
+const SHOULDER: f32 = 0.4;
+/// How far a third-person camera keeps from a wall behind it.
+const WALL_GAP: f32 = 0.2;
+/// Degrees by which a `hybrid` interactor may look to either side of the body.
+const HYBRID_YAW: f32 = 30.0;
+
+fn orientation(yaw: f32, pitch: f32) -> Quat {
+    Quat::from_rotation_y(yaw) * Quat::from_rotation_x(pitch)
+}
+
+impl Driver {
+    /// What the camera turns about.
+    pub fn pivot(&self, owner: Resident<'_>, def: &ControllerDef) -> Vec3 {
+        let shoulder = if def.camera == CameraMode::ThirdPerson {
+            Quat::from_rotation_y(self.yaw) * Vec3::X * SHOULDER
+        } else {
+            Vec3::ZERO
+        };
+        owner.world(NodeIndex::ROOT).point(def.eye) + shoulder
+    }
+
+    fn camera(&self, owner: Resident<'_>, def: &ControllerDef, physics: Option<&Physics>) -> (Vec3, Quat) {
+        let root = owner.world(NodeIndex::ROOT);
+        if def.camera == CameraMode::FirstPerson {
+            return (root.point(def.eye), orientation(facing(root.rotation), self.pitch));
+        }
+        let (eye, rotation) = (root.point(def.eye), orientation(self.yaw, self.pitch));
+        let (way, length) =
+            (self.pivot(owner, def) + rotation * Vec3::Z * def.camera_distance - eye).normalize_and_length();
+        let wall = physics.and_then(|physics| physics.sight(eye, way, length + WALL_GAP, [owner.id; 2]));
+        (eye + way * wall.map_or(length, |wall| (wall - WALL_GAP).max(0.0)), rotation)
+    }
+
+    /// Where the interactor of a body that is turned by `body` should look, if it has one.
+    pub fn aim(&self, owner: Resident<'_>, def: &ControllerDef, body: Quat, physics: Option<&Physics>) -> Option<Vec3> {
+        let (spec, (eye, _)) = (owner.template.interactor.as_ref()?, owner.eye()?);
+        let view = orientation(self.yaw, self.pitch) * Vec3::NEG_Z;
+        let is_over_shoulder = spec.view_mode == ViewMode::ThirdPerson
+            || (spec.view_mode == ViewMode::Auto && def.camera == CameraMode::ThirdPerson);
+        Some(match spec.direction_source {
+            DirectionSource::PawnForward => body * Vec3::NEG_Z,
+            DirectionSource::Hybrid => {
+                let aside = wrap(self.yaw - facing(body)).clamp(-HYBRID_YAW.to_radians(), HYBRID_YAW.to_radians());
+                orientation(facing(body) + aside, self.pitch) * Vec3::NEG_Z
+            }
+            DirectionSource::CameraView if is_over_shoulder => {
+                let pivot = self.pivot(owner, def);
+                let depth = physics
+                    .and_then(|physics| physics.sight(pivot, view, spec.range, [owner.id; 2]))
+                    .unwrap_or(spec.range);
+                (pivot + view * depth - eye).normalize_or(view)
+            }
+            DirectionSource::CameraView => view,
+        })
+    }
+}
+
+impl Input {
+    /// Puts the first camera node of each controller's object where its camera is.
+    pub fn place_cameras(&self, physics: Option<&Physics>, post: &mut Post<'_>) {
+        for (&id, driver) in &self.state.drivers {
+            let Some((owner, def)) =
+                post.stage.get(id).and_then(|owner| Some((owner, owner.template.controller.as_deref()?)))
+            else {
+                continue;
+            };
+            let Some(node) =
+                owner.template.node_indices().skip(1).find(|&node| owner.template.node(node).camera.is_some())
+            else {
+                continue;
+            };
+            let ((position, rotation), now) = (driver.camera(owner, def, physics), owner.world(node));
+            if !(now.position.abs_diff_eq(position, 1e-5) && now.rotation.abs_diff_eq(rotation, 1e-6)
+                || post.stage.is_posed(owner, node))
+            {
+                post.place(owner, node, position, rotation);
+            }
+        }
+    }
+
+    pub fn view_controller(
+        &self,
+        physics: Option<&Physics>,
+        stage: &Stage,
+        owner: Resident<'_>,
+    ) -> Option<ControllerView> {
+        let driver = self.state.drivers.get(&owner.id)?;
+        let (position, rotation) = driver.camera(owner, owner.template.controller.as_deref()?, physics);
+        let rotation = rotation.to_array().map(|part| part * 1.0f32.copysign(rotation.w) + 0.0);
+        let typing = driver.typing.and_then(|surface| stage.get(surface)).map(|surface| surface.name().clone());
+        Some(ControllerView::new(driver.player, printed(position), rotation, driver.choice, typing))
+    }
+}

@@ -1,0 +1,135 @@
+//! A controller's step: look, walk, and act on the focus.
+
+use cuework_actors::runtime::{Post, Resident, Stage};
+use cuework_config::command::{Aim, Grab, Release, Throw, Use};
+use cuework_config::model::{CameraMode, FocusTrigger};
+use cuework_config::{Command, ControllerDef, NodeIndex};
+use glam::{Quat, Vec2, Vec3};
+
+use super::state::{Driver, Player};
+use crate::heading::{facing, turn_towards, wrap, yaw_of};
+use crate::physics::Physics;
+
+/// Short of straight up and down, where the view has no heading.
+const MAX_PITCH: f32 = 89.0;
+/// Degrees a second at which a third-person body turns to face its travel.
+const BODY_TURN_RATE: f32 = 720.0;
+/// How quickly the camera frames the focus: it closes 1 − 1/e of the way in 1 / this seconds.
+const FRAMING_RATE: f32 = 8.0;
+
+impl Driver {
+    /// `edges` are the player's button actions that went down or up in this step.
+    pub fn drive(
+        &mut self,
+        owner: Resident<'_>,
+        (player, edges): (&Player, impl Iterator<Item = (usize, bool)>),
+        mut physics: Option<&mut Physics>,
+        post: &mut Post<'_>,
+        orders: &mut Vec<Command>,
+    ) {
+        let (stage, Some(def)) = (post.stage, owner.template.controller.as_deref()) else { return };
+        let focus = stage.focus(owner).map(|focus| focus.node);
+        if std::mem::replace(&mut self.focus, focus) != focus {
+            (self.choice, self.is_engaged) = (0, false);
+        }
+        self.typing.take_if(|surface| stage.get(*surface).is_none());
+        let (root, seconds, input) =
+            (owner.world(NodeIndex::ROOT), stage.scene().rate.step_seconds(), &stage.scene().input);
+        let axes = |actions: [Option<usize>; 2]| {
+            actions.map(|action| action.map_or((0.0, 0.0), |action| player.axis(action, input)))
+        };
+
+        if def.camera == CameraMode::FirstPerson {
+            self.yaw = facing(root.rotation);
+        }
+        let look = Vec2::from(
+            axes(def.look)
+                .map(|(stick, mouse)| (stick * def.stick_speed * seconds + mouse * def.mouse_speed).to_radians()),
+        );
+        let is_using = def.operate.is_some_and(|action| player.value(action) != 0.0);
+        let turn =
+            if look == Vec2::ZERO { self.framing(stage, owner, def, is_using) } else { Vec2::new(-look.x, look.y) };
+        self.yaw = if turn.x == 0.0 { self.yaw } else { wrap(self.yaw + turn.x) };
+        self.pitch = (self.pitch + turn.y).clamp(-MAX_PITCH.to_radians(), MAX_PITCH.to_radians());
+
+        let [right, forward] =
+            axes(def.walk).map(|(bounded, mouse)| if self.typing.is_some() { 0.0 } else { bounded + mouse });
+        let walk = Quat::from_rotation_y(self.yaw) * Vec3::new(right, 0.0, -forward).clamp_length_max(1.0) * def.speed;
+        let rotation = match def.camera {
+            CameraMode::FirstPerson => turn_towards(root.rotation, self.yaw, f32::MAX),
+            CameraMode::ThirdPerson if walk == Vec3::ZERO => root.rotation,
+            CameraMode::ThirdPerson => turn_towards(root.rotation, yaw_of(walk), BODY_TURN_RATE.to_radians() * seconds),
+        };
+        if let Some(physics) = physics.as_deref_mut().filter(|_| walk != self.walk) {
+            physics.set_walk(owner.id, walk);
+        }
+        self.walk = walk;
+        // With no character to walk, it glides.
+        let position = if owner.template.character.is_some() { root.position } else { root.position + walk * seconds };
+        if (position, rotation) != (root.position, root.rotation) && !stage.is_posed(owner, NodeIndex::ROOT) {
+            post.place(owner, NodeIndex::ROOT, position, rotation);
+        }
+
+        let aim =
+            self.aim(owner, def, rotation, physics.as_deref()).filter(|&aim| self.player.is_some() && aim != self.aim);
+        if let Some(aim) = aim {
+            self.aim = aim;
+            orders.push(Aim::new(owner.name(), aim).into());
+        }
+        edges.for_each(|(action, is_down)| {
+            orders.extend(self.press(stage, owner, def, (Some(action), is_down), physics.as_deref_mut()))
+        });
+    }
+
+    /// The yaw and pitch by which the camera turns to the focus of its own accord.
+    fn framing(&self, stage: &Stage, owner: Resident<'_>, def: &ControllerDef, is_using: bool) -> Vec2 {
+        let is_framing = owner.template.interactor.as_ref().is_some_and(|spec| match spec.focus_trigger {
+            FocusTrigger::Off => false,
+            FocusTrigger::Hover => true,
+            FocusTrigger::Engage => self.is_engaged,
+            FocusTrigger::Hold => is_using,
+        });
+        let Some(focus) = stage.focus(owner).filter(|_| is_framing) else { return Vec2::ZERO };
+        let way = focus.position - self.pivot(owner, def);
+        let off = Vec2::new(wrap(yaw_of(way) - self.yaw), libm::atan2f(way.y, way.with_y(0.0).length()) - self.pitch);
+        if off.length() < 1e-3 {
+            Vec2::ZERO
+        } else {
+            off * (1.0 - libm::expf(-FRAMING_RATE * stage.scene().rate.step_seconds()))
+        }
+    }
+
+    /// What a button action that went down or up does.
+    fn press(
+        &mut self,
+        stage: &Stage,
+        owner: Resident<'_>,
+        def: &ControllerDef,
+        (action, is_down): (Option<usize>, bool),
+        physics: Option<&mut Physics>,
+    ) -> Option<Command> {
+        let (focus, name) = (stage.focus(owner), owner.name());
+        if action == def.operate {
+            self.is_engaged |= is_down && focus.is_some();
+            if let Some(surface) = focus.filter(|focus| is_down && focus.owner.template.keyboard.is_some()) {
+                // A pad has no Escape, so using it again ends the typing too.
+                self.typing = self.typing.is_none().then_some(surface.owner.id);
+                return None;
+            }
+            return owner.eye().map(|_| Use::new(name, is_down).choice(self.choice).into());
+        }
+        if is_down && action == def.next_choice {
+            self.choice = focus.map_or(0, |focus| (self.choice + 1) % focus.choices as u32);
+        }
+        let physics = physics.filter(|_| is_down)?;
+        if action == def.jump {
+            physics.jump(owner.id, def.jump_speed);
+        }
+        match physics.is_holding(owner.id) {
+            true if action == def.throw => Some(Throw::new(name).into()),
+            true if action == def.grab => Some(Release::new(name).into()),
+            false if action == def.grab && physics.grab_target(stage, owner).is_ok() => Some(Grab::new(name).into()),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! Input by name.
+
+use cuework_actors::runtime::Stage;
+use cuework_config::Device;
+use serde::{Deserialize, Serialize};
+
+use super::Input;
+use super::state::{self, Buttons, Devices, State};
+use crate::state::{Names, NodeName, find_node, find_object};
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Portable {
+    players: Vec<Player>,
+    controllers: Vec<Controller>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Player {
+    number: u8,
+    context: String,
+    actions: Vec<(String, f32)>,
+    keys: Vec<String>,
+    mouse_buttons: Vec<String>,
+    mouse_position: [f32; 2],
+    /// Each pad's number, its buttons that are down, and its raw axes.
+    pads: Vec<(u8, Vec<String>, [f32; 6])>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Controller {
+    object: String,
+    player: Option<u8>,
+    /// Radians.
+    yaw: f32,
+    pitch: f32,
+    choice: u32,
+    focus: Option<NodeName>,
+    is_engaged: bool,
+    typing: Option<String>,
+    walk: [f32; 3],
+    aim: [f32; 3],
+}
+
+fn spell(device: Device, buttons: Buttons) -> Vec<String> {
+    state::names(device, buttons).into_iter().map(str::to_owned).collect()
+}
+
+fn read(device: Device, names: &[String]) -> Buttons {
+    let mut buttons = Buttons::default();
+    names
+        .iter()
+        .filter_map(|name| device.find(&name.as_str().into()).ok())
+        .for_each(|position| state::set(&mut buttons, position, true));
+    buttons
+}
+
+impl Portable {
+    pub fn new(state: &State, names: Names<'_>) -> Self {
+        let def = &names.scene.input;
+        let players = state.players.iter().map(|(&number, state::Player { devices, context, values })| Player {
+            number,
+            context: def.contexts.get_index(*context as usize).map(|(name, _)| name.to_string()).unwrap_or_default(),
+            actions: def.actions.keys().map(ToString::to_string).zip(values.iter().copied()).collect(),
+            keys: spell(Device::Key, devices.keys),
+            mouse_buttons: spell(Device::MouseButton, devices.mouse_buttons),
+            mouse_position: devices.mouse_position,
+            pads: devices
+                .pads
+                .iter()
+                .map(|(&number, pad)| (number, spell(Device::PadButton, pad.buttons), pad.axes))
+                .collect(),
+        });
+        let controllers = state.drivers.iter().filter_map(|(&id, driver)| {
+            Some(Controller {
+                object: names.object(id)?,
+                player: driver.player,
+                yaw: driver.yaw,
+                pitch: driver.pitch,
+                choice: driver.choice,
+                focus: driver.focus.and_then(|focus| names.node(focus)),
+                is_engaged: driver.is_engaged,
+                typing: driver.typing.and_then(|surface| names.object(surface)),
+                walk: driver.walk.into(),
+                aim: driver.aim.into(),
+            })
+        });
+        Self { players: players.collect(), controllers: controllers.collect() }
+    }
+
+    /// Input for the objects on `stage`, given whatever of this still has a place.
+    pub fn open(&self, stage: &Stage) -> Input {
+        let (mut input, scene) = (Input::new(State::default()), stage.scene());
+        for saved in &self.players {
+            let pads = saved.pads.iter().map(|(number, buttons, axes)| {
+                (*number, state::Pad { buttons: read(Device::PadButton, buttons), axes: *axes })
+            });
+            let devices = Devices {
+                keys: read(Device::Key, &saved.keys),
+                mouse_buttons: read(Device::MouseButton, &saved.mouse_buttons),
+                mouse_position: saved.mouse_position,
+                mouse_motion: [0.0; 3],
+                pads: pads.collect(),
+            };
+            let value = |action: &cuework_config::Name| {
+                saved.actions.iter().find(|(name, _)| *action == name.as_str()).map_or(0.0, |&(_, value)| value)
+            };
+            let context =
+                scene.input.contexts.get_index_of(&cuework_config::Name::new(&saved.context)).unwrap_or(0) as u32;
+            input.state.players.insert(
+                saved.number,
+                state::Player { devices, context, values: scene.input.actions.keys().map(value).collect() },
+            );
+        }
+        for saved in &self.controllers {
+            let Some(owner) =
+                stage.named(&saved.object.as_str().into()).filter(|owner| owner.template.controller.is_some())
+            else {
+                continue;
+            };
+            let driver = state::Driver {
+                player: saved.player,
+                yaw: saved.yaw,
+                pitch: saved.pitch,
+                choice: saved.choice,
+                focus: saved.focus.as_ref().and_then(|focus| find_node(stage, focus)),
+                is_engaged: saved.is_engaged,
+                typing: saved.typing.as_ref().and_then(|surface| find_object(stage, surface)),
+                walk: saved.walk.into(),
+                aim: saved.aim.into(),
+            };
+            input.state.drivers.insert(owner.id, driver);
+        }
+        if scene.templates.iter().any(|template| template.controller.is_some()) {
+            let newcomers: Vec<_> =
+                stage.residents().filter(|owner| !input.state.drivers.contains_key(&owner.id)).collect();
+            newcomers.into_iter().for_each(|owner| input.add(owner));
+        }
+        input
+    }
+}

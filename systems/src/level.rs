@@ -1,0 +1,41 @@
+//! A scene with what the systems work out from it once.
+
+use std::sync::Arc;
+
+use cuework_config::{Faults, Scene};
+
+use crate::navigation::Navmesh;
+
+/// A scene that is ready to run. Clones share it.
+#[derive(Clone)]
+pub struct Level {
+    /// The scene.
+    pub scene: Arc<Scene>,
+    pub(crate) navmesh: Option<Arc<Navmesh>>,
+}
+
+impl Level {
+    /// Bakes the scene's navmesh, if it has one.
+    pub fn new(scene: Scene) -> Result<Self, Faults> {
+        let scene = Arc::new(scene);
+        let navmesh = scene.navmesh.as_ref().map(|(spec, place)| {
+            Navmesh::bake(&scene, spec).map_err(|(message, help)| {
+                let mut faults = place.clone();
+                faults
+                    .listed
+                    .iter_mut()
+                    .for_each(|fault| (fault.message, fault.help) = (message.clone(), help.to_owned()));
+                faults
+            })
+        });
+        Ok(Self { navmesh: navmesh.transpose()?.map(Arc::new), scene })
+    }
+}
+
+impl std::ops::Deref for Level {
+    type Target = Scene;
+
+    fn deref(&self) -> &Scene {
+        &self.scene
+    }
+}

@@ -1,0 +1,126 @@
+//! The navigation actor: agents that find their way over a Recast navmesh, around each other and through doors.
+
+mod avoid;
+mod bake;
+mod commands;
+mod mesh;
+mod passages;
+mod portable;
+mod search;
+mod state;
+mod travel;
+
+use std::sync::Arc;
+
+use cuework_actors::protocol::{AgentView, PathView, Reply};
+use cuework_actors::runtime::{Notice, Post, Resident, Stage};
+use cuework_config::command::FindPath;
+
+pub(crate) use mesh::Navmesh;
+pub(crate) use portable::Portable;
+pub(crate) use state::State;
+
+use crate::Level;
+use crate::heading::printed;
+use crate::physics::Physics;
+use avoid::Crowd;
+use passages::Access;
+use state::Agent;
+use travel::Journey;
+
+pub(crate) struct Navigation {
+    pub state: State,
+    /// Nothing in a scene without a navmesh, which has no agents either.
+    mesh: Option<Arc<Navmesh>>,
+    crowd: Crowd,
+}
+
+impl Navigation {
+    pub fn new(level: &Level, state: State) -> Self {
+        Self { state, mesh: level.navmesh.clone(), crowd: Crowd::default() }
+    }
+
+    pub fn notice(&mut self, notice: &Notice, stage: &Stage) {
+        match *notice {
+            Notice::Arrived(id) => stage.get(id).into_iter().for_each(|owner| self.add(stage, owner)),
+            Notice::Departed(id) => drop(self.state.agents.remove(&id)),
+            Notice::Teleported(id) => self.state.agents.get_mut(&id).into_iter().for_each(Agent::lose_way),
+            _ => {}
+        }
+    }
+
+    fn add(&mut self, stage: &Stage, owner: Resident<'_>) {
+        if let Some(spec) = &owner.template.agent {
+            let mut agent = Agent::default();
+            if !spec.patrol.is_empty() {
+                agent.patrol_to(0, spec, stage);
+            }
+            self.state.agents.insert(owner.id, agent);
+        }
+    }
+
+    pub fn is_moving(&self) -> bool {
+        self.state.agents.values().any(|agent| agent.goal.is_some())
+    }
+
+    /// A patrol is a loop.
+    pub fn is_settled(&self) -> bool {
+        self.state.agents.values().all(|agent| agent.goal.is_none() || agent.patrol.is_some())
+    }
+
+    /// Takes every agent that has a goal one step towards it.
+    pub fn step(&mut self, mut physics: Option<&mut Physics>, post: &mut Post<'_>) {
+        let (Some(mesh), stage) = (self.mesh.as_deref(), post.stage) else { return };
+        let passable: Vec<bool> =
+            (0..mesh.passages.len()).map(|index| mesh.access(stage, index as u32, None) != Access::Closed).collect();
+        // A way that has opened may be shorter. Each agent finds out for itself about one that has closed.
+        let has_opened = passable.iter().zip(&self.state.passable).any(|(now, before)| *now && !before);
+        self.state.passable = passable;
+        self.crowd.gather(stage, &self.state, physics.as_deref());
+        let mut asked = Vec::new();
+        for (index, (&id, agent)) in
+            self.state.agents.iter_mut().enumerate().filter(|(_, (_, agent))| agent.goal.is_some())
+        {
+            let Some((owner, spec)) = stage.get(id).and_then(|owner| Some((owner, owner.template.agent.as_deref()?)))
+            else {
+                continue;
+            };
+            if has_opened {
+                agent.route = None;
+            }
+            Journey {
+                mesh,
+                owner,
+                spec,
+                agent,
+                index,
+                crowd: &mut self.crowd,
+                physics: physics.as_deref_mut(),
+                post,
+                asked: &mut asked,
+            }
+            .step();
+        }
+    }
+
+    pub fn find_path(&self, stage: &Stage, ask: &FindPath) -> Result<Reply, String> {
+        let mesh = self.mesh.as_ref().ok_or("this scene has no navmesh; add `[navmesh]` to it")?;
+        let ends = mesh.locate(ask.from.into()).zip(mesh.locate(ask.to.into()));
+        let route = ends.and_then(|(from, to)| {
+            Some((from, mesh.route(from, to, |passage| mesh.access(stage, passage, None) != Access::Closed)?))
+        });
+        Ok(route.map_or(Reply::Nothing, |(from, route)| {
+            let points: Vec<_> = [from.point].into_iter().chain(route.corners).collect();
+            let length = points.windows(2).map(|leg| leg[0].distance(leg[1])).sum();
+            Reply::Path(PathView::new(points.into_iter().map(printed).collect(), length))
+        }))
+    }
+
+    pub fn view(&self, owner: Resident<'_>) -> Option<AgentView> {
+        let agent = self.state.agents.get(&owner.id)?;
+        Some(AgentView::new(
+            agent.goal.is_some(),
+            agent.route.iter().flat_map(|route| &route.corners).copied().map(printed).collect(),
+        ))
+    }
+}

@@ -1,0 +1,363 @@
+//! Characters: riding, being pushed, walking, falling, and standing in the way of doors.
+
+use cuework_actors::protocol::EventKind;
+use cuework_actors::runtime::{NodeRef, ObjectId, Post, Resident, Stage};
+use cuework_config::model::Character;
+use cuework_config::{NodeIndex, Transform};
+use glam::{Quat, Vec3};
+use rapier3d::parry::query;
+use rapier3d::prelude::*;
+use smallvec::SmallVec;
+
+use super::Physics;
+use super::probe::{Hit, Probe, capsule};
+use super::state::{Ground, Label, Walker, pose_of};
+use crate::heading::facing;
+
+/// How deep a mover may be in a character that has nowhere to go, before that counts as a crush.
+const CRUSH_DEPTH: f32 = 0.01;
+/// The ground is left alone if it seems to have moved by less than this, which is only rounding.
+const GROUND_NOISE: f32 = 1e-3;
+/// In skins: nearer than this is touching.
+const TOUCH: f32 = 1.5;
+/// A character pushes with at most its own weight on Earth.
+const PUSH_ACCELERATION: f32 = 9.81;
+
+/// One character's step.
+struct Stride<'a> {
+    probe: Probe<'a>,
+    stage: &'a Stage,
+    walker: Walker,
+    /// What the ground has turned it by.
+    turn: f32,
+    /// The surfaces that it walked into.
+    met: SmallVec<[Hit; 2]>,
+}
+
+impl Stride<'_> {
+    fn node(&self, hit: &Hit) -> NodeRef {
+        Label::of(&self.probe.sets.colliders[hit.collider]).node
+    }
+
+    fn stand_on(&mut self, hit: Option<Hit>) {
+        self.walker.ground = hit.and_then(|hit| {
+            let node = self.node(&hit);
+            Some(Ground {
+                node,
+                pose: self.stage.get(node.object)?.world(node.node),
+                height: hit.point.y - self.walker.feet.y,
+            })
+        });
+    }
+
+    /// Goes with the ground's own change of pose, which is exact where following its velocity would drift.
+    fn ride(&mut self) {
+        let Some(ground) = self.walker.ground else { return };
+        let Some(now) = self
+            .stage
+            .get(ground.node.object)
+            .map(|owner| owner.world(ground.node.node))
+            .filter(|now| *now != ground.pose)
+        else {
+            return;
+        };
+        let motion = now.point(ground.pose.local_point(self.walker.feet)) - self.walker.feet;
+        self.walker.feet = self.probe.ignoring(ground.node.object).slide(self.walker.feet, motion, false, |_| {});
+        self.turn = facing(now.rotation * ground.pose.rotation.conjugate());
+    }
+
+    /// The move that opens a contact's gap to `gap`. Ground lifts and walls push level, so that neither makes it slide.
+    fn way_out(&self, hit: &Hit, gap: f32) -> Vec3 {
+        let way = match hit.normal {
+            normal if self.probe.is_walkable(normal) => Vec3::Y,
+            normal if normal.y > -0.7 => normal.with_y(0.0).normalize_or(Vec3::X),
+            normal => normal,
+        };
+        way * ((gap - hit.distance) / way.dot(hit.normal).max(0.3))
+    }
+
+    /// Gets out of whatever has come too near, and gives a mover that it cannot get out of.
+    fn make_room(&mut self, is_mover: impl Fn(NodeRef) -> bool) -> Option<ObjectId> {
+        let (probe, skin) = (self.probe, self.probe.spec.skin_width);
+        for _ in 0..3 {
+            let is_free_body = |hit: &Hit| {
+                probe.sets.colliders[hit.collider].parent().is_some_and(|body| probe.sets.bodies[body].is_dynamic())
+            };
+            let too_near = |hit: &Hit| hit.distance < skin * if is_mover(self.node(hit)) { 0.9 } else { 0.5 };
+            // A free body is the one to give way, unless it is underfoot.
+            let pressing = probe
+                .solid_contacts(self.walker.feet)
+                .filter(|hit| too_near(hit) && (!is_free_body(hit) || probe.is_walkable(hit.normal)));
+            let hit = pressing.min_by(|a, b| a.distance.total_cmp(&b.distance))?;
+            let node = self.node(&hit);
+            if !is_mover(node) {
+                self.walker.feet += self.way_out(&hit, if probe.is_walkable(hit.normal) { skin } else { 0.55 * skin });
+                continue;
+            }
+            self.walker.feet =
+                probe.ignoring(node.object).slide(self.walker.feet, self.way_out(&hit, skin), false, |_| {});
+            if probe
+                .solid_contacts(self.walker.feet)
+                .any(|left| left.collider == hit.collider && left.distance < -CRUSH_DEPTH)
+            {
+                return Some(node.object);
+            }
+        }
+        None
+    }
+
+    fn walk(&mut self, motion: Vec3) {
+        let (probe, start) = (self.probe, self.walker.feet);
+        self.walker.feet = probe.slide(start, motion, true, |hit| self.met.push(hit));
+        let is_held_up = self.met.iter().any(|hit| !probe.is_walkable(hit.normal));
+        let Some(ground) = self.walker.ground.filter(|_| is_held_up && self.walker.rise <= 0.0) else { return };
+        let progress = |feet: Vec3| (feet - start).dot(motion) / motion.length_squared();
+        let stepped = probe.step_up(start, motion, start.y + ground.height + probe.spec.step_height);
+        if let Some((feet, _)) = stepped.filter(|&(feet, _)| progress(feet) > progress(self.walker.feet) + 0.01) {
+            self.walker.feet = feet;
+            self.met.clear();
+        }
+    }
+
+    /// Keeps to the ground if it was on it and has not jumped, and otherwise flies.
+    fn fall(&mut self, seconds: f32) {
+        let (probe, spec) = (self.probe, self.probe.spec);
+        if self.walker.ground.is_some() && self.walker.rise <= 0.0 {
+            let descent = self.walker.walk.length() * seconds * libm::tanf(spec.slope_limit.to_radians());
+            if let Some(hit) = probe.drop(self.walker.feet, spec.step_height.max(descent) + spec.skin_width) {
+                self.walker.feet.y -= if hit.distance > GROUND_NOISE { hit.distance } else { 0.0 };
+                return self.stand_on(Some(hit));
+            }
+        }
+        let (rise, mut overhead) =
+            ((self.walker.rise - spec.gravity * seconds).max(-cuework_config::limits::MAX_SPEED), false);
+        let motion = Vec3::Y * (self.walker.rise + rise) / 2.0 * seconds;
+        let landing = (motion.y <= 0.0).then(|| probe.drop(self.walker.feet, GROUND_NOISE - motion.y)).flatten();
+        self.walker.feet = match landing {
+            Some(hit) => self.walker.feet - Vec3::Y * hit.distance,
+            None => probe.slide(self.walker.feet, motion, false, |hit| overhead |= hit.normal.y < -0.5),
+        };
+        self.walker.rise = if landing.is_some() || (overhead && rise > 0.0) { 0.0 } else { rise };
+        self.stand_on(landing);
+    }
+}
+
+impl Physics {
+    fn probe<'a>(&'a self, id: ObjectId, spec: &'a Character, walker: &Walker) -> Probe<'a> {
+        Probe::new(
+            &self.state.sets,
+            spec,
+            [Some(id), self.state.grips.get(&id).map(|held| held.object), walker.crushed_by],
+        )
+    }
+
+    pub(super) fn add_character(&mut self, owner: Resident<'_>) {
+        let Some(spec) = &owner.template.character else { return };
+        let label = Label { node: owner.id.root(), is_character: true };
+        let collider = self
+            .state
+            .sets
+            .colliders
+            .insert(ColliderBuilder::new(SharedShape::new(capsule(spec).0)).user_data(label.to_bits()));
+        let (feet, still) = (owner.world(NodeIndex::ROOT).position, Vec3::ZERO);
+        let walker = Walker {
+            collider,
+            feet,
+            walk: still,
+            rise: 0.0,
+            velocity: still,
+            ground: None,
+            crushed_by: None,
+            touching: Vec::new(),
+        };
+        self.state.walkers.insert(owner.id, walker);
+        self.put_character(owner, feet);
+    }
+
+    pub(super) fn put_character(&mut self, owner: Resident<'_>, feet: Vec3) {
+        let Some((walker, spec)) = self.state.walkers.get_mut(&owner.id).zip(owner.template.character.as_ref()) else {
+            return;
+        };
+        let (sets, pose, is_enabled) =
+            (&mut self.state.sets, Pose::from_translation(feet + capsule(spec).1), owner.is_enabled(NodeIndex::ROOT));
+        walker.feet = feet;
+        let collider = &sets.colliders[walker.collider];
+        if *collider.position() != pose || collider.is_enabled() != is_enabled {
+            sets.colliders[walker.collider].set_position(pose);
+            sets.colliders[walker.collider].set_enabled(is_enabled);
+            sets.refresh(walker.collider, &self.parameters);
+        }
+    }
+
+    /// Finds what a character that has just appeared stands on, so that it can ride and jump at once.
+    pub(super) fn find_footing(&mut self, stage: &Stage, owner: Resident<'_>) {
+        let Some((walker, spec)) = self.state.walkers.get(&owner.id).zip(owner.template.character.as_ref()) else {
+            return;
+        };
+        let mut stride = Stride {
+            probe: self.probe(owner.id, spec, walker),
+            stage,
+            walker: walker.clone(),
+            turn: 0.0,
+            met: SmallVec::new(),
+        };
+        stride.stand_on(stride.probe.drop(walker.feet, spec.skin_width));
+        let walker = stride.walker;
+        self.state.walkers.insert(owner.id, walker);
+    }
+
+    pub fn step_characters(&mut self, post: &mut Post<'_>) {
+        let stage = post.stage;
+        let mut next = self.state.walkers.keys().next().copied();
+        while let Some(id) = next {
+            next = self.state.walkers.range(id..).nth(1).map(|(&id, _)| id);
+            let Some((owner, spec)) =
+                stage.get(id).and_then(|owner| Some((owner, owner.template.character.as_deref()?)))
+            else {
+                continue;
+            };
+            if owner.is_enabled(NodeIndex::ROOT) && !self.state.posed.contains(&id.root()) {
+                self.stride(owner, spec, post);
+            } else {
+                self.put_character(owner, owner.world(NodeIndex::ROOT).position);
+                self.state
+                    .walkers
+                    .entry(id)
+                    .and_modify(|walker| (walker.ground, walker.rise, walker.velocity) = (None, 0.0, Vec3::ZERO));
+            }
+            self.feel(owner, spec, stage);
+        }
+    }
+
+    fn stride(&mut self, owner: Resident<'_>, spec: &Character, post: &mut Post<'_>) {
+        let (stage, seconds, walker) = (post.stage, self.parameters.dt, &self.state.walkers[&owner.id]);
+        let mut stride = Stride {
+            probe: self.probe(owner.id, spec, walker),
+            stage,
+            walker: walker.clone(),
+            turn: 0.0,
+            met: SmallVec::new(),
+        };
+        stride.ride();
+        if let Some(crusher) = stride.make_room(|node| self.movers.contains(&node)).and_then(|id| stage.get(id)) {
+            post.emit(EventKind::crushed(owner.name().clone(), crusher.name().clone()));
+            (stride.walker.crushed_by, stride.probe.ignored[2]) = (Some(crusher.id), Some(crusher.id));
+        }
+        let start = stride.walker.feet;
+        if stride.walker.walk != Vec3::ZERO {
+            stride.walk(stride.walker.walk * seconds);
+        }
+        stride.fall(seconds);
+        let Stride { mut walker, turn, met, .. } = stride;
+        walker.velocity = ((walker.feet - start) / seconds).with_y(walker.rise);
+        met.iter().for_each(|hit| self.shove(hit, walker.walk, spec));
+
+        let (root, feet) = (owner.world(NodeIndex::ROOT), walker.feet);
+        self.state.walkers.insert(owner.id, walker);
+        self.put_character(owner, feet);
+        if turn != 0.0 {
+            post.place(owner, NodeIndex::ROOT, feet, (Quat::from_rotation_y(turn) * root.rotation).normalize());
+        } else if root.position != feet {
+            post.place(owner, NodeIndex::ROOT, feet, root.rotation);
+        }
+    }
+
+    /// Pushes a body that was walked into, as a collision between the two masses would.
+    fn shove(&mut self, hit: &Hit, walk: Vec3, spec: &Character) {
+        let sets = &mut self.state.sets;
+        let Some(handle) = sets.colliders[hit.collider].parent().filter(|&body| sets.bodies[body].is_dynamic()) else {
+            return;
+        };
+        let (body, way) = (&mut sets.bodies[handle], -hit.normal.with_y(0.0).normalize_or_zero());
+        let impulse = (walk - body.linvel()).dot(way) * spec.mass * body.mass() / (spec.mass + body.mass());
+        if impulse > 0.0 {
+            body.apply_impulse(way * impulse.min(spec.mass * PUSH_ACCELERATION * self.parameters.dt), true);
+        }
+    }
+
+    /// Notes what a character has begun or ceased to touch.
+    fn feel(&mut self, owner: Resident<'_>, spec: &Character, stage: &Stage) {
+        let walker = &self.state.walkers[&owner.id];
+        let contacts = self.probe(owner.id, spec, walker).contacts(walker.feet, TOUCH * spec.skin_width);
+        let touched = contacts.iter().map(|hit| (&self.state.sets.colliders[hit.collider], hit.distance));
+        let touched = touched
+            .filter(|(collider, gap)| owner.is_enabled(NodeIndex::ROOT) && (!collider.is_sensor() || *gap <= 0.0));
+        let mut now: SmallVec<[_; 4]> =
+            touched.map(|(collider, _)| (Label::of(collider).node.object, collider.is_sensor())).collect();
+        now.sort_unstable();
+        now.dedup();
+        let Some(walker) = self.state.walkers.get_mut(&owner.id) else { return };
+        for (is_start, these, those) in [(true, &now[..], &walker.touching[..]), (false, &walker.touching, &now)] {
+            for &(other, is_trigger) in these.iter().filter(|touch| !those.contains(touch)) {
+                self.state.touches.count([owner.id, other], is_start, is_trigger, stage);
+            }
+        }
+        walker.crushed_by.take_if(|crusher| !now.contains(&(*crusher, false)));
+        now[..].clone_into(&mut walker.touching);
+    }
+
+    /// Whether a collider at or under `node` would come into a character's skin if the node took the pose `local`.
+    pub fn blocks(&self, stage: &Stage, node: NodeRef, local: &Transform) -> bool {
+        let (state, Some(owner)) = (&self.state, stage.get(node.object)) else { return false };
+        if state.walkers.is_empty() {
+            return false;
+        }
+        let (moved, shift) = (
+            stage.subtree(node),
+            pose_of(&owner.parent_world(node.node).then(local)) * pose_of(&owner.world(node.node)).inverse(),
+        );
+        let moves = |node: NodeRef| moved.iter().any(|&(at, index)| at.id.node(index) == node);
+        let colliders = moved.iter().filter_map(|&(at, index)| state.parts.get(&at.id.node(index))?.collider);
+        let is_character = |_, collider: &Collider| collider.is_enabled() && Label::of(collider).is_character;
+        let characters = state.sets.query(&is_character);
+        colliders
+            .map(|handle| &state.sets.colliders[handle])
+            .filter(|mover| mover.is_enabled() && !mover.is_sensor())
+            .any(|mover| {
+                let next = shift * *mover.position();
+                characters.intersect_aabb_conservative(mover.shape().compute_aabb(&next).loosened(0.25)).any(
+                    |(_, body)| {
+                        let who = Label::of(body).node;
+                        let Some((walker, spec)) = state
+                            .walkers
+                            .get(&who.object)
+                            .zip(stage.get(who.object).and_then(|at| at.template.character.as_deref()))
+                        else {
+                            return false;
+                        };
+                        let contact = |pose: &Pose| {
+                            query::contact(pose, mover.shape(), body.position(), body.shape(), spec.skin_width)
+                                .ok()
+                                .flatten()
+                        };
+                        let is_riding = moves(who) || walker.ground.is_some_and(|ground| moves(ground.node));
+                        !is_riding
+                            && contact(&next).is_some_and(|then| {
+                                !self.probe(who.object, spec, walker).is_walkable(then.normal1)
+                                    && contact(mover.position()).is_none_or(|now| then.dist < now.dist - 1e-5)
+                            })
+                    },
+                )
+            })
+    }
+
+    /// Sets the horizontal velocity that a character keeps, and says whether the object is one.
+    pub fn set_walk(&mut self, id: ObjectId, velocity: Vec3) -> bool {
+        self.state.walkers.get_mut(&id).map(|walker| walker.walk = velocity.with_y(0.0)).is_some()
+    }
+
+    /// Has a character that stands on something jump.
+    pub fn jump(&mut self, id: ObjectId, speed: f32) {
+        self.state
+            .walkers
+            .get_mut(&id)
+            .filter(|walker| walker.ground.is_some())
+            .into_iter()
+            .for_each(|walker| walker.rise = speed);
+    }
+
+    /// Every character, with where it stands and how it moves.
+    pub fn characters(&self) -> impl Iterator<Item = (ObjectId, Vec3, Vec3)> {
+        self.state.walkers.iter().map(|(&id, walker)| (id, walker.feet, walker.velocity))
+    }
+}

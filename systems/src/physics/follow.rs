@@ -1,0 +1,139 @@
+//! Keeps colliders with the nodes that groups, agents and teleports move.
+
+use cuework_actors::runtime::{NodeRef, ObjectId, Resident, Stage};
+use glam::Vec3;
+use rapier3d::prelude::{Pose, RigidBodyType};
+
+use super::Physics;
+use super::shapes::build;
+use super::state::{Part, Role, pose_of};
+
+/// How a node got to where it is.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Motion {
+    /// At once, so it shoves nothing.
+    Jump,
+    /// Over the step, so it has a velocity.
+    Sweep,
+}
+
+/// Whether two poses differ by no more than going through a node's local pose and back explains.
+fn is_near(a: &Pose, b: &Pose) -> bool {
+    let slack = 1e-5 * (10.0 + a.translation.abs().max_element());
+    a.translation.abs_diff_eq(b.translation, slack)
+        && (a.rotation.abs_diff_eq(b.rotation, 1e-4) || a.rotation.abs_diff_eq(-b.rotation, 1e-4))
+}
+
+impl Physics {
+    pub fn follow(&mut self, stage: &Stage, stirred: &[NodeRef], motion: Motion) {
+        for &node in stirred {
+            let Some((&part, owner)) = self.state.parts.get(&node).zip(stage.get(node.object)) else { continue };
+            self.follow_form(stage, owner, node, part);
+            let pose = pose_of(&owner.world(node.node));
+            match part.role {
+                Role::Dynamic if !self.state.posed.contains(&node) => {
+                    self.displaced
+                        .extend((!is_near(&pose, self.state.sets.bodies[part.body].position())).then_some(node));
+                }
+                Role::Attached(above) => self.follow_within_body(stage, part, above, pose),
+                Role::Scenery | Role::Dynamic => self.move_body(node, part, pose, motion),
+            }
+        }
+    }
+
+    fn move_body(&mut self, node: NodeRef, part: Part, pose: Pose, motion: Motion) {
+        let sets = &mut self.state.sets;
+        match motion {
+            _ if *sets.bodies[part.body].next_position() == pose => {}
+            Motion::Jump => sets.jump(part.body, pose, &self.parameters),
+            Motion::Sweep => {
+                let body = &mut sets.bodies[part.body];
+                body.set_body_type(RigidBodyType::KinematicPositionBased, true);
+                body.set_next_kinematic_position(pose);
+                self.movers.insert(node);
+            }
+        }
+    }
+
+    fn follow_within_body(&mut self, stage: &Stage, part: Part, above: NodeRef, pose: Pose) {
+        let Some((handle, owner)) = part.collider.zip(stage.get(above.object)) else { return };
+        let (sets, body) = (&mut self.state.sets, pose_of(&owner.world(above.node)));
+        if sets.colliders[handle].position_wrt_parent().is_some_and(|offset| !is_near(&pose, &(body * *offset))) {
+            sets.colliders[handle].set_position_wrt_parent(body.inv_mul(&pose));
+            sets.refresh(handle, &self.parameters);
+        }
+    }
+
+    /// Follows a node's scale, and whether it is enabled.
+    fn follow_form(&mut self, stage: &Stage, owner: Resident<'_>, node: NodeRef, part: Part) {
+        let (sets, scale, is_enabled) =
+            (&mut self.state.sets, owner.world(node.node).scale, owner.is_enabled(node.node));
+        if part.role == Role::Dynamic && sets.bodies[part.body].is_enabled() != is_enabled {
+            sets.bodies[part.body].set_enabled(is_enabled);
+        }
+        let Some(handle) = part.collider else { return };
+        if sets.colliders[handle].is_enabled() != is_enabled {
+            sets.colliders[handle].set_enabled(is_enabled);
+            sets.refresh(handle, &self.parameters);
+        }
+        let solid = owner.template.node(node.node).solid.as_ref();
+        let Some(form) = solid.and_then(|solid| solid.form.as_ref()).filter(|_| !scale.abs_diff_eq(part.scale, 1e-4))
+        else {
+            return;
+        };
+        sets.colliders[handle].set_shape(build(form, scale, part.role != Role::Scenery));
+        sets.refresh(handle, &self.parameters);
+        self.state.parts.insert(node, Part { scale, ..part });
+        let body = if let Role::Attached(above) = part.role { above } else { node };
+        let mass = stage.get(body.object).and_then(|at| Some(at.template.node(body.node).solid.as_ref()?.body?.mass));
+        mass.filter(|_| part.role != Role::Scenery).into_iter().for_each(|mass| self.weigh(part.body, mass));
+    }
+
+    /// Moves an object's bodies and character, and those of the objects under it, to where their nodes are.
+    pub(super) fn teleport(&mut self, stage: &Stage, object: ObjectId) {
+        let moved = stage.subtree(object.root());
+        for &(owner, node) in &moved {
+            if let Some(part) =
+                self.state.parts.get(&owner.id.node(node)).filter(|part| !matches!(part.role, Role::Attached(_)))
+            {
+                self.state.sets.jump(part.body, pose_of(&owner.world(node)), &self.parameters);
+                self.drop_cargo(owner.id.node(node));
+            }
+        }
+        // Whoever stood on it stays behind.
+        for walker in self.state.walkers.values_mut() {
+            walker.ground.take_if(|ground| moved.iter().any(|&(owner, node)| owner.id.node(node) == ground.node));
+        }
+        for &(owner, node) in moved.iter().filter(|(_, node)| *node == cuework_config::NodeIndex::ROOT) {
+            self.put_character(owner, owner.world(node).position);
+            self.state.walkers.get_mut(&owner.id).into_iter().for_each(|walker| walker.rise = 0.0);
+            self.find_footing(stage, owner);
+        }
+    }
+
+    /// A group takes over a body or character.
+    pub(super) fn begin_posing(&mut self, node: NodeRef) {
+        self.drop_cargo(node);
+        self.state.posed.insert(node);
+        self.set_free(node, false);
+    }
+
+    pub(super) fn end_posing(&mut self, stage: &Stage) {
+        let is_over = |node: &NodeRef| !stage.get(node.object).is_some_and(|owner| stage.is_posed(owner, node.node));
+        let ended: Vec<NodeRef> = self.state.posed.extract_if(.., is_over).collect();
+        ended.into_iter().for_each(|node| self.set_free(node, true));
+    }
+
+    /// Takes a dynamic body away from the solver, or gives it back at rest.
+    pub(super) fn set_free(&mut self, node: NodeRef, is_free: bool) {
+        if let Some(part) = self.state.parts.get(&node).filter(|part| part.role == Role::Dynamic) {
+            let body = &mut self.state.sets.bodies[part.body];
+            body.set_body_type(
+                if is_free { RigidBodyType::Dynamic } else { RigidBodyType::KinematicPositionBased },
+                true,
+            );
+            body.set_linvel(Vec3::ZERO, true);
+            body.set_angvel(Vec3::ZERO, true);
+        }
+    }
+}

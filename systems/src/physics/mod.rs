@@ -1,0 +1,176 @@
+//! The physics actor, on rapier: bodies, colliders, characters, and what groups and players do to them.
+
+mod carry;
+mod character;
+mod commands;
+mod follow;
+mod grab;
+mod parts;
+mod portable;
+mod probe;
+mod rays;
+mod shapes;
+mod state;
+mod touches;
+
+use std::collections::BTreeSet;
+
+use cuework_actors::protocol::{BodyView, CharacterView, ObjectView};
+use cuework_actors::runtime::{NodeRef, Notice, Post, Resident, Stage};
+use cuework_config::{NodeIndex, Scene};
+use glam::Vec3;
+use rapier3d::prelude::{CCDSolver, IntegrationParameters, PhysicsPipeline, RigidBody};
+
+pub(crate) use follow::Motion;
+pub(crate) use portable::Portable;
+pub(crate) use shapes::triangles;
+pub(crate) use state::State;
+
+use crate::heading::printed;
+use state::{Label, Role};
+
+pub(crate) struct Physics {
+    pub state: State,
+    gravity: Vec3,
+    is_planar: bool,
+    parameters: IntegrationParameters,
+    pipeline: PhysicsPipeline,
+    ccd: CCDSolver,
+    collisions: touches::Collector,
+    /// The nodes whose colliders were swept along in this step.
+    movers: BTreeSet<NodeRef>,
+    /// The dynamic bodies whose nodes are not where they are, because what is above those nodes moved.
+    displaced: Vec<NodeRef>,
+}
+
+impl Physics {
+    pub fn is_needed(scene: &Scene) -> bool {
+        scene.templates.iter().any(|template| template.node_indices().any(|node| template.is_physical(node)))
+    }
+
+    pub fn new(scene: &Scene, state: State) -> Self {
+        Self {
+            state,
+            gravity: scene.physics.gravity.into(),
+            is_planar: scene.physics.planar,
+            parameters: IntegrationParameters { dt: scene.rate.step_seconds(), ..IntegrationParameters::default() },
+            pipeline: PhysicsPipeline::new(),
+            ccd: CCDSolver::new(),
+            collisions: touches::Collector::default(),
+            movers: BTreeSet::new(),
+            displaced: Vec::new(),
+        }
+    }
+
+    pub fn notice(&mut self, notice: Notice, post: &mut Post<'_>) {
+        let stage = post.stage;
+        match notice {
+            Notice::Arrived(id) => self.add(stage, stage.get(id).as_slice()),
+            Notice::Departed(id) => self.remove(id, post),
+            Notice::Teleported(id) => self.teleport(stage, id),
+            Notice::Posed(node) => self.begin_posing(node),
+            Notice::Push { node, impulse, point } => {
+                if let Some((body, world)) =
+                    self.body_mut(node).zip(stage.get(node.object).map(|owner| owner.world(node.node)))
+                {
+                    push(body, world.rotation * impulse, point.map(|point| world.point(point)));
+                }
+            }
+            Notice::Rattle { node, velocity } => {
+                if let Some(body) = self.body_mut(node) {
+                    push(body, *body.rotation() * velocity * body.mass(), None);
+                }
+            }
+            Notice::Carry { object, key, nodes, height } => self.load(stage, (object, key), &nodes, height),
+            Notice::Unload { object, key } => self.unload(object, &key),
+        }
+    }
+
+    /// The dynamic body that a node is, or is a collider of.
+    fn body_mut(&mut self, node: NodeRef) -> Option<&mut RigidBody> {
+        let part = self.state.parts.get(&node).filter(|part| part.role != Role::Scenery)?;
+        self.state.sets.bodies.get_mut(part.body)
+    }
+
+    /// Runs rapier, and puts the nodes of dynamic bodies where those went.
+    pub fn step_bodies(&mut self, post: &mut Post<'_>) {
+        self.move_cargo(post.stage);
+        self.steer_held(post);
+        self.state.sets.step(&mut self.pipeline, &mut self.ccd, (self.gravity, &self.parameters), &self.collisions);
+        let State { sets, posed, .. } = &self.state;
+        for body in sets.islands.active_bodies().filter_map(|handle| sets.bodies.get(handle)) {
+            let node = Label::from_bits(body.user_data).node;
+            if let Some(owner) = post
+                .stage
+                .get(node.object)
+                .filter(|owner| owner.template.is_dynamic(node.node) && !posed.contains(&node))
+            {
+                post.place(owner, node.node, body.translation(), *body.rotation());
+            }
+        }
+    }
+
+    /// Puts back the nodes that were dragged away from their bodies, and says whether there were any.
+    pub fn place_displaced(&mut self, post: &mut Post<'_>) -> bool {
+        let had_any = !self.displaced.is_empty();
+        for node in self.displaced.drain(..) {
+            if let Some((owner, part)) = post.stage.get(node.object).zip(self.state.parts.get(&node)) {
+                let body = &self.state.sets.bodies[part.body];
+                post.place(owner, node.node, body.translation(), *body.rotation());
+            }
+        }
+        had_any
+    }
+
+    /// Gives back to physics what runs have finished with, and reports who began or ceased to touch.
+    pub fn end_step(&mut self, post: &mut Post<'_>) {
+        self.end_posing(post.stage);
+        self.release_cargo();
+        self.state.touches.hear(&mut self.collisions, &self.state.sets.colliders, post.stage);
+        self.state.touches.report(post);
+        self.movers.clear();
+    }
+
+    pub fn describe(&self, stage: &Stage, owner: Resident<'_>, view: &mut ObjectView) {
+        let State { parts, sets, walkers, cargo, grips, .. } = &self.state;
+        let name = |node: NodeRef| stage.get(node.object).map(|other| other.name().clone());
+        let has_body = owner.template.node(NodeIndex::ROOT).solid.as_ref().is_some_and(|solid| solid.body.is_some());
+        view.body = parts.get(&owner.id.root()).filter(|_| has_body).map(|part| &sets.bodies[part.body]).map(|body| {
+            BodyView::new(
+                printed(body.linvel()),
+                printed(body.angvel().map(f32::to_degrees)),
+                body.is_sleeping() || body.is_fixed(),
+            )
+        });
+        view.character =
+            walkers.get(&owner.id).map(|walker| CharacterView::new(walker.ground.is_some(), printed(walker.velocity)));
+        for (&body, load) in cargo.iter().filter(|(_, load)| load.run.0 == owner.id) {
+            if let Some((group, name)) =
+                view.groups.get_mut(&load.run.1).zip(name(body)).filter(|(group, name)| !group.carried.contains(name))
+            {
+                group.carried.push(name);
+            }
+        }
+        view.interactor
+            .iter_mut()
+            .for_each(|interactor| interactor.held = grips.get(&owner.id).copied().and_then(name));
+    }
+
+    /// Whether every body sleeps and every character stands still.
+    pub fn is_settled(&self) -> bool {
+        let State { sets, walkers, grips, .. } = &self.state;
+        let is_loose = |body: &RigidBody| {
+            body.is_dynamic() && !grips.values().any(|&held| held == Label::from_bits(body.user_data).node)
+        };
+        walkers.values().all(|walker| walker.velocity == Vec3::ZERO)
+            && !sets.islands.active_bodies().filter_map(|handle| sets.bodies.get(handle)).any(is_loose)
+    }
+}
+
+/// Applies an impulse at a point of the world, or at the centre of mass.
+fn push(body: &mut RigidBody, impulse: Vec3, point: Option<Vec3>) {
+    match point {
+        Some(point) => body.apply_impulse_at_point(impulse, point, true),
+        None => body.apply_impulse(impulse, true),
+    }
+}

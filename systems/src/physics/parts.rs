@@ -1,0 +1,151 @@
+//! Gives objects their bodies and colliders, and takes them away.
+
+use cuework_actors::runtime::{NodeRef, ObjectId, Post, Resident, Stage};
+use cuework_config::model::{Body, BodyKind};
+use cuework_config::{NodeIndex, Solid};
+use rapier3d::prelude::*;
+
+use super::Physics;
+use super::shapes::build;
+use super::state::{Label, Part, Role, pose_of};
+
+/// The nodes of one object, as a range of keys.
+fn nodes_of(object: ObjectId) -> std::ops::RangeInclusive<NodeRef> {
+    object.root()..=object.node(NodeIndex(u32::MAX))
+}
+
+fn solids<'a>(owner: &Resident<'a>) -> impl Iterator<Item = (Resident<'a>, NodeIndex, &'a Solid)> + use<'a> {
+    let owner = *owner;
+    owner
+        .template
+        .node_indices()
+        .filter_map(move |node| Some((owner, node, owner.template.node(node).solid.as_deref()?)))
+}
+
+/// The nearest body on or above a node.
+fn body_above(stage: &Stage, owner: Resident<'_>, node: NodeIndex) -> Option<(NodeRef, Body)> {
+    stage
+        .lineage(owner, node)
+        .find_map(|(at, node)| Some((at.id.node(node), at.template.node(node).solid.as_ref()?.body?)))
+}
+
+impl Physics {
+    pub(super) fn add(&mut self, stage: &Stage, newcomers: &[Resident<'_>]) {
+        // Bodies first, since a collider may belong to one that is declared after it.
+        for (owner, node, solid) in newcomers.iter().flat_map(solids).filter(|(.., solid)| solid.is(BodyKind::Dynamic))
+        {
+            let spec = solid.body.unwrap_or_default();
+            let planar =
+                LockedAxes::TRANSLATION_LOCKED_Z | LockedAxes::ROTATION_LOCKED_X | LockedAxes::ROTATION_LOCKED_Y;
+            let body = RigidBodyBuilder::dynamic()
+                .locked_axes(if self.is_planar { planar } else { LockedAxes::empty() })
+                .linear_damping(spec.linear_damping)
+                .angular_damping(spec.angular_damping);
+            self.add_body(owner, node, body, Role::Dynamic);
+        }
+        let mut weighed = Vec::new();
+        for (owner, node, solid) in newcomers.iter().flat_map(solids) {
+            let above = body_above(stage, owner, node);
+            let dynamic = above
+                .filter(|(_, body)| body.kind == BodyKind::Dynamic)
+                .and_then(|(at, body)| Some((at, *self.state.parts.get(&at)?, body.mass)));
+            match dynamic {
+                Some((at, ..)) if at == owner.id.node(node) => {}
+                Some((at, part, _)) => {
+                    let part =
+                        Part { role: Role::Attached(at), collider: None, scale: owner.world(node).scale, ..part };
+                    self.state.parts.insert(owner.id.node(node), part);
+                }
+                None if solid.is(BodyKind::Kinematic) => {
+                    self.add_body(owner, node, RigidBodyBuilder::kinematic_position_based(), Role::Scenery)
+                }
+                None => self.add_body(owner, node, RigidBodyBuilder::fixed(), Role::Scenery),
+            }
+            self.add_collider(owner, node, solid, above.map(|(_, body)| body).unwrap_or_default());
+            weighed.extend(dynamic.map(|(_, part, mass)| (part.body, mass)));
+        }
+        weighed.dedup();
+        weighed.into_iter().for_each(|(body, mass)| self.weigh(body, mass));
+        newcomers.iter().for_each(|&owner| self.add_character(owner));
+        newcomers.iter().for_each(|&owner| self.find_footing(stage, owner));
+    }
+
+    fn add_body(&mut self, owner: Resident<'_>, node: NodeIndex, body: RigidBodyBuilder, role: Role) {
+        let (world, label) = (owner.world(node), Label { node: owner.id.node(node), is_character: false });
+        let body = body
+            .pose(pose_of(&world))
+            .user_data(label.to_bits())
+            .enabled(role != Role::Dynamic || owner.is_enabled(node));
+        self.state.parts.insert(
+            label.node,
+            Part { role, body: self.state.sets.bodies.insert(body), collider: None, scale: world.scale },
+        );
+    }
+
+    fn add_collider(&mut self, owner: Resident<'_>, node: NodeIndex, solid: &Solid, surface: Body) {
+        let (sets, label) = (&mut self.state.sets, Label { node: owner.id.node(node), is_character: false });
+        let Some((form, part)) = solid.form.as_ref().zip(self.state.parts.get_mut(&label.node)) else { return };
+        let offset = match part.role {
+            Role::Attached(_) => sets.bodies[part.body].position().inv_mul(&pose_of(&owner.world(node))),
+            Role::Scenery | Role::Dynamic => Pose::IDENTITY,
+        };
+        let has_others = owner.template.character.is_some() || solids(&owner).nth(1).is_some();
+        let collider = ColliderBuilder::new(build(form, part.scale, part.role != Role::Scenery))
+            .position(offset)
+            .friction(surface.friction)
+            .restitution(surface.restitution)
+            .sensor(solid.is_trigger)
+            .enabled(owner.is_enabled(node))
+            .user_data(label.to_bits())
+            .active_events(ActiveEvents::COLLISION_EVENTS)
+            .active_hooks(if has_others {
+                ActiveHooks::FILTER_CONTACT_PAIRS | ActiveHooks::FILTER_INTERSECTION_PAIR
+            } else {
+                ActiveHooks::empty()
+            })
+            // A trigger also feels doors and lifts, and one that moves feels the scenery.
+            .active_collision_types(if solid.is_trigger {
+                ActiveCollisionTypes::all() - ActiveCollisionTypes::FIXED_FIXED
+            } else {
+                ActiveCollisionTypes::default()
+            });
+        let handle = sets.colliders.insert_with_parent(collider, part.body, &mut sets.bodies);
+        part.collider = Some(handle);
+        sets.refresh(handle, &self.parameters);
+    }
+
+    /// Shares a body's mass among its colliders by volume. Triggers weigh nothing, unless it has no other.
+    pub(super) fn weigh(&mut self, body: RigidBodyHandle, mass: f32) {
+        let sets = &mut self.state.sets;
+        let handles = sets.bodies[body].colliders().to_vec();
+        let has_solid = handles.iter().any(|&handle| !sets.colliders[handle].is_sensor());
+        let volume = |collider: &Collider| {
+            if collider.is_sensor() && has_solid { 0.0 } else { collider.volume().max(f32::MIN_POSITIVE) }
+        };
+        let total: f32 = handles.iter().map(|&handle| volume(&sets.colliders[handle])).sum();
+        for handle in handles {
+            let share = volume(&sets.colliders[handle]) / total;
+            sets.colliders[handle].set_mass(mass * share);
+        }
+        // Now rather than in the next step, so that an impulse in this one meets the right mass.
+        sets.bodies[body].recompute_mass_properties_from_colliders(&sets.colliders);
+    }
+
+    pub(super) fn remove(&mut self, object: ObjectId, post: &mut Post<'_>) {
+        self.state.touches.forget(object, post);
+        self.lose_grips(object, post);
+        let state = &mut self.state;
+        for (node, part) in state.parts.extract_if(nodes_of(object), |_, _| true) {
+            match part.role {
+                Role::Attached(_) => {
+                    part.collider.into_iter().for_each(|collider| state.sets.remove_collider(collider))
+                }
+                Role::Scenery | Role::Dynamic => state.sets.remove_body(part.body),
+            }
+            state.cargo.remove(&node);
+        }
+        state.posed.retain(|node| node.object != object);
+        state.cargo.values_mut().filter(|load| load.carrier.object == object).for_each(|load| load.is_ending = true);
+        state.walkers.remove(&object).into_iter().for_each(|walker| state.sets.remove_collider(walker.collider));
+    }
+}

@@ -1,0 +1,120 @@
+//! Physics by name. Poses are the nodes', and contacts are found again.
+
+use cuework_actors::runtime::Stage;
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+
+use super::state::{Role, State};
+use super::{Physics, commands};
+use crate::state::{Names, NodeName, find_node, find_object};
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Portable {
+    bodies: Vec<Body>,
+    characters: Vec<Character>,
+    /// Two objects, and whether by a trigger.
+    touching: Vec<([String; 2], bool)>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Body {
+    node: NodeName,
+    velocity: [f32; 3],
+    /// Radians a second.
+    spin: [f32; 3],
+    /// The carrying node, and the object and key of the run.
+    carried_by: Option<(NodeName, String, String)>,
+    held_by: Option<String>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Character {
+    object: String,
+    /// The horizontal velocity that it keeps, and its upward speed.
+    velocity: [f32; 3],
+    crushed_by: Option<String>,
+}
+
+impl Portable {
+    pub fn new(state: &State, names: Names<'_>) -> Self {
+        let bodies = state.parts.iter().filter(|(_, part)| part.role == Role::Dynamic).filter_map(|(node, part)| {
+            let body = &state.sets.bodies[part.body];
+            let load = state.cargo.get(node);
+            Some(Body {
+                node: names.node(*node)?,
+                velocity: body.linvel().into(),
+                spin: body.angvel().into(),
+                carried_by: load.and_then(|load| {
+                    Some((names.node(load.carrier)?, names.object(load.run.0)?, load.run.1.to_string()))
+                }),
+                held_by: state
+                    .grips
+                    .iter()
+                    .find(|(_, held)| *held == node)
+                    .and_then(|(&player, _)| names.object(player)),
+            })
+        });
+        let characters = state.walkers.iter().filter_map(|(&id, walker)| {
+            let crushed_by = walker.crushed_by.and_then(|crusher| names.object(crusher));
+            Some(Character { object: names.object(id)?, velocity: walker.walk.with_y(walker.rise).into(), crushed_by })
+        });
+        let touching = state
+            .touches
+            .pairs
+            .values()
+            .map(|touch| (touch.names.each_ref().map(ToString::to_string), touch.is_trigger));
+        Self { bodies: bodies.collect(), characters: characters.collect(), touching: touching.collect() }
+    }
+
+    /// Physics for the objects on `stage`, given whatever of this still has a place.
+    pub fn open(&self, stage: &Stage) -> Physics {
+        let mut physics = Physics::new(stage.scene(), State::default());
+        let residents: Vec<_> = stage.residents().collect();
+        physics.add(stage, &residents);
+        for owner in residents {
+            let posed = owner
+                .template
+                .node_indices()
+                .filter(|&node| owner.template.is_loose(node) && stage.is_posed(owner, node));
+            posed.for_each(|node| physics.begin_posing(owner.id.node(node)));
+        }
+        self.bodies.iter().for_each(|body| body.restore(&mut physics, stage));
+        for saved in &self.characters {
+            if let Some(walker) = find_object(stage, &saved.object).and_then(|id| physics.state.walkers.get_mut(&id)) {
+                (walker.walk, walker.rise) = (Vec3::from(saved.velocity).with_y(0.0), saved.velocity[1]);
+                walker.crushed_by = saved.crushed_by.as_ref().and_then(|name| find_object(stage, name));
+            }
+        }
+        for (names, is_trigger) in &self.touching {
+            if let [Some(a), Some(b)] = names.each_ref().map(|name| find_object(stage, name)) {
+                physics.state.touches.assume([a, b], *is_trigger, stage);
+            }
+        }
+        physics
+    }
+}
+
+impl Body {
+    fn restore(&self, physics: &mut Physics, stage: &Stage) {
+        let node = find_node(stage, &self.node)
+            .filter(|node| physics.state.parts.get(node).is_some_and(|part| part.role == Role::Dynamic));
+        let Some((node, body)) = node.and_then(|node| Some((node, physics.body_mut(node)?))) else { return };
+        commands::set_velocity(body, self.velocity.into());
+        body.set_angvel(self.spin.into(), true);
+        if let Some((carrier, object, key)) = &self.carried_by
+            && let Some((carrier, owner)) = find_node(stage, carrier).zip(stage.named(&object.as_str().into()))
+            && owner.is_carrying(&key.as_str().into())
+        {
+            physics.attach(stage, node, carrier, (owner.id, key.as_str().into()));
+        }
+        let holder = self
+            .held_by
+            .as_ref()
+            .and_then(|name| stage.named(&name.as_str().into()))
+            .filter(|holder| holder.eye().is_some());
+        holder.into_iter().for_each(|holder| physics.grip(holder.id, node));
+    }
+}

@@ -1,0 +1,103 @@
+//! Rays and points.
+
+use cuework_actors::protocol::{RayView, Reply};
+use cuework_actors::runtime::{NodeRef, ObjectId, Stage};
+use cuework_config::command::Raycast;
+use cuework_config::limits::MAX_NUMBER;
+use glam::Vec3;
+use rapier3d::prelude::*;
+
+use super::Physics;
+use super::state::Label;
+use crate::heading::printed;
+
+/// A point that lies on a wall or the floor is not behind it.
+const SURFACE_SLACK: f32 = 0.01;
+
+impl Physics {
+    /// The first enabled collider that `keep` passes, along a direction of unit length.
+    pub(super) fn cast(
+        &self,
+        origin: Vec3,
+        direction: Vec3,
+        length: f32,
+        keep: impl Fn(&Collider) -> bool,
+    ) -> Option<(&Collider, RayIntersection)> {
+        let keep = |_, collider: &Collider| collider.is_enabled() && keep(collider);
+        let (handle, hit) =
+            self.state.sets.query(&keep).cast_ray_and_get_normal(&Ray::new(origin, direction), length, true)?;
+        Some((&self.state.sets.colliders[handle], hit))
+    }
+
+    pub fn raycast(physics: Option<&Self>, stage: &Stage, ray: &Raycast) -> Result<Reply, String> {
+        let direction = Vec3::from(ray.direction).try_normalize().ok_or("`direction` has no length")?;
+        let length = Some(ray.max_distance.unwrap_or(MAX_NUMBER) as f32)
+            .filter(|&length| length >= 0.0)
+            .ok_or("`max_distance` cannot be negative")?;
+        let is_on_channel = |Label { node, is_character }: Label, channel: &cuework_config::Name| match is_character {
+            true => *channel == "character",
+            false => stage
+                .get(node.object)
+                .and_then(|owner| owner.template.node(node.node).solid.as_ref())
+                .is_some_and(|solid| solid.channel == *channel),
+        };
+        let keep = |collider: &Collider| {
+            (!collider.is_sensor() || ray.triggers == Some(true))
+                && ray.channel.as_ref().is_none_or(|channel| is_on_channel(Label::of(collider), channel))
+        };
+        let view = physics.and_then(|physics| physics.cast(ray.origin.into(), direction, length, keep)).and_then(
+            |(collider, hit)| {
+                let (node, point) = (Label::of(collider).node, Vec3::from(ray.origin) + direction * hit.time_of_impact);
+                let owner = stage.get(node.object)?;
+                Some(RayView::new(
+                    owner.name().clone(),
+                    owner.template.node_name(node.node).clone(),
+                    printed(point),
+                    printed(hit.normal),
+                    hit.time_of_impact,
+                ))
+            },
+        );
+        Ok(view.map_or(Reply::Nothing, Reply::Ray))
+    }
+
+    /// How far `viewer` can see from `origin`, past itself, what it holds and `seen`. Nothing means all of `length`.
+    pub fn sight(&self, origin: Vec3, direction: Vec3, length: f32, [viewer, seen]: [ObjectId; 2]) -> Option<f32> {
+        let clear = [Some(viewer), Some(seen), self.state.grips.get(&viewer).map(|held| held.object)];
+        let is_opaque =
+            |collider: &Collider| !collider.is_sensor() && !clear.contains(&Some(Label::of(collider).node.object));
+        self.cast(origin, direction, length, is_opaque).map(|(_, hit)| hit.time_of_impact)
+    }
+
+    pub fn hides(&self, [eye, point]: [Vec3; 2], viewer: ObjectId, seen: ObjectId) -> bool {
+        let (direction, length) = (point - eye).normalize_and_length();
+        // From just past the eye, which may itself lie on the floor, as may a point: sight that grazes it is clear.
+        let (lift, length) = (Vec3::Y * SURFACE_SLACK / 10.0, length - 2.0 * SURFACE_SLACK);
+        length > 0.0 && self.sight(eye + lift + direction * SURFACE_SLACK, direction, length, [viewer, seen]).is_some()
+    }
+
+    /// The height of the scenery under `point`, within `reach` above or below it.
+    pub fn floor_height(&self, point: Vec3, reach: f32, walker: ObjectId) -> Option<f32> {
+        let is_scenery = |collider: &Collider| {
+            !collider.is_sensor()
+                && Label::of(collider).node.object != walker
+                && collider.parent().is_some_and(|body| self.state.sets.bodies[body].is_fixed())
+        };
+        let (_, hit) = self.cast(point + Vec3::Y * reach, Vec3::NEG_Y, 2.0 * reach, is_scenery)?;
+        (hit.time_of_impact > 0.0).then_some(point.y + reach - hit.time_of_impact)
+    }
+
+    pub fn contains(&self, node: NodeRef, point: Vec3) -> bool {
+        let Some(collider) =
+            self.state.parts.get(&node).and_then(|part| part.collider).map(|handle| &self.state.sets.colliders[handle])
+        else {
+            return false;
+        };
+        let Some(mesh) = collider.shape().as_trimesh() else {
+            return collider.shape().contains_point(collider.position(), point);
+        };
+        // Inside a closed mesh, a ray out crosses it an odd number of times. It is slanted to miss the edges.
+        let ray = Ray::new(collider.position().inverse_transform_point(point), Vec3::new(0.267, 0.802, 0.534));
+        mesh.triangles().filter(|triangle| triangle.intersects_local_ray(&ray, f32::MAX)).count() % 2 == 1
+    }
+}

@@ -1,0 +1,59 @@
+//! Colliders' forms as rapier's shapes, and as triangles for the navmesh.
+
+use cuework_config::model::Shape;
+use cuework_config::{Form, Mesh};
+use glam::Vec3;
+use rapier3d::parry::shape::{Ball, Capsule, Cuboid, Cylinder, TriMeshFlags};
+use rapier3d::parry::transformation::try_convex_hull;
+use rapier3d::prelude::SharedShape;
+
+/// Round things are cut into this many pieces around.
+const SEGMENTS: u32 = 16;
+/// A group may scale a node to nothing, but a collider must keep some size.
+const LEAST_SCALE: f32 = 1e-4;
+
+/// A form's surface, before it is scaled.
+pub(crate) fn triangles(form: &Form) -> Mesh {
+    let (vertices, triangles) = match form {
+        Form::Shape(Shape::Sphere(radius)) => Ball::new(*radius).to_trimesh(SEGMENTS, SEGMENTS / 2),
+        Form::Shape(Shape::Capsule { radius, height }) => {
+            Capsule::new_y(height / 2.0 - radius, *radius).to_trimesh(SEGMENTS, SEGMENTS / 2)
+        }
+        Form::Shape(Shape::Cylinder { radius, height }) => Cylinder::new(height / 2.0, *radius).to_trimesh(SEGMENTS),
+        Form::Shape(_) => Cuboid::new(form.bounds().map_or(Vec3::ZERO, |bounds| bounds.max)).to_trimesh(),
+        Form::Mesh(mesh) => return Mesh::clone(mesh),
+        Form::Convex(mesh) => try_convex_hull(&mesh.vertices).unwrap_or_default(),
+    };
+    Mesh { vertices, triangles }
+}
+
+/// A form at a scale. A dynamic body needs an inside, so its meshes become their hulls.
+pub(super) fn build(form: &Form, scale: Vec3, is_dynamic: bool) -> SharedShape {
+    let size = scale.abs().max(Vec3::splat(LEAST_SCALE));
+    let is_near = |a: f32, b: f32| (a - b).abs() <= 1e-4 * a;
+    let (is_round, is_even) = (is_near(size.x, size.z), is_near(size.x, size.z) && is_near(size.x, size.y));
+    let as_box = || {
+        let half = form.bounds().map_or(Vec3::ZERO, |bounds| (bounds.max - bounds.min) / 2.0) * size;
+        SharedShape::new(Cuboid::new(half.max(Vec3::splat(LEAST_SCALE))))
+    };
+    match *form {
+        Form::Shape(Shape::Box(_)) => as_box(),
+        Form::Shape(Shape::Sphere(radius)) if is_even => SharedShape::ball(radius * size.x),
+        Form::Shape(Shape::Capsule { radius, height }) if is_even => {
+            SharedShape::capsule_y((height / 2.0 - radius) * size.x, radius * size.x)
+        }
+        Form::Shape(Shape::Cylinder { radius, height }) if is_round => {
+            SharedShape::cylinder(height / 2.0 * size.y, radius * size.x)
+        }
+        _ => {
+            let Mesh { mut vertices, triangles } = triangles(form);
+            vertices.iter_mut().for_each(|vertex| *vertex *= size.copysign(scale));
+            let flags = TriMeshFlags::MERGE_DUPLICATE_VERTICES | TriMeshFlags::DELETE_DEGENERATE_TRIANGLES;
+            match matches!(form, Form::Mesh(_)) && !is_dynamic {
+                true => SharedShape::trimesh_with_flags(vertices, triangles, flags).ok(),
+                false => SharedShape::convex_hull(&vertices),
+            }
+            .unwrap_or_else(as_box)
+        }
+    }
+}
