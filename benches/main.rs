@@ -4,7 +4,9 @@
 
 #![allow(clippy::disallowed_types, reason = "benchmarks read the clock")]
 
+mod agents;
 mod bench;
+mod bodies;
 mod props;
 mod wiring;
 
@@ -19,5 +21,7 @@ fn main() {
     let mut bench = bench::Bench::new();
     props::run(&mut bench);
     wiring::run(&mut bench);
+    bodies::run(&mut bench);
+    agents::run(&mut bench);
     bench.report();
 }

@@ -149,6 +149,6 @@ fn chaotic_levels_keep_their_hashes_and_poses() {
     };
     assert_eq!(
         [1, 2, 3].map(outcome),
-        ["b1314d8202b19ec0 5089ffeb7316b5e5", "8ef74aa66e8fda65 8bf1a5dd29bd368a", "ef60a8245a41c799 ff8f6788ca4c93f8"]
+        ["e512cbcb4e011934 608b3c7348199be2", "99a3819044b5f921 2d1df518dc12a159", "ee8d6acee0adceba 7ccc89b212c0301a"]
     );
 }

@@ -2,6 +2,7 @@
 
 mod authoring;
 mod cli;
+mod crowds;
 mod determinism;
 mod docs;
 mod embedding;

@@ -176,8 +176,11 @@ impl Builder<'_, '_> {
         let needs_camera =
             ["direction_source", "view_mode", "focus_trigger"].into_iter().find_map(|key| at.doc().entry(key));
         if let Some(entry) = needs_camera.filter(|_| self.spec.controller.is_none()) {
-            let problem =
-                Problem::new(Code::Unused, entry.key_span, format!("`{}` does nothing without a camera", entry.key));
+            let problem = Problem::new(
+                Code::Unused,
+                entry.key_span,
+                format!("`{}` does nothing without a controller", entry.key),
+            );
             self.mentions.warnings.push(problem.help("give the object a `controller`"));
         }
         self.template.interactor = Some(Box::new(spec.clone()));

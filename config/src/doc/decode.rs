@@ -84,7 +84,8 @@ impl Error {
         let expected = expected.to_string();
         let expected = match expected.as_str() {
             "f32" | "f64" => "a number",
-            "u8" | "u16" | "u32" | "u64" | "usize" => "a whole number, 0 or more",
+            "u8" => "a whole number from 0 to 255",
+            "u16" | "u32" | "u64" | "usize" => "a whole number, 0 or more",
             "i64" => "a whole number",
             "a boolean" => "true or false",
             "a string" => "text in quotes",

@@ -78,7 +78,7 @@ pub enum Collider {
         /// From end to end.
         height: f32,
     },
-    /// The triangles of an OBJ file.
+    /// The triangles of an OBJ file. On a dynamic body, their convex hull.
     Mesh(String),
     /// The convex hull of an OBJ file.
     Convex(String),

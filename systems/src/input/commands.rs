@@ -133,7 +133,11 @@ impl Input {
         let Some((surface, typist)) = ends.filter(|_| key.pressed) else { return Ok(false) };
         match label {
             "Escape" => driver.typing = None,
-            _ => self.orders.push(TypeKey::new(surface.name(), label).instigator(typist.name()).into()),
+            _ => {
+                let label =
+                    if label == "Keypad Enter" { "Return" } else { label.strip_prefix("Keypad ").unwrap_or(label) };
+                self.orders.push(TypeKey::new(surface.name(), label).instigator(typist.name()).into());
+            }
         }
         Ok(true)
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use cuework_actors::runtime::{ObjectId, Stage};
-use cuework_config::{Destination, model};
+use cuework_config::{Destination, NodeIndex, model};
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
@@ -57,6 +57,14 @@ impl Goal {
             Destination::Point(point) => Self::Point((*point).into()),
             Destination::Object(name) => stage.named(name).map_or(Self::Missing, |target| Self::Object(target.id)),
             _ => Self::Missing,
+        }
+    }
+
+    pub fn place(self, stage: &Stage) -> Option<Vec3> {
+        match self {
+            Self::Point(point) => Some(point),
+            Self::Object(id) => stage.get(id).map(|target| target.world(NodeIndex::ROOT).position),
+            Self::Missing => None,
         }
     }
 }

@@ -56,7 +56,7 @@ impl Journey<'_, '_> {
     pub fn step(mut self) {
         let stage = self.post.stage;
         let is_free = self.owner.is_enabled(NodeIndex::ROOT) && !stage.is_posed(self.owner, NodeIndex::ROOT);
-        let decision = if is_free { self.decide() } else { Some(Move::Wait) };
+        let decision = if is_free && !self.patrols_on_the_spot() { self.decide() } else { Some(Move::Wait) };
         self.go(if let Some(Move::To(spot)) = decision { Some(spot) } else { None });
         if let None | Some(Move::Arrive) = decision {
             self.post.emit(EventKind::journey_ended(decision.is_some(), self.owner.name().clone()));
@@ -68,14 +68,25 @@ impl Journey<'_, '_> {
         }
     }
 
+    /// Whether it is about to set out for a stop, when all the stops are here. It would arrive in every step.
+    fn patrols_on_the_spot(&self) -> bool {
+        let (stage, reach) = (self.post.stage, self.spec.stop_distance.max(THERE));
+        let place = |goal: Goal| goal.place(stage);
+        let leg = self
+            .agent
+            .goal
+            .filter(|_| self.agent.patrol.is_some() && self.agent.spot.is_none() && self.spec.patrol.len() > 1);
+        leg.and_then(place).is_some_and(|aim| {
+            let is_here = |stop| place(Goal::new(stop, stage)).is_some_and(|stop| stop.distance(aim) <= reach);
+            self.position().xz().distance(aim.xz()) <= 2.0 * reach && self.spec.patrol.iter().all(is_here)
+        })
+    }
+
     /// Nothing if there is no way.
     fn decide(&mut self) -> Option<Move> {
         let (mesh, stage, own) = (self.mesh, self.post.stage, self.position());
-        let (aim, target) = match self.agent.goal? {
-            Goal::Point(point) => (point, None),
-            Goal::Object(id) => stage.get(id).map(|target| (target.world(NodeIndex::ROOT).position, Some(id)))?,
-            Goal::Missing => return None,
-        };
+        let aim = self.agent.goal?.place(stage)?;
+        let target = if let Some(Goal::Object(id)) = self.agent.goal { Some(id) } else { None };
         let spot = self.find_spot()?;
         self.note_progress(spot);
         let is_sound = |route: &Route| {

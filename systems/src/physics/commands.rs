@@ -79,8 +79,11 @@ impl Physics {
     }
 
     fn apply_impulse(&mut self, owner: Resident<'_>, impulse: Vec3, point: Option<Vec3>) -> Option<Outcome> {
-        match self.state.walkers.get(&owner.id).zip(owner.template.character.as_ref()) {
-            Some((walker, spec)) => self.set_velocity(owner, walker.walk.with_y(walker.rise) + impulse / spec.mass),
+        match self.state.walkers.get_mut(&owner.id).zip(owner.template.character.as_ref()) {
+            Some((walker, spec)) => {
+                let velocity = walker.walk.with_y(walker.rise) + impulse / spec.mass;
+                Some(check_speed(velocity).map(|()| (walker.walk, walker.rise) = (velocity.with_y(0.0), velocity.y)))
+            }
             None => self.body_mut(owner.id.root()).map(|body| checked_push(body, impulse, point)),
         }
     }

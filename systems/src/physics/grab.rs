@@ -89,11 +89,9 @@ impl Physics {
         let (holder, held) = (post.stage.get(player), post.stage.get(node.object));
         if let Some(body) = self.body_mut(node) {
             body.set_gravity_scale(1.0, true);
-            holder
-                .and_then(|holder| holder.eye())
-                .filter(|_| throws)
-                .into_iter()
-                .for_each(|(_, aim)| body.set_linvel(aim * THROW_SPEED, true));
+            if let Some((_, aim)) = holder.and_then(|holder| holder.eye()).filter(|_| throws) {
+                super::commands::set_velocity(body, aim * THROW_SPEED);
+            }
         }
         // A despawn says all that there is to say.
         holder
