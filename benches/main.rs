@@ -7,6 +7,7 @@
 mod agents;
 mod bench;
 mod bodies;
+mod glyphs;
 mod props;
 mod wiring;
 
@@ -23,5 +24,6 @@ fn main() {
     wiring::run(&mut bench);
     bodies::run(&mut bench);
     agents::run(&mut bench);
+    glyphs::run(&mut bench);
     bench.report();
 }

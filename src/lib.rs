@@ -27,8 +27,11 @@ mod scene;
 mod simulation;
 mod sync_test;
 
-pub use cuework_actors::protocol::{Event, EventKind, NodeId, Pose, Reason, Reply};
+pub use cuework_actors::protocol::{
+    Event, EventKind, Glyph, GlyphState, NodeId, Pose, Reason, Reply, TextFrame, TextId,
+};
 pub use cuework_actors::runtime::Failure;
+pub use cuework_config::text::GlyphShape;
 pub use cuework_config::{Command, Fault, Name, Tick, Var, authoring, command};
 pub use cuework_io::{AssetReader, FileError};
 pub use error::Error;
@@ -38,11 +41,12 @@ pub use simulation::{Handle, Simulation, Snapshot};
 /// The parts of a [`Reply`] and of an [`Event`].
 pub mod view {
     pub use cuework_actors::protocol::{
-        AgentView, BodyView, CameraView, CharacterView, ChoiceView, ControllerView, CycleView, FocusView, GroupView,
-        InputView, InteractorView, LightView, MaterialView, NodeView, ObjectView, PathView, PointView, RayView,
-        SceneView,
+        AgentView, AnchorView, AttachView, BodyView, CameraView, CharacterView, ChoiceView, ControllerView, CycleView,
+        FocusView, GlyphView, GroupView, InputView, InteractorView, LightView, MaterialView, NodeView, ObjectView,
+        PathView, Playback, PointView, RayView, SceneView, TextView,
     };
     pub use cuework_config::model::{LightKind, Params, Shape};
+    pub use cuework_config::text::Stage;
 }
 
 /// The manual's Rust snippets run as tests.

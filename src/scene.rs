@@ -5,7 +5,7 @@ use std::path::Path;
 
 use cuework_io::Folder;
 
-use crate::{AssetReader, Error, Fault};
+use crate::{AssetReader, Error, Fault, Name, TextId};
 
 /// A scene that has been read, checked and compiled. Clones share it, and so do the simulations that run it.
 #[derive(Clone)]
@@ -55,6 +55,21 @@ impl Scene {
     /// Steps a second.
     pub fn tick_rate(&self) -> u32 {
         self.0.rate.0
+    }
+
+    /// Its texts, in the order declared.
+    pub fn texts(&self) -> impl ExactSizeIterator<Item = (TextId, &Name)> {
+        self.0.texts.defs.keys().enumerate().map(|(index, name)| (TextId(index as u32), name))
+    }
+
+    /// The id of a text, if there is one of that name.
+    pub fn text_id(&self, name: &str) -> Option<TextId> {
+        self.0.texts.defs.get_index_of(&Name::new(name)).map(|index| TextId(index as u32))
+    }
+
+    /// The font file that a [`GlyphShape`](crate::GlyphShape) names, and the index of its face in that file.
+    pub fn font(&self, font: u32) -> Option<(&[u8], u32)> {
+        self.0.texts.font(font)
     }
 
     /// Wiring that loads but looks mistaken: the first hundred warnings.

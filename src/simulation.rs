@@ -9,7 +9,9 @@ use cuework_config::NodeIndex;
 use cuework_io::{Folder, Recorder, save};
 use cuework_systems::{Engine, State};
 
-use crate::{Command, Error, Event, FileError, Name, NodeId, Pose, Reply, Scene, Tick, sync_test};
+use crate::{
+    Command, Error, Event, FileError, Glyph, Name, NodeId, Pose, Reply, Scene, TextFrame, TextId, Tick, sync_test,
+};
 
 /// More threads than this only get in each other's way.
 const MAX_THREADS: usize = 256;
@@ -178,6 +180,16 @@ impl Simulation {
         self.poses.clear();
         self.engine.read_poses(if alpha.is_nan() { 1.0 } else { alpha.clamp(0.0, 1.0) }, &mut self.poses);
         &self.poses
+    }
+
+    /// A text as it stands in this tick, with all that it takes to draw it. [`Scene::text_id`] gives the id.
+    pub fn text(&self, id: TextId) -> Option<TextFrame<'_>> {
+        self.engine.text(id)
+    }
+
+    /// The glyphs of [`Simulation::text`] alone, or none.
+    pub fn glyphs(&self, id: TextId) -> &[Glyph] {
+        self.text(id).map_or(&[], |text| text.glyphs)
     }
 
     /// The names of the object and the node with this id, while it exists.

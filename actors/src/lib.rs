@@ -4,7 +4,7 @@
 //! |---|---|
 //! | `protocol` | What leaves a simulation: events, replies and poses |
 //! | `runtime` | Addresses, mail, shards, the scheduler and its workers |
-//! | `object`, `group`, `cycle` | One kind of actor each: its state, its messages and how it handles them |
+//! | `object`, `group`, `cycle`, `text` | One kind of actor each: its state, its messages and how it handles them |
 //! | `wiring` | The side of an object that only reads: it turns commands and tags into mail |
 //! | `motion` | The dense arrays in which moving nodes are evaluated and composed |
 //! | `senses` | Focus, proximity and rules, which are found in Finish |
@@ -20,4 +20,5 @@ pub mod portable;
 pub mod protocol;
 pub mod runtime;
 mod senses;
+mod text;
 mod wiring;

@@ -8,9 +8,9 @@ mod declare;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use crate::Destination;
 use crate::doc::{Decoder, Doc};
 use crate::{Code, Name, Problem, Var, suggest};
+pub use crate::{Destination, Values};
 use declare::Field;
 
 choice! {
@@ -360,6 +360,64 @@ commands! {
         player: i64,
     } optional {}
 
+    /// Plays a text from its beginning.
+    PlayText = "play_text" {
+        /// The text.
+        object: Name,
+    } optional {}
+
+    /// Holds a playing text's clock.
+    PauseText = "pause_text" {
+        /// The text.
+        object: Name,
+    } optional {}
+
+    /// Lets a paused text go on.
+    ResumeText = "resume_text" {
+        /// The text.
+        object: Name,
+    } optional {}
+
+    /// Rewinds a text, so that no glyph has started.
+    StopText = "stop_text" {
+        /// The text.
+        object: Name,
+    } optional {}
+
+    /// Jumps to the end of a text's intro, giving every event on the way.
+    RevealText = "reveal_text" {
+        /// The text.
+        object: Name,
+    } optional {}
+
+    /// Sends a text to its outro, or completes it.
+    FinishText = "finish_text" {
+        /// The text.
+        object: Name,
+    } optional {}
+
+    /// Changes what a text says, and stops it.
+    SetText = "set_text" {
+        /// The text.
+        object: Name,
+    } optional {
+        /// Markup. Default: as it is. What a player wrote belongs in `values`.
+        text: String,
+        /// Added to its values, replacing those of the same names.
+        values: Values,
+    }
+
+    /// Sets a text's pace, by one of `cps` and `duration`.
+    SetTextSpeed = "set_text_speed" {
+        /// The text.
+        object: Name,
+    } optional {
+        /// Glyphs a second. Below 1 counts as 1.
+        cps: f64,
+        /// Seconds that the finite stages take together.
+        duration: f64,
+    }
+
     /// Finds the first collider along a ray. It changes nothing and is not logged.
     Raycast = "raycast" {
         /// In the world.
@@ -388,7 +446,7 @@ commands! {
         id: Var,
     }
 
-    /// Reads an object or a system. It changes nothing and is not logged.
+    /// Reads an object, a text or a system. It changes nothing and is not logged.
     Query = "query" {} optional {
         /// The object.
         object: Name,

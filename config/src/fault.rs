@@ -26,6 +26,7 @@ choice! {
         NoMatch = "no-match",
         TwoDrivers = "two-drivers",
         Unused = "unused",
+        Markup = "markup",
     }
 }
 

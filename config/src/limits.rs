@@ -36,3 +36,17 @@ pub const MAX_SPEED: f32 = 400.0;
 pub const MAX_PADS: i64 = 16;
 /// Cells of the navmesh's bake, seen from above.
 pub const MAX_NAVMESH_CELLS: f32 = 16e6;
+/// A text's markup, and its plain text once values are inserted.
+pub const MAX_TEXT_BYTES: usize = 1 << 20;
+/// Tags inside tags in a text.
+pub const MAX_MARKUP_DEPTH: usize = 32;
+/// A text's glyphs, each counted once for every animation that covers it.
+pub const MAX_SPAN_GLYPHS: usize = 4_000_000;
+/// Images and stretches of bold, italic or another size in one paragraph.
+pub const MAX_STYLE_CHANGES: usize = 2_000;
+/// The em, in pixels.
+pub const MAX_FONT_SIZE: f32 = 10_000.0;
+/// An anchor's snippet.
+pub const MAX_SNIPPET_BYTES: usize = 256;
+/// In a longer text, anchors look only for exact matches.
+pub const MAX_INEXACT_GLYPHS: usize = 10_000;

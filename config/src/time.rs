@@ -35,6 +35,14 @@ impl Time {
     /// One step.
     pub const TICK: Self = Self(1_000_000);
 
+    /// Longer than any run, and short enough to add to itself a few times.
+    pub const LONGEST: Self = Self(1 << 60);
+
+    /// This many units, or as many as [`Time::LONGEST`].
+    pub fn capped(units: i128) -> Self {
+        Self(units.clamp((-Self::LONGEST.0).into(), Self::LONGEST.0.into()) as i64)
+    }
+
     /// The length of this many steps.
     pub fn of_ticks(ticks: Tick) -> Self {
         Self(ticks as i64 * Self::TICK.0)

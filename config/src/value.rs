@@ -20,7 +20,7 @@ impl Color {
         [self.0[0], self.0[1], self.0[2]]
     }
 
-    fn from_hex(text: &str) -> Option<Self> {
+    pub(crate) fn from_hex(text: &str) -> Option<Self> {
         let digits = text.trim().strip_prefix('#').filter(|digits| digits.bytes().all(|b| b.is_ascii_hexdigit()))?;
         let value = u32::from_str_radix(digits, 16).ok()?;
         let [r, g, b, a] = match digits.len() {
@@ -122,6 +122,12 @@ impl From<&str> for Var {
     }
 }
 
+impl From<String> for Var {
+    fn from(value: String) -> Self {
+        Self::Text(value)
+    }
+}
+
 impl fmt::Display for Var {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -206,5 +212,29 @@ impl From<[f32; 3]> for Destination {
 impl From<&str> for Destination {
     fn from(object: &str) -> Self {
         Self::Object(object.into())
+    }
+}
+
+/// What a text's `{name}` inserts, by name.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct Values(pub(crate) crate::model::Table<Var>);
+
+impl Values {
+    /// Each name with its value, in the order given.
+    pub fn iter(&self) -> impl Iterator<Item = (&crate::Name, &Var)> {
+        self.0.iter()
+    }
+}
+
+impl<N: Into<crate::Name>, V: Into<Var>> FromIterator<(N, V)> for Values {
+    fn from_iter<I: IntoIterator<Item = (N, V)>>(pairs: I) -> Self {
+        Self(pairs.into_iter().map(|(name, value)| (name.into(), value.into())).collect())
+    }
+}
+
+impl<N: Into<crate::Name>, V: Into<Var>, const COUNT: usize> From<[(N, V); COUNT]> for Values {
+    fn from(pairs: [(N, V); COUNT]) -> Self {
+        pairs.into_iter().collect()
     }
 }

@@ -25,6 +25,12 @@ pub fn describe(event: &Event) -> String {
         }
         EventKind::FocusChanged { object, .. } => (object.as_str(), "looks at nothing".to_owned()),
         EventKind::VarChanged { object, name, value, .. } => (object.as_str(), format!("{name} = {}", to_json(value))),
+        EventKind::GlyphRevealed { object, index, .. } => (object.as_str(), format!("reveals glyph {index}")),
+        EventKind::TextEvent { object, name, .. } => (object.as_str(), format!("reaches the event {name}")),
+        EventKind::StageChanged { object, from, to, .. } => {
+            (object.as_str(), format!("goes from {} to {}", from.word(), to.word()))
+        }
+        EventKind::TextCompleted { object, .. } => (object.as_str(), "completes".to_owned()),
         EventKind::Spawned { object, prefab, .. } => (object.as_str(), format!("is spawned from {prefab}")),
         EventKind::Despawned { object, .. } => (object.as_str(), "is despawned".to_owned()),
         EventKind::CommandFailed { cmd, object, message, .. } => {

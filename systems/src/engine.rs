@@ -1,6 +1,6 @@
 //! One simulation: step it, read it, copy it.
 
-use cuework_actors::protocol::{Event, Pose, Reply};
+use cuework_actors::protocol::{Event, Pose, Reply, TextFrame, TextId};
 use cuework_actors::runtime::{Failure, Scheduler, Stage, Tuning};
 use cuework_config::command::Query;
 use cuework_config::{Command, Name, Tick, suggest};
@@ -73,6 +73,9 @@ impl Engine {
         let stage = self.stage();
         match (&query.object, &query.system) {
             (Some(object), None) => {
+                if let Some(view) = self.scheduler.view_text(object) {
+                    return Ok(Reply::Text(Box::new(view)));
+                }
                 let owner = stage.require(object)?;
                 let mut view = Box::new(stage.view(owner));
                 self.systems.describe(stage, owner, &mut view);
@@ -100,13 +103,23 @@ impl Engine {
 
     /// The hashes of all state that can affect a later step.
     pub fn digests(&mut self) -> Digests {
-        let [actors, scheduler] = self.scheduler.digests();
-        Digests([("actors", actors), ("scheduler", scheduler)].into_iter().chain(self.systems.digests()).collect())
+        let [actors, texts, scheduler] = self.scheduler.digests();
+        Digests(
+            [("actors", actors), ("texts", texts), ("scheduler", scheduler)]
+                .into_iter()
+                .chain(self.systems.digests())
+                .collect(),
+        )
     }
 
     /// Adds the poses that changed since the last call, blended to `alpha` of the way through the last step.
     pub fn read_poses(&mut self, alpha: f32, out: &mut Vec<Pose>) {
         self.scheduler.read_poses(alpha, out);
+    }
+
+    /// A text as it stands, for a renderer.
+    pub fn text(&self, id: TextId) -> Option<TextFrame<'_>> {
+        self.check().ok().and_then(|()| self.scheduler.text(id))
     }
 
     /// Turns `action_tick` on or off for the objects whose names fit `pattern`.

@@ -6,20 +6,11 @@ use cuework::command::Query;
 use cuework::{Command, Event, EventKind, Reply, Simulation};
 use cuework_config::tag::{Address, Gate, Tag};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use crate::random::{Dice, OBJECTS};
-use crate::support::{Shell, scene};
+use crate::support::{Shell, scene, seeded};
 
 const TICKS: usize = 60;
-
-/// `PROPTEST_CASES` and `PROPTEST_RNG_SEED` ask for a wider search.
-fn config(cases: u32) -> ProptestConfig {
-    let asked = ProptestConfig::default();
-    let cases = if std::env::var_os("PROPTEST_CASES").is_some() { asked.cases } else { cases };
-    let rng_seed = if asked.rng_seed == RngSeed::Random { RngSeed::Fixed(1) } else { asked.rng_seed };
-    ProptestConfig { cases, rng_seed, failure_persistence: None, max_shrink_iters: 0, ..asked }
-}
 
 /// All that can be seen of one step.
 #[derive(Debug, PartialEq)]
@@ -60,7 +51,7 @@ fn address() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(config(1000))]
+    #![proptest_config(seeded(1000))]
 
     #[test]
     fn an_address_printed_and_parsed_is_itself(text in address()) {
@@ -81,7 +72,7 @@ proptest! {
 }
 
 proptest! {
-    #![proptest_config(config(40))]
+    #![proptest_config(seeded(40))]
 
     #[test]
     fn random_wiring_gives_one_result_on_any_thread_count(seed: u64) {
@@ -149,6 +140,6 @@ fn chaotic_levels_keep_their_hashes_and_poses() {
     };
     assert_eq!(
         [1, 2, 3].map(outcome),
-        ["e512cbcb4e011934 608b3c7348199be2", "99a3819044b5f921 2d1df518dc12a159", "ee8d6acee0adceba 7ccc89b212c0301a"]
+        ["a5a968b7a6178686 608b3c7348199be2", "bf39b0ac6e7ccfde 2d1df518dc12a159", "386de7da9df929eb 7ccc89b212c0301a"]
     );
 }

@@ -5,7 +5,9 @@ use std::process::Command;
 
 use cuework::command::Query;
 use cuework::{Scene, Simulation};
+use proptest::test_runner::{Config as ProptestConfig, RngSeed};
 use serde_json::Value;
+use tracing_subscriber::fmt::format::FmtSpan;
 
 pub const WORKSHOP: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/workshop/scene.toml");
 pub const WORKSHOP_SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/workshop/script.jsonl");
@@ -47,6 +49,27 @@ pub fn run(simulation: &mut Simulation, steps: u64) -> Vec<Value> {
 
 pub fn query(simulation: &Simulation, object: &str) -> Value {
     serde_json::to_value(simulation.read(Query::new().object(object)).unwrap()).unwrap()
+}
+
+/// `PROPTEST_CASES` and `PROPTEST_RNG_SEED` ask for a wider search.
+pub fn seeded(cases: u32) -> ProptestConfig {
+    let asked = ProptestConfig::default();
+    let cases = if std::env::var_os("PROPTEST_CASES").is_some() { asked.cases } else { cases };
+    let rng_seed = if asked.rng_seed == RngSeed::Random { RngSeed::Fixed(1) } else { asked.rng_seed };
+    ProptestConfig { cases, rng_seed, failure_persistence: None, max_shrink_iters: 0, ..asked }
+}
+
+/// Everything that is traced while `work` runs.
+pub fn trace(work: impl FnOnce()) -> String {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let subscriber = || {
+        let all = tracing_subscriber::fmt().with_max_level(tracing::Level::TRACE).with_span_events(FmtSpan::NEW);
+        all.with_writer(file.reopen().unwrap()).finish()
+    };
+    // While there is only one subscriber, tracing asks whichever thread reaches a trace first, and other tests have none.
+    let _second = tracing::Dispatch::new(subscriber());
+    tracing::subscriber::with_default(subscriber(), work);
+    std::fs::read_to_string(file.path()).unwrap()
 }
 
 pub struct Outcome {

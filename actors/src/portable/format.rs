@@ -2,6 +2,7 @@
 //!
 //! What is still as the scene declared it is left out, so that it follows a patch. Times are millionths of a tick.
 
+use cuework_config::Var;
 use serde::{Deserialize, Serialize};
 
 macro_rules! records {
@@ -22,6 +23,31 @@ records! {
         /// The scene's objects that were despawned.
         pub(super) despawned: Vec<String>,
         pub(super) held: Vec<Held>,
+        pub(super) texts: Vec<Text>,
+    }
+
+    pub(crate) struct Text {
+        pub name: String,
+        /// Its markup, if that has been replaced.
+        pub text: Option<String>,
+        pub values: Vec<(String, Value)>,
+        pub duration: Option<i64>,
+        /// Each with its first glyph, that glyph's start without pauses, and glyphs a second.
+        pub paces: Vec<(u32, i64, f64)>,
+        /// Each with its id, offset, the length of the text that that is of, and confidence.
+        pub anchors: Vec<(String, u32, u32, f32)>,
+        pub playback: String,
+        pub stage: String,
+        pub is_backward: bool,
+        pub is_finishing: bool,
+        /// Since it began to play.
+        pub clock: i64,
+        /// Since the stage began.
+        pub time: i64,
+        /// The times at which the intro, default stage and outro were left.
+        pub left: [Option<i64>; 3],
+        /// Whether it has given the events of time 0.
+        pub has_cued: bool,
     }
 
     pub(super) struct Object {
@@ -45,7 +71,7 @@ records! {
     }
 
     /// One of the three is present.
-    pub(super) struct Value {
+    pub(crate) struct Value {
         pub bool: Option<bool>,
         pub number: Option<f64>,
         pub text: Option<String>,
@@ -156,6 +182,22 @@ records! {
         pub flag: bool,
         /// The run that sent `stop`.
         pub by: Option<RunName>,
+    }
+}
+
+impl From<&Var> for Value {
+    fn from(var: &Var) -> Self {
+        match var {
+            Var::Bool(value) => Self { bool: Some(*value), ..Self::default() },
+            Var::Number(value) => Self { number: Some(*value), ..Self::default() },
+            text => Self { text: Some(text.to_string()), ..Self::default() },
+        }
+    }
+}
+
+impl Value {
+    pub fn to_var(&self) -> Option<Var> {
+        self.bool.map(Var::Bool).or(self.number.map(Var::Number)).or(self.text.clone().map(Var::Text))
     }
 }
 

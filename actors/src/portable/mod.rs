@@ -2,7 +2,7 @@
 //!
 //! The types in `format` are a promise: fields may be added with a default, but none may be renamed or change meaning.
 
-mod format;
+pub(crate) mod format;
 mod read;
 mod write;
 

@@ -6,7 +6,7 @@ use cuework_config::model::DeltaSpace;
 use cuework_config::tag::{Address, Tag};
 use cuework_config::{
     CycleIndex, Glow, GroupDef, GroupIndex, Instance, Look, MaterialId, Name, NodeIndex, Placement, Scene, StateId,
-    Template, Tick, Time, Timing, Transform, Var,
+    Template, Tick, Time, Timing, Transform,
 };
 use glam::{Quat, Vec3};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -17,6 +17,7 @@ use crate::group::{self, Clock, Detour, Group, Origin, Playback, Track, retime};
 use crate::object::{Basis, Hold, NodeState, Posture, Press};
 use crate::protocol::{Event, EventKind};
 use crate::runtime::{Cause, Errand, Family, Held, NodeRef, ObjectId, RunRef, RunSlot, Snapshot};
+use crate::text;
 use crate::wiring::Target;
 
 struct Reader<'a> {
@@ -32,7 +33,7 @@ struct Reader<'a> {
 impl Portable {
     /// The state for `scene`, and a `state_dropped` event for each thing that the scene has no place for.
     pub fn open(&self, scene: &Scene) -> (Snapshot, Vec<Event>) {
-        let Snapshot { families, mut held, next_id, .. } = Snapshot::initial(scene);
+        let Snapshot { families, mut held, next_id, mut texts, .. } = Snapshot::initial(scene);
         let states = scene.states.iter().enumerate().map(|(index, name)| (name.as_str(), StateId::at(index))).collect();
         let mut reader =
             Reader { scene, saved: self, families, positions: FxHashMap::default(), states, dropped: Vec::new() };
@@ -47,7 +48,8 @@ impl Portable {
         present.iter().for_each(|&(index, saved)| saved.runs.iter().for_each(|run| reader.run(index, run)));
         present.iter().for_each(|&(index, saved)| reader.holds(index, saved));
         held.extend(self.held.iter().filter_map(|saved| reader.held(saved)));
-        (Snapshot { tick: self.tick, next_id, families: reader.families, held }, reader.dropped)
+        self.texts.iter().for_each(|saved| reader.text(saved, &mut texts));
+        (Snapshot { tick: self.tick, next_id, families: reader.families, held, texts }, reader.dropped)
     }
 }
 
@@ -112,6 +114,16 @@ impl<'a> Reader<'a> {
     /// A saved time at the scene's tick rate.
     fn time(&self, time: i64) -> Time {
         Time((i128::from(time) * i128::from(self.scene.rate.0) / i128::from(self.saved.tick_rate.max(1))) as i64)
+    }
+
+    fn text(&mut self, saved: &format::Text, texts: &mut [text::State]) {
+        let Some(index) = self.scene.texts.defs.get_index_of(&Name::new(&saved.name)) else {
+            return self.drop_state(&saved.name, "text".to_owned());
+        };
+        let mut dropped = Vec::new();
+        texts[index] =
+            text::State::from_portable(saved, index, self.scene, |time| self.time(time), |what| dropped.push(what));
+        dropped.into_iter().for_each(|what| self.drop_state(&saved.name, what));
     }
 
     /// Settles which objects there are, and gives the next id.
@@ -218,8 +230,7 @@ impl<'a> Reader<'a> {
             }
         }
         for (name, value) in &saved.vars {
-            let value =
-                value.bool.map(Var::Bool).or(value.number.map(Var::Number)).or(value.text.clone().map(Var::Text));
+            let value = value.to_var();
             match template
                 .vars
                 .get_full(&Name::new(name))

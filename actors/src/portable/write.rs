@@ -1,6 +1,6 @@
 //! State to its portable form.
 
-use cuework_config::{Look, NodeIndex, Placement, Scene, StateId, Template, Var, Verb};
+use cuework_config::{Look, NodeIndex, Placement, Scene, StateId, Template, Verb};
 use glam::Quat;
 
 use super::format::{self, Portable, rule_names};
@@ -31,7 +31,22 @@ impl Portable {
         }
         objects.extend(snapshot.families[objects.len()..].iter().map(|family| writer.object(family, true, true)));
         let held = snapshot.held.iter().filter_map(|held| writer.held(held)).collect();
-        Self { tick: snapshot.tick, tick_rate: scene.rate.0, next_id: snapshot.next_id, objects, despawned, held }
+        let texts = scene
+            .texts
+            .defs
+            .iter()
+            .zip(&snapshot.texts)
+            .map(|((name, def), state)| state.to_portable(name, def))
+            .collect();
+        Self {
+            tick: snapshot.tick,
+            tick_rate: scene.rate.0,
+            next_id: snapshot.next_id,
+            objects,
+            despawned,
+            held,
+            texts,
+        }
     }
 }
 
@@ -118,11 +133,6 @@ impl Writer<'_> {
                 finished_by,
             })
         };
-        let value = |var: &Var| match var {
-            Var::Bool(value) => format::Value { bool: Some(*value), ..Default::default() },
-            Var::Number(value) => format::Value { number: Some(*value), ..Default::default() },
-            text => format::Value { text: Some(text.to_string()), ..Default::default() },
-        };
         let changed_vars = template.vars.iter().zip(&extras.vars).filter(|((_, first), now)| first != now);
 
         format::Object {
@@ -133,7 +143,7 @@ impl Writer<'_> {
             nodes: template.node_indices().filter_map(node).collect(),
             runs: groups.iter().map(|group| self.run(group, template)).collect(),
             cycles: cycles.iter().map(|saved| cycle(saved, template)).collect(),
-            vars: changed_vars.map(|((name, _), now)| (name.to_string(), value(now))).collect(),
+            vars: changed_vars.map(|((name, _), now)| (name.to_string(), now.into())).collect(),
             vetoes: extras.vetoes.iter().map(ToString::to_string).collect(),
             rules_that_hold: rule_names(template)
                 .into_iter()

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use cuework_config::model::Params;
+use cuework_config::text::Stage;
 use cuework_config::{Name, Tick, Var};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -101,6 +102,18 @@ pub enum EventKind {
     /// An axis action took another value.
     #[non_exhaustive]
     InputAxis { player: u8, action: Name, value: f32 },
+    /// A glyph of a text started its first stage. `index` counts from 0 in reading order.
+    #[non_exhaustive]
+    GlyphRevealed { object: Name, index: u32 },
+    /// The glyph after an `<event/>` tag started.
+    #[non_exhaustive]
+    TextEvent { object: Name, name: Name },
+    /// A text went from one stage to another.
+    #[non_exhaustive]
+    StageChanged { object: Name, from: Stage, to: Stage },
+    /// A text played to its end.
+    #[non_exhaustive]
+    TextCompleted { object: Name },
     /// An object was made.
     #[non_exhaustive]
     Spawned { object: Name, prefab: Name },

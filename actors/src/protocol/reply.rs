@@ -6,16 +6,9 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{AgentView, BodyView, CharacterView, ControllerView, InputView, NodeId, PathView, RayView, Reason};
-
-/// Declares structs that only this crate builds.
-macro_rules! views {
-    ($($item:item)*) => {$(
-        #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
-        #[non_exhaustive]
-        $item
-    )*};
-}
+use super::{
+    AgentView, BodyView, CharacterView, ControllerView, InputView, NodeId, PathView, RayView, Reason, TextView,
+};
 
 /// Things by name, in the order declared.
 pub type Named<T> = IndexMap<Name, T, rustc_hash::FxBuildHasher>;
@@ -26,6 +19,8 @@ views! {
     pub enum Reply {
         /// To `query {object}`.
         Object(Box<ObjectView>),
+        /// To `query {object}`, where that names a text.
+        Text(Box<TextView>),
         /// To `query {system = "scene"}`.
         Scene(SceneView),
         /// To `query {system = "input"}`.
@@ -48,6 +43,8 @@ views! {
         pub seed: u64,
         /// The objects that exist, oldest first.
         pub objects: Vec<Name>,
+        /// Its texts, in the order declared.
+        pub texts: Vec<Name>,
         /// What nodes' `materials` name.
         pub materials: Named<MaterialView>,
     }

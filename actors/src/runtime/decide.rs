@@ -5,6 +5,7 @@ use cuework_config::Command;
 use super::mail::{Delivery, Envelope};
 use super::{Cause, Errand, Held, Mail, ObjectId, Scheduler, Sender, Systems};
 use crate::protocol::EventKind;
+use crate::text::is_for_text;
 use crate::wiring::Desk;
 
 impl Scheduler {
@@ -68,6 +69,7 @@ impl Scheduler {
                 self.brief(systems);
                 self.visit(|post| systems.command(command, post))
             }
+            _ if is_for_text(command) => self.texts.command(command, &self.stage, &mut self.out),
             (Command::Spawn(spawn), _) => self.spawn(spawn),
             (Command::Despawn(despawn), _) => self.despawn(despawn),
             _ => {

@@ -13,8 +13,8 @@ pub fn hash_of(value: &impl Serialize, buffer: &mut Vec<u8>) -> u64 {
 }
 
 impl Scheduler {
-    /// The hashes of the objects with their groups and cycles, and of the rest: the scene, the tick and held-over mail.
-    pub fn digests(&mut self) -> [u64; 2] {
+    /// The hashes of the objects with their groups and cycles, of the texts, and of the scene, tick and held-over mail.
+    pub fn digests(&mut self) -> [u64; 3] {
         let (mut buffer, mut actors) = (Vec::new(), 0u64);
         for shard in self.stage.shards.iter_mut().flatten() {
             for position in shard.unhashed.drain(..) {
@@ -26,6 +26,10 @@ impl Scheduler {
             actors = actors.wrapping_add(shard.digest);
         }
         let stage = &self.stage;
-        [actors, hash_of(&(stage.scene.essence, stage.tick, stage.next_id, &self.held), &mut buffer)]
+        [
+            actors,
+            self.texts.digest(&mut buffer),
+            hash_of(&(stage.scene.essence, stage.tick, stage.next_id, &self.held), &mut buffer),
+        ]
     }
 }

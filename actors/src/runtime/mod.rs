@@ -3,6 +3,7 @@
 mod address;
 mod advance;
 mod alarms;
+mod crew;
 mod decide;
 mod digest;
 mod failure;
@@ -19,6 +20,7 @@ pub use crate::senses::grid::Grid;
 pub use address::{Cause, NodeRef, ObjectId};
 pub(crate) use address::{RunRef, RunSlot};
 pub(crate) use alarms::Sender;
+pub use crew::{Crew, Task};
 pub use digest::hash_of;
 pub use failure::Failure;
 pub(crate) use mail::{Context, Errand, Held, Mail, Outbox, named};

@@ -62,7 +62,7 @@ impl Scheduler {
         })?;
         let prefab =
             prefab.as_ref().map_err(|gap| format!("the prefab `{prefab_name}` is not complete by itself: {gap}"))?;
-        if name.as_str().trim().is_empty() || self.stage.named(name).is_some() {
+        if name.as_str().trim().is_empty() || scene.texts.defs.contains_key(name) || self.stage.named(name).is_some() {
             return Err(format!("the name `{name}` is not free; choose another, or despawn that object first"));
         }
         let parent =

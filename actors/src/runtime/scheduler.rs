@@ -8,10 +8,11 @@ use cuework_config::{Name, Pattern, Scene};
 use rustc_hash::FxHashMap;
 
 use super::alarms::Alarms;
-use super::workers::Workers;
-use super::{Cause, Failure, Held, NodeRef, Outbox, Snapshot, Stage, Systems};
-use crate::protocol::{Event, EventKind, Pose, Reason};
+
+use super::{Cause, Crew, Failure, Held, NodeRef, Outbox, Snapshot, Stage, Systems};
+use crate::protocol::{Event, EventKind, Pose, Reason, TextFrame, TextId, TextView};
 use crate::senses::Senses;
+use crate::text::Troupe;
 use crate::wiring::Cascade;
 
 /// How work is spread. None of it changes a result.
@@ -21,7 +22,7 @@ pub struct Tuning {
     pub threads: usize,
     /// The objects in a shard, unless one tree has more.
     pub shard_size: usize,
-    /// Fewer moving nodes than this are not worth the hand-off to workers.
+    /// Fewer moving nodes or glyphs than this are not worth the hand-off to workers.
     pub least_shared_work: usize,
 }
 
@@ -37,9 +38,8 @@ pub struct Scheduler {
     pub(super) stage: Stage,
     /// For the next Decide.
     pub(super) held: Vec<Held>,
-    pub(super) tuning: Tuning,
-    /// Started by the first step that is large enough.
-    pub(super) workers: Option<Workers>,
+    pub(super) texts: Troupe,
+    pub(super) crew: Crew,
     /// For the runs that reach beyond their own object.
     pub(super) serial_alarms: Alarms,
     pub(super) senses: Senses,
@@ -56,12 +56,12 @@ pub struct Scheduler {
 impl Scheduler {
     /// A simulation as `snapshot` has it.
     pub fn new(scene: Arc<Scene>, snapshot: Snapshot, tuning: Tuning) -> Self {
-        let Snapshot { tick, next_id, families, held } = snapshot;
+        let Snapshot { tick, next_id, families, held, texts } = snapshot;
         let mut scheduler = Self {
+            texts: Troupe::new(texts, &scene),
             stage: Stage::new(scene, tick, next_id, tuning.shard_size, families.len()),
             held,
-            tuning,
-            workers: None,
+            crew: Crew { tuning, workers: None },
             serial_alarms: Alarms::default(),
             senses: Senses::default(),
             out: Outbox { tick, ..Outbox::default() },
@@ -77,7 +77,7 @@ impl Scheduler {
     /// Takes over from `old` what belongs to the host rather than to the state: threads, subscriptions, known nodes.
     pub fn succeed(&mut self, old: &mut Self) {
         self.stage.succeed(&mut old.stage);
-        (self.workers, self.subscriptions) = (old.workers.take(), std::mem::take(&mut old.subscriptions));
+        (self.crew.workers, self.subscriptions) = (old.crew.workers.take(), std::mem::take(&mut old.subscriptions));
     }
 
     /// The facts.
@@ -87,13 +87,13 @@ impl Scheduler {
 
     /// How it spreads its work.
     pub fn tuning(&self) -> Tuning {
-        self.tuning
+        self.crew.tuning
     }
 
     /// Runs the phases of one step, and turns a panic in them into a report.
     pub fn guard(&mut self, phases: impl FnOnce(&mut Self)) -> Result<(), Failure> {
         catch_unwind(AssertUnwindSafe(|| phases(self)))
-            .map_err(|payload| Failure::new(&self.stage, self.out.delivery, &*payload))
+            .map_err(|payload| Failure::new(&self.stage, self.out.delivery, self.texts.busy, &*payload))
     }
 
     /// The Finish phase: proximity, focus and rules. It adds the step's events to `events` and ends the step.
@@ -164,6 +164,16 @@ impl Scheduler {
         self.stage.read_poses(alpha, out);
     }
 
+    /// A text as it stands, for a renderer.
+    pub fn text(&self, id: TextId) -> Option<TextFrame<'_>> {
+        self.texts.frame(id.0 as usize, &self.stage)
+    }
+
+    /// The answer to a query, if `name` is that of a text.
+    pub fn view_text(&self, name: &Name) -> Option<TextView> {
+        self.texts.view(self.stage.scene.texts.defs.get_index_of(name)?, &self.stage)
+    }
+
     /// Whether nothing but loops, and rules that wait to retry, would happen without another command.
     pub fn is_settled(&self) -> bool {
         let is_quiet = |held: &Held| match held.errand {
@@ -175,6 +185,7 @@ impl Scheduler {
             family.object.extras().gaze.hold.is_none() && family.groups.iter().all(|group| !group.is_ending(template))
         };
         self.held.iter().all(is_quiet)
+            && self.texts.is_settled(&self.stage.scene)
             && self.stage.shards.iter().flatten().flat_map(|shard| shard.families()).all(is_at_rest)
     }
 }

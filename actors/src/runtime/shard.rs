@@ -1,11 +1,13 @@
 //! A shard: whole trees of objects with their groups and cycles. Whoever works on it owns it, so it has no locks.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
 use cuework_config::{NodeIndex, Scene, Tick};
 use serde::{Deserialize, Serialize};
 
 use super::alarms::{Alarms, Sender};
 use super::mail::Envelope;
-use super::{Context, Mail, ObjectId, Outbox, RunSlot};
+use super::{Context, Mail, ObjectId, Outbox, RunSlot, Task};
 use crate::cycle::Cycle;
 use crate::group::{self, Group};
 use crate::motion::{Bone, Rig, Slot};
@@ -49,6 +51,16 @@ pub(crate) struct Shard {
 fn push_tight<T>(list: &mut Vec<T>, item: T) {
     list.reserve_exact(1 + list.len() / 4);
     list.push(item);
+}
+
+impl Task for Shard {
+    fn run(&mut self, scene: &Scene, tick: Tick) {
+        // The outbox goes back even after a panic, since it says what was being handled.
+        let mut out = std::mem::take(&mut self.out);
+        let outcome = catch_unwind(AssertUnwindSafe(|| self.advance(scene, tick, &mut out)));
+        self.out = out;
+        outcome.unwrap_or_else(|panic| resume_unwind(panic));
+    }
 }
 
 impl Shard {
@@ -157,7 +169,7 @@ impl Shard {
     }
 
     /// The Advance phase for the runs that keep to their own object, and then every world pose.
-    pub fn advance(&mut self, scene: &Scene, tick: Tick, out: &mut Outbox) {
+    fn advance(&mut self, scene: &Scene, tick: Tick, out: &mut Outbox) {
         out.tick = tick;
         while let Some((sender, position)) = self.alarms.pop_due(tick) {
             let group = self.group(position, sender.object, sender.slot);

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Cause, Errand, Family, Held, ObjectId, Scheduler};
 use crate::object::Object;
+use crate::text;
 
 /// The actors between two steps.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -16,6 +17,8 @@ pub struct Snapshot {
     /// Sorted by id.
     pub(crate) families: Vec<Family>,
     pub(crate) held: Vec<Held>,
+    /// In the scene's order.
+    pub(crate) texts: Vec<text::State>,
 }
 
 impl Family {
@@ -40,7 +43,7 @@ impl Snapshot {
             let errands = scene.template(instance.template).on_start.iter().cloned().map(Errand::Tag);
             held.extend(errands.map(|errand| Held { to: id, instigator: None, errand, cause: Cause::default() }));
         }
-        Self { tick: 0, next_id, families, held }
+        Self { tick: 0, next_id, families, held, texts: scene.texts.defs.values().map(text::State::initial).collect() }
     }
 
     /// The name and template of an object, if it exists.
@@ -59,6 +62,12 @@ impl Scheduler {
     /// Copies the state.
     pub fn snapshot(&self) -> Snapshot {
         let families = self.stage.residents().map(|resident| resident.family.clone()).collect();
-        Snapshot { tick: self.stage.tick, next_id: self.stage.next_id, families, held: self.held.clone() }
+        Snapshot {
+            tick: self.stage.tick,
+            next_id: self.stage.next_id,
+            families,
+            held: self.held.clone(),
+            texts: self.texts.states(),
+        }
     }
 }

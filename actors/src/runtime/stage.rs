@@ -189,8 +189,14 @@ impl Stage {
         // The scene's names rather than the shards', whose order a restore may change.
         const SUGGESTED: usize = 200;
         self.named(name).ok_or_else(|| {
+            if self.scene.texts.defs.contains_key(name) {
+                return format!("`{name}` is a text, not an object; use a command for texts, such as `play_text`");
+            }
             let declared = self.scene.objects.iter().take(SUGGESTED).map(|(instance, _)| &instance.name);
-            let present = declared.filter(|name| self.named(name).is_some()).map(Name::as_str);
+            let present = declared
+                .filter(|name| self.named(name).is_some())
+                .chain(self.scene.texts.defs.keys())
+                .map(Name::as_str);
             format!(
                 "there is no object `{name}`; {}",
                 suggest(name.as_str(), present, "check the name, or spawn it first")

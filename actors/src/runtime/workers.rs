@@ -1,4 +1,4 @@
-//! The kameo actors that advance shards beside the caller of `step`, on a tokio runtime of their own.
+//! The kameo actors that run tasks beside the caller of `step`, on a tokio runtime of their own.
 
 use std::any::Any;
 use std::future::Future;
@@ -15,7 +15,7 @@ use kameo::message::{Context, Message};
 use tokio::runtime::{Builder, Runtime};
 use tracing::{Dispatch, Span};
 
-use super::shard::Shard;
+use super::Task;
 
 /// A private tokio runtime. It can be made, used and dropped inside a host's own.
 pub struct Background(Option<Runtime>);
@@ -45,10 +45,10 @@ impl Drop for Background {
     }
 }
 
-/// A shard on its way through Advance.
+/// A task on its way to a thread and back.
 pub(super) struct Job {
     pub index: u32,
-    pub shard: Box<Shard>,
+    pub task: Box<dyn Task>,
     pub tick: Tick,
     /// What it panicked with.
     pub panic: Option<Box<dyn Any + Send>>,
@@ -56,14 +56,12 @@ pub(super) struct Job {
 
 impl Job {
     pub fn run(&mut self, scene: &Scene) {
-        let _span = tracing::trace_span!("shard", index = self.index).entered();
-        let mut out = std::mem::take(&mut self.shard.out);
-        self.panic = catch_unwind(AssertUnwindSafe(|| self.shard.advance(scene, self.tick, &mut out))).err();
-        self.shard.out = out;
+        let _span = tracing::trace_span!("task", index = self.index).entered();
+        self.panic = catch_unwind(AssertUnwindSafe(|| self.task.run(scene, self.tick))).err();
     }
 }
 
-/// The queue that shards are stolen from, and the one that they return by.
+/// The queue that tasks are stolen from, and the one that they return by.
 #[derive(Clone)]
 struct Queues {
     scene: Arc<Scene>,
@@ -80,7 +78,7 @@ impl Queues {
     }
 }
 
-/// Restarts a worker that dies. A shard's panic does not kill one: it goes back with the shard.
+/// Restarts a worker that dies. A task's panic does not kill one: it goes back with the task.
 struct Supervisor;
 
 impl Actor for Supervisor {
@@ -103,7 +101,7 @@ impl Actor for Worker {
     }
 }
 
-/// There are shards to steal. It carries the caller's subscriber and span, so that traces cover the workers too.
+/// There are tasks to steal. It carries the caller's subscriber and span, so that traces cover the workers too.
 struct Steal(Dispatch, Span);
 
 impl Message<Steal> for Worker {
@@ -122,7 +120,7 @@ pub(super) struct Workers {
     queues: Queues,
     waiting: Sender<Job>,
     done: Receiver<Job>,
-    /// The most shards that one step can hand out.
+    /// The most tasks that one step can hand out.
     pub capacity: usize,
     _runtime: Background,
 }
@@ -152,7 +150,7 @@ impl Workers {
         }
         self.queues.work();
         (0..count).filter_map(|_| {
-            // The last shard is moments from done, and sleeping would cost more than it takes.
+            // The last task is moments from done, and sleeping would cost more than it takes.
             let backoff = Backoff::new();
             while self.done.is_empty() && !backoff.is_completed() {
                 backoff.snooze();

@@ -43,6 +43,7 @@ impl Stage {
             tick_rate: scene.rate.0,
             seed: scene.seed,
             objects,
+            texts: scene.texts.defs.keys().cloned().collect(),
             materials: materials.collect(),
         }
     }

@@ -51,6 +51,15 @@ impl Field for Var {
     }
 }
 
+impl Field for crate::Values {
+    fn is_sane(&self) -> bool {
+        self.0.values().all(Var::is_sane)
+    }
+    fn make_finite(&mut self) {
+        self.0.values_mut().for_each(Var::make_finite);
+    }
+}
+
 impl Field for crate::Destination {
     fn is_sane(&self) -> bool {
         !matches!(self, Self::Point(point) if !point.is_sane())

@@ -9,7 +9,7 @@ use crate::limits::{MAX_CHAIN, SCENE_VERSION};
 use crate::{Assets, Bundle, Code, Fault, Faults, Problem, Sources, Span, join_path};
 
 /// The top-level tables whose keys are names. Two files may add to one, but not define the same name.
-const NAMED_SECTIONS: [&str; 3] = ["objects", "prefabs", "materials"];
+const NAMED_SECTIONS: [&str; 6] = ["objects", "prefabs", "materials", "texts", "text_animations", "text_tags"];
 
 pub(super) struct Files<'a> {
     pub assets: &'a dyn Assets,
@@ -39,8 +39,7 @@ impl<'a> Files<'a> {
         Ok(self.is_whole.then_some(scene))
     }
 
-    fn path_of(&mut self, written: &str, at: Span) -> String {
-        let joined = join_path(&self.sources.file_of(at).path, written);
+    fn identify(&mut self, joined: String) -> String {
         let path = self.assets.identify(&joined);
         if path != joined {
             self.bundle.aliases.insert(joined, path.clone());
@@ -50,7 +49,12 @@ impl<'a> Files<'a> {
 
     /// Reads the file that is named at `at`, and adds it to the bundle.
     pub fn read_named(&mut self, written: &str, at: Span, problems: &mut Vec<Problem>) -> Option<(String, Arc<[u8]>)> {
-        let path = self.path_of(written, at);
+        self.read_path(&join_path(&self.sources.file_of(at).path, written), at, problems)
+    }
+
+    /// The same for a path from the scene's folder.
+    pub fn read_path(&mut self, joined: &str, at: Span, problems: &mut Vec<Problem>) -> Option<(String, Arc<[u8]>)> {
+        let path = self.identify(joined.to_owned());
         if !self.bundle.files.contains_key(&path) {
             let refuse = |error| {
                 let problem =
@@ -100,6 +104,7 @@ impl<'a> Files<'a> {
                     (Value::Table(names), Value::Table(more)) if NAMED_SECTIONS.contains(&entry.key.as_str()) => {
                         names.extend(more);
                     }
+                    (Value::List(fonts), Value::List(more)) if entry.key.as_str() == "fonts" => fonts.extend(more),
                     (_, value) => earlier.doc.merge(&Doc { span: entry.doc.span, value }),
                 },
             }
@@ -115,7 +120,7 @@ impl<'a> Files<'a> {
 
     fn include(&mut self, include: &Doc, scene: &mut Doc, problems: &mut Vec<Problem>) {
         let Some(written) = include.as_str() else { return };
-        let path = self.path_of(written, include.span);
+        let path = self.identify(join_path(&self.sources.file_of(include.span).path, written));
         if let Some(first) = self.open.iter().position(|open| *open == path) {
             let message = format!("these files include each other: {} → {path}", self.open[first..].join(" → "));
             problems

@@ -11,6 +11,7 @@ mod nodes;
 mod objects;
 mod points;
 mod solids;
+mod texts;
 mod wiring;
 
 use std::sync::Arc;
@@ -18,9 +19,9 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::doc::{At, Decoder, Doc};
+use crate::doc::{At, Decoder, Doc, fields_of};
 use crate::limits::{MAX_TICK_RATE, SCENE_VERSION};
-use crate::model::{Material, Settings, Table};
+use crate::model::{Material, Settings, Table, TextSettings};
 use crate::tag::Scope;
 use crate::{Assets, Code, Detect, Faults, InputDef, Mesh, Name, Problem, Rate, Scene, StateId, TagIndex, Template};
 use files::Files;
@@ -33,8 +34,14 @@ pub fn compile(entry: &str, assets: &dyn Assets) -> Result<Scene, Faults> {
     let Some(mut doc) = files.read_scene(&mut problems)? else {
         return Err(Faults::locate(problems, false, &files.sources));
     };
-    let decoder = Decoder { other_keys: &["$schema", "include", "objects", "prefabs"], ..Decoder::default() };
+    let text_keys = fields_of::<TextSettings>();
+    let decoder = Decoder {
+        other_keys: &[text_keys, &["$schema", "include", "objects", "prefabs"]].concat(),
+        ..Decoder::default()
+    };
     let settings: Settings = decoder.decode(&doc, "scene", &mut problems).unwrap_or_default();
+    let text_settings =
+        Decoder::default().decode(&doc.filtered(|key| text_keys.contains(&key)), "scene", &mut problems);
     let mut compiler = Compiler {
         files,
         problems,
@@ -51,6 +58,9 @@ pub fn compile(entry: &str, assets: &dyn Assets) -> Result<Scene, Faults> {
     compiler.check_settings(&settings, &At::new(&doc));
     compiler.compile_input(settings.input.as_ref(), &At::new(&doc).key("input"));
     let (prefabs, objects) = objects::compile(&mut compiler, &doc);
+    let instances = objects.iter().map(|(instance, _)| &**instance);
+    let (texts, mut warnings) =
+        texts::compile(&mut compiler, &text_settings.unwrap_or_default(), instances, &At::new(&doc));
     let Compiler { files, problems, rate, materials, states, mut templates, mentions, mut tags, input, .. } = compiler;
     if !problems.is_empty() {
         return Err(Faults::locate(problems, false, &files.sources));
@@ -79,6 +89,7 @@ pub fn compile(entry: &str, assets: &dyn Assets) -> Result<Scene, Faults> {
         physics: settings.physics,
         navmesh,
         input,
+        texts,
         warnings: Faults::default(),
         fingerprint: files.bundle.fingerprint(),
         essence: doc.essence(),
@@ -87,7 +98,8 @@ pub fn compile(entry: &str, assets: &dyn Assets) -> Result<Scene, Faults> {
     if scene.navmesh.is_some() {
         movable::mark_movable(&mut scene, &mentions);
     }
-    scene.warnings = Faults::locate(lint::warnings(&scene, &mentions), true, &files.sources);
+    warnings.extend(lint::warnings(&scene, &mentions));
+    scene.warnings = Faults::locate(warnings, true, &files.sources);
     Ok(scene)
 }
 

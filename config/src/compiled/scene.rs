@@ -56,6 +56,8 @@ pub struct Scene {
     pub navmesh: Option<(crate::model::Navmesh, Faults)>,
     /// What players' devices mean.
     pub input: super::InputDef,
+    /// Its texts.
+    pub texts: crate::text::Library,
     /// Doubtful wiring.
     pub warnings: Faults,
     /// The files that it came from.

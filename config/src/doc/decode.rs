@@ -137,6 +137,12 @@ impl de::Error for Error {
         Self::new(Code::BadValue, format!("cannot be `{written}`"), help)
     }
 
+    /// Only a table that might have been an array gets here. Others report every unknown key without failing.
+    fn unknown_field(written: &str, known: &'static [&'static str]) -> Self {
+        let help = suggest(written, known.iter().copied(), "`cuework schema` lists the keys");
+        Self::new(Code::UnknownKey, format!("has an unknown key `{written}`"), help)
+    }
+
     fn missing_field(key: &'static str) -> Self {
         Self { missing: Some(key), ..Self::new(Code::MissingKey, format!("has no `{key}`"), format!("add `{key}`")) }
     }

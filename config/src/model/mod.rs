@@ -5,8 +5,10 @@ mod input;
 mod navigation;
 mod node;
 mod object;
+mod operand;
 mod physics;
 mod state;
+mod text;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -17,8 +19,10 @@ pub use input::*;
 pub use navigation::*;
 pub use node::*;
 pub use object::*;
+pub use operand::*;
 pub use physics::*;
 pub use state::*;
+pub use text::*;
 
 use crate::{Color, Name};
 
@@ -42,6 +46,8 @@ struct SceneFile {
     include: Option<Vec<String>>,
     #[serde(flatten)]
     settings: Settings,
+    #[serde(flatten)]
+    texts: TextSettings,
     /// Objects to copy, here or by `spawn`.
     prefabs: Option<Table<ObjectFile>>,
     /// The objects that are there at the start.

@@ -55,8 +55,10 @@ impl Devices {
             Command::Scroll(raw) => self.mouse_motion[2] += raw.delta as f32,
             Command::PadConnected(raw) if raw.connected => self.pad(raw.pad).map(drop)?,
             Command::PadConnected(raw) => drop(self.pads.remove(&pad_number(raw.pad)?)),
-            Command::PadButton(raw) => find(Device::PadButton, &raw.button)
-                .and_then(|button| Ok(set(&mut self.pad(raw.pad)?.buttons, button, raw.pressed)))?,
+            Command::PadButton(raw) => {
+                let button = find(Device::PadButton, &raw.button)?;
+                set(&mut self.pad(raw.pad)?.buttons, button, raw.pressed);
+            }
             Command::PadAxis(raw) => {
                 let axis = find(Device::PadAxis, &raw.axis)?;
                 self.pad(raw.pad)?.axes[usize::from(axis)] = raw.value.clamp(-1.0, 1.0) as f32;

@@ -1,0 +1,143 @@
+//! Text actors: each plays one baked text, glyph by glyph.
+//!
+//! A text's glyphs are a function of its playhead, so only the playhead is state. One that is not playing is not visited.
+
+mod commands;
+mod evaluate;
+mod playhead;
+pub(crate) mod portable;
+mod stages;
+mod state;
+mod troupe;
+mod view;
+
+use std::sync::Arc;
+
+use cuework_config::text::{Baked, Cue, Pace, Schedule, Speed, TextDef, Wording, relocate};
+use cuework_config::{Name, Rate, Scene, Tick, Time};
+
+pub(crate) use commands::is_for_text;
+use playhead::Playhead;
+pub(crate) use state::State;
+pub(crate) use troupe::Troupe;
+
+use crate::protocol::{Glyph, Playback};
+use crate::runtime::{Outbox, Task, named};
+
+#[derive(Debug)]
+pub(crate) enum Message {
+    Play,
+    Pause,
+    Resume,
+    Stop,
+    Reveal,
+    Finish,
+    /// It has been baked already, so that this cannot fail.
+    Reword(Arc<Wording>, Arc<Baked>),
+    SetCps(f64),
+    SetDuration(Time),
+    /// A step has passed while it was playing.
+    Advance,
+}
+named!(Message { Play, Pause, Resume, Stop, Reveal, Finish, Reword, SetCps, SetDuration, Advance });
+
+/// What a text has while it handles a message, besides its own state.
+pub(crate) struct Context<'a> {
+    name: &'a Name,
+    def: &'a TextDef,
+    scene: &'a Scene,
+    out: &'a mut Outbox,
+}
+
+pub(crate) struct Text {
+    state: State,
+    /// The rest follows from the state.
+    baked: Arc<Baked>,
+    schedule: Arc<Schedule>,
+    glyphs: Vec<Glyph>,
+}
+
+impl Task for Text {
+    fn run(&mut self, _: &Scene, _: Tick) {
+        evaluate::evaluate(&self.baked, &self.schedule, &self.state.playhead, &mut self.glyphs);
+    }
+}
+
+impl Text {
+    /// The text at `index` of the scene's.
+    fn new(index: usize, state: State, scene: &Scene) -> Self {
+        let baked = state.baked(index, scene);
+        let mut text =
+            Self { schedule: baked.schedule(&state.speed.paces), glyphs: evaluate::at_rest(&baked), baked, state };
+        text.run(scene, 0);
+        text
+    }
+
+    fn handle(&mut self, message: Message, context: &mut Context<'_>) {
+        let playback = self.state.playhead.playback;
+        if matches!(message, Message::Reveal | Message::Finish) && playback == Playback::Stopped {
+            self.rewind(Playback::Playing, context.def);
+        }
+        match message {
+            Message::Play => self.rewind(Playback::Playing, context.def),
+            Message::Stop => self.rewind(Playback::Stopped, context.def),
+            Message::Pause if playback == Playback::Playing => self.state.playhead.playback = Playback::Paused,
+            Message::Resume if playback == Playback::Paused => self.state.playhead.playback = Playback::Playing,
+            Message::Reveal if playback != Playback::Complete => self.reveal(context),
+            Message::Finish if playback != Playback::Complete => self.finish(context),
+            Message::Pause | Message::Resume | Message::Reveal | Message::Finish => {}
+            Message::Reword(wording, baked) => {
+                relocate(&context.def.anchors, &mut self.state.anchors, &baked.plain);
+                (self.state.wording, self.glyphs, self.baked) = (Some(wording), evaluate::at_rest(&baked), baked);
+                self.set_speed(self.state.speed.afresh());
+                self.rewind(Playback::Stopped, context.def);
+            }
+            Message::SetCps(cps) => self.set_cps(cps, context.scene.rate),
+            Message::SetDuration(duration) => self.set_duration(duration),
+            Message::Advance => {
+                self.state.playhead.tick(self.scale());
+                self.catch_up(context);
+            }
+        }
+    }
+
+    /// Authored time and the real time that it takes, if `duration` makes them differ.
+    fn scale(&self) -> Option<(Time, Time)> {
+        Some((self.schedule.finite_length(), self.state.speed.duration?)).filter(|&(authored, _)| authored > Time::ZERO)
+    }
+
+    fn rewind(&mut self, playback: Playback, def: &TextDef) {
+        if self.state.speed.paces.iter().any(|pace| pace.from > 0 || self.state.speed.duration.is_some()) {
+            self.set_speed(self.state.speed.afresh());
+        }
+        self.state.playhead = Playhead::start(playback, def.direction, &self.schedule);
+    }
+
+    fn set_speed(&mut self, speed: Speed) {
+        (self.schedule, self.state.speed) = (self.baked.schedule(&speed.paces), speed);
+        self.state.playhead.rebase();
+    }
+
+    /// The glyphs that have been revealed keep their starts, so that none is revealed twice or hidden again.
+    fn set_cps(&mut self, cps: f64, rate: Rate) {
+        let (mut pace, head) = (Pace::steady(cps), &self.state.playhead);
+        let cues = self.schedule.cues[..head.cued as usize].iter();
+        let last =
+            cues.filter_map(|&(_, cue)| if let Cue::Glyph(glyph) = cue { Some(glyph as usize) } else { None }).max();
+        if let Some(last) = last {
+            // The next comes one new interval after the last, with the pauses between them, but never in the past.
+            let delays = self.baked.delays();
+            let soonest = head.time() + Time(1) - delays.get(last + 1).copied().unwrap_or_default();
+            pace.at = (self.schedule.onsets[last] - delays[last] + pace.time_of(1, rate)).max(soonest);
+            pace.from = last as u32 + 1;
+        }
+        let earlier = self.state.speed.paces.iter().copied().filter(|earlier| earlier.from < pace.from);
+        self.set_speed(Speed { paces: earlier.chain([pace]).collect(), duration: None });
+    }
+
+    fn set_duration(&mut self, duration: Time) {
+        let has_begun = self.state.playhead.cued > 0;
+        let paces = if has_begun { self.state.speed.paces.clone() } else { Vec::new() };
+        self.set_speed(Speed { paces, duration: Some(duration) });
+    }
+}

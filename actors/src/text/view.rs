@@ -1,0 +1,88 @@
+//! A text as hosts and queries see it.
+
+use cuework_config::NodeIndex;
+use cuework_config::model::Attach;
+use cuework_config::text::{Baked, Cue};
+
+use super::Troupe;
+use crate::protocol::{AnchorView, AttachView, Glyph, GlyphView, Playback, TextFrame, TextView};
+use crate::runtime::Stage;
+
+impl Troupe {
+    /// The text at this position among the scene's, if there is one.
+    pub fn frame(&self, index: usize, stage: &Stage) -> Option<TextFrame<'_>> {
+        let (_, def) = stage.scene.texts.defs.get_index(index)?;
+        let (text, attach) = (self.get(index), def.attach.as_ref());
+        let layout = &text.baked.layout;
+        Some(TextFrame {
+            plain: &text.baked.plain,
+            glyphs: &text.glyphs,
+            shapes: &layout.shapes,
+            extent: layout.extent,
+            position: attach.is_none().then_some(def.position),
+            attach: attach.and_then(|attach| view_attach(attach, stage)),
+        })
+    }
+
+    pub fn view(&self, index: usize, stage: &Stage) -> Option<TextView> {
+        let (frame, text, scene) = (self.frame(index, stage)?, self.get(index), &stage.scene);
+        let (head, speed) = (&text.state.playhead, &text.state.speed);
+        let (is_stopped, cues) = (head.playback == Playback::Stopped, &text.schedule.cues[..head.cued as usize]);
+        let anchors =
+            scene.texts.defs[index].anchors.iter().zip(&text.state.anchors).filter(|(_, stand)| stand.confidence > 0.0);
+        Some(TextView {
+            playback: head.playback,
+            stage: (!is_stopped).then_some(head.stage),
+            time: if is_stopped { 0.0 } else { scene.rate.seconds(head.stage_time(&text.schedule)) },
+            revealed: cues.iter().filter(|(_, cue)| matches!(cue, Cue::Glyph(_))).count() as u32,
+            cps: speed.afresh().paces.last().map(|pace| pace.cps),
+            duration: speed.duration.map(|time| scene.rate.seconds(time)),
+            plain: frame.plain.to_owned(),
+            anchors: anchors
+                .map(|(anchor, at)| (anchor.id.clone(), AnchorView { offset: at.offset, confidence: at.confidence }))
+                .collect(),
+            extent: frame.extent,
+            position: frame.position,
+            attach: frame.attach,
+            glyphs: frame
+                .glyphs
+                .iter()
+                .enumerate()
+                .map(|(index, glyph)| view_glyph(index, glyph, &text.baked))
+                .collect(),
+        })
+    }
+}
+
+fn view_attach(Attach { object, node, offset }: &Attach, stage: &Stage) -> Option<AttachView> {
+    let owner = stage.named(object)?;
+    let node = node.as_ref().map_or(Some(NodeIndex::ROOT), |node| owner.template.node_named(node))?;
+    let world = owner.world(node);
+    Some(AttachView {
+        object: owner.name().clone(),
+        node: owner.template.node_name(node).clone(),
+        id: owner.id.node(node).id(),
+        offset: *offset,
+        world_position: world.point((*offset).into()).into(),
+        enabled: owner.is_enabled(node),
+    })
+}
+
+fn view_glyph(index: usize, glyph: &Glyph, baked: &Baked) -> GlyphView {
+    let [r, g, b, _] = glyph.display_color;
+    GlyphView {
+        text: baked.plain[baked.clusters[index].bytes()].to_owned(),
+        line: glyph.line,
+        position: glyph.position,
+        advance: glyph.advance,
+        size: glyph.size,
+        started: glyph.has(Glyph::STARTED),
+        whitespace: glyph.has(Glyph::WHITESPACE),
+        punctuation: glyph.has(Glyph::PUNCTUATION),
+        cjk: glyph.has(Glyph::CJK),
+        decorator: glyph.has(Glyph::DECORATOR),
+        image: baked.image(index).map(str::to_owned),
+        state: glyph.state,
+        display_color: [r, g, b],
+    }
+}

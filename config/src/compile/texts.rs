@@ -1,0 +1,250 @@
+//! Texts, with their animations and fonts.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use super::Compiler;
+use crate::doc::At;
+use crate::limits::{MAX_FONT_SIZE, MAX_SNIPPET_BYTES};
+use crate::model::{self, Pacing, TextSettings};
+use crate::text::{
+    Anchored, Baked, Catalogue, Fonts, Library, Manner, Pace, Remark, Speed, TextDef, Typeface, Wording, relocate,
+};
+use crate::{Code, Color, Instance, Name, Problem, Span, Time, suggest};
+
+/// Tags that mean something whatever the scene declares.
+const RESERVED: [&str; 4] = ["anim", "img", "wait", "event"];
+
+struct TextCompiler<'a, 'b> {
+    compiler: &'a mut Compiler<'b>,
+    objects: IndexMap<&'a Name, &'a Instance, FxBuildHasher>,
+    /// By path, so that a file is added once.
+    typefaces: FxHashMap<String, Option<Typeface>>,
+    warnings: Vec<Problem>,
+}
+
+/// Gives the texts and the warnings about them.
+pub(super) fn compile<'a>(
+    compiler: &'a mut Compiler<'_>,
+    settings: &TextSettings,
+    objects: impl Iterator<Item = &'a Instance>,
+    at: &At<'_>,
+) -> (Library, Vec<Problem>) {
+    let TextSettings { fonts: files, text_animations, text_tags, texts } = settings;
+    if files.is_empty() && text_animations.is_empty() && text_tags.is_empty() && texts.is_empty() {
+        return Default::default();
+    }
+    let objects = objects.map(|instance| (&instance.name, instance)).collect();
+    let mut this = TextCompiler { compiler, objects, typefaces: FxHashMap::default(), warnings: Vec::new() };
+    let reported = this.compiler.problems.len();
+    let catalogue = this.catalogue(settings, at);
+    // A broken animation would be reported again by each text that uses it.
+    let can_bake = this.compiler.problems.len() == reported;
+    let mut fonts = Fonts::new();
+    for (index, file) in files.iter().enumerate() {
+        this.font_file(file, at.key("fonts").item(index).span(), &mut fonts);
+    }
+    // Each text's own table is its root, since finding it among many again for every key would be quadratic.
+    let entries = at.key("texts").doc().entries().iter().filter_map(|entry| Some((entry, texts.get(&entry.key)?)));
+    let manners: Vec<_> = entries
+        .map(|(entry, text)| (entry, text, this.manner(text, &catalogue, &mut fonts, &At::new(&entry.doc))))
+        .collect();
+    let mut library = Library::new(catalogue, fonts, this.compiler.rate);
+    for (entry, text, manner) in manners {
+        this.check_name(&entry.key, entry.key_span);
+        let def =
+            manner.filter(|_| can_bake).and_then(|manner| this.text(text, manner, &library, &At::new(&entry.doc)));
+        library.defs.extend(def.map(|def| (entry.key.clone(), def)));
+    }
+    (library, this.warnings)
+}
+
+impl TextCompiler<'_, '_> {
+    fn refuse(&mut self, code: Code, span: Span, message: String, help: impl Into<String>) {
+        self.compiler.problems.push(Problem::new(code, span, message).help(help));
+    }
+
+    fn report<T>(&mut self, result: Result<T, Problem>) -> Option<T> {
+        result.map_err(|problem| self.compiler.problems.push(problem)).ok()
+    }
+
+    fn check_name(&mut self, name: &Name, span: Span) {
+        if name.as_str().trim().is_empty() {
+            self.refuse(Code::BadValue, span, "a name cannot be empty".to_owned(), "give it one");
+        } else if self.objects.contains_key(name) {
+            self.refuse(Code::Duplicate, span, format!("`{name}` is both an object and a text"), "rename one");
+        }
+    }
+
+    fn catalogue(&mut self, settings: &TextSettings, at: &At<'_>) -> Catalogue {
+        let (mut catalogue, rate) = (Catalogue::presets(), self.compiler.rate);
+        let names = settings.text_animations.keys().map(|name| ("text_animations", name));
+        for (section, name) in names.chain(settings.text_tags.keys().map(|name| ("text_tags", name))) {
+            let is_twice = section == "text_tags" && settings.text_animations.contains_key(name);
+            if is_twice || RESERVED.iter().any(|reserved| name == reserved) {
+                let span = at.key(section).key(name.as_str()).key_span();
+                self.refuse(Code::Duplicate, span, format!("there already is a tag `<{name}>`"), "choose another name");
+            }
+        }
+        let reported = self.compiler.problems.len();
+        for (name, animation) in &settings.text_animations {
+            catalogue.add(name, animation.clone(), at.key("text_animations").key(name.as_str()).doc());
+            self.compiler.problems.extend(catalogue.0[name].resolve(rate).err().unwrap_or_default());
+        }
+        let are_sound = self.compiler.problems.len() == reported;
+        let mut tags = Vec::new();
+        for (name, tag) in &settings.text_tags {
+            let at = at.key("text_tags").key(name.as_str());
+            let Some(mut recipe) = self.report(catalogue.find(&tag.animation, at.key("animation").span()).cloned())
+            else {
+                continue;
+            };
+            for (param, &value) in &tag.params {
+                self.report(recipe.set(param, Some(value), at.key("params").key(param.as_str()).key_span()));
+            }
+            recipe.hides = tag.hide_first_frame;
+            for Problem { code, message, help, .. } in
+                recipe.resolve(rate).err().filter(|_| are_sound).unwrap_or_default()
+            {
+                self.refuse(code, at.key("params").span(), format!("with these parameters, {message}"), help);
+            }
+            tags.push((name.clone(), recipe));
+        }
+        catalogue.0.extend(tags);
+        catalogue
+    }
+
+    fn font_file(&mut self, written: &str, span: Span, fonts: &mut Fonts) -> Option<Typeface> {
+        let (path, bytes) = self.compiler.files.read_named(written, span, &mut self.compiler.problems)?;
+        let typeface = self.typefaces.entry(path.clone()).or_insert_with(|| fonts.add(Arc::new(bytes))).clone();
+        if typeface.is_none() {
+            self.refuse(Code::File, span, format!("`{path}` is not a usable font"), "use a TrueType or OpenType file");
+        }
+        typeface
+    }
+
+    fn typeface(&mut self, written: &str, span: Span, fonts: &mut Fonts) -> Option<Typeface> {
+        match fonts.family(written) {
+            None if written.contains(['.', '/', '\\']) => self.font_file(written, span, fonts),
+            None => {
+                let mut families: Vec<_> = fonts.families().collect();
+                families.dedup();
+                let help = format!("name a font file, or {}", suggest(written, families, "a family that `fonts` has"));
+                self.refuse(Code::UnknownName, span, format!("there is no font `{written}`"), help);
+                None
+            }
+            family => family,
+        }
+    }
+
+    fn manner(&mut self, text: &model::Text, catalogue: &Catalogue, fonts: &mut Fonts, at: &At<'_>) -> Option<Manner> {
+        let reported = self.compiler.problems.len();
+        let size = text.size.unwrap_or(32.0);
+        self.compiler.require(
+            size > 0.0 && size <= MAX_FONT_SIZE,
+            at,
+            "size",
+            &format!("pixels above 0 and up to {MAX_FONT_SIZE}"),
+        );
+        self.compiler.require(text.width.is_none_or(|width| width > 0.0), at, "width", "pixels above 0");
+        let is_long = text.duration.is_none_or(|duration| self.compiler.rate.time(duration) > Time::ZERO);
+        self.compiler.require(is_long, at, "duration", "seconds above 0");
+        if let Some(name) = &text.animation {
+            self.report(catalogue.find(name, at.key("animation").span()));
+        }
+        let implied = if text.cps.is_some() && text.duration.is_none() { Pacing::Cps } else { Pacing::Duration };
+        let pacing = text.playback.unwrap_or(implied);
+        let idle = [("cps", pacing == Pacing::Duration), ("duration", pacing == Pacing::Cps)];
+        for entry in idle.into_iter().filter_map(|(key, is_idle)| at.doc().entry(key).filter(|_| is_idle)) {
+            let message = format!("`{}` does nothing while `playback` is `{}`", entry.key, pacing.word());
+            self.warnings.push(Problem::new(Code::Unused, entry.key_span, message).help("remove it"));
+        }
+        let typeface = text.font.as_ref().and_then(|font| self.typeface(font, at.key("font").span(), fonts));
+        (self.compiler.problems.len() == reported).then(|| Manner {
+            animation: text.animation.clone(),
+            is_sequential: text.sequential,
+            cps: (pacing == Pacing::Cps).then(|| text.cps.unwrap_or(10.0).max(1.0)),
+            typeface: typeface.unwrap_or_default(),
+            size,
+            color: text.color.unwrap_or(Color::WHITE),
+            width: text.width,
+            align: text.align,
+            file: self.compiler.files.sources.file_of(at.span()).path.clone(),
+        })
+    }
+
+    fn text(&mut self, text: &model::Text, manner: Manner, library: &Library, at: &At<'_>) -> Option<TextDef> {
+        self.check_attach(text, at);
+        let wording = Wording { text: text.text.clone(), values: text.values.clone() };
+        let place = |remark: Remark| Problem { span: at.key("text").span_of(remark.range), ..remark.problem };
+        let baked = self.report(library.bake(&manner, &wording).map_err(place))?;
+        self.warnings.extend(baked.tree.doubts.iter().cloned().map(place));
+        for (_, path, written) in &baked.tree.images {
+            self.compiler.files.read_path(path, at.key("text").span_of(written.clone()), &mut self.compiler.problems);
+        }
+        let duration = text.duration.filter(|_| manner.cps.is_none()).map(|duration| self.compiler.rate.time(duration));
+        let speed = Speed { paces: manner.cps.map(Pace::steady).into_iter().collect(), duration };
+        Some(TextDef {
+            anchored: self.anchors(&text.anchors, &baked, &at.key("anchors")),
+            wording: Arc::new(wording),
+            baked,
+            plays_on_start: text.play_on_start,
+            speed,
+            direction: text.direction,
+            loops: text.loops,
+            anchors: text.anchors.clone(),
+            attach: text.attach.clone(),
+            position: text.position.unwrap_or_default(),
+            manner,
+        })
+    }
+
+    fn anchors(&mut self, anchors: &[model::Anchor], baked: &Baked, at: &At<'_>) -> Vec<Anchored> {
+        let (among, mut ids) = (baked.clusters.len() as u32, FxHashSet::default());
+        let stand = |(index, anchor): (usize, &model::Anchor)| {
+            let (at, fits) = (at.item(index), (1..=MAX_SNIPPET_BYTES).contains(&anchor.snippet.len()));
+            self.compiler.require(fits, &at, "snippet", &format!("from 1 to {MAX_SNIPPET_BYTES} bytes of text"));
+            let what = format!("at most {among}, the number of glyphs");
+            self.compiler.require(anchor.offset.is_none_or(|offset| offset <= among), &at, "offset", &what);
+            if !ids.insert(anchor.id.clone()) {
+                self.refuse(
+                    Code::Duplicate,
+                    at.key("id").span(),
+                    format!("there already is an anchor `{}`", anchor.id),
+                    "rename one",
+                );
+            }
+            let mut stand = [Anchored { offset: anchor.offset.unwrap_or(0), among, confidence: 1.0 }];
+            if fits && anchor.offset.is_none() {
+                relocate(std::slice::from_ref(anchor), &mut stand, &baked.plain);
+            }
+            stand[0]
+        };
+        anchors.iter().enumerate().map(stand).collect()
+    }
+
+    fn check_attach(&mut self, text: &model::Text, at: &At<'_>) {
+        let Some(model::Attach { object, node, .. }) = &text.attach else { return };
+        if text.position.is_some() {
+            let problem =
+                Problem::new(Code::Unused, at.key("position").key_span(), "an attached text has no `position`");
+            self.warnings.push(problem.help("use `attach.offset`"));
+        }
+        let at = at.key("attach");
+        let Some(instance) = self.objects.get(object) else {
+            let help = suggest(object.as_str(), self.objects.keys().map(|name| name.as_str()), "declare or spawn it");
+            let problem =
+                Problem::new(Code::NoMatch, at.key("object").span(), format!("there is no object `{object}` yet"));
+            return self.warnings.push(problem.help(help));
+        };
+        let Some((node, template)) = node.as_ref().zip(self.compiler.templates.get(instance.template.get())) else {
+            return;
+        };
+        if template.node_named(node).is_none() {
+            let help = suggest(node.as_str(), template.nodes.keys().map(Name::as_str), "declare it in `nodes`");
+            self.refuse(Code::UnknownName, at.key("node").span(), format!("`{object}` has no node `{node}`"), help);
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! Texts, from markup to the immutable [`Baked`] form that a text actor plays.
+//!
+//! | Step | File | Gives |
+//! |---|---|---|
+//! | Parse | `markup` | Plain text and the tag tree |
+//! | Split | `glyphs` | Grapheme clusters and their classes |
+//! | Interpret | `spans` | The render tree: animations, styles, images, waits and events, by glyph |
+//! | Resolve | `resolve` | An [`Animation`] of curves for each set of parameters |
+//! | Shape | `layout`, `fonts` | Lines, pen positions and outlines |
+//! | Schedule | `schedule` | When each glyph starts each stage |
+//!
+//! `library` takes a text through them, and keeps what it has baked.
+
+mod anchors;
+mod animation;
+mod channels;
+mod curve;
+mod fonts;
+mod glyphs;
+mod layout;
+mod library;
+mod markup;
+pub mod pigment;
+mod resolve;
+mod schedule;
+mod spans;
+
+pub use anchors::{Anchored, relocate};
+pub use animation::{Animation, Layer, Stage, StageDef, Tweaks};
+pub use channels::*;
+pub(crate) use fonts::{Fonts, Typeface};
+pub use glyphs::{Classes, Cluster};
+pub use layout::{GlyphShape, Layout, Placed};
+pub(crate) use library::Manner;
+pub use library::{Baked, Library, Speed, TextDef, Wording};
+pub use markup::Remark;
+pub(crate) use resolve::Catalogue;
+pub use schedule::{Cue, Pace, Schedule, Timing};
+pub use spans::{Run, Span};
