@@ -7,8 +7,11 @@
 mod agents;
 mod bench;
 mod bodies;
+#[path = "../tests/suite/gltf.rs"]
+mod gltf;
 mod glyphs;
 mod props;
+mod skeletons;
 mod wiring;
 
 use std::alloc::System;
@@ -25,5 +28,6 @@ fn main() {
     bodies::run(&mut bench);
     agents::run(&mut bench);
     glyphs::run(&mut bench);
+    skeletons::run(&mut bench);
     bench.report();
 }

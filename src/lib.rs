@@ -41,11 +41,12 @@ pub use simulation::{Handle, Simulation, Snapshot};
 /// The parts of a [`Reply`] and of an [`Event`].
 pub mod view {
     pub use cuework_actors::protocol::{
-        AgentView, AnchorView, AttachView, BodyView, CameraView, CharacterView, ChoiceView, ControllerView, CycleView,
-        FocusView, GlyphView, GroupView, InputView, InteractorView, LightView, MaterialView, NodeView, ObjectView,
-        PathView, Playback, PointView, RayView, SceneView, TextView,
+        AgentView, AnchorView, AnimatorView, AttachView, BodyView, BulgeView, CameraView, CharacterView, ChoiceView,
+        ControllerView, CycleView, FocusView, GlyphView, GroupView, InputView, InteractorView, JointView, LayerView,
+        LightView, MaterialView, MontageView, NodeView, ObjectView, PathView, Playback, PointView, RayView, SceneView,
+        TextView,
     };
-    pub use cuework_config::model::{LightKind, Params, Shape};
+    pub use cuework_config::model::{LightKind, MotionStage, Params, Shape};
     pub use cuework_config::text::Stage;
 }
 

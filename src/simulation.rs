@@ -24,6 +24,7 @@ pub struct Simulation {
     commands: Vec<Command>,
     events: Vec<Event>,
     poses: Vec<Pose>,
+    joints: Vec<[f32; 16]>,
     recorder: Option<Recorder>,
     threads: usize,
     /// Whether it still is as the scene declares it, so that a log needs no save to begin with.
@@ -88,6 +89,7 @@ impl Simulation {
             commands: Vec::new(),
             events: Vec::new(),
             poses: Vec::new(),
+            joints: Vec::new(),
             recorder: None,
             threads: tuning.threads,
             is_pristine: true,
@@ -182,6 +184,33 @@ impl Simulation {
         &self.poses
     }
 
+    /// The joints of a node's glTF mesh, in the order of the file's nodes, or none.
+    ///
+    /// Each is a column-major matrix from the joint's space to the node's. `alpha` blends as for [`Simulation::poses`].
+    pub fn joints(&mut self, id: NodeId, alpha: f32) -> &[[f32; 16]] {
+        let Some(posed) = self.engine.posed(id) else { return &[] };
+        if alpha >= 1.0 || alpha.is_nan() {
+            return bytemuck::cast_slice(posed.matrices);
+        }
+        self.joints.clear();
+        let pairs = posed.previous.iter().zip(posed.matrices);
+        self.joints.extend(pairs.map(|(&old, &new)| (old + (new - old) * alpha.max(0.0)).to_cols_array()));
+        &self.joints
+    }
+
+    /// The morph weights of that mesh, node after node.
+    pub fn morphs(&self, id: NodeId) -> &[f32] {
+        self.engine.posed(id).map_or(&[], |posed| posed.morphs)
+    }
+
+    /// The vertices of that mesh in the node's space: morphed, skinned and bulged, as a renderer would draw them.
+    ///
+    /// They come in the order of the file's nodes, then of each node's primitives.
+    pub fn vertices(&self, id: NodeId) -> Vec<[f32; 3]> {
+        let vertices = self.engine.posed(id).map(|posed| posed.figure().vertices(posed.model));
+        vertices.into_iter().flatten().map(Into::into).collect()
+    }
+
     /// A text as it stands in this tick, with all that it takes to draw it. [`Scene::text_id`] gives the id.
     pub fn text(&self, id: TextId) -> Option<TextFrame<'_>> {
         self.engine.text(id)
@@ -267,7 +296,7 @@ impl Simulation {
         let bytes = Folder::read_file(path).map_err(|error| FileError::reading(path, "save", error))?;
         let (state, dropped) = save::decode(&bytes, self.engine.scene()).map_err(|flaw| FileError::new(path, flaw))?;
         self.engine.restore(state);
-        self.events.extend(dropped);
+        self.events.extend(dropped.into_iter().chain(self.engine.take_dropped()));
         self.is_pristine = false;
         self.log(|recorder, simulation| recorder.restore(simulation.tick(), bytes))
     }

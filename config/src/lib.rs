@@ -8,6 +8,7 @@
 #[macro_use]
 mod choice;
 
+pub mod asset;
 pub mod authoring;
 pub mod command;
 mod compile;
@@ -27,6 +28,7 @@ mod time;
 mod transform;
 mod value;
 
+pub use asset::Mesh;
 pub use command::Command;
 pub use compile::compile;
 pub use compiled::*;
@@ -35,7 +37,7 @@ pub use easing::{Curve, Easing};
 pub use fault::{Code, Fault, Faults, Problem};
 pub use name::{Name, Pattern, suggest};
 pub use script::{ScriptLine, parse_script};
-pub use source::{Assets, Bundle, Mesh, Sources, Span, join_path};
+pub use source::{Assets, Bundle, ReadBeside, Sources, Span, join_path};
 pub use time::{Rate, Seconds, Tick, Time};
 pub use transform::{Bounds, Placement, Transform, angles_to_quat};
 pub use value::{Color, Destination, Values, Var};

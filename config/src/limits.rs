@@ -50,3 +50,13 @@ pub const MAX_FONT_SIZE: f32 = 10_000.0;
 pub const MAX_SNIPPET_BYTES: usize = 256;
 /// In a longer text, anchors look only for exact matches.
 pub const MAX_INEXACT_GLYPHS: usize = 10_000;
+/// Vertices that one model draws, and numbers in one of its accessors.
+pub const MAX_MODEL_NUMBERS: usize = 1 << 26;
+/// Pixels along either side of an image.
+pub const MAX_IMAGE_SIDE: u32 = 16_384;
+/// Parameters of one animator.
+pub const MAX_PARAMS: usize = 256;
+/// Clips or states that are fading out at once. One more drops the oldest.
+pub const MAX_FADES: usize = 8;
+/// Glyphs beyond ASCII in one word of a text, after which its line is broken.
+pub const MAX_WORD_GLYPHS: usize = 500;

@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
 
-use glam::Vec3;
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::Bounds;
+use crate::asset::Model;
 use crate::fault::{Code, Problem};
 use crate::limits::MAX_SOURCE_BYTES;
 
@@ -22,25 +21,15 @@ pub trait Assets {
     /// The path as a message should show it.
     fn display(&self, path: &str) -> String;
 
-    /// Decodes a mesh file, or says what is wrong with it.
-    fn decode_mesh(&self, path: &str, bytes: &[u8]) -> Result<Mesh, String>;
+    /// Decodes a model file, or says what is wrong with it.
+    fn decode_model(&self, path: &str, bytes: &[u8], read: &mut ReadBeside<'_>) -> Result<Model, String>;
+
+    /// Says what is wrong with an image file, if anything.
+    fn check_image(&self, bytes: &[u8]) -> Result<(), String>;
 }
 
-/// A triangle mesh.
-#[derive(Clone, Debug, Default)]
-pub struct Mesh {
-    /// Metres.
-    pub vertices: Vec<Vec3>,
-    /// Indices into `vertices`, counter-clockwise seen from outside.
-    pub triangles: Vec<[u32; 3]>,
-}
-
-impl Mesh {
-    /// The box around the vertices, if there are any.
-    pub fn bounds(&self) -> Option<Bounds> {
-        self.vertices.iter().map(|&vertex| Bounds::around(vertex, Vec3::ZERO)).reduce(Bounds::union)
-    }
-}
+/// Reads a file by its path from the folder of the one that names it, or says why it cannot.
+pub type ReadBeside<'a> = dyn FnMut(&str) -> Result<Arc<[u8]>, String> + 'a;
 
 /// Every file that a scene was compiled from, so that a log can carry it.
 #[derive(Clone, Debug, Default)]

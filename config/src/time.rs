@@ -11,7 +11,7 @@ use crate::limits::MAX_SECONDS;
 pub type Tick = u64;
 
 /// An authored time in seconds, from 0 to a million. It is rounded to the microsecond.
-#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Serialize, JsonSchema)]
 pub struct Seconds(#[schemars(range(min = 0, max = 1_000_000))] pub f64);
 
 impl<'de> Deserialize<'de> for Seconds {

@@ -1,6 +1,6 @@
 //! Poses and boxes.
 
-use glam::{EulerRot, Quat, Vec3};
+use glam::{EulerRot, Mat4, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
 /// A position, rotation and scale.
@@ -21,6 +21,11 @@ impl Transform {
     /// Takes a point from this space to the one around it.
     pub fn point(&self, local: Vec3) -> Vec3 {
         self.position + self.rotation * (self.scale * local)
+    }
+
+    /// The same as a matrix.
+    pub fn matrix(&self) -> Mat4 {
+        Mat4::from_scale_rotation_translation(self.scale, self.rotation, self.position)
     }
 
     /// The inverse of [`Transform::point`]. An axis scaled to nothing gives 0.
@@ -66,6 +71,13 @@ impl Placement {
             self.transform.rotation = angles_to_quat(self.angles);
         }
         self
+    }
+}
+
+impl From<Transform> for Placement {
+    fn from(transform: Transform) -> Self {
+        let (y, x, z) = transform.rotation.to_euler(EulerRot::YXZ);
+        Self { transform, angles: Vec3::new(x, y, z).map(f32::to_degrees) }
     }
 }
 

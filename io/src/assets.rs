@@ -4,8 +4,9 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use cuework_config::asset::Model;
 use cuework_config::limits::MAX_SOURCE_BYTES;
-use cuework_config::{Assets, Bundle, Faults, Mesh};
+use cuework_config::{Assets, Bundle, Faults, ReadBeside};
 use cuework_systems::Level;
 
 /// Supplies the files of a scene. A closure from a path to bytes is one.
@@ -108,12 +109,16 @@ impl Assets for Decoders<'_> {
         self.0.display(path)
     }
 
-    fn decode_mesh(&self, path: &str, bytes: &[u8]) -> Result<Mesh, String> {
-        if path.to_ascii_lowercase().ends_with(".obj") {
-            crate::obj::decode(bytes)
-        } else {
-            Err("only OBJ files are read".to_owned())
+    fn decode_model(&self, path: &str, bytes: &[u8], read: &mut ReadBeside<'_>) -> Result<Model, String> {
+        match path.rsplit('.').next().unwrap_or_default().to_ascii_lowercase().as_str() {
+            "obj" => crate::obj::decode(bytes),
+            "gltf" | "glb" => crate::gltf::decode(bytes, read),
+            _ => Err("only `.glb`, `.gltf` and `.obj` files are read".to_owned()),
         }
+    }
+
+    fn check_image(&self, bytes: &[u8]) -> Result<(), String> {
+        crate::picture::check(bytes)
     }
 }
 

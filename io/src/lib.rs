@@ -4,8 +4,10 @@
 
 mod assets;
 mod error;
+mod gltf;
 mod log;
 mod obj;
+mod picture;
 pub mod save;
 
 pub use assets::{AssetReader, Folder, compile};

@@ -30,6 +30,10 @@ pub fn describe(event: &Event) -> String {
         EventKind::StageChanged { object, from, to, .. } => {
             (object.as_str(), format!("goes from {} to {}", from.word(), to.word()))
         }
+        EventKind::AnimatorStateChanged { object, from, to, .. } => {
+            (object.as_str(), format!("goes from {from} to {to}"))
+        }
+        EventKind::MontageEnded { object, montage, .. } => (object.as_str(), format!("the montage {montage} ends")),
         EventKind::TextCompleted { object, .. } => (object.as_str(), "completes".to_owned()),
         EventKind::Spawned { object, prefab, .. } => (object.as_str(), format!("is spawned from {prefab}")),
         EventKind::Despawned { object, .. } => (object.as_str(), "is despawned".to_owned()),

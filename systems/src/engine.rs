@@ -1,12 +1,12 @@
 //! One simulation: step it, read it, copy it.
 
-use cuework_actors::protocol::{Event, Pose, Reply, TextFrame, TextId};
+use cuework_actors::protocol::{Event, NodeId, Pose, Reply, TextFrame, TextId};
 use cuework_actors::runtime::{Failure, Scheduler, Stage, Tuning};
 use cuework_config::command::Query;
 use cuework_config::{Command, Name, Tick, suggest};
 
 use crate::ensemble::Ensemble;
-use crate::{Digests, Level, State};
+use crate::{Digests, Level, Posed, State};
 
 /// A simulation with no files, clock or queue.
 pub struct Engine {
@@ -50,8 +50,9 @@ impl Engine {
         let _span = tracing::debug_span!("step", tick = self.tick()).entered();
         let outcome = self.scheduler.guard(|scheduler| {
             self.systems.decide(scheduler, commands);
-            scheduler.advance(&self.systems);
+            self.systems.advance(scheduler);
             self.systems.r#move(scheduler);
+            self.systems.finish(scheduler);
             scheduler.finish(&self.systems, events);
         });
         outcome.inspect_err(|failure| self.failure = Some(failure.clone()))
@@ -122,6 +123,17 @@ impl Engine {
         self.check().ok().and_then(|()| self.scheduler.text(id))
     }
 
+    /// A node's glTF model as it stands, for a renderer.
+    pub fn posed(&self, id: NodeId) -> Option<Posed<'_>> {
+        let (owner, node) = self.stage().node(id).filter(|_| self.failure.is_none())?;
+        self.systems.animation.posed(owner, node, self.stage())
+    }
+
+    /// Takes a `state_dropped` event for each thing that the last restore had no place for in the systems.
+    pub fn take_dropped(&mut self) -> Vec<Event> {
+        std::mem::take(&mut self.systems.dropped)
+    }
+
     /// Turns `action_tick` on or off for the objects whose names fit `pattern`.
     pub fn subscribe(&mut self, pattern: &Name, on: bool) {
         self.scheduler.subscribe(pattern, on);
@@ -129,6 +141,6 @@ impl Engine {
 
     /// Whether nothing but loops would go on moving without another command.
     pub fn is_settled(&self) -> bool {
-        self.systems.is_settled() && self.scheduler.is_settled()
+        self.systems.is_settled(self.stage()) && self.scheduler.is_settled()
     }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use cuework_config::{Faults, Scene};
 
+use crate::animation::Rig;
 use crate::navigation::Navmesh;
 
 /// A scene that is ready to run. Clones share it.
@@ -12,10 +13,12 @@ pub struct Level {
     /// The scene.
     pub scene: Arc<Scene>,
     pub(crate) navmesh: Option<Arc<Navmesh>>,
+    /// For each of the scene's models that is glTF.
+    pub(crate) rigs: Arc<[Option<Arc<Rig>>]>,
 }
 
 impl Level {
-    /// Bakes the scene's navmesh, if it has one.
+    /// Packs the scene's clips, and bakes its navmesh if it has one.
     pub fn new(scene: Scene) -> Result<Self, Faults> {
         let scene = Arc::new(scene);
         let navmesh = scene.navmesh.as_ref().map(|(spec, place)| {
@@ -28,7 +31,8 @@ impl Level {
                 faults
             })
         });
-        Ok(Self { navmesh: navmesh.transpose()?.map(Arc::new), scene })
+        let rigs = scene.models.iter().map(|model| model.has_joints.then(|| Arc::new(Rig::new(model)))).collect();
+        Ok(Self { rigs, navmesh: navmesh.transpose()?.map(Arc::new), scene })
     }
 }
 

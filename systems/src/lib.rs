@@ -5,6 +5,7 @@
 //!
 //! This crate is internal to `cuework` and has no stable API.
 
+mod animation;
 mod engine;
 mod ensemble;
 mod heading;
@@ -14,6 +15,7 @@ mod navigation;
 mod physics;
 mod state;
 
+pub use animation::Posed;
 pub use engine::Engine;
 pub use level::Level;
 pub use state::{Digests, Portable, SIMULATION_VERSION, State};

@@ -2,10 +2,10 @@
 
 use cuework_actors::protocol::Event;
 use cuework_actors::runtime::{NodeRef, ObjectId, Snapshot, Stage, hash_of};
-use cuework_config::{Scene, Tick};
+use cuework_config::{Scene, TemplateId, Tick};
 use serde::{Deserialize, Serialize};
 
-use crate::{input, navigation, physics};
+use crate::{animation, input, navigation, physics};
 
 /// Raised whenever the same scene and commands would give other bits, or [`State`] is laid out differently.
 pub const SIMULATION_VERSION: u32 = 1;
@@ -23,6 +23,7 @@ pub(crate) enum SystemsState {
         physics: Option<Box<physics::State>>,
         navigation: navigation::State,
         input: input::State,
+        animation: animation::State,
     },
     /// They are built from the actors, and then given this. It only ever goes straight into an engine.
     #[serde(skip)]
@@ -62,6 +63,7 @@ pub(crate) struct PortableSystems {
     pub physics: physics::Portable,
     pub navigation: navigation::Portable,
     pub input: input::Portable,
+    pub animation: animation::Portable,
 }
 
 /// Gives the names that the portable form knows things by.
@@ -76,13 +78,17 @@ pub(crate) type NodeName = [String; 2];
 
 impl Names<'_> {
     pub fn object(&self, id: ObjectId) -> Option<String> {
-        self.actors.describe(id, self.scene).map(|(name, _)| name.to_string())
+        self.actors.describe(id).map(|(name, _)| name.to_string())
+    }
+
+    pub fn template(&self, id: ObjectId) -> Option<TemplateId> {
+        self.actors.describe(id).map(|(_, template)| template)
     }
 
     pub fn node(&self, node: NodeRef) -> Option<NodeName> {
         self.actors
-            .describe(node.object, self.scene)
-            .map(|(name, template)| [name.to_string(), template.node_name(node.node).to_string()])
+            .describe(node.object)
+            .map(|(name, template)| [name.to_string(), self.scene.template(template).node_name(node.node).to_string()])
     }
 }
 
@@ -101,10 +107,11 @@ impl Portable {
         let names = Names { actors: &state.actors, scene };
         let systems = match &state.systems {
             SystemsState::ByName(systems) => PortableSystems::clone(systems),
-            SystemsState::Exact { physics, navigation, input } => PortableSystems {
+            SystemsState::Exact { physics, navigation, input, animation } => PortableSystems {
                 physics: physics.as_ref().map(|physics| physics::Portable::new(physics, names)).unwrap_or_default(),
                 navigation: navigation::Portable::new(navigation, names),
                 input: input::Portable::new(input, names),
+                animation: animation::Portable::new(animation, names),
             },
         };
         Self { actors: cuework_actors::portable::Portable::new(&state.actors, scene), systems }

@@ -140,6 +140,6 @@ fn chaotic_levels_keep_their_hashes_and_poses() {
     };
     assert_eq!(
         [1, 2, 3].map(outcome),
-        ["a5a968b7a6178686 608b3c7348199be2", "bf39b0ac6e7ccfde 2d1df518dc12a159", "386de7da9df929eb 7ccc89b212c0301a"]
+        ["0799b423c1c088ee 608b3c7348199be2", "a313ea86c149e1c5 2d1df518dc12a159", "689e54878707e004 7ccc89b212c0301a"]
     );
 }

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use cuework::TextId;
 use cuework::command::SetText;
+use cuework::{NodeId, Simulation, TextId};
+use serde_json::json;
 
-use crate::support::{run, simulation};
+use crate::support::{Shell, query, run, simulation};
 
 fn data(path: &str) -> PathBuf {
     std::path::absolute(std::env::var_os("CUEWORK_DATA").expect("CUEWORK_DATA is set")).unwrap().join(path)
@@ -29,4 +30,26 @@ fn glyphs_are_unicodes_grapheme_clusters() {
         count += 1;
     }
     assert!(count > 700);
+}
+
+fn files_under(folder: PathBuf) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    entries.flat_map(|path| if path.is_dir() { files_under(path) } else { vec![path] }).collect()
+}
+
+#[test]
+#[ignore = "needs Khronos's glTF sample models"]
+fn every_sample_model_draws_and_imports() {
+    let mut models = files_under(data("gltf"));
+    models.retain(|path| path.extension().is_some_and(|kind| kind == "glb" || kind == "gltf"));
+    assert!(models.len() > 15);
+    for path in models {
+        let (shell, scene) =
+            (Shell::new(), json!({ "objects": { "whole": { "mesh": path }, "parts": { "import": path } } }));
+        let simulation = Simulation::open(shell.write("s.json", scene.to_string()).path("s.json"), 1)
+            .unwrap_or_else(|error| panic!("{error}"));
+        let count = |object, key: &str| query(&simulation, object)[key].as_object().unwrap().len();
+        assert_eq!(count("whole", "joints") + 1, count("parts", "nodes"), "{path:?}");
+        assert!(simulation.vertices(NodeId(0)).len() >= 3, "{path:?}");
+    }
 }

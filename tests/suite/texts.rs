@@ -186,7 +186,7 @@ fn texts_keep_their_hashes_and_glyphs_on_any_thread_count_and_when_rewound() {
     };
     let outcomes = [(1, false), (2, false), (8, false), (2, true)].map(outcome);
     assert!(outcomes.iter().all(|outcome| *outcome == outcomes[0]), "{outcomes:?}");
-    assert_eq!([&outcomes[0]], ["74e550d0d3ae45cd c6903c6f07b099ce"]);
+    assert_eq!([&outcomes[0]], ["aec7bec0adafb5f7 c6903c6f07b099ce"]);
 }
 
 #[test]
@@ -227,7 +227,10 @@ fn mistakes_are_refused_by_name() {
         ("fonts = ['scene.toml']".to_owned(), "`scene.toml` is not a usable font"),
         ("texts.t.text = '<wave hieght=2>a</>'".to_owned(), "did you mean `height`"),
         ("texts.t.text = '<wave height=tall>a</>'".to_owned(), "write a number"),
-        ("texts.t.text = '<wave speed=0>a</>'".to_owned(), "with these attributes, `speed` cannot be 0"),
+        (
+            "texts.t.text = '<wave speed=0>a</>'".to_owned(),
+            "with these attributes, the animation's `speed` cannot be 0",
+        ),
         ("texts.t.text = '<wait time=-1/>'".to_owned(), "`time` cannot be `-1`"),
         ("texts.t.text = '<img src=lost.png/>'".to_owned(), "cannot read `lost.png`"),
         ("texts.t.size = 0".to_owned(), "`size` is out of range"),

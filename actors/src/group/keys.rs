@@ -63,6 +63,11 @@ impl Group {
             let (impulse, point) = (physics.impulse.into(), physics.impulse_point.map(Into::into));
             tracks.clone().for_each(|track| out.notify(Notice::Push { node: track.node, impulse, point }));
         }
+        for (animation, track) in
+            state.and_then(|state| state.animation.as_ref()).into_iter().cycle().zip(tracks.clone())
+        {
+            out.hold(track.node.object, None, Errand::Animate(track.node.node, animation.clone()));
+        }
         if let Mark::Stop(immediate) = key.mark {
             for node in tracks.clone().map(|track| track.node) {
                 out.hold(node.object, None, Errand::StopDriver { node: node.node, by: Some(me), immediate });

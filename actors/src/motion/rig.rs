@@ -39,6 +39,8 @@ const SELF_VISIBLE: u32 = 1 << 11;
 const SELF_ENABLED: u32 = 1 << 12;
 /// It and every node above it are enabled.
 const ENABLED: u32 = 1 << 13;
+/// It is a joint's handle, which hosts are never told of.
+const HIDDEN: u32 = 1 << 14;
 
 /// A node to add.
 pub(crate) struct Bone {
@@ -47,6 +49,7 @@ pub(crate) struct Bone {
     pub parent: Slot,
     pub depth: u32,
     pub is_watched: bool,
+    pub is_hidden: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -157,7 +160,7 @@ impl Rig {
         self.changes.noticed.shrink_to_fit();
     }
 
-    pub fn add(&mut self, slot: Slot, owner: u32, Bone { id, parent, depth, is_watched }: Bone) {
+    pub fn add(&mut self, slot: Slot, owner: u32, Bone { id, parent, depth, is_watched, is_hidden }: Bone) {
         let mut next_sibling = Slot::WORLD;
         if parent != Slot::WORLD {
             next_sibling = std::mem::replace(&mut self.links[parent.get()].first_child, slot);
@@ -166,7 +169,8 @@ impl Rig {
         self.links[slot.get()] = Link { parent, next_sibling, depth, owner, ..self.links[slot.get()] };
         let pose = &mut self.poses[slot.get()];
         pose.id = id;
-        pose.flags |= Pose::ADDED | Pose::SNAPPED | if is_watched { WATCHED } else { 0 };
+        pose.flags |=
+            Pose::ADDED | Pose::SNAPPED | if is_watched { WATCHED } else { 0 } | if is_hidden { HIDDEN } else { 0 };
         if self.levels.len() <= depth as usize {
             self.levels.resize_with(depth as usize + 1, Level::default);
         }
@@ -374,14 +378,18 @@ impl Rig {
         // A node that has snapped has nowhere to be blended from, for the rest of the step.
         for old in before.iter_mut().filter(|_| alpha < 1.0) {
             let slot = old.id.0 as usize;
-            if moved.contains(slot) {
+            if moved.contains(slot) && !poses[slot].has(HIDDEN) {
                 let new = report(&mut poses[slot]);
                 moved.set(slot, !new.has(Pose::SNAPPED));
                 out.push(if new.has(Pose::SNAPPED) { new } else { blend(old, &new, alpha) });
                 unread.set(slot, false);
             }
         }
-        out.extend(unread.ones().map(|slot| report(&mut poses[slot])));
+        for slot in unread.ones() {
+            if !poses[slot].has(HIDDEN) {
+                out.push(report(&mut poses[slot]));
+            }
+        }
         unread.clear();
         if alpha < 1.0 {
             // The host has yet to see where these end up.

@@ -18,6 +18,11 @@ impl Object {
     /// Handles one message. `rig` holds its nodes' world poses, from `first` on.
     pub fn handle(&mut self, message: Message, (rig, first): (&mut Rig, Slot), context: &mut Context<'_>) {
         let template = context.template;
+        if let Message::Drive { node, .. } | Message::Place(node, _) = message
+            && let Some((model, joint)) = template.node(node).handle_of
+        {
+            context.out.notify(Notice::Handled { rig: self.id.node(model), joint });
+        }
         match message {
             Message::Drive { node, run, heading } => {
                 self.nodes[node.get()].hold = Hold::Driven(run);

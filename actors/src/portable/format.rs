@@ -32,8 +32,9 @@ records! {
         pub text: Option<String>,
         pub values: Vec<(String, Value)>,
         pub duration: Option<i64>,
-        /// Each with its first glyph, that glyph's start without pauses, and glyphs a second.
-        pub paces: Vec<(u32, i64, f64)>,
+        /// Each with its first glyph, that glyph's start without pauses, glyphs a second, and the time up to
+/// which authored starts are kept.
+        pub paces: Vec<(u32, i64, f64, Option<i64>)>,
         /// Each with its id, offset, the length of the text that that is of, and confidence.
         pub anchors: Vec<(String, u32, u32, f32)>,
         pub playback: String,
@@ -173,7 +174,8 @@ records! {
     pub(super) struct Held {
         pub to: String,
         pub instigator: Option<String>,
-        /// `tag`, `verb`, `command`, `stop` or `use` (of the node `text`), or `enter` (of the rule whose `when` is `text`).
+        /// `tag`, `verb`, `command`, `stop` or `use` (of the node `text`), `enter` (of the rule whose `when` is `text`),
+        /// or `animate` (whose `text` is a node and a state's `animation` in JSON).
         pub kind: String,
         pub text: String,
         /// The choice of `use`, or the tag of `enter`.

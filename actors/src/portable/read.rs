@@ -376,6 +376,10 @@ impl<'a> Reader<'a> {
                 by: saved.by.as_ref().and_then(|run| self.run_ref(run)),
                 immediate: saved.flag,
             },
+            "animate" => {
+                let (node, animation) = serde_json::from_str(&saved.text).ok()?;
+                Errand::Animate(template.node_named(&node)?, animation)
+            }
             "use" => Errand::Use { node: node()?, choice: saved.index },
             "enter" => {
                 let rule = rule_names(template).iter().position(|name| *name == saved.text)?;

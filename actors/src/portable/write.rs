@@ -232,6 +232,9 @@ impl Writer<'_> {
             Errand::StopDriver { node: index, by, immediate } => {
                 ("stop", node(index), 0, immediate, by.and_then(|run| self.run_name(run)))
             }
+            Errand::Animate(index, ref animation) => {
+                ("animate", serde_json::to_string(&(node(index), animation)).ok()?, 0, false, None)
+            }
             Errand::Use { node: index, choice } => ("use", node(index), choice, false, None),
             Errand::Enter { rule, tag, is_retry } => {
                 ("enter", rule_names(template).swap_remove(rule as usize), tag, is_retry, None)

@@ -102,6 +102,12 @@ pub enum EventKind {
     /// An axis action took another value.
     #[non_exhaustive]
     InputAxis { player: u8, action: Name, value: f32 },
+    /// An animator's machine took a transition.
+    #[non_exhaustive]
+    AnimatorStateChanged { object: Name, from: Name, to: Name },
+    /// A montage played a section with no `next` to its end.
+    #[non_exhaustive]
+    MontageEnded { object: Name, montage: Name },
     /// A glyph of a text started its first stage. `index` counts from 0 in reading order.
     #[non_exhaustive]
     GlyphRevealed { object: Name, index: u32 },
@@ -165,6 +171,18 @@ impl EventKind {
         } else {
             Self::CollisionExit { object, other, trigger }
         }
+    }
+
+    pub fn animator_state_changed(object: Name, from: Name, to: Name) -> Self {
+        Self::AnimatorStateChanged { object, from, to }
+    }
+
+    pub fn montage_ended(object: Name, montage: Name) -> Self {
+        Self::MontageEnded { object, montage }
+    }
+
+    pub fn state_dropped(object: Name, what: String) -> Self {
+        Self::StateDropped { object, what }
     }
 
     pub fn crushed(object: Name, by: Name) -> Self {

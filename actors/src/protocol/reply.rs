@@ -7,7 +7,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
-    AgentView, BodyView, CharacterView, ControllerView, InputView, NodeId, PathView, RayView, Reason, TextView,
+    AgentView, AnimatorView, BodyView, BulgeView, CharacterView, ControllerView, InputView, JointView, NodeId,
+    PathView, RayView, Reason, TextView,
 };
 
 /// Things by name, in the order declared.
@@ -100,6 +101,15 @@ views! {
         /// Present if it has a controller.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub controller: Option<ControllerView>,
+        /// Every node of its glTF mesh.
+        #[serde(skip_serializing_if = "Named::is_empty")]
+        pub joints: Named<JointView>,
+        /// Present if that mesh can be animated.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub animator: Option<AnimatorView>,
+        /// Its bulges.
+        #[serde(skip_serializing_if = "Named::is_empty")]
+        pub bulges: Named<BulgeView>,
     }
 
     /// A node. Rotations are quaternions `[x, y, z, w]` with w ≥ 0.
@@ -132,6 +142,9 @@ views! {
         /// The mesh that it draws, as a path relative to the scene's folder.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub mesh: Option<String>,
+        /// The nodes of that, if it is a glTF file other than the one that the object's `joints` are of.
+        #[serde(skip_serializing_if = "Named::is_empty")]
+        pub joints: Named<JointView>,
         /// Its camera.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub camera: Option<CameraView>,
@@ -151,6 +164,12 @@ views! {
         pub color: [f32; 3],
         /// Kelvin.
         pub temperature: f32,
+        /// Metres beyond which it gives nothing.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub range: Option<f32>,
+        /// A spot's inner and outer angle from its axis, in degrees.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub cone: Option<[f32; 2]>,
     }
 
     /// A camera.

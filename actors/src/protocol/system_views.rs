@@ -1,5 +1,6 @@
 //! The parts of replies that the system actors give.
 
+use cuework_config::model::MotionStage;
 use cuework_config::{Name, Var};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -35,6 +36,78 @@ views! {
         angular_velocity: [f32; 3],
         /// Whether it has come to rest and costs nothing.
         sleeping: bool,
+    }
+
+    /// A node of a glTF mesh.
+    JointView {
+        /// In its parent's space.
+        position: [f32; 3],
+        /// In its parent's space: `[x, y, z, w]` with w ≥ 0.
+        rotation: [f32; 4],
+        /// In its parent's space.
+        scale: [f32; 3],
+        /// The weights of its morph targets.
+        morphs: Vec<f32>,
+        /// In the world.
+        world_position: [f32; 3],
+        /// The state that a group has put it in.
+        state: Option<String>,
+    }
+
+    /// An animator. During a fade, `state`, `time` and `phase` are of what is taking over.
+    AnimatorView {
+        /// Of its machine.
+        state: Option<Name>,
+        /// Seconds into the cycle.
+        time: f64,
+        /// The same, from 0 to 1.
+        phase: f64,
+        /// The clips that have a share in the pose.
+        weights: Named<f32>,
+        /// The parameters that have a value.
+        params: Named<f64>,
+        /// Its layers.
+        layers: Named<LayerView>,
+        /// The montage that plays over it.
+        montage: Option<MontageView>,
+    }
+
+    /// An animation layer.
+    LayerView {
+        /// From 0 to 1.
+        weight: f32,
+        /// Seconds into the cycle.
+        time: f64,
+        /// The same, from 0 to 1.
+        phase: f64,
+    }
+
+    /// A montage that is playing.
+    MontageView {
+        /// Its name.
+        name: Name,
+        /// The section that it is in.
+        section: Name,
+        /// Seconds into its clip.
+        time: f64,
+        /// Its share in the pose.
+        weight: f32,
+    }
+
+    /// A bulge.
+    BulgeView {
+        /// False if its focus bone is unresolved.
+        active: bool,
+        /// Mapped, from 0 to 1.
+        motion: f32,
+        /// The level of its signals.
+        signal: f32,
+        /// What the two make, smoothed.
+        intensity: f32,
+        /// Null unless its timing is `six_stage`.
+        stage: Option<MotionStage>,
+        /// The farthest that it moves a vertex, in the mesh's space and after the cap.
+        max_displacement: f32,
     }
 
     /// A character.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use cuework_config::model::StateAnimation;
 use cuework_config::tag::Tag;
 use cuework_config::{Command, Name, NodeIndex, Scene, Template, Tick};
 use serde::{Deserialize, Serialize};
@@ -69,6 +70,8 @@ pub(crate) enum Errand {
         by: Option<RunRef>,
         immediate: bool,
     },
+    /// A state's `animation`, for one of its targets.
+    Animate(NodeIndex, Arc<StateAnimation>),
     /// From a keyframe.
     Command(#[serde(with = "as_json")] Arc<Command>),
     /// One `enter` tag of a rule that retries.

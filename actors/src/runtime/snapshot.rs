@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cuework_config::{Instance, Name, Scene, Template, Tick};
+use cuework_config::{Instance, Name, Scene, TemplateId, Tick};
 use serde::{Deserialize, Serialize};
 
 use super::{Cause, Errand, Family, Held, ObjectId, Scheduler};
@@ -47,9 +47,9 @@ impl Snapshot {
     }
 
     /// The name and template of an object, if it exists.
-    pub fn describe<'a>(&'a self, id: ObjectId, scene: &'a Scene) -> Option<(&'a Name, &'a Template)> {
+    pub fn describe(&self, id: ObjectId) -> Option<(&Name, TemplateId)> {
         let object = &self.families[self.families.binary_search_by_key(&id, |family| family.object.id).ok()?].object;
-        Some((object.name(), object.template(scene)))
+        Some((object.name(), object.instance.template))
     }
 
     /// The number of steps that had been taken.

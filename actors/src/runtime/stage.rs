@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cuework_config::{Look, Name, NodeIndex, Scene, TagId, Template, Tick, Transform, suggest};
+use cuework_config::{Look, Name, NodeIndex, Scene, TagId, Template, TemplateId, Tick, Transform, suggest};
 use hashbrown::HashTable;
 use rustc_hash::FxHashMap;
 
@@ -10,7 +10,7 @@ use super::shard::{Family, Shard};
 use super::{NodeRef, ObjectId, RunRef};
 use crate::group::Group;
 use crate::motion::{Rig, Slot};
-use crate::object::Object;
+use crate::object::{Hold, NodeState, Object};
 use crate::protocol::{NodeId, Pose};
 
 /// Where an object lives. Nothing that can be observed depends on it.
@@ -83,6 +83,33 @@ impl<'a> Resident<'a> {
     pub fn local(&self, node: NodeIndex) -> Transform {
         let gliding = self.rig.gliding_local(self.slot.plus(node.0), self.tick);
         gliding.unwrap_or_else(|| self.object.posture(node, self.template).transform)
+    }
+
+    /// The position of its template in the scene.
+    pub fn template_id(&self) -> TemplateId {
+        self.object.instance.template
+    }
+
+    /// Whether a run drives a node.
+    pub fn is_driven(&self, node: NodeIndex) -> bool {
+        matches!(self.object.nodes[node.get()].hold, Hold::Driven(_))
+    }
+
+    /// Whether a run is moving a node at this moment.
+    pub fn is_gliding(&self, node: NodeIndex) -> bool {
+        self.rig.gliding_local(self.slot.plus(node.0), self.tick).is_some()
+    }
+
+    /// Whether a run drives a joint of a node's model, or has left it away from its rest pose.
+    pub fn is_handled(&self, node: NodeIndex, joint: u32) -> bool {
+        let handle = self.template.node(node).handles.map(|first| NodeIndex(first.0 + joint));
+        handle.is_some_and(|handle| self.is_driven(handle) || self.object.nodes[handle.get()].posture.is_some())
+    }
+
+    /// A node's state as a query shows it: `Open`, or `~Open` on the way there.
+    pub fn state_label(&self, node: NodeIndex, scene: &Scene) -> Option<String> {
+        let NodeState { state, is_moving } = self.object.nodes[node.get()].state?;
+        Some(format!("{}{}", if is_moving { "~" } else { "" }, scene.state(state)))
     }
 
     /// How a node looks.
@@ -335,7 +362,7 @@ impl Stage {
     pub(super) fn succeed(&mut self, old: &mut Stage) {
         self.removed = std::mem::take(&mut old.removed);
         for before in old.residents().filter(|before| before.rig.is_known(before.slot)) {
-            let nodes = before.template.node_indices();
+            let nodes = before.template.declared_nodes();
             let is_same =
                 |now: Resident<'_>| now.name() == before.name() && std::ptr::eq(now.template, before.template);
             match self.places.get(&before.id).copied().filter(|&place| is_same(self.at(place))) {

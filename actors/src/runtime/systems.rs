@@ -1,10 +1,13 @@
 //! How the scheduler and the system actors talk: a batch of notices in each phase, and requests that are answered at once.
 
+use std::sync::Arc;
+
+use cuework_config::model::StateAnimation;
 use cuework_config::{Command, Name, Transform};
 use glam::{Quat, Vec3};
 
 use super::mail::Delivery;
-use super::{Errand, NodeRef, ObjectId, Outbox, Resident, Scheduler, Stage};
+use super::{Errand, NodeRef, ObjectId, Outbox, Resident, Scheduler, Stage, Task};
 use crate::object::{self, Posture};
 use crate::protocol::EventKind;
 
@@ -17,6 +20,13 @@ pub enum Notice {
     Teleported(ObjectId),
     /// A group has taken over a node that physics usually moves.
     Posed(NodeRef),
+    /// A group has moved the handle of a joint of this node's model.
+    Handled {
+        rig: NodeRef,
+        joint: u32,
+    },
+    /// A state's `animation` was reached on this node in the last step.
+    Animate(NodeRef, Arc<StateAnimation>),
     /// An impulse, and where it acts, in the node's space.
     Push {
         node: NodeRef,
@@ -103,6 +113,13 @@ impl Scheduler {
         let result = work(&mut Post { stage: &self.stage, out: &mut self.out });
         self.deliver_all();
         result
+    }
+
+    /// Runs the tasks at the positions `due` on all threads, if their `work` is worth that.
+    pub fn share<T: Task>(&mut self, tasks: &mut [Option<Box<T>>], due: &[u32], work: usize) {
+        if let Some((_, panic)) = self.crew.share(tasks, due, work, &self.stage.scene, self.stage.tick) {
+            std::panic::resume_unwind(panic);
+        }
     }
 
     /// Delivers the notices that have gathered.

@@ -139,7 +139,13 @@ impl<'a> Sheet<'a> {
             })
         };
         let parts: SmallVec<_> = run.spans.iter().filter_map(part).collect();
+        let waits_hidden = |&span: &u32| {
+            let span = &self.baked.spans()[span as usize];
+            let first = span.animation.stages.iter().enumerate().find_map(|(stage, def)| Some((stage, def.as_ref()?)));
+            !span.is_ambient && first.is_some_and(|(stage, def)| def.hides && stage > when.stage as usize)
+        };
         Moment {
+            is_veiled: run.spans.iter().any(waits_hidden),
             onsets: if when.stage == self.schedule.first { &self.schedule.onsets } else { &[] },
             time: when.time,
             hides: parts.iter().any(|part: &Part<'_>| part.def.hides),
@@ -168,6 +174,8 @@ struct Moment<'a> {
     onsets: &'a [Time],
     time: Time,
     hides: bool,
+    /// Whether a span hides them until its first stage, which is yet to come.
+    is_veiled: bool,
     has_tweaks: bool,
 }
 
@@ -177,10 +185,10 @@ impl Moment<'_> {
     fn pose(&self, glyph: usize, classes: Classes, state: &mut Channels) -> bool {
         *state = IDENTITY;
         if self.onsets.get(glyph).is_some_and(|&onset| self.time < onset) {
-            state[OPACITY] = if self.hides { 0.0 } else { 1.0 };
+            state[OPACITY] = if self.hides || self.is_veiled { 0.0 } else { 1.0 };
             return false;
         }
-        let (mut has_started, mut is_hidden) = (None, false);
+        let (mut has_started, mut is_hidden) = (None, self.is_veiled);
         for part in &self.parts {
             let (index, start) = ((glyph - part.first) as u32, part.starts[glyph - part.first]);
             has_started = has_started.or(part.is_current.then_some(part.at.time >= start));

@@ -13,7 +13,7 @@ mod view;
 
 use std::sync::Arc;
 
-use cuework_config::text::{Baked, Cue, Pace, Schedule, Speed, TextDef, Wording, relocate};
+use cuework_config::text::{Baked, Pace, Schedule, Speed, Stage, TextDef, Wording, relocate};
 use cuework_config::{Name, Rate, Scene, Tick, Time};
 
 pub(crate) use commands::is_for_text;
@@ -77,6 +77,13 @@ impl Text {
         let playback = self.state.playhead.playback;
         if matches!(message, Message::Reveal | Message::Finish) && playback == Playback::Stopped {
             self.rewind(Playback::Playing, context.def);
+            // It is at its outro already, which is all that finishing asks for.
+            if matches!(message, Message::Finish)
+                && self.schedule.first == Stage::Outro
+                && !self.state.playhead.is_backward
+            {
+                return self.state.playhead.is_finishing = true;
+            }
         }
         match message {
             Message::Play => self.rewind(Playback::Playing, context.def),
@@ -107,7 +114,13 @@ impl Text {
     }
 
     fn rewind(&mut self, playback: Playback, def: &TextDef) {
-        if self.state.speed.paces.iter().any(|pace| pace.from > 0 || self.state.speed.duration.is_some()) {
+        if self
+            .state
+            .speed
+            .paces
+            .iter()
+            .any(|pace| *pace != Pace::steady(pace.cps) || self.state.speed.duration.is_some())
+        {
             self.set_speed(self.state.speed.afresh());
         }
         self.state.playhead = Playhead::start(playback, def.direction, &self.schedule);
@@ -120,19 +133,28 @@ impl Text {
 
     /// The glyphs that have been revealed keep their starts, so that none is revealed twice or hidden again.
     fn set_cps(&mut self, cps: f64, rate: Rate) {
-        let (mut pace, head) = (Pace::steady(cps), &self.state.playhead);
-        let cues = self.schedule.cues[..head.cued as usize].iter();
-        let last =
-            cues.filter_map(|&(_, cue)| if let Cue::Glyph(glyph) = cue { Some(glyph as usize) } else { None }).max();
-        if let Some(last) = last {
+        let (head, old, delays) = (self.state.playhead, self.schedule.clone(), self.baked.delays());
+        let given = &old.cues[..head.cued as usize];
+        let Some(&(latest, _)) = given.last() else {
+            return self.set_speed(Speed { paces: vec![Pace::steady(cps)], duration: None });
+        };
+        let (earlier, is_revealed) = (self.state.speed.paces.clone(), |onset: &Time| *onset <= latest);
+        let kept_until = earlier.first().map_or(Some(latest), |first| first.kept_until);
+        let first_waiting = old.onsets.iter().take_while(|onset| is_revealed(onset)).count();
+        let after_all = old.onsets.iter().rposition(is_revealed).map_or(0, |last| last + 1);
+        // A glyph that waits for a start of its own can have revealed ones after it, and then only the second will do.
+        for from in [first_waiting, after_all] {
             // The next comes one new interval after the last, with the pauses between them, but never in the past.
-            let delays = self.baked.delays();
-            let soonest = head.time() + Time(1) - delays.get(last + 1).copied().unwrap_or_default();
-            pace.at = (self.schedule.onsets[last] - delays[last] + pace.time_of(1, rate)).max(soonest);
-            pace.from = last as u32 + 1;
+            let interval = Pace::steady(cps).time_of(1, rate);
+            let due = from.checked_sub(1).map_or(Time::ZERO, |last| old.onsets[last] - delays[last] + interval);
+            let at = due.max(head.time().max(latest) + Time(1) - delays.get(from).copied().unwrap_or_default());
+            let pace = Pace { from: from as u32, at, cps, kept_until };
+            let paces = earlier.iter().copied().filter(|earlier| earlier.from < pace.from).chain([pace]);
+            self.set_speed(Speed { paces: paces.collect(), duration: None });
+            if self.schedule.cues.starts_with(given) {
+                break;
+            }
         }
-        let earlier = self.state.speed.paces.iter().copied().filter(|earlier| earlier.from < pace.from);
-        self.set_speed(Speed { paces: earlier.chain([pace]).collect(), duration: None });
     }
 
     fn set_duration(&mut self, duration: Time) {

@@ -20,7 +20,11 @@ impl State {
             text: Some(&wording.text).filter(|&text| *text != def.wording.text).cloned(),
             values: values.map(|(name, value)| (name.to_string(), value.into())).collect(),
             duration: speed.and_then(|speed| speed.duration).map(|time| time.0),
-            paces: speed.iter().flat_map(|speed| &speed.paces).map(|pace| (pace.from, pace.at.0, pace.cps)).collect(),
+            paces: speed
+                .iter()
+                .flat_map(|speed| &speed.paces)
+                .map(|pace| (pace.from, pace.at.0, pace.cps, pace.kept_until.map(|time| time.0)))
+                .collect(),
             anchors: anchors.map(|(anchor, at)| (anchor.id.to_string(), at.offset, at.among, at.confidence)).collect(),
             playback: head.playback.word().to_owned(),
             stage: head.stage.word().to_owned(),
@@ -67,7 +71,12 @@ impl State {
             relocate(&def.anchors, &mut state.anchors, &baked.plain);
         }
         if saved.duration.is_some() || !saved.paces.is_empty() {
-            let paces = saved.paces.iter().map(|&(from, at, cps)| Pace { from, at: time(at), cps: cps.max(1.0) });
+            let paces = saved.paces.iter().map(|&(from, at, cps, kept)| Pace {
+                from,
+                at: time(at),
+                cps: cps.max(1.0),
+                kept_until: kept.map(&time),
+            });
             state.speed =
                 Speed { paces: paces.collect(), duration: saved.duration.map(|saved| time(saved).max(Time(1))) };
         }

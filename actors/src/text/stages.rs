@@ -70,8 +70,9 @@ impl Text {
     pub(super) fn reveal(&mut self, context: &mut Context<'_>) {
         self.cue(Time::LONGEST, context);
         let (head, schedule) = (&mut self.state.playhead, self.schedule.clone());
-        let Some(timing) = schedule.stage(head.stage).filter(|_| head.stage == schedule.first && !head.is_backward)
-        else {
+        // The glyphs of an outro are there from its start.
+        let is_revealing = head.stage == schedule.first && head.stage != Stage::Outro && !head.is_backward;
+        let Some(timing) = schedule.stage(head.stage).filter(|_| is_revealing) else {
             return;
         };
         let end = if head.stage == Stage::Intro { Some(timing.length) } else { schedule.cues.last().map(|cue| cue.0) };

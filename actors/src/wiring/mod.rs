@@ -26,7 +26,7 @@ pub(crate) use resolve::{Target, holds};
 
 use crate::object::{self, Hold};
 use crate::protocol::{EventKind, Reason};
-use crate::runtime::{Errand, Mail, ObjectId, Outbox, Resident, Stage, named};
+use crate::runtime::{Errand, Mail, Notice, ObjectId, Outbox, Resident, Stage, named};
 use crate::{cycle, group};
 use cascade::Receipt;
 use launch::Order;
@@ -168,6 +168,7 @@ impl Desk<'_> {
             }
             // The point may have gone in the meantime, and then nothing happens.
             Errand::Use { node, choice } => drop(self.use_point(owner, Some(node), choice.into(), caller)),
+            Errand::Animate(node, animation) => self.out.notify(Notice::Animate(owner.id.node(node), animation)),
             Errand::Command(_) => unreachable!("the scheduler runs commands"),
         }
     }

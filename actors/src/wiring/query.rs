@@ -7,7 +7,7 @@ use glam::{Quat, Vec3};
 use super::plan::Plan;
 use super::points::{Offer, eye, offer, points};
 use super::{Call, Caller, Target, outlook};
-use crate::object::NodeState;
+
 use crate::protocol::{
     CameraView, ChoiceView, CycleView, FocusView, GroupView, InteractorView, LightView, MaterialView, Named, NodeView,
     ObjectView, PointView, SceneView,
@@ -91,7 +91,7 @@ impl Stage {
         let (template, extras) = (owner.template, owner.object.extras());
         let name_of = |&id: &ObjectId| self.get(id).map(|other| other.name().clone());
         let nodes: Named<_> = template
-            .node_indices()
+            .declared_nodes()
             .map(|node| (template.node_name(node).clone(), self.view_node(owner, node)))
             .collect();
         let mut states: Vec<String> = nodes.values().filter_map(|node| node.state.clone()).collect();
@@ -118,14 +118,16 @@ impl Stage {
             character: None,
             agent: None,
             controller: None,
+            joints: Named::default(),
+            animator: None,
+            bulges: Named::default(),
         }
     }
 
     fn view_node(&self, owner: Resident<'_>, node: NodeIndex) -> NodeView {
         let (def, local, world, look) =
             (owner.template.node(node), owner.local(node), owner.world(node), owner.look(node));
-        let state =
-            |NodeState { state, is_moving }| format!("{}{}", if is_moving { "~" } else { "" }, self.scene.state(state));
+
         NodeView {
             id: owner.id.node(node).id(),
             position: vector(local.position),
@@ -135,16 +137,19 @@ impl Stage {
             world_rotation: quaternion(world.rotation),
             visible: look.visible,
             enabled: look.enabled,
-            state: owner.object.nodes[node.get()].state.map(state),
+            state: owner.state_label(node, &self.scene),
             materials: look.materials.iter().map(|&material| self.scene.material(material).clone()).collect(),
-            light: def.light.zip(look.glow).map(|(kind, glow)| LightView {
-                kind,
+            light: def.light.zip(look.glow).map(|(light, glow)| LightView {
+                kind: light.kind,
+                range: light.range,
+                cone: light.cone,
                 intensity: glow.intensity,
                 color: glow.color.into(),
                 temperature: glow.temperature,
             }),
             shape: def.shape,
-            mesh: def.mesh.clone(),
+            mesh: def.mesh.as_ref().map(|drawn| drawn.path.clone()),
+            joints: Named::default(),
             camera: def.camera.map(|camera| CameraView { fov: camera.fov }),
             markers: def.markers.clone(),
         }
@@ -227,7 +232,7 @@ impl Stage {
 
 fn prompt_anchor(anchor: PromptAnchor, owner: Resident<'_>, point: Vec3) -> Vec3 {
     let origin = owner.world(NodeIndex::ROOT).position;
-    let drawn = owner.template.node_indices().filter(|&node| owner.is_enabled(node));
+    let drawn = owner.template.declared_nodes().filter(|&node| owner.is_enabled(node));
     let boxes = drawn.filter_map(|node| Some(owner.template.node(node).bounds?.transformed(&owner.world(node))));
     let bounds = boxes.reduce(Bounds::union).unwrap_or(Bounds::around(origin, Vec3::ZERO));
     match anchor {

@@ -36,7 +36,7 @@ fn follow(stage: &Stage, owner: ObjectId, hops: &[Hop], caller: Caller) -> Match
     for (index, hop) in hops.iter().enumerate() {
         let mut next = Matches::new();
         match &hop.scope {
-            _ if matches.is_empty() || hop.bone.is_some() => {}
+            _ if matches.is_empty() => {}
             Scope::Object(pattern) => {
                 stage
                     .scene
@@ -61,7 +61,7 @@ fn follow(stage: &Stage, owner: ObjectId, hops: &[Hop], caller: Caller) -> Match
                             let above = at.object.parent.map(|object| Match { object, node: Some(NodeIndex::ROOT) });
                             next.extend(at.template.node(this).parent.map(own).or(above));
                         }
-                        _ => next.extend(at.template.find_nodes(scope, from.node).into_iter().map(own)),
+                        _ => next.extend(at.template.follow(hop, from.node).into_iter().map(own)),
                     }
                 }
             }

@@ -53,7 +53,7 @@ impl Field for Var {
 
 impl Field for crate::Values {
     fn is_sane(&self) -> bool {
-        self.0.values().all(Var::is_sane)
+        self.0.values().all(|value| !matches!(value, Var::Number(number) if !number.is_sane()))
     }
     fn make_finite(&mut self) {
         self.0.values_mut().for_each(Var::make_finite);

@@ -17,11 +17,15 @@ pub(super) struct Builder<'a, 'b> {
     pub spec: &'a model::Object,
     pub template: Template,
     pub mentions: Mentions,
+    /// Whether a mesh was refused, so that what it would have held is not reported missing too.
+    pub has_lost_mesh: bool,
 }
 
 /// Compiles the merged keys of an object or prefab. After a problem the template is only fit for finding more.
 pub(super) fn build(compiler: &mut Compiler<'_>, doc: &Doc, prefab: Option<&Name>) -> TemplateId {
     let id = TemplateId::at(compiler.templates.len());
+    let (expanded, imported) = super::import::expand(compiler, doc).unzip();
+    let doc = expanded.as_ref().unwrap_or(doc);
     let other_keys = [fields_of::<model::Node>(), &["prefab"]].concat();
     let decoder = Decoder { other_keys: &other_keys, ..Decoder::default() };
     let spec: model::Object = decoder.decode(doc, "object", &mut compiler.problems).unwrap_or_default();
@@ -37,10 +41,11 @@ pub(super) fn build(compiler: &mut Compiler<'_>, doc: &Doc, prefab: Option<&Name
         hit_ray_length: spec.hit_ray_length.unwrap_or(10.0),
         ..Template::default()
     };
-    let mut builder = Builder { compiler, spec: &spec, template, mentions: Mentions::default() };
+    let mut builder = Builder { compiler, spec: &spec, template, mentions: Mentions::default(), has_lost_mesh: false };
     let at = At::new(doc);
-    let node_tags = builder.nodes(doc, id);
+    let node_tags = builder.nodes(doc, id, &imported.unwrap_or_default());
     builder.default_forms();
+    builder.rigs();
     builder.states(&at);
     builder.groups(&at);
     builder.cycles(&at);
@@ -64,6 +69,7 @@ pub(super) fn build(compiler: &mut Compiler<'_>, doc: &Doc, prefab: Option<&Name
     builder.agent(&at.key("agent"));
     builder.passage(&at.key("passage"));
     builder.controller(&at.key("controller"));
+    builder.animation(&at);
     builder.compiler.require(builder.template.hit_ray_length > 0.0, &at, "hit_ray_length", "metres above 0");
     let Builder { template, mentions, .. } = builder;
     compiler.templates.push(template);

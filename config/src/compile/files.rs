@@ -9,7 +9,18 @@ use crate::limits::{MAX_CHAIN, SCENE_VERSION};
 use crate::{Assets, Bundle, Code, Fault, Faults, Problem, Sources, Span, join_path};
 
 /// The top-level tables whose keys are names. Two files may add to one, but not define the same name.
-const NAMED_SECTIONS: [&str; 6] = ["objects", "prefabs", "materials", "texts", "text_animations", "text_tags"];
+const NAMED_SECTIONS: [&str; 10] = [
+    "objects",
+    "prefabs",
+    "materials",
+    "texts",
+    "text_animations",
+    "text_tags",
+    "state_machines",
+    "blend_spaces",
+    "bone_masks",
+    "montages",
+];
 
 pub(super) struct Files<'a> {
     pub assets: &'a dyn Assets,

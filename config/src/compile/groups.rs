@@ -49,7 +49,11 @@ impl Builder<'_, '_> {
                     .and_then(|params| self.follow_up(params, &at.key("params").key("action"))),
                 params: spec.params.clone().map(Arc::new),
                 physics: spec.physics.clone(),
+                animation: spec.animation.clone().map(Arc::new),
             };
+            let clip =
+                spec.animation.iter().map(|animation| (animation.clip.clone(), at.key("animation").key("clip").span()));
+            self.compiler.wants.clips.extend(clip);
             self.mentions.state_spans.push(at.key_span());
             self.template.states.insert(name.clone(), state);
         }

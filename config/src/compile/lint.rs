@@ -124,7 +124,7 @@ pub(super) fn follow(template: &Template, hops: &[Hop]) -> Option<Vec<NodeIndex>
         if matches!(hop.scope, Scope::Object(_) | Scope::Special(Special::This | Special::Parent | Special::Actor)) {
             return None;
         }
-        found = found.iter().flat_map(|&under| template.find_nodes(&hop.scope, under)).map(Some).collect();
+        found = found.iter().flat_map(|&under| template.follow(hop, under)).map(Some).collect();
     }
     Some(if hops.is_empty() { template.node_indices().collect() } else { found.into_iter().flatten().collect() })
 }

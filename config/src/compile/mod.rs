@@ -1,31 +1,42 @@
 //! Files to a [`Scene`]: read and merge them, build each distinct kind of object once, then look the whole over.
 
+mod animator;
 mod builder;
+mod bulges;
 mod commands;
 mod files;
 mod groups;
+mod import;
 mod input;
+mod limb;
 mod lint;
+mod models;
 mod movable;
 mod nodes;
 mod objects;
 mod points;
+mod repertoire;
+mod rigs;
 mod solids;
 mod texts;
 mod wiring;
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 
-use crate::doc::{At, Decoder, Doc, fields_of};
+use crate::asset::Image;
+use crate::doc::{At, Decoder, fields_of};
 use crate::limits::{MAX_TICK_RATE, SCENE_VERSION};
-use crate::model::{Material, Settings, Table, TextSettings};
+use crate::model::{AnimationSettings, Material, Settings, Table, TextSettings};
 use crate::tag::Scope;
-use crate::{Assets, Code, Detect, Faults, InputDef, Mesh, Name, Problem, Rate, Scene, StateId, TagIndex, Template};
+use crate::{Assets, Code, Detect, Faults, InputDef, Name, Problem, Rate, Scene, StateId, TagIndex, Template};
 use files::Files;
 use lint::Mentions;
+use models::Models;
+use repertoire::{Repertoire, Wants};
 
 /// Compiles the scene file `entry` and all that it names.
 pub fn compile(entry: &str, assets: &dyn Assets) -> Result<Scene, Faults> {
@@ -34,14 +45,17 @@ pub fn compile(entry: &str, assets: &dyn Assets) -> Result<Scene, Faults> {
     let Some(mut doc) = files.read_scene(&mut problems)? else {
         return Err(Faults::locate(problems, false, &files.sources));
     };
-    let text_keys = fields_of::<TextSettings>();
+    let (text_keys, animation_keys) = (fields_of::<TextSettings>(), fields_of::<AnimationSettings>());
     let decoder = Decoder {
-        other_keys: &[text_keys, &["$schema", "include", "objects", "prefabs"]].concat(),
+        other_keys: &[text_keys, animation_keys, &["$schema", "include", "objects", "prefabs"]].concat(),
         ..Decoder::default()
     };
     let settings: Settings = decoder.decode(&doc, "scene", &mut problems).unwrap_or_default();
     let text_settings =
         Decoder::default().decode(&doc.filtered(|key| text_keys.contains(&key)), "scene", &mut problems);
+    let animation_doc = doc.filtered(|key| animation_keys.contains(&key));
+    let animation = Decoder::default().decode(&animation_doc, "scene", &mut problems).unwrap_or_default();
+    let repertoire = Rc::new(Repertoire { settings: animation, doc: animation_doc });
     let mut compiler = Compiler {
         files,
         problems,
@@ -49,7 +63,10 @@ pub fn compile(entry: &str, assets: &dyn Assets) -> Result<Scene, Faults> {
         collapses: settings.collapse_interactions,
         materials: settings.materials.clone(),
         states: IndexSet::default(),
-        meshes: FxHashMap::default(),
+        models: Models::default(),
+        images: BTreeMap::new(),
+        repertoire: repertoire.clone(),
+        wants: Wants::default(),
         templates: Vec::new(),
         mentions: Vec::new(),
         tags: TagIndex::default(),
@@ -57,11 +74,28 @@ pub fn compile(entry: &str, assets: &dyn Assets) -> Result<Scene, Faults> {
     };
     compiler.check_settings(&settings, &At::new(&doc));
     compiler.compile_input(settings.input.as_ref(), &At::new(&doc).key("input"));
+    let montages = compiler.check_repertoire(&repertoire.settings, &At::new(&doc));
     let (prefabs, objects) = objects::compile(&mut compiler, &doc);
+    if !compiler.problems.iter().any(|problem| problem.code == Code::File) {
+        compiler.check_wants(&repertoire.settings, &At::new(&doc));
+    }
     let instances = objects.iter().map(|(instance, _)| &**instance);
     let (texts, mut warnings) =
         texts::compile(&mut compiler, &text_settings.unwrap_or_default(), instances, &At::new(&doc));
-    let Compiler { files, problems, rate, materials, states, mut templates, mentions, mut tags, input, .. } = compiler;
+    let Compiler {
+        files,
+        problems,
+        rate,
+        materials,
+        states,
+        mut templates,
+        mentions,
+        mut tags,
+        input,
+        models,
+        images,
+        ..
+    } = compiler;
     if !problems.is_empty() {
         return Err(Faults::locate(problems, false, &files.sources));
     }
@@ -75,6 +109,10 @@ pub fn compile(entry: &str, assets: &dyn Assets) -> Result<Scene, Faults> {
         doc.remove(label);
     }
     index_wiring(&mut templates, &mentions, &mut tags);
+    // A model holds poses that no scene file spells out.
+    let gltf_files =
+        models.all.iter().filter(|(_, model, _)| model.has_joints).map(|(path, ..)| &files.bundle.files[path]);
+    let essence = gltf_files.fold(doc.essence(), |sum, bytes| sum.wrapping_add(xxhash_rust::xxh3::xxh3_64(bytes)));
     let stem = entry.rsplit('/').next().map(|file| file.rsplit_once('.').map_or(file, |(stem, _)| stem));
     let mut scene = Scene {
         name: settings.name.unwrap_or_else(|| stem.unwrap_or(entry).to_owned()),
@@ -89,10 +127,13 @@ pub fn compile(entry: &str, assets: &dyn Assets) -> Result<Scene, Faults> {
         physics: settings.physics,
         navmesh,
         input,
+        models: models.all.into_iter().map(|(_, model, _)| model).collect(),
+        images,
+        montages,
         texts,
         warnings: Faults::default(),
         fingerprint: files.bundle.fingerprint(),
-        essence: doc.essence(),
+        essence,
         bundle: files.bundle,
     };
     if scene.navmesh.is_some() {
@@ -112,7 +153,10 @@ struct Compiler<'a> {
     materials: Table<Material>,
     /// By exact spelling, so that each object prints a state as it declared it.
     states: IndexSet<String, FxBuildHasher>,
-    meshes: FxHashMap<String, Arc<Mesh>>,
+    models: Models,
+    images: BTreeMap<String, Image>,
+    repertoire: Rc<Repertoire>,
+    wants: Wants,
     templates: Vec<Template>,
     /// For each template, where it names things.
     mentions: Vec<Mentions>,
@@ -157,23 +201,9 @@ impl Compiler<'_> {
             }
             if let Some(texture) = &material.texture {
                 let file = self.files.read_named(texture, at.key("texture").span(), &mut self.problems);
-                self.materials[name].texture = file.map(|(path, _)| path);
+                self.materials[name].texture = self.image(file, at.key("texture").span());
             }
         }
-    }
-
-    /// Decodes the mesh file named at `at`, once however many nodes use it.
-    fn mesh(&mut self, at: &Doc) -> Option<(String, Arc<Mesh>)> {
-        let (path, bytes) = self.files.read_named(at.as_str()?, at.span, &mut self.problems)?;
-        if !self.meshes.contains_key(&path) {
-            let refuse = |cause| {
-                let problem = Problem::new(Code::File, at.span, format!("`{path}` is not a usable mesh: {cause}"));
-                self.problems.push(problem.help("export it again as a Wavefront OBJ file with faces"));
-            };
-            let mesh = self.files.assets.decode_mesh(&path, &bytes).map_err(refuse).ok()?;
-            self.meshes.insert(path.clone(), Arc::new(mesh));
-        }
-        Some((path.clone(), self.meshes[&path].clone()))
     }
 }
 

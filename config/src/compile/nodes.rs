@@ -3,16 +3,16 @@
 use super::builder::Builder;
 use super::objects::depths;
 use crate::doc::{At, Decoder, Doc, fields_of};
-use crate::model::{self, Shape};
+use crate::model::{self, LightKind, Shape, Table};
 use crate::tag::Tag;
-use crate::{Code, Color, Glow, Look, Name, NodeDef, NodeIndex, Placement, TemplateId, suggest};
+use crate::{Code, Color, Drawn, Glow, LightDef, Look, Name, NodeDef, NodeIndex, Placement, TemplateId, suggest};
 
 /// A tag on a node, and a document of just that tag to find its place by.
 pub(super) type NodeTag = (NodeIndex, Tag, Doc);
 
 impl Builder<'_, '_> {
     /// Adds the nodes, and gives their tags, whose verbs are checked once the groups are known.
-    pub fn nodes(&mut self, doc: &Doc, id: TemplateId) -> Vec<NodeTag> {
+    pub fn nodes(&mut self, doc: &Doc, id: TemplateId, imported: &Table<Drawn>) -> Vec<NodeTag> {
         let root_name = Name::new("Root");
         let nodes_at = At::new(doc).key("nodes");
         let mut root_doc = doc.filtered(|key| key != "parent" && fields_of::<model::Node>().contains(&key));
@@ -21,13 +21,15 @@ impl Builder<'_, '_> {
         }
         let root = Decoder::default().decode(&root_doc, "object", &mut self.compiler.problems).unwrap_or_default();
         let others = self.spec.nodes.iter().filter(|(name, _)| **name != root_name);
+        // Each node's own table is the root of its paths, since an import may have very many to look through.
+        let docs: Table<&Doc> = nodes_at.doc().entries().iter().map(|entry| (entry.key.clone(), &entry.doc)).collect();
         let declared: Vec<(&Name, &model::Node, At<'_>)> = std::iter::once((&root_name, &root, At::new(&root_doc)))
-            .chain(others.map(|(name, spec)| (name, spec, nodes_at.key(name.as_str()))))
+            .chain(others.map(|(name, spec)| (name, spec, At::new(docs.get(name).copied().unwrap_or(doc)))))
             .collect();
 
         let mut tags = Vec::new();
         for (index, (name, spec, at)) in declared.iter().enumerate() {
-            let mut node = self.node(spec, at);
+            let mut node = self.node(spec, at, imported.get(*name));
             for (item, text) in spec.tags.iter().enumerate() {
                 let at = at.key("tags").item(item);
                 let Some(tag) = self.parsed(Tag::parse(text), &at) else { continue };
@@ -70,9 +72,16 @@ impl Builder<'_, '_> {
         }
     }
 
-    fn node(&mut self, spec: &model::Node, at: &At<'_>) -> NodeDef {
-        let glow = spec.light.as_ref().map(|light| {
+    /// `part` is the glTF node that it was imported from, which supplies what `spec` leaves out.
+    fn node(&mut self, spec: &model::Node, at: &At<'_>, part: Option<&Drawn>) -> NodeDef {
+        let source = part.and_then(|part| Some(&part.model.nodes[part.part? as usize]));
+        let light = merged_light(spec.light.as_ref(), source.and_then(|node| node.light.as_ref()), at);
+        let glow = light.as_ref().map(|light| {
             let at = at.key("light");
+            self.compiler.require(light.range.is_none_or(|range| range > 0.0), &at, "range", "metres above 0");
+            let is_cone =
+                light.cone.is_none_or(|[inner, outer]| 0.0 <= inner && inner <= outer && 0.0 < outer && outer <= 90.0);
+            self.compiler.require(is_cone, &at, "cone", "[inner, outer], in degrees from 0 to 90");
             self.compiler.require(light.intensity >= 0.0, &at, "intensity", "0 or more");
             self.compiler.require(
                 light.temperature.is_none_or(|kelvin| kelvin > 0.0),
@@ -94,14 +103,20 @@ impl Builder<'_, '_> {
         if let Some(shape) = spec.shape {
             self.check_shape(shape, at, "shape");
         }
-        let mesh = spec.mesh.as_ref().and_then(|_| self.compiler.mesh(at.key("mesh").doc()));
-        let mesh_bounds = mesh.as_ref().and_then(|(_, mesh)| mesh.bounds());
+        let written = spec.mesh.as_ref().map(|_| self.compiler.drawn(at.key("mesh").doc()));
+        self.has_lost_mesh |= matches!(written, Some(None));
+        let mesh = written.unwrap_or_else(|| part.filter(|_| source.is_some_and(|node| node.mesh.is_some())).cloned());
+        let mesh_bounds = mesh.as_ref().and_then(|drawn| self.compiler.models.mesh(drawn).bounds());
         // A state prints as `states` spells it, wherever it is named.
         let declared = |name| self.spec.states.get_key_value(name).map_or(name, |(declared, _)| declared);
         NodeDef {
             parent: None,
             depth: 0,
-            zero: Placement::IDENTITY.with(spec.position, spec.rotation, spec.scale),
+            zero: source.map_or(Placement::IDENTITY, |node| node.rest.into()).with(
+                spec.position,
+                spec.rotation,
+                spec.scale,
+            ),
             initial_state: spec.initial_state.as_ref().map(declared).map(|name| self.compiler.state_id(name)),
             look: Look {
                 visible: spec.visible.unwrap_or(true),
@@ -112,12 +127,19 @@ impl Builder<'_, '_> {
             markers: Vec::new(),
             marks: Vec::new(),
             shape: spec.shape,
-            mesh: mesh.map(|(path, _)| path),
+
             bounds: spec.shape.map(Shape::bounds).into_iter().chain(mesh_bounds).reduce(crate::Bounds::union),
-            light: spec.light.as_ref().map(|light| light.kind),
-            camera: spec.camera,
-            solid: self.solid(spec, at),
+            light: light.map(|model::Light { kind, range, cone, .. }| LightDef {
+                kind,
+                range,
+                cone: (kind == LightKind::Spot).then(|| cone.unwrap_or([0.0, 45.0])),
+            }),
+            camera: spec.camera.or(source.and_then(|node| node.camera)),
+            solid: self.solid(spec, mesh.as_ref(), at),
+            mesh,
             is_movable: false,
+            handles: None,
+            handle_of: None,
         }
     }
 
@@ -132,4 +154,18 @@ impl Builder<'_, '_> {
             );
         }
     }
+}
+
+/// An imported light with the keys that are written for it laid over its own.
+fn merged_light(written: Option<&model::Light>, imported: Option<&model::Light>, at: &At<'_>) -> Option<model::Light> {
+    let Some((over, under)) = written.zip(imported) else { return written.or(imported).cloned() };
+    let has = |key| at.key("light").doc().get(key).is_some();
+    Some(model::Light {
+        kind: if has("type") { over.kind } else { under.kind },
+        intensity: if has("intensity") { over.intensity } else { under.intensity },
+        color: over.color.or(under.color),
+        temperature: over.temperature,
+        range: over.range.or(under.range),
+        cone: over.cone.or(under.cone),
+    })
 }

@@ -5,7 +5,7 @@ use glam::Vec3;
 use super::builder::Builder;
 use crate::doc::At;
 use crate::model::{self, Collider, Shape};
-use crate::{Bounds, Code, Destination, Form, Mesh, NodeIndex, PassageDef, Solid};
+use crate::{Bounds, Code, Destination, Drawn, Form, Mesh, NodeIndex, PassageDef, Solid};
 
 /// Metres. Anything thinner has no inside.
 const THINNEST: f32 = 1e-5;
@@ -27,7 +27,7 @@ fn has_volume(mesh: &Mesh) -> bool {
 }
 
 impl Builder<'_, '_> {
-    pub fn solid(&mut self, spec: &model::Node, at: &At<'_>) -> Option<Box<Solid>> {
+    pub fn solid(&mut self, spec: &model::Node, drawn: Option<&Drawn>, at: &At<'_>) -> Option<Box<Solid>> {
         if spec.body.is_none() && spec.collider.is_none() && !spec.trigger {
             self.compiler.require(
                 spec.channel.is_none(),
@@ -55,12 +55,13 @@ impl Builder<'_, '_> {
             "scale",
             "no 0 on a node that collides",
         );
-        let form = spec.collider.as_ref().and_then(|collider| self.form(collider, at));
+        let form = spec.collider.as_ref().and_then(|collider| self.form(collider, drawn, at));
         let channel = spec.channel.clone().unwrap_or_else(|| "world_static".into());
         Some(Box::new(Solid { body: spec.body, form, is_trigger: spec.trigger, channel }))
     }
 
-    fn form(&mut self, collider: &Collider, at: &At<'_>) -> Option<Form> {
+    /// `drawn` is the node's own mesh, which `#Self` names.
+    fn form(&mut self, collider: &Collider, drawn: Option<&Drawn>, at: &At<'_>) -> Option<Form> {
         let shape = match *collider {
             Collider::Box(size) => Shape::Box(size),
             Collider::Sphere(radius) => Shape::Sphere(radius),
@@ -69,7 +70,17 @@ impl Builder<'_, '_> {
             Collider::Mesh(_) | Collider::Convex(_) => {
                 let is_convex = matches!(collider, Collider::Convex(_));
                 let written = at.key("collider").key(if is_convex { "convex" } else { "mesh" }).doc();
-                let (path, mesh) = self.compiler.mesh(written)?;
+                let is_own = written.as_str().is_some_and(|path| path.trim().eq_ignore_ascii_case("#Self"));
+                if is_own && drawn.is_none() && !self.has_lost_mesh {
+                    self.refuse(
+                        Code::MissingKey,
+                        written.span,
+                        "this node draws no mesh for `#Self` to mean",
+                        "add `mesh`, or name a file",
+                    );
+                }
+                let drawn = if is_own { drawn.cloned() } else { self.compiler.drawn(written) }?;
+                let (path, mesh) = (&drawn.path, self.compiler.models.mesh(&drawn));
                 if !has_area(&mesh) || (is_convex && !has_volume(&mesh)) {
                     let flaw = if has_area(&mesh) {
                         "it is flat, so it has no hull"

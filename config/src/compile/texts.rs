@@ -97,6 +97,16 @@ impl TextCompiler<'_, '_> {
         let mut tags = Vec::new();
         for (name, tag) in &settings.text_tags {
             let at = at.key("text_tags").key(name.as_str());
+            if settings.text_tags.contains_key(&tag.animation) && !catalogue.0.contains_key(&tag.animation) {
+                let message = format!("`{}` is a text tag, and a tag cannot build on another", tag.animation);
+                self.refuse(
+                    Code::BadValue,
+                    at.key("animation").span(),
+                    message,
+                    "name its animation, and repeat its `params`",
+                );
+                continue;
+            }
             let Some(mut recipe) = self.report(catalogue.find(&tag.animation, at.key("animation").span()).cloned())
             else {
                 continue;
@@ -165,6 +175,7 @@ impl TextCompiler<'_, '_> {
         (self.compiler.problems.len() == reported).then(|| Manner {
             animation: text.animation.clone(),
             is_sequential: text.sequential,
+            may_idle: !text.loops && text.direction == model::Direction::Forward,
             cps: (pacing == Pacing::Cps).then(|| text.cps.unwrap_or(10.0).max(1.0)),
             typeface: typeface.unwrap_or_default(),
             size,
@@ -182,7 +193,9 @@ impl TextCompiler<'_, '_> {
         let baked = self.report(library.bake(&manner, &wording).map_err(place))?;
         self.warnings.extend(baked.tree.doubts.iter().cloned().map(place));
         for (_, path, written) in &baked.tree.images {
-            self.compiler.files.read_path(path, at.key("text").span_of(written.clone()), &mut self.compiler.problems);
+            let span = at.key("text").span_of(written.clone());
+            let file = self.compiler.files.read_path(path, span, &mut self.compiler.problems);
+            self.compiler.image(file, span);
         }
         let duration = text.duration.filter(|_| manner.cps.is_none()).map(|duration| self.compiler.rate.time(duration));
         let speed = Speed { paces: manner.cps.map(Pace::steady).into_iter().collect(), duration };
@@ -219,6 +232,11 @@ impl TextCompiler<'_, '_> {
             let mut stand = [Anchored { offset: anchor.offset.unwrap_or(0), among, confidence: 1.0 }];
             if fits && anchor.offset.is_none() {
                 relocate(std::slice::from_ref(anchor), &mut stand, &baked.plain);
+                if stand[0].confidence < 1.0 {
+                    let problem =
+                        Problem::new(Code::NoMatch, at.key("snippet").span(), "the text does not hold this snippet");
+                    self.warnings.push(problem.help("copy it from the text, or give an `offset`"));
+                }
             }
             stand[0]
         };

@@ -92,15 +92,25 @@ impl Builder<'_, '_> {
     fn mention(&mut self, address: Address, role: Role, span: Span) {
         let mut found = vec![None];
         for hop in address.hops.iter().take_while(|hop| matches!(hop.scope, Scope::Node(_) | Scope::TaggedNode(_))) {
-            found = found.iter().flat_map(|&under| self.template.find_nodes(&hop.scope, under)).map(Some).collect();
+            let nodes: Vec<_> = found.iter().flat_map(|&under| self.template.find_nodes(&hop.scope, under)).collect();
+            found = found.iter().flat_map(|&under| self.template.follow(hop, under)).map(Some).collect();
+            let model = nodes.iter().find_map(|&node| self.template.node(node).skeleton());
             let (name, template) = (hop.scope.name(), &self.template);
             let (what, known): (_, Vec<_>) = match &hop.scope {
-                _ if !found.is_empty() && hop.bone.is_none() => continue,
-                _ if !found.is_empty() => (format!("no joint `{hop}`"), Vec::new()),
+                _ if !found.is_empty() => continue,
+                _ if !nodes.is_empty() && self.has_lost_mesh => return,
+                _ if !nodes.is_empty() => {
+                    let file = model.map_or("a node with no glTF mesh".to_owned(), |drawn| format!("`{}`", drawn.path));
+                    (
+                        format!("no joint `{hop}` in {file}"),
+                        model.iter().flat_map(|drawn| drawn.model.nodes.keys()).collect(),
+                    )
+                }
                 Scope::TaggedNode(_) => (format!("no node tagged `={name}`"), template.tagged_nodes.keys().collect()),
                 _ => (format!("no node `{name}`"), template.nodes.keys().chain(template.tagged_nodes.keys()).collect()),
             };
-            let help = suggest(name, known.into_iter().map(Name::as_str), "name a node that the object declares");
+            let written = hop.bone.as_ref().filter(|_| !nodes.is_empty()).map_or(name, Name::as_str);
+            let help = suggest(written, known.into_iter().map(Name::as_str), "name a node that the object declares");
             let problem = Problem::new(Code::UnknownName, span, format!("this object has {what}")).help(help);
             return match name.contains(['*', '?']) {
                 true => self.mentions.warnings.push(Problem { code: Code::NoMatch, ..problem }),

@@ -21,12 +21,16 @@ macro_rules! index {
     };
 }
 
+mod animation;
+mod bulge;
 mod look;
 mod scene;
 mod systems;
 mod template;
 mod timeline;
 
+pub use animation::*;
+pub use bulge::*;
 pub use look::*;
 pub use scene::*;
 pub use systems::*;

@@ -56,6 +56,12 @@ pub struct Scene {
     pub navmesh: Option<(crate::model::Navmesh, Faults)>,
     /// What players' devices mean.
     pub input: super::InputDef,
+    /// Every model that it draws or collides with.
+    pub models: Vec<Arc<crate::asset::Model>>,
+    /// The images of its materials and texts, by their paths in `bundle`.
+    pub images: BTreeMap<String, crate::asset::Image>,
+    /// What `play_montage` names.
+    pub montages: Table<super::MontageDef>,
     /// Its texts.
     pub texts: crate::text::Library,
     /// Doubtful wiring.

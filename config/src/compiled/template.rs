@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::Vec3;
 use smallvec::SmallVec;
 
-use super::{ControllerDef, GroupDef, Look, PassageDef, Solid, StateDef, StateId, TagId};
+use super::{AnimatorDef, ControllerDef, Drawn, GroupDef, Look, PassageDef, Solid, StateDef, StateId, TagId};
 use crate::model::{Agent, BodyKind, Camera, Character, HitType, Interactor, LightKind, Shape, Table};
 use crate::tag::{Clause, Gate, Scope, Special, Tag, Tags};
 use crate::{Bounds, Name, Pattern, Placement, Transform, Var};
@@ -36,7 +36,7 @@ pub type NodeList = SmallVec<[NodeIndex; 4]>;
 pub struct Template {
     /// The prefab that it is, unchanged.
     pub prefab: Option<Name>,
-    /// Root comes first.
+    /// Root comes first, and the handles of joints last.
     pub nodes: Table<NodeDef>,
     /// The nodes that carry each `=Name`.
     pub tagged_nodes: Table<NodeList>,
@@ -80,6 +80,10 @@ pub struct Template {
     pub passage: Option<Box<PassageDef>>,
     /// Present if a player can drive it.
     pub controller: Option<Box<ControllerDef>>,
+    /// The nodes whose models can be posed.
+    pub rigs: NodeList,
+    /// Present if it says how one of them is.
+    pub animator: Option<Box<AnimatorDef>>,
     /// Which body `hit` pushes.
     pub hit_type: HitType,
     /// Metres.
@@ -109,18 +113,40 @@ pub struct NodeDef {
     pub marks: Vec<Special>,
     /// What it draws.
     pub shape: Option<Shape>,
-    /// The path of what it draws.
-    pub mesh: Option<String>,
+    /// The model that it draws.
+    pub mesh: Option<Drawn>,
     /// Around what it draws, in its own space.
     pub bounds: Option<Bounds>,
     /// Present if it has a light.
-    pub light: Option<LightKind>,
+    pub light: Option<LightDef>,
     /// Present if it has a camera.
     pub camera: Option<Camera>,
     /// Present if it has a body or a collider.
     pub solid: Option<Box<Solid>>,
     /// Whether a group can move it. It is only worked out for a scene with a navmesh.
     pub is_movable: bool,
+    /// If its model can be posed, the handle of that model's first joint. The others follow it.
+    pub handles: Option<NodeIndex>,
+    /// If it is a handle, the node and the joint. A handle is a node that hosts never see, which groups drive in a joint's place.
+    pub handle_of: Option<(NodeIndex, u32)>,
+}
+
+/// What never changes about a light.
+#[derive(Clone, Copy, Debug)]
+pub struct LightDef {
+    /// How it spreads.
+    pub kind: LightKind,
+    /// Metres.
+    pub range: Option<f32>,
+    /// A spot's inner and outer angle from its axis, in degrees.
+    pub cone: Option<[f32; 2]>,
+}
+
+impl NodeDef {
+    /// What it draws, if that is a whole glTF file.
+    pub fn skeleton(&self) -> Option<&Drawn> {
+        self.mesh.as_ref().filter(|drawn| drawn.model.has_joints && drawn.part.is_none())
+    }
 }
 
 /// A cycle or a group.
@@ -276,6 +302,26 @@ impl Template {
         (0..self.nodes.len()).map(NodeIndex::at)
     }
 
+    /// The nodes that the scene declares, which are all but the handles.
+    pub fn declared_nodes(&self) -> impl Iterator<Item = NodeIndex> + use<> {
+        let first_handle = self.rigs.first().and_then(|&rig| self.node(rig).handles);
+        (0..first_handle.map_or(self.nodes.len(), NodeIndex::get)).map(NodeIndex::at)
+    }
+
+    /// The handle of a joint of a node's model.
+    pub fn handle(&self, node: NodeIndex, joint: &Name) -> Option<NodeIndex> {
+        let (def, joint) = (self.node(node), self.node(node).skeleton()?.model.nodes.get_index_of(joint)?);
+        def.handles.map(|first| NodeIndex::at(first.get() + joint))
+    }
+
+    /// The node whose joints are the object's: the animator's, else the first with a skin or clips, else any glTF mesh.
+    pub fn main_rig(&self) -> Option<NodeIndex> {
+        let models = || self.declared_nodes().filter_map(|node| Some((node, &self.node(node).skeleton()?.model)));
+        let found =
+            || models().find(|(_, model)| !model.skins.is_empty() || !model.clips.is_empty()).or(models().next());
+        self.animator.as_ref().map(|animator| animator.node).or_else(|| found().map(|(node, _)| node))
+    }
+
     /// `node`, its parent, and so on up to Root.
     pub fn lineage(&self, node: NodeIndex) -> impl Iterator<Item = NodeIndex> {
         std::iter::successors(Some(node), |&node| self.node(node).parent)
@@ -291,9 +337,14 @@ impl Template {
         self.node(node).solid.is_some() || (node == NodeIndex::ROOT && self.character.is_some())
     }
 
-    /// Whether physics says where a node is, unless a group poses it.
+    /// Whether a system says where a node is, unless a group poses it.
     pub fn is_loose(&self, node: NodeIndex) -> bool {
-        self.is_dynamic(node) || (node == NodeIndex::ROOT && (self.character.is_some() || self.agent.is_some()))
+        let walks = || {
+            self.character.is_some()
+                || self.agent.is_some()
+                || self.animator.iter().any(|animator| animator.root_motion.is_some())
+        };
+        self.is_dynamic(node) || (node == NodeIndex::ROOT && walks())
     }
 
     /// A group's declaration.
@@ -347,7 +398,7 @@ impl Template {
             nodes.dedup();
             nodes
         };
-        let all = || self.node_indices().filter(is_inside);
+        let all = || self.declared_nodes().filter(is_inside);
         match scope {
             Scope::TaggedNode(pattern) => by_tag(pattern),
             Scope::Node(pattern) => match by_tag(pattern) {
@@ -359,6 +410,13 @@ impl Template {
             Scope::Special(mark) => all().filter(|&node| self.node(node).marks.contains(mark)).collect(),
             Scope::Object(_) => NodeList::new(),
         }
+    }
+
+    /// The same for a whole hop, which may go on to a joint of each node that has it.
+    pub fn follow(&self, hop: &crate::tag::Hop, under: Option<NodeIndex>) -> NodeList {
+        let nodes = self.find_nodes(&hop.scope, under);
+        let Some(joint) = &hop.bone else { return nodes };
+        nodes.into_iter().filter_map(|node| self.handle(node, joint)).collect()
     }
 
     /// Whether a zone that looks out for `detect` counts an object of this template.

@@ -29,6 +29,8 @@ pub struct StateDef {
     pub follow_up: Option<FollowUp>,
     /// Speed limits, vibration, impulse and force.
     pub physics: StatePhysics,
+    /// What it plays on its targets.
+    pub animation: Option<Arc<crate::model::StateAnimation>>,
 }
 
 /// A state's `params.action`.

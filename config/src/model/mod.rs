@@ -1,5 +1,7 @@
 //! The scene file, key for key. The comments on the fields become the JSON Schema's descriptions.
 
+mod animation;
+mod bulge;
 mod group;
 mod input;
 mod navigation;
@@ -14,6 +16,8 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+pub use animation::*;
+pub use bulge::*;
 pub use group::*;
 pub use input::*;
 pub use navigation::*;
@@ -48,6 +52,8 @@ struct SceneFile {
     settings: Settings,
     #[serde(flatten)]
     texts: TextSettings,
+    #[serde(flatten)]
+    animation: AnimationSettings,
     /// Objects to copy, here or by `spawn`.
     prefabs: Option<Table<ObjectFile>>,
     /// The objects that are there at the start.

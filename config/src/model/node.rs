@@ -28,7 +28,7 @@ pub struct Node {
     pub initial_state: Option<Name>,
     /// A shape to draw.
     pub shape: Option<Shape>,
-    /// An OBJ file to draw.
+    /// A glTF or OBJ file to draw, or one node of a glTF file, such as `props.glb#Lamp`.
     pub mesh: Option<String>,
     /// Keys of the scene's `materials`, one for each slot.
     pub materials: Vec<Name>,
@@ -116,6 +116,10 @@ pub struct Light {
     pub color: Option<Color>,
     /// Kelvin. Default 6500, which is white.
     pub temperature: Option<f32>,
+    /// Metres beyond which a point or spot light gives nothing. Default: no bound.
+    pub range: Option<f32>,
+    /// Degrees from a spot's axis at which it begins to fade, and at which it ends, up to 90. Default [0, 45].
+    pub cone: Option<[f32; 2]>,
 }
 
 /// A camera.

@@ -10,6 +10,8 @@ use crate::{Name, Var};
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Object {
+    /// A glTF file whose nodes become its own.
+    pub import: Option<String>,
     /// Its parts.
     pub nodes: Table<Node>,
     /// Poses and effects that keyframes name.
@@ -60,6 +62,16 @@ pub struct Object {
     pub passage: Option<super::Passage>,
     /// Lets a player drive it.
     pub controller: Option<super::Controller>,
+    /// Poses its glTF mesh.
+    pub animator: Option<super::Animator>,
+    /// Poses on top of the animator's, bottom first.
+    pub layers: Vec<super::AnimationLayer>,
+    /// Bends the finished pose to the world.
+    pub ik: Option<super::Ik>,
+    /// Limbs of its mesh.
+    pub bone_groups: Table<super::BoneGroup>,
+    /// What swells them.
+    pub bulges: Table<super::Bulge>,
     /// Which body `hit` pushes. Default `root`.
     pub hit_type: super::HitType,
     /// Metres, for `hit_type = "raycast"`. Default 10.

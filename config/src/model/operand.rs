@@ -63,6 +63,16 @@ impl Param {
         }
     }
 
+    /// How an attribute of this type is written.
+    pub fn example(&self) -> &'static str {
+        match self {
+            Self::Bool(_) => "true or false",
+            Self::Number(_) => "a number between -1e9 and 1e9",
+            Self::Pair(_) => "two numbers, such as [4, 0]",
+            Self::Triple(_) | Self::Color(_) => "a vector or colour, such as [1, 0.5, 0] or \"#ff8000\"",
+        }
+    }
+
     /// The type, as a message would name it. One parameter may replace another of the same.
     pub fn kind(&self) -> &'static str {
         match self {

@@ -21,6 +21,8 @@ pub struct State {
     pub params: Option<Params>,
     /// Speed limits, vibration, impulse and force.
     pub physics: StatePhysics,
+    /// Played on each target that has a glTF mesh, from the step after the key.
+    pub animation: Option<super::StateAnimation>,
 }
 
 /// How a state looks.

@@ -10,7 +10,7 @@ use super::glyphs::count_before;
 use super::spans::{Style, Tree};
 use super::{Cluster, Fonts, Manner, Remark};
 use crate::Code;
-use crate::limits::MAX_STYLE_CHANGES;
+use crate::limits::{MAX_STYLE_CHANGES, MAX_WORD_GLYPHS};
 use crate::model::{Align, GlyphClass};
 
 /// From one line's top to the next, in ems of its largest glyph.
@@ -83,7 +83,16 @@ impl<'a> Typesetter<'a> {
         let mut layout = Layout { places: Vec::with_capacity(self.clusters.len()), ..Layout::default() };
         let (mut widths, plain) = (Vec::new(), self.plain);
         let is_break = |cluster: &Cluster| plain[cluster.bytes()].starts_with(ends_paragraph);
-        for paragraph in self.clusters.split_inclusive(is_break) {
+        let mut unbroken = 0;
+        let is_cut = |cluster: &Cluster| {
+            let can_wrap = cluster.classes.meets(GlyphClass::Whitespace) || cluster.classes.meets(GlyphClass::Cjk);
+            unbroken = if can_wrap { 0 } else { unbroken + usize::from(cluster.bytes().len() > 1) };
+            // The shaper's search for a fallback font is quadratic in the length of a word.
+            let is_cut = is_break(cluster) || unbroken == MAX_WORD_GLYPHS;
+            unbroken *= usize::from(!is_cut);
+            is_cut
+        };
+        for paragraph in self.clusters.split_inclusive(is_cut) {
             let first = layout.places.len();
             let glyphs = first..first + paragraph.len() - usize::from(paragraph.last().is_some_and(is_break));
             let mut places = vec![None; paragraph.len()];
@@ -108,7 +117,7 @@ impl<'a> Typesetter<'a> {
                 layout.places.push(pen);
             }
         }
-        self.align(&mut layout, &widths);
+        self.align(&mut layout, &mut widths);
         Ok(layout)
     }
 
@@ -124,8 +133,8 @@ impl<'a> Typesetter<'a> {
         }
         let attrs = Attrs::new().metrics(Metrics::relative(style.size, LINE_HEIGHT)).font_features(features);
         if is_image {
-            // The built-in font's stand-in is one em wide.
-            return attrs.family(Family::Name(super::fonts::BUILT_IN));
+            // The built-in font's stand-in has no width of its own.
+            return attrs.family(Family::Name(super::fonts::BUILT_IN)).letter_spacing(1.0);
         }
         let wishes =
             (u32::from(style.is_bold) * GlyphShape::EMBOLDEN) | (u32::from(style.is_italic) * GlyphShape::SLANT);
@@ -201,9 +210,23 @@ impl<'a> Typesetter<'a> {
     }
 
     /// Moves the lines to their side of the box, and makes each outline's offset its glyph's.
-    fn align(&self, layout: &mut Layout, widths: &[f32]) {
+    fn align(&self, layout: &mut Layout, widths: &mut [f32]) {
         layout.shapes.sort_by_key(|shape| shape.glyph);
         layout.shapes.iter_mut().for_each(|shape| shape.offset[0] -= layout.places[shape.glyph as usize].position[0]);
+        let mut clusters = self.clusters.iter();
+        for line in layout.places.chunk_by_mut(|a, b| a.line == b.line) {
+            // Spaces at the end of a line hang outside it, which in right-to-left text is to the left.
+            let blanks = clusters
+                .by_ref()
+                .take(line.len())
+                .fold(0, |run, cluster| if cluster.classes.meets(GlyphClass::Whitespace) { run + 1 } else { 0 });
+            let spaces = &line[line.len() - blanks..];
+            let hanging: f32 = spaces.iter().map(|space| space.advance).sum();
+            let are_left =
+                blanks < line.len() && spaces.iter().any(|space| space.advance > 0.0 && space.position[0] <= 0.0);
+            widths.get_mut(line[0].line as usize).into_iter().for_each(|width| *width -= hanging);
+            line.iter_mut().filter(|_| are_left).for_each(|place| place.position[0] -= hanging);
+        }
         layout.extent[0] = self.manner.width.unwrap_or_else(|| widths.iter().copied().fold(0.0, f32::max));
         let share = match self.manner.align {
             Align::Left => 0.0,

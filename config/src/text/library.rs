@@ -44,6 +44,7 @@ impl Wording {
 pub(crate) struct Manner {
     pub animation: Option<Name>,
     pub is_sequential: bool,
+    pub may_idle: bool,
     /// The glyphs a second that the scene gives.
     pub cps: Option<f64>,
     pub typeface: Typeface,
@@ -112,6 +113,7 @@ pub struct Baked {
     pub layout: Layout,
     pub(crate) tree: Tree,
     is_sequential: bool,
+    may_idle: bool,
     rate: Rate,
     /// The schedule at the speed that the scene gives.
     usual: (Option<Pace>, Arc<Schedule>),
@@ -155,6 +157,7 @@ impl Baked {
             tree: &self.tree,
             clusters: &self.clusters,
             is_sequential: self.is_sequential,
+            may_idle: self.may_idle,
             paces,
             rate: self.rate,
         }
@@ -221,12 +224,13 @@ impl Library {
             Interpreter { catalogue, resolved, rate, manner, clusters: &mut clusters, tree }.interpret(markup)?;
         let layout =
             Typesetter { fonts: &mut oven.fonts, manner, plain: &plain, clusters: &clusters, tree: &tree }.set()?;
-        let (pace, is_sequential) = (manner.cps.map(Pace::steady), manner.is_sequential);
-        let schedule = Planner { tree: &tree, clusters: &clusters, is_sequential, paces: pace.as_slice(), rate }.plan();
+        let (pace, &Manner { is_sequential, may_idle, .. }) = (manner.cps.map(Pace::steady), manner);
+        let schedule =
+            Planner { tree: &tree, clusters: &clusters, is_sequential, may_idle, paces: pace.as_slice(), rate }.plan();
 
         oven.added += clusters.len();
         let usual = (pace, Arc::new(schedule));
-        let baked = Baked { fingerprint: key[0], plain, clusters, layout, tree, is_sequential, rate, usual };
+        let baked = Baked { fingerprint: key[0], plain, clusters, layout, tree, is_sequential, may_idle, rate, usual };
         Ok(oven.baked.entry(key).or_insert(Arc::new(baked)).clone())
     }
 }

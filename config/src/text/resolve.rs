@@ -67,7 +67,7 @@ impl Recipe {
             Problem::new(Code::BadValue, span, format!("this is not a value for the parameter `{name}`"))
                 .help(format!("write {kind}"))
         };
-        *own = value.filter(|value| value.kind() == own.kind()).ok_or_else(|| refuse(own.kind()))?;
+        *own = value.filter(|value| value.kind() == own.kind()).ok_or_else(|| refuse(own.example()))?;
         Ok(())
     }
 

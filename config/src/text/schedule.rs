@@ -15,12 +15,14 @@ pub struct Pace {
     pub at: Time,
     /// At least 1.
     pub cps: f64,
+    /// Glyphs whose authored starts are no later than this keep them, since they were revealed before any pace.
+    pub kept_until: Option<Time>,
 }
 
 impl Pace {
     /// The pace of a whole text.
     pub fn steady(cps: f64) -> Self {
-        Self { from: 0, at: Time::ZERO, cps }
+        Self { from: 0, at: Time::ZERO, cps, kept_until: None }
     }
 
     /// How long this many glyphs take.
@@ -66,6 +68,8 @@ pub(super) struct Planner<'a> {
     pub tree: &'a Tree,
     pub clusters: &'a [Cluster],
     pub is_sequential: bool,
+    /// Whether an inner wave may keep it playing. A text that loops or plays backwards would never get past that.
+    pub may_idle: bool,
     /// Sorted by glyph. Glyphs before the first keep their authored times.
     pub paces: &'a [Pace],
     pub rate: Rate,
@@ -83,7 +87,7 @@ impl Planner<'_> {
         let has_later_stage = |span: &Span| !span.is_ambient && span.animation.stages[1..].iter().any(Option::is_some);
         let around =
             |span: &Span| std::iter::successors(span.parent, |&outer| spans[outer].parent).map(|outer| &spans[outer]);
-        let idles = spans.iter().any(|span| span.is_ambient && !around(span).any(has_later_stage));
+        let idles = self.may_idle && spans.iter().any(|span| span.is_ambient && !around(span).any(has_later_stage));
         if idles || stages.iter().all(Option::is_none) {
             stages[Stage::Default as usize].get_or_insert_default().is_endless = idles;
         }
@@ -135,9 +139,15 @@ impl Planner<'_> {
 
     /// For each glyph that a pace governs, its start.
     fn paced(&self, first: Stage) -> Vec<Option<Time>> {
+        let authored = self
+            .paces
+            .iter()
+            .any(|pace| pace.kept_until.is_some())
+            .then(|| Planner { paces: &[], ..*self }.plan().onsets);
         let start = |(glyph, delay): (usize, Time)| {
             let pace = self.paces[..self.paces.partition_point(|pace| pace.from as usize <= glyph)].last()?;
-            Some(sum([pace.at, pace.time_of(glyph - pace.from as usize, self.rate), delay]))
+            let is_kept = authored.as_ref().is_some_and(|onsets| Some(onsets[glyph]) <= pace.kept_until);
+            (!is_kept).then(|| sum([pace.at, pace.time_of(glyph - pace.from as usize, self.rate), delay]))
         };
         self.delays(first).into_iter().enumerate().map(start).collect()
     }
@@ -217,7 +227,7 @@ impl Planner<'_> {
             .collect();
         all.sort_unstable();
         *cues = all.into_iter().map(|(time, _, cue)| (time, cue)).collect();
-        timing.length = after_end;
+        timing.length = sum(self.tree.waits[last_waits..].iter().map(|&(_, wait)| wait).chain([end]));
     }
 }
 

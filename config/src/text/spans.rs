@@ -126,19 +126,27 @@ impl Interpreter<'_> {
             }
             "wait" => {
                 let seconds = |text: &str| text.trim().parse().ok().filter(|time| (0.0..=MAX_SECONDS).contains(time));
-                self.tree.waits.push((run.glyphs.start, self.rate.time(Seconds(only(tag, "time=0.5", seconds)?))));
+                self.tree.waits.push((
+                    run.glyphs.start,
+                    self.rate
+                        .time(Seconds(only(tag, "time=0.5", seconds).map_err(bounded("from 0 to 1000000 seconds"))?)),
+                ));
             }
             "event" => {
                 let name = only(tag, "name=\"knock\"", |name| Some(Name::new(name)))?;
                 self.tree.events.push((run.glyphs.start, name, self.tree.waits.len()));
             }
             _ if self.catalogue.is_own(&tag.name) => self.animate(&tag.name, &attributes, written, run)?,
+            "b" | "i" if !attributes.is_empty() => {
+                let message = format!("`<{}>` takes no attributes", tag.name);
+                return Err(Remark::new(Code::UnknownKey, attributes[0].written.clone(), message, "remove it"));
+            }
             "b" => run.style.is_bold = true,
             "i" => run.style.is_italic = true,
             "color" => run.color = only(tag, "value=\"#ff8000\"", color)?,
             "size" => {
                 let size = |text: &str| text.trim().parse().ok().filter(|&size| size > 0.0 && size <= MAX_FONT_SIZE);
-                run.style.size = only(tag, "value=40", size)?;
+                run.style.size = only(tag, "value=40", size).map_err(bounded("above 0 and up to 10000 pixels"))?;
             }
             _ => self.animate(&tag.name, &attributes, written, run)?,
         }
@@ -195,7 +203,7 @@ fn resolve(
     }
     recipe.resolve(rate).map_err(|mut problems| {
         let mut problem = problems.swap_remove(0);
-        problem.message = format!("with these attributes, {}", problem.message);
+        problem.message = format!("with these attributes, the animation's {}", problem.message);
         Remark { range: written, problem }
     })
 }
@@ -212,6 +220,14 @@ fn color(text: &str) -> Option<Color> {
 fn lacks(tag: &Tag, example: &str) -> Remark {
     let message = format!("`<{}>` has no `{}`", tag.name, key_of(example));
     Remark::new(Code::MissingKey, tag.written.clone(), message, format!("write it like `<{} {example}>`", tag.name))
+}
+
+/// Adds to a remedy the range that a value must lie in.
+fn bounded(range: &str) -> impl FnOnce(Remark) -> Remark {
+    move |mut remark| {
+        remark.problem.help += &format!(", {range}");
+        remark
+    }
 }
 
 fn key_of(example: &str) -> &str {

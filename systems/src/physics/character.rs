@@ -244,13 +244,14 @@ impl Physics {
             (stride.walker.crushed_by, stride.probe.ignored[2]) = (Some(crusher.id), Some(crusher.id));
         }
         let start = stride.walker.feet;
-        if stride.walker.walk != Vec3::ZERO {
-            stride.walk(stride.walker.walk * seconds);
+        let walk = self.strides.get(&owner.id).map_or(stride.walker.walk, |&more| stride.walker.walk + more);
+        if walk != Vec3::ZERO {
+            stride.walk(walk * seconds);
         }
         stride.fall(seconds);
         let Stride { mut walker, turn, met, .. } = stride;
         walker.velocity = ((walker.feet - start) / seconds).with_y(walker.rise);
-        met.iter().for_each(|hit| self.shove(hit, walker.walk, spec));
+        met.iter().for_each(|hit| self.shove(hit, walk, spec));
 
         let (root, feet) = (owner.world(NodeIndex::ROOT), walker.feet);
         self.state.walkers.insert(owner.id, walker);
@@ -344,6 +345,17 @@ impl Physics {
     /// Sets the horizontal velocity that a character keeps, and says whether the object is one.
     pub fn set_walk(&mut self, id: ObjectId, velocity: Vec3) -> bool {
         self.state.walkers.get_mut(&id).map(|walker| walker.walk = velocity.with_y(0.0)).is_some()
+    }
+
+    /// Has a character walk this much farther in this step.
+    pub fn add_stride(&mut self, id: ObjectId, shift: Vec3) {
+        self.strides
+            .insert(id, (shift.with_y(0.0) / self.parameters.dt).clamp_length_max(cuework_config::limits::MAX_SPEED));
+    }
+
+    /// How a character moved over its ground in the last step, and whether it stands on any.
+    pub fn gait(&self, id: ObjectId) -> Option<(Vec3, bool)> {
+        self.state.walkers.get(&id).map(|walker| (walker.velocity, walker.ground.is_some()))
     }
 
     /// Has a character that stands on something jump.

@@ -13,10 +13,10 @@ mod shapes;
 mod state;
 mod touches;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use cuework_actors::protocol::{BodyView, CharacterView, ObjectView};
-use cuework_actors::runtime::{NodeRef, Notice, Post, Resident, Stage};
+use cuework_actors::runtime::{NodeRef, Notice, ObjectId, Post, Resident, Stage};
 use cuework_config::{NodeIndex, Scene};
 use glam::Vec3;
 use rapier3d::prelude::{CCDSolver, IntegrationParameters, PhysicsPipeline, RigidBody};
@@ -41,6 +41,8 @@ pub(crate) struct Physics {
     movers: BTreeSet<NodeRef>,
     /// The dynamic bodies whose nodes are not where they are, because what is above those nodes moved.
     displaced: Vec<NodeRef>,
+    /// The root motion of characters in this step, as velocities.
+    strides: BTreeMap<ObjectId, Vec3>,
 }
 
 impl Physics {
@@ -59,6 +61,7 @@ impl Physics {
             collisions: touches::Collector::default(),
             movers: BTreeSet::new(),
             displaced: Vec::new(),
+            strides: BTreeMap::new(),
         }
     }
 
@@ -83,6 +86,7 @@ impl Physics {
             }
             Notice::Carry { object, key, nodes, height } => self.load(stage, (object, key), &nodes, height),
             Notice::Unload { object, key } => self.unload(object, &key),
+            Notice::Handled { .. } | Notice::Animate(..) => {}
         }
     }
 
@@ -129,6 +133,7 @@ impl Physics {
         self.state.touches.hear(&mut self.collisions, &self.state.sets.colliders, post.stage);
         self.state.touches.report(post);
         self.movers.clear();
+        self.strides.clear();
     }
 
     pub fn describe(&self, stage: &Stage, owner: Resident<'_>, view: &mut ObjectView) {

@@ -2,6 +2,7 @@
 
 use cuework_actors::protocol::{RayView, Reply};
 use cuework_actors::runtime::{NodeRef, ObjectId, Stage};
+use cuework_config::Name;
 use cuework_config::command::Raycast;
 use cuework_config::limits::MAX_NUMBER;
 use glam::Vec3;
@@ -13,6 +14,12 @@ use crate::heading::printed;
 
 /// A point that lies on a wall or the floor is not behind it.
 const SURFACE_SLACK: f32 = 0.01;
+
+fn is_on_channel(collider: &Collider, channel: &Name, stage: &Stage) -> bool {
+    let Label { node, is_character } = Label::of(collider);
+    let solid = || stage.get(node.object).and_then(|owner| owner.template.node(node.node).solid.as_ref());
+    if is_character { *channel == "character" } else { solid().is_some_and(|solid| solid.channel == *channel) }
+}
 
 impl Physics {
     /// The first enabled collider that `keep` passes, along a direction of unit length.
@@ -34,16 +41,9 @@ impl Physics {
         let length = Some(ray.max_distance.unwrap_or(MAX_NUMBER) as f32)
             .filter(|&length| length >= 0.0)
             .ok_or("`max_distance` cannot be negative")?;
-        let is_on_channel = |Label { node, is_character }: Label, channel: &cuework_config::Name| match is_character {
-            true => *channel == "character",
-            false => stage
-                .get(node.object)
-                .and_then(|owner| owner.template.node(node.node).solid.as_ref())
-                .is_some_and(|solid| solid.channel == *channel),
-        };
         let keep = |collider: &Collider| {
             (!collider.is_sensor() || ray.triggers == Some(true))
-                && ray.channel.as_ref().is_none_or(|channel| is_on_channel(Label::of(collider), channel))
+                && ray.channel.as_ref().is_none_or(|channel| is_on_channel(collider, channel, stage))
         };
         let view = physics.and_then(|physics| physics.cast(ray.origin.into(), direction, length, keep)).and_then(
             |(collider, hit)| {
@@ -85,6 +85,32 @@ impl Physics {
         };
         let (_, hit) = self.cast(point + Vec3::Y * reach, Vec3::NEG_Y, 2.0 * reach, is_scenery)?;
         (hit.time_of_impact > 0.0).then_some(point.y + reach - hit.time_of_impact)
+    }
+
+    /// The height and normal of what a foot of `owner` could stand on, within `length` below `origin`.
+    pub fn ground(&self, origin: Vec3, length: f32, owner: ObjectId) -> Option<(f32, Vec3)> {
+        let bears = |collider: &Collider| {
+            !collider.is_sensor() && !Label::of(collider).is_character && Label::of(collider).node.object != owner
+        };
+        // A ray that begins inside something has found a wall.
+        let (_, hit) = self.cast(origin, Vec3::NEG_Y, length, bears).filter(|(_, hit)| hit.time_of_impact > 0.0)?;
+        Some((origin.y - hit.time_of_impact, hit.normal * hit.normal.y.signum()))
+    }
+
+    /// Whether a sphere overlaps a collider on `channel` that is neither a trigger nor `owner`'s.
+    pub fn touches(&self, center: Vec3, radius: f32, channel: &Name, owner: ObjectId, stage: &Stage) -> bool {
+        let counts = |_, collider: &Collider| {
+            collider.is_enabled()
+                && !collider.is_sensor()
+                && Label::of(collider).node.object != owner
+                && is_on_channel(collider, channel, stage)
+        };
+        self.state
+            .sets
+            .query(&counts)
+            .intersect_shape(Pose::from_translation(center), &Ball::new(radius))
+            .next()
+            .is_some()
     }
 
     pub fn contains(&self, node: NodeRef, point: Vec3) -> bool {

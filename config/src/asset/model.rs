@@ -1,0 +1,174 @@
+//! A glTF or OBJ file: a tree of nodes, the meshes on them, and the clips that move them.
+
+use std::ops::Range;
+
+use glam::{Mat4, Vec3};
+
+use super::{Clip, Figure, Surface};
+use crate::model::{Camera, Light, Table};
+use crate::{Bounds, Name, Transform};
+
+/// Every index in it is in range, and every number finite.
+#[derive(Debug, Default)]
+pub struct Model {
+    /// In the file's order. To animation, each is a joint.
+    pub nodes: Table<ModelNode>,
+    /// The nodes, with parents before their children.
+    pub order: Vec<u32>,
+    /// Each is the primitives that it is drawn as.
+    pub meshes: Vec<Vec<Primitive>>,
+    /// What nodes' `skin` is one of.
+    pub skins: Vec<Skin>,
+    /// In the file's order.
+    pub clips: Table<Clip>,
+    /// What primitives' `surface` is one of.
+    pub surfaces: Vec<Surface>,
+    /// The morph weights of all its nodes, at rest.
+    pub morphs: Vec<f32>,
+    /// Whether its nodes are the file's own. An OBJ file has none, and is given one.
+    pub has_joints: bool,
+}
+
+/// A node of a model.
+#[derive(Debug)]
+pub struct ModelNode {
+    /// Nothing for the topmost.
+    pub parent: Option<u32>,
+    /// In its parent's space.
+    pub rest: Transform,
+    /// What it draws.
+    pub mesh: Option<u32>,
+    /// What deforms that.
+    pub skin: Option<u32>,
+    /// Its part of the model's morph weights.
+    pub morphs: Range<usize>,
+    /// Whether it is in the file's scene.
+    pub is_shown: bool,
+    /// Its punctual light.
+    pub light: Option<Light>,
+    /// Its camera.
+    pub camera: Option<Camera>,
+    /// Its `cuework` extra, as JSON or TOML.
+    pub extra: Option<String>,
+}
+
+/// The joints that deform a mesh.
+#[derive(Debug)]
+pub struct Skin {
+    /// Each is a node, and the matrix from the mesh's space to that node's when they were bound.
+    pub joints: Vec<(u32, Mat4)>,
+}
+
+/// Triangles of one material. A list of attributes is empty or has one for each vertex.
+#[derive(Debug, Default)]
+pub struct Primitive {
+    /// Metres.
+    pub positions: Vec<Vec3>,
+    /// Without them it is shaded flat.
+    pub normals: Vec<Vec3>,
+    /// Texture coordinates, from the top left.
+    pub uvs: Vec<[f32; 2]>,
+    /// Linear. They multiply the surface's.
+    pub colors: Vec<[f32; 4]>,
+    /// Four of the skin's joints, and their weights, which sum to 1.
+    pub influences: Vec<([u16; 4], [f32; 4])>,
+    /// For each morph weight, what it adds to the positions and to the normals.
+    pub targets: Vec<[Vec<Vec3>; 2]>,
+    /// Counter-clockwise seen from outside.
+    pub triangles: Vec<[u32; 3]>,
+    /// Nothing means the default.
+    pub surface: Option<u32>,
+}
+
+/// A primitive where a node draws it.
+#[derive(Clone, Copy)]
+pub struct Piece<'a> {
+    /// The node's position in the model.
+    pub index: usize,
+    /// The node.
+    pub node: &'a ModelNode,
+    /// The primitive.
+    pub primitive: &'a Primitive,
+    /// Present if the primitive is skinned there.
+    pub skin: Option<&'a Skin>,
+}
+
+/// A triangle mesh, for collision.
+#[derive(Clone, Debug, Default)]
+pub struct Mesh {
+    /// Metres.
+    pub vertices: Vec<Vec3>,
+    /// Indices into `vertices`, counter-clockwise seen from outside.
+    pub triangles: Vec<[u32; 3]>,
+}
+
+impl Mesh {
+    /// The box around the vertices, if there are any.
+    pub fn bounds(&self) -> Option<Bounds> {
+        self.vertices.iter().map(|&vertex| Bounds::around(vertex, Vec3::ZERO)).reduce(Bounds::union)
+    }
+}
+
+impl Model {
+    /// The name of a node.
+    pub fn name(&self, node: u32) -> &Name {
+        self.nodes.get_index(node as usize).expect("a model's indices are in range").0
+    }
+
+    /// `node`, its parent, and so on.
+    pub fn lineage(&self, node: u32) -> impl Iterator<Item = u32> {
+        std::iter::successors(Some(node), |&node| self.nodes[node as usize].parent)
+    }
+
+    /// What the whole model draws, or what one node of it does.
+    pub fn pieces(&self, part: Option<u32>) -> impl Iterator<Item = Piece<'_>> {
+        let indices = part.map_or(0..self.nodes.len(), |part| part as usize..part as usize + 1);
+        let nodes =
+            indices.map(|index| (index, &self.nodes[index])).filter(move |(_, node)| node.is_shown || part.is_some());
+        nodes.flat_map(move |(index, node)| {
+            let skin = node.skin.map(|skin| &self.skins[skin as usize]);
+            let primitives = node.mesh.into_iter().flat_map(|mesh| &self.meshes[mesh as usize]);
+            primitives.map(move |primitive| Piece {
+                index,
+                node,
+                primitive,
+                skin: skin.filter(|_| !primitive.influences.is_empty()),
+            })
+        })
+    }
+
+    /// Each node's matrix in the model's space, at rest.
+    pub fn rest_matrices(&self) -> Vec<Mat4> {
+        let mut matrices = vec![Mat4::IDENTITY; self.nodes.len()];
+        for &index in &self.order {
+            let ModelNode { parent, rest, .. } = &self.nodes[index as usize];
+            matrices[index as usize] =
+                parent.map_or(Mat4::IDENTITY, |parent| matrices[parent as usize]) * rest.matrix();
+        }
+        matrices
+    }
+
+    /// The same in the space of one node, which is how that node is drawn by itself. `rest` is [`Model::rest_matrices`].
+    pub fn matrices_within(&self, part: u32, rest: &[Mat4], within: &mut Vec<Mat4>) {
+        within.resize(rest.len(), Mat4::IDENTITY);
+        let inverse = Some(rest[part as usize].inverse()).filter(Mat4::is_finite).unwrap_or(Mat4::IDENTITY);
+        let joints = self.nodes[part as usize].skin.into_iter().flat_map(|skin| &self.skins[skin as usize].joints);
+        joints.for_each(|&(joint, _)| within[joint as usize] = inverse * rest[joint as usize]);
+        within[part as usize] = Mat4::IDENTITY;
+    }
+
+    /// The triangles of [`Model::pieces`] at rest, with the nodes where `matrices` has them.
+    pub fn flatten(&self, part: Option<u32>, matrices: &[Mat4]) -> Mesh {
+        let (mut mesh, figure) = (Mesh::default(), Figure { matrices, morphs: &self.morphs, swells: &[], cap: 0.0 });
+        for piece in self.pieces(part) {
+            let (first, palette) = (mesh.vertices.len(), figure.palette(piece));
+            mesh.vertices
+                .extend((0..piece.primitive.positions.len()).map(|vertex| figure.vertex(piece, &palette, vertex, 0)));
+            let is_mirrored = piece.skin.is_none() && palette[0].determinant() < 0.0;
+            let wound =
+                piece.primitive.triangles.iter().map(|&[a, b, c]| if is_mirrored { [a, c, b] } else { [a, b, c] });
+            mesh.triangles.extend(wound.map(|corners| corners.map(|corner| first as u32 + corner)));
+        }
+        mesh
+    }
+}

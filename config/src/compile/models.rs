@@ -1,0 +1,99 @@
+//! The model files that a scene names, each decoded once.
+
+use std::sync::Arc;
+
+use glam::Mat4;
+use rustc_hash::FxHashMap;
+
+use super::Compiler;
+use crate::asset::{Image, Mesh, Model};
+use crate::doc::Doc;
+use crate::{Code, Drawn, Name, Problem, Span, join_path, suggest};
+
+#[derive(Default)]
+pub(super) struct Models {
+    /// Each with its path and its nodes' matrices at rest.
+    pub all: Vec<(String, Arc<Model>, Vec<Mat4>)>,
+    /// By path. Nothing for one that was refused.
+    ids: FxHashMap<String, Option<u32>>,
+    /// By model and part.
+    meshes: FxHashMap<(u32, Option<u32>), Arc<Mesh>>,
+    scratch: Vec<Mat4>,
+}
+
+impl Models {
+    /// The triangles of what a node draws, at rest.
+    pub fn mesh(&mut self, drawn: &Drawn) -> Arc<Mesh> {
+        let (_, model, rest) = &self.all[drawn.id as usize];
+        let flatten = || {
+            drawn.part.into_iter().for_each(|part| model.matrices_within(part, rest, &mut self.scratch));
+            Arc::new(model.flatten(drawn.part, if drawn.part.is_some() { &self.scratch } else { rest }))
+        };
+        self.meshes.entry((drawn.id, drawn.part)).or_insert_with(flatten).clone()
+    }
+}
+
+impl Drawn {
+    /// One node of this model.
+    pub(super) fn part(&self, node: u32) -> Self {
+        Self { path: format!("{}#{}", self.path, self.model.name(node)), part: Some(node), ..self.clone() }
+    }
+}
+
+impl Compiler<'_> {
+    /// The model file named at `at`, or with `#` and a name, one node of it.
+    pub(super) fn drawn(&mut self, at: &Doc) -> Option<Drawn> {
+        let written = at.as_str()?;
+        let is_gltf = |file: &&str| [".glb", ".gltf"].iter().any(|kind| file.to_ascii_lowercase().ends_with(kind));
+        let file = written.match_indices('#').map(|(hash, _)| &written[..hash]).find(is_gltf);
+        let id = self.model(file.unwrap_or(written), at.span)?;
+        let (path, model, _) = &self.models.all[id as usize];
+        let whole = Drawn { path: path.clone(), model: model.clone(), id, part: None };
+        let Some(name) = file.map(|file| &written[file.len() + 1..]) else { return Some(whole) };
+        let node = model.nodes.get_index_of(&Name::new(name));
+        if node.is_none() {
+            let help = suggest(name, model.nodes.keys().map(Name::as_str), "name one of its nodes");
+            self.problems
+                .push(Problem::new(Code::UnknownName, at.span, format!("`{path}` has no node `{name}`")).help(help));
+        }
+        node.map(|node| whole.part(node as u32))
+    }
+
+    fn model(&mut self, written: &str, span: Span) -> Option<u32> {
+        let (path, bytes) = self.files.read_named(written, span, &mut self.problems)?;
+        if let Some(&known) = self.models.ids.get(&path) {
+            return known;
+        }
+        let (assets, mut unread) = (self.files.assets, Vec::new());
+        let mut read = |uri: &str| {
+            let file = self.files.read_path(&join_path(&path, uri), span, &mut unread);
+            file.map(|(_, bytes)| bytes).ok_or_else(|| unread.pop().map(|problem| problem.message).unwrap_or_default())
+        };
+        let id = match assets.decode_model(&path, &bytes, &mut read) {
+            Ok(model) => {
+                let rest = model.rest_matrices();
+                self.models.all.push((path.clone(), Arc::new(model), rest));
+                Some(self.models.all.len() as u32 - 1)
+            }
+            Err(cause) => {
+                let problem = Problem::new(Code::File, span, format!("`{path}` is not a usable mesh: {cause}"));
+                self.problems.push(problem.help("export it again as uncompressed glTF 2.0, or as OBJ with faces"));
+                None
+            }
+        };
+        *self.models.ids.entry(path).or_insert(id)
+    }
+
+    /// Checks that a file is an image, and keeps it by its path.
+    pub(super) fn image(&mut self, file: Option<(String, Arc<[u8]>)>, span: Span) -> Option<String> {
+        let (path, bytes) = file?;
+        if !self.images.contains_key(&path) {
+            if let Err(cause) = self.files.assets.check_image(&bytes) {
+                let problem = Problem::new(Code::File, span, format!("`{path}` is not a usable image: {cause}"));
+                self.problems.push(problem.help("save it again as PNG or JPEG"));
+            }
+            self.images.insert(path.clone(), Image(bytes));
+        }
+        Some(path)
+    }
+}

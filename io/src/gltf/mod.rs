@@ -1,0 +1,173 @@
+//! glTF 2.0, as JSON or GLB, to a [`Model`].
+//!
+//! The gltf crate parses the file. Its readers trust what they are given, so indices and bounds are checked here.
+
+mod accessors;
+mod clips;
+mod meshes;
+mod nodes;
+mod surfaces;
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use base64::Engine;
+use cuework_config::asset::Model;
+use cuework_config::model::Table;
+use cuework_config::{Name, ReadBeside};
+use gltf::json::root::Get;
+use gltf::json::validation::Checked;
+use gltf::json::{Index, Root};
+use serde_json::Value;
+
+const SUPPORTED: [&str; 5] = [
+    "KHR_lights_punctual",
+    "KHR_materials_emissive_strength",
+    "KHR_materials_unlit",
+    "KHR_mesh_quantization",
+    "KHR_texture_transform",
+];
+
+type Outcome<T> = Result<T, String>;
+
+/// A parsed file with its buffers.
+struct File {
+    root: Root,
+    buffers: Vec<Arc<[u8]>>,
+    /// How many more numbers its accessors may give. Few bytes can ask for any amount, by sparse or repeated accessors.
+    allowance: std::cell::Cell<usize>,
+}
+
+impl File {
+    /// The item that an index names, which messages call a `what`.
+    fn get<T>(&self, index: Index<T>, what: &str) -> Outcome<&T>
+    where
+        Root: Get<T>,
+    {
+        self.root.get(index).ok_or_else(|| format!("there is no {what} {}", index.value()))
+    }
+}
+
+pub(crate) fn decode(bytes: &[u8], read: &mut ReadBeside<'_>) -> Outcome<Model> {
+    let (json, mut binary) = split(bytes)?;
+    let root = parse(json.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&json))?;
+    let buffers = each(&root.buffers, "buffer", |buffer| {
+        let bytes = match &buffer.uri {
+            Some(uri) => fetch(uri, read)?,
+            None => binary.take().ok_or("it has no `uri`, and the file no binary chunk")?.into(),
+        };
+        let (has, needs) = (bytes.len() as u64, buffer.byte_length.0);
+        if has < needs { Err(format!("it is cut short, at {has} of {needs} bytes")) } else { Ok(bytes) }
+    })?;
+    let allowance = 4 * cuework_config::limits::MAX_MODEL_NUMBERS;
+    let (file, mut model) =
+        (File { root, buffers, allowance: allowance.into() }, Model { has_joints: true, ..Model::default() });
+    model.surfaces = file.surfaces(read)?;
+    model.meshes = each(&file.root.meshes, "mesh", |mesh| file.mesh(mesh))?;
+    model.skins = each(&file.root.skins, "skin", |skin| file.skin(skin))?;
+    file.nodes(&mut model)?;
+    let clips = each(&file.root.animations, "animation", |animation| file.clip(animation, &model))?;
+    model.clips = named(file.root.animations.iter().map(|animation| animation.name.as_deref()), clips);
+    Ok(model)
+}
+
+type Chunks<'a> = (Cow<'a, [u8]>, Option<Cow<'a, [u8]>>);
+
+/// The JSON, and a GLB's binary chunk.
+fn split(bytes: &[u8]) -> Outcome<Chunks<'_>> {
+    const HEADER_BYTES: usize = 12;
+    let Some(rest) = bytes.strip_prefix(b"glTF") else { return Ok((bytes.into(), None)) };
+    let length = rest.get(4..).and_then(<[u8]>::first_chunk).map(|&length| u32::from_le_bytes(length) as usize);
+    match length.filter(|&length| length >= HEADER_BYTES) {
+        Some(length) if length <= bytes.len() => {
+            gltf::Glb::from_slice(&bytes[..length]).map(|glb| (glb.json, glb.bin)).map_err(|error| error.to_string())
+        }
+        Some(length) => Err(format!("it is cut short, at {} of {length} bytes", bytes.len())),
+        None => Err("its header is cut short or damaged".to_owned()),
+    }
+}
+
+fn parse(json: &[u8]) -> Outcome<Root> {
+    if json.starts_with(b"version https://git-lfs") {
+        return Err("it is a Git LFS pointer; run `git lfs pull`".to_owned());
+    }
+    let mut value: Value =
+        serde_json::from_slice(json).map_err(|error| format!("its JSON is cut short or malformed: {error}"))?;
+    let version = value["asset"]["version"].as_str().ok_or("it has no `asset.version`, so it is not glTF")?;
+    if !version.starts_with("2.") {
+        return Err(format!("it is glTF {version}, and only 2.0 is read"));
+    }
+    let required = value["extensionsRequired"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    let unsupported: Vec<_> = required.filter(|extension| !SUPPORTED.contains(extension)).collect();
+    if !unsupported.is_empty() {
+        return Err(format!("it requires the extension {}, which is not supported", unsupported.join(" and ")));
+    }
+    // The format allows these two things, and the crate does not.
+    fn items<'a>(
+        value: &'a mut Value,
+        key: &str,
+    ) -> impl Iterator<Item = &'a mut serde_json::Map<String, Value>> + use<'a> {
+        value.get_mut(key).and_then(Value::as_array_mut).into_iter().flatten().filter_map(Value::as_object_mut)
+    }
+    items(&mut value, "scenes").for_each(|scene| _ = scene.entry("nodes").or_insert(Value::Array(Vec::new())));
+    for channels in
+        items(&mut value, "animations").filter_map(|animation| animation.get_mut("channels")?.as_array_mut())
+    {
+        channels.retain(|channel| !channel["target"]["node"].is_null());
+    }
+    serde_json::from_value(value).map_err(|error| format!("it is not valid glTF: {error}"))
+}
+
+/// The bytes that a URI holds or names.
+fn fetch(uri: &str, read: &mut ReadBeside<'_>) -> Outcome<Arc<[u8]>> {
+    use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+    let unescaped = |text| Cow::from(percent_encoding::percent_decode_str(text));
+    let Some(data) = uri.strip_prefix("data:") else {
+        // Some exporters write a file's name as it is, percent signs and all.
+        return read(&String::from_utf8_lossy(&unescaped(uri))).or_else(|error| read(uri).map_err(|_| error));
+    };
+    let lenient = GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent);
+    match data.split_once(',').ok_or("its data URI has no data")? {
+        (kind, text) if kind.ends_with(";base64") => {
+            let decoded = GeneralPurpose::new(&base64::alphabet::STANDARD, lenient).decode(unescaped(text));
+            decoded.map(Arc::from).map_err(|error| format!("its data URI is not base64: {error}"))
+        }
+        (_, text) => Ok(unescaped(text).into()),
+    }
+}
+
+/// Converts each item, and says which was at fault.
+fn each<'a, T, U>(items: &'a [T], what: &str, mut convert: impl FnMut(&'a T) -> Outcome<U>) -> Outcome<Vec<U>> {
+    items
+        .iter()
+        .enumerate()
+        .map(|(index, item)| convert(item).map_err(|flaw| format!("in {what} {index}, {flaw}")))
+        .collect()
+}
+
+fn valid<T: Copy>(checked: &Checked<T>, key: &str) -> Outcome<T> {
+    if let Checked::Valid(value) = checked {
+        Ok(*value)
+    } else {
+        Err(format!("`{key}` has a value that glTF does not define"))
+    }
+}
+
+/// Refuses numbers that are not finite or are beyond every limit.
+fn sane<N: AsRef<[f32]>>(numbers: N, key: &str) -> Outcome<N> {
+    let is_sane = numbers.as_ref().iter().all(|&number| f64::from(number.abs()) <= cuework_config::limits::MAX_NUMBER);
+    if is_sane { Ok(numbers) } else { Err(format!("{key} holds a number that is not finite, or lies beyond 1e9")) }
+}
+
+/// Each item by its name, or by its index if it has none or repeats an earlier one.
+fn named<'a, T>(names: impl Iterator<Item = Option<&'a str>>, items: Vec<T>) -> Table<T> {
+    let mut taken = rustc_hash::FxHashSet::default();
+    let own = names.map(|name| {
+        name.filter(|name| !name.trim().is_empty()).map(Name::new).filter(|name| taken.insert(name.clone()))
+    });
+    let own: Vec<_> = own.collect();
+    let by_index = |index: usize| {
+        (0..).map(|tail| Name::from(format!("{index}{}", "_".repeat(tail)))).find(|name| !taken.contains(name))
+    };
+    own.into_iter().enumerate().filter_map(|(index, name)| name.or_else(|| by_index(index))).zip(items).collect()
+}

@@ -1,0 +1,147 @@
+//! The tree of nodes, with their lights, cameras and extras.
+
+use cuework_config::asset::{Model, ModelNode};
+use cuework_config::limits::MAX_MODEL_NUMBERS;
+use cuework_config::model::{Camera, Light, LightKind};
+use cuework_config::{Color, Transform};
+use glam::{Mat4, Quat, Vec3, Vec4};
+use gltf::json::extensions::scene::khr_lights_punctual as lights;
+use gltf::json::{Index, Node};
+use serde_json::Value;
+
+use super::{File, Outcome, each, named, sane, valid};
+
+/// A quaternion of unit length. One of no length is no turn.
+pub(super) fn unit_quaternion(parts: [f32; 4]) -> Quat {
+    Quat::from_vec4(Vec4::from(parts).try_normalize().unwrap_or(Vec4::W))
+}
+
+fn rest(node: &Node) -> Outcome<Transform> {
+    let (scale, rotation, position) = match node.matrix {
+        Some(matrix) => Mat4::from_cols_array(&sane(matrix, "`matrix`")?).to_scale_rotation_translation(),
+        None => (
+            sane(node.scale.unwrap_or([1.0; 3]), "`scale`")?.into(),
+            Quat::from_array(sane(node.rotation.unwrap_or_default().0, "`rotation`")?),
+            sane(node.translation.unwrap_or_default(), "`translation`")?.into(),
+        ),
+    };
+    Ok(Transform {
+        position,
+        rotation: unit_quaternion(rotation.into()),
+        scale: Vec3::select(scale.is_finite_mask(), scale, Vec3::ONE),
+    })
+}
+
+/// The `cuework` extra as text. A tool that has only text properties may have written JSON or TOML into one.
+fn extra(node: &Node) -> Outcome<Option<String>> {
+    let extras: Value = node.extras.as_ref().and_then(|raw| raw.get().parse().ok()).unwrap_or_default();
+    match &extras["cuework"] {
+        Value::Null => Ok(None),
+        Value::String(text) => Ok(Some(text.clone())),
+        table @ Value::Object(_) => Ok(Some(format!("{table:#}"))),
+        _ => Err("the `cuework` extra is neither a table of node keys nor text".to_owned()),
+    }
+}
+
+impl File {
+    /// Adds the nodes to a model that has its meshes and skins.
+    pub fn nodes(&self, model: &mut Model) -> Outcome<()> {
+        let mut nodes = each(&self.root.nodes, "node", |node| self.node(node, model))?;
+        let children = |node: u32| self.root.nodes[node as usize].children.iter().flatten().map(|child| child.value());
+        for (parent, child) in
+            (0..nodes.len() as u32).flat_map(|parent| children(parent).map(move |child| (parent, child)))
+        {
+            let node = nodes
+                .get_mut(child)
+                .ok_or_else(|| format!("node {parent} has the child {child}, and there is no such node"))?;
+            if node.parent.replace(parent).is_some() {
+                return Err(format!("node {child} has two parents"));
+            }
+        }
+        let scene = self.root.scene.or((!self.root.scenes.is_empty()).then(|| Index::new(0)));
+        match scene.map(|scene| self.get(scene, "scene")).transpose()? {
+            Some(scene) => scene
+                .nodes
+                .iter()
+                .try_for_each(|&top| self.get(top, "node").map(|_| nodes[top.value()].is_shown = true))?,
+            None => nodes.iter_mut().for_each(|node| node.is_shown = true),
+        }
+        model.order = (0..nodes.len() as u32).filter(|&node| nodes[node as usize].parent.is_none()).collect();
+        let mut next = 0;
+        while let Some(&parent) = model.order.get(next) {
+            for child in children(parent) {
+                nodes[child].is_shown |= nodes[parent as usize].is_shown;
+                model.order.push(child as u32);
+            }
+            next += 1;
+        }
+        if model.order.len() < nodes.len() {
+            return Err("its nodes' children form a cycle".to_owned());
+        }
+        let drawn = nodes.iter().filter_map(|node| node.mesh).flat_map(|mesh| &model.meshes[mesh as usize]);
+        if drawn.map(|primitive| primitive.positions.len().max(primitive.triangles.len())).sum::<usize>()
+            > MAX_MODEL_NUMBERS
+        {
+            return Err(format!("it draws over {MAX_MODEL_NUMBERS} vertices or triangles"));
+        }
+        model.nodes = named(self.root.nodes.iter().map(|node| node.name.as_deref()), nodes);
+        Ok(())
+    }
+
+    fn node(&self, node: &Node, model: &mut Model) -> Outcome<ModelNode> {
+        let mesh = node.mesh.map(|mesh| self.get(mesh, "mesh")).transpose()?;
+        let primitives = node.mesh.map_or(&[][..], |mesh| &model.meshes[mesh.value()]);
+        if let Some(joints) = node.skin.map(|skin| self.get(skin, "skin")).transpose()?.map(|skin| skin.joints.len()) {
+            let mut named =
+                primitives.iter().flat_map(|primitive| &primitive.influences).flat_map(|(joints, _)| joints);
+            if let Some(joint) = named.find(|&&joint| usize::from(joint) >= joints) {
+                return Err(format!("the mesh names joint {joint}, and the skin has {joints}"));
+            }
+        }
+        let (first, count) =
+            (model.morphs.len(), primitives.iter().map(|primitive| primitive.targets.len()).max().unwrap_or(0));
+        let weights = node.weights.as_ref().or(mesh.and_then(|mesh| mesh.weights.as_ref()));
+        model.morphs.extend(sane(weights.map_or(&[][..], Vec::as_slice), "`weights`")?);
+        model.morphs.resize(first + count, 0.0);
+        let light = node.extensions.as_ref().and_then(|extensions| extensions.khr_lights_punctual.as_ref());
+        let camera = node.camera.map(|camera| self.get(camera, "camera")).transpose()?.map(|camera| {
+            let degrees = camera.perspective.as_ref().map(|perspective| perspective.yfov.to_degrees());
+            degrees.map_or_else(Camera::default, |fov| Camera { fov: fov.clamp(1.0, 179.0) })
+        });
+        Ok(ModelNode {
+            parent: None,
+            rest: rest(node)?,
+            mesh: node.mesh.map(|mesh| mesh.value() as u32),
+            skin: node.skin.map(|skin| skin.value() as u32),
+            morphs: first..first + count,
+            is_shown: false,
+            light: light.map(|light| self.light(light.light)).transpose()?,
+            camera,
+            extra: extra(node)?,
+        })
+    }
+
+    fn light(&self, index: Index<lights::Light>) -> Outcome<Light> {
+        let light = self.get(index, "light")?;
+        let ([r, g, b], [intensity]) =
+            (sane(light.color, "a light's `color`")?, sane([light.intensity], "a light's `intensity`")?);
+        let cone = light.spot.as_ref().map(|spot| {
+            let outer = spot.outer_cone_angle.to_degrees().clamp(0.1, 90.0);
+            [spot.inner_cone_angle.to_degrees().clamp(0.0, outer), outer]
+        });
+        let kind = match valid(&light.type_, "type")? {
+            lights::Type::Directional => LightKind::Directional,
+            lights::Type::Point => LightKind::Point,
+            lights::Type::Spot => LightKind::Spot,
+        };
+        let range = light.range.filter(|&range| range > 0.0 && range.is_finite());
+        Ok(Light {
+            kind,
+            intensity: intensity.max(0.0),
+            color: Some(Color([r, g, b, 1.0])),
+            temperature: None,
+            range,
+            cone,
+        })
+    }
+}

@@ -1,0 +1,91 @@
+//! Materials and their textures.
+
+use cuework_config::ReadBeside;
+use cuework_config::asset::{Alpha, Image, Surface, Texture, Wrap};
+use gltf::json::material::AlphaMode;
+use gltf::json::texture::{MagFilter, WrappingMode};
+use gltf::json::validation::Checked;
+use gltf::json::{self, Index};
+
+use super::{File, Outcome, each, fetch, sane, valid};
+
+/// Reads each image when a material first uses it, since an unused one may be of a kind that is not supported.
+struct Painter<'a, 'b> {
+    file: &'a File,
+    read: &'a mut ReadBeside<'b>,
+    images: Vec<Option<Image>>,
+}
+
+impl File {
+    pub fn surfaces(&self, read: &mut ReadBeside<'_>) -> Outcome<Vec<Surface>> {
+        let mut painter = Painter { file: self, read, images: vec![None; self.root.images.len()] };
+        each(&self.root.materials, "material", |material| painter.surface(material))
+    }
+}
+
+impl Painter<'_, '_> {
+    fn surface(&mut self, material: &json::Material) -> Outcome<Surface> {
+        let (pbr, extensions) = (&material.pbr_metallic_roughness, material.extensions.as_ref());
+        let strength =
+            extensions.and_then(|all| all.emissive_strength.as_ref()).map_or(1.0, |more| more.emissive_strength.0);
+        let mut map =
+            |info: &Option<json::texture::Info>| info.as_ref().map(|info| self.texture(info.index)).transpose();
+        let maps =
+            (map(&pbr.base_color_texture)?, map(&pbr.metallic_roughness_texture)?, map(&material.emissive_texture)?);
+        let mut scaled = |map: Option<(_, f32)>| {
+            map.map(|(index, scale)| self.texture(index).map(|texture| (texture, scale))).transpose()
+        };
+        Ok(Surface {
+            color: sane(pbr.base_color_factor.0, "`baseColorFactor`")?,
+            metallic: pbr.metallic_factor.0.clamp(0.0, 1.0),
+            roughness: pbr.roughness_factor.0.clamp(0.0, 1.0),
+            emissive: sane(material.emissive_factor.0.map(|part| part * strength), "`emissiveFactor`")?,
+            alpha: match valid(&material.alpha_mode, "alphaMode")? {
+                AlphaMode::Opaque => Alpha::Opaque,
+                AlphaMode::Mask => Alpha::Mask(material.alpha_cutoff.unwrap_or_default().0),
+                AlphaMode::Blend => Alpha::Blend,
+            },
+            is_double_sided: material.double_sided,
+            is_unlit: extensions.is_some_and(|all| all.unlit.is_some()),
+            color_map: maps.0,
+            finish_map: maps.1,
+            emissive_map: maps.2,
+            normal_map: scaled(material.normal_texture.as_ref().map(|map| (map.index, map.scale)))?,
+            occlusion_map: scaled(material.occlusion_texture.as_ref().map(|map| (map.index, map.strength.0)))?,
+        })
+    }
+
+    fn texture(&mut self, index: Index<json::Texture>) -> Outcome<Texture> {
+        let texture = self.file.get(index, "texture")?;
+        let sampler = texture.sampler.map(|sampler| self.file.get(sampler, "sampler")).transpose()?;
+        let wrap = |mode: &Checked<WrappingMode>| match mode {
+            Checked::Valid(WrappingMode::ClampToEdge) => Wrap::Clamp,
+            Checked::Valid(WrappingMode::MirroredRepeat) => Wrap::Mirror,
+            _ => Wrap::Repeat,
+        };
+        Ok(Texture {
+            image: self.image(texture.source)?,
+            wrap: sampler.map(|sampler| [wrap(&sampler.wrap_s), wrap(&sampler.wrap_t)]).unwrap_or_default(),
+            is_pixelated: sampler.is_some_and(|sampler| sampler.mag_filter == Some(Checked::Valid(MagFilter::Nearest))),
+        })
+    }
+
+    fn image(&mut self, index: Index<json::Image>) -> Outcome<Image> {
+        let source = self.file.get(index, "image")?;
+        if let Some(known) = &self.images[index.value()] {
+            return Ok(known.clone());
+        }
+        let bytes = match (&source.uri, source.buffer_view) {
+            (Some(uri), _) => fetch(uri, self.read)?,
+            (None, Some(view)) => self.file.view(view)?.into(),
+            (None, None) => return Err(format!("image {} has neither a `uri` nor a `bufferView`", index.value())),
+        };
+        let name = source
+            .uri
+            .as_ref()
+            .filter(|uri| !uri.starts_with("data:"))
+            .map_or_else(|| index.value().to_string(), |uri| format!("`{uri}`"));
+        crate::picture::check(&bytes).map_err(|flaw| format!("image {name} is not usable: {flaw}"))?;
+        Ok(self.images[index.value()].insert(Image(bytes)).clone())
+    }
+}

@@ -1,0 +1,164 @@
+//! What animation can be told.
+
+use cuework_actors::runtime::{NodeRef, Resident, Stage};
+use cuework_config::command::{PlayClip, PlayMontage, Signal};
+use cuework_config::limits::{MAX_PARAMS, MAX_SECONDS};
+use cuework_config::model::{DriverMode, StateAnimation, Table};
+use cuework_config::{Command, Destination, Name, Playing, PoseSource, Scene, Seconds, Time, Transform, suggest};
+use glam::Vec3;
+
+use super::Animation;
+use super::puppet::Puppet;
+use super::state::{Fade, Montage, Player, Target};
+
+type Outcome = Result<(), String>;
+
+/// The position of `name` in `table`, or a message that begins with `lacks`.
+fn find<T>(table: &Table<T>, name: &Name, lacks: impl std::fmt::Display) -> Result<u32, String> {
+    let missing =
+        || format!("{lacks} `{name}`; {}", suggest(name.as_str(), table.keys().map(Name::as_str), "check the name"));
+    table.get_index_of(name).map(|index| index as u32).ok_or_else(missing)
+}
+
+impl Animation {
+    pub fn takes(command: &Command) -> bool {
+        use Command::{LookAt, PlayClip, PlayLayer, PlayMontage, SetLayerWeight, SetParam, Signal};
+        matches!(
+            command,
+            SetParam(_) | PlayClip(_) | PlayMontage(_) | SetLayerWeight(_) | PlayLayer(_) | LookAt(_) | Signal(_)
+        )
+    }
+
+    pub fn command(&mut self, command: &Command, stage: &Stage) -> Outcome {
+        let (owner, scene) = (stage.require(command.object().ok_or("this command names no object")?)?, stage.scene());
+        let node = match command {
+            Command::PlayClip(PlayClip { node: Some(name), .. })
+            | Command::PlayMontage(PlayMontage { node: Some(name), .. }) => Some(cuework_config::NodeIndex(find(
+                &owner.template.nodes,
+                name,
+                format_args!("`{}` has no node", owner.name()),
+            )?)),
+            _ => owner.template.main_rig(),
+        };
+        let puppet = node.and_then(|node| self.cast.wake(owner.id.node(node)));
+        let puppet = puppet.ok_or_else(|| {
+            format!("`{}` has nothing to animate there; give it a glTF `mesh` with clips", owner.name())
+        })?;
+        let def = puppet.def(scene);
+        let layer =
+            |name| find(&def.layers, name, format_args!("`{}` has no layer", owner.name())).map(|layer| layer as usize);
+        let state = &mut puppet.state;
+        match command {
+            Command::SetParam(set) if def.binds.contains_key(&set.name) => {
+                return Err(format!(
+                    "`{}` follows the object's motion; take it out of `animator.bind` to set it",
+                    set.name
+                ));
+            }
+            Command::SetParam(set)
+                if state.params.len() >= MAX_PARAMS && state.params.iter().all(|(name, _)| *name != set.name) =>
+            {
+                return Err(format!("`{}` already has {MAX_PARAMS} parameters; set one of those", owner.name()));
+            }
+            Command::SetParam(set) => state.set_param(&set.name, set.value),
+            Command::PlayClip(play) => puppet.play_clip(play, owner, scene)?,
+            Command::PlayMontage(play) => {
+                puppet.play_montage(&play.montage, play.section.as_ref(), (None, 1.0), owner, scene)?
+            }
+            Command::SetLayerWeight(set) => state.layers[layer(&set.layer)?].1 = set.weight.clamp(0.0, 1.0) as f32,
+            Command::PlayLayer(play) => {
+                state.layers[layer(&play.layer)?].0 = Player::new(def.layers[layer(&play.layer)?].playing)
+            }
+            Command::LookAt(look) => {
+                def.gaze
+                    .as_ref()
+                    .ok_or_else(|| format!("`{}` cannot look; give it `ik.look_at.chain`", owner.name()))?;
+                if let Some(Destination::Object(name)) = &look.target {
+                    stage.require(name)?;
+                }
+                state.target = Target::of(look.target.as_ref());
+            }
+            Command::Signal(signal) => puppet.signal(signal, owner, scene)?,
+            _ => return Err("this is not a command for an animator".to_owned()),
+        }
+        Ok(())
+    }
+
+    /// Plays a state's `animation` on a target. One that has no such clip is left alone.
+    pub(super) fn animate(&mut self, node: NodeRef, animation: &StateAnimation, stage: &Stage) -> Option<()> {
+        let (owner, scene) = (stage.get(node.object)?, stage.scene());
+        let puppet =
+            self.cast.wake(owner.template.node(node.node).handle_of.map_or(node, |(rig, _)| owner.id.node(rig)))?;
+        let (fade, speed) =
+            (scene.rate.time(animation.blend_in.unwrap_or(Seconds(0.1))), animation.play_rate.unwrap_or(1.0));
+        let Some(clip) = puppet.rig.model.clips.get_index_of(&animation.clip) else {
+            return puppet.play_montage(&animation.clip, None, (Some(fade), speed.abs()), owner, scene).ok();
+        };
+        puppet.state.play(Playing { source: PoseSource::Clip(clip as u32), looping: animation.looping, speed }, fade);
+        Some(())
+    }
+}
+
+impl Puppet {
+    fn clip(&self, name: &Name, owner: Resident<'_>) -> Result<u32, String> {
+        let file = owner.template.node(self.node.node).mesh.as_ref().map_or("", |drawn| &drawn.path);
+        find(&self.rig.model.clips, name, format_args!("`{file}` has no clip"))
+    }
+
+    fn play_clip(&mut self, play: &PlayClip, owner: Resident<'_>, scene: &Scene) -> Outcome {
+        let (source, fade) = (PoseSource::Clip(self.clip(&play.clip, owner)?), play.fade.unwrap_or(0.0));
+        if !(0.0..=MAX_SECONDS).contains(&fade) {
+            return Err(format!("`fade` cannot be {fade}; give seconds from 0 to {MAX_SECONDS}"));
+        }
+        let speed = play.speed.map(|speed| speed as f32).or(self.def(scene).speed).unwrap_or(1.0);
+        self.state
+            .play(Playing { source, looping: play.looping.unwrap_or(true), speed }, scene.rate.time(Seconds(fade)));
+        Ok(())
+    }
+
+    /// `fade` replaces the montage's own `blend_in`.
+    fn play_montage(
+        &mut self,
+        name: &Name,
+        section: Option<&Name>,
+        (fade, speed): (Option<Time>, f32),
+        owner: Resident<'_>,
+        scene: &Scene,
+    ) -> Outcome {
+        let index = find(&scene.montages, name, "there is no montage")?;
+        let def = &scene.montages[index as usize];
+        let clip = self.clip(&def.clip, owner)?;
+        let section = section
+            .map_or(Ok(def.first), |section| find(&def.sections, section, format_args!("`{name}` has no section")))?;
+        // Jumping to another section of the one that plays keeps its weight.
+        let running = self.state.montage.filter(|running| running.index == index && running.exit.is_none());
+        let entry = running.map_or(Fade::over(fade.unwrap_or(def.blends[0])), |running| running.entry);
+        let time = def.sections[section as usize].0.min(self.rig.length(clip));
+        self.state.montage = Some(Montage { index, clip, section, time, speed, entry, exit: None });
+        Ok(())
+    }
+
+    fn signal(&mut self, signal: &Signal, owner: Resident<'_>, scene: &Scene) -> Outcome {
+        let (def, magnitude) = (self.def(scene), signal.magnitude.unwrap_or(1.0));
+        if magnitude <= 0.0 {
+            return Err(format!("`magnitude` cannot be {magnitude}; give a number above 0"));
+        }
+        if def.bulges.is_empty() {
+            return Err(format!("nothing on `{}` takes signals; give it `bulges` with `responses`", owner.name()));
+        }
+        let space = Transform { position: Vec3::ZERO, ..owner.world(self.node.node) };
+        let direction = space.local_point(signal.direction.unwrap_or_default().into()).normalize_or_zero();
+        for (def, bulge) in def
+            .bulges
+            .values()
+            .zip(&mut self.state.bulges)
+            .filter(|(def, _)| def.is_active && def.driver != DriverMode::MotionOnly)
+        {
+            def.responses
+                .get(&signal.name)
+                .into_iter()
+                .for_each(|response| bulge.hear(response, magnitude as f32, direction));
+        }
+        Ok(())
+    }
+}

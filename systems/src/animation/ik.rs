@@ -1,0 +1,184 @@
+//! Foot placement and look-at. Sensing the world changes the state, and bending the pose follows from that.
+
+use cuework_actors::runtime::{Resident, Stage};
+use cuework_config::asset::Model;
+use cuework_config::{AnimatorDef, FeetDef, GazeDef, NodeIndex, Transform};
+use glam::{Quat, Vec2, Vec3};
+
+use super::pose::Pose;
+use super::puppet::Puppet;
+use super::state::{Footing, Target};
+use crate::heading::{facing, wrap, yaw_of};
+use crate::physics::Physics;
+
+/// Metres above and below a foot between which the ground is looked for.
+const RAY: [f32; 2] = [0.5, 0.6];
+/// A knee this close to the line from hip to foot, as a share of the thigh, does not say which way it bends.
+const STRAIGHT: f32 = 1e-3;
+
+/// A turn of the space around `space`, as the same turn inside it.
+pub(super) fn within(space: &Transform, turn: Quat) -> Quat {
+    let (inside, sign) = (space.rotation.conjugate() * turn * space.rotation, space.scale.signum());
+    // A mirror reverses it.
+    Quat::from_vec4((inside.xyz() * sign * sign.element_product()).extend(inside.w))
+}
+
+/// The shortest turn from one direction to another, or none if either has no length.
+fn arc(from: Vec3, to: Vec3) -> Quat {
+    from.try_normalize().zip(to.try_normalize()).map_or(Quat::IDENTITY, |(from, to)| Quat::from_rotation_arc(from, to))
+}
+
+/// A pose that is being bent, in the model's space.
+struct Limbs<'a> {
+    pose: &'a mut Pose,
+    model: &'a Model,
+}
+
+impl Limbs<'_> {
+    fn global(&self, joint: u32) -> Transform {
+        self.pose.global(Some(joint), self.model)
+    }
+
+    fn above(&self, joint: u32) -> Transform {
+        self.pose.global(self.model.nodes[joint as usize].parent, self.model)
+    }
+
+    fn turn(&mut self, joint: u32, turn: Quat) {
+        let local = self.pose.get(joint);
+        self.pose.set(
+            joint,
+            &Transform { rotation: (within(&self.above(joint), turn) * local.rotation).normalize(), ..local },
+        );
+    }
+
+    fn shift(&mut self, joint: u32, offset: Vec3) {
+        let (local, above) = (self.pose.get(joint), self.above(joint));
+        self.pose.set(joint, &Transform { position: above.local_point(above.point(local.position) + offset), ..local });
+    }
+
+    /// Turns hip and knee so that the foot is at `target`, or as near as it can get, and keeps the foot's orientation.
+    fn reach(&mut self, leg @ [hip, knee, foot]: [u32; 3], target: Vec3, rest: &Pose) {
+        let ([top, middle, end], orientation) =
+            (leg.map(|joint| self.global(joint).position), self.global(foot).rotation);
+        let (thigh, shin) = (top.distance(middle), middle.distance(end));
+        let Some(line) = (end - top).try_normalize().or((middle - top).try_normalize()).filter(|_| thigh > 0.0) else {
+            return;
+        };
+        let bent =
+            |way: Vec3| Some(way.reject_from_normalized(line)).filter(|side| side.length() > STRAIGHT * way.length());
+        let at_rest = || {
+            let [top, middle, end] = leg.map(|joint| rest.global(Some(joint), self.model).position);
+            Some((middle - top).reject_from(end - top)).filter(|side| side.length() > STRAIGHT * thigh).and_then(bent)
+        };
+        let side = bent(middle - top).or_else(at_rest).or_else(|| bent(Vec3::Z)).unwrap_or(Vec3::X).normalize();
+
+        let distance = top.distance(target).clamp((thigh - shin).abs(), thigh + shin);
+        let way = if top.distance(target) > STRAIGHT * thigh { (target - top).normalize() } else { line };
+        let along = ((thigh * thigh - shin * shin + distance * distance) / (2.0 * distance).max(STRAIGHT * thigh))
+            .clamp(-thigh, thigh);
+        let swing = arc(line, way);
+        let to_knee = way * along + swing * side * (thigh * thigh - along * along).sqrt();
+        self.turn(hip, arc(swing * (middle - top), to_knee) * swing);
+        let [middle, end] = [knee, foot].map(|joint| self.global(joint).position);
+        self.turn(knee, arc(end - middle, top + way * distance - middle));
+        self.turn(foot, orientation * self.global(foot).rotation.conjugate());
+    }
+}
+
+/// The turn that a share of a yaw and a pitch makes of `forward`.
+fn glance(forward: Vec3, angles: Vec2) -> Quat {
+    Quat::from_rotation_y(angles.x) * Quat::from_axis_angle(forward.cross(Vec3::Y).normalize(), angles.y)
+}
+
+impl Puppet {
+    /// Senses the ground and the target, and bends the pose to them. `snaps` skips the smoothing.
+    pub fn adapt(
+        &mut self,
+        def: &AnimatorDef,
+        owner: Resident<'_>,
+        stage: &Stage,
+        physics: Option<&Physics>,
+        snaps: bool,
+    ) {
+        let space = owner.world(self.node.node);
+        self.sense_ground(&def.feet, owner, physics, snaps);
+        self.place_feet(&def.feet, owner);
+        if let Some(gaze) = &def.gaze {
+            let target = match &self.state.target {
+                Some(Target::Point(point)) => Some(*point),
+                Some(Target::Object(name)) => stage.named(name).map(|other| other.world(NodeIndex::ROOT).position),
+                None => None,
+            };
+            let wanted = target.map_or(Vec2::ZERO, |target| self.angles_to(gaze, space.local_point(target)));
+            self.state.gaze =
+                Some(self.state.gaze.filter(|_| !snaps).map_or(wanted, |old| old + (wanted - old) * gaze.easing));
+        }
+        self.look(def);
+    }
+
+    /// Bends the pose as the last [`Puppet::adapt`] did.
+    pub fn bend(&mut self, def: &AnimatorDef, owner: Resident<'_>) {
+        self.place_feet(&def.feet, owner);
+        self.look(def);
+    }
+
+    fn sense_ground(&mut self, def: &FeetDef, owner: Resident<'_>, physics: Option<&Physics>, snaps: bool) {
+        let (space, root) = (owner.world(self.node.node), owner.world(NodeIndex::ROOT));
+        let easing = if snaps || self.state.feet.is_empty() { 1.0 } else { def.easing };
+        self.state.feet.resize(def.legs.len(), Footing::default());
+        for (&[_, _, foot], footing) in def.legs.iter().zip(&mut self.state.feet) {
+            let origin = space.point(self.matrices[foot as usize].w_axis.truncate()) + Vec3::Y * RAY[0];
+            let ground = physics.and_then(|physics| physics.ground(origin, RAY[0] + RAY[1], owner.id));
+            let (offset, tilt) = ground.map_or((0.0, Vec2::ZERO), |(height, normal)| {
+                let normal = Quat::from_rotation_y(-facing(root.rotation)) * normal;
+                let tilt = Vec2::new(libm::asinf(normal.z.clamp(-1.0, 1.0)), libm::atan2f(-normal.x, normal.y));
+                (height - root.position.y, tilt.clamp(-def.limits, def.limits))
+            });
+            footing.offset += (offset - footing.offset) * easing;
+            footing.tilt += (tilt - footing.tilt) * easing;
+        }
+    }
+
+    fn place_feet(&mut self, def: &FeetDef, owner: Resident<'_>) {
+        let (space, heading) =
+            (owner.world(self.node.node), Quat::from_rotation_y(facing(owner.world(NodeIndex::ROOT).rotation)));
+        let up = Transform { position: Vec3::ZERO, ..space }.local_point(Vec3::Y);
+        let mut limbs = Limbs { pose: &mut self.pose, model: &self.rig.model };
+        let drop = self.state.feet.iter().map(|footing| footing.offset).fold(0.0, f32::min);
+        def.pelvis.filter(|_| drop < 0.0).into_iter().for_each(|pelvis| limbs.shift(pelvis, up * drop));
+        for (&leg, footing) in def.legs.iter().zip(&self.state.feet) {
+            if footing.offset != 0.0 || drop < 0.0 {
+                limbs.reach(
+                    leg,
+                    self.matrices[leg[2] as usize].w_axis.truncate() + up * footing.offset,
+                    &self.rig.rest,
+                );
+            }
+            let tilt = Quat::from_rotation_z(footing.tilt.y) * Quat::from_rotation_x(footing.tilt.x);
+            limbs.turn(leg[2], within(&space, heading * tilt * heading.conjugate()));
+        }
+    }
+
+    /// The clamped yaw and pitch from the chain's last joint to a point of the model's space.
+    fn angles_to(&self, def: &GazeDef, point: Vec3) -> Vec2 {
+        let eye = self.pose.global(def.chain.last().map(|&(joint, _)| joint), &self.rig.model).position;
+        let Some(way) = (point - eye).try_normalize() else { return Vec2::ZERO };
+        let pitch = |way: Vec3| libm::atan2f(way.y, way.with_y(0.0).length());
+        let yaw = if way.with_y(0.0) == Vec3::ZERO { 0.0 } else { wrap(yaw_of(way) - yaw_of(def.forward)) };
+        Vec2::new(yaw, pitch(way) - pitch(def.forward)).clamp(-def.limits, def.limits)
+    }
+
+    /// Turns the look-at chain, and brings the matrices up to date with all that was bent.
+    fn look(&mut self, def: &AnimatorDef) {
+        let (mut limbs, mut made) = (Limbs { pose: &mut self.pose, model: &self.rig.model }, Quat::IDENTITY);
+        if let Some((gaze, angles)) = def.gaze.as_ref().zip(self.state.gaze) {
+            for &(joint, share) in &gaze.chain {
+                let total = glance(gaze.forward, angles * share);
+                limbs.turn(joint, total * std::mem::replace(&mut made, total).conjugate());
+            }
+        }
+        if !self.state.feet.is_empty() || self.state.gaze.is_some() {
+            self.pose.compose(&self.rig.links, &mut self.matrices);
+        }
+    }
+}

@@ -1,0 +1,243 @@
+//! Animation by name. What is still as the scene declares it follows a patch.
+
+use cuework_actors::runtime::Stage;
+use cuework_config::asset::Model;
+use cuework_config::{AnimatorDef, Name, Playing, PoseSource, Rate, Scene, Seconds};
+use glam::Vec2;
+use serde::{Deserialize, Serialize};
+
+use super::bulge::Bulge;
+use super::puppet::def_of;
+use super::state::{self, Fade, Footing, Performance, Player, Target, Travel};
+use super::{Animation, State};
+use crate::Level;
+use crate::state::{Names, NodeName, find_node};
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Portable {
+    models: Vec<Saved>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Saved {
+    node: NodeName,
+    players: Vec<SavedPlayer>,
+    machine_state: Option<String>,
+    params: Vec<(String, f64)>,
+    montage: Option<SavedMontage>,
+    /// Each with its phase, and its weight if that was set.
+    layers: Vec<(String, f64, Option<f32>)>,
+    travel: Option<Travel>,
+    feet: Vec<Footing>,
+    /// Present if a command has given look-at a target, or taken it away.
+    target: Option<SavedTarget>,
+    gaze: Option<Vec2>,
+    bulges: Vec<(String, Bulge)>,
+}
+
+/// With neither a `state` nor a `clip`, it is what the scene has the animator play at first.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct SavedPlayer {
+    state: Option<String>,
+    /// With whether it loops, and its speed.
+    clip: Option<(String, bool, f32)>,
+    phase: f64,
+    /// Seconds so far, and in all.
+    fade: [f64; 2],
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct SavedMontage {
+    name: String,
+    section: String,
+    time: f64,
+    speed: f32,
+    entry: [f64; 2],
+    exit: Option<[f64; 2]>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct SavedTarget {
+    point: Option<[f32; 3]>,
+    object: Option<String>,
+}
+
+/// What a performance's indices mean.
+#[derive(Clone, Copy)]
+struct Key<'a> {
+    def: &'a AnimatorDef,
+    model: &'a Model,
+    scene: &'a Scene,
+}
+
+fn seconds(fade: Fade, rate: Rate) -> [f64; 2] {
+    [fade.elapsed, fade.length].map(|time| rate.seconds(time))
+}
+
+fn fade(seconds: [f64; 2], rate: Rate) -> Fade {
+    // Whole steps, since that is what it was counted in.
+    let elapsed = cuework_config::Time::of_ticks((seconds[0].clamp(0.0, 1e6) * f64::from(rate.0)).round() as u64);
+    Fade { elapsed, length: rate.time(Seconds(seconds[1])) }
+}
+
+impl Key<'_> {
+    fn write(self, node: NodeName, state: &Performance) -> Saved {
+        let (Self { def, model, scene }, fresh) = (self, Performance::new(self.def));
+        let player = |&(Player { playing, phase }, fade): &(Player, Fade)| {
+            let current = def.states.get_index(state.machine as usize);
+            let named = current
+                .into_iter()
+                .chain(&def.states)
+                .find(|(_, known)| **known == playing)
+                .map(|(name, _)| name.to_string());
+            let clip = match playing.source {
+                PoseSource::Clip(clip) if named.is_none() && def.start != Some(playing) => {
+                    Some((model.clips.keys()[clip as usize].to_string(), playing.looping, playing.speed))
+                }
+                _ => None,
+            };
+            SavedPlayer { state: named, clip, phase, fade: seconds(fade, scene.rate) }
+        };
+        let montage = state.montage.and_then(|state::Montage { index, section, time, speed, entry, exit, .. }| {
+            let (name, montage) = scene.montages.get_index(index as usize)?;
+            let (name, section) = (name.to_string(), montage.sections.keys()[section as usize].to_string());
+            Some(SavedMontage {
+                name,
+                section,
+                time,
+                speed,
+                entry: seconds(entry, scene.rate),
+                exit: exit.map(|exit| seconds(exit, scene.rate)),
+            })
+        });
+        let layers = def.layers.iter().zip(&state.layers);
+        let params = state.params.iter().filter(|(name, value)| def.params.get(name) != Some(value));
+        Saved {
+            node,
+            players: state.players.iter().map(player).collect(),
+            machine_state: def.states.get_index(state.machine as usize).map(|(name, _)| name.to_string()),
+            params: params.map(|(name, value)| (name.to_string(), *value)).collect(),
+            montage,
+            layers: layers
+                .map(|((name, def), (player, weight))| {
+                    (name.to_string(), player.phase, Some(*weight).filter(|&now| now != def.weight))
+                })
+                .collect(),
+            travel: state.travel,
+            feet: state.feet.clone(),
+            target: (state.target != fresh.target).then(|| match &state.target {
+                Some(Target::Point(point)) => SavedTarget { point: Some((*point).into()), object: None },
+                Some(Target::Object(name)) => SavedTarget { point: None, object: Some(name.to_string()) },
+                None => SavedTarget::default(),
+            }),
+            gaze: state.gaze,
+            bulges: def.bulges.keys().map(Name::to_string).zip(state.bulges.iter().cloned()).collect(),
+        }
+    }
+
+    /// Lays over a fresh performance whatever of `saved` still has a place, and lists the rest.
+    fn read(self, saved: &Saved, state: &mut Performance) -> Vec<String> {
+        let (Self { def, model, scene }, mut dropped) = (self, Vec::new());
+        let mut found = |what: &str, name: &str, index: Option<usize>| {
+            dropped.extend(index.is_none().then(|| format!("{what} {name}")));
+            index
+        };
+        let players = saved.players.iter().filter_map(|saved| {
+            let playing = match (&saved.state, &saved.clip) {
+                (Some(name), _) => {
+                    def.states[found("animator state", name, def.states.get_index_of(&Name::new(name)))?]
+                }
+                (_, Some((name, looping, speed))) => {
+                    let clip = found("clip", name, model.clips.get_index_of(&Name::new(name)))?;
+                    Playing { source: PoseSource::Clip(clip as u32), looping: *looping, speed: *speed }
+                }
+                (None, None) => state.lead().playing,
+            };
+            Some((Player { playing, phase: saved.phase.clamp(0.0, 1.0) }, fade(saved.fade, scene.rate)))
+        });
+        if let Some(players) = Some(players.collect::<Vec<_>>()).filter(|players| !players.is_empty()) {
+            state.players = players;
+        }
+        state.machine =
+            saved.machine_state.as_ref().and_then(|name| def.states.get_index_of(&Name::new(name))).unwrap_or(0) as u32;
+        saved.params.iter().for_each(|(name, value)| state.set_param(&Name::new(name), *value));
+        if let Some(saved) = &saved.montage {
+            state.montage = self.montage(saved);
+            found("montage", &saved.name, state.montage.map(|montage| montage.index as usize));
+        }
+        for (name, phase, weight) in &saved.layers {
+            if let Some(index) = found("layer", name, def.layers.get_index_of(&Name::new(name))) {
+                (state.layers[index].0.phase, state.layers[index].1) =
+                    (phase.clamp(0.0, 1.0), weight.unwrap_or(state.layers[index].1));
+            }
+        }
+        for (name, bulge) in &saved.bulges {
+            found("bulge", name, def.bulges.get_index_of(&Name::new(name)))
+                .into_iter()
+                .for_each(|index| state.bulges[index] = bulge.clone());
+        }
+        if let Some(SavedTarget { point, object }) = &saved.target {
+            state.target = point
+                .map(|point| Target::Point(point.into()))
+                .or(object.as_ref().map(|name| Target::Object(Name::new(name))));
+        }
+        if saved.feet.len() == def.feet.legs.len() {
+            state.feet.clone_from(&saved.feet);
+        }
+        (state.travel, state.gaze) = (saved.travel, saved.gaze.filter(|_| def.gaze.is_some()));
+        dropped
+    }
+
+    fn montage(self, saved: &SavedMontage) -> Option<state::Montage> {
+        let (index, _, def) = self.scene.montages.get_full(&Name::new(&saved.name))?;
+        let (clip, section) =
+            (self.model.clips.get_index_of(&def.clip)?, def.sections.get_index_of(&Name::new(&saved.section))?);
+        let (entry, exit) = (fade(saved.entry, self.scene.rate), saved.exit.map(|exit| fade(exit, self.scene.rate)));
+        Some(state::Montage {
+            index: index as u32,
+            clip: clip as u32,
+            section: section as u32,
+            time: saved.time,
+            speed: saved.speed,
+            entry,
+            exit,
+        })
+    }
+}
+
+impl Portable {
+    pub fn new(state: &State, names: Names<'_>) -> Self {
+        let models = state.iter().filter_map(|(node, performance)| {
+            let (scene, template) = (names.scene, names.template(node.object)?);
+            let model = &scene.template(template).node(node.node).skeleton()?.model;
+            Some(Key { def: def_of(scene, template, node.node), model, scene }.write(names.node(*node)?, performance))
+        });
+        Self { models: models.collect() }
+    }
+
+    /// Animation for the objects on `stage`, given whatever of this still has a place. `dropped` is told of the rest.
+    pub fn open(&self, level: &Level, stage: &Stage, mut dropped: impl FnMut(&str, String)) -> Animation {
+        let has_rigs = level.templates.iter().any(|template| !template.rigs.is_empty());
+        let residents = has_rigs.then(|| stage.residents()).into_iter().flatten();
+        let mut state: State = residents.flat_map(|owner| Animation::fresh(owner, level)).collect();
+        for saved in &self.models {
+            let mut read = || {
+                let node = find_node(stage, &saved.node)?;
+                let (owner, index) =
+                    (stage.get(node.object)?, state.binary_search_by_key(&node, |&(node, _)| node).ok()?);
+                let model = &owner.template.node(node.node).skeleton()?.model;
+                Some(
+                    Key { def: def_of(level, owner.template_id(), node.node), model, scene: level }
+                        .read(saved, &mut state[index].1),
+                )
+            };
+            read().into_iter().flatten().for_each(|what| dropped(&saved.node[0], what));
+        }
+        Animation::new(level, stage, state)
+    }
+}

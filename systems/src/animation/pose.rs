@@ -1,0 +1,170 @@
+//! Local poses, four joints to a register. Only exactly rounded operations are used, so every machine gives the same bits.
+
+use std::array::from_fn;
+use std::ops::Range;
+
+use cuework_config::Transform;
+use cuework_config::asset::Model;
+use glam::{Mat4, Quat, Vec3};
+use wide::f32x4;
+
+/// The transforms of four joints, a component to a register.
+pub(super) type Block = [f32x4; 10];
+pub(super) const POSITION: Range<usize> = 0..3;
+pub(super) const ROTATION: Range<usize> = 3..7;
+pub(super) const SCALE: Range<usize> = 7..10;
+
+/// Every joint of a model in its parent's space, and its morph weights.
+#[derive(Clone, Default)]
+pub(super) struct Pose {
+    pub blocks: Vec<Block>,
+    pub morphs: Vec<f32>,
+}
+
+#[inline(always)]
+fn dot(a: &[f32x4], b: &[f32x4]) -> f32x4 {
+    a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3]
+}
+
+/// Makes four quaternions of unit length. One of no length becomes no turn.
+#[inline(always)]
+pub(super) fn normalize(rotation: &mut [f32x4]) {
+    let square = dot(rotation, rotation);
+    let (is_sound, scale) = (square.simd_gt(f32x4::splat(1e-20)), f32x4::ONE / square.sqrt());
+    for (part, otherwise) in rotation.iter_mut().zip([0.0, 0.0, 0.0, 1.0]) {
+        *part = is_sound.select(*part * scale, f32x4::splat(otherwise));
+    }
+}
+
+/// Adds `weight` of `other` to `sum`, with each rotation on the side that is nearer.
+#[inline(always)]
+fn accumulate(sum: &mut Block, other: &Block, weight: f32x4) {
+    let signed = dot(&sum[ROTATION], &other[ROTATION]).simd_lt(f32x4::ZERO).select(-weight, weight);
+    for (index, part) in sum.iter_mut().enumerate() {
+        *part += other[index] * if ROTATION.contains(&index) { signed } else { weight };
+    }
+}
+
+pub(super) fn lane(block: &Block, joint: u32) -> Transform {
+    let parts = block.map(|part| part.as_array()[joint as usize % 4]);
+    let [position, scale] = [POSITION, SCALE].map(|range| Vec3::from_slice(&parts[range]));
+    Transform { position, rotation: Quat::from_slice(&parts[ROTATION]), scale }
+}
+
+impl Pose {
+    pub fn at_rest(model: &Model) -> Self {
+        let mut pose =
+            Self { blocks: vec![Block::default(); model.nodes.len().div_ceil(4)], morphs: model.morphs.clone() };
+        let rests = model.nodes.values().map(|node| &node.rest).chain(std::iter::repeat(&Transform::IDENTITY));
+        (0..4 * pose.blocks.len() as u32).zip(rests).for_each(|(joint, rest)| pose.set(joint, rest));
+        pose
+    }
+
+    /// Becomes `other`, keeping its buffers.
+    pub fn copy(&mut self, other: &Self) {
+        self.blocks.clone_from(&other.blocks);
+        self.morphs.clone_from(&other.morphs);
+    }
+
+    pub fn get(&self, joint: u32) -> Transform {
+        lane(&self.blocks[joint as usize / 4], joint)
+    }
+
+    pub fn set(&mut self, joint: u32, local: &Transform) {
+        let parts =
+            local.position.to_array().into_iter().chain(local.rotation.to_array()).chain(local.scale.to_array());
+        self.blocks[joint as usize / 4]
+            .iter_mut()
+            .zip(parts)
+            .for_each(|(lanes, part)| lanes.as_mut_array()[joint as usize % 4] = part);
+    }
+
+    /// Begins a weighted sum with `weight` of itself.
+    pub fn weigh(&mut self, weight: f32) {
+        self.blocks.as_flattened_mut().iter_mut().for_each(|part| *part *= f32x4::splat(weight));
+        self.morphs.iter_mut().for_each(|morph| *morph *= weight);
+    }
+
+    pub fn add(&mut self, other: &Self, weight: f32) {
+        self.blocks.iter_mut().zip(&other.blocks).for_each(|(sum, other)| accumulate(sum, other, f32x4::splat(weight)));
+        self.morphs.iter_mut().zip(&other.morphs).for_each(|(sum, other)| *sum += other * weight);
+    }
+
+    /// Ends a weighted sum.
+    pub fn normalize(&mut self) {
+        self.blocks.iter_mut().for_each(|block| normalize(&mut block[ROTATION]));
+    }
+
+    /// Moves each joint towards `other` by `weight` times its entry in `mask`.
+    pub fn overlay(&mut self, other: &Self, weight: f32, mask: &[f32], model: &Model) {
+        for ((block, other), mask) in self.blocks.iter_mut().zip(&other.blocks).zip(mask.chunks(4)) {
+            let share = f32x4::from_array(from_fn(|lane| mask.get(lane).map_or(0.0, |mask| mask * weight)));
+            let mut sum = block.map(|part| part * (f32x4::ONE - share));
+            accumulate(&mut sum, other, share);
+            normalize(&mut sum[ROTATION]);
+            *block = sum;
+        }
+        self.each_morph(weight, mask, model, |own, index| other.morphs[index] - own);
+    }
+
+    /// Adds to each joint what `other` differs from `reference` by, in the same shares.
+    pub fn add_difference(&mut self, [other, reference]: [&Self; 2], weight: f32, mask: &[f32], model: &Model) {
+        for (joint, share) in
+            (0..).zip(mask).map(|(joint, mask)| (joint, mask * weight)).filter(|&(_, share)| share > 0.0)
+        {
+            let (base, to, from) = (self.get(joint), other.get(joint), reference.get(joint));
+            if to != from {
+                let turn = Quat::IDENTITY.slerp(from.rotation.conjugate() * to.rotation, share);
+                let position = base.position + (to.position - from.position) * share;
+                let scale = base.scale + (to.scale - from.scale) * share;
+                self.set(joint, &Transform { position, rotation: (base.rotation * turn).normalize(), scale });
+            }
+        }
+        self.each_morph(weight, mask, model, |_, index| other.morphs[index] - reference.morphs[index]);
+    }
+
+    /// Adds its node's share of `change` to each morph weight.
+    fn each_morph(&mut self, weight: f32, mask: &[f32], model: &Model, change: impl Fn(f32, usize) -> f32) {
+        for (node, mask) in model.nodes.values().zip(mask).take_while(|_| !model.morphs.is_empty()) {
+            node.morphs
+                .clone()
+                .for_each(|index| self.morphs[index] += change(self.morphs[index], index) * mask * weight);
+        }
+    }
+
+    /// A joint in the model's space, for the few that are wanted before [`Pose::compose`].
+    pub fn global(&self, joint: Option<u32>, model: &Model) -> Transform {
+        let lineage: smallvec::SmallVec<[u32; 32]> = joint.into_iter().flat_map(|joint| model.lineage(joint)).collect();
+        lineage.iter().rev().fold(Transform::IDENTITY, |above, &joint| above.then(&self.get(joint)))
+    }
+
+    /// Works out every joint's matrix in the model's space. `links` are each joint that has a parent with it, parents first.
+    pub fn compose(&self, links: &[[u32; 2]], matrices: &mut [Mat4]) {
+        for (block, four) in self.blocks.iter().zip(matrices.chunks_mut(4)) {
+            let [px, py, pz, x, y, z, w, sx, sy, sz] = *block;
+            let (x2, y2, z2, one, zero) = (x + x, y + y, z + z, f32x4::ONE, f32x4::ZERO);
+            let (xx, xy, xz, yy, yz, zz, wx, wy, wz) =
+                (x * x2, x * y2, x * z2, y * y2, y * z2, z * z2, w * x2, w * y2, w * z2);
+            let columns = [
+                f32x4::transpose([(one - (yy + zz)) * sx, (xy + wz) * sx, (xz - wy) * sx, zero]),
+                f32x4::transpose([(xy - wz) * sy, (one - (xx + zz)) * sy, (yz + wx) * sy, zero]),
+                f32x4::transpose([(xz + wy) * sz, (yz - wx) * sz, (one - (xx + yy)) * sz, zero]),
+                f32x4::transpose([px, py, pz, one]),
+            ];
+            for (lane, matrix) in four.iter_mut().enumerate() {
+                *matrix = bytemuck::cast([columns[0][lane], columns[1][lane], columns[2][lane], columns[3][lane]]);
+            }
+        }
+        for &[joint, parent] in links {
+            let [x, y, z, origin]: [f32x4; 4] = bytemuck::cast(matrices[parent as usize]);
+            let local = &mut matrices[joint as usize];
+            let turn = |column: glam::Vec4| x * column.x + y * column.y + z * column.z;
+            *local = bytemuck::cast([
+                turn(local.x_axis),
+                turn(local.y_axis),
+                turn(local.z_axis),
+                turn(local.w_axis) + origin,
+            ]);
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! Posed models as hosts and queries see them.
+
+use cuework_actors::protocol::{AnimatorView, BulgeView, JointView, LayerView, MontageView, Named, ObjectView};
+use cuework_actors::runtime::{Resident, Stage};
+use cuework_config::asset::{Figure, Model, Swell};
+use cuework_config::{AnimatorDef, NodeIndex, Scene};
+use glam::{Mat4, Quat, Vec3, Vec4};
+use smallvec::SmallVec;
+
+use super::Animation;
+use super::mixing::Score;
+use super::pose::Pose;
+use super::puppet::Puppet;
+use super::state::Player;
+use crate::heading::printed;
+
+/// A node's model as it stands in this tick.
+pub struct Posed<'a> {
+    /// The model.
+    pub model: &'a Model,
+    /// Each joint's matrix in the model's space.
+    pub matrices: &'a [Mat4],
+    /// The same, a tick ago.
+    pub previous: &'a [Mat4],
+    /// The morph weights of all its nodes.
+    pub morphs: &'a [f32],
+    /// Its bulges.
+    pub swells: SmallVec<[Swell<'a>; 4]>,
+    /// Metres that they may move a vertex between them.
+    pub cap: f32,
+    pose: &'a Pose,
+}
+
+impl Posed<'_> {
+    /// What deforms its vertices.
+    pub fn figure(&self) -> Figure<'_> {
+        Figure { matrices: self.matrices, morphs: self.morphs, swells: &self.swells, cap: self.cap }
+    }
+}
+
+impl Animation {
+    /// Nothing unless the node draws a whole glTF file.
+    pub fn posed<'a>(&'a self, owner: Resident<'a>, node: NodeIndex, stage: &'a Stage) -> Option<Posed<'a>> {
+        let rig = self.rigs[owner.template.node(node).skeleton()?.id as usize].as_deref()?;
+        let puppet = self.cast.get(owner.id.node(node));
+        let (pose, matrices) =
+            puppet.map_or((&rig.rest, &rig.rest_matrices[..]), |puppet| (puppet.local_pose(), puppet.model_pose()));
+        let mut posed = Posed {
+            model: &rig.model,
+            matrices,
+            previous: matrices,
+            morphs: &pose.morphs,
+            swells: SmallVec::new(),
+            cap: 0.0,
+            pose,
+        };
+        if let Some(puppet) = puppet {
+            let def = puppet.def(stage.scene());
+            if puppet.posed_at == stage.tick() && !puppet.previous.is_empty() {
+                posed.previous = &puppet.previous;
+            }
+            posed.cap = def.bulge_cap;
+            posed.swells.extend(def.bulges.values().zip(&puppet.state.bulges).map(|(def, bulge)| Swell {
+                holds: &def.holds,
+                amount: def.reach * bulge.intensity,
+                axis: bulge.axis,
+                bias: def.bias,
+                reskins: def.reskins && def.is_active,
+            }));
+        }
+        Some(posed)
+    }
+
+    pub fn describe(&self, stage: &Stage, owner: Resident<'_>, view: &mut ObjectView) {
+        let main = owner.template.main_rig();
+        for node in owner.template.declared_nodes() {
+            let Some(posed) = self.posed(owner, node, stage) else { continue };
+            let joints = view_joints(&posed, owner, node, stage.scene());
+            if Some(node) != main {
+                view.nodes[node.get()].joints = joints;
+                continue;
+            }
+            view.joints = joints;
+            if let Some(puppet) = self.cast.get(owner.id.node(node)) {
+                let def = puppet.def(stage.scene());
+                (view.animator, view.bulges) =
+                    (Some(view_animator(puppet, def, stage.scene())), view_bulges(puppet, def, &posed));
+            }
+        }
+    }
+}
+
+fn view_joints(posed: &Posed<'_>, owner: Resident<'_>, node: NodeIndex, scene: &Scene) -> Named<JointView> {
+    let (space, handles) = (owner.world(node), owner.template.node(node).handles);
+    let quaternion = |turn: Quat| (Vec4::from(turn) * 1f32.copysign(turn.w) + Vec4::ZERO).into();
+    let joints = posed.model.nodes.iter().zip(0..).map(|((name, joint), index)| {
+        let (local, origin) = (posed.pose.get(index), posed.matrices[index as usize].transform_point3(Vec3::ZERO));
+        let view = JointView::new(
+            printed(local.position),
+            quaternion(local.rotation),
+            printed(local.scale),
+            posed.morphs[joint.morphs.clone()].to_vec(),
+            printed(space.point(origin)),
+            handles.and_then(|first| owner.state_label(NodeIndex(first.0 + index), scene)),
+        );
+        (name.clone(), view)
+    });
+    joints.collect()
+}
+
+fn view_animator(puppet: &Puppet, def: &AnimatorDef, scene: &Scene) -> AnimatorView {
+    let (state, score) = (&puppet.state, Score { rig: &puppet.rig, def });
+    let time = |player: &Player| player.phase * score.length(&score.shares(player.playing.source, state));
+    let mut weights = Named::default();
+    for (clip, weight) in score.takes(state).filter_map(|take| Some((take.clip?, take.weight))) {
+        *weights.entry(puppet.rig.model.clips.keys()[clip as usize].clone()).or_default() += weight;
+    }
+    let montage = state.montage.and_then(|playing| {
+        let (name, def) = scene.montages.get_index(playing.index as usize)?;
+        Some(MontageView::new(
+            name.clone(),
+            def.sections.keys()[playing.section as usize].clone(),
+            playing.time,
+            playing.weight(),
+        ))
+    });
+    let layers = def.layers.keys().zip(&state.layers);
+    AnimatorView::new(
+        def.states.get_index(state.machine as usize).map(|(name, _)| name.clone()),
+        time(state.lead()),
+        state.lead().phase,
+        weights,
+        state.params.iter().cloned().collect(),
+        layers
+            .map(|(name, (player, weight))| (name.clone(), LayerView::new(*weight, time(player), player.phase)))
+            .collect(),
+        montage,
+    )
+}
+
+fn view_bulges(puppet: &Puppet, def: &AnimatorDef, posed: &Posed<'_>) -> Named<BulgeView> {
+    let reaches = if def.bulges.is_empty() { Vec::new() } else { posed.figure().reaches(posed.model) };
+    let views = def.bulges.iter().zip(&puppet.state.bulges).zip(reaches).map(|(((name, def), bulge), reach)| {
+        let stage = def.stages.as_ref().map(|_| bulge.stage);
+        (name.clone(), BulgeView::new(def.is_active, bulge.motion, bulge.signal(), bulge.intensity, stage, reach))
+    });
+    views.collect()
+}

@@ -1,0 +1,39 @@
+//! Writes small glTF files, for tests and benchmarks.
+
+use serde_json::{Value, json};
+
+/// A file whose one buffer is built up accessor by accessor.
+#[derive(Default)]
+pub struct Gltf {
+    bytes: Vec<u8>,
+    accessors: Vec<Value>,
+    views: Vec<Value>,
+}
+
+impl Gltf {
+    /// Adds an accessor of floats, or for `JOINTS` of bytes, and gives its index.
+    pub fn accessor(&mut self, kind: &str, numbers: impl IntoIterator<Item = f32>) -> usize {
+        let (start, numbers) = (self.bytes.len(), Vec::from_iter(numbers));
+        let (kind, component) = if kind == "JOINTS" { ("VEC4", 5121) } else { (kind, 5126) };
+        for number in &numbers {
+            if component == 5121 { self.bytes.push(*number as u8) } else { self.bytes.extend(number.to_le_bytes()) }
+        }
+        let count = numbers.len() / kind.strip_prefix("VEC").map_or(1, |width| width.parse().unwrap());
+        self.accessors
+            .push(json!({ "bufferView": self.views.len(), "componentType": component, "count": count, "type": kind }));
+        self.views.push(json!({ "buffer": 0, "byteOffset": start, "byteLength": self.bytes.len() - start }));
+        self.accessors.len() - 1
+    }
+
+    /// A GLB file of `root`, with the accessors added to it.
+    pub fn glb(&self, mut root: Value) -> Vec<u8> {
+        root["asset"] = json!({ "version": "2.0" });
+        (root["accessors"], root["bufferViews"]) = (json!(self.accessors), json!(self.views));
+        root["buffers"] = json!([{ "byteLength": self.bytes.len() }]);
+        let json = root.to_string();
+        let json = format!("{json}{}", " ".repeat(json.len().next_multiple_of(4) - json.len()));
+        let word = |number: usize| (number as u32).to_le_bytes();
+        let header = [*b"glTF", word(2), word(28 + json.len() + self.bytes.len()), word(json.len()), *b"JSON"];
+        [header.as_flattened(), json.as_bytes(), &word(self.bytes.len()), b"BIN\0", &self.bytes].concat()
+    }
+}
