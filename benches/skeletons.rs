@@ -42,7 +42,7 @@ fn time(bench: &mut Bench, name: &str, threads: usize) -> Option<f64> {
     bench.time(("skeletons", name), || {
         let text = "prefabs.c = { mesh = 'm.glb', animator.blend = { a = '0', b = '1', weight = 0.4 } }";
         let scene =
-            Scene::read("s.toml", &|path: &str| Ok(if path == "m.glb" { model() } else { text.into() })).unwrap();
+            Scene::read("s.toml", move |path: &str| Ok(if path == "m.glb" { model() } else { text.into() })).unwrap();
         let mut simulation = Simulation::new(&scene, threads);
         // Spawning them over a lap spreads their phases.
         for tick in 0..LAP_TICKS {

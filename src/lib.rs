@@ -33,6 +33,7 @@ pub use cuework_actors::protocol::{
 pub use cuework_actors::runtime::Failure;
 pub use cuework_config::text::GlyphShape;
 pub use cuework_config::{Command, Fault, Name, Tick, Var, authoring, command};
+pub use cuework_io::sound::MIX_RATE;
 pub use cuework_io::{AssetReader, FileError};
 pub use error::Error;
 pub use scene::Scene;
@@ -41,10 +42,10 @@ pub use simulation::{Handle, Simulation, Snapshot};
 /// The parts of a [`Reply`] and of an [`Event`].
 pub mod view {
     pub use cuework_actors::protocol::{
-        AgentView, AnchorView, AnimatorView, AttachView, BodyView, BulgeView, CameraView, CharacterView, ChoiceView,
-        ControllerView, CycleView, FocusView, GlyphView, GroupView, InputView, InteractorView, JointView, LayerView,
-        LightView, MaterialView, MontageView, NodeView, ObjectView, PathView, Playback, PointView, RayView, SceneView,
-        TextView,
+        AgentView, AnchorView, AnimatorView, AttachView, AudioView, BodyView, BulgeView, CameraView, CharacterView,
+        ChoiceView, ControllerView, CycleView, FocusView, GlyphView, GroupView, InputView, InteractorView, JointView,
+        LayerView, LightView, MaterialView, MontageView, NodeView, ObjectView, ParticlesView, PathView, Playback,
+        PointView, RayView, SceneView, TextView, VoiceView,
     };
     pub use cuework_config::model::{LightKind, MotionStage, Params, Shape};
     pub use cuework_config::text::Stage;

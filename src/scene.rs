@@ -2,26 +2,29 @@
 
 use std::io;
 use std::path::Path;
+use std::sync::Arc;
 
 use cuework_io::Folder;
+use cuework_io::sound::Library;
 
 use crate::{AssetReader, Error, Fault, Name, TextId};
 
 /// A scene that has been read, checked and compiled. Clones share it, and so do the simulations that run it.
 #[derive(Clone)]
-pub struct Scene(pub(crate) cuework_systems::Level);
+pub struct Scene(pub(crate) cuework_systems::Level, pub(crate) Arc<Library>);
 
 impl Scene {
     /// Reads a TOML or JSON scene file, and the files that it names.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let (folder, entry) = Folder::of(path.as_ref());
-        Self::read(&entry, &folder)
+        Self::read(&entry, folder)
     }
 
     /// Compiles TOML or JSON text that names no other file.
     pub fn from_text(text: &str) -> Result<Self, Error> {
         const ENTRY: &str = "scene.toml";
-        Self::read(ENTRY, &|path: &str| match path {
+        let text = text.to_owned();
+        Self::read(ENTRY, move |path: &str| match path {
             ENTRY => Ok(text.as_bytes().to_vec()),
             _ => Err(io::Error::other("a scene from text has no other files; use `Scene::read`")),
         })
@@ -29,8 +32,10 @@ impl Scene {
 
     /// Reads the scene file `entry`, and the files that it names, from the host's own store.
     ///
+    /// The scene keeps the reader, for the sounds that commands name.
+    ///
     /// ```
-    /// let scene = cuework::Scene::read("hall.toml", &|path: &str| match path {
+    /// let scene = cuework::Scene::read("hall.toml", |path: &str| match path {
     ///     "hall.toml" => Ok(b"include = ['props.toml']".to_vec()),
     ///     "props.toml" => Ok(b"[objects.crate]".to_vec()),
     ///     _ => Err(std::io::ErrorKind::NotFound.into()),
@@ -38,8 +43,8 @@ impl Scene {
     /// assert_eq!(scene.name(), "hall");
     /// # Ok::<(), cuework::Error>(())
     /// ```
-    pub fn read(entry: &str, assets: &dyn AssetReader) -> Result<Self, Error> {
-        Ok(Self(cuework_io::compile(entry, assets)?))
+    pub fn read(entry: &str, assets: impl AssetReader + Send + Sync + 'static) -> Result<Self, Error> {
+        Ok(Self(cuework_io::compile(entry, &assets)?, Arc::new(Library::new(assets))))
     }
 
     /// Its `name`, or its file's.

@@ -11,6 +11,7 @@ pub(crate) fn step(engine: &mut Engine, commands: &[Command], events: &mut Vec<E
     let out_of_sync = |what| Error::OutOfSync { tick, what };
     let state = save::decode_exact(&save::encode_exact(&engine.snapshot())).map_err(out_of_sync)?;
     let (mut again, mut events_again) = (Engine::new(engine.scene().clone(), state, Tuning::new(1)), Vec::new());
+    again.shelf().clone_from(engine.shelf());
     engine.step(commands, events)?;
     again.step(commands, &mut events_again)?;
 

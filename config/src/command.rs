@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::doc::{Decoder, Doc};
 use crate::{Code, Name, Problem, Var, suggest};
-pub use crate::{Destination, Values};
+pub use crate::{Color, Destination, Values};
 use declare::Field;
 
 choice! {
@@ -440,6 +440,69 @@ commands! {
         direction: [f32; 3],
     }
 
+    /// Plays a sound, ending any that has the same voice.
+    PlaySound = "play_sound" {
+        /// Any name, by which to stop or move it.
+        voice: Name,
+    } optional {
+        /// A file, from the scene's folder. Default: the `audio` of the object that `voice` names, with its settings.
+        sound: String,
+        /// In the world. It makes the sound spatial.
+        position: [f32; 3],
+        /// Default 1.
+        volume: f64,
+        /// From 0.01 to 100. Default 1.
+        pitch: f64,
+        /// Default false.
+        r#loop: bool,
+        /// One of `buses`.
+        bus: Name,
+        /// Metres within which a spatial sound is at full volume. Default 1.
+        inner: f64,
+        /// Metres beyond which it is silent. Default 20.
+        outer: f64,
+    }
+
+    /// Ends a voice, if it is playing.
+    StopSound = "stop_sound" {
+        /// Its name.
+        voice: Name,
+    } optional {}
+
+    /// Ends every voice.
+    StopAllSounds = "stop_all_sounds" {} optional {}
+
+    /// Moves a voice, if it is playing, and makes it spatial.
+    MoveSound = "move_sound" {
+        /// Its name.
+        voice: Name,
+        /// In the world.
+        position: [f32; 3],
+    } optional {}
+
+    /// Sets the volume of a bus.
+    SetBusVolume = "set_bus_volume" {
+        /// One of `buses`.
+        bus: Name,
+        /// 0 or more.
+        volume: f64,
+    } optional {}
+
+    /// Replaces the colour of what an object draws. With neither `color` nor `random`, it takes the paint off.
+    Paint = "paint" {
+        /// The object.
+        object: Name,
+    } optional {
+        /// One of its nodes. Default: all.
+        node: Name,
+        /// For every material slot.
+        color: Color,
+        /// Gives each slot a colour of its own. Default false.
+        random: bool,
+        /// Whether random colours are vivid rather than pastel. Default true.
+        vivid: bool,
+    }
+
     /// Plays a text from its beginning.
     PlayText = "play_text" {
         /// The text.
@@ -530,7 +593,7 @@ commands! {
     Query = "query" {} optional {
         /// The object.
         object: Name,
-        /// In place of an object: `scene` or `input`.
+        /// In place of an object: `scene`, `input` or `audio`.
         system: Name,
         /// Whose input, from 0 to 255. Default 0.
         player: i64,

@@ -60,3 +60,21 @@ pub const MAX_PARAMS: usize = 256;
 pub const MAX_FADES: usize = 8;
 /// Glyphs beyond ASCII in one word of a text, after which its line is broken.
 pub const MAX_WORD_GLYPHS: usize = 500;
+/// The slowest that a sound plays.
+pub const MIN_PITCH: f64 = 0.01;
+/// The fastest.
+pub const MAX_PITCH: f64 = 100.0;
+/// Voices that play at once.
+pub const MAX_VOICES: usize = 1_024;
+/// Samples of one decoded sound.
+pub const MAX_SOUND_SAMPLES: usize = 1 << 28;
+/// Living particles of one emitter.
+pub const MAX_PARTICLES: usize = 100_000;
+/// Emitters that states have started and that have not ended.
+pub const MAX_EFFECTS: usize = 4_096;
+/// Keys of a curve over a particle's life.
+pub const MAX_CURVE_KEYS: usize = 16;
+/// Lights in one picture. Those that matter least to the eye are left out.
+pub const MAX_LIGHTS: usize = 64;
+/// Pixels along either side of a picture.
+pub const MAX_PICTURE_SIDE: u32 = 8_192;

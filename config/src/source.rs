@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::asset::Model;
+use crate::asset::{Model, Sound};
 use crate::fault::{Code, Problem};
 use crate::limits::MAX_SOURCE_BYTES;
 
@@ -23,6 +23,9 @@ pub trait Assets {
 
     /// Decodes a model file, or says what is wrong with it.
     fn decode_model(&self, path: &str, bytes: &[u8], read: &mut ReadBeside<'_>) -> Result<Model, String>;
+
+    /// Decodes a sound file, or says what is wrong with it.
+    fn decode_sound(&self, bytes: Arc<[u8]>) -> Result<Sound, String>;
 
     /// Says what is wrong with an image file, if anything.
     fn check_image(&self, bytes: &[u8]) -> Result<(), String>;

@@ -35,6 +35,12 @@ impl Color {
     }
 }
 
+impl From<[f32; 4]> for Color {
+    fn from(linear: [f32; 4]) -> Self {
+        Self(linear)
+    }
+}
+
 impl<'de> Deserialize<'de> for Color {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         struct Visitor;

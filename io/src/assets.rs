@@ -4,7 +4,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use cuework_config::asset::Model;
+use cuework_config::asset::{Model, Sound};
 use cuework_config::limits::MAX_SOURCE_BYTES;
 use cuework_config::{Assets, Bundle, Faults, ReadBeside};
 use cuework_systems::Level;
@@ -115,6 +115,10 @@ impl Assets for Decoders<'_> {
             "gltf" | "glb" => crate::gltf::decode(bytes, read),
             _ => Err("only `.glb`, `.gltf` and `.obj` files are read".to_owned()),
         }
+    }
+
+    fn decode_sound(&self, bytes: Arc<[u8]>) -> Result<Sound, String> {
+        crate::sound::decode(bytes)
     }
 
     fn check_image(&self, bytes: &[u8]) -> Result<(), String> {

@@ -9,7 +9,9 @@ mod log;
 mod obj;
 mod picture;
 pub mod save;
+pub mod sound;
 
 pub use assets::{AssetReader, Folder, compile};
 pub use error::FileError;
 pub use log::{Log, Recorder, Replay, ReplayError};
+pub use picture::Film;

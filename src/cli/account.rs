@@ -34,6 +34,14 @@ pub fn describe(event: &Event) -> String {
             (object.as_str(), format!("goes from {from} to {to}"))
         }
         EventKind::MontageEnded { object, montage, .. } => (object.as_str(), format!("the montage {montage} ends")),
+        EventKind::SoundStarted { object, voice, sound, .. } => {
+            (object.as_ref().unwrap_or(voice).as_str(), format!("{sound} starts"))
+        }
+        EventKind::SoundEnded { object, voice, sound, .. } => {
+            (object.as_ref().unwrap_or(voice).as_str(), format!("{sound} ends"))
+        }
+        EventKind::EffectStarted { object, system, .. } => (object.as_str(), format!("the effect {system} starts")),
+        EventKind::EffectEnded { object, system, .. } => (object.as_str(), format!("the effect {system} ends")),
         EventKind::TextCompleted { object, .. } => (object.as_str(), "completes".to_owned()),
         EventKind::Spawned { object, prefab, .. } => (object.as_str(), format!("is spawned from {prefab}")),
         EventKind::Despawned { object, .. } => (object.as_str(), "is despawned".to_owned()),

@@ -3,16 +3,24 @@
 mod account;
 mod check;
 mod output;
+mod overwrite;
+#[cfg(feature = "window")]
+mod play;
+#[cfg(feature = "render")]
+mod reel;
+#[cfg(feature = "render")]
+mod render;
 mod replay;
 mod run;
 mod scenario;
 mod schema;
+mod script;
 
 use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{ArgAction, Parser, Subcommand};
-use cuework::Error;
+use cuework::{Error, FileError};
 use tracing_subscriber::filter::LevelFilter;
 
 /// A deterministic, actor-model simulation for games.
@@ -36,10 +44,37 @@ enum Task {
     Run(run::Arguments),
     /// Run a log again and verify its hashes.
     Replay(replay::Arguments),
+    /// Draw a tick of a scene or a log as a PNG, or a range of ticks as an animated one.
+    #[cfg(feature = "render")]
+    Render(render::Arguments),
+    /// Draw a scene or a log. This build lacks it.
+    #[cfg(not(feature = "render"))]
+    Render(Ignored),
+    /// Play a scene in a window, or watch a log.
+    #[cfg(feature = "window")]
+    Play(play::Arguments),
+    /// Play a scene in a window. This build lacks it: it needs the `window` feature.
+    #[cfg(not(feature = "window"))]
+    Play(Ignored),
     /// Run scenario files.
     Test(scenario::Arguments),
     /// Print a JSON Schema.
     Schema(schema::Arguments),
+}
+
+/// The arguments of a subcommand that this build lacks.
+#[cfg(not(feature = "window"))]
+#[derive(clap::Args)]
+struct Ignored {
+    #[arg(hide = true, trailing_var_arg = true, allow_hyphen_values = true)]
+    _all: Vec<std::ffi::OsString>,
+}
+
+#[cfg(not(feature = "window"))]
+fn lacking(feature: &str, also: &str) -> Outcome {
+    Err(Stop::BadInput(format!(
+        "error: this build has no `{feature}` feature\n = help: build with `--features {feature}`{also}"
+    )))
 }
 
 /// Why a subcommand did not succeed.
@@ -60,6 +95,12 @@ impl From<Error> for Stop {
             Error::Failed(_) | Error::OutOfSync { .. } => Self::Verdict(format!("error: {error}")),
             _ => Self::BadInput(format!("error: {error}")),
         }
+    }
+}
+
+impl From<FileError> for Stop {
+    fn from(error: FileError) -> Self {
+        Error::from(error).into()
     }
 }
 
@@ -85,6 +126,16 @@ pub fn main() -> ExitCode {
         Task::Check(arguments) => check::main(&arguments),
         Task::Run(arguments) => run::main(&arguments),
         Task::Replay(arguments) => replay::main(&arguments),
+        #[cfg(feature = "render")]
+        Task::Render(arguments) => render::main(&arguments),
+        #[cfg(not(feature = "render"))]
+        Task::Render(_) => lacking("render", ""),
+        #[cfg(feature = "window")]
+        Task::Play(arguments) => play::main(&arguments),
+        #[cfg(not(feature = "window"))]
+        Task::Play(_) => {
+            lacking("window", ", which on Debian or Ubuntu needs `libasound2-dev`, `libudev-dev` and `pkg-config`")
+        }
         Task::Test(arguments) => scenario::main(&arguments),
         Task::Schema(arguments) => schema::main(&arguments),
     };

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use cuework::{Event, EventKind, Tick};
@@ -48,24 +49,34 @@ impl Stdout {
     }
 }
 
-/// The options of the subcommands that print a run.
 #[derive(clap::Args)]
-pub struct Options {
+pub struct Threads {
     /// Threads to step on. It never changes the result. [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
     threads: Option<u16>,
+}
+
+impl Threads {
+    pub fn count(&self) -> usize {
+        self.threads.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from)
+    }
+}
+
+/// The options of the subcommands that print a run.
+#[derive(clap::Args)]
+#[group(id = "output")]
+pub struct Options {
+    #[command(flatten)]
+    pub threads: Threads,
     /// Print each event as a line of JSON.
     #[arg(long)]
     json: bool,
     /// Also print `action_tick` for the objects with this name, which may hold `*` and `?`.
     #[arg(long, value_name = "OBJECT")]
     pub action_ticks: Vec<String>,
-}
-
-impl Options {
-    pub fn threads(&self) -> usize {
-        self.threads.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from)
-    }
+    /// Mix the sound into a 48 kHz stereo WAV file, exactly as long as the run.
+    #[arg(long, value_name = "WAV")]
+    pub audio: Option<PathBuf>,
 }
 
 /// Prints a run as it goes.
@@ -128,6 +139,11 @@ impl Report {
             Some(bar) => bar.suspend(print),
             None => print(),
         }
+    }
+
+    #[cfg(feature = "window")]
+    pub fn flush(&mut self) {
+        self.stdout.flush();
     }
 
     pub fn stepped(&mut self) {

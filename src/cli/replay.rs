@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use cuework::Tick;
 use cuework_actors::runtime::Tuning;
+use cuework_io::sound::{Mixer, Track};
 use cuework_io::{Log, Replay, ReplayError};
 use cuework_systems::SIMULATION_VERSION;
 
 use super::output::{Options, Report};
-use super::{Outcome, Stop, counted, remark};
+use super::{Outcome, Stop, counted, overwrite, remark};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -39,22 +40,29 @@ pub fn main(arguments: &Arguments) -> Outcome {
     if from > to {
         return Err(Stop::BadInput(format!("error: --from {from} is after --to {to}\n = help: swap them")));
     }
-    let log = Log::open(&arguments.log).map_err(ReplayError::from)?;
+    overwrite::refuse(arguments.output.audio.as_ref(), [&arguments.log])?;
+    let log = Log::open(&arguments.log)?;
     let (is_cut, version) = (log.is_cut, log.simulation_version);
-    let mut replay = Replay::new(log, Tuning::new(arguments.output.threads()), from)?;
+    let mut replay = Replay::new(log, Tuning::new(arguments.output.threads.count()), from)?;
     arguments.output.action_ticks.iter().for_each(|objects| replay.engine.subscribe(&objects.as_str().into(), true));
     let mut report =
         Report::new(&arguments.output, Some((replay.remaining() as u64).min(to.saturating_sub(replay.engine.tick()))));
     let (mut events, mut steps) = (Vec::new(), 0);
-    while !report.is_closed() {
+    let (mut track, mut mixer) = (arguments.output.audio.as_deref().map(Track::create).transpose()?, Mixer::default());
+    while !report.is_closed() || track.is_some() {
         let stepped = replay.step(to, &mut events);
         events.drain(..).filter(|event| event.tick >= from).for_each(|event| report.event(&event));
         if !stepped? {
             break;
         }
+        if let Some(track) = track.as_mut().filter(|_| replay.engine.tick() > from) {
+            mixer.note(&replay.engine);
+            track.drain(|block| mixer.mix(block))?;
+        }
         steps += 1;
         report.stepped();
     }
+    track.map_or(Ok(()), Track::finish)?;
     let tick = replay.engine.tick();
     report.finish(tick, replay.engine.digests().hash())?;
     if is_cut {

@@ -1,13 +1,15 @@
 //! `cuework run`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use cuework::{Error, Event, FileError, Scene, Simulation, Tick};
-use cuework_config::{ScriptLine, parse_script};
+use cuework::{Scene, Simulation, Tick};
+use cuework_config::{Command, ScriptLine};
 use cuework_io::Folder;
+use cuework_io::sound::Track;
 
 use super::output::{Options, Report};
-use super::{Outcome, Stop, counted, remark};
+use super::script::{Player, read_script};
+use super::{Outcome, counted, overwrite, remark};
 
 /// With no `--ticks`, how long after the script a level is given to come to rest. Wiring can keep one moving for ever.
 const MAX_SETTLING_SECONDS: Tick = 3_600;
@@ -38,46 +40,15 @@ pub struct Arguments {
     sync_test: bool,
 }
 
-/// Feeds a script to a simulation.
-pub struct Player {
-    lines: std::iter::Peekable<std::vec::IntoIter<ScriptLine>>,
-}
-
-impl Player {
-    /// `lines` are sorted by tick. Those before `from` are skipped.
-    pub fn new(mut lines: Vec<ScriptLine>, from: Tick) -> Self {
-        lines.retain(|line| line.tick >= from);
-        Self { lines: lines.into_iter().peekable() }
-    }
-
-    /// Answers the reads of the present tick and submits its commands. Gives the number of commands.
-    pub fn cue(&mut self, simulation: &mut Simulation, mut report: impl FnMut(Event)) -> usize {
-        simulation.events().for_each(&mut report);
-        let (tick, mut submitted) = (simulation.tick(), 0);
-        while let Some(ScriptLine { command, .. }) = self.lines.next_if(|line| line.tick == tick) {
-            if command.is_read() {
-                report(Event::reply(
-                    tick,
-                    command.read_id(),
-                    simulation.read(command).map_err(|error| error.to_string()),
-                ));
-            } else {
-                simulation.submit(command);
-                submitted += 1;
-            }
-        }
-        submitted
-    }
-}
-
 pub fn main(arguments: &Arguments) -> Outcome {
-    let mut simulation = Simulation::open(&arguments.scene, arguments.output.threads())?;
-    refuse_overwriting(arguments, &simulation.scene())?;
-    let script = arguments.script.as_deref().map(read_script).transpose()?.unwrap_or_default();
+    let mut simulation = Simulation::open(&arguments.scene, arguments.output.threads.count())?;
+    let script = read_script(arguments.script.as_deref())?;
+    refuse_overwriting(arguments, &simulation.scene(), &script)?;
     arguments.load.iter().try_for_each(|save| simulation.load(save))?;
     arguments.record.iter().try_for_each(|log| simulation.record(log))?;
     arguments.output.action_ticks.iter().for_each(|objects| simulation.subscribe_action_ticks(objects, true));
     simulation.set_sync_test(arguments.sync_test);
+    let mut track = arguments.output.audio.as_deref().map(Track::create).transpose()?;
 
     let script_end = script.last().map_or(0, |line| line.tick).max(simulation.tick());
     let settling = MAX_SETTLING_SECONDS * Tick::from(simulation.scene().tick_rate());
@@ -85,21 +56,23 @@ pub fn main(arguments: &Arguments) -> Outcome {
         arguments.ticks.map_or(script_end.saturating_add(settling), |ticks| simulation.tick().saturating_add(ticks));
     let (mut player, mut report) =
         (Player::new(script, simulation.tick()), Report::new(&arguments.output, arguments.ticks));
-    let writes_files = arguments.record.is_some() || arguments.save.is_some();
+    let writes_files = arguments.record.is_some() || arguments.save.is_some() || track.is_some();
     let unplayed = loop {
         let submitted = player.cue(&mut simulation, |event| report.event(&event));
         if simulation.tick() == last_tick {
-            break Some(submitted + player.lines.len());
+            break Some(submitted + player.remaining());
         }
         let is_over = arguments.ticks.is_none() && simulation.tick() >= script_end && simulation.is_settled();
         if is_over || (report.is_closed() && !writes_files) {
             break None;
         }
         simulation.step()?;
+        track.iter_mut().try_for_each(|track| track.drain(|block| simulation.mix(block)))?;
         report.stepped();
     };
     let recorded = simulation.stop_recording();
     arguments.save.iter().try_for_each(|save| simulation.save(save)).and(recorded)?;
+    track.map_or(Ok(()), Track::finish)?;
     report.finish(simulation.tick(), simulation.hash())?;
     match (unplayed, arguments.ticks) {
         (Some(_), None) => {
@@ -113,26 +86,16 @@ pub fn main(arguments: &Arguments) -> Outcome {
     Ok(())
 }
 
-fn read_script(path: &Path) -> Result<Vec<ScriptLine>, Error> {
-    let bytes = Folder::read_file(path).map_err(|error| FileError::reading(path, "script", error))?;
-    Ok(parse_script(&path.display().to_string(), &bytes)?)
-}
-
-/// A slip of the hand must not turn a scene or a script into a log.
-fn refuse_overwriting(arguments: &Arguments, scene: &Scene) -> Outcome {
-    let scene_files: Vec<_> = scene.files().map(|path| Folder::of(&arguments.scene).0.0.join(path)).collect();
-    let is_same =
-        |a: &PathBuf, b: &PathBuf| a == b || a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b));
-    let inputs = || scene_files.iter().chain(&arguments.script);
-    let log_clash = arguments
-        .record
-        .as_ref()
-        .filter(|log| inputs().chain(&arguments.load).chain(&arguments.save).any(|other| is_same(log, other)));
-    let save_clash = arguments.save.as_ref().filter(|save| inputs().any(|other| is_same(save, other)));
-    log_clash.or(save_clash).map_or(Ok(()), |path| {
-        Err(Stop::BadInput(format!(
-            "error: {}: this run would overwrite a file that it also uses\n = help: choose another name",
-            path.display()
-        )))
-    })
+fn refuse_overwriting(arguments: &Arguments, scene: &Scene, script: &[ScriptLine]) -> Outcome {
+    let Arguments { record, load, save, output, .. } = arguments;
+    let mut inputs = overwrite::files_of(scene, &arguments.scene);
+    inputs.extend(arguments.script.clone());
+    inputs.extend(script.iter().filter_map(|line| match &line.command {
+        Command::PlaySound(play) => Some(Folder::of(&arguments.scene).0.0.join(play.sound.as_ref()?)),
+        _ => None,
+    }));
+    // A save may replace the one that the run began from.
+    overwrite::refuse(save.as_ref(), &inputs)?;
+    overwrite::refuse(record.as_ref(), inputs.iter().chain(load).chain(save))?;
+    overwrite::refuse(output.audio.as_ref(), inputs.iter().chain(load).chain(save).chain(record))
 }

@@ -1,12 +1,15 @@
 //! One simulation: step it, read it, copy it.
 
-use cuework_actors::protocol::{Event, NodeId, Pose, Reply, TextFrame, TextId};
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use cuework_actors::protocol::{Event, Frame, NodeId, Overlay, Pose, Reply, TextFrame, TextId, VoiceView};
 use cuework_actors::runtime::{Failure, Scheduler, Stage, Tuning};
 use cuework_config::command::Query;
-use cuework_config::{Command, Name, Tick, suggest};
+use cuework_config::{Command, Name, Tick, join_path, suggest};
 
 use crate::ensemble::Ensemble;
-use crate::{Digests, Level, Posed, State};
+use crate::{Digests, Level, Posed, Shelf, Sounding, State};
 
 /// A simulation with no files, clock or queue.
 pub struct Engine {
@@ -83,9 +86,10 @@ impl Engine {
                 Ok(Reply::Object(view))
             }
             (None, Some(system)) if *system == "scene" => Ok(Reply::Scene(stage.view_scene())),
-            (None, Some(system)) => {
-                Err(format!("there is no system `{system}`; {}", suggest(system.as_str(), ["scene", "input"], "")))
-            }
+            (None, Some(system)) => Err(format!(
+                "there is no system `{system}`; {}",
+                suggest(system.as_str(), ["scene", "input", "audio"], "")
+            )),
             _ => Err("a query takes either `object` or `system`".to_owned()),
         }
     }
@@ -98,6 +102,7 @@ impl Engine {
     /// Goes back, or on, to a state of the same scene.
     pub fn restore(&mut self, state: State) {
         let mut next = Self::new(self.level.clone(), state, self.scheduler.tuning());
+        next.systems.audio.shelf = std::mem::take(&mut self.systems.audio.shelf);
         next.scheduler.succeed(&mut self.scheduler);
         *self = next;
     }
@@ -132,6 +137,37 @@ impl Engine {
     /// Takes a `state_dropped` event for each thing that the last restore had no place for in the systems.
     pub fn take_dropped(&mut self) -> Vec<Event> {
         std::mem::take(&mut self.systems.dropped)
+    }
+
+    /// Copies what it takes to draw this tick as `player` sees it.
+    pub fn frame(&self, player: u8, overlays: &[Overlay]) -> Result<Frame, Failure> {
+        self.check().map(|()| self.systems.frame(&self.scheduler, player, overlays))
+    }
+
+    /// The sounds that commands may name besides the scene's own. It is input, like the commands, and not state.
+    pub fn shelf(&mut self) -> &mut Shelf {
+        &mut self.systems.audio.shelf
+    }
+
+    /// The files that `commands` or the voices name, and that are neither the scene's nor on the shelf.
+    pub fn missing_sounds(&self, commands: &[Command], with_voices: bool) -> BTreeSet<Arc<str>> {
+        let audio = &self.systems.audio;
+        let named = commands
+            .iter()
+            .filter_map(|command| if let Command::PlaySound(play) = command { play.sound.as_ref() } else { None });
+        let paths =
+            named.map(|path| join_path("", path).into()).chain(audio.paths().take_while(|_| with_voices).cloned());
+        paths.filter(|path| audio.sound(path, self.stage()).is_err()).collect()
+    }
+
+    /// The voices that are playing.
+    pub fn voices(&self) -> Vec<VoiceView> {
+        self.check().map_or(Vec::new(), |()| self.systems.audio.view(self.stage()).voices)
+    }
+
+    /// What a mixer is to play for the last step.
+    pub fn sounding(&self) -> impl Iterator<Item = Sounding<'_>> {
+        self.systems.audio.sounding(self.stage())
     }
 
     /// Turns `action_tick` on or off for the objects whose names fit `pattern`.

@@ -1,5 +1,7 @@
 //! The system actors together: which gets what, and in what order they take their turns.
 
+use std::collections::BTreeSet;
+
 use cuework_actors::protocol::{Event, EventKind, ObjectView, Reply};
 use cuework_actors::runtime::{NodeRef, Notice, ObjectId, Post, Resident, Scheduler, Stage, Systems, hash_of};
 use cuework_config::{Command, Transform};
@@ -7,63 +9,87 @@ use glam::Vec3;
 
 use crate::Level;
 use crate::animation::Animation;
+use crate::audio::Audio;
 use crate::input::Input;
 use crate::navigation::Navigation;
+use crate::paint::Paints;
+use crate::particles::Particles;
 use crate::physics::{Motion, Physics};
-use crate::state::SystemsState;
+use crate::state::{ExactSystems, SystemsState};
 
 /// Bodies under bodies are put in place one layer at a time.
 const MAX_NESTED_BODIES: usize = 16;
 
 pub(crate) struct Ensemble {
     /// Not started for a scene in which nothing collides.
-    physics: Option<Box<Physics>>,
-    navigation: Navigation,
-    input: Input,
+    pub physics: Option<Box<Physics>>,
+    pub navigation: Navigation,
+    pub input: Input,
     pub animation: Animation,
+    pub audio: Audio,
+    pub particles: Particles,
+    pub paints: Paints,
+    /// The objects that may have a run with a continuous sound or effect.
+    sustaining: BTreeSet<ObjectId>,
     /// What of a save had no place in the systems.
     pub dropped: Vec<Event>,
 }
 
 impl Ensemble {
     pub fn new(level: &Level, stage: &Stage, state: SystemsState) -> Self {
+        let can_sustain = level.templates.iter().any(|template| template.groups.values().any(|group| group.sustains));
+        let sustaining = can_sustain.then(|| stage.residents()).into_iter().flatten().map(|owner| owner.id).collect();
         let mut dropped = Vec::new();
-        let drop =
+        let mut drop =
             |object: &str, what| dropped.push(Event::new(stage.tick(), EventKind::state_dropped(object.into(), what)));
         match state {
-            SystemsState::Exact { physics, navigation, input, animation } => Self {
-                physics: physics.map(|state| Box::new(Physics::new(level, *state))),
-                navigation: Navigation::new(level, navigation),
-                input: Input::new(input),
-                animation: Animation::new(level, stage, animation),
+            SystemsState::Exact(exact) => Self {
+                physics: exact.physics.map(|state| Box::new(Physics::new(level, state))),
+                navigation: Navigation::new(level, exact.navigation),
+                input: Input::new(exact.input),
+                animation: Animation::new(level, stage, exact.animation),
+                audio: Audio::new(stage, exact.audio),
+                particles: exact.particles,
+                paints: exact.paints,
+                sustaining,
                 dropped,
             },
             SystemsState::ByName(saved) => Self {
                 physics: Physics::is_needed(level).then(|| Box::new(saved.physics.open(stage))),
                 navigation: saved.navigation.open(level, stage),
                 input: saved.input.open(stage),
-                animation: saved.animation.open(level, stage, drop),
+                animation: saved.animation.open(level, stage, &mut drop),
+                audio: saved.audio.open(stage),
+                particles: saved.particles.open(stage, &mut drop),
+                paints: Paints::open(&saved.paints, stage),
+                sustaining,
                 dropped,
             },
         }
     }
 
     pub fn state(&self) -> SystemsState {
-        SystemsState::Exact {
-            physics: self.physics.as_ref().map(|physics| Box::new(physics.state.clone())),
+        SystemsState::Exact(Box::new(ExactSystems {
+            physics: self.physics.as_ref().map(|physics| physics.state.clone()),
             navigation: self.navigation.state.clone(),
             input: self.input.state.clone(),
             animation: self.animation.state(),
-        }
+            audio: self.audio.state.clone(),
+            particles: self.particles.clone(),
+            paints: self.paints.clone(),
+        }))
     }
 
-    pub fn digests(&self) -> [(&'static str, u64); 4] {
+    /// Particles have none, since nothing follows from them.
+    pub fn digests(&self) -> [(&'static str, u64); 6] {
         let buffer = &mut Vec::new();
         [
             ("physics", self.physics.as_ref().map_or(0, |physics| physics.state.digest(buffer))),
             ("navigation", hash_of(&self.navigation.state, buffer)),
             ("input", hash_of(&self.input.state, buffer)),
             ("animation", self.animation.digest(buffer)),
+            ("audio", hash_of(&self.audio.state, buffer)),
+            ("paint", hash_of(&self.paints, buffer)),
         ]
     }
 
@@ -72,6 +98,10 @@ impl Ensemble {
         let _span = tracing::debug_span!("decide").entered();
         self.input.begin_step();
         scheduler.begin(self);
+        if self.audio.is_used() {
+            scheduler.enter("audio");
+            scheduler.visit(|post| self.audio.begin_step(post));
+        }
         commands.iter().for_each(|command| scheduler.command(command, self));
         scheduler.brief(self);
         if self.input.is_used() {
@@ -102,6 +132,18 @@ impl Ensemble {
             self.animation.finish(scheduler.stage(), self.physics.as_deref());
         }
         self.animation.end_step();
+        if self.particles.is_used() || !self.sustaining.is_empty() {
+            let _span = tracing::debug_span!("particles").entered();
+            scheduler.enter("particles");
+            scheduler.visit(|post| self.particles.finish(&self.sustaining, post));
+        }
+        if self.audio.is_used() || !self.sustaining.is_empty() {
+            let _span = tracing::debug_span!("audio").entered();
+            scheduler.enter("audio");
+            scheduler.visit(|post| self.audio.finish(&self.sustaining, post));
+        }
+        let stage = scheduler.stage();
+        self.sustaining.retain(|&id| stage.get(id).is_some_and(|owner| owner.sustained(stage.tick()).next().is_some()));
     }
 
     /// The Move phase.
@@ -156,6 +198,11 @@ impl Ensemble {
             {
                 self.input.view(stage, query.player)
             }
+            Command::Query(query)
+                if query.object.is_none() && query.system.as_ref().is_some_and(|system| *system == "audio") =>
+            {
+                Ok(Reply::Audio(self.audio.view(stage)))
+            }
             _ => return None,
         })
     }
@@ -164,12 +211,19 @@ impl Ensemble {
     pub fn describe(&self, stage: &Stage, owner: Resident<'_>, view: &mut ObjectView) {
         self.physics.iter().for_each(|physics| physics.describe(stage, owner, view));
         self.animation.describe(stage, owner, view);
+        view.particles = self.particles.view(owner);
+        view.nodes
+            .values_mut()
+            .zip(owner.template.declared_nodes())
+            .for_each(|(view, node)| view.paint = self.paints.of(owner.id.node(node)).to_vec());
         view.agent = self.navigation.view(owner);
         view.controller = self.input.view_controller(self.physics.as_deref(), stage, owner);
     }
 
     pub fn is_settled(&self, stage: &Stage) -> bool {
         self.animation.is_settled(stage.scene())
+            && self.audio.is_settled()
+            && self.particles.is_settled(stage)
             && self.physics.as_ref().is_none_or(|physics| physics.is_settled())
             && self.navigation.is_settled()
     }
@@ -177,7 +231,12 @@ impl Ensemble {
 
 impl Systems for Ensemble {
     fn takes(&self, command: &Command) -> bool {
-        Physics::takes(command) || Navigation::takes(command) || Input::takes(command) || Animation::takes(command)
+        Physics::takes(command)
+            || Navigation::takes(command)
+            || Input::takes(command)
+            || Animation::takes(command)
+            || Audio::takes(command)
+            || matches!(command, Command::Paint(_))
     }
 
     fn command(&mut self, command: &Command, post: &mut Post<'_>) -> Result<(), String> {
@@ -186,6 +245,8 @@ impl Systems for Ensemble {
             _ if Physics::takes(command) => Physics::command(physics, command, post),
             _ if Navigation::takes(command) => self.navigation.command(command, physics, post),
             _ if Animation::takes(command) => self.animation.command(command, post.stage),
+            _ if Audio::takes(command) => self.audio.command(command, post),
+            Command::Paint(paint) => self.paints.command(paint, post.stage),
             _ => self.input.command(command, post),
         }
     }
@@ -194,6 +255,12 @@ impl Systems for Ensemble {
         self.navigation.notice(&notice, post.stage);
         self.input.notice(&notice, post.stage);
         self.animation.notice(&notice, post.stage);
+        self.audio.notice(&notice, post);
+        self.particles.notice(&notice, post);
+        self.paints.notice(&notice);
+        if let Notice::Sustaining(id) = notice {
+            self.sustaining.insert(id);
+        }
         if let Some(physics) = &mut self.physics {
             physics.notice(notice, post);
         }

@@ -6,16 +6,21 @@
 //! This crate is internal to `cuework` and has no stable API.
 
 mod animation;
+mod audio;
 mod engine;
 mod ensemble;
+mod frame;
 mod heading;
 mod input;
 mod level;
 mod navigation;
+mod paint;
+mod particles;
 mod physics;
 mod state;
 
 pub use animation::Posed;
+pub use audio::{Shelf, Sounding};
 pub use engine::Engine;
 pub use level::Level;
 pub use state::{Digests, Portable, SIMULATION_VERSION, State};

@@ -2,10 +2,10 @@
 
 use cuework_actors::protocol::Event;
 use cuework_actors::runtime::{NodeRef, ObjectId, Snapshot, Stage, hash_of};
-use cuework_config::{Scene, TemplateId, Tick};
+use cuework_config::{Scene, Template, TemplateId, Tick};
 use serde::{Deserialize, Serialize};
 
-use crate::{animation, input, navigation, physics};
+use crate::{animation, audio, input, navigation, paint, particles, physics};
 
 /// Raised whenever the same scene and commands would give other bits, or [`State`] is laid out differently.
 pub const SIMULATION_VERSION: u32 = 1;
@@ -19,15 +19,21 @@ pub struct State {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) enum SystemsState {
-    Exact {
-        physics: Option<Box<physics::State>>,
-        navigation: navigation::State,
-        input: input::State,
-        animation: animation::State,
-    },
+    Exact(Box<ExactSystems>),
     /// They are built from the actors, and then given this. It only ever goes straight into an engine.
     #[serde(skip)]
     ByName(Box<PortableSystems>),
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct ExactSystems {
+    pub physics: Option<physics::State>,
+    pub navigation: navigation::State,
+    pub input: input::State,
+    pub animation: animation::State,
+    pub audio: audio::State,
+    pub particles: particles::Particles,
+    pub paints: paint::Paints,
 }
 
 impl State {
@@ -64,6 +70,9 @@ pub(crate) struct PortableSystems {
     pub navigation: navigation::Portable,
     pub input: input::Portable,
     pub animation: animation::Portable,
+    pub audio: audio::Portable,
+    pub particles: particles::Portable,
+    pub paints: paint::Portable,
 }
 
 /// Gives the names that the portable form knows things by.
@@ -81,6 +90,15 @@ impl Names<'_> {
         self.actors.describe(id).map(|(name, _)| name.to_string())
     }
 
+    /// The objects whose templates pass `keep`, oldest first.
+    pub fn objects(&self, keep: fn(&Template) -> bool) -> impl Iterator<Item = (ObjectId, String)> {
+        let kept = self
+            .actors
+            .objects()
+            .filter(move |&id| self.template(id).is_some_and(|template| keep(self.scene.template(template))));
+        kept.filter_map(|id| Some((id, self.object(id)?)))
+    }
+
     pub fn template(&self, id: ObjectId) -> Option<TemplateId> {
         self.actors.describe(id).map(|(_, template)| template)
     }
@@ -90,6 +108,13 @@ impl Names<'_> {
             .describe(node.object)
             .map(|(name, template)| [name.to_string(), self.scene.template(template).node_name(node.node).to_string()])
     }
+}
+
+/// The objects whose templates pass `keep` and that are not among `started`, oldest first.
+pub(crate) fn unstarted(stage: &Stage, started: &[String], keep: fn(&Template) -> bool) -> Vec<ObjectId> {
+    let started: rustc_hash::FxHashSet<_> = started.iter().filter_map(|name| find_object(stage, name)).collect();
+    let residents = stage.scene().templates.iter().any(keep).then(|| stage.residents()).into_iter().flatten();
+    residents.filter(|owner| keep(owner.template) && !started.contains(&owner.id)).map(|owner| owner.id).collect()
 }
 
 pub(crate) fn find_object(stage: &Stage, name: &str) -> Option<ObjectId> {
@@ -107,11 +132,18 @@ impl Portable {
         let names = Names { actors: &state.actors, scene };
         let systems = match &state.systems {
             SystemsState::ByName(systems) => PortableSystems::clone(systems),
-            SystemsState::Exact { physics, navigation, input, animation } => PortableSystems {
-                physics: physics.as_ref().map(|physics| physics::Portable::new(physics, names)).unwrap_or_default(),
-                navigation: navigation::Portable::new(navigation, names),
-                input: input::Portable::new(input, names),
-                animation: animation::Portable::new(animation, names),
+            SystemsState::Exact(exact) => PortableSystems {
+                physics: exact
+                    .physics
+                    .as_ref()
+                    .map(|physics| physics::Portable::new(physics, names))
+                    .unwrap_or_default(),
+                navigation: navigation::Portable::new(&exact.navigation, names),
+                input: input::Portable::new(&exact.input, names),
+                animation: animation::Portable::new(&exact.animation, names),
+                audio: audio::Portable::new(&exact.audio, names),
+                particles: particles::Portable::new(&exact.particles, names),
+                paints: exact.paints.to_portable(names),
             },
         };
         Self { actors: cuework_actors::portable::Portable::new(&state.actors, scene), systems }

@@ -4,10 +4,17 @@ use crate::support::{Shell, repo};
 
 #[test]
 fn every_snippet_runs() {
-    let pages = std::fs::read_dir(repo("docs")).unwrap().map(|entry| entry.unwrap().path()).chain([repo("README.md")]);
+    let pages = std::fs::read_dir(repo("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.is_file())
+        .chain([repo("README.md")]);
     let mut count = 0;
     for page in pages {
         let (text, shell) = (std::fs::read_to_string(&page).unwrap(), Shell::new());
+        for asset in std::fs::read_dir(repo("tests/scenarios/assets")).unwrap().map(Result::unwrap) {
+            shell.write(&format!("assets/{}", asset.file_name().display()), std::fs::read(asset.path()).unwrap());
+        }
         for (language, block) in text.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n')) {
             let outcome = match language {
                 "toml" if block.starts_with("[[case]]") => {
@@ -42,8 +49,9 @@ fn words(schema: &serde_json::Value, found: &mut Vec<String>) {
 
 #[test]
 fn every_scene_key_command_and_event_is_in_the_manual() {
-    let pages =
-        std::fs::read_dir(repo("docs")).unwrap().map(|entry| std::fs::read_to_string(entry.unwrap().path()).unwrap());
+    let pages = std::fs::read_dir(repo("docs"))
+        .unwrap()
+        .filter_map(|entry| std::fs::read_to_string(entry.unwrap().path()).ok());
     let (manual, mut found) = (pages.collect::<String>(), Vec::new());
     for subject in ["scene", "command", "event"] {
         words(&Shell::new().cuework(&["schema", subject]).expect(0, &[]).stdout.parse().unwrap(), &mut found);

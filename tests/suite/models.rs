@@ -28,7 +28,8 @@ fn face() -> (Gltf, Value) {
 
 /// Compiles a scene whose other files are `m.glb` and the test rigs.
 fn compile(text: &str, model: &[u8]) -> Result<Scene, cuework::Error> {
-    Scene::read("scene.toml", &|path: &str| match path {
+    let (text, model) = (text.to_owned(), model.to_vec());
+    Scene::read("scene.toml", move |path: &str| match path {
         "scene.toml" => Ok(text.as_bytes().to_vec()),
         "m.glb" => Ok(model.to_vec()),
         rig => std::fs::read(repo("tests/scenarios/assets").join(rig)),

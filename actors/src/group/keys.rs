@@ -87,5 +87,6 @@ impl Group {
             None => {}
         }
         key.commands.iter().for_each(|command| out.hold(me.object, self.instigator, Errand::Command(command.clone())));
+        self.flourish(me.object, beat, context);
     }
 }

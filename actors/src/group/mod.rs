@@ -5,6 +5,7 @@
 
 mod blocking;
 mod clock;
+mod flourish;
 mod keys;
 mod origin;
 mod path;
@@ -12,10 +13,11 @@ mod retime;
 mod state;
 
 use cuework_config::model::WhenBlocked;
-use cuework_config::{Curve, GroupDef, Mark, Stance, Tick, Time};
+use cuework_config::{Curve, GroupDef, Mark, Stance, Template, Tick, Time, Transform};
 use glam::Vec3;
 
 pub(crate) use clock::{Clock, Detour};
+pub use flourish::Sustained;
 pub(crate) use origin::Origin;
 pub(crate) use retime::retime;
 pub(crate) use state::{Group, Key, Launch, Message, Playback, Track};
@@ -107,6 +109,9 @@ impl Group {
         context
             .out
             .emit(EventKind::ActionStarted { object: owner.name().clone(), group: self.key_name(template).clone() });
+        if template.group(self.index).sustains {
+            context.out.notify(Notice::Sustaining(me.object));
+        }
         if let Some(height) = template.group(self.index).carry_height {
             let (key, nodes) = (self.key_name(template).clone(), self.driving().map(|(track, _)| track.node).collect());
             context.out.notify(Notice::Carry { object: me.object, key, nodes, height });
@@ -154,6 +159,9 @@ impl Group {
         let timing = self.timing(def);
         let (from, to) = (clock.played(step, def.ramp_in), clock.played(step + 1, def.ramp_in));
         keys::between(timing, from, to, |beat| self.reach(beat, owner, me, context));
+        if def.sounds_early {
+            self.sound_early(me.object, [from, to], context);
+        }
         let is_pushing = self.push(timing.wrap(to), context);
         let ending = match timing.lap {
             _ if clock.is_reversing() => (to == Time::ZERO).then_some(Ending::Undone),
@@ -164,7 +172,7 @@ impl Group {
             context.out.send(me.object, Mail::Group(me.slot, Message::End(ending, timing.wrap(to))));
             return None;
         }
-        let can_sleep = self.present(step + 1, context) && !is_pushing;
+        let can_sleep = self.present(step + 1, context) && !is_pushing && !def.sounds_early;
         Some(step + if can_sleep { keys::until_next(timing, to).ticks_to_cover() } else { 1 })
     }
 
@@ -187,6 +195,18 @@ impl Group {
         } else {
             context.out.emit(EventKind::ActionStopped { object, group });
         }
+    }
+
+    /// The local pose of a node of one action at each of `times`, if a run began from `origin`.
+    pub fn trace(
+        template: &Template,
+        def: &GroupDef,
+        action: u32,
+        origin: &Origin,
+        times: impl Iterator<Item = Time>,
+    ) -> Vec<Transform> {
+        let path = Path::new(template, def, &def.timing, action, origin);
+        times.map(|time| path.posture(path.moment(time)).transform).collect()
     }
 
     fn paths<'a>(&'a self, context: &Context<'a>) -> impl Iterator<Item = (&'a Track, Path<'a>)> + use<'a> {

@@ -108,6 +108,28 @@ pub enum EventKind {
     /// A montage played a section with no `next` to its end.
     #[non_exhaustive]
     MontageEnded { object: Name, montage: Name },
+    /// A voice began to play.
+    #[non_exhaustive]
+    SoundStarted {
+        voice: Name,
+        sound: Arc<str>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        object: Option<Name>,
+    },
+    /// It reached its end, or was stopped.
+    #[non_exhaustive]
+    SoundEnded {
+        voice: Name,
+        sound: Arc<str>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        object: Option<Name>,
+    },
+    /// An emitter began.
+    #[non_exhaustive]
+    EffectStarted { object: Name, system: Name },
+    /// It has ceased to emit, and its last particle has died.
+    #[non_exhaustive]
+    EffectEnded { object: Name, system: Name },
     /// A glyph of a text started its first stage. `index` counts from 0 in reading order.
     #[non_exhaustive]
     GlyphRevealed { object: Name, index: u32 },
@@ -183,6 +205,18 @@ impl EventKind {
 
     pub fn state_dropped(object: Name, what: String) -> Self {
         Self::StateDropped { object, what }
+    }
+
+    pub fn sound(has_started: bool, voice: Name, sound: Arc<str>, object: Option<Name>) -> Self {
+        if has_started {
+            Self::SoundStarted { voice, sound, object }
+        } else {
+            Self::SoundEnded { voice, sound, object }
+        }
+    }
+
+    pub fn effect(has_started: bool, object: Name, system: Name) -> Self {
+        if has_started { Self::EffectStarted { object, system } } else { Self::EffectEnded { object, system } }
     }
 
     pub fn crushed(object: Name, by: Name) -> Self {

@@ -10,12 +10,14 @@ macro_rules! views {
 }
 
 mod event;
+mod frame;
 mod pose;
 mod reply;
 mod system_views;
 mod text;
 
 pub use event::*;
+pub use frame::*;
 pub use pose::*;
 pub use reply::*;
 pub use system_views::*;

@@ -1,14 +1,14 @@
 //! The answers to reads.
 
-use cuework_config::model::{LightKind, Shape};
+use cuework_config::model::{LightKind, Shape, Weather};
 use cuework_config::{Name, Var};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
-    AgentView, AnimatorView, BodyView, BulgeView, CharacterView, ControllerView, InputView, JointView, NodeId,
-    PathView, RayView, Reason, TextView,
+    AgentView, AnimatorView, AudioView, BodyView, BulgeView, CharacterView, ControllerView, InputView, JointView,
+    NodeId, ParticlesView, PathView, RayView, Reason, TextView,
 };
 
 /// Things by name, in the order declared.
@@ -26,6 +26,8 @@ views! {
         Scene(SceneView),
         /// To `query {system = "input"}`.
         Input(Box<InputView>),
+ /// To `query {system = "audio"}`.
+ Audio(AudioView),
         /// To a `raycast` that meets something.
         Ray(RayView),
         /// To a `find_path` that finds one.
@@ -48,6 +50,8 @@ views! {
         pub texts: Vec<Name>,
         /// What nodes' `materials` name.
         pub materials: Named<MaterialView>,
+ /// What falls around the camera.
+ pub weather: Option<Weather>,
     }
 
     /// A material. Colours are linear.
@@ -110,6 +114,9 @@ views! {
         /// Its bulges.
         #[serde(skip_serializing_if = "Named::is_empty")]
         pub bulges: Named<BulgeView>,
+ /// Present if it or a state of it emits any.
+ #[serde(skip_serializing_if = "Option::is_none")]
+ pub particles: Option<ParticlesView>,
     }
 
     /// A node. Rotations are quaternions `[x, y, z, w]` with w ≥ 0.
@@ -151,6 +158,9 @@ views! {
         /// Its `~Name` tags.
         #[serde(skip_serializing_if = "Vec::is_empty")]
         pub markers: Vec<Name>,
+ /// The linear colours that `paint` has given its material slots. A single one is for them all.
+ #[serde(skip_serializing_if = "Vec::is_empty")]
+ pub paint: Vec<[f32; 4]>,
     }
 
     /// A light as it shines now.

@@ -110,6 +110,46 @@ views! {
         max_displacement: f32,
     }
 
+    /// What can be heard.
+    AudioView {
+        /// Oldest first.
+        voices: Vec<VoiceView>,
+        /// The volume of each bus.
+        buses: Named<f32>,
+        /// The object that hears.
+        listener: Option<Name>,
+    }
+
+    /// A sound that is playing.
+    VoiceView {
+        /// Its name.
+        voice: Name,
+        /// Tells it from any other of that name, and is the same when its start is simulated again.
+        id: u32,
+        /// Its file, from the scene's folder.
+        sound: String,
+        /// The object whose sound it is.
+        object: Option<Name>,
+        /// Seconds into the file.
+        time: f64,
+        /// With distance, fades, bus and listener.
+        gain: f32,
+        /// From -1, on the listener's left, to 1.
+        pan: f32,
+        /// 1 is as recorded.
+        pitch: f64,
+        /// Whether it starts again at its end.
+        looping: bool,
+        /// In the world, if it is spatial.
+        position: Option<[f32; 3]>,
+    }
+
+    /// An object's particles.
+    ParticlesView {
+        /// Of its own emitter and of its states' effects.
+        alive: u32,
+    }
+
     /// A character.
     CharacterView {
         /// Whether it stands on something.

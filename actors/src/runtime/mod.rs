@@ -16,7 +16,9 @@ mod stage;
 mod systems;
 mod workers;
 
+pub use crate::group::Sustained;
 pub use crate::senses::grid::Grid;
+pub use crate::wiring::{Motion, Wire};
 pub use address::{Cause, NodeRef, ObjectId};
 pub(crate) use address::{RunRef, RunSlot};
 pub(crate) use alarms::Sender;

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::alarms::Alarms;
 
 use super::{Cause, Crew, Failure, Held, NodeRef, Outbox, Snapshot, Stage, Systems};
-use crate::protocol::{Event, EventKind, Pose, Reason, TextFrame, TextId, TextView};
+use crate::protocol::{Event, EventKind, Pose, Reason, TextDraw, TextFrame, TextId, TextView};
 use crate::senses::Senses;
 use crate::text::Troupe;
 use crate::wiring::Cascade;
@@ -167,6 +167,11 @@ impl Scheduler {
     /// A text as it stands, for a renderer.
     pub fn text(&self, id: TextId) -> Option<TextFrame<'_>> {
         self.texts.frame(id.0 as usize, &self.stage)
+    }
+
+    /// The texts of a frame.
+    pub fn text_draws(&self) -> Vec<TextDraw> {
+        self.texts.draws(&self.stage)
     }
 
     /// The answer to a query, if `name` is that of a text.

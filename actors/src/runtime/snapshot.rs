@@ -46,6 +46,11 @@ impl Snapshot {
         Self { tick: 0, next_id, families, held, texts: scene.texts.defs.values().map(text::State::initial).collect() }
     }
 
+    /// Every object, oldest first.
+    pub fn objects(&self) -> impl Iterator<Item = ObjectId> {
+        self.families.iter().map(|family| family.object.id)
+    }
+
     /// The name and template of an object, if it exists.
     pub fn describe(&self, id: ObjectId) -> Option<(&Name, TemplateId)> {
         let object = &self.families[self.families.binary_search_by_key(&id, |family| family.object.id).ok()?].object;

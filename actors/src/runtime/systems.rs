@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cuework_config::model::StateAnimation;
-use cuework_config::{Command, Name, Transform};
+use cuework_config::{Command, Name, StateIndex, Transform};
 use glam::{Quat, Vec3};
 
 use super::mail::Delivery;
@@ -27,6 +27,21 @@ pub enum Notice {
     },
     /// A state's `animation` was reached on this node in the last step.
     Animate(NodeRef, Arc<StateAnimation>),
+    /// The trigger sound of one of this object's states is due, for an action of the run `key`.
+    Sound {
+        object: ObjectId,
+        state: StateIndex,
+        key: Name,
+        action: Name,
+    },
+    /// So is a one-shot effect, for an action with these targets.
+    Effect {
+        object: ObjectId,
+        state: StateIndex,
+        nodes: Vec<NodeRef>,
+    },
+    /// A run with continuous sounds or effects has started on this object.
+    Sustaining(ObjectId),
     /// An impulse, and where it acts, in the node's space.
     Push {
         node: NodeRef,
@@ -81,6 +96,11 @@ pub struct Post<'a> {
 }
 
 impl Post<'_> {
+    /// The number of the step that is being taken. The stage is a tick further on once it has advanced.
+    pub fn step(&self) -> cuework_config::Tick {
+        self.out.tick
+    }
+
     /// Publishes an event.
     pub fn emit(&mut self, event: EventKind) {
         self.out.emit(event);

@@ -1,11 +1,12 @@
 //! A text as hosts and queries see it.
 
-use cuework_config::NodeIndex;
 use cuework_config::model::Attach;
 use cuework_config::text::{Baked, Cue};
+use cuework_config::{NodeIndex, Transform};
+use glam::Vec3;
 
 use super::Troupe;
-use crate::protocol::{AnchorView, AttachView, Glyph, GlyphView, Playback, TextFrame, TextView};
+use crate::protocol::{AnchorView, AttachView, Glyph, GlyphView, Playback, TextDraw, TextFrame, TextPlace, TextView};
 use crate::runtime::Stage;
 
 impl Troupe {
@@ -22,6 +23,27 @@ impl Troupe {
             position: attach.is_none().then_some(def.position),
             attach: attach.and_then(|attach| view_attach(attach, stage)),
         })
+    }
+
+    /// Every text that is on the screen, or on a node that is there and enabled.
+    pub fn draws(&self, stage: &Stage) -> Vec<TextDraw> {
+        let draw = |index: usize| {
+            let frame = self.frame(index, stage)?;
+            let in_world = frame.attach.filter(|attach| attach.enabled).and_then(|attach| {
+                let (owner, node) = stage.node(attach.id)?;
+                let (position, scale) = (attach.world_position.into(), Vec3::splat(attach.pixel_size));
+                Some(TextPlace::World(
+                    Transform { position, rotation: owner.world(node).rotation, scale },
+                    attach.faces_camera,
+                ))
+            });
+            Some(TextDraw {
+                baked: self.get(index).baked.clone(),
+                glyphs: frame.glyphs.to_vec(),
+                place: frame.position.map(TextPlace::Screen).or(in_world)?,
+            })
+        };
+        (0..stage.scene.texts.defs.len()).filter_map(draw).collect()
     }
 
     pub fn view(&self, index: usize, stage: &Stage) -> Option<TextView> {
@@ -54,7 +76,10 @@ impl Troupe {
     }
 }
 
-fn view_attach(Attach { object, node, offset }: &Attach, stage: &Stage) -> Option<AttachView> {
+fn view_attach(
+    Attach { object, node, offset, pixel_size, faces_camera }: &Attach,
+    stage: &Stage,
+) -> Option<AttachView> {
     let owner = stage.named(object)?;
     let node = node.as_ref().map_or(Some(NodeIndex::ROOT), |node| owner.template.node_named(node))?;
     let world = owner.world(node);
@@ -63,6 +88,8 @@ fn view_attach(Attach { object, node, offset }: &Attach, stage: &Stage) -> Optio
         node: owner.template.node_name(node).clone(),
         id: owner.id.node(node).id(),
         offset: *offset,
+        pixel_size: pixel_size.unwrap_or(0.005),
+        faces_camera: *faces_camera,
         world_position: world.point((*offset).into()).into(),
         enabled: owner.is_enabled(node),
     })

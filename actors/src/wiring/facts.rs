@@ -1,11 +1,12 @@
 //! What the system actors may ask about objects.
 
-use cuework_config::tag::Gate;
-use cuework_config::{Name, NodeIndex, Verb};
+use cuework_config::tag::{Address, Gate};
+use cuework_config::{Name, NodeIndex, Tick, Verb};
 use glam::Vec3;
 
 use super::points::{eye, offer};
 use super::{Call, Caller, holds, outlook};
+use crate::group::Sustained;
 use crate::object::Hold;
 use crate::runtime::{NodeRef, ObjectId, Resident, Stage};
 
@@ -39,6 +40,11 @@ impl Resident<'_> {
         self.family.groups.iter().any(|run| carries(run) && run.key_name(self.template) == key)
     }
 
+    /// The continuous sounds and effects of its runs at `tick`.
+    pub fn sustained(&self, tick: Tick) -> impl Iterator<Item = Sustained<'_>> {
+        self.family.groups.iter().flat_map(move |run| run.sustained(self.template, tick))
+    }
+
     /// Whether a verb, or a step of it if it is a cycle, is playing for any target.
     pub fn is_playing(&self, verb: &Name) -> bool {
         let is_part = |group| match self.template.verb_named(verb) {
@@ -53,6 +59,11 @@ impl Stage {
     /// Whether a gate of `owner` passes.
     pub fn holds(&self, owner: Resident<'_>, gate: &Gate, instigator: Option<ObjectId>) -> bool {
         holds(self, owner, gate, Caller { instigator, ..Caller::default() })
+    }
+
+    /// The nodes that an address of `owner` matches.
+    pub fn matches(&self, owner: Resident<'_>, address: &Address) -> Vec<NodeRef> {
+        super::resolve::resolve(self, owner.id, address, Caller::default()).iter().map(|found| found.node()).collect()
     }
 
     /// Whether a verb of `owner` would start.

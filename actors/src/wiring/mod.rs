@@ -13,6 +13,9 @@ mod points;
 mod query;
 mod resolve;
 mod ruling;
+mod survey;
+
+pub use survey::{Motion, Wire};
 
 use std::sync::Arc;
 

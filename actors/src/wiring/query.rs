@@ -4,7 +4,6 @@ use cuework_config::model::PromptAnchor;
 use cuework_config::{Bounds, Color, GroupIndex, Name, NodeIndex, Verb};
 use glam::{Quat, Vec3};
 
-use super::plan::Plan;
 use super::points::{Offer, eye, offer, points};
 use super::{Call, Caller, Target, outlook};
 
@@ -45,45 +44,8 @@ impl Stage {
             objects,
             texts: scene.texts.defs.keys().cloned().collect(),
             materials: materials.collect(),
+            weather: scene.weather,
         }
-    }
-
-    /// How many of an object's actions, with each target that its points give them, would take one of its nodes.
-    pub fn target_count(&self, owner: Resident<'_>, node: NodeIndex) -> usize {
-        let template = owner.template;
-        let clauses = template.points.iter().flat_map(|point| {
-            point.choices.iter().flat_map(|choice| &choice.clauses).map(|clause| (point.node, clause))
-        });
-        let mut keys: Vec<_> = (0..template.groups.len()).map(|group| (GroupIndex::at(group), None)).collect();
-        for (anchor, clause) in clauses {
-            let groups: Vec<_> = match template.verb_named(&clause.verb) {
-                Some(Verb::Group(group)) => vec![group],
-                Some(Verb::Cycle(cycle)) => {
-                    template.cycle(cycle).steps.iter().filter_map(|step| step.group()).collect()
-                }
-                None => Vec::new(),
-            };
-            for address in clause.targets.iter().filter(|address| address.split_delegation().is_none()) {
-                let target = Target::new(address.clone(), anchor, template, &self.scene);
-                keys.extend(groups.iter().map(|&group| (group, Some(target.clone()))));
-            }
-        }
-        let mut counted = Vec::new();
-        for (group, target) in &keys {
-            let (def, anchor) =
-                (template.group(*group), target.as_ref().map(|target| target.anchor).unwrap_or_default());
-            let plan = Plan::new(self, owner, def, target.as_deref(), Caller { anchor, ..Caller::default() });
-            // An action with a target of its own is the same action whatever the caller's.
-            let key = |action: u32| {
-                (*group, action, target.as_ref().filter(|_| def.actions[action as usize].target.is_none()))
-            };
-            for key in
-                plan.claims.iter().filter(|claim| claim.node == owner.id.node(node)).map(|claim| key(claim.action))
-            {
-                counted.extend((!counted.contains(&key)).then_some(key));
-            }
-        }
-        counted.len()
     }
 
     /// One object.
@@ -120,6 +82,7 @@ impl Stage {
             controller: None,
             joints: Named::default(),
             animator: None,
+            particles: None,
             bulges: Named::default(),
         }
     }
@@ -152,6 +115,7 @@ impl Stage {
             joints: Named::default(),
             camera: def.camera.map(|camera| CameraView { fov: camera.fov }),
             markers: def.markers.clone(),
+            paint: Vec::new(),
         }
     }
 
@@ -211,7 +175,8 @@ impl Stage {
         offer.choices().map(view).collect()
     }
 
-    fn view_interactor(&self, player: Resident<'_>) -> Option<InteractorView> {
+    /// Its interactor, if it has one.
+    pub fn view_interactor(&self, player: Resident<'_>) -> Option<InteractorView> {
         let (spec, gaze) = (player.template.interactor.as_ref()?, &player.object.extras().gaze);
         let focus = gaze.focus.and_then(|focus| {
             let owner = self.get(focus.object)?;

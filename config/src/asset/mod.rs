@@ -3,9 +3,11 @@
 mod clip;
 mod model;
 mod skinning;
+mod sound;
 mod surface;
 
 pub use clip::*;
 pub use model::*;
 pub use skinning::*;
+pub use sound::*;
 pub use surface::*;

@@ -40,6 +40,15 @@ impl<const N: usize> Field for [f32; N] {
     }
 }
 
+impl Field for crate::Color {
+    fn is_sane(&self) -> bool {
+        self.0.is_sane()
+    }
+    fn make_finite(&mut self) {
+        self.0.make_finite();
+    }
+}
+
 impl Field for Var {
     fn is_sane(&self) -> bool {
         !matches!(self, Self::Number(number) if number.abs() >= f64::MAX)

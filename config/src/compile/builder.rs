@@ -70,6 +70,7 @@ pub(super) fn build(compiler: &mut Compiler<'_>, doc: &Doc, prefab: Option<&Name
     builder.passage(&at.key("passage"));
     builder.controller(&at.key("controller"));
     builder.animation(&at);
+    builder.media(&at);
     builder.compiler.require(builder.template.hit_ray_length > 0.0, &at, "hit_ray_length", "metres above 0");
     let Builder { template, mentions, .. } = builder;
     compiler.templates.push(template);

@@ -19,12 +19,15 @@ impl Builder<'_, '_> {
         if doc.get("instigator").and_then(Doc::as_str).is_some_and(|name| name.eq_ignore_ascii_case("#Actor")) {
             doc.remove("instigator");
         }
-        let (command, at) = (Command::decode(&doc, &[], &mut self.compiler.problems)?, At::new(&doc));
+        let (mut command, at) = (Command::decode(&doc, &[], &mut self.compiler.problems)?, At::new(&doc));
         if command.is_read() {
             self.refuse(Code::BadValue, doc.span, "nothing would see the answer to this read", "remove it");
         }
         if let Some(key) = command.absurd_field() {
             self.compiler.require(false, &at, key, "finite numbers between -1e9 and 1e9");
+        }
+        if let Command::PlaySound(crate::command::PlaySound { sound: Some(path), .. }) = &mut command {
+            *path = self.compiler.sound(&at.key("sound"))?.to_string();
         }
         if let Command::Spawn(spawn) = &command {
             self.mentions.prefabs.push((spawn.prefab.clone(), at.key("prefab").span()));

@@ -9,7 +9,7 @@ use crate::limits::{MAX_CHAIN, SCENE_VERSION};
 use crate::{Assets, Bundle, Code, Fault, Faults, Problem, Sources, Span, join_path};
 
 /// The top-level tables whose keys are names. Two files may add to one, but not define the same name.
-const NAMED_SECTIONS: [&str; 10] = [
+const NAMED_SECTIONS: [&str; 12] = [
     "objects",
     "prefabs",
     "materials",
@@ -20,6 +20,8 @@ const NAMED_SECTIONS: [&str; 10] = [
     "blend_spaces",
     "bone_masks",
     "montages",
+    "buses",
+    "particles",
 ];
 
 pub(super) struct Files<'a> {
@@ -115,7 +117,9 @@ impl<'a> Files<'a> {
                     (Value::Table(names), Value::Table(more)) if NAMED_SECTIONS.contains(&entry.key.as_str()) => {
                         names.extend(more);
                     }
-                    (Value::List(fonts), Value::List(more)) if entry.key.as_str() == "fonts" => fonts.extend(more),
+                    (Value::List(files), Value::List(more)) if ["fonts", "sounds"].contains(&entry.key.as_str()) => {
+                        files.extend(more)
+                    }
                     (_, value) => earlier.doc.merge(&Doc { span: entry.doc.span, value }),
                 },
             }

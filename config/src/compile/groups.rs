@@ -49,6 +49,7 @@ impl Builder<'_, '_> {
                     .and_then(|params| self.follow_up(params, &at.key("params").key("action"))),
                 params: spec.params.clone().map(Arc::new),
                 physics: spec.physics.clone(),
+                flourish: self.flourish(spec, &at),
                 animation: spec.animation.clone().map(Arc::new),
             };
             let clip =
@@ -137,7 +138,13 @@ impl Builder<'_, '_> {
         let carry_height = spec.carry_height.unwrap_or(0.2);
         self.compiler.require(carry_height >= 0.0, at, "carry_height", "0 or more metres");
         let blocks = |reason| spec.repeat_policy.as_ref().is_none_or(|policy| policy.contains(&reason));
+        let states = actions.iter().flat_map(|action| &action.keys).filter_map(|key| key.sustained);
+        let mut flourishes = states.filter_map(|state| self.template.states[state.get()].flourish.as_deref());
         GroupDef {
+            sounds_early: flourishes
+                .clone()
+                .any(|flourish| flourish.trigger.as_ref().is_some_and(|&(_, offset)| offset < Time::ZERO)),
+            sustains: flourishes.any(|flourish| flourish.continuous.is_some() || flourish.lasting_effect().is_some()),
             has_speed_limits,
             poses,
             moves,

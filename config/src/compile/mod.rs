@@ -10,10 +10,12 @@ mod import;
 mod input;
 mod limb;
 mod lint;
+mod media;
 mod models;
 mod movable;
 mod nodes;
 mod objects;
+mod particles;
 mod points;
 mod repertoire;
 mod rigs;
@@ -30,11 +32,12 @@ use rustc_hash::FxBuildHasher;
 use crate::asset::Image;
 use crate::doc::{At, Decoder, fields_of};
 use crate::limits::{MAX_TICK_RATE, SCENE_VERSION};
-use crate::model::{AnimationSettings, Material, Settings, Table, TextSettings};
+use crate::model::{AnimationSettings, Material, MediaSettings, Settings, Table, TextSettings};
 use crate::tag::Scope;
 use crate::{Assets, Code, Detect, Faults, InputDef, Name, Problem, Rate, Scene, StateId, TagIndex, Template};
 use files::Files;
 use lint::Mentions;
+use media::Media;
 use models::Models;
 use repertoire::{Repertoire, Wants};
 
@@ -45,15 +48,14 @@ pub fn compile(entry: &str, assets: &dyn Assets) -> Result<Scene, Faults> {
     let Some(mut doc) = files.read_scene(&mut problems)? else {
         return Err(Faults::locate(problems, false, &files.sources));
     };
-    let (text_keys, animation_keys) = (fields_of::<TextSettings>(), fields_of::<AnimationSettings>());
-    let decoder = Decoder {
-        other_keys: &[text_keys, animation_keys, &["$schema", "include", "objects", "prefabs"]].concat(),
-        ..Decoder::default()
-    };
+    let parts = [fields_of::<TextSettings>(), fields_of::<AnimationSettings>(), fields_of::<MediaSettings>()];
+    let other_keys = [&parts.concat()[..], &["$schema", "include", "objects", "prefabs"]].concat();
+    let decoder = Decoder { other_keys: &other_keys, ..Decoder::default() };
     let settings: Settings = decoder.decode(&doc, "scene", &mut problems).unwrap_or_default();
-    let text_settings =
-        Decoder::default().decode(&doc.filtered(|key| text_keys.contains(&key)), "scene", &mut problems);
-    let animation_doc = doc.filtered(|key| animation_keys.contains(&key));
+    let [text_doc, animation_doc, media_doc] = parts.map(|keys| doc.filtered(|key| keys.contains(&key)));
+    let text_settings = Decoder::default().decode(&text_doc, "scene", &mut problems);
+    let media_settings: MediaSettings =
+        Decoder::default().decode(&media_doc, "scene", &mut problems).unwrap_or_default();
     let animation = Decoder::default().decode(&animation_doc, "scene", &mut problems).unwrap_or_default();
     let repertoire = Rc::new(Repertoire { settings: animation, doc: animation_doc });
     let mut compiler = Compiler {
@@ -64,6 +66,7 @@ pub fn compile(entry: &str, assets: &dyn Assets) -> Result<Scene, Faults> {
         materials: settings.materials.clone(),
         states: IndexSet::default(),
         models: Models::default(),
+        media: Media::default(),
         images: BTreeMap::new(),
         repertoire: repertoire.clone(),
         wants: Wants::default(),
@@ -74,6 +77,7 @@ pub fn compile(entry: &str, assets: &dyn Assets) -> Result<Scene, Faults> {
     };
     compiler.check_settings(&settings, &At::new(&doc));
     compiler.compile_input(settings.input.as_ref(), &At::new(&doc).key("input"));
+    compiler.compile_media(&media_settings, &At::new(&doc));
     let montages = compiler.check_repertoire(&repertoire.settings, &At::new(&doc));
     let (prefabs, objects) = objects::compile(&mut compiler, &doc);
     if !compiler.problems.iter().any(|problem| problem.code == Code::File) {
@@ -94,6 +98,7 @@ pub fn compile(entry: &str, assets: &dyn Assets) -> Result<Scene, Faults> {
         input,
         models,
         images,
+        media,
         ..
     } = compiler;
     if !problems.is_empty() {
@@ -131,6 +136,11 @@ pub fn compile(entry: &str, assets: &dyn Assets) -> Result<Scene, Faults> {
         images,
         montages,
         texts,
+        buses: media.buses,
+        sounds: media.sounds.into_iter().filter_map(|(path, sound)| Some((path, sound?))).collect(),
+        particles: media.particles.into_iter().filter_map(|(name, def)| Some((name, def?))).collect(),
+        weather: media_settings.weather,
+        picture: media_settings.render,
         warnings: Faults::default(),
         fingerprint: files.bundle.fingerprint(),
         essence,
@@ -154,6 +164,7 @@ struct Compiler<'a> {
     /// By exact spelling, so that each object prints a state as it declared it.
     states: IndexSet<String, FxBuildHasher>,
     models: Models,
+    media: Media,
     images: BTreeMap<String, Image>,
     repertoire: Rc<Repertoire>,
     wants: Wants,

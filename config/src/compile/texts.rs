@@ -244,7 +244,13 @@ impl TextCompiler<'_, '_> {
     }
 
     fn check_attach(&mut self, text: &model::Text, at: &At<'_>) {
-        let Some(model::Attach { object, node, .. }) = &text.attach else { return };
+        let Some(model::Attach { object, node, pixel_size, .. }) = &text.attach else { return };
+        self.compiler.require(
+            pixel_size.is_none_or(|size| size > 0.0),
+            &at.key("attach"),
+            "pixel_size",
+            "metres above 0",
+        );
         if text.position.is_some() {
             let problem =
                 Problem::new(Code::Unused, at.key("position").key_span(), "an attached text has no `position`");

@@ -24,6 +24,7 @@ macro_rules! index {
 mod animation;
 mod bulge;
 mod look;
+mod media;
 mod scene;
 mod systems;
 mod template;
@@ -32,6 +33,7 @@ mod timeline;
 pub use animation::*;
 pub use bulge::*;
 pub use look::*;
+pub use media::*;
 pub use scene::*;
 pub use systems::*;
 pub use template::*;

@@ -62,6 +62,16 @@ pub struct Scene {
     pub images: BTreeMap<String, crate::asset::Image>,
     /// What `play_montage` names.
     pub montages: Table<super::MontageDef>,
+    /// With their volumes at the start.
+    pub buses: Table<f32>,
+    /// By their paths in `bundle`.
+    pub sounds: BTreeMap<Arc<str>, Arc<crate::asset::Sound>>,
+    /// What objects and states emit.
+    pub particles: Table<super::ParticleDef>,
+    /// What falls around the camera.
+    pub weather: Option<crate::model::Weather>,
+    /// How it is lit.
+    pub picture: crate::model::Picture,
     /// Its texts.
     pub texts: crate::text::Library,
     /// Doubtful wiring.

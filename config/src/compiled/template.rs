@@ -84,6 +84,12 @@ pub struct Template {
     pub rigs: NodeList,
     /// Present if it says how one of them is.
     pub animator: Option<Box<AnimatorDef>>,
+    /// Its own sound, and whether that plays when it comes to be.
+    pub audio: Option<Box<(super::SoundDef, bool)>>,
+    /// Its volume, if it can hear.
+    pub listener: Option<f32>,
+    /// The particle system that its Root emits.
+    pub particles: Option<u32>,
     /// Which body `hit` pushes.
     pub hit_type: HitType,
     /// Metres.

@@ -29,6 +29,8 @@ pub struct StateDef {
     pub follow_up: Option<FollowUp>,
     /// Speed limits, vibration, impulse and force.
     pub physics: StatePhysics,
+    /// Its sounds and particles, if it has any.
+    pub flourish: Option<Box<super::Flourish>>,
     /// What it plays on its targets.
     pub animation: Option<Arc<crate::model::StateAnimation>>,
 }
@@ -51,6 +53,10 @@ pub struct GroupDef {
     pub timing: Timing,
     /// Whether any of its states has a speed limit.
     pub has_speed_limits: bool,
+    /// Whether any has a sound that comes before its key.
+    pub sounds_early: bool,
+    /// Whether any has a continuous sound or a `while_active` effect.
+    pub sustains: bool,
     /// All must pass.
     pub gates: Vec<Gate>,
     /// Of each segment.

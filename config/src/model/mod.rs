@@ -4,6 +4,7 @@ mod animation;
 mod bulge;
 mod group;
 mod input;
+mod media;
 mod navigation;
 mod node;
 mod object;
@@ -20,6 +21,7 @@ pub use animation::*;
 pub use bulge::*;
 pub use group::*;
 pub use input::*;
+pub use media::*;
 pub use navigation::*;
 pub use node::*;
 pub use object::*;
@@ -54,6 +56,8 @@ struct SceneFile {
     texts: TextSettings,
     #[serde(flatten)]
     animation: AnimationSettings,
+    #[serde(flatten)]
+    media: MediaSettings,
     /// Objects to copy, here or by `spawn`.
     prefabs: Option<Table<ObjectFile>>,
     /// The objects that are there at the start.

@@ -72,6 +72,12 @@ pub struct Object {
     pub bone_groups: Table<super::BoneGroup>,
     /// What swells them.
     pub bulges: Table<super::Bulge>,
+    /// Its own sound.
+    pub audio: Option<super::AudioSource>,
+    /// Lets it hear. The oldest that has one does.
+    pub listener: Option<super::Volume>,
+    /// One of the scene's `particles`, which its Root emits.
+    pub particles: Option<Name>,
     /// Which body `hit` pushes. Default `root`.
     pub hit_type: super::HitType,
     /// Metres, for `hit_type = "raycast"`. Default 10.

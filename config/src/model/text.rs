@@ -102,6 +102,11 @@ pub struct Attach {
     /// Metres, in the node's space. Default [0, 0, 0].
     #[serde(default)]
     pub offset: [f32; 3],
+    /// Metres that a pixel is across. Default 0.005.
+    pub pixel_size: Option<f32>,
+    /// Whether it turns to the camera, as a speech bubble does, rather than lie in the node's XY plane. Default false.
+    #[serde(default)]
+    pub faces_camera: bool,
 }
 
 /// Another name for an animation.

@@ -6,6 +6,7 @@ mod replay;
 mod writer;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use cuework_config::{Command, Tick};
 use serde::{Deserialize, Serialize};
@@ -25,6 +26,7 @@ const COMMANDS: &str = "commands";
 const STEPS: &str = "steps";
 const CHECKPOINTS: &str = "checkpoints";
 const RESTORES: &str = "restores";
+const ASSETS: &str = "assets";
 
 /// The first attachment.
 #[derive(Default, Serialize, Deserialize)]
@@ -53,6 +55,21 @@ struct StepRecord {
     /// Each part's hash after the step, in hexadecimal. A step that panicked has none.
     digests: BTreeMap<String, String>,
 }
+
+/// The first line of a message of [`ASSETS`]: a file that a command named. Its bytes follow, the first time that they are logged.
+#[derive(Serialize, Deserialize)]
+struct AssetRecord {
+    path: String,
+    /// The XXH3-128 of its bytes, in hexadecimal.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    hash: Option<String>,
+    /// In place of that, why it could not be used.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    error: Option<String>,
+}
+
+/// A file's path, and its bytes or the reason why there are none.
+type Asset = (Arc<str>, Result<Arc<[u8]>, String>);
 
 fn hexadecimal(digests: &cuework_systems::Digests) -> BTreeMap<String, String> {
     digests.0.iter().map(|(part, hash)| ((*part).to_owned(), format!("{hash:016x}"))).collect()

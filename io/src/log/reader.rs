@@ -4,13 +4,17 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use cuework_config::{Bundle, Command, Tick, parse_script};
 use mcap::records::{Record, op};
 use mcap::sans_io::linear_reader::{LinearReadEvent, LinearReader, LinearReaderOptions};
 use mcap::{MAGIC, McapError};
 
-use super::{CHECKPOINTS, COMMANDS, FORMAT_VERSION, MANIFEST, Manifest, RESTORES, SCENE_FOLDER, STEPS, StepRecord};
+use super::{
+    ASSETS, Asset, AssetRecord, CHECKPOINTS, COMMANDS, FORMAT_VERSION, MANIFEST, Manifest, RESTORES, SCENE_FOLDER,
+    STEPS, StepRecord,
+};
 use crate::error::{FileError, Flaw, damaged, too_new};
 
 const BLOCK_BYTES: usize = 1 << 20;
@@ -23,6 +27,7 @@ pub(super) enum Entry {
     Step(StepRecord, Vec<Command>),
     Checkpoint(Tick, Vec<u8>),
     Restore(Tick, Vec<u8>),
+    Asset(Asset),
 }
 
 /// A log that has been read and found sound.
@@ -41,6 +46,8 @@ struct Contents {
     manifest: Option<Manifest>,
     bundle: Bundle,
     topics: BTreeMap<u16, String>,
+    /// By hash.
+    assets: BTreeMap<String, Arc<[u8]>>,
     /// Those of a step that has not been seen yet.
     commands: Vec<Command>,
     entries: Vec<Entry>,
@@ -51,6 +58,12 @@ fn not_a_log() -> Flaw {
 }
 
 impl Log {
+    /// Whether the file at `path` begins as a log does.
+    pub fn is_at(path: &Path) -> bool {
+        let mut start = [0; MAGIC.len()];
+        path.is_file() && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == MAGIC
+    }
+
     /// Reads and checks the log at `path`.
     pub fn open(path: &Path) -> Result<Self, FileError> {
         let unreadable = |error| FileError::reading(path, "log", error);
@@ -148,6 +161,14 @@ impl Contents {
             Some(STEPS) => {
                 let step = serde_json::from_slice(data).map_err(|error| error.to_string())?;
                 self.entries.push(Entry::Step(step, std::mem::take(&mut self.commands)));
+            }
+            Some(ASSETS) => {
+                let (line, body) =
+                    data.split_at(data.iter().position(|&byte| byte == b'\n').ok_or("an asset has no header")? + 1);
+                let AssetRecord { path, hash, error } =
+                    serde_json::from_slice(line).map_err(|error| error.to_string())?;
+                let bytes = hash.map(|hash| self.assets.entry(hash).or_insert_with(|| body.into()).clone());
+                self.entries.push(Entry::Asset((path.into(), bytes.ok_or(error.unwrap_or_default()))));
             }
             Some(CHECKPOINTS) => self.entries.push(stamped().map(|(tick, state)| Entry::Checkpoint(tick, state))?),
             Some(RESTORES) => self.entries.push(stamped().map(|(tick, save)| Entry::Restore(tick, save))?),

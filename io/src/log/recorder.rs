@@ -13,6 +13,7 @@ use kameo::message::{Context, Message};
 
 use super::writer::{Entry, Writer};
 use crate::FileError;
+use crate::sound::Fetched;
 
 /// Seeking to any tick costs at most this many steps.
 const CHECKPOINT_TICKS: u32 = 600;
@@ -140,6 +141,11 @@ impl Recorder {
         self.since_checkpoint = 0;
         self.hand_over(false);
         self.check()
+    }
+
+    /// Logs a sound that the next step or the last restore needs.
+    pub fn sound(&mut self, tick: Tick, path: Arc<str>, fetched: Fetched) {
+        self.batch.push(Entry::Asset(tick, (path, fetched.map(|(bytes, _)| bytes))));
     }
 
     fn hand_over(&mut self, is_last: bool) {

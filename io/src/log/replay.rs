@@ -8,10 +8,10 @@ use cuework_config::{Faults, Tick};
 use cuework_systems::{Engine, SIMULATION_VERSION, State};
 
 use super::reader::Entry;
-use super::{Log, hexadecimal};
+use super::{Asset, Log, hexadecimal};
 use crate::assets::Carried;
 use crate::error::{FileError, damaged};
-use crate::save;
+use crate::{save, sound};
 
 /// Why a replay cannot go on.
 #[derive(Debug, thiserror::Error)]
@@ -41,6 +41,11 @@ pub struct Replay {
     is_checked: bool,
 }
 
+fn supply(engine: &mut Engine, (path, bytes): Asset) {
+    let sound = bytes.and_then(|bytes| sound::open(&path, bytes)).map(|(_, sound)| sound);
+    engine.shelf().insert(path, sound);
+}
+
 impl Replay {
     /// Gets ready to play `log` from its last checkpoint at or before `from`.
     pub fn new(log: Log, tuning: Tuning, from: Tick) -> Result<Self, ReplayError> {
@@ -58,13 +63,13 @@ impl Replay {
             .map(|state| save::decode_exact(state).map_err(|how| FileError::new(&path, damaged("log", how))))
             .transpose()?;
         let state = state.unwrap_or_else(|| State::initial(&scene));
-        entries.drain(..first);
-        Ok(Self {
-            engine: Engine::new(scene, state, tuning),
-            path,
-            entries: entries.into_iter().peekable(),
-            is_checked,
-        })
+        let mut engine = Engine::new(scene, state, tuning);
+        for entry in entries.drain(..first) {
+            if let Entry::Asset(asset) = entry {
+                supply(&mut engine, asset);
+            }
+        }
+        Ok(Self { engine, path, entries: entries.into_iter().peekable(), is_checked })
     }
 
     /// The number of steps that are left.
@@ -78,11 +83,12 @@ impl Replay {
         {
             match entry {
                 Entry::Checkpoint(..) => {}
+                Entry::Asset(asset) => supply(&mut self.engine, asset),
                 Entry::Restore(_, save) => {
                     let (state, dropped) =
                         save::decode(&save, self.engine.scene()).map_err(|flaw| FileError::new(&self.path, flaw))?;
                     self.engine.restore(state);
-                    events.extend(dropped);
+                    events.extend(dropped.into_iter().chain(self.engine.take_dropped()));
                 }
                 Entry::Step(step, commands) => {
                     if step.tick != self.engine.tick() {

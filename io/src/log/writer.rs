@@ -1,6 +1,6 @@
 //! Entries to MCAP.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::BufWriter;
 use std::path::Path;
@@ -12,8 +12,8 @@ use mcap::write::NoSeek;
 use mcap::{Attachment, McapResult, WriteOptions};
 
 use super::{
-    CHECKPOINTS, COMMANDS, CommandRecord, FORMAT_VERSION, MANIFEST, Manifest, PROFILE, RESTORES, SCENE_FOLDER, STEPS,
-    StepRecord, hexadecimal,
+    ASSETS, Asset, AssetRecord, CHECKPOINTS, COMMANDS, CommandRecord, FORMAT_VERSION, MANIFEST, Manifest, PROFILE,
+    RESTORES, SCENE_FOLDER, STEPS, StepRecord, hexadecimal,
 };
 use crate::save;
 
@@ -27,10 +27,16 @@ pub(super) enum Entry {
     Checkpoint(State),
     /// A whole save, which the simulation was set to.
     Restore(Tick, Vec<u8>),
+    Asset(Tick, Asset),
 }
 
-const TOPICS: [(&str, &str); 4] =
-    [(COMMANDS, "json"), (STEPS, "json"), (CHECKPOINTS, "cuework-exact"), (RESTORES, "cuework-save")];
+const TOPICS: [(&str, &str); 5] = [
+    (COMMANDS, "json"),
+    (STEPS, "json"),
+    (CHECKPOINTS, "cuework-exact"),
+    (RESTORES, "cuework-save"),
+    (ASSETS, "cuework-asset"),
+];
 
 pub(super) struct Writer {
     mcap: mcap::Writer<NoSeek<BufWriter<File>>>,
@@ -39,6 +45,8 @@ pub(super) struct Writer {
     channels: Vec<u16>,
     tick_rate: u32,
     sequence: u32,
+    /// Of the assets whose bytes have been written.
+    hashes: BTreeSet<u128>,
 }
 
 fn json(value: &impl serde::Serialize) -> Vec<u8> {
@@ -83,7 +91,7 @@ impl Writer {
             .map(|(topic, encoding)| mcap.add_channel(0, topic, encoding, &BTreeMap::new()))
             .collect::<McapResult<_>>()?;
         mcap.flush()?;
-        Ok(Self { mcap, file, channels, tick_rate: scene.rate.0, sequence: 0 })
+        Ok(Self { mcap, file, channels, tick_rate: scene.rate.0, sequence: 0, hashes: BTreeSet::new() })
     }
 
     fn message(&mut self, topic: &str, tick: Tick, data: &[u8]) -> McapResult<()> {
@@ -122,6 +130,20 @@ impl Writer {
                         &[&state.tick().to_le_bytes()[..], &save::encode_exact(&state)].concat(),
                     )?;
                     self.mcap.flush()?;
+                }
+                Entry::Asset(tick, (path, bytes)) => {
+                    let hash = bytes.as_ref().ok().map(|bytes| xxhash_rust::xxh3::xxh3_128(bytes));
+                    let body = bytes
+                        .as_deref()
+                        .ok()
+                        .filter(|_| hash.is_some_and(|hash| self.hashes.insert(hash)))
+                        .unwrap_or_default();
+                    let record = AssetRecord {
+                        path: path.to_string(),
+                        hash: hash.map(|hash| format!("{hash:032x}")),
+                        error: bytes.clone().err(),
+                    };
+                    self.message(ASSETS, tick, &[&json(&record), &b"\n"[..], body].concat())?
                 }
                 Entry::Restore(tick, bytes) => {
                     self.message(RESTORES, tick, &[&tick.to_le_bytes()[..], &bytes].concat())?

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::cli::account::to_json;
 
 pub enum Expectation {
-    Read { ticks: RangeInclusive<Tick>, read: Command, path: String, bounds: Bounds },
+    Read { ticks: RangeInclusive<Tick>, read: Box<Command>, path: String, bounds: Bounds },
     Events { fields: Value, at: Option<Vec<Tick>>, count: Option<usize>, between: Option<[Tick; 2]> },
 }
 
@@ -75,7 +75,7 @@ impl Expectation {
         if !ticks.contains(&tick) {
             return Ok(());
         }
-        let reply = simulation.read(read.clone());
+        let reply = simulation.read(Command::clone(read));
         let place = || format!("at tick {tick}, `{path}` of {}", to_json(read));
         let explain = |how| format!("{}: {}", place(), reply.as_ref().err().map_or(how, ToString::to_string));
         let found = follow(&to_json(&reply.as_ref().ok()), path).map_err(explain)?;

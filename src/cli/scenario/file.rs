@@ -163,6 +163,7 @@ fn expectation(doc: &Doc, last_tick: Tick, problems: &mut Vec<Problem>) -> Optio
     let read = require(read, doc, ("this reads nothing", "give `object`, or a `read` such as a query"), problems)?;
     let has_verdict = is.is_some() || min.is_some() || max.is_some() || null.is_some();
     let bounds = Bounds { is, within: within.unwrap_or(Bounds::TOLERANCE), min, max, null };
-    let expectation = has_verdict.then_some(Expectation::Read { ticks: first..=last, read, path, bounds });
+    let expectation =
+        has_verdict.then_some(Expectation::Read { ticks: first..=last, read: Box::new(read), path, bounds });
     require(expectation, doc, ("this could not fail", "add `is`, `min`, `max` or `null`"), problems)
 }

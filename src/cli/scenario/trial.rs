@@ -1,5 +1,6 @@
 //! Runs one case: for its expectations, and then on several threads, across a save, and from its log.
 
+use std::collections::BTreeMap;
 use std::error::Error;
 use std::io;
 use std::path::Path;
@@ -10,7 +11,7 @@ use cuework_io::{Folder, Log, Replay};
 
 use super::file::{Case, SceneSource};
 use crate::cli::account::to_json;
-use crate::cli::run::Player;
+use crate::cli::script::Player;
 
 type Verdict<T> = Result<T, Box<dyn Error>>;
 
@@ -18,24 +19,24 @@ type Verdict<T> = Result<T, Box<dyn Error>>;
 const INLINE: &str = "scene.toml";
 
 /// A case's own files, over the folder of its scenario file.
-struct Overlay<'a>(&'a Case, Folder);
+struct Overlay(BTreeMap<String, String>, Folder);
 
-impl AssetReader for Overlay<'_> {
+impl AssetReader for Overlay {
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
-        match (&self.0.scene, self.0.files.get(path)) {
-            (SceneSource::Text(text), _) if path == INLINE => Ok(text.clone().into_bytes()),
-            (_, Some(text)) => Ok(text.clone().into_bytes()),
-            _ => self.1.read(path),
-        }
+        self.0.get(path).map_or_else(|| self.1.read(path), |text| Ok(text.clone().into_bytes()))
     }
 }
 
 pub fn run(case: &Case, file: &Path) -> Verdict<()> {
+    let mut files = case.files.clone();
     let entry = match &case.scene {
-        SceneSource::Text(_) => INLINE.to_owned(),
+        SceneSource::Text(text) => {
+            files.insert(INLINE.to_owned(), text.clone());
+            INLINE.to_owned()
+        }
         SceneSource::File(path) => cuework_config::join_path("", path),
     };
-    let scene = Scene::read(&entry, &Overlay(case, Folder::of(file).0));
+    let scene = Scene::read(&entry, Overlay(files, Folder::of(file).0));
     if !case.refused.is_empty() {
         let message = scene.err().ok_or("the scene was not refused")?.to_string();
         let missing = case.refused.iter().find(|word| !message.to_lowercase().contains(&word.to_lowercase()));

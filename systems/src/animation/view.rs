@@ -1,6 +1,8 @@
 //! Posed models as hosts and queries see them.
 
-use cuework_actors::protocol::{AnimatorView, BulgeView, JointView, LayerView, MontageView, Named, ObjectView};
+use cuework_actors::protocol::{
+    AnimatorView, BulgeView, JointView, LayerView, ModelPose, MontageView, Named, ObjectView,
+};
 use cuework_actors::runtime::{Resident, Stage};
 use cuework_config::asset::{Figure, Model, Swell};
 use cuework_config::{AnimatorDef, NodeIndex, Scene};
@@ -32,6 +34,11 @@ pub struct Posed<'a> {
 }
 
 impl Posed<'_> {
+    pub(crate) fn to_owned(&self) -> ModelPose {
+        let swells = self.swells.iter().map(|swell| (swell.amount, swell.axis)).collect();
+        ModelPose { matrices: self.matrices.to_vec(), morphs: self.morphs.to_vec(), swells }
+    }
+
     /// What deforms its vertices.
     pub fn figure(&self) -> Figure<'_> {
         Figure { matrices: self.matrices, morphs: self.morphs, swells: &self.swells, cap: self.cap }

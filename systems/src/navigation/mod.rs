@@ -15,6 +15,7 @@ use std::sync::Arc;
 use cuework_actors::protocol::{AgentView, PathView, Reply};
 use cuework_actors::runtime::{Notice, Post, Resident, Stage};
 use cuework_config::command::FindPath;
+use glam::Vec3;
 
 pub(crate) use mesh::Navmesh;
 pub(crate) use portable::Portable;
@@ -61,6 +62,14 @@ impl Navigation {
 
     pub fn is_moving(&self) -> bool {
         self.state.agents.values().any(|agent| agent.goal.is_some())
+    }
+
+    /// The corners of each polygon of the navmesh, and whether it is in a passage.
+    pub fn polygons(&self) -> impl Iterator<Item = (&[Vec3], bool)> {
+        self.mesh
+            .iter()
+            .flat_map(|mesh| &mesh.polygons)
+            .map(|polygon| (&polygon.corners[..], polygon.passage.is_some()))
     }
 
     /// A patrol is a loop.

@@ -86,7 +86,7 @@ impl Physics {
             }
             Notice::Carry { object, key, nodes, height } => self.load(stage, (object, key), &nodes, height),
             Notice::Unload { object, key } => self.unload(object, &key),
-            Notice::Handled { .. } | Notice::Animate(..) => {}
+            _ => {}
         }
     }
 

@@ -1,24 +1,30 @@
 //! The face that a host sees.
 
+mod history;
+mod show;
+
 use std::path::Path;
 use std::sync::Arc;
 
 use crossbeam::queue::SegQueue;
 use cuework_actors::runtime::{Resident, Tuning};
 use cuework_config::NodeIndex;
-use cuework_io::{Folder, Recorder, save};
+use cuework_io::Recorder;
+use cuework_io::sound::Mixer;
 use cuework_systems::{Engine, State};
 
-use crate::{
-    Command, Error, Event, FileError, Glyph, Name, NodeId, Pose, Reply, Scene, TextFrame, TextId, Tick, sync_test,
-};
+pub use history::Snapshot;
+
+use crate::{Command, Error, Event, Name, NodeId, Pose, Reply, Scene, Tick, sync_test};
 
 /// More threads than this only get in each other's way.
 const MAX_THREADS: usize = 256;
 
 /// One running world.
 pub struct Simulation {
+    scene: Scene,
     engine: Engine,
+    mixer: Mixer,
     intake: Handle,
     /// Scratch: the commands of the step being taken.
     commands: Vec<Command>,
@@ -47,20 +53,6 @@ impl Handle {
     }
 }
 
-/// A [`Simulation`] between two steps, in memory.
-#[derive(Clone, Debug)]
-pub struct Snapshot {
-    state: State,
-    scene_fingerprint: u64,
-}
-
-impl Snapshot {
-    /// The number of steps that had been taken.
-    pub fn tick(&self) -> Tick {
-        self.state.tick()
-    }
-}
-
 impl Simulation {
     /// A simulation of `scene` at tick 0.
     ///
@@ -85,6 +77,8 @@ impl Simulation {
     fn with_tuning(scene: &Scene, tuning: Tuning) -> Self {
         Self {
             engine: Engine::new(scene.0.clone(), State::initial(&scene.0), tuning),
+            scene: scene.clone(),
+            mixer: Mixer::default(),
             intake: Handle(Arc::default()),
             commands: Vec::new(),
             events: Vec::new(),
@@ -100,7 +94,7 @@ impl Simulation {
 
     /// The scene that it runs.
     pub fn scene(&self) -> Scene {
-        Scene(self.engine.scene().clone())
+        self.scene.clone()
     }
 
     /// The number of steps taken, which is also the number of the next.
@@ -135,10 +129,14 @@ impl Simulation {
             }
         }
         self.is_pristine = false;
+        self.supply_sounds(false);
         let stepped = match self.is_sync_tested {
             true => sync_test::step(&mut self.engine, &self.commands, &mut self.events),
             false => self.engine.step(&self.commands, &mut self.events).map_err(Error::from),
         };
+        if stepped.is_ok() {
+            self.mixer.note(&self.engine);
+        }
         let recorded = self.log(|recorder, simulation| {
             recorder.step(tick, std::mem::take(&mut simulation.commands), &mut simulation.engine)
         });
@@ -173,52 +171,6 @@ impl Simulation {
     pub fn read(&self, read: impl Into<Command>) -> Result<Reply, Error> {
         self.engine.check()?;
         self.engine.read(&read.into()).map_err(Error::Invalid)
-    }
-
-    /// The world poses of the nodes that changed since the last call: at first, of all.
-    ///
-    /// `alpha` blends from the tick before (0) to the present one (1). Removed nodes come first, and the rest in no fixed order.
-    pub fn poses(&mut self, alpha: f32) -> &[Pose] {
-        self.poses.clear();
-        self.engine.read_poses(if alpha.is_nan() { 1.0 } else { alpha.clamp(0.0, 1.0) }, &mut self.poses);
-        &self.poses
-    }
-
-    /// The joints of a node's glTF mesh, in the order of the file's nodes, or none.
-    ///
-    /// Each is a column-major matrix from the joint's space to the node's. `alpha` blends as for [`Simulation::poses`].
-    pub fn joints(&mut self, id: NodeId, alpha: f32) -> &[[f32; 16]] {
-        let Some(posed) = self.engine.posed(id) else { return &[] };
-        if alpha >= 1.0 || alpha.is_nan() {
-            return bytemuck::cast_slice(posed.matrices);
-        }
-        self.joints.clear();
-        let pairs = posed.previous.iter().zip(posed.matrices);
-        self.joints.extend(pairs.map(|(&old, &new)| (old + (new - old) * alpha.max(0.0)).to_cols_array()));
-        &self.joints
-    }
-
-    /// The morph weights of that mesh, node after node.
-    pub fn morphs(&self, id: NodeId) -> &[f32] {
-        self.engine.posed(id).map_or(&[], |posed| posed.morphs)
-    }
-
-    /// The vertices of that mesh in the node's space: morphed, skinned and bulged, as a renderer would draw them.
-    ///
-    /// They come in the order of the file's nodes, then of each node's primitives.
-    pub fn vertices(&self, id: NodeId) -> Vec<[f32; 3]> {
-        let vertices = self.engine.posed(id).map(|posed| posed.figure().vertices(posed.model));
-        vertices.into_iter().flatten().map(Into::into).collect()
-    }
-
-    /// A text as it stands in this tick, with all that it takes to draw it. [`Scene::text_id`] gives the id.
-    pub fn text(&self, id: TextId) -> Option<TextFrame<'_>> {
-        self.engine.text(id)
-    }
-
-    /// The glyphs of [`Simulation::text`] alone, or none.
-    pub fn glyphs(&self, id: TextId) -> &[Glyph] {
-        self.text(id).map_or(&[], |text| text.glyphs)
     }
 
     /// The names of the object and the node with this id, while it exists.
@@ -261,66 +213,6 @@ impl Simulation {
     /// A hash of all state that can affect a later step. It costs only as much as has changed since the last call.
     pub fn hash(&mut self) -> u64 {
         self.engine.digests().hash()
-    }
-
-    /// Copies the state, without the commands that are queued.
-    pub fn snapshot(&self) -> Result<Snapshot, Error> {
-        self.engine.check()?;
-        Ok(Snapshot { state: self.engine.snapshot(), scene_fingerprint: self.engine.scene().fingerprint })
-    }
-
-    /// Goes back, or on, to a snapshot of the same scene. Queued commands and events that have not been taken stay.
-    pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
-        if snapshot.scene_fingerprint != self.engine.scene().fingerprint {
-            return Err(Error::Invalid(
-                "the snapshot is of another scene; only a save opens in a changed one".to_owned(),
-            ));
-        }
-        self.engine.restore(snapshot.state.clone());
-        self.is_pristine = false;
-        self.log(|recorder, simulation| {
-            recorder.restore(snapshot.tick(), save::encode(&snapshot.state, simulation.engine.scene()))
-        })
-    }
-
-    /// Writes a save. If that fails, a file that was at `path` is left whole.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        Ok(save::write(path.as_ref(), &save::encode(&self.snapshot()?.state, self.engine.scene()))?)
-    }
-
-    /// Resumes from a save. A file that is refused changes nothing.
-    ///
-    /// In a scene that has changed since, state is matched by name, and what has no place gives a `state_dropped` event.
-    pub fn load(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
-        let path = path.as_ref();
-        let bytes = Folder::read_file(path).map_err(|error| FileError::reading(path, "save", error))?;
-        let (state, dropped) = save::decode(&bytes, self.engine.scene()).map_err(|flaw| FileError::new(path, flaw))?;
-        self.engine.restore(state);
-        self.events.extend(dropped.into_iter().chain(self.engine.take_dropped()));
-        self.is_pristine = false;
-        self.log(|recorder, simulation| recorder.restore(simulation.tick(), bytes))
-    }
-
-    /// Logs everything from now on to `path`, for `cuework replay`. It ends any earlier recording.
-    pub fn record(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
-        self.stop_recording()?;
-        let start =
-            if self.is_pristine { None } else { Some(save::encode(&self.snapshot()?.state, self.engine.scene())) };
-        self.recorder = Some(Recorder::create(path.as_ref(), &self.engine, self.threads > 1)?);
-        start.map_or(Ok(()), |start| self.log(|recorder, simulation| recorder.restore(simulation.tick(), start)))
-    }
-
-    /// Finishes the log and waits for the disk. Dropping the simulation does too, but cannot report a failure.
-    pub fn stop_recording(&mut self) -> Result<(), Error> {
-        Ok(self.recorder.take().map_or(Ok(()), |mut recorder| recorder.finish())?)
-    }
-
-    /// Writes to the log, if there is one. A failure ends the recording.
-    fn log(&mut self, write: impl FnOnce(&mut Recorder, &mut Self) -> Result<(), FileError>) -> Result<(), Error> {
-        let Some(mut recorder) = self.recorder.take() else { return Ok(()) };
-        write(&mut recorder, self)?;
-        self.recorder = Some(recorder);
-        Ok(())
     }
 
     /// Has every step taken a second time from a save of the tick before, and fail unless it goes the same way.

@@ -1,0 +1,204 @@
+//! A frame: all that it takes to draw one tick. It owns its data, so a renderer can keep it while the simulation goes on.
+
+use std::sync::Arc;
+
+use cuework_config::text::Baked;
+use cuework_config::{Glow, LightDef, MaterialId, NodeIndex, Scene, TemplateId, Transform};
+use glam::{Mat4, Vec3};
+use smallvec::SmallVec;
+
+use super::{ChoiceView, Glyph, NodeId};
+
+/// Metres that something may move between two frames and still be blended. More is a teleport.
+const LEAP: f32 = 2.0;
+
+/// Something to draw over a scene, to see how it works.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames, strum::VariantArray)]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+#[non_exhaustive]
+pub enum Overlay {
+    /// The box around what each object draws, in its role's colour.
+    Bounds,
+    /// Each point, with its name.
+    Points,
+    /// Each interactor's cone.
+    ViewCone,
+    /// From each interactor to the points in its range: green if clear, red if blocked.
+    LineOfSight,
+    /// Each gate: green if it passes, red if not.
+    Gates,
+    /// Each point's addresses: blue if they match, red if not.
+    Tags,
+    /// Colliders, triggers and characters' capsules.
+    Colliders,
+    /// The navmesh, with passages in another colour.
+    Navmesh,
+    /// The bones of each model that can be posed.
+    Skeleton,
+    /// Where each group takes its nodes, with the pivot, the direction and the height above the ground.
+    Paths,
+    /// A box where each key puts its nodes.
+    Ghosts,
+}
+
+impl Overlay {
+    /// Every one.
+    pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
+    /// Their names, as [`str::parse`] takes them.
+    pub const NAMES: &[&str] = <Self as strum::VariantNames>::VARIANTS;
+}
+
+/// One tick of a simulation, for a renderer.
+#[derive(Clone)]
+pub struct Frame {
+    /// What its indices are of.
+    pub scene: Arc<Scene>,
+    /// Since tick 0.
+    pub seconds: f64,
+    /// Sorted by id.
+    pub draws: Vec<Draw>,
+    /// Sorted by id.
+    pub lights: Vec<Lamp>,
+    /// Where it is seen from, with the vertical field of view in degrees, if the scene says.
+    pub camera: Option<(Transform, f32)>,
+    /// In the order declared.
+    pub texts: Vec<TextDraw>,
+    /// Those with living particles.
+    pub emitters: Vec<EmitterDraw>,
+    /// What the player may use.
+    pub prompt: Option<Prompt>,
+    /// Whether the camera is a player's eye, so that its middle is worth marking.
+    pub has_crosshair: bool,
+    /// Of the overlays: two ends in the world, and a linear colour.
+    pub lines: Vec<([Vec3; 2], Vec3)>,
+    /// Of the overlays: a place in the world, plain text, and a linear colour.
+    pub labels: Vec<(Vec3, String, Vec3)>,
+}
+
+/// A node that draws a shape, a mesh or both.
+#[derive(Clone)]
+#[allow(missing_docs)]
+pub struct Draw {
+    pub id: NodeId,
+    pub template: TemplateId,
+    pub node: NodeIndex,
+    pub world: Transform,
+    pub materials: SmallVec<[MaterialId; 2]>,
+    /// By slot. A single colour is for them all.
+    pub paint: Vec<[f32; 4]>,
+    /// Present if its model is not at rest.
+    pub pose: Option<Box<ModelPose>>,
+}
+
+/// A model as animation has left it.
+#[derive(Clone)]
+pub struct ModelPose {
+    /// Each joint's, in the model's space.
+    pub matrices: Vec<Mat4>,
+    /// Of all its nodes.
+    pub morphs: Vec<f32>,
+    /// The amount and axis of each of its animator's bulges.
+    pub swells: Vec<(f32, Vec3)>,
+}
+
+/// A light that shines.
+#[derive(Clone)]
+#[allow(missing_docs)]
+pub struct Lamp {
+    pub id: NodeId,
+    pub def: LightDef,
+    pub glow: Glow,
+    pub world: Transform,
+}
+
+/// A text.
+#[derive(Clone)]
+#[allow(missing_docs)]
+pub struct TextDraw {
+    pub baked: Arc<Baked>,
+    pub glyphs: Vec<Glyph>,
+    pub place: TextPlace,
+}
+
+/// Where a text is.
+#[derive(Clone, Copy)]
+pub enum TextPlace {
+    /// Pixels to its box's top left.
+    Screen([f32; 2]),
+    /// The middle of its box, with a scale that takes pixels to metres, and whether it turns to the camera.
+    World(Transform, bool),
+}
+
+/// The particles of one emitter.
+#[derive(Clone)]
+pub struct EmitterDraw {
+    /// One of the scene's.
+    pub system: u32,
+    /// Where the emitter is.
+    pub position: Vec3,
+    /// For each particle: where it was born with its age, its velocity with its life, its gravity, and then each key
+    /// of size, colour and alpha as a value with its share of that life.
+    pub records: Vec<[f32; 4]>,
+}
+
+/// What a player may do with the point in focus.
+#[derive(Clone)]
+pub struct Prompt {
+    /// In the world.
+    pub position: Vec3,
+    /// Never empty.
+    pub choices: Vec<ChoiceView>,
+    /// The one that the button would use.
+    pub chosen: usize,
+    /// How much of a hold has passed, from 0 to 1.
+    pub confirm: f32,
+}
+
+/// Moves `now` back towards `before`, and says whether it did.
+fn rewind(now: &mut Transform, before: &Transform, share: f32) -> bool {
+    let is_near = now.position.distance(before.position) <= LEAP;
+    if is_near && now != before {
+        now.position = now.position.lerp(before.position, share);
+        (now.rotation, now.scale) = (now.rotation.lerp(before.rotation, share), now.scale.lerp(before.scale, share));
+    }
+    is_near
+}
+
+impl Frame {
+    /// The frame `alpha` of the way from `before` to this one.
+    #[must_use]
+    pub fn blended(&self, before: &Self, alpha: f32) -> Self {
+        let (mut frame, share) = (self.clone(), 1.0 - alpha.clamp(0.0, 1.0));
+        let seconds_back = (self.seconds - before.seconds).max(0.0) * f64::from(share);
+        frame.seconds -= seconds_back;
+        for draw in &mut frame.draws {
+            let Ok(old) = before.draws.binary_search_by_key(&draw.id, |old| old.id).map(|index| &before.draws[index])
+            else {
+                continue;
+            };
+            if rewind(&mut draw.world, &old.world, share)
+                && let Some((pose, old)) = draw.pose.as_mut().zip(old.pose.as_ref())
+            {
+                pose.matrices.iter_mut().zip(&old.matrices).for_each(|(now, &old)| *now += (old - *now) * share);
+                pose.morphs.iter_mut().zip(&old.morphs).for_each(|(now, old)| *now += (old - *now) * share);
+            }
+        }
+        for lamp in &mut frame.lights {
+            let old = before.lights.binary_search_by_key(&lamp.id, |old| old.id);
+            old.into_iter().for_each(|old| _ = rewind(&mut lamp.world, &before.lights[old].world, share));
+        }
+        frame.camera.iter_mut().zip(&before.camera).for_each(|((now, _), (old, _))| _ = rewind(now, old, share));
+        for (text, old) in
+            frame.texts.iter_mut().zip(&before.texts).filter(|(text, old)| Arc::ptr_eq(&text.baked, &old.baked))
+        {
+            if let (TextPlace::World(now, _), TextPlace::World(old, _)) = (&mut text.place, &old.place) {
+                rewind(now, old, share);
+            }
+        }
+        for emitter in &mut frame.emitters {
+            let stride = 3 + self.scene.particles[emitter.system as usize].curves.iter().map(Vec::len).sum::<usize>();
+            emitter.records.iter_mut().step_by(stride).for_each(|[.., age]| *age -= seconds_back as f32);
+        }
+        frame
+    }
+}

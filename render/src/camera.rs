@@ -1,0 +1,134 @@
+//! Where a frame is seen from.
+
+use cuework_actors::protocol::{Frame, TextPlace};
+use cuework_config::{Bounds, Transform};
+use glam::{Mat3, Mat4, Quat, Vec2, Vec3, Vec4};
+
+use crate::particles;
+use crate::table::Globals;
+
+/// Metres from the eye within which nothing is drawn. There is no far bound.
+const NEAR: f32 = 0.02;
+/// A scene with no camera is seen from the front, the right and above, through a long lens.
+const FROM: Vec3 = Vec3::new(0.6, 0.45, 1.0);
+const FRAMING_FOV: f32 = 35.0;
+/// The share of the picture that it fills.
+const FILL: f32 = 0.9;
+
+/// How to take a picture of a frame.
+#[derive(Clone, Copy, Debug)]
+pub struct Shot {
+    /// Width and height, above 0.
+    pub size: [u32; 2],
+    /// A pose and a vertical field of view in degrees, in place of the frame's own.
+    pub camera: Option<(Transform, f32)>,
+    /// Pixels of the picture to each of the texts on the screen.
+    pub density: f32,
+}
+
+/// The pose of a camera at `eye` that looks at `target` and is upright.
+pub fn aimed(eye: Vec3, target: Vec3) -> Transform {
+    let back = (eye - target).normalize_or(Vec3::Z);
+    let right = Vec3::Y.cross(back).normalize_or(Vec3::X);
+    Transform {
+        position: eye,
+        rotation: Quat::from_mat3(&Mat3::from_cols(right, back.cross(right), back)),
+        scale: Vec3::ONE,
+    }
+}
+
+pub(crate) fn corners(Bounds { min, max }: Bounds) -> impl Iterator<Item = Vec3> {
+    (0..8).map(move |corner| Vec3::select(glam::BVec3::new(corner & 1 > 0, corner & 2 > 0, corner & 4 > 0), max, min))
+}
+
+/// The box around a frame's shapes and meshes, with each model at rest.
+pub(crate) fn solid_extent(frame: &Frame) -> Option<Bounds> {
+    let boxes = frame
+        .draws
+        .iter()
+        .filter_map(|draw| Some(frame.scene.template(draw.template).node(draw.node).bounds?.transformed(&draw.world)));
+    boxes.filter(|bounds| (bounds.max - bounds.min).is_finite()).reduce(Bounds::union)
+}
+
+/// The box around all that a frame has in the world.
+pub fn extent_of(frame: &Frame) -> Option<Bounds> {
+    let joints = frame.draws.iter().flat_map(|draw| {
+        let matrices = draw.pose.iter().flat_map(|pose| &pose.matrices);
+        matrices.map(|matrix| draw.world.point(matrix.w_axis.truncate()))
+    });
+    let points =
+        joints.chain(frame.lines.iter().flat_map(|(ends, _)| *ends)).map(|point| Bounds::around(point, Vec3::ZERO));
+    let texts = frame.texts.iter().filter_map(|text| match text.place {
+        TextPlace::World(pose, _) => {
+            Some(Bounds::around(Vec3::ZERO, Vec2::from(text.baked.layout.extent).extend(0.0) / 2.0).transformed(&pose))
+        }
+        TextPlace::Screen(_) => None,
+    });
+    let others =
+        points.chain(texts).chain(particles::extents(frame)).filter(|bounds| (bounds.max - bounds.min).is_finite());
+    others.chain(solid_extent(frame)).reduce(Bounds::union)
+}
+
+/// A camera that has all of `extent` in a picture of this size.
+pub fn framing(extent: Option<Bounds>, [width, height]: [u32; 2]) -> (Transform, f32) {
+    let extent = extent.unwrap_or(Bounds::around(Vec3::ZERO, Vec3::ONE));
+    let (pose, up) = (aimed(FROM, Vec3::ZERO), FILL * libm::tanf(FRAMING_FOV.to_radians() / 2.0));
+    let slopes = Vec2::new(up * width as f32 / height as f32, up);
+    let corners: Vec<_> = corners(extent).map(|corner| pose.rotation.inverse() * (corner - extent.center())).collect();
+    // On each axis the view's two sides must clear every corner, and the eye is where they meet.
+    let [low, high] = [-1.0, 1.0].map(|side| {
+        corners.iter().map(|corner| side * corner.truncate() + slopes * corner.z).fold(Vec2::MIN, Vec2::max)
+    });
+    let distance = ((low + high) / (2.0 * slopes)).max_element().max(10.0 * NEAR);
+    (
+        Transform { position: extent.center() + pose.rotation * ((high - low) / 2.0).extend(distance), ..pose },
+        FRAMING_FOV,
+    )
+}
+
+/// A shot of one frame.
+pub(crate) struct View {
+    pub pose: Transform,
+    pub to_screen: Mat4,
+    /// In pixels of the picture.
+    pub size: Vec2,
+    pub density: f32,
+    /// The tangents of half its fields of view.
+    slopes: Vec2,
+}
+
+impl View {
+    pub fn new(frame: &Frame, &Shot { size, camera, density }: &Shot) -> Self {
+        let (pose, fov) = camera.or(frame.camera).unwrap_or_else(|| framing(extent_of(frame), size));
+        let (pose, size) = (Transform { scale: Vec3::ONE, ..pose }, glam::UVec2::from(size).as_vec2());
+        let slopes = Vec2::new(size.x / size.y, 1.0) * libm::tanf(fov.to_radians() / 2.0);
+        let lens = Mat4::from_cols(Vec4::X / slopes.x, Vec4::Y / slopes.y, -Vec4::W, Vec4::Z * NEAR);
+        Self { pose, to_screen: lens * pose.matrix().inverse(), size, density, slopes }
+    }
+
+    pub fn distance(&self, point: Vec3) -> f32 {
+        self.pose.position.distance(point)
+    }
+
+    /// The metres across a pixel, a metre away.
+    pub fn pixel(&self) -> f32 {
+        2.0 * self.slopes.y / self.size.y
+    }
+
+    /// Where a point in front of the eye is, in the pixels that texts are placed by.
+    pub fn project(&self, point: Vec3) -> Option<Vec2> {
+        let clip = self.to_screen * point.extend(1.0);
+        (clip.w > NEAR).then(|| (Vec2::new(clip.x, -clip.y) / clip.w + 1.0) / 2.0 * self.size / self.density)
+    }
+
+    pub fn globals(&self) -> Globals {
+        Globals {
+            to_screen: self.to_screen.to_cols_array(),
+            eye: self.pose.position.into(),
+            right: (self.pose.rotation * Vec3::X).extend(self.slopes.x).into(),
+            up: (self.pose.rotation * Vec3::Y).extend(self.slopes.y).into(),
+            pixel: self.pixel(),
+            ..Globals::default()
+        }
+    }
+}

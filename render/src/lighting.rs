@@ -1,0 +1,120 @@
+//! A frame's lights, and the depth maps that say what the sun and the rain reach.
+
+use cuework_actors::protocol::{Frame, Lamp};
+use cuework_config::limits::MAX_LIGHTS;
+use cuework_config::model::LightKind;
+use cuework_config::{Bounds, Scene};
+use glam::{Mat4, Vec3};
+
+use crate::camera::{View, aimed, corners, solid_extent};
+use crate::table::{Globals, Row, Table};
+
+/// Pixels along each side of a depth map.
+pub(crate) const MAP_SIDE: u32 = 4_096;
+/// Metres that shadows reach each way from the middle of the view, in a scene that is larger than that.
+const SHADOW_REACH: f32 = 30.0;
+/// What the brightest light gives. It makes a white surface that faces it about white.
+const FULL_LIGHT: f32 = 3.0;
+/// Metres at which a point or spot light is measured against a directional one.
+const USUAL_DISTANCE: f32 = 2.0;
+/// Of the sun that the sky has in a scene with no directional light.
+const SUN_DIRECTION: Vec3 = Vec3::new(0.35, -0.8, -0.55);
+const SUN_COLOR: Vec3 = Vec3::new(1.0, 0.96, 0.88);
+
+/// What never changes about a scene's light.
+pub(crate) struct Lighting {
+    /// Multiplies intensities, so that designers need keep to no unit.
+    scale: f32,
+    /// The strength of the sky's own sun.
+    sun: f32,
+}
+
+/// The colour of a black body by Planck's law at three wavelengths, such that 6500 K is white.
+fn glow_color(kelvin: f32) -> Vec3 {
+    let radiance = |kelvin: f32| {
+        Vec3::from([0.610, 0.550, 0.465].map(|microns| 1.0 / libm::expm1f(14_388.0 / (microns * kelvin))))
+    };
+    let color = radiance(kelvin.clamp(1_000.0, 40_000.0)) / radiance(6_500.0);
+    color / color.dot(Vec3::new(0.2126, 0.7152, 0.0722))
+}
+
+/// Takes the world to a depth map that looks along `direction` at the square around `center`, as deep as `extent`.
+pub(crate) fn to_map(direction: Vec3, center: Vec3, reach: f32, extent: Bounds) -> Mat4 {
+    let turn = aimed(Vec3::ZERO, direction).rotation.inverse();
+    let (far, near) = corners(extent)
+        .map(|corner| (turn * corner).z)
+        .fold((f32::MAX, f32::MIN), |(far, near), z| (far.min(z), near.max(z)));
+    // Moving by whole texels keeps edges from crawling.
+    let texel = 2.0 * reach / MAP_SIDE as f32;
+    let (middle, margin) = (((turn * center).truncate() / texel).round() * texel, reach / 2.0);
+    Mat4::from_scale(Vec3::new(reach, reach, near - far + 2.0 * margin).recip())
+        * Mat4::from_translation(-middle.extend(far - margin))
+        * Mat4::from_quat(turn)
+}
+
+impl Lighting {
+    pub fn new(scene: &Scene) -> Self {
+        let (mut brightest, mut has_sun) = (0f32, false);
+        for template in &scene.templates {
+            let of_states = template.states.values().filter_map(|state| state.dress.intensity).fold(0.0, f32::max);
+            for (light, glow) in template.nodes.values().filter_map(|node| node.light.zip(node.look.glow)) {
+                let (is_sun, peak) = (light.kind == LightKind::Directional, glow.intensity.max(of_states));
+                brightest = brightest.max(if is_sun { peak } else { peak / (USUAL_DISTANCE * USUAL_DISTANCE) });
+                has_sun |= is_sun;
+            }
+        }
+        // The sky's sun leaves room for lamps to show.
+        let sun = if has_sun {
+            0.0
+        } else if brightest > 0.0 {
+            0.4
+        } else {
+            0.85
+        };
+        Self { scale: FULL_LIGHT / brightest.max(1e-9), sun: sun * FULL_LIGHT * scene.picture.ambient.unwrap_or(1.0) }
+    }
+
+    /// The rows that `mesh.wgsl` reads for a light.
+    fn rows(&self, Lamp { def, glow, world, .. }: &Lamp) -> [Row; 3] {
+        let [inner, outer] = def.cone.unwrap_or([0.0, 45.0]).map(|degrees| libm::cosf(degrees.to_radians()));
+        let [slope, start] = match def.kind {
+            LightKind::Spot => [1.0, -outer].map(|term| term / (inner - outer).max(1e-3)),
+            _ => [0.0, 1.0],
+        };
+        let range = if def.kind == LightKind::Directional { -1.0 } else { def.range.unwrap_or(f32::MAX) };
+        let color = glow.color * glow_color(glow.temperature) * (glow.intensity * self.scale);
+        [world.position.extend(range), color.extend(start), (world.rotation * Vec3::NEG_Z).extend(slope)]
+            .map(Into::into)
+    }
+
+    /// Adds the lights that matter most to the eye, with the sun first. Says whether there is a sun.
+    pub fn prepare(&self, frame: &Frame, view: &View, table: &mut Table, globals: &mut Globals) -> bool {
+        let rank = |Lamp { def, glow, world, .. }: &Lamp| match def.kind {
+            LightKind::Directional => (true, glow.intensity),
+            _ => (false, glow.intensity / (1.0 + view.pose.position.distance_squared(world.position))),
+        };
+        let mut lamps: Vec<_> = frame.lights.iter().map(|lamp| (rank(lamp), lamp)).collect();
+        lamps.sort_by(|((a, x), _), ((b, y), _)| b.cmp(a).then(y.total_cmp(x)));
+        let own = [Vec3::ZERO.extend(-1.0), (SUN_COLOR * self.sun).extend(1.0), SUN_DIRECTION.normalize().extend(0.0)]
+            .map(Row::from);
+        let lights = (self.sun > 0.0).then_some(own).into_iter().chain(lamps.iter().map(|(_, lamp)| self.rows(lamp)));
+        let lights: Vec<_> = lights.take(MAX_LIGHTS).collect();
+        let picture = frame.scene.picture;
+        globals.lights = [table.add(&lights), lights.len() as u32];
+        (globals.ambient, globals.exposure) = (picture.ambient.unwrap_or(1.0), libm::exp2f(picture.exposure));
+        globals.background = picture.background.map_or([0.0; 4], |color| Vec3::from(color.rgb()).extend(1.0).into());
+
+        let sun = lights.first().filter(|[[.., range], ..]| *range < 0.0);
+        let Some(([_, _, direction], extent)) = sun.zip(solid_extent(frame)) else { return false };
+        // Models reach beyond their bounds at rest.
+        let whole = 0.6 * extent.max.distance(extent.min).max(0.01);
+        let reach = SHADOW_REACH.max(view.distance(view.pose.position.clamp(extent.min, extent.max)) * 1.5);
+        let (center, reach) = match whole <= reach {
+            true => (extent.center(), libm::exp2f((4.0 * libm::log2f(whole)).ceil() / 4.0)),
+            false => (view.pose.point(Vec3::NEG_Z * reach * 0.7).clamp(extent.min, extent.max), reach),
+        };
+        globals.to_sun = to_map(Vec3::from_slice(direction), center, reach, extent).to_cols_array();
+        globals.sun_texel = 2.0 * reach / MAP_SIDE as f32;
+        true
+    }
+}

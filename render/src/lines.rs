@@ -1,0 +1,43 @@
+//! The overlays' lines, which show through everything.
+
+use cuework_actors::protocol::Frame;
+
+use crate::pipeline::{Foundry, Layer, Recipe, strip};
+use crate::table::{Instances, Row, Table};
+
+#[derive(Default)]
+pub(crate) struct Lines {
+    pipeline: Option<wgpu::RenderPipeline>,
+    instances: Instances,
+}
+
+impl Lines {
+    pub fn prepare(&mut self, frame: &Frame, table: &mut Table) {
+        let lines = frame
+            .lines
+            .iter()
+            .map(|&([from, to], color)| [from, to, color].map(|vector| Row::from(vector.extend(1.0))));
+        self.instances = table.add_instances(&lines.collect::<Vec<_>>());
+    }
+
+    pub fn draw(&mut self, pass: &mut wgpu::RenderPass<'_>, foundry: &Foundry, table: &Table) -> usize {
+        if self.instances.count == 0 {
+            return 0;
+        }
+        pass.set_pipeline(self.pipeline.get_or_insert_with(|| {
+            let (shader, rows) =
+                (&foundry.shader(&[include_str!("shaders/lines.wgsl")]), &[wgpu::VertexFormat::Float32x4; 3]);
+            foundry.pipeline(Recipe {
+                shader,
+                entries: ["place", "shade"],
+                groups: &[],
+                rows,
+                primitive: strip(),
+                layer: Layer::Top,
+            })
+        }));
+        let instances = table.select(pass, self.instances);
+        pass.draw(0..4, instances);
+        1
+    }
+}

@@ -1,0 +1,71 @@
+//! Primitives on the GPU, laid out as `deform.wgsl` reads them.
+
+use cuework_config::asset::{Hold, Primitive};
+use glam::Vec3;
+use rustc_hash::FxHashMap;
+
+use crate::Gpu;
+use crate::gpu::storage;
+use crate::table::Row;
+
+pub(crate) struct Geometry {
+    pub vertices: wgpu::BindGroup,
+    pub indices: wgpu::Buffer,
+    pub vertex_count: u32,
+    pub index_count: u32,
+}
+
+/// Those that have been drawn so far.
+pub(crate) struct Geometries {
+    pub layout: wgpu::BindGroupLayout,
+    pub all: Vec<Geometry>,
+    /// By the addresses of the primitive and of its first hold, which the scene keeps alive.
+    known: FxHashMap<[usize; 2], usize>,
+}
+
+impl Geometries {
+    pub fn new(gpu: &Gpu) -> Self {
+        let layout = gpu.layout(wgpu::ShaderStages::VERTEX | wgpu::ShaderStages::COMPUTE, &[storage(true)]);
+        Self { layout, all: Vec::new(), known: FxHashMap::default() }
+    }
+
+    /// The position in `all` of a primitive with each bulge's holds on its vertices.
+    pub fn find(&mut self, gpu: &Gpu, primitive: &Primitive, holds: &[&[Hold]]) -> usize {
+        let key = [std::ptr::from_ref(primitive).addr(), holds.first().map_or(0, |holds| holds.as_ptr().addr())];
+        *self.known.entry(key).or_insert_with(|| {
+            let vertices = gpu.buffer(bytemuck::cast_slice(&rows(primitive, holds)), wgpu::BufferUsages::STORAGE);
+            self.all.push(Geometry {
+                vertices: gpu.bind(&self.layout, [vertices.as_entire_binding()]),
+                indices: gpu.buffer(bytemuck::cast_slice(&primitive.triangles), wgpu::BufferUsages::INDEX),
+                vertex_count: primitive.positions.len() as u32,
+                index_count: 3 * primitive.triangles.len() as u32,
+            });
+            self.all.len() - 1
+        })
+    }
+}
+
+fn rows(primitive: &Primitive, holds: &[&[Hold]]) -> Vec<Row> {
+    let Primitive { positions, normals, uvs, colors, influences, targets, .. } = primitive;
+    let mut rows = vec![[targets.len() as f32, holds.len() as f32, 0.0, 0.0]];
+    for vertex in 0..positions.len() {
+        let vector = |list: &[Vec3], last: f32| Row::from(list.get(vertex).copied().unwrap_or_default().extend(last));
+        let ([u, v], (joints, weights)) =
+            (uvs.get(vertex).copied().unwrap_or_default(), influences.get(vertex).copied().unwrap_or_default());
+        rows.extend([
+            vector(positions, u),
+            vector(normals, v),
+            colors.get(vertex).copied().unwrap_or([1.0; 4]),
+            joints.map(f32::from),
+            weights,
+        ]);
+        rows.extend(targets.iter().flatten().map(|shifts| vector(shifts, 0.0)));
+        rows.extend(
+            holds
+                .iter()
+                .map(|holds| holds[vertex])
+                .flat_map(|hold| [hold.outward.extend(hold.weight).into(), [hold.mask; 4]]),
+        );
+    }
+    rows
+}

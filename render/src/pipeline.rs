@@ -1,0 +1,132 @@
+//! Makes pipelines from the little in which they differ.
+
+use crate::Gpu;
+
+pub(crate) const SAMPLES: u32 = 4;
+pub(crate) const DEPTH: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
+
+/// How something meets what has been drawn. Depth is reversed: nearer is greater.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Layer {
+    /// It hides what is behind it.
+    Solid,
+    /// It is blended with that, with premultiplied alpha.
+    Sheer,
+    /// It is blended over everything.
+    Top,
+    /// It goes into a depth map alone.
+    Depth,
+}
+
+pub(crate) struct Recipe<'a> {
+    pub shader: &'a wgpu::ShaderModule,
+    /// Vertex and fragment.
+    pub entries: [&'a str; 2],
+    /// Those after the table's.
+    pub groups: &'a [&'a wgpu::BindGroupLayout],
+    /// What each instance reads from the table, a row for each.
+    pub rows: &'a [wgpu::VertexFormat],
+    pub primitive: wgpu::PrimitiveState,
+    pub layer: Layer,
+}
+
+/// Quads of four vertices.
+pub(crate) fn strip() -> wgpu::PrimitiveState {
+    wgpu::PrimitiveState { topology: wgpu::PrimitiveTopology::TriangleStrip, ..Default::default() }
+}
+
+/// The device with what all pipelines of one renderer share.
+#[derive(Clone)]
+pub(crate) struct Foundry {
+    pub gpu: Gpu,
+    /// Of the picture.
+    pub format: wgpu::TextureFormat,
+    /// Group 0: the globals and the table.
+    pub shared: wgpu::BindGroupLayout,
+}
+
+impl Foundry {
+    /// `sources` with the declarations that all shaders share before them.
+    pub fn shader(&self, sources: &[&str]) -> wgpu::ShaderModule {
+        let source = include_str!("shaders/shared.wgsl").to_owned() + &sources.concat();
+        self.gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor {
+            label: None,
+            source: wgpu::ShaderSource::Wgsl(source.into()),
+        })
+    }
+
+    fn layout(&self, groups: &[&wgpu::BindGroupLayout]) -> wgpu::PipelineLayout {
+        let groups: Vec<_> = [&self.shared].iter().chain(groups).map(|&group| Some(group)).collect();
+        self.gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            label: None,
+            bind_group_layouts: &groups,
+            immediate_size: 0,
+        })
+    }
+
+    pub fn pipeline(
+        &self,
+        Recipe { shader, entries: [vertex, fragment], groups, rows, primitive, layer }: Recipe<'_>,
+    ) -> wgpu::RenderPipeline {
+        let attribute =
+            |(row, &format)| wgpu::VertexAttribute { format, offset: 16 * u64::from(row), shader_location: row };
+        let attributes: Vec<_> = (0..).zip(rows).map(attribute).collect();
+        let instance = wgpu::VertexBufferLayout {
+            array_stride: 16 * rows.len() as u64,
+            step_mode: wgpu::VertexStepMode::Instance,
+            attributes: &attributes,
+        };
+        let is_blended = matches!(layer, Layer::Sheer | Layer::Top);
+        let blend = is_blended.then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
+        let (buffers, targets) = (
+            [Some(instance)],
+            [Some(wgpu::ColorTargetState { format: self.format, blend, write_mask: wgpu::ColorWrites::COLOR })],
+        );
+        self.gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+            label: Some(vertex),
+            layout: Some(&self.layout(groups)),
+            vertex: wgpu::VertexState {
+                module: shader,
+                entry_point: Some(vertex),
+                compilation_options: Default::default(),
+                buffers: if rows.is_empty() { &[] } else { &buffers },
+            },
+            fragment: Some(wgpu::FragmentState {
+                module: shader,
+                entry_point: Some(fragment),
+                compilation_options: Default::default(),
+                targets: if layer == Layer::Depth { &[] } else { &targets },
+            }),
+            primitive,
+            depth_stencil: Some(wgpu::DepthStencilState {
+                format: DEPTH,
+                depth_write_enabled: Some(!is_blended),
+                depth_compare: Some(if layer == Layer::Top {
+                    wgpu::CompareFunction::Always
+                } else {
+                    wgpu::CompareFunction::GreaterEqual
+                }),
+                stencil: Default::default(),
+                bias: Default::default(),
+            }),
+            multisample: wgpu::MultisampleState {
+                count: if layer == Layer::Depth { 1 } else { SAMPLES },
+                ..Default::default()
+            },
+            multiview_mask: None,
+            cache: None,
+        })
+    }
+
+    /// A pipeline of the entry point `compute`.
+    pub fn compute(&self, shader: &wgpu::ShaderModule, groups: &[&wgpu::BindGroupLayout]) -> wgpu::ComputePipeline {
+        self.gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: None,
+            layout: Some(&self.layout(groups)),
+            module: shader,
+            entry_point: Some("compute"),
+            compilation_options: Default::default(),
+            cache: None,
+        })
+    }
+}

@@ -1,0 +1,190 @@
+//! Draws a frame: the depth maps, the weather, and then the picture from back to front.
+
+use std::sync::Arc;
+
+use cuework_actors::protocol::Frame;
+use cuework_config::Scene;
+
+use crate::camera::View;
+use crate::lighting::Lighting;
+use crate::lines::Lines;
+use crate::mesh::{Meshes, Target};
+use crate::particles::Particles;
+use crate::pipeline::{DEPTH, Foundry, Layer, Recipe, SAMPLES, strip};
+use crate::table::Table;
+use crate::text::Texts;
+use crate::weather::Weather;
+use crate::{Gpu, RenderError, Shot};
+
+/// A frame that has been drawn.
+pub struct Picture {
+    /// Opaque sRGB, with alpha, row after row from the top.
+    pub pixels: Vec<u8>,
+    /// The draw calls that it took.
+    pub draw_calls: usize,
+}
+
+/// What is kept for one scene. It holds the scene, since its caches go by addresses in it.
+struct Set {
+    scene: Arc<Scene>,
+    lighting: Lighting,
+    meshes: Meshes,
+    texts: Texts,
+    weather: Option<Weather>,
+}
+
+/// Draws frames of any scene.
+pub struct Renderer {
+    pub(crate) foundry: Foundry,
+    pub(crate) table: Table,
+    sky: wgpu::RenderPipeline,
+    particles: Particles,
+    lines: Lines,
+    set: Option<Set>,
+    /// The multisampled colour and depth, with their size.
+    canvas: Option<([u32; 2], [wgpu::TextureView; 2])>,
+}
+
+fn begin_pass<'a>(
+    encoder: &'a mut wgpu::CommandEncoder,
+    table: &Table,
+    colors: &[Option<wgpu::RenderPassColorAttachment<'_>>],
+    depth: &wgpu::TextureView,
+) -> wgpu::RenderPass<'a> {
+    let store = if colors.is_empty() { wgpu::StoreOp::Store } else { wgpu::StoreOp::Discard };
+    let depth_ops = Some(wgpu::Operations { load: wgpu::LoadOp::Clear(0.0), store });
+    let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+        color_attachments: colors,
+        depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
+            view: depth,
+            depth_ops,
+            stencil_ops: None,
+        }),
+        ..Default::default()
+    });
+    pass.set_bind_group(0, &table.group, &[]);
+    pass
+}
+
+impl Renderer {
+    /// A renderer of [`Picture`]s.
+    pub fn new(gpu: &Gpu) -> Self {
+        Self::with_format(gpu, wgpu::TextureFormat::Rgba8UnormSrgb)
+    }
+
+    pub(crate) fn with_format(gpu: &Gpu, format: wgpu::TextureFormat) -> Self {
+        let foundry = Foundry { gpu: gpu.clone(), format, shared: Table::layout(gpu) };
+        let shader = &foundry.shader(&[include_str!("shaders/sky.wgsl")]);
+        let sky = foundry.pipeline(Recipe {
+            shader,
+            entries: ["place", "shade"],
+            groups: &[],
+            rows: &[],
+            primitive: strip(),
+            layer: Layer::Solid,
+        });
+        Self {
+            table: Table::new(&foundry, 1_024),
+            foundry,
+            sky,
+            particles: Particles::default(),
+            lines: Lines::default(),
+            set: None,
+            canvas: None,
+        }
+    }
+
+    /// Draws a frame and waits for its pixels.
+    pub fn picture(&mut self, frame: &Frame, shot: &Shot) -> Result<Picture, RenderError> {
+        let (gpu, [width, height]) = (self.foundry.gpu.clone(), shot.size);
+        let texture = gpu.texture(
+            shot.size,
+            self.foundry.format,
+            wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC,
+            [1, 1],
+        );
+        gpu.check()?;
+        let draw_calls = self.draw(frame, shot, &texture.create_view(&Default::default()))?;
+        let stride = (4 * width).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
+        let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(stride), rows_per_image: None };
+        let padded = gpu.read_back(
+            gpu.device.create_command_encoder(&Default::default()),
+            stride as usize * height as usize,
+            |encoder, buffer| {
+                encoder.copy_texture_to_buffer(
+                    texture.as_image_copy(),
+                    wgpu::TexelCopyBufferInfo { buffer, layout },
+                    texture.size(),
+                );
+            },
+        )?;
+        let rows: Vec<_> = padded.chunks(stride as usize).map(|row| &row[..4 * width as usize]).collect();
+        Ok(Picture { pixels: rows.concat(), draw_calls })
+    }
+
+    /// Submits the work of drawing a frame into `target`, and gives the number of draw calls.
+    pub(crate) fn draw(
+        &mut self,
+        frame: &Frame,
+        shot: &Shot,
+        target: &wgpu::TextureView,
+    ) -> Result<usize, RenderError> {
+        let _span = tracing::debug_span!("render").entered();
+        let Self { foundry, table, particles, lines, .. } = self;
+        self.set.take_if(|set| !Arc::ptr_eq(&set.scene, &frame.scene));
+        let Set { lighting, meshes, texts, weather, .. } = self.set.get_or_insert_with(|| Set {
+            scene: frame.scene.clone(),
+            lighting: Lighting::new(&frame.scene),
+            meshes: Meshes::new(foundry, &frame.scene),
+            texts: Texts::new(foundry),
+            weather: frame.scene.weather.and_then(|def| Weather::new(foundry, def)),
+        });
+        self.canvas.take_if(|(size, _)| *size != shot.size);
+        let (_, [color, depth]) = self.canvas.get_or_insert_with(|| {
+            let texture =
+                |format| foundry.gpu.texture(shot.size, format, wgpu::TextureUsages::RENDER_ATTACHMENT, [1, SAMPLES]);
+            (shot.size, [foundry.format, DEPTH].map(|format| texture(format).create_view(&Default::default())))
+        });
+
+        let view = View::new(frame, shot);
+        let mut globals = view.globals();
+        let has_sun = lighting.prepare(frame, &view, table, &mut globals);
+        weather.iter().for_each(|weather| weather.prepare(frame, &view, &mut globals));
+        meshes.prepare(frame, &view, table);
+        particles.prepare(frame, &view, table);
+        lines.prepare(frame, table);
+        texts.prepare(frame, &view, table);
+        table.upload(foundry, &globals);
+        foundry.gpu.check()?;
+
+        let (mut encoder, mut calls) = (foundry.gpu.device.create_command_encoder(&Default::default()), 0);
+        if has_sun {
+            calls += meshes.draw(&mut begin_pass(&mut encoder, table, &[], &meshes.sun_map), table, Target::Sun, false);
+        }
+        if let Some(weather) = weather {
+            let mut pass = begin_pass(&mut encoder, table, &[], &weather.shelter_map);
+            // Glass casts no shadow, but it does keep the rain off.
+            calls += meshes.draw(&mut pass, table, Target::Shelter, false)
+                + meshes.draw(&mut pass, table, Target::Shelter, true);
+            drop(pass);
+            weather.place(&mut encoder, &table.group);
+        }
+        let ops = wgpu::Operations { load: wgpu::LoadOp::Clear(wgpu::Color::BLACK), store: wgpu::StoreOp::Discard };
+        let colors = [Some(wgpu::RenderPassColorAttachment {
+            view: color,
+            depth_slice: None,
+            resolve_target: Some(target),
+            ops,
+        })];
+        let mut pass = begin_pass(&mut encoder, table, &colors, depth);
+        calls += meshes.draw(&mut pass, table, Target::Picture, false);
+        pass.set_pipeline(&self.sky);
+        pass.draw(0..4, 0..1);
+        calls += 1 + texts.draw(&mut pass, table, Layer::Sheer) + meshes.draw(&mut pass, table, Target::Picture, true);
+        calls += particles.draw(&mut pass, foundry) + weather.as_ref().map_or(0, |weather| weather.draw(&mut pass));
+        calls += lines.draw(&mut pass, foundry, table) + texts.draw(&mut pass, table, Layer::Top);
+        drop(pass);
+        foundry.gpu.queue.submit([encoder.finish()]);
+        foundry.gpu.check().map(|()| calls)
+    }
+}

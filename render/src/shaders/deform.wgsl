@@ -1,0 +1,74 @@
+// Morphs, skins and bulges a vertex, as `Figure::vertex` does on the CPU.
+
+const SKINNED = 1u;
+const UNLIT = 2u;
+const TEXTURED = 4u;
+const BLENDED = 8u;
+
+// The first row has the numbers of morph targets and of bulges. Then each vertex has its position and u, normal and v,
+// colour, joints and weights; for each target, what it adds to the first two; and for each bulge, its hold in two rows.
+@group(1) @binding(0) var<storage> mesh: array<vec4f>;
+
+struct Vertex {
+    position: vec3f,
+    // Zero if the mesh has none.
+    normal: vec3f,
+    uv: vec2f,
+    color: vec4f,
+}
+
+fn from_rows(x: vec4f, y: vec4f, z: vec4f) -> mat4x4f {
+    return transpose(mat4x4f(x, y, z, vec4f(0, 0, 0, 1)));
+}
+
+fn affine(row: u32) -> mat4x4f {
+    return from_rows(table[row], table[row + 1], table[row + 2]);
+}
+
+fn unit_or_zero(vector: vec3f) -> vec3f {
+    return select(vec3f(0), normalize(vector), dot(vector, vector) > 1e-30);
+}
+
+// By the cofactors, which stay right under an uneven or mirroring scale.
+fn turn_normal(m: mat4x4f, normal: vec3f) -> vec3f {
+    let cofactors = mat3x3f(cross(m[1].xyz, m[2].xyz), cross(m[2].xyz, m[0].xyz), cross(m[0].xyz, m[1].xyz));
+    return unit_or_zero(cofactors * normal) * select(1.0, -1.0, dot(m[0].xyz, cofactors[0]) < 0);
+}
+
+// `deformation` has the table's rows of the palette, the morph weights and the bulges, or 0; then the flags.
+fn deform(index: u32, deformation: vec4u) -> Vertex {
+    let counts = vec2u(mesh[0].xy);
+    let row = 1 + index * (5 + 2 * (counts.x + counts.y));
+    var vertex = Vertex(mesh[row].xyz, mesh[row + 1].xyz, vec2f(mesh[row].w, mesh[row + 1].w), mesh[row + 2]);
+    for (var morph = 0u; deformation.y > 0 && morph < counts.x; morph++) {
+        let weight = table[deformation.y + morph].x;
+        vertex.position += weight * mesh[row + 5 + 2 * morph].xyz;
+        vertex.normal += weight * mesh[row + 6 + 2 * morph].xyz;
+    }
+    if deformation.x == 0 {
+        return vertex;
+    }
+
+    var skin = affine(deformation.x);
+    if (deformation.w & SKINNED) != 0 {
+        let joints = deformation.x + 3 * vec4u(mesh[row + 3]);
+        let weights = mesh[row + 4];
+        skin = affine(joints.x) * weights.x + affine(joints.y) * weights.y + affine(joints.z) * weights.z
+            + affine(joints.w) * weights.w;
+    }
+    var offset = vec3f(0);
+    var cap = 0.0;
+    for (var bulge = 0u; deformation.z > 0 && bulge < counts.y; bulge++) {
+        let hold = row + 5 + 2 * (counts.x + bulge);
+        // The axis and the amount; then the bias, whether it reskins, and the cap.
+        let swell = table[deformation.z + 2 * bulge];
+        let manner = table[deformation.z + 2 * bulge + 1];
+        let outward = unit_or_zero((skin * vec4f(mesh[hold].xyz, 0)).xyz);
+        let direction = outward - swell.xyz * (manner.x * dot(outward, swell.xyz));
+        offset = offset * (1 - manner.y * mesh[hold + 1].x) + direction * (mesh[hold].w * swell.w);
+        cap = manner.z;
+    }
+    vertex.position = (skin * vec4f(vertex.position, 1)).xyz + unit_or_zero(offset) * min(length(offset), cap);
+    vertex.normal = turn_normal(skin, vertex.normal);
+    return vertex;
+}

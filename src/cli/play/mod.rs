@@ -1,0 +1,62 @@
+//! `cuework play`.
+
+#![allow(clippy::disallowed_types, reason = "the clock only decides when a step is taken")]
+
+mod devices;
+mod orbit;
+mod show;
+mod window;
+
+use std::path::PathBuf;
+
+use cuework::Tick;
+use winit::event_loop::EventLoop;
+
+use super::{Outcome, Stop, output, reel};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    reel: reel::Options,
+    /// Start at this tick.
+    #[arg(long, value_name = "TICK", default_value_t = 0)]
+    from: Tick,
+    /// Close after this many steps, or at the end of a log. [default: stay open]
+    #[arg(long, value_name = "N")]
+    ticks: Option<Tick>,
+    /// Write a log for `cuework replay`.
+    #[arg(long, value_name = "LOG")]
+    record: Option<PathBuf>,
+    /// Leave the sound device alone.
+    #[arg(long)]
+    mute: bool,
+    #[command(flatten)]
+    output: output::Options,
+}
+
+fn no_window(why: impl std::fmt::Display) -> Stop {
+    // winit begins its messages with a place in its own source.
+    let why = why.to_string();
+    let why = why.split_once(".rs:").and_then(|(_, rest)| rest.split_once(": ")).map_or(&*why, |(_, why)| why);
+    Stop::BadInput(format!(
+        "error: cannot open a window: {why}\n = help: run it on a desktop, where X11 needs `libxkbcommon-x11-0`, `libxcursor1` \
+         and `libxi6`, or install `xvfb` and use `xvfb-run`; `cuework render` needs no display"
+    ))
+}
+
+/// Calls winit, which panics where a library that it loads is missing.
+fn guarded<T, E: std::fmt::Display>(open: impl FnOnce() -> Result<T, E>) -> Result<T, Stop> {
+    let hook = std::panic::take_hook();
+    std::panic::set_hook(Box::new(|_| {}));
+    let opened = std::panic::catch_unwind(std::panic::AssertUnwindSafe(open));
+    std::panic::set_hook(hook);
+    opened.map_err(|_| no_window("a library is missing"))?.map_err(no_window)
+}
+
+pub fn main(arguments: &Arguments) -> Outcome {
+    let reel = reel::Reel::open(&arguments.reel, arguments.output.threads.count(), arguments.from)?;
+    let events = guarded(EventLoop::new)?;
+    let mut app = window::App::new(arguments, reel);
+    let ended = events.run_app(&mut app).map_err(no_window);
+    app.outcome.and(ended)
+}

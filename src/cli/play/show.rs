@@ -1,0 +1,141 @@
+//! Steps a reel by the clock, and sends its sound and events where they go.
+
+use std::time::{Duration, Instant};
+
+use cuework::Command;
+use cuework_actors::protocol::Frame;
+use cuework_io::sound::{Mixer, Speaker, Track};
+
+use super::Arguments;
+use crate::cli::output::Report;
+use crate::cli::reel::{Reel, Source};
+use crate::cli::{Outcome, Stop, overwrite, remark};
+
+/// Seconds of a stall that are made up for. After a longer one the world has run slow.
+const CATCH_UP: f64 = 0.25;
+
+pub struct Show {
+    reel: Reel,
+    /// Of the last two ticks.
+    pub frames: [Frame; 2],
+    pub is_paused: bool,
+    pub has_ended: bool,
+    steps_left: Option<u64>,
+    clock: Instant,
+    /// The share of a step that has passed since the last one.
+    owed: f64,
+    report: Report,
+    /// For a log. A simulation has its own.
+    mixer: Mixer,
+    speaker: Option<Speaker>,
+    track: Option<Track>,
+}
+
+impl Show {
+    pub fn begin(Arguments { record, output, ticks, mute, .. }: &Arguments, mut reel: Reel) -> Result<Self, Stop> {
+        overwrite::refuse(record.as_ref(), &reel.inputs)?;
+        overwrite::refuse(output.audio.as_ref(), reel.inputs.iter().chain(record))?;
+        match &mut reel.source {
+            Source::Live(simulation, _) => {
+                record.iter().try_for_each(|log| simulation.record(log))?;
+                output.action_ticks.iter().for_each(|objects| simulation.subscribe_action_ticks(objects, true));
+                // What sounded before `--from` is not played.
+                while simulation.mix(&mut [0.0; 4_096]) > 0 {}
+            }
+            Source::Log(_) if record.is_some() => {
+                return Err(Stop::BadInput(
+                    "error: a log cannot be recorded again\n = help: leave out --record".to_owned(),
+                ));
+            }
+            Source::Log(replay) => {
+                output.action_ticks.iter().for_each(|objects| replay.engine.subscribe(&objects.as_str().into(), true))
+            }
+        }
+        let frame = reel.frame()?;
+        let help = "install an ALSA plug-in for your sound server, such as `pipewire-alsa` or `libasound2-plugins`, or give --mute";
+        let warn = |why: &String| remark(format_args!("warning: playing with no sound device: {why}\n = help: {help}"));
+        Ok(Self {
+            reel,
+            speaker: (!mute).then(|| Speaker::open(frame.scene.rate.0).inspect_err(warn).ok()).flatten(),
+            track: output.audio.as_deref().map(Track::create).transpose()?,
+            frames: [frame.clone(), frame],
+            is_paused: false,
+            has_ended: false,
+            steps_left: *ticks,
+            clock: Instant::now(),
+            owed: 0.0,
+            report: Report::new(output, *ticks),
+            mixer: Mixer::default(),
+        })
+    }
+
+    pub fn is_log(&self) -> bool {
+        matches!(self.reel.source, Source::Log(_))
+    }
+
+    /// Whether `--ticks` has run out.
+    pub fn is_over(&self) -> bool {
+        self.steps_left.is_some_and(|left| left == 0 || self.has_ended)
+    }
+
+    /// A log ignores it.
+    pub fn submit(&self, command: Command) {
+        if let Source::Live(simulation, _) = &self.reel.source {
+            simulation.submit(command);
+        }
+    }
+
+    /// Takes the steps that are due, and says whether there were any.
+    pub fn advance(&mut self) -> Result<bool, Stop> {
+        let passed = std::mem::replace(&mut self.clock, Instant::now()).elapsed();
+        let passed = if self.is_paused { Duration::ZERO } else { passed };
+        self.owed += passed.as_secs_f64().min(CATCH_UP) * f64::from(self.frames[1].scene.rate.0);
+        let due = self.owed as u64;
+        self.owed = self.owed.fract();
+        for later in (0..due.min(self.steps_left.unwrap_or(due))).rev() {
+            self.step()?;
+            if later < 2 {
+                self.frames.swap(0, 1);
+                self.frames[1] = self.reel.frame()?;
+            }
+        }
+        self.report.flush();
+        Ok(due > 0)
+    }
+
+    fn step(&mut self) -> Outcome {
+        self.has_ended = !self.reel.step()?;
+        self.steps_left = self.steps_left.map(|left| left - 1);
+        self.reel.events.drain(..).for_each(|event| self.report.event(&event));
+        if let (Source::Log(replay), false) = (&self.reel.source, self.has_ended) {
+            self.mixer.note(&replay.engine);
+        }
+        let mut mix = |block: &mut [f32]| {
+            let count = match &mut self.reel.source {
+                Source::Live(simulation, _) => simulation.mix(block),
+                Source::Log(_) => self.mixer.mix(block),
+            };
+            self.speaker.iter().for_each(|speaker| speaker.play(&block[..count]));
+            count
+        };
+        match &mut self.track {
+            Some(track) => track.drain(mix)?,
+            None => while mix(&mut [0.0; 2_048]) > 0 {},
+        }
+        Ok(())
+    }
+
+    /// The world between the last two ticks.
+    pub fn frame(&self) -> Frame {
+        self.frames[1].blended(&self.frames[0], self.owed as f32)
+    }
+
+    pub fn finish(mut self) -> Outcome {
+        let (hash, recorded) = match &mut self.reel.source {
+            Source::Live(simulation, _) => (simulation.hash(), simulation.stop_recording()),
+            Source::Log(replay) => (replay.engine.digests().hash(), Ok(())),
+        };
+        self.track.map_or(Ok(()), Track::finish)?;
+        self.report.finish(self.reel.tick(), hash).and(Ok(recorded?))
+    }
+}

@@ -1,0 +1,199 @@
+//! The window's events, and the loop that feeds the render actor.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use cuework_render::{Projector, Shot, WindowScreen};
+use winit::application::ApplicationHandler;
+use winit::dpi::LogicalSize;
+use winit::event::{DeviceEvent, DeviceId, MouseScrollDelta, WindowEvent};
+use winit::event_loop::{ActiveEventLoop, ControlFlow};
+use winit::keyboard::{KeyCode, PhysicalKey};
+use winit::window::{CursorGrabMode, Window, WindowId};
+
+use super::devices::Devices;
+use super::orbit::Orbit;
+use super::show::Show;
+use super::{Arguments, guarded, no_window};
+use crate::cli::reel::Reel;
+use crate::cli::{Outcome, Stop};
+
+/// Between two looks at the clock and the pads.
+const POLL: Duration = Duration::from_millis(2);
+/// Pixels of a touchpad's scrolling that count as a notch of a wheel.
+const NOTCH: f64 = 40.0;
+
+pub struct App<'a> {
+    arguments: &'a Arguments,
+    /// Until the window opens.
+    reel: Option<Reel>,
+    open: Option<Open>,
+    pub outcome: Outcome,
+}
+
+struct Open {
+    projector: Projector,
+    window: Arc<Window>,
+    show: Show,
+    devices: Devices,
+    orbit: Orbit,
+    title: String,
+    /// Whether the game has the mouse, which it takes on a click and gives back on Escape.
+    has_mouse: bool,
+    is_dragging: bool,
+    holds_control: bool,
+}
+
+impl<'a> App<'a> {
+    pub fn new(arguments: &'a Arguments, reel: Reel) -> Self {
+        Self { arguments, reel: Some(reel), open: None, outcome: Ok(()) }
+    }
+
+    fn settle(&mut self, events: &ActiveEventLoop, outcome: Outcome) {
+        if outcome.is_err() {
+            self.outcome = outcome;
+            events.exit();
+        }
+    }
+}
+
+impl Open {
+    fn new(arguments: &Arguments, reel: Reel, events: &ActiveEventLoop) -> Result<Self, Stop> {
+        let size @ [width, height] = arguments.reel.size;
+        let attributes =
+            Window::default_attributes().with_title("Cuework").with_inner_size(LogicalSize::new(width, height));
+        let window = Arc::new(guarded(|| events.create_window(attributes))?);
+        let projector = Projector::start(WindowScreen::new(window.clone())?).map_err(no_window)?;
+        let (devices, show) = (Devices::new(arguments.reel.player), Show::begin(arguments, reel)?);
+        let orbit = Orbit::new(&show.frames[1], size);
+        Ok(Self {
+            projector,
+            window,
+            show,
+            devices,
+            orbit,
+            title: String::new(),
+            has_mouse: false,
+            is_dragging: false,
+            holds_control: false,
+        })
+    }
+
+    /// Whether the mouse is for the game rather than for the orbit.
+    fn is_played(&self) -> bool {
+        !self.show.is_log()
+            && (self.show.frames[1].camera.is_some()
+                || self.show.frames[1].scene.templates.iter().any(|template| template.controller.is_some()))
+    }
+
+    fn take_mouse(&mut self, take: bool) {
+        // No platform has both ways of holding the pointer.
+        let modes =
+            if take { &[CursorGrabMode::Locked, CursorGrabMode::Confined][..] } else { &[CursorGrabMode::None] };
+        let _ = modes.iter().find(|&&mode| self.window.set_cursor_grab(mode).is_ok());
+        self.window.set_cursor_visible(!take);
+        self.has_mouse = take;
+    }
+
+    fn handle(&mut self, event: WindowEvent, events: &ActiveEventLoop) {
+        match event {
+            WindowEvent::CloseRequested => events.exit(),
+            WindowEvent::ModifiersChanged(modifiers) => self.holds_control = modifiers.state().control_key(),
+            WindowEvent::Focused(false) => {
+                self.take_mouse(false);
+                self.devices.release_all();
+            }
+            WindowEvent::KeyboardInput { event, .. } if !event.repeat => {
+                let (PhysicalKey::Code(code), is_down) = (event.physical_key, event.state.is_pressed()) else { return };
+                match code {
+                    KeyCode::KeyQ if is_down && self.holds_control => return events.exit(),
+                    KeyCode::Escape if is_down => self.take_mouse(false),
+                    KeyCode::Space if is_down && self.show.is_log() => self.show.is_paused ^= true,
+                    _ => {}
+                }
+                self.devices.key(code, is_down);
+            }
+            WindowEvent::MouseInput { state, .. } if state.is_pressed() && self.is_played() && !self.has_mouse => {
+                self.take_mouse(true)
+            }
+            WindowEvent::MouseInput { state, button, .. } => {
+                self.is_dragging = state.is_pressed();
+                self.devices.button(button, state.is_pressed());
+            }
+            WindowEvent::MouseWheel { delta, .. } => {
+                let notches = match delta {
+                    MouseScrollDelta::LineDelta(_, notches) => notches.into(),
+                    MouseScrollDelta::PixelDelta(pixels) => pixels.y / NOTCH,
+                };
+                self.orbit.zoom(notches as f32);
+                self.devices.scroll(notches);
+            }
+            _ => {}
+        }
+    }
+
+    fn turn(&mut self) -> Outcome {
+        self.projector.check()?;
+        self.devices.take().for_each(|command| self.show.submit(command));
+        let (has_stepped, size) = (self.show.advance()?, <[u32; 2]>::from(self.window.inner_size()));
+        if (has_stepped || self.projector.is_ready()) && !size.contains(&0) {
+            let frame = self.show.frame();
+            let camera = frame.camera.or(Some(self.orbit.camera));
+            self.projector.feed(frame, Shot { size, camera, density: self.window.scale_factor() as f32 });
+        }
+        let hint = match (self.show.is_log(), self.show.has_ended, self.show.is_paused) {
+            (true, true, _) => "the log has ended",
+            (true, _, true) => "paused; Space goes on",
+            (true, ..) => "Space pauses",
+            _ if self.has_mouse => "Escape frees the mouse",
+            _ if self.is_played() => "click to take the mouse",
+            _ => "drag to look around",
+        };
+        let title = format!("{} ({hint}) - Cuework", self.show.frames[1].scene.name.replace(char::is_control, " "));
+        if title != self.title {
+            self.window.set_title(&title);
+            self.title = title;
+        }
+        Ok(())
+    }
+}
+
+impl ApplicationHandler for App<'_> {
+    fn resumed(&mut self, events: &ActiveEventLoop) {
+        if let Some(reel) = self.reel.take() {
+            let outcome = Open::new(self.arguments, reel, events).map(|open| self.open = Some(open));
+            self.settle(events, outcome);
+        }
+    }
+
+    fn window_event(&mut self, events: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+        if let Some(open) = &mut self.open {
+            open.handle(event, events);
+        }
+    }
+
+    fn device_event(&mut self, _: &ActiveEventLoop, _: DeviceId, event: DeviceEvent) {
+        let (Some(open), DeviceEvent::MouseMotion { delta: (right, down) }) = (&mut self.open, event) else { return };
+        if open.has_mouse {
+            open.devices.mouse_move([right as f32, down as f32]);
+        } else if open.is_dragging {
+            open.orbit.drag([right as f32, down as f32]);
+        }
+    }
+
+    fn about_to_wait(&mut self, events: &ActiveEventLoop) {
+        let Some(open) = self.open.as_mut().filter(|_| !events.exiting()) else { return };
+        let outcome = open.turn();
+        if open.show.is_over() {
+            events.exit();
+        }
+        events.set_control_flow(ControlFlow::wait_duration(POLL));
+        self.settle(events, outcome);
+    }
+
+    /// The surface must go before the display does.
+    fn exiting(&mut self, _: &ActiveEventLoop) {
+        self.outcome = std::mem::replace(&mut self.outcome, Ok(()))
+            .and(self.open.take().map_or(Ok(()), |open| open.show.finish()));
+    }
+}

@@ -1,0 +1,163 @@
+//! What `render` and `play` show: a scene with its script, or a log.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use cuework::{Error, Event, Simulation, Tick};
+use cuework_actors::protocol::{Frame, Overlay};
+use cuework_actors::runtime::Tuning;
+use cuework_config::Transform;
+use cuework_config::limits::{MAX_NUMBER, MAX_PICTURE_SIDE};
+use cuework_io::{Log, Replay};
+use cuework_render::{RenderError, aimed};
+use glam::Vec3;
+
+use super::script::{Player, read_script};
+use super::{Stop, overwrite};
+
+const MAX_FAILURES: usize = 10;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// A TOML or JSON scene file, or a log.
+    #[arg(value_name = "SCENE|LOG")]
+    pub source: PathBuf,
+    /// Commands for a scene in JSON Lines, each with its `tick`.
+    #[arg(long, value_name = "FILE")]
+    script: Option<PathBuf>,
+    /// Resume a scene from a save.
+    #[arg(long, value_name = "SAVE")]
+    load: Option<PathBuf>,
+    /// In pixels.
+    #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = size)]
+    pub size: [u32; 2],
+    /// Draw these over the scene, parted by commas.
+    #[arg(long, value_name = "NAME", value_delimiter = ',', ignore_case = true, value_parser = overlays())]
+    overlay: Vec<&'static [Overlay]>,
+    /// Whose controller gives the camera and the prompt.
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub player: u8,
+    /// Look from here, in place of the scene's camera.
+    #[arg(long, value_name = "X,Y,Z", value_parser = point, allow_hyphen_values = true)]
+    eye: Option<Vec3>,
+    /// What to look at from there.
+    #[arg(long, value_name = "X,Y,Z", value_parser = point, allow_hyphen_values = true, default_value = "0,0,0", requires = "eye")]
+    look: Vec3,
+    /// The vertical field of view from there, in degrees.
+    #[arg(long, value_name = "DEGREES", default_value_t = 50, value_parser = clap::value_parser!(u8).range(1..180), requires = "eye")]
+    fov: u8,
+}
+
+fn size(text: &str) -> Result<[u32; 2], String> {
+    let side = |text: &str| text.parse().ok().filter(|side| (1..=MAX_PICTURE_SIDE).contains(side));
+    let sides = text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    sides.ok_or_else(|| format!("give a width and a height from 1 to {MAX_PICTURE_SIDE}, such as 800x600"))
+}
+
+fn point(text: &str) -> Result<Vec3, String> {
+    let number = |text: &str| text.trim().parse().ok().filter(|number: &f32| f64::from(number.abs()) <= MAX_NUMBER);
+    let numbers: Option<Vec<_>> = text.split(',').map(number).collect();
+    numbers
+        .and_then(|numbers| <[f32; 3]>::try_from(numbers).ok())
+        .map(Vec3::from)
+        .ok_or_else(|| "give three numbers in metres, such as 4,2,6".to_owned())
+}
+
+fn overlays() -> impl TypedValueParser<Value = &'static [Overlay]> {
+    PossibleValuesParser::new(Overlay::NAMES.iter().chain(&["all"])).map(|name| {
+        let position = Overlay::NAMES.iter().position(|known| known.eq_ignore_ascii_case(&name));
+        position.map_or(Overlay::ALL, |position| &Overlay::ALL[position..=position])
+    })
+}
+
+impl From<RenderError> for Stop {
+    fn from(error: RenderError) -> Self {
+        Self::BadInput(format!("error: {error}"))
+    }
+}
+
+pub enum Source {
+    Live(Box<Simulation>, Box<Player>),
+    Log(Box<Replay>),
+}
+
+pub struct Reel {
+    pub source: Source,
+    /// The files that it reads.
+    pub inputs: Vec<PathBuf>,
+    /// Those since they were last taken.
+    pub events: Vec<Event>,
+    player: u8,
+    overlays: Vec<Overlay>,
+    /// In place of the scene's.
+    camera: Option<(Transform, f32)>,
+}
+
+impl Reel {
+    /// Opens it and winds it on to tick `from`, or as near as it goes.
+    pub fn open(options: &Options, threads: usize, from: Tick) -> Result<Self, Stop> {
+        let Options { source: path, script, load, player, .. } = options;
+        let mut inputs: Vec<_> = [path].into_iter().chain(script).chain(load).cloned().collect();
+        let source = if !Log::is_at(path) {
+            let mut simulation = Box::new(Simulation::open(path, threads)?);
+            inputs.extend(overwrite::files_of(&simulation.scene(), path));
+            load.iter().try_for_each(|save| simulation.load(save))?;
+            let player = Player::new(read_script(script.as_deref())?, simulation.tick());
+            Source::Live(simulation, Box::new(player))
+        } else if script.is_none() && load.is_none() {
+            let mut replay = Box::new(Replay::new(Log::open(path)?, Tuning::new(threads), from)?);
+            // This takes no step, but does load the save that a log may begin with.
+            replay.step(0, &mut Vec::new())?;
+            Source::Log(replay)
+        } else {
+            let path = path.display();
+            return Err(Stop::BadInput(format!(
+                "error: {path} is a log, which has its own commands\n = help: leave out --script and --load"
+            )));
+        };
+        let overlays =
+            Overlay::ALL.iter().copied().filter(|overlay| options.overlay.iter().any(|asked| asked.contains(overlay)));
+        let camera = options.eye.map(|eye| (aimed(eye, options.look), options.fov.into()));
+        let mut reel =
+            Self { camera, source, inputs, events: Vec::new(), player: *player, overlays: overlays.collect() };
+        reel.wind(from)?;
+        Ok(reel)
+    }
+
+    pub fn tick(&self) -> Tick {
+        match &self.source {
+            Source::Live(simulation, _) => simulation.tick(),
+            Source::Log(replay) => replay.engine.tick(),
+        }
+    }
+
+    /// Takes a step, unless the log has ended, and says whether it did.
+    pub fn step(&mut self) -> Result<bool, Stop> {
+        match &mut self.source {
+            Source::Live(simulation, player) => {
+                player.cue(simulation, |event| self.events.push(event));
+                simulation.step()?;
+                self.events.extend(simulation.events());
+                Ok(true)
+            }
+            Source::Log(replay) => Ok(replay.step(Tick::MAX, &mut self.events)?),
+        }
+    }
+
+    /// Steps as far as `tick` or the log's end. Of the events on the way, only the first failed commands are kept.
+    pub fn wind(&mut self, tick: Tick) -> Result<(), Stop> {
+        while self.tick() < tick && self.step()? {
+            self.events.retain(|event| event.kind.name() == "command_failed");
+            self.events.truncate(MAX_FAILURES);
+        }
+        Ok(())
+    }
+
+    pub fn frame(&self) -> Result<Frame, Error> {
+        let frame = match &self.source {
+            Source::Live(simulation, _) => simulation.frame(self.player, &self.overlays)?,
+            Source::Log(replay) => replay.engine.frame(self.player, &self.overlays)?,
+        };
+        Ok(if self.camera.is_some() { Frame { camera: self.camera, has_crosshair: false, ..frame } } else { frame })
+    }
+}

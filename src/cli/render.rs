@@ -1,0 +1,122 @@
+//! `cuework render`.
+
+use std::path::PathBuf;
+
+use cuework::Tick;
+use cuework_actors::protocol::Frame;
+use cuework_config::Bounds;
+use cuework_io::Film;
+use cuework_render::{Gpu, Renderer, Shot, extent_of, framing};
+use indicatif::ProgressBar;
+
+use super::output::Threads;
+use super::reel::{self, Reel};
+use super::{Outcome, Stop, account, counted, overwrite, remark};
+
+/// Pictures a second of an animation, unless `--every` is given.
+const USUAL_RATE: u32 = 30;
+const MAX_PICTURES: Tick = 100_000;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    reel: reel::Options,
+    /// Draw the world after this many steps. [default: 0, or where the save or log begins]
+    #[arg(long, value_name = "TICK")]
+    tick: Option<Tick>,
+    /// Go on to this tick, and write an animated PNG.
+    #[arg(long, value_name = "TICK")]
+    to: Option<Tick>,
+    /// Steps from one picture of that to the next. [default: for about 30 pictures a second]
+    #[arg(long, value_name = "N", requires = "to", value_parser = clap::value_parser!(u16).range(1..))]
+    every: Option<u16>,
+    /// The file to write.
+    #[arg(long, value_name = "PNG")]
+    out: PathBuf,
+    #[command(flatten)]
+    threads: Threads,
+}
+
+fn refusal(cause: String, help: &str) -> Stop {
+    Stop::BadInput(format!("error: {cause}\n = help: {help}"))
+}
+
+impl Arguments {
+    /// The reel at its first picture.
+    fn open(&self) -> Result<Reel, Stop> {
+        let reel = Reel::open(&self.reel, self.threads.count(), self.tick.unwrap_or(0))?;
+        match (self.tick.unwrap_or(reel.tick()), reel.tick()) {
+            (asked, last) if last < asked => {
+                Err(refusal(format!("the log ends at tick {last}"), "give an earlier --tick"))
+            }
+            (asked, first) if first > asked => {
+                Err(refusal(format!("the run begins at tick {first}"), "give a later --tick"))
+            }
+            (first, _) if self.to.is_some_and(|to| to < first) => {
+                Err(refusal(format!("--to is before the first tick, {first}"), "give a later one"))
+            }
+            _ => Ok(reel),
+        }
+    }
+
+    /// Visits the frame of each picture.
+    fn walk(&self, reel: &mut Reel, every: u16, mut visit: impl FnMut(Frame) -> Outcome) -> Outcome {
+        for tick in (reel.tick()..=self.to.unwrap_or(reel.tick())).step_by(every.into()) {
+            reel.wind(tick)?;
+            if reel.tick() < tick {
+                break;
+            }
+            visit(reel.frame()?)?;
+        }
+        Ok(())
+    }
+}
+
+pub fn main(arguments: &Arguments) -> Outcome {
+    let (Arguments { out, to, .. }, size) = (arguments, arguments.reel.size);
+    let mut reel = arguments.open()?;
+    overwrite::refuse(Some(out), &reel.inputs)?;
+    if out.extension().is_some_and(|ending| !ending.eq_ignore_ascii_case("png") && !ending.eq_ignore_ascii_case("apng"))
+    {
+        return Err(refusal(format!("{}: only PNG is written", out.display()), "end the name in `.png`"));
+    }
+    let (first, rate) = (reel.tick(), reel.frame()?.scene.rate.0);
+    let every = arguments.every.unwrap_or((rate / USUAL_RATE).max(1) as u16);
+    if to.is_some_and(|to| (to - first) / Tick::from(every) >= MAX_PICTURES) {
+        return Err(refusal(format!("that is over {MAX_PICTURES} pictures"), "lower --to, or raise --every"));
+    }
+    let mut renderer = Renderer::new(&Gpu::new()?);
+
+    // A first pass counts the pictures, and finds one framing that holds them all.
+    let (mut count, mut extent) = (0, None);
+    arguments.walk(&mut reel, every, |frame| {
+        (count, extent) = (count + 1, extent.into_iter().chain(extent_of(&frame)).reduce(Bounds::union));
+        Ok(())
+    })?;
+    reel.events
+        .iter()
+        .for_each(|failure| remark(format_args!("warning: at tick {}", account::describe(failure).trim_start())));
+    if to.is_some_and(|to| reel.tick() + Tick::from(every) <= to) {
+        remark(format_args!("note: the log ends at tick {}", reel.tick()));
+    }
+    if reel.tick() != first {
+        reel = arguments.open()?;
+    }
+
+    let (mut film, bar) = (None, if count > 1 { ProgressBar::new(count.into()) } else { ProgressBar::hidden() });
+    arguments.walk(&mut reel, every, |frame| {
+        let camera = frame.camera.or(Some(framing(extent, size)));
+        let picture = renderer.picture(&frame, &Shot { size, camera, density: 1.0 })?;
+        // Not before there is something to put in it, so that a failure leaves an older picture alone.
+        let film = match &mut film {
+            Some(film) => film,
+            None => film.insert(Film::create(out, size, count, [every, rate as u16])?),
+        };
+        bar.inc(1);
+        Ok(film.add(&picture.pixels)?)
+    })?;
+    bar.finish_and_clear();
+    film.map_or(Ok(()), Film::finish)?;
+    remark(format_args!("wrote {} to {}", counted(count as usize, "picture"), out.display()));
+    Ok(())
+}

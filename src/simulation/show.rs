@@ -1,0 +1,74 @@
+//! What a host draws and plays. None of it changes the state.
+
+use cuework_actors::protocol::{Frame, Overlay};
+
+use super::Simulation;
+use crate::view::VoiceView;
+use crate::{Error, Glyph, NodeId, Pose, TextFrame, TextId};
+
+impl Simulation {
+    /// The world poses of the nodes that changed since the last call: at first, of all.
+    ///
+    /// `alpha` blends from the tick before (0) to the present one (1). Removed nodes come first, and the rest in no fixed order.
+    pub fn poses(&mut self, alpha: f32) -> &[Pose] {
+        self.poses.clear();
+        self.engine.read_poses(if alpha.is_nan() { 1.0 } else { alpha.clamp(0.0, 1.0) }, &mut self.poses);
+        &self.poses
+    }
+
+    /// The joints of a node's glTF mesh, in the order of the file's nodes, or none.
+    ///
+    /// Each is a column-major matrix from the joint's space to the node's. `alpha` blends as for [`Simulation::poses`].
+    pub fn joints(&mut self, id: NodeId, alpha: f32) -> &[[f32; 16]] {
+        let Some(posed) = self.engine.posed(id) else { return &[] };
+        if alpha >= 1.0 || alpha.is_nan() {
+            return bytemuck::cast_slice(posed.matrices);
+        }
+        self.joints.clear();
+        let pairs = posed.previous.iter().zip(posed.matrices);
+        self.joints.extend(pairs.map(|(&old, &new)| (old + (new - old) * alpha.max(0.0)).to_cols_array()));
+        &self.joints
+    }
+
+    /// The morph weights of that mesh, node after node.
+    pub fn morphs(&self, id: NodeId) -> &[f32] {
+        self.engine.posed(id).map_or(&[], |posed| posed.morphs)
+    }
+
+    /// The vertices of that mesh in the node's space: morphed, skinned and bulged, as a renderer would draw them.
+    ///
+    /// They come in the order of the file's nodes, then of each node's primitives.
+    pub fn vertices(&self, id: NodeId) -> Vec<[f32; 3]> {
+        let vertices = self.engine.posed(id).map(|posed| posed.figure().vertices(posed.model));
+        vertices.into_iter().flatten().map(Into::into).collect()
+    }
+
+    /// A text as it stands in this tick, with all that it takes to draw it. [`Scene::text_id`] gives the id.
+    pub fn text(&self, id: TextId) -> Option<TextFrame<'_>> {
+        self.engine.text(id)
+    }
+
+    /// The glyphs of [`Simulation::text`] alone, or none.
+    pub fn glyphs(&self, id: TextId) -> &[Glyph] {
+        self.text(id).map_or(&[], |text| text.glyphs)
+    }
+
+    /// The voices that are playing, for a host with a mixer of its own.
+    pub fn voices(&self) -> Vec<VoiceView> {
+        self.engine.voices()
+    }
+
+    /// Fills `buffer` with the sound of the steps taken since the last call, and gives the number of samples that there were.
+    ///
+    /// Samples are left then right, at [`MIX_RATE`](crate::MIX_RATE). The rest of the buffer is silence, and what does not fit is
+    /// kept for the next call, for up to a second.
+    pub fn mix(&mut self, buffer: &mut [f32]) -> usize {
+        self.mixer.mix(buffer)
+    }
+
+    /// What the built-in renderer draws. It is no part of the stable API.
+    #[doc(hidden)]
+    pub fn frame(&self, player: u8, overlays: &[Overlay]) -> Result<Frame, Error> {
+        Ok(self.engine.frame(player, overlays)?)
+    }
+}

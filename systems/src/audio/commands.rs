@@ -1,0 +1,84 @@
+//! What audio can be told.
+
+use cuework_actors::runtime::Post;
+use cuework_config::command::PlaySound;
+use cuework_config::limits::{MAX_PITCH, MIN_PITCH};
+use cuework_config::{Command, Name, Scene, SoundDef, join_path, suggest};
+
+use super::Audio;
+use super::state::Voice;
+
+/// Metres of full volume and of silence, where nothing says otherwise.
+pub(super) const USUAL_RANGE: [f32; 2] = [1.0, 20.0];
+
+fn bus(name: &Name, scene: &Scene) -> Result<usize, String> {
+    let help = || suggest(name.as_str(), scene.buses.keys().map(Name::as_str), "declare it under `[buses]`");
+    scene.buses.get_index_of(name).ok_or_else(|| format!("there is no bus `{name}`; {}", help()))
+}
+
+fn volume(volume: f64) -> Result<f32, String> {
+    if volume >= 0.0 { Ok(volume as f32) } else { Err(format!("`volume` cannot be {volume}; give 0 or more")) }
+}
+
+impl Audio {
+    pub fn takes(command: &Command) -> bool {
+        use Command::{MoveSound, PlaySound, SetBusVolume, StopAllSounds, StopSound};
+        matches!(command, PlaySound(_) | StopSound(_) | StopAllSounds(_) | MoveSound(_) | SetBusVolume(_))
+    }
+
+    pub fn command(&mut self, command: &Command, post: &mut Post<'_>) -> Result<(), String> {
+        match command {
+            Command::PlaySound(play) => self.play(play, post)?,
+            Command::StopSound(stop) => self.hush(post, |voice| voice.name == stop.voice),
+            Command::MoveSound(moved) => {
+                for voice in self.state.voices.iter_mut().filter(|voice| voice.name == moved.voice) {
+                    (voice.follows, voice.play.position) = (None, Some(moved.position.into()));
+                }
+            }
+            Command::SetBusVolume(set) => self.state.buses[bus(&set.bus, post.stage.scene())?] = volume(set.volume)?,
+            _ => self.hush(post, |_| true),
+        }
+        Ok(())
+    }
+
+    /// Stops voices, and keeps the states that hold any of them from starting those again.
+    fn hush(&mut self, post: &mut Post<'_>, is_doomed: impl Fn(&Voice) -> bool) {
+        let held = self.state.voices.iter().filter(|voice| voice.play.is_held && is_doomed(voice));
+        self.state.hushed.extend(held.map(|voice| voice.name.clone()));
+        self.stop(post, is_doomed);
+    }
+
+    fn play(&mut self, play: &PlaySound, post: &mut Post<'_>) -> Result<(), String> {
+        let (stage, name) = (post.stage, &play.voice);
+        let owner = stage.named(name).filter(|_| play.sound.is_none());
+        let mut def = match (&play.sound, owner.and_then(|owner| owner.template.audio.as_deref())) {
+            (Some(path), _) => {
+                let (loops, bus, range, fades, trim) = Default::default();
+                SoundDef { path: join_path("", path).into(), volume: 1.0, pitch: 1.0, loops, bus, range, fades, trim }
+            }
+            (None, Some((own, _))) => own.clone(),
+            (None, None) => return Err(format!("`{name}` is not an object with `audio`; give a `sound`")),
+        };
+        (def.volume, def.pitch) = (play.volume.map_or(Ok(def.volume), volume)?, play.pitch.unwrap_or(def.pitch));
+        if !(MIN_PITCH..=MAX_PITCH).contains(&def.pitch) {
+            return Err(format!("`pitch` cannot be {}; give a number from {MIN_PITCH} to {MAX_PITCH}", def.pitch));
+        }
+        def.loops = play.r#loop.unwrap_or(def.loops);
+        def.bus = play.bus.as_ref().map(|name| bus(name, stage.scene())).transpose()?.map(|bus| bus as u32).or(def.bus);
+        let ([inner, outer], given) =
+            (def.range.unwrap_or(USUAL_RANGE), [play.inner, play.outer].map(|end| end.map(|end| end as f32)));
+        let outer = given[1].unwrap_or(outer.max(given[0].unwrap_or(0.0)));
+        let inner = given[0].unwrap_or(inner.min(outer));
+        if inner < 0.0 || outer < inner {
+            return Err("`inner` must be 0 or more, and `outer` at least that".to_owned());
+        }
+        self.sound(&def.path, stage)?;
+        self.hush(post, |voice| voice.name == *name);
+        self.start(name.clone(), &def, owner, post, |voice| {
+            voice.play.range = [inner, outer];
+            if let Some(position) = play.position {
+                (voice.follows, voice.play.position) = (None, Some(position.into()));
+            }
+        })
+    }
+}

@@ -1,0 +1,105 @@
+//! The voices as the listener hears them.
+
+use std::sync::Arc;
+
+use cuework_actors::protocol::{AudioView, VoiceView};
+use cuework_actors::runtime::{Resident, Stage};
+use cuework_config::NodeIndex;
+use cuework_config::asset::Sound;
+use glam::Vec3;
+
+use super::Audio;
+use super::state::Voice;
+use crate::heading::printed;
+
+/// Metres within which a sound is heard more and more from both sides.
+const HEAD: f32 = 0.5;
+
+/// A voice that played in the last step.
+pub struct Sounding<'a> {
+    /// The same when its start is simulated again.
+    pub id: u32,
+    /// What it plays.
+    pub sound: &'a Arc<Sound>,
+    /// Seconds into the file, at the start of the step.
+    pub time: f64,
+    /// Seconds into the file at which it ends or loops.
+    pub end: f64,
+    /// Whether it loops.
+    pub loops: bool,
+    /// 1 is as recorded.
+    pub pitch: f64,
+    /// At the end of the step.
+    pub gain: f32,
+    /// From −1 on the left to 1, if it is spatial.
+    pub pan: Option<f32>,
+    /// One of the scene's.
+    pub bus: Option<u32>,
+}
+
+impl Audio {
+    fn listener<'a>(&self, stage: &'a Stage) -> Option<Resident<'a>> {
+        self.listeners.iter().find_map(|&id| stage.get(id))
+    }
+
+    /// Its gain and pan. With no listener, distance and side count for nothing.
+    fn hear(&self, voice: &Voice, listener: Option<Resident<'_>>) -> (f32, f32) {
+        let master = listener.and_then(|listener| listener.template.listener).unwrap_or(1.0);
+        let gain = voice.play.level() * voice.bus.map_or(1.0, |bus| self.state.buses[bus as usize]) * master;
+        let Some((position, ears)) = voice.play.position.zip(listener.map(|listener| listener.world(NodeIndex::ROOT)))
+        else {
+            return (gain, 0.0);
+        };
+        let (way, [inner, outer]) = (position - ears.position, voice.play.range);
+        let nearness = if way.length() <= inner { 1.0 } else { ((outer - way.length()) / (outer - inner)).max(0.0) };
+        (gain * nearness, (way.dot(ears.rotation * Vec3::X) / way.length().max(HEAD)).clamp(-1.0, 1.0) + 0.0)
+    }
+
+    pub fn view(&self, stage: &Stage) -> AudioView {
+        let (listener, scene) = (self.listener(stage), stage.scene());
+        let voices = self.state.voices.iter().filter(|voice| voice.play.delay.is_none()).map(
+            |voice @ Voice { name, sound, object, play, .. }| {
+                let ((gain, pan), time) = (self.hear(voice, listener), scene.rate.seconds(play.time));
+                VoiceView::new(
+                    name.clone(),
+                    play.id,
+                    sound.to_string(),
+                    object.clone(),
+                    time,
+                    gain,
+                    pan,
+                    play.pitch,
+                    play.loops,
+                    play.position.map(printed),
+                )
+            },
+        );
+        let buses = scene.buses.keys().cloned().zip(self.state.buses.iter().copied());
+        AudioView::new(voices.collect(), buses.collect(), listener.map(|listener| listener.name().clone()))
+    }
+
+    /// What a mixer is to play for the last step.
+    pub fn sounding<'a>(&'a self, stage: &'a Stage) -> impl Iterator<Item = Sounding<'a>> {
+        let (listener, rate) = (self.listener(stage), stage.scene().rate);
+        self.state.voices.iter().chain(&self.spent).filter(|voice| voice.play.delay.is_none()).filter_map(
+            move |voice @ Voice { play, .. }| {
+                let ((gain, pan), end) = (self.hear(voice, listener), rate.seconds(play.end));
+                let time = rate.seconds(play.time) - play.pitch / f64::from(rate.0);
+                let (time, pan) =
+                    (if play.loops { time.rem_euclid(end) } else { time.max(0.0) }, play.position.map(|_| pan));
+                let sound = self.sound(&voice.sound, stage).ok()?;
+                Some(Sounding {
+                    id: play.id,
+                    sound,
+                    time,
+                    end,
+                    loops: play.loops,
+                    pitch: play.pitch,
+                    gain,
+                    pan,
+                    bus: voice.bus,
+                })
+            },
+        )
+    }
+}

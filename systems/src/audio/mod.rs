@@ -1,0 +1,226 @@
+//! The audio actor. It owns the voices, and a mixer only renders what it says of them.
+
+mod commands;
+mod hearing;
+mod portable;
+mod state;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use cuework_actors::runtime::{Notice, ObjectId, Post, Resident, Stage, hash_of};
+use cuework_config::asset::Sound;
+use cuework_config::limits::MAX_VOICES;
+use cuework_config::{Flourish, Name, NodeIndex, SoundDef, Time};
+
+pub use hearing::Sounding;
+pub(crate) use portable::Portable;
+pub(crate) use state::State;
+
+use state::{Play, Voice};
+
+/// The files that commands have named, each decoded or with the reason why it could not be.
+pub type Shelf = BTreeMap<Arc<str>, Result<Arc<Sound>, String>>;
+
+pub(crate) struct Audio {
+    pub state: State,
+    pub shelf: Shelf,
+    listeners: BTreeSet<ObjectId>,
+    /// The voices that reached their ends in the last step, which a mixer has yet to play out.
+    spent: Vec<Voice>,
+}
+
+/// The name of the voice of an action's sounds.
+fn voice_of(owner: Resident<'_>, key: &Name, action: &Name) -> Name {
+    format!("{}/{key}/{action}", owner.name()).into()
+}
+
+impl Audio {
+    pub fn new(stage: &Stage, state: State) -> Self {
+        let has_listeners = stage.scene().templates.iter().any(|template| template.listener.is_some());
+        let listeners = has_listeners
+            .then(|| stage.residents())
+            .into_iter()
+            .flatten()
+            .filter(|owner| owner.template.listener.is_some());
+        Self { state, shelf: Shelf::new(), listeners: listeners.map(|owner| owner.id).collect(), spent: Vec::new() }
+    }
+
+    /// A file of the scene, or one that was supplied since.
+    pub fn sound<'a>(&'a self, path: &str, stage: &'a Stage) -> Result<&'a Arc<Sound>, String> {
+        match (stage.scene().sounds.get(path), self.shelf.get(path)) {
+            (Some(sound), _) | (_, Some(Ok(sound))) => Ok(sound),
+            (_, Some(Err(flaw))) => Err(flaw.clone()),
+            (None, None) => Err(format!("the sound `{path}` has not been read; list it in the scene's `sounds`")),
+        }
+    }
+
+    /// The files of its voices.
+    pub fn paths(&self) -> impl Iterator<Item = &Arc<str>> {
+        self.state.voices.iter().map(|voice| &voice.sound)
+    }
+
+    /// Adds a voice, which comes from `owner` if it is spatial. `adjust` may change how it plays before it starts.
+    fn start(
+        &mut self,
+        name: Name,
+        def: &SoundDef,
+        owner: Option<Resident<'_>>,
+        post: &mut Post<'_>,
+        adjust: impl FnOnce(&mut Voice),
+    ) -> Result<(), String> {
+        if self.state.voices.len() >= MAX_VOICES {
+            return Err(format!("{MAX_VOICES} voices are playing already; stop some first"));
+        }
+        let (SoundDef { volume, pitch, loops, bus, range, fades, trim: [time, end], .. }, stage) =
+            (def.clone(), post.stage);
+        let length = self.sound(&def.path, stage)?.length(stage.scene().rate);
+        let ids =
+            (0u32..).map(|rank| hash_of(&(post.step(), name.folded_hash(), &def.path, rank), &mut Vec::new()) as u32);
+        let id = ids.into_iter().find(|&id| self.state.voices.iter().all(|voice| voice.play.id != id)).unwrap_or(0);
+        let source = owner.filter(|_| range.is_some());
+        let play = Play {
+            id,
+            position: source.map(|owner| owner.world(NodeIndex::ROOT).position),
+            range: range.unwrap_or(commands::USUAL_RANGE),
+            end: if end == Time::ZERO { length } else { end.min(length) },
+            volume,
+            pitch,
+            loops,
+            time,
+            fades,
+            ..Play::default()
+        };
+        let (object, follows) = (owner.map(|owner| owner.name().clone()), source.map(|owner| owner.id));
+        let mut voice = Voice { name, sound: def.path.clone(), object, follows, bus, play };
+        adjust(&mut voice);
+        if voice.play.delay.is_none() {
+            post.emit(voice.event(true));
+        }
+        self.state.voices.push(voice);
+        Ok(())
+    }
+
+    /// Ends the voices that `is_doomed` picks, at once.
+    fn stop(&mut self, post: &mut Post<'_>, is_doomed: impl Fn(&Voice) -> bool) {
+        for voice in
+            self.state.voices.extract_if(.., |voice| is_doomed(voice)).filter(|voice| voice.play.delay.is_none())
+        {
+            post.emit(voice.event(false));
+        }
+    }
+
+    fn start_own(&mut self, owner: Resident<'_>, post: &mut Post<'_>) {
+        if let Some((def, true)) = owner.template.audio.as_deref() {
+            drop(self.start(owner.name().clone(), def, Some(owner), post, |_| {}));
+        }
+    }
+
+    /// Starts the sounds of the objects that the scene begins with.
+    pub fn begin_step(&mut self, post: &mut Post<'_>) {
+        let stage = post.stage;
+        self.spent.clear();
+        std::mem::take(&mut self.state.waiting)
+            .into_iter()
+            .filter_map(|id| stage.get(id))
+            .for_each(|owner| self.start_own(owner, post));
+    }
+
+    pub fn is_used(&self) -> bool {
+        !(self.state.voices.is_empty()
+            && self.state.waiting.is_empty()
+            && self.state.hushed.is_empty()
+            && self.spent.is_empty())
+    }
+
+    pub fn notice(&mut self, notice: &Notice, post: &mut Post<'_>) {
+        let stage = post.stage;
+        match notice {
+            Notice::Arrived(id) => {
+                let Some(owner) = stage.get(*id) else { return };
+                self.listeners.extend(owner.template.listener.map(|_| *id));
+                self.start_own(owner, post);
+            }
+            Notice::Departed(id) => drop(self.listeners.remove(id)),
+            Notice::Sound { object, state, key, action } => {
+                let Some(owner) = stage.get(*object) else { return };
+                if let Some(Flourish { trigger: Some((def, offset)), .. }) =
+                    owner.template.states[state.get()].flourish.as_deref()
+                {
+                    let delay = Some(*offset).filter(|&offset| offset > Time::ZERO);
+                    drop(
+                        self.start(voice_of(owner, key, action), def, Some(owner), post, |voice| {
+                            voice.play.delay = delay
+                        }),
+                    );
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Has a voice play for each action of `sustaining` that is in a state with a continuous sound, and no others.
+    fn sustain(&mut self, sustaining: &BTreeSet<ObjectId>, post: &mut Post<'_>) {
+        let (stage, mut kept, mut hushed) = (post.stage, Vec::new(), Vec::new());
+        for owner in sustaining.iter().filter_map(|&id| stage.get(id)) {
+            for action in owner.sustained(stage.tick()) {
+                let Some(def) = action.current(|state| state.continuous.as_ref(), |a, b| a.path == b.path) else {
+                    continue;
+                };
+                let name = voice_of(owner, action.key, action.action);
+                if self.state.hushed.contains(&name) {
+                    hushed.push(name);
+                    continue;
+                }
+                let is_it = |voice: &Voice| voice.play.is_held && voice.name == name && voice.sound == def.path;
+                if !self.state.voices.iter().any(is_it) {
+                    drop(self.start(name.clone(), def, Some(owner), post, |voice| voice.play.is_held = true));
+                }
+                let next = action
+                    .next
+                    .and_then(|state| state.continuous.as_ref())
+                    .filter(|next| next.path == def.path)
+                    .unwrap_or(def);
+                if let Some(Voice { play, .. }) = self.state.voices.iter_mut().find(|voice| is_it(voice)) {
+                    play.volume = def.volume + (next.volume - def.volume) * action.progress;
+                    (play.pitch, play.fades[1]) =
+                        (def.pitch + (next.pitch - def.pitch) * f64::from(action.progress), def.fades[1]);
+                    kept.push(play.id);
+                }
+            }
+        }
+        self.state.hushed = hushed;
+        for Voice { play, .. } in
+            self.state.voices.iter_mut().filter(|voice| voice.play.is_held && !kept.contains(&voice.play.id))
+        {
+            (play.is_held, play.leaving) = (false, Some(play.fades[1]));
+        }
+        self.stop(post, |voice| voice.play.leaving == Some(Time::ZERO));
+    }
+
+    /// The Finish phase: every voice follows its object and plays on by a step.
+    pub fn finish(&mut self, sustaining: &BTreeSet<ObjectId>, post: &mut Post<'_>) {
+        let stage = post.stage;
+        self.sustain(sustaining, post);
+        // A loop would never end by itself once its object is gone, while any other sound plays out where it was.
+        let is_orphan = |voice: &Voice| voice.object.as_ref().is_some_and(|object| stage.named(object).is_none());
+        self.stop(post, |voice| voice.play.loops && voice.play.leaving.is_none() && is_orphan(voice));
+        let spent = self.state.voices.extract_if(.., |voice| {
+            let source = voice.follows.and_then(|id| stage.get(id));
+            voice.play.position = source.map(|owner| owner.world(NodeIndex::ROOT).position).or(voice.play.position);
+            match voice.play.delay.take() {
+                Some(left) if left > Time::ZERO => voice.play.delay = Some(left - Time::TICK),
+                Some(_) => post.emit(voice.event(true)),
+                None => {}
+            }
+            let is_over = voice.play.delay.is_none() && voice.play.advance();
+            is_over.then(|| post.emit(voice.event(false))).is_some()
+        });
+        self.spent.extend(spent);
+    }
+
+    /// Whether nothing but loops is playing.
+    pub fn is_settled(&self) -> bool {
+        self.state.voices.iter().all(|voice| voice.play.loops && voice.play.leaving.is_none())
+    }
+}

@@ -1,0 +1,91 @@
+//! Audio by name.
+
+use cuework_actors::runtime::Stage;
+use cuework_config::limits::{MAX_PITCH, MAX_VOICES, MIN_PITCH};
+use cuework_config::{Name, Time};
+use serde::{Deserialize, Serialize};
+
+use super::Audio;
+use super::state::{Play, State, Voice};
+use crate::state::{Names, find_object};
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Portable {
+    /// What the voices' times are counted in.
+    tick_rate: u32,
+    voices: Vec<Saved>,
+    /// Those whose volumes have been set.
+    buses: Vec<(String, f32)>,
+    /// The objects whose `play_on_start` is behind them. One that a patch adds starts now.
+    started: Vec<String>,
+    hushed: Vec<String>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Saved {
+    name: String,
+    sound: String,
+    object: Option<String>,
+    follows: bool,
+    bus: Option<String>,
+    play: Play,
+}
+
+impl Portable {
+    pub fn new(state: &State, names: Names<'_>) -> Self {
+        let buses = &names.scene.buses;
+        let voices = state.voices.iter().map(|voice| Saved {
+            name: voice.name.to_string(),
+            sound: voice.sound.to_string(),
+            object: voice.object.as_ref().map(Name::to_string),
+            follows: voice.follows.is_some_and(|id| names.object(id).is_some()),
+            bus: voice.bus.map(|bus| buses.keys()[bus as usize].to_string()),
+            play: voice.play,
+        });
+        let changed = buses.iter().zip(&state.buses).filter(|((_, declared), now)| declared != now);
+        let sources = names.objects(|template| matches!(template.audio.as_deref(), Some((_, true))));
+        Self {
+            tick_rate: names.scene.rate.0,
+            voices: voices.collect(),
+            buses: changed.map(|((name, _), &volume)| (name.to_string(), volume)).collect(),
+            started: sources.filter(|(id, _)| state.waiting.binary_search(id).is_err()).map(|(_, name)| name).collect(),
+            hushed: state.hushed.iter().map(Name::to_string).collect(),
+        }
+    }
+
+    pub fn open(&self, stage: &Stage) -> Audio {
+        let scene = stage.scene();
+        let time = |saved: Time| {
+            Time::capped(i128::from(saved.0) * i128::from(scene.rate.0) / i128::from(self.tick_rate.max(1)))
+        };
+        let voices =
+            self.voices.iter().take(MAX_VOICES).map(|Saved { name, sound, object, follows, bus, play }| Voice {
+                name: Name::new(name),
+                sound: sound.as_str().into(),
+                object: object.as_deref().map(Name::new),
+                follows: object.as_ref().filter(|_| *follows).and_then(|object| find_object(stage, object)),
+                bus: bus.as_ref().and_then(|bus| scene.buses.get_index_of(&Name::new(bus))).map(|bus| bus as u32),
+                play: Play {
+                    pitch: play.pitch.clamp(MIN_PITCH, MAX_PITCH),
+                    delay: play.delay.map(time),
+                    time: time(play.time),
+                    end: time(play.end).max(Time(1)),
+                    age: time(play.age),
+                    fades: play.fades.map(time),
+                    leaving: play.leaving.map(time),
+                    ..*play
+                },
+            });
+        let mut buses = scene.buses.clone();
+        self.buses
+            .iter()
+            .for_each(|(name, volume)| buses.get_mut(&Name::new(name)).into_iter().for_each(|bus| *bus = *volume));
+        let waiting = crate::state::unstarted(stage, &self.started, |template| {
+            matches!(template.audio.as_deref(), Some((_, true)))
+        });
+        let hushed = self.hushed.iter().map(|name| Name::new(name)).collect();
+        Audio::new(stage, State { voices: voices.collect(), buses: buses.into_values().collect(), waiting, hushed })
+    }
+}

@@ -1,0 +1,199 @@
+//! The debug overlays, as lines and labels.
+
+use cuework_actors::protocol::{Frame, Overlay};
+use cuework_actors::runtime::{Motion, NodeRef, Resident, Stage, Systems};
+use cuework_config::authoring::role_color;
+use cuework_config::model::Shape;
+use cuework_config::{Bounds, Form, NodeIndex, Transform};
+use glam::Vec3;
+
+use super::pen::Pen;
+use crate::ensemble::Ensemble;
+
+const GREEN: Vec3 = Vec3::new(0.1, 0.9, 0.15);
+const RED: Vec3 = Vec3::new(1.0, 0.08, 0.06);
+const BLUE: Vec3 = Vec3::new(0.15, 0.5, 1.0);
+const YELLOW: Vec3 = Vec3::new(1.0, 0.8, 0.05);
+const ORANGE: Vec3 = Vec3::new(1.0, 0.35, 0.03);
+const CYAN: Vec3 = Vec3::new(0.05, 0.85, 0.9);
+const VIOLET: Vec3 = Vec3::new(0.75, 0.25, 1.0);
+/// Metres across a mark.
+const MARK: f32 = 0.05;
+
+fn pen(frame: &mut Frame, color: Vec3) -> Pen<'_> {
+    Pen { frame, space: Transform::IDENTITY, color }
+}
+
+/// The box around what a node and those under it draw, in that node's space.
+fn extent(top: NodeRef, space: &Transform, stage: &Stage) -> Option<Bounds> {
+    let corners = stage
+        .subtree(top)
+        .into_iter()
+        .filter_map(|(owner, node)| Some((owner.template.node(node).bounds?, owner.world(node))));
+    let corners = corners.flat_map(|(Bounds { min, max }, world)| {
+        (0..8).map(move |bits| {
+            world.point(Vec3::select(std::array::from_fn(|axis| bits >> axis & 1 == 1).into(), max, min))
+        })
+    });
+    corners.map(|corner| Bounds::around(space.local_point(corner), Vec3::ZERO)).reduce(Bounds::union)
+}
+
+impl Ensemble {
+    /// `viewer` is the instigator that gates are judged with.
+    pub(super) fn overlay(
+        &self,
+        overlay: Overlay,
+        all: &[Resident<'_>],
+        viewer: Option<Resident<'_>>,
+        stage: &Stage,
+        frame: &mut Frame,
+    ) {
+        if overlay == Overlay::Navmesh {
+            for (corners, is_passage) in self.navigation.polygons() {
+                let outline = corners.iter().chain(corners.first()).map(|corner| *corner + Vec3::Y * 0.02);
+                pen(frame, if is_passage { ORANGE } else { CYAN }).path(outline);
+            }
+        }
+        for &owner in all.iter().filter(|owner| owner.is_enabled(NodeIndex::ROOT)) {
+            match overlay {
+                Overlay::Bounds => bounds(owner, stage, frame),
+                Overlay::Points => points(owner, viewer, stage, frame),
+                Overlay::ViewCone => view_cone(owner, frame),
+                Overlay::LineOfSight => self.lines_of_sight(owner, all, stage, frame),
+                Overlay::Gates | Overlay::Tags => wires(owner, overlay == Overlay::Gates, viewer, stage, frame),
+                Overlay::Colliders => colliders(owner, frame),
+                Overlay::Skeleton => self.skeletons(owner, stage, frame),
+                Overlay::Paths | Overlay::Ghosts => {
+                    stage
+                        .motions(owner)
+                        .iter()
+                        .for_each(|motion| draw_motion(motion, overlay == Overlay::Paths, stage, frame));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn lines_of_sight(&self, viewer: Resident<'_>, all: &[Resident<'_>], stage: &Stage, frame: &mut Frame) {
+        let Some(((eye, _), spec)) = viewer.eye().zip(viewer.template.interactor.as_ref()) else { return };
+        for &owner in all.iter().filter(|owner| owner.id != viewer.id && !owner.template.points.is_empty()) {
+            for (_, point) in stage.points(owner).into_iter().filter(|&(_, point)| point.distance(eye) <= spec.range) {
+                pen(frame, if self.hides([eye, point], viewer.id, owner.id) { RED } else { GREEN }).line(eye, point);
+            }
+        }
+    }
+
+    fn skeletons(&self, owner: Resident<'_>, stage: &Stage, frame: &mut Frame) {
+        for (&node, posed) in
+            owner.template.rigs.iter().filter_map(|node| Some((node, self.animation.posed(owner, *node, stage)?)))
+        {
+            let (mut pen, at) = (Pen { frame, space: owner.world(node), color: YELLOW }, |joint: u32| {
+                posed.matrices[joint as usize].w_axis.truncate()
+            });
+            let is_bone = |joint: u32| {
+                posed.model.skins.is_empty()
+                    || posed.model.skins.iter().any(|skin| skin.joints.iter().any(|bound| bound.0 == joint))
+            };
+            for (joint, parent) in (0..)
+                .zip(posed.model.nodes.values())
+                .filter_map(|(joint, def)| Some((joint, def.parent.filter(|&parent| is_bone(parent))?)))
+            {
+                pen.line(at(parent), at(joint));
+                pen.diamond(at(parent), 0.08 * at(parent).distance(at(joint)));
+            }
+        }
+    }
+}
+
+fn bounds(owner: Resident<'_>, stage: &Stage, frame: &mut Frame) {
+    for (node, bounds) in
+        owner.template.declared_nodes().filter_map(|node| Some((node, owner.template.node(node).bounds?)))
+    {
+        let is_point = owner.template.points.iter().any(|point| point.node == node);
+        let is_target = !owner.template.groups.is_empty() && stage.target_count(owner, node) > 0;
+        Pen { frame, space: owner.world(node), color: role_color(is_point.into(), is_target, false).into() }
+            .bounds(bounds);
+    }
+}
+
+fn points(owner: Resident<'_>, viewer: Option<Resident<'_>>, stage: &Stage, frame: &mut Frame) {
+    let focus = viewer.and_then(|viewer| stage.focus(viewer)).map(|focus| focus.node);
+    for (node, point) in stage.points(owner) {
+        let mut pen = pen(frame, if focus == Some(owner.id.node(node)) { GREEN } else { YELLOW });
+        pen.sphere(point, MARK);
+        pen.label(point, format!("{}/{}", owner.name(), owner.template.node_name(node)));
+    }
+}
+
+fn view_cone(owner: Resident<'_>, frame: &mut Frame) {
+    let Some(((eye, way), spec)) = owner.eye().zip(owner.template.interactor.as_ref()) else { return };
+    let ((sin, cos), (across, up), mut pen) =
+        (libm::sincosf(spec.view_angle.to_radians() / 2.0), way.any_orthonormal_pair(), pen(frame, BLUE));
+    let (center, radii) = (eye + way * spec.range * cos, [across, up].map(|radius| radius * spec.range * sin));
+    pen.circle(center, radii);
+    radii.into_iter().flat_map(|radius| [radius, -radius]).for_each(|radius| pen.line(eye, center + radius));
+}
+
+fn wires(owner: Resident<'_>, are_gates: bool, viewer: Option<Resident<'_>>, stage: &Stage, frame: &mut Frame) {
+    for wire in stage.wires(owner, viewer.map(|viewer| viewer.id)).into_iter().filter(|wire| wire.is_gate == are_gates)
+    {
+        let (mark, color) = if wire.is_live { ('✓', if are_gates { GREEN } else { BLUE }) } else { ('✗', RED) };
+        pen(frame, color).label(owner.world(wire.node).position, format!("{mark} {}", wire.text));
+    }
+}
+
+fn colliders(owner: Resident<'_>, frame: &mut Frame) {
+    if let Some(spec) = &owner.template.character {
+        let center = owner.world(NodeIndex::ROOT).position + Vec3::Y * spec.height / 2.0;
+        pen(frame, CYAN).shape(Shape::Capsule { radius: spec.radius, height: spec.height }, center);
+    }
+    for node in owner.template.declared_nodes().filter(|&node| owner.is_enabled(node)) {
+        let Some((solid, form)) =
+            owner.template.node(node).solid.as_ref().and_then(|solid| Some((solid, solid.form.as_ref()?)))
+        else {
+            continue;
+        };
+        let color = if solid.is_trigger {
+            VIOLET
+        } else if owner.template.is_dynamic(node) {
+            ORANGE
+        } else {
+            GREEN
+        };
+        let mut pen = Pen { frame, space: owner.world(node), color };
+        if let Form::Shape(shape) = form {
+            pen.shape(*shape, Vec3::ZERO);
+        } else {
+            let mesh = crate::physics::triangles(form);
+            mesh.triangles
+                .iter()
+                .for_each(|&[a, b, c]| pen.path([a, b, c, a].map(|corner| mesh.vertices[corner as usize])));
+        }
+    }
+}
+
+fn draw_motion(motion: &Motion, is_path: bool, stage: &Stage, frame: &mut Frame) {
+    let Some(owner) = stage.get(motion.node.object) else { return };
+    let (world, parent) = (owner.world(motion.node.node), owner.parent_world(motion.node.node));
+    let bounds = extent(motion.node, &world, stage).unwrap_or(Bounds::around(Vec3::ZERO, Vec3::splat(MARK)));
+    if !is_path {
+        return motion.keys.iter().for_each(|key| Pen { frame, space: parent.then(key), color: VIOLET }.bounds(bounds));
+    }
+    // A hinge goes nowhere, so the path is that of a point of what it carries.
+    let traced = if bounds.center().length() > MARK { bounds.center() } else { Vec3::X * bounds.max.x };
+    let points: Vec<Vec3> = motion.path.iter().map(|pose| parent.then(pose).point(traced)).collect();
+    let (end, mut path) = (points[points.len() - 1], pen(frame, ORANGE));
+    path.path(points.iter().copied());
+    points
+        .iter()
+        .rfind(|point| point.distance(end) > MARK / 10.0)
+        .into_iter()
+        .for_each(|before| path.arrow(end, end - *before, 2.0 * MARK));
+    path.diamond(world.position, MARK);
+    path.color = Vec3::splat(0.3);
+    path.line(world.position, world.position.with_y(0.0));
+    path.circle(world.position.with_y(0.0), [Vec3::X * MARK, Vec3::Z * MARK]);
+    for axis in Vec3::AXES {
+        pen(frame, axis).line(world.position, world.position + world.rotation * axis * 3.0 * MARK);
+    }
+}

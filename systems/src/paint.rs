@@ -1,0 +1,85 @@
+//! The colours that `paint` has given to nodes.
+
+use std::collections::BTreeMap;
+
+use cuework_actors::runtime::{NodeRef, Notice, Stage, hash_of};
+use cuework_config::command::Paint;
+use cuework_config::{Name, NodeDef, chance, suggest};
+use serde::{Deserialize, Serialize};
+
+use crate::state::{Names, NodeName, find_node};
+
+/// By material slot. A single colour is for them all.
+type Coat = Vec<[f32; 4]>;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Paints(BTreeMap<NodeRef, Coat>);
+
+pub(crate) type Portable = Vec<(NodeName, Coat)>;
+
+fn slots(node: &NodeDef) -> usize {
+    let of_mesh = node
+        .mesh
+        .as_ref()
+        .map(|drawn| drawn.part.map_or(drawn.model.surfaces.len(), |_| drawn.model.pieces(drawn.part).count()));
+    of_mesh.unwrap_or(0).max(1)
+}
+
+/// A colour of any hue. Hues spread evenly, which random red, green and blue would not.
+fn random_color(seed: u64, slot: u64, is_vivid: bool) -> [f32; 4] {
+    let (hue, saturation) = (6.0 * chance(seed, slot), if is_vivid { 0.95 } else { 0.55 });
+    let [r, g, b] = [5.0, 3.0, 1.0].map(|start: f32| {
+        let sector = (start + hue) % 6.0;
+        0.9 * (1.0 - saturation * sector.min(4.0 - sector).clamp(0.0, 1.0))
+    });
+    [r, g, b, 1.0]
+}
+
+impl Paints {
+    pub fn of(&self, node: NodeRef) -> &[[f32; 4]] {
+        self.0.get(&node).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn command(&mut self, paint: &Paint, stage: &Stage) -> Result<(), String> {
+        let (owner, is_random) = (stage.require(&paint.object)?, paint.random == Some(true));
+        let template = owner.template;
+        let named = paint.node.as_ref().map(|name| {
+            let help = || suggest(name.as_str(), template.nodes.keys().map(Name::as_str), "declare it in the scene");
+            template.node_named(name).ok_or_else(|| format!("`{}` has no node `{name}`; {}", owner.name(), help()))
+        });
+        let named = named.transpose()?;
+        if is_random && paint.color.is_some() {
+            return Err("give either `color` or `random`".to_owned());
+        }
+        for node in template
+            .declared_nodes()
+            .filter(|&node| named.map_or(template.node(node).bounds.is_some(), |named| named == node))
+        {
+            let (seed, slots) = (
+                hash_of(&(stage.scene().seed, stage.tick(), owner.id.node(node)), &mut Vec::new()),
+                slots(template.node(node)),
+            );
+            let random =
+                || (0..slots as u64).map(|slot| random_color(seed, slot, paint.vivid != Some(false))).collect();
+            match paint.color.map(|color| vec![color.0]).or(is_random.then(random)) {
+                Some(coat) => self.0.insert(owner.id.node(node), coat),
+                None => self.0.remove(&owner.id.node(node)),
+            };
+        }
+        Ok(())
+    }
+
+    pub fn notice(&mut self, notice: &Notice) {
+        if let Notice::Departed(id) = notice {
+            self.0.retain(|node, _| node.object != *id);
+        }
+    }
+
+    pub fn to_portable(&self, names: Names<'_>) -> Portable {
+        self.0.iter().filter_map(|(&node, coat)| Some((names.node(node)?, coat.clone()))).collect()
+    }
+
+    pub fn open(saved: &Portable, stage: &Stage) -> Self {
+        Self(saved.iter().filter_map(|(node, coat)| Some((find_node(stage, node)?, coat.clone()))).collect())
+    }
+}

@@ -1,0 +1,63 @@
+//! Particles by name.
+
+use cuework_actors::runtime::Stage;
+use cuework_config::Name;
+use serde::{Deserialize, Serialize};
+
+use super::Particles;
+use super::emitter::{Emitter, Flow, Hold};
+use crate::state::{Names, NodeName, find_node, unstarted};
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Portable {
+    /// What the emitters' steps are counted in.
+    tick_rate: u32,
+    emitters: Vec<Saved>,
+    /// The objects whose own emitters have started. One that a patch adds starts now.
+    started: Vec<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Saved {
+    object: Name,
+    system: Name,
+    node: Option<NodeName>,
+    hold: Hold,
+    flow: Flow,
+}
+
+impl Portable {
+    pub fn new(state: &Particles, names: Names<'_>) -> Self {
+        let emitters = state.emitters.iter().cloned().map(|Emitter { object, system, node, hold, flow }| {
+            let system = names.scene.particles.keys()[system as usize].clone();
+            Saved { object, system, node: node.and_then(|node| names.node(node)), hold, flow }
+        });
+        let sources = names.objects(|template| template.particles.is_some());
+        let started = sources.filter(|(id, _)| state.waiting.binary_search(id).is_err()).map(|(_, name)| name);
+        Self { tick_rate: names.scene.rate.0, emitters: emitters.collect(), started: started.collect() }
+    }
+
+    /// `dropped` is told of each emitter whose system is gone.
+    pub fn open(&self, stage: &Stage, mut dropped: impl FnMut(&str, String)) -> Particles {
+        let scene = stage.scene();
+        let emitters = self.emitters.iter().cloned().filter_map(|Saved { object, system, node, hold, mut flow }| {
+            let Some(found) = scene.particles.get_index_of(&system).map(|index| index as u32) else {
+                dropped(object.as_str(), format!("effect {system}"));
+                return None;
+            };
+            // An object's own emitter follows a patch that changes its system, or takes it away.
+            let system = if hold == Hold::Object {
+                stage.named(&object).map_or(Some(found), |owner| owner.template.particles)?
+            } else {
+                found
+            };
+            flow.steps = flow.steps.saturating_mul(scene.rate.0.into()) / u64::from(self.tick_rate.max(1));
+            Some(Emitter { object, system, node: node.and_then(|node| find_node(stage, &node)), hold, flow })
+        });
+        Particles {
+            emitters: emitters.collect(),
+            waiting: unstarted(stage, &self.started, |template| template.particles.is_some()),
+        }
+    }
+}
