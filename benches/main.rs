@@ -12,6 +12,7 @@ mod gltf;
 mod glyphs;
 mod props;
 mod skeletons;
+mod voices;
 mod wiring;
 
 use std::alloc::System;
@@ -29,5 +30,6 @@ fn main() {
     agents::run(&mut bench);
     glyphs::run(&mut bench);
     skeletons::run(&mut bench);
+    voices::run(&mut bench);
     bench.report();
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use cuework_actors::runtime::{NodeRef, Notice, Stage, hash_of};
 use cuework_config::command::Paint;
-use cuework_config::{Name, NodeDef, chance, suggest};
+use cuework_config::{NodeDef, chance};
 use serde::{Deserialize, Serialize};
 
 use crate::state::{Names, NodeName, find_node};
@@ -43,11 +43,7 @@ impl Paints {
     pub fn command(&mut self, paint: &Paint, stage: &Stage) -> Result<(), String> {
         let (owner, is_random) = (stage.require(&paint.object)?, paint.random == Some(true));
         let template = owner.template;
-        let named = paint.node.as_ref().map(|name| {
-            let help = || suggest(name.as_str(), template.nodes.keys().map(Name::as_str), "declare it in the scene");
-            template.node_named(name).ok_or_else(|| format!("`{}` has no node `{name}`; {}", owner.name(), help()))
-        });
-        let named = named.transpose()?;
+        let named = paint.node.as_ref().map(|name| owner.require_node(name)).transpose()?;
         if is_random && paint.color.is_some() {
             return Err("give either `color` or `random`".to_owned());
         }

@@ -140,6 +140,6 @@ fn chaotic_levels_keep_their_hashes_and_poses() {
     };
     assert_eq!(
         [1, 2, 3].map(outcome),
-        ["0799b423c1c088ee 608b3c7348199be2", "a313ea86c149e1c5 2d1df518dc12a159", "689e54878707e004 7ccc89b212c0301a"]
+        ["6888e9965d217216 608b3c7348199be2", "4f18917267ad81c2 2d1df518dc12a159", "03c7b8ef6c9dac39 7ccc89b212c0301a"]
     );
 }

@@ -10,9 +10,16 @@ mod faults;
 mod gltf;
 mod logs;
 mod models;
+#[cfg(feature = "render")]
+mod pictures;
+#[cfg(all(feature = "window", target_os = "linux"))]
+mod play;
 mod public_data;
 mod random;
+#[cfg(feature = "render")]
+mod render;
 mod saves;
 mod scenarios;
+mod sounds;
 mod support;
 mod texts;

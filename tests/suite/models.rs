@@ -1,16 +1,16 @@
 //! glTF files, good and bad, and the vertices of posed models.
 
-use cuework::{NodeId, Scene, Simulation};
+use cuework::{NodeId, Simulation};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use crate::gltf::Gltf;
-use crate::support::{Shell, query, repo, run, seeded, submit};
+use crate::support::{Shell, compile, open, query, repo, run, seeded, submit};
 
 const ROOT: NodeId = NodeId(0);
 
 /// A triangle with two morph targets, whose clip `Smile` takes the first from 0 to 1.
-fn face() -> (Gltf, Value) {
+pub fn face() -> (Gltf, Value) {
     let mut file = Gltf::default();
     let positions = file.accessor("VEC3", [0., 0., 0., 1., 0., 0., 0., 1., 0.]);
     let targets =
@@ -24,20 +24,6 @@ fn face() -> (Gltf, Value) {
         "animations": [{ "name": "Smile", "samplers": [sampler], "channels": [channel] }],
     });
     (file, root)
-}
-
-/// Compiles a scene whose other files are `m.glb` and the test rigs.
-fn compile(text: &str, model: &[u8]) -> Result<Scene, cuework::Error> {
-    let (text, model) = (text.to_owned(), model.to_vec());
-    Scene::read("scene.toml", move |path: &str| match path {
-        "scene.toml" => Ok(text.as_bytes().to_vec()),
-        "m.glb" => Ok(model.to_vec()),
-        rig => std::fs::read(repo("tests/scenarios/assets").join(rig)),
-    })
-}
-
-fn open(text: &str, model: &[u8]) -> Simulation {
-    Simulation::new(&compile(text, model).unwrap_or_else(|error| panic!("{error}")), 1)
 }
 
 #[track_caller]
@@ -192,7 +178,7 @@ fn characters_keep_their_hashes_and_joints_on_any_thread_count_and_when_rewound(
     };
     let outcomes = [(1, false), (2, false), (8, false), (2, true)].map(outcome);
     assert!(outcomes.iter().all(|outcome| *outcome == outcomes[0]), "{outcomes:?}");
-    assert_eq!([&outcomes[0]], ["a0cb98f04cd9eb7c ca9fb92bab44e011"]);
+    assert_eq!([&outcomes[0]], ["667f3e79c4da654d a2e5bda8ae8196e6"]);
 }
 
 #[test]

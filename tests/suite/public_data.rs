@@ -53,3 +53,20 @@ fn every_sample_model_draws_and_imports() {
         assert!(simulation.vertices(NodeId(0)).len() >= 3, "{path:?}");
     }
 }
+
+#[test]
+#[cfg(feature = "render")]
+#[ignore = "needs Khronos's glTF sample models and a GPU adapter"]
+fn the_gpu_poses_sample_models_as_the_cpu_does() {
+    for (path, clip, tolerance) in
+        [("Fox/glTF-Binary/Fox.glb", "Run", 1e-3), ("RobotExpressive/RobotExpressive.glb", "Dance", 1e-4)]
+    {
+        let (shell, scene) = (
+            Shell::new(),
+            json!({ "objects": { "o": { "mesh": data("gltf").join(path), "animator": { "clip": clip } } } }),
+        );
+        let mut simulation = Simulation::open(shell.write("s.json", scene.to_string()).path("s.json"), 1).unwrap();
+        run(&mut simulation, 20);
+        crate::render::assert_deforms_as_the_cpu_does(&simulation, tolerance);
+    }
+}

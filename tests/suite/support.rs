@@ -12,6 +12,9 @@ use tracing_subscriber::fmt::format::FmtSpan;
 pub const WORKSHOP: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/workshop/scene.toml");
 pub const WORKSHOP_SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/workshop/script.jsonl");
 
+pub const COURTYARD: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/courtyard/scene.toml");
+pub const COURTYARD_SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/courtyard/script.jsonl");
+
 /// A cart that goes 6 m along X in a second, and a pump that loops.
 pub const YARD: &str = r#"
 [prefabs.cart]
@@ -122,4 +125,18 @@ impl Shell {
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Outcome { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
     }
+}
+
+/// Compiles a scene whose other files are `m.glb` and the test assets.
+pub fn compile(text: &str, model: &[u8]) -> Result<Scene, cuework::Error> {
+    let (text, model) = (text.to_owned(), model.to_vec());
+    Scene::read("scene.toml", move |path: &str| match path {
+        "scene.toml" => Ok(text.as_bytes().to_vec()),
+        "m.glb" => Ok(model.to_vec()),
+        rig => std::fs::read(repo("tests/scenarios/assets").join(rig)),
+    })
+}
+
+pub fn open(text: &str, model: &[u8]) -> Simulation {
+    Simulation::new(&compile(text, model).unwrap_or_else(|error| panic!("{error}")), 1)
 }

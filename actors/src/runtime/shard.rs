@@ -97,10 +97,11 @@ impl Shard {
         let root_depth = if parent == Slot::WORLD { 0 } else { self.rig.depth(parent) + 1 };
         for node in template.node_indices() {
             let (def, look, slot) = (template.node(node), object.look(node, template), first.plus(node.0));
-            // Only its own groups ask where in the world a joint is, so without any its handles need not follow it about.
-            let is_detached = def.handle_of.is_some() && template.groups.is_empty();
-            let parent =
-                if is_detached { Slot::WORLD } else { def.parent.map_or(parent, |parent| first.plus(parent.0)) };
+            let parent = if template.is_detached(node) {
+                Slot::WORLD
+            } else {
+                def.parent.map_or(parent, |parent| first.plus(parent.0))
+            };
             let bone = Bone {
                 id: object.id.node(node).id(),
                 parent,

@@ -69,14 +69,32 @@ impl<'a> Resident<'a> {
         self.object.name()
     }
 
+    /// The node with this name, or what to tell whoever named it.
+    pub fn require_node(&self, name: &Name) -> Result<NodeIndex, String> {
+        let help = || suggest(name.as_str(), self.template.node_names().map(Name::as_str), "declare it in the scene");
+        self.template.node_named(name).ok_or_else(|| format!("`{}` has no node `{name}`; {}", self.name(), help()))
+    }
+
     /// A node's pose in the world.
     pub fn world(&self, node: NodeIndex) -> Transform {
-        self.rig.world(self.slot.plus(node.0))
+        if self.template.is_detached(node) {
+            self.parent_world(node).then(&self.local(node))
+        } else {
+            self.rig.world(self.slot.plus(node.0))
+        }
     }
 
     /// The world pose of what a node hangs under.
     pub fn parent_world(&self, node: NodeIndex) -> Transform {
-        self.rig.parent_world(self.slot.plus(node.0))
+        if !self.template.is_detached(node) {
+            return self.rig.parent_world(self.slot.plus(node.0));
+        }
+        let mut above = self.template.lineage(node).skip(1);
+        let within = above
+            .clone()
+            .take_while(|&joint| self.template.is_detached(joint))
+            .fold(Transform::IDENTITY, |below, joint| self.local(joint).then(&below));
+        above.find(|&model| !self.template.is_detached(model)).map_or(within, |model| self.world(model).then(&within))
     }
 
     /// A node's pose in its parent's space.

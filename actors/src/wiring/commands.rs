@@ -102,11 +102,7 @@ impl Desk<'_> {
     }
 
     fn interact(&mut self, interact: &command::Interact, owner: Resident<'_>, caller: Caller) -> Outcome {
-        let node = interact
-            .node
-            .as_ref()
-            .map(|name| position(&owner.template.nodes, name, owner, "node").map(NodeIndex::at))
-            .transpose()?;
+        let node = interact.node.as_ref().map(|name| owner.require_node(name)).transpose()?;
         let point = offer(self.stage, owner, node)?.position(owner);
         let is_far = caller.instigator.and_then(|id| self.stage.get(id)).is_some_and(|player| {
             eye(player)

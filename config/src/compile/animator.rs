@@ -54,6 +54,14 @@ impl Builder<'_, '_> {
                 let help = "write \"character\" for a character, or make the body kinematic";
                 self.refuse(Code::BadValue, span, "physics moves this object's Root, so root motion cannot", help);
             }
+            Some((RootMotion::Transform, _)) if spec.agent.is_some() => {
+                self.refuse(
+                    Code::BadValue,
+                    span,
+                    "navigation moves an agent's Root, so root motion cannot",
+                    "take it out, and bind a clip's speed to the agent's",
+                );
+            }
             _ => {}
         }
         self.template.animator = Some(Box::new(def));

@@ -41,11 +41,17 @@ pub(super) fn build(compiler: &mut Compiler<'_>, doc: &Doc, prefab: Option<&Name
         hit_ray_length: spec.hit_ray_length.unwrap_or(10.0),
         ..Template::default()
     };
-    let mut builder = Builder { compiler, spec: &spec, template, mentions: Mentions::default(), has_lost_mesh: false };
+    let mut builder = Builder {
+        compiler,
+        spec: &spec,
+        template,
+        mentions: Mentions::default(),
+        has_lost_mesh: doc.get("import").is_some() && expanded.is_none(),
+    };
     let at = At::new(doc);
     let node_tags = builder.nodes(doc, id, &imported.unwrap_or_default());
     builder.default_forms();
-    builder.rigs();
+    builder.rigs(node_tags.iter().any(|(node, tag, _)| *node == crate::NodeIndex::ROOT && !tag.identities.is_empty()));
     builder.states(&at);
     builder.groups(&at);
     builder.cycles(&at);

@@ -96,7 +96,8 @@ impl Rigger<'_, '_> {
         );
         within(1.0, "a number from 0 to 1", at, keys!(spec; dead_zone, root_influence, directional_bias));
         within(1.0, "seconds from 0 to 1", at, &[("pre_roll", spec.pre_roll.map(|seconds| seconds.0 as f32))]);
-        within(1000.0, "hertz up to 1000", &at.key("spring"), keys!(spec.spring; frequency));
+        let hertz = Some(spec.spring.frequency).filter(|&hertz| hertz > 0.0).or(Some(-1.0));
+        within(1000.0, "hertz above 0, up to 1000", &at.key("spring"), &[("frequency", hertz)]);
         within(100.0, "a number from 0 to 100", &at.key("spring"), keys!(spec.spring; damping));
         let mut positive = |at: &At<'_>, values: &[_]| within(f32::MAX, "0 or more", at, values);
         positive(

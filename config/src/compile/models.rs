@@ -65,8 +65,12 @@ impl Compiler<'_> {
             return known;
         }
         let (assets, mut unread) = (self.files.assets, Vec::new());
+        let mut help = "export it again as uncompressed glTF 2.0, or as OBJ with faces";
         let mut read = |uri: &str| {
             let file = self.files.read_path(&join_path(&path, uri), span, &mut unread);
+            if file.is_none() {
+                help = "put that file beside it, or export it again as one GLB";
+            }
             file.map(|(_, bytes)| bytes).ok_or_else(|| unread.pop().map(|problem| problem.message).unwrap_or_default())
         };
         let id = match assets.decode_model(&path, &bytes, &mut read) {
@@ -77,7 +81,7 @@ impl Compiler<'_> {
             }
             Err(cause) => {
                 let problem = Problem::new(Code::File, span, format!("`{path}` is not a usable mesh: {cause}"));
-                self.problems.push(problem.help("export it again as uncompressed glTF 2.0, or as OBJ with faces"));
+                self.problems.push(problem.help(help));
                 None
             }
         };

@@ -21,8 +21,10 @@ impl Object {
 
 impl Builder<'_, '_> {
     /// Gives a handle to each joint of each model that might be posed. Scenery that nothing can pose pays nothing.
-    pub fn rigs(&mut self) {
-        let is_wanted = !self.spec.groups.is_empty() || self.spec.posing_key().is_some();
+    ///
+    /// Others can reach the joints of an object that `is_tagged`.
+    pub fn rigs(&mut self, is_tagged: bool) {
+        let is_wanted = !self.spec.groups.is_empty() || is_tagged || self.spec.posing_key().is_some();
         for node in self.template.node_indices() {
             let Some(model) = self.template.node(node).skeleton().map(|drawn| drawn.model.clone()) else { continue };
             if !is_wanted && model.clips.is_empty() && model.skins.is_empty() {
@@ -61,13 +63,12 @@ impl Builder<'_, '_> {
         if found.is_none() && !self.has_lost_mesh {
             let rigs = template.rigs.iter().map(|&node| template.node_name(node).as_str());
             let help = suggest(named.map_or("", Name::as_str), rigs, "give it a `mesh` that is a whole glTF file");
-            let whose = named.map_or("this object".to_owned(), |name| format!("the node `{name}`"));
-            self.refuse(
-                Code::MissingKey,
-                at.key(key).key_span(),
-                format!("{whose} has no glTF mesh for `{key}` to pose"),
-                help,
-            );
+            let cause = match named {
+                Some(name) if template.node_named(name).is_none() => format!("there is no node `{name}`"),
+                Some(name) => format!("the node `{name}` has no glTF mesh for `{key}` to pose"),
+                None => format!("this object has no glTF mesh for `{key}` to pose"),
+            };
+            self.refuse(Code::MissingKey, at.key(key).key_span(), cause, help);
         }
         found.zip(found.and_then(|node| self.template.node(node).mesh.clone()))
     }

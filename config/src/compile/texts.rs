@@ -267,7 +267,7 @@ impl TextCompiler<'_, '_> {
             return;
         };
         if template.node_named(node).is_none() {
-            let help = suggest(node.as_str(), template.nodes.keys().map(Name::as_str), "declare it in `nodes`");
+            let help = suggest(node.as_str(), template.node_names().map(Name::as_str), "declare it in `nodes`");
             self.refuse(Code::UnknownName, at.key("node").span(), format!("`{object}` has no node `{node}`"), help);
         }
     }

@@ -107,7 +107,7 @@ impl Builder<'_, '_> {
                     )
                 }
                 Scope::TaggedNode(_) => (format!("no node tagged `={name}`"), template.tagged_nodes.keys().collect()),
-                _ => (format!("no node `{name}`"), template.nodes.keys().chain(template.tagged_nodes.keys()).collect()),
+                _ => (format!("no node `{name}`"), template.node_names().chain(template.tagged_nodes.keys()).collect()),
             };
             let written = hop.bone.as_ref().filter(|_| !nodes.is_empty()).map_or(name, Name::as_str);
             let help = suggest(written, known.into_iter().map(Name::as_str), "name a node that the object declares");

@@ -300,7 +300,17 @@ impl Template {
 
     /// The node with this name.
     pub fn node_named(&self, name: &Name) -> Option<NodeIndex> {
-        self.nodes.get_index_of(name).map(NodeIndex::at)
+        self.nodes.get_index_of(name).map(NodeIndex::at).filter(|&node| self.node(node).handle_of.is_none())
+    }
+
+    /// The names of [`Template::declared_nodes`].
+    pub fn node_names(&self) -> impl Iterator<Item = &Name> {
+        self.declared_nodes().map(|node| self.node_name(node))
+    }
+
+    /// Whether a node is a handle whose world pose is worked out only when it is asked for, which without groups is seldom.
+    pub fn is_detached(&self, node: NodeIndex) -> bool {
+        !self.rigs.is_empty() && self.groups.is_empty() && self.node(node).handle_of.is_some()
     }
 
     /// Every node, Root first.
@@ -329,7 +339,7 @@ impl Template {
     }
 
     /// `node`, its parent, and so on up to Root.
-    pub fn lineage(&self, node: NodeIndex) -> impl Iterator<Item = NodeIndex> {
+    pub fn lineage(&self, node: NodeIndex) -> impl Iterator<Item = NodeIndex> + Clone {
         std::iter::successors(Some(node), |&node| self.node(node).parent)
     }
 

@@ -63,6 +63,9 @@ impl Painter<'_, '_> {
             Checked::Valid(WrappingMode::MirroredRepeat) => Wrap::Mirror,
             _ => Wrap::Repeat,
         };
+        if texture.source.value() == u32::MAX as usize {
+            return Err("a texture has no PNG or JPEG `source`".to_owned());
+        }
         Ok(Texture {
             image: self.image(texture.source)?,
             wrap: sampler.map(|sampler| [wrap(&sampler.wrap_s), wrap(&sampler.wrap_t)]).unwrap_or_default(),

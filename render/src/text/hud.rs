@@ -98,8 +98,11 @@ impl Sheet<'_> {
         let height = |row: &[(Label, Row)]| row.iter().map(|(label, _)| label.1.y).sum::<f32>() + 2.0 * PADDING;
         let width = rows.iter().flatten().map(|(label, _)| label.1.x).fold(0.0, f32::max) + 5.0 * PADDING;
         let size = Vec2::new(width, rows.iter().map(|row| height(row)).sum());
-        let left = if at.x + RING + width <= screen.x { at.x + RING * 0.8 } else { at.x - RING * 0.8 - width };
-        let mut corner = Vec2::new(left, at.y - height(&rows[0]) / 2.0).min(screen - size).max(Vec2::ZERO).round();
+        let (gap, top) = (0.8 * RING, at.y - height(&rows[0]) / 2.0);
+        // To the right of the ring, else to its left, else below it.
+        let left = [at.x + gap, at.x - gap - width].into_iter().find(|&left| left >= 0.0 && left + width <= screen.x);
+        let corner = left.map_or(at + Vec2::new(-width / 2.0, gap), |left| Vec2::new(left, top));
+        let mut corner = corner.min(screen - size).max(Vec2::ZERO).round();
         self.panel(corner, size, PANEL);
         for (index, row) in rows.iter().enumerate() {
             if index == prompt.chosen {

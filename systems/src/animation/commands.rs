@@ -33,16 +33,13 @@ impl Animation {
         let (owner, scene) = (stage.require(command.object().ok_or("this command names no object")?)?, stage.scene());
         let node = match command {
             Command::PlayClip(PlayClip { node: Some(name), .. })
-            | Command::PlayMontage(PlayMontage { node: Some(name), .. }) => Some(cuework_config::NodeIndex(find(
-                &owner.template.nodes,
-                name,
-                format_args!("`{}` has no node", owner.name()),
-            )?)),
+            | Command::PlayMontage(PlayMontage { node: Some(name), .. }) => Some(owner.require_node(name)?),
             _ => owner.template.main_rig(),
         };
         let puppet = node.and_then(|node| self.cast.wake(owner.id.node(node)));
         let puppet = puppet.ok_or_else(|| {
-            format!("`{}` has nothing to animate there; give it a glTF `mesh` with clips", owner.name())
+            let node = node.map(|node| format!("/{}", owner.template.node_name(node))).unwrap_or_default();
+            format!("`{}{node}` has nothing to animate; give it a glTF `mesh` with clips", owner.name())
         })?;
         let def = puppet.def(scene);
         let layer =
@@ -87,8 +84,11 @@ impl Animation {
     /// Plays a state's `animation` on a target. One that has no such clip is left alone.
     pub(super) fn animate(&mut self, node: NodeRef, animation: &StateAnimation, stage: &Stage) -> Option<()> {
         let (owner, scene) = (stage.get(node.object)?, stage.scene());
+        let def = owner.template.node(node.node);
+        // A Root with no model of its own stands for the object's.
+        let main = owner.template.main_rig().filter(|_| def.parent.is_none() && def.handles.is_none());
         let puppet =
-            self.cast.wake(owner.template.node(node.node).handle_of.map_or(node, |(rig, _)| owner.id.node(rig)))?;
+            self.cast.wake(def.handle_of.map(|(rig, _)| rig).or(main).map_or(node, |rig| owner.id.node(rig)))?;
         let (fade, speed) =
             (scene.rate.time(animation.blend_in.unwrap_or(Seconds(0.1))), animation.play_rate.unwrap_or(1.0));
         let Some(clip) = puppet.rig.model.clips.get_index_of(&animation.clip) else {
@@ -133,6 +133,9 @@ impl Puppet {
         // Jumping to another section of the one that plays keeps its weight.
         let running = self.state.montage.filter(|running| running.index == index && running.exit.is_none());
         let entry = running.map_or(Fade::over(fade.unwrap_or(def.blends[0])), |running| running.entry);
+        if let Some(old) = self.state.montage.filter(|_| running.is_none()) {
+            self.state.let_fade(old, self.rig.length(old.clip), entry.length);
+        }
         let time = def.sections[section as usize].0.min(self.rig.length(clip));
         self.state.montage = Some(Montage { index, clip, section, time, speed, entry, exit: None });
         Ok(())

@@ -159,21 +159,32 @@ impl Puppet {
         }
     }
 
+    /// The way that the chain's last joint faces before it is turned. A clip may have turned it already.
+    fn forward(&self, def: &GazeDef) -> Vec3 {
+        let [now, rest] = [&self.pose, &self.rig.rest]
+            .map(|pose| pose.global(def.chain.last().map(|&(joint, _)| joint), &self.rig.model).rotation);
+        Some(now * rest.conjugate() * def.forward)
+            .filter(|way| way.with_y(0.0).length() > STRAIGHT)
+            .unwrap_or(def.forward)
+    }
+
     /// The clamped yaw and pitch from the chain's last joint to a point of the model's space.
     fn angles_to(&self, def: &GazeDef, point: Vec3) -> Vec2 {
         let eye = self.pose.global(def.chain.last().map(|&(joint, _)| joint), &self.rig.model).position;
         let Some(way) = (point - eye).try_normalize() else { return Vec2::ZERO };
+        let forward = self.forward(def);
         let pitch = |way: Vec3| libm::atan2f(way.y, way.with_y(0.0).length());
-        let yaw = if way.with_y(0.0) == Vec3::ZERO { 0.0 } else { wrap(yaw_of(way) - yaw_of(def.forward)) };
-        Vec2::new(yaw, pitch(way) - pitch(def.forward)).clamp(-def.limits, def.limits)
+        let yaw = if way.with_y(0.0) == Vec3::ZERO { 0.0 } else { wrap(yaw_of(way) - yaw_of(forward)) };
+        Vec2::new(yaw, pitch(way) - pitch(forward)).clamp(-def.limits, def.limits)
     }
 
     /// Turns the look-at chain, and brings the matrices up to date with all that was bent.
     fn look(&mut self, def: &AnimatorDef) {
+        let forward = def.gaze.as_ref().map_or(Vec3::Z, |gaze| self.forward(gaze));
         let (mut limbs, mut made) = (Limbs { pose: &mut self.pose, model: &self.rig.model }, Quat::IDENTITY);
         if let Some((gaze, angles)) = def.gaze.as_ref().zip(self.state.gaze) {
             for &(joint, share) in &gaze.chain {
-                let total = glance(gaze.forward, angles * share);
+                let total = glance(forward, angles * share);
                 limbs.turn(joint, total * std::mem::replace(&mut made, total).conjugate());
             }
         }

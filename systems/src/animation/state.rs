@@ -165,6 +165,17 @@ impl Performance {
         self.players.push((Player::new(playing), Fade::over(fade)));
     }
 
+    /// Has a montage that another replaces play on under the players, with its weight falling to nothing within `fade`.
+    pub(super) fn let_fade(&mut self, old: Montage, clip_length: f64, fade: Time) {
+        if fade > Time::ZERO {
+            let playing = Playing { source: PoseSource::Clip(old.clip), looping: false, speed: old.speed };
+            let elapsed = Time((fade.0 as f64 * f64::from(1.0 - old.weight())) as i64);
+            let phase = if clip_length > 0.0 { (old.time / clip_length).min(1.0) } else { 1.0 };
+            self.players =
+                vec![(Player { playing, phase }, Fade::default()), (*self.lead(), Fade { elapsed, length: fade })];
+        }
+    }
+
     /// The player that is taking over, or has.
     pub(super) fn lead(&self) -> &Player {
         &self.players[self.players.len() - 1].0

@@ -122,6 +122,8 @@ fn view_animator(puppet: &Puppet, def: &AnimatorDef, scene: &Scene) -> AnimatorV
     for (clip, weight) in score.takes(state).filter_map(|take| Some((take.clip?, take.weight))) {
         *weights.entry(puppet.rig.model.clips.keys()[clip as usize].clone()).or_default() += weight;
     }
+    let at_rest: f32 = score.takes(state).filter(|take| take.clip.is_none()).map(|take| take.weight).sum();
+    weights.extend((at_rest > 0.0 && !weights.is_empty()).then(|| ("@Zero".into(), at_rest)));
     let montage = state.montage.and_then(|playing| {
         let (name, def) = scene.montages.get_index(playing.index as usize)?;
         Some(MontageView::new(
