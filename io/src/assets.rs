@@ -45,6 +45,14 @@ impl Folder {
         }
     }
 
+    /// A pipe is left unread.
+    pub(crate) fn begins_with(path: &Path, magic: &[u8]) -> bool {
+        let mut start = vec![0; magic.len()];
+        path.is_file()
+            && std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+            && start == magic
+    }
+
     /// Reads a whole file, but not a device that never ends.
     pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
         let (file, mut bytes) = (std::fs::File::open(path)?, Vec::new());

@@ -42,6 +42,11 @@ pub fn decode_exact(part: &[u8]) -> Result<State, String> {
     postcard::from_bytes(&decompress(part)?).map_err(|error| error.to_string())
 }
 
+/// Whether the file at `path` begins as a save does.
+pub fn is_at(path: &Path) -> bool {
+    crate::Folder::begins_with(path, MAGIC)
+}
+
 /// A whole save of `state`, which must be of `scene`.
 pub fn encode(state: &State, scene: &Scene) -> Vec<u8> {
     let exact = encode_exact(state);

@@ -1,9 +1,11 @@
 //! A frame's lights, and the depth maps that say what the sun and the rain reach.
 
+use std::collections::BTreeSet;
+
 use cuework_actors::protocol::{Frame, Lamp};
 use cuework_config::limits::MAX_LIGHTS;
 use cuework_config::model::LightKind;
-use cuework_config::{Bounds, Scene};
+use cuework_config::{Bounds, Scene, Template};
 use glam::{Mat4, Vec3};
 
 use crate::camera::{View, aimed, corners, solid_extent};
@@ -55,7 +57,11 @@ pub(crate) fn to_map(direction: Vec3, center: Vec3, reach: f32, extent: Bounds) 
 impl Lighting {
     pub fn new(scene: &Scene) -> Self {
         let (mut brightest, mut has_sun) = (0f32, false);
-        for template in &scene.templates {
+        let is_lit = |template: &&Template| template.nodes.values().any(|node| node.light.is_some());
+        let declared: BTreeSet<_> = scene.objects.iter().map(|(instance, _)| instance.template).collect();
+        let lit: Vec<_> = declared.into_iter().map(|id| scene.template(id)).filter(is_lit).collect();
+        // A prefab's flash must not dim the level, but where the level has no light of its own it is all there is to go by.
+        for template in if lit.is_empty() { scene.templates.iter().collect() } else { lit } {
             let of_states = template.states.values().filter_map(|state| state.dress.intensity).fold(0.0, f32::max);
             for (light, glow) in template.nodes.values().filter_map(|node| node.light.zip(node.look.glow)) {
                 let (is_sun, peak) = (light.kind == LightKind::Directional, glow.intensity.max(of_states));

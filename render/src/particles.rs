@@ -4,19 +4,18 @@ use cuework_actors::protocol::{EmitterDraw, Frame};
 use cuework_config::Bounds;
 use glam::Vec3;
 
-use crate::camera::View;
 use crate::pipeline::{Foundry, Layer, Recipe, strip};
 use crate::table::Table;
 
 #[derive(Default)]
 pub(crate) struct Particles {
     pipeline: Option<wgpu::RenderPipeline>,
-    /// Each one's first row and number of particles, the farthest first.
+    /// Each one's first row and number of particles.
     emitters: Vec<(u32, u32)>,
 }
 
-/// The keys of size, colour and alpha, and the rows of a whole particle.
-fn sizes(frame: &Frame, emitter: &EmitterDraw) -> ([usize; 3], usize) {
+/// The keys of each curve, and the rows of a whole particle.
+fn sizes(frame: &Frame, emitter: &EmitterDraw) -> ([usize; 4], usize) {
     let keys = frame.scene.particles[emitter.system as usize].curves.each_ref().map(Vec::len);
     (keys, 3 + keys.iter().sum::<usize>())
 }
@@ -30,12 +29,10 @@ pub(crate) fn extents(frame: &Frame) -> impl Iterator<Item = Bounds> {
 }
 
 impl Particles {
-    pub fn prepare(&mut self, frame: &Frame, view: &View, table: &mut Table) {
-        let mut emitters: Vec<_> = frame.emitters.iter().collect();
-        emitters.sort_by(|a, b| view.distance(b.position).total_cmp(&view.distance(a.position)));
+    pub fn prepare(&mut self, frame: &Frame, table: &mut Table) {
         self.emitters.clear();
-        for emitter in emitters {
-            let (([size, color, alpha], stride), def) =
+        for emitter in &frame.emitters {
+            let (([size, color, alpha, _], stride), def) =
                 (sizes(frame, emitter), &frame.scene.particles[emitter.system as usize]);
             self.emitters.push((
                 table.add(&[[size as f32, color as f32, alpha as f32, def.is_additive.into()]]),
@@ -45,22 +42,22 @@ impl Particles {
         }
     }
 
-    pub fn draw(&mut self, pass: &mut wgpu::RenderPass<'_>, foundry: &Foundry) -> usize {
-        for &(row, count) in &self.emitters {
-            pass.set_pipeline(self.pipeline.get_or_insert_with(|| {
-                let shader = &foundry.shader(&[include_str!("shaders/particles.wgsl")]);
-                foundry.pipeline(Recipe {
-                    shader,
-                    entries: ["place", "shade"],
-                    groups: &[],
-                    rows: &[],
-                    primitive: strip(),
-                    layer: Layer::Sheer,
-                })
-            }));
-            // The number of the first vertex tells the shader where the emitter's rows are.
-            pass.draw(4 * row..4 * row + 4, 0..count);
-        }
-        self.emitters.len()
+    /// Draws one of the frame's emitters.
+    pub fn draw(&mut self, pass: &mut wgpu::RenderPass<'_>, foundry: &Foundry, emitter: usize) -> usize {
+        pass.set_pipeline(self.pipeline.get_or_insert_with(|| {
+            let shader = &foundry.shader(&[include_str!("shaders/particles.wgsl")]);
+            foundry.pipeline(Recipe {
+                shader,
+                entries: ["place", "shade"],
+                groups: &[],
+                rows: &[],
+                primitive: strip(),
+                layer: Layer::Sheer,
+            })
+        }));
+        // The number of the first vertex tells the shader where the emitter's rows are.
+        let (row, count) = self.emitters[emitter];
+        pass.draw(4 * row..4 * row + 4, 0..count);
+        1
     }
 }

@@ -24,6 +24,13 @@ pub struct Picture {
     pub draw_calls: usize,
 }
 
+/// Something see-through. They are drawn from back to front, whatever their kinds.
+enum Sheer {
+    Batch(usize),
+    Text(usize),
+    Emitter(usize),
+}
+
 /// What is kept for one scene. It holds the scene, since its caches go by addresses in it.
 struct Set {
     scene: Arc<Scene>,
@@ -150,22 +157,39 @@ impl Renderer {
         let mut globals = view.globals();
         let has_sun = lighting.prepare(frame, &view, table, &mut globals);
         weather.iter().for_each(|weather| weather.prepare(frame, &view, &mut globals));
-        meshes.prepare(frame, &view, table);
-        particles.prepare(frame, &view, table);
+        particles.prepare(frame, table);
         lines.prepare(frame, table);
         texts.prepare(frame, &view, table);
+        let emitters = frame
+            .emitters
+            .iter()
+            .enumerate()
+            .map(|(index, emitter)| (Sheer::Emitter(index), view.distance(emitter.position)));
+        let mut sheer: Vec<_> = texts
+            .distances()
+            .enumerate()
+            .map(|(index, distance)| (Sheer::Text(index), distance))
+            .chain(emitters)
+            .collect();
+        meshes.prepare(frame, &view, table, &Vec::from_iter(sheer.iter().map(|&(_, distance)| distance)));
+        sheer.splice(..0, meshes.blended().map(|(batch, distance)| (Sheer::Batch(batch), distance)));
+        sheer.sort_by(|(_, a), (_, b)| b.total_cmp(a));
         table.upload(foundry, &globals);
         foundry.gpu.check()?;
 
         let (mut encoder, mut calls) = (foundry.gpu.device.create_command_encoder(&Default::default()), 0);
         if has_sun {
-            calls += meshes.draw(&mut begin_pass(&mut encoder, table, &[], &meshes.sun_map), table, Target::Sun, false);
+            calls += meshes.draw(
+                &mut begin_pass(&mut encoder, table, &[], &meshes.sun_map),
+                table,
+                Target::Sun,
+                meshes.solid(),
+            );
         }
         if let Some(weather) = weather {
             let mut pass = begin_pass(&mut encoder, table, &[], &weather.shelter_map);
             // Glass casts no shadow, but it does keep the rain off.
-            calls += meshes.draw(&mut pass, table, Target::Shelter, false)
-                + meshes.draw(&mut pass, table, Target::Shelter, true);
+            calls += meshes.draw(&mut pass, table, Target::Shelter, meshes.all());
             drop(pass);
             weather.place(&mut encoder, &table.group);
         }
@@ -177,12 +201,18 @@ impl Renderer {
             ops,
         })];
         let mut pass = begin_pass(&mut encoder, table, &colors, depth);
-        calls += meshes.draw(&mut pass, table, Target::Picture, false);
+        calls += meshes.draw(&mut pass, table, Target::Picture, meshes.solid()) + 1;
         pass.set_pipeline(&self.sky);
         pass.draw(0..4, 0..1);
-        calls += 1 + texts.draw(&mut pass, table, Layer::Sheer) + meshes.draw(&mut pass, table, Target::Picture, true);
-        calls += particles.draw(&mut pass, foundry) + weather.as_ref().map_or(0, |weather| weather.draw(&mut pass));
-        calls += lines.draw(&mut pass, foundry, table) + texts.draw(&mut pass, table, Layer::Top);
+        for (item, _) in sheer {
+            calls += match item {
+                Sheer::Batch(batch) => meshes.draw(&mut pass, table, Target::Picture, batch..batch + 1),
+                Sheer::Text(text) => texts.draw(&mut pass, table, Some(text)),
+                Sheer::Emitter(emitter) => particles.draw(&mut pass, foundry, emitter),
+            };
+        }
+        calls += weather.as_ref().map_or(0, |weather| weather.draw(&mut pass));
+        calls += lines.draw(&mut pass, foundry, table) + texts.draw(&mut pass, table, None);
         drop(pass);
         foundry.gpu.queue.submit([encoder.finish()]);
         foundry.gpu.check().map(|()| calls)

@@ -2,14 +2,24 @@
 
 use std::path::{Path, PathBuf};
 
-use cuework::Scene;
+use cuework::{Command, Simulation};
+use cuework_config::ScriptLine;
 use cuework_io::Folder;
 
 use super::{Outcome, Stop};
 
-/// The files of the scene that was opened from `path`.
-pub fn files_of(scene: &Scene, path: &Path) -> Vec<PathBuf> {
-    scene.files().map(|file| Folder::of(path).0.0.join(file)).collect()
+/// The files of the scene that was opened from `path`, and the sounds that its voices and the script play.
+pub fn files_of(simulation: &Simulation, path: &Path, script: &[ScriptLine]) -> Vec<PathBuf> {
+    let (scene, voices, (Folder(folder), _)) = (simulation.scene(), simulation.voices(), Folder::of(path));
+    let named = script
+        .iter()
+        .filter_map(|line| if let Command::PlaySound(play) = &line.command { play.sound.as_deref() } else { None });
+    scene
+        .files()
+        .chain(named)
+        .chain(voices.iter().map(|voice| voice.sound.as_str()))
+        .map(|file| folder.join(file))
+        .collect()
 }
 
 /// Fails if `output` is one of `others`.

@@ -13,7 +13,7 @@ use cuework_render::{RenderError, aimed};
 use glam::Vec3;
 
 use super::script::{Player, read_script};
-use super::{Stop, overwrite};
+use super::{Stop, overwrite, remark};
 
 const MAX_FAILURES: usize = 10;
 
@@ -94,15 +94,23 @@ pub struct Reel {
 }
 
 impl Reel {
-    /// Opens it and winds it on to tick `from`, or as near as it goes.
+    /// Opens it and winds it on to tick `from`, unless it begins later.
     pub fn open(options: &Options, threads: usize, from: Tick) -> Result<Self, Stop> {
         let Options { source: path, script, load, player, .. } = options;
         let mut inputs: Vec<_> = [path].into_iter().chain(script).chain(load).cloned().collect();
+        if cuework_io::save::is_at(path) {
+            return Err(Stop::BadInput(format!(
+                "error: {} is a save\n = help: give its scene, and the save with --load",
+                path.display()
+            )));
+        }
         let source = if !Log::is_at(path) {
             let mut simulation = Box::new(Simulation::open(path, threads)?);
-            inputs.extend(overwrite::files_of(&simulation.scene(), path));
+
             load.iter().try_for_each(|save| simulation.load(save))?;
-            let player = Player::new(read_script(script.as_deref())?, simulation.tick());
+            let script = read_script(script.as_deref())?;
+            inputs.extend(overwrite::files_of(&simulation, path, &script));
+            let player = Player::new(script, simulation.tick());
             Source::Live(simulation, Box::new(player))
         } else if script.is_none() && load.is_none() {
             let mut replay = Box::new(Replay::new(Log::open(path)?, Tuning::new(threads), from)?);
@@ -121,6 +129,15 @@ impl Reel {
         let mut reel =
             Self { camera, source, inputs, events: Vec::new(), player: *player, overlays: overlays.collect() };
         reel.wind(from)?;
+        if reel.tick() < from {
+            return Err(Stop::BadInput(format!(
+                "error: the log ends at tick {}\n = help: give an earlier tick",
+                reel.tick()
+            )));
+        }
+        if *player != 0 && reel.frame()?.viewer.is_none() {
+            remark(format_args!("warning: player {player} controls nothing at tick {}", reel.tick()));
+        }
         Ok(reel)
     }
 
@@ -154,10 +171,11 @@ impl Reel {
     }
 
     pub fn frame(&self) -> Result<Frame, Error> {
-        let frame = match &self.source {
+        let mut frame = match &self.source {
             Source::Live(simulation, _) => simulation.frame(self.player, &self.overlays)?,
             Source::Log(replay) => replay.engine.frame(self.player, &self.overlays)?,
         };
-        Ok(if self.camera.is_some() { Frame { camera: self.camera, has_crosshair: false, ..frame } } else { frame })
+        self.camera.into_iter().for_each(|camera| frame.look_from(camera));
+        Ok(frame)
     }
 }

@@ -46,9 +46,6 @@ impl Arguments {
     fn open(&self) -> Result<Reel, Stop> {
         let reel = Reel::open(&self.reel, self.threads.count(), self.tick.unwrap_or(0))?;
         match (self.tick.unwrap_or(reel.tick()), reel.tick()) {
-            (asked, last) if last < asked => {
-                Err(refusal(format!("the log ends at tick {last}"), "give an earlier --tick"))
-            }
             (asked, first) if first > asked => {
                 Err(refusal(format!("the run begins at tick {first}"), "give a later --tick"))
             }

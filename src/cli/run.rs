@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use cuework::{Scene, Simulation, Tick};
-use cuework_config::{Command, ScriptLine};
-use cuework_io::Folder;
+use cuework::{Simulation, Tick};
+use cuework_config::ScriptLine;
+
 use cuework_io::sound::Track;
 
 use super::output::{Options, Report};
@@ -43,8 +43,9 @@ pub struct Arguments {
 pub fn main(arguments: &Arguments) -> Outcome {
     let mut simulation = Simulation::open(&arguments.scene, arguments.output.threads.count())?;
     let script = read_script(arguments.script.as_deref())?;
-    refuse_overwriting(arguments, &simulation.scene(), &script)?;
+
     arguments.load.iter().try_for_each(|save| simulation.load(save))?;
+    refuse_overwriting(arguments, &simulation, &script)?;
     arguments.record.iter().try_for_each(|log| simulation.record(log))?;
     arguments.output.action_ticks.iter().for_each(|objects| simulation.subscribe_action_ticks(objects, true));
     simulation.set_sync_test(arguments.sync_test);
@@ -86,14 +87,10 @@ pub fn main(arguments: &Arguments) -> Outcome {
     Ok(())
 }
 
-fn refuse_overwriting(arguments: &Arguments, scene: &Scene, script: &[ScriptLine]) -> Outcome {
+fn refuse_overwriting(arguments: &Arguments, simulation: &Simulation, script: &[ScriptLine]) -> Outcome {
     let Arguments { record, load, save, output, .. } = arguments;
-    let mut inputs = overwrite::files_of(scene, &arguments.scene);
+    let mut inputs = overwrite::files_of(simulation, &arguments.scene, script);
     inputs.extend(arguments.script.clone());
-    inputs.extend(script.iter().filter_map(|line| match &line.command {
-        Command::PlaySound(play) => Some(Folder::of(&arguments.scene).0.0.join(play.sound.as_ref()?)),
-        _ => None,
-    }));
     // A save may replace the one that the run began from.
     overwrite::refuse(save.as_ref(), &inputs)?;
     overwrite::refuse(record.as_ref(), inputs.iter().chain(load).chain(save))?;

@@ -162,12 +162,13 @@ impl Engine {
 
     /// The voices that are playing.
     pub fn voices(&self) -> Vec<VoiceView> {
-        self.check().map_or(Vec::new(), |()| self.systems.audio.view(self.stage()).voices)
+        self.check()
+            .map_or(Vec::new(), |()| self.systems.audio.view(self.stage(), self.systems.hearing(self.stage())).voices)
     }
 
     /// What a mixer is to play for the last step.
     pub fn sounding(&self) -> impl Iterator<Item = Sounding<'_>> {
-        self.systems.audio.sounding(self.stage())
+        self.systems.audio.sounding(self.stage(), self.systems.hearing(self.stage()))
     }
 
     /// Turns `action_tick` on or off for the objects whose names fit `pattern`.

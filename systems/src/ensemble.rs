@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use cuework_actors::protocol::{Event, EventKind, ObjectView, Reply};
 use cuework_actors::runtime::{NodeRef, Notice, ObjectId, Post, Resident, Scheduler, Stage, Systems, hash_of};
 use cuework_config::{Command, Transform};
-use glam::Vec3;
+use glam::{Quat, Vec3};
 
 use crate::Level;
 use crate::animation::Animation;
@@ -188,6 +188,12 @@ impl Ensemble {
         scheduler.visit(|post| physics.end_step(post));
     }
 
+    /// The way that the listener's camera faces, if it has a controller. In third person its body faces elsewhere.
+    pub fn hearing(&self, stage: &Stage) -> Option<Quat> {
+        let listener = self.audio.listener(stage).filter(|_| self.audio.is_used())?;
+        self.input.view_controller(None, stage, listener).map(|view| Quat::from_array(view.camera_rotation))
+    }
+
     /// Answers a read that is for a system.
     pub fn read(&self, stage: &Stage, read: &Command) -> Option<Result<Reply, String>> {
         Some(match read {
@@ -201,7 +207,7 @@ impl Ensemble {
             Command::Query(query)
                 if query.object.is_none() && query.system.as_ref().is_some_and(|system| *system == "audio") =>
             {
-                Ok(Reply::Audio(self.audio.view(stage)))
+                Ok(Reply::Audio(self.audio.view(stage, self.hearing(stage))))
             }
             _ => return None,
         })

@@ -44,6 +44,9 @@ impl Paints {
         let (owner, is_random) = (stage.require(&paint.object)?, paint.random == Some(true));
         let template = owner.template;
         let named = paint.node.as_ref().map(|name| owner.require_node(name)).transpose()?;
+        if paint.color.is_some_and(|color| color.0.iter().any(|part| !(0.0..=1.0).contains(part))) {
+            return Err("`color` is out of range; give numbers from 0 to 1".to_owned());
+        }
         if is_random && paint.color.is_some() {
             return Err("give either `color` or `random`".to_owned());
         }

@@ -230,6 +230,7 @@ fn a_particle_flies_and_follows_its_curves() {
         particles.p = { rate = 0, burst = 1, life = 2, velocity = [4, 0, 0], spread = 0, gravity = [0, -4, 0], size = [0, 8], alpha = 1, color = [[0, [1, 0, 0]], [0.5, [0, 1, 0]]] }";
     photo(scene, 60).assert_extent(is_green, [123, 103, 157, 137]);
     assert!(is_red(photo(scene, 9).at(106, 100)));
+    assert!(photo(&scene.replace("[0, 1, 0]", "'#00ff0037'"), 60).at(140, 120)[1].abs_diff(122) < 8);
     assert_eq!(photo(scene, 121).places(is_lit).count(), 0);
 }
 
@@ -287,4 +288,37 @@ fn every_overlay_draws_something_of_its_own() {
         assert!(!seen.contains(&photo), "{overlay:?}");
         seen.push(photo);
     }
+}
+
+#[test]
+#[ignore = "needs a GPU adapter"]
+fn see_through_things_of_every_kind_are_sorted_together() {
+    let scene = |depth: i32| {
+        format!(
+        "objects.pane = {{ shape.box = [20, 20, 0.01], materials = ['glass'] }}
+        objects.post.position = [0, 0, {depth}]
+        texts.t = {{ text = '■', size = 100, color = [1, 0, 0], play_on_start = true, attach = {{ object = 'post', pixel_size = 0.02 }} }}
+        objects.puff = {{ position = [0, -3, {depth}], particles = 'p' }}
+        particles.p = {{ rate = 0, burst = 1, velocity = [0, 0, 0], size = 4, alpha = 1, color = [1, 0, 0] }}"
+    )
+    };
+    let (front, back) = (photo(&scene(1), 1), photo(&scene(-1), 1));
+    assert_eq!(
+        [front.at(100, 102), front.at(100, 133), back.at(100, 102), back.at(100, 127)].map(is_red),
+        [true, true, false, false]
+    );
+}
+
+#[test]
+#[ignore = "needs a GPU adapter"]
+fn a_first_person_view_has_what_is_held_but_not_the_body() {
+    let photo = photo(
+        "[objects.player]
+        controller = {}
+        nodes.Nose = { position = [0, 0, -0.3], shape.sphere = 0.1, materials = ['red'] }
+        nodes.Eye.camera = {}
+        nodes.Torch = { parent = 'Eye', position = [0.2, -0.2, -1], shape.sphere = 0.1, materials = ['green'] }",
+        1,
+    );
+    assert_eq!([is_red, is_green].map(|test| photo.places(test).count() > 0), [false, true]);
 }

@@ -72,7 +72,7 @@ fn a_player_walks_up_to_the_gate_and_opens_it_and_the_log_plays_back() {
     send("keyup e key Tab sleep 0.2 key e");
     game.wait_for("Open completes");
     send("mousemove 100 100 click 1 sleep 0.2 mousemove_relative 40 0");
-    game.wait_for("LookX");
+    assert!(game.wait_for("LookX").ends_with("value=40.0"));
     send("key ctrl+q");
     let ending = game.wait_for("finished with hash");
     assert!(game.0.wait().unwrap().success());

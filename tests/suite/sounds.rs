@@ -250,3 +250,31 @@ fn the_courtyard_plays_through() {
     );
     assert_eq!(Shell::new().cuework(&["check", COURTYARD]).expect(0, &[]).stderr, "");
 }
+
+#[test]
+fn an_edited_sound_or_emitter_follows_the_edit_after_a_load() {
+    let scene = |sound: &str, system: &str| {
+        format!(
+            "particles.{system} = {{}}\nobjects.o = {{ particles = '{system}', audio = {{ sound = '{sound}', loop = true, play_on_start = true }} }}"
+        )
+    };
+    let (shell, mut old) = studio(&scene("sine.wav", "a"));
+    run(&mut old, 10);
+    old.save(shell.path("save")).unwrap();
+    for (sound, steps) in [("sine.wav", 190.0), ("level.wav", 180.0)] {
+        let (_files, mut new) = studio(&scene(sound, "b"));
+        new.load(shell.path("save")).unwrap();
+        run(&mut new, 180);
+        let [voice] = &new.voices()[..] else { panic!("one voice plays") };
+        assert_eq!((voice.sound.as_str(), (voice.time * 60.0).round()), (sound, steps % 60.0));
+        assert!(crate::support::query(&new, "o")["particles"]["alive"].as_u64() > Some(5));
+    }
+}
+
+#[test]
+fn a_continuous_sound_that_could_never_play_is_warned_of() {
+    let (shell, _) = studio(
+        "objects.o = { states.A.audio.continuous_sound = 'sine.wav', groups.G.actions.Do.keyframes = [{ time = 1, state = 'A' }] }",
+    );
+    shell.cuework(&["check", "s.toml"]).expect(0, &["never plays"]);
+}

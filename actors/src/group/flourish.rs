@@ -25,6 +25,11 @@ pub struct Sustained<'a> {
 }
 
 impl<'a> Sustained<'a> {
+    /// Who set the run off.
+    pub fn instigator(&self) -> Option<ObjectId> {
+        self.run.instigator
+    }
+
     /// The action's targets.
     pub fn nodes(&self) -> impl Iterator<Item = NodeRef> {
         self.run.targets(self.index)
@@ -85,7 +90,12 @@ impl Group {
             self.sound(object, beat, state, context);
         }
         if effect.as_ref().is_some_and(|effect| effect.mode == EffectMode::OneShot) {
-            context.out.notify(Notice::Effect { object, state, nodes: self.targets(beat.action).collect() });
+            context.out.notify(Notice::Effect {
+                object,
+                state,
+                nodes: self.targets(beat.action).collect(),
+                instigator: self.instigator,
+            });
         }
     }
 

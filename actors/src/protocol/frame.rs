@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cuework_config::text::Baked;
-use cuework_config::{Glow, LightDef, MaterialId, NodeIndex, Scene, TemplateId, Transform};
+use cuework_config::{Glow, LightDef, MaterialId, Name, NodeIndex, Scene, TemplateId, Transform};
 use glam::{Mat4, Vec3};
 use smallvec::SmallVec;
 
@@ -65,6 +65,10 @@ pub struct Frame {
     pub texts: Vec<TextDraw>,
     /// Those with living particles.
     pub emitters: Vec<EmitterDraw>,
+    /// The object that the player controls.
+    pub viewer: Option<Name>,
+    /// Its body, which is left out of `draws` while the camera is inside it.
+    pub unseen: Vec<Draw>,
     /// What the player may use.
     pub prompt: Option<Prompt>,
     /// Whether the camera is a player's eye, so that its middle is worth marking.
@@ -137,7 +141,7 @@ pub struct EmitterDraw {
     /// Where the emitter is.
     pub position: Vec3,
     /// For each particle: where it was born with its age, its velocity with its life, its gravity, and then each key
-    /// of size, colour and alpha as a value with its share of that life.
+    /// of its curves as a value with its share of that life.
     pub records: Vec<[f32; 4]>,
 }
 
@@ -165,6 +169,13 @@ fn rewind(now: &mut Transform, before: &Transform, share: f32) -> bool {
 }
 
 impl Frame {
+    /// Has it seen from another place than the scene says.
+    pub fn look_from(&mut self, camera: (Transform, f32)) {
+        (self.camera, self.has_crosshair) = (Some(camera), false);
+        self.draws.append(&mut self.unseen);
+        self.draws.sort_by_key(|draw| draw.id);
+    }
+
     /// The frame `alpha` of the way from `before` to this one.
     #[must_use]
     pub fn blended(&self, before: &Self, alpha: f32) -> Self {

@@ -39,6 +39,7 @@ pub enum Notice {
         object: ObjectId,
         state: StateIndex,
         nodes: Vec<NodeRef>,
+        instigator: Option<ObjectId>,
     },
     /// A run with continuous sounds or effects has started on this object.
     Sustaining(ObjectId),

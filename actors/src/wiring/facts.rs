@@ -62,8 +62,11 @@ impl Stage {
     }
 
     /// The nodes that an address of `owner` matches.
-    pub fn matches(&self, owner: Resident<'_>, address: &Address) -> Vec<NodeRef> {
-        super::resolve::resolve(self, owner.id, address, Caller::default()).iter().map(|found| found.node()).collect()
+    pub fn matches(&self, owner: Resident<'_>, address: &Address, instigator: Option<ObjectId>) -> Vec<NodeRef> {
+        super::resolve::resolve(self, owner.id, address, Caller { instigator, ..Caller::default() })
+            .iter()
+            .map(|found| found.node())
+            .collect()
     }
 
     /// Whether a verb of `owner` would start.

@@ -29,6 +29,11 @@ impl Builder<'_, '_> {
         if let Command::PlaySound(crate::command::PlaySound { sound: Some(path), .. }) = &mut command {
             *path = self.compiler.sound(&at.key("sound"))?.to_string();
         }
+        if let Command::PlaySound(crate::command::PlaySound { bus: Some(bus), .. })
+        | Command::SetBusVolume(crate::command::SetBusVolume { bus, .. }) = &command
+        {
+            self.compiler.bus(Some(bus), &at);
+        }
         if let Command::Spawn(spawn) = &command {
             self.mentions.prefabs.push((spawn.prefab.clone(), at.key("prefab").span()));
         }

@@ -138,6 +138,27 @@ impl Builder<'_, '_> {
         let carry_height = spec.carry_height.unwrap_or(0.2);
         self.compiler.require(carry_height >= 0.0, at, "carry_height", "0 or more metres");
         let blocks = |reason| spec.repeat_policy.as_ref().is_none_or(|policy| policy.contains(&reason));
+        for (action, times) in actions.iter().zip(&timing.times).filter(|_| timing.lap.is_none()) {
+            let is_last = |time| timing.times.iter().flatten().all(|&other| other <= time);
+            let lasts = |state: &crate::StateIndex| {
+                self.template.states[state.get()]
+                    .flourish
+                    .as_ref()
+                    .is_some_and(|all| all.continuous.is_some() || all.lasting_effect().is_some())
+            };
+            let mut sustained =
+                action.keys.iter().zip(times).filter_map(|(key, &time)| Some((key.sustained.filter(lasts)?, time)));
+            if let Some((state, _)) = sustained.next().filter(|&(_, time)| is_last(time)) {
+                let message = format!(
+                    "`{name}` ends as it reaches `{}`, so that state's continuous sound or effect never plays",
+                    self.template.states.keys()[state.get()]
+                );
+                self.mentions.warnings.push(
+                    crate::Problem::new(Code::Unused, at.key_span(), message)
+                        .help("put the state on an earlier key too, such as one at time 0"),
+                );
+            }
+        }
         let states = actions.iter().flat_map(|action| &action.keys).filter_map(|key| key.sustained);
         let mut flourishes = states.filter_map(|state| self.template.states[state.get()].flourish.as_deref());
         GroupDef {

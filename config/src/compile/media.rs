@@ -61,7 +61,7 @@ impl Compiler<'_> {
         self.media.sounds.entry(path.as_str().into()).or_insert_with(decode).as_ref().map(|_| path.into())
     }
 
-    fn bus(&mut self, name: Option<&Name>, at: &At<'_>) -> Option<u32> {
+    pub(super) fn bus(&mut self, name: Option<&Name>, at: &At<'_>) -> Option<u32> {
         self.find(&self.media.buses.clone(), name?, at.key("bus").span(), "`[buses]` has no bus")
     }
 
@@ -112,6 +112,11 @@ impl Builder<'_, '_> {
                 compiler.bus(source.bus.as_ref(), &at),
                 compiler.range([source.inner, source.outer], [1.0, 20.0], &at),
             );
+            if !source.spatial && source.inner.or(source.outer).is_some() {
+                let problem =
+                    Problem::new(Code::Unused, at.key_span(), "`inner` and `outer` count only for a spatial sound");
+                self.mentions.warnings.push(problem.help("add `spatial = true`"));
+            }
             let plain = compiler.sound_def("", source.volume, source.pitch, &at)?;
             Some(Box::new((
                 SoundDef { loops: source.loops, bus, range: source.spatial.then_some(range), ..plain },

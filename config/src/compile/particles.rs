@@ -29,6 +29,14 @@ fn numbers(numbers: &[f64]) -> Term {
     }
 }
 
+/// The fourth part of a colour that is written with one.
+fn alpha_of(color: Value) -> Value {
+    match color {
+        Value::Lanes(mut lanes) if lanes.len() == 4 => lanes.remove(3),
+        _ => Value::Fixed(Vec4::ONE),
+    }
+}
+
 pub(super) fn compile(compiler: &mut Compiler<'_>, spec: &ParticleSystem, at: &At<'_>) -> Option<ParticleDef> {
     let mut graph =
         Graph { compiler, written: &spec.nodes, at, known: Default::default(), open: Vec::new(), nodes: Vec::new() };
@@ -62,7 +70,12 @@ pub(super) fn compile(compiler: &mut Compiler<'_>, spec: &ParticleSystem, at: &A
         velocity: velocity?,
         spread: spread?,
         gravity: gravity?,
-        curves: [size?, color?, alpha?],
+        curves: [
+            size?,
+            color.clone()?,
+            alpha?,
+            color?.into_iter().map(|(share, color)| (share, alpha_of(color))).collect(),
+        ],
         is_additive: spec.additive,
         nodes: graph.nodes,
     })
@@ -77,9 +90,16 @@ impl Graph<'_, '_> {
     fn value(&mut self, term: &Term, span: Span) -> Option<Wide> {
         match term {
             Term::Number(number) if number.abs() <= MAX_NUMBER => Some((Value::Fixed(Vec4::splat(*number as f32)), 1)),
-            Term::Word(word) => Color::from_hex(word.as_str())
-                .map(|color| (Value::Fixed(color.0.into()), 3))
-                .or_else(|| self.node(word, span)),
+            Term::Word(word) => match Color::from_hex(word.as_str()) {
+                Some(color) => Some((Value::Lanes(color.0.map(|part| Value::Fixed(Vec4::splat(part))).into()), 3)),
+                None if self.written.is_empty() => self.refuse(
+                    Code::UnknownName,
+                    span,
+                    format!("this particle system has no node `{word}`"),
+                    "declare it in `nodes`, or for a colour write \"#rrggbb\"",
+                ),
+                None => self.node(word, span),
+            },
             Term::List(items) if (2..=4).contains(&items.len()) => {
                 match items.iter().map(|item| self.value(item, span)).collect::<Option<Vec<_>>>()? {
                     lanes if lanes.iter().all(|&(_, width)| width == 1) => {
@@ -152,7 +172,14 @@ impl Graph<'_, '_> {
     /// One of the system's own inputs, which must have one of `widths` lanes.
     fn input(&mut self, term: &Term, key: &str, widths: &[usize], what: &str) -> Option<Value> {
         let (value, width) = self.value(term, self.at.key(key).span())?;
-        self.compiler.require(widths.contains(&width), self.at, key, &format!("{what}, or a node that gives that"));
+        if !widths.contains(&width) {
+            return self.refuse(
+                Code::BadValue,
+                self.at.key(key).span(),
+                format!("`{key}` takes {what}"),
+                "write that, or name a node that gives it",
+            );
+        }
         Some(value)
     }
 
@@ -189,6 +216,9 @@ impl Graph<'_, '_> {
             key,
             &format!("up to {MAX_CURVE_KEYS} keys [share of life, value], in order from 0 to 1"),
         );
+        let most = if key == "alpha" { 1.0 } else { MAX_NUMBER };
+        let fit = keys.iter().all(|(_, term)| !matches!(term, Term::Number(number) if !(0.0..=most).contains(number)));
+        self.compiler.require(fit, self.at, key, &format!("numbers from 0 to {most}"));
         let (widths, what): (&[_], _) = if key == "color" { (&[1, 3], "colours") } else { (&[1], "single numbers") };
         keys.into_iter().map(|(share, term)| Some((share, self.input(term, key, widths, what)?))).collect()
     }

@@ -88,8 +88,8 @@ pub struct ParticleDef {
     pub velocity: Value,
     pub spread: Value,
     pub gravity: Value,
-    /// Size, colour and alpha, each as keys at sorted shares of a particle's life.
-    pub curves: [Vec<(f32, Value)>; 3],
+    /// Size, colour, alpha and the colour's own alpha, each as keys at sorted shares of a particle's life.
+    pub curves: [Vec<(f32, Value)>; 4],
     pub is_additive: bool,
 }
 

@@ -60,8 +60,7 @@ fn not_a_log() -> Flaw {
 impl Log {
     /// Whether the file at `path` begins as a log does.
     pub fn is_at(path: &Path) -> bool {
-        let mut start = [0; MAGIC.len()];
-        path.is_file() && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == MAGIC
+        crate::Folder::begins_with(path, MAGIC)
     }
 
     /// Reads and checks the log at `path`.

@@ -6,6 +6,7 @@ mod stock;
 mod textures;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use cuework_actors::protocol::Frame;
 use cuework_config::Scene;
@@ -43,7 +44,8 @@ pub(crate) struct Meshes {
     stock: Stock,
     pub sun_map: wgpu::TextureView,
     shadow: (wgpu::BindGroupLayout, wgpu::BindGroup),
-    batches: Vec<(Kind, Instances)>,
+    /// The solid ones, and then the blended ones from back to front, each with its distance.
+    batches: Vec<(Kind, Instances, f32)>,
 }
 
 pub(crate) fn depth_map(foundry: &Foundry) -> wgpu::TextureView {
@@ -81,7 +83,8 @@ impl Meshes {
         }
     }
 
-    pub fn prepare(&mut self, frame: &Frame, view: &View, table: &mut Table) {
+    /// `others` are the distances of the other see-through things, which no blended batch may straddle.
+    pub fn prepare(&mut self, frame: &Frame, view: &View, table: &mut Table, others: &[f32]) {
         let (mut instances, mut solid, mut blended) = (Vec::new(), BTreeMap::<_, Vec<_>>::new(), Vec::new());
         for draw in &frame.draws {
             self.stock.instances(&frame.scene, draw, table, &mut instances);
@@ -96,18 +99,37 @@ impl Meshes {
         let distance =
             |(_, instance): &(Kind, Instance)| view.distance(Vec3::from(instance.world.map(|[.., along]| along)));
         blended.sort_by(|a, b| distance(b).total_cmp(&distance(a)));
-        let runs = blended
-            .chunk_by(|a, b| a.0 == b.0)
-            .map(|run| (run[0].0, run.iter().map(|&(_, instance)| instance).collect()));
+        let is_parted = |far: f32, near: f32| others.iter().any(|other| (near..far).contains(other));
+        let runs = blended.chunk_by(|a, b| a.0 == b.0 && !is_parted(distance(a), distance(b)));
+        let runs = runs.map(|run| (run[0].0, run.iter().map(|&(_, instance)| instance).collect(), distance(&run[0])));
+        let all = solid.into_iter().map(|(kind, instances)| (kind, instances, 0.0)).chain(runs);
         self.batches =
-            solid.into_iter().chain(runs).map(|(kind, instances)| (kind, table.add_instances(&instances))).collect();
+            all.map(|(kind, instances, distance)| (kind, table.add_instances(&instances), distance)).collect();
     }
 
-    /// Draws the solid batches or the blended ones, and gives their number.
-    pub fn draw(&mut self, pass: &mut wgpu::RenderPass<'_>, table: &Table, target: Target, is_blended: bool) -> usize {
+    pub fn solid(&self) -> Range<usize> {
+        0..self.batches.partition_point(|(kind, ..)| !kind.is_blended)
+    }
+
+    pub fn all(&self) -> Range<usize> {
+        0..self.batches.len()
+    }
+
+    /// Each blended batch with its distance.
+    pub fn blended(&self) -> impl Iterator<Item = (usize, f32)> {
+        (self.solid().end..self.batches.len()).map(|batch| (batch, self.batches[batch].2))
+    }
+
+    /// Draws these batches, and gives their number.
+    pub fn draw(
+        &mut self,
+        pass: &mut wgpu::RenderPass<'_>,
+        table: &Table,
+        target: Target,
+        batches: Range<usize>,
+    ) -> usize {
         let Stock { geometries, textures, .. } = &self.stock;
-        let batches = self.batches.iter().filter(|(kind, _)| kind.is_blended == is_blended);
-        for &(kind, instances) in batches.clone() {
+        for &(kind @ Kind { is_blended, .. }, instances, _) in &self.batches[batches.clone()] {
             let is_mirrored = kind.is_mirrored.filter(|_| target == Target::Picture);
             pass.set_pipeline(self.pipelines.entry((target, is_blended, is_mirrored)).or_insert_with(|| {
                 let (entries, layer) = match target {
@@ -132,6 +154,6 @@ impl Meshes {
             let instances = table.select(pass, instances);
             pass.draw_indexed(0..geometry.index_count, 0, instances);
         }
-        batches.count()
+        batches.len()
     }
 }

@@ -23,13 +23,15 @@ fn place(@builtin(vertex_index) vertex: u32, @builtin(instance_index) particle: 
     // The numbers of keys of size, colour and alpha, and 1 if it adds its light.
     let emitter = table[vertex / 4];
     let keys = vec3u(emitter.xyz);
-    let row = vertex / 4 + 1 + particle * (3 + keys.x + keys.y + keys.z);
+    let row = vertex / 4 + 1 + particle * (3 + keys.x + 2 * keys.y + keys.z);
     let age = max(table[row].w, 0);
     let share = age / table[row + 1].w;
     let center = table[row].xyz + (table[row + 1].xyz + table[row + 2].xyz * age / 2) * age;
     let radius = max(curve(row + 3, keys.x, share).x, 0) / 2;
     let color = tone_map(curve(row + 3 + keys.x, keys.y, share));
-    let alpha = saturate(curve(row + 3 + keys.x + keys.y, keys.z, share).x);
+    // The colour's own alpha comes last, with as many keys as the colour.
+    let fade = row + 3 + keys.x + keys.y;
+    let alpha = saturate(curve(fade, keys.z, share).x * curve(fade + keys.z, keys.y, share).x);
     let offset = 2 * corner_of(vertex) - 1;
     let position = center + (globals.right.xyz * offset.x + globals.up.xyz * offset.y) * radius;
     return Varying(globals.to_screen * vec4f(position, 1), offset, vec4f(color, 1 - emitter.w) * alpha);

@@ -1,4 +1,4 @@
-//! Glyph text: one draw for all that is in the world, and one for all that is on the screen.
+//! Glyph text: one draw for each text in the world, and one for all that is on the screen.
 
 mod atlas;
 mod hud;
@@ -32,9 +32,10 @@ pub(crate) struct Texts {
     atlas: Atlas,
     layout: wgpu::BindGroupLayout,
     sampler: wgpu::Sampler,
-    /// Each of these is for the world, and then for the screen.
+    /// For the world, and for the screen.
     pipelines: [Option<wgpu::RenderPipeline>; 2],
-    instances: [Instances; 2],
+    /// Of each text in the world, with its distance, and last of the screen.
+    batches: Vec<(Instances, f32)>,
 }
 
 impl Texts {
@@ -50,7 +51,7 @@ impl Texts {
                 ..Default::default()
             }),
             pipelines: [None, None],
-            instances: Default::default(),
+            batches: Vec::new(),
         }
     }
 
@@ -61,20 +62,18 @@ impl Texts {
             self.atlas = Atlas::new(&self.foundry.gpu, side);
             (quads, side) = (self.set(frame, view, table), 2 * side);
         }
-        self.instances = quads.map(|quads| table.add_instances(&quads));
+        self.batches = quads.iter().map(|(quads, distance)| (table.add_instances(quads), *distance)).collect();
     }
 
-    fn set(&mut self, frame: &Frame, view: &View, table: &mut Table) -> [Vec<Quad>; 2] {
-        let (scene, [mut world, mut screen]) = (&*frame.scene, [Vec::new(), Vec::new()]);
-        let mut hung: Vec<_> = frame
-            .texts
-            .iter()
-            .filter_map(
-                |text| if let TextPlace::World(pose, turns) = text.place { Some((text, pose, turns)) } else { None },
-            )
-            .collect();
-        hung.sort_by(|a, b| view.distance(b.1.position).total_cmp(&view.distance(a.1.position)));
-        for (text, pose, turns) in hung {
+    /// The distance of each text in the world.
+    pub fn distances(&self) -> impl Iterator<Item = f32> {
+        self.batches[..self.batches.len() - 1].iter().map(|&(_, distance)| distance)
+    }
+
+    fn set(&mut self, frame: &Frame, view: &View, table: &mut Table) -> Vec<(Vec<Quad>, f32)> {
+        let (scene, mut batches, mut screen) = (&*frame.scene, Vec::new(), Vec::new());
+        for text in &frame.texts {
+            let (TextPlace::World(pose, turns), mut world) = (text.place, Vec::new()) else { continue };
             // A sign reads the right way round from either side.
             let is_behind = (pose.rotation * Vec3::Z).dot(view.pose.position - pose.position) < 0.0;
             let rotation = if turns {
@@ -99,6 +98,7 @@ impl Texts {
                 density,
             };
             sheet.text(&text.baked, &text.glyphs, Vec2::from(text.baked.layout.extent) / -2.0);
+            batches.push((world, view.distance(position)));
         }
         let plane = Mat4::from_translation(Vec3::new(-1.0, 1.0, 0.0))
             * Mat4::from_scale((Vec2::new(2.0, -2.0) * view.density / view.size).extend(1.0));
@@ -115,13 +115,15 @@ impl Texts {
             }
         }
         sheet.hud(frame, view);
-        [world, screen]
+        batches.push((screen, 0.0));
+        batches
     }
 
-    /// Draws what is on the screen for [`Layer::Top`], and else what is in the world.
-    pub fn draw(&mut self, pass: &mut wgpu::RenderPass<'_>, table: &Table, layer: Layer) -> usize {
-        let which = usize::from(layer == Layer::Top);
-        if self.instances[which].count == 0 {
+    /// Draws one of the texts in the world, or with none, all that is on the screen.
+    pub fn draw(&mut self, pass: &mut wgpu::RenderPass<'_>, table: &Table, text: Option<usize>) -> usize {
+        let (instances, _) = self.batches[text.unwrap_or(self.batches.len() - 1)];
+        let (which, layer) = if text.is_some() { (0, Layer::Sheer) } else { (1, Layer::Top) };
+        if instances.count == 0 {
             return 0;
         }
         pass.set_pipeline(self.pipelines[which].get_or_insert_with(|| {
@@ -138,7 +140,7 @@ impl Texts {
         let atlas = self.atlas.texture.create_view(&Default::default());
         let resources = [wgpu::BindingResource::TextureView(&atlas), wgpu::BindingResource::Sampler(&self.sampler)];
         pass.set_bind_group(1, &self.foundry.gpu.bind(&self.layout, resources), &[]);
-        let instances = table.select(pass, self.instances[which]);
+        let instances = table.select(pass, instances);
         pass.draw(0..4, instances);
         1
     }

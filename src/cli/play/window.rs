@@ -1,11 +1,13 @@
 //! The window's events, and the loop that feeds the render actor.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use cuework_render::{Projector, Shot, WindowScreen};
+use signal_hook::consts::{SIGINT, SIGTERM};
 use winit::application::ApplicationHandler;
-use winit::dpi::LogicalSize;
+use winit::dpi::{LogicalSize, PhysicalPosition};
 use winit::event::{DeviceEvent, DeviceId, MouseScrollDelta, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, ControlFlow};
 use winit::keyboard::{KeyCode, PhysicalKey};
@@ -28,6 +30,7 @@ pub struct App<'a> {
     /// Until the window opens.
     reel: Option<Reel>,
     open: Option<Open>,
+    is_interrupted: Arc<AtomicBool>,
     pub outcome: Outcome,
 }
 
@@ -40,13 +43,21 @@ struct Open {
     title: String,
     /// Whether the game has the mouse, which it takes on a click and gives back on Escape.
     has_mouse: bool,
+    /// Whether the system holds the pointer still. Else it is put back after each move: X11 reports a confined one's moves twice.
+    is_locked: bool,
     is_dragging: bool,
     holds_control: bool,
 }
 
 impl<'a> App<'a> {
     pub fn new(arguments: &'a Arguments, reel: Reel) -> Self {
-        Self { arguments, reel: Some(reel), open: None, outcome: Ok(()) }
+        let is_interrupted = Arc::new(AtomicBool::new(false));
+        // So that the log and the audio are finished. A second signal ends it at once.
+        for signal in [SIGINT, SIGTERM] {
+            drop(signal_hook::flag::register_conditional_default(signal, is_interrupted.clone()));
+            drop(signal_hook::flag::register(signal, is_interrupted.clone()));
+        }
+        Self { arguments, reel: Some(reel), is_interrupted, open: None, outcome: Ok(()) }
     }
 
     fn settle(&mut self, events: &ActiveEventLoop, outcome: Outcome) {
@@ -74,6 +85,7 @@ impl Open {
             orbit,
             title: String::new(),
             has_mouse: false,
+            is_locked: false,
             is_dragging: false,
             holds_control: false,
         })
@@ -87,10 +99,8 @@ impl Open {
     }
 
     fn take_mouse(&mut self, take: bool) {
-        // No platform has both ways of holding the pointer.
-        let modes =
-            if take { &[CursorGrabMode::Locked, CursorGrabMode::Confined][..] } else { &[CursorGrabMode::None] };
-        let _ = modes.iter().find(|&&mode| self.window.set_cursor_grab(mode).is_ok());
+        self.is_locked =
+            self.window.set_cursor_grab(if take { CursorGrabMode::Locked } else { CursorGrabMode::None }).is_ok();
         self.window.set_cursor_visible(!take);
         self.has_mouse = take;
     }
@@ -176,6 +186,10 @@ impl ApplicationHandler for App<'_> {
         let (Some(open), DeviceEvent::MouseMotion { delta: (right, down) }) = (&mut self.open, event) else { return };
         if open.has_mouse {
             open.devices.mouse_move([right as f32, down as f32]);
+            if !open.is_locked {
+                let size = open.window.inner_size();
+                drop(open.window.set_cursor_position(PhysicalPosition::new(size.width / 2, size.height / 2)));
+            }
         } else if open.is_dragging {
             open.orbit.drag([right as f32, down as f32]);
         }
@@ -184,7 +198,7 @@ impl ApplicationHandler for App<'_> {
     fn about_to_wait(&mut self, events: &ActiveEventLoop) {
         let Some(open) = self.open.as_mut().filter(|_| !events.exiting()) else { return };
         let outcome = open.turn();
-        if open.show.is_over() {
+        if open.show.is_over() || self.is_interrupted.load(Ordering::Relaxed) {
             events.exit();
         }
         events.set_control_flow(ControlFlow::wait_duration(POLL));

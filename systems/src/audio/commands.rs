@@ -44,7 +44,7 @@ impl Audio {
     /// Stops voices, and keeps the states that hold any of them from starting those again.
     fn hush(&mut self, post: &mut Post<'_>, is_doomed: impl Fn(&Voice) -> bool) {
         let held = self.state.voices.iter().filter(|voice| voice.play.is_held && is_doomed(voice));
-        self.state.hushed.extend(held.map(|voice| voice.name.clone()));
+        self.state.hushed.extend(held.map(|voice| (voice.name.clone(), voice.sound.clone())));
         self.stop(post, is_doomed);
     }
 

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use cuework_actors::protocol::{AudioView, VoiceView};
 use cuework_actors::runtime::{Resident, Stage};
-use cuework_config::NodeIndex;
 use cuework_config::asset::Sound;
-use glam::Vec3;
+use cuework_config::{NodeIndex, Time};
+use glam::{Quat, Vec3};
 
 use super::Audio;
-use super::state::Voice;
+use super::state::{Play, Voice};
 use crate::heading::printed;
 
 /// Metres within which a sound is heard more and more from both sides.
@@ -38,28 +38,33 @@ pub struct Sounding<'a> {
 }
 
 impl Audio {
-    fn listener<'a>(&self, stage: &'a Stage) -> Option<Resident<'a>> {
+    pub fn listener<'a>(&self, stage: &'a Stage) -> Option<Resident<'a>> {
         self.listeners.iter().find_map(|&id| stage.get(id))
     }
 
     /// Its gain and pan. With no listener, distance and side count for nothing.
-    fn hear(&self, voice: &Voice, listener: Option<Resident<'_>>) -> (f32, f32) {
+    fn hear(&self, voice: &Voice, level: f32, listener: Option<Resident<'_>>, facing: Option<Quat>) -> (f32, f32) {
         let master = listener.and_then(|listener| listener.template.listener).unwrap_or(1.0);
-        let gain = voice.play.level() * voice.bus.map_or(1.0, |bus| self.state.buses[bus as usize]) * master;
+        let gain = level * voice.bus.map_or(1.0, |bus| self.state.buses[bus as usize]) * master;
         let Some((position, ears)) = voice.play.position.zip(listener.map(|listener| listener.world(NodeIndex::ROOT)))
         else {
             return (gain, 0.0);
         };
         let (way, [inner, outer]) = (position - ears.position, voice.play.range);
         let nearness = if way.length() <= inner { 1.0 } else { ((outer - way.length()) / (outer - inner)).max(0.0) };
-        (gain * nearness, (way.dot(ears.rotation * Vec3::X) / way.length().max(HEAD)).clamp(-1.0, 1.0) + 0.0)
+        (
+            gain * nearness,
+            (way.dot(facing.unwrap_or(ears.rotation) * Vec3::X) / way.length().max(HEAD)).clamp(-1.0, 1.0) + 0.0,
+        )
     }
 
-    pub fn view(&self, stage: &Stage) -> AudioView {
+    /// `facing` is that of the listener's camera, if a controller gives it one.
+    pub fn view(&self, stage: &Stage, facing: Option<Quat>) -> AudioView {
         let (listener, scene) = (self.listener(stage), stage.scene());
         let voices = self.state.voices.iter().filter(|voice| voice.play.delay.is_none()).map(
             |voice @ Voice { name, sound, object, play, .. }| {
-                let ((gain, pan), time) = (self.hear(voice, listener), scene.rate.seconds(play.time));
+                let ((gain, pan), time) =
+                    (self.hear(voice, play.level(), listener, facing), scene.rate.seconds(play.time));
                 VoiceView::new(
                     name.clone(),
                     play.id,
@@ -79,11 +84,14 @@ impl Audio {
     }
 
     /// What a mixer is to play for the last step.
-    pub fn sounding<'a>(&'a self, stage: &'a Stage) -> impl Iterator<Item = Sounding<'a>> {
+    pub fn sounding<'a>(&'a self, stage: &'a Stage, facing: Option<Quat>) -> impl Iterator<Item = Sounding<'a>> {
         let (listener, rate) = (self.listener(stage), stage.scene().rate);
         self.state.voices.iter().chain(&self.spent).filter(|voice| voice.play.delay.is_none()).filter_map(
             move |voice @ Voice { play, .. }| {
-                let ((gain, pan), end) = (self.hear(voice, listener), rate.seconds(play.end));
+                // The mixer's own ramp ends a sound better than a fade that is shorter than a step could.
+                let is_brief = play.leaving.is_none() && play.fades[1] < Time::TICK;
+                let level = if is_brief { Play { fades: [play.fades[0], Time::ZERO], ..*play } } else { *play }.level();
+                let ((gain, pan), end) = (self.hear(voice, level, listener, facing), rate.seconds(play.end));
                 let time = rate.seconds(play.time) - play.pitch / f64::from(rate.0);
                 let (time, pan) =
                     (if play.loops { time.rem_euclid(end) } else { time.max(0.0) }, play.position.map(|_| pan));

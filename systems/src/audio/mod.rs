@@ -168,8 +168,10 @@ impl Audio {
                     continue;
                 };
                 let name = voice_of(owner, action.key, action.action);
-                if self.state.hushed.contains(&name) {
-                    hushed.push(name);
+                if let Some(entry) =
+                    self.state.hushed.iter().find(|(voice, sound)| *voice == name && *sound == def.path)
+                {
+                    hushed.push(entry.clone());
                     continue;
                 }
                 let is_it = |voice: &Voice| voice.play.is_held && voice.name == name && voice.sound == def.path;

@@ -1,8 +1,10 @@
 //! Audio by name.
 
+use std::sync::Arc;
+
 use cuework_actors::runtime::Stage;
 use cuework_config::limits::{MAX_PITCH, MAX_VOICES, MIN_PITCH};
-use cuework_config::{Name, Time};
+use cuework_config::{Name, Scene, SoundDef, Template, Time};
 use serde::{Deserialize, Serialize};
 
 use super::Audio;
@@ -19,7 +21,9 @@ pub(crate) struct Portable {
     buses: Vec<(String, f32)>,
     /// The objects whose `play_on_start` is behind them. One that a patch adds starts now.
     started: Vec<String>,
-    hushed: Vec<String>,
+    hushed: Vec<(Name, Arc<str>)>,
+    /// The `audio` of each object whose own sound is playing. If a patch changes that, the sound ends or starts afresh.
+    sources: Vec<(Name, Source)>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -31,6 +35,31 @@ struct Saved {
     follows: bool,
     bus: Option<String>,
     play: Play,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+struct Source {
+    sound: String,
+    volume: f32,
+    pitch: f64,
+    loops: bool,
+    range: Option<[f32; 2]>,
+    bus: Option<Name>,
+}
+
+impl Source {
+    fn of(template: &Template, scene: &Scene) -> Option<Self> {
+        let (SoundDef { path, volume, pitch, loops, range, bus, .. }, _) = template.audio.as_deref()?.clone();
+        Some(Self {
+            sound: path.to_string(),
+            volume,
+            pitch,
+            loops,
+            range,
+            bus: bus.map(|bus| scene.buses.keys()[bus as usize].clone()),
+        })
+    }
 }
 
 impl Portable {
@@ -45,13 +74,19 @@ impl Portable {
             play: voice.play,
         });
         let changed = buses.iter().zip(&state.buses).filter(|((_, declared), now)| declared != now);
+        let playing = names.objects(|template| template.audio.is_some()).map(|(id, name)| (id, Name::from(name)));
+        let playing =
+            playing.filter(|(_, name)| state.voices.iter().any(|voice| voice.name == *name && voice.object.is_some()));
+        let playing = playing
+            .filter_map(|(id, name)| Some((name, Source::of(names.scene.template(names.template(id)?), names.scene)?)));
         let sources = names.objects(|template| matches!(template.audio.as_deref(), Some((_, true))));
         Self {
             tick_rate: names.scene.rate.0,
             voices: voices.collect(),
             buses: changed.map(|((name, _), &volume)| (name.to_string(), volume)).collect(),
             started: sources.filter(|(id, _)| state.waiting.binary_search(id).is_err()).map(|(_, name)| name).collect(),
-            hushed: state.hushed.iter().map(Name::to_string).collect(),
+            hushed: state.hushed.clone(),
+            sources: playing.collect(),
         }
     }
 
@@ -60,8 +95,14 @@ impl Portable {
         let time = |saved: Time| {
             Time::capped(i128::from(saved.0) * i128::from(scene.rate.0) / i128::from(self.tick_rate.max(1)))
         };
-        let voices =
-            self.voices.iter().take(MAX_VOICES).map(|Saved { name, sound, object, follows, bus, play }| Voice {
+        let is_changed = |name: &String| {
+            self.sources.iter().find(|(object, _)| *object == name.as_str()).is_some_and(|(object, old)| {
+                stage.named(object).is_some_and(|owner| Source::of(owner.template, scene).as_ref() != Some(old))
+            })
+        };
+        let started: Vec<_> = self.started.iter().filter(|name| !is_changed(name)).cloned().collect();
+        let voices = self.voices.iter().filter(|voice| !is_changed(&voice.name)).take(MAX_VOICES).map(
+            |Saved { name, sound, object, follows, bus, play }| Voice {
                 name: Name::new(name),
                 sound: sound.as_str().into(),
                 object: object.as_deref().map(Name::new),
@@ -77,15 +118,15 @@ impl Portable {
                     leaving: play.leaving.map(time),
                     ..*play
                 },
-            });
+            },
+        );
         let mut buses = scene.buses.clone();
         self.buses
             .iter()
             .for_each(|(name, volume)| buses.get_mut(&Name::new(name)).into_iter().for_each(|bus| *bus = *volume));
-        let waiting = crate::state::unstarted(stage, &self.started, |template| {
-            matches!(template.audio.as_deref(), Some((_, true)))
-        });
-        let hushed = self.hushed.iter().map(|name| Name::new(name)).collect();
+        let waiting =
+            crate::state::unstarted(stage, &started, |template| matches!(template.audio.as_deref(), Some((_, true))));
+        let hushed = self.hushed.clone();
         Audio::new(stage, State { voices: voices.collect(), buses: buses.into_values().collect(), waiting, hushed })
     }
 }

@@ -16,8 +16,8 @@ pub(crate) struct State {
     pub(super) buses: Vec<f32>,
     /// The objects whose own sounds start in the next step.
     pub(super) waiting: Vec<ObjectId>,
-    /// The actions whose continuous sounds a command has stopped, by voice. They stay silent until their states end.
-    pub(super) hushed: Vec<Name>,
+    /// The actions whose continuous sounds a command has stopped, by voice and file. They stay silent until their states end.
+    pub(super) hushed: Vec<(Name, Arc<str>)>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -49,6 +49,8 @@ impl Ensemble {
             texts: scheduler.text_draws(),
             emitters: self.particles.draws(stage),
             prompt: None,
+            viewer: driven.as_ref().map(|(owner, _)| owner.name().clone()),
+            unseen: Vec::new(),
             has_crosshair: driven
                 .as_ref()
                 .is_some_and(|(owner, _)| is_inside(owner) && owner.template.interactor.is_some()),
@@ -57,6 +59,14 @@ impl Ensemble {
         };
         for &owner in &residents {
             owner.template.declared_nodes().for_each(|node| self.add_node(owner, node, scheduler, &mut frame));
+        }
+        if let Some((owner, _)) = driven.as_ref().filter(|(owner, _)| is_inside(owner)) {
+            // What hangs under the camera is held in view.
+            let is_held = |node| owner.template.lineage(node).any(|above| owner.template.node(above).camera.is_some());
+            frame.unseen = frame
+                .draws
+                .extract_if(.., |draw| draw.id == owner.id.node(draw.node).id() && !is_held(draw.node))
+                .collect();
         }
         let viewer = driven
             .as_ref()

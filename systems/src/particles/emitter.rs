@@ -135,7 +135,7 @@ impl Emitter {
                 drawing.get(&def.gravity),
             ];
             records.extend(flight.map(<[f32; 4]>::from));
-            for (curve, scale) in def.curves.iter().zip([size, 1.0, 1.0]) {
+            for (curve, scale) in def.curves.iter().zip([size, 1.0, 1.0, 1.0]) {
                 records.extend(
                     curve
                         .iter()

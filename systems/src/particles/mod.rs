@@ -74,14 +74,14 @@ impl Particles {
         let stage = post.stage;
         match notice {
             Notice::Arrived(id) => stage.get(*id).into_iter().for_each(|owner| self.start_own(owner, post)),
-            Notice::Effect { object, state, nodes } => {
+            Notice::Effect { object, state, nodes, instigator } => {
                 let Some(owner) = stage.get(*object) else { return };
                 let Some(effect) =
                     owner.template.states[state.get()].flourish.as_ref().and_then(|all| all.effect.as_ref())
                 else {
                     return;
                 };
-                for node in sources(effect, owner, nodes.iter().copied(), stage) {
+                for node in sources(effect, owner, nodes.iter().copied(), *instigator, stage) {
                     self.start(owner, (effect.system, effect.offset), node, Hold::Nothing, post);
                 }
             }
@@ -100,7 +100,7 @@ impl Particles {
                     continue;
                 };
                 let hold = Hold::Action(action.key.clone(), action.action.clone());
-                for node in sources(effect, owner, action.nodes(), stage) {
+                for node in sources(effect, owner, action.nodes(), action.instigator(), stage) {
                     let is_it = |it: &Emitter| {
                         (it.node, it.system, &it.hold, &it.object) == (Some(node), effect.system, &hold, owner.name())
                     };
@@ -160,7 +160,8 @@ fn sources(
     effect: &EffectDef,
     owner: Resident<'_>,
     targets: impl Iterator<Item = NodeRef>,
+    instigator: Option<ObjectId>,
     stage: &Stage,
 ) -> Vec<NodeRef> {
-    effect.target.as_ref().map_or_else(|| targets.collect(), |address| stage.matches(owner, address))
+    effect.target.as_ref().map_or_else(|| targets.collect(), |address| stage.matches(owner, address, instigator))
 }

@@ -42,15 +42,12 @@ impl Portable {
     pub fn open(&self, stage: &Stage, mut dropped: impl FnMut(&str, String)) -> Particles {
         let scene = stage.scene();
         let emitters = self.emitters.iter().cloned().filter_map(|Saved { object, system, node, hold, mut flow }| {
-            let Some(found) = scene.particles.get_index_of(&system).map(|index| index as u32) else {
+            // An object's own emitter follows a patch that changes its system, or takes it away.
+            let owner = stage.named(&object).filter(|_| hold == Hold::Object);
+            let named = || scene.particles.get_index_of(&system).map(|index| index as u32);
+            let Some(system) = owner.map_or_else(named, |owner| owner.template.particles) else {
                 dropped(object.as_str(), format!("effect {system}"));
                 return None;
-            };
-            // An object's own emitter follows a patch that changes its system, or takes it away.
-            let system = if hold == Hold::Object {
-                stage.named(&object).map_or(Some(found), |owner| owner.template.particles)?
-            } else {
-                found
             };
             flow.steps = flow.steps.saturating_mul(scene.rate.0.into()) / u64::from(self.tick_rate.max(1));
             Some(Emitter { object, system, node: node.and_then(|node| find_node(stage, &node)), hold, flow })
