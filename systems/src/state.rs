@@ -123,7 +123,7 @@ pub(crate) fn find_object(stage: &Stage, name: &str) -> Option<ObjectId> {
 
 pub(crate) fn find_node(stage: &Stage, [object, node]: &NodeName) -> Option<NodeRef> {
     let owner = stage.named(&object.as_str().into())?;
-    Some(owner.id.node(owner.template.node_named(&node.as_str().into())?))
+    Some(owner.id.node(owner.template.node_or_handle(&node.as_str().into())?))
 }
 
 impl Portable {

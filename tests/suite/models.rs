@@ -201,6 +201,28 @@ fn a_save_resumes_mid_stride_in_a_patched_level() {
 }
 
 #[test]
+fn a_joint_that_a_group_drives_resumes_in_a_patched_level() {
+    let crane = r#"
+    [objects.crane]
+    mesh = "arm.gltf"
+    states.Bent.rotation = [0, 0, -90]
+    groups.Fold.actions.Turn = { target = "@Root/Elbow", keyframes = [{ time = 1, state = "Bent" }] }
+    "#;
+    for saved_at in [30, 70] {
+        let (mut before, shell) = (open(crane, &[]), Shell::new());
+        submit(&before, r#"{"cmd": "execute", "object": "crane"}"#);
+        run(&mut before, saved_at);
+        before.save(shell.path("a.save")).unwrap();
+        let mut after = open(&format!("{crane}[objects.new]"), &[]);
+        after.load(shell.path("a.save")).unwrap();
+        for steps in [0, 10, 40] {
+            assert_eq!(run(&mut after, steps), run(&mut before, steps));
+            assert_eq!(query(&after, "crane"), query(&before, "crane"));
+        }
+    }
+}
+
+#[test]
 fn a_log_carries_a_model_and_the_files_that_it_names() {
     let (shell, triangle) = (Shell::new(), [0f32, 0., 0., 1., 0., 0., 0., 1., 0.].map(f32::to_le_bytes));
     let model = json!({

@@ -90,7 +90,7 @@ impl<'a> Reader<'a> {
 
     fn node(&self, name: &format::NodeName) -> Option<(usize, NodeIndex)> {
         let index = self.find(&name.object)?;
-        Some((index, self.template(index).node_named(&name.node.as_str().into())?))
+        Some((index, self.template(index).node_or_handle(&name.node.as_str().into())?))
     }
 
     fn node_ref(&self, (index, node): (usize, NodeIndex)) -> NodeRef {
@@ -197,7 +197,7 @@ impl<'a> Reader<'a> {
     fn target(&self, saved: Option<&format::Target>, template: &Template) -> Option<Option<Arc<Target>>> {
         let Some(saved) = saved else { return Some(None) };
         let (address, anchor) =
-            (Address::parse(&saved.address).ok()?, template.node_named(&saved.anchor.as_str().into())?);
+            (Address::parse(&saved.address).ok()?, template.node_or_handle(&saved.anchor.as_str().into())?);
         Some(Some(Target::new(Arc::new(address), anchor, template, self.scene)))
     }
 
@@ -213,7 +213,7 @@ impl<'a> Reader<'a> {
             Arc::make_mut(&mut self.families[index].object.instance).home = home;
         }
         for node in &saved.nodes {
-            let Some(at) = template.node_named(&node.name.as_str().into()) else {
+            let Some(at) = template.node_or_handle(&node.name.as_str().into()) else {
                 self.drop_state(&saved.name, format!("node {}", node.name));
                 continue;
             };
@@ -353,7 +353,7 @@ impl<'a> Reader<'a> {
     /// Once every run is known: which finished with each node, and that none is on its way without one.
     fn holds(&mut self, index: usize, saved: &format::Object) {
         for node in &saved.nodes {
-            let Some(at) = self.template(index).node_named(&node.name.as_str().into()) else { continue };
+            let Some(at) = self.template(index).node_or_handle(&node.name.as_str().into()) else { continue };
             let finished = node.finished_by.as_ref().and_then(|run| self.run_ref(run));
             let own = &mut self.families[index].object.nodes[at.get()];
             if own.hold == Hold::Free {
@@ -366,7 +366,7 @@ impl<'a> Reader<'a> {
     fn held(&self, saved: &format::Held) -> Option<Held> {
         let index = self.find(&saved.to)?;
         let template = self.template(index);
-        let node = || template.node_named(&saved.text.as_str().into());
+        let node = || template.node_or_handle(&saved.text.as_str().into());
         let errand = match saved.kind.as_str() {
             "tag" => Errand::Tag(Arc::new(Tag::parse(&saved.text).ok()?)),
             "verb" => Errand::Verb(saved.text.as_str().into()),
@@ -378,7 +378,7 @@ impl<'a> Reader<'a> {
             },
             "animate" => {
                 let (node, animation) = serde_json::from_str(&saved.text).ok()?;
-                Errand::Animate(template.node_named(&node)?, animation)
+                Errand::Animate(template.node_or_handle(&node)?, animation)
             }
             "use" => Errand::Use { node: node()?, choice: saved.index },
             "enter" => {

@@ -298,9 +298,14 @@ impl Template {
         entry(&self.nodes, node.get()).0
     }
 
-    /// The node with this name.
+    /// The declared node with this name.
     pub fn node_named(&self, name: &Name) -> Option<NodeIndex> {
-        self.nodes.get_index_of(name).map(NodeIndex::at).filter(|&node| self.node(node).handle_of.is_none())
+        self.node_or_handle(name).filter(|&node| self.node(node).handle_of.is_none())
+    }
+
+    /// The node or the handle with this name. Only a save names a handle.
+    pub fn node_or_handle(&self, name: &Name) -> Option<NodeIndex> {
+        self.nodes.get_index_of(name).map(NodeIndex::at)
     }
 
     /// The names of [`Template::declared_nodes`].
