@@ -7,6 +7,7 @@ mod determinism;
 mod docs;
 mod embedding;
 mod faults;
+mod fixtures;
 mod gltf;
 mod logs;
 mod models;

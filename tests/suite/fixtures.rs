@@ -1,0 +1,43 @@
+//! Files of each format version, as a build of that version wrote them. They are never written again.
+
+use cuework::{Scene, Simulation};
+use serde_json::{Value, json};
+
+use crate::support::{Shell, query, repo, run};
+
+fn fixture(name: &str) -> String {
+    repo("tests/fixtures/1").join(name).to_str().unwrap().to_owned()
+}
+
+#[test]
+fn a_version_1_log_replays() {
+    let outcome = Shell::new().cuework(&["replay", &fixture("run.mcap"), "--json"]).expect(0, &[]);
+    let events: Vec<Value> = outcome.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let done = events.iter().find(|event| event["event"] == "action_completed").unwrap();
+    assert_eq!((&done["tick"], &done["object"], &done["group"]), (&json!(59), &json!("crane"), &json!("Fold")));
+    assert_eq!(events.last().unwrap()["tick"], 80);
+}
+
+#[test]
+fn a_version_1_save_resumes_in_its_scene_and_in_a_patched_one() {
+    for patch in ["", "[objects.new]"] {
+        let scene = Scene::read("scene.toml", move |path: &str| {
+            let tail = if path == "scene.toml" { patch } else { "" };
+            Ok([&std::fs::read(fixture(path))?, tail.as_bytes()].concat())
+        });
+        let mut simulation = Simulation::new(&scene.unwrap(), 1);
+        simulation.load(fixture("tick-40.save")).unwrap();
+        assert_eq!((simulation.tick(), run(&mut simulation, 0)), (40, vec![]), "nothing is dropped");
+
+        let events = run(&mut simulation, 40);
+        assert!(events.iter().any(|event| event["event"] == "action_completed" && event["tick"] == 59));
+        let [crane, load, player, guard, floor] =
+            ["crane", "load", "player", "guard", "floor"].map(|object| query(&simulation, object));
+        let place = |object: &Value, axis: usize| object["nodes"]["Root"]["world_position"][axis].as_f64().unwrap();
+        assert_eq!(crane["vars"]["folds"], 1);
+        assert!((place(&load, 1) - (20.0 - 9.81 * 1.3 * 1.3 / 2.0)).abs() < 0.2, "the crate has fallen for 1.3 s");
+        assert!(place(&player, 2) < 4.0, "W is still held");
+        assert!((place(&guard, 2) + 2.0 * 80.0 / 60.0).abs() < 0.2, "the guard walks on");
+        assert_eq!(floor["nodes"]["Root"]["paint"], json!([[1.0, 0.0, 0.0, 1.0]]));
+    }
+}
