@@ -26,13 +26,12 @@ fn level(count: usize) -> Simulation {
     Simulation::new(&scene(&json!({ "navmesh": {}, "objects": objects })), 1)
 }
 
+fn patrols(count: usize) -> impl FnMut() {
+    let mut simulation = level(count);
+    assert!((0..600).map(|_| frame(&mut simulation).0).sum::<usize>() > count, "they arrive, again and again");
+    move || _ = frame(&mut simulation)
+}
+
 pub fn run(bench: &mut Bench) {
-    let [few, many] = [100, 1_000].map(|count| {
-        bench.time(("agents", &count.to_string()), || {
-            let mut simulation = level(count);
-            assert!((0..600).map(|_| frame(&mut simulation).0).sum::<usize>() > count, "they arrive, again and again");
-            move || _ = frame(&mut simulation)
-        })
-    });
-    bench.ratio("patrolling agents: 1,000 / 100", many, few);
+    bench.compare(("agents", "1,000"), "patrolling agents: 1,000 / 100", || (patrols(1_000), patrols(100)));
 }

@@ -1,11 +1,14 @@
 //! Criterion, keeping each workload's median so that ratios can be taken within one run.
 
+use std::cell::{LazyCell, RefCell};
 use std::hint::black_box;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
 use criterion::{Criterion, SamplingMode};
 use cuework::{Scene, Simulation};
+
+const SAMPLES: usize = 20;
 
 pub struct Bench {
     criterion: Criterion,
@@ -15,7 +18,7 @@ pub struct Bench {
 impl Bench {
     pub fn new() -> Self {
         let criterion = Criterion::default()
-            .sample_size(20)
+            .sample_size(SAMPLES)
             .warm_up_time(Duration::from_secs(1))
             .measurement_time(Duration::from_secs(3));
         Self { criterion: criterion.configure_from_args(), rows: Vec::new() }
@@ -23,20 +26,35 @@ impl Bench {
 
     /// Times what `prepare` gives, and returns its median in seconds. Nothing is prepared if a filter leaves it out.
     pub fn time<F: FnMut()>(&mut self, (group, name): (&str, &str), prepare: impl FnOnce() -> F) -> Option<f64> {
-        let (work, mut samples) = (std::cell::LazyCell::new(|| std::cell::RefCell::new(prepare())), Vec::new());
+        let (work, mut samples) = (LazyCell::new(|| RefCell::new(prepare())), Vec::new());
         self.criterion.benchmark_group(group).sampling_mode(SamplingMode::Flat).bench_function(name, |bencher| {
-            let work = &mut *std::cell::LazyCell::force(&work).borrow_mut();
+            let work = &mut *work.borrow_mut();
             bencher.iter_custom(|rounds| {
-                let began = Instant::now();
-                (0..rounds).for_each(|_| work());
-                samples.push(began.elapsed().as_secs_f64() / rounds as f64);
-                began.elapsed()
+                let spent = timed(rounds, work);
+                samples.push(spent.as_secs_f64() / rounds as f64);
+                spent
             });
         });
-        // The earlier samples are the warm-up.
-        let mut measured = samples.split_off(samples.len().saturating_sub(20));
-        measured.sort_by(f64::total_cmp);
-        measured.get(measured.len() / 2).copied()
+        median(samples, |seconds| seconds)
+    }
+
+    /// Adds the ratio of two workloads to the table. They take turns, so a machine whose speed drifts slows both alike.
+    pub fn compare<A: FnMut(), B: FnMut()>(&mut self, id: (&str, &str), what: &str, prepare: impl FnOnce() -> (A, B)) {
+        let (works, mut samples) = (LazyCell::new(|| RefCell::new(prepare())), Vec::new());
+        self.criterion.benchmark_group(id.0).sampling_mode(SamplingMode::Flat).bench_function(id.1, |bencher| {
+            let (over, under) = &mut *works.borrow_mut();
+            bencher.iter_custom(|rounds| {
+                let (spent, mut beside, mut turns) = (timed(rounds, over), Duration::ZERO, 0);
+                while beside.is_zero() || beside < spent.mul_f64(0.9) {
+                    beside += timed(rounds, under);
+                    turns += rounds;
+                }
+                samples.push((spent.as_secs_f64() / rounds as f64, beside.as_secs_f64() / turns as f64));
+                spent
+            });
+        });
+        let (over, under) = median(samples, |(over, under)| over / under).unzip();
+        self.ratio(what, over, under);
     }
 
     /// Adds `over / under` to the table, if both were measured.
@@ -53,6 +71,19 @@ impl Bench {
     pub fn report(self) {
         println!("\n{}", self.rows.join("\n"));
     }
+}
+
+fn timed(rounds: u64, work: &mut impl FnMut()) -> Duration {
+    let began = Instant::now();
+    (0..rounds).for_each(|_| work());
+    began.elapsed()
+}
+
+fn median<T: Copy>(mut samples: Vec<T>, key: impl Fn(T) -> f64) -> Option<T> {
+    // The earlier samples are the warm-up.
+    let mut measured = samples.split_off(samples.len().saturating_sub(SAMPLES));
+    measured.sort_by(|&a, &b| key(a).total_cmp(&key(b)));
+    measured.get(measured.len() / 2).copied()
 }
 
 /// The median seconds a tick of the Bevy peer that `CUEWORK_PEER` names, at its fastest settings.

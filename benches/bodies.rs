@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use cuework::Simulation;
 use rapier3d::prelude::*;
-use serde_json::{Map, json};
+use serde_json::{Map, Value, json};
 
 use crate::bench::{Bench, frame, scene};
 
@@ -43,27 +43,26 @@ fn bare_fall() {
     assert!(events.0.into_inner() > 1_000);
 }
 
-pub fn run(bench: &mut Bench) {
-    let bare = bench.time(("bodies", "bare-rapier"), || bare_fall);
-    let ours = bench.time(("bodies", "falling-boxes"), || {
-        let crate_at = |(index, place)| (format!("b{index}"), json!({ "prefab": "box", "position": place }));
-        let mut objects: Map<_, _> = boxes().enumerate().map(crate_at).collect();
-        objects.insert("floor".to_owned(), json!({ "position": [0, -0.5, 0], "collider": { "box": [200, 1, 200] } }));
-        let scene = scene(&json!({ "prefabs": { "box": { "body": {} } }, "objects": objects }));
-        move || {
-            let mut simulation = Simulation::new(&scene, 1);
-            assert!((0..TICKS).map(|_| frame(&mut simulation).0).sum::<usize>() > 2_000);
-        }
-    });
-    bench.ratio("1,000 falling boxes: Cuework / bare rapier", ours, bare);
+fn fall() -> impl FnMut() {
+    let crate_at = |(index, place)| (format!("b{index}"), json!({ "prefab": "box", "position": place }));
+    let mut objects: Map<_, _> = boxes().enumerate().map(crate_at).collect();
+    objects.insert("floor".to_owned(), json!({ "position": [0, -0.5, 0], "collider": { "box": [200, 1, 200] } }));
+    let scene = scene(&json!({ "prefabs": { "box": { "body": {} } }, "objects": objects }));
+    move || {
+        let mut simulation = Simulation::new(&scene, 1);
+        assert!((0..TICKS).map(|_| frame(&mut simulation).0).sum::<usize>() > 2_000);
+    }
+}
 
+fn idle(prefabs: &Value) -> impl FnMut() + use<> {
+    let mut simulation = Simulation::new(&scene(&json!({ "prefabs": prefabs, "objects": { "a": {} } })), 1);
+    move || _ = frame(&mut simulation)
+}
+
+pub fn run(bench: &mut Bench) {
+    bench.compare(("bodies", "falling-boxes"), "1,000 falling boxes: Cuework / bare rapier", || (fall(), bare_fall));
     // Physics starts with the first prefab that could need it, so this compares a scene that never starts it.
-    let [without, with] =
-        [("no-physics", json!({})), ("idle-physics", json!({ "box": { "body": {} } }))].map(|(name, prefabs)| {
-            bench.time(("bodies", name), || {
-                let mut simulation = Simulation::new(&scene(&json!({ "prefabs": prefabs, "objects": { "a": {} } })), 1);
-                move || _ = frame(&mut simulation)
-            })
-        });
-    bench.ratio("an idle step: with no bodies / with an empty physics world", without, with);
+    bench.compare(("bodies", "no-physics"), "an idle step: with no bodies / with an empty physics world", || {
+        (idle(&json!({})), idle(&json!({ "box": { "body": {} } })))
+    });
 }

@@ -51,19 +51,19 @@ const WORKLOADS: [(&str, Workload); 3] = [
     }),
 ];
 
+fn among(count: usize, submit: Workload) -> impl FnMut() {
+    let (mut simulation, mut doors) = (level(count), (0..count).step_by(count / USED).cycle());
+    move || {
+        submit(&simulation, doors.next().unwrap_or(0), count);
+        simulation.step().expect("a benchmark's step succeeds");
+        let kinds = simulation.events().map(|event| event.kind.name());
+        assert!(kinds.filter(|kind| matches!(*kind, "action_started" | "focus_changed")).count() > 0);
+    }
+}
+
 pub fn run(bench: &mut Bench) {
     for (name, submit) in WORKLOADS {
-        let [small, large] = [1_000, 100_000].map(|count| {
-            bench.time(("wiring", &format!("{name}-among-{count}")), || {
-                let (mut simulation, mut doors) = (level(count), (0..count).step_by(count / USED).cycle());
-                move || {
-                    submit(&simulation, doors.next().unwrap_or(0), count);
-                    simulation.step().expect("a benchmark's step succeeds");
-                    let kinds = simulation.events().map(|event| event.kind.name());
-                    assert!(kinds.filter(|kind| matches!(*kind, "action_started" | "focus_changed")).count() > 0);
-                }
-            })
-        });
-        bench.ratio(&format!("a step with one {name}: among 100,000 / among 1,000"), large, small);
+        let what = format!("a step with one {name}: among 100,000 / among 1,000");
+        bench.compare(("wiring", name), &what, || (among(100_000, submit), among(1_000, submit)));
     }
 }
