@@ -43,7 +43,8 @@ impl Simulation {
         vertices.into_iter().flatten().map(Into::into).collect()
     }
 
-    /// A text as it stands in this tick, with all that it takes to draw it. [`Scene::text_id`] gives the id.
+    /// A text as it stands in this tick, with all that it takes to draw it.
+    /// [`Scene::text_id`](crate::Scene::text_id) gives the id.
     pub fn text(&self, id: TextId) -> Option<TextFrame<'_>> {
         self.engine.text(id)
     }
