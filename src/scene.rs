@@ -23,11 +23,10 @@ impl Scene {
     /// Compiles TOML or JSON text that names no other file.
     pub fn from_text(text: &str) -> Result<Self, Error> {
         const ENTRY: &str = "scene.toml";
-        let text = text.to_owned();
-        Self::read(ENTRY, move |path: &str| match path {
-            ENTRY => Ok(text.as_bytes().to_vec()),
-            _ => Err(io::Error::other("a scene from text has no other files; use `Scene::read`")),
-        })
+        let no_file = |_: &str| Err(io::Error::other("a scene from text has no other files; use `Scene::read`"));
+        let files = |path: &str| if path == ENTRY { Ok(text.as_bytes().to_vec()) } else { no_file(path) };
+        // The reader that is kept must not hold a second copy of the text.
+        Ok(Self(cuework_io::compile(ENTRY, &files)?, Arc::new(Library::new(no_file))))
     }
 
     /// Reads the scene file `entry`, and the files that it names, from the host's own store.

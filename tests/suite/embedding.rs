@@ -175,3 +175,10 @@ fn a_panic_fails_only_its_world_and_leaves_a_log_that_reproduces_it() {
         doomed.step().unwrap();
     }
 }
+
+#[test]
+fn a_scene_from_text_keeps_one_copy_of_it() {
+    let (text, mut kept) = (format!("# {}\n[objects.crate]", "x".repeat(1 << 20)), None);
+    let held = allocation_counter::measure(|| kept = Some(cuework::Scene::from_text(&text).unwrap())).bytes_current;
+    assert_eq!(held >> 20, 1, "{held} bytes are held");
+}
