@@ -24,37 +24,43 @@ impl Bench {
         Self { criterion: criterion.configure_from_args(), rows: Vec::new() }
     }
 
-    /// Times what `prepare` gives, and returns its median in seconds. Nothing is prepared if a filter leaves it out.
-    pub fn time<F: FnMut()>(&mut self, (group, name): (&str, &str), prepare: impl FnOnce() -> F) -> Option<f64> {
-        let (work, mut samples) = (LazyCell::new(|| RefCell::new(prepare())), Vec::new());
-        self.criterion.benchmark_group(group).sampling_mode(SamplingMode::Flat).bench_function(name, |bencher| {
-            let work = &mut *work.borrow_mut();
-            bencher.iter_custom(|rounds| {
-                let spent = timed(rounds, work);
-                samples.push(spent.as_secs_f64() / rounds as f64);
-                spent
-            });
-        });
-        median(samples, |seconds| seconds)
+    /// Times what `prepare` gives, and returns its median in seconds.
+    pub fn time<F: FnMut()>(&mut self, id: (&str, &str), prepare: impl FnOnce() -> F) -> Option<f64> {
+        let samples = self.sample(id, prepare, |work, rounds| (timed(rounds, work), ()));
+        median(samples, |(seconds, ())| seconds).map(|(seconds, ())| seconds)
     }
 
     /// Adds the ratio of two workloads to the table. They take turns, so a machine whose speed drifts slows both alike.
     pub fn compare<A: FnMut(), B: FnMut()>(&mut self, id: (&str, &str), what: &str, prepare: impl FnOnce() -> (A, B)) {
-        let (works, mut samples) = (LazyCell::new(|| RefCell::new(prepare())), Vec::new());
-        self.criterion.benchmark_group(id.0).sampling_mode(SamplingMode::Flat).bench_function(id.1, |bencher| {
-            let (over, under) = &mut *works.borrow_mut();
-            bencher.iter_custom(|rounds| {
-                let (spent, mut beside, mut turns) = (timed(rounds, over), Duration::ZERO, 0);
-                while beside.is_zero() || beside < spent.mul_f64(0.9) {
-                    beside += timed(rounds, under);
-                    turns += rounds;
-                }
-                samples.push((spent.as_secs_f64() / rounds as f64, beside.as_secs_f64() / turns as f64));
-                spent
-            });
+        let samples = self.sample(id, prepare, |(over, under), rounds| {
+            let (spent, mut beside, mut turns) = (timed(rounds, over), Duration::ZERO, 0);
+            while beside.is_zero() || beside < spent.mul_f64(0.9) {
+                beside += timed(rounds, under);
+                turns += rounds;
+            }
+            (spent, beside.as_secs_f64() / turns as f64)
         });
         let (over, under) = median(samples, |(over, under)| over / under).unzip();
         self.ratio(what, over, under);
+    }
+
+    /// Each sample's seconds a round, with what else `run` gave. Nothing is prepared if a filter leaves it out.
+    fn sample<W, T>(
+        &mut self,
+        (group, name): (&str, &str),
+        prepare: impl FnOnce() -> W,
+        run: impl Fn(&mut W, u64) -> (Duration, T),
+    ) -> Vec<(f64, T)> {
+        let (work, mut samples) = (LazyCell::new(|| RefCell::new(prepare())), Vec::new());
+        self.criterion.benchmark_group(group).sampling_mode(SamplingMode::Flat).bench_function(name, |bencher| {
+            let work = &mut *work.borrow_mut();
+            bencher.iter_custom(|rounds| {
+                let (spent, more) = run(work, rounds);
+                samples.push((spent.as_secs_f64() / rounds as f64, more));
+                spent
+            });
+        });
+        samples
     }
 
     /// Adds `over / under` to the table, if both were measured.

@@ -56,8 +56,7 @@ fn among(count: usize, submit: Workload) -> impl FnMut() {
     move || {
         submit(&simulation, doors.next().unwrap_or(0), count);
         simulation.step().expect("a benchmark's step succeeds");
-        let kinds = simulation.events().map(|event| event.kind.name());
-        assert!(kinds.filter(|kind| matches!(*kind, "action_started" | "focus_changed")).count() > 0);
+        assert!(simulation.events().any(|event| matches!(event.kind.name(), "action_started" | "focus_changed")));
     }
 }
 
