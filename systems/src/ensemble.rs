@@ -198,7 +198,7 @@ impl Ensemble {
     pub fn read(&self, stage: &Stage, read: &Command) -> Option<Result<Reply, String>> {
         Some(match read {
             Command::Raycast(ray) => Physics::raycast(self.physics.as_deref(), stage, ray),
-            Command::FindPath(ask) => self.navigation.find_path(stage, ask),
+            Command::FindPath(ask) => self.navigation.find_path(stage, self.physics.as_deref(), ask),
             Command::Query(query)
                 if query.object.is_none() && query.system.as_ref().is_some_and(|system| *system == "input") =>
             {
@@ -272,8 +272,8 @@ impl Systems for Ensemble {
         }
     }
 
-    fn blocks(&self, stage: &Stage, node: NodeRef, local: &Transform) -> bool {
-        self.physics.as_ref().is_some_and(|physics| physics.blocks(stage, node, local))
+    fn blocks(&self, stage: &Stage, poses: &[(NodeRef, Transform)]) -> bool {
+        self.physics.as_ref().is_some_and(|physics| physics.blocks(stage, poses))
     }
 
     fn hides(&self, line: [Vec3; 2], viewer: ObjectId, seen: ObjectId) -> bool {

@@ -13,10 +13,8 @@ impl Scheduler {
             let Some((owner, run)) = run.filter(|(_, run)| run.is_playing() && run.is_serial()) else { continue };
             (self.out.sender, self.out.cause) = (sender, run.cause);
             let mut send = |message| self.out.send(sender.object, Mail::Group(sender.slot, message));
-            if run
-                .next_poses(owner.template, self.stage.tick)
-                .any(|(node, local)| systems.blocks(&self.stage, node, &local))
-            {
+            let poses: smallvec::SmallVec<[_; 2]> = run.next_poses(owner.template, self.stage.tick).collect();
+            if !poses.is_empty() && systems.blocks(&self.stage, &poses) {
                 send(group::Message::Block);
             } else {
                 run.is_blocked

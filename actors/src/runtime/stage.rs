@@ -272,7 +272,8 @@ impl Stage {
         places.into_iter().map(|(_, place)| self.at(place))
     }
 
-    pub(crate) fn children(&self, parent: ObjectId) -> &[ObjectId] {
+    /// The objects that hang directly under one.
+    pub fn children(&self, parent: ObjectId) -> &[ObjectId] {
         self.children.get(&parent).map_or(&[], Vec::as_slice)
     }
 

@@ -79,8 +79,8 @@ pub trait Systems {
     /// Hears one notice.
     fn notice(&mut self, notice: Notice, post: &mut Post<'_>);
 
-    /// Whether `node` would run into a character if it took this local pose.
-    fn blocks(&self, stage: &Stage, node: NodeRef, local: &Transform) -> bool;
+    /// Whether a run's nodes would run into a character if they took these local poses.
+    fn blocks(&self, stage: &Stage, poses: &[(NodeRef, Transform)]) -> bool;
 
     /// Whether something other than `viewer` and `seen` stands between two points.
     fn hides(&self, line: [Vec3; 2], viewer: ObjectId, seen: ObjectId) -> bool;

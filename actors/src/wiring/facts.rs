@@ -6,7 +6,7 @@ use glam::Vec3;
 
 use super::points::{eye, offer};
 use super::{Call, Caller, holds, outlook};
-use crate::group::Sustained;
+use crate::group::{Group, Playback, Sustained};
 use crate::object::Hold;
 use crate::runtime::{NodeRef, ObjectId, Resident, Stage};
 
@@ -35,14 +35,19 @@ impl Resident<'_> {
 
     /// Whether the run with this key is playing, and takes bodies along.
     pub fn is_carrying(&self, key: &Name) -> bool {
-        let carries =
-            |run: &crate::group::Group| run.is_playing() && self.template.group(run.index).carry_height.is_some();
+        let carries = |run: &Group| run.is_playing() && self.template.group(run.index).carry_height.is_some();
         self.family.groups.iter().any(|run| carries(run) && run.key_name(self.template) == key)
     }
 
     /// The continuous sounds and effects of its runs at `tick`.
     pub fn sustained(&self, tick: Tick) -> impl Iterator<Item = Sustained<'_>> {
         self.family.groups.iter().flat_map(move |run| run.sustained(self.template, tick))
+    }
+
+    /// Whether a run of its is waiting for a character, or going back from one.
+    pub fn is_held_up(&self) -> bool {
+        let is_reversing = |run: &Group| matches!(&run.playback, Playback::Playing(clock) if clock.is_reversing());
+        self.family.groups.iter().any(|run| run.is_blocked || is_reversing(run))
     }
 
     /// Whether a verb, or a step of it if it is a cycle, is playing for any target.

@@ -100,6 +100,14 @@ impl Builder<'_, '_> {
 
     pub fn controller(&mut self, at: &At<'_>) {
         let Some(spec) = &self.spec.controller else { return };
+        if self.template.is_dynamic(crate::NodeIndex::ROOT) {
+            self.refuse(
+                Code::BadValue,
+                at.key_span(),
+                "a `controller` cannot steer a dynamic `body`",
+                "give it a `character` instead",
+            );
+        }
         let mut number = |key, written: Option<f32>, default| {
             self.compiler.require(
                 written.is_none_or(|value| (0.0..=MAX_SPEED).contains(&value)),

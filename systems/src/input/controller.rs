@@ -60,12 +60,13 @@ impl Driver {
             CameraMode::ThirdPerson if walk == Vec3::ZERO => root.rotation,
             CameraMode::ThirdPerson => turn_towards(root.rotation, yaw_of(walk), BODY_TURN_RATE.to_radians() * seconds),
         };
-        if let Some(physics) = physics.as_deref_mut().filter(|_| walk != self.walk) {
+        if let Some(physics) = physics.as_deref_mut().filter(|_| walk != Vec3::ZERO || walk != self.walk) {
             physics.set_walk(owner.id, walk);
         }
         self.walk = walk;
         // With no character to walk, it glides.
-        let position = if owner.template.character.is_some() { root.position } else { root.position + walk * seconds };
+        let glides = owner.template.character.is_none() && owner.is_enabled(NodeIndex::ROOT);
+        let position = if glides { root.position + walk * seconds } else { root.position };
         if (position, rotation) != (root.position, root.rotation) && !stage.is_posed(owner, NodeIndex::ROOT) {
             post.place(owner, NodeIndex::ROOT, position, rotation);
         }

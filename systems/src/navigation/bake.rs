@@ -6,7 +6,7 @@ use std::sync::Arc;
 use cuework_actors::runtime::{Resident, Scheduler, Snapshot, Stage, Tuning};
 use cuework_config::limits::MAX_NAVMESH_CELLS;
 use cuework_config::model::{self, BodyKind};
-use cuework_config::{Bounds, NodeIndex, Scene};
+use cuework_config::{Bounds, NodeIndex, Scene, Transform};
 use glam::{UVec3, Vec3, Vec3Swizzles};
 use rerecast::{
     Aabb3d, AreaType, BuildContoursFlags, ConvexVolume, DetailNavmesh, HeightfieldBuilder, PolygonNavmesh, TriMesh,
@@ -24,13 +24,14 @@ const CORNERS: u16 = 6;
 const LEAST_REGION_CELLS: u16 = 8;
 /// Recast has this many area ids to spare. Passages that share one are told apart by where they are.
 const PASSAGE_AREAS: usize = 254;
+const LEAST_SIDE_CELLS: f32 = 2.0;
 /// Recast counts cells in 16 bits, and heights in fewer.
 const MAX_CELLS_ALONG: f32 = 8_000.0;
 
 /// The cause of a failure, and the remedy.
 type Flaw = (String, &'static str);
 
-fn is_scenery(stage: &Stage, owner: Resident<'_>, node: NodeIndex) -> bool {
+pub(crate) fn is_scenery(stage: &Stage, owner: Resident<'_>, node: NodeIndex) -> bool {
     let stays = |(at, node): (Resident<'_>, NodeIndex)| {
         let def = at.template.node(node);
         let has_moving_body =
@@ -66,17 +67,26 @@ fn gather(stage: &Stage) -> TriMesh {
     world
 }
 
-/// A passage, and its outline for Recast.
-fn outline(index: usize, owner: Resident<'_>, bounds: Bounds) -> (Passage, ConvexVolume) {
-    let (root, Bounds { min, max }) = (owner.world(NodeIndex::ROOT), bounds);
+/// The two sides of a doorway, either way of its thinner axis. Someone who stands in one must still cross the other.
+fn sides(owner: Resident<'_>, bounds: Bounds, spec: &model::Navmesh) -> [Bounds; 2] {
+    let (scale, center) = (owner.world(NodeIndex::ROOT).scale.abs().max(Vec3::splat(1e-4)), bounds.center());
+    let half = bounds.max - center;
+    let across = if half.x * scale.x < half.z * scale.z { Vec3::X } else { Vec3::Z };
+    // A side that covered no cell would stop no one.
+    let half = half.max((LEAST_SIDE_CELLS * spec.cell_size / scale).with_y(0.0));
+    let shift = half * across / 2.0;
+    [center - shift, center + shift].map(|middle| Bounds::around(middle, half - shift))
+}
+
+/// A side's outline for Recast.
+fn outline(index: usize, root: &Transform, side: Bounds, spec: &model::Navmesh) -> ConvexVolume {
+    let Bounds { min, max } = side;
     let corners = [(min.x, min.z), (max.x, min.z), (max.x, max.z), (min.x, max.z)];
-    let vertices = corners.map(|(x, z)| root.point(Vec3::new(x, bounds.center().y, z)).xz()).to_vec();
-    let world = bounds.transformed(&root);
-    let area = AreaType(1 + (index % PASSAGE_AREAS) as u8);
-    (
-        Passage { object: owner.id, center: world.center() },
-        ConvexVolume { vertices, min_y: world.min.y, max_y: world.max.y, area },
-    )
+    let vertices = corners.map(|(x, z)| root.point(Vec3::new(x, side.center().y, z)).xz()).to_vec();
+    let world = side.transformed(root);
+    // A box that is clear of the floor still stands in the way of a body.
+    let min_y = world.min.y.min(world.center().y - spec.agent_height + 2.0 * spec.cell_height);
+    ConvexVolume { vertices, min_y, max_y: world.max.y, area: AreaType(1 + (index % PASSAGE_AREAS) as u8) }
 }
 
 fn recast(
@@ -159,8 +169,14 @@ impl Navmesh {
             return Err((message, "raise `cell_size` or `cell_height`, or make the level's colliders smaller"));
         }
         let doorways = stage.residents().filter_map(|owner| Some((owner, owner.template.passage.as_ref()?.bounds)));
-        let (passages, outlines): (Vec<_>, Vec<_>) =
-            doorways.enumerate().map(|(index, (owner, bounds))| outline(index, owner, bounds)).unzip();
+        let (mut passages, mut outlines) = (Vec::new(), Vec::new());
+        for (owner, bounds) in doorways {
+            let root = owner.world(NodeIndex::ROOT);
+            for side in sides(owner, bounds, spec) {
+                outlines.push(outline(outlines.len(), &root, side, spec));
+                passages.push(Passage { object: owner.id, center: root.point(bounds.center()) });
+            }
+        }
         let baked = catch_unwind(AssertUnwindSafe(|| recast(world, aabb, outlines, spec)))
             .unwrap_or_else(|_| Err("Recast gave up".into()));
         let (polygons, detail) =

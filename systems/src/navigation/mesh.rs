@@ -20,8 +20,10 @@ pub(crate) struct Navmesh {
     index: Grid<u32>,
 }
 
+/// One of the two sides of a doorway.
 pub(super) struct Passage {
     pub object: ObjectId,
+    /// Of the whole doorway.
     pub center: Vec3,
 }
 
@@ -122,20 +124,25 @@ impl Navmesh {
 
     /// The nearest spot, if there is one near.
     pub(super) fn locate(&self, point: Vec3) -> Option<Spot> {
+        self.spots(point).next()
+    }
+
+    /// A spot on each polygon that is near, the nearest first.
+    pub(super) fn spots(&self, point: Vec3) -> impl Iterator<Item = Spot> + use<> {
         let (sideways, up) = (self.spec.agent_radius + SNAP_SIDEWAYS, self.spec.agent_height + SNAP_UP);
-        let mut best: Option<(f32, Spot)> = None;
+        let mut found: SmallVec<[(f32, Spot); 8]> = SmallVec::new();
         self.index.near(Bounds::around(point, Vec3::new(sideways, up, sideways)), |id, _| {
             let spot = Spot { polygon: id, point: self.polygon(id).lift(self.polygon(id).nearest(point.xz())) };
             let offset = spot.point - point;
             // Something on a shelf or a wall belongs to the floor under it, not to the storey above.
             let cost = offset.xz().length()
                 + if offset.y > self.spec.agent_climb { 2.0 * offset.y } else { offset.y.abs() / 4.0 };
-            let is_better = best.is_none_or(|(least, other)| (cost, id) < (least, other.polygon));
-            if offset.xz().length() <= sideways && offset.y.abs() <= up && is_better {
-                best = Some((cost, spot));
+            if offset.xz().length() <= sideways && offset.y.abs() <= up {
+                found.push((cost, spot));
             }
         });
-        best.map(|(_, spot)| spot)
+        found.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.polygon.cmp(&b.1.polygon)));
+        found.into_iter().map(|(_, spot)| spot)
     }
 
     /// The spot nearest to `target` that can be reached from `from` without a detour. `allows` judges passages.

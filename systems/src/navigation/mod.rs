@@ -17,6 +17,7 @@ use cuework_actors::runtime::{Notice, Post, Resident, Stage};
 use cuework_config::command::FindPath;
 use glam::Vec3;
 
+pub(crate) use bake::is_scenery;
 pub(crate) use mesh::Navmesh;
 pub(crate) use portable::Portable;
 pub(crate) use state::State;
@@ -112,12 +113,12 @@ impl Navigation {
         }
     }
 
-    pub fn find_path(&self, stage: &Stage, ask: &FindPath) -> Result<Reply, String> {
+    pub fn find_path(&self, stage: &Stage, physics: Option<&Physics>, ask: &FindPath) -> Result<Reply, String> {
         let mesh = self.mesh.as_ref().ok_or("this scene has no navmesh; add `[navmesh]` to it")?;
-        let ends = mesh.locate(ask.from.into()).zip(mesh.locate(ask.to.into()));
-        let route = ends.and_then(|(from, to)| {
-            Some((from, mesh.route(from, to, |passage| mesh.access(stage, passage, None) != Access::Closed)?))
-        });
+        let allows = |passage| mesh.access(stage, passage, None) != Access::Closed;
+        let route = mesh
+            .locate(ask.from.into())
+            .and_then(|from| Some((from, mesh.approach(from, (ask.to.into(), None), (stage, physics), allows)?)));
         Ok(route.map_or(Reply::Nothing, |(from, route)| {
             let points: Vec<_> = [from.point].into_iter().chain(route.corners).collect();
             let length = points.windows(2).map(|leg| leg[0].distance(leg[1])).sum();

@@ -3,16 +3,21 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use cuework_actors::runtime::{ObjectId, Stage};
 use glam::{Vec3, Vec3Swizzles};
 use rustc_hash::FxHashMap;
 
 use super::mesh::{Navmesh, Spot, side};
 use super::state::Route;
+use crate::physics::Physics;
 
 /// Each round takes out one needless corner.
 const MAX_SHORTCUTS: usize = 32;
 /// A route gets a point where the ground strays this far from the straight line, in metres.
 const HEIGHT_TOLERANCE: f32 = 0.3;
+
+/// A point this far into a wall, in metres, is on it.
+const ON_THE_WALL: f32 = 0.05;
 
 /// A corner of a taut path, and the position in the corridor of the polygon that the path goes on in.
 type Corner = (Vec3, usize);
@@ -29,8 +34,30 @@ fn crossing([a, b]: [Vec3; 2], from: Vec3, to: Vec3) -> Vec3 {
 }
 
 impl Navmesh {
+    /// The way to the mesh's nearest spot to `aim` that no wall parts from it. If `aim` is where an object is, and
+    /// that spot is out of reach on top of something, the floor beside it will do.
+    pub(super) fn approach(
+        &self,
+        from: Spot,
+        (aim, object): (Vec3, Option<ObjectId>),
+        (stage, physics): (&Stage, Option<&Physics>),
+        allows: impl Fn(u32) -> bool,
+    ) -> Option<Route> {
+        let is_beside = |spot: &Spot| {
+            // At head height, so that furniture is no wall, and short of an object, which may be set into one.
+            let head = spot.point + Vec3::Y * (self.spec.agent_height - 2.0 * self.spec.cell_height);
+            let (way, length) = (aim - spot.point).with_y(0.0).normalize_and_length();
+            let length = length - if object.is_some() { self.spec.agent_radius } else { ON_THE_WALL };
+            length <= 0.0 || !physics.is_some_and(|physics| physics.is_walled(stage, [head, way], length, object))
+        };
+        let mut spots = self.spots(aim).filter(is_beside);
+        let nearest = spots.next()?;
+        let below = spots.filter(|spot| object.is_some() && spot.point.y < nearest.point.y - self.spec.agent_climb);
+        [nearest].into_iter().chain(below).find_map(|to| self.route(from, to, &allows))
+    }
+
     /// The whole way from `from` to `to`, or nothing. `allows` judges passages.
-    pub(super) fn route(&self, from: Spot, to: Spot, allows: impl Fn(u32) -> bool) -> Option<Route> {
+    fn route(&self, from: Spot, to: Spot, allows: impl Fn(u32) -> bool) -> Option<Route> {
         let mut corridor = self.corridor(from, to, &allows)?;
         let mut corners = self.funnel(&corridor, from.point, to.point);
         let mut first = 0;

@@ -1,7 +1,7 @@
 //! One agent's step: plan, see to doors, steer, move.
 
 use cuework_actors::protocol::EventKind;
-use cuework_actors::runtime::{Post, Resident};
+use cuework_actors::runtime::{ObjectId, Post, Resident};
 use cuework_config::{NodeIndex, model};
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
@@ -33,8 +33,8 @@ pub(super) struct Journey<'a, 'b> {
     pub crowd: &'a mut Crowd,
     pub physics: Option<&'a mut Physics>,
     pub post: &'a mut Post<'b>,
-    /// The passages that someone has asked to open in this step.
-    pub asked: &'a mut Vec<u32>,
+    /// The doors that someone has asked to open in this step.
+    pub asked: &'a mut Vec<ObjectId>,
 }
 
 /// What an agent does in a step.
@@ -87,7 +87,7 @@ impl Journey<'_, '_> {
         let (mesh, stage, own) = (self.mesh, self.post.stage, self.position());
         let aim = self.agent.goal?.place(stage)?;
         let target = if let Some(Goal::Object(id)) = self.agent.goal { Some(id) } else { None };
-        let spot = self.find_spot()?;
+        let (spot, was_stuck) = (self.find_spot()?, self.agent.stuck);
         self.note_progress(spot);
         let is_sound = |route: &Route| {
             let drift = TARGET_DRIFT.min(own.distance(aim) / 4.0);
@@ -95,7 +95,8 @@ impl Journey<'_, '_> {
                 && route.passages.iter().all(|&(passage, _)| self.access(passage) != Access::Closed)
         };
         if !self.agent.route.as_ref().is_some_and(is_sound) {
-            let route = mesh.route(spot, mesh.locate(aim)?, |passage| self.access(passage) != Access::Closed)?;
+            let allows = |passage| self.access(passage) != Access::Closed;
+            let route = mesh.approach(spot, (aim, target), (stage, self.physics.as_deref()), allows)?;
             self.agent.route = Some(Route { aim, ..route });
         }
         let (spacing, stride) = (2.0 * mesh.spec.agent_radius, self.spec.speed * stage.scene().rate.step_seconds());
@@ -104,9 +105,12 @@ impl Journey<'_, '_> {
         if self.has_arrived(left, target, &neighbours) {
             return Some(Move::Arrive);
         }
-        if self.waits_at_door(spot) {
-            self.agent.stuck = 0.0;
-            return Some(Move::Wait);
+        if let Some(door) = self.waits_at_door(spot) {
+            // Waiting is no fault, unless the door is getting nowhere either.
+            if !stage.get(door).is_some_and(|door| door.is_held_up()) {
+                self.agent.stuck = was_stuck;
+            }
+            return (self.agent.stuck < GIVE_UP_AFTER).then_some(Move::Wait);
         }
         neighbours.retain(|other| Some(other.id) != target);
 
@@ -171,7 +175,7 @@ impl Journey<'_, '_> {
     }
 
     /// It is also there when it can come no nearer: to someone that it follows, or for those who got there first.
-    fn has_arrived(&self, left: f32, target: Option<cuework_actors::runtime::ObjectId>, neighbours: &[Member]) -> bool {
+    fn has_arrived(&self, left: f32, target: Option<ObjectId>, neighbours: &[Member]) -> bool {
         let (own, touching) = (self.position(), 2.4 * self.mesh.spec.agent_radius + self.spec.stop_distance);
         let Some(&end) = self.agent.route.as_ref().and_then(|route| route.corners.back()) else { return false };
         let takes_the_place = |other: &Member| {
@@ -188,16 +192,16 @@ impl Journey<'_, '_> {
                 .any(|other| other.position.xz().distance(own.xz()) <= touching && takes_the_place(other))
     }
 
-    /// Whether the next passage is near and not open yet. It asks for it to be opened if no one has.
-    fn waits_at_door(&mut self, spot: Spot) -> bool {
+    /// The object of the next passage, if that is near and not open yet. It asks for it to be opened if no one has.
+    fn waits_at_door(&mut self, spot: Spot) -> Option<ObjectId> {
         let (mesh, own, stage) = (self.mesh, self.position(), self.post.stage);
-        let Some(route) = &mut self.agent.route else { return false };
+        let route = self.agent.route.as_mut()?;
         if let Some(index) =
             route.passages.iter().position(|&(passage, _)| Some(passage) == mesh.polygon(spot.polygon).passage)
         {
             route.passages.drain(..=index);
         }
-        let Some(&(passage, entry)) = route.passages.front() else { return false };
+        let &(passage, entry) = route.passages.front()?;
         // The middle of a wide doorway may be far from where it is entered.
         let is_near = own.xz().distance(mesh.passages[passage as usize].center.xz()) <= DOOR_REACH
             || own.xz().distance(entry.xz()) <= 1.0;
@@ -207,12 +211,12 @@ impl Journey<'_, '_> {
             Access::Open
         };
         if let Some((door, verb)) =
-            mesh.opener(stage, passage).filter(|_| access == Access::Openable && !self.asked.contains(&passage))
+            mesh.opener(stage, passage).filter(|(door, _)| access == Access::Openable && !self.asked.contains(&door.id))
         {
-            self.asked.push(passage);
+            self.asked.push(door.id);
             self.post.call(door.id, verb.clone(), self.owner.id);
         }
-        access != Access::Open
+        (access != Access::Open).then(|| mesh.passages[passage as usize].object)
     }
 
     /// Moves to `spot`, or stands still.

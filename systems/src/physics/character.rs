@@ -1,17 +1,16 @@
-//! Characters: riding, being pushed, walking, falling, and standing in the way of doors.
+//! Characters: riding, being pushed, walking and falling.
 
 use cuework_actors::protocol::EventKind;
 use cuework_actors::runtime::{NodeRef, ObjectId, Post, Resident, Stage};
+use cuework_config::NodeIndex;
 use cuework_config::model::Character;
-use cuework_config::{NodeIndex, Transform};
 use glam::{Quat, Vec3};
-use rapier3d::parry::query;
 use rapier3d::prelude::*;
 use smallvec::SmallVec;
 
 use super::Physics;
 use super::probe::{Hit, Probe, capsule};
-use super::state::{Ground, Label, Walker, pose_of};
+use super::state::{Ground, Label, Walker};
 use crate::heading::facing;
 
 /// How deep a mover may be in a character that has nowhere to go, before that counts as a crush.
@@ -26,7 +25,6 @@ const PUSH_ACCELERATION: f32 = 9.81;
 /// One character's step.
 struct Stride<'a> {
     probe: Probe<'a>,
-    stage: &'a Stage,
     walker: Walker,
     /// What the ground has turned it by.
     turn: f32,
@@ -44,7 +42,7 @@ impl Stride<'_> {
             let node = self.node(&hit);
             Some(Ground {
                 node,
-                pose: self.stage.get(node.object)?.world(node.node),
+                pose: self.probe.stage.get(node.object)?.world(node.node),
                 height: hit.point.y - self.walker.feet.y,
             })
         });
@@ -54,6 +52,7 @@ impl Stride<'_> {
     fn ride(&mut self) {
         let Some(ground) = self.walker.ground else { return };
         let Some(now) = self
+            .probe
             .stage
             .get(ground.node.object)
             .map(|owner| owner.world(ground.node.node))
@@ -143,9 +142,16 @@ impl Stride<'_> {
 }
 
 impl Physics {
-    fn probe<'a>(&'a self, id: ObjectId, spec: &'a Character, walker: &Walker) -> Probe<'a> {
+    pub(super) fn probe<'a>(
+        &'a self,
+        stage: &'a Stage,
+        id: ObjectId,
+        spec: &'a Character,
+        walker: &Walker,
+    ) -> Probe<'a> {
         Probe::new(
             &self.state.sets,
+            stage,
             spec,
             [Some(id), self.state.grips.get(&id).map(|held| held.object), walker.crushed_by],
         )
@@ -195,8 +201,7 @@ impl Physics {
             return;
         };
         let mut stride = Stride {
-            probe: self.probe(owner.id, spec, walker),
-            stage,
+            probe: self.probe(stage, owner.id, spec, walker),
             walker: walker.clone(),
             turn: 0.0,
             met: SmallVec::new(),
@@ -232,8 +237,7 @@ impl Physics {
     fn stride(&mut self, owner: Resident<'_>, spec: &Character, post: &mut Post<'_>) {
         let (stage, seconds, walker) = (post.stage, self.parameters.dt, &self.state.walkers[&owner.id]);
         let mut stride = Stride {
-            probe: self.probe(owner.id, spec, walker),
-            stage,
+            probe: self.probe(stage, owner.id, spec, walker),
             walker: walker.clone(),
             turn: 0.0,
             met: SmallVec::new(),
@@ -279,7 +283,7 @@ impl Physics {
     /// Notes what a character has begun or ceased to touch.
     fn feel(&mut self, owner: Resident<'_>, spec: &Character, stage: &Stage) {
         let walker = &self.state.walkers[&owner.id];
-        let contacts = self.probe(owner.id, spec, walker).contacts(walker.feet, TOUCH * spec.skin_width);
+        let contacts = self.probe(stage, owner.id, spec, walker).contacts(walker.feet, TOUCH * spec.skin_width);
         let touched = contacts.iter().map(|hit| (&self.state.sets.colliders[hit.collider], hit.distance));
         let touched = touched
             .filter(|(collider, gap)| owner.is_enabled(NodeIndex::ROOT) && (!collider.is_sensor() || *gap <= 0.0));
@@ -295,51 +299,6 @@ impl Physics {
         }
         walker.crushed_by.take_if(|crusher| !now.contains(&(*crusher, false)));
         now[..].clone_into(&mut walker.touching);
-    }
-
-    /// Whether a collider at or under `node` would come into a character's skin if the node took the pose `local`.
-    pub fn blocks(&self, stage: &Stage, node: NodeRef, local: &Transform) -> bool {
-        let (state, Some(owner)) = (&self.state, stage.get(node.object)) else { return false };
-        if state.walkers.is_empty() {
-            return false;
-        }
-        let (moved, shift) = (
-            stage.subtree(node),
-            pose_of(&owner.parent_world(node.node).then(local)) * pose_of(&owner.world(node.node)).inverse(),
-        );
-        let moves = |node: NodeRef| moved.iter().any(|&(at, index)| at.id.node(index) == node);
-        let colliders = moved.iter().filter_map(|&(at, index)| state.parts.get(&at.id.node(index))?.collider);
-        let is_character = |_, collider: &Collider| collider.is_enabled() && Label::of(collider).is_character;
-        let characters = state.sets.query(&is_character);
-        colliders
-            .map(|handle| &state.sets.colliders[handle])
-            .filter(|mover| mover.is_enabled() && !mover.is_sensor())
-            .any(|mover| {
-                let next = shift * *mover.position();
-                characters.intersect_aabb_conservative(mover.shape().compute_aabb(&next).loosened(0.25)).any(
-                    |(_, body)| {
-                        let who = Label::of(body).node;
-                        let Some((walker, spec)) = state
-                            .walkers
-                            .get(&who.object)
-                            .zip(stage.get(who.object).and_then(|at| at.template.character.as_deref()))
-                        else {
-                            return false;
-                        };
-                        let contact = |pose: &Pose| {
-                            query::contact(pose, mover.shape(), body.position(), body.shape(), spec.skin_width)
-                                .ok()
-                                .flatten()
-                        };
-                        let is_riding = moves(who) || walker.ground.is_some_and(|ground| moves(ground.node));
-                        !is_riding
-                            && contact(&next).is_some_and(|then| {
-                                !self.probe(who.object, spec, walker).is_walkable(then.normal1)
-                                    && contact(mover.position()).is_none_or(|now| then.dist < now.dist - 1e-5)
-                            })
-                    },
-                )
-            })
     }
 
     /// Sets the horizontal velocity that a character keeps, and says whether the object is one.

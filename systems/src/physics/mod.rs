@@ -1,5 +1,6 @@
 //! The physics actor, on rapier: bodies, colliders, characters, and what groups and players do to them.
 
+mod blocking;
 mod carry;
 mod character;
 mod commands;

@@ -2,7 +2,7 @@
 //!
 //! rapier's own controller slips on moving ground and cannot climb a step in small moves, so this one is built on its queries.
 
-use cuework_actors::runtime::ObjectId;
+use cuework_actors::runtime::{ObjectId, Stage};
 use cuework_config::model::Character;
 use glam::Vec3;
 use rapier3d::parry::query::{self, ShapeCastOptions};
@@ -38,20 +38,30 @@ pub(super) struct Hit {
 #[derive(Clone, Copy)]
 pub(super) struct Probe<'a> {
     pub sets: &'a Sets,
+    pub stage: &'a Stage,
     pub spec: &'a Character,
     /// Its own object, what it holds, and so on.
     pub ignored: [Option<ObjectId>; 4],
     /// The least upward part of the normal of ground that can be stood on.
     least_up: f32,
+    /// Whether any object hangs under it.
+    wears: bool,
 }
 
 impl<'a> Probe<'a> {
-    pub fn new(sets: &'a Sets, spec: &'a Character, [own, held, crusher]: [Option<ObjectId>; 3]) -> Self {
+    pub fn new(
+        sets: &'a Sets,
+        stage: &'a Stage,
+        spec: &'a Character,
+        [own, held, crusher]: [Option<ObjectId>; 3],
+    ) -> Self {
         Self {
             sets,
+            stage,
             spec,
             ignored: [own, held, crusher, None],
             least_up: libm::cosf(spec.slope_limit.to_radians()) - 1e-4,
+            wears: own.is_some_and(|own| !stage.children(own).is_empty()),
         }
     }
 
@@ -60,8 +70,18 @@ impl<'a> Probe<'a> {
         self
     }
 
+    /// Whether a collider is the character's, or that of an object that hangs under it.
+    pub fn is_own(&self, collider: &Collider) -> bool {
+        let above = |&object: &ObjectId| self.wears.then(|| self.stage.get(object)?.parent()).flatten();
+        std::iter::successors(Some(Label::of(collider).node.object), above)
+            .any(|object| Some(object) == self.ignored[0])
+    }
+
     fn is_solid(&self, collider: &Collider) -> bool {
-        collider.is_enabled() && !collider.is_sensor() && !self.ignored.contains(&Some(Label::of(collider).node.object))
+        collider.is_enabled()
+            && !collider.is_sensor()
+            && !self.ignored.contains(&Some(Label::of(collider).node.object))
+            && !self.is_own(collider)
     }
 
     pub fn is_walkable(&self, normal: Vec3) -> bool {
@@ -94,8 +114,7 @@ impl<'a> Probe<'a> {
     pub fn contacts(&self, feet: Vec3, margin: f32) -> SmallVec<[Hit; 4]> {
         let (shape, centre) = capsule(self.spec);
         let pose = Pose::from_translation(feet + centre);
-        let keep =
-            |_, collider: &Collider| collider.is_enabled() && Some(Label::of(collider).node.object) != self.ignored[0];
+        let keep = |_, collider: &Collider| collider.is_enabled() && !self.is_own(collider);
         let query = self.sets.query(&keep);
         let contact = |(handle, collider): (ColliderHandle, &Collider)| {
             let found = query::contact(collider.position(), collider.shape(), &pose, &shape, margin).ok()??;
