@@ -34,6 +34,18 @@ fn a_run_ends_by_default_when_only_loops_move() {
 }
 
 #[test]
+fn a_run_waits_for_a_retry_that_can_now_start_and_for_no_other() {
+    let scene = "[objects.lift]
+        on_start = ['!Up']
+        rules = [{ enter = ['!Down', '!Down ?Never'], retry = true }]
+        states.Far = {}
+        groups.Up = { can_be_interrupted = false, actions.A.keyframes = [{ time = 1, state = 'Far' }] }
+        groups.Down.actions.A.keyframes = [{ time = 1, state = '@Zero' }]";
+    let run = Shell::new().write("s.toml", scene).cuework(&["run", "s.toml", "--json"]).expect(0, &[]);
+    assert!(run.stdout.lines().last().unwrap().starts_with(r#"{"tick":120,"event":"finished""#), "{}", run.stdout);
+}
+
+#[test]
 fn a_run_waits_for_a_hold_to_confirm() {
     let scene = "[objects.p.interactor]\n[objects.a]\nposition = [0, 0, -1]\ngroups.Go = { confirm_time = 0.5, actions.A.keyframes = [{ time = 0 }] }";
     let (shell, script) = (Shell::new(), r#"{"tick":2,"cmd":"use","object":"p","pressed":true}"#);

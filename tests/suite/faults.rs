@@ -180,3 +180,42 @@ fn sound_wiring_is_not_warned_of() {
     );
     assert!(scene.warnings().is_empty(), "{}", scene.warnings()[0]);
 }
+
+#[test]
+fn a_missing_prefab_hides_no_misspelt_key() {
+    assert_eq!(
+        errors("[objects.a]\nprefab = 'x'\npostion = 1\ntags = ['!Open']"),
+        [(2, "unknown-name"), (3, "unknown-key")]
+    );
+}
+
+#[test]
+fn what_would_fail_in_play_is_warned_of() {
+    let object =
+        "[objects.o]\nvars.n = 0\nnodes.Key_A = {}\nstates.Up = {}\ngroups.Go.actions.A.keyframes = [{ state = 'Up' }]";
+    let set = |fields| {
+        format!("groups.Go.actions.B.keyframes = [{{ commands = [{{ cmd = 'set_var', name = 'n', {fields} }}] }}]")
+    };
+    let warnings = |more: &str| {
+        let scene = crate::support::compile(&format!("{object}\n{more}"), &[]).unwrap();
+        scene.warnings().iter().map(|warning| warning.message.clone()).collect::<Vec<_>>().join("\n")
+    };
+    for (more, words) in [
+        ("groups.Go.gates = ['{n>3}', '{n<=3}']", "never hold together"),
+        (
+            "tags = ['!Go @Key_A']\ngroups.Go.actions.B = { target = '@Key_A', keyframes = [{ state = 'Up' }] }",
+            "both drive",
+        ),
+        ("tags = ['!Go @Key_A^']", "this same object"),
+        ("typeable = true", "its keys run `Key`"),
+        (&set("value = 'text'"), "cannot take `set`"),
+        (&set("value = 1, object = 'ghost'"), "no object `ghost`"),
+        (
+            "mesh = 'arm.gltf'\nstates.Other.animation.clip = 'Stand'\n[objects.b]\nmesh = 'biped.gltf'",
+            "has the clip `Stand`",
+        ),
+    ] {
+        assert!(warnings(more).contains(words), "{more}: {}", warnings(more));
+    }
+    assert!(!warnings("groups.Go.gates = ['{n>3}', '{n<4}']").contains("never"));
+}

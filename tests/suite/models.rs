@@ -327,3 +327,31 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_mesh_that_contradicts_itself_is_refused() {
+    type Spoil = fn(&mut Gltf, &mut Value);
+    let cases: [(Spoil, &str); 4] = [
+        (
+            |file, root| {
+                root["meshes"][0]["primitives"][0]["attributes"]["WEIGHTS_0"] = json!(file.accessor("VEC4", [0.25; 12]))
+            },
+            "only one of `JOINTS_0`",
+        ),
+        (
+            |file, root| {
+                root["meshes"][0] =
+                    json!({ "primitives": [{ "attributes": { "POSITION": file.accessor("VEC3", [0.; 12]) } }] })
+            },
+            "whole triangles",
+        ),
+        (|_, root| root["meshes"][0]["weights"] = json!([1]), "1 `weights` for 2"),
+        (|_, root| root["nodes"][0] = json!({}), "a node that has none"),
+    ];
+    for (spoil, words) in cases {
+        let (mut file, mut root) = face();
+        spoil(&mut file, &mut root);
+        let error = compile("objects.o.mesh = 'm.glb'", &file.glb(root)).unwrap_err().to_string();
+        assert!(error.contains(words) && error.contains("m.glb"), "{error}");
+    }
+}

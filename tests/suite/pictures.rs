@@ -292,6 +292,19 @@ fn every_overlay_draws_something_of_its_own() {
 
 #[test]
 #[ignore = "needs a GPU adapter"]
+fn a_bulges_trigger_is_drawn_on_request() {
+    let [plain, traced] = [false, true].map(|is_drawn| {
+        let scene = format!(
+            "objects.arm = {{ mesh = 'arm.gltf', bone_groups.arm.bones = ['Elbow', 'Hand'], bulges.hit = {{ group = 'arm', \
+             collision_trigger = {{ bone = 'Hand', sphere_radius = 1, draw_debug_trace = {is_drawn} }} }} }}"
+        );
+        photo_with(&stage(&scene), &[Overlay::Skeleton]).0
+    });
+    assert!(plain != traced);
+}
+
+#[test]
+#[ignore = "needs a GPU adapter"]
 fn see_through_things_of_every_kind_are_sorted_together() {
     let scene = |depth: i32| {
         format!(

@@ -259,3 +259,21 @@ fn doubtful_markup_is_warned_of_at_its_place() {
     assert_eq!(found.iter().map(|(column, _)| *column).collect::<Vec<_>>(), [17, 28, 33, 40]);
     assert_eq!([found[0].1, found[2].1], ["did you mean `wave`?", "did you mean `name`?"]);
 }
+
+#[test]
+fn a_style_inside_a_right_to_left_word_keeps_its_letters_in_order() {
+    for text in ["<b>ש</b>לום", "של<i>ו</i>ם", "a <b>ש</b>לום"] {
+        let view = query(&simulation(&format!("texts.t.text = '{text}'")), "t");
+        let lefts: Vec<_> =
+            view["glyphs"].as_array().unwrap().iter().map(|glyph| glyph["position"][0].as_f64().unwrap()).collect();
+        assert!(lefts[lefts.len() - 4..].is_sorted_by(|a, b| a > b), "{text}: {lefts:?}");
+    }
+}
+
+#[test]
+fn set_text_refuses_an_image_that_the_scene_lacks() {
+    let mut simulation = crate::support::open("texts.t.text = '<img src=\"dot.png\"/>'", &[]);
+    let show = |path| SetText::new("t").text(format!("a<img src='{path}'/>"));
+    assert_eq!(reworded(&mut simulation, show("dot.png")).unwrap(), "a\u{fffc}");
+    assert!(reworded(&mut simulation, show("other.png")).unwrap_err().contains("`other.png`"));
+}

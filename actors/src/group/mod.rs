@@ -140,14 +140,14 @@ impl Group {
         }
     }
 
-    /// Tells each node whether its action has reached its last key by now, or that it has if `is_over`.
+    /// Tells each node whether its action has reached its last key by now, or that it has if `is_over`. A loop never has.
     fn set_states(&self, is_over: bool, context: &mut Context<'_>) {
         let (template, def) = (context.template, context.template.group(self.index));
         let (timing, time) = (self.timing(def), self.time(def, context.out.tick));
         for (Track { node, action, .. }, origin) in self.driving() {
-            let has_arrived = timing.lap.is_none() && timing.times[*action as usize].last() <= Some(&time);
+            let has_arrived = timing.lap.is_none() && (is_over || timing.times[*action as usize].last() <= Some(&time));
             let state = origin.end_state(&def.actions[*action as usize], template);
-            let state = state.map(|state| NodeState { state, is_moving: !is_over && !has_arrived });
+            let state = state.map(|state| NodeState { state, is_moving: !has_arrived });
             context.out.send(node.object, object::Message::SetState(node.node, state));
         }
     }
@@ -181,7 +181,8 @@ impl Group {
         self.playback = Playback::Resting(time.unwrap_or_default());
         self.is_blocked = false;
         time.into_iter().for_each(|time| self.leave_at(time, context));
-        let hold = if ending == Ending::Completed { Hold::Finished(me) } else { Hold::Free };
+        let is_loop = self.timing(context.template.group(self.index)).lap.is_some();
+        let hold = if ending == Ending::Completed && !is_loop { Hold::Finished(me) } else { Hold::Free };
         self.driving().for_each(|(track, _)| {
             context.out.send(track.node.object, object::Message::Release { node: track.node.node, hold })
         });

@@ -179,10 +179,16 @@ impl Scheduler {
         self.texts.view(self.stage.scene.texts.defs.get_index_of(name)?, &self.stage)
     }
 
-    /// Whether nothing but loops, and rules that wait to retry, would happen without another command.
+    /// Whether nothing but loops, and retries that would be refused again, would happen without another command.
     pub fn is_settled(&self) -> bool {
         let is_quiet = |held: &Held| match held.errand {
-            super::Errand::Enter { is_retry, .. } => is_retry,
+            super::Errand::Enter { rule, tag, is_retry: true } => self.stage.get(held.to).is_none_or(|owner| {
+                !crate::wiring::would_start(
+                    &self.stage,
+                    owner,
+                    &owner.template.rules[rule as usize].enter[tag as usize],
+                )
+            }),
             _ => false,
         };
         let is_at_rest = |family: &super::Family| {

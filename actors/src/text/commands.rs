@@ -50,6 +50,11 @@ impl Text {
             };
             format!("{}{place}; {}", problem.message, problem.help)
         })?;
+        if let Some(path) = baked.images().find(|&path| !scene.images.contains_key(path)) {
+            return Err(format!(
+                "the scene has not loaded the image `{path}`; name it in the markup of any declared text"
+            ));
+        }
         Ok(Message::Reword(Arc::new(wording), baked))
     }
 }

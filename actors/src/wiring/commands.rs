@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cuework_config::command::{self, VarOp};
+use cuework_config::command;
 use cuework_config::limits::MAX_VAR_BYTES;
 use cuework_config::tag::{Address, Tag};
 use cuework_config::{Command, CycleIndex, GroupIndex, Name, NodeIndex, Seconds, Var, model::Table, suggest};
@@ -207,9 +207,19 @@ impl Desk<'_> {
             return Ok(());
         }
         let key = group::Key { target: last_run.and_then(|(_, run)| run.target().cloned()).or(key.target), ..key };
-        let anchor = key.target.as_ref().map(|target| target.anchor).unwrap_or_default();
-        let caller = Caller { anchor, instigator: last_run.and_then(|(_, run)| run.instigator), ..Caller::default() };
-        let plan = Plan::new(self.stage, owner, owner.template.group(key.group), key.target.as_deref(), caller);
+        let instigator = last_run.and_then(|(_, run)| run.instigator);
+        let plan_from = |anchor| {
+            let caller = Caller { anchor, instigator, ..Caller::default() };
+            (caller, Plan::new(self.stage, owner, owner.template.group(key.group), key.target.as_deref(), caller))
+        };
+        // A run with no target does not keep what `#Self` meant, but its nodes tell.
+        let as_before = last_run.filter(|_| key.target.is_none()).and_then(|(_, run)| {
+            let nodes = || run.tracks.iter().map(|track| track.node);
+            let mut plans = owner.template.declared_nodes().map(plan_from);
+            plans.find(|(_, plan)| plan.claims.iter().map(|claim| claim.node).eq(nodes()))
+        });
+        let (caller, plan) =
+            as_before.unwrap_or_else(|| plan_from(key.target.as_ref().map(|target| target.anchor).unwrap_or_default()));
         if plan.is_empty() {
             return Err(format!("`{}` has no node to pose", seek.group));
         }
@@ -247,19 +257,7 @@ impl Desk<'_> {
 
     fn set_var(&mut self, set: &command::SetVar, owner: Resident<'_>) -> Outcome {
         let (index, name) = (position(&owner.template.vars, &set.name, owner, "variable")?, &set.name);
-        let value = match (set.op.unwrap_or_default(), &owner.object.extras().vars[index], &set.value) {
-            (VarOp::Set, old, new) if old.kind() == new.kind() => new.clone(),
-            (VarOp::Add, Var::Number(old), Var::Number(more)) => Var::Number(old + more),
-            (VarOp::Append, Var::Text(old), more) => Var::Text(format!("{old}{more}")),
-            (op, old, new) => {
-                return Err(format!(
-                    "`{name}` holds {}, so it cannot take `{}` with {}",
-                    old.kind(),
-                    op.word(),
-                    new.kind()
-                ));
-            }
-        };
+        let value = set.applied_to(&owner.object.extras().vars[index])?;
         match &value {
             Var::Text(text) if text.len() > MAX_VAR_BYTES => {
                 return Err(format!("`{name}` would be over {MAX_VAR_BYTES} bytes long"));

@@ -24,6 +24,7 @@ use cuework_config::tag::{Address, Clause, Flow, Tag};
 use cuework_config::{Name, NodeIndex};
 
 pub(crate) use cascade::Cascade;
+pub(crate) use outlook::would_start;
 pub(crate) use points::{eye, points};
 pub(crate) use resolve::{Target, holds};
 
@@ -221,7 +222,7 @@ impl Desk<'_> {
                 self.reject(owner, key(), refusal.clone(), caller);
                 if let (&Work::Group(group), Mode::Live) = (work, caller.mode) {
                     for tag in owner.template.group(group).on_rejected.iter().cloned() {
-                        let caller = Caller { receipt: None, is_far: false, ..caller };
+                        let caller = Caller { receipt: None, is_far: false, anchor: NodeIndex::ROOT, ..caller };
                         self.out.send(owner.id, Request::Tag { tag, target: None, caller });
                     }
                 }

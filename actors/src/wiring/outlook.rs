@@ -30,10 +30,21 @@ impl Outlook {
     }
 }
 
-/// The first that can start, else the first.
+/// The first that can start, else the first. All that can will run, so it takes the longest of their holds.
 fn best(mut outlooks: impl Iterator<Item = Outlook>) -> Option<Outlook> {
     let first = outlooks.next()?;
-    if first.is_final() { Some(first) } else { outlooks.find(Outlook::is_final).or(Some(first)) }
+    let mut best = if first.is_final() { first } else { outlooks.find(Outlook::is_final).unwrap_or(first) };
+    if best.refusal.is_none() {
+        let others = outlooks.filter(Outlook::is_final).take_while(|other| other.refusal.is_none());
+        best.confirm_time = others.map(|other| other.confirm_time).fold(best.confirm_time, Time::max);
+    }
+    Some(best)
+}
+
+/// Whether a tag of Root's would start anything.
+pub(crate) fn would_start(stage: &Stage, owner: Resident<'_>, tag: &Tag) -> bool {
+    let mut seer = Seer { stage, budget: MAX_PREVIEW_CALLS };
+    seer.clauses(owner, Tag::chosen(&tag.clauses, 0), None, Caller::default()).refusal.is_none()
 }
 
 pub(super) fn of_call(stage: &Stage, owner: Resident<'_>, call: &Call) -> Outlook {

@@ -164,6 +164,10 @@ impl Target {
                 Scope::Special(Special::This) if index == 0 => {
                     hop.scope = Scope::Node(Pattern::new(template.node_name(anchor).as_str()))
                 }
+                Scope::Special(Special::Parent) if index == 0 && anchor != NodeIndex::ROOT => {
+                    let parent = template.node(anchor).parent.unwrap_or_default();
+                    hop.scope = Scope::Node(Pattern::new(template.node_name(parent).as_str()))
+                }
                 Scope::Node(pattern) | Scope::TaggedNode(pattern) if is_own => {
                     let tag = template.tagged_nodes.get_key_value(pattern.name()).map(|(name, _)| name);
                     declared(pattern, tag.or(template.node_named(pattern.name()).map(|node| template.node_name(node))));

@@ -620,3 +620,22 @@ impl Command {
         }
     }
 }
+
+impl SetVar {
+    /// What a variable that holds `old` becomes, or why the types do not fit.
+    #[doc(hidden)]
+    pub fn applied_to(&self, old: &Var) -> Result<Var, String> {
+        match (self.op.unwrap_or_default(), old, &self.value) {
+            (VarOp::Set, old, new) if old.kind() == new.kind() => Ok(new.clone()),
+            (VarOp::Add, Var::Number(old), Var::Number(more)) => Ok(Var::Number(old + more)),
+            (VarOp::Append, Var::Text(old), more) => Ok(Var::Text(format!("{old}{more}"))),
+            (op, old, new) => Err(format!(
+                "`{}` holds {}, so it cannot take `{}` with {}",
+                self.name,
+                old.kind(),
+                op.word(),
+                new.kind()
+            )),
+        }
+    }
+}

@@ -78,7 +78,9 @@ pub(super) fn build(compiler: &mut Compiler<'_>, doc: &Doc, prefab: Option<&Name
     builder.animation(&at);
     builder.media(&at);
     builder.compiler.require(builder.template.hit_ray_length > 0.0, &at, "hit_ray_length", "metres above 0");
-    let Builder { template, mentions, .. } = builder;
+    builder.unplayable_clips(&at.key("states"));
+    let Builder { template, mut mentions, .. } = builder;
+    mentions.rival_actions(&template, &at.key("groups"));
     compiler.templates.push(template);
     compiler.mentions.push(mentions);
     id
@@ -108,7 +110,7 @@ impl Builder<'_, '_> {
             .key_commands
             .iter()
             .filter_map(|(key, text)| Some((key.clone(), self.tag(text, &at.key("key_commands").key(key.as_str()))?)));
-        let commands = commands.collect();
+        let commands: model::Table<_> = commands.collect();
         let verb = spec.key_action_group.clone().unwrap_or_else(|| "Key".into());
         if spec.key_action_group.is_some() {
             self.own_verb(&verb, at.key("key_action_group").span());
@@ -116,6 +118,17 @@ impl Builder<'_, '_> {
         if spec.typeable {
             self.mentions.own_verbs.push(verb.clone());
             let prefix = spec.key_target_prefix.clone().unwrap_or_else(|| "Key_".to_owned());
+            let needs_verb = |node: &Name| {
+                node.as_str().strip_prefix(&prefix).is_some_and(|key| !commands.contains_key(&Name::new(key)))
+            };
+            if self.template.verb_named(&verb).is_none() && self.template.node_names().any(needs_verb) {
+                let problem = Problem::new(
+                    Code::NoMatch,
+                    at.key("typeable").key_span(),
+                    format!("its keys run `{verb}`, which this object does not have"),
+                );
+                self.mentions.warnings.push(problem.help("declare that group, or name another in `key_action_group`"));
+            }
             self.template.keyboard = Some(Keyboard { verb, prefix, commands });
         } else if !commands.is_empty() {
             let problem = Problem::new(Code::Unused, at.key("key_commands").key_span(), "this object takes no keys");

@@ -222,6 +222,7 @@ impl Rigger<'_, '_> {
                 .collision_trigger
                 .as_ref()
                 .and_then(|trigger| self.trigger(trigger, limb, &at.key("collision_trigger"))),
+            shows_trigger: spec.collision_trigger.as_ref().is_some_and(|trigger| trigger.draw_debug_trace),
         }
     }
 

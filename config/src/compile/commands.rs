@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::builder::Builder;
 use crate::doc::{At, Doc, Entry, Value};
 use crate::tag::{Address, Tag};
-use crate::{Code, Command, Name, suggest};
+use crate::{Code, Command, Name, Problem, suggest};
 
 impl Builder<'_, '_> {
     pub fn command(&mut self, written: &Doc) -> Option<Arc<Command>> {
@@ -42,6 +42,8 @@ impl Builder<'_, '_> {
             object => {
                 if let Some(address) = object.map(Name::as_str).filter(|name| name.starts_with(['#', '%'])) {
                     self.address(address, &at.key("object"));
+                } else if let Command::SetVar(set) = &command {
+                    self.mentions.objects.push((set.object.clone(), at.key("object").span()));
                 }
                 self.check_foreign_command(&command, &at);
             }
@@ -70,6 +72,13 @@ impl Builder<'_, '_> {
                 let help = suggest(set.name.as_str(), self.spec.vars.keys().map(Name::as_str), "declare it in `vars`");
                 let message = format!("this object has no variable `{}`", set.name);
                 return self.refuse(Code::UnknownName, at.key("name").span(), message, help);
+            }
+            Command::SetVar(set) => {
+                if let Err(message) = set.applied_to(&self.spec.vars[&set.name]) {
+                    let problem = Problem::new(Code::BadValue, at.key("value").span(), message);
+                    self.mentions.warnings.push(problem.help("give a value of the variable's type"));
+                }
+                None
             }
             _ => None,
         };

@@ -60,6 +60,31 @@ impl Builder<'_, '_> {
         }
     }
 
+    /// Warns of a state's clip that only other objects' models have, when nothing here reaches them.
+    pub fn unplayable_clips(&mut self, at: &At<'_>) {
+        let (template, spec) = (&self.template, self.spec);
+        let has_clip = |clip| {
+            template
+                .node_indices()
+                .filter_map(|node| template.node(node).skeleton())
+                .any(|drawn| drawn.model.clips.contains_key(clip))
+        };
+        if self.has_lost_mesh || self.mentions.addresses().any(|address| address.leaves_object()) {
+            return;
+        }
+        for (name, clip) in spec.states.iter().filter_map(|(name, state)| Some((name, &state.animation.as_ref()?.clip)))
+        {
+            if !has_clip(clip) && !self.compiler.repertoire.settings.montages.contains_key(clip) {
+                let span = at.key(name.as_str()).key("animation").key("clip").span();
+                let problem =
+                    crate::Problem::new(Code::NoMatch, span, format!("no `mesh` of this object has the clip `{clip}`"));
+                self.mentions
+                    .warnings
+                    .push(problem.help("give it the model that has the clip, unless the host targets another object"));
+            }
+        }
+    }
+
     fn dress(&mut self, spec: &model::Visuals, at: &At<'_>) -> Dress {
         let intensity = spec.light_intensity.filter(|&intensity| intensity != -1.0);
         self.compiler.require(intensity.is_none_or(|value| value >= 0.0), at, "light_intensity", "0 or more, or -1");
@@ -96,7 +121,7 @@ impl Builder<'_, '_> {
             let at = at.key("groups").key(name.as_str());
             let group = self.group(name, spec, GroupIndex::at(index), &at);
             self.mentions.group_spans.push(at.key_span());
-            self.mentions.rival_actions(&group, &self.template, &at.key("actions"));
+
             self.template.groups.insert(name.clone(), group);
         }
     }

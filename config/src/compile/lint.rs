@@ -6,10 +6,10 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::doc::At;
-use crate::tag::{Address, Clause, Comparison, Condition, Gate, Hop, Phase, Scope, Special, StateTest, Test};
+use crate::tag::{Address, Clause, Comparison, Condition, Gate, Hop, Phase, Scope, Special, StateTest, Test, VarTest};
 use crate::{
     ActionDef, Code, GroupDef, GroupIndex, Mark, Name, NodeIndex, Pattern, Problem, Scene, Span, Stance, Template,
-    TemplateId, suggest,
+    TemplateId, Var, Verb, suggest,
 };
 
 /// Where a template names things that can only be judged once the whole scene is known.
@@ -66,18 +66,24 @@ impl Mentions {
                 && !a.negated
                 && if b.negated { a.state == b.state && covers } else { is_one_node && a.state != b.state }
         };
-        let own_value = |gate: &Gate| match gate.address()? {
-            Address { hops, test: Some(Test::Var(test)) }
-                if hops.is_empty() && test.comparison == Comparison::Equal =>
-            {
-                Some((test.name.clone(), test.value.parse::<f64>().map_err(|_| test.value.to_lowercase())))
-            }
-            _ => None,
-        };
+        fn own_var(gate: &Gate) -> Option<&VarTest> {
+            let Address { hops, test: Some(Test::Var(test)) } = gate.address()? else { return None };
+            hops.is_empty().then_some(test)
+        }
+        let disagree =
+            |(a, b): (&VarTest, &VarTest)| match (template.vars.get(&a.name), a.value.parse(), b.value.parse()) {
+                _ if a.name != b.name => false,
+                (Some(Var::Number(_)), Ok::<f64, _>(x), Ok::<f64, _>(y)) => {
+                    // One number from each stretch that the two values cut the line into.
+                    let trials = [f64::MIN, x, x.midpoint(y), y, f64::MAX].map(Var::Number);
+                    !trials.iter().any(|value| a.passes(value) && b.passes(value))
+                }
+                _ => [a.comparison, b.comparison] == [Comparison::Equal; 2] && !a.value.eq_ignore_ascii_case(&b.value),
+            };
         let clash = |&(a, b): &(&Gate, &Gate)| {
             (&a.condition, &b.condition) == (&Condition::Front, &Condition::Back)
                 || state_test(a).zip(state_test(b)).is_some_and(|(a, b)| exclude(a, b))
-                || own_value(a).zip(own_value(b)).is_some_and(|(a, b)| a.0 == b.0 && a.1 != b.1)
+                || own_var(a).zip(own_var(b)).is_some_and(disagree)
         };
         let gates = &gates[..gates.len().min(64)];
         if let Some((a, b)) = gates.iter().flat_map(|a| gates.iter().map(move |b| (a, b))).find(clash) {
@@ -96,25 +102,51 @@ impl Mentions {
         }
     }
 
-    /// Warns of two actions of a group that drive one node.
-    pub fn rival_actions(&mut self, group: &GroupDef, template: &Template, at: &At<'_>) {
-        let mut drivers = FxHashMap::default();
-        for action in group.actions.iter().filter(|action| action.drives) {
-            let own = match &action.target {
-                Some(target) if target.test.is_some() || target.split_delegation().is_some() => continue,
-                Some(target) => own_nodes(template, target).ok_or_else(|| vec![target.to_string()]),
-                None => Ok(vec![NodeIndex::ROOT]),
-            };
-            let nodes = own.map(|nodes| nodes.into_iter().map(|node| template.node_name(node).to_string()).collect());
-            for node in nodes.unwrap_or_else(|address| address) {
-                if let Some(earlier) = drivers.insert(Name::new(&node), &action.name) {
-                    let message = format!("`{earlier}` and `{}` both drive `{node}`, and the later wins", action.name);
-                    let problem = Problem::new(Code::TwoDrivers, at.key(action.name.as_str()).key_span(), message);
-                    self.warnings.push(problem.help("put their keys in one action, or give each a node of its own"));
+    /// Warns of two actions of a group that drive one node, by default or with a target that a tag gives it.
+    pub fn rival_actions(&mut self, template: &Template, at: &At<'_>) {
+        let mut given = vec![vec![vec![NodeIndex::ROOT]]; template.groups.len()];
+        for (clause, _) in &self.clauses {
+            let groups = match template.verb_named(&clause.verb) {
+                Some(Verb::Group(group)) => vec![group],
+                Some(Verb::Cycle(cycle)) => {
+                    template.cycle(cycle).steps.iter().filter_map(|step| step.group()).collect()
                 }
+                None => continue,
+            };
+            let targets = clause.targets.iter().filter(|target| target.test.is_none());
+            for nodes in targets.filter_map(|target| own_nodes(template, target)) {
+                groups.iter().for_each(|group| given[group.get()].push(nodes.clone()));
+            }
+        }
+        for ((name, group), given) in template.groups.iter().zip(given) {
+            let at = at.key(name.as_str()).key("actions");
+            let uses_given = group.actions.iter().any(|action| action.target.is_none());
+            for nodes in given.iter().take(if uses_given { usize::MAX } else { 1 }) {
+                self.warnings.extend(rivals(group, nodes, template, &at));
             }
         }
     }
+}
+
+/// `given` are the nodes of the actions that have no target.
+fn rivals(group: &GroupDef, given: &[NodeIndex], template: &Template, at: &At<'_>) -> Vec<Problem> {
+    let (mut drivers, mut warnings) = (FxHashMap::default(), Vec::new());
+    for action in group.actions.iter().filter(|action| action.drives) {
+        let own = match &action.target {
+            Some(target) if target.test.is_some() || target.split_delegation().is_some() => continue,
+            Some(target) => own_nodes(template, target).ok_or_else(|| vec![target.to_string()]),
+            None => Ok(given.to_vec()),
+        };
+        let nodes = own.map(|nodes| nodes.into_iter().map(|node| template.node_name(node).to_string()).collect());
+        for node in nodes.unwrap_or_else(|address| address) {
+            if let Some(earlier) = drivers.insert(Name::new(&node), &action.name) {
+                let message = format!("`{earlier}` and `{}` both drive `{node}`, and the later wins", action.name);
+                let problem = Problem::new(Code::TwoDrivers, at.key(action.name.as_str()).key_span(), message);
+                warnings.push(problem.help("put their keys in one action, or give each a node of its own"));
+            }
+        }
+    }
+    warnings
 }
 
 /// The nodes at the end of `hops`, if they only name nodes of the object.
@@ -244,6 +276,14 @@ impl<'a> Linter<'a> {
             if matches!(&hop.scope, Scope::Object(pattern) if !self.tag_exists(pattern, *span)) {
                 return;
             }
+        }
+        if address.split_delegation().is_some_and(|(delegates, rest)| rest.is_none() && !delegates.leaves_object()) {
+            let problem = Problem::new(
+                Code::Unused,
+                *span,
+                format!("`{address}` hands the verb to this same object, with no target"),
+            );
+            self.warnings.push(problem.help("remove `^` to drive that node"));
         }
         // A group cannot be what first satisfies its own gate.
         let is_wanted = matches!(&address.test, Some(Test::State(test)) if !test.negated) && !address.leaves_object();

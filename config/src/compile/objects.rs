@@ -50,8 +50,15 @@ pub(super) fn compile(compiler: &mut Compiler<'_>, scene: &Doc) -> (Table<Result
         let template = match prefab.as_ref().and_then(|prefab| prefabs.get(prefab)) {
             Some(Ok(prefab)) if own.entries().len() == 1 => Some(prefab.template),
             _ => *shared.entry(contents_key(compiler, &own)).or_insert_with(|| {
-                let merged = library.merge(&own, &mut Vec::new(), &mut compiler.problems)?;
+                let merged = library.merge(&own, &mut Vec::new(), &mut compiler.problems);
                 let reported = compiler.problems.len();
+                let Some(merged) = merged else {
+                    // Without its prefab, only the spelling of its keys can be judged.
+                    build(compiler, &own, None);
+                    let found = compiler.problems.split_off(reported);
+                    compiler.problems.extend(found.into_iter().filter(|problem| problem.code == Code::UnknownKey));
+                    return None;
+                };
                 let template = build(compiler, &merged, None);
                 for problem in &mut compiler.problems[reported..] {
                     if prefab.is_some() && problem.code == Code::UnknownName {

@@ -25,6 +25,8 @@ pub struct MotionDef {
     pub dead_zone: f32,
     /// A joint that must touch something, with the radius and channel of the test.
     pub trigger: Option<(u32, f32, Name)>,
+    /// Whether the `skeleton` overlay draws that sphere.
+    pub shows_trigger: bool,
 }
 
 /// What a bulge does on a signal.

@@ -329,9 +329,13 @@ impl Template {
         (0..first_handle.map_or(self.nodes.len(), NodeIndex::get)).map(NodeIndex::at)
     }
 
-    /// The handle of a joint of a node's model.
+    /// The handle of a joint of a node's model. With wildcards, the first that fits.
     pub fn handle(&self, node: NodeIndex, joint: &Name) -> Option<NodeIndex> {
-        let (def, joint) = (self.node(node), self.node(node).skeleton()?.model.nodes.get_index_of(joint)?);
+        let (def, joints) = (self.node(node), &self.node(node).skeleton()?.model.nodes);
+        let joint = joints.get_index_of(joint).or_else(|| {
+            let pattern = Some(crate::Pattern::new(joint.as_str())).filter(crate::Pattern::is_wild)?;
+            joints.keys().position(|name| pattern.matches(name))
+        })?;
         def.handles.map(|first| NodeIndex::at(first.get() + joint))
     }
 

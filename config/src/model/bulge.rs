@@ -259,6 +259,8 @@ pub struct CollisionTrigger {
     pub trace_length: Option<f32>,
     /// Likewise.
     pub trigger_distance: Option<f32>,
+    /// Whether the `skeleton` overlay draws the sphere. Default false.
+    pub draw_debug_trace: bool,
 }
 
 choice! {

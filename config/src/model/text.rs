@@ -233,6 +233,11 @@ pub struct Tweak {
     /// Default `multiply`.
     #[serde(default)]
     pub op: TweakOp,
-    /// One number for all of the property's channels, or one for each.
+    /// One number for all of the property's channels, or one for each. Default 1.
+    #[serde(default = "one")]
     pub value: Operand,
+}
+
+fn one() -> Operand {
+    Operand::Value(super::Param::Number(1.0))
 }

@@ -163,7 +163,12 @@ impl<'a> Typesetter<'a> {
             return Err(Remark::new(Code::Limit, 0..0, message, "break it into lines"));
         }
         let text = &self.plain[byte(glyphs.start)..byte(glyphs.end)];
-        let shaped = ShapeLine::new(&mut self.fonts.system, text, &styles, Shaping::Advanced, TAB_WIDTH);
+        let mut shaped = ShapeLine::new(&mut self.fonts.system, text, &styles, Shaping::Advanced, TAB_WIDTH);
+        // The shaper joins the fonts' shares of a word left to right, whichever way the word runs.
+        let step = if shaped.rtl { 1 } else { -1 };
+        for word in shaped.spans.iter_mut().filter(|span| span.level.is_rtl()).flat_map(|span| &mut span.words) {
+            word.glyphs.sort_by_key(|outline| step * outline.start as isize);
+        }
         let (size, width) = (self.manner.size, self.manner.width);
         let mut lines =
             shaped.layout(size, width, Wrap::WordOrGlyph, Some(cosmic_text::Align::Left), None, Hinting::Disabled);

@@ -135,6 +135,11 @@ impl Baked {
         &self.tree.events[index as usize].1
     }
 
+    /// The paths of its images.
+    pub fn images(&self) -> impl Iterator<Item = &str> {
+        self.tree.images.iter().map(|(_, path, _)| path.as_str())
+    }
+
     /// The path of the image that a glyph is, if it is one.
     pub fn image(&self, glyph: usize) -> Option<&str> {
         let images = &self.tree.images;

@@ -23,7 +23,7 @@ impl File {
         let length = timelines.values().filter_map(|times| times.last().copied()).fold(0.0, f32::max);
         // Of two channels for one thing, the later counts.
         let channels: BTreeMap<_, _> =
-            channels.into_iter().flatten().map(|channel| ((channel.node, channel.property), channel)).collect();
+            channels.into_iter().map(|channel| ((channel.node, channel.property), channel)).collect();
         Ok(Clip { length, channels: channels.into_values().collect() })
     }
 
@@ -35,14 +35,13 @@ impl File {
         }
     }
 
-    /// Nothing for the morph weights of a node that has none.
     fn channel(
         &self,
         target: &animation::Target,
         sampler: &animation::Sampler,
         times: Arc<[f32]>,
         model: &Model,
-    ) -> Outcome<Option<Channel>> {
+    ) -> Outcome<Channel> {
         self.get(target.node, "node")?;
         let (property, width, each_key) = match valid(&target.path, "path")? {
             animation::Property::Translation => (Property::Position, 3, 3),
@@ -58,7 +57,7 @@ impl File {
             animation::Interpolation::CubicSpline => (Interpolation::Cubic, 3),
         };
         if each_key == 0 {
-            return Ok(None);
+            return Err("it animates the morph weights of a node that has none".to_owned());
         }
         let (mut values, _) = self.floats(sampler.output, &[width], width != 3)?;
         if values.len() != times.len() * each_key * parts {
@@ -72,6 +71,6 @@ impl File {
         if property == Property::Rotation && interpolation != Interpolation::Cubic {
             values.as_chunks_mut().0.iter_mut().for_each(|key| *key = unit_quaternion(*key).into());
         }
-        Ok(Some(Channel { node: target.node.value() as u32, property, interpolation, times, values }))
+        Ok(Channel { node: target.node.value() as u32, property, interpolation, times, values })
     }
 }

@@ -70,9 +70,12 @@ impl File {
     fn influences(&self, source: &mesh::Primitive) -> Outcome<Vec<([u16; 4], [f32; 4])>> {
         let attribute = |semantic| source.attributes.get(&Checked::Valid(semantic)).copied();
         let mut heaviest: Vec<[(u16, f32); 8]> = Vec::new();
-        for (joints, weights) in
-            (0..).map_while(|set| attribute(Semantic::Joints(set)).zip(attribute(Semantic::Weights(set))))
-        {
+        for set in 0.. {
+            let (joints, weights) = match (attribute(Semantic::Joints(set)), attribute(Semantic::Weights(set))) {
+                (Some(joints), Some(weights)) => (joints, weights),
+                (None, None) => break,
+                _ => return Err(format!("it has only one of `JOINTS_{set}` and `WEIGHTS_{set}`")),
+            };
             let (joints, (weights, _)) = (self.integers(joints, 4)?, self.floats(weights, &[4], true)?);
             if joints.len() != weights.len() {
                 return Err("its joints and weights differ in number".to_owned());
@@ -105,6 +108,9 @@ impl File {
         }
         let runs = indices.windows(3);
         Ok(match valid(&source.mode, "mode")? {
+            Mode::Triangles if indices.len() % 3 != 0 => {
+                return Err(format!("{} corners do not make whole triangles", indices.len()));
+            }
             Mode::Triangles => indices.as_chunks().0.to_vec(),
             Mode::TriangleStrip => {
                 runs.enumerate().map(|(step, run)| [run[0], run[1 + step % 2], run[2 - step % 2]]).collect()

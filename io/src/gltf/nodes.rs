@@ -101,6 +101,9 @@ impl File {
         let (first, count) =
             (model.morphs.len(), primitives.iter().map(|primitive| primitive.targets.len()).max().unwrap_or(0));
         let weights = node.weights.as_ref().or(mesh.and_then(|mesh| mesh.weights.as_ref()));
+        if let Some(weights) = weights.filter(|weights| !weights.is_empty() && weights.len() != count) {
+            return Err(format!("it has {} `weights` for {count} morph targets", weights.len()));
+        }
         model.morphs.extend(sane(weights.map_or(&[][..], Vec::as_slice), "`weights`")?);
         model.morphs.resize(first + count, 0.0);
         let light = node.extensions.as_ref().and_then(|extensions| extensions.khr_lights_punctual.as_ref());

@@ -117,7 +117,7 @@ fn view_joints(posed: &Posed<'_>, owner: Resident<'_>, node: NodeIndex, scene: &
 
 fn view_animator(puppet: &Puppet, def: &AnimatorDef, scene: &Scene) -> AnimatorView {
     let (state, score) = (&puppet.state, Score { rig: &puppet.rig, def });
-    let time = |player: &Player| player.phase * score.length(&score.shares(player.playing.source, state));
+    let time = |player: &Player| player.phase * score.length(&score.shares(player.playing.source, state)) + 0.0;
     let mut weights = Named::default();
     for (clip, weight) in score.takes(state).filter_map(|take| Some((take.clip?, take.weight))) {
         *weights.entry(puppet.rig.model.clips.keys()[clip as usize].clone()).or_default() += weight;

@@ -101,6 +101,12 @@ impl Ensemble {
                 pen.line(at(parent), at(joint));
                 pen.diamond(at(parent), 0.08 * at(parent).distance(at(joint)));
             }
+            let bulges =
+                owner.template.animator.iter().filter(|def| def.node == node).flat_map(|def| def.bulges.values());
+            let shown = bulges.filter(|def| def.motion.shows_trigger).filter_map(|def| def.motion.trigger.as_ref());
+            let space = std::mem::replace(&mut pen.space, Transform::IDENTITY);
+            pen.color = RED;
+            shown.for_each(|&(joint, radius, _)| pen.sphere(space.point(at(joint)), radius));
         }
     }
 }
