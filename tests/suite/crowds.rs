@@ -94,3 +94,20 @@ fn a_save_of_a_crowd_opens_exactly_and_in_an_edited_level() {
     let events = run(&mut edited, 100);
     assert!(count(&events, "arrived") > 3 && count(&events, "state_dropped") == 0);
 }
+
+proptest::proptest! {
+    #![proptest_config(crate::support::seeded(60))]
+
+    /// A post that stands in the middle of one of Recast's regions makes a hole in it.
+    #[test]
+    fn any_floor_with_posts_bakes_and_a_path_goes_round_them(posts in proptest::collection::vec((-4f32..4.0, -4f32..4.0, 0.1f32..0.7), 1..6)) {
+        let post = |(index, (x, z, width))| format!("p{index} = {{ position = [{x}, 1.1, {z}], collider.box = [{width}, 2.2, {width}] }}\n");
+        let text: String = posts.iter().copied().enumerate().map(post).collect();
+        let simulation = crate::support::simulation(&format!("[navmesh]\n[objects]\nfloor = {{ position = [0, -0.5, 0], collider.box = [12, 1, 14] }}\n{text}"));
+        for (x, ..) in posts {
+            let reply = simulation.read(cuework::command::FindPath::new([x, 0.0, -6.0], [x, 0.0, 6.0])).unwrap();
+            let reply = serde_json::to_value(reply).unwrap();
+            proptest::prop_assert!(reply["points"].as_array().is_some_and(|points| points.len() > 2), "{reply}");
+        }
+    }
+}

@@ -115,9 +115,9 @@ fn recast(
     compact.build_distance_field();
     compact.build_regions(0, LEAST_REGION_CELLS, MERGED_REGION_CELLS)?;
     let longest_edge = cells(12.0, spec.cell_size).max(16);
-    let polygons = compact
-        .build_contours(MAX_CONTOUR_ERROR, longest_edge, BuildContoursFlags::default())
-        .into_polygon_mesh(CORNERS)?;
+    let mut contours = compact.build_contours(MAX_CONTOUR_ERROR, longest_edge, BuildContoursFlags::default());
+    super::holes::merge(&mut contours.contours)?;
+    let polygons = contours.into_polygon_mesh(CORNERS)?;
     let detail = DetailNavmesh::new(&polygons, &compact, DETAIL_SPACING * spec.cell_size, spec.cell_height)?;
     Ok((polygons, detail))
 }

@@ -3,6 +3,7 @@
 mod avoid;
 mod bake;
 mod commands;
+mod holes;
 mod mesh;
 mod passages;
 mod portable;
