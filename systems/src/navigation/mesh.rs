@@ -150,10 +150,13 @@ impl Navmesh {
         let (middle, reach) = (from.point.xz().midpoint(target), from.point.xz().distance(target) / 2.0 + 1e-3);
         let mut found: SmallVec<[u32; 8]> = smallvec![from.polygon];
         let (mut best, mut next) = ((f32::MAX, from.polygon, from.point.xz()), 0);
-        while let Some(&id) = found.get(next).filter(|_| best.0 > 0.0 && next < MAX_LOCAL_POLYGONS) {
+        while let Some(&id) = found.get(next).filter(|_| next < MAX_LOCAL_POLYGONS) {
             let nearest = self.polygon(id).nearest(target);
             if nearest.distance_squared(target) < best.0 {
                 best = (nearest.distance_squared(target), id, nearest);
+            }
+            if best.0 <= 0.0 {
+                break;
             }
             for (edge, across) in self.polygon(id).edges() {
                 let is_near = nearest_on_edge(edge, middle).xz().distance(middle) <= reach;

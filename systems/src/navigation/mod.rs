@@ -4,6 +4,7 @@ mod avoid;
 mod bake;
 mod commands;
 mod holes;
+mod lattice;
 mod mesh;
 mod passages;
 mod portable;
