@@ -44,6 +44,21 @@ impl Bench {
         self.ratio(what, over, under);
     }
 
+    /// Adds the ratio of two workloads that time themselves, since only a part of each counts. They take turns too.
+    pub fn compare_parts<A, B>(&mut self, id: (&str, &str), what: &str, prepare: impl FnOnce() -> (A, B))
+    where
+        A: FnMut() -> Duration,
+        B: FnMut() -> Duration,
+    {
+        let samples = self.sample(id, prepare, |(over, under), rounds| {
+            let (over, under) =
+                (0..rounds).fold(<(Duration, Duration)>::default(), |sums, _| (sums.0 + over(), sums.1 + under()));
+            (over, under.as_secs_f64() / rounds as f64)
+        });
+        let (over, under) = median(samples, |(over, under)| over / under).unzip();
+        self.ratio(what, over, under);
+    }
+
     /// Each sample's seconds a round, with what else `run` gave. Nothing is prepared if a filter leaves it out.
     fn sample<W, T>(
         &mut self,

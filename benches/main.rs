@@ -6,11 +6,15 @@
 
 mod agents;
 mod bench;
+mod bindings;
 mod bodies;
 #[path = "../tests/suite/gltf.rs"]
 mod gltf;
 mod glyphs;
 mod props;
+mod rollback;
+#[cfg(feature = "script")]
+mod scripts;
 mod skeletons;
 mod voices;
 mod wiring;
@@ -31,5 +35,9 @@ fn main() {
     glyphs::run(&mut bench);
     skeletons::run(&mut bench);
     voices::run(&mut bench);
+    rollback::run(&mut bench);
+    #[cfg(feature = "script")]
+    scripts::run(&mut bench);
+    bindings::run(&mut bench);
     bench.report();
 }

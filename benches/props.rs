@@ -2,7 +2,7 @@
 
 use cuework::Simulation;
 use cuework::command::Execute;
-use serde_json::{Map, json};
+use serde_json::{Map, Value, json};
 
 use crate::ALLOCATOR;
 use crate::bench::{Bench, frame, peer, scene};
@@ -10,19 +10,23 @@ use crate::bench::{Bench, frame, peer, scene};
 const COUNT: usize = 100_000;
 const LAP_TICKS: usize = 120;
 
-/// One prop in `every` is playing, with their starts spread over a lap.
-fn props(every: usize, threads: usize) -> Simulation {
+/// The prefab.
+pub fn prop() -> Value {
     let keys = json!([{ "time": 1, "state": "Up" }, { "time": 2, "state": "@Loop" }]);
-    let prop = json!({
+    json!({
         "nodes": { "Child": {} },
         "states": { "Up": { "position": [0, 2, 0], "rotation": [0, 90, 0] } },
-        "groups": { "Bob": { "easing": "linear", "actions": { "Move": { "target": "@Child", "keyframes": keys } } } },
-    });
+        "groups": { "Bob": { "easing": "linear", "actions": { "Move": { "target": "@Child", "keyframes": keys } } } }, })
+}
+
+/// One prop in `every` is playing, with their starts spread over a lap.
+fn props(every: usize, threads: usize) -> Simulation {
     let place = |index: usize| {
         (format!("p{index}"), json!({ "prefab": "prop", "position": [index % 1000 * 3, 0, index / 1000 * 3] }))
     };
     let objects: Map<_, _> = (0..COUNT).map(place).collect();
-    let mut simulation = Simulation::new(&scene(&json!({ "prefabs": { "prop": prop }, "objects": objects })), threads);
+    let mut simulation =
+        Simulation::new(&scene(&json!({ "prefabs": { "prop": prop() }, "objects": objects })), threads);
     for tick in 0..LAP_TICKS {
         (tick * every..COUNT)
             .step_by(LAP_TICKS * every)

@@ -28,7 +28,7 @@ mod simulation;
 mod sync_test;
 
 pub use cuework_actors::protocol::{
-    Event, EventKind, Glyph, GlyphState, NodeId, Pose, Reason, Reply, TextFrame, TextId,
+    Event, EventId, EventKind, Glyph, GlyphState, NodeId, Pose, Reason, Reply, TextFrame, TextId,
 };
 pub use cuework_actors::runtime::Failure;
 pub use cuework_config::text::GlyphShape;

@@ -29,6 +29,19 @@ impl Scene {
         Ok(Self(cuework_io::compile(ENTRY, &files)?, Arc::new(Library::new(no_file))))
     }
 
+    /// Compiles a scene that a program has built, from anything that serialises to the shape of a scene file.
+    ///
+    /// ```
+    /// let crates = serde_json::json!({ "objects": { "left": {}, "right": { "position": [2, 0, 0] } } });
+    /// let mut simulation = cuework::Simulation::new(&cuework::Scene::from_data(&crates)?, 1);
+    /// assert_eq!(simulation.poses(1.0).len(), 2);
+    /// # Ok::<(), cuework::Error>(())
+    /// ```
+    pub fn from_data(data: &impl serde::Serialize) -> Result<Self, Error> {
+        let text = serde_json::to_string_pretty(data);
+        Self::from_text(&text.map_err(|error| Error::Invalid(format!("the scene cannot be serialised: {error}")))?)
+    }
+
     /// Reads the scene file `entry`, and the files that it names, from the host's own store.
     ///
     /// The scene keeps the reader, for the sounds that commands name.
@@ -44,6 +57,12 @@ impl Scene {
     /// ```
     pub fn read(entry: &str, assets: impl AssetReader + Send + Sync + 'static) -> Result<Self, Error> {
         Ok(Self(cuework_io::compile(entry, &assets)?, Arc::new(Library::new(assets))))
+    }
+
+    /// Reads it again from the same store, or with `entry` another scene file there.
+    pub(crate) fn read_again(&self, entry: Option<&str>) -> Result<Self, Error> {
+        let entry = entry.map_or_else(|| self.0.bundle.entry.clone(), |entry| cuework_config::join_path("", entry));
+        Ok(Self(cuework_io::compile(&entry, self.1.reader())?, Arc::new(self.1.renewed())))
     }
 
     /// Its `name`, or its file's.

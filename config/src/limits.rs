@@ -78,3 +78,13 @@ pub const MAX_CURVE_KEYS: usize = 16;
 pub const MAX_LIGHTS: usize = 64;
 /// Pixels along either side of a picture.
 pub const MAX_PICTURE_SIDE: u32 = 8_192;
+/// Lua instructions in one callback. A library call counts as many as its work is worth.
+pub const MAX_SCRIPT_INSTRUCTIONS: u64 = 2_000_000;
+/// Bytes that one callback may allocate.
+pub const MAX_SCRIPT_BYTES: usize = 64 << 20;
+/// Bytes of a script's `self.state` or of one command, counting 16 for each key and value besides their text.
+pub const MAX_SCRIPT_STATE_BYTES: usize = 1 << 20;
+/// Tables inside each other there.
+pub const MAX_SCRIPT_NESTING: usize = 32;
+/// How far back a restore may go and still be a rollback, after which events are not given again.
+pub const MAX_ROLLBACK_TICKS: u64 = 600;

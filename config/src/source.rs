@@ -29,6 +29,9 @@ pub trait Assets {
 
     /// Says what is wrong with an image file, if anything.
     fn check_image(&self, bytes: &[u8]) -> Result<(), String>;
+
+    /// Gives the line of a script's first syntax error and what that is; or, with no line, that scripts cannot run.
+    fn check_script(&self, script: &crate::ScriptDef) -> Result<(), (Option<usize>, String)>;
 }
 
 /// Reads a file by its path from the folder of the one that names it, or says why it cannot.

@@ -132,6 +132,10 @@ impl Assets for Decoders<'_> {
     fn check_image(&self, bytes: &[u8]) -> Result<(), String> {
         crate::picture::check(bytes)
     }
+
+    fn check_script(&self, script: &cuework_config::ScriptDef) -> Result<(), (Option<usize>, String)> {
+        cuework_systems::check_script(script)
+    }
 }
 
 /// Compiles the scene file `entry`, reading it and all that it names from `reader`.

@@ -51,6 +51,8 @@ pub fn describe(event: &Event) -> String {
         EventKind::StateDropped { object, what, .. } => {
             (object.as_str(), format!("the scene has no place for the saved {what}"))
         }
+        EventKind::ScriptFailed { object, message, .. } => (object.as_str(), format!("its script fails: {message}")),
+        EventKind::SceneReloaded { name, .. } => ("", format!("the scene is reloaded as `{name}`")),
         EventKind::Reply { id, value, error, .. } => {
             let id = id.as_ref().map(|id| format!(" {id}")).unwrap_or_default();
             ("", format!("reply{id}: {}", error.clone().unwrap_or_else(|| to_json(value).to_string())))

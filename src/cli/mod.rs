@@ -21,7 +21,8 @@ use std::process::ExitCode;
 
 use clap::{ArgAction, Parser, Subcommand};
 use cuework::{Error, FileError};
-use tracing_subscriber::filter::LevelFilter;
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::prelude::*;
 
 /// A deterministic, actor-model simulation for games.
 ///
@@ -120,6 +121,14 @@ pub fn main() -> ExitCode {
             .with_target(false)
             .log_internal_errors(false)
             .with_writer(std::io::stderr)
+            .init();
+    } else {
+        // What scripts print.
+        let prints = tracing_subscriber::fmt::layer().without_time().with_level(false).with_target(false);
+        let prints = prints.log_internal_errors(false).with_writer(std::io::stderr);
+        tracing_subscriber::registry()
+            .with(Targets::new().with_target("cuework::script", LevelFilter::INFO))
+            .with(prints)
             .init();
     }
     let outcome = match task {

@@ -1,18 +1,23 @@
-//! Snapshots, saves and logs.
+//! Snapshots, saves, reloads and logs.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use cuework_io::{Folder, Recorder, save};
 use cuework_systems::State;
 
 use super::Simulation;
-use crate::{Error, FileError, Tick};
+use super::journal::Pin;
+use crate::command::ReloadScene;
+use crate::{Error, Event, EventKind, FileError, Scene, Tick};
 
-/// A [`Simulation`] between two steps, in memory.
+/// A [`Simulation`] between two steps, in memory. Clones share it.
 #[derive(Clone, Debug)]
 pub struct Snapshot {
-    state: State,
+    state: Arc<State>,
     scene_fingerprint: u64,
+    /// Keeps the events since then on record.
+    pin: Pin,
 }
 
 impl Snapshot {
@@ -26,17 +31,39 @@ impl Simulation {
     /// Copies the state, without the commands that are queued.
     pub fn snapshot(&self) -> Result<Snapshot, Error> {
         self.engine.check()?;
-        Ok(Snapshot { state: self.engine.snapshot(), scene_fingerprint: self.engine.scene().fingerprint })
+        let (state, scene_fingerprint) = (Arc::new(self.engine.snapshot()), self.engine.scene().fingerprint);
+        let pin = Pin::new(self.tick());
+        self.journal.keep(&pin);
+        Ok(Snapshot { state, scene_fingerprint, pin })
     }
 
     /// Goes back, or on, to a snapshot of the same scene. Queued commands and events that have not been taken stay.
+    ///
+    /// Going back by up to 600 ticks is a rollback. A step that is then taken again gives only the events that it did not
+    /// give before, a `retracted` event for each that no longer happens, and no sound.
+    ///
+    /// ```
+    /// # use cuework::{Scene, Simulation, command::Despawn};
+    /// let mut simulation = Simulation::new(&Scene::from_text("[objects.vase]")?, 1);
+    /// let before = simulation.snapshot()?;
+    /// simulation.submit(Despawn::new("vase"));
+    /// simulation.step()?;
+    /// let broken = simulation.events().next().unwrap();
+    ///
+    /// simulation.restore(&before)?;
+    /// simulation.step()?;
+    /// let mended = simulation.events().next().unwrap();
+    /// assert_eq!((mended.kind.name(), mended.identity), ("retracted", broken.identity));
+    /// # Ok::<(), cuework::Error>(())
+    /// ```
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
         if snapshot.scene_fingerprint != self.engine.scene().fingerprint {
             return Err(Error::Invalid(
                 "the snapshot is of another scene; only a save opens in a changed one".to_owned(),
             ));
         }
-        self.engine.restore(snapshot.state.clone());
+        self.engine.roll_back(State::clone(&snapshot.state));
+        self.journal.go_to(&snapshot.pin);
         self.supply_sounds(true);
         self.is_pristine = false;
         self.log(|recorder, simulation| {
@@ -44,30 +71,83 @@ impl Simulation {
         })
     }
 
-    /// Writes a save. If that fails, a file that was at `path` is left whole.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        Ok(save::write(path.as_ref(), &save::encode(&self.snapshot()?.state, self.engine.scene()))?)
+    /// Makes a restore a retry rather than a rollback: the steps to come give all their events and sound, and retract none.
+    pub fn forget_future(&mut self) {
+        self.journal.clear();
     }
 
-    /// Resumes from a save. A file that is refused changes nothing.
+    /// Writes a save to the file `slot`. If that fails, a file that was there is left whole.
+    pub fn save(&self, slot: impl AsRef<Path>) -> Result<(), Error> {
+        Ok(save::write(slot.as_ref(), &self.save_bytes()?)?)
+    }
+
+    /// What [`Simulation::save`] would write, for a host that keeps its slots itself.
+    pub fn save_bytes(&self) -> Result<Vec<u8>, Error> {
+        self.engine.check()?;
+        Ok(save::encode(&self.engine.snapshot(), self.engine.scene()))
+    }
+
+    /// Resumes from the save in the file `slot`. One that is refused changes nothing.
     ///
     /// In a scene that has changed since, state is matched by name, and what has no place gives a `state_dropped` event.
-    pub fn load(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
-        let path = path.as_ref();
-        let bytes = Folder::read_file(path).map_err(|error| FileError::reading(path, "save", error))?;
+    pub fn load(&mut self, slot: impl AsRef<Path>) -> Result<(), Error> {
+        let path = slot.as_ref();
+        self.resume(path, Folder::read_file(path).map_err(|error| FileError::reading(path, "save", error))?)
+    }
+
+    /// [`Simulation::load`], from memory.
+    pub fn load_bytes(&mut self, save: &[u8]) -> Result<(), Error> {
+        self.resume(Path::new("(bytes)"), save.to_vec())
+    }
+
+    fn resume(&mut self, path: &Path, bytes: Vec<u8>) -> Result<(), Error> {
         let (state, dropped) = save::decode(&bytes, self.engine.scene()).map_err(|flaw| FileError::new(path, flaw))?;
         self.engine.restore(state);
+        self.journal.clear();
         self.supply_sounds(true);
         self.events.extend(dropped.into_iter().chain(self.engine.take_dropped()));
         self.is_pristine = false;
         self.log(|recorder, simulation| recorder.restore(simulation.tick(), bytes))
     }
 
+    /// Swaps in an edited scene, and carries the state over by name.
+    ///
+    /// It gives `scene_reloaded`, and `state_dropped` for what has no place. Node ids and text ids may change, so
+    /// [`Simulation::poses`] gives every node as removed and added. Earlier snapshots no longer fit.
+    ///
+    /// ```
+    /// # use cuework::{Scene, Simulation};
+    /// let mut simulation = Simulation::new(&Scene::from_text("[objects.table]")?, 1);
+    /// simulation.step()?;
+    /// simulation.reload_scene(&Scene::from_text("[objects.table]\n[objects.chair]")?)?;
+    /// assert!(simulation.tick() == 1 && simulation.node_id("chair", "Root").is_some());
+    /// # Ok::<(), cuework::Error>(())
+    /// ```
+    pub fn reload_scene(&mut self, scene: &Scene) -> Result<(), Error> {
+        self.engine.check()?;
+        self.engine.reload(scene.0.clone(), &mut self.events);
+        (self.scene, self.is_pristine) = (scene.clone(), false);
+        self.journal.clear();
+        let logged = self.log(|recorder, simulation| recorder.reload(simulation.tick(), Ok(scene.0.bundle.clone())));
+        self.supply_sounds(true);
+        logged
+    }
+
+    /// Carries out the command. Only a failure of the log is an error.
+    pub(super) fn reload(&mut self, command: &ReloadScene) -> Result<(), Error> {
+        match self.scene.read_again(command.scene.as_deref()) {
+            Ok(scene) => self.reload_scene(&scene),
+            Err(error) => {
+                self.events.push(Event::new(self.tick(), EventKind::reload(Err(error.to_string()))));
+                self.log(|recorder, simulation| recorder.reload(simulation.tick(), Err(error.to_string())))
+            }
+        }
+    }
+
     /// Logs everything from now on to `path`, for `cuework replay`. It ends any earlier recording.
     pub fn record(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
         self.stop_recording()?;
-        let start =
-            if self.is_pristine { None } else { Some(save::encode(&self.snapshot()?.state, self.engine.scene())) };
+        let start = if self.is_pristine { None } else { Some(self.save_bytes()?) };
         self.recorder = Some(Recorder::create(path.as_ref(), &self.engine, self.threads > 1)?);
         // The new log has none of them.
         self.engine.shelf().clear();

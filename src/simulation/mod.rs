@@ -1,6 +1,7 @@
 //! The face that a host sees.
 
 mod history;
+mod journal;
 mod show;
 
 use std::path::Path;
@@ -14,6 +15,7 @@ use cuework_io::sound::Mixer;
 use cuework_systems::{Engine, State};
 
 pub use history::Snapshot;
+use journal::Journal;
 
 use crate::{Command, Error, Event, Name, NodeId, Pose, Reply, Scene, Tick, sync_test};
 
@@ -29,6 +31,7 @@ pub struct Simulation {
     /// Scratch: the commands of the step being taken.
     commands: Vec<Command>,
     events: Vec<Event>,
+    journal: Journal,
     poses: Vec<Pose>,
     joints: Vec<[f32; 16]>,
     recorder: Option<Recorder>,
@@ -82,6 +85,7 @@ impl Simulation {
             intake: Handle(Arc::default()),
             commands: Vec::new(),
             events: Vec::new(),
+            journal: Journal::default(),
             poses: Vec::new(),
             joints: Vec::new(),
             recorder: None,
@@ -119,28 +123,32 @@ impl Simulation {
     /// If the log cannot be written, the step has been taken all the same and the recording has ended.
     pub fn step(&mut self) -> Result<(), Error> {
         self.engine.check()?;
-        let (tick, queue) = (self.tick(), &self.intake.0);
+        let (tick, mut reloads) = (self.tick(), Vec::new());
+        let queue = &self.intake.0;
         self.commands.clear();
         // Only those that were there at the start, so that another thread cannot hold the step up.
         for command in (0..queue.len()).filter_map(|_| queue.pop()) {
-            match command.is_read() {
-                true => self.events.push(Event::reply(tick, command.read_id(), self.engine.read(&command))),
-                false => self.commands.push(command),
+            match command {
+                Command::ReloadScene(reload) => reloads.push(reload),
+                read if read.is_read() => self.events.push(Event::reply(tick, read.read_id(), self.engine.read(&read))),
+                command => self.commands.push(command),
             }
         }
+        let reloaded = reloads.iter().map(|reload| self.reload(reload)).fold(Ok(()), Result::and);
         self.is_pristine = false;
         self.supply_sounds(false);
+        let known = self.events.len();
         let stepped = match self.is_sync_tested {
             true => sync_test::step(&mut self.engine, &self.commands, &mut self.events),
             false => self.engine.step(&self.commands, &mut self.events).map_err(Error::from),
         };
-        if stepped.is_ok() {
+        if stepped.is_ok() && self.journal.note(tick, &mut self.events, known) {
             self.mixer.note(&self.engine);
         }
         let recorded = self.log(|recorder, simulation| {
             recorder.step(tick, std::mem::take(&mut simulation.commands), &mut simulation.engine)
         });
-        stepped.and(recorded)
+        stepped.and(reloaded).and(recorded)
     }
 
     /// Takes as many steps as `seconds` covers, and gives the share of a step that is left over, for [`Simulation::poses`].

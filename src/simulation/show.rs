@@ -11,9 +11,16 @@ impl Simulation {
     ///
     /// `alpha` blends from the tick before (0) to the present one (1). Removed nodes come first, and the rest in no fixed order.
     pub fn poses(&mut self, alpha: f32) -> &[Pose] {
-        self.poses.clear();
-        self.engine.read_poses(if alpha.is_nan() { 1.0 } else { alpha.clamp(0.0, 1.0) }, &mut self.poses);
+        let mut poses = std::mem::take(&mut self.poses);
+        self.poses_into(alpha, &mut poses);
+        self.poses = poses;
         &self.poses
+    }
+
+    /// [`Simulation::poses`], in place of what `poses` holds, for a host that hands them to another thread.
+    pub fn poses_into(&mut self, alpha: f32, poses: &mut Vec<Pose>) {
+        poses.clear();
+        self.engine.read_poses(if alpha.is_nan() { 1.0 } else { alpha.clamp(0.0, 1.0) }, poses);
     }
 
     /// The joints of a node's glTF mesh, in the order of the file's nodes, or none.

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use cuework_actors::protocol::{Event, Frame, NodeId, Overlay, Pose, Reply, TextFrame, TextId, VoiceView};
+use cuework_actors::protocol::{Event, EventKind, Frame, NodeId, Overlay, Pose, Reply, TextFrame, TextId, VoiceView};
 use cuework_actors::runtime::{Failure, Scheduler, Stage, Tuning};
-use cuework_config::command::Query;
-use cuework_config::{Command, Name, Tick, join_path, suggest};
+
+use cuework_config::{Command, Name, Tick, join_path};
 
 use crate::ensemble::Ensemble;
-use crate::{Digests, Level, Posed, Shelf, Sounding, State};
+use crate::{Digests, Level, Portable, Posed, Shelf, Sounding, State, reads};
 
 /// A simulation with no files, clock or queue.
 pub struct Engine {
@@ -18,13 +18,17 @@ pub struct Engine {
     systems: Ensemble,
     /// Set by a panic, after which the state cannot be trusted.
     failure: Option<Failure>,
+    /// Whether no step has been taken since a rollback.
+    is_rolled_back: bool,
 }
 
 impl Engine {
     /// A simulation of `level` as `state` has it.
     pub fn new(level: Level, state: State, tuning: Tuning) -> Self {
-        let scheduler = Scheduler::new(level.scene.clone(), state.actors, tuning);
-        Self { systems: Ensemble::new(&level, scheduler.stage(), state.systems), level, scheduler, failure: None }
+        let mut scheduler = Scheduler::new(level.scene.clone(), state.actors, tuning);
+        let systems = Ensemble::new(&level, scheduler.stage(), state.systems);
+        systems.scripts.attend(&mut scheduler);
+        Self { systems, level, scheduler, failure: None, is_rolled_back: false }
     }
 
     /// The actors.
@@ -52,11 +56,14 @@ impl Engine {
         self.check()?;
         let _span = tracing::debug_span!("step", tick = self.tick()).entered();
         let outcome = self.scheduler.guard(|scheduler| {
+            if std::mem::take(&mut self.is_rolled_back) {
+                scheduler.unsnap();
+            }
             self.systems.decide(scheduler, commands);
             self.systems.advance(scheduler);
             self.systems.r#move(scheduler);
             self.systems.finish(scheduler);
-            scheduler.finish(&self.systems, events);
+            scheduler.publish(events);
         });
         outcome.inspect_err(|failure| self.failure = Some(failure.clone()))
     }
@@ -64,34 +71,7 @@ impl Engine {
     /// Answers a read, or says why it cannot be answered.
     pub fn read(&self, read: &Command) -> Result<Reply, String> {
         self.check().map_err(|failure| failure.to_string())?;
-        if let Some(field) = read.absurd_field() {
-            return Err(format!("`{field}` must hold finite numbers between -1e9 and 1e9"));
-        }
-        self.systems.read(self.stage(), read).unwrap_or_else(|| match read {
-            Command::Query(query) => self.query(query),
-            other => Err(format!("`{}` is not a read; submit it instead", other.name())),
-        })
-    }
-
-    fn query(&self, query: &Query) -> Result<Reply, String> {
-        let stage = self.stage();
-        match (&query.object, &query.system) {
-            (Some(object), None) => {
-                if let Some(view) = self.scheduler.view_text(object) {
-                    return Ok(Reply::Text(Box::new(view)));
-                }
-                let owner = stage.require(object)?;
-                let mut view = Box::new(stage.view(owner));
-                self.systems.describe(stage, owner, &mut view);
-                Ok(Reply::Object(view))
-            }
-            (None, Some(system)) if *system == "scene" => Ok(Reply::Scene(stage.view_scene())),
-            (None, Some(system)) => Err(format!(
-                "there is no system `{system}`; {}",
-                suggest(system.as_str(), ["scene", "input", "audio"], "")
-            )),
-            _ => Err("a query takes either `object` or `system`".to_owned()),
-        }
+        reads::answer(&self.scheduler, &self.systems, read)
     }
 
     /// Copies the state.
@@ -101,8 +81,32 @@ impl Engine {
 
     /// Goes back, or on, to a state of the same scene.
     pub fn restore(&mut self, state: State) {
-        let mut next = Self::new(self.level.clone(), state, self.scheduler.tuning());
-        next.systems.audio.shelf = std::mem::take(&mut self.systems.audio.shelf);
+        let shelf = std::mem::take(self.shelf());
+        self.replace(self.level.clone(), state);
+        *self.shelf() = shelf;
+    }
+
+    /// The same, but the poses of the step after it are blended, unless they are read before it.
+    pub fn roll_back(&mut self, state: State) {
+        self.restore(state);
+        self.is_rolled_back = true;
+    }
+
+    /// Goes on in an edited scene, with an empty shelf, and adds `scene_reloaded` and what had no place there to `events`.
+    pub fn reload(&mut self, level: Level, events: &mut Vec<Event>) {
+        events.push(Event::new(self.tick(), EventKind::reload(Ok(level.name.clone()))));
+        let mut state = self.snapshot();
+        if level.fingerprint != self.level.fingerprint {
+            let dropped;
+            (state, dropped) = Portable::new(&state, &self.level).open(&level);
+            events.extend(dropped);
+        }
+        self.replace(level, state);
+        events.extend(self.take_dropped());
+    }
+
+    fn replace(&mut self, level: Level, state: State) {
+        let mut next = Self::new(level, state, self.scheduler.tuning());
         next.scheduler.succeed(&mut self.scheduler);
         *self = next;
     }
@@ -149,11 +153,14 @@ impl Engine {
         &mut self.systems.audio.shelf
     }
 
-    /// The files that `commands` or the voices name, and that are neither the scene's nor on the shelf.
+    /// The files that `commands`, scripts or the voices name, and that are neither the scene's nor on the shelf.
     pub fn missing_sounds(&self, commands: &[Command], with_voices: bool) -> BTreeSet<Arc<str>> {
         let audio = &self.systems.audio;
+        // The commands of keyframes name only files of the scene.
+        let of_scripts = self.scheduler.held_commands().take_while(|_| !self.level.scripts.is_empty());
         let named = commands
             .iter()
+            .chain(of_scripts)
             .filter_map(|command| if let Command::PlaySound(play) = command { play.sound.as_ref() } else { None });
         let paths =
             named.map(|path| join_path("", path).into()).chain(audio.paths().take_while(|_| with_voices).cloned());

@@ -15,6 +15,7 @@ use crate::navigation::Navigation;
 use crate::paint::Paints;
 use crate::particles::Particles;
 use crate::physics::{Motion, Physics};
+use crate::script::Scripts;
 use crate::state::{ExactSystems, SystemsState};
 
 /// Bodies under bodies are put in place one layer at a time.
@@ -29,6 +30,7 @@ pub(crate) struct Ensemble {
     pub audio: Audio,
     pub particles: Particles,
     pub paints: Paints,
+    pub scripts: Scripts,
     /// The objects that may have a run with a continuous sound or effect.
     sustaining: BTreeSet<ObjectId>,
     /// What of a save had no place in the systems.
@@ -51,6 +53,7 @@ impl Ensemble {
                 audio: Audio::new(stage, exact.audio),
                 particles: exact.particles,
                 paints: exact.paints,
+                scripts: Scripts::new(level, stage),
                 sustaining,
                 dropped,
             },
@@ -62,6 +65,7 @@ impl Ensemble {
                 audio: saved.audio.open(stage),
                 particles: saved.particles.open(stage, &mut drop),
                 paints: Paints::open(&saved.paints, stage),
+                scripts: Scripts::new(level, stage),
                 sustaining,
                 dropped,
             },
@@ -93,7 +97,7 @@ impl Ensemble {
         ]
     }
 
-    /// The Decide phase: what was held over, then the commands, then the controllers.
+    /// The Decide phase: what was held over, then the commands, then the controllers and scripts.
     pub fn decide(&mut self, scheduler: &mut Scheduler, commands: &[Command]) {
         let _span = tracing::debug_span!("decide").entered();
         self.input.begin_step();
@@ -111,6 +115,17 @@ impl Ensemble {
             scheduler.brief(self);
         }
         self.follow(scheduler, Motion::Jump);
+        self.move_hosted(scheduler);
+        Scripts::decide(self, scheduler);
+    }
+
+    fn move_hosted(&mut self, scheduler: &mut Scheduler) {
+        let Some(physics) = self.physics.as_mut().filter(|physics| physics.has_hosted()) else { return };
+        scheduler.enter("physics");
+        scheduler.visit(|post| physics.place_hosted(post));
+        let (stage, stirred) = scheduler.stirred();
+        physics.follow(stage, stirred, Motion::Sweep);
+        physics.ground_hosted(stage);
     }
 
     /// The Advance phase: groups and texts, and then the animators, which see the joints that groups drive.
@@ -124,7 +139,7 @@ impl Ensemble {
         }
     }
 
-    /// The systems' part of the Finish phase.
+    /// The Finish phase.
     pub fn finish(&mut self, scheduler: &mut Scheduler) {
         if self.animation.is_awake() {
             let _span = tracing::debug_span!("ik").entered();
@@ -144,6 +159,8 @@ impl Ensemble {
         }
         let stage = scheduler.stage();
         self.sustaining.retain(|&id| stage.get(id).is_some_and(|owner| owner.sustained(stage.tick()).next().is_some()));
+        scheduler.sense(self);
+        Scripts::finish(self, scheduler);
     }
 
     /// The Move phase.
@@ -264,6 +281,7 @@ impl Systems for Ensemble {
         self.audio.notice(&notice, post);
         self.particles.notice(&notice, post);
         self.paints.notice(&notice);
+        self.scripts.notice(&notice, post.stage);
         if let Notice::Sustaining(id) = notice {
             self.sustaining.insert(id);
         }

@@ -17,10 +17,14 @@ mod navigation;
 mod paint;
 mod particles;
 mod physics;
+mod reads;
+#[cfg_attr(not(feature = "script"), path = "script/absent.rs")]
+mod script;
 mod state;
 
 pub use animation::Posed;
 pub use audio::{Shelf, Sounding};
 pub use engine::Engine;
 pub use level::Level;
+pub use script::check_script;
 pub use state::{Digests, Portable, SIMULATION_VERSION, State};

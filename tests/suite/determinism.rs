@@ -140,6 +140,6 @@ fn chaotic_levels_keep_their_hashes_and_poses() {
     };
     assert_eq!(
         [1, 2, 3].map(outcome),
-        ["6888e9965d217216 608b3c7348199be2", "4f18917267ad81c2 2d1df518dc12a159", "b076cdbfcded38dc 2ec1f8e1ec3c4d21"]
+        ["2d69e98f7c17518e 608b3c7348199be2", "57e212d24a55458d 2d1df518dc12a159", "5f47208b3b1f0b02 2ec1f8e1ec3c4d21"]
     );
 }

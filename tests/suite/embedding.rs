@@ -125,6 +125,33 @@ fn it_steps_records_and_is_dropped_inside_a_hosts_runtime() {
     shell.cuework(&["replay", "a.mcap"]).expect(0, &["verified the hashes of 90 steps"]);
 }
 
+#[test]
+fn two_hundred_simulations_share_a_process_and_leave_no_thread() {
+    const NAME: &str = "embedding::two_hundred_simulations_share_a_process_and_leave_no_thread";
+    // Other tests' threads come and go, so this one is run again by itself.
+    if std::env::var_os("CUEWORK_ALONE").is_none() {
+        let mut alone = std::process::Command::new(std::env::current_exe().unwrap());
+        let output = alone.args(["--exact", NAME]).env("CUEWORK_ALONE", "1").output().unwrap();
+        let report = String::from_utf8_lossy(&output.stdout);
+        return assert!(report.contains("1 passed"), "{report}");
+    }
+    let threads = || std::fs::read_dir("/proc/self/task").map(Iterator::count).ok();
+    let (shell, yard, before) = (Shell::new(), scene(YARD), threads());
+    let mut worlds: Vec<_> = (0..200).map(|_| Simulation::spread_thin(&yard, 2)).collect();
+    worlds[0].record(shell.path("a.mcap")).unwrap();
+    for world in &mut worlds {
+        ["cart", "pump"].into_iter().for_each(|object| world.submit(Execute::new(object)));
+    }
+    (0..20).for_each(|_| worlds.iter_mut().for_each(|world| world.step().unwrap()));
+    let hashes: Vec<_> = worlds.iter_mut().map(Simulation::hash).collect();
+    assert_eq!(hashes, [hashes[0]; 200]);
+    assert_eq!(threads(), before.map(|before| before + 201));
+    drop(worlds);
+    // The kernel may list a thread for a moment after it has been joined.
+    let is_back = |_| (threads() == before, std::thread::sleep(std::time::Duration::from_millis(10))).0;
+    assert!((0..500).any(is_back));
+}
+
 /// A trace sink that panics when the cart's group is told to end, which stands in for a fault in that actor.
 struct Trap;
 

@@ -35,6 +35,8 @@ fn a_version_1_save_resumes_in_its_scene_and_in_a_patched_one() {
             ["crane", "load", "player", "guard", "floor"].map(|object| query(&simulation, object));
         let place = |object: &Value, axis: usize| object["nodes"]["Root"]["world_position"][axis].as_f64().unwrap();
         assert_eq!(crane["vars"]["folds"], 1);
+        assert_eq!(query(&simulation, "cart")["nodes"]["Root"]["position"], json!([8.0, 0.5, 7.0]));
+        assert_eq!(query(&simulation, "clock")["script"], json!({ "ticks": 80, "parts": [0.5, "a", true] }));
         assert!((place(&load, 1) - (20.0 - 9.81 * 1.3 * 1.3 / 2.0)).abs() < 0.2, "the crate has fallen for 1.3 s");
         assert!(place(&player, 2) < 4.0, "W is still held");
         assert!((place(&guard, 2) + 2.0 * 80.0 / 60.0).abs() < 0.2, "the guard walks on");

@@ -7,8 +7,10 @@ mod determinism;
 mod docs;
 mod embedding;
 mod faults;
+#[cfg(feature = "script")]
 mod fixtures;
 mod gltf;
+mod header;
 mod logs;
 mod models;
 #[cfg(feature = "render")]
@@ -17,10 +19,14 @@ mod pictures;
 mod play;
 mod public_data;
 mod random;
+mod reloads;
 #[cfg(feature = "render")]
 mod render;
+mod rollback;
 mod saves;
 mod scenarios;
+#[cfg(feature = "script")]
+mod scripts;
 mod sounds;
 mod support;
 mod texts;

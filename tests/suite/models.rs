@@ -178,7 +178,7 @@ fn characters_keep_their_hashes_and_joints_on_any_thread_count_and_when_rewound(
     };
     let outcomes = [(1, false), (2, false), (8, false), (2, true)].map(outcome);
     assert!(outcomes.iter().all(|outcome| *outcome == outcomes[0]), "{outcomes:?}");
-    assert_eq!([&outcomes[0]], ["667f3e79c4da654d a2e5bda8ae8196e6"]);
+    assert_eq!([&outcomes[0]], ["8b808df0e6ab447e a2e5bda8ae8196e6"]);
 }
 
 #[test]

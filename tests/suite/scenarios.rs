@@ -6,6 +6,8 @@ use crate::support::{Shell, repo};
 fn every_scenario_file_passes() {
     let files = std::fs::read_dir(repo("tests/scenarios")).unwrap().map(|entry| entry.unwrap().path());
     let files: Vec<_> = files.filter(|path| path.extension().is_some_and(|kind| kind == "toml")).collect();
+    let files: Vec<_> =
+        files.iter().filter(|path| cfg!(feature = "script") || !path.ends_with("scripts.toml")).collect();
     assert!(files.len() >= 5);
     std::thread::scope(|scope| {
         for file in &files {

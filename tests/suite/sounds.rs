@@ -123,6 +123,7 @@ fn nothing_clicks_at_any_tick_rate() {
             heard.append(&mut listen(&mut simulation, rate / 4)[0]);
         }
         simulation.restore(&before).unwrap();
+        simulation.forget_future();
         heard.append(&mut listen(&mut simulation, rate / 4)[0]);
         assert_eq!((heard.len(), heard[RATE / 8], heard[heard.len() - 1]), (2 * RATE, heard[RATE / 5], 0.0));
         assert!(peak(&heard) >= 0.5 && steepest(&heard) < 0.006, "a step of {} at {rate} Hz", steepest(&heard));

@@ -282,6 +282,10 @@ impl Rig {
         self.for_subtree(top, |rig, slot| rig.poses[slot.get()].flags |= Pose::SNAPPED);
     }
 
+    pub fn unsnap(&mut self) {
+        self.poses.iter_mut().filter(|pose| !pose.has(Pose::ADDED)).for_each(|pose| pose.flags &= !Pose::SNAPPED);
+    }
+
     /// Sets a node's own switches. [`Rig::spread_switches`] makes them count.
     pub fn set_switches(&mut self, slot: Slot, visible: bool, enabled: bool) {
         let flags = &mut self.poses[slot.get()].flags;

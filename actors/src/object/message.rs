@@ -3,7 +3,7 @@
 use cuework_config::{Look, Name, NodeIndex, StateId, Var};
 use glam::Vec3;
 
-use super::{Hold, NodeState, Posture, Press};
+use super::{Hold, Memory, NodeState, Posture, Press};
 use crate::motion::Glide;
 use crate::runtime::{NodeRef, ObjectId, RunRef, named};
 
@@ -35,6 +35,8 @@ pub(crate) enum Message {
     /// By the variable's position in the template.
     SetVar(usize, Var),
     Veto(Name, bool),
+    /// Its script has run.
+    Remember(Memory),
     Aim(Vec3),
     /// Its interactor looks at another point, which ends any hold.
     Focus(Option<NodeRef>),
@@ -60,6 +62,7 @@ named!(Message {
     Teleport,
     SetVar,
     Veto,
+    Remember,
     Aim,
     Focus,
     Press,

@@ -1,5 +1,6 @@
 //! The object actor. It owns its nodes, which other actors read as published facts, and its variables.
 
+mod memory;
 mod message;
 mod state;
 
@@ -7,6 +8,7 @@ use std::sync::Arc;
 
 use cuework_config::{Name, NodeIndex, Placement};
 
+pub use memory::{Datum, Memory};
 pub(crate) use message::Message;
 pub(crate) use state::{Basis, Hold, NodeState, Object, Posture, Press, RuleState};
 
@@ -69,6 +71,7 @@ impl Object {
                 }
             }
             Message::Veto(verb, on) => self.veto(verb, on),
+            Message::Remember(memory) => self.extras_mut().script = Some(memory),
             Message::Aim(direction) => self.extras_mut().gaze.aim = Some(direction),
             Message::Focus(point) => {
                 let gaze = &mut self.extras_mut().gaze;

@@ -91,6 +91,7 @@ pub(crate) struct Extras {
     /// Who is in its zone, sorted.
     pub occupants: Vec<ObjectId>,
     pub gaze: Gaze,
+    pub script: Option<super::Memory>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -124,6 +125,7 @@ static NO_EXTRAS: Extras = Extras {
     rules: Vec::new(),
     occupants: Vec::new(),
     gaze: Gaze { aim: None, focus: None, hold: None },
+    script: None,
 };
 
 impl Object {

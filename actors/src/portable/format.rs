@@ -33,7 +33,7 @@ records! {
         pub values: Vec<(String, Value)>,
         pub duration: Option<i64>,
         /// Each with its first glyph, that glyph's start without pauses, glyphs a second, and the time up to
-/// which authored starts are kept.
+        /// which authored starts are kept.
         pub paces: Vec<(u32, i64, f64, Option<i64>)>,
         /// Each with its id, offset, the length of the text that that is of, and confidence.
         pub anchors: Vec<(String, u32, u32, f32)>,
@@ -69,6 +69,7 @@ records! {
         pub aim: Option<[f32; 3]>,
         pub focus: Option<NodeName>,
         pub hold: Option<Hold>,
+        pub script: Option<crate::object::Memory>,
     }
 
     /// One of the three is present.

@@ -107,8 +107,7 @@ impl<'a> Reader<'a> {
     }
 
     fn drop_state(&mut self, object: &str, what: String) {
-        self.dropped
-            .push(Event { tick: self.saved.tick, kind: EventKind::StateDropped { object: object.into(), what } });
+        self.dropped.push(Event::new(self.saved.tick, EventKind::StateDropped { object: object.into(), what }));
     }
 
     /// A saved time at the scene's tick rate.
@@ -240,6 +239,14 @@ impl<'a> Reader<'a> {
                 Some(((position, ..), value)) => self.families[index].object.extras_mut().vars[position] = value,
                 None => self.drop_state(&saved.name, format!("variable {name}")),
             }
+        }
+        match (saved.script.clone(), template.script.map(|script| &self.scene.scripts[script as usize])) {
+            (Some(mut memory), Some(script)) => {
+                memory.failed.take_if(|failed| *failed != script.hash);
+                self.families[index].object.extras_mut().script = Some(memory);
+            }
+            (Some(_), None) => self.drop_state(&saved.name, "script".to_owned()),
+            (None, _) => {}
         }
         self.extras(index, saved);
     }

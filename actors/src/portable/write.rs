@@ -155,6 +155,7 @@ impl Writer<'_> {
             aim: extras.gaze.aim.map(Into::into),
             focus: extras.gaze.focus.and_then(|focus| self.node_name(focus)),
             hold: extras.gaze.hold.map(|hold| format::Hold { since: hold.since, due: hold.due, choice: hold.choice }),
+            script: extras.script.clone(),
         }
     }
 

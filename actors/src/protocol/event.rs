@@ -19,6 +19,19 @@ pub struct Event {
     /// What happened.
     #[serde(flatten)]
     pub kind: EventKind,
+    /// Present while a rollback could reach it. A `retracted` event has that of the event that it takes back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub identity: Option<EventId>,
+}
+
+/// Tells an event from every other, and is the same when its step is simulated again. In JSON it is 16 hexadecimal digits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, JsonSchema)]
+pub struct EventId(#[schemars(with = "String")] pub std::num::NonZeroU64);
+
+impl Serialize for EventId {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(&format_args!("{:016x}", self.0))
+    }
 }
 
 /// What happened. A `group` is a run's key: the group's name, and after a colon any target that it was given.
@@ -159,6 +172,15 @@ pub enum EventKind {
     /// A save holds something that the scene no longer has, such as `node Leaf`.
     #[non_exhaustive]
     StateDropped { object: Name, what: String },
+    /// An object's script went wrong, and has been switched off.
+    #[non_exhaustive]
+    ScriptFailed { object: Name, message: String },
+    /// An edited scene has taken the place of the one that was running.
+    #[non_exhaustive]
+    SceneReloaded { name: String },
+    /// After a rollback, an event that was given no longer happens.
+    #[non_exhaustive]
+    Retracted { original: Box<Event> },
     /// The answer to a read. If it could not be answered, `value` is null and `error` says why.
     #[non_exhaustive]
     Reply {
@@ -180,6 +202,27 @@ impl EventKind {
     /// Its `event` in JSON, such as `action_started`.
     pub fn name(&self) -> &'static str {
         self.into()
+    }
+
+    /// Its `object`, if it has one.
+    pub fn object(&self) -> Option<&Name> {
+        macro_rules! object_of {
+($($always:ident)*; $($maybe:ident)*; $($never:ident)*) => {
+match self {
+$(Self::$always { object, .. } => Some(object),)*
+$(Self::$maybe { object, .. } => object.as_ref(),)*
+$(Self::$never { .. } => None,)*
+}
+};
+}
+        object_of! {
+            ActionStarted ActionCompleted ActionStopped ActionRejected ActionBlocked ActionUnblocked ActionSimulated
+            ActionTick KeyframeReached FocusChanged VarChanged CollisionEnter CollisionExit Crushed Hit Grabbed Released
+            Arrived PathFailed AnimatorStateChanged MontageEnded EffectStarted EffectEnded GlyphRevealed TextEvent
+            StageChanged TextCompleted Spawned Despawned StateDropped ScriptFailed;
+            SoundStarted SoundEnded CommandFailed;
+            InputPressed InputReleased InputAxis SceneReloaded Retracted Reply Finished
+        }
     }
 }
 
@@ -219,6 +262,17 @@ impl EventKind {
         if has_started { Self::EffectStarted { object, system } } else { Self::EffectEnded { object, system } }
     }
 
+    pub fn reload(outcome: Result<String, String>) -> Self {
+        match outcome {
+            Ok(name) => Self::SceneReloaded { name },
+            Err(message) => Self::CommandFailed { cmd: "reload_scene", object: None, message },
+        }
+    }
+
+    pub fn retracted(original: Event) -> Self {
+        Self::Retracted { original: Box::new(original) }
+    }
+
     pub fn crushed(object: Name, by: Name) -> Self {
         Self::Crushed { object, by }
     }
@@ -248,7 +302,7 @@ impl Event {
     /// An event of step `tick`.
     #[doc(hidden)]
     pub fn new(tick: Tick, kind: EventKind) -> Self {
-        Self { tick, kind }
+        Self { tick, kind, identity: None }
     }
 
     /// The answer to the read `id`.
@@ -259,13 +313,13 @@ impl Event {
             Ok(value) => (Some(Box::new(value)), None),
             Err(error) => (None, Some(error)),
         };
-        Self { tick, kind: EventKind::Reply { id, value, error } }
+        Self::new(tick, EventKind::Reply { id, value, error })
     }
 
     /// The end of a run whose last hash is `hash`.
     #[doc(hidden)]
     pub fn finished(tick: Tick, hash: u64) -> Self {
-        Self { tick, kind: EventKind::Finished { hash: format!("{hash:016x}") } }
+        Self::new(tick, EventKind::Finished { hash: format!("{hash:016x}") })
     }
 }
 

@@ -26,8 +26,8 @@ views! {
         Scene(SceneView),
         /// To `query {system = "input"}`.
         Input(Box<InputView>),
- /// To `query {system = "audio"}`.
- Audio(AudioView),
+        /// To `query {system = "audio"}`.
+        Audio(AudioView),
         /// To a `raycast` that meets something.
         Ray(RayView),
         /// To a `find_path` that finds one.
@@ -50,8 +50,8 @@ views! {
         pub texts: Vec<Name>,
         /// What nodes' `materials` name.
         pub materials: Named<MaterialView>,
- /// What falls around the camera.
- pub weather: Option<Weather>,
+        /// What falls around the camera.
+        pub weather: Option<Weather>,
     }
 
     /// A material. Colours are linear.
@@ -114,9 +114,21 @@ views! {
         /// Its bulges.
         #[serde(skip_serializing_if = "Named::is_empty")]
         pub bulges: Named<BulgeView>,
- /// Present if it or a state of it emits any.
- #[serde(skip_serializing_if = "Option::is_none")]
- pub particles: Option<ParticlesView>,
+        /// Present if it or a state of it emits any.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub particles: Option<ParticlesView>,
+        /// Present if the host owns it: how far the ground under it moved in the last step, in metres.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub ground_delta: Option<[f32; 3]>,
+        /// With that, how far the ground turned about Y, in degrees.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub ground_turn: Option<f32>,
+        /// Present if it has a script: its `self.state`.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub script: Option<serde_json::Value>,
+        /// With that, whether the script has been switched off.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub script_failed: Option<bool>,
     }
 
     /// A node. Rotations are quaternions `[x, y, z, w]` with w ≥ 0.
@@ -158,9 +170,9 @@ views! {
         /// Its `~Name` tags.
         #[serde(skip_serializing_if = "Vec::is_empty")]
         pub markers: Vec<Name>,
- /// The linear colours that `paint` has given its material slots. A single one is for them all.
- #[serde(skip_serializing_if = "Vec::is_empty")]
- pub paint: Vec<[f32; 4]>,
+        /// The linear colours that `paint` has given its material slots. A single one is for them all.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub paint: Vec<[f32; 4]>,
     }
 
     /// A light as it shines now.

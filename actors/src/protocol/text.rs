@@ -170,10 +170,10 @@ views! {
         /// Metres, in the node's space.
         pub offset: [f32; 3],
         /// Metres that a pixel is across.
- pub pixel_size: f32,
- /// Whether it turns to the camera.
- pub faces_camera: bool,
-/// That point in the world.
+        pub pixel_size: f32,
+        /// Whether it turns to the camera.
+        pub faces_camera: bool,
+        /// That point in the world.
         pub world_position: [f32; 3],
         /// Whether the node and all above it are enabled.
         pub enabled: bool,

@@ -70,6 +70,7 @@ impl Scheduler {
                 self.visit(|post| systems.command(command, post))
             }
             _ if is_for_text(command) => self.texts.command(command, &self.stage, &mut self.out),
+            (Command::ReloadScene(_), _) => Err("only the host can reload the scene".to_owned()),
             (Command::Spawn(spawn), _) => self.spawn(spawn),
             (Command::Despawn(despawn), _) => self.despawn(despawn),
             _ => {

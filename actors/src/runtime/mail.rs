@@ -8,7 +8,7 @@ use cuework_config::{Command, Name, NodeIndex, Scene, Template, Tick};
 use serde::{Deserialize, Serialize};
 
 use super::alarms::Sender;
-use super::{Cause, Notice, ObjectId, RunRef, RunSlot};
+use super::{Cause, Memory, Notice, ObjectId, Resident, RunRef, RunSlot, Stage};
 use crate::protocol::{Event, EventKind};
 use crate::{cycle, group, object, wiring};
 
@@ -72,7 +72,7 @@ pub(crate) enum Errand {
     },
     /// A state's `animation`, for one of its targets.
     Animate(NodeIndex, Arc<StateAnimation>),
-    /// From a keyframe.
+    /// From a keyframe or a script.
     Command(#[serde(with = "as_json")] Arc<Command>),
     /// One `enter` tag of a rule that retries.
     Enter {
@@ -136,7 +136,7 @@ impl Outbox {
     }
 
     pub fn emit(&mut self, kind: EventKind) {
-        self.events.push((self.sender, Event { tick: self.tick, kind }));
+        self.events.push((self.sender, Event::new(self.tick, kind)));
     }
 
     pub fn notify(&mut self, notice: Notice) {
@@ -149,6 +149,16 @@ impl Outbox {
 
     pub fn hold_tags(&mut self, to: ObjectId, instigator: Option<ObjectId>, tags: &[Arc<Tag>]) {
         tags.iter().for_each(|tag| self.hold(to, instigator, Errand::Tag(tag.clone())));
+    }
+
+    /// Switches an object's script off, with its state as it was.
+    pub fn fail_script(&mut self, stage: &Stage, owner: Resident<'_>, message: String) {
+        let failed = owner.script(&stage.scene).map(|script| script.hash);
+        self.send(
+            owner.id,
+            object::Message::Remember(Memory { failed, ..owner.memory().cloned().unwrap_or_default() }),
+        );
+        self.emit(EventKind::ScriptFailed { object: owner.name().clone(), message });
     }
 
     /// Notes that `envelope` is about to be handled as the message `id`.

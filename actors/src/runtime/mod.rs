@@ -17,6 +17,7 @@ mod systems;
 mod workers;
 
 pub use crate::group::Sustained;
+pub use crate::object::{Datum, Memory};
 pub use crate::senses::grid::Grid;
 pub use crate::wiring::{Motion, Wire};
 pub use address::{Cause, NodeRef, ObjectId};
@@ -30,5 +31,5 @@ pub use scheduler::{Scheduler, Tuning};
 pub(crate) use shard::Family;
 pub use snapshot::Snapshot;
 pub use stage::{Resident, Stage};
-pub use systems::{Notice, Post, Systems};
+pub use systems::{Judge, Notice, Post, Systems};
 pub use workers::Background;

@@ -77,7 +77,14 @@ impl Scheduler {
     /// Takes over from `old` what belongs to the host rather than to the state: threads, subscriptions, known nodes.
     pub fn succeed(&mut self, old: &mut Self) {
         self.stage.succeed(&mut old.stage);
-        (self.crew.workers, self.subscriptions) = (old.crew.workers.take(), std::mem::take(&mut old.subscriptions));
+        self.subscriptions = std::mem::take(&mut old.subscriptions);
+        // Workers hold their scene.
+        self.crew.workers = old.crew.workers.take().filter(|_| Arc::ptr_eq(&self.stage.scene, &old.stage.scene));
+    }
+
+    /// Forgets that a restore made every node jump, since the step that follows it can be blended.
+    pub fn unsnap(&mut self) {
+        self.stage.unsnap();
     }
 
     /// The facts.
@@ -96,14 +103,18 @@ impl Scheduler {
             .map_err(|payload| Failure::new(&self.stage, self.out.delivery, self.texts.busy, &*payload))
     }
 
-    /// The Finish phase: proximity, focus and rules. It adds the step's events to `events` and ends the step.
-    pub fn finish(&mut self, systems: &dyn Systems, events: &mut Vec<Event>) {
+    /// The actors' part of the Finish phase: proximity, focus and rules.
+    pub fn sense(&mut self, systems: &dyn Systems) {
         let _span = tracing::debug_span!("finish").entered();
         self.out.cause = self.last_id.next();
         self.stage.take_stirred(&mut self.stirred);
         self.senses.sense(&self.stage, systems, &self.stirred, &mut self.out);
         self.stirred.clear();
         self.deliver_all();
+    }
+
+    /// Ends the step, and adds its events to `events`.
+    pub fn publish(&mut self, events: &mut Vec<Event>) {
         self.report_progress();
         self.hold_over();
         events.extend(self.out.events.drain(..).map(|(_, event)| event));

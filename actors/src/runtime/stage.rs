@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cuework_config::{Look, Name, NodeIndex, Scene, TagId, Template, TemplateId, Tick, Transform, suggest};
+use cuework_config::{Look, Name, NodeIndex, Scene, ScriptDef, TagId, Template, TemplateId, Tick, Transform, suggest};
 use hashbrown::HashTable;
 use rustc_hash::FxHashMap;
 
@@ -47,6 +47,8 @@ pub struct Stage {
     tagged: Vec<Vec<ObjectId>>,
     /// Nodes that the host knows of but that are gone.
     pub(super) removed: Vec<NodeId>,
+    /// Present if scripts can run.
+    pub(crate) judge: Option<super::Judge>,
 }
 
 /// An object as others can read it.
@@ -130,6 +132,17 @@ impl<'a> Resident<'a> {
         Some(format!("{}{}", if is_moving { "~" } else { "" }, scene.state(state)))
     }
 
+    /// What its script has kept, if that has run.
+    pub fn memory(&self) -> Option<&'a super::Memory> {
+        self.object.extras().script.as_ref()
+    }
+
+    /// Its script, unless that has been switched off.
+    pub fn script<'s>(&self, scene: &'s Scene) -> Option<&'s ScriptDef> {
+        let script = &scene.scripts[self.template.script? as usize];
+        self.memory().is_none_or(|memory| memory.failed.is_none()).then_some(script)
+    }
+
     /// How a node looks.
     pub fn look(&self, node: NodeIndex) -> &'a Look {
         self.object.look(node, self.template)
@@ -177,6 +190,7 @@ impl Stage {
             children: FxHashMap::default(),
             tagged,
             removed: Vec::new(),
+            judge: None,
             scene,
         }
     }
@@ -375,6 +389,11 @@ impl Stage {
     pub(super) fn read_poses(&mut self, alpha: f32, out: &mut Vec<Pose>) {
         out.extend(self.removed.drain(..).map(|id| Pose::new(id, Pose::REMOVED, &Transform::IDENTITY)));
         self.shards.iter_mut().flatten().for_each(|shard| shard.rig.read(alpha, out));
+    }
+
+    /// Lets the next move of every node that the host knows be blended.
+    pub(super) fn unsnap(&mut self) {
+        self.shards.iter_mut().flatten().for_each(|shard| shard.rig.unsnap());
     }
 
     /// Takes over what the host knows of the nodes of `old`, which this stage replaces.

@@ -8,8 +8,8 @@ use glam::{Quat, Vec3};
 
 use super::mail::Delivery;
 use super::{Errand, NodeRef, ObjectId, Outbox, Resident, Scheduler, Stage, Task};
-use crate::object::{self, Posture};
-use crate::protocol::EventKind;
+use crate::object::{self, Memory, Posture};
+use crate::protocol::{Event, EventKind};
 
 /// Mail to the system actors.
 #[derive(Clone, Debug)]
@@ -89,6 +89,11 @@ pub trait Systems {
     fn contains(&self, node: NodeRef, point: Vec3) -> bool;
 }
 
+/// Asks an object's script about a group and its instigator. It gives the words of a refusal if there is one, or a failure.
+///
+/// Prompts ask too, from wherever the facts can be read, so this has nothing but the facts.
+pub type Judge = fn(&Stage, Resident<'_>, &Name, Option<ObjectId>) -> Result<Option<Arc<str>>, String>;
+
 /// What a system actor has while it works: the facts, and a way to send.
 pub struct Post<'a> {
     /// The facts.
@@ -126,6 +131,20 @@ impl Post<'_> {
         self.out.sender = super::Sender { object: instigator, ..Default::default() };
         self.out.hold(object, Some(instigator), Errand::Verb(verb));
     }
+
+    /// Keeps what a script's callback has left, and has its commands run in the next Decide.
+    pub fn keep(&mut self, owner: Resident<'_>, memory: Memory, commands: Vec<Command>) {
+        self.out.sender = super::Sender { object: owner.id, slot: super::RunSlot(u32::MAX), ..Default::default() };
+        commands.into_iter().for_each(|command| self.out.hold(owner.id, None, Errand::Command(Arc::new(command))));
+        if owner.memory() != Some(&memory) {
+            self.out.send(owner.id, object::Message::Remember(memory));
+        }
+    }
+
+    /// Switches an object's script off.
+    pub fn fail(&mut self, owner: Resident<'_>, message: String) {
+        self.out.fail_script(self.stage, owner, message);
+    }
 }
 
 impl Scheduler {
@@ -141,6 +160,23 @@ impl Scheduler {
         if let Some((_, panic)) = self.crew.share(tasks, due, work, &self.stage.scene, self.stage.tick) {
             std::panic::resume_unwind(panic);
         }
+    }
+
+    /// The events of this step so far.
+    pub fn events(&self) -> impl Iterator<Item = &Event> {
+        self.out.events.iter().map(|(_, event)| event)
+    }
+
+    /// The commands that are held over to the next Decide.
+    pub fn held_commands(&self) -> impl Iterator<Item = &Command> {
+        self.held
+            .iter()
+            .filter_map(|held| if let Errand::Command(command) = &held.errand { Some(&**command) } else { None })
+    }
+
+    /// Has every verb of an object with a script put to `judge`.
+    pub fn appoint(&mut self, judge: Judge) {
+        self.stage.judge = Some(judge);
     }
 
     /// Delivers the notices that have gathered.

@@ -7,6 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use crossbeam::channel::{Receiver, Sender, bounded};
+use crossbeam::sync::WaitGroup;
 use crossbeam::utils::Backoff;
 use cuework_config::{Scene, Tick};
 use kameo::actor::{Actor, ActorRef, Spawn};
@@ -28,10 +29,13 @@ impl Background {
 
     /// Runs `future` there and waits for it, without `block_on`, which a host's runtime would forbid.
     pub fn run<T: Send + 'static>(&self, future: impl Future<Output = T> + Send + 'static) -> io::Result<T> {
-        let (sender, receiver) = bounded(1);
-        let task = async move { drop(sender.send(future.await)) };
+        // Not on a channel either: that makes Rust keep a handle of a C host's main thread, which valgrind reports.
+        let ((sender, receiver), ended) = (bounded(1), WaitGroup::new());
+        let running = ended.clone();
+        let task = async move { drop((sender.send(future.await), running)) };
         self.0.as_ref().expect("only dropping takes the runtime").spawn(task);
-        receiver.recv().map_err(|_| io::Error::other("a background task ended early"))
+        ended.wait();
+        receiver.try_recv().map_err(|_| io::Error::other("a background task ended early"))
     }
 }
 

@@ -215,7 +215,10 @@ impl Desk<'_> {
         }
     }
 
-    fn act(&mut self, ruling: Ruling<'_>, owner: Resident<'_>, caller: Caller) {
+    fn act(&mut self, mut ruling: Ruling<'_>, owner: Resident<'_>, caller: Caller) {
+        if let Some(failure) = ruling.failure.take() {
+            self.out.fail_script(self.stage, owner, failure);
+        }
         let key = || ruling.key(owner.template);
         match (&ruling.work, &ruling.outcome) {
             (work, Err(refusal)) => {

@@ -83,6 +83,10 @@ impl Stage {
             joints: Named::default(),
             animator: None,
             particles: None,
+            ground_delta: None,
+            ground_turn: None,
+            script: template.script.map(|_| owner.memory().cloned().unwrap_or_default().state.to_json()),
+            script_failed: template.script.map(|_| owner.script(&self.scene).is_none()),
             bulges: Named::default(),
         }
     }

@@ -12,6 +12,8 @@ use crate::protocol::Reason;
 use crate::runtime::{ObjectId, Resident, Stage};
 use crate::{cycle, group};
 
+const VETOED: &str = "not allowed now";
+
 #[derive(Clone, Debug)]
 pub(super) struct Refusal {
     pub reason: Reason,
@@ -39,6 +41,8 @@ pub(super) struct Ruling<'a> {
     pub via: Option<(CycleIndex, u32)>,
     pub work: Work<'a>,
     pub outcome: Result<Plan, Refusal>,
+    /// Why the object's script could not be asked. It is then taken to allow the call.
+    pub failure: Option<String>,
 }
 
 /// If the call's target has a `^`: the calls that it becomes.
@@ -57,19 +61,19 @@ pub(super) fn delegate(
         let caller = Caller { anchor: NodeIndex::ROOT, is_far, ..caller };
         (to, Call { verb: call.verb.clone(), target: target.clone(), caller, barred: None })
     };
-    Some(obstacle(call, false).and_then(|()| match delegates.is_empty() {
+    Some(obstacle(call, None).and_then(|()| match delegates.is_empty() {
         true => Err(Refusal::new(Reason::NoTarget, format!("nothing matches {address}"))),
         false => Ok(delegates.into_iter().map(hand_on).collect()),
     }))
 }
 
 /// The tests that come before a group's own.
-fn obstacle(call: &Call, is_vetoed: bool) -> Result<(), Refusal> {
-    match &call.barred {
+fn obstacle(call: &Call, veto: Option<Arc<str>>) -> Result<(), Refusal> {
+    match (veto, &call.barred) {
         _ if call.caller.is_far => Err(Refusal::new(Reason::OutOfRange, "too far away")),
-        _ if is_vetoed => Err(Refusal::new(Reason::Vetoed, "not allowed now")),
-        Some(needs) => Err(Refusal::new(Reason::Gate, needs.clone())),
-        None => Ok(()),
+        (Some(words), _) => Err(Refusal::new(Reason::Vetoed, words)),
+        (None, Some(needs)) => Err(Refusal::new(Reason::Gate, needs.clone())),
+        (None, None) => Ok(()),
     }
 }
 
@@ -110,12 +114,12 @@ impl<'a> Ruling<'a> {
                 }
             }
         };
-        let mut ruling = Self { target, via, work, outcome: Ok(Plan::default()) };
+        let mut ruling = Self { target, via, work, outcome: Ok(Plan::default()), failure: None };
         ruling.outcome = ruling.test(stage, owner, call);
         ruling
     }
 
-    fn test(&self, stage: &Stage, owner: Resident<'_>, call: &Call) -> Result<Plan, Refusal> {
+    fn test(&mut self, stage: &Stage, owner: Resident<'_>, call: &Call) -> Result<Plan, Refusal> {
         let (template, vetoes) = (owner.template, &owner.object.extras().vetoes);
         let group = match self.work {
             Work::Unknown(ref verb) => {
@@ -129,7 +133,15 @@ impl<'a> Ruling<'a> {
         let verbs = group.map(Verb::Group).into_iter().chain(self.via.map(|(cycle, _)| Verb::Cycle(cycle)));
         let is_vetoed =
             |name: &Name| vetoes.contains(name) || vetoes.contains(&Target::key(self.target.as_deref(), name));
-        obstacle(call, !vetoes.is_empty() && verbs.map(|verb| template.verb_name(verb)).any(is_vetoed))?;
+        let mut veto =
+            (!vetoes.is_empty() && verbs.map(|verb| template.verb_name(verb)).any(is_vetoed)).then(|| VETOED.into());
+        if let Some((judge, group)) = stage.judge.filter(|_| veto.is_none() && template.script.is_some()).zip(group) {
+            match judge(stage, owner, template.verb_name(Verb::Group(group)), call.caller.instigator) {
+                Ok(words) => veto = words.map(|words| if words.is_empty() { VETOED.into() } else { words }),
+                Err(failure) => self.failure = Some(failure),
+            }
+        }
+        obstacle(call, veto)?;
         let Some(group) = group else { return Ok(Plan::default()) };
 
         let (def, key) = (template.group(group), group::Key { group, target: self.target.clone() });

@@ -152,7 +152,8 @@ macro_rules! commands {
             }
 
             /// Whether the command called `name` must name an object.
-            pub(crate) fn needs_object(name: &str) -> bool {
+            #[doc(hidden)]
+            pub fn needs_object(name: &str) -> bool {
                 [$(($word, &[$(stringify!($needed)),*] as &[&str])),*]
                     .iter()
                     .any(|(word, needed)| word.eq_ignore_ascii_case(name) && needed.contains(&"object"))

@@ -214,6 +214,17 @@ commands! {
         point: [f32; 3],
     }
 
+    /// Moves a body or character that has `owner = "host"`, over this step.
+    MoveTo = "move_to" {
+        /// The object.
+        object: Name,
+        /// Metres, in the world.
+        position: [f32; 3],
+    } optional {
+        /// Degrees, in the world. Default: as it is.
+        rotation: [f32; 3],
+    }
+
     /// Strikes an object, pushing the body that its `hit_type` picks.
     Hit = "hit" {
         /// The object.
@@ -560,6 +571,12 @@ commands! {
         cps: f64,
         /// Seconds that the finite stages take together.
         duration: f64,
+    }
+
+    /// Reads the scene again before this step, and carries the state over by name. A bad file changes nothing.
+    ReloadScene = "reload_scene" {} optional {
+        /// A scene file, from the folder of the one that was first opened. Default: the one that is running.
+        scene: String,
     }
 
     /// Finds the first collider along a ray. It changes nothing and is not logged.

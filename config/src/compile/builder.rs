@@ -73,10 +73,12 @@ pub(super) fn build(compiler: &mut Compiler<'_>, doc: &Doc, prefab: Option<&Name
     builder.rules(&at.key("rules"));
     builder.character(&at.key("character"));
     builder.agent(&at.key("agent"));
+    builder.host(&at);
     builder.passage(&at.key("passage"));
     builder.controller(&at.key("controller"));
     builder.animation(&at);
     builder.media(&at);
+    builder.script(&at.key("script"));
     builder.compiler.require(builder.template.hit_ray_length > 0.0, &at, "hit_ray_length", "metres above 0");
     builder.unplayable_clips(&at.key("states"));
     let Builder { template, mut mentions, .. } = builder;

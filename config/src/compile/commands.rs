@@ -23,6 +23,9 @@ impl Builder<'_, '_> {
         if command.is_read() {
             self.refuse(Code::BadValue, doc.span, "nothing would see the answer to this read", "remove it");
         }
+        if let Command::ReloadScene(_) = command {
+            self.refuse(Code::BadValue, doc.span, "only the host can reload the scene", "remove it");
+        }
         if let Some(key) = command.absurd_field() {
             self.compiler.require(false, &at, key, "finite numbers between -1e9 and 1e9");
         }

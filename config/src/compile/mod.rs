@@ -19,6 +19,7 @@ mod particles;
 mod points;
 mod repertoire;
 mod rigs;
+mod scripts;
 mod solids;
 mod texts;
 mod wiring;
@@ -68,6 +69,7 @@ pub fn compile(entry: &str, assets: &dyn Assets) -> Result<Scene, Faults> {
         models: Models::default(),
         media: Media::default(),
         images: BTreeMap::new(),
+        scripts: Vec::new(),
         repertoire: repertoire.clone(),
         wants: Wants::default(),
         templates: Vec::new(),
@@ -99,6 +101,7 @@ pub fn compile(entry: &str, assets: &dyn Assets) -> Result<Scene, Faults> {
         models,
         images,
         media,
+        scripts,
         ..
     } = compiler;
     if !problems.is_empty() {
@@ -114,10 +117,11 @@ pub fn compile(entry: &str, assets: &dyn Assets) -> Result<Scene, Faults> {
         doc.remove(label);
     }
     index_wiring(&mut templates, &mentions, &mut tags);
-    // A model holds poses that no scene file spells out.
+    // Models and scripts hold what no scene file spells out.
     let gltf_files =
         models.all.iter().filter(|(_, model, _)| model.has_joints).map(|(path, ..)| &files.bundle.files[path]);
     let essence = gltf_files.fold(doc.essence(), |sum, bytes| sum.wrapping_add(xxhash_rust::xxh3::xxh3_64(bytes)));
+    let essence = scripts.iter().fold(essence, |sum, script| sum.wrapping_add(script.hash));
     let stem = entry.rsplit('/').next().map(|file| file.rsplit_once('.').map_or(file, |(stem, _)| stem));
     let mut scene = Scene {
         name: settings.name.unwrap_or_else(|| stem.unwrap_or(entry).to_owned()),
@@ -134,6 +138,7 @@ pub fn compile(entry: &str, assets: &dyn Assets) -> Result<Scene, Faults> {
         input,
         models: models.all.into_iter().map(|(_, model, _)| model).collect(),
         images,
+        scripts,
         montages,
         texts,
         buses: media.buses,
@@ -166,6 +171,7 @@ struct Compiler<'a> {
     models: Models,
     media: Media,
     images: BTreeMap<String, Image>,
+    scripts: Vec<crate::ScriptDef>,
     repertoire: Rc<Repertoire>,
     wants: Wants,
     templates: Vec<Template>,

@@ -4,7 +4,7 @@ use glam::Vec3;
 
 use super::builder::Builder;
 use crate::doc::At;
-use crate::model::{self, Collider, Shape};
+use crate::model::{self, Body, BodyKind, Collider, Owner, Shape};
 use crate::{Bounds, Code, Destination, Drawn, Form, Mesh, NodeIndex, PassageDef, Solid};
 
 /// Metres. Anything thinner has no inside.
@@ -57,7 +57,11 @@ impl Builder<'_, '_> {
         );
         let form = spec.collider.as_ref().and_then(|collider| self.form(collider, drawn, at));
         let channel = spec.channel.clone().unwrap_or_else(|| "world_static".into());
-        Some(Box::new(Solid { body: spec.body, form, is_trigger: spec.trigger, channel }))
+        let body = spec.body.map(|body| match body.owner {
+            Owner::Host => Body { kind: BodyKind::Kinematic, ..body },
+            Owner::Simulation => body,
+        });
+        Some(Box::new(Solid { body, form, is_trigger: spec.trigger, channel }))
     }
 
     /// `drawn` is the node's own mesh, which `#Self` names.
@@ -150,6 +154,35 @@ impl Builder<'_, '_> {
             );
         }
         self.template.character = Some(Box::new(spec.clone()));
+    }
+
+    /// Refuses what would move an object against its host, and a host's body that `move_to` could not reach.
+    pub fn host(&mut self, at: &At<'_>) {
+        let is_hosted = |node: &NodeIndex| {
+            self.template
+                .node(*node)
+                .solid
+                .as_ref()
+                .and_then(|solid| solid.body)
+                .is_some_and(|body| body.owner == Owner::Host)
+        };
+        if let Some(node) = self.template.node_indices().skip(1).find(is_hosted) {
+            let span = at.key("nodes").key(self.template.node_name(node).as_str()).key("body").key("owner").span();
+            self.refuse(
+                Code::BadValue,
+                span,
+                "the host can own only the body of an object's Root",
+                "make this node an object of its own",
+            );
+        }
+        if self.template.is_hosted() && self.template.agent.is_some() {
+            self.refuse(
+                Code::BadValue,
+                at.key("agent").key_span(),
+                "an `agent` cannot steer what the host owns",
+                "remove it, and use `find_path` and `move_to`",
+            );
+        }
     }
 
     pub fn agent(&mut self, at: &At<'_>) {

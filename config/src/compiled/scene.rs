@@ -60,6 +60,8 @@ pub struct Scene {
     pub models: Vec<Arc<crate::asset::Model>>,
     /// The images of its materials and texts, by their paths in `bundle`.
     pub images: BTreeMap<String, crate::asset::Image>,
+    /// Its objects' Lua files.
+    pub scripts: Vec<ScriptDef>,
     /// What `play_montage` names.
     pub montages: Table<super::MontageDef>,
     /// With their volumes at the start.
@@ -99,6 +101,17 @@ impl Scene {
     pub fn material(&self, id: MaterialId) -> &Name {
         self.materials.get_index(id.get()).expect("a material id indexes the scene's materials").0
     }
+}
+
+/// A Lua file whose syntax is sound.
+#[derive(Debug)]
+pub struct ScriptDef {
+    /// In the scene's bundle.
+    pub path: String,
+    /// With plain line ends.
+    pub text: Arc<str>,
+    /// Of `text`.
+    pub hash: u64,
 }
 
 /// What tells one object from the others of its template.

@@ -6,7 +6,7 @@ use glam::Vec3;
 use smallvec::SmallVec;
 
 use super::{AnimatorDef, ControllerDef, Drawn, GroupDef, Look, PassageDef, Solid, StateDef, StateId, TagId};
-use crate::model::{Agent, BodyKind, Camera, Character, HitType, Interactor, LightKind, Shape, Table};
+use crate::model::{Agent, BodyKind, Camera, Character, HitType, Interactor, LightKind, Owner, Shape, Table};
 use crate::tag::{Clause, Gate, Scope, Special, Tag, Tags};
 use crate::{Bounds, Name, Pattern, Placement, Transform, Var};
 
@@ -90,6 +90,8 @@ pub struct Template {
     pub listener: Option<f32>,
     /// The particle system that its Root emits.
     pub particles: Option<u32>,
+    /// Its position among the scene's scripts.
+    pub script: Option<u32>,
     /// Which body `hit` pushes.
     pub hit_type: HitType,
     /// Metres.
@@ -355,6 +357,13 @@ impl Template {
     /// Whether a node is a dynamic body.
     pub fn is_dynamic(&self, node: NodeIndex) -> bool {
         self.node(node).solid.as_ref().is_some_and(|solid| solid.is(BodyKind::Dynamic))
+    }
+
+    /// Whether the host moves its Root.
+    pub fn is_hosted(&self) -> bool {
+        let body = self.node(NodeIndex::ROOT).solid.as_ref().and_then(|solid| solid.body);
+        body.is_some_and(|body| body.owner == Owner::Host)
+            || self.character.as_ref().is_some_and(|character| character.owner == Owner::Host)
     }
 
     /// Whether physics has a part in a node.

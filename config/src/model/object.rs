@@ -78,6 +78,8 @@ pub struct Object {
     pub listener: Option<super::Volume>,
     /// One of the scene's `particles`, which its Root emits.
     pub particles: Option<Name>,
+    /// A Lua file.
+    pub script: Option<String>,
     /// Which body `hit` pushes. Default `root`.
     pub hit_type: super::HitType,
     /// Metres, for `hit_type = "raycast"`. Default 10.

@@ -24,6 +24,11 @@ choice! {
     BodyKind { Dynamic = "dynamic", Static = "static", Kinematic = "kinematic" }
 }
 
+choice! {
+    /// Who moves a body or character. One that is the host's is kinematic, and goes where `move_to` says.
+    Owner { Simulation = "simulation", Host = "host" }
+}
+
 /// A rigid body.
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -41,6 +46,8 @@ pub struct Body {
     pub linear_damping: f32,
     /// The same for its spin. Default 0.
     pub angular_damping: f32,
+    /// Default `simulation`.
+    pub owner: Owner,
 }
 
 impl Default for Body {
@@ -52,6 +59,7 @@ impl Default for Body {
             restitution: 0.0,
             linear_damping: 0.0,
             angular_damping: 0.0,
+            owner: Owner::Simulation,
         }
     }
 }
@@ -102,6 +110,8 @@ pub struct Character {
     pub mass: f32,
     /// Metres a second squared, downwards. Default 9.81.
     pub gravity: f32,
+    /// Default `simulation`.
+    pub owner: Owner,
 }
 
 impl Default for Character {
@@ -114,6 +124,7 @@ impl Default for Character {
             skin_width: 0.02,
             mass: 70.0,
             gravity: 9.81,
+            owner: Owner::Simulation,
         }
     }
 }

@@ -27,6 +27,7 @@ const STEPS: &str = "steps";
 const CHECKPOINTS: &str = "checkpoints";
 const RESTORES: &str = "restores";
 const ASSETS: &str = "assets";
+const SCENES: &str = "scenes";
 
 /// The first attachment.
 #[derive(Default, Serialize, Deserialize)]
@@ -66,6 +67,23 @@ struct AssetRecord {
     /// In place of that, why it could not be used.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     error: Option<String>,
+}
+
+/// The first line of a message of [`SCENES`]: a reload. The bytes of the files that have not been logged yet follow.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct SceneRecord {
+    entry: String,
+    /// Each with its path, its hash as in [`AssetRecord`], and the number of its bytes that follow.
+    files: Vec<(String, String, usize)>,
+    aliases: BTreeMap<String, String>,
+    /// In place of those, why the scene was refused.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<String>,
+}
+
+fn content_hash(bytes: &[u8]) -> String {
+    format!("{:032x}", xxhash_rust::xxh3::xxh3_128(bytes))
 }
 
 /// A file's path, and its bytes or the reason why there are none.

@@ -13,7 +13,7 @@ use mcap::{MAGIC, McapError};
 
 use super::{
     ASSETS, Asset, AssetRecord, CHECKPOINTS, COMMANDS, FORMAT_VERSION, MANIFEST, Manifest, RESTORES, SCENE_FOLDER,
-    STEPS, StepRecord,
+    SCENES, STEPS, SceneRecord, StepRecord, content_hash,
 };
 use crate::error::{FileError, Flaw, damaged, too_new};
 
@@ -28,6 +28,7 @@ pub(super) enum Entry {
     Checkpoint(Tick, Vec<u8>),
     Restore(Tick, Vec<u8>),
     Asset(Asset),
+    Reload(Result<Bundle, String>),
 }
 
 /// A log that has been read and found sound.
@@ -132,9 +133,11 @@ impl Contents {
                 self.manifest = Some(serde_json::from_slice(&data).map_err(|error| damaged("log", error))?);
             }
             Record::Attachment { header, data, .. } => {
-                self.bundle
-                    .files
-                    .extend(header.name.strip_prefix(SCENE_FOLDER).map(|path| (path.to_owned(), data.into())));
+                if let Some(path) = header.name.strip_prefix(SCENE_FOLDER) {
+                    let bytes: Arc<[u8]> = data.into();
+                    self.assets.insert(content_hash(&bytes), bytes.clone());
+                    self.bundle.files.insert(path.to_owned(), bytes);
+                }
             }
             Record::Channel(channel) => drop(self.topics.insert(channel.id, channel.topic)),
             Record::Message { header, data } if self.manifest.is_some() => {
@@ -162,12 +165,18 @@ impl Contents {
                 self.entries.push(Entry::Step(step, std::mem::take(&mut self.commands)));
             }
             Some(ASSETS) => {
-                let (line, body) =
-                    data.split_at(data.iter().position(|&byte| byte == b'\n').ok_or("an asset has no header")? + 1);
-                let AssetRecord { path, hash, error } =
-                    serde_json::from_slice(line).map_err(|error| error.to_string())?;
+                let (AssetRecord { path, hash, error }, body) = headed(data)?;
                 let bytes = hash.map(|hash| self.assets.entry(hash).or_insert_with(|| body.into()).clone());
                 self.entries.push(Entry::Asset((path.into(), bytes.ok_or(error.unwrap_or_default()))));
+            }
+            Some(SCENES) => {
+                let (SceneRecord { entry, files, aliases, error }, mut bodies) = headed(data)?;
+                let mut bundle = Bundle { entry, aliases, ..Bundle::default() };
+                for (path, hash, length) in files {
+                    let body = bodies.split_off(..length).ok_or("a scene's file is cut short")?;
+                    bundle.files.insert(path, self.assets.entry(hash).or_insert_with(|| body.into()).clone());
+                }
+                self.entries.push(Entry::Reload(error.map_or(Ok(bundle), Err)));
             }
             Some(CHECKPOINTS) => self.entries.push(stamped().map(|(tick, state)| Entry::Checkpoint(tick, state))?),
             Some(RESTORES) => self.entries.push(stamped().map(|(tick, save)| Entry::Restore(tick, save))?),
@@ -175,6 +184,12 @@ impl Contents {
         }
         Ok(())
     }
+}
+
+/// A message's first line, which is JSON, and the bytes after it.
+fn headed<T: serde::de::DeserializeOwned>(data: &[u8]) -> Result<(T, &[u8]), String> {
+    let (line, body) = data.split_at(data.iter().position(|&byte| byte == b'\n').ok_or("a file has no header")? + 1);
+    Ok((serde_json::from_slice(line).map_err(|error| error.to_string())?, body))
 }
 
 /// Whether an attachment's two strings leave room for its length and checksum.

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use crossbeam::channel::{Receiver, Sender, bounded};
 use cuework_actors::runtime::Background;
-use cuework_config::{Command, Tick};
+use cuework_config::{Bundle, Command, Tick};
 use cuework_systems::Engine;
 use kameo::actor::{Actor, ActorRef, Spawn};
 use kameo::error::Infallible;
@@ -139,6 +139,13 @@ impl Recorder {
     pub fn restore(&mut self, tick: Tick, save: Vec<u8>) -> Result<(), FileError> {
         self.batch.push(Entry::Restore(tick, save));
         self.since_checkpoint = 0;
+        self.hand_over(false);
+        self.check()
+    }
+
+    /// Logs the files of a scene that was swapped in, or why a `reload_scene` failed.
+    pub fn reload(&mut self, tick: Tick, outcome: Result<Bundle, String>) -> Result<(), FileError> {
+        self.batch.push(Entry::Reload(tick, outcome));
         self.hand_over(false);
         self.check()
     }

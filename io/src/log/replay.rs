@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use cuework_actors::protocol::Event;
+use cuework_actors::protocol::{Event, EventKind};
 use cuework_actors::runtime::{Failure, Tuning};
-use cuework_config::{Faults, Tick};
-use cuework_systems::{Engine, SIMULATION_VERSION, State};
+use cuework_config::{Bundle, Faults, Tick};
+use cuework_systems::{Engine, Level, SIMULATION_VERSION, State};
 
 use super::reader::Entry;
 use super::{Asset, Log, hexadecimal};
@@ -41,6 +41,10 @@ pub struct Replay {
     is_checked: bool,
 }
 
+fn compile(bundle: &Bundle) -> Result<Level, Faults> {
+    crate::compile(&bundle.entry, &Carried(bundle))
+}
+
 fn supply(engine: &mut Engine, (path, bytes): Asset) {
     let sound = bytes.and_then(|bytes| sound::open(&path, bytes)).map(|(_, sound)| sound);
     engine.shelf().insert(path, sound);
@@ -50,7 +54,7 @@ impl Replay {
     /// Gets ready to play `log` from its last checkpoint at or before `from`.
     pub fn new(log: Log, tuning: Tuning, from: Tick) -> Result<Self, ReplayError> {
         let Log { path, bundle, mut entries, simulation_version, .. } = log;
-        let scene = crate::compile(&bundle.entry, &Carried(&bundle))?;
+
         let is_checked = simulation_version == SIMULATION_VERSION;
         let before = entries.iter().take_while(|entry| !matches!(entry, Entry::Step(step, _) if step.tick >= from));
         let seek = before.enumerate().filter_map(|(index, entry)| match entry {
@@ -62,9 +66,15 @@ impl Replay {
         let state = checkpoint
             .map(|state| save::decode_exact(state).map_err(|how| FileError::new(&path, damaged("log", how))))
             .transpose()?;
+        let reloaded = entries[..first].iter().enumerate().rev().find_map(|(index, entry)| match entry {
+            Entry::Reload(Ok(bundle)) => Some((index, bundle)),
+            _ => None,
+        });
+        let (since, bundle) = reloaded.unwrap_or((0, &bundle));
+        let scene = compile(bundle)?;
         let state = state.unwrap_or_else(|| State::initial(&scene));
         let mut engine = Engine::new(scene, state, tuning);
-        for entry in entries.drain(..first) {
+        for entry in entries.drain(..first).skip(since) {
             if let Entry::Asset(asset) = entry {
                 supply(&mut engine, asset);
             }
@@ -84,6 +94,10 @@ impl Replay {
             match entry {
                 Entry::Checkpoint(..) => {}
                 Entry::Asset(asset) => supply(&mut self.engine, asset),
+                Entry::Reload(Ok(bundle)) => self.engine.reload(compile(&bundle)?, events),
+                Entry::Reload(Err(message)) => {
+                    events.push(Event::new(self.engine.tick(), EventKind::reload(Err(message))))
+                }
                 Entry::Restore(_, save) => {
                     let (state, dropped) =
                         save::decode(&save, self.engine.scene()).map_err(|flaw| FileError::new(&self.path, flaw))?;

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::BufWriter;
 use std::path::Path;
 
-use cuework_config::{Command, Scene, Tick};
+use cuework_config::{Bundle, Command, Scene, Tick};
 use cuework_systems::{Digests, SIMULATION_VERSION, State};
 use mcap::records::MessageHeader;
 use mcap::write::NoSeek;
@@ -13,7 +13,7 @@ use mcap::{Attachment, McapResult, WriteOptions};
 
 use super::{
     ASSETS, Asset, AssetRecord, CHECKPOINTS, COMMANDS, CommandRecord, FORMAT_VERSION, MANIFEST, Manifest, PROFILE,
-    RESTORES, SCENE_FOLDER, STEPS, StepRecord, hexadecimal,
+    RESTORES, SCENE_FOLDER, SCENES, STEPS, SceneRecord, StepRecord, content_hash, hexadecimal,
 };
 use crate::save;
 
@@ -28,14 +28,17 @@ pub(super) enum Entry {
     /// A whole save, which the simulation was set to.
     Restore(Tick, Vec<u8>),
     Asset(Tick, Asset),
+    /// The files of the scene that was swapped in, or why none was.
+    Reload(Tick, Result<Bundle, String>),
 }
 
-const TOPICS: [(&str, &str); 5] = [
+const TOPICS: [(&str, &str); 6] = [
     (COMMANDS, "json"),
     (STEPS, "json"),
     (CHECKPOINTS, "cuework-exact"),
     (RESTORES, "cuework-save"),
     (ASSETS, "cuework-asset"),
+    (SCENES, "cuework-scene"),
 ];
 
 pub(super) struct Writer {
@@ -46,7 +49,7 @@ pub(super) struct Writer {
     tick_rate: u32,
     sequence: u32,
     /// Of the assets whose bytes have been written.
-    hashes: BTreeSet<u128>,
+    hashes: BTreeSet<String>,
 }
 
 fn json(value: &impl serde::Serialize) -> Vec<u8> {
@@ -91,7 +94,26 @@ impl Writer {
             .map(|(topic, encoding)| mcap.add_channel(0, topic, encoding, &BTreeMap::new()))
             .collect::<McapResult<_>>()?;
         mcap.flush()?;
-        Ok(Self { mcap, file, channels, tick_rate: scene.rate.0, sequence: 0, hashes: BTreeSet::new() })
+        let hashes = bundle.files.values().map(|bytes| content_hash(bytes)).collect();
+        Ok(Self { mcap, file, channels, tick_rate: scene.rate.0, sequence: 0, hashes })
+    }
+
+    /// The hash of a file, and its bytes unless the log has them already.
+    fn once<'a>(&mut self, bytes: &'a [u8]) -> (String, &'a [u8]) {
+        let hash = content_hash(bytes);
+        (hash.clone(), if self.hashes.insert(hash) { bytes } else { &[] })
+    }
+
+    fn reload(&mut self, tick: Tick, outcome: Result<Bundle, String>) -> McapResult<()> {
+        let error = outcome.as_ref().err().cloned();
+        let Bundle { entry, files, aliases } = outcome.unwrap_or_default();
+        let (mut record, mut bodies) = (SceneRecord { entry, files: Vec::new(), aliases, error }, Vec::new());
+        for (path, bytes) in files {
+            let (hash, body) = self.once(&bytes);
+            record.files.push((path, hash, body.len()));
+            bodies.extend(body);
+        }
+        self.message(SCENES, tick, &[&json(&record), &b"\n"[..], &bodies].concat())
     }
 
     fn message(&mut self, topic: &str, tick: Tick, data: &[u8]) -> McapResult<()> {
@@ -132,19 +154,11 @@ impl Writer {
                     self.mcap.flush()?;
                 }
                 Entry::Asset(tick, (path, bytes)) => {
-                    let hash = bytes.as_ref().ok().map(|bytes| xxhash_rust::xxh3::xxh3_128(bytes));
-                    let body = bytes
-                        .as_deref()
-                        .ok()
-                        .filter(|_| hash.is_some_and(|hash| self.hashes.insert(hash)))
-                        .unwrap_or_default();
-                    let record = AssetRecord {
-                        path: path.to_string(),
-                        hash: hash.map(|hash| format!("{hash:032x}")),
-                        error: bytes.clone().err(),
-                    };
-                    self.message(ASSETS, tick, &[&json(&record), &b"\n"[..], body].concat())?
+                    let (hash, body) = bytes.as_deref().ok().map(|bytes| self.once(bytes)).unzip();
+                    let record = AssetRecord { path: path.to_string(), hash, error: bytes.clone().err() };
+                    self.message(ASSETS, tick, &[&json(&record), &b"\n"[..], body.unwrap_or_default()].concat())?
                 }
+                Entry::Reload(tick, outcome) => self.reload(tick, outcome)?,
                 Entry::Restore(tick, bytes) => {
                     self.message(RESTORES, tick, &[&tick.to_le_bytes()[..], &bytes].concat())?
                 }

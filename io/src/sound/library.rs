@@ -12,7 +12,7 @@ pub type Fetched = Result<(Arc<[u8]>, Arc<Sound>), String>;
 
 /// Reads each sound once for all the simulations of a scene.
 pub struct Library {
-    reader: Box<dyn AssetReader + Send + Sync>,
+    reader: Arc<dyn AssetReader + Send + Sync>,
     /// Failures are left out, so that a file that has been mended plays.
     known: Mutex<BTreeMap<String, Fetched>>,
 }
@@ -20,7 +20,17 @@ pub struct Library {
 impl Library {
     /// A library of what `reader` has.
     pub fn new(reader: impl AssetReader + Send + Sync + 'static) -> Self {
-        Self { reader: Box::new(reader), known: Mutex::default() }
+        Self { reader: Arc::new(reader), known: Mutex::default() }
+    }
+
+    /// One that will read every file again.
+    pub fn renewed(&self) -> Self {
+        Self { reader: self.reader.clone(), known: Mutex::default() }
+    }
+
+    /// What it reads from.
+    pub fn reader(&self) -> &dyn AssetReader {
+        &*self.reader
     }
 
     /// The sound at `path`, from the scene's folder.

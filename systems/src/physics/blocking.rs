@@ -1,4 +1,4 @@
-//! Whether a character stands in the way of a run.
+//! Whether a character, or a body of the host's, stands in the way of a run.
 
 use cuework_actors::runtime::{NodeRef, Resident, Stage};
 use cuework_config::{NodeIndex, Transform};
@@ -7,15 +7,18 @@ use rapier3d::prelude::*;
 
 use super::Physics;
 use super::shapes::build;
-use super::state::{Label, pose_of};
+use super::state::{Label, State, pose_of};
 
 /// Metres around a mover in which characters are looked for. It is more than any skin.
 const SEARCH_MARGIN: f32 = 0.25;
 
+/// Metres that a mover keeps from a body of the host's.
+const HOSTED_SKIN: f32 = 0.02;
+
 impl Physics {
     /// Whether a collider at or under these nodes would come into a character's skin if they took these local poses.
     pub fn blocks(&self, stage: &Stage, poses: &[(NodeRef, Transform)]) -> bool {
-        if self.state.walkers.is_empty() {
+        if self.state.walkers.is_empty() && self.state.hosted.is_empty() {
             return false;
         }
         let moved: Vec<_> = poses.iter().flat_map(|&(node, _)| stage.subtree(node)).collect();
@@ -35,7 +38,41 @@ impl Physics {
                 stage.lineage(at, index).fold(Transform::IDENTITY, |below, above| next_local(above).then(&below));
             let grown = (!next.scale.abs_diff_eq(part.scale, 1e-6)).then(|| build(form, next.scale, false));
             let shape = grown.as_deref().unwrap_or(mover.shape());
-            mover.is_enabled() && !mover.is_sensor() && self.runs_into(stage, mover, (pose_of(&next), shape), moves)
+            let next = (pose_of(&next), shape);
+            mover.is_enabled()
+                && !mover.is_sensor()
+                && (self.runs_into(stage, mover, next, moves) || self.runs_into_hosted(stage, mover, next, moves))
+        })
+    }
+
+    /// The same for the bodies that the host moves, each where it will be at the end of this step.
+    fn runs_into_hosted(
+        &self,
+        stage: &Stage,
+        mover: &Collider,
+        (next, shape): (Pose, &dyn Shape),
+        moves: impl Fn(NodeRef) -> bool,
+    ) -> bool {
+        let State { sets, parts, hosted, .. } = &self.state;
+        let in_the_way = hosted.iter().filter(|&(&id, footing)| {
+            id != Label::of(mover).node.object
+                && !moves(id.root())
+                && !footing.ground.is_some_and(|ground| moves(ground.node))
+        });
+        let mut parts = in_the_way
+            .filter_map(|(&id, _)| stage.get(id))
+            .flat_map(|owner| owner.template.node_indices().filter_map(move |node| parts.get(&owner.id.node(node))));
+        parts.any(|part| {
+            let body = part
+                .collider
+                .map(|handle| &sets.colliders[handle])
+                .filter(|body| body.is_enabled() && !body.is_sensor());
+            body.is_some_and(|body| {
+                let place = sets.bodies[part.body].next_position();
+                let gap = |pose, shape| Some(query::contact(pose, shape, place, body.shape(), HOSTED_SKIN).ok()??.dist);
+                gap(&next, shape)
+                    .is_some_and(|then| gap(mover.position(), mover.shape()).is_none_or(|now| then < now - 1e-5))
+            })
         })
     }
 

@@ -221,7 +221,9 @@ impl Physics {
             else {
                 continue;
             };
-            if owner.is_enabled(NodeIndex::ROOT) && !self.state.posed.contains(&id.root()) {
+            if self.state.hosted.contains_key(&id) {
+                self.put_character(owner, owner.world(NodeIndex::ROOT).position);
+            } else if owner.is_enabled(NodeIndex::ROOT) && !self.state.posed.contains(&id.root()) {
                 self.stride(owner, spec, post);
             } else {
                 self.put_character(owner, owner.world(NodeIndex::ROOT).position);

@@ -39,8 +39,8 @@ fn checked_push(body: &mut RigidBody, impulse: Vec3, point: Option<Vec3>) -> Out
 
 impl Physics {
     pub fn takes(command: &Command) -> bool {
-        use Command::{ApplyImpulse, Grab, Hit, Release, SetVelocity, Throw};
-        matches!(command, SetVelocity(_) | ApplyImpulse(_) | Hit(_) | Grab(_) | Release(_) | Throw(_))
+        use Command::{ApplyImpulse, Grab, Hit, MoveTo, Release, SetVelocity, Throw};
+        matches!(command, SetVelocity(_) | ApplyImpulse(_) | MoveTo(_) | Hit(_) | Grab(_) | Release(_) | Throw(_))
     }
 
     /// There is no `physics` in a scene where nothing collides.
@@ -49,6 +49,14 @@ impl Physics {
         let immovable = || format!("`{}` cannot be moved; give it a dynamic `body` or a `character`", owner.name());
         match (command, physics) {
             (Command::Hit(hit), physics) => Self::hit(physics, hit, owner, post),
+            (Command::MoveTo(order), Some(physics)) if owner.template.is_hosted() => physics.move_to(order, owner),
+            (Command::MoveTo(_), _) => Err(format!(
+                "`{}` is not the host's; give its `body` or `character` `owner = \"host\"`, or use `teleport`",
+                owner.name()
+            )),
+            (Command::SetVelocity(_) | Command::ApplyImpulse(_), _) if owner.template.is_hosted() => {
+                Err(format!("`{}` is the host's; use `move_to`", owner.name()))
+            }
             (Command::SetVelocity(set), Some(physics)) => {
                 physics.set_velocity(owner, set.velocity.into()).ok_or_else(immovable)?
             }

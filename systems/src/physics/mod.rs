@@ -6,6 +6,7 @@ mod character;
 mod commands;
 mod follow;
 mod grab;
+mod hosted;
 mod parts;
 mod portable;
 mod probe;
@@ -19,7 +20,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use cuework_actors::protocol::{BodyView, CharacterView, ObjectView};
 use cuework_actors::runtime::{NodeRef, Notice, ObjectId, Post, Resident, Stage};
 use cuework_config::{NodeIndex, Scene};
-use glam::Vec3;
+use glam::{Quat, Vec3};
 use rapier3d::prelude::{CCDSolver, IntegrationParameters, PhysicsPipeline, RigidBody};
 
 pub(crate) use follow::Motion;
@@ -44,6 +45,9 @@ pub(crate) struct Physics {
     displaced: Vec<NodeRef>,
     /// The root motion of characters in this step, as velocities.
     strides: BTreeMap<ObjectId, Vec3>,
+    /// Where `move_to` has sent objects in this step, and those of them that go too far to be swept.
+    orders: BTreeMap<ObjectId, (Vec3, Option<Quat>)>,
+    leapers: Vec<ObjectId>,
 }
 
 impl Physics {
@@ -63,6 +67,8 @@ impl Physics {
             movers: BTreeSet::new(),
             displaced: Vec::new(),
             strides: BTreeMap::new(),
+            orders: BTreeMap::new(),
+            leapers: Vec::new(),
         }
     }
 
@@ -71,7 +77,10 @@ impl Physics {
         match notice {
             Notice::Arrived(id) => self.add(stage, stage.get(id).as_slice()),
             Notice::Departed(id) => self.remove(id, post),
-            Notice::Teleported(id) => self.teleport(stage, id),
+            Notice::Teleported(id) => {
+                self.orders.remove(&id);
+                self.teleport(stage, id);
+            }
             Notice::Posed(node) => self.begin_posing(node),
             Notice::Push { node, impulse, point } => {
                 if let Some((body, world)) =
@@ -131,6 +140,7 @@ impl Physics {
     pub fn end_step(&mut self, post: &mut Post<'_>) {
         self.end_posing(post.stage);
         self.release_cargo();
+        self.measure_hosted(post.stage);
         self.state.touches.hear(&mut self.collisions, &self.state.sets.colliders, post.stage);
         self.state.touches.report(post);
         self.movers.clear();
@@ -150,6 +160,9 @@ impl Physics {
         });
         view.character =
             walkers.get(&owner.id).map(|walker| CharacterView::new(walker.ground.is_some(), printed(walker.velocity)));
+        let footing = self.state.hosted.get(&owner.id);
+        (view.ground_delta, view.ground_turn) =
+            footing.map(|footing| (printed(footing.delta), footing.turn + 0.0)).unzip();
         for (&body, load) in cargo.iter().filter(|(_, load)| load.run.0 == owner.id) {
             if let Some((group, name)) =
                 view.groups.get_mut(&load.run.1).zip(name(body)).filter(|(group, name)| !group.carried.contains(name))

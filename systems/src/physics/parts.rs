@@ -67,6 +67,8 @@ impl Physics {
         weighed.dedup();
         weighed.into_iter().for_each(|(body, mass)| self.weigh(body, mass));
         newcomers.iter().for_each(|&owner| self.add_character(owner));
+        let hosted = newcomers.iter().filter(|owner| owner.template.is_hosted());
+        self.state.hosted.extend(hosted.map(|owner| (owner.id, Default::default())));
         newcomers.iter().for_each(|&owner| self.find_footing(stage, owner));
     }
 
@@ -103,8 +105,8 @@ impl Physics {
             } else {
                 ActiveHooks::empty()
             })
-            // A trigger also feels doors and lifts, and one that moves feels the scenery.
-            .active_collision_types(if solid.is_trigger {
+            // A trigger also feels doors and lifts, and one that moves feels the scenery. So does what the host moves.
+            .active_collision_types(if solid.is_trigger || owner.template.is_hosted() {
                 ActiveCollisionTypes::all() - ActiveCollisionTypes::FIXED_FIXED
             } else {
                 ActiveCollisionTypes::default()
@@ -144,6 +146,7 @@ impl Physics {
             }
             state.cargo.remove(&node);
         }
+        state.hosted.remove(&object);
         state.posed.retain(|node| node.object != object);
         state.cargo.values_mut().filter(|load| load.carrier.object == object).for_each(|load| load.is_ending = true);
         state.walkers.remove(&object).into_iter().for_each(|walker| state.sets.remove_collider(walker.collider));

@@ -15,6 +15,8 @@ pub(crate) struct Portable {
     characters: Vec<Character>,
     /// Two objects, and whether by a trigger.
     touching: Vec<([String; 2], bool)>,
+    /// An object that the host moves, with its `ground_delta` and `ground_turn`.
+    hosted: Vec<(String, [f32; 3], f32)>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -66,7 +68,16 @@ impl Portable {
             .pairs
             .values()
             .map(|touch| (touch.names.each_ref().map(ToString::to_string), touch.is_trigger));
-        Self { bodies: bodies.collect(), characters: characters.collect(), touching: touching.collect() }
+        let hosted = state
+            .hosted
+            .iter()
+            .filter_map(|(&id, footing)| Some((names.object(id)?, footing.delta.into(), footing.turn)));
+        Self {
+            bodies: bodies.collect(),
+            hosted: hosted.collect(),
+            characters: characters.collect(),
+            touching: touching.collect(),
+        }
     }
 
     /// Physics for the objects on `stage`, given whatever of this still has a place.
@@ -87,6 +98,10 @@ impl Portable {
                 (walker.walk, walker.rise) = (Vec3::from(saved.velocity).with_y(0.0), saved.velocity[1]);
                 walker.crushed_by = saved.crushed_by.as_ref().and_then(|name| find_object(stage, name));
             }
+        }
+        for (name, delta, turn) in &self.hosted {
+            let footing = find_object(stage, name).and_then(|id| physics.state.hosted.get_mut(&id));
+            footing.into_iter().for_each(|footing| (footing.delta, footing.turn) = ((*delta).into(), *turn));
         }
         for (names, is_trigger) in &self.touching {
             if let [Some(a), Some(b)] = names.each_ref().map(|name| find_object(stage, name)) {

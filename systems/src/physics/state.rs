@@ -23,6 +23,8 @@ pub(crate) struct State {
     /// The body that each interactor holds.
     pub(super) grips: BTreeMap<ObjectId, NodeRef>,
     pub(super) touches: Touches,
+    /// The objects that the host moves.
+    pub(super) hosted: BTreeMap<ObjectId, Footing>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -82,6 +84,16 @@ pub(super) struct Ground {
     pub pose: Transform,
     /// Of the spot that bears the character, above its feet. It is not 0 on a slope or an edge.
     pub height: f32,
+}
+
+/// The ground under an object that the host moves.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Footing {
+    /// Only within a step.
+    pub ground: Option<Ground>,
+    /// How far it moved in the last step, and by how many degrees it turned.
+    pub delta: Vec3,
+    pub turn: f32,
 }
 
 /// A body that a run carries.
@@ -216,6 +228,9 @@ impl State {
             (body.user_data as u64, body.linvel(), body.angvel(), body.activation().time_since_can_sleep)
         };
         let bodies = awake.map(|body| hash_of(&motion(body), buffer)).fold(0, u64::wrapping_add);
-        hash_of(&(bodies, &self.walkers, &self.posed, &self.cargo, &self.grips, self.touches.digest()), buffer)
+        hash_of(
+            &(bodies, &self.walkers, &self.posed, &self.cargo, &self.grips, &self.hosted, self.touches.digest()),
+            buffer,
+        )
     }
 }

@@ -1,0 +1,42 @@
+//! An object's Lua file.
+
+use std::sync::Arc;
+
+use super::builder::Builder;
+use crate::doc::At;
+use crate::{Code, Problem, ScriptDef, Span};
+
+impl Builder<'_, '_> {
+    pub fn script(&mut self, at: &At<'_>) {
+        let Some(written) = &self.spec.script else { return };
+        let compiler = &mut *self.compiler;
+        let Some((path, bytes)) = compiler.files.read_named(written, at.span(), &mut compiler.problems) else { return };
+        if let Some(index) = compiler.scripts.iter().position(|script| script.path == path) {
+            return self.template.script = Some(index as u32);
+        }
+        let assets = compiler.files.assets;
+        let source = match compiler.files.sources.add(&path, assets.display(&path), &bytes) {
+            Ok(source) => source,
+            Err(problem) => return compiler.problems.push(problem),
+        };
+        // However it was saved, it is the same script.
+        let text: Arc<str> = source.text.replace("\r\n", "\n").trim_end().into();
+        let script = ScriptDef { hash: xxhash_rust::xxh3::xxh3_64(text.as_bytes()), path, text };
+        compiler.problems.extend(assets.check_script(&script).err().map(|(line, message)| {
+            match line {
+                Some(line) => Problem::new(Code::Syntax, span_of(line, &source.text, source.base), message)
+                    .help("write it in Lua 5.4"),
+                None => Problem::new(Code::File, at.span(), message).help("build Cuework with its `script` feature"),
+            }
+        }));
+        self.template.script = Some(compiler.scripts.len() as u32);
+        compiler.scripts.push(script);
+    }
+}
+
+/// What is written on a line, from 1, of a text that begins at `base`.
+fn span_of(line: usize, text: &str, base: u32) -> Span {
+    let start: usize = text.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
+    let written = text[start..].lines().next().unwrap_or_default().trim_end();
+    Span::within(base, start + written.len() - written.trim_start().len()..start + written.len())
+}

@@ -1,0 +1,118 @@
+//! Snapshots, saves, reloads and logs.
+
+use std::ffi::c_char;
+
+use cuework::Snapshot;
+
+use crate::boundary::{CueworkStatus, guard, list, null, text};
+use crate::registry::Registry;
+use crate::scene::{CueworkScene, SCENES};
+use crate::simulation::{CueworkSimulation, give, with};
+
+/// A simulation between two steps, in memory. An id of 0 is never valid.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct CueworkSnapshot {
+    /// It is never given twice.
+    pub id: u64,
+}
+
+static SNAPSHOTS: Registry<Snapshot> = Registry::new("snapshot");
+
+/// A hash of all state that can affect a later step.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cuework_hash(simulation: CueworkSimulation, hash: *mut u64) -> CueworkStatus {
+    unsafe { give(simulation, (hash, "hash"), |simulation, _| Ok(simulation.hash())) }
+}
+
+/// Copies the state, without the commands that are queued.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cuework_snapshot(
+    simulation: CueworkSimulation,
+    snapshot: *mut CueworkSnapshot,
+) -> CueworkStatus {
+    unsafe {
+        give(simulation, (snapshot, "snapshot"), |simulation, _| {
+            Ok(CueworkSnapshot { id: SNAPSHOTS.add(simulation.snapshot()?) })
+        })
+    }
+}
+
+/// Lets go of a snapshot.
+#[unsafe(no_mangle)]
+pub extern "C" fn cuework_snapshot_destroy(snapshot: CueworkSnapshot) -> CueworkStatus {
+    guard(|| SNAPSHOTS.remove(snapshot.id).map(drop))
+}
+
+/// Goes back, or on, to a snapshot of the same scene. Steps that are taken again give only new and "retracted" events.
+#[unsafe(no_mangle)]
+pub extern "C" fn cuework_restore(simulation: CueworkSimulation, snapshot: CueworkSnapshot) -> CueworkStatus {
+    with(simulation, |simulation, _| Ok(simulation.restore(&*SNAPSHOTS.get(snapshot.id)?)?))
+}
+
+/// Makes a restore a retry rather than a rollback: the steps to come give all their events and sound, and retract none.
+#[unsafe(no_mangle)]
+pub extern "C" fn cuework_forget_future(simulation: CueworkSimulation) -> CueworkStatus {
+    with(simulation, |simulation, _| {
+        simulation.forget_future();
+        Ok(())
+    })
+}
+
+/// Writes a save to the file `slot`. If that fails, a file that was there is left whole.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cuework_save(simulation: CueworkSimulation, slot: *const c_char) -> CueworkStatus {
+    with(simulation, |simulation, _| Ok(simulation.save(unsafe { text(slot, "slot") }?)?))
+}
+
+/// Resumes from the save in the file `slot`, also in a scene that has changed since. One that is refused changes nothing.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cuework_load(simulation: CueworkSimulation, slot: *const c_char) -> CueworkStatus {
+    with(simulation, |simulation, _| Ok(simulation.load(unsafe { text(slot, "slot") }?)?))
+}
+
+/// Lends what cuework_save would write.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cuework_save_bytes(
+    simulation: CueworkSimulation,
+    bytes: *mut *const u8,
+    count: *mut usize,
+) -> CueworkStatus {
+    with(simulation, |simulation, loans| {
+        let lend = unsafe { list((bytes, "bytes"), count) }?;
+        loans.bytes = simulation.save_bytes()?;
+        lend(loans.bytes.as_ptr(), loans.bytes.len());
+        Ok(())
+    })
+}
+
+/// The same as cuework_load, from memory.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cuework_load_bytes(
+    simulation: CueworkSimulation,
+    bytes: *const u8,
+    count: usize,
+) -> CueworkStatus {
+    with(simulation, |simulation, _| match bytes.is_null() {
+        true => Err(null("bytes")),
+        false => Ok(simulation.load_bytes(unsafe { std::slice::from_raw_parts(bytes, count) })?),
+    })
+}
+
+/// Swaps in an edited scene, and carries the state over by name. Node ids and text ids may change.
+#[unsafe(no_mangle)]
+pub extern "C" fn cuework_reload_scene(simulation: CueworkSimulation, scene: CueworkScene) -> CueworkStatus {
+    with(simulation, |simulation, _| Ok(simulation.reload_scene(&SCENES.get(scene.id)?.scene)?))
+}
+
+/// Logs everything from now on to `path`, for `cuework replay`. It ends any earlier recording.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cuework_record(simulation: CueworkSimulation, path: *const c_char) -> CueworkStatus {
+    with(simulation, |simulation, _| Ok(simulation.record(unsafe { text(path, "path") }?)?))
+}
+
+/// Finishes the log and waits for the disk.
+#[unsafe(no_mangle)]
+pub extern "C" fn cuework_stop_recording(simulation: CueworkSimulation) -> CueworkStatus {
+    with(simulation, |simulation, _| Ok(simulation.stop_recording()?))
+}

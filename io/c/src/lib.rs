@@ -1,0 +1,12 @@
+//! Cuework's C interface. `include/cuework.h` is made from it, so the comments here are written for C.
+
+#![allow(unsafe_code, reason = "this is the C boundary")]
+#![allow(clippy::missing_safety_doc, reason = "the rules for pointers stand once, at the top of the header")]
+
+mod boundary;
+mod history;
+mod layout;
+mod registry;
+mod scene;
+mod show;
+mod simulation;

@@ -1,0 +1,142 @@
+"""The module, as a program uses it."""
+
+import array
+import pathlib
+import struct
+import sys
+import threading
+
+import cuework
+import numpy as np
+import pytest
+
+ROOT = pathlib.Path(__file__).parents[3]
+SCENE = """
+texts.sign = { text = "Hi", play_on_start = true }
+[objects]
+arm = { mesh = "arm.gltf", animator.clip = "Bend" }
+hum.audio = { sound = "tone.wav", loop = true, play_on_start = true }
+[objects.cart]
+states.Far.position = [6, 0, 0]
+groups.Go = { easing = "linear", actions.Move.keyframes = [{ time = 1, state = "Far" }] }
+"""
+GO = {"cmd": "execute", "object": "cart"}
+
+
+def read(path):
+    return SCENE.encode() if path == "scene.toml" else (ROOT / "tests/scenarios/assets" / path).read_bytes()
+
+
+@pytest.fixture
+def world():
+    with cuework.Simulation(cuework.Scene.read("scene.toml", read), threads=2) as world:
+        yield world
+
+
+def kinds(world):
+    return [event["event"] for event in world.events()]
+
+
+def test_poses_are_a_sequence_and_a_buffer_that_outlives_the_next_call(world):
+    first = np.asarray(world.poses())
+    world.submit(GO)
+    poses = world.poses(world.advance(2.5 / 60))
+    (pose,) = poses
+    assert (world.node_name(pose.id), pose.flags, poses[-1].id) == (("cart", "Root"), cuework.Pose.VISIBLE, pose.id)
+    assert pose.position == pytest.approx((0.15, 0, 0))
+    records = np.asarray(poses)
+    assert records.dtype.names == ("id", "flags", "position", "rotation", "scale") and not records.flags.writeable
+    assert struct.unpack("2I10f", poses)[2] == records["position"][0, 0] == pose.position[0]
+    del poses
+    for _ in range(4):
+        world.step()
+        world.poses()
+    assert records["position"][0, 0] == pose.position[0]
+    assert (first["flags"] & cuework.Pose.ADDED).all() and len(first) == 3
+    assert np.asarray(world.poses()).shape == (0,)
+    with pytest.raises(IndexError):
+        world.poses()[0]
+
+
+def test_joints_glyphs_and_sound(world):
+    world.advance(2 / 60)
+    arm, sign = world.node_id("arm"), world.scene.text_id("sign")
+    joints = np.asarray(world.joints(arm))
+    assert joints.shape[1:] == (4, 4) and (joints[:, :, 3] == [0, 0, 0, 1]).all()
+    assert np.asarray(world.vertices(arm)).shape[1] == 3 and world.morphs(world.node_id("cart")).tolist() == []
+    glyphs, shapes = np.asarray(world.glyphs(sign)), np.asarray(world.glyph_shapes(sign))
+    told = world.read({"cmd": "query", "object": "sign"})["glyphs"][1]
+    for field in set(glyphs.dtype.names) - {"flags", "bytes", "display_color"}:
+        assert glyphs[field][1] == pytest.approx(told[field]), field
+    assert glyphs["bytes"].tolist() == [[0, 1], [1, 2]] and shapes["glyph"].tolist() == [0, 1]
+    assert world.scene.font(shapes["font"][0])[0].startswith(b"\0\1\0\0")
+    samples = array.array("f", bytes(4 * 4000))
+    assert world.mix(samples) == 4 * cuework.MIX_RATE // 60 and max(samples) > 0.1
+    assert world.mix(np.ones((8, 2), np.float32)) == 0 and world.voices()[0]["sound"] == "tone.wav"
+
+
+def test_rollback_saves_and_reloads(world, tmp_path):
+    world.record(tmp_path / "a.mcap")
+    world.advance(0.1)
+    world.events()
+    before, digest, saved = world.snapshot(), world.hash(), world.save_bytes()
+    world.save(tmp_path / "slot")
+    world.submit({"cmd": "teleport", "object": "cart", "position": np.array([1, 2, 3], np.float32)})
+    world.submit('{"cmd": "execute", "object": "cart"}')
+    world.subscribe_action_ticks("cart")
+    world.step()
+    given = world.events()
+    world.restore(before)
+    world.step()
+    assert [event["original"] for event in world.events()] == given and len(given) == 2
+    for load in [lambda: world.load(tmp_path / "slot"), lambda: world.load_bytes(saved)]:
+        world.step()
+        load()
+        assert (world.tick, world.hash()) == (before.tick, digest)
+    world.reload_scene(cuework.Scene.from_data({"name": "bare", "objects": {"cart": {"proximity": {}}}}))
+    assert kinds(world)[:2] == ["scene_reloaded", "state_dropped"]
+    assert (world.scene.name, world.scene.tick_rate, len(world.scene.warnings)) == ("bare", 60, 1)
+    world.stop_recording()
+    assert (tmp_path / "a.mcap").read_bytes().endswith(b"MCAP0\r\n")
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "words"),
+    [
+        (lambda world: world.submit({"cmd": "exectue"}), cuework.InvalidError, "did you mean `execute`"),
+        (lambda world: world.submit({**GO, "action": {1}}), cuework.InvalidError, "a set is not data"),
+        (lambda world: world.submit({"cmd": "scroll", "delta": float("nan")}), cuework.InvalidError, "float"),
+        (lambda world: world.read(GO), cuework.InvalidError, "not a read"),
+        (lambda world: world.advance(-1), cuework.InvalidError, "-1 seconds"),
+        (lambda world: world.joints(999), cuework.InvalidError, "no node 999"),
+        (lambda world: world.glyphs(9), cuework.InvalidError, "no text 9"),
+        (lambda world: world.mix(b"abcd"), cuework.InvalidError, "32-bit floats"),
+        (lambda world: world.load("nowhere"), cuework.FileError, "nowhere"),
+        (lambda world: (world.close(), world.step()), cuework.InvalidError, "closed"),
+        (lambda world: (world.close(), world.submit(GO)), cuework.InvalidError, "closed"),
+        (lambda _: cuework.Scene.from_text("objcts = 1"), cuework.SceneError, "scene.toml:1"),
+        (lambda _: cuework.Scene.read("a.toml", {}.__getitem__), cuework.SceneError, "KeyError"),
+        (lambda world: cuework.Scene.read("a.toml", lambda _: world.step()), cuework.SceneError, "asset reader"),
+    ],
+)
+def test_errors_say_what_is_wrong(world, call, error, words):
+    with pytest.raises(error, match=words) as raised:
+        call(world)
+    assert isinstance(raised.value, cuework.Error)
+
+
+def test_another_thread_runs_and_submits_during_a_step():
+    world = cuework.Simulation(cuework.Scene.from_data({"objects": {f"b{n}": {"body": {}} for n in range(30)}}))
+    may_go = threading.Event()
+    other = threading.Thread(target=lambda: (may_go.wait(), world.submit({"cmd": "despawn", "object": "b0"})))
+    other.start()
+    # The interpreter now never takes the GIL away, so the other thread runs only if a step gives it up.
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1000)
+    try:
+        may_go.set()
+        world.advance(60, max_steps=3600)
+        assert not other.is_alive()
+    finally:
+        sys.setswitchinterval(interval)
+    assert "despawned" in kinds(world)

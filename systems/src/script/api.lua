@@ -1,0 +1,169 @@
+-- What scripts can ask of the world, and how a callback is run.
+
+local native, standard = ...
+local globals = standard.globals
+
+-- Of the callback that is running. There are none at a script's top level.
+local request, own_name
+
+local function ask(is_read, fields)
+  if not request then error("the world can only be read or commanded inside a callback", 0) end
+  local answer, problem = request(is_read, fields)
+  if problem then error(problem, 0) end
+  return answer
+end
+
+local function command(fields) ask(false, fields) end
+local function read(fields) return ask(true, fields) end
+globals.command, globals.read = command, read
+
+function globals.print(...)
+  local words = table.pack(...)
+  for at = 1, words.n do words[at] = globals.tostring(words[at]) end
+  native.charge(1000)
+  if own_name then native.print(own_name, table.concat(words, "\t")) end
+end
+
+-- Shorthands ----------------------------------------------------------------------------------------------------------
+
+-- Lets a function's first argument be a name or `self`, or be left out if there are no more than `count` others.
+local function of_object(count, work)
+  return function(...)
+    if select("#", ...) <= count then return work(own_name, ...) end
+    local object = ...
+    return work(type(object) == "table" and object.name or object, select(2, ...))
+  end
+end
+
+local function with(options, fields)
+  for key, value in globals.pairs(options or {}) do fields[key] = value end
+  return fields
+end
+
+function globals.raycast(origin, direction, max_distance, options)
+  return read(with(options, { cmd = "raycast", origin = origin, direction = direction, max_distance = max_distance }))
+end
+
+globals.setVelocity = of_object(1, function(object, velocity)
+  command { cmd = "set_velocity", object = object, velocity = velocity }
+end)
+
+globals.isGrounded = of_object(0, function(object)
+  local character = read { cmd = "query", object = object }.character
+  if not character then error("`" .. object .. "` has no `character` here", 0) end
+  return character.grounded
+end)
+
+globals.animator = {
+  setLayerWeight = of_object(2, function(object, layer, weight)
+    command { cmd = "set_layer_weight", object = object, layer = layer, weight = weight }
+  end),
+  playLayer = of_object(1, function(object, layer) command { cmd = "play_layer", object = object, layer = layer } end),
+  setParam = of_object(2, function(object, name, value)
+    command { cmd = "set_param", object = object, name = name, value = value }
+  end),
+}
+
+local audio = {}
+globals.audio = audio
+
+function audio.playAt(sound, position, options)
+  -- A name with no extension is an object's, whose own sound is meant.
+  local file = type(sound) == "string" and string.find(sound, ".", 1, true) and sound or nil
+  local fields = with(options, { cmd = "play_sound", voice = sound or own_name, sound = file, position = position })
+  command(fields)
+  return fields.voice
+end
+
+function audio.play(sound, options) return audio.playAt(sound, nil, options) end
+function audio.stop(voice) command { cmd = "stop_sound", voice = voice or own_name } end
+function audio.stopAll() command { cmd = "stop_all_sounds" } end
+function audio.setSoundPosition(voice, position) command { cmd = "move_sound", voice = voice, position = position } end
+function audio.setBusVolume(bus, volume) command { cmd = "set_bus_volume", bus = bus, volume = volume } end
+
+function audio.isPlaying(voice)
+  for _, playing in ipairs(read { cmd = "query", system = "audio" }.voices) do
+    if native.is_same_name(playing.voice, globals.tostring(voice or own_name)) then return true end
+  end
+  return false
+end
+
+local KEY, MOUSE_BUTTON, PAD_BUTTON, PAD_AXIS = 0, 1, 2, 3
+
+local function devices(player) return read { cmd = "query", system = "input", player = player } end
+
+local function spelled(device, name)
+  local spelling, problem = native.spell(device, globals.tostring(name))
+  return spelling or error(problem, 0)
+end
+
+local function is_down(device, field)
+  return function(name, player)
+    name = spelled(device, name)
+    for _, down in ipairs(devices(player)[field]) do
+      if down == name then return true end
+    end
+    return false
+  end
+end
+
+globals.input = {
+  keyDown = is_down(KEY, "keys"),
+  mouseButton = is_down(MOUSE_BUTTON, "mouse_buttons"),
+  mousePosition = function(player) return devices(player).mouse_position end,
+  mouseDelta = function(player) return devices(player).mouse_delta end,
+  scrollDelta = function(player) return devices(player).scroll end,
+  gamepadConnected = function(player) return devices(player).pad_connected end,
+  gamepadButton = is_down(PAD_BUTTON, "pad_buttons"),
+  gamepadAxis = function(name, player) return devices(player).pad_axes[spelled(PAD_AXIS, name)] end,
+}
+
+-- Sealing -------------------------------------------------------------------------------------------------------------
+
+-- Every script on this thread shares the libraries, so none may write to them.
+local sealed = {}
+
+local function refuse_library() error("a library cannot be changed; write a function of your own", 0) end
+
+local strings = getmetatable("")
+strings.__index, strings.__metatable = globals.string, false
+
+for name, library in pairs(globals) do
+  if type(library) == "table" then
+    globals[name] = setmetatable({}, { __index = library, __newindex = refuse_library, __metatable = false })
+    sealed[globals[name]] = true
+  end
+end
+
+function globals.rawset(of, key, value)
+  if sealed[of] then refuse_library() end
+  return rawset(of, key, value)
+end
+
+local function refuse_global(_, name)
+  error("`" .. globals.tostring(name) .. "` is a global, which a callback cannot write; use `self.state` or `local`", 0)
+end
+
+local inherits = { __index = globals }
+
+-- Runs a script's top level anew, and then one callback. With none, it gives what the top level defines.
+local function run(chunk, callback, requests, stream, self, ...)
+  request, own_name = nil, nil
+  standard.reset(nil)
+  local defined = setmetatable({}, inherits)
+  local guard = { __index = defined, __newindex = defined, __metatable = false }
+  defined._G = setmetatable({}, guard)
+  chunk(defined._G, standard.power)
+  if not callback then return defined end
+
+  guard.__newindex, request, own_name = refuse_global, requests, self.name
+  standard.reset(stream)
+  local work, verdict, words = rawget(defined, callback)
+  if work ~= nil then
+    if type(work) ~= "function" then error("`" .. callback .. "` must be a function", 0) end
+    verdict, words = work(self, ...)
+  end
+  return verdict, words, standard.reset(nil)
+end
+
+return function(...) return xpcall(run, native.locate, ...) end

@@ -1,0 +1,245 @@
+-- Lua's standard library, as far as it gives the same results everywhere and its work can be counted.
+
+local native = ...
+local charge = native.charge
+
+local function copy(from, names)
+  local to = {}
+  for name in names:gmatch("%S+") do to[name] = from[name] end
+  return to
+end
+
+local library = copy(_G, "_VERSION assert error getmetatable ipairs rawequal rawget rawlen select tonumber type")
+library.math = copy(math, [[abs ceil deg floor fmod huge max maxinteger min mininteger modf pi rad sqrt tointeger type
+  ult]])
+library.string = copy(string, "char len lower reverse sub upper")
+library.table = copy(table, "pack")
+library.utf8 = copy(utf8, "char charpattern codes")
+
+-- Errors --------------------------------------------------------------------------------------------------------------
+
+-- Running out of instructions or memory cannot be caught.
+local function caught(ok, ...)
+  if not ok then
+    if type((...)) == "userdata" or (...) == "not enough memory" then error((...), 0) end
+    charge(0)
+  end
+  return ok, ...
+end
+
+function library.pcall(...) return caught(pcall(...)) end
+
+local function handled(handler, ok, ...)
+  if ok then return true, ... end
+  return false, (handler((...)))
+end
+
+-- Lua would run the handler inside the hook that counts instructions, where nothing is counted.
+function library.xpcall(work, handler, ...) return handled(handler, caught(pcall(work, ...))) end
+
+-- Work that takes no instructions -------------------------------------------------------------------------------------
+
+local function raised(ok, ...)
+  if ok then return ... end
+  error((...), 0)
+end
+
+-- Through `pcall`, so that a bad argument is reported under the function's own name.
+local function priced(work, price)
+  return function(...)
+    price(...)
+    return raised(pcall(work, ...))
+  end
+end
+
+local function number(value, otherwise) return (tonumber(value) or otherwise) + 0.0 end
+local function length(value) return (type(value) == "string" or type(value) == "table") and #value or 0 end
+local function by_length(value) charge(number(length(value), 0) / 8) end
+local function by_range(list, first, last) charge((number(last, length(list)) - number(first, 1)) / 4) end
+
+local function by_search(is_all)
+  return function(text, pattern, from, is_plain)
+    if type(text) ~= "string" or type(pattern) ~= "string" then return end
+    if is_plain and not is_all then return charge(#text * (8 + #pattern) / 512) end
+    native.search(text, pattern, math.tointeger(from) or 1, is_all)
+  end
+end
+
+local first_match, all_matches = by_search(false), by_search(true)
+library.string.find = priced(string.find, first_match)
+library.string.match = priced(string.match, function(text, pattern, from) first_match(text, pattern, from) end)
+library.string.gsub = priced(string.gsub, function(text, pattern) all_matches(text, pattern) end)
+library.string.gmatch = priced(string.gmatch, function(text, pattern, from)
+  -- Here a leading ^ is a plain character.
+  all_matches(text, type(pattern) == "string" and pattern:sub(1, 1) == "^" and "%" .. pattern or pattern, from)
+end)
+library.string.rep = priced(string.rep, function(text, count, between)
+  -- Any other result takes memory, which is counted.
+  if text == "" and (between or "") == "" then charge(number(count, 0) / 8) end
+end)
+library.string.byte = priced(string.byte, function(text, _, last) if last then by_length(text) end end)
+library.utf8.codepoint = priced(utf8.codepoint, function(text, _, last) if last then by_length(text) end end)
+library.utf8.len = priced(utf8.len, by_length)
+library.utf8.offset = priced(utf8.offset, by_length)
+library.table.concat = priced(table.concat, function(list, _, first, last) by_range(list, first, last) end)
+library.table.move = priced(table.move, by_range)
+library.table.unpack = priced(table.unpack, by_range)
+library.table.remove = priced(table.remove, function(list, at) if at then by_range(list, at) end end)
+library.table.insert = priced(table.insert, function(list, at, ...)
+  if select("#", ...) > 0 then by_range(list, at) end
+end)
+
+-- Order ---------------------------------------------------------------------------------------------------------------
+
+local function keys_after(of, key)
+  if type(of) ~= "table" then error("only a table can be iterated, and this is a " .. type(of), 0) end
+  return native.keys(of, key) or error("keys that are tables or functions have no order; keep a list of them", 0)
+end
+
+local function walk(of, after)
+  local keys, at = keys_after(of, after), 0
+  return function()
+    local key, value
+    repeat
+      at = at + 1
+      key = keys[at]
+      value = rawget(of, key)
+    until key == nil or value ~= nil
+    return key, value
+  end
+end
+
+function library.pairs(of)
+  local meta = getmetatable(of)
+  local own = type(meta) == "table" and rawget(meta, "__pairs")
+  if own then return own(of) end
+  return walk(of), of, nil
+end
+
+-- The walk that `next` is on, so that a loop need not sort the keys on each turn.
+local walked, reached, onward
+
+function library.next(of, key)
+  if key == nil or not rawequal(of, walked) or key ~= reached then walked, onward = of, walk(of, key) end
+  local value
+  reached, value = onward()
+  return reached, value
+end
+
+-- A merge sort, which is stable. Lua's own picks pivots by the clock.
+function library.table.sort(list, is_less)
+  is_less = is_less or function(a, b) return a < b end
+  local count, from, to, width = #list, list, {}, 1
+  while width < count do
+    for first = 1, count, 2 * width do
+      local middle, last = math.min(first + width, count + 1), math.min(first + 2 * width, count + 1)
+      local left, right = first, middle
+      for at = first, last - 1 do
+        if right < last and (left == middle or is_less(from[right], from[left])) then
+          to[at], right = from[right], right + 1
+        else
+          to[at], left = from[left], left + 1
+        end
+      end
+    end
+    from, to, width = to, from, 2 * width
+  end
+  if not rawequal(from, list) then table.move(from, 1, count, 1, list) end
+end
+
+-- Addresses and the collector -----------------------------------------------------------------------------------------
+
+function library.tostring(value)
+  local kind, meta = type(value), getmetatable(value)
+  if kind == "number" and value ~= value then return "nan" end
+  local has_address = kind == "function" or kind == "userdata"
+    or (kind == "table" and not (type(meta) == "table" and rawget(meta, "__tostring")))
+  return has_address and kind or tostring(value)
+end
+
+function library.string.format(form, ...)
+  if type(form) == "string" and string.find(string.gsub(form, "%%%%", ""), "%%[-%d]*p") then
+    error("`%p` would differ from one run to the next; print a name instead", 0)
+  end
+  local values = table.pack(...)
+  for at = 1, values.n do
+    local kind = type(values[at])
+    if kind == "table" or kind == "function" then values[at] = library.tostring(values[at]) end
+  end
+  return raised(pcall(string.format, form, table.unpack(values, 1, values.n)))
+end
+
+function library.setmetatable(of, meta)
+  if type(meta) == "table" and (rawget(meta, "__gc") ~= nil or rawget(meta, "__mode") ~= nil) then
+    error("`__gc` and `__mode` would differ from one run to the next; remove them", 0)
+  end
+  if type(meta) == "table" and rawget(meta, "__pow") ~= nil then
+    error("`^` is only for numbers here; write a function in place of `__pow`", 0)
+  end
+  return raised(pcall(setmetatable, of, meta))
+end
+
+-- Maths ---------------------------------------------------------------------------------------------------------------
+
+local function real(value) return tonumber(value) or error("a number is needed, not a " .. type(value), 0) end
+
+for name in ("sin cos tan asin acos exp"):gmatch("%S+") do
+  library.math[name] = function(x) return native[name](real(x)) end
+end
+
+function library.math.atan(y, x) return native.atan(real(y), real(x or 1)) end
+
+function library.math.log(x, base)
+  if base == 2 then return native.log2(real(x)) end
+  if base == 10 then return native.log10(real(x)) end
+  return native.log(real(x)) / (base and native.log(real(base)) or 1)
+end
+
+-- `a ^ b` is compiled as `a ^ (power ^ b)`.
+local power, raising = {}, { __metatable = false }
+
+function raising.__pow(base, exponent)
+  if rawequal(base, power) then return setmetatable({ exponent }, raising) end
+  return native.pow(real(base), real(exponent[1]))
+end
+
+setmetatable(power, raising)
+
+-- SplitMix64.
+local stream
+
+local function draw()
+  if not stream then error("random numbers can only be drawn inside a callback", 0) end
+  stream = stream + 0x9e3779b97f4a7c15
+  local bits = (stream ~ (stream >> 30)) * 0xbf58476d1ce4e5b9
+  bits = (bits ~ (bits >> 27)) * 0x94d049bb133111eb
+  return bits ~ (bits >> 31)
+end
+
+function library.math.random(low, high)
+  if low == nil then return (draw() >> 11) * 0x1p-53 end
+  if low == 0 and high == nil then return draw() end
+  if high == nil then low, high = 1, low end
+  low, high = math.tointeger(low), math.tointeger(high)
+  if not (low and high and low <= high) then error("`math.random` needs whole numbers, the lesser first", 0) end
+  local mask = high - low
+  for shift = 0, 5 do mask = mask | (mask >> (1 << shift)) end
+  while true do
+    local offset = draw() & mask
+    if not math.ult(high - low, offset) then return low + offset end
+  end
+end
+
+-- At the top level it would put the stream back before every callback, so there it does nothing.
+function library.math.randomseed(seed)
+  if stream and seed then stream = math.tointeger(seed // 1) or 0 end
+end
+
+-- Sets the random stream, gives the last, and forgets what else the last callback left here.
+local function reset(to)
+  local last = stream
+  stream, walked, reached, onward = to, nil, nil, nil
+  return last
+end
+
+return { globals = library, power = power, reset = reset }

@@ -1,0 +1,230 @@
+//! The script actor. It runs objects' Lua callbacks, which read as a host does and act by commands.
+//!
+//! All that a script keeps is in its object's `Memory`, so this has nothing to save.
+
+mod patterns;
+mod powers;
+mod sandbox;
+mod values;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use cuework_actors::protocol::{Event, EventKind, Reply};
+use cuework_actors::runtime::{Memory, Notice, ObjectId, Resident, Scheduler, Stage, hash_of};
+use cuework_config::{Command, Name, Scene, ScriptDef};
+use serde_json::Value;
+
+use crate::ensemble::Ensemble;
+use crate::{Level, reads};
+use sandbox::{Call, Outcome};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Callback {
+    Start,
+    Tick,
+    Input,
+    CollisionEnter,
+    CollisionExit,
+    Keyframe,
+    Event,
+    CanExecute,
+}
+
+/// In the order of [`Callback`].
+const NAMES: [&str; 8] =
+    ["onStart", "onTick", "onInput", "onCollisionEnter", "onCollisionExit", "onKeyframe", "onEvent", "canExecute"];
+
+/// Which callbacks each of a scene's scripts defines.
+#[derive(Clone)]
+pub(crate) struct Repertoire(Arc<[[bool; NAMES.len()]]>);
+
+impl Repertoire {
+    pub fn new(scene: &Scene) -> Self {
+        // One whose top level fails is taken to have them all, so that it fails in its first step.
+        Self(scene.scripts.iter().map(|script| sandbox::defines(script, NAMES).unwrap_or([true; _])).collect())
+    }
+
+    fn has(&self, owner: Resident<'_>, callback: Callback) -> bool {
+        owner.template.script.is_some_and(|script| self.0[script as usize][callback as usize])
+    }
+}
+
+/// Gives the line of a script's first syntax error, and what that is.
+pub fn check_script(script: &ScriptDef) -> Result<(), (Option<usize>, String)> {
+    sandbox::check(script).map_err(|(line, message)| (Some(line), message))
+}
+
+pub(crate) struct Scripts {
+    repertoire: Repertoire,
+    /// The objects that have yet to start, or that have a callback for Decide.
+    due: BTreeSet<ObjectId>,
+}
+
+impl Scripts {
+    pub fn new(level: &Level, stage: &Stage) -> Self {
+        let residents = (!level.scripts.is_empty()).then(|| stage.residents()).into_iter().flatten();
+        let due = residents.filter(|owner| owner.template.script.is_some()).map(|owner| owner.id);
+        Self { repertoire: level.callbacks.clone(), due: due.collect() }
+    }
+
+    /// Has `canExecute` asked, if any script defines it.
+    pub fn attend(&self, scheduler: &mut Scheduler) {
+        if self.repertoire.0.iter().any(|defined| defined[Callback::CanExecute as usize]) {
+            scheduler.appoint(judge);
+        }
+    }
+
+    pub fn notice(&mut self, notice: &Notice, stage: &Stage) {
+        if let Notice::Arrived(id) = *notice {
+            self.due.extend(stage.get(id).and_then(|owner| owner.template.script).map(|_| id));
+        }
+    }
+
+    /// The end of Decide: `onStart`, `onInput` and `onTick`, one object after another.
+    pub fn decide(systems: &mut Ensemble, scheduler: &mut Scheduler) {
+        if systems.scripts.due.is_empty() {
+            return;
+        }
+        let _span = tracing::debug_span!("scripts").entered();
+        let is_input = |event: &&Event| {
+            use EventKind::{InputAxis, InputPressed, InputReleased};
+            matches!(event.kind, InputPressed { .. } | InputReleased { .. } | InputAxis { .. })
+        };
+        let inputs: Vec<Value> = scheduler.events().filter(is_input).map(as_printed).collect();
+        let seconds = Value::from(1.0 / f64::from(scheduler.stage().scene().rate.0));
+        let mut due = std::mem::take(&mut systems.scripts.due);
+        due.retain(|&id| {
+            run(systems, scheduler, id, Callback::Start, &Value::Null);
+            inputs.iter().for_each(|event| run(systems, scheduler, id, Callback::Input, event));
+            run(systems, scheduler, id, Callback::Tick, &seconds);
+            let (stage, defined) = (scheduler.stage(), &systems.scripts.repertoire);
+            let owner = stage.get(id).filter(|owner| owner.script(stage.scene()).is_some());
+            owner.is_some_and(|owner| defined.has(owner, Callback::Tick) || defined.has(owner, Callback::Input))
+        });
+        systems.scripts.due = due;
+    }
+
+    /// The end of Finish: each of the step's events goes to the script of its object.
+    pub fn finish(systems: &Ensemble, scheduler: &mut Scheduler) {
+        let (stage, defined) = (scheduler.stage(), &systems.scripts.repertoire);
+        if defined.0.is_empty() {
+            return;
+        }
+        let _span = tracing::debug_span!("scripts").entered();
+        let mut calls = Vec::new();
+        for event in scheduler.events() {
+            let Some(owner) = event.kind.object().and_then(|name| stage.named(name)) else { continue };
+            let own = match event.kind {
+                EventKind::CollisionEnter { .. } => Some(Callback::CollisionEnter),
+                EventKind::CollisionExit { .. } => Some(Callback::CollisionExit),
+                EventKind::KeyframeReached { .. } => Some(Callback::Keyframe),
+                EventKind::EffectEnded { .. } => continue,
+                _ => None,
+            };
+            let callbacks = own.into_iter().chain([Callback::Event]).filter(|&callback| defined.has(owner, callback));
+            calls.extend(callbacks.map(|callback| (owner.id, callback, as_printed(event))));
+        }
+        calls.iter().for_each(|(id, callback, event)| run(systems, scheduler, *id, *callback, event));
+    }
+}
+
+/// By way of text, so that an `f32` of 0.1 is not 0.10000000149.
+fn as_printed(value: &impl serde::Serialize) -> Value {
+    serde_json::to_vec(value).and_then(|text| serde_json::from_slice(&text)).unwrap_or_default()
+}
+
+/// A reply without what the hash leaves out.
+fn censored(reply: &Reply) -> Value {
+    fn hide(value: &mut Value, keys: &[&str]) {
+        value.as_object_mut().into_iter().for_each(|fields| fields.retain(|key, _| !keys.contains(&key.as_str())));
+    }
+    let mut value = as_printed(reply);
+    match reply {
+        Reply::Object(_) => hide(&mut value, &["particles"]),
+        Reply::Scene(_) => hide(&mut value, &["name"]),
+        Reply::Text(_) => {
+            hide(&mut value, &["extent"]);
+            let glyphs = value["glyphs"].as_array_mut().into_iter().flatten();
+            glyphs.for_each(|glyph| hide(glyph, &["line", "position", "advance"]));
+        }
+        _ => {}
+    }
+    value
+}
+
+/// Runs a callback without changing anything.
+fn attempt(
+    (stage, owner, script): (&Stage, Resident<'_>, &ScriptDef),
+    callback: Callback,
+    arguments: [&Value; 2],
+    read: &dyn Fn(&Command) -> Result<Reply, String>,
+) -> Result<(Memory, Outcome), String> {
+    let memory = owner.memory().cloned().unwrap_or_default();
+    let seed = || hash_of(&(stage.scene().seed, owner.name().folded_hash(), owner.id), &mut Vec::new());
+    let random = memory.random.unwrap_or_else(seed);
+    let call = Call {
+        script,
+        callback: NAMES[callback as usize],
+        name: owner.name(),
+        state: &memory.state,
+        random,
+        arguments,
+        read: &|command| read(command).map(|reply| censored(&reply)),
+    };
+    let mut outcome = sandbox::call(&call)?;
+    let random = memory.random.or((outcome.random != random).then_some(0)).map(|_| outcome.random);
+    let state = Some(std::mem::take(&mut outcome.state)).filter(|state| *state != *memory.state);
+    Ok((Memory { random, state: state.map_or_else(|| memory.state.clone(), Arc::new), ..memory }, outcome))
+}
+
+/// Runs a callback if the object has it, and keeps what it leaves. One that fails leaves nothing.
+fn run(systems: &Ensemble, scheduler: &mut Scheduler, id: ObjectId, callback: Callback, argument: &Value) {
+    let stage = scheduler.stage();
+    let Some((owner, script)) = stage.get(id).and_then(|owner| Some((owner, owner.script(stage.scene())?))) else {
+        return;
+    };
+    let is_due = match callback {
+        Callback::Start => owner.memory().is_none_or(|memory| !memory.has_started),
+        _ => systems.scripts.repertoire.has(owner, callback),
+    };
+    if !is_due {
+        return;
+    }
+    let read = |read: &Command| reads::answer(scheduler, systems, read);
+    let outcome = attempt((stage, owner, script), callback, [argument, &Value::Null], &read);
+    scheduler.enter("script");
+    scheduler.visit(|post| match (post.stage.get(id), outcome) {
+        (Some(owner), Ok((memory, outcome))) => {
+            post.keep(owner, Memory { has_started: true, ..memory }, outcome.commands)
+        }
+        (Some(owner), Err(message)) => post.fail(owner, message),
+        (None, _) => {}
+    });
+}
+
+/// `canExecute`.
+fn judge(
+    stage: &Stage,
+    owner: Resident<'_>,
+    group: &Name,
+    instigator: Option<ObjectId>,
+) -> Result<Option<Arc<str>>, String> {
+    // It may query its own object, whose prompts would ask it again.
+    let Some(script) = owner.script(stage.scene()).filter(|_| !sandbox::is_running("canExecute")) else {
+        return Ok(None);
+    };
+    let instigator = instigator.and_then(|id| stage.get(id)).map(|who| who.name().as_str());
+    let read = |read: &Command| {
+        reads::of_actors(stage, read).unwrap_or_else(|| {
+            Err("`canExecute` can only query objects and the scene; keep the rest in `self.state`".to_owned())
+        })
+    };
+    let arguments = [&group.as_str().into(), &instigator.into()];
+    let (memory, outcome) = attempt((stage, owner, script), Callback::CanExecute, arguments, &read)?;
+    if memory != owner.memory().cloned().unwrap_or_default() || !outcome.commands.is_empty() {
+        let what = "change `self.state`, send commands or draw random numbers";
+        return Err(format!("{}: `canExecute` cannot {what}, since prompts call it too; use `onEvent`", script.path));
+    }
+    Ok(outcome.refusal)
+}

@@ -1,0 +1,197 @@
+//! Lua's sandbox: what a script cannot do, and that it does the rest alike in every process.
+
+use cuework::{Scene, Simulation};
+use serde_json::{Value, json};
+
+use crate::support::{Shell, query, run};
+
+const SCENE: &str = "objects.a.script = 'a.lua'";
+
+fn scene(lua: impl Into<Vec<u8>>) -> Scene {
+    let lua = lua.into();
+    let files = move |path: &str| Ok(if path == "a.lua" { lua.clone() } else { SCENE.into() });
+    Scene::read("scene.toml", files).unwrap_or_else(|error| panic!("{error}"))
+}
+
+/// What an `onStart` with this body leaves in `self.state`, or why it failed.
+fn outcome(body: &str) -> Result<Value, String> {
+    let mut simulation = Simulation::new(&scene(format!("function onStart(self)\n{body}\nend")), 1);
+    match run(&mut simulation, 1).first() {
+        Some(failure) => Err(failure["message"].as_str().unwrap().to_owned()),
+        None => Ok(query(&simulation, "a")["script"].clone()),
+    }
+}
+
+const ENDLESS: [&str; 12] = [
+    "while true do end",
+    "while true do pcall(function() while true do end end) end",
+    "while true do xpcall(error, function() while true do end end) end",
+    "while true do pcall(function() local x <close> = setmetatable({}, { __close = function() error('mine') end }) while true do end end) end",
+    "local function f() return f() end f()",
+    "local _ = ('a'):rep(200):find('.-.-.-.-.-.-.-b')",
+    "local _ = ('a'):rep(200):gsub('a*a*a*a*a*a*b', '')",
+    "local _ = (''):rep(1 << 60)",
+    "table.move({}, 1, 1 << 60, 2)",
+    "table.insert(setmetatable({}, { __len = function() return 1 << 60 end }), 1, 0)",
+    "while true do read { cmd = 'query', object = 'a' } end",
+    "while true do command { cmd = 'stop' } end",
+];
+
+const GREEDY: [&str; 5] = [
+    "local function f() return 1 + f() end f()",
+    "local s = 'x' while true do s = s .. s end",
+    "while true do pcall(string.rep, 'x', 1 << 30) end",
+    "local t = {} for i = 1, 1e9 do t[i] = ('x'):rep(10000) end",
+    "local s = ('x'):rep(1 << 22) while true do local _ = s .. 'x' end",
+];
+
+#[test]
+fn work_and_memory_are_bounded() {
+    for (bodies, words) in [(&ENDLESS[..], "ran for over 2000000 instructions"), (&GREEDY, "allocated over")] {
+        for body in bodies {
+            let message = outcome(body).unwrap_err();
+            assert!(message.starts_with("a.lua") && message.contains(words), "{body}: {message}");
+        }
+    }
+    assert_eq!(outcome("self.state = { #('x'):rep(20 << 20) }"), Ok(json!([20 << 20])), "much is not too much");
+}
+
+#[test]
+fn faults_name_their_line_and_cause() {
+    for (body, message) in [
+        ("local _ = os.time()", "a.lua:2: attempt to index a nil value (global 'os')"),
+        (
+            "assert(io or load or require or dofile or debug or coroutine or collectgarbage or string.dump)",
+            "a.lua:2: assertion",
+        ),
+        ("total = 1", "a.lua:2: `total` is a global"),
+        ("onStart = nil", "a.lua:2: `onStart` is a global"),
+        ("math.pi = 3", "a.lua:2: a library cannot be changed"),
+        ("rawset(string, 'x', 3)", "a.lua:2: a library cannot be changed"),
+        ("getmetatable('').__index = {}", "a.lua:2: attempt to index a boolean"),
+        ("setmetatable({}, { __gc = print })", "a.lua:2: `__gc` and `__mode`"),
+        ("local _ = ('%p'):format({})", "a.lua:2: `%p`"),
+        ("local _ = ('x'):rep('y')", "a.lua:2: bad argument #2 to 'string.rep'"),
+        ("for _ in pairs { [{}] = 1 } do end", "a.lua:2: keys that are tables"),
+        ("error {}", "a.lua:2: it raised an error that is a table"),
+        ("setmetatable({}, { __pow = print })", "a.lua:2: `^` is only for numbers"),
+        ("command { cmd = 'exectue' }", "a.lua:2: there is no command `exectue`; did you mean `execute`"),
+        (
+            "command { cmd = 'teleport', position = { 0/0, 0, 0 } }",
+            "a.lua:2: the command holds a number that is not finite",
+        ),
+        ("command { cmd = 'query', object = 'a' }", "a.lua:2: `query` is a read"),
+        ("command(5)", "a.lua:2: this does not say which command"),
+        ("read { cmd = 'query', object = 'b' }", "a.lua:2: there is no object `b`"),
+        ("input.keyDown('Spcae')", "a.lua:2: there is no key `Spcae`"),
+        ("self.state.list = { print }", "a.lua: `self.state.list[1]` is a function"),
+        ("self.state.me = self.state", "a table cannot hold itself"),
+        ("self.state.text = '\\xff'", "`self.state.text` is not UTF-8"),
+        ("self.state = nil", "`self.state` must be a table"),
+        ("for i = 1, 40000 do self.state[i] = i end", "takes it over 1048576 bytes"),
+        ("local t = {} for i = 1, 25 do t = { t, t } end self.state = t", "takes it over 1048576 bytes"),
+    ] {
+        let found = outcome(body).unwrap_err();
+        assert!(found.contains(message), "{body}: {found}");
+    }
+}
+
+#[test]
+fn the_library_gives_what_lua_would_in_a_fixed_order() {
+    for (values, expected) in [
+        ("2^10, -2^2, 2^-1, 2^3^2, '3'^2, ('^'):len()", json!([1024.0, -4.0, 0.5, 512.0, 9.0, 1])),
+        (
+            "math.sin(1), math.log(8, 2), math.atan(1), 1.5^0.3",
+            json!([libm::sin(1.0), 3.0, libm::atan(1.0), libm::pow(1.5, 0.3)]),
+        ),
+        ("tostring({}), tostring(0/0), ('%s %5.1f%%p'):format(print, 2)", json!(["table", "nan", "function   2.0%p"])),
+        ("(' a b '):match('^%s*(.-)%s*$'), ('a,b'):gsub(',', ';')", json!(["a b", "a;b", 1])),
+        (
+            "pcall(read, { cmd = 'query', object = 'b' }) == false, xpcall(error, string.upper, 'x')",
+            json!([true, false, "X"]),
+        ),
+        ("{}, { [2] = true }, 1 << 62, { x = 1.0 }", json!([{}, { "2": true }, 1_i64 << 62, { "x": 1.0 }])),
+    ] {
+        assert_eq!(outcome(&format!("self.state = {{ {values} }}")), Ok(expected), "{values}");
+    }
+    for walk in ["pairs(t)", "next, t"] {
+        let body = format!(
+            "local t = {{ [true] = 0, b = 0, a = 0, gone = 0, [10] = 0, [2.5] = 0, [-1] = 0, 0 }}
+             for key in {walk} do t.gone, t[key] = nil next({{ 1 }}) table.insert(self.state, key) end"
+        );
+        assert_eq!(outcome(&body), Ok(json!([-1, 1, 2.5, 10, "a", "b", true])));
+    }
+    let sorted =
+        "self.state = { 'bb', 'a', 'ccc', 'ab', 'c' } table.sort(self.state, function(a, b) return #a < #b end)";
+    assert_eq!(outcome(sorted), Ok(json!(["a", "c", "bb", "ab", "ccc"])));
+    let dice = "for _ = 1, 6000 do local face = math.random(6) self.state[face] = (self.state[face] or 0) + 1 end";
+    let faces: Vec<u32> = serde_json::from_value(outcome(dice).unwrap()).unwrap();
+    assert!(faces.len() == 6 && faces.iter().all(|count| (900..1100).contains(count)), "{faces:?}");
+}
+
+/// If a change is meant to alter this, raise `SIMULATION_VERSION` with it.
+#[test]
+fn scripts_keep_their_hashes_in_every_process() {
+    let wander = "function onTick(self, dt)
+        local seen = {}
+        for n = 1, 20 do seen['k' .. math.random(1000)] = math.random() ^ math.sin(n) end
+        for key, value in pairs(seen) do self.state.last, self.state.sum = key, (self.state.sum or 0) * 0.9 + value end
+    end";
+    let shell = Shell::new();
+    let mut objects = json!({ "one": { "script": "wander.lua" }, "two": { "script": "wander.lua" } });
+    for (index, body) in ENDLESS[..2].iter().chain(&GREEDY).enumerate() {
+        let name = format!("{index}.lua");
+        shell.write(&name, format!("function onTick(self) if math.random(4) == 1 then {body} end end"));
+        objects[&name] = json!({ "script": name });
+    }
+    shell.write("wander.lua", wander).write("scene.json", json!({ "objects": objects }).to_string());
+    let arguments = ["run", "scene.json", "--ticks", "30", "--json"];
+    let [first, second, rewound] = [&[][..], &["--threads", "2"], &["--sync-test"]]
+        .map(|more| shell.cuework(&[&arguments, more].concat()).expect(0, &[]).stdout);
+    assert_eq!((&first, &first), (&second, &rewound));
+    assert_eq!(first.matches("script_failed").count(), 7);
+    assert_eq!(format!("{:016x}", xxhash_rust::xxh3::xxh3_64(first.as_bytes())), "937db4b71d16c964");
+}
+
+#[test]
+fn a_script_is_the_same_however_it_was_saved() {
+    let lua = "function onTick(self)\n  self.state.text = [[é\nb]]\nend\n";
+    let utf16 =
+        "\u{feff}".chars().chain(lua.chars()).collect::<String>().encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let hashes = [
+        lua.into(),
+        format!("\u{feff}{}", lua.replace('\n', "\r\n")).into_bytes(),
+        utf16,
+        lua.replace('é', "e").into(),
+    ]
+    .map(|file| {
+        let mut simulation = Simulation::new(&scene(file), 1);
+        run(&mut simulation, 1);
+        simulation.hash()
+    });
+    assert!(hashes[0] == hashes[1] && hashes[0] == hashes[2] && hashes[0] != hashes[3]);
+}
+
+#[test]
+fn an_edit_keeps_the_state_and_switches_a_failed_script_on_again() {
+    let counter = |limit| {
+        scene(format!(
+            "function onStart(self) self.state.starts = (self.state.starts or 0) + 1 end
+             function onTick(self) self.state.n = (self.state.n or 0) + 1 assert(self.state.n < {limit}) end"
+        ))
+    };
+    let mut simulation = Simulation::new(&counter(3), 1);
+    assert_eq!(run(&mut simulation, 5).len(), 1);
+    simulation.reload_scene(&counter(99)).unwrap();
+    run(&mut simulation, 5);
+    assert_eq!(query(&simulation, "a")["script"], json!({ "n": 7, "starts": 1 }));
+    simulation.reload_scene(&crate::support::scene("[objects.a]")).unwrap();
+    assert_eq!(run(&mut simulation, 0)[1]["what"], "script");
+}
+
+#[test]
+fn print_goes_to_standard_error() {
+    let shell = Shell::new();
+    shell.write("scene.toml", SCENE).write("a.lua", "function onStart() print('hello', 1) end");
+    assert!(!shell.cuework(&["run", "scene.toml"]).expect(0, &["a: hello\t1"]).stdout.contains("hello"));
+}
