@@ -87,6 +87,7 @@ fn faults_name_their_line_and_cause() {
         ("self.state.list = { print }", "a.lua: `self.state.list[1]` is a function"),
         ("self.state.me = self.state", "a table cannot hold itself"),
         ("self.state.text = '\\xff'", "`self.state.text` is not UTF-8"),
+        ("audio.play('a/../../b.wav')", "is outside the scene's folder"),
         ("self.state = nil", "`self.state` must be a table"),
         ("for i = 1, 40000 do self.state[i] = i end", "takes it over 1048576 bytes"),
         ("local t = {} for i = 1, 25 do t = { t, t } end self.state = t", "takes it over 1048576 bytes"),

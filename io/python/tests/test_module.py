@@ -140,3 +140,10 @@ def test_another_thread_runs_and_submits_during_a_step():
     finally:
         sys.setswitchinterval(interval)
     assert "despawned" in kinds(world)
+
+
+def test_the_manuals_snippet_runs():
+    (snippet,) = [block for block in (ROOT / "docs/python.md").read_text().split("```") if block.startswith("python")]
+    names = {}
+    exec(snippet.removeprefix("python"), names)
+    assert len(names["poses"]) == 1

@@ -12,7 +12,8 @@ use std::sync::Arc;
 
 use cuework_actors::protocol::{Event, EventKind, Reply};
 use cuework_actors::runtime::{Memory, Notice, ObjectId, Resident, Scheduler, Stage, hash_of};
-use cuework_config::{Command, Name, Scene, ScriptDef};
+use cuework_config::command::PlaySound;
+use cuework_config::{Command, Name, Scene, ScriptDef, join_path};
 use serde_json::Value;
 
 use crate::ensemble::Ensemble;
@@ -173,6 +174,18 @@ fn attempt(
         read: &|command| read(command).map(|reply| censored(&reply)),
     };
     let mut outcome = sandbox::call(&call)?;
+    for command in &outcome.commands {
+        let Command::PlaySound(PlaySound { sound: Some(sound), .. }) = command else { continue };
+        let path = join_path("", sound);
+        if (path.starts_with('/') || path.starts_with("../") || path.contains(':'))
+            && !stage.scene().sounds.contains_key(&*path)
+        {
+            return Err(format!(
+                "{}: `{sound}` is outside the scene's folder; list it in the scene's `sounds`",
+                script.path
+            ));
+        }
+    }
     let random = memory.random.or((outcome.random != random).then_some(0)).map(|_| outcome.random);
     let state = Some(std::mem::take(&mut outcome.state)).filter(|state| *state != *memory.state);
     Ok((Memory { random, state: state.map_or_else(|| memory.state.clone(), Arc::new), ..memory }, outcome))
