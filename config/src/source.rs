@@ -30,8 +30,10 @@ pub trait Assets {
     /// Says what is wrong with an image file, if anything.
     fn check_image(&self, bytes: &[u8]) -> Result<(), String>;
 
-    /// Gives the line of a script's first syntax error and what that is; or, with no line, that scripts cannot run.
-    fn check_script(&self, script: &crate::ScriptDef) -> Result<(), (Option<usize>, String)>;
+    /// Gives a script's globals that look meant as callbacks and are none, each with the remedy.
+    ///
+    /// It fails with the line of the first syntax error and what that is; or, with no line, because scripts cannot run.
+    fn check_script(&self, script: &crate::ScriptDef) -> Result<Vec<(String, String)>, (Option<usize>, String)>;
 }
 
 /// Reads a file by its path from the folder of the one that names it, or says why it cannot.

@@ -133,7 +133,10 @@ impl Assets for Decoders<'_> {
         crate::picture::check(bytes)
     }
 
-    fn check_script(&self, script: &cuework_config::ScriptDef) -> Result<(), (Option<usize>, String)> {
+    fn check_script(
+        &self,
+        script: &cuework_config::ScriptDef,
+    ) -> Result<Vec<(String, String)>, (Option<usize>, String)> {
         cuework_systems::check_script(script)
     }
 }

@@ -5,6 +5,7 @@
 mod assets;
 mod error;
 mod gltf;
+pub mod journal;
 mod log;
 mod obj;
 mod picture;

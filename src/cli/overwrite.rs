@@ -8,16 +8,26 @@ use cuework_io::Folder;
 
 use super::{Outcome, Stop};
 
-/// The files of the scene that was opened from `path`, and the sounds that its voices and the script play.
+/// The files of the scene that was opened from `path`, the sounds that its voices and the script play, and the
+/// scenes that the script reloads.
 pub fn files_of(simulation: &Simulation, path: &Path, script: &[ScriptLine]) -> Vec<PathBuf> {
     let (scene, voices, (Folder(folder), _)) = (simulation.scene(), simulation.voices(), Folder::of(path));
     let named = script
         .iter()
         .filter_map(|line| if let Command::PlaySound(play) = &line.command { play.sound.as_deref() } else { None });
+    let reloaded = script.iter().filter_map(|line| {
+        if let Command::ReloadScene(reload) = &line.command { reload.scene.as_deref() } else { None }
+    });
+    let of_reloaded = reloaded.flat_map(|entry| {
+        let level = cuework_io::compile(entry, &Folder(folder.clone()));
+        level.map_or_else(|_| vec![entry.to_owned()], |level| level.bundle.files.keys().cloned().collect())
+    });
     scene
         .files()
         .chain(named)
         .chain(voices.iter().map(|voice| voice.sound.as_str()))
+        .map(str::to_owned)
+        .chain(of_reloaded)
         .map(|file| folder.join(file))
         .collect()
 }

@@ -55,7 +55,7 @@ pub fn main(arguments: &Arguments) -> Outcome {
         if !stepped? {
             break;
         }
-        if let Some(track) = track.as_mut().filter(|_| replay.engine.tick() > from) {
+        if let Some(track) = track.as_mut().filter(|_| replay.engine.tick() > from && !replay.is_retaken()) {
             mixer.note(&replay.engine);
             track.drain(|block| mixer.mix(block))?;
         }

@@ -3,11 +3,12 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use cuework_io::journal::Pin;
 use cuework_io::{Folder, Recorder, save};
 use cuework_systems::State;
 
 use super::Simulation;
-use super::journal::Pin;
+
 use crate::command::ReloadScene;
 use crate::{Error, Event, EventKind, FileError, Scene, Tick};
 
@@ -67,13 +68,14 @@ impl Simulation {
         self.supply_sounds(true);
         self.is_pristine = false;
         self.log(|recorder, simulation| {
-            recorder.restore(snapshot.tick(), save::encode(&snapshot.state, simulation.engine.scene()))
+            recorder.roll_back(snapshot.tick(), save::encode(&snapshot.state, simulation.engine.scene()))
         })
     }
 
     /// Makes a restore a retry rather than a rollback: the steps to come give all their events and sound, and retract none.
     pub fn forget_future(&mut self) {
         self.journal.clear();
+        self.recorder.iter_mut().for_each(|recorder| recorder.forget_future(self.engine.tick()));
     }
 
     /// Writes a save to the file `slot`. If that fails, a file that was there is left whole.

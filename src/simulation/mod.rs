@@ -1,7 +1,7 @@
 //! The face that a host sees.
 
 mod history;
-mod journal;
+
 mod show;
 
 use std::path::Path;
@@ -11,11 +11,11 @@ use crossbeam::queue::SegQueue;
 use cuework_actors::runtime::{Resident, Tuning};
 use cuework_config::NodeIndex;
 use cuework_io::Recorder;
+use cuework_io::journal::Journal;
 use cuework_io::sound::Mixer;
 use cuework_systems::{Engine, State};
 
 pub use history::Snapshot;
-use journal::Journal;
 
 use crate::{Command, Error, Event, Name, NodeId, Pose, Reply, Scene, Tick, sync_test};
 

@@ -82,3 +82,16 @@ fn the_command_reads_the_files_again_and_a_replay_needs_none_of_them() {
         assert!(replayed.iter().eq(events.iter().filter(|event| event["tick"].as_u64() >= Some(from))));
     }
 }
+
+#[test]
+fn a_run_stops_short_of_a_reload_and_does_not_overwrite_its_scene() {
+    let shell = Shell::new();
+    shell.write("a.toml", YARD).write("b.toml", "include = ['c.toml']").write("c.toml", YARD.replace("Move", "Roll"));
+    let script =
+        [json!({ "cmd": "execute", "object": "cart" }), json!({ "tick": 5, "cmd": "reload_scene", "scene": "b.toml" })];
+    shell.write("s.jsonl", format!("{}\n{}", script[0], script[1]));
+    let run = |more: &[&str]| shell.cuework(&[&["run", "a.toml", "--script", "s.jsonl", "--json"], more].concat());
+    run(&["--record", "c.toml"]).expect(2, &["overwrite"]);
+    assert!(run(&["--record", "a.mcap"]).expect(0, &[]).stdout.contains(r#""what":"action Move""#));
+    assert_eq!(shell.cuework(&["replay", "a.mcap", "--json", "--to", "5"]).stdout, run(&["--ticks", "5"]).stdout);
+}

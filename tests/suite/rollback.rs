@@ -4,7 +4,7 @@ use cuework::command::{Execute, Stop, Teleport};
 use cuework::{Pose, Simulation};
 use serde_json::Value;
 
-use crate::support::{open, run, simulation};
+use crate::support::{Shell, open, run, simulation};
 
 /// It slams in step 5.
 const DOOR: &str = r#"
@@ -67,6 +67,26 @@ fn an_input_that_prevents_it_retracts_it_when_its_step_comes_again() {
         second.iter().all(|event| event["identity"].is_string() && event["identity"] == event["original"]["identity"])
     );
     assert!(simulation.voices().is_empty());
+}
+
+#[test]
+fn a_replay_gives_what_the_host_was_given() {
+    let (shell, mut simulation) = (Shell::new(), slammed());
+    simulation.record(shell.path("a.mcap")).unwrap();
+    let mut events = run(&mut simulation, 2);
+    let before = simulation.snapshot().unwrap();
+    for (stops, forgets) in [(false, false), (true, false), (false, false), (false, true)] {
+        events.extend(run(&mut simulation, 8));
+        simulation.restore(&before).unwrap();
+        stops.then(|| simulation.submit(Stop::new("door").immediate(true)));
+        forgets.then(|| simulation.forget_future());
+    }
+    events.extend(run(&mut simulation, 8));
+    simulation.stop_recording().unwrap();
+    let replay = shell.cuework(&["replay", "a.mcap", "--json", "--audio", "a.wav"]).expect(0, &["42 steps"]);
+    let replayed: Vec<Value> = replay.stdout.lines().map(|line| line.parse().unwrap()).collect();
+    assert_eq!(kinds(&replayed[..replayed.len() - 1]), kinds(&events));
+    assert_eq!(hound::WavReader::open(shell.path("a.wav")).unwrap().len() as usize, heard(&mut simulation).len());
 }
 
 #[test]

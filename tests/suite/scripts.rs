@@ -22,11 +22,13 @@ fn outcome(body: &str) -> Result<Value, String> {
     }
 }
 
-const ENDLESS: [&str; 12] = [
+const ENDLESS: [&str; 14] = [
     "while true do end",
     "while true do pcall(function() while true do end end) end",
     "while true do xpcall(error, function() while true do end end) end",
     "while true do pcall(function() local x <close> = setmetatable({}, { __close = function() error('mine') end }) while true do end end) end",
+    "local x <close> = setmetatable({}, { __close = function() while true do end end }) while true do end",
+    "local m = {} local x = setmetatable({}, m) function m.__close() while true do end end for _ in next, { 1 }, nil, x do while true do end end",
     "local function f() return f() end f()",
     "local _ = ('a'):rep(200):find('.-.-.-.-.-.-.-b')",
     "local _ = ('a'):rep(200):gsub('a*a*a*a*a*a*b', '')",
@@ -73,6 +75,11 @@ fn faults_name_their_line_and_cause() {
         ("local _ = ('%p'):format({})", "a.lua:2: `%p`"),
         ("local _ = ('x'):rep('y')", "a.lua:2: bad argument #2 to 'string.rep'"),
         ("for _ in pairs { [{}] = 1 } do end", "a.lua:2: keys that are tables"),
+        ("error(42)", "a.lua:2: 42"),
+        ("rawset(__POWER, 1, 1)", "a.lua:2: a library cannot be changed"),
+        ("__LENGTH.kept = 1", "a.lua:2: a library cannot be changed"),
+        ("local _ = #self.nothing", "a.lua:2: attempt to get length of a nil value"),
+        ("table.insert({}, 3, 0)", "a.lua:2: the position is out of bounds"),
         ("error {}", "a.lua:2: it raised an error that is a table"),
         ("setmetatable({}, { __pow = print })", "a.lua:2: `^` is only for numbers"),
         ("command { cmd = 'exectue' }", "a.lua:2: there is no command `exectue`; did you mean `execute`"),
@@ -111,6 +118,16 @@ fn the_library_gives_what_lua_would_in_a_fixed_order() {
             "pcall(read, { cmd = 'query', object = 'b' }) == false, xpcall(error, string.upper, 'x')",
             json!([true, false, "X"]),
         ),
+        (
+            "#'é' + 1, -#{ 1, 2 }, 2^#'abc', #setmetatable({}, { __len = function() return 7 end })",
+            json!([3, -2, 8.0, 7]),
+        ),
+        ("('%f'):format(0/0), ('%f'):format(-(0/0)), ('a.b'):find('.', 1, true)", json!(["nan", "nan", 2, 2])),
+        (
+            "table.remove({ 1, 2 }), table.remove({ 1, 2 }, 1), table.concat({ 1, 2 }, '-'), table.unpack { 5 }",
+            json!([2, 1, "1-2", 5]),
+        ),
+        ("read { cmd = 'query' }.nodes.Root.visible, command { cmd = 'execute_tags', tags = {} }", json!([true])),
         ("{}, { [2] = true }, 1 << 62, { x = 1.0 }", json!([{}, { "2": true }, 1_i64 << 62, { "x": 1.0 }])),
     ] {
         assert_eq!(outcome(&format!("self.state = {{ {values} }}")), Ok(expected), "{values}");
@@ -128,6 +145,43 @@ fn the_library_gives_what_lua_would_in_a_fixed_order() {
     let dice = "for _ = 1, 6000 do local face = math.random(6) self.state[face] = (self.state[face] or 0) + 1 end";
     let faces: Vec<u32> = serde_json::from_value(outcome(dice).unwrap()).unwrap();
     assert!(faces.len() == 6 && faces.iter().all(|count| (900..1100).contains(count)), "{faces:?}");
+}
+
+#[test]
+fn a_list_with_holes_is_as_long_however_it_was_built() {
+    let body = "local a, b = { 1, 2, 3, 4, 5, 6 }, {}
+        a[2], a[4] = nil
+        for n = 6, 1, -1 do b['k' .. n] = n b[n] = a[n] b['k' .. n] = nil end
+        table.insert(a, 1, 0)
+        self.state = { #b, rawlen(b), select('#', table.unpack(b)), #a }";
+    assert_eq!(outcome(body), Ok(json!([1, 1, 1, 3])));
+}
+
+#[test]
+fn everyday_loops_fit_the_budget() {
+    for body in [
+        "local t = {} for n = 1, 1000 do t['k' .. n] = n end while next(t) do t[next(t)] = nil end",
+        "local t = {} for n = 1, 1000 do t[n] = { n } end for _, inner in next, t do for _ in next, inner do end end",
+        "local s = ('x'):rep(10000) for at = 1, #s do s:byte(at, at) utf8.offset(s, 2, at) end",
+        "local s, at = ('word,'):rep(10000), 0 while at do at = s:find(',', at + 1, true) end",
+        "local t = {} for n = 1, 20000 do t[#t + 1] = n end",
+    ] {
+        assert_eq!(outcome(body), Ok(json!({})), "{body}");
+    }
+}
+
+#[test]
+fn a_misspelt_callback_is_warned_of() {
+    for (lua, warned) in [
+        ("function onStart() end\nfunction on_tick() end\nfunction onHit() end", &[(2, "did you mean `onTick`?")][..]),
+        ("function update() end", &[(1, "use one of `onStart`")]),
+        ("function onTick() end function helper() end", &[]),
+    ] {
+        let scene = scene(lua);
+        let mut pairs = scene.warnings().iter().zip(warned);
+        assert_eq!(scene.warnings().len(), warned.len(), "{lua}");
+        assert!(pairs.all(|(fault, (line, help))| fault.line == *line && fault.help.starts_with(help)), "{lua}");
+    }
 }
 
 /// If a change is meant to alter this, raise `SIMULATION_VERSION` with it.

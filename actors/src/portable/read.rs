@@ -1,5 +1,6 @@
 //! The portable form to state. It begins with the scene as declared and lays over it whatever still has a place.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use cuework_config::model::DeltaSpace;
@@ -286,6 +287,11 @@ impl<'a> Reader<'a> {
         let (mut group, def) =
             (Group::new(&group::Key { group: GroupIndex::at(group), target }, template), &template.groups[group]);
         let me = RunRef { object: id, slot: RunSlot(self.families[index].groups.len() as u32) };
+        let is_gone =
+            |name: &&String| saved.started.is_some() && def.actions.iter().all(|action| action.name != name.as_str());
+        for action in saved.tracks.iter().map(|track| &track.action).filter(is_gone).collect::<BTreeSet<_>>() {
+            self.drop_state(self.families[index].object.name().clone().as_str(), format!("action {action}"));
+        }
         for track in &saved.tracks {
             let Some((action, at)) =
                 def.actions.iter().position(|action| action.name == track.action.as_str()).zip(self.node(&track.node))

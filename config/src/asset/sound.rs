@@ -3,6 +3,7 @@
 use crate::{Rate, Time};
 
 /// Mono or stereo samples from −1 to 1. It has at least one frame.
+#[derive(PartialEq)]
 pub struct Sound {
     /// Frames a second, above 0.
     pub rate: u32,

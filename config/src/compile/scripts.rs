@@ -22,13 +22,19 @@ impl Builder<'_, '_> {
         // However it was saved, it is the same script.
         let text: Arc<str> = source.text.replace("\r\n", "\n").trim_end().into();
         let script = ScriptDef { hash: xxhash_rust::xxh3::xxh3_64(text.as_bytes()), path, text };
-        compiler.problems.extend(assets.check_script(&script).err().map(|(line, message)| {
-            match line {
-                Some(line) => Problem::new(Code::Syntax, span_of(line, &source.text, source.base), message)
-                    .help("write it in Lua 5.4"),
-                None => Problem::new(Code::File, at.span(), message).help("build Cuework with its `script` feature"),
+        let line_span = |line| span_of(line, &source.text, source.base);
+        match assets.check_script(&script) {
+            Ok(strays) => self.mentions.warnings.extend(strays.into_iter().map(|(global, help)| {
+                let line = source.text.lines().position(|line| line.contains(&global)).unwrap_or(0) + 1;
+                Problem::new(Code::Unused, line_span(line), format!("`{global}` is not a callback")).help(help)
+            })),
+            Err((Some(line), message)) => {
+                compiler.problems.push(Problem::new(Code::Syntax, line_span(line), message).help("write it in Lua 5.4"))
             }
-        }));
+            Err((None, message)) => compiler
+                .problems
+                .push(Problem::new(Code::File, at.span(), message).help("build Cuework with its `script` feature")),
+        }
         self.template.script = Some(compiler.scripts.len() as u32);
         compiler.scripts.push(script);
     }

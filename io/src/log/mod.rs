@@ -26,6 +26,7 @@ const COMMANDS: &str = "commands";
 const STEPS: &str = "steps";
 const CHECKPOINTS: &str = "checkpoints";
 const RESTORES: &str = "restores";
+const ROLLBACKS: &str = "rollbacks";
 const ASSETS: &str = "assets";
 const SCENES: &str = "scenes";
 

@@ -12,8 +12,8 @@ use mcap::sans_io::linear_reader::{LinearReadEvent, LinearReader, LinearReaderOp
 use mcap::{MAGIC, McapError};
 
 use super::{
-    ASSETS, Asset, AssetRecord, CHECKPOINTS, COMMANDS, FORMAT_VERSION, MANIFEST, Manifest, RESTORES, SCENE_FOLDER,
-    SCENES, STEPS, SceneRecord, StepRecord, content_hash,
+    ASSETS, Asset, AssetRecord, CHECKPOINTS, COMMANDS, FORMAT_VERSION, MANIFEST, Manifest, RESTORES, ROLLBACKS,
+    SCENE_FOLDER, SCENES, STEPS, SceneRecord, StepRecord, content_hash,
 };
 use crate::error::{FileError, Flaw, damaged, too_new};
 
@@ -27,6 +27,8 @@ pub(super) enum Entry {
     Step(StepRecord, Vec<Command>),
     Checkpoint(Tick, Vec<u8>),
     Restore(Tick, Vec<u8>),
+    Rollback(Tick, Vec<u8>),
+    Forget,
     Asset(Asset),
     Reload(Result<Bundle, String>),
 }
@@ -179,6 +181,10 @@ impl Contents {
                 self.entries.push(Entry::Reload(error.map_or(Ok(bundle), Err)));
             }
             Some(CHECKPOINTS) => self.entries.push(stamped().map(|(tick, state)| Entry::Checkpoint(tick, state))?),
+            Some(ROLLBACKS) => self.entries.push(match stamped()? {
+                (_, save) if save.is_empty() => Entry::Forget,
+                (tick, save) => Entry::Rollback(tick, save),
+            }),
             Some(RESTORES) => self.entries.push(stamped().map(|(tick, save)| Entry::Restore(tick, save))?),
             _ => {}
         }

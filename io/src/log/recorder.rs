@@ -137,7 +137,21 @@ impl Recorder {
 
     /// Logs that the simulation was set to `save`, which is of `tick`.
     pub fn restore(&mut self, tick: Tick, save: Vec<u8>) -> Result<(), FileError> {
-        self.batch.push(Entry::Restore(tick, save));
+        self.jump(Entry::Restore(tick, save))
+    }
+
+    /// The same for a snapshot, after which steps may be taken again.
+    pub fn roll_back(&mut self, tick: Tick, save: Vec<u8>) -> Result<(), FileError> {
+        self.jump(Entry::Rollback(tick, save))
+    }
+
+    /// Logs that the steps to come count as new.
+    pub fn forget_future(&mut self, tick: Tick) {
+        self.batch.push(Entry::Rollback(tick, Vec::new()));
+    }
+
+    fn jump(&mut self, entry: Entry) -> Result<(), FileError> {
+        self.batch.push(entry);
         self.since_checkpoint = 0;
         self.hand_over(false);
         self.check()

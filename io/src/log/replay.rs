@@ -1,5 +1,6 @@
 //! Runs a log again and checks its hashes.
 
+use std::collections::VecDeque;
 use std::path::PathBuf;
 
 use cuework_actors::protocol::{Event, EventKind};
@@ -11,6 +12,7 @@ use super::reader::Entry;
 use super::{Asset, Log, hexadecimal};
 use crate::assets::Carried;
 use crate::error::{FileError, damaged};
+use crate::journal::{Journal, Pin};
 use crate::{save, sound};
 
 /// Why a replay cannot go on.
@@ -39,6 +41,10 @@ pub struct Replay {
     entries: std::iter::Peekable<std::vec::IntoIter<Entry>>,
     /// Another simulation version's hashes and checkpoints mean nothing to this one.
     is_checked: bool,
+    journal: Journal,
+    /// For each rollback to come, the earliest tick that it or a later one goes back to.
+    rollbacks: VecDeque<Pin>,
+    is_retaken: bool,
 }
 
 fn compile(bundle: &Bundle) -> Result<Level, Faults> {
@@ -59,7 +65,7 @@ impl Replay {
         let before = entries.iter().take_while(|entry| !matches!(entry, Entry::Step(step, _) if step.tick >= from));
         let seek = before.enumerate().filter_map(|(index, entry)| match entry {
             Entry::Checkpoint(tick, state) if is_checked && *tick <= from => Some((index, Some(state))),
-            Entry::Restore(tick, _) if *tick <= from && from > 0 => Some((index, None)),
+            Entry::Restore(tick, _) | Entry::Rollback(tick, _) if *tick <= from && from > 0 => Some((index, None)),
             _ => None,
         });
         let (first, checkpoint) = seek.last().unwrap_or((0, None));
@@ -79,7 +85,20 @@ impl Replay {
                 supply(&mut engine, asset);
             }
         }
-        Ok(Self { engine, path, entries: entries.into_iter().peekable(), is_checked })
+        let mut rollbacks = VecDeque::<Pin>::new();
+        for entry in entries.iter().rev() {
+            if let Entry::Rollback(tick, _) = *entry {
+                rollbacks.push_front(Pin::new(rollbacks.front().map_or(tick, |later| tick.min(**later))));
+            }
+        }
+        let (entries, journal) = (entries.into_iter().peekable(), Journal::default());
+        rollbacks.front().into_iter().for_each(|pin| journal.keep(pin));
+        Ok(Self { engine, path, entries, is_checked, journal, rollbacks, is_retaken: false })
+    }
+
+    /// Whether the last step had been taken before a rollback, so that it has been heard already.
+    pub fn is_retaken(&self) -> bool {
+        self.is_retaken
     }
 
     /// The number of steps that are left.
@@ -87,29 +106,51 @@ impl Replay {
         self.entries.len()
     }
 
+    fn load(&mut self, save: &[u8], events: &mut Vec<Event>) -> Result<(), FileError> {
+        let (state, dropped) =
+            save::decode(save, self.engine.scene()).map_err(|flaw| FileError::new(&self.path, flaw))?;
+        self.engine.restore(state);
+        events.extend(dropped.into_iter().chain(self.engine.take_dropped()));
+        Ok(())
+    }
+
     /// Takes the next step, unless there is none before tick `to`. Says whether it took one.
     pub fn step(&mut self, to: Tick, events: &mut Vec<Event>) -> Result<bool, ReplayError> {
-        while let Some(entry) = self.entries.next_if(|entry| !matches!(entry, Entry::Step(step, _) if step.tick >= to))
-        {
+        let is_due = |entry: &Entry, now: Tick| match entry {
+            Entry::Step(step, _) => step.tick < to,
+            Entry::Reload(_) => now < to,
+            _ => true,
+        };
+        while let Some(entry) = self.entries.next_if(|entry| is_due(entry, self.engine.tick())) {
             match entry {
                 Entry::Checkpoint(..) => {}
                 Entry::Asset(asset) => supply(&mut self.engine, asset),
-                Entry::Reload(Ok(bundle)) => self.engine.reload(compile(&bundle)?, events),
+                Entry::Reload(Ok(bundle)) => {
+                    self.engine.reload(compile(&bundle)?, events);
+                    self.journal.clear();
+                }
                 Entry::Reload(Err(message)) => {
                     events.push(Event::new(self.engine.tick(), EventKind::reload(Err(message))))
                 }
                 Entry::Restore(_, save) => {
-                    let (state, dropped) =
-                        save::decode(&save, self.engine.scene()).map_err(|flaw| FileError::new(&self.path, flaw))?;
-                    self.engine.restore(state);
-                    events.extend(dropped.into_iter().chain(self.engine.take_dropped()));
+                    self.load(&save, events)?;
+                    self.journal.clear();
                 }
+                Entry::Rollback(tick, save) => {
+                    self.load(&save, events)?;
+                    self.journal.go_to(&Pin::new(tick));
+                    self.rollbacks.pop_front();
+                    self.rollbacks.front().into_iter().for_each(|pin| self.journal.keep(pin));
+                }
+                Entry::Forget => self.journal.clear(),
                 Entry::Step(step, commands) => {
                     if step.tick != self.engine.tick() {
                         let how = format!("step {} comes where step {} should", step.tick, self.engine.tick());
                         return Err(FileError::new(&self.path, damaged("log", how)).into());
                     }
+                    let known = events.len();
                     self.engine.step(&commands, events)?;
+                    self.is_retaken = !self.journal.note(step.tick, events, known);
                     let found = hexadecimal(&self.engine.digests());
                     return match step
                         .digests

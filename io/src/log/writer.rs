@@ -13,7 +13,7 @@ use mcap::{Attachment, McapResult, WriteOptions};
 
 use super::{
     ASSETS, Asset, AssetRecord, CHECKPOINTS, COMMANDS, CommandRecord, FORMAT_VERSION, MANIFEST, Manifest, PROFILE,
-    RESTORES, SCENE_FOLDER, SCENES, STEPS, SceneRecord, StepRecord, content_hash, hexadecimal,
+    RESTORES, ROLLBACKS, SCENE_FOLDER, SCENES, STEPS, SceneRecord, StepRecord, content_hash, hexadecimal,
 };
 use crate::save;
 
@@ -27,18 +27,21 @@ pub(super) enum Entry {
     Checkpoint(State),
     /// A whole save, which the simulation was set to.
     Restore(Tick, Vec<u8>),
+    /// The same for a rollback, or no bytes for a forgotten future.
+    Rollback(Tick, Vec<u8>),
     Asset(Tick, Asset),
     /// The files of the scene that was swapped in, or why none was.
     Reload(Tick, Result<Bundle, String>),
 }
 
-const TOPICS: [(&str, &str); 6] = [
+const TOPICS: [(&str, &str); 7] = [
     (COMMANDS, "json"),
     (STEPS, "json"),
     (CHECKPOINTS, "cuework-exact"),
     (RESTORES, "cuework-save"),
     (ASSETS, "cuework-asset"),
     (SCENES, "cuework-scene"),
+    (ROLLBACKS, "cuework-save"),
 ];
 
 pub(super) struct Writer {
@@ -159,6 +162,9 @@ impl Writer {
                     self.message(ASSETS, tick, &[&json(&record), &b"\n"[..], body.unwrap_or_default()].concat())?
                 }
                 Entry::Reload(tick, outcome) => self.reload(tick, outcome)?,
+                Entry::Rollback(tick, bytes) => {
+                    self.message(ROLLBACKS, tick, &[&tick.to_le_bytes()[..], &bytes].concat())?
+                }
                 Entry::Restore(tick, bytes) => {
                     self.message(RESTORES, tick, &[&tick.to_le_bytes()[..], &bytes].concat())?
                 }

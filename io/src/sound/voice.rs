@@ -64,7 +64,9 @@ impl Voice {
     pub fn follow(&mut self, cue: &Cue, frames: usize) -> bool {
         let gap = self.now.at.abs_diff(cue.at);
         let gap = if cue.loops { gap.min(cue.end.abs_diff(gap)) } else { gap };
-        if !Arc::ptr_eq(&self.now.sound, &cue.sound) || gap as f64 > SLACK * f64::from(MIX_RATE) * cue.stride as f64 {
+        // A reload decodes the same file anew.
+        let is_same = Arc::ptr_eq(&self.now.sound, &cue.sound) || self.now.sound == cue.sound;
+        if !is_same || gap as f64 > SLACK * f64::from(MIX_RATE) * cue.stride as f64 {
             return false;
         }
         self.now = Cue { at: self.now.at, gains: self.now.gains, ..cue.clone() };

@@ -107,7 +107,9 @@ impl Show {
         self.has_ended = !self.reel.step()?;
         self.steps_left = self.steps_left.map(|left| left - 1);
         self.reel.events.drain(..).for_each(|event| self.report.event(&event));
-        if let (Source::Log(replay), false) = (&self.reel.source, self.has_ended) {
+        if let (Source::Log(replay), false) = (&self.reel.source, self.has_ended)
+            && !replay.is_retaken()
+        {
             self.mixer.note(&replay.engine);
         }
         let mut mix = |block: &mut [f32]| {

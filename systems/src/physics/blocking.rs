@@ -14,6 +14,8 @@ const SEARCH_MARGIN: f32 = 0.25;
 
 /// Metres that a mover keeps from a body of the host's.
 const HOSTED_SKIN: f32 = 0.02;
+/// A mover that meets it with a normal this upright lifts it, as a lift that is flush with the floor does.
+const FROM_BELOW: f32 = 0.7;
 
 impl Physics {
     /// Whether a collider at or under these nodes would come into a character's skin if they took these local poses.
@@ -69,9 +71,12 @@ impl Physics {
                 .filter(|body| body.is_enabled() && !body.is_sensor());
             body.is_some_and(|body| {
                 let place = sets.bodies[part.body].next_position();
-                let gap = |pose, shape| Some(query::contact(pose, shape, place, body.shape(), HOSTED_SKIN).ok()??.dist);
-                gap(&next, shape)
-                    .is_some_and(|then| gap(mover.position(), mover.shape()).is_none_or(|now| then < now - 1e-5))
+                let contact =
+                    |pose, shape| query::contact(pose, shape, place, body.shape(), HOSTED_SKIN).ok().flatten();
+                contact(&next, shape).is_some_and(|then| {
+                    then.normal1.y < FROM_BELOW
+                        && contact(mover.position(), mover.shape()).is_none_or(|now| then.dist < now.dist - 1e-5)
+                })
             })
         })
     }

@@ -120,10 +120,7 @@ globals.input = {
 
 -- Sealing -------------------------------------------------------------------------------------------------------------
 
--- Every script on this thread shares the libraries, so none may write to them.
-local sealed = {}
-
-local function refuse_library() error("a library cannot be changed; write a function of your own", 0) end
+local sealed, refuse_library = { [standard.power] = true, [standard.measure] = true }, standard.refuse_change
 
 local strings = getmetatable("")
 strings.__index, strings.__metatable = globals.string, false
@@ -153,7 +150,7 @@ local function run(chunk, callback, requests, stream, self, ...)
   local defined = setmetatable({}, inherits)
   local guard = { __index = defined, __newindex = defined, __metatable = false }
   defined._G = setmetatable({}, guard)
-  chunk(defined._G, standard.power)
+  chunk(defined._G, standard.power, standard.measure)
   if not callback then return defined end
 
   guard.__newindex, request, own_name = refuse_global, requests, self.name

@@ -9,22 +9,42 @@ local function copy(from, names)
   return to
 end
 
-local library = copy(_G, "_VERSION assert error getmetatable ipairs rawequal rawget rawlen select tonumber type")
+-- Every script on this thread shares the library, so none may write to it.
+local function refuse_change() error("a library cannot be changed; write a function of your own", 0) end
+
+local library = copy(_G, "_VERSION assert error getmetatable ipairs rawequal rawget select tonumber type")
 library.math = copy(math, [[abs ceil deg floor fmod huge max maxinteger min mininteger modf pi rad sqrt tointeger type
   ult]])
 library.string = copy(string, "char len lower reverse sub upper")
 library.table = copy(table, "pack")
 library.utf8 = copy(utf8, "char charpattern codes")
 
+-- Lengths -------------------------------------------------------------------------------------------------------------
+
+local function size(of)
+  if type(of) == "string" then return #of end
+  if type(of) ~= "table" then error("attempt to get length of a " .. type(of) .. " value", 0) end
+  local meta = getmetatable(of)
+  if meta and type(meta) == "table" and rawget(meta, "__len") then return #of end
+  return native.border(of)
+end
+
+function library.rawlen(of) return type(of) == "table" and native.border(of) or rawlen(of) end
+
+-- `#a` is compiled as `measure ^ a`.
+local measure = setmetatable({}, {
+  __pow = function(_, of) return size(of) end, __newindex = refuse_change, __metatable = false,
+})
+
 -- Errors --------------------------------------------------------------------------------------------------------------
 
 -- Running out of instructions or memory cannot be caught.
 local function caught(ok, ...)
-  if not ok then
-    if type((...)) == "userdata" or (...) == "not enough memory" then error((...), 0) end
-    charge(0)
-  end
-  return ok, ...
+  if ok then return true, ... end
+  local problem = ...
+  if type(problem) == "userdata" or problem == "not enough memory" then error(problem, 0) end
+  charge(0)
+  return false, type(problem) == "string" and string.gsub(problem, "^library:%d+: ", "") or problem
 end
 
 function library.pcall(...) return caught(pcall(...)) end
@@ -53,21 +73,36 @@ local function priced(work, price)
 end
 
 local function number(value, otherwise) return (tonumber(value) or otherwise) + 0.0 end
-local function length(value) return (type(value) == "string" or type(value) == "table") and #value or 0 end
-local function by_length(value) charge(number(length(value), 0) / 8) end
-local function by_range(list, first, last) charge((number(last, length(list)) - number(first, 1)) / 4) end
+local function length(value) return type(value) == "string" and #value or 0 end
+local function by_range(_, first, last) charge((number(last, 0) - number(first, 1)) / 4) end
+
+-- By the bytes from `first` to `last`, which may count from the end.
+local function by_slice(text, first, last)
+  local function index(at) return math.min(at < 0 and length(text) + at or at, length(text)) end
+  charge((index(number(last, 0)) - math.max(index(number(first, 1)), 0)) / 8)
+end
 
 local function by_search(is_all)
-  return function(text, pattern, from, is_plain)
+  return function(text, pattern, from)
     if type(text) ~= "string" or type(pattern) ~= "string" then return end
-    if is_plain and not is_all then return charge(#text * (8 + #pattern) / 512) end
     native.search(text, pattern, math.tointeger(from) or 1, is_all)
   end
 end
 
 local first_match, all_matches = by_search(false), by_search(true)
-library.string.find = priced(string.find, first_match)
-library.string.match = priced(string.match, function(text, pattern, from) first_match(text, pattern, from) end)
+local find = priced(string.find, first_match)
+
+function library.string.find(text, pattern, from, is_plain)
+  if not is_plain then return find(text, pattern, from) end
+  -- The worst case must be affordable, but only the way to the match is paid for in full.
+  charge(length(text) * length(pattern) / 65536)
+  local first, last = raised(pcall(string.find, text, pattern, from, true))
+  charge(((first or length(text)) - math.max(number(from, 1), 0)) * (8 + length(pattern)) / 512)
+  if first then return first, last end
+  return nil
+end
+
+library.string.match = priced(string.match, first_match)
 library.string.gsub = priced(string.gsub, function(text, pattern) all_matches(text, pattern) end)
 library.string.gmatch = priced(string.gmatch, function(text, pattern, from)
   -- Here a leading ^ is a plain character.
@@ -77,27 +112,62 @@ library.string.rep = priced(string.rep, function(text, count, between)
   -- Any other result takes memory, which is counted.
   if text == "" and (between or "") == "" then charge(number(count, 0) / 8) end
 end)
-library.string.byte = priced(string.byte, function(text, _, last) if last then by_length(text) end end)
-library.utf8.codepoint = priced(utf8.codepoint, function(text, _, last) if last then by_length(text) end end)
-library.utf8.len = priced(utf8.len, by_length)
-library.utf8.offset = priced(utf8.offset, by_length)
-library.table.concat = priced(table.concat, function(list, _, first, last) by_range(list, first, last) end)
-library.table.move = priced(table.move, by_range)
-library.table.unpack = priced(table.unpack, by_range)
-library.table.remove = priced(table.remove, function(list, at) if at then by_range(list, at) end end)
-library.table.insert = priced(table.insert, function(list, at, ...)
-  if select("#", ...) > 0 then by_range(list, at) end
-end)
+library.string.byte = priced(string.byte, by_slice)
+library.utf8.codepoint = priced(utf8.codepoint, by_slice)
+library.utf8.len = priced(utf8.len, function(text, first, last) by_slice(text, first, last or -1) end)
+
+function library.utf8.offset(text, count, from)
+  local found = raised(pcall(utf8.offset, text, count, from))
+  local start = number(from, number(count, 0) < 0 and length(text) or 1)
+  charge((found and math.abs(found - (start < 0 and length(text) + start or start)) or length(text)) / 8)
+  return found
+end
+
+-- Lua's own would take the length for themselves.
+local concat = priced(table.concat, function(list, _, first, last) by_range(list, first, last) end)
+local move, unpack = priced(table.move, by_range), priced(table.unpack, by_range)
+library.table.move = move
+
+function library.table.concat(list, between, first, last) return concat(list, between, first, last or size(list)) end
+function library.table.unpack(list, first, last) return unpack(list, first, last or size(list)) end
+
+local function position(at, last)
+  at = math.tointeger(at)
+  return at and at >= 1 and at <= last and at or error("the position is out of bounds", 0)
+end
+
+function library.table.insert(list, ...)
+  local count, at, value = size(list), ...
+  if select("#", ...) == 1 then
+    list[count + 1] = at
+  elseif select("#", ...) == 2 then
+    at = position(at, count + 1)
+    move(list, at, count, at + 1)
+    list[at] = value
+  else
+    error("wrong number of arguments to 'insert'", 0)
+  end
+end
+
+function library.table.remove(list, at)
+  local count = size(list)
+  at = (at == nil or at == count) and count or position(at, count + 1)
+  local value = list[at]
+  if at < count then move(list, at + 1, count, at) end
+  list[math.max(at, count)] = nil
+  return value
+end
 
 -- Order ---------------------------------------------------------------------------------------------------------------
 
-local function keys_after(of, key)
-  if type(of) ~= "table" then error("only a table can be iterated, and this is a " .. type(of), 0) end
-  return native.keys(of, key) or error("keys that are tables or functions have no order; keep a list of them", 0)
+local function iterable(of)
+  return type(of) == "table" and of or error("only a table can be iterated, and this is a " .. type(of), 0)
 end
 
+local function refuse_keys() error("keys that are tables or functions have no order; keep a list of them", 0) end
+
 local function walk(of, after)
-  local keys, at = keys_after(of, after), 0
+  local keys, at = native.keys(iterable(of), after) or refuse_keys(), 0
   return function()
     local key, value
     repeat
@@ -116,20 +186,30 @@ function library.pairs(of)
   return walk(of), of, nil
 end
 
--- The walk that `next` is on, so that a loop need not sort the keys on each turn.
-local walked, reached, onward
+-- For each table, the walk that `next` is on, so that a loop need not sort the keys on each turn.
+local walks
 
 function library.next(of, key)
-  if key == nil or not rawequal(of, walked) or key ~= reached then walked, onward = of, walk(of, key) end
-  local value
-  reached, value = onward()
-  return reached, value
+  walks = walks or {}
+  if key == nil then
+    local have_order, first = native.first(iterable(of))
+    walks[of] = nil
+    if not have_order then refuse_keys() end
+    return first, rawget(of, first)
+  end
+  local under_way, value = walks[of]
+  if not under_way or under_way.reached ~= key then
+    under_way = { onward = walk(of, key) }
+    walks[of] = under_way
+  end
+  under_way.reached, value = under_way.onward()
+  return under_way.reached, value
 end
 
 -- A merge sort, which is stable. Lua's own picks pivots by the clock.
 function library.table.sort(list, is_less)
   is_less = is_less or function(a, b) return a < b end
-  local count, from, to, width = #list, list, {}, 1
+  local count, from, to, width = size(list), list, {}, 1
   while width < count do
     for first = 1, count, 2 * width do
       local middle, last = math.min(first + width, count + 1), math.min(first + 2 * width, count + 1)
@@ -165,6 +245,8 @@ function library.string.format(form, ...)
   for at = 1, values.n do
     local kind = type(values[at])
     if kind == "table" or kind == "function" then values[at] = library.tostring(values[at]) end
+    -- The sign of a NaN differs by processor.
+    if values[at] ~= values[at] then values[at] = math.abs(values[at]) end
   end
   return raised(pcall(string.format, form, table.unpack(values, 1, values.n)))
 end
@@ -176,6 +258,7 @@ function library.setmetatable(of, meta)
   if type(meta) == "table" and rawget(meta, "__pow") ~= nil then
     error("`^` is only for numbers here; write a function in place of `__pow`", 0)
   end
+  if type(meta) == "table" then native.metatables[meta] = true end
   return raised(pcall(setmetatable, of, meta))
 end
 
@@ -196,7 +279,7 @@ function library.math.log(x, base)
 end
 
 -- `a ^ b` is compiled as `a ^ (power ^ b)`.
-local power, raising = {}, { __metatable = false }
+local power, raising = {}, { __metatable = false, __newindex = refuse_change }
 
 function raising.__pow(base, exponent)
   if rawequal(base, power) then return setmetatable({ exponent }, raising) end
@@ -238,8 +321,8 @@ end
 -- Sets the random stream, gives the last, and forgets what else the last callback left here.
 local function reset(to)
   local last = stream
-  stream, walked, reached, onward = to, nil, nil, nil
+  stream, walks = to, nil
   return last
 end
 
-return { globals = library, power = power, reset = reset }
+return { globals = library, power = power, measure = measure, refuse_change = refuse_change, reset = reset }

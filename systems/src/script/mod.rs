@@ -2,8 +2,8 @@
 //!
 //! All that a script keeps is in its object's `Memory`, so this has nothing to save.
 
+mod operators;
 mod patterns;
-mod powers;
 mod sandbox;
 mod values;
 
@@ -13,7 +13,7 @@ use std::sync::Arc;
 use cuework_actors::protocol::{Event, EventKind, Reply};
 use cuework_actors::runtime::{Memory, Notice, ObjectId, Resident, Scheduler, Stage, hash_of};
 use cuework_config::command::PlaySound;
-use cuework_config::{Command, Name, Scene, ScriptDef, join_path};
+use cuework_config::{Command, Name, Scene, ScriptDef, join_path, suggest};
 use serde_json::Value;
 
 use crate::ensemble::Ensemble;
@@ -42,8 +42,12 @@ pub(crate) struct Repertoire(Arc<[[bool; NAMES.len()]]>);
 
 impl Repertoire {
     pub fn new(scene: &Scene) -> Self {
-        // One whose top level fails is taken to have them all, so that it fails in its first step.
-        Self(scene.scripts.iter().map(|script| sandbox::defines(script, NAMES).unwrap_or([true; _])).collect())
+        let defined = |script| match sandbox::globals(script) {
+            Ok(globals) => NAMES.map(|name| globals.iter().any(|global| global == name)),
+            // It is taken to have them all, so that it fails in its first step.
+            Err(_) => [true; _],
+        };
+        Self(scene.scripts.iter().map(defined).collect())
     }
 
     fn has(&self, owner: Resident<'_>, callback: Callback) -> bool {
@@ -51,9 +55,19 @@ impl Repertoire {
     }
 }
 
-/// Gives the line of a script's first syntax error, and what that is.
-pub fn check_script(script: &ScriptDef) -> Result<(), (Option<usize>, String)> {
-    sandbox::check(script).map_err(|(line, message)| (Some(line), message))
+/// Gives the globals that look meant as callbacks and are none, each with the remedy; or the first syntax error and its line.
+pub fn check_script(script: &ScriptDef) -> Result<Vec<(String, String)>, (Option<usize>, String)> {
+    sandbox::check(script).map_err(|(line, message)| (Some(line), message))?;
+    let globals = sandbox::globals(script).unwrap_or_default();
+    let is_callback = |global: &String| NAMES.contains(&global.as_str());
+    let has_none = !globals.iter().any(is_callback);
+    let is_near = |global: &str, name: &str| {
+        strsim::damerau_levenshtein(&global.replace('_', "").to_lowercase(), &name.to_lowercase()) <= 1
+    };
+    let doubtful = globals
+        .iter()
+        .filter(|global| !is_callback(global) && (has_none || NAMES.iter().any(|name| is_near(global, name))));
+    Ok(doubtful.map(|global| (global.clone(), suggest(global, NAMES, ""))).collect())
 }
 
 pub(crate) struct Scripts {

@@ -13,7 +13,7 @@ use mlua::chunk::ChunkMode;
 use mlua::{Function, HookTriggers, Lua, LuaOptions, LuaString, StdLib, Table, Value, VmState};
 use rustc_hash::FxHashMap;
 
-use super::{patterns, powers, values};
+use super::{operators, patterns, values};
 
 /// Instructions between two looks at the budget.
 const STRIDE: u32 = 200;
@@ -104,6 +104,8 @@ struct Machine {
     budget: Rc<Budget>,
     /// A weak table with one entry. The collector is stopped, so that is gone only if memory ran out.
     canary: Table,
+    /// Has as keys those that the running callback has set.
+    metatables: Table,
     /// By the hash of their text.
     chunks: FxHashMap<u64, Function>,
     /// Bytes in use after the last collection.
@@ -123,6 +125,15 @@ pub(super) fn is_running(callback: &str) -> bool {
 
 fn check_canary(canary: &Table) -> mlua::Result<()> {
     if canary.raw_get::<bool>(1)? { Ok(()) } else { Err(mlua::Error::MemoryError(String::new())) }
+}
+
+/// mlua closes a function's variables inside the hook that stops it, where nothing is counted. So they are left nothing to run.
+fn disarm(lua: &Lua, metatables: &Table) -> mlua::Result<()> {
+    let idle: Function = lua.globals().raw_get("type")?;
+    metatables.for_each(|meta: Table, _: bool| match meta.raw_get("__close")? {
+        Value::Nil => Ok(()),
+        _ => meta.raw_set("__close", &idle),
+    })
 }
 
 fn line_in_script(lua: &Lua) -> Option<usize> {
@@ -155,10 +166,14 @@ fn natives(lua: &Lua, budget: &Rc<Budget>) -> mlua::Result<Table> {
         natives
             .set(name, lua.create_function(move |_, (x, y): (f64, Option<f64>)| Ok(function(x, y.unwrap_or(1.0))))?)?;
     }
-    let [charged, sorted, matched, located] = [(); 4].map(|()| budget.clone());
+    let [charged, sorted, searched, matched, located] = [(); 5].map(|()| budget.clone());
     natives.set("charge", lua.create_function(move |_, cost: f64| charged.charge(cost as u64))?)?;
     let keys = move |lua: &Lua, (table, after)| values::sorted_keys(lua, &table, &after, |cost| sorted.charge(cost));
     natives.set("keys", lua.create_function(keys)?)?;
+    natives
+        .set("first", lua.create_function(move |_, table| values::first_key(&table, |cost| searched.charge(cost)))?)?;
+    natives.set("border", lua.create_function(|_, table| values::border(&table))?)?;
+    natives.set("metatables", lua.create_table()?)?;
     let search = move |_: &Lua, (text, pattern, from, is_all): (LuaString, LuaString, i64, bool)| {
         let left = MAX_SCRIPT_INSTRUCTIONS.saturating_sub(matched.spent.get());
         matched.charge(patterns::cost(&text.as_bytes(), &pattern.as_bytes(), from, is_all, left))
@@ -204,9 +219,10 @@ impl Machine {
         let load = |text: &'static str| lua.load(text).set_name(format!("={LIBRARY}"));
         let natives = natives(&lua, &budget)?;
         let standard: Table = load(include_str!("library.lua")).call(&natives)?;
+        let metatables = natives.raw_get("metatables")?;
         let run = load(include_str!("api.lua")).call((natives, standard))?;
         let canary = load("return setmetatable({ {} }, { __mode = 'v' })").eval()?;
-        Ok(Self { kept: lua.used_memory(), lua, run, budget, canary, chunks: FxHashMap::default() })
+        Ok(Self { kept: lua.used_memory(), lua, run, budget, canary, metatables, chunks: FxHashMap::default() })
     }
 
     fn compile(&self, text: &str) -> mlua::Result<Function> {
@@ -221,17 +237,19 @@ impl Machine {
         work: impl Fn(&Self, &Function) -> Result<T, Stop>,
     ) -> Result<T, Stop> {
         if !self.chunks.contains_key(&script.hash) {
-            self.chunks.insert(script.hash, self.compile(&powers::prepare(&script.text))?);
+            self.chunks.insert(script.hash, self.compile(&operators::prepare(&script.text))?);
         }
-        let (budget, canary) = (self.budget.clone(), self.canary.clone());
+        let (budget, canary, metatables) = (self.budget.clone(), self.canary.clone(), self.metatables.clone());
         budget.spent.set(0);
         // Setting the hook starts its count anew.
-        self.lua.set_hook(HookTriggers::new().every_nth_instruction(STRIDE), move |_, _| {
-            check_canary(&canary).and_then(|()| budget.charge(STRIDE.into())).map(|()| VmState::Continue)
+        self.lua.set_hook(HookTriggers::new().every_nth_instruction(STRIDE), move |lua, _| {
+            let verdict = check_canary(&canary).and_then(|()| budget.charge(STRIDE.into()));
+            verdict.map(|()| VmState::Continue).or_else(|error| disarm(lua, &metatables).and(Err(error)))
         })?;
         self.lua.set_memory_limit(self.lua.used_memory() + bytes)?;
         let outcome = work(self, &self.chunks[&script.hash]);
         self.lua.set_memory_limit(0)?;
+        self.metatables.clear()?;
         check_canary(&self.canary)?;
         if self.lua.used_memory() > self.kept + self.kept.max(SLACK_BYTES) {
             self.lua.gc_collect()?;
@@ -252,6 +270,7 @@ impl Machine {
                 stop => stop,
             }),
             Value::String(message) => Err(Stop::at(line, &message.to_string_lossy())),
+            number @ (Value::Integer(_) | Value::Number(_)) => Err(Stop::Failed(line, number.to_string()?)),
             other => Err(Stop::Failed(line, format!("it raised an error that is a {}", other.type_name()))),
         }
     }
@@ -331,13 +350,15 @@ pub(super) fn call(call: &Call<'_>) -> Result<Outcome, String> {
     attempt(call.script, |machine, chunk| machine.call(chunk, call))
 }
 
-/// Which of these globals the script's top level defines.
-pub(super) fn defines<const N: usize>(script: &ScriptDef, names: [&str; N]) -> Result<[bool; N], String> {
+/// The names of the globals that the script's top level defines, in order.
+pub(super) fn globals(script: &ScriptDef) -> Result<Vec<String>, String> {
     attempt(script, |machine, chunk| {
         let (globals, ..) = machine.invoke(chunk)?;
-        Ok(names.map(|name| {
-            globals.as_table().is_some_and(|globals| globals.raw_get(name).is_ok_and(|value: Value| !value.is_nil()))
-        }))
+        let keys = globals.as_table().into_iter().flat_map(Table::pairs::<Value, Value>).flatten();
+        let mut names: Vec<_> = keys.filter_map(|(key, _)| key.as_string().map(LuaString::to_string_lossy)).collect();
+        names.retain(|name| name != "_G");
+        names.sort();
+        Ok(names)
     })
 }
 

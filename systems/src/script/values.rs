@@ -99,6 +99,33 @@ pub(super) fn sorted_keys(
     keys.clone().all(has_order).then(|| lua.create_sequence_from(later)).transpose()
 }
 
+/// The first of [`sorted_keys`], without the sorting. It is true if all keys have an order.
+pub(super) fn first_key(table: &Table, charge: impl Fn(u64) -> mlua::Result<()>) -> mlua::Result<(bool, Value)> {
+    let (mut have_order, mut first) = (true, Value::Nil);
+    table.for_each(|key: Value, _: Value| {
+        have_order &= has_order(&key);
+        if first.is_nil() || order(&key, &first).is_lt() {
+            first = key;
+        }
+        charge(1)
+    })?;
+    Ok((have_order, first))
+}
+
+/// An index that has a value while the next has none, or 0. Unlike Lua's own, it depends only on which indices have values.
+pub(super) fn border(table: &Table) -> mlua::Result<i64> {
+    let has = |index: i64| table.raw_get::<Value>(index).map(|value| !value.is_nil());
+    let (mut low, mut high) = (0, 1);
+    while low < high && has(high)? {
+        (low, high) = (high, high.saturating_mul(2));
+    }
+    while high - low > 1 {
+        let middle = low + (high - low) / 2;
+        *(if has(middle)? { &mut low } else { &mut high }) = middle;
+    }
+    Ok(low)
+}
+
 /// Copies values out of Lua, up to the limit.
 struct Copier {
     room: usize,
@@ -180,8 +207,13 @@ pub(super) fn command(table: &Value, own: &Name) -> (Result<Command, String>, u6
             return Err("the command holds a number that is not finite; check what is divided by".to_owned());
         }
         let mut json = datum.to_json();
-        if json["cmd"].as_str().is_some_and(Command::needs_object) && json["object"].is_null() {
+        let is_for_object = |cmd| Command::needs_object(cmd) || (cmd == "query" && json["system"].is_null());
+        if json["cmd"].as_str().is_some_and(is_for_object) && json["object"].is_null() {
             json["object"] = own.as_str().into();
+        }
+        // Lua cannot tell an empty list from an empty table.
+        if json["tags"].as_object().is_some_and(serde_json::Map::is_empty) {
+            json["tags"] = Json::Array(Vec::new());
         }
         json.to_string().parse()
     });

@@ -1,14 +1,19 @@
-//! Lua's `^` calls the platform's `pow`, whose last bit differs from one to another.
+//! The two operators whose results Lua leaves to chance, and which are therefore compiled as metamethod calls.
 //!
-//! `a ^ b` is therefore compiled as `a ^ POWER ^ b`, where the metamethod of `POWER` calls libm's.
+//! - `^` calls the platform's `pow`, whose last bit differs from one to another. `a ^ b` becomes `a ^ POWER ^ b`.
+//! - `#` of a list with holes depends on where its other keys were hashed to. `#a` becomes `LENGTH ^ a`, which binds alike.
 
-/// The chunk that is run. It takes its globals and `POWER` as arguments, and its lines are those of `text`.
+/// The chunk that is run. It takes its globals, `POWER` and `LENGTH` as arguments, and its lines are those of `text`.
 pub(super) fn prepare(text: &str) -> String {
-    let (mut chunk, mut rest) = ("local _ENV, __POWER = ...; ".to_owned(), text);
-    while let Some(at) = rest.find(['^', '"', '\'', '-', '[']) {
-        let (token, after) = rest.split_at(at + token_length(&rest[at..]));
-        chunk += token;
-        chunk += if rest[at..].starts_with('^') { " __POWER ^ " } else { "" };
+    let (mut chunk, mut rest) = ("local _ENV, __POWER, __LENGTH = ...; ".to_owned(), text);
+    while let Some(at) = rest.find(['^', '#', '"', '\'', '-', '[']) {
+        let (token, after) = rest[at..].split_at(token_length(&rest[at..]));
+        chunk += &rest[..at];
+        chunk += match token {
+            "^" => "^ __POWER ^ ",
+            "#" => " __LENGTH ^ ",
+            other => other,
+        };
         rest = after;
     }
     chunk + rest
@@ -44,5 +49,5 @@ fn long_length(text: &str) -> Option<usize> {
 #[test]
 fn only_operators_are_rewritten() {
     let kept = "x = '^\\'^' .. \"^\" .. [==[ ^ ]] ^ ]==] --[[ ^ ]] -- it's ^\n";
-    assert!(prepare(&format!("{kept}y = t[1]^-2")).ends_with(&format!("{kept}y = t[1]^ __POWER ^ -2")));
+    assert!(prepare(&format!("{kept}y = t[#t]^-2")).ends_with(&format!("{kept}y = t[ __LENGTH ^ t]^ __POWER ^ -2")));
 }

@@ -4,28 +4,31 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroU64;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
+use cuework_actors::protocol::{Event, EventId, EventKind};
 use cuework_actors::runtime::hash_of;
+use cuework_config::Tick;
 use cuework_config::limits::MAX_ROLLBACK_TICKS;
 
-use crate::{Event, EventId, EventKind, Tick};
-
 /// While it exists, the steps from its tick on are kept.
-pub(super) type Pin = Arc<Tick>;
+pub type Pin = Arc<Tick>;
 
+/// Turns the events of a step that is taken again into what is new about them.
 #[derive(Default)]
-pub(super) struct Journal {
+pub struct Journal {
     pins: Mutex<Vec<Weak<Tick>>>,
     /// What each step gave when it was last taken.
     given: BTreeMap<Tick, Vec<Event>>,
 }
 
 impl Journal {
+    /// Keeps the steps from a tick on, for as long as the pin exists.
     pub fn keep(&self, pin: &Pin) {
         let mut pins = self.pins.lock().unwrap_or_else(PoisonError::into_inner);
         pins.retain(|other| other.strong_count() > 0 && other.as_ptr() != Arc::as_ptr(pin));
         pins.push(Arc::downgrade(pin));
     }
 
+    /// Forgets what has been given, so that every step is new.
     pub fn clear(&mut self) {
         self.given.clear();
     }
