@@ -26,6 +26,9 @@ pub enum Error {
     /// A read could not be answered, or an argument makes no sense.
     #[error("{0}")]
     Invalid(String),
+    /// A server could not be reached, or will not have this client.
+    #[error("{0}")]
+    Network(String),
     /// With [`Simulation::set_sync_test`](crate::Simulation::set_sync_test): a step went differently the second time.
     #[error("step {tick} went differently when it was run again from a save: {what}")]
     #[non_exhaustive]

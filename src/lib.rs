@@ -23,6 +23,8 @@
 //! ```
 
 mod error;
+#[cfg(feature = "server")]
+pub mod net;
 mod scene;
 mod simulation;
 mod sync_test;
@@ -54,4 +56,5 @@ pub mod view {
 /// The manual's Rust snippets run as tests.
 #[cfg(doctest)]
 #[doc = include_str!("../docs/embedding.md")]
+#[doc = include_str!("../docs/protocol.md")]
 struct Manual;

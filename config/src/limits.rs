@@ -88,3 +88,35 @@ pub const MAX_SCRIPT_STATE_BYTES: usize = 1 << 20;
 pub const MAX_SCRIPT_NESTING: usize = 32;
 /// How far back a restore may go and still be a rollback, after which events are not given again.
 pub const MAX_ROLLBACK_TICKS: u64 = 600;
+/// Worlds of one server.
+pub const MAX_WORLDS: usize = 4_096;
+/// Bytes of a world's name. Escaped, it must fit the name of a folder.
+pub const MAX_WORLD_NAME_BYTES: usize = 80;
+/// Open connections to one server, streams among them.
+pub const MAX_CONNECTIONS: usize = 4_096;
+/// Bytes of a request's line and headers.
+pub const MAX_HEADER_BYTES: usize = 32 << 10;
+/// Bytes of a request's body, or of a message to a stream.
+pub const MAX_BODY_BYTES: usize = 1 << 20;
+/// How long a request's headers may take to come, and then its body.
+pub const MAX_REQUEST_SECONDS: u64 = 10;
+/// Commands in one request.
+pub const MAX_REQUEST_COMMANDS: usize = 1_000;
+/// Commands that a served world takes for one step.
+pub const MAX_STEP_COMMANDS: usize = 10_000;
+/// Bytes of the requests that hold those.
+pub const MAX_STEP_COMMAND_BYTES: usize = 4 << 20;
+/// Bytes that may wait for a stream's reader before it is dropped.
+pub const MAX_OUTBOX_BYTES: usize = 4 << 20;
+/// Events, or objects, that a subscription lists.
+pub const MAX_SUBSCRIBED_NAMES: usize = 64;
+/// Logs and saves that are being downloaded from one server.
+pub const MAX_DOWNLOADS: usize = 8;
+/// Steps that one request to a world's clock asks for.
+pub const MAX_CLOCK_STEPS: u64 = 1_000_000;
+/// The slowest that a served world runs, in simulated seconds for a real one.
+pub const MIN_CLOCK_SPEED: f64 = 0.01;
+/// The fastest.
+pub const MAX_CLOCK_SPEED: f64 = 100.0;
+/// How much of a stall is made up for, in a server or a window. After a longer one the world has run slow.
+pub const MAX_CATCH_UP_SECONDS: f64 = 0.25;

@@ -15,6 +15,8 @@ mod run;
 mod scenario;
 mod schema;
 mod script;
+#[cfg(feature = "server")]
+mod serve;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -57,6 +59,12 @@ enum Task {
     /// Play a scene in a window. This build lacks it: it needs the `window` feature.
     #[cfg(not(feature = "window"))]
     Play(Ignored),
+    /// Run worlds in real time, behind HTTP and WebSocket.
+    #[cfg(feature = "server")]
+    Serve(serve::Arguments),
+    /// Run worlds behind HTTP and WebSocket. This build lacks it.
+    #[cfg(not(feature = "server"))]
+    Serve(Ignored),
     /// Run scenario files.
     Test(scenario::Arguments),
     /// Print a JSON Schema.
@@ -110,8 +118,7 @@ fn remark(text: impl std::fmt::Display) {
     drop(writeln!(std::io::stderr(), "{text}"));
 }
 
-pub fn main() -> ExitCode {
-    let Arguments { task, verbose } = Arguments::parse();
+fn trace(verbose: u8) {
     if verbose > 0 {
         let level = if verbose == 1 { LevelFilter::DEBUG } else { LevelFilter::TRACE };
         let spans = tracing_subscriber::fmt::format::FmtSpan::CLOSE;
@@ -131,6 +138,14 @@ pub fn main() -> ExitCode {
             .with(prints)
             .init();
     }
+}
+
+pub fn main() -> ExitCode {
+    let Arguments { task, verbose } = Arguments::parse();
+    // A server's log is JSON.
+    if !matches!(task, Task::Serve(_)) {
+        trace(verbose);
+    }
     let outcome = match task {
         Task::Check(arguments) => check::main(&arguments),
         Task::Run(arguments) => run::main(&arguments),
@@ -145,6 +160,10 @@ pub fn main() -> ExitCode {
         Task::Play(_) => {
             lacking("window", ", which on Debian or Ubuntu needs `libasound2-dev`, `libudev-dev` and `pkg-config`")
         }
+        #[cfg(feature = "server")]
+        Task::Serve(arguments) => serve::main(arguments, verbose),
+        #[cfg(not(feature = "server"))]
+        Task::Serve(_) => lacking("server", ""),
         Task::Test(arguments) => scenario::main(&arguments),
         Task::Schema(arguments) => schema::main(&arguments),
     };

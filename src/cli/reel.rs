@@ -1,4 +1,4 @@
-//! What `render` and `play` show: a scene with its script, or a log.
+//! What `render` and `play` show: a scene with its script, a log, or a served world.
 
 use std::path::PathBuf;
 
@@ -20,8 +20,8 @@ const MAX_FAILURES: usize = 10;
 #[derive(clap::Args)]
 pub struct Options {
     /// A TOML or JSON scene file, or a log.
-    #[arg(value_name = "SCENE|LOG")]
-    pub source: PathBuf,
+    #[arg(value_name = "SCENE|LOG", required = true)]
+    pub source: Option<PathBuf>,
     /// Commands for a scene in JSON Lines, each with its `tick`.
     #[arg(long, value_name = "FILE")]
     script: Option<PathBuf>,
@@ -79,6 +79,8 @@ impl From<RenderError> for Stop {
 pub enum Source {
     Live(Box<Simulation>, Box<Player>),
     Log(Box<Replay>),
+    #[cfg(feature = "window")]
+    Served(Box<super::play::Remote>),
 }
 
 pub struct Reel {
@@ -94,9 +96,24 @@ pub struct Reel {
 }
 
 impl Reel {
+    pub fn new(source: Source, options: &Options) -> Self {
+        let overlays =
+            Overlay::ALL.iter().copied().filter(|overlay| options.overlay.iter().any(|asked| asked.contains(overlay)));
+        let camera = options.eye.map(|eye| (aimed(eye, options.look), options.fov.into()));
+        Self {
+            camera,
+            source,
+            inputs: Vec::new(),
+            events: Vec::new(),
+            player: options.player,
+            overlays: overlays.collect(),
+        }
+    }
+
     /// Opens it and winds it on to tick `from`, unless it begins later.
     pub fn open(options: &Options, threads: usize, from: Tick) -> Result<Self, Stop> {
-        let Options { source: path, script, load, player, .. } = options;
+        let Options { source, script, load, player, .. } = options;
+        let path = source.as_ref().expect("only --connect stands in for it");
         let mut inputs: Vec<_> = [path].into_iter().chain(script).chain(load).cloned().collect();
         if cuework_io::save::is_at(path) {
             return Err(Stop::BadInput(format!(
@@ -123,11 +140,7 @@ impl Reel {
                 "error: {path} is a log, which has its own commands\n = help: leave out --script and --load"
             )));
         };
-        let overlays =
-            Overlay::ALL.iter().copied().filter(|overlay| options.overlay.iter().any(|asked| asked.contains(overlay)));
-        let camera = options.eye.map(|eye| (aimed(eye, options.look), options.fov.into()));
-        let mut reel =
-            Self { camera, source, inputs, events: Vec::new(), player: *player, overlays: overlays.collect() };
+        let mut reel = Self { inputs, ..Self::new(source, options) };
         reel.wind(from)?;
         if reel.tick() < from {
             return Err(Stop::BadInput(format!(
@@ -145,10 +158,12 @@ impl Reel {
         match &self.source {
             Source::Live(simulation, _) => simulation.tick(),
             Source::Log(replay) => replay.engine.tick(),
+            #[cfg(feature = "window")]
+            Source::Served(remote) => remote.replica.simulation().tick(),
         }
     }
 
-    /// Takes a step, unless the log has ended, and says whether it did.
+    /// Takes a step, unless the log has ended or the server has sent none, and says whether it did.
     pub fn step(&mut self) -> Result<bool, Stop> {
         match &mut self.source {
             Source::Live(simulation, player) => {
@@ -158,6 +173,12 @@ impl Reel {
                 Ok(true)
             }
             Source::Log(replay) => Ok(replay.step(Tick::MAX, &mut self.events)?),
+            #[cfg(feature = "window")]
+            Source::Served(remote) => {
+                let has_stepped = remote.step()?;
+                self.events.extend(remote.replica.simulation_mut().events());
+                Ok(has_stepped)
+            }
         }
     }
 
@@ -174,6 +195,8 @@ impl Reel {
         let mut frame = match &self.source {
             Source::Live(simulation, _) => simulation.frame(self.player, &self.overlays)?,
             Source::Log(replay) => replay.engine.frame(self.player, &self.overlays)?,
+            #[cfg(feature = "window")]
+            Source::Served(remote) => remote.replica.simulation().frame(self.player, &self.overlays)?,
         };
         self.camera.into_iter().for_each(|camera| frame.look_from(camera));
         Ok(frame)

@@ -135,6 +135,19 @@ impl Simulation {
         logged
     }
 
+    /// Becomes what a server has sent. Unless that `is_first`, another scene is a reload.
+    #[cfg(feature = "server")]
+    pub(crate) fn follow(&mut self, scene: Scene, save: &[u8], is_first: bool) -> Result<(), Error> {
+        if is_first {
+            *self = Self::new(&scene, self.threads);
+        } else if scene.0.fingerprint != self.engine.scene().fingerprint {
+            self.reload_scene(&scene)?;
+        }
+        self.scene = scene;
+        self.engine.shelf().clear();
+        self.load_bytes(save)
+    }
+
     /// Carries out the command. Only a failure of the log is an error.
     pub(super) fn reload(&mut self, command: &ReloadScene) -> Result<(), Error> {
         match self.scene.read_again(command.scene.as_deref()) {

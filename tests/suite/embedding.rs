@@ -2,9 +2,8 @@
 
 use cuework::command::{Despawn, Execute, Query, Spawn, Teleport};
 use cuework::{Error, Pose, Simulation};
-use tracing_subscriber::fmt::MakeWriter;
 
-use crate::support::{Shell, YARD, query, run, scene, simulation};
+use crate::support::{Shell, YARD, query, run, scene, simulation, trap};
 
 /// The flags and X of each pose, by node.
 fn poses(simulation: &mut Simulation, alpha: f32) -> Vec<(u32, u32, f32)> {
@@ -152,50 +151,22 @@ fn two_hundred_simulations_share_a_process_and_leave_no_thread() {
     assert!((0..500).any(is_back));
 }
 
-/// A trace sink that panics when the cart's group is told to end, which stands in for a fault in that actor.
-struct Trap;
-
-impl std::io::Write for Trap {
-    fn write(&mut self, line: &[u8]) -> std::io::Result<usize> {
-        assert!(!String::from_utf8_lossy(line).trim_end().ends_with(r#"object="cart" mail="End""#), "sprung");
-        Ok(line.len())
-    }
-
-    fn flush(&mut self) -> std::io::Result<()> {
-        Ok(())
-    }
-}
-
-impl MakeWriter<'_> for Trap {
-    type Writer = Self;
-
-    fn make_writer(&self) -> Self {
-        Self
-    }
-}
-
 #[test]
 fn a_panic_fails_only_its_world_and_leaves_a_log_that_reproduces_it() {
-    let trap = || tracing_subscriber::fmt().with_max_level(tracing::Level::TRACE).with_writer(Trap).finish();
-    // While there is only one subscriber, tracing asks whichever thread reaches a trace first, and other tests have none.
-    let _second = tracing::Dispatch::new(trap());
     for threads in [1, 4] {
         let (shell, mut doomed, mut other) =
             (Shell::new(), Simulation::spread_thin(&scene(YARD), threads), simulation(YARD));
         let start = doomed.snapshot().unwrap();
         doomed.record(shell.path("a.mcap")).unwrap();
         ["cart", "pump"].into_iter().for_each(|object| doomed.submit(Execute::new(object)));
-        let outcome =
-            tracing::subscriber::with_default(trap(), || (0..99).try_for_each(|_| doomed.step().and(other.step())));
+        let outcome = trap(|| (0..99).try_for_each(|_| doomed.step().and(other.step())));
         assert_eq!(outcome.unwrap_err().to_string(), "step 59 failed in cart/Go, handling End: sprung");
         assert!(matches!(doomed.step(), Err(Error::Failed(_))) && doomed.snapshot().is_err() && other.step().is_ok());
 
         doomed.stop_recording().unwrap();
         let log = cuework_io::Log::open(&shell.path("a.mcap")).unwrap();
         let mut replay = cuework_io::Replay::new(log, cuework_actors::runtime::Tuning::new(1), 0).unwrap();
-        let again = tracing::subscriber::with_default(trap(), || {
-            (0..99).try_for_each(|_| replay.step(99, &mut Vec::new()).map(drop))
-        });
+        let again = trap(|| (0..99).try_for_each(|_| replay.step(99, &mut Vec::new()).map(drop)));
         assert!(again.unwrap_err().to_string().starts_with("step 59 failed in cart/Go"));
 
         doomed.restore(&start).unwrap();

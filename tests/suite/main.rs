@@ -27,6 +27,8 @@ mod saves;
 mod scenarios;
 #[cfg(feature = "script")]
 mod scripts;
+#[cfg(feature = "server")]
+mod server;
 mod sounds;
 mod support;
 mod texts;

@@ -3,6 +3,7 @@
 use std::io::{BufRead, BufReader, Lines};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
+use crate::server::{Served, eventually};
 use crate::support::{COURTYARD, Shell};
 
 /// A process with its output, which ends with the test.
@@ -31,36 +32,59 @@ impl Drop for Running {
     }
 }
 
+/// An X server.
+struct Desktop {
+    name: String,
+    _server: Running,
+}
+
+impl Desktop {
+    fn start() -> Self {
+        let arguments = "-displayfd 1 -nolisten tcp -noreset -screen 0 400x300x24";
+        let mut server = Running::start(Command::new("Xvfb").args(arguments.split(' ')));
+        Self { name: format!(":{}", server.wait_for("")), _server: server }
+    }
+
+    fn play(&self, shell: &Shell, arguments: &[&str]) -> Running {
+        let mut command =
+            shell.command(&[&["play", "--size", "320x200", "--mute", "--ticks", "7200"], arguments].concat());
+        Running::start(command.env("DISPLAY", &self.name).env("CUEWORK_TOKEN", "ann").env_remove("WAYLAND_DISPLAY"))
+    }
+
+    fn send(&self, input: &str) {
+        let mut command = Command::new("timeout");
+        command.args(["60", "xdotool"]).args(input.split(' ')).env("DISPLAY", &self.name);
+        assert!(command.output().unwrap().status.success(), "xdotool {input}");
+    }
+}
+
+#[test]
+#[ignore = "needs Xvfb, xdotool and a GPU adapter"]
+fn a_player_joins_a_served_world_and_lets_go_of_its_keys_on_leaving() {
+    let (desktop, shell) = (Desktop::start(), Shell::new());
+    let server = Served::start(shell.write("tokens", "boss\nann player=0"), &[COURTYARD, "--token-file", "tokens"]);
+    let address = format!("{}/courtyard", server.address);
+    shell.cuework(&["play", "--connect", &address]).expect(2, &["needs a token", "CUEWORK_TOKEN"]);
+
+    let mut game = desktop.play(&shell, &["--connect", &address, "--record", "log"]);
+    desktop.send("search --sync --name courtyard windowfocus --sync");
+    desktop.send("keydown w");
+    game.wait_for("looks at gate/Leaf");
+    let input = serde_json::json!({ "cmd": "query", "system": "input" });
+    let keys = || server.token("boss").post("courtyard/commands", input.clone())["value"]["keys"].to_string();
+    assert_eq!(keys(), r#"["W"]"#);
+    desktop.send("key ctrl+q");
+    let ending = game.wait_for("finished with hash");
+    assert!(game.0.wait().unwrap().success());
+    eventually(|| keys() == "[]");
+    assert!(shell.cuework(&["replay", "log"]).expect(0, &["verified"]).stdout.contains(&ending));
+}
+
 #[test]
 #[ignore = "needs Xvfb, xdotool and a GPU adapter"]
 fn a_player_walks_up_to_the_gate_and_opens_it_and_the_log_plays_back() {
-    let mut server = Running::start(Command::new("Xvfb").args([
-        "-displayfd",
-        "1",
-        "-nolisten",
-        "tcp",
-        "-noreset",
-        "-screen",
-        "0",
-        "400x300x24",
-    ]));
-    let (shell, display) = (Shell::new(), format!(":{}", server.wait_for("")));
-    let play = |arguments: &[&str]| {
-        let mut command =
-            shell.command(&[&["play", "--size", "320x200", "--mute", "--ticks", "7200"], arguments].concat());
-        Running::start(command.env("DISPLAY", &display).env_remove("WAYLAND_DISPLAY"))
-    };
-    let send = |input: &str| {
-        let status = Command::new("timeout")
-            .args(["60", "xdotool"])
-            .args(input.split(' '))
-            .env("DISPLAY", &display)
-            .output()
-            .unwrap()
-            .status;
-        assert!(status.success(), "xdotool {input}");
-    };
-
+    let (desktop, shell) = (Desktop::start(), Shell::new());
+    let (play, send) = (|arguments: &[&str]| desktop.play(&shell, arguments), |input| desktop.send(input));
     let mut game = play(&[COURTYARD, "--record", "log"]);
     send("search --sync --name courtyard windowfocus --sync");
     send("keydown w");

@@ -215,6 +215,10 @@ impl Rig {
         self.links[slot.get()].depth
     }
 
+    pub fn is_visible(&self, slot: Slot) -> bool {
+        self.poses[slot.get()].has(Pose::VISIBLE)
+    }
+
     pub fn is_enabled(&self, slot: Slot) -> bool {
         self.poses[slot.get()].has(ENABLED)
     }

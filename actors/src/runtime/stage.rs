@@ -86,6 +86,17 @@ impl<'a> Resident<'a> {
         }
     }
 
+    /// That pose as a reader who has never seen the node is given it.
+    pub fn pose(&self, node: NodeIndex) -> Pose {
+        let (mut world, is_visible) = (self.world(node), self.rig.is_visible(self.slot.plus(node.0)));
+        world.rotation *= 1.0f32.copysign(world.rotation.w);
+        Pose::new(
+            self.id.node(node).id(),
+            Pose::ADDED | Pose::SNAPPED | (u32::from(is_visible) * Pose::VISIBLE),
+            &world,
+        )
+    }
+
     /// The world pose of what a node hangs under.
     pub fn parent_world(&self, node: NodeIndex) -> Transform {
         if !self.template.is_detached(node) {

@@ -123,7 +123,8 @@ impl Stage {
         }
     }
 
-    fn view_groups(&self, owner: Resident<'_>) -> Named<GroupView> {
+    /// An object's groups and runs, as a query shows them.
+    pub fn view_groups(&self, owner: Resident<'_>) -> Named<GroupView> {
         let (template, rate) = (owner.template, self.scene.rate);
         let unplayed = |(index, name): (usize, &Name)| {
             let duration = rate.seconds(template.group(GroupIndex::at(index)).timing.duration);

@@ -35,6 +35,7 @@ pub(super) fn build(compiler: &mut Compiler<'_>, doc: &Doc, prefab: Option<&Name
         remote_max_distance: spec.remote_max_distance,
         allows_child_interactions: spec.allow_child_interactions.unwrap_or(true),
         collapses: spec.collapse == Collapse::Always || (spec.collapse == Collapse::FromSettings && compiler.collapses),
+        replicates_actions: spec.replicate_actions.unwrap_or(true),
         point_offset: spec.point_offset.into(),
         vars: spec.vars.clone(),
         hit_type: spec.hit_type,

@@ -56,6 +56,8 @@ pub struct Template {
     pub remote_max_distance: f32,
     /// Whether objects under it keep their points.
     pub allows_child_interactions: bool,
+    /// Whether thin clients are sent its runs and poses.
+    pub replicates_actions: bool,
     /// In the order of their nodes.
     pub points: Vec<Point>,
     /// Whether points that are not unique fold into one.

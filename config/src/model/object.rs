@@ -28,6 +28,8 @@ pub struct Object {
     pub remote_max_distance: f32,
     /// False takes the points off all the objects under this one. Default true.
     pub allow_child_interactions: Option<bool>,
+    /// False keeps its runs and poses from thin clients. Default true.
+    pub replicate_actions: Option<bool>,
     /// Whether its points fold into one menu.
     pub collapse: Collapse,
     /// False leaves it with no points, though its verbs still run. Default true.

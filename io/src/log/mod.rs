@@ -2,6 +2,8 @@
 
 mod reader;
 mod recorder;
+#[cfg(feature = "server")]
+mod recovery;
 mod replay;
 mod writer;
 
@@ -14,6 +16,14 @@ use serde::{Deserialize, Serialize};
 pub use reader::Log;
 pub use recorder::Recorder;
 pub use replay::{Replay, ReplayError};
+#[cfg(feature = "server")]
+pub(crate) use {
+    recovery::{Recovered, join, recover},
+    writer::{Entry, Writer},
+};
+
+/// Seeking to any tick costs at most this many steps.
+pub(crate) const CHECKPOINT_TICKS: u32 = 600;
 
 const FORMAT_VERSION: u32 = 1;
 const PROFILE: &str = "cuework";
@@ -36,6 +46,8 @@ const SCENES: &str = "scenes";
 struct Manifest {
     format_version: u32,
     simulation_version: u32,
+    /// Of the scene that it begins with. The times of its messages are counted in this.
+    tick_rate: u32,
     /// The path of the scene file.
     entry: String,
     files: Vec<String>,
@@ -51,7 +63,7 @@ struct CommandRecord<'a> {
 }
 
 /// A message of [`STEPS`].
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 struct StepRecord {
     tick: Tick,
     /// Each part's hash after the step, in hexadecimal. A step that panicked has none.
@@ -88,8 +100,13 @@ fn content_hash(bytes: &[u8]) -> String {
 }
 
 /// A file's path, and its bytes or the reason why there are none.
-type Asset = (Arc<str>, Result<Arc<[u8]>, String>);
+pub(crate) type Asset = (Arc<str>, Result<Arc<[u8]>, String>);
 
 fn hexadecimal(digests: &cuework_systems::Digests) -> BTreeMap<String, String> {
     digests.0.iter().map(|(part, hash)| ((*part).to_owned(), format!("{hash:016x}"))).collect()
+}
+
+/// mcap's own text for a failed write does not say why it failed.
+pub(crate) fn describe(error: &mcap::McapError) -> String {
+    std::error::Error::source(error).map_or_else(|| error.to_string(), ToString::to_string)
 }

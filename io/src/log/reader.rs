@@ -23,6 +23,7 @@ const MAX_RECORD_BYTES: usize = usize::MAX >> 2;
 /// An attachment with an empty name, type and body. mcap panics on a shorter one.
 const LEAST_ATTACHMENT_BYTES: usize = 36;
 
+#[derive(Clone)]
 pub(super) enum Entry {
     Step(StepRecord, Vec<Command>),
     Checkpoint(Tick, Vec<u8>),
@@ -34,6 +35,7 @@ pub(super) enum Entry {
 }
 
 /// A log that has been read and found sound.
+#[derive(Clone)]
 pub struct Log {
     pub(super) path: PathBuf,
     pub(super) bundle: Bundle,
@@ -42,6 +44,12 @@ pub struct Log {
     pub simulation_version: u32,
     /// Whether it ends early, as after a crash.
     pub is_cut: bool,
+    /// Steps a second, which its messages' times are counted in.
+    pub tick_rate: u32,
+    /// The commands that a server had promised to the step after the last.
+    pub pending: Vec<Command>,
+    /// Why the rest could not be read, for a log that has been salvaged.
+    pub(crate) damage: Option<Flaw>,
 }
 
 #[derive(Default)]
@@ -68,9 +76,14 @@ impl Log {
 
     /// Reads and checks the log at `path`.
     pub fn open(path: &Path) -> Result<Self, FileError> {
+        let log = Self::salvage(path, File::open(path).map_err(|error| FileError::reading(path, "log", error))?)?;
+        log.damage.clone().map_or(Ok(log), |flaw| Err(FileError::new(path, flaw)))
+    }
+
+    /// Reads a log as far as it is sound, provided that its scene is.
+    pub(crate) fn salvage(path: &Path, mut file: impl Read) -> Result<Self, FileError> {
         let unreadable = |error| FileError::reading(path, "log", error);
         let refuse = |flaw| FileError::new(path, flaw);
-        let mut file = File::open(path).map_err(unreadable)?;
         let options = LinearReaderOptions::default()
             .with_prevalidate_chunk_crcs(true)
             .with_validate_data_section_crc(true)
@@ -78,8 +91,10 @@ impl Log {
             .with_check_finishes_after_end_magic(true)
             .with_record_length_limit(MAX_RECORD_BYTES);
         let (mut reader, mut contents) = (LinearReader::new_with_options(options), Contents::default());
-        let (mut tail, mut total, mut is_cut) = (Vec::new(), 0, false);
-        while let Some(event) = reader.next_event() {
+        let (mut tail, mut total, mut is_cut, mut damage) = (Vec::new(), 0, false, None);
+        while damage.is_none()
+            && let Some(event) = reader.next_event()
+        {
             match event {
                 Ok(LinearReadEvent::ReadRequest(_)) => {
                     let block = reader.insert(BLOCK_BYTES);
@@ -88,30 +103,33 @@ impl Log {
                     total += count;
                     reader.notify_read(count);
                 }
-                Ok(LinearReadEvent::Record { opcode, data }) => contents.add(opcode, data).map_err(refuse)?,
+                Ok(LinearReadEvent::Record { opcode, data }) => damage = contents.add(opcode, data).err(),
                 // A log that has its end mark is whole, so a record that runs past it has a damaged length.
                 Err(McapError::UnexpectedEof) if total <= MAGIC.len() || !tail.ends_with(MAGIC) => {
                     is_cut = true;
                     break;
                 }
                 Err(McapError::BadMagic) if contents.manifest.is_none() => return Err(refuse(not_a_log())),
-                Err(error) => return Err(refuse(damaged("log", error))),
+                Err(error) => damage = Some(damaged("log", error)),
             }
         }
-        let Contents { manifest, bundle, entries, .. } = contents;
+        let Contents { manifest, bundle, entries, commands: pending, .. } = contents;
         match manifest.filter(|manifest| manifest.files.iter().all(|path| bundle.files.contains_key(path))) {
-            Some(Manifest { simulation_version, entry, aliases, .. }) => Ok(Self {
+            Some(Manifest { simulation_version, tick_rate, entry, aliases, .. }) => Ok(Self {
                 path: path.to_owned(),
                 bundle: Bundle { entry, aliases, ..bundle },
                 entries,
                 simulation_version,
                 is_cut,
+                tick_rate: tick_rate.max(1),
+                pending,
+                damage,
             }),
             None if is_cut => Err(refuse((
                 "the log is cut short inside its scene, so none of it can be replayed".to_owned(),
                 "record it again",
             ))),
-            None => Err(refuse(not_a_log())),
+            None => Err(refuse(damage.unwrap_or_else(not_a_log))),
         }
     }
 }

@@ -12,11 +12,10 @@ use kameo::error::Infallible;
 use kameo::message::{Context, Message};
 
 use super::writer::{Entry, Writer};
+use super::{CHECKPOINT_TICKS, describe};
 use crate::FileError;
 use crate::sound::Fetched;
 
-/// Seeking to any tick costs at most this many steps.
-const CHECKPOINT_TICKS: u32 = 600;
 /// Batches that may wait for a slow disk before the simulation does.
 const BACKLOG: usize = 8;
 
@@ -44,11 +43,6 @@ impl Scribe {
             self.attempt(Writer::finish);
         }
     }
-}
-
-/// mcap's own text for a failed write does not say why it failed.
-fn describe(error: &mcap::McapError) -> String {
-    std::error::Error::source(error).map_or_else(|| error.to_string(), ToString::to_string)
 }
 
 impl Actor for Scribe {

@@ -17,7 +17,10 @@ use super::{
 };
 use crate::save;
 
-pub(super) enum Entry {
+pub(crate) enum Entry {
+    /// Commands for the next step, ahead of it.
+    #[cfg(feature = "server")]
+    Commands(Tick, Vec<Command>),
     /// No digests means that it panicked.
     Step {
         tick: Tick,
@@ -44,7 +47,7 @@ const TOPICS: [(&str, &str); 7] = [
     (ROLLBACKS, "cuework-save"),
 ];
 
-pub(super) struct Writer {
+pub(crate) struct Writer {
     mcap: mcap::Writer<NoSeek<BufWriter<File>>>,
     file: File,
     /// The ids of [`TOPICS`].
@@ -62,17 +65,21 @@ fn json(value: &impl serde::Serialize) -> Vec<u8> {
 impl Writer {
     /// Creates the log and writes the scene into it.
     pub fn create(path: &Path, scene: &Scene) -> McapResult<Self> {
-        let file = File::create(path)?;
+        Self::new(File::create(path)?, &scene.bundle, scene.rate.0)
+    }
+
+    pub(super) fn new(file: File, bundle: &Bundle, tick_rate: u32) -> McapResult<Self> {
         // Without seeking, a chunk is written only once it is whole, so a crash leaves a log that is merely short.
         let options = WriteOptions::new()
             .profile(PROFILE)
             .library(concat!("cuework ", env!("CARGO_PKG_VERSION")))
             .disable_seeking(true);
         let mut mcap = options.create(NoSeek::new(BufWriter::new(file.try_clone()?)))?;
-        let bundle = &scene.bundle;
+
         let manifest = json(&Manifest {
             format_version: FORMAT_VERSION,
             simulation_version: SIMULATION_VERSION,
+            tick_rate,
             entry: bundle.entry.clone(),
             files: bundle.files.keys().cloned().collect(),
             aliases: bundle.aliases.clone(),
@@ -98,7 +105,7 @@ impl Writer {
             .collect::<McapResult<_>>()?;
         mcap.flush()?;
         let hashes = bundle.files.values().map(|bytes| content_hash(bytes)).collect();
-        Ok(Self { mcap, file, channels, tick_rate: scene.rate.0, sequence: 0, hashes })
+        Ok(Self { mcap, file, channels, tick_rate, sequence: 0, hashes })
     }
 
     /// The hash of a file, and its bytes unless the log has them already.
@@ -132,45 +139,57 @@ impl Writer {
         self.mcap.write_to_known_channel(&header, data)
     }
 
+    fn commands(&mut self, tick: Tick, commands: &[Command]) -> McapResult<()> {
+        commands.iter().try_for_each(|command| self.message(COMMANDS, tick, &json(&CommandRecord { tick, command })))
+    }
+
+    pub(super) fn step(&mut self, step: &StepRecord, commands: &[Command]) -> McapResult<()> {
+        self.commands(step.tick, commands)?;
+        self.message(STEPS, step.tick, &json(step))
+    }
+
+    fn stamped(&mut self, topic: &str, tick: Tick, bytes: &[u8]) -> McapResult<()> {
+        self.message(topic, tick, &[&tick.to_le_bytes()[..], bytes].concat())
+    }
+
+    /// In a chunk of its own, so that a cut inside it takes no steps along.
+    pub(super) fn checkpoint(&mut self, tick: Tick, state: &[u8]) -> McapResult<()> {
+        self.mcap.flush()?;
+        self.stamped(CHECKPOINTS, tick, state)?;
+        self.mcap.flush()
+    }
+
+    pub(super) fn entry(&mut self, entry: Entry) -> McapResult<()> {
+        match entry {
+            #[cfg(feature = "server")]
+            Entry::Commands(tick, commands) => self.commands(tick, &commands),
+            Entry::Step { tick, commands, digests } => self
+                .step(&StepRecord { tick, digests: digests.as_ref().map(hexadecimal).unwrap_or_default() }, &commands),
+            Entry::Checkpoint(state) => self.checkpoint(state.tick(), &save::encode_exact(&state)),
+            Entry::Asset(tick, (path, bytes)) => {
+                let (hash, body) = bytes.as_deref().ok().map(|bytes| self.once(bytes)).unzip();
+                let record = AssetRecord { path: path.to_string(), hash, error: bytes.clone().err() };
+                self.message(ASSETS, tick, &[&json(&record), &b"\n"[..], body.unwrap_or_default()].concat())
+            }
+            Entry::Reload(tick, outcome) => self.reload(tick, outcome),
+            Entry::Rollback(tick, bytes) => self.stamped(ROLLBACKS, tick, &bytes),
+            Entry::Restore(tick, bytes) => self.stamped(RESTORES, tick, &bytes),
+        }
+    }
+
     /// Writes `entries` and hands them to the operating system.
     pub fn write(&mut self, entries: Vec<Entry>) -> McapResult<()> {
-        for entry in entries {
-            match entry {
-                Entry::Step { tick, commands, digests } => {
-                    commands.iter().try_for_each(|command| {
-                        self.message(COMMANDS, tick, &json(&CommandRecord { tick, command }))
-                    })?;
-                    self.message(
-                        STEPS,
-                        tick,
-                        &json(&StepRecord { tick, digests: digests.as_ref().map(hexadecimal).unwrap_or_default() }),
-                    )?;
-                }
-                Entry::Checkpoint(state) => {
-                    // In a chunk of its own, so that a cut inside it takes no steps along.
-                    self.mcap.flush()?;
-                    self.message(
-                        CHECKPOINTS,
-                        state.tick(),
-                        &[&state.tick().to_le_bytes()[..], &save::encode_exact(&state)].concat(),
-                    )?;
-                    self.mcap.flush()?;
-                }
-                Entry::Asset(tick, (path, bytes)) => {
-                    let (hash, body) = bytes.as_deref().ok().map(|bytes| self.once(bytes)).unzip();
-                    let record = AssetRecord { path: path.to_string(), hash, error: bytes.clone().err() };
-                    self.message(ASSETS, tick, &[&json(&record), &b"\n"[..], body.unwrap_or_default()].concat())?
-                }
-                Entry::Reload(tick, outcome) => self.reload(tick, outcome)?,
-                Entry::Rollback(tick, bytes) => {
-                    self.message(ROLLBACKS, tick, &[&tick.to_le_bytes()[..], &bytes].concat())?
-                }
-                Entry::Restore(tick, bytes) => {
-                    self.message(RESTORES, tick, &[&tick.to_le_bytes()[..], &bytes].concat())?
-                }
-            }
-        }
+        entries.into_iter().try_for_each(|entry| self.entry(entry))?;
         self.mcap.flush()
+    }
+
+    /// The length of the file. With `syncs`, it waits until that much is on the disk.
+    #[cfg(feature = "server")]
+    pub fn settle(&mut self, syncs: bool) -> std::io::Result<u64> {
+        if syncs {
+            self.file.sync_data()?;
+        }
+        std::io::Seek::stream_position(&mut self.file)
     }
 
     /// Writes the index and the end, and waits for the disk.

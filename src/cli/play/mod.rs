@@ -4,6 +4,7 @@
 
 mod devices;
 mod orbit;
+mod remote;
 mod show;
 mod window;
 
@@ -12,12 +13,18 @@ use std::path::PathBuf;
 use cuework::Tick;
 use winit::event_loop::EventLoop;
 
-use super::{Outcome, Stop, output, reel};
+pub use remote::Remote;
+
+use super::reel::{self, Reel, Source};
+use super::{Outcome, Stop, output};
 
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
     reel: reel::Options,
+    /// Join a world of `cuework serve`, in place of a scene. A token is taken from CUEWORK_TOKEN.
+    #[arg(long, value_name = "HOST:PORT/WORLD", conflicts_with_all = ["source", "script", "load", "from"])]
+    connect: Option<String>,
     /// Start at this tick.
     #[arg(long, value_name = "TICK", default_value_t = 0)]
     from: Tick,
@@ -54,7 +61,11 @@ fn guarded<T, E: std::fmt::Display>(open: impl FnOnce() -> Result<T, E>) -> Resu
 }
 
 pub fn main(arguments: &Arguments) -> Outcome {
-    let reel = reel::Reel::open(&arguments.reel, arguments.output.threads.count(), arguments.from)?;
+    let threads = arguments.output.threads.count();
+    let reel = match &arguments.connect {
+        Some(address) => Reel::new(Source::Served(Box::new(Remote::connect(address, threads)?)), &arguments.reel),
+        None => Reel::open(&arguments.reel, threads, arguments.from)?,
+    };
     let events = guarded(EventLoop::new)?;
     let mut app = window::App::new(arguments, reel);
     let ended = events.run_app(&mut app).map_err(no_window);

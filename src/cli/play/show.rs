@@ -2,8 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use cuework::Command;
+use cuework::{Command, Simulation};
 use cuework_actors::protocol::Frame;
+use cuework_config::limits::MAX_CATCH_UP_SECONDS;
+use cuework_io::Replay;
 use cuework_io::sound::{Mixer, Speaker, Track};
 
 use super::Arguments;
@@ -11,8 +13,24 @@ use crate::cli::output::Report;
 use crate::cli::reel::{Reel, Source};
 use crate::cli::{Outcome, Stop, overwrite, remark};
 
-/// Seconds of a stall that are made up for. After a longer one the world has run slow.
-const CATCH_UP: f64 = 0.25;
+/// Steps of a server's that are taken before the next picture, when many have come at once.
+const MAX_SERVED_STEPS: u64 = 120;
+
+/// What a reel's steps are taken by.
+enum Runner<'a> {
+    Simulation(&'a mut Simulation),
+    Replay(&'a mut Replay),
+}
+
+impl Source {
+    fn runner(&mut self) -> Runner<'_> {
+        match self {
+            Self::Live(simulation, _) => Runner::Simulation(simulation),
+            Self::Served(remote) => Runner::Simulation(remote.replica.simulation_mut()),
+            Self::Log(replay) => Runner::Replay(replay),
+        }
+    }
+}
 
 pub struct Show {
     reel: Reel,
@@ -35,19 +53,19 @@ impl Show {
     pub fn begin(Arguments { record, output, ticks, mute, .. }: &Arguments, mut reel: Reel) -> Result<Self, Stop> {
         overwrite::refuse(record.as_ref(), &reel.inputs)?;
         overwrite::refuse(output.audio.as_ref(), reel.inputs.iter().chain(record))?;
-        match &mut reel.source {
-            Source::Live(simulation, _) => {
+        match reel.source.runner() {
+            Runner::Simulation(simulation) => {
                 record.iter().try_for_each(|log| simulation.record(log))?;
                 output.action_ticks.iter().for_each(|objects| simulation.subscribe_action_ticks(objects, true));
                 // What sounded before `--from` is not played.
                 while simulation.mix(&mut [0.0; 4_096]) > 0 {}
             }
-            Source::Log(_) if record.is_some() => {
+            Runner::Replay(_) if record.is_some() => {
                 return Err(Stop::BadInput(
                     "error: a log cannot be recorded again\n = help: leave out --record".to_owned(),
                 ));
             }
-            Source::Log(replay) => {
+            Runner::Replay(replay) => {
                 output.action_ticks.iter().for_each(|objects| replay.engine.subscribe(&objects.as_str().into(), true))
             }
         }
@@ -79,21 +97,51 @@ impl Show {
     }
 
     /// A log ignores it.
-    pub fn submit(&self, command: Command) {
-        if let Source::Live(simulation, _) = &self.reel.source {
-            simulation.submit(command);
+    pub fn submit(&mut self, command: Command) {
+        match &mut self.reel.source {
+            Source::Live(simulation, _) => simulation.submit(command),
+            Source::Served(remote) => remote.submit(command),
+            Source::Log(_) => {}
         }
+    }
+
+    /// For a served world: its snapshots so far, and whether it has the server's state.
+    pub fn link(&self) -> Option<(u64, bool)> {
+        let Source::Served(remote) = &self.reel.source else { return None };
+        Some((remote.replica.resyncs(), remote.replica.is_synced()))
+    }
+
+    /// Takes the steps that a server has sent. Its clock is the one that counts.
+    fn follow(&mut self) -> Result<bool, Stop> {
+        let (link, mut steps) = (self.link(), 0);
+        while steps < MAX_SERVED_STEPS && !self.is_over() && self.reel.step()? {
+            self.note_step()?;
+            steps += 1;
+        }
+        let has_jumped = self.link() != link;
+        if steps > 0 || has_jumped {
+            let frame = self.reel.frame()?;
+            self.frames = [if has_jumped { &frame } else { &self.frames[1] }.clone(), frame];
+            self.clock = Instant::now();
+        }
+        self.owed = (self.clock.elapsed().as_secs_f64() * f64::from(self.frames[1].scene.rate.0)).min(1.0);
+        self.report.flush();
+        Ok(steps > 0)
     }
 
     /// Takes the steps that are due, and says whether there were any.
     pub fn advance(&mut self) -> Result<bool, Stop> {
+        if self.link().is_some() {
+            return self.follow();
+        }
         let passed = std::mem::replace(&mut self.clock, Instant::now()).elapsed();
         let passed = if self.is_paused { Duration::ZERO } else { passed };
-        self.owed += passed.as_secs_f64().min(CATCH_UP) * f64::from(self.frames[1].scene.rate.0);
+        self.owed += passed.as_secs_f64().min(MAX_CATCH_UP_SECONDS) * f64::from(self.frames[1].scene.rate.0);
         let due = self.owed as u64;
         self.owed = self.owed.fract();
         for later in (0..due.min(self.steps_left.unwrap_or(due))).rev() {
-            self.step()?;
+            self.has_ended = !self.reel.step()?;
+            self.note_step()?;
             if later < 2 {
                 self.frames.swap(0, 1);
                 self.frames[1] = self.reel.frame()?;
@@ -103,8 +151,8 @@ impl Show {
         Ok(due > 0)
     }
 
-    fn step(&mut self) -> Outcome {
-        self.has_ended = !self.reel.step()?;
+    /// Passes on the events and the sound of the step just taken.
+    fn note_step(&mut self) -> Outcome {
         self.steps_left = self.steps_left.map(|left| left - 1);
         self.reel.events.drain(..).for_each(|event| self.report.event(&event));
         if let (Source::Log(replay), false) = (&self.reel.source, self.has_ended)
@@ -113,9 +161,9 @@ impl Show {
             self.mixer.note(&replay.engine);
         }
         let mut mix = |block: &mut [f32]| {
-            let count = match &mut self.reel.source {
-                Source::Live(simulation, _) => simulation.mix(block),
-                Source::Log(_) => self.mixer.mix(block),
+            let count = match self.reel.source.runner() {
+                Runner::Simulation(simulation) => simulation.mix(block),
+                Runner::Replay(_) => self.mixer.mix(block),
             };
             self.speaker.iter().for_each(|speaker| speaker.play(&block[..count]));
             count
@@ -133,9 +181,9 @@ impl Show {
     }
 
     pub fn finish(mut self) -> Outcome {
-        let (hash, recorded) = match &mut self.reel.source {
-            Source::Live(simulation, _) => (simulation.hash(), simulation.stop_recording()),
-            Source::Log(replay) => (replay.engine.digests().hash(), Ok(())),
+        let (hash, recorded) = match self.reel.source.runner() {
+            Runner::Simulation(simulation) => (simulation.hash(), simulation.stop_recording()),
+            Runner::Replay(replay) => (replay.engine.digests().hash(), Ok(())),
         };
         self.track.map_or(Ok(()), Track::finish)?;
         self.report.finish(self.reel.tick(), hash).and(Ok(recorded?))

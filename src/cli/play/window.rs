@@ -142,6 +142,13 @@ impl Open {
         }
     }
 
+    fn finish(mut self) -> Outcome {
+        // A server's world goes on, and its player would walk for ever.
+        self.devices.release_all();
+        self.devices.take().for_each(|command| self.show.submit(command));
+        self.show.finish()
+    }
+
     fn turn(&mut self) -> Outcome {
         self.projector.check()?;
         self.devices.take().for_each(|command| self.show.submit(command));
@@ -155,6 +162,7 @@ impl Open {
             (true, true, _) => "the log has ended",
             (true, _, true) => "paused; Space goes on",
             (true, ..) => "Space pauses",
+            _ if matches!(self.show.link(), Some((_, false))) => "waiting for the server",
             _ if self.has_mouse => "Escape frees the mouse",
             _ if self.is_played() => "click to take the mouse",
             _ => "drag to look around",
@@ -207,7 +215,6 @@ impl ApplicationHandler for App<'_> {
 
     /// The surface must go before the display does.
     fn exiting(&mut self, _: &ActiveEventLoop) {
-        self.outcome = std::mem::replace(&mut self.outcome, Ok(()))
-            .and(self.open.take().map_or(Ok(()), |open| open.show.finish()));
+        self.outcome = std::mem::replace(&mut self.outcome, Ok(())).and(self.open.take().map_or(Ok(()), Open::finish));
     }
 }

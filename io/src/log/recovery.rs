@@ -1,0 +1,157 @@
+//! What a server does with its own logs: resume from one, and join several.
+
+use std::fs::File;
+use std::io::{Read, Seek};
+use std::path::PathBuf;
+
+use cuework_actors::runtime::{Failure, Tuning};
+use cuework_config::{Command, Name, Tick};
+use cuework_systems::{Engine, SIMULATION_VERSION};
+
+use super::reader::Entry;
+use super::{Log, Replay, ReplayError, Writer, describe, writer};
+use crate::FileError;
+
+/// Commands that are tried as the cause of a panic. Each takes a replay.
+const MAX_SUSPECTS: usize = 64;
+
+pub(crate) struct Recovered {
+    pub engine: Engine,
+    /// The commands of the next step.
+    pub pending: Vec<Command>,
+    /// The panic that the log ends in.
+    pub failure: Option<Failure>,
+    /// The commands that were left out to get past it.
+    pub dropped: Vec<Command>,
+    /// Whether that could not be done, so that the engine stands before the step that fails.
+    pub is_stuck: bool,
+}
+
+/// Plays a log from its last checkpoint to its end, or to a panic.
+fn play(log: Log) -> Result<Result<Engine, Failure>, ReplayError> {
+    let (mut replay, mut events) = (Replay::new(log, Tuning::new(1), Tick::MAX)?, Vec::new());
+    loop {
+        match replay.step(Tick::MAX, &mut events) {
+            Ok(true) => events.clear(),
+            Ok(false) => return Ok(Ok(replay.engine)),
+            Err(ReplayError::Failed(failure)) => return Ok(Err(failure)),
+            Err(error) => return Err(error),
+        }
+    }
+}
+
+impl Log {
+    /// A copy without some commands of the entry `at`, and without the checkpoints that they led to.
+    fn without(&self, at: usize, leave_out: impl Fn(usize) -> bool) -> (Self, Vec<Command>) {
+        let (mut log, mut dropped, mut positions) = (self.clone(), Vec::new(), 0..);
+        if let Entry::Step(_, commands) = &mut log.entries[at] {
+            dropped.extend(commands.extract_if(.., |_| positions.next().is_some_and(&leave_out)));
+        }
+        log.entries.extract_if(at.., |entry| matches!(entry, Entry::Checkpoint(..))).for_each(drop);
+        (log, dropped)
+    }
+
+    /// The places of the commands since the last save: those for the actor that failed, then the rest, each latest first.
+    fn suspects(&self, failure: &Failure) -> Vec<(usize, usize)> {
+        let object = Name::new(failure.actor.split('/').next().unwrap_or_default());
+        let mut suspects = Vec::new();
+        for (at, entry) in
+            self.entries.iter().enumerate().rev().take_while(|(_, entry)| !matches!(entry, Entry::Restore(..)))
+        {
+            if let Entry::Step(_, commands) = entry {
+                let places = commands.iter().enumerate().rev();
+                suspects.extend(places.map(|(position, command)| (command.object() != Some(&object), (at, position))));
+            }
+        }
+        suspects.sort_by_key(|&(is_for_another, _)| is_for_another);
+        suspects.into_iter().map(|(_, place)| place).take(MAX_SUSPECTS).collect()
+    }
+}
+
+/// The world at the end of a log. If that ends in a panic, it is as it would be without the command at fault.
+pub(crate) fn recover(mut log: Log) -> Result<Recovered, ReplayError> {
+    // Leaving a command out changes them, and a world that has diverged is better than none.
+    log.entries.iter_mut().for_each(|entry| {
+        if let Entry::Step(step, _) = entry {
+            step.digests.clear()
+        }
+    });
+    let pending = std::mem::take(&mut log.pending);
+    let failure = match play(log.clone())? {
+        Ok(engine) => return Ok(Recovered { engine, pending, failure: None, dropped: Vec::new(), is_stuck: false }),
+        Err(failure) => failure,
+    };
+    let failed =
+        log.entries.iter().rposition(|entry| matches!(entry, Entry::Step(step, _) if step.tick == failure.tick));
+    let failed = failed.ok_or_else(|| failure.clone())?;
+    let singly = log.suspects(&failure).into_iter().map(|(at, position)| log.without(at, |other| other == position));
+    for (trial, dropped) in singly.chain([log.without(failed, |_| true)]) {
+        if let Ok(engine) = play(trial)? {
+            return Ok(Recovered { engine, pending, failure: Some(failure), dropped, is_stuck: false });
+        }
+    }
+    let promised = match log.entries.drain(failed..).next() {
+        Some(Entry::Step(_, commands)) => commands,
+        _ => Vec::new(),
+    };
+    Ok(Recovered {
+        engine: play(log)??,
+        pending: promised,
+        failure: Some(failure),
+        dropped: Vec::new(),
+        is_stuck: true,
+    })
+}
+
+/// Writes the segments of a world as one log in a temporary file, without the steps that panicked.
+pub(crate) fn join(segments: Vec<(PathBuf, impl Read)>) -> Result<File, FileError> {
+    let unwritable = |error: mcap::McapError| FileError::writing(&std::env::temp_dir(), "log", describe(&error));
+    let mut file = tempfile::tempfile().map_err(|error| unwritable(error.into()))?;
+    let mut joined = None;
+    for (path, segment) in segments {
+        let log = Log::salvage(&path, segment)?;
+        // One log has one version's hashes.
+        if log.simulation_version != SIMULATION_VERSION {
+            continue;
+        }
+        let (writer, scene) = match &mut joined {
+            Some(joined) => joined,
+            None => {
+                let writer = Writer::new(
+                    file.try_clone().map_err(|error| unwritable(error.into()))?,
+                    &log.bundle,
+                    log.tick_rate,
+                );
+                joined.insert((writer.map_err(unwritable)?, log.bundle.fingerprint()))
+            }
+        };
+        // The scene can differ where the end of a segment was lost.
+        let swap = (*scene != log.bundle.fingerprint()).then(|| Entry::Reload(Ok(log.bundle.clone())));
+        let first = log.entries.iter().find_map(|entry| match entry {
+            Entry::Restore(tick, _) => Some(*tick),
+            Entry::Step(step, _) => Some(step.tick),
+            _ => None,
+        });
+        let mut now = first.unwrap_or(0);
+        for entry in swap.into_iter().chain(log.entries) {
+            let written = match entry {
+                Entry::Step(step, commands) if !step.digests.is_empty() => {
+                    now = step.tick + 1;
+                    writer.step(&step, &commands)
+                }
+                Entry::Checkpoint(tick, state) => writer.checkpoint(tick, &state),
+                Entry::Restore(tick, save) => writer.entry(writer::Entry::Restore(tick, save)),
+                Entry::Asset(asset) => writer.entry(writer::Entry::Asset(now, asset)),
+                Entry::Reload(outcome) => {
+                    outcome.iter().for_each(|bundle| *scene = bundle.fingerprint());
+                    writer.entry(writer::Entry::Reload(now, outcome))
+                }
+                // A server never rolls back.
+                Entry::Step(..) | Entry::Rollback(..) | Entry::Forget => Ok(()),
+            };
+            written.map_err(unwritable)?;
+        }
+    }
+    joined.map_or(Ok(()), |(mut writer, _)| writer.finish()).map_err(unwritable)?;
+    file.rewind().map_err(|error| unwritable(error.into())).map(|()| file)
+}

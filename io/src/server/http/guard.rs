@@ -1,0 +1,111 @@
+//! What every request passes before its route: its headers, its token, its rate and its size.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::{Body, BodyDataStream, HttpBody};
+use axum::extract::{Extension, Query, Request, State};
+use axum::http::request::Parts;
+use axum::http::{HeaderName, header};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use cuework_config::limits::{MAX_BODY_BYTES, MAX_REQUEST_SECONDS};
+use futures_util::StreamExt;
+use tokio::time::timeout;
+
+use super::Peer;
+use crate::server::Service;
+use crate::server::rate::Payer;
+use crate::server::refusal::{Answer, refuse};
+use crate::server::submit::Caller;
+use crate::wire::Code;
+
+/// These tell nothing of any world, and need no token.
+pub(super) const PUBLIC: [&str; 3] = ["/", "/healthz", "/openapi.json"];
+/// How long the rest of a refused body is read. A client that is still sending would not see the answer otherwise.
+const LINGER: Duration = Duration::from_secs(2);
+
+fn header_of(parts: &Parts, name: HeaderName) -> Option<&str> {
+    parts.headers.get(name).map(|value| value.to_str().unwrap_or("?"))
+}
+
+/// A browser cannot give a WebSocket a header, so a stream's token may be in its query.
+fn token_of(parts: &Parts) -> Option<String> {
+    let bearer = header_of(parts, header::AUTHORIZATION).and_then(|value| value.split_once(' '));
+    let bearer =
+        bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim().to_owned());
+    bearer.or_else(|| {
+        let Query(pairs) = Query::<Vec<(String, String)>>::try_from_uri(&parts.uri).ok()?;
+        pairs
+            .into_iter()
+            .find(|(key, _)| key == "token" && parts.uri.path().ends_with("/stream"))
+            .map(|(_, token)| token)
+    })
+}
+
+/// None for a public route.
+fn identify(service: &Service, peer: &Peer, parts: &Parts) -> Answer<Option<Caller>> {
+    service.access.check_headers(header_of(parts, header::HOST), header_of(parts, header::ORIGIN))?;
+    if PUBLIC.contains(&parts.uri.path()) {
+        return Ok(None);
+    }
+    let token = token_of(parts).filter(|_| service.access.file.is_some());
+    let grant = service.access.grant(token.as_deref());
+    let payer = match token.as_ref().filter(|_| grant.is_ok()) {
+        Some(token) => Payer::Token(xxhash_rust::xxh3::xxh3_128(token.as_bytes())),
+        None if grant.is_ok() && parts.headers.contains_key(header::UPGRADE) => Payer::Address(peer.address),
+        None => Payer::Address(SocketAddr::new(peer.address.ip(), 0)),
+    };
+    service.rates.charge(payer, 1)?;
+    Ok(Some(Caller { token, grant: grant?, payer }))
+}
+
+async fn read_body(body: &mut BodyDataStream) -> Answer<Vec<u8>> {
+    let read = async {
+        let mut bytes = Vec::new();
+        while bytes.len() as u64 + HttpBody::size_hint(body).lower() <= MAX_BODY_BYTES as u64 {
+            match body.next().await {
+                Some(Ok(chunk)) => bytes.extend(chunk),
+                Some(Err(error)) => {
+                    return refuse(Code::Malformed, format!("the body is broken: {error}; send it again"));
+                }
+                None => return Ok(bytes),
+            }
+        }
+        refuse(Code::TooLarge, format!("the body is over {MAX_BODY_BYTES} bytes; send several requests"))
+    };
+    let late = |_| refuse(Code::TooSlow, format!("the body took over {MAX_REQUEST_SECONDS} s; send it whole"));
+    timeout(Duration::from_secs(MAX_REQUEST_SECONDS), read).await.unwrap_or_else(late)
+}
+
+pub(super) async fn guard(
+    State(service): State<Arc<Service>>,
+    Extension(peer): Extension<Peer>,
+    request: Request,
+    next: Next,
+) -> Response {
+    let (mut parts, body) = request.into_parts();
+    let mut body = body.into_data_stream();
+    let admitted = async {
+        let Some(caller) = identify(&service, &peer, &parts)? else { return Ok(Vec::new()) };
+        let bytes = read_body(&mut body).await?;
+        service.rates.charge(caller.payer, caller.cost_of(&bytes) - 1)?;
+        parts.extensions.insert(caller);
+        Answer::Ok(bytes)
+    };
+    let (admitted, route) = (admitted.await, (parts.method.clone(), parts.uri.clone()));
+    let response = match admitted {
+        Ok(bytes) => next.run(Request::from_parts(parts, Body::from(bytes))).await,
+        // One that waits to be asked for its body is not.
+        Err(refusal) if body.is_end_stream() || parts.headers.contains_key(header::EXPECT) => refusal.into_response(),
+        Err(refusal) => {
+            tokio::spawn(timeout(LINGER, async move { while let Some(Ok(_)) = body.next().await {} }));
+            refusal.into_response()
+        }
+    };
+    let status = response.status().as_u16();
+    service.metrics.responses.get_or_create(&[("status", status)]).inc();
+    tracing::debug!(method = %route.0, path = route.1.path(), status, peer = %peer.address, "answered");
+    response
+}

@@ -1,0 +1,193 @@
+//! The routes. `openapi.rs` describes each.
+
+use std::fs::File;
+use std::io::Read;
+use std::sync::Arc;
+
+use axum::body::{Body as Content, Bytes};
+use axum::extract::rejection::QueryRejection;
+use axum::extract::ws::rejection::WebSocketUpgradeRejection;
+use axum::extract::{Extension, FromRequestParts, Path, Query, State, WebSocketUpgrade};
+use axum::http::request::Parts;
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Router, middleware};
+use cuework_config::Name;
+use cuework_config::limits::{MAX_BODY_BYTES, MAX_DOWNLOADS};
+use serde::Deserialize;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
+
+use super::{Peer, guard, openapi};
+use crate::server::connection::{Connection, SUBSCRIPTION_COST};
+use crate::server::refusal::{Answer, json, refuse, unanswered};
+use crate::server::submit::{Body, Caller, submit};
+use crate::server::world::{Replier, WorldRef};
+use crate::server::{Service, blocking};
+use crate::wire::{Code, Mode, NewWorld, Refusal, Role, Subscription};
+
+const INDEX: &str = "This is a Cuework server.\n\n/v1/worlds lists its worlds, and /openapi.json its routes.\n";
+const READERS: &[Role] = &[Role::Admin, Role::Observer];
+const BINARY: [(header::HeaderName, &str); 1] = [(header::CONTENT_TYPE, "application/octet-stream")];
+const CHUNK_BYTES: u64 = 256 << 10;
+/// tungstenite clears its whole buffer for every read, and most messages are small.
+const READ_BYTES: usize = 4 << 10;
+
+type Shared = State<Arc<Service>>;
+
+pub(super) fn router(service: Arc<Service>) -> Router {
+    let unknown = |code, what| async move || Refusal::new(code, format!("{what}; /openapi.json lists the routes"));
+    Router::new()
+        .route("/", get(INDEX))
+        .route("/healthz", get(async || json(StatusCode::OK, &serde_json::json!({ "status": "ok" }))))
+        .route(
+            "/openapi.json",
+            get(async || ([(header::CONTENT_TYPE, "application/json")], openapi::DOCUMENT.as_str())),
+        )
+        .route("/metrics", get(metrics))
+        .route("/v1/worlds", get(list).post(create))
+        .route(
+            "/v1/worlds/{name}",
+            get(async |Visit { world, .. }| json(StatusCode::OK, &world.status())).delete(delete),
+        )
+        .route("/v1/worlds/{name}/commands", post(commands))
+        .route("/v1/worlds/{name}/clock", post(clock))
+        .route("/v1/worlds/{name}/log", get(log))
+        .route("/v1/worlds/{name}/save", get(save))
+        .route("/v1/worlds/{name}/stream", get(stream))
+        .fallback(unknown(Code::NotFound, "there is no such route"))
+        .method_not_allowed_fallback(unknown(Code::BadMethod, "this route does not take that method"))
+        .layer(middleware::from_fn_with_state(service.clone(), guard::guard))
+        .with_state(service)
+}
+
+/// A caller, and the world in its path, which it may see.
+struct Visit {
+    service: Arc<Service>,
+    caller: Caller,
+    world: Arc<WorldRef>,
+}
+
+impl Caller {
+    fn check_sees(&self, world: &Name) -> Answer<()> {
+        if self.grant.sees(world) {
+            Ok(())
+        } else {
+            refuse(Code::Forbidden, "this token is for another world; use this one's")
+        }
+    }
+}
+
+impl FromRequestParts<Arc<Service>> for Visit {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, service: &Arc<Service>) -> Answer<Self> {
+        let name = Path::<Name>::from_request_parts(parts, service).await;
+        let Path(name) =
+            name.or_else(|_| refuse(Code::Malformed, "the world's name is not UTF-8; percent-encode that"))?;
+        let caller = parts.extensions.remove::<Caller>().expect("the guard admits no request for a world without one");
+        caller.check_sees(&name)?;
+        Ok(Self { world: service.fleet.find(&name)?, service: service.clone(), caller })
+    }
+}
+
+/// Finishes `work` even if the client goes away.
+async fn to_the_end<T: Send + 'static>(work: impl Future<Output = Answer<T>> + Send + 'static) -> Answer<T> {
+    tokio::spawn(work).await.map_err(|_| unanswered())?
+}
+
+async fn metrics(State(service): Shared, Extension(caller): Extension<Caller>) -> Answer<Response> {
+    caller.grant.require(READERS, "read the metrics")?;
+    let kind = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+    Ok(([(header::CONTENT_TYPE, kind)], service.metrics.text()).into_response())
+}
+
+async fn list(State(service): Shared, Extension(caller): Extension<Caller>) -> Response {
+    let seen = service.fleet.list().into_iter().filter(|world| caller.grant.sees(world.name()));
+    json(StatusCode::OK, &seen.map(|world| world.status()).collect::<Vec<_>>())
+}
+
+async fn create(State(service): Shared, Extension(caller): Extension<Caller>, body: Bytes) -> Answer<Response> {
+    caller.grant.require(&[Role::Admin], "make a world")?;
+    let body = Body::parse(&body)?;
+    let mut wish: NewWorld = body.decode(&body.doc, "the body")?;
+    wish.name = wish.name.or_else(|| caller.grant.world.clone());
+    wish.name.iter().try_for_each(|name| caller.check_sees(name))?;
+    let world = to_the_end(async move { service.fleet.create(wish).await }).await?;
+    Ok(json(StatusCode::CREATED, &world.status()))
+}
+
+async fn delete(Visit { service, caller, world }: Visit) -> Answer<StatusCode> {
+    caller.grant.require(&[Role::Admin], "delete a world")?;
+    to_the_end(async move { service.fleet.delete(world.name()).await }).await.map(|()| StatusCode::NO_CONTENT)
+}
+
+async fn commands(Visit { service, caller, world }: Visit, body: Bytes) -> Answer<Response> {
+    let (reply, answer) = oneshot::channel();
+    submit(&service, &world, &caller, Body::parse(&body)?, Replier::Request(reply)).await?;
+    Ok(json(StatusCode::OK, &answer.await.map_err(|_| unanswered())??))
+}
+
+async fn clock(Visit { caller, world, .. }: Visit, body: Bytes) -> Answer<Response> {
+    caller.grant.require(&[Role::Admin], "set the clock")?;
+    let body = Body::parse(&body)?;
+    Ok(json(StatusCode::OK, &world.set_clock(body.decode(&body.doc, "the body")?).await?))
+}
+
+fn begin_download(caller: &Caller, downloads: Arc<Semaphore>) -> Answer<OwnedSemaphorePermit> {
+    caller.grant.require(READERS, "download a world")?;
+    downloads
+        .try_acquire_owned()
+        .or_else(|_| refuse(Code::TooFast, format!("{MAX_DOWNLOADS} downloads are under way; wait for one")))
+}
+
+async fn save(Visit { caller, world, .. }: Visit, Extension(downloads): Extension<Arc<Semaphore>>) -> Answer<Response> {
+    let turn = begin_download(&caller, downloads)?;
+    let (save, _) = to_the_end(async move { Ok((world.save().await?, turn)) }).await?;
+    Ok((BINARY, save).into_response())
+}
+
+async fn log(Visit { caller, world, .. }: Visit, Extension(downloads): Extension<Arc<Semaphore>>) -> Answer<Response> {
+    let turn = begin_download(&caller, downloads)?;
+    let (file, turn) = to_the_end(async move { Ok((world.log().await?, turn)) }).await?;
+    let length = file.metadata().ok().map(|about| [(header::CONTENT_LENGTH, about.len())]);
+    let read = |(file, turn): (File, _)| {
+        blocking(move || {
+            let mut chunk = Vec::new();
+            (&file).take(CHUNK_BYTES).read_to_end(&mut chunk).map(|count| (count > 0).then_some((chunk, (file, turn))))
+        })
+    };
+    Ok((BINARY, length, Content::from_stream(futures_util::stream::try_unfold((file, turn), read))).into_response())
+}
+
+/// A [`Subscription`] in a query, where lists are parted by commas.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Wish {
+    mode: Mode,
+    events: Option<String>,
+    objects: Option<String>,
+    #[serde(rename = "token")]
+    _token: Option<String>,
+}
+
+async fn stream(
+    Visit { service, caller, world }: Visit,
+    Extension(peer): Extension<Peer>,
+    wish: Result<Query<Wish>, QueryRejection>,
+    upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
+) -> Answer<Response> {
+    let upgrade =
+        upgrade.or_else(|_| refuse(Code::Malformed, "this route is a WebSocket; connect with a client for those"))?;
+    let Query(Wish { mode, events, objects, .. }) = wish.or_else(|why| refuse(Code::Malformed, why.body_text()))?;
+    let list =
+        |text: String| text.split(',').map(str::trim).filter(|name| !name.is_empty()).map(str::to_owned).collect();
+    let subscription = Subscription { mode, events: events.map(list), objects: objects.map(list) };
+    subscription.check().or_else(|why| refuse(Code::Malformed, why))?;
+    service.rates.charge(caller.payer, SUBSCRIPTION_COST)?;
+    let upgrade = upgrade.max_message_size(MAX_BODY_BYTES).max_frame_size(MAX_BODY_BYTES).read_buffer_size(READ_BYTES);
+    Ok(upgrade.on_upgrade(async move |socket| {
+        Connection::serve(service, world, caller, socket, subscription).await;
+        drop(peer);
+    }))
+}

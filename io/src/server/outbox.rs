@@ -1,0 +1,95 @@
+//! The frames that wait for one stream. Putting one in never waits, so a slow reader cannot slow its world.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+
+use axum::extract::ws::Utf8Bytes;
+use cuework_config::limits::MAX_OUTBOX_BYTES;
+use tokio::sync::Notify;
+
+use super::lock;
+use crate::wire::{Message, Seed, encode};
+
+/// What a frame counts as besides its text.
+const FRAME_BYTES: usize = 64;
+/// The most that any one counts as, so that a large scene can be joined.
+const HEAVIEST: usize = MAX_OUTBOX_BYTES / 4;
+
+pub(super) enum Frame {
+    Text(Utf8Bytes),
+    /// It is encoded on its way out, so that the world need not wait for that.
+    Snapshot(Box<Seed>),
+}
+
+/// Why a stream is closed.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Farewell {
+    Ended,
+    Restarted,
+    TooSlow,
+    Revoked,
+    TooLarge,
+    /// The client has gone.
+    Left,
+}
+
+#[derive(Default)]
+struct Queue {
+    frames: VecDeque<Frame>,
+    bytes: usize,
+    farewell: Option<Farewell>,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Outbox(Arc<(Mutex<Queue>, Notify)>);
+
+impl From<&Message> for Frame {
+    fn from(message: &Message) -> Self {
+        Self::Text(encode(message).into())
+    }
+}
+
+impl Outbox {
+    pub fn push(&self, frame: impl Into<Frame>) {
+        let (frame, mut queue) = (frame.into(), lock(&self.0.0));
+        if queue.farewell.is_some() {
+            return;
+        }
+        queue.bytes += if let Frame::Text(text) = &frame { HEAVIEST.min(text.len() + FRAME_BYTES) } else { HEAVIEST };
+        if queue.bytes > MAX_OUTBOX_BYTES {
+            *queue = Queue { farewell: Some(Farewell::TooSlow), ..Queue::default() };
+        } else {
+            queue.frames.push_back(frame);
+        }
+        self.0.1.notify_one();
+    }
+
+    /// What is in it is still sent. The first reason is the one that counts.
+    pub fn close(&self, farewell: Farewell) {
+        lock(&self.0.0).farewell.get_or_insert(farewell);
+        self.0.1.notify_one();
+    }
+
+    pub fn farewell(&self) -> Option<Farewell> {
+        lock(&self.0.0).farewell
+    }
+
+    pub fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    /// Waits for frames, or for the end.
+    pub async fn take(&self) -> Result<VecDeque<Frame>, Farewell> {
+        loop {
+            match &mut *lock(&self.0.0) {
+                Queue { frames, bytes, .. } if !frames.is_empty() => {
+                    *bytes = 0;
+                    return Ok(std::mem::take(frames));
+                }
+                Queue { farewell: Some(farewell), .. } => return Err(*farewell),
+                _ => {}
+            }
+            self.0.1.notified().await;
+        }
+    }
+}

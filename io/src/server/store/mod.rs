@@ -1,0 +1,202 @@
+//! A world's folder: its settings, and its log in numbered segments.
+//!
+//! Each segment is a whole log that begins with a save, so recovery reads only the last, and the first can be deleted.
+
+mod data;
+mod recorder;
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use cuework_config::Name;
+use cuework_systems::{Level, State};
+use serde::{Deserialize, Serialize};
+
+pub(super) use data::Data;
+pub(super) use recorder::RecorderRef;
+
+use crate::log::{Entry, Writer, describe};
+use crate::{FileError, Log, save};
+
+const META: &str = "world.json";
+/// A segment, until its save is on the disk.
+const UNFINISHED: &str = "next.tmp";
+/// The segment that reproduces the last panic.
+const FAILURE: &str = "failure.mcap";
+const MAX_SEGMENT_BYTES: u64 = 4 << 20;
+/// mcap keeps about this much memory for each write until its file ends, so writes count against a segment too.
+const INDEX_BYTES: u64 = 256;
+const MAX_WRITES: u64 = 2_000;
+
+/// What is kept of a world besides its log.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Meta {
+    pub scene: Name,
+    pub paused: bool,
+    pub speed: f64,
+}
+
+impl Default for Meta {
+    fn default() -> Self {
+        Self { scene: Name::default(), paused: true, speed: 1.0 }
+    }
+}
+
+/// What a segment begins with.
+pub(super) struct Head {
+    pub level: Level,
+    /// None for a world that is as its scene declares it.
+    pub state: Option<State>,
+    pub entries: Vec<Entry>,
+}
+
+struct Segment {
+    writer: Writer,
+    path: PathBuf,
+    head_bytes: u64,
+    /// Up to the end of the last write that succeeded.
+    bytes: u64,
+    writes: u64,
+}
+
+pub(super) struct Store {
+    folder: PathBuf,
+    budget: u64,
+    /// Whether it is meant to outlast the process.
+    syncs: bool,
+    /// None after a failure, until the next begins.
+    open: Option<Segment>,
+}
+
+/// The segments in a folder, oldest first.
+fn segments(folder: &Path) -> io::Result<Vec<(u64, PathBuf)>> {
+    let number = |path: &Path| path.file_name()?.to_str()?.strip_suffix(".mcap")?.parse().ok();
+    let paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+    let mut segments: Vec<_> = paths.into_iter().filter_map(|path| Some((number(&path)?, path))).collect();
+    segments.sort();
+    Ok(segments)
+}
+
+/// Makes a rename last. Not every system can sync a folder.
+fn sync_folder(folder: &Path) {
+    drop(File::open(folder).and_then(|folder| folder.sync_all()));
+}
+
+impl Store {
+    fn unwritable(&self, why: impl std::fmt::Display) -> FileError {
+        FileError::writing(&self.folder, "log", why)
+    }
+
+    pub fn write_meta(&mut self, meta: &Meta) -> Result<(), FileError> {
+        if !self.syncs {
+            return Ok(());
+        }
+        fs::create_dir_all(&self.folder).map_err(|error| self.unwritable(error))?;
+        self.folder.parent().into_iter().for_each(sync_folder);
+        save::write(&self.folder.join(META), crate::wire::encode(meta).as_bytes())
+    }
+
+    /// Begins a segment. If that fails, one that is open stays so.
+    pub fn begin(&mut self, Head { level, state, mut entries }: Head) -> Result<(), FileError> {
+        entries.splice(..0, state.map(|state| Entry::Restore(state.tick(), save::encode(&state, &level))));
+        let unfinished = self.folder.join(UNFINISHED);
+        let create = || -> mcap::McapResult<Segment> {
+            fs::create_dir_all(&self.folder)?;
+            let number = segments(&self.folder)?.last().map_or(1, |(last, _)| last + 1);
+            let (mut writer, path) =
+                (Writer::create(&unfinished, &level)?, self.folder.join(format!("{number:08}.mcap")));
+            writer.write(entries)?;
+            let bytes = writer.settle(self.syncs)?;
+            fs::rename(&unfinished, &path)?;
+            Ok(Segment { writer, path, head_bytes: bytes, bytes, writes: 0 })
+        };
+        let next = create().inspect_err(|_| drop(fs::remove_file(&unfinished)));
+        let next = next.map_err(|error| self.unwritable(describe(&error)))?;
+        if self.syncs {
+            sync_folder(&self.folder);
+        }
+        self.finish();
+        self.open = Some(next);
+        self.prune()
+            .map_err(|error| tracing::warn!(folder = %self.folder.display(), %error, "cannot delete an old log"))
+            .ok();
+        Ok(())
+    }
+
+    fn segment_bytes(&self) -> u64 {
+        MAX_SEGMENT_BYTES.min(self.budget / 8)
+    }
+
+    /// Deletes the oldest segments, until the open one can fill up within the budget.
+    fn prune(&self) -> io::Result<()> {
+        let growth = self.open.as_ref().map_or(0, |open| 2 * open.head_bytes.max(self.segment_bytes()));
+        let mut used = growth + self.folder.join(FAILURE).metadata().map_or(0, |file| file.len());
+        for (age, (_, path)) in segments(&self.folder)?.iter().rev().enumerate() {
+            used += path.metadata()?.len();
+            if age > 0 && used > self.budget {
+                fs::remove_file(path)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds to the open segment, and says whether that is full. After a failure none of `entries` is in the log.
+    pub fn append(&mut self, entries: Vec<Entry>, must_last: bool) -> Result<bool, FileError> {
+        let mut open = self.open.take().ok_or_else(|| self.unwritable("an earlier write failed"))?;
+        match open.writer.write(entries).and_then(|()| Ok(open.writer.settle(must_last && self.syncs)?)) {
+            Ok(bytes) => {
+                (open.bytes, open.writes) = (bytes, open.writes + 1);
+                // A large scene is not written again for every little log.
+                let is_full = bytes - open.head_bytes >= self.segment_bytes().max(open.head_bytes)
+                    || open.writes >= MAX_WRITES.max(open.head_bytes / INDEX_BYTES);
+                self.open = Some(open);
+                Ok(is_full)
+            }
+            Err(error) => {
+                // First, since it writes what it still holds.
+                drop(open.writer);
+                let cut = |file: File| file.set_len(open.bytes).and_then(|()| file.sync_all());
+                drop(File::options().write(true).open(&open.path).and_then(cut));
+                Err(self.unwritable(describe(&error)))
+            }
+        }
+    }
+
+    /// Ends the open segment. Without its end it would only read as cut short, so a failure is of no account.
+    pub fn finish(&mut self) {
+        if let Some(mut open) = self.open.take().filter(|_| self.syncs) {
+            drop(open.writer.finish());
+        }
+    }
+
+    /// The last segment, as far as it is sound.
+    pub fn latest(&mut self) -> Result<Log, FileError> {
+        self.finish();
+        let (path, file) =
+            self.history()?.pop().ok_or_else(|| FileError::reading(&self.folder, "log", "there is none"))?;
+        Log::salvage(&path, file)
+    }
+
+    /// Copies the last segment to where rotation leaves it alone.
+    pub fn keep_failure(&mut self) -> io::Result<PathBuf> {
+        let (kept, last) = (self.folder.join(FAILURE), segments(&self.folder)?.pop());
+        last.map_or(Ok(0), |(_, last)| fs::copy(last, &kept)).map(|_| kept)
+    }
+
+    /// Every segment as it is now, to be read whatever is written or deleted meanwhile.
+    pub fn history(&mut self) -> Result<Vec<(PathBuf, io::Take<File>)>, FileError> {
+        let open = |(_, path): (u64, PathBuf)| {
+            let file = File::open(&path)?;
+            file.metadata().map(|about| (path, file.take(about.len())))
+        };
+        let files = segments(&self.folder).and_then(|segments| segments.into_iter().map(open).collect());
+        files.map_err(|error| FileError::reading(&self.folder, "log", error))
+    }
+
+    pub fn erase(&mut self) -> Result<(), FileError> {
+        self.open = None;
+        data::erase(&self.folder).map_err(|error| self.unwritable(error))
+    }
+}

@@ -1,0 +1,77 @@
+//! Notices edits to the token file, and with `--watch` to the scenes.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use super::scenes::{Edition, Served};
+use super::{Service, blocking, lock};
+
+const POLL: Duration = Duration::from_millis(200);
+/// A scene with errors is tried again after this many polls, since its remedy may be a file that it lacked.
+const RETRY_POLLS: u32 = 10;
+
+type Stamps = Vec<Option<(SystemTime, u64)>>;
+
+#[derive(Default)]
+struct Watched {
+    /// At the last poll.
+    seen: Stamps,
+    /// When the files were last read.
+    read: Stamps,
+    error: Option<String>,
+    polls: u32,
+}
+
+impl Watched {
+    /// Calls `read` once the files have changed and then kept still, since an editor may empty a file before it fills it.
+    async fn poll<T>(&mut self, files: Vec<PathBuf>, read: impl Future<Output = Result<T, String>>) -> Option<T> {
+        let stamp = |path: &PathBuf| path.metadata().ok().and_then(|file| Some((file.modified().ok()?, file.len())));
+        let stamps = move |files: Vec<PathBuf>| blocking(move || files.iter().map(stamp).collect::<Stamps>());
+        let now = stamps(files.clone()).await;
+        self.polls += 1;
+        let is_due = now != self.read || (self.error.is_some() && self.polls >= RETRY_POLLS);
+        if std::mem::replace(&mut self.seen, now) != self.seen || !is_due {
+            return None;
+        }
+        let outcome = read.await;
+        if stamps(files).await != self.seen {
+            return None;
+        }
+        (self.read, self.polls) = (self.seen.clone(), 0);
+        let error = outcome.as_ref().err().cloned();
+        if let Some(error) = error.as_ref().filter(|&error| Some(error) != self.error.as_ref()) {
+            tracing::error!(error, "an edited file was refused, and nothing has changed");
+        }
+        self.error = error;
+        outcome.ok()
+    }
+
+    async fn poll_scene(&mut self, served: &Arc<Served>) -> Option<Edition> {
+        let (level, folder) = (served.edition().level, served.folder.clone());
+        let files = level.bundle.files.keys().map(|file| folder.join(file)).collect();
+        let known = level.fingerprint;
+        let edition = self.poll(files, blocking(move || Edition::read(&folder, &level.bundle.entry))).await;
+        edition.filter(|edition| edition.level.fingerprint != known)
+    }
+}
+
+pub(super) async fn run(service: Arc<Service>, watches_scenes: bool) {
+    let scenes = service.fleet.scenes.all.iter().filter(|_| watches_scenes);
+    let (mut tokens, mut scenes) =
+        (Watched::default(), scenes.map(|served| (served, Watched::default())).collect::<Vec<_>>());
+    loop {
+        tokio::time::sleep(POLL).await;
+        if let Some(file) = &service.access.file {
+            let service = service.clone();
+            tokens.poll(vec![file.clone()], blocking(move || service.access.reload())).await;
+        }
+        for (served, watched) in &mut scenes {
+            if let Some(edition) = watched.poll_scene(served).await {
+                tracing::info!(scene = %served.name, "reloading an edited scene");
+                *lock(&served.edition) = edition;
+                service.fleet.refresh(served).await;
+            }
+        }
+    }
+}

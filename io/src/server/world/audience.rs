@@ -1,0 +1,172 @@
+//! The streams of a world, and what each is sent. Whatever several want is encoded once.
+
+use std::cell::LazyCell;
+
+use axum::extract::ws::Utf8Bytes;
+use cuework_actors::protocol::{Event, EventKind, Pose};
+use cuework_config::{Command, Name, Pattern};
+use cuework_systems::{Engine, SIMULATION_VERSION};
+
+use super::sight::{self, Sight};
+use crate::server::outbox::{Farewell, Frame, Outbox};
+use crate::wire::{Message, Mode, Seed, Sounds, Subscription, encode};
+
+const ACTION_TICK: &str = "action_tick";
+
+struct Listener {
+    outbox: Outbox,
+    mode: Mode,
+    /// None for all but `action_tick`.
+    events: Option<Vec<String>>,
+    sight: Sight,
+    /// The fingerprint of the scene that it has been sent.
+    scene: Option<u64>,
+}
+
+#[derive(Default)]
+pub(super) struct Audience {
+    listeners: Vec<Listener>,
+    /// The patterns for which the engine gives `action_tick`.
+    ticking: Vec<Name>,
+    /// Scratch.
+    poses: Vec<Pose>,
+}
+
+impl Listener {
+    fn wants_kind(&self, kind: &str) -> bool {
+        let is_meant = |wanted: &String| wanted == kind || (wanted == "*" && kind != ACTION_TICK);
+        self.events
+            .as_ref()
+            .map_or(self.mode != Mode::Replica && kind != ACTION_TICK, |kinds| kinds.iter().any(is_meant))
+    }
+
+    fn wants(&self, event: &EventKind) -> bool {
+        self.wants_kind(event.name()) && event.object().is_none_or(|object| self.sight.covers(object))
+    }
+
+    fn wants_poses(&self) -> bool {
+        matches!(self.mode, Mode::Poses | Mode::Thin)
+    }
+
+    /// Sends how the world stands.
+    fn greet(&mut self, world: &Name, engine: &mut Engine, sounds: &Sounds) {
+        let (tick, hash, level) = (engine.tick(), format!("{:016x}", engine.digests().hash()), engine.scene());
+        let (tick_rate, simulation_version) = (level.rate.0, SIMULATION_VERSION);
+        self.outbox.push(&Message::Welcome { world: world.clone(), tick, hash, tick_rate, simulation_version });
+        if self.mode == Mode::Thin {
+            sight::playing(engine.stage(), &self.sight).for_each(|run| self.outbox.push(&run));
+        }
+        if self.wants_poses() {
+            self.outbox.push(&sight::all_poses(engine.stage(), &self.sight));
+        }
+        if self.mode == Mode::Replica {
+            let has_scene = self.scene.replace(level.fingerprint) == Some(level.fingerprint);
+            let seed = Seed { level: level.clone(), has_scene, state: engine.snapshot(), sounds: sounds.clone() };
+            self.outbox.push(Frame::Snapshot(Box::new(seed)));
+        }
+    }
+}
+
+impl Audience {
+    /// Adds a stream, or changes what it is sent.
+    pub fn admit(
+        &mut self,
+        outbox: Outbox,
+        subscription: Subscription,
+        world: &Name,
+        engine: &mut Engine,
+        sounds: &Sounds,
+    ) {
+        let Subscription { mode, events, objects } = subscription;
+        let earlier = self.listeners.extract_if(.., |listener| listener.outbox.is(&outbox)).next();
+        let sight = Sight {
+            patterns: objects.iter().flatten().map(|name| Pattern::new(name)).collect(),
+            is_thin: mode == Mode::Thin,
+        };
+        let mut listener = Listener { outbox, mode, events, sight, scene: earlier.and_then(|earlier| earlier.scene) };
+        if listener.wants_poses() && !self.listeners.iter().any(Listener::wants_poses) {
+            self.skip_poses(engine);
+        }
+        listener.greet(world, engine, sounds);
+        self.listeners.push(listener);
+        self.prune(engine, true);
+    }
+
+    /// Forgets the changes so far, since a greeting has every pose.
+    fn skip_poses(&mut self, engine: &mut Engine) {
+        engine.read_poses(1.0, &mut self.poses);
+        self.poses.clear();
+    }
+
+    /// Forgets the streams that have closed, and has the engine give `action_tick` for those that are left.
+    fn prune(&mut self, engine: &mut Engine, has_changed: bool) {
+        let count = self.listeners.len();
+        self.listeners.retain(|listener| listener.outbox.farewell().is_none());
+        if has_changed || self.listeners.len() < count {
+            self.ticking.drain(..).for_each(|pattern| engine.subscribe(&pattern, false));
+            for Listener { sight, .. } in self.listeners.iter().filter(|listener| listener.wants_kind(ACTION_TICK)) {
+                self.ticking.extend(sight.patterns.iter().map(|pattern| pattern.name().clone()));
+                self.ticking.extend(sight.patterns.is_empty().then(|| "*".into()));
+            }
+            self.ticking.iter().for_each(|pattern| engine.subscribe(pattern, true));
+        }
+    }
+
+    fn send(&self, is_for: impl Fn(&Listener) -> bool, text: impl FnOnce() -> String) {
+        let text = LazyCell::new(|| Utf8Bytes::from(text()));
+        self.listeners
+            .iter()
+            .filter(|listener| is_for(listener))
+            .for_each(|listener| listener.outbox.push(Frame::Text(text.clone())));
+    }
+
+    fn send_events(&self, events: &[Event]) {
+        events.iter().for_each(|event| self.send(|listener| listener.wants(&event.kind), || encode(event)));
+    }
+
+    pub fn stepped(&mut self, engine: &mut Engine, commands: Vec<Command>, sounds: Sounds, events: &[Event]) {
+        self.prune(engine, false);
+        self.send_events(events);
+        if self.listeners.iter().any(|listener| listener.mode == Mode::Thin) {
+            for (object, run) in sight::changed_runs(engine.stage(), &commands, events) {
+                self.send(|listener| listener.mode == Mode::Thin && listener.sight.covers(&object), || encode(&run));
+            }
+        }
+        if self.listeners.iter().any(Listener::wants_poses) {
+            engine.read_poses(1.0, &mut self.poses);
+            let watchers = || self.listeners.iter().filter(|listener| listener.wants_poses()).enumerate();
+            for (index, Listener { sight, .. }) in watchers() {
+                let is_first = watchers().take(index).all(|(_, earlier)| earlier.sight != *sight);
+                if let Some(poses) =
+                    is_first.then(|| sight::changed_poses(engine.stage(), sight, &self.poses)).flatten()
+                {
+                    self.send(|listener| listener.wants_poses() && listener.sight == *sight, || encode(&poses));
+                }
+            }
+            self.poses.clear();
+        }
+        let step = || {
+            let hash = format!("{:016x}", engine.digests().hash());
+            encode(&Message::Step { tick: engine.tick() - 1, commands, sounds, hash })
+        };
+        self.send(|listener| listener.mode == Mode::Replica, step);
+    }
+
+    /// Node ids may have changed, so every stream begins again.
+    pub fn reloaded(&mut self, world: &Name, engine: &mut Engine, sounds: &Sounds, events: &[Event]) {
+        self.send_events(events);
+        self.skip_poses(engine);
+        self.listeners.iter_mut().for_each(|listener| listener.greet(world, engine, sounds));
+    }
+
+    pub fn dismiss(&mut self, farewell: Farewell) {
+        self.listeners.drain(..).for_each(|listener| listener.outbox.close(farewell));
+    }
+}
+
+impl Drop for Audience {
+    /// A world that ends in order has dismissed them already.
+    fn drop(&mut self) {
+        self.dismiss(Farewell::Restarted);
+    }
+}

@@ -1,0 +1,136 @@
+//! Commands on their way in. They are in the log before they are acknowledged, and acknowledged before they run.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use cuework_config::limits::{MAX_STEP_COMMAND_BYTES, MAX_STEP_COMMANDS};
+use cuework_config::{Command, Tick};
+
+use super::live::Live;
+use super::{Reply, referee};
+use crate::log::Entry;
+use crate::server::access::Grant;
+use crate::server::outbox::Outbox;
+use crate::server::refusal::{Answer, refuse};
+use crate::server::scenes::Edition;
+use crate::wire::{Ack, Code, Message, Reading};
+
+/// Where the answer to a submission goes.
+pub(in crate::server) enum Replier {
+    Request(Reply<Ack>),
+    /// With the number of the message. By way of the outbox, an acknowledgement comes before its command's events.
+    Stream(Outbox, u64),
+}
+
+/// The commands of one request, which are taken or refused together.
+pub(in crate::server) struct Submission {
+    /// With no `reload_scene` among them.
+    pub commands: Vec<Command>,
+    /// What one of those has read.
+    pub reload: Option<Edition>,
+    /// The tick that they are meant for.
+    pub tick: Option<Tick>,
+    pub is_list: bool,
+    pub bytes: usize,
+    pub grant: Arc<Grant>,
+    pub replier: Replier,
+}
+
+#[derive(Default)]
+pub(super) struct Intake {
+    /// Those that are not yet in the log, each with its answer.
+    accepted: Vec<(Submission, Ack)>,
+    /// The tick whose commands these count: how many, and their bytes.
+    load: (Tick, usize, usize),
+}
+
+impl Replier {
+    pub fn send(self, answer: Answer<Ack>) {
+        match (self, answer) {
+            (Self::Request(reply), answer) => drop(reply.send(answer)),
+            (Self::Stream(outbox, number), Ok(ack)) => outbox.push(&Message::Ack { number, ack }),
+            (Self::Stream(outbox, number), Err(refusal)) => outbox.push(&Message::refusal(Some(number), refusal)),
+        }
+    }
+}
+
+impl Intake {
+    pub fn has_any(&self) -> bool {
+        !self.accepted.is_empty()
+    }
+
+    fn make_room(&mut self, tick: Tick, submission: &Submission) -> Answer<()> {
+        let (_, count, bytes) = if self.load.0 == tick { self.load } else { (tick, 0, 0) };
+        let (count, bytes) = (count + submission.commands.len(), bytes + submission.bytes);
+        if count > MAX_STEP_COMMANDS || bytes > MAX_STEP_COMMAND_BYTES {
+            let most = format!("{MAX_STEP_COMMANDS} commands of {MAX_STEP_COMMAND_BYTES} bytes");
+            return refuse(Code::TooFast, format!("a step takes at most {most}; send these after it"));
+        }
+        self.load = (tick, count, bytes);
+        Ok(())
+    }
+}
+
+impl Live {
+    /// Checks a submission, answers its reads and takes them out.
+    fn examine(&mut self, submission: &mut Submission) -> Answer<Ack> {
+        let tick = self.engine.tick();
+        if let Some(meant) = submission.tick.filter(|&meant| meant != tick) {
+            return refuse(
+                Code::Conflict,
+                format!("the world is at tick {tick}, not {meant}; leave `tick` out, or step to it"),
+            );
+        }
+        submission
+            .commands
+            .iter_mut()
+            .try_for_each(|command| referee::admit(command, &submission.grant, &self.engine))?;
+        let reads = submission.commands.extract_if(.., |command| command.is_read());
+        let mut replies: Vec<_> = reads.map(|read| Reading::new(read.read_id(), self.engine.read(&read))).collect();
+        if !submission.commands.is_empty() {
+            self.intake.make_room(tick, submission)?;
+        }
+        match replies.pop_if(|_| !submission.is_list) {
+            Some(Reading { error: Some(error), .. }) => refuse(Code::Unanswerable, error),
+            reply => Ok(Ack { tick, reply, replies }),
+        }
+    }
+
+    pub fn submit(&mut self, mut submission: Submission) {
+        match self.examine(&mut submission) {
+            Ok(ack) if !submission.commands.is_empty() || submission.reload.is_some() => {
+                self.intake.accepted.push((submission, ack))
+            }
+            answer => submission.replier.send(answer),
+        }
+    }
+
+    /// Logs all that has been accepted with one sync, and answers it.
+    pub async fn commit(&mut self) {
+        let (accepted, tick, began) = (std::mem::take(&mut self.intake.accepted), self.engine.tick(), Instant::now());
+        if accepted.is_empty() {
+            return;
+        }
+        let entries = accepted.iter().flat_map(|(Submission { commands, reload, .. }, _)| {
+            let reload = reload.as_ref().map(|edition| Entry::Reload(tick, Ok(edition.level.bundle.clone())));
+            reload.into_iter().chain([Entry::Commands(tick, commands.clone())])
+        });
+        let written = self.write(entries.collect(), true).await;
+        self.charter.metrics.commit_seconds.observe(began.elapsed().as_secs_f64());
+        for (Submission { commands, reload, replier, bytes, .. }, ack) in accepted {
+            if written.is_ok() {
+                self.charter.metrics.commands.inc_by(commands.len() as u64);
+                self.pending.extend(commands);
+                if let Some(edition) = reload {
+                    self.reload(edition).await;
+                    self.report();
+                }
+            } else {
+                let (_, count, total) = &mut self.intake.load;
+                (*count, *total) = (count.saturating_sub(commands.len()), total.saturating_sub(bytes));
+                self.report();
+            }
+            replier.send(written.clone().map(|()| ack));
+        }
+    }
+}

@@ -1,0 +1,264 @@
+//! A world that runs: its steps, its clock and its scene.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use cuework_actors::protocol::Event;
+use cuework_actors::runtime::Failure;
+use cuework_config::Command;
+use cuework_systems::{Engine, Level, State};
+
+use super::audience::Audience;
+use super::clock::Clock;
+use super::intake::Intake;
+use super::ledger::Ledger;
+use super::{Charter, Reply};
+use crate::log::Entry;
+use crate::server::outbox::{Farewell, Outbox};
+use crate::server::refusal::Answer;
+use crate::server::scenes::Edition;
+use crate::server::store::{Head, Meta, RecorderRef};
+use crate::server::{blocking, lock};
+use crate::sound::Library;
+use crate::wire::{ClockChange, Sounds, Subscription};
+
+/// How long it takes steps that were asked for, before other worlds and its mail get a turn.
+const SLICE: Duration = Duration::from_millis(2);
+
+pub(super) struct Live {
+    pub charter: Arc<Charter>,
+    pub engine: Engine,
+    pub ledger: Ledger,
+    pub intake: Intake,
+    /// The commands of the next step. They are in the log.
+    pub pending: Vec<Command>,
+    clock: Clock,
+    audience: Audience,
+    library: Arc<Library>,
+    /// The files of the sounds on the engine's shelf.
+    sounds: Sounds,
+    /// The panic that it could not get past.
+    stuck: Option<Failure>,
+    /// Scratch.
+    events: Vec<Event>,
+}
+
+impl Live {
+    pub fn new(charter: Arc<Charter>, recorder: RecorderRef, engine: Engine, pending: Vec<Command>) -> Self {
+        let no_file = |_: &str| Err(std::io::Error::other("the world's scene is no longer served"));
+        let library =
+            charter.served.as_ref().map_or_else(|| Arc::new(Library::new(no_file)), |served| served.edition().sounds);
+        let status = lock(&charter.status).clone();
+        lock(&charter.entry).clone_from(&engine.scene().bundle.entry);
+        Self {
+            ledger: Ledger::new(charter.clone(), recorder),
+            audience: Audience::default(),
+            clock: Clock::new(status.paused, status.speed),
+            intake: Intake::default(),
+            sounds: BTreeMap::new(),
+            stuck: None,
+            events: Vec::new(),
+            charter,
+            engine,
+            pending,
+            library,
+        }
+    }
+
+    /// Gives a new world its folder.
+    pub async fn establish(mut self) -> Result<Self, String> {
+        let head = Head { level: self.engine.scene().clone(), state: None, entries: Vec::new() };
+        self.write_meta((self.clock.is_paused, self.clock.speed)).await.map_err(|refusal| refusal.message)?;
+        self.ledger.begin(head, 0, &[]).await.map_err(|refusal| refusal.message)?;
+        self.clock = Clock::new(self.clock.is_paused, self.clock.speed);
+        self.report();
+        Ok(self)
+    }
+
+    /// Goes on after a recovery.
+    pub async fn resume(&mut self, stuck: Option<Failure>) {
+        drop(self.begin_segment().await);
+        self.clock = Clock::new(self.clock.is_paused || stuck.is_some(), self.clock.speed);
+        self.stuck = stuck;
+        self.report();
+    }
+
+    pub fn report(&mut self) {
+        let (hash, mut status) = (self.engine.digests().hash(), lock(&self.charter.status));
+        (status.tick, status.hash) = (self.engine.tick(), format!("{hash:016x}"));
+        (status.paused, status.speed) = (self.clock.is_paused, self.clock.speed);
+        status.error = self.ledger.error.clone().or_else(|| self.stuck.as_ref().map(Failure::to_string));
+    }
+
+    async fn write_meta(&mut self, (paused, speed): (bool, f64)) -> Answer<()> {
+        let scene = lock(&self.charter.status).scene.clone();
+        self.ledger.write_meta(Meta { scene, paused, speed }).await
+    }
+
+    /// Reads the sounds that the next step, or with `of_voices` the voices, need and the engine lacks. Gives their files.
+    async fn supply_sounds(&mut self, of_voices: bool) -> Sounds {
+        let mut files = Sounds::new();
+        for path in self.engine.missing_sounds(if of_voices { &[] } else { &self.pending }, of_voices) {
+            let (library, wanted) = (self.library.clone(), path.clone());
+            let fetched = blocking(move || library.fetch(&wanted)).await;
+            self.engine.shelf().insert(path.clone(), fetched.clone().map(|(_, sound)| sound));
+            let bytes = fetched.map(|(bytes, _)| bytes);
+            files.extend(bytes.clone().ok().map(|bytes| (path.to_string(), bytes.into())));
+            self.ledger.note(Entry::Asset(self.engine.tick(), (path, bytes)));
+        }
+        self.sounds.extend(files.clone());
+        files
+    }
+
+    async fn begin_segment(&mut self) -> Answer<()> {
+        // The shelf keeps only what the new segment has, so that any other sound is logged again when it is next named.
+        self.engine.shelf().retain(|path, _| self.sounds.contains_key(&**path));
+        let shelf = std::mem::take(self.engine.shelf());
+        let playing = self.engine.missing_sounds(&[], true);
+        self.engine.shelf().extend(shelf.into_iter().filter(|(path, _)| playing.contains(path)));
+        self.sounds.retain(|path, _| playing.contains(path.as_str()));
+        self.supply_sounds(true).await;
+
+        let tick = self.engine.tick();
+        let assets =
+            self.sounds.iter().map(|(path, file)| Entry::Asset(tick, (path.as_str().into(), Ok(file.0.clone()))));
+        let head =
+            Head { level: self.engine.scene().clone(), state: Some(self.engine.snapshot()), entries: assets.collect() };
+        self.ledger.begin(head, tick, &self.pending).await
+    }
+
+    /// Writes what has been noted and then `more`, in a new segment if the last has failed.
+    pub async fn write(&mut self, more: Vec<Entry>, must_last: bool) -> Answer<()> {
+        if self.ledger.wants_segment() {
+            // A full one can take a little more.
+            self.begin_segment().await.or_else(|refusal| if self.ledger.is_open() { Ok(()) } else { Err(refusal) })?;
+        }
+        self.ledger.append(more, must_last).await
+    }
+
+    /// Waits until there is a step to take or a command to log.
+    pub fn due(&self) -> impl Future<Output = ()> + use<> {
+        let is_urgent = self.clock.goal().is_some() || (self.clock.is_paused && self.intake.has_any());
+        let deadline = self.clock.deadline();
+        let timer = deadline.filter(|&deadline| deadline > Instant::now()).map(|deadline| {
+            let _inside = self.charter.timers.enter();
+            tokio::time::sleep_until(deadline.into())
+        });
+        async move {
+            match timer {
+                Some(timer) => timer.await,
+                None if is_urgent || deadline.is_some() => {}
+                None => std::future::pending().await,
+            }
+        }
+    }
+
+    /// Logs the commands that have come, and takes the steps that are due.
+    pub async fn beat(&mut self) -> Result<(), Failure> {
+        self.commit().await;
+        if let Some(goal) = self.clock.goal() {
+            let began = Instant::now();
+            while self.engine.tick() < goal && began.elapsed() < SLICE {
+                self.step().await?;
+            }
+            if self.engine.tick() == goal {
+                // The steps have been taken even if they cannot be logged, which the status then says.
+                drop(self.write(Vec::new(), true).await);
+                self.report();
+                self.clock.release(goal, &Ok(()));
+            }
+        } else if !self.clock.is_paused {
+            let (late, skipped) = self.clock.strike(self.engine.scene().rate.0);
+            self.charter.metrics.tick_lateness_seconds.observe(late.as_secs_f64());
+            self.charter.metrics.skipped_ticks.inc_by(skipped);
+            self.step().await?;
+        }
+        self.report();
+        if self.clock.goal().is_some() || self.clock.deadline().is_some_and(|next| next <= Instant::now()) {
+            tokio::task::yield_now().await;
+        }
+        Ok(())
+    }
+
+    async fn step(&mut self) -> Result<(), Failure> {
+        let sounds = self.supply_sounds(false).await;
+        let (began, tick, commands) = (Instant::now(), self.engine.tick(), std::mem::take(&mut self.pending));
+        let span = tracing::info_span!("world", name = %self.charter.name);
+        let outcome = span.in_scope(|| self.engine.step(&commands, &mut self.events));
+        self.ledger.note_step(tick, &outcome, &mut self.engine);
+        if let Err(failure) = outcome {
+            tracing::error!(world = %self.charter.name, %failure, "the world panicked, and is restarted");
+            drop(self.ledger.append(Vec::new(), true).await);
+            return Err(failure);
+        }
+        self.stuck = None;
+        self.audience.stepped(&mut self.engine, commands, sounds, &self.events);
+        self.events.clear();
+        self.charter.metrics.steps.inc();
+        self.charter.metrics.step_seconds.observe(began.elapsed().as_secs_f64());
+        if self.ledger.backlog() >= self.engine.scene().rate.0 as usize {
+            drop(self.write(Vec::new(), false).await);
+        }
+        Ok(())
+    }
+
+    pub async fn set_clock(&mut self, change: ClockChange, reply: Reply<()>) {
+        let changed = async {
+            let setting = self.clock.after(&change)?;
+            if setting != (self.clock.is_paused, self.clock.speed) {
+                self.write(Vec::new(), true).await?;
+                self.write_meta(setting).await?;
+            }
+            self.clock.set(&change, setting);
+            Ok(())
+        };
+        let changed = changed.await;
+        self.report();
+        match change.step.filter(|&steps| steps > 0 && changed.is_ok()) {
+            Some(steps) => self.clock.ask_for(steps, self.engine.tick(), reply),
+            None => drop(reply.send(changed)),
+        }
+    }
+
+    pub fn subscribe(&mut self, outbox: Outbox, subscription: Subscription) {
+        self.audience.admit(outbox, subscription, &self.charter.name, &mut self.engine, &self.sounds);
+    }
+
+    /// Swaps in a scene that has been logged.
+    pub async fn reload(&mut self, Edition { level, sounds }: Edition) {
+        lock(&self.charter.entry).clone_from(&level.bundle.entry);
+        self.engine.reload(level, &mut self.events);
+        (self.library, self.sounds) = (sounds, Sounds::new());
+        self.supply_sounds(true).await;
+        self.audience.reloaded(&self.charter.name, &mut self.engine, &self.sounds, &self.events);
+        self.events.clear();
+    }
+
+    /// Takes an edition of the served scene, unless it has that or has been given another scene file.
+    pub async fn refresh(&mut self, edition: Edition) -> Answer<()> {
+        let (own, new) = (self.engine.scene(), &edition.level);
+        if own.bundle.entry == new.bundle.entry && own.fingerprint != new.fingerprint {
+            self.write(vec![Entry::Reload(self.engine.tick(), Ok(new.bundle.clone()))], true).await?;
+            self.reload(edition).await;
+            self.report();
+        }
+        Ok(())
+    }
+
+    pub async fn flush(&mut self) -> (State, Level) {
+        drop(self.write(Vec::new(), false).await);
+        (self.engine.snapshot(), self.engine.scene().clone())
+    }
+
+    /// Ends the log with a save, which a later simulation version resumes from by name.
+    pub async fn close(&mut self) -> Answer<()> {
+        self.commit().await;
+        self.audience.dismiss(Farewell::Ended);
+        let (state, level) = (self.engine.snapshot(), self.engine.scene().clone());
+        let save = blocking(move || Entry::Restore(state.tick(), crate::save::encode(&state, &level))).await;
+        let written = self.write(vec![save], true).await;
+        self.ledger.finish().await;
+        written
+    }
+}

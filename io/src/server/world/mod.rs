@@ -1,0 +1,160 @@
+//! The actor that is one served world. It steps between its messages, and a panic has it restarted from its log.
+
+mod audience;
+mod clock;
+mod handle;
+mod intake;
+mod ledger;
+mod live;
+mod referee;
+mod sight;
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use cuework_actors::runtime::{Failure, Tuning};
+use cuework_systems::{Engine, State};
+use kameo::actor::{Actor, ActorRef, WeakActorRef};
+use kameo::mailbox::{MailboxReceiver, Signal};
+use kameo::message::{Context, Message};
+use tokio::sync::oneshot;
+
+pub(super) use handle::{Charter, WorldRef};
+pub(super) use intake::{Replier, Submission};
+
+use super::outbox::{Farewell, Outbox};
+use super::refusal::Answer;
+use super::scenes::Edition;
+use super::store::RecorderRef;
+use super::{blocking, lock};
+use crate::log::{Recovered, recover};
+use crate::wire::{ClockChange, Code, Message as Frame, Refusal, Subscription};
+use live::Live;
+
+type Reply<T> = oneshot::Sender<Answer<T>>;
+
+/// All that a world can be told.
+enum Order {
+    Submit(Submission),
+    Clock(ClockChange, Reply<()>),
+    Subscribe(Outbox, Subscription),
+    /// Its scene has been edited.
+    Refresh(Edition, Reply<()>),
+    /// It is to write out all that it has done, and give its state.
+    Flush(Reply<(State, cuework_systems::Level)>),
+    Close(Reply<()>),
+}
+
+struct World {
+    /// Or why it cannot run.
+    live: Result<Live, Refusal>,
+    /// The messages that are to be handled before the next step.
+    backlog: usize,
+}
+
+/// A new world, or a stored one as its log leaves it.
+async fn wake(charter: &Arc<Charter>, recorder: RecorderRef) -> Result<Live, String> {
+    let world = &charter.name;
+    if let Some(served) = charter.served.as_ref().filter(|_| charter.is_new.swap(false, Ordering::Relaxed)) {
+        let level = served.edition().level;
+        let engine = blocking(move || Engine::new(level.clone(), State::initial(&level), Tuning::new(1))).await;
+        return Live::new(charter.clone(), recorder, engine, Vec::new()).establish().await;
+    }
+    let log = recorder.run(|store| store.latest()).await?;
+    if let Some((damage, _)) = &log.damage {
+        tracing::warn!(%world, damage, "the log is read only as far as it is sound");
+    }
+    // A task of its own, so that a panic outside a step is an error here, and not the cause of endless restarts.
+    let recovered = tokio::task::spawn_blocking(move || recover(log)).await.map_err(|panic| panic.to_string())?;
+    let Recovered { engine, pending, dropped, failure, is_stuck } = recovered.map_err(|error| error.to_string())?;
+    if let Some(failure) = &failure {
+        let log = recorder.run(|store| Ok(store.keep_failure().ok())).await.ok().flatten().unwrap_or_default();
+        let dropped = crate::wire::encode(&dropped);
+        tracing::error!(%world, %failure, dropped, is_stuck, log = %log.display(), "recovered from a panic");
+    }
+    tracing::info!(%world, tick = engine.tick(), "recovered");
+    let mut live = Live::new(charter.clone(), recorder, engine, pending);
+    live.resume(failure.filter(|_| is_stuck)).await;
+    Ok(live)
+}
+
+impl Actor for World {
+    type Args = (Arc<Charter>, RecorderRef);
+    type Error = Failure;
+
+    async fn on_start((charter, recorder): Self::Args, _: ActorRef<Self>) -> Result<Self, Failure> {
+        if charter.has_started.swap(true, Ordering::Relaxed) {
+            charter.metrics.restarts.inc();
+        }
+        let live = wake(&charter, recorder).await.map_err(|error| {
+            tracing::error!(world = %charter.name, error, "the world cannot run, and its files are left as they are");
+            let mut status = lock(&charter.status);
+            (status.paused, status.error) = (true, Some(error.clone()));
+            Refusal::new(Code::Unavailable, format!("the world cannot run: {error}"))
+        });
+        Ok(Self { live, backlog: 0 })
+    }
+
+    async fn next(
+        &mut self,
+        _: WeakActorRef<Self>,
+        mail: &mut MailboxReceiver<Self>,
+    ) -> Result<Option<Signal<Self>>, Failure> {
+        let Ok(live) = &mut self.live else { return Ok(mail.recv().await) };
+        loop {
+            // Neither starves the other: what was waiting after a step is handled before the next, and no more need be.
+            if self.backlog > 0 {
+                self.backlog -= 1;
+                return Ok(mail.recv().await);
+            }
+            tokio::select! {
+                biased;
+                () = live.due() => live.beat().await?,
+                signal = mail.recv() => {
+                    self.backlog = mail.len();
+                    return Ok(signal);
+                }
+            }
+            self.backlog = mail.len();
+        }
+    }
+}
+
+impl Order {
+    fn refuse(self, refusal: Refusal) {
+        match self {
+            Self::Submit(submission) => submission.replier.send(Err(refusal)),
+            Self::Clock(_, reply) | Self::Refresh(_, reply) => drop(reply.send(Err(refusal))),
+            Self::Flush(reply) => drop(reply.send(Err(refusal))),
+            Self::Subscribe(outbox, _) => {
+                outbox.push(&Frame::refusal(None, refusal));
+                outbox.close(Farewell::Restarted);
+            }
+            Self::Close(reply) => drop(reply.send(Ok(()))),
+        }
+    }
+}
+
+impl Message<Order> for World {
+    type Reply = ();
+
+    async fn handle(&mut self, order: Order, _: &mut Context<Self, ()>) {
+        let live = match &mut self.live {
+            Ok(live) => live,
+            Err(refusal) => return order.refuse(refusal.clone()),
+        };
+        match order {
+            Order::Submit(submission) => live.submit(submission),
+            Order::Clock(change, reply) => live.set_clock(change, reply).await,
+            Order::Subscribe(outbox, subscription) => live.subscribe(outbox, subscription),
+            Order::Refresh(edition, reply) => drop(reply.send(live.refresh(edition).await)),
+            Order::Flush(reply) => drop(reply.send(Ok(live.flush().await))),
+            Order::Close(reply) => {
+                let closed = live.close().await;
+                self.live =
+                    Err(Refusal::new(Code::Unavailable, "the world has ended; `GET /v1/worlds` lists the others"));
+                drop(reply.send(closed));
+            }
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! `cuework serve`.
+
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::path::PathBuf;
+
+use cuework_io::server::{Server, Settings};
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::prelude::*;
+
+use super::output::{Stdout, Threads};
+use super::{Outcome, Stop};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Scene files. Each gets a world of its name, and more can be made from it.
+    #[arg(required = true, value_name = "SCENE")]
+    scenes: Vec<PathBuf>,
+    /// Port 0 picks a free one. Any address but loopback needs --token-file.
+    #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:7750", value_parser = address)]
+    listen: SocketAddr,
+    /// Keep the worlds in this folder, so that they come back after a stop or a crash.
+    #[arg(long, value_name = "DIR")]
+    data: Option<PathBuf>,
+    /// Mebibytes of log to keep for each world.
+    #[arg(long, value_name = "MIB", default_value_t = 64, value_parser = clap::value_parser!(u32).range(1..))]
+    disk_budget: u32,
+    /// A token and its role on each line. It is read again whenever it changes.
+    #[arg(long, value_name = "FILE")]
+    token_file: Option<PathBuf>,
+    /// On loopback, let in a proxy or a page with this origin, such as https://game.example.
+    #[arg(long, value_name = "ORIGIN", requires = "token_file", value_parser = origin)]
+    allow_origin: Vec<String>,
+    /// Requests a second for each token, or with no tokens for each stream and for all of HTTP.
+    #[arg(long, value_name = "N", default_value_t = 500, value_parser = clap::value_parser!(u32).range(20..))]
+    rate: u32,
+    /// Reload a scene in its worlds when its files change.
+    #[arg(long)]
+    watch: bool,
+    /// Start the worlds paused.
+    #[arg(long)]
+    paused: bool,
+    #[command(flatten)]
+    threads: Threads,
+}
+
+fn address(text: &str) -> Result<SocketAddr, &'static str> {
+    let found = text.to_socket_addrs().ok().and_then(|found| found.min_by_key(SocketAddr::is_ipv6));
+    found.ok_or("give an address of this machine and a port, such as 127.0.0.1:7750")
+}
+
+fn origin(text: &str) -> Result<String, &'static str> {
+    let is_origin = text.trim_end_matches('/').split_once("://").is_some_and(|(_, host)| !host.contains(['/', '*']));
+    is_origin.then(|| text.to_owned()).ok_or("give a scheme and a host, such as https://game.example")
+}
+
+/// Logs to standard error, a line of JSON for each thing that happens.
+fn log(verbose: u8) {
+    let level = [LevelFilter::INFO, LevelFilter::DEBUG].get(usize::from(verbose)).unwrap_or(&LevelFilter::TRACE);
+    let lines = tracing_subscriber::fmt::layer().json().flatten_event(true).with_current_span(false);
+    tracing_subscriber::registry()
+        .with(Targets::new().with_target("cuework", *level).with_default(LevelFilter::WARN))
+        .with(lines.log_internal_errors(false).with_writer(std::io::stderr))
+        .init();
+}
+
+pub fn main(arguments: Arguments, verbose: u8) -> Outcome {
+    log(verbose);
+    let Arguments { scenes, listen, data, disk_budget, token_file, allow_origin, rate, watch, paused, threads } =
+        arguments;
+    let (disk_budget, threads) = (u64::from(disk_budget) << 20, threads.count());
+    let settings =
+        Settings { scenes, listen, data, disk_budget, token_file, origins: allow_origin, rate, threads, watch, paused };
+    let server = Server::start(&settings).map_err(Stop::BadInput)?;
+    let announce = || {
+        let mut stdout = Stdout::new();
+        stdout.line(format_args!("listening on http://{}", server.address()));
+        stdout.flush();
+    };
+    server
+        .wait_for_signal(announce)
+        .map_err(|error| Stop::BadInput(format!("error: cannot wait for a signal: {error}")))
+}
