@@ -3,6 +3,7 @@
 use serde::de::{Deserialize, Deserializer, Error};
 
 /// Declares an enum that is written as one of the given words, in any letter case. The first is the default.
+#[macro_export]
 macro_rules! choice {
     ($(#[$meta:meta])* $name:ident {
         $(#[$first_meta:meta])* $first:ident = $first_word:literal
@@ -44,7 +45,8 @@ macro_rules! choice {
     };
 }
 
-pub(crate) fn position<'de, D: Deserializer<'de>>(from: D, words: &'static [&'static str]) -> Result<usize, D::Error> {
+/// Which of `words` is written.
+pub fn position<'de, D: Deserializer<'de>>(from: D, words: &'static [&'static str]) -> Result<usize, D::Error> {
     let written = crate::Name::deserialize(from)?;
     let found = words.iter().position(|word| word.eq_ignore_ascii_case(written.as_str().trim()));
     found.ok_or_else(|| D::Error::unknown_variant(written.as_str(), words))

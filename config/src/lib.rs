@@ -6,7 +6,7 @@
 //! This crate is internal to `cuework` and has no stable API.
 
 #[macro_use]
-mod choice;
+pub mod choice;
 
 pub mod asset;
 pub mod authoring;

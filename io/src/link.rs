@@ -80,7 +80,7 @@ fn stream_url(address: &str) -> Result<String, String> {
 impl Line {
     async fn connect(&self) -> Result<Socket, Setback> {
         let Subscription { mode, events, objects } = &self.subscription;
-        let mut url = format!("{}?mode={}", self.url, encode(mode).trim_matches('"'));
+        let mut url = format!("{}?mode={}", self.url, mode.word());
         for (key, names) in [("events", events), ("objects", objects)] {
             url.extend(names.as_ref().map(|names| format!("&{key}={}", escaped(&names.join(",")))));
         }

@@ -15,6 +15,8 @@ use crate::{Command, Error, Scene, Simulation};
 
 /// For the first snapshot, which holds the whole scene.
 const JOIN_TIME: Duration = Duration::from_secs(120);
+/// Before it asks again for a snapshot. Asking at once would use up the allowance that it is waiting for.
+const RETRY: Duration = Duration::from_millis(250);
 /// One call takes no more, so that a replica that is flooded still draws.
 const MAX_MESSAGES: usize = 1_024;
 
@@ -42,6 +44,8 @@ pub struct Replica {
     messages: Vec<Message>,
     is_synced: bool,
     snapshots: u64,
+    /// When a request for a snapshot was refused as too soon.
+    put_off: Option<Instant>,
 }
 
 impl Replica {
@@ -49,8 +53,15 @@ impl Replica {
     pub fn connect(address: &str, token: Option<&str>, threads: usize) -> Result<Self, Error> {
         let client = Client::connect(address, token, Subscription::new(Mode::Replica))?;
         let simulation = Simulation::new(&Scene::from_text("")?, threads);
-        let mut replica =
-            Self { client, simulation, sounds: Arc::default(), messages: Vec::new(), is_synced: false, snapshots: 0 };
+        let mut replica = Self {
+            client,
+            simulation,
+            sounds: Arc::default(),
+            messages: Vec::new(),
+            is_synced: false,
+            snapshots: 0,
+            put_off: None,
+        };
         while replica.snapshots == 0 {
             let why = match replica.client.receive(JOIN_TIME)? {
                 None => "the server sent no snapshot".to_owned(),
@@ -88,6 +99,9 @@ impl Replica {
     /// In each frame, call it with no wait until it gives false.
     pub fn step(&mut self, wait: Duration) -> Result<bool, Error> {
         let began = Instant::now();
+        if self.put_off.take_if(|since| since.elapsed() >= RETRY).is_some() && !self.is_synced {
+            self.ask_for_snapshot();
+        }
         for _ in 0..MAX_MESSAGES {
             let Some(message) = self.client.receive(wait.saturating_sub(began.elapsed()))? else { break };
             if self.take(message)? {
@@ -144,7 +158,7 @@ impl Replica {
                     Message::Welcome { .. } | Message::Disconnected { .. } => self.is_synced = false,
                     // It may be the request for a snapshot that was too soon.
                     Message::Error { refusal, .. } if !self.is_synced && refusal.status == 429 => {
-                        self.ask_for_snapshot()
+                        self.put_off.get_or_insert_with(Instant::now);
                     }
                     _ => {}
                 }

@@ -7,20 +7,19 @@ use serde::{Deserialize, Serialize};
 
 use super::{Ack, Blob, Refusal, SceneFiles, Sounds};
 
-/// What a stream is sent besides events.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Mode {
-    /// Nothing.
-    #[default]
-    Events,
-    /// Every pose, and then those that change.
-    Poses,
-    /// Those and `action_replicated`, but for objects with `replicate_actions = false`.
-    Thin,
-    /// A snapshot, and then each step's commands and hash.
-    Replica,
+cuework_config::choice! {
+    /// What a stream is sent besides events.
+    #[non_exhaustive]
+    Mode {
+        /// Nothing.
+        Events = "events",
+        /// Every pose, and then those that change.
+        Poses = "poses",
+        /// Those and `action_replicated`, but for objects with `replicate_actions = false`.
+        Thin = "thin",
+        /// A snapshot, and then each step's commands and hash.
+        Replica = "replica",
+    }
 }
 
 /// What a stream is sent.

@@ -27,7 +27,7 @@ fn commands_go_in_and_the_subscribed_events_come_out() {
 
     stream.send(json!({ "subscribe": { "events": ["action_tik"] } }));
     assert!(stream.next()["message"].as_str().unwrap().contains("did you mean `action_tick`"));
-    stream.send(json!({ "subscribe": { "events": ["action_tick"], "objects": ["fan"] } }));
+    stream.send(json!({ "subscribe": { "mode": "Events", "events": ["action_tick"], "objects": ["fan"] } }));
     assert_eq!(stream.next()["tick"], 60);
     server.step("hall", 2);
     stream.send(json!({ "cmd": "query", "object": "door" }));
@@ -94,7 +94,7 @@ fn a_thin_client_joins_in_mid_swing_and_keeps_every_pose() {
     let turns: Vec<_> = runs.iter().map(|run| run.rsplit_once(' ').unwrap().0).collect();
     assert_eq!(
         (turns, &*objects),
-        (vec!["fan Run false", "new Run true", "door Open false"], "door keypad near far new")
+        (vec!["new Run true", "fan Run false", "door Open false"], "door keypad near far new")
     );
 
     let mut all = server.stream("hall", "mode=poses");

@@ -14,7 +14,7 @@ use cuework_systems::{Level, State};
 use serde::{Deserialize, Serialize};
 
 pub(super) use data::Data;
-pub(super) use recorder::RecorderRef;
+pub(super) use recorder::{RecorderRef, explain};
 
 use crate::log::{Entry, Writer, describe};
 use crate::{FileError, Log, save};

@@ -9,6 +9,7 @@ use kameo::message::{Context, Message};
 use tokio::sync::oneshot;
 
 use super::Store;
+use crate::FileError;
 use crate::server::supervisor::Supervisor;
 use crate::server::{blocking, lock};
 
@@ -47,11 +48,17 @@ impl RecorderRef {
     /// Has it do `work`, and waits for that. It fails with a message that is fit for a client.
     pub async fn run<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&mut Store) -> Result<T, crate::FileError> + Send + 'static,
+        work: impl FnOnce(&mut Store) -> Result<T, FileError> + Send + 'static,
     ) -> Result<T, String> {
         let (done, outcome) = oneshot::channel();
         drop(self.0.tell(Job(Box::new(move |store| drop(done.send(work(store)))))).await);
         let outcome = outcome.await.map_err(|_| "the recorder stopped; see the server's log".to_owned())?;
-        outcome.map_err(|error| format!("{}; {}", error.cause, error.help))
+        outcome.map_err(explain)
     }
+}
+
+/// A client is told the name of a segment, but no path of the server's.
+pub(in crate::server) fn explain(FileError { path, cause, help }: FileError) -> String {
+    let segment = path.file_name().filter(|_| path.extension().is_some_and(|extension| extension == "mcap"));
+    format!("{}{cause}; {help}", segment.map(|name| format!("{}: ", name.display())).unwrap_or_default())
 }

@@ -16,7 +16,7 @@ use crate::server::metrics::Metrics;
 use crate::server::outbox::Outbox;
 use crate::server::refusal::{Answer, refuse, unanswered};
 use crate::server::scenes::{Edition, Served};
-use crate::server::store::{Meta, RecorderRef, Store};
+use crate::server::store::{Meta, RecorderRef, Store, explain};
 use crate::server::supervisor::Supervisor;
 use crate::server::{blocking, lock};
 use crate::wire::{ClockChange, Code, Refusal, Status, Subscription};
@@ -150,9 +150,7 @@ impl WorldRef {
         // One that cannot run may still have a log.
         drop(self.ask(Order::Flush).await);
         let segments = self.recorder.run(Store::history).await.map_err(disk_failed)?;
-        blocking(move || crate::log::join(segments))
-            .await
-            .map_err(|error| disk_failed(format!("{}; {}", error.cause, error.help)))
+        blocking(move || crate::log::join(segments)).await.map_err(|error| disk_failed(explain(error)))
     }
 
     /// Ends its actors. Its folder is either complete or erased.
