@@ -100,9 +100,13 @@ pub const MAX_HEADER_BYTES: usize = 32 << 10;
 pub const MAX_BODY_BYTES: usize = 1 << 20;
 /// How long a request's headers may take to come, and then its body.
 pub const MAX_REQUEST_SECONDS: u64 = 10;
+/// How long a client may take none of an answer.
+pub const MAX_STALL_SECONDS: u64 = 30;
 /// Commands in one request.
 pub const MAX_REQUEST_COMMANDS: usize = 1_000;
-/// Commands that a served world takes for one step.
+/// Reads among those. A world answers them between two steps.
+pub const MAX_REQUEST_READS: usize = 32;
+/// Commands that a served world takes for one step. Half of them are kept for admins.
 pub const MAX_STEP_COMMANDS: usize = 10_000;
 /// Bytes of the requests that hold those.
 pub const MAX_STEP_COMMAND_BYTES: usize = 4 << 20;

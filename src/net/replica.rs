@@ -128,10 +128,10 @@ impl Replica {
 
     /// Says whether it took a step.
     fn take(&mut self, message: Message) -> Result<bool, Error> {
-        let shelve = |sounds: Sounds| self.sounds.lock().unwrap_or_else(PoisonError::into_inner).extend(sounds);
+        let shelf = || self.sounds.lock().unwrap_or_else(PoisonError::into_inner);
         match message {
             Message::Step { tick, commands, sounds, hash, .. } if self.is_synced => {
-                shelve(sounds);
+                shelf().extend(sounds);
                 let is_next = tick == self.simulation.tick();
                 if is_next {
                     commands.into_iter().for_each(|command| self.simulation.submit(command));
@@ -144,7 +144,7 @@ impl Replica {
             }
             Message::Step { .. } => {}
             Message::Snapshot { scene, sounds, save, .. } => {
-                shelve(sounds);
+                *shelf() = sounds;
                 self.load(scene, &save.0)?;
             }
             Message::Welcome { simulation_version, .. } if simulation_version != SIMULATION_VERSION => {

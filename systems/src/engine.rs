@@ -68,6 +68,11 @@ impl Engine {
         outcome.inspect_err(|failure| self.failure = Some(failure.clone()))
     }
 
+    /// The object and key of each run that the last step sought.
+    pub fn sought(&self) -> &[(Name, Name)] {
+        &self.scheduler.sought
+    }
+
     /// Answers a read, or says why it cannot be answered.
     pub fn read(&self, read: &Command) -> Result<Reply, String> {
         self.check().map_err(|failure| failure.to_string())?;

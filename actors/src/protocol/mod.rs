@@ -22,3 +22,8 @@ pub use pose::*;
 pub use reply::*;
 pub use system_views::*;
 pub use text::*;
+
+/// A value as it would be printed. It goes by way of text, so that an `f32` of 0.1 is not 0.10000000149.
+pub fn as_printed(value: &impl serde::Serialize) -> serde_json::Value {
+    serde_json::to_vec(value).and_then(|text| serde_json::from_slice(&text)).unwrap_or_default()
+}

@@ -20,6 +20,7 @@ impl Scheduler {
             shard.is_active
         });
         stage.active = active;
+        self.sought.clear();
         (self.out.tick, self.last_id) = (stage.tick, Cause::start_of(stage.tick));
 
         self.cascade.grant(self.stage.population());
@@ -77,6 +78,9 @@ impl Scheduler {
                 Desk { stage: &self.stage, out: &mut self.out, cascade: &mut self.cascade }.command(command, instigator)
             }
         };
+        if let (Command::Seek(seek), Ok(())) = (command, &outcome) {
+            self.sought.push((seek.object.clone(), seek.group.clone()));
+        }
         if let Err(message) = outcome {
             self.out.mail.clear();
             self.out.emit(EventKind::CommandFailed { cmd: command.name(), object: command.object().cloned(), message });

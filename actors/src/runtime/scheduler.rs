@@ -49,6 +49,8 @@ pub struct Scheduler {
     pub(super) last_id: Cause,
     /// The watched nodes that have moved in this step.
     pub(super) stirred: Vec<NodeRef>,
+    /// The object and key of each `seek` in this step. No event tells of one.
+    pub sought: Vec<(Name, Name)>,
     /// The objects whose `action_tick` events are wanted.
     subscriptions: Vec<Pattern>,
 }
@@ -68,6 +70,7 @@ impl Scheduler {
             cascade: Cascade::default(),
             last_id: Cause::default(),
             stirred: Vec::new(),
+            sought: Vec::new(),
             subscriptions: Vec::new(),
         };
         scheduler.populate(families);

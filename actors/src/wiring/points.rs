@@ -92,34 +92,28 @@ pub(super) fn offer<'a>(stage: &Stage, owner: Resident<'a>, node: Option<NodeInd
 }
 
 impl Stage {
-    /// Fails if `player` is too far away to `interact` with a point. So does one that does not exist.
-    pub fn check_reaches_point(&self, player: &Name, object: &Name, node: Option<&Name>) -> Result<(), String> {
+    /// Why `player` is too far away to `interact` with a point, if it is. It fails if there is no such point.
+    pub fn misses_point(&self, player: &Name, object: &Name, node: Option<&Name>) -> Result<Option<String>, String> {
         let owner = self.require(object)?;
         let node = node.map(|name| owner.require_node(name)).transpose()?;
-        check_reaches(self.require(player)?, owner, [offer(self, owner, node)?.position(owner)].into_iter())
+        Ok(misses(self.require(player)?, owner, [offer(self, owner, node)?.position(owner)].into_iter()))
     }
 
-    /// Fails unless `player` reaches the Root of `object`, or any of its points.
-    pub fn check_reaches_object(&self, player: &Name, object: &Name) -> Result<(), String> {
+    /// The same for the Root of `object` and all of its points.
+    pub fn misses_object(&self, player: &Name, object: &Name) -> Result<Option<String>, String> {
         let owner = self.require(object)?;
         let places = points(self, owner).into_iter().map(|offer| offer.position(owner));
-        check_reaches(self.require(player)?, owner, places.chain([owner.world(NodeIndex::ROOT).position]))
+        Ok(misses(self.require(player)?, owner, places.chain([owner.world(NodeIndex::ROOT).position])))
     }
 }
 
-fn check_reaches(
-    player: Resident<'_>,
-    owner: Resident<'_>,
-    mut places: impl Iterator<Item = Vec3>,
-) -> Result<(), String> {
+fn misses(player: Resident<'_>, owner: Resident<'_>, mut places: impl Iterator<Item = Vec3>) -> Option<String> {
     let (name, object) = (player.name(), owner.name());
     let Some(((eye, _), spec)) = eye(player).zip(player.template.interactor.as_ref()) else {
-        return Err(format!("`{name}` reaches nothing; give it an `interactor`"));
+        return Some(format!("`{name}` reaches nothing; give it an `interactor`"));
     };
-    match places.any(|place| eye.distance(place) <= spec.range) {
-        true => Ok(()),
-        false => Err(format!("`{object}` is beyond the {} m that `{name}` reaches; go nearer", spec.range)),
-    }
+    let is_far = !places.any(|place| eye.distance(place) <= spec.range);
+    is_far.then(|| format!("`{object}` is beyond the {} m that `{name}` reaches; go nearer", spec.range))
 }
 
 impl Desk<'_> {

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{Read, Seek};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use cuework_actors::runtime::{Failure, Tuning};
 use cuework_config::{Command, Name, Tick};
@@ -41,6 +41,10 @@ fn play(log: Log) -> Result<Result<Engine, Failure>, ReplayError> {
 }
 
 impl Log {
+    pub(crate) fn has_save(&self) -> bool {
+        self.entries.iter().any(|entry| matches!(entry, Entry::Restore(..)))
+    }
+
     /// A copy without some commands of the entry `at`, and without the checkpoints that they led to.
     fn without(&self, at: usize, leave_out: impl Fn(usize) -> bool) -> (Self, Vec<Command>) {
         let (mut log, mut dropped, mut positions) = (self.clone(), Vec::new(), 0..);
@@ -103,17 +107,19 @@ pub(crate) fn recover(mut log: Log) -> Result<Recovered, ReplayError> {
     })
 }
 
+/// A segment, unless it is ruined or has another version's hashes. The next begins with a save, and does without it.
+pub(crate) fn usable(path: &Path, segment: impl Read) -> Option<Log> {
+    let warn = |error: &FileError| tracing::warn!(%error, "a segment of the log is left out");
+    Log::salvage(path, segment).inspect_err(warn).ok().filter(|log| log.simulation_version == SIMULATION_VERSION)
+}
+
 /// Writes the segments of a world as one log in a temporary file, without the steps that panicked.
 pub(crate) fn join(segments: Vec<(PathBuf, impl Read)>) -> Result<File, FileError> {
     let unwritable = |error: mcap::McapError| FileError::writing(&std::env::temp_dir(), "log", describe(&error));
     let mut file = tempfile::tempfile().map_err(|error| unwritable(error.into()))?;
     let mut joined = None;
     for (path, segment) in segments {
-        let log = Log::salvage(&path, segment)?;
-        // One log has one version's hashes.
-        if log.simulation_version != SIMULATION_VERSION {
-            continue;
-        }
+        let Some(log) = usable(&path, segment) else { continue };
         let (writer, scene) = match &mut joined {
             Some(joined) => joined,
             None => {

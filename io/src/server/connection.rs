@@ -107,6 +107,7 @@ impl Connection {
         for frame in frames? {
             let text = match frame {
                 Frame::Text(text) => text,
+                Frame::Ack(number, receipt) => encode(&Message::Ack { number, ack: receipt.into() }).into(),
                 Frame::Snapshot(seed) => blocking(move || encode(&Message::from(*seed))).await.into(),
             };
             bytes += text.len() as u64;

@@ -8,10 +8,12 @@ use cuework_config::limits::MAX_OUTBOX_BYTES;
 use tokio::sync::Notify;
 
 use super::lock;
-use crate::wire::{Message, Seed, encode};
+use crate::wire::{Message, Receipt, Seed, encode};
 
 /// What a frame counts as besides its text.
 const FRAME_BYTES: usize = 64;
+/// What a reply counts as until it has been encoded.
+const REPLY_BYTES: usize = 4 << 10;
 /// The most that any one counts as, so that a large scene can be joined.
 const HEAVIEST: usize = MAX_OUTBOX_BYTES / 4;
 
@@ -19,6 +21,8 @@ pub(super) enum Frame {
     Text(Utf8Bytes),
     /// It is encoded on its way out, so that the world need not wait for that.
     Snapshot(Box<Seed>),
+    /// So is the answer to the message with this number.
+    Ack(u64, Receipt),
 }
 
 /// Why a stream is closed.
@@ -55,7 +59,11 @@ impl Outbox {
         if queue.farewell.is_some() {
             return;
         }
-        queue.bytes += if let Frame::Text(text) = &frame { HEAVIEST.min(text.len() + FRAME_BYTES) } else { HEAVIEST };
+        queue.bytes += match &frame {
+            Frame::Text(text) => HEAVIEST.min(FRAME_BYTES + text.len()),
+            Frame::Ack(_, receipt) => FRAME_BYTES + receipt.replies.len() * REPLY_BYTES,
+            Frame::Snapshot(_) => HEAVIEST,
+        };
         if queue.bytes > MAX_OUTBOX_BYTES {
             *queue = Queue { farewell: Some(Farewell::TooSlow), ..Queue::default() };
         } else {

@@ -33,6 +33,13 @@ impl Rates {
     }
 
     pub fn charge(&self, payer: Payer, cost: usize) -> Answer<()> {
+        let most = u64::from(self.per_second) * BURST.as_secs();
+        if cost as u64 >= most {
+            return refuse(
+                Code::TooLarge,
+                format!("this counts as more than the {most} requests that can come at once; split it"),
+            );
+        }
         let (now, (debts, room)) = (Instant::now(), &mut *lock(&self.debts));
         if debts.len() > *room {
             debts.retain(|_, paid| *paid > now);

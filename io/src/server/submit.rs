@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use cuework_config::command::PlaySound;
 use cuework_config::doc::{Decoder, Doc, Value, parse_json};
-use cuework_config::limits::MAX_REQUEST_COMMANDS;
+use cuework_config::limits::{MAX_REQUEST_COMMANDS, MAX_REQUEST_READS};
 use cuework_config::{Command, Problem, ScriptLine, Tick, join_path};
 use serde::de::DeserializeOwned;
 
@@ -136,6 +136,9 @@ pub(super) async fn submit(
     // One has been paid for. An array must not let a player use up the step's room.
     service.rates.charge(caller.payer, if is_admin { 0 } else { docs.len().saturating_sub(1) })?;
     let (mut commands, tick) = body.commands(docs)?;
+    if commands.iter().filter(|command| command.is_read()).count() > MAX_REQUEST_READS {
+        return refuse(Code::TooLarge, format!("a request holds at most {MAX_REQUEST_READS} reads; send several"));
+    }
     let names_file = |command: &Command| {
         matches!(command, Command::ReloadScene(_) | Command::PlaySound(PlaySound { sound: Some(_), .. }))
     };

@@ -3,7 +3,7 @@
 mod snapshot;
 mod stream;
 
-use cuework_actors::protocol::Reply;
+use cuework_actors::protocol::{Reply, as_printed};
 use cuework_config::{Name, Tick, Var};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -94,11 +94,22 @@ pub struct Reading {
     pub error: Option<String>,
 }
 
-impl Reading {
-    pub(crate) fn new(id: Option<Var>, answer: Result<Reply, String>) -> Self {
-        // By way of text, so that an `f32` of 0.1 is not 0.10000000149.
-        let value = answer.as_ref().ok().and_then(|reply| encode(reply).parse().ok()).unwrap_or_default();
-        Self { id, value, error: answer.err() }
+/// An [`Ack`] whose replies have not been encoded yet, so that their world need not wait for that.
+pub(crate) struct Receipt {
+    pub tick: Tick,
+    pub replies: Vec<(Option<Var>, Result<Reply, String>)>,
+    pub is_list: bool,
+}
+
+impl From<Receipt> for Ack {
+    fn from(Receipt { tick, replies, is_list }: Receipt) -> Self {
+        let read = |(id, answer): (_, Result<Reply, String>)| Reading {
+            id,
+            value: answer.as_ref().map(as_printed).unwrap_or_default(),
+            error: answer.err(),
+        };
+        let mut replies: Vec<_> = replies.into_iter().map(read).collect();
+        Self { tick, reply: replies.pop_if(|_| !is_list), replies }
     }
 }
 

@@ -10,7 +10,7 @@ mod values;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use cuework_actors::protocol::{Event, EventKind, Reply};
+use cuework_actors::protocol::{Event, EventKind, Reply, as_printed};
 use cuework_actors::runtime::{Memory, Notice, ObjectId, Resident, Scheduler, Stage, hash_of};
 use cuework_config::command::PlaySound;
 use cuework_config::{Command, Name, Scene, ScriptDef, join_path, suggest};
@@ -142,11 +142,6 @@ impl Scripts {
         }
         calls.iter().for_each(|(id, callback, event)| run(systems, scheduler, *id, *callback, event));
     }
-}
-
-/// By way of text, so that an `f32` of 0.1 is not 0.10000000149.
-fn as_printed(value: &impl serde::Serialize) -> Value {
-    serde_json::to_vec(value).and_then(|text| serde_json::from_slice(&text)).unwrap_or_default()
 }
 
 /// A reply without what the hash leaves out.

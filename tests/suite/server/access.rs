@@ -30,6 +30,7 @@ fn a_player_acts_only_as_itself_and_within_reach() {
     ] {
         far.refuses(403, commands, command, words);
     }
+    far.refuses(422, commands, json!({ "cmd": "interact", "object": "dor" }), "did you mean `door`");
     let mut stream = server.stream("hall", "token=bob");
     stream.send(toggle());
     assert_eq!(stream.find("error")["status"], 403);
@@ -110,4 +111,17 @@ fn foreign_pages_are_refused_on_loopback() {
     );
     proxied.token("fan").with("Host", "game.example").with("Origin", "https://game.example").get("hall");
     proxied.token("fan").with("Origin", "http://other.example").expect(403, "GET", "hall", "");
+}
+
+#[test]
+fn players_and_readers_cannot_crowd_an_admin_out() {
+    let shell = Shell::new();
+    let server =
+        Served::start(shell.write("tokens", TOKENS), &["--token-file", "tokens", "--paused", "--rate", "100000"]);
+    let ([boss, player], scroll) =
+        (["boss", "ann"].map(|token| server.token(token)), json!({ "cmd": "scroll", "delta": 1 }));
+    (0..5).for_each(|_| drop(player.post("hall/commands", vec![scroll.clone(); 1_000].into())));
+    player.refuses(429, "hall/commands", scroll, "at most 5000");
+    player.refuses(413, "hall/commands", json!(vec![json!({ "cmd": "query", "object": "near" }); 33]), "32 reads");
+    boss.post("hall/commands", json!({ "cmd": "leave", "player": 0 }));
 }

@@ -86,6 +86,16 @@ fn a_clean_stop_keeps_everything_and_a_new_scene_is_taken_up() {
     let hash = server.get("hall")["hash"].take();
     server.terminate();
 
+    let renamed = ["serve", "next.toml", "--data", "data", "--listen", "127.0.0.1:0"];
+    let server = Served::spawn(&shell, shell.write("next.toml", format!("{HALL}newer = {{}}")).command(&renamed));
+    assert!(server.query("hall", "newer").is_object() && server.get("hall")["hash"] != hash);
+    server.post("hall/clock", json!({ "paused": false }));
+    server.terminate();
+    std::fs::remove_file(shell.path("next.toml")).unwrap();
+    let server = Served::start(&shell, &["--data", "data", "--paused"]);
+    let hash = server.post("hall/clock", json!({ "paused": true }))["hash"].take();
+    server.terminate();
+
     let server = Served::start(shell.write("hall.toml", "name = 'other'"), DATA);
     assert_eq!(server.get("hall")["hash"], hash, "a world outlives its scene file");
     server.terminate();
@@ -151,6 +161,12 @@ fn a_torn_log_is_salvaged_and_a_ruined_one_is_left_alone() {
     drop(server);
 
     let segment = segments(&shell).pop().unwrap();
+    let whole = std::fs::read(&segment).unwrap();
+    let save = whole.windows(8).position(|bytes| bytes == b"CUEWSAVE").unwrap();
+    std::fs::write(&segment, &whole[..save]).unwrap();
+    assert!(
+        Served::start(&shell, DATA).get("hall")["error"].as_str().unwrap().contains("the save that it begins with")
+    );
     std::fs::write(&segment, "ruined beyond repair").unwrap();
     let server = Served::start(&shell, DATA);
     assert!(server.get("hall")["error"].as_str().unwrap().contains("00000002.mcap"));
@@ -160,6 +176,9 @@ fn a_torn_log_is_salvaged_and_a_ruined_one_is_left_alone() {
     assert_eq!(std::fs::read(&segment).unwrap(), b"ruined beyond repair");
     std::fs::remove_file(segment).unwrap();
     assert_eq!(Served::start(&shell, DATA).get("hall"), before);
+
+    std::fs::write(&segments(&shell)[0], "ruined, but of no account").unwrap();
+    Served::start(&shell, DATA).check_log("hall");
 }
 
 /// In this process, where a trace can be made to panic.

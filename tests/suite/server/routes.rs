@@ -48,6 +48,7 @@ fn worlds_are_made_paused_and_deleted() {
     assert_eq!(server.get(cafe), made);
     assert_eq!(server.post(&format!("{cafe}/clock"), json!({ "paused": false, "speed": 4 }))["speed"], 4.0);
     server.ticks_on(cafe);
+    assert_eq!(server.step(cafe, 0)["paused"], true);
 
     for (status, body, words) in [
         (409, json!({ "name": "HALL" }), "already"),

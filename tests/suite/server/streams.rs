@@ -124,3 +124,16 @@ fn a_reader_that_never_reads_is_dropped_and_holds_nothing_up() {
     assert_eq!(attentive.find("var_changed")["tick"], 2_000);
     eventually(|| server.metric("slow_readers_total") == 1.0 && server.metric("streams") == 1.0);
 }
+
+#[test]
+fn a_thin_client_hears_of_a_seek_from_a_keyframe() {
+    let shell = Shell::new();
+    let keys = "[{ time = 0.1, commands = [{ cmd = 'seek', object = 'fan', group = 'Run', time = 0.3 }] }]";
+    let scene = format!("{HALL}timer = {{ on_start = ['!Go'], groups.Go.actions.Wait.keyframes = {keys} }}");
+    let server = Served::start(shell.write("hall.toml", scene), &["--paused"]);
+    let mut stream = server.stream("hall", "mode=thin&objects=fan&events=");
+    stream.find("welcome");
+    server.step("hall", 10);
+    let times = [(); 2].map(|()| (stream.find("action_replicated")["time"].as_f64().unwrap() * 60.0).round());
+    assert_eq!(times, [1.0, 19.0]);
+}

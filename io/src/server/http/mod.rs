@@ -9,13 +9,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::{Extension, Router};
-use cuework_config::limits::{MAX_CONNECTIONS, MAX_HEADER_BYTES, MAX_REQUEST_SECONDS};
+use cuework_config::limits::{MAX_CONNECTIONS, MAX_HEADER_BYTES, MAX_REQUEST_SECONDS, MAX_STALL_SECONDS};
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::runtime::Handle;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
+use tokio_io_timeout::TimeoutWriter;
 
 use super::Service;
 use crate::wire::{Code, Refusal, encode};
@@ -38,6 +39,8 @@ pub(super) struct Door {
 async fn serve(stream: TcpStream, peer: Peer, router: Router, mut is_closed: watch::Receiver<bool>) {
     use hyper::service::Service as _;
     drop(stream.set_nodelay(true));
+    let mut stream = TimeoutWriter::new(stream);
+    stream.set_timeout(Some(Duration::from_secs(MAX_STALL_SECONDS)));
     let router = TowerToHyperService::new(router);
     let service = hyper::service::service_fn(move |mut request| {
         request.extensions_mut().insert(peer.clone());
@@ -48,7 +51,8 @@ async fn serve(stream: TcpStream, peer: Peer, router: Router, mut is_closed: wat
         .timer(TokioTimer::new())
         .header_read_timeout(Duration::from_secs(MAX_REQUEST_SECONDS))
         .max_buf_size(MAX_HEADER_BYTES);
-    let mut connection = std::pin::pin!(builder.serve_connection(TokioIo::new(stream), service).with_upgrades());
+    let mut connection =
+        std::pin::pin!(builder.serve_connection(TokioIo::new(Box::pin(stream)), service).with_upgrades());
     tokio::select! {
         _ = &mut connection => return,
         _ = is_closed.changed() => connection.as_mut().graceful_shutdown(),

@@ -24,7 +24,7 @@ use crate::server::refusal::{Answer, json, refuse, unanswered};
 use crate::server::submit::{Body, Caller, submit};
 use crate::server::world::{Replier, WorldRef};
 use crate::server::{Service, blocking};
-use crate::wire::{Code, Mode, NewWorld, Refusal, Role, Subscription};
+use crate::wire::{Ack, Code, Mode, NewWorld, Refusal, Role, Subscription};
 
 const INDEX: &str = "This is a Cuework server.\n\n/v1/worlds lists its worlds, and /openapi.json its routes.\n";
 const READERS: &[Role] = &[Role::Admin, Role::Observer];
@@ -125,7 +125,7 @@ async fn delete(Visit { service, caller, world }: Visit) -> Answer<StatusCode> {
 async fn commands(Visit { service, caller, world }: Visit, body: Bytes) -> Answer<Response> {
     let (reply, answer) = oneshot::channel();
     submit(&service, &world, &caller, Body::parse(&body)?, Replier::Request(reply)).await?;
-    Ok(json(StatusCode::OK, &answer.await.map_err(|_| unanswered())??))
+    Ok(json(StatusCode::OK, &Ack::from(answer.await.map_err(|_| unanswered())??)))
 }
 
 async fn clock(Visit { caller, world, .. }: Visit, body: Bytes) -> Answer<Response> {

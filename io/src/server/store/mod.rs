@@ -70,11 +70,14 @@ pub(super) struct Store {
     open: Option<Segment>,
 }
 
+fn number_of(segment: &Path) -> Option<u64> {
+    segment.file_name()?.to_str()?.strip_suffix(".mcap")?.parse().ok()
+}
+
 /// The segments in a folder, oldest first.
 fn segments(folder: &Path) -> io::Result<Vec<(u64, PathBuf)>> {
-    let number = |path: &Path| path.file_name()?.to_str()?.strip_suffix(".mcap")?.parse().ok();
     let paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
-    let mut segments: Vec<_> = paths.into_iter().filter_map(|path| Some((number(&path)?, path))).collect();
+    let mut segments: Vec<_> = paths.into_iter().filter_map(|path| Some((number_of(&path)?, path))).collect();
     segments.sort();
     Ok(segments)
 }
@@ -176,7 +179,13 @@ impl Store {
         self.finish();
         let (path, file) =
             self.history()?.pop().ok_or_else(|| FileError::reading(&self.folder, "log", "there is none"))?;
-        Log::salvage(&path, file)
+        let log = Log::salvage(&path, file)?;
+        // Without its save, any but the first would start the world afresh.
+        if !log.has_save() && number_of(&path) != Some(1) {
+            let help = "move it away, to go back to the segment before";
+            return Err(FileError::new(&path, ("the save that it begins with is damaged".to_owned(), help)));
+        }
+        Ok(log)
     }
 
     /// Copies the last segment to where rotation leaves it alone.

@@ -128,7 +128,7 @@ impl Audience {
         self.prune(engine, false);
         self.send_events(events);
         if self.listeners.iter().any(|listener| listener.mode == Mode::Thin) {
-            for (object, run) in sight::changed_runs(engine.stage(), &commands, events) {
+            for (object, run) in sight::changed_runs(engine.stage(), engine.sought(), events) {
                 self.send(|listener| listener.mode == Mode::Thin && listener.sight.covers(&object), || encode(&run));
             }
         }

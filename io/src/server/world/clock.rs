@@ -38,7 +38,7 @@ impl Clock {
             () if steps > 0 && paused == Some(false) => {
                 "`step` leaves the world paused; send `paused` after it".to_owned()
             }
-            () => return Ok((paused.unwrap_or(self.is_paused || steps > 0), speed)),
+            () => return Ok((paused.unwrap_or(self.is_paused || step.is_some()), speed)),
         };
         refuse(Code::Malformed, flaw)
     }

@@ -1,23 +1,26 @@
 //! Commands on their way in. They are in the log before they are acknowledged, and acknowledged before they run.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Instant;
 
+use cuework_actors::runtime::Tuning;
 use cuework_config::limits::{MAX_STEP_COMMAND_BYTES, MAX_STEP_COMMANDS};
 use cuework_config::{Command, Tick};
+use cuework_systems::{Engine, Level};
 
 use super::live::Live;
 use super::{Reply, referee};
 use crate::log::Entry;
 use crate::server::access::Grant;
-use crate::server::outbox::Outbox;
+use crate::server::outbox::{Frame, Outbox};
 use crate::server::refusal::{Answer, refuse};
 use crate::server::scenes::Edition;
-use crate::wire::{Ack, Code, Message, Reading};
+use crate::wire::{Code, Message, Receipt, Refusal, Role};
 
 /// Where the answer to a submission goes.
 pub(in crate::server) enum Replier {
-    Request(Reply<Ack>),
+    Request(Reply<Receipt>),
     /// With the number of the message. By way of the outbox, an acknowledgement comes before its command's events.
     Stream(Outbox, u64),
 }
@@ -39,16 +42,16 @@ pub(in crate::server) struct Submission {
 #[derive(Default)]
 pub(super) struct Intake {
     /// Those that are not yet in the log, each with its answer.
-    accepted: Vec<(Submission, Ack)>,
+    accepted: Vec<(Submission, Receipt)>,
     /// The tick whose commands these count: how many, and their bytes.
     load: (Tick, usize, usize),
 }
 
 impl Replier {
-    pub fn send(self, answer: Answer<Ack>) {
+    pub fn send(self, answer: Answer<Receipt>) {
         match (self, answer) {
             (Self::Request(reply), answer) => drop(reply.send(answer)),
-            (Self::Stream(outbox, number), Ok(ack)) => outbox.push(&Message::Ack { number, ack }),
+            (Self::Stream(outbox, number), Ok(receipt)) => outbox.push(Frame::Ack(number, receipt)),
             (Self::Stream(outbox, number), Err(refusal)) => outbox.push(&Message::refusal(Some(number), refusal)),
         }
     }
@@ -62,8 +65,11 @@ impl Intake {
     fn make_room(&mut self, tick: Tick, submission: &Submission) -> Answer<()> {
         let (_, count, bytes) = if self.load.0 == tick { self.load } else { (tick, 0, 0) };
         let (count, bytes) = (count + submission.commands.len(), bytes + submission.bytes);
-        if count > MAX_STEP_COMMANDS || bytes > MAX_STEP_COMMAND_BYTES {
-            let most = format!("{MAX_STEP_COMMANDS} commands of {MAX_STEP_COMMAND_BYTES} bytes");
+        // Players go on sending to a paused world, and must not lock an admin out of it.
+        let share = if submission.grant.role == Role::Admin { 1 } else { 2 };
+        let (most_commands, most_bytes) = (MAX_STEP_COMMANDS / share, MAX_STEP_COMMAND_BYTES / share);
+        if count > most_commands || bytes > most_bytes {
+            let most = format!("{most_commands} commands of {most_bytes} bytes");
             return refuse(Code::TooFast, format!("a step takes at most {most}; send these after it"));
         }
         self.load = (tick, count, bytes);
@@ -73,7 +79,7 @@ impl Intake {
 
 impl Live {
     /// Checks a submission, answers its reads and takes them out.
-    fn examine(&mut self, submission: &mut Submission) -> Answer<Ack> {
+    fn examine(&mut self, submission: &mut Submission) -> Answer<Receipt> {
         let tick = self.engine.tick();
         if let Some(meant) = submission.tick.filter(|&meant| meant != tick) {
             return refuse(
@@ -86,20 +92,29 @@ impl Live {
             .iter_mut()
             .try_for_each(|command| referee::admit(command, &submission.grant, &self.engine))?;
         let reads = submission.commands.extract_if(.., |command| command.is_read());
-        let mut replies: Vec<_> = reads.map(|read| Reading::new(read.read_id(), self.engine.read(&read))).collect();
+        let replies: Vec<_> = reads.map(|read| (read.read_id(), self.engine.read(&read))).collect();
+        if let ([(_, Err(error))], false) = (&replies[..], submission.is_list) {
+            return refuse(Code::Unanswerable, error);
+        }
+        submission.reload.iter().try_for_each(|edition| self.rehearse(&edition.level))?;
         if !submission.commands.is_empty() {
             self.intake.make_room(tick, submission)?;
         }
-        match replies.pop_if(|_| !submission.is_list) {
-            Some(Reading { error: Some(error), .. }) => refuse(Code::Unanswerable, error),
-            reply => Ok(Ack { tick, reply, replies }),
-        }
+        Ok(Receipt { tick, replies, is_list: submission.is_list })
+    }
+
+    /// Tries a reload on a copy. One that panicked after it was logged would do so again in every recovery.
+    pub fn rehearse(&self, level: &Level) -> Answer<()> {
+        let copy = || Engine::new(self.engine.scene().clone(), self.engine.snapshot(), Tuning::new(1));
+        catch_unwind(AssertUnwindSafe(|| copy().reload(level.clone(), &mut Vec::new()))).map_err(|_| {
+            Refusal::new(Code::BadScene, "carrying the world over to this scene panics; make a new world of it")
+        })
     }
 
     pub fn submit(&mut self, mut submission: Submission) {
         match self.examine(&mut submission) {
-            Ok(ack) if !submission.commands.is_empty() || submission.reload.is_some() => {
-                self.intake.accepted.push((submission, ack))
+            Ok(receipt) if !submission.commands.is_empty() || submission.reload.is_some() => {
+                self.intake.accepted.push((submission, receipt))
             }
             answer => submission.replier.send(answer),
         }
@@ -117,7 +132,7 @@ impl Live {
         });
         let written = self.write(entries.collect(), true).await;
         self.charter.metrics.commit_seconds.observe(began.elapsed().as_secs_f64());
-        for (Submission { commands, reload, replier, bytes, .. }, ack) in accepted {
+        for (Submission { commands, reload, replier, bytes, .. }, receipt) in accepted {
             if written.is_ok() {
                 self.charter.metrics.commands.inc_by(commands.len() as u64);
                 self.pending.extend(commands);
@@ -130,7 +145,7 @@ impl Live {
                 (*count, *total) = (count.saturating_sub(commands.len()), total.saturating_sub(bytes));
                 self.report();
             }
-            replier.send(written.clone().map(|()| ack));
+            replier.send(written.clone().map(|()| receipt));
         }
     }
 }

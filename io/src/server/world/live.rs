@@ -26,6 +26,9 @@ use crate::wire::{ClockChange, Sounds, Subscription};
 /// How long it takes steps that were asked for, before other worlds and its mail get a turn.
 const SLICE: Duration = Duration::from_millis(2);
 
+/// Commands wait for the next step, to share its sync, if that is as near as this.
+const COMMIT_WAIT: Duration = Duration::from_millis(50);
+
 pub(super) struct Live {
     pub charter: Arc<Charter>,
     pub engine: Engine,
@@ -139,9 +142,10 @@ impl Live {
 
     /// Waits until there is a step to take or a command to log.
     pub fn due(&self) -> impl Future<Output = ()> + use<> {
-        let is_urgent = self.clock.goal().is_some() || (self.clock.is_paused && self.intake.has_any());
         let deadline = self.clock.deadline();
-        let timer = deadline.filter(|&deadline| deadline > Instant::now()).map(|deadline| {
+        let is_far = deadline.is_none_or(|deadline| deadline > Instant::now() + COMMIT_WAIT);
+        let is_urgent = self.clock.goal().is_some() || (is_far && self.intake.has_any());
+        let timer = deadline.filter(|&deadline| !is_urgent && deadline > Instant::now()).map(|deadline| {
             let _inside = self.charter.timers.enter();
             tokio::time::sleep_until(deadline.into())
         });
@@ -168,7 +172,7 @@ impl Live {
                 self.report();
                 self.clock.release(goal, &Ok(()));
             }
-        } else if !self.clock.is_paused {
+        } else if self.clock.deadline().is_some_and(|next| next <= Instant::now()) {
             let (late, skipped) = self.clock.strike(self.engine.scene().rate.0);
             self.charter.metrics.tick_lateness_seconds.observe(late.as_secs_f64());
             self.charter.metrics.skipped_ticks.inc_by(skipped);
@@ -206,7 +210,8 @@ impl Live {
     pub async fn set_clock(&mut self, change: ClockChange, reply: Reply<()>) {
         let changed = async {
             let setting = self.clock.after(&change)?;
-            if setting != (self.clock.is_paused, self.clock.speed) {
+            // With `--paused`, the clock can differ from what is stored.
+            if change.paused.is_some() || setting != (self.clock.is_paused, self.clock.speed) {
                 self.write(Vec::new(), true).await?;
                 self.write_meta(setting).await?;
             }
@@ -235,10 +240,12 @@ impl Live {
         self.events.clear();
     }
 
-    /// Takes an edition of the served scene, unless it has that or has been given another scene file.
+    /// Takes an edition of the served scene, unless it has that or has been given another scene.
     pub async fn refresh(&mut self, edition: Edition) -> Answer<()> {
         let (own, new) = (self.engine.scene(), &edition.level);
-        if own.bundle.entry == new.bundle.entry && own.fingerprint != new.fingerprint {
+        let is_same_file = own.bundle.entry == new.bundle.entry;
+        if (is_same_file || own.name == new.name) && !(is_same_file && own.fingerprint == new.fingerprint) {
+            self.rehearse(new)?;
             self.write(vec![Entry::Reload(self.engine.tick(), Ok(new.bundle.clone()))], true).await?;
             self.reload(edition).await;
             self.report();

@@ -52,7 +52,10 @@ pub(super) fn admit(command: &mut Command, grant: &Grant, engine: &Engine) -> An
     }
     let own = || own_object(grant, engine);
     let signed = |instigator: &mut Option<Name>| own().and_then(|own| sign(instigator, own.clone()).map(|()| own));
-    let too_far = |why| Refusal::new(Code::OutOfRange, why);
+    let reach = |missed: Result<Option<String>, String>| match missed {
+        Ok(miss) => miss.map_or(Ok(()), |why| refuse(Code::OutOfRange, why)),
+        Err(why) => refuse(Code::Unanswerable, why),
+    };
     match command {
         Command::Key(raw) => sign(&mut raw.player, own_player(grant, engine)?),
         Command::MouseButton(raw) => sign(&mut raw.player, own_player(grant, engine)?),
@@ -66,10 +69,10 @@ pub(super) fn admit(command: &mut Command, grant: &Grant, engine: &Engine) -> An
             sign(&mut command.object().cloned(), own()?)
         }
         Command::Interact(Interact { object, node, instigator, .. }) => {
-            engine.stage().check_reaches_point(&signed(instigator)?, object, node.as_ref()).map_err(too_far)
+            reach(engine.stage().misses_point(&signed(instigator)?, object, node.as_ref()))
         }
         Command::TypeKey(TypeKey { object, instigator, .. }) => {
-            engine.stage().check_reaches_object(&signed(instigator)?, object).map_err(too_far)
+            reach(engine.stage().misses_object(&signed(instigator)?, object))
         }
         Command::Query(Query { object: object @ Some(_), system: None, .. }) => sign(object, own()?),
         _ => forbid(format!(

@@ -2,7 +2,7 @@
 
 use cuework_actors::protocol::{Event, EventKind, GroupView, Pose};
 use cuework_actors::runtime::{Resident, Stage};
-use cuework_config::{Command, Name, NodeIndex, Pattern};
+use cuework_config::{Name, NodeIndex, Pattern};
 
 use crate::wire::{Message, NodePose};
 
@@ -40,11 +40,8 @@ pub(super) fn playing<'a>(stage: &'a Stage, sight: &'a Sight) -> impl Iterator<I
 }
 
 /// The runs that a step has started, ended or sought, each with its object.
-pub(super) fn changed_runs(stage: &Stage, commands: &[Command], events: &[Event]) -> Vec<(Name, Message)> {
-    let sought = commands.iter().filter_map(|command| match command {
-        Command::Seek(seek) => Some((&seek.object, &seek.group, false)),
-        _ => None,
-    });
+pub(super) fn changed_runs(stage: &Stage, sought: &[(Name, Name)], events: &[Event]) -> Vec<(Name, Message)> {
+    let sought = sought.iter().map(|(object, group)| (object, group, false));
     let turned = events.iter().filter_map(|event| match &event.kind {
         EventKind::ActionStarted { object, group, .. }
         | EventKind::ActionCompleted { object, group, .. }
