@@ -24,6 +24,14 @@ impl Bench {
         Self { criterion: criterion.configure_from_args(), rows: Vec::new() }
     }
 
+    /// For a workload that is too long for Criterion's samples: whether the run has no filter, or one that names it.
+    #[cfg(feature = "server")]
+    pub fn is_chosen(&self, name: &str) -> bool {
+        let mut arguments = std::env::args().skip(1);
+        std::env::args().any(|argument| argument == "--bench")
+            && arguments.find(|argument| !argument.starts_with('-')).is_none_or(|filter| name.contains(&filter))
+    }
+
     /// Times what `prepare` gives, and returns its median in seconds.
     pub fn time<F: FnMut()>(&mut self, id: (&str, &str), prepare: impl FnOnce() -> F) -> Option<f64> {
         let samples = self.sample(id, prepare, |work, rounds| (timed(rounds, work), ()));

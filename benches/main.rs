@@ -8,6 +8,8 @@ mod agents;
 mod bench;
 mod bindings;
 mod bodies;
+#[cfg(feature = "server")]
+mod dashboard;
 #[path = "../tests/suite/gltf.rs"]
 mod gltf;
 mod glyphs;
@@ -39,5 +41,7 @@ fn main() {
     #[cfg(feature = "script")]
     scripts::run(&mut bench);
     bindings::run(&mut bench);
+    #[cfg(feature = "server")]
+    dashboard::run(&mut bench);
     bench.report();
 }

@@ -20,7 +20,7 @@ pub fn prop() -> Value {
 }
 
 /// One prop in `every` is playing, with their starts spread over a lap.
-fn props(every: usize, threads: usize) -> Simulation {
+pub fn props(every: usize, threads: usize) -> Simulation {
     let place = |index: usize| {
         (format!("p{index}"), json!({ "prefab": "prop", "position": [index % 1000 * 3, 0, index / 1000 * 3] }))
     };

@@ -39,6 +39,9 @@ pub use cuework_io::sound::MIX_RATE;
 pub use cuework_io::{AssetReader, FileError};
 pub use error::Error;
 pub use scene::Scene;
+#[cfg(feature = "server")]
+#[doc(hidden)]
+pub use simulation::dashboard::painter;
 pub use simulation::{Handle, Simulation, Snapshot};
 
 /// The parts of a [`Reply`] and of an [`Event`].

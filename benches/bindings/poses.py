@@ -4,14 +4,13 @@ import sys
 import time
 
 import cuework
-import numpy as np
 
 
 def frame(world: cuework.Simulation) -> str:
     world.step()
     world.events()
     began = time.perf_counter()
-    poses = np.asarray(world.poses())
+    poses = world.poses().numpy()
     total = poses["position"][:, 1].sum()
     return f"{time.perf_counter() - began:.9f} {len(poses)} {total}"
 

@@ -35,7 +35,7 @@ pub use compiled::*;
 pub use devices::Device;
 pub use easing::{Curve, Easing};
 pub use fault::{Code, Fault, Faults, Problem};
-pub use name::{Name, Pattern, suggest};
+pub use name::{Name, Pattern, fold, suggest};
 pub use script::{ScriptLine, parse_script};
 pub use source::{Assets, Bundle, ReadBeside, Sources, Span, join_path};
 pub use time::{Rate, Seconds, Tick, Time};

@@ -124,3 +124,9 @@ pub const MIN_CLOCK_SPEED: f64 = 0.01;
 pub const MAX_CLOCK_SPEED: f64 = 100.0;
 /// How much of a stall is made up for, in a server or a window. After a longer one the world has run slow.
 pub const MAX_CATCH_UP_SECONDS: f64 = 0.25;
+/// Bytes of checkpoints and commands that a dashboard keeps of a live world.
+pub const MAX_HISTORY_BYTES: usize = 256 << 20;
+/// Events that a dashboard keeps for its marks.
+pub const MAX_MARKED_EVENTS: usize = 200_000;
+/// Those of one step, and as many warnings again.
+pub const MAX_MARKED_EVENTS_PER_STEP: usize = 32;

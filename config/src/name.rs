@@ -48,7 +48,7 @@ impl Name {
 }
 
 /// The form in which names are compared.
-pub(crate) fn fold(text: &str) -> String {
+pub fn fold(text: &str) -> String {
     if text.is_ascii() { text.to_ascii_lowercase() } else { text.nfd().default_case_fold().nfc().collect() }
 }
 

@@ -15,6 +15,17 @@ pub struct Transform {
 }
 
 impl Transform {
+    /// The pose of a camera at `eye` that looks at `target` and is upright.
+    pub fn aimed(eye: Vec3, target: Vec3) -> Self {
+        let back = (eye - target).normalize_or(Vec3::Z);
+        let right = Vec3::Y.cross(back).normalize_or(Vec3::X);
+        Self {
+            position: eye,
+            rotation: Quat::from_mat3(&glam::Mat3::from_cols(right, back.cross(right), back)),
+            scale: Vec3::ONE,
+        }
+    }
+
     /// Changes nothing.
     pub const IDENTITY: Self = Self { position: Vec3::ZERO, rotation: Quat::IDENTITY, scale: Vec3::ONE };
 
@@ -98,6 +109,13 @@ pub struct Bounds {
 }
 
 impl Bounds {
+    /// Its corners. Bits 0, 1 and 2 of a position say whether X, Y and Z are the greatest.
+    pub fn corners(self) -> [Vec3; 8] {
+        std::array::from_fn(|bits| {
+            Vec3::select(glam::BVec3::new(bits & 1 > 0, bits & 2 > 0, bits & 4 > 0), self.max, self.min)
+        })
+    }
+
     /// The box that reaches `half` each way from `center`.
     pub fn around(center: Vec3, half: Vec3) -> Self {
         Self { min: center - half, max: center + half }

@@ -3,8 +3,11 @@
 //! This crate is internal to `cuework` and has no stable API.
 
 mod assets;
+#[cfg(feature = "server")]
+pub mod dashboard;
 mod error;
 mod gltf;
+pub mod inspect;
 pub mod journal;
 #[cfg(feature = "server")]
 mod link;

@@ -34,12 +34,17 @@ fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
 
 /// The exact part alone, which is what a log's checkpoint holds.
 pub fn encode_exact(state: &State) -> Vec<u8> {
-    compress(&postcard::to_stdvec(state).expect("state holds nothing that cannot be saved"))
+    let bytes = postcard::to_stdvec(&(state, state.actors().causes()));
+    compress(&bytes.expect("state holds nothing that cannot be saved"))
 }
 
 /// The inverse of [`encode_exact`].
 pub fn decode_exact(part: &[u8]) -> Result<State, String> {
-    postcard::from_bytes(&decompress(part)?).map_err(|error| error.to_string())
+    let bytes = decompress(part)?;
+    let (mut state, causes): (State, _) = postcard::take_from_bytes(&bytes).map_err(|error| error.to_string())?;
+    // They only answer `why`, so a state does without them.
+    state.set_causes(postcard::from_bytes(causes).unwrap_or_default());
+    Ok(state)
 }
 
 /// Whether the file at `path` begins as a save does.

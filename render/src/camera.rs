@@ -2,7 +2,7 @@
 
 use cuework_actors::protocol::{Frame, TextPlace};
 use cuework_config::{Bounds, Transform};
-use glam::{Mat3, Mat4, Quat, Vec2, Vec3, Vec4};
+use glam::{Mat4, Vec2, Vec3, Vec4};
 
 use crate::particles;
 use crate::table::Globals;
@@ -24,21 +24,6 @@ pub struct Shot {
     pub camera: Option<(Transform, f32)>,
     /// Pixels of the picture to each of the texts on the screen.
     pub density: f32,
-}
-
-/// The pose of a camera at `eye` that looks at `target` and is upright.
-pub fn aimed(eye: Vec3, target: Vec3) -> Transform {
-    let back = (eye - target).normalize_or(Vec3::Z);
-    let right = Vec3::Y.cross(back).normalize_or(Vec3::X);
-    Transform {
-        position: eye,
-        rotation: Quat::from_mat3(&Mat3::from_cols(right, back.cross(right), back)),
-        scale: Vec3::ONE,
-    }
-}
-
-pub(crate) fn corners(Bounds { min, max }: Bounds) -> impl Iterator<Item = Vec3> {
-    (0..8).map(move |corner| Vec3::select(glam::BVec3::new(corner & 1 > 0, corner & 2 > 0, corner & 4 > 0), max, min))
 }
 
 /// The box around a frame's shapes and meshes, with each model at rest.
@@ -72,9 +57,10 @@ pub fn extent_of(frame: &Frame) -> Option<Bounds> {
 /// A camera that has all of `extent` in a picture of this size.
 pub fn framing(extent: Option<Bounds>, [width, height]: [u32; 2]) -> (Transform, f32) {
     let extent = extent.unwrap_or(Bounds::around(Vec3::ZERO, Vec3::ONE));
-    let (pose, up) = (aimed(FROM, Vec3::ZERO), FILL * libm::tanf(FRAMING_FOV.to_radians() / 2.0));
+    let (pose, up) = (Transform::aimed(FROM, Vec3::ZERO), FILL * libm::tanf(FRAMING_FOV.to_radians() / 2.0));
     let slopes = Vec2::new(up * width as f32 / height as f32, up);
-    let corners: Vec<_> = corners(extent).map(|corner| pose.rotation.inverse() * (corner - extent.center())).collect();
+    let corners: Vec<_> =
+        extent.corners().into_iter().map(|corner| pose.rotation.inverse() * (corner - extent.center())).collect();
     // On each axis the view's two sides must clear every corner, and the eye is where they meet.
     let [low, high] = [-1.0, 1.0].map(|side| {
         corners.iter().map(|corner| side * corner.truncate() + slopes * corner.z).fold(Vec2::MIN, Vec2::max)

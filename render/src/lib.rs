@@ -21,7 +21,7 @@ mod weather;
 mod window;
 
 pub use actor::{Projector, Screen};
-pub use camera::{Shot, aimed, extent_of, framing};
+pub use camera::{Shot, extent_of, framing};
 pub use gpu::{Gpu, RenderError};
 pub use renderer::{Picture, Renderer};
 pub use window::WindowScreen;

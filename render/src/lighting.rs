@@ -8,7 +8,7 @@ use cuework_config::model::LightKind;
 use cuework_config::{Bounds, Scene, Template};
 use glam::{Mat4, Vec3};
 
-use crate::camera::{View, aimed, corners, solid_extent};
+use crate::camera::{View, solid_extent};
 use crate::table::{Globals, Row, Table};
 
 /// Pixels along each side of a depth map.
@@ -42,8 +42,10 @@ fn glow_color(kelvin: f32) -> Vec3 {
 
 /// Takes the world to a depth map that looks along `direction` at the square around `center`, as deep as `extent`.
 pub(crate) fn to_map(direction: Vec3, center: Vec3, reach: f32, extent: Bounds) -> Mat4 {
-    let turn = aimed(Vec3::ZERO, direction).rotation.inverse();
-    let (far, near) = corners(extent)
+    let turn = cuework_config::Transform::aimed(Vec3::ZERO, direction).rotation.inverse();
+    let (far, near) = extent
+        .corners()
+        .into_iter()
         .map(|corner| (turn * corner).z)
         .fold((f32::MAX, f32::MIN), |(far, near), z| (far.min(z), near.max(z)));
     // Moving by whole texels keeps edges from crawling.

@@ -22,10 +22,8 @@ fn sizes(frame: &Frame, emitter: &EmitterDraw) -> ([usize; 4], usize) {
 
 /// A box around each particle.
 pub(crate) fn extents(frame: &Frame) -> impl Iterator<Item = Bounds> {
-    frame.emitters.iter().flat_map(|emitter| emitter.records.chunks(sizes(frame, emitter).1)).map(|rows| {
-        let ([start, velocity, gravity], age) = ([0, 1, 2].map(|row| Vec3::from_slice(&rows[row])), rows[0][3]);
-        Bounds::around(start + (velocity + gravity * age / 2.0) * age, Vec3::splat(rows[3][0].abs() / 2.0))
-    })
+    let particles = frame.emitters.iter().flat_map(|emitter| emitter.particles(&frame.scene));
+    particles.map(|(place, size)| Bounds::around(place, Vec3::splat(size / 2.0)))
 }
 
 impl Particles {

@@ -2,6 +2,7 @@
 
 mod account;
 mod check;
+mod diff;
 mod output;
 mod overwrite;
 #[cfg(feature = "window")]
@@ -17,14 +18,14 @@ mod schema;
 mod script;
 #[cfg(feature = "server")]
 mod serve;
+mod tracing;
+mod why;
 
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::{ArgAction, Parser, Subcommand};
+use clap::{Parser, Subcommand};
 use cuework::{Error, FileError};
-use tracing_subscriber::filter::{LevelFilter, Targets};
-use tracing_subscriber::prelude::*;
 
 /// A deterministic, actor-model simulation for games.
 ///
@@ -34,9 +35,8 @@ use tracing_subscriber::prelude::*;
 struct Arguments {
     #[command(subcommand)]
     task: Task,
-    /// Trace each step's phases on standard error; given twice, each message with its cause too.
-    #[arg(short, long, global = true, action = ArgAction::Count)]
-    verbose: u8,
+    #[command(flatten)]
+    tracing: tracing::Options,
 }
 
 #[derive(Subcommand)]
@@ -47,6 +47,10 @@ enum Task {
     Run(run::Arguments),
     /// Run a log again and verify its hashes.
     Replay(replay::Arguments),
+    /// Explain how an object in a log came to be as it is, or why it refused.
+    Why(why::Arguments),
+    /// Find where two logs first differ. It exits with 1 if they do.
+    Diff(diff::Arguments),
     /// Draw a tick of a scene or a log as a PNG, or a range of ticks as an animated one.
     #[cfg(feature = "render")]
     Render(render::Arguments),
@@ -118,38 +122,13 @@ fn remark(text: impl std::fmt::Display) {
     drop(writeln!(std::io::stderr(), "{text}"));
 }
 
-fn trace(verbose: u8) {
-    if verbose > 0 {
-        let level = if verbose == 1 { LevelFilter::DEBUG } else { LevelFilter::TRACE };
-        let spans = tracing_subscriber::fmt::format::FmtSpan::CLOSE;
-        tracing_subscriber::fmt()
-            .with_max_level(level)
-            .with_span_events(spans)
-            .with_target(false)
-            .log_internal_errors(false)
-            .with_writer(std::io::stderr)
-            .init();
-    } else {
-        // What scripts print.
-        let prints = tracing_subscriber::fmt::layer().without_time().with_level(false).with_target(false);
-        let prints = prints.log_internal_errors(false).with_writer(std::io::stderr);
-        tracing_subscriber::registry()
-            .with(Targets::new().with_target("cuework::script", LevelFilter::INFO))
-            .with(prints)
-            .init();
-    }
-}
-
-pub fn main() -> ExitCode {
-    let Arguments { task, verbose } = Arguments::parse();
-    // A server's log is JSON.
-    if !matches!(task, Task::Serve(_)) {
-        trace(verbose);
-    }
-    let outcome = match task {
+fn perform(task: Task) -> Outcome {
+    match task {
         Task::Check(arguments) => check::main(&arguments),
         Task::Run(arguments) => run::main(&arguments),
         Task::Replay(arguments) => replay::main(&arguments),
+        Task::Why(arguments) => why::main(&arguments),
+        Task::Diff(arguments) => diff::main(&arguments),
         #[cfg(feature = "render")]
         Task::Render(arguments) => render::main(&arguments),
         #[cfg(not(feature = "render"))]
@@ -161,18 +140,28 @@ pub fn main() -> ExitCode {
             lacking("window", ", which on Debian or Ubuntu needs `libasound2-dev`, `libudev-dev` and `pkg-config`")
         }
         #[cfg(feature = "server")]
-        Task::Serve(arguments) => serve::main(arguments, verbose),
+        Task::Serve(arguments) => serve::main(arguments),
         #[cfg(not(feature = "server"))]
         Task::Serve(_) => lacking("server", ""),
         Task::Test(arguments) => scenario::main(&arguments),
         Task::Schema(arguments) => schema::main(&arguments),
-    };
+    }
+}
+
+pub fn main() -> ExitCode {
+    let Arguments { task, tracing } = Arguments::parse();
+    let outcome = tracing.install(matches!(task, Task::Serve(_))).and_then(|trace| {
+        let outcome = perform(task);
+        outcome.and(trace.map_or(Ok(()), |trace| Ok(trace.finish()?)))
+    });
     let (status, message) = match outcome {
         Ok(()) => return ExitCode::SUCCESS,
         Err(Stop::Verdict(message)) => (1, message),
         Err(Stop::BadInput(message)) => (2, message),
     };
-    remark(message);
+    if !message.is_empty() {
+        remark(message);
+    }
     ExitCode::from(status)
 }
 

@@ -9,7 +9,7 @@ use cuework_actors::runtime::Tuning;
 use cuework_config::Transform;
 use cuework_config::limits::{MAX_NUMBER, MAX_PICTURE_SIDE};
 use cuework_io::{Log, Replay};
-use cuework_render::{RenderError, aimed};
+use cuework_render::RenderError;
 use glam::Vec3;
 
 use super::script::{Player, read_script};
@@ -99,7 +99,7 @@ impl Reel {
     pub fn new(source: Source, options: &Options) -> Self {
         let overlays =
             Overlay::ALL.iter().copied().filter(|overlay| options.overlay.iter().any(|asked| asked.contains(overlay)));
-        let camera = options.eye.map(|eye| (aimed(eye, options.look), options.fov.into()));
+        let camera = options.eye.map(|eye| (Transform::aimed(eye, options.look), options.fov.into()));
         Self {
             camera,
             source,

@@ -23,6 +23,25 @@ pub struct Arguments {
     /// Stop at this tick. [default: the end]
     #[arg(long, value_name = "TICK")]
     to: Option<Tick>,
+    /// Serve the log in the dashboard, until Ctrl-C.
+    #[cfg(feature = "server")]
+    #[arg(long, conflicts_with_all = ["from", "to", "json", "audio", "action_ticks"])]
+    dashboard: bool,
+    /// Where to serve it, on loopback. [default: a free port]
+    #[cfg(feature = "server")]
+    #[arg(long, value_name = "HOST:PORT", requires = "dashboard", value_parser = super::serve::address)]
+    listen: Option<std::net::SocketAddr>,
+}
+
+#[cfg(feature = "server")]
+fn serve(Arguments { log, listen, output, .. }: &Arguments) -> Outcome {
+    let (history, address) = (super::why::history_of(log)?, listen.unwrap_or(([127, 0, 0, 1], 0).into()));
+    let dashboard =
+        cuework_io::dashboard::Dashboard::of_log(history, address, cuework::painter(), output.threads.count());
+    let dashboard = dashboard.map_err(|why| Stop::BadInput(format!("error: {why}")))?;
+    dashboard
+        .wait_for_signal(|| super::serve::announce(dashboard.url().trim_end_matches('/')))
+        .map_err(super::serve::deaf)
 }
 
 impl From<ReplayError> for Stop {
@@ -36,6 +55,10 @@ impl From<ReplayError> for Stop {
 }
 
 pub fn main(arguments: &Arguments) -> Outcome {
+    #[cfg(feature = "server")]
+    if arguments.dashboard {
+        return serve(arguments);
+    }
     let (from, to) = (arguments.from, arguments.to.unwrap_or(Tick::MAX));
     if from > to {
         return Err(Stop::BadInput(format!("error: --from {from} is after --to {to}\n = help: swap them")));

@@ -4,8 +4,6 @@ use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 
 use cuework_io::server::{Server, Settings};
-use tracing_subscriber::filter::{LevelFilter, Targets};
-use tracing_subscriber::prelude::*;
 
 use super::output::{Stdout, Threads};
 use super::{Outcome, Stop};
@@ -43,7 +41,7 @@ pub struct Arguments {
     threads: Threads,
 }
 
-fn address(text: &str) -> Result<SocketAddr, &'static str> {
+pub fn address(text: &str) -> Result<SocketAddr, &'static str> {
     let found = text.to_socket_addrs().ok().and_then(|found| found.min_by_key(SocketAddr::is_ipv6));
     found.ok_or("give an address of this machine and a port, such as 127.0.0.1:7750")
 }
@@ -53,30 +51,33 @@ fn origin(text: &str) -> Result<String, &'static str> {
     is_origin.then(|| text.to_owned()).ok_or("give a scheme and a host, such as https://game.example")
 }
 
-/// Logs to standard error, a line of JSON for each thing that happens.
-fn log(verbose: u8) {
-    let level = [LevelFilter::INFO, LevelFilter::DEBUG].get(usize::from(verbose)).unwrap_or(&LevelFilter::TRACE);
-    let lines = tracing_subscriber::fmt::layer().json().flatten_event(true).with_current_span(false);
-    tracing_subscriber::registry()
-        .with(Targets::new().with_target("cuework", *level).with_default(LevelFilter::WARN))
-        .with(lines.log_internal_errors(false).with_writer(std::io::stderr))
-        .init();
-}
-
-pub fn main(arguments: Arguments, verbose: u8) -> Outcome {
-    log(verbose);
+pub fn main(arguments: Arguments) -> Outcome {
     let Arguments { scenes, listen, data, disk_budget, token_file, allow_origin, rate, watch, paused, threads } =
         arguments;
     let (disk_budget, threads) = (u64::from(disk_budget) << 20, threads.count());
-    let settings =
-        Settings { scenes, listen, data, disk_budget, token_file, origins: allow_origin, rate, threads, watch, paused };
-    let server = Server::start(&settings).map_err(Stop::BadInput)?;
-    let announce = || {
-        let mut stdout = Stdout::new();
-        stdout.line(format_args!("listening on http://{}", server.address()));
-        stdout.flush();
+    let settings = Settings {
+        scenes,
+        listen,
+        data,
+        disk_budget,
+        token_file,
+        origins: allow_origin,
+        rate,
+        threads,
+        watch,
+        paused,
+        painter: cuework::painter(),
     };
-    server
-        .wait_for_signal(announce)
-        .map_err(|error| Stop::BadInput(format!("error: cannot wait for a signal: {error}")))
+    let server = Server::start(&settings).map_err(Stop::BadInput)?;
+    server.wait_for_signal(|| announce(&format!("http://{}", server.address()))).map_err(deaf)
+}
+
+pub fn announce(url: &str) {
+    let mut stdout = Stdout::new();
+    stdout.line(format_args!("listening on {url}"));
+    stdout.flush();
+}
+
+pub fn deaf(error: std::io::Error) -> Stop {
+    Stop::BadInput(format!("error: cannot wait for a signal: {error}"))
 }

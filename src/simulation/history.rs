@@ -65,6 +65,8 @@ impl Simulation {
         }
         self.engine.roll_back(State::clone(&snapshot.state));
         self.journal.go_to(&snapshot.pin);
+        #[cfg(feature = "server")]
+        self.tap(|tap, engine| tap.jumped(snapshot.state.clone(), engine, true));
         self.supply_sounds(true);
         self.is_pristine = false;
         self.log(|recorder, simulation| {
@@ -105,6 +107,8 @@ impl Simulation {
     fn resume(&mut self, path: &Path, bytes: Vec<u8>) -> Result<(), Error> {
         let (state, dropped) = save::decode(&bytes, self.engine.scene()).map_err(|flaw| FileError::new(path, flaw))?;
         self.engine.restore(state);
+        #[cfg(feature = "server")]
+        self.tap(|tap, engine| tap.jumped(Arc::new(engine.snapshot()), engine, false));
         self.journal.clear();
         self.supply_sounds(true);
         self.events.extend(dropped.into_iter().chain(self.engine.take_dropped()));
@@ -128,6 +132,8 @@ impl Simulation {
     pub fn reload_scene(&mut self, scene: &Scene) -> Result<(), Error> {
         self.engine.check()?;
         self.engine.reload(scene.0.clone(), &mut self.events);
+        #[cfg(feature = "server")]
+        self.tap(|tap, engine| tap.reloaded(engine));
         (self.scene, self.is_pristine) = (scene.clone(), false);
         self.journal.clear();
         let logged = self.log(|recorder, simulation| recorder.reload(simulation.tick(), Ok(scene.0.bundle.clone())));
@@ -194,6 +200,8 @@ impl Simulation {
         for path in self.engine.missing_sounds(if of_voices { &[] } else { &self.commands }, of_voices) {
             let fetched = self.scene.1.fetch(&path);
             self.engine.shelf().insert(path.clone(), fetched.clone().map(|(_, sound)| sound));
+            #[cfg(feature = "server")]
+            self.tap(|tap, _| tap.sound(path.clone(), fetched.clone().map(|(_, sound)| sound)));
             self.recorder.iter_mut().for_each(|recorder| recorder.sound(tick, path.clone(), fetched.clone()));
         }
     }

@@ -1,5 +1,7 @@
 //! The face that a host sees.
 
+#[cfg(feature = "server")]
+pub(crate) mod dashboard;
 mod history;
 
 mod show;
@@ -35,6 +37,10 @@ pub struct Simulation {
     poses: Vec<Pose>,
     joints: Vec<[f32; 16]>,
     recorder: Option<Recorder>,
+    #[cfg(feature = "server")]
+    dashboard: Option<(cuework_io::dashboard::Tap, cuework_io::dashboard::Dashboard)>,
+    /// Whether the last step met the dashboard's breakpoint.
+    is_at_break: bool,
     threads: usize,
     /// Whether it still is as the scene declares it, so that a log needs no save to begin with.
     is_pristine: bool,
@@ -89,6 +95,9 @@ impl Simulation {
             poses: Vec::new(),
             joints: Vec::new(),
             recorder: None,
+            #[cfg(feature = "server")]
+            dashboard: None,
+            is_at_break: false,
             threads: tuning.threads,
             is_pristine: true,
             is_sync_tested: false,
@@ -138,10 +147,7 @@ impl Simulation {
         self.is_pristine = false;
         self.supply_sounds(false);
         let known = self.events.len();
-        let stepped = match self.is_sync_tested {
-            true => sync_test::step(&mut self.engine, &self.commands, &mut self.events),
-            false => self.engine.step(&self.commands, &mut self.events).map_err(Error::from),
-        };
+        let stepped = self.step_engine();
         if stepped.is_ok() && self.journal.note(tick, &mut self.events, known) {
             self.mixer.note(&self.engine);
         }
@@ -149,6 +155,31 @@ impl Simulation {
             recorder.step(tick, std::mem::take(&mut simulation.commands), &mut simulation.engine)
         });
         stepped.and(reloaded).and(recorded)
+    }
+
+    fn step_engine(&mut self) -> Result<(), Error> {
+        let Self { engine, commands, events, is_sync_tested, .. } = self;
+        let step = |engine: &mut Engine, events: &mut Vec<Event>| match is_sync_tested {
+            true => sync_test::step(engine, commands, events),
+            false => engine.step(commands, events).map_err(Error::from),
+        };
+        #[cfg(feature = "server")]
+        if let Some((tap, _)) = &mut self.dashboard {
+            let known = events.len();
+            tap.watch(|| step(engine, events))?;
+            self.is_at_break = tap.stepped(commands, &events[known..], engine);
+            return Ok(());
+        }
+        step(engine, events)
+    }
+
+    /// How fast a frame's time passes, and the single steps to take besides.
+    fn pace(&self, _max_steps: u32) -> (f64, u32) {
+        #[cfg(feature = "server")]
+        if let Some((tap, _)) = &self.dashboard {
+            return tap.pace(_max_steps);
+        }
+        (1.0, 0)
     }
 
     /// Takes as many steps as `seconds` covers, and gives the share of a step that is left over, for [`Simulation::poses`].
@@ -163,10 +194,16 @@ impl Simulation {
                 "cannot advance by {seconds} seconds; give the frame's length, 0 or more"
             )));
         }
-        let ticks = (self.owed + seconds * f64::from(self.engine.scene().rate.0)).min(f64::from(u32::MAX));
+        let (speed, singles) = self.pace(max_steps);
+        let ticks = (self.owed + seconds * speed * f64::from(self.engine.scene().rate.0)).min(f64::from(u32::MAX));
         let steps = (ticks + ROUNDING).floor();
         self.owed = (ticks - steps).max(0.0);
-        (0..max_steps.min(steps as u32)).try_for_each(|_| self.step())?;
+        for _ in 0..max_steps.min(singles.saturating_add(steps as u32)) {
+            self.step()?;
+            if std::mem::take(&mut self.is_at_break) {
+                break;
+            }
+        }
         Ok(self.owed as f32)
     }
 

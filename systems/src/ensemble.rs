@@ -109,9 +109,10 @@ impl Ensemble {
         commands.iter().for_each(|command| scheduler.command(command, self));
         scheduler.brief(self);
         if self.input.is_used() {
+            let _span = tracing::debug_span!("input").entered();
             scheduler.enter("input");
             let orders = scheduler.visit(|post| self.input.end_decide(self.physics.as_deref_mut(), post));
-            orders.iter().for_each(|command| scheduler.command(command, self));
+            scheduler.relay(&orders, self);
             scheduler.brief(self);
         }
         self.follow(scheduler, Motion::Jump);
@@ -130,6 +131,7 @@ impl Ensemble {
 
     /// The Advance phase: groups and texts, and then the animators, which see the joints that groups drive.
     pub fn advance(&mut self, scheduler: &mut Scheduler) {
+        let _span = tracing::debug_span!("advance").entered();
         scheduler.advance(self);
         scheduler.brief(self);
         if self.animation.is_awake() {
@@ -141,6 +143,7 @@ impl Ensemble {
 
     /// The Finish phase.
     pub fn finish(&mut self, scheduler: &mut Scheduler) {
+        let _span = tracing::debug_span!("finish").entered();
         if self.animation.is_awake() {
             let _span = tracing::debug_span!("ik").entered();
             scheduler.enter("animation");
@@ -174,6 +177,7 @@ impl Ensemble {
         self.follow(scheduler, Motion::Sweep);
         self.step_physics(scheduler);
         if self.input.is_used() {
+            scheduler.enter("input");
             scheduler.visit(|post| self.input.place_cameras(self.physics.as_deref(), post));
             self.follow(scheduler, Motion::Jump);
         }
@@ -253,13 +257,16 @@ impl Ensemble {
 }
 
 impl Systems for Ensemble {
-    fn takes(&self, command: &Command) -> bool {
-        Physics::takes(command)
-            || Navigation::takes(command)
-            || Input::takes(command)
-            || Animation::takes(command)
-            || Audio::takes(command)
-            || matches!(command, Command::Paint(_))
+    fn taker(&self, command: &Command) -> Option<&'static str> {
+        Some(match command {
+            _ if Physics::takes(command) => "physics",
+            _ if Navigation::takes(command) => "navigation",
+            _ if Input::takes(command) => "input",
+            _ if Animation::takes(command) => "animation",
+            _ if Audio::takes(command) => "audio",
+            Command::Paint(_) => "paint",
+            _ => return None,
+        })
     }
 
     fn command(&mut self, command: &Command, post: &mut Post<'_>) -> Result<(), String> {

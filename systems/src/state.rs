@@ -1,7 +1,7 @@
 //! All the state of a simulation, in its exact and its portable form.
 
 use cuework_actors::protocol::Event;
-use cuework_actors::runtime::{NodeRef, ObjectId, Snapshot, Stage, hash_of};
+use cuework_actors::runtime::{Cause, NodeRef, ObjectId, Snapshot, Stage, hash_of};
 use cuework_config::{Scene, Template, TemplateId, Tick};
 use serde::{Deserialize, Serialize};
 
@@ -40,6 +40,16 @@ impl State {
     /// A scene before its first step.
     pub fn initial(scene: &Scene) -> Self {
         Self { actors: Snapshot::initial(scene), systems: SystemsState::ByName(Box::default()) }
+    }
+
+    /// The actors, whose causes are stored apart.
+    pub fn actors(&self) -> &Snapshot {
+        &self.actors
+    }
+
+    /// Puts those back.
+    pub fn set_causes(&mut self, causes: Vec<Cause>) {
+        self.actors.set_causes(causes);
     }
 
     /// The number of steps that had been taken.

@@ -116,8 +116,8 @@ fn verbose_traces_each_message_with_its_cause() {
         0,
         &[
             "step{tick=0}:decide",
-            r#"id=0.1 cause=load command="interact""#,
-            r#"id=0.2 cause=0.1 object="door" mail="Clause""#,
+            r#"id=0.1 cause=load kind="command" object="door" mail="interact""#,
+            r#"id=0.2 cause=0.1 kind="mail" object="door" mail="Clause""#,
             "advance",
         ],
     );

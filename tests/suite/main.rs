@@ -3,6 +3,8 @@
 mod authoring;
 mod cli;
 mod crowds;
+#[cfg(feature = "server")]
+mod dashboard;
 mod determinism;
 mod docs;
 mod embedding;
@@ -11,6 +13,7 @@ mod faults;
 mod fixtures;
 mod gltf;
 mod header;
+mod inspect;
 mod logs;
 mod models;
 #[cfg(feature = "render")]

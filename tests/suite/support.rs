@@ -16,6 +16,9 @@ pub const WORKSHOP_SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples
 pub const COURTYARD: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/courtyard/scene.toml");
 pub const COURTYARD_SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/courtyard/script.jsonl");
 
+pub const GALLERY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/dashboard/scene.toml");
+pub const GALLERY_SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/dashboard/script.jsonl");
+
 /// A cart that goes 6 m along X in a second, and a pump that loops.
 pub const YARD: &str = r#"
 [prefabs.cart]
@@ -81,7 +84,7 @@ struct Trap;
 
 impl std::io::Write for Trap {
     fn write(&mut self, line: &[u8]) -> std::io::Result<usize> {
-        assert!(!String::from_utf8_lossy(line).trim_end().ends_with(r#"object="cart" mail="End""#), "sprung");
+        assert!(!String::from_utf8_lossy(line).contains(r#"object="cart" mail="End""#), "sprung");
         Ok(line.len())
     }
 

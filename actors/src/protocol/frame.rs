@@ -145,6 +145,21 @@ pub struct EmitterDraw {
     pub records: Vec<[f32; 4]>,
 }
 
+impl EmitterDraw {
+    /// The records of one particle.
+    fn stride(&self, scene: &Scene) -> usize {
+        3 + scene.particles[self.system as usize].curves.iter().map(Vec::len).sum::<usize>()
+    }
+
+    /// Where each particle is, and its size at birth.
+    pub fn particles(&self, scene: &Scene) -> impl Iterator<Item = (Vec3, f32)> {
+        self.records.chunks(self.stride(scene)).map(|rows| {
+            let ([start, velocity, gravity], age) = ([0, 1, 2].map(|row| Vec3::from_slice(&rows[row])), rows[0][3]);
+            (start + (velocity + gravity * age / 2.0) * age, rows[3][0].abs())
+        })
+    }
+}
+
 /// What a player may do with the point in focus.
 #[derive(Clone)]
 pub struct Prompt {
@@ -207,7 +222,7 @@ impl Frame {
             }
         }
         for emitter in &mut frame.emitters {
-            let stride = 3 + self.scene.particles[emitter.system as usize].curves.iter().map(Vec::len).sum::<usize>();
+            let stride = emitter.stride(&self.scene);
             emitter.records.iter_mut().step_by(stride).for_each(|[.., age]| *age -= seconds_back as f32);
         }
         frame

@@ -15,6 +15,7 @@ mod pose;
 mod reply;
 mod system_views;
 mod text;
+mod words;
 
 pub use event::*;
 pub use frame::*;

@@ -68,7 +68,7 @@ pub(crate) struct RunRef {
 /// The id of a message or command of the Decide phase. Later phases' messages carry that of the start of their run.
 ///
 /// The default stands for the loading of a scene or a save. Causes are not part of the hash.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Cause {
     /// The low bits of the step.
     tick: u32,

@@ -6,7 +6,7 @@ use crate::group;
 impl Scheduler {
     /// Moves every playing group and text on by one tick, and works out the world pose of every node that moved.
     pub fn advance(&mut self, systems: &dyn Systems) {
-        let _span = tracing::debug_span!("advance").entered();
+        let span = tracing::debug_span!("groups").entered();
         let (events, held) = (self.out.events.len(), self.out.held.len());
         while let Some((sender, _)) = self.serial_alarms.pop_due(self.stage.tick) {
             let run = self.stage.group(RunRef { object: sender.object, slot: sender.slot });
@@ -31,6 +31,8 @@ impl Scheduler {
         sort_by_sender(&mut self.out.events[events..]);
         sort_by_sender(&mut self.out.held[held..]);
         sort_by_sender(&mut self.out.notices);
+        drop(span);
+        self.out.cause = super::Cause::default();
         self.texts.advance(&mut self.crew, &self.stage, &mut self.out);
         self.stage.tick += 1;
     }

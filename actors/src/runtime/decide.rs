@@ -3,10 +3,11 @@
 use cuework_config::Command;
 
 use super::mail::{Delivery, Envelope};
+use super::trace::{self, Line};
 use super::{Cause, Errand, Held, Mail, ObjectId, Scheduler, Sender, Systems};
 use crate::protocol::EventKind;
 use crate::text::is_for_text;
-use crate::wiring::Desk;
+use crate::wiring::{Desk, bind};
 
 impl Scheduler {
     /// Begins a step, and delivers what was held over from the last.
@@ -21,7 +22,7 @@ impl Scheduler {
         });
         stage.active = active;
         self.sought.clear();
-        (self.out.tick, self.last_id) = (stage.tick, Cause::start_of(stage.tick));
+        (self.out.tick, self.out.last_id) = (stage.tick, Cause::start_of(stage.tick));
 
         self.cascade.grant(self.stage.population());
         let mut held = std::mem::take(&mut self.held);
@@ -36,7 +37,7 @@ impl Scheduler {
         match errand {
             // These outlive their owner, so that a pickup can despawn itself and still pay.
             Errand::Command(command) => {
-                for bound in desk.bind(&command, to, instigator) {
+                for bound in bind(desk.stage, &command, to, instigator) {
                     self.run_command(&bound, (instigator, cause), systems);
                 }
             }
@@ -53,6 +54,12 @@ impl Scheduler {
         self.run_command(command, (None, Cause::default()), systems);
     }
 
+    /// Carries out the commands of the system whose turn it is.
+    pub fn relay(&mut self, commands: &[Command], systems: &mut dyn Systems) {
+        let turn = self.out.cause;
+        commands.iter().for_each(|command| self.run_command(command, (None, turn), systems));
+    }
+
     /// `instigator` is for a keyframe's command that names none.
     fn run_command(
         &mut self,
@@ -60,12 +67,15 @@ impl Scheduler {
         (instigator, cause): (Option<ObjectId>, Cause),
         systems: &mut dyn Systems,
     ) {
-        self.out.cause = self.last_id.next();
+        self.out.cause = self.out.last_id.next();
         self.out.delivery = Some(Delivery { to: ObjectId(u32::MAX), run: None, message: command.name() });
-        tracing::trace!(target: "cuework::mail", id = %self.out.cause, %cause, command = command.name());
+        let system = systems.taker(command);
+        if trace::is_on() {
+            Line::command(command, system).emit(self.out.cause, cause);
+        }
         let outcome = match (command, command.absurd_field()) {
             (_, Some(field)) => Err(format!("`{field}` must hold finite numbers between -1e9 and 1e9")),
-            _ if systems.takes(command) => {
+            _ if system.is_some() => {
                 // They hear of what came before first, such as the spawn of the body that this pushes.
                 self.brief(systems);
                 self.visit(|post| systems.command(command, post))
@@ -110,8 +120,9 @@ impl Scheduler {
     fn deliver(&mut self, envelope: Envelope, is_serial_phase: bool) {
         // Mail to an object that has been despawned is dropped: its address is never reused.
         let Some(&place) = self.stage.places.get(&envelope.to) else { return };
-        self.out.open(&envelope, if is_serial_phase { self.last_id.next() } else { envelope.cause });
-        self.stage.shard(place.shard).trace(place.position, &envelope, &self.out);
+        let id = if is_serial_phase { self.out.last_id.next() } else { envelope.cause };
+        self.out.open(&envelope, id);
+        self.stage.shard(place.shard).trace(place.position, &envelope, &self.stage.scene, &self.out);
         if is_serial_phase {
             self.out.sender = Sender { object: envelope.to, ..Sender::default() };
         }

@@ -8,6 +8,7 @@ use cuework_config::{Command, Name, NodeIndex, Scene, Template, Tick};
 use serde::{Deserialize, Serialize};
 
 use super::alarms::Sender;
+use super::trace::{self, Line};
 use super::{Cause, Memory, Notice, ObjectId, Resident, RunRef, RunSlot, Stage};
 use crate::protocol::{Event, EventKind};
 use crate::{cycle, group, object, wiring};
@@ -117,7 +118,7 @@ pub(crate) struct Outbox {
     pub events: Vec<(Sender, Event)>,
     pub held: Vec<(Sender, Held)>,
     /// For the system actors.
-    pub notices: Vec<(Sender, Notice)>,
+    pub notices: Vec<(Sender, (Cause, Notice))>,
     /// For the runs that only the scheduler can wake.
     pub serial_alarms: Vec<(Tick, Sender)>,
     /// Watched objects whose states or variables changed.
@@ -128,6 +129,8 @@ pub(crate) struct Outbox {
     /// The id of what is being handled.
     pub cause: Cause,
     pub delivery: Option<Delivery>,
+    /// The last id that this step has given out. Only the scheduler's gives any.
+    pub last_id: Cause,
 }
 
 impl Outbox {
@@ -136,14 +139,34 @@ impl Outbox {
     }
 
     pub fn emit(&mut self, kind: EventKind) {
-        self.events.push((self.sender, Event::new(self.tick, kind)));
+        let event = Event::new(self.tick, kind);
+        if trace::is_on() {
+            Line::event(&event).emit(self.cause, self.cause);
+        }
+        self.events.push((self.sender, event));
+    }
+
+    /// Begins a chain of causes, which `line` describes.
+    pub fn begin<'a>(&mut self, line: impl FnOnce() -> Line<'a>) {
+        self.cause = self.last_id.next();
+        if trace::is_on() {
+            line().emit(self.cause, Cause::default());
+        }
+    }
+
+    /// The same for something that a sense has found about `owner`, with its words.
+    pub fn sense(&mut self, name: &str, owner: Resident<'_>, text: impl FnOnce() -> String) {
+        self.begin(|| Line { kind: "sense", name, object: owner.name().as_str(), text: text(), ..Line::default() });
     }
 
     pub fn notify(&mut self, notice: Notice) {
-        self.notices.push((self.sender, notice));
+        self.notices.push((self.sender, (self.cause, notice)));
     }
 
     pub fn hold(&mut self, to: ObjectId, instigator: Option<ObjectId>, errand: Errand) {
+        if trace::is_on() {
+            Line::hold(&errand).emit(self.cause, self.cause);
+        }
         self.held.push((self.sender, Held { to, instigator, errand, cause: self.cause }));
     }
 

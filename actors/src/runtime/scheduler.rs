@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::alarms::Alarms;
 
-use super::{Cause, Crew, Failure, Held, NodeRef, Outbox, Snapshot, Stage, Systems};
+use super::{Crew, Failure, Held, NodeRef, Outbox, Snapshot, Stage, Systems};
 use crate::protocol::{Event, EventKind, Pose, Reason, TextDraw, TextFrame, TextId, TextView};
 use crate::senses::Senses;
 use crate::text::Troupe;
@@ -45,8 +45,7 @@ pub struct Scheduler {
     pub(super) senses: Senses,
     pub(super) out: Outbox,
     pub(super) cascade: Cascade,
-    /// The id of the last message of this step.
-    pub(super) last_id: Cause,
+
     /// The watched nodes that have moved in this step.
     pub(super) stirred: Vec<NodeRef>,
     /// The object and key of each `seek` in this step. No event tells of one.
@@ -68,7 +67,7 @@ impl Scheduler {
             senses: Senses::default(),
             out: Outbox { tick, ..Outbox::default() },
             cascade: Cascade::default(),
-            last_id: Cause::default(),
+
             stirred: Vec::new(),
             sought: Vec::new(),
             subscriptions: Vec::new(),
@@ -108,8 +107,7 @@ impl Scheduler {
 
     /// The actors' part of the Finish phase: proximity, focus and rules.
     pub fn sense(&mut self, systems: &dyn Systems) {
-        let _span = tracing::debug_span!("finish").entered();
-        self.out.cause = self.last_id.next();
+        let _span = tracing::debug_span!("senses").entered();
         self.stage.take_stirred(&mut self.stirred);
         self.senses.sense(&self.stage, systems, &self.stirred, &mut self.out);
         self.stirred.clear();
@@ -186,6 +184,16 @@ impl Scheduler {
     /// The texts of a frame.
     pub fn text_draws(&self) -> Vec<TextDraw> {
         self.texts.draws(&self.stage)
+    }
+
+    /// Whether the text of that name plays, and in which stage.
+    pub fn text_stage(&self, name: &Name) -> Option<(crate::protocol::Playback, cuework_config::text::Stage)> {
+        Some(self.texts.standing(self.stage.scene.texts.defs.get_index_of(name)?))
+    }
+
+    /// One text as it stands, at the top left of the screen.
+    pub fn text_draw(&self, id: TextId) -> Option<TextDraw> {
+        self.texts.draw_alone(id.0 as usize, &self.stage)
     }
 
     /// The answer to a query, if `name` is that of a text.

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::alarms::{Alarms, Sender};
 use super::mail::Envelope;
+use super::trace::{self, Line};
 use super::{Context, Mail, ObjectId, Outbox, RunSlot, Task};
 use crate::cycle::Cycle;
 use crate::group::{self, Group};
@@ -183,7 +184,7 @@ impl Shard {
             out.send(sender.object, Mail::Group(sender.slot, group::Message::Wake));
             while let Some(envelope) = out.mail.pop() {
                 out.open(&envelope, envelope.cause);
-                self.trace(position, &envelope, out);
+                self.trace(position, &envelope, scene, out);
                 self.deliver(position, envelope.mail, scene, out);
             }
         }
@@ -193,14 +194,10 @@ impl Shard {
 
     /// Tells a subscriber that asks for it about a message that has just been opened.
     #[inline]
-    pub fn trace(&self, position: u32, envelope: &Envelope, out: &Outbox) {
-        tracing::trace!(
-            target: "cuework::mail",
-            id = %out.cause,
-            cause = %envelope.cause,
-            object = self.berth(position).family.object.name().as_str(),
-            mail = envelope.mail.name(),
-        );
+    pub fn trace(&self, position: u32, envelope: &Envelope, scene: &Scene, out: &Outbox) {
+        if trace::is_on() {
+            Line::mail(&envelope.mail, &self.berth(position).family, scene).emit(out.cause, envelope.cause);
+        }
     }
 
     /// Brings world poses up to date. See [`Rig::settle`].

@@ -57,6 +57,20 @@ impl Snapshot {
         Some((object.name(), object.instance.template))
     }
 
+    /// What set off each run and held-over message. They are kept apart from those, which are hashed.
+    pub fn causes(&self) -> Vec<Cause> {
+        let runs = self.families.iter().flat_map(|family| &family.groups).map(|run| run.cause);
+        runs.chain(self.held.iter().map(|held| held.cause)).collect()
+    }
+
+    /// Puts those back.
+    pub fn set_causes(&mut self, causes: Vec<Cause>) {
+        let runs = self.families.iter_mut().flat_map(|family| &mut family.groups).map(|run| &mut run.cause);
+        runs.chain(self.held.iter_mut().map(|held| &mut held.cause))
+            .zip(causes)
+            .for_each(|(place, cause)| *place = cause);
+    }
+
     /// The number of steps that had been taken.
     pub fn tick(&self) -> Tick {
         self.tick
@@ -64,6 +78,17 @@ impl Snapshot {
 }
 
 impl Scheduler {
+    /// The texts as they stand, and a new instance of `object` alone at the origin.
+    pub fn excerpt(&self, object: Option<ObjectId>) -> Snapshot {
+        let family = object.and_then(|id| self.stage.get(id)).map(|owner| {
+            let mut instance = Instance::clone(&owner.object.instance);
+            instance.home = instance.home.with(Some([0.0; 3]), Some([0.0; 3]), None);
+            Family::new(owner.id, None, Arc::new(instance), &self.stage.scene)
+        });
+        let (tick, next_id) = (self.stage.tick, self.stage.next_id);
+        Snapshot { tick, next_id, families: Vec::from_iter(family), held: Vec::new(), texts: self.texts.states() }
+    }
+
     /// Copies the state.
     pub fn snapshot(&self) -> Snapshot {
         let families = self.stage.residents().map(|resident| resident.family.clone()).collect();

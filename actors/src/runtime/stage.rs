@@ -221,6 +221,11 @@ impl Stage {
         self.places.len()
     }
 
+    /// Changes whenever an object comes or goes.
+    pub fn census(&self) -> (u32, usize) {
+        (self.next_id, self.population())
+    }
+
     pub(crate) fn has_interactors(&self) -> bool {
         self.has_interactors
     }

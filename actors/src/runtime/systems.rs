@@ -7,6 +7,7 @@ use cuework_config::{Command, Name, StateIndex, Transform};
 use glam::{Quat, Vec3};
 
 use super::mail::Delivery;
+use super::trace::{self, Line};
 use super::{Errand, NodeRef, ObjectId, Outbox, Resident, Scheduler, Stage, Task};
 use crate::object::{self, Memory, Posture};
 use crate::protocol::{Event, EventKind};
@@ -70,8 +71,8 @@ pub enum Notice {
 
 /// The system actors, as the scheduler knows them.
 pub trait Systems {
-    /// Whether a command is for one of them.
-    fn takes(&self, command: &Command) -> bool;
+    /// The one that a command is for, if any.
+    fn taker(&self, command: &Command) -> Option<&'static str>;
 
     /// Carries out such a command, or says why it cannot.
     fn command(&mut self, command: &Command, post: &mut Post<'_>) -> Result<(), String>;
@@ -129,7 +130,12 @@ impl Post<'_> {
     /// Has `object` run a verb in the next Decide.
     pub fn call(&mut self, object: ObjectId, verb: Name, instigator: ObjectId) {
         self.out.sender = super::Sender { object: instigator, ..Default::default() };
+        let turn = self.out.cause;
+        if let Some(caller) = self.stage.get(instigator) {
+            self.out.sense("Passage", caller, || format!("needs {verb} to get through"));
+        }
         self.out.hold(object, Some(instigator), Errand::Verb(verb));
+        self.out.cause = turn;
     }
 
     /// Keeps what a script's callback has left, and has its commands run in the next Decide.
@@ -150,8 +156,10 @@ impl Post<'_> {
 impl Scheduler {
     /// Gives a system actor a turn, and then delivers what it sent.
     pub fn visit<T>(&mut self, work: impl FnOnce(&mut Post<'_>) -> T) -> T {
+        let turn = self.out.cause;
         let result = work(&mut Post { stage: &self.stage, out: &mut self.out });
         self.deliver_all();
+        self.out.cause = turn;
         result
     }
 
@@ -183,14 +191,36 @@ impl Scheduler {
     pub fn brief(&mut self, systems: &mut dyn Systems) {
         if !self.out.notices.is_empty() {
             let mut notices = std::mem::take(&mut self.out.notices);
-            self.visit(|post| notices.drain(..).for_each(|(_, notice)| systems.notice(notice, post)));
+            self.visit(|post| {
+                for (_, (cause, notice)) in notices.drain(..) {
+                    post.out.cause = cause;
+                    if trace::is_on() {
+                        Line::notice(&notice, post.stage).into_iter().for_each(|line| line.emit(cause, cause));
+                    }
+                    systems.notice(notice, post);
+                }
+            });
             self.out.notices = notices;
         }
     }
 
-    /// Says which system is at work, for the report of a panic.
+    /// Says which system is at work, for traces and the report of a panic.
     pub fn enter(&mut self, system: &'static str) {
-        self.out.cause = self.last_id.next();
+        self.out.begin(|| Line { kind: "turn", name: system, system, ..Line::default() });
+        self.out.delivery = Some(Delivery { to: ObjectId(u32::MAX), run: None, message: system });
+    }
+
+    /// The same for a callback of an object's script.
+    pub fn enter_script(&mut self, id: ObjectId, name: &str, argument: &serde_json::Value) {
+        let (system, object) = ("script", || self.stage.get(id).map_or("", |owner| owner.name().as_str()));
+        self.out.begin(|| Line {
+            kind: "turn",
+            name,
+            object: object(),
+            system,
+            data: argument.to_string(),
+            ..Line::default()
+        });
         self.out.delivery = Some(Delivery { to: ObjectId(u32::MAX), run: None, message: system });
     }
 

@@ -52,9 +52,11 @@ impl Focus {
                     stage.get(focus.object).map(|at| (at.name().clone(), at.template.node_name(focus.node).clone()))
                 });
                 let (target, node) = named.unzip();
+                out.sense("Focus", player, || "finds another point in view".to_owned());
                 out.emit(EventKind::FocusChanged { object: player.name().clone(), target, node });
                 out.send(player.id, object::Message::Focus(focus));
             } else if let Some((hold, focus)) = gaze.hold.filter(|hold| hold.due <= stage.tick).zip(focus) {
+                out.sense("Hold", player, || "has held the button long enough".to_owned());
                 out.hold(focus.object, Some(player.id), Errand::Use { node: focus.node, choice: hold.choice });
                 out.send(player.id, object::Message::Press(None));
             }

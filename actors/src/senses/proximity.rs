@@ -133,14 +133,19 @@ impl Proximity {
             self.inside.dedup();
             let before = &owner.object.extras().occupants;
             out.sender = Sender { object: owner.id, ..Sender::default() };
+            if *before == self.inside {
+                continue;
+            }
+            out.sense("Proximity", owner, || {
+                let names: Vec<_> = self.inside.iter().filter_map(|&id| Some(stage.get(id)?.name().as_str())).collect();
+                format!("finds {} in its zone", if names.is_empty() { "no one".to_owned() } else { names.join(", ") })
+            });
             match (before.first(), self.inside.first()) {
                 (None, Some(&came)) => out.hold_tags(owner.id, Some(came), &zone.enter),
                 (Some(&went), None) => out.hold_tags(owner.id, Some(went), &zone.leave),
                 _ => {}
             }
-            if *before != self.inside {
-                out.send(owner.id, object::Message::Occupy(self.inside.clone()));
-            }
+            out.send(owner.id, object::Message::Occupy(self.inside.clone()));
         }
     }
 }

@@ -6,6 +6,7 @@ use cuework_config::tag::{Scope, Special};
 use cuework_config::{TagId, Template};
 
 use crate::object;
+use crate::runtime::trace::{Line, json};
 use crate::runtime::{Errand, ObjectId, Outbox, Resident, Sender, Stage};
 use crate::wiring::{Caller, holds};
 
@@ -76,6 +77,16 @@ fn test(stage: &Stage, owner: Resident<'_>, out: &mut Outbox) {
     out.sender = Sender { object: owner.id, ..Sender::default() };
     for ((index, rule), state) in (0..).zip(&owner.template.rules).zip(&owner.object.extras().rules) {
         let holds = rule.when.iter().all(|gate| holds(stage, owner, gate, Caller::default()));
+        if holds == state.holds && state.refused.is_empty() {
+            continue;
+        }
+        out.begin(|| {
+            let judge = |gate| stage.verdict(owner, gate, Caller::default());
+            let (verdicts, object): (Vec<_>, _) = (rule.when.iter().map(judge).collect(), owner.name().as_str());
+            let gates: Vec<_> = verdicts.iter().map(|verdict| verdict.gate.as_str()).collect();
+            let text = format!("{} {}", gates.join(" "), if holds { "holds" } else { "no longer holds" });
+            Line { kind: "sense", name: "Rule", object, text, data: json(&verdicts), ..Line::default() }
+        });
         let mut enter = |tag, is_retry| out.hold(owner.id, None, Errand::Enter { rule: index, tag, is_retry });
         match (state.holds, holds) {
             (false, true) if rule.retry => (0..rule.enter.len() as u32).for_each(|tag| enter(tag, false)),
@@ -84,8 +95,6 @@ fn test(stage: &Stage, owner: Resident<'_>, out: &mut Outbox) {
             (true, false) => out.hold_tags(owner.id, None, &rule.leave),
             (false, false) => {}
         }
-        if holds != state.holds || !state.refused.is_empty() {
-            out.send(owner.id, object::Message::RuleHolds(index, holds));
-        }
+        out.send(owner.id, object::Message::RuleHolds(index, holds));
     }
 }

@@ -4,6 +4,7 @@ use cuework_config::{Command, Name, Scene, suggest};
 
 use super::{Context, Message, State, Text};
 use crate::protocol::Playback;
+use crate::runtime::trace::{self, Line};
 use crate::runtime::{Crew, Outbox, Stage, hash_of};
 
 /// What the troupe knows of a text.
@@ -73,7 +74,10 @@ impl Troupe {
         let Some(((name, def), text)) = scene.texts.defs.get_index(index).zip(self.texts[index].as_mut()) else {
             return;
         };
-        tracing::trace!(target: "cuework::mail", id = %out.cause, object = name.as_str(), mail = message.name());
+        if trace::is_on() {
+            Line { kind: "mail", name: message.name(), object: name.as_str(), ..Line::default() }
+                .emit(out.cause, out.cause);
+        }
         if std::mem::take(&mut self.entries[index].is_hashed) {
             self.unhashed.push(index as u32);
         }

@@ -46,6 +46,16 @@ impl Troupe {
         (0..stage.scene.texts.defs.len()).filter_map(draw).collect()
     }
 
+    pub fn standing(&self, index: usize) -> (Playback, cuework_config::text::Stage) {
+        let head = &self.get(index).state.playhead;
+        (head.playback, head.stage)
+    }
+
+    pub fn draw_alone(&self, index: usize, stage: &Stage) -> Option<TextDraw> {
+        let glyphs = self.frame(index, stage)?.glyphs.to_vec();
+        Some(TextDraw { baked: self.get(index).baked.clone(), glyphs, place: TextPlace::Screen([0.0; 2]) })
+    }
+
     pub fn view(&self, index: usize, stage: &Stage) -> Option<TextView> {
         let (frame, text, scene) = (self.frame(index, stage)?, self.get(index), &stage.scene);
         let (head, speed) = (&text.state.playhead, &text.state.speed);

@@ -17,7 +17,7 @@ use super::ruling::{Refusal, check_drivers};
 use super::{Call, Caller, Desk, Mode, Request, outlook};
 use crate::object::{self, Press};
 use crate::protocol::Reason;
-use crate::runtime::{Errand, Mail, ObjectId, Resident, RunSlot};
+use crate::runtime::{Errand, Mail, ObjectId, Resident, RunSlot, Stage};
 use crate::{cycle, group};
 
 type Outcome = Result<(), String>;
@@ -34,26 +34,25 @@ fn position<T>(table: &Table<T>, name: &Name, owner: Resident<'_>, what: &str) -
     })
 }
 
-impl Desk<'_> {
-    /// A keyframe's command, once for each object that its `object` addresses.
-    pub fn bind(&self, command: &Command, owner: ObjectId, instigator: Option<ObjectId>) -> Vec<Command> {
-        let address = command
-            .object()
-            .filter(|name| name.as_str().starts_with(['#', '%']))
-            .and_then(|name| Address::parse(name.as_str()).ok());
-        let matches =
-            address.map(|address| objects(self.stage, owner, &address, Caller { instigator, ..Caller::default() }));
-        let bind = |id: &ObjectId| {
-            let mut bound = command.clone();
-            *bound.object_mut()? = self.stage.get(*id)?.name().clone();
-            Some(bound)
-        };
-        // With no match it runs as it was written, and fails by that name.
-        matches
-            .filter(|ids| !ids.is_empty())
-            .map_or_else(|| vec![command.clone()], |ids| ids.iter().filter_map(bind).collect())
-    }
+/// A keyframe's command, once for each object that its `object` addresses.
+pub(crate) fn bind(stage: &Stage, command: &Command, owner: ObjectId, instigator: Option<ObjectId>) -> Vec<Command> {
+    let address = command
+        .object()
+        .filter(|name| name.as_str().starts_with(['#', '%']))
+        .and_then(|name| Address::parse(name.as_str()).ok());
+    let matches = address.map(|address| objects(stage, owner, &address, Caller { instigator, ..Caller::default() }));
+    let bind = |id: &ObjectId| {
+        let mut bound = command.clone();
+        *bound.object_mut()? = stage.get(*id)?.name().clone();
+        Some(bound)
+    };
+    // With no match it runs as it was written, and fails by that name.
+    matches
+        .filter(|ids| !ids.is_empty())
+        .map_or_else(|| vec![command.clone()], |ids| ids.iter().filter_map(bind).collect())
+}
 
+impl Desk<'_> {
     /// `instigator` is for a keyframe's command that names none.
     pub fn command(&mut self, command: &Command, instigator: Option<ObjectId>) -> Outcome {
         let stage = self.stage;

@@ -5,6 +5,7 @@
 mod cascade;
 mod commands;
 mod cycles;
+mod diagram;
 mod facts;
 mod launch;
 mod outlook;
@@ -14,8 +15,11 @@ mod query;
 mod resolve;
 mod ruling;
 mod survey;
+mod verdict;
 
+pub use diagram::{Diagram, Part, Vertex};
 pub use survey::{Motion, Wire};
+pub use verdict::{Seen, Verdict};
 
 use std::sync::Arc;
 
@@ -24,6 +28,7 @@ use cuework_config::tag::{Address, Clause, Flow, Tag};
 use cuework_config::{Name, NodeIndex};
 
 pub(crate) use cascade::Cascade;
+pub(crate) use commands::bind;
 pub(crate) use outlook::would_start;
 pub(crate) use points::{eye, points};
 pub(crate) use resolve::{Target, holds};
@@ -133,6 +138,7 @@ impl Desk<'_> {
             Request::Tag { tag, target, caller } => self.run(owner.id, Tag::chosen(&tag.clauses, 0), target, caller),
             Request::Clause { clause, target, caller, after } => {
                 if after.is_none_or(|receipt| self.cascade.is_signed(receipt)) {
+                    self.trace_gates(owner, &clause.gates, caller);
                     calls(self.stage, owner, &clause, target, caller)
                         .for_each(|call| self.out.send(owner.id, Request::Call(call)));
                 }
@@ -222,6 +228,9 @@ impl Desk<'_> {
         let key = || ruling.key(owner.template);
         match (&ruling.work, &ruling.outcome) {
             (work, Err(refusal)) => {
+                if let (&Work::Group(group), Reason::Gate) = (work, refusal.reason) {
+                    self.trace_gates(owner, &owner.template.group(group).gates, caller);
+                }
                 self.reject(owner, key(), refusal.clone(), caller);
                 if let (&Work::Group(group), Mode::Live) = (work, caller.mode) {
                     for tag in owner.template.group(group).on_rejected.iter().cloned() {

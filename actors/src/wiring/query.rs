@@ -144,7 +144,8 @@ impl Stage {
         template.groups.keys().enumerate().map(unplayed).chain(runs).collect()
     }
 
-    fn view_cycles(&self, owner: Resident<'_>) -> Named<CycleView> {
+    /// An object's cycles, as a query shows them.
+    pub fn view_cycles(&self, owner: Resident<'_>) -> Named<CycleView> {
         let view = |cycle: &crate::cycle::Cycle| {
             let (verb, target) = (owner.template.verb_name(Verb::Cycle(cycle.key.cycle)), cycle.key.target.as_deref());
             let caller = Caller { anchor: target.map(|target| target.anchor).unwrap_or_default(), ..Caller::default() };

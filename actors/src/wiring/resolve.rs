@@ -14,7 +14,7 @@ use crate::runtime::{NodeRef, ObjectId, Resident, Stage};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Match {
     pub object: ObjectId,
-    node: Option<NodeIndex>,
+    pub node: Option<NodeIndex>,
 }
 
 type Matches = SmallVec<[Match; 4]>;
@@ -31,7 +31,7 @@ impl Match {
 }
 
 /// The matches of a path, by object and then by node, in the order declared.
-fn follow(stage: &Stage, owner: ObjectId, hops: &[Hop], caller: Caller) -> Matches {
+pub(super) fn follow(stage: &Stage, owner: ObjectId, hops: &[Hop], caller: Caller) -> Matches {
     let mut matches: Matches = smallvec![Match::whole(owner)];
     for (index, hop) in hops.iter().enumerate() {
         let mut next = Matches::new();

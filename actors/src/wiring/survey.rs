@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cuework_config::tag::Gate;
-use cuework_config::{GroupIndex, NodeIndex, Time, Transform, Verb};
+use cuework_config::{GroupIndex, Name, NodeIndex, Time, Transform, Verb};
 
 use super::plan::Plan;
 use super::resolve::{Target, resolve};
@@ -60,6 +60,21 @@ impl Stage {
         keys
     }
 
+    /// Those, without the bare form of a group that its points give targets.
+    pub(super) fn runnable_calls(&self, owner: Resident<'_>) -> Vec<(GroupIndex, Option<Arc<Target>>)> {
+        let calls = self.calls(owner);
+        let needs_target = |group| calls.iter().any(|(other, target)| *other == group && target.is_some());
+        calls.iter().filter(|(group, target)| target.is_some() || !needs_target(*group)).cloned().collect()
+    }
+
+    /// The key of each of those, with its group.
+    pub fn keys(&self, owner: Resident<'_>) -> indexmap::IndexMap<Name, GroupIndex, rustc_hash::FxBuildHasher> {
+        let key = |group, target: Option<Arc<Target>>| {
+            Target::key(target.as_deref(), owner.template.verb_name(Verb::Group(group)))
+        };
+        self.runnable_calls(owner).into_iter().map(|(group, target)| (key(group, target), group)).collect()
+    }
+
     /// How many of an object's actions, with each target that its points give them, would take one of its nodes.
     pub fn target_count(&self, owner: Resident<'_>, node: NodeIndex) -> usize {
         let template = owner.template;
@@ -84,9 +99,8 @@ impl Stage {
 
     /// What each of an object's groups does to each of its nodes: from where it began if it plays, else from here.
     pub fn motions(&self, owner: Resident<'_>) -> Vec<Motion> {
-        let (calls, mut motions) = (self.calls(owner), Vec::new());
-        let needs_target = |group| calls.iter().any(|(other, target)| *other == group && target.is_some());
-        for (group, target) in calls.iter().filter(|(group, target)| target.is_some() || !needs_target(*group)) {
+        let mut motions = Vec::new();
+        for (group, target) in &self.runnable_calls(owner) {
             let (def, anchor) =
                 (owner.template.group(*group), target.as_ref().map(|target| target.anchor).unwrap_or_default());
             let plan = Plan::new(self, owner, def, target.as_deref(), Caller { anchor, ..Caller::default() });
@@ -119,7 +133,7 @@ impl Stage {
     pub fn wires(&self, owner: Resident<'_>, instigator: Option<ObjectId>) -> Vec<Wire> {
         let gate = |verb, node, gate: &Gate| {
             let is_live = holds(self, owner, gate, Caller { instigator, anchor: node, ..Caller::default() });
-            Wire { node, text: format!("{verb} ?{}", gate.to_string().trim_start_matches('?')), is_gate: true, is_live }
+            Wire { node, text: format!("{verb} {}", gate.written()), is_gate: true, is_live }
         };
         let own = owner.template.groups.iter().flat_map(|(verb, def)| def.gates.iter().map(move |test| (verb, test)));
         let mut wires: Vec<_> = own.map(|(verb, test)| gate(verb, NodeIndex::ROOT, test)).collect();

@@ -19,6 +19,7 @@ struct Graph<'a, 'b> {
     known: rustc_hash::FxHashMap<u32, Option<Wide>>,
     open: Vec<u32>,
     nodes: Vec<(ValueOp, Vec<Value>, usize)>,
+    names: Vec<Name>,
 }
 
 fn numbers(numbers: &[f64]) -> Term {
@@ -38,8 +39,15 @@ fn alpha_of(color: Value) -> Value {
 }
 
 pub(super) fn compile(compiler: &mut Compiler<'_>, spec: &ParticleSystem, at: &At<'_>) -> Option<ParticleDef> {
-    let mut graph =
-        Graph { compiler, written: &spec.nodes, at, known: Default::default(), open: Vec::new(), nodes: Vec::new() };
+    let mut graph = Graph {
+        compiler,
+        written: &spec.nodes,
+        at,
+        known: Default::default(),
+        open: Vec::new(),
+        nodes: Vec::new(),
+        names: Vec::new(),
+    };
     spec.nodes.keys().for_each(|name| drop(graph.node(name, at.span())));
     let term = |given: &Option<Term>, default: &[f64]| given.clone().unwrap_or_else(|| numbers(default));
     let [rate, burst, max, duration, spread] = [
@@ -78,6 +86,7 @@ pub(super) fn compile(compiler: &mut Compiler<'_>, spec: &ParticleSystem, at: &A
         ],
         is_additive: spec.additive,
         nodes: graph.nodes,
+        names: graph.names,
     })
 }
 
@@ -164,6 +173,7 @@ impl Graph<'_, '_> {
         let compiled = inputs.into_iter().collect::<Option<Vec<_>>>().map(|inputs| {
             let lanes = inputs.iter().map(|&(_, lanes)| lanes).max().unwrap_or(1);
             self.nodes.push((spec.op, inputs.into_iter().map(|(value, _)| value).collect(), lanes));
+            self.names.push(name.clone());
             (Value::Node(self.nodes.len() - 1), lanes)
         });
         self.known.entry(index).or_insert(compiled).clone()

@@ -78,6 +78,8 @@ pub enum Value {
 pub struct ParticleDef {
     /// Each with its inputs, which name only nodes before it, and the number of lanes that it gives.
     pub nodes: Vec<(ValueOp, Vec<Value>, usize)>,
+    /// Of those.
+    pub names: Vec<crate::Name>,
     pub rate: Value,
     pub burst: Value,
     pub max: Value,

@@ -33,6 +33,11 @@ impl Gate {
         parse_alone(text, |word| Self::parse_word(word.strip_prefix('?').unwrap_or(word)))
     }
 
+    /// As it stands in a tag.
+    pub fn written(&self) -> String {
+        format!("?{}", self.to_string().trim_start_matches('?'))
+    }
+
     pub(super) fn parse_word(word: &str) -> Result<Self, Mistake> {
         let address = |word: &str| match word.contains(SIGNS) {
             true => Address::parse_word(word),

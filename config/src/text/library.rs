@@ -146,6 +146,11 @@ impl Baked {
         images.binary_search_by_key(&glyph, |image| image.0).ok().map(|index| images[index].1.as_str())
     }
 
+    /// Its times at the speed that it was authored with.
+    pub fn usual_schedule(&self) -> &Schedule {
+        &self.usual.1
+    }
+
     /// Its times under these paces.
     pub fn schedule(&self, paces: &[Pace]) -> Arc<Schedule> {
         let (pace, schedule) = &self.usual;

@@ -363,6 +363,12 @@ CueworkStatus cuework_subscribe_action_ticks(struct CueworkSimulation simulation
 // Answers a "query", "raycast" or "find_path" at once, and lends the answer in JSON. It is "null" if nothing is found.
 CueworkStatus cuework_read(struct CueworkSimulation simulation, const char *json, const char **reply);
 
+// Serves the tracing dashboard at a loopback address such as "127.0.0.1:0", and lends its URL as `cuework_read` does.
+CueworkStatus cuework_dashboard(struct CueworkSimulation simulation, const char *address, const char **url);
+
+// Ends the dashboard, with its threads and its history.
+CueworkStatus cuework_close_dashboard(struct CueworkSimulation simulation);
+
 // Writes the three metres by which the ground moved, in the last step, under an object that the host owns.
 CueworkStatus cuework_ground_delta(struct CueworkSimulation simulation, const char *object, float *delta);
 

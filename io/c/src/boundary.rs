@@ -39,7 +39,7 @@ impl From<Error> for Refusal {
         let status = match error {
             Error::Scene { .. } => CueworkStatus::CueworkBadScene,
             Error::File(_) => CueworkStatus::CueworkBadFile,
-            Error::Invalid(_) => CueworkStatus::CueworkInvalid,
+            Error::Invalid(_) | Error::Network(_) => CueworkStatus::CueworkInvalid,
             _ => CueworkStatus::CueworkFailed,
         };
         Self(status, error.to_string())

@@ -251,6 +251,30 @@ pub unsafe extern "C" fn cuework_read(
     }
 }
 
+/// Serves the tracing dashboard at a loopback address such as "127.0.0.1:0", and lends its URL as `cuework_read` does.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cuework_dashboard(
+    simulation: CueworkSimulation,
+    address: *const c_char,
+    url: *mut *const c_char,
+) -> CueworkStatus {
+    unsafe {
+        give(simulation, (url, "url"), |simulation, loans| {
+            loans.reply = std::ffi::CString::new(simulation.dashboard(text(address, "address")?)?).unwrap_or_default();
+            Ok(loans.reply.as_ptr())
+        })
+    }
+}
+
+/// Ends the dashboard, with its threads and its history.
+#[unsafe(no_mangle)]
+pub extern "C" fn cuework_close_dashboard(simulation: CueworkSimulation) -> CueworkStatus {
+    with(simulation, |simulation, _| {
+        simulation.close_dashboard();
+        Ok(())
+    })
+}
+
 /// Writes the three metres by which the ground moved, in the last step, under an object that the host owns.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cuework_ground_delta(

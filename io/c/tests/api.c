@@ -137,6 +137,11 @@ static void history(CueworkSimulation world, const char *folder) {
     size_t count;
     bool is_settled;
 
+    const char *url;
+    OK(cuework_dashboard(world, "127.0.0.1:0", &url));
+    assert(strncmp(url, "http://127.0.0.1:", 17) == 0);
+    OK(cuework_close_dashboard(world));
+
     OK(cuework_record(world, log));
     OK(cuework_hash(world, &before));
     OK(cuework_save(world, slot));

@@ -9,6 +9,7 @@ use crossbeam::queue::ArrayQueue;
 use pyo3::exceptions::{PyBufferError, PyIndexError};
 use pyo3::ffi;
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 use pyo3::types::PyMemoryView;
 
 const POSE: &CStr = c"T{I:id:I:flags:(3)f:position:(4)f:rotation:(3)f:scale:}";
@@ -131,6 +132,19 @@ impl Poses {
             .collect::<PyResult<Vec<_>>>()?
             .into_pyobject(py)?
             .try_iter()
+    }
+
+    /// What `numpy.asarray` gives, without parsing the format again.
+    fn numpy<'py>(own: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
+        static KNOWN: PyOnceLock<(Py<PyAny>, Py<PyAny>)> = PyOnceLock::new();
+        let (from_buffer, dtype) = KNOWN.get_or_try_init(own.py(), || {
+            let numpy = own.py().import("numpy")?;
+            PyResult::Ok((
+                numpy.getattr("frombuffer")?.unbind(),
+                numpy.call_method1("asarray", (own,))?.getattr("dtype")?.unbind(),
+            ))
+        })?;
+        from_buffer.bind(own.py()).call1((own, dtype))
     }
 
     unsafe fn __getbuffer__(own: Bound<'_, Self>, view: *mut ffi::Py_buffer, flags: c_int) -> PyResult<()> {

@@ -21,7 +21,7 @@ pub fn raise(error: cuework::Error) -> PyErr {
     match error {
         cuework::Error::Scene { .. } => SceneError::new_err(text),
         cuework::Error::File(_) => FileError::new_err(text),
-        cuework::Error::Invalid(_) => InvalidError::new_err(text),
+        cuework::Error::Invalid(_) | cuework::Error::Network(_) => InvalidError::new_err(text),
         _ => StepError::new_err(text),
     }
 }

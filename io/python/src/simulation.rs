@@ -282,6 +282,20 @@ impl Simulation {
         self.with(py, |world| world.record(path))
     }
 
+    /// Serves the tracing dashboard at a loopback address, and gives its URL.
+    #[pyo3(signature = (address = "127.0.0.1:0"))]
+    fn dashboard(&self, py: Python<'_>, address: &str) -> PyResult<String> {
+        self.with(py, |world| world.dashboard(address))
+    }
+
+    /// Ends the dashboard, with its threads and its history.
+    fn close_dashboard(&self, py: Python<'_>) -> PyResult<()> {
+        self.with(py, |world| {
+            world.close_dashboard();
+            Ok(())
+        })
+    }
+
     /// Finishes the log and waits for the disk.
     fn stop_recording(&self, py: Python<'_>) -> PyResult<()> {
         self.with(py, cuework::Simulation::stop_recording)

@@ -5,6 +5,7 @@ import pathlib
 import struct
 import sys
 import threading
+import urllib.request
 
 import cuework
 import numpy as np
@@ -45,6 +46,7 @@ def test_poses_are_a_sequence_and_a_buffer_that_outlives_the_next_call(world):
     assert (world.node_name(pose.id), pose.flags, poses[-1].id) == (("cart", "Root"), cuework.Pose.VISIBLE, pose.id)
     assert pose.position == pytest.approx((0.15, 0, 0))
     records = np.asarray(poses)
+    assert poses.numpy().dtype == records.dtype and (poses.numpy() == records).all()
     assert records.dtype.names == ("id", "flags", "position", "rotation", "scale") and not records.flags.writeable
     assert struct.unpack("2I10f", poses)[2] == records["position"][0, 0] == pose.position[0]
     del poses
@@ -147,3 +149,15 @@ def test_the_manuals_snippet_runs():
     names = {}
     exec(snippet.removeprefix("python"), names)
     assert len(names["poses"]) == 1
+
+
+def test_a_dashboard_is_one_call(world):
+    url = world.dashboard()
+    world.step()
+    asked = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
+    assert b'"last":1' in asked(url + "dashboard/ask", b'{"ask": "status"}').read()
+    world.close_dashboard()
+    with pytest.raises(OSError):
+        asked(url)
+    with pytest.raises(cuework.InvalidError, match="not loopback"):
+        world.dashboard("0.0.0.0:0")

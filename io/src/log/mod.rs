@@ -13,12 +13,13 @@ use std::sync::Arc;
 use cuework_config::{Command, Tick};
 use serde::{Deserialize, Serialize};
 
+pub(crate) use reader::Entry as Logged;
 pub use reader::Log;
 pub use recorder::Recorder;
 pub use replay::{Replay, ReplayError};
 #[cfg(feature = "server")]
 pub(crate) use {
-    recovery::{Recovered, join, recover},
+    recovery::{Recovered, join, recover, usable},
     writer::{Entry, Writer},
 };
 
@@ -64,10 +65,10 @@ struct CommandRecord<'a> {
 
 /// A message of [`STEPS`].
 #[derive(Clone, Serialize, Deserialize)]
-struct StepRecord {
-    tick: Tick,
+pub(crate) struct StepRecord {
+    pub tick: Tick,
     /// Each part's hash after the step, in hexadecimal. A step that panicked has none.
-    digests: BTreeMap<String, String>,
+    pub digests: BTreeMap<String, String>,
 }
 
 /// The first line of a message of [`ASSETS`]: a file that a command named. Its bytes follow, the first time that they are logged.

@@ -24,7 +24,7 @@ const MAX_RECORD_BYTES: usize = usize::MAX >> 2;
 const LEAST_ATTACHMENT_BYTES: usize = 36;
 
 #[derive(Clone)]
-pub(super) enum Entry {
+pub(crate) enum Entry {
     Step(StepRecord, Vec<Command>),
     Checkpoint(Tick, Vec<u8>),
     Restore(Tick, Vec<u8>),
@@ -38,8 +38,8 @@ pub(super) enum Entry {
 #[derive(Clone)]
 pub struct Log {
     pub(super) path: PathBuf,
-    pub(super) bundle: Bundle,
-    pub(super) entries: Vec<Entry>,
+    pub(crate) bundle: Bundle,
+    pub(crate) entries: Vec<Entry>,
     /// The simulation version that wrote it.
     pub simulation_version: u32,
     /// Whether it ends early, as after a crash.

@@ -123,6 +123,10 @@ impl Access {
         })
     }
 
+    pub fn open() -> Self {
+        Self { file: None, tokens: Mutex::default(), is_loopback: true, origins: Vec::new() }
+    }
+
     /// Reads the token file again. One with an error changes nothing.
     pub fn reload(&self) -> Result<(), String> {
         self.file.iter().try_for_each(|path| read_tokens(path).map(|tokens| *lock(&self.tokens) = tokens))

@@ -7,14 +7,14 @@
 mod access;
 mod connection;
 mod fleet;
-mod http;
+pub(crate) mod http;
 mod metrics;
 mod outbox;
 mod rate;
-mod refusal;
+pub(crate) mod refusal;
 mod scenes;
 mod store;
-mod submit;
+pub(crate) mod submit;
 mod supervisor;
 mod watch;
 mod world;
@@ -25,13 +25,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::net::TcpSocket;
 use tokio::runtime::{Builder, Runtime};
 use tracing::Dispatch;
 use tracing::dispatcher::DefaultGuard;
 
+use crate::dashboard::Painter;
 use access::Access;
 use fleet::Fleet;
+use http::{Door, Gate};
 use metrics::Metrics;
 use rate::Rates;
 use scenes::Scenes;
@@ -56,27 +57,35 @@ pub struct Settings {
     pub threads: usize,
     pub watch: bool,
     pub paused: bool,
+    pub painter: Option<Painter>,
 }
 
 /// What every request can reach.
 struct Service {
-    access: Access,
-    rates: Rates,
+    gate: Arc<Gate>,
     fleet: Fleet,
-    metrics: Arc<Metrics>,
+    painter: Option<Painter>,
+    threads: usize,
+}
+
+impl std::ops::Deref for Service {
+    type Target = Gate;
+
+    fn deref(&self) -> &Gate {
+        &self.gate
+    }
 }
 
 /// A running server. Dropping it saves its worlds and ends its threads.
 pub struct Server {
-    address: SocketAddr,
     service: Arc<Service>,
-    door: http::Door,
+    door: Door,
     sockets: Runtime,
     _worlds: Runtime,
 }
 
 /// Its threads trace to the caller's subscriber.
-fn runtime(name: &str, threads: usize) -> Result<Runtime, String> {
+pub(crate) fn runtime(name: &str, threads: usize) -> Result<Runtime, String> {
     thread_local!(static SUBSCRIBER: OnceCell<DefaultGuard> = const { OnceCell::new() });
     let dispatch = tracing::dispatcher::get_default(Dispatch::clone);
     Builder::new_multi_thread()
@@ -86,11 +95,11 @@ fn runtime(name: &str, threads: usize) -> Result<Runtime, String> {
         .on_thread_start(move || SUBSCRIBER.with(|slot| drop(slot.set(tracing::dispatcher::set_default(&dispatch)))))
         .enable_all()
         .build()
-        .map_err(|error| format!("error: cannot start threads: {error}\n = help: give fewer --threads"))
+        .map_err(|error| format!("cannot start threads: {error}\n = help: ask for fewer"))
 }
 
 /// Runs blocking work off the runtime's own threads. A panic in it is the caller's.
-async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
     match tokio::task::spawn_blocking(work).await.map_err(tokio::task::JoinError::try_into_panic) {
         Ok(done) => done,
         Err(Ok(panic)) => std::panic::resume_unwind(panic),
@@ -100,7 +109,7 @@ async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) 
 }
 
 /// No panic leaves what the server's locks guard half changed.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }
 
@@ -110,54 +119,54 @@ impl Server {
         let (access, scenes) = (Access::new(settings)?, Scenes::open(&settings.scenes)?);
         // The usual 1,024 would not do for 200 worlds and their players.
         drop(rlimit::increase_nofile_limit(u64::MAX));
-        let sockets = runtime("cuework-socket", settings.threads.div_ceil(2))?;
-        let worlds = runtime("cuework-world", settings.threads)?;
-        let bind = || {
-            let socket = if settings.listen.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
-            // On Windows this would let a second server share the port.
-            socket.set_reuseaddr(cfg!(unix))?;
-            socket.bind(settings.listen)?;
-            Ok((socket.local_addr()?, socket.listen(1_024)?))
-        };
-        let (address, listener) = sockets.block_on(async { bind() }).map_err(|error: std::io::Error| {
-            let help = "give another address with --listen; port 0 picks a free one";
-            format!("error: cannot listen on {}: {error}\n = help: {help}", settings.listen)
-        })?;
+        let failed = |why: String| format!("error: {why}");
+        let sockets = runtime("cuework-socket", settings.threads.div_ceil(2)).map_err(failed)?;
+        let worlds = runtime("cuework-world", settings.threads).map_err(failed)?;
+        let listener = Door::bind(settings.listen, sockets.handle()).map_err(failed)?;
 
-        let metrics = Arc::new(Metrics::new());
-        let fleet = Fleet::new(settings, scenes, metrics.clone(), [worlds.handle(), sockets.handle()])?;
+        let gate = Arc::new(Gate { access, rates: Rates::new(settings.rate), metrics: Arc::new(Metrics::new()) });
+        let fleet = Fleet::new(settings, scenes, gate.metrics.clone(), [worlds.handle(), sockets.handle()])?;
         sockets.block_on(fleet.populate())?;
-        let service = Arc::new(Service { access, rates: Rates::new(settings.rate), fleet, metrics });
+        let service = Arc::new(Service {
+            gate: gate.clone(),
+            fleet,
+            painter: settings.painter.clone(),
+            threads: settings.threads,
+        });
         sockets.spawn(watch::run(service.clone(), settings.watch));
-        let door = http::Door::open(listener, service.clone(), sockets.handle());
-        tracing::info!(%address, worlds = service.fleet.list().len(), "listening");
-        Ok(Self { address, service, door, sockets, _worlds: worlds })
+        let door = Door::open(listener, gate, http::routes::router(service.clone()), sockets.handle());
+        tracing::info!(address = %door.address, worlds = service.fleet.list().len(), "listening");
+        Ok(Self { service, door, sockets, _worlds: worlds })
     }
 
     /// Where it listens.
     pub fn address(&self) -> SocketAddr {
-        self.address
+        self.door.address
     }
 
     /// Waits for SIGTERM or Ctrl-C. It calls `ready` once those no longer end the process by themselves.
     pub fn wait_for_signal(&self, ready: impl FnOnce()) -> std::io::Result<()> {
-        let _inside = self.sockets.enter();
-        #[cfg(unix)]
-        let (mut interrupt, mut terminate) = {
-            use tokio::signal::unix::{SignalKind, signal};
-            (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?)
-        };
-        #[cfg(windows)]
-        let (mut interrupt, mut terminate) = (tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_close()?);
-        ready();
-        self.sockets.block_on(async {
-            tokio::select! {
-                _ = interrupt.recv() => {}
-                _ = terminate.recv() => {}
-            }
-        });
-        Ok(())
+        wait_for_signal(&self.sockets, ready)
     }
+}
+
+pub(crate) fn wait_for_signal(runtime: &Runtime, ready: impl FnOnce()) -> std::io::Result<()> {
+    let _inside = runtime.enter();
+    #[cfg(unix)]
+    let (mut interrupt, mut terminate) = {
+        use tokio::signal::unix::{SignalKind, signal};
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?)
+    };
+    #[cfg(windows)]
+    let (mut interrupt, mut terminate) = (tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_close()?);
+    ready();
+    runtime.block_on(async {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    });
+    Ok(())
 }
 
 impl Drop for Server {

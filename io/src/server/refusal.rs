@@ -5,18 +5,18 @@ use axum::response::{IntoResponse, Response};
 
 use crate::wire::{Code, Refusal};
 
-pub(super) type Answer<T> = Result<T, Refusal>;
+pub(crate) type Answer<T> = Result<T, Refusal>;
 
-pub(super) fn refuse<T>(code: Code, message: impl Into<String>) -> Answer<T> {
+pub(crate) fn refuse<T>(code: Code, message: impl Into<String>) -> Answer<T> {
     Err(Refusal::new(code, message))
 }
 
 /// For a world that ended or restarted before it answered.
-pub(super) fn unanswered() -> Refusal {
+pub(crate) fn unanswered() -> Refusal {
     Refusal::new(Code::Unavailable, "the world stopped before it answered; see how it stands, and try again")
 }
 
-pub(super) fn json(status: StatusCode, body: &impl serde::Serialize) -> Response {
+pub(crate) fn json(status: StatusCode, body: &impl serde::Serialize) -> Response {
     (status, [(header::CONTENT_TYPE, "application/json")], crate::wire::encode(body) + "\n").into_response()
 }
 

@@ -37,7 +37,7 @@ impl Caller {
 }
 
 /// A request's JSON.
-pub(super) struct Body<'a> {
+pub(crate) struct Body<'a> {
     text: &'a str,
     pub doc: Doc,
 }
@@ -71,8 +71,19 @@ impl<'a> Body<'a> {
         checked(self.text, decoded, &problems)
     }
 
-    /// The commands, and the tick that they name.
-    fn commands(&self, docs: &[Doc]) -> Answer<(Vec<Command>, Option<Tick>)> {
+    fn is_list(&self) -> bool {
+        matches!(self.doc.value, Value::List(_))
+    }
+
+    /// Its one command or its array of them, and the tick that they name.
+    pub fn commands(&self) -> Answer<(Vec<Command>, Option<Tick>)> {
+        let docs = if self.is_list() { self.doc.items() } else { std::slice::from_ref(&self.doc) };
+        if docs.len() > MAX_REQUEST_COMMANDS {
+            return refuse(
+                Code::TooLarge,
+                format!("a request holds at most {MAX_REQUEST_COMMANDS} commands; send several"),
+            );
+        }
         let (mut commands, mut meant, mut problems) = (Vec::new(), None, Vec::new());
         for doc in docs {
             let line = ScriptLine::decode(doc, &mut problems);
@@ -125,17 +136,10 @@ pub(super) async fn submit(
     body: Body<'_>,
     replier: Replier,
 ) -> Answer<()> {
-    let (is_list, is_admin) = (matches!(body.doc.value, Value::List(_)), caller.grant.role == Role::Admin);
-    let docs = if is_list { body.doc.items() } else { std::slice::from_ref(&body.doc) };
-    if docs.len() > MAX_REQUEST_COMMANDS {
-        return refuse(
-            Code::TooLarge,
-            format!("a request holds at most {MAX_REQUEST_COMMANDS} commands; send several"),
-        );
-    }
+    let ((mut commands, tick), is_list, is_admin) =
+        (body.commands()?, body.is_list(), caller.grant.role == Role::Admin);
     // One has been paid for. An array must not let a player use up the step's room.
-    service.rates.charge(caller.payer, if is_admin { 0 } else { docs.len().saturating_sub(1) })?;
-    let (mut commands, tick) = body.commands(docs)?;
+    service.rates.charge(caller.payer, if is_admin { 0 } else { commands.len().saturating_sub(1) })?;
     if commands.iter().filter(|command| command.is_read()).count() > MAX_REQUEST_READS {
         return refuse(Code::TooLarge, format!("a request holds at most {MAX_REQUEST_READS} reads; send several"));
     }

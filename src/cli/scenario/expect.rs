@@ -3,9 +3,8 @@
 use std::ops::RangeInclusive;
 
 use cuework::{Command, Simulation, Tick};
+use cuework_actors::protocol::as_printed;
 use serde_json::Value;
-
-use crate::cli::account::to_json;
 
 pub enum Expectation {
     Read { ticks: RangeInclusive<Tick>, read: Box<Command>, path: String, bounds: Bounds },
@@ -76,13 +75,13 @@ impl Expectation {
             return Ok(());
         }
         let reply = simulation.read(Command::clone(read));
-        let place = || format!("at tick {tick}, `{path}` of {}", to_json(read));
+        let place = || format!("at tick {tick}, `{path}` of {}", as_printed(read));
         let explain = |how| format!("{}: {}", place(), reply.as_ref().err().map_or(how, ToString::to_string));
-        let found = follow(&to_json(&reply.as_ref().ok()), path).map_err(explain)?;
+        let found = follow(&as_printed(&reply.as_ref().ok()), path).map_err(explain)?;
         if bounds.admit(&found) {
             Ok(())
         } else {
-            Err(explain(format!("expected {}, found {:.400}", to_json(bounds), found.to_string())))
+            Err(explain(format!("expected {}, found {:.400}", as_printed(bounds), found.to_string())))
         }
     }
 

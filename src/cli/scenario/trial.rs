@@ -6,11 +6,11 @@ use std::io;
 use std::path::Path;
 
 use cuework::{AssetReader, Event, Scene, Simulation, Tick};
+use cuework_actors::protocol::as_printed;
 use cuework_actors::runtime::Tuning;
 use cuework_io::{Folder, Log, Replay};
 
 use super::file::{Case, SceneSource};
-use crate::cli::account::to_json;
 use crate::cli::script::Player;
 
 type Verdict<T> = Result<T, Box<dyn Error>>;
@@ -52,7 +52,7 @@ pub fn run(case: &Case, file: &Path) -> Verdict<()> {
         if simulation.tick() == case.save_at { Ok(simulation.save(&save)?) } else { Ok(()) }
     })?;
     first.stop_recording()?;
-    let printed: Vec<_> = events.iter().map(to_json).collect();
+    let printed: Vec<_> = events.iter().map(as_printed).collect();
     case.expect.iter().try_for_each(|expectation| expectation.check_events(&printed))?;
 
     compare("the run on 4 threads", &play(case, &mut Simulation::spread_thin(&scene, 4), |_| Ok(()))?, &events, 0)?;
@@ -91,6 +91,6 @@ fn compare(what: &str, found: &[Event], wanted: &[Event], from: Tick) -> Verdict
     let difference =
         found.iter().zip(wanted.iter().filter(|event| event.tick >= from)).find(|(found, wanted)| found != wanted);
     difference.map_or(Ok(()), |(found, wanted)| {
-        Err(format!("{what} gives {} in place of {}", to_json(found), to_json(wanted)).into())
+        Err(format!("{what} gives {} in place of {}", as_printed(found), as_printed(wanted)).into())
     })
 }

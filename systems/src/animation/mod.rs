@@ -19,7 +19,7 @@ use std::sync::Arc;
 use cuework_actors::protocol::EventKind;
 use cuework_actors::runtime::{NodeRef, Notice, ObjectId, Post, Resident, Scheduler, Stage};
 use cuework_config::model::RootMotion;
-use cuework_config::{AnimatorDef, NodeIndex, Scene, Transform};
+use cuework_config::{AnimatorDef, Name, NodeIndex, Playing, PoseSource, Scene, Transform};
 
 pub(crate) use portable::Portable;
 pub(crate) use rig::Rig;
@@ -84,6 +84,18 @@ impl Animation {
         self.cast.add(puppet);
     }
 
+    /// See [`crate::Engine::strike_pose`].
+    pub fn strike_pose(&mut self, rig: NodeRef, source: PoseSource, phase: f64, params: &[(Name, f64)], stage: &Stage) {
+        let Some(owner) = stage.get(rig.object) else { return };
+        let def = puppet::def_of(stage.scene(), owner.template_id(), rig.node);
+        let mut state = Performance::new(def);
+        state.players[0].0 = state::Player { playing: Playing { source, looping: false, speed: 0.0 }, phase };
+        state.layers.iter_mut().for_each(|(_, weight)| *weight = 0.0);
+        params.iter().for_each(|(name, value)| state.set_param(name, *value));
+        self.cast.remove(rig);
+        self.add(owner, rig.node, state, stage, &mut Scratch::default());
+    }
+
     pub fn state(&self) -> State {
         self.cast.all().map(|puppet| (puppet.node, puppet.state.clone())).collect()
     }
@@ -118,6 +130,10 @@ impl Animation {
             Notice::Animate(node, ref animation) => drop(self.animate(node, animation, stage)),
             _ => {}
         }
+    }
+
+    pub fn facts(&self) -> serde_json::Value {
+        serde_json::json!({ "models": self.cast.all().count(), "awake": self.cast.awake().count() })
     }
 
     pub fn is_awake(&self) -> bool {

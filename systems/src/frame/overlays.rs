@@ -30,11 +30,7 @@ fn extent(top: NodeRef, space: &Transform, stage: &Stage) -> Option<Bounds> {
         .subtree(top)
         .into_iter()
         .filter_map(|(owner, node)| Some((owner.template.node(node).bounds?, owner.world(node))));
-    let corners = corners.flat_map(|(Bounds { min, max }, world)| {
-        (0..8).map(move |bits| {
-            world.point(Vec3::select(std::array::from_fn(|axis| bits >> axis & 1 == 1).into(), max, min))
-        })
-    });
+    let corners = corners.flat_map(|(bounds, world)| bounds.corners().map(|corner| world.point(corner)));
     corners.map(|corner| Bounds::around(space.local_point(corner), Vec3::ZERO)).reduce(Bounds::union)
 }
 

@@ -145,8 +145,21 @@ impl Particles {
             .then(|| ParticlesView::new(own.map(|emitter| emitter.flow.alive.len() as u32).sum()))
     }
 
+    pub fn facts(&self) -> serde_json::Value {
+        let alive: usize = self.emitters.iter().map(|emitter| emitter.flow.alive.len()).sum();
+        serde_json::json!({ "emitters": self.emitters.len(), "alive": alive })
+    }
+
     pub fn draws(&self, stage: &Stage) -> Vec<EmitterDraw> {
         self.emitters.iter().filter_map(|emitter| emitter.draw(stage.scene())).collect()
+    }
+
+    /// See [`crate::Engine::emit`].
+    pub fn trial(system: u32, node: NodeRef, steps: cuework_config::Tick, stage: &Stage) -> Option<EmitterDraw> {
+        let flow = Flow::new(stage.scene().seed, Transform::IDENTITY);
+        let mut emitter = Emitter { object: <_>::default(), system, node: Some(node), hold: Hold::Object, flow };
+        (0..steps).any(|_| emitter.step(stage));
+        emitter.draw(stage.scene())
     }
 
     /// Whether none of them would end by itself.

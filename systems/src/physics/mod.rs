@@ -193,3 +193,11 @@ fn push(body: &mut RigidBody, impulse: Vec3, point: Option<Vec3>) {
         None => body.apply_impulse(impulse, true),
     }
 }
+
+impl Physics {
+    pub fn facts(&self) -> serde_json::Value {
+        let (bodies, colliders) = (&self.state.sets.bodies, self.state.sets.colliders.len());
+        let awake = bodies.iter().filter(|(_, body)| body.is_dynamic() && !body.is_sleeping()).count();
+        serde_json::json!({ "bodies": bodies.len(), "awake": awake, "colliders": colliders })
+    }
+}

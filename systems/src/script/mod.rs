@@ -215,7 +215,7 @@ fn run(systems: &Ensemble, scheduler: &mut Scheduler, id: ObjectId, callback: Ca
     }
     let read = |read: &Command| reads::answer(scheduler, systems, read);
     let outcome = attempt((stage, owner, script), callback, [argument, &Value::Null], &read);
-    scheduler.enter("script");
+    scheduler.enter_script(id, NAMES[callback as usize], argument);
     scheduler.visit(|post| match (post.stage.get(id), outcome) {
         (Some(owner), Ok((memory, outcome))) => {
             post.keep(owner, Memory { has_started: true, ..memory }, outcome.commands)

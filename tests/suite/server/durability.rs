@@ -199,6 +199,7 @@ fn a_world_that_panics_comes_back_without_the_command_at_fault() {
         threads: 2,
         watch: false,
         paused: true,
+        painter: None,
     };
     let running = trap(|| Server::start(&settings)).unwrap();
     let server = Http::new(running.address().to_string());

@@ -14,8 +14,8 @@ use cuework_config::limits::{MAX_BODY_BYTES, MAX_REQUEST_SECONDS};
 use futures_util::StreamExt;
 use tokio::time::timeout;
 
-use super::Peer;
-use crate::server::Service;
+use super::{Gate, Peer};
+use crate::dashboard::page;
 use crate::server::rate::Payer;
 use crate::server::refusal::{Answer, refuse};
 use crate::server::submit::Caller;
@@ -45,19 +45,19 @@ fn token_of(parts: &Parts) -> Option<String> {
 }
 
 /// None for a public route.
-fn identify(service: &Service, peer: &Peer, parts: &Parts) -> Answer<Option<Caller>> {
-    service.access.check_headers(header_of(parts, header::HOST), header_of(parts, header::ORIGIN))?;
-    if PUBLIC.contains(&parts.uri.path()) {
+fn identify(gate: &Gate, peer: &Peer, parts: &Parts) -> Answer<Option<Caller>> {
+    gate.access.check_headers(header_of(parts, header::HOST), header_of(parts, header::ORIGIN))?;
+    if PUBLIC.contains(&parts.uri.path()) || parts.uri.path().starts_with(page::FOLDER) {
         return Ok(None);
     }
-    let token = token_of(parts).filter(|_| service.access.file.is_some());
-    let grant = service.access.grant(token.as_deref());
+    let token = token_of(parts).filter(|_| gate.access.file.is_some());
+    let grant = gate.access.grant(token.as_deref());
     let payer = match token.as_ref().filter(|_| grant.is_ok()) {
         Some(token) => Payer::Token(xxhash_rust::xxh3::xxh3_128(token.as_bytes())),
         None if grant.is_ok() && parts.headers.contains_key(header::UPGRADE) => Payer::Address(peer.address),
         None => Payer::Address(SocketAddr::new(peer.address.ip(), 0)),
     };
-    service.rates.charge(payer, 1)?;
+    gate.rates.charge(payer, 1)?;
     Ok(Some(Caller { token, grant: grant?, payer }))
 }
 
@@ -80,7 +80,7 @@ async fn read_body(body: &mut BodyDataStream) -> Answer<Vec<u8>> {
 }
 
 pub(super) async fn guard(
-    State(service): State<Arc<Service>>,
+    State(gate): State<Arc<Gate>>,
     Extension(peer): Extension<Peer>,
     request: Request,
     next: Next,
@@ -88,9 +88,9 @@ pub(super) async fn guard(
     let (mut parts, body) = request.into_parts();
     let mut body = body.into_data_stream();
     let admitted = async {
-        let Some(caller) = identify(&service, &peer, &parts)? else { return Ok(Vec::new()) };
+        let Some(caller) = identify(&gate, &peer, &parts)? else { return Ok(Vec::new()) };
         let bytes = read_body(&mut body).await?;
-        service.rates.charge(caller.payer, caller.cost_of(&bytes) - 1)?;
+        gate.rates.charge(caller.payer, caller.cost_of(&bytes) - 1)?;
         parts.extensions.insert(caller);
         Answer::Ok(bytes)
     };
@@ -105,7 +105,7 @@ pub(super) async fn guard(
         }
     };
     let status = response.status().as_u16();
-    service.metrics.responses.get_or_create(&[("status", status)]).inc();
+    gate.metrics.responses.get_or_create(&[("status", status)]).inc();
     tracing::debug!(method = %route.0, path = route.1.path(), status, peer = %peer.address, "answered");
     response
 }

@@ -1,24 +1,27 @@
 //! Accepts connections, and serves HTTP on each.
 
+mod dashboard;
 mod guard;
 mod openapi;
-mod routes;
+pub(super) mod routes;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::{Extension, Router};
+use axum::{Router, middleware};
 use cuework_config::limits::{MAX_CONNECTIONS, MAX_HEADER_BYTES, MAX_REQUEST_SECONDS, MAX_STALL_SECONDS};
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
-use tokio::net::{TcpListener, TcpStream};
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::runtime::Handle;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 use tokio_io_timeout::TimeoutWriter;
 
-use super::Service;
+use super::access::Access;
+use super::metrics::Metrics;
+use super::rate::Rates;
 use crate::wire::{Code, Refusal, encode};
 
 /// After a failure to accept, which is mostly for want of files.
@@ -31,7 +34,22 @@ struct Peer {
     _seat: Arc<OwnedSemaphorePermit>,
 }
 
-pub(super) struct Door {
+/// What every request must pass.
+pub(crate) struct Gate {
+    pub(super) access: Access,
+    pub(super) rates: Rates,
+    pub(super) metrics: Arc<Metrics>,
+}
+
+impl Gate {
+    /// One for loopback, with no tokens.
+    pub fn open() -> Arc<Self> {
+        Arc::new(Self { access: Access::open(), rates: Rates::new(1_000), metrics: Arc::new(Metrics::new()) })
+    }
+}
+
+pub(crate) struct Door {
+    pub address: SocketAddr,
     is_closed: watch::Sender<bool>,
     seats: Arc<Semaphore>,
 }
@@ -70,10 +88,28 @@ fn turn_away(stream: TcpStream) {
 }
 
 impl Door {
-    pub fn open(listener: TcpListener, service: Arc<Service>, runtime: &Handle) -> Self {
+    pub fn bind(address: SocketAddr, runtime: &Handle) -> Result<(SocketAddr, TcpListener), String> {
+        let _inside = runtime.enter();
+        let bind = || {
+            let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+            // On Windows this would let a second server share the port.
+            socket.set_reuseaddr(cfg!(unix))?;
+            socket.bind(address)?;
+            Ok((socket.local_addr()?, socket.listen(1_024)?))
+        };
+        let help = "give another address; port 0 picks a free one";
+        bind().map_err(|error: std::io::Error| format!("cannot listen on {address}: {error}\n = help: {help}"))
+    }
+
+    pub fn open(
+        (address, listener): (SocketAddr, TcpListener),
+        gate: Arc<Gate>,
+        router: Router,
+        runtime: &Handle,
+    ) -> Self {
         let ((is_closed, mut closing), seats) = (watch::channel(false), Arc::new(Semaphore::new(MAX_CONNECTIONS)));
-        let downloads = Arc::new(Semaphore::new(cuework_config::limits::MAX_DOWNLOADS));
-        let (router, free) = (routes::router(service).layer(Extension(downloads)).with_state(()), seats.clone());
+        let (router, free) =
+            (router.layer(middleware::from_fn_with_state(gate, guard::guard)).with_state(()), seats.clone());
         runtime.spawn(async move {
             loop {
                 let accepted = tokio::select! {
@@ -97,7 +133,7 @@ impl Door {
                 }
             }
         });
-        Self { is_closed, seats }
+        Self { address, is_closed, seats }
     }
 
     /// Takes no more connections, and ends each one after its present request.

@@ -28,7 +28,7 @@ fn document() -> Value {
 
     #[rustfmt::skip]
     let routes = [
-        ("get", "/", "index", "Says what this is", &none, "200", &text("text/plain")),
+        ("get", "/", "index", "The dashboard", &none, "200", &text("text/html")),
         ("get", "/healthz", "health", "Answers while the server lives", &none, "200", &any),
         ("get", "/openapi.json", "openapi", "This description", &none, "200", &any),
         ("get", "/metrics", "metrics", "Metrics for Prometheus", &none, "200", &text("application/openmetrics-text")),

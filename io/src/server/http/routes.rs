@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::sync::Arc;
 
+use axum::Router;
 use axum::body::{Body as Content, Bytes};
 use axum::extract::rejection::QueryRejection;
 use axum::extract::ws::rejection::WebSocketUpgradeRejection;
@@ -12,13 +13,13 @@ use axum::http::request::Parts;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
-use axum::{Router, middleware};
 use cuework_config::Name;
 use cuework_config::limits::{MAX_BODY_BYTES, MAX_DOWNLOADS};
 use serde::Deserialize;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 
-use super::{Peer, guard, openapi};
+use super::{Peer, openapi};
+use crate::dashboard::page;
 use crate::server::connection::{Connection, SUBSCRIPTION_COST};
 use crate::server::refusal::{Answer, json, refuse, unanswered};
 use crate::server::submit::{Body, Caller, submit};
@@ -26,8 +27,7 @@ use crate::server::world::{Replier, WorldRef};
 use crate::server::{Service, blocking};
 use crate::wire::{Ack, Code, Mode, NewWorld, Refusal, Role, Subscription};
 
-const INDEX: &str = "This is a Cuework server.\n\n/v1/worlds lists its worlds, and /openapi.json its routes.\n";
-const READERS: &[Role] = &[Role::Admin, Role::Observer];
+pub(super) const READERS: &[Role] = &[Role::Admin, Role::Observer];
 const BINARY: [(header::HeaderName, &str); 1] = [(header::CONTENT_TYPE, "application/octet-stream")];
 const CHUNK_BYTES: u64 = 256 << 10;
 /// tungstenite clears its whole buffer for every read, and most messages are small.
@@ -35,10 +35,10 @@ const READ_BYTES: usize = 4 << 10;
 
 type Shared = State<Arc<Service>>;
 
-pub(super) fn router(service: Arc<Service>) -> Router {
+pub(in crate::server) fn router(service: Arc<Service>) -> Router {
     let unknown = |code, what| async move || Refusal::new(code, format!("{what}; /openapi.json lists the routes"));
-    Router::new()
-        .route("/", get(INDEX))
+    page::routes()
+        .route(page::ASK, post(super::dashboard::ask))
         .route("/healthz", get(async || json(StatusCode::OK, &serde_json::json!({ "status": "ok" }))))
         .route(
             "/openapi.json",
@@ -57,7 +57,7 @@ pub(super) fn router(service: Arc<Service>) -> Router {
         .route("/v1/worlds/{name}/stream", get(stream))
         .fallback(unknown(Code::NotFound, "there is no such route"))
         .method_not_allowed_fallback(unknown(Code::BadMethod, "this route does not take that method"))
-        .layer(middleware::from_fn_with_state(service.clone(), guard::guard))
+        .layer(Extension(Arc::new(Semaphore::new(MAX_DOWNLOADS))))
         .with_state(service)
 }
 
@@ -69,7 +69,7 @@ struct Visit {
 }
 
 impl Caller {
-    fn check_sees(&self, world: &Name) -> Answer<()> {
+    pub(super) fn check_sees(&self, world: &Name) -> Answer<()> {
         if self.grant.sees(world) {
             Ok(())
         } else {

@@ -29,6 +29,9 @@ const MAX_SEGMENT_BYTES: u64 = 4 << 20;
 const INDEX_BYTES: u64 = 256;
 const MAX_WRITES: u64 = 2_000;
 
+/// Files that are open for reading, oldest first.
+pub(super) type Segments = Vec<(PathBuf, io::Take<File>)>;
+
 /// What is kept of a world besides its log.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -195,7 +198,7 @@ impl Store {
     }
 
     /// Every segment as it is now, to be read whatever is written or deleted meanwhile.
-    pub fn history(&mut self) -> Result<Vec<(PathBuf, io::Take<File>)>, FileError> {
+    pub fn history(&mut self) -> Result<Segments, FileError> {
         let open = |(_, path): (u64, PathBuf)| {
             let file = File::open(&path)?;
             file.metadata().map(|about| (path, file.take(about.len())))

@@ -17,19 +17,11 @@ pub(super) struct Clock {
     waiting: Vec<(Tick, Reply<()>)>,
 }
 
-impl Clock {
-    pub fn new(is_paused: bool, speed: f64) -> Self {
-        Self {
-            is_paused,
-            speed: speed.clamp(MIN_CLOCK_SPEED, MAX_CLOCK_SPEED),
-            next: Instant::now(),
-            waiting: Vec::new(),
-        }
-    }
-
-    /// Whether it would be paused after a change, and how fast it would run.
-    pub fn after(&self, &ClockChange { paused, step, speed }: &ClockChange) -> Answer<(bool, f64)> {
-        let (steps, speed) = (step.unwrap_or(0), speed.unwrap_or(self.speed));
+impl ClockChange {
+    /// Whether a clock would be paused after it, and how fast it would run.
+    pub fn applied_to(&self, is_paused: bool, old_speed: f64) -> Answer<(bool, f64)> {
+        let Self { paused, step, speed } = *self;
+        let (steps, speed) = (step.unwrap_or(0), speed.unwrap_or(old_speed));
         let flaw = match () {
             () if !(MIN_CLOCK_SPEED..=MAX_CLOCK_SPEED).contains(&speed) => {
                 format!("`speed` must be from {MIN_CLOCK_SPEED} to {MAX_CLOCK_SPEED}; `paused` stops the clock")
@@ -38,9 +30,20 @@ impl Clock {
             () if steps > 0 && paused == Some(false) => {
                 "`step` leaves the world paused; send `paused` after it".to_owned()
             }
-            () => return Ok((paused.unwrap_or(self.is_paused || step.is_some()), speed)),
+            () => return Ok((paused.unwrap_or(is_paused || step.is_some()), speed)),
         };
         refuse(Code::Malformed, flaw)
+    }
+}
+
+impl Clock {
+    pub fn new(is_paused: bool, speed: f64) -> Self {
+        Self {
+            is_paused,
+            speed: speed.clamp(MIN_CLOCK_SPEED, MAX_CLOCK_SPEED),
+            next: Instant::now(),
+            waiting: Vec::new(),
+        }
     }
 
     /// A `paused` of either value cuts short the steps that have been asked for.

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use cuework_config::Name;
@@ -12,6 +12,8 @@ use tokio::runtime::Handle;
 use tokio::sync::oneshot;
 
 use super::{Order, Reply, Submission, World};
+use crate::dashboard::{Inspector, Painter};
+use crate::inspect::History;
 use crate::server::metrics::Metrics;
 use crate::server::outbox::Outbox;
 use crate::server::refusal::{Answer, refuse, unanswered};
@@ -23,6 +25,9 @@ use crate::wire::{ClockChange, Code, Refusal, Status, Subscription};
 
 /// Messages that may wait for a world.
 const MAILBOX: usize = 1_024;
+
+/// With no question for this long, a dashboard's history is freed. It is read from the log again when it is next asked for.
+const IDLE: Duration = Duration::from_secs(120);
 
 /// What a world keeps through its restarts.
 pub(in crate::server) struct Charter {
@@ -69,6 +74,8 @@ pub(in crate::server) struct WorldRef {
     actor: ActorRef<World>,
     recorder: RecorderRef,
     supervisor: ActorRef<Supervisor>,
+    /// Its own thread keeps it, for as long as it is used.
+    inspector: tokio::sync::Mutex<Weak<Inspector>>,
 }
 
 fn disk_failed(message: String) -> Refusal {
@@ -86,7 +93,7 @@ impl WorldRef {
             .spawn_with_mailbox(mailbox::bounded(MAILBOX))
             .await;
         actor.wait_for_startup().await;
-        Self { charter, actor, recorder, supervisor }
+        Self { charter, actor, recorder, supervisor, inspector: <_>::default() }
     }
 
     pub fn name(&self) -> &Name {
@@ -151,6 +158,26 @@ impl WorldRef {
         drop(self.ask(Order::Flush).await);
         let segments = self.recorder.run(Store::history).await.map_err(disk_failed)?;
         blocking(move || crate::log::join(segments)).await.map_err(|error| disk_failed(explain(error)))
+    }
+
+    /// What answers the dashboard.
+    pub async fn inspector(&self, painter: Option<Painter>, threads: usize) -> Answer<Arc<Inspector>> {
+        let mut known = self.inspector.lock().await;
+        if let Some(inspector) = known.upgrade().filter(|inspector| !inspector.is_over(Some(IDLE))) {
+            return Ok(inspector);
+        }
+        let (line, segments) = self.ask(Order::Tap).await?;
+        let inspector = blocking(move || {
+            let logs = segments.into_iter().filter_map(|(path, segment)| crate::log::usable(&path, segment));
+            Inspector::new(History::of(logs).unwrap_or_default(), Some(line), painter, threads)
+        });
+        let inspector = inspector.await;
+        inspector
+            .clone()
+            .keep(Some(IDLE))
+            .or_else(|error| refuse(Code::Unavailable, format!("cannot start a thread: {error}")))?;
+        *known = Arc::downgrade(&inspector);
+        Ok(inspector)
     }
 
     /// Ends its actors. Its folder is either complete or erased.

@@ -9,7 +9,7 @@ use cuework_systems::Engine;
 use super::Charter;
 use crate::log::{CHECKPOINT_TICKS, Entry};
 use crate::server::refusal::Answer;
-use crate::server::store::{Head, Meta, RecorderRef};
+use crate::server::store::{Head, Meta, RecorderRef, Segments};
 use crate::wire::{Code, Refusal};
 
 pub(super) struct Ledger {
@@ -105,6 +105,10 @@ impl Ledger {
     pub async fn write_meta(&mut self, meta: Meta) -> Answer<()> {
         let written = self.recorder.run(move |store| store.write_meta(&meta)).await;
         if written.is_ok() { Ok(()) } else { self.settle(written) }
+    }
+
+    pub async fn segments(&self) -> Segments {
+        self.recorder.run(|store| store.history()).await.unwrap_or_default()
     }
 
     pub async fn finish(&mut self) {

@@ -9,16 +9,19 @@ use cuework_actors::runtime::Failure;
 use cuework_config::Command;
 use cuework_systems::{Engine, Level, State};
 
+use tokio::sync::oneshot;
+
 use super::audience::Audience;
 use super::clock::Clock;
 use super::intake::Intake;
 use super::ledger::Ledger;
 use super::{Charter, Reply};
+use crate::dashboard::{Line, Tap};
 use crate::log::Entry;
 use crate::server::outbox::{Farewell, Outbox};
 use crate::server::refusal::Answer;
 use crate::server::scenes::Edition;
-use crate::server::store::{Head, Meta, RecorderRef};
+use crate::server::store::{Head, Meta, RecorderRef, Segments};
 use crate::server::{blocking, lock};
 use crate::sound::Library;
 use crate::wire::{ClockChange, Sounds, Subscription};
@@ -43,6 +46,8 @@ pub(super) struct Live {
     sounds: Sounds,
     /// The panic that it could not get past.
     stuck: Option<Failure>,
+    /// While a dashboard has the world.
+    tap: Option<Tap>,
     /// Scratch.
     events: Vec<Event>,
 }
@@ -61,6 +66,7 @@ impl Live {
             intake: Intake::default(),
             sounds: BTreeMap::new(),
             stuck: None,
+            tap: None,
             events: Vec::new(),
             charter,
             engine,
@@ -106,6 +112,7 @@ impl Live {
             let (library, wanted) = (self.library.clone(), path.clone());
             let fetched = blocking(move || library.fetch(&wanted)).await;
             self.engine.shelf().insert(path.clone(), fetched.clone().map(|(_, sound)| sound));
+            self.tap.iter().for_each(|tap| tap.sound(path.clone(), fetched.clone().map(|(_, sound)| sound)));
             let bytes = fetched.map(|(bytes, _)| bytes);
             files.extend(bytes.clone().ok().map(|bytes| (path.to_string(), bytes.into())));
             self.ledger.note(Entry::Asset(self.engine.tick(), (path, bytes)));
@@ -163,7 +170,7 @@ impl Live {
         self.commit().await;
         if let Some(goal) = self.clock.goal() {
             let began = Instant::now();
-            while self.engine.tick() < goal && began.elapsed() < SLICE {
+            while self.clock.goal() == Some(goal) && self.engine.tick() < goal && began.elapsed() < SLICE {
                 self.step().await?;
             }
             if self.engine.tick() == goal {
@@ -189,7 +196,12 @@ impl Live {
         let sounds = self.supply_sounds(false).await;
         let (began, tick, commands) = (Instant::now(), self.engine.tick(), std::mem::take(&mut self.pending));
         let span = tracing::info_span!("world", name = %self.charter.name);
-        let outcome = span.in_scope(|| self.engine.step(&commands, &mut self.events));
+        let mut step = || self.engine.step(&commands, &mut self.events);
+        self.tap.take_if(|tap| tap.is_abandoned());
+        let outcome = span.in_scope(|| match &mut self.tap {
+            Some(tap) => tap.watch(step),
+            None => step(),
+        });
         self.ledger.note_step(tick, &outcome, &mut self.engine);
         if let Err(failure) = outcome {
             tracing::error!(world = %self.charter.name, %failure, "the world panicked, and is restarted");
@@ -197,10 +209,14 @@ impl Live {
             return Err(failure);
         }
         self.stuck = None;
+        let is_at_break = self.tap.as_mut().is_some_and(|tap| tap.stepped(&commands, &self.events, &self.engine));
         self.audience.stepped(&mut self.engine, commands, sounds, &self.events);
         self.events.clear();
         self.charter.metrics.steps.inc();
         self.charter.metrics.step_seconds.observe(began.elapsed().as_secs_f64());
+        if is_at_break {
+            self.set_clock(ClockChange { paused: Some(true), step: None, speed: None }, oneshot::channel().0).await;
+        }
         if self.ledger.backlog() >= self.engine.scene().rate.0 as usize {
             drop(self.write(Vec::new(), false).await);
         }
@@ -209,7 +225,7 @@ impl Live {
 
     pub async fn set_clock(&mut self, change: ClockChange, reply: Reply<()>) {
         let changed = async {
-            let setting = self.clock.after(&change)?;
+            let setting = change.applied_to(self.clock.is_paused, self.clock.speed)?;
             // With `--paused`, the clock can differ from what is stored.
             if change.paused.is_some() || setting != (self.clock.is_paused, self.clock.speed) {
                 self.write(Vec::new(), true).await?;
@@ -234,6 +250,7 @@ impl Live {
     pub async fn reload(&mut self, Edition { level, sounds }: Edition) {
         lock(&self.charter.entry).clone_from(&level.bundle.entry);
         self.engine.reload(level, &mut self.events);
+        self.tap.iter().for_each(|tap| tap.reloaded(&self.engine));
         (self.library, self.sounds) = (sounds, Sounds::new());
         self.supply_sounds(true).await;
         self.audience.reloaded(&self.charter.name, &mut self.engine, &self.sounds, &self.events);
@@ -256,6 +273,12 @@ impl Live {
     pub async fn flush(&mut self) -> (State, Level) {
         drop(self.write(Vec::new(), false).await);
         (self.engine.snapshot(), self.engine.scene().clone())
+    }
+
+    /// Begins to tell a dashboard what it does. Gives the line to that, and the segments that hold all before.
+    pub async fn tap(&mut self) -> (Arc<Line>, Segments) {
+        drop(self.write(Vec::new(), false).await);
+        (self.tap.insert(Tap::new(&mut self.engine)).line.clone(), self.ledger.segments().await)
     }
 
     /// Ends the log with a save, which a later simulation version resumes from by name.

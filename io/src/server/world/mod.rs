@@ -42,6 +42,8 @@ enum Order {
     Refresh(Edition, Reply<()>),
     /// It is to write out all that it has done, and give its state.
     Flush(Reply<(State, cuework_systems::Level)>),
+    /// A dashboard has been opened.
+    Tap(Reply<(Arc<crate::dashboard::Line>, super::store::Segments)>),
     Close(Reply<()>),
 }
 
@@ -126,6 +128,7 @@ impl Order {
             Self::Submit(submission) => submission.replier.send(Err(refusal)),
             Self::Clock(_, reply) | Self::Refresh(_, reply) => drop(reply.send(Err(refusal))),
             Self::Flush(reply) => drop(reply.send(Err(refusal))),
+            Self::Tap(reply) => drop(reply.send(Err(refusal))),
             Self::Subscribe(outbox, _) => {
                 outbox.push(&Frame::refusal(None, refusal));
                 outbox.close(Farewell::Restarted);
@@ -149,6 +152,7 @@ impl Message<Order> for World {
             Order::Subscribe(outbox, subscription) => live.subscribe(outbox, subscription),
             Order::Refresh(edition, reply) => drop(reply.send(live.refresh(edition).await)),
             Order::Flush(reply) => drop(reply.send(Ok(live.flush().await))),
+            Order::Tap(reply) => drop(reply.send(Ok(live.tap().await))),
             Order::Close(reply) => {
                 let closed = live.close().await;
                 self.live =

@@ -8,6 +8,8 @@ use cuework_actors::runtime::{Failure, Scheduler, Stage, Tuning};
 
 use cuework_config::{Command, Name, Tick, join_path};
 
+mod audition;
+
 use crate::ensemble::Ensemble;
 use crate::{Digests, Level, Portable, Posed, Shelf, Sounding, State, reads};
 
