@@ -1,0 +1,30 @@
+// The dashboard's page. `core/` holds its state and its link to the server, `widgets/` the parts that know nothing of
+// a world, and `panels/` and `previews/` what is on the screen.
+
+import { adoptToken } from './core/client.js';
+import { h, mount } from './core/dom.js';
+import { connect, refresh, session } from './core/session.js';
+import { time } from './core/time.js';
+import { banner, header, toast } from './panels/header.js';
+import { help, listenForShortcuts } from './panels/shortcuts.js';
+import { inspector } from './panels/inspector.js';
+import { tokenPrompt } from './panels/token.js';
+import { transport } from './panels/transport.js';
+import { tree } from './panels/tree.js';
+import { workspace } from './panels/workspace.js';
+
+function page() {
+  if (session.link === 'locked') return [tokenPrompt()];
+  const state = `is-${session.link} ${time.cursor === null ? '' : 'is-past'}`;
+  const panels = [tree(), workspace(), inspector(), transport()];
+  return [h('div.frame', { class: state }, header(), banner(), panels, toast()), help()];
+}
+
+adoptToken();
+addEventListener('hashchange', () => {
+  adoptToken();
+  refresh();
+});
+mount(/** @type {Element} */ (document.getElementById('app')), page);
+listenForShortcuts();
+connect();

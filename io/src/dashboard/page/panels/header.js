@@ -1,0 +1,61 @@
+// The top of the page, and what it has to announce.
+
+import { client } from '../core/client.js';
+import { h, redraw } from '../core/dom.js';
+import { count, duration } from '../core/format.js';
+import { complain, notices, notify } from '../core/notice.js';
+import { listWorlds, session, showWorld, tickRate } from '../core/session.js';
+import { toggleTheme } from '../core/theme.js';
+import { ui } from '../core/ui.js';
+import { iconButton, meter, withValue } from '../widgets/controls.js';
+import { icon } from '../widgets/icons.js';
+
+const KINDS = { served: 'Served', embedded: 'Embedded', log: 'Log' };
+
+export const logo = () => h('img.logo', { src: '/dashboard/page/icon.svg', alt: '' });
+
+function worldPicker() {
+  if (session.worlds.length < 2) return h('span.world', null, client.world);
+  const onfocus = () => listWorlds().then(redraw, complain);
+  return h('select.world', { 'aria-label': 'World', 'value': client.world, 'onchange': withValue(showWorld), onfocus },
+    session.worlds.map((name) => h('option', { key: name, value: name }, name)));
+}
+
+export function header() {
+  const { kind, can_order: canOrder, step_micros: micros, unread } = session.status;
+  const load = ((micros ?? 0) * tickRate()) / 1e6;
+  const after = () => {
+    const title = client.world ? `${client.world} · Cuework` : 'Cuework';
+    if (document.title !== title) document.title = title;
+  };
+  return h('header.top', { after },
+    logo(), h('h1', { title: `Version ${session.about.version}` }, 'Cuework'), h('span.dim', null, '/'), worldPicker(),
+    session.epoch > 0 && [h('span.chip', null, KINDS[kind]), !canOrder && h('span.chip', null, 'Read only')],
+    unread > 0 && h('span.dim', null, `Reading the log: ${count(unread)} steps to go`),
+    h('span.spacer'),
+    micros !== null && h('span.load', { title: 'The mean of the last steps, and its share of a tick' },
+      h('span.dim', null, 'step'), h('b', null, duration(micros)),
+      meter('Share of a tick', load, load > 1 ? 'var(--bad)' : 'var(--good)'),
+      h('span.dim', null, `${Math.round(load * 100)}% of ${tickRate()} Hz`)),
+    iconButton('theme', 'Switch between light and dark', toggleTheme),
+    iconButton('help', 'Keyboard shortcuts', () => (ui.isHelpOpen = true)));
+}
+
+export function banner() {
+  const { link, trouble, status } = session;
+  const text = link === 'lost' ? `Connection lost: ${trouble}. Reconnecting…`
+    : status.error && `The world has stopped: ${status.error}`;
+  return text && h('div.banner', { role: 'alert' }, icon('warning'), text);
+}
+
+export function toast() {
+  const notice = notices.shown;
+  const onclick = () => {
+    notify(null);
+    notice?.action?.[1]();
+  };
+  return h('div.toasts', { role: 'status' }, notice && h('div.toast', { class: notice.tone },
+    h('span', null, notice.text),
+    notice.action && h('button.button', { onclick }, notice.action[0]),
+    iconButton('close', 'Dismiss', () => notify(null))));
+}

@@ -1,0 +1,106 @@
+// The world from above: X to the right and Z down.
+
+import { h } from '../core/dom.js';
+import { Feed } from '../core/feed.js';
+import { clamp, count } from '../core/format.js';
+import { onWorld } from '../core/session.js';
+import { keyOf, select, selectedName, ui } from '../core/ui.js';
+import { Box, canvas } from '../widgets/canvas.js';
+import { iconButton, waiting } from '../widgets/controls.js';
+import { navigating } from '../widgets/gestures.js';
+import { selectedDetail } from './inspector.js';
+import { paintPlan } from './plan.js';
+import { choices } from './state.js';
+
+/** Something small is hit from this far. */
+const REACH_PX = 9;
+const MARGIN_METRES = 1.5;
+
+/** @type {Feed<Plan>} */
+const feed = new Feed('map');
+const box = new Box();
+/** The box around the middles of all things, as it was when the map was framed. @type {Vector[] | null} */
+let core = null;
+/** Where the user has moved to, with the pixels in a metre. @type {{x: number, z: number, scale: number} | null} */
+let moved = null;
+
+export const worldCore = () => core;
+
+function sight() {
+  if (moved) return moved;
+  const [low, high] = core ?? [[0, 0, 0], [0, 0, 0]];
+  const [wide, deep] = [0, 2].map((axis) => (high[axis] - low[axis]) * 1.05 + 2 * MARGIN_METRES);
+  return { x: (low[0] + high[0]) / 2, z: (low[2] + high[2]) / 2, scale: Math.min(box.width / wide, box.height / deep) };
+}
+
+/** @param {Vector} pixel */
+function toWorld([px, py]) {
+  const { x, z, scale } = sight();
+  return [x + (px - box.width / 2) / scale, z + (py - box.height / 2) / scale];
+}
+
+/** @param {number} factor @param {Vector} [at] */
+function zoom(factor, at = [box.width / 2, box.height / 2]) {
+  const [[x, z], scale] = [toWorld(at), clamp(sight().scale * factor, 1e-3, 2000)];
+  moved = { x: x - (at[0] - box.width / 2) / scale, z: z - (at[1] - box.height / 2) / scale, scale };
+}
+
+/** Outlines are convex. @param {Vector[]} outline @param {Vector} point */
+function holds(outline, [x, z]) {
+  return outline.length > 2 && outline.every(([ax, az], at) => {
+    const [bx, bz] = outline[(at + 1) % outline.length];
+    return (bx - ax) * (z - az) - (bz - az) * (x - ax) >= 0;
+  });
+}
+
+/** @param {Vector} pixel */
+function click(pixel) {
+  if (!feed.value) return;
+  const [place, { shapes, points, density }] = [toWorld(pixel), feed.value];
+  if (density) return zoom(4, pixel);
+  const away = (/** @type {Vector} */ [x, z]) => Math.hypot(x - place[0], z - place[1]) * sight().scale;
+  const spots = [...points, ...shapes.map(({ object, center }) => ({ object, at: center }))];
+  const near = spots.filter(({ at }) => away(at) < REACH_PX).sort((a, b) => away(a.at) - away(b.at))[0];
+  const found = near ?? shapes.findLast(({ outline }) => outline && holds(outline, place));
+  if (found) select(found.object);
+}
+
+function reset() {
+  [core, moved] = [feed.value?.core ?? core, null];
+}
+
+/** @param {number} dx @param {number} dy */
+function drag(dx, dy) {
+  const { x, z, scale } = sight();
+  moved = { x: x - dx / scale, z: z - dy / scale, scale };
+}
+
+/** The selection's choices, to use without leaving the map. */
+function actions() {
+  const [name, state] = [selectedName(), selectedDetail()?.state];
+  const buttons = name && state && ui.selected?.kind === 'object' ? choices(name, state) : [];
+  const props = { 'key': keyOf(ui.selected), 'role': 'group', 'aria-label': 'Choices on the map' };
+  return buttons.length > 0 && h('div.actions', props, h('b', null, name), h('div.scroll', null, buttons));
+}
+
+/** @param {Child} tool */
+export function mapPane(tool) {
+  // A little more than is seen, so that a pan shows no bare edge.
+  const corners = [[-0.15, -0.15], [1.15, 1.15]].flatMap(([x, y]) => toWorld([x * box.width, y * box.height]));
+  const plan = box.width && box.height ? feed.atCursor({ bounds: core && corners }) : undefined;
+  if (plan && !core) core = plan.core ?? [[0, 0, 0], [0, 0, 0]];
+  const [view, name] = [sight(), selectedName()];
+  const paint = (/** @type {CanvasRenderingContext2D} */ pen) => plan && paintPlan(pen, plan, box, view, name);
+  return h('div.pane.map', { key: 'map' },
+    canvas(box, [plan, view.x, view.z, view.scale, name], paint,
+      { 'aria-label': 'Map', 'data-ready': plan !== undefined, ...navigating({ drag, zoom, click, reset }) }),
+    !plan && waiting(feed),
+    h('div.tools', null, tool,
+      plan?.density && h('span.chip', null, `${count(plan.count)} shapes: zoom in to see each`), h('span.spacer'),
+      iconButton('minus', 'Zoom the map out', () => zoom(1 / 1.5)),
+      iconButton('plus', 'Zoom the map in', () => zoom(1.5)),
+      iconButton('fit', 'Frame the map', reset)),
+    actions());
+}
+
+onWorld(() => ([core, moved] = [null, null]));

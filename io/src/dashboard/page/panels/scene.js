@@ -1,0 +1,71 @@
+// The rendered scene beside the map.
+
+import { ask } from '../core/client.js';
+import { h } from '../core/dom.js';
+import { complain } from '../core/notice.js';
+import { onWorld, session } from '../core/session.js';
+import { time } from '../core/time.js';
+import { select } from '../core/ui.js';
+import { Box, canvas } from '../widgets/canvas.js';
+import { iconButton, waiting } from '../widgets/controls.js';
+import { icon } from '../widgets/icons.js';
+import { Orbit } from '../widgets/orbit.js';
+import { paintPicture, pictureSize, pictures, whyNoPictures } from '../widgets/picture.js';
+import { mapPane, worldCore } from './map.js';
+
+const box = new Box();
+const orbit = new Orbit(box);
+/** @type {Set<string>} */
+const overlays = new Set();
+let [isFramed, usesOwnCamera, isHidden] = [false, false, false];
+
+/** @param {Vector} pixel */
+function pick(pixel) {
+  ask('pick', { tick: time.cursor, ...orbit.ray(pixel) }).then((found) => found && select(found.object), complain);
+}
+
+function overlayMenu() {
+  const option = (/** @type {string} */ name) => h('label', null,
+    h('input', {
+      type: 'checkbox', checked: overlays.has(name), oninput: () => overlays.delete(name) || overlays.add(name),
+    }),
+    name.replaceAll('_', ' '));
+  return h('details.menu', null,
+    h('summary.button', null, icon('layers'), 'Overlays', overlays.size > 0 && ` · ${overlays.size}`),
+    h('div.options', null, session.about.overlays.map(option)));
+}
+
+function picturePane() {
+  const core = worldCore();
+  if (core && !isFramed) {
+    // Tall things and lights would draw the eye off the ground.
+    const [low, high] = core;
+    orbit.frame([low, [high[0], (low[1] + high[1]) / 2, high[2]]], 1, 0.6);
+    [orbit.radius, isFramed] = [Math.max(orbit.radius, 2), true];
+  }
+  const question = { size: pictureSize(box), camera: usesOwnCamera ? null : orbit.camera, overlays: [...overlays] };
+  const picture = isFramed && box.width ? pictures.atCursor(question, 'scene') : undefined;
+  const reset = () => ([isFramed, usesOwnCamera] = [false, false]);
+  return h('div.pane.picture', null,
+    canvas(box, [picture], (pen) => picture && paintPicture(pen, picture, box), {
+      'aria-label': 'Rendered scene', 'data-ready': picture !== undefined,
+      ...(usesOwnCamera ? {} : orbit.controls(reset, pick)),
+    }),
+    !picture && waiting(pictures),
+    h('div.tools', null, overlayMenu(), h('span.spacer'),
+      iconButton('camera', 'Use the scene’s camera', () => (usesOwnCamera = !usesOwnCamera),
+        { 'aria-pressed': usesOwnCamera }),
+      iconButton('fit', 'Frame the scene', reset),
+      iconButton('close', 'Show only the map', () => (isHidden = true))));
+}
+
+export function sceneView() {
+  const lack = whyNoPictures();
+  const show = h('button.button', { onclick: () => (isHidden = false) }, icon('camera'), 'Render');
+  return [
+    lack && h('div.note', null, icon('camera'), h('span', null, `Only the map is shown: ${lack}`)),
+    h('div.panes', null, !lack && !isHidden && picturePane(), mapPane(!lack && isHidden && show)),
+  ];
+}
+
+onWorld(() => (isFramed = false));

@@ -1,0 +1,89 @@
+// A state machine, with the state that it is in at the time cursor.
+
+import { h } from '../core/dom.js';
+import { decimal, shorten, shown } from '../core/format.js';
+import { selectedDetail } from '../panels/inspector.js';
+import { Box } from '../widgets/canvas.js';
+import { empty, keys } from '../widgets/controls.js';
+import { arrowheads, figure } from '../widgets/figure.js';
+import { mixLength } from './blend.js';
+import { viewport } from './viewport.js';
+
+const [WIDTH, HEIGHT, BOW] = [100, 42, 26];
+/** @type {Record<string, string>} */
+const TESTS = { greater: '>', less: '<', equal: '=' };
+
+const box = new Box();
+/** The state that the user has chosen to see, by player. @type {WeakMap<object, string>} */
+const chosen = new WeakMap();
+
+/** Where the line from the middle of a state to `toward` leaves it. @param {Vector} middle @param {Vector} toward */
+function rim([x, y], toward) {
+  const [dx, dy] = [toward[0] - x, toward[1] - y];
+  const share = 1 / Math.max(Math.abs(dx) / (WIDTH / 2 + 3), Math.abs(dy) / (HEIGHT / 2 + 3));
+  return `${x + dx * share} ${y + dy * share}`;
+}
+
+/** @param {Transition} way @param {Vector} from @param {Vector} to @param {number} nth @param {boolean} isLive */
+function arrow({ param, test, value, fade }, from, to, nth, isLive) {
+  // Each bows to its own left, so that a pair of ways stays apart.
+  const [dx, dy] = from === to ? [1, 0] : [to[0] - from[0], to[1] - from[1]];
+  const bow = (BOW * (nth + (from === to ? 3 : 1))) / Math.hypot(dx, dy);
+  const aside = (/** @type {number} */ by) =>
+    [(from[0] + to[0]) / 2 + dy * bow * by, (from[1] + to[1]) / 2 - dx * bow * by];
+  const [bend, [x, y], tone] = [aside(1.3), aside(1), isLive ? 'drives' : 'calls'];
+  const words = param ? `${param} ${TESTS[test] ?? test} ${decimal(value)}` : test;
+  return h('g.edge', { class: tone }, h('title', null, `${words}, fading for ${decimal(fade)} s`),
+    h('path', { 'd': `M${rim(from, bend)}Q${bend.join(' ')} ${rim(to, bend)}`, 'marker-end': `url(#arrow-${tone})` }),
+    h('text', { x, y: y + 3 }, words));
+}
+
+/** @param {Rig} rig @param {string | null} live @param {string} seen @param {(name: string) => void} choose */
+function diagram({ states, transitions }, live, seen, choose) {
+  const all = states.length + Number(transitions.some(({ from }) => from === null));
+  const [wide, high] = [Math.max(150, all * 30), Math.max(100, all * 20)];
+  const places = Array.from({ length: all }, (_, at) => {
+    const angle = (2 * Math.PI * at) / all;
+    return [WIDTH / 2 + wide * (1 - Math.cos(angle)), HEIGHT / 2 + high * (1 - Math.sin(angle))];
+  });
+  const corner = (/** @type {number} */ at) => `translate(${places[at][0] - WIDTH / 2} ${places[at][1] - HEIGHT / 2})`;
+  const state = (/** @type {Rig['states'][0]} */ { name, plays }, /** @type {number} */ at) => h('g.vertex.centred', {
+    'transform': corner(at), 'role': 'button', 'tabindex': 0, 'aria-label': `State ${name}`,
+    'aria-current': name === live,
+    'class': `${name === live ? 'is-live' : ''} ${name === seen ? 'is-selected' : ''}`,
+    'onclick': () => choose(name), 'onkeydown': keys({ 'Enter': () => choose(name), ' ': () => choose(name) }),
+  }, h('rect', { width: WIDTH, height: HEIGHT, rx: 10 }), h('text.name', { x: WIDTH / 2, y: 18 }, shorten(name, 12)),
+  h('text.note', { x: WIDTH / 2, y: 33 }, shorten(plays?.clip ?? plays?.mix ?? 'at rest', 16)),
+  name === live && h('g.tag', { transform: `translate(${WIDTH - 36} -9)` },
+    h('rect', { width: 32, height: 15, rx: 7.5 }), h('text', { x: 16, y: 11 }, 'now')));
+  const way = (/** @type {Transition} */ one, /** @type {number} */ at) => arrow(one,
+    places[one.from ?? states.length], places[one.to],
+    transitions.slice(0, at).filter(({ from, to }) => from === one.from && to === one.to).length,
+    one.from === null || states[one.from].name === live);
+  return figure('State machine', { width: 2 * wide + WIDTH, height: 2 * high + HEIGHT }, box, 1,
+    arrowheads(['calls', 'drives']), transitions.map(way), states.map(state),
+    all > states.length && h('g.vertex.centred.any', { transform: corner(states.length) },
+      h('rect', { width: WIDTH, height: HEIGHT, rx: HEIGHT / 2 }), h('text.name', { x: WIDTH / 2, y: 25 }, 'any')));
+}
+
+/** @param {import('./view.js').Take} take @param {Rig} rig */
+export function machinePreview(take, rig) {
+  const { object, player } = take;
+  const { state: live = null, params = {} } = selectedDetail()?.state?.animator ?? {};
+  const seen = rig.states.find(({ name }) => name === (chosen.get(player) ?? live)) ?? rig.states[0];
+  const mix = rig.mixes.find(({ name }) => name === seen.plays?.mix);
+  const clip = rig.clips.find(({ name }) => name === seen.plays?.clip);
+  const length = mix ? mixLength(mix, rig) : clip?.length ?? 0;
+  player.advance(length);
+  const at = [0, 1].map((axis) => params[mix?.params[axis] ?? ''] ?? 0);
+  const source = mix ? { kind: 'mix', mix: mix.name, at } : { kind: 'clip', clip: clip?.name };
+  const pane = mix || clip ? viewport(take, `state ${seen.name}`, (phase) => ({ ...source, object, phase })).pane
+    : h('div.pane', null, empty('clip', 'This state plays nothing'));
+  const values = Object.entries(params).map(([name, value]) => h('span.chip', null, `${name} = ${shown(value)}`));
+  return [
+    h('div.panes', null, pane, h('div.side', null,
+      h('div.scroll.board', { after: box.watch }, diagram(rig, live, seen.name, (name) => chosen.set(player, name))),
+      values.length > 0 && h('div.foot.legend', null, values))),
+    player.controls(length, seen.name),
+  ];
+}

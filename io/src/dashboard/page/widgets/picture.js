@@ -1,0 +1,33 @@
+// Pictures from the server's renderer, which it may lack.
+
+import { Feed } from '../core/feed.js';
+import { session } from '../core/session.js';
+
+/** Without a GPU, each pixel costs the server dearly. */
+const MAX_SIDE = 1280;
+
+/** One picture is on the screen at a time. @type {Feed<ImageBitmap>} */
+export const pictures = new Feed('picture');
+let lack = { epoch: -1, message: '' };
+
+/** Why this server can render nothing, or nothing. Once that is known, it is not asked again. */
+export function whyNoPictures() {
+  const { error } = pictures;
+  if (error?.status === 422 && /adapter|`render` feature/i.test(error.message)) {
+    [lack, pictures.error] = [{ epoch: session.epoch, message: error.message }, null];
+  }
+  return lack.epoch === session.epoch ? lack.message : '';
+}
+
+/** @param {import('./canvas.js').Box} box */
+export function pictureSize({ width, height }) {
+  const scale = Math.min(devicePixelRatio, MAX_SIDE / Math.max(width, height));
+  return [Math.round(width * scale), Math.round(height * scale)];
+}
+
+/** @param {CanvasRenderingContext2D} pen @param {ImageBitmap} picture @param {import('./canvas.js').Box} box */
+export function paintPicture(pen, picture, { width, height }) {
+  // One of an earlier size keeps its shape.
+  const wide = (picture.width * height) / picture.height;
+  pen.drawImage(picture, (width - wide) / 2, 0, wide, height);
+}

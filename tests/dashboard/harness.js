@@ -1,0 +1,117 @@
+// Starts servers and browsers for the tests.
+//
+// CUEWORK        The binary. Default: target/debug/cuework.
+// CHROMIUM       The browser. Default: /usr/bin/chromium.
+// CUEWORK_PAGE   A folder to take the page from, such as io/src/dashboard/page, to try an edit without a build.
+// CUEWORK_SHOTS  A folder to save a screenshot of every view in, light and dark.
+// CUEWORK_PATIENCE_MS  How long to wait for anything. Default: a minute.
+
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { after } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { chromium } from 'playwright-core';
+
+const PATIENCE_MS = Number(process.env.CUEWORK_PATIENCE_MS ?? 60_000);
+/** As in io/src/dashboard/page.rs. */
+const POLICY = "default-src 'self'; img-src 'self' blob: data:; frame-ancestors 'none'; base-uri 'none'";
+const { CUEWORK, CHROMIUM = '/usr/bin/chromium', CUEWORK_PAGE, CUEWORK_SHOTS } = process.env;
+
+export const here = (path) => fileURLToPath(new URL(path, import.meta.url));
+export const BINARY = CUEWORK ? resolve(CUEWORK) : here('../../target/debug/cuework');
+export const SCENE = here('scene.toml');
+/** The environment of a server that finds no adapter. It starts sooner, too. */
+export const NO_ADAPTER = { VK_DRIVER_FILES: '/nonexistent', VK_ICD_FILENAMES: '/nonexistent' };
+
+let browser;
+after(async () => (await browser)?.close());
+
+/** A folder that goes with the test. */
+export function scratch(t) {
+  const folder = mkdtempSync(join(tmpdir(), 'cuework-dashboard-'));
+  t.after(() => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+/** Runs the binary until the test ends, and waits for it to listen. */
+export async function start(t, args, { env = NO_ADAPTER, port = 0 } = {}) {
+  const child = spawn(BINARY, [...args, '--listen', `127.0.0.1:${port}`], { env: { ...process.env, ...env } });
+  const ended = once(child, 'exit');
+  const stop = async () => {
+    child.kill('SIGKILL');
+    await ended;
+  };
+  t.after(stop);
+  let output = '';
+  const url = await new Promise((listening, failed) => {
+    const read = (chunk) => {
+      const found = /listening on (http:\/\/[\d.]+:\d+)\/?\s/.exec((output += chunk));
+      if (found) listening(found[1]);
+    };
+    child.stdout.on('data', read);
+    child.stderr.on('data', read);
+    ended.then(() => failed(new Error(`it ended before it listened:\n${output}`)), failed);
+  });
+  const ask = async (ask, question) => {
+    const body = JSON.stringify({ world: 'gallery', ask, ...question });
+    const response = await fetch(`${url}/dashboard/ask`, { method: 'POST', body });
+    assert.ok(response.ok, await response.clone().text());
+    return response.json();
+  };
+  return { url, stop, ask, command: (command) => ask('command', { text: JSON.stringify(command) }) };
+}
+
+/** Serves the gallery, paused at tick 0. */
+export const serve = (t, args = [], options = {}) => start(t, ['serve', SCENE, '--paused', ...args], options);
+
+async function servePageFromDisk(context) {
+  await context.route(({ pathname }) => pathname === '/' || pathname.startsWith('/dashboard/page/'), (route) => {
+    const name = new URL(route.request().url()).pathname.replace(/^\/(dashboard\/page\/)?/, '') || 'index.html';
+    return route.fulfill({ path: join(CUEWORK_PAGE, name), headers: { 'Content-Security-Policy': POLICY } });
+  });
+}
+
+/** Opens a page. The test fails if that throws, logs an error or opens a dialog. */
+export async function open(t, url, viewport = { width: 1440, height: 900 }) {
+  browser ??= chromium.launch({ executablePath: CHROMIUM, args: ['--no-sandbox'] });
+  const context = await (await browser).newContext({ viewport });
+  context.setDefaultTimeout(PATIENCE_MS);
+  if (CUEWORK_PAGE) await servePageFromDisk(context);
+  const [page, faults] = [await context.newPage(), []];
+  page.on('pageerror', (error) => faults.push(error.stack));
+  page.on('dialog', (dialog) => faults.push(`a dialog: ${dialog.message()}`) && dialog.dismiss());
+  page.on('console', (message) => {
+    // Chromium logs every refusal, and the page handles those.
+    const isRefusal = message.location().url.endsWith('/dashboard/ask');
+    if (message.type() === 'error' && !isRefusal) faults.push(message.text());
+  });
+  t.after(async () => {
+    await context.close();
+    assert.deepEqual(faults, []);
+  });
+  await page.goto(url);
+  return page;
+}
+
+/** Waits until `check` gives something true, and gives that. */
+export async function until(check) {
+  for (const began = Date.now(); Date.now() - began < PATIENCE_MS; await sleep(50)) {
+    const outcome = await check();
+    if (outcome) return outcome;
+  }
+  assert.fail(`this never came true: ${check}`);
+}
+
+export async function shoot(page, name) {
+  if (!CUEWORK_SHOTS) return;
+  for (const colorScheme of ['dark', 'light']) {
+    await page.emulateMedia({ colorScheme });
+    await sleep(350);
+    await page.screenshot({ path: join(CUEWORK_SHOTS, `${name}-${colorScheme}.png`) });
+  }
+}

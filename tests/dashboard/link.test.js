@@ -1,0 +1,95 @@
+// The page's link to the server: losing it, tokens, several worlds, breaks, and how little it asks.
+
+import assert from 'node:assert/strict';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { open, scratch, serve, shoot, until } from './harness.js';
+import { actor, button, choose, inspector, reaches, scrubber, sees, surface, why } from './parts.js';
+
+test('it reconnects to a server that was restarted', async (t) => {
+  const server = await serve(t);
+  await server.ask('clock', { step: 30 });
+  const page = await open(t, server.url);
+  await choose(page, 'door');
+  await sees(inspector(page), 'tick 30');
+  await server.stop();
+  await sees(page.getByRole('alert'), 'Reconnecting');
+  await shoot(page, 'lost');
+
+  const again = await serve(t, [], { port: new URL(server.url).port });
+  await page.getByRole('alert').waitFor({ state: 'hidden' });
+  await again.ask('clock', { step: 7 });
+  await sees(inspector(page), 'tick 7');
+});
+
+test('a break stops the live world at its event', async (t) => {
+  const server = await serve(t);
+  const page = await open(t, server.url);
+  await actor(page, 'lever').waitFor();
+  await page.getByLabel('Object to break on').fill('lev*');
+  await page.getByLabel('Break on', { exact: true }).selectOption('action_completed');
+  await until(async () => (await server.ask('status')).break?.object === 'lev*');
+  await server.command({ cmd: 'interact', object: 'lever' });
+  await button(page, 'Play').click();
+  await sees(page, /Break in step \d+: lever · Unlock completes/);
+  const { paused, hit } = await server.ask('status');
+  assert.ok(paused);
+  await reaches(page, hit.tick + 1);
+  await sees(why(page), 'interact');
+  await shoot(page, 'break');
+});
+
+test('a token is asked for, or taken from the address', async (t) => {
+  const tokens = join(scratch(t), 'tokens');
+  writeFileSync(tokens, 'boss admin\nguest observer\n');
+  const { url } = await serve(t, ['--token-file', tokens]);
+  const page = await open(t, url);
+  await page.getByLabel('Token').fill('wrong');
+  await button(page, 'Connect').click();
+  await sees(page.getByRole('alert'), 'Refused');
+  await shoot(page, 'token');
+  await page.getByLabel('Token').fill('boss');
+  await button(page, 'Connect').click();
+  await button(page, 'Step forward').click();
+  await reaches(page, 1);
+  await page.reload();
+  await actor(page, 'door').waitFor();
+
+  const guest = await open(t, `${url}/#token=guest`);
+  await choose(guest, 'lever');
+  assert.equal(guest.url(), `${url}/`);
+  assert.ok(await button(inspector(guest), 'Unlock').first().isDisabled());
+});
+
+test('another world can be picked', async (t) => {
+  const scene = join(scratch(t), 'yard.toml');
+  writeFileSync(scene, 'name = "yard"\n[objects.well]\n');
+  const page = await open(t, (await serve(t, [scene])).url);
+  await actor(page, 'door').click();
+  await page.getByLabel('World', { exact: true }).selectOption('yard');
+  await actor(page, 'well').waitFor();
+  await sees(inspector(page), 'No actor is selected');
+});
+
+test('a tick of the past is asked about once, and only for what is on the screen', async (t) => {
+  const server = await serve(t);
+  await server.ask('clock', { step: 10 });
+  const [page, asked] = [await open(t, server.url), []];
+  page.on('request', (request) => asked.push(request.postDataJSON()?.ask));
+  const polls = (more) => {
+    const all = () => asked.filter((kind) => kind === 'status').length;
+    const wanted = all() + more;
+    return until(() => all() >= wanted);
+  };
+  await choose(page, 'door');
+  await surface(page, 'Map').waitFor();
+  await sees(page, 'Only the map is shown');
+  await scrubber(page).press('Home');
+  await sees(inspector(page), 'tick 0');
+  await server.ask('clock', { paused: false });
+  await polls(6);
+  asked.length = 0;
+  await polls(4);
+  assert.deepEqual(asked.filter((kind) => !['status', 'marks', 'warnings'].includes(kind)), []);
+});
