@@ -228,7 +228,7 @@ fn it_describes_itself() {
 #[cfg(unix)]
 #[ignore = "needs curl"]
 fn the_manuals_examples_run() {
-    for page in ["docs/server.md", "docs/protocol.md"] {
+    for page in ["docs/server.md", "docs/protocol.md", "docs/inspecting.md"] {
         let (shell, text) = (Shell::new(), std::fs::read_to_string(repo(page)).unwrap());
         let blocks = text.split("```console\n").skip(1).map(|rest| rest.split("```").next().unwrap());
         let (mut server, mut count) = (None::<Served>, 0);
