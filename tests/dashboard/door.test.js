@@ -71,6 +71,7 @@ test('the same is done by keyboard alone', async (t) => {
   await use('Open');
   await keyboard.press('.');
   await readsRefusal(page);
+  assert.equal(await button(page, 'Step now').count(), 0);
 
   await find('lever');
   await use('Unlock');

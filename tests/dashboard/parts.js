@@ -22,6 +22,12 @@ export async function choose(page, name) {
   await inspector(page).getByRole('heading', { name, exact: true }).waitFor();
 }
 
+export async function preview(page, object, name) {
+  await choose(page, object);
+  await button(page.getByRole('group', { name: 'Previews' }), name).click();
+  await page.getByRole('button', { name, exact: true, pressed: true }).waitFor();
+}
+
 /** Waits for a canvas to show something else after `act`. */
 export async function changes(canvas, act) {
   const before = await pixels(canvas);

@@ -5,7 +5,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { SCENE, here, open, scratch, shoot, start, until } from './harness.js';
-import { button, changes, choose, sees, show, surface } from './parts.js';
+import { button, changes, preview, sees, show, surface } from './parts.js';
 
 /** The gallery has no blend space of one parameter. */
 const RUNNER = `
@@ -26,18 +26,13 @@ test('previews', async (t) => {
   const server = await start(t, ['serve', join(folder, 'scene.toml'), '--paused']);
   const page = await open(t, server.url);
   const [canvas, slider] = [surface(page, 'Preview'), page.getByLabel('Preview time')];
-  const preview = async (object, name) => {
-    await choose(page, object);
-    await button(page.getByRole('group', { name: 'Previews' }), name).click();
-    await page.getByRole('button', { name, exact: true, pressed: true }).waitFor();
-  };
   const weight = async (clip) => Number(await page.getByRole('group', { name: 'Weights' })
     .getByRole('meter', { name: clip }).getAttribute('aria-valuenow'));
   await sees(page, 'Only the map is shown');
   await show(page, 'Previews');
 
   await t.test('a group’s timeline', async () => {
-    await preview('door', 'Open');
+    await preview(page, 'door', 'Open');
     await sees(page.getByRole('group', { name: 'Timeline' }), 'Swing');
     await changes(canvas, () => slider.fill('60'));
     await shoot(page, 'preview-group');
@@ -47,14 +42,14 @@ test('previews', async (t) => {
 
   await t.test('a text’s stages', async () => {
     for (const stage of ['outro', 'default', 'intro']) {
-      await preview('sign', stage);
+      await preview(page, 'sign', stage);
       await changes(canvas, () => slider.fill('65'));
     }
     await shoot(page, 'preview-text');
   });
 
   await t.test('a clip with its joints', async () => {
-    await preview('guard', 'Walk');
+    await preview(page, 'guard', 'Walk');
     const hips = page.getByRole('group', { name: 'Joints' }).getByRole('button', { name: /^Hips/ });
     await changes(canvas, () => hips.click());
     const before = await hips.innerText();
@@ -64,7 +59,7 @@ test('previews', async (t) => {
   });
 
   await t.test('a state machine follows the live state', async () => {
-    await preview('guard', 'State machine');
+    await preview(page, 'guard', 'State machine');
     const live = page.getByRole('group', { name: 'State machine' }).locator('[aria-current="true"]');
     await sees(live, 'idle');
     await server.command({ cmd: 'set_param', object: 'guard', name: 'pace', value: 1 });
@@ -75,7 +70,7 @@ test('previews', async (t) => {
   });
 
   await t.test('a blend space, by pointer and by keys', async () => {
-    await preview('guard', 'gait');
+    await preview(page, 'guard', 'gait');
     const space = page.getByRole('slider', { name: 'Blend cursor' });
     const { width, height } = await space.boundingBox();
     await space.dragTo(space, { targetPosition: { x: width - 8, y: height - 8 } });
@@ -84,7 +79,7 @@ test('previews', async (t) => {
     await until(async () => (await weight('Squat')) > 0);
     await shoot(page, 'preview-blend');
 
-    await preview('runner', 'stride');
+    await preview(page, 'runner', 'stride');
     await until(async () => (await weight('Walk')) === 30);
     await space.press('ArrowRight');
     await until(async () => (await weight('Walk')) === 35);
@@ -92,7 +87,7 @@ test('previews', async (t) => {
   });
 
   await t.test('an emitter with its graph', async () => {
-    await preview('grinder', 'sparks');
+    await preview(page, 'grinder', 'sparks');
     await sees(page.getByRole('group', { name: 'Emitter graph' }), 'random_range');
     await changes(canvas, () => slider.fill('50'));
     await sees(page, /^\d\d particles$/);

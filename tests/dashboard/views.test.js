@@ -1,10 +1,12 @@
 // Each view, on a paused world with a past.
 
 import assert from 'node:assert/strict';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'node:test';
-import { open, serve, shoot, until } from './harness.js';
+import { open, scratch, serve, shoot, start, until } from './harness.js';
 import {
-  actor, button, changes, choose, inspector, playStory, reaches, sees, show, surface, tick, why,
+  actor, button, changes, choose, inspector, playStory, preview, reaches, sees, show, surface, tick, why,
 } from './parts.js';
 
 const MARKUP = '<img src=x onerror=alert(1)>';
@@ -12,20 +14,28 @@ const MARKUP = '<img src=x onerror=alert(1)>';
 test('every view shows the world, and none changes it', async (t) => {
   const server = await serve(t, [], { env: {} });
   await playStory(server);
-  const hash = async () => (await (await fetch(`${server.url}/v1/worlds/gallery`)).json()).hash;
+  const hash = async ({ url } = server) => (await (await fetch(`${url}/v1/worlds/gallery`)).json()).hash;
   const before = await hash();
   const page = await open(t, server.url);
+  await surface(page, 'Rendered scene').or(page.getByText('Only the map is shown')).waitFor();
+  const hasAdapter = await surface(page, 'Rendered scene').isVisible();
 
   await t.test('the rendered scene orbits, takes overlays and picks', async (t) => {
     const picture = surface(page, 'Rendered scene');
-    await picture.or(page.getByText('Only the map is shown')).waitFor();
-    if (!(await picture.isVisible())) return t.skip('there is no adapter');
+    if (!hasAdapter) return t.skip('there is no adapter');
     await picture.click();
     await inspector(page).getByRole('heading', { name: 'room' }).waitFor();
     await changes(picture, () => picture.press('ArrowLeft'));
     await page.getByText('Overlays').click();
     await changes(picture, () => page.getByLabel('bounds').check());
     await shoot(page, 'view');
+    await page.keyboard.press('Escape');
+    await page.getByLabel('bounds').waitFor({ state: 'hidden' });
+    await page.keyboard.press('Enter');
+    await page.getByText('colliders').click();
+    await sees(page, 'Overlays · 2');
+    await actor(page, 'room').click();
+    await page.getByLabel('bounds').waitFor({ state: 'hidden' });
   });
 
   await t.test('messages are filtered and explained', async () => {
@@ -77,15 +87,22 @@ test('every view shows the world, and none changes it', async (t) => {
 
   await t.test('a preview is rendered', async () => {
     await show(page, 'Previews');
-    for (const name of ['door', 'guard', 'grinder', 'sign']) {
-      await choose(page, name);
-      await changes(surface(page, 'Preview'), () => page.getByLabel('Preview time').fill('60'));
-      await shoot(page, `rendered-${name}`);
+    for (const [object, name] of [['door', 'Open'], ['guard', 'Walk'], ['grinder', 'sparks'], ['sign', 'intro']]) {
+      // A wireframe stands in until the first picture comes, and that change is not the one to wait for.
+      const drawn = object === 'sign' ? 'text' : hasAdapter ? 'picture' : 'wireframe';
+      const canvas = surface(page, 'Preview').and(page.locator(`[data-ready="${drawn}"]`));
+      await preview(page, object, name);
+      await changes(canvas, () => page.getByLabel('Preview time').fill('60'));
+      await shoot(page, `rendered-${object}`);
     }
   });
 
   assert.match(before, /^[0-9a-f]{16}$/);
   assert.equal(await hash(), before);
+  const unseen = await serve(t);
+  await playStory(unseen);
+  for (const one of [server, unseen]) await one.ask('clock', { step: 60 });
+  assert.equal(await hash(), await hash(unseen));
 });
 
 test('with no adapter, in a narrow window', async (t) => {
@@ -129,7 +146,7 @@ test('with no adapter, in a narrow window', async (t) => {
     await sees(why(page), '<script>alert(2)</script> & <b>bold</b>');
     await send(JSON.stringify([
       { cmd: 'set_var', object: MARKUP, name: 'note', value: '<svg onload=alert(3)>' },
-      { cmd: 'set_text', object: 'sign', text: '<marquee>hi</marquee>' },
+      { cmd: 'set_text', object: 'sign', text: '&lt;marquee&gt;hi&lt;/marquee&gt;' },
     ]));
     await sees(page, 'The command runs in the next step');
     await button(page, 'Step now').click();
@@ -140,4 +157,24 @@ test('with no adapter, in a narrow window', async (t) => {
     await sees(inspector(page), '<marquee>hi</marquee>');
     assert.equal(await page.locator('#app :is(img:not(.logo), script, marquee, [onload])').count(), 0);
   });
+});
+
+test('a script that was switched off is named and explained', async (t) => {
+  const folder = scratch(t);
+  writeFileSync(join(folder, 'bell.lua'), 'function onEvent() error("<b>cracked</b>") end');
+  writeFileSync(join(folder, 'scene.toml'), `name = "gallery"
+[objects.bell]
+script = "bell.lua"
+groups.Ring.actions.Swing.keyframes = [{ time = 1, state = "@Zero" }]`);
+  const server = await start(t, ['serve', join(folder, 'scene.toml'), '--paused']);
+  await server.command({ cmd: 'execute', object: 'bell', action: 'Ring' });
+  await server.ask('clock', { step: 10 });
+  const page = await open(t, server.url);
+  await sees(page, '1 object');
+  await show(page, 'Warnings');
+  const card = page.locator('.warning-card', { hasText: 'script_off' });
+  await sees(card, '<b>cracked</b>');
+  await button(card, 'Go to step 0').click();
+  await sees(why(page), 'onEvent');
+  assert.match(await why(page).getByRole('listitem').first().innerText(), /execute\s+bell/);
 });

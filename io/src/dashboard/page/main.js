@@ -6,8 +6,8 @@ import { h, mount } from './core/dom.js';
 import { connect, refresh, session } from './core/session.js';
 import { time } from './core/time.js';
 import { banner, header, toast } from './panels/header.js';
-import { help, listenForShortcuts } from './panels/shortcuts.js';
 import { inspector } from './panels/inspector.js';
+import { help, listenForShortcuts } from './panels/shortcuts.js';
 import { tokenPrompt } from './panels/token.js';
 import { transport } from './panels/transport.js';
 import { tree } from './panels/tree.js';
@@ -17,6 +17,8 @@ function page() {
   if (session.link === 'locked') return [tokenPrompt()];
   const state = `is-${session.link} ${time.cursor === null ? '' : 'is-past'}`;
   const panels = [tree(), workspace(), inspector(), transport()];
+  // Until the status has come, no control knows what it may do.
+  panels.forEach(({ props }) => (props.inert = session.link === 'connecting'));
   return [h('div.frame', { class: state }, header(), banner(), panels, toast()), help()];
 }
 

@@ -45,8 +45,11 @@ function setProps(element, old, props) {
   for (const name in { ...old, ...props }) {
     const value = props[name];
     if (value === old[name] || name === 'key' || name === 'after' || LIVE.includes(name)) continue;
-    if (name.startsWith('on')) element[name] = value ?? null;
-    else if (name === 'style') {
+    if (name.startsWith('on')) {
+      // Some events, such as `focusout`, have no property.
+      element.removeEventListener(name.slice(2), old[name]);
+      element.addEventListener(name.slice(2), value);
+    } else if (name === 'style') {
       for (const rule in { ...old.style, ...value }) {
         if (value?.[rule] !== old.style?.[rule]) element.style.setProperty(rule, value?.[rule] ?? '');
       }

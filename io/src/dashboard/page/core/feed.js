@@ -37,7 +37,10 @@ export class Feed {
    * @param {Props} [question] @param {string} [subject] @param {unknown} [version]
    */
   atCursor(question = {}, subject = '', version = '') {
-    return this.read({ ...question, tick: time.cursor }, subject, [time.cursor ?? session.status.last, version]);
+    // A question about the present waits a while for the world's next step, and a paused world takes none.
+    const { paused, last } = session.status;
+    const tick = time.cursor ?? (paused ? last : null);
+    return this.read({ ...question, tick }, subject, [tick ?? last, version]);
   }
 
   /**

@@ -1,6 +1,6 @@
 // The link to the server: which world is shown, how it stands, and getting back after a loss.
 
-import { ask, client, refusal } from './client.js';
+import { Refusal, ask, client, refusal } from './client.js';
 import { redraw } from './dom.js';
 
 const POLL_MS = 220;
@@ -51,6 +51,7 @@ export function showWorld(name) {
   client.world = name;
   session.link = 'connecting';
   worldListeners.forEach((listener) => listener());
+  redraw();
   refresh();
 }
 
@@ -62,7 +63,8 @@ async function poll() {
   const isNew = session.link !== 'open';
   if (isNew) {
     await listWorlds();
-    if (!session.worlds.includes(client.world)) showWorld(session.worlds[0] ?? '');
+    if (!session.worlds.length) throw new Refusal(404, 'the server has no world to show');
+    if (!session.worlds.includes(client.world)) showWorld(session.worlds[0]);
     session.about = await ask('about', {}, PATIENCE_MS);
   }
   const { world } = client;

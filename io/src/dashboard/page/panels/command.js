@@ -53,7 +53,8 @@ async function send(event) {
 }
 
 export function commandBox() {
-  const barred = whyNoOrders();
+  const [barred, isLog] = [whyNoOrders(), session.status.kind === 'log'];
+  const hint = isLog ? barred : barred ? 'A read in JSON, such as a query' : 'A JSON command, or an array';
   const templates = (session.about.commands.oneOf ?? []).toSorted((a, b) => nameOf(a).localeCompare(nameOf(b)));
   const onkeydown = (/** @type {KeyboardEvent} */ event) => {
     if (event.key === 'Enter' && !event.shiftKey && !event.isComposing) send(event);
@@ -63,11 +64,11 @@ export function commandBox() {
       h('pre.scroll', { 'role': outcome.isError ? 'alert' : 'log', 'aria-label': 'Reply', 'tabindex': 0,
         'class': outcome.isError && 'bad' }, outcome.text),
       iconButton('close', 'Clear the reply', () => (outcome = null))),
-    h('fieldset.bar', { disabled: barred !== '' },
+    h('fieldset.bar', { disabled: isLog },
       icon('command'),
       h('textarea', {
         'id': 'command', 'aria-label': 'Command', 'rows': Math.min(6, text.split('\n').length), 'spellcheck': 'false',
-        'placeholder': barred || 'A command as JSON, or an array of them', 'value': text,
+        'placeholder': hint, 'value': text,
         'oninput': withValue((typed) => (text = typed)), onkeydown,
       }),
       h('select', { 'aria-label': 'Template', 'value': '', 'onchange': withValue(useTemplate) },

@@ -60,7 +60,7 @@ export function actorMail(actor, detail) {
   const message = (/** @type {Message} */ { record, from, to, way }) => row(record,
     h('span.way', { class: way }, way),
     h('span.grow', null, h('b', null, record.name), ' ', h('span.dim', null, record.text),
-      h('small', null, way === 'in' ? `from ${from ?? 'outside'}` : `to ${to}`)));
+      h('small', null, way === 'in' ? from && `from ${from}` : record.kind === 'event' ? 'an event' : `to ${to}`)));
   return [
     h('div.stats', null,
       mail && [stat('in', count(mail.in)), stat('out', count(mail.out)), stat('on its mail', duration(mail.micros))],

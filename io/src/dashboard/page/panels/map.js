@@ -1,6 +1,6 @@
 // The world from above: X to the right and Z down.
 
-import { h } from '../core/dom.js';
+import { h, redraw } from '../core/dom.js';
 import { Feed } from '../core/feed.js';
 import { clamp, count } from '../core/format.js';
 import { onWorld } from '../core/session.js';
@@ -88,11 +88,16 @@ export function mapPane(tool) {
   // A little more than is seen, so that a pan shows no bare edge.
   const corners = [[-0.15, -0.15], [1.15, 1.15]].flatMap(([x, y]) => toWorld([x * box.width, y * box.height]));
   const plan = box.width && box.height ? feed.atCursor({ bounds: core && corners }) : undefined;
-  if (plan && !core) core = plan.core ?? [[0, 0, 0], [0, 0, 0]];
+  if (plan && !core) {
+    core = plan.core ?? [[0, 0, 0], [0, 0, 0]];
+    // The rendered scene is framed by it too, and has been drawn already.
+    redraw();
+  }
   const [view, name] = [sight(), selectedName()];
-  const paint = (/** @type {CanvasRenderingContext2D} */ pen) => plan && paintPlan(pen, plan, box, view, name);
+  const origin = plan?.density && selectedDetail()?.state?.nodes?.Root?.world_position;
+  const paint = (/** @type {CanvasRenderingContext2D} */ pen) => plan && paintPlan(pen, plan, box, view, name, origin);
   return h('div.pane.map', { key: 'map' },
-    canvas(box, [plan, view.x, view.z, view.scale, name], paint,
+    canvas(box, [plan, view.x, view.z, view.scale, name, origin], paint,
       { 'aria-label': 'Map', 'data-ready': plan !== undefined, ...navigating({ drag, zoom, click, reset }) }),
     !plan && waiting(feed),
     h('div.tools', null, tool,

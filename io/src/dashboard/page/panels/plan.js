@@ -57,7 +57,9 @@ function names(pen, { shapes, points }, toPixel, /** @type {string | undefined} 
   const places = new Map(shapes.map(({ object, center }) => [object, center]));
   points.forEach(({ object, at }) => places.set(object, at));
   const wanted = places.size > MAX_NAMED ? [] : [...points.map(({ object }) => object), ...places.keys()];
-  const [taken, text, dim] = [/** @type {Vector[]} */ ([]), color('text'), color('dim')];
+  const [text, dim] = [color('text'), color('dim')];
+  // The middle of the baseline, and half the width, of each thing that a name may not cover.
+  const taken = wanted.length ? points.map(({ at }) => toPixel(at)).map(([x, y]) => [x, y + 4, 1]) : [];
   [pen.textAlign, pen.strokeStyle, pen.lineWidth] = ['center', color('sunken'), 3];
   for (const name of new Set([selected ?? '', ...wanted])) {
     const place = places.get(name);
@@ -66,7 +68,7 @@ function names(pen, { shapes, points }, toPixel, /** @type {string | undefined} 
     const half = pen.measureText(label).width / 2 + 3;
     const isFree = (/** @type {number} */ y) =>
       taken.every(([a, b, c]) => Math.abs(a - x) > c + half || Math.abs(b - y) > 12);
-    const y = [middle + 21, middle - 14].find(isFree);
+    const y = [middle + 21, middle - 14].find(isFree) ?? (name === selected ? middle + 21 : undefined);
     if (y === undefined) continue;
     taken.push([x, y, half]);
     pen.fillStyle = name === selected ? text : dim;
@@ -77,14 +79,18 @@ function names(pen, { shapes, points }, toPixel, /** @type {string | undefined} 
 
 /**
  * @param {Pen} pen @param {Plan} plan @param {Size} size @param {{x: number, z: number, scale: number}} sight
- * @param {string | undefined} selected
+ * @param {string | undefined} selected @param {Vector | undefined} origin That of the selection, in the world.
  */
-export function paintPlan(pen, plan, size, { x, z, scale }, selected) {
+export function paintPlan(pen, plan, size, { x, z, scale }, selected, origin) {
   /** @type {ToPixel} */
   const toPixel = (place) => [size.width / 2 + (place[0] - x) * scale, size.height / 2 + (place[1] - z) * scale];
   const [accent, text] = [color('accent'), color('text')];
   grid(pen, size, toPixel([0, 0]), scale);
   if (plan.density) heat(pen, plan.density, toPixel);
+  // A crowd has no shapes, so the selection is drawn as a point.
+  if (plan.density && selected && origin) {
+    plan = { ...plan, points: [{ object: selected, at: [origin[0], origin[2]] }] };
+  }
   for (const shape of plan.shapes) {
     pen.fillStyle = pen.strokeStyle = roleColor(shape.role);
     outline(pen, shape, toPixel);

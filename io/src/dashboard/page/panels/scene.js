@@ -7,11 +7,14 @@ import { onWorld, session } from '../core/session.js';
 import { time } from '../core/time.js';
 import { select } from '../core/ui.js';
 import { Box, canvas } from '../widgets/canvas.js';
-import { iconButton, waiting } from '../widgets/controls.js';
+import { iconButton, keys, prose, waiting } from '../widgets/controls.js';
 import { icon } from '../widgets/icons.js';
 import { Orbit } from '../widgets/orbit.js';
 import { paintPicture, pictureSize, pictures, whyNoPictures } from '../widgets/picture.js';
 import { mapPane, worldCore } from './map.js';
+
+/** The core holds only the middles of things. */
+const MARGIN_METRES = 1;
 
 const box = new Box();
 const orbit = new Orbit(box);
@@ -30,9 +33,19 @@ function overlayMenu() {
       type: 'checkbox', checked: overlays.has(name), oninput: () => overlays.delete(name) || overlays.add(name),
     }),
     name.replaceAll('_', ' '));
-  return h('details.menu', null,
+  const onfocusout = (/** @type {{currentTarget: HTMLDetailsElement, relatedTarget: Node | null}} */ event) => {
+    if (!event.currentTarget.contains(event.relatedTarget)) event.currentTarget.open = false;
+  };
+  const onkeydown = keys({
+    Escape: ({ currentTarget }) => {
+      const menu = /** @type {HTMLDetailsElement} */ (currentTarget);
+      menu.open = false;
+      menu.querySelector('summary')?.focus();
+    },
+  });
+  return h('details.menu', { onfocusout, onkeydown },
     h('summary.button', null, icon('layers'), 'Overlays', overlays.size > 0 && ` · ${overlays.size}`),
-    h('div.options', null, session.about.overlays.map(option)));
+    h('div.options', { tabindex: -1 }, session.about.overlays.map(option)));
 }
 
 function picturePane() {
@@ -41,7 +54,7 @@ function picturePane() {
     // Tall things and lights would draw the eye off the ground.
     const [low, high] = core;
     orbit.frame([low, [high[0], (low[1] + high[1]) / 2, high[2]]], 1, 0.6);
-    [orbit.radius, isFramed] = [Math.max(orbit.radius, 2), true];
+    [orbit.radius, isFramed] = [Math.max(orbit.radius + MARGIN_METRES, 2), true];
   }
   const question = { size: pictureSize(box), camera: usesOwnCamera ? null : orbit.camera, overlays: [...overlays] };
   const picture = isFramed && box.width ? pictures.atCursor(question, 'scene') : undefined;
@@ -59,11 +72,18 @@ function picturePane() {
       iconButton('close', 'Show only the map', () => (isHidden = true))));
 }
 
+/** One line, which opens to the server's advice if it has any. @param {string} lack */
+function lackNote(lack) {
+  const [reason, help] = lack.split(/\s*= help: /);
+  const line = ['Only the map is shown: ', prose(reason)];
+  return help ? h('details.note', null, h('summary', null, line), prose(help)) : h('div.note', null, line);
+}
+
 export function sceneView() {
   const lack = whyNoPictures();
   const show = h('button.button', { onclick: () => (isHidden = false) }, icon('camera'), 'Render');
   return [
-    lack && h('div.note', null, icon('camera'), h('span', null, `Only the map is shown: ${lack}`)),
+    lack && lackNote(lack),
     h('div.panes', null, !lack && !isHidden && picturePane(), mapPane(!lack && isHidden && show)),
   ];
 }

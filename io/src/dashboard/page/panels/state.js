@@ -47,7 +47,7 @@ function groups(object, runs) {
     h('span.grow', null, h('button.link', { onclick: () => select(object, 'group', key.split(':')[0]) }, key),
       run.playing && icon('start', { 'role': 'img', 'aria-hidden': false, 'aria-label': 'playing' })),
     meter(key, run.progress),
-    h('span.dim.mono', null, `${run.time.toFixed(2)} / ${decimal(run.duration, 2)} s`)));
+    h('span.dim.mono', null, `${run.time.toFixed(2)} / ${run.duration.toFixed(2)} s`)));
 }
 
 /** @param {string} name @param {...Child} children */

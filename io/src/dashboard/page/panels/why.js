@@ -21,7 +21,7 @@ function step({ tick, kind, name, object, part, system, text, data }) {
     h('span.grow.wrap', null,
       h('b', null, name), ' ',
       object ? h('button.link', { onclick: () => select(object) }, object) : system, part && `/${part}`, ' ',
-      h('span.dim', { title: data && JSON.stringify(data) }, text || (kind === 'command' && 'from outside'))));
+      h('span.dim', { title: data && JSON.stringify(data) }, text)));
 }
 
 /** @param {Link[]} links */
@@ -45,7 +45,8 @@ function answer(why, isOfState) {
   const unchanged = isOfState ? `Nothing has changed it since tick ${count(why.since)}.` : 'No cause is on record.';
   return h('div.scroll.padded', { key: JSON.stringify(ui.inquiry) },
     why.refusal && refused(why.refusal),
-    hasValue && h('p.lead', null, `At tick ${count(why.tick)} it is `, h('span.chip', null, shown(why.state))),
+    hasValue && h('p.lead', null, `At tick ${count(why.tick)}, `, h('b', null, why.node ?? why.var ?? why.object),
+      ' is ', h('span.chip', null, shown(why.state))),
     isUnchanged && h('p.dim', null, unchanged),
     chain(why.chain));
 }

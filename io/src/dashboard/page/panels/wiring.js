@@ -105,9 +105,10 @@ export function wiringView() {
   const graph = feed.atCursor({ object }, object);
   const scope = (/** @type {string} */ label, /** @type {boolean} */ value) =>
     h('button', { 'aria-pressed': isFocused === value, 'onclick': () => (isFocused = value) }, label);
+  const hint = isFocused && !object ? 'No object is selected.' : graph?.cut && 'It is cut: only a part is drawn.';
   return [
     h('div.bar', null, h('div.segments', null, scope('Whole level', false), scope('Around the selection', true)),
-      graph?.cut && h('span.grow.dim', null, 'Only a part fits. Select an object to see its own.'), h('span.spacer'),
+      h('span.grow.dim', null, hint),
       iconButton('minus', 'Zoom out', () => (zoom = Math.max(0.25, zoom / 1.25))),
       iconButton('plus', 'Zoom in', () => (zoom = Math.min(4, zoom * 1.25))),
       iconButton('fit', 'Fit', () => (zoom = 1))),

@@ -24,11 +24,13 @@ function rim([x, y], toward) {
   return `${x + dx * share} ${y + dy * share}`;
 }
 
-/** @param {Transition} way @param {Vector} from @param {Vector} to @param {number} nth @param {boolean} isLive */
-function arrow({ param, test, value, fade }, from, to, nth, isLive) {
-  // Each bows to its own left, so that a pair of ways stays apart.
+/**
+ * It bows to its own left by `bows`, so that the ways between two states stay apart.
+ * @param {Transition} way @param {Vector} from @param {Vector} to @param {number} bows @param {boolean} isLive
+ */
+function arrow({ param, test, value, fade }, from, to, bows, isLive) {
   const [dx, dy] = from === to ? [1, 0] : [to[0] - from[0], to[1] - from[1]];
-  const bow = (BOW * (nth + (from === to ? 3 : 1))) / Math.hypot(dx, dy);
+  const bow = (BOW * (bows + (from === to ? 2 : 0))) / Math.hypot(dx, dy);
   const aside = (/** @type {number} */ by) =>
     [(from[0] + to[0]) / 2 + dy * bow * by, (from[1] + to[1]) / 2 - dx * bow * by];
   const [bend, [x, y], tone] = [aside(1.3), aside(1), isLive ? 'drives' : 'calls'];
@@ -58,7 +60,8 @@ function diagram({ states, transitions }, live, seen, choose) {
     h('rect', { width: 32, height: 15, rx: 7.5 }), h('text', { x: 16, y: 11 }, 'now')));
   const way = (/** @type {Transition} */ one, /** @type {number} */ at) => arrow(one,
     places[one.from ?? states.length], places[one.to],
-    transitions.slice(0, at).filter(({ from, to }) => from === one.from && to === one.to).length,
+    transitions.slice(0, at).filter(({ from, to }) => from === one.from && to === one.to).length
+      + Number(transitions.some(({ from, to }) => from === one.to && to === one.from)),
     one.from === null || states[one.from].name === live);
   return figure('State machine', { width: 2 * wide + WIDTH, height: 2 * high + HEIGHT }, box, 1,
     arrowheads(['calls', 'drives']), transitions.map(way), states.map(state),

@@ -62,7 +62,7 @@ export function previewsView() {
   const chosen = items.find((item) => idOf(item) === opened.chosen) ?? items[0];
   const button = (/** @type {Item} */ item) => h('button', {
     'key': idOf(item), 'aria-pressed': item === chosen, 'title': KINDS[item.kind],
-    'onclick': () => Object.assign(opened, { chosen: idOf(item), player: new Player() }),
+    'onclick': () => Object.assign(opened, { chosen: idOf(item), tick: shownTick(), player: new Player() }),
   }, icon(item.kind), item.name);
   return [
     h('div.bar', null,

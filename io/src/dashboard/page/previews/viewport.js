@@ -21,7 +21,7 @@ const orbit = new Orbit(box);
 let framing = { subject: '', extent: null };
 let prefersWires = false;
 
-const reset = () => framing.extent && orbit.frame(framing.extent, 1.15);
+const reset = () => framing.extent && orbit.frame(framing.extent, 1.25);
 
 /**
  * Aims the camera once for the whole preview, so that it holds still while the user scrubs.

@@ -24,7 +24,9 @@ export function searchBox(label, value, set, props) {
  * @param {Record<string, (event: KeyboardEvent) => unknown>} actions @returns {(event: KeyboardEvent) => void}
  */
 export const keys = (actions) => (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(actions, event.key)) return;
+  // Many layouts type `[` with AltGr, which Windows reports as Ctrl and Alt.
+  const isChord = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState('AltGraph');
+  if (isChord || !Object.hasOwn(actions, event.key)) return;
   event.preventDefault();
   actions[event.key](event);
 };
@@ -75,6 +77,9 @@ export function rowList(label, rows) {
   return h('div.rows.scroll', { 'role': 'group', 'aria-label': label, 'tabindex': 0, onkeydown }, rows);
 }
 
+/** A message of the server's, with what it has in backticks as code. @param {string} text */
+export const prose = (text) => text.split(/`([^`]+)`/).map((part, at) => (at % 2 ? h('code', null, part) : part));
+
 /** @param {string} name @param {string} title @param {Child} [hint] */
 export function empty(name, title, hint) {
   return h('div.empty', null, icon(name), h('strong', null, title), hint && h('p', null, hint));
@@ -82,7 +87,7 @@ export function empty(name, title, hint) {
 
 /** What stands in for an answer that has not come. @param {{error: Error | null}} feed */
 export function waiting({ error }) {
-  return error ? empty('warning', 'No answer', error.message) : h('div.empty.loading', null, 'Loading…');
+  return error ? empty('warning', 'No answer', prose(error.message)) : h('div.empty.loading', null, 'Loading…');
 }
 
 /** @param {string} title @param {Child[]} children */
