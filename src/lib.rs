@@ -48,9 +48,9 @@ pub use simulation::{Handle, Simulation, Snapshot};
 pub mod view {
     pub use cuework_actors::protocol::{
         AgentView, AnchorView, AnimatorView, AttachView, AudioView, BodyView, BulgeView, CameraView, CharacterView,
-        ChoiceView, ControllerView, CycleView, FocusView, GlyphView, GroupView, InputView, InteractorView, JointView,
-        LayerView, LightView, MaterialView, MontageView, NodeView, ObjectView, ParticlesView, PathView, Playback,
-        PointView, RayView, SceneView, TextView, VoiceView,
+        ChoiceView, ControllerView, CycleView, EvaluationView, FocusView, GateView, GlyphView, GroupView, InputView,
+        InteractorView, JointView, LayerView, LightView, MatchView, MaterialView, MontageView, NodeView, ObjectView,
+        ParticlesView, PathView, Playback, PointView, RayView, SceneView, TextView, VoiceView,
     };
     pub use cuework_config::model::{LightKind, MotionStage, Params, Shape};
     pub use cuework_config::text::Stage;

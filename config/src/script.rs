@@ -19,6 +19,12 @@ pub struct ScriptLine {
 }
 
 impl ScriptLine {
+    /// A command at a tick.
+    #[doc(hidden)]
+    pub fn new(tick: Tick, command: Command) -> Self {
+        Self { tick, command }
+    }
+
     /// Decodes a command with an optional `tick`.
     #[doc(hidden)]
     pub fn decode(doc: &Doc, problems: &mut Vec<Problem>) -> Option<Self> {

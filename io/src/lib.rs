@@ -6,6 +6,7 @@ mod assets;
 #[cfg(feature = "server")]
 pub mod dashboard;
 mod error;
+pub mod explore;
 mod gltf;
 pub mod inspect;
 pub mod journal;

@@ -2,7 +2,11 @@
 
 mod account;
 mod check;
+#[cfg(feature = "server")]
+mod demo;
 mod diff;
+mod explore;
+mod new;
 mod output;
 mod overwrite;
 #[cfg(feature = "window")]
@@ -24,7 +28,7 @@ mod why;
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use cuework::{Error, FileError};
 
 /// A deterministic, actor-model simulation for games.
@@ -41,6 +45,14 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Task {
+    /// Serve the built-in level with a script playing it, and print the dashboard's address.
+    #[cfg(feature = "server")]
+    Demo(demo::Arguments),
+    /// Serve the built-in level. This build lacks it.
+    #[cfg(not(feature = "server"))]
+    Demo(Ignored),
+    /// Write a starter level, with its JSON Schema for editors.
+    New(new::Arguments),
     /// Load a scene, report its errors, and warn of doubtful wiring.
     Check(check::Arguments),
     /// Run a scene as fast as it can.
@@ -51,6 +63,8 @@ enum Task {
     Why(why::Arguments),
     /// Find where two logs first differ. It exits with 1 if they do.
     Diff(diff::Arguments),
+    /// Search every order in which a level can be played, for dead ends. It exits with 1 unless it proves there are none.
+    Explore(explore::Arguments),
     /// Draw a tick of a scene or a log as a PNG, or a range of ticks as an animated one.
     #[cfg(feature = "render")]
     Render(render::Arguments),
@@ -73,6 +87,8 @@ enum Task {
     Test(scenario::Arguments),
     /// Print a JSON Schema.
     Schema(schema::Arguments),
+    /// Print a script that completes these commands in a shell.
+    Completions { shell: clap_complete::Shell },
 }
 
 /// The arguments of a subcommand that this build lacks.
@@ -122,13 +138,26 @@ fn remark(text: impl std::fmt::Display) {
     drop(writeln!(std::io::stderr(), "{text}"));
 }
 
+fn completions(shell: clap_complete::Shell) -> Outcome {
+    let (mut script, mut stdout) = (Vec::new(), output::Stdout::new());
+    clap_complete::generate(shell, &mut Arguments::command(), "cuework", &mut script);
+    stdout.line(String::from_utf8_lossy(&script).trim_end());
+    stdout.finish()
+}
+
 fn perform(task: Task) -> Outcome {
     match task {
+        #[cfg(feature = "server")]
+        Task::Demo(arguments) => demo::main(&arguments),
+        #[cfg(not(feature = "server"))]
+        Task::Demo(_) => lacking("server", ""),
+        Task::New(arguments) => new::main(&arguments),
         Task::Check(arguments) => check::main(&arguments),
         Task::Run(arguments) => run::main(&arguments),
         Task::Replay(arguments) => replay::main(&arguments),
         Task::Why(arguments) => why::main(&arguments),
         Task::Diff(arguments) => diff::main(&arguments),
+        Task::Explore(arguments) => explore::main(&arguments),
         #[cfg(feature = "render")]
         Task::Render(arguments) => render::main(&arguments),
         #[cfg(not(feature = "render"))]
@@ -145,6 +174,7 @@ fn perform(task: Task) -> Outcome {
         Task::Serve(_) => lacking("server", ""),
         Task::Test(arguments) => scenario::main(&arguments),
         Task::Schema(arguments) => schema::main(&arguments),
+        Task::Completions { shell } => completions(shell),
     }
 }
 

@@ -8,19 +8,21 @@ use cuework_io::server::{Server, Settings};
 use super::output::{Stdout, Threads};
 use super::{Outcome, Stop};
 
+pub const USUAL_PORT: u16 = 7750;
+
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Scene files. Each gets a world of its name, and more can be made from it.
     #[arg(required = true, value_name = "SCENE")]
     scenes: Vec<PathBuf>,
     /// Port 0 picks a free one. Any address but loopback needs --token-file.
-    #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:7750", value_parser = address)]
+    #[arg(long, value_name = "HOST:PORT", default_value_t = ([127, 0, 0, 1], USUAL_PORT).into(), value_parser = address)]
     listen: SocketAddr,
     /// Keep the worlds in this folder, so that they come back after a stop or a crash.
     #[arg(long, value_name = "DIR")]
     data: Option<PathBuf>,
     /// Mebibytes of log to keep for each world.
-    #[arg(long, value_name = "MIB", default_value_t = 64, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "MIB", default_value_t = Settings::USUAL_DISK_MIB, value_parser = clap::value_parser!(u32).range(1..))]
     disk_budget: u32,
     /// A token and its role on each line. It is read again whenever it changes.
     #[arg(long, value_name = "FILE")]
@@ -29,7 +31,7 @@ pub struct Arguments {
     #[arg(long, value_name = "ORIGIN", requires = "token_file", value_parser = origin)]
     allow_origin: Vec<String>,
     /// Requests a second for each token, or with no tokens for each stream and for all of HTTP.
-    #[arg(long, value_name = "N", default_value_t = 500, value_parser = clap::value_parser!(u32).range(20..))]
+    #[arg(long, value_name = "N", default_value_t = Settings::USUAL_RATE, value_parser = clap::value_parser!(u32).range(20..))]
     rate: u32,
     /// Reload a scene in its worlds when its files change.
     #[arg(long)]
@@ -56,8 +58,6 @@ pub fn main(arguments: Arguments) -> Outcome {
         arguments;
     let (disk_budget, threads) = (u64::from(disk_budget) << 20, threads.count());
     let settings = Settings {
-        scenes,
-        listen,
         data,
         disk_budget,
         token_file,
@@ -67,6 +67,7 @@ pub fn main(arguments: Arguments) -> Outcome {
         watch,
         paused,
         painter: cuework::painter(),
+        ..Settings::new(scenes, listen)
     };
     let server = Server::start(&settings).map_err(Stop::BadInput)?;
     server.wait_for_signal(|| announce(&format!("http://{}", server.address()))).map_err(deaf)

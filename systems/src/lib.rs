@@ -9,6 +9,7 @@ mod animation;
 mod audio;
 mod engine;
 mod ensemble;
+pub mod explore;
 mod frame;
 mod heading;
 mod input;

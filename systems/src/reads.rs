@@ -44,6 +44,7 @@ pub(crate) fn of_actors(stage: &Stage, read: &Command) -> Option<Answer> {
         Command::Query(Query { object: None, system: Some(system), .. }) if *system == "scene" => {
             Some(Ok(Reply::Scene(stage.view_scene())))
         }
+        Command::Evaluate(ask) => Some(stage.evaluate(ask).map(|view| Reply::Evaluation(Box::new(view)))),
         _ => None,
     }
 }

@@ -7,8 +7,8 @@ use cuework::command::Query;
 use cuework::{Scene, Simulation};
 use proptest::test_runner::{Config as ProptestConfig, RngSeed};
 use serde_json::Value;
-use tracing_subscriber::fmt::MakeWriter;
 use tracing_subscriber::fmt::format::FmtSpan;
+use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 
 pub const WORKSHOP: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/workshop/scene.toml");
 pub const WORKSHOP_SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/workshop/script.jsonl");
@@ -79,35 +79,22 @@ pub fn trace(work: impl FnOnce()) -> String {
     std::fs::read_to_string(file.path()).unwrap()
 }
 
-/// A trace sink that panics when the cart's group is told to end, which stands in for a fault in that actor.
+/// A layer that panics when the cart's group is told to end, which stands in for a fault in that actor.
 struct Trap;
 
-impl std::io::Write for Trap {
-    fn write(&mut self, line: &[u8]) -> std::io::Result<usize> {
-        assert!(!String::from_utf8_lossy(line).contains(r#"object="cart" mail="End""#), "sprung");
-        Ok(line.len())
-    }
-
-    fn flush(&mut self) -> std::io::Result<()> {
-        Ok(())
-    }
-}
-
-impl MakeWriter<'_> for Trap {
-    type Writer = Self;
-
-    fn make_writer(&self) -> Self {
-        Self
+impl<S: tracing::Subscriber> Layer<S> for Trap {
+    fn on_event(&self, event: &tracing::Event<'_>, _: Context<'_, S>) {
+        let mut line = String::new();
+        event.record(&mut |field: &tracing::field::Field, value: &dyn std::fmt::Debug| {
+            line += &format!("{field}={value:?} ");
+        });
+        assert!(!line.contains(r#"object="cart" mail="End""#), "sprung");
     }
 }
 
 /// Does `work` with a [`Trap`] set.
 pub fn trap<T>(work: impl FnOnce() -> T) -> T {
-    let set = || {
-        tracing::Dispatch::new(
-            tracing_subscriber::fmt().with_max_level(tracing::Level::TRACE).with_writer(Trap).finish(),
-        )
-    };
+    let set = || tracing::Dispatch::new(tracing_subscriber::registry().with(Trap));
     // Two, as in `trace`, and they outlast the threads that `work` starts.
     static TRAPS: std::sync::OnceLock<[tracing::Dispatch; 2]> = std::sync::OnceLock::new();
     tracing::dispatcher::with_default(&TRAPS.get_or_init(|| [set(), set()])[0], work)

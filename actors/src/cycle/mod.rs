@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cuework_config::{CycleIndex, GroupIndex};
+use cuework_config::CycleIndex;
 use serde::{Deserialize, Serialize};
 
 use crate::runtime::{Context, named};
@@ -28,8 +28,8 @@ pub(crate) enum Message {
     Set(u32),
     /// This step has started.
     Ran(u32),
-    /// A group that is one of its steps has been started some other way.
-    Noticed(GroupIndex),
+    /// This step's group has been started some other way.
+    Noticed(u32),
 }
 
 named!(Message { Set, Ran, Noticed });
@@ -40,15 +40,10 @@ impl Cycle {
     }
 
     pub fn handle(&mut self, message: Message, context: &mut Context<'_>) {
-        let steps = &context.template.cycle(self.key.cycle).steps;
-        let count = steps.len() as u32;
+        let count = context.template.cycle(self.key.cycle).steps.len() as u32;
         self.index = match message {
             Message::Set(index) => index.min(count - 1),
-            Message::Ran(step) => (step + 1) % count,
-            Message::Noticed(group) => {
-                let step = from(self.index, count).find(|&step| steps[step as usize].group() == Some(group));
-                step.map_or(self.index, |step| (step + 1) % count)
-            }
+            Message::Ran(step) | Message::Noticed(step) => (step + 1) % count,
         };
     }
 }

@@ -25,9 +25,9 @@ pub struct Sustained<'a> {
 }
 
 impl<'a> Sustained<'a> {
-    /// Who set the run off.
-    pub fn instigator(&self) -> Option<ObjectId> {
-        self.run.instigator
+    /// Who set the run off, and what `#Self` meant.
+    pub fn caller(&self) -> (Option<ObjectId>, cuework_config::NodeIndex) {
+        self.run.caller()
     }
 
     /// The action's targets.
@@ -94,7 +94,7 @@ impl Group {
                 object,
                 state,
                 nodes: self.targets(beat.action).collect(),
-                instigator: self.instigator,
+                caller: self.caller(),
             });
         }
     }

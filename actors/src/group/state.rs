@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cuework_config::{GroupDef, GroupIndex, Name, Template, Tick, Time, Timing, Verb};
+use cuework_config::{GroupDef, GroupIndex, Name, NodeIndex, Template, Tick, Time, Timing, Verb};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
@@ -125,6 +125,11 @@ impl Group {
 
     pub fn target(&self) -> Option<&Arc<Target>> {
         self.keyed.as_deref().map(|(target, _)| target)
+    }
+
+    /// Who set it off, and what `#Self` meant in its target.
+    pub fn caller(&self) -> (Option<ObjectId>, NodeIndex) {
+        (self.instigator, self.target().map(|target| target.anchor).unwrap_or_default())
     }
 
     pub fn has_key(&self, key: &Key) -> bool {

@@ -169,8 +169,13 @@ impl<'a> Reader<'a> {
         let (template, scene) = (self.template(index), self.scene);
         let (def, zero) = (template.node(node), self.families[index].object.zero(node, template));
         let look = saved.look.as_ref().map(|look| {
-            let materials =
-                look.materials.iter().map(|name| scene.materials.get_index_of(&Name::new(name)).map(MaterialId::at));
+            let materials = look.materials.iter().map(|name| {
+                scene
+                    .materials
+                    .get_index_of(&Name::new(name))
+                    .map(MaterialId::at)
+                    .or(name.is_empty().then_some(MaterialId::OWN))
+            });
             let glow = look.light.map(|[intensity, r, g, b, temperature]| Glow {
                 intensity,
                 color: Vec3::new(r, g, b),

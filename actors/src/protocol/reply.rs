@@ -32,7 +32,9 @@ views! {
         Ray(RayView),
         /// To a `find_path` that finds one.
         Path(PathView),
-        /// To a `raycast` or `find_path` that finds nothing.
+        /// To `evaluate`.
+Evaluation(Box<EvaluationView>),
+/// To a `raycast` or `find_path` that finds nothing.
         Nothing,
     }
 
@@ -238,7 +240,9 @@ views! {
         pub verb: Name,
         /// The `(Label)` of the cycle's step, to show in place of the verb.
         pub label: Option<String>,
-        /// Whether it would start.
+        /// The node whose tag it is, which tells the rows of a collapsed menu apart.
+pub node: Name,
+/// Whether it would start.
         pub available: bool,
         /// If not, why.
         pub reason: Option<Reason>,
@@ -246,6 +250,34 @@ views! {
         pub message: Option<String>,
         /// Seconds to hold the button.
         pub confirm_time: f64,
+    }
+
+    /// How some wiring stands.
+    pub struct EvaluationView {
+        /// Whether all the gates pass, and the verb would start.
+        pub passes: bool,
+        /// In the order given.
+        pub gates: Vec<GateView>,
+        /// What `target` matches.
+        pub matches: Vec<MatchView>,
+        /// The verb, if one was given.
+        pub action: Option<ChoiceView>,
+    }
+
+    /// A gate.
+    pub struct GateView {
+        /// Whether it does.
+        pub passes: bool,
+        /// What it needs, as a refusal words it.
+        pub message: String,
+    }
+
+    /// A node that an address matches.
+    pub struct MatchView {
+        /// Whose it is.
+        pub object: Name,
+        /// Root, for a whole object.
+        pub node: Name,
     }
 
     /// An interactor.

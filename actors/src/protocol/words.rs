@@ -45,6 +45,8 @@ impl EventKind {
             }
             Self::EffectStarted { object, system, .. } => (object.as_str(), format!("the effect {system} starts")),
             Self::EffectEnded { object, system, .. } => (object.as_str(), format!("the effect {system} ends")),
+            Self::CollisionEnter { object, other, .. } => (object.as_str(), format!("touches {other}")),
+            Self::CollisionExit { object, other, .. } => (object.as_str(), format!("parts from {other}")),
             Self::TextCompleted { object, .. } => (object.as_str(), "completes".to_owned()),
             Self::Spawned { object, prefab, .. } => (object.as_str(), format!("is spawned from {prefab}")),
             Self::Despawned { object, .. } => (object.as_str(), "is despawned".to_owned()),

@@ -201,23 +201,25 @@ impl Scheduler {
         self.texts.view(self.stage.scene.texts.defs.get_index_of(name)?, &self.stage)
     }
 
-    /// Whether nothing but loops, and retries that would be refused again, would happen without another command.
-    pub fn is_settled(&self) -> bool {
+    /// Whether anything is held over, but for retries that would be refused again.
+    pub fn has_mail(&self) -> bool {
         let is_quiet = |held: &Held| match held.errand {
             super::Errand::Enter { rule, tag, is_retry: true } => self.stage.get(held.to).is_none_or(|owner| {
-                !crate::wiring::would_start(
-                    &self.stage,
-                    owner,
-                    &owner.template.rules[rule as usize].enter[tag as usize],
-                )
+                let tag = &owner.template.rules[rule as usize].enter[tag as usize];
+                !crate::wiring::would_start(&self.stage, owner, tag)
             }),
             _ => false,
         };
+        !self.held.iter().all(is_quiet)
+    }
+
+    /// Whether nothing but loops and such retries would happen without another command.
+    pub fn is_settled(&self) -> bool {
         let is_at_rest = |family: &super::Family| {
             let template = family.object.template(&self.stage.scene);
             family.object.extras().gaze.hold.is_none() && family.groups.iter().all(|group| !group.is_ending(template))
         };
-        self.held.iter().all(is_quiet)
+        !self.has_mail()
             && self.texts.is_settled(&self.stage.scene)
             && self.stage.shards.iter().flatten().flat_map(|shard| shard.families()).all(is_at_rest)
     }

@@ -40,7 +40,7 @@ pub enum Notice {
         object: ObjectId,
         state: StateIndex,
         nodes: Vec<NodeRef>,
-        instigator: Option<ObjectId>,
+        caller: (Option<ObjectId>, cuework_config::NodeIndex),
     },
     /// A run with continuous sounds or effects has started on this object.
     Sustaining(ObjectId),

@@ -143,9 +143,8 @@ impl<'a> Line<'a> {
             }
             Mail::Cycle(cycle::Key { cycle, target }, message) => {
                 line.part = key(Verb::Cycle(*cycle), target);
-                if let cycle::Message::Set(step) | cycle::Message::Ran(step) = message {
-                    line.text = format!("step {step}");
-                }
+                let (cycle::Message::Set(step) | cycle::Message::Ran(step) | cycle::Message::Noticed(step)) = message;
+                line.text = format!("step {step}");
             }
             Mail::Object(object::Message::SetVar(index, value)) => {
                 line.var = template.vars.get_index(*index).map_or("", |(name, _)| name.as_str());

@@ -83,9 +83,11 @@ fn find(
         }
     });
     candidates.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-    let is_offered = |point: NodeRef| {
-        stage.get(point.object).is_some_and(|at| points(stage, at).iter().any(|offer| offer.node() == point.node))
+    // A point that is folded into a menu stands for that.
+    let offered = |point: NodeRef| {
+        let offers = points(stage, stage.get(point.object)?);
+        offers.iter().find(|offer| offer.has_part(point.node)).map(|offer| point.object.node(offer.node()))
     };
     let is_seen = |point: NodeRef, place| !systems.hides([eye, place], player.id, point.object);
-    candidates.iter().find(|&&(_, point, place)| is_offered(point) && is_seen(point, place)).map(|&(_, point, _)| point)
+    candidates.iter().find_map(|&(_, point, place)| offered(point).filter(|_| is_seen(point, place)))
 }

@@ -9,6 +9,8 @@ mod rules;
 
 use cuework_config::{NodeIndex, Template};
 
+pub use proximity::{zone_bounds, zone_holds};
+
 use crate::runtime::{NodeRef, Outbox, Resident, Stage, Systems};
 
 /// Whether the senses need to hear when this node moves.

@@ -85,6 +85,20 @@ fn bound_spaces(zone: &Zone, stage: &Stage) -> Vec<Space> {
     spaces
 }
 
+fn spaces(stage: &Stage, owner: Resident<'_>) -> impl Iterator<Item = Space> {
+    owner.template.zone.iter().flat_map(move |zone| own_space(zone, owner).into_iter().chain(bound_spaces(zone, stage)))
+}
+
+/// The box around each piece of the zone of `owner`.
+pub fn zone_bounds(stage: &Stage, owner: Resident<'_>) -> Vec<Bounds> {
+    spaces(stage, owner).map(|space| space.bounds()).collect()
+}
+
+/// Whether a point is in the zone of `owner`.
+pub fn zone_holds(stage: &Stage, systems: &dyn Systems, owner: Resident<'_>, point: Vec3) -> bool {
+    spaces(stage, owner).any(|space| space.contains(point, systems))
+}
+
 impl Proximity {
     /// Notes where an object's Root is now.
     pub fn place(&mut self, moved: Resident<'_>) {
@@ -122,7 +136,7 @@ impl Proximity {
             let counts =
                 |visitor: Resident<'_>| zone.detects.iter().any(|kind| visitor.template.is(kind, &stage.scene.tags));
             self.inside.clear();
-            for space in own_space(zone, owner).into_iter().chain(bound_spaces(zone, stage)) {
+            for space in spaces(stage, owner) {
                 self.visitors.near(space.bounds(), |id, spot| {
                     let is_inside =
                         id != owner.id && space.contains(spot.min, systems) && stage.get(id).is_some_and(counts);

@@ -69,6 +69,7 @@ impl Troupe {
             revealed: cues.iter().filter(|(_, cue)| matches!(cue, Cue::Glyph(_))).count() as u32,
             cps: speed.afresh().paces.last().map(|pace| pace.cps),
             duration: speed.duration.map(|time| scene.rate.seconds(time)),
+            total_duration: text.schedule.stages.iter().flatten().map(|timing| scene.rate.seconds(timing.length)).sum(),
             plain: frame.plain.to_owned(),
             anchors: anchors
                 .map(|(anchor, at)| (anchor.id.clone(), AnchorView { offset: at.offset, confidence: at.confidence }))
@@ -80,7 +81,9 @@ impl Troupe {
                 .glyphs
                 .iter()
                 .enumerate()
-                .map(|(index, glyph)| view_glyph(index, glyph, &text.baked))
+                .map(|(index, glyph)| {
+                    view_glyph(index, glyph, &text.baked, scene.rate.seconds(text.schedule.onsets[index]))
+                })
                 .collect(),
         })
     }
@@ -105,7 +108,7 @@ fn view_attach(
     })
 }
 
-fn view_glyph(index: usize, glyph: &Glyph, baked: &Baked) -> GlyphView {
+fn view_glyph(index: usize, glyph: &Glyph, baked: &Baked, start_time: f64) -> GlyphView {
     let [r, g, b, _] = glyph.display_color;
     GlyphView {
         text: baked.plain[baked.clusters[index].bytes()].to_owned(),
@@ -114,6 +117,7 @@ fn view_glyph(index: usize, glyph: &Glyph, baked: &Baked) -> GlyphView {
         advance: glyph.advance,
         size: glyph.size,
         started: glyph.has(Glyph::STARTED),
+        start_time,
         whitespace: glyph.has(Glyph::WHITESPACE),
         punctuation: glyph.has(Glyph::PUNCTUATION),
         cjk: glyph.has(Glyph::CJK),

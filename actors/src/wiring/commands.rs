@@ -15,9 +15,9 @@ use super::points::{eye, offer};
 use super::resolve::{Target, objects};
 use super::ruling::{Refusal, check_drivers};
 use super::{Call, Caller, Desk, Mode, Request, outlook};
-use crate::object::{self, Press};
+use crate::object::{self, Hold, Press};
 use crate::protocol::Reason;
-use crate::runtime::{Errand, Mail, ObjectId, Resident, RunSlot, Stage};
+use crate::runtime::{Errand, Mail, NodeRef, ObjectId, Resident, RunRef, RunSlot, Stage};
 use crate::{cycle, group};
 
 type Outcome = Result<(), String>;
@@ -126,10 +126,18 @@ impl Desk<'_> {
             }
             (None, Some(anchor)) => {
                 let (verb, target) = (Some(keyboard.verb.clone()), Some(Arc::new(Address::this_node())));
-                self.out.send(
-                    owner.id,
-                    Request::Call(Call { verb, target, caller: Caller { anchor, ..caller }, barred: None }),
-                );
+                let receipt = self.cascade.issue(None);
+                let caller = Caller { anchor, receipt: Some(receipt), ..caller };
+                self.out.send(owner.id, Request::Call(Call { verb, target, caller, barred: None }));
+                if let Some(index) = keyboard.variable.map(|index| index as usize) {
+                    // As the node spells it, since keys are matched in any letter case.
+                    let label =
+                        owner.template.node_name(anchor).as_str().get(keyboard.prefix.len()..).unwrap_or(key.as_str());
+                    let typed = format!("{}{label}", owner.object.extras().vars[index]);
+                    if typed.len() <= MAX_VAR_BYTES {
+                        self.then(owner.id, receipt, true, object::Message::SetVar(index, Var::Text(typed)).into());
+                    }
+                }
             }
             (None, None) => {
                 let refusal = Refusal::new(Reason::NoTarget, format!("no key {key}"));
@@ -181,10 +189,21 @@ impl Desk<'_> {
     }
 
     fn stop(&mut self, stop: &command::Stop, owner: Resident<'_>) -> Outcome {
-        for slot in self.playing(stop.group.as_ref(), owner)? {
-            self.out
-                .send(owner.id, Mail::Group(slot, group::Message::Stop { immediate: stop.immediate == Some(true) }));
+        let own = self.playing(stop.group.as_ref(), owner)?.into_iter().map(|slot| RunRef { object: owner.id, slot });
+        let mut runs: Vec<_> = own.collect();
+        if let Some(target) = &stop.target {
+            let nodes = self.stage.matches(owner, &*parse_address(target)?, (None, NodeIndex::ROOT));
+            let driver = |node: NodeRef| match self.stage.get(node.object)?.object.nodes[node.node.get()].hold {
+                Hold::Driven(run) => Some(run).filter(|run| stop.group.is_none() || runs.contains(run)),
+                Hold::Free | Hold::Finished(_) => None,
+            };
+            runs = nodes.into_iter().filter_map(driver).collect();
+            runs.sort_unstable_by_key(|run| (run.object, run.slot.0));
+            runs.dedup();
         }
+        let immediate = stop.immediate == Some(true);
+        runs.into_iter()
+            .for_each(|run| self.out.send(run.object, Mail::Group(run.slot, group::Message::Stop { immediate })));
         Ok(())
     }
 

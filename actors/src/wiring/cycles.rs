@@ -1,10 +1,13 @@
 //! Reading cycles: where one stands, which step it would run, and where its nodes say that it should stand.
 
+use std::sync::Arc;
+
 use cuework_config::model::OffsetMode;
-use cuework_config::{CycleIndex, Stance, Transform};
+use cuework_config::tag::Address;
+use cuework_config::{CycleIndex, NodeIndex, Stance, Transform};
 
 use super::plan::{Claim, Plan};
-use super::{Caller, Desk};
+use super::{Caller, Desk, Target};
 use crate::cycle::{self, Key};
 use crate::group;
 use crate::runtime::{Mail, Resident, Stage};
@@ -25,7 +28,7 @@ fn index(owner: Resident<'_>, key: &Key) -> Option<u32> {
     owner.family.cycles.iter().find(|cycle| cycle.key == *key).map(|cycle| cycle.index)
 }
 
-fn first_index(stage: &Stage, owner: Resident<'_>, key: &Key) -> u32 {
+pub(super) fn first_index(stage: &Stage, owner: Resident<'_>, key: &Key) -> u32 {
     let detected = owner.template.auto_detect_cycles.then(|| detect(stage, owner, key, When::Declared));
     detected.flatten().unwrap_or(owner.template.cycle(key.cycle).start)
 }
@@ -51,7 +54,8 @@ pub(super) fn next_step(stage: &Stage, owner: Resident<'_>, key: &Key, caller: C
 /// The index after the first step whose nodes all stand in its named end state.
 pub(super) fn detect(stage: &Stage, owner: Resident<'_>, key: &Key, when: When) -> Option<u32> {
     let (template, steps) = (owner.template, &owner.template.cycle(key.cycle).steps);
-    let stands_at_end = |group| {
+    let stands_at_end = |(group, own): (_, Option<&Arc<Address>>)| {
+        let own = own.map(|address| Target::new(address.clone(), NodeIndex::ROOT, template, &stage.scene));
         let def = template.group(group);
         let stands = |(claim, at): (Claim, Resident<'_>)| {
             let Some(Stance::State(end)) = def.actions[claim.action as usize].end else { return false };
@@ -66,10 +70,28 @@ pub(super) fn detect(stage: &Stage, owner: Resident<'_>, key: &Key, when: When) 
             state.is_some_and(|state| stage.scene.state(state) == stage.scene.state(end.id))
                 || (def.offset_mode == OffsetMode::Parent && is_near(&pose, &end.offset.transform))
         };
-        let plan = Plan::new(stage, owner, def, key.target.as_deref(), caller_of(key));
+        let plan = Plan::new(stage, owner, def, own.as_ref().or(key.target.as_ref()).map(Arc::as_ref), caller_of(key));
         plan.driven(stage).next().is_some() && plan.driven(stage).all(stands)
     };
-    steps.iter().position(|step| step.group().is_some_and(stands_at_end)).map(|step| ((step + 1) % steps.len()) as u32)
+    steps
+        .iter()
+        .position(|step| step.lead(template).is_some_and(stands_at_end))
+        .map(|step| ((step + 1) % steps.len()) as u32)
+}
+
+/// The cycle that a start of `run` moves, if it has that as a step, and the first such step from its index.
+pub(super) fn notice(stage: &Stage, owner: Resident<'_>, cycle: CycleIndex, run: &group::Key) -> Option<(Key, u32)> {
+    let (template, steps) = (owner.template, &owner.template.cycle(cycle).steps);
+    // A step that names its own target belongs to the cycle that has none.
+    let key_of = |step: u32| match steps[step as usize].lead(template).filter(|&(group, _)| group == run.group)? {
+        (_, None) => Some(Key { cycle, target: run.target.clone() }),
+        (_, Some(own)) => (Some(Target::new(own.clone(), NodeIndex::ROOT, template, &stage.scene)) == run.target)
+            .then_some(Key { cycle, target: None }),
+    };
+    let key = (0..steps.len() as u32).find_map(key_of)?;
+    let step =
+        cycle::from(position(stage, owner, &key), steps.len() as u32).find(|&step| key_of(step).as_ref() == Some(&key));
+    Some((key, step?))
 }
 
 /// Within a millimetre and about a fifth of a degree.

@@ -20,6 +20,8 @@ pub struct Focused<'a> {
     pub position: Vec3,
     /// How many it has.
     pub choices: usize,
+    /// Whether using it begins typing, and whether its verbs then run too.
+    pub typing: Option<bool>,
 }
 
 impl Resident<'_> {
@@ -66,9 +68,14 @@ impl Stage {
         holds(self, owner, gate, Caller { instigator, ..Caller::default() })
     }
 
-    /// The nodes that an address of `owner` matches.
-    pub fn matches(&self, owner: Resident<'_>, address: &Address, instigator: Option<ObjectId>) -> Vec<NodeRef> {
-        super::resolve::resolve(self, owner.id, address, Caller { instigator, ..Caller::default() })
+    /// The nodes that an address of `owner` matches, for a run with this instigator in which `#Self` is `anchor`.
+    pub fn matches(
+        &self,
+        owner: Resident<'_>,
+        address: &Address,
+        (instigator, anchor): (Option<ObjectId>, NodeIndex),
+    ) -> Vec<NodeRef> {
+        super::resolve::resolve(self, owner.id, address, Caller { instigator, anchor, ..Caller::default() })
             .iter()
             .map(|found| found.node())
             .collect()
@@ -96,7 +103,13 @@ impl Stage {
         let node = player.object.extras().gaze.focus?;
         let owner = self.get(node.object)?;
         let offer = offer(self, owner, Some(node.node)).ok()?;
-        Some(Focused { owner, node, position: offer.position(owner), choices: offer.choices().count() })
+        Some(Focused {
+            owner,
+            node,
+            position: offer.position(owner),
+            choices: offer.choices().count(),
+            typing: offer.typing(),
+        })
     }
 
     /// `node`, its parent, and so on up through the objects above.

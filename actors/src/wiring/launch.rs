@@ -61,16 +61,14 @@ impl Desk<'_> {
             Track { node, action, origin }
         };
         let (group, target) = (key.group, key.target.clone());
-        let moves_cycle = |&cycle: &CycleIndex| {
-            via.is_some_and(|(through, _)| through == cycle)
-                || template.cycle(cycle).steps.iter().any(|step| step.group() == Some(group))
+        let moved = |cycle: CycleIndex| match via.filter(|&(through, _)| through == cycle) {
+            Some((_, step)) => Some((cycle::Key { cycle, target: target.clone() }, cycle::Message::Ran(step))),
+            None => cycles::notice(stage, owner, cycle, &key).map(|(key, step)| (key, cycle::Message::Noticed(step))),
         };
-        let cycles = (0..template.cycles.len())
-            .map(CycleIndex::at)
-            .filter(moves_cycle)
-            .map(|cycle| cycle::Key { cycle, target: target.clone() });
-        let before = |key: cycle::Key| cycle::Cycle { index: cycles::position(stage, owner, &key), key };
-        let cycles_before = cycles.clone().filter(|_| def.when_blocked == WhenBlocked::Reverse).map(before).collect();
+        let cycles: SmallVec<[_; 1]> = (0..template.cycles.len()).map(CycleIndex::at).filter_map(moved).collect();
+        let before =
+            |(key, _): &(cycle::Key, _)| cycle::Cycle { index: cycles::position(stage, owner, key), key: key.clone() };
+        let cycles_before = cycles.iter().filter(|_| def.when_blocked == WhenBlocked::Reverse).map(before).collect();
         let launch = Launch {
             key,
             tracks: plan.claims.iter().map(track).collect(),
@@ -83,9 +81,7 @@ impl Desk<'_> {
         }
         self.out.send(owner.id, Mail::Group(slot, group::Message::Start(launch)));
 
-        for key in cycles {
-            let step = via.filter(|&(through, _)| through == key.cycle);
-            let message = step.map_or(cycle::Message::Noticed(group), |(_, step)| cycle::Message::Ran(step));
+        for (key, message) in cycles {
             self.open_cycle(owner, &key);
             self.out.send(owner.id, Mail::Cycle(key, message));
         }

@@ -6,6 +6,7 @@ mod cascade;
 mod commands;
 mod cycles;
 mod diagram;
+mod evaluate;
 mod facts;
 mod launch;
 mod outlook;
@@ -14,10 +15,12 @@ mod points;
 mod query;
 mod resolve;
 mod ruling;
+mod situation;
 mod survey;
 mod verdict;
 
 pub use diagram::{Diagram, Part, Vertex};
+pub use situation::{Situation, Underway, Use};
 pub use survey::{Motion, Wire};
 pub use verdict::{Seen, Verdict};
 

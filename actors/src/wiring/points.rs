@@ -22,6 +22,15 @@ impl<'a> Offer<'a> {
         owner.point_position(self.parts[0])
     }
 
+    pub fn has_part(&self, node: NodeIndex) -> bool {
+        self.parts.iter().any(|point| point.node == node)
+    }
+
+    /// Whether a controller begins to type at it, and whether it then runs the verbs too.
+    pub fn typing(&self) -> Option<bool> {
+        self.parts[0].typing
+    }
+
     /// Each with the node that carries its tags.
     pub fn choices(&self) -> impl Iterator<Item = (NodeIndex, &'a Choice)> + use<'a, '_> {
         let is_folded = self.parts.len() > 1;

@@ -105,7 +105,7 @@ impl Stage {
             visible: look.visible,
             enabled: look.enabled,
             state: owner.state_label(node, &self.scene),
-            materials: look.materials.iter().map(|&material| self.scene.material(material).clone()).collect(),
+            materials: look.materials.iter().map(|&material| self.scene.material(material)).collect(),
             light: def.light.zip(look.glow).map(|(light, glow)| LightView {
                 kind: light.kind,
                 range: light.range,
@@ -166,19 +166,22 @@ impl Stage {
     fn view_choices(&self, owner: Resident<'_>, offer: &Offer<'_>, instigator: Option<ObjectId>) -> Vec<ChoiceView> {
         let view = |(anchor, choice)| {
             let outlook = outlook::of_choice(self, owner, choice, Caller { anchor, instigator, ..Caller::default() });
-            let (reason, message) =
-                outlook.refusal.map(|refusal| (refusal.reason, refusal.message.to_string())).unzip();
-            let confirm_time = self.scene.rate.seconds(outlook.confirm_time);
-            ChoiceView {
-                verb: outlook.verb,
-                label: outlook.label,
-                available: reason.is_none(),
-                reason,
-                message,
-                confirm_time,
-            }
+            self.view_outlook(outlook, owner, anchor)
         };
         offer.choices().map(view).collect()
+    }
+
+    pub(super) fn view_outlook(&self, outlook: outlook::Outlook, owner: Resident<'_>, anchor: NodeIndex) -> ChoiceView {
+        let (reason, message) = outlook.refusal.map(|refusal| (refusal.reason, refusal.message.to_string())).unzip();
+        ChoiceView {
+            verb: outlook.verb,
+            label: outlook.label,
+            node: owner.template.node_name(anchor).clone(),
+            available: reason.is_none(),
+            reason,
+            message,
+            confirm_time: self.scene.rate.seconds(outlook.confirm_time),
+        }
     }
 
     /// Its interactor, if it has one.

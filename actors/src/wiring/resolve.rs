@@ -110,20 +110,25 @@ pub(super) fn objects(stage: &Stage, owner: ObjectId, address: &Address, caller:
 
 /// Whether a gate of `owner` passes.
 pub(crate) fn holds(stage: &Stage, owner: Resident<'_>, gate: &Gate, caller: Caller) -> bool {
+    passes(stage, owner.id, gate, caller)
+}
+
+/// The same by address. The owner of a gate that begins with `%` or `#Actor` need not exist.
+pub(super) fn passes(stage: &Stage, owner: ObjectId, gate: &Gate, caller: Caller) -> bool {
     match &gate.condition {
         Condition::Any(Address { hops, test }) => {
-            let matches = follow(stage, owner.id, hops, caller);
+            let matches = follow(stage, owner, hops, caller);
             test.as_ref().map_or(!matches.is_empty(), |test| {
                 matches.iter().any(|&found| fits(stage, found, test)) != is_negated(test)
             })
         }
         Condition::All(Address { hops, test }) => {
-            let matches = follow(stage, owner.id, hops, caller);
+            let matches = follow(stage, owner, hops, caller);
             !matches.is_empty()
                 && test.iter().all(|test| matches.iter().all(|&found| fits(stage, found, test) != is_negated(test)))
         }
-        side => caller.instigator.and_then(|id| stage.get(id)).is_some_and(|instigator| {
-            let place = owner.world(NodeIndex::ROOT).local_point(instigator.world(NodeIndex::ROOT).position);
+        side => caller.instigator.and_then(|id| stage.get(id)).zip(stage.get(owner)).is_some_and(|(who, owner)| {
+            let place = owner.world(NodeIndex::ROOT).local_point(who.world(NodeIndex::ROOT).position);
             (place.z < 0.0) == (*side == Condition::Front)
         }),
     }

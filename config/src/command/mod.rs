@@ -71,7 +71,9 @@ commands! {
     } optional {
         /// A group, for all its runs, or one run's key such as `Open:@Drawer1`. Default: all.
         group: Name,
-        /// Stop at once rather than smoothly.
+        /// An address. It stops the runs that drive those nodes, whoever owns them; with `group`, only those of its runs.
+target: String,
+/// Stop at once rather than smoothly.
         immediate: bool,
     }
 
@@ -592,6 +594,8 @@ commands! {
         triggers: bool,
         /// Only colliders on this channel count.
         channel: Name,
+/// An object whose colliders do not count, such as the one that looks.
+ignore: Name,
         /// Comes back in the reply.
         id: Var,
     }
@@ -603,6 +607,23 @@ commands! {
         /// In the world.
         to: [f32; 3],
     } optional {
+        /// Comes back in the reply.
+        id: Var,
+    }
+
+    /// Judges gates, an address and a verb for an object. It changes nothing and is not logged.
+    Evaluate = "evaluate" {
+        /// Whose they are.
+        object: Name,
+    } optional {
+        /// Gates to test.
+        gates: Vec<String>,
+        /// An address to resolve, which is also the target of `action`.
+        target: String,
+        /// A cycle or group, to learn whether it would start.
+        action: Name,
+        /// What `#Actor` means.
+        instigator: Name,
         /// Comes back in the reply.
         id: Var,
     }
@@ -623,7 +644,7 @@ commands! {
 impl Command {
     /// Whether it only asks. A read is answered by a `reply` and is not logged.
     pub fn is_read(&self) -> bool {
-        matches!(self, Self::Query(_) | Self::Raycast(_) | Self::FindPath(_))
+        matches!(self, Self::Query(_) | Self::Raycast(_) | Self::FindPath(_) | Self::Evaluate(_))
     }
 
     /// The `id` that a read's reply carries.
@@ -633,6 +654,7 @@ impl Command {
             Self::Query(read) => read.id.clone(),
             Self::Raycast(read) => read.id.clone(),
             Self::FindPath(read) => read.id.clone(),
+            Self::Evaluate(read) => read.id.clone(),
             _ => None,
         }
     }

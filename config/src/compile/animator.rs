@@ -274,6 +274,13 @@ impl Rigger<'_, '_> {
             made += *share;
             *share = made / total;
         }
-        is_sound.then(|| GazeDef { chain, target: spec.target.clone(), limits, easing, forward })
+        is_sound.then(|| GazeDef {
+            chain,
+            target: spec.target.clone(),
+            offset: spec.offset.into(),
+            limits,
+            easing,
+            forward,
+        })
     }
 }

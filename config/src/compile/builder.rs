@@ -69,6 +69,7 @@ pub(super) fn build(compiler: &mut Compiler<'_>, doc: &Doc, prefab: Option<&Name
         );
     }
     builder.keyboard(&at);
+    builder.mark_typing(&node_tags);
     builder.zone(&at.key("proximity"));
     builder.interactor(&at.key("interactor"));
     builder.rules(&at.key("rules"));
@@ -97,7 +98,8 @@ impl Builder<'_, '_> {
     pub fn materials<C: FromIterator<MaterialId>>(&mut self, names: &[Name], at: &At<'_>) -> C {
         let find = |(slot, name): (usize, &Name)| {
             let known = &self.compiler.materials;
-            let found = known.get_index_of(name).map(MaterialId::at);
+            let found =
+                known.get_index_of(name).map(MaterialId::at).or(name.as_str().is_empty().then_some(MaterialId::OWN));
             if found.is_none() {
                 let help = suggest(name.as_str(), known.keys().map(Name::as_str), "declare it under `[materials]`");
                 self.refuse(Code::UnknownName, at.item(slot).span(), format!("there is no material `{name}`"), help);
@@ -132,9 +134,21 @@ impl Builder<'_, '_> {
                 );
                 self.mentions.warnings.push(problem.help("declare that group, or name another in `key_action_group`"));
             }
-            self.template.keyboard = Some(Keyboard { verb, prefix, commands });
-        } else if !commands.is_empty() {
-            let problem = Problem::new(Code::Unused, at.key("key_commands").key_span(), "this object takes no keys");
+            let variable = spec.key_variable.as_ref().and_then(|name| {
+                let found = self.compiler.find(
+                    &spec.vars,
+                    name,
+                    at.key("key_variable").span(),
+                    "this object has no variable",
+                )?;
+                let is_text = matches!(spec.vars[found as usize], crate::Var::Text(_));
+                self.compiler.require(is_text, at, "key_variable", "the name of a variable that holds text");
+                Some(found)
+            });
+            self.template.keyboard = Some(Keyboard { verb, prefix, variable, commands });
+        } else if !commands.is_empty() || spec.key_variable.is_some() {
+            let key = if commands.is_empty() { "key_variable" } else { "key_commands" };
+            let problem = Problem::new(Code::Unused, at.key(key).key_span(), "this object takes no keys");
             self.mentions.warnings.push(problem.help("add `typeable = true`"));
         }
     }
@@ -160,15 +174,12 @@ impl Builder<'_, '_> {
                 ZoneForm::Volumes(pattern)
             }
             Some(ProximityShape::None) => return,
-            None => {
-                let help = r#"add `shape = "box"` or `shape = "sphere"`"#;
-                let problem =
-                    Problem::new(Code::Unused, at.key_span(), "`proximity` has no `shape`, so it senses nothing");
-                return self.mentions.warnings.push(problem.help(help));
-            }
+            // Its radius is known once every interactor is.
+            None => ZoneForm::Sphere(0.0),
         };
         let place = Placement::IDENTITY.with(Some(spec.position), Some(spec.rotation), None).transform;
-        self.template.zone = Some(Box::new(Zone { form, place, detects, enter, leave }));
+        self.template.zone =
+            Some(Box::new(Zone { form, place, follows_range: spec.shape.is_none(), detects, enter, leave }));
     }
 
     fn detect(&mut self, word: &str, at: &At<'_>) -> Option<Detect> {

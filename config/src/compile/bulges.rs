@@ -73,7 +73,8 @@ impl Rigger<'_, '_> {
             };
             let group = self.compiler.find(&groups, group, at.key("group").span(), "this object has no bone group");
             if let Some(limb) = group.and_then(|group| groups[group as usize].as_ref()) {
-                let def = self.bulge(bulge, limb, height, &at);
+                let mut def = self.bulge(bulge, limb, height, &at);
+                def.is_active &= bulge.enabled;
                 self.def.bulges.insert(name.clone(), def);
             }
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::builder::Builder;
 use crate::doc::{At, Doc, Entry, Value};
-use crate::tag::{Address, Tag};
+use crate::tag::{Address, Gate, Tag};
 use crate::{Code, Command, Name, Problem, suggest};
 
 impl Builder<'_, '_> {
@@ -65,7 +65,10 @@ impl Builder<'_, '_> {
                 execute.action.as_ref().map(|verb| (verb, "action"))
             }
             Command::ExecuteTags(execute) => return drop(self.tags(&execute.tags, &at.key("tags"))),
-            Command::Stop(stop) => stop.group.as_ref().map(|group| (group, "group")),
+            Command::Stop(stop) => {
+                stop.target.iter().for_each(|target| drop(self.address(target, &at.key("target"))));
+                stop.group.as_ref().map(|group| (group, "group"))
+            }
             Command::Seek(seek) => Some((&seek.group, "group")),
             Command::Complete(complete) => Some((&complete.group, "group")),
             Command::Veto(veto) => Some((&veto.group, "group")),
@@ -111,12 +114,14 @@ impl Builder<'_, '_> {
                     for clause in tag.unwrap_or_default().clauses {
                         verbs.push(clause.verb.clone());
                         targets.extend(clause.targets.iter().cloned());
+                        self.mentions.foreign_addresses.extend(clause.gates.iter().filter_map(Gate::address).cloned());
                     }
                 }
             }
             _ => {}
         }
         self.mentions.has_foreign_commands |= targets.iter().any(|target| target.leaves_object());
+        self.mentions.foreign_addresses.extend(targets.iter().map(|target| Address::clone(target)));
         self.mentions.foreign_verbs.extend(verbs.into_iter().map(|verb| (verb, None, at.span())));
     }
 }

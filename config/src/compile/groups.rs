@@ -235,7 +235,8 @@ impl Builder<'_, '_> {
             }
             return None;
         }
-        let target = spec.target.as_ref().and_then(|text| self.address(text, &at.key("target")));
+        let target =
+            spec.target.as_ref().filter(|text| !text.is_empty()).and_then(|text| self.address(text, &at.key("target")));
         if let Some((delegates, _)) = target.as_ref().and_then(Address::split_delegation) {
             self.mentions.foreign_verbs.push((group.clone(), Some(delegates), at.key("target").span()));
         }

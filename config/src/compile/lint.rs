@@ -22,6 +22,10 @@ pub(super) struct Mentions {
     pub object_tags: Vec<(Pattern, Span)>,
     /// Whether a keyframe's command gives another object a target that leaves it.
     pub has_foreign_commands: bool,
+    /// Those in the targets and gates of such commands.
+    pub foreign_addresses: Vec<Address>,
+    /// Whether a gate is `#Front` or `#Back`.
+    pub has_sides: bool,
     pub prefabs: Vec<(Name, Span)>,
     pub objects: Vec<(Name, Span)>,
     /// Every verb in a tag, with the node that carries it.
@@ -192,7 +196,8 @@ struct Linter<'a> {
     warnings: Vec<Problem>,
 }
 
-pub(super) fn warnings(scene: &Scene, mentions: &[Mentions]) -> Vec<Problem> {
+/// `explored` are the addresses in the `explore` table.
+pub(super) fn warnings(scene: &Scene, mentions: &[Mentions], explored: &[Mention]) -> Vec<Problem> {
     // A verb that is handed on with a foreign target may give any object's states to another.
     let is_foreign = |mention: &&Mention| matches!(mention.role, Role::Target) && mention.address.leaves_object();
     let rests = mentions
@@ -249,6 +254,8 @@ pub(super) fn warnings(scene: &Scene, mentions: &[Mentions]) -> Vec<Problem> {
             }
         }
     }
+    // Each leaves its object at once, so any template will do.
+    explored.iter().for_each(|mention| linter.address(TemplateId(0), mention));
     linter.unused(mentions);
     linter.warnings
 }

@@ -103,8 +103,12 @@ impl Compiler<'_> {
 impl Builder<'_, '_> {
     pub fn media(&mut self, at: &At<'_>) {
         let (compiler, spec) = (&mut *self.compiler, self.spec);
-        self.template.listener =
-            spec.listener.map(|listener| compiler.volume(listener.volume, &at.key("listener"), "volume"));
+        self.template.listener = spec.listener.as_ref().map(|listener| {
+            let (at, nodes) = (at.key("listener"), &self.template.nodes);
+            let find = |name| compiler.find(nodes, name, at.key("node").span(), "this object has no node");
+            let node = crate::NodeIndex(listener.node.as_ref().and_then(find).unwrap_or(0));
+            (compiler.volume(listener.volume, &at, "volume"), node)
+        });
         self.template.particles = spec.particles.as_ref().and_then(|name| compiler.system(name, &at.key("particles")));
         self.template.audio = spec.audio.as_ref().and_then(|source| {
             let at = at.key("audio");
@@ -126,7 +130,11 @@ impl Builder<'_, '_> {
     }
 
     pub fn flourish(&mut self, spec: &model::State, at: &At<'_>) -> Option<Box<Flourish>> {
-        let effect = spec.effect.as_ref().and_then(|effect| self.effect(effect, &at.key("effect")));
+        let effect = spec
+            .effect
+            .as_ref()
+            .filter(|effect| !effect.system.as_str().is_empty())
+            .and_then(|effect| self.effect(effect, &at.key("effect")));
         let (compiler, audio, at) = (&mut *self.compiler, &spec.audio, at.key("audio"));
         let (rate, bus) = (compiler.rate, compiler.bus(audio.bus.as_ref(), &at));
         let range = Some(compiler.range(
@@ -135,7 +143,7 @@ impl Builder<'_, '_> {
             &at.key("attenuation"),
         ));
         let times = |pair: [Seconds; 2]| pair.map(|seconds| rate.time(seconds));
-        let trigger = audio.trigger_sound.as_ref().and_then(|_| {
+        let trigger = audio.trigger_sound.as_ref().filter(|path| !path.is_empty()).and_then(|_| {
             let (plain, trim @ [start, end]) = (
                 compiler.sound_def("trigger_", audio.trigger_volume, audio.trigger_pitch, &at)?,
                 times(audio.trigger_trim),
@@ -155,7 +163,7 @@ impl Builder<'_, '_> {
             let offset = Time(rate.time(Seconds(audio.trigger_offset.abs())).0 * audio.trigger_offset.signum() as i64);
             Some((SoundDef { bus, range, fades: times(audio.trigger_fade), trim, ..plain }, offset))
         });
-        let continuous = audio.continuous_sound.as_ref().and_then(|_| {
+        let continuous = audio.continuous_sound.as_ref().filter(|path| !path.is_empty()).and_then(|_| {
             let plain = compiler.sound_def("continuous_", audio.continuous_volume, audio.continuous_pitch, &at)?;
             Some(SoundDef { loops: true, bus, range, fades: times(audio.continuous_fade), ..plain })
         });

@@ -4,6 +4,7 @@ mod animator;
 mod builder;
 mod bulges;
 mod commands;
+mod explore;
 mod files;
 mod groups;
 mod import;
@@ -35,7 +36,9 @@ use crate::doc::{At, Decoder, fields_of};
 use crate::limits::{MAX_TICK_RATE, SCENE_VERSION};
 use crate::model::{AnimationSettings, Material, MediaSettings, Settings, Table, TextSettings};
 use crate::tag::Scope;
-use crate::{Assets, Code, Detect, Faults, InputDef, Name, Problem, Rate, Scene, StateId, TagIndex, Template};
+use crate::{
+    Assets, Code, Detect, Faults, InputDef, Name, Problem, Rate, Scene, StateId, TagIndex, Template, ZoneForm,
+};
 use files::Files;
 use lint::Mentions;
 use media::Media;
@@ -86,6 +89,9 @@ pub fn compile(entry: &str, assets: &dyn Assets) -> Result<Scene, Faults> {
         compiler.check_wants(&repertoire.settings, &At::new(&doc));
     }
     let instances = objects.iter().map(|(instance, _)| &**instance);
+    let mut explored = Vec::new();
+    let exploration =
+        compiler.compile_explore(&settings.explore, instances.clone(), &At::new(&doc).key("explore"), &mut explored);
     let (texts, mut warnings) =
         texts::compile(&mut compiler, &text_settings.unwrap_or_default(), instances, &At::new(&doc));
     let Compiler {
@@ -113,7 +119,7 @@ pub fn compile(entry: &str, assets: &dyn Assets) -> Result<Scene, Faults> {
         let failure = Faults::locate(vec![Problem::new(Code::BadValue, span, "")], false, &files.sources);
         (settings.navmesh.unwrap_or_default(), failure)
     });
-    for label in ["$schema", "name", "version"] {
+    for label in ["$schema", "name", "version", "explore"] {
         doc.remove(label);
     }
     index_wiring(&mut templates, &mentions, &mut tags);
@@ -146,6 +152,7 @@ pub fn compile(entry: &str, assets: &dyn Assets) -> Result<Scene, Faults> {
         particles: media.particles.into_iter().filter_map(|(name, def)| Some((name, def?))).collect(),
         weather: media_settings.weather,
         picture: media_settings.render,
+        exploration,
         warnings: Faults::default(),
         fingerprint: files.bundle.fingerprint(),
         essence,
@@ -154,7 +161,8 @@ pub fn compile(entry: &str, assets: &dyn Assets) -> Result<Scene, Faults> {
     if scene.navmesh.is_some() {
         movable::mark_movable(&mut scene, &mentions);
     }
-    warnings.extend(lint::warnings(&scene, &mentions));
+    explore::survey(&mut scene, &mentions);
+    warnings.extend(lint::warnings(&scene, &mentions, &explored));
     scene.warnings = Faults::locate(warnings, true, &files.sources);
     Ok(scene)
 }
@@ -249,7 +257,10 @@ fn index_wiring(templates: &mut [Template], mentions: &[Mentions], tags: &mut Ta
             }
         }
     }
+    let ranges = templates.iter().filter_map(|template| Some(template.interactor.as_ref()?.range));
+    let range = ranges.reduce(f32::max).unwrap_or(crate::model::Interactor::default().range);
     for template in templates {
+        template.zone.iter_mut().filter(|zone| zone.follows_range).for_each(|zone| zone.form = ZoneForm::Sphere(range));
         let has_any = |set: &[bool]| template.tags.iter().any(|tag| set[tag.get()]);
         let is_detected = has_any(&detected) || kinds.iter().any(|kind| template.is(kind, tags));
         template.is_watched = watches_all || has_any(&watched) || !template.rules.is_empty();

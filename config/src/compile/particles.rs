@@ -17,6 +17,8 @@ struct Graph<'a, 'b> {
     at: &'a At<'a>,
     /// By position in `written`. Nothing for one that was refused.
     known: rustc_hash::FxHashMap<u32, Option<Wide>>,
+    /// By position in `nodes`.
+    alphas: rustc_hash::FxHashMap<usize, Option<Value>>,
     open: Vec<u32>,
     nodes: Vec<(ValueOp, Vec<Value>, usize)>,
     names: Vec<Name>,
@@ -30,20 +32,13 @@ fn numbers(numbers: &[f64]) -> Term {
     }
 }
 
-/// The fourth part of a colour that is written with one.
-fn alpha_of(color: Value) -> Value {
-    match color {
-        Value::Lanes(mut lanes) if lanes.len() == 4 => lanes.remove(3),
-        _ => Value::Fixed(Vec4::ONE),
-    }
-}
-
 pub(super) fn compile(compiler: &mut Compiler<'_>, spec: &ParticleSystem, at: &At<'_>) -> Option<ParticleDef> {
     let mut graph = Graph {
         compiler,
         written: &spec.nodes,
         at,
         known: Default::default(),
+        alphas: Default::default(),
         open: Vec::new(),
         nodes: Vec::new(),
         names: Vec::new(),
@@ -68,6 +63,11 @@ pub(super) fn compile(compiler: &mut Compiler<'_>, spec: &ParticleSystem, at: &A
         [(&spec.size, "size", &[0.3, 0.0][..]), (&spec.color, "color", &[1.0]), (&spec.alpha, "alpha", &[1.0, 0.0])]
             .map(|(given, key, default)| graph.curve(&term(given, default), key));
     let [shortest, longest] = life;
+    let color_alpha = color
+        .clone()?
+        .into_iter()
+        .map(|(share, color)| (share, graph.alpha_of(&color).unwrap_or(Value::Fixed(Vec4::ONE))))
+        .collect();
     Some(ParticleDef {
         rate: rate?,
         burst: burst?,
@@ -78,12 +78,7 @@ pub(super) fn compile(compiler: &mut Compiler<'_>, spec: &ParticleSystem, at: &A
         velocity: velocity?,
         spread: spread?,
         gravity: gravity?,
-        curves: [
-            size?,
-            color.clone()?,
-            alpha?,
-            color?.into_iter().map(|(share, color)| (share, alpha_of(color))).collect(),
-        ],
+        curves: [size?, color?, alpha?, color_alpha],
         is_additive: spec.additive,
         nodes: graph.nodes,
         names: graph.names,
@@ -94,6 +89,30 @@ impl Graph<'_, '_> {
     fn refuse<T>(&mut self, code: Code, span: Span, message: String, help: &str) -> Option<T> {
         self.compiler.problems.push(Problem::new(code, span, message).help(help));
         None
+    }
+
+    /// The fourth part of a colour, if any that goes into it is written with one. Sums and products multiply theirs.
+    fn alpha_of(&mut self, color: &Value) -> Option<Value> {
+        let &Value::Node(index) = color else {
+            return if let Value::Lanes(lanes) = color { lanes.get(3).cloned() } else { None };
+        };
+        if let Some(known) = self.alphas.get(&index) {
+            return known.clone();
+        }
+        let (op, mut inputs, _) = self.nodes[index].clone();
+        let alphas: Vec<_> = inputs.iter().take(2).map(|input| self.alpha_of(input)).collect();
+        let alpha = match &alphas[..] {
+            [only] => only.clone(),
+            [None, None] => None,
+            _ => {
+                inputs.splice(..2, alphas.into_iter().map(|alpha| alpha.unwrap_or(Value::Fixed(Vec4::ONE))));
+                self.nodes.push((if op == ValueOp::Add { ValueOp::Multiply } else { op }, inputs, 1));
+                self.names.push(format!("{} alpha", self.names[index]).into());
+                Some(Value::Node(self.nodes.len() - 1))
+            }
+        };
+        self.alphas.insert(index, alpha.clone());
+        alpha
     }
 
     fn value(&mut self, term: &Term, span: Span) -> Option<Wide> {

@@ -8,7 +8,7 @@ use super::builder::Builder;
 use super::nodes::NodeTag;
 use crate::doc::At;
 use crate::tag::{Clause, Flow, Tag};
-use crate::{Choice, NodeIndex, Point};
+use crate::{Choice, NodeIndex, Point, Template};
 
 impl Builder<'_, '_> {
     pub fn points(&mut self, tags: &[NodeTag]) {
@@ -34,6 +34,20 @@ impl Builder<'_, '_> {
         }
     }
 
+    /// Says which points begin typing: the automatic one and the keys, or if there are none of those, any.
+    pub fn mark_typing(&mut self, tags: &[NodeTag]) {
+        let Template { points, keyboard: Some(keyboard), nodes, .. } = &mut self.template else { return };
+        let is_automatic = tags.iter().all(|(_, tag, _)| tag.clauses.is_empty());
+        let is_key = |point: &Point| {
+            let name = nodes.get_index(point.node.get()).map_or("", |(name, _)| name.as_str());
+            is_automatic || name.starts_with(&keyboard.prefix) || point.choices[0].lead.verb == keyboard.verb
+        };
+        let has_keys = points.iter().any(is_key);
+        for point in points {
+            point.typing = if has_keys { is_key(point).then_some(false) } else { Some(true) };
+        }
+    }
+
     fn add_point(&mut self, node: NodeIndex, clauses: &[Arc<Clause>], tags: &[NodeTag]) {
         let first = tags.partition_point(|tag| tag.0 < node);
         let tags = tags[first..].iter().take_while(|tag| tag.0 == node).map(|(_, tag, _)| tag);
@@ -56,6 +70,13 @@ impl Builder<'_, '_> {
             (only(clauses.to_vec()), only(folded))
         };
         let is_unique = tags.clone().any(|tag| tag.is_unique);
-        self.template.points.push(Point { node, offset: offset.unwrap_or(Vec3::ZERO), is_unique, choices, folded });
+        self.template.points.push(Point {
+            node,
+            typing: None,
+            offset: offset.unwrap_or(Vec3::ZERO),
+            is_unique,
+            choices,
+            folded,
+        });
     }
 }

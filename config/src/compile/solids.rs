@@ -208,6 +208,15 @@ impl Builder<'_, '_> {
                 self.mentions.objects.push((name.clone(), at.key("patrol").item(index).span()));
             }
         }
+        if let Some(Destination::Object(name)) = &spec.target {
+            self.mentions.objects.push((name.clone(), at.key("target").span()));
+        }
+        self.compiler.require(
+            spec.target.is_none() || spec.patrol.is_empty(),
+            at,
+            "target",
+            "either `target` or `patrol`",
+        );
         self.mentions.agent = Some(at.key_span());
         self.template.agent = Some(Box::new(spec.clone()));
     }

@@ -83,6 +83,7 @@ impl Builder<'_, '_> {
     }
 
     fn mention_gate(&mut self, gate: &Gate, of: Option<GroupIndex>, span: Span) {
+        self.mentions.has_sides |= gate.address().is_none();
         if let Some(address) = gate.address() {
             self.mention(address.clone(), Role::Gate(of), span);
         }

@@ -100,6 +100,8 @@ pub struct GazeDef {
     pub chain: Vec<(u32, f32)>,
     /// Until a command gives another.
     pub target: Option<Destination>,
+    /// In a target object's space.
+    pub offset: Vec3,
     /// Of yaw and of pitch.
     pub limits: Vec2,
     /// The share of the way to its target that a value goes in a step.

@@ -60,7 +60,9 @@ pub struct Dress {
 }
 
 fn overlay(slots: &[MaterialId], first: &[MaterialId]) -> SmallVec<[MaterialId; 4]> {
-    first.iter().chain(slots.iter().skip(first.len())).copied().collect()
+    let kept =
+        |(slot, &new): (usize, &MaterialId)| slots.get(slot).copied().filter(|_| new == MaterialId::OWN).unwrap_or(new);
+    first.iter().enumerate().map(kept).chain(slots.iter().skip(first.len()).copied()).collect()
 }
 
 impl Dress {

@@ -23,6 +23,7 @@ macro_rules! index {
 
 mod animation;
 mod bulge;
+mod explore;
 mod look;
 mod media;
 mod scene;
@@ -32,6 +33,7 @@ mod timeline;
 
 pub use animation::*;
 pub use bulge::*;
+pub use explore::*;
 pub use look::*;
 pub use media::*;
 pub use scene::*;

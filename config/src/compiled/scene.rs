@@ -29,6 +29,11 @@ index! {
     TagId
 }
 
+impl MaterialId {
+    /// An empty name: the slot keeps what it has, which at first is the model's own material.
+    pub const OWN: Self = Self(u32::MAX);
+}
+
 /// A scene that has been checked and compiled.
 #[derive(Debug)]
 pub struct Scene {
@@ -76,6 +81,8 @@ pub struct Scene {
     pub picture: crate::model::Picture,
     /// Its texts.
     pub texts: crate::text::Library,
+    /// What `cuework explore` checks.
+    pub exploration: super::Exploration,
     /// Doubtful wiring.
     pub warnings: Faults,
     /// The files that it came from.
@@ -97,9 +104,9 @@ impl Scene {
         &self.states[id.get()]
     }
 
-    /// The name of a material.
-    pub fn material(&self, id: MaterialId) -> &Name {
-        self.materials.get_index(id.get()).expect("a material id indexes the scene's materials").0
+    /// The name of a material, which is empty for [`MaterialId::OWN`].
+    pub fn material(&self, id: MaterialId) -> Name {
+        self.materials.get_index(id.get()).map(|(name, _)| name.clone()).unwrap_or_default()
     }
 }
 

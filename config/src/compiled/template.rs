@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::{AnimatorDef, ControllerDef, Drawn, GroupDef, Look, PassageDef, Solid, StateDef, StateId, TagId};
 use crate::model::{Agent, BodyKind, Camera, Character, HitType, Interactor, LightKind, Owner, Shape, Table};
-use crate::tag::{Clause, Gate, Scope, Special, Tag, Tags};
+use crate::tag::{Address, Clause, Gate, Scope, Special, Tag, Tags};
 use crate::{Bounds, Name, Pattern, Placement, Transform, Var};
 
 index! {
@@ -88,8 +88,8 @@ pub struct Template {
     pub animator: Option<Box<AnimatorDef>>,
     /// Its own sound, and whether that plays when it comes to be.
     pub audio: Option<Box<(super::SoundDef, bool)>>,
-    /// Its volume, if it can hear.
-    pub listener: Option<f32>,
+    /// If it can hear: its volume, and the node that it hears from.
+    pub listener: Option<(f32, NodeIndex)>,
     /// The particle system that its Root emits.
     pub particles: Option<u32>,
     /// Its position among the scene's scripts.
@@ -198,6 +198,17 @@ impl Step {
     pub fn group(&self) -> Option<GroupIndex> {
         if let StepWork::Group(group) = self.work { Some(group) } else { None }
     }
+
+    /// The group that it is about: itself, or a tag's first verb if the object runs that, with the verb's one target.
+    pub fn lead<'a>(&'a self, template: &Template) -> Option<(GroupIndex, Option<&'a Arc<Address>>)> {
+        let StepWork::Tag(tag) = &self.work else { return Some((self.group()?, None)) };
+        let clause = tag.clauses.first()?;
+        let is_own = clause.targets.len() <= 1 && clause.targets.iter().all(|to| to.split_delegation().is_none());
+        match template.verb_named(&clause.verb)? {
+            Verb::Group(group) if is_own => Some((group, clause.targets.first())),
+            _ => None,
+        }
+    }
 }
 
 /// A node that a player can use.
@@ -209,6 +220,8 @@ pub struct Point {
     pub offset: Vec3,
     /// Whether it stays out of a folded menu.
     pub is_unique: bool,
+    /// Whether a controller that uses it begins to type, and whether it then runs its verbs too.
+    pub typing: Option<bool>,
     /// Never empty.
     pub choices: Vec<Choice>,
     /// What it adds to a folded menu.
@@ -231,6 +244,8 @@ pub struct Keyboard {
     pub verb: Name,
     /// Comes before a key's label in the name of its node.
     pub prefix: String,
+    /// The position of the variable that a key's label is appended to.
+    pub variable: Option<u32>,
     /// Keys that run a tag instead.
     pub commands: Table<Arc<Tag>>,
 }
@@ -242,6 +257,8 @@ pub struct Zone {
     pub form: ZoneForm,
     /// In Root's space.
     pub place: Transform,
+    /// Whether it has no shape of its own, and is a sphere as large as the longest range of any interactor.
+    pub follows_range: bool,
     /// Who counts.
     pub detects: Vec<Detect>,
     /// Run when the first comes inside.

@@ -267,6 +267,8 @@ pub struct LookAt {
     pub chain: Table<f32>,
     /// An object or a point. Default: none, until `look_at` gives one.
     pub target: Option<Destination>,
+    /// From a target object's Root to the spot that is looked at, in its space. Default [0, 0, 0].
+    pub offset: [f32; 3],
     /// Degrees. Default 70.
     pub max_yaw: Option<f32>,
     /// Degrees. Default 45.

@@ -100,6 +100,8 @@ choice! {
 pub struct Bulge {
     /// One of `bone_groups`.
     pub group: Option<Name>,
+    /// Whether it does anything. Default true.
+    pub enabled: bool,
     /// From 0 to 5, as are the next five. It multiplies the size. Default 1.
     pub strength: f32,
     /// Divides the thresholds and the dead zone. Default 1.
@@ -182,6 +184,7 @@ impl Default for Bulge {
     fn default() -> Self {
         Self {
             group: None,
+            enabled: true,
             strength: 1.0,
             sensitivity: 1.0,
             snap: 1.0,

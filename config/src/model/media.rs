@@ -24,7 +24,17 @@ pub struct MediaSettings {
     pub render: Picture,
 }
 
-/// A bus, or a listener.
+/// What lets an object hear.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Listener {
+    /// Multiplies every voice. Default 1.
+    pub volume: Option<f32>,
+    /// The node that it hears from, such as its camera. Default: Root.
+    pub node: Option<Name>,
+}
+
+/// A bus.
 #[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Volume {

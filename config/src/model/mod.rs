@@ -2,6 +2,7 @@
 
 mod animation;
 mod bulge;
+mod explore;
 mod group;
 mod input;
 mod media;
@@ -19,6 +20,7 @@ use serde::Deserialize;
 
 pub use animation::*;
 pub use bulge::*;
+pub use explore::*;
 pub use group::*;
 pub use input::*;
 pub use media::*;
@@ -99,6 +101,8 @@ pub struct Settings {
     pub navmesh: Option<Navmesh>,
     /// Actions and their bindings. Default: those that a controller needs, on the usual keys.
     pub input: Option<Input>,
+    /// What `cuework explore` checks.
+    pub explore: Explore,
 }
 
 /// A metallic-roughness surface.

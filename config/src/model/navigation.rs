@@ -46,13 +46,15 @@ pub struct Agent {
     pub stop_distance: f32,
     /// Degrees a second at which it faces its travel; 0 never turns. Default 360.
     pub turn_rate: f32,
+    /// A point or an object that it heads for from the start, unless it has a patrol.
+    pub target: Option<Destination>,
     /// Points or objects that it visits in a loop from the start.
     pub patrol: Vec<Destination>,
 }
 
 impl Default for Agent {
     fn default() -> Self {
-        Self { speed: 3.5, stop_distance: 0.1, turn_rate: 360.0, patrol: Vec::new() }
+        Self { speed: 3.5, stop_distance: 0.1, turn_rate: 360.0, target: None, patrol: Vec::new() }
     }
 }
 

@@ -46,6 +46,8 @@ pub struct Object {
     pub key_action_group: Option<Name>,
     /// With a key's label after it, the name of that key's node. Default `Key_`.
     pub key_target_prefix: Option<String>,
+    /// A text variable to which a key's label is appended when its `key_action_group` starts.
+    pub key_variable: Option<Name>,
     /// A tag for each key that should do something else.
     pub key_commands: Table<String>,
     /// Tags that run when someone comes near or leaves.
@@ -77,7 +79,7 @@ pub struct Object {
     /// Its own sound.
     pub audio: Option<super::AudioSource>,
     /// Lets it hear. The oldest that has one does.
-    pub listener: Option<super::Volume>,
+    pub listener: Option<super::Listener>,
     /// One of the scene's `particles`, which its Root emits.
     pub particles: Option<Name>,
     /// A Lua file.

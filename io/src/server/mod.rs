@@ -25,6 +25,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use cuework_config::ScriptLine;
 use tokio::runtime::{Builder, Runtime};
 use tracing::Dispatch;
 use tracing::dispatcher::DefaultGuard;
@@ -58,6 +59,33 @@ pub struct Settings {
     pub watch: bool,
     pub paused: bool,
     pub painter: Option<Painter>,
+    /// Commands that every world gives itself, sorted by tick. It is for worlds that are not stored.
+    pub script: Arc<[ScriptLine]>,
+}
+
+impl Settings {
+    /// Mebibytes of log for each world.
+    pub const USUAL_DISK_MIB: u32 = 64;
+    /// Requests a second from each client.
+    pub const USUAL_RATE: u32 = 500;
+
+    /// One thread, no tokens, and nothing stored.
+    pub fn new(scenes: Vec<PathBuf>, listen: SocketAddr) -> Self {
+        Self {
+            scenes,
+            listen,
+            data: None,
+            disk_budget: u64::from(Self::USUAL_DISK_MIB) << 20,
+            token_file: None,
+            origins: Vec::new(),
+            rate: Self::USUAL_RATE,
+            threads: 1,
+            watch: false,
+            paused: false,
+            painter: None,
+            script: Arc::default(),
+        }
+    }
 }
 
 /// What every request can reach.
@@ -116,7 +144,7 @@ pub(crate) fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, 
 impl Server {
     /// Opens the scenes, recovers the worlds and listens. It fails with a message for the user.
     pub fn start(settings: &Settings) -> Result<Self, String> {
-        let (access, scenes) = (Access::new(settings)?, Scenes::open(&settings.scenes)?);
+        let (access, scenes) = (Access::new(settings)?, Scenes::open(&settings.scenes, &settings.script)?);
         // The usual 1,024 would not do for 200 worlds and their players.
         drop(rlimit::increase_nofile_limit(u64::MAX));
         let failed = |why: String| format!("error: {why}");

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use cuework_config::{Name, join_path, suggest};
+use cuework_config::{Name, ScriptLine, join_path, suggest};
 use cuework_systems::Level;
 
 use super::lock;
@@ -25,6 +25,8 @@ pub(super) struct Served {
     pub folder: PathBuf,
     /// What new worlds begin from.
     pub edition: Mutex<Edition>,
+    /// What its worlds give themselves.
+    pub script: Arc<[ScriptLine]>,
 }
 
 pub(super) struct Scenes {
@@ -48,7 +50,7 @@ impl Served {
 }
 
 impl Scenes {
-    pub fn open(paths: &[PathBuf]) -> Result<Self, String> {
+    pub fn open(paths: &[PathBuf], script: &Arc<[ScriptLine]>) -> Result<Self, String> {
         let mut all = Vec::<Arc<Served>>::new();
         for path in paths {
             let (Folder(folder), entry) = Folder::of(path);
@@ -61,7 +63,7 @@ impl Scenes {
                     path.display()
                 ));
             }
-            all.push(Arc::new(Served { name, folder, edition: Mutex::new(edition) }));
+            all.push(Arc::new(Served { name, folder, edition: Mutex::new(edition), script: script.clone() }));
         }
         let roots = all.iter().filter_map(|served| served.folder.join(".").canonicalize().ok()).collect();
         Ok(Self { all, roots })

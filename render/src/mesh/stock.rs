@@ -186,7 +186,7 @@ impl Stock {
         draw: &Draw,
         Part { geometry, world, is_mirrored, mut deformation, slot, surface }: Part<'_>,
     ) -> (Kind, Instance) {
-        let given = draw.materials.get(slot).map(|material| &self.surfaces[material.get()]);
+        let given = draw.materials.get(slot).and_then(|material| self.surfaces.get(material.get()));
         let surface = given.or(surface).unwrap_or(&self.surfaces[self.surfaces.len() - 1]);
         let (paint, textures) = (draw.paint.get(slot).or(draw.paint.first()), self.textures.find(&self.gpu, surface));
         let is_blended = surface.alpha == Alpha::Blend || paint.is_some_and(|&[.., alpha]| alpha < 1.0);

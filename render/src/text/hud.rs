@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cuework_actors::protocol::{Frame, Prompt};
+use cuework_actors::protocol::{ChoiceView, Frame, Prompt};
 use cuework_config::text::{Baked, pigment};
 use glam::Vec2;
 
@@ -88,9 +88,14 @@ impl Sheet<'_> {
         );
         self.figure(Fill::Ring, at, Vec2::splat(RING - 2.0), [5.0, prompt.confirm], ACCENT);
         let rows = prompt.choices.iter().map(|choice| {
-            let name = self
-                .set(choice.label.as_deref().unwrap_or(choice.verb.as_str()), 18.0)
-                .map(|name| (name, if choice.available { WHITE } else { DIM }));
+            // A collapsed menu may have one verb for several nodes.
+            let is_twin = |other: &ChoiceView| {
+                (&other.verb, &other.label) == (&choice.verb, &choice.label) && other.node != choice.node
+            };
+            let words = choice.label.as_deref().unwrap_or(choice.verb.as_str());
+            let words =
+                if prompt.choices.iter().any(is_twin) { format!("{words} {}", choice.node) } else { words.to_owned() };
+            let name = self.set(&words, 18.0).map(|name| (name, if choice.available { WHITE } else { DIM }));
             let why = choice.message.as_ref().filter(|_| !choice.available).and_then(|why| self.set(why, 13.0));
             name.into_iter().chain(why.map(|why| (why, REFUSAL))).collect()
         });

@@ -6,12 +6,13 @@ use std::path::Path;
 use cuework::command::Query;
 use cuework::{Command, Error, EventKind, FileError, Tick};
 use cuework_config::doc::{Decoder, Doc, parse_toml};
-use cuework_config::{Code, Faults, Problem, ScriptLine, Sources, suggest};
+use cuework_config::{Code, Faults, Problem, ScriptLine, Sources, join_path, suggest};
 use cuework_io::Folder;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::expect::{Bounds, Expectation};
+use crate::cli::script::read_script;
 
 pub struct Case {
     pub name: String,
@@ -36,6 +37,7 @@ struct WrittenCase {
     name: String,
     scene: Option<String>,
     scene_file: Option<String>,
+    script_file: Option<String>,
     #[serde(default)]
     files: BTreeMap<String, String>,
     #[serde(default)]
@@ -71,7 +73,7 @@ pub fn read(path: &Path) -> Result<Vec<Case>, Error> {
     let (mut sources, mut problems) = (Sources::default(), Vec::new());
     let source = sources.add("", path.display().to_string(), &bytes).map_err(|problem| problems.push(problem));
     let doc = source.ok().and_then(|source| parse_toml(&source.text, source.base, &mut problems));
-    let mut cases = Vec::new();
+    let (mut cases, (folder, _)) = (Vec::new(), Folder::of(path));
     if let Some(doc) = doc {
         #[derive(Deserialize)]
         struct File {
@@ -79,7 +81,7 @@ pub fn read(path: &Path) -> Result<Vec<Case>, Error> {
             _cases: Vec<serde::de::IgnoredAny>,
         }
         Decoder::default().decode::<File>(&doc, "the file", &mut problems);
-        cases.extend(list(&doc, "case").iter().filter_map(|doc| case(doc, &mut problems)));
+        cases.extend(list(&doc, "case").iter().filter_map(|doc| case(doc, &folder, &mut problems)));
     }
     if problems.is_empty() { Ok(cases) } else { Err(Faults::locate(problems, false, &sources).into()) }
 }
@@ -94,7 +96,7 @@ fn require<T>(value: Option<T>, doc: &Doc, (message, help): (&str, &str), proble
     value
 }
 
-fn case(doc: &Doc, problems: &mut Vec<Problem>) -> Option<Case> {
+fn case(doc: &Doc, folder: &Folder, problems: &mut Vec<Problem>) -> Option<Case> {
     let written: WrittenCase =
         Decoder { other_keys: &["script", "expect"], any_number: false }.decode(doc, "case", problems)?;
     let scene = written.scene.map(SceneSource::Text).xor(written.scene_file.map(SceneSource::File));
@@ -118,6 +120,19 @@ fn case(doc: &Doc, problems: &mut Vec<Problem>) -> Option<Case> {
         require(line, doc, ("this line comes after the last step", "raise the case's `ticks`"), problems)
     };
     let mut script: Vec<_> = list(doc, "script").iter().filter_map(line).collect();
+    if let Some((file, at)) = written.script_file.zip(doc.get("script_file")) {
+        let lines = read_script(Some(&folder.0.join(join_path("", &file)))).map_err(|error| {
+            let problem = Problem::new(Code::File, at.span, format!("this script cannot be played:\n{error}"));
+            problems.push(problem.help("give the path of a script, from this file's folder"));
+        });
+        let lines = Some(lines.ok()?).filter(|lines| lines.last().is_none_or(|line| line.tick < ticks));
+        script.extend(require(
+            lines,
+            at,
+            ("this script goes on after the last step", "raise the case's `ticks`"),
+            problems,
+        )?);
+    }
     script.sort_by_key(|line| line.tick);
     let expect = list(doc, "expect").iter().filter_map(|doc| expectation(doc, ticks, problems)).collect();
     Some(Case {

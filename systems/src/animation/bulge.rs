@@ -156,8 +156,7 @@ impl Bulge {
             _ => motion.max(signal),
         };
         if target > 0.0 {
-            let follows_signal = signal > motion && (self.signalled != Vec3::ZERO || motion == 0.0);
-            self.axis = if follows_signal { self.signalled } else { self.meter.heading };
+            self.axis = if signal > motion { self.signalled } else { self.meter.heading };
         }
         let faded = |level: f32| if level < FAINT { 0.0 } else { level };
         self.intensity =

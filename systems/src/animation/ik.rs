@@ -106,7 +106,9 @@ impl Puppet {
         if let Some(gaze) = &def.gaze {
             let target = match &self.state.target {
                 Some(Target::Point(point)) => Some(*point),
-                Some(Target::Object(name)) => stage.named(name).map(|other| other.world(NodeIndex::ROOT).position),
+                Some(Target::Object(name)) => {
+                    stage.named(name).map(|other| other.world(NodeIndex::ROOT).point(gaze.offset))
+                }
                 None => None,
             };
             let wanted = target.map_or(Vec2::ZERO, |target| self.angles_to(gaze, space.local_point(target)));

@@ -19,7 +19,8 @@ use std::sync::Arc;
 use cuework_actors::protocol::EventKind;
 use cuework_actors::runtime::{NodeRef, Notice, ObjectId, Post, Resident, Scheduler, Stage};
 use cuework_config::model::RootMotion;
-use cuework_config::{AnimatorDef, Name, NodeIndex, Playing, PoseSource, Scene, Transform};
+use cuework_config::{AnimatorDef, BulgeDef, Name, NodeIndex, Playing, PoseSource, Scene, Transform};
+use smallvec::SmallVec;
 
 pub(crate) use portable::Portable;
 pub(crate) use rig::Rig;
@@ -182,8 +183,11 @@ impl Animation {
             let def = puppet.def(scene);
             if let Some(owner) = def.has_finish().then(|| stage.get(puppet.node.object)).flatten() {
                 let has_leapt = puppet.track(owner, teleported.contains(&owner.id), physics, scene);
+                // Motion is the animation's own: a foot that IK lifts onto a kerb has not kicked.
+                let measure = |def: &BulgeDef| puppet.pose.global(Some(def.motion.joint), &puppet.rig.model);
+                let measured: SmallVec<[_; 2]> = def.bulges.values().map(measure).collect();
                 puppet.adapt(def, owner, stage, physics, has_leapt);
-                puppet.swell(def, owner, stage, physics);
+                puppet.swell(def, &measured, owner, stage, physics);
             } else if !puppet.is_lively(def) {
                 idle.push(puppet.node);
             }
@@ -264,16 +268,24 @@ impl Puppet {
         now.position.distance(before.position) > LEAP
     }
 
-    fn swell(&mut self, def: &AnimatorDef, owner: Resident<'_>, stage: &Stage, physics: Option<&Physics>) {
+    fn swell(
+        &mut self,
+        def: &AnimatorDef,
+        measured: &[cuework_config::Transform],
+        owner: Resident<'_>,
+        stage: &Stage,
+        physics: Option<&Physics>,
+    ) {
         let rate = stage.scene().rate;
-        for (def, bulge) in def.bulges.values().zip(&mut self.state.bulges).filter(|(def, _)| def.is_active) {
+        let bulges = def.bulges.values().zip(&mut self.state.bulges).zip(measured);
+        for ((def, bulge), joint) in bulges.filter(|((def, _), _)| def.is_active) {
             let is_open = def.motion.trigger.as_ref().is_none_or(|(joint, radius, channel)| {
                 let place = self.matrices[*joint as usize].w_axis.truncate();
                 let center = owner.world(self.node.node).point(place);
                 bulge.trigger_moves(place, &def.motion, rate)
                     && physics.is_some_and(|physics| physics.touches(center, *radius, channel, owner.id, stage))
             });
-            bulge.step(def, &self.pose.global(Some(def.motion.joint), &self.rig.model), is_open, rate);
+            bulge.step(def, joint, is_open, rate);
         }
     }
 }

@@ -44,10 +44,9 @@ impl Audio {
 
     /// Its gain and pan. With no listener, distance and side count for nothing.
     fn hear(&self, voice: &Voice, level: f32, listener: Option<Resident<'_>>, facing: Option<Quat>) -> (f32, f32) {
-        let master = listener.and_then(|listener| listener.template.listener).unwrap_or(1.0);
+        let (master, node) = listener.and_then(|listener| listener.template.listener).unwrap_or((1.0, NodeIndex::ROOT));
         let gain = level * voice.bus.map_or(1.0, |bus| self.state.buses[bus as usize]) * master;
-        let Some((position, ears)) = voice.play.position.zip(listener.map(|listener| listener.world(NodeIndex::ROOT)))
-        else {
+        let Some((position, ears)) = voice.play.position.zip(listener.map(|listener| listener.world(node))) else {
             return (gain, 0.0);
         };
         let (way, [inner, outer]) = (position - ears.position, voice.play.range);

@@ -38,6 +38,14 @@ impl Engine {
         self.scheduler.stage()
     }
 
+    pub(crate) fn ensemble(&self) -> &Ensemble {
+        &self.systems
+    }
+
+    pub(crate) fn has_mail(&self) -> bool {
+        self.scheduler.has_mail()
+    }
+
     /// The scene.
     pub fn scene(&self) -> &Level {
         &self.level

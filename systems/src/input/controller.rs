@@ -47,6 +47,9 @@ impl Driver {
                 .map(|(stick, mouse)| (stick * def.stick_speed * seconds + mouse * def.mouse_speed).to_radians()),
         );
         let is_using = def.operate.is_some_and(|action| player.value(action) != 0.0);
+        // A hold frames once, and gives the camera back to a player who looks away.
+        let holds = owner.template.interactor.as_ref().is_some_and(|spec| spec.focus_trigger == FocusTrigger::Hold);
+        self.is_engaged &= !holds || look == Vec2::ZERO;
         let turn =
             if look == Vec2::ZERO { self.framing(stage, owner, def, is_using) } else { Vec2::new(-look.x, look.y) };
         self.yaw = if turn.x == 0.0 { self.yaw } else { wrap(self.yaw + turn.x) };
@@ -88,7 +91,7 @@ impl Driver {
             FocusTrigger::Off => false,
             FocusTrigger::Hover => true,
             FocusTrigger::Engage => self.is_engaged,
-            FocusTrigger::Hold => is_using,
+            FocusTrigger::Hold => is_using && self.is_engaged,
         });
         let Some(focus) = stage.focus(owner).filter(|_| is_framing) else { return Vec2::ZERO };
         let way = focus.position - self.pivot(owner, def);
@@ -112,10 +115,14 @@ impl Driver {
         let (focus, name) = (stage.focus(owner), owner.name());
         if action == def.operate {
             self.is_engaged |= is_down && focus.is_some();
-            if let Some(surface) = focus.filter(|focus| is_down && focus.owner.template.keyboard.is_some()) {
+            if let Some((surface, runs)) =
+                focus.filter(|_| is_down).and_then(|focus| Some((focus.owner.id, focus.typing?)))
+            {
                 // A pad has no Escape, so using it again ends the typing too.
-                self.typing = self.typing.is_none().then_some(surface.owner.id);
-                return None;
+                self.typing = self.typing.is_none().then_some(surface);
+                if !runs || self.typing.is_none() {
+                    return None;
+                }
             }
             return owner.eye().map(|_| Use::new(name, is_down).choice(self.choice).into());
         }

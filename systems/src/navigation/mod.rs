@@ -8,6 +8,7 @@ mod lattice;
 mod mesh;
 mod passages;
 mod portable;
+mod rooms;
 mod search;
 mod state;
 mod travel;
@@ -22,6 +23,7 @@ use glam::Vec3;
 pub(crate) use bake::is_scenery;
 pub(crate) use mesh::Navmesh;
 pub(crate) use portable::Portable;
+pub(crate) use rooms::{Regions, Rooms};
 pub(crate) use state::State;
 
 use crate::Level;
@@ -56,6 +58,7 @@ impl Navigation {
     fn add(&mut self, stage: &Stage, owner: Resident<'_>) {
         if let Some(spec) = &owner.template.agent {
             let mut agent = Agent::default();
+            agent.head_for(spec.target.as_ref().map(|target| state::Goal::new(target, stage)));
             if !spec.patrol.is_empty() {
                 agent.patrol_to(0, spec, stage);
             }

@@ -74,14 +74,14 @@ impl Particles {
         let stage = post.stage;
         match notice {
             Notice::Arrived(id) => stage.get(*id).into_iter().for_each(|owner| self.start_own(owner, post)),
-            Notice::Effect { object, state, nodes, instigator } => {
+            Notice::Effect { object, state, nodes, caller } => {
                 let Some(owner) = stage.get(*object) else { return };
                 let Some(effect) =
                     owner.template.states[state.get()].flourish.as_ref().and_then(|all| all.effect.as_ref())
                 else {
                     return;
                 };
-                for node in sources(effect, owner, nodes.iter().copied(), *instigator, stage) {
+                for node in sources(effect, owner, nodes.iter().copied(), *caller, stage) {
                     self.start(owner, (effect.system, effect.offset), node, Hold::Nothing, post);
                 }
             }
@@ -100,7 +100,7 @@ impl Particles {
                     continue;
                 };
                 let hold = Hold::Action(action.key.clone(), action.action.clone());
-                for node in sources(effect, owner, action.nodes(), action.instigator(), stage) {
+                for node in sources(effect, owner, action.nodes(), action.caller(), stage) {
                     let is_it = |it: &Emitter| {
                         (it.node, it.system, &it.hold, &it.object) == (Some(node), effect.system, &hold, owner.name())
                     };
@@ -173,8 +173,8 @@ fn sources(
     effect: &EffectDef,
     owner: Resident<'_>,
     targets: impl Iterator<Item = NodeRef>,
-    instigator: Option<ObjectId>,
+    caller: (Option<ObjectId>, cuework_config::NodeIndex),
     stage: &Stage,
 ) -> Vec<NodeRef> {
-    effect.target.as_ref().map_or_else(|| targets.collect(), |address| stage.matches(owner, address, instigator))
+    effect.target.as_ref().map_or_else(|| targets.collect(), |address| stage.matches(owner, address, caller))
 }

@@ -10,7 +10,7 @@ use super::Physics;
 use super::state::{Label, Role};
 
 const HOLD_DISTANCE: f32 = 1.5;
-const MAX_MASS: f32 = 50.0;
+pub(crate) const MAX_GRAB_MASS: f32 = 50.0;
 const THROW_SPEED: f32 = 8.0;
 /// The share of the way to the hand that a held body would cover in a second at its present speed.
 const PULL: f32 = 15.0;
@@ -65,7 +65,9 @@ impl Physics {
             _ if self.state.grips.values().any(|&held| held == body) || self.state.posed.contains(&body) => {
                 Err(format!("`{}` is not free", owner.name()))
             }
-            mass if mass > MAX_MASS => Err(format!("`{}` weighs {mass} kg, and the limit is {MAX_MASS}", owner.name())),
+            mass if mass > MAX_GRAB_MASS => {
+                Err(format!("`{}` weighs {mass} kg, and the limit is {MAX_GRAB_MASS}", owner.name()))
+            }
             _ => Ok((owner, body)),
         }
     }

@@ -12,6 +12,7 @@ mod portable;
 mod probe;
 mod rays;
 mod shapes;
+mod standing;
 mod state;
 mod touches;
 
@@ -24,6 +25,7 @@ use glam::{Quat, Vec3};
 use rapier3d::prelude::{CCDSolver, IntegrationParameters, PhysicsPipeline, RigidBody};
 
 pub(crate) use follow::Motion;
+pub(crate) use grab::MAX_GRAB_MASS;
 pub(crate) use portable::Portable;
 pub(crate) use shapes::triangles;
 pub(crate) use state::State;

@@ -41,8 +41,10 @@ impl Physics {
         let length = Some(ray.max_distance.unwrap_or(MAX_NUMBER) as f32)
             .filter(|&length| length >= 0.0)
             .ok_or("`max_distance` cannot be negative")?;
+        let ignored = ray.ignore.as_ref().map(|name| stage.require(name).map(|owner| owner.id)).transpose()?;
         let keep = |collider: &Collider| {
-            (!collider.is_sensor() || ray.triggers == Some(true))
+            Some(Label::of(collider).node.object) != ignored
+                && (!collider.is_sensor() || ray.triggers == Some(true))
                 && ray.channel.as_ref().is_none_or(|channel| is_on_channel(collider, channel, stage))
         };
         let view = physics.and_then(|physics| physics.cast(ray.origin.into(), direction, length, keep)).and_then(

@@ -31,6 +31,10 @@ impl Scripts {
 
     pub fn notice(&mut self, _: &Notice, _: &Stage) {}
 
+    pub fn has_ticks(&self, _: &Stage) -> bool {
+        false
+    }
+
     pub fn decide(_: &mut Ensemble, _: &mut Scheduler) {}
 
     pub fn finish(_: &Ensemble, _: &mut Scheduler) {}

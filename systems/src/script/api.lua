@@ -4,7 +4,7 @@ local native, standard = ...
 local globals = standard.globals
 
 -- Of the callback that is running. There are none at a script's top level.
-local request, own_name
+local request, own_name, named_voices
 
 local function ask(is_read, fields)
   if not request then error("the world can only be read or commanded inside a callback", 0) end
@@ -67,26 +67,52 @@ globals.animator = {
 local audio = {}
 globals.audio = audio
 
+local function voices() return read { cmd = "query", system = "audio" }.voices end
+
+-- A name that no voice has, so that plays of one file overlap.
+local function free_voice(file)
+  local taken = {}
+  for _, playing in ipairs(voices()) do taken[playing.voice] = true end
+  for number = 1, math.maxinteger do
+    local name = file .. "#" .. own_name .. "#" .. number
+    if not taken[name] and not named_voices[name] then
+      named_voices[name] = true
+      return name
+    end
+  end
+end
+
+-- The playing voices that a name means: its own, or those that were named after that file.
+local function meant(voice)
+  local found, name = {}, globals.tostring(voice or own_name)
+  for _, playing in ipairs(voices()) do
+    local is_of_file = string.sub(playing.voice, 1, #name + 1) == name .. "#"
+    if is_of_file or native.is_same_name(playing.voice, name) then found[#found + 1] = playing.voice end
+  end
+  return found
+end
+
 function audio.playAt(sound, position, options)
   -- A name with no extension is an object's, whose own sound is meant.
   local file = type(sound) == "string" and string.find(sound, ".", 1, true) and sound or nil
   local fields = with(options, { cmd = "play_sound", voice = sound or own_name, sound = file, position = position })
+  if file and fields.voice == file and not fields.loop then fields.voice = free_voice(file) end
   command(fields)
   return fields.voice
 end
 
+function audio.stop(voice)
+  local found = meant(voice)
+  -- One that this callback has only just played is not listed yet.
+  if #found == 0 then found[1] = voice or own_name end
+  for _, name in ipairs(found) do command { cmd = "stop_sound", voice = name } end
+end
+
 function audio.play(sound, options) return audio.playAt(sound, nil, options) end
-function audio.stop(voice) command { cmd = "stop_sound", voice = voice or own_name } end
+function audio.isPlaying(voice) return #meant(voice) > 0 end
 function audio.stopAll() command { cmd = "stop_all_sounds" } end
 function audio.setSoundPosition(voice, position) command { cmd = "move_sound", voice = voice, position = position } end
 function audio.setBusVolume(bus, volume) command { cmd = "set_bus_volume", bus = bus, volume = volume } end
-
-function audio.isPlaying(voice)
-  for _, playing in ipairs(read { cmd = "query", system = "audio" }.voices) do
-    if native.is_same_name(playing.voice, globals.tostring(voice or own_name)) then return true end
-  end
-  return false
-end
 
 local KEY, MOUSE_BUTTON, PAD_BUTTON, PAD_AXIS = 0, 1, 2, 3
 
@@ -153,7 +179,7 @@ local function run(chunk, callback, requests, stream, self, ...)
   chunk(defined._G, standard.power, standard.measure)
   if not callback then return defined end
 
-  guard.__newindex, request, own_name = refuse_global, requests, self.name
+  guard.__newindex, request, own_name, named_voices = refuse_global, requests, self.name, {}
   standard.reset(stream)
   local work, verdict, words = rawget(defined, callback)
   if work ~= nil then

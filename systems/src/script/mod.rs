@@ -96,6 +96,11 @@ impl Scripts {
         }
     }
 
+    /// Whether some script runs in every step.
+    pub fn has_ticks(&self, stage: &Stage) -> bool {
+        self.due.iter().filter_map(|&id| stage.get(id)).any(|owner| self.repertoire.has(owner, Callback::Tick))
+    }
+
     /// The end of Decide: `onStart`, `onInput` and `onTick`, one object after another.
     pub fn decide(systems: &mut Ensemble, scheduler: &mut Scheduler) {
         if systems.scripts.due.is_empty() {

@@ -189,17 +189,11 @@ fn a_world_that_panics_comes_back_without_the_command_at_fault() {
     shell.write("hall.toml", format!("{HALL}[objects.cart]\n{cart}"));
     shell.write("doomed.toml", format!("[objects.cart]\non_start = ['!Go']\n{cart}"));
     let settings = Settings {
-        scenes: vec![shell.path("hall.toml"), shell.path("doomed.toml")],
-        listen: ([127, 0, 0, 1], 0).into(),
         data: Some(shell.path("data")),
-        disk_budget: 64 << 20,
-        token_file: None,
-        origins: Vec::new(),
         rate: 1_000,
         threads: 2,
-        watch: false,
         paused: true,
-        painter: None,
+        ..Settings::new(vec![shell.path("hall.toml"), shell.path("doomed.toml")], ([127, 0, 0, 1], 0).into())
     };
     let running = trap(|| Server::start(&settings)).unwrap();
     let server = Http::new(running.address().to_string());

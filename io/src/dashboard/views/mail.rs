@@ -101,9 +101,12 @@ impl Mail {
                 records.push_back((record, sender));
             }
             steps[1] = tick + 1;
-            while let Some((old, _)) = records.front().filter(|(old, _)| old.tick < from || records.len() > MAX_RECORDS)
+            while let Some((old, _)) = records
+                .front()
+                .filter(|(old, _)| old.tick < from.max(steps[0].min(tick)) || records.len() > MAX_RECORDS)
             {
-                steps[0] = old.tick + 1;
+                // A step goes whole, unless it is the only one.
+                steps[0] = (old.tick + 1).min(tick);
                 records.pop_front();
             }
             ControlFlow::Continue(())

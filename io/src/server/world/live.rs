@@ -192,7 +192,19 @@ impl Live {
         Ok(())
     }
 
+    /// Logs the lines of the scene's script for this tick, as if a client had sent them.
+    async fn cue(&mut self) {
+        let (tick, script) =
+            (self.engine.tick(), self.charter.served.as_ref().map_or(&[][..], |served| &served.script));
+        let due = script[script.partition_point(|line| line.tick < tick)..].iter().take_while(|line| line.tick == tick);
+        let commands: Vec<_> = due.map(|line| line.command.clone()).filter(|command| !command.is_read()).collect();
+        if !commands.is_empty() && self.write(vec![Entry::Commands(tick, commands.clone())], false).await.is_ok() {
+            self.pending.extend(commands);
+        }
+    }
+
     async fn step(&mut self) -> Result<(), Failure> {
+        self.cue().await;
         let sounds = self.supply_sounds(false).await;
         let (began, tick, commands) = (Instant::now(), self.engine.tick(), std::mem::take(&mut self.pending));
         let span = tracing::info_span!("world", name = %self.charter.name);
@@ -215,6 +227,8 @@ impl Live {
         self.charter.metrics.steps.inc();
         self.charter.metrics.step_seconds.observe(began.elapsed().as_secs_f64());
         if is_at_break {
+            // Whoever waits for steps is answered with the status.
+            self.report();
             self.set_clock(ClockChange { paused: Some(true), step: None, speed: None }, oneshot::channel().0).await;
         }
         if self.ledger.backlog() >= self.engine.scene().rate.0 as usize {

@@ -1,0 +1,143 @@
+//! `cuework explore`.
+
+use std::path::{Path, PathBuf};
+
+use cuework_actors::protocol::as_printed;
+use cuework_io::Folder;
+use cuework_io::explore::{Findings, Options, Progress, Way, explore};
+use indicatif::{HumanCount, ProgressBar, ProgressStyle};
+
+use super::account::harmless;
+use super::output::{Stdout, Threads};
+use super::{Outcome, Stop, counted, remark};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A TOML or JSON scene file, with an `explore` table.
+    scene: PathBuf,
+    /// Write a script for each finding into this folder.
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Give up after finding this many states.
+    #[arg(long, value_name = "N", default_value_t = 200_000, value_parser = clap::value_parser!(u32).range(1..))]
+    max_states: u32,
+    /// Use other mechanisms too while one is briefly at work. It finds many more states.
+    #[arg(long)]
+    all_orders: bool,
+    /// Print one line of JSON.
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    threads: Threads,
+}
+
+/// Each way that was found: its heading, and the name of its script.
+fn ways(found: &Findings) -> Vec<(String, String, &Way)> {
+    let goal = found.goal.iter().map(|way| ("The goal is reached".to_owned(), "goal.jsonl".to_owned(), way));
+    let dead_ends = found.dead_ends.iter().zip(1..).map(|(way, number)| {
+        (format!("Dead end {number}: the goal is out of reach"), format!("dead-end-{number}.jsonl"), way)
+    });
+    let broken = found.broken.iter().map(|breach| {
+        let heading = format!("Broken `never`: {} can hold", breach.gates.join(" and "));
+        (heading, format!("never-{}.jsonl", breach.index + 1), &breach.way)
+    });
+    goal.chain(dead_ends).chain(broken).collect()
+}
+
+fn verdict(found: &Findings, has_goal: bool, nevers: usize) -> Vec<String> {
+    let mut lines = Vec::new();
+    match found.solvable {
+        Some(false) => lines.push("The goal cannot be reached.".to_owned()),
+        None if has_goal => lines.push("No way to the goal was found.".to_owned()),
+        _ => {}
+    }
+    let states = format!("{} state{}", HumanCount(found.states as u64), if found.states == 1 { "" } else { "s" });
+    lines.push(match (found.complete, found.safe) {
+        (false, _) => format!(
+            "The search is incomplete: it stopped at its limit of {states}, so the rest of the level is unchecked. \
+             Raise --max-states."
+        ),
+        (true, false) if found.solvable == Some(true) && found.dead_states > 0 => {
+            format!("The search is complete: {} of its {states} are dead ends.", HumanCount(found.dead_states as u64))
+        }
+        (true, false) => format!("The search is complete, with {states}."),
+        (true, true) => {
+            let goal = has_goal.then(|| "the goal can be reached from each".to_owned());
+            let never = (nevers > 0).then(|| "no `never` is broken".to_owned());
+            let proved =
+                Some(goal.into_iter().chain(never).collect::<Vec<_>>().join(", and ")).filter(|all| !all.is_empty());
+            let proved = proved.unwrap_or("there is no `goal` or `never` in `[explore]` to check".to_owned());
+            format!("The search is complete, with {states}: {proved}.")
+        }
+    });
+    lines
+}
+
+fn account(found: &Findings, out: Option<&Path>) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (heading, file, way) in ways(found) {
+        lines.push(format!("{heading} after {}, at tick {}:", counted(way.moves.len(), "move"), way.tick));
+        lines.extend(way.moves.iter().map(|(tick, words)| format!("{tick:>7}  {words}")));
+        lines.extend(out.map(|folder| format!("{:>7}  script: {}", "", folder.join(file).display())));
+        lines.push(String::new());
+    }
+    if !found.never_started.is_empty() {
+        lines.push("These groups can never start:".to_owned());
+        lines.extend(found.never_started.iter().map(|(object, group)| format!("{:>7}  {object}: {group}", "")));
+        lines.push(String::new());
+    }
+    lines
+}
+
+fn unwritable(path: &Path, error: std::io::Error) -> Stop {
+    Stop::BadInput(format!(
+        "error: {}: cannot write there: {error}\n = help: give --out another folder",
+        path.display()
+    ))
+}
+
+fn write_scripts(found: &Findings, folder: &Path) -> Outcome {
+    ways(found).into_iter().try_for_each(|(_, file, way)| {
+        let (path, lines) = (folder.join(file), way.script.iter().map(|line| format!("{}\n", as_printed(line))));
+        std::fs::write(&path, lines.collect::<String>()).map_err(|error| unwritable(&path, error))
+    })
+}
+
+pub fn main(arguments: &Arguments) -> Outcome {
+    let (folder, entry) = Folder::of(&arguments.scene);
+    let level = cuework_io::compile(&entry, &folder).map_err(cuework::Error::from)?;
+    let (has_goal, nevers) = (!level.exploration.goal.is_empty(), level.exploration.never.len());
+    // Before the search, which may be long.
+    if let Some(out) = &arguments.out {
+        std::fs::create_dir_all(out).map_err(|error| unwritable(out, error))?;
+    }
+
+    let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} states, {msg}");
+    let bar = ProgressBar::new(1).with_style(style.expect("the template is well formed"));
+    let show = |Progress { done, found, depth }| {
+        bar.set_length(found as u64);
+        bar.set_position(done as u64);
+        bar.set_message(format!("{} deep", counted(depth, "move")));
+    };
+    let (max_states, threads) = (arguments.max_states as usize, arguments.threads.count());
+    let found = explore(level.clone(), Options { max_states, threads, all_orders: arguments.all_orders }, show);
+    let seconds = bar.elapsed().as_secs_f64();
+    bar.finish_and_clear();
+    let found = found.map_err(|failure| Stop::Verdict(format!("error: {failure}")))?;
+
+    let mut stdout = Stdout::new();
+    if arguments.json {
+        stdout.line(as_printed(&found));
+    } else {
+        let lines = [account(&found, arguments.out.as_deref()), verdict(&found, has_goal, nevers)].concat();
+        lines.iter().for_each(|line| stdout.line(harmless(line)));
+    }
+    stdout.finish()?;
+    arguments.out.iter().try_for_each(|out| write_scripts(&found, out))?;
+    if found.solvable == Some(false) && !level.warnings.listed.is_empty() {
+        remark("note: the scene has warnings, which `cuework check` lists");
+    }
+    let pace = HumanCount((found.states as f64 / seconds) as u64);
+    remark(format_args!("note: {seconds:.1} s on {}, {pace} states a second", counted(threads, "thread")));
+    if found.safe { Ok(()) } else { Err(Stop::Verdict(String::new())) }
+}

@@ -1,0 +1,273 @@
+//! What the player could do next.
+
+use cuework_actors::runtime::{NodeRef, ObjectId, Resident, Use, zone_bounds, zone_holds};
+use cuework_config::command::{Interact, Teleport, TypeKey};
+use cuework_config::{Command, NodeIndex};
+use glam::Vec3;
+
+use super::terrain::{Stand, Terrain, spread};
+use super::{Explorer, Rules, Standing};
+use crate::Engine;
+use crate::physics::MAX_GRAB_MASS;
+
+/// How far outside a zone something is put.
+const CLEARANCE: f32 = 1.0;
+
+/// One thing that the player does.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Move {
+    /// For a report.
+    pub words: String,
+    /// They go to one step.
+    pub commands: Vec<Command>,
+    /// Whether the player then waits.
+    pub waits: bool,
+}
+
+/// What tells one place from another, rooms aside.
+#[derive(Clone, PartialEq)]
+struct Setting {
+    zones: Vec<ObjectId>,
+    deck: Option<NodeRef>,
+}
+
+struct Lister<'a> {
+    rules: &'a Rules,
+    engine: &'a Engine,
+    terrain: Terrain<'a>,
+    zones: Vec<Resident<'a>>,
+    setting: Setting,
+    /// The places that walks have been listed to.
+    walked: Vec<(Setting, u32)>,
+    moves: Vec<Move>,
+}
+
+fn teleport(object: Resident<'_>, to: Vec3) -> Command {
+    Teleport::new(object.name().clone()).position(to.to_array()).into()
+}
+
+fn use_it(owner: Resident<'_>, what: &Use, player: Option<Resident<'_>>) -> Move {
+    let (object, instigator) = (owner.name(), player.map(|player| player.name().clone()));
+    let (words, command) = match what {
+        Use::Key(key) => {
+            let mut command = TypeKey::new(object.clone(), key.clone());
+            command.instigator = instigator;
+            (format!("type {key} on {object}"), command.into())
+        }
+        Use::Choice(node, choice, verb) => {
+            let mut command = Interact::new(object.clone()).node(owner.template.node_name(*node).clone());
+            (command.choice, command.instigator) = ((*choice > 0).then_some(*choice as i64), instigator);
+            let part =
+                if *node == NodeIndex::ROOT { String::new() } else { format!("/{}", owner.template.node_name(*node)) };
+            (format!("use {object}{part}: {verb}"), command.into())
+        }
+    };
+    Move { words, commands: vec![command], waits: false }
+}
+
+fn counts(zone: Resident<'_>, visitor: Resident<'_>, engine: &Engine) -> bool {
+    let kinds = zone.template.zone.iter().flat_map(|zone| &zone.detects);
+    zone.id != visitor.id && kinds.into_iter().any(|kind| visitor.template.is(kind, &engine.scene().tags))
+}
+
+/// The objects that can be picked up, and that some zone looks out for.
+pub(super) fn portables(engine: &Engine) -> impl Iterator<Item = Resident<'_>> {
+    engine.stage().residents().filter(|body| {
+        let mass = body.template.node(NodeIndex::ROOT).solid.as_ref().and_then(|solid| Some(solid.body?.mass));
+        body.template.is_detected && body.can_be_grabbed() && mass.is_none_or(|mass| mass <= MAX_GRAB_MASS)
+    })
+}
+
+/// Whether a body would have to be carried from room to room to reach a zone that counts it.
+pub(super) fn has_errands(rules: &Rules, engine: &Engine) -> bool {
+    let (stage, Some(terrain)) = (engine.stage(), Terrain::new(rules, engine)) else { return false };
+    portables(engine).any(|body| {
+        let home = terrain.room_at(body.world(NodeIndex::ROOT).position);
+        let zones = stage.residents().filter(|&zone| counts(zone, body, engine));
+        zones.flat_map(|zone| zone_bounds(stage, zone)).any(|bounds| terrain.room_at(bounds.center()) != home)
+    })
+}
+
+impl<'a> Lister<'a> {
+    fn new(rules: &'a Rules, engine: &'a Engine, terrain: Terrain<'a>) -> Self {
+        let zones = engine.stage().residents().filter(|owner| owner.template.zone.is_some()).collect();
+        let setting = Setting { zones: Vec::new(), deck: None };
+        let mut lister = Self { rules, engine, terrain, zones, setting, walked: Vec::new(), moves: Vec::new() };
+        lister.setting = lister.setting_of(lister.terrain.player, lister.terrain.here.feet, lister.terrain.here.deck);
+        lister
+    }
+
+    fn setting_of(&self, visitor: Resident<'_>, place: Vec3, deck: Option<NodeRef>) -> Setting {
+        let holds = |zone: &&Resident<'_>| {
+            counts(**zone, visitor, self.engine)
+                && zone_holds(self.terrain.stage, self.engine.ensemble(), **zone, place)
+        };
+        Setting { zones: self.zones.iter().filter(holds).map(|zone| zone.id).collect(), deck }
+    }
+
+    /// Such as "out of hall and into lift".
+    fn change(&self, from: &Setting, to: &Setting) -> String {
+        let name = |id: ObjectId| self.terrain.stage.get(id).map(|owner| owner.name().to_string()).unwrap_or_default();
+        let only = |word: &str, these: &Setting, those: &Setting| -> Vec<String> {
+            let zones = these.zones.iter().filter(|zone| !those.zones.contains(zone));
+            zones.map(|&zone| format!("{word} the zone of {}", name(zone))).collect()
+        };
+        let deck = |word: &str, deck: Option<NodeRef>| {
+            Vec::from_iter(deck.filter(|_| from.deck != to.deck).map(|deck| format!("{word} {}", name(deck.object))))
+        };
+        let parts = [deck("off", from.deck), only("out of", from, to), deck("onto", to.deck), only("into", to, from)];
+        Some(parts.concat().join(" and ")).filter(|words| !words.is_empty()).unwrap_or("to another room".to_owned())
+    }
+
+    /// Lists a walk to a stand, if that changes anything and none like it is listed.
+    fn walk(&mut self, stand: Stand) {
+        let place = (self.setting_of(self.terrain.player, stand.feet, stand.deck), stand.room);
+        if place.0 != self.setting && !self.walked.contains(&place) && self.terrain.fits(&stand) {
+            let words = format!("walk {}", self.change(&self.setting, &place.0));
+            self.moves.push(Move { words, commands: vec![teleport(self.terrain.player, stand.feet)], waits: false });
+            self.walked.push(place);
+        }
+    }
+
+    /// Lists each use from each room and side that it can be reached from.
+    fn uses(&mut self, owner: Resident<'_>, point: Vec3, uses: &[Use]) {
+        let (player, mechanisms) = (self.terrain.player, &self.rules.mechanisms);
+        let sided = mechanisms.parts(mechanisms.of(owner.id)).sided.iter().filter_map(|&id| self.terrain.stage.get(id));
+        let roots: Vec<_> = sided.map(|object| object.world(NodeIndex::ROOT)).collect();
+        let (mut tried, mut elsewhere) = (Vec::<(u32, Vec<bool>)>::new(), Vec::new());
+        for stand in self.terrain.stands_around(point, &self.rules.decks) {
+            let way = (stand.room, roots.iter().map(|root| root.local_point(stand.feet).z < 0.0).collect());
+            if tried.contains(&way) || !self.terrain.reaches(&stand, point, owner.id) {
+                continue;
+            }
+            if self.setting_of(player, stand.feet, stand.deck) != self.setting {
+                elsewhere.push(stand);
+            } else if self.terrain.fits(&stand) {
+                tried.push(way);
+                let approach = (stand.feet != self.terrain.here.feet).then(|| teleport(player, stand.feet));
+                for mut listed in uses.iter().map(|what| use_it(owner, what, Some(player))) {
+                    listed.commands.splice(..0, approach.clone());
+                    self.moves.push(listed);
+                }
+            }
+        }
+        if tried.is_empty() && elsewhere.is_empty() && !self.terrain.has_map() {
+            // Nothing says that it cannot be reached, so it is used from wherever the eye meets it.
+            let eye = player.eye().map_or(Vec3::ZERO, |(eye, _)| eye - self.terrain.here.feet);
+            for mut listed in uses.iter().map(|what| use_it(owner, what, Some(player))) {
+                listed.commands.insert(0, teleport(player, point - eye));
+                self.moves.push(listed);
+            }
+        }
+        elsewhere.into_iter().for_each(|stand| self.walk(stand));
+    }
+
+    /// Spots in and around a zone.
+    fn stands_by(&self, zone: Resident<'_>) -> Vec<Stand> {
+        let spots = zone_bounds(self.terrain.stage, zone).into_iter().flat_map(|bounds| {
+            let outside = spread(bounds, 1.0, CLEARANCE).skip(1);
+            spread(bounds, 0.6, 0.0).chain(outside).map(move |spot| spot.with_y(bounds.center().y))
+        });
+        spots.filter_map(|spot| self.terrain.stand_near(spot, &self.rules.decks)).collect()
+    }
+
+    fn carries(&mut self, body: Resident<'_>, stands: &[Stand]) {
+        let (decks, from) = (&self.rules.decks, body.world(NodeIndex::ROOT).position);
+        let is_in_reach = |stand: Stand| self.terrain.reaches(&stand, from, body.id);
+        let is_free = body.is_enabled(NodeIndex::ROOT) && !self.terrain.stage.is_posed(body, NodeIndex::ROOT);
+        if !is_free || (self.terrain.has_map() && !self.terrain.stands_around(from, decks).any(is_in_reach)) {
+            return;
+        }
+        let room = |room: Option<u32>| room.filter(|_| self.rules.has_errands);
+        let before = self.setting_of(body, from, self.terrain.whereabouts(from, decks).deck);
+        let mut tried = vec![(before.clone(), room(self.terrain.room_at(from)))];
+        for stand in stands.iter().filter(|stand| stand.feet.distance(self.terrain.here.feet) > CLEARANCE / 2.0) {
+            let to = self.terrain.resting_place(body, stand.feet);
+            let place = (self.setting_of(body, to, stand.deck), room(Some(stand.room)));
+            if !tried.contains(&place) && (self.terrain.fits(stand) || !self.terrain.has_map()) {
+                let words = format!("carry {} {}", body.name(), self.change(&before, &place.0));
+                self.moves.push(Move { words, commands: vec![teleport(body, to)], waits: false });
+                tried.push(place);
+            }
+        }
+    }
+
+    fn list(&mut self, is_allowed: impl Fn(ObjectId) -> bool) {
+        let (stage, decks, player) = (self.terrain.stage, &self.rules.decks, self.terrain.player);
+        for owner in stage.residents().filter(|owner| owner.id != player.id && is_allowed(owner.id)) {
+            stage
+                .uses(owner, player.template.controller.is_some())
+                .iter()
+                .for_each(|(point, uses)| self.uses(owner, *point, uses));
+        }
+        let on_decks = decks.iter().filter(|deck| is_allowed(deck.object));
+        let mut anywhere: Vec<_> = on_decks.flat_map(|&deck| self.terrain.stands_on(deck, decks)).collect();
+        anywhere.extend(self.terrain.middles(decks));
+        let by_zones = |lister: &Self, visitor: Resident<'_>| -> Vec<Stand> {
+            let zones =
+                lister.zones.iter().filter(|&&zone| is_allowed(zone.id) && counts(zone, visitor, lister.engine));
+            zones.flat_map(|&zone| lister.stands_by(zone)).collect()
+        };
+        by_zones(self, player).into_iter().chain(anywhere.iter().copied()).for_each(|stand| self.walk(stand));
+        for body in portables(self.engine) {
+            let mut stands = by_zones(self, body);
+            stands.extend(anywhere.iter().filter(|_| self.rules.has_errands));
+            self.carries(body, &stands);
+        }
+    }
+
+    /// A wait in each room, for when the wait that was tried cut the player off or ran into the player.
+    fn waits_elsewhere(&mut self) {
+        let (player, mut rooms) = (self.terrain.player, Vec::new());
+        let aside = [1.0, -1.0].map(|way| self.terrain.here.feet + Vec3::splat(2.0 * CLEARANCE * way).with_y(0.0));
+        let aside =
+            aside.into_iter().filter_map(|spot| self.terrain.stand_near(spot, &[])).filter(|_| !self.terrain.has_map());
+        for stand in self.terrain.middles(&self.rules.decks).chain(aside) {
+            let is_alike = self.setting_of(player, stand.feet, stand.deck) == self.setting;
+            if is_alike
+                && !rooms.contains(&stand.room)
+                && stand.feet != self.terrain.here.feet
+                && self.terrain.fits(&stand)
+            {
+                rooms.push(stand.room);
+                let words = if stand.room == self.terrain.here.room { "step aside" } else { "walk to another room" };
+                self.moves.push(Move {
+                    words: words.to_owned(),
+                    commands: vec![teleport(player, stand.feet)],
+                    waits: true,
+                });
+            }
+        }
+    }
+}
+
+impl Explorer<'_> {
+    /// The moves from where the engine stands, but for waiting there. `place_matters` is what that wait found.
+    pub fn moves(&self, standing: &Standing, place_matters: bool) -> Vec<Move> {
+        let (stage, mechanisms) = (self.engine.stage(), &self.rules.mechanisms);
+        let is_allowed = |object: ObjectId| {
+            let mechanism = mechanisms.of(object);
+            standing.keepers.is_empty()
+                || standing.busy.contains(&mechanism)
+                || mechanisms.parts(mechanism).is_unbounded
+        };
+        let Some(terrain) = Terrain::new(self.rules, &self.engine) else {
+            // A player that has been despawned does nothing more.
+            let owners = stage.residents().filter(|owner| self.rules.player.is_none() && is_allowed(owner.id));
+            let of = |owner| {
+                stage
+                    .uses(owner, false)
+                    .into_iter()
+                    .flat_map(|(_, uses)| uses)
+                    .map(move |what| use_it(owner, &what, None))
+            };
+            return owners.flat_map(of).collect();
+        };
+        let mut lister = Lister::new(self.rules, &self.engine, terrain);
+        lister.list(is_allowed);
+        if place_matters {
+            lister.waits_elsewhere();
+        }
+        lister.moves
+    }
+}

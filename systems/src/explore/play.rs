@@ -1,0 +1,170 @@
+//! Makes a move, and says what came of it.
+
+use cuework_actors::protocol::EventKind;
+use cuework_actors::runtime::{Failure, Resident, Situation, Underway, hash_of};
+use cuework_config::{Command, NodeIndex, Seconds, Tick};
+use smallvec::SmallVec;
+
+use super::moves::portables;
+use super::terrain::{Terrain, Whereabouts};
+use super::{Explorer, Mechanism, Move};
+use crate::Engine;
+
+/// Held-over messages are let run out before the next move, unless they go on for this many steps.
+const MAX_HOPS: Tick = 64;
+/// A run that is longer than this leaves the player time for other things.
+const SHORT_RUN: Seconds = Seconds(4.0);
+
+/// A state of the game.
+#[derive(Clone)]
+pub struct Standing {
+    /// Two with the same key are one.
+    pub key: u64,
+    /// Whether the goal holds.
+    pub is_goal: bool,
+    /// The positions of the `never` sets that hold.
+    pub broken: SmallVec<[u32; 2]>,
+    /// The mechanisms that are at work.
+    pub(super) busy: SmallVec<[Mechanism; 2]>,
+    /// Those of them that keep the player from the others.
+    pub keepers: SmallVec<[Mechanism; 2]>,
+    /// Whether anything could change with no move.
+    pub can_change: bool,
+}
+
+/// What a move came to, besides the states on its way.
+#[derive(Default)]
+pub struct Outcome {
+    /// Whether it shut a passage or ran into a character, so that it might have gone otherwise from another place.
+    pub place_matters: bool,
+}
+
+type Verdicts = (bool, SmallVec<[u32; 2]>);
+
+impl Explorer<'_> {
+    fn situation(&mut self) -> Situation {
+        self.engine.stage().situation(|name| self.rules.exact_vars.contains(name.as_str()), &mut self.buffer)
+    }
+
+    fn verdicts(&self) -> Verdicts {
+        let (stage, wanted) = (self.engine.stage(), &self.rules.level.exploration);
+        let broken = (0..).zip(&wanted.never).filter(|(_, gates)| stage.all_hold(gates, self.rules.player));
+        let is_goal = !wanted.goal.is_empty() && stage.all_hold(&wanted.goal, self.rules.player);
+        (is_goal, broken.map(|(index, _)| index).collect())
+    }
+
+    /// Whether something other than a run that will end could change the situation.
+    fn is_astir(&self, situation: &Situation) -> bool {
+        let (systems, has_scripts) = (self.engine.ensemble(), !self.rules.level.scripts.is_empty());
+        situation.has_lively_loop
+            || self.engine.has_mail()
+            || systems.navigation.is_moving()
+            || systems.physics.as_ref().is_some_and(|physics| !physics.is_settled())
+            || (has_scripts && (systems.scripts.has_ticks(self.engine.stage()) || !self.engine.is_settled()))
+    }
+
+    /// The state that the engine is in.
+    pub fn standing(&mut self) -> Standing {
+        let situation = self.situation();
+        self.standing_in(&situation)
+    }
+
+    fn standing_in(&mut self, situation: &Situation) -> Standing {
+        let (rules, stage) = (self.rules, self.engine.stage());
+        let places = Terrain::new(rules, &self.engine).filter(Terrain::has_map).map_or(Vec::new(), |terrain| {
+            let of_body = |body: Resident<'_>| {
+                let place = body.world(NodeIndex::ROOT).position;
+                let Whereabouts { region, deck } = terrain.whereabouts(place, &rules.decks);
+                Whereabouts { region: if rules.has_errands { terrain.room_at(place) } else { region }, deck }
+            };
+            let own = Whereabouts { region: terrain.region, deck: terrain.here.deck };
+            [own].into_iter().chain(portables(&self.engine).map(of_body)).collect()
+        });
+
+        let mut busy: SmallVec<_> = situation.underway.iter().map(|run| rules.mechanisms.of(run.object)).collect();
+        busy.sort_unstable();
+        busy.dedup();
+        let keeps = |mechanism: &Mechanism| {
+            let (parts, short) = (rules.mechanisms.parts(*mechanism), rules.level.rate.time(SHORT_RUN));
+            let mut runs = situation.underway.iter().filter(|run| rules.mechanisms.of(run.object) == *mechanism);
+            let mut doorways = parts.doorways.iter().filter(|_| rules.rooms.is_some()).filter_map(|&id| stage.get(id));
+            !(rules.tries_all_orders || parts.is_unbounded || rules.restless.contains(mechanism))
+                && runs.all(|run| run.length <= short)
+                && !doorways.any(|door| {
+                    door.template.passage.as_ref().is_some_and(|way| stage.holds(door, &way.open_when, rules.player))
+                })
+        };
+        let (keepers, (is_goal, broken)) = (busy.iter().copied().filter(keeps).collect(), self.verdicts());
+        let can_change = !busy.is_empty() || situation.is_held_up || self.is_astir(situation);
+        Standing {
+            key: hash_of(&(situation.hash, places), &mut self.buffer),
+            is_goal,
+            broken,
+            busy,
+            keepers,
+            can_change,
+        }
+    }
+
+    fn step(&mut self, commands: &[Command]) -> Result<Situation, Failure> {
+        let mut events = Vec::new();
+        self.engine.step(commands, &mut events)?;
+        self.steps += 1;
+        for event in events {
+            if let EventKind::ActionStarted { object, group, .. } = event.kind {
+                self.started.insert((object, group));
+            }
+        }
+        Ok(self.situation())
+    }
+
+    fn shut(&self) -> Vec<bool> {
+        Terrain::new(self.rules, &self.engine).map_or(Vec::new(), |terrain| terrain.shut())
+    }
+
+    /// Makes a move from where the engine stands, and calls `arrive` in each state that it leads to.
+    ///
+    /// A wait leads to every state that passes until the runs that were under way have ended. If it stopped at the
+    /// first, a quick thing that repeats would keep a slow one from ever ending.
+    pub fn play(&mut self, what: &Move, mut arrive: impl FnMut(&Engine, Standing)) -> Result<Outcome, Failure> {
+        let (mut outcome, before, mut verdicts) = (Outcome::default(), self.situation(), self.verdicts());
+        let (shut, patience) =
+            (what.waits.then(|| self.shut()), self.rules.level.exploration.patience.ticks_to_cover());
+        let mut awaited = before.underway.clone();
+        let longest = awaited.iter().map(|run| run.length.ticks_to_cover()).max().unwrap_or(0);
+        let is_restless = |run: &Underway| self.rules.restless.contains(&self.rules.mechanisms.of(run.object));
+        // What never rests hides whatever else is slowly coming, so that is waited for in full.
+        let (is_thorough, last_step) = (awaited.iter().any(is_restless), 2 * longest + patience.max(MAX_HOPS));
+        let (mut known, mut has_changed, mut hops) = (before.hash, false, 0);
+
+        for step in 1..=last_step {
+            let now = self.step(if step == 1 { &what.commands } else { &[] })?;
+            awaited.retain(|run| now.underway.contains(run));
+            outcome.place_matters |= now.is_held_up;
+            hops = if self.engine.has_mail() { hops + 1 } else { 0 };
+            let is_between_hops = hops % MAX_HOPS != 0;
+            let has_moved_on = now.hash != known;
+            // What holds for a single step is found too.
+            let is_notable = has_moved_on && std::mem::replace(&mut verdicts, self.verdicts()) != verdicts;
+            if is_between_hops && !is_notable && step < last_step {
+                continue;
+            }
+            has_changed |= has_moved_on;
+            let is_over = !what.waits
+                || step == last_step
+                || (awaited.is_empty() && has_changed && !is_thorough)
+                || (now.underway.is_empty() && !self.is_astir(&now));
+            if has_moved_on || is_over {
+                known = now.hash;
+                let shuts = |before: &Vec<bool>| self.shut().iter().zip(before).any(|(now, before)| *now && !before);
+                outcome.place_matters |= shut.as_ref().is_some_and(shuts);
+                let standing = self.standing_in(&now);
+                arrive(&self.engine, standing);
+            }
+            if is_over {
+                break;
+            }
+        }
+        Ok(outcome)
+    }
+}
