@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use cuework_actors::protocol::as_printed;
 use cuework_io::Folder;
-use cuework_io::explore::{Findings, Options, Progress, Way, explore};
+use cuework_io::explore::{Findings, Made, Options, Progress, Verb, Way, explore};
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 
 use super::account::harmless;
@@ -58,7 +58,8 @@ fn verdict(found: &Findings, has_goal: bool, nevers: usize) -> Vec<String> {
              Raise --max-states."
         ),
         (true, false) if found.solvable == Some(true) && found.dead_states > 0 => {
-            format!("The search is complete: {} of its {states} are dead ends.", HumanCount(found.dead_states as u64))
+            let are = if found.dead_states == 1 { "is a dead end" } else { "are dead ends" };
+            format!("The search is complete: {} of its {states} {are}.", HumanCount(found.dead_states as u64))
         }
         (true, false) => format!("The search is complete, with {states}."),
         (true, true) => {
@@ -77,13 +78,13 @@ fn account(found: &Findings, out: Option<&Path>) -> Vec<String> {
     let mut lines = Vec::new();
     for (heading, file, way) in ways(found) {
         lines.push(format!("{heading} after {}, at tick {}:", counted(way.moves.len(), "move"), way.tick));
-        lines.extend(way.moves.iter().map(|(tick, words)| format!("{tick:>7}  {words}")));
+        lines.extend(way.moves.iter().map(|Made { tick, words }| format!("{tick:>7}  {words}")));
         lines.extend(out.map(|folder| format!("{:>7}  script: {}", "", folder.join(file).display())));
         lines.push(String::new());
     }
     if !found.never_started.is_empty() {
         lines.push("These groups can never start:".to_owned());
-        lines.extend(found.never_started.iter().map(|(object, group)| format!("{:>7}  {object}: {group}", "")));
+        lines.extend(found.never_started.iter().map(|Verb { object, group }| format!("{:>7}  {object}: {group}", "")));
         lines.push(String::new());
     }
     lines

@@ -8,6 +8,7 @@ mod dashboard;
 mod determinism;
 mod docs;
 mod embedding;
+mod explore;
 mod faults;
 #[cfg(feature = "script")]
 mod fixtures;
@@ -16,6 +17,7 @@ mod header;
 mod inspect;
 mod logs;
 mod models;
+mod newcomer;
 #[cfg(feature = "render")]
 mod pictures;
 #[cfg(all(feature = "window", target_os = "linux"))]
@@ -35,3 +37,5 @@ mod server;
 mod sounds;
 mod support;
 mod texts;
+#[cfg(unix)]
+mod walkthrough;

@@ -18,8 +18,7 @@ use crate::runtime::{ObjectId, Resident, Stage, hash_of};
 pub struct Underway {
     /// Whose it is.
     pub object: ObjectId,
-    /// Tells it from that object's others.
-    pub slot: usize,
+
     /// From its start to its end.
     pub length: Time,
 }
@@ -84,19 +83,20 @@ impl Stage {
         for owner in self.residents() {
             let (mut sum, template, extras) = (Sum { total: 0, buffer }, owner.template, owner.object.extras());
             for (index, node) in template.node_indices().zip(&owner.object.nodes) {
-                let done_by = self.finisher(owner, index);
-                if node.state.is_some() || done_by.is_some() || !owner.is_enabled(index) {
-                    sum.add('n', (index, node.state, done_by, owner.is_enabled(index)));
+                let done_by = matches!(node.hold, Hold::Finished(_)).then(|| self.finisher(owner, index)).flatten();
+                let is_enabled = owner.look(index).enabled;
+                if node.state.is_some() || done_by.is_some() || !is_enabled {
+                    sum.add('n', (index, node.state, done_by, is_enabled));
                 }
             }
-            for (slot, run) in owner.family.groups.iter().enumerate().filter(|(_, run)| run.is_playing()) {
+            for run in owner.family.groups.iter().filter(|run| run.is_playing()) {
                 let def = template.group(run.index);
                 sum.add('r', (run.key_name(template), run.is_blocked));
                 if !run.is_ending(template) {
                     situation.has_lively_loop |= is_lively(def, template);
                 } else if !run.is_blocked {
                     let length = run.timing(def).duration + def.ramp_in + def.ramp_out;
-                    situation.underway.push(Underway { object: owner.id, slot, length });
+                    situation.underway.push(Underway { object: owner.id, length });
                 }
             }
             situation.is_held_up |= owner.is_held_up();

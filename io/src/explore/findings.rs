@@ -12,11 +12,28 @@ use super::graph::{Edge, Graph};
 /// A script ends by querying at most this many of the objects that it is about.
 const MAX_QUERIES: usize = 8;
 
+/// One of the player's moves.
+#[derive(Serialize)]
+pub struct Made {
+    /// When.
+    pub tick: Tick,
+    /// What.
+    pub words: String,
+}
+
+/// A group of an object.
+#[derive(Serialize, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub struct Verb {
+    pub object: Name,
+    pub group: Name,
+}
+
 /// Moves that lead somewhere.
 #[derive(Serialize)]
 pub struct Way {
-    /// Each in words, after the tick at which it is made. Waits are left out.
-    pub moves: Vec<(Tick, String)>,
+    /// Waits are left out.
+    pub moves: Vec<Made>,
     /// The tick at which the level is there.
     pub tick: Tick,
     /// For `cuework run`.
@@ -56,9 +73,9 @@ pub struct Findings {
     pub dead_states: usize,
     /// In the order of `never`.
     pub broken: Vec<Breach>,
-    /// The objects and groups that never start. Empty unless the search was complete.
-    pub never_started: Vec<(Name, Name)>,
-    /// The steps that were simulated. It alone may differ between two searches of one level.
+    /// The groups that never start. Empty unless the search was complete.
+    pub never_started: Vec<Verb>,
+    /// The steps that were simulated.
     pub steps: u64,
 }
 
@@ -67,7 +84,7 @@ impl Way {
     fn new(edges: &[&Edge], about: &[Gate], rules: &Rules) -> Self {
         let mut way = Self { moves: Vec::new(), tick: 0, script: Vec::new() };
         for Edge { what, ticks, .. } in edges {
-            way.moves.extend((!what.commands.is_empty()).then(|| (way.tick, what.words.clone())));
+            way.moves.extend((!what.commands.is_empty()).then(|| Made { tick: way.tick, words: what.words.clone() }));
             way.script.extend(what.commands.iter().map(|command| ScriptLine::new(way.tick, command.clone())));
             way.tick += ticks;
         }
@@ -92,17 +109,21 @@ fn dead_ends(graph: &Graph, hopeful: &[bool], rules: &Rules) -> Vec<Way> {
     ways.iter().map(|way| Way::new(way, &rules.level().exploration.goal, rules)).collect()
 }
 
-fn never_started(graph: &Graph, rules: &Rules) -> Vec<(Name, Name)> {
+fn never_started(graph: &Graph, rules: &Rules) -> Vec<Verb> {
     let mut started = FxHashSet::default();
     #[allow(clippy::iter_over_hash_type, reason = "it only fills another set")]
     for (object, key) in &graph.started {
         // A run's key is its group's name, and perhaps a colon and a target.
         let names = key.as_str().match_indices(':').map(|(at, _)| Name::new(&key.as_str()[..at]));
-        started.extend(names.chain([key.clone()]).map(|group| (object.clone(), group)));
+        started.extend(names.chain([key.clone()]).map(|group| Verb { object: object.clone(), group }));
     }
     let level = rules.level();
     let groups = level.objects.iter().flat_map(|(object, _)| {
-        level.template(object.template).groups.keys().map(|group| (object.name.clone(), group.clone()))
+        level
+            .template(object.template)
+            .groups
+            .keys()
+            .map(|group| Verb { object: object.name.clone(), group: group.clone() })
     });
     groups.filter(|group| !started.contains(group)).collect()
 }

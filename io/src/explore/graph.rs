@@ -23,7 +23,7 @@ pub(super) struct Node {
     pub standing: Standing,
     /// The edge by which it was found. Its snapshot is the one that the way along these gives.
     pub found_by: Option<usize>,
-    /// Where the plain wait ends.
+    /// Where its wait ends, unless that closes a cycle.
     pub waits_to: Option<StateId>,
     /// Whether all its moves have been tried.
     pub is_expanded: bool,
@@ -35,6 +35,8 @@ pub(super) struct Graph {
     pub edges: Vec<Edge>,
     /// Each object and run that was seen to start.
     pub started: FxHashSet<(Name, Name)>,
+    /// Mechanisms that were found to keep the player for ever. With any, the search was broken off.
+    pub restless: BTreeSet<Mechanism>,
     /// Those simulated.
     pub steps: u64,
 }
@@ -67,23 +69,10 @@ impl Graph {
         is_hopeful
     }
 
-    /// The mechanisms that keep the player all round some cycle of waits.
-    pub fn restless(&self) -> BTreeSet<Mechanism> {
-        let next =
-            |state: &StateId| self.nodes[*state].waits_to.filter(|_| !self.nodes[*state].standing.keepers.is_empty());
-        let (mut restless, mut walk_of) = (BTreeSet::new(), vec![None; self.nodes.len()]);
-        for first in 0..self.nodes.len() {
-            let mut walk = std::iter::successors(Some(first), next);
-            let met = walk.find(|&state| {
-                let was_met = walk_of[state].is_some();
-                walk_of[state].get_or_insert(first);
-                was_met
-            });
-            if let Some(start) = met.filter(|&state| walk_of[state] == Some(first)) {
-                let cycle = std::iter::successors(Some(start), |state| next(state).filter(|&state| state != start));
-                restless.extend(cycle.flat_map(|state| self.nodes[state].standing.keepers.iter().copied()));
-            }
-        }
-        restless
+    /// Whether waiting in a state leads back to it, by way of others.
+    pub fn is_on_wait_cycle(&self, state: StateId) -> bool {
+        let ahead = std::iter::successors(self.nodes[state].waits_to, |&next| self.nodes[next].waits_to);
+        // Each cycle is cut as it is found, so any other way ends.
+        ahead.into_iter().any(|next| next == state)
     }
 }

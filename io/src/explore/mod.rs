@@ -8,7 +8,7 @@ use cuework_actors::runtime::Failure;
 use cuework_systems::Level;
 use cuework_systems::explore::Rules;
 
-pub use findings::{Breach, Findings, Way};
+pub use findings::{Breach, Findings, Made, Verb, Way};
 
 /// How a search is run.
 #[derive(Clone, Copy)]
@@ -38,11 +38,10 @@ pub fn explore(level: Level, options: Options, mut report: impl FnMut(Progress))
     rules.tries_all_orders = options.all_orders;
     loop {
         let graph = search::search(&rules, options, &mut report)?;
-        let restless = graph.restless();
-        if restless.is_empty() {
+        if graph.restless.is_empty() {
             return Ok(Findings::new(&graph, &rules));
         }
         // They kept the player for ever, so the rest of the level went untried.
-        rules.restless.extend(restless);
+        rules.restless.extend(graph.restless);
     }
 }

@@ -22,6 +22,7 @@ const COMMAND_BYTES: usize = 256;
 #[derive(Clone)]
 pub(crate) enum Opening {
     Initial,
+    #[cfg_attr(not(feature = "server"), expect(dead_code, reason = "only a live world opens so"))]
     State(Arc<State>),
     Exact(Arc<[u8]>),
     Save(Arc<[u8]>),
@@ -77,6 +78,7 @@ impl Timeline {
         self.chapters.last().map_or(0, |last| last.steps().end)
     }
 
+    #[cfg(feature = "server")]
     pub fn level(&self) -> Option<&Level> {
         self.chapters.last().map(|last| &last.heading.level)
     }

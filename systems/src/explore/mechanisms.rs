@@ -1,5 +1,7 @@
 //! Parts a level into mechanisms: sets of objects that no wiring joins to any other.
 
+use std::collections::BTreeSet;
+
 use cuework_actors::runtime::{ObjectId, Resident, Stage};
 use cuework_config::Ties;
 use rustc_hash::FxHashMap;
@@ -12,6 +14,7 @@ pub struct Mechanism(u32);
 pub(super) struct Parts {
     /// Whether its wiring could reach any object.
     pub is_unbounded: bool,
+    /// Its passages from room to room.
     pub doorways: Vec<ObjectId>,
     /// Those that ask on which side their instigator stands.
     pub sided: Vec<ObjectId>,
@@ -44,7 +47,7 @@ impl Mechanisms {
     /// That of all objects that are spawned later.
     const SPAWNED: Mechanism = Mechanism(0);
 
-    pub fn new(stage: &Stage, player: Option<ObjectId>) -> Self {
+    pub fn new(stage: &Stage, player: Option<ObjectId>, doorways: &BTreeSet<ObjectId>) -> Self {
         let (scene, objects) = (stage.scene(), stage.residents().collect::<Vec<_>>());
         let known = &scene.exploration;
         // After the spawned come the objects, the tags, the verdicts, and one that stands for instigators.
@@ -79,7 +82,7 @@ impl Mechanisms {
             let (mechanism, ties) = (sets.find(own), ties_of(object));
             of_object.insert(object.id, Mechanism(mechanism as u32));
             parts[mechanism].is_unbounded |= ties.is_unbounded;
-            parts[mechanism].doorways.extend(object.template.passage.as_ref().map(|_| object.id));
+            parts[mechanism].doorways.extend(doorways.get(&object.id));
             parts[mechanism].sided.extend(ties.has_sides.then_some(object.id));
         }
         Self { of_object, parts }

@@ -13,7 +13,7 @@ use cuework_actors::runtime::{NodeRef, ObjectId, Tuning};
 use cuework_config::Name;
 
 pub use mechanisms::Mechanism;
-pub use moves::Move;
+pub use moves::{Move, Wait};
 pub use play::{Outcome, Standing};
 
 use crate::navigation::Rooms;
@@ -69,8 +69,9 @@ impl Rules {
         };
         let names: rustc_hash::FxHashSet<_> =
             level.templates.iter().flat_map(|template| template.vars.keys()).collect();
+        let doorways = level.navmesh.as_deref().zip(rooms.as_ref()).map(|(mesh, rooms)| rooms.thoroughfares(mesh));
         let mut rules = Self {
-            mechanisms: Mechanisms::new(stage, player.map(|player| player.id)),
+            mechanisms: Mechanisms::new(stage, player.map(|player| player.id), &doorways.unwrap_or_default()),
             player: player.map(|player| player.id),
             decks: rooms.as_ref().map_or(Vec::new(), |_| terrain::decks(stage)),
             rooms,

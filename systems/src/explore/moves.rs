@@ -1,12 +1,14 @@
 //! What the player could do next.
 
+use std::collections::BTreeSet;
+
 use cuework_actors::runtime::{NodeRef, ObjectId, Resident, Use, zone_bounds, zone_holds};
 use cuework_config::command::{Interact, Teleport, TypeKey};
-use cuework_config::{Command, NodeIndex};
+use cuework_config::{Bounds, Command, NodeIndex};
 use glam::Vec3;
 
 use super::terrain::{Stand, Terrain, spread};
-use super::{Explorer, Rules, Standing};
+use super::{Explorer, Outcome, Rules, Standing};
 use crate::Engine;
 use crate::physics::MAX_GRAB_MASS;
 
@@ -20,8 +22,20 @@ pub struct Move {
     pub words: String,
     /// They go to one step.
     pub commands: Vec<Command>,
-    /// Whether the player then waits.
-    pub waits: bool,
+    /// What follows them.
+    pub wait: Wait,
+}
+
+/// How long the player then waits. Held-over messages are always let run out.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Wait {
+    /// Not at all.
+    #[default]
+    None,
+    /// Until the state changes.
+    Change,
+    /// Until all is still or patience ends, passing through every state on the way.
+    Long,
 }
 
 /// What tells one place from another, rooms aside.
@@ -62,7 +76,7 @@ fn use_it(owner: Resident<'_>, what: &Use, player: Option<Resident<'_>>) -> Move
             (format!("use {object}{part}: {verb}"), command.into())
         }
     };
-    Move { words, commands: vec![command], waits: false }
+    Move { words, commands: vec![command], wait: Wait::None }
 }
 
 fn counts(zone: Resident<'_>, visitor: Resident<'_>, engine: &Engine) -> bool {
@@ -124,7 +138,11 @@ impl<'a> Lister<'a> {
         let place = (self.setting_of(self.terrain.player, stand.feet, stand.deck), stand.room);
         if place.0 != self.setting && !self.walked.contains(&place) && self.terrain.fits(&stand) {
             let words = format!("walk {}", self.change(&self.setting, &place.0));
-            self.moves.push(Move { words, commands: vec![teleport(self.terrain.player, stand.feet)], waits: false });
+            self.moves.push(Move {
+                words,
+                commands: vec![teleport(self.terrain.player, stand.feet)],
+                wait: Wait::None,
+            });
             self.walked.push(place);
         }
     }
@@ -186,7 +204,7 @@ impl<'a> Lister<'a> {
             let place = (self.setting_of(body, to, stand.deck), room(Some(stand.room)));
             if !tried.contains(&place) && (self.terrain.fits(stand) || !self.terrain.has_map()) {
                 let words = format!("carry {} {}", body.name(), self.change(&before, &place.0));
-                self.moves.push(Move { words, commands: vec![teleport(body, to)], waits: false });
+                self.moves.push(Move { words, commands: vec![teleport(body, to)], wait: Wait::None });
                 tried.push(place);
             }
         }
@@ -216,34 +234,39 @@ impl<'a> Lister<'a> {
         }
     }
 
-    /// A wait in each room, for when the wait that was tried cut the player off or ran into the player.
-    fn waits_elsewhere(&mut self) {
-        let (player, mut rooms) = (self.terrain.player, Vec::new());
-        let aside = [1.0, -1.0].map(|way| self.terrain.here.feet + Vec3::splat(2.0 * CLEARANCE * way).with_y(0.0));
-        let aside =
-            aside.into_iter().filter_map(|spot| self.terrain.stand_near(spot, &[])).filter(|_| !self.terrain.has_map());
-        for stand in self.terrain.middles(&self.rules.decks).chain(aside) {
-            let is_alike = self.setting_of(player, stand.feet, stand.deck) == self.setting;
-            if is_alike
-                && !rooms.contains(&stand.room)
-                && stand.feet != self.terrain.here.feet
-                && self.terrain.fits(&stand)
-            {
-                rooms.push(stand.room);
-                let words = if stand.room == self.terrain.here.room { "step aside" } else { "walk to another room" };
-                self.moves.push(Move {
-                    words: words.to_owned(),
-                    commands: vec![teleport(player, stand.feet)],
-                    waits: true,
-                });
+    fn wait_at(&mut self, mut stands: impl Iterator<Item = Stand>, words: &str) {
+        let (player, here) = (self.terrain.player, self.terrain.here.feet);
+        let is_alike = |stand: &Stand| self.setting_of(player, stand.feet, stand.deck) == self.setting;
+        if let Some(stand) = stands.find(|stand| stand.feet != here && is_alike(stand) && self.terrain.fits(stand)) {
+            self.moves.push(Move {
+                words: words.to_owned(),
+                commands: vec![teleport(player, stand.feet)],
+                wait: Wait::Change,
+            });
+        }
+    }
+
+    /// Waits on the other sides of a passage that shut, and out of the way of a run that was held up.
+    fn waits_elsewhere(&mut self, outcome: &Outcome) {
+        let (here, mut stands) = (self.terrain.here, self.terrain.middles(&self.rules.decks).collect::<Vec<_>>());
+        if let Some(regions) = &outcome.regions {
+            let region = |stand: &Stand| regions.get(stand.room as usize).copied();
+            let others: BTreeSet<_> = stands.iter().map(region).filter(|&other| other != region(&here)).collect();
+            for other in others {
+                self.wait_at(stands.iter().copied().filter(|stand| region(stand) == other), "walk to another room");
             }
+        }
+        if outcome.was_held_up {
+            let aside = spread(Bounds::around(here.feet, Vec3::ZERO), 0.0, 2.0 * CLEARANCE);
+            stands.extend(aside.filter_map(|spot| self.terrain.stand_near(spot, &self.rules.decks)));
+            self.wait_at(stands.into_iter().filter(|stand| stand.room == here.room), "step aside");
         }
     }
 }
 
 impl Explorer<'_> {
-    /// The moves from where the engine stands, but for waiting there. `place_matters` is what that wait found.
-    pub fn moves(&self, standing: &Standing, place_matters: bool) -> Vec<Move> {
+    /// The moves from where the engine stands, but for waiting there. `waited` is what that came to.
+    pub fn moves(&self, standing: &Standing, waited: &Outcome) -> Vec<Move> {
         let (stage, mechanisms) = (self.engine.stage(), &self.rules.mechanisms);
         let is_allowed = |object: ObjectId| {
             let mechanism = mechanisms.of(object);
@@ -265,9 +288,7 @@ impl Explorer<'_> {
         };
         let mut lister = Lister::new(self.rules, &self.engine, terrain);
         lister.list(is_allowed);
-        if place_matters {
-            lister.waits_elsewhere();
-        }
+        lister.waits_elsewhere(waited);
         lister.moves
     }
 }

@@ -1,14 +1,15 @@
 //! Makes a move, and says what came of it.
 
 use cuework_actors::protocol::EventKind;
-use cuework_actors::runtime::{Failure, Resident, Situation, Underway, hash_of};
+use cuework_actors::runtime::{Failure, Resident, Situation, hash_of};
 use cuework_config::{Command, NodeIndex, Seconds, Tick};
 use smallvec::SmallVec;
 
 use super::moves::portables;
 use super::terrain::{Terrain, Whereabouts};
-use super::{Explorer, Mechanism, Move};
+use super::{Explorer, Mechanism, Move, Wait};
 use crate::Engine;
+use crate::navigation::Regions;
 
 /// Held-over messages are let run out before the next move, unless they go on for this many steps.
 const MAX_HOPS: Tick = 64;
@@ -32,11 +33,13 @@ pub struct Standing {
     pub can_change: bool,
 }
 
-/// What a move came to, besides the states on its way.
-#[derive(Default)]
+/// What a wait came to, where that might have been otherwise had the player stood elsewhere.
+#[derive(Clone, Default)]
 pub struct Outcome {
-    /// Whether it shut a passage or ran into a character, so that it might have gone otherwise from another place.
-    pub place_matters: bool,
+    /// Whether a run met a character.
+    pub(super) was_held_up: bool,
+    /// If a passage shut, the region of each room afterwards.
+    pub(super) regions: Option<Vec<u32>>,
 }
 
 type Verdicts = (bool, SmallVec<[u32; 2]>);
@@ -87,7 +90,7 @@ impl Explorer<'_> {
         let keeps = |mechanism: &Mechanism| {
             let (parts, short) = (rules.mechanisms.parts(*mechanism), rules.level.rate.time(SHORT_RUN));
             let mut runs = situation.underway.iter().filter(|run| rules.mechanisms.of(run.object) == *mechanism);
-            let mut doorways = parts.doorways.iter().filter(|_| rules.rooms.is_some()).filter_map(|&id| stage.get(id));
+            let mut doorways = parts.doorways.iter().filter_map(|&id| stage.get(id));
             !(rules.tries_all_orders || parts.is_unbounded || rules.restless.contains(mechanism))
                 && runs.all(|run| run.length <= short)
                 && !doorways.any(|door| {
@@ -118,46 +121,35 @@ impl Explorer<'_> {
         Ok(self.situation())
     }
 
-    fn shut(&self) -> Vec<bool> {
-        Terrain::new(self.rules, &self.engine).map_or(Vec::new(), |terrain| terrain.shut())
+    fn regions(&self) -> Option<Regions> {
+        Terrain::new(self.rules, &self.engine)?.into_regions()
     }
 
     /// Makes a move from where the engine stands, and calls `arrive` in each state that it leads to.
-    ///
-    /// A wait leads to every state that passes until the runs that were under way have ended. If it stopped at the
-    /// first, a quick thing that repeats would keep a slow one from ever ending.
     pub fn play(&mut self, what: &Move, mut arrive: impl FnMut(&Engine, Standing)) -> Result<Outcome, Failure> {
         let (mut outcome, before, mut verdicts) = (Outcome::default(), self.situation(), self.verdicts());
-        let (shut, patience) =
-            (what.waits.then(|| self.shut()), self.rules.level.exploration.patience.ticks_to_cover());
-        let mut awaited = before.underway.clone();
-        let longest = awaited.iter().map(|run| run.length.ticks_to_cover()).max().unwrap_or(0);
-        let is_restless = |run: &Underway| self.rules.restless.contains(&self.rules.mechanisms.of(run.object));
-        // What never rests hides whatever else is slowly coming, so that is waited for in full.
-        let (is_thorough, last_step) = (awaited.iter().any(is_restless), 2 * longest + patience.max(MAX_HOPS));
-        let (mut known, mut has_changed, mut hops) = (before.hash, false, 0);
+        let at_first = (what.wait != Wait::None).then(|| self.regions()).flatten();
+        let longest = before.underway.iter().map(|run| run.length.ticks_to_cover()).max().unwrap_or(0);
+        let last_step = 2 * longest + self.rules.level.exploration.patience.ticks_to_cover().max(MAX_HOPS);
+        let (mut known, mut hops) = (before.hash, 0);
 
         for step in 1..=last_step {
             let now = self.step(if step == 1 { &what.commands } else { &[] })?;
-            awaited.retain(|run| now.underway.contains(run));
-            outcome.place_matters |= now.is_held_up;
+            outcome.was_held_up |= now.is_held_up;
             hops = if self.engine.has_mail() { hops + 1 } else { 0 };
-            let is_between_hops = hops % MAX_HOPS != 0;
             let has_moved_on = now.hash != known;
             // What holds for a single step is found too.
             let is_notable = has_moved_on && std::mem::replace(&mut verdicts, self.verdicts()) != verdicts;
-            if is_between_hops && !is_notable && step < last_step {
+            if hops % MAX_HOPS != 0 && !is_notable && step < last_step {
                 continue;
             }
-            has_changed |= has_moved_on;
-            let is_over = !what.waits
-                || step == last_step
-                || (awaited.is_empty() && has_changed && !is_thorough)
-                || (now.underway.is_empty() && !self.is_astir(&now));
+            let is_over = match what.wait {
+                Wait::None => true,
+                Wait::Change if has_moved_on => true,
+                _ => step == last_step || (now.underway.is_empty() && !self.is_astir(&now)),
+            };
             if has_moved_on || is_over {
                 known = now.hash;
-                let shuts = |before: &Vec<bool>| self.shut().iter().zip(before).any(|(now, before)| *now && !before);
-                outcome.place_matters |= shut.as_ref().is_some_and(shuts);
                 let standing = self.standing_in(&now);
                 arrive(&self.engine, standing);
             }
@@ -165,6 +157,11 @@ impl Explorer<'_> {
                 break;
             }
         }
+        let has_shut = |(before, now): &(Regions, Regions)| {
+            now.is_shut.iter().zip(&before.is_shut).any(|(now, before)| *now && !before)
+        };
+        outcome.regions =
+            at_first.and_then(|before| Some((before, self.regions()?))).filter(has_shut).map(|(_, now)| now.of_room);
         Ok(outcome)
     }
 }

@@ -122,9 +122,8 @@ impl<'a> Terrain<'a> {
         self.locate(point, &[]).0
     }
 
-    /// The passages that are shut.
-    pub fn shut(&self) -> Vec<bool> {
-        self.map.as_ref().map_or(Vec::new(), |(.., regions)| regions.is_shut.clone())
+    pub fn into_regions(self) -> Option<Regions> {
+        self.map.map(|(.., regions)| regions)
     }
 
     /// The spot on the floor nearest to `point`, if the player can walk there.
@@ -171,11 +170,14 @@ impl<'a> Terrain<'a> {
     /// Where the player is, and then spots around `point`. The far ones come first, since they block fewer doors.
     pub fn stands_around(&self, point: Vec3, decks: &[NodeRef]) -> impl Iterator<Item = Stand> {
         let (eye, range) = self.eye_and_range();
+        // The navmesh finds the floor under a point, unless that is so high that it is meant from below the eye.
+        let low = self.map.as_ref().is_none_or(|(mesh, rooms, _)| rooms.near(mesh, point).next().is_none());
+        let middle = if low { point - eye } else { point };
         let ring = move |share: f32| {
             let ways = spread(Bounds::around(Vec3::ZERO, Vec3::ONE), 1.0, 0.0).skip(1);
-            ways.map(move |way| point - eye + way.normalize() * range.min(USUAL_RANGE) * share)
+            ways.map(move |way| middle + way.normalize() * range.min(USUAL_RANGE) * share)
         };
-        let around = [0.6, 0.3].into_iter().flat_map(ring).chain([point - eye]);
+        let around = [0.6, 0.3].into_iter().flat_map(ring).chain([middle]);
         [self.here].into_iter().chain(around.filter_map(|spot| self.stand_near(spot, decks)))
     }
 

@@ -1,5 +1,7 @@
 //! The navmesh in the large: rooms, and the passages between them.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use cuework_actors::runtime::{ObjectId, Stage};
 use glam::{Vec3, Vec3Swizzles};
 
@@ -65,6 +67,19 @@ impl Rooms {
     /// Each room that is no doorway, with some spots in it.
     pub fn middles(&self) -> impl Iterator<Item = (u32, &[Vec3])> {
         (0..).zip(&self.all).filter(|(_, room)| room.passage.is_none()).map(|(id, room)| (id, &room.middles[..]))
+    }
+
+    /// The objects whose passages have a room on either side, unlike the door of a lift.
+    pub fn thoroughfares(&self, mesh: &Navmesh) -> BTreeSet<ObjectId> {
+        let mut beside = BTreeMap::<_, BTreeSet<_>>::new();
+        for (room, passage) in self.all.iter().filter_map(|room| Some((room, room.passage?))) {
+            let object = mesh.passages[passage as usize].object;
+            let is_other = |&&other: &&u32| {
+                self.all[other as usize].passage.is_none_or(|passage| mesh.passages[passage as usize].object != object)
+            };
+            beside.entry(object).or_default().extend(room.neighbours.iter().filter(is_other));
+        }
+        beside.into_iter().filter(|(_, rooms): &(_, BTreeSet<u32>)| rooms.len() > 1).map(|(object, _)| object).collect()
     }
 
     pub fn is_doorway(&self, room: u32) -> bool {

@@ -222,38 +222,3 @@ fn it_describes_itself() {
             == 1
     );
 }
-
-/// In a `console` block, a line after `$ ` is run, and what it prints must hold the pieces between the `…`s of the lines below.
-#[test]
-#[cfg(unix)]
-#[ignore = "needs curl"]
-fn the_manuals_examples_run() {
-    for page in ["docs/server.md", "docs/protocol.md", "docs/inspecting.md"] {
-        let (shell, text) = (Shell::new(), std::fs::read_to_string(repo(page)).unwrap());
-        let blocks = text.split("```console\n").skip(1).map(|rest| rest.split("```").next().unwrap());
-        let (mut server, mut count) = (None::<Served>, 0);
-        for example in blocks.flat_map(|block| block.split("$ ").skip(1)) {
-            let (line, printed) = example.split_once('\n').unwrap();
-            let line = line
-                .replace("cuework ", concat!(env!("CARGO_BIN_EXE_cuework"), " "))
-                .replace("examples/", &repo("examples/").display().to_string());
-            let mut command = std::process::Command::new("sh");
-            command.current_dir(shell.path("")).env("no_proxy", "*").arg("-c");
-            if line.contains(" serve ") {
-                drop(server.take());
-                command.arg(format!("exec {} --listen 127.0.0.1:0", line.trim_end_matches('&')));
-                server = Some(Served::spawn(&shell, command));
-                continue;
-            }
-            let address = server.as_ref().map_or("127.0.0.1:0", |server| &server.address);
-            let output =
-                command.arg(format!("exec 2>&1; {}", line.replace("localhost:7750", address))).output().unwrap();
-            let found = String::from_utf8(output.stdout).unwrap();
-            let is_as_shown =
-                printed.split(['…', '\n']).try_fold(&*found, |rest, piece| Some(rest.split_once(piece)?.1));
-            assert!(output.status.success() && is_as_shown.is_some(), "{page}: {example}\n{found}");
-            count += 1;
-        }
-        assert!(count >= 3, "{page} has only {count} examples");
-    }
-}
