@@ -36,8 +36,14 @@ impl Server {
             json!({ "Out": { "position": [0, 1, 0], "rotation": [0, 90, 0] } }),
             json!([{ "time": 1, "state": "Out" }, { "time": 2, "state": "@Loop" }]),
         );
-        let fan = json!({ "states": out, "groups": { "Run": { "actions": { "Move": { "keyframes": lap } } } }, "on_start": ["!Run"] });
-        let door = json!({ "states": out, "groups": { "Open": slide("Out"), "Close": slide("@Zero") }, "cycles": { "Toggle": { "groups": ["Open", "Close"] } } });
+        let fan = json!({
+            "states": out, "groups": { "Run": { "actions": { "Move": { "keyframes": lap } } } },
+            "on_start": ["!Run"],
+        });
+        let door = json!({
+            "states": out, "groups": { "Open": slide("Out"), "Close": slide("@Zero") },
+            "cycles": { "Toggle": { "groups": ["Open", "Close"] } },
+        });
         let object = |number| {
             (
                 format!("o{number}"),

@@ -10,7 +10,10 @@ fn yard(bodies: usize, agents: usize) -> String {
     let mut objects = Map::new();
     let looping = |state: Value| {
         let keyframes = json!([{ "time": 0.8, "state": "Far" }, { "time": 1.6, "state": "@Loop" }]);
-        json!({ "collider": { "box": [4, 0.4, 4] }, "states": { "Far": state }, "groups": { "Run": { "actions": { "Move": { "keyframes": keyframes } } } } })
+        json!({
+            "collider": { "box": [4, 0.4, 4] }, "states": { "Far": state },
+            "groups": { "Run": { "actions": { "Move": { "keyframes": keyframes } } } },
+        })
     };
     let (lift, table) = (looping(json!({ "position": [0, 2, 0] })), looping(json!({ "rotation": [0, 120, 0] })));
     objects.insert("floor".to_owned(), json!({ "position": [0, -0.5, 0], "collider": { "box": [40, 1, 40] } }));
@@ -28,12 +31,17 @@ fn yard(bodies: usize, agents: usize) -> String {
     for index in 0..bodies {
         let [x, z, layer] = [index % 14, index / 14 % 6, index / 84].map(|place| place as f32);
         let position = [x - 7.0 + layer * 0.13, 1.5 + layer, z - 3.0 + layer * 0.21];
-        let body = json!({ "position": position, "rotation": [index * 37 % 90, index % 90, 0], "body": {}, "collider": colliders[index % 4] });
+        let body = json!({
+            "position": position, "rotation": [index * 37 % 90, index % 90, 0], "body": {},
+            "collider": colliders[index % 4],
+        });
         objects.insert(format!("b{index}"), body);
     }
     for index in 0..agents {
         let [x, z] = [(index / 2) as f32 - 12.0, if index % 2 == 0 { 5.0 } else { 12.0 }];
-        let mut agent = json!({ "position": [x, 0, z], "agent": { "speed": 5, "patrol": [[x * 0.8, 0, 7.0 - z * 0.5], [x, 0, z]] } });
+        let mut agent = json!({
+            "position": [x, 0, z], "agent": { "speed": 5, "patrol": [[x * 0.8, 0, 7.0 - z * 0.5], [x, 0, z]] },
+        });
         if index % 5 == 0 {
             agent["character"] = json!({});
         }

@@ -210,7 +210,12 @@ fn a_logs_marks_warnings_mail_wiring_and_previews() {
     assert!(
         turn("Open", 0.5) < -0.4 && (turn("Close", 0.5) - turn("Open", 0.5)).abs() < 1e-4 && turn("Close", 1.0) == 0.0
     );
-    let weights = ask(preview("mix", "guard", json!({ "mix": "gait", "at": [0.75, 0], "phase": 0 })))["state"]["animator"]["weights"].take();
+    let weights = ask(preview(
+        "mix",
+        "guard",
+        json!({ "mix": "gait", "at": [0.75, 0], "phase": 0 }),
+    ))["state"]["animator"]["weights"]
+        .take();
     assert_eq!(weights, json!({ "Stand": 0.5, "Walk": 0.5 }));
     assert_eq!(ask(preview("text", "sign", json!({ "stage": "default", "time": 0.2 })))["state"]["stage"], "default");
     page.refuses(422, ASK, json!({ "ask": "command", "text": "{}" }), "cannot be changed");

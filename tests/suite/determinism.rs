@@ -140,6 +140,6 @@ fn chaotic_levels_keep_their_hashes_and_poses() {
     };
     assert_eq!(
         [1, 2, 3].map(outcome),
-        ["2d69e98f7c17518e 608b3c7348199be2", "57e212d24a55458d 2d1df518dc12a159", "5f47208b3b1f0b02 2ec1f8e1ec3c4d21"]
+        ["e49f8ebe3a65c355 7dde4a079ce3e0ce", "57e212d24a55458d 759d1638e1aa2fc0", "7bb5ead4700b5b0d 2cb5ad0300cf15aa"]
     );
 }

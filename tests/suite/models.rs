@@ -55,7 +55,10 @@ fn a_skin_of_200_joints_bends_and_hosts_see_no_handles() {
     let joint = |index: usize| json!({ "translation": [0, 0, 0.01], "children": Vec::from_iter((index < 199).then_some(index + 1)) });
     let nodes: Vec<_> =
         (0..200).map(joint).chain([json!({ "mesh": 0, "skin": 0, "translation": [50, 0, 0] })]).collect();
-    let root = json!({ "nodes": nodes, "skins": [{ "joints": Vec::from_iter(0..200) }], "meshes": [{ "primitives": [{ "attributes": attributes }] }] });
+    let root = json!({
+        "nodes": nodes, "skins": [{ "joints": Vec::from_iter(0..200) }],
+        "meshes": [{ "primitives": [{ "attributes": attributes }] }],
+    });
     let mut simulation = open("objects.o.mesh = 'm.glb'\nobjects.p = {}", &file.glb(root));
     let vertices = simulation.vertices(ROOT);
     assert_near(vertices[1], [1.0, 0.0, 2.0]);
@@ -178,7 +181,7 @@ fn characters_keep_their_hashes_and_joints_on_any_thread_count_and_when_rewound(
     };
     let outcomes = [(1, false), (2, false), (8, false), (2, true)].map(outcome);
     assert!(outcomes.iter().all(|outcome| *outcome == outcomes[0]), "{outcomes:?}");
-    assert_eq!([&outcomes[0]], ["8b808df0e6ab447e a2e5bda8ae8196e6"]);
+    assert_eq!([&outcomes[0]], ["e081d7cb471e344f 2972088749f92093"]);
 }
 
 #[test]

@@ -68,7 +68,9 @@ impl Dice {
     }
 
     fn state(&mut self) -> Value {
-        let mut state = json!({ "position": self.place(), "rotation": self.angles(), "scale": self.vector(&[1.0, 1.0, 1.0, 1.25]) });
+        let mut state = json!({
+            "position": self.place(), "rotation": self.angles(), "scale": self.vector(&[1.0, 1.0, 1.0, 1.25]),
+        });
         match self.below(8) {
             0 => state["physics"] = json!({ "vibration_amplitude": [0.1, 0, 0.05] }),
             1 => state["physics"] = json!({ "location_speed": [1, 6], "rotation_speed": [0, 900] }),
@@ -87,7 +89,10 @@ impl Dice {
         let key = |dice: &mut Self| {
             let state = dice.pick(&["A", "B", "C", "A", "B", "@Zero", "@Start", "@Current", "@Stop", "@StopNow"]);
             let count = json!({ "cmd": "set_var", "name": "n", "op": "add", "value": dice.pick(&[1, -1]) });
-            json!({ "time": dice.pick(&[0.0, 0.05, 0.1, 0.171, 0.3]), "state": state, "commands": if dice.one_in(5) { vec![count] } else { vec![] } })
+            json!({
+                "time": dice.pick(&[0.0, 0.05, 0.1, 0.171, 0.3]), "state": state,
+                "commands": if dice.one_in(5) { vec![count] } else { vec![] },
+            })
         };
         let mut keys = [vec![key(self)], self.few(2, key)].concat();
         keys.extend(loops.then(|| json!({ "time": self.pick(&[0.2, 0.33]), "state": "@Loop" })));
@@ -121,7 +126,12 @@ impl Dice {
     fn prefab(&mut self) -> Value {
         let states: Map<_, _> = STATES.iter().map(|name| (name.to_string(), self.state())).collect();
         let groups: Map<_, _> = GROUPS.iter().map(|name| (name.to_string(), self.group())).collect();
-        let rule = |dice: &mut Self| json!({ "when": [dice.gate()], "enter": [dice.tag()], "leave": dice.few(1, Self::tag), "retry": dice.one_in(2) });
+        let rule = |dice: &mut Self| {
+            json!({
+                "when": [dice.gate()], "enter": [dice.tag()], "leave": dice.few(1, Self::tag),
+                "retry": dice.one_in(2),
+            })
+        };
         json!({
             "tags": [format!("=T{}", self.below(3))],
             "vars": { "n": 0 },
@@ -146,18 +156,28 @@ impl Dice {
                 .then(|| format!("o{}", index + 1 + self.below(OBJECTS - index - 1)));
             (
                 format!("o{index}"),
-                json!({ "prefab": format!("p{}", self.below(4)), "parent": parent, "position": self.place(), "rotation": self.angles() }),
+                json!({
+                    "prefab": format!("p{}", self.below(4)), "parent": parent, "position": self.place(),
+                    "rotation": self.angles(),
+                }),
             )
         };
         let objects: Map<_, _> = (0..OBJECTS).map(object).collect();
-        json!({ "tick_rate": self.pick(&[60, 60, 7, 144]), "materials": { "m": {} }, "prefabs": prefabs, "objects": objects }).to_string()
+        json!({
+            "tick_rate": self.pick(&[60, 60, 7, 144]), "materials": { "m": {} }, "prefabs": prefabs,
+            "objects": objects,
+        })
+        .to_string()
     }
 
     fn command(&mut self) -> Command {
         let [object, other] = [(); 2].map(|()| format!("o{}", self.below(OBJECTS + 1)));
         let mut command = match self.below(20) {
             0..=3 => {
-                json!({ "cmd": "execute", "action": self.pick(&VERBS), "target": self.one_in(3).then(|| self.pick(&TARGETS)), "instigator": other })
+                json!({
+                    "cmd": "execute", "action": self.pick(&VERBS),
+                    "target": self.one_in(3).then(|| self.pick(&TARGETS)), "instigator": other,
+                })
             }
             4 | 5 => json!({ "cmd": "execute_tags", "tags": [self.tag()], "simulate": self.one_in(8) }),
             6 => json!({ "cmd": "interact", "instigator": other }),
@@ -165,7 +185,10 @@ impl Dice {
             9 | 10 => json!({ "cmd": "seek", "group": self.pick(&GROUPS), "time": self.pick(&[0.0, 0.07, 9.0]) }),
             11 => json!({ "cmd": "complete", "group": self.pick(&GROUPS) }),
             12 => {
-                json!({ "cmd": "teleport", "position": self.place(), "rotation": self.one_in(2).then(|| self.angles()) })
+                json!({
+                    "cmd": "teleport", "position": self.place(),
+                    "rotation": self.one_in(2).then(|| self.angles()),
+                })
             }
             13 => json!({ "cmd": "spawn", "prefab": format!("p{}", self.below(4)), "position": self.place() }),
             14 if self.one_in(2) => json!({ "cmd": "despawn" }),

@@ -208,13 +208,13 @@ impl EventKind {
     pub fn object(&self) -> Option<&Name> {
         macro_rules! object_of {
 ($($always:ident)*; $($maybe:ident)*; $($never:ident)*) => {
-match self {
-$(Self::$always { object, .. } => Some(object),)*
-$(Self::$maybe { object, .. } => object.as_ref(),)*
-$(Self::$never { .. } => None,)*
-}
-};
-}
+                match self {
+                    $(Self::$always { object, .. } => Some(object),)*
+                    $(Self::$maybe { object, .. } => object.as_ref(),)*
+                    $(Self::$never { .. } => None,)*
+                }
+            };
+        }
         object_of! {
             ActionStarted ActionCompleted ActionStopped ActionRejected ActionBlocked ActionUnblocked ActionSimulated
             ActionTick KeyframeReached FocusChanged VarChanged CollisionEnter CollisionExit Crushed Hit Grabbed Released

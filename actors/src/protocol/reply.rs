@@ -33,8 +33,8 @@ views! {
         /// To a `find_path` that finds one.
         Path(PathView),
         /// To `evaluate`.
-Evaluation(Box<EvaluationView>),
-/// To a `raycast` or `find_path` that finds nothing.
+        Evaluation(Box<EvaluationView>),
+        /// To a `raycast` or `find_path` that finds nothing.
         Nothing,
     }
 
@@ -241,8 +241,8 @@ Evaluation(Box<EvaluationView>),
         /// The `(Label)` of the cycle's step, to show in place of the verb.
         pub label: Option<String>,
         /// The node whose tag it is, which tells the rows of a collapsed menu apart.
-pub node: Name,
-/// Whether it would start.
+        pub node: Name,
+        /// Whether it would start.
         pub available: bool,
         /// If not, why.
         pub reason: Option<Reason>,

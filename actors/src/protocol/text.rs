@@ -137,8 +137,8 @@ views! {
         pub cps: Option<f64>,
         /// What its finite stages take, if that does.
         pub duration: Option<f64>,
-/// Authored seconds, or those at its `cps`, that its finite stages take together.
-pub total_duration: f64,
+        /// Authored seconds, or those at its `cps`, that its finite stages take together.
+        pub total_duration: f64,
         /// The text without its markup.
         pub plain: String,
         /// Those that have not been dropped.
@@ -195,8 +195,8 @@ pub total_duration: f64,
         pub size: f32,
         /// Whether it has started the text's stage.
         pub started: bool,
-/// Seconds into the first stage at which it is revealed, on the same clock as `total_duration`.
-pub start_time: f64,
+        /// Seconds into the first stage at which it is revealed, on the same clock as `total_duration`.
+        pub start_time: f64,
         /// Whether it is a space or a line break.
         pub whitespace: bool,
         /// Whether it is punctuation.

@@ -72,8 +72,8 @@ commands! {
         /// A group, for all its runs, or one run's key such as `Open:@Drawer1`. Default: all.
         group: Name,
         /// An address. It stops the runs that drive those nodes, whoever owns them; with `group`, only those of its runs.
-target: String,
-/// Stop at once rather than smoothly.
+        target: String,
+        /// Stop at once rather than smoothly.
         immediate: bool,
     }
 
@@ -594,8 +594,8 @@ target: String,
         triggers: bool,
         /// Only colliders on this channel count.
         channel: Name,
-/// An object whose colliders do not count, such as the one that looks.
-ignore: Name,
+        /// An object whose colliders do not count, such as the one that looks.
+        ignore: Name,
         /// Comes back in the reply.
         id: Var,
     }

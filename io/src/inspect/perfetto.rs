@@ -66,7 +66,12 @@ impl Perfetto {
         let (thread, Writer { file, named_threads }) =
             (thread(), &mut *self.writer.lock().unwrap_or_else(PoisonError::into_inner));
         (event["pid"], event["tid"]) = (1.into(), thread.into());
-        let name = || json!({ "name": "thread_name", "ph": "M", "pid": 1, "tid": thread, "args": { "name": std::thread::current().name().unwrap_or("thread") } });
+        let name = || {
+            json!({
+                "name": "thread_name", "ph": "M", "pid": 1, "tid": thread,
+                "args": { "name": std::thread::current().name().unwrap_or("thread") },
+            })
+        };
         let mut events = named_threads.insert(thread).then(name).into_iter().chain([event]);
         if let Ok(open) = file
             && let Err(error) = events.try_for_each(|event| write!(open, ",\n{event}"))
@@ -89,7 +94,10 @@ impl Sink for Perfetto {
         let ([began, ended], key) =
             (times.map(|moment| self.micros(moment)), if name == "step" { "tick" } else { "index" });
         let args = Value::from_iter(number.map(|number| (key, number)));
-        self.write(json!({ "name": name, "cat": "cuework", "ph": "X", "ts": began, "dur": ((ended - began) * 1e3).round() / 1e3, "args": args }));
+        self.write(json!({
+            "name": name, "cat": "cuework", "ph": "X", "ts": began,
+            "dur": ((ended - began) * 1e3).round() / 1e3, "args": args,
+        }));
     }
 
     fn record(&self, record: Record) {
@@ -97,6 +105,9 @@ impl Sink for Perfetto {
         args.as_object_mut()
             .into_iter()
             .for_each(|args| args.retain(|key, _| !matches!(key.as_str(), "tick" | "index")));
-        self.write(json!({ "name": record.name, "cat": record.kind, "ph": "i", "s": "t", "ts": self.micros(Instant::now()), "args": args }));
+        self.write(json!({
+            "name": record.name, "cat": record.kind, "ph": "i", "s": "t", "ts": self.micros(Instant::now()),
+            "args": args,
+        }));
     }
 }

@@ -57,7 +57,10 @@ impl Engine {
                 let switched_off =
                     count(&|owner| owner.template.script.is_some() && owner.script(stage.scene()).is_none());
                 let files: Vec<_> = stage.scene().scripts.iter().map(|script| &script.path).collect();
-                json!({ "files": files, "objects": count(&|owner| owner.template.script.is_some()), "switched_off": switched_off })
+                json!({
+                    "files": files, "objects": count(&|owner| owner.template.script.is_some()),
+                    "switched_off": switched_off,
+                })
             }
         }
     }

@@ -45,12 +45,23 @@ struct Setting {
     deck: Option<NodeRef>,
 }
 
+/// The zones that something is in, each with the rooms where it ends. Leaving one may shut the way to the others.
+#[derive(Default)]
+struct Exits(Vec<(ObjectId, Vec<u32>)>);
+
+impl Exits {
+    fn lead_to(&self, setting: &Setting, room: u32) -> bool {
+        self.0.iter().all(|(zone, rooms)| setting.zones.contains(zone) || rooms.contains(&room))
+    }
+}
+
 struct Lister<'a> {
     rules: &'a Rules,
     engine: &'a Engine,
     terrain: Terrain<'a>,
     zones: Vec<Resident<'a>>,
     setting: Setting,
+    exits: Exits,
     /// The places that walks have been listed to.
     walked: Vec<(Setting, u32)>,
     moves: Vec<Move>,
@@ -105,10 +116,23 @@ pub(super) fn has_errands(rules: &Rules, engine: &Engine) -> bool {
 impl<'a> Lister<'a> {
     fn new(rules: &'a Rules, engine: &'a Engine, terrain: Terrain<'a>) -> Self {
         let zones = engine.stage().residents().filter(|owner| owner.template.zone.is_some()).collect();
-        let setting = Setting { zones: Vec::new(), deck: None };
-        let mut lister = Self { rules, engine, terrain, zones, setting, walked: Vec::new(), moves: Vec::new() };
+        let (setting, exits) = (Setting { zones: Vec::new(), deck: None }, Exits::default());
+        let mut lister = Self { rules, engine, terrain, zones, setting, exits, walked: Vec::new(), moves: Vec::new() };
         lister.setting = lister.setting_of(lister.terrain.player, lister.terrain.here.feet, lister.terrain.here.deck);
+        lister.exits = lister.exits_of(&lister.setting, lister.terrain.here.room);
         lister
+    }
+
+    fn exits_of(&self, setting: &Setting, room: u32) -> Exits {
+        let of = |&zone: &Resident<'_>| {
+            let stands = self.stands_by(zone);
+            let is_outside = |stand: &Stand| !zone_holds(self.terrain.stage, self.engine.ensemble(), zone, stand.feet);
+            stands
+                .iter()
+                .any(is_outside)
+                .then(|| (zone.id, stands.iter().map(|stand| stand.room).chain([room]).collect()))
+        };
+        Exits(self.zones.iter().filter(|zone| setting.zones.contains(&zone.id)).filter_map(of).collect())
     }
 
     fn setting_of(&self, visitor: Resident<'_>, place: Vec3, deck: Option<NodeRef>) -> Setting {
@@ -136,7 +160,8 @@ impl<'a> Lister<'a> {
     /// Lists a walk to a stand, if that changes anything and none like it is listed.
     fn walk(&mut self, stand: Stand) {
         let place = (self.setting_of(self.terrain.player, stand.feet, stand.deck), stand.room);
-        if place.0 != self.setting && !self.walked.contains(&place) && self.terrain.fits(&stand) {
+        let is_new = place.0 != self.setting && !self.walked.contains(&place);
+        if is_new && self.exits.lead_to(&place.0, stand.room) && self.terrain.fits(&stand) {
             let words = format!("walk {}", self.change(&self.setting, &place.0));
             self.moves.push(Move {
                 words,
@@ -198,11 +223,13 @@ impl<'a> Lister<'a> {
         }
         let room = |room: Option<u32>| room.filter(|_| self.rules.has_errands);
         let before = self.setting_of(body, from, self.terrain.whereabouts(from, decks).deck);
-        let mut tried = vec![(before.clone(), room(self.terrain.room_at(from)))];
+        let home = self.terrain.room_at(from);
+        let (exits, mut tried) = (self.exits_of(&before, home.unwrap_or_default()), vec![(before.clone(), room(home))]);
         for stand in stands.iter().filter(|stand| stand.feet.distance(self.terrain.here.feet) > CLEARANCE / 2.0) {
             let to = self.terrain.resting_place(body, stand.feet);
             let place = (self.setting_of(body, to, stand.deck), room(Some(stand.room)));
-            if !tried.contains(&place) && (self.terrain.fits(stand) || !self.terrain.has_map()) {
+            let is_open = !tried.contains(&place) && exits.lead_to(&place.0, stand.room);
+            if is_open && (self.terrain.fits(stand) || !self.terrain.has_map()) {
                 let words = format!("carry {} {}", body.name(), self.change(&before, &place.0));
                 self.moves.push(Move { words, commands: vec![teleport(body, to)], wait: Wait::None });
                 tried.push(place);

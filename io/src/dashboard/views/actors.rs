@@ -219,9 +219,10 @@ fn describe(engine: &Engine, Actor { kind, name, part }: &Actor) -> Result<Value
         }
     }
     let (omitted, prefab) = (shorten(&mut state), stage.named(name).and_then(|owner| owner.template.prefab.clone()));
-    Ok(
-        json!({ "tick": engine.tick(), "state": state, "omitted": omitted, "prefab": prefab, "gates": gates, "moving_nodes": moving }),
-    )
+    Ok(json!({
+        "tick": engine.tick(), "state": state, "omitted": omitted, "prefab": prefab, "gates": gates,
+        "moving_nodes": moving,
+    }))
 }
 
 impl Inspector {
@@ -263,9 +264,10 @@ impl Inspector {
             };
             (engine.tick(), rows.iter().map(row).collect::<Vec<_>>())
         })?;
-        Ok(
-            json!({ "tick": now, "total": total, "offset": window.offset, "rows": rows, "revealed": revealed, "objects": roster.entries.len() }),
-        )
+        Ok(json!({
+            "tick": now, "total": total, "offset": window.offset, "rows": rows, "revealed": revealed,
+            "objects": roster.entries.len(),
+        }))
     }
 
     pub(in crate::dashboard) fn actor(&self, tick: Option<Tick>, actor: Actor) -> Result<Value, String> {

@@ -44,7 +44,14 @@ pub(in crate::dashboard) fn graph(engine: &Engine, focus: Option<&Name>) -> Resu
     let mut number = |vertex| {
         vertices.iter().position(|&known| known == vertex).unwrap_or_else(|| (vertices.len(), vertices.push(vertex)).0)
     };
-    let edges: Vec<_> = diagram.edges.iter().take(MAX_EDGES).map(|(from, to, kind, passes)| json!({ "from": number(from), "to": number(to), "kind": kind, "passes": passes })).collect();
+    let edges: Vec<_> = diagram
+        .edges
+        .iter()
+        .take(MAX_EDGES)
+        .map(|(from, to, kind, passes)| {
+            json!({ "from": number(from), "to": number(to), "kind": kind, "passes": passes })
+        })
+        .collect();
     let describe = |vertex: &Vertex| {
         let (mut described, owner) = (json!(vertex), stage.named(&vertex.object));
         match (vertex.kind, owner) {
@@ -64,7 +71,8 @@ pub(in crate::dashboard) fn graph(engine: &Engine, focus: Option<&Name>) -> Resu
         described
     };
     let vertices: Vec<_> = vertices.into_iter().map(describe).collect();
-    Ok(
-        json!({ "tick": engine.tick(), "vertices": vertices, "edges": edges, "cut": is_cut || diagram.edges.len() > MAX_EDGES }),
-    )
+    Ok(json!({
+        "tick": engine.tick(), "vertices": vertices, "edges": edges,
+        "cut": is_cut || diagram.edges.len() > MAX_EDGES,
+    }))
 }

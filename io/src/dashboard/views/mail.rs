@@ -138,7 +138,10 @@ impl Inspector {
                 counts[usize::from(!is_in)] += 1;
                 micros += if is_in { record.micros } else { 0.0 };
                 if listed.len() < sieve.limit() {
-                    listed.push(json!({ "record": record, "from": sender, "to": handler(record), "way": if is_in { "in" } else { "out" } }));
+                    listed.push(json!({
+                        "record": record, "from": sender, "to": handler(record),
+                        "way": if is_in { "in" } else { "out" },
+                    }));
                 }
             }
         }

@@ -71,7 +71,10 @@ pub(in crate::dashboard) fn map(engine: &Engine, sight: Option<[f32; 4]>) -> Val
         }
     }
     let ends = |bounds: Option<Bounds>| bounds.map(|Bounds { min, max }| [min.to_array(), max.to_array()]);
-    let mut map = json!({ "tick": engine.tick(), "extent": ends(extent), "core": ends(core), "count": seen.len(), "shapes": [], "points": [] });
+    let mut map = json!({
+        "tick": engine.tick(), "extent": ends(extent), "core": ends(core), "count": seen.len(), "shapes": [],
+        "points": [],
+    });
     if let Some(all) = core.filter(|_| seen.len() > MAX_SHAPES) {
         let (low, high, mut counts) = (low.max(all.min.xz()), high.min(all.max.xz()), vec![0_u32; CELLS * CELLS]);
         let cell = ((high - low).max_element() / CELLS as f32).max(1e-3);
@@ -110,12 +113,17 @@ pub(in crate::dashboard) fn map(engine: &Engine, sight: Option<[f32; 4]>) -> Val
                 && matches!(template.node(node).shape, Some(Shape::Capsule { .. } | Shape::Cylinder { .. })));
         let facing = (template.character.is_some() || template.agent.is_some() || template.interactor.is_some())
             .then(|| round((world.rotation * Vec3::NEG_Z).xz()));
-        shapes.push(json!({ "object": owner.name(), "node": template.node_name(node), "role": role, "center": round(middle), "top": top, "outline": outline, "round": is_round, "facing": facing }));
+        shapes.push(json!({
+            "object": owner.name(), "node": template.node_name(node), "role": role, "center": round(middle),
+            "top": top, "outline": outline, "round": is_round, "facing": facing,
+        }));
     }
     seen.sort_by_key(|(owner, ..)| owner.id);
     seen.dedup_by_key(|(owner, ..)| owner.id);
     for &(owner, ..) in &seen {
-        points.extend(stage.points(owner).into_iter().map(|(node, place)| json!({ "object": owner.name(), "node": owner.template.node_name(node), "at": round(place.xz()) })));
+        points.extend(stage.points(owner).into_iter().map(|(node, place)| {
+            json!({ "object": owner.name(), "node": owner.template.node_name(node), "at": round(place.xz()) })
+        }));
     }
     points.truncate(MAX_SHAPES);
     (map["shapes"], map["points"]) = (shapes.into(), points.into());

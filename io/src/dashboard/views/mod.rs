@@ -34,7 +34,10 @@ pub(super) fn about() -> Value {
     let roles =
         plain.into_iter().chain([("isolated", role_color(0, true, true))]).map(|(role, color)| (role, json!(color)));
     let commands = schemars::schema_for!(cuework_config::Command);
-    json!({ "version": env!("CARGO_PKG_VERSION"), "roles": Value::from_iter(roles), "events": EventKind::NAMES, "overlays": Overlay::NAMES, "commands": commands })
+    json!({
+        "version": env!("CARGO_PKG_VERSION"), "roles": Value::from_iter(roles), "events": EventKind::NAMES,
+        "overlays": Overlay::NAMES, "commands": commands,
+    })
 }
 
 /// Equality for a value that has been through JavaScript, where `1.0` becomes `1`.

@@ -13,8 +13,12 @@ use serde_json::{Value, json};
 
 fn timeline(key: &Name, def: &GroupDef, rate: Rate) -> Value {
     let tracks = def.actions.iter().zip(&def.timing.times).map(|(action, times)| {
-        let keys = action.keys.iter().zip(times).map(|(key, &time)| json!({ "time": rate.seconds(time), "state": key.label }));
-        json!({ "name": action.name, "target": action.target.as_ref().map(ToString::to_string), "keys": keys.collect::<Vec<_>>() })
+        let keys =
+            action.keys.iter().zip(times).map(|(key, &time)| json!({ "time": rate.seconds(time), "state": key.label }));
+        json!({
+            "name": action.name, "target": action.target.as_ref().map(ToString::to_string),
+            "keys": keys.collect::<Vec<_>>(),
+        })
     });
     let lap = def.timing.lap.map(|lap| [lap.start, lap.end].map(|time| rate.seconds(time)));
     json!({ "key": key, "length": rate.seconds(def.timing.end()), "loop": lap, "tracks": tracks.collect::<Vec<_>>() })
@@ -28,7 +32,10 @@ fn animator(def: &AnimatorDef, model: &Model, rate: Rate) -> Value {
     };
     let states = def.states.iter().map(|(name, playing)| json!({ "name": name, "plays": source(playing.source) }));
     let transitions = def.transitions.iter().map(|way| {
-        json!({ "from": way.from, "to": way.to, "param": way.param, "test": way.test, "value": way.value, "fade": rate.seconds(way.fade) })
+        json!({
+            "from": way.from, "to": way.to, "param": way.param, "test": way.test, "value": way.value,
+            "fade": rate.seconds(way.fade),
+        })
     });
     let mixes = def.mixes.iter().map(|(name, mix)| {
         let samples = mix
@@ -37,7 +44,10 @@ fn animator(def: &AnimatorDef, model: &Model, rate: Rate) -> Value {
             .map(|&(clip, place)| json!({ "clip": model.clips.keys()[clip as usize], "at": place.to_array() }));
         json!({ "name": name, "params": mix.params, "samples": samples.collect::<Vec<_>>() })
     });
-    json!({ "states": states.collect::<Vec<_>>(), "transitions": transitions.collect::<Vec<_>>(), "mixes": mixes.collect::<Vec<_>>() })
+    json!({
+        "states": states.collect::<Vec<_>>(), "transitions": transitions.collect::<Vec<_>>(),
+        "mixes": mixes.collect::<Vec<_>>(),
+    })
 }
 
 fn rig(owner: Resident<'_>, rate: Rate) -> Option<Value> {
@@ -76,7 +86,10 @@ fn emitter(name: &Name, def: &ParticleDef) -> Value {
             ValueOp::RandomRange => &["min", "max"],
             _ => &["a", "b", "t"],
         };
-        json!({ "name": name, "op": op, "pins": pins.iter().zip(inputs).map(|(name, term)| pin(name, &[term], *lanes, def)).collect::<Vec<_>>() })
+        json!({
+            "name": name, "op": op,
+            "pins": pins.iter().zip(inputs).map(|(name, term)| pin(name, &[term], *lanes, def)).collect::<Vec<_>>(),
+        })
     });
     let plain = [
         ("rate", &def.rate, 1),
@@ -96,7 +109,10 @@ fn emitter(name: &Name, def: &ParticleDef) -> Value {
         .into_iter()
         .chain([pin("life", &def.life.each_ref(), 1, def)])
         .chain(curves);
-    json!({ "name": name, "looping": def.looping, "nodes": nodes.collect::<Vec<_>>(), "pins": pins.collect::<Vec<_>>() })
+    json!({
+        "name": name, "looping": def.looping, "nodes": nodes.collect::<Vec<_>>(),
+        "pins": pins.collect::<Vec<_>>(),
+    })
 }
 
 fn emitters(stage: &Stage, owner: Resident<'_>) -> Vec<Value> {
@@ -115,7 +131,9 @@ pub(in crate::dashboard) fn outline(engine: &Engine, name: &Name) -> Result<Valu
     if let Some(draw) =
         engine.scene().texts.defs.get_index_of(name).and_then(|text| engine.text_draw(TextId(text as u32)))
     {
-        let stages = draw.baked.usual_schedule().present().map(|(stage, timing)| json!({ "name": stage, "length": rate.seconds(timing.length), "endless": timing.is_endless }));
+        let stages = draw.baked.usual_schedule().present().map(|(stage, timing)| {
+            json!({ "name": stage, "length": rate.seconds(timing.length), "endless": timing.is_endless })
+        });
         return Ok(json!({ "groups": [], "emitters": [], "stages": stages.collect::<Vec<_>>() }));
     }
     let owner = stage.require(name)?;

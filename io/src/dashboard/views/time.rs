@@ -57,7 +57,10 @@ fn waterfall(spans: &[Span]) -> Vec<Value> {
         open.retain(|&end| end > span.times[0]);
         open.push(span.times[1]);
         let start = began.map(|began| micros(span.times[0] - began));
-        json!({ "name": span.name, "number": span.number, "lane": lane, "depth": open.len() - 1, "start": start, "length": length(span) })
+        json!({
+            "name": span.name, "number": span.number, "lane": lane, "depth": open.len() - 1, "start": start,
+            "length": length(span),
+        })
     };
     let mut tasks = 0;
     spans.retain(|span| span.name != "task" || (tasks += 1, tasks <= MAX_SPANS).1);
@@ -161,7 +164,10 @@ impl Inspector {
             warning
         };
         let doubts = level.iter().flat_map(|level| &level.warnings.listed).map(|fault| {
-            json!({ "name": "doubtful_wiring", "count": 1, "text": format!("{}:{}: {}; {}", fault.file, fault.line, fault.message, fault.help) })
+            json!({
+                "name": "doubtful_wiring", "count": 1,
+                "text": format!("{}:{}: {}; {}", fault.file, fault.line, fault.message, fault.help),
+            })
         });
         found.into_iter().map(of_event).chain(overrun).chain(doubts).collect()
     }
@@ -211,7 +217,9 @@ impl Inspector {
             count += f64::from(!spans.is_empty());
         }
         means.values_mut().for_each(|sum| *sum /= count);
-        let last = steps.last().and_then(timing).map(|(tick, timing, is_measured)| json!({ "tick": tick, "measured": is_measured, "spans": waterfall(&timing.spans) }));
+        let last = steps.last().and_then(timing).map(|(tick, timing, is_measured)| {
+            json!({ "tick": tick, "measured": is_measured, "spans": waterfall(&timing.spans) })
+        });
         Ok(json!({ "steps": chart, "means": means, "waterfall": last }))
     }
 }

@@ -47,7 +47,10 @@ fn document() -> Value {
     let mut paths = json!({});
     for (method, path, id, summary, body, code, answer) in routes {
         let operation = &mut paths[path][method];
-        *operation = json!({ "operationId": id, "summary": summary, "responses": { code: { "description": "Done" }, "default": refusal } });
+        *operation = json!({
+            "operationId": id, "summary": summary,
+            "responses": { code: { "description": "Done" }, "default": refusal },
+        });
         if !answer.is_null() {
             operation["responses"][code]["content"] = answer.clone();
         }
