@@ -18,7 +18,6 @@ use crate::runtime::{ObjectId, Resident, Stage, hash_of};
 pub struct Underway {
     /// Whose it is.
     pub object: ObjectId,
-
     /// From its start to its end.
     pub length: Time,
 }

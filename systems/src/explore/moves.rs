@@ -62,6 +62,8 @@ struct Lister<'a> {
     zones: Vec<Resident<'a>>,
     setting: Setting,
     exits: Exits,
+    /// Whether a mechanism keeps the player from the others.
+    is_kept: bool,
     /// The places that walks have been listed to.
     walked: Vec<(Setting, u32)>,
     moves: Vec<Move>,
@@ -114,10 +116,11 @@ pub(super) fn has_errands(rules: &Rules, engine: &Engine) -> bool {
 }
 
 impl<'a> Lister<'a> {
-    fn new(rules: &'a Rules, engine: &'a Engine, terrain: Terrain<'a>) -> Self {
+    fn new(rules: &'a Rules, engine: &'a Engine, terrain: Terrain<'a>, is_kept: bool) -> Self {
         let zones = engine.stage().residents().filter(|owner| owner.template.zone.is_some()).collect();
         let (setting, exits) = (Setting { zones: Vec::new(), deck: None }, Exits::default());
-        let mut lister = Self { rules, engine, terrain, zones, setting, exits, walked: Vec::new(), moves: Vec::new() };
+        let mut lister =
+            Self { rules, engine, terrain, zones, setting, exits, is_kept, walked: Vec::new(), moves: Vec::new() };
         lister.setting = lister.setting_of(lister.terrain.player, lister.terrain.here.feet, lister.terrain.here.deck);
         lister.exits = lister.exits_of(&lister.setting, lister.terrain.here.room);
         lister
@@ -157,19 +160,20 @@ impl<'a> Lister<'a> {
         Some(parts.concat().join(" and ")).filter(|words| !words.is_empty()).unwrap_or("to another room".to_owned())
     }
 
-    /// Lists a walk to a stand, if that changes anything and none like it is listed.
-    fn walk(&mut self, stand: Stand) {
+    /// Lists a walk to a stand, if that changes anything and none like it is listed. Says whether one now is.
+    fn walk(&mut self, stand: Stand) -> bool {
         let place = (self.setting_of(self.terrain.player, stand.feet, stand.deck), stand.room);
-        let is_new = place.0 != self.setting && !self.walked.contains(&place);
-        if is_new && self.exits.lead_to(&place.0, stand.room) && self.terrain.fits(&stand) {
+        if self.walked.contains(&place) {
+            return true;
+        }
+        let is_open = place.0 != self.setting && self.exits.lead_to(&place.0, stand.room) && self.terrain.fits(&stand);
+        if is_open {
             let words = format!("walk {}", self.change(&self.setting, &place.0));
-            self.moves.push(Move {
-                words,
-                commands: vec![teleport(self.terrain.player, stand.feet)],
-                wait: Wait::None,
-            });
+            let commands = vec![teleport(self.terrain.player, stand.feet)];
+            self.moves.push(Move { words, commands, wait: Wait::None });
             self.walked.push(place);
         }
+        is_open
     }
 
     /// Lists each use from each room and side that it can be reached from.
@@ -202,7 +206,7 @@ impl<'a> Lister<'a> {
                 self.moves.push(listed);
             }
         }
-        elsewhere.into_iter().for_each(|stand| self.walk(stand));
+        elsewhere.into_iter().filter(|_| tried.is_empty() || !self.is_kept).for_each(|stand| _ = self.walk(stand));
     }
 
     /// Spots in and around a zone.
@@ -237,6 +241,29 @@ impl<'a> Lister<'a> {
         }
     }
 
+    /// Lists walks that change the deck or a zone that is allowed, each disturbing as few other zones as it can.
+    fn walks(&mut self, stands: impl Iterator<Item = Stand>, is_allowed: impl Fn(ObjectId) -> bool) {
+        let split = |setting: Setting| {
+            let (zones, others): (Vec<_>, Vec<_>) = setting.zones.into_iter().partition(|&zone| is_allowed(zone));
+            (Setting { zones, ..setting }, others)
+        };
+        let (now, others_now) = split(self.setting.clone());
+        let rank = |stand: Stand| {
+            let (setting, others) = split(self.setting_of(self.terrain.player, stand.feet, stand.deck));
+            let kept = others.iter().filter(|zone| others_now.contains(zone)).count();
+            (others.len() + others_now.len() - 2 * kept, setting, stand)
+        };
+        let mut ways: Vec<_> = stands.map(rank).filter(|(_, setting, _)| *setting != now).collect();
+        ways.sort_by_key(|&(disturbed, ..)| disturbed);
+        let mut reached = Vec::new();
+        for (disturbed, setting, stand) in ways {
+            let is_bettered = reached.iter().any(|(least, known)| *least < disturbed && *known == setting);
+            if !is_bettered && self.walk(stand) {
+                reached.push((disturbed, setting));
+            }
+        }
+    }
+
     fn list(&mut self, is_allowed: impl Fn(ObjectId) -> bool) {
         let (stage, decks, player) = (self.terrain.stage, &self.rules.decks, self.terrain.player);
         for owner in stage.residents().filter(|owner| owner.id != player.id && is_allowed(owner.id)) {
@@ -253,7 +280,7 @@ impl<'a> Lister<'a> {
                 lister.zones.iter().filter(|&&zone| is_allowed(zone.id) && counts(zone, visitor, lister.engine));
             zones.flat_map(|&zone| lister.stands_by(zone)).collect()
         };
-        by_zones(self, player).into_iter().chain(anywhere.iter().copied()).for_each(|stand| self.walk(stand));
+        self.walks(by_zones(self, player).into_iter().chain(anywhere.iter().copied()), &is_allowed);
         for body in portables(self.engine) {
             let mut stands = by_zones(self, body);
             stands.extend(anywhere.iter().filter(|_| self.rules.has_errands));
@@ -298,7 +325,7 @@ impl Explorer<'_> {
         let is_allowed = |object: ObjectId| {
             let mechanism = mechanisms.of(object);
             standing.keepers.is_empty()
-                || standing.busy.contains(&mechanism)
+                || standing.keepers.contains(&mechanism)
                 || mechanisms.parts(mechanism).is_unbounded
         };
         let Some(terrain) = Terrain::new(self.rules, &self.engine) else {
@@ -313,7 +340,7 @@ impl Explorer<'_> {
             };
             return owners.flat_map(of).collect();
         };
-        let mut lister = Lister::new(self.rules, &self.engine, terrain);
+        let mut lister = Lister::new(self.rules, &self.engine, terrain, !standing.keepers.is_empty());
         lister.list(is_allowed);
         lister.waits_elsewhere(waited);
         lister.moves

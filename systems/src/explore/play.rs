@@ -25,9 +25,7 @@ pub struct Standing {
     pub is_goal: bool,
     /// The positions of the `never` sets that hold.
     pub broken: SmallVec<[u32; 2]>,
-    /// The mechanisms that are at work.
-    pub(super) busy: SmallVec<[Mechanism; 2]>,
-    /// Those of them that keep the player from the others.
+    /// The mechanisms that are at work, and keep the player from the others.
     pub keepers: SmallVec<[Mechanism; 2]>,
     /// Whether anything could change with no move.
     pub can_change: bool,
@@ -84,7 +82,7 @@ impl Explorer<'_> {
             [own].into_iter().chain(portables(&self.engine).map(of_body)).collect()
         });
 
-        let mut busy: SmallVec<_> = situation.underway.iter().map(|run| rules.mechanisms.of(run.object)).collect();
+        let mut busy: SmallVec<[_; 2]> = situation.underway.iter().map(|run| rules.mechanisms.of(run.object)).collect();
         busy.sort_unstable();
         busy.dedup();
         let keeps = |mechanism: &Mechanism| {
@@ -99,14 +97,7 @@ impl Explorer<'_> {
         };
         let (keepers, (is_goal, broken)) = (busy.iter().copied().filter(keeps).collect(), self.verdicts());
         let can_change = !busy.is_empty() || situation.is_held_up || self.is_astir(situation);
-        Standing {
-            key: hash_of(&(situation.hash, places), &mut self.buffer),
-            is_goal,
-            broken,
-            busy,
-            keepers,
-            can_change,
-        }
+        Standing { key: hash_of(&(situation.hash, places), &mut self.buffer), is_goal, broken, keepers, can_change }
     }
 
     fn step(&mut self, commands: &[Command]) -> Result<Situation, Failure> {
