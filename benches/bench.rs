@@ -9,6 +9,7 @@ use criterion::{Criterion, SamplingMode};
 use cuework::{Scene, Simulation};
 
 const SAMPLES: usize = 20;
+const ROUNDS: usize = 9;
 
 pub struct Bench {
     criterion: Criterion,
@@ -25,7 +26,6 @@ impl Bench {
     }
 
     /// For a workload that is too long for Criterion's samples: whether the run has no filter, or one that names it.
-    #[cfg(feature = "server")]
     pub fn is_chosen(&self, name: &str) -> bool {
         let mut arguments = std::env::args().skip(1);
         std::env::args().any(|argument| argument == "--bench")
@@ -65,6 +65,20 @@ impl Bench {
         });
         let (over, under) = median(samples, |(over, under)| over / under).unzip();
         self.ratio(what, over, under);
+    }
+
+    /// Adds how much quicker the steps of a workload are on two threads than on one.
+    pub fn threads<F: FnMut() -> Duration>(&mut self, group: &str, what: &str, prepare: impl Fn(usize) -> F) {
+        self.compare_parts((group, "threads"), &format!("a step of {what}: one thread / two"), || {
+            (prepare(1), prepare(2))
+        });
+    }
+
+    /// Adds the median of a ratio that takes seconds to measure once.
+    pub fn rounds(&mut self, what: &str, mut ratio: impl FnMut() -> f64) {
+        let mut ratios = [(); ROUNDS].map(|()| ratio());
+        ratios.sort_by(f64::total_cmp);
+        self.note(what, format!("{:.3}  (from {:.3} to {:.3})", ratios[ROUNDS / 2], ratios[0], ratios[ROUNDS - 1]));
     }
 
     /// Each sample's seconds a round, with what else `run` gave. Nothing is prepared if a filter leaves it out.
@@ -133,6 +147,25 @@ pub fn scene(json: &serde_json::Value) -> Scene {
 /// One frame of a host: a step, and then every event and pose is read. Gives how many there were.
 pub fn frame(simulation: &mut Simulation) -> (usize, usize) {
     simulation.step().expect("a benchmark's step succeeds");
+    consume(simulation)
+}
+
+/// The seconds that so many frames take.
+pub fn frames(simulation: &mut Simulation, count: usize) -> f64 {
+    timed(count as u64, &mut || _ = frame(simulation)).as_secs_f64()
+}
+
+/// Frames of which only the step is timed. `read` takes what there is besides events and poses.
+pub fn stepper(mut simulation: Simulation, mut read: impl FnMut(&mut Simulation)) -> impl FnMut() -> Duration {
+    move || {
+        let spent = timed(1, &mut || simulation.step().expect("a benchmark's step succeeds"));
+        consume(&mut simulation);
+        read(&mut simulation);
+        spent
+    }
+}
+
+fn consume(simulation: &mut Simulation) -> (usize, usize) {
     let events = simulation.events().map(black_box).count();
     let poses = simulation.poses(1.0);
     black_box(poses.iter().map(|pose| pose.position[1]).sum::<f32>());

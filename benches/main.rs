@@ -8,12 +8,14 @@ mod agents;
 mod bench;
 mod bindings;
 mod bodies;
+mod busy;
 #[cfg(feature = "server")]
 mod dashboard;
 #[path = "../tests/suite/gltf.rs"]
 mod gltf;
 mod glyphs;
 mod props;
+mod recording;
 mod rollback;
 #[cfg(feature = "script")]
 mod scripts;
@@ -31,6 +33,8 @@ static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
 fn main() {
     let mut bench = bench::Bench::new();
     props::run(&mut bench);
+    busy::run(&mut bench);
+    recording::run(&mut bench);
     wiring::run(&mut bench);
     bodies::run(&mut bench);
     agents::run(&mut bench);

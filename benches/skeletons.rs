@@ -7,7 +7,7 @@ use cuework::command::Spawn;
 use cuework::{Scene, Simulation};
 use serde_json::json;
 
-use crate::bench::{Bench, frame, peer};
+use crate::bench::{Bench, frame, peer, stepper};
 use crate::gltf::Gltf;
 
 const COUNT: usize = 1_000;
@@ -38,29 +38,40 @@ fn model() -> Vec<u8> {
     file.glb(json!({ "nodes": Vec::from_iter((0..JOINTS).map(node)), "animations": clips }))
 }
 
-fn time(bench: &mut Bench, name: &str, threads: usize) -> Option<f64> {
-    bench.time(("skeletons", name), || {
-        let text = "prefabs.c = { mesh = 'm.glb', animator.blend = { a = '0', b = '1', weight = 0.4 } }";
-        let scene =
-            Scene::read("s.toml", move |path: &str| Ok(if path == "m.glb" { model() } else { text.into() })).unwrap();
-        let mut simulation = Simulation::new(&scene, threads);
-        // Spawning them over a lap spreads their phases.
-        for tick in 0..LAP_TICKS {
-            (tick..COUNT).step_by(LAP_TICKS).for_each(|index| simulation.submit(Spawn::new(format!("c{index}"), "c")));
-            frame(&mut simulation);
+/// The simulation, and what a renderer reads of it in each frame. That checks that each character has moved.
+fn crowd(threads: usize) -> (Simulation, impl FnMut(&mut Simulation)) {
+    let text = "prefabs.c = { mesh = 'm.glb', animator.blend = { a = '0', b = '1', weight = 0.4 } }";
+    let scene =
+        Scene::read("s.toml", move |path: &str| Ok(if path == "m.glb" { model() } else { text.into() })).unwrap();
+    let mut simulation = Simulation::new(&scene, threads);
+    // Spawning them over a lap spreads their phases.
+    for tick in 0..LAP_TICKS {
+        (tick..COUNT).step_by(LAP_TICKS).for_each(|index| simulation.submit(Spawn::new(format!("c{index}"), "c")));
+        frame(&mut simulation);
+    }
+    let id = |index| simulation.node_id(&format!("c{index}"), "Root").unwrap();
+    let mut hands: Vec<_> = (0..COUNT).map(|index| (id(index), [0.0; 16])).collect();
+    let read = move |simulation: &mut Simulation| {
+        for (id, last) in &mut hands {
+            let joints = simulation.joints(*id, 1.0);
+            black_box(joints.iter().map(|joint| joint[13]).sum::<f32>());
+            assert_ne!(std::mem::replace(last, joints[JOINTS - 1]), *last);
         }
-        let ids: Vec<_> = (0..COUNT).filter_map(|index| simulation.node_id(&format!("c{index}"), "Root")).collect();
-        assert_eq!(ids.len(), COUNT);
-        move || {
-            frame(&mut simulation);
-            ids.iter()
-                .for_each(|&id| _ = black_box(simulation.joints(id, 1.0).iter().map(|joint| joint[13]).sum::<f32>()));
-        }
-    })
+    };
+    (simulation, read)
 }
 
 pub fn run(bench: &mut Bench) {
-    let (all, alone) = (time(bench, "all-cores", 0), time(bench, "one-thread", 1));
+    let all = bench.time(("skeletons", "all-cores"), || {
+        let (mut simulation, mut read) = crowd(0);
+        move || {
+            frame(&mut simulation);
+            read(&mut simulation);
+        }
+    });
     bench.ratio("1,000 characters: Bevy / Cuework", all.and_then(|_| peer("skeletons", COUNT)), all);
-    bench.ratio("1,000 characters: one thread / all cores", alone, all);
+    bench.threads("skeletons", "1,000 characters", |threads| {
+        let (simulation, read) = crowd(threads);
+        stepper(simulation, read)
+    });
 }

@@ -55,7 +55,9 @@ pub fn fold(text: &str) -> String {
 impl PartialEq for Name {
     fn eq(&self, other: &Self) -> bool {
         self.folded_hash == other.folded_hash
-            && (self.text.eq_ignore_ascii_case(&other.text) || fold(&self.text) == fold(&other.text))
+            && (self.text == other.text
+                || self.text.eq_ignore_ascii_case(&other.text)
+                || fold(&self.text) == fold(&other.text))
     }
 }
 

@@ -30,11 +30,14 @@ pub trait Assets {
     /// Says what is wrong with an image file, if anything.
     fn check_image(&self, bytes: &[u8]) -> Result<(), String>;
 
-    /// Gives a script's globals that look meant as callbacks and are none, each with the remedy.
-    ///
-    /// It fails with the line of the first syntax error and what that is; or, with no line, because scripts cannot run.
-    fn check_script(&self, script: &crate::ScriptDef) -> Result<Vec<(String, String)>, (Option<usize>, String)>;
+    /// Checks a script without running it.
+    fn check_script(&self, script: &crate::ScriptDef) -> ScriptCheck;
 }
+
+/// A script's globals that look meant as callbacks and are none, each with the remedy.
+///
+/// The error is the line of the first syntax error and what that is; or, with no line, why scripts cannot run.
+pub type ScriptCheck = Result<Vec<(String, String)>, (Option<usize>, String)>;
 
 /// Reads a file by its path from the folder of the one that names it, or says why it cannot.
 pub type ReadBeside<'a> = dyn FnMut(&str) -> Result<Arc<[u8]>, String> + 'a;

@@ -133,10 +133,7 @@ impl Assets for Decoders<'_> {
         crate::picture::check(bytes)
     }
 
-    fn check_script(
-        &self,
-        script: &cuework_config::ScriptDef,
-    ) -> Result<Vec<(String, String)>, (Option<usize>, String)> {
+    fn check_script(&self, script: &cuework_config::ScriptDef) -> cuework_config::ScriptCheck {
         cuework_systems::check_script(script)
     }
 }

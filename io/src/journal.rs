@@ -73,11 +73,11 @@ fn retraction(original: &Event) -> Event {
 
 /// Gives each of one step's events its identity: the hash of what it says, and of how many before it say the same.
 fn identify(events: &mut [Event]) {
-    let (mut ranks, mut buffer) = (BTreeMap::new(), Vec::new());
+    let mut ranks = BTreeMap::new();
     for event in events {
         let text = serde_json::to_string(&event.kind).expect("an event is plain data");
-        let said = hash_of(&(event.tick, text), &mut buffer);
+        let said = hash_of(&(event.tick, text));
         let rank: u32 = *ranks.entry(said).and_modify(|rank| *rank += 1).or_default();
-        event.identity = Some(EventId(NonZeroU64::new(hash_of(&(said, rank), &mut buffer)).unwrap_or(NonZeroU64::MIN)));
+        event.identity = Some(EventId(NonZeroU64::new(hash_of(&(said, rank))).unwrap_or(NonZeroU64::MIN)));
     }
 }

@@ -19,7 +19,6 @@ impl Simulation {
 
     /// [`Simulation::poses`], in place of what `poses` holds, for a host that hands them to another thread.
     pub fn poses_into(&mut self, alpha: f32, poses: &mut Vec<Pose>) {
-        poses.clear();
         self.engine.read_poses(if alpha.is_nan() { 1.0 } else { alpha.clamp(0.0, 1.0) }, poses);
     }
 

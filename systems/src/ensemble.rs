@@ -86,14 +86,13 @@ impl Ensemble {
 
     /// Particles have none, since nothing follows from them.
     pub fn digests(&self) -> [(&'static str, u64); 6] {
-        let buffer = &mut Vec::new();
         [
-            ("physics", self.physics.as_ref().map_or(0, |physics| physics.state.digest(buffer))),
-            ("navigation", hash_of(&self.navigation.state, buffer)),
-            ("input", hash_of(&self.input.state, buffer)),
-            ("animation", self.animation.digest(buffer)),
-            ("audio", hash_of(&self.audio.state, buffer)),
-            ("paint", hash_of(&self.paints, buffer)),
+            ("physics", self.physics.as_ref().map_or(0, |physics| physics.state.digest())),
+            ("navigation", hash_of(&self.navigation.state)),
+            ("input", hash_of(&self.input.state)),
+            ("animation", self.animation.digest()),
+            ("audio", hash_of(&self.audio.state)),
+            ("paint", hash_of(&self.paints)),
         ]
     }
 
@@ -106,7 +105,7 @@ impl Ensemble {
             scheduler.enter("audio");
             scheduler.visit(|post| self.audio.begin_step(post));
         }
-        commands.iter().for_each(|command| scheduler.command(command, self));
+        scheduler.command(commands, self);
         scheduler.brief(self);
         if self.input.is_used() {
             let _span = tracing::debug_span!("input").entered();

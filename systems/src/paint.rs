@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use cuework_actors::runtime::{NodeRef, Notice, Stage, hash_of};
+use cuework_actors::runtime::{NodeRef, Notice, Stage, seed_of};
 use cuework_config::command::Paint;
 use cuework_config::{NodeDef, chance};
 use serde::{Deserialize, Serialize};
@@ -54,10 +54,8 @@ impl Paints {
             .declared_nodes()
             .filter(|&node| named.map_or(template.node(node).bounds.is_some(), |named| named == node))
         {
-            let (seed, slots) = (
-                hash_of(&(stage.scene().seed, stage.tick(), owner.id.node(node)), &mut Vec::new()),
-                slots(template.node(node)),
-            );
+            let (seed, slots) =
+                (seed_of(&(stage.scene().seed, stage.tick(), owner.id.node(node))), slots(template.node(node)));
             let random =
                 || (0..slots as u64).map(|slot| random_color(seed, slot, paint.vivid != Some(false))).collect();
             match paint.color.map(|color| vec![color.0]).or(is_random.then(random)) {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::{animation, audio, input, navigation, paint, particles, physics};
 
 /// Raised whenever the same scene and commands would give other bits, or [`State`] is laid out differently.
-pub const SIMULATION_VERSION: u32 = 1;
+pub const SIMULATION_VERSION: u32 = 2;
 
 /// A simulation between two steps. It resumes bit for bit, on the same scene and simulation version.
 #[derive(Clone, Serialize, Deserialize)]
@@ -173,6 +173,6 @@ pub struct Digests(pub Vec<(&'static str, u64)>);
 impl Digests {
     /// The hash of the whole.
     pub fn hash(&self) -> u64 {
-        hash_of(&self.0, &mut Vec::new())
+        hash_of(&self.0)
     }
 }

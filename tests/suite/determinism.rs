@@ -140,6 +140,6 @@ fn chaotic_levels_keep_their_hashes_and_poses() {
     };
     assert_eq!(
         [1, 2, 3].map(outcome),
-        ["e49f8ebe3a65c355 7dde4a079ce3e0ce", "57e212d24a55458d 759d1638e1aa2fc0", "7bb5ead4700b5b0d 2cb5ad0300cf15aa"]
+        ["3935de785d611f55 7dde4a079ce3e0ce", "46c31aefb8ae46d4 759d1638e1aa2fc0", "c38fed4ca810b862 2cb5ad0300cf15aa"]
     );
 }

@@ -180,3 +180,57 @@ fn a_scene_from_text_keeps_one_copy_of_it() {
     let held = allocation_counter::measure(|| kept = Some(cuework::Scene::from_text(&text).unwrap())).bytes_current;
     assert_eq!(held >> 20, 1, "{held} bytes are held");
 }
+
+/// Loops that slide, turn and hold. Parents come after their children, so the shards' events need sorting.
+fn bobbers(count: usize) -> String {
+    let objects = (0..count).map(|index| {
+        let parent = if index % 4 == 0 { format!(", parent = 'p{}'", (index + 7) % count) } else { String::new() };
+        format!("p{index} = {{ prefab = 'prop', position = [{index}, 0, 0]{parent} }}\n")
+    });
+    let prefab = "
+        [prefabs.prop]
+        nodes.Child = {}
+        states.Up = { position = [0, 2, 0], rotation = [0, 90, 0] }
+        groups.Bob.easing = 'linear'
+        groups.Bob.actions.Move.target = '@Child'
+        groups.Bob.actions.Move.keyframes = [{ time = 0.2, state = 'Up' }, { time = 0.3 }, { time = 0.5, state = '@Loop' }]
+        on_start = ['!Bob']
+        [objects]
+    ";
+    prefab.to_owned() + &objects.collect::<String>()
+}
+
+#[test]
+fn a_steady_frame_of_props_allocates_nothing() {
+    let mut simulation = Simulation::spread_thin(&scene(&bobbers(100)), 1);
+    let mut frames = |count: usize| {
+        let frame = |_| {
+            simulation.step().unwrap();
+            simulation.events().count() + simulation.poses(0.5).len()
+        };
+        (0..count).map(frame).sum::<usize>()
+    };
+    frames(70);
+    assert_eq!(allocation_counter::measure(|| assert!(frames(70) > 5_000)).count_total, 0);
+}
+
+#[test]
+fn a_host_that_begins_to_blend_gets_the_poses_of_one_that_always_did() {
+    let scene = scene(&bobbers(12));
+    for tick in [2, 5, 12, 13, 19, 31] {
+        let [late, always] = [(1.0, 2), (0.5, 1)].map(|(alpha, threads)| {
+            let mut simulation = Simulation::spread_thin(&scene, threads);
+            for _ in 0..tick {
+                simulation.poses(alpha);
+                simulation.poses(1.0);
+                simulation.step().unwrap();
+            }
+            let mut poses = simulation.poses(0.25).to_vec();
+            poses.sort_by_key(|pose| pose.id);
+            poses
+        });
+        assert_eq!(late, always, "at tick {tick}");
+        let height = [(2, 2.0 * 1.25 / 12.0), (5, 2.0 * 4.25 / 12.0)].into_iter().find(|&(at, _)| at == tick);
+        assert!(height.is_none_or(|(_, height)| (late[1].position[1] - height).abs() < 1e-5), "{late:?}");
+    }
+}

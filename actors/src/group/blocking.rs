@@ -74,7 +74,7 @@ impl Group {
             context.out.send(track.node.object, object::Message::Dress(track.node.node, origin.start_look.clone()));
         }
         self.head_back(false, context);
-        for before in self.cycles_before.iter().flat_map(|cycles| cycles.iter()) {
+        for before in self.cycles_before() {
             context.out.send(me.object, Mail::Cycle(before.key.clone(), cycle::Message::Set(before.index)));
         }
         self.end(Ending::Stopped, None, owner, me, context);

@@ -47,6 +47,8 @@ impl Group {
     ) -> Option<Tick> {
         let (def, tick) = (context.template.group(self.index), context.out.tick);
         let me = RunRef { object: owner.id, slot };
+        let (end, is_smooth) = (self.timing(def).end(), matches!(message, Message::Stop { immediate: false }));
+        let coast = if is_smooth { coast_length(def, self.timing(def), context) } else { Time::ZERO };
         match (message, &mut self.playback) {
             (Message::Start(launch), _) => {
                 self.start(launch, owner, me, context);
@@ -61,14 +63,14 @@ impl Group {
             (Message::End(ending, time), _) => self.end(ending, Some(time), owner, me, context),
             (Message::Complete, _) => {
                 self.set_states(true, context);
-                self.end(Ending::Completed, Some(self.timing(def).end()), owner, me, context);
+                self.end(Ending::Completed, Some(end), owner, me, context);
             }
             (Message::Resume, _) => {
                 self.present(tick, context);
                 return Some(tick);
             }
             (Message::Seek(time), Playback::Playing(clock)) => {
-                clock.seek(time.min(self.retimed.as_deref().unwrap_or(&def.timing).end()), tick, def.ramp_in);
+                clock.seek(time.min(end), tick, def.ramp_in);
                 self.set_states(false, context);
                 self.present(tick, context);
                 self.driving().for_each(|(track, _)| {
@@ -76,11 +78,10 @@ impl Group {
                 });
                 return Some(tick);
             }
-            (Message::Stop { immediate }, Playback::Playing(clock)) => {
-                let length = coast_length(def, self.retimed.as_deref().unwrap_or(&def.timing), context);
+            (Message::Stop { .. }, Playback::Playing(clock)) => {
                 // One that is held up or on its way back has no forward motion to slow.
-                if !immediate && length > Time::ZERO && !self.is_blocked && !clock.is_reversing() {
-                    clock.detour.get_or_insert_with(|| Box::new(Detour::Coast { since: tick, length }));
+                if coast > Time::ZERO && !self.is_blocked && !clock.is_reversing() {
+                    clock.detour.get_or_insert_with(|| Box::new(Detour::Coast { since: tick, length: coast }));
                     return Some(tick);
                 }
                 // A run that has not moved yet leaves its nodes alone, even if it has a key at 0.
@@ -94,8 +95,7 @@ impl Group {
     fn take_up(&mut self, launch: Launch, me: RunRef, context: &mut Context<'_>) {
         let def = context.template.group(self.index);
         self.is_serial = is_serial(def, &launch.tracks, me.object);
-        self.cycles_before = (!launch.cycles_before.is_empty()).then(|| Box::new(launch.cycles_before));
-        self.retimed = retime(def, &launch.tracks, context.template, context.scene.rate).map(Box::new);
+        self.set_rare(retime(def, &launch.tracks, context.template, context.scene.rate), launch.cycles_before);
         (self.tracks, self.instigator, self.cause) = (launch.tracks, launch.instigator, context.out.cause);
         self.driving()
             .filter(|(_, origin)| origin.is_loose && def.poses)

@@ -7,7 +7,7 @@ use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
 use crate::object::{Basis, Posture};
-use crate::runtime::Resident;
+use crate::runtime::{Resident, hash_of};
 
 /// A node at the start of a run. With it, the run needs to read nothing more.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -48,9 +48,7 @@ impl Origin {
 
     /// Whether it is the same to the bit. `==` takes −0 for 0, which the hash does not.
     pub fn is_same(&self, other: &Self) -> bool {
-        let (mut own, mut others) = ([0; 512], [0; 512]);
-        self == other
-            && postcard::to_slice(self, &mut own).is_ok_and(|own| postcard::to_slice(other, &mut others) == Ok(own))
+        self == other && hash_of(self) == hash_of(other)
     }
 
     /// Whether a run of this group says where the node is.

@@ -21,24 +21,30 @@ pub(crate) struct Key {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Group {
     pub index: GroupIndex,
-    /// The caller's target, and the key that events print.
-    pub keyed: Option<Box<(Arc<Target>, Name)>>,
     pub playback: Playback,
     /// Of the present or last run, in the order of their actions.
     pub tracks: Tracks,
-    /// Present if speed limits moved its keys.
-    pub retimed: Option<Box<Timing>>,
     pub instigator: Option<ObjectId>,
     /// Whether it reaches beyond its own object or can be blocked, so that the scheduler must wake it.
     pub is_serial: bool,
     /// Whether it is waiting for a character to get out of the way.
     pub is_blocked: bool,
-    /// Where its object's cycles stood before it began, for a group that may reverse. Boxed, since few do.
-    #[allow(clippy::box_collection)]
-    pub cycles_before: Option<Box<Vec<Cycle>>>,
+    /// Nothing if it would be empty.
+    rare: Option<Box<Rare>>,
     /// The message that started it.
     #[serde(skip)]
     pub cause: Cause,
+}
+
+/// The state that most groups do not have.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+struct Rare {
+    /// The caller's target, and the key that events print.
+    keyed: Option<(Arc<Target>, Name)>,
+    /// Present if speed limits moved its keys.
+    retimed: Option<Timing>,
+    /// Where its object's cycles stood before it began, for a group that may reverse.
+    cycles_before: Vec<Cycle>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -111,20 +117,41 @@ impl Group {
     pub fn new(key: &Key, template: &Template) -> Self {
         Self {
             index: key.group,
-            keyed: key.target.clone().map(|target| Box::new((target, key.name(template)))),
+
             playback: Playback::Resting(Time::ZERO),
             tracks: Tracks::new(),
-            retimed: None,
+
             instigator: None,
             is_serial: false,
             is_blocked: false,
-            cycles_before: None,
+            rare: key
+                .target
+                .clone()
+                .map(|target| Box::new(Rare { keyed: Some((target, key.name(template))), ..Rare::default() })),
             cause: Cause::default(),
         }
     }
 
+    /// Sets what only some runs have.
+    pub fn set_rare(&mut self, retimed: Option<Timing>, cycles_before: Vec<Cycle>) {
+        if self.keyed().is_none() && retimed.is_none() && cycles_before.is_empty() {
+            self.rare = None;
+        } else {
+            let rare = self.rare.get_or_insert_default();
+            (rare.retimed, rare.cycles_before) = (retimed, cycles_before);
+        }
+    }
+
+    fn keyed(&self) -> Option<&(Arc<Target>, Name)> {
+        self.rare.as_ref()?.keyed.as_ref()
+    }
+
+    pub fn cycles_before(&self) -> &[Cycle] {
+        self.rare.as_ref().map_or(&[], |rare| &rare.cycles_before)
+    }
+
     pub fn target(&self) -> Option<&Arc<Target>> {
-        self.keyed.as_deref().map(|(target, _)| target)
+        self.keyed().map(|(target, _)| target)
     }
 
     /// Who set it off, and what `#Self` meant in its target.
@@ -137,7 +164,7 @@ impl Group {
     }
 
     pub fn key_name<'a>(&'a self, template: &'a Template) -> &'a Name {
-        self.keyed.as_deref().map_or_else(|| template.verb_name(Verb::Group(self.index)), |(_, key)| key)
+        self.keyed().map_or_else(|| template.verb_name(Verb::Group(self.index)), |(_, key)| key)
     }
 
     pub fn is_playing(&self) -> bool {
@@ -146,7 +173,8 @@ impl Group {
 
     /// Whether it is playing, and will come to an end by itself.
     pub fn is_ending(&self, template: &Template) -> bool {
-        matches!(&self.playback, Playback::Playing(clock) if clock.detour.is_some() || template.group(self.index).timing.lap.is_none())
+        let Playback::Playing(clock) = &self.playback else { return false };
+        clock.detour.is_some() || template.group(self.index).timing.lap.is_none()
     }
 
     pub fn is_serial(&self) -> bool {
@@ -154,7 +182,7 @@ impl Group {
     }
 
     pub fn timing<'a>(&'a self, def: &'a GroupDef) -> &'a Timing {
-        self.retimed.as_deref().unwrap_or(&def.timing)
+        self.rare.as_ref().and_then(|rare| rare.retimed.as_ref()).unwrap_or(&def.timing)
     }
 
     /// The time on its timeline at `tick`.

@@ -2,6 +2,8 @@
 //!
 //! Nothing here is saved: all of it follows from the actors' state and the tick.
 
+mod changes;
+mod course;
 mod lanes;
 mod rig;
 mod segment;

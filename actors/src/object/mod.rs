@@ -45,7 +45,7 @@ impl Object {
                     rig.mark_stale(slot);
                 }
                 let is_zero = posture == Posture::zero(&self.zero(node, template));
-                put(&mut self.nodes[node.get()].posture, (!is_zero).then_some(posture));
+                self.nodes[node.get()].altered.set_posture((!is_zero).then_some(posture));
             }
             Message::Refresh(node) => rig.mark_stale(first.plus(node.0)),
             Message::Dress(node, look) => {
@@ -54,7 +54,7 @@ impl Object {
                     rig.set_switches(slot, look.visible, look.enabled);
                     rig.spread_switches(slot);
                 }
-                put(&mut self.nodes[node.get()].look, (look != template.node(node).look).then_some(look));
+                self.nodes[node.get()].altered.set_look((look != template.node(node).look).then_some(look));
             }
             Message::Teleport { position, rotation } => {
                 self.teleport(position, rotation);
@@ -98,8 +98,8 @@ impl Object {
     fn teleport(&mut self, position: Option<[f32; 3]>, rotation: Option<[f32; 3]>) {
         let home: &mut Placement = &mut Arc::make_mut(&mut self.instance).home;
         *home = home.with(position, rotation, None);
-        let (zero, root) = (Posture::zero(home), &mut self.nodes[NodeIndex::ROOT.get()].posture);
-        if let Some(posture) = root.as_deref_mut() {
+        let (zero, root) = (Posture::zero(home), &mut self.nodes[NodeIndex::ROOT.get()].altered);
+        if let Some(mut posture) = root.posture().copied() {
             if position.is_some() {
                 posture.transform.position = zero.transform.position;
             }
@@ -107,8 +107,8 @@ impl Object {
                 (posture.transform.rotation, posture.basis, posture.angles) =
                     (zero.transform.rotation, zero.basis, zero.angles);
             }
+            root.set_posture((posture != zero).then_some(posture));
         }
-        root.take_if(|posture| **posture == zero);
     }
 
     fn veto(&mut self, verb: Name, on: bool) {
@@ -118,13 +118,5 @@ impl Object {
             Some(index) if !on => drop(vetoes.remove(index)),
             _ => {}
         }
-    }
-}
-
-/// Sets a boxed option, keeping its allocation if it can.
-fn put<T>(place: &mut Option<Box<T>>, value: Option<T>) {
-    match (place.as_deref_mut(), value) {
-        (Some(old), Some(new)) => *old = new,
-        (_, value) => *place = value.map(Box::new),
     }
 }

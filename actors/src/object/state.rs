@@ -5,7 +5,7 @@ use std::sync::Arc;
 use cuework_config::model::DeltaSpace;
 use cuework_config::{Instance, Look, Name, NodeIndex, Placement, Scene, StateId, Template, Tick, Transform, Var};
 use glam::Vec3;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::runtime::{NodeRef, ObjectId, RunRef};
 
@@ -23,10 +23,48 @@ pub(crate) struct Object {
 pub(crate) struct Node {
     pub state: Option<NodeState>,
     pub hold: Hold,
-    /// Nothing at `@Zero`. While the node glides, this is where it last stood still.
-    pub posture: Option<Box<Posture>>,
-    /// Nothing while it is as declared.
-    pub look: Option<Box<Look>>,
+    pub altered: Altered,
+}
+
+/// A node's posture and look, each only if it is not as declared. The room for them is kept, so a loop allocates nothing.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Altered(Option<Box<(Option<Posture>, Option<Look>)>>);
+
+impl Altered {
+    /// While the node glides, this is where it last stood still.
+    pub fn posture(&self) -> Option<&Posture> {
+        self.0.as_ref()?.0.as_ref()
+    }
+
+    pub fn look(&self) -> Option<&Look> {
+        self.0.as_ref()?.1.as_ref()
+    }
+
+    pub fn set_posture(&mut self, posture: Option<Posture>) {
+        if self.0.is_some() || posture.is_some() {
+            self.0.get_or_insert_default().0 = posture;
+        }
+    }
+
+    pub fn set_look(&mut self, look: Option<Look>) {
+        if self.0.is_some() || look.is_some() {
+            self.0.get_or_insert_default().1 = look;
+        }
+    }
+}
+
+/// Whether it has the room must not show in the hash.
+impl Serialize for Altered {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (self.posture(), self.look()).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Altered {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let both = <(Option<_>, Option<_>)>::deserialize(deserializer)?;
+        Ok(Self((both.0.is_some() || both.1.is_some()).then(|| Box::new(both))))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -134,8 +172,7 @@ impl Object {
         let nodes = template.nodes.values().map(|node| Node {
             state: node.initial_state.map(|state| NodeState { state, is_moving: false }),
             hold: Hold::Free,
-            posture: None,
-            look: None,
+            altered: Altered::default(),
         });
         let extras = (!template.vars.is_empty() || !template.rules.is_empty()).then(|| {
             let rules = vec![RuleState::default(); template.rules.len()];
@@ -158,11 +195,11 @@ impl Object {
 
     /// Where a node stands, if it is not gliding.
     pub fn posture(&self, node: NodeIndex, template: &Template) -> Posture {
-        self.nodes[node.get()].posture.as_deref().copied().unwrap_or_else(|| Posture::zero(&self.zero(node, template)))
+        self.nodes[node.get()].altered.posture().copied().unwrap_or_else(|| Posture::zero(&self.zero(node, template)))
     }
 
     pub fn look<'a>(&'a self, node: NodeIndex, template: &'a Template) -> &'a Look {
-        self.nodes[node.get()].look.as_deref().unwrap_or(&template.node(node).look)
+        self.nodes[node.get()].altered.look().unwrap_or(&template.node(node).look)
     }
 
     pub fn extras(&self) -> &Extras {

@@ -17,7 +17,7 @@ use crate::cycle;
 use crate::group::{self, Clock, Detour, Group, Origin, Playback, Track, retime};
 use crate::object::{Basis, Hold, NodeState, Posture, Press};
 use crate::protocol::{Event, EventKind};
-use crate::runtime::{Cause, Errand, Family, Held, NodeRef, ObjectId, RunRef, RunSlot, Snapshot};
+use crate::runtime::{Cause, Errand, Family, Held, NodeRef, ObjectId, RunRef, RunSlot, Snapshot, push_tight};
 use crate::text;
 use crate::wiring::Target;
 
@@ -224,13 +224,13 @@ impl<'a> Reader<'a> {
             };
             let (posture, look, state) = self.standing(&node.standing, (index, at));
             let own = &mut self.families[index].object.nodes[at.get()];
-            own.posture = node.standing.pose.as_ref().map(|_| Box::new(posture));
-            own.look = (look != template.node(at).look).then(|| Box::new(look));
+            own.altered.set_posture(node.standing.pose.as_ref().map(|_| posture));
+            own.altered.set_look((look != template.node(at).look).then_some(look));
             own.state = state.map(|state| NodeState { state, is_moving: node.is_moving });
         }
         for cycle in &saved.cycles {
             match self.cycle(cycle, template) {
-                Some(cycle) => self.families[index].cycles.push(cycle),
+                Some(cycle) => push_tight(&mut self.families[index].cycles, cycle),
                 None => self.drop_state(&saved.name, format!("cycle {}", cycle.name)),
             }
         }
@@ -334,14 +334,15 @@ impl<'a> Reader<'a> {
         group.is_serial = group::is_serial(def, &group.tracks, id);
         group.is_blocked = saved.is_blocked;
         let cycles: Vec<_> = saved.cycles_before.iter().filter_map(|cycle| self.cycle(cycle, template)).collect();
-        group.cycles_before = (!cycles.is_empty()).then(|| Box::new(cycles));
-        group.retimed =
-            self.timing(saved, def).or_else(|| retime(def, &group.tracks, template, self.scene.rate)).map(Box::new);
+        group.set_rare(
+            self.timing(saved, def).or_else(|| retime(def, &group.tracks, template, self.scene.rate)),
+            cycles,
+        );
         group.instigator = saved.instigator.as_ref().and_then(|name| self.id(name));
         group.playback = saved.started.map_or(Playback::Resting(self.time(saved.time)), |started| {
             Playback::Playing(self.clock(started, saved, def.ramp_in))
         });
-        self.families[index].groups.push(group);
+        push_tight(&mut self.families[index].groups, group);
     }
 
     /// The saved key times, if the group still has those keys.

@@ -122,7 +122,7 @@ impl Writer<'_> {
         let node = |index: NodeIndex| {
             let node = &object.nodes[index.get()];
             let states = [node.state.map(|state| state.state), template.node(index).initial_state];
-            let standing = self.standing(node.posture.as_deref(), node.look.as_deref(), states);
+            let standing = self.standing(node.altered.posture(), node.altered.look(), states);
             let is_moving = node.state.is_some_and(|state| state.is_moving);
             let finished_by = if let Hold::Finished(run) = node.hold { self.run_name(run) } else { None };
             let is_changed = standing.pose.is_some() || standing.look.is_some() || standing.state.is_some();
@@ -211,12 +211,7 @@ impl Writer<'_> {
             coast,
             reversed,
             is_blocked: group.is_blocked,
-            cycles_before: group
-                .cycles_before
-                .iter()
-                .flat_map(|cycles| cycles.iter())
-                .map(|saved| cycle(saved, template))
-                .collect(),
+            cycles_before: group.cycles_before().iter().map(|saved| cycle(saved, template)).collect(),
             instigator: group.instigator.and_then(|id| self.name(id)),
             tracks,
             timing,

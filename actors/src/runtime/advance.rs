@@ -1,14 +1,29 @@
 //! The Advance phase: runs that reach beyond their object or can be blocked go first and alone, then the shards side by side.
 
-use super::{Mail, RunRef, Scheduler, Sender, Systems};
+use super::alarms::Sleeper;
+use super::{Mail, ObjectId, RunRef, Scheduler, Sender, Systems};
 use crate::group;
+
+/// Lists that are kept only for their room.
+#[derive(Default)]
+pub(super) struct Scratch {
+    due: Vec<Sleeper>,
+    order: Vec<(Sender, u32)>,
+}
 
 impl Scheduler {
     /// Moves every playing group and text on by one tick, and works out the world pose of every node that moved.
     pub fn advance(&mut self, systems: &dyn Systems) {
         let span = tracing::debug_span!("groups").entered();
         let (events, held) = (self.out.events.len(), self.out.held.len());
-        while let Some((sender, _)) = self.serial_alarms.pop_due(self.stage.tick) {
+        let Scratch { mut due, mut order } = std::mem::take(&mut self.scratch);
+        self.serial_alarms.take_due(self.stage.tick, &mut due);
+        order.extend(due.drain(..).filter_map(|(object, slot)| {
+            let (owner, run) = self.stage.group(RunRef { object: ObjectId(object), slot })?;
+            Some((Sender { object: owner.id, group: run.index, slot }, 0))
+        }));
+        order.sort_unstable();
+        for (sender, _) in order.drain(..) {
             let run = self.stage.group(RunRef { object: sender.object, slot: sender.slot });
             let Some((owner, run)) = run.filter(|(_, run)| run.is_playing() && run.is_serial()) else { continue };
             (self.out.sender, self.out.cause) = (sender, run.cause);
@@ -28,9 +43,10 @@ impl Scheduler {
         self.stage.leave_unsettled();
         self.advance_shards();
         // Which shard an object lives in is chance, so what was said is put in the order of who said it.
-        sort_by_sender(&mut self.out.events[events..]);
-        sort_by_sender(&mut self.out.held[held..]);
-        sort_by_sender(&mut self.out.notices);
+        sort_by_sender(&mut self.out.events[events..], &mut order);
+        sort_by_sender(&mut self.out.held[held..], &mut order);
+        sort_by_sender(&mut self.out.notices, &mut order);
+        self.scratch = Scratch { due, order };
         drop(span);
         self.out.cause = super::Cause::default();
         self.texts.advance(&mut self.crew, &self.stage, &mut self.out);
@@ -51,9 +67,23 @@ impl Scheduler {
     }
 }
 
-fn sort_by_sender<T>(said: &mut [(Sender, T)]) {
-    // It usually is sorted, and a stable sort would allocate to find that out.
-    if !said.is_sorted_by_key(|(sender, _)| *sender) {
-        said.sort_by_key(|(sender, _)| *sender);
+/// A stable sort that allocates nothing, and moves each large item once.
+fn sort_by_sender<T>(said: &mut [(Sender, T)], order: &mut Vec<(Sender, u32)>) {
+    if said.is_sorted_by_key(|(sender, _)| *sender) {
+        return;
     }
+    order.extend(said.iter().zip(0..).map(|((sender, _), index)| (*sender, index)));
+    order.sort_unstable();
+    for first in 0..said.len() {
+        let mut place = first;
+        loop {
+            let source = std::mem::replace(&mut order[place].1, place as u32) as usize;
+            if source == first {
+                break;
+            }
+            said.swap(place, source);
+            place = source;
+        }
+    }
+    order.clear();
 }

@@ -49,9 +49,12 @@ impl Scheduler {
         }
     }
 
-    /// Carries out a command from outside, with all that it sets off.
-    pub fn command(&mut self, command: &Command, systems: &mut dyn Systems) {
-        self.run_command(command, (None, Cause::default()), systems);
+    /// Carries out commands from outside, each with all that it sets off.
+    pub fn command(&mut self, commands: &[Command], systems: &mut dyn Systems) {
+        for batch in commands.chunks(super::warm::BATCH) {
+            self.stage.warm(batch);
+            batch.iter().for_each(|command| self.run_command(command, (None, Cause::default()), systems));
+        }
     }
 
     /// Carries out the commands of the system whose turn it is.
@@ -112,8 +115,8 @@ impl Scheduler {
         }
         self.out.delivery = None;
         self.cascade.end();
-        for (step, sender) in self.out.serial_alarms.drain(..) {
-            self.serial_alarms.set(step, sender, 0);
+        for (step, run) in self.out.serial_alarms.drain(..) {
+            self.serial_alarms.set(step, self.out.tick, (run.object.0, run.slot));
         }
     }
 

@@ -120,7 +120,7 @@ pub(crate) struct Outbox {
     /// For the system actors.
     pub notices: Vec<(Sender, (Cause, Notice))>,
     /// For the runs that only the scheduler can wake.
-    pub serial_alarms: Vec<(Tick, Sender)>,
+    pub serial_alarms: Vec<(Tick, RunRef)>,
     /// Watched objects whose states or variables changed.
     pub restated: Vec<ObjectId>,
     /// Who is speaking.

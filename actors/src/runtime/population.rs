@@ -6,13 +6,21 @@ use cuework_config::command::{Despawn, Spawn};
 use cuework_config::{Instance, Name, NodeIndex, suggest};
 
 use super::{Errand, Family, Mail, Notice, ObjectId, RunSlot, Scheduler};
-use crate::group;
+use crate::group::{self, Track};
 use crate::protocol::EventKind;
 use crate::wiring::Desk;
 
 impl Scheduler {
     /// Takes in families, which are sorted by id, and works out all that is not saved.
-    pub(super) fn populate(&mut self, families: Vec<Family>) {
+    pub(super) fn populate(&mut self, mut families: Vec<Family>) {
+        // Those of a save were read one by one.
+        for Family { object, groups, .. } in &mut families {
+            for Track { node, origin, .. } in groups.iter_mut().flat_map(|run| &mut run.tracks) {
+                if let Some(own) = origin.take_if(|origin| Arc::strong_count(origin) == 1) {
+                    *origin = Some(self.cascade.share(object.instance.template, node.node, Arc::unwrap_or_clone(own)));
+                }
+            }
+        }
         let ids: Vec<ObjectId> = families.iter().map(|family| family.object.id).collect();
         let mut waiting: Vec<Option<Family>> = families.into_iter().map(Some).collect();
         let mut lineage = Vec::new();

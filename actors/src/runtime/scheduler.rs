@@ -7,10 +7,10 @@ use cuework_config::limits::MAX_HELD_PER_OBJECT;
 use cuework_config::{Name, Pattern, Scene};
 use rustc_hash::FxHashMap;
 
+use super::advance::Scratch;
 use super::alarms::Alarms;
-
 use super::{Crew, Failure, Held, NodeRef, Outbox, Snapshot, Stage, Systems};
-use crate::protocol::{Event, EventKind, Pose, Reason, TextDraw, TextFrame, TextId, TextView};
+use crate::protocol::{Event, EventKind, Reason, TextDraw, TextFrame, TextId, TextView};
 use crate::senses::Senses;
 use crate::text::Troupe;
 use crate::wiring::Cascade;
@@ -45,7 +45,9 @@ pub struct Scheduler {
     pub(super) senses: Senses,
     pub(super) out: Outbox,
     pub(super) cascade: Cascade,
-
+    pub(super) scratch: Scratch,
+    /// Scratch: the shards with poses to read, and how many each has.
+    pub(super) unread: (Vec<u32>, Vec<usize>),
     /// The watched nodes that have moved in this step.
     pub(super) stirred: Vec<NodeRef>,
     /// The object and key of each `seek` in this step. No event tells of one.
@@ -67,7 +69,8 @@ impl Scheduler {
             senses: Senses::default(),
             out: Outbox { tick, ..Outbox::default() },
             cascade: Cascade::default(),
-
+            scratch: Scratch::default(),
+            unread: Default::default(),
             stirred: Vec::new(),
             sought: Vec::new(),
             subscriptions: Vec::new(),
@@ -169,11 +172,6 @@ impl Scheduler {
                 self.out.emit(EventKind::ActionTick { object: owner.name().clone(), group, progress });
             }
         }
-    }
-
-    /// Adds the poses that changed since the last call, blended to `alpha` of the way through the last step.
-    pub fn read_poses(&mut self, alpha: f32, out: &mut Vec<Pose>) {
-        self.stage.read_poses(alpha, out);
     }
 
     /// A text as it stands, for a renderer.

@@ -3,12 +3,15 @@
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use cuework_config::{NodeIndex, Scene, Tick};
+use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
 
-use super::alarms::{Alarms, Sender};
+use super::alarms::{Alarms, Sender, Sleeper};
 use super::mail::Envelope;
+use super::readout::Window;
 use super::trace::{self, Line};
-use super::{Context, Mail, ObjectId, Outbox, RunSlot, Task};
+use super::warm::{BATCH, warm};
+use super::{Cause, Context, Mail, Outbox, RunRef, Task};
 use crate::cycle::Cycle;
 use crate::group::{self, Group};
 use crate::motion::{Bone, Rig, Slot};
@@ -20,8 +23,8 @@ use crate::protocol::NodeId;
 pub(crate) struct Family {
     pub object: Object,
     /// A group gets an actor for each key when that is first started.
-    pub groups: Vec<Group>,
-    pub cycles: Vec<Cycle>,
+    pub groups: Box<[Group]>,
+    pub cycles: Box<[Cycle]>,
 }
 
 /// A family, and what the shard knows about it that is not saved.
@@ -31,7 +34,6 @@ pub(crate) struct Berth {
     pub slot: Slot,
     /// What it adds to the shard's digest.
     pub hash: u64,
-    pub is_hashed: bool,
 }
 
 pub(crate) struct Shard {
@@ -39,23 +41,34 @@ pub(crate) struct Shard {
     vacant: Vec<u32>,
     pub rig: Rig,
     alarms: Alarms,
+    /// Scratch: the groups being woken, by the positions of their objects.
+    due: Vec<Sleeper>,
+    /// Present while its task is to tell the host its poses, rather than to advance.
+    pub(super) window: Option<Window>,
     pub out: Outbox,
     /// The sum of the berths' hashes.
     pub digest: u64,
     /// The positions of the berths whose hashes are out of date.
-    pub unhashed: Vec<u32>,
+    pub unhashed: FixedBitSet,
+    /// Whether there are none.
+    pub is_hashed: bool,
     /// Whether it is in the stage's list of shards to step.
     pub is_active: bool,
 }
 
-/// Most objects have one or two actors of a kind, so doubling would waste most of the room.
-fn push_tight<T>(list: &mut Vec<T>, item: T) {
-    list.reserve_exact(1 + list.len() / 4);
-    list.push(item);
+/// Most objects have one or two actors of a kind, so spare room would be most of their size.
+pub(crate) fn push_tight<T>(list: &mut Box<[T]>, item: T) {
+    let mut grown = std::mem::take(list).into_vec();
+    grown.reserve_exact(1);
+    grown.push(item);
+    *list = grown.into();
 }
 
 impl Task for Shard {
     fn run(&mut self, scene: &Scene, tick: Tick) {
+        if let Some(Window { poses, alpha }) = self.window.take() {
+            return self.rig.read(alpha, poses);
+        }
         // The outbox goes back even after a panic, since it says what was being handled.
         let mut out = std::mem::take(&mut self.out);
         let outcome = catch_unwind(AssertUnwindSafe(|| self.advance(scene, tick, &mut out)));
@@ -71,9 +84,12 @@ impl Shard {
             vacant: Vec::new(),
             rig: Rig::new(),
             alarms: Alarms::default(),
+            due: Vec::new(),
+            window: None,
             out: Outbox::default(),
             digest: 0,
-            unhashed: Vec::new(),
+            unhashed: FixedBitSet::new(),
+            is_hashed: true,
             is_active: false,
         }
     }
@@ -115,8 +131,9 @@ impl Shard {
         }
         self.rig.spread_switches(first);
         self.berths.resize_with(self.berths.len().max(position as usize + 1), || None);
-        self.berths[position as usize] = Some(Berth { family, slot: first, hash: 0, is_hashed: false });
-        self.unhashed.push(position);
+        self.berths[position as usize] = Some(Berth { family, slot: first, hash: 0 });
+        self.unhashed.grow_and_insert(position as usize);
+        self.is_hashed = false;
         position
     }
 
@@ -124,19 +141,15 @@ impl Shard {
         let Some(berth) = self.berths[position as usize].take() else { return };
         self.rig.remove(berth.slot, berth.family.object.nodes.len(), known_nodes);
         self.digest = self.digest.wrapping_sub(berth.hash);
-        if !berth.is_hashed
-            && let Some(index) = self.unhashed.iter().rposition(|&listed| listed == position)
-        {
-            self.unhashed.swap_remove(index);
-        }
         self.vacant.push(position);
     }
 
     /// Has one of the actors at `position` handle a message. What it sends ends up on top of `out`'s stack.
     pub fn deliver(&mut self, position: u32, mail: Mail, scene: &Scene, out: &mut Outbox) {
-        let Some(Berth { family, slot, is_hashed, .. }) = &mut self.berths[position as usize] else { return };
-        if !mail.only_reads() && std::mem::take(is_hashed) {
-            self.unhashed.push(position);
+        let Some(Berth { family, slot, .. }) = &mut self.berths[position as usize] else { return };
+        if !mail.only_reads() {
+            self.unhashed.insert(position as usize);
+            self.is_hashed = false;
         }
         let Family { object, groups, cycles } = family;
         let sent = out.mail.len();
@@ -149,10 +162,9 @@ impl Shard {
                 }
                 let group = &mut groups[run.0 as usize];
                 if let Some(step) = group.handle(message, (object, run), context) {
-                    let sender = Sender { object: object.id, group: group.index, slot: run };
                     match group.is_serial() {
-                        true => context.out.serial_alarms.push((step, sender)),
-                        false => self.alarms.set(step, sender, position),
+                        true => context.out.serial_alarms.push((step, RunRef { object: object.id, slot: run })),
+                        false => self.alarms.set(step, context.out.tick, (position, run)),
                     }
                 }
             }
@@ -168,19 +180,24 @@ impl Shard {
         out.mail[sent..].reverse();
     }
 
-    /// The group at `slot` of the object at `position`, if that object is still `object`.
-    pub fn group(&self, position: u32, object: ObjectId, slot: RunSlot) -> Option<&Group> {
-        let family = &self.berths[position as usize].as_ref()?.family;
-        family.groups.get(slot.0 as usize).filter(|_| family.object.id == object)
+    /// The address of a group that plays and keeps to its own object, and what started it.
+    fn sleeper(&self, (position, slot): Sleeper) -> Option<(Sender, Cause)> {
+        let Family { object, groups, .. } = &self.berths[position as usize].as_ref()?.family;
+        let group = groups.get(slot.0 as usize).filter(|group| group.is_playing() && !group.is_serial())?;
+        Some((Sender { object: object.id, group: group.index, slot }, group.cause))
     }
 
     /// The Advance phase for the runs that keep to their own object, and then every world pose.
     fn advance(&mut self, scene: &Scene, tick: Tick, out: &mut Outbox) {
         out.tick = tick;
-        while let Some((sender, position)) = self.alarms.pop_due(tick) {
-            let group = self.group(position, sender.object, sender.slot);
-            let Some(group) = group.filter(|group| group.is_playing() && !group.is_serial()) else { continue };
-            (out.sender, out.cause) = (sender, group.cause);
+        let mut due = std::mem::take(&mut self.due);
+        self.alarms.take_due(tick, &mut due);
+        for (index, &sleeper @ (position, _)) in due.iter().enumerate() {
+            if index % BATCH == 0 {
+                warm(due[index..].iter().take(BATCH).map(|&(position, _)| (&*self, position)));
+            }
+            let Some((sender, cause)) = self.sleeper(sleeper) else { continue };
+            (out.sender, out.cause) = (sender, cause);
             out.send(sender.object, Mail::Group(sender.slot, group::Message::Wake));
             while let Some(envelope) = out.mail.pop() {
                 out.open(&envelope, envelope.cause);
@@ -188,7 +205,8 @@ impl Shard {
                 self.deliver(position, envelope.mail, scene, out);
             }
         }
-        out.delivery = None;
+        due.clear();
+        (self.due, out.delivery) = (due, None);
         self.settle(scene, tick + 1, true);
     }
 

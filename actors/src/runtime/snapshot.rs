@@ -23,7 +23,7 @@ pub struct Snapshot {
 
 impl Family {
     pub fn new(id: ObjectId, parent: Option<ObjectId>, instance: Arc<Instance>, scene: &Scene) -> Self {
-        Self { object: Object::new(id, parent, instance, scene), groups: Vec::new(), cycles: Vec::new() }
+        Self { object: Object::new(id, parent, instance, scene), groups: Box::default(), cycles: Box::default() }
     }
 }
 

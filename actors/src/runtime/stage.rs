@@ -128,13 +128,14 @@ impl<'a> Resident<'a> {
 
     /// Whether a run is moving a node at this moment.
     pub fn is_gliding(&self, node: NodeIndex) -> bool {
-        self.rig.gliding_local(self.slot.plus(node.0), self.tick).is_some()
+        self.rig.is_gliding(self.slot.plus(node.0))
     }
 
     /// Whether a run drives a joint of a node's model, or has left it away from its rest pose.
     pub fn is_handled(&self, node: NodeIndex, joint: u32) -> bool {
         let handle = self.template.node(node).handles.map(|first| NodeIndex(first.0 + joint));
-        handle.is_some_and(|handle| self.is_driven(handle) || self.object.nodes[handle.get()].posture.is_some())
+        handle
+            .is_some_and(|handle| self.is_driven(handle) || self.object.nodes[handle.get()].altered.posture().is_some())
     }
 
     /// A node's state as a query shows it: `Open`, or `~Open` on the way there.
@@ -257,6 +258,11 @@ impl Stage {
     /// The object with this name.
     pub fn named(&self, name: &Name) -> Option<Resident<'_>> {
         self.names.find(name.folded_hash(), |&place| name_at(&self.shards, place) == name).map(|&place| self.at(place))
+    }
+
+    /// Where the object is whose name has this hash, most of the time.
+    pub(super) fn likely_place(&self, hash: u64) -> Option<Place> {
+        self.names.find(hash, |_| true).copied()
     }
 
     /// The object with this name, or a message that says what to do about there being none.
@@ -399,12 +405,6 @@ impl Stage {
             }
         }
         stirred[known..].sort_unstable();
-    }
-
-    /// Adds the poses that changed since the last call, blended to `alpha` of the way through the last step.
-    pub(super) fn read_poses(&mut self, alpha: f32, out: &mut Vec<Pose>) {
-        out.extend(self.removed.drain(..).map(|id| Pose::new(id, Pose::REMOVED, &Transform::IDENTITY)));
-        self.shards.iter_mut().flatten().for_each(|shard| shard.rig.read(alpha, out));
     }
 
     /// Lets the next move of every node that the host knows be blended.

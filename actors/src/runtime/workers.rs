@@ -5,6 +5,8 @@ use std::future::Future;
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use crossbeam::channel::{Receiver, Sender, bounded};
 use crossbeam::sync::WaitGroup;
@@ -17,6 +19,9 @@ use tokio::runtime::{Builder, Runtime};
 use tracing::{Dispatch, Span};
 
 use super::Task;
+
+/// How long a worker waits for more tasks before it goes back to its mailbox. Mail allocates, so a steady host sends none.
+const LINGER: Duration = Duration::from_millis(500);
 
 /// A private tokio runtime. It can be made, used and dropped inside a host's own.
 pub struct Background(Option<Runtime>);
@@ -65,10 +70,14 @@ impl Job {
     }
 }
 
-/// The queue that tasks are stolen from, and the one that they return by.
+/// There are tasks to steal. It carries the caller's subscriber and span, so that traces cover the workers too.
+struct Call(Dispatch, Span);
+
+/// The queue of calls, the one that tasks are stolen from, and the one that they return by.
 #[derive(Clone)]
 struct Queues {
     scene: Arc<Scene>,
+    calls: Receiver<Call>,
     waiting: Receiver<Job>,
     done: Sender<Job>,
 }
@@ -94,32 +103,42 @@ impl Actor for Supervisor {
     }
 }
 
-struct Worker(Queues);
+#[derive(Clone)]
+struct Worker {
+    queues: Queues,
+    is_attending: Arc<AtomicBool>,
+}
 
 impl Actor for Worker {
-    type Args = Queues;
+    type Args = Self;
     type Error = Infallible;
 
-    async fn on_start(queues: Queues, _: ActorRef<Self>) -> Result<Self, Infallible> {
-        Ok(Self(queues))
+    async fn on_start(worker: Self, _: ActorRef<Self>) -> Result<Self, Infallible> {
+        worker.is_attending.store(false, Ordering::Relaxed);
+        Ok(worker)
     }
 }
 
-/// There are tasks to steal. It carries the caller's subscriber and span, so that traces cover the workers too.
-struct Steal(Dispatch, Span);
+/// Answer calls until none has come for a while. It blocks, but each worker has a thread to itself.
+struct Attend;
 
-impl Message<Steal> for Worker {
+impl Message<Attend> for Worker {
     type Reply = ();
 
-    async fn handle(&mut self, Steal(dispatch, phase): Steal, _: &mut Context<Self, ()>) {
-        tracing::dispatcher::with_default(&dispatch, || {
-            tracing::debug_span!(parent: &phase, "worker").in_scope(|| self.0.work())
-        });
+    async fn handle(&mut self, Attend: Attend, _: &mut Context<Self, ()>) {
+        while let Ok(Call(dispatch, phase)) = self.queues.calls.recv_timeout(LINGER) {
+            tracing::dispatcher::with_default(&dispatch, || {
+                tracing::debug_span!(parent: &phase, "worker").in_scope(|| self.queues.work())
+            });
+        }
+        self.is_attending.store(false, Ordering::Relaxed);
     }
 }
 
 pub(super) struct Workers {
-    actors: Vec<ActorRef<Worker>>,
+    /// Dropped before the runtime, which waits for the workers to see that.
+    calls: Sender<Call>,
+    actors: Vec<(ActorRef<Worker>, Arc<AtomicBool>)>,
     _supervisor: ActorRef<Supervisor>,
     queues: Queues,
     waiting: Sender<Job>,
@@ -132,25 +151,31 @@ pub(super) struct Workers {
 impl Workers {
     pub fn start(count: usize, capacity: usize, scene: Arc<Scene>) -> io::Result<Self> {
         let ((waiting, stolen), (returned, done)) = (bounded(capacity), bounded(capacity));
-        let queues = Queues { scene, waiting: stolen, done: returned };
+        let (calls, heard) = bounded(count);
+        let queues = Queues { scene, calls: heard, waiting: stolen, done: returned };
         let runtime = Background::new("cuework-worker", count)?;
         let arguments = queues.clone();
         let (supervisor, actors) = runtime.run(async move {
             let (supervisor, mut actors) = (Supervisor::spawn(()), Vec::new());
             for _ in 0..count {
-                actors.push(Worker::supervise(&supervisor, arguments.clone()).spawn().await);
+                let worker = Worker { queues: arguments.clone(), is_attending: Arc::default() };
+                let is_attending = worker.is_attending.clone();
+                actors.push((Worker::supervise(&supervisor, worker).spawn().await, is_attending));
             }
             (supervisor, actors)
         })?;
-        Ok(Self { actors, _supervisor: supervisor, queues, waiting, done, capacity, _runtime: runtime })
+        Ok(Self { calls, actors, _supervisor: supervisor, queues, waiting, done, capacity, _runtime: runtime })
     }
 
     /// Runs every job, stealing along with the workers, and gives them back in any order.
     pub fn run(&self, jobs: impl Iterator<Item = Job>) -> impl Iterator<Item = Job> {
         let count = jobs.map(|job| drop(self.waiting.send(job))).count();
-        for worker in self.actors.iter().take(count - 1) {
-            // A worker with a full mailbox has been woken already, and none is ever waited for.
-            drop(worker.tell(Steal(tracing::dispatcher::get_default(Dispatch::clone), Span::current())).try_send());
+        for (worker, is_attending) in self.actors.iter().take(count - 1) {
+            // A full queue has calls for all, and no worker is ever waited for.
+            drop(self.calls.try_send(Call(tracing::dispatcher::get_default(Dispatch::clone), Span::current())));
+            if !is_attending.swap(true, Ordering::Relaxed) && worker.tell(Attend).try_send().is_err() {
+                is_attending.store(false, Ordering::Relaxed);
+            }
         }
         self.queues.work();
         (0..count).filter_map(|_| {

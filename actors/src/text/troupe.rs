@@ -114,10 +114,10 @@ impl Troupe {
     }
 
     /// A sum over the texts, so that only those that changed are hashed again.
-    pub fn digest(&mut self, buffer: &mut Vec<u8>) -> u64 {
+    pub fn digest(&mut self) -> u64 {
         while let Some(index) = self.unhashed.pop() {
             let Text { state: State { speed, anchors, playhead, .. }, baked, .. } = self.get(index as usize);
-            let hash = hash_of(&(index, baked.fingerprint, speed, anchors, playhead), buffer);
+            let hash = hash_of(&(index, baked.fingerprint, speed, anchors, playhead));
             let entry = &mut self.entries[index as usize];
             self.digest = self.digest.wrapping_sub(entry.hash).wrapping_add(hash);
             (entry.hash, entry.is_hashed) = (hash, true);

@@ -102,12 +102,11 @@ impl Desk<'_> {
 
     fn interact(&mut self, interact: &command::Interact, owner: Resident<'_>, caller: Caller) -> Outcome {
         let node = interact.node.as_ref().map(|name| owner.require_node(name)).transpose()?;
-        let point = offer(self.stage, owner, node)?.position(owner);
-        let is_far = caller.instigator.and_then(|id| self.stage.get(id)).is_some_and(|player| {
-            eye(player)
-                .zip(player.template.interactor.as_ref())
-                .is_some_and(|((eye, _), spec)| eye.distance(point) > spec.range)
-        });
+        let reach = |player: Resident<'_>| Some((eye(player)?.0, player.template.interactor.as_ref()?.range));
+        let is_far = match caller.instigator.and_then(|id| self.stage.get(id)).and_then(reach) {
+            Some((eye, range)) => eye.distance(offer(self.stage, owner, node)?.position(owner)) > range,
+            None => false,
+        };
         self.use_point(owner, node, interact.choice.unwrap_or(0), Caller { is_far, ..caller })
     }
 

@@ -64,23 +64,22 @@ fn is_spent(scene: &Scene, name: &Name, text: &str) -> bool {
 }
 
 /// A sum of hashes, so that the order in which things came to be does not count.
-struct Sum<'a> {
+struct Sum {
     total: u64,
-    buffer: &'a mut Vec<u8>,
 }
 
-impl Sum<'_> {
+impl Sum {
     fn add(&mut self, what: char, fact: impl Serialize) {
-        self.total = self.total.wrapping_add(hash_of(&(what, fact), self.buffer));
+        self.total = self.total.wrapping_add(hash_of(&(what, fact)));
     }
 }
 
 impl Stage {
     /// `is_exact` says of a variable's name whether a script may read it.
-    pub fn situation(&self, is_exact: impl Fn(&Name) -> bool, buffer: &mut Vec<u8>) -> Situation {
+    pub fn situation(&self, is_exact: impl Fn(&Name) -> bool) -> Situation {
         let mut situation = Situation::default();
         for owner in self.residents() {
-            let (mut sum, template, extras) = (Sum { total: 0, buffer }, owner.template, owner.object.extras());
+            let (mut sum, template, extras) = (Sum { total: 0 }, owner.template, owner.object.extras());
             for (index, node) in template.node_indices().zip(&owner.object.nodes) {
                 let done_by = matches!(node.hold, Hold::Finished(_)).then(|| self.finisher(owner, index)).flatten();
                 let is_enabled = owner.look(index).enabled;
@@ -113,7 +112,7 @@ impl Stage {
             extras.vetoes.iter().for_each(|veto| sum.add('x', veto));
             extras.occupants.iter().filter_map(|&id| self.get(id)).for_each(|occupant| sum.add('o', occupant.name()));
             extras.script.iter().for_each(|memory| sum.add('s', (&memory.state, memory.failed)));
-            let whole = hash_of(&(owner.name(), owner.template_id(), sum.total), buffer);
+            let whole = hash_of(&(owner.name(), owner.template_id(), sum.total));
             situation.hash = situation.hash.wrapping_add(whole);
         }
         situation

@@ -226,7 +226,7 @@ pub(super) fn search(rules: &Rules, options: Options, report: &mut dyn FnMut(Pro
         let (graph, max_states) = (Graph::default(), options.max_states);
         let mut search = Search { graph, known, jobs, results, max_states, is_full: false, progress, report };
         // The first step runs `on_start` and finds who is in which zone, and no player is quicker than that.
-        let mut explorer = rules.explorer();
+        let explorer = rules.explorer();
         let mut unstepped = explorer.standing();
         unstepped.key = 0;
         let start = search.add(unstepped, Vec::new(), None).id;

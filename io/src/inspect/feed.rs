@@ -137,7 +137,7 @@ impl<S: Sink, R: Subscriber + for<'a> LookupSpan<'a>> Layer<R> for Feed<S> {
     fn on_new_span(&self, attributes: &Attributes<'_>, id: &Id, context: Context<'_, R>) {
         let mut opened = Opened(None, Instant::now());
         attributes.record(&mut opened);
-        context.span(id).into_iter().for_each(|span| drop(span.extensions_mut().replace(Opened(opened.0, opened.1))));
+        context.span(id).into_iter().for_each(|span| _ = span.extensions_mut().replace(Opened(opened.0, opened.1)));
     }
 
     fn on_exit(&self, id: &Id, context: Context<'_, R>) {

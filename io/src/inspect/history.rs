@@ -51,11 +51,14 @@ struct Chapter {
     bytes: usize,
 }
 
+/// A sound, or why its file could not be used.
+type Decoded = Result<Arc<Sound>, String>;
+
 #[derive(Default)]
 pub(crate) struct Timeline {
     chapters: Vec<Chapter>,
     /// Each from the tick at which it was read.
-    sounds: Vec<(Tick, Arc<str>, Result<Arc<Sound>, String>)>,
+    sounds: Vec<(Tick, Arc<str>, Decoded)>,
     parts: Vec<String>,
     next_id: u64,
 }
@@ -94,7 +97,8 @@ impl Timeline {
             self.chapters.truncate(self.chapters.partition_point(|chapter| chapter.heading.start < start));
             if let Some(last) = self.chapters.last_mut() {
                 let kept = (start - last.heading.start) as usize;
-                (last.commands.truncate(kept), last.digests.truncate(kept));
+                last.commands.truncate(kept);
+                last.digests.truncate(kept);
             }
             // They stay on the shelf, and are not read again.
             self.sounds.iter_mut().rev().take_while(|(read, ..)| *read > start).for_each(|(read, ..)| *read = start);

@@ -11,6 +11,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use cuework_config::{Command, Tick};
+use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use reader::Entry as Logged;
@@ -65,10 +66,24 @@ struct CommandRecord<'a> {
 
 /// A message of [`STEPS`].
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct StepRecord {
+pub(crate) struct StepRecord<D = BTreeMap<String, String>> {
     pub tick: Tick,
     /// Each part's hash after the step, in hexadecimal. A step that panicked has none.
-    pub digests: BTreeMap<String, String>,
+    pub digests: D,
+}
+
+/// Digests as a [`StepRecord`] has them, with no text made beforehand.
+struct Hexadecimal<'a>(&'a [(&'static str, u64)]);
+
+impl Serialize for Hexadecimal<'_> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(Some(self.0.len()))?;
+        for (part, hash) in self.0 {
+            let digit = |place: usize| b"0123456789abcdef"[(hash >> (60 - 4 * place)) as usize & 15];
+            map.serialize_entry(part, str::from_utf8(&std::array::from_fn::<_, 16, _>(digit)).unwrap_or_default())?;
+        }
+        map.end()
+    }
 }
 
 /// The first line of a message of [`ASSETS`]: a file that a command named. Its bytes follow, the first time that they are logged.

@@ -12,8 +12,8 @@ use mcap::write::NoSeek;
 use mcap::{Attachment, McapResult, WriteOptions};
 
 use super::{
-    ASSETS, Asset, AssetRecord, CHECKPOINTS, COMMANDS, CommandRecord, FORMAT_VERSION, MANIFEST, Manifest, PROFILE,
-    RESTORES, ROLLBACKS, SCENE_FOLDER, SCENES, STEPS, SceneRecord, StepRecord, content_hash, hexadecimal,
+    ASSETS, Asset, AssetRecord, CHECKPOINTS, COMMANDS, CommandRecord, FORMAT_VERSION, Hexadecimal, MANIFEST, Manifest,
+    PROFILE, RESTORES, ROLLBACKS, SCENE_FOLDER, SCENES, STEPS, SceneRecord, StepRecord, content_hash,
 };
 use crate::save;
 
@@ -59,7 +59,10 @@ pub(crate) struct Writer {
 }
 
 fn json(value: &impl serde::Serialize) -> Vec<u8> {
-    serde_json::to_vec(value).expect("records are plain data")
+    // Room for a step, which would otherwise grow twice.
+    let mut text = Vec::with_capacity(512);
+    serde_json::to_writer(&mut text, value).expect("records are plain data");
+    text
 }
 
 impl Writer {
@@ -143,7 +146,7 @@ impl Writer {
         commands.iter().try_for_each(|command| self.message(COMMANDS, tick, &json(&CommandRecord { tick, command })))
     }
 
-    pub(super) fn step(&mut self, step: &StepRecord, commands: &[Command]) -> McapResult<()> {
+    pub(super) fn step(&mut self, step: &StepRecord<impl serde::Serialize>, commands: &[Command]) -> McapResult<()> {
         self.commands(step.tick, commands)?;
         self.message(STEPS, step.tick, &json(step))
     }
@@ -163,8 +166,10 @@ impl Writer {
         match entry {
             #[cfg(feature = "server")]
             Entry::Commands(tick, commands) => self.commands(tick, &commands),
-            Entry::Step { tick, commands, digests } => self
-                .step(&StepRecord { tick, digests: digests.as_ref().map(hexadecimal).unwrap_or_default() }, &commands),
+            Entry::Step { tick, commands, digests } => {
+                let digests = Hexadecimal(digests.as_ref().map_or(&[], |digests| &digests.0));
+                self.step(&StepRecord { tick, digests }, &commands)
+            }
             Entry::Checkpoint(state) => self.checkpoint(state.tick(), &save::encode_exact(&state)),
             Entry::Asset(tick, (path, bytes)) => {
                 let (hash, body) = bytes.as_deref().ok().map(|bytes| self.once(bytes)).unzip();

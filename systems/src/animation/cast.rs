@@ -29,8 +29,8 @@ fn place(batches: &mut [Option<Box<Batch>>], Seat(batch, position): Seat) -> &mu
         [position as usize]
 }
 
-fn hash(puppet: &Puppet, buffer: &mut Vec<u8>) -> u64 {
-    hash_of(&(puppet.node, &puppet.state), buffer)
+fn hash(puppet: &Puppet) -> u64 {
+    hash_of(&(puppet.node, &puppet.state))
 }
 
 impl Cast {
@@ -89,18 +89,18 @@ impl Cast {
         let seat = *self.seats.get(&node)?;
         let puppet = place(&mut self.batches, seat).as_mut()?;
         if self.awake.insert(node, seat).is_none() {
-            self.sleeping_digest = self.sleeping_digest.wrapping_sub(hash(puppet, &mut Vec::new()));
+            self.sleeping_digest = self.sleeping_digest.wrapping_sub(hash(puppet));
         }
         Some(puppet)
     }
 
     pub fn put_to_sleep(&mut self, node: NodeRef) {
         if let Some(puppet) = self.awake.remove(&node).and_then(|seat| self.at(seat)) {
-            self.sleeping_digest = self.sleeping_digest.wrapping_add(hash(puppet, &mut Vec::new()));
+            self.sleeping_digest = self.sleeping_digest.wrapping_add(hash(puppet));
         }
     }
 
-    pub fn digest(&self, buffer: &mut Vec<u8>) -> u64 {
-        self.awake().map(|puppet| hash(puppet, buffer)).fold(self.sleeping_digest, u64::wrapping_add)
+    pub fn digest(&self) -> u64 {
+        self.awake().map(hash).fold(self.sleeping_digest, u64::wrapping_add)
     }
 }

@@ -101,8 +101,8 @@ impl Animation {
         self.cast.all().map(|puppet| (puppet.node, puppet.state.clone())).collect()
     }
 
-    pub fn digest(&self, buffer: &mut Vec<u8>) -> u64 {
-        self.cast.digest(buffer)
+    pub fn digest(&self) -> u64 {
+        self.cast.digest()
     }
 
     pub fn notice(&mut self, notice: &Notice, stage: &Stage) {

@@ -8,7 +8,7 @@ mod state;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use cuework_actors::runtime::{Notice, ObjectId, Post, Resident, Stage, hash_of};
+use cuework_actors::runtime::{Notice, ObjectId, Post, Resident, Stage, seed_of};
 use cuework_config::asset::Sound;
 use cuework_config::limits::MAX_VOICES;
 use cuework_config::{Flourish, Name, NodeIndex, SoundDef, Time};
@@ -75,8 +75,7 @@ impl Audio {
         let (SoundDef { volume, pitch, loops, bus, range, fades, trim: [time, end], .. }, stage) =
             (def.clone(), post.stage);
         let length = self.sound(&def.path, stage)?.length(stage.scene().rate);
-        let ids =
-            (0u32..).map(|rank| hash_of(&(post.step(), name.folded_hash(), &def.path, rank), &mut Vec::new()) as u32);
+        let ids = (0u32..).map(|rank| seed_of(&(post.step(), name.folded_hash(), &def.path, rank)) as u32);
         let id = ids.into_iter().find(|&id| self.state.voices.iter().all(|voice| voice.play.id != id)).unwrap_or(0);
         let source = owner.filter(|_| range.is_some());
         let play = Play {

@@ -137,7 +137,7 @@ impl Engine {
         )
     }
 
-    /// Adds the poses that changed since the last call, blended to `alpha` of the way through the last step.
+    /// Makes `out` the poses that changed since the last call, blended to `alpha` of the way through the last step.
     pub fn read_poses(&mut self, alpha: f32, out: &mut Vec<Pose>) {
         self.scheduler.read_poses(alpha, out);
     }

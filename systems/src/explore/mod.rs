@@ -47,8 +47,6 @@ pub struct Explorer<'a> {
     pub started: rustc_hash::FxHashSet<(Name, Name)>,
     /// Steps taken.
     pub steps: u64,
-    /// Scratch.
-    buffer: Vec<u8>,
 }
 
 fn fresh(level: &Level) -> Engine {
@@ -97,7 +95,7 @@ impl Rules {
 
     /// An explorer at the level's start.
     pub fn explorer(&self) -> Explorer<'_> {
-        Explorer { rules: self, engine: fresh(&self.level), started: Default::default(), steps: 0, buffer: Vec::new() }
+        Explorer { rules: self, engine: fresh(&self.level), started: Default::default(), steps: 0 }
     }
 }
 

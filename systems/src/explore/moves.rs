@@ -206,7 +206,9 @@ impl<'a> Lister<'a> {
                 self.moves.push(listed);
             }
         }
-        elsewhere.into_iter().filter(|_| tried.is_empty() || !self.is_kept).for_each(|stand| _ = self.walk(stand));
+        if tried.is_empty() || !self.is_kept {
+            elsewhere.into_iter().for_each(|stand| _ = self.walk(stand));
+        }
     }
 
     /// Spots in and around a zone.
@@ -220,7 +222,10 @@ impl<'a> Lister<'a> {
 
     fn carries(&mut self, body: Resident<'_>, stands: &[Stand]) {
         let (decks, from) = (&self.rules.decks, body.world(NodeIndex::ROOT).position);
-        let is_in_reach = |stand: Stand| self.terrain.reaches(&stand, from, body.id);
+        let can_go = |stand: &Stand| {
+            self.exits.lead_to(&self.setting_of(self.terrain.player, stand.feet, stand.deck), stand.room)
+        };
+        let is_in_reach = |stand: Stand| can_go(&stand) && self.terrain.reaches(&stand, from, body.id);
         let is_free = body.is_enabled(NodeIndex::ROOT) && !self.terrain.stage.is_posed(body, NodeIndex::ROOT);
         if !is_free || (self.terrain.has_map() && !self.terrain.stands_around(from, decks).any(is_in_reach)) {
             return;
@@ -229,7 +234,8 @@ impl<'a> Lister<'a> {
         let before = self.setting_of(body, from, self.terrain.whereabouts(from, decks).deck);
         let home = self.terrain.room_at(from);
         let (exits, mut tried) = (self.exits_of(&before, home.unwrap_or_default()), vec![(before.clone(), room(home))]);
-        for stand in stands.iter().filter(|stand| stand.feet.distance(self.terrain.here.feet) > CLEARANCE / 2.0) {
+        let is_away = |stand: &Stand| stand.feet.distance(self.terrain.here.feet) > CLEARANCE / 2.0;
+        for stand in stands.iter().filter(|stand| is_away(stand) && can_go(stand)).collect::<Vec<_>>() {
             let to = self.terrain.resting_place(body, stand.feet);
             let place = (self.setting_of(body, to, stand.deck), room(Some(stand.room)));
             let is_open = !tried.contains(&place) && exits.lead_to(&place.0, stand.room);

@@ -43,8 +43,8 @@ pub struct Outcome {
 type Verdicts = (bool, SmallVec<[u32; 2]>);
 
 impl Explorer<'_> {
-    fn situation(&mut self) -> Situation {
-        self.engine.stage().situation(|name| self.rules.exact_vars.contains(name.as_str()), &mut self.buffer)
+    fn situation(&self) -> Situation {
+        self.engine.stage().situation(|name| self.rules.exact_vars.contains(name.as_str()))
     }
 
     fn verdicts(&self) -> Verdicts {
@@ -65,12 +65,12 @@ impl Explorer<'_> {
     }
 
     /// The state that the engine is in.
-    pub fn standing(&mut self) -> Standing {
+    pub fn standing(&self) -> Standing {
         let situation = self.situation();
         self.standing_in(&situation)
     }
 
-    fn standing_in(&mut self, situation: &Situation) -> Standing {
+    fn standing_in(&self, situation: &Situation) -> Standing {
         let (rules, stage) = (self.rules, self.engine.stage());
         let places = Terrain::new(rules, &self.engine).filter(Terrain::has_map).map_or(Vec::new(), |terrain| {
             let of_body = |body: Resident<'_>| {
@@ -97,7 +97,7 @@ impl Explorer<'_> {
         };
         let (keepers, (is_goal, broken)) = (busy.iter().copied().filter(keeps).collect(), self.verdicts());
         let can_change = !busy.is_empty() || situation.is_held_up || self.is_astir(situation);
-        Standing { key: hash_of(&(situation.hash, places), &mut self.buffer), is_goal, broken, keepers, can_change }
+        Standing { key: hash_of(&(situation.hash, places)), is_goal, broken, keepers, can_change }
     }
 
     fn step(&mut self, commands: &[Command]) -> Result<Situation, Failure> {

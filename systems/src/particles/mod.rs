@@ -8,7 +8,7 @@ mod portable;
 use std::collections::BTreeSet;
 
 use cuework_actors::protocol::{EmitterDraw, EventKind, ParticlesView};
-use cuework_actors::runtime::{NodeRef, Notice, ObjectId, Post, Resident, Stage, hash_of};
+use cuework_actors::runtime::{NodeRef, Notice, ObjectId, Post, Resident, Stage, seed_of};
 use cuework_config::limits::MAX_EFFECTS;
 use cuework_config::{EffectDef, Transform};
 use serde::{Deserialize, Serialize};
@@ -52,8 +52,7 @@ impl Particles {
             .rev()
             .take_while(|other| other.flow.steps == 0 && other.object == *owner.name())
             .count();
-        let seed =
-            hash_of(&(scene.seed, owner.name().folded_hash(), name.folded_hash(), post.step(), rank), &mut Vec::new());
+        let seed = seed_of(&(scene.seed, owner.name().folded_hash(), name.folded_hash(), post.step(), rank));
         post.emit(EventKind::effect(true, owner.name().clone(), name));
         self.emitters.push(Emitter {
             object: owner.name().clone(),

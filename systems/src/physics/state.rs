@@ -222,15 +222,12 @@ impl Sets {
 
 impl State {
     /// Bodies' poses are in their nodes' hashes, and rapier's caches follow from the history of what is here.
-    pub fn digest(&self, buffer: &mut Vec<u8>) -> u64 {
+    pub fn digest(&self) -> u64 {
         let awake = self.sets.islands.active_bodies().filter_map(|handle| self.sets.bodies.get(handle));
         let motion = |body: &RigidBody| {
             (body.user_data as u64, body.linvel(), body.angvel(), body.activation().time_since_can_sleep)
         };
-        let bodies = awake.map(|body| hash_of(&motion(body), buffer)).fold(0, u64::wrapping_add);
-        hash_of(
-            &(bodies, &self.walkers, &self.posed, &self.cargo, &self.grips, &self.hosted, self.touches.digest()),
-            buffer,
-        )
+        let bodies = awake.map(|body| hash_of(&motion(body))).fold(0, u64::wrapping_add);
+        hash_of(&(bodies, &self.walkers, &self.posed, &self.cargo, &self.grips, &self.hosted, self.touches.digest()))
     }
 }

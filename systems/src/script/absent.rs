@@ -7,7 +7,7 @@ use crate::Level;
 use crate::ensemble::Ensemble;
 
 /// Refuses every script.
-pub fn check_script(_: &ScriptDef) -> Result<Vec<(String, String)>, (Option<usize>, String)> {
+pub fn check_script(_: &ScriptDef) -> cuework_config::ScriptCheck {
     Err((None, "this build cannot run scripts".to_owned()))
 }
 

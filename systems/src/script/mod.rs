@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use cuework_actors::protocol::{Event, EventKind, Reply, as_printed};
-use cuework_actors::runtime::{Memory, Notice, ObjectId, Resident, Scheduler, Stage, hash_of};
+use cuework_actors::runtime::{Memory, Notice, ObjectId, Resident, Scheduler, Stage, seed_of};
 use cuework_config::command::PlaySound;
 use cuework_config::{Command, Name, Scene, ScriptDef, join_path, suggest};
 use serde_json::Value;
@@ -56,7 +56,7 @@ impl Repertoire {
 }
 
 /// Gives the globals that look meant as callbacks and are none, each with the remedy; or the first syntax error and its line.
-pub fn check_script(script: &ScriptDef) -> Result<Vec<(String, String)>, (Option<usize>, String)> {
+pub fn check_script(script: &ScriptDef) -> cuework_config::ScriptCheck {
     sandbox::check(script).map_err(|(line, message)| (Some(line), message))?;
     let globals = sandbox::globals(script).unwrap_or_default();
     let is_callback = |global: &String| NAMES.contains(&global.as_str());
@@ -176,7 +176,7 @@ fn attempt(
     read: &dyn Fn(&Command) -> Result<Reply, String>,
 ) -> Result<(Memory, Outcome), String> {
     let memory = owner.memory().cloned().unwrap_or_default();
-    let seed = || hash_of(&(stage.scene().seed, owner.name().folded_hash(), owner.id), &mut Vec::new());
+    let seed = || seed_of(&(stage.scene().seed, owner.name().folded_hash(), owner.id));
     let random = memory.random.unwrap_or_else(seed);
     let call = Call {
         script,

@@ -112,6 +112,13 @@ impl Ledger {
     }
 
     pub async fn finish(&mut self) {
-        drop(self.recorder.run(|store| Ok(store.finish())).await);
+        drop(
+            self.recorder
+                .run(|store| {
+                    store.finish();
+                    Ok(())
+                })
+                .await,
+        );
     }
 }

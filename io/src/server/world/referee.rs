@@ -37,7 +37,10 @@ fn own_object(grant: &Grant, engine: &Engine) -> Answer<Name> {
 fn sign<T: PartialEq + std::fmt::Display>(named: &mut Option<T>, own: T) -> Answer<()> {
     match named.as_ref().filter(|&named| *named != own) {
         Some(other) => forbid(format!("a player cannot act as `{other}`; this token acts as `{own}`")),
-        None => Ok(*named = Some(own)),
+        None => {
+            *named = Some(own);
+            Ok(())
+        }
     }
 }
 

@@ -1,0 +1,42 @@
+//! Reads ahead for a batch of objects. One at a time, each would wait for a chain of cache misses; together, they overlap.
+
+use std::hint::black_box;
+
+use cuework_config::Command;
+use smallvec::SmallVec;
+
+use super::Stage;
+use super::shard::{Berth, Shard};
+use crate::object::Hold;
+
+/// As many as a core can wait for at once.
+pub(super) const BATCH: usize = 16;
+/// Of an object's nodes or groups. The first few are the likeliest to be used.
+const FEW: usize = 3;
+
+fn read<T>(items: impl Iterator<Item = T>, word: impl Fn(T) -> u32) {
+    black_box(items.fold(0, |sum, item| sum ^ word(item)));
+}
+
+/// `berths` are each a shard and a position in it.
+pub(super) fn warm<'a>(berths: impl Iterator<Item = (&'a Shard, u32)> + Clone) {
+    let berths = berths.filter_map(|(shard, position)| Some((shard, shard.berths[position as usize].as_ref()?)));
+    read(berths.clone(), |(_, berth)| berth.slot.0 ^ berth.family.object.id.0 ^ berth.family.groups.len() as u32);
+    for (shard, Berth { family, slot, .. }) in berths {
+        let slots = (0..family.object.nodes.len().min(FEW) as u32).map(|node| slot.plus(node));
+        read(slots, |slot| shard.rig.depth(slot) ^ u32::from(shard.rig.is_visible(slot)));
+        read(family.object.nodes.iter().take(FEW), |node| u32::from(node.hold == Hold::Free));
+        read(family.groups.iter().take(FEW), |run| run.tracks.len() as u32 ^ run.index.0 ^ u32::from(run.is_playing()));
+        read(family.cycles.first().into_iter(), |cycle| cycle.index);
+        black_box(family.object.instance.template.0 ^ family.object.name().folded_hash() as u32);
+    }
+}
+
+impl Stage {
+    /// For the objects that a [`BATCH`] of commands name.
+    pub(super) fn warm(&self, commands: &[Command]) {
+        let hashes = commands.iter().filter_map(|command| Some(command.object()?.folded_hash()));
+        let places: SmallVec<[_; BATCH]> = hashes.filter_map(|hash| self.likely_place(hash)).collect();
+        warm(places.iter().map(|place| (self.shard(place.shard), place.position)));
+    }
+}
