@@ -1,10 +1,6 @@
 //! What a log costs, with its digests and checkpoints.
 
-use std::time::Instant;
-
-use cuework::Simulation;
-
-use crate::bench::{Bench, frame, frames};
+use crate::bench::{Bench, frames};
 use crate::props::props;
 
 /// From one checkpoint to the next.
@@ -13,6 +9,8 @@ const FRAMES: usize = 600;
 /// The whole play-through, from making the log to the last step.
 #[cfg(feature = "script")]
 fn vault(bench: &mut Bench, log: &std::path::Path, threads: usize, what: &str) {
+    use crate::bench::frame;
+
     let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/vault");
     let scene = cuework::Scene::open(folder.join("scene.toml")).unwrap();
     let line = |line: &str| {
@@ -22,7 +20,7 @@ fn vault(bench: &mut Bench, log: &std::path::Path, threads: usize, what: &str) {
     };
     let script: Vec<_> = std::fs::read_to_string(folder.join("script.jsonl")).unwrap().lines().map(line).collect();
     let play = |is_recorded: bool| {
-        let (mut simulation, began) = (Simulation::new(&scene, threads), Instant::now());
+        let (mut simulation, began) = (cuework::Simulation::new(&scene, threads), std::time::Instant::now());
         is_recorded.then(|| simulation.record(log).unwrap());
         for (tick, command) in &script {
             (simulation.tick()..*tick).for_each(|_| _ = frame(&mut simulation));

@@ -163,9 +163,9 @@ static void history(CueworkSimulation world, const char *folder) {
 
     CueworkScene edited;
     const char *warnings;
-    OK(cuework_scene_from_text("objects.cart.proximity = {}", &edited));
+    OK(cuework_scene_from_text("objects.cart.states.Up = {}", &edited));
     OK(cuework_scene_warnings(edited, &warnings));
-    assert(strstr(warnings, "senses nothing"));
+    assert(strstr(warnings, "nothing in the scene uses"));
     OK(cuework_reload_scene(world, edited));
     assert(count_events(world, "scene_reloaded") == 1);
     REFUSED(cuework_restore(world, snapshot), CUEWORK_INVALID, "another scene");

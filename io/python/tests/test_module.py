@@ -95,7 +95,7 @@ def test_rollback_saves_and_reloads(world, tmp_path):
         world.step()
         load()
         assert (world.tick, world.hash()) == (before.tick, digest)
-    world.reload_scene(cuework.Scene.from_data({"name": "bare", "objects": {"cart": {"proximity": {}}}}))
+    world.reload_scene(cuework.Scene.from_data({"name": "bare", "objects": {"cart": {"states": {"Up": {}}}}}))
     assert kinds(world)[:2] == ["scene_reloaded", "state_dropped"]
     assert (world.scene.name, world.scene.tick_rate, len(world.scene.warnings)) == ("bare", 60, 1)
     world.stop_recording()
