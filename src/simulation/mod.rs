@@ -7,7 +7,7 @@ mod history;
 mod show;
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use crossbeam::queue::SegQueue;
 use cuework_actors::runtime::{Resident, Tuning};
@@ -28,7 +28,8 @@ const MAX_THREADS: usize = 256;
 pub struct Simulation {
     scene: Scene,
     engine: Engine,
-    mixer: Mixer,
+    /// rodio's is not `Sync`, which an ECS asks of a resource. It is never locked.
+    mixer: Mutex<Mixer>,
     intake: Handle,
     /// Scratch: the commands of the step being taken.
     commands: Vec<Command>,
@@ -48,6 +49,12 @@ pub struct Simulation {
     /// The share of a tick that `advance` has been given but not stepped.
     owed: f64,
 }
+
+// Hosts rely on it.
+const _: () = {
+    const fn is_shareable<T: Send + Sync>() {}
+    is_shareable::<Simulation>();
+};
 
 /// Submits commands to a [`Simulation`] from any thread.
 #[derive(Clone, Debug)]
@@ -87,7 +94,7 @@ impl Simulation {
         Self {
             engine: Engine::new(scene.0.clone(), State::initial(&scene.0), tuning),
             scene: scene.clone(),
-            mixer: Mixer::default(),
+            mixer: Mutex::default(),
             intake: Handle(Arc::default()),
             commands: Vec::new(),
             events: Vec::new(),
@@ -149,7 +156,7 @@ impl Simulation {
         let known = self.events.len();
         let stepped = self.step_engine();
         if stepped.is_ok() && self.journal.note(tick, &mut self.events, known) {
-            self.mixer.note(&self.engine);
+            self.mixer.get_mut().unwrap_or_else(PoisonError::into_inner).note(&self.engine);
         }
         let recorded = self.log(|recorder, simulation| {
             recorder.step(tick, std::mem::take(&mut simulation.commands), &mut simulation.engine)

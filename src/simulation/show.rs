@@ -70,7 +70,7 @@ impl Simulation {
     /// Samples are left then right, at [`MIX_RATE`](crate::MIX_RATE). The rest of the buffer is silence, and what does not fit is
     /// kept for the next call, for up to a second.
     pub fn mix(&mut self, buffer: &mut [f32]) -> usize {
-        self.mixer.mix(buffer)
+        self.mixer.get_mut().unwrap_or_else(std::sync::PoisonError::into_inner).mix(buffer)
     }
 
     /// What the built-in renderer draws. It is no part of the stable API.

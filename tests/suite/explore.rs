@@ -338,7 +338,8 @@ fn threads_change_nothing_and_all_orders_only_adds_states() {
 #[ignore = "needs a release build, and ten minutes"]
 #[cfg(feature = "script")]
 fn the_vault_is_proved_and_its_flawed_copy_is_not() {
-    let [vault, flawed] = ["scene", "dead-end"].map(|name| crate::support::repo(&format!("examples/vault/{name}.toml")));
+    let [vault, flawed] =
+        ["scene", "dead-end"].map(|name| crate::support::repo(&format!("examples/vault/{name}.toml")));
     let search = Search::of_file(Shell::new(), vault.to_str().unwrap(), 0, &[]);
     assert!(search.found["complete"] == true && search.found["never_started"] == json!([]), "{}", search.found);
     assert_eq!(search.replay("goal")[0]["states"], json!(["Escaped"]));
