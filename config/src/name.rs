@@ -53,12 +53,14 @@ pub fn fold(text: &str) -> String {
 }
 
 impl PartialEq for Name {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
-        self.folded_hash == other.folded_hash
-            && (self.text == other.text
-                || self.text.eq_ignore_ascii_case(&other.text)
-                || fold(&self.text) == fold(&other.text))
+        self.folded_hash == other.folded_hash && (self.text == other.text || fold_alike(&self.text, &other.text))
     }
+}
+
+fn fold_alike(a: &str, b: &str) -> bool {
+    a.eq_ignore_ascii_case(b) || fold(a) == fold(b)
 }
 
 impl Eq for Name {}

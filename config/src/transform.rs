@@ -30,6 +30,7 @@ impl Transform {
     pub const IDENTITY: Self = Self { position: Vec3::ZERO, rotation: Quat::IDENTITY, scale: Vec3::ONE };
 
     /// Takes a point from this space to the one around it.
+    #[inline]
     pub fn point(&self, local: Vec3) -> Vec3 {
         self.position + self.rotation * (self.scale * local)
     }
@@ -40,12 +41,14 @@ impl Transform {
     }
 
     /// The inverse of [`Transform::point`]. An axis scaled to nothing gives 0.
+    #[inline]
     pub fn local_point(&self, outer: Vec3) -> Vec3 {
         let unscaled = self.rotation.conjugate() * (outer - self.position) / self.scale;
         Vec3::select(unscaled.is_finite_mask(), unscaled, Vec3::ZERO)
     }
 
     /// Takes a child's pose from this space to the one around it, as their matrices would, less any shear.
+    #[inline]
     pub fn then(&self, child: &Self) -> Self {
         let (mut turn, mut stretch) = (child.rotation, self.scale);
         if self.scale != Vec3::splat(self.scale.x) && turn != Quat::IDENTITY {

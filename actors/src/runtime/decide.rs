@@ -122,7 +122,7 @@ impl Scheduler {
 
     fn deliver(&mut self, envelope: Envelope, is_serial_phase: bool) {
         // Mail to an object that has been despawned is dropped: its address is never reused.
-        let Some(&place) = self.stage.places.get(&envelope.to) else { return };
+        let Some(place) = self.stage.places.get(envelope.to) else { return };
         let id = if is_serial_phase { self.out.last_id.next() } else { envelope.cause };
         self.out.open(&envelope, id);
         self.stage.shard(place.shard).trace(place.position, &envelope, &self.stage.scene, &self.out);

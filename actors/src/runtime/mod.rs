@@ -6,6 +6,7 @@ mod alarms;
 mod crew;
 mod decide;
 mod digest;
+mod directory;
 mod failure;
 mod mail;
 mod population;

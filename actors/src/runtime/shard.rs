@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use cuework_config::{NodeIndex, Scene, Tick};
+use cuework_config::{NodeIndex, Scene, TemplateId, Tick};
 use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
 
@@ -32,6 +32,8 @@ pub(crate) struct Berth {
     pub family: Family,
     /// Root's.
     pub slot: Slot,
+    /// The object's, which would otherwise cost a cache miss to find.
+    pub template: TemplateId,
     /// What it adds to the shard's digest.
     pub hash: u64,
 }
@@ -98,6 +100,7 @@ impl Shard {
         self.berths.len() - self.vacant.len()
     }
 
+    #[inline]
     pub fn berth(&self, position: u32) -> &Berth {
         self.berths[position as usize].as_ref().expect("the directory lists only berths that are taken")
     }
@@ -131,7 +134,8 @@ impl Shard {
         }
         self.rig.spread_switches(first);
         self.berths.resize_with(self.berths.len().max(position as usize + 1), || None);
-        self.berths[position as usize] = Some(Berth { family, slot: first, hash: 0 });
+        self.berths[position as usize] =
+            Some(Berth { template: family.object.instance.template, family, slot: first, hash: 0 });
         self.unhashed.grow_and_insert(position as usize);
         self.is_hashed = false;
         position
@@ -146,14 +150,14 @@ impl Shard {
 
     /// Has one of the actors at `position` handle a message. What it sends ends up on top of `out`'s stack.
     pub fn deliver(&mut self, position: u32, mail: Mail, scene: &Scene, out: &mut Outbox) {
-        let Some(Berth { family, slot, .. }) = &mut self.berths[position as usize] else { return };
+        let Some(Berth { family, slot, template, .. }) = &mut self.berths[position as usize] else { return };
         if !mail.only_reads() {
             self.unhashed.insert(position as usize);
             self.is_hashed = false;
         }
         let Family { object, groups, cycles } = family;
         let sent = out.mail.len();
-        let context = &mut Context { scene, template: object.template(scene), out };
+        let context = &mut Context { scene, template: scene.template(*template), out };
         match mail {
             Mail::Object(message) => object.handle(message, (&mut self.rig, *slot), context),
             Mail::Group(run, message) => {
@@ -222,8 +226,9 @@ impl Shard {
     pub fn settle(&mut self, scene: &Scene, tick: Tick, glides: bool) {
         let berths = &self.berths;
         self.rig.settle(tick, glides, |owner, id| {
-            let object = &berths[owner as usize].as_ref().expect("a node in the rig has an owner").family.object;
-            object.posture(object.id.index_of(id), object.template(scene)).transform
+            let Berth { family: Family { object, .. }, template, .. } =
+                berths[owner as usize].as_ref().expect("a node in the rig has an owner");
+            object.posture(object.id.index_of(id), scene.template(*template)).transform
         });
     }
 

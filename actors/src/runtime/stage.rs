@@ -6,19 +6,13 @@ use cuework_config::{Look, Name, NodeIndex, Scene, ScriptDef, TagId, Template, T
 use hashbrown::HashTable;
 use rustc_hash::FxHashMap;
 
+use super::directory::{Directory, Place};
 use super::shard::{Family, Shard};
 use super::{NodeRef, ObjectId, RunRef};
 use crate::group::Group;
 use crate::motion::{Rig, Slot};
 use crate::object::{Hold, NodeState, Object};
 use crate::protocol::{NodeId, Pose};
-
-/// Where an object lives. Nothing that can be observed depends on it.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Place {
-    pub shard: u32,
-    pub position: u32,
-}
 
 /// The actors of one simulation.
 pub struct Stage {
@@ -39,7 +33,7 @@ pub struct Stage {
     most_nodes: usize,
     /// Whether anyone looks for points.
     has_interactors: bool,
-    pub(super) places: FxHashMap<ObjectId, Place>,
+    pub(super) places: Directory,
     /// Keyed by the name of the object at each place, which is not stored twice.
     names: HashTable<Place>,
     children: FxHashMap<ObjectId, Vec<ObjectId>>,
@@ -78,6 +72,7 @@ impl<'a> Resident<'a> {
     }
 
     /// A node's pose in the world.
+    #[inline]
     pub fn world(&self, node: NodeIndex) -> Transform {
         if self.template.is_detached(node) {
             self.parent_world(node).then(&self.local(node))
@@ -166,6 +161,7 @@ impl<'a> Resident<'a> {
     }
 }
 
+#[inline]
 fn shard_at(shards: &[Option<Box<Shard>>], index: u32) -> &Shard {
     shards[index as usize].as_deref().expect("workers give every shard back before Advance ends")
 }
@@ -187,6 +183,7 @@ fn remove_sorted(list: &mut Vec<ObjectId>, id: ObjectId) {
 impl Stage {
     pub(super) fn new(scene: Arc<Scene>, tick: Tick, next_id: u32, shard_size: usize, capacity: usize) -> Self {
         let tagged = vec![Vec::new(); scene.tags.names().len()];
+        let declared = scene.objects.iter().map(|(instance, _)| scene.template(instance.template).nodes.len());
         Self {
             tick,
             next_id,
@@ -197,7 +194,7 @@ impl Stage {
             shard_size,
             most_nodes: scene.templates.iter().map(|template| template.nodes.len()).max().unwrap_or(0),
             has_interactors: scene.templates.iter().any(|template| template.interactor.is_some()),
-            places: FxHashMap::with_capacity_and_hasher(capacity, Default::default()),
+            places: Directory::new(declared.sum()),
             names: HashTable::with_capacity(capacity),
             children: FxHashMap::default(),
             tagged,
@@ -231,6 +228,7 @@ impl Stage {
         self.has_interactors
     }
 
+    #[inline]
     pub(super) fn shard(&self, index: u32) -> &Shard {
         shard_at(&self.shards, index)
     }
@@ -242,17 +240,19 @@ impl Stage {
         )
     }
 
+    #[inline]
     pub(super) fn at(&self, place: Place) -> Resident<'_> {
         let shard = self.shard(place.shard);
         let berth = shard.berth(place.position);
         let (family, object) = (&berth.family, &berth.family.object);
-        let template = object.template(&self.scene);
+        let template = self.scene.template(berth.template);
         Resident { id: object.id, template, object, family, rig: &shard.rig, slot: berth.slot, tick: self.tick }
     }
 
     /// The object at an address, unless it has been despawned.
+    #[inline]
     pub fn get(&self, id: ObjectId) -> Option<Resident<'_>> {
-        self.places.get(&id).map(|&place| self.at(place))
+        self.places.get(id).map(|place| self.at(place))
     }
 
     /// The object with this name.
@@ -325,7 +325,8 @@ impl Stage {
         let (shard, parent_slot) = match family.object.parent {
             Some(parent) => {
                 insert_sorted(self.children.entry(parent).or_default(), id);
-                (self.places[&parent].shard, self.at(self.places[&parent]).slot)
+                let place = self.places.get(parent).expect("parents are taken in first");
+                (place.shard, self.at(place).slot)
             }
             None => (self.shard_with_room(), Slot::WORLD),
         };
@@ -353,7 +354,7 @@ impl Stage {
 
     /// Removes an object that has no children left.
     pub(super) fn remove(&mut self, id: ObjectId) {
-        let Some(place) = self.places.remove(&id) else { return };
+        let Some(place) = self.places.remove(id) else { return };
         let scene = self.scene.clone();
         let object = self.at(place).object;
         let (template, parent, name_hash) = (object.template(&scene), object.parent, object.name().folded_hash());
@@ -419,7 +420,7 @@ impl Stage {
             let nodes = before.template.declared_nodes();
             let is_same =
                 |now: Resident<'_>| now.name() == before.name() && std::ptr::eq(now.template, before.template);
-            match self.places.get(&before.id).copied().filter(|&place| is_same(self.at(place))) {
+            match self.places.get(before.id).filter(|&place| is_same(self.at(place))) {
                 Some(place) => {
                     let slot = self.at(place).slot;
                     nodes.for_each(|node| self.shard_mut(place.shard).0.rig.set_known(slot.plus(node.0)));

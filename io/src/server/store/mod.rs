@@ -28,6 +28,9 @@ const MAX_SEGMENT_BYTES: u64 = 4 << 20;
 /// mcap keeps about this much memory for each write until its file ends, so writes count against a segment too.
 const INDEX_BYTES: u64 = 256;
 const MAX_WRITES: u64 = 2_000;
+/// A segment with this many writes ends once it has [`MIN_STEPS`] too, so that memory levels off within a minute or so.
+const USUAL_WRITES: u64 = 256;
+const MIN_STEPS: u64 = 3_600;
 
 /// Files that are open for reading, oldest first.
 pub(super) type Segments = Vec<(PathBuf, io::Take<File>)>;
@@ -62,6 +65,7 @@ struct Segment {
     /// Up to the end of the last write that succeeded.
     bytes: u64,
     writes: u64,
+    steps: u64,
 }
 
 pub(super) struct Store {
@@ -116,7 +120,7 @@ impl Store {
             writer.write(entries)?;
             let bytes = writer.settle(self.syncs)?;
             fs::rename(&unfinished, &path)?;
-            Ok(Segment { writer, path, head_bytes: bytes, bytes, writes: 0 })
+            Ok(Segment { writer, path, head_bytes: bytes, bytes, writes: 0, steps: 0 })
         };
         let next = create().inspect_err(|_| drop(fs::remove_file(&unfinished)));
         let next = next.map_err(|error| self.unwritable(describe(&error)))?;
@@ -151,12 +155,14 @@ impl Store {
     /// Adds to the open segment, and says whether that is full. After a failure none of `entries` is in the log.
     pub fn append(&mut self, entries: Vec<Entry>, must_last: bool) -> Result<bool, FileError> {
         let mut open = self.open.take().ok_or_else(|| self.unwritable("an earlier write failed"))?;
+        open.steps += entries.iter().filter(|entry| matches!(entry, Entry::Step { .. })).count() as u64;
         match open.writer.write(entries).and_then(|()| Ok(open.writer.settle(must_last && self.syncs)?)) {
             Ok(bytes) => {
                 (open.bytes, open.writes) = (bytes, open.writes + 1);
+                let most_writes = if open.steps < MIN_STEPS { MAX_WRITES } else { USUAL_WRITES };
                 // A large scene is not written again for every little log.
                 let is_full = bytes - open.head_bytes >= self.segment_bytes().max(open.head_bytes)
-                    || open.writes >= MAX_WRITES.max(open.head_bytes / INDEX_BYTES);
+                    || open.writes >= most_writes.max(open.head_bytes / INDEX_BYTES);
                 self.open = Some(open);
                 Ok(is_full)
             }
