@@ -6,10 +6,14 @@ use crate::props::props;
 /// From one checkpoint to the next.
 const FRAMES: usize = 600;
 
-/// The whole play-through, from making the log to the last step.
+/// The whole play-through, from making the log to the last step. A recorded and a plain one take turns.
 #[cfg(feature = "script")]
 fn vault(bench: &mut Bench, log: &std::path::Path, threads: usize, what: &str) {
+    use std::time::{Duration, Instant};
+
     use crate::bench::frame;
+
+    const STRETCH: u64 = 120;
 
     let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/vault");
     let scene = cuework::Scene::open(folder.join("scene.toml")).unwrap();
@@ -19,21 +23,36 @@ fn vault(bench: &mut Bench, log: &std::path::Path, threads: usize, what: &str) {
         (tick, serde_json::Value::from(fields).to_string().parse::<cuework::Command>().unwrap())
     };
     let script: Vec<_> = std::fs::read_to_string(folder.join("script.jsonl")).unwrap().lines().map(line).collect();
-    let play = |is_recorded: bool| {
-        let (mut simulation, began) = (cuework::Simulation::new(&scene, threads), std::time::Instant::now());
-        is_recorded.then(|| simulation.record(log).unwrap());
-        for (tick, command) in &script {
-            (simulation.tick()..*tick).for_each(|_| _ = frame(&mut simulation));
-            simulation.submit(command.clone());
+    let last_tick = script.last().map_or(0, |(tick, _)| *tick) + 60;
+    let stretch = |simulation: &mut cuework::Simulation| {
+        let began = Instant::now();
+        let mut ahead = &script[script.partition_point(|(tick, _)| *tick < simulation.tick())..];
+        for _ in 0..STRETCH {
+            while let Some(((_, command), rest)) = ahead.split_first().filter(|(next, _)| next.0 == simulation.tick()) {
+                simulation.submit(command.clone());
+                ahead = rest;
+            }
+            frame(simulation);
         }
-        (0..60).for_each(|_| _ = frame(&mut simulation));
-        let seconds = began.elapsed().as_secs_f64();
-        simulation.stop_recording().unwrap();
-        let exit = serde_json::json!(simulation.read(cuework::command::Query::new().object("exit")).unwrap());
-        assert_eq!(exit["nodes"]["Ring"]["state"], "Escaped");
-        seconds
+        began.elapsed()
     };
-    bench.rounds(what, || play(true) / play(false));
+    bench.rounds(what, || {
+        let [mut recorded, mut plain] = [(); 2].map(|()| cuework::Simulation::new(&scene, threads));
+        let began = Instant::now();
+        recorded.record(log).unwrap();
+        let (mut with, mut without) = (began.elapsed(), Duration::ZERO);
+        while plain.tick() < last_tick {
+            // Whichever goes second finds the stretch's code in the cache.
+            match plain.tick() / STRETCH % 2 {
+                0 => (with, without) = (with + stretch(&mut recorded), without + stretch(&mut plain)),
+                _ => (without, with) = (without + stretch(&mut plain), with + stretch(&mut recorded)),
+            }
+        }
+        recorded.stop_recording().unwrap();
+        let exit = serde_json::json!(recorded.read(cuework::command::Query::new().object("exit")).unwrap());
+        assert_eq!(exit["nodes"]["Ring"]["state"], "Escaped");
+        with.div_duration_f64(without)
+    });
 }
 
 pub fn run(bench: &mut Bench) {

@@ -48,7 +48,7 @@ impl Transform {
     }
 
     /// Takes a child's pose from this space to the one around it, as their matrices would, less any shear.
-    #[inline]
+    #[inline(always)]
     pub fn then(&self, child: &Self) -> Self {
         let (mut turn, mut stretch) = (child.rotation, self.scale);
         if self.scale != Vec3::splat(self.scale.x) && turn != Quat::IDENTITY {

@@ -7,7 +7,7 @@ use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
 use crate::object::{Basis, Posture};
-use crate::runtime::{Resident, hash_of};
+use crate::runtime::Resident;
 
 /// A node at the start of a run. With it, the run needs to read nothing more.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -44,11 +44,6 @@ impl Origin {
             initial_state: declared.initial_state,
             start_state: owner.object.nodes[node.get()].state.map(|state| state.state),
         }
-    }
-
-    /// Whether it is the same to the bit. `==` takes −0 for 0, which the hash does not.
-    pub fn is_same(&self, other: &Self) -> bool {
-        self == other && hash_of(self) == hash_of(other)
     }
 
     /// Whether a run of this group says where the node is.

@@ -18,6 +18,7 @@ use crate::runtime::{Context, Notice};
 
 impl Object {
     /// Handles one message. `rig` holds its nodes' world poses, from `first` on.
+    #[inline(always)]
     pub fn handle(&mut self, message: Message, (rig, first): (&mut Rig, Slot), context: &mut Context<'_>) {
         let template = context.template;
         if let Message::Drive { node, .. } | Message::Place(node, _) = message

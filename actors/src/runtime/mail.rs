@@ -134,16 +134,17 @@ pub(crate) struct Outbox {
 }
 
 impl Outbox {
+    #[inline(always)]
     pub fn send(&mut self, to: ObjectId, mail: impl Into<Mail>) {
         self.mail.push(Envelope { to, cause: self.cause, mail: mail.into() });
     }
 
+    #[inline]
     pub fn emit(&mut self, kind: EventKind) {
-        let event = Event::new(self.tick, kind);
-        if trace::is_on() {
-            Line::event(&event).emit(self.cause, self.cause);
+        self.events.push((self.sender, Event::new(self.tick, kind)));
+        if let Some((_, event)) = self.events.last().filter(|_| trace::is_on()) {
+            Line::event(event).emit(self.cause, self.cause);
         }
-        self.events.push((self.sender, event));
     }
 
     /// Begins a chain of causes, which `line` describes.

@@ -149,6 +149,7 @@ impl Shard {
     }
 
     /// Has one of the actors at `position` handle a message. What it sends ends up on top of `out`'s stack.
+    #[inline(always)]
     pub fn deliver(&mut self, position: u32, mail: Mail, scene: &Scene, out: &mut Outbox) {
         let Some(Berth { family, slot, template, .. }) = &mut self.berths[position as usize] else { return };
         if !mail.only_reads() {

@@ -371,6 +371,7 @@ impl Stage {
     }
 
     /// Notes that a shard has been sent something.
+    #[inline]
     pub(super) fn touch(&mut self, index: u32) {
         if !std::mem::replace(&mut self.shard_mut(index).0.is_active, true) {
             self.active.push(index);

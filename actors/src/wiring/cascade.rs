@@ -7,6 +7,7 @@ use cuework_config::{NodeIndex, TemplateId};
 use rustc_hash::FxHashMap;
 
 use crate::group::Origin;
+use crate::runtime::hash_of;
 
 /// Lets a sender learn later whether its call started anything.
 #[derive(Clone, Copy, Debug)]
@@ -19,8 +20,8 @@ pub(crate) struct Cascade {
     /// The calls that are left to this step.
     budget: usize,
     is_abandoned: bool,
-    /// The last origin of each template's nodes, which the next instance to start most likely shares.
-    origins: FxHashMap<(TemplateId, NodeIndex), Arc<Origin>>,
+    /// The last origin of each template's nodes, with its hash. It is the one that the next instance to start most likely shares.
+    origins: FxHashMap<(TemplateId, NodeIndex), (Arc<Origin>, u64)>,
 }
 
 impl Cascade {
@@ -67,9 +68,11 @@ impl Cascade {
 
     /// `origin`, in memory that it shares with the last one of that node if they are the same.
     pub fn share(&mut self, template: TemplateId, node: NodeIndex, origin: Origin) -> Arc<Origin> {
+        // `==` takes −0 for 0, which the hash does not.
+        let hash = hash_of(&origin);
         match self.origins.get(&(template, node)) {
-            Some(last) if last.is_same(&origin) => last.clone(),
-            _ => self.origins.entry((template, node)).insert_entry(Arc::new(origin)).get().clone(),
+            Some((last, known)) if *known == hash && **last == origin => last.clone(),
+            _ => self.origins.entry((template, node)).insert_entry((Arc::new(origin), hash)).get().0.clone(),
         }
     }
 }

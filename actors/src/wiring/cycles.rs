@@ -39,16 +39,19 @@ pub(super) fn position(stage: &Stage, owner: Resident<'_>, key: &Key) -> u32 {
 }
 
 /// The step that a cycle would run: the first from its index that is not done, so that it cannot jam.
-pub(super) fn next_step(stage: &Stage, owner: Resident<'_>, key: &Key, caller: Caller) -> u32 {
+///
+/// If that is a group with something left to do, its plan comes with it.
+pub(super) fn next_step(stage: &Stage, owner: Resident<'_>, key: &Key, caller: Caller) -> (u32, Option<Plan>) {
     let steps = &owner.template.cycle(key.cycle).steps;
     let index = position(stage, owner, key);
-    let is_done = |group| {
+    for step in cycle::from(index, steps.len() as u32) {
+        let Some(group) = steps[step as usize].group() else { return (step, None) };
         let plan = Plan::new(stage, owner, owner.template.group(group), key.target.as_deref(), caller);
-        plan.is_done(stage, owner, &group::Key { group, target: key.target.clone() })
-    };
-    cycle::from(index, steps.len() as u32)
-        .find(|&step| !steps[step as usize].group().is_some_and(is_done))
-        .unwrap_or(index)
+        if !plan.is_done(stage, owner, &group::Key { group, target: key.target.clone() }) {
+            return (step, Some(plan));
+        }
+    }
+    (index, None)
 }
 
 /// The index after the first step whose nodes all stand in its named end state.

@@ -83,20 +83,19 @@ pub(crate) fn eye(player: Resident<'_>) -> Option<(Vec3, Vec3)> {
 
 /// The point on `node`, or the first. A node that is folded into another's point can still be used by itself.
 pub(super) fn offer<'a>(stage: &Stage, owner: Resident<'a>, node: Option<NodeIndex>) -> Result<Offer<'a>, String> {
-    let offers = points(stage, owner);
-    let nodes: SmallVec<[&Name; 4]> = offers.iter().map(|offer| owner.template.node_name(offer.node())).collect();
-    let found = offers.into_iter().find_map(|offer| match node.filter(|&node| node != offer.node()) {
+    let found = points(stage, owner).into_iter().find_map(|offer| match node.filter(|&node| node != offer.node()) {
         None => Some(offer),
         Some(node) => {
             offer.parts.iter().find(|point| point.node == node).map(|&point| Offer { parts: smallvec![point] })
         }
     });
-    found.ok_or_else(|| match node.map(|node| owner.template.node_name(node)).filter(|_| !nodes.is_empty()) {
-        Some(name) => format!(
-            "`{name}` is not a point; {}",
-            suggest(name.as_str(), nodes.iter().map(|name| name.as_str()), "see `points`")
-        ),
-        None => format!("`{}` has no point to use now; `execute` runs a verb without one", owner.name()),
+    found.ok_or_else(|| {
+        let offers = points(stage, owner);
+        let known = offers.iter().map(|offer| owner.template.node_name(offer.node()).as_str());
+        match node.map(|node| owner.template.node_name(node)).filter(|_| !offers.is_empty()) {
+            Some(name) => format!("`{name}` is not a point; {}", suggest(name.as_str(), known, "see `points`")),
+            None => format!("`{}` has no point to use now; `execute` runs a verb without one", owner.name()),
+        }
     })
 }
 

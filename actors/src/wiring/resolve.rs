@@ -49,7 +49,7 @@ pub(super) fn follow(stage: &Stage, owner: ObjectId, hops: &[Hop], caller: Calle
                 next.extend(caller.instigator.filter(|&id| stage.get(id).is_some()).map(Match::whole))
             }
             scope => {
-                for from in matches {
+                for &from in &matches {
                     let Some(at) = stage.get(from.object) else {
                         continue;
                     };
@@ -66,8 +66,10 @@ pub(super) fn follow(stage: &Stage, owner: ObjectId, hops: &[Hop], caller: Calle
                 }
             }
         }
-        next.sort_unstable();
-        next.dedup();
+        if next.len() > 1 {
+            next.sort_unstable();
+            next.dedup();
+        }
         matches = next;
     }
     matches
@@ -97,7 +99,9 @@ fn is_negated(test: &Test) -> bool {
 /// The matches of a target that pass its filter.
 pub(super) fn resolve(stage: &Stage, owner: ObjectId, address: &Address, caller: Caller) -> Matches {
     let mut matches = follow(stage, owner, &address.hops, caller);
-    matches.retain(|found| address.test.as_ref().is_none_or(|test| fits(stage, *found, test) != is_negated(test)));
+    if let Some(test) = &address.test {
+        matches.retain(|found| fits(stage, *found, test) != is_negated(test));
+    }
     matches
 }
 

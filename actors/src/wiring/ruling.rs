@@ -103,11 +103,14 @@ impl<'a> Ruling<'a> {
             Some(name) => template.verb_named(name),
             None => template.verbs().find(can_start).or(template.verbs().next()),
         };
+        let mut undone = None;
         let (work, via) = match verb {
             None => (Work::Unknown(call.verb.clone().unwrap_or_default()), None),
             Some(Verb::Group(group)) => (Work::Group(group), None),
             Some(Verb::Cycle(cycle)) => {
-                let step = cycles::next_step(stage, owner, &cycle::Key { cycle, target: target.clone() }, call.caller);
+                let step;
+                (step, undone) =
+                    cycles::next_step(stage, owner, &cycle::Key { cycle, target: target.clone() }, call.caller);
                 match &template.cycle(cycle).steps[step as usize].work {
                     StepWork::Group(group) => (Work::Group(*group), Some((cycle, step))),
                     StepWork::Tag(tag) => (Work::Tag(tag), Some((cycle, step))),
@@ -115,11 +118,12 @@ impl<'a> Ruling<'a> {
             }
         };
         let mut ruling = Self { target, via, work, outcome: Ok(Plan::default()), failure: None };
-        ruling.outcome = ruling.test(stage, owner, call);
+        ruling.outcome = ruling.test(stage, owner, call, undone);
         ruling
     }
 
-    fn test(&mut self, stage: &Stage, owner: Resident<'_>, call: &Call) -> Result<Plan, Refusal> {
+    /// `undone` is the group's plan, if a cycle has found that it is not done.
+    fn test(&mut self, stage: &Stage, owner: Resident<'_>, call: &Call, undone: Option<Plan>) -> Result<Plan, Refusal> {
         let (template, vetoes) = (owner.template, &owner.object.extras().vetoes);
         let group = match self.work {
             Work::Unknown(ref verb) => {
@@ -148,7 +152,8 @@ impl<'a> Ruling<'a> {
         if let Some(gate) = def.gates.iter().find(|gate| !holds(stage, owner, gate, call.caller)) {
             return Err(Refusal::new(Reason::Gate, gate.description.clone()));
         }
-        let plan = Plan::new(stage, owner, def, self.target.as_deref(), call.caller);
+        let may_be_done = undone.is_none();
+        let plan = undone.unwrap_or_else(|| Plan::new(stage, owner, def, self.target.as_deref(), call.caller));
         if plan.is_empty() || (def.offset_target.is_some() && plan.anchor.is_none()) {
             return Err(Refusal::new(
                 Reason::NoTarget,
@@ -160,7 +165,7 @@ impl<'a> Ruling<'a> {
         {
             return Err(Refusal::new(Reason::Playing, "already playing"));
         }
-        if plan.is_done(stage, owner, &key) {
+        if may_be_done && plan.is_done(stage, owner, &key) {
             return Err(Refusal::new(Reason::Done, "already done"));
         }
         check_drivers(stage, &plan).map(|()| plan)

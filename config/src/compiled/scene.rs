@@ -95,6 +95,7 @@ pub struct Scene {
 
 impl Scene {
     /// The template with this id.
+    #[inline]
     pub fn template(&self, id: TemplateId) -> &Template {
         &self.templates[id.get()]
     }

@@ -310,6 +310,7 @@ fn entry<T>(table: &Table<T>, position: usize) -> (&Name, &T) {
 
 impl Template {
     /// A node's declaration.
+    #[inline]
     pub fn node(&self, node: NodeIndex) -> &NodeDef {
         &self.nodes[node.get()]
     }
@@ -401,11 +402,13 @@ impl Template {
     }
 
     /// A group's declaration.
+    #[inline]
     pub fn group(&self, group: GroupIndex) -> &GroupDef {
         &self.groups[group.get()]
     }
 
     /// A cycle's declaration.
+    #[inline]
     pub fn cycle(&self, cycle: CycleIndex) -> &CycleDef {
         &self.cycles[cycle.get()]
     }
@@ -423,6 +426,7 @@ impl Template {
     }
 
     /// A verb's name.
+    #[inline]
     pub fn verb_name(&self, verb: Verb) -> &Name {
         match verb {
             Verb::Cycle(cycle) => entry(&self.cycles, cycle.get()).0,

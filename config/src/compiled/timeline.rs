@@ -210,11 +210,13 @@ impl Timing {
     }
 
     /// The last time that the timeline shows.
+    #[inline]
     pub fn end(&self) -> Time {
         self.lap.map_or(self.duration, |lap| lap.end)
     }
 
     /// The time on the timeline after it has played for `played`.
+    #[inline]
     pub fn wrap(&self, played: Time) -> Time {
         match self.lap {
             Some(Lap { start, end, .. }) if played >= end => start + Time((played - end).0 % (end - start).0),

@@ -218,6 +218,7 @@ impl Address {
     }
 
     /// If a hop delegates: who runs the verb, and the target that they are given.
+    #[inline]
     pub fn split_delegation(&self) -> Option<(Self, Option<Self>)> {
         let (delegates, rest) = self.hops.split_at(self.hops.iter().position(|hop| hop.delegates)? + 1);
         let part = |hops: &[Hop], test: &Option<Test>| Self { hops: hops.to_vec(), test: test.clone() };
