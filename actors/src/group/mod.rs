@@ -271,10 +271,8 @@ impl Group {
                     let (ticks, rest) = (moment.elapsed.0 / Time::TICK.0, Time(moment.elapsed.0 % Time::TICK.0));
                     let (share, share_per_tick) = (rest.share_of(moment.length), Time::TICK.share_of(moment.length));
                     let since = tick.wrapping_sub(ticks as u64);
-                    object::Message::Glide(
-                        node.node,
-                        Glide { segment, easing: def.easing, since, share, share_per_tick },
-                    )
+                    let glide = Glide { segment, easing: def.easing, since, share, share_per_tick };
+                    object::Message::Glide(node.node, context.out.glides.pack(glide))
                 }
                 None => {
                     let mut posture = path.posture(moment);

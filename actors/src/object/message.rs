@@ -22,7 +22,7 @@ pub(crate) enum Message {
         hold: Hold,
     },
     /// The node follows a segment until it is told otherwise.
-    Glide(NodeIndex, Glide),
+    Glide(NodeIndex, Box<Glide>),
     /// The node stands still.
     Place(NodeIndex, Posture),
     /// The node's world pose is needed before the next Advance.

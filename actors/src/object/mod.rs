@@ -39,7 +39,10 @@ impl Object {
                 self.nodes[node.get()].hold = hold;
                 self.set_state(node, self.nodes[node.get()].state.filter(|state| !state.is_moving), context);
             }
-            Message::Glide(node, glide) => rig.glide(first.plus(node.0), &glide),
+            Message::Glide(node, glide) => {
+                rig.glide(first.plus(node.0), &glide);
+                context.out.glides.give_back(glide);
+            }
             Message::Place(node, posture) => {
                 let slot = first.plus(node.0);
                 if rig.drop_lane(slot) | (posture.transform != self.posture(node, template).transform) {

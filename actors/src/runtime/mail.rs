@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::alarms::Sender;
 use super::trace::{self, Line};
 use super::{Cause, Memory, Notice, ObjectId, Resident, RunRef, RunSlot, Stage};
+use crate::motion::Glide;
 use crate::protocol::{Event, EventKind};
 use crate::{cycle, group, object, wiring};
 
@@ -48,6 +49,31 @@ pub(crate) struct Envelope {
     pub to: ObjectId,
     pub cause: Cause,
     pub mail: Mail,
+}
+
+// Larger values are moved by a call to `memcpy`, which took an eighth of a busy level's step.
+const _: () = assert!(size_of::<Envelope>() <= 128);
+
+/// Boxes that are used again, for a large part of a message that a steady step sends.
+pub(crate) struct Boxes<T>(Vec<Box<T>>);
+
+impl<T> Default for Boxes<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<T> Boxes<T> {
+    #[inline]
+    pub fn pack(&mut self, value: T) -> Box<T> {
+        let Some(mut spare) = self.0.pop() else { return Box::new(value) };
+        *spare = value;
+        spare
+    }
+
+    pub fn give_back(&mut self, used: Box<T>) {
+        self.0.push(used);
+    }
 }
 
 /// Something that a later phase set off, waiting for the next Decide.
@@ -115,6 +141,7 @@ pub(crate) struct Delivery {
 pub(crate) struct Outbox {
     /// A stack: what a message sets off is delivered, in the order sent, before the message after it.
     pub mail: Vec<Envelope>,
+    pub glides: Boxes<Glide>,
     pub events: Vec<(Sender, Event)>,
     pub held: Vec<(Sender, Held)>,
     /// For the system actors.

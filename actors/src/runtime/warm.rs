@@ -38,5 +38,9 @@ impl Stage {
         let hashes = commands.iter().filter_map(|command| Some(command.object()?.folded_hash()));
         let places: SmallVec<[_; BATCH]> = hashes.filter_map(|hash| self.likely_place(hash)).collect();
         warm(places.iter().map(|place| (self.shard(place.shard), place.position)));
+        let objects = places.iter().map(|place| &self.shard(place.shard).berth(place.position).family.object);
+        read(objects.clone(), |object| self.places.get(object.id).map_or(0, |place| place.position));
+        // A run that is stopped leaves its nodes where they are.
+        read(objects.flat_map(|object| object.nodes.iter().take(FEW)), |node| node.altered.posture().is_some().into());
     }
 }

@@ -36,7 +36,7 @@ impl Desk<'_> {
         }
         runs.iter()
             .for_each(|run| self.out.send(run.object, Mail::Group(run.slot, group::Message::Stop { immediate: true })));
-        self.out.send(owner.id, Request::Launch(order));
+        self.out.send(owner.id, Request::Launch(Box::new(order)));
     }
 
     pub(super) fn launch(&mut self, Order { key, plan, via, caller, seek }: Order, owner: Resident<'_>) {

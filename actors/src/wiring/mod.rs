@@ -99,7 +99,7 @@ pub(crate) enum Request {
     },
     Call(Call),
     /// The nodes have been freed, so their poses can be read.
-    Launch(Order),
+    Launch(Box<Order>),
     /// Sends `mail` to itself if whether anything started is as `started` says.
     Then {
         receipt: Receipt,
@@ -147,7 +147,7 @@ impl Desk<'_> {
                 }
             }
             Request::Call(call) => self.call(call, owner),
-            Request::Launch(order) => self.launch(order, owner),
+            Request::Launch(order) => self.launch(*order, owner),
             Request::Then { receipt, started, mail } => {
                 if self.cascade.is_signed(receipt) == started {
                     self.out.send(owner.id, *mail);
