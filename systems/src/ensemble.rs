@@ -250,7 +250,10 @@ impl Ensemble {
         self.animation.is_settled(stage.scene())
             && self.audio.is_settled()
             && self.particles.is_settled(stage)
-            && self.physics.as_ref().is_none_or(|physics| physics.is_settled())
+            && self
+                .physics
+                .as_ref()
+                .is_none_or(|physics| physics.is_settled_but_for(|id| self.navigation.is_patrolling(id)))
             && self.navigation.is_settled()
     }
 }

@@ -119,3 +119,19 @@ proptest::proptest! {
         }
     }
 }
+
+#[test]
+fn a_character_on_patrol_counts_as_a_loop_and_one_on_its_way_does_not() {
+    let mut simulation = crate::support::simulation(
+        "[navmesh]
+        [objects]
+        floor = { position = [0, -0.5, 0], collider.box = [20, 1, 20] }
+        guard = { character = {}, agent = { speed = 1, patrol = [[8, 0, 0], [-8, 0, 0]] } }",
+    );
+    run(&mut simulation, 60);
+    assert!(query(&simulation, "guard")["nodes"]["Root"]["position"][0].as_f64().unwrap() > 0.5);
+    assert!(simulation.is_settled());
+    submit(&simulation, r#"{"cmd": "go_to", "object": "guard", "target": [0, 0, 8]}"#);
+    run(&mut simulation, 10);
+    assert!(!simulation.is_settled());
+}

@@ -16,7 +16,7 @@ mod travel;
 use std::sync::Arc;
 
 use cuework_actors::protocol::{AgentView, PathView, Reply};
-use cuework_actors::runtime::{Notice, Post, Resident, Stage};
+use cuework_actors::runtime::{Notice, ObjectId, Post, Resident, Stage};
 use cuework_config::command::FindPath;
 use glam::Vec3;
 
@@ -81,6 +81,10 @@ impl Navigation {
     /// A patrol is a loop.
     pub fn is_settled(&self) -> bool {
         self.state.agents.values().all(|agent| agent.goal.is_none() || agent.patrol.is_some())
+    }
+
+    pub fn is_patrolling(&self, id: ObjectId) -> bool {
+        self.state.agents.get(&id).is_some_and(|agent| agent.patrol.is_some())
     }
 
     /// Takes every agent that has a goal one step towards it.

@@ -179,11 +179,16 @@ impl Physics {
 
     /// Whether every body sleeps and every character stands still.
     pub fn is_settled(&self) -> bool {
+        self.is_settled_but_for(|_| false)
+    }
+
+    /// The same, leaving out some characters.
+    pub fn is_settled_but_for(&self, is_left_out: impl Fn(ObjectId) -> bool) -> bool {
         let State { sets, walkers, grips, .. } = &self.state;
         let is_loose = |body: &RigidBody| {
             body.is_dynamic() && !grips.values().any(|&held| held == Label::from_bits(body.user_data).node)
         };
-        walkers.values().all(|walker| walker.velocity == Vec3::ZERO)
+        walkers.iter().all(|(&id, walker)| walker.velocity == Vec3::ZERO || is_left_out(id))
             && !sets.islands.active_bodies().filter_map(|handle| sets.bodies.get(handle)).any(is_loose)
     }
 }
