@@ -127,6 +127,7 @@ pub(crate) fn join(segments: Vec<(PathBuf, impl Read)>) -> Result<File, FileErro
                     file.try_clone().map_err(|error| unwritable(error.into()))?,
                     &log.bundle,
                     log.tick_rate,
+                    Some(mcap::WriteOptions::DEFAULT_CHUNK_SIZE),
                 );
                 joined.insert((writer.map_err(unwritable)?, log.bundle.fingerprint()))
             }

@@ -66,16 +66,18 @@ fn json(value: &impl serde::Serialize) -> Vec<u8> {
 }
 
 impl Writer {
-    /// Creates the log and writes the scene into it.
+    /// Creates the log and writes the scene into it. Each [`Writer::write`] is then a chunk.
     pub fn create(path: &Path, scene: &Scene) -> McapResult<Self> {
-        Self::new(File::create(path)?, &scene.bundle, scene.rate.0)
+        // mcap reserves a whole chunk's room at once, which would be most of a served world's memory.
+        Self::new(File::create(path)?, &scene.bundle, scene.rate.0, None)
     }
 
-    pub(super) fn new(file: File, bundle: &Bundle, tick_rate: u32) -> McapResult<Self> {
+    pub(super) fn new(file: File, bundle: &Bundle, tick_rate: u32, chunk_bytes: Option<u64>) -> McapResult<Self> {
         // Without seeking, a chunk is written only once it is whole, so a crash leaves a log that is merely short.
         let options = WriteOptions::new()
             .profile(PROFILE)
             .library(concat!("cuework ", env!("CARGO_PKG_VERSION")))
+            .chunk_size(chunk_bytes)
             .disable_seeking(true);
         let mut mcap = options.create(NoSeek::new(BufWriter::new(file.try_clone()?)))?;
 
