@@ -155,6 +155,14 @@ pub fn frames(simulation: &mut Simulation, count: usize) -> f64 {
     timed(count as u64, &mut || _ = frame(simulation)).as_secs_f64()
 }
 
+/// The ratio of the times of so many frames of each. They take short turns, so a machine whose speed drifts slows both alike.
+pub fn in_turns(over: &mut Simulation, under: &mut Simulation, count: usize) -> f64 {
+    const TURN: usize = 10;
+    let turn = |(a, b): (f64, f64), _| (a + frames(over, TURN), b + frames(under, TURN));
+    let (over, under) = (0..count / TURN).fold((0.0, 0.0), turn);
+    over / under
+}
+
 /// Frames of which only the step is timed. `read` takes what there is besides events and poses.
 pub fn stepper(mut simulation: Simulation, mut read: impl FnMut(&mut Simulation)) -> impl FnMut() -> Duration {
     move || {

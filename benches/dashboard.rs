@@ -6,7 +6,7 @@ use std::time::Duration;
 use cuework::Simulation;
 use serde_json::{Value, json};
 
-use crate::bench::{Bench, frames};
+use crate::bench::{Bench, frames, in_turns};
 use crate::props::props;
 
 /// So that each stretch has one checkpoint, and the packing of one.
@@ -28,9 +28,10 @@ fn questions() -> [Value; 8] {
     ]
 }
 
-fn with_dashboard(simulation: &mut Simulation, questions: &[Value]) -> f64 {
+/// The time of frames with a dashboard over that of `plain`, which has none.
+fn with_dashboard(simulation: &mut Simulation, plain: &mut Simulation, questions: &[Value]) -> f64 {
     let (url, is_over) = (simulation.dashboard("127.0.0.1:0").unwrap() + "dashboard/ask", AtomicBool::new(false));
-    let seconds = std::thread::scope(|scope| {
+    let ratio = std::thread::scope(|scope| {
         for question in questions {
             let (agent, url, is_over) =
                 (ureq::Agent::from(ureq::Agent::config_builder().proxy(None).build()), &url, &is_over);
@@ -41,14 +42,14 @@ fn with_dashboard(simulation: &mut Simulation, questions: &[Value]) -> f64 {
                 }
             });
         }
-        let seconds = frames(simulation, FRAMES);
+        let ratio = in_turns(simulation, plain, FRAMES);
         is_over.store(true, Ordering::Relaxed);
         // The questions that are under way are answered by the live world too.
         frames(simulation, FRAMES / 10);
-        seconds
+        ratio
     });
     simulation.close_dashboard();
-    seconds
+    ratio
 }
 
 pub fn run(bench: &mut Bench) {
@@ -56,10 +57,12 @@ pub fn run(bench: &mut Bench) {
         return;
     }
     // The dashboard's own threads have the other core.
-    let mut simulation = props(1);
+    let (mut simulation, mut plain) = (props(1), props(1));
     for (what, questions) in [("a closed dashboard", &[][..]), ("an open dashboard", &questions())] {
         bench.rounds(&format!("a frame of 100,000 props with {what} / with none"), || {
-            with_dashboard(&mut simulation, questions) / frames(&mut simulation, FRAMES)
+            // One of the two lies better in memory, so they change places.
+            std::mem::swap(&mut simulation, &mut plain);
+            with_dashboard(&mut simulation, &mut plain, questions)
         });
     }
 }

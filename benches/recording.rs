@@ -1,6 +1,6 @@
 //! What a log costs, with its digests and checkpoints.
 
-use crate::bench::{Bench, frames};
+use crate::bench::{Bench, frames, in_turns};
 use crate::props::props;
 
 /// From one checkpoint to the next.
@@ -68,7 +68,7 @@ pub fn run(bench: &mut Bench) {
         recorded.record(&log).unwrap();
         // Each stretch then begins with a checkpoint, which is packed and written well within it.
         frames(&mut recorded, FRAMES - 1);
-        bench.rounds("100,000 props: recorded / not", || frames(&mut recorded, FRAMES) / frames(&mut plain, FRAMES));
+        bench.rounds("100,000 props: recorded / not", || in_turns(&mut recorded, &mut plain, FRAMES));
         recorded.stop_recording().unwrap();
     }
 }

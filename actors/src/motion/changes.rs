@@ -66,8 +66,11 @@ impl Changes {
         if blends {
             self.unread.union_with(&self.moved);
         }
-        self.unread.difference_with(&self.hidden);
-        self.unread.count_ones(..)
+        if !self.hidden.is_empty() {
+            self.unread.difference_with(&self.hidden);
+        }
+        // Baseline x86-64 has no instruction that counts bits, and in a quiet shard most words have none.
+        self.unread.as_slice().iter().filter(|&&word| word != 0).map(|word| word.count_ones() as usize).sum()
     }
 
     /// Fills `out` with the poses that were counted, at `alpha` of the way through the last step.

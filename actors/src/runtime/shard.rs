@@ -71,11 +71,15 @@ impl Task for Shard {
         if let Some(Window { poses, alpha }) = self.window.take() {
             return self.rig.read(alpha, poses);
         }
-        // The outbox goes back even after a panic, since it says what was being handled.
-        let mut out = std::mem::take(&mut self.out);
-        let outcome = catch_unwind(AssertUnwindSafe(|| self.advance(scene, tick, &mut out)));
-        self.out = out;
-        outcome.unwrap_or_else(|panic| resume_unwind(panic));
+        self.alarms.take_due(tick, &mut self.due);
+        if !self.due.is_empty() {
+            // The outbox goes back even after a panic, since it says what was being handled.
+            let mut out = std::mem::take(&mut self.out);
+            let outcome = catch_unwind(AssertUnwindSafe(|| self.wake(scene, tick, &mut out)));
+            self.out = out;
+            outcome.unwrap_or_else(|panic| resume_unwind(panic));
+        }
+        self.settle(scene, tick + 1, true);
     }
 }
 
@@ -192,11 +196,10 @@ impl Shard {
         Some((Sender { object: object.id, group: group.index, slot }, group.cause))
     }
 
-    /// The Advance phase for the runs that keep to their own object, and then every world pose.
-    fn advance(&mut self, scene: &Scene, tick: Tick, out: &mut Outbox) {
+    /// The Advance phase for the runs that keep to their own object.
+    fn wake(&mut self, scene: &Scene, tick: Tick, out: &mut Outbox) {
         out.tick = tick;
         let mut due = std::mem::take(&mut self.due);
-        self.alarms.take_due(tick, &mut due);
         for (index, &sleeper @ (position, _)) in due.iter().enumerate() {
             if index % BATCH == 0 {
                 warm(due[index..].iter().take(BATCH).map(|&(position, _)| (&*self, position)));
@@ -212,7 +215,6 @@ impl Shard {
         }
         due.clear();
         (self.due, out.delivery) = (due, None);
-        self.settle(scene, tick + 1, true);
     }
 
     /// Tells a subscriber that asks for it about a message that has just been opened.

@@ -9,6 +9,8 @@ use crate::protocol::{NodeId, Pose};
 
 /// Lanes that have come and gone are put back in the order of their slots this often, so that the pass reads memory in order.
 const SORT_TICKS: Tick = 32;
+/// With more nodes than this for each lane, the processor no longer fetches their poses ahead.
+const SPARSE: usize = 8;
 
 #[inline(always)]
 fn write(pose: &mut Pose, slot: Slot, new: &Pose, noticed: &mut Vec<Slot>) {
@@ -135,6 +137,11 @@ impl Rig {
         if tick.is_multiple_of(SORT_TICKS) && std::mem::take(is_shuffled) {
             lanes.sort_unstable_by_key(|lane| lane.slot.0);
             lanes.iter().zip(0..).for_each(|(lane, index)| links[lane.slot.get()].lane = index);
+        }
+        if lanes.len() * SPARSE < poses.len() {
+            // Poses that lie far apart are each a cache miss. Read in one go, those overlap.
+            let words = |lane: &Lane| poses[lane.parent.get()].flags ^ poses[lane.slot.get()].scale[2].to_bits();
+            std::hint::black_box(lanes.iter().map(words).fold(0, |sum, word| sum ^ word));
         }
         if *saves_glides {
             lanes.iter().for_each(|lane| changes.save(lane.slot, &poses[lane.slot.get()]));
