@@ -12,7 +12,8 @@ use crate::props::props;
 /// So that each stretch has one checkpoint, and the packing of one.
 const FRAMES: usize = 600;
 
-const POLL: Duration = Duration::from_millis(200);
+/// A page asks every 200 ms, and the simulation that is asked has only every other turn.
+const POLL: Duration = Duration::from_millis(2 * 200);
 
 /// All that a page asks about the present, but for pictures and mail.
 fn questions() -> [Value; 8] {

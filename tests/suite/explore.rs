@@ -335,7 +335,7 @@ fn threads_change_nothing_and_all_orders_only_adds_states() {
 }
 
 #[test]
-#[ignore = "needs a release build, and ten minutes"]
+#[ignore = "needs a release build, and seven minutes"]
 #[cfg(feature = "script")]
 fn the_vault_is_proved_and_its_flawed_copy_is_not() {
     let [vault, flawed] =
