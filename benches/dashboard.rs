@@ -58,12 +58,12 @@ pub fn run(bench: &mut Bench) {
         return;
     }
     // The dashboard's own threads have the other core.
-    let (mut simulation, mut plain) = (props(1), props(1));
+    let (mut one, mut other) = (props(1), props(1));
     for (what, questions) in [("a closed dashboard", &[][..]), ("an open dashboard", &questions())] {
         bench.rounds(&format!("a frame of 100,000 props with {what} / with none"), || {
-            // One of the two lies better in memory, so they change places.
-            std::mem::swap(&mut simulation, &mut plain);
-            with_dashboard(&mut simulation, &mut plain, questions)
+            // One of the two lies better in memory, which counts for as much as a dashboard. This way it cancels.
+            let first = with_dashboard(&mut one, &mut other, questions);
+            (first * with_dashboard(&mut other, &mut one, questions)).sqrt()
         });
     }
 }

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use cuework_config::{Instance, Name, Scene, TemplateId, Tick};
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
+use super::warm::{BATCH, warm_families};
 use super::{Cause, Errand, Family, Held, ObjectId, Scheduler};
 use crate::object::Object;
 use crate::text;
@@ -91,7 +93,12 @@ impl Scheduler {
 
     /// Copies the state.
     pub fn snapshot(&self) -> Snapshot {
-        let families = self.stage.residents().map(|resident| resident.family.clone()).collect();
+        let (mut residents, mut families) = (self.stage.residents(), Vec::with_capacity(self.stage.population()));
+        while families.len() < self.stage.population() {
+            let batch: SmallVec<[_; BATCH]> = residents.by_ref().take(BATCH).map(|resident| resident.family).collect();
+            warm_families(&batch);
+            families.extend(batch.into_iter().cloned());
+        }
         Snapshot {
             tick: self.stage.tick,
             next_id: self.stage.next_id,

@@ -1,12 +1,13 @@
 //! Reads ahead for a batch of objects. One at a time, each would wait for a chain of cache misses; together, they overlap.
 
 use std::hint::black_box;
+use std::sync::Arc;
 
 use cuework_config::Command;
 use smallvec::SmallVec;
 
 use super::Stage;
-use super::shard::{Berth, Shard};
+use super::shard::{Berth, Family, Shard};
 use crate::object::Hold;
 
 /// As many as a core can wait for at once.
@@ -30,6 +31,17 @@ pub(super) fn warm<'a>(berths: impl Iterator<Item = (&'a Shard, u32)> + Clone) {
         read(family.cycles.first().into_iter(), |cycle| cycle.index);
         black_box(family.object.instance.template.0 ^ family.object.name().folded_hash() as u32);
     }
+}
+
+/// For copying a [`BATCH`] of families. Counting a reference is atomic, and would wait for each miss by itself.
+pub(super) fn warm_families(families: &[&Family]) {
+    read(families.iter(), |Family { object, .. }| Arc::strong_count(&object.instance) as u32);
+    read(families.iter().flat_map(|family| family.object.nodes.iter().take(FEW)), |node| {
+        (node.hold == Hold::Free).into()
+    });
+    read(families.iter().flat_map(|family| family.groups.iter().take(FEW)), |run| {
+        run.tracks.len() as u32 ^ run.index.0 ^ u32::from(run.is_playing())
+    });
 }
 
 impl Stage {
