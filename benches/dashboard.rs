@@ -61,7 +61,7 @@ pub fn run(bench: &mut Bench) {
     let (mut one, mut other) = (props(1), props(1));
     for (what, questions) in [("a closed dashboard", &[][..]), ("an open dashboard", &questions())] {
         bench.rounds(&format!("a frame of 100,000 props with {what} / with none"), || {
-            // One of the two lies better in memory, which counts for as much as a dashboard. This way it cancels.
+            // One of the two may lie better in memory. This way that cancels.
             let first = with_dashboard(&mut one, &mut other, questions);
             (first * with_dashboard(&mut other, &mut one, questions)).sqrt()
         });

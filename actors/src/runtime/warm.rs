@@ -26,8 +26,7 @@ pub(super) fn warm<'a>(berths: impl Iterator<Item = (&'a Shard, u32)> + Clone) {
     for (shard, Berth { family, slot, .. }) in berths {
         let slots = (0..family.object.nodes.len().min(FEW) as u32).map(|node| slot.plus(node));
         read(slots, |slot| shard.rig.depth(slot) ^ u32::from(shard.rig.is_visible(slot)));
-        read(family.object.nodes.iter().take(FEW), |node| u32::from(node.hold == Hold::Free));
-        read(family.groups.iter().take(FEW), |run| run.tracks.len() as u32 ^ run.index.0 ^ u32::from(run.is_playing()));
+        warm_actors(family);
         read(family.cycles.first().into_iter(), |cycle| cycle.index);
         black_box(family.object.instance.template.0 ^ family.object.name().folded_hash() as u32);
     }
@@ -36,12 +35,13 @@ pub(super) fn warm<'a>(berths: impl Iterator<Item = (&'a Shard, u32)> + Clone) {
 /// For copying a [`BATCH`] of families. Counting a reference is atomic, and would wait for each miss by itself.
 pub(super) fn warm_families(families: &[&Family]) {
     read(families.iter(), |Family { object, .. }| Arc::strong_count(&object.instance) as u32);
-    read(families.iter().flat_map(|family| family.object.nodes.iter().take(FEW)), |node| {
-        (node.hold == Hold::Free).into()
-    });
-    read(families.iter().flat_map(|family| family.groups.iter().take(FEW)), |run| {
-        run.tracks.len() as u32 ^ run.index.0 ^ u32::from(run.is_playing())
-    });
+    families.iter().for_each(|family| warm_actors(family));
+}
+
+#[inline]
+fn warm_actors(family: &Family) {
+    read(family.object.nodes.iter().take(FEW), |node| u32::from(node.hold == Hold::Free));
+    read(family.groups.iter().take(FEW), |run| run.tracks.len() as u32 ^ run.index.0 ^ u32::from(run.is_playing()));
 }
 
 impl Stage {
