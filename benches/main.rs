@@ -18,6 +18,8 @@ mod props;
 mod recording;
 mod rollback;
 #[cfg(feature = "script")]
+mod scale;
+#[cfg(feature = "script")]
 mod scripts;
 mod skeletons;
 mod voices;
@@ -42,6 +44,8 @@ fn main() {
     skeletons::run(&mut bench);
     voices::run(&mut bench);
     rollback::run(&mut bench);
+    #[cfg(feature = "script")]
+    scale::run(&mut bench);
     #[cfg(feature = "script")]
     scripts::run(&mut bench);
     bindings::run(&mut bench);

@@ -37,7 +37,7 @@ pub use easing::{Curve, Easing};
 pub use fault::{Code, Fault, Faults, Problem};
 pub use name::{Name, Pattern, fold, suggest};
 pub use script::{ScriptLine, parse_script};
-pub use source::{Assets, Bundle, ReadBeside, ScriptCheck, Sources, Span, join_path};
+pub use source::{Assets, Bundle, ReadBeside, ScriptCheck, Sources, Span, decode_text, join_path};
 pub use time::{Rate, Seconds, Tick, Time};
 pub use transform::{Bounds, Placement, Transform, angles_to_quat};
 pub use value::{Color, Destination, Values, Var};

@@ -1,5 +1,19 @@
 //! Every bound on size, nesting and rate. `docs/limits.md` lists them for users.
 
+/// A bound on what a file may expand to.
+#[derive(Clone, Copy)]
+pub struct Expansion {
+    free: usize,
+    per_byte: usize,
+}
+
+impl Expansion {
+    /// The bound for so many bytes.
+    pub fn of(self, bytes: usize) -> usize {
+        self.free.saturating_add(bytes.saturating_mul(self.per_byte))
+    }
+}
+
 /// The newest scene format that this build reads.
 pub const SCENE_VERSION: u32 = 1;
 /// Steps a second.
@@ -10,6 +24,22 @@ pub const MAX_SECONDS: f64 = 1e6;
 pub const MAX_NUMBER: f64 = 1e9;
 /// A scene's text files together, or one script or asset.
 pub const MAX_SOURCE_BYTES: usize = 1 << 30;
+/// Nodes that exist at once, joints' handles among them.
+pub const MAX_NODES: usize = 1 << 23;
+/// Values that a scene's objects and prefabs may come to once they are merged: these many, and so many for each byte of its files.
+pub const MAX_MERGED_VALUES: Expansion = Expansion { free: 1 << 21, per_byte: 16 };
+/// Samples that a FLAC or Ogg file may hold.
+pub const MAX_UNPACKED_SAMPLES: Expansion = Expansion { free: 1 << 22, per_byte: 1_024 };
+/// Numbers that a glTF file's accessors may give.
+pub const MAX_UNPACKED_NUMBERS: Expansion = Expansion { free: 1 << 22, per_byte: 64 };
+/// Keys that a loop passes in one step.
+pub const MAX_LAP_KEYS: i64 = 100_000;
+/// Dynamic bodies that a scene puts in the very same place. Each would touch every other.
+pub const MAX_COINCIDENT_BODIES: usize = 256;
+/// Threads of one simulation. More only get in each other's way.
+pub const MAX_THREADS: usize = 256;
+/// Steps of a scenario's case, whose events are all kept.
+pub const MAX_CASE_TICKS: u64 = 10_000_000;
 /// Tables and arrays inside each other.
 pub const MAX_NESTING: usize = 64;
 /// Includes of includes, and prefabs of prefabs.
@@ -52,8 +82,14 @@ pub const MAX_SNIPPET_BYTES: usize = 256;
 pub const MAX_INEXACT_GLYPHS: usize = 10_000;
 /// Vertices that one model draws, and numbers in one of its accessors.
 pub const MAX_MODEL_NUMBERS: usize = 1 << 26;
+/// Corners of one face of an OBJ file.
+pub const MAX_FACE_CORNERS: usize = 10_000;
+/// Metres from a collider's node to its far side. Physics fails on much more.
+pub const MAX_COLLIDER_REACH: f32 = 1e6;
 /// Pixels along either side of an image.
 pub const MAX_IMAGE_SIDE: u32 = 16_384;
+/// Bytes of its pixels.
+pub const MAX_IMAGE_BYTES: u64 = 512 << 20;
 /// Parameters of one animator.
 pub const MAX_PARAMS: usize = 256;
 /// Clips or states that are fading out at once. One more drops the oldest.
@@ -70,6 +106,10 @@ pub const MAX_VOICES: usize = 1_024;
 pub const MAX_SOUND_SAMPLES: usize = 1 << 28;
 /// Living particles of one emitter.
 pub const MAX_PARTICLES: usize = 100_000;
+/// Living particles of all emitters.
+pub const MAX_ALL_PARTICLES: usize = 2_000_000;
+/// Value nodes of one particle system.
+pub const MAX_VALUE_NODES: usize = 256;
 /// Emitters that states have started and that have not ended.
 pub const MAX_EFFECTS: usize = 4_096;
 /// Keys of a curve over a particle's life.

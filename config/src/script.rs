@@ -43,6 +43,9 @@ pub fn parse_script(display: &str, bytes: &[u8]) -> Result<Vec<ScriptLine>, Faul
         Ok(source) => {
             let mut base = source.base;
             for line in source.text.split_inclusive(['\n', '\r']) {
+                // Files that have been joined have one each.
+                let (mark, line) = line.split_at(if line.starts_with('\u{feff}') { 3 } else { 0 });
+                base += mark.len() as u32;
                 if !line.trim().is_empty() && problems.len() <= MAX_FAULTS {
                     if lines.is_empty() && line.trim_start().starts_with('[') {
                         let problem =

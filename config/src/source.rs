@@ -71,7 +71,7 @@ impl Bundle {
 
 /// `relative`, as written in the file `from`, as a path with no `.` and as few `..` as possible.
 pub fn join_path(from: &str, relative: &str) -> String {
-    let relative = relative.replace('\\', "/");
+    let relative = relative.trim_matches(' ').replace('\\', "/");
     let is_absolute = relative.starts_with('/') || relative.get(1..3) == Some(":/");
     let folder = from.rfind('/').filter(|_| !is_absolute).map_or("", |slash| &from[..=slash]);
     let whole = format!("{folder}{relative}");
@@ -148,13 +148,15 @@ impl Sources {
 }
 
 /// The text, and the offset in it of the first character that could not be decoded.
-fn decode_text(bytes: &[u8]) -> (String, Option<usize>) {
+pub fn decode_text(bytes: &[u8]) -> (String, Option<usize>) {
     let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
         let (pairs, rest) = bytes.as_chunks();
         let units: Vec<u16> = pairs.iter().copied().map(unit).collect();
         (String::from_utf16_lossy(&units), rest.is_empty() && String::from_utf16(&units).is_ok())
     };
     let (text, is_whole) = match bytes {
+        // UTF-32.
+        [0xff, 0xfe, 0, 0, ..] | [0, 0, ..] | [_, 0, 0, 0, ..] => (String::new(), false),
         [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
         [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
         [1..=127, 0, ..] => utf16(bytes, u16::from_le_bytes),
@@ -163,6 +165,8 @@ fn decode_text(bytes: &[u8]) -> (String, Option<usize>) {
             (String::from_utf8_lossy(rest).into_owned(), str::from_utf8(rest).is_ok())
         }
     };
+    // A text of several lines must not depend on the system that it was saved on.
+    let text = if text.contains('\r') { text.replace("\r\n", "\n") } else { text };
     let bad_offset = (!is_whole).then(|| text.find(char::REPLACEMENT_CHARACTER).unwrap_or(text.len()));
     (text, bad_offset)
 }

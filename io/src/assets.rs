@@ -55,10 +55,13 @@ impl Folder {
 
     /// Reads a whole file, but not a device that never ends.
     pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
-        let (file, mut bytes) = (std::fs::File::open(path)?, Vec::new());
-        bytes.reserve_exact((file.metadata()?.len() as usize).min(MAX_SOURCE_BYTES) + 1);
-        file.take(MAX_SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-        if bytes.len() > MAX_SOURCE_BYTES {
+        let (file, mut bytes, most) = (std::fs::File::open(path)?, Vec::new(), MAX_SOURCE_BYTES as u64);
+        let length = file.metadata()?.len();
+        if length <= most {
+            bytes.try_reserve_exact(length as usize + 1)?;
+            file.take(most + 1).read_to_end(&mut bytes)?;
+        }
+        if length.max(bytes.len() as u64) > most {
             Err(io::Error::other(format!("it is over {MAX_SOURCE_BYTES} bytes")))
         } else {
             Ok(bytes)

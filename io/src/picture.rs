@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{BufWriter, Cursor};
 use std::path::{Path, PathBuf};
 
-use cuework_config::limits::MAX_IMAGE_SIDE;
+use cuework_config::limits::{MAX_IMAGE_BYTES, MAX_IMAGE_SIDE};
 use image::{ImageReader, Limits};
 
 use crate::FileError;
@@ -17,8 +17,15 @@ pub(crate) fn check(bytes: &[u8]) -> Result<(), String> {
     }
     let mut limits = Limits::default();
     (limits.max_image_width, limits.max_image_height) = (Some(MAX_IMAGE_SIDE), Some(MAX_IMAGE_SIDE));
+    limits.max_alloc = Some(MAX_IMAGE_BYTES);
     reader.limits(limits);
-    reader.decode().map(drop).map_err(|error| error.to_string())
+    reader.decode().map(drop).map_err(|error| match error {
+        image::ImageError::Limits(_) => format!(
+            "it is over {MAX_IMAGE_SIDE} pixels along a side, or {} MiB decoded; scale it down",
+            MAX_IMAGE_BYTES >> 20
+        ),
+        other => other.to_string(),
+    })
 }
 
 /// A PNG file that is being written: one picture, or several that play in a loop.

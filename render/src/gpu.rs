@@ -1,8 +1,7 @@
 //! The device, and the few things that every pass asks of it.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
-
-use wgpu::util::DeviceExt;
 
 /// Why nothing can be drawn.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -22,7 +21,7 @@ pub struct Gpu {
     pub(crate) device: wgpu::Device,
     pub(crate) queue: wgpu::Queue,
     /// The first thing that the device refused. wgpu would otherwise panic.
-    refusal: Arc<OnceLock<String>>,
+    refusal: Arc<OnceLock<RenderError>>,
 }
 
 impl Gpu {
@@ -49,21 +48,22 @@ impl Gpu {
         let (device, queue) = pollster::block_on(adapter.request_device(&wanted))
             .map_err(|error| RenderError { cause: format!("cannot open the GPU: {error}"), help: INSTALL })?;
         let refusal = Arc::new(OnceLock::new());
-        let noted = refusal.clone();
-        device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| drop(noted.set(error.to_string()))));
+        let (noted, lost) = (refusal.clone(), refusal.clone());
+        device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| drop(noted.set(refused(error)))));
+        // That handler is not told of this.
+        device.set_device_lost_callback(move |_, why| drop(lost.set(device_lost(&why))));
         Ok(Self { adapter, device, queue, refusal })
     }
 
     pub(crate) fn check(&self) -> Result<(), RenderError> {
-        self.refusal.get().map_or(Ok(()), |refusal| Err(refused(refusal)))
+        self.refusal.get().map_or(Ok(()), |refusal| Err(refusal.clone()))
     }
 
     pub(crate) fn buffer(&self, contents: &[u8], usage: wgpu::BufferUsages) -> wgpu::Buffer {
-        // Filling a buffer that is too large would panic, where making an empty one is only refused.
-        if contents.len() as u64 > self.device.limits().max_buffer_size {
-            return self.blank_buffer(contents.len(), usage);
-        }
-        self.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage })
+        // Making it full would panic if it is too large or there is no room, where this is only refused.
+        let buffer = self.blank_buffer(contents.len(), usage | wgpu::BufferUsages::COPY_DST);
+        self.queue.write_buffer(&buffer, 0, contents);
+        buffer
     }
 
     pub(crate) fn blank_buffer(&self, size: usize, usage: wgpu::BufferUsages) -> wgpu::Buffer {
@@ -138,9 +138,17 @@ impl Gpu {
         self.queue.submit([encoder.finish()]);
         self.check()?;
         buffer.map_async(wgpu::MapMode::Read, .., drop);
-        self.device.poll(wgpu::PollType::wait_indefinitely()).map_err(refused)?;
+        // It panics if the device is lost meanwhile.
+        let polled = catch_unwind(AssertUnwindSafe(|| self.device.poll(wgpu::PollType::wait_indefinitely())));
+        self.check()?;
+        polled.map_err(|_| device_lost(""))?.map_err(refused)?;
         Ok(buffer.get_mapped_range(..).map_err(refused)?.to_vec())
     }
+}
+
+fn device_lost(why: &str) -> RenderError {
+    let cause = format!("the GPU was lost{}{why}", if why.is_empty() { "" } else { ": " });
+    RenderError { cause, help: "its driver was reset or it was unplugged, so start again" }
 }
 
 pub(crate) fn refused(why: impl std::fmt::Display) -> RenderError {
@@ -165,3 +173,18 @@ const fn texture(sample_type: wgpu::TextureSampleType) -> wgpu::BindingType {
 pub(crate) const COLOR_MAP: wgpu::BindingType = texture(wgpu::TextureSampleType::Float { filterable: true });
 pub(crate) const DEPTH_MAP: wgpu::BindingType = texture(wgpu::TextureSampleType::Depth);
 pub(crate) const SAMPLER: wgpu::BindingType = wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn a_lost_device_and_an_oversized_buffer_are_errors() {
+    let read = |gpu: &Gpu| gpu.read_back(gpu.device.create_command_encoder(&Default::default()), 4, |_, _| {});
+    let gpu = Gpu::new().unwrap();
+    assert_eq!(read(&gpu).unwrap(), [0; 4]);
+    gpu.device.destroy();
+    assert!(read(&gpu).unwrap_err().cause.starts_with("the GPU was lost"));
+
+    let gpu = Gpu::new().unwrap();
+    let huge = gpu.blank_buffer(1 << 60, wgpu::BufferUsages::COPY_DST);
+    gpu.queue.write_buffer(&huge, 0, &[0; 4]);
+    assert!(read(&gpu).unwrap_err().cause.starts_with("the GPU cannot draw this"));
+}

@@ -52,7 +52,7 @@ impl Stdout {
 #[derive(clap::Args)]
 pub struct Threads {
     /// Threads to step on. It never changes the result. [default: one for each core]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=cuework_config::limits::MAX_THREADS as i64))]
     threads: Option<u16>,
 }
 

@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use cuework::{Simulation, Tick};
 use cuework_config::ScriptLine;
+use cuework_config::limits::MAX_SECONDS;
 
 use cuework_io::sound::Track;
 
 use super::output::{Options, Report};
 use super::script::{Player, read_script};
-use super::{Outcome, counted, overwrite, remark};
+use super::{Outcome, Stop, counted, overwrite, remark};
 
 /// With no `--ticks`, how long after the script a level is given to come to rest. Wiring can keep one moving for ever.
 const MAX_SETTLING_SECONDS: Tick = 3_600;
@@ -52,7 +53,14 @@ pub fn main(arguments: &Arguments) -> Outcome {
     let mut track = arguments.output.audio.as_deref().map(Track::create).transpose()?;
 
     let script_end = script.last().map_or(0, |line| line.tick).max(simulation.tick());
-    let settling = MAX_SETTLING_SECONDS * Tick::from(simulation.scene().tick_rate());
+    let (rate, wait) = (Tick::from(simulation.scene().tick_rate()), script_end - simulation.tick());
+    if arguments.ticks.is_none() && wait / rate > MAX_SECONDS as Tick {
+        let help = "mend that `tick`, or give --ticks";
+        return Err(Stop::BadInput(format!(
+            "error: the script's tick {script_end} is over {MAX_SECONDS} s away\n = help: {help}"
+        )));
+    }
+    let settling = MAX_SETTLING_SECONDS * rate;
     let last_tick =
         arguments.ticks.map_or(script_end.saturating_add(settling), |ticks| simulation.tick().saturating_add(ticks));
     let (mut player, mut report) =

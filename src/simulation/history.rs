@@ -154,6 +154,22 @@ impl Simulation {
         self.load_bytes(save)
     }
 
+    /// Becomes `other` by way of the message that a server sends to a new replica, for `cuework test`.
+    #[cfg(feature = "server")]
+    #[doc(hidden)]
+    pub fn join(&mut self, other: &Self) -> Result<(), Error> {
+        use cuework_io::wire::{Message, Seed};
+        let (level, state) = (other.scene.0.clone(), other.engine.snapshot());
+        let sent =
+            serde_json::to_string(&Message::from(Seed { level, has_scene: false, state, sounds: <_>::default() }));
+        match sent.and_then(|sent| serde_json::from_str(&sent)) {
+            Ok(Message::Snapshot { scene: Some(files), save, .. }) => {
+                self.follow(Scene(files.compile(None)?, other.scene.1.clone()), &save.0, false)
+            }
+            _ => Err(Error::Network("the snapshot does not read back".to_owned())),
+        }
+    }
+
     /// Carries out the command. Only a failure of the log is an error.
     pub(super) fn reload(&mut self, command: &ReloadScene) -> Result<(), Error> {
         match self.scene.read_again(command.scene.as_deref()) {

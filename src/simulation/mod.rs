@@ -12,6 +12,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use crossbeam::queue::SegQueue;
 use cuework_actors::runtime::{Resident, Tuning};
 use cuework_config::NodeIndex;
+use cuework_config::limits::MAX_THREADS;
 use cuework_io::Recorder;
 use cuework_io::journal::Journal;
 use cuework_io::sound::Mixer;
@@ -20,9 +21,6 @@ use cuework_systems::{Engine, State};
 pub use history::Snapshot;
 
 use crate::{Command, Error, Event, Name, NodeId, Pose, Reply, Scene, Tick, sync_test};
-
-/// More threads than this only get in each other's way.
-const MAX_THREADS: usize = 256;
 
 /// One running world.
 pub struct Simulation {
@@ -110,6 +108,12 @@ impl Simulation {
             is_sync_tested: false,
             owed: 0.0,
         }
+    }
+
+    /// For `cuework test`.
+    #[doc(hidden)]
+    pub fn engine(&self) -> &Engine {
+        &self.engine
     }
 
     /// The scene that it runs.

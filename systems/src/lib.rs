@@ -25,7 +25,7 @@ mod state;
 
 pub use animation::Posed;
 pub use audio::{Shelf, Sounding};
-pub use engine::Engine;
+pub use engine::{Engine, Ongoing};
 pub use level::Level;
 pub use script::check_script;
 pub use state::{Digests, Portable, SIMULATION_VERSION, State};

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::{animation, audio, input, navigation, paint, particles, physics};
 
 /// Raised whenever the same scene and commands would give other bits, or [`State`] is laid out differently.
-pub const SIMULATION_VERSION: u32 = 2;
+pub const SIMULATION_VERSION: u32 = 3;
 
 /// A simulation between two steps. It resumes bit for bit, on the same scene and simulation version.
 #[derive(Clone, Serialize, Deserialize)]

@@ -1,5 +1,7 @@
 //! The integration tests, in one binary so that they link once.
 
+#[cfg(feature = "script")]
+mod architectures;
 mod authoring;
 mod cli;
 mod crowds;
@@ -12,9 +14,13 @@ mod explore;
 mod faults;
 #[cfg(feature = "script")]
 mod fixtures;
+#[cfg(all(feature = "script", feature = "server"))]
+mod fuzz;
 mod gltf;
 mod header;
 mod inspect;
+#[cfg(target_os = "linux")]
+mod limits;
 mod logs;
 mod models;
 mod newcomer;
@@ -32,10 +38,14 @@ mod saves;
 mod scenarios;
 #[cfg(feature = "script")]
 mod scripts;
+#[cfg(all(feature = "script", feature = "server"))]
+mod seeded;
 #[cfg(feature = "server")]
 mod server;
 mod sounds;
 mod support;
 mod texts;
+#[cfg(feature = "script")]
+mod variants;
 #[cfg(unix)]
 mod walkthrough;

@@ -25,23 +25,23 @@ impl Dice {
         options[self.below(options.len())]
     }
 
-    fn one_in(&mut self, odds: usize) -> bool {
+    pub fn one_in(&mut self, odds: usize) -> bool {
         self.below(odds) == 0
     }
 
-    fn few<T>(&mut self, most: usize, mut make: impl FnMut(&mut Self) -> T) -> Vec<T> {
+    pub fn few<T>(&mut self, most: usize, mut make: impl FnMut(&mut Self) -> T) -> Vec<T> {
         (0..self.below(most + 1)).map(|_| make(self)).collect()
     }
 
-    fn vector(&mut self, options: &[f64]) -> [f64; 3] {
+    pub fn vector(&mut self, options: &[f64]) -> [f64; 3] {
         [(); 3].map(|()| self.pick(options))
     }
 
-    fn place(&mut self) -> [f64; 3] {
+    pub fn place(&mut self) -> [f64; 3] {
         self.vector(&[0.0, 0.0, 0.7, -1.3, 2.0])
     }
 
-    fn angles(&mut self) -> [f64; 3] {
+    pub fn angles(&mut self) -> [f64; 3] {
         self.vector(&[0.0, 0.0, 0.0, 35.0, 180.0, -400.0])
     }
 
@@ -54,7 +54,7 @@ impl Dice {
         }
     }
 
-    fn tag(&mut self) -> String {
+    pub fn tag(&mut self) -> String {
         let mut tag = format!("!{}", self.pick(&VERBS));
         for _ in 0..self.below(3) {
             tag += &match self.below(5) {
@@ -123,7 +123,7 @@ impl Dice {
         })
     }
 
-    fn prefab(&mut self) -> Value {
+    pub fn prefab(&mut self) -> Value {
         let states: Map<_, _> = STATES.iter().map(|name| (name.to_string(), self.state())).collect();
         let groups: Map<_, _> = GROUPS.iter().map(|name| (name.to_string(), self.group())).collect();
         let rule = |dice: &mut Self| {
@@ -170,7 +170,7 @@ impl Dice {
         .to_string()
     }
 
-    fn command(&mut self) -> Command {
+    pub fn command(&mut self) -> Value {
         let [object, other] = [(); 2].map(|()| format!("o{}", self.below(OBJECTS + 1)));
         let mut command = match self.below(20) {
             0..=3 => {
@@ -198,11 +198,11 @@ impl Dice {
             _ => json!({ "cmd": "detect_cycle", "cycle": "Turn" }),
         };
         command["object"] = object.into();
-        command.to_string().parse().unwrap()
+        command
     }
 
     /// The commands of each of `ticks` steps.
     pub fn script(&mut self, ticks: usize) -> Vec<Vec<Command>> {
-        (0..ticks).map(|_| self.few(2, Self::command)).collect()
+        (0..ticks).map(|_| self.few(2, |dice| dice.command().to_string().parse().unwrap())).collect()
     }
 }

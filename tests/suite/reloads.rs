@@ -20,8 +20,9 @@ fn state_is_carried_over_by_name_on_any_thread_count() {
         let events = run(&mut simulation, 0);
         assert_eq!(
             (&events[0]["event"], &events[1]["object"], events.len()),
-            (&json!("scene_reloaded"), &json!("pump"), 2)
+            (&json!("scene_reloaded"), &json!("pump"), 3)
         );
+        assert_eq!(events[2], json!({ "tick": 30, "event": "action_stopped", "object": "pump", "group": "Run" }));
         let flags: Vec<_> =
             simulation.poses(1.0).iter().map(|pose| pose.flags & (Pose::ADDED | Pose::REMOVED)).collect();
         assert_eq!(flags, [vec![Pose::REMOVED; 3], vec![Pose::ADDED; 4]].concat());

@@ -22,7 +22,7 @@ fn outcome(body: &str) -> Result<Value, String> {
     }
 }
 
-const ENDLESS: [&str; 14] = [
+const ENDLESS: [&str; 18] = [
     "while true do end",
     "while true do pcall(function() while true do end end) end",
     "while true do xpcall(error, function() while true do end end) end",
@@ -37,6 +37,10 @@ const ENDLESS: [&str; 14] = [
     "table.insert(setmetatable({}, { __len = function() return 1 << 60 end }), 1, 0)",
     "while true do read { cmd = 'query', object = 'a' } end",
     "while true do command { cmd = 'stop' } end",
+    "string.find(1111111111111111111, ('1*'):rep(30) .. 'x')",
+    "string.find(('\\0'):rep(40), ('%z*'):rep(30) .. 'x')",
+    "string.find(('a'):rep(40), '()' .. ('a*'):rep(30) .. '%1')",
+    "local s = ('1'):rep(1 << 20) while true do tonumber(s) end",
 ];
 
 const GREEDY: [&str; 5] = [
@@ -128,6 +132,8 @@ fn the_library_gives_what_lua_would_in_a_fixed_order() {
             json!([2, 1, "1-2", 5]),
         ),
         ("read { cmd = 'query' }.nodes.Root.visible, command { cmd = 'execute_tags', tags = {} }", json!([true])),
+        ("#setmetatable({}, { __metatable = 0, __len = function() return 3 end })", json!([3])),
+        ("tostring(setmetatable({}, { __metatable = { __tostring = true } }))", json!(["table"])),
         ("{}, { [2] = true }, 1 << 62, { x = 1.0 }", json!([{}, { "2": true }, 1_i64 << 62, { "x": 1.0 }])),
     ] {
         assert_eq!(outcome(&format!("self.state = {{ {values} }}")), Ok(expected), "{values}");

@@ -100,6 +100,18 @@ pub fn trap<T>(work: impl FnOnce() -> T) -> T {
     tracing::dispatcher::with_default(&TRAPS.get_or_init(|| [set(), set()])[0], work)
 }
 
+/// Its status, unless it had to be killed.
+pub fn wait_at_most(seconds: u32, mut child: std::process::Child) -> Option<std::process::ExitStatus> {
+    for _ in 0..seconds * 500 {
+        if let Some(status) = child.try_wait().unwrap() {
+            return Some(status);
+        }
+        std::thread::sleep(std::time::Duration::from_millis(2));
+    }
+    child.kill().and_then(|()| child.wait()).unwrap();
+    None
+}
+
 pub struct Outcome {
     pub status: i32,
     pub stdout: String,
@@ -107,6 +119,12 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// A signal is status -1.
+    pub fn of(mut command: Command) -> Self {
+        let (output, text) = (command.output().unwrap(), |bytes| String::from_utf8(bytes).unwrap());
+        Self { status: output.status.code().unwrap_or(-1), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+
     #[track_caller]
     pub fn expect(self, status: i32, words: &[&str]) -> Self {
         assert_eq!(self.status, status, "{}{}", self.stdout, self.stderr);
@@ -140,15 +158,14 @@ impl Shell {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_cuework"));
+        // `CUEWORK_BIN` is another build, or one behind an emulator.
+        let mut command = Command::new(std::env::var_os("CUEWORK_BIN").unwrap_or(env!("CARGO_BIN_EXE_cuework").into()));
         command.args(arguments).current_dir(self.0.path());
         command
     }
 
     pub fn cuework(&self, arguments: &[&str]) -> Outcome {
-        let output = self.command(arguments).output().unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        Outcome { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Outcome::of(self.command(arguments))
     }
 }
 

@@ -41,7 +41,7 @@ pub(crate) fn retime(def: &GroupDef, tracks: &[Track], template: &Template, rate
     let loop_start =
         authored.lap.map(|lap| map_time(lap.start, &authored.times[lap.action as usize], &times[lap.action as usize]));
     let timing = Timing::new(&def.actions, times, loop_start.unwrap_or_default());
-    (timing != *authored && timing.lap.is_none_or(|lap| lap.start < lap.end)).then_some(timing)
+    (timing != *authored && timing.is_playable()).then_some(timing)
 }
 
 /// The time that `distance` takes within the speeds, unless they set no bound or there is no way to go.

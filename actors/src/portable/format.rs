@@ -1,6 +1,8 @@
 //! The portable form. It is written with its field names, and holds only numbers, text and lists of them.
 //!
 //! What is still as the scene declared it is left out, so that it follows a patch. Times are millionths of a tick.
+//!
+//! A field that is added needs `#[serde(default)]`. Whole records do not have that, or one byte could stand for a large one.
 
 use cuework_config::Var;
 use serde::{Deserialize, Serialize};
@@ -8,7 +10,6 @@ use serde::{Deserialize, Serialize};
 macro_rules! records {
     ($($item:item)*) => {$(
         #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-        #[serde(default)]
         $item
     )*};
 }

@@ -351,7 +351,7 @@ impl<'a> Reader<'a> {
         let fits = times.iter().map(Vec::len).eq(def.timing.times.iter().map(Vec::len));
         let times = times.iter().map(|times| times.iter().map(|&time| self.time(time)).collect());
         let timing = fits.then(|| Timing::new(&def.actions, times.collect(), self.time(*loop_start)))?;
-        timing.lap.is_none_or(|lap| lap.start < lap.end).then_some(timing)
+        timing.is_playable().then_some(timing)
     }
 
     fn clock(&self, started: Tick, saved: &format::Run, ramp_in: Time) -> Clock {

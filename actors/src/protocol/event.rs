@@ -230,6 +230,11 @@ impl EventKind {
 #[doc(hidden)]
 #[allow(missing_docs)]
 impl EventKind {
+    pub fn run(is_start: bool, object: &Name, group: &Name) -> Self {
+        let (object, group) = (object.clone(), group.clone());
+        if is_start { Self::ActionStarted { object, group } } else { Self::ActionStopped { object, group } }
+    }
+
     pub fn collision(is_enter: bool, object: Name, other: Name, trigger: bool) -> Self {
         if is_enter {
             Self::CollisionEnter { object, other, trigger }

@@ -3,6 +3,7 @@
 mod address;
 mod advance;
 mod alarms;
+mod audit;
 mod crew;
 mod decide;
 mod digest;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use cuework_config::command::{Despawn, Spawn};
+use cuework_config::limits::MAX_NODES;
 use cuework_config::{Instance, Name, NodeIndex, suggest};
 
 use super::{Errand, Family, Mail, Notice, ObjectId, RunSlot, Scheduler};
@@ -80,6 +81,9 @@ impl Scheduler {
             return Err(format!(
                 "the prefab `{prefab_name}` has a passage, which is baked at load; place it in the scene"
             ));
+        }
+        if self.stage.living_nodes + template.nodes.len() > MAX_NODES {
+            return Err(format!("there would be over {MAX_NODES} nodes; despawn some objects first"));
         }
         let id = ObjectId(self.stage.next_id);
         let next_id = id.0.checked_add(template.nodes.len() as u32).filter(|&next| next < u32::MAX);

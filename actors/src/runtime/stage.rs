@@ -31,6 +31,8 @@ pub struct Stage {
     shard_size: usize,
     /// In any one object.
     most_nodes: usize,
+    /// In all of them.
+    pub(super) living_nodes: usize,
     /// Whether anyone looks for points.
     has_interactors: bool,
     pub(super) places: Directory,
@@ -193,6 +195,7 @@ impl Stage {
             first_with_room: 0,
             shard_size,
             most_nodes: scene.templates.iter().map(|template| template.nodes.len()).max().unwrap_or(0),
+            living_nodes: 0,
             has_interactors: scene.templates.iter().any(|template| template.interactor.is_some()),
             places: Directory::new(declared.sum()),
             names: HashTable::with_capacity(capacity),
@@ -321,6 +324,7 @@ impl Stage {
     pub(super) fn insert(&mut self, family: Family) {
         let (id, name_hash, scene) = (family.object.id, family.object.name().folded_hash(), self.scene.clone());
         let template = family.object.template(&scene);
+        self.living_nodes += template.nodes.len();
         template.tags.iter().for_each(|tag| insert_sorted(&mut self.tagged[tag.get()], id));
         let (shard, parent_slot) = match family.object.parent {
             Some(parent) => {
@@ -358,6 +362,7 @@ impl Stage {
         let scene = self.scene.clone();
         let object = self.at(place).object;
         let (template, parent, name_hash) = (object.template(&scene), object.parent, object.name().folded_hash());
+        self.living_nodes -= template.nodes.len();
         template.tags.iter().for_each(|tag| remove_sorted(&mut self.tagged[tag.get()], id));
         if let Some(siblings) = parent.and_then(|parent| self.children.get_mut(&parent)) {
             remove_sorted(siblings, id);

@@ -164,7 +164,7 @@ impl Model {
             let (first, palette) = (mesh.vertices.len(), figure.palette(piece));
             mesh.vertices
                 .extend((0..piece.primitive.positions.len()).map(|vertex| figure.vertex(piece, &palette, vertex, 0)));
-            let is_mirrored = piece.skin.is_none() && palette[0].determinant() < 0.0;
+            let is_mirrored = matrices[piece.index].determinant() < 0.0;
             let wound =
                 piece.primitive.triangles.iter().map(|&[a, b, c]| if is_mirrored { [a, c, b] } else { [a, b, c] });
             mesh.triangles.extend(wound.map(|corners| corners.map(|corner| first as u32 + corner)));

@@ -142,7 +142,9 @@ macro_rules! commands {
         }
 
         impl Command {
-            const NAMES: &[&str] = &[$($word),*];
+            /// Every [`Command::name`].
+#[doc(hidden)]
+pub const NAMES: &[&str] = &[$($word),*];
 
             /// Its `cmd`, such as `execute`.
             pub fn name(&self) -> &'static str {

@@ -9,7 +9,7 @@ use crate::limits::MAX_VAR_BYTES;
 use crate::model::{self, Collapse, ProximityShape};
 use crate::{
     Code, Detect, Keyboard, MaterialId, Name, Pattern, Placement, Problem, Rule, Span, Template, TemplateId, Zone,
-    ZoneForm, suggest,
+    ZoneForm,
 };
 
 pub(super) struct Builder<'a, 'b> {
@@ -85,6 +85,12 @@ pub(super) fn build(compiler: &mut Compiler<'_>, doc: &Doc, prefab: Option<&Name
     builder.unplayable_clips(&at.key("states"));
     let Builder { template, mut mentions, .. } = builder;
     mentions.rival_actions(&template, &at.key("groups"));
+    compiler.merged_values += doc.size() + template.nodes.len();
+    if compiler.is_exhausted() {
+        let message = "the scene copies its prefabs and imports too often";
+        let help = "an object or prefab with more keys than `prefab`, `parent` and its pose is a whole copy; give fewer of them more";
+        compiler.problems.push(Problem::new(Code::Limit, doc.span, message).help(help));
+    }
     compiler.templates.push(template);
     compiler.mentions.push(mentions);
     id
@@ -101,7 +107,12 @@ impl Builder<'_, '_> {
             let found =
                 known.get_index_of(name).map(MaterialId::at).or(name.as_str().is_empty().then_some(MaterialId::OWN));
             if found.is_none() {
-                let help = suggest(name.as_str(), known.keys().map(Name::as_str), "declare it under `[materials]`");
+                let help = super::advise(
+                    &self.compiler.problems,
+                    name.as_str(),
+                    known.keys().map(Name::as_str),
+                    "declare it under `[materials]`",
+                );
                 self.refuse(Code::UnknownName, at.item(slot).span(), format!("there is no material `{name}`"), help);
             }
             found

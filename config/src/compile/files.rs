@@ -28,6 +28,8 @@ pub(super) struct Files<'a> {
     pub assets: &'a dyn Assets,
     pub sources: Sources,
     pub bundle: Bundle,
+    /// Of all its files.
+    pub bytes: usize,
     /// The chain of includes being read.
     open: Vec<String>,
     is_whole: bool,
@@ -36,7 +38,7 @@ pub(super) struct Files<'a> {
 impl<'a> Files<'a> {
     pub fn new(entry: &str, assets: &'a dyn Assets) -> Self {
         let bundle = Bundle { entry: entry.to_owned(), ..Bundle::default() };
-        Self { assets, sources: Sources::default(), bundle, open: Vec::new(), is_whole: true }
+        Self { assets, sources: Sources::default(), bundle, bytes: 0, open: Vec::new(), is_whole: true }
     }
 
     /// Gives nothing if a file is missing or unreadable, since what it declares would be reported missing too.
@@ -47,6 +49,7 @@ impl<'a> Files<'a> {
             Fault::of_file(self.assets.display(&path), format!("cannot read the scene: {error}"), help)
         })?;
         self.bundle.files.insert(path.clone(), bytes.clone());
+        self.bytes += bytes.len();
         let mut scene = Doc::table(Span::default(), Vec::new());
         self.merge_file(path, &bytes, &mut scene, problems);
         Ok(self.is_whole.then_some(scene))
@@ -72,9 +75,13 @@ impl<'a> Files<'a> {
             let refuse = |error| {
                 let problem =
                     Problem::new(Code::File, at, format!("cannot read `{}`: {error}", self.assets.display(&path)));
-                problems.push(problem.help("a path is relative to the file that holds it"));
+                problems.push(problem.help(match path.contains(char::is_control) {
+                    true => crate::doc::ESCAPES,
+                    false => "a path is relative to the file that holds it, and its letter case counts",
+                }));
             };
             self.bundle.files.insert(path.clone(), self.assets.read(&path).map_err(refuse).ok()?);
+            self.bytes += self.bundle.files[&path].len();
         }
         Some((path.clone(), self.bundle.files[&path].clone()))
     }
@@ -85,8 +92,9 @@ impl<'a> Files<'a> {
         // No TOML document begins with a brace.
         let is_json = path.to_ascii_lowercase().ends_with(".json") || source.text.trim_start().starts_with('{');
         let doc = if is_json { parse_json } else { parse_toml }(&source.text, source.base, problems)?;
-        let problem = match (&doc.value, doc.get("version")) {
-            (Value::Table(_), Some(&Doc { span, value: Value::Int(version) })) if version > SCENE_VERSION.into() => {
+        let version = |doc: &Doc| Some((doc.span, Decoder::default().decode::<u64>(doc, "version", &mut Vec::new())?));
+        let problem = match (&doc.value, doc.get("version").and_then(version)) {
+            (Value::Table(_), Some((span, version))) if version > SCENE_VERSION.into() => {
                 let message =
                     format!("this file has scene format version {version}, and this build reads {SCENE_VERSION}");
                 Problem::new(Code::Version, span, message).help("open it with a newer Cuework")

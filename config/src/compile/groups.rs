@@ -22,8 +22,8 @@ const SPECIAL_KEYS: [(&str, Mark); 6] = [
 
 impl Builder<'_, '_> {
     pub fn states(&mut self, at: &At<'_>) {
-        for (name, spec) in &self.spec.states {
-            let at = at.key("states").key(name.as_str());
+        for (index, (name, spec)) in self.spec.states.iter().enumerate() {
+            let at = at.key("states").entry(index, name.as_str());
             if name.as_str().starts_with(['@', '~']) {
                 let message = format!("a state cannot be called `{name}`");
                 self.refuse(
@@ -118,7 +118,7 @@ impl Builder<'_, '_> {
 
     pub fn groups(&mut self, at: &At<'_>) {
         for (index, (name, spec)) in self.spec.groups.iter().enumerate() {
-            let at = at.key("groups").key(name.as_str());
+            let at = at.key("groups").entry(index, name.as_str());
             let group = self.group(name, spec, GroupIndex::at(index), &at);
             self.mentions.group_spans.push(at.key_span());
 
@@ -133,13 +133,18 @@ impl Builder<'_, '_> {
         self.compiler.require(exponent > 0.0, at, "easing_exponent", "a number above 0");
         self.compiler.require(steps >= 2, at, "easing_steps", "2 or more");
         self.compiler.require(stop_speed_factor >= 0.0, at, "stop_speed_factor", "0 or more");
-        let actions = spec.actions.iter().filter_map(|(action, spec)| self.action(name, action, spec, at));
+        let actions = spec.actions.iter().enumerate().filter_map(|(index, (action, spec))| {
+            self.action(name, action, spec, &at.key("actions").entry(index, action.as_str()))
+        });
         let (actions, times): (Vec<_>, Vec<_>) = actions.unzip();
         let timing = Timing::new(&actions, times, rate.time(spec.loop_start_time));
         if timing.lap.is_some_and(|lap| lap.end <= lap.start) {
             let (span, help) =
                 (at.key("loop_start_time").key_span(), "put the `@Loop` key later than `loop_start_time`");
             self.refuse(Code::BadValue, span, format!("the loop of `{name}` has no length"), help);
+        } else if !timing.is_playable() {
+            let message = format!("the loop of `{name}` passes over {} keys in a step", crate::limits::MAX_LAP_KEYS);
+            self.refuse(Code::Limit, at.key_span(), message, "make it longer");
         }
         let offset_target = spec.offset_target.as_ref().and_then(|text| self.address(text, &at.key("offset_target")));
         if spec.offset_mode == OffsetMode::Target && spec.offset_target.is_none() {
@@ -225,7 +230,6 @@ impl Builder<'_, '_> {
         spec: &model::Action,
         at: &At<'_>,
     ) -> Option<(ActionDef, Vec<Time>)> {
-        let at = at.key("actions").key(name.as_str());
         if spec.keyframes.is_empty() {
             // Keyframes that were written but refused have been reported.
             if at.doc().get("keyframes").is_none_or(|keys| matches!(&keys.value, Value::List(keys) if keys.is_empty()))

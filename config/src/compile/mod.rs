@@ -33,7 +33,7 @@ use rustc_hash::FxBuildHasher;
 
 use crate::asset::Image;
 use crate::doc::{At, Decoder, fields_of};
-use crate::limits::{MAX_TICK_RATE, SCENE_VERSION};
+use crate::limits::{MAX_FAULTS, MAX_MERGED_VALUES, MAX_TICK_RATE, SCENE_VERSION};
 use crate::model::{AnimationSettings, Material, MediaSettings, Settings, Table, TextSettings};
 use crate::tag::Scope;
 use crate::{
@@ -76,6 +76,7 @@ pub fn compile(entry: &str, assets: &dyn Assets) -> Result<Scene, Faults> {
         repertoire: repertoire.clone(),
         wants: Wants::default(),
         templates: Vec::new(),
+        merged_values: 0,
         mentions: Vec::new(),
         tags: TagIndex::default(),
         input: InputDef::default(),
@@ -183,6 +184,8 @@ struct Compiler<'a> {
     repertoire: Rc<Repertoire>,
     wants: Wants,
     templates: Vec<Template>,
+    /// In all that they were built from.
+    merged_values: usize,
     /// For each template, where it names things.
     mentions: Vec<Mentions>,
     tags: TagIndex,
@@ -192,6 +195,11 @@ struct Compiler<'a> {
 impl Compiler<'_> {
     fn state_id(&mut self, name: &Name) -> StateId {
         StateId::at(self.states.insert_full(name.to_string()).0)
+    }
+
+    /// Whether prefabs and imports have been copied too often to go on.
+    fn is_exhausted(&self) -> bool {
+        self.merged_values > MAX_MERGED_VALUES.of(self.files.bytes)
     }
 
     /// Refuses the value at `at`, which messages call `key`, unless `is_valid`.
@@ -230,6 +238,11 @@ impl Compiler<'_> {
             }
         }
     }
+}
+
+/// [`crate::suggest`], until there are more problems than will be shown. It compares thousands of names.
+fn advise<'a>(problems: &[Problem], written: &str, known: impl Iterator<Item = &'a str>, otherwise: &str) -> String {
+    crate::suggest(written, known.take_while(|_| problems.len() < MAX_FAULTS), otherwise)
 }
 
 /// Works out, once every tag is known, what `%` patterns match and who is looked at by zones and rules.

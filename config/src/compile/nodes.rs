@@ -5,7 +5,7 @@ use super::objects::depths;
 use crate::doc::{At, Decoder, Doc, fields_of};
 use crate::model::{self, LightKind, Shape, Table};
 use crate::tag::Tag;
-use crate::{Code, Color, Drawn, Glow, LightDef, Look, Name, NodeDef, NodeIndex, Placement, TemplateId, suggest};
+use crate::{Code, Color, Drawn, Glow, LightDef, Look, Name, NodeDef, NodeIndex, Placement, TemplateId};
 
 /// A tag on a node, and a document of just that tag to find its place by.
 pub(super) type NodeTag = (NodeIndex, Tag, Doc);
@@ -48,8 +48,12 @@ impl Builder<'_, '_> {
             if index == 0 {
                 self.refuse(Code::BadValue, span, "Root has no parent node", "write `parent` on the object itself");
             } else if found.is_none() {
-                let help =
-                    suggest(name.as_str(), self.template.nodes.keys().map(Name::as_str), "declare it in `nodes`");
+                let help = super::advise(
+                    &self.compiler.problems,
+                    name.as_str(),
+                    self.template.nodes.keys().map(Name::as_str),
+                    "declare it in `nodes`",
+                );
                 self.refuse(Code::UnknownName, span, format!("this object has no node `{name}`"), help);
             }
             found.map(|parent| (parent.get(), span))

@@ -6,12 +6,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::Compiler;
 use super::builder::build;
+use super::{Compiler, advise};
 use crate::doc::{At, Decoder, Doc, Entry, Value};
-use crate::limits::MAX_CHAIN;
+use crate::limits::{MAX_CHAIN, MAX_COINCIDENT_BODIES, MAX_NODES};
 use crate::model::Table;
-use crate::{Code, Instance, Name, NodeIndex, Prefab, Problem, Span, TemplateId, suggest};
+use crate::{Code, Instance, Name, NodeIndex, Placement, Prefab, Problem, Span, Template, TemplateId};
 
 /// The keys in which objects may differ and still share a template.
 #[derive(Default, Deserialize)]
@@ -39,12 +39,17 @@ pub(super) fn compile(compiler: &mut Compiler<'_>, scene: &Doc) -> (Table<Result
             .collect(),
         merged: FxHashMap::default(),
     };
-    let prefabs: Table<_> = prefabs.iter().map(|entry| (entry.key.clone(), library.prefab(compiler, entry))).collect();
+    let compiled =
+        |entry: &Entry| (!compiler.is_exhausted()).then(|| (entry.key.clone(), library.prefab(compiler, entry)));
+    let prefabs: Table<_> = prefabs.iter().map_while(compiled).collect();
 
     let mut shared: FxHashMap<u128, Option<TemplateId>> = FxHashMap::default();
     let mut instances = Vec::with_capacity(objects.len());
-    let mut parents = Vec::new();
-    for (index, Entry { key: name, doc, .. }) in objects.iter().enumerate() {
+    let (mut parents, mut census) = (Vec::new(), Census::default());
+    for (index, Entry { key: name, key_span, doc }) in objects.iter().enumerate() {
+        if compiler.is_exhausted() {
+            return (prefabs, Vec::new());
+        }
         let own = doc.filtered(|key| !is_place_key(key));
         let prefab = doc.get("prefab").and_then(Doc::as_str).map(Name::new);
         let template = match prefab.as_ref().and_then(|prefab| prefabs.get(prefab)) {
@@ -76,14 +81,58 @@ pub(super) fn compile(compiler: &mut Compiler<'_>, scene: &Doc) -> (Table<Result
             parents.extend(parent.as_str().map(|name| (index, Name::new(name), parent.span)));
         }
         let zero = template.map(|template| compiler.templates[template.get()].node(NodeIndex::ROOT).zero);
-        let home = zero.unwrap_or(crate::Placement::IDENTITY).with(place.position, place.rotation, place.scale);
+        let home = zero.unwrap_or(Placement::IDENTITY).with(place.position, place.rotation, place.scale);
         let is_solid = |id: TemplateId| compiler.templates[id.get()].nodes.values().any(|node| node.solid.is_some());
         let is_flat = place.scale.is_some_and(|scale| scale.contains(&0.0)) && template.is_some_and(is_solid);
         compiler.require(!is_flat, &At::new(doc), "scale", "no 0 on an object that collides");
+        let parent = place.parent.as_ref().map(Name::as_str).or(inherited.and_then(Doc::as_str));
+        if let Some(Err((message, help))) =
+            template.map(|id| census.count(&compiler.templates[id.get()], parent, &home))
+        {
+            compiler.problems.push(Problem::new(Code::Limit, *key_span, message).help(help));
+            return (prefabs, Vec::new());
+        }
         instances.push((Arc::new(Instance { name: name.clone(), template: template.unwrap_or_default(), home }), None));
     }
     link_parents(&mut instances, &parents, &mut compiler.problems);
     (prefabs, instances)
+}
+
+/// What a scene's objects come to so far.
+#[derive(Default)]
+struct Census {
+    nodes: usize,
+    /// By their parent and position.
+    bodies: FxHashMap<(Option<Name>, [u32; 3]), usize>,
+}
+
+impl Census {
+    /// Fails with the cause and the remedy.
+    fn count(
+        &mut self,
+        template: &Template,
+        parent: Option<&str>,
+        home: &Placement,
+    ) -> Result<(), (String, &'static str)> {
+        self.nodes += template.nodes.len();
+        if self.nodes > MAX_NODES {
+            return Err((format!("this object takes the scene over {MAX_NODES} nodes"), "split the level into scenes"));
+        }
+        if template.is_dynamic(NodeIndex::ROOT) {
+            let there = self
+                .bodies
+                .entry((parent.map(Name::new), home.transform.position.to_array().map(f32::to_bits)))
+                .or_default();
+            *there += 1;
+            if *there > MAX_COINCIDENT_BODIES {
+                return Err((
+                    format!("over {MAX_COINCIDENT_BODIES} bodies are in this very place"),
+                    "give each a `position`",
+                ));
+            }
+        }
+        Ok(())
+    }
 }
 
 /// The entries of a top-level table, each of which must be a table with a name.
@@ -95,6 +144,11 @@ fn section<'a>(scene: &'a Doc, key: &str, problems: &mut Vec<Problem>) -> &'a [E
             problems.push(problem.help(format!("write `[{key}.NAME]` with its keys below it")));
         } else if name.as_str().trim().is_empty() {
             problems.push(Problem::new(Code::BadValue, *key_span, "a name cannot be empty").help("give it one"));
+        } else if name.as_str() != name.as_str().trim() {
+            problems.push(
+                Problem::new(Code::BadValue, *key_span, format!("`{name}` begins or ends with a space"))
+                    .help("remove that"),
+            );
         }
     }
     section.doc.entries().iter().for_each(|entry| check_root(&entry.doc, problems));
@@ -135,7 +189,8 @@ impl Library<'_> {
         let name: Name = Decoder::default().decode(&written, "prefab", problems)?;
         let refuse = |code, message: String| Problem::new(code, written.span, message);
         let Some(&declared) = self.declared.get(&name) else {
-            let help = suggest(name.as_str(), self.declared.keys().map(Name::as_str), "declare it under `[prefabs]`");
+            let help =
+                advise(problems, name.as_str(), self.declared.keys().map(Name::as_str), "declare it under `[prefabs]`");
             problems.push(refuse(Code::UnknownName, format!("there is no prefab `{name}`")).help(help));
             return None;
         };
@@ -189,7 +244,8 @@ fn link_parents(objects: &mut Objects, wanted: &[(usize, Name, Span)], problems:
     for (child, parent, span) in wanted {
         parents[*child] = names.get_index_of(parent).map(|parent| (parent, *span));
         if parents[*child].is_none() {
-            let help = suggest(parent.as_str(), names.iter().map(Name::as_str), "declare it under `[objects]`");
+            let help =
+                advise(problems, parent.as_str(), names.iter().map(Name::as_str), "declare it under `[objects]`");
             problems.push(Problem::new(Code::UnknownName, *span, format!("there is no object `{parent}`")).help(help));
         }
     }

@@ -4,7 +4,7 @@ use glam::Vec4;
 
 use super::Compiler;
 use crate::doc::At;
-use crate::limits::{MAX_CHAIN, MAX_CURVE_KEYS, MAX_NUMBER, MAX_PARTICLES};
+use crate::limits::{MAX_CHAIN, MAX_CURVE_KEYS, MAX_NUMBER, MAX_PARTICLES, MAX_VALUE_NODES};
 use crate::model::{ParticleSystem, Table, Term, ValueNode, ValueOp};
 use crate::{Code, Color, Name, ParticleDef, Problem, Span, Value};
 
@@ -33,6 +33,7 @@ fn numbers(numbers: &[f64]) -> Term {
 }
 
 pub(super) fn compile(compiler: &mut Compiler<'_>, spec: &ParticleSystem, at: &At<'_>) -> Option<ParticleDef> {
+    compiler.require(spec.nodes.len() <= MAX_VALUE_NODES, at, "nodes", &format!("at most {MAX_VALUE_NODES} nodes"));
     let mut graph = Graph {
         compiler,
         written: &spec.nodes,

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::Compiler;
 use crate::doc::{At, Doc};
 use crate::model::{AnimationSettings, BlendSpace, Montage, StateMachine, Table};
-use crate::{Code, MontageDef, Name, Problem, Span, suggest};
+use crate::{Code, MontageDef, Name, Problem, Span};
 
 pub(super) struct Repertoire {
     pub settings: AnimationSettings,
@@ -27,7 +27,7 @@ impl Compiler<'_> {
     pub(super) fn find<T>(&mut self, table: &Table<T>, name: &Name, span: Span, lacks: &str) -> Option<u32> {
         let found = table.get_index_of(name).map(|index| index as u32);
         if found.is_none() {
-            let help = suggest(name.as_str(), table.keys().map(Name::as_str), "check the name");
+            let help = super::advise(&self.problems, name.as_str(), table.keys().map(Name::as_str), "check the name");
             self.problems.push(Problem::new(Code::UnknownName, span, format!("{lacks} `{name}`")).help(help));
         }
         found

@@ -209,6 +209,14 @@ impl Timing {
         Self { duration: times.iter().flatten().copied().max().unwrap_or_default(), times, beats, lap }
     }
 
+    /// Whether any loop has a length, and one in which a step can keep up with its keys.
+    pub fn is_playable(&self) -> bool {
+        self.lap.is_none_or(|lap| {
+            let keys = self.beats.iter().filter(|beat| beat.time >= lap.start).count() as i64;
+            lap.start < lap.end && Time::TICK.0 / (lap.end - lap.start).0 * keys <= crate::limits::MAX_LAP_KEYS
+        })
+    }
+
     /// The last time that the timeline shows.
     #[inline]
     pub fn end(&self) -> Time {

@@ -9,6 +9,7 @@ use std::hash::{Hash, Hasher};
 use smol_str::SmolStr;
 
 pub use decode::{Decoder, fields_of};
+pub(crate) use parse::ESCAPES;
 pub use parse::{parse_json, parse_toml};
 pub use path::At;
 
@@ -107,6 +108,11 @@ impl Doc {
                 None => entries.push(other.clone()),
             }
         }
+    }
+
+    /// The number of values in it, itself among them.
+    pub fn size(&self) -> usize {
+        1 + self.items().iter().chain(self.entries().iter().map(|entry| &entry.doc)).map(Self::size).sum::<usize>()
     }
 
     /// A hash of what it says, whatever the format, the order of keys, the letter case or the spelling of numbers.

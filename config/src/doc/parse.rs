@@ -13,6 +13,14 @@ use super::{Doc, Entry, Value};
 use crate::limits::MAX_NESTING;
 use crate::{Code, Name, Problem, Span};
 
+/// For a path that was written with backslashes.
+pub(crate) const ESCAPES: &str = r"between double quotes, `\` begins an escape; write `/` or `\\`";
+
+fn too_deep(span: Span) -> Problem {
+    let message = format!("tables and arrays are nested more than {MAX_NESTING} deep");
+    Problem::new(Code::Limit, span, message).help("remove the extra brackets")
+}
+
 /// Parses TOML whose spans begin at `base`. Gives nothing if the syntax is wrong.
 pub fn parse_toml(text: &str, base: u32, problems: &mut Vec<Problem>) -> Option<Doc> {
     let (table, errors) = DeTable::parse_recoverable(text);
@@ -27,9 +35,15 @@ pub fn parse_toml(text: &str, base: u32, problems: &mut Vec<Problem>) -> Option<
                 let key = text.get(range.clone()).unwrap_or_default();
                 Problem::new(Code::Duplicate, Span::within(base, range), format!("`{key}` is defined twice"))
                     .help("rename one, or remove it")
+            } else if error.message().contains("recurs") {
+                too_deep(Span::within(base, range))
             } else {
-                Problem::new(Code::Syntax, Span::within(base, range), error.message())
-                    .help("this is TOML: quote text, and close every bracket and quote")
+                let is_escape = error.message().contains("escape") || error.message().contains("unicode");
+                Problem::new(Code::Syntax, Span::within(base, range), error.message()).help(if is_escape {
+                    ESCAPES
+                } else {
+                    "this is TOML: quote text, and close every bracket and quote"
+                })
             };
             problems.push(problem);
         }
@@ -91,7 +105,8 @@ impl<'a> Builder<'a> {
         let message = error.to_string();
         let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
         let problem = Problem::new(Code::Syntax, Span::within(self.span_of(part).start, offset..offset + 1), cause);
-        self.problems.push(problem.help("this is JSON: use double quotes, and no comments or trailing commas"));
+        let usual = "this is JSON: use double quotes, and no comments or trailing commas";
+        self.problems.push(problem.help(if cause.contains("escape") { ESCAPES } else { usual }));
         None
     }
 
@@ -122,8 +137,7 @@ impl<'a> Builder<'a> {
     }
 
     fn too_deep(&mut self, span: Span) -> Value {
-        let message = format!("tables and arrays are nested more than {MAX_NESTING} deep");
-        self.problems.push(Problem::new(Code::Limit, span, message).help("remove the extra brackets"));
+        self.problems.push(too_deep(span));
         Value::Null
     }
 

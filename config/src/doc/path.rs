@@ -5,7 +5,8 @@ use crate::Span;
 
 #[derive(Clone, Copy)]
 enum Step<'a> {
-    Key(&'a str),
+    /// With where it is likely to be.
+    Key(&'a str, usize),
     Item(usize),
 }
 
@@ -25,7 +26,13 @@ impl<'a> At<'a> {
     /// One key further in.
     #[must_use]
     pub fn key(&self, key: &'a str) -> Self {
-        self.then(Step::Key(key))
+        self.entry(0, key)
+    }
+
+    /// The same for one that is likely to be at `index`, which saves a search of a large table.
+    #[must_use]
+    pub fn entry(&self, index: usize, key: &'a str) -> Self {
+        self.then(Step::Key(key, index))
     }
 
     /// One list item further in.
@@ -43,7 +50,10 @@ impl<'a> At<'a> {
         let mut found = (self.root, self.root.span);
         for step in &self.steps {
             let next = match *step {
-                Step::Key(key) => found.0.entry(key).map(|entry| (&entry.doc, entry.key_span)),
+                Step::Key(key, index) => {
+                    let likely = found.0.entries().get(index).filter(|entry| entry.key.as_str() == key);
+                    likely.or_else(|| found.0.entry(key)).map(|entry| (&entry.doc, entry.key_span))
+                }
                 Step::Item(index) => found.0.items().get(index).map(|item| (item, item.span)),
             };
             let Some(next) = next else { break };

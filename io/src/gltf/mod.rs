@@ -13,6 +13,7 @@ use std::sync::Arc;
 
 use base64::Engine;
 use cuework_config::asset::Model;
+use cuework_config::limits::{MAX_MODEL_NUMBERS, MAX_UNPACKED_NUMBERS};
 use cuework_config::model::Table;
 use cuework_config::{Name, ReadBeside};
 use gltf::json::root::Get;
@@ -50,7 +51,7 @@ impl File {
 
 pub(crate) fn decode(bytes: &[u8], read: &mut ReadBeside<'_>) -> Outcome<Model> {
     let (json, mut binary) = split(bytes)?;
-    let root = parse(json.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&json))?;
+    let root = parse(json.strip_prefix(b"\xef\xbb\xbf").unwrap_or(json))?;
     let buffers = each(&root.buffers, "buffer", |buffer| {
         let bytes = match &buffer.uri {
             Some(uri) => fetch(uri, read)?,
@@ -59,7 +60,8 @@ pub(crate) fn decode(bytes: &[u8], read: &mut ReadBeside<'_>) -> Outcome<Model> 
         let (has, needs) = (bytes.len() as u64, buffer.byte_length.0);
         if has < needs { Err(format!("it is cut short, at {has} of {needs} bytes")) } else { Ok(bytes) }
     })?;
-    let allowance = 4 * cuework_config::limits::MAX_MODEL_NUMBERS;
+    let size = json.len() + buffers.iter().map(|buffer| buffer.len()).sum::<usize>();
+    let allowance = MAX_UNPACKED_NUMBERS.of(size).min(4 * MAX_MODEL_NUMBERS);
     let (file, mut model) =
         (File { root, buffers, allowance: allowance.into() }, Model { has_joints: true, ..Model::default() });
     model.surfaces = file.surfaces(read)?;
@@ -71,16 +73,40 @@ pub(crate) fn decode(bytes: &[u8], read: &mut ReadBeside<'_>) -> Outcome<Model> 
     Ok(model)
 }
 
-type Chunks<'a> = (Cow<'a, [u8]>, Option<Cow<'a, [u8]>>);
+type Chunks<'a> = (&'a [u8], Option<&'a [u8]>);
+
+/// Those of a GLB. The format has any other kind ignored, which the crate refuses.
+fn chunks(mut rest: &[u8]) -> Option<Chunks<'_>> {
+    let mut next = |kind: &[u8]| {
+        let Some((length, own)) = rest.split_off(..8).and_then(<[u8]>::split_first_chunk) else { return Some(None) };
+        rest.split_off(..u32::from_le_bytes(*length) as usize).map(|chunk| (own == kind).then_some(chunk))
+    };
+    Some((next(b"JSON")??, next(b"BIN\0")?))
+}
+
+/// The format lets a whole number be written as `3.0`, and the crate does not.
+fn make_whole(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(make_whole),
+        Value::Object(entries) => {
+            entries.iter_mut().filter(|(key, _)| *key != "extras").for_each(|(_, value)| make_whole(value))
+        }
+        _ => {
+            let whole =
+                value.as_f64().filter(|number| number.fract() == 0.0 && number.is_sign_positive() && *number < 9e15);
+            whole.into_iter().for_each(|number| *value = (number as u64).into());
+        }
+    }
+}
 
 /// The JSON, and a GLB's binary chunk.
 fn split(bytes: &[u8]) -> Outcome<Chunks<'_>> {
     const HEADER_BYTES: usize = 12;
-    let Some(rest) = bytes.strip_prefix(b"glTF") else { return Ok((bytes.into(), None)) };
+    let Some(rest) = bytes.strip_prefix(b"glTF") else { return Ok((bytes, None)) };
     let length = rest.get(4..).and_then(<[u8]>::first_chunk).map(|&length| u32::from_le_bytes(length) as usize);
     match length.filter(|&length| length >= HEADER_BYTES) {
         Some(length) if length <= bytes.len() => {
-            gltf::Glb::from_slice(&bytes[..length]).map(|glb| (glb.json, glb.bin)).map_err(|error| error.to_string())
+            chunks(&bytes[HEADER_BYTES..length]).ok_or_else(|| "its chunks are cut short or damaged".to_owned())
         }
         Some(length) => Err(format!("it is cut short, at {} of {length} bytes", bytes.len())),
         None => Err("its header is cut short or damaged".to_owned()),
@@ -94,6 +120,9 @@ fn parse(json: &[u8]) -> Outcome<Root> {
     let mut value: Value =
         serde_json::from_slice(json).map_err(|error| format!("its JSON is cut short or malformed: {error}"))?;
     let version = value["asset"]["version"].as_str().ok_or("it has no `asset.version`, so it is not glTF")?;
+    if let Some(least) = value["asset"]["minVersion"].as_str().filter(|least| *least != "2.0") {
+        return Err(format!("it needs glTF {least}, and only 2.0 is read"));
+    }
     if !version.starts_with("2.") {
         return Err(format!("it is glTF {version}, and only 2.0 is read"));
     }
@@ -115,6 +144,7 @@ fn parse(json: &[u8]) -> Outcome<Root> {
     {
         channels.retain(|channel| !channel["target"]["node"].is_null());
     }
+    make_whole(&mut value);
     serde_json::from_value(value).map_err(|error| format!("it is not valid glTF: {error}"))
 }
 

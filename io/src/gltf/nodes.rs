@@ -16,9 +16,20 @@ pub(super) fn unit_quaternion(parts: [f32; 4]) -> Quat {
     Quat::from_vec4(Vec4::from(parts).try_normalize().unwrap_or(Vec4::W))
 }
 
+/// glam cannot take apart a matrix that flattens an axis.
+fn take_apart(mut matrix: Mat4) -> (Vec3, Quat, Vec3) {
+    let axis = move |index: usize| matrix.col(index % 3).truncate();
+    let flat = (0..3).find(|&index| axis(index) == Vec3::ZERO);
+    flat.into_iter()
+        .for_each(|flat| *matrix.col_mut(flat) = axis(flat + 1).cross(axis(flat + 2)).normalize_or_zero().extend(0.0));
+    let (mut scale, rotation, position) = matrix.to_scale_rotation_translation();
+    flat.into_iter().for_each(|flat| scale[flat] = 0.0);
+    (scale, rotation, position)
+}
+
 fn rest(node: &Node) -> Outcome<Transform> {
     let (scale, rotation, position) = match node.matrix {
-        Some(matrix) => Mat4::from_cols_array(&sane(matrix, "`matrix`")?).to_scale_rotation_translation(),
+        Some(matrix) => take_apart(Mat4::from_cols_array(&sane(matrix, "`matrix`")?)),
         None => (
             sane(node.scale.unwrap_or([1.0; 3]), "`scale`")?.into(),
             Quat::from_array(sane(node.rotation.unwrap_or_default().0, "`rotation`")?),
@@ -98,8 +109,9 @@ impl File {
                 return Err(format!("the mesh names joint {joint}, and the skin has {joints}"));
             }
         }
-        let (first, count) =
-            (model.morphs.len(), primitives.iter().map(|primitive| primitive.targets.len()).max().unwrap_or(0));
+        // Of the file's primitives, since the model has no lines or points.
+        let targets = mesh.into_iter().flat_map(|mesh| &mesh.primitives).flat_map(|primitive| &primitive.targets);
+        let (first, count) = (model.morphs.len(), targets.map(Vec::len).max().unwrap_or(0));
         let weights = node.weights.as_ref().or(mesh.and_then(|mesh| mesh.weights.as_ref()));
         if let Some(weights) = weights.filter(|weights| !weights.is_empty() && weights.len() != count) {
             return Err(format!("it has {} `weights` for {count} morph targets", weights.len()));

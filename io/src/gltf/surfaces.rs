@@ -6,6 +6,7 @@ use gltf::json::material::AlphaMode;
 use gltf::json::texture::{MagFilter, WrappingMode};
 use gltf::json::validation::Checked;
 use gltf::json::{self, Index};
+use rustc_hash::FxHashMap;
 
 use super::{File, Outcome, each, fetch, sane, valid};
 
@@ -14,11 +15,14 @@ struct Painter<'a, 'b> {
     file: &'a File,
     read: &'a mut ReadBeside<'b>,
     images: Vec<Option<Image>>,
+    /// By the hash of their bytes, since any number of images may name the same.
+    checked: FxHashMap<u128, Image>,
 }
 
 impl File {
     pub fn surfaces(&self, read: &mut ReadBeside<'_>) -> Outcome<Vec<Surface>> {
-        let mut painter = Painter { file: self, read, images: vec![None; self.root.images.len()] };
+        let mut painter =
+            Painter { file: self, read, images: vec![None; self.root.images.len()], checked: FxHashMap::default() };
         each(&self.root.materials, "material", |material| painter.surface(material))
     }
 }
@@ -88,7 +92,10 @@ impl Painter<'_, '_> {
             .as_ref()
             .filter(|uri| !uri.starts_with("data:"))
             .map_or_else(|| index.value().to_string(), |uri| format!("`{uri}`"));
-        crate::picture::check(&bytes).map_err(|flaw| format!("image {name} is not usable: {flaw}"))?;
-        Ok(self.images[index.value()].insert(Image(bytes)).clone())
+        let hash = xxhash_rust::xxh3::xxh3_128(&bytes);
+        if !self.checked.contains_key(&hash) {
+            crate::picture::check(&bytes).map_err(|flaw| format!("image {name} is not usable: {flaw}"))?;
+        }
+        Ok(self.images[index.value()].insert(self.checked.entry(hash).or_insert(Image(bytes)).clone()).clone())
     }
 }

@@ -126,6 +126,16 @@ fn changes(engines: [&Engine; 2], suspects: impl Iterator<Item = Name>) -> Vec<C
     changes
 }
 
+/// The first field in which two simulations of one scene differ, whether or not the hash has it.
+pub fn first_change(engines: [&Engine; 2]) -> Option<Change> {
+    let mut found = changes(engines, std::iter::empty());
+    for owner in engines[0].stage().residents() {
+        let [a, b] = engines.map(|engine| as_printed(&engine.read(&Query::new().object(owner.name().clone()).into()).ok()));
+        compare(owner.name().as_str(), "", &a, &b, &mut found);
+    }
+    found.into_iter().next()
+}
+
 /// Whether the worlds of two scenes differ in their state or in any pose.
 fn stand_apart([a, b]: [&mut Reel; 2], tick: Tick) -> Result<bool, String> {
     let [a, b] = [a.seek(tick)?, b.seek(tick)?].map(|engine| {

@@ -8,7 +8,7 @@ mod perfetto;
 mod reel;
 mod why;
 
-pub use diff::{Change, Difference, diff};
+pub use diff::{Change, Difference, diff, first_change};
 pub use feed::{Feed, Record};
 pub use history::History;
 pub use perfetto::Perfetto;

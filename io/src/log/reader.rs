@@ -76,7 +76,13 @@ impl Log {
 
     /// Reads and checks the log at `path`.
     pub fn open(path: &Path) -> Result<Self, FileError> {
-        let log = Self::salvage(path, File::open(path).map_err(|error| FileError::reading(path, "log", error))?)?;
+        Self::read(path, File::open(path).map_err(|error| FileError::reading(path, "log", error))?)
+    }
+
+    /// The same from any source, which messages call `path`.
+    pub fn read(path: &Path, source: impl Read) -> Result<Self, FileError> {
+        let log = Self::salvage(path, source)?;
+
         log.damage.clone().map_or(Ok(log), |flaw| Err(FileError::new(path, flaw)))
     }
 
@@ -141,6 +147,9 @@ impl Contents {
         }
         if opcode == op::ATTACHMENT && !has_room_for_checksum(data) {
             return Err(damaged("log", "an attachment is malformed"));
+        }
+        if opcode == op::CHANNEL && holds_its_texts(data).is_none() {
+            return Err(damaged("log", "a channel is malformed"));
         }
         match mcap::parse_record(opcode, data).map_err(|error| damaged("log", error))? {
             Record::Attachment { header, data, .. } if header.name == MANIFEST => {
@@ -221,4 +230,18 @@ fn has_room_for_checksum(data: &[u8]) -> bool {
     let length_at = |at: usize| Some(u32::from_le_bytes(*data.get(at..)?.first_chunk()?) as usize);
     let strings = length_at(16).and_then(|name| name.checked_add(length_at(name.checked_add(20)?)?));
     strings.is_some_and(|strings| strings.saturating_add(LEAST_ATTACHMENT_BYTES) <= data.len())
+}
+
+/// Whether a channel has the bytes that its texts claim, which mcap would allocate before it looked.
+fn holds_its_texts(channel: &[u8]) -> Option<()> {
+    fn part<'a>(rest: &mut &'a [u8]) -> Option<&'a [u8]> {
+        let length = u32::from_le_bytes(rest.split_off(..4)?.try_into().ok()?);
+        rest.split_off(..length as usize)
+    }
+    let rest = &mut channel.get(4..)?;
+    let (_topic, _encoding, mut metadata) = (part(rest)?, part(rest)?, part(rest)?);
+    while !metadata.is_empty() {
+        part(&mut metadata).and(part(&mut metadata))?;
+    }
+    Some(())
 }

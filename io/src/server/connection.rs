@@ -14,12 +14,12 @@ use tokio::time::{Interval, MissedTickBehavior, timeout};
 use tokio_tungstenite::tungstenite;
 
 use super::outbox::{Farewell, Frame, Outbox};
-use super::refusal::{Answer, refuse};
+use super::refusal::Answer;
 use super::submit::{Body, Caller, submit};
 use super::supervisor::Supervisor;
 use super::world::{Replier, WorldRef};
 use super::{Service, blocking, lock};
-use crate::wire::{Code, Message, Subscription, encode};
+use crate::wire::{Message, Subscription, encode};
 
 const PING: Duration = Duration::from_secs(5);
 /// A client that has sent nothing for this long, not even a pong, is gone.
@@ -159,12 +159,11 @@ impl Connection {
     async fn obey(&mut self, text: &[u8]) -> Answer<()> {
         self.service.rates.charge(self.caller.payer, self.caller.cost_of(text))?;
         let body = Body::parse(text)?;
-        let Some(wish) = body.doc.get("subscribe").filter(|_| body.doc.entries().len() == 1) else {
+        let Some(subscription) = body.subscription().transpose()? else {
             let replier = Replier::Stream(self.outbox.clone(), self.number);
             return submit(&self.service, &self.world, &self.caller, body, replier).await;
         };
-        let subscription: Subscription = body.decode(wish, "subscribe")?;
-        subscription.check().or_else(|why| refuse(Code::Malformed, why))?;
+
         self.service.rates.charge(self.caller.payer, SUBSCRIPTION_COST)?;
         self.world.subscribe(self.outbox.clone(), subscription)
     }

@@ -14,7 +14,7 @@ mod rate;
 pub(crate) mod refusal;
 mod scenes;
 mod store;
-pub(crate) mod submit;
+pub mod submit;
 mod supervisor;
 mod watch;
 mod world;

@@ -14,7 +14,7 @@ use super::refusal::{Answer, refuse};
 use super::scenes::Edition;
 use super::world::{Replier, Submission, WorldRef};
 use super::{Service, blocking};
-use crate::wire::{Code, Refusal, Role};
+use crate::wire::{Code, Refusal, Role, Subscription};
 
 /// Faults that a refusal lists, and the characters of each.
 const LISTED: (usize, usize) = (5, 400);
@@ -37,9 +37,9 @@ impl Caller {
 }
 
 /// A request's JSON.
-pub(crate) struct Body<'a> {
+pub struct Body<'a> {
     text: &'a str,
-    pub doc: Doc,
+    pub(crate) doc: Doc,
 }
 
 /// Gives `made`, unless there were problems on the way.
@@ -65,7 +65,7 @@ impl<'a> Body<'a> {
     }
 
     /// `doc` is a part of it, which messages call `what`.
-    pub fn decode<T: DeserializeOwned>(&self, doc: &Doc, what: &str) -> Answer<T> {
+    pub(crate) fn decode<T: DeserializeOwned>(&self, doc: &Doc, what: &str) -> Answer<T> {
         let mut problems = Vec::new();
         let decoded = Decoder::default().decode(doc, what, &mut problems);
         checked(self.text, decoded, &problems)
@@ -73,6 +73,14 @@ impl<'a> Body<'a> {
 
     fn is_list(&self) -> bool {
         matches!(self.doc.value, Value::List(_))
+    }
+
+    /// What it subscribes to, if that is all that it does.
+    pub fn subscription(&self) -> Option<Answer<Subscription>> {
+        let wish = self.doc.get("subscribe").filter(|_| self.doc.entries().len() == 1)?;
+        Some(self.decode(wish, "subscribe").and_then(|subscription: Subscription| {
+            subscription.check().or_else(|why| refuse(Code::Malformed, why)).map(|()| subscription)
+        }))
     }
 
     /// Its one command or its array of them, and the tick that they name.

@@ -47,7 +47,7 @@ impl Library {
 }
 
 /// Decodes the file `path`.
-pub(crate) fn open(path: &str, bytes: Arc<[u8]>) -> Fetched {
+pub fn open(path: &str, bytes: Arc<[u8]>) -> Fetched {
     let refusal = |flaw| format!("cannot play `{path}`: {flaw}; export it again as WAV, Ogg Vorbis or FLAC");
     super::decode(bytes.clone()).map(|sound| (bytes, Arc::new(sound))).map_err(refusal)
 }

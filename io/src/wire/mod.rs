@@ -8,8 +8,7 @@ use cuework_config::{Name, Tick, Var};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use snapshot::Seed;
-pub use snapshot::{Blob, SceneFiles, Sounds};
+pub use snapshot::{Blob, SceneFiles, Seed, Sounds};
 pub use stream::{Message, Mode, NodePose, Subscription};
 
 pub(crate) fn encode(value: &impl Serialize) -> String {

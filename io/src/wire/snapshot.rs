@@ -30,7 +30,8 @@ pub struct SceneFiles {
 }
 
 /// A snapshot that has not been encoded yet.
-pub(crate) struct Seed {
+#[allow(missing_docs)]
+pub struct Seed {
     pub level: Level,
     pub has_scene: bool,
     pub state: State,

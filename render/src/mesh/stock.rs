@@ -166,7 +166,7 @@ impl Stock {
             parts.extend((!primitive.triangles.is_empty()).then(|| Part {
                 geometry: self.geometries.find(&self.gpu, primitive, &holds),
                 world: if is_rigid { world * own } else { world },
-                is_mirrored: (world.determinant() < 0.0) != (piece.skin.is_none() && own.determinant() < 0.0),
+                is_mirrored: (world.determinant() < 0.0) != (own.determinant() < 0.0),
                 deformation: [
                     palette,
                     morphs,

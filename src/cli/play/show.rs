@@ -165,7 +165,7 @@ impl Show {
                 Runner::Simulation(simulation) => simulation.mix(block),
                 Runner::Replay(_) => self.mixer.mix(block),
             };
-            self.speaker.iter().for_each(|speaker| speaker.play(&block[..count]));
+            self.speaker.iter_mut().for_each(|speaker| speaker.play(&block[..count]));
             count
         };
         match &mut self.track {

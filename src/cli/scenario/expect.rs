@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use cuework::{Command, Simulation, Tick};
+use cuework::{Command, Name, Simulation, Tick};
 use cuework_actors::protocol::as_printed;
 use serde_json::Value;
 
@@ -52,6 +52,17 @@ fn matches(found: &Value, wanted: &Value, within: f64) -> bool {
     }
 }
 
+/// Whether an event has these fields. Names are compared as they are in a scene.
+fn selects(event: &Value, fields: &Value) -> bool {
+    const TEXTS: [&str; 4] = ["value", "message", "sound", "error"];
+    fields.as_object().into_iter().flatten().all(|(key, wanted)| match (&event[key], wanted) {
+        (Value::String(found), Value::String(wanted)) if !TEXTS.contains(&key.as_str()) => {
+            Name::new(found.trim()) == Name::new(wanted.trim())
+        }
+        (found, wanted) => matches(found, wanted, Bounds::TOLERANCE),
+    })
+}
+
 /// Walks a dotted path, in which `*` maps the rest over an array and `#` is a length.
 fn follow(value: &Value, path: &str) -> Result<Value, String> {
     let (step, rest) = path.split_once('.').unwrap_or((path, ""));
@@ -88,7 +99,7 @@ impl Expectation {
     /// Checks the events of a whole run.
     pub fn check_events(&self, events: &[Value]) -> Result<(), String> {
         let Self::Events { fields, at, count, between } = self else { return Ok(()) };
-        let found = events.iter().filter(|event| matches(event, fields, Bounds::TOLERANCE));
+        let found = events.iter().filter(|event| selects(event, fields));
         let ticks: Vec<Tick> = found.filter_map(|event| event["tick"].as_u64()).collect();
         let wanted = match (at, count, between) {
             (Some(at), ..) if *at != ticks => format!("at {at:?}"),

@@ -6,6 +6,7 @@ use std::path::Path;
 use cuework::command::Query;
 use cuework::{Command, Error, EventKind, FileError, Tick};
 use cuework_config::doc::{Decoder, Doc, parse_toml};
+use cuework_config::limits::{MAX_CASE_TICKS, MAX_ROLLBACK_TICKS, MAX_THREADS};
 use cuework_config::{Code, Faults, Problem, ScriptLine, Sources, join_path, suggest};
 use cuework_io::Folder;
 use serde::Deserialize;
@@ -25,6 +26,29 @@ pub struct Case {
     pub save_at: Tick,
     pub script: Vec<ScriptLine>,
     pub expect: Vec<Expectation>,
+    pub audit: bool,
+    pub twists: Vec<Twist>,
+}
+
+cuework_config::choice! {
+    TwistKind { Rollback = "rollback", Load = "load", Resume = "resume", Join = "join" }
+}
+
+#[derive(Deserialize)]
+pub struct Twist {
+    pub tick: Tick,
+    #[serde(rename = "do")]
+    pub kind: TwistKind,
+    /// Those that a rollback or a load takes back.
+    #[serde(default)]
+    pub steps: Tick,
+    /// Of the simulation that resumes or joins.
+    #[serde(default = "one")]
+    pub threads: usize,
+}
+
+fn one() -> usize {
+    1
 }
 
 pub enum SceneSource {
@@ -44,6 +68,10 @@ struct WrittenCase {
     refused: Vec<String>,
     ticks: Option<Tick>,
     save_at: Option<Tick>,
+    #[serde(default)]
+    audit: bool,
+    #[serde(default)]
+    twists: Vec<Twist>,
 }
 
 #[derive(Deserialize)]
@@ -101,8 +129,8 @@ fn case(doc: &Doc, folder: &Folder, problems: &mut Vec<Problem>) -> Option<Case>
         Decoder { other_keys: &["script", "expect"], any_number: false }.decode(doc, "case", problems)?;
     let scene = written.scene.map(SceneSource::Text).xor(written.scene_file.map(SceneSource::File));
     let scene = require(scene, doc, ("a case needs one scene", "give it either `scene` or `scene_file`"), problems)?;
-    let is_run = written.ticks.is_some() && !list(doc, "expect").is_empty();
-    let help = "give it either `refused`, or `ticks` and `expect`";
+    let is_run = written.ticks.is_some() && (written.audit || !list(doc, "expect").is_empty());
+    let help = "give it either `refused`, or `ticks` with `expect` or `audit`";
     require(
         (is_run == written.refused.is_empty()).then_some(()),
         doc,
@@ -110,6 +138,16 @@ fn case(doc: &Doc, folder: &Folder, problems: &mut Vec<Problem>) -> Option<Case>
         problems,
     )?;
     let ticks = written.ticks.unwrap_or(0);
+    let too_long = ("this case is too long", &*format!("give it at most {MAX_CASE_TICKS} ticks"));
+    require((ticks <= MAX_CASE_TICKS).then_some(()), doc, too_long, problems)?;
+    for (twist, doc) in written.twists.iter().zip(list(doc, "twists")) {
+        let fits =
+            twist.tick <= ticks && twist.steps < MAX_ROLLBACK_TICKS && (1..=MAX_THREADS).contains(&twist.threads);
+        let help = format!(
+            "keep `tick` within the run, `steps` below {MAX_ROLLBACK_TICKS}, and `threads` from 1 to {MAX_THREADS}"
+        );
+        require(fits.then_some(()), doc, ("this twist is out of range", &help), problems);
+    }
     let save_at = Some(written.save_at.unwrap_or(ticks / 2)).filter(|&save_at| save_at <= ticks);
     let save_at = require(save_at, doc, ("`save_at` is after the last step", "make it at most `ticks`"), problems)?;
     if let Some(script) = doc.get("script") {
@@ -144,6 +182,8 @@ fn case(doc: &Doc, folder: &Folder, problems: &mut Vec<Problem>) -> Option<Case>
         save_at,
         script,
         expect,
+        audit: written.audit,
+        twists: written.twists,
     })
 }
 
@@ -153,6 +193,14 @@ fn expectation(doc: &Doc, last_tick: Tick, problems: &mut Vec<Problem>) -> Optio
         if let Some(kind) = event.get("event").and_then(Value::as_str).filter(|kind| !EventKind::NAMES.contains(kind)) {
             let help = suggest(kind, EventKind::NAMES.iter().copied(), "`cuework schema event` lists the events");
             return require(None, doc, (&format!("there is no event `{kind}`"), &help), problems);
+        }
+        if let Some(key) = event.keys().find(|key| **key != key.trim().to_lowercase()) {
+            return require(
+                None,
+                doc,
+                (&format!("events have no field `{key}`"), "write it in lower case, with no spaces"),
+                problems,
+            );
         }
         let expectation = (at.is_some() || count.is_some()).then_some(Expectation::Events {
             fields: event.into(),

@@ -1,8 +1,11 @@
 //! `cuework test`: scenario files, which `docs/testing.md` describes.
 
+mod audit;
 mod expect;
 mod file;
+mod nan;
 mod trial;
+mod twists;
 
 use std::path::PathBuf;
 

@@ -20,7 +20,6 @@ pub(crate) struct Portable {
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
 struct Saved {
     node: NodeName,
     players: Vec<SavedPlayer>,
@@ -39,7 +38,6 @@ struct Saved {
 
 /// With neither a `state` nor a `clip`, it is what the scene has the animator play at first.
 #[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
 struct SavedPlayer {
     state: Option<String>,
     /// With whether it loops, and its speed.
@@ -50,7 +48,6 @@ struct SavedPlayer {
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
 struct SavedMontage {
     name: String,
     section: String,
@@ -61,7 +58,6 @@ struct SavedMontage {
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
 struct SavedTarget {
     point: Option<[f32; 3]>,
     object: Option<String>,

@@ -221,6 +221,11 @@ impl Audio {
     }
 
     /// Whether nothing but loops is playing.
+    pub fn ongoing(&self) -> impl Iterator<Item = crate::Ongoing> {
+        let begun = self.state.voices.iter().filter(|voice| voice.play.delay.is_none());
+        begun.map(|voice| [true, false].map(|is_start| voice.event(is_start)))
+    }
+
     pub fn is_settled(&self) -> bool {
         self.state.voices.iter().all(|voice| voice.play.loops && voice.play.leaving.is_none())
     }

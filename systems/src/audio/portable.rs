@@ -27,7 +27,6 @@ pub(crate) struct Portable {
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
 struct Saved {
     name: String,
     sound: String,
@@ -38,7 +37,6 @@ struct Saved {
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
 struct Source {
     sound: String,
     volume: f32,

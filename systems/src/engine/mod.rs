@@ -9,6 +9,9 @@ use cuework_actors::runtime::{Failure, Scheduler, Stage, Tuning};
 use cuework_config::{Command, Name, Tick, join_path};
 
 mod audition;
+mod ongoing;
+
+pub use ongoing::Ongoing;
 
 use crate::ensemble::Ensemble;
 use crate::{Digests, Level, Portable, Posed, Shelf, Sounding, State, reads};
@@ -107,10 +110,10 @@ impl Engine {
         self.is_rolled_back = true;
     }
 
-    /// Goes on in an edited scene, with an empty shelf, and adds `scene_reloaded` and what had no place there to `events`.
+    /// Goes on in an edited scene, with an empty shelf, and adds `scene_reloaded`, what had no place there and what that has ended to `events`.
     pub fn reload(&mut self, level: Level, events: &mut Vec<Event>) {
         events.push(Event::new(self.tick(), EventKind::reload(Ok(level.name.clone()))));
-        let mut state = self.snapshot();
+        let (mut state, before) = (self.snapshot(), self.ongoing());
         if level.fingerprint != self.level.fingerprint {
             let dropped;
             (state, dropped) = Portable::new(&state, &self.level).open(&level);
@@ -118,6 +121,7 @@ impl Engine {
         }
         self.replace(level, state);
         events.extend(self.take_dropped());
+        events.extend(self.changes_since(&before).map(|kind| Event::new(self.tick(), kind)));
     }
 
     fn replace(&mut self, level: Level, state: State) {

@@ -95,3 +95,19 @@ impl Player {
         }
     }
 }
+
+impl super::Input {
+    pub fn ongoing(&self, scene: &cuework_config::Scene) -> impl Iterator<Item = crate::Ongoing> {
+        self.state.players.iter().flat_map(|(&number, player)| {
+            let down = scene
+                .input
+                .actions
+                .iter()
+                .zip(&player.values)
+                .filter(|((_, kind), value)| **kind == ActionKind::Button && **value != 0.0);
+            down.map(move |((name, _), _)| {
+                [true, false].map(|is_start| EventKind::input_button(is_start, number, name.clone()))
+            })
+        })
+    }
+}

@@ -16,7 +16,6 @@ pub(crate) struct Portable {
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
 struct Player {
     number: u8,
     context: String,
@@ -29,7 +28,6 @@ struct Player {
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
 struct Controller {
     object: String,
     player: Option<u8>,

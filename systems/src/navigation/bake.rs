@@ -168,6 +168,11 @@ impl Navmesh {
             );
             return Err((message, "raise `cell_size` or `cell_height`, or make the level's colliders smaller"));
         }
+        // Recast counts these in a byte.
+        if spec.agent_height / spec.cell_height > 255.0 || spec.agent_radius / spec.cell_size > 127.0 {
+            let message = "an agent can be at most 255 cells high, and 127 in radius".to_owned();
+            return Err((message, "raise `cell_height` or `cell_size`"));
+        }
         let doorways = stage.residents().filter_map(|owner| Some((owner, owner.template.passage.as_ref()?.bounds)));
         let (mut passages, mut outlines) = (Vec::new(), Vec::new());
         for (owner, bounds) in doorways {

@@ -16,7 +16,6 @@ pub(crate) struct Portable {
 
 /// With none of the options, it has halted.
 #[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
 struct Agent {
     object: String,
     patrol_stop: Option<u32>,

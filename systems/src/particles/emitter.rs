@@ -77,8 +77,8 @@ impl Emitter {
         self.node.is_some() && self.hold != Hold::Nothing && self.def(scene).looping
     }
 
-    /// Takes a step, and says whether it has ended with that.
-    pub fn step(&mut self, stage: &Stage) -> bool {
+    /// Takes a step, and says whether it has ended with that. Its births come out of `allowance`.
+    pub fn step(&mut self, stage: &Stage, allowance: &mut usize) -> bool {
         let (def, is_endless, step) =
             (self.def(stage.scene()), self.is_endless(stage.scene()), 1.0 / f64::from(stage.scene().rate.0));
         let (own, flow) = (Drawing::new(def, self.flow.seed), &mut self.flow);
@@ -96,7 +96,8 @@ impl Emitter {
                 (burst + rate * (if is_endless { now } else { now.min(duration) } + SLACK)) as u64,
             );
             let room = (max as usize).min(MAX_PARTICLES).saturating_sub(flow.alive.len());
-            for number in (flow.counted..due).take(if owner.is_enabled(node) { room } else { 0 }) {
+            for number in (flow.counted..due).take(if owner.is_enabled(node) { room.min(*allowance) } else { 0 }) {
+                *allowance -= 1;
                 let (seed, turn) = (flow.seed_of(number), number as f64 + 1.0 - burst);
                 let (born, drawing) = (if turn > 0.0 { (turn / rate).min(now) } else { 0.0 }, Drawing::new(def, seed));
                 let [shortest, longest] = def.life.each_ref().map(|end| drawing.get(end).x);

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 use cuework_actors::protocol::{EmitterDraw, EventKind, ParticlesView};
 use cuework_actors::runtime::{NodeRef, Notice, ObjectId, Post, Resident, Stage, seed_of};
-use cuework_config::limits::MAX_EFFECTS;
+use cuework_config::limits::{MAX_ALL_PARTICLES, MAX_EFFECTS};
 use cuework_config::{EffectDef, Transform};
 use serde::{Deserialize, Serialize};
 
@@ -123,8 +123,9 @@ impl Particles {
             .filter_map(|id| stage.get(id))
             .for_each(|owner| self.start_own(owner, post));
         self.sustain(sustaining, post);
+        let mut allowance = MAX_ALL_PARTICLES.saturating_sub(self.alive());
         self.emitters.retain_mut(|emitter| {
-            if !emitter.flow.has_ended && emitter.step(stage) {
+            if !emitter.flow.has_ended && emitter.step(stage, &mut allowance) {
                 post.emit(EventKind::effect(
                     false,
                     emitter.object.clone(),
@@ -144,9 +145,20 @@ impl Particles {
             .then(|| ParticlesView::new(own.map(|emitter| emitter.flow.alive.len() as u32).sum()))
     }
 
+    pub fn ongoing(&self, scene: &cuework_config::Scene) -> impl Iterator<Item = crate::Ongoing> {
+        self.emitters.iter().filter(|emitter| !emitter.flow.has_ended).map(|Emitter { object, system, .. }| {
+            [true, false].map(|is_start| {
+                EventKind::effect(is_start, object.clone(), scene.particles.keys()[*system as usize].clone())
+            })
+        })
+    }
+
+    fn alive(&self) -> usize {
+        self.emitters.iter().map(|emitter| emitter.flow.alive.len()).sum()
+    }
+
     pub fn facts(&self) -> serde_json::Value {
-        let alive: usize = self.emitters.iter().map(|emitter| emitter.flow.alive.len()).sum();
-        serde_json::json!({ "emitters": self.emitters.len(), "alive": alive })
+        serde_json::json!({ "emitters": self.emitters.len(), "alive": self.alive() })
     }
 
     pub fn draws(&self, stage: &Stage) -> Vec<EmitterDraw> {
@@ -157,7 +169,7 @@ impl Particles {
     pub fn trial(system: u32, node: NodeRef, steps: cuework_config::Tick, stage: &Stage) -> Option<EmitterDraw> {
         let flow = Flow::new(stage.scene().seed, Transform::IDENTITY);
         let mut emitter = Emitter { object: <_>::default(), system, node: Some(node), hold: Hold::Object, flow };
-        (0..steps).any(|_| emitter.step(stage));
+        (0..steps).any(|_| emitter.step(stage, &mut { MAX_ALL_PARTICLES }));
         emitter.draw(stage.scene())
     }
 

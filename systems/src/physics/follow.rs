@@ -72,21 +72,21 @@ impl Physics {
             sets.bodies[part.body].set_enabled(is_enabled);
         }
         let Some(handle) = part.collider else { return };
-        if sets.colliders[handle].is_enabled() != is_enabled {
+
+        let is_switched = sets.colliders[handle].is_enabled() != is_enabled;
+        if is_switched {
             sets.colliders[handle].set_enabled(is_enabled);
-            sets.refresh(handle, &self.parameters);
         }
         let solid = owner.template.node(node.node).solid.as_ref();
-        let Some(form) = solid.and_then(|solid| solid.form.as_ref()).filter(|_| !scale.abs_diff_eq(part.scale, 1e-4))
-        else {
-            return;
-        };
-        sets.colliders[handle].set_shape(build(form, scale, part.role != Role::Scenery));
-        sets.refresh(handle, &self.parameters);
-        self.state.parts.insert(node, Part { scale, ..part });
-        let body = if let Role::Attached(above) = part.role { above } else { node };
-        let mass = stage.get(body.object).and_then(|at| Some(at.template.node(body.node).solid.as_ref()?.body?.mass));
-        mass.filter(|_| part.role != Role::Scenery).into_iter().for_each(|mass| self.weigh(part.body, mass));
+        let resized = solid.and_then(|solid| solid.form.as_ref()).filter(|_| !scale.abs_diff_eq(part.scale, 1e-4));
+        if let Some(form) = resized {
+            sets.colliders[handle].set_shape(build(form, scale, part.role != Role::Scenery));
+            self.state.parts.insert(node, Part { scale, ..part });
+        }
+        if is_switched || resized.is_some() {
+            sets.refresh(handle, &self.parameters);
+            self.weigh_again(stage, if let Role::Attached(above) = part.role { above } else { node });
+        }
     }
 
     /// Moves an object's bodies and character, and those of the objects under it, to where their nodes are.

@@ -74,32 +74,31 @@ impl Physics {
 
     pub(super) fn grab(&mut self, player: Resident<'_>, post: &mut Post<'_>) -> Result<(), String> {
         let (owner, body) = self.grab_target(post.stage, player)?;
-        self.grip(player.id, body);
+        self.grip(player, body, post.stage);
         post.emit(EventKind::grip(true, player.name().clone(), owner.name().clone()));
         Ok(())
     }
 
-    pub(super) fn grip(&mut self, player: ObjectId, body: NodeRef) {
+    pub(super) fn grip(&mut self, player: Resident<'_>, body: NodeRef, stage: &Stage) {
+        let Some(owner) = stage.get(body.object) else { return };
         self.drop_cargo(body);
         self.body_mut(body).into_iter().for_each(|body| body.set_gravity_scale(0.0, true));
-        self.state.grips.insert(player, body);
+        self.state.grips.insert(player.id, body);
+        self.state.grip_names.insert(player.id, [player.name().clone(), owner.name().clone()]);
     }
 
     /// Lets go, along the aim if `throws`. Says whether there was anything to let go of.
     pub(super) fn release(&mut self, player: ObjectId, throws: bool, post: &mut Post<'_>) -> bool {
         let Some(node) = self.state.grips.remove(&player) else { return false };
-        let (holder, held) = (post.stage.get(player), post.stage.get(node.object));
+        let holder = post.stage.get(player);
         if let Some(body) = self.body_mut(node) {
             body.set_gravity_scale(1.0, true);
             if let Some((_, aim)) = holder.and_then(|holder| holder.eye()).filter(|_| throws) {
                 super::commands::set_velocity(body, aim * THROW_SPEED);
             }
         }
-        // A despawn says all that there is to say.
-        holder
-            .zip(held)
-            .into_iter()
-            .for_each(|(holder, held)| post.emit(EventKind::grip(false, holder.name().clone(), held.name().clone())));
+        let names = self.state.grip_names.remove(&player);
+        names.into_iter().for_each(|[holder, held]| post.emit(EventKind::grip(false, holder, held)));
         true
     }
 

@@ -18,9 +18,9 @@ mod touches;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cuework_actors::protocol::{BodyView, CharacterView, ObjectView};
+use cuework_actors::protocol::{BodyView, CharacterView, EventKind, ObjectView};
 use cuework_actors::runtime::{NodeRef, Notice, ObjectId, Post, Resident, Stage};
-use cuework_config::{NodeIndex, Scene};
+use cuework_config::{Name, NodeIndex, Scene};
 use glam::{Quat, Vec3};
 use rapier3d::prelude::{CCDSolver, IntegrationParameters, PhysicsPipeline, RigidBody};
 
@@ -30,6 +30,7 @@ pub(crate) use portable::Portable;
 pub(crate) use shapes::triangles;
 pub(crate) use state::State;
 
+use crate::Ongoing;
 use crate::heading::printed;
 use state::{Label, Role};
 
@@ -175,6 +176,13 @@ impl Physics {
         view.interactor
             .iter_mut()
             .for_each(|interactor| interactor.held = grips.get(&owner.id).copied().and_then(name));
+    }
+
+    pub fn ongoing(&self) -> impl Iterator<Item = Ongoing> {
+        let grip = |[holder, held]: &[Name; 2]| {
+            [true, false].map(|is_start| EventKind::grip(is_start, holder.clone(), held.clone()))
+        };
+        self.state.touches.ongoing().chain(self.state.grip_names.values().map(grip))
     }
 
     /// Whether every body sleeps and every character stands still.

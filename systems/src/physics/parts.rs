@@ -9,6 +9,8 @@ use super::Physics;
 use super::shapes::build;
 use super::state::{Label, Part, Role, pose_of};
 
+const EARTH_GRAVITY: f32 = 9.81;
+
 /// The nodes of one object, as a range of keys.
 fn nodes_of(object: ObjectId) -> std::ops::RangeInclusive<NodeRef> {
     object.root()..=object.node(NodeIndex(u32::MAX))
@@ -39,6 +41,9 @@ impl Physics {
                 LockedAxes::TRANSLATION_LOCKED_Z | LockedAxes::ROTATION_LOCKED_X | LockedAxes::ROTATION_LOCKED_Y;
             let body = RigidBodyBuilder::dynamic()
                 .locked_axes(if self.is_planar { planar } else { LockedAxes::empty() })
+                // Without these, a fast body passes through whatever has moved, and a small ball cannot roll fast.
+                .ccd_enabled(true)
+                .allow_fast_rotation(true)
                 .linear_damping(spec.linear_damping)
                 .angular_damping(spec.angular_damping);
             self.add_body(owner, node, body, Role::Dynamic);
@@ -74,10 +79,13 @@ impl Physics {
 
     fn add_body(&mut self, owner: Resident<'_>, node: NodeIndex, body: RigidBodyBuilder, role: Role) {
         let (world, label) = (owner.world(node), Label { node: owner.id.node(node), is_character: false });
-        let body = body
+        let mut body = body
             .pose(pose_of(&world))
             .user_data(label.to_bits())
-            .enabled(role != Role::Dynamic || owner.is_enabled(node));
+            .enabled(role != Role::Dynamic || owner.is_enabled(node))
+            .build();
+        // rapier stops whatever is slow, even in mid-air, and under weak gravity everything is.
+        body.activation_mut().normalized_linear_threshold *= (self.gravity.length() / EARTH_GRAVITY).clamp(0.01, 1.0);
         self.state.parts.insert(
             label.node,
             Part { role, body: self.state.sets.bodies.insert(body), collider: None, scale: world.scale },
@@ -116,10 +124,12 @@ impl Physics {
         sets.refresh(handle, &self.parameters);
     }
 
-    /// Shares a body's mass among its colliders by volume. Triggers weigh nothing, unless it has no other.
+    /// Shares a body's mass among its enabled colliders by volume. Triggers weigh nothing, unless it has no other.
     pub(super) fn weigh(&mut self, body: RigidBodyHandle, mass: f32) {
         let sets = &mut self.state.sets;
-        let handles = sets.bodies[body].colliders().to_vec();
+        let mut handles = sets.bodies[body].colliders().to_vec();
+        handles.retain(|&handle| sets.colliders[handle].is_enabled());
+        sets.bodies[body].set_additional_mass(if handles.is_empty() { mass } else { 0.0 }, false);
         let has_solid = handles.iter().any(|&handle| !sets.colliders[handle].is_sensor());
         let volume = |collider: &Collider| {
             if collider.is_sensor() && has_solid { 0.0 } else { collider.volume().max(f32::MIN_POSITIVE) }
@@ -133,14 +143,24 @@ impl Physics {
         sets.bodies[body].recompute_mass_properties_from_colliders(&sets.colliders);
     }
 
+    /// Shares the mass of a node's dynamic body anew.
+    pub(super) fn weigh_again(&mut self, stage: &Stage, node: NodeRef) {
+        let mass =
+            stage.get(node.object).and_then(|owner| Some(owner.template.node(node.node).solid.as_ref()?.body?.mass));
+        if let Some((part, mass)) = self.state.parts.get(&node).filter(|part| part.role == Role::Dynamic).zip(mass) {
+            self.weigh(part.body, mass);
+        }
+    }
+
     pub(super) fn remove(&mut self, object: ObjectId, post: &mut Post<'_>) {
         self.state.touches.forget(object, post);
         self.lose_grips(object, post);
-        let state = &mut self.state;
+        let (state, mut lightened) = (&mut self.state, Vec::new());
         for (node, part) in state.parts.extract_if(nodes_of(object), |_, _| true) {
             match part.role {
-                Role::Attached(_) => {
-                    part.collider.into_iter().for_each(|collider| state.sets.remove_collider(collider))
+                Role::Attached(above) => {
+                    part.collider.into_iter().for_each(|collider| state.sets.remove_collider(collider));
+                    lightened.push(above);
                 }
                 Role::Scenery | Role::Dynamic => state.sets.remove_body(part.body),
             }
@@ -150,5 +170,6 @@ impl Physics {
         state.posed.retain(|node| node.object != object);
         state.cargo.values_mut().filter(|load| load.carrier.object == object).for_each(|load| load.is_ending = true);
         state.walkers.remove(&object).into_iter().for_each(|walker| state.sets.remove_collider(walker.collider));
+        lightened.into_iter().for_each(|body| self.weigh_again(post.stage, body));
     }
 }

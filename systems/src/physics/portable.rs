@@ -20,7 +20,6 @@ pub(crate) struct Portable {
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
 struct Body {
     node: NodeName,
     velocity: [f32; 3],
@@ -32,7 +31,6 @@ struct Body {
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
 struct Character {
     object: String,
     /// The horizontal velocity that it keeps, and its upward speed.
@@ -130,6 +128,6 @@ impl Body {
             .as_ref()
             .and_then(|name| stage.named(&name.as_str().into()))
             .filter(|holder| holder.eye().is_some());
-        holder.into_iter().for_each(|holder| physics.grip(holder.id, node));
+        holder.into_iter().for_each(|holder| physics.grip(holder, node, stage));
     }
 }

@@ -1,5 +1,6 @@
 //! Colliders' forms as rapier's shapes, and as triangles for the navmesh.
 
+use cuework_config::limits::MAX_COLLIDER_REACH;
 use cuework_config::model::Shape;
 use cuework_config::{Form, Mesh};
 use glam::Vec3;
@@ -29,7 +30,8 @@ pub(crate) fn triangles(form: &Form) -> Mesh {
 
 /// A form at a scale. A dynamic body needs an inside, so its meshes become their hulls.
 pub(super) fn build(form: &Form, scale: Vec3, is_dynamic: bool) -> SharedShape {
-    let size = scale.abs().max(Vec3::splat(LEAST_SCALE));
+    let reach = form.bounds().map_or(Vec3::ONE, |bounds| bounds.max.abs().max(bounds.min.abs()));
+    let size = scale.abs().max(Vec3::splat(LEAST_SCALE)).min(MAX_COLLIDER_REACH / reach);
     let is_near = |a: f32, b: f32| (a - b).abs() <= 1e-4 * a;
     let (is_round, is_even) = (is_near(size.x, size.z), is_near(size.x, size.z) && is_near(size.x, size.y));
     let as_box = || {
@@ -48,10 +50,12 @@ pub(super) fn build(form: &Form, scale: Vec3, is_dynamic: bool) -> SharedShape {
         _ => {
             let Mesh { mut vertices, triangles } = triangles(form);
             vertices.iter_mut().for_each(|vertex| *vertex *= size.copysign(scale));
-            let flags = TriMeshFlags::MERGE_DUPLICATE_VERTICES | TriMeshFlags::DELETE_DEGENERATE_TRIANGLES;
+            // Otherwise bodies trip on the edges inside a flat floor.
+            let flags = TriMeshFlags::FIX_INTERNAL_EDGES_TWO_SIDED | TriMeshFlags::DELETE_DEGENERATE_TRIANGLES;
             match matches!(form, Form::Mesh(_)) && !is_dynamic {
                 true => SharedShape::trimesh_with_flags(vertices, triangles, flags).ok(),
-                false => SharedShape::convex_hull(&vertices),
+                // A flat one has no inertia, so its body could never turn.
+                false => SharedShape::convex_hull(&vertices).filter(|hull| hull.mass_properties(1.0).mass() > 0.0),
             }
             .unwrap_or_else(as_box)
         }

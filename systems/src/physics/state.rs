@@ -22,6 +22,8 @@ pub(crate) struct State {
     pub(super) cargo: BTreeMap<NodeRef, Load>,
     /// The body that each interactor holds.
     pub(super) grips: BTreeMap<ObjectId, NodeRef>,
+    /// The names of the two, since a release may come after a despawn.
+    pub(super) grip_names: BTreeMap<ObjectId, [cuework_config::Name; 2]>,
     pub(super) touches: Touches,
     /// The objects that the host moves.
     pub(super) hosted: BTreeMap<ObjectId, Footing>,

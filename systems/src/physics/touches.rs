@@ -96,7 +96,10 @@ impl Touches {
         for pair in self.changed.drain(..) {
             let std::collections::btree_map::Entry::Occupied(mut entry) = self.pairs.entry(pair) else { continue };
             let touch = entry.get_mut();
-            if touch.is_told != (touch.count > 0) {
+            if touch.is_trigger && !touch.is_told && touch.count == 0 {
+                // It went right through within the step.
+                [true, false].into_iter().for_each(|is_enter| tell(is_enter, touch, post));
+            } else if touch.is_told != (touch.count > 0) {
                 touch.is_told = touch.count > 0;
                 tell(touch.is_told, touch, post);
             }
@@ -107,7 +110,16 @@ impl Touches {
     }
 
     pub fn forget(&mut self, object: ObjectId, post: &mut Post<'_>) {
-        self.pairs.extract_if(.., |pair, _| pair.contains(&object)).for_each(|(_, touch)| tell(false, &touch, post));
+        let ended = self.pairs.extract_if(.., |pair, _| pair.contains(&object));
+        ended.filter(|(_, touch)| touch.is_told).for_each(|(_, touch)| tell(false, &touch, post));
+    }
+
+    pub fn ongoing(&self) -> impl Iterator<Item = crate::Ongoing> {
+        self.pairs.values().filter(|touch| touch.is_told).flat_map(|Touch { names: [a, b], is_trigger, .. }| {
+            [[a, b], [b, a]].map(|[a, b]| {
+                [true, false].map(|is_enter| EventKind::collision(is_enter, a.clone(), b.clone(), *is_trigger))
+            })
+        })
     }
 
     pub fn digest(&self) -> u64 {

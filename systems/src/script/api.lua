@@ -189,4 +189,10 @@ local function run(chunk, callback, requests, stream, self, ...)
   return verdict, words, standard.reset(nil)
 end
 
-return function(...) return xpcall(run, native.locate, ...) end
+-- The problem stays in Lua. Were it a panic, handing it to Rust would raise it again, inside this handler.
+local function locate(problem)
+  native.locate()
+  return problem
+end
+
+return function(...) return xpcall(run, locate, ...) end

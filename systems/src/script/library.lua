@@ -12,20 +12,25 @@ end
 -- Every script on this thread shares the library, so none may write to it.
 local function refuse_change() error("a library cannot be changed; write a function of your own", 0) end
 
-local library = copy(_G, "_VERSION assert error getmetatable ipairs rawequal rawget select tonumber type")
+local library = copy(_G, "_VERSION assert error getmetatable ipairs rawequal rawget select type")
 library.math = copy(math, [[abs ceil deg floor fmod huge max maxinteger min mininteger modf pi rad sqrt tointeger type
   ult]])
 library.string = copy(string, "char len lower reverse sub upper")
 library.table = copy(table, "pack")
 library.utf8 = copy(utf8, "char charpattern codes")
 
+-- A metamethod. `getmetatable` would give whatever `__metatable` holds.
+local function event(of, name)
+  local meta = getmetatable(of) ~= nil and native.metatable(of)
+  return meta and rawget(meta, name)
+end
+
 -- Lengths -------------------------------------------------------------------------------------------------------------
 
 local function size(of)
   if type(of) == "string" then return #of end
   if type(of) ~= "table" then error("attempt to get length of a " .. type(of) .. " value", 0) end
-  local meta = getmetatable(of)
-  if meta and type(meta) == "table" and rawget(meta, "__len") then return #of end
+  if event(of, "__len") then return #of end
   return native.border(of)
 end
 
@@ -84,7 +89,8 @@ end
 
 local function by_search(is_all)
   return function(text, pattern, from)
-    if type(text) ~= "string" or type(pattern) ~= "string" then return end
+    local function is_text(value) return type(value) == "string" or type(value) == "number" end
+    if not (is_text(text) and is_text(pattern)) then return end
     native.search(text, pattern, math.tointeger(from) or 1, is_all)
   end
 end
@@ -112,6 +118,7 @@ library.string.rep = priced(string.rep, function(text, count, between)
   -- Any other result takes memory, which is counted.
   if text == "" and (between or "") == "" then charge(number(count, 0) / 8) end
 end)
+library.tonumber = priced(tonumber, function(text) if length(text) > 64 then charge(#text / 8) end end)
 library.string.byte = priced(string.byte, by_slice)
 library.utf8.codepoint = priced(utf8.codepoint, by_slice)
 library.utf8.len = priced(utf8.len, function(text, first, last) by_slice(text, first, last or -1) end)
@@ -180,8 +187,7 @@ local function walk(of, after)
 end
 
 function library.pairs(of)
-  local meta = getmetatable(of)
-  local own = type(meta) == "table" and rawget(meta, "__pairs")
+  local own = event(of, "__pairs")
   if own then return own(of) end
   return walk(of), of, nil
 end
@@ -230,10 +236,10 @@ end
 -- Addresses and the collector -----------------------------------------------------------------------------------------
 
 function library.tostring(value)
-  local kind, meta = type(value), getmetatable(value)
+  local kind = type(value)
   if kind == "number" and value ~= value then return "nan" end
   local has_address = kind == "function" or kind == "userdata"
-    or (kind == "table" and not (type(meta) == "table" and rawget(meta, "__tostring")))
+    or (kind == "table" and not event(value, "__tostring"))
   return has_address and kind or tostring(value)
 end
 

@@ -61,6 +61,7 @@ fn is_in_class(byte: u8, class: u8) -> bool {
         b'u' => byte.is_ascii_uppercase(),
         b'w' => byte.is_ascii_alphanumeric(),
         b'x' => byte.is_ascii_hexdigit(),
+        b'z' => byte == 0,
         _ => return byte == class,
     };
     is_in != class.is_ascii_uppercase()
@@ -109,6 +110,11 @@ impl Search<'_> {
             (at, pattern) = match pattern {
                 [] => return Some(at),
                 b"$" => return (at == text.len()).then_some(at),
+                // A position, which no text equals.
+                [b'(', b')', rest @ ..] => {
+                    self.captures.push((usize::MAX, Some(0)));
+                    return self.run(at, rest, depth + 1).or_else(|| self.captures.pop().and(None));
+                }
                 [b'(', rest @ ..] => {
                     self.captures.push((at, None));
                     return self.run(at, rest, depth + 1).or_else(|| self.captures.pop().and(None));
@@ -135,7 +141,7 @@ impl Search<'_> {
                 }
                 [b'%', digit @ b'1'..=b'9', rest @ ..] => {
                     let &(start, end) = self.captures.get(usize::from(digit - b'1'))?;
-                    let captured = &text[start..end?];
+                    let captured = text.get(start..end?)?;
                     self.spend(captured.len())?;
                     text[at..].starts_with(captured).then_some((at + captured.len(), rest))?
                 }
@@ -165,9 +171,19 @@ fn it_ends_its_matches_where_lua_does() {
     let lua = mlua::Lua::new();
     let find: mlua::Function =
         lua.load("return function(s, p) return (select(2, s:find('^' .. p))) end").eval().unwrap();
-    for pattern in
-        ["%s*(.-)%s*$", "(%w+)=(%b())", "(a*)b%1", "[^%]x-z]+", "[]a]?a", "%f[%l]%a+", "().-[+-]", "%D+$x", "a?a?ab"]
-    {
+    for pattern in [
+        "%s*(.-)%s*$",
+        "(%w+)=(%b())",
+        "(a*)b%1",
+        "[^%]x-z]+",
+        "[]a]?a",
+        "%f[%l]%a+",
+        "().-[+-]",
+        "%D+$x",
+        "a?a?ab",
+        "()a*%1",
+        "%Z+",
+    ] {
         for text in ["", "  a b ", "k1=(a(b)c)d", "aabaa", "aab]", "]ay", "ab-", "a$x"] {
             let mut search = Search { text: text.as_bytes(), captures: Vec::new(), steps: 0, limit: u64::MAX };
             assert_eq!(

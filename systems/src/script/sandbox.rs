@@ -173,6 +173,7 @@ fn natives(lua: &Lua, budget: &Rc<Budget>) -> mlua::Result<Table> {
     natives
         .set("first", lua.create_function(move |_, table| values::first_key(&table, |cost| searched.charge(cost)))?)?;
     natives.set("border", lua.create_function(|_, table| values::border(&table))?)?;
+    natives.set("metatable", lua.create_function(|_, of: Value| Ok(of.as_table().and_then(Table::metatable)))?)?;
     natives.set("metatables", lua.create_table()?)?;
     let search = move |_: &Lua, (text, pattern, from, is_all): (LuaString, LuaString, i64, bool)| {
         let left = MAX_SCRIPT_INSTRUCTIONS.saturating_sub(matched.spent.get());
@@ -181,9 +182,9 @@ fn natives(lua: &Lua, budget: &Rc<Budget>) -> mlua::Result<Table> {
     natives.set("search", lua.create_function(search)?)?;
     natives.set(
         "locate",
-        lua.create_function(move |lua, error: Value| {
+        lua.create_function(move |lua, ()| {
             located.line.set(line_in_script(lua));
-            Ok(error)
+            Ok(())
         })?,
     )?;
     let spell = |_: &Lua, (device, name): (usize, LuaString)| {
@@ -229,7 +230,7 @@ impl Machine {
         self.lua.load(text).set_name(format!("={SCRIPT}")).set_mode(ChunkMode::Text).into_function()
     }
 
-    /// Gives `work` the script's chunk, with a full budget and `bytes` of memory.
+    /// Gives `work` the script's chunk, with a full budget. It has run out of memory if it took over `bytes`.
     fn within<T>(
         &mut self,
         script: &ScriptDef,
@@ -246,11 +247,16 @@ impl Machine {
             let verdict = check_canary(&canary).and_then(|()| budget.charge(STRIDE.into()));
             verdict.map(|()| VmState::Continue).or_else(|error| disarm(lua, &metatables).and(Err(error)))
         })?;
-        self.lua.set_memory_limit(self.lua.used_memory() + bytes)?;
+        // Not `bytes`: a stack that cannot grow is an error that a script can catch, and that would depend on this machine's past.
+        let before = self.lua.used_memory();
+        self.lua.set_memory_limit(before + MAX_SCRIPT_BYTES)?;
         let outcome = work(self, &self.chunks[&script.hash]);
         self.lua.set_memory_limit(0)?;
         self.metatables.clear()?;
         check_canary(&self.canary)?;
+        if self.lua.used_memory() > before + bytes {
+            return Err(Stop::OutOfMemory);
+        }
         if self.lua.used_memory() > self.kept + self.kept.max(SLACK_BYTES) {
             self.lua.gc_collect()?;
             self.canary.raw_set(1, self.lua.create_table()?)?;

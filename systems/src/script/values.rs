@@ -167,7 +167,10 @@ impl Copier {
         let copy = |(key, value): &(Value, Value)| {
             self.room += VALUE_BYTES;
             if !has_order(key) {
-                return Err((String::new(), format!("has a {} for a key; use a number or a string", key.type_name())));
+                return Err((
+                    String::new(),
+                    "has a table or a function for a key; use a number or a string".to_owned(),
+                ));
             }
             let key = self.copy(key, depth)?;
             let value = self.copy(value, depth + 1).map_err(|(path, flaw)| match &key {

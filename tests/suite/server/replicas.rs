@@ -190,3 +190,32 @@ fn a_replica_mends_a_mismatch_and_follows_sounds_reloads_and_restarts() {
     assert!(is_heard(&mut early) && early.resyncs() == 3);
     server.check_log("hall");
 }
+
+#[test]
+#[cfg(feature = "script")]
+fn a_late_replica_follows_a_random_level() {
+    for case in (0..4).map(crate::seeded::case) {
+        let shell = crate::seeded::unpack(&case);
+        let server =
+            Served::spawn(&shell, shell.command(&["serve", "scene.toml", "--listen", "127.0.0.1:0", "--paused"]));
+        let mut replica = None;
+        for tick in 0..case["ticks"].as_u64().unwrap() {
+            if case["save_at"] == tick {
+                replica = Some(Replica::connect(&format!("{}/scene", server.address), None, 2).unwrap());
+            }
+            let lines = case["script"].as_array().unwrap().iter();
+            server.post(
+                "scene/commands",
+                lines.filter(|line| line["tick"] == tick && line["cmd"] != "reload_scene").cloned().collect(),
+            );
+            let hash = server.step("scene", 1)["hash"].take();
+            if let Some(replica) = &mut replica {
+                
+                assert!(replica.step(super::PATIENCE).unwrap(), "{} at tick {tick}", case["name"]);
+                assert_eq!(format!("{:016x}", replica.simulation_mut().hash()), hash);
+            }
+        }
+        assert_eq!(replica.unwrap().resyncs(), 0);
+        server.check_log("scene");
+    }
+}

@@ -1,0 +1,39 @@
+//! What has begun with one event and will end with another: runs, contacts, grips, buttons, sounds and effects.
+
+use std::collections::BTreeMap;
+
+use cuework_actors::protocol::{EventKind, as_printed};
+
+use super::Engine;
+
+/// The event that began something, and the one that will end it.
+pub type Ongoing = [EventKind; 2];
+
+/// Those of `all` that `others` lacks, counting repeats.
+fn without(all: &[Ongoing], others: &[Ongoing]) -> Vec<Ongoing> {
+    let (key, mut counts) = (|[start, _]: &Ongoing| as_printed(start).to_string(), BTreeMap::new());
+    others.iter().for_each(|other| *counts.entry(key(other)).or_insert(0) += 1);
+    let is_extra = |own: &&Ongoing| *counts.entry(key(own)).and_modify(|count| *count -= 1).or_insert(-1) < 0;
+    all.iter().filter(is_extra).cloned().collect()
+}
+
+impl Engine {
+    /// All that is going on.
+    pub fn ongoing(&self) -> Vec<Ongoing> {
+        let (stage, systems) = (self.stage(), &self.systems);
+        let run = |(object, key): (&_, &_)| [true, false].map(|is_start| EventKind::run(is_start, object, key));
+        let mut all: Vec<_> = stage.playing().map(run).collect();
+        all.extend(systems.physics.iter().flat_map(|physics| physics.ongoing()));
+        all.extend(systems.input.ongoing(stage.scene()));
+        all.extend(systems.audio.ongoing());
+        all.extend(systems.particles.ongoing(stage.scene()));
+        all
+    }
+
+    /// The events that lead from `before` to what is going on now, for a change that gave none.
+    pub(super) fn changes_since(&self, before: &[Ongoing]) -> impl Iterator<Item = EventKind> + use<> {
+        let now = self.ongoing();
+        let ends = without(before, &now).into_iter().map(|[_, end]| end);
+        ends.chain(without(&now, before).into_iter().map(|[start, _]| start))
+    }
+}
