@@ -7,7 +7,7 @@ use std::path::Path;
 
 use cuework_actors::protocol::Event;
 use cuework_config::Scene;
-use cuework_systems::{Portable, SIMULATION_VERSION, State};
+use cuework_systems::{Engine, Portable, SIMULATION_VERSION, State};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::error::{FileError, Flaw, damaged, too_new};
@@ -100,6 +100,13 @@ pub fn decode(bytes: &[u8], scene: &Scene) -> Result<(State, Vec<Event>), Flaw> 
         portable.map(|portable: Portable| portable.open(scene))
     };
     opened.map_err(|how| damaged("save", how))
+}
+
+/// Sets `engine` to a save, and gives a `state_dropped` event for each thing that its scene has no place for.
+pub fn load(bytes: &[u8], engine: &mut Engine) -> Result<Vec<Event>, Flaw> {
+    let (state, dropped) = decode(bytes, engine.scene())?;
+    engine.load(state).map_err(|how| damaged("save", how))?;
+    Ok([dropped, engine.take_dropped()].concat())
 }
 
 /// Replaces `path` by `bytes`, or leaves it whole.

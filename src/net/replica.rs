@@ -130,8 +130,9 @@ impl Replica {
     fn take(&mut self, message: Message) -> Result<bool, Error> {
         let shelf = || self.sounds.lock().unwrap_or_else(PoisonError::into_inner);
         match message {
-            Message::Step { tick, commands, sounds, hash, .. } if self.is_synced => {
+            Message::Step { tick, commands, sounds, unplayable, hash, .. } if self.is_synced => {
                 shelf().extend(sounds);
+                self.simulation.scene().1.refuse(unplayable);
                 let is_next = tick == self.simulation.tick();
                 if is_next {
                     commands.into_iter().for_each(|command| self.simulation.submit(command));

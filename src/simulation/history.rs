@@ -105,13 +105,12 @@ impl Simulation {
     }
 
     fn resume(&mut self, path: &Path, bytes: Vec<u8>) -> Result<(), Error> {
-        let (state, dropped) = save::decode(&bytes, self.engine.scene()).map_err(|flaw| FileError::new(path, flaw))?;
-        self.engine.restore(state);
+        let dropped = save::load(&bytes, &mut self.engine).map_err(|flaw| FileError::new(path, flaw))?;
         #[cfg(feature = "server")]
         self.tap(|tap, engine| tap.jumped(Arc::new(engine.snapshot()), engine, false));
         self.journal.clear();
         self.supply_sounds(true);
-        self.events.extend(dropped.into_iter().chain(self.engine.take_dropped()));
+        self.events.extend(dropped);
         self.is_pristine = false;
         self.log(|recorder, simulation| recorder.restore(simulation.tick(), bytes))
     }

@@ -43,3 +43,46 @@ fn a_version_1_save_resumes_in_its_scene_and_in_a_patched_one() {
         assert_eq!(floor["nodes"]["Root"]["paint"], json!([[1.0, 0.0, 0.0, 1.0]]));
     }
 }
+
+/// Whether `found` has all that `wanted` has. Later releases may add fields.
+fn covers(found: &Value, wanted: &Value) -> bool {
+    match (found, wanted) {
+        (Value::Number(found), Value::Number(wanted)) => {
+            (found.as_f64().unwrap() - wanted.as_f64().unwrap()).abs() < 1e-3
+        }
+        (Value::Array(found), Value::Array(wanted)) => {
+            found.len() == wanted.len() && found.iter().zip(wanted).all(|(a, b)| covers(a, b))
+        }
+        (Value::Object(_), Value::Object(wanted)) => wanted.iter().all(|(key, wanted)| covers(&found[key], wanted)),
+        _ => found == wanted,
+    }
+}
+
+/// `tick-40.jsonl` has the replies of the run that made the save.
+#[test]
+fn a_version_1_save_opens_by_its_portable_part_alone() {
+    let save = std::fs::read(fixture("tick-40.save")).unwrap();
+    let exact = u64::from_le_bytes(save[24..32].try_into().unwrap()) as usize;
+    let body = [&save[..12], &[0; 20], &save[32 + exact..save.len() - 8]].concat();
+    let mut simulation = Simulation::open(fixture("scene.toml"), 1).unwrap();
+    simulation.load_bytes(&[&body[..], &xxhash_rust::xxh3::xxh3_64(&body).to_le_bytes()].concat()).unwrap();
+    assert_eq!(run(&mut simulation, 0), [json!(0); 0], "nothing is dropped");
+    for line in std::fs::read_to_string(fixture("tick-40.jsonl")).unwrap().lines() {
+        let reply: Value = line.parse().unwrap();
+        let (kind, name) = reply["id"].as_str().unwrap().split_once(' ').unwrap();
+        let query: cuework::Command = json!({ "cmd": "query", kind: name }).to_string().parse().unwrap();
+        let found = json!(simulation.read(query).unwrap());
+        assert!(covers(&found, &reply["value"]), "{found}\nis not\n{line}");
+    }
+}
+
+#[test]
+fn the_fixtures_are_as_they_were_written() {
+    let files = ["scene.toml", "script.jsonl", "run.mcap", "tick-40.save", "tick-40.jsonl"]
+        .map(|name| std::fs::read(fixture(name)).unwrap());
+    assert_eq!(
+        format!("{:016x}", xxhash_rust::xxh3::xxh3_64(&files.concat())),
+        "FIXTUREHASH",
+        "a new format gets a new folder"
+    );
+}

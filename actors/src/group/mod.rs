@@ -66,7 +66,10 @@ impl Group {
                 self.end(Ending::Completed, Some(end), owner, me, context);
             }
             (Message::Resume, _) => {
-                self.present(tick, context);
+                // One that waits has left its nodes where they are, even if it has a key at 0.
+                if !self.is_blocked {
+                    self.present(tick, context);
+                }
                 return Some(tick);
             }
             (Message::Seek(time), Playback::Playing(clock)) => {

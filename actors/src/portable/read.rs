@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use cuework_config::model::DeltaSpace;
+use cuework_config::model::{DeltaSpace, WhenBlocked};
 use cuework_config::tag::{Address, Tag};
 use cuework_config::{
     CycleIndex, Glow, GroupDef, GroupIndex, Instance, Look, MaterialId, Name, NodeIndex, Placement, Scene, StateId,
@@ -332,7 +332,7 @@ impl<'a> Reader<'a> {
         }
         group.tracks.sort_by_key(|track| (track.action, track.node));
         group.is_serial = group::is_serial(def, &group.tracks, id);
-        group.is_blocked = saved.is_blocked;
+        group.is_blocked = saved.is_blocked && def.when_blocked == WhenBlocked::Wait;
         let cycles: Vec<_> = saved.cycles_before.iter().filter_map(|cycle| self.cycle(cycle, template)).collect();
         group.set_rare(
             self.timing(saved, def).or_else(|| retime(def, &group.tracks, template, self.scene.rate)),

@@ -113,8 +113,11 @@ impl Post<'_> {
         self.out.emit(event);
     }
 
-    /// Asks for a node to stand at a pose in the world. It does once the system's turn is over.
+    /// Asks for a node to stand at a pose in the world. It does once the system's turn is over, unless a run poses it.
     pub fn place(&mut self, owner: Resident<'_>, node: cuework_config::NodeIndex, position: Vec3, rotation: Quat) {
+        if self.stage.is_posed(owner, node) {
+            return;
+        }
         let (parent, scale) = (owner.parent_world(node), owner.object.posture(node, owner.template).transform.scale);
         let local = match parent == Transform::IDENTITY {
             true => Transform { position, rotation, scale },

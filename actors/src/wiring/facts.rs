@@ -92,10 +92,10 @@ impl Stage {
         outlook::of_call(self, owner, &call).refusal.is_none()
     }
 
-    /// Whether a run says where a node is that physics or an agent would otherwise move.
+    /// Whether a run says where a node is. Only one with a pose in its states takes a node away from physics or an agent.
     pub fn is_posed(&self, owner: Resident<'_>, node: NodeIndex) -> bool {
         let Hold::Driven(run) = owner.object.nodes[node.get()].hold else { return false };
-        self.group(run).is_some_and(|(at, run)| at.template.group(run.index).poses)
+        !owner.template.is_loose(node) || self.group(run).is_some_and(|(at, run)| at.template.group(run.index).poses)
     }
 
     /// What the interactor of `player` looks at.

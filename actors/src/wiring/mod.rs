@@ -220,7 +220,7 @@ impl Desk<'_> {
         match handed_on {
             Some(Ok(calls)) => calls.into_iter().for_each(|(to, call)| self.out.send(to, Request::Call(call))),
             Some(Err(refusal)) => self.reject(owner, call.verb.unwrap_or_default(), refusal, caller),
-            None => self.act(Ruling::on(self.stage, owner, &call), owner, caller),
+            None => self.act(Ruling::on(self.stage, owner, &call, &mut Default::default()), owner, caller),
         }
     }
 

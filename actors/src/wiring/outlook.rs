@@ -6,7 +6,7 @@ use cuework_config::limits::{MAX_PREVIEW_CALLS, MAX_TAG_DEPTH};
 use cuework_config::tag::{Address, Clause, Flow, Tag};
 use cuework_config::{Choice, Name, Time};
 
-use super::ruling::{Refusal, Ruling, Work, delegate};
+use super::ruling::{Refusal, Ruling, Vetoes, Work, delegate};
 use super::{Call, Caller, calls};
 use crate::protocol::Reason;
 use crate::runtime::{Resident, Stage};
@@ -43,26 +43,31 @@ fn best(mut outlooks: impl Iterator<Item = Outlook>) -> Option<Outlook> {
 
 /// Whether a tag of Root's would start anything.
 pub(crate) fn would_start(stage: &Stage, owner: Resident<'_>, tag: &Tag) -> bool {
-    let mut seer = Seer { stage, budget: MAX_PREVIEW_CALLS };
+    let mut seer = Seer::new(stage);
     seer.clauses(owner, Tag::chosen(&tag.clauses, 0), None, Caller::default()).refusal.is_none()
 }
 
 pub(super) fn of_call(stage: &Stage, owner: Resident<'_>, call: &Call) -> Outlook {
-    Seer { stage, budget: MAX_PREVIEW_CALLS }.call(owner, call)
+    Seer::new(stage).call(owner, call)
 }
 
 /// A menu's row shows its own verb. Without a menu, any of the verbs may be the one that starts.
 pub(super) fn of_choice(stage: &Stage, owner: Resident<'_>, choice: &Choice, caller: Caller) -> Outlook {
     let clauses = if choice.lead.flow == Flow::Choice { std::slice::from_ref(&choice.lead) } else { &choice.clauses };
-    Seer { stage, budget: MAX_PREVIEW_CALLS }.clauses(owner, clauses.iter(), None, caller)
+    Seer::new(stage).clauses(owner, clauses.iter(), None, caller)
 }
 
 struct Seer<'a> {
     stage: &'a Stage,
     budget: usize,
+    said: Vetoes,
 }
 
-impl Seer<'_> {
+impl<'a> Seer<'a> {
+    fn new(stage: &'a Stage) -> Self {
+        Self { stage, budget: MAX_PREVIEW_CALLS, said: Vetoes::default() }
+    }
+
     fn clauses<'c>(
         &mut self,
         owner: Resident<'_>,
@@ -95,7 +100,7 @@ impl Seer<'_> {
             }
             None => {}
         }
-        let (template, ruling) = (owner.template, Ruling::on(stage, owner, call));
+        let (template, ruling) = (owner.template, Ruling::on(stage, owner, call, &mut self.said));
         let label = ruling.via.and_then(|(cycle, step)| template.cycle(cycle).steps[step as usize].label.clone());
         let (verb, refusal) = (ruling.verb(template), ruling.outcome.err());
         match ruling.work {

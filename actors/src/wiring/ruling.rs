@@ -5,6 +5,8 @@ use std::sync::Arc;
 use cuework_config::tag::Tag;
 use cuework_config::{CycleIndex, GroupIndex, Name, NodeIndex, StepWork, Template, Verb, suggest};
 
+use rustc_hash::FxHashMap;
+
 use super::plan::{Plan, slot_of};
 use super::resolve::{Target, holds, objects};
 use super::{Call, Caller, cycles, outlook};
@@ -25,6 +27,9 @@ impl Refusal {
         Self { reason, message: message.into() }
     }
 }
+
+/// What scripts have said of groups, for one instigator while nothing changes. Looping wiring would ask thousands of times.
+pub(super) type Vetoes = FxHashMap<(ObjectId, GroupIndex), Result<Option<Arc<str>>, String>>;
 
 /// What a verb comes down to.
 pub(super) enum Work<'a> {
@@ -90,7 +95,7 @@ pub(super) fn check_drivers(stage: &Stage, plan: &Plan) -> Result<(), Refusal> {
 
 impl<'a> Ruling<'a> {
     /// The ruling on a call that does not delegate.
-    pub fn on(stage: &Stage, owner: Resident<'a>, call: &Call) -> Self {
+    pub fn on(stage: &Stage, owner: Resident<'a>, call: &Call, said: &mut Vetoes) -> Self {
         let template = owner.template;
         let target =
             call.target.clone().map(|address| Target::new(address, call.caller.anchor, template, &stage.scene));
@@ -118,12 +123,19 @@ impl<'a> Ruling<'a> {
             }
         };
         let mut ruling = Self { target, via, work, outcome: Ok(Plan::default()), failure: None };
-        ruling.outcome = ruling.test(stage, owner, call, undone);
+        ruling.outcome = ruling.test(stage, owner, call, undone, said);
         ruling
     }
 
     /// `undone` is the group's plan, if a cycle has found that it is not done.
-    fn test(&mut self, stage: &Stage, owner: Resident<'_>, call: &Call, undone: Option<Plan>) -> Result<Plan, Refusal> {
+    fn test(
+        &mut self,
+        stage: &Stage,
+        owner: Resident<'_>,
+        call: &Call,
+        undone: Option<Plan>,
+        said: &mut Vetoes,
+    ) -> Result<Plan, Refusal> {
         let (template, vetoes) = (owner.template, &owner.object.extras().vetoes);
         let group = match self.work {
             Work::Unknown(ref verb) => {
@@ -140,7 +152,8 @@ impl<'a> Ruling<'a> {
         let mut veto =
             (!vetoes.is_empty() && verbs.map(|verb| template.verb_name(verb)).any(is_vetoed)).then(|| VETOED.into());
         if let Some((judge, group)) = stage.judge.filter(|_| veto.is_none() && template.script.is_some()).zip(group) {
-            match judge(stage, owner, template.verb_name(Verb::Group(group)), call.caller.instigator) {
+            let ask = || judge(stage, owner, template.verb_name(Verb::Group(group)), call.caller.instigator);
+            match said.entry((owner.id, group)).or_insert_with(ask).clone() {
                 Ok(words) => veto = words.map(|words| if words.is_empty() { VETOED.into() } else { words }),
                 Err(failure) => self.failure = Some(failure),
             }

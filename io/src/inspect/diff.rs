@@ -130,7 +130,8 @@ fn changes(engines: [&Engine; 2], suspects: impl Iterator<Item = Name>) -> Vec<C
 pub fn first_change(engines: [&Engine; 2]) -> Option<Change> {
     let mut found = changes(engines, std::iter::empty());
     for owner in engines[0].stage().residents() {
-        let [a, b] = engines.map(|engine| as_printed(&engine.read(&Query::new().object(owner.name().clone()).into()).ok()));
+        let [a, b] =
+            engines.map(|engine| as_printed(&engine.read(&Query::new().object(owner.name().clone()).into()).ok()));
         compare(owner.name().as_str(), "", &a, &b, &mut found);
     }
     found.into_iter().next()

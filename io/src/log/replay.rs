@@ -107,10 +107,7 @@ impl Replay {
     }
 
     fn load(&mut self, save: &[u8], events: &mut Vec<Event>) -> Result<(), FileError> {
-        let (state, dropped) =
-            save::decode(save, self.engine.scene()).map_err(|flaw| FileError::new(&self.path, flaw))?;
-        self.engine.restore(state);
-        events.extend(dropped.into_iter().chain(self.engine.take_dropped()));
+        events.extend(save::load(save, &mut self.engine).map_err(|flaw| FileError::new(&self.path, flaw))?);
         Ok(())
     }
 

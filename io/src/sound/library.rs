@@ -13,7 +13,7 @@ pub type Fetched = Result<(Arc<[u8]>, Arc<Sound>), String>;
 /// Reads each sound once for all the simulations of a scene.
 pub struct Library {
     reader: Arc<dyn AssetReader + Send + Sync>,
-    /// Failures are left out, so that a file that has been mended plays.
+    /// Its own failures are left out, so that a file that has been mended plays.
     known: Mutex<BTreeMap<String, Fetched>>,
 }
 
@@ -31,6 +31,13 @@ impl Library {
     /// What it reads from.
     pub fn reader(&self) -> &dyn AssetReader {
         &*self.reader
+    }
+
+    /// Has just these paths fail, each with its message, as they did for a server.
+    pub fn refuse(&self, refusals: BTreeMap<String, String>) {
+        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        known.retain(|_, fetched| fetched.is_ok());
+        known.extend(refusals.into_iter().map(|(path, why)| (path, Err(why))));
     }
 
     /// The sound at `path`, from the scene's folder.

@@ -1,5 +1,7 @@
 //! The messages of a WebSocket stream.
 
+use std::collections::BTreeMap;
+
 use cuework_actors::protocol::{Event, EventKind};
 use cuework_config::{Command, Name, Tick, suggest};
 use schemars::JsonSchema;
@@ -149,6 +151,9 @@ pub enum Message {
         commands: Vec<Command>,
         #[serde(default, skip_serializing_if = "Sounds::is_empty")]
         sounds: Sounds,
+        /// Why others could not be played.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        unplayable: BTreeMap<String, String>,
         hash: String,
     },
     /// From the client itself: the connection is lost, and it is trying again. Unanswered commands may or may not have run.

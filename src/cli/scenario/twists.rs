@@ -6,10 +6,10 @@ use cuework::{Command, Event, EventKind, Scene, Simulation, Tick};
 use cuework_actors::protocol::as_printed;
 use cuework_io::inspect::{Change, first_change};
 
-use crate::cli::script::Player;
 use super::audit::Mirror;
 use super::file::{Case, Twist, TwistKind};
 use super::trial::{Course, Verdict, compare_replay};
+use crate::cli::script::Player;
 
 struct Run<'a> {
     case: &'a Case,
@@ -69,7 +69,9 @@ impl Run<'_> {
             straight.step()?;
         }
         let change = first_change([self.simulation.engine(), straight.engine()]);
-        Ok(change.map(|Change { actor, field, a, b }| format!(": `{field}` of `{actor}` is {a} in place of {b}")).unwrap_or_default())
+        Ok(change
+            .map(|Change { actor, field, a, b }| format!(": `{field}` of `{actor}` is {a} in place of {b}"))
+            .unwrap_or_default())
     }
 
     /// Steps with those commands of this tick that pass `keep`, which is told their places in the script.

@@ -219,7 +219,7 @@ impl Animation {
 
 /// Gives root motion to an object's Root, unless that is disabled or a group is moving it.
 fn carry(owner: Resident<'_>, def: &AnimatorDef, stride: Stride, physics: Option<&mut Physics>, post: &mut Post<'_>) {
-    let is_free = || owner.is_enabled(NodeIndex::ROOT) && !owner.is_gliding(NodeIndex::ROOT);
+    let is_free = || owner.is_enabled(NodeIndex::ROOT) && !post.stage.is_posed(owner, NodeIndex::ROOT);
     let Some((mode, _)) = def.root_motion.filter(|_| stride != Stride::default() && is_free()) else {
         return;
     };

@@ -1,6 +1,7 @@
 //! One simulation: step it, read it, copy it.
 
 use std::collections::BTreeSet;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use cuework_actors::protocol::{Event, EventKind, Frame, NodeId, Overlay, Pose, Reply, TextFrame, TextId, VoiceView};
@@ -104,7 +105,22 @@ impl Engine {
         *self.shelf() = shelf;
     }
 
-    /// The same, but the poses of the step after it are blended, unless they are read before it.
+    /// The same for a state from a file, which may not fit its scene for all that its checksum does. Then nothing changes.
+    pub fn load(&mut self, state: State) -> Result<(), &'static str> {
+        let (level, tuning) = (self.level.clone(), self.scheduler.tuning());
+        let build = || {
+            let mut next = Self::new(level, state, tuning);
+            next.digests();
+            next
+        };
+        let mut next = catch_unwind(AssertUnwindSafe(build)).map_err(|_| "its state does not fit its scene")?;
+        *next.shelf() = std::mem::take(self.shelf());
+        next.scheduler.succeed(&mut self.scheduler);
+        *self = next;
+        Ok(())
+    }
+
+    /// [`Engine::restore`], but the poses of the step after it are blended, unless they are read before it.
     pub fn roll_back(&mut self, state: State) {
         self.restore(state);
         self.is_rolled_back = true;

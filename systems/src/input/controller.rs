@@ -70,7 +70,7 @@ impl Driver {
         // With no character to walk, it glides.
         let glides = owner.template.character.is_none() && owner.is_enabled(NodeIndex::ROOT);
         let position = if glides { root.position + walk * seconds } else { root.position };
-        if (position, rotation) != (root.position, root.rotation) && !stage.is_posed(owner, NodeIndex::ROOT) {
+        if (position, rotation) != (root.position, root.rotation) {
             post.place(owner, NodeIndex::ROOT, position, rotation);
         }
 

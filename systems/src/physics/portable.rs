@@ -35,6 +35,8 @@ struct Character {
     object: String,
     /// The horizontal velocity that it keeps, and its upward speed.
     velocity: [f32; 3],
+    /// How fast it went in the last step.
+    measured: [f32; 3],
     crushed_by: Option<String>,
 }
 
@@ -59,7 +61,8 @@ impl Portable {
         });
         let characters = state.walkers.iter().filter_map(|(&id, walker)| {
             let crushed_by = walker.crushed_by.and_then(|crusher| names.object(crusher));
-            Some(Character { object: names.object(id)?, velocity: walker.walk.with_y(walker.rise).into(), crushed_by })
+            let (velocity, measured) = (walker.walk.with_y(walker.rise).into(), walker.velocity.into());
+            Some(Character { object: names.object(id)?, velocity, measured, crushed_by })
         });
         let touching = state
             .touches
@@ -94,6 +97,7 @@ impl Portable {
         for saved in &self.characters {
             if let Some(walker) = find_object(stage, &saved.object).and_then(|id| physics.state.walkers.get_mut(&id)) {
                 (walker.walk, walker.rise) = (Vec3::from(saved.velocity).with_y(0.0), saved.velocity[1]);
+                walker.velocity = saved.measured.into();
                 walker.crushed_by = saved.crushed_by.as_ref().and_then(|name| find_object(stage, name));
             }
         }

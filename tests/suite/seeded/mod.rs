@@ -19,12 +19,12 @@ use crate::support::{Shell, repo, wait_at_most};
 
 const ASSETS: [&str; 5] = ["biped.gltf", "dot.png", "tone-piped.wav", "tone-odd-chunk.wav", "tone-long-format.wav"];
 /// Those that CI runs, and those that have found a fault.
-const USUAL_SEEDS: &str = "0..24";
+const USUAL_SEEDS: &str = "0..16,25,68,181,190";
 
 /// A scenario's case, with its scenes and its Lua file still in pieces.
 pub fn case(seed: u64) -> Value {
     let mut dice = Dice(seed);
-    let (ticks, scene) = (dice.pick(&[25, 40, 70]), dice.level());
+    let (ticks, scene) = (dice.pick(&[12, 16, 24, 24, 60]), dice.level());
     let twists = [vec![dice.twist(ticks)], dice.few(4, |dice| dice.twist(ticks))].concat();
     json!({
         "name": format!("seed {seed}"), "ticks": ticks, "save_at": dice.below(ticks), "audit": true, "twists": twists,

@@ -198,7 +198,8 @@ fn a_late_replica_follows_a_random_level() {
         let shell = crate::seeded::unpack(&case);
         let server =
             Served::spawn(&shell, shell.command(&["serve", "scene.toml", "--listen", "127.0.0.1:0", "--paused"]));
-        let mut replica = None;
+        let (mut replica, mut stream) = (None, server.stream("scene", "mode=replica&events=*"));
+        stream.find("snapshot");
         for tick in 0..case["ticks"].as_u64().unwrap() {
             if case["save_at"] == tick {
                 replica = Some(Replica::connect(&format!("{}/scene", server.address), None, 2).unwrap());
@@ -209,10 +210,19 @@ fn a_late_replica_follows_a_random_level() {
                 lines.filter(|line| line["tick"] == tick && line["cmd"] != "reload_scene").cloned().collect(),
             );
             let hash = server.step("scene", 1)["hash"].take();
+            let mut events = stream.until("step");
+            events.retain(|event| event["event"] != "step");
             if let Some(replica) = &mut replica {
-                
                 assert!(replica.step(super::PATIENCE).unwrap(), "{} at tick {tick}", case["name"]);
                 assert_eq!(format!("{:016x}", replica.simulation_mut().hash()), hash);
+                assert_eq!(
+                    replica
+                        .simulation_mut()
+                        .events()
+                        .map(|event| cuework_actors::protocol::as_printed(&event))
+                        .collect::<Vec<_>>(),
+                    events
+                );
             }
         }
         assert_eq!(replica.unwrap().resyncs(), 0);

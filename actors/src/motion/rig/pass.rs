@@ -119,12 +119,13 @@ impl Rig {
             }
             pose.flags &= !STALE;
             changes.save(slot, pose);
-            let local = match link.lane() {
+            let (id, parent) = (pose.id, link.parent.get());
+            let world = match link.lane() {
                 Some(_) if glides => continue,
-                Some(lane) => lanes[lane].local(courses, tick),
-                None => resting(link.owner, pose.id),
+                // As the pass would, which rounds otherwise. A restore must give the same bits.
+                Some(lane) => worlds(&lanes[lane..=lane], courses, poses, tick)[0],
+                None => Pose::new(NodeId(0), 0, &poses[parent].transform().then(&resting(link.owner, id))),
             };
-            let world = Pose::new(NodeId(0), 0, &poses[link.parent.get()].transform().then(&local));
             write(&mut poses[slot.get()], slot, &world, noticed);
             changes.moved.insert(slot.get());
             changes.unread.insert(slot.get());

@@ -147,7 +147,11 @@ impl Audience {
         }
         let step = || {
             let hash = format!("{:016x}", engine.digests().hash());
-            encode(&Message::Step { tick: engine.tick() - 1, commands, sounds, hash })
+            let has_failed =
+                events.iter().any(|event| matches!(event.kind, EventKind::CommandFailed { cmd: "play_sound", .. }));
+            let shelf = engine.shelf().iter().take_while(|_| has_failed);
+            let unplayable = shelf.filter_map(|(path, sound)| Some((path.to_string(), sound.clone().err()?))).collect();
+            encode(&Message::Step { tick: engine.tick() - 1, commands, sounds, unplayable, hash })
         };
         self.send(|listener| listener.mode == Mode::Replica, step);
     }
