@@ -25,11 +25,12 @@ fn text(file: &str) -> String {
     String::from_utf8(read(file).unwrap()).unwrap()
 }
 
-/// Gives every object, prefab, text and `=` tag that a value names a prefix.
-fn rename(value: &mut Value, key: &str, prefix: &str) {
+/// Gives every object, prefab, text and object's tag that a value names a prefix. `=` tags get `tag_prefix`, unless they are a node's.
+fn rename(value: &mut Value, key: &str, prefix: &str, tag_prefix: &str) {
+    let tag_prefix = if key == "nodes" { "" } else { tag_prefix };
     match value {
-        Value::Object(entries) => entries.iter_mut().for_each(|(key, value)| rename(value, key, prefix)),
-        Value::Array(items) => items.iter_mut().for_each(|item| rename(item, key, prefix)),
+        Value::Object(entries) => entries.iter_mut().for_each(|(key, value)| rename(value, key, prefix, tag_prefix)),
+        Value::Array(items) => items.iter_mut().for_each(|item| rename(item, key, prefix, tag_prefix)),
         // Nodes begin with a capital.
         Value::String(name)
             if ["object", "parent", "prefab", "target", "script"].contains(&key)
@@ -38,8 +39,10 @@ fn rename(value: &mut Value, key: &str, prefix: &str) {
             name.insert_str(0, prefix)
         }
         Value::String(tag) => {
-            *tag =
-                format!(" {tag}").replace('%', &format!("%{prefix}")).replace(" =", &format!(" ={prefix}")).split_off(1)
+            *tag = format!(" {tag}")
+                .replace('%', &format!("%{prefix}"))
+                .replace(" =", &format!(" ={tag_prefix}"))
+                .split_off(1)
         }
         _ => {}
     }
@@ -67,7 +70,7 @@ fn vaults(count: usize) -> (Value, BTreeMap<u64, Vec<Command>>) {
         let roots = own["objects"].as_object_mut().unwrap().values_mut().filter(|object| object["parent"].is_null());
         roots.for_each(|object| shift(&mut object["position"]));
         for table in COPIED {
-            rename(&mut own[table], "", &prefix);
+            rename(&mut own[table], "", &prefix, &prefix);
             own[table]
                 .as_object()
                 .unwrap()

@@ -44,6 +44,9 @@ fn a_version_1_save_resumes_in_its_scene_and_in_a_patched_one() {
     }
 }
 
+/// What the step after a load works out anew.
+const FOUND_AGAIN: [&str; 2] = ["path", "sleeping"];
+
 /// Whether `found` has all that `wanted` has. Later releases may add fields.
 fn covers(found: &Value, wanted: &Value) -> bool {
     match (found, wanted) {
@@ -53,7 +56,9 @@ fn covers(found: &Value, wanted: &Value) -> bool {
         (Value::Array(found), Value::Array(wanted)) => {
             found.len() == wanted.len() && found.iter().zip(wanted).all(|(a, b)| covers(a, b))
         }
-        (Value::Object(_), Value::Object(wanted)) => wanted.iter().all(|(key, wanted)| covers(&found[key], wanted)),
+        (Value::Object(_), Value::Object(wanted)) => {
+            wanted.iter().all(|(key, wanted)| FOUND_AGAIN.contains(&key.as_str()) || covers(&found[key], wanted))
+        }
         _ => found == wanted,
     }
 }
@@ -82,7 +87,7 @@ fn the_fixtures_are_as_they_were_written() {
         .map(|name| std::fs::read(fixture(name)).unwrap());
     assert_eq!(
         format!("{:016x}", xxhash_rust::xxh3::xxh3_64(&files.concat())),
-        "FIXTUREHASH",
+        "46cf99154577494c",
         "a new format gets a new folder"
     );
 }

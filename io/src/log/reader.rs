@@ -91,7 +91,7 @@ impl Log {
         let unreadable = |error| FileError::reading(path, "log", error);
         let refuse = |flaw| FileError::new(path, flaw);
         let options = LinearReaderOptions::default()
-            .with_prevalidate_chunk_crcs(true)
+            .with_emit_chunks(true)
             .with_validate_data_section_crc(true)
             .with_validate_summary_section_crc(true)
             .with_check_finishes_after_end_magic(true)
@@ -109,6 +109,7 @@ impl Log {
                     total += count;
                     reader.notify_read(count);
                 }
+                Ok(LinearReadEvent::Record { opcode: op::CHUNK, data }) => damage = contents.add_chunk(data).err(),
                 Ok(LinearReadEvent::Record { opcode, data }) => damage = contents.add(opcode, data).err(),
                 // A log that has its end mark is whole, so a record that runs past it has a damaged length.
                 Err(McapError::UnexpectedEof) if total <= MAGIC.len() || !tail.ends_with(MAGIC) => {
@@ -141,6 +142,19 @@ impl Log {
 }
 
 impl Contents {
+    /// mcap would read on past the end of a chunk whose records' lengths are wrong.
+    fn add_chunk(&mut self, chunk: &[u8]) -> Result<(), Flaw> {
+        let mut records = records_of(chunk)
+            .ok_or_else(|| damaged("log", "a chunk is malformed, compressed or has a wrong checksum"))?;
+        while let Some(&opcode) = records.split_off_first() {
+            self.add(
+                opcode,
+                long_part(&mut records).ok_or_else(|| damaged("log", "a record is longer than its chunk"))?,
+            )?;
+        }
+        Ok(())
+    }
+
     fn add(&mut self, opcode: u8, data: &[u8]) -> Result<(), Flaw> {
         if !matches!(opcode, op::ATTACHMENT | op::CHANNEL | op::MESSAGE) {
             return Ok(());
@@ -217,6 +231,20 @@ impl Contents {
         }
         Ok(())
     }
+}
+
+/// Takes off bytes that follow their number, which has 64 bits.
+fn long_part<'a>(rest: &mut &'a [u8]) -> Option<&'a [u8]> {
+    let length = u64::from_le_bytes(rest.split_off(..8)?.try_into().ok()?);
+    rest.split_off(..usize::try_from(length).ok()?)
+}
+
+/// What a chunk holds after its two times and its size. A checksum of 0 is none.
+fn records_of(chunk: &[u8]) -> Option<&[u8]> {
+    let (checksum, rest) = chunk.get(24..)?.split_first_chunk()?;
+    let no_compression = [0; 4];
+    long_part(&mut rest.strip_prefix(&no_compression)?)
+        .filter(|records| [0, crc32fast::hash(records)].contains(&u32::from_le_bytes(*checksum)))
 }
 
 /// A message's first line, which is JSON, and the bytes after it.

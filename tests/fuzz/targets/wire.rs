@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| _ = cuework_fuzz::wire(data));
+libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+    cuework_fuzz::wire(data);
+});

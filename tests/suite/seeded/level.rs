@@ -41,6 +41,22 @@ pub fn merge(base: &mut Value, over: Value) {
     }
 }
 
+/// Lets a tag that can set itself off call only one verb. More would multiply up to the limits, which takes seconds a step.
+fn tame(prefab: &mut Value) {
+    let cut = |tag: &mut Value| *tag = tag.as_str().unwrap().split(' ').next().into();
+    prefab["groups"]
+        .as_object_mut()
+        .unwrap()
+        .values_mut()
+        .flat_map(|group| group["on_rejected"].get_mut(0))
+        .for_each(cut);
+    prefab["cycles"]["Turn"]["groups"]
+        .get_mut(2)
+        .filter(|tag| tag.to_string().contains("Turn"))
+        .into_iter()
+        .for_each(cut);
+}
+
 impl Dice {
     /// Near the middle of the floor, where things meet.
     pub fn spot(&mut self) -> [f64; 3] {
@@ -147,6 +163,7 @@ impl Dice {
     fn kind(&mut self, name: &str) -> Value {
         let mut prefab = self.prefab();
         self.flourish(&mut prefab);
+        tame(&mut prefab);
         let tagged = |tag: &str| json!([prefab["tags"][0], tag]);
         let part = match (name, self.below(4)) {
             ("crate", _) => {
