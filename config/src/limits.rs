@@ -156,6 +156,16 @@ pub const MAX_OUTBOX_BYTES: usize = 4 << 20;
 pub const MAX_SUBSCRIBED_NAMES: usize = 64;
 /// Logs and saves that are being downloaded from one server.
 pub const MAX_DOWNLOADS: usize = 8;
+/// How long a world remembers a request's key, at least.
+pub const MAX_KEY_SECONDS: u64 = 60;
+/// Keys that a world remembers.
+pub const MAX_KEYS: usize = 65_536;
+/// How long a gateway holds a request for a world that is moving, unless three leases are longer.
+pub const MAX_MOVE_SECONDS: u64 = 20;
+/// Messages of one stream that a gateway holds until they are answered. Together they may have [`MAX_OUTBOX_BYTES`].
+pub const MAX_UNANSWERED: usize = 1_024;
+/// Segments that are kept of a world in a cluster.
+pub const MAX_KEPT_SEGMENTS: usize = 256;
 /// Steps that one request to a world's clock asks for.
 pub const MAX_CLOCK_STEPS: u64 = 1_000_000;
 /// The slowest that a served world runs, in simulated seconds for a real one.

@@ -168,7 +168,7 @@ impl Line {
                 Order::Subscribe(subscription) => self.subscription = subscription,
                 Order::Command(_) => {
                     let refusal = Refusal::new(Code::Unavailable, "there is no connection; wait for `welcome`");
-                    self.deliver(Ok(Message::refusal(Some(number), refusal))).await;
+                    self.deliver(Ok(Message::Error { number: Some(number), refusal })).await;
                 }
             }
         }

@@ -2,6 +2,8 @@
 
 mod account;
 mod check;
+#[cfg(feature = "cluster")]
+mod cluster;
 #[cfg(feature = "server")]
 mod demo;
 mod diff;
@@ -83,6 +85,12 @@ enum Task {
     /// Run worlds behind HTTP and WebSocket. This build lacks it.
     #[cfg(not(feature = "server"))]
     Serve(Ignored),
+    /// Host worlds for a cluster on NATS JetStream. `serve --nats` is the way in to them.
+    #[cfg(feature = "cluster")]
+    Worker(cluster::Arguments),
+    /// Host worlds for a cluster. This build lacks it.
+    #[cfg(not(feature = "cluster"))]
+    Worker(Ignored),
     /// Run scenario files.
     Test(scenario::Arguments),
     /// Print a JSON Schema.
@@ -92,14 +100,14 @@ enum Task {
 }
 
 /// The arguments of a subcommand that this build lacks.
-#[cfg(not(feature = "window"))]
+#[cfg(not(all(feature = "cluster", feature = "window")))]
 #[derive(clap::Args)]
 struct Ignored {
     #[arg(hide = true, trailing_var_arg = true, allow_hyphen_values = true)]
     _all: Vec<std::ffi::OsString>,
 }
 
-#[cfg(not(feature = "window"))]
+#[cfg(not(all(feature = "cluster", feature = "window")))]
 fn lacking(feature: &str, also: &str) -> Outcome {
     Err(Stop::BadInput(format!(
         "error: this build has no `{feature}` feature\n = help: build with `--features {feature}`{also}"
@@ -172,6 +180,10 @@ fn perform(task: Task) -> Outcome {
         Task::Serve(arguments) => serve::main(arguments),
         #[cfg(not(feature = "server"))]
         Task::Serve(_) => lacking("server", ""),
+        #[cfg(feature = "cluster")]
+        Task::Worker(arguments) => cluster::main(arguments),
+        #[cfg(not(feature = "cluster"))]
+        Task::Worker(_) => lacking("cluster", ""),
         Task::Test(arguments) => scenario::main(&arguments),
         Task::Schema(arguments) => schema::main(&arguments),
         Task::Completions { shell } => completions(shell),
@@ -180,7 +192,7 @@ fn perform(task: Task) -> Outcome {
 
 pub fn main() -> ExitCode {
     let Arguments { task, tracing } = Arguments::parse();
-    let outcome = tracing.install(matches!(task, Task::Serve(_))).and_then(|trace| {
+    let outcome = tracing.install(matches!(task, Task::Serve(_) | Task::Worker(_))).and_then(|trace| {
         let outcome = perform(task);
         outcome.and(trace.map_or(Ok(()), |trace| Ok(trace.finish()?)))
     });

@@ -5,15 +5,19 @@ use std::path::PathBuf;
 
 use cuework_io::server::{Server, Settings};
 
+#[cfg(feature = "cluster")]
+use super::cluster::Nats;
 use super::output::{Stdout, Threads};
 use super::{Outcome, Stop};
 
 pub const USUAL_PORT: u16 = 7750;
 
+// A gateway has no worlds of its own.
 #[derive(clap::Args)]
+#[command(mut_arg("nats", |nats| nats.conflicts_with_all(["scenes", "data", "disk_budget", "watch"])))]
 pub struct Arguments {
     /// Scene files. Each gets a world of its name, and more can be made from it.
-    #[arg(required = true, value_name = "SCENE")]
+    #[arg(required_unless_present = "nats", value_name = "SCENE")]
     scenes: Vec<PathBuf>,
     /// Port 0 picks a free one. Any address but loopback needs --token-file.
     #[arg(long, value_name = "HOST:PORT", default_value_t = ([127, 0, 0, 1], USUAL_PORT).into(), value_parser = address)]
@@ -41,6 +45,16 @@ pub struct Arguments {
     paused: bool,
     #[command(flatten)]
     threads: Threads,
+    #[command(flatten)]
+    nats: Nats,
+}
+
+#[cfg(not(feature = "cluster"))]
+#[derive(clap::Args)]
+struct Nats {
+    /// Be a gateway to workers. This build lacks it.
+    #[arg(long, value_name = "URL")]
+    nats: Option<String>,
 }
 
 pub fn address(text: &str) -> Result<SocketAddr, &'static str> {
@@ -54,7 +68,7 @@ fn origin(text: &str) -> Result<String, &'static str> {
 }
 
 pub fn main(arguments: Arguments) -> Outcome {
-    let Arguments { scenes, listen, data, disk_budget, token_file, allow_origin, rate, watch, paused, threads } =
+    let Arguments { scenes, listen, data, disk_budget, token_file, allow_origin, rate, watch, paused, threads, nats } =
         arguments;
     let (disk_budget, threads) = (u64::from(disk_budget) << 20, threads.count());
     let settings = Settings {
@@ -69,7 +83,14 @@ pub fn main(arguments: Arguments) -> Outcome {
         painter: cuework::painter(),
         ..Settings::new(scenes, listen)
     };
-    let server = Server::start(&settings).map_err(Stop::BadInput)?;
+    #[cfg(feature = "cluster")]
+    let server = nats.settings().map_or_else(|| Server::start(&settings), |nats| Server::gateway(&settings, &nats));
+    #[cfg(not(feature = "cluster"))]
+    let server = match nats.nats {
+        Some(_) => return super::lacking("cluster", ""),
+        None => Server::start(&settings),
+    };
+    let server = server.map_err(Stop::BadInput)?;
     server.wait_for_signal(|| announce(&format!("http://{}", server.address()))).map_err(deaf)
 }
 

@@ -4,6 +4,8 @@
 mod architectures;
 mod authoring;
 mod cli;
+#[cfg(all(feature = "cluster", unix))]
+mod cluster;
 mod crowds;
 #[cfg(feature = "server")]
 mod dashboard;

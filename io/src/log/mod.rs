@@ -5,6 +5,8 @@ mod recorder;
 #[cfg(feature = "server")]
 mod recovery;
 mod replay;
+#[cfg(feature = "cluster")]
+mod spool;
 mod writer;
 
 use std::collections::BTreeMap;
@@ -18,6 +20,8 @@ pub(crate) use reader::Entry as Logged;
 pub use reader::Log;
 pub use recorder::Recorder;
 pub use replay::{Replay, ReplayError};
+#[cfg(feature = "cluster")]
+pub(crate) use spool::Spool;
 #[cfg(feature = "server")]
 pub(crate) use {
     recovery::{Recovered, join, recover, usable},
@@ -41,6 +45,7 @@ const RESTORES: &str = "restores";
 const ROLLBACKS: &str = "rollbacks";
 const ASSETS: &str = "assets";
 const SCENES: &str = "scenes";
+const KEYS: &str = "keys";
 
 /// The first attachment.
 #[derive(Default, Serialize, Deserialize)]

@@ -12,7 +12,7 @@ use mcap::sans_io::linear_reader::{LinearReadEvent, LinearReader, LinearReaderOp
 use mcap::{MAGIC, McapError};
 
 use super::{
-    ASSETS, Asset, AssetRecord, CHECKPOINTS, COMMANDS, FORMAT_VERSION, MANIFEST, Manifest, RESTORES, ROLLBACKS,
+    ASSETS, Asset, AssetRecord, CHECKPOINTS, COMMANDS, FORMAT_VERSION, KEYS, MANIFEST, Manifest, RESTORES, ROLLBACKS,
     SCENE_FOLDER, SCENES, STEPS, SceneRecord, StepRecord, content_hash,
 };
 use crate::error::{FileError, Flaw, damaged, too_new};
@@ -48,6 +48,8 @@ pub struct Log {
     pub tick_rate: u32,
     /// The commands that a server had promised to the step after the last.
     pub pending: Vec<Command>,
+    /// The keys of the requests that a server had answered, each with its tick.
+    pub keys: Vec<(u64, Tick)>,
     /// Why the rest could not be read, for a log that has been salvaged.
     pub(crate) damage: Option<Flaw>,
 }
@@ -62,6 +64,7 @@ struct Contents {
     /// Those of a step that has not been seen yet.
     commands: Vec<Command>,
     entries: Vec<Entry>,
+    keys: Vec<(u64, Tick)>,
 }
 
 fn not_a_log() -> Flaw {
@@ -120,7 +123,7 @@ impl Log {
                 Err(error) => damage = Some(damaged("log", error)),
             }
         }
-        let Contents { manifest, bundle, entries, commands: pending, .. } = contents;
+        let Contents { manifest, bundle, entries, commands: pending, keys, .. } = contents;
         match manifest.filter(|manifest| manifest.files.iter().all(|path| bundle.files.contains_key(path))) {
             Some(Manifest { simulation_version, tick_rate, entry, aliases, .. }) => Ok(Self {
                 path: path.to_owned(),
@@ -130,6 +133,7 @@ impl Log {
                 is_cut,
                 tick_rate: tick_rate.max(1),
                 pending,
+                keys,
                 damage,
             }),
             None if is_cut => Err(refuse((
@@ -220,6 +224,10 @@ impl Contents {
                     bundle.files.insert(path, self.assets.entry(hash).or_insert_with(|| body.into()).clone());
                 }
                 self.entries.push(Entry::Reload(error.map_or(Ok(bundle), Err)));
+            }
+            Some(KEYS) => {
+                let pairs = data.as_chunks::<8>().0.as_chunks().0.iter();
+                self.keys.extend(pairs.map(|&[key, tick]| (u64::from_le_bytes(key), Tick::from_le_bytes(tick))));
             }
             Some(CHECKPOINTS) => self.entries.push(stamped().map(|(tick, state)| Entry::Checkpoint(tick, state))?),
             Some(ROLLBACKS) => self.entries.push(match stamped()? {

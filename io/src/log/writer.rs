@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
-use std::io::BufWriter;
+use std::io::{BufWriter, Write};
 use std::path::Path;
 
 use cuework_config::{Bundle, Command, Scene, Tick};
@@ -12,8 +12,8 @@ use mcap::write::NoSeek;
 use mcap::{Attachment, McapResult, WriteOptions};
 
 use super::{
-    ASSETS, Asset, AssetRecord, CHECKPOINTS, COMMANDS, CommandRecord, FORMAT_VERSION, Hexadecimal, MANIFEST, Manifest,
-    PROFILE, RESTORES, ROLLBACKS, SCENE_FOLDER, SCENES, STEPS, SceneRecord, StepRecord, content_hash,
+    ASSETS, Asset, AssetRecord, CHECKPOINTS, COMMANDS, CommandRecord, FORMAT_VERSION, Hexadecimal, KEYS, MANIFEST,
+    Manifest, PROFILE, RESTORES, ROLLBACKS, SCENE_FOLDER, SCENES, STEPS, SceneRecord, StepRecord, content_hash,
 };
 use crate::save;
 
@@ -21,6 +21,9 @@ pub(crate) enum Entry {
     /// Commands for the next step, ahead of it.
     #[cfg(feature = "server")]
     Commands(Tick, Vec<Command>),
+    /// Those of requests, each with the tick that its commands got.
+    #[cfg(feature = "server")]
+    Keys(Tick, Vec<(u64, Tick)>),
     /// No digests means that it panicked.
     Step {
         tick: Tick,
@@ -37,7 +40,7 @@ pub(crate) enum Entry {
     Reload(Tick, Result<Bundle, String>),
 }
 
-const TOPICS: [(&str, &str); 7] = [
+const TOPICS: [(&str, &str); 8] = [
     (COMMANDS, "json"),
     (STEPS, "json"),
     (CHECKPOINTS, "cuework-exact"),
@@ -45,11 +48,13 @@ const TOPICS: [(&str, &str); 7] = [
     (ASSETS, "cuework-asset"),
     (SCENES, "cuework-scene"),
     (ROLLBACKS, "cuework-save"),
+    (KEYS, "cuework-keys"),
 ];
 
-pub(crate) struct Writer {
-    mcap: mcap::Writer<NoSeek<BufWriter<File>>>,
-    file: File,
+pub(crate) struct Writer<W: Write = File> {
+    mcap: mcap::Writer<NoSeek<BufWriter<W>>>,
+    /// Another handle on what that writes to.
+    pub(super) file: W,
     /// The ids of [`TOPICS`].
     channels: Vec<u16>,
     tick_rate: u32,
@@ -73,13 +78,37 @@ impl Writer {
     }
 
     pub(super) fn new(file: File, bundle: &Bundle, tick_rate: u32, chunk_bytes: Option<u64>) -> McapResult<Self> {
+        Self::begin([file.try_clone()?, file], WriteOptions::new().chunk_size(chunk_bytes), bundle, tick_rate)
+    }
+
+    /// The length of the file. With `syncs`, it waits until that much is on the disk.
+    #[cfg(feature = "server")]
+    pub fn settle(&mut self, syncs: bool) -> std::io::Result<u64> {
+        if syncs {
+            self.file.sync_data()?;
+        }
+        std::io::Seek::stream_position(&mut self.file)
+    }
+
+    /// Writes the index and the end, and waits for the disk.
+    pub fn finish(&mut self) -> McapResult<()> {
+        self.mcap.finish()?;
+        // A pipe or a device has nothing to sync.
+        if self.file.metadata()?.is_file() { Ok(self.file.sync_all()?) } else { Ok(()) }
+    }
+}
+
+impl<W: Write> Writer<W> {
+    pub(super) fn begin(
+        [sink, file]: [W; 2],
+        options: WriteOptions,
+        bundle: &Bundle,
+        tick_rate: u32,
+    ) -> McapResult<Self> {
         // Without seeking, a chunk is written only once it is whole, so a crash leaves a log that is merely short.
-        let options = WriteOptions::new()
-            .profile(PROFILE)
-            .library(concat!("cuework ", env!("CARGO_PKG_VERSION")))
-            .chunk_size(chunk_bytes)
-            .disable_seeking(true);
-        let mut mcap = options.create(NoSeek::new(BufWriter::new(file.try_clone()?)))?;
+        let options =
+            options.profile(PROFILE).library(concat!("cuework ", env!("CARGO_PKG_VERSION"))).disable_seeking(true);
+        let mut mcap = options.create(NoSeek::new(BufWriter::new(sink)))?;
 
         let manifest = json(&Manifest {
             format_version: FORMAT_VERSION,
@@ -168,6 +197,13 @@ impl Writer {
         match entry {
             #[cfg(feature = "server")]
             Entry::Commands(tick, commands) => self.commands(tick, &commands),
+            #[cfg(feature = "server")]
+            Entry::Keys(_, keys) if keys.is_empty() => Ok(()),
+            #[cfg(feature = "server")]
+            Entry::Keys(tick, keys) => {
+                let numbers = keys.into_iter().flat_map(|(key, tick)| [key, tick]);
+                self.message(KEYS, tick, &numbers.flat_map(u64::to_le_bytes).collect::<Vec<_>>())
+            }
             Entry::Step { tick, commands, digests } => {
                 let digests = Hexadecimal(digests.as_ref().map_or(&[], |digests| &digests.0));
                 self.step(&StepRecord { tick, digests }, &commands)
@@ -188,21 +224,5 @@ impl Writer {
     pub fn write(&mut self, entries: Vec<Entry>) -> McapResult<()> {
         entries.into_iter().try_for_each(|entry| self.entry(entry))?;
         self.mcap.flush()
-    }
-
-    /// The length of the file. With `syncs`, it waits until that much is on the disk.
-    #[cfg(feature = "server")]
-    pub fn settle(&mut self, syncs: bool) -> std::io::Result<u64> {
-        if syncs {
-            self.file.sync_data()?;
-        }
-        std::io::Seek::stream_position(&mut self.file)
-    }
-
-    /// Writes the index and the end, and waits for the disk.
-    pub fn finish(&mut self) -> McapResult<()> {
-        self.mcap.finish()?;
-        // A pipe or a device has nothing to sync.
-        if self.file.metadata()?.is_file() { Ok(self.file.sync_all()?) } else { Ok(()) }
     }
 }

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 use axum::http::uri::Authority;
 use cuework_config::{Name, Sources};
 use percent_encoding::percent_decode_str;
+use serde::{Deserialize, Serialize};
 use subtle::ConstantTimeEq;
 
 use super::refusal::{Answer, refuse};
@@ -15,7 +16,7 @@ use crate::wire::{Code, Role};
 use crate::{FileError, Folder};
 
 /// What a token allows.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Grant {
     pub role: Role,
     pub player: Option<u8>,

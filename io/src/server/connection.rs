@@ -15,11 +15,11 @@ use tokio_tungstenite::tungstenite;
 
 use super::outbox::{Farewell, Frame, Outbox};
 use super::refusal::Answer;
-use super::submit::{Body, Caller, submit};
+use super::site::{Feed, World};
+use super::submit::{Body, Caller};
 use super::supervisor::Supervisor;
-use super::world::{Replier, WorldRef};
-use super::{Service, blocking, lock};
-use crate::wire::{Message, Subscription, encode};
+use super::{Service, lock};
+use crate::wire::Subscription;
 
 const PING: Duration = Duration::from_secs(5);
 /// A client that has sent nothing for this long, not even a pong, is gone.
@@ -32,7 +32,8 @@ pub(super) const SUBSCRIPTION_COST: usize = 20;
 
 pub(super) struct Connection {
     service: Arc<Service>,
-    world: Arc<WorldRef>,
+    world: Arc<dyn World>,
+    feed: Box<dyn Feed>,
     caller: Caller,
     socket: WebSocket,
     outbox: Outbox,
@@ -75,21 +76,31 @@ impl Connection {
     /// Runs one under a supervisor until it ends.
     pub async fn serve(
         service: Arc<Service>,
-        world: Arc<WorldRef>,
+        world: Arc<dyn World>,
         caller: Caller,
         socket: WebSocket,
         subscription: Subscription,
     ) {
         let outbox = Outbox::default();
-        if let Err(refusal) = world.subscribe(outbox.clone(), subscription) {
-            outbox.push(&Message::refusal(None, refusal));
+        let mut feed = world.clone().attend(outbox.clone(), caller.grant.clone());
+        if let Err(refusal) = feed.subscribe(subscription).await {
+            outbox.push(Frame::Refusal(None, refusal));
             outbox.close(Farewell::Restarted);
         }
         let mut pings = tokio::time::interval_at((Instant::now() + PING).into(), PING);
         pings.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let (streams, heard) = (service.metrics.streams.clone(), Instant::now());
-        let connection =
-            Mutex::new(Some(Self { service, world, caller, socket, outbox: outbox.clone(), number: 0, heard, pings }));
+        let connection = Mutex::new(Some(Self {
+            service,
+            world,
+            feed,
+            caller,
+            socket,
+            outbox: outbox.clone(),
+            number: 0,
+            heard,
+            pings,
+        }));
 
         streams.inc();
         let supervisor = Supervisor::spawn_with_mailbox("connection", mailbox::bounded(2));
@@ -105,11 +116,7 @@ impl Connection {
     async fn write(&mut self, frames: Result<VecDeque<Frame>, Farewell>) -> Result<(), Farewell> {
         let (mut packets, mut bytes) = (Vec::new(), 0);
         for frame in frames? {
-            let text = match frame {
-                Frame::Text(text) => text,
-                Frame::Ack(number, receipt) => encode(&Message::Ack { number, ack: receipt.into() }).into(),
-                Frame::Snapshot(seed) => blocking(move || encode(&Message::from(*seed))).await.into(),
-            };
+            let text = frame.into_text().await;
             bytes += text.len() as u64;
             packets.push(Ok(Packet::Text(text)));
         }
@@ -149,7 +156,7 @@ impl Connection {
                 self.check_token()?;
                 self.number += 1;
                 if let Err(refusal) = self.obey(&packet.into_data()).await {
-                    self.outbox.push(&Message::refusal(Some(self.number), refusal));
+                    self.outbox.push(Frame::Refusal(Some(self.number), refusal));
                 }
             }
         }
@@ -160,12 +167,11 @@ impl Connection {
         self.service.rates.charge(self.caller.payer, self.caller.cost_of(text))?;
         let body = Body::parse(text)?;
         let Some(subscription) = body.subscription().transpose()? else {
-            let replier = Replier::Stream(self.outbox.clone(), self.number);
-            return submit(&self.service, &self.world, &self.caller, body, replier).await;
+            return self.feed.submit(self.number, self.caller.request(&self.service.rates, &body, None)?).await;
         };
 
         self.service.rates.charge(self.caller.payer, SUBSCRIPTION_COST)?;
-        self.world.subscribe(self.outbox.clone(), subscription)
+        self.feed.subscribe(subscription).await
     }
 
     async fn leave(&mut self, farewell: Farewell) {

@@ -10,26 +10,28 @@ use prometheus_client::registry::Registry;
 const BUCKETS: [f64; 14] = [1e-4, 2.5e-4, 5e-4, 0.001, 0.002, 0.004, 0.008, 0.0167, 0.0334, 0.05, 0.1, 0.25, 1.0, 5.0];
 
 macro_rules! metrics {
-    ($($name:ident: $kind:ty = $new:expr, $help:literal;)*) => {
-        pub(super) struct Metrics {
+    ($set:ident: $($name:ident: $kind:ty = $new:expr, $help:literal;)*) => {
+        pub(in crate::server) struct $set {
             $(pub $name: $kind,)*
-            registry: Registry,
         }
 
-        impl Metrics {
-            pub fn new() -> Self {
-                let mut registry = Registry::with_prefix("cuework");
+        impl $set {
+            pub fn register(registry: &mut prometheus_client::registry::Registry) -> Self {
                 $(
                     let $name: $kind = $new;
                     registry.register(stringify!($name), $help, $name.clone());
                 )*
-                Self { $($name,)* registry }
+                Self { $($name,)* }
             }
         }
     };
 }
 
+#[cfg(feature = "cluster")]
+pub(super) use metrics;
+
 metrics! {
+    Metrics:
     worlds: Gauge = Gauge::default(), "Worlds that exist";
     streams: Gauge = Gauge::default(), "Open WebSocket streams";
     responses: Family<[(&'static str, u16); 1], Counter> = Family::default(), "HTTP responses";
@@ -44,10 +46,12 @@ metrics! {
     commit_seconds: Histogram = Histogram::new(BUCKETS), "How long commands took to reach the disk";
 }
 
-impl Metrics {
-    pub fn text(&self) -> String {
-        let mut text = String::new();
-        prometheus_client::encoding::text::encode(&mut text, &self.registry).expect("a string takes any text");
-        text
-    }
+pub(super) fn registry() -> Registry {
+    Registry::with_prefix("cuework")
+}
+
+pub(super) fn text(registry: &Registry) -> String {
+    let mut text = String::new();
+    prometheus_client::encoding::text::encode(&mut text, registry).expect("a string takes any text");
+    text
 }

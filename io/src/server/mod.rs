@@ -5,6 +5,8 @@
 #![allow(clippy::disallowed_types, reason = "the clock only decides when a step is taken")]
 
 mod access;
+#[cfg(feature = "cluster")]
+pub mod cluster;
 mod connection;
 mod fleet;
 pub(crate) mod http;
@@ -13,6 +15,7 @@ mod outbox;
 mod rate;
 pub(crate) mod refusal;
 mod scenes;
+mod site;
 mod store;
 pub mod submit;
 mod supervisor;
@@ -26,7 +29,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use cuework_config::ScriptLine;
-use tokio::runtime::{Builder, Runtime};
+use prometheus_client::registry::Registry;
+use tokio::runtime::{Builder, Handle, Runtime};
 use tracing::Dispatch;
 use tracing::dispatcher::DefaultGuard;
 
@@ -35,8 +39,9 @@ use access::Access;
 use fleet::Fleet;
 use http::{Door, Gate};
 use metrics::Metrics;
-use rate::Rates;
 use scenes::Scenes;
+use site::Site;
+use world::Host;
 
 /// How long a stop waits for answers and goodbyes to go out.
 const GRACE: Duration = Duration::from_secs(2);
@@ -91,9 +96,7 @@ impl Settings {
 /// What every request can reach.
 struct Service {
     gate: Arc<Gate>,
-    fleet: Fleet,
-    painter: Option<Painter>,
-    threads: usize,
+    site: Arc<dyn Site>,
 }
 
 impl std::ops::Deref for Service {
@@ -109,7 +112,12 @@ pub struct Server {
     service: Arc<Service>,
     door: Door,
     sockets: Runtime,
-    _worlds: Runtime,
+    /// A gateway has none.
+    _worlds: Option<Runtime>,
+}
+
+fn failed(why: String) -> String {
+    format!("error: {why}")
 }
 
 /// Its threads trace to the caller's subscriber.
@@ -145,25 +153,47 @@ impl Server {
     /// Opens the scenes, recovers the worlds and listens. It fails with a message for the user.
     pub fn start(settings: &Settings) -> Result<Self, String> {
         let (access, scenes) = (Access::new(settings)?, Scenes::open(&settings.scenes, &settings.script)?);
+        let worlds = runtime("cuework-world", settings.threads).map_err(failed)?;
+        let handle = worlds.handle().clone();
+        Self::open(settings, access, Some(worlds), async |metrics, _| {
+            let host = Host::new(settings, scenes, metrics, [&handle, &Handle::current()]);
+            let fleet = Arc::new(Fleet::new(settings, host)?);
+            fleet.populate().await?;
+            if settings.watch {
+                tokio::spawn(watch::scenes(fleet.clone()));
+            }
+            Ok(fleet as Arc<dyn Site>)
+        })
+    }
+
+    /// One for the worlds of a cell.
+    #[cfg(feature = "cluster")]
+    pub fn gateway(settings: &Settings, nats: &cluster::Nats) -> Result<Self, String> {
+        Self::open(settings, Access::new(settings)?, None, async |metrics, registry| {
+            let gateway = cluster::gateway::Gateway::start(nats, settings.paused, metrics, registry).await;
+            Ok(Arc::new(gateway.map_err(failed)?) as Arc<dyn Site>)
+        })
+    }
+
+    fn open(
+        settings: &Settings,
+        access: Access,
+        worlds: Option<Runtime>,
+        site: impl AsyncFnOnce(Arc<Metrics>, &mut Registry) -> Result<Arc<dyn Site>, String>,
+    ) -> Result<Self, String> {
         // The usual 1,024 would not do for 200 worlds and their players.
         drop(rlimit::increase_nofile_limit(u64::MAX));
-        let failed = |why: String| format!("error: {why}");
-        let sockets = runtime("cuework-socket", settings.threads.div_ceil(2)).map_err(failed)?;
-        let worlds = runtime("cuework-world", settings.threads).map_err(failed)?;
+        let threads = if worlds.is_some() { settings.threads.div_ceil(2) } else { settings.threads };
+        let (sockets, mut registry) = (runtime("cuework-socket", threads).map_err(failed)?, metrics::registry());
         let listener = Door::bind(settings.listen, sockets.handle()).map_err(failed)?;
 
-        let gate = Arc::new(Gate { access, rates: Rates::new(settings.rate), metrics: Arc::new(Metrics::new()) });
-        let fleet = Fleet::new(settings, scenes, gate.metrics.clone(), [worlds.handle(), sockets.handle()])?;
-        sockets.block_on(fleet.populate())?;
-        let service = Arc::new(Service {
-            gate: gate.clone(),
-            fleet,
-            painter: settings.painter.clone(),
-            threads: settings.threads,
-        });
-        sockets.spawn(watch::run(service.clone(), settings.watch));
+        let metrics = Arc::new(Metrics::register(&mut registry));
+        let site = sockets.block_on(site(metrics.clone(), &mut registry))?;
+        let gate = Gate::new(access, settings.rate, metrics, registry);
+        let service = Arc::new(Service { gate: gate.clone(), site });
+        sockets.spawn(watch::tokens(gate.clone()));
         let door = Door::open(listener, gate, http::routes::router(service.clone()), sockets.handle());
-        tracing::info!(address = %door.address, worlds = service.fleet.list().len(), "listening");
+        tracing::info!(address = %door.address, worlds = service.site.names().len(), "listening");
         Ok(Self { service, door, sockets, _worlds: worlds })
     }
 
@@ -201,7 +231,7 @@ impl Drop for Server {
     fn drop(&mut self) {
         self.sockets.block_on(async {
             self.door.close();
-            self.service.fleet.close().await;
+            self.service.site.close().await;
             drop(tokio::time::timeout(GRACE, self.door.emptied()).await);
         });
         tracing::info!("stopped");

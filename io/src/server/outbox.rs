@@ -5,10 +5,11 @@ use std::sync::{Arc, Mutex};
 
 use axum::extract::ws::Utf8Bytes;
 use cuework_config::limits::MAX_OUTBOX_BYTES;
+use serde::{Deserialize, Serialize};
 use tokio::sync::Notify;
 
-use super::lock;
-use crate::wire::{Message, Receipt, Seed, encode};
+use super::{blocking, lock};
+use crate::wire::{Message, Receipt, Refusal, Seed, encode};
 
 /// What a frame counts as besides its text.
 const FRAME_BYTES: usize = 64;
@@ -23,10 +24,12 @@ pub(super) enum Frame {
     Snapshot(Box<Seed>),
     /// So is the answer to the message with this number.
     Ack(u64, Receipt),
+    /// Of that message, or with no number of the stream.
+    Refusal(Option<u64>, Refusal),
 }
 
 /// Why a stream is closed.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(super) enum Farewell {
     Ended,
     Restarted,
@@ -53,6 +56,27 @@ impl From<&Message> for Frame {
     }
 }
 
+impl Frame {
+    /// That of the client's message which it answers.
+    #[cfg(feature = "cluster")]
+    pub fn number(&self) -> Option<u64> {
+        match *self {
+            Self::Ack(number, _) => Some(number),
+            Self::Refusal(number, _) => number,
+            _ => None,
+        }
+    }
+
+    pub async fn into_text(self) -> Utf8Bytes {
+        match self {
+            Self::Text(text) => text,
+            Self::Ack(number, receipt) => encode(&Message::Ack { number, ack: receipt.into() }).into(),
+            Self::Refusal(number, refusal) => encode(&Message::Error { number, refusal }).into(),
+            Self::Snapshot(seed) => blocking(move || encode(&Message::from(*seed))).await.into(),
+        }
+    }
+}
+
 impl Outbox {
     pub fn push(&self, frame: impl Into<Frame>) {
         let (frame, mut queue) = (frame.into(), lock(&self.0.0));
@@ -63,6 +87,7 @@ impl Outbox {
             Frame::Text(text) => HEAVIEST.min(FRAME_BYTES + text.len()),
             Frame::Ack(_, receipt) => FRAME_BYTES + receipt.replies.len() * REPLY_BYTES,
             Frame::Snapshot(_) => HEAVIEST,
+            Frame::Refusal(_, refusal) => HEAVIEST.min(FRAME_BYTES + refusal.message.len()),
         };
         if queue.bytes > MAX_OUTBOX_BYTES {
             *queue = Queue { farewell: Some(Farewell::TooSlow), ..Queue::default() };

@@ -49,6 +49,19 @@ impl Served {
     }
 }
 
+/// The scene of that name, or with none the only one.
+pub(super) fn choose<'a, T>(all: &'a [T], name_of: fn(&T) -> &Name, name: Option<&Name>) -> Answer<&'a T> {
+    let found = all.iter().find(|scene| name.map_or(all.len() == 1, |name| name_of(scene) == name));
+    found.ok_or_else(|| {
+        let names = all.iter().map(|scene| name_of(scene).as_str());
+        let help = suggest(name.map_or("", Name::as_str), names, "name one that the server was started with");
+        match name {
+            Some(name) => Refusal::new(Code::NotFound, format!("no scene `{name}` is served; {help}")),
+            None => Refusal::new(Code::Malformed, format!("several scenes are served, so `scene` is needed; {help}")),
+        }
+    })
+}
+
 impl Scenes {
     pub fn open(paths: &[PathBuf], script: &Arc<[ScriptLine]>) -> Result<Self, String> {
         let mut all = Vec::<Arc<Served>>::new();
@@ -69,19 +82,8 @@ impl Scenes {
         Ok(Self { all, roots })
     }
 
-    /// The scene of that name, or with none the only one.
     pub fn find(&self, name: Option<&Name>) -> Answer<&Arc<Served>> {
-        let found = self.all.iter().find(|served| name.map_or(self.all.len() == 1, |name| served.name == *name));
-        found.ok_or_else(|| {
-            let names = self.all.iter().map(|served| served.name.as_str());
-            let help = suggest(name.map_or("", Name::as_str), names, "name one that the server was started with");
-            match name {
-                Some(name) => Refusal::new(Code::NotFound, format!("no scene `{name}` is served; {help}")),
-                None => {
-                    Refusal::new(Code::Malformed, format!("several scenes are served, so `scene` is needed; {help}"))
-                }
-            }
-        })
+        choose(&self.all, |served| &served.name, name)
     }
 
     /// Refuses a path, from the folder of `served`, that leads out of every scene's folder or to something that is no file.

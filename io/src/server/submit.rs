@@ -1,19 +1,15 @@
-//! From the text of a request to what a world is given. Files are checked and read here, where no tick waits for them.
+//! From the text of a request to what a world is given.
 
 use std::sync::Arc;
 
-use cuework_config::command::PlaySound;
 use cuework_config::doc::{Decoder, Doc, Value, parse_json};
 use cuework_config::limits::{MAX_REQUEST_COMMANDS, MAX_REQUEST_READS};
-use cuework_config::{Command, Problem, ScriptLine, Tick, join_path};
+use cuework_config::{Command, Problem, ScriptLine, Tick};
 use serde::de::DeserializeOwned;
 
 use super::access::Grant;
-use super::rate::Payer;
+use super::rate::{Payer, Rates};
 use super::refusal::{Answer, refuse};
-use super::scenes::Edition;
-use super::world::{Replier, Submission, WorldRef};
-use super::{Service, blocking};
 use crate::wire::{Code, Refusal, Role, Subscription};
 
 /// Faults that a refusal lists, and the characters of each.
@@ -33,6 +29,37 @@ impl Caller {
     /// What a body counts as in requests, before it is parsed.
     pub fn cost_of(&self, body: &[u8]) -> usize {
         1 + if self.grant.role == Role::Admin { 0 } else { body.len() / BYTES_PER_REQUEST }
+    }
+
+    /// `key` is the caller's own name for it, which counts only with the same token and text.
+    pub fn request(&self, rates: &Rates, body: &Body, key: Option<&[u8]>) -> Answer<Request> {
+        let key = key.map(|key| cuework_actors::runtime::hash_of(&(&self.token, key, body.text)));
+        let request = Request::new(body, self.grant.clone(), key)?;
+        // One has been paid for. An array must not let a player use up the step's room.
+        let rest = if self.grant.role == Role::Admin { 0 } else { request.commands.len().saturating_sub(1) };
+        rates.charge(self.payer, rest).map(|()| request)
+    }
+}
+
+/// A command or an array of them, which has been found well-formed.
+pub(super) struct Request {
+    pub text: String,
+    pub grant: Arc<Grant>,
+    /// A world carries out only the first request with each.
+    pub key: Option<u64>,
+    pub commands: Vec<Command>,
+    /// The tick that they are meant for.
+    pub tick: Option<Tick>,
+    pub is_list: bool,
+}
+
+impl Request {
+    pub fn new(body: &Body, grant: Arc<Grant>, key: Option<u64>) -> Answer<Self> {
+        let (commands, tick) = body.commands()?;
+        if commands.iter().filter(|command| command.is_read()).count() > MAX_REQUEST_READS {
+            return refuse(Code::TooLarge, format!("a request holds at most {MAX_REQUEST_READS} reads; send several"));
+        }
+        Ok(Self { text: body.text.to_owned(), grant, key, commands, tick, is_list: body.is_list() })
     }
 }
 
@@ -106,68 +133,4 @@ impl<'a> Body<'a> {
         }
         Ok((commands, meant))
     }
-}
-
-/// Checks the paths that commands name, and takes out any `reload_scene` for the scene that it reads.
-fn read_files(service: &Service, world: &WorldRef, commands: &mut Vec<Command>) -> Answer<Option<Edition>> {
-    let Some(served) = world.served() else {
-        return refuse(Code::Forbidden, "the world's scene is no longer served, so it has no files; serve that again");
-    };
-    let (level, mut edition) = (served.edition().level, None);
-    for command in &*commands {
-        match command {
-            Command::PlaySound(PlaySound { sound: Some(sound), .. })
-                if !level.sounds.contains_key(&*join_path("", sound)) =>
-            {
-                service.fleet.scenes.confine(served, sound)?
-            }
-            Command::ReloadScene(_) if edition.is_some() => {
-                return refuse(Code::Malformed, "a request can reload the scene once; leave the others out");
-            }
-            Command::ReloadScene(reload) => {
-                reload.scene.iter().try_for_each(|scene| service.fleet.scenes.confine(served, scene))?;
-                let entry = reload.scene.as_ref().map_or_else(|| world.entry(), |scene| join_path("", scene));
-                edition = Some(Edition::read(&served.folder, &entry).or_else(|faults| refuse(Code::BadScene, faults))?);
-            }
-            _ => {}
-        }
-    }
-    commands.retain(|command| !matches!(command, Command::ReloadScene(_)));
-    Ok(edition)
-}
-
-/// Hands the command or array in `body` to a world. Unless this fails, the answer goes to `replier`.
-pub(super) async fn submit(
-    service: &Arc<Service>,
-    world: &Arc<WorldRef>,
-    caller: &Caller,
-    body: Body<'_>,
-    replier: Replier,
-) -> Answer<()> {
-    let ((mut commands, tick), is_list, is_admin) =
-        (body.commands()?, body.is_list(), caller.grant.role == Role::Admin);
-    // One has been paid for. An array must not let a player use up the step's room.
-    service.rates.charge(caller.payer, if is_admin { 0 } else { commands.len().saturating_sub(1) })?;
-    if commands.iter().filter(|command| command.is_read()).count() > MAX_REQUEST_READS {
-        return refuse(Code::TooLarge, format!("a request holds at most {MAX_REQUEST_READS} reads; send several"));
-    }
-    let names_file = |command: &Command| {
-        matches!(command, Command::ReloadScene(_) | Command::PlaySound(PlaySound { sound: Some(_), .. }))
-    };
-    let mut reload = None;
-    // The world refuses these from any other role.
-    if is_admin && commands.iter().any(names_file) {
-        let (service, world) = (service.clone(), world.clone());
-        (reload, commands) =
-            blocking(move || read_files(&service, &world, &mut commands).map(|reload| (reload, commands))).await?;
-    }
-    world.submit(Submission {
-        commands,
-        reload,
-        tick,
-        is_list,
-        bytes: body.text.len(),
-        grant: caller.grant.clone(),
-        replier,
-    })
 }

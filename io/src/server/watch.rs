@@ -4,8 +4,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use super::fleet::Fleet;
+use super::http::Gate;
 use super::scenes::{Edition, Served};
-use super::{Service, blocking, lock};
+use super::{blocking, lock};
 
 const POLL: Duration = Duration::from_millis(200);
 /// A scene with errors is tried again after this many polls, since its remedy may be a file that it lacked.
@@ -56,21 +58,24 @@ impl Watched {
     }
 }
 
-pub(super) async fn run(service: Arc<Service>, watches_scenes: bool) {
-    let scenes = service.fleet.scenes.all.iter().filter(|_| watches_scenes);
-    let (mut tokens, mut scenes) =
-        (Watched::default(), scenes.map(|served| (served, Watched::default())).collect::<Vec<_>>());
+pub(super) async fn tokens(gate: Arc<Gate>) {
+    let mut watched = Watched::default();
+    while let Some(file) = &gate.access.file {
+        tokio::time::sleep(POLL).await;
+        let gate = gate.clone();
+        watched.poll(vec![file.clone()], blocking(move || gate.access.reload())).await;
+    }
+}
+
+pub(super) async fn scenes(fleet: Arc<Fleet>) {
+    let mut scenes: Vec<_> = fleet.host.scenes.all.iter().map(|served| (served, Watched::default())).collect();
     loop {
         tokio::time::sleep(POLL).await;
-        if let Some(file) = &service.access.file {
-            let service = service.clone();
-            tokens.poll(vec![file.clone()], blocking(move || service.access.reload())).await;
-        }
         for (served, watched) in &mut scenes {
             if let Some(edition) = watched.poll_scene(served).await {
                 tracing::info!(scene = %served.name, "reloading an edited scene");
                 *lock(&served.edition) = edition;
-                service.fleet.refresh(served).await;
+                fleet.refresh(served).await;
             }
         }
     }

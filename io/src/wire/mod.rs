@@ -16,7 +16,7 @@ pub(crate) fn encode(value: &impl Serialize) -> String {
 }
 
 /// How a world stands.
-#[derive(Clone, Default, Serialize, JsonSchema)]
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Status {
     pub name: Name,
     /// The number of steps taken.
@@ -28,6 +28,9 @@ pub(crate) struct Status {
     pub speed: f64,
     /// The served scene that it was made from.
     pub scene: Name,
+    /// In a cluster, the worker that runs it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worker: Option<String>,
     /// Present while it cannot write its log, or cannot go on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
@@ -45,7 +48,7 @@ pub(crate) struct NewWorld {
 }
 
 /// What to change about a world's clock.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct ClockChange {
     /// Stops or starts it. Either cuts short any steps that have been asked for.
     pub paused: Option<bool>,
@@ -56,7 +59,7 @@ pub(crate) struct ClockChange {
 }
 
 /// What a token may do.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Role {
     #[default]
     Admin,

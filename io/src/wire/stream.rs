@@ -164,9 +164,3 @@ pub enum Message {
     #[serde(untagged)]
     Event(#[schemars(with = "Event")] serde_json::Value),
 }
-
-impl Message {
-    pub(crate) fn refusal(number: Option<u64>, refusal: Refusal) -> Self {
-        Self::Error { number, refusal }
-    }
-}

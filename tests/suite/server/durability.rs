@@ -229,3 +229,22 @@ fn a_world_that_panics_comes_back_without_the_command_at_fault() {
     assert_eq!(others.until("var_changed").len(), 2, "its stream has had one welcome");
     assert_eq!(server.metric("restarts_total"), 2.0);
 }
+
+#[test]
+fn a_request_with_a_key_is_carried_out_once_even_after_a_crash() {
+    let (shell, flags) = (Shell::new(), ["--paused", "--data", "data"]);
+    let give = |served: &Served, key, variable| {
+        served.with("Idempotency-Key", key).post("hall/commands", add(variable))["tick"].take()
+    };
+    let served = Served::start(&shell, &flags);
+    std::thread::scope(|scope| (0..8).for_each(|_| drop(scope.spawn(|| assert_eq!(give(&served, "k", "a"), 0)))));
+    served.step("hall", 5);
+    // The second recovery has only the head of a segment to know it from.
+    drop(served);
+    drop(Served::start(&shell, &flags));
+    let served = Served::start(&shell, &flags);
+    assert_eq!([give(&served, "k", "a"), give(&served, "k", "b"), give(&served, "l", "b")], [0, 5, 5]);
+    served.step("hall", 1);
+    let vars = served.query("hall", "door")["vars"].take();
+    assert_eq!([vars["a"].as_f64(), vars["b"].as_f64()], [Some(1.0), Some(2.0)]);
+}

@@ -199,11 +199,21 @@ impl Served {
     }
 
     #[cfg(unix)]
-    pub fn terminate(mut self) {
+    pub fn signal(&self, name: &str) {
         assert!(
-            Command::new("sh").args(["-c", &format!("kill -TERM {}", self.child.id())]).status().unwrap().success()
+            Command::new("sh").args(["-c", &format!("kill -{name} {}", self.child.id())]).status().unwrap().success()
         );
-        assert_eq!(self.child.wait().unwrap().code(), Some(0));
+    }
+
+    #[cfg(unix)]
+    pub fn wait(&mut self) -> Option<i32> {
+        self.child.wait().unwrap().code()
+    }
+
+    #[cfg(unix)]
+    pub fn terminate(mut self) {
+        self.signal("TERM");
+        assert_eq!(self.wait(), Some(0));
     }
 }
 

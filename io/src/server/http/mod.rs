@@ -14,6 +14,7 @@ use cuework_config::limits::{MAX_CONNECTIONS, MAX_HEADER_BYTES, MAX_REQUEST_SECO
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
+use prometheus_client::registry::Registry;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::runtime::Handle;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
@@ -39,12 +40,18 @@ pub(crate) struct Gate {
     pub(super) access: Access,
     pub(super) rates: Rates,
     pub(super) metrics: Arc<Metrics>,
+    registry: Registry,
 }
 
 impl Gate {
+    pub(super) fn new(access: Access, rate: u32, metrics: Arc<Metrics>, registry: Registry) -> Arc<Self> {
+        Arc::new(Self { access, rates: Rates::new(rate), metrics, registry })
+    }
+
     /// One for loopback, with no tokens.
     pub fn open() -> Arc<Self> {
-        Arc::new(Self { access: Access::open(), rates: Rates::new(1_000), metrics: Arc::new(Metrics::new()) })
+        let mut registry = Registry::default();
+        Self::new(Access::open(), 1_000, Arc::new(Metrics::register(&mut registry)), registry)
     }
 }
 

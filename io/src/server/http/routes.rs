@@ -10,24 +10,26 @@ use axum::extract::rejection::QueryRejection;
 use axum::extract::ws::rejection::WebSocketUpgradeRejection;
 use axum::extract::{Extension, FromRequestParts, Path, Query, State, WebSocketUpgrade};
 use axum::http::request::Parts;
-use axum::http::{StatusCode, header};
+use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use cuework_config::Name;
 use cuework_config::limits::{MAX_BODY_BYTES, MAX_DOWNLOADS};
 use serde::Deserialize;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use super::{Peer, openapi};
+use super::{Gate, Peer, openapi};
 use crate::dashboard::page;
 use crate::server::connection::{Connection, SUBSCRIPTION_COST};
 use crate::server::refusal::{Answer, json, refuse, unanswered};
-use crate::server::submit::{Body, Caller, submit};
-use crate::server::world::{Replier, WorldRef};
+use crate::server::site::World;
+use crate::server::submit::{Body, Caller};
 use crate::server::{Service, blocking};
-use crate::wire::{Ack, Code, Mode, NewWorld, Refusal, Role, Subscription};
+use crate::wire::{Code, Mode, NewWorld, Refusal, Role, Subscription};
 
 pub(super) const READERS: &[Role] = &[Role::Admin, Role::Observer];
+/// The header with which a client makes a request safe to send again.
+pub(super) const KEY: &str = "Idempotency-Key";
 const BINARY: [(header::HeaderName, &str); 1] = [(header::CONTENT_TYPE, "application/octet-stream")];
 const CHUNK_BYTES: u64 = 256 << 10;
 /// tungstenite clears its whole buffer for every read, and most messages are small.
@@ -35,20 +37,27 @@ const READ_BYTES: usize = 4 << 10;
 
 type Shared = State<Arc<Service>>;
 
+/// Those of a worker too.
+pub(in crate::server) fn vitals<S>(gate: Arc<Gate>) -> Router<S> {
+    Router::new()
+        .route("/healthz", get(async || json(StatusCode::OK, &serde_json::json!({ "status": "ok" }))))
+        .route("/metrics", get(metrics))
+        .with_state(gate)
+}
+
 pub(in crate::server) fn router(service: Arc<Service>) -> Router {
     let unknown = |code, what| async move || Refusal::new(code, format!("{what}; /openapi.json lists the routes"));
     page::routes()
         .route(page::ASK, post(super::dashboard::ask))
-        .route("/healthz", get(async || json(StatusCode::OK, &serde_json::json!({ "status": "ok" }))))
+        .merge(vitals(service.gate.clone()))
         .route(
             "/openapi.json",
             get(async || ([(header::CONTENT_TYPE, "application/json")], openapi::DOCUMENT.as_str())),
         )
-        .route("/metrics", get(metrics))
         .route("/v1/worlds", get(list).post(create))
         .route(
             "/v1/worlds/{name}",
-            get(async |Visit { world, .. }| json(StatusCode::OK, &world.status())).delete(delete),
+            get(async |Visit { world, .. }| Answer::Ok(json(StatusCode::OK, &world.report().await?))).delete(delete),
         )
         .route("/v1/worlds/{name}/commands", post(commands))
         .route("/v1/worlds/{name}/clock", post(clock))
@@ -65,7 +74,7 @@ pub(in crate::server) fn router(service: Arc<Service>) -> Router {
 struct Visit {
     service: Arc<Service>,
     caller: Caller,
-    world: Arc<WorldRef>,
+    world: Arc<dyn World>,
 }
 
 impl Caller {
@@ -87,7 +96,7 @@ impl FromRequestParts<Arc<Service>> for Visit {
             name.or_else(|_| refuse(Code::Malformed, "the world's name is not UTF-8; percent-encode that"))?;
         let caller = parts.extensions.remove::<Caller>().expect("the guard admits no request for a world without one");
         caller.check_sees(&name)?;
-        Ok(Self { world: service.fleet.find(&name)?, service: service.clone(), caller })
+        Ok(Self { world: service.site.find(&name).await?, service: service.clone(), caller })
     }
 }
 
@@ -96,15 +105,14 @@ async fn to_the_end<T: Send + 'static>(work: impl Future<Output = Answer<T>> + S
     tokio::spawn(work).await.map_err(|_| unanswered())?
 }
 
-async fn metrics(State(service): Shared, Extension(caller): Extension<Caller>) -> Answer<Response> {
+async fn metrics(State(gate): State<Arc<Gate>>, Extension(caller): Extension<Caller>) -> Answer<Response> {
     caller.grant.require(READERS, "read the metrics")?;
     let kind = "application/openmetrics-text; version=1.0.0; charset=utf-8";
-    Ok(([(header::CONTENT_TYPE, kind)], service.metrics.text()).into_response())
+    Ok(([(header::CONTENT_TYPE, kind)], crate::server::metrics::text(&gate.registry)).into_response())
 }
 
-async fn list(State(service): Shared, Extension(caller): Extension<Caller>) -> Response {
-    let seen = service.fleet.list().into_iter().filter(|world| caller.grant.sees(world.name()));
-    json(StatusCode::OK, &seen.map(|world| world.status()).collect::<Vec<_>>())
+async fn list(State(service): Shared, Extension(caller): Extension<Caller>) -> Answer<Response> {
+    Ok(json(StatusCode::OK, &service.site.statuses(&caller.grant).await?))
 }
 
 async fn create(State(service): Shared, Extension(caller): Extension<Caller>, body: Bytes) -> Answer<Response> {
@@ -113,19 +121,18 @@ async fn create(State(service): Shared, Extension(caller): Extension<Caller>, bo
     let mut wish: NewWorld = body.decode(&body.doc, "the body")?;
     wish.name = wish.name.or_else(|| caller.grant.world.clone());
     wish.name.iter().try_for_each(|name| caller.check_sees(name))?;
-    let world = to_the_end(async move { service.fleet.create(wish).await }).await?;
-    Ok(json(StatusCode::CREATED, &world.status()))
+    Ok(json(StatusCode::CREATED, &to_the_end(async move { service.site.create(wish).await }).await?))
 }
 
 async fn delete(Visit { service, caller, world }: Visit) -> Answer<StatusCode> {
     caller.grant.require(&[Role::Admin], "delete a world")?;
-    to_the_end(async move { service.fleet.delete(world.name()).await }).await.map(|()| StatusCode::NO_CONTENT)
+    to_the_end(async move { service.site.delete(world.name()).await }).await.map(|()| StatusCode::NO_CONTENT)
 }
 
-async fn commands(Visit { service, caller, world }: Visit, body: Bytes) -> Answer<Response> {
-    let (reply, answer) = oneshot::channel();
-    submit(&service, &world, &caller, Body::parse(&body)?, Replier::Request(reply)).await?;
-    Ok(json(StatusCode::OK, &Ack::from(answer.await.map_err(|_| unanswered())??)))
+async fn commands(Visit { service, caller, world }: Visit, headers: HeaderMap, body: Bytes) -> Answer<Response> {
+    let key = headers.get(KEY).map(|key| key.as_bytes()).filter(|key| !key.is_empty());
+    let request = caller.request(&service.rates, &Body::parse(&body)?, key)?;
+    Ok(json(StatusCode::OK, &world.submit(request).await?))
 }
 
 async fn clock(Visit { caller, world, .. }: Visit, body: Bytes) -> Answer<Response> {

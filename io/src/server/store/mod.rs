@@ -3,17 +3,15 @@
 //! Each segment is a whole log that begins with a save, so recovery reads only the last, and the first can be deleted.
 
 mod data;
+mod keeper;
 mod recorder;
 
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use cuework_config::Name;
-use cuework_systems::{Level, State};
-use serde::{Deserialize, Serialize};
-
 pub(super) use data::Data;
+pub(super) use keeper::{Head, Keeper, Meta, Past, Segments};
 pub(super) use recorder::{RecorderRef, explain};
 
 use crate::log::{Entry, Writer, describe};
@@ -31,32 +29,6 @@ const MAX_WRITES: u64 = 2_000;
 /// A segment with this many writes ends once it has [`MIN_STEPS`] too, so that memory levels off within a minute or so.
 const USUAL_WRITES: u64 = 256;
 const MIN_STEPS: u64 = 3_600;
-
-/// Files that are open for reading, oldest first.
-pub(super) type Segments = Vec<(PathBuf, io::Take<File>)>;
-
-/// What is kept of a world besides its log.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub(super) struct Meta {
-    pub scene: Name,
-    pub paused: bool,
-    pub speed: f64,
-}
-
-impl Default for Meta {
-    fn default() -> Self {
-        Self { scene: Name::default(), paused: true, speed: 1.0 }
-    }
-}
-
-/// What a segment begins with.
-pub(super) struct Head {
-    pub level: Level,
-    /// None for a world that is as its scene declares it.
-    pub state: Option<State>,
-    pub entries: Vec<Entry>,
-}
 
 struct Segment {
     writer: Writer,
@@ -108,9 +80,8 @@ impl Store {
         save::write(&self.folder.join(META), crate::wire::encode(meta).as_bytes())
     }
 
-    /// Begins a segment. If that fails, one that is open stays so.
-    pub fn begin(&mut self, Head { level, state, mut entries }: Head) -> Result<(), FileError> {
-        entries.splice(..0, state.map(|state| Entry::Restore(state.tick(), save::encode(&state, &level))));
+    pub fn begin(&mut self, head: Head) -> Result<(), FileError> {
+        let (level, entries) = (head.level.clone(), head.into_entries());
         let unfinished = self.folder.join(UNFINISHED);
         let create = || -> mcap::McapResult<Segment> {
             fs::create_dir_all(&self.folder)?;
@@ -152,7 +123,6 @@ impl Store {
         Ok(())
     }
 
-    /// Adds to the open segment, and says whether that is full. After a failure none of `entries` is in the log.
     pub fn append(&mut self, entries: Vec<Entry>, must_last: bool) -> Result<bool, FileError> {
         let mut open = self.open.take().ok_or_else(|| self.unwritable("an earlier write failed"))?;
         open.steps += entries.iter().filter(|entry| matches!(entry, Entry::Step { .. })).count() as u64;
@@ -183,7 +153,6 @@ impl Store {
         }
     }
 
-    /// The last segment, as far as it is sound.
     pub fn latest(&mut self) -> Result<Log, FileError> {
         self.finish();
         let (path, file) =
@@ -207,14 +176,13 @@ impl Store {
     pub fn history(&mut self) -> Result<Segments, FileError> {
         let open = |(_, path): (u64, PathBuf)| {
             let file = File::open(&path)?;
-            file.metadata().map(|about| (path, file.take(about.len())))
+            file.metadata().map(|about| (path, Box::new(file.take(about.len())) as Box<dyn Read + Send>))
         };
         let files = segments(&self.folder).and_then(|segments| segments.into_iter().map(open).collect());
         files.map_err(|error| FileError::reading(&self.folder, "log", error))
     }
 
-    pub fn erase(&mut self) -> Result<(), FileError> {
-        self.open = None;
+    pub fn erase(self) -> Result<(), FileError> {
         data::erase(&self.folder).map_err(|error| self.unwritable(error))
     }
 }

@@ -3,15 +3,17 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use async_trait::async_trait;
 use kameo::actor::{Actor, ActorRef, Spawn};
 use kameo::error::Infallible;
 use kameo::message::{Context, Message};
 use tokio::sync::oneshot;
 
-use super::Store;
-use crate::FileError;
+use super::{Head, Keeper, Meta, Past, Store};
+use crate::log::Entry;
 use crate::server::supervisor::Supervisor;
 use crate::server::{blocking, lock};
+use crate::{FileError, Log};
 
 struct Recorder(Arc<Mutex<Store>>);
 
@@ -36,7 +38,6 @@ impl Message<Job> for Recorder {
     }
 }
 
-#[derive(Clone)]
 pub(in crate::server) struct RecorderRef(ActorRef<Recorder>);
 
 impl RecorderRef {
@@ -46,7 +47,7 @@ impl RecorderRef {
     }
 
     /// Has it do `work`, and waits for that. It fails with a message that is fit for a client.
-    pub async fn run<T: Send + 'static>(
+    async fn run<T: Send + 'static>(
         &self,
         work: impl FnOnce(&mut Store) -> Result<T, FileError> + Send + 'static,
     ) -> Result<T, String> {
@@ -54,6 +55,43 @@ impl RecorderRef {
         drop(self.0.tell(Job(Box::new(move |store| drop(done.send(work(store)))))).await);
         let outcome = outcome.await.map_err(|_| "the recorder stopped; see the server's log".to_owned())?;
         outcome.map_err(explain)
+    }
+}
+
+#[async_trait]
+impl Keeper for RecorderRef {
+    async fn write_meta(&self, meta: Meta) -> Result<(), String> {
+        self.run(move |store| store.write_meta(&meta)).await
+    }
+
+    async fn begin(&self, head: Head) -> Result<(), String> {
+        self.run(|store| store.begin(head)).await
+    }
+
+    async fn append(&self, entries: Vec<Entry>, must_last: bool) -> Result<bool, String> {
+        self.run(move |store| store.append(entries, must_last)).await
+    }
+
+    async fn finish(&self) {
+        drop(
+            self.run(|store| {
+                store.finish();
+                Ok(())
+            })
+            .await,
+        );
+    }
+
+    async fn latest(&self) -> Result<Log, String> {
+        self.run(Store::latest).await
+    }
+
+    async fn keep_failure(&self) -> Option<String> {
+        Some(self.run(|store| Ok(store.keep_failure())).await.ok()?.ok()?.display().to_string())
+    }
+
+    async fn history(&self) -> Past {
+        Box::pin(std::future::ready(self.run(Store::history).await))
     }
 }
 

@@ -1,27 +1,29 @@
 //! A world as the rest of the server sees it.
 
 use std::fs::File;
-use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
+use async_trait::async_trait;
 use cuework_config::Name;
+use cuework_systems::{Level, State};
 use kameo::actor::{ActorRef, Spawn};
 use kameo::mailbox;
-use tokio::runtime::Handle;
 use tokio::sync::oneshot;
 
-use super::{Order, Reply, Submission, World};
-use crate::dashboard::{Inspector, Painter};
+use super::{Charter, Order, Replier, Reply, World, files};
+use crate::dashboard::{self, Ask, Inspector, Question, page};
 use crate::inspect::History;
-use crate::server::metrics::Metrics;
+use crate::server::access::Grant;
 use crate::server::outbox::Outbox;
 use crate::server::refusal::{Answer, refuse, unanswered};
 use crate::server::scenes::{Edition, Served};
-use crate::server::store::{Meta, RecorderRef, Store, explain};
+use crate::server::site::{self, Feed};
+use crate::server::store::{Keeper, explain};
+use crate::server::submit::Request;
 use crate::server::supervisor::Supervisor;
 use crate::server::{blocking, lock};
-use crate::wire::{ClockChange, Code, Refusal, Status, Subscription};
+use crate::wire::{Ack, ClockChange, Code, Refusal, Role, Status, Subscription};
 
 /// Messages that may wait for a world.
 const MAILBOX: usize = 1_024;
@@ -29,53 +31,18 @@ const MAILBOX: usize = 1_024;
 /// With no question for this long, a dashboard's history is freed. It is read from the log again when it is next asked for.
 const IDLE: Duration = Duration::from_secs(120);
 
-/// What a world keeps through its restarts.
-pub(in crate::server) struct Charter {
-    pub(super) name: Name,
-    /// None if it was recovered and its scene is no longer served.
-    pub(super) served: Option<Arc<Served>>,
-    /// Kept up to date by the world, so that no one need wait for it to be asked.
-    pub(super) status: Mutex<Status>,
-    /// The scene file that it runs.
-    pub(super) entry: Mutex<String>,
-    pub(super) is_new: AtomicBool,
-    pub(super) has_started: AtomicBool,
-    pub(super) metrics: Arc<Metrics>,
-    /// The sockets' runtime. The worlds' own would ring late while the thread that keeps its time is in a long step.
-    pub(super) timers: Handle,
-}
-
-impl Charter {
-    pub fn new(
-        name: Name,
-        served: Option<Arc<Served>>,
-        meta: Meta,
-        is_new: bool,
-        metrics: Arc<Metrics>,
-        timers: Handle,
-    ) -> Self {
-        let Meta { scene, paused, speed } = meta;
-        let status = Mutex::new(Status { name: name.clone(), scene, paused, speed, ..Status::default() });
-        Self {
-            name,
-            served,
-            status,
-            entry: Mutex::default(),
-            is_new: is_new.into(),
-            has_started: false.into(),
-            metrics,
-            timers,
-        }
-    }
-}
-
 pub(in crate::server) struct WorldRef {
     charter: Arc<Charter>,
     actor: ActorRef<World>,
-    recorder: RecorderRef,
+    keeper: Arc<dyn Keeper>,
     supervisor: ActorRef<Supervisor>,
     /// Its own thread keeps it, for as long as it is used.
     inspector: tokio::sync::Mutex<Weak<Inspector>>,
+}
+
+struct Stream {
+    world: Arc<WorldRef>,
+    outbox: Outbox,
 }
 
 fn disk_failed(message: String) -> Refusal {
@@ -83,29 +50,24 @@ fn disk_failed(message: String) -> Refusal {
 }
 
 impl WorldRef {
-    /// Starts its actors, and waits until it has been made or recovered.
-    pub async fn launch(charter: Charter, store: Store) -> Self {
+    /// Starts its actors, and waits until it has been made or recovered. `keeper` is given their supervisor.
+    pub async fn launch<F: Future<Output = Arc<dyn Keeper>>>(
+        charter: Charter,
+        keeper: impl FnOnce(ActorRef<Supervisor>) -> F,
+    ) -> Self {
         let (charter, supervisor) = (Arc::new(charter), Supervisor::spawn("world"));
-        let recorder = RecorderRef::spawn(&supervisor, store).await;
+        let keeper = keeper(supervisor.clone()).await;
         // One that cannot get past its panic pauses, so there is no loop of restarts to limit.
-        let actor = World::supervise(&supervisor, (charter.clone(), recorder.clone()))
+        let actor = World::supervise(&supervisor, (charter.clone(), keeper.clone()))
             .restart_limit(u32::MAX, Duration::from_secs(1))
             .spawn_with_mailbox(mailbox::bounded(MAILBOX))
             .await;
         actor.wait_for_startup().await;
-        Self { charter, actor, recorder, supervisor, inspector: <_>::default() }
-    }
-
-    pub fn name(&self) -> &Name {
-        &self.charter.name
+        Self { charter, actor, keeper, supervisor, inspector: <_>::default() }
     }
 
     pub fn served(&self) -> Option<&Arc<Served>> {
         self.charter.served.as_ref()
-    }
-
-    pub fn entry(&self) -> String {
-        lock(&self.charter.entry).clone()
     }
 
     pub fn status(&self) -> Status {
@@ -128,48 +90,33 @@ impl WorldRef {
         answer.await.map_err(|_| unanswered())?
     }
 
-    /// Unless this fails, the answer goes to its replier.
-    pub fn submit(&self, submission: Submission) -> Answer<()> {
-        self.tell(Order::Submit(submission))
-    }
-
-    pub fn subscribe(&self, outbox: Outbox, subscription: Subscription) -> Answer<()> {
-        self.tell(Order::Subscribe(outbox, subscription))
-    }
-
-    pub async fn set_clock(&self, change: ClockChange) -> Answer<Status> {
-        self.ask(|reply| Order::Clock(change, reply)).await.map(|()| self.status())
+    /// Unless this fails, the answer goes to `replier`.
+    async fn hand(&self, request: Request, replier: Replier) -> Answer<()> {
+        self.tell(Order::Submit(files::prepare(&self.charter, request, replier).await?))
     }
 
     pub async fn refresh(&self, edition: Edition) {
         if let Err(refusal) = self.ask(|reply| Order::Refresh(edition, reply)).await {
-            tracing::warn!(world = %self.name(), error = refusal.message, "the world keeps its old scene");
+            tracing::warn!(world = %self.charter.name, error = refusal.message, "the world keeps its old scene");
         }
     }
 
-    pub async fn save(&self) -> Answer<Vec<u8>> {
-        let (state, level) = self.ask(Order::Flush).await?;
-        Ok(blocking(move || crate::save::encode(&state, &level)).await)
-    }
-
-    /// All that is left of its history, as one log in a temporary file.
-    pub async fn log(&self) -> Answer<File> {
-        // One that cannot run may still have a log.
-        drop(self.ask(Order::Flush).await);
-        let segments = self.recorder.run(Store::history).await.map_err(disk_failed)?;
-        blocking(move || crate::log::join(segments)).await.map_err(|error| disk_failed(explain(error)))
+    /// Has it write out all that it has done.
+    pub async fn flush(&self) -> Answer<(State, Level)> {
+        self.ask(Order::Flush).await
     }
 
     /// What answers the dashboard.
-    pub async fn inspector(&self, painter: Option<Painter>, threads: usize) -> Answer<Arc<Inspector>> {
+    async fn inspector(&self) -> Answer<Arc<Inspector>> {
         let mut known = self.inspector.lock().await;
         if let Some(inspector) = known.upgrade().filter(|inspector| !inspector.is_over(Some(IDLE))) {
             return Ok(inspector);
         }
-        let (line, segments) = self.ask(Order::Tap).await?;
+        let ((line, past), host) = (self.ask(Order::Tap).await?, self.charter.host.clone());
+        let segments = past.await.unwrap_or_default();
         let inspector = blocking(move || {
             let logs = segments.into_iter().filter_map(|(path, segment)| crate::log::usable(&path, segment));
-            Inspector::new(History::of(logs).unwrap_or_default(), Some(line), painter, threads)
+            Inspector::new(History::of(logs).unwrap_or_default(), Some(line), host.painter.clone(), host.threads)
         });
         let inspector = inspector.await;
         inspector
@@ -180,14 +127,74 @@ impl WorldRef {
         Ok(inspector)
     }
 
-    /// Ends its actors. Its folder is either complete or erased.
-    pub async fn close(&self, erases: bool) -> Answer<()> {
-        let mut closed = self.ask(Order::Close).await;
-        if erases {
-            closed = self.recorder.run(Store::erase).await.map_err(disk_failed);
-        }
+    /// Has it complete its log, and do no more.
+    pub async fn close(&self) -> Answer<()> {
+        self.ask(Order::Close).await
+    }
+
+    /// Ends its actors.
+    pub async fn stop(&self) {
         self.supervisor.stop_gracefully().await.ok();
         self.supervisor.wait_for_shutdown().await;
-        closed
+    }
+}
+
+#[async_trait]
+impl site::World for WorldRef {
+    fn name(&self) -> &Name {
+        &self.charter.name
+    }
+
+    async fn report(&self) -> Answer<Status> {
+        Ok(self.status())
+    }
+
+    async fn submit(self: Arc<Self>, request: Request) -> Answer<Ack> {
+        let (reply, answer) = oneshot::channel();
+        self.hand(request, Replier::Request(reply)).await?;
+        answer.await.map_err(|_| unanswered())?.map(Ack::from)
+    }
+
+    async fn set_clock(&self, change: ClockChange) -> Answer<Status> {
+        self.ask(|reply| Order::Clock(change, reply)).await.map(|()| self.status())
+    }
+
+    async fn save(&self) -> Answer<Vec<u8>> {
+        let (state, level) = self.flush().await?;
+        Ok(blocking(move || crate::save::encode(&state, &level)).await)
+    }
+
+    async fn log(&self) -> Answer<File> {
+        // One that cannot run may still have a log.
+        drop(self.flush().await);
+        let segments = self.keeper.history().await.await.map_err(disk_failed)?;
+        blocking(move || crate::log::join(segments)).await.map_err(|error| disk_failed(explain(error)))
+    }
+
+    async fn inspect(&self, question: &[u8], grant: &Grant) -> Answer<dashboard::Reply> {
+        let (Question { tick, ask, .. }, inspector) = (page::question(question)?, self.inspector().await?);
+        let (own, is_status) = (self.status(), matches!(ask, Ask::Status));
+        let mut reply = blocking(move || inspector.answer(tick, ask)).await;
+        if let (Ok(dashboard::Reply::Json(status)), true) = (&mut reply, is_status) {
+            (status["kind"], status["has_clock"], status["error"]) = ("served".into(), true.into(), own.error.into());
+            (status["paused"], status["speed"]) = (own.paused.into(), own.speed.into());
+            status["can_order"] = (grant.role == Role::Admin).into();
+        }
+        reply.or_else(|why| refuse(Code::Unanswerable, why))
+    }
+
+    fn attend(self: Arc<Self>, outbox: Outbox, _: Arc<Grant>) -> Box<dyn Feed> {
+        Box::new(Stream { world: self, outbox })
+    }
+}
+
+#[async_trait]
+impl Feed for Stream {
+    async fn subscribe(&mut self, subscription: Subscription) -> Answer<()> {
+        self.world.tell(Order::Subscribe(self.outbox.clone(), subscription))
+    }
+
+    async fn submit(&mut self, number: u64, request: Request) -> Answer<()> {
+        self.world.hand(request, Replier::Stream(self.outbox.clone(), number)).await
     }
 }

@@ -16,17 +16,17 @@ use crate::server::access::Grant;
 use crate::server::outbox::{Frame, Outbox};
 use crate::server::refusal::{Answer, refuse};
 use crate::server::scenes::Edition;
-use crate::wire::{Code, Message, Receipt, Refusal, Role};
+use crate::wire::{Code, Receipt, Refusal, Role};
 
 /// Where the answer to a submission goes.
-pub(in crate::server) enum Replier {
+pub(super) enum Replier {
     Request(Reply<Receipt>),
     /// With the number of the message. By way of the outbox, an acknowledgement comes before its command's events.
     Stream(Outbox, u64),
 }
 
 /// The commands of one request, which are taken or refused together.
-pub(in crate::server) struct Submission {
+pub(super) struct Submission {
     /// With no `reload_scene` among them.
     pub commands: Vec<Command>,
     /// What one of those has read.
@@ -36,6 +36,7 @@ pub(in crate::server) struct Submission {
     pub is_list: bool,
     pub bytes: usize,
     pub grant: Arc<Grant>,
+    pub key: Option<u64>,
     pub replier: Replier,
 }
 
@@ -52,7 +53,7 @@ impl Replier {
         match (self, answer) {
             (Self::Request(reply), answer) => drop(reply.send(answer)),
             (Self::Stream(outbox, number), Ok(receipt)) => outbox.push(Frame::Ack(number, receipt)),
-            (Self::Stream(outbox, number), Err(refusal)) => outbox.push(&Message::refusal(Some(number), refusal)),
+            (Self::Stream(outbox, number), Err(refusal)) => outbox.push(Frame::Refusal(Some(number), refusal)),
         }
     }
 }
@@ -60,6 +61,11 @@ impl Replier {
 impl Intake {
     pub fn has_any(&self) -> bool {
         !self.accepted.is_empty()
+    }
+
+    /// Whether a submission with this key is on its way to the log.
+    fn awaits(&self, key: Option<u64>) -> bool {
+        key.is_some() && self.accepted.iter().any(|(other, _)| other.key == key)
     }
 
     fn make_room(&mut self, tick: Tick, submission: &Submission) -> Answer<()> {
@@ -80,7 +86,13 @@ impl Intake {
 impl Live {
     /// Checks a submission, answers its reads and takes them out.
     fn examine(&mut self, submission: &mut Submission) -> Answer<Receipt> {
-        let tick = self.engine.tick();
+        let earlier = submission.key.and_then(|key| self.keys.tick_of(key));
+        let (tick, is_repeat) =
+            (earlier.unwrap_or(self.engine.tick()), earlier.is_some() || self.intake.awaits(submission.key));
+        if is_repeat {
+            submission.commands.retain(Command::is_read);
+            submission.reload = None;
+        }
         if let Some(meant) = submission.tick.filter(|&meant| meant != tick) {
             return refuse(
                 Code::Conflict,
@@ -113,7 +125,12 @@ impl Live {
 
     pub fn submit(&mut self, mut submission: Submission) {
         match self.examine(&mut submission) {
-            Ok(receipt) if !submission.commands.is_empty() || submission.reload.is_some() => {
+            // A repeat shares the fate of the first.
+            Ok(receipt)
+                if !submission.commands.is_empty()
+                    || submission.reload.is_some()
+                    || self.intake.awaits(submission.key) =>
+            {
                 self.intake.accepted.push((submission, receipt))
             }
             answer => submission.replier.send(answer),
@@ -130,11 +147,13 @@ impl Live {
             let reload = reload.as_ref().map(|edition| Entry::Reload(tick, Ok(edition.level.bundle.clone())));
             reload.into_iter().chain([Entry::Commands(tick, commands.clone())])
         });
-        let written = self.write(entries.collect(), true).await;
-        self.charter.metrics.commit_seconds.observe(began.elapsed().as_secs_f64());
+        let keys: Vec<_> = accepted.iter().filter_map(|(submission, _)| Some((submission.key?, tick))).collect();
+        let written = self.write(entries.chain([Entry::Keys(tick, keys.clone())]).collect(), true).await;
+        keys.into_iter().filter(|_| written.is_ok()).for_each(|(key, tick)| self.keys.note(key, tick));
+        self.charter.host.metrics.commit_seconds.observe(began.elapsed().as_secs_f64());
         for (Submission { commands, reload, replier, bytes, .. }, receipt) in accepted {
             if written.is_ok() {
-                self.charter.metrics.commands.inc_by(commands.len() as u64);
+                self.charter.host.metrics.commands.inc_by(commands.len() as u64);
                 self.pending.extend(commands);
                 if let Some(edition) = reload {
                     self.reload(edition).await;

@@ -9,13 +9,13 @@ use cuework_systems::Engine;
 use super::Charter;
 use crate::log::{CHECKPOINT_TICKS, Entry};
 use crate::server::refusal::Answer;
-use crate::server::store::{Head, Meta, RecorderRef, Segments};
+use crate::server::store::{Head, Keeper, Meta, Past};
 use crate::wire::{Code, Refusal};
 
 pub(super) struct Ledger {
     charter: Arc<Charter>,
-    recorder: RecorderRef,
-    /// Not yet handed to the recorder.
+    keeper: Arc<dyn Keeper>,
+    /// Not yet handed to the keeper.
     entries: Vec<Entry>,
     since_checkpoint: u32,
     /// Whether there is a segment that these entries follow on from.
@@ -26,16 +26,8 @@ pub(super) struct Ledger {
 }
 
 impl Ledger {
-    pub fn new(charter: Arc<Charter>, recorder: RecorderRef) -> Self {
-        Self {
-            charter,
-            recorder,
-            entries: Vec::new(),
-            since_checkpoint: 0,
-            is_open: false,
-            is_full: false,
-            error: None,
-        }
+    pub fn new(charter: Arc<Charter>, keeper: Arc<dyn Keeper>) -> Self {
+        Self { charter, keeper, entries: Vec::new(), since_checkpoint: 0, is_open: false, is_full: false, error: None }
     }
 
     fn settle<T>(&mut self, outcome: Result<T, String>) -> Answer<T> {
@@ -47,7 +39,7 @@ impl Ledger {
             (Some(_), None) => tracing::info!(%world, "the log is being written again"),
             _ => {}
         }
-        self.charter.metrics.disk_errors.inc_by(error.is_some().into());
+        self.charter.host.metrics.disk_errors.inc_by(error.is_some().into());
         self.error = error;
         outcome.map_err(|error| Refusal::new(Code::DiskFailed, format!("nothing was done, since the server {error}")))
     }
@@ -86,7 +78,7 @@ impl Ledger {
         }
         self.entries.clear();
         head.entries.push(Entry::Commands(tick, pending.to_vec()));
-        let begun = self.recorder.run(|store| store.begin(head)).await;
+        let begun = self.keeper.begin(head).await;
         if begun.is_ok() {
             (self.is_open, self.is_full, self.since_checkpoint) = (true, false, 0);
         }
@@ -97,28 +89,21 @@ impl Ledger {
     pub async fn append(&mut self, more: Vec<Entry>, must_last: bool) -> Answer<()> {
         let mut entries = std::mem::take(&mut self.entries);
         entries.extend(more);
-        let written = self.recorder.run(move |store| store.append(entries, must_last)).await;
+        let written = self.keeper.append(entries, must_last).await;
         (self.is_open, self.is_full) = (written.is_ok(), written == Ok(true));
         self.settle(written).map(drop)
     }
 
     pub async fn write_meta(&mut self, meta: Meta) -> Answer<()> {
-        let written = self.recorder.run(move |store| store.write_meta(&meta)).await;
+        let written = self.keeper.write_meta(meta).await;
         if written.is_ok() { Ok(()) } else { self.settle(written) }
     }
 
-    pub async fn segments(&self) -> Segments {
-        self.recorder.run(|store| store.history()).await.unwrap_or_default()
+    pub async fn history(&self) -> Past {
+        self.keeper.history().await
     }
 
-    pub async fn finish(&mut self) {
-        drop(
-            self.recorder
-                .run(|store| {
-                    store.finish();
-                    Ok(())
-                })
-                .await,
-        );
+    pub async fn finish(&self) {
+        self.keeper.finish().await;
     }
 }

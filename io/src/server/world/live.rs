@@ -14,6 +14,7 @@ use tokio::sync::oneshot;
 use super::audience::Audience;
 use super::clock::Clock;
 use super::intake::Intake;
+use super::keys::Keys;
 use super::ledger::Ledger;
 use super::{Charter, Reply};
 use crate::dashboard::{Line, Tap};
@@ -21,7 +22,7 @@ use crate::log::Entry;
 use crate::server::outbox::{Farewell, Outbox};
 use crate::server::refusal::Answer;
 use crate::server::scenes::Edition;
-use crate::server::store::{Head, Meta, RecorderRef, Segments};
+use crate::server::store::{Head, Keeper, Meta, Past};
 use crate::server::{blocking, lock};
 use crate::sound::Library;
 use crate::wire::{ClockChange, Sounds, Subscription};
@@ -37,6 +38,7 @@ pub(super) struct Live {
     pub engine: Engine,
     pub ledger: Ledger,
     pub intake: Intake,
+    pub keys: Keys,
     /// The commands of the next step. They are in the log.
     pub pending: Vec<Command>,
     clock: Clock,
@@ -53,17 +55,18 @@ pub(super) struct Live {
 }
 
 impl Live {
-    pub fn new(charter: Arc<Charter>, recorder: RecorderRef, engine: Engine, pending: Vec<Command>) -> Self {
+    pub fn new(charter: Arc<Charter>, keeper: Arc<dyn Keeper>, engine: Engine, pending: Vec<Command>) -> Self {
         let no_file = |_: &str| Err(std::io::Error::other("the world's scene is no longer served"));
         let library =
             charter.served.as_ref().map_or_else(|| Arc::new(Library::new(no_file)), |served| served.edition().sounds);
         let status = lock(&charter.status).clone();
         lock(&charter.entry).clone_from(&engine.scene().bundle.entry);
         Self {
-            ledger: Ledger::new(charter.clone(), recorder),
+            ledger: Ledger::new(charter.clone(), keeper),
             audience: Audience::default(),
             clock: Clock::new(status.paused, status.speed),
             intake: Intake::default(),
+            keys: Keys::default(),
             sounds: BTreeMap::new(),
             stuck: None,
             tap: None,
@@ -75,8 +78,9 @@ impl Live {
         }
     }
 
-    /// Gives a new world its folder.
+    /// Begins a new world's log.
     pub async fn establish(mut self) -> Result<Self, String> {
+        self.report();
         let head = Head { level: self.engine.scene().clone(), state: None, entries: Vec::new() };
         self.write_meta((self.clock.is_paused, self.clock.speed)).await.map_err(|refusal| refusal.message)?;
         self.ledger.begin(head, 0, &[]).await.map_err(|refusal| refusal.message)?;
@@ -133,8 +137,8 @@ impl Live {
         let tick = self.engine.tick();
         let assets =
             self.sounds.iter().map(|(path, file)| Entry::Asset(tick, (path.as_str().into(), Ok(file.0.clone()))));
-        let head =
-            Head { level: self.engine.scene().clone(), state: Some(self.engine.snapshot()), entries: assets.collect() };
+        let entries = assets.chain([Entry::Keys(tick, self.keys.recent(tick, self.engine.scene().rate.0))]).collect();
+        let head = Head { level: self.engine.scene().clone(), state: Some(self.engine.snapshot()), entries };
         self.ledger.begin(head, tick, &self.pending).await
     }
 
@@ -153,7 +157,7 @@ impl Live {
         let is_far = deadline.is_none_or(|deadline| deadline > Instant::now() + COMMIT_WAIT);
         let is_urgent = self.clock.goal().is_some() || (is_far && self.intake.has_any());
         let timer = deadline.filter(|&deadline| !is_urgent && deadline > Instant::now()).map(|deadline| {
-            let _inside = self.charter.timers.enter();
+            let _inside = self.charter.host.timers.enter();
             tokio::time::sleep_until(deadline.into())
         });
         async move {
@@ -181,8 +185,8 @@ impl Live {
             }
         } else if self.clock.deadline().is_some_and(|next| next <= Instant::now()) {
             let (late, skipped) = self.clock.strike(self.engine.scene().rate.0);
-            self.charter.metrics.tick_lateness_seconds.observe(late.as_secs_f64());
-            self.charter.metrics.skipped_ticks.inc_by(skipped);
+            self.charter.host.metrics.tick_lateness_seconds.observe(late.as_secs_f64());
+            self.charter.host.metrics.skipped_ticks.inc_by(skipped);
             self.step().await?;
         }
         self.report();
@@ -224,8 +228,8 @@ impl Live {
         let is_at_break = self.tap.as_mut().is_some_and(|tap| tap.stepped(&commands, &self.events, &self.engine));
         self.audience.stepped(&mut self.engine, commands, sounds, &self.events);
         self.events.clear();
-        self.charter.metrics.steps.inc();
-        self.charter.metrics.step_seconds.observe(began.elapsed().as_secs_f64());
+        self.charter.host.metrics.steps.inc();
+        self.charter.host.metrics.step_seconds.observe(began.elapsed().as_secs_f64());
         if is_at_break {
             // Whoever waits for steps is answered with the status.
             self.report();
@@ -290,9 +294,9 @@ impl Live {
     }
 
     /// Begins to tell a dashboard what it does. Gives the line to that, and the segments that hold all before.
-    pub async fn tap(&mut self) -> (Arc<Line>, Segments) {
+    pub async fn tap(&mut self) -> (Arc<Line>, Past) {
         drop(self.write(Vec::new(), false).await);
-        (self.tap.insert(Tap::new(&mut self.engine)).line.clone(), self.ledger.segments().await)
+        (self.tap.insert(Tap::new(&mut self.engine)).line.clone(), self.ledger.history().await)
     }
 
     /// Ends the log with a save, which a later simulation version resumes from by name.

@@ -1,9 +1,12 @@
 //! The actor that is one served world. It steps between its messages, and a panic has it restarted from its log.
 
 mod audience;
+mod charter;
 mod clock;
+mod files;
 mod handle;
 mod intake;
+mod keys;
 mod ledger;
 mod live;
 mod referee;
@@ -19,16 +22,17 @@ use kameo::mailbox::{MailboxReceiver, Signal};
 use kameo::message::{Context, Message};
 use tokio::sync::oneshot;
 
-pub(super) use handle::{Charter, WorldRef};
-pub(super) use intake::{Replier, Submission};
+pub(super) use charter::{Charter, Host};
+pub(super) use handle::WorldRef;
 
-use super::outbox::{Farewell, Outbox};
+use super::outbox::{Farewell, Frame, Outbox};
 use super::refusal::Answer;
 use super::scenes::Edition;
-use super::store::RecorderRef;
+use super::store::{Keeper, Past};
 use super::{blocking, lock};
 use crate::log::{Recovered, recover};
-use crate::wire::{ClockChange, Code, Message as Frame, Refusal, Subscription};
+use crate::wire::{ClockChange, Code, Refusal, Subscription};
+use intake::{Replier, Submission};
 use live::Live;
 
 type Reply<T> = oneshot::Sender<Answer<T>>;
@@ -43,7 +47,7 @@ enum Order {
     /// It is to write out all that it has done, and give its state.
     Flush(Reply<(State, cuework_systems::Level)>),
     /// A dashboard has been opened.
-    Tap(Reply<(Arc<crate::dashboard::Line>, super::store::Segments)>),
+    Tap(Reply<(Arc<crate::dashboard::Line>, Past)>),
     Close(Reply<()>),
 }
 
@@ -55,14 +59,15 @@ struct World {
 }
 
 /// A new world, or a stored one as its log leaves it.
-async fn wake(charter: &Arc<Charter>, recorder: RecorderRef) -> Result<Live, String> {
+async fn wake(charter: &Arc<Charter>, keeper: Arc<dyn Keeper>) -> Result<Live, String> {
     let world = &charter.name;
     if let Some(served) = charter.served.as_ref().filter(|_| charter.is_new.swap(false, Ordering::Relaxed)) {
         let level = served.edition().level;
         let engine = blocking(move || Engine::new(level.clone(), State::initial(&level), Tuning::new(1))).await;
-        return Live::new(charter.clone(), recorder, engine, Vec::new()).establish().await;
+        return Live::new(charter.clone(), keeper, engine, Vec::new()).establish().await;
     }
-    let log = recorder.run(|store| store.latest()).await?;
+    let mut log = keeper.latest().await?;
+    let keys = std::mem::take(&mut log.keys);
     if let Some((damage, _)) = &log.damage {
         tracing::warn!(%world, damage, "the log is read only as far as it is sound");
     }
@@ -70,25 +75,26 @@ async fn wake(charter: &Arc<Charter>, recorder: RecorderRef) -> Result<Live, Str
     let recovered = tokio::task::spawn_blocking(move || recover(log)).await.map_err(|panic| panic.to_string())?;
     let Recovered { engine, pending, dropped, failure, is_stuck } = recovered.map_err(|error| error.to_string())?;
     if let Some(failure) = &failure {
-        let log = recorder.run(|store| Ok(store.keep_failure().ok())).await.ok().flatten().unwrap_or_default();
+        let log = keeper.keep_failure().await;
         let dropped = crate::wire::encode(&dropped);
-        tracing::error!(%world, %failure, dropped, is_stuck, log = %log.display(), "recovered from a panic");
+        tracing::error!(%world, %failure, dropped, is_stuck, log, "recovered from a panic");
     }
     tracing::info!(%world, tick = engine.tick(), "recovered");
-    let mut live = Live::new(charter.clone(), recorder, engine, pending);
+    let mut live = Live::new(charter.clone(), keeper, engine, pending);
+    keys.into_iter().for_each(|(key, tick)| live.keys.note(key, tick));
     live.resume(failure.filter(|_| is_stuck)).await;
     Ok(live)
 }
 
 impl Actor for World {
-    type Args = (Arc<Charter>, RecorderRef);
+    type Args = (Arc<Charter>, Arc<dyn Keeper>);
     type Error = Failure;
 
-    async fn on_start((charter, recorder): Self::Args, _: ActorRef<Self>) -> Result<Self, Failure> {
+    async fn on_start((charter, keeper): Self::Args, _: ActorRef<Self>) -> Result<Self, Failure> {
         if charter.has_started.swap(true, Ordering::Relaxed) {
-            charter.metrics.restarts.inc();
+            charter.host.metrics.restarts.inc();
         }
-        let live = wake(&charter, recorder).await.map_err(|error| {
+        let live = wake(&charter, keeper).await.map_err(|error| {
             tracing::error!(world = %charter.name, error, "the world cannot run, and its files are left as they are");
             let mut status = lock(&charter.status);
             (status.paused, status.error) = (true, Some(error.clone()));
@@ -130,7 +136,7 @@ impl Order {
             Self::Flush(reply) => drop(reply.send(Err(refusal))),
             Self::Tap(reply) => drop(reply.send(Err(refusal))),
             Self::Subscribe(outbox, _) => {
-                outbox.push(&Frame::refusal(None, refusal));
+                outbox.push(Frame::Refusal(None, refusal));
                 outbox.close(Farewell::Restarted);
             }
             Self::Close(reply) => drop(reply.send(Ok(()))),

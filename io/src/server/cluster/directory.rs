@@ -1,0 +1,249 @@
+//! Which workers live and who owns each world: two buckets, and this process's copy of them.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use async_nats::jetstream::kv::Store;
+use async_nats::jetstream::message::StreamMessage;
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine as _};
+use cuework_config::{Name, fold};
+use cuework_systems::SIMULATION_VERSION;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tokio::sync::{Mutex, watch};
+
+use super::cell::found;
+use super::{FORMAT_VERSION, Tried};
+use crate::wire::encode;
+
+/// The deed of a deleted world stays this long, so that every copy hears of it.
+const MOURNING: Duration = Duration::from_secs(600);
+
+/// Only a worker with a world's own may run it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Versions {
+    pub format_version: u32,
+    pub simulation_version: u32,
+}
+
+/// A world's entry.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Deed {
+    pub name: Name,
+    /// Of its log. A later world of the same name has another.
+    pub id: String,
+    /// An older world has a lower one.
+    pub rank: u64,
+    pub scene: Name,
+    /// Whether it begins so.
+    pub paused: bool,
+    #[serde(flatten)]
+    pub versions: Versions,
+    pub owner: Option<String>,
+    pub is_ended: bool,
+    #[serde(skip)]
+    pub revision: u64,
+}
+
+/// A worker's entry, which is its lease on all its worlds. NATS removes one that is not renewed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Offer {
+    pub scenes: Vec<Name>,
+    pub capacity: u32,
+    #[serde(flatten)]
+    pub versions: Versions,
+    pub is_draining: bool,
+    /// Whether it has `--paused`.
+    pub paused: bool,
+    #[serde(skip)]
+    pub revision: u64,
+}
+
+#[derive(Default)]
+pub(super) struct View {
+    /// By worker.
+    pub offers: BTreeMap<String, Offer>,
+    /// By [`key_of`] their names.
+    pub deeds: BTreeMap<String, Deed>,
+    /// The keys of the deeds that have ended, and when that was heard.
+    graves: BTreeMap<String, Instant>,
+    /// The last that has been read of the workers, and of the worlds.
+    revisions: [u64; 2],
+    /// When the last reading that succeeded began.
+    pub read: Option<Instant>,
+}
+
+pub(super) struct Directory {
+    workers: Store,
+    worlds: Store,
+    view: watch::Sender<View>,
+    /// When the last reading began, and how it went.
+    attempt: Mutex<(Instant, Tried<()>)>,
+}
+
+impl Versions {
+    pub const OWN: Self = Self { format_version: FORMAT_VERSION, simulation_version: SIMULATION_VERSION };
+}
+
+fn key_of(name: &Name) -> String {
+    BASE64_URL_SAFE_NO_PAD.encode(fold(name.as_str()))
+}
+
+impl View {
+    /// The deeds that have not ended.
+    pub fn worlds(&self) -> impl Iterator<Item = &Deed> {
+        self.deeds.values().filter(|deed| !deed.is_ended)
+    }
+
+    pub fn world(&self, name: &Name) -> Option<&Deed> {
+        self.deeds.get(&key_of(name)).filter(|deed| !deed.is_ended)
+    }
+
+    /// Its owner, if that has a lease.
+    pub fn host_of<'a>(&self, deed: &'a Deed) -> Option<&'a str> {
+        deed.owner.as_deref().filter(|&owner| self.offers.contains_key(owner))
+    }
+
+    /// Whether it has not been changed since.
+    pub fn has(&self, deed: &Deed) -> bool {
+        self.world(&deed.name).is_some_and(|own| own.revision == deed.revision)
+    }
+
+    pub fn next_rank(&self) -> u64 {
+        self.deeds.values().map(|deed| deed.rank + 1).max().unwrap_or(0)
+    }
+
+    /// The ended deeds that every copy has heard of by now.
+    pub fn forgettable(&self) -> impl Iterator<Item = &Deed> {
+        self.graves.iter().filter(|(_, heard)| heard.elapsed() > MOURNING).filter_map(|(key, _)| self.deeds.get(key))
+    }
+
+    fn note(&mut self, key: String, deed: Option<Deed>) {
+        match deed.as_ref().is_some_and(|deed| deed.is_ended) {
+            true => self.graves.insert(key.clone(), Instant::now()),
+            false => self.graves.remove(&key),
+        };
+        match deed {
+            Some(deed) => self.deeds.insert(key, deed),
+            None => self.deeds.remove(&key),
+        };
+    }
+}
+
+/// None for a key that was deleted.
+fn value_of<T: DeserializeOwned>(message: &StreamMessage) -> Option<T> {
+    let warn = |error: &_| tracing::warn!(subject = %message.subject, %error, "an entry in NATS cannot be read");
+    (!message.payload.is_empty()).then(|| serde_json::from_slice(&message.payload).inspect_err(warn).ok()).flatten()
+}
+
+fn deed_of(message: &StreamMessage) -> Option<Deed> {
+    value_of(message).map(|deed| Deed { revision: message.sequence, ..deed })
+}
+
+/// The entries after a revision, with their keys, and the revision of the oldest that NATS still had before those were read.
+async fn news(bucket: &Store, mut revision: u64) -> Tried<(Vec<(String, StreamMessage)>, u64)> {
+    let (state, all, mut news) = (bucket.stream.get_info().await?.state, format!("{}>", bucket.prefix), Vec::new());
+    while revision < state.last_sequence
+        && let Some(message) = found(bucket.stream.get_first_raw_message_by_subject(&all, revision + 1).await)?
+    {
+        revision = message.sequence;
+        news.push((message.subject[bucket.prefix.len()..].to_owned(), message));
+    }
+    Ok((news, state.first_sequence))
+}
+
+impl Directory {
+    pub fn new(workers: Store, worlds: Store) -> Self {
+        Self { workers, worlds, view: watch::Sender::default(), attempt: Mutex::new((Instant::now(), Ok(()))) }
+    }
+
+    pub fn read<T>(&self, read: impl FnOnce(&View) -> T) -> T {
+        read(&self.view.borrow())
+    }
+
+    /// It changes with every reading.
+    pub fn watch(&self) -> watch::Receiver<View> {
+        self.view.subscribe()
+    }
+
+    /// Brings the copy up to now. Those who ask at the same time share a reading.
+    pub async fn refresh(&self) -> Tried<()> {
+        let (asked, mut attempt) = (Instant::now(), self.attempt.lock().await);
+        if attempt.0 <= asked {
+            let began = Instant::now();
+            *attempt = (began, self.catch_up(began).await);
+        }
+        attempt.1.clone()
+    }
+
+    async fn catch_up(&self, began: Instant) -> Tried<()> {
+        let is_fresh = self.read(|view| view.read.is_some_and(|read| read.elapsed() < MOURNING / 2));
+        let [workers, worlds] = self.read(|view| if is_fresh { view.revisions } else { [0, 0] });
+        let ((offers, oldest), (deeds, _)) =
+            tokio::try_join!(news(&self.workers, workers), news(&self.worlds, worlds))?;
+        self.view.send_modify(|view| {
+            if !is_fresh {
+                *view = View::default();
+            }
+            for (key, message) in offers {
+                view.revisions[0] = message.sequence;
+                match value_of(&message) {
+                    Some(offer) => view.offers.insert(key, Offer { revision: message.sequence, ..offer }),
+                    None => view.offers.remove(&key),
+                };
+            }
+            // Leases end in the order of their renewals, by NATS's clock alone.
+            view.offers.retain(|_, offer| offer.revision >= oldest);
+            for (key, message) in deeds {
+                view.revisions[1] = message.sequence;
+                view.note(key, deed_of(&message));
+            }
+            let old: Vec<_> = view.graves.extract_if(.., |_, heard| heard.elapsed() > 2 * MOURNING).collect();
+            old.iter().for_each(|(key, _)| drop(view.deeds.remove(key)));
+            view.read = Some(began);
+        });
+        Ok(())
+    }
+
+    fn subject_of(&self, name: &Name) -> String {
+        self.worlds.prefix.clone() + &key_of(name)
+    }
+
+    /// The deed as NATS has it now, ended or not, and its revision. That is 0 if there has been none.
+    pub async fn fetch(&self, name: &Name) -> Tried<(Option<Deed>, u64)> {
+        let message = found(self.worlds.stream.get_last_raw_message_by_subject(&self.subject_of(name)).await)?;
+        Ok(message.map_or((None, 0), |message| (deed_of(&message), message.sequence)))
+    }
+
+    /// Writes a deed unless another has been written since its `revision`. Says whether it did.
+    pub async fn swap(&self, deed: &Deed) -> Tried<bool> {
+        let Err(error) = self.worlds.update(key_of(&deed.name), encode(deed).into(), deed.revision).await else {
+            return Ok(true);
+        };
+        // Only the answer may have been lost.
+        match self.fetch(&deed.name).await? {
+            (_, revision) if revision == deed.revision => Err(error.into()),
+            (found, revision) => Ok(found == Some(Deed { revision, ..deed.clone() })),
+        }
+    }
+
+    /// Removes a deed that has ended, but not a later one of its name.
+    pub async fn forget(&self, deed: &Deed) -> Tried<()> {
+        self.worlds.stream.purge().filter(self.subject_of(&deed.name)).sequence(deed.revision + 1).await?;
+        let key = key_of(&deed.name);
+        self.view.send_modify(|view| {
+            if view.deeds.get(&key) == Some(deed) {
+                view.note(key, None);
+            }
+        });
+        Ok(())
+    }
+
+    pub async fn renew(&self, worker: &str, offer: &Offer) -> Tried<()> {
+        Ok(self.workers.put(worker, encode(offer).into()).await.map(drop)?)
+    }
+
+    pub async fn withdraw(&self, worker: &str) -> Tried<()> {
+        Ok(self.workers.delete(worker).await?)
+    }
+}

@@ -1,0 +1,203 @@
+//! A world on a worker, wherever that is by now.
+
+use std::fs::File;
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use cuework_config::Name;
+use tokio::time::{sleep, timeout};
+
+use super::{Hub, STATUS_TIME, relay};
+use crate::dashboard::{Picture, Reply};
+use crate::server::access::Grant;
+use crate::server::blocking;
+use crate::server::cluster::PAUSE;
+use crate::server::cluster::call::{Call, Keyed, Outcome, Wish};
+use crate::server::cluster::directory::{Deed, Versions, View};
+use crate::server::cluster::line::Line;
+use crate::server::cluster::placement::Placement;
+use crate::server::cluster::stream::{Stamp, Subject};
+use crate::server::fleet::no_world;
+use crate::server::outbox::Outbox;
+use crate::server::refusal::{Answer, refuse, unanswered};
+use crate::server::site::{Feed, World};
+use crate::server::store::explain;
+use crate::server::submit::Request;
+use crate::wire::{Ack, Blob, ClockChange, Code, Refusal, Status};
+
+/// Before the first call is made again. It doubles, up to [`PAUSE`].
+const FIRST_PAUSE: Duration = Duration::from_millis(5);
+
+pub(super) struct Remote {
+    pub hub: Arc<Hub>,
+    /// As it was when the world was found.
+    pub deed: Deed,
+}
+
+impl Remote {
+    fn deed_in<'a>(&self, view: &'a View) -> Option<&'a Deed> {
+        view.world(&self.deed.name).filter(|deed| deed.id == self.deed.id)
+    }
+
+    fn subject(&self) -> Subject<'_> {
+        Subject { cell: &self.hub.cell, id: &self.deed.id }
+    }
+
+    /// Why no worker can take it, if it has none.
+    fn plight(&self) -> Option<String> {
+        self.hub.cell.directory.read(|view| {
+            let deed = self.deed_in(view).filter(|deed| view.host_of(deed).is_none())?;
+            let version = deed.versions.simulation_version;
+            let why = format!("no worker of simulation version {version} has room for the world; start one");
+            Placement::new(view).heir_of(deed).is_none().then_some(why)
+        })
+    }
+
+    /// The refusal for a request that has been held for as long as a move may take.
+    pub fn late(&self) -> Refusal {
+        let seconds = self.hub.cell.patience().as_secs();
+        let silent = || format!("the world has not answered for {seconds} s; see how it stands, and try again");
+        Refusal::new(Code::Unavailable, self.plight().unwrap_or_else(silent))
+    }
+
+    /// Waits until this is no longer the world's deed.
+    pub async fn moved(&self, deed: &Deed) {
+        drop(self.hub.cell.directory.watch().wait_for(|view| !view.has(deed)).await);
+    }
+
+    /// Calls the world's owner, and then each next one, until one answers. Steps are not asked for twice.
+    pub async fn reach(&self, grant: &Grant, wish: &Wish) -> Answer<(Outcome, Line, Deed)> {
+        let (cell, mut pause) = (&self.hub.cell, FIRST_PAUSE);
+        loop {
+            let found = cell
+                .directory
+                .read(|view| self.deed_in(view).map(|deed| (deed.clone(), view.host_of(deed).map(str::to_owned))));
+            let (deed, host) = found.ok_or_else(|| no_world(&self.deed.name))?;
+            if let Some(worker) = host.filter(|_| cell.is_connected()) {
+                let (mut line, name, revision) = (self.hub.exchange.dial(&worker), deed.name.clone(), deed.revision);
+                line.send(&Call::World { name, revision, grant: grant.clone(), wish: wish.clone() }).await;
+                let outcome = tokio::select! {
+                    biased;
+                    outcome = line.receive() => outcome,
+                    () = self.moved(&deed) => None,
+                };
+                match outcome {
+                    Some(Outcome::Elsewhere) => {}
+                    Some(Outcome::Refused(refusal)) => return Err(refusal),
+                    Some(outcome) => return Ok((outcome, line, deed)),
+                    None if matches!(wish, Wish::Clock(ClockChange { step: Some(1..), .. })) => {
+                        return Err(unanswered());
+                    }
+                    None => {}
+                }
+                cell.metrics.retries.inc();
+                drop(cell.directory.refresh().await);
+            }
+            sleep(pause).await;
+            pause = PAUSE.min(2 * pause);
+        }
+    }
+
+    async fn call(&self, grant: &Grant, wish: Wish) -> Answer<Outcome> {
+        self.hub.check_reach()?;
+        // These may take a worker any time.
+        let is_long = matches!(wish, Wish::Clock(ClockChange { step: Some(1..), .. }) | Wish::Inspect(_));
+        let late = async {
+            sleep(self.hub.cell.patience()).await;
+            while is_long && self.plight().is_none() {
+                sleep(self.hub.cell.lease).await;
+            }
+        };
+        tokio::select! {
+            reached = self.reach(grant, &wish) => Ok(reached?.0),
+            refusal = self.hub.outage() => Err(refusal),
+            () = late => Err(self.late()),
+        }
+    }
+
+    async fn status_after(&self, wish: Wish) -> Answer<Status> {
+        match self.call(&Grant::default(), wish).await? {
+            Outcome::Status(status) => Ok(status),
+            _ => Err(unanswered()),
+        }
+    }
+
+    pub async fn live_status(&self) -> Answer<Status> {
+        self.status_after(Wish::Status).await
+    }
+
+    /// How its log says that it last stood.
+    pub async fn last_status(&self) -> Answer<Status> {
+        let (end, Deed { name, scene, paused, .. }) =
+            (self.hub.persist(|| self.subject().end()).await?, self.deed.clone());
+        let error = self.plight().or_else(|| Some("the world is on its way to a worker; try again".to_owned()));
+        let (has_begun, Stamp { tick, hash, speed, paused: is_paused, .. }) = (end.segment() > 0, end.stamp);
+        let (paused, speed) = if has_begun { (is_paused, speed) } else { (paused, 1.0) };
+        Ok(Status { name, tick, hash, paused, speed, scene, worker: None, error })
+    }
+
+    /// Waits a short while for a world that may be on its way, and none for one that has nowhere to go.
+    async fn briefly<T>(&self, work: impl Future<Output = Answer<T>>) -> Option<Answer<T>> {
+        if self.plight().is_some() { None } else { timeout(STATUS_TIME, work).await.ok() }
+    }
+}
+
+#[async_trait]
+impl World for Remote {
+    fn name(&self) -> &Name {
+        &self.deed.name
+    }
+
+    async fn report(&self) -> Answer<Status> {
+        match self.briefly(self.live_status()).await {
+            Some(status) => status,
+            None => self.last_status().await,
+        }
+    }
+
+    async fn submit(self: Arc<Self>, Request { text, grant, key, .. }: Request) -> Answer<Ack> {
+        match self.call(&grant, Wish::Submit(Keyed { text, key: key.unwrap_or_else(|| self.hub.new_key()) })).await? {
+            Outcome::Ack(ack) => Ok(ack),
+            _ => Err(unanswered()),
+        }
+    }
+
+    async fn set_clock(&self, change: ClockChange) -> Answer<Status> {
+        self.status_after(Wish::Clock(change)).await
+    }
+
+    async fn save(&self) -> Answer<Vec<u8>> {
+        match self.call(&Grant::default(), Wish::Save).await? {
+            Outcome::Bytes(Blob(save)) => Ok(save.to_vec()),
+            _ => Err(unanswered()),
+        }
+    }
+
+    /// Straight from NATS, so that a world with no worker has one too.
+    async fn log(&self) -> Answer<File> {
+        if self.deed.versions != Versions::OWN {
+            let version = self.deed.versions.simulation_version;
+            return refuse(
+                Code::Conflict,
+                format!("the world has simulation version {version}; ask a gateway of that"),
+            );
+        }
+        drop(self.briefly(self.call(&Grant::default(), Wish::Flush)).await);
+        let segments =
+            self.hub.persist(|| async { self.subject().history(&self.subject().end().await?).await }).await?;
+        blocking(move || crate::log::join(segments)).await.or_else(|error| refuse(Code::DiskFailed, explain(error)))
+    }
+
+    async fn inspect(&self, question: &[u8], grant: &Grant) -> Answer<Reply> {
+        match self.call(grant, Wish::Inspect(String::from_utf8_lossy(question).into_owned())).await? {
+            Outcome::Json(value) => Ok(Reply::Json(value)),
+            Outcome::Bytes(Blob(png)) => Ok(Reply::Picture(Picture(png.to_vec()))),
+            _ => Err(unanswered()),
+        }
+    }
+
+    fn attend(self: Arc<Self>, outbox: Outbox, grant: Arc<Grant>) -> Box<dyn Feed> {
+        relay::start(self, outbox, grant)
+    }
+}

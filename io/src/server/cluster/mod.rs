@@ -1,0 +1,55 @@
+//! Worlds spread over workers, with NATS JetStream for all that they share. `docs/cluster.md` has the design.
+//!
+//! Leases only decide when a world moves. That it has one writer is the work of the log's expected sequence.
+
+mod call;
+mod cell;
+mod connect;
+mod directory;
+pub(super) mod gateway;
+mod line;
+mod objects;
+mod placement;
+mod stream;
+mod worker;
+
+use std::fmt;
+use std::time::Duration;
+
+pub use connect::Nats;
+pub use worker::Worker;
+
+/// Of all that is kept in NATS or sent through it.
+const FORMAT_VERSION: u32 = 1;
+/// Before something that NATS has not done is tried again.
+const PAUSE: Duration = Duration::from_millis(100);
+
+/// NATS has not done something, or has not said so.
+#[derive(Clone, Debug)]
+struct Trouble(String);
+
+type Tried<T> = Result<T, Trouble>;
+
+impl<E: std::error::Error> From<E> for Trouble {
+    fn from(error: E) -> Self {
+        Self(error.to_string())
+    }
+}
+
+impl fmt::Display for Trouble {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+impl Trouble {
+    /// The object store's errors keep only the text of JetStream's.
+    fn is_lack_of_room(&self) -> bool {
+        [10_002, 10_023, 10_047, 10_077].iter().any(|code| self.0.contains(&format!("error code {code}")))
+    }
+}
+
+/// A word that no other call gives, in any process.
+fn unique() -> String {
+    nuid::next().to_string()
+}

@@ -1,0 +1,70 @@
+//! Which worker a world goes to. All who have the same view agree, and the deed's revision settles the rest.
+
+use std::collections::BTreeMap;
+
+use super::directory::{Deed, Offer, View};
+
+/// The workers that take worlds, each with the number that it has.
+pub(super) struct Placement<'a>(BTreeMap<&'a str, (&'a Offer, u32)>);
+
+impl<'a> Placement<'a> {
+    pub fn new(view: &'a View) -> Self {
+        let open = view.offers.iter().filter(|(_, offer)| !offer.is_draining);
+        let mut loads: BTreeMap<_, _> = open.map(|(worker, offer)| (worker.as_str(), (offer, 0))).collect();
+        for owner in view.worlds().filter_map(|deed| deed.owner.as_deref()) {
+            loads.get_mut(owner).into_iter().for_each(|(_, load)| *load += 1);
+        }
+        Self(loads)
+    }
+
+    /// Gives a world to the emptiest worker that has room, of those that `rank` puts lowest.
+    pub fn choose<R: Ord>(&mut self, rank: impl Fn(&Offer) -> Option<R>) -> Option<(&'a str, &'a Offer)> {
+        let roomy = self.0.iter_mut().filter(|(_, (offer, load))| *load < offer.capacity);
+        let ranked = roomy.filter_map(|(worker, (offer, load))| {
+            Some(((rank(offer)?, (u64::from(*load) << 32) / u64::from(offer.capacity)), *worker, *offer, load))
+        });
+        let (_, worker, offer, load) = ranked.min_by(|a, b| a.0.cmp(&b.0))?;
+        *load += 1;
+        Some((worker, offer))
+    }
+
+    /// Any worker of its versions can run a world from its log, but only one with its scene has that scene's other files.
+    pub fn heir_of(&mut self, deed: &Deed) -> Option<&'a str> {
+        let rank = |offer: &Offer| (offer.versions == deed.versions).then(|| !offer.scenes.contains(&deed.scene));
+        self.choose(rank).map(|(worker, _)| worker)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::directory::Versions;
+    use super::*;
+
+    fn heirs(offers: [(&str, Offer); 2], count: usize) -> String {
+        let mut view = View::default();
+        view.offers.extend(offers.map(|(worker, offer)| (worker.to_owned(), offer)));
+        let (mut placement, deed) = (Placement::new(&view), Deed { scene: "hall".into(), ..Deed::default() });
+        (0..count).map(|_| placement.heir_of(&deed).unwrap_or("-")).collect()
+    }
+
+    fn offer(capacity: u32) -> Offer {
+        Offer { capacity, ..Offer::default() }
+    }
+
+    #[test]
+    fn workers_fill_in_proportion_and_no_further() {
+        assert_eq!(heirs([("a", offer(2)), ("b", offer(4))], 7), "abbabb-");
+    }
+
+    #[test]
+    fn one_with_the_scene_fills_first() {
+        assert_eq!(heirs([("a", offer(9)), ("b", Offer { scenes: vec!["HALL".into()], ..offer(2) })], 3), "bba");
+    }
+
+    #[test]
+    fn one_that_drains_or_has_another_version_gets_none() {
+        let (draining, newer) =
+            (Offer { is_draining: true, ..offer(9) }, Offer { versions: Versions::OWN, ..offer(9) });
+        assert_eq!(heirs([("a", draining), ("b", newer)], 1), "-");
+    }
+}

@@ -1,0 +1,123 @@
+//! The only way to write a world's log. Each message names the one that it must follow, so NATS takes none from a worker
+//! that another has written after.
+
+use std::sync::Arc;
+
+use async_nats::jetstream::message::PublishMessage;
+use axum::body::Bytes;
+
+use super::WorkerMetrics;
+use super::lease::{Lease, Tenure};
+use crate::server::cluster::cell::Cell;
+use crate::server::cluster::directory::Deed;
+use crate::server::cluster::stream::{End, STAMP, Stamp, Subject};
+use crate::server::cluster::{PAUSE, Tried, Trouble};
+use crate::wire::encode;
+
+/// Why something is certain not to have been done.
+pub(super) enum Fault {
+    /// Another worker has written, or has the deed.
+    Fenced,
+    Full(Trouble),
+}
+
+/// What a worker's right to a world rests on.
+#[derive(Clone)]
+pub(super) struct Claim {
+    pub cell: Arc<Cell>,
+    pub deed: Deed,
+    pub lease: Lease,
+    pub tenure: Tenure,
+    pub metrics: Arc<WorkerMetrics>,
+}
+
+pub(super) struct Pen {
+    claim: Claim,
+    pub end: End,
+}
+
+impl Claim {
+    pub fn subject(&self) -> Subject<'_> {
+        Subject { cell: &self.cell, id: &self.deed.id }
+    }
+
+    /// Waits until the lease is held, and fails unless the world is still this worker's then.
+    pub async fn check(&self) -> Result<(), Fault> {
+        tokio::select! {
+            biased;
+            () = self.tenure.lost() => {}
+            () = self.lease.held() => {}
+        }
+        if !self.cell.directory.read(|view| view.has(&self.deed)) {
+            self.tenure.lose();
+        }
+        if self.tenure.is_lost() { Err(Fault::Fenced) } else { Ok(()) }
+    }
+
+    async fn pause(&self, trouble: &Trouble) {
+        tracing::debug!(world = %self.deed.name, %trouble, "NATS is asked again");
+        self.cell.metrics.retries.inc();
+        tokio::time::sleep(PAUSE).await;
+    }
+
+    /// Tries until NATS does it, for as long as the world is this worker's. The world stands still meanwhile.
+    pub async fn persist<T, F: Future<Output = Tried<T>>>(&self, attempt: impl Fn() -> F) -> Result<T, Fault> {
+        loop {
+            self.check().await?;
+            match attempt().await {
+                Ok(done) => return Ok(done),
+                Err(trouble) if trouble.is_lack_of_room() => return Err(Fault::Full(trouble)),
+                Err(trouble) => self.pause(&trouble).await,
+            }
+        }
+    }
+}
+
+impl Pen {
+    /// Shuts every earlier owner out, by writing after it.
+    pub async fn seize(claim: Claim) -> Result<Self, Fault> {
+        loop {
+            let end = claim.persist(|| claim.subject().end()).await?;
+            // In this order: a later owner, whose deed this does not see, has not written before that end either.
+            if claim.persist(|| claim.cell.directory.fetch(&claim.deed.name)).await?.1 != claim.deed.revision {
+                return Err(Fault::Fenced);
+            }
+            let (stamp, mut pen) = (Stamp { opens: false, ..end.stamp.clone() }, Self { claim: claim.clone(), end });
+            match pen.write(stamp, Vec::new()).await {
+                Err(Fault::Fenced) => {}
+                written => return written.map(|()| pen),
+            }
+        }
+    }
+
+    /// Appends one message, exactly once or not at all. It fills in where `stamp` stands.
+    pub async fn write(&mut self, stamp: Stamp, payload: Vec<u8>) -> Result<(), Fault> {
+        let (Claim { cell, metrics, .. }, after) = (&self.claim, self.end.sequence);
+        let stamp = Stamp { writer: cell.me.clone(), after, segment: self.end.segment(), ..stamp };
+        let (header, payload, mut is_unsure) = (encode(&stamp), Bytes::from(payload), false);
+        let sequence = loop {
+            self.claim.check().await?;
+            let message = PublishMessage::build().header(STAMP, header.as_str()).payload(payload.clone());
+            let sent =
+                cell.context.send_publish(self.claim.subject().name(), message.expected_last_subject_sequence(after));
+            let trouble = match async { sent.await?.await }.await.map_err(Trouble::from) {
+                Ok(ack) => break ack.sequence,
+                Err(trouble) if trouble.is_lack_of_room() && !is_unsure => return Err(Fault::Full(trouble)),
+                Err(trouble) => trouble,
+            };
+            is_unsure = true;
+            match self.claim.subject().end().await {
+                // Only the answer was lost.
+                Ok(end) if end.stamp.writer == cell.me && end.stamp.after == after => break end.sequence,
+                Ok(end) if end.sequence > after || (end.sequence == 0 && after > 0) => {
+                    metrics.fenced_writes.inc();
+                    return Err(Fault::Fenced);
+                }
+                _ => self.claim.pause(&trouble).await,
+            }
+        };
+        metrics.log_bytes.inc_by((header.len() + payload.len()) as u64);
+        self.end = End { sequence, stamp };
+        Ok(())
+    }
+}

@@ -1,0 +1,62 @@
+//! One world's time on this worker, from its first write to its last.
+
+use std::sync::{Arc, OnceLock};
+
+use super::pen::{Claim, Fault, Pen};
+use super::trail::Trail;
+use crate::server::cluster::directory::Deed;
+use crate::server::cluster::stream::Stamp;
+use crate::server::lock;
+use crate::server::store::{Keeper, Meta};
+use crate::server::world::{Charter, Host, WorldRef};
+
+pub(super) struct Post {
+    pub claim: Claim,
+    /// Once it has been made or recovered, or why that cannot be.
+    pub world: OnceLock<Result<Arc<WorldRef>, String>>,
+}
+
+impl Post {
+    async fn launch(&self, host: &Arc<Host>, budget: u64) -> Result<Arc<WorldRef>, Fault> {
+        let (Deed { name, scene, paused, .. }, pen) = (self.claim.deed.clone(), Pen::seize(self.claim.clone()).await?);
+        let meta = match pen.end.segment() {
+            0 => Meta { scene, paused, speed: 1.0 },
+            _ => {
+                self.claim.metrics.adoptions.inc();
+                let Stamp { paused, speed, .. } = pen.end.stamp;
+                Meta { scene, paused, speed }
+            }
+        };
+        let charter = Charter::new(name, meta.clone(), pen.end.segment() == 0, host.clone());
+        {
+            let (mut status, Stamp { tick, hash, .. }) = (lock(&charter.status), pen.end.stamp.clone());
+            (status.worker, status.tick, status.hash) = (Some(self.claim.cell.me.clone()), tick, hash);
+        }
+        let trail = Trail::new(self.claim.clone(), pen, meta, charter.status.clone(), budget).await?;
+        let launched = WorldRef::launch(charter, async move |_| Arc::new(trail) as Arc<dyn Keeper>);
+        host.worlds.spawn(launched).await.map(Arc::new).map_err(|_| Fault::Fenced)
+    }
+
+    /// Runs the world until its tenure ends. One that is leaving ends its log with a save.
+    pub async fn hold(&self, host: &Arc<Host>, budget: u64) {
+        let (Claim { deed, tenure, cell, .. }, worlds) = (&self.claim, &host.metrics.worlds);
+        let world = match self.launch(host, budget).await {
+            Ok(world) => world,
+            Err(Fault::Fenced) => return tenure.lose(),
+            Err(Fault::Full(trouble)) => {
+                tracing::error!(world = %deed.name, %trouble, "the world cannot run until JetStream has room");
+                drop(self.world.set(Err(format!("cannot write the log: {trouble}; give JetStream more room"))));
+                return drop(tokio::time::timeout(cell.lease, tenure.ended()).await);
+            }
+        };
+        drop(self.world.set(Ok(world.clone())));
+        worlds.inc();
+        tenure.ended().await;
+        match tenure.is_lost() {
+            true => tracing::info!(world = %deed.name, "the world is no longer this worker's"),
+            false => drop(world.close().await),
+        }
+        world.stop().await;
+        worlds.dec();
+    }
+}

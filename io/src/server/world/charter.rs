@@ -1,0 +1,54 @@
+//! What a world keeps through its restarts, and what it shares with the others of its process.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex};
+
+use cuework_config::Name;
+use tokio::runtime::Handle;
+
+use crate::dashboard::Painter;
+use crate::server::Settings;
+use crate::server::metrics::Metrics;
+use crate::server::scenes::{Scenes, Served};
+use crate::server::store::Meta;
+use crate::wire::Status;
+
+pub(in crate::server) struct Host {
+    pub scenes: Scenes,
+    pub metrics: Arc<Metrics>,
+    /// Their runtime.
+    pub worlds: Handle,
+    /// The sockets' runtime. The worlds' own would ring late while the thread that keeps its time is in a long step.
+    pub(super) timers: Handle,
+    /// For their dashboards.
+    pub(super) painter: Option<Painter>,
+    pub(super) threads: usize,
+}
+
+pub(in crate::server) struct Charter {
+    pub(super) name: Name,
+    pub(super) host: Arc<Host>,
+    /// None if it was recovered and its scene is no longer served.
+    pub(super) served: Option<Arc<Served>>,
+    /// Kept up to date by the world, so that no one need wait for it to be asked.
+    pub status: Arc<Mutex<Status>>,
+    /// The scene file that it runs.
+    pub(super) entry: Mutex<String>,
+    pub(super) is_new: AtomicBool,
+    pub(super) has_started: AtomicBool,
+}
+
+impl Host {
+    pub fn new(settings: &Settings, scenes: Scenes, metrics: Arc<Metrics>, runtimes: [&Handle; 2]) -> Arc<Self> {
+        let [worlds, timers] = runtimes.map(Handle::clone);
+        Arc::new(Self { scenes, metrics, worlds, timers, painter: settings.painter.clone(), threads: settings.threads })
+    }
+}
+
+impl Charter {
+    pub fn new(name: Name, Meta { scene, paused, speed }: Meta, is_new: bool, host: Arc<Host>) -> Self {
+        let served = host.scenes.find(Some(&scene)).ok().cloned();
+        let status = Arc::new(Mutex::new(Status { name: name.clone(), scene, paused, speed, ..Status::default() }));
+        Self { name, host, served, status, entry: Mutex::default(), is_new: is_new.into(), has_started: false.into() }
+    }
+}

@@ -1,0 +1,56 @@
+//! The files that a request names. They are checked and read where no tick waits for them.
+
+use std::sync::Arc;
+
+use cuework_config::command::PlaySound;
+use cuework_config::{Command, join_path};
+
+use super::{Charter, Replier, Submission};
+use crate::server::refusal::{Answer, refuse};
+use crate::server::scenes::Edition;
+use crate::server::submit::Request;
+use crate::server::{blocking, lock};
+use crate::wire::{Code, Role};
+
+/// Checks the paths that commands name, and takes out any `reload_scene` for the scene that it reads.
+fn read_files(world: &Charter, commands: &mut Vec<Command>) -> Answer<Option<Edition>> {
+    let Some(served) = &world.served else {
+        return refuse(Code::Forbidden, "the world's scene is no longer served, so it has no files; serve that again");
+    };
+    let (level, mut edition) = (served.edition().level, None);
+    for command in &*commands {
+        match command {
+            Command::PlaySound(PlaySound { sound: Some(sound), .. })
+                if !level.sounds.contains_key(&*join_path("", sound)) =>
+            {
+                world.host.scenes.confine(served, sound)?
+            }
+            Command::ReloadScene(_) if edition.is_some() => {
+                return refuse(Code::Malformed, "a request can reload the scene once; leave the others out");
+            }
+            Command::ReloadScene(reload) => {
+                reload.scene.iter().try_for_each(|scene| world.host.scenes.confine(served, scene))?;
+                let entry =
+                    reload.scene.as_ref().map_or_else(|| lock(&world.entry).clone(), |scene| join_path("", scene));
+                edition = Some(Edition::read(&served.folder, &entry).or_else(|faults| refuse(Code::BadScene, faults))?);
+            }
+            _ => {}
+        }
+    }
+    commands.retain(|command| !matches!(command, Command::ReloadScene(_)));
+    Ok(edition)
+}
+
+pub(super) async fn prepare(world: &Arc<Charter>, request: Request, replier: Replier) -> Answer<Submission> {
+    let (Request { text, grant, key, mut commands, tick, is_list }, mut reload) = (request, None);
+    let names_file = |command: &Command| {
+        matches!(command, Command::ReloadScene(_) | Command::PlaySound(PlaySound { sound: Some(_), .. }))
+    };
+    // The world refuses these from any other role.
+    if grant.role == Role::Admin && commands.iter().any(names_file) {
+        let world = world.clone();
+        (reload, commands) =
+            blocking(move || read_files(&world, &mut commands).map(|reload| (reload, commands))).await?;
+    }
+    Ok(Submission { commands, reload, tick, is_list, bytes: text.len(), grant, key, replier })
+}

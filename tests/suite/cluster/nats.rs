@@ -1,0 +1,110 @@
+//! NATS servers, and a look inside them.
+
+use std::net::{TcpListener, TcpStream};
+use std::process::{Child, Command, Stdio};
+
+use async_nats::jetstream::{self, Context};
+use serde_json::Value;
+
+use crate::server::eventually;
+use crate::support::Shell;
+
+pub struct Nats {
+    servers: Vec<Option<Child>>,
+    ports: Vec<u16>,
+    shell: Shell,
+}
+
+impl Nats {
+    /// `more` is added to the configuration of each.
+    pub fn start(count: usize, more: &str) -> Self {
+        let free: Vec<_> = (0..2 * count).map(|_| TcpListener::bind("127.0.0.1:0").unwrap()).collect();
+        let ports: Vec<_> = free.into_iter().map(|listener| listener.local_addr().unwrap().port()).collect();
+        let (shell, (own, inner)) = (Shell::new(), ports.split_at(count));
+        let routes: Vec<_> = inner.iter().map(|port| format!("nats://127.0.0.1:{port}")).collect();
+        for (index, (port, route)) in own.iter().zip(inner).enumerate() {
+            let cluster = format!("cluster {{ name: test, listen: 127.0.0.1:{route}, routes: {routes:?} }}");
+            let cluster = if count > 1 { &cluster } else { "" };
+            let jetstream = format!("jetstream {{ store_dir: store{index} }}");
+            shell.write(
+                &format!("{index}.conf"),
+                format!("server_name: n{index}\nlisten: 127.0.0.1:{port}\n{jetstream}\n{cluster}\n{more}\n"),
+            );
+        }
+        let mut nats = Self { servers: (0..count).map(|_| None).collect(), ports: own.to_vec(), shell };
+        (0..count).for_each(|index| nats.revive(index));
+        nats
+    }
+
+    pub fn revive(&mut self, index: usize) {
+        let start = |program| {
+            let mut command = Command::new(program);
+            command
+                .args(["-js", "-c", &format!("{index}.conf")])
+                .current_dir(self.shell.path(""))
+                .stderr(Stdio::null())
+                .spawn()
+        };
+        self.servers[index] = Some(start("nats-server").or_else(|_| start("/usr/sbin/nats-server")).unwrap());
+        eventually(|| TcpStream::connect(("127.0.0.1", self.ports[index])).is_ok());
+    }
+
+    pub fn kill(&mut self, index: usize) {
+        if let Some(mut server) = self.servers[index].take() {
+            server.kill().and_then(|()| server.wait()).unwrap();
+        }
+    }
+
+    pub fn url(&self) -> String {
+        self.ports.iter().map(|port| format!("nats://127.0.0.1:{port}")).collect::<Vec<_>>().join(",")
+    }
+
+    pub fn inside<T>(&self, work: impl AsyncFnOnce(Context) -> T) -> T {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        runtime.block_on(async { work(jetstream::new(async_nats::connect(self.url()).await.unwrap())).await })
+    }
+
+    /// The subject, sequence and stamp of every message in the worlds' logs.
+    pub fn stamps(&self) -> Vec<(String, u64, Value)> {
+        self.inside(async |context| {
+            let (logs, mut stamps, mut next) = (context.get_stream("cuework-logs").await.unwrap(), Vec::new(), 1);
+            let last = logs.cached_info().state.last_sequence;
+            while next <= last
+                && let Ok(message) = logs.get_first_raw_message_by_subject(">", next).await
+            {
+                let stamp = message.headers.get("Cuework-Stamp").unwrap().as_str().parse().unwrap();
+                stamps.push((message.subject.to_string(), message.sequence, stamp));
+                next = message.sequence + 1;
+            }
+            stamps
+        })
+    }
+
+    /// How many messages a stream has.
+    pub fn count(&self, stream: &str) -> u64 {
+        self.inside(async |context| context.get_stream(stream).await.unwrap().cached_info().state.messages)
+    }
+
+    /// The server that leads a stream.
+    pub fn leader(&self, stream: &str) -> usize {
+        let info = self.inside(async |context| context.get_stream(stream).await.unwrap().cached_info().clone());
+        assert_eq!(info.config.num_replicas, self.ports.len());
+        info.cluster.unwrap().leader.unwrap()[1..].parse().unwrap()
+    }
+
+    /// Changes the entry of the world `hall`, and gives it.
+    pub fn edit_deed(&self, edit: impl FnOnce(&mut Value)) -> Value {
+        self.inside(async |context| {
+            let worlds = context.get_key_value("cuework-worlds").await.unwrap();
+            let mut deed = serde_json::from_slice(&worlds.get("aGFsbA").await.unwrap().unwrap()).unwrap();
+            edit(&mut deed);
+            worlds.put("aGFsbA", deed.to_string().into()).await.map(|_| deed).unwrap()
+        })
+    }
+}
+
+impl Drop for Nats {
+    fn drop(&mut self) {
+        (0..self.servers.len()).for_each(|index| self.kill(index));
+    }
+}
