@@ -12,9 +12,8 @@ use super::{Outcome, Stop};
 
 pub const USUAL_PORT: u16 = 7750;
 
-// A gateway has no worlds of its own.
 #[derive(clap::Args)]
-#[command(mut_arg("nats", |nats| nats.conflicts_with_all(["scenes", "data", "disk_budget", "watch"])))]
+#[command(mut_args(keep_apart))]
 pub struct Arguments {
     /// Scene files. Each gets a world of its name, and more can be made from it.
     #[arg(required_unless_present = "nats", value_name = "SCENE")]
@@ -55,6 +54,12 @@ struct Nats {
     /// Be a gateway to workers. This build lacks it.
     #[arg(long, value_name = "URL")]
     nats: Option<String>,
+}
+
+/// A gateway has no worlds of its own.
+fn keep_apart(flag: clap::Arg) -> clap::Arg {
+    let is_for_gateway = flag.get_help_heading() == Some("Cluster");
+    flag.conflicts_with_all(["scenes", "data", "disk_budget", "watch"].iter().filter(|_| is_for_gateway))
 }
 
 pub fn address(text: &str) -> Result<SocketAddr, &'static str> {

@@ -15,7 +15,8 @@ fn flags_that_make_no_cluster_are_refused() {
         assert!(!outcome.stderr.contains("secret"), "{}", outcome.stderr);
     });
     refuses("worker hall.toml", "--nats <URL>");
-    refuses("serve hall.toml --cell a", "--nats <URL>");
+    refuses("serve --cell a", "--nats <URL>");
+    refuses("serve hall.toml --cell a", "cannot be used with");
     for (more, words) in [
         ("", "start `nats-server -js` there"),
         (" --lease 0", "from 1 to 300 seconds"),

@@ -23,7 +23,8 @@ pub const CAST: [(&str, &str); 8] = [
 const STATEMENTS: [&str; 9] = [
     "self.state.n = (self.state.n or 0) + math.random(3)",
     "self.state.wave = math.sin(self.state.n or 1) ^ 2",
-    "if math.random(9) == 1 then command { cmd = 'execute', action = 'G1' } end",
+    // Uncounted, this would answer its own events with ever more, and only time the limit on held-over messages.
+    "local s = self.state if (s.c or 0) < 30 and math.random(9) == 1 then s.c = (s.c or 0) + 1 command { cmd = 'execute', action = 'G1' } end",
     "if math.random(30) == 1 then command { cmd = 'despawn' } end",
     "if math.random(20) == 1 then audio.play('tone-piped.wav') end",
     "if math.random(60) == 1 then error('tired') end",

@@ -55,14 +55,21 @@ pub(super) fn found(message: Result<StreamMessage, RawMessageError>) -> Tried<Op
     }
 }
 
+/// async-nats's own way to make one asks for more of the account than NATS 2.9 tells.
 async fn bucket(context: &Context, bucket: String, max_age: Duration, num_replicas: usize) -> Tried<kv::Store> {
-    match context.get_key_value(&bucket).await {
-        Ok(store) => Ok(store),
-        Err(_) => {
-            let config = kv::Config { bucket, history: 1, max_age, num_replicas, ..<_>::default() };
-            Ok(context.create_key_value(config).await?)
-        }
-    }
+    let config = stream::Config {
+        name: format!("KV_{bucket}"),
+        subjects: vec![format!("$KV.{bucket}.>")],
+        max_messages_per_subject: 1,
+        max_age,
+        num_replicas,
+        discard: DiscardPolicy::New,
+        allow_rollup: true,
+        deny_delete: true,
+        ..<_>::default()
+    };
+    context.get_or_create_stream(config).await?;
+    Ok(context.get_key_value(bucket).await?)
 }
 
 /// Whoever comes first makes them. The first bucket settles the lease and the replicas.
