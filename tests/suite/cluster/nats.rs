@@ -61,7 +61,12 @@ impl Nats {
 
     pub fn inside<T>(&self, work: impl AsyncFnOnce(Context) -> T) -> T {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-        runtime.block_on(async { work(jetstream::new(async_nats::connect(Vec::from_iter(self.url().split(',').map(str::to_owned))).await.unwrap())).await })
+        runtime.block_on(async {
+            work(jetstream::new(
+                async_nats::connect(Vec::from_iter(self.url().split(',').map(str::to_owned))).await.unwrap(),
+            ))
+            .await
+        })
     }
 
     /// The subject, sequence and stamp of every message in the worlds' logs.
