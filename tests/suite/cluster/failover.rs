@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 use std::time::Instant;
 
+use futures_util::StreamExt;
 use serde_json::{Value, json};
 
-use super::{Cell, LEASE, Worker, give, under_commands};
-use crate::server::{add, eventually, toggle};
+use super::{Cell, LEASE, Worker, gateway, give, under_commands};
+use crate::server::{Served, add, eventually, toggle};
+use crate::support::Shell;
 
 fn runs_elsewhere(status: &Value, worker: &str) -> bool {
     status["worker"].as_str().is_some_and(|own| own != worker) && status.get("error").is_none()
@@ -153,4 +155,36 @@ fn a_world_of_another_simulation_version_is_left_alone() {
         same["simulation_version"] = own;
     });
     cell.check("hall", &script);
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_worker_stops_streaming_to_a_gateway_that_has_died() {
+    let (cell, shell) = (Cell::start(1, 1, &[]), Shell::new());
+    let doomed = gateway(&shell, &cell.nats.url(), &[]);
+    let mut stream = doomed.stream("hall", "mode=replica");
+    stream.find("step");
+    drop(doomed);
+    let is_quiet = async |context: async_nats::jetstream::Context| {
+        let mut lines = context.client().subscribe("cuework.line.*").await.unwrap();
+        tokio::time::timeout(LEASE / 6, lines.next()).await.is_err()
+    };
+    assert!(!cell.nats.inside(is_quiet));
+    std::thread::sleep(2 * LEASE);
+    assert!(cell.nats.inside(is_quiet));
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_world_that_has_not_begun_waits_for_a_worker_with_its_scene() {
+    let (cell, shell) = (Cell::start(1, 1, &[]), Shell::new());
+    shell.write("a.toml", "").write("b.toml", "");
+    let start = |more: &[&str]| {
+        let usual = ["worker", "a.toml", "b.toml", "--nats", &cell.nats.url(), "--listen", "127.0.0.1:0"];
+        Served::spawn(&shell, shell.command(&[&usual, more].concat()))
+    };
+    let _full = start(&["--capacity", "1"]);
+    eventually(|| cell.get("b")["error"].as_str().is_some_and(|error| error.contains("has room for the world")));
+    let _roomy = start(&[]);
+    cell.ticks_on("b");
 }

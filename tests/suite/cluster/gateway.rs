@@ -1,8 +1,10 @@
 //! The server's routes, by way of a gateway.
 
+use futures_util::StreamExt;
 use serde_json::{Value, json};
+use tokio::io::AsyncReadExt;
 
-use super::{Cell, gateway, give};
+use super::{Cell, gateway, give, noise};
 use crate::server::{HALL, add, eventually, last_hash, toggle};
 use crate::support::Shell;
 
@@ -56,6 +58,9 @@ fn worlds_are_made_listed_and_erased_through_any_gateway() {
     other.expect(404, "GET", path, "");
     assert_eq!(kept(), before);
     assert_eq!(other.expect(201, "POST", "/v1/worlds", json!({ "name": name }))["tick"], 0);
+    cell.expect(204, "DELETE", path, "");
+    cell.expect(201, "POST", "/v1/worlds", json!({ "name": name }));
+    assert_eq!(give(&other, path, add("a"))["tick"], 0);
     assert_eq!(cell.fill(3), ["hall", name, "world-1", "world-2"]);
     cell.refuses(409, "/v1/worlds", "", "is full");
     assert!(cell.workers.iter().all(|worker| worker.served.metric("worlds") == 2.0));
@@ -87,7 +92,7 @@ fn roles_saves_replicas_and_the_dashboard_are_as_on_one_server() {
     assert_eq!(boss.step("hall", 1)["hash"], replica.find("step")["hash"]);
 
     // This takes several messages, on a line and in the log.
-    let note: String = (0..90_000u32).map(|number| format!("{:08x}", number.wrapping_mul(2_654_435_761))).collect();
+    let note = noise(90_000);
     let set = Value::from_iter(note.as_bytes().chunks(1_000).map(
         |part| json!({ "cmd": "set_var", "object": "door", "name": "note", "value": str::from_utf8(part).unwrap() }),
     ));
@@ -132,6 +137,13 @@ fn a_long_log_stays_within_its_budget_and_a_reloaded_scene_moves_with_its_world(
     let openings = cell.nats.stamps().iter().filter(|(.., stamp)| stamp["opens"] == true).count() as u64;
     // Each object has a chunk and a description, and two are scenes.
     assert_eq!(cell.nats.count("OBJ_cuework-checkpoints"), 2 * (openings + 2));
+
+    let is_sound = async |context: async_nats::jetstream::Context| {
+        let store = context.get_object_store("cuework-checkpoints").await.unwrap();
+        let first = store.list().await.unwrap().next().await.unwrap().unwrap();
+        store.get(&first.name).await.unwrap().read_to_end(&mut Vec::new()).await.unwrap() == first.size
+    };
+    assert!(cell.nats.inside(is_sound), "NATS's own clients read the objects, and check their digests");
 
     drop(owner);
     assert!(cell.query("hall", "extra")["nodes"].is_object());

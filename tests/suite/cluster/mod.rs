@@ -114,6 +114,11 @@ impl std::ops::Deref for Cell {
     }
 }
 
+/// Eight letters for each, which LZ4 cannot shorten.
+fn noise(count: u32) -> String {
+    (0..count).map(|number| format!("{:08x}", number.wrapping_mul(2_654_435_761))).collect()
+}
+
 /// Gives a command, as a client that never tries again. It comes back as a line of a script.
 fn give(http: &Http, world: &str, mut command: Value) -> Value {
     command["tick"] = http.post(&format!("{world}/commands"), command.clone())["tick"].take();

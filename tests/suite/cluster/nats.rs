@@ -55,6 +55,18 @@ impl Nats {
         }
     }
 
+    /// Stops the only server in order, runs a line in its folder, and starts it again.
+    pub fn restart_after(&mut self, line: &str) {
+        let run = |line: &str| {
+            assert!(Command::new("sh").args(["-c", line]).current_dir(self.shell.path("")).status().unwrap().success())
+        };
+        let mut server = self.servers[0].take().unwrap();
+        run(&format!("kill -INT {}", server.id()));
+        server.wait().unwrap();
+        run(line);
+        self.revive(0);
+    }
+
     pub fn url(&self) -> String {
         self.ports.iter().map(|port| format!("nats://127.0.0.1:{port}")).collect::<Vec<_>>().join(",")
     }
@@ -88,6 +100,15 @@ impl Nats {
     /// How many messages a stream has.
     pub fn count(&self, stream: &str) -> u64 {
         self.inside(async |context| context.get_stream(stream).await.unwrap().cached_info().state.messages)
+    }
+
+    /// Leaves a stream so many more bytes, or any number.
+    pub fn limit(&self, stream: &str, room: Option<u64>) {
+        self.inside(async |context| {
+            let info = context.get_stream(stream).await.unwrap().cached_info().clone();
+            let max_bytes = room.map_or(-1, |room| (info.state.bytes + room) as i64);
+            context.update_stream(jetstream::stream::Config { max_bytes, ..info.config }).await.unwrap();
+        });
     }
 
     /// The server that leads a stream.

@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use super::nats::Nats;
-use super::{Cell, Worker, alone, gateway, give, under_commands};
-use crate::server::{add, eventually};
+use super::{Cell, Worker, alone, gateway, give, noise, under_commands};
+use crate::server::{Served, add, eventually};
 use crate::support::Shell;
 
 #[test]
@@ -56,22 +56,52 @@ fn with_nats_gone_commands_are_refused_and_all_resumes_with_it() {
 fn with_jetstream_full_commands_are_refused_until_there_is_room() {
     let (_turn, nats, shell) = (alone(), Nats::start(1, ""), Shell::new());
     let (_worker, gateway) = (Worker::start(&nats.url(), &["--paused"]), gateway(&shell, &nats.url(), &[]));
-    let limit = |max_bytes| {
-        nats.inside(async |context| {
-            let config = context.get_stream("cuework-logs").await.unwrap().cached_info().config.clone();
-            context.update_stream(async_nats::jetstream::stream::Config { max_bytes, ..config }).await.unwrap()
-        })
-    };
+    let limit = |room| nats.limit("cuework-logs", room);
     give(&gateway, "hall", add("a"));
-    limit(limit(-1).state.bytes as i64 + 10);
+    limit(Some(10));
     let objects = nats.count("OBJ_cuework-checkpoints");
     (0..3).for_each(|_| gateway.refuses(507, "hall/commands", add("a"), "give JetStream more room"));
     assert_eq!(nats.count("OBJ_cuework-checkpoints"), objects);
     gateway.refuses(507, "/v1/worlds", "", "give JetStream more room");
 
-    limit(-1);
+    limit(None);
     give(&gateway, "hall", add("a"));
     gateway.step("hall", 1);
     assert_eq!(gateway.query("hall", "door")["vars"]["a"].as_f64(), Some(2.0));
     gateway.check_log("hall");
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_checkpoint_that_does_not_fit_leaves_nothing_and_its_world_begins_later() {
+    let (cell, objects) = (Cell::start(1, 1, &["--paused"]), "OBJ_cuework-checkpoints");
+    give(&cell, "hall", add("a"));
+    let (before, shell) = (cell.nats.count(objects), Shell::new());
+    // Room for the first chunk of its scene, but not for the second.
+    cell.nats.limit(objects, Some(140_000));
+    shell.write("tiny.toml", format!("[objects.door]\n# {}", noise(30_000)));
+    let arguments = ["worker", "tiny.toml", "--nats", &cell.nats.url(), "--listen", "127.0.0.1:0"];
+    let _worker = Served::spawn(&shell, shell.command(&arguments));
+    cell.refuses(507, "tiny/commands", add("a"), "give JetStream more room");
+    eventually(|| cell.nats.count(objects) == before);
+    cell.nats.limit(objects, None);
+    eventually(|| cell.send("POST", "tiny/clock", br#"{"step": 1}"#).unwrap().0 == 200);
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn the_cell_goes_on_from_a_backup_of_nats() {
+    let mut cell = Cell::start(1, 1, &["--paused"]);
+    let (mut script, answers) =
+        (vec![give(&cell, "hall", add("a"))], |cell: &Cell| cell.send("GET", "/v1/worlds", &[]).unwrap().0 == 200);
+    cell.nats.restart_after("cp -r store0 backup");
+    eventually(|| answers(&cell));
+    give(&cell, "hall", add("a"));
+    cell.fill(3);
+
+    cell.nats.restart_after("rm -r store0 && mv backup store0");
+    eventually(|| answers(&cell) && cell.statuses().len() == 1);
+    script.push(give(&cell, "hall", add("a")));
+    cell.check("hall", &script);
+    assert_eq!(cell.fill(2), ["hall", "world-1"]);
 }

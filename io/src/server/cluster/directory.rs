@@ -40,6 +40,8 @@ pub(super) struct Deed {
     #[serde(flatten)]
     pub versions: Versions,
     pub owner: Option<String>,
+    /// Whether it has been found not to have begun, by a worker without its scene.
+    pub needs_scene: bool,
     pub is_ended: bool,
     #[serde(skip)]
     pub revision: u64,
@@ -140,16 +142,28 @@ fn deed_of(message: &StreamMessage) -> Option<Deed> {
     value_of(message).map(|deed| Deed { revision: message.sequence, ..deed })
 }
 
-/// The entries after a revision, with their keys, and the revision of the oldest that NATS still had before those were read.
-async fn news(bucket: &Store, mut revision: u64) -> Tried<(Vec<(String, StreamMessage)>, u64)> {
-    let (state, all, mut news) = (bucket.stream.get_info().await?.state, format!("{}>", bucket.prefix), Vec::new());
-    while revision < state.last_sequence
+#[derive(Default)]
+struct News {
+    /// With their keys.
+    entries: Vec<(String, StreamMessage)>,
+    /// The revision of the oldest that NATS had before those were read.
+    oldest: u64,
+    /// Whether it has less than was read before, as after a backup has been restored.
+    is_rewound: bool,
+}
+
+async fn news(bucket: &Store, mut revision: u64) -> Tried<News> {
+    let (state, all) = (bucket.stream.get_info().await?.state, format!("{}>", bucket.prefix));
+    let mut news = News { oldest: state.first_sequence, is_rewound: state.last_sequence < revision, ..News::default() };
+    // To the very end, since a renewal meanwhile removes the entry that would have been read.
+    let has_any = state.last_sequence > revision;
+    while has_any
         && let Some(message) = found(bucket.stream.get_first_raw_message_by_subject(&all, revision + 1).await)?
     {
         revision = message.sequence;
-        news.push((message.subject[bucket.prefix.len()..].to_owned(), message));
+        news.entries.push((message.subject[bucket.prefix.len()..].to_owned(), message));
     }
-    Ok((news, state.first_sequence))
+    Ok(news)
 }
 
 impl Directory {
@@ -177,15 +191,20 @@ impl Directory {
     }
 
     async fn catch_up(&self, began: Instant) -> Tried<()> {
-        let is_fresh = self.read(|view| view.read.is_some_and(|read| read.elapsed() < MOURNING / 2));
-        let [workers, worlds] = self.read(|view| if is_fresh { view.revisions } else { [0, 0] });
-        let ((offers, oldest), (deeds, _)) =
-            tokio::try_join!(news(&self.workers, workers), news(&self.worlds, worlds))?;
+        let is_recent = |view: &View| view.read.is_some_and(|read| read.elapsed() < MOURNING / 2);
+        let mut known = self.read(|view| is_recent(view).then_some(view.revisions));
+        let (offers, deeds) = loop {
+            let [workers, worlds] = known.unwrap_or_default();
+            match tokio::try_join!(news(&self.workers, workers), news(&self.worlds, worlds))? {
+                (offers, deeds) if offers.is_rewound || deeds.is_rewound => known = None,
+                both => break both,
+            }
+        };
         self.view.send_modify(|view| {
-            if !is_fresh {
+            if known.is_none() {
                 *view = View::default();
             }
-            for (key, message) in offers {
+            for (key, message) in offers.entries {
                 view.revisions[0] = message.sequence;
                 match value_of(&message) {
                     Some(offer) => view.offers.insert(key, Offer { revision: message.sequence, ..offer }),
@@ -193,8 +212,8 @@ impl Directory {
                 };
             }
             // Leases end in the order of their renewals, by NATS's clock alone.
-            view.offers.retain(|_, offer| offer.revision >= oldest);
-            for (key, message) in deeds {
+            view.offers.retain(|_, offer| offer.revision >= offers.oldest);
+            for (key, message) in deeds.entries {
                 view.revisions[1] = message.sequence;
                 view.note(key, deed_of(&message));
             }

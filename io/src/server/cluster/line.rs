@@ -122,15 +122,15 @@ impl Line {
     pub async fn receive<T: DeserializeOwned>(&mut self) -> Option<T> {
         let lease = self.exchange.cell.lease;
         loop {
+            if self.heard.1.elapsed() > lease && self.pieces.is_empty() {
+                return None;
+            }
             if self.sent.1.elapsed() >= lease / PULSES {
                 self.exchange.post(&self.key, self.sent.0, Kind::Pulse, &[]).await;
                 self.sent.1 = Instant::now();
             }
             let Ok(piece) = tokio::time::timeout_at((self.sent.1 + lease / PULSES).into(), self.pieces.recv()).await
             else {
-                if self.heard.1.elapsed() > lease {
-                    return None;
-                }
                 continue;
             };
             let (Label { kind, .. }, bytes) =

@@ -30,7 +30,10 @@ impl<'a> Placement<'a> {
 
     /// Any worker of its versions can run a world from its log, but only one with its scene has that scene's other files.
     pub fn heir_of(&mut self, deed: &Deed) -> Option<&'a str> {
-        let rank = |offer: &Offer| (offer.versions == deed.versions).then(|| !offer.scenes.contains(&deed.scene));
+        let rank = |offer: &Offer| {
+            let lacks_scene = !offer.scenes.contains(&deed.scene);
+            (offer.versions == deed.versions && !(lacks_scene && deed.needs_scene)).then_some(lacks_scene)
+        };
         self.choose(rank).map(|(worker, _)| worker)
     }
 }

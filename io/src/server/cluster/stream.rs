@@ -179,19 +179,10 @@ impl Subject<'_> {
         Ok(self.cell.logs.purge().filter(self.name()).sequence(before).await.map(drop)?)
     }
 
-    /// The messages go last, since they name the objects. With them gone, no write that expects one can land.
+    /// The messages go first. With them gone, no write that expects one can land.
     pub async fn erase(self) -> Tried<()> {
-        let mut erased = 0;
-        while let end = self.end().await?
-            && end.segment() != erased
-        {
-            let (kept, discarded) = self.segments(&end).await?;
-            for segment in kept.iter().chain(&discarded) {
-                self.cell.objects.delete(&segment.checkpoint).await?;
-            }
-            erased = end.segment();
-        }
-        Ok(self.cell.logs.purge().filter(self.name()).await.map(drop)?)
+        self.cell.logs.purge().filter(self.name()).await?;
+        self.cell.objects.clear(self.id).await
     }
 }
 

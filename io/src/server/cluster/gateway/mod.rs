@@ -138,7 +138,22 @@ impl Gateway {
     }
 
     fn remote(&self, deed: &Deed) -> Arc<Remote> {
-        Arc::new(Remote { hub: self.hub.clone(), deed: deed.clone() })
+        Arc::new(Remote { hub: self.hub.clone(), name: deed.name.clone(), id: deed.id.clone().into() })
+    }
+
+    /// Ends this world, and no later one of its name.
+    async fn end(&self, Deed { name, id, .. }: &Deed) -> Answer<()> {
+        let (hub, directory) = (&self.hub, &self.hub.cell.directory);
+        while let Some(deed) =
+            hub.persist(|| directory.fetch(name)).await?.0.filter(|deed| deed.id == *id && !deed.is_ended)
+        {
+            let ended = Deed { is_ended: true, owner: None, ..deed };
+            hub.persist(|| directory.swap(&ended)).await?;
+        }
+        tracing::info!(world = %name, "deleted");
+        // If this fails, a worker erases it later.
+        drop(tokio::join!(directory.refresh(), Subject { cell: &hub.cell, id }.erase()));
+        Ok(())
     }
 
     /// The deed for a new world, but for its revision.
@@ -167,7 +182,7 @@ impl Gateway {
         };
         let (paused, versions) = (paused.unwrap_or(self.starts_paused || offer.paused), offer.versions);
         let (id, rank, owner) = (id.to_owned(), view.next_rank(), Some(owner.to_owned()));
-        Ok(Deed { name, id, rank, scene, paused, versions, owner, is_ended: false, revision: 0 })
+        Ok(Deed { name, id, rank, scene, paused, versions, owner, ..Deed::default() })
     }
 
     /// Writes a new world's deed. None if another gateway or a worker has been quicker.
@@ -226,7 +241,8 @@ impl Site for Gateway {
         if directory.read(|view| view.world(name).is_none()) {
             self.hub.persist(|| directory.refresh()).await?;
         }
-        Ok(directory.read(|view| view.world(name).map(|deed| self.remote(deed))).ok_or_else(|| no_world(name))?)
+        let name = directory.read(|view| Some(view.world(name)?.name.clone())).ok_or_else(|| no_world(name))?;
+        Ok(Arc::new(Remote { hub: self.hub.clone(), name, id: <_>::default() }))
     }
 
     async fn create(&self, wish: NewWorld) -> Answer<Status> {
@@ -238,31 +254,19 @@ impl Site for Gateway {
         };
         drop(placing);
         let failure = match self.remote(&deed).live_status().await {
-            Ok(Status { error: Some(error), .. }) => Refusal::new(Code::DiskFailed, error),
             Ok(status) => {
                 tracing::info!(world = %deed.name, scene = %deed.scene, worker = status.worker, "created");
                 return Ok(status);
             }
             Err(refusal) => refusal,
         };
-        drop(self.delete(&deed.name).await);
+        drop(self.end(&deed).await);
         Err(failure)
     }
 
     async fn delete(&self, name: &Name) -> Answer<()> {
-        let (hub, directory) = (&self.hub, &self.hub.cell.directory);
-        let deed = hub.persist(|| directory.fetch(name)).await?.0.filter(|deed| !deed.is_ended);
-        let id = deed.ok_or_else(|| no_world(name))?.id;
-        while let Some(deed) =
-            hub.persist(|| directory.fetch(name)).await?.0.filter(|deed| deed.id == id && !deed.is_ended)
-        {
-            let ended = Deed { is_ended: true, owner: None, ..deed };
-            hub.persist(|| directory.swap(&ended)).await?;
-        }
-        tracing::info!(world = %name, "deleted");
-        // If this fails, a worker erases it later.
-        drop(tokio::join!(directory.refresh(), Subject { cell: &hub.cell, id: &id }.erase()));
-        Ok(())
+        let (deed, _) = self.hub.persist(|| self.hub.cell.directory.fetch(name)).await?;
+        self.end(&deed.filter(|deed| !deed.is_ended).ok_or_else(|| no_world(name))?).await
     }
 
     async fn close(&self) {

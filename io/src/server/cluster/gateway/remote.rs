@@ -1,7 +1,7 @@
 //! A world on a worker, wherever that is by now.
 
 use std::fs::File;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -31,17 +31,18 @@ const FIRST_PAUSE: Duration = Duration::from_millis(5);
 
 pub(super) struct Remote {
     pub hub: Arc<Hub>,
-    /// As it was when the world was found.
-    pub deed: Deed,
+    pub name: Name,
+    /// Once a call may have reached it. Until then, any world of that name is meant.
+    pub id: OnceLock<String>,
 }
 
 impl Remote {
     fn deed_in<'a>(&self, view: &'a View) -> Option<&'a Deed> {
-        view.world(&self.deed.name).filter(|deed| deed.id == self.deed.id)
+        view.world(&self.name).filter(|deed| self.id.get().is_none_or(|id| *id == deed.id))
     }
 
-    fn subject(&self) -> Subject<'_> {
-        Subject { cell: &self.hub.cell, id: &self.deed.id }
+    fn deed(&self) -> Answer<Deed> {
+        self.hub.cell.directory.read(|view| self.deed_in(view).cloned()).ok_or_else(|| no_world(&self.name))
     }
 
     /// Why no worker can take it, if it has none.
@@ -49,7 +50,8 @@ impl Remote {
         self.hub.cell.directory.read(|view| {
             let deed = self.deed_in(view).filter(|deed| view.host_of(deed).is_none())?;
             let version = deed.versions.simulation_version;
-            let why = format!("no worker of simulation version {version} has room for the world; start one");
+            let scene = if deed.needs_scene { format!(" with `{}`", deed.scene) } else { String::new() };
+            let why = format!("no worker of simulation version {version}{scene} has room for the world; start one");
             Placement::new(view).heir_of(deed).is_none().then_some(why)
         })
     }
@@ -70,18 +72,19 @@ impl Remote {
     pub async fn reach(&self, grant: &Grant, wish: &Wish) -> Answer<(Outcome, Line, Deed)> {
         let (cell, mut pause) = (&self.hub.cell, FIRST_PAUSE);
         loop {
-            let found = cell
-                .directory
-                .read(|view| self.deed_in(view).map(|deed| (deed.clone(), view.host_of(deed).map(str::to_owned))));
-            let (deed, host) = found.ok_or_else(|| no_world(&self.deed.name))?;
+            let deed = self.deed()?;
+            let host = cell.directory.read(|view| view.host_of(&deed));
             if let Some(worker) = host.filter(|_| cell.is_connected()) {
-                let (mut line, name, revision) = (self.hub.exchange.dial(&worker), deed.name.clone(), deed.revision);
+                let (mut line, name, revision) = (self.hub.exchange.dial(worker), deed.name.clone(), deed.revision);
                 line.send(&Call::World { name, revision, grant: grant.clone(), wish: wish.clone() }).await;
                 let outcome = tokio::select! {
                     biased;
                     outcome = line.receive() => outcome,
                     () = self.moved(&deed) => None,
                 };
+                if !matches!(outcome, Some(Outcome::Elsewhere)) {
+                    drop(self.id.set(deed.id.clone()));
+                }
                 match outcome {
                     Some(Outcome::Elsewhere) => {}
                     Some(Outcome::Refused(refusal)) => return Err(refusal),
@@ -129,8 +132,8 @@ impl Remote {
 
     /// How its log says that it last stood.
     pub async fn last_status(&self) -> Answer<Status> {
-        let (end, Deed { name, scene, paused, .. }) =
-            (self.hub.persist(|| self.subject().end()).await?, self.deed.clone());
+        let Deed { name, id, scene, paused, .. } = self.deed()?;
+        let end = self.hub.persist(|| Subject { cell: &self.hub.cell, id: &id }.end()).await?;
         let error = self.plight().or_else(|| Some("the world is on its way to a worker; try again".to_owned()));
         let (has_begun, Stamp { tick, hash, speed, paused: is_paused, .. }) = (end.segment() > 0, end.stamp);
         let (paused, speed) = if has_begun { (is_paused, speed) } else { (paused, 1.0) };
@@ -146,7 +149,7 @@ impl Remote {
 #[async_trait]
 impl World for Remote {
     fn name(&self) -> &Name {
-        &self.deed.name
+        &self.name
     }
 
     async fn report(&self) -> Answer<Status> {
@@ -176,16 +179,17 @@ impl World for Remote {
 
     /// Straight from NATS, so that a world with no worker has one too.
     async fn log(&self) -> Answer<File> {
-        if self.deed.versions != Versions::OWN {
-            let version = self.deed.versions.simulation_version;
+        drop(self.briefly(self.call(&Grant::default(), Wish::Flush)).await);
+        let Deed { id, versions, .. } = self.deed()?;
+        if versions != Versions::OWN {
+            let version = versions.simulation_version;
             return refuse(
                 Code::Conflict,
                 format!("the world has simulation version {version}; ask a gateway of that"),
             );
         }
-        drop(self.briefly(self.call(&Grant::default(), Wish::Flush)).await);
-        let segments =
-            self.hub.persist(|| async { self.subject().history(&self.subject().end().await?).await }).await?;
+        let subject = Subject { cell: &self.hub.cell, id: &id };
+        let segments = self.hub.persist(|| async { subject.history(&subject.end().await?).await }).await?;
         blocking(move || crate::log::join(segments)).await.or_else(|error| refuse(Code::DiskFailed, explain(error)))
     }
 

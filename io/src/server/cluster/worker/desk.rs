@@ -62,6 +62,8 @@ async fn answer(steward: Arc<Steward>, mut line: Line) {
     match (outcome, wish) {
         // Its next owner knows what became of the request.
         (Outcome::Refused(_), _) if !claim.tenure.is_firm() => line.hang_up().await,
+        // Steps that it could not log have not been taken.
+        (Outcome::Status(_), _) if claim.tenure.is_lost() => line.hang_up().await,
         (Outcome::Done, Wish::Attend) => attend(line, claim, world, grant).await,
         (outcome, _) => line.send(&outcome).await,
     }

@@ -14,11 +14,16 @@ use crate::server::cluster::stream::{End, STAMP, Stamp, Subject};
 use crate::server::cluster::{PAUSE, Tried, Trouble};
 use crate::wire::encode;
 
-/// Why something is certain not to have been done.
+/// Why something is not tried again.
 pub(super) enum Fault {
     /// Another worker has written, or has the deed.
     Fenced,
-    Full(Trouble),
+    /// With words for a client.
+    Full(String),
+}
+
+fn full(trouble: &Trouble) -> Fault {
+    Fault::Full(format!("cannot write the log: {trouble}; give JetStream more room"))
 }
 
 /// What a worker's right to a world rests on.
@@ -66,7 +71,7 @@ impl Claim {
             self.check().await?;
             match attempt().await {
                 Ok(done) => return Ok(done),
-                Err(trouble) if trouble.is_lack_of_room() => return Err(Fault::Full(trouble)),
+                Err(trouble) if trouble.is_lack_of_room() => return Err(full(&trouble)),
                 Err(trouble) => self.pause(&trouble).await,
             }
         }
@@ -102,14 +107,15 @@ impl Pen {
                 cell.context.send_publish(self.claim.subject().name(), message.expected_last_subject_sequence(after));
             let trouble = match async { sent.await?.await }.await.map_err(Trouble::from) {
                 Ok(ack) => break ack.sequence,
-                Err(trouble) if trouble.is_lack_of_room() && !is_unsure => return Err(Fault::Full(trouble)),
+                Err(trouble) if trouble.is_lack_of_room() && !is_unsure => return Err(full(&trouble)),
                 Err(trouble) => trouble,
             };
             is_unsure = true;
             match self.claim.subject().end().await {
                 // Only the answer was lost.
                 Ok(end) if end.stamp.writer == cell.me && end.stamp.after == after => break end.sequence,
-                Ok(end) if end.sequence > after || (end.sequence == 0 && after > 0) => {
+                // An earlier one means that the log was erased, or that NATS has lost its end.
+                Ok(end) if end.sequence != after => {
                     metrics.fenced_writes.inc();
                     return Err(Fault::Fenced);
                 }

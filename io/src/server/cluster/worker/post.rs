@@ -20,6 +20,11 @@ impl Post {
     async fn launch(&self, host: &Arc<Host>, budget: u64) -> Result<Arc<WorldRef>, Fault> {
         let (Deed { name, scene, paused, .. }, pen) = (self.claim.deed.clone(), Pen::seize(self.claim.clone()).await?);
         let meta = match pen.end.segment() {
+            0 if host.scenes.find(Some(&scene)).is_err() => {
+                let deed = Deed { owner: None, needs_scene: true, ..self.claim.deed.clone() };
+                self.claim.persist(|| self.claim.cell.directory.swap(&deed)).await?;
+                return Err(Fault::Fenced);
+            }
             0 => Meta { scene, paused, speed: 1.0 },
             _ => {
                 self.claim.metrics.adoptions.inc();
@@ -27,14 +32,22 @@ impl Post {
                 Meta { scene, paused, speed }
             }
         };
-        let charter = Charter::new(name, meta.clone(), pen.end.segment() == 0, host.clone());
+        let is_new = pen.end.segment() == 0;
+        let charter = Charter::new(name, meta.clone(), is_new, host.clone());
         {
             let (mut status, Stamp { tick, hash, .. }) = (lock(&charter.status), pen.end.stamp.clone());
             (status.worker, status.tick, status.hash) = (Some(self.claim.cell.me.clone()), tick, hash);
         }
         let trail = Trail::new(self.claim.clone(), pen, meta, charter.status.clone(), budget).await?;
         let launched = WorldRef::launch(charter, async move |_| Arc::new(trail) as Arc<dyn Keeper>);
-        host.worlds.spawn(launched).await.map(Arc::new).map_err(|_| Fault::Fenced)
+        let world = host.worlds.spawn(launched).await.map_err(|_| Fault::Fenced)?;
+        match world.status().error.filter(|_| is_new) {
+            None => Ok(Arc::new(world)),
+            Some(why) => {
+                world.stop().await;
+                Err(if self.claim.tenure.is_lost() { Fault::Fenced } else { Fault::Full(why) })
+            }
+        }
     }
 
     /// Runs the world until its tenure ends. One that is leaving ends its log with a save.
@@ -43,9 +56,10 @@ impl Post {
         let world = match self.launch(host, budget).await {
             Ok(world) => world,
             Err(Fault::Fenced) => return tenure.lose(),
-            Err(Fault::Full(trouble)) => {
-                tracing::error!(world = %deed.name, %trouble, "the world cannot run until JetStream has room");
-                drop(self.world.set(Err(format!("cannot write the log: {trouble}; give JetStream more room"))));
+            // It is tried again in a while.
+            Err(Fault::Full(error)) => {
+                tracing::error!(world = %deed.name, error, "the world cannot run until JetStream has room");
+                drop(self.world.set(Err(error)));
                 return drop(tokio::time::timeout(cell.lease, tenure.ended()).await);
             }
         };

@@ -71,7 +71,7 @@ impl Steward {
             }
             let (name, scene, rank) = (scene.clone(), scene.clone(), directory.read(View::next_rank));
             directory
-                .swap(&Deed { name, id: unique(), rank, scene, paused, versions, owner, is_ended: false, revision })
+                .swap(&Deed { name, id: unique(), rank, scene, paused, versions, owner, revision, ..Deed::default() })
                 .await?;
         }
         directory.refresh().await

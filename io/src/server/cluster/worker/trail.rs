@@ -76,7 +76,7 @@ impl Trail {
                 self.claim.tenure.lose();
                 "no longer has the world; try again".to_owned()
             }
-            Fault::Full(trouble) => format!("cannot write the log: {trouble}; give JetStream more room"),
+            Fault::Full(why) => why,
         }
     }
 
@@ -86,17 +86,11 @@ impl Trail {
         book.pen.write(stamp, payload).await.map_err(|fault| self.explain(fault))
     }
 
-    /// Stores an object, unless it is there.
     async fn put(&self, name: &str, bytes: &[u8]) -> Result<(), String> {
         let Claim { cell, metrics, .. } = &self.claim;
-        let put = || async {
-            if !cell.objects.has(name).await? {
-                cell.objects.put(name, bytes).await?;
-                metrics.log_bytes.inc_by(bytes.len() as u64);
-            }
-            Ok(())
-        };
-        self.claim.persist(put).await.map_err(|fault| self.explain(fault))
+        let is_new = self.claim.persist(|| cell.objects.put(name, bytes)).await.map_err(|fault| self.explain(fault))?;
+        metrics.log_bytes.inc_by(if is_new { bytes.len() as u64 } else { 0 });
+        Ok(())
     }
 
     /// Deletes in the background. What fails is listed in the next opening, and tried again then.
