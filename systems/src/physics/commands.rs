@@ -24,7 +24,7 @@ fn check_speed(velocity: Vec3) -> Outcome {
 
 /// Sets the velocity along the axes that the body may move in.
 pub(super) fn set_velocity(body: &mut RigidBody, velocity: Vec3) {
-    let is_planar = body.locked_axes().contains(LockedAxes::TRANSLATION_LOCKED_Z);
+    let is_planar = body.locked_axes() == super::planar::LOCKS;
     body.set_linvel(if is_planar { velocity.with_z(0.0) } else { velocity }, true);
 }
 

@@ -8,6 +8,7 @@ mod follow;
 mod grab;
 mod hosted;
 mod parts;
+mod planar;
 mod portable;
 mod probe;
 mod rays;
@@ -22,7 +23,7 @@ use cuework_actors::protocol::{BodyView, CharacterView, EventKind, ObjectView};
 use cuework_actors::runtime::{NodeRef, Notice, ObjectId, Post, Resident, Stage};
 use cuework_config::{Name, NodeIndex, Scene};
 use glam::{Quat, Vec3};
-use rapier3d::prelude::{CCDSolver, IntegrationParameters, PhysicsPipeline, RigidBody};
+use rapier3d::prelude::{CCDSolver, IntegrationParameters, PhysicsPipeline, RigidBody, RigidBodyHandle};
 
 pub(crate) use follow::Motion;
 pub(crate) use grab::MAX_GRAB_MASS;
@@ -38,6 +39,8 @@ pub(crate) struct Physics {
     pub state: State,
     gravity: Vec3,
     is_planar: bool,
+    /// Scratch, for that.
+    depths: Vec<(RigidBodyHandle, f32)>,
     parameters: IntegrationParameters,
     pipeline: PhysicsPipeline,
     ccd: CCDSolver,
@@ -59,10 +62,12 @@ impl Physics {
     }
 
     pub fn new(scene: &Scene, state: State) -> Self {
+        let gravity = Vec3::from(scene.physics.gravity);
         Self {
             state,
-            gravity: scene.physics.gravity.into(),
+            gravity: if scene.physics.planar { gravity.with_z(0.0) } else { gravity },
             is_planar: scene.physics.planar,
+            depths: Vec::new(),
             parameters: IntegrationParameters { dt: scene.rate.step_seconds(), ..IntegrationParameters::default() },
             pipeline: PhysicsPipeline::new(),
             ccd: CCDSolver::new(),
@@ -113,7 +118,11 @@ impl Physics {
     pub fn step_bodies(&mut self, post: &mut Post<'_>) {
         self.move_cargo(post.stage);
         self.steer_held(post);
+        if self.is_planar {
+            planar::hold(&mut self.state.sets.bodies, &mut self.depths);
+        }
         self.state.sets.step(&mut self.pipeline, &mut self.ccd, (self.gravity, &self.parameters), &self.collisions);
+        planar::restore(&mut self.state.sets.bodies, &mut self.depths);
         let State { sets, posed, .. } = &self.state;
         for body in sets.islands.active_bodies().filter_map(|handle| sets.bodies.get(handle)) {
             let node = Label::from_bits(body.user_data).node;

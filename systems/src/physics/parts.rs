@@ -37,10 +37,9 @@ impl Physics {
         for (owner, node, solid) in newcomers.iter().flat_map(solids).filter(|(.., solid)| solid.is(BodyKind::Dynamic))
         {
             let spec = solid.body.unwrap_or_default();
-            let planar =
-                LockedAxes::TRANSLATION_LOCKED_Z | LockedAxes::ROTATION_LOCKED_X | LockedAxes::ROTATION_LOCKED_Y;
+
             let body = RigidBodyBuilder::dynamic()
-                .locked_axes(if self.is_planar { planar } else { LockedAxes::empty() })
+                .locked_axes(if self.is_planar { super::planar::LOCKS } else { LockedAxes::empty() })
                 // Without these, a fast body passes through whatever has moved, and a small ball cannot roll fast.
                 .ccd_enabled(true)
                 .allow_fast_rotation(true)
@@ -100,6 +99,9 @@ impl Physics {
             Role::Scenery | Role::Dynamic => Pose::IDENTITY,
         };
         let has_others = owner.template.character.is_some() || solids(&owner).nth(1).is_some();
+        let mut hooks = ActiveHooks::empty();
+        hooks.set(ActiveHooks::FILTER_CONTACT_PAIRS | ActiveHooks::FILTER_INTERSECTION_PAIR, has_others);
+        hooks.set(ActiveHooks::MODIFY_SOLVER_CONTACTS, self.is_planar && part.role != Role::Scenery);
         let collider = ColliderBuilder::new(build(form, part.scale, part.role != Role::Scenery))
             .position(offset)
             .friction(surface.friction)
@@ -108,11 +110,7 @@ impl Physics {
             .enabled(owner.is_enabled(node))
             .user_data(label.to_bits())
             .active_events(ActiveEvents::COLLISION_EVENTS)
-            .active_hooks(if has_others {
-                ActiveHooks::FILTER_CONTACT_PAIRS | ActiveHooks::FILTER_INTERSECTION_PAIR
-            } else {
-                ActiveHooks::empty()
-            })
+            .active_hooks(hooks)
             // A trigger also feels doors and lifts, and one that moves feels the scenery. So does what the host moves.
             .active_collision_types(if solid.is_trigger || owner.template.is_hosted() {
                 ActiveCollisionTypes::all() - ActiveCollisionTypes::FIXED_FIXED

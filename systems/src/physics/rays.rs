@@ -33,7 +33,9 @@ impl Physics {
         let keep = |_, collider: &Collider| collider.is_enabled() && keep(collider);
         let (handle, hit) =
             self.state.sets.query(&keep).cast_ray_and_get_normal(&Ray::new(origin, direction), length, true)?;
-        Some((&self.state.sets.colliders[handle], hit))
+        // From inside a ball parry gives the way to its centre, which from there is NaN.
+        let normal = if hit.time_of_impact > 0.0 { hit.normal } else { Vec3::ZERO };
+        Some((&self.state.sets.colliders[handle], RayIntersection { normal, ..hit }))
     }
 
     pub fn raycast(physics: Option<&Self>, stage: &Stage, ray: &Raycast) -> Result<Reply, String> {

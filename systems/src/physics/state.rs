@@ -140,12 +140,16 @@ pub(super) fn pose_of(transform: &Transform) -> Pose {
     Pose::from_parts(transform.position, transform.rotation.normalize())
 }
 
-/// Keeps the nodes of one object from colliding with each other.
-struct SameObject;
+/// Keeps the nodes of one object from colliding with each other, and planar bodies' contacts in their planes.
+struct Hooks;
 
-impl PhysicsHooks for SameObject {
+impl PhysicsHooks for Hooks {
     fn filter_contact_pair(&self, pair: &PairFilterContext<'_>) -> Option<SolverFlags> {
         self.filter_intersection_pair(pair).then(SolverFlags::default)
+    }
+
+    fn modify_solver_contacts(&self, pair: &mut ContactModificationContext<'_>) {
+        pair.rigid_mut().into_iter().for_each(super::planar::flatten);
     }
 
     fn filter_intersection_pair(&self, pair: &PairFilterContext<'_>) -> bool {
@@ -183,7 +187,7 @@ impl Sets {
             multibody_joints,
             soft_bodies,
             ccd,
-            &SameObject,
+            &Hooks,
             events,
         );
     }

@@ -19,7 +19,7 @@ use crate::support::{Shell, repo, wait_at_most};
 
 const ASSETS: [&str; 5] = ["biped.gltf", "dot.png", "tone-piped.wav", "tone-odd-chunk.wav", "tone-long-format.wav"];
 /// Those that CI runs, and those that have found a fault.
-const USUAL_SEEDS: &str = "0..16,25,68,181,190";
+const USUAL_SEEDS: &str = "0..16,25,68,181,190,1290,1686";
 
 /// A scenario's case, with its scenes and its Lua file still in pieces.
 pub fn case(seed: u64) -> Value {
