@@ -110,7 +110,7 @@ pub fn main(
     let ready = || {
         worker.address().into_iter().for_each(|address| announce(&format!("http://{address}")));
         let mut stdout = Stdout::new();
-        stdout.line(format_args!("working as {}", worker.name()));
+        stdout.line(format_args!("working as {}", worker.id()));
         stdout.flush();
     };
     worker.wait_for_signal(ready).map_err(deaf)

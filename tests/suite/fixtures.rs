@@ -71,7 +71,7 @@ fn a_version_1_save_opens_by_its_portable_part_alone() {
     let body = [&save[..12], &[0; 20], &save[32 + exact..save.len() - 8]].concat();
     let mut simulation = Simulation::open(fixture("scene.toml"), 1).unwrap();
     simulation.load_bytes(&[&body[..], &xxhash_rust::xxh3::xxh3_64(&body).to_le_bytes()].concat()).unwrap();
-    assert_eq!(run(&mut simulation, 0), [json!(0); 0], "nothing is dropped");
+    assert_eq!(run(&mut simulation, 0), Vec::<Value>::new(), "nothing is dropped");
     for line in std::fs::read_to_string(fixture("tick-40.jsonl")).unwrap().lines() {
         let reply: Value = line.parse().unwrap();
         let (kind, name) = reply["id"].as_str().unwrap().split_once(' ').unwrap();

@@ -100,18 +100,6 @@ pub fn trap<T>(work: impl FnOnce() -> T) -> T {
     tracing::dispatcher::with_default(&TRAPS.get_or_init(|| [set(), set()])[0], work)
 }
 
-/// Its status, unless it had to be killed.
-pub fn wait_at_most(seconds: u32, mut child: std::process::Child) -> Option<std::process::ExitStatus> {
-    for _ in 0..seconds * 500 {
-        if let Some(status) = child.try_wait().unwrap() {
-            return Some(status);
-        }
-        std::thread::sleep(std::time::Duration::from_millis(2));
-    }
-    child.kill().and_then(|()| child.wait()).unwrap();
-    None
-}
-
 pub struct Outcome {
     pub status: i32,
     pub stdout: String,

@@ -1,5 +1,7 @@
 //! Workers that die, stall and leave.
 
+#![allow(clippy::disallowed_types, reason = "a failover is promised within three leases")]
+
 use std::collections::BTreeMap;
 use std::time::Instant;
 

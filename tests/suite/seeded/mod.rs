@@ -15,7 +15,7 @@ use cuework::EventKind;
 use serde_json::{Value, json};
 
 use crate::random::Dice;
-use crate::support::{Shell, repo, wait_at_most};
+use crate::support::{Shell, repo};
 
 const ASSETS: [&str; 5] = ["biped.gltf", "dot.png", "tone-piped.wav", "tone-odd-chunk.wav", "tone-long-format.wav"];
 /// Those that CI runs, and those that have found a fault.
@@ -75,6 +75,18 @@ pub fn unpack(case: &Value) -> Shell {
     let lines = case["script"].as_array().unwrap().iter().map(|line| format!("{line}\n"));
     shell.write("script.jsonl", lines.collect::<String>());
     shell
+}
+
+/// Its status, unless it had to be killed.
+fn wait_at_most(seconds: u32, mut child: std::process::Child) -> Option<std::process::ExitStatus> {
+    for _ in 0..seconds * 500 {
+        if let Some(status) = child.try_wait().unwrap() {
+            return Some(status);
+        }
+        std::thread::sleep(std::time::Duration::from_millis(2));
+    }
+    child.kill().and_then(|()| child.wait()).unwrap();
+    None
 }
 
 struct Judge(Shell);

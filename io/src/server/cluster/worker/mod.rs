@@ -80,7 +80,7 @@ impl Worker {
     }
 
     /// What statuses call it.
-    pub fn name(&self) -> &str {
+    pub fn id(&self) -> &str {
         &self.steward.cell.me
     }
 
