@@ -159,10 +159,14 @@ fn every_path_agrees_and_every_tick_is_sound() {
 
 #[test]
 fn a_failure_shrinks_to_a_small_scenario_that_still_fails() {
-    let (judge, mut case) = (Judge::new(), case(1));
-    // It stands in for a fault that takes a spawn.
-    case["expect"] = json!([{ "event": { "event": "spawned" }, "count": 0 }]);
-    let path = judge.shrink(&case, &judge.failure(&case).unwrap(), &judge.0.path("shrunk"));
+    let judge = Judge::new();
+    let spoil = |mut case: Value| {
+        // It stands in for a fault that takes a spawn.
+        case["expect"] = json!([{ "event": { "event": "spawned" }, "count": 0 }]);
+        judge.failure(&case).map(|failure| (case, failure))
+    };
+    let (case, failure) = (0..20).map(case).find_map(spoil).unwrap();
+    let path = judge.shrink(&case, &failure, &judge.0.path("shrunk"));
     let text = std::fs::read_to_string(&path).unwrap();
     assert!(text.len() < 400 && text.matches("cmd =").count() == 1 && text.contains("\"spawn\""), "{text}");
     assert!(judge.0.cuework(&["test", path.to_str().unwrap()]).expect(1, &[]).stdout.contains("spawned"));

@@ -21,6 +21,8 @@ fn containers(case: &Value) -> Vec<String> {
         );
         next += 1;
     }
+    // To change what is expected would be to ask another question.
+    found.retain(|pointer| !pointer.starts_with("/expect"));
     found
 }
 
