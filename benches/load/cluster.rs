@@ -12,7 +12,7 @@ use crate::process::{self, Process, SCENE, Server};
 use crate::{LEAD, TICK, sleep_until};
 
 /// The first is measured at length. The rest are tried until the worlds fall behind, or the answers do.
-const COUNTS: [usize; 7] = [100, 200, 300, 400, 600, 800, 1_200];
+const COUNTS: [usize; 10] = [50, 75, 100, 150, 200, 300, 400, 600, 800, 1_200];
 const TRIAL: Duration = Duration::from_secs(6);
 const ROUND_TRIPS: usize = 500;
 
