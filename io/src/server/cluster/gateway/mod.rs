@@ -54,6 +54,7 @@ pub(in crate::server) struct Gateway {
     placing: tokio::sync::Mutex<()>,
 }
 
+#[doc(hidden)]
 impl From<Trouble> for Refusal {
     fn from(trouble: Trouble) -> Self {
         Self::new(Code::Unavailable, format!("NATS does not answer ({trouble}); try again"))
