@@ -1,6 +1,6 @@
 """Compares the public Rust API and the C header with their snapshots. It reads the pages that `cargo doc` has written.
 
-Each line of a snapshot is one promise. What may grow without a break has a line for each part, and anything else is one line.
+Each line of a snapshot is one promise. What may grow without a break has a line for each part.
 With CUEWORK_BLESS set, additions are written to the snapshots. A line is only ever taken out by hand.
 """
 
@@ -51,7 +51,8 @@ def page_promises(page: str) -> Iterator[str]:
         yield from promises(text(declaration))
     for section in re.split(r'(?=<h2 id="[\w-]+" class="[^"]*section-header)', page):
         kind = section.partition('"')[2].partition('"')[0]
-        headers = [(level, text(own)) for level, own in re.findall(r'<h([34]) class="code-header">(.*?)</h\1>', section, re.S)]
+        found = re.findall(r'<h([34]) class="code-header">(.*?)</h\1>', section, re.S)
+        headers = [(level, text(own)) for level, own in found]
         if kind == "implementations":
             yield from (header for level, header in headers if level == "4")
         elif kind == "implementors":
@@ -74,7 +75,8 @@ def rust() -> set[str]:
 
 
 def c_header() -> set[str]:
-    source = re.sub(r"/\*.*?\*/|//[^\n]*", "", (ROOT / "io/c/include/cuework.h").read_text(encoding="utf-8"), flags=re.S)
+    source = (ROOT / "io/c/include/cuework.h").read_text(encoding="utf-8")
+    source = re.sub(r"/\*.*?\*/|//[^\n]*", "", source, flags=re.S)
     defines = re.findall(r"^#define \w+ .+", source, re.M)
     source = re.sub(r'^#.*|^extern "C" \{', "", source, flags=re.M)
     declarations = re.findall(r"[^;{}]+(?:\{[^}]*\}[^;]*)?;", source)
