@@ -4,6 +4,7 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
+use cuework_config::join_path;
 use cuework_io::Folder;
 use cuework_io::sound::Library;
 
@@ -61,8 +62,21 @@ impl Scene {
 
     /// Reads it again from the same store, or with `entry` another scene file there.
     pub(crate) fn read_again(&self, entry: Option<&str>) -> Result<Self, Error> {
-        let entry = entry.map_or_else(|| self.0.bundle.entry.clone(), |entry| cuework_config::join_path("", entry));
+        let entry = entry.map_or_else(|| self.0.bundle.entry.clone(), |entry| join_path("", entry));
         Ok(Self(cuework_io::compile(&entry, self.1.reader())?, Arc::new(self.1.renewed())))
+    }
+
+    /// Reads and decodes a sound that `play_sound` will name, so that no step has to. Any thread may call it.
+    ///
+    /// The sound is kept for all simulations of the scene, until [`Scene::unload_sound`].
+    pub fn preload_sound(&self, path: &str) -> Result<(), Error> {
+        let path = join_path("", path);
+        if self.0.sounds.contains_key(&*path) { Ok(()) } else { self.1.preload(&path).map_err(Error::Invalid) }
+    }
+
+    /// Lets go of a preloaded sound. A voice that plays it goes on.
+    pub fn unload_sound(&self, path: &str) {
+        self.1.unload(&join_path("", path));
     }
 
     /// Its `name`, or its file's.

@@ -104,6 +104,10 @@ pub const MAX_PITCH: f64 = 100.0;
 pub const MAX_VOICES: usize = 1_024;
 /// Samples of one decoded sound.
 pub const MAX_SOUND_SAMPLES: usize = 1 << 28;
+/// Sounds that commands have named and that are kept decoded, besides those that are playing or preloaded.
+pub const MAX_CACHED_SOUNDS: usize = 256;
+/// Bytes of those.
+pub const MAX_CACHED_SOUND_BYTES: usize = 64 << 20;
 /// Living particles of one emitter.
 pub const MAX_PARTICLES: usize = 100_000;
 /// Living particles of all emitters.
@@ -140,6 +144,8 @@ pub const MAX_HEADER_BYTES: usize = 32 << 10;
 pub const MAX_BODY_BYTES: usize = 1 << 20;
 /// How long a request's headers may take to come, and then its body.
 pub const MAX_REQUEST_SECONDS: u64 = 10;
+/// How long a connection is kept between two requests. Proxies commonly reuse one for 60 to 90 seconds.
+pub const MAX_IDLE_SECONDS: u64 = 120;
 /// How long a client may take none of an answer.
 pub const MAX_STALL_SECONDS: u64 = 30;
 /// Commands in one request.
@@ -156,6 +162,8 @@ pub const MAX_OUTBOX_BYTES: usize = 4 << 20;
 pub const MAX_SUBSCRIBED_NAMES: usize = 64;
 /// Logs and saves that are being downloaded from one server.
 pub const MAX_DOWNLOADS: usize = 8;
+/// Saves that a world keeps from before it dropped state.
+pub const MAX_KEPT_SAVES: usize = 64;
 /// How long a world remembers a request's key, at least.
 pub const MAX_KEY_SECONDS: u64 = 60;
 /// Keys that a world remembers.

@@ -1,5 +1,6 @@
 //! Where a scene's files come from, and where in them something was written.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
@@ -54,13 +55,23 @@ pub struct Bundle {
 }
 
 impl Bundle {
+    /// The bytes of one of its files. Those of a text are the same however it was saved, as in two checkouts.
+    pub(crate) fn contents(&self, path: &str) -> Cow<'_, [u8]> {
+        let (bytes, ending) = (&self.files[path], path.rsplit('.').next().unwrap_or_default().to_ascii_lowercase());
+        let is_text = path == self.entry || ["toml", "json", "lua", "gltf", "obj"].contains(&ending.as_str());
+        match is_text.then(|| decode_text(bytes)) {
+            Some((text, None)) => text.into_bytes().into(),
+            _ => bytes[..].into(),
+        }
+    }
+
     /// Equal for scenes whose files have the same contents.
     pub fn fingerprint(&self) -> u64 {
         let mut hasher = Xxh3::new();
-        for (path, bytes) in &self.files {
+        for path in self.files.keys() {
             // The scene file may be renamed without becoming another scene.
-            let path = if *path == self.entry { "" } else { path };
-            for part in [path.as_bytes(), bytes] {
+            let name = if *path == self.entry { "" } else { path };
+            for part in [name.as_bytes(), &self.contents(path)] {
                 hasher.update(&(part.len() as u64).to_le_bytes());
                 hasher.update(part);
             }

@@ -14,6 +14,7 @@ pub mod journal;
 mod link;
 mod log;
 mod obj;
+pub mod output;
 mod picture;
 pub mod save;
 #[cfg(feature = "server")]

@@ -1,13 +1,14 @@
 //! PNG and JPEG files.
 
 use std::fs::File;
-use std::io::{BufWriter, Cursor};
-use std::path::{Path, PathBuf};
+use std::io::{self, BufWriter, Cursor, Read, Seek, SeekFrom, Write};
+use std::path::Path;
 
 use cuework_config::limits::{MAX_IMAGE_BYTES, MAX_IMAGE_SIDE};
 use image::{ImageReader, Limits};
 
 use crate::FileError;
+use crate::output::{Kind, Output};
 
 /// Decodes an image and throws its pixels away, so that a damaged one is refused at load rather than when it is drawn.
 pub(crate) fn check(bytes: &[u8]) -> Result<(), String> {
@@ -30,15 +31,29 @@ pub(crate) fn check(bytes: &[u8]) -> Result<(), String> {
 
 /// A PNG file that is being written: one picture, or several that play in a loop.
 pub struct Film {
-    path: PathBuf,
     writer: png::Writer<BufWriter<File>>,
+    output: Output,
+    /// The pictures that its header announces, and those that it has.
+    announced: u32,
+    added: u32,
+}
+
+/// Corrects the number of pictures in the `acTL` chunk of an animated PNG.
+fn set_count(path: &Path, count: u32) -> io::Result<()> {
+    let (mut file, mut head) = (File::options().read(true).write(true).open(path)?, Vec::new());
+    (&file).take(256).read_to_end(&mut head)?;
+    let offset = head.windows(4).position(|name| name == b"acTL").ok_or(io::ErrorKind::InvalidData)?;
+    let chunk = [*b"acTL", count.to_be_bytes(), [0; 4]].concat();
+    file.seek(SeekFrom::Start(offset as u64))?;
+    file.write_all(&[&chunk[..], &crc32fast::hash(&chunk).to_be_bytes()].concat())
 }
 
 impl Film {
     /// Creates a file of `count` sRGB pictures, each shown for `delay[0] / delay[1]` seconds.
     pub fn create(path: &Path, [width, height]: [u32; 2], count: u32, delay: [u16; 2]) -> Result<Self, FileError> {
+        let (output, file) = Output::create(path, Kind::Picture)?;
         let begin = || {
-            let mut encoder = png::Encoder::new(BufWriter::new(File::create(path)?), width, height);
+            let mut encoder = png::Encoder::new(BufWriter::new(file), width, height);
             encoder.set_color(png::ColorType::Rgba);
             encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
             if count > 1 {
@@ -47,16 +62,23 @@ impl Film {
             }
             encoder.write_header()
         };
-        Ok(Self { path: path.to_owned(), writer: begin().map_err(|error| FileError::writing(path, "picture", error))? })
+        Ok(Self { writer: begin().map_err(|error| output.unwritable(error))?, output, announced: count, added: 0 })
     }
 
     /// Adds a picture of RGBA pixels.
     pub fn add(&mut self, pixels: &[u8]) -> Result<(), FileError> {
-        self.writer.write_image_data(pixels).map_err(|error| FileError::writing(&self.path, "picture", error))
+        self.added += 1;
+        self.writer.write_image_data(pixels).map_err(|error| self.output.unwritable(error))
     }
 
-    /// Ends the file.
-    pub fn finish(self) -> Result<(), FileError> {
-        self.writer.finish().map_err(|error| FileError::writing(&self.path, "picture", error))
+    /// Ends the file, and gives the number of its pictures. That may be fewer than it was created for.
+    pub fn finish(self) -> Result<u32, FileError> {
+        let Self { writer, mut output, announced, added } = self;
+        writer.finish().map_err(|error| output.unwritable(error))?;
+        if added < announced && output.path.is_file() {
+            set_count(&output.path, added).map_err(|error| output.unwritable(error))?;
+        }
+        output.keep();
+        Ok(added)
     }
 }

@@ -2,17 +2,16 @@
 //!
 //! `docs/formats.md` gives the layout.
 
-use std::io::Write;
 use std::path::Path;
 
 use cuework_actors::protocol::Event;
 use cuework_config::Scene;
-use cuework_systems::{Engine, Portable, SIMULATION_VERSION, State};
+use cuework_systems::{Engine, Loss, Portable, SIMULATION_VERSION, State};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::error::{FileError, Flaw, damaged, too_new};
+use crate::error::{Flaw, damaged, too_new};
 
-const MAGIC: &[u8; 8] = b"CUEWSAVE";
+pub(crate) const MAGIC: &[u8; 8] = b"CUEWSAVE";
 const FORMAT_VERSION: u32 = 1;
 /// LZ4 cannot expand more than this, so a greater stated length is a lie.
 const MAX_EXPANSION: usize = 255;
@@ -70,8 +69,8 @@ pub fn encode(state: &State, scene: &Scene) -> Vec<u8> {
     bytes
 }
 
-/// The state that a save gives in `scene`, and a `state_dropped` event for each thing that the scene has no place for.
-pub fn decode(bytes: &[u8], scene: &Scene) -> Result<(State, Vec<Event>), Flaw> {
+/// The state that a save gives in `scene`, and what that scene has no place for.
+pub fn decode(bytes: &[u8], scene: &Scene) -> Result<(State, Loss), Flaw> {
     let cut_short = || damaged("save", "it is cut short");
     let Some(mut rest) = bytes.strip_prefix(MAGIC) else {
         return Err((
@@ -93,7 +92,7 @@ pub fn decode(bytes: &[u8], scene: &Scene) -> Result<(State, Vec<Event>), Flaw> 
     let (exact, portable) =
         usize::try_from(exact_length).ok().and_then(|length| rest.split_at_checked(length)).ok_or_else(cut_short)?;
     let opened = if (simulation, fingerprint) == (SIMULATION_VERSION, scene.fingerprint) {
-        decode_exact(exact).map(|state| (state, Vec::new()))
+        decode_exact(exact).map(|state| (state, Loss::default()))
     } else {
         let portable =
             decompress(portable).and_then(|bytes| rmp_serde::from_slice(&bytes).map_err(|error| error.to_string()));
@@ -103,34 +102,21 @@ pub fn decode(bytes: &[u8], scene: &Scene) -> Result<(State, Vec<Event>), Flaw> 
 }
 
 /// Sets `engine` to a save, and gives a `state_dropped` event for each thing that its scene has no place for.
-pub fn load(bytes: &[u8], engine: &mut Engine) -> Result<Vec<Event>, Flaw> {
-    let (state, dropped) = decode(bytes, engine.scene())?;
+///
+/// Unless `may_lose_most`, it refuses a save that most would be dropped of.
+pub fn load(bytes: &[u8], engine: &mut Engine, may_lose_most: bool) -> Result<Vec<Event>, Flaw> {
+    let (state, loss) = decode(bytes, engine.scene())?;
+    if loss.is_most() && !may_lose_most {
+        let help =
+            "load it in its own scene, or insist with --allow-state-loss, which in a program is `allow_state_loss`";
+        return Err((format!("the save is of another scene, and loading it here would drop {loss}"), help));
+    }
     engine.load(state).map_err(|how| damaged("save", how))?;
-    Ok([dropped, engine.take_dropped()].concat())
+    Ok([loss.events, engine.take_dropped()].concat())
 }
 
-/// Replaces `path` by `bytes`, or leaves it whole.
-pub fn write(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
-    let replace = || {
-        // Through a link, it is the file at the other end that is replaced.
-        let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let old = std::fs::metadata(&path).ok();
-        if old.as_ref().is_some_and(|old| !old.is_file()) {
-            return Err(std::io::Error::other("it is not a plain file"));
-        }
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let mut file =
-            tempfile::Builder::new().prefix(".cuework-").make_in(folder, |path| std::fs::File::create_new(path))?;
-        file.write_all(bytes)?;
-        old.map_or(Ok(()), |old| file.as_file().set_permissions(old.permissions()))?;
-        file.as_file().sync_all()?;
-        file.persist(&path)?;
-        // The rename must reach the disk too. Not every system can sync a folder.
-        drop(std::fs::File::open(folder).and_then(|folder| folder.sync_all()));
-        Ok(())
-    };
-    // tempfile ends its messages with the name of the temporary file, which means nothing to a user.
-    replace().map_err(|error| {
-        FileError::writing(path, "save", error.to_string().split(" at path ").next().unwrap_or_default())
-    })
+/// The fingerprint of the scene that a save is of.
+#[cfg(feature = "server")]
+pub(crate) fn fingerprint(save: &[u8]) -> Option<u64> {
+    take(&mut save.get(16..)?).map(u64::from_le_bytes)
 }

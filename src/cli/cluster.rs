@@ -98,7 +98,7 @@ pub fn main(
     Arguments { scenes, capacity, disk_budget, listen, token_file, paused, threads, nats }: Arguments,
 ) -> Outcome {
     let settings = Settings {
-        disk_budget: u64::from(disk_budget) << 20,
+        disk_budget: Some(u64::from(disk_budget) << 20),
         token_file,
         paused,
         threads: threads.count(),

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use cuework_actors::protocol::as_printed;
 use cuework_io::Folder;
 use cuework_io::explore::{Findings, Made, Options, Progress, Verb, Way, explore};
+use cuework_io::output::Kind;
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 
 use super::account::harmless;
@@ -100,7 +101,7 @@ fn unwritable(path: &Path, error: std::io::Error) -> Stop {
 fn write_scripts(found: &Findings, folder: &Path) -> Outcome {
     ways(found).into_iter().try_for_each(|(_, file, way)| {
         let (path, lines) = (folder.join(file), way.script.iter().map(|line| format!("{}\n", as_printed(line))));
-        std::fs::write(&path, lines.collect::<String>()).map_err(|error| unwritable(&path, error))
+        Ok(Kind::Script.write(&path, lines.collect::<String>().as_bytes())?)
     })
 }
 

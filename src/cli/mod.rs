@@ -8,6 +8,7 @@ mod cluster;
 mod demo;
 mod diff;
 mod explore;
+mod interrupt;
 mod new;
 mod output;
 mod overwrite;
@@ -32,6 +33,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use cuework::{Error, FileError};
+use cuework_io::inspect::Perfetto;
 
 /// A deterministic, actor-model simulation for games.
 ///
@@ -121,6 +123,8 @@ enum Stop {
     Verdict(String),
     /// It could not do its work.
     BadInput(String),
+    /// A signal has ended it early, and its files are whole.
+    Interrupted,
 }
 
 type Outcome = Result<(), Stop>;
@@ -190,16 +194,40 @@ fn perform(task: Task) -> Outcome {
     }
 }
 
+impl Task {
+    /// Whether it looks for Ctrl-C itself, and then returns.
+    fn minds_signals(&self) -> bool {
+        use Task::{Demo, Play, Render, Replay, Run, Serve, Worker};
+        matches!(self, Run(_) | Replay(_) | Render(_) | Play(_) | Serve(_) | Demo(_) | Worker(_))
+    }
+}
+
+fn perform_traced(task: Task, trace: Perfetto) -> Outcome {
+    if task.minds_signals() {
+        interrupt::defer();
+    } else {
+        let trace = trace.clone();
+        interrupt::finish_with(move || {
+            trace.finish(true).unwrap_or_else(|error| remark(format_args!("error: {error}")))
+        });
+    }
+    let outcome = perform(task);
+    let finished = trace.finish(!matches!(outcome, Err(Stop::BadInput(_))));
+    outcome.and(finished.map_err(Stop::from))
+}
+
 pub fn main() -> ExitCode {
     let Arguments { task, tracing } = Arguments::parse();
-    let outcome = tracing.install(matches!(task, Task::Serve(_) | Task::Worker(_))).and_then(|trace| {
-        let outcome = perform(task);
-        outcome.and(trace.map_or(Ok(()), |trace| Ok(trace.finish()?)))
+    interrupt::survive_size_limit();
+    let outcome = tracing.install(matches!(task, Task::Serve(_) | Task::Worker(_))).and_then(|trace| match trace {
+        Some(trace) => perform_traced(task, trace),
+        None => perform(task),
     });
     let (status, message) = match outcome {
         Ok(()) => return ExitCode::SUCCESS,
         Err(Stop::Verdict(message)) => (1, message),
         Err(Stop::BadInput(message)) => (2, message),
+        Err(Stop::Interrupted) => interrupt::exit(),
     };
     if !message.is_empty() {
         remark(message);

@@ -13,7 +13,7 @@ use cuework_render::RenderError;
 use glam::Vec3;
 
 use super::script::{Player, read_script};
-use super::{Stop, overwrite, remark};
+use super::{Stop, interrupt, overwrite, remark};
 
 const MAX_FAILURES: usize = 10;
 
@@ -28,6 +28,9 @@ pub struct Options {
     /// Resume a scene from a save.
     #[arg(long, value_name = "SAVE")]
     load: Option<PathBuf>,
+    /// Load that even if most of it has no place in the scene.
+    #[arg(long, requires = "load")]
+    allow_state_loss: bool,
     /// In pixels.
     #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = size)]
     pub size: [u32; 2],
@@ -123,7 +126,7 @@ impl Reel {
         }
         let source = if !Log::is_at(path) {
             let mut simulation = Box::new(Simulation::open(path, threads)?);
-
+            simulation.allow_state_loss(options.allow_state_loss);
             load.iter().try_for_each(|save| simulation.load(save))?;
             let script = read_script(script.as_deref())?;
             inputs.extend(overwrite::files_of(&simulation, path, &script));
@@ -142,6 +145,7 @@ impl Reel {
         };
         let mut reel = Self { inputs, ..Self::new(source, options) };
         reel.wind(from)?;
+        interrupt::check()?;
         if reel.tick() < from {
             return Err(Stop::BadInput(format!(
                 "error: the log ends at tick {}\n = help: give an earlier tick",
@@ -184,7 +188,7 @@ impl Reel {
 
     /// Steps as far as `tick` or the log's end. Of the events on the way, only the first failed commands are kept.
     pub fn wind(&mut self, tick: Tick) -> Result<(), Stop> {
-        while self.tick() < tick && self.step()? {
+        while self.tick() < tick && !interrupt::has_come() && self.step()? {
             self.events.retain(|event| event.kind.name() == "command_failed");
             self.events.truncate(MAX_FAILURES);
         }

@@ -6,12 +6,13 @@ use cuework::Tick;
 use cuework_actors::protocol::Frame;
 use cuework_config::Bounds;
 use cuework_io::Film;
+use cuework_io::output::Kind;
 use cuework_render::{Gpu, Renderer, Shot, extent_of, framing};
 use indicatif::ProgressBar;
 
 use super::output::Threads;
 use super::reel::{self, Reel};
-use super::{Outcome, Stop, account, counted, overwrite, remark};
+use super::{Outcome, Stop, account, counted, interrupt, overwrite, remark};
 
 /// Pictures a second of an animation, unless `--every` is given.
 const USUAL_RATE: u32 = 30;
@@ -60,7 +61,7 @@ impl Arguments {
     fn walk(&self, reel: &mut Reel, every: u16, mut visit: impl FnMut(Frame) -> Outcome) -> Outcome {
         for tick in (reel.tick()..=self.to.unwrap_or(reel.tick())).step_by(every.into()) {
             reel.wind(tick)?;
-            if reel.tick() < tick {
+            if reel.tick() < tick || interrupt::has_come() {
                 break;
             }
             visit(reel.frame()?)?;
@@ -77,6 +78,7 @@ pub fn main(arguments: &Arguments) -> Outcome {
     {
         return Err(refusal(format!("{}: only PNG is written", out.display()), "end the name in `.png`"));
     }
+    Kind::Picture.check(out)?;
     let (first, rate) = (reel.tick(), reel.frame()?.scene.rate.0);
     let every = arguments.every.unwrap_or((rate / USUAL_RATE).max(1) as u16);
     if to.is_some_and(|to| (to - first) / Tick::from(every) >= MAX_PICTURES) {
@@ -90,6 +92,7 @@ pub fn main(arguments: &Arguments) -> Outcome {
         (count, extent) = (count + 1, extent.into_iter().chain(extent_of(&frame)).reduce(Bounds::union));
         Ok(())
     })?;
+    interrupt::check()?;
     reel.events
         .iter()
         .for_each(|failure| remark(format_args!("warning: at tick {}", account::describe(failure).trim_start())));
@@ -100,6 +103,7 @@ pub fn main(arguments: &Arguments) -> Outcome {
         reel = arguments.open()?;
     }
 
+    interrupt::defer();
     let (mut film, bar) = (None, if count > 1 { ProgressBar::new(count.into()) } else { ProgressBar::hidden() });
     arguments.walk(&mut reel, every, |frame| {
         let camera = frame.camera.or(Some(framing(extent, size)));
@@ -113,7 +117,7 @@ pub fn main(arguments: &Arguments) -> Outcome {
         Ok(film.add(&picture.pixels)?)
     })?;
     bar.finish_and_clear();
-    film.map_or(Ok(()), Film::finish)?;
+    let count = film.map_or(Ok(0), Film::finish)?;
     remark(format_args!("wrote {} to {}", counted(count as usize, "picture"), out.display()));
-    Ok(())
+    interrupt::check()
 }

@@ -9,7 +9,7 @@ use cuework_io::{Log, Replay, ReplayError};
 use cuework_systems::SIMULATION_VERSION;
 
 use super::output::{Options, Report};
-use super::{Outcome, Stop, counted, overwrite, remark};
+use super::{Outcome, Stop, counted, interrupt, overwrite, remark};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -71,8 +71,11 @@ pub fn main(arguments: &Arguments) -> Outcome {
     let mut report =
         Report::new(&arguments.output, Some((replay.remaining() as u64).min(to.saturating_sub(replay.engine.tick()))));
     let (mut events, mut steps) = (Vec::new(), 0);
+    if arguments.output.audio.is_some() {
+        interrupt::defer();
+    }
     let (mut track, mut mixer) = (arguments.output.audio.as_deref().map(Track::create).transpose()?, Mixer::default());
-    while !report.is_closed() || track.is_some() {
+    while !interrupt::has_come() && (!report.is_closed() || track.is_some()) {
         let stepped = replay.step(to, &mut events);
         events.drain(..).filter(|event| event.tick >= from).for_each(|event| report.event(&event));
         if !stepped? {
@@ -88,6 +91,7 @@ pub fn main(arguments: &Arguments) -> Outcome {
     track.map_or(Ok(()), Track::finish)?;
     let tick = replay.engine.tick();
     report.finish(tick, replay.engine.digests().hash())?;
+    interrupt::check()?;
     if is_cut {
         remark(format_args!(
             "note: {} is cut short, so it was replayed up to its last whole record, at tick {tick}",

@@ -6,11 +6,12 @@ use cuework::{Simulation, Tick};
 use cuework_config::ScriptLine;
 use cuework_config::limits::MAX_SECONDS;
 
+use cuework_io::output::Kind;
 use cuework_io::sound::Track;
 
 use super::output::{Options, Report};
 use super::script::{Player, read_script};
-use super::{Outcome, Stop, counted, overwrite, remark};
+use super::{Outcome, Stop, counted, interrupt, overwrite, remark};
 
 /// With no `--ticks`, how long after the script a level is given to come to rest. Wiring can keep one moving for ever.
 const MAX_SETTLING_SECONDS: Tick = 3_600;
@@ -33,6 +34,9 @@ pub struct Arguments {
     /// Resume from a save, skipping the script's lines for earlier ticks.
     #[arg(long, value_name = "SAVE")]
     load: Option<PathBuf>,
+    /// Load that even if most of it has no place in the scene.
+    #[arg(long, requires = "load")]
+    allow_state_loss: bool,
     /// Write a save after the last step.
     #[arg(long, value_name = "SAVE")]
     save: Option<PathBuf>,
@@ -45,12 +49,11 @@ pub fn main(arguments: &Arguments) -> Outcome {
     let mut simulation = Simulation::open(&arguments.scene, arguments.output.threads.count())?;
     let script = read_script(arguments.script.as_deref())?;
 
+    simulation.allow_state_loss(arguments.allow_state_loss);
     arguments.load.iter().try_for_each(|save| simulation.load(save))?;
     refuse_overwriting(arguments, &simulation, &script)?;
-    arguments.record.iter().try_for_each(|log| simulation.record(log))?;
     arguments.output.action_ticks.iter().for_each(|objects| simulation.subscribe_action_ticks(objects, true));
     simulation.set_sync_test(arguments.sync_test);
-    let mut track = arguments.output.audio.as_deref().map(Track::create).transpose()?;
 
     let script_end = script.last().map_or(0, |line| line.tick).max(simulation.tick());
     let (rate, wait) = (Tick::from(simulation.scene().tick_rate()), script_end - simulation.tick());
@@ -65,24 +68,32 @@ pub fn main(arguments: &Arguments) -> Outcome {
         arguments.ticks.map_or(script_end.saturating_add(settling), |ticks| simulation.tick().saturating_add(ticks));
     let (mut player, mut report) =
         (Player::new(script, simulation.tick()), Report::new(&arguments.output, arguments.ticks));
-    let writes_files = arguments.record.is_some() || arguments.save.is_some() || track.is_some();
-    let unplayed = loop {
+    let writes_files = arguments.record.is_some() || arguments.save.is_some() || arguments.output.audio.is_some();
+    if writes_files {
+        interrupt::defer();
+    }
+    let mut track = arguments.output.audio.as_deref().map(Track::create).transpose()?;
+    // Last, since a log that has begun takes the place of the older one.
+    arguments.record.iter().try_for_each(|log| simulation.record(log))?;
+    let mut play = || loop {
         let submitted = player.cue(&mut simulation, |event| report.event(&event));
         if simulation.tick() == last_tick {
-            break Some(submitted + player.remaining());
+            return Ok::<_, Stop>(Some(submitted + player.remaining()));
         }
         let is_over = arguments.ticks.is_none() && simulation.tick() >= script_end && simulation.is_settled();
-        if is_over || (report.is_closed() && !writes_files) {
-            break None;
+        if is_over || interrupt::has_come() || (report.is_closed() && !writes_files) {
+            return Ok(None);
         }
         simulation.step()?;
         track.iter_mut().try_for_each(|track| track.drain(|block| simulation.mix(block)))?;
         report.stepped();
     };
-    let recorded = simulation.stop_recording();
+    let unplayed = play()?;
+    let (recorded, mixed) = (simulation.stop_recording(), track.map_or(Ok(()), Track::finish));
     arguments.save.iter().try_for_each(|save| simulation.save(save)).and(recorded)?;
-    track.map_or(Ok(()), Track::finish)?;
+    mixed?;
     report.finish(simulation.tick(), simulation.hash())?;
+    interrupt::check()?;
     match (unplayed, arguments.ticks) {
         (Some(_), None) => {
             remark("note: the level was still moving an hour after the script ended; give --ticks to run for longer")
@@ -102,5 +113,7 @@ fn refuse_overwriting(arguments: &Arguments, simulation: &Simulation, script: &[
     // A save may replace the one that the run began from.
     overwrite::refuse(save.as_ref(), &inputs)?;
     overwrite::refuse(record.as_ref(), inputs.iter().chain(load).chain(save))?;
-    overwrite::refuse(output.audio.as_ref(), inputs.iter().chain(load).chain(save).chain(record))
+    overwrite::refuse(output.audio.as_ref(), inputs.iter().chain(load).chain(save).chain(record))?;
+    // The save is written last, when a refusal would waste the run.
+    Ok(save.iter().try_for_each(|save| Kind::Save.check(save).map(drop))?)
 }

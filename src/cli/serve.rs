@@ -21,12 +21,18 @@ pub struct Arguments {
     /// Port 0 picks a free one. Any address but loopback needs --token-file.
     #[arg(long, value_name = "HOST:PORT", default_value_t = ([127, 0, 0, 1], USUAL_PORT).into(), value_parser = address)]
     listen: SocketAddr,
-    /// Keep the worlds in this folder, so that they come back after a stop or a crash.
-    #[arg(long, value_name = "DIR")]
-    data: Option<PathBuf>,
-    /// Mebibytes of log to keep for each world.
-    #[arg(long, value_name = "MIB", default_value_t = Settings::USUAL_DISK_MIB, value_parser = clap::value_parser!(u32).range(1..))]
-    disk_budget: u32,
+    /// The folder that keeps the worlds, so that they come back after a stop or a crash.
+    #[arg(long, value_name = "DIR", default_value = "cuework-data")]
+    data: PathBuf,
+    /// Keep nothing: every world ends with the server.
+    #[arg(long, conflicts_with = "data")]
+    in_memory: bool,
+    /// Go on even if most of a stored world has no place in its scene, or if its log is damaged. A copy is kept.
+    #[arg(long)]
+    allow_state_loss: bool,
+    /// Mebibytes of log to keep for each world. [default: 64, or 8 with --in-memory]
+    #[arg(long, value_name = "MIB", value_parser = clap::value_parser!(u32).range(1..))]
+    disk_budget: Option<u32>,
     /// A token and its role on each line. It is read again whenever it changes.
     #[arg(long, value_name = "FILE")]
     token_file: Option<PathBuf>,
@@ -59,7 +65,9 @@ struct Nats {
 /// A gateway has no worlds of its own.
 fn keep_apart(flag: clap::Arg) -> clap::Arg {
     let is_for_gateway = flag.get_help_heading() == Some("Cluster");
-    flag.conflicts_with_all(["scenes", "data", "disk_budget", "watch"].iter().filter(|_| is_for_gateway))
+    flag.conflicts_with_all(
+        ["scenes", "data", "in_memory", "allow_state_loss", "disk_budget", "watch"].iter().filter(|_| is_for_gateway),
+    )
 }
 
 pub fn address(text: &str) -> Result<SocketAddr, &'static str> {
@@ -73,16 +81,15 @@ fn origin(text: &str) -> Result<String, &'static str> {
 }
 
 pub fn main(arguments: Arguments) -> Outcome {
-    let Arguments { scenes, listen, data, disk_budget, token_file, allow_origin, rate, watch, paused, threads, nats } =
-        arguments;
-    let (disk_budget, threads) = (u64::from(disk_budget) << 20, threads.count());
+    let Arguments { scenes, listen, token_file, allow_origin, rate, watch, paused, threads, nats, .. } = arguments;
     let settings = Settings {
-        data,
-        disk_budget,
+        data: (!arguments.in_memory).then_some(arguments.data),
+        allows_state_loss: arguments.allow_state_loss,
+        disk_budget: arguments.disk_budget.map(|mebibytes| u64::from(mebibytes) << 20),
         token_file,
         origins: allow_origin,
         rate,
-        threads,
+        threads: threads.count(),
         watch,
         paused,
         painter: cuework::painter(),

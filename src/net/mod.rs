@@ -6,6 +6,7 @@ mod replica;
 
 use std::time::Duration;
 
+use cuework_actors::runtime::ProcessBound;
 use cuework_io::Link;
 pub use cuework_io::wire::{Ack, Message, Mode, NodePose, Reading, Refusal, Subscription};
 pub use replica::Replica;
@@ -29,12 +30,12 @@ use crate::{Command, Error};
 /// # Ok::<(), cuework::Error>(())
 /// ```
 #[derive(Debug)]
-pub struct Client(Link);
+pub struct Client(ProcessBound<Link>);
 
 impl Client {
     /// Connects, or fails within ten seconds.
     pub fn connect(address: &str, token: Option<&str>, subscription: Subscription) -> Result<Self, Error> {
-        Link::open(address, token, subscription).map(Self).map_err(Error::Network)
+        Link::open(address, token, subscription).map(ProcessBound::new).map(Self).map_err(Error::Network)
     }
 
     /// Sends a command or a read, and gives the `number` of the [`Message::Ack`] or [`Message::Error`] that will answer it.
@@ -51,6 +52,10 @@ impl Client {
 
     /// The next message, if one comes within `wait`. It fails once the world is gone or the token is refused.
     pub fn receive(&mut self, wait: Duration) -> Result<Option<Message>, Error> {
+        if self.0.is_inherited() {
+            let why = "this connection belongs to the process that this one was forked from; connect again here";
+            return Err(Error::Network(why.to_owned()));
+        }
         self.0.receive(wait).map_err(Error::Network)
     }
 }

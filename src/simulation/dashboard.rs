@@ -2,6 +2,7 @@
 
 use std::net::ToSocketAddrs;
 
+use cuework_actors::runtime::ProcessBound;
 use cuework_io::dashboard::{Dashboard, Painter, Tap};
 
 use super::Simulation;
@@ -37,6 +38,7 @@ impl Simulation {
     /// # Ok::<(), cuework::Error>(())
     /// ```
     pub fn dashboard(&mut self, address: &str) -> Result<String, Error> {
+        self.check_process()?;
         self.engine.check()?;
         let found = address.to_socket_addrs().ok().and_then(|found| found.min_by_key(std::net::SocketAddr::is_ipv6));
         let found = found
@@ -44,8 +46,7 @@ impl Simulation {
         self.close_dashboard();
         let (tap, handle) = (Tap::new(&mut self.engine), self.handle());
         let dashboard = Dashboard::of_tap(&tap, move |command| handle.submit(command), found, painter(), self.threads);
-        let (_, dashboard) = self.dashboard.insert((tap, dashboard.map_err(Error::Network)?));
-        Ok(dashboard.url())
+        Ok(self.dashboard.insert(ProcessBound::new((tap, dashboard.map_err(Error::Network)?))).1.url())
     }
 
     /// Ends the dashboard, with its threads and its history.
@@ -54,7 +55,7 @@ impl Simulation {
     }
 
     pub(super) fn tap(&mut self, tell: impl FnOnce(&mut Tap, &cuework_systems::Engine)) {
-        if let Some((tap, _)) = &mut self.dashboard {
+        if let Some((tap, _)) = self.dashboard.as_deref_mut() {
             tell(tap, &self.engine);
         }
     }

@@ -3,7 +3,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use cuework_actors::runtime::ProcessBound;
 use cuework_io::journal::Pin;
+use cuework_io::output::Kind;
 use cuework_io::{Folder, Recorder, save};
 use cuework_systems::State;
 
@@ -58,6 +60,7 @@ impl Simulation {
     /// # Ok::<(), cuework::Error>(())
     /// ```
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
+        self.check_process()?;
         if snapshot.scene_fingerprint != self.engine.scene().fingerprint {
             return Err(Error::Invalid(
                 "the snapshot is of another scene; only a save opens in a changed one".to_owned(),
@@ -80,9 +83,9 @@ impl Simulation {
         self.recorder.iter_mut().for_each(|recorder| recorder.forget_future(self.engine.tick()));
     }
 
-    /// Writes a save to the file `slot`. If that fails, a file that was there is left whole.
+    /// Writes a save to the file `slot`. It replaces only an older save, and leaves that whole if it fails.
     pub fn save(&self, slot: impl AsRef<Path>) -> Result<(), Error> {
-        Ok(save::write(slot.as_ref(), &self.save_bytes()?)?)
+        Ok(Kind::Save.write(slot.as_ref(), &self.save_bytes()?)?)
     }
 
     /// What [`Simulation::save`] would write, for a host that keeps its slots itself.
@@ -94,23 +97,32 @@ impl Simulation {
     /// Resumes from the save in the file `slot`. One that is refused changes nothing.
     ///
     /// In a scene that has changed since, state is matched by name, and what has no place gives a `state_dropped` event.
+    /// A save that most would be dropped of is refused, unless [`Simulation::allow_state_loss`] has been called.
     pub fn load(&mut self, slot: impl AsRef<Path>) -> Result<(), Error> {
         let path = slot.as_ref();
-        self.resume(path, Folder::read_file(path).map_err(|error| FileError::reading(path, "save", error))?)
+        let bytes = Folder::read_file(path).map_err(|error| FileError::reading(path, "save", error))?;
+        self.resume(path, bytes, self.allows_state_loss)
     }
 
     /// [`Simulation::load`], from memory.
     pub fn load_bytes(&mut self, save: &[u8]) -> Result<(), Error> {
-        self.resume(Path::new("(bytes)"), save.to_vec())
+        self.resume(Path::new("(bytes)"), save.to_vec(), self.allows_state_loss)
     }
 
-    fn resume(&mut self, path: &Path, bytes: Vec<u8>) -> Result<(), Error> {
-        let dropped = save::load(&bytes, &mut self.engine).map_err(|flaw| FileError::new(path, flaw))?;
+    /// Lets loads drop most of a save, as that of another level. By default they refuse to.
+    pub fn allow_state_loss(&mut self, on: bool) {
+        self.allows_state_loss = on;
+    }
+
+    fn resume(&mut self, path: &Path, bytes: Vec<u8>, may_lose_most: bool) -> Result<(), Error> {
+        self.check_process()?;
+        let dropped = save::load(&bytes, &mut self.engine, may_lose_most).map_err(|flaw| FileError::new(path, flaw))?;
         #[cfg(feature = "server")]
         self.tap(|tap, engine| tap.jumped(Arc::new(engine.snapshot()), engine, false));
         self.journal.clear();
         self.supply_sounds(true);
         self.events.extend(dropped);
+        self.events.extend(self.engine.lost_sounds());
         self.is_pristine = false;
         self.log(|recorder, simulation| recorder.restore(simulation.tick(), bytes))
     }
@@ -129,6 +141,7 @@ impl Simulation {
     /// # Ok::<(), cuework::Error>(())
     /// ```
     pub fn reload_scene(&mut self, scene: &Scene) -> Result<(), Error> {
+        self.check_process()?;
         self.engine.check()?;
         self.engine.reload(scene.0.clone(), &mut self.events);
         #[cfg(feature = "server")]
@@ -137,6 +150,7 @@ impl Simulation {
         self.journal.clear();
         let logged = self.log(|recorder, simulation| recorder.reload(simulation.tick(), Ok(scene.0.bundle.clone())));
         self.supply_sounds(true);
+        self.events.extend(self.engine.lost_sounds());
         logged
     }
 
@@ -150,7 +164,7 @@ impl Simulation {
         }
         self.scene = scene;
         self.engine.shelf().clear();
-        self.load_bytes(save)
+        self.resume(Path::new("(the server's snapshot)"), save.to_vec(), true)
     }
 
     /// Becomes `other` by way of the message that a server sends to a new replica, for `cuework test`.
@@ -181,10 +195,12 @@ impl Simulation {
     }
 
     /// Logs everything from now on to `path`, for `cuework replay`. It ends any earlier recording.
+    ///
+    /// It replaces only an older log, which comes back if this one cannot be written.
     pub fn record(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
         self.stop_recording()?;
         let start = if self.is_pristine { None } else { Some(self.save_bytes()?) };
-        self.recorder = Some(Recorder::create(path.as_ref(), &self.engine, self.threads > 1)?);
+        self.recorder = Some(ProcessBound::new(Recorder::create(path.as_ref(), &self.engine, self.threads > 1)?));
         // The new log has none of them.
         self.engine.shelf().clear();
         self.supply_sounds(true);
@@ -193,6 +209,7 @@ impl Simulation {
 
     /// Finishes the log and waits for the disk. Dropping the simulation does too, but cannot report a failure.
     pub fn stop_recording(&mut self) -> Result<(), Error> {
+        self.check_process()?;
         Ok(self.recorder.take().map_or(Ok(()), |mut recorder| recorder.finish())?)
     }
 
@@ -211,8 +228,12 @@ impl Simulation {
     ///
     /// The log gets each, so that a replay needs no other file and fails where the run did.
     pub(super) fn supply_sounds(&mut self, of_voices: bool) {
-        let tick = self.tick();
-        for path in self.engine.missing_sounds(if of_voices { &[] } else { &self.commands }, of_voices) {
+        let (tick, commands) = (self.tick(), if of_voices { &[] } else { &self.commands[..] });
+        let missing = self.engine.missing_sounds(commands, of_voices);
+        if !missing.is_empty() {
+            self.engine.trim_shelf(commands);
+        }
+        for path in missing {
             let fetched = self.scene.1.fetch(&path);
             self.engine.shelf().insert(path.clone(), fetched.clone().map(|(_, sound)| sound));
             #[cfg(feature = "server")]

@@ -10,7 +10,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crossbeam::queue::SegQueue;
-use cuework_actors::runtime::{Resident, Tuning};
+use cuework_actors::runtime::{ProcessBound, Resident, Tuning};
 use cuework_config::NodeIndex;
 use cuework_config::limits::MAX_THREADS;
 use cuework_io::Recorder;
@@ -35,15 +35,17 @@ pub struct Simulation {
     journal: Journal,
     poses: Vec<Pose>,
     joints: Vec<[f32; 16]>,
-    recorder: Option<Recorder>,
+    recorder: Option<ProcessBound<Recorder>>,
     #[cfg(feature = "server")]
-    dashboard: Option<(cuework_io::dashboard::Tap, cuework_io::dashboard::Dashboard)>,
+    dashboard: Option<ProcessBound<(cuework_io::dashboard::Tap, cuework_io::dashboard::Dashboard)>>,
     /// Whether the last step met the dashboard's breakpoint.
     is_at_break: bool,
     threads: usize,
     /// Whether it still is as the scene declares it, so that a log needs no save to begin with.
     is_pristine: bool,
     is_sync_tested: bool,
+    /// Whether a load may drop most of a save.
+    allows_state_loss: bool,
     /// The share of a tick that `advance` has been given but not stepped.
     owed: f64,
 }
@@ -106,8 +108,24 @@ impl Simulation {
             threads: tuning.threads,
             is_pristine: true,
             is_sync_tested: false,
+            allows_state_loss: false,
             owed: 0.0,
         }
+    }
+
+    /// Fails in a forked child, if the simulation has threads or a log that are its parent's.
+    fn check_process(&self) -> Result<(), Error> {
+        let is_inherited =
+            self.engine.has_inherited_workers() || self.recorder.as_ref().is_some_and(ProcessBound::is_inherited);
+        #[cfg(feature = "server")]
+        let is_inherited = is_inherited || self.dashboard.as_ref().is_some_and(ProcessBound::is_inherited);
+        if is_inherited {
+            let help = "make a new one here, and load this one's `save_bytes` into it";
+            return Err(Error::Invalid(format!(
+                "this simulation's threads or log belong to the process that this one was forked from; {help}"
+            )));
+        }
+        Ok(())
     }
 
     /// For `cuework test`.
@@ -142,6 +160,7 @@ impl Simulation {
     ///
     /// If the log cannot be written, the step has been taken all the same and the recording has ended.
     pub fn step(&mut self) -> Result<(), Error> {
+        self.check_process()?;
         self.engine.check()?;
         let (tick, mut reloads) = (self.tick(), Vec::new());
         let queue = &self.intake.0;
@@ -175,7 +194,7 @@ impl Simulation {
             false => engine.step(commands, events).map_err(Error::from),
         };
         #[cfg(feature = "server")]
-        if let Some((tap, _)) = &mut self.dashboard {
+        if let Some((tap, _)) = self.dashboard.as_deref_mut() {
             let known = events.len();
             tap.watch(|| step(engine, events))?;
             self.is_at_break = tap.stepped(commands, &events[known..], engine);
@@ -187,7 +206,7 @@ impl Simulation {
     /// How fast a frame's time passes, and the single steps to take besides.
     fn pace(&self, _max_steps: u32) -> (f64, u32) {
         #[cfg(feature = "server")]
-        if let Some((tap, _)) = &self.dashboard {
+        if let Some((tap, _)) = self.dashboard.as_deref() {
             return tap.pace(_max_steps);
         }
         (1.0, 0)
@@ -205,6 +224,7 @@ impl Simulation {
                 "cannot advance by {seconds} seconds; give the frame's length, 0 or more"
             )));
         }
+        self.check_process()?;
         let (speed, singles) = self.pace(max_steps);
         let ticks = (self.owed + seconds * speed * f64::from(self.engine.scene().rate.0)).min(f64::from(u32::MAX));
         let steps = (ticks + ROUNDING).floor();

@@ -25,6 +25,7 @@ mod state;
 
 pub use animation::Posed;
 pub use audio::{Shelf, Sounding};
+pub use cuework_actors::portable::Loss;
 pub use engine::{Engine, Ongoing};
 pub use level::Level;
 pub use script::check_script;

@@ -1,6 +1,6 @@
 //! All the state of a simulation, in its exact and its portable form.
 
-use cuework_actors::protocol::Event;
+use cuework_actors::portable::Loss;
 use cuework_actors::runtime::{Cause, NodeRef, ObjectId, Snapshot, Stage, hash_of};
 use cuework_config::{Scene, Template, TemplateId, Tick};
 use serde::{Deserialize, Serialize};
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::{animation, audio, input, navigation, paint, particles, physics};
 
 /// Raised whenever the same scene and commands would give other bits, or [`State`] is laid out differently.
-pub const SIMULATION_VERSION: u32 = 3;
+pub const SIMULATION_VERSION: u32 = 4;
 
 /// A simulation between two steps. It resumes bit for bit, on the same scene and simulation version.
 #[derive(Clone, Serialize, Deserialize)]
@@ -159,10 +159,10 @@ impl Portable {
         Self { actors: cuework_actors::portable::Portable::new(&state.actors, scene), systems }
     }
 
-    /// The state for `scene`, and a `state_dropped` event for each thing that the scene has no place for.
-    pub fn open(self, scene: &Scene) -> (State, Vec<Event>) {
-        let (actors, dropped) = self.actors.open(scene);
-        (State { actors, systems: SystemsState::ByName(Box::new(self.systems)) }, dropped)
+    /// The state for `scene`, and what of the actors that scene has no place for.
+    pub fn open(self, scene: &Scene) -> (State, Loss) {
+        let (actors, loss) = self.actors.open(scene);
+        (State { actors, systems: SystemsState::ByName(Box::new(self.systems)) }, loss)
     }
 }
 

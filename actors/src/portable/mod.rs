@@ -3,7 +3,9 @@
 //! The types in `format` are a promise: fields may be added with a default, but none may be renamed or change meaning.
 
 pub(crate) mod format;
+mod loss;
 mod read;
 mod write;
 
 pub use format::Portable;
+pub use loss::Loss;

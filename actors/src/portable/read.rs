@@ -12,6 +12,7 @@ use cuework_config::{
 use glam::{Quat, Vec3};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Loss;
 use super::format::{self, Portable, rule_names};
 use crate::cycle;
 use crate::group::{self, Clock, Detour, Group, Origin, Playback, Track, retime};
@@ -32,8 +33,8 @@ struct Reader<'a> {
 }
 
 impl Portable {
-    /// The state for `scene`, and a `state_dropped` event for each thing that the scene has no place for.
-    pub fn open(&self, scene: &Scene) -> (Snapshot, Vec<Event>) {
+    /// The state for `scene`, and what the scene has no place for.
+    pub fn open(&self, scene: &Scene) -> (Snapshot, Loss) {
         let Snapshot { families, mut held, next_id, mut texts, .. } = Snapshot::initial(scene);
         let states = scene.states.iter().enumerate().map(|(index, name)| (name.as_str(), StateId::at(index))).collect();
         let mut reader =
@@ -50,7 +51,8 @@ impl Portable {
         present.iter().for_each(|&(index, saved)| reader.holds(index, saved));
         held.extend(self.held.iter().filter_map(|saved| reader.held(saved)));
         self.texts.iter().for_each(|saved| reader.text(saved, &mut texts));
-        (Snapshot { tick: self.tick, next_id, families: reader.families, held, texts }, reader.dropped)
+        let loss = Loss::new(self, scene, reader.dropped, |name| reader.positions.contains_key(name));
+        (Snapshot { tick: self.tick, next_id, families: reader.families, held, texts }, loss)
     }
 }
 

@@ -50,7 +50,7 @@ pub enum EventKind {
     /// A run was stopped or interrupted, and its nodes have come to rest.
     #[non_exhaustive]
     ActionStopped { object: Name, group: Name },
-    /// A verb was refused. `message` is fit to show to a player.
+    /// A verb was refused. `message` says why.
     #[non_exhaustive]
     ActionRejected { object: Name, group: Name, reason: Reason, message: Arc<str> },
     /// A run met a character, and waits or plays back.
@@ -249,6 +249,10 @@ impl EventKind {
 
     pub fn montage_ended(object: Name, montage: Name) -> Self {
         Self::MontageEnded { object, montage }
+    }
+
+    pub fn var_changed(object: Name, name: Name, value: Var) -> Self {
+        Self::VarChanged { object, name, value }
     }
 
     pub fn state_dropped(object: Name, what: String) -> Self {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use cuework_config::{Scene, Tick};
 
-use super::Tuning;
 use super::workers::{Job, Workers};
+use super::{ProcessBound, Tuning};
 
 /// Work on state that nothing else touches meanwhile, so that any thread may do it.
 pub trait Task: Any + Send {
@@ -18,7 +18,7 @@ pub trait Task: Any + Send {
 pub struct Crew {
     pub(super) tuning: Tuning,
     /// Started by the first step that is large enough.
-    pub(super) workers: Option<Workers>,
+    pub(super) workers: Option<ProcessBound<Workers>>,
 }
 
 impl Crew {
@@ -48,7 +48,7 @@ impl Crew {
             tasks.borrow_mut()[index as usize] = (task as Box<dyn Any>).downcast().ok();
         };
         let jobs = due.iter().filter_map(lend);
-        match self.workers.as_ref().filter(|_| is_worth_sharing) {
+        match self.workers.as_ref().filter(|workers| is_worth_sharing && !workers.is_inherited()) {
             Some(workers) => workers.run(jobs).for_each(take_back),
             None => jobs.map(|mut job| (job.run(scene), job).1).for_each(take_back),
         }
@@ -59,7 +59,8 @@ impl Crew {
     fn hire(&mut self, tasks: usize, scene: &Arc<Scene>) {
         if self.tuning.threads > 1 && self.workers.as_ref().is_none_or(|workers| workers.capacity < tasks) {
             let workers = Workers::start(self.tuning.threads - 1, 2 * tasks, scene.clone());
-            self.workers = workers.inspect_err(|error| tracing::warn!(%error, "cannot start workers")).ok();
+            self.workers =
+                workers.inspect_err(|error| tracing::warn!(%error, "cannot start workers")).ok().map(ProcessBound::new);
             if self.workers.is_none() {
                 self.tuning.threads = 1;
             }

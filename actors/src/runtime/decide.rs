@@ -87,9 +87,12 @@ impl Scheduler {
             (Command::ReloadScene(_), _) => Err("only the host can reload the scene".to_owned()),
             (Command::Spawn(spawn), _) => self.spawn(spawn),
             (Command::Despawn(despawn), _) => self.despawn(despawn),
-            _ => {
-                Desk { stage: &self.stage, out: &mut self.out, cascade: &mut self.cascade }.command(command, instigator)
-            }
+            _ => match self.stage.obstacle(command, systems) {
+                Ok(None) => Desk { stage: &self.stage, out: &mut self.out, cascade: &mut self.cascade }
+                    .command(command, instigator),
+                Ok(Some(obstacle)) => Err(obstacle.into()),
+                Err(message) => Err(message),
+            },
         };
         if let (Command::Seek(seek), Ok(())) = (command, &outcome) {
             self.sought.push((seek.object.clone(), seek.group.clone()));

@@ -97,6 +97,11 @@ impl Scheduler {
         &self.stage
     }
 
+    /// Whether its workers were started before a `fork`, so that they are another process's.
+    pub fn has_inherited_workers(&self) -> bool {
+        self.crew.workers.as_ref().is_some_and(super::ProcessBound::is_inherited)
+    }
+
     /// How it spreads its work.
     pub fn tuning(&self) -> Tuning {
         self.crew.tuning

@@ -95,6 +95,9 @@ pub trait Systems {
 /// Prompts ask too, from wherever the facts can be read, so this has nothing but the facts.
 pub type Judge = fn(&Stage, Resident<'_>, &Name, Option<ObjectId>) -> Result<Option<Arc<str>>, String>;
 
+/// The sender of an event whose object no longer exists.
+const DEPARTED: ObjectId = ObjectId(u32::MAX);
+
 /// What a system actor has while it works: the facts, and a way to send.
 pub struct Post<'a> {
     /// The facts.
@@ -111,6 +114,16 @@ impl Post<'_> {
     /// Publishes an event.
     pub fn emit(&mut self, event: EventKind) {
         self.out.emit(event);
+    }
+
+    /// Publishes an event about an object that may have been despawned, so that no later object of its name is told.
+    pub fn emit_about(&mut self, object: Option<ObjectId>, event: EventKind) {
+        self.out.emit(event);
+        if object.and_then(|id| self.stage.get(id)).is_none()
+            && let Some((sender, _)) = self.out.events.last_mut()
+        {
+            sender.object = DEPARTED;
+        }
     }
 
     /// Asks for a node to stand at a pose in the world. It does once the system's turn is over, unless a run poses it.
@@ -176,6 +189,20 @@ impl Scheduler {
     /// The events of this step so far.
     pub fn events(&self) -> impl Iterator<Item = &Event> {
         self.out.events.iter().map(|(_, event)| event)
+    }
+
+    /// The events of this step so far whose objects still exist, each with its object.
+    pub fn events_of_objects(&self) -> impl Iterator<Item = (Resident<'_>, &Event)> {
+        let despawns = self.events().enumerate().filter_map(|(position, event)| match &event.kind {
+            EventKind::Despawned { object } => Some((object, position)),
+            _ => None,
+        });
+        let despawns: rustc_hash::FxHashMap<&Name, usize> = despawns.collect();
+        self.out.events.iter().enumerate().filter_map(move |(position, (sender, event))| {
+            let name = event.kind.object().filter(|_| sender.object != DEPARTED)?;
+            let is_of_predecessor = despawns.get(name).is_some_and(|&despawn| position <= despawn);
+            Some((self.stage.named(name).filter(|_| !is_of_predecessor)?, event))
+        })
     }
 
     /// The commands that are held over to the next Decide.

@@ -13,6 +13,7 @@ mod outlook;
 mod plan;
 mod points;
 mod query;
+mod reach;
 mod resolve;
 mod ruling;
 mod situation;
@@ -20,6 +21,7 @@ mod survey;
 mod verdict;
 
 pub use diagram::{Diagram, Part, Vertex};
+pub use reach::Obstacle;
 pub use situation::{Situation, Underway, Use};
 pub use survey::{Motion, Wire};
 pub use verdict::{Seen, Verdict};

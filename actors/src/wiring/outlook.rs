@@ -43,8 +43,11 @@ fn best(mut outlooks: impl Iterator<Item = Outlook>) -> Option<Outlook> {
 
 /// Whether a tag of Root's would start anything.
 pub(crate) fn would_start(stage: &Stage, owner: Resident<'_>, tag: &Tag) -> bool {
-    let mut seer = Seer::new(stage);
-    seer.clauses(owner, Tag::chosen(&tag.clauses, 0), None, Caller::default()).refusal.is_none()
+    of_tag(stage, owner, tag, Caller::default()).refusal.is_none()
+}
+
+pub(super) fn of_tag(stage: &Stage, owner: Resident<'_>, tag: &Tag, caller: Caller) -> Outlook {
+    Seer::new(stage).clauses(owner, Tag::chosen(&tag.clauses, 0), None, caller)
 }
 
 pub(super) fn of_call(stage: &Stage, owner: Resident<'_>, call: &Call) -> Outlook {
@@ -53,8 +56,14 @@ pub(super) fn of_call(stage: &Stage, owner: Resident<'_>, call: &Call) -> Outloo
 
 /// A menu's row shows its own verb. Without a menu, any of the verbs may be the one that starts.
 pub(super) fn of_choice(stage: &Stage, owner: Resident<'_>, choice: &Choice, caller: Caller) -> Outlook {
-    let clauses = if choice.lead.flow == Flow::Choice { std::slice::from_ref(&choice.lead) } else { &choice.clauses };
-    Seer::new(stage).clauses(owner, clauses.iter(), None, caller)
+    let mut seer = Seer::new(stage);
+    let whole = seer.clauses(owner, choice.clauses.iter(), None, caller);
+    if choice.lead.flow != Flow::Choice || choice.clauses.len() == 1 {
+        return whole;
+    }
+    // The verbs that run beside the row's own must be held for too.
+    let own = seer.clauses(owner, std::iter::once(&choice.lead), None, caller);
+    Outlook { confirm_time: own.confirm_time.max(whole.confirm_time), ..own }
 }
 
 struct Seer<'a> {

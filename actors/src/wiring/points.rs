@@ -1,6 +1,6 @@
 //! The points that an object offers now, and using one.
 
-use cuework_config::{Choice, Name, NodeIndex, Point, suggest};
+use cuework_config::{Choice, NodeIndex, Point, suggest};
 use glam::Vec3;
 use smallvec::{SmallVec, smallvec};
 
@@ -20,6 +20,11 @@ impl<'a> Offer<'a> {
 
     pub fn position(&self, owner: Resident<'_>) -> Vec3 {
         owner.point_position(self.parts[0])
+    }
+
+    /// Where each of the points that are folded into it lies.
+    pub fn places(&self, owner: Resident<'_>) -> impl Iterator<Item = Vec3> {
+        self.parts.iter().map(move |point| owner.point_position(point))
     }
 
     pub fn has_part(&self, node: NodeIndex) -> bool {
@@ -97,31 +102,6 @@ pub(super) fn offer<'a>(stage: &Stage, owner: Resident<'a>, node: Option<NodeInd
             None => format!("`{}` has no point to use now; `execute` runs a verb without one", owner.name()),
         }
     })
-}
-
-impl Stage {
-    /// Why `player` is too far away to `interact` with a point, if it is. It fails if there is no such point.
-    pub fn misses_point(&self, player: &Name, object: &Name, node: Option<&Name>) -> Result<Option<String>, String> {
-        let owner = self.require(object)?;
-        let node = node.map(|name| owner.require_node(name)).transpose()?;
-        Ok(misses(self.require(player)?, owner, [offer(self, owner, node)?.position(owner)].into_iter()))
-    }
-
-    /// The same for the Root of `object` and all of its points.
-    pub fn misses_object(&self, player: &Name, object: &Name) -> Result<Option<String>, String> {
-        let owner = self.require(object)?;
-        let places = points(self, owner).into_iter().map(|offer| offer.position(owner));
-        Ok(misses(self.require(player)?, owner, places.chain([owner.world(NodeIndex::ROOT).position])))
-    }
-}
-
-fn misses(player: Resident<'_>, owner: Resident<'_>, mut places: impl Iterator<Item = Vec3>) -> Option<String> {
-    let (name, object) = (player.name(), owner.name());
-    let Some(((eye, _), spec)) = eye(player).zip(player.template.interactor.as_ref()) else {
-        return Some(format!("`{name}` reaches nothing; give it an `interactor`"));
-    };
-    let is_far = !places.any(|place| eye.distance(place) <= spec.range);
-    is_far.then(|| format!("`{object}` is beyond the {} m that `{name}` reaches; go nearer", spec.range))
 }
 
 impl Desk<'_> {

@@ -144,6 +144,11 @@ impl Stage {
         template.groups.keys().enumerate().map(unplayed).chain(runs).collect()
     }
 
+    /// Who last started the run with this key.
+    pub fn instigator_of(&self, owner: Resident<'_>, key: &Name) -> Option<Resident<'_>> {
+        self.get(owner.family.groups.iter().find(|run| run.key_name(owner.template) == key)?.instigator?)
+    }
+
     /// An object's cycles, as a query shows them.
     pub fn view_cycles(&self, owner: Resident<'_>) -> Named<CycleView> {
         let view = |cycle: &crate::cycle::Cycle| {

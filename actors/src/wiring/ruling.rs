@@ -46,7 +46,7 @@ pub(super) struct Ruling<'a> {
     pub via: Option<(CycleIndex, u32)>,
     pub work: Work<'a>,
     pub outcome: Result<Plan, Refusal>,
-    /// Why the object's script could not be asked. It is then taken to allow the call.
+    /// Why the object's script could not be asked. The call is then vetoed.
     pub failure: Option<String>,
 }
 
@@ -155,7 +155,10 @@ impl<'a> Ruling<'a> {
             let ask = || judge(stage, owner, template.verb_name(Verb::Group(group)), call.caller.instigator);
             match said.entry((owner.id, group)).or_insert_with(ask).clone() {
                 Ok(words) => veto = words.map(|words| if words.is_empty() { VETOED.into() } else { words }),
-                Err(failure) => self.failure = Some(failure),
+                Err(failure) => {
+                    self.failure = Some(failure);
+                    veto = Some(VETOED.into());
+                }
             }
         }
         obstacle(call, veto)?;

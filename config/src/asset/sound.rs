@@ -14,6 +14,11 @@ pub struct Sound {
 }
 
 impl Sound {
+    /// The memory that its samples take.
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.samples[..])
+    }
+
     /// The number of its frames.
     pub fn frames(&self) -> usize {
         self.samples.len() / self.channels

@@ -62,6 +62,8 @@ commands! {
         instigator: Name,
         /// Only report what would happen.
         simulate: bool,
+        /// Has it fail unless the instigator has it in range and in sight, and it has no `confirm_time`.
+        as_player: bool,
     }
 
     /// Stops runs, even those that cannot be interrupted.
@@ -133,6 +135,8 @@ commands! {
     } optional {
         /// Who types.
         instigator: Name,
+        /// Has it fail unless the instigator has it in range and in sight, and it has no `confirm_time`.
+        as_player: bool,
     }
 
     /// Changes a variable that the object declares in `vars`.
@@ -373,6 +377,12 @@ commands! {
         /// From 0 to 255.
         player: i64,
     } optional {}
+
+    /// Lets go of a player's keys, buttons and sticks, and ends its typing. It keeps its object and its input context.
+    ReleaseInput = "release_input" {} optional {
+        /// From 0 to 255. Default 0.
+        player: i64,
+    }
 
     /// Sets a parameter of an animator.
     SetParam = "set_param" {

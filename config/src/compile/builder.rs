@@ -68,6 +68,7 @@ pub(super) fn build(compiler: &mut Compiler<'_>, doc: &Doc, prefab: Option<&Name
             &format!("at most {MAX_VAR_BYTES} bytes of text"),
         );
     }
+    builder.public_vars(&at.key("public_vars"));
     builder.keyboard(&at);
     builder.mark_typing(&node_tags);
     builder.zone(&at.key("proximity"));
@@ -118,6 +119,18 @@ impl Builder<'_, '_> {
             found
         };
         names.iter().enumerate().filter_map(find).collect()
+    }
+
+    fn public_vars(&mut self, at: &At<'_>) {
+        for (position, name) in self.spec.public_vars.iter().enumerate() {
+            let span = at.item(position).span();
+            self.template.public_vars.extend(self.compiler.find(
+                &self.spec.vars,
+                name,
+                span,
+                "this object has no variable",
+            ));
+        }
     }
 
     fn keyboard(&mut self, at: &At<'_>) {

@@ -126,8 +126,8 @@ pub fn compile(entry: &str, assets: &dyn Assets) -> Result<Scene, Faults> {
     index_wiring(&mut templates, &mentions, &mut tags);
     // Models and scripts hold what no scene file spells out.
     let gltf_files =
-        models.all.iter().filter(|(_, model, _)| model.has_joints).map(|(path, ..)| &files.bundle.files[path]);
-    let essence = gltf_files.fold(doc.essence(), |sum, bytes| sum.wrapping_add(xxhash_rust::xxh3::xxh3_64(bytes)));
+        models.all.iter().filter(|(_, model, _)| model.has_joints).map(|(path, ..)| files.bundle.contents(path));
+    let essence = gltf_files.fold(doc.essence(), |sum, bytes| sum.wrapping_add(xxhash_rust::xxh3::xxh3_64(&bytes)));
     let essence = scripts.iter().fold(essence, |sum, script| sum.wrapping_add(script.hash));
     let stem = entry.rsplit('/').next().map(|file| file.rsplit_once('.').map_or(file, |(stem, _)| stem));
     let mut scene = Scene {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::builder::Builder;
-use crate::doc::At;
+use crate::doc::{At, pasted};
 use crate::{Code, Problem, ScriptDef, Span};
 
 impl Builder<'_, '_> {
@@ -29,7 +29,9 @@ impl Builder<'_, '_> {
                 Problem::new(Code::Unused, line_span(line), format!("`{global}` is not a callback")).help(help)
             })),
             Err((Some(line), message)) => {
-                compiler.problems.push(Problem::new(Code::Syntax, line_span(line), message).help("write it in Lua 5.4"))
+                let pasted = pasted::problem(&source.text, (line_span(line).end - source.base) as usize, source.base);
+                let usual = || Problem::new(Code::Syntax, line_span(line), message).help("write it in Lua 5.4");
+                compiler.problems.push(pasted.unwrap_or_else(usual));
             }
             Err((None, message)) => compiler
                 .problems

@@ -72,6 +72,8 @@ pub struct Template {
     pub interactor: Option<Box<Interactor>>,
     /// With their first values.
     pub vars: Table<Var>,
+    /// The positions in `vars` of those that every player may be told of.
+    pub public_vars: Vec<u32>,
     /// Tested in Finish.
     pub rules: Vec<Rule>,
     /// Present if it walks.

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::{Doc, Entry, Value};
+use super::{Doc, Entry, Value, pasted};
 use crate::limits::MAX_NESTING;
 use crate::{Code, Name, Problem, Span};
 
@@ -37,6 +37,8 @@ pub fn parse_toml(text: &str, base: u32, problems: &mut Vec<Problem>) -> Option<
                     .help("rename one, or remove it")
             } else if error.message().contains("recurs") {
                 too_deep(Span::within(base, range))
+            } else if let Some(problem) = pasted::problem(text, range.start, base) {
+                problem
             } else {
                 let is_escape = error.message().contains("escape") || error.message().contains("unicode");
                 Problem::new(Code::Syntax, Span::within(base, range), error.message()).help(if is_escape {
@@ -102,6 +104,10 @@ impl<'a> Builder<'a> {
         };
         let line_start: usize = part.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
         let offset = line_start + error.column().saturating_sub(1);
+        if let Some(problem) = pasted::problem(part, offset, self.span_of(part).start) {
+            self.problems.push(problem);
+            return None;
+        }
         let message = error.to_string();
         let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
         let problem = Problem::new(Code::Syntax, Span::within(self.span_of(part).start, offset..offset + 1), cause);

@@ -28,7 +28,7 @@ pub struct Object {
     pub remote_max_distance: f32,
     /// False takes the points off all the objects under this one. Default true.
     pub allow_child_interactions: Option<bool>,
-    /// False keeps its runs and poses from thin clients. Default true.
+    /// False keeps its runs and poses from thin clients and from players. Default true.
     pub replicate_actions: Option<bool>,
     /// Whether its points fold into one menu.
     pub collapse: Collapse,
@@ -56,6 +56,8 @@ pub struct Object {
     pub interactor: Option<Interactor>,
     /// Variables with their first values.
     pub vars: Table<Var>,
+    /// The variables that a server tells every player of. The rest go only to the player whose object this is.
+    pub public_vars: Vec<Name>,
     /// Tags that run when gates begin or cease to hold.
     pub rules: Vec<Rule>,
     /// Lets it walk.

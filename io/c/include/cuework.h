@@ -222,7 +222,7 @@ CueworkStatus cuework_restore(struct CueworkSimulation simulation, struct Cuewor
 // Makes a restore a retry rather than a rollback: the steps to come give all their events and sound, and retract none.
 CueworkStatus cuework_forget_future(struct CueworkSimulation simulation);
 
-// Writes a save to the file `slot`. If that fails, a file that was there is left whole.
+// Writes a save to the file `slot`. It replaces only an older save, and leaves that whole if it fails.
 CueworkStatus cuework_save(struct CueworkSimulation simulation, const char *slot);
 
 // Resumes from the save in the file `slot`, also in a scene that has changed since. One that is refused changes nothing.
@@ -234,6 +234,9 @@ CueworkStatus cuework_save_bytes(struct CueworkSimulation simulation, const uint
 
 // The same as cuework_load, from memory.
 CueworkStatus cuework_load_bytes(struct CueworkSimulation simulation, const uint8_t *bytes, size_t count);
+
+// Lets loads drop most of a save, as that of another level. By default they refuse to.
+CueworkStatus cuework_allow_state_loss(struct CueworkSimulation simulation, bool on);
 
 // Swaps in an edited scene, and carries the state over by name. Node ids and text ids may change.
 CueworkStatus cuework_reload_scene(struct CueworkSimulation simulation, struct CueworkScene scene);
@@ -255,6 +258,12 @@ CueworkStatus cuework_scene_read(const char *entry, struct CueworkReader reader,
 
 // Lets go of a scene. Simulations of it go on.
 CueworkStatus cuework_scene_destroy(struct CueworkScene scene);
+
+// Reads and decodes a sound that "play_sound" will name, so that no step has to. It is kept until it is unloaded.
+CueworkStatus cuework_scene_preload_sound(struct CueworkScene scene, const char *path);
+
+// Lets go of a preloaded sound. A voice that plays it goes on.
+CueworkStatus cuework_scene_unload_sound(struct CueworkScene scene, const char *path);
 
 // What `cuework check` would warn of, or "". It lasts as long as `scene`.
 CueworkStatus cuework_scene_warnings(struct CueworkScene scene, const char **warnings);

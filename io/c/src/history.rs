@@ -59,7 +59,7 @@ pub extern "C" fn cuework_forget_future(simulation: CueworkSimulation) -> Cuewor
     })
 }
 
-/// Writes a save to the file `slot`. If that fails, a file that was there is left whole.
+/// Writes a save to the file `slot`. It replaces only an older save, and leaves that whole if it fails.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cuework_save(simulation: CueworkSimulation, slot: *const c_char) -> CueworkStatus {
     with(simulation, |simulation, _| Ok(simulation.save(unsafe { text(slot, "slot") }?)?))
@@ -96,6 +96,15 @@ pub unsafe extern "C" fn cuework_load_bytes(
     with(simulation, |simulation, _| match bytes.is_null() {
         true => Err(null("bytes")),
         false => Ok(simulation.load_bytes(unsafe { std::slice::from_raw_parts(bytes, count) })?),
+    })
+}
+
+/// Lets loads drop most of a save, as that of another level. By default they refuse to.
+#[unsafe(no_mangle)]
+pub extern "C" fn cuework_allow_state_loss(simulation: CueworkSimulation, on: bool) -> CueworkStatus {
+    with(simulation, |simulation, _| {
+        simulation.allow_state_loss(on);
+        Ok(())
     })
 }
 

@@ -111,6 +111,21 @@ pub extern "C" fn cuework_scene_destroy(scene: CueworkScene) -> CueworkStatus {
     guard(|| SCENES.remove(scene.id).map(drop))
 }
 
+/// Reads and decodes a sound that "play_sound" will name, so that no step has to. It is kept until it is unloaded.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cuework_scene_preload_sound(scene: CueworkScene, path: *const c_char) -> CueworkStatus {
+    guard(|| Ok(SCENES.get(scene.id)?.scene.preload_sound(unsafe { text(path, "path") }?)?))
+}
+
+/// Lets go of a preloaded sound. A voice that plays it goes on.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cuework_scene_unload_sound(scene: CueworkScene, path: *const c_char) -> CueworkStatus {
+    guard(|| {
+        SCENES.get(scene.id)?.scene.unload_sound(unsafe { text(path, "path") }?);
+        Ok(())
+    })
+}
+
 /// What `cuework check` would warn of, or "". It lasts as long as `scene`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cuework_scene_warnings(scene: CueworkScene, warnings: *mut *const c_char) -> CueworkStatus {

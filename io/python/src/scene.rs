@@ -54,6 +54,16 @@ impl Scene {
         py.detach(|| cuework::Scene::read(entry, read)).map(Self).map_err(raise)
     }
 
+    /// Reads and decodes a sound that `play_sound` will name, so that no step has to. It is kept until it is unloaded.
+    fn preload_sound(&self, py: Python<'_>, path: &str) -> PyResult<()> {
+        py.detach(|| self.0.preload_sound(path)).map_err(raise)
+    }
+
+    /// Lets go of a preloaded sound. A voice that plays it goes on.
+    fn unload_sound(&self, path: &str) {
+        self.0.unload_sound(path);
+    }
+
     /// Its `name`, or its file's.
     #[getter]
     fn name(&self) -> &str {

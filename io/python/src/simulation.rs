@@ -272,6 +272,15 @@ impl Simulation {
         self.with(py, |world| world.load_bytes(&save))
     }
 
+    /// Lets loads drop most of a save, as that of another level. By default they refuse to.
+    #[pyo3(signature = (on = true))]
+    fn allow_state_loss(&self, py: Python<'_>, on: bool) -> PyResult<()> {
+        self.with(py, |world| {
+            world.allow_state_loss(on);
+            Ok(())
+        })
+    }
+
     /// Swaps in an edited scene, and carries the state over by name.
     fn reload_scene(&self, py: Python<'_>, scene: &Scene) -> PyResult<()> {
         self.with(py, |world| world.reload_scene(&scene.0))

@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
@@ -15,20 +15,21 @@ use tracing_subscriber::Layer;
 use tracing_subscriber::registry::LookupSpan;
 
 use super::feed::{Feed, Record, Sink, Span, targets, thread};
-use crate::{FileError, Folder};
+use crate::FileError;
+use crate::output::{Kind, Output};
 
 const HEAD: &str = r#"{"traceEvents":[{"name":"process_name","ph":"M","pid":1,"args":{"name":"cuework"}}"#;
 
 struct Writer {
     /// The first failure takes its place.
     file: io::Result<BufWriter<File>>,
+    output: Output,
     named_threads: BTreeSet<u32>,
 }
 
 /// A trace that is being written.
 #[derive(Clone)]
 pub struct Perfetto {
-    path: PathBuf,
     began: Instant,
     writer: Arc<Mutex<Writer>>,
 }
@@ -36,21 +37,11 @@ pub struct Perfetto {
 impl Perfetto {
     /// Creates the file. It replaces only an earlier trace.
     pub fn create(path: &Path) -> Result<Self, FileError> {
-        if path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0)
-            && !Folder::begins_with(path, &HEAD.as_bytes()[..14])
-        {
-            return Err(FileError::new(
-                path,
-                ("this is not a trace, and would be overwritten".to_owned(), "give --trace another name"),
-            ));
-        }
-        let begin = |mut file: BufWriter<File>| file.write_all(HEAD.as_bytes()).map(|()| file);
-        let file = File::create(path)
-            .map(BufWriter::new)
-            .and_then(begin)
-            .map_err(|error| FileError::writing(path, "trace", error))?;
-        let writer = Arc::new(Mutex::new(Writer { file: Ok(file), named_threads: BTreeSet::new() }));
-        Ok(Self { path: path.to_owned(), began: Instant::now(), writer })
+        let (output, file) = Output::create(path, Kind::Trace)?;
+        let mut file = BufWriter::new(file);
+        file.write_all(HEAD.as_bytes()).map_err(|error| output.unwritable(error))?;
+        let writer = Arc::new(Mutex::new(Writer { file: Ok(file), output, named_threads: BTreeSet::new() }));
+        Ok(Self { began: Instant::now(), writer })
     }
 
     /// The layer that writes to it.
@@ -63,7 +54,7 @@ impl Perfetto {
     }
 
     fn write(&self, mut event: Value) {
-        let (thread, Writer { file, named_threads }) =
+        let (thread, Writer { file, named_threads, .. }) =
             (thread(), &mut *self.writer.lock().unwrap_or_else(PoisonError::into_inner));
         (event["pid"], event["tid"]) = (1.into(), thread.into());
         let name = || {
@@ -80,12 +71,16 @@ impl Perfetto {
         }
     }
 
-    /// Ends the file.
-    pub fn finish(&self) -> Result<(), FileError> {
-        let ended = Err(io::Error::other("it has ended"));
-        let file = std::mem::replace(&mut self.writer.lock().unwrap_or_else(PoisonError::into_inner).file, ended);
+    /// Ends the file. Unless it `is_wanted`, an older trace that it was to replace comes back.
+    pub fn finish(&self, is_wanted: bool) -> Result<(), FileError> {
+        let Writer { file, output, .. } = &mut *self.writer.lock().unwrap_or_else(PoisonError::into_inner);
         let end = |mut file: BufWriter<File>| file.write_all(b"]}\n").and_then(|()| file.flush());
-        file.and_then(end).map_err(|error| FileError::writing(&self.path, "trace", error))
+        let ended = std::mem::replace(file, Err(io::Error::other("it has ended"))).and_then(end);
+        match is_wanted && ended.is_ok() {
+            true => output.keep(),
+            false => output.abandon(),
+        }
+        ended.map_err(|error| output.unwritable(error))
     }
 }
 

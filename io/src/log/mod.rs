@@ -1,11 +1,15 @@
 //! Logs: a scene and every command that it was given, in MCAP. `docs/formats.md` gives the layout.
 
+#[cfg(feature = "server")]
+mod packing;
 mod reader;
 mod recorder;
 #[cfg(feature = "server")]
 mod recovery;
+#[cfg(feature = "server")]
+mod repair;
 mod replay;
-#[cfg(feature = "cluster")]
+#[cfg(feature = "server")]
 mod spool;
 mod writer;
 
@@ -20,11 +24,12 @@ pub(crate) use reader::Entry as Logged;
 pub use reader::Log;
 pub use recorder::Recorder;
 pub use replay::{Replay, ReplayError};
-#[cfg(feature = "cluster")]
-pub(crate) use spool::Spool;
 #[cfg(feature = "server")]
 pub(crate) use {
+    packing::{PIECE_BYTES, Unpacker, pack},
     recovery::{Recovered, join, recover, usable},
+    repair::repair,
+    spool::Spool,
     writer::{Entry, Writer},
 };
 

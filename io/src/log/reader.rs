@@ -55,15 +55,17 @@ pub struct Log {
 }
 
 #[derive(Default)]
-struct Contents {
-    manifest: Option<Manifest>,
-    bundle: Bundle,
-    topics: BTreeMap<u16, String>,
+pub(super) struct Contents {
+    pub manifest: Option<Manifest>,
+    /// Whether the manifest has a format that this build does not know.
+    pub is_too_new: bool,
+    pub bundle: Bundle,
+    pub topics: BTreeMap<u16, String>,
     /// By hash.
-    assets: BTreeMap<String, Arc<[u8]>>,
+    pub assets: BTreeMap<String, Arc<[u8]>>,
     /// Those of a step that has not been seen yet.
-    commands: Vec<Command>,
-    entries: Vec<Entry>,
+    pub commands: Vec<Command>,
+    pub entries: Vec<Entry>,
     keys: Vec<(u64, Tick)>,
 }
 
@@ -123,19 +125,8 @@ impl Log {
                 Err(error) => damage = Some(damaged("log", error)),
             }
         }
-        let Contents { manifest, bundle, entries, commands: pending, keys, .. } = contents;
-        match manifest.filter(|manifest| manifest.files.iter().all(|path| bundle.files.contains_key(path))) {
-            Some(Manifest { simulation_version, tick_rate, entry, aliases, .. }) => Ok(Self {
-                path: path.to_owned(),
-                bundle: Bundle { entry, aliases, ..bundle },
-                entries,
-                simulation_version,
-                is_cut,
-                tick_rate: tick_rate.max(1),
-                pending,
-                keys,
-                damage,
-            }),
+        match contents.into_log(path) {
+            Some(log) => Ok(Self { is_cut, damage, ..log }),
             None if is_cut => Err(refuse((
                 "the log is cut short inside its scene, so none of it can be replayed".to_owned(),
                 "record it again",
@@ -146,6 +137,29 @@ impl Log {
 }
 
 impl Contents {
+    pub fn has_scene(&self) -> bool {
+        self.manifest
+            .as_ref()
+            .is_some_and(|manifest| manifest.files.iter().all(|path| self.bundle.files.contains_key(path)))
+    }
+
+    /// None if a part of the scene is missing.
+    pub fn into_log(self, path: &Path) -> Option<Log> {
+        let has_scene = self.has_scene();
+        let Manifest { simulation_version, tick_rate, entry, aliases, .. } = self.manifest.filter(|_| has_scene)?;
+        Some(Log {
+            path: path.to_owned(),
+            bundle: Bundle { entry, aliases, ..self.bundle },
+            entries: self.entries,
+            simulation_version,
+            is_cut: false,
+            tick_rate: tick_rate.max(1),
+            pending: self.commands,
+            keys: self.keys,
+            damage: None,
+        })
+    }
+
     /// mcap would read on past the end of a chunk whose records' lengths are wrong.
     fn add_chunk(&mut self, chunk: &[u8]) -> Result<(), Flaw> {
         let mut records = records_of(chunk)
@@ -159,7 +173,7 @@ impl Contents {
         Ok(())
     }
 
-    fn add(&mut self, opcode: u8, data: &[u8]) -> Result<(), Flaw> {
+    pub fn add(&mut self, opcode: u8, data: &[u8]) -> Result<(), Flaw> {
         if !matches!(opcode, op::ATTACHMENT | op::CHANNEL | op::MESSAGE) {
             return Ok(());
         }
@@ -175,6 +189,7 @@ impl Contents {
                     .ok()
                     .and_then(|json| json["format_version"].as_u64());
                 if let Some(version) = version.filter(|&version| version > FORMAT_VERSION.into()) {
+                    self.is_too_new = true;
                     return Err(too_new("log", version.try_into().unwrap_or(u32::MAX), FORMAT_VERSION));
                 }
                 self.manifest = Some(serde_json::from_slice(&data).map_err(|error| damaged("log", error))?);
@@ -195,7 +210,7 @@ impl Contents {
         Ok(())
     }
 
-    fn message(&mut self, channel: u16, data: &[u8]) -> Result<(), String> {
+    pub fn message(&mut self, channel: u16, data: &[u8]) -> Result<(), String> {
         let stamped = || {
             data.split_first_chunk()
                 .map(|(tick, rest)| (Tick::from_le_bytes(*tick), rest.to_vec()))
@@ -242,7 +257,7 @@ impl Contents {
 }
 
 /// Takes off bytes that follow their number, which has 64 bits.
-fn long_part<'a>(rest: &mut &'a [u8]) -> Option<&'a [u8]> {
+pub(super) fn long_part<'a>(rest: &mut &'a [u8]) -> Option<&'a [u8]> {
     let length = u64::from_le_bytes(rest.split_off(..8)?.try_into().ok()?);
     rest.split_off(..usize::try_from(length).ok()?)
 }

@@ -1,6 +1,6 @@
 //! Records a simulation: on its own thread through a kameo actor, or inline for a simulation that has no threads.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use crossbeam::channel::{Receiver, Sender, bounded};
@@ -14,6 +14,7 @@ use kameo::message::{Context, Message};
 use super::writer::{Entry, Writer};
 use super::{CHECKPOINT_TICKS, describe};
 use crate::FileError;
+use crate::output::{Kind, Output};
 use crate::sound::Fetched;
 
 /// Batches that may wait for a slow disk before the simulation does.
@@ -73,8 +74,10 @@ enum Desk {
 }
 
 /// A log that is being written. Dropping it finishes the log, but only [`Recorder::finish`] reports a failure.
+///
+/// After a failure, an older log that it was to replace comes back.
 pub struct Recorder {
-    path: PathBuf,
+    output: Output,
     /// Nothing once it has finished.
     desk: Option<Desk>,
     batches: Sender<Vec<Entry>>,
@@ -88,29 +91,19 @@ pub struct Recorder {
 impl Recorder {
     /// Creates a log of `engine`'s scene at `path`.
     pub fn create(path: &Path, engine: &Engine, has_thread: bool) -> Result<Self, FileError> {
-        let writer =
-            Writer::create(path, engine.scene()).map_err(|error| FileError::writing(path, "log", describe(&error)))?;
+        let (output, file) = Output::create(path, Kind::Log)?;
+        let writer = Writer::create(file, engine.scene()).map_err(|error| output.unwritable(describe(&error)))?;
         let ((batches, waiting), error) = (bounded(BACKLOG), Arc::default());
         let scribe = Scribe { writer, batches: waiting, error: Arc::clone(&error) };
         let desk = match has_thread.then(|| Background::new("cuework-recorder", 1).ok()).flatten() {
             Some(runtime) => {
-                let actor = runtime
-                    .run(async { Scribe::spawn(scribe) })
-                    .map_err(|error| FileError::writing(path, "log", error))?;
+                let actor = runtime.run(async { Scribe::spawn(scribe) }).map_err(|error| output.unwritable(error))?;
                 Desk::Beside(actor, runtime)
             }
             None => Desk::Inline(Box::new(scribe)),
         };
         let batch_len = engine.scene().rate.0 as usize;
-        Ok(Self {
-            path: path.to_owned(),
-            desk: Some(desk),
-            batches,
-            batch: Vec::new(),
-            error,
-            batch_len,
-            since_checkpoint: 0,
-        })
+        Ok(Self { output, desk: Some(desk), batches, batch: Vec::new(), error, batch_len, since_checkpoint: 0 })
     }
 
     /// Logs step `tick`, which `engine` has just taken or failed in.
@@ -181,7 +174,7 @@ impl Recorder {
     }
 
     fn check(&self) -> Result<(), FileError> {
-        self.error.get().map_or(Ok(()), |error| Err(FileError::writing(&self.path, "log", error)))
+        self.error.get().map_or(Ok(()), |error| Err(self.output.unwritable(error)))
     }
 
     /// Writes what is left and waits for the disk.
@@ -190,7 +183,7 @@ impl Recorder {
             self.hand_over(true);
             self.desk = None;
         }
-        self.check()
+        self.check().inspect(|()| self.output.keep())
     }
 }
 

@@ -45,6 +45,15 @@ impl Log {
         self.entries.iter().any(|entry| matches!(entry, Entry::Restore(..)))
     }
 
+    /// The latest file of each sound that it has.
+    pub(crate) fn sounds(&self) -> crate::wire::Sounds {
+        let files = self.entries.iter().filter_map(|entry| match entry {
+            Entry::Asset((path, Ok(bytes))) => Some((path.to_string(), bytes.clone().into())),
+            _ => None,
+        });
+        files.collect()
+    }
+
     /// A copy without some commands of the entry `at`, and without the checkpoints that they led to.
     fn without(&self, at: usize, leave_out: impl Fn(usize) -> bool) -> (Self, Vec<Command>) {
         let (mut log, mut dropped, mut positions) = (self.clone(), Vec::new(), 0..);
@@ -107,29 +116,36 @@ pub(crate) fn recover(mut log: Log) -> Result<Recovered, ReplayError> {
     })
 }
 
-/// A segment, unless it is ruined or has another version's hashes. The next begins with a save, and does without it.
-pub(crate) fn usable(path: &Path, segment: impl Read) -> Option<Log> {
+/// A segment as far as it is sound, unless it is ruined. The next begins with a save, and does without it.
+fn salvaged(path: &Path, segment: impl Read) -> Option<Log> {
     let warn = |error: &FileError| tracing::warn!(%error, "a segment of the log is left out");
-    Log::salvage(path, segment).inspect_err(warn).ok().filter(|log| log.simulation_version == SIMULATION_VERSION)
+    Log::salvage(path, segment).inspect_err(warn).ok()
+}
+
+/// The same, unless it has another version's hashes.
+pub(crate) fn usable(path: &Path, segment: impl Read) -> Option<Log> {
+    salvaged(path, segment).filter(|log| log.simulation_version == SIMULATION_VERSION)
 }
 
 /// Writes the segments of a world as one log in a temporary file, without the steps that panicked.
-pub(crate) fn join(segments: Vec<(PathBuf, impl Read)>) -> Result<File, FileError> {
+///
+/// A log has one simulation version, so it leaves out those of any but the newest segment's.
+pub(crate) fn join(mut segments: Vec<(PathBuf, impl Read)>) -> Result<File, FileError> {
     let unwritable = |error: mcap::McapError| FileError::writing(&std::env::temp_dir(), "log", describe(&error));
     let mut file = tempfile::tempfile().map_err(|error| unwritable(error.into()))?;
+    let newest = std::iter::from_fn(|| segments.pop()).find_map(|(path, segment)| salvaged(&path, segment));
+    let version = newest.as_ref().map_or(SIMULATION_VERSION, |log| log.simulation_version);
+    let earlier = segments.into_iter().filter_map(|(path, segment)| salvaged(&path, segment));
     let mut joined = None;
-    for (path, segment) in segments {
-        let Some(log) = usable(&path, segment) else { continue };
+    for log in earlier.filter(|log| log.simulation_version == version).chain(newest) {
         let (writer, scene) = match &mut joined {
             Some(joined) => joined,
             None => {
-                let writer = Writer::new(
-                    file.try_clone().map_err(|error| unwritable(error.into()))?,
-                    &log.bundle,
-                    log.tick_rate,
-                    Some(mcap::WriteOptions::DEFAULT_CHUNK_SIZE),
-                );
-                joined.insert((writer.map_err(unwritable)?, log.bundle.fingerprint()))
+                let begin = || {
+                    let files = [file.try_clone()?, file.try_clone()?];
+                    Writer::begin(files, mcap::WriteOptions::new(), &log.bundle, log.tick_rate, version)
+                };
+                joined.insert((begin().map_err(unwritable)?, log.bundle.fingerprint()))
             }
         };
         // The scene can differ where the end of a segment was lost.

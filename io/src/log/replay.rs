@@ -107,8 +107,16 @@ impl Replay {
     }
 
     fn load(&mut self, save: &[u8], events: &mut Vec<Event>) -> Result<(), FileError> {
-        events.extend(save::load(save, &mut self.engine).map_err(|flaw| FileError::new(&self.path, flaw))?);
+        events.extend(save::load(save, &mut self.engine, true).map_err(|flaw| FileError::new(&self.path, flaw))?);
         Ok(())
+    }
+
+    /// Takes the sounds that follow a load or a reload, and tells of the voices that are still without.
+    fn supply_voices(&mut self, events: &mut Vec<Event>) {
+        while let Some(Entry::Asset(asset)) = self.entries.next_if(|entry| matches!(entry, Entry::Asset(_))) {
+            supply(&mut self.engine, asset);
+        }
+        events.extend(self.engine.lost_sounds());
     }
 
     /// Takes the next step, unless there is none before tick `to`. Says whether it took one.
@@ -124,6 +132,7 @@ impl Replay {
                 Entry::Asset(asset) => supply(&mut self.engine, asset),
                 Entry::Reload(Ok(bundle)) => {
                     self.engine.reload(compile(&bundle)?, events);
+                    self.supply_voices(events);
                     self.journal.clear();
                 }
                 Entry::Reload(Err(message)) => {
@@ -131,6 +140,7 @@ impl Replay {
                 }
                 Entry::Restore(_, save) => {
                     self.load(&save, events)?;
+                    self.supply_voices(events);
                     self.journal.clear();
                 }
                 Entry::Rollback(tick, save) => {

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::sync::{Arc, Mutex};
 
 use cuework_config::Scene;
+use cuework_systems::SIMULATION_VERSION;
 use mcap::WriteOptions;
 
 use super::{Entry, Writer};
@@ -33,8 +34,10 @@ impl Spool {
             Memory::default(),
             WriteOptions::new().chunk_size(None).emit_message_indexes(false).emit_chunk_indexes(false),
         );
-        let mut spool =
-            Self(Writer::begin([memory.clone(), memory], options, &scene.bundle, scene.rate.0).expect(CANNOT_FAIL));
+        let mut spool = Self(
+            Writer::begin([memory.clone(), memory], options, &scene.bundle, scene.rate.0, SIMULATION_VERSION)
+                .expect(CANNOT_FAIL),
+        );
         let bytes = spool.write(Vec::new());
         (spool, bytes)
     }

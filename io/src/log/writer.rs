@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::{BufWriter, Write};
-use std::path::Path;
 
 use cuework_config::{Bundle, Command, Scene, Tick};
 use cuework_systems::{Digests, SIMULATION_VERSION, State};
@@ -40,7 +39,7 @@ pub(crate) enum Entry {
     Reload(Tick, Result<Bundle, String>),
 }
 
-const TOPICS: [(&str, &str); 8] = [
+pub(super) const TOPICS: [(&str, &str); 8] = [
     (COMMANDS, "json"),
     (STEPS, "json"),
     (CHECKPOINTS, "cuework-exact"),
@@ -71,14 +70,11 @@ fn json(value: &impl serde::Serialize) -> Vec<u8> {
 }
 
 impl Writer {
-    /// Creates the log and writes the scene into it. Each [`Writer::write`] is then a chunk.
-    pub fn create(path: &Path, scene: &Scene) -> McapResult<Self> {
+    /// Writes the scene into an empty file. Each [`Writer::write`] is then a chunk.
+    pub fn create(file: File, scene: &Scene) -> McapResult<Self> {
         // mcap reserves a whole chunk's room at once, which would be most of a served world's memory.
-        Self::new(File::create(path)?, &scene.bundle, scene.rate.0, None)
-    }
-
-    pub(super) fn new(file: File, bundle: &Bundle, tick_rate: u32, chunk_bytes: Option<u64>) -> McapResult<Self> {
-        Self::begin([file.try_clone()?, file], WriteOptions::new().chunk_size(chunk_bytes), bundle, tick_rate)
+        let options = WriteOptions::new().chunk_size(None);
+        Self::begin([file.try_clone()?, file], options, &scene.bundle, scene.rate.0, SIMULATION_VERSION)
     }
 
     /// The length of the file. With `syncs`, it waits until that much is on the disk.
@@ -104,6 +100,7 @@ impl<W: Write> Writer<W> {
         options: WriteOptions,
         bundle: &Bundle,
         tick_rate: u32,
+        simulation_version: u32,
     ) -> McapResult<Self> {
         // Without seeking, a chunk is written only once it is whole, so a crash leaves a log that is merely short.
         let options =
@@ -112,7 +109,7 @@ impl<W: Write> Writer<W> {
 
         let manifest = json(&Manifest {
             format_version: FORMAT_VERSION,
-            simulation_version: SIMULATION_VERSION,
+            simulation_version,
             tick_rate,
             entry: bundle.entry.clone(),
             files: bundle.files.keys().cloned().collect(),

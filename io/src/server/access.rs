@@ -4,6 +4,7 @@ use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use axum::http::HeaderMap;
 use axum::http::uri::Authority;
 use cuework_config::{Name, Sources};
 use percent_encoding::percent_decode_str;
@@ -12,8 +13,10 @@ use subtle::ConstantTimeEq;
 
 use super::refusal::{Answer, refuse};
 use super::{Settings, lock};
-use crate::wire::{Code, Role};
+use crate::wire::{Code, Mode, Role, Subscription};
 use crate::{FileError, Folder};
+
+const PROXY_HEADERS: [&str; 3] = ["Forwarded", "X-Forwarded-For", "X-Real-IP"];
 
 /// What a token allows.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -23,6 +26,16 @@ pub(super) struct Grant {
     pub object: Option<Name>,
     /// The only one that it can see.
     pub world: Option<Name>,
+    /// Whether a player may run a replica, which has the whole world.
+    #[serde(default)]
+    pub replica: bool,
+}
+
+/// Whom a player's token acts as. The world knows whichever of the two it leaves out.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Seat {
+    pub player: Option<u8>,
+    pub object: Option<Name>,
 }
 
 type Tokens = Vec<(String, Arc<Grant>)>;
@@ -33,6 +46,8 @@ pub(super) struct Access {
     tokens: Mutex<Tokens>,
     is_loopback: bool,
     origins: Vec<String>,
+    /// Whether a proxy needs tokens. A host's dashboard has none to offer.
+    refuses_proxies: bool,
 }
 
 impl Grant {
@@ -48,10 +63,16 @@ impl Grant {
                 ("player", false, _) => {
                     grant.player = Some(value.parse().map_err(|_| "`player` must be from 0 to 255")?)
                 }
+                ("replica", true, _) => grant.replica = true,
                 ("object", false, _) => grant.object = name(),
                 ("world", false, _) => grant.world = name(),
                 // It is not repeated, since it may be a token in the wrong place.
-                _ => return Err("a word after the token is not its one role, `player=`, `object=` or `world=`".into()),
+                _ => {
+                    return Err(
+                        "a word after the token is not its one role, `replica`, `player=`, `object=` or `world=`"
+                            .into(),
+                    );
+                }
             }
         }
         let has_seat = grant.player.is_some() || grant.object.is_some();
@@ -67,6 +88,22 @@ impl Grant {
         self.world.as_ref().is_none_or(|own| own == world)
     }
 
+    /// None for any role but a player.
+    pub fn seat(&self) -> Option<Seat> {
+        (self.role == Role::Player).then(|| Seat { player: self.player, object: self.object.clone() })
+    }
+
+    pub fn check_subscription(&self, subscription: &Subscription) -> Answer<()> {
+        if subscription.mode == Mode::Replica && self.role == Role::Player && !self.replica {
+            let help = "use another mode, or add the word `replica` to the token";
+            return refuse(
+                Code::Forbidden,
+                format!("a replica is sent the whole world, which this token may not see; {help}"),
+            );
+        }
+        Ok(())
+    }
+
     /// `what` completes "may not".
     pub fn require(&self, roles: &[Role], what: &str) -> Answer<()> {
         match roles.contains(&self.role) {
@@ -76,26 +113,31 @@ impl Grant {
     }
 }
 
-fn read_tokens(path: &Path) -> Result<Tokens, String> {
+/// The tokens of the sound lines, and the error of the first that is not.
+fn read_tokens(path: &Path) -> Result<(Tokens, Option<String>), String> {
     let unreadable = |why: String| FileError::reading(path, "token file", why).to_string();
     let (bytes, mut sources) =
         (Folder::read_file(path).map_err(|error| unreadable(error.to_string()))?, Sources::default());
     let text = &sources.add("", String::new(), &bytes).map_err(|problem| unreadable(problem.message))?.text;
-    let mut tokens = Tokens::new();
+    let (mut tokens, mut error) = (Tokens::new(), None);
     for (line, number) in text.lines().zip(1..) {
         let mut words = line.split_whitespace().take_while(|word| !word.starts_with('#'));
         let Some(token) = words.next() else { continue };
-        let grant = match token.to_ascii_lowercase().as_str() {
-            "admin" | "player" | "observer" => Err("the token comes before its role".to_owned()),
+        // A line that lacks its token would otherwise make an admin of anyone who sends its first word.
+        let grant = match token.to_ascii_lowercase().split('=').next().unwrap_or_default() {
+            "admin" | "player" | "observer" | "replica" => Err("the token comes before its role".to_owned()),
+            "object" | "world" if token.contains('=') => Err("the token comes before its role".to_owned()),
             _ if !token.bytes().all(|byte| byte.is_ascii_graphic()) => Err("a token must be ASCII".to_owned()),
             _ if tokens.iter().any(|(other, _)| other == token) => Err("an earlier line has this token".to_owned()),
             _ => Grant::parse(words),
         };
         let help = "write `TOKEN admin`, `TOKEN observer` or `TOKEN player=0 world=hall`";
-        let grant = grant.map_err(|why| format!("{}:{number}: {why}\n = help: {help}", path.display()))?;
-        tokens.push((token.to_owned(), Arc::new(grant)));
+        match grant {
+            Ok(grant) => tokens.push((token.to_owned(), Arc::new(grant))),
+            Err(why) => error = error.or_else(|| Some(format!("{}:{number}: {why}\n = help: {help}", path.display()))),
+        }
     }
-    Ok(tokens)
+    Ok((tokens, error))
 }
 
 fn is_loopback(authority: &str) -> bool {
@@ -109,9 +151,12 @@ impl Access {
     pub fn new(Settings { token_file, listen, origins, .. }: &Settings) -> Result<Self, String> {
         let is_loopback = listen.ip().to_canonical().is_loopback();
         let tokens = match token_file {
-            Some(path) => read_tokens(path).and_then(|tokens| match tokens.is_empty() {
-                true => Err(format!("{}: it holds no token\n = help: write one on each line", path.display())),
-                false => Ok(tokens),
+            Some(path) => read_tokens(path).and_then(|(tokens, error)| match error {
+                Some(error) => Err(error),
+                None if tokens.is_empty() => {
+                    Err(format!("{}: it holds no token\n = help: write one on each line", path.display()))
+                }
+                None => Ok(tokens),
             }),
             None if is_loopback && origins.is_empty() => Ok(Tokens::new()),
             None => Err("a server that others can reach needs tokens\n = help: give --token-file".to_owned()),
@@ -120,17 +165,21 @@ impl Access {
             file: token_file.clone(),
             tokens: Mutex::new(tokens.map_err(|why| format!("error: {why}"))?),
             is_loopback,
+            refuses_proxies: token_file.is_none(),
             origins: origins.iter().map(|origin| origin.trim_end_matches('/').to_ascii_lowercase()).collect(),
         })
     }
 
     pub fn open() -> Self {
-        Self { file: None, tokens: Mutex::default(), is_loopback: true, origins: Vec::new() }
+        Self { file: None, tokens: Mutex::default(), is_loopback: true, origins: Vec::new(), refuses_proxies: false }
     }
 
-    /// Reads the token file again. One with an error changes nothing.
+    /// Reads the token file again. Only what it has now lets in, so that an error elsewhere keeps no removed token alive.
     pub fn reload(&self) -> Result<(), String> {
-        self.file.iter().try_for_each(|path| read_tokens(path).map(|tokens| *lock(&self.tokens) = tokens))
+        let Some(path) = &self.file else { return Ok(()) };
+        let (tokens, error) = read_tokens(path).unwrap_or_else(|error| (Tokens::new(), Some(error)));
+        *lock(&self.tokens) = tokens;
+        error.map_or(Ok(()), Err)
     }
 
     pub fn grant(&self, token: Option<&str>) -> Answer<Arc<Grant>> {
@@ -142,6 +191,17 @@ impl Access {
                 refuse(Code::Unauthorized, "this needs a token; send `Authorization: Bearer TOKEN`")
             }
             None => refuse(Code::Unauthorized, "the token is not known; use one from the server's token file"),
+        }
+    }
+
+    /// A proxy on loopback would make admins of all who can reach it.
+    pub fn check_proxy(&self, headers: &HeaderMap) -> Answer<()> {
+        match PROXY_HEADERS.iter().find(|name| self.refuses_proxies && headers.contains_key(**name)) {
+            Some(name) => refuse(
+                Code::Forbidden,
+                format!("`{name}` shows a proxy, and a server that others can reach needs tokens; give --token-file"),
+            ),
+            None => Ok(()),
         }
     }
 

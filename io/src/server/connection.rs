@@ -12,6 +12,7 @@ use kameo::mailbox::{self, MailboxReceiver, Signal};
 use kameo::supervision::RestartPolicy;
 use tokio::time::{Interval, MissedTickBehavior, timeout};
 use tokio_tungstenite::tungstenite;
+use tokio_tungstenite::tungstenite::error::ProtocolError;
 
 use super::outbox::{Farewell, Frame, Outbox};
 use super::refusal::Answer;
@@ -147,6 +148,10 @@ impl Connection {
         self.heard = Instant::now();
         let packet = packet.ok_or(Farewell::Left)?.map_err(|error| match error.into_inner().downcast_ref() {
             Some(tungstenite::Error::Capacity(_)) => Farewell::TooLarge,
+            Some(tungstenite::Error::Utf8(_)) => Farewell::NotText,
+            Some(tungstenite::Error::Protocol(error)) if *error != ProtocolError::ResetWithoutClosingHandshake => {
+                Farewell::BadFrame
+            }
             _ => Farewell::Left,
         })?;
         match packet {
@@ -169,7 +174,7 @@ impl Connection {
         let Some(subscription) = body.subscription().transpose()? else {
             return self.feed.submit(self.number, self.caller.request(&self.service.rates, &body, None)?).await;
         };
-
+        self.caller.grant.check_subscription(&subscription)?;
         self.service.rates.charge(self.caller.payer, SUBSCRIPTION_COST)?;
         self.feed.subscribe(subscription).await
     }
@@ -182,6 +187,8 @@ impl Connection {
             Farewell::Restarted => (close_code::RESTART, "the world is restarting; connect again"),
             Farewell::Revoked => (close_code::POLICY, "the token has been removed or changed"),
             Farewell::TooLarge => (close_code::SIZE, "a message was too large; send several"),
+            Farewell::NotText => (close_code::INVALID, "a text message was not UTF-8"),
+            Farewell::BadFrame => (close_code::PROTOCOL, "a frame broke the rules of WebSocket"),
             Farewell::TooSlow => {
                 tracing::warn!(world = %self.world.name(), "dropped a stream that was not being read");
                 self.service.metrics.slow_readers.inc();

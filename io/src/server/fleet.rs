@@ -11,14 +11,16 @@ use super::access::Grant;
 use super::refusal::{Answer, refuse, unanswered};
 use super::scenes::Served;
 use super::site::{Site, World};
-use super::store::{Data, Keeper, Meta, RecorderRef};
+use super::store::{Data, Keeper, MemoryStore, Meta, RecorderRef};
 use super::world::{Charter, Host, WorldRef};
 use super::{Settings, blocking, lock};
 use crate::wire::{Code, NewWorld, Refusal, Status};
 
 pub(super) struct Fleet {
     pub host: Arc<Host>,
-    data: Data,
+    /// None if they are kept in memory.
+    data: Option<Data>,
+    budget: u64,
     /// Oldest first.
     worlds: Mutex<Vec<Arc<WorldRef>>>,
     /// Held while one is made or ended, which takes the disk's time. It is false once the server is stopping.
@@ -50,13 +52,15 @@ pub(super) fn no_world(name: &Name) -> Refusal {
 
 impl Fleet {
     pub fn new(settings: &Settings, host: Arc<Host>) -> Result<Self, String> {
-        let data = Data::open(settings).map_err(|error| format!("error: {error}"))?;
-        Ok(Self { host, data, worlds: Mutex::default(), is_open: true.into(), starts_paused: settings.paused })
+        let data = settings.data.as_ref().map(|root| Data::open(root, settings)).transpose();
+        let (data, budget) = (data.map_err(|error| format!("error: {error}"))?, settings.budget());
+        Ok(Self { host, data, budget, worlds: Mutex::default(), is_open: true.into(), starts_paused: settings.paused })
     }
 
     /// Brings the stored worlds back, and gives each scene a world of its name if it has none.
     pub async fn populate(&self) -> Result<(), String> {
-        let stored = self.data.worlds().map_err(|error| format!("error: {error}"))?;
+        let stored =
+            self.data.as_ref().map_or(Ok(Vec::new()), Data::worlds).map_err(|error| format!("error: {error}"))?;
         let recovering = stored
             .into_iter()
             .map(|(name, meta)| self.launch(name, Meta { paused: meta.paused || self.starts_paused, ..meta }, false));
@@ -64,22 +68,29 @@ impl Fleet {
             self.enrol(world.map_err(|refusal| format!("error: {}", refusal.message))?);
         }
         for served in &self.host.scenes.all {
-            if self.get(&served.name).is_err() {
-                let world =
-                    NewWorld { name: Some(served.name.clone()), scene: Some(served.name.clone()), paused: None };
-                let unmade =
-                    |refusal: Refusal| format!("error: the scene `{}` gets no world: {}", served.name, refusal.message);
-                self.create(world).await.map_err(unmade)?;
+            if let Some(refusal) = self.refresh(served).await {
+                let help = "if it is another level, give it a `name` of its own, or give another --data; \
+                            to drop that state, give --allow-state-loss";
+                return Err(format!("error: {}\n = help: {help}", refusal.message));
             }
-            self.refresh(served).await;
         }
+        for served in self.host.scenes.all.iter().filter(|served| self.get(&served.name).is_err()) {
+            let world = NewWorld { name: Some(served.name.clone()), scene: Some(served.name.clone()), paused: None };
+            let unmade =
+                |refusal: Refusal| format!("error: the scene `{}` gets no world: {}", served.name, refusal.message);
+            self.create(world).await.map_err(unmade)?;
+        }
+        // The dashboard opens the first, which must not be one that an earlier server left here.
+        lock(&self.worlds).sort_by_key(|world| world.served().is_none());
         Ok(())
     }
 
     async fn launch(&self, name: Name, meta: Meta, is_new: bool) -> Answer<Arc<WorldRef>> {
-        let store = self.data.store(&name);
-        let recorder =
-            async move |supervisor| Arc::new(RecorderRef::spawn(&supervisor, store).await) as Arc<dyn Keeper>;
+        let (store, budget) = (self.data.as_ref().map(|data| data.store(&name)), self.budget);
+        let recorder = async move |supervisor| match store {
+            Some(store) => Arc::new(RecorderRef::spawn(&supervisor, store).await) as Arc<dyn Keeper>,
+            None => Arc::new(MemoryStore::new(budget)),
+        };
         let launched = WorldRef::launch(Charter::new(name, meta, is_new, self.host.clone()), recorder);
         self.host.worlds.spawn(launched).await.map(Arc::new).map_err(|_| unanswered())
     }
@@ -100,15 +111,16 @@ impl Fleet {
     async fn erase(&self, world: &WorldRef) -> Answer<()> {
         drop(world.close().await);
         world.stop().await;
-        let store = self.data.store(world.name());
+        let Some(store) = self.data.as_ref().map(|data| data.store(world.name())) else { return Ok(()) };
         blocking(move || store.erase()).await.or_else(|error| refuse(Code::DiskFailed, super::store::explain(error)))
     }
 
-    /// Gives the worlds of a scene its latest edition.
-    pub async fn refresh(&self, served: &Arc<Served>) {
+    /// Gives the worlds of a scene its latest edition. If any would lose most of its state, it gives that one's refusal.
+    pub async fn refresh(&self, served: &Arc<Served>) -> Option<Refusal> {
         let worlds = self.list();
         let own = worlds.iter().filter(|world| world.served().is_some_and(|own| Arc::ptr_eq(own, served)));
-        join_all(own.map(|world| world.refresh(served.edition()))).await;
+        let outcomes = join_all(own.map(|world| world.refresh(served.edition()))).await;
+        outcomes.into_iter().filter_map(Result::err).find(|refusal| refusal.is(Code::Conflict))
     }
 }
 
@@ -136,7 +148,7 @@ impl Site for Fleet {
             MAX_WORLDS.. => return refuse(Code::Conflict, format!("there are {MAX_WORLDS} worlds; delete one first")),
             _ => {}
         }
-        let meta = Meta { scene: served.name.clone(), paused: paused.unwrap_or(self.starts_paused), speed: 1.0 };
+        let meta = Meta { scene: served.name.clone(), paused: paused.unwrap_or(self.starts_paused), ..Meta::default() };
         let world = self.launch(name, meta, true).await?;
         if let Some(error) = world.status().error {
             drop(self.erase(&world).await);

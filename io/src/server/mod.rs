@@ -53,9 +53,11 @@ const BLOCKING_THREADS: usize = 32;
 pub struct Settings {
     pub scenes: Vec<PathBuf>,
     pub listen: SocketAddr,
+    /// With none, the worlds are kept in memory.
     pub data: Option<PathBuf>,
-    /// Bytes of log for each world.
-    pub disk_budget: u64,
+    pub allows_state_loss: bool,
+    /// Bytes of log for each world, in place of the usual.
+    pub disk_budget: Option<u64>,
     pub token_file: Option<PathBuf>,
     pub origins: Vec<String>,
     /// Requests a second from each client.
@@ -71,6 +73,8 @@ pub struct Settings {
 impl Settings {
     /// Mebibytes of log for each world.
     pub const USUAL_DISK_MIB: u32 = 64;
+    /// The same where that is kept in memory.
+    const USUAL_MEMORY_MIB: u32 = 8;
     /// Requests a second from each client.
     pub const USUAL_RATE: u32 = 500;
 
@@ -80,7 +84,8 @@ impl Settings {
             scenes,
             listen,
             data: None,
-            disk_budget: u64::from(Self::USUAL_DISK_MIB) << 20,
+            allows_state_loss: false,
+            disk_budget: None,
             token_file: None,
             origins: Vec::new(),
             rate: Self::USUAL_RATE,
@@ -90,6 +95,11 @@ impl Settings {
             painter: None,
             script: Arc::default(),
         }
+    }
+
+    fn budget(&self) -> u64 {
+        let usual = if self.data.is_some() { Self::USUAL_DISK_MIB } else { Self::USUAL_MEMORY_MIB };
+        self.disk_budget.unwrap_or(u64::from(usual) << 20)
     }
 }
 
@@ -152,7 +162,7 @@ pub(crate) fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, 
 impl Server {
     /// Opens the scenes, recovers the worlds and listens. It fails with a message for the user.
     pub fn start(settings: &Settings) -> Result<Self, String> {
-        let (access, scenes) = (Access::new(settings)?, Scenes::open(&settings.scenes, &settings.script)?);
+        let (access, scenes) = (Access::new(settings)?, Scenes::open(settings)?);
         let worlds = runtime("cuework-world", settings.threads).map_err(failed)?;
         let handle = worlds.handle().clone();
         Self::open(settings, access, Some(worlds), async |metrics, _| {

@@ -38,6 +38,8 @@ pub(super) enum Farewell {
     TooLarge,
     /// The client has gone.
     Left,
+    NotText,
+    BadFrame,
 }
 
 #[derive(Default)]

@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex};
 use cuework_config::{Name, ScriptLine, join_path, suggest};
 use cuework_systems::Level;
 
-use super::lock;
 use super::refusal::{Answer, refuse};
+use super::{Settings, lock};
 use crate::Folder;
 use crate::sound::Library;
 use crate::wire::{Code, Refusal};
@@ -33,6 +33,8 @@ pub(super) struct Scenes {
     pub all: Vec<Arc<Served>>,
     /// Their folders, with links followed.
     roots: Vec<PathBuf>,
+    /// The token file and the data folder, which may lie among those.
+    secrets: Vec<PathBuf>,
 }
 
 impl Edition {
@@ -63,7 +65,7 @@ pub(super) fn choose<'a, T>(all: &'a [T], name_of: fn(&T) -> &Name, name: Option
 }
 
 impl Scenes {
-    pub fn open(paths: &[PathBuf], script: &Arc<[ScriptLine]>) -> Result<Self, String> {
+    pub fn open(Settings { scenes: paths, script, token_file, data, .. }: &Settings) -> Result<Self, String> {
         let mut all = Vec::<Arc<Served>>::new();
         for path in paths {
             let (Folder(folder), entry) = Folder::of(path);
@@ -79,7 +81,7 @@ impl Scenes {
             all.push(Arc::new(Served { name, folder, edition: Mutex::new(edition), script: script.clone() }));
         }
         let roots = all.iter().filter_map(|served| served.folder.join(".").canonicalize().ok()).collect();
-        Ok(Self { all, roots })
+        Ok(Self { all, roots, secrets: token_file.iter().chain(data).cloned().collect() })
     }
 
     pub fn find(&self, name: Option<&Name>) -> Answer<&Arc<Served>> {
@@ -92,7 +94,12 @@ impl Scenes {
         let path = served.folder.join(".").join(&relative);
         // One that does not exist is judged by the part that does, so that the answer tells nothing of other folders.
         let real = path.ancestors().find_map(|part| part.canonicalize().ok());
-        let is_inside = real.is_some_and(|real| self.roots.iter().any(|root| real.starts_with(root)));
+        // A scene may itself be served from inside the data folder.
+        let secrets = self.secrets.iter().filter_map(|secret| secret.canonicalize().ok());
+        let mut secrets = secrets.filter(|secret| !self.roots.iter().any(|root| root.starts_with(secret)));
+        let is_inside = real.is_some_and(|real| {
+            self.roots.iter().any(|root| real.starts_with(root)) && !secrets.any(|secret| real.starts_with(secret))
+        });
         let is_absolute = relative.starts_with('/') || relative.contains(':');
         if is_absolute || !is_inside || (path.exists() && !path.is_file()) {
             let help = "give the path of a file from the scene's folder";

@@ -44,6 +44,9 @@ pub(super) trait World: Send + Sync {
 
     async fn save(&self) -> Answer<Vec<u8>>;
 
+    /// A save that it kept before it dropped state.
+    async fn kept_save(&self, name: &str) -> Answer<Option<Vec<u8>>>;
+
     /// All that is left of its history, as one log in a temporary file.
     async fn log(&self) -> Answer<File>;
 
@@ -55,6 +58,8 @@ pub(super) trait World: Send + Sync {
 }
 
 /// A stream's way in to its world. Unless a call fails, its answer goes to the stream's outbox.
+///
+/// Dropping it ends the stream, and releases the input of a player who has no other.
 #[async_trait]
 pub(super) trait Feed: Send {
     async fn subscribe(&mut self, subscription: Subscription) -> Answer<()>;

@@ -43,7 +43,7 @@ impl Watched {
         (self.read, self.polls) = (self.seen.clone(), 0);
         let error = outcome.as_ref().err().cloned();
         if let Some(error) = error.as_ref().filter(|&error| Some(error) != self.error.as_ref()) {
-            tracing::error!(error, "an edited file was refused, and nothing has changed");
+            tracing::error!(error, "an edited file has an error");
         }
         self.error = error;
         outcome.ok()
@@ -75,7 +75,10 @@ pub(super) async fn scenes(fleet: Arc<Fleet>) {
             if let Some(edition) = watched.poll_scene(served).await {
                 tracing::info!(scene = %served.name, "reloading an edited scene");
                 *lock(&served.edition) = edition;
-                fleet.refresh(served).await;
+                if let Some(refusal) = fleet.refresh(served).await {
+                    let help = "mend the scene, or insist with the command `reload_scene`";
+                    tracing::error!(error = refusal.message, help, "an edit was refused");
+                }
             }
         }
     }

@@ -44,6 +44,9 @@ pub(super) fn check_ogg(mut rest: &[u8]) -> Result<(), String> {
         for &length in rest.split_off(..usize::from(header[26])).ok_or(CUT)? {
             packet.extend(rest.split_off(..usize::from(length)).ok_or(CUT)?);
             if length < u8::MAX {
+                if packet.starts_with(b"OpusHead") {
+                    return Err("it is Opus, which is not read".to_owned());
+                }
                 packet.strip_prefix(b"\x03vorbis").map_or(Some(()), is_whole_comment).ok_or(CUT)?;
                 packet.clear();
             }

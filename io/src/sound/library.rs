@@ -1,31 +1,82 @@
 //! The sounds that commands name after the scene has loaded.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use cuework_config::asset::Sound;
+use cuework_config::limits::{MAX_CACHED_SOUND_BYTES, MAX_CACHED_SOUNDS};
+use indexmap::IndexMap;
 
 use crate::AssetReader;
 
-/// A file and its samples, or why a command cannot play it.
-pub type Fetched = Result<(Arc<[u8]>, Arc<Sound>), String>;
+/// A file and its samples.
+type Decoded = (Arc<[u8]>, Arc<Sound>);
 
-/// Reads each sound once for all the simulations of a scene.
+/// A sound, or why a command cannot play it.
+pub type Fetched = Result<Decoded, String>;
+
+#[derive(Default)]
+struct Cache {
+    /// Least recently used first.
+    recent: IndexMap<String, Decoded>,
+    /// What `recent` takes.
+    bytes: usize,
+    preloaded: BTreeMap<String, Decoded>,
+    /// Why a server could not use these.
+    refusals: BTreeMap<String, String>,
+}
+
+/// Reads sounds for all the simulations of a scene, and keeps the latest. A file that fails is read again next time.
 pub struct Library {
     reader: Arc<dyn AssetReader + Send + Sync>,
-    /// Its own failures are left out, so that a file that has been mended plays.
-    known: Mutex<BTreeMap<String, Fetched>>,
+    cache: Mutex<Cache>,
+}
+
+fn size((file, sound): &Decoded) -> usize {
+    file.len() + sound.bytes()
+}
+
+impl Cache {
+    fn get(&mut self, path: &str) -> Option<Fetched> {
+        if let Some(why) = self.refusals.get(path) {
+            return Some(Err(why.clone()));
+        }
+        if let Some(index) = self.recent.get_index_of(path) {
+            self.recent.move_index(index, self.recent.len() - 1);
+        }
+        self.preloaded.get(path).or(self.recent.get(path)).cloned().map(Ok)
+    }
+
+    fn insert(&mut self, path: &str, decoded: Decoded) {
+        self.bytes += size(&decoded);
+        self.bytes -= self.recent.insert(path.to_owned(), decoded).as_ref().map_or(0, size);
+        while (self.recent.len() > MAX_CACHED_SOUNDS || self.bytes > MAX_CACHED_SOUND_BYTES)
+            && let Some((_, oldest)) = self.recent.shift_remove_index(0)
+        {
+            self.bytes -= size(&oldest);
+        }
+    }
 }
 
 impl Library {
     /// A library of what `reader` has.
     pub fn new(reader: impl AssetReader + Send + Sync + 'static) -> Self {
-        Self { reader: Arc::new(reader), known: Mutex::default() }
+        Self { reader: Arc::new(reader), cache: Mutex::default() }
     }
 
-    /// One that will read every file again.
+    fn cache(&self) -> MutexGuard<'_, Cache> {
+        self.cache.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// One that reads every file again: the preloaded ones now, and the rest when they are named.
     pub fn renewed(&self) -> Self {
-        Self { reader: self.reader.clone(), known: Mutex::default() }
+        let renewed = Self { reader: self.reader.clone(), cache: Mutex::default() };
+        let preloaded: Vec<_> = self.cache().preloaded.keys().cloned().collect();
+        for path in preloaded {
+            // The command that next names it is told why it fails.
+            let _ = renewed.preload(&path);
+        }
+        renewed
     }
 
     /// What it reads from.
@@ -35,21 +86,31 @@ impl Library {
 
     /// Has just these paths fail, each with its message, as they did for a server.
     pub fn refuse(&self, refusals: BTreeMap<String, String>) {
-        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
-        known.retain(|_, fetched| fetched.is_ok());
-        known.extend(refusals.into_iter().map(|(path, why)| (path, Err(why))));
+        self.cache().refusals = refusals;
     }
 
     /// The sound at `path`, from the scene's folder.
     pub fn fetch(&self, path: &str) -> Fetched {
-        let known = || self.known.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(fetched) = known().get(path) {
-            return fetched.clone();
+        if let Some(fetched) = self.cache().get(path) {
+            return fetched;
         }
         let unreadable =
             |error| format!("cannot read the sound `{path}`: {error}; give its path from the scene's folder");
-        let fetched = open(path, self.reader.read(path).map_err(unreadable)?.into())?;
-        known().entry(path.to_owned()).or_insert(Ok(fetched)).clone()
+        let decoded = open(path, self.reader.read(path).map_err(unreadable)?.into())?;
+        self.cache().insert(path, decoded.clone());
+        Ok(decoded)
+    }
+
+    /// Reads the sound at `path` now, and keeps it until it is unloaded.
+    pub fn preload(&self, path: &str) -> Result<(), String> {
+        let decoded = self.fetch(path)?;
+        self.cache().preloaded.insert(path.to_owned(), decoded);
+        Ok(())
+    }
+
+    /// Undoes [`Library::preload`].
+    pub fn unload(&self, path: &str) {
+        self.cache().preloaded.remove(path);
     }
 }
 

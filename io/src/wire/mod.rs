@@ -133,11 +133,13 @@ pub(crate) enum Code {
     Unauthorized,
     Forbidden,
     OutOfRange,
+    NeedsHold,
     NotFound,
     BadMethod,
     TooSlow,
     Conflict,
     TooLarge,
+    HeadersTooLarge,
     BadScene,
     Unanswerable,
     TooFast,
@@ -152,6 +154,7 @@ impl Refusal {
             Code::Unauthorized => (401, "unauthorized"),
             Code::Forbidden => (403, "forbidden"),
             Code::OutOfRange => (403, "out_of_range"),
+            Code::NeedsHold => (403, "needs_hold"),
             Code::NotFound => (404, "not_found"),
             Code::BadMethod => (405, "bad_method"),
             Code::TooSlow => (408, "too_slow"),
@@ -160,9 +163,15 @@ impl Refusal {
             Code::BadScene => (422, "bad_scene"),
             Code::Unanswerable => (422, "unanswerable"),
             Code::TooFast => (429, "too_fast"),
+            Code::HeadersTooLarge => (431, "too_large"),
             Code::Unavailable => (503, "unavailable"),
             Code::DiskFailed => (507, "disk_failed"),
         };
         Self { status, error: error.to_owned(), message: message.into() }
+    }
+
+    pub(crate) fn is(&self, code: Code) -> bool {
+        let Self { status, error, .. } = Self::new(code, "");
+        self.status == status && self.error == error
     }
 }

@@ -53,6 +53,8 @@ impl Show {
     pub fn begin(Arguments { record, output, ticks, mute, .. }: &Arguments, mut reel: Reel) -> Result<Self, Stop> {
         overwrite::refuse(record.as_ref(), &reel.inputs)?;
         overwrite::refuse(output.audio.as_ref(), reel.inputs.iter().chain(record))?;
+        // Before the log, which takes the place of an older one as soon as it has begun.
+        let track = output.audio.as_deref().map(Track::create).transpose()?;
         match reel.source.runner() {
             Runner::Simulation(simulation) => {
                 record.iter().try_for_each(|log| simulation.record(log))?;
@@ -75,7 +77,7 @@ impl Show {
         Ok(Self {
             reel,
             speaker: (!mute).then(|| Speaker::open(frame.scene.rate.0).inspect_err(warn).ok()).flatten(),
-            track: output.audio.as_deref().map(Track::create).transpose()?,
+            track,
             frames: [frame.clone(), frame],
             is_paused: false,
             has_ended: false,

@@ -1,11 +1,9 @@
 //! The window's events, and the loop that feeds the render actor.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use cuework_render::{Projector, Shot, WindowScreen};
-use signal_hook::consts::{SIGINT, SIGTERM};
 use winit::application::ApplicationHandler;
 use winit::dpi::{LogicalSize, PhysicalPosition};
 use winit::event::{DeviceEvent, DeviceId, MouseScrollDelta, WindowEvent};
@@ -18,7 +16,7 @@ use super::orbit::Orbit;
 use super::show::Show;
 use super::{Arguments, guarded, no_window};
 use crate::cli::reel::Reel;
-use crate::cli::{Outcome, Stop};
+use crate::cli::{Outcome, Stop, interrupt};
 
 /// Between two looks at the clock and the pads.
 const POLL: Duration = Duration::from_millis(2);
@@ -30,7 +28,6 @@ pub struct App<'a> {
     /// Until the window opens.
     reel: Option<Reel>,
     open: Option<Open>,
-    is_interrupted: Arc<AtomicBool>,
     pub outcome: Outcome,
 }
 
@@ -51,13 +48,8 @@ struct Open {
 
 impl<'a> App<'a> {
     pub fn new(arguments: &'a Arguments, reel: Reel) -> Self {
-        let is_interrupted = Arc::new(AtomicBool::new(false));
-        // So that the log and the audio are finished. A second signal ends it at once.
-        for signal in [SIGINT, SIGTERM] {
-            drop(signal_hook::flag::register_conditional_default(signal, is_interrupted.clone()));
-            drop(signal_hook::flag::register(signal, is_interrupted.clone()));
-        }
-        Self { arguments, reel: Some(reel), is_interrupted, open: None, outcome: Ok(()) }
+        interrupt::defer();
+        Self { arguments, reel: Some(reel), open: None, outcome: Ok(()) }
     }
 
     fn settle(&mut self, events: &ActiveEventLoop, outcome: Outcome) {
@@ -206,7 +198,7 @@ impl ApplicationHandler for App<'_> {
     fn about_to_wait(&mut self, events: &ActiveEventLoop) {
         let Some(open) = self.open.as_mut().filter(|_| !events.exiting()) else { return };
         let outcome = open.turn();
-        if open.show.is_over() || self.is_interrupted.load(Ordering::Relaxed) {
+        if open.show.is_over() || interrupt::has_come() {
             events.exit();
         }
         events.set_control_flow(ControlFlow::wait_duration(POLL));

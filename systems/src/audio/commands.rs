@@ -32,7 +32,7 @@ impl Audio {
             Command::StopSound(stop) => self.hush(post, |voice| voice.name == stop.voice),
             Command::MoveSound(moved) => {
                 for voice in self.state.voices.iter_mut().filter(|voice| voice.name == moved.voice) {
-                    (voice.follows, voice.play.position) = (None, Some(moved.position.into()));
+                    voice.place(moved.position);
                 }
             }
             Command::SetBusVolume(set) => self.state.buses[bus(&set.bus, post.stage.scene())?] = volume(set.volume)?,
@@ -44,7 +44,9 @@ impl Audio {
     /// Stops voices, and keeps the states that hold any of them from starting those again.
     fn hush(&mut self, post: &mut Post<'_>, is_doomed: impl Fn(&Voice) -> bool) {
         let held = self.state.voices.iter().filter(|voice| voice.play.is_held && is_doomed(voice));
-        self.state.hushed.extend(held.map(|voice| (voice.name.clone(), voice.sound.clone())));
+        self.state
+            .hushed
+            .extend(held.filter_map(|voice| Some((voice.owner?, voice.name.clone(), voice.sound.clone()))));
         self.stop(post, is_doomed);
     }
 
@@ -77,7 +79,7 @@ impl Audio {
         self.start(name.clone(), &def, owner, post, |voice| {
             voice.play.range = [inner, outer];
             if let Some(position) = play.position {
-                (voice.follows, voice.play.position) = (None, Some(position.into()));
+                voice.place(position);
             }
         })
     }

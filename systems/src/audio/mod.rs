@@ -8,6 +8,7 @@ mod state;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use cuework_actors::protocol::EventKind;
 use cuework_actors::runtime::{Notice, ObjectId, Post, Resident, Stage, seed_of};
 use cuework_config::asset::Sound;
 use cuework_config::limits::MAX_VOICES;
@@ -60,6 +61,14 @@ impl Audio {
         self.state.voices.iter().map(|voice| &voice.sound)
     }
 
+    /// A `state_dropped` event for each voice whose file cannot be used.
+    pub fn lost<'a>(&'a self, stage: &'a Stage) -> impl Iterator<Item = EventKind> {
+        self.state.voices.iter().filter(|voice| self.sound(&voice.sound, stage).is_err()).map(|voice| {
+            let object = voice.object.as_ref().unwrap_or(&voice.name);
+            EventKind::state_dropped(object.clone(), format!("sound {}", voice.sound))
+        })
+    }
+
     /// Adds a voice, which comes from `owner` if it is spatial. `adjust` may change how it plays before it starts.
     fn start(
         &mut self,
@@ -90,8 +99,8 @@ impl Audio {
             fades,
             ..Play::default()
         };
-        let (object, follows) = (owner.map(|owner| owner.name().clone()), source.map(|owner| owner.id));
-        let mut voice = Voice { name, sound: def.path.clone(), object, follows, bus, play };
+        let (object, owner) = owner.map(|owner| (owner.name().clone(), owner.id)).unzip();
+        let mut voice = Voice { name, sound: def.path.clone(), object, owner, follows: source.is_some(), bus, play };
         adjust(&mut voice);
         if voice.play.delay.is_none() {
             post.emit(voice.event(true));
@@ -105,7 +114,7 @@ impl Audio {
         for voice in
             self.state.voices.extract_if(.., |voice| is_doomed(voice)).filter(|voice| voice.play.delay.is_none())
         {
-            post.emit(voice.event(false));
+            voice.end(post);
         }
     }
 
@@ -167,13 +176,18 @@ impl Audio {
                     continue;
                 };
                 let name = voice_of(owner, action.key, action.action);
-                if let Some(entry) =
-                    self.state.hushed.iter().find(|(voice, sound)| *voice == name && *sound == def.path)
+                if let Some(entry) = self
+                    .state
+                    .hushed
+                    .iter()
+                    .find(|(id, voice, sound)| (*id, voice, sound) == (owner.id, &name, &def.path))
                 {
                     hushed.push(entry.clone());
                     continue;
                 }
-                let is_it = |voice: &Voice| voice.play.is_held && voice.name == name && voice.sound == def.path;
+                let is_it = |voice: &Voice| {
+                    voice.play.is_held && (voice.owner, &voice.name, &voice.sound) == (Some(owner.id), &name, &def.path)
+                };
                 if !self.state.voices.iter().any(is_it) {
                     drop(self.start(name.clone(), def, Some(owner), post, |voice| voice.play.is_held = true));
                 }
@@ -204,10 +218,10 @@ impl Audio {
         let stage = post.stage;
         self.sustain(sustaining, post);
         // A loop would never end by itself once its object is gone, while any other sound plays out where it was.
-        let is_orphan = |voice: &Voice| voice.object.as_ref().is_some_and(|object| stage.named(object).is_none());
+        let is_orphan = |voice: &Voice| voice.object.is_some() && voice.owner.and_then(|id| stage.get(id)).is_none();
         self.stop(post, |voice| voice.play.loops && voice.play.leaving.is_none() && is_orphan(voice));
         let spent = self.state.voices.extract_if(.., |voice| {
-            let source = voice.follows.and_then(|id| stage.get(id));
+            let source = voice.owner.filter(|_| voice.follows).and_then(|id| stage.get(id));
             voice.play.position = source.map(|owner| owner.world(NodeIndex::ROOT).position).or(voice.play.position);
             match voice.play.delay.take() {
                 Some(left) if left > Time::ZERO => voice.play.delay = Some(left - Time::TICK),
@@ -215,17 +229,17 @@ impl Audio {
                 None => {}
             }
             let is_over = voice.play.delay.is_none() && voice.play.advance();
-            is_over.then(|| post.emit(voice.event(false))).is_some()
+            is_over.then(|| voice.end(post)).is_some()
         });
         self.spent.extend(spent);
     }
 
-    /// Whether nothing but loops is playing.
     pub fn ongoing(&self) -> impl Iterator<Item = crate::Ongoing> {
         let begun = self.state.voices.iter().filter(|voice| voice.play.delay.is_none());
         begun.map(|voice| [true, false].map(|is_start| voice.event(is_start)))
     }
 
+    /// Whether nothing but loops is playing.
     pub fn is_settled(&self) -> bool {
         self.state.voices.iter().all(|voice| voice.play.loops && voice.play.leaving.is_none())
     }

@@ -31,6 +31,9 @@ struct Saved {
     name: String,
     sound: String,
     object: Option<String>,
+    /// Whether `object` has been despawned, so that a later one of its name is not taken for it.
+    #[serde(default)]
+    is_orphan: bool,
     follows: bool,
     bus: Option<String>,
     play: Play,
@@ -67,14 +70,15 @@ impl Portable {
             name: voice.name.to_string(),
             sound: voice.sound.to_string(),
             object: voice.object.as_ref().map(Name::to_string),
-            follows: voice.follows.is_some_and(|id| names.object(id).is_some()),
+            is_orphan: voice.object.is_some() && voice.owner.and_then(|id| names.object(id)).is_none(),
+            follows: voice.follows,
             bus: voice.bus.map(|bus| buses.keys()[bus as usize].to_string()),
             play: voice.play,
         });
         let changed = buses.iter().zip(&state.buses).filter(|((_, declared), now)| declared != now);
         let playing = names.objects(|template| template.audio.is_some()).map(|(id, name)| (id, Name::from(name)));
-        let playing =
-            playing.filter(|(_, name)| state.voices.iter().any(|voice| voice.name == *name && voice.object.is_some()));
+        let playing = playing
+            .filter(|(id, name)| state.voices.iter().any(|voice| voice.name == *name && voice.owner == Some(*id)));
         let playing = playing
             .filter_map(|(id, name)| Some((name, Source::of(names.scene.template(names.template(id)?), names.scene)?)));
         let sources = names.objects(|template| matches!(template.audio.as_deref(), Some((_, true))));
@@ -83,7 +87,7 @@ impl Portable {
             voices: voices.collect(),
             buses: changed.map(|((name, _), &volume)| (name.to_string(), volume)).collect(),
             started: sources.filter(|(id, _)| state.waiting.binary_search(id).is_err()).map(|(_, name)| name).collect(),
-            hushed: state.hushed.clone(),
+            hushed: state.hushed.iter().map(|(_, voice, sound)| (voice.clone(), sound.clone())).collect(),
             sources: playing.collect(),
         }
     }
@@ -100,11 +104,12 @@ impl Portable {
         };
         let started: Vec<_> = self.started.iter().filter(|name| !is_changed(name)).cloned().collect();
         let voices = self.voices.iter().filter(|voice| !is_changed(&voice.name)).take(MAX_VOICES).map(
-            |Saved { name, sound, object, follows, bus, play }| Voice {
+            |Saved { name, sound, object, is_orphan, follows, bus, play }| Voice {
                 name: Name::new(name),
                 sound: sound.as_str().into(),
                 object: object.as_deref().map(Name::new),
-                follows: object.as_ref().filter(|_| *follows).and_then(|object| find_object(stage, object)),
+                owner: object.as_ref().filter(|_| !is_orphan).and_then(|object| find_object(stage, object)),
+                follows: *follows,
                 bus: bus.as_ref().and_then(|bus| scene.buses.get_index_of(&Name::new(bus))).map(|bus| bus as u32),
                 play: Play {
                     pitch: play.pitch.clamp(MIN_PITCH, MAX_PITCH),
@@ -124,7 +129,14 @@ impl Portable {
             .for_each(|(name, volume)| buses.get_mut(&Name::new(name)).into_iter().for_each(|bus| *bus = *volume));
         let waiting =
             crate::state::unstarted(stage, &started, |template| matches!(template.audio.as_deref(), Some((_, true))));
-        let hushed = self.hushed.clone();
+        // An action's voice is `OBJECT/KEY/ACTION`, and an object's name may hold a slash too.
+        let owner_of =
+            |voice: &str| voice.rmatch_indices('/').skip(1).find_map(|(at, _)| find_object(stage, &voice[..at]));
+        let hushed = self
+            .hushed
+            .iter()
+            .filter_map(|(voice, sound)| Some((owner_of(voice.as_str())?, voice.clone(), sound.clone())));
+        let hushed = hushed.collect();
         Audio::new(stage, State { voices: voices.collect(), buses: buses.into_values().collect(), waiting, hushed })
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cuework_actors::protocol::EventKind;
-use cuework_actors::runtime::ObjectId;
+use cuework_actors::runtime::{ObjectId, Post};
 use cuework_config::{Name, Time};
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
@@ -16,18 +16,21 @@ pub(crate) struct State {
     pub(super) buses: Vec<f32>,
     /// The objects whose own sounds start in the next step.
     pub(super) waiting: Vec<ObjectId>,
-    /// The actions whose continuous sounds a command has stopped, by voice and file. They stay silent until their states end.
-    pub(super) hushed: Vec<(Name, Arc<str>)>,
+    /// The actions whose continuous sounds a command has stopped, by owner, voice and file. They stay silent until their
+    /// states end.
+    pub(super) hushed: Vec<(ObjectId, Name, Arc<str>)>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Voice {
     pub name: Name,
     pub sound: Arc<str>,
-    /// The object whose sound it is.
+    /// The name of the object whose sound it is, which events give even after a despawn.
     pub object: Option<Name>,
-    /// That object, for as long as the voice comes from its Root.
-    pub follows: Option<ObjectId>,
+    /// The id of the object whose sound it is. A later object may take its name.
+    pub owner: Option<ObjectId>,
+    /// Whether the voice comes from its owner's Root.
+    pub follows: bool,
     pub bus: Option<u32>,
     pub play: Play,
 }
@@ -61,6 +64,16 @@ pub(super) struct Play {
 impl Voice {
     pub fn event(&self, has_started: bool) -> EventKind {
         EventKind::sound(has_started, self.name.clone(), self.sound.clone(), self.object.clone())
+    }
+
+    /// Has it stay at a point, wherever its owner goes.
+    pub fn place(&mut self, position: [f32; 3]) {
+        self.follows = false;
+        self.play.position = Some(position.into());
+    }
+
+    pub fn end(&self, post: &mut Post<'_>) {
+        post.emit_about(self.owner, self.event(false));
     }
 }
 

@@ -1,21 +1,21 @@
 //! One simulation: step it, read it, copy it.
 
-use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
 
+use cuework_actors::portable::Loss;
 use cuework_actors::protocol::{Event, EventKind, Frame, NodeId, Overlay, Pose, Reply, TextFrame, TextId, VoiceView};
-use cuework_actors::runtime::{Failure, Scheduler, Stage, Tuning};
+use cuework_actors::runtime::{Failure, Obstacle, Scheduler, Stage, Tuning};
 
-use cuework_config::{Command, Name, Tick, join_path};
+use cuework_config::{Command, Name, Tick};
 
 mod audition;
 mod ongoing;
+mod sounds;
 
 pub use ongoing::Ongoing;
 
 use crate::ensemble::Ensemble;
-use crate::{Digests, Level, Portable, Posed, Shelf, Sounding, State, reads};
+use crate::{Digests, Level, Portable, Posed, Sounding, State, reads};
 
 /// A simulation with no files, clock or queue.
 pub struct Engine {
@@ -93,6 +93,16 @@ impl Engine {
         reads::answer(&self.scheduler, &self.systems, read)
     }
 
+    /// What keeps a player from giving an `interact` or a `type_key` now. It fails if the command names nothing.
+    pub fn obstacle(&self, command: &Command) -> Result<Option<Obstacle>, String> {
+        self.stage().obstacle(command, &self.systems)
+    }
+
+    /// Whether its workers were started before a `fork`, so that they are another process's.
+    pub fn has_inherited_workers(&self) -> bool {
+        self.scheduler.has_inherited_workers()
+    }
+
     /// Copies the state.
     pub fn snapshot(&self) -> State {
         State { actors: self.scheduler.snapshot(), systems: self.systems.state() }
@@ -127,17 +137,20 @@ impl Engine {
     }
 
     /// Goes on in an edited scene, with an empty shelf, and adds `scene_reloaded`, what had no place there and what that has ended to `events`.
-    pub fn reload(&mut self, level: Level, events: &mut Vec<Event>) {
+    ///
+    /// It gives what was dropped.
+    pub fn reload(&mut self, level: Level, events: &mut Vec<Event>) -> Loss {
         events.push(Event::new(self.tick(), EventKind::reload(Ok(level.name.clone()))));
-        let (mut state, before) = (self.snapshot(), self.ongoing());
-        if level.fingerprint != self.level.fingerprint {
-            let dropped;
-            (state, dropped) = Portable::new(&state, &self.level).open(&level);
-            events.extend(dropped);
-        }
+        let before = self.ongoing();
+        let (state, mut loss) = match level.fingerprint == self.level.fingerprint {
+            true => (self.snapshot(), Loss::default()),
+            false => Portable::new(&self.snapshot(), &self.level).open(&level),
+        };
         self.replace(level, state);
-        events.extend(self.take_dropped());
+        loss.events.extend(self.take_dropped());
+        events.extend(loss.events.iter().cloned());
         events.extend(self.changes_since(&before).map(|kind| Event::new(self.tick(), kind)));
+        loss
     }
 
     fn replace(&mut self, level: Level, state: State) {
@@ -181,25 +194,6 @@ impl Engine {
     /// Copies what it takes to draw this tick as `player` sees it.
     pub fn frame(&self, player: u8, overlays: &[Overlay]) -> Result<Frame, Failure> {
         self.check().map(|()| self.systems.frame(&self.scheduler, player, overlays))
-    }
-
-    /// The sounds that commands may name besides the scene's own. It is input, like the commands, and not state.
-    pub fn shelf(&mut self) -> &mut Shelf {
-        &mut self.systems.audio.shelf
-    }
-
-    /// The files that `commands`, scripts or the voices name, and that are neither the scene's nor on the shelf.
-    pub fn missing_sounds(&self, commands: &[Command], with_voices: bool) -> BTreeSet<Arc<str>> {
-        let audio = &self.systems.audio;
-        // The commands of keyframes name only files of the scene.
-        let of_scripts = self.scheduler.held_commands().take_while(|_| !self.level.scripts.is_empty());
-        let named = commands
-            .iter()
-            .chain(of_scripts)
-            .filter_map(|command| if let Command::PlaySound(play) = command { play.sound.as_ref() } else { None });
-        let paths =
-            named.map(|path| join_path("", path).into()).chain(audio.paths().take_while(|_| with_voices).cloned());
-        paths.filter(|path| audio.sound(path, self.stage()).is_err()).collect()
     }
 
     /// The voices that are playing.

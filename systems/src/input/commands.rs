@@ -30,6 +30,7 @@ fn player_of(command: &Command) -> Option<Option<i64>> {
         Command::PadButton(raw) => raw.player,
         Command::PadAxis(raw) => raw.player,
         Command::SetInputContext(set) => set.player,
+        Command::ReleaseInput(release) => release.player,
         Command::Join(join) => Some(join.player),
         Command::Leave(leave) => Some(leave.player),
         _ => return None,
@@ -109,6 +110,16 @@ impl Input {
                 self.unseat(number);
                 player = Player { values: player.values, ..Player::default() };
             }
+            Command::ReleaseInput(_) => {
+                player.devices = Devices { mouse_position: player.devices.mouse_position, ..Devices::default() };
+                for driver in self.state.drivers.values_mut().filter(|driver| driver.player == Some(number)) {
+                    driver.typing = None;
+                }
+                // A player who has given no input gets no state, so one who only watches changes no hash.
+                if !self.state.players.contains_key(&number) {
+                    return Ok(());
+                }
+            }
             raw => player.devices.take(raw)?,
         }
         player.update(number, false, &mut self.edges, post);
@@ -138,7 +149,7 @@ impl Input {
             _ => {
                 let label =
                     if label == "Keypad Enter" { "Return" } else { label.strip_prefix("Keypad ").unwrap_or(label) };
-                self.orders.push(TypeKey::new(surface.name(), label).instigator(typist.name()).into());
+                self.orders.push(TypeKey::new(surface.name(), label).instigator(typist.name()).as_player(true).into());
             }
         }
         Ok(true)

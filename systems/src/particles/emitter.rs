@@ -3,7 +3,7 @@
 use std::f32::consts::TAU;
 
 use cuework_actors::protocol::EmitterDraw;
-use cuework_actors::runtime::{NodeRef, Stage};
+use cuework_actors::runtime::{NodeRef, ObjectId, Stage};
 use cuework_config::limits::MAX_PARTICLES;
 use cuework_config::{Drawing, Name, ParticleDef, Scene, Tick, Transform, chance};
 use glam::{Quat, Vec3};
@@ -24,8 +24,10 @@ pub(super) enum Hold {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Emitter {
-    /// Whose it is.
+    /// The name of the object whose it is, which events give even after a despawn.
     pub object: Name,
+    /// The id of the object whose it is. A later object may take its name.
+    pub owner: Option<ObjectId>,
     pub system: u32,
     /// Nothing once it has ceased to emit.
     pub node: Option<NodeRef>,

@@ -56,6 +56,7 @@ impl Particles {
         post.emit(EventKind::effect(true, owner.name().clone(), name));
         self.emitters.push(Emitter {
             object: owner.name().clone(),
+            owner: Some(owner.id),
             system,
             node: Some(node),
             hold,
@@ -101,7 +102,7 @@ impl Particles {
                 let hold = Hold::Action(action.key.clone(), action.action.clone());
                 for node in sources(effect, owner, action.nodes(), action.caller(), stage) {
                     let is_it = |it: &Emitter| {
-                        (it.node, it.system, &it.hold, &it.object) == (Some(node), effect.system, &hold, owner.name())
+                        (it.node, it.system, &it.hold, it.owner) == (Some(node), effect.system, &hold, Some(owner.id))
                     };
                     match unclaimed.iter().position(|&index| is_it(&self.emitters[index])) {
                         Some(found) => self.emitters[unclaimed.remove(found)].flow.offset = effect.offset,
@@ -140,7 +141,7 @@ impl Particles {
     pub fn view(&self, owner: Resident<'_>) -> Option<ParticlesView> {
         let has_effect =
             owner.template.states.values().any(|state| state.flourish.as_ref().is_some_and(|all| all.effect.is_some()));
-        let own = self.emitters.iter().filter(|emitter| emitter.object == *owner.name());
+        let own = self.emitters.iter().filter(|emitter| emitter.owner == Some(owner.id));
         (owner.template.particles.is_some() || has_effect)
             .then(|| ParticlesView::new(own.map(|emitter| emitter.flow.alive.len() as u32).sum()))
     }
@@ -168,7 +169,8 @@ impl Particles {
     /// See [`crate::Engine::emit`].
     pub fn trial(system: u32, node: NodeRef, steps: cuework_config::Tick, stage: &Stage) -> Option<EmitterDraw> {
         let flow = Flow::new(stage.scene().seed, Transform::IDENTITY);
-        let mut emitter = Emitter { object: <_>::default(), system, node: Some(node), hold: Hold::Object, flow };
+        let mut emitter =
+            Emitter { object: <_>::default(), owner: None, system, node: Some(node), hold: Hold::Object, flow };
         (0..steps).any(|_| emitter.step(stage, &mut { MAX_ALL_PARTICLES }));
         emitter.draw(stage.scene())
     }

@@ -21,6 +21,9 @@ pub(crate) struct Portable {
 #[derive(Clone, Serialize, Deserialize)]
 struct Saved {
     object: Name,
+    /// Whether `object` has been despawned, so that a later one of its name is not taken for it.
+    #[serde(default)]
+    is_orphan: bool,
     system: Name,
     node: Option<NodeName>,
     hold: Hold,
@@ -29,9 +32,16 @@ struct Saved {
 
 impl Portable {
     pub fn new(state: &Particles, names: Names<'_>) -> Self {
-        let emitters = state.emitters.iter().cloned().map(|Emitter { object, system, node, hold, flow }| {
+        let emitters = state.emitters.iter().cloned().map(|Emitter { object, owner, system, node, hold, flow }| {
             let system = names.scene.particles.keys()[system as usize].clone();
-            Saved { object, system, node: node.and_then(|node| names.node(node)), hold, flow }
+            Saved {
+                object,
+                is_orphan: owner.and_then(|id| names.object(id)).is_none(),
+                system,
+                node: node.and_then(|node| names.node(node)),
+                hold,
+                flow,
+            }
         });
         let sources = names.objects(|template| template.particles.is_some());
         let started = sources.filter(|(id, _)| state.waiting.binary_search(id).is_err()).map(|(_, name)| name);
@@ -41,17 +51,26 @@ impl Portable {
     /// `dropped` is told of each emitter whose system is gone.
     pub fn open(&self, stage: &Stage, mut dropped: impl FnMut(&str, String)) -> Particles {
         let scene = stage.scene();
-        let emitters = self.emitters.iter().cloned().filter_map(|Saved { object, system, node, hold, mut flow }| {
-            // An object's own emitter follows a patch that changes its system, or takes it away.
-            let owner = stage.named(&object).filter(|_| hold == Hold::Object);
-            let named = || scene.particles.get_index_of(&system).map(|index| index as u32);
-            let Some(system) = owner.map_or_else(named, |owner| owner.template.particles) else {
-                dropped(object.as_str(), format!("effect {system}"));
-                return None;
-            };
-            flow.steps = flow.steps.saturating_mul(scene.rate.0.into()) / u64::from(self.tick_rate.max(1));
-            Some(Emitter { object, system, node: node.and_then(|node| find_node(stage, &node)), hold, flow })
-        });
+        let emitters =
+            self.emitters.iter().cloned().filter_map(|Saved { object, is_orphan, system, node, hold, mut flow }| {
+                let owner = stage.named(&object).filter(|_| !is_orphan);
+                // An object's own emitter follows a patch that changes its system, or takes it away.
+                let source = owner.filter(|_| hold == Hold::Object);
+                let named = || scene.particles.get_index_of(&system).map(|index| index as u32);
+                let Some(system) = source.map_or_else(named, |source| source.template.particles) else {
+                    dropped(object.as_str(), format!("effect {system}"));
+                    return None;
+                };
+                flow.steps = flow.steps.saturating_mul(scene.rate.0.into()) / u64::from(self.tick_rate.max(1));
+                Some(Emitter {
+                    object,
+                    owner: owner.map(|owner| owner.id),
+                    system,
+                    node: node.and_then(|node| find_node(stage, &node)),
+                    hold,
+                    flow,
+                })
+            });
         Particles {
             emitters: emitters.collect(),
             waiting: unstarted(stage, &self.started, |template| template.particles.is_some()),

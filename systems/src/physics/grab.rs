@@ -97,8 +97,9 @@ impl Physics {
                 super::commands::set_velocity(body, aim * THROW_SPEED);
             }
         }
-        let names = self.state.grip_names.remove(&player);
-        names.into_iter().for_each(|[holder, held]| post.emit(EventKind::grip(false, holder, held)));
+        if let Some([holder, held]) = self.state.grip_names.remove(&player) {
+            post.emit_about(Some(player), EventKind::grip(false, holder, held));
+        }
         true
     }
 

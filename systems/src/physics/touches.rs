@@ -52,9 +52,9 @@ impl EventHandler for Collector {
     fn handle_soft_body_tear_event(&self, _: &SoftBodySet, _: &SoftBodyTearEvent) {}
 }
 
-fn tell(is_enter: bool, Touch { names: [a, b], is_trigger, .. }: &Touch, post: &mut Post<'_>) {
-    post.emit(EventKind::collision(is_enter, a.clone(), b.clone(), *is_trigger));
-    post.emit(EventKind::collision(is_enter, b.clone(), a.clone(), *is_trigger));
+fn tell(is_enter: bool, pair: Pair, Touch { names: [a, b], is_trigger, .. }: &Touch, post: &mut Post<'_>) {
+    post.emit_about(Some(pair[0]), EventKind::collision(is_enter, a.clone(), b.clone(), *is_trigger));
+    post.emit_about(Some(pair[1]), EventKind::collision(is_enter, b.clone(), a.clone(), *is_trigger));
 }
 
 impl Touches {
@@ -98,10 +98,10 @@ impl Touches {
             let touch = entry.get_mut();
             if touch.is_trigger && !touch.is_told && touch.count == 0 {
                 // It went right through within the step.
-                [true, false].into_iter().for_each(|is_enter| tell(is_enter, touch, post));
+                [true, false].into_iter().for_each(|is_enter| tell(is_enter, pair, touch, post));
             } else if touch.is_told != (touch.count > 0) {
                 touch.is_told = touch.count > 0;
-                tell(touch.is_told, touch, post);
+                tell(touch.is_told, pair, touch, post);
             }
             if touch.count == 0 {
                 entry.remove();
@@ -111,7 +111,7 @@ impl Touches {
 
     pub fn forget(&mut self, object: ObjectId, post: &mut Post<'_>) {
         let ended = self.pairs.extract_if(.., |pair, _| pair.contains(&object));
-        ended.filter(|(_, touch)| touch.is_told).for_each(|(_, touch)| tell(false, &touch, post));
+        ended.filter(|(_, touch)| touch.is_told).for_each(|(pair, touch)| tell(false, pair, &touch, post));
     }
 
     pub fn ongoing(&self) -> impl Iterator<Item = crate::Ongoing> {

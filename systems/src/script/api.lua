@@ -146,7 +146,7 @@ globals.input = {
 
 -- Sealing -------------------------------------------------------------------------------------------------------------
 
-local sealed, refuse_library = { [standard.power] = true, [standard.measure] = true }, standard.refuse_change
+local sealed, refuse_library = { [standard.power] = true, [standard.measure] = true, [native.scale] = true }, standard.refuse_change
 
 local strings = getmetatable("")
 strings.__index, strings.__metatable = globals.string, false
@@ -176,7 +176,7 @@ local function run(chunk, callback, requests, stream, self, ...)
   local defined = setmetatable({}, inherits)
   local guard = { __index = defined, __newindex = defined, __metatable = false }
   defined._G = setmetatable({}, guard)
-  chunk(defined._G, standard.power, standard.measure)
+  chunk(defined._G, standard.power, standard.measure, native.scale)
   if not callback then return defined end
 
   guard.__newindex, request, own_name, named_voices = refuse_global, requests, self.name, {}

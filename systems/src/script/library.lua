@@ -244,6 +244,7 @@ function library.tostring(value)
 end
 
 function library.string.format(form, ...)
+  if length(form) > 64 then charge(#form / 2) end
   if type(form) == "string" and string.find(string.gsub(form, "%%%%", ""), "%%[-%d]*p") then
     error("`%p` would differ from one run to the next; print a name instead", 0)
   end
@@ -257,6 +258,17 @@ function library.string.format(form, ...)
   return raised(pcall(string.format, form, table.unpack(values, 1, values.n)))
 end
 
+-- For each table, how many others Lua may look through within one instruction to index or call it.
+local depths
+
+local function chain(of, meta)
+  local index, assign, call = rawget(meta, "__index"), rawget(meta, "__newindex"), rawget(meta, "__call")
+  if getmetatable(index) == nil and getmetatable(assign) == nil and getmetatable(call) == nil then return end
+  depths = depths or {}
+  depths[of] = 1 + math.max(depths[index] or 0, depths[assign] or 0, depths[call] or 0)
+  if depths[of] > 100 then error("over 100 tables would inherit one from another; copy their fields instead", 0) end
+end
+
 function library.setmetatable(of, meta)
   if type(meta) == "table" and (rawget(meta, "__gc") ~= nil or rawget(meta, "__mode") ~= nil) then
     error("`__gc` and `__mode` would differ from one run to the next; remove them", 0)
@@ -264,7 +276,10 @@ function library.setmetatable(of, meta)
   if type(meta) == "table" and rawget(meta, "__pow") ~= nil then
     error("`^` is only for numbers here; write a function in place of `__pow`", 0)
   end
-  if type(meta) == "table" then native.metatables[meta] = true end
+  if type(of) == "table" and type(meta) == "table" then
+    native.metatables[meta] = true
+    chain(of, meta)
+  end
   return raised(pcall(setmetatable, of, meta))
 end
 
@@ -327,7 +342,7 @@ end
 -- Sets the random stream, gives the last, and forgets what else the last callback left here.
 local function reset(to)
   local last = stream
-  stream, walks = to, nil
+  stream, walks, depths = to, nil, nil
   return last
 end
 

@@ -2,6 +2,9 @@
 //!
 //! All that a script keeps is in its object's `Memory`, so this has nothing to save.
 
+mod budget;
+mod meter;
+mod natives;
 mod operators;
 mod patterns;
 mod sandbox;
@@ -40,14 +43,18 @@ const NAMES: [&str; 8] =
 #[derive(Clone)]
 pub(crate) struct Repertoire(Arc<[[bool; NAMES.len()]]>);
 
+/// Whether a script defines each of [`NAMES`].
+fn callbacks_of(script: &ScriptDef) -> [bool; NAMES.len()] {
+    match sandbox::globals(script) {
+        Ok(globals) => NAMES.map(|name| globals.iter().any(|global| global == name)),
+        // It is taken to have them all, so that it fails in its first step.
+        Err(_) => [true; _],
+    }
+}
+
 impl Repertoire {
     pub fn new(scene: &Scene) -> Self {
-        let defined = |script| match sandbox::globals(script) {
-            Ok(globals) => NAMES.map(|name| globals.iter().any(|global| global == name)),
-            // It is taken to have them all, so that it fails in its first step.
-            Err(_) => [true; _],
-        };
-        Self(scene.scripts.iter().map(defined).collect())
+        Self(scene.scripts.iter().map(callbacks_of).collect())
     }
 
     fn has(&self, owner: Resident<'_>, callback: Callback) -> bool {
@@ -127,14 +134,13 @@ impl Scripts {
 
     /// The end of Finish: each of the step's events goes to the script of its object.
     pub fn finish(systems: &Ensemble, scheduler: &mut Scheduler) {
-        let (stage, defined) = (scheduler.stage(), &systems.scripts.repertoire);
+        let defined = &systems.scripts.repertoire;
         if defined.0.is_empty() {
             return;
         }
         let _span = tracing::debug_span!("scripts").entered();
         let mut calls = Vec::new();
-        for event in scheduler.events() {
-            let Some(owner) = event.kind.object().and_then(|name| stage.named(name)) else { continue };
+        for (owner, event) in scheduler.events_of_objects() {
             let own = match event.kind {
                 EventKind::CollisionEnter { .. } => Some(Callback::CollisionEnter),
                 EventKind::CollisionExit { .. } => Some(Callback::CollisionExit),
@@ -238,9 +244,12 @@ fn judge(
     instigator: Option<ObjectId>,
 ) -> Result<Option<Arc<str>>, String> {
     // It may query its own object, whose prompts would ask it again.
-    let Some(script) = owner.script(stage.scene()).filter(|_| !sandbox::is_running("canExecute")) else {
-        return Ok(None);
-    };
+    let Some(index) = owner.template.script.filter(|_| !sandbox::is_running("canExecute")) else { return Ok(None) };
+    let script = &stage.scene().scripts[index as usize];
+    if owner.script(stage.scene()).is_none() {
+        // A lock whose script has been switched off stays locked.
+        return Ok(callbacks_of(script)[Callback::CanExecute as usize].then(Arc::default));
+    }
     let instigator = instigator.and_then(|id| stage.get(id)).map(|who| who.name().as_str());
     let read = |read: &Command| {
         reads::of_actors(stage, read).unwrap_or_else(|| {

@@ -2,30 +2,75 @@
 //!
 //! - `^` calls the platform's `pow`, whose last bit differs from one to another. `a ^ b` becomes `a ^ POWER ^ b`.
 //! - `#` of a list with holes depends on where its other keys were hashed to. `#a` becomes `LENGTH ^ a`, which binds alike.
+//!
+//! Where long strings are metered, `a < b` becomes `a < SCALE | b`, and `t[k]` becomes `t[SCALE | (k)]`. No operator binds
+//! between `|` and a comparison, so `SCALE` is given the whole operand, whose length bounds the work.
 
-/// The chunk that is run. It takes its globals, `POWER` and `LENGTH` as arguments, and its lines are those of `text`.
-pub(super) fn prepare(text: &str) -> String {
-    let (mut chunk, mut rest) = ("local _ENV, __POWER, __LENGTH = ...; ".to_owned(), text);
-    while let Some(at) = rest.find(['^', '#', '"', '\'', '-', '[']) {
+use super::meter::LONG_STRING_BYTES;
+
+/// `text` with each of its operators and brackets replaced by what `replace` gives, and the length of its longest string.
+fn rewrite(text: &str, replace: impl Fn(&str) -> Option<&'static str>) -> (String, usize) {
+    let (mut chunk, mut rest, mut longest) = (String::new(), text, 0);
+    while let Some(at) = rest.find(['^', '#', '"', '\'', '-', '[', ']', '<', '>', '=', '~']) {
         let (token, after) = rest[at..].split_at(token_length(&rest[at..]));
         chunk += &rest[..at];
-        chunk += match token {
-            "^" => "^ __POWER ^ ",
-            "#" => " __LENGTH ^ ",
-            other => other,
-        };
+        chunk += replace(token).unwrap_or(token);
+        if !token.starts_with("--") {
+            longest = longest.max(token.len());
+        }
         rest = after;
     }
-    chunk + rest
+    (chunk + rest, longest)
 }
 
-/// The length of the string or comment that `text` begins with, or else 1.
+fn metered(token: &str) -> Option<&'static str> {
+    Some(match token {
+        "==" => "== __SCALE | ",
+        "~=" => "~= __SCALE | ",
+        "<" => "< __SCALE | ",
+        "<=" => "<= __SCALE | ",
+        ">" => "> __SCALE | ",
+        ">=" => ">= __SCALE | ",
+        "[" => "[ __SCALE | (",
+        "]" => ")]",
+        _ => return None,
+    })
+}
+
+/// The chunk that is run. It takes its globals, `POWER`, `LENGTH` and `SCALE` as arguments, and its lines are those of `text`.
+///
+/// None if it has a long string and is not to be metered.
+pub(super) fn prepare(text: &str, is_metered: bool) -> Option<String> {
+    let (chunk, longest) = rewrite(text, |token| match token {
+        "^" => Some("^ __POWER ^ "),
+        "#" => Some(" __LENGTH ^ "),
+        other => metered(other).filter(|_| is_metered),
+    });
+    let scale = if is_metered { ", __SCALE" } else { "" };
+    (is_metered || longest <= LONG_STRING_BYTES).then(|| format!("local _ENV, __POWER, __LENGTH{scale} = ...; {chunk}"))
+}
+
+/// A file of the library, whose first argument is the table of natives, with its strings metered.
+pub(super) fn meter_library(text: &str) -> String {
+    format!("local __SCALE = (...).scale; {}", rewrite(text, metered).0)
+}
+
+/// The length of the `<const>` or `<close>` that `text` begins with, if it does.
+fn attribute_length(text: &str) -> Option<usize> {
+    let name = text[1..].trim_start();
+    let rest = name.strip_prefix("const").or(name.strip_prefix("close"))?.trim_start().strip_prefix('>')?;
+    Some(text.len() - rest.len())
+}
+
+/// The length of the string, comment, attribute or operator that `text` begins with.
 fn token_length(text: &str) -> usize {
     let bytes = text.as_bytes();
     match bytes {
         [b'-', b'-', ..] => {
             long_length(&text[2..]).map(|length| 2 + length).or(text.find(['\n', '\r'])).unwrap_or(text.len())
         }
+        [b'<' | b'>' | b'=' | b'~', b'=', ..] | [b'<', b'<', ..] | [b'>', b'>', ..] => 2,
+        [b'<', ..] => attribute_length(text).unwrap_or(1),
         [b'[', ..] => long_length(text).unwrap_or(1),
         [quote @ (b'"' | b'\''), ..] => {
             let mut at = 1;
@@ -49,5 +94,10 @@ fn long_length(text: &str) -> Option<usize> {
 #[test]
 fn only_operators_are_rewritten() {
     let kept = "x = '^\\'^' .. \"^\" .. [==[ ^ ]] ^ ]==] --[[ ^ ]] -- it's ^\n";
-    assert!(prepare(&format!("{kept}y = t[#t]^-2")).ends_with(&format!("{kept}y = t[ __LENGTH ^ t]^ __POWER ^ -2")));
+    let chunk = prepare(&format!("{kept}y = t[#t]^-2"), false).unwrap();
+    assert!(chunk.ends_with(&format!("{kept}y = t[ __LENGTH ^ t]^ __POWER ^ -2")));
+
+    let kept = format!("{kept}local z <const>, w < close > = 1 << 2 >> ~3 ~ 4 ");
+    let chunk = prepare(&format!("{kept}y = t[a]<=b"), true).unwrap();
+    assert!(chunk.ends_with(&format!("{kept}y = t[ __SCALE | (a)]<= __SCALE | b")), "{chunk}");
 }

@@ -8,23 +8,22 @@ use std::sync::Arc;
 
 use cuework_actors::runtime::Datum;
 use cuework_config::limits::{MAX_SCRIPT_BYTES, MAX_SCRIPT_INSTRUCTIONS};
-use cuework_config::{Command, Device, Name, ScriptDef};
+use cuework_config::{Command, Name, ScriptDef};
 use mlua::chunk::ChunkMode;
+use mlua::debug::DebugEvent;
 use mlua::{Function, HookTriggers, Lua, LuaOptions, LuaString, StdLib, Table, Value, VmState};
 use rustc_hash::FxHashMap;
 
-use super::{operators, patterns, values};
+use super::budget::{Budget, STRIDE, request_cost};
+use super::meter::{self, Tariff};
+use super::natives::{self, SCRIPT, split};
+use super::{operators, values};
 
-/// Instructions between two looks at the budget.
-const STRIDE: u32 = 200;
-/// What a `read` or a `command` counts as, besides one for each value in it.
-const REQUEST_COST: u64 = 50;
 /// Garbage that is left lying between callbacks.
 const SLACK_BYTES: usize = 2 << 20;
 /// Compiled scripts that a machine keeps.
 const MAX_CHUNKS: usize = 4_096;
-/// What Lua calls a script and the library in its messages.
-const SCRIPT: &str = "script";
+/// What Lua calls the library in its messages.
 const LIBRARY: &str = "library";
 
 pub(super) struct Call<'a> {
@@ -41,12 +40,14 @@ pub(super) struct Outcome {
     pub state: Datum,
     pub random: u64,
     pub commands: Vec<Command>,
-    /// Present if it returned false, with any words that it returned after that.
+    /// Present if it returned false, or nil and something more. It has any words that came second.
     pub refusal: Option<Arc<str>>,
 }
 
 enum Stop {
     OutOfMemory,
+    /// It has a long string, so it must run in a machine that meters those.
+    NeedsMeter,
     /// With the line, if it is known.
     Failed(Option<usize>, String),
 }
@@ -78,25 +79,6 @@ impl Stop {
     }
 }
 
-/// What is left to the callback that is running.
-#[derive(Default)]
-struct Budget {
-    spent: Cell<u64>,
-    /// Where in the script the last error was raised.
-    line: Cell<Option<usize>>,
-}
-
-impl Budget {
-    fn charge(&self, cost: u64) -> mlua::Result<()> {
-        self.spent.set(self.spent.get().saturating_add(cost));
-        if self.spent.get() <= MAX_SCRIPT_INSTRUCTIONS {
-            return Ok(());
-        }
-        let help = "end its loops, or spread the work over several ticks";
-        Err(mlua::Error::runtime(format!("it ran for over {MAX_SCRIPT_INSTRUCTIONS} instructions; {help}")))
-    }
-}
-
 struct Machine {
     lua: Lua,
     /// From `library.lua`.
@@ -106,8 +88,10 @@ struct Machine {
     canary: Table,
     /// Has as keys those that the running callback has set.
     metatables: Table,
-    /// By the hash of their text.
-    chunks: FxHashMap<u64, Function>,
+    /// Present if it meters long strings, which slows every comparison and index.
+    tariff: Option<Tariff>,
+    /// By the hash of their text. None for one that needs a machine that meters long strings.
+    chunks: FxHashMap<u64, Option<Function>>,
     /// Bytes in use after the last collection.
     kept: usize,
 }
@@ -116,6 +100,8 @@ thread_local! {
     /// A callback that reads can set off `canExecute`, which takes a second one.
     static IDLE: RefCell<Vec<Machine>> = const { RefCell::new(Vec::new()) };
     static RUNNING: Cell<&'static str> = const { Cell::new("") };
+    /// The instructions of all callbacks so far, by which a read pays for the `canExecute` that it sets off.
+    static SPENT: Cell<u64> = const { Cell::new(0) };
 }
 
 /// Whether this thread is inside that callback, and not in another within it.
@@ -136,94 +122,22 @@ fn disarm(lua: &Lua, metatables: &Table) -> mlua::Result<()> {
     })
 }
 
-fn line_in_script(lua: &Lua) -> Option<usize> {
-    let frames = (0..64).map_while(|level| {
-        lua.inspect_stack(level, |frame| {
-            frame.current_line().filter(|_| frame.source().short_src.as_deref() == Some(SCRIPT))
-        })
-    });
-    frames.flatten().next()
-}
-
-/// The parts of the library that are written in Rust.
-fn natives(lua: &Lua, budget: &Rc<Budget>) -> mlua::Result<Table> {
-    type Maths = fn(f64, f64) -> f64;
-    let natives = lua.create_table()?;
-    let maths: [(&str, Maths); 11] = [
-        ("sin", |x, _| libm::sin(x)),
-        ("cos", |x, _| libm::cos(x)),
-        ("tan", |x, _| libm::tan(x)),
-        ("asin", |x, _| libm::asin(x)),
-        ("acos", |x, _| libm::acos(x)),
-        ("exp", |x, _| libm::exp(x)),
-        ("log", |x, _| libm::log(x)),
-        ("log2", |x, _| libm::log2(x)),
-        ("log10", |x, _| libm::log10(x)),
-        ("atan", libm::atan2),
-        ("pow", libm::pow),
-    ];
-    for (name, function) in maths {
-        natives
-            .set(name, lua.create_function(move |_, (x, y): (f64, Option<f64>)| Ok(function(x, y.unwrap_or(1.0))))?)?;
-    }
-    let [charged, sorted, searched, matched, located] = [(); 5].map(|()| budget.clone());
-    natives.set("charge", lua.create_function(move |_, cost: f64| charged.charge(cost as u64))?)?;
-    let keys = move |lua: &Lua, (table, after)| values::sorted_keys(lua, &table, &after, |cost| sorted.charge(cost));
-    natives.set("keys", lua.create_function(keys)?)?;
-    natives
-        .set("first", lua.create_function(move |_, table| values::first_key(&table, |cost| searched.charge(cost)))?)?;
-    natives.set("border", lua.create_function(|_, table| values::border(&table))?)?;
-    natives.set("metatable", lua.create_function(|_, of: Value| Ok(of.as_table().and_then(Table::metatable)))?)?;
-    natives.set("metatables", lua.create_table()?)?;
-    let search = move |_: &Lua, (text, pattern, from, is_all): (LuaString, LuaString, i64, bool)| {
-        let left = MAX_SCRIPT_INSTRUCTIONS.saturating_sub(matched.spent.get());
-        matched.charge(patterns::cost(&text.as_bytes(), &pattern.as_bytes(), from, is_all, left))
-    };
-    natives.set("search", lua.create_function(search)?)?;
-    natives.set(
-        "locate",
-        lua.create_function(move |lua, ()| {
-            located.line.set(line_in_script(lua));
-            Ok(())
-        })?,
-    )?;
-    let spell = |_: &Lua, (device, name): (usize, LuaString)| {
-        let device = [Device::Key, Device::MouseButton, Device::PadButton, Device::PadAxis][device];
-        let found = device.find(&name.to_string_lossy().into()).map(|index| device.names()[usize::from(index)]);
-        Ok(split(found.map_err(|(cause, help)| format!("{cause}; {help}"))))
-    };
-    natives.set("spell", lua.create_function(spell)?)?;
-    let is_same_name = |_: &Lua, (a, b): (LuaString, LuaString)| {
-        Ok(Name::from(a.to_string_lossy()) == Name::from(b.to_string_lossy()))
-    };
-    natives.set("is_same_name", lua.create_function(is_same_name)?)?;
-    natives.set(
-        "print",
-        lua.create_function(|_, (object, text): (String, LuaString)| {
-            tracing::info!(target: "cuework::script", "{object}: {}", text.display());
-            Ok(())
-        })?,
-    )?;
-    Ok(natives)
-}
-
-/// Lua's way to fail. The library raises the error, so that a script can catch it as text.
-fn split<T>(outcome: Result<T, String>) -> (Option<T>, Option<String>) {
-    outcome.map_or_else(|error| (None, Some(error)), |value| (Some(value), None))
-}
-
 impl Machine {
-    fn new() -> mlua::Result<Self> {
+    fn new(is_metered: bool) -> mlua::Result<Self> {
         let lua = Lua::new_with(StdLib::STRING | StdLib::TABLE | StdLib::MATH | StdLib::UTF8, LuaOptions::default())?;
         lua.gc_stop();
         let budget = Rc::default();
-        let load = |text: &'static str| lua.load(text).set_name(format!("={LIBRARY}"));
-        let natives = natives(&lua, &budget)?;
+        let load = |text: &str| {
+            let text = if is_metered { operators::meter_library(text) } else { text.to_owned() };
+            lua.load(text).set_name(format!("={LIBRARY}"))
+        };
+        let natives = natives::table(&lua, &budget)?;
+        let tariff = is_metered.then(|| Tariff::new(&lua, natives.raw_get("charge")?)).transpose()?;
         let standard: Table = load(include_str!("library.lua")).call(&natives)?;
         let metatables = natives.raw_get("metatables")?;
         let run = load(include_str!("api.lua")).call((natives, standard))?;
-        let canary = load("return setmetatable({ {} }, { __mode = 'v' })").eval()?;
-        Ok(Self { kept: lua.used_memory(), lua, run, budget, canary, metatables, chunks: FxHashMap::default() })
+        let canary = lua.load("return setmetatable({ {} }, { __mode = 'v' })").eval()?;
+        Ok(Self { kept: lua.used_memory(), lua, run, budget, canary, metatables, tariff, chunks: FxHashMap::default() })
     }
 
     fn compile(&self, text: &str) -> mlua::Result<Function> {
@@ -238,19 +152,25 @@ impl Machine {
         work: impl Fn(&Self, &Function) -> Result<T, Stop>,
     ) -> Result<T, Stop> {
         if !self.chunks.contains_key(&script.hash) {
-            self.chunks.insert(script.hash, self.compile(&operators::prepare(&script.text))?);
+            let text = operators::prepare(&script.text, self.tariff.is_some());
+            self.chunks.insert(script.hash, text.map(|text| self.compile(&text)).transpose()?);
         }
+        let chunk = self.chunks[&script.hash].as_ref().ok_or(Stop::NeedsMeter)?;
         let (budget, canary, metatables) = (self.budget.clone(), self.canary.clone(), self.metatables.clone());
-        budget.spent.set(0);
-        // Setting the hook starts its count anew.
-        self.lua.set_hook(HookTriggers::new().every_nth_instruction(STRIDE), move |lua, _| {
-            let verdict = check_canary(&canary).and_then(|()| budget.charge(STRIDE.into()));
+        budget.reset();
+        self.lua.set_hook(HookTriggers::new().every_nth_instruction(STRIDE), move |lua, frame| {
+            let instructions = if frame.event() == DebugEvent::Count { STRIDE.into() } else { 0 };
+            let verdict = match budget.readings.has_long_string.get() {
+                true => Err(mlua::Error::runtime("it has a long string")),
+                false => check_canary(&canary).and_then(|()| budget.charge_readings(instructions)),
+            };
             verdict.map(|()| VmState::Continue).or_else(|error| disarm(lua, &metatables).and(Err(error)))
         })?;
         // Not `bytes`: a stack that cannot grow is an error that a script can catch, and that would depend on this machine's past.
         let before = self.lua.used_memory();
         self.lua.set_memory_limit(before + MAX_SCRIPT_BYTES)?;
-        let outcome = work(self, &self.chunks[&script.hash]);
+        let outcome =
+            meter::watch(&self.lua, STRIDE, &self.budget.readings, self.tariff.as_ref(), || work(self, chunk));
         self.lua.set_memory_limit(0)?;
         self.metatables.clear()?;
         check_canary(&self.canary)?;
@@ -262,7 +182,7 @@ impl Machine {
             self.canary.raw_set(1, self.lua.create_table()?)?;
             self.kept = self.lua.used_memory();
         }
-        outcome
+        if self.budget.readings.has_long_string.get() { Err(Stop::NeedsMeter) } else { outcome }
     }
 
     /// What `run` returned, unless it failed.
@@ -284,8 +204,9 @@ impl Machine {
     fn call(&self, chunk: &Function, call: &Call<'_>) -> Result<Outcome, Stop> {
         let (lua, commands) = (&self.lua, RefCell::new(Vec::new()));
         let request = |lua: &Lua, (is_read, table): (bool, Value)| {
-            let (command, size) = values::command(&table, call.name);
-            self.budget.charge(REQUEST_COST + size)?;
+            let (command, size) = values::command(&table, call.name, &self.budget);
+            self.budget.charge(request_cost(command.as_ref().ok()) + size)?;
+            let before = SPENT.get();
             let answer = command.and_then(|command| match (is_read, command.is_read()) {
                 (true, true) => (call.read)(&command),
                 (false, false) => {
@@ -297,7 +218,7 @@ impl Machine {
             });
             let (answer, error) = split(answer);
             let answer = answer.unwrap_or_default();
-            self.budget.charge(values::count(&answer))?;
+            self.budget.charge(values::count(&answer) + SPENT.get().wrapping_sub(before))?;
             Ok((values::from_json(lua, &answer)?, error))
         };
         let own = lua.create_table()?;
@@ -312,32 +233,54 @@ impl Machine {
             state @ Value::Table(_) => values::to_datum(&state, "self.state"),
             other => Err(format!("`self.state` must be a table, not a {}", other.type_name())),
         };
+        let is_refusal = verdict == Value::Boolean(false) || (verdict.is_nil() && !words.is_nil());
         let words = || words.as_string().map(LuaString::to_string_lossy).unwrap_or_default().into();
         Ok(Outcome {
             state: state.map_err(|message| Stop::Failed(None, message))?,
             random: random as u64,
             commands: commands.into_inner(),
-            refusal: (verdict == Value::Boolean(false)).then(words),
+            refusal: is_refusal.then(words),
         })
     }
 }
 
 /// How much memory a callback takes depends a little on what its machine has run before. So one that comes anywhere
 /// near the limit is run again in a new machine, and only that verdict counts.
-fn attempt<T>(script: &ScriptDef, work: impl Fn(&Machine, &Function) -> Result<T, Stop>) -> Result<T, String> {
-    let outcome = (|| {
-        let mut machine = IDLE.with_borrow_mut(Vec::pop).map_or_else(Machine::new, Ok)?;
-        match machine.within(script, MAX_SCRIPT_BYTES / 8, &work) {
-            Err(Stop::OutOfMemory) => Machine::new()?.within(script, MAX_SCRIPT_BYTES, &work),
-            outcome => {
-                IDLE.with_borrow_mut(|idle| idle.extend((machine.chunks.len() < MAX_CHUNKS).then_some(machine)));
-                outcome
-            }
+fn run_in<T>(
+    is_metered: bool,
+    script: &ScriptDef,
+    work: &impl Fn(&Machine, &Function) -> Result<T, Stop>,
+) -> Result<T, Stop> {
+    let idle = IDLE.with_borrow_mut(|idle| idle.extract_if(.., |idle| idle.tariff.is_some() == is_metered).next());
+    let mut machine = idle.map_or_else(|| Machine::new(is_metered), Ok)?;
+    let mut outcome = machine.within(script, MAX_SCRIPT_BYTES / 8, work);
+    let is_greedy = matches!(outcome, Err(Stop::OutOfMemory));
+    if is_greedy {
+        machine = Machine::new(is_metered)?;
+        outcome = machine.within(script, MAX_SCRIPT_BYTES, work);
+    }
+    if !matches!(outcome, Err(Stop::NeedsMeter)) {
+        SPENT.set(SPENT.get().wrapping_add(machine.budget.spent().min(MAX_SCRIPT_INSTRUCTIONS) + u64::from(STRIDE)));
+        for line in machine.budget.lines.take() {
+            tracing::info!(target: "cuework::script", "{line}");
         }
-    })();
+    }
+    if !is_greedy && machine.chunks.len() < MAX_CHUNKS {
+        IDLE.with_borrow_mut(|idle| idle.push(machine));
+    }
+    outcome
+}
+
+/// Runs `work` at full speed, and again with its strings metered if it turns out to have a long one.
+fn attempt<T>(script: &ScriptDef, work: impl Fn(&Machine, &Function) -> Result<T, Stop>) -> Result<T, String> {
+    let outcome = match run_in(false, script, &work) {
+        Err(Stop::NeedsMeter) => run_in(true, script, &work),
+        outcome => outcome,
+    };
     outcome.map_err(|stop| match stop {
         Stop::Failed(Some(line), message) => format!("{}:{line}: {message}", script.path),
         Stop::Failed(None, message) => format!("{}: {message}", script.path),
+        Stop::NeedsMeter => unreachable!("a machine that meters strings takes any"),
         Stop::OutOfMemory => {
             format!("{}: it allocated over {MAX_SCRIPT_BYTES} bytes in one callback; build less at once, or end its recursion", script.path)
         }
@@ -370,7 +313,7 @@ pub(super) fn globals(script: &ScriptDef) -> Result<Vec<String>, String> {
 
 /// Gives the line of the first syntax error, and what that is.
 pub(super) fn check(script: &ScriptDef) -> Result<(), (usize, String)> {
-    match Machine::new().and_then(|machine| machine.compile(&script.text).map(drop)).map_err(Stop::from) {
+    match Machine::new(false).and_then(|machine| machine.compile(&script.text).map(drop)).map_err(Stop::from) {
         Err(Stop::Failed(line, message)) => Err((line.unwrap_or(1), message)),
         _ => Ok(()),
     }

@@ -8,6 +8,8 @@ use cuework_config::{Command, Name};
 use mlua::{IntoLua, Lua, Table, Value};
 use serde_json::Value as Json;
 
+use super::budget::Budget;
+
 /// What a key or value counts as, besides its text.
 const VALUE_BYTES: usize = 16;
 /// What putting one key in order counts as.
@@ -74,14 +76,19 @@ fn order(a: &Value, b: &Value) -> Ordering {
     }
 }
 
+/// The bytes of a string, or 0.
+fn length(value: &Value) -> usize {
+    value.as_string().map_or(0, |text| text.as_bytes().len())
+}
+
 fn has_order(key: &Value) -> bool {
     matches!(key, Value::Integer(_) | Value::Number(_) | Value::String(_) | Value::Boolean(_))
 }
 
 /// A table's entries, sorted. `admit` is asked before each is taken.
-fn entries(table: &Table, mut admit: impl FnMut() -> mlua::Result<()>) -> mlua::Result<Vec<(Value, Value)>> {
+fn entries(table: &Table, mut admit: impl FnMut(&Value) -> mlua::Result<()>) -> mlua::Result<Vec<(Value, Value)>> {
     let mut entries = Vec::new();
-    table.for_each(|key, value| admit().map(|()| entries.push((key, value))))?;
+    table.for_each(|key, value| admit(&key).map(|()| entries.push((key, value))))?;
     entries.sort_by(|a, b| order(&a.0, &b.0));
     Ok(entries)
 }
@@ -93,7 +100,7 @@ pub(super) fn sorted_keys(
     after: &Value,
     charge: impl Fn(u64) -> mlua::Result<()>,
 ) -> mlua::Result<Option<Table>> {
-    let entries = entries(table, || charge(KEY_COST))?;
+    let entries = entries(table, |key| charge(KEY_COST + length(key) as u64 / 16))?;
     let keys = entries.iter().map(|(key, _)| key);
     let later = keys.clone().filter(|key| after.is_nil() || order(key, after).is_gt());
     keys.clone().all(has_order).then(|| lua.create_sequence_from(later)).transpose()
@@ -104,10 +111,11 @@ pub(super) fn first_key(table: &Table, charge: impl Fn(u64) -> mlua::Result<()>)
     let (mut have_order, mut first) = (true, Value::Nil);
     table.for_each(|key: Value, _: Value| {
         have_order &= has_order(&key);
+        charge(1 + length(&key) as u64 / 64)?;
         if first.is_nil() || order(&key, &first).is_lt() {
             first = key;
         }
-        charge(1)
+        Ok(())
     })?;
     Ok((have_order, first))
 }
@@ -127,21 +135,22 @@ pub(super) fn border(table: &Table) -> mlua::Result<i64> {
 }
 
 /// Copies values out of Lua, up to the limit.
-struct Copier {
+struct Copier<'a> {
     room: usize,
+    budget: &'a Budget,
 }
 
 /// The way to a value that cannot be copied, and what is wrong with it.
 type Flaw = (String, String);
 
-impl Copier {
+impl Copier<'_> {
     fn too_large() -> Flaw {
         (String::new(), format!("takes it over {MAX_SCRIPT_STATE_BYTES} bytes; keep less"))
     }
 
     fn copy(&mut self, value: &Value, depth: usize) -> Result<Datum, Flaw> {
         let refuse = |flaw: String| Err((String::new(), flaw));
-        let bytes = VALUE_BYTES + value.as_string().map_or(0, |text| text.as_bytes().len());
+        let bytes = VALUE_BYTES + length(value);
         self.room = self.room.checked_sub(bytes).ok_or_else(Self::too_large)?;
         match value {
             Value::Boolean(value) => Ok(Datum::Bool(*value)),
@@ -161,11 +170,12 @@ impl Copier {
     }
 
     fn table(&mut self, table: &Table, depth: usize) -> Result<Datum, Flaw> {
+        self.budget.scan(table).map_err(|_| Self::too_large())?;
         // Each entry's room is held until it is copied, so that tables inside cannot list more than fits.
-        let mut hold = || self.room.checked_sub(VALUE_BYTES).map(|left| self.room = left);
-        let entries = entries(table, || hold().ok_or(mlua::Error::StackError)).map_err(|_| Self::too_large())?;
+        let mut hold = |key: &Value| self.room.checked_sub(VALUE_BYTES + length(key)).map(|left| self.room = left);
+        let entries = entries(table, |key| hold(key).ok_or(mlua::Error::StackError)).map_err(|_| Self::too_large())?;
         let copy = |(key, value): &(Value, Value)| {
-            self.room += VALUE_BYTES;
+            self.room += VALUE_BYTES + length(key);
             if !has_order(key) {
                 return Err((
                     String::new(),
@@ -184,18 +194,18 @@ impl Copier {
 }
 
 /// A copy, and what it counts as in instructions. Messages call the value `name`.
-fn copy(value: &Value, name: &str) -> (Result<Datum, String>, u64) {
-    let mut copier = Copier { room: MAX_SCRIPT_STATE_BYTES };
+fn copy(value: &Value, name: &str, budget: &Budget) -> (Result<Datum, String>, u64) {
+    let mut copier = Copier { room: MAX_SCRIPT_STATE_BYTES, budget };
     let datum = copier.copy(value, 0).map_err(|(path, flaw)| format!("`{name}{path}` {flaw}"));
     (datum, ((MAX_SCRIPT_STATE_BYTES - copier.room) / VALUE_BYTES) as u64)
 }
 
 pub(super) fn to_datum(value: &Value, name: &str) -> Result<Datum, String> {
-    copy(value, name).0
+    copy(value, name, &Budget::default()).0
 }
 
 /// The command that a table spells, and what it counts as in instructions. One that needs an object and names none is for `own`.
-pub(super) fn command(table: &Value, own: &Name) -> (Result<Command, String>, u64) {
+pub(super) fn command(table: &Value, own: &Name, budget: &Budget) -> (Result<Command, String>, u64) {
     fn is_finite(datum: &Datum) -> bool {
         match datum {
             Datum::Float(number) => number.is_finite(),
@@ -203,7 +213,7 @@ pub(super) fn command(table: &Value, own: &Name) -> (Result<Command, String>, u6
             _ => true,
         }
     }
-    let (datum, cost) = copy(table, "command");
+    let (datum, cost) = copy(table, "command", budget);
     let command = datum.and_then(|datum| {
         // JSON would make it null, which is as if it were left out.
         if !is_finite(&datum) {

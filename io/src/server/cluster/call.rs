@@ -57,6 +57,8 @@ pub(super) enum Inward {
     Subscribe(Subscription),
     /// With the number of the client's message.
     Submit(u64, Keyed),
+    /// The client has gone. A line that merely breaks may be opened again.
+    Leave,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -1,13 +1,14 @@
 //! A cell: the stream and the three buckets that some workers and their gateways share.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use async_nats::Client;
 use async_nats::connection::State;
 use async_nats::jetstream::message::StreamMessage;
 use async_nats::jetstream::stream::{self, DiscardPolicy, RawMessageError, RawMessageErrorKind, Stream};
 use async_nats::jetstream::{Context, ContextBuilder, kv};
+use async_nats::{Client, ServerInfo};
 use cuework_config::limits::MAX_MOVE_SECONDS;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::gauge::Gauge;
@@ -15,7 +16,9 @@ use prometheus_client::registry::Registry;
 
 use super::directory::Directory;
 use super::objects::Objects;
+use super::room::{LEAST_BYTES, Room};
 use super::{Nats, PAUSE, Tried, unique};
+use crate::log::PIECE_BYTES;
 use crate::server::metrics::metrics;
 
 const USUAL_LEASE: Duration = Duration::from_secs(5);
@@ -23,6 +26,10 @@ const USUAL_LEASE: Duration = Duration::from_secs(5);
 const REQUEST_TIME: Duration = Duration::from_secs(2);
 /// How long servers that have just started may take to choose their leaders.
 const START_TIME: Duration = Duration::from_secs(20);
+/// A segment's opening, which lists the earlier ones, must fit in one message.
+const MIN_PAYLOAD: usize = 64_000;
+/// JetStream's error for more than one replica on a single server.
+const NOT_CLUSTERED: u32 = 10_074;
 
 metrics! {
     CellMetrics:
@@ -43,6 +50,9 @@ pub(super) struct Cell {
     pub logs: Stream,
     pub objects: Objects,
     pub directory: Directory,
+    pub room: Room,
+    /// Whether there is no worker because JetStream has no room for a lease, as when others have filled its store.
+    is_full: AtomicBool,
     pub lease: Duration,
     pub metrics: CellMetrics,
 }
@@ -55,34 +65,54 @@ pub(super) fn found(message: Result<StreamMessage, RawMessageError>) -> Tried<Op
     }
 }
 
-/// async-nats's own way to make one asks for more of the account than NATS 2.9 tells.
 async fn bucket(context: &Context, bucket: String, max_age: Duration, num_replicas: usize) -> Tried<kv::Store> {
-    let config = stream::Config {
-        name: format!("KV_{bucket}"),
-        subjects: vec![format!("$KV.{bucket}.>")],
-        max_messages_per_subject: 1,
-        max_age,
-        num_replicas,
-        discard: DiscardPolicy::New,
-        allow_rollup: true,
-        deny_delete: true,
-        ..<_>::default()
-    };
-    context.get_or_create_stream(config).await?;
-    Ok(context.get_key_value(bucket).await?)
+    if let Ok(made) = context.get_key_value(&bucket).await {
+        return Ok(made);
+    }
+    let config =
+        kv::Config { bucket, history: 1, max_age, num_replicas, max_bytes: LEAST_BYTES as i64, ..<_>::default() };
+    Ok(context.create_key_value(config).await?)
 }
 
 /// Whoever comes first makes them. The first bucket settles the lease and the replicas.
-async fn furnish(context: &Context, nats: &Nats) -> Tried<(Stream, Objects, [kv::Store; 2])> {
+async fn furnish(context: &Context, nats: &Nats, room: &Room) -> Tried<(Stream, Objects, [kv::Store; 2])> {
     let (cell, is_clustered) = (&nats.cell, context.client().server_info().cluster.is_some());
-    let replicas = nats.replicas.unwrap_or(if is_clustered { 3 } else { 1 });
-    let workers = bucket(context, format!("{cell}-workers"), nats.lease.unwrap_or(USUAL_LEASE), replicas).await?;
+    let leases = |replicas| bucket(context, format!("{cell}-workers"), nats.lease.unwrap_or(USUAL_LEASE), replicas);
+    let workers = match leases(nats.replicas.unwrap_or(if is_clustered { 3 } else { 1 })).await {
+        // A lone leaf node names a cluster too.
+        Err(trouble) if nats.replicas.is_none() && trouble.has_code(NOT_CLUSTERED) => leases(1).await?,
+        made => made?,
+    };
     let num_replicas = workers.stream.cached_info().config.num_replicas;
     let worlds = bucket(context, format!("{cell}-worlds"), Duration::ZERO, num_replicas).await?;
     let objects = Objects::open(context, format!("{cell}-checkpoints"), num_replicas).await?;
-    let (name, subjects) = (format!("{cell}-logs"), vec![format!("{cell}.log.*")]);
-    let logs = stream::Config { name, subjects, num_replicas, discard: DiscardPolicy::New, ..<_>::default() };
-    Ok((context.get_or_create_stream(logs).await?, objects, [workers, worlds]))
+    let (name, subjects, max_bytes) = (format!("{cell}-logs"), vec![format!("{cell}.log.*")], LEAST_BYTES as i64);
+    let logs =
+        stream::Config { name, subjects, num_replicas, max_bytes, discard: DiscardPolicy::New, ..<_>::default() };
+    let logs = context.get_or_create_stream(logs).await?;
+    room.share_out().await?;
+    Ok((logs, objects, [workers, worlds]))
+}
+
+/// The most that one message carries. That leaves room for its headers, and for Base64 when it is read back.
+pub(super) fn piece_bytes(client: &Client) -> usize {
+    PIECE_BYTES.min(client.server_info().max_payload.max(MIN_PAYLOAD) / 2)
+}
+
+fn check_server(client: &Client) -> Result<(), String> {
+    let ServerInfo { version, jetstream, cluster, max_payload, .. } = client.server_info();
+    let (cause, help) = if !client.is_server_compatible(2, 10, 0) {
+        let cause =
+            format!("is version {version}, which after a crash can erase other worlds' logs along with one world's");
+        (cause, "upgrade it to 2.10 or later, which opens the same store".to_owned())
+    } else if !jetstream && cluster.is_none() {
+        ("has no JetStream".to_owned(), "start it with `-js`".to_owned())
+    } else if max_payload < MIN_PAYLOAD {
+        (format!("has a `max_payload` of only {max_payload} bytes"), format!("raise that to {MIN_PAYLOAD} or more"))
+    } else {
+        return Ok(());
+    };
+    Err(format!("the NATS server {cause}\n = help: {help}"))
 }
 
 impl Cell {
@@ -90,12 +120,11 @@ impl Cell {
     pub async fn join(nats: &Nats, role: &str, registry: &mut Registry) -> Result<Arc<Self>, String> {
         let (name, me, began) = (nats.cell.clone(), unique(), Instant::now());
         let client = nats.connect(&format!("cuework {role} {me}")).await?;
-        if !client.server_info().jetstream && client.server_info().cluster.is_none() {
-            return Err("the NATS server has no JetStream\n = help: start it with `-js`".to_owned());
-        }
+        check_server(&client)?;
         let context = ContextBuilder::new().timeout(REQUEST_TIME).build(client.clone());
+        let room = Room::new(&context, &name);
         let (logs, objects, [workers, worlds]) = loop {
-            match furnish(&context, nats).await {
+            match furnish(&context, nats, &room).await {
                 Ok(furniture) => break furniture,
                 Err(_) if began.elapsed() < START_TIME => tokio::time::sleep(5 * PAUSE).await,
                 Err(trouble) => {
@@ -113,7 +142,19 @@ impl Cell {
             return Err(format!("the cell `{name}` has --lease {made} and --replicas {num_replicas}\n = help: {help}"));
         }
         let (directory, metrics) = (Directory::new(workers, worlds), CellMetrics::register(registry));
-        let cell = Arc::new(Self { name, me, client, context, logs, objects, directory, lease, metrics });
+        let cell = Arc::new(Self {
+            name,
+            me,
+            client,
+            context,
+            logs,
+            objects,
+            directory,
+            room,
+            is_full: false.into(),
+            lease,
+            metrics,
+        });
         drop(cell.directory.refresh().await);
         tokio::spawn(cell.clone().follow());
         Ok(cell)
@@ -133,8 +174,19 @@ impl Cell {
             tokio::time::sleep(self.lease / 10).await;
             if self.is_connected() {
                 drop(self.directory.refresh().await);
+                let is_full = self.directory.read(|view| view.offers.is_empty() && view.worlds().next().is_some())
+                    && self
+                        .directory
+                        .try_room(&self.context, &self.me)
+                        .await
+                        .is_err_and(|trouble| trouble.is_lack_of_room());
+                self.is_full.store(is_full, Ordering::Relaxed);
             }
         }
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.is_full.load(Ordering::Relaxed)
     }
 
     pub fn is_connected(&self) -> bool {

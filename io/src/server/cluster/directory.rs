@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
+use async_nats::jetstream::Context;
 use async_nats::jetstream::kv::Store;
-use async_nats::jetstream::message::StreamMessage;
+use async_nats::jetstream::message::{PublishMessage, StreamMessage};
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine as _};
 use cuework_config::{Name, fold};
 use cuework_systems::SIMULATION_VERSION;
@@ -19,7 +20,7 @@ use crate::wire::encode;
 /// The deed of a deleted world stays this long, so that every copy hears of it.
 const MOURNING: Duration = Duration::from_secs(600);
 
-/// Only a worker with a world's own may run it.
+/// A worker runs worlds of its own versions, and takes over those of older ones.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Versions {
     pub format_version: u32,
@@ -85,6 +86,10 @@ pub(super) struct Directory {
 
 impl Versions {
     pub const OWN: Self = Self { format_version: FORMAT_VERSION, simulation_version: SIMULATION_VERSION };
+
+    pub fn can_open(self, stored: Self) -> bool {
+        self.format_version >= stored.format_version && self.simulation_version >= stored.simulation_version
+    }
 }
 
 fn key_of(name: &Name) -> String {
@@ -260,6 +265,12 @@ impl Directory {
 
     pub async fn renew(&self, worker: &str, offer: &Offer) -> Tried<()> {
         Ok(self.workers.put(worker, encode(offer).into()).await.map(drop)?)
+    }
+
+    /// Writes a message as large as a lease, which is read as one that has been given up.
+    pub async fn try_room(&self, context: &Context, me: &str) -> Tried<()> {
+        let message = PublishMessage::build().header("KV-Operation", "DEL").header("Padding", "-".repeat(512));
+        Ok(context.send_publish(format!("{}{me}", self.workers.prefix), message).await?.await.map(drop)?)
     }
 
     pub async fn withdraw(&self, worker: &str) -> Tried<()> {

@@ -11,10 +11,9 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 use super::Tried;
-use super::cell::Cell;
+use super::cell::{Cell, piece_bytes};
 use crate::server::lock;
 
-const PIECE_BYTES: usize = 256 << 10;
 /// In a lease, when there is nothing else to send. A line that is silent for a lease is broken.
 const PULSES: u32 = 4;
 
@@ -110,7 +109,7 @@ impl Exchange {
 impl Line {
     pub async fn send(&mut self, message: &(impl Serialize + Sync)) {
         let bytes = rmp_serde::to_vec_named(message).expect("messages are plain data");
-        let mut pieces = bytes.chunks(PIECE_BYTES).peekable();
+        let mut pieces = bytes.chunks(piece_bytes(&self.exchange.cell.client)).peekable();
         while let Some(piece) = pieces.next() {
             let kind = if pieces.peek().is_some() { Kind::More } else { Kind::Last };
             self.exchange.post(&self.key, self.sent.0, kind, piece).await;

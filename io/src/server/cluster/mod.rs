@@ -10,6 +10,7 @@ pub(super) mod gateway;
 mod line;
 mod objects;
 mod placement;
+mod room;
 mod stream;
 mod worker;
 
@@ -32,7 +33,13 @@ type Tried<T> = Result<T, Trouble>;
 
 impl<E: std::error::Error> From<E> for Trouble {
     fn from(error: E) -> Self {
-        Self(error.to_string())
+        let mut text = error.to_string();
+        for cause in std::iter::successors(error.source(), |cause| cause.source()).map(ToString::to_string) {
+            if !text.contains(&cause) {
+                text = format!("{text}: {cause}");
+            }
+        }
+        Self(text)
     }
 }
 
@@ -43,9 +50,14 @@ impl fmt::Display for Trouble {
 }
 
 impl Trouble {
-    /// The object store's errors keep only the text of JetStream's.
+    /// Whether it is this error of JetStream's. async-nats's own errors keep only the text of those.
+    fn has_code(&self, code: u32) -> bool {
+        self.0.contains(&format!("error code {code}"))
+    }
+
     fn is_lack_of_room(&self) -> bool {
-        [10_002, 10_023, 10_047, 10_077].iter().any(|code| self.0.contains(&format!("error code {code}")))
+        [10_002, 10_005, 10_023, 10_047, 10_054, 10_077, 10_122].iter().any(|&code| self.has_code(code))
+            || self.0.contains("max payload")
     }
 }
 

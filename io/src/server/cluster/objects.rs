@@ -12,7 +12,8 @@ use base64::prelude::{BASE64_URL_SAFE, Engine as _};
 use futures_util::TryStreamExt;
 use serde_json::json;
 
-use super::cell::found;
+use super::cell::{found, piece_bytes};
+use super::room::LEAST_BYTES;
 use super::{Tried, Trouble, unique};
 
 const CHUNK_BYTES: usize = 128 << 10;
@@ -27,7 +28,14 @@ pub(super) struct Objects {
 impl Objects {
     pub async fn open(context: &Context, bucket: String, num_replicas: usize) -> Tried<Self> {
         if context.get_object_store(&bucket).await.is_err() {
-            context.create_object_store(Config { bucket: bucket.clone(), num_replicas, ..<_>::default() }).await?;
+            context
+                .create_object_store(Config {
+                    bucket: bucket.clone(),
+                    num_replicas,
+                    max_bytes: LEAST_BYTES as i64,
+                    ..<_>::default()
+                })
+                .await?;
         }
         Ok(Self { stream: context.get_stream(format!("OBJ_{bucket}")).await?, bucket, context: context.clone() })
     }
@@ -58,7 +66,10 @@ impl Objects {
         let nuid = format!("{}.{}", name.replace('/', "."), unique());
         let (subject, digest) = (self.chunks_of(&nuid), ring::digest::digest(&ring::digest::SHA256, bytes));
         // Even an empty one has a chunk to be found by.
-        let chunks: Vec<_> = bytes.chunks(CHUNK_BYTES).chain(bytes.is_empty().then_some(bytes)).collect();
+        let chunks: Vec<_> = bytes
+            .chunks(CHUNK_BYTES.min(piece_bytes(&self.context.client())))
+            .chain(bytes.is_empty().then_some(bytes))
+            .collect();
         for chunk in &chunks {
             if let Err(error) =
                 async { self.context.publish(subject.clone(), chunk.to_vec().into()).await?.await }.await
@@ -104,14 +115,21 @@ impl Objects {
         self.purge(&self.chunks_of(&info.nuid)).await
     }
 
-    /// Deletes a folder's objects, whole or not.
-    pub async fn clear(&self, folder: &str) -> Tried<()> {
+    /// The name of each object in a folder, whole or not, and the subject of its chunks.
+    pub async fn list(&self, folder: &str) -> Tried<Vec<(String, String)>> {
         let prefix = self.chunks_of(&format!("{folder}."));
         let subjects: Vec<_> = self.stream.info_with_subjects(format!("{prefix}>")).await?.try_collect().await?;
-        for (subject, _) in subjects {
-            let leaf = subject.trim_start_matches(&prefix).split('.').next().unwrap_or_default();
-            self.purge(&self.subject_of(&format!("{folder}/{leaf}"))).await?;
-            self.purge(&subject).await?;
+        let name = |subject: &str| {
+            format!("{folder}/{}", subject.trim_start_matches(&prefix).split('.').next().unwrap_or_default())
+        };
+        Ok(subjects.into_iter().map(|(subject, _)| (name(&subject), subject)).collect())
+    }
+
+    /// Deletes a folder's objects, whole or not.
+    pub async fn clear(&self, folder: &str) -> Tried<()> {
+        for (name, chunks) in self.list(folder).await? {
+            self.purge(&self.subject_of(&name)).await?;
+            self.purge(&chunks).await?;
         }
         Ok(())
     }

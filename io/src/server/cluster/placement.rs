@@ -28,13 +28,14 @@ impl<'a> Placement<'a> {
         Some((worker, offer))
     }
 
-    /// Any worker of its versions can run a world from its log, but only one with its scene has that scene's other files.
-    pub fn heir_of(&mut self, deed: &Deed) -> Option<&'a str> {
-        let rank = |offer: &Offer| {
+    /// Any worker of its versions or later ones can run a world from its log, but only one with its scene has that scene's
+    /// other files. Its own versions come first, which is all that an older release's workers look at.
+    pub fn heir_of(&mut self, deed: &Deed) -> Option<(&'a str, &'a Offer)> {
+        self.choose(|offer| {
             let lacks_scene = !offer.scenes.contains(&deed.scene);
-            (offer.versions == deed.versions && !(lacks_scene && deed.needs_scene)).then_some(lacks_scene)
-        };
-        self.choose(rank).map(|(worker, _)| worker)
+            let is_able = offer.versions.can_open(deed.versions) && !(lacks_scene && deed.needs_scene);
+            is_able.then_some((offer.versions != deed.versions, lacks_scene))
+        })
     }
 }
 
@@ -47,7 +48,7 @@ mod tests {
         let mut view = View::default();
         view.offers.extend(offers.map(|(worker, offer)| (worker.to_owned(), offer)));
         let (mut placement, deed) = (Placement::new(&view), Deed { scene: "hall".into(), ..Deed::default() });
-        (0..count).map(|_| placement.heir_of(&deed).unwrap_or("-")).collect()
+        (0..count).map(|_| placement.heir_of(&deed).map_or("-", |(worker, _)| worker)).collect()
     }
 
     fn offer(capacity: u32) -> Offer {
@@ -65,9 +66,9 @@ mod tests {
     }
 
     #[test]
-    fn one_that_drains_or_has_another_version_gets_none() {
-        let (draining, newer) =
-            (Offer { is_draining: true, ..offer(9) }, Offer { versions: Versions::OWN, ..offer(9) });
-        assert_eq!(heirs([("a", draining), ("b", newer)], 1), "-");
+    fn one_that_drains_gets_none_and_a_newer_one_gets_what_is_left() {
+        let newer = Offer { versions: Versions::OWN, ..offer(1) };
+        assert_eq!(heirs([("a", Offer { is_draining: true, ..offer(9) }), ("b", newer.clone())], 2), "b-");
+        assert_eq!(heirs([("a", newer), ("b", offer(2))], 4), "bba-");
     }
 }

@@ -3,8 +3,7 @@
 //! A segment is its scene's object, its checkpoint's object and then its messages. Unpacked and put end to end, they are a
 //! log that is cut short.
 
-use std::collections::VecDeque;
-use std::io::{self, Cursor, Read};
+use std::io::Read;
 
 use async_nats::jetstream::message::StreamMessage;
 use cuework_config::Tick;
@@ -13,11 +12,11 @@ use serde::{Deserialize, Serialize};
 
 use super::cell::{Cell, found};
 use super::{Tried, Trouble};
+use crate::log::Unpacker;
+use crate::server::access::Seat;
 use crate::server::store::Segments;
 
 pub(super) const STAMP: &str = "Cuework-Stamp";
-/// Of a message before it is packed. NATS takes a mebibyte unless it is told otherwise.
-const PIECE_BYTES: usize = 256 << 10;
 /// Segments that are read at the same time.
 const READERS: usize = 8;
 
@@ -33,6 +32,8 @@ pub(super) struct Stamp {
     pub opens: bool,
     pub paused: bool,
     pub speed: f64,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub seats: Vec<Seat>,
     /// How the world last stood.
     pub tick: Tick,
     pub hash: String,
@@ -81,34 +82,6 @@ impl End {
     }
 }
 
-/// Each piece has its packed length and then an LZ4 block, so that any number can follow each other.
-pub(super) fn pack(bytes: &[u8]) -> impl Iterator<Item = Vec<u8>> {
-    let blocks = bytes.chunks(PIECE_BYTES).map(lz4_flex::block::compress);
-    blocks.map(|block| [&(block.len() as u32).to_le_bytes()[..], &block].concat())
-}
-
-/// Unpacks pieces one at a time, since a long history is large.
-struct Unpacker {
-    packed: VecDeque<u8>,
-    piece: Cursor<Vec<u8>>,
-}
-
-impl Read for Unpacker {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while self.piece.position() == self.piece.get_ref().len() as u64 && !self.packed.is_empty() {
-            let (mut length, mut block, piece) = ([0; 4], Vec::new(), self.piece.get_mut());
-            self.packed.read_exact(&mut length)?;
-            self.packed.by_ref().take(u32::from_le_bytes(length).into()).read_to_end(&mut block)?;
-            // No byte of a block stands for more than 255.
-            piece.resize(PIECE_BYTES.min(255 * block.len()), 0);
-            let length = lz4_flex::block::decompress_into(&block, piece).map_err(io::Error::other)?;
-            piece.truncate(length);
-            self.piece.set_position(0);
-        }
-        self.piece.read(buffer)
-    }
-}
-
 /// The log of one world.
 #[derive(Clone, Copy)]
 pub(super) struct Subject<'a> {
@@ -119,6 +92,11 @@ pub(super) struct Subject<'a> {
 impl Subject<'_> {
     pub fn name(self) -> String {
         format!("{}.log.{}", self.cell.name, self.id)
+    }
+
+    /// The name of the object that has a save which the world has kept.
+    pub fn kept_save(self, name: &str) -> String {
+        format!("{}/kept-{name}", self.id)
     }
 
     /// Its sequence is 0 if there is none.
@@ -158,7 +136,7 @@ impl Subject<'_> {
             last = sequence;
         }
         let bytes = (packed.len() - scene_bytes) as u64;
-        Ok(Some((Box::new(Unpacker { packed: packed.into(), piece: Cursor::default() }), bytes)))
+        Ok(Some((Box::new(Unpacker::new(packed)), bytes)))
     }
 
     /// All that is kept up to `end`, but for a segment that is discarded meanwhile.
@@ -183,29 +161,5 @@ impl Subject<'_> {
     pub async fn erase(self) -> Tried<()> {
         self.cell.logs.purge().filter(self.name()).await?;
         self.cell.objects.clear(self.id).await
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn unpack(packed: &[u8]) -> io::Result<Vec<u8>> {
-        let mut bytes = Vec::new();
-        Unpacker { packed: packed.to_vec().into(), piece: Cursor::default() }.read_to_end(&mut bytes).map(|_| bytes)
-    }
-
-    #[test]
-    fn pieces_unpack_to_what_was_packed() {
-        let parts = [vec![0; 3 * PIECE_BYTES], vec![7], (0..PIECE_BYTES + 1).map(|at| (at * at / 7) as u8).collect()];
-        let packed: Vec<_> = parts.iter().flat_map(|part| pack(part)).flatten().collect();
-        assert_eq!(unpack(&packed).unwrap(), parts.concat());
-    }
-
-    #[test]
-    fn a_piece_that_lies_is_an_error() {
-        let bomb = lz4_flex::block::compress(&vec![0; 2 * PIECE_BYTES]);
-        assert!(unpack(&[&[255; 4], &bomb[..]].concat()).is_err());
-        assert!(unpack(&[1, 0]).is_err());
     }
 }

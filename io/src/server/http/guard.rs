@@ -10,11 +10,11 @@ use axum::http::request::Parts;
 use axum::http::{HeaderName, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use cuework_config::limits::{MAX_BODY_BYTES, MAX_REQUEST_SECONDS};
+use cuework_config::limits::{MAX_BODY_BYTES, MAX_HEADER_BYTES, MAX_REQUEST_SECONDS};
 use futures_util::StreamExt;
 use tokio::time::timeout;
 
-use super::{Gate, Peer};
+use super::{Gate, Peer, full};
 use crate::dashboard::page;
 use crate::server::rate::Payer;
 use crate::server::refusal::{Answer, refuse};
@@ -44,8 +44,27 @@ fn token_of(parts: &Parts) -> Option<String> {
     })
 }
 
+/// hyper's own limit is on its buffer, which can hold more than it was asked to.
+fn check_size(parts: &Parts) -> Answer<()> {
+    let line = parts.method.as_str().len()
+        + parts.uri.path_and_query().map_or(0, |path| path.as_str().len())
+        + "  HTTP/1.1\r\n".len();
+    let headers = parts.headers.iter().map(|(name, value)| name.as_str().len() + value.len() + ": \r\n".len());
+    match line + headers.sum::<usize>() > MAX_HEADER_BYTES {
+        true => refuse(Code::HeadersTooLarge, format!("the headers are over {MAX_HEADER_BYTES} bytes; send fewer")),
+        false => Ok(()),
+    }
+}
+
 /// None for a public route.
 fn identify(gate: &Gate, peer: &Peer, parts: &Parts) -> Answer<Option<Caller>> {
+    check_size(parts)?;
+    if parts.uri.path() != "/healthz" {
+        if peer.is_spare {
+            return Err(full());
+        }
+        gate.access.check_proxy(&parts.headers)?;
+    }
     gate.access.check_headers(header_of(parts, header::HOST), header_of(parts, header::ORIGIN))?;
     if PUBLIC.contains(&parts.uri.path()) || parts.uri.path().starts_with(page::FOLDER) {
         return Ok(None);

@@ -1,6 +1,7 @@
 //! Accepts connections, and serves HTTP on each.
 
 mod dashboard;
+mod deadline;
 mod guard;
 mod openapi;
 pub(super) mod routes;
@@ -9,8 +10,11 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::http::StatusCode;
 use axum::{Router, middleware};
-use cuework_config::limits::{MAX_CONNECTIONS, MAX_HEADER_BYTES, MAX_REQUEST_SECONDS, MAX_STALL_SECONDS};
+use cuework_config::limits::{
+    MAX_CONNECTIONS, MAX_HEADER_BYTES, MAX_IDLE_SECONDS, MAX_REQUEST_SECONDS, MAX_STALL_SECONDS,
+};
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
@@ -24,14 +28,21 @@ use super::access::Access;
 use super::metrics::Metrics;
 use super::rate::Rates;
 use crate::wire::{Code, Refusal, encode};
+use deadline::{Phase, Watched};
 
 /// After a failure to accept, which is mostly for want of files.
 const BACK_OFF: Duration = Duration::from_millis(100);
+/// Connections beyond the limit that are read, so that a full server still answers `/healthz`.
+const SPARE_SEATS: usize = 256;
+/// How long one of those may take to send its one request.
+const SPARE_TIME: Duration = Duration::from_secs(1);
 
 /// The other end of a connection, which counts as open for as long as a clone of this exists.
 #[derive(Clone)]
 struct Peer {
     address: SocketAddr,
+    /// Whether it came when the server was full.
+    is_spare: bool,
     _seat: Arc<OwnedSemaphorePermit>,
 }
 
@@ -64,31 +75,49 @@ pub(crate) struct Door {
 async fn serve(stream: TcpStream, peer: Peer, router: Router, mut is_closed: watch::Receiver<bool>) {
     use hyper::service::Service as _;
     drop(stream.set_nodelay(true));
-    let mut stream = TimeoutWriter::new(stream);
-    stream.set_timeout(Some(Duration::from_secs(MAX_STALL_SECONDS)));
-    let router = TowerToHyperService::new(router);
-    let service = hyper::service::service_fn(move |mut request| {
-        request.extensions_mut().insert(peer.clone());
-        router.call(request)
-    });
+    let (reader, writer) = stream.into_split();
+    let mut writer = TimeoutWriter::new(writer);
+    writer.set_timeout(Some(Duration::from_secs(MAX_STALL_SECONDS)));
+    let (phase, phases) = watch::channel(Phase::Headers);
+    let stream = tokio::io::join(Watched(reader, phase.clone()), writer);
+    let patience = if peer.is_spare { SPARE_TIME } else { Duration::from_secs(MAX_REQUEST_SECONDS) };
+
     let mut builder = http1::Builder::new();
     builder
         .timer(TokioTimer::new())
-        .header_read_timeout(Duration::from_secs(MAX_REQUEST_SECONDS))
+        .header_read_timeout(Duration::from_secs(MAX_IDLE_SECONDS))
+        .keep_alive(!peer.is_spare)
         .max_buf_size(MAX_HEADER_BYTES);
+    let router = TowerToHyperService::new(router);
+    let service = hyper::service::service_fn(move |mut request| {
+        phase.send_replace(Phase::Busy);
+        request.extensions_mut().insert(peer.clone());
+        let (phase, response) = (phase.clone(), router.call(request));
+        async move {
+            let response = response.await;
+            if response.as_ref().is_ok_and(|response| response.status() != StatusCode::SWITCHING_PROTOCOLS) {
+                phase.send_replace(Phase::Idle);
+            }
+            response
+        }
+    });
     let mut connection =
         std::pin::pin!(builder.serve_connection(TokioIo::new(Box::pin(stream)), service).with_upgrades());
     tokio::select! {
         _ = &mut connection => return,
+        () = deadline::missed(phases, patience) => return,
         _ = is_closed.changed() => connection.as_mut().graceful_shutdown(),
     }
     drop(connection.await);
 }
 
+fn full() -> Refusal {
+    Refusal::new(Code::Unavailable, format!("the server has its {MAX_CONNECTIONS} connections; try again later"))
+}
+
 /// Answers without reading, which is all that can be afforded.
 fn turn_away(stream: TcpStream) {
-    let why = format!("the server has its {MAX_CONNECTIONS} connections; try again later");
-    let body = encode(&Refusal::new(Code::Unavailable, why));
+    let body = encode(&full());
     let head = "HTTP/1.1 503 Service Unavailable\r\ncontent-type: application/json\r\nconnection: close";
     let response = format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len());
     drop(stream.into_std().and_then(|mut stream| std::io::Write::write_all(&mut stream, response.as_bytes())));
@@ -117,20 +146,18 @@ impl Door {
         let ((is_closed, mut closing), seats) = (watch::channel(false), Arc::new(Semaphore::new(MAX_CONNECTIONS)));
         let (router, free) =
             (router.layer(middleware::from_fn_with_state(gate, guard::guard)).with_state(()), seats.clone());
+        let spare = Arc::new(Semaphore::new(SPARE_SEATS));
         runtime.spawn(async move {
             loop {
                 let accepted = tokio::select! {
                     accepted = listener.accept() => accepted,
                     _ = closing.changed() => return,
                 };
-                match (accepted, free.clone().try_acquire_owned()) {
-                    (Ok((stream, address)), Ok(seat)) => {
-                        tokio::spawn(serve(
-                            stream,
-                            Peer { address, _seat: Arc::new(seat) },
-                            router.clone(),
-                            closing.clone(),
-                        ));
+                let seat = free.clone().try_acquire_owned().map(|seat| (seat, false));
+                match (accepted, seat.or_else(|_| spare.clone().try_acquire_owned().map(|seat| (seat, true)))) {
+                    (Ok((stream, address)), Ok((seat, is_spare))) => {
+                        let peer = Peer { address, is_spare, _seat: Arc::new(seat) };
+                        tokio::spawn(serve(stream, peer, router.clone(), closing.clone()));
                     }
                     (Ok((stream, _)), Err(_)) => turn_away(stream),
                     (Err(error), _) => {

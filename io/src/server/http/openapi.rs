@@ -64,6 +64,7 @@ fn document() -> Value {
             Vec::from_iter(path.contains("{name}").then(|| parameter("name", "path", json!({ "type": "string" }))));
         parameters
             .extend((id == "submit").then(|| parameter(super::routes::KEY, "header", json!({ "type": "string" }))));
+        parameters.extend((id == "getSave").then(|| parameter("kept", "query", json!({ "type": "string" }))));
         if id == "stream" {
             parameters.push(parameter("mode", "query", taken.subschema_for::<Mode>().to_value()));
             parameters.extend(

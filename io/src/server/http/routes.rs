@@ -148,10 +148,31 @@ fn begin_download(caller: &Caller, downloads: Arc<Semaphore>) -> Answer<OwnedSem
         .or_else(|_| refuse(Code::TooFast, format!("{MAX_DOWNLOADS} downloads are under way; wait for one")))
 }
 
-async fn save(Visit { caller, world, .. }: Visit, Extension(downloads): Extension<Arc<Semaphore>>) -> Answer<Response> {
+#[derive(Deserialize)]
+struct WhichSave {
+    /// The name of one that was kept before state was dropped.
+    kept: Option<String>,
+}
+
+async fn save(
+    Visit { caller, world, .. }: Visit,
+    Extension(downloads): Extension<Arc<Semaphore>>,
+    which: Result<Query<WhichSave>, QueryRejection>,
+) -> Answer<Response> {
     let turn = begin_download(&caller, downloads)?;
-    let (save, _) = to_the_end(async move { Ok((world.save().await?, turn)) }).await?;
-    Ok((BINARY, save).into_response())
+    let Query(WhichSave { kept }) = which.or_else(|why| refuse(Code::Malformed, why.body_text()))?;
+    let fetch = async move {
+        let save = match kept {
+            None => Some(world.save().await?),
+            Some(name) if name.len() < 64 && name.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-') => {
+                world.kept_save(&name).await?
+            }
+            Some(_) => None,
+        };
+        let unknown = || Refusal::new(Code::NotFound, "no save of this name is kept; the server's log names each");
+        Ok((save.ok_or_else(unknown)?, turn))
+    };
+    Ok((BINARY, to_the_end(fetch).await?.0).into_response())
 }
 
 async fn log(Visit { caller, world, .. }: Visit, Extension(downloads): Extension<Arc<Semaphore>>) -> Answer<Response> {
@@ -191,6 +212,7 @@ async fn stream(
         |text: String| text.split(',').map(str::trim).filter(|name| !name.is_empty()).map(str::to_owned).collect();
     let subscription = Subscription { mode, events: events.map(list), objects: objects.map(list) };
     subscription.check().or_else(|why| refuse(Code::Malformed, why))?;
+    caller.grant.check_subscription(&subscription)?;
     service.rates.charge(caller.payer, SUBSCRIPTION_COST)?;
     let upgrade = upgrade.max_message_size(MAX_BODY_BYTES).max_frame_size(MAX_BODY_BYTES).read_buffer_size(READ_BYTES);
     Ok(upgrade.on_upgrade(async move |socket| {

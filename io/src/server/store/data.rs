@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 
 use cuework_config::Name;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
-use tempfile::TempDir;
 
 use super::{META, Meta, Store, segments, sync_folder};
 use crate::FileError;
@@ -20,8 +19,7 @@ const ERASED: &str = "erased";
 pub(in crate::server) struct Data {
     worlds: PathBuf,
     budget: u64,
-    /// Without `--data`, logs serve only downloads and restarts, and go when the server does.
-    temporary: Option<TempDir>,
+    allows_loss: bool,
     _lock: File,
 }
 
@@ -36,28 +34,26 @@ pub(super) fn erase(folder: &Path) -> io::Result<()> {
 }
 
 impl Data {
-    pub fn open(settings: &Settings) -> Result<Self, FileError> {
-        let place = settings.data.clone().unwrap_or_else(std::env::temp_dir);
-        let unusable = |error: io::Error| FileError::writing(&place, "worlds' logs", error);
-        let temporary =
-            settings.data.is_none().then(|| TempDir::with_prefix("cuework-")).transpose().map_err(unusable)?;
-        let root = temporary.as_ref().map_or(&*place, TempDir::path);
+    pub fn open(root: &Path, settings: &Settings) -> Result<Self, FileError> {
+        let refuse = |cause: String, help| FileError::new(root, (cause, help));
         let worlds = root.join("worlds");
         let create = || File::options().create(true).append(true).open(root.join("lock"));
-        let lock = fs::create_dir_all(&worlds).and_then(|()| create()).map_err(unusable)?;
+        let lock = fs::create_dir_all(&worlds).and_then(|()| create()).map_err(|error| {
+            let help = "give --data a folder that can be written to, or --in-memory to keep nothing";
+            refuse(format!("cannot write the worlds' logs: {error}"), help)
+        })?;
         if let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
-            return Err(FileError::new(
-                root,
-                ("another server is using it".to_owned(), "stop that one, or give another --data"),
-            ));
+            let help = "stop that one, or give another --data, or --in-memory to keep nothing";
+            return Err(refuse("another server is using it".to_owned(), help));
         }
-        root.ancestors().take(2).for_each(sync_folder);
-        Ok(Self { worlds, budget: settings.disk_budget, temporary, _lock: lock })
+        sync_folder(root);
+        sync_folder(&root.join(".."));
+        Ok(Self { worlds, budget: settings.budget(), allows_loss: settings.allows_state_loss, _lock: lock })
     }
 
     pub fn store(&self, world: &Name) -> Store {
         let folder = self.worlds.join(utf8_percent_encode(world.as_str(), ESCAPED).to_string());
-        Store { folder, budget: self.budget, syncs: self.temporary.is_none(), open: None }
+        Store { folder, budget: self.budget, allows_loss: self.allows_loss, open: None }
     }
 
     /// The worlds that are stored, by name.

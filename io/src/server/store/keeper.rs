@@ -1,4 +1,4 @@
-//! What a world needs of the place where its log is kept: a folder, or NATS.
+//! What a world needs of the place where its log is kept: a folder, memory or NATS.
 
 use std::io::Read;
 use std::path::PathBuf;
@@ -10,6 +10,7 @@ use futures_util::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 
 use crate::log::Entry;
+use crate::server::access::Seat;
 use crate::{Log, save};
 
 /// Logs that are open for reading, oldest first.
@@ -25,6 +26,9 @@ pub(in crate::server) struct Meta {
     pub scene: Name,
     pub paused: bool,
     pub speed: f64,
+    /// The players whose input is to be released unless they have a stream.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub seats: Vec<Seat>,
 }
 
 /// What a segment begins with.
@@ -49,8 +53,14 @@ pub(in crate::server) trait Keeper: Send + Sync {
     /// Ends the open segment.
     async fn finish(&self);
 
-    /// The last segment, as far as it is sound.
-    async fn latest(&self) -> Result<Log, String>;
+    /// The last segment, with all that was acknowledged. `served` may stand in for a damaged copy of the scene.
+    async fn latest(&self, served: Option<Level>) -> Result<Log, String>;
+
+    /// Keeps a save under a name, where rotation leaves it alone. It gives its path, if it has one.
+    async fn keep_save(&self, name: &str, save: Vec<u8>) -> Result<Option<PathBuf>, String>;
+
+    /// The save that was kept under this name.
+    async fn kept_save(&self, name: &str) -> Result<Option<Vec<u8>>, String>;
 
     /// Where the last segment can be found, which ends in a panic.
     async fn keep_failure(&self) -> Option<String>;
@@ -60,7 +70,7 @@ pub(in crate::server) trait Keeper: Send + Sync {
 
 impl Default for Meta {
     fn default() -> Self {
-        Self { scene: Name::default(), paused: true, speed: 1.0 }
+        Self { scene: Name::default(), paused: true, speed: 1.0, seats: Vec::new() }
     }
 }
 

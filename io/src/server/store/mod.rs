@@ -4,24 +4,33 @@
 
 mod data;
 mod keeper;
+mod memory;
 mod recorder;
 
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use cuework_config::Scene;
+use cuework_config::limits::MAX_KEPT_SAVES;
+
 pub(super) use data::Data;
 pub(super) use keeper::{Head, Keeper, Meta, Past, Segments};
+pub(super) use memory::MemoryStore;
 pub(super) use recorder::{RecorderRef, explain};
 
-use crate::log::{Entry, Writer, describe};
-use crate::{FileError, Log, save};
+use crate::log::{Entry, Writer, describe, repair};
+use crate::output::{replace, sync_folder};
+use crate::{FileError, Log};
 
 const META: &str = "world.json";
 /// A segment, until its save is on the disk.
 const UNFINISHED: &str = "next.tmp";
 /// The segment that reproduces the last panic.
 const FAILURE: &str = "failure.mcap";
+/// The folder of what was kept before state was dropped.
+const KEPT: &str = "kept";
+const GO_BACK: &str = "move it away, to go back to the segment before";
 const MAX_SEGMENT_BYTES: u64 = 4 << 20;
 /// mcap keeps about this much memory for each write until its file ends, so writes count against a segment too.
 const INDEX_BYTES: u64 = 256;
@@ -43,8 +52,8 @@ struct Segment {
 pub(super) struct Store {
     folder: PathBuf,
     budget: u64,
-    /// Whether it is meant to outlast the process.
-    syncs: bool,
+    /// Whether a damaged segment is read as far as it is sound, rather than refused.
+    allows_loss: bool,
     /// None after a failure, until the next begins.
     open: Option<Segment>,
 }
@@ -61,23 +70,15 @@ fn segments(folder: &Path) -> io::Result<Vec<(u64, PathBuf)>> {
     Ok(segments)
 }
 
-/// Makes a rename last. Not every system can sync a folder.
-fn sync_folder(folder: &Path) {
-    drop(File::open(folder).and_then(|folder| folder.sync_all()));
-}
-
 impl Store {
     fn unwritable(&self, why: impl std::fmt::Display) -> FileError {
         FileError::writing(&self.folder, "log", why)
     }
 
     pub fn write_meta(&mut self, meta: &Meta) -> Result<(), FileError> {
-        if !self.syncs {
-            return Ok(());
-        }
         fs::create_dir_all(&self.folder).map_err(|error| self.unwritable(error))?;
         self.folder.parent().into_iter().for_each(sync_folder);
-        save::write(&self.folder.join(META), crate::wire::encode(meta).as_bytes())
+        replace(&self.folder.join(META), crate::wire::encode(meta).as_bytes()).map_err(|error| self.unwritable(error))
     }
 
     pub fn begin(&mut self, head: Head) -> Result<(), FileError> {
@@ -87,17 +88,15 @@ impl Store {
             fs::create_dir_all(&self.folder)?;
             let number = segments(&self.folder)?.last().map_or(1, |(last, _)| last + 1);
             let (mut writer, path) =
-                (Writer::create(&unfinished, &level)?, self.folder.join(format!("{number:08}.mcap")));
+                (Writer::create(File::create(&unfinished)?, &level)?, self.folder.join(format!("{number:08}.mcap")));
             writer.write(entries)?;
-            let bytes = writer.settle(self.syncs)?;
+            let bytes = writer.settle(true)?;
             fs::rename(&unfinished, &path)?;
             Ok(Segment { writer, path, head_bytes: bytes, bytes, writes: 0, steps: 0 })
         };
         let next = create().inspect_err(|_| drop(fs::remove_file(&unfinished)));
         let next = next.map_err(|error| self.unwritable(describe(&error)))?;
-        if self.syncs {
-            sync_folder(&self.folder);
-        }
+        sync_folder(&self.folder);
         self.finish();
         self.open = Some(next);
         self.prune()
@@ -126,7 +125,7 @@ impl Store {
     pub fn append(&mut self, entries: Vec<Entry>, must_last: bool) -> Result<bool, FileError> {
         let mut open = self.open.take().ok_or_else(|| self.unwritable("an earlier write failed"))?;
         open.steps += entries.iter().filter(|entry| matches!(entry, Entry::Step { .. })).count() as u64;
-        match open.writer.write(entries).and_then(|()| Ok(open.writer.settle(must_last && self.syncs)?)) {
+        match open.writer.write(entries).and_then(|()| Ok(open.writer.settle(must_last)?)) {
             Ok(bytes) => {
                 (open.bytes, open.writes) = (bytes, open.writes + 1);
                 let most_writes = if open.steps < MIN_STEPS { MAX_WRITES } else { USUAL_WRITES };
@@ -148,22 +147,65 @@ impl Store {
 
     /// Ends the open segment. Without its end it would only read as cut short, so a failure is of no account.
     pub fn finish(&mut self) {
-        if let Some(mut open) = self.open.take().filter(|_| self.syncs) {
+        if let Some(mut open) = self.open.take() {
             drop(open.writer.finish());
         }
     }
 
-    pub fn latest(&mut self) -> Result<Log, FileError> {
+    /// Writes a file that rotation leaves alone.
+    fn keep(&self, name: &str, bytes: &[u8]) -> io::Result<PathBuf> {
+        let path = self.folder.join(KEPT).join(name);
+        fs::create_dir_all(self.folder.join(KEPT))?;
+        sync_folder(&self.folder);
+        replace(&path, bytes).map(|()| path)
+    }
+
+    /// The sound beginning of a segment that cannot be repaired. The whole of it is kept first.
+    fn salvage(&self, path: &Path, bytes: &[u8]) -> Result<Log, FileError> {
+        let log = Log::salvage(path, bytes).map_err(|error| FileError { help: GO_BACK, ..error })?;
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let copy = self.keep(&name, bytes).map_err(|error| self.unwritable(error))?;
+        tracing::warn!(copy = %copy.display(), "what follows the damage in a log is dropped, and a copy is kept");
+        Ok(log)
+    }
+
+    pub fn latest(&mut self, served: Option<&Scene>) -> Result<Log, FileError> {
         self.finish();
-        let (path, file) =
-            self.history()?.pop().ok_or_else(|| FileError::reading(&self.folder, "log", "there is none"))?;
-        let log = Log::salvage(&path, file)?;
+        let last = segments(&self.folder).and_then(|mut segments| Ok(segments.pop().ok_or(io::ErrorKind::NotFound)?));
+        let (number, path) = last.map_err(|error| FileError::reading(&self.folder, "log", error))?;
+        let bytes = fs::read(&path).map_err(|error| FileError::reading(&path, "log", error))?;
+        let log = match repair(&path, &bytes, served) {
+            Ok(log) if log.damage.is_some() => {
+                tracing::warn!(segment = %path.display(), "the log is damaged, and the world is recovered whole from the rest");
+                return Ok(log);
+            }
+            Err(_) if self.allows_loss => self.salvage(&path, &bytes)?,
+            repaired => repaired?,
+        };
         // Without its save, any but the first would start the world afresh.
-        if !log.has_save() && number_of(&path) != Some(1) {
-            let help = "move it away, to go back to the segment before";
-            return Err(FileError::new(&path, ("the save that it begins with is damaged".to_owned(), help)));
+        if !log.has_save() && number != 1 {
+            return Err(FileError::new(&path, ("the save that it begins with is damaged".to_owned(), GO_BACK)));
         }
         Ok(log)
+    }
+
+    pub fn keep_save(&mut self, name: &str, save: &[u8]) -> Result<PathBuf, FileError> {
+        let keep = || {
+            let kept = self.keep(&format!("{name}.save"), save)?;
+            let mut others =
+                fs::read_dir(self.folder.join(KEPT))?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+            others.retain(|path| *path != kept && path.extension().is_some_and(|extension| extension == "save"));
+            others.sort();
+            others.iter().rev().skip(MAX_KEPT_SAVES - 1).try_for_each(fs::remove_file).map(|()| kept)
+        };
+        keep().map_err(|error| FileError::writing(&self.folder, "save", error))
+    }
+
+    pub fn kept_save(&mut self, name: &str) -> Result<Option<Vec<u8>>, FileError> {
+        match fs::read(self.folder.join(KEPT).join(format!("{name}.save"))) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            read => read.map(Some).map_err(|error| FileError::reading(&self.folder, "save", error)),
+        }
     }
 
     /// Copies the last segment to where rotation leaves it alone.

@@ -1,9 +1,12 @@
 //! The actor that owns a world's [`Store`]. It outlives the world's restarts, and does its work in the order asked.
 
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use async_trait::async_trait;
+use cuework_config::Scene;
+use cuework_systems::Level;
 use kameo::actor::{Actor, ActorRef, Spawn};
 use kameo::error::Infallible;
 use kameo::message::{Context, Message};
@@ -82,8 +85,18 @@ impl Keeper for RecorderRef {
         );
     }
 
-    async fn latest(&self) -> Result<Log, String> {
-        self.run(Store::latest).await
+    async fn latest(&self, served: Option<Level>) -> Result<Log, String> {
+        self.run(move |store| store.latest(served.as_ref().map(|level| -> &Scene { level }))).await
+    }
+
+    async fn keep_save(&self, name: &str, save: Vec<u8>) -> Result<Option<PathBuf>, String> {
+        let name = name.to_owned();
+        self.run(move |store| store.keep_save(&name, &save)).await.map(Some)
+    }
+
+    async fn kept_save(&self, name: &str) -> Result<Option<Vec<u8>>, String> {
+        let name = name.to_owned();
+        self.run(move |store| store.kept_save(&name)).await
     }
 
     async fn keep_failure(&self) -> Option<String> {

@@ -7,7 +7,9 @@ use cuework_actors::protocol::{Event, EventKind, Pose};
 use cuework_config::{Command, Name, Pattern};
 use cuework_systems::{Engine, SIMULATION_VERSION};
 
+use super::privacy::{self, Verdict, Viewer};
 use super::sight::{self, Sight};
+use crate::server::access::Seat;
 use crate::server::outbox::{Farewell, Frame, Outbox};
 use crate::wire::{Message, Mode, Seed, Sounds, Subscription, encode};
 
@@ -15,6 +17,8 @@ const ACTION_TICK: &str = "action_tick";
 
 struct Listener {
     outbox: Outbox,
+    /// Present for a player, who is not told everything.
+    seat: Option<Seat>,
     mode: Mode,
     /// None for all but `action_tick`.
     events: Option<Vec<String>>,
@@ -32,7 +36,21 @@ pub(super) struct Audience {
     poses: Vec<Pose>,
 }
 
+/// An `action_replicated` as a player is sent it, if that differs.
+fn untyped(run: &Message, viewer: Option<&Viewer<'_>>) -> Option<Message> {
+    let Message::ActionReplicated { object, group, .. } = run else { return None };
+    let (plain, mut run) = (viewer?.untyped(object, group)?, run.clone());
+    if let Message::ActionReplicated { group, .. } = &mut run {
+        *group = plain;
+    }
+    Some(run)
+}
+
 impl Listener {
+    fn viewer<'a>(&'a self, engine: &'a Engine, commands: &'a [Command]) -> Option<Viewer<'a>> {
+        self.seat.as_ref().map(|seat| Viewer::new(seat, engine, commands))
+    }
+
     fn wants_kind(&self, kind: &str) -> bool {
         let is_meant = |wanted: &String| wanted == kind || (wanted == "*" && kind != ACTION_TICK);
         self.events
@@ -53,8 +71,16 @@ impl Listener {
         let (tick, hash, level) = (engine.tick(), format!("{:016x}", engine.digests().hash()), engine.scene());
         let (tick_rate, simulation_version) = (level.rate.0, SIMULATION_VERSION);
         self.outbox.push(&Message::Welcome { world: world.clone(), tick, hash, tick_rate, simulation_version });
+        if self.seat.is_some() {
+            for event in privacy::public_values(engine).iter().filter(|event| self.wants(&event.kind)) {
+                self.outbox.push(Frame::Text(encode(event).into()));
+            }
+        }
         if self.mode == Mode::Thin {
-            sight::playing(engine.stage(), &self.sight).for_each(|run| self.outbox.push(&run));
+            let viewer = self.viewer(engine, &[]);
+            for run in sight::playing(engine.stage(), &self.sight) {
+                self.outbox.push(&untyped(&run, viewer.as_ref()).unwrap_or(run));
+            }
         }
         if self.wants_poses() {
             self.outbox.push(&sight::all_poses(engine.stage(), &self.sight));
@@ -71,7 +97,7 @@ impl Audience {
     /// Adds a stream, or changes what it is sent.
     pub fn admit(
         &mut self,
-        outbox: Outbox,
+        (outbox, seat): (Outbox, Option<Seat>),
         subscription: Subscription,
         world: &Name,
         engine: &mut Engine,
@@ -81,9 +107,10 @@ impl Audience {
         let earlier = self.listeners.extract_if(.., |listener| listener.outbox.is(&outbox)).next();
         let sight = Sight {
             patterns: objects.iter().flatten().map(|name| Pattern::new(name)).collect(),
-            is_thin: mode == Mode::Thin,
+            is_thin: mode == Mode::Thin || seat.is_some(),
         };
-        let mut listener = Listener { outbox, mode, events, sight, scene: earlier.and_then(|earlier| earlier.scene) };
+        let mut listener =
+            Listener { outbox, seat, mode, events, sight, scene: earlier.and_then(|earlier| earlier.scene) };
         if listener.wants_poses() && !self.listeners.iter().any(Listener::wants_poses) {
             self.skip_poses(engine);
         }
@@ -120,17 +147,46 @@ impl Audience {
             .for_each(|listener| listener.outbox.push(Frame::Text(text.clone())));
     }
 
-    fn send_events(&self, events: &[Event]) {
-        events.iter().for_each(|event| self.send(|listener| listener.wants(&event.kind), || encode(event)));
+    fn viewers<'a>(&'a self, engine: &'a Engine, commands: &'a [Command]) -> Vec<(&'a Listener, Option<Viewer<'a>>)> {
+        self.listeners.iter().map(|listener| (listener, listener.viewer(engine, commands))).collect()
+    }
+
+    fn send_events(&self, engine: &Engine, commands: &[Command], events: &[Event]) {
+        let viewers = self.viewers(engine, commands);
+        for event in events {
+            let text = LazyCell::new(|| Utf8Bytes::from(encode(event)));
+            for (listener, viewer) in viewers.iter().filter(|(listener, _)| listener.wants(&event.kind)) {
+                match viewer.as_ref().map_or(Verdict::Shown, |viewer| viewer.judge(&event.kind)) {
+                    Verdict::Hidden => {}
+                    Verdict::Shown => listener.outbox.push(Frame::Text(text.clone())),
+                    Verdict::Redacted(kind) => {
+                        listener.outbox.push(Frame::Text(encode(&Event::new(event.tick, kind)).into()))
+                    }
+                }
+            }
+        }
+    }
+
+    fn send_runs(&self, engine: &Engine, events: &[Event]) {
+        let viewers = self.viewers(engine, &[]);
+        for (object, run) in sight::changed_runs(engine.stage(), engine.sought(), events) {
+            let text = LazyCell::new(|| Utf8Bytes::from(encode(&run)));
+            for (listener, viewer) in &viewers {
+                if listener.mode == Mode::Thin && listener.sight.covers(&object) {
+                    let own = untyped(&run, viewer.as_ref());
+                    listener.outbox.push(own.as_ref().map_or_else(|| Frame::Text(text.clone()), Frame::from));
+                }
+            }
+        }
     }
 
     pub fn stepped(&mut self, engine: &mut Engine, commands: Vec<Command>, sounds: Sounds, events: &[Event]) {
         self.prune(engine, false);
-        self.send_events(events);
+        if !events.is_empty() {
+            self.send_events(engine, &commands, events);
+        }
         if self.listeners.iter().any(|listener| listener.mode == Mode::Thin) {
-            for (object, run) in sight::changed_runs(engine.stage(), engine.sought(), events) {
-                self.send(|listener| listener.mode == Mode::Thin && listener.sight.covers(&object), || encode(&run));
-            }
+            self.send_runs(engine, events);
         }
         if self.listeners.iter().any(Listener::wants_poses) {
             engine.read_poses(1.0, &mut self.poses);
@@ -158,7 +214,7 @@ impl Audience {
 
     /// Node ids may have changed, so every stream begins again.
     pub fn reloaded(&mut self, world: &Name, engine: &mut Engine, sounds: &Sounds, events: &[Event]) {
-        self.send_events(events);
+        self.send_events(engine, &[], events);
         self.skip_poses(engine);
         self.listeners.iter_mut().for_each(|listener| listener.greet(world, engine, sounds));
     }

@@ -2,12 +2,14 @@
 
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use cuework_config::Name;
 use tokio::runtime::Handle;
 
 use crate::dashboard::Painter;
 use crate::server::Settings;
+use crate::server::access::Seat;
 use crate::server::metrics::Metrics;
 use crate::server::scenes::{Scenes, Served};
 use crate::server::store::Meta;
@@ -23,6 +25,8 @@ pub(in crate::server) struct Host {
     /// For their dashboards.
     pub(super) painter: Option<Painter>,
     pub(super) threads: usize,
+    /// Whether an edited scene is taken even if most of a world has no place in it.
+    pub(super) allows_state_loss: bool,
 }
 
 pub(in crate::server) struct Charter {
@@ -34,6 +38,10 @@ pub(in crate::server) struct Charter {
     pub status: Arc<Mutex<Status>>,
     /// The scene file that it runs.
     pub(super) entry: Mutex<String>,
+    /// The players whose input a restart must release, as they are stored.
+    pub(super) seats: Mutex<Vec<Seat>>,
+    /// How long a stream that a restart or a move has cut may take to come back, before its player's input is released.
+    pub grace: Duration,
     pub(super) is_new: AtomicBool,
     pub(super) has_started: AtomicBool,
 }
@@ -41,14 +49,32 @@ pub(in crate::server) struct Charter {
 impl Host {
     pub fn new(settings: &Settings, scenes: Scenes, metrics: Arc<Metrics>, runtimes: [&Handle; 2]) -> Arc<Self> {
         let [worlds, timers] = runtimes.map(Handle::clone);
-        Arc::new(Self { scenes, metrics, worlds, timers, painter: settings.painter.clone(), threads: settings.threads })
+        Arc::new(Self {
+            scenes,
+            metrics,
+            worlds,
+            timers,
+            painter: settings.painter.clone(),
+            threads: settings.threads,
+            allows_state_loss: settings.allows_state_loss,
+        })
     }
 }
 
 impl Charter {
-    pub fn new(name: Name, Meta { scene, paused, speed }: Meta, is_new: bool, host: Arc<Host>) -> Self {
+    pub fn new(name: Name, Meta { scene, paused, speed, seats }: Meta, is_new: bool, host: Arc<Host>) -> Self {
         let served = host.scenes.find(Some(&scene)).ok().cloned();
         let status = Arc::new(Mutex::new(Status { name: name.clone(), scene, paused, speed, ..Status::default() }));
-        Self { name, host, served, status, entry: Mutex::default(), is_new: is_new.into(), has_started: false.into() }
+        Self {
+            name,
+            host,
+            served,
+            status,
+            entry: Mutex::default(),
+            seats: seats.into(),
+            grace: Duration::ZERO,
+            is_new: is_new.into(),
+            has_started: false.into(),
+        }
     }
 }

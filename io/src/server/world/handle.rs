@@ -14,7 +14,7 @@ use tokio::sync::oneshot;
 use super::{Charter, Order, Replier, Reply, World, files};
 use crate::dashboard::{self, Ask, Inspector, Question, page};
 use crate::inspect::History;
-use crate::server::access::Grant;
+use crate::server::access::{Grant, Seat};
 use crate::server::outbox::Outbox;
 use crate::server::refusal::{Answer, refuse, unanswered};
 use crate::server::scenes::{Edition, Served};
@@ -43,6 +43,7 @@ pub(in crate::server) struct WorldRef {
 struct Stream {
     world: Arc<WorldRef>,
     outbox: Outbox,
+    seat: Option<Seat>,
 }
 
 fn disk_failed(message: String) -> Refusal {
@@ -95,10 +96,10 @@ impl WorldRef {
         self.tell(Order::Submit(files::prepare(&self.charter, request, replier).await?))
     }
 
-    pub async fn refresh(&self, edition: Edition) {
-        if let Err(refusal) = self.ask(|reply| Order::Refresh(edition, reply)).await {
+    pub async fn refresh(&self, edition: Edition) -> Answer<()> {
+        self.ask(|reply| Order::Refresh(edition, reply)).await.inspect_err(|refusal| {
             tracing::warn!(world = %self.charter.name, error = refusal.message, "the world keeps its old scene");
-        }
+        })
     }
 
     /// Has it write out all that it has done.
@@ -164,6 +165,10 @@ impl site::World for WorldRef {
         Ok(blocking(move || crate::save::encode(&state, &level)).await)
     }
 
+    async fn kept_save(&self, name: &str) -> Answer<Option<Vec<u8>>> {
+        self.keeper.kept_save(name).await.map_err(disk_failed)
+    }
+
     async fn log(&self) -> Answer<File> {
         // One that cannot run may still have a log.
         drop(self.flush().await);
@@ -183,18 +188,28 @@ impl site::World for WorldRef {
         reply.or_else(|why| refuse(Code::Unanswerable, why))
     }
 
-    fn attend(self: Arc<Self>, outbox: Outbox, _: Arc<Grant>) -> Box<dyn Feed> {
-        Box::new(Stream { world: self, outbox })
+    fn attend(self: Arc<Self>, outbox: Outbox, grant: Arc<Grant>) -> Box<dyn Feed> {
+        Box::new(Stream { world: self, outbox, seat: grant.seat() })
     }
 }
 
 #[async_trait]
 impl Feed for Stream {
     async fn subscribe(&mut self, subscription: Subscription) -> Answer<()> {
-        self.world.tell(Order::Subscribe(self.outbox.clone(), subscription))
+        self.world.tell(Order::Subscribe(self.outbox.clone(), self.seat.clone(), subscription))
     }
 
     async fn submit(&mut self, number: u64, request: Request) -> Answer<()> {
         self.world.hand(request, Replier::Stream(self.outbox.clone(), number)).await
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        if self.seat.is_some() {
+            let (actor, outbox) = (self.world.actor.clone(), self.outbox.clone());
+            // It waits for room in the mailbox, where it follows all that the stream has sent.
+            self.world.charter.host.worlds.spawn(async move { actor.tell(Order::Depart(outbox)).await.is_ok() });
+        }
     }
 }

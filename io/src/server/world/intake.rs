@@ -1,22 +1,19 @@
 //! Commands on their way in. They are in the log before they are acknowledged, and acknowledged before they run.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Instant;
 
-use cuework_actors::runtime::Tuning;
 use cuework_config::limits::{MAX_STEP_COMMAND_BYTES, MAX_STEP_COMMANDS};
 use cuework_config::{Command, Tick};
-use cuework_systems::{Engine, Level};
 
 use super::live::Live;
-use super::{Reply, referee};
+use super::{Reply, privacy, referee};
 use crate::log::Entry;
 use crate::server::access::Grant;
 use crate::server::outbox::{Frame, Outbox};
 use crate::server::refusal::{Answer, refuse};
 use crate::server::scenes::Edition;
-use crate::wire::{Code, Receipt, Refusal, Role};
+use crate::wire::{Code, Receipt, Role};
 
 /// Where the answer to a submission goes.
 pub(super) enum Replier {
@@ -104,27 +101,30 @@ impl Live {
             .iter_mut()
             .try_for_each(|command| referee::admit(command, &submission.grant, &self.engine))?;
         let reads = submission.commands.extract_if(.., |command| command.is_read());
-        let replies: Vec<_> = reads.map(|read| (read.read_id(), self.engine.read(&read))).collect();
+        let mut replies: Vec<_> = reads.map(|read| (read.read_id(), self.engine.read(&read))).collect();
+        if submission.grant.role == Role::Player {
+            replies.iter_mut().flat_map(|(_, reply)| reply).for_each(privacy::redact);
+        }
         if let ([(_, Err(error))], false) = (&replies[..], submission.is_list) {
             return refuse(Code::Unanswerable, error);
-        }
-        submission.reload.iter().try_for_each(|edition| self.rehearse(&edition.level))?;
-        if !submission.commands.is_empty() {
-            self.intake.make_room(tick, submission)?;
         }
         Ok(Receipt { tick, replies, is_list: submission.is_list })
     }
 
-    /// Tries a reload on a copy. One that panicked after it was logged would do so again in every recovery.
-    pub fn rehearse(&self, level: &Level) -> Answer<()> {
-        let copy = || Engine::new(self.engine.scene().clone(), self.engine.snapshot(), Tuning::new(1));
-        catch_unwind(AssertUnwindSafe(|| copy().reload(level.clone(), &mut Vec::new()))).map_err(|_| {
-            Refusal::new(Code::BadScene, "carrying the world over to this scene panics; make a new world of it")
-        })
+    async fn admit(&mut self, submission: &mut Submission) -> Answer<Receipt> {
+        let receipt = self.examine(submission)?;
+        if let Some(edition) = &submission.reload {
+            let loss = self.rehearse(&edition.level)?;
+            self.keep_save(&loss).await?;
+        }
+        if !submission.commands.is_empty() {
+            self.intake.make_room(receipt.tick, submission)?;
+        }
+        Ok(receipt)
     }
 
-    pub fn submit(&mut self, mut submission: Submission) {
-        match self.examine(&mut submission) {
+    pub async fn submit(&mut self, mut submission: Submission) {
+        match self.admit(&mut submission).await {
             // A repeat shares the fate of the first.
             Ok(receipt)
                 if !submission.commands.is_empty()

@@ -1,5 +1,6 @@
 //! What a world has to write to its log, and whether that can be written.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use cuework_actors::runtime::Failure;
@@ -97,6 +98,13 @@ impl Ledger {
     pub async fn write_meta(&mut self, meta: Meta) -> Answer<()> {
         let written = self.keeper.write_meta(meta).await;
         if written.is_ok() { Ok(()) } else { self.settle(written) }
+    }
+
+    pub async fn keep_save(&self, name: &str, save: Vec<u8>) -> Answer<Option<PathBuf>> {
+        self.keeper
+            .keep_save(name, save)
+            .await
+            .map_err(|error| Refusal::new(Code::DiskFailed, format!("nothing was dropped, since the server {error}")))
     }
 
     pub async fn history(&self) -> Past {

@@ -16,9 +16,11 @@ use super::clock::Clock;
 use super::intake::Intake;
 use super::keys::Keys;
 use super::ledger::Ledger;
+use super::presence::Presence;
 use super::{Charter, Reply};
 use crate::dashboard::{Line, Tap};
 use crate::log::Entry;
+use crate::server::access::Seat;
 use crate::server::outbox::{Farewell, Outbox};
 use crate::server::refusal::Answer;
 use crate::server::scenes::Edition;
@@ -43,6 +45,7 @@ pub(super) struct Live {
     pub pending: Vec<Command>,
     clock: Clock,
     audience: Audience,
+    presence: Presence,
     library: Arc<Library>,
     /// The files of the sounds on the engine's shelf.
     sounds: Sounds,
@@ -60,10 +63,12 @@ impl Live {
         let library =
             charter.served.as_ref().map_or_else(|| Arc::new(Library::new(no_file)), |served| served.edition().sounds);
         let status = lock(&charter.status).clone();
+        let presence = Presence::new(lock(&charter.seats).clone(), charter.grace);
         lock(&charter.entry).clone_from(&engine.scene().bundle.entry);
         Self {
             ledger: Ledger::new(charter.clone(), keeper),
             audience: Audience::default(),
+            presence,
             clock: Clock::new(status.paused, status.speed),
             intake: Intake::default(),
             keys: Keys::default(),
@@ -89,9 +94,11 @@ impl Live {
         Ok(self)
     }
 
-    /// Goes on after a recovery.
-    pub async fn resume(&mut self, stuck: Option<Failure>) {
+    /// Goes on after a recovery, with the sound files that the log had.
+    pub async fn resume(&mut self, sounds: Sounds, stuck: Option<Failure>) {
+        self.sounds = sounds;
         drop(self.begin_segment().await);
+        self.release_input().await;
         self.clock = Clock::new(self.clock.is_paused || stuck.is_some(), self.clock.speed);
         self.stuck = stuck;
         self.report();
@@ -105,14 +112,21 @@ impl Live {
     }
 
     async fn write_meta(&mut self, (paused, speed): (bool, f64)) -> Answer<()> {
-        let scene = lock(&self.charter.status).scene.clone();
-        self.ledger.write_meta(Meta { scene, paused, speed }).await
+        let (scene, seats) = (lock(&self.charter.status).scene.clone(), self.presence.seats());
+        lock(&self.charter.seats).clone_from(&seats);
+        self.ledger.write_meta(Meta { scene, paused, speed, seats }).await
     }
 
     /// Reads the sounds that the next step, or with `of_voices` the voices, need and the engine lacks. Gives their files.
     async fn supply_sounds(&mut self, of_voices: bool) -> Sounds {
         let mut files = Sounds::new();
-        for path in self.engine.missing_sounds(if of_voices { &[] } else { &self.pending }, of_voices) {
+        let commands = if of_voices { &[] } else { &self.pending[..] };
+        let missing = self.engine.missing_sounds(commands, of_voices);
+        if !missing.is_empty() {
+            self.engine.trim_shelf(commands);
+            self.sounds.retain(|path, _| self.engine.shelf().contains_key(path.as_str()));
+        }
+        for path in missing {
             let (library, wanted) = (self.library.clone(), path.clone());
             let fetched = blocking(move || library.fetch(&wanted)).await;
             self.engine.shelf().insert(path.clone(), fetched.clone().map(|(_, sound)| sound));
@@ -172,6 +186,7 @@ impl Live {
     /// Logs the commands that have come, and takes the steps that are due.
     pub async fn beat(&mut self) -> Result<(), Failure> {
         self.commit().await;
+        self.release_input().await;
         if let Some(goal) = self.clock.goal() {
             let began = Instant::now();
             while self.clock.goal() == Some(goal) && self.engine.tick() < goal && began.elapsed() < SLICE {
@@ -260,8 +275,39 @@ impl Live {
         }
     }
 
-    pub fn subscribe(&mut self, outbox: Outbox, subscription: Subscription) {
-        self.audience.admit(outbox, subscription, &self.charter.name, &mut self.engine, &self.sounds);
+    pub async fn subscribe(&mut self, outbox: Outbox, seat: Option<Seat>, subscription: Subscription) {
+        if let Some(seat) = &seat {
+            self.presence.arrive(&outbox, seat.clone());
+            self.store_seats().await;
+        }
+        self.audience.admit((outbox, seat), subscription, &self.charter.name, &mut self.engine, &self.sounds);
+    }
+
+    pub async fn depart(&mut self, outbox: &Outbox) {
+        let is_cut = outbox.farewell() == Some(Farewell::Restarted);
+        self.presence.depart(outbox, if is_cut { self.charter.grace } else { Duration::ZERO });
+        self.commit().await;
+        self.release_input().await;
+    }
+
+    /// Logs the commands that release the players who have gone. If that fails, the next call tries again.
+    async fn release_input(&mut self) {
+        let now = Instant::now();
+        let Some(commands) = self.presence.releases(now, &self.engine) else { return };
+        if commands.is_empty()
+            || self.write(vec![Entry::Commands(self.engine.tick(), commands.clone())], true).await.is_ok()
+        {
+            self.pending.extend(commands);
+            self.presence.released(now);
+            self.store_seats().await;
+        }
+    }
+
+    async fn store_seats(&mut self) {
+        if *lock(&self.charter.seats) != self.presence.seats() {
+            // The status reports a failure, and players are served all the same.
+            let _ = self.write_meta((self.clock.is_paused, self.clock.speed)).await;
+        }
     }
 
     /// Swaps in a scene that has been logged.
@@ -271,21 +317,9 @@ impl Live {
         self.tap.iter().for_each(|tap| tap.reloaded(&self.engine));
         (self.library, self.sounds) = (sounds, Sounds::new());
         self.supply_sounds(true).await;
+        self.events.extend(self.engine.lost_sounds());
         self.audience.reloaded(&self.charter.name, &mut self.engine, &self.sounds, &self.events);
         self.events.clear();
-    }
-
-    /// Takes an edition of the served scene, unless it has that or has been given another scene.
-    pub async fn refresh(&mut self, edition: Edition) -> Answer<()> {
-        let (own, new) = (self.engine.scene(), &edition.level);
-        let is_same_file = own.bundle.entry == new.bundle.entry;
-        if (is_same_file || own.name == new.name) && !(is_same_file && own.fingerprint == new.fingerprint) {
-            self.rehearse(new)?;
-            self.write(vec![Entry::Reload(self.engine.tick(), Ok(new.bundle.clone()))], true).await?;
-            self.reload(edition).await;
-            self.report();
-        }
-        Ok(())
     }
 
     pub async fn flush(&mut self) -> (State, Level) {

@@ -9,7 +9,10 @@ mod intake;
 mod keys;
 mod ledger;
 mod live;
+mod presence;
+mod privacy;
 mod referee;
+mod reload;
 mod sight;
 
 use std::sync::Arc;
@@ -25,6 +28,7 @@ use tokio::sync::oneshot;
 pub(super) use charter::{Charter, Host};
 pub(super) use handle::WorldRef;
 
+use super::access::Seat;
 use super::outbox::{Farewell, Frame, Outbox};
 use super::refusal::Answer;
 use super::scenes::Edition;
@@ -41,7 +45,9 @@ type Reply<T> = oneshot::Sender<Answer<T>>;
 enum Order {
     Submit(Submission),
     Clock(ClockChange, Reply<()>),
-    Subscribe(Outbox, Subscription),
+    Subscribe(Outbox, Option<Seat>, Subscription),
+    /// A player's stream has closed.
+    Depart(Outbox),
     /// Its scene has been edited.
     Refresh(Edition, Reply<()>),
     /// It is to write out all that it has done, and give its state.
@@ -66,11 +72,8 @@ async fn wake(charter: &Arc<Charter>, keeper: Arc<dyn Keeper>) -> Result<Live, S
         let engine = blocking(move || Engine::new(level.clone(), State::initial(&level), Tuning::new(1))).await;
         return Live::new(charter.clone(), keeper, engine, Vec::new()).establish().await;
     }
-    let mut log = keeper.latest().await?;
-    let keys = std::mem::take(&mut log.keys);
-    if let Some((damage, _)) = &log.damage {
-        tracing::warn!(%world, damage, "the log is read only as far as it is sound");
-    }
+    let mut log = keeper.latest(charter.served.as_ref().map(|served| served.edition().level)).await?;
+    let (keys, sounds) = (std::mem::take(&mut log.keys), log.sounds());
     // A task of its own, so that a panic outside a step is an error here, and not the cause of endless restarts.
     let recovered = tokio::task::spawn_blocking(move || recover(log)).await.map_err(|panic| panic.to_string())?;
     let Recovered { engine, pending, dropped, failure, is_stuck } = recovered.map_err(|error| error.to_string())?;
@@ -82,7 +85,7 @@ async fn wake(charter: &Arc<Charter>, keeper: Arc<dyn Keeper>) -> Result<Live, S
     tracing::info!(%world, tick = engine.tick(), "recovered");
     let mut live = Live::new(charter.clone(), keeper, engine, pending);
     keys.into_iter().for_each(|(key, tick)| live.keys.note(key, tick));
-    live.resume(failure.filter(|_| is_stuck)).await;
+    live.resume(sounds, failure.filter(|_| is_stuck)).await;
     Ok(live)
 }
 
@@ -135,7 +138,8 @@ impl Order {
             Self::Clock(_, reply) | Self::Refresh(_, reply) => drop(reply.send(Err(refusal))),
             Self::Flush(reply) => drop(reply.send(Err(refusal))),
             Self::Tap(reply) => drop(reply.send(Err(refusal))),
-            Self::Subscribe(outbox, _) => {
+            Self::Depart(_) => {}
+            Self::Subscribe(outbox, ..) => {
                 outbox.push(Frame::Refusal(None, refusal));
                 outbox.close(Farewell::Restarted);
             }
@@ -153,9 +157,10 @@ impl Message<Order> for World {
             Err(refusal) => return order.refuse(refusal.clone()),
         };
         match order {
-            Order::Submit(submission) => live.submit(submission),
+            Order::Submit(submission) => live.submit(submission).await,
             Order::Clock(change, reply) => live.set_clock(change, reply).await,
-            Order::Subscribe(outbox, subscription) => live.subscribe(outbox, subscription),
+            Order::Subscribe(outbox, seat, subscription) => live.subscribe(outbox, seat, subscription).await,
+            Order::Depart(outbox) => live.depart(&outbox).await,
             Order::Refresh(edition, reply) => drop(reply.send(live.refresh(edition).await)),
             Order::Flush(reply) => drop(reply.send(Ok(live.flush().await))),
             Order::Tap(reply) => drop(reply.send(Ok(live.tap().await))),

@@ -1,8 +1,8 @@
 //! Which commands a role may give, as the world stands.
 
-use cuework_actors::protocol::Reply;
+use cuework_actors::runtime::Obstacle;
+use cuework_config::Command;
 use cuework_config::command::{Interact, Query, TypeKey};
-use cuework_config::{Command, Name};
 use cuework_systems::Engine;
 
 use crate::server::access::Grant;
@@ -13,24 +13,20 @@ fn forbid<T>(message: String) -> Answer<T> {
     refuse(Code::Forbidden, message)
 }
 
-/// The token's player, or else the one who controls its object.
-fn own_player(grant: &Grant, engine: &Engine) -> Answer<i64> {
-    let controlling = || match engine.read(&Query::new().object(grant.object.clone()?).into()) {
-        Ok(Reply::Object(view)) => view.controller?.player,
-        _ => None,
-    };
-    let unseated = || Refusal::new(Code::Forbidden, "no player controls this token's object; have an admin `join` one");
-    grant.player.or_else(controlling).map(i64::from).ok_or_else(unseated)
-}
-
-/// The token's object, or else the one that its player controls.
-fn own_object(grant: &Grant, engine: &Engine) -> Answer<Name> {
-    let controlled = || match engine.read(&Query::new().system("input").player(grant.player?).into()) {
-        Ok(Reply::Input(view)) => view.object,
-        _ => None,
-    };
-    let unseated = || Refusal::new(Code::Forbidden, "this token's player controls no object; have an admin `join` it");
-    grant.object.clone().or_else(controlled).ok_or_else(unseated)
+/// The `player` of a command that is a player's input.
+pub(super) fn player_of(command: &mut Command) -> Option<&mut Option<i64>> {
+    Some(match command {
+        Command::Key(raw) => &mut raw.player,
+        Command::MouseButton(raw) => &mut raw.player,
+        Command::MouseMove(raw) => &mut raw.player,
+        Command::Scroll(raw) => &mut raw.player,
+        Command::PadConnected(raw) => &mut raw.player,
+        Command::PadButton(raw) => &mut raw.player,
+        Command::PadAxis(raw) => &mut raw.player,
+        Command::SetInputContext(set) => &mut set.player,
+        Command::ReleaseInput(release) => &mut release.player,
+        _ => return None,
+    })
 }
 
 /// Fills in who gives a command, or refuses it if it names someone else.
@@ -47,35 +43,33 @@ fn sign<T: PartialEq + std::fmt::Display>(named: &mut Option<T>, own: T) -> Answ
 /// Checks a command, and fills in what a player may leave out.
 pub(super) fn admit(command: &mut Command, grant: &Grant, engine: &Engine) -> Answer<()> {
     let name = command.name();
-    match grant.role {
-        Role::Admin => return Ok(()),
-        Role::Observer if command.is_read() => return Ok(()),
-        Role::Observer => return forbid(format!("an observer cannot give `{name}`; it may only read")),
-        Role::Player => {}
-    }
-    let own = || own_object(grant, engine);
-    let signed = |instigator: &mut Option<Name>| own().and_then(|own| sign(instigator, own.clone()).map(|()| own));
-    let reach = |missed: Result<Option<String>, String>| match missed {
-        Ok(miss) => miss.map_or(Ok(()), |why| refuse(Code::OutOfRange, why)),
-        Err(why) => refuse(Code::Unanswerable, why),
+    let seat = match grant.seat() {
+        Some(seat) => seat,
+        None if grant.role == Role::Admin || command.is_read() => return Ok(()),
+        None => return forbid(format!("an observer cannot give `{name}`; it may only read")),
     };
+    if let Some(player) = player_of(command) {
+        let unseated =
+            || Refusal::new(Code::Forbidden, "no player controls this token's object; have an admin `join` one");
+        return sign(player, seat.player(engine).ok_or_else(unseated)?.into());
+    }
+    let unseated = || Refusal::new(Code::Forbidden, "this token's player controls no object; have an admin `join` it");
+    let own = || seat.object(engine).ok_or_else(unseated);
     match command {
-        Command::Key(raw) => sign(&mut raw.player, own_player(grant, engine)?),
-        Command::MouseButton(raw) => sign(&mut raw.player, own_player(grant, engine)?),
-        Command::MouseMove(raw) => sign(&mut raw.player, own_player(grant, engine)?),
-        Command::Scroll(raw) => sign(&mut raw.player, own_player(grant, engine)?),
-        Command::PadConnected(raw) => sign(&mut raw.player, own_player(grant, engine)?),
-        Command::PadButton(raw) => sign(&mut raw.player, own_player(grant, engine)?),
-        Command::PadAxis(raw) => sign(&mut raw.player, own_player(grant, engine)?),
-        Command::SetInputContext(set) => sign(&mut set.player, own_player(grant, engine)?),
         Command::Aim(_) | Command::Use(_) | Command::Grab(_) | Command::Release(_) | Command::Throw(_) => {
             sign(&mut command.object().cloned(), own()?)
         }
-        Command::Interact(Interact { object, node, instigator, .. }) => {
-            reach(engine.stage().misses_point(&signed(instigator)?, object, node.as_ref()))
-        }
-        Command::TypeKey(TypeKey { object, instigator, .. }) => {
-            reach(engine.stage().misses_object(&signed(instigator)?, object))
+        Command::Interact(Interact { instigator, as_player, .. })
+        | Command::TypeKey(TypeKey { instigator, as_player, .. }) => {
+            sign(instigator, own()?)?;
+            // The step checks it again, since an earlier command of that step can change what a point does.
+            *as_player = Some(true);
+            match engine.obstacle(command) {
+                Ok(None) => Ok(()),
+                Ok(Some(Obstacle::OutOfReach(why))) => refuse(Code::OutOfRange, why),
+                Ok(Some(Obstacle::NeedsHold(why))) => refuse(Code::NeedsHold, why),
+                Err(why) => refuse(Code::Unanswerable, why),
+            }
         }
         Command::Query(Query { object: object @ Some(_), system: None, .. }) => sign(object, own()?),
         _ => forbid(format!(

@@ -37,6 +37,9 @@ const BLINK: Duration = Duration::from_secs(1);
 /// How long a worker may take to tell how its worlds stand, before their logs are asked instead.
 const STATUS_TIME: Duration = Duration::from_secs(2);
 
+const FULL: &str =
+    "JetStream's store is too full for any worker to keep its lease; delete a world, or give JetStream more room";
+
 /// What a gateway's requests share.
 struct Hub {
     cell: Arc<Cell>,
@@ -74,6 +77,10 @@ impl Hub {
         }
     }
 
+    fn check_room(&self) -> Answer<()> {
+        if self.cell.is_full() { refuse(Code::DiskFailed, FULL) } else { Ok(()) }
+    }
+
     /// Waits until NATS is away, and gives the refusal for what was under way.
     async fn outage(&self) -> Refusal {
         drop(self.is_cut_off.clone().wait_for(|is_cut_off| *is_cut_off).await);
@@ -85,9 +92,12 @@ impl Hub {
         let began = std::time::Instant::now();
         loop {
             self.check_reach()?;
-            match attempt().await {
+            match self.cell.room.write(0, &attempt).await {
                 Err(trouble) if trouble.is_lack_of_room() => {
-                    return refuse(Code::DiskFailed, format!("nothing was done: {trouble}; give JetStream more room"));
+                    return refuse(
+                        Code::DiskFailed,
+                        format!("nothing was done: {trouble}; delete a world, or give JetStream more room"),
+                    );
                 }
                 Err(_) if began.elapsed() < self.cell.patience() => sleep(PAUSE).await,
                 done => return Ok(done?),
@@ -149,7 +159,14 @@ impl Gateway {
             hub.persist(|| directory.fetch(name)).await?.0.filter(|deed| deed.id == *id && !deed.is_ended)
         {
             let ended = Deed { is_ended: true, owner: None, ..deed };
-            hub.persist(|| directory.swap(&ended)).await?;
+            match hub.persist(|| directory.swap(&ended)).await {
+                // Only erasing the world makes room for the deed that ends it.
+                Err(refusal) if refusal.is(Code::DiskFailed) => {
+                    hub.persist(|| Subject { cell: &hub.cell, id }.erase()).await?;
+                    hub.persist(|| directory.swap(&ended)).await?
+                }
+                swapped => swapped?,
+            };
         }
         tracing::info!(world = %name, "deleted");
         // If this fails, a worker erases it later.
@@ -163,6 +180,7 @@ impl Gateway {
         scenes.sort_by_key(|scene| cuework_config::fold(scene.as_str()));
         scenes.dedup();
         if scenes.is_empty() {
+            self.hub.check_room()?;
             return refuse(Code::Unavailable, "the cell has no worker; start one with `cuework worker`");
         }
         let scene = (*choose(&scenes, |scene| scene, scene.as_ref())?).clone();

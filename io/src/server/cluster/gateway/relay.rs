@@ -79,6 +79,7 @@ impl Relay {
     fn keep(&mut self, inward: &Inward) -> Answer<()> {
         match inward {
             Inward::Subscribe(subscription) => self.subscription = Some(subscription.clone()),
+            Inward::Leave => {}
             Inward::Submit(..) if self.unanswered.len() >= MAX_UNANSWERED || self.bytes > MAX_OUTBOX_BYTES => {
                 let most = format!("{MAX_UNANSWERED} messages of {MAX_OUTBOX_BYTES} bytes");
                 return refuse(Code::TooFast, format!("at most {most} may be unanswered; wait for those"));
@@ -121,7 +122,7 @@ impl Relay {
         loop {
             tokio::select! {
                 reached = &mut reach => return reached.map(|(_, line, deed)| (line, deed)).map_err(|refusal| {
-                    if refusal.status == Refusal::new(Code::NotFound, "").status {
+                    if refusal.is(Code::NotFound) {
                         return Farewell::Ended;
                     }
                     self.outbox.push(Frame::Refusal(None, refusal));
@@ -153,6 +154,9 @@ impl Relay {
                 () = &mut moved => break Ok(()),
             }
         };
+        if end.is_err() {
+            line.send(&Inward::Leave).await;
+        }
         line.hang_up().await;
         end
     }

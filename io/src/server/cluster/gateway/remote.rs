@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use cuework_config::Name;
 use tokio::time::{sleep, timeout};
 
-use super::{Hub, STATUS_TIME, relay};
+use super::{FULL, Hub, STATUS_TIME, relay};
 use crate::dashboard::{Picture, Reply};
 use crate::server::access::Grant;
 use crate::server::blocking;
@@ -49,9 +49,13 @@ impl Remote {
     fn plight(&self) -> Option<String> {
         self.hub.cell.directory.read(|view| {
             let deed = self.deed_in(view).filter(|deed| view.host_of(deed).is_none())?;
+            if self.hub.cell.is_full() {
+                return Some(FULL.to_owned());
+            }
             let version = deed.versions.simulation_version;
             let scene = if deed.needs_scene { format!(" with `{}`", deed.scene) } else { String::new() };
-            let why = format!("no worker of simulation version {version}{scene} has room for the world; start one");
+            let why =
+                format!("no worker of simulation version {version} or later{scene} has room for the world; start one");
             Placement::new(view).heir_of(deed).is_none().then_some(why)
         })
     }
@@ -104,6 +108,7 @@ impl Remote {
 
     async fn call(&self, grant: &Grant, wish: Wish) -> Answer<Outcome> {
         self.hub.check_reach()?;
+        self.hub.check_room()?;
         // These may take a worker any time.
         let is_long = matches!(wish, Wish::Clock(ClockChange { step: Some(1..), .. }) | Wish::Inspect(_));
         let late = async {
@@ -177,11 +182,17 @@ impl World for Remote {
         }
     }
 
+    async fn kept_save(&self, name: &str) -> Answer<Option<Vec<u8>>> {
+        let cell = &self.hub.cell;
+        let object = Subject { cell, id: &self.deed()?.id }.kept_save(name);
+        self.hub.persist(|| cell.objects.get(&object)).await
+    }
+
     /// Straight from NATS, so that a world with no worker has one too.
     async fn log(&self) -> Answer<File> {
         drop(self.briefly(self.call(&Grant::default(), Wish::Flush)).await);
         let Deed { id, versions, .. } = self.deed()?;
-        if versions != Versions::OWN {
+        if !Versions::OWN.can_open(versions) {
             let version = versions.simulation_version;
             return refuse(
                 Code::Conflict,

@@ -101,6 +101,7 @@ async fn attend(mut line: Line, Claim { tenure, .. }: &Claim, world: Arc<WorldRe
                     Some(Inward::Submit(number, keyed)) => {
                         (Some(number), async { feed.submit(number, request(&keyed, &grant)?).await }.await)
                     }
+                    Some(Inward::Leave) => break outbox.close(Farewell::Left),
                     None => break,
                 };
                 taken.unwrap_or_else(|refusal| outbox.push(Frame::Refusal(number, refusal)));
@@ -120,6 +121,6 @@ async fn attend(mut line: Line, Claim { tenure, .. }: &Claim, world: Arc<WorldRe
             () = tenure.lost() => break,
         }
     }
-    outbox.close(Farewell::Left);
+    outbox.close(Farewell::Restarted);
     line.hang_up().await;
 }

@@ -9,7 +9,7 @@ use tokio::time::timeout;
 use super::WorkerMetrics;
 use crate::server::cluster::cell::Cell;
 use crate::server::cluster::directory::Offer;
-use crate::server::cluster::{PAUSE, Tried};
+use crate::server::cluster::{PAUSE, Tried, Trouble};
 
 /// In a lease.
 const RENEWALS: u32 = 5;
@@ -40,10 +40,19 @@ impl Lease {
     pub fn take(cell: Arc<Cell>, offer: Offer, metrics: Arc<WorkerMetrics>) -> Self {
         let ((offer, mut offers), (terms, term)) = (watch::channel(Some(offer)), watch::channel(None));
         tokio::spawn(async move {
+            let mut is_full = false;
             while let Some(offer) = { offers.borrow_and_update().clone() } {
                 let (asked, old): (_, Option<(Instant, Instant)>) = (Instant::now(), *terms.borrow());
                 let renew = async {
-                    cell.directory.renew(&cell.me, &offer).await?;
+                    let renewed = cell.room.write(0, || cell.directory.renew(&cell.me, &offer)).await;
+                    let was_full =
+                        std::mem::replace(&mut is_full, renewed.as_ref().is_err_and(Trouble::is_lack_of_room));
+                    if is_full && !was_full {
+                        tracing::error!(
+                            "JetStream has no room for the lease, so the worlds stand still; delete one, or give it more"
+                        );
+                    }
+                    renewed?;
                     Tried::Ok(old.filter(|(_, until)| *until > Instant::now()))
                 };
                 let mut pause = PAUSE;

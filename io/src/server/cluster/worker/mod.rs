@@ -48,7 +48,7 @@ pub struct Worker {
 impl Worker {
     /// Opens the scenes and joins the cell. With `listens` it serves its metrics. It fails with a message for the user.
     pub fn start(settings: &Settings, nats: &Nats, capacity: u32, listens: bool) -> Result<Self, String> {
-        let (access, scenes) = (Access::new(settings)?, Scenes::open(&settings.scenes, &settings.script)?);
+        let (access, scenes) = (Access::new(settings)?, Scenes::open(settings)?);
         let sockets = runtime("cuework-socket", settings.threads.div_ceil(2)).map_err(failed)?;
         let worlds = runtime("cuework-world", settings.threads).map_err(failed)?;
         let listener = listens.then(|| Door::bind(settings.listen, sockets.handle())).transpose().map_err(failed)?;
@@ -66,7 +66,7 @@ impl Worker {
                 (Cell::join(nats, "worker", &mut registry).await?, tokio::sync::mpsc::unbounded_channel());
             Exchange::open(cell.clone(), Some(callers)).await.map_err(|trouble| trouble.to_string())?;
             let lease = Lease::take(cell.clone(), offer, own.clone());
-            let steward = Steward::start(cell, lease, host, own, settings.disk_budget).await?;
+            let steward = Steward::start(cell, lease, host, own, settings.budget()).await?;
             tokio::spawn(desk::run(steward.clone(), lines));
             Ok(steward)
         };

@@ -23,7 +23,7 @@ pub(super) enum Fault {
 }
 
 fn full(trouble: &Trouble) -> Fault {
-    Fault::Full(format!("cannot write the log: {trouble}; give JetStream more room"))
+    Fault::Full(format!("cannot write the log: {trouble}; delete a world, or give JetStream more room"))
 }
 
 /// What a worker's right to a world rests on.
@@ -69,7 +69,7 @@ impl Claim {
     pub async fn persist<T, F: Future<Output = Tried<T>>>(&self, attempt: impl Fn() -> F) -> Result<T, Fault> {
         loop {
             self.check().await?;
-            match attempt().await {
+            match self.cell.room.write(0, &attempt).await {
                 Ok(done) => return Ok(done),
                 Err(trouble) if trouble.is_lack_of_room() => return Err(full(&trouble)),
                 Err(trouble) => self.pause(&trouble).await,
@@ -100,6 +100,7 @@ impl Pen {
         let (Claim { cell, metrics, .. }, after) = (&self.claim, self.end.sequence);
         let stamp = Stamp { writer: cell.me.clone(), after, segment: self.end.segment(), ..stamp };
         let (header, payload, mut is_unsure) = (encode(&stamp), Bytes::from(payload), false);
+        let mut has_asked_for_room = false;
         let sequence = loop {
             self.claim.check().await?;
             let message = PublishMessage::build().header(STAMP, header.as_str()).payload(payload.clone());
@@ -107,9 +108,17 @@ impl Pen {
                 cell.context.send_publish(self.claim.subject().name(), message.expected_last_subject_sequence(after));
             let trouble = match async { sent.await?.await }.await.map_err(Trouble::from) {
                 Ok(ack) => break ack.sequence,
-                Err(trouble) if trouble.is_lack_of_room() && !is_unsure => return Err(full(&trouble)),
                 Err(trouble) => trouble,
             };
+            if trouble.is_lack_of_room() {
+                if has_asked_for_room && !is_unsure {
+                    return Err(full(&trouble));
+                }
+                cell.room.make(header.len() + payload.len()).await;
+                if !std::mem::replace(&mut has_asked_for_room, true) {
+                    continue;
+                }
+            }
             is_unsure = true;
             match self.claim.subject().end().await {
                 // Only the answer was lost.

@@ -25,15 +25,16 @@ impl Post {
                 self.claim.persist(|| self.claim.cell.directory.swap(&deed)).await?;
                 return Err(Fault::Fenced);
             }
-            0 => Meta { scene, paused, speed: 1.0 },
+            0 => Meta { scene, paused, ..Meta::default() },
             _ => {
                 self.claim.metrics.adoptions.inc();
-                let Stamp { paused, speed, .. } = pen.end.stamp;
-                Meta { scene, paused, speed }
+                let Stamp { paused, speed, seats, .. } = pen.end.stamp.clone();
+                Meta { scene, paused, speed, seats }
             }
         };
         let is_new = pen.end.segment() == 0;
-        let charter = Charter::new(name, meta.clone(), is_new, host.clone());
+        let mut charter = Charter::new(name, meta.clone(), is_new, host.clone());
+        charter.grace = self.claim.cell.lease;
         {
             let (mut status, Stamp { tick, hash, .. }) = (lock(&charter.status), pen.end.stamp.clone());
             (status.worker, status.tick, status.hash) = (Some(self.claim.cell.me.clone()), tick, hash);

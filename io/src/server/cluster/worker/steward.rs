@@ -50,7 +50,7 @@ impl Steward {
         let populate = async {
             for scene in &offer.scenes {
                 steward.lease.held().await;
-                while steward.found(scene, &offer).await.is_err() {
+                while steward.cell.room.write(0, || steward.found(scene, &offer)).await.is_err() {
                     tokio::time::sleep(PAUSE).await;
                 }
             }
@@ -105,7 +105,7 @@ impl Steward {
     }
 
     async fn pass(&self, deed: &Deed) -> bool {
-        let is_passed = self.cell.directory.swap(deed).await.unwrap_or(false);
+        let is_passed = self.cell.room.write(0, || self.cell.directory.swap(deed)).await.unwrap_or(false);
         if is_passed && self.is_own(deed) {
             tracing::info!(world = %deed.name, "claimed");
         } else if is_passed {
@@ -128,18 +128,22 @@ impl Steward {
         // Old news would have it take the worlds of workers that live.
         let is_recent = view.read.is_some_and(|read| read.elapsed() < self.cell.lease / 2);
         let (is_steady, mut changes) = (is_recent && self.lease.is_steady(self.cell.lease), Vec::new());
-        for deed in view.worlds().filter(|deed| deed.versions == offer.versions) {
+        for deed in view.worlds().filter(|deed| offer.versions.can_open(deed.versions)) {
             if !self.is_own(deed) {
                 let is_free = view.host_of(deed).is_none() && (is_steady || deed.owner.is_none());
-                if is_free && !offer.is_draining && placement.heir_of(deed) == Some(&self.cell.me) {
-                    changes.push(Deed { owner: Some(self.cell.me.clone()), ..deed.clone() });
+                if is_free
+                    && !offer.is_draining
+                    && placement.heir_of(deed).is_some_and(|(heir, _)| heir == self.cell.me)
+                {
+                    changes.push(Deed { owner: Some(self.cell.me.clone()), versions: offer.versions, ..deed.clone() });
                 }
             } else if posts.contains_key(&deed.id) {
             } else if offer.is_draining
                 || posts.values().filter(|post| post.claim.tenure.is_firm()).count() >= offer.capacity as usize
             {
-                let heir = placement.heir_of(deed).filter(|&heir| heir != self.cell.me);
-                changes.push(Deed { owner: heir.map(str::to_owned), ..deed.clone() });
+                let heir = placement.heir_of(deed).filter(|&(heir, _)| heir != self.cell.me);
+                let versions = heir.map_or(deed.versions, |(_, offer)| offer.versions);
+                changes.push(Deed { owner: heir.map(|(heir, _)| heir.to_owned()), versions, ..deed.clone() });
             } else {
                 posts.insert(deed.id.clone(), self.open(deed.clone()));
             }

@@ -1,15 +1,18 @@
 //! Keeps a world's log in NATS.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use cuework_config::limits::MAX_KEPT_SEGMENTS;
+use cuework_config::limits::{MAX_KEPT_SAVES, MAX_KEPT_SEGMENTS};
+use cuework_systems::Level;
 use tokio::sync::Mutex;
 
 use super::pen::{Claim, Fault, Pen};
 use crate::Log;
-use crate::log::{Entry, Spool};
-use crate::server::cluster::stream::{Opening, Segment, Stamp, pack};
+use crate::log::{Entry, PIECE_BYTES, Spool, pack};
+use crate::server::cluster::cell::piece_bytes;
+use crate::server::cluster::stream::{Opening, Segment, Stamp};
 use crate::server::cluster::{PAUSE, unique};
 use crate::server::store::{Head, Keeper, Meta, Past, explain};
 use crate::server::{blocking, lock};
@@ -81,14 +84,19 @@ impl Trail {
     }
 
     async fn write(&self, book: &mut Book, opens: bool, payload: Vec<u8>) -> Result<(), String> {
-        let (Status { tick, hash, .. }, Meta { paused, speed, .. }) = (lock(&self.status).clone(), &book.meta);
-        let stamp = Stamp { opens, paused: *paused, speed: *speed, tick, hash, ..Stamp::default() };
+        let (Status { tick, hash, .. }, Meta { paused, speed, seats, .. }) = (lock(&self.status).clone(), &book.meta);
+        let stamp =
+            Stamp { opens, paused: *paused, speed: *speed, seats: seats.clone(), tick, hash, ..Stamp::default() };
         book.pen.write(stamp, payload).await.map_err(|fault| self.explain(fault))
     }
 
     async fn put(&self, name: &str, bytes: &[u8]) -> Result<(), String> {
         let Claim { cell, metrics, .. } = &self.claim;
-        let is_new = self.claim.persist(|| cell.objects.put(name, bytes)).await.map_err(|fault| self.explain(fault))?;
+        let is_new = self
+            .claim
+            .persist(|| cell.room.write(bytes.len(), || cell.objects.put(name, bytes)))
+            .await
+            .map_err(|fault| self.explain(fault))?;
         metrics.log_bytes.inc_by(if is_new { bytes.len() as u64 } else { 0 });
         Ok(())
     }
@@ -118,7 +126,7 @@ impl Keeper for Trail {
     async fn begin(&self, head: Head) -> Result<(), String> {
         let (spool, scene, checkpoint) = blocking(move || {
             let ((mut spool, scene), packed) =
-                (Spool::new(&head.level), |bytes: Vec<u8>| pack(&bytes).flatten().collect::<Vec<_>>());
+                (Spool::new(&head.level), |bytes: Vec<u8>| pack(&bytes, PIECE_BYTES).flatten().collect::<Vec<_>>());
             let checkpoint = packed(spool.write(head.into_entries()));
             (spool, packed(scene), checkpoint)
         })
@@ -155,7 +163,7 @@ impl Keeper for Trail {
         let mut open = book.open.take().ok_or("cannot write the log: an earlier write failed; try again")?;
         open.steps += entries.iter().filter(|entry| matches!(entry, Entry::Step { .. })).count();
         let mut bytes = book.kept.last().map_or(0, |segment| segment.bytes);
-        for piece in pack(&open.spool.write(entries)).collect::<Vec<_>>() {
+        for piece in pack(&open.spool.write(entries), piece_bytes(&self.claim.cell.client)).collect::<Vec<_>>() {
             (bytes, open.writes) = (bytes + piece.len() as u64, open.writes + 1);
             self.write(book, false, piece).await?;
         }
@@ -172,7 +180,7 @@ impl Keeper for Trail {
         self.book.lock().await.open = None;
     }
 
-    async fn latest(&self) -> Result<Log, String> {
+    async fn latest(&self, _: Option<Level>) -> Result<Log, String> {
         let book = &mut *self.book.lock().await;
         book.open = None;
         let (end, segment) = (book.pen.end.sequence, book.kept.last_mut().ok_or("it has no log; delete it")?);
@@ -180,11 +188,28 @@ impl Keeper for Trail {
             let read = self.claim.persist(|| self.claim.subject().read(segment, end)).await;
             if let Some((reader, bytes)) = read.map_err(|fault| self.explain(fault))? {
                 segment.bytes = bytes;
-                return blocking(move || Log::salvage("".as_ref(), reader)).await.map_err(explain);
+                return blocking(move || Log::read("".as_ref(), reader)).await.map_err(explain);
             }
             tokio::time::sleep(PAUSE).await;
         }
         Err("a part of its last segment is missing from NATS; restore that, or delete the world".to_owned())
+    }
+
+    async fn keep_save(&self, name: &str, save: Vec<u8>) -> Result<Option<PathBuf>, String> {
+        let (subject, objects) = (self.claim.subject(), &self.claim.cell.objects);
+        self.put(&subject.kept_save(name), &save).await?;
+        let mut kept = objects.list(subject.id).await.unwrap_or_default();
+        kept.retain(|(object, _)| object.starts_with(&subject.kept_save("")));
+        kept.sort();
+        for (oldest, _) in kept.iter().rev().skip(MAX_KEPT_SAVES) {
+            // One that stays is tried again with the next save.
+            let _ = objects.delete(oldest).await;
+        }
+        Ok(None)
+    }
+
+    async fn kept_save(&self, name: &str) -> Result<Option<Vec<u8>>, String> {
+        self.claim.cell.objects.get(&self.claim.subject().kept_save(name)).await.map_err(|trouble| trouble.to_string())
     }
 
     async fn keep_failure(&self) -> Option<String> {
