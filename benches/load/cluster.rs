@@ -1,4 +1,4 @@
-//! The same worlds and clients on `serve --data`, and on a worker and a gateway with one NATS server and with three.
+//! The same worlds and clients on `serve`, and on a worker and a gateway with one NATS server and with three, synced or not.
 
 use std::net::TcpListener;
 use std::path::Path;
@@ -15,6 +15,7 @@ use crate::{LEAD, TICK, sleep_until};
 const COUNTS: [usize; 10] = [50, 75, 100, 150, 200, 300, 400, 600, 800, 1_200];
 const TRIAL: Duration = Duration::from_secs(6);
 const ROUND_TRIPS: usize = 500;
+const CONFIGURATION: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/nats.conf");
 
 struct Site {
     /// What runs the worlds.
@@ -23,22 +24,25 @@ struct Site {
     nats: Vec<Process>,
 }
 
-/// The servers, and their URLs.
-fn start_nats(folder: &Path, count: usize) -> (Vec<Process>, String) {
+/// The servers, and their URLs. With `syncs` they have the configuration that the manual gives.
+fn start_nats(folder: &Path, count: usize, syncs: bool) -> (Vec<Process>, String) {
     let free: Vec<_> = (0..2 * count).map(|_| TcpListener::bind("127.0.0.1:0").expect("a port is free")).collect();
     let ports: Vec<_> = free.into_iter().map(|listener| listener.local_addr().expect("it is bound").port()).collect();
     let urls = |ports: &[u16]| Vec::from_iter(ports.iter().map(|port| format!("nats://127.0.0.1:{port}"))).join(",");
     let start = |index: usize| {
-        let own = format!("-js -a 127.0.0.1 -p {} -n n{index} -sd n{index}", ports[index]);
+        let own = format!("-js -a 127.0.0.1 -p {} -n n{index}", ports[index]);
         let cluster = format!(
             "--cluster_name bench --cluster {} --routes {}",
             urls(&ports[count + index..][..1]),
             urls(&ports[count..])
         );
-        let mut command = Command::new("nats-server");
+        let folder = folder.join(format!("n{index}"));
+        std::fs::create_dir(&folder).expect("the folder is new");
+        let mut command = Command::new(std::env::var_os("NATS_SERVER").unwrap_or("nats-server".into()));
+        command.args(if syncs { ["-c", CONFIGURATION] } else { ["-sd", "."] });
         command.args(own.split(' ')).args(cluster.split(' ').filter(|_| count > 1));
-        let server =
-            Process(command.current_dir(folder).stderr(Stdio::null()).spawn().expect("nats-server is on the PATH"));
+        let server = command.current_dir(folder).stderr(Stdio::null()).spawn();
+        let server = Process(server.expect("nats-server is on the PATH, or NATS_SERVER names it"));
         std::thread::sleep(Duration::from_millis(500));
         server
     };
@@ -50,8 +54,8 @@ fn milliseconds(times: &mut [Duration]) -> [f64; 2] {
 }
 
 impl Site {
-    fn start(folder: &Path, servers: usize) -> Self {
-        let (nats, url) = start_nats(folder, servers);
+    fn start(folder: &Path, servers: usize, syncs: bool) -> Self {
+        let (nats, url) = start_nats(folder, servers, syncs);
         let serve = |own: &[&str]| Server::start(folder, &[&["serve", "--rate", "100000"], own].concat());
         if nats.is_empty() {
             return Self { host: serve(&[SCENE, "--data", "data"]), gateway: None, nats };
@@ -112,9 +116,15 @@ pub fn compare(length: Duration) {
     println!(
         "Times are milliseconds to an acknowledgement. Thousandths of a core and bytes a second are for each world."
     );
-    for (name, servers) in [("serve --data", 0), ("one NATS server", 1), ("three NATS servers", 3)] {
+    for (name, servers, syncs) in [
+        ("serve", 0, true),
+        ("one NATS server", 1, true),
+        ("three NATS servers", 3, true),
+        ("one that does not sync", 1, false),
+        ("three that do not sync", 3, false),
+    ] {
         let folder = process::folder();
-        let site = Site::start(folder.path(), servers);
+        let site = Site::start(folder.path(), servers, syncs);
         let [median, high] = site.round_trips();
         println!(
             "\n{name}: a paused world acknowledges in {median:.2} at the median, and {high:.2} at the 99th percentile"

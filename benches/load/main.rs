@@ -1,6 +1,6 @@
 //! A server under load: 200 worlds of 200 objects at 60 Hz, with 400 streams. `docs/performance.md` has the method.
 //!
-//! `cargo bench --bench load -- [SECONDS] [--data | --cluster]`
+//! `cargo bench --bench load -- [SECONDS] [--in-memory | --cluster]`
 
 #![allow(clippy::disallowed_types, reason = "benchmarks read the clock")]
 
@@ -32,12 +32,12 @@ fn main() {
         true => cluster::compare(Duration::from_secs(seconds.unwrap_or(60))),
         #[cfg(not(feature = "cluster"))]
         true => panic!("this needs the `cluster` feature"),
-        false => serve(seconds.unwrap_or(300), has("--data")),
+        false => serve(seconds.unwrap_or(300), !has("--in-memory")),
     }
 }
 
 fn serve(seconds: u64, is_durable: bool) {
-    let (folder, data) = (process::folder(), if is_durable { &["--data", "data"][..] } else { &[] });
+    let (folder, data) = (process::folder(), if is_durable { &[][..] } else { &["--in-memory"] });
     let (server, length) =
         (Server::start(folder.path(), &[&["serve", SCENE], data].concat()), Duration::from_secs(seconds));
     server.make_worlds(1..WORLDS);
@@ -70,8 +70,8 @@ fn serve(seconds: u64, is_durable: bool) {
     let Tally { mut events, bytes, .. } = clients.join().expect("the clients end");
     let [median, high, most] = [0.5, 0.99, 1.0].map(|share| quantile(&mut events, share).div_duration_f64(TICK));
     println!(
-        "{WORLDS} worlds of {OBJECTS} objects for {seconds} s, {} --data",
-        if is_durable { "with" } else { "without" }
+        "{WORLDS} worlds of {OBJECTS} objects for {seconds} s, {}",
+        if is_durable { "on disk" } else { "in memory" }
     );
     println!(
         "steps taken / steps due    {:.4}, with {} ticks skipped",

@@ -10,8 +10,8 @@ fn the_vault_and_its_events_keep_their_hashes() {
     let printed =
         Shell::new().cuework(&["run", &scene, "--script", &script, "--ticks", "4200", "--json"]).expect(0, &[]).stdout;
     assert!(printed.contains(r#""state":"Escaped""#));
-    assert_eq!(printed.lines().last(), Some(r#"{"tick":4200,"event":"finished","hash":"eb12231fdaf206d8"}"#));
-    assert_eq!(format!("{:016x}", xxhash_rust::xxh3::xxh3_64(printed.as_bytes())), "54157e7f7e6c9868");
+    assert_eq!(printed.lines().last(), Some(r#"{"tick":4200,"event":"finished","hash":"199307fe1a6125cf"}"#));
+    assert_eq!(format!("{:016x}", xxhash_rust::xxh3::xxh3_64(printed.as_bytes())), "bdd5a26f466caaf3");
 }
 
 /// Each build plays a level straight through and to the middle. Each then resumes from the save of the one before.

@@ -348,3 +348,15 @@ fn the_vault_is_proved_and_its_flawed_copy_is_not() {
     assert_eq!(search.moves("/dead_ends/0").last(), Some(&"use cupboard/Leaf: Unlock"));
     assert_eq!(search.replay("dead-end-1")[0]["states"], json!([]));
 }
+
+#[test]
+fn an_included_files_never_is_checked_beside_the_scenes_own() {
+    let shell = Shell::new();
+    let trap = "explore.never = [['%trap:Shut']]
+        [objects.trap]
+        tags = ['!Spring', '=trap']
+        states = { Shut.position = [0, 1, 0], Gone = {} }
+        groups.Spring.actions.Snap.keyframes = [{ time = 0.1, state = 'Shut' }]";
+    shell.write("trap.toml", trap).write("s.toml", "include = ['trap.toml']\nexplore.never = [['%trap:Gone']]");
+    assert!(shell.cuework(&["explore", "s.toml"]).expect(1, &[]).stdout.contains("%trap:Shut"));
+}

@@ -3,9 +3,9 @@
 use cuework::{Scene, Simulation};
 use serde_json::{Value, json};
 
-use crate::support::{Shell, query, repo, run};
+use crate::support::{Shell, contents, query, repo, run};
 
-fn fixture(name: &str) -> String {
+pub fn fixture(name: &str) -> String {
     repo("tests/fixtures/1").join(name).to_str().unwrap().to_owned()
 }
 
@@ -72,12 +72,37 @@ fn a_version_1_save_opens_by_its_portable_part_alone() {
     let mut simulation = Simulation::open(fixture("scene.toml"), 1).unwrap();
     simulation.load_bytes(&[&body[..], &xxhash_rust::xxh3::xxh3_64(&body).to_le_bytes()].concat()).unwrap();
     assert_eq!(run(&mut simulation, 0), Vec::<Value>::new(), "nothing is dropped");
+    check_tick_40(|query| json!(simulation.read(query.to_string().parse::<cuework::Command>().unwrap()).unwrap()));
+}
+
+fn check_tick_40(read: impl Fn(Value) -> Value) {
     for line in std::fs::read_to_string(fixture("tick-40.jsonl")).unwrap().lines() {
         let reply: Value = line.parse().unwrap();
         let (kind, name) = reply["id"].as_str().unwrap().split_once(' ').unwrap();
-        let query: cuework::Command = json!({ "cmd": "query", kind: name }).to_string().parse().unwrap();
-        let found = json!(simulation.read(query).unwrap());
+        let found = read(json!({ "cmd": "query", kind: name }));
         assert!(covers(&found, &reply["value"]), "{found}\nis not\n{line}");
+    }
+}
+
+/// Each stored world is paused at tick 40 of the script, and has acknowledged adding 10 to the crane's `folds`.
+#[cfg(feature = "server")]
+pub fn check_stored_world(server: &crate::server::Http, world: &str) {
+    let status = server.get(world);
+    assert!(status["tick"] == 40 && status["paused"] == true && status.get("error").is_none(), "{status}");
+    check_tick_40(|query| server.post(&format!("{world}/commands"), query)["value"].take());
+    server.step(world, 1);
+    assert_eq!(server.query(world, "crane")["vars"]["folds"], 11);
+    server.check_log(world);
+}
+
+#[test]
+#[cfg(feature = "server")]
+fn a_version_1_data_folder_opens_whole_after_a_kill() {
+    let (shell, scene) = (Shell::new(), fixture("scene.toml"));
+    crate::support::copy_folder(fixture("data").as_ref(), &shell.path("cuework-data"));
+    let server = crate::server::Served::spawn(&shell, shell.command(&["serve", &scene, "--listen", "127.0.0.1:0"]));
+    for world in ["scene", "young"] {
+        check_stored_world(&server, world);
     }
 }
 
@@ -90,4 +115,7 @@ fn the_fixtures_are_as_they_were_written() {
         "46cf99154577494c",
         "a new format gets a new folder"
     );
+    let stores =
+        ["data", "nats"].map(|folder| Vec::from_iter(contents(fixture(folder).as_ref()).into_values()).concat());
+    assert_eq!(format!("{:016x}", xxhash_rust::xxh3::xxh3_64(&stores.concat())), "410442c28ffa1b27");
 }

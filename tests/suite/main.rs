@@ -26,6 +26,8 @@ mod limits;
 mod logs;
 mod models;
 mod newcomer;
+#[cfg(unix)]
+mod outputs;
 #[cfg(feature = "render")]
 mod pictures;
 #[cfg(all(feature = "window", target_os = "linux"))]
@@ -35,6 +37,7 @@ mod random;
 mod reloads;
 #[cfg(feature = "render")]
 mod render;
+mod respawns;
 mod rollback;
 mod saves;
 mod scenarios;

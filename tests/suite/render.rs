@@ -185,13 +185,13 @@ fn a_scene_with_no_camera_is_framed_at_any_size() {
 fn with_no_adapter_it_says_what_to_install_and_bad_arguments_are_refused() {
     let shell = Shell::new();
     let output = shell
-        .write("old.png", "kept")
+        .write("old.png", b"\x89PNG kept")
         .command(&["render", WORKSHOP, "--out", "old.png"])
         .env("WGPU_BACKEND", "gl")
         .output()
         .unwrap();
     assert!(output.status.code() == Some(2) && String::from_utf8_lossy(&output.stderr).contains("mesa-vulkan-drivers"));
-    assert_eq!(shell.read("old.png"), b"kept");
+    assert_eq!(shell.read("old.png"), b"\x89PNG kept");
     for (flag, words) in [
         ("--size=0x10", "800x600"),
         ("--overlay=bonds", "bounds"),

@@ -104,3 +104,36 @@ fn a_save_opens_in_a_patched_level_by_name() {
         (&json!("cart"), &json!(89), &json!("action_completed"))
     );
 }
+
+#[test]
+fn a_load_that_would_drop_most_of_a_save_is_refused_unless_it_is_allowed() {
+    let level = |count| String::from_iter((0..count).map(|index| format!("objects.o{index}.vars.gold = 0\n")));
+    for stored in [1, 2, 3, 8, 25] {
+        let mut old = simulation(&level(stored));
+        for index in 0..stored {
+            submit(&old, &format!(r#"{{"cmd":"set_var","object":"o{index}","name":"gold","value":7}}"#));
+        }
+        run(&mut old, 1);
+        let save = old.save_bytes().unwrap();
+        for kept in 0..=stored {
+            let mut new = simulation(&format!("{}objects.extra = {{}}", level(kept)));
+            let hash = new.hash();
+            if 2 * kept < stored {
+                assert!(new.load_bytes(&save).unwrap_err().to_string().contains("--allow-state-loss"));
+                assert_eq!(new.hash(), hash);
+                new.allow_state_loss(true);
+            }
+            new.load_bytes(&save).unwrap();
+            assert_eq!(run(&mut new, 0).len(), stored - kept);
+        }
+        // The same scenery does not make it the same game.
+        let bare = simulation(&level(stored).replace(".vars.gold = 0", " = {}")).load_bytes(&save);
+        assert_eq!(bare.is_err(), stored > 1);
+    }
+
+    let shell = Shell::new();
+    let (old, arguments) = (save_of_yard(&shell), ["run", "other.toml", "--load", "a.save", "--save", "a.save"]);
+    shell.write("other.toml", "[objects.crab]").cuework(&arguments).expect(2, &["another scene", "`cart`"]);
+    assert_eq!(shell.read("a.save"), old);
+    shell.cuework(&[&arguments[..], &["--allow-state-loss"]].concat()).expect(0, &[]);
+}

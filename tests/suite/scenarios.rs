@@ -45,3 +45,16 @@ fn a_case_that_could_not_fail_is_refused() {
         .cuework(&["test", "t.toml"])
         .expect(2, &["within the run"]);
 }
+
+#[test]
+fn a_misspelt_field_cannot_pass_by_selecting_nothing() {
+    for (fields, words) in [
+        ("event = 'var_changed', vaule = 1", "`value`"),
+        ("objcet = 'a'", "`object`"),
+        ("event = 'hit', group = 'a'", "no field `group`"),
+    ] {
+        let case =
+            format!("[[case]]\nname = 'a'\nticks = 1\nscene = ''\nexpect = [{{ event = {{ {fields} }}, count = 0 }}]");
+        Shell::new().write("t.toml", case).cuework(&["test", "t.toml"]).expect(2, &[words]);
+    }
+}

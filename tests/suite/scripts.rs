@@ -43,6 +43,81 @@ const ENDLESS: [&str; 18] = [
     "local s = ('1'):rep(1 << 20) while true do tonumber(s) end",
 ];
 
+/// Each does work in one instruction that grows with `s` and `t`, two equal strings of digits.
+const HEAVY: [&str; 14] = [
+    "local _ = s == t",
+    "local _ = s ~= t",
+    "local _ = s < t",
+    "local _ = s >= t",
+    "local _ = keyed[t]",
+    "keyed[t] = 1",
+    "rawequal(s, t)",
+    "rawget(keyed, t)",
+    "pcall(function() return s + 1 end)",
+    "pcall(math.abs, s)",
+    "pcall(math.max, s, t)",
+    "table.sort(both)",
+    "for _ in pairs(keyed) do end",
+    "(function(...) local function pass(...) return ... end for _ = 1, 1000 do pass(...) end end)(s:byte(1, 100000))",
+];
+
+/// The turns that a loop has had when the budget ends it, which it prints in powers of two.
+fn turns(size: usize, work: &str) -> usize {
+    let lua = format!(
+        "function onStart() local s, t = ('1'):rep({size}), ('1'):rep({size} - 1) .. '1' local keyed, both, due = {{ [s] = 1 }}, {{ s, t }}, 1
+         for turn = 1, 1e9 do {work} if turn == due then print(turn) due = 2 * due end end end"
+    );
+    let shell = Shell::new();
+    let outcome = shell.write("scene.toml", SCENE).write("a.lua", lua).cuework(&["run", "scene.toml"]).expect(0, &[]);
+    assert!(outcome.stdout.contains("its script fails"), "{work}: {}", outcome.stdout);
+    outcome.stderr.lines().last().map_or(0, |line| line.trim_start_matches("a: ").parse().unwrap())
+}
+
+#[test]
+fn work_on_long_strings_counts_by_their_length() {
+    for work in HEAVY {
+        for size in [2_000, 300_000, 8_000_000] {
+            let (turns, unit) =
+                (turns(size, work), if work.contains("...") { size.min(100_000) * 1_000 } else { size });
+            assert!(turns * unit <= 2_000_000 * 1_024, "{work} had {turns} turns with {size} bytes");
+        }
+    }
+}
+
+#[test]
+fn long_strings_change_no_result() {
+    let body = "local t, n <const> = { [pad] = 1, 5 }, 2
+        self.state = { pad == pad .. '', 1 < n == true, n >= 1 | 2, t[pad], t[t[pad]], 'a' .. 'b' <= 'b', not (n ~= 2), 1 << n > 3 }";
+    let results = [10, 5_000].map(|size| outcome(&format!("local pad = ('x'):rep({size}) {body}")));
+    assert_eq!(results, [(); 2].map(|()| Ok(json!([true, true, false, 1, 5, true, true, true]))));
+}
+
+#[test]
+fn a_lock_opens_only_if_its_script_allows_it() {
+    for (lua, opens) in [
+        ("function canExecute() end", true),
+        ("function canExecute() return nil end", true),
+        ("function canExecute() return true, 'go on' end", true),
+        ("function onTick() error('no lock') end", true),
+        ("function canExecute() return false end", false),
+        ("function canExecute() return nil, 'locked' end", false),
+        ("function canExecute() error('oops') end", false),
+        ("function canExecute() while true do end end", false),
+        ("function canExecute() math.random() end", false),
+        ("function canExecute() return true end function onStart() error('oops') end", false),
+    ] {
+        let door = "[objects.a]\nscript = 'a.lua'\ngroups.Open.actions.Wait.keyframes = [{ time = 0.01 }]";
+        let scene = Scene::read("scene.toml", move |path: &str| Ok(if path == "a.lua" { lua } else { door }.into()));
+        let mut simulation = Simulation::new(&scene.unwrap(), 1);
+        for _ in 0..2 {
+            run(&mut simulation, 2);
+            assert_eq!(query(&simulation, "a")["points"][0]["choices"][0]["available"], opens, "{lua}");
+            simulation.submit(cuework::command::Execute::new("a"));
+            assert_eq!(run(&mut simulation, 1).iter().any(|event| event["event"] == "action_started"), opens, "{lua}");
+        }
+    }
+}
+
 const GREEDY: [&str; 5] = [
     "local function f() return 1 + f() end f()",
     "local s = 'x' while true do s = s .. s end",

@@ -279,3 +279,68 @@ fn a_continuous_sound_that_could_never_play_is_warned_of() {
     );
     shell.cuework(&["check", "s.toml"]).expect(0, &["never plays"]);
 }
+
+#[test]
+fn a_voice_that_has_lost_its_file_says_so_in_the_run_and_in_its_replay() {
+    let (shell, mut simulation) = studio("");
+    submit(&simulation, r#"{"cmd":"play_sound","voice":"v","sound":"gone.wav","loop":true}"#);
+    shell.write("gone.wav", wav(&[sine]));
+    run(&mut simulation, 5);
+    simulation.save(shell.path("a.save")).unwrap();
+    std::fs::remove_file(shell.path("gone.wav")).unwrap();
+    shell.write("empty.toml", "");
+    for arguments in ["run empty.toml --load a.save --ticks 1 --record a.mcap --json", "replay a.mcap --json"] {
+        let printed = shell.cuework(&arguments.split(' ').collect::<Vec<_>>()).expect(0, &[]).stdout;
+        assert_eq!(
+            printed.matches(r#""event":"state_dropped","object":"v","what":"sound gone.wav""#).count(),
+            1,
+            "{printed}"
+        );
+    }
+}
+
+#[test]
+fn the_cache_of_sounds_is_bounded_and_a_preloaded_one_is_never_read_in_a_step() {
+    use cuework::command::{PlaySound, StopAllSounds};
+    let (reads, shell) = (std::sync::Arc::new(std::sync::Mutex::new(Vec::new())), Shell::new());
+    let (noted, file) =
+        (reads.clone(), std::fs::read(crate::support::repo("tests/scenarios/assets/tone.wav")).unwrap());
+    let scene = cuework::Scene::read("scene.toml", move |path: &str| {
+        noted.lock().unwrap().push(path.to_owned());
+        match path {
+            "scene.toml" => Ok(Vec::new()),
+            _ if path.starts_with("none") => Err(std::io::ErrorKind::NotFound.into()),
+            _ => Ok(file.clone()),
+        }
+    });
+    let scene = scene.unwrap();
+    let (mut simulation, count) =
+        (Simulation::new(&scene, 1), |path: &str| reads.lock().unwrap().iter().filter(|read| *read == path).count());
+    simulation.record(shell.path("a.mcap")).unwrap();
+    scene.preload_sound("./kept.wav").unwrap();
+    assert!(scene.preload_sound("none.wav").unwrap_err().to_string().contains("none.wav"));
+    let mut play = |path: &str| {
+        simulation.submit(StopAllSounds::new());
+        simulation.submit(PlaySound::new("v").sound(path));
+        simulation.step().unwrap();
+    };
+    for index in 0..600 {
+        for path in [format!("{index}.wav"), format!("none{index}.wav"), "often.wav".to_owned()] {
+            play(&path);
+        }
+    }
+    for path in ["0.wav", "599.wav", "kept.wav"] {
+        play(path);
+    }
+    assert_eq!(["0.wav", "599.wav", "often.wav", "kept.wav"].map(count), [2, 1, 1, 1]);
+    simulation.stop_recording().unwrap();
+    shell.cuework(&["replay", "a.mcap"]).expect(0, &["verified"]);
+}
+
+#[test]
+fn opus_is_refused_by_its_name() {
+    let head = b"OpusHead\x01\x02\0\0\x80\xbb\0\0\0\0\0";
+    let (shell, page) = (Shell::new(), [&b"OggS\0\x02"[..], &[0; 20], &[1, head.len() as u8], head].concat());
+    shell.write("a.ogg", page).write("s.toml", "objects.a.audio.sound = 'a.ogg'");
+    shell.cuework(&["check", "s.toml"]).expect(2, &["Opus"]);
+}

@@ -36,6 +36,29 @@ pub fn repo(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+pub fn copy_folder(from: &Path, to: &Path) {
+    std::fs::create_dir_all(to).unwrap();
+    for entry in std::fs::read_dir(from).unwrap().map(Result::unwrap) {
+        match entry.path().is_dir() {
+            true => copy_folder(&entry.path(), &to.join(entry.file_name())),
+            false => drop(std::fs::copy(entry.path(), to.join(entry.file_name())).unwrap()),
+        }
+    }
+}
+
+/// Every file in and under a folder, by its path from there.
+pub fn contents(folder: &Path) -> std::collections::BTreeMap<PathBuf, Vec<u8>> {
+    let entries = std::fs::read_dir(folder).unwrap().map(Result::unwrap);
+    let files = entries.flat_map(|entry| match entry.path().is_dir() {
+        true => contents(&entry.path())
+            .into_iter()
+            .map(|(path, bytes)| (Path::new(&entry.file_name()).join(path), bytes))
+            .collect(),
+        false => vec![(entry.file_name().into(), std::fs::read(entry.path()).unwrap())],
+    });
+    files.collect()
+}
+
 pub fn scene(text: &str) -> Scene {
     Scene::from_text(text).unwrap_or_else(|error| panic!("{error}"))
 }

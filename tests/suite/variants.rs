@@ -123,7 +123,7 @@ fn what_cannot_be_guessed_is_refused_with_its_cause() {
         ("tick_rate = 30", "tick_rate = 30.5", "a whole number"),
         ("version = 1", "version = 99.0", "newer Cuework"),
         ("[objects.door]", "[objects.'door ']", "ends with a space"),
-        ("\"object\" =", "\"Object\" =", "events have no field `Object`"),
+        ("\"object\" =", "\"Object\" =", "has no field `Object`"),
         ("\"cmd\": \"query\"", "\"Cmd\": \"query\"", "`cmd`"),
     ] {
         let outcome = lay_out("a", |text| replaced(text, &[(old, new)])).cuework(&["test", "a/tests.toml"]);
@@ -132,5 +132,36 @@ fn what_cannot_be_guessed_is_refused_with_its_cause() {
     }
     for bytes in [&b"\xff\xfe\0\0a\0\0\0"[..], b"name = 'caf\xe9'"] {
         Shell::new().write("s.toml", bytes).cuework(&["check", "s.toml"]).expect(2, &["save it as UTF-8"]);
+    }
+}
+
+#[test]
+fn a_gltf_gives_one_hash_and_one_save_in_any_checkout() {
+    let model = std::fs::read_to_string(repo("tests/scenarios/assets/arm.gltf")).unwrap().replace("\r\n", "\n");
+    let outcomes = [model.clone(), model.replace('\n', "\r\n"), format!("\u{feff}{model}")].map(|model| {
+        let shell = Shell::new();
+        shell.write("arm.gltf", model).write("s.toml", "objects.arm = { mesh = 'arm.gltf', animator.clip = 'Swing' }");
+        (
+            shell.cuework(&["run", "s.toml", "--ticks", "9", "--save", "a.save"]).expect(0, &[]).stdout,
+            shell.read("a.save"),
+        )
+    });
+    assert!(model.contains('\n') && outcomes.iter().all(|outcome| *outcome == outcomes[0]));
+}
+
+#[test]
+fn what_pasting_brings_along_is_named() {
+    let scenes = [("s.toml", "[objects.a]\nposition = [1, 2, 3]\n"), ("s.json", "{\n\"objects\": { \"a\": {} }\n}\n")];
+    for (file, clean) in [scenes[0], scenes[1], ("a.lua", "function onTick(self)\nlocal a = 1\nend\n")] {
+        let shell = Shell::new();
+        let scene = if file == "a.lua" { "lua.toml" } else { file };
+        shell.write("lua.toml", "objects.a.script = 'a.lua'");
+        for pasted in [format!("```text\n{clean}```\n"), format!("{clean}```\n")] {
+            shell.write(file, pasted).cuework(&["check", scene]).expect(2, &["Markdown"]);
+        }
+        for (at, _) in clean.match_indices(' ') {
+            let pasted = format!("{}\u{a0}{}", &clean[..at], &clean[at + 1..]);
+            shell.write(file, pasted).cuework(&["check", scene]).expect(2, &["no-break space"]);
+        }
     }
 }

@@ -53,6 +53,9 @@ impl EventKind {
             Self::CommandFailed { cmd, object, message, .. } => {
                 (object.as_ref().map_or("", |name| name.as_str()), format!("{cmd} fails: {message}"))
             }
+            Self::StateDropped { object, what, .. } if what.starts_with("sound ") => {
+                (object.as_str(), format!("goes on in silence, since the saved {what} cannot be read"))
+            }
             Self::StateDropped { object, what, .. } => {
                 (object.as_str(), format!("the scene has no place for the saved {what}"))
             }

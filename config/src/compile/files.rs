@@ -24,6 +24,16 @@ const NAMED_SECTIONS: [&str; 12] = [
     "particles",
 ];
 
+/// Puts an earlier file's `never` before a later one's, since replacing it would have `explore` call a level safe unchecked.
+fn join_nevers(earlier: &Doc, later: &mut Doc) {
+    if let (Some(first), Value::Table(entries)) = (earlier.get("never"), &mut later.value)
+        && let Some(never) = entries.iter_mut().find(|entry| entry.key.as_str() == "never")
+        && let Value::List(lists) = &mut never.doc.value
+    {
+        lists.splice(..0, first.items().iter().cloned());
+    }
+}
+
 pub(super) struct Files<'a> {
     pub assets: &'a dyn Assets,
     pub sources: Sources,
@@ -128,7 +138,13 @@ impl<'a> Files<'a> {
                     (Value::List(files), Value::List(more)) if ["fonts", "sounds"].contains(&entry.key.as_str()) => {
                         files.extend(more)
                     }
-                    (_, value) => earlier.doc.merge(&Doc { span: entry.doc.span, value }),
+                    (_, value) => {
+                        let mut later = Doc { span: entry.doc.span, value };
+                        if entry.key.as_str() == "explore" {
+                            join_nevers(&earlier.doc, &mut later);
+                        }
+                        earlier.doc.merge(&later);
+                    }
                 },
             }
         }

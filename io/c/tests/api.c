@@ -164,6 +164,14 @@ static void history(CueworkSimulation world, const char *folder) {
     CueworkScene edited;
     const char *warnings;
     OK(cuework_scene_from_text("objects.cart.states.Up = {}", &edited));
+    CueworkSimulation stranger;
+    OK(cuework_create(edited, 1, &stranger));
+    REFUSED(cuework_load(stranger, slot), CUEWORK_BAD_FILE, "another scene");
+    OK(cuework_allow_state_loss(stranger, true));
+    OK(cuework_load(stranger, slot));
+    OK(cuework_destroy(stranger));
+    REFUSED(cuework_scene_preload_sound(edited, "none.wav"), CUEWORK_INVALID, "none.wav");
+    OK(cuework_scene_unload_sound(edited, "none.wav"));
     OK(cuework_scene_warnings(edited, &warnings));
     assert(strstr(warnings, "nothing in the scene uses"));
     OK(cuework_reload_scene(world, edited));

@@ -1,7 +1,9 @@
 """The module, as a program uses it."""
 
 import array
+import os
 import pathlib
+import signal
 import struct
 import sys
 import threading
@@ -161,3 +163,65 @@ def test_a_dashboard_is_one_call(world):
         asked(url)
     with pytest.raises(cuework.InvalidError, match="not loopback"):
         world.dashboard("0.0.0.0:0")
+
+
+def test_a_save_of_another_level_loads_only_when_that_is_allowed(world):
+    other = cuework.Simulation(cuework.Scene.from_text("[objects.crab]"))
+    with pytest.raises(cuework.FileError, match="another scene"):
+        other.load_bytes(world.save_bytes())
+    other.allow_state_loss()
+    other.load_bytes(world.save_bytes())
+    assert "state_dropped" in kinds(other)
+
+
+def test_a_preloaded_sound_is_not_read_in_a_step():
+    paths = []
+    scene = cuework.Scene.read("scene.toml", lambda path: paths.append(path) or read(path))
+    scene.preload_sound("tone-piped.wav")
+    paths.clear()
+    world = cuework.Simulation(scene)
+    world.submit({"cmd": "play_sound", "voice": "v", "sound": "tone-piped.wav"})
+    world.step()
+    scene.unload_sound("tone-piped.wav")
+    assert (paths, len(world.voices())) == ([], 2)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("inherited", ["nothing", "workers", "log", "dashboard"])
+def test_a_forked_child_gets_an_error_for_what_is_its_parents(inherited, threads, tmp_path):
+    keys = [{"time": 9, "state": "Up"}]
+    prefab = {"states": {"Up": {"position": [0, 1, 0]}}, "groups": {"Go": {"actions": {"Rise": {"keyframes": keys}}}}}
+    count = 9000 if inherited == "workers" else 1
+    objects = {f"o{index}": {"prefab": "prop", "on_start": ["!Go"]} for index in range(count)}
+    scene = cuework.Scene.from_data({"prefabs": {"prop": prefab}, "objects": objects})
+    world, log = cuework.Simulation(scene, threads), tmp_path / "a.mcap"
+    if inherited == "log":
+        world.record(log)
+    if inherited == "dashboard":
+        world.dashboard("127.0.0.1:0")
+    world.advance(0.1)
+    written = log.read_bytes() if log.exists() else None
+    if (child := os.fork()) == 0:
+        status = 1
+        try:
+            signal.alarm(60)
+            try:
+                world.step()
+                status = 10
+            except cuework.InvalidError as error:
+                status = 11 if "forked" in str(error) else 1
+            own = cuework.Simulation(scene, threads)
+            own.load_bytes(world.save_bytes())
+            own.step()
+            world.poses()
+            del world
+        except BaseException:
+            os._exit(1)
+        os._exit(status)
+    is_refused = inherited in ("log", "dashboard") or (inherited, threads) == ("workers", 2)
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == (11 if is_refused else 10)
+    assert written is None or log.read_bytes() == written
+    world.step()
+    world.close()

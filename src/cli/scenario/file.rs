@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use cuework::command::Query;
 use cuework::{Command, Error, EventKind, FileError, Tick};
@@ -187,6 +188,15 @@ fn case(doc: &Doc, folder: &Folder, problems: &mut Vec<Problem>) -> Option<Case>
     })
 }
 
+/// The fields of one kind of event, or of any.
+fn event_fields(kind: Option<&str>) -> Vec<&'static str> {
+    static SCHEMA: LazyLock<Value> = LazyLock::new(|| schemars::schema_for!(cuework::Event).to_value());
+    let kinds = SCHEMA["oneOf"].as_array().into_iter().flatten();
+    let meant = kinds.filter(|schema| kind.is_none_or(|kind| schema["properties"]["event"]["const"] == kind));
+    let tables = meant.chain([&*SCHEMA]).filter_map(|schema| schema["properties"].as_object());
+    tables.flat_map(|fields| fields.keys().map(String::as_str)).collect()
+}
+
 fn expectation(doc: &Doc, last_tick: Tick, problems: &mut Vec<Problem>) -> Option<Expectation> {
     if doc.get("event").is_some() {
         let WrittenEvent { event, at, count, between } = Decoder::default().decode(doc, "expect", problems)?;
@@ -194,13 +204,11 @@ fn expectation(doc: &Doc, last_tick: Tick, problems: &mut Vec<Problem>) -> Optio
             let help = suggest(kind, EventKind::NAMES.iter().copied(), "`cuework schema event` lists the events");
             return require(None, doc, (&format!("there is no event `{kind}`"), &help), problems);
         }
-        if let Some(key) = event.keys().find(|key| **key != key.trim().to_lowercase()) {
-            return require(
-                None,
-                doc,
-                (&format!("events have no field `{key}`"), "write it in lower case, with no spaces"),
-                problems,
-            );
+        // A misspelt field would select nothing, and so pass with `count = 0`.
+        let fields = event_fields(event.get("event").and_then(Value::as_str));
+        if let Some(key) = event.keys().find(|key| !fields.contains(&key.as_str())) {
+            let help = suggest(key, fields, "`cuework schema event` lists the fields");
+            return require(None, doc, (&format!("such an event has no field `{key}`"), &help), problems);
         }
         let expectation = (at.is_some() || count.is_some()).then_some(Expectation::Events {
             fields: event.into(),

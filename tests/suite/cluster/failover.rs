@@ -139,7 +139,7 @@ fn a_world_with_no_worker_waits_as_it_was_and_knows_its_keys() {
 
 #[test]
 #[ignore = "needs nats-server"]
-fn a_world_of_another_simulation_version_is_left_alone() {
+fn a_world_of_a_later_simulation_version_is_left_alone() {
     let mut cell = Cell::start(1, 1, &[]);
     let script = [give(&cell, "hall", add("a"))];
     cell.take_owner("hall").served.terminate();
@@ -189,4 +189,52 @@ fn a_world_that_has_not_begun_waits_for_a_worker_with_its_scene() {
     eventually(|| cell.get("b")["error"].as_str().is_some_and(|error| error.contains("has room for the world")));
     let _roomy = start(&[]);
     cell.ticks_on("b");
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+#[cfg(feature = "script")]
+fn a_version_1_cell_opens_whole_whether_its_worker_was_killed_or_drained() {
+    let nats = || {
+        let shell = Shell::new();
+        crate::support::copy_folder(crate::fixtures::fixture("nats").as_ref(), &shell.path("store0"));
+        super::Nats::with(shell, 1, "", "")
+    };
+    let mut cell = Cell::on(nats, 0, &[]);
+    cell.shell.write("old.mcap", cell.download("scene/log")).cuework(&["replay", "old.mcap"]).expect(0, &["version 3"]);
+    cell.workers.push(Worker::start(&cell.nats.url(), &[]));
+    for world in ["scene", "drained"] {
+        eventually(|| cell.get(world)["worker"] == cell.workers[0].name);
+        crate::fixtures::check_stored_world(&cell, world);
+    }
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_players_keys_stay_down_through_a_move_and_are_released_when_it_goes() {
+    let (mut cell, shell) = (Cell::start(1, 3, &[]), Shell::new());
+    let (url, key) = (cell.nats.url(), json!({ "cmd": "key", "key": "W", "pressed": true }));
+    let front = gateway(shell.write("tokens", "ann player=0"), &url, &["--token-file", "tokens"]);
+    let is_held = |cell: &Cell| {
+        cell.post("hall/commands", json!({ "cmd": "query", "system": "input" }))["value"]["keys"] != json!([])
+    };
+    let hold = |cell: &Cell| {
+        let mut stream = front.stream("hall", "token=ann&events=");
+        stream.send(&key);
+        stream.find("ack");
+        eventually(|| is_held(cell));
+        stream
+    };
+    let mut stream = hold(&cell);
+    drop(cell.take_owner("hall"));
+    stream.find("welcome");
+    std::thread::sleep(LEASE * 3 / 2);
+    assert!(is_held(&cell));
+    drop(stream);
+    eventually(|| !is_held(&cell));
+
+    // Nobody is left who knew of this stream.
+    let _stream = hold(&cell);
+    drop((cell.take_owner("hall"), front));
+    eventually(|| !is_held(&cell));
 }

@@ -32,7 +32,7 @@ fn flags_that_make_no_cluster_are_refused() {
         refuses(&format!("worker hall.toml --nats {url}{more}"), words);
         refuses(&format!("serve --listen 127.0.0.1:0 --nats {url}{more}"), words);
     }
-    for own in ["hall.toml", "--data d", "--watch"] {
+    for own in ["hall.toml", "--data d", "--in-memory", "--watch"] {
         refuses(&format!("serve --nats {url} {own}"), "cannot be used with");
     }
 }
@@ -76,7 +76,7 @@ fn worlds_are_made_listed_and_erased_through_any_gateway() {
 #[ignore = "needs nats-server"]
 fn roles_saves_replicas_and_the_dashboard_are_as_on_one_server() {
     let (cell, shell) = (Cell::start(1, 1, &["--paused"]), Shell::new());
-    shell.write("tokens", "boss admin\nnear player=0\nfar player=1\neye observer\n").write("hall.toml", HALL);
+    shell.write("tokens", "boss admin\nnear player=0 replica\nfar player=1\neye observer\n").write("hall.toml", HALL);
     let gateway = gateway(&shell, &cell.nats.url(), &["--token-file", "tokens"]);
     let (boss, knock) = (gateway.token("boss"), json!({ "cmd": "interact", "object": "door" }));
     gateway.refuses(401, "hall/commands", toggle(), "token");

@@ -5,6 +5,7 @@ mod gateway;
 mod nats;
 mod outages;
 mod security;
+mod servers;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -69,7 +70,11 @@ fn gateway(shell: &Shell, url: &str, more: &[&str]) -> Served {
 impl Cell {
     /// Its first world is `hall`. The workers are given `more`.
     fn start(servers: usize, workers: usize, more: &[&str]) -> Self {
-        let (_turn, nats, shell) = (alone(), Nats::start(servers, ""), Shell::new());
+        Self::on(|| Nats::start(servers, ""), workers, more)
+    }
+
+    fn on(nats: impl FnOnce() -> Nats, workers: usize, more: &[&str]) -> Self {
+        let (_turn, nats, shell) = (alone(), nats(), Shell::new());
         shell.write("hall.toml", HALL);
         let workers = (0..workers).map(|_| Worker::start(&nats.url(), more)).collect();
         Self { gateway: gateway(&shell, &nats.url(), &["--rate", "10000"]), workers, nats, shell, _turn }

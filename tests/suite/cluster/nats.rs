@@ -18,14 +18,19 @@ pub struct Nats {
 impl Nats {
     /// `more` is added to the configuration of each.
     pub fn start(count: usize, more: &str) -> Self {
+        Self::with(Shell::new(), count, "", more)
+    }
+
+    /// Their stores are in `shell`, as `store0` and so on. `storing` is added to the configuration of JetStream.
+    pub fn with(shell: Shell, count: usize, storing: &str, more: &str) -> Self {
         let free: Vec<_> = (0..2 * count).map(|_| TcpListener::bind("127.0.0.1:0").unwrap()).collect();
         let ports: Vec<_> = free.into_iter().map(|listener| listener.local_addr().unwrap().port()).collect();
-        let (shell, (own, inner)) = (Shell::new(), ports.split_at(count));
+        let (own, inner) = ports.split_at(count);
         let routes: Vec<_> = inner.iter().map(|port| format!("nats://127.0.0.1:{port}")).collect();
         for (index, (port, route)) in own.iter().zip(inner).enumerate() {
             let cluster = format!("cluster {{ name: test, listen: 127.0.0.1:{route}, routes: {routes:?} }}");
             let cluster = if count > 1 { &cluster } else { "" };
-            let jetstream = format!("jetstream {{ store_dir: store{index} }}");
+            let jetstream = format!("jetstream {{ store_dir: store{index}\n{storing} }}");
             shell.write(
                 &format!("{index}.conf"),
                 format!("server_name: n{index}\nlisten: 127.0.0.1:{port}\n{jetstream}\n{cluster}\n{more}\n"),
@@ -37,15 +42,9 @@ impl Nats {
     }
 
     pub fn revive(&mut self, index: usize) {
-        let start = |program| {
-            let mut command = Command::new(program);
-            command
-                .args(["-js", "-c", &format!("{index}.conf")])
-                .current_dir(self.shell.path(""))
-                .stderr(Stdio::null())
-                .spawn()
-        };
-        self.servers[index] = Some(start("nats-server").or_else(|_| start("/usr/sbin/nats-server")).unwrap());
+        let mut command = Command::new(std::env::var_os("NATS_SERVER").unwrap_or("nats-server".into()));
+        command.args(["-js", "-c", &format!("{index}.conf")]).current_dir(self.shell.path("")).stderr(Stdio::null());
+        self.servers[index] = Some(command.spawn().expect("nats-server is on the PATH, or NATS_SERVER names it"));
         eventually(|| TcpStream::connect(("127.0.0.1", self.ports[index])).is_ok());
     }
 
@@ -116,6 +115,25 @@ impl Nats {
         let info = self.inside(async |context| context.get_stream(stream).await.unwrap().cached_info().clone());
         assert_eq!(info.config.num_replicas, self.ports.len());
         info.cluster.unwrap().leader.unwrap()[1..].parse().unwrap()
+    }
+
+    /// Has a stream choose leaders until that is this server.
+    pub fn make_leader(&self, stream: &str, index: usize) {
+        eventually(|| {
+            self.inside(async |context| {
+                let Ok(info) = context.get_stream(stream).await.map(|stream| stream.cached_info().clone()) else {
+                    return false;
+                };
+                let is_it = info.cluster.and_then(|cluster| cluster.leader) == Some(format!("n{index}"));
+                if !is_it {
+                    let step_down = format!("$JS.API.STREAM.LEADER.STEPDOWN.{stream}");
+                    // There may be no leader to ask just now.
+                    let _ = context.client().request(step_down, "".into()).await;
+                    tokio::time::sleep(std::time::Duration::from_secs(1)).await;
+                }
+                is_it
+            })
+        });
     }
 
     /// Changes the entry of the world `hall`, and gives it.

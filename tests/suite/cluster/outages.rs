@@ -105,3 +105,78 @@ fn the_cell_goes_on_from_a_backup_of_nats() {
     cell.check("hall", &script);
     assert_eq!(cell.fill(2), ["hall", "world-1"]);
 }
+
+/// NATS 2.9 replayed the purge without its filter.
+#[test]
+#[ignore = "needs nats-server"]
+fn a_killed_server_that_leads_again_has_kept_the_logs_beside_a_deleted_one() {
+    let mut cell = Cell::start(3, 1, &["--paused"]);
+    let worlds = cell.fill(3);
+    let mut script = vec![give(&cell, "hall", add("a"))];
+    for (index, world) in worlds.iter().enumerate().skip(1) {
+        give(&cell, world, add("a"));
+        cell.expect(204, "DELETE", world, "");
+        script.push(give(&cell, "hall", add("a")));
+        let written = cell.nats.stamps();
+        cell.nats.kill(index);
+        cell.nats.revive(index);
+        for stream in ["cuework-logs", "OBJ_cuework-checkpoints"] {
+            cell.nats.make_leader(stream, index);
+        }
+        assert!(cell.nats.stamps().starts_with(&written));
+    }
+    drop(cell.take_owner("hall"));
+    cell.workers.push(Worker::start(&cell.nats.url(), &[]));
+    eventually(|| cell.get("hall")["worker"] == cell.workers[0].name);
+    cell.check("hall", &script);
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_full_store_keeps_its_leases_and_deleting_a_world_frees_it() {
+    let account = |kilobytes| {
+        format!(
+            "accounts {{ A {{ jetstream {{ max_file: {kilobytes}KB }}, users: [{{ user: a, password: a }}] }} }}\nno_auth_user: a"
+        )
+    };
+    for (servers, storing, more) in [
+        (1, "max_file_store: 600KB", String::new()),
+        (3, "max_file_store: 900KB", String::new()),
+        (1, "", account(2_000)),
+        (3, "", account(2_000)),
+    ] {
+        let cell = Cell::on(|| Nats::with(Shell::new(), servers, storing, &more), 1, &["--paused"]);
+        let (big, script) = (cell.fill(2).remove(1), [give(&cell, "hall", add("a"))]);
+        let note = json!({ "cmd": "set_var", "object": "door", "name": "note", "value": noise(1_000) }).to_string();
+        let status =
+            std::iter::repeat_with(|| cell.send("POST", &format!("{big}/commands"), note.as_bytes()).unwrap().0);
+        assert_eq!(status.take(400).find(|&status| status != 200), Some(507), "{storing} {more}");
+        std::thread::sleep(super::LEASE * 3 / 2);
+        assert_eq!([cell.metric("cell_workers"), cell.workers[0].served.metric("lease_lapses_total")], [1.0, 0.0]);
+        cell.expect(204, "DELETE", &big, "");
+        cell.check("hall", &script);
+    }
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_store_that_others_have_filled_is_named_as_the_cause_and_deleting_a_world_frees_it() {
+    let cell = Cell::on(|| Nats::with(Shell::new(), 1, "max_file_store: 600KB", ""), 1, &["--paused"]);
+    let (big, script) = (cell.fill(2).remove(1), [give(&cell, "hall", add("a"))]);
+    give(&cell, &big, json!({ "cmd": "set_var", "object": "door", "name": "note", "value": noise(6_000) }));
+    cell.nats.inside(async |context| {
+        context.create_stream("other").await.unwrap();
+        for size in [10_000, 1] {
+            while context.publish("other", vec![0; size].into()).await.unwrap().await.is_ok() {}
+        }
+    });
+    // A lease that runs out leaves room for one more, so that is taken too.
+    eventually(|| {
+        cell.nats.inside(async |context| while context.publish("other", "".into()).await.unwrap().await.is_ok() {});
+        cell.get("hall")["error"].as_str().is_some_and(|error| error.contains("too full for any worker"))
+    });
+    cell.refuses(507, "hall/commands", add("a"), "delete a world");
+    cell.expect(204, "DELETE", &big, "");
+    eventually(|| cell.get("hall").get("error").is_none());
+    cell.check("hall", &script);
+}

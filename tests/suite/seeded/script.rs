@@ -47,6 +47,7 @@ impl Dice {
             }
             9 => json!({ "cmd": "set_input_context", "context": "default" }),
             10 => json!({ "cmd": "join", "object": "hero" }),
+            _ if self.one_in(2) => json!({ "cmd": "release_input" }),
             _ => json!({ "cmd": "leave" }),
         };
         command["player"] = self.pick(&[0, 0, 0, 1]).into();
@@ -92,6 +93,7 @@ impl Dice {
 
     fn for_wiring(&mut self) -> Value {
         let mut command = match self.below(14) {
+            0 if self.one_in(3) => json!({ "cmd": "type_key", "key": "7", "instigator": "hero", "as_player": true }),
             0 => json!({ "cmd": "type_key", "key": self.pick(&["Arm", "7"]) }),
             1 => json!({ "cmd": "set_var", "name": "n", "value": self.below(4) }),
             2 => json!({ "cmd": "set_cycle", "cycle": "Turn", "index": self.below(3) }),

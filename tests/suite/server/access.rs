@@ -100,6 +100,8 @@ fn foreign_pages_are_refused_on_loopback() {
         ("Origin", "https://game.example", 403),
         ("Origin", "http://127.0.0.1:1", 403),
         ("Origin", "null", 403),
+        ("X-Forwarded-For", "192.0.2.1", 403),
+        ("Forwarded", "for=192.0.2.1", 403),
     ] {
         open.with(header, value).expect(status, "POST", "hall/commands", toggle());
     }
@@ -107,9 +109,10 @@ fn foreign_pages_are_refused_on_loopback() {
 
     let proxied = Served::start(
         shell.write("tokens", TOKENS),
-        &["--token-file", "tokens", "--allow-origin", "https://game.example"],
+        &["--token-file", "tokens", "--allow-origin", "https://game.example", "--in-memory"],
     );
     proxied.token("fan").with("Host", "game.example").with("Origin", "https://game.example").get("hall");
+    proxied.token("fan").with("X-Forwarded-For", "192.0.2.1").get("hall");
     proxied.token("fan").with("Origin", "http://other.example").expect(403, "GET", "hall", "");
 }
 
@@ -124,4 +127,24 @@ fn players_and_readers_cannot_crowd_an_admin_out() {
     player.refuses(429, "hall/commands", scroll, "at most 5000");
     player.refuses(413, "hall/commands", json!(vec![json!({ "cmd": "query", "object": "near" }); 33]), "32 reads");
     boss.post("hall/commands", json!({ "cmd": "leave", "player": 0 }));
+}
+
+#[test]
+fn a_removed_token_is_refused_whatever_else_is_wrong_with_its_file() {
+    let shell = Shell::new();
+    let server = Served::start(shell.write("tokens", "boss\nann player=0"), &["--token-file", "tokens", "--paused"]);
+    let status = |token| server.token(token).send("GET", "hall", &[]).unwrap().0;
+    for file in ["tokens", "cuework-data/worlds/hall/world.json"] {
+        server.token("boss").refuses(
+            403,
+            "hall/commands",
+            json!({ "cmd": "reload_scene", "scene": file }),
+            "not a file",
+        );
+    }
+    shell.write("tokens", "boss\nbob playr=1\nplayer=2\nworld=hall");
+    eventually(|| status("ann") == 401);
+    assert_eq!(["boss", "bob", "player=2", "world=hall"].map(status), [200, 401, 401, 401]);
+    std::fs::remove_file(shell.path("tokens")).unwrap();
+    eventually(|| status("boss") == 401);
 }

@@ -99,8 +99,6 @@ fn a_clean_stop_keeps_everything_and_a_new_scene_is_taken_up() {
     let server = Served::start(shell.write("hall.toml", "name = 'other'"), DATA);
     assert_eq!(server.get("hall")["hash"], hash, "a world outlives its scene file");
     server.terminate();
-    Served::start(&shell, &[]).terminate();
-    assert_eq!(std::fs::read_dir(shell.path("")).unwrap().count(), 3, "with no --data, nothing is left behind");
 }
 
 #[test]

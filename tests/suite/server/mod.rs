@@ -1,9 +1,14 @@
 //! `cuework serve`, as a process on loopback.
 
 mod access;
+mod connections;
+mod damage;
 mod durability;
+mod players;
 mod replicas;
 mod routes;
+#[cfg(unix)]
+mod stored;
 mod streams;
 
 use std::io::{BufRead, BufReader};
@@ -237,6 +242,13 @@ pub fn eventually(mut holds: impl FnMut() -> bool) {
     let has_held =
         (0..PATIENCE.div_duration_f32(pause) as u32).any(|_| holds() || (std::thread::sleep(pause), false).1);
     assert!(has_held, "it never came to pass");
+}
+
+/// The lines of a server's log whose message has these words.
+pub fn logged(shell: &Shell, words: &str) -> Vec<Value> {
+    let log = String::from_utf8(shell.read("server.log")).unwrap();
+    let lines = log.lines().filter_map(|line| line.parse::<Value>().ok());
+    lines.filter(|line| line["message"].as_str().unwrap().contains(words)).collect()
 }
 
 /// The hash of the `finished` event.

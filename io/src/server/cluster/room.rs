@@ -33,6 +33,11 @@ pub(super) struct Room {
     refused: Mutex<Option<Instant>>,
 }
 
+/// Whether a stream has no limit, or still the one that it was made with.
+fn lacks_share(config: &Config) -> bool {
+    config.max_bytes <= 0 || (config.max_bytes == LEAST_BYTES as i64 && !config.metadata.contains_key(OWN_LIMIT))
+}
+
 impl Room {
     pub fn new(context: &Context, cell: &str) -> Self {
         let streams = [
@@ -71,9 +76,6 @@ impl Room {
 
     /// Gives each stream that has none its share of the store, as in a new cell or one that an older release has made.
     pub async fn share_out(&self) -> Tried<()> {
-        let lacks_share = |config: &Config| {
-            config.max_bytes <= 0 || config.max_bytes == LEAST_BYTES as i64 && !config.metadata.contains_key(OWN_LIMIT)
-        };
         let mut lacking = Vec::new();
         for stream in &self.streams {
             lacking.push(lacks_share(&self.info(stream).await?.config));
@@ -106,7 +108,8 @@ impl Room {
         for quarters in [12, 4, 2, 1] {
             let Info { config, state, .. } = self.info(stream).await?;
             let Ok(limit) = u64::try_from(config.max_bytes) else { return Ok(true) };
-            if config.metadata.get(OWN_LIMIT) != Some(&limit.to_string()) || state.bytes + needed + limit / 4 < limit {
+            let is_own = lacks_share(&config) || config.metadata.get(OWN_LIMIT) == Some(&limit.to_string());
+            if !is_own || state.bytes + needed + limit / 4 < limit {
                 return Ok(true);
             }
             let more = limit.max(needed) * quarters / 4;
