@@ -9,8 +9,8 @@ use crate::FileError;
 
 /// How much of a file tells its kind.
 const HEAD_BYTES: u64 = 32;
-/// What is added to the name of a file while its successor is being written.
-const OLD: &str = ".cuework-old";
+/// The extension that is added to a file while its successor is being written.
+const OLD: &str = "cuework-old";
 
 /// What an output holds.
 #[derive(Clone, Copy)]
@@ -65,7 +65,11 @@ impl Kind {
             Ok(old) if old.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
             // Opening it for writing too respects a file that has been made read-only.
             Ok(old) if old.is_file() && old.len() > 0 => {
-                self.is_kind_of(File::options().read(true).write(true).open(path)?).map(Some)
+                let file = File::options().read(true).write(true).open(path)?;
+                match file.try_lock_shared() {
+                    Err(fs::TryLockError::WouldBlock) => Err(io::Error::other("a server is writing it")),
+                    _ => self.is_kind_of(file).map(Some),
+                }
             }
             Ok(_) => Ok(None),
             Err(error) if error.kind() == io::ErrorKind::NotFound => fs::metadata(folder_of(path)).map(|_| None),
@@ -91,6 +95,13 @@ impl Kind {
 
 fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// A name for the older file to wait under. One that a crash has left is not used again.
+fn free_name(own: &Path) -> PathBuf {
+    let endings = std::iter::once(OLD.to_owned()).chain((2..).map(|number| format!("{OLD}-{number}")));
+    let mut names = endings.map(|ending| own.with_added_extension(ending));
+    names.find(|name| name.symlink_metadata().is_err()).expect("the numbers never end")
 }
 
 /// Makes a rename in `folder` last.
@@ -135,10 +146,9 @@ impl Output {
                 return File::create(path);
             }
             let (own, permissions) = (path.canonicalize()?, fs::metadata(path)?.permissions());
-            let mut aside = own.clone().into_os_string();
-            aside.push(OLD);
+            let aside = free_name(&own);
             fs::rename(&own, &aside)?;
-            output.old = Some([aside.into(), own.clone()]);
+            output.old = Some([aside, own.clone()]);
             let file = File::create(own)?;
             file.set_permissions(permissions).map(|()| file)
         };

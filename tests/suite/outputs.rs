@@ -85,6 +85,30 @@ fn a_run_that_fails_leaves_every_older_output() {
 }
 
 #[test]
+#[cfg(feature = "script")]
+fn an_output_is_no_input_and_no_other_output() {
+    let shell = yard();
+    samples(&shell);
+    shell.write("v.wav", shell.read("audio")).write("a.lua", "function onStart() audio.play('v.wav') end");
+    shell.write("lua.toml", "objects.a.script = 'a.lua'");
+    for line in ["lua.toml --audio v.wav", "s.toml --record z --save ./z"] {
+        sh(&shell, &format!("cuework run --ticks 1 {line}")).expect(2, &["a file that it also uses"]);
+    }
+    sh(&shell, "cuework run s.toml --ticks 1 --record /dev/null --save /dev/null").expect(0, &[]);
+}
+
+#[test]
+fn an_older_output_outlasts_any_number_of_kills() {
+    let shell = yard();
+    let [old, ..] = samples(&shell);
+    for turn in 0..3 {
+        let wav = format!("{turn}.wav");
+        interrupt(&shell, &format!("run s.toml --ticks 99999999 --record record --audio {wav}"), &wav, 9);
+    }
+    assert_eq!(shell.read("record.cuework-old"), old);
+}
+
+#[test]
 fn an_output_may_be_a_pipe_a_device_or_a_link() {
     let shell = yard();
     for (flag, sample) in FLAGS.into_iter().zip(samples(&shell)) {

@@ -22,7 +22,7 @@ fn outcome(body: &str) -> Result<Value, String> {
     }
 }
 
-const ENDLESS: [&str; 18] = [
+const ENDLESS: [&str; 19] = [
     "while true do end",
     "while true do pcall(function() while true do end end) end",
     "while true do xpcall(error, function() while true do end end) end",
@@ -37,6 +37,7 @@ const ENDLESS: [&str; 18] = [
     "table.insert(setmetatable({}, { __len = function() return 1 << 60 end }), 1, 0)",
     "while true do read { cmd = 'query', object = 'a' } end",
     "while true do command { cmd = 'stop' } end",
+    "local s = ('x'):rep(1000) while true do pcall(command, { cmd = s }) end",
     "string.find(1111111111111111111, ('1*'):rep(30) .. 'x')",
     "string.find(('\\0'):rep(40), ('%z*'):rep(30) .. 'x')",
     "string.find(('a'):rep(40), '()' .. ('a*'):rep(30) .. '%1')",
@@ -44,7 +45,7 @@ const ENDLESS: [&str; 18] = [
 ];
 
 /// Each does work in one instruction that grows with `s` and `t`, two equal strings of digits.
-const HEAVY: [&str; 14] = [
+const HEAVY: [&str; 16] = [
     "local _ = s == t",
     "local _ = s ~= t",
     "local _ = s < t",
@@ -52,6 +53,8 @@ const HEAVY: [&str; 14] = [
     "local _ = keyed[t]",
     "keyed[t] = 1",
     "rawequal(s, t)",
+    "for _ = 1, s do break end",
+    "for _ = 2, 1, nil or t do end",
     "rawget(keyed, t)",
     "pcall(function() return s + 1 end)",
     "pcall(math.abs, s)",

@@ -149,6 +149,13 @@ impl Stage {
         self.get(owner.family.groups.iter().find(|run| run.key_name(owner.template) == key)?.instigator?)
     }
 
+    /// Who has started a run that has this node as its whole target, as typing does. One that is playing comes first.
+    pub fn typist_of(&self, owner: Resident<'_>, key: cuework_config::NodeIndex) -> Option<Resident<'_>> {
+        let target = format!(":@{}", owner.template.node_name(key));
+        let runs = owner.family.groups.iter().filter(|run| run.key_name(owner.template).as_str().ends_with(&target));
+        self.get(runs.max_by_key(|run| run.is_playing())?.instigator?)
+    }
+
     /// An object's cycles, as a query shows them.
     pub fn view_cycles(&self, owner: Resident<'_>) -> Named<CycleView> {
         let view = |cycle: &crate::cycle::Cycle| {

@@ -4,6 +4,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use cuework_config::Bundle;
+
 use super::fleet::Fleet;
 use super::http::Gate;
 use super::scenes::{Edition, Served};
@@ -67,16 +69,27 @@ pub(super) async fn tokens(gate: Arc<Gate>) {
     }
 }
 
+/// A file that has become empty is most likely being written. As a script it would be a lock that lets everyone through.
+fn emptied_file(old: &Bundle, new: &Bundle) -> Option<String> {
+    let is_blank = |bytes: &[u8]| bytes.trim_ascii().is_empty();
+    let mut blank = new.files.iter().filter(|(_, bytes)| is_blank(bytes)).map(|(path, _)| path);
+    blank.find(|path| old.files.get(*path).is_some_and(|bytes| !is_blank(bytes))).cloned()
+}
+
 pub(super) async fn scenes(fleet: Arc<Fleet>) {
     let mut scenes: Vec<_> = fleet.host.scenes.all.iter().map(|served| (served, Watched::default())).collect();
     loop {
         tokio::time::sleep(POLL).await;
         for (served, watched) in &mut scenes {
-            if let Some(edition) = watched.poll_scene(served).await {
+            let Some(edition) = watched.poll_scene(served).await else { continue };
+            let help = "mend the scene, or insist with the command `reload_scene`";
+            let emptied = emptied_file(&served.edition().level.bundle, &edition.level.bundle);
+            if let Some(file) = emptied.filter(|_| !fleet.host.allows_state_loss) {
+                tracing::error!(error = format!("{file} has become empty"), help, "an edit was refused");
+            } else {
                 tracing::info!(scene = %served.name, "reloading an edited scene");
                 *lock(&served.edition) = edition;
                 if let Some(refusal) = fleet.refresh(served).await {
-                    let help = "mend the scene, or insist with the command `reload_scene`";
                     tracing::error!(error = refusal.message, help, "an edit was refused");
                 }
             }

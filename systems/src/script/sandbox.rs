@@ -14,7 +14,7 @@ use mlua::debug::DebugEvent;
 use mlua::{Function, HookTriggers, Lua, LuaOptions, LuaString, StdLib, Table, Value, VmState};
 use rustc_hash::FxHashMap;
 
-use super::budget::{Budget, STRIDE, request_cost};
+use super::budget::{Budget, FAILURE_COST, STRIDE, request_cost};
 use super::meter::{self, Tariff};
 use super::natives::{self, SCRIPT, split};
 use super::{operators, values};
@@ -217,6 +217,7 @@ impl Machine {
                 (false, true) => Err(format!("`{}` is a read; use `read`", command.name())),
             });
             let (answer, error) = split(answer);
+            self.budget.charge(if error.is_some() { FAILURE_COST } else { 0 })?;
             let answer = answer.unwrap_or_default();
             self.budget.charge(values::count(&answer) + SPENT.get().wrapping_sub(before))?;
             Ok((values::from_json(lua, &answer)?, error))

@@ -10,6 +10,7 @@ const TOKENS: &str = "boss\nann player=0\nbob player=1 replica\nalias object=ann
 
 const ROOM: &str = r#"
 name = "hall"
+prefabs.coin = { vars = { worth = 555, fake = "tin" }, public_vars = ["worth"] }
 [objects]
 floor = { position = [0, -0.5, 0], collider.box = [400, 1, 400] }
 ann = { character = {}, controller = {}, interactor = {}, vars.health = 9 }
@@ -121,13 +122,14 @@ fn a_players_stream_has_no_secret_in_any_mode() {
     let [boss, ann, bob] = ["boss", "ann", "bob"].map(|token| server.token(token));
     let mut streams = ["", "&mode=thin", "&mode=poses", "&events=*,action_tick"]
         .map(|more| server.stream("hall", &format!("token=ann{more}")));
-    let [mut admins, mut bobs] = ["boss", "bob"].map(|token| server.stream("hall", &format!("token={token}")));
+    let [mut admins, mut bobs] =
+        ["boss", "bob"].map(|token| server.stream("hall", &format!("token={token}&mode=thin")));
     let greeting = drain(&mut streams[0], "ann");
+    let values = greeting.iter().filter(|message| message["event"] == "var_changed");
     assert_eq!(
-        greeting[1],
-        json!({ "tick": 0, "event": "var_changed", "object": "board", "name": "score", "value": 3 })
+        Value::from_iter(values.map(|told| json!([told["name"], told["value"]]))),
+        json!([["health", 9], ["score", 3]])
     );
-    assert_eq!(greeting.len(), 3);
     for stream in streams.iter_mut().skip(1) {
         drain(stream, "ann");
     }
@@ -144,6 +146,7 @@ fn a_players_stream_has_no_secret_in_any_mode() {
             set("board", "score", 41.into()),
             set("ann", "health", 77.into()),
             set("safe", "misspelt", 1.into()),
+            { "cmd": "spawn", "object": "coin", "prefab": "coin" },
         ]),
     );
     bob.post("hall/commands", json!([{ "cmd": "key", "key": "Space", "pressed": true }, { "cmd": "type_key", "object": "pad", "key": "Zebra" }, { "cmd": "type_key", "object": "pad", "key": "Quail" }]));
@@ -156,9 +159,12 @@ fn a_players_stream_has_no_secret_in_any_mode() {
     let secrets = ["13579", "swordfish", "betray", "misspelt", "86420", "Zebra", "Quail", r#""player":1"#];
     let all = json!(drain(&mut admins, "ann")).to_string();
     assert!(secrets.iter().all(|secret| all.contains(secret)), "{all}");
-    assert!(json!(drain(&mut bobs, "bob")).to_string().contains("Zebra"), "its own key is no secret");
+    let zebra = format!(r#""id":{},"#, boss.query("hall", "pad")["nodes"]["Key_Zebra"]["id"]);
+    let own = json!(drain(&mut bobs, "bob")).to_string();
+    assert!(own.contains("Zebra") && own.contains(&zebra), "its own key is no secret");
     for stream in &mut streams {
         let text = json!(drain(stream, "ann")).to_string();
+        assert!(text.contains(r#""value":555"#) && !text.contains("tin\"") && !text.contains(&zebra), "{text}");
         assert_eq!(secrets.iter().find(|secret| text.contains(**secret)), None, "{text}");
         for shown in [r#""value":41"#, r#""value":77"#, r#""reason":"gate""#, r#""player":0"#, r#""group":"Press""#] {
             assert!(text.contains(shown), "no {shown} in {text}");

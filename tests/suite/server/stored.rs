@@ -66,9 +66,11 @@ fn a_watched_file_that_is_emptied_changes_nothing_and_a_smaller_loss_keeps_a_sav
         let shell = Shell::new();
         let server = Served::start(&shell, flags);
         let (before, save) = (gain(&server), server.download("hall/save"));
-        shell.write("hall.toml", "");
-        eventually(|| !logged(&shell, "an edit was refused").is_empty());
-        assert_eq!(server.get("hall"), before);
+        for (turn, text) in ["", "name = 'hall'"].into_iter().enumerate() {
+            shell.write("hall.toml", text);
+            eventually(|| logged(&shell, "an edit was refused").len() > turn);
+            assert_eq!(server.get("hall"), before);
+        }
 
         shell.write("hall.toml", HALL.replace("a = 0, ", ""));
         eventually(|| server.query("hall", "door")["vars"].get("a").is_none());
@@ -98,4 +100,32 @@ fn nothing_is_dropped_if_no_save_can_be_kept() {
         "nothing was dropped",
     );
     assert!(server.get("hall") == before && contents(&shell.path("cuework-data")) == files);
+}
+
+#[test]
+#[cfg(feature = "script")]
+fn a_watched_include_or_script_that_is_emptied_changes_nothing() {
+    let shell = Shell::new();
+    let files =
+        [("more.toml", "objects.lock.script = 'lock.lua'"), ("lock.lua", "function canExecute() return false end")];
+    for (file, text) in files {
+        shell.write(file, text);
+    }
+    let server =
+        Served::start(shell.write("hall.toml", format!("include = ['more.toml']\n{HALL}")), &["--watch", "--paused"]);
+    let before = gain(&server);
+    for (turn, (file, text)) in files.into_iter().enumerate() {
+        shell.write(file, "\n");
+        eventually(|| logged(&shell, "an edit was refused").len() > turn);
+        assert_eq!(server.get("hall"), before);
+        shell.write(file, text);
+    }
+}
+
+#[test]
+fn a_segment_that_a_server_is_writing_is_not_replaced() {
+    let shell = Shell::new();
+    let _server = Served::start(&shell, &["--paused"]);
+    let record = ["run", "hall.toml", "--ticks", "1", "--record", "cuework-data/worlds/hall/00000001.mcap"];
+    shell.cuework(&record).expect(2, &["a server is writing it"]);
 }

@@ -112,7 +112,9 @@ impl Nats {
                 ConnectErrorKind::Authentication | ConnectErrorKind::AuthorizationViolation => {
                     "give --nats-credentials that the server knows"
                 }
-                ConnectErrorKind::Io if error.to_string().contains("refused") => "start `nats-server -js` there",
+                ConnectErrorKind::Io if error.to_string().contains("refused") => {
+                    "start `nats-server -js` there, with `sync_interval: always`"
+                }
                 _ => "check the address, and for TLS --nats-ca, --nats-cert and --nats-key",
             };
             let places: Vec<_> = servers.iter().map(|server| format!("{}:{}", server.host(), server.port())).collect();

@@ -87,8 +87,11 @@ impl Store {
         let create = || -> mcap::McapResult<Segment> {
             fs::create_dir_all(&self.folder)?;
             let number = segments(&self.folder)?.last().map_or(1, |(last, _)| last + 1);
-            let (mut writer, path) =
-                (Writer::create(File::create(&unfinished)?, &level)?, self.folder.join(format!("{number:08}.mcap")));
+            let file = File::create(&unfinished)?;
+            // It keeps `--record` off the file. A file system without locks does without, and Windows's would bar downloads.
+            #[cfg(unix)]
+            let _ = file.try_lock();
+            let (mut writer, path) = (Writer::create(file, &level)?, self.folder.join(format!("{number:08}.mcap")));
             writer.write(entries)?;
             let bytes = writer.settle(true)?;
             fs::rename(&unfinished, &path)?;

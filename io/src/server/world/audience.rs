@@ -4,7 +4,8 @@ use std::cell::LazyCell;
 
 use axum::extract::ws::Utf8Bytes;
 use cuework_actors::protocol::{Event, EventKind, Pose};
-use cuework_config::{Command, Name, Pattern};
+use cuework_actors::runtime::Resident;
+use cuework_config::{Command, Name, Pattern, Tick};
 use cuework_systems::{Engine, SIMULATION_VERSION};
 
 use super::privacy::{self, Verdict, Viewer};
@@ -51,6 +52,12 @@ impl Listener {
         self.seat.as_ref().map(|seat| Viewer::new(seat, engine, commands))
     }
 
+    fn send_values(&self, viewer: &Viewer<'_>, owner: Resident<'_>, tick: Tick) {
+        for value in viewer.values(owner).into_iter().filter(|value| self.wants(value)) {
+            self.outbox.push(Frame::Text(encode(&Event::new(tick, value)).into()));
+        }
+    }
+
     fn wants_kind(&self, kind: &str) -> bool {
         let is_meant = |wanted: &String| wanted == kind || (wanted == "*" && kind != ACTION_TICK);
         self.events
@@ -71,9 +78,9 @@ impl Listener {
         let (tick, hash, level) = (engine.tick(), format!("{:016x}", engine.digests().hash()), engine.scene());
         let (tick_rate, simulation_version) = (level.rate.0, SIMULATION_VERSION);
         self.outbox.push(&Message::Welcome { world: world.clone(), tick, hash, tick_rate, simulation_version });
-        if self.seat.is_some() {
-            for event in privacy::public_values(engine).iter().filter(|event| self.wants(&event.kind)) {
-                self.outbox.push(Frame::Text(encode(event).into()));
+        if let Some(viewer) = self.viewer(engine, &[]) {
+            for owner in engine.stage().residents() {
+                self.send_values(&viewer, owner, tick);
             }
         }
         if self.mode == Mode::Thin {
@@ -164,6 +171,36 @@ impl Audience {
                     }
                 }
             }
+            if let EventKind::Spawned { object, .. } = &event.kind
+                && let Some(owner) = engine.stage().named(object)
+            {
+                for (listener, viewer) in
+                    viewers.iter().filter_map(|(listener, viewer)| Some((listener, viewer.as_ref()?)))
+                {
+                    listener.send_values(viewer, owner, event.tick);
+                }
+            }
+        }
+    }
+
+    fn send_poses(&self, engine: &Engine) {
+        let (stage, has_players) = (engine.stage(), self.listeners.iter().any(|listener| listener.seat.is_some()));
+        let typed = if has_players { privacy::typed_keys(stage, &self.poses) } else { Vec::new() };
+        let is_shared = |listener: &Listener| listener.wants_poses() && (listener.seat.is_none() || typed.is_empty());
+        let watchers = || self.listeners.iter().filter(|listener| is_shared(listener)).enumerate();
+        for (index, Listener { sight, .. }) in watchers() {
+            let is_first = watchers().take(index).all(|(_, earlier)| earlier.sight != *sight);
+            if let Some(poses) = is_first.then(|| sight::changed_poses(stage, sight, &self.poses)).flatten() {
+                self.send(|listener| is_shared(listener) && listener.sight == *sight, || encode(&poses));
+            }
+        }
+        for listener in self.listeners.iter().filter(|listener| listener.wants_poses() && !is_shared(listener)) {
+            let Some(viewer) = listener.viewer(engine, &[]) else { continue };
+            let mut changes = self.poses.clone();
+            changes.retain(|pose| typed.iter().all(|(key, typist)| *key != pose.id || viewer.is_object(typist)));
+            if let Some(poses) = sight::changed_poses(stage, &listener.sight, &changes) {
+                listener.outbox.push(&poses);
+            }
         }
     }
 
@@ -190,15 +227,7 @@ impl Audience {
         }
         if self.listeners.iter().any(Listener::wants_poses) {
             engine.read_poses(1.0, &mut self.poses);
-            let watchers = || self.listeners.iter().filter(|listener| listener.wants_poses()).enumerate();
-            for (index, Listener { sight, .. }) in watchers() {
-                let is_first = watchers().take(index).all(|(_, earlier)| earlier.sight != *sight);
-                if let Some(poses) =
-                    is_first.then(|| sight::changed_poses(engine.stage(), sight, &self.poses)).flatten()
-                {
-                    self.send(|listener| listener.wants_poses() && listener.sight == *sight, || encode(&poses));
-                }
-            }
+            self.send_poses(engine);
             self.poses.clear();
         }
         let step = || {

@@ -26,7 +26,7 @@ pub(in crate::server) struct Host {
     pub(super) painter: Option<Painter>,
     pub(super) threads: usize,
     /// Whether an edited scene is taken even if most of a world has no place in it.
-    pub(super) allows_state_loss: bool,
+    pub allows_state_loss: bool,
 }
 
 pub(in crate::server) struct Charter {

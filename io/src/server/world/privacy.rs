@@ -2,18 +2,17 @@
 
 use std::cell::OnceCell;
 
-use cuework_actors::protocol::{ChoiceView, Event, EventKind, Reason, Reply};
-use cuework_actors::runtime::Resident;
+use cuework_actors::protocol::{ChoiceView, EventKind, NodeId, Pose, Reason, Reply};
+use cuework_actors::runtime::{Resident, Stage};
 use cuework_config::command::{Interact, Query, TypeKey};
-use cuework_config::{Command, Name};
+use cuework_config::{Command, Name, NodeIndex, fold};
 use cuework_systems::Engine;
 
 use crate::server::access::Seat;
 
 /// Words for a refusal whose own would give away gates, addresses or verbs.
 fn plain_words(reason: Reason) -> Option<&'static str> {
-    let is_harmless =
-        matches!(reason, Reason::OutOfRange | Reason::Vetoed | Reason::Playing | Reason::Done | Reason::Busy);
+    let is_harmless = matches!(reason, Reason::OutOfRange | Reason::Vetoed | Reason::Playing | Reason::Done);
     (!is_harmless).then_some("not now")
 }
 
@@ -36,18 +35,22 @@ fn is_public(owner: Resident<'_>, name: &Name) -> bool {
     template.vars.get_index_of(name).is_some_and(|index| template.public_vars.contains(&(index as u32)))
 }
 
-/// A `var_changed` for each public variable, since a player who comes late cannot ask for them.
-pub(super) fn public_values(engine: &Engine) -> Vec<Event> {
-    let mut events = Vec::new();
-    for owner in engine.stage().residents().filter(|owner| !owner.template.public_vars.is_empty()) {
-        if let Ok(Reply::Object(view)) = engine.read(&Query::new().object(owner.name()).into()) {
-            let public = view.vars.into_iter().filter(|(name, _)| is_public(owner, name));
-            events.extend(public.map(|(name, value)| {
-                Event::new(engine.tick(), EventKind::var_changed(owner.name().clone(), name, value))
-            }));
-        }
-    }
-    events
+/// The keys among `changes` that someone is typing, each with who that is. Their motion would spell out a code.
+///
+/// A key that stays somewhere new, or that its keyboard has carried along, is no secret.
+pub(super) fn typed_keys<'a>(stage: &'a Stage, changes: &[Pose]) -> Vec<(NodeId, &'a Name)> {
+    let typed = |pose: &Pose| {
+        let (owner, node) = stage.node(pose.id).filter(|_| !pose.has(Pose::ADDED))?;
+        let (template, prefix) = (owner.template, &owner.template.keyboard.as_ref()?.prefix);
+        let is_key = |node: &NodeIndex| fold(template.node_name(*node).as_str()).starts_with(&*fold(prefix));
+        let key = template.lineage(node).filter(is_key).last()?;
+        let (rest, holder) = (template.node(key).zero.transform, owner.id.node(template.node(key).parent?).id());
+        let is_passing = owner.is_driven(key) || owner.local(key) == rest;
+        let typist =
+            stage.typist_of(owner, key).filter(|_| is_passing && changes.iter().all(|other| other.id != holder))?;
+        Some((pose.id, typist.name()))
+    };
+    changes.iter().filter_map(typed).collect()
 }
 
 /// What becomes of an event on its way to a player.
@@ -75,8 +78,18 @@ impl<'a> Viewer<'a> {
         self.player.get_or_init(|| self.seat.player(self.engine)).is_some_and(|own| i64::from(own) == player)
     }
 
-    fn is_object(&self, object: &Name) -> bool {
+    pub fn is_object(&self, object: &Name) -> bool {
         self.object.get_or_init(|| self.seat.object(self.engine)).as_ref() == Some(object)
+    }
+
+    /// A `var_changed` for each variable of an object that it may know, since a player cannot ask for another object's.
+    pub fn values(&self, owner: Resident<'_>) -> Vec<EventKind> {
+        let (object, is_own) = (owner.name(), !owner.template.vars.is_empty() && self.is_object(owner.name()));
+        let view = (is_own || !owner.template.public_vars.is_empty())
+            .then(|| self.engine.read(&Query::new().object(object).into()));
+        let Some(Ok(Reply::Object(view))) = view else { return Vec::new() };
+        let known = view.vars.into_iter().filter(|(name, _)| is_own || is_public(owner, name));
+        known.map(|(name, value)| EventKind::var_changed(object.clone(), name, value)).collect()
     }
 
     fn gave(&self, command: &Command) -> bool {

@@ -72,6 +72,7 @@ pub(super) fn admit(command: &mut Command, grant: &Grant, engine: &Engine) -> An
             }
         }
         Command::Query(Query { object: object @ Some(_), system: None, .. }) => sign(object, own()?),
+        Command::Query(_) => forbid("a player can `query` only its own object; give that as `object`".to_owned()),
         _ => forbid(format!(
             "a player cannot give `{name}`; it has input, `aim`, `use`, `interact`, `type_key`, `grab`, `release`, `throw`, \
              and `query` of its own object"
