@@ -17,6 +17,8 @@ const MANY_VALUES: u64 = 320;
 /// Only a table that is rebuilt or scanned thousands of times gets here. It takes about as long as the instructions would.
 const MAX_CHURN_BYTES: u64 = 2 << 30;
 const SLOT_BYTES: u64 = 32;
+/// What each value in the answer to a `read` counts as, since it is worked out and then copied twice.
+pub(super) const ANSWER_COST: u64 = 8;
 /// What a `read` or a `command` that fails counts as, since its message searches for a name to suggest.
 pub(super) const FAILURE_COST: u64 = 5_000;
 

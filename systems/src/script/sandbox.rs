@@ -14,7 +14,7 @@ use mlua::debug::DebugEvent;
 use mlua::{Function, HookTriggers, Lua, LuaOptions, LuaString, StdLib, Table, Value, VmState};
 use rustc_hash::FxHashMap;
 
-use super::budget::{Budget, FAILURE_COST, STRIDE, request_cost};
+use super::budget::{ANSWER_COST, Budget, FAILURE_COST, STRIDE, request_cost};
 use super::meter::{self, Tariff};
 use super::natives::{self, SCRIPT, split};
 use super::{operators, values};
@@ -219,7 +219,7 @@ impl Machine {
             let (answer, error) = split(answer);
             self.budget.charge(if error.is_some() { FAILURE_COST } else { 0 })?;
             let answer = answer.unwrap_or_default();
-            self.budget.charge(values::count(&answer) + SPENT.get().wrapping_sub(before))?;
+            self.budget.charge(ANSWER_COST * values::count(&answer) + SPENT.get().wrapping_sub(before))?;
             Ok((values::from_json(lua, &answer)?, error))
         };
         let own = lua.create_table()?;
