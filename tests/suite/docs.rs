@@ -1,5 +1,7 @@
 //! The manual's snippets: a `toml` block is a scene or a scenario file, and a `jsonl` block a script for the scene above it.
 
+use std::collections::BTreeSet;
+
 use crate::support::{Shell, repo};
 
 #[test]
@@ -47,12 +49,23 @@ fn words(schema: &serde_json::Value, found: &mut Vec<String>) {
     children.for_each(|child| words(child, found));
 }
 
+/// The whole words in a page's code spans. Those of its prose and its examples explain no key.
+fn quoted_words(page: &str) -> impl Iterator<Item = &str> {
+    let spans = page.split("```").step_by(2).flat_map(|prose| prose.split('`').skip(1).step_by(2));
+    spans.flat_map(|span| span.split(|letter: char| !letter.is_alphanumeric() && !"_$".contains(letter)))
+}
+
+#[test]
+fn only_a_whole_quoted_word_counts_as_documented() {
+    let page = "The speed of `walk_speed` and `body.mass`.\n```toml\nfriction = 1\n```";
+    assert!(quoted_words(page).eq(["walk_speed", "body", "mass"]));
+}
+
 #[test]
 fn every_scene_key_command_and_event_is_in_the_manual() {
-    let pages = std::fs::read_dir(repo("docs"))
-        .unwrap()
-        .filter_map(|entry| std::fs::read_to_string(entry.unwrap().path()).ok());
-    let (manual, mut found) = (pages.collect::<String>(), Vec::new());
+    let pages = std::fs::read_dir(repo("docs")).unwrap();
+    let pages: Vec<_> = pages.filter_map(|entry| std::fs::read_to_string(entry.unwrap().path()).ok()).collect();
+    let (documented, mut found) = (BTreeSet::from_iter(pages.iter().flat_map(|page| quoted_words(page))), Vec::new());
     for subject in ["scene", "command", "event"] {
         words(&Shell::new().cuework(&["schema", subject]).expect(0, &[]).stdout.parse().unwrap(), &mut found);
     }
@@ -61,6 +74,6 @@ fn every_scene_key_command_and_event_is_in_the_manual() {
             .iter()
             .all(|word| found.iter().any(|other| other == word))
     );
-    found.retain(|word| !manual.contains(word));
+    found.retain(|word| !documented.contains(word.as_str()));
     assert_eq!(found, [""; 0]);
 }

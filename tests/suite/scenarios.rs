@@ -2,18 +2,33 @@
 
 use crate::support::{Shell, repo};
 
+/// Makes a test of each file. A name's `_` stands for the `-` in its file's.
+macro_rules! files {
+    ($($(#[$condition:meta])* $name:ident)*) => {
+        const FILES: &[&str] = &[$(stringify!($name)),*];
+        $(
+            #[test]
+            $(#[$condition])*
+            fn $name() {
+                let file = repo("tests/scenarios").join(stringify!($name).replace('_', "-")).with_extension("toml");
+                Shell::new().cuework(&["test", file.to_str().unwrap()]).expect(0, &[]);
+            }
+        )*
+    };
+}
+
+files! {
+    animation audio bulge controllers corners corners_of_physics hosted input logic navigation particles
+    physics playback players scene_files skeletons solids text timeline wiring wiring_details
+    #[cfg(feature = "script")] scripts
+}
+
 #[test]
-fn every_scenario_file_passes() {
-    let files = std::fs::read_dir(repo("tests/scenarios")).unwrap().map(|entry| entry.unwrap().path());
-    let files: Vec<_> = files.filter(|path| path.extension().is_some_and(|kind| kind == "toml")).collect();
-    let files: Vec<_> =
-        files.iter().filter(|path| cfg!(feature = "script") || !path.ends_with("scripts.toml")).collect();
-    assert!(files.len() >= 5);
-    std::thread::scope(|scope| {
-        for file in &files {
-            scope.spawn(|| Shell::new().cuework(&["test", file.to_str().unwrap()]).expect(0, &[]));
-        }
-    });
+fn every_scenario_file_has_its_test() {
+    for entry in std::fs::read_dir(repo("tests/scenarios")).unwrap() {
+        let name = entry.unwrap().file_name().into_string().unwrap().replace('-', "_");
+        assert!(name.strip_suffix(".toml").is_none_or(|name| FILES.contains(&name)), "add {name} to `files!`");
+    }
 }
 
 fn case(expect: &str) -> String {
