@@ -144,10 +144,12 @@ impl Sources {
                 Err(Problem::new(Code::Limit, at(0), format!("there are over {MAX_SOURCE_BYTES} bytes of text"))
                     .help("use prefabs, or split the level into scenes"))
             }
-            Some(offset) => {
-                Err(Problem::new(Code::Syntax, at(offset), "the file is not UTF-8 or UTF-16 text")
-                    .help("save it as UTF-8"))
-            }
+            Some(offset) => Err(Problem::new(
+                Code::Syntax,
+                at(offset),
+                "the file is neither UTF-8 nor UTF-16 with a byte-order mark",
+            )
+            .help("save it as UTF-8")),
             None => Ok(&self.files[self.files.len() - 1]),
         }
     }
@@ -158,27 +160,14 @@ impl Sources {
     }
 }
 
-/// The text, and the offset in it of the first character that could not be decoded.
+/// The text of UTF-8, or of UTF-16 with a byte-order mark, and the offset in it of the first character that is not text.
 pub fn decode_text(bytes: &[u8]) -> (String, Option<usize>) {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let (pairs, rest) = bytes.as_chunks();
-        let units: Vec<u16> = pairs.iter().copied().map(unit).collect();
-        (String::from_utf16_lossy(&units), rest.is_empty() && String::from_utf16(&units).is_ok())
-    };
-    let (text, is_whole) = match bytes {
-        // UTF-32.
-        [0xff, 0xfe, 0, 0, ..] | [0, 0, ..] | [_, 0, 0, 0, ..] => (String::new(), false),
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [1..=127, 0, ..] => utf16(bytes, u16::from_le_bytes),
-        [0, 1..=127, ..] => utf16(bytes, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => {
-            (String::from_utf8_lossy(rest).into_owned(), str::from_utf8(rest).is_ok())
-        }
-    };
+    let (text, _, has_errors) = encoding_rs::UTF_8.decode(bytes);
     // A text of several lines must not depend on the system that it was saved on.
-    let text = if text.contains('\r') { text.replace("\r\n", "\n") } else { text };
-    let bad_offset = (!is_whole).then(|| text.find(char::REPLACEMENT_CHARACTER).unwrap_or(text.len()));
+    let text = text.replace("\r\n", "\n");
+    // Unmarked UTF-16 and UTF-32 can pass for UTF-8, but have a zero in their first letter.
+    let zero = text.bytes().take(2).position(|byte| byte == 0);
+    let bad_offset = zero.or_else(|| text.find(char::REPLACEMENT_CHARACTER).filter(|_| has_errors));
     (text, bad_offset)
 }
 
@@ -195,10 +184,11 @@ mod tests {
     }
 
     #[test]
-    fn text_decodes_with_or_without_a_byte_order_mark() {
-        for bytes in [&b"\xef\xbb\xbfab"[..], b"\xff\xfea\0b\0", b"\xfe\xff\0a\0b", b"a\0b\0", b"ab"] {
+    fn text_is_utf_8_unless_it_is_marked() {
+        for bytes in [&b"\xef\xbb\xbfab"[..], b"\xff\xfea\0b\0", b"\xfe\xff\0a\0b", b"ab"] {
             assert_eq!(decode_text(bytes), ("ab".to_owned(), None));
         }
         assert_eq!(decode_text(b"caf\xe9").1, Some(3));
+        assert_eq!([b"a\0b\0", b"\0a\0b"].map(|unmarked| decode_text(unmarked).1), [Some(1), Some(0)]);
     }
 }

@@ -23,7 +23,10 @@ struct Reader {
 
 pub(crate) fn decode(bytes: &[u8]) -> Result<Model, String> {
     // Comments and names may be in any encoding, and the geometry is ASCII.
-    let (text, _) = cuework_config::decode_text(bytes);
+    let (text, bad_offset) = cuework_config::decode_text(bytes);
+    if bad_offset.is_some_and(|offset| text[offset..].starts_with('\0')) {
+        return Err("it is neither UTF-8 nor UTF-16 with a byte-order mark; save it as UTF-8".to_owned());
+    }
     let (mut reader, mut words) = (Reader::default(), Vec::new());
     for (line, number) in text.lines().chain([""]).zip(1..) {
         let line = line.split('#').next().unwrap_or_default().trim_end();

@@ -135,3 +135,25 @@ fn a_full_disk_is_reported() {
         .cuework(&["run", "s.toml", "--record", "/dev/full"])
         .expect(2, &["cannot write the log", "No space"]);
 }
+
+#[test]
+fn a_log_that_carries_unmarked_utf_16_still_replays() {
+    let shell = Shell::new();
+    let written = record(&shell, 17);
+    for unit in [u16::to_le_bytes, u16::to_be_bytes] {
+        let mut writer = mcap::Writer::new(std::io::Cursor::new(Vec::new())).unwrap();
+        for index in mcap::Summary::read(&written).unwrap().unwrap().attachment_indexes {
+            let mut file = mcap::read::attachment(&written, &index).unwrap();
+            if file.name.ends_with(".toml") {
+                file.data =
+                    str::from_utf8(&file.data).unwrap().encode_utf16().flat_map(unit).collect::<Vec<_>>().into();
+            }
+            writer.attach(&file).unwrap();
+        }
+        for message in mcap::MessageStream::new(&written).unwrap() {
+            writer.write(&message.unwrap()).unwrap();
+        }
+        writer.finish().unwrap();
+        assert_eq!(replay(&shell, &writer.into_inner().into_inner()), Ok((17, false)));
+    }
+}

@@ -74,7 +74,7 @@ fn every_way_of_saving_gives_the_same_events_and_hash() {
         ("UTF-16 with CRLF", |text| {
             format!("\u{feff}{text}").replace('\n', "\r\n").encode_utf16().flat_map(u16::to_le_bytes).collect()
         }),
-        ("big-endian UTF-16 with no mark", |text| text.encode_utf16().flat_map(u16::to_be_bytes).collect()),
+        ("big-endian UTF-16", |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_be_bytes).collect()),
         ("joined files", |text| replaced(text, &[("{\"tick\"", "\u{feff}{\"tick\"")])),
         ("blank lines", |text| replaced(text, &[("}\n", "}\n\n \t\n"), ("end\n", "end\n\n")])),
         ("no final newline", |text| text.trim_end().into()),
@@ -130,7 +130,7 @@ fn what_cannot_be_guessed_is_refused_with_its_cause() {
         let printed = outcome.stdout + &outcome.stderr;
         assert!(outcome.status != 0 && printed.contains(words), "{new}: {printed}");
     }
-    for bytes in [&b"\xff\xfe\0\0a\0\0\0"[..], b"name = 'caf\xe9'"] {
+    for bytes in [&b"\xff\xfe\0\0a\0\0\0"[..], b"name = 'caf\xe9'", b"#\0\n\0", b"\0#\0\n"] {
         Shell::new().write("s.toml", bytes).cuework(&["check", "s.toml"]).expect(2, &["save it as UTF-8"]);
     }
 }

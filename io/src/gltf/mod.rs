@@ -51,7 +51,11 @@ impl File {
 
 pub(crate) fn decode(bytes: &[u8], read: &mut ReadBeside<'_>) -> Outcome<Model> {
     let (json, mut binary) = split(bytes)?;
-    let root = parse(json.strip_prefix(b"\xef\xbb\xbf").unwrap_or(json))?;
+    let (json, _, has_errors) = encoding_rs::UTF_8.decode(json);
+    if has_errors {
+        return Err("its JSON is cut short, or is not UTF-8".to_owned());
+    }
+    let root = parse(json.as_bytes())?;
     let buffers = each(&root.buffers, "buffer", |buffer| {
         let bytes = match &buffer.uri {
             Some(uri) => fetch(uri, read)?,

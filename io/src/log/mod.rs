@@ -1,5 +1,6 @@
 //! Logs: a scene and every command that it was given, in MCAP. `docs/formats.md` gives the layout.
 
+mod migrate;
 #[cfg(feature = "server")]
 mod packing;
 mod reader;

@@ -13,7 +13,7 @@ use mcap::{MAGIC, McapError};
 
 use super::{
     ASSETS, Asset, AssetRecord, CHECKPOINTS, COMMANDS, FORMAT_VERSION, KEYS, MANIFEST, Manifest, RESTORES, ROLLBACKS,
-    SCENE_FOLDER, SCENES, STEPS, SceneRecord, StepRecord, content_hash,
+    SCENE_FOLDER, SCENES, STEPS, SceneRecord, StepRecord, content_hash, migrate,
 };
 use crate::error::{FileError, Flaw, damaged, too_new};
 
@@ -144,9 +144,10 @@ impl Contents {
     }
 
     /// None if a part of the scene is missing.
-    pub fn into_log(self, path: &Path) -> Option<Log> {
+    pub fn into_log(mut self, path: &Path) -> Option<Log> {
         let has_scene = self.has_scene();
         let Manifest { simulation_version, tick_rate, entry, aliases, .. } = self.manifest.filter(|_| has_scene)?;
+        migrate::mark_utf16(&mut self.bundle);
         Some(Log {
             path: path.to_owned(),
             bundle: Bundle { entry, aliases, ..self.bundle },
@@ -238,6 +239,7 @@ impl Contents {
                     let body = bodies.split_off(..length).ok_or("a scene's file is cut short")?;
                     bundle.files.insert(path, self.assets.entry(hash).or_insert_with(|| body.into()).clone());
                 }
+                migrate::mark_utf16(&mut bundle);
                 self.entries.push(Entry::Reload(error.map_or(Ok(bundle), Err)));
             }
             Some(KEYS) => {

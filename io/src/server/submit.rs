@@ -1,5 +1,6 @@
 //! From the text of a request to what a world is given.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use cuework_config::doc::{Decoder, Doc, Value, parse_json};
@@ -83,9 +84,10 @@ fn checked<T>(text: &str, made: Option<T>, problems: &[Problem]) -> Answer<T> {
 impl<'a> Body<'a> {
     /// No text is an empty table.
     pub fn parse(bytes: &'a [u8]) -> Answer<Self> {
-        let text =
-            str::from_utf8(bytes).or_else(|error| refuse(Code::Malformed, format!("{error}; send JSON in UTF-8")))?;
-        let text = Some(text.trim_start_matches('\u{feff}')).filter(|text| !text.trim().is_empty()).unwrap_or("{}");
+        let (Cow::Borrowed(text), false) = encoding_rs::UTF_8.decode_with_bom_removal(bytes) else {
+            return refuse(Code::Malformed, "the body is not UTF-8; send JSON in UTF-8");
+        };
+        let text = if text.trim().is_empty() { "{}" } else { text };
         let mut problems = Vec::new();
         let doc = parse_json(text, 0, &mut problems);
         checked(text, doc, &problems).map(|doc| Self { text, doc })
