@@ -11,7 +11,7 @@ pub(crate) fn step(engine: &mut Engine, commands: &[Command], events: &mut Vec<E
     let out_of_sync = |what| Error::OutOfSync { tick, what };
     let state = save::decode_exact(&save::encode_exact(&engine.snapshot())).map_err(out_of_sync)?;
     let (mut again, mut events_again) = (Engine::new(engine.scene().clone(), state, Tuning::new(1)), Vec::new());
-    again.shelf().clone_from(engine.shelf());
+    again.sound_cache().clone_from(engine.sound_cache());
     engine.step(commands, events)?;
     again.step(commands, &mut events_again)?;
 
@@ -25,7 +25,7 @@ pub(crate) fn step(engine: &mut Engine, commands: &[Command], events: &mut Vec<E
     {
         return Err(out_of_sync(format!("the hash of `{part}` differs")));
     }
-    for (first, second) in engine.stage().residents().zip(again.stage().residents()) {
+    for (first, second) in engine.store().objects().zip(again.store().objects()) {
         if let Some(node) = first.template.node_indices().find(|&node| first.world(node) != second.world(node)) {
             return Err(out_of_sync(format!(
                 "the pose of `{}/{}` differs",

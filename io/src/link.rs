@@ -49,7 +49,7 @@ pub struct Link {
     thread: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
 }
 
-struct Line {
+struct Connection {
     /// The stream's, with no query.
     url: String,
     token: Option<String>,
@@ -77,7 +77,7 @@ fn stream_url(address: &str) -> Result<String, String> {
     }
 }
 
-impl Line {
+impl Connection {
     async fn connect(&self) -> Result<Socket, Setback> {
         let Subscription { mode, events, objects } = &self.subscription;
         let mut url = format!("{}?mode={}", self.url, mode.word());
@@ -207,7 +207,7 @@ impl Link {
             let ((orders, taken), (given, inbox)) = (mpsc::unbounded_channel(), channel::bounded(INBOX));
             let ((stop, stopped), (report, first)) = (oneshot::channel::<()>(), channel::bounded(1));
             let (url, token) = (stream_url(address)?, token.map(str::to_owned));
-            let line = Line { url, token, subscription, silence: SILENCE, orders: taken, inbox: given };
+            let line = Connection { url, token, subscription, silence: SILENCE, orders: taken, inbox: given };
             let work = move || match tokio::runtime::Builder::new_current_thread().enable_all().build() {
                 Ok(runtime) => runtime.block_on(async {
                     tokio::select! {

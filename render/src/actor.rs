@@ -24,9 +24,9 @@ struct Shared {
     error: OnceLock<RenderError>,
 }
 
-struct Projectionist(Box<dyn Screen>, Arc<Shared>);
+struct RenderActor(Box<dyn Screen>, Arc<Shared>);
 
-impl Actor for Projectionist {
+impl Actor for RenderActor {
     type Args = Self;
     type Error = Infallible;
 
@@ -38,7 +38,7 @@ impl Actor for Projectionist {
 /// There is a frame to draw.
 struct Show;
 
-impl Message<Show> for Projectionist {
+impl Message<Show> for RenderActor {
     type Reply = ();
 
     async fn handle(&mut self, Show: Show, _: &mut Context<Self, ()>) {
@@ -49,18 +49,18 @@ impl Message<Show> for Projectionist {
 }
 
 /// Feeds the render actor.
-pub struct Projector {
-    actor: ActorRef<Projectionist>,
+pub struct RenderHandle {
+    actor: ActorRef<RenderActor>,
     shared: Arc<Shared>,
     _runtime: Background,
 }
 
-impl Projector {
+impl RenderHandle {
     /// Starts the actor.
     pub fn start(screen: impl Screen) -> io::Result<Self> {
         let shared = Arc::new(Shared { latest: ArrayQueue::new(1), error: OnceLock::new() });
-        let (runtime, actor) = (Background::new("cuework-render", 1)?, Projectionist(Box::new(screen), shared.clone()));
-        Ok(Self { actor: runtime.run(async { Projectionist::spawn(actor) })?, shared, _runtime: runtime })
+        let (runtime, actor) = (Background::new("cuework-render", 1)?, RenderActor(Box::new(screen), shared.clone()));
+        Ok(Self { actor: runtime.run(async { RenderActor::spawn(actor) })?, shared, _runtime: runtime })
     }
 
     /// Whether it has taken the last frame, so that making another is worth the work.

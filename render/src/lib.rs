@@ -20,7 +20,7 @@ mod text;
 mod weather;
 mod window;
 
-pub use actor::{Projector, Screen};
+pub use actor::{RenderHandle, Screen};
 pub use camera::{Shot, extent_of, framing};
 pub use gpu::{Gpu, RenderError};
 pub use renderer::{Picture, Renderer};

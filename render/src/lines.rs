@@ -2,7 +2,7 @@
 
 use cuework_actors::protocol::Frame;
 
-use crate::pipeline::{Foundry, Layer, Recipe, strip};
+use crate::pipeline::{Layer, PipelineBuilder, Recipe, strip};
 use crate::table::{Instances, Row, Table};
 
 #[derive(Default)]
@@ -20,14 +20,14 @@ impl Lines {
         self.instances = table.add_instances(&lines.collect::<Vec<_>>());
     }
 
-    pub fn draw(&mut self, pass: &mut wgpu::RenderPass<'_>, foundry: &Foundry, table: &Table) -> usize {
+    pub fn draw(&mut self, pass: &mut wgpu::RenderPass<'_>, builder: &PipelineBuilder, table: &Table) -> usize {
         if self.instances.count == 0 {
             return 0;
         }
         pass.set_pipeline(self.pipeline.get_or_insert_with(|| {
             let (shader, rows) =
-                (&foundry.shader(&[include_str!("shaders/lines.wgsl")]), &[wgpu::VertexFormat::Float32x4; 3]);
-            foundry.pipeline(Recipe {
+                (&builder.shader(&[include_str!("shaders/lines.wgsl")]), &[wgpu::VertexFormat::Float32x4; 3]);
+            builder.pipeline(Recipe {
                 shader,
                 entries: ["place", "shade"],
                 groups: &[],

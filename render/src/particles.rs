@@ -4,7 +4,7 @@ use cuework_actors::protocol::{EmitterDraw, Frame};
 use cuework_config::Bounds;
 use glam::Vec3;
 
-use crate::pipeline::{Foundry, Layer, Recipe, strip};
+use crate::pipeline::{Layer, PipelineBuilder, Recipe, strip};
 use crate::table::Table;
 
 #[derive(Default)]
@@ -41,10 +41,10 @@ impl Particles {
     }
 
     /// Draws one of the frame's emitters.
-    pub fn draw(&mut self, pass: &mut wgpu::RenderPass<'_>, foundry: &Foundry, emitter: usize) -> usize {
+    pub fn draw(&mut self, pass: &mut wgpu::RenderPass<'_>, builder: &PipelineBuilder, emitter: usize) -> usize {
         pass.set_pipeline(self.pipeline.get_or_insert_with(|| {
-            let shader = &foundry.shader(&[include_str!("shaders/particles.wgsl")]);
-            foundry.pipeline(Recipe {
+            let shader = &builder.shader(&[include_str!("shaders/particles.wgsl")]);
+            builder.pipeline(Recipe {
                 shader,
                 entries: ["place", "shade"],
                 groups: &[],

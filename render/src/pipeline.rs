@@ -37,7 +37,7 @@ pub(crate) fn strip() -> wgpu::PrimitiveState {
 
 /// The device with what all pipelines of one renderer share.
 #[derive(Clone)]
-pub(crate) struct Foundry {
+pub(crate) struct PipelineBuilder {
     pub gpu: Gpu,
     /// Of the picture.
     pub format: wgpu::TextureFormat,
@@ -45,7 +45,7 @@ pub(crate) struct Foundry {
     pub shared: wgpu::BindGroupLayout,
 }
 
-impl Foundry {
+impl PipelineBuilder {
     /// `sources` with the declarations that all shaders share before them.
     pub fn shader(&self, sources: &[&str]) -> wgpu::ShaderModule {
         let source = include_str!("shaders/shared.wgsl").to_owned() + &sources.concat();

@@ -15,7 +15,7 @@ impl Renderer {
             let world = affine(globals.lights.x);
             let deformation = vec4u(table[globals.lights.x + 3]);
             answers[index] = world * vec4f(deform(index, deformation).position, 1);";
-        let (mut stock, mut vertices) = (Stock::new(&self.foundry.gpu, &frame.scene), Vec::new());
+        let (mut stock, mut vertices) = (Stock::new(&self.builder.gpu, &frame.scene), Vec::new());
         for draw in &frame.draws {
             for piece in 0.. {
                 // Each upload empties the table, so the node's rows are added anew for each of its pieces.
@@ -57,7 +57,7 @@ impl Renderer {
         count: u32,
         given: Option<(&wgpu::BindGroupLayout, &wgpu::BindGroup)>,
     ) -> Result<Vec<Row>, RenderError> {
-        let (gpu, size, group) = (&self.foundry.gpu, count as usize * size_of::<Row>(), 1 + given.iter().count());
+        let (gpu, size, group) = (&self.builder.gpu, count as usize * size_of::<Row>(), 1 + given.iter().count());
         let entry = format!(
             "@group({group}) @binding(0) var<storage, read_write> answers: array<vec4f>;
             @compute @workgroup_size(64) fn compute(@builtin(global_invocation_id) id: vec3u) {{
@@ -69,10 +69,10 @@ impl Renderer {
         let layout = gpu.layout(wgpu::ShaderStages::COMPUTE, &[storage(false)]);
         let bound = gpu.bind(&layout, [answers.as_entire_binding()]);
         let (layouts, groups): (Vec<_>, Vec<_>) = given.into_iter().chain([(&layout, &bound)]).unzip();
-        self.table.upload(&self.foundry, &Globals { lights: [row, 0], ..Globals::default() });
+        self.table.upload(&self.builder, &Globals { lights: [row, 0], ..Globals::default() });
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
         let mut pass = encoder.begin_compute_pass(&Default::default());
-        pass.set_pipeline(&self.foundry.compute(&self.foundry.shader(&[source, &entry]), &layouts));
+        pass.set_pipeline(&self.builder.compute(&self.builder.shader(&[source, &entry]), &layouts));
         (0..)
             .zip([&self.table.group].into_iter().chain(groups))
             .for_each(|(index, group)| pass.set_bind_group(index, group, &[]));

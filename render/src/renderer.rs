@@ -10,7 +10,7 @@ use crate::lighting::Lighting;
 use crate::lines::Lines;
 use crate::mesh::{Meshes, Target};
 use crate::particles::Particles;
-use crate::pipeline::{DEPTH, Foundry, Layer, Recipe, SAMPLES, strip};
+use crate::pipeline::{DEPTH, Layer, PipelineBuilder, Recipe, SAMPLES, strip};
 use crate::table::Table;
 use crate::text::Texts;
 use crate::weather::Weather;
@@ -42,7 +42,7 @@ struct Set {
 
 /// Draws frames of any scene.
 pub struct Renderer {
-    pub(crate) foundry: Foundry,
+    pub(crate) builder: PipelineBuilder,
     pub(crate) table: Table,
     sky: wgpu::RenderPipeline,
     particles: Particles,
@@ -80,9 +80,9 @@ impl Renderer {
     }
 
     pub(crate) fn with_format(gpu: &Gpu, format: wgpu::TextureFormat) -> Self {
-        let foundry = Foundry { gpu: gpu.clone(), format, shared: Table::layout(gpu) };
-        let shader = &foundry.shader(&[include_str!("shaders/sky.wgsl")]);
-        let sky = foundry.pipeline(Recipe {
+        let builder = PipelineBuilder { gpu: gpu.clone(), format, shared: Table::layout(gpu) };
+        let shader = &builder.shader(&[include_str!("shaders/sky.wgsl")]);
+        let sky = builder.pipeline(Recipe {
             shader,
             entries: ["place", "shade"],
             groups: &[],
@@ -91,8 +91,8 @@ impl Renderer {
             layer: Layer::Solid,
         });
         Self {
-            table: Table::new(&foundry, 1_024),
-            foundry,
+            table: Table::new(&builder, 1_024),
+            builder,
             sky,
             particles: Particles::default(),
             lines: Lines::default(),
@@ -103,10 +103,10 @@ impl Renderer {
 
     /// Draws a frame and waits for its pixels.
     pub fn picture(&mut self, frame: &Frame, shot: &Shot) -> Result<Picture, RenderError> {
-        let (gpu, [width, height]) = (self.foundry.gpu.clone(), shot.size);
+        let (gpu, [width, height]) = (self.builder.gpu.clone(), shot.size);
         let texture = gpu.texture(
             shot.size,
-            self.foundry.format,
+            self.builder.format,
             wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC,
             [1, 1],
         );
@@ -137,20 +137,20 @@ impl Renderer {
         target: &wgpu::TextureView,
     ) -> Result<usize, RenderError> {
         let _span = tracing::debug_span!("render").entered();
-        let Self { foundry, table, particles, lines, .. } = self;
+        let Self { builder, table, particles, lines, .. } = self;
         self.set.take_if(|set| !Arc::ptr_eq(&set.scene, &frame.scene));
         let Set { lighting, meshes, texts, weather, .. } = self.set.get_or_insert_with(|| Set {
             scene: frame.scene.clone(),
             lighting: Lighting::new(&frame.scene),
-            meshes: Meshes::new(foundry, &frame.scene),
-            texts: Texts::new(foundry),
-            weather: frame.scene.weather.and_then(|def| Weather::new(foundry, def)),
+            meshes: Meshes::new(builder, &frame.scene),
+            texts: Texts::new(builder),
+            weather: frame.scene.weather.and_then(|def| Weather::new(builder, def)),
         });
         self.canvas.take_if(|(size, _)| *size != shot.size);
         let (_, [color, depth]) = self.canvas.get_or_insert_with(|| {
             let texture =
-                |format| foundry.gpu.texture(shot.size, format, wgpu::TextureUsages::RENDER_ATTACHMENT, [1, SAMPLES]);
-            (shot.size, [foundry.format, DEPTH].map(|format| texture(format).create_view(&Default::default())))
+                |format| builder.gpu.texture(shot.size, format, wgpu::TextureUsages::RENDER_ATTACHMENT, [1, SAMPLES]);
+            (shot.size, [builder.format, DEPTH].map(|format| texture(format).create_view(&Default::default())))
         });
 
         let view = View::new(frame, shot);
@@ -174,10 +174,10 @@ impl Renderer {
         meshes.prepare(frame, &view, table, &Vec::from_iter(sheer.iter().map(|&(_, distance)| distance)));
         sheer.splice(..0, meshes.blended().map(|(batch, distance)| (Sheer::Batch(batch), distance)));
         sheer.sort_by(|(_, a), (_, b)| b.total_cmp(a));
-        table.upload(foundry, &globals);
-        foundry.gpu.check()?;
+        table.upload(builder, &globals);
+        builder.gpu.check()?;
 
-        let (mut encoder, mut calls) = (foundry.gpu.device.create_command_encoder(&Default::default()), 0);
+        let (mut encoder, mut calls) = (builder.gpu.device.create_command_encoder(&Default::default()), 0);
         if has_sun {
             calls += meshes.draw(
                 &mut begin_pass(&mut encoder, table, &[], &meshes.sun_map),
@@ -208,13 +208,13 @@ impl Renderer {
             calls += match item {
                 Sheer::Batch(batch) => meshes.draw(&mut pass, table, Target::Picture, batch..batch + 1),
                 Sheer::Text(text) => texts.draw(&mut pass, table, Some(text)),
-                Sheer::Emitter(emitter) => particles.draw(&mut pass, foundry, emitter),
+                Sheer::Emitter(emitter) => particles.draw(&mut pass, builder, emitter),
             };
         }
         calls += weather.as_ref().map_or(0, |weather| weather.draw(&mut pass));
-        calls += lines.draw(&mut pass, foundry, table) + texts.draw(&mut pass, table, None);
+        calls += lines.draw(&mut pass, builder, table) + texts.draw(&mut pass, table, None);
         drop(pass);
-        foundry.gpu.queue.submit([encoder.finish()]);
-        foundry.gpu.check().map(|()| calls)
+        builder.gpu.queue.submit([encoder.finish()]);
+        builder.gpu.check().map(|()| calls)
     }
 }

@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::Gpu;
 use crate::gpu::storage;
-use crate::pipeline::Foundry;
+use crate::pipeline::PipelineBuilder;
 
 pub(crate) type Row = [f32; 4];
 
@@ -49,7 +49,7 @@ impl Table {
         gpu.layout(wgpu::ShaderStages::VERTEX_FRAGMENT | wgpu::ShaderStages::COMPUTE, &[uniform, storage(true)])
     }
 
-    pub fn new(Foundry { gpu, shared, .. }: &Foundry, capacity: usize) -> Self {
+    pub fn new(PipelineBuilder { gpu, shared, .. }: &PipelineBuilder, capacity: usize) -> Self {
         use wgpu::BufferUsages as Usage;
         let globals = gpu.blank_buffer(size_of::<Globals>(), Usage::UNIFORM | Usage::COPY_DST);
         let buffer = gpu.blank_buffer(capacity * size_of::<Row>(), Usage::STORAGE | Usage::VERTEX | Usage::COPY_DST);
@@ -71,14 +71,14 @@ impl Table {
     }
 
     /// Sends the rows to the GPU, and begins those of the next frame.
-    pub fn upload(&mut self, foundry: &Foundry, globals: &Globals) {
+    pub fn upload(&mut self, builder: &PipelineBuilder, globals: &Globals) {
         if size_of_val(&self.rows[..]) as u64 > self.buffer.size() {
             let rows = std::mem::take(&mut self.rows);
-            *self = Self::new(foundry, rows.len() + rows.len() / 4);
+            *self = Self::new(builder, rows.len() + rows.len() / 4);
             self.rows = rows;
         }
-        foundry.gpu.queue.write_buffer(&self.globals, 0, bytemuck::bytes_of(globals));
-        foundry.gpu.queue.write_buffer(&self.buffer, 0, bytemuck::cast_slice(&self.rows));
+        builder.gpu.queue.write_buffer(&self.globals, 0, bytemuck::bytes_of(globals));
+        builder.gpu.queue.write_buffer(&self.buffer, 0, bytemuck::cast_slice(&self.rows));
         self.rows.truncate(1);
     }
 

@@ -9,7 +9,7 @@ use crate::camera::{View, solid_extent};
 use crate::gpu::{DEPTH_MAP, storage};
 use crate::lighting::to_map;
 use crate::mesh::depth_map;
-use crate::pipeline::{Foundry, Layer, Recipe, strip};
+use crate::pipeline::{Layer, PipelineBuilder, Recipe, strip};
 use crate::table::{Globals, Row};
 
 /// Of 64 drops, at an intensity of 1.
@@ -31,10 +31,10 @@ pub(crate) struct Weather {
 }
 
 impl Weather {
-    pub fn new(foundry: &Foundry, def: model::Weather) -> Option<Self> {
+    pub fn new(builder: &PipelineBuilder, def: model::Weather) -> Option<Self> {
         let workgroups = Some((WORKGROUPS * def.intensity.unwrap_or(1.0)).ceil() as u32).filter(|&count| count > 0)?;
         let (gpu, shader, shelter_map) =
-            (&foundry.gpu, &foundry.shader(&[include_str!("shaders/weather.wgsl")]), depth_map(foundry));
+            (&builder.gpu, &builder.shader(&[include_str!("shaders/weather.wgsl")]), depth_map(builder));
         let drops = gpu.blank_buffer(
             64 * workgroups as usize * size_of::<Row>(),
             wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::VERTEX,
@@ -42,7 +42,7 @@ impl Weather {
         let layout = gpu.layout(wgpu::ShaderStages::COMPUTE, &[storage(false), DEPTH_MAP]);
         let group = gpu.bind(&layout, [drops.as_entire_binding(), wgpu::BindingResource::TextureView(&shelter_map)]);
         let rows = &[wgpu::VertexFormat::Float32x4];
-        let drawing = foundry.pipeline(Recipe {
+        let drawing = builder.pipeline(Recipe {
             shader,
             entries: ["place", "shade"],
             groups: &[],
@@ -50,7 +50,7 @@ impl Weather {
             primitive: strip(),
             layer: Layer::Sheer,
         });
-        Some(Self { def, workgroups, drops, shelter_map, group, placing: foundry.compute(shader, &[&layout]), drawing })
+        Some(Self { def, workgroups, drops, shelter_map, group, placing: builder.compute(shader, &[&layout]), drawing })
     }
 
     pub fn prepare(&self, frame: &Frame, view: &View, globals: &mut Globals) {

@@ -42,7 +42,7 @@ impl WindowScreen {
 impl Screen for WindowScreen {
     fn show(&mut self, frame: &Frame, shot: &Shot) -> Result<(), RenderError> {
         let (gpu, format, [width, height]) =
-            (self.renderer.foundry.gpu.clone(), self.renderer.foundry.format, shot.size);
+            (self.renderer.builder.gpu.clone(), self.renderer.builder.format, shot.size);
         if self.size != Some(shot.size) {
             let usual =
                 self.surface.get_default_config(&gpu.adapter, width, height).ok_or_else(|| unfit("it is gone"))?;

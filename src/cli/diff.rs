@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use cuework_actors::protocol::as_printed;
-use cuework_io::inspect::{Change, Difference, Reel, diff};
+use cuework_io::inspect::{Change, Difference, ReplayCursor, diff};
 
 use super::account::harmless;
 use super::output::{Stdout, Threads};
@@ -63,7 +63,7 @@ fn account(found: &Difference, names: [String; 2]) -> Vec<String> {
 }
 
 pub fn main(Arguments { a, b, json, threads }: &Arguments) -> Outcome {
-    let reels = [history_of(a)?, history_of(b)?].map(|history| Reel::new(Arc::new(history), threads.count()));
+    let reels = [history_of(a)?, history_of(b)?].map(|history| ReplayCursor::new(Arc::new(history), threads.count()));
     let found =
         diff(reels).map_err(|why| Stop::BadInput(format!("error: {why}\n = help: `cuework replay` checks a log")))?;
     let mut stdout = Stdout::new();

@@ -8,14 +8,14 @@ mod cluster;
 mod demo;
 mod diff;
 mod explore;
+#[cfg(feature = "render")]
+mod frames;
 mod interrupt;
 mod new;
 mod output;
 mod overwrite;
 #[cfg(feature = "window")]
 mod play;
-#[cfg(feature = "render")]
-mod reel;
 #[cfg(feature = "render")]
 mod render;
 mod replay;

@@ -10,8 +10,8 @@ use cuework_io::output::Kind;
 use cuework_render::{Gpu, Renderer, Shot, extent_of, framing};
 use indicatif::ProgressBar;
 
+use super::frames::{self, FrameSource};
 use super::output::Threads;
-use super::reel::{self, Reel};
 use super::{Outcome, Stop, account, counted, interrupt, overwrite, remark};
 
 /// Pictures a second of an animation, unless `--every` is given.
@@ -21,7 +21,7 @@ const MAX_PICTURES: Tick = 100_000;
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
-    reel: reel::Options,
+    frames: frames::Options,
     /// Draw the world after this many steps. [default: 0, or where the save or log begins]
     #[arg(long, value_name = "TICK")]
     tick: Option<Tick>,
@@ -44,42 +44,42 @@ fn refusal(cause: String, help: &str) -> Stop {
 
 impl Arguments {
     /// The reel at its first picture.
-    fn open(&self) -> Result<Reel, Stop> {
-        let reel = Reel::open(&self.reel, self.threads.count(), self.tick.unwrap_or(0))?;
-        match (self.tick.unwrap_or(reel.tick()), reel.tick()) {
+    fn open(&self) -> Result<FrameSource, Stop> {
+        let frames = FrameSource::open(&self.frames, self.threads.count(), self.tick.unwrap_or(0))?;
+        match (self.tick.unwrap_or(frames.tick()), frames.tick()) {
             (asked, first) if first > asked => {
                 Err(refusal(format!("the run begins at tick {first}"), "give a later --tick"))
             }
             (first, _) if self.to.is_some_and(|to| to < first) => {
                 Err(refusal(format!("--to is before the first tick, {first}"), "give a later one"))
             }
-            _ => Ok(reel),
+            _ => Ok(frames),
         }
     }
 
     /// Visits the frame of each picture.
-    fn walk(&self, reel: &mut Reel, every: u16, mut visit: impl FnMut(Frame) -> Outcome) -> Outcome {
-        for tick in (reel.tick()..=self.to.unwrap_or(reel.tick())).step_by(every.into()) {
-            reel.wind(tick)?;
-            if reel.tick() < tick || interrupt::has_come() {
+    fn walk(&self, frames: &mut FrameSource, every: u16, mut visit: impl FnMut(Frame) -> Outcome) -> Outcome {
+        for tick in (frames.tick()..=self.to.unwrap_or(frames.tick())).step_by(every.into()) {
+            frames.wind(tick)?;
+            if frames.tick() < tick || interrupt::has_come() {
                 break;
             }
-            visit(reel.frame()?)?;
+            visit(frames.frame()?)?;
         }
         Ok(())
     }
 }
 
 pub fn main(arguments: &Arguments) -> Outcome {
-    let (Arguments { out, to, .. }, size) = (arguments, arguments.reel.size);
-    let mut reel = arguments.open()?;
-    overwrite::refuse(Some(out), &reel.inputs)?;
+    let (Arguments { out, to, .. }, size) = (arguments, arguments.frames.size);
+    let mut frames = arguments.open()?;
+    overwrite::refuse(Some(out), &frames.inputs)?;
     if out.extension().is_some_and(|ending| !ending.eq_ignore_ascii_case("png") && !ending.eq_ignore_ascii_case("apng"))
     {
         return Err(refusal(format!("{}: only PNG is written", out.display()), "end the name in `.png`"));
     }
     Kind::Picture.check(out)?;
-    let (first, rate) = (reel.tick(), reel.frame()?.scene.rate.0);
+    let (first, rate) = (frames.tick(), frames.frame()?.scene.rate.0);
     let every = arguments.every.unwrap_or((rate / USUAL_RATE).max(1) as u16);
     if to.is_some_and(|to| (to - first) / Tick::from(every) >= MAX_PICTURES) {
         return Err(refusal(format!("that is over {MAX_PICTURES} pictures"), "lower --to, or raise --every"));
@@ -88,24 +88,25 @@ pub fn main(arguments: &Arguments) -> Outcome {
 
     // A first pass counts the pictures, and finds one framing that holds them all.
     let (mut count, mut extent) = (0, None);
-    arguments.walk(&mut reel, every, |frame| {
+    arguments.walk(&mut frames, every, |frame| {
         (count, extent) = (count + 1, extent.into_iter().chain(extent_of(&frame)).reduce(Bounds::union));
         Ok(())
     })?;
     interrupt::check()?;
-    reel.events
+    frames
+        .events
         .iter()
         .for_each(|failure| remark(format_args!("warning: at tick {}", account::describe(failure).trim_start())));
-    if to.is_some_and(|to| reel.tick() + Tick::from(every) <= to) {
-        remark(format_args!("note: the log ends at tick {}", reel.tick()));
+    if to.is_some_and(|to| frames.tick() + Tick::from(every) <= to) {
+        remark(format_args!("note: the log ends at tick {}", frames.tick()));
     }
-    if reel.tick() != first {
-        reel = arguments.open()?;
+    if frames.tick() != first {
+        frames = arguments.open()?;
     }
 
     interrupt::defer();
     let (mut film, bar) = (None, if count > 1 { ProgressBar::new(count.into()) } else { ProgressBar::hidden() });
-    arguments.walk(&mut reel, every, |frame| {
+    arguments.walk(&mut frames, every, |frame| {
         let camera = frame.camera.or(Some(framing(extent, size)));
         let picture = renderer.picture(&frame, &Shot { size, camera, density: 1.0 })?;
         // Not before there is something to put in it, so that a failure leaves an older picture alone.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use cuework::{Name, Tick};
 use cuework_io::Log;
-use cuework_io::inspect::{History, Record, Reel, Refused, Subject, Why};
+use cuework_io::inspect::{History, Record, Refused, ReplayCursor, Subject, Why};
 use cuework_systems::SIMULATION_VERSION;
 use serde_json::Value;
 
@@ -133,7 +133,7 @@ pub fn main(Arguments { log, object, node, var, tick, json }: &Arguments) -> Out
     }
     let subject =
         Subject { object: Name::new(object), node: node.as_deref().map(Name::new), var: var.as_deref().map(Name::new) };
-    let why = Reel::new(history, 1).why(&subject, tick);
+    let why = ReplayCursor::new(history, 1).why(&subject, tick);
     let why =
         why.map_err(|why| Stop::BadInput(format!("error: {}: at tick {tick}, {}", log.display(), harmless(&why))))?;
     let mut stdout = Stdout::new();

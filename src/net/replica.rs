@@ -128,10 +128,10 @@ impl Replica {
 
     /// Says whether it took a step.
     fn take(&mut self, message: Message) -> Result<bool, Error> {
-        let shelf = || self.sounds.lock().unwrap_or_else(PoisonError::into_inner);
+        let sound_cache = || self.sounds.lock().unwrap_or_else(PoisonError::into_inner);
         match message {
             Message::Step { tick, commands, sounds, unplayable, hash, .. } if self.is_synced => {
-                shelf().extend(sounds);
+                sound_cache().extend(sounds);
                 self.simulation.scene().1.refuse(unplayable);
                 let is_next = tick == self.simulation.tick();
                 if is_next {
@@ -145,7 +145,7 @@ impl Replica {
             }
             Message::Step { .. } => {}
             Message::Snapshot { scene, sounds, save, .. } => {
-                *shelf() = sounds;
+                *sound_cache() = sounds;
                 self.load(scene, &save.0)?;
             }
             Message::Welcome { simulation_version, .. } if simulation_version != SIMULATION_VERSION => {

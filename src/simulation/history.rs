@@ -163,7 +163,7 @@ impl Simulation {
             self.reload_scene(&scene)?;
         }
         self.scene = scene;
-        self.engine.shelf().clear();
+        self.engine.sound_cache().clear();
         self.resume(Path::new("(the server's snapshot)"), save.to_vec(), true)
     }
 
@@ -202,7 +202,7 @@ impl Simulation {
         let start = if self.is_pristine { None } else { Some(self.save_bytes()?) };
         self.recorder = Some(ProcessBound::new(Recorder::create(path.as_ref(), &self.engine, self.threads > 1)?));
         // The new log has none of them.
-        self.engine.shelf().clear();
+        self.engine.sound_cache().clear();
         self.supply_sounds(true);
         start.map_or(Ok(()), |start| self.log(|recorder, simulation| recorder.restore(simulation.tick(), start)))
     }
@@ -231,11 +231,11 @@ impl Simulation {
         let (tick, commands) = (self.tick(), if of_voices { &[] } else { &self.commands[..] });
         let missing = self.engine.missing_sounds(commands, of_voices);
         if !missing.is_empty() {
-            self.engine.trim_shelf(commands);
+            self.engine.trim_sound_cache(commands);
         }
         for path in missing {
             let fetched = self.scene.1.fetch(&path);
-            self.engine.shelf().insert(path.clone(), fetched.clone().map(|(_, sound)| sound));
+            self.engine.sound_cache().insert(path.clone(), fetched.clone().map(|(_, sound)| sound));
             #[cfg(feature = "server")]
             self.tap(|tap, _| tap.sound(path.clone(), fetched.clone().map(|(_, sound)| sound)));
             self.recorder.iter_mut().for_each(|recorder| recorder.sound(tick, path.clone(), fetched.clone()));

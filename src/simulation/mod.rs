@@ -10,7 +10,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crossbeam::queue::SegQueue;
-use cuework_actors::runtime::{ProcessBound, Resident, Tuning};
+use cuework_actors::runtime::{ObjectRef, ProcessBound, Tuning};
 use cuework_config::NodeIndex;
 use cuework_config::limits::MAX_THREADS;
 use cuework_io::Recorder;
@@ -251,7 +251,7 @@ impl Simulation {
 
     /// The names of the object and the node with this id, while it exists.
     pub fn node_name(&self, id: NodeId) -> Option<(&Name, &Name)> {
-        self.engine.stage().node(id).map(|(owner, node)| (owner.name(), owner.template.node_name(node)))
+        self.engine.store().node(id).map(|(owner, node)| (owner.name(), owner.template.node_name(node)))
     }
 
     /// The id of a node, if there is one of that name.
@@ -259,8 +259,8 @@ impl Simulation {
         self.node(object, node).map(|(owner, node)| owner.id.node(node).id())
     }
 
-    fn node(&self, object: &str, node: &str) -> Option<(Resident<'_>, NodeIndex)> {
-        let owner = self.engine.stage().named(&object.into())?;
+    fn node(&self, object: &str, node: &str) -> Option<(ObjectRef<'_>, NodeIndex)> {
+        let owner = self.engine.store().named(&object.into())?;
         Some((owner, owner.template.node_named(&node.into())?))
     }
 
@@ -273,7 +273,7 @@ impl Simulation {
 
     /// For editors: how many of an object's actions would take `node`, counting each target that its points give them.
     pub fn target_count(&self, object: &str, node: &str) -> Option<usize> {
-        self.node(object, node).map(|(owner, node)| self.engine.stage().target_count(owner, node))
+        self.node(object, node).map(|(owner, node)| self.engine.store().target_count(owner, node))
     }
 
     /// Turns `action_tick` events on or off for the objects whose names fit `objects`, which may hold `*` and `?`.

@@ -6,7 +6,7 @@ use cuework_config::{Faults, Scene};
 
 use crate::animation::Rig;
 use crate::navigation::Navmesh;
-use crate::script::Repertoire;
+use crate::script::Callbacks;
 
 /// A scene that is ready to run. Clones share it.
 #[derive(Clone)]
@@ -16,7 +16,7 @@ pub struct Level {
     pub(crate) navmesh: Option<Arc<Navmesh>>,
     /// For each of the scene's models that is glTF.
     pub(crate) rigs: Arc<[Option<Arc<Rig>>]>,
-    pub(crate) callbacks: Repertoire,
+    pub(crate) callbacks: Callbacks,
 }
 
 impl Level {
@@ -34,7 +34,7 @@ impl Level {
             })
         });
         let rigs = scene.models.iter().map(|model| model.has_joints.then(|| Arc::new(Rig::new(model)))).collect();
-        Ok(Self { rigs, callbacks: Repertoire::new(&scene), navmesh: navmesh.transpose()?.map(Arc::new), scene })
+        Ok(Self { rigs, callbacks: Callbacks::new(&scene), navmesh: navmesh.transpose()?.map(Arc::new), scene })
     }
 }
 

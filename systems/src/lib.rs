@@ -24,7 +24,7 @@ mod script;
 mod state;
 
 pub use animation::Posed;
-pub use audio::{Shelf, Sounding};
+pub use audio::{SoundCache, Sounding};
 pub use cuework_actors::portable::Loss;
 pub use engine::{Engine, Ongoing};
 pub use level::Level;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use cuework_actors::runtime::{NodeRef, Notice, Stage, seed_of};
+use cuework_actors::runtime::{ActorStore, NodeRef, Notice, seed_of};
 use cuework_config::command::Paint;
 use cuework_config::{NodeDef, chance};
 use serde::{Deserialize, Serialize};
@@ -40,8 +40,8 @@ impl Paints {
         self.0.get(&node).map_or(&[], Vec::as_slice)
     }
 
-    pub fn command(&mut self, paint: &Paint, stage: &Stage) -> Result<(), String> {
-        let (owner, is_random) = (stage.require(&paint.object)?, paint.random == Some(true));
+    pub fn command(&mut self, paint: &Paint, store: &ActorStore) -> Result<(), String> {
+        let (owner, is_random) = (store.require(&paint.object)?, paint.random == Some(true));
         let template = owner.template;
         let named = paint.node.as_ref().map(|name| owner.require_node(name)).transpose()?;
         if paint.color.is_some_and(|color| color.0.iter().any(|part| !(0.0..=1.0).contains(part))) {
@@ -55,7 +55,7 @@ impl Paints {
             .filter(|&node| named.map_or(template.node(node).bounds.is_some(), |named| named == node))
         {
             let (seed, slots) =
-                (seed_of(&(stage.scene().seed, stage.tick(), owner.id.node(node))), slots(template.node(node)));
+                (seed_of(&(store.scene().seed, store.tick(), owner.id.node(node))), slots(template.node(node)));
             let random =
                 || (0..slots as u64).map(|slot| random_color(seed, slot, paint.vivid != Some(false))).collect();
             match paint.color.map(|color| vec![color.0]).or(is_random.then(random)) {
@@ -76,7 +76,7 @@ impl Paints {
         self.0.iter().filter_map(|(&node, coat)| Some((names.node(node)?, coat.clone()))).collect()
     }
 
-    pub fn open(saved: &Portable, stage: &Stage) -> Self {
-        Self(saved.iter().filter_map(|(node, coat)| Some((find_node(stage, node)?, coat.clone()))).collect())
+    pub fn open(saved: &Portable, store: &ActorStore) -> Self {
+        Self(saved.iter().filter_map(|(node, coat)| Some((find_node(store, node)?, coat.clone()))).collect())
     }
 }

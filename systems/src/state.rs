@@ -1,7 +1,7 @@
 //! All the state of a simulation, in its exact and its portable form.
 
 use cuework_actors::portable::Loss;
-use cuework_actors::runtime::{Cause, NodeRef, ObjectId, Snapshot, Stage, hash_of};
+use cuework_actors::runtime::{ActorStore, Cause, NodeRef, ObjectId, Snapshot, hash_of};
 use cuework_config::{Scene, Template, TemplateId, Tick};
 use serde::{Deserialize, Serialize};
 
@@ -121,18 +121,18 @@ impl Names<'_> {
 }
 
 /// The objects whose templates pass `keep` and that are not among `started`, oldest first.
-pub(crate) fn unstarted(stage: &Stage, started: &[String], keep: fn(&Template) -> bool) -> Vec<ObjectId> {
-    let started: rustc_hash::FxHashSet<_> = started.iter().filter_map(|name| find_object(stage, name)).collect();
-    let residents = stage.scene().templates.iter().any(keep).then(|| stage.residents()).into_iter().flatten();
-    residents.filter(|owner| keep(owner.template) && !started.contains(&owner.id)).map(|owner| owner.id).collect()
+pub(crate) fn unstarted(store: &ActorStore, started: &[String], keep: fn(&Template) -> bool) -> Vec<ObjectId> {
+    let started: rustc_hash::FxHashSet<_> = started.iter().filter_map(|name| find_object(store, name)).collect();
+    let objects = store.scene().templates.iter().any(keep).then(|| store.objects()).into_iter().flatten();
+    objects.filter(|owner| keep(owner.template) && !started.contains(&owner.id)).map(|owner| owner.id).collect()
 }
 
-pub(crate) fn find_object(stage: &Stage, name: &str) -> Option<ObjectId> {
-    stage.named(&name.into()).map(|owner| owner.id)
+pub(crate) fn find_object(store: &ActorStore, name: &str) -> Option<ObjectId> {
+    store.named(&name.into()).map(|owner| owner.id)
 }
 
-pub(crate) fn find_node(stage: &Stage, [object, node]: &NodeName) -> Option<NodeRef> {
-    let owner = stage.named(&object.as_str().into())?;
+pub(crate) fn find_node(store: &ActorStore, [object, node]: &NodeName) -> Option<NodeRef> {
+    let owner = store.named(&object.as_str().into())?;
     Some(owner.id.node(owner.template.node_or_handle(&node.as_str().into())?))
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use cuework::command::{Execute, Query, SetVar};
 use cuework_io::Log;
-use cuework_io::inspect::{History, Reel};
+use cuework_io::inspect::{History, ReplayCursor};
 use serde_json::{Value, json};
 
 use crate::support::{COURTYARD, GALLERY, GALLERY_SCRIPT, Shell, YARD, run, scene, simulation};
@@ -199,15 +199,15 @@ fn any_tick_of_an_hour_is_at_most_600_steps_away() {
         run(&mut simulation, 1);
     }
     drop(simulation);
-    let mut reel = Reel::new(Arc::new(History::of([Log::open(&shell.path("a.mcap")).unwrap()]).unwrap()), 1);
+    let mut cursor = ReplayCursor::new(Arc::new(History::of([Log::open(&shell.path("a.mcap")).unwrap()]).unwrap()), 1);
     for tick in [HOUR - 1, 0, 599, 600, 601, 100_799, 100_300, 100_299]
         .into_iter()
         .chain((1..40).map(|turn| turn * 77_777 % HOUR))
     {
-        let (before, engine) = (reel.steps, reel.seek(tick).unwrap());
+        let (before, engine) = (cursor.steps, cursor.seek(tick).unwrap());
         assert_eq!((engine.tick(), engine.digests().hash()), (tick, hashes[tick as usize]));
         assert_eq!(json!(engine.read(&Query::new().object("clock").into()).unwrap())["vars"]["seconds"], tick / 60);
-        assert!(reel.steps - before <= 600, "{tick} took {}", reel.steps - before);
+        assert!(cursor.steps - before <= 600, "{tick} took {}", cursor.steps - before);
     }
 }
 

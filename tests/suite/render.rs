@@ -6,7 +6,7 @@ use cuework::{NodeId, Simulation};
 use cuework_actors::protocol::{Frame, Overlay};
 use cuework_config::chance;
 use cuework_config::text::pigment;
-use cuework_render::{Projector, RenderError, Renderer, Screen, Shot};
+use cuework_render::{RenderError, RenderHandle, Renderer, Screen, Shot};
 use image::AnimationDecoder;
 
 use crate::pictures::{GPU, SHOT};
@@ -119,7 +119,7 @@ impl Screen for Stalled {
 #[test]
 fn a_stalled_screen_holds_up_no_step_and_then_gets_the_latest_frame() {
     let ((tell, shown), (release, gate)) = (bounded(1), bounded(0));
-    let (mut simulation, projector) = (simulation(YARD), Projector::start(Stalled(tell, gate)).unwrap());
+    let (mut simulation, projector) = (simulation(YARD), RenderHandle::start(Stalled(tell, gate)).unwrap());
     projector.feed(simulation.frame(0, &[]).unwrap(), SHOT);
     assert_eq!(shown.recv(), Ok(0.0));
     for _ in 0..600 {

@@ -5,7 +5,7 @@ use cuework_config::{Beat, FollowUp, Mark, Stance, Time, Timing};
 use super::Group;
 use crate::object::{self, NodeState, Object};
 use crate::protocol::EventKind;
-use crate::runtime::{Context, Errand, Notice, RunRef};
+use crate::runtime::{Context, DeferredMessage, Notice, RunRef};
 
 /// Whether a timeline that has `played` this long stands on the very start of its run or of a lap.
 fn is_at_start(timing: &Timing, played: Time) -> bool {
@@ -66,27 +66,29 @@ impl Group {
         for (animation, track) in
             state.and_then(|state| state.animation.as_ref()).into_iter().cycle().zip(tracks.clone())
         {
-            out.hold(track.node.object, None, Errand::Animate(track.node.node, animation.clone()));
+            out.hold(track.node.object, None, DeferredMessage::Animate(track.node.node, animation.clone()));
         }
         if let Mark::Stop(immediate) = key.mark {
             for node in tracks.clone().map(|track| track.node) {
-                out.hold(node.object, None, Errand::StopDriver { node: node.node, by: Some(me), immediate });
+                out.hold(node.object, None, DeferredMessage::StopDriver { node: node.node, by: Some(me), immediate });
             }
         }
         match state.and_then(|state| state.follow_up.as_ref()) {
-            Some(FollowUp::Tag(tag)) => out.hold(me.object, self.instigator, Errand::Tag(tag.clone())),
+            Some(FollowUp::Tag(tag)) => out.hold(me.object, self.instigator, DeferredMessage::Tag(tag.clone())),
             Some(FollowUp::Verb(verb)) => {
                 // Tracks are sorted by object, which runs the verb once however many of its nodes are targets.
                 let mut last = None;
                 for object in
                     tracks.map(|track| track.node.object).filter(|&object| last.replace(object) != Some(object))
                 {
-                    out.hold(object, self.instigator, Errand::Verb(verb.clone()));
+                    out.hold(object, self.instigator, DeferredMessage::Verb(verb.clone()));
                 }
             }
             None => {}
         }
-        key.commands.iter().for_each(|command| out.hold(me.object, self.instigator, Errand::Command(command.clone())));
-        self.flourish(me.object, beat, context);
+        key.commands
+            .iter()
+            .for_each(|command| out.hold(me.object, self.instigator, DeferredMessage::Command(command.clone())));
+        self.effects(me.object, beat, context);
     }
 }

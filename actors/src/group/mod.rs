@@ -5,7 +5,7 @@
 
 mod blocking;
 mod clock;
-mod flourish;
+mod effects;
 mod keys;
 mod origin;
 mod path;
@@ -17,13 +17,13 @@ use cuework_config::{Curve, GroupDef, Mark, Stance, Template, Tick, Time, Transf
 use glam::Vec3;
 
 pub(crate) use clock::{Clock, Detour};
-pub use flourish::Sustained;
+pub use effects::Sustained;
 pub(crate) use origin::Origin;
 pub(crate) use retime::retime;
 pub(crate) use state::{Group, Key, Launch, Message, Playback, Track};
 
 use crate::motion::Glide;
-use crate::object::{self, Hold, NodeState, Object};
+use crate::object::{self, Driver, NodeState, Object};
 use crate::protocol::EventKind;
 use crate::runtime::{Context, Mail, Notice, ObjectId, RunRef, RunSlot};
 use path::Path;
@@ -139,7 +139,7 @@ impl Group {
                 node.object,
                 object::Message::SetState(node.node, state.map(|state| NodeState { state, is_moving: false })),
             );
-            context.out.send(node.object, object::Message::Release { node: node.node, hold: Hold::Free });
+            context.out.send(node.object, object::Message::Release { node: node.node, hold: Driver::Free });
         }
     }
 
@@ -185,7 +185,7 @@ impl Group {
         self.is_blocked = false;
         time.into_iter().for_each(|time| self.leave_at(time, context));
         let is_loop = self.timing(context.template.group(self.index)).lap.is_some();
-        let hold = if ending == Ending::Completed && !is_loop { Hold::Finished(me) } else { Hold::Free };
+        let hold = if ending == Ending::Completed && !is_loop { Driver::Finished(me) } else { Driver::Free };
         self.driving().for_each(|(track, _)| {
             context.out.send(track.node.object, object::Message::Release { node: track.node.node, hold })
         });

@@ -7,7 +7,7 @@ use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
 use crate::object::{Basis, Posture};
-use crate::runtime::Resident;
+use crate::runtime::ObjectRef;
 
 /// A node at the start of a run. With it, the run needs to read nothing more.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,7 +28,7 @@ pub(crate) struct Origin {
 
 impl Origin {
     /// A node that stands still. `anchor` is the world pose of the group's `offset_target`.
-    pub fn of(owner: Resident<'_>, node: NodeIndex, def: &GroupDef, anchor: Option<Transform>) -> Self {
+    pub fn of(owner: ObjectRef<'_>, node: NodeIndex, def: &GroupDef, anchor: Option<Transform>) -> Self {
         let (declared, parent) = (owner.template.node(node), owner.parent_world(node));
         let start = owner.object.posture(node, owner.template);
         let uses_world = def.delta_space == DeltaSpace::World || start.basis == Basis::Offset(DeltaSpace::World);

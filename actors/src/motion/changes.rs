@@ -3,7 +3,7 @@
 use cuework_config::Transform;
 use fixedbitset::FixedBitSet;
 
-use super::Slot;
+use super::NodeSlot;
 use crate::protocol::{NodeId, Pose};
 
 /// The flags that hosts see.
@@ -33,7 +33,7 @@ impl Changes {
         self.before.shrink_to_fit();
     }
 
-    pub fn forget(&mut self, slot: Slot) {
+    pub fn forget(&mut self, slot: NodeSlot) {
         for set in [&mut self.unread, &mut self.moved, &mut self.saved, &mut self.hidden] {
             if set.contains(slot.get()) {
                 set.remove(slot.get());
@@ -43,7 +43,7 @@ impl Changes {
 
     /// Keeps a node's pose from before the step, unless one has been kept.
     #[inline]
-    pub fn save(&mut self, slot: Slot, pose: &Pose) {
+    pub fn save(&mut self, slot: NodeSlot, pose: &Pose) {
         if !self.saved.put(slot.get()) {
             self.before.push(Pose { id: NodeId(slot.0), ..*pose });
         }

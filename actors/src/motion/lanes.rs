@@ -5,7 +5,7 @@ use std::array::from_fn;
 use cuework_config::{Tick, Transform};
 use wide::{f32x4, i32x4};
 
-use super::Slot;
+use super::NodeSlot;
 use super::course::{Course, CourseId, Courses};
 use super::wide::Transformx4;
 use crate::protocol::{NodeId, Pose};
@@ -15,8 +15,8 @@ pub(super) const WIDTH: usize = 4;
 /// Where one node is on its course.
 #[derive(Clone, Copy)]
 pub(super) struct Lane {
-    pub slot: Slot,
-    pub parent: Slot,
+    pub slot: NodeSlot,
+    pub parent: NodeSlot,
     pub course: CourseId,
     /// The low bits of the glide's first tick.
     pub since: i32,

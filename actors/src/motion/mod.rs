@@ -4,10 +4,10 @@
 
 mod changes;
 mod course;
+mod hierarchy;
 mod lanes;
-mod rig;
 mod segment;
 mod wide;
 
-pub(crate) use rig::{Bone, Rig, Slot};
+pub(crate) use hierarchy::{HierarchyNode, NodeSlot, TransformHierarchy};
 pub(crate) use segment::{Glide, Segment, Spin};

@@ -3,7 +3,7 @@
 use cuework_config::{Look, Name, NodeIndex, StateId, Var};
 use glam::Vec3;
 
-use super::{Hold, Memory, NodeState, Posture, Press};
+use super::{Driver, Memory, NodeState, Posture, Press};
 use crate::motion::Glide;
 use crate::runtime::{NodeRef, ObjectId, RunRef, named};
 
@@ -19,7 +19,7 @@ pub(crate) enum Message {
     /// The driver lets go. A node that was still on its way to a state is left in none.
     Release {
         node: NodeIndex,
-        hold: Hold,
+        hold: Driver,
     },
     /// The node follows a segment until it is told otherwise.
     Glide(NodeIndex, Box<Glide>),

@@ -10,60 +10,65 @@ use cuework_config::{Name, NodeIndex, Placement};
 
 pub use memory::{Datum, Memory};
 pub(crate) use message::Message;
-pub(crate) use state::{Basis, Hold, NodeState, Object, Posture, Press, RuleState};
+pub(crate) use state::{Basis, Driver, NodeState, Object, Posture, Press, RuleState};
 
-use crate::motion::{Rig, Slot};
+use crate::motion::{NodeSlot, TransformHierarchy};
 use crate::protocol::EventKind;
 use crate::runtime::{Context, Notice};
 
 impl Object {
-    /// Handles one message. `rig` holds its nodes' world poses, from `first` on.
+    /// Handles one message. `hierarchy` holds its nodes' world poses, from `first` on.
     #[inline(always)]
-    pub fn handle(&mut self, message: Message, (rig, first): (&mut Rig, Slot), context: &mut Context<'_>) {
+    pub fn handle(
+        &mut self,
+        message: Message,
+        (hierarchy, first): (&mut TransformHierarchy, NodeSlot),
+        context: &mut Context<'_>,
+    ) {
         let template = context.template;
         if let Message::Drive { node, .. } | Message::Place(node, _) = message
             && let Some((model, joint)) = template.node(node).handle_of
         {
-            context.out.notify(Notice::Handled { rig: self.id.node(model), joint });
+            context.out.notify(Notice::Handled { model: self.id.node(model), joint });
         }
         match message {
             Message::Drive { node, run, heading } => {
-                self.nodes[node.get()].hold = Hold::Driven(run);
+                self.nodes[node.get()].hold = Driver::Driven(run);
                 self.set_state(node, heading.map(|state| NodeState { state, is_moving: true }), context);
             }
             Message::SetState(node, state) => self.set_state(node, state, context),
             Message::Release { node, hold } => {
-                if rig.drop_lane(first.plus(node.0)) {
-                    rig.mark_stale(first.plus(node.0));
+                if hierarchy.drop_lane(first.plus(node.0)) {
+                    hierarchy.mark_stale(first.plus(node.0));
                 }
                 self.nodes[node.get()].hold = hold;
                 self.set_state(node, self.nodes[node.get()].state.filter(|state| !state.is_moving), context);
             }
             Message::Glide(node, glide) => {
-                rig.glide(first.plus(node.0), &glide);
+                hierarchy.glide(first.plus(node.0), &glide);
                 context.out.glides.give_back(glide);
             }
             Message::Place(node, posture) => {
                 let slot = first.plus(node.0);
-                if rig.drop_lane(slot) | (posture.transform != self.posture(node, template).transform) {
-                    rig.mark_stale(slot);
+                if hierarchy.drop_lane(slot) | (posture.transform != self.posture(node, template).transform) {
+                    hierarchy.mark_stale(slot);
                 }
                 let is_zero = posture == Posture::zero(&self.zero(node, template));
                 self.nodes[node.get()].altered.set_posture((!is_zero).then_some(posture));
             }
-            Message::Refresh(node) => rig.mark_stale(first.plus(node.0)),
+            Message::Refresh(node) => hierarchy.mark_stale(first.plus(node.0)),
             Message::Dress(node, look) => {
                 let (slot, old) = (first.plus(node.0), self.look(node, template));
                 if (old.visible, old.enabled) != (look.visible, look.enabled) {
-                    rig.set_switches(slot, look.visible, look.enabled);
-                    rig.spread_switches(slot);
+                    hierarchy.set_switches(slot, look.visible, look.enabled);
+                    hierarchy.spread_switches(slot);
                 }
                 self.nodes[node.get()].altered.set_look((look != template.node(node).look).then_some(look));
             }
             Message::Teleport { position, rotation } => {
                 self.teleport(position, rotation);
-                rig.mark_stale(first);
-                rig.snap(first);
+                hierarchy.mark_stale(first);
+                hierarchy.snap(first);
                 context.out.notify(Notice::Teleported(self.id));
             }
             Message::SetVar(index, value) => {

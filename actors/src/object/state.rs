@@ -22,7 +22,7 @@ pub(crate) struct Object {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Node {
     pub state: Option<NodeState>,
-    pub hold: Hold,
+    pub hold: Driver,
     pub altered: Altered,
 }
 
@@ -76,7 +76,7 @@ pub(crate) struct NodeState {
 
 /// Who moves a node.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) enum Hold {
+pub(crate) enum Driver {
     Free,
     Driven(RunRef),
     /// This run was the last to drive it, and ran to its end.
@@ -171,7 +171,7 @@ impl Object {
         let template = scene.template(instance.template);
         let nodes = template.nodes.values().map(|node| Node {
             state: node.initial_state.map(|state| NodeState { state, is_moving: false }),
-            hold: Hold::Free,
+            hold: Driver::Free,
             altered: Altered::default(),
         });
         let extras = (!template.vars.is_empty() || !template.rules.is_empty()).then(|| {

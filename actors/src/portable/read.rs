@@ -16,16 +16,18 @@ use super::Loss;
 use super::format::{self, Portable, rule_names};
 use crate::cycle;
 use crate::group::{self, Clock, Detour, Group, Origin, Playback, Track, retime};
-use crate::object::{Basis, Hold, NodeState, Posture, Press};
+use crate::object::{Basis, Driver, NodeState, Posture, Press};
 use crate::protocol::{Event, EventKind};
-use crate::runtime::{Cause, Errand, Family, Held, NodeRef, ObjectId, RunRef, RunSlot, Snapshot, push_tight};
+use crate::runtime::{
+    Cause, DeferredMessage, HeldMessage, NodeRef, ObjectActors, ObjectId, RunRef, RunSlot, Snapshot, push_tight,
+};
 use crate::text;
 use crate::wiring::Target;
 
 struct Reader<'a> {
     scene: &'a Scene,
     saved: &'a Portable,
-    families: Vec<Family>,
+    families: Vec<ObjectActors>,
     /// Into `families`.
     positions: FxHashMap<Name, usize>,
     states: FxHashMap<&'a str, StateId>,
@@ -157,7 +159,7 @@ impl<'a> Reader<'a> {
             let instance =
                 Instance { name: name.clone(), template: prefab.template, home: template.node(NodeIndex::ROOT).zero };
             self.positions.insert(name, self.families.len());
-            self.families.push(Family::new(id, parent, Arc::new(instance), scene));
+            self.families.push(ObjectActors::new(id, parent, Arc::new(instance), scene));
         }
         next_id.max(saved.next_id)
     }
@@ -328,7 +330,7 @@ impl<'a> Reader<'a> {
                 })
             });
             if origin.is_some() && saved.started.is_some() {
-                self.families[at.0].object.nodes[at.1.get()].hold = Hold::Driven(me);
+                self.families[at.0].object.nodes[at.1.get()].hold = Driver::Driven(me);
             }
             group.tracks.push(Track { node: self.node_ref(at), action: action as u32, origin });
         }
@@ -377,39 +379,39 @@ impl<'a> Reader<'a> {
             let Some(at) = self.template(index).node_or_handle(&node.name.as_str().into()) else { continue };
             let finished = node.finished_by.as_ref().and_then(|run| self.run_ref(run));
             let own = &mut self.families[index].object.nodes[at.get()];
-            if own.hold == Hold::Free {
+            if own.hold == Driver::Free {
                 (own.hold, own.state) =
-                    (finished.map_or(Hold::Free, Hold::Finished), own.state.filter(|state| !state.is_moving));
+                    (finished.map_or(Driver::Free, Driver::Finished), own.state.filter(|state| !state.is_moving));
             }
         }
     }
 
-    fn held(&self, saved: &format::Held) -> Option<Held> {
+    fn held(&self, saved: &format::Held) -> Option<HeldMessage> {
         let index = self.find(&saved.to)?;
         let template = self.template(index);
         let node = || template.node_or_handle(&saved.text.as_str().into());
-        let errand = match saved.kind.as_str() {
-            "tag" => Errand::Tag(Arc::new(Tag::parse(&saved.text).ok()?)),
-            "verb" => Errand::Verb(saved.text.as_str().into()),
-            "command" => Errand::Command(Arc::new(saved.text.parse().ok()?)),
-            "stop" => Errand::StopDriver {
+        let deferred = match saved.kind.as_str() {
+            "tag" => DeferredMessage::Tag(Arc::new(Tag::parse(&saved.text).ok()?)),
+            "verb" => DeferredMessage::Verb(saved.text.as_str().into()),
+            "command" => DeferredMessage::Command(Arc::new(saved.text.parse().ok()?)),
+            "stop" => DeferredMessage::StopDriver {
                 node: node()?,
                 by: saved.by.as_ref().and_then(|run| self.run_ref(run)),
                 immediate: saved.flag,
             },
             "animate" => {
                 let (node, animation) = serde_json::from_str(&saved.text).ok()?;
-                Errand::Animate(template.node_or_handle(&node)?, animation)
+                DeferredMessage::Animate(template.node_or_handle(&node)?, animation)
             }
-            "use" => Errand::Use { node: node()?, choice: saved.index },
+            "use" => DeferredMessage::Use { node: node()?, choice: saved.index },
             "enter" => {
                 let rule = rule_names(template).iter().position(|name| *name == saved.text)?;
                 template.rules[rule].enter.get(saved.index as usize)?;
-                Errand::Enter { rule: rule as u32, tag: saved.index, is_retry: saved.flag }
+                DeferredMessage::Enter { rule: rule as u32, tag: saved.index, is_retry: saved.flag }
             }
             _ => return None,
         };
         let instigator = saved.instigator.as_ref().and_then(|name| self.id(name));
-        Some(Held { to: self.families[index].object.id, instigator, errand, cause: Cause::default() })
+        Some(HeldMessage { to: self.families[index].object.id, instigator, deferred, cause: Cause::default() })
     }
 }

@@ -6,13 +6,13 @@ use glam::Quat;
 use super::format::{self, Portable, rule_names};
 use crate::cycle::Cycle;
 use crate::group::{Detour, Group, Playback, Track};
-use crate::object::{Basis, Hold, Posture};
-use crate::runtime::{Errand, Family, Held, NodeRef, ObjectId, RunRef, Snapshot};
+use crate::object::{Basis, Driver, Posture};
+use crate::runtime::{DeferredMessage, HeldMessage, NodeRef, ObjectActors, ObjectId, RunRef, Snapshot};
 use crate::wiring::Target;
 
 struct Writer<'a> {
     scene: &'a Scene,
-    families: &'a [Family],
+    families: &'a [ObjectActors],
 }
 
 impl Portable {
@@ -78,7 +78,7 @@ fn target(target: &Target, template: &Template) -> format::Target {
 }
 
 impl Writer<'_> {
-    fn family(&self, id: ObjectId) -> Option<&Family> {
+    fn family(&self, id: ObjectId) -> Option<&ObjectActors> {
         self.families.binary_search_by_key(&id, |family| family.object.id).ok().map(|index| &self.families[index])
     }
 
@@ -95,7 +95,7 @@ impl Writer<'_> {
     }
 
     fn run_name(&self, run: RunRef) -> Option<format::RunName> {
-        let Family { object, groups, .. } = self.family(run.object)?;
+        let ObjectActors { object, groups, .. } = self.family(run.object)?;
         let key = groups[run.slot.0 as usize].key_name(object.template(self.scene)).to_string();
         Some(format::RunName { object: object.name().to_string(), key })
     }
@@ -117,14 +117,19 @@ impl Writer<'_> {
         format::Standing { pose: posture.map(pose), look, state }
     }
 
-    fn object(&self, Family { object, groups, cycles }: &Family, is_moved: bool, is_spawned: bool) -> format::Object {
+    fn object(
+        &self,
+        ObjectActors { object, groups, cycles }: &ObjectActors,
+        is_moved: bool,
+        is_spawned: bool,
+    ) -> format::Object {
         let (template, extras) = (object.template(self.scene), object.extras());
         let node = |index: NodeIndex| {
             let node = &object.nodes[index.get()];
             let states = [node.state.map(|state| state.state), template.node(index).initial_state];
             let standing = self.standing(node.altered.posture(), node.altered.look(), states);
             let is_moving = node.state.is_some_and(|state| state.is_moving);
-            let finished_by = if let Hold::Finished(run) = node.hold { self.run_name(run) } else { None };
+            let finished_by = if let Driver::Finished(run) = node.hold { self.run_name(run) } else { None };
             let is_changed = standing.pose.is_some() || standing.look.is_some() || standing.state.is_some();
             (is_changed || is_moving || finished_by.is_some()).then(|| format::Node {
                 name: template.node_name(index).to_string(),
@@ -218,21 +223,21 @@ impl Writer<'_> {
         }
     }
 
-    fn held(&self, held: &Held) -> Option<format::Held> {
+    fn held(&self, held: &HeldMessage) -> Option<format::Held> {
         let template = self.family(held.to)?.object.template(self.scene);
         let node = |node| template.node_name(node).to_string();
-        let (kind, text, index, flag, by) = match held.errand {
-            Errand::Tag(ref tag) => ("tag", tag.to_string(), 0, false, None),
-            Errand::Verb(ref verb) => ("verb", verb.to_string(), 0, false, None),
-            Errand::Command(ref command) => ("command", serde_json::to_string(command).ok()?, 0, false, None),
-            Errand::StopDriver { node: index, by, immediate } => {
+        let (kind, text, index, flag, by) = match held.deferred {
+            DeferredMessage::Tag(ref tag) => ("tag", tag.to_string(), 0, false, None),
+            DeferredMessage::Verb(ref verb) => ("verb", verb.to_string(), 0, false, None),
+            DeferredMessage::Command(ref command) => ("command", serde_json::to_string(command).ok()?, 0, false, None),
+            DeferredMessage::StopDriver { node: index, by, immediate } => {
                 ("stop", node(index), 0, immediate, by.and_then(|run| self.run_name(run)))
             }
-            Errand::Animate(index, ref animation) => {
+            DeferredMessage::Animate(index, ref animation) => {
                 ("animate", serde_json::to_string(&(node(index), animation)).ok()?, 0, false, None)
             }
-            Errand::Use { node: index, choice } => ("use", node(index), choice, false, None),
-            Errand::Enter { rule, tag, is_retry } => {
+            DeferredMessage::Use { node: index, choice } => ("use", node(index), choice, false, None),
+            DeferredMessage::Enter { rule, tag, is_retry } => {
                 ("enter", rule_names(template).swap_remove(rule as usize), tag, is_retry, None)
             }
         };

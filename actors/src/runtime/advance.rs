@@ -17,19 +17,19 @@ impl Scheduler {
         let span = tracing::debug_span!("groups").entered();
         let (events, held) = (self.out.events.len(), self.out.held.len());
         let Scratch { mut due, mut order } = std::mem::take(&mut self.scratch);
-        self.serial_alarms.take_due(self.stage.tick, &mut due);
+        self.serial_alarms.take_due(self.store.tick, &mut due);
         order.extend(due.drain(..).filter_map(|(object, slot)| {
-            let (owner, run) = self.stage.group(RunRef { object: ObjectId(object), slot })?;
+            let (owner, run) = self.store.group(RunRef { object: ObjectId(object), slot })?;
             Some((Sender { object: owner.id, group: run.index, slot }, 0))
         }));
         order.sort_unstable();
         for (sender, _) in order.drain(..) {
-            let run = self.stage.group(RunRef { object: sender.object, slot: sender.slot });
+            let run = self.store.group(RunRef { object: sender.object, slot: sender.slot });
             let Some((owner, run)) = run.filter(|(_, run)| run.is_playing() && run.is_serial()) else { continue };
             (self.out.sender, self.out.cause) = (sender, run.cause);
             let mut send = |message| self.out.send(sender.object, Mail::Group(sender.slot, message));
-            let poses: smallvec::SmallVec<[_; 2]> = run.next_poses(owner.template, self.stage.tick).collect();
-            if !poses.is_empty() && systems.blocks(&self.stage, &poses) {
+            let poses: smallvec::SmallVec<[_; 2]> = run.next_poses(owner.template, self.store.tick).collect();
+            if !poses.is_empty() && systems.blocks(&self.store, &poses) {
                 send(group::Message::Block);
             } else {
                 run.is_blocked
@@ -40,7 +40,7 @@ impl Scheduler {
             }
             self.deliver_stack(false);
         }
-        self.stage.leave_unsettled();
+        self.store.leave_unsettled();
         self.advance_shards();
         // Which shard an object lives in is chance, so what was said is put in the order of who said it.
         sort_by_sender(&mut self.out.events[events..], &mut order);
@@ -49,20 +49,20 @@ impl Scheduler {
         self.scratch = Scratch { due, order };
         drop(span);
         self.out.cause = super::Cause::default();
-        self.texts.advance(&mut self.crew, &self.stage, &mut self.out);
-        self.stage.tick += 1;
+        self.texts.advance(&mut self.pool, &self.store, &mut self.out);
+        self.store.tick += 1;
     }
 
     fn advance_shards(&mut self) {
-        let Self { stage, crew, out, .. } = self;
-        stage.active.sort_unstable();
-        let work = stage.active.iter().map(|&index| stage.shard(index).rig.gliding()).sum();
-        if let Some((index, panic)) = crew.share(&mut stage.shards, &stage.active, work, &stage.scene, stage.tick) {
-            out.delivery = stage.shard(index).out.delivery;
+        let Self { store, pool, out, .. } = self;
+        store.active.sort_unstable();
+        let work = store.active.iter().map(|&index| store.shard(index).hierarchy.gliding()).sum();
+        if let Some((index, panic)) = pool.share(&mut store.shards, &store.active, work, &store.scene, store.tick) {
+            out.delivery = store.shard(index).out.delivery;
             std::panic::resume_unwind(panic);
         }
-        for &index in &stage.active {
-            stage.shards[index as usize].iter_mut().for_each(|shard| out.append(&mut shard.out));
+        for &index in &store.active {
+            store.shards[index as usize].iter_mut().for_each(|shard| out.append(&mut shard.out));
         }
     }
 }

@@ -2,23 +2,23 @@
 
 use cuework_config::Name;
 
-use super::{RunRef, RunSlot, Stage};
-use crate::object::Hold;
+use super::{ActorStore, RunRef, RunSlot};
+use crate::object::Driver;
 
-impl Stage {
+impl ActorStore {
     /// The object and key of each run that is playing.
     pub fn playing(&self) -> impl Iterator<Item = (&Name, &Name)> {
-        self.residents().flat_map(|owner| {
-            let playing = owner.family.groups.iter().filter(|group| group.is_playing());
+        self.objects().flat_map(|owner| {
+            let playing = owner.actors.groups.iter().filter(|group| group.is_playing());
             playing.map(move |group| (owner.name(), group.key_name(owner.template)))
         })
     }
 
     /// Checks that a node has one driver: the run that it names, which is playing.
     pub fn check_drivers(&self) -> Result<(), String> {
-        for owner in self.residents() {
-            for (group, slot) in owner.family.groups.iter().zip(0..).filter(|(group, _)| group.is_playing()) {
-                let own = Hold::Driven(RunRef { object: owner.id, slot: RunSlot(slot) });
+        for owner in self.objects() {
+            for (group, slot) in owner.actors.groups.iter().zip(0..).filter(|(group, _)| group.is_playing()) {
+                let own = Driver::Driven(RunRef { object: owner.id, slot: RunSlot(slot) });
                 let nodes =
                     group.driving().filter_map(|(track, _)| Some((self.get(track.node.object)?, track.node.node)));
                 for (at, node) in nodes {
@@ -33,7 +33,7 @@ impl Stage {
                 }
             }
             for node in owner.template.node_indices() {
-                let Hold::Driven(run) = owner.object.nodes[node.get()].hold else { continue };
+                let Driver::Driven(run) = owner.object.nodes[node.get()].hold else { continue };
                 let driver = self.group(run).map(|(_, group)| group).filter(|group| group.is_playing());
                 if driver.is_none_or(|group| group.driving().all(|(track, _)| track.node != owner.id.node(node))) {
                     return Err(format!(

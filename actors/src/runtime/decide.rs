@@ -3,47 +3,47 @@
 use cuework_config::Command;
 
 use super::mail::{Delivery, Envelope};
-use super::trace::{self, Line};
-use super::{Cause, Errand, Held, Mail, ObjectId, Scheduler, Sender, Systems};
+use super::trace::{self, TraceLine};
+use super::{Cause, DeferredMessage, HeldMessage, Mail, ObjectId, Scheduler, Sender, Systems};
 use crate::protocol::EventKind;
 use crate::text::is_for_text;
-use crate::wiring::{Desk, bind};
+use crate::wiring::{Dispatcher, bind};
 
 impl Scheduler {
     /// Begins a step, and delivers what was held over from the last.
     pub fn begin(&mut self, systems: &mut dyn Systems) {
-        let stage = &mut self.stage;
-        let mut active = std::mem::take(&mut stage.active);
+        let store = &mut self.store;
+        let mut active = std::mem::take(&mut store.active);
         active.retain(|&index| {
-            let shard = stage.shard_mut(index).0;
-            shard.rig.begin_step();
+            let shard = store.shard_mut(index).0;
+            shard.hierarchy.begin_step();
             shard.is_active = shard.is_busy();
             shard.is_active
         });
-        stage.active = active;
+        store.active = active;
         self.sought.clear();
-        (self.out.tick, self.out.last_id) = (stage.tick, Cause::start_of(stage.tick));
+        (self.out.tick, self.out.last_id) = (store.tick, Cause::start_of(store.tick));
 
-        self.cascade.grant(self.stage.population());
+        self.cascade.grant(self.store.population());
         let mut held = std::mem::take(&mut self.held);
         held.drain(..).for_each(|message| self.run_held(message, systems));
         self.held = held;
-        self.cascade.grant(self.stage.population());
+        self.cascade.grant(self.store.population());
     }
 
-    fn run_held(&mut self, Held { to, instigator, errand, cause }: Held, systems: &mut dyn Systems) {
+    fn run_held(&mut self, HeldMessage { to, instigator, deferred, cause }: HeldMessage, systems: &mut dyn Systems) {
         self.out.cause = cause;
-        let mut desk = Desk { stage: &self.stage, out: &mut self.out, cascade: &mut self.cascade };
-        match errand {
+        let mut dispatcher = Dispatcher { store: &self.store, out: &mut self.out, cascade: &mut self.cascade };
+        match deferred {
             // These outlive their owner, so that a pickup can despawn itself and still pay.
-            Errand::Command(command) => {
-                for bound in bind(desk.stage, &command, to, instigator) {
+            DeferredMessage::Command(command) => {
+                for bound in bind(dispatcher.store, &command, to, instigator) {
                     self.run_command(&bound, (instigator, cause), systems);
                 }
             }
-            errand => {
-                let Some(owner) = desk.stage.get(to) else { return };
-                desk.errand(errand, owner, instigator);
+            deferred => {
+                let Some(owner) = dispatcher.store.get(to) else { return };
+                dispatcher.deferred(deferred, owner, instigator);
                 self.deliver_all();
             }
         }
@@ -52,7 +52,7 @@ impl Scheduler {
     /// Carries out commands from outside, each with all that it sets off.
     pub fn command(&mut self, commands: &[Command], systems: &mut dyn Systems) {
         for batch in commands.chunks(super::warm::BATCH) {
-            self.stage.warm(batch);
+            self.store.warm(batch);
             batch.iter().for_each(|command| self.run_command(command, (None, Cause::default()), systems));
         }
     }
@@ -74,21 +74,21 @@ impl Scheduler {
         self.out.delivery = Some(Delivery { to: ObjectId(u32::MAX), run: None, message: command.name() });
         let system = systems.taker(command);
         if trace::is_on() {
-            Line::command(command, system).emit(self.out.cause, cause);
+            TraceLine::command(command, system).emit(self.out.cause, cause);
         }
-        let outcome = match (command, command.absurd_field()) {
+        let outcome = match (command, command.out_of_range_field()) {
             (_, Some(field)) => Err(format!("`{field}` must hold finite numbers between -1e9 and 1e9")),
             _ if system.is_some() => {
                 // They hear of what came before first, such as the spawn of the body that this pushes.
-                self.brief(systems);
-                self.visit(|post| systems.command(command, post))
+                self.deliver_notices(systems);
+                self.visit(|context| systems.command(command, context))
             }
-            _ if is_for_text(command) => self.texts.command(command, &self.stage, &mut self.out),
+            _ if is_for_text(command) => self.texts.command(command, &self.store, &mut self.out),
             (Command::ReloadScene(_), _) => Err("only the host can reload the scene".to_owned()),
             (Command::Spawn(spawn), _) => self.spawn(spawn),
             (Command::Despawn(despawn), _) => self.despawn(despawn),
-            _ => match self.stage.obstacle(command, systems) {
-                Ok(None) => Desk { stage: &self.stage, out: &mut self.out, cascade: &mut self.cascade }
+            _ => match self.store.obstacle(command, systems) {
+                Ok(None) => Dispatcher { store: &self.store, out: &mut self.out, cascade: &mut self.cascade }
                     .command(command, instigator),
                 Ok(Some(obstacle)) => Err(obstacle.into()),
                 Err(message) => Err(message),
@@ -107,7 +107,7 @@ impl Scheduler {
     /// Delivers the mail that was just sent, in order and depth first, until none is left.
     pub(super) fn deliver_all(&mut self) {
         self.deliver_stack(true);
-        self.stage.settle();
+        self.store.settle();
     }
 
     /// `settles` says that world poses must be current whenever they can be read.
@@ -125,26 +125,26 @@ impl Scheduler {
 
     fn deliver(&mut self, envelope: Envelope, is_serial_phase: bool) {
         // Mail to an object that has been despawned is dropped: its address is never reused.
-        let Some(place) = self.stage.places.get(envelope.to) else { return };
+        let Some(place) = self.store.places.get(envelope.to) else { return };
         let id = if is_serial_phase { self.out.last_id.next() } else { envelope.cause };
         self.out.open(&envelope, id);
-        self.stage.shard(place.shard).trace(place.position, &envelope, &self.stage.scene, &self.out);
+        self.store.shard(place.shard).trace(place.position, &envelope, &self.store.scene, &self.out);
         if is_serial_phase {
             self.out.sender = Sender { object: envelope.to, ..Sender::default() };
         }
         if let Mail::Request(request) = envelope.mail {
-            self.stage.settle();
+            self.store.settle();
             let sent = self.out.mail.len();
-            Desk { stage: &self.stage, out: &mut self.out, cascade: &mut self.cascade }
-                .request(request, self.stage.at(place));
+            Dispatcher { store: &self.store, out: &mut self.out, cascade: &mut self.cascade }
+                .request(request, self.store.at(place));
             match self.cascade.is_abandoned() {
                 true => self.out.mail.clear(),
                 false => self.out.mail[sent..].reverse(),
             }
         } else {
-            let (shard, scene) = self.stage.shard_mut(place.shard);
+            let (shard, scene) = self.store.shard_mut(place.shard);
             shard.deliver(place.position, envelope.mail, scene, &mut self.out);
-            self.stage.touch(place.shard);
+            self.store.touch(place.shard);
         }
     }
 }

@@ -4,7 +4,7 @@ use std::any::Any;
 
 use cuework_config::Tick;
 
-use super::Stage;
+use super::ActorStore;
 use super::mail::Delivery;
 
 /// A step panicked. That simulation cannot go on until it is restored; others are unharmed.
@@ -24,23 +24,23 @@ pub struct Failure {
 
 impl Failure {
     pub(super) fn new(
-        stage: &Stage,
+        store: &ActorStore,
         delivery: Option<Delivery>,
         busy_text: Option<(u32, &str)>,
         payload: &(dyn Any + Send),
     ) -> Self {
         let actor = delivery.and_then(|Delivery { to, run, .. }| {
-            let owner = stage.get(to)?;
-            Some(match run.and_then(|run| owner.family.groups.get(run.0 as usize)) {
+            let owner = store.get(to)?;
+            Some(match run.and_then(|run| owner.actors.groups.get(run.0 as usize)) {
                 Some(group) => format!("{}/{}", owner.name(), group.key_name(owner.template)),
                 None => owner.name().to_string(),
             })
         });
-        let busy_name = || Some(stage.scene.texts.defs.get_index(busy_text?.0 as usize)?.0.to_string());
+        let busy_name = || Some(store.scene.texts.defs.get_index(busy_text?.0 as usize)?.0.to_string());
         let message = busy_text.map(|(_, message)| message).or(delivery.map(|delivery| delivery.message));
         let text = payload.downcast_ref::<&str>().copied().or(payload.downcast_ref::<String>().map(String::as_str));
         Self {
-            tick: stage.tick,
+            tick: store.tick,
             actor: actor.or_else(busy_name).unwrap_or_else(|| "the scheduler".to_owned()),
             message: message.unwrap_or("the step").to_owned(),
             panic: text.unwrap_or("no message").to_owned(),

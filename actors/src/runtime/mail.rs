@@ -8,8 +8,8 @@ use cuework_config::{Command, Name, NodeIndex, Scene, Template, Tick};
 use serde::{Deserialize, Serialize};
 
 use super::alarms::Sender;
-use super::trace::{self, Line};
-use super::{Cause, Memory, Notice, ObjectId, Resident, RunRef, RunSlot, Stage};
+use super::trace::{self, TraceLine};
+use super::{ActorStore, Cause, Memory, Notice, ObjectId, ObjectRef, RunRef, RunSlot};
 use crate::motion::Glide;
 use crate::protocol::{Event, EventKind};
 use crate::{cycle, group, object, wiring};
@@ -78,17 +78,17 @@ impl<T> Boxes<T> {
 
 /// Something that a later phase set off, waiting for the next Decide.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Held {
+pub(crate) struct HeldMessage {
     pub to: ObjectId,
     pub instigator: Option<ObjectId>,
-    pub errand: Errand,
+    pub deferred: DeferredMessage,
     #[serde(skip)]
     pub cause: Cause,
 }
 
 /// What a held-over message asks of its object.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) enum Errand {
+pub(crate) enum DeferredMessage {
     Tag(Arc<Tag>),
     Verb(Name),
     /// From a `@Stop` or `@StopNow` key of the run `by`.
@@ -143,7 +143,7 @@ pub(crate) struct Outbox {
     pub mail: Vec<Envelope>,
     pub glides: Boxes<Glide>,
     pub events: Vec<(Sender, Event)>,
-    pub held: Vec<(Sender, Held)>,
+    pub held: Vec<(Sender, HeldMessage)>,
     /// For the system actors.
     pub notices: Vec<(Sender, (Cause, Notice))>,
     /// For the runs that only the scheduler can wake.
@@ -170,12 +170,12 @@ impl Outbox {
     pub fn emit(&mut self, kind: EventKind) {
         self.events.push((self.sender, Event::new(self.tick, kind)));
         if let Some((_, event)) = self.events.last().filter(|_| trace::is_on()) {
-            Line::event(event).emit(self.cause, self.cause);
+            TraceLine::event(event).emit(self.cause, self.cause);
         }
     }
 
     /// Begins a chain of causes, which `line` describes.
-    pub fn begin<'a>(&mut self, line: impl FnOnce() -> Line<'a>) {
+    pub fn begin<'a>(&mut self, line: impl FnOnce() -> TraceLine<'a>) {
         self.cause = self.last_id.next();
         if trace::is_on() {
             line().emit(self.cause, Cause::default());
@@ -183,28 +183,34 @@ impl Outbox {
     }
 
     /// The same for something that a sense has found about `owner`, with its words.
-    pub fn sense(&mut self, name: &str, owner: Resident<'_>, text: impl FnOnce() -> String) {
-        self.begin(|| Line { kind: "sense", name, object: owner.name().as_str(), text: text(), ..Line::default() });
+    pub fn sense(&mut self, name: &str, owner: ObjectRef<'_>, text: impl FnOnce() -> String) {
+        self.begin(|| TraceLine {
+            kind: "sense",
+            name,
+            object: owner.name().as_str(),
+            text: text(),
+            ..TraceLine::default()
+        });
     }
 
     pub fn notify(&mut self, notice: Notice) {
         self.notices.push((self.sender, (self.cause, notice)));
     }
 
-    pub fn hold(&mut self, to: ObjectId, instigator: Option<ObjectId>, errand: Errand) {
+    pub fn hold(&mut self, to: ObjectId, instigator: Option<ObjectId>, deferred: DeferredMessage) {
         if trace::is_on() {
-            Line::hold(&errand).emit(self.cause, self.cause);
+            TraceLine::hold(&deferred).emit(self.cause, self.cause);
         }
-        self.held.push((self.sender, Held { to, instigator, errand, cause: self.cause }));
+        self.held.push((self.sender, HeldMessage { to, instigator, deferred, cause: self.cause }));
     }
 
     pub fn hold_tags(&mut self, to: ObjectId, instigator: Option<ObjectId>, tags: &[Arc<Tag>]) {
-        tags.iter().for_each(|tag| self.hold(to, instigator, Errand::Tag(tag.clone())));
+        tags.iter().for_each(|tag| self.hold(to, instigator, DeferredMessage::Tag(tag.clone())));
     }
 
     /// Switches an object's script off, with its state as it was.
-    pub fn fail_script(&mut self, stage: &Stage, owner: Resident<'_>, message: String) {
-        let failed = owner.script(&stage.scene).map(|script| script.hash);
+    pub fn fail_script(&mut self, store: &ActorStore, owner: ObjectRef<'_>, message: String) {
+        let failed = owner.script(&store.scene).map(|script| script.hash);
         self.send(
             owner.id,
             object::Message::Remember(Memory { failed, ..owner.memory().cloned().unwrap_or_default() }),

@@ -6,57 +6,57 @@ use cuework_config::command::{Despawn, Spawn};
 use cuework_config::limits::MAX_NODES;
 use cuework_config::{Instance, Name, NodeIndex, suggest};
 
-use super::{Errand, Family, Mail, Notice, ObjectId, RunSlot, Scheduler};
+use super::{DeferredMessage, Mail, Notice, ObjectActors, ObjectId, RunSlot, Scheduler};
 use crate::group::{self, Track};
 use crate::protocol::EventKind;
-use crate::wiring::Desk;
+use crate::wiring::Dispatcher;
 
 impl Scheduler {
     /// Takes in families, which are sorted by id, and works out all that is not saved.
-    pub(super) fn populate(&mut self, mut families: Vec<Family>) {
+    pub(super) fn populate(&mut self, mut families: Vec<ObjectActors>) {
         // Those of a save were read one by one.
-        for Family { object, groups, .. } in &mut families {
+        for ObjectActors { object, groups, .. } in &mut families {
             for Track { node, origin, .. } in groups.iter_mut().flat_map(|run| &mut run.tracks) {
                 if let Some(own) = origin.take_if(|origin| Arc::strong_count(origin) == 1) {
                     *origin = Some(self.cascade.share(object.instance.template, node.node, Arc::unwrap_or_clone(own)));
                 }
             }
         }
-        let ids: Vec<ObjectId> = families.iter().map(|family| family.object.id).collect();
-        let mut waiting: Vec<Option<Family>> = families.into_iter().map(Some).collect();
+        let ids: Vec<ObjectId> = families.iter().map(|actors| actors.object.id).collect();
+        let mut waiting: Vec<Option<ObjectActors>> = families.into_iter().map(Some).collect();
         let mut lineage = Vec::new();
         for first in 0..ids.len() {
             // A parent may be declared after its child, but must be in its shard before it.
             let mut next = Some(first);
-            while let Some(family) = next.and_then(|index| waiting[index].take()) {
-                next = family.object.parent.and_then(|parent| ids.binary_search(&parent).ok());
-                lineage.push(family);
+            while let Some(actors) = next.and_then(|index| waiting[index].take()) {
+                next = actors.object.parent.and_then(|parent| ids.binary_search(&parent).ok());
+                lineage.push(actors);
             }
-            lineage.drain(..).rev().for_each(|family| self.stage.insert(family));
+            lineage.drain(..).rev().for_each(|actors| self.store.insert(actors));
         }
         drop(waiting);
-        self.stage.settle();
+        self.store.settle();
         for &id in &ids {
             self.resume(id);
         }
-        for index in 0..self.stage.shards.len() as u32 {
-            let tick = self.stage.tick;
-            let (shard, scene) = self.stage.shard_mut(index);
+        for index in 0..self.store.shards.len() as u32 {
+            let tick = self.store.tick;
+            let (shard, scene) = self.store.shard_mut(index);
             shard.settle(scene, tick, true);
-            shard.rig.begin_step();
-            shard.rig.stirred = Vec::new();
-            shard.rig.shrink();
+            shard.hierarchy.begin_step();
+            shard.hierarchy.moved_nodes = Vec::new();
+            shard.hierarchy.shrink();
         }
-        ids.iter().filter_map(|&id| self.stage.get(id)).for_each(|resident| self.senses.add(&self.stage, resident));
+        ids.iter().filter_map(|&id| self.store.get(id)).for_each(|object| self.senses.add(&self.store, object));
     }
 
     /// Has an object's playing groups post their segments and alarms, and gives it the cycle actors that it lacks.
     fn resume(&mut self, id: ObjectId) {
-        let Some(owner) = self.stage.get(id) else { return };
-        for (_, slot) in owner.family.groups.iter().zip(0..).filter(|(group, _)| group.is_playing()) {
+        let Some(owner) = self.store.get(id) else { return };
+        for (_, slot) in owner.actors.groups.iter().zip(0..).filter(|(group, _)| group.is_playing()) {
             self.out.send(id, Mail::Group(RunSlot(slot), group::Message::Resume));
         }
-        Desk { stage: &self.stage, out: &mut self.out, cascade: &mut self.cascade }.open_cycles(owner);
+        Dispatcher { store: &self.store, out: &mut self.out, cascade: &mut self.cascade }.open_cycles(owner);
         self.deliver_stack(false);
     }
 
@@ -64,47 +64,47 @@ impl Scheduler {
         &mut self,
         Spawn { object: name, prefab, position, rotation, .. }: &Spawn,
     ) -> Result<(), String> {
-        let scene = self.stage.scene.clone();
+        let scene = self.store.scene.clone();
         let (prefab_name, prefab) = scene.prefabs.get_key_value(prefab).ok_or_else(|| {
             let help = suggest(prefab.as_str(), scene.prefabs.keys().map(Name::as_str), "declare it under `[prefabs]`");
             format!("there is no prefab `{prefab}`; {help}")
         })?;
         let prefab =
             prefab.as_ref().map_err(|gap| format!("the prefab `{prefab_name}` is not complete by itself: {gap}"))?;
-        if name.as_str().trim().is_empty() || scene.texts.defs.contains_key(name) || self.stage.named(name).is_some() {
+        if name.as_str().trim().is_empty() || scene.texts.defs.contains_key(name) || self.store.named(name).is_some() {
             return Err(format!("the name `{name}` is not free; choose another, or despawn that object first"));
         }
         let parent =
-            prefab.parent.as_ref().map(|parent| self.stage.require(parent).map(|parent| parent.id)).transpose()?;
+            prefab.parent.as_ref().map(|parent| self.store.require(parent).map(|parent| parent.id)).transpose()?;
         let template = scene.template(prefab.template);
         if template.passage.is_some() && scene.navmesh.is_some() {
             return Err(format!(
                 "the prefab `{prefab_name}` has a passage, which is baked at load; place it in the scene"
             ));
         }
-        if self.stage.living_nodes + template.nodes.len() > MAX_NODES {
+        if self.store.living_nodes + template.nodes.len() > MAX_NODES {
             return Err(format!("there would be over {MAX_NODES} nodes; despawn some objects first"));
         }
-        let id = ObjectId(self.stage.next_id);
+        let id = ObjectId(self.store.next_id);
         let next_id = id.0.checked_add(template.nodes.len() as u32).filter(|&next| next < u32::MAX);
-        self.stage.next_id = next_id.ok_or("this simulation has used all of its node ids; start another")?;
+        self.store.next_id = next_id.ok_or("this simulation has used all of its node ids; start another")?;
 
         let home = template.node(NodeIndex::ROOT).zero.with(*position, *rotation, None);
-        self.stage.insert(Family::new(
+        self.store.insert(ObjectActors::new(
             id,
             parent,
             Arc::new(Instance { name: name.clone(), template: prefab.template, home }),
             &scene,
         ));
-        self.stage.settle();
+        self.store.settle();
         self.resume(id);
-        self.stage.get(id).into_iter().for_each(|resident| self.senses.add(&self.stage, resident));
+        self.store.get(id).into_iter().for_each(|object| self.senses.add(&self.store, object));
         self.out.notify(Notice::Arrived(id));
         self.out.emit(EventKind::Spawned { object: name.clone(), prefab: prefab_name.clone() });
         for tag in &template.on_start {
-            let Some(owner) = self.stage.get(id) else { break };
-            Desk { stage: &self.stage, out: &mut self.out, cascade: &mut self.cascade }.errand(
-                Errand::Tag(tag.clone()),
+            let Some(owner) = self.store.get(id) else { break };
+            Dispatcher { store: &self.store, out: &mut self.out, cascade: &mut self.cascade }.deferred(
+                DeferredMessage::Tag(tag.clone()),
                 owner,
                 None,
             );
@@ -114,25 +114,25 @@ impl Scheduler {
     }
 
     pub(super) fn despawn(&mut self, despawn: &Despawn) -> Result<(), String> {
-        let mut doomed = vec![self.stage.require(&despawn.object)?.id];
+        let mut doomed = vec![self.store.require(&despawn.object)?.id];
         let mut next = 0;
         while let Some(&id) = doomed.get(next) {
-            doomed.extend(self.stage.children(id));
+            doomed.extend(self.store.children(id));
             next += 1;
         }
         for &id in &doomed {
-            let groups = self.stage.get(id).map_or(0, |owner| owner.family.groups.len());
+            let groups = self.store.get(id).map_or(0, |owner| owner.actors.groups.len());
             for slot in (0..groups as u32).map(RunSlot) {
                 self.out.send(id, Mail::Group(slot, group::Message::Stop { immediate: true }));
             }
             self.deliver_all();
-            if let Some(resident) = self.stage.get(id) {
-                self.out.emit(EventKind::Despawned { object: resident.name().clone() });
-                self.senses.remove(&self.stage, resident);
+            if let Some(object) = self.store.get(id) {
+                self.out.emit(EventKind::Despawned { object: object.name().clone() });
+                self.senses.remove(&self.store, object);
                 self.out.notify(Notice::Departed(id));
             }
         }
-        doomed.into_iter().rev().for_each(|id| self.stage.remove(id));
+        doomed.into_iter().rev().for_each(|id| self.store.remove(id));
         Ok(())
     }
 }

@@ -20,16 +20,16 @@ pub(super) struct Window {
 impl Scheduler {
     /// Makes `out` the poses that changed since the last call, blended to `alpha` of the way through the last step.
     pub fn read_poses(&mut self, alpha: f32, out: &mut Vec<Pose>) {
-        let Self { stage, crew, unread: (shards, counts), .. } = self;
+        let Self { store, pool, unread: (shards, counts), .. } = self;
         shards.clear();
         counts.clear();
-        for (shard, index) in stage.shards.iter_mut().flatten().zip(0..) {
-            if let count @ 1.. = shard.rig.count_unread(alpha < 1.0) {
+        for (shard, index) in store.shards.iter_mut().flatten().zip(0..) {
+            if let count @ 1.. = shard.hierarchy.count_unread(alpha < 1.0) {
                 shards.push(index);
                 counts.push(count);
             }
         }
-        let total = stage.removed.len() + counts.iter().sum::<usize>();
+        let total = store.removed.len() + counts.iter().sum::<usize>();
         out.reserve_exact(total.saturating_sub(out.len()));
         out.resize(total, Pose::zeroed());
 
@@ -40,14 +40,14 @@ impl Scheduler {
         #[allow(unsafe_code)]
         let mut rest: &'static mut [Pose] = unsafe { std::slice::from_raw_parts_mut(buffer.as_mut_ptr(), total) };
         let mut next = |count: usize| rest.split_off_mut(..count).expect("the counts add up to the total");
-        for (place, id) in next(stage.removed.len()).iter_mut().zip(stage.removed.drain(..)) {
+        for (place, id) in next(store.removed.len()).iter_mut().zip(store.removed.drain(..)) {
             *place = Pose::new(id, Pose::REMOVED, &Transform::IDENTITY);
         }
         for (&index, &count) in shards.iter().zip(&*counts) {
-            stage.shard_mut(index).0.window = Some(Window { poses: next(count), alpha });
+            store.shard_mut(index).0.window = Some(Window { poses: next(count), alpha });
         }
         if let Some((_, panic)) =
-            crew.share(&mut stage.shards, shards, total / COPIES_PER_NODE, &stage.scene, stage.tick)
+            pool.share(&mut store.shards, shards, total / COPIES_PER_NODE, &store.scene, store.tick)
         {
             std::panic::resume_unwind(panic);
         }

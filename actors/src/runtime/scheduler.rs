@@ -9,10 +9,10 @@ use rustc_hash::FxHashMap;
 
 use super::advance::Scratch;
 use super::alarms::Alarms;
-use super::{Crew, Failure, Held, NodeRef, Outbox, Snapshot, Stage, Systems};
+use super::{ActorStore, Failure, HeldMessage, NodeRef, Outbox, Snapshot, Systems, WorkerPool};
 use crate::protocol::{Event, EventKind, Reason, TextDraw, TextFrame, TextId, TextView};
 use crate::senses::Senses;
-use crate::text::Troupe;
+use crate::text::TextActors;
 use crate::wiring::Cascade;
 
 /// How work is spread. None of it changes a result.
@@ -35,11 +35,11 @@ impl Tuning {
 
 /// Steps one simulation's actors.
 pub struct Scheduler {
-    pub(super) stage: Stage,
+    pub(super) store: ActorStore,
     /// For the next Decide.
-    pub(super) held: Vec<Held>,
-    pub(super) texts: Troupe,
-    pub(super) crew: Crew,
+    pub(super) held: Vec<HeldMessage>,
+    pub(super) texts: TextActors,
+    pub(super) pool: WorkerPool,
     /// For the runs that reach beyond their own object.
     pub(super) serial_alarms: Alarms,
     pub(super) senses: Senses,
@@ -49,7 +49,7 @@ pub struct Scheduler {
     /// Scratch: the shards with poses to read, and how many each has.
     pub(super) unread: (Vec<u32>, Vec<usize>),
     /// The watched nodes that have moved in this step.
-    pub(super) stirred: Vec<NodeRef>,
+    pub(super) moved_nodes: Vec<NodeRef>,
     /// The object and key of each `seek` in this step. No event tells of one.
     pub sought: Vec<(Name, Name)>,
     /// The objects whose `action_tick` events are wanted.
@@ -61,17 +61,17 @@ impl Scheduler {
     pub fn new(scene: Arc<Scene>, snapshot: Snapshot, tuning: Tuning) -> Self {
         let Snapshot { tick, next_id, families, held, texts } = snapshot;
         let mut scheduler = Self {
-            texts: Troupe::new(texts, &scene),
-            stage: Stage::new(scene, tick, next_id, tuning.shard_size, families.len()),
+            texts: TextActors::new(texts, &scene),
+            store: ActorStore::new(scene, tick, next_id, tuning.shard_size, families.len()),
             held,
-            crew: Crew { tuning, workers: None },
+            pool: WorkerPool { tuning, workers: None },
             serial_alarms: Alarms::default(),
             senses: Senses::default(),
             out: Outbox { tick, ..Outbox::default() },
             cascade: Cascade::default(),
             scratch: Scratch::default(),
             unread: Default::default(),
-            stirred: Vec::new(),
+            moved_nodes: Vec::new(),
             sought: Vec::new(),
             subscriptions: Vec::new(),
         };
@@ -81,44 +81,44 @@ impl Scheduler {
 
     /// Takes over from `old` what belongs to the host rather than to the state: threads, subscriptions, known nodes.
     pub fn succeed(&mut self, old: &mut Self) {
-        self.stage.succeed(&mut old.stage);
+        self.store.succeed(&mut old.store);
         self.subscriptions = std::mem::take(&mut old.subscriptions);
         // Workers hold their scene.
-        self.crew.workers = old.crew.workers.take().filter(|_| Arc::ptr_eq(&self.stage.scene, &old.stage.scene));
+        self.pool.workers = old.pool.workers.take().filter(|_| Arc::ptr_eq(&self.store.scene, &old.store.scene));
     }
 
     /// Forgets that a restore made every node jump, since the step that follows it can be blended.
     pub fn unsnap(&mut self) {
-        self.stage.unsnap();
+        self.store.unsnap();
     }
 
     /// The facts.
-    pub fn stage(&self) -> &Stage {
-        &self.stage
+    pub fn store(&self) -> &ActorStore {
+        &self.store
     }
 
     /// Whether its workers were started before a `fork`, so that they are another process's.
     pub fn has_inherited_workers(&self) -> bool {
-        self.crew.workers.as_ref().is_some_and(super::ProcessBound::is_inherited)
+        self.pool.workers.as_ref().is_some_and(super::ProcessBound::is_inherited)
     }
 
     /// How it spreads its work.
     pub fn tuning(&self) -> Tuning {
-        self.crew.tuning
+        self.pool.tuning
     }
 
     /// Runs the phases of one step, and turns a panic in them into a report.
     pub fn guard(&mut self, phases: impl FnOnce(&mut Self)) -> Result<(), Failure> {
         catch_unwind(AssertUnwindSafe(|| phases(self)))
-            .map_err(|payload| Failure::new(&self.stage, self.out.delivery, self.texts.busy, &*payload))
+            .map_err(|payload| Failure::new(&self.store, self.out.delivery, self.texts.busy, &*payload))
     }
 
     /// The actors' part of the Finish phase: proximity, focus and rules.
     pub fn sense(&mut self, systems: &dyn Systems) {
         let _span = tracing::debug_span!("senses").entered();
-        self.stage.take_stirred(&mut self.stirred);
-        self.senses.sense(&self.stage, systems, &self.stirred, &mut self.out);
-        self.stirred.clear();
+        self.store.take_moved_nodes(&mut self.moved_nodes);
+        self.senses.sense(&self.store, systems, &self.moved_nodes, &mut self.out);
+        self.moved_nodes.clear();
         self.deliver_all();
     }
 
@@ -138,9 +138,9 @@ impl Scheduler {
                 if is_flooded { *counts.entry(sender.object).and_modify(|count| *count += 1).or_insert(0) } else { 0 };
             if count < MAX_HELD_PER_OBJECT {
                 self.held.push(message);
-            } else if let Some(owner) = self.stage.get(sender.object).filter(|_| count == MAX_HELD_PER_OBJECT) {
+            } else if let Some(owner) = self.store.get(sender.object).filter(|_| count == MAX_HELD_PER_OBJECT) {
                 let group =
-                    owner.family.groups.get(sender.slot.0 as usize).map(|group| group.key_name(owner.template).clone());
+                    owner.actors.groups.get(sender.slot.0 as usize).map(|group| group.key_name(owner.template).clone());
                 self.out.emit(EventKind::ActionRejected {
                     object: owner.name().clone(),
                     group: group.unwrap_or_default(),
@@ -162,18 +162,18 @@ impl Scheduler {
     }
 
     fn report_progress(&mut self) {
-        let stage = &self.stage;
+        let store = &self.store;
         let owners: Vec<_> = match self.subscriptions.iter().any(Pattern::is_wild) {
-            true => stage
-                .residents()
+            true => store
+                .objects()
                 .filter(|owner| self.subscriptions.iter().any(|name| name.matches(owner.name())))
                 .collect(),
-            false => self.subscriptions.iter().filter_map(|name| stage.named(name.name())).collect(),
+            false => self.subscriptions.iter().filter_map(|name| store.named(name.name())).collect(),
         };
         for owner in owners {
-            for run in owner.family.groups.iter().filter(|group| group.is_playing()) {
+            for run in owner.actors.groups.iter().filter(|group| group.is_playing()) {
                 let (group, progress) =
-                    (run.key_name(owner.template).clone(), run.progress(owner.template, stage.tick));
+                    (run.key_name(owner.template).clone(), run.progress(owner.template, store.tick));
                 self.out.emit(EventKind::ActionTick { object: owner.name().clone(), group, progress });
             }
         }
@@ -181,36 +181,38 @@ impl Scheduler {
 
     /// A text as it stands, for a renderer.
     pub fn text(&self, id: TextId) -> Option<TextFrame<'_>> {
-        self.texts.frame(id.0 as usize, &self.stage)
+        self.texts.frame(id.0 as usize, &self.store)
     }
 
     /// The texts of a frame.
     pub fn text_draws(&self) -> Vec<TextDraw> {
-        self.texts.draws(&self.stage)
+        self.texts.draws(&self.store)
     }
 
     /// Whether the text of that name plays, and in which stage.
     pub fn text_stage(&self, name: &Name) -> Option<(crate::protocol::Playback, cuework_config::text::Stage)> {
-        Some(self.texts.standing(self.stage.scene.texts.defs.get_index_of(name)?))
+        Some(self.texts.standing(self.store.scene.texts.defs.get_index_of(name)?))
     }
 
     /// One text as it stands, at the top left of the screen.
     pub fn text_draw(&self, id: TextId) -> Option<TextDraw> {
-        self.texts.draw_alone(id.0 as usize, &self.stage)
+        self.texts.draw_alone(id.0 as usize, &self.store)
     }
 
     /// The answer to a query, if `name` is that of a text.
     pub fn view_text(&self, name: &Name) -> Option<TextView> {
-        self.texts.view(self.stage.scene.texts.defs.get_index_of(name)?, &self.stage)
+        self.texts.view(self.store.scene.texts.defs.get_index_of(name)?, &self.store)
     }
 
     /// Whether anything is held over, but for retries that would be refused again.
     pub fn has_mail(&self) -> bool {
-        let is_quiet = |held: &Held| match held.errand {
-            super::Errand::Enter { rule, tag, is_retry: true } => self.stage.get(held.to).is_none_or(|owner| {
-                let tag = &owner.template.rules[rule as usize].enter[tag as usize];
-                !crate::wiring::would_start(&self.stage, owner, tag)
-            }),
+        let is_quiet = |held: &HeldMessage| match held.deferred {
+            super::DeferredMessage::Enter { rule, tag, is_retry: true } => {
+                self.store.get(held.to).is_none_or(|owner| {
+                    let tag = &owner.template.rules[rule as usize].enter[tag as usize];
+                    !crate::wiring::would_start(&self.store, owner, tag)
+                })
+            }
             _ => false,
         };
         !self.held.iter().all(is_quiet)
@@ -218,12 +220,12 @@ impl Scheduler {
 
     /// Whether nothing but loops and such retries would happen without another command.
     pub fn is_settled(&self) -> bool {
-        let is_at_rest = |family: &super::Family| {
-            let template = family.object.template(&self.stage.scene);
-            family.object.extras().gaze.hold.is_none() && family.groups.iter().all(|group| !group.is_ending(template))
+        let is_at_rest = |actors: &super::ObjectActors| {
+            let template = actors.object.template(&self.store.scene);
+            actors.object.extras().gaze.hold.is_none() && actors.groups.iter().all(|group| !group.is_ending(template))
         };
         !self.has_mail()
-            && self.texts.is_settled(&self.stage.scene)
-            && self.stage.shards.iter().flatten().flat_map(|shard| shard.families()).all(is_at_rest)
+            && self.texts.is_settled(&self.store.scene)
+            && self.store.shards.iter().flatten().flat_map(|shard| shard.families()).all(is_at_rest)
     }
 }

@@ -9,18 +9,18 @@ use serde::{Deserialize, Serialize};
 use super::alarms::{Alarms, Sender, Sleeper};
 use super::mail::Envelope;
 use super::readout::Window;
-use super::trace::{self, Line};
+use super::trace::{self, TraceLine};
 use super::warm::{BATCH, warm};
 use super::{Cause, Context, Mail, Outbox, RunRef, Task};
 use crate::cycle::Cycle;
 use crate::group::{self, Group};
-use crate::motion::{Bone, Rig, Slot};
+use crate::motion::{HierarchyNode, NodeSlot, TransformHierarchy};
 use crate::object::Object;
 use crate::protocol::NodeId;
 
 /// An object with its group and cycle actors. This is all of their saved state.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Family {
+pub(crate) struct ObjectActors {
     pub object: Object,
     /// A group gets an actor for each key when that is first started.
     pub groups: Box<[Group]>,
@@ -28,10 +28,10 @@ pub(crate) struct Family {
 }
 
 /// A family, and what the shard knows about it that is not saved.
-pub(crate) struct Berth {
-    pub family: Family,
+pub(crate) struct ObjectSlot {
+    pub actors: ObjectActors,
     /// Root's.
-    pub slot: Slot,
+    pub slot: NodeSlot,
     /// The object's, which would otherwise cost a cache miss to find.
     pub template: TemplateId,
     /// What it adds to the shard's digest.
@@ -39,9 +39,9 @@ pub(crate) struct Berth {
 }
 
 pub(crate) struct Shard {
-    pub berths: Vec<Option<Berth>>,
+    pub object_slots: Vec<Option<ObjectSlot>>,
     vacant: Vec<u32>,
-    pub rig: Rig,
+    pub hierarchy: TransformHierarchy,
     alarms: Alarms,
     /// Scratch: the groups being woken, by the positions of their objects.
     due: Vec<Sleeper>,
@@ -69,7 +69,7 @@ pub(crate) fn push_tight<T>(list: &mut Box<[T]>, item: T) {
 impl Task for Shard {
     fn run(&mut self, scene: &Scene, tick: Tick) {
         if let Some(Window { poses, alpha }) = self.window.take() {
-            return self.rig.read(alpha, poses);
+            return self.hierarchy.read(alpha, poses);
         }
         self.alarms.take_due(tick, &mut self.due);
         if !self.due.is_empty() {
@@ -86,9 +86,9 @@ impl Task for Shard {
 impl Shard {
     pub fn new() -> Self {
         Self {
-            berths: Vec::new(),
+            object_slots: Vec::new(),
             vacant: Vec::new(),
-            rig: Rig::new(),
+            hierarchy: TransformHierarchy::new(),
             alarms: Alarms::default(),
             due: Vec::new(),
             window: None,
@@ -101,70 +101,76 @@ impl Shard {
     }
 
     pub fn population(&self) -> usize {
-        self.berths.len() - self.vacant.len()
+        self.object_slots.len() - self.vacant.len()
     }
 
     #[inline]
-    pub fn berth(&self, position: u32) -> &Berth {
-        self.berths[position as usize].as_ref().expect("the directory lists only berths that are taken")
+    pub fn object_slot(&self, position: u32) -> &ObjectSlot {
+        self.object_slots[position as usize].as_ref().expect("the directory lists only berths that are taken")
     }
 
-    pub fn families(&self) -> impl Iterator<Item = &Family> {
-        self.berths.iter().flatten().map(|berth| &berth.family)
+    pub fn families(&self) -> impl Iterator<Item = &ObjectActors> {
+        self.object_slots.iter().flatten().map(|object_slot| &object_slot.actors)
     }
 
     /// Takes a family in, under the Root at `parent`, and gives its position.
-    pub fn add(&mut self, family: Family, parent: Slot, scene: &Scene, watched: impl Fn(NodeIndex) -> bool) -> u32 {
-        let position = self.vacant.pop().unwrap_or(self.berths.len() as u32);
-        let (object, template) = (&family.object, family.object.template(scene));
-        let first = self.rig.reserve(template.nodes.len());
-        let root_depth = if parent == Slot::WORLD { 0 } else { self.rig.depth(parent) + 1 };
+    pub fn add(
+        &mut self,
+        actors: ObjectActors,
+        parent: NodeSlot,
+        scene: &Scene,
+        watched: impl Fn(NodeIndex) -> bool,
+    ) -> u32 {
+        let position = self.vacant.pop().unwrap_or(self.object_slots.len() as u32);
+        let (object, template) = (&actors.object, actors.object.template(scene));
+        let first = self.hierarchy.reserve(template.nodes.len());
+        let root_depth = if parent == NodeSlot::WORLD { 0 } else { self.hierarchy.depth(parent) + 1 };
         for node in template.node_indices() {
             let (def, look, slot) = (template.node(node), object.look(node, template), first.plus(node.0));
             let parent = if template.is_detached(node) {
-                Slot::WORLD
+                NodeSlot::WORLD
             } else {
                 def.parent.map_or(parent, |parent| first.plus(parent.0))
             };
-            let bone = Bone {
+            let hierarchy_node = HierarchyNode {
                 id: object.id.node(node).id(),
                 parent,
                 depth: root_depth + def.depth,
                 is_watched: watched(node),
                 is_hidden: def.handle_of.is_some(),
             };
-            self.rig.add(slot, position, bone);
-            self.rig.set_switches(slot, look.visible, look.enabled);
+            self.hierarchy.add(slot, position, hierarchy_node);
+            self.hierarchy.set_switches(slot, look.visible, look.enabled);
         }
-        self.rig.spread_switches(first);
-        self.berths.resize_with(self.berths.len().max(position as usize + 1), || None);
-        self.berths[position as usize] =
-            Some(Berth { template: family.object.instance.template, family, slot: first, hash: 0 });
+        self.hierarchy.spread_switches(first);
+        self.object_slots.resize_with(self.object_slots.len().max(position as usize + 1), || None);
+        self.object_slots[position as usize] =
+            Some(ObjectSlot { template: actors.object.instance.template, actors, slot: first, hash: 0 });
         self.unhashed.grow_and_insert(position as usize);
         self.is_hashed = false;
         position
     }
 
     pub fn remove(&mut self, position: u32, known_nodes: &mut Vec<NodeId>) {
-        let Some(berth) = self.berths[position as usize].take() else { return };
-        self.rig.remove(berth.slot, berth.family.object.nodes.len(), known_nodes);
-        self.digest = self.digest.wrapping_sub(berth.hash);
+        let Some(object_slot) = self.object_slots[position as usize].take() else { return };
+        self.hierarchy.remove(object_slot.slot, object_slot.actors.object.nodes.len(), known_nodes);
+        self.digest = self.digest.wrapping_sub(object_slot.hash);
         self.vacant.push(position);
     }
 
     /// Has one of the actors at `position` handle a message. What it sends ends up on top of `out`'s stack.
     #[inline(always)]
     pub fn deliver(&mut self, position: u32, mail: Mail, scene: &Scene, out: &mut Outbox) {
-        let Some(Berth { family, slot, template, .. }) = &mut self.berths[position as usize] else { return };
+        let Some(ObjectSlot { actors, slot, template, .. }) = &mut self.object_slots[position as usize] else { return };
         if !mail.only_reads() {
             self.unhashed.insert(position as usize);
             self.is_hashed = false;
         }
-        let Family { object, groups, cycles } = family;
+        let ObjectActors { object, groups, cycles } = actors;
         let sent = out.mail.len();
         let context = &mut Context { scene, template: scene.template(*template), out };
         match mail {
-            Mail::Object(message) => object.handle(message, (&mut self.rig, *slot), context),
+            Mail::Object(message) => object.handle(message, (&mut self.hierarchy, *slot), context),
             Mail::Group(run, message) => {
                 if let Some(key) = message.key().filter(|_| run.0 as usize == groups.len()) {
                     push_tight(groups, Group::new(key, context.template));
@@ -191,7 +197,7 @@ impl Shard {
 
     /// The address of a group that plays and keeps to its own object, and what started it.
     fn sleeper(&self, (position, slot): Sleeper) -> Option<(Sender, Cause)> {
-        let Family { object, groups, .. } = &self.berths[position as usize].as_ref()?.family;
+        let ObjectActors { object, groups, .. } = &self.object_slots[position as usize].as_ref()?.actors;
         let group = groups.get(slot.0 as usize).filter(|group| group.is_playing() && !group.is_serial())?;
         Some((Sender { object: object.id, group: group.index, slot }, group.cause))
     }
@@ -221,22 +227,22 @@ impl Shard {
     #[inline]
     pub fn trace(&self, position: u32, envelope: &Envelope, scene: &Scene, out: &Outbox) {
         if trace::is_on() {
-            Line::mail(&envelope.mail, &self.berth(position).family, scene).emit(out.cause, envelope.cause);
+            TraceLine::mail(&envelope.mail, &self.object_slot(position).actors, scene).emit(out.cause, envelope.cause);
         }
     }
 
-    /// Brings world poses up to date. See [`Rig::settle`].
+    /// Brings world poses up to date. See [`TransformHierarchy::settle`].
     pub fn settle(&mut self, scene: &Scene, tick: Tick, glides: bool) {
-        let berths = &self.berths;
-        self.rig.settle(tick, glides, |owner, id| {
-            let Berth { family: Family { object, .. }, template, .. } =
-                berths[owner as usize].as_ref().expect("a node in the rig has an owner");
+        let object_slots = &self.object_slots;
+        self.hierarchy.settle(tick, glides, |owner, id| {
+            let ObjectSlot { actors: ObjectActors { object, .. }, template, .. } =
+                object_slots[owner as usize].as_ref().expect("a node in the rig has an owner");
             object.posture(object.id.index_of(id), scene.template(*template)).transform
         });
     }
 
     /// Whether the next step has anything to do here.
     pub fn is_busy(&self) -> bool {
-        self.rig.is_busy() || !self.alarms.is_empty()
+        self.hierarchy.is_busy() || !self.alarms.is_empty()
     }
 }

@@ -6,8 +6,8 @@ use cuework_config::{Instance, Name, Scene, TemplateId, Tick};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::warm::{BATCH, warm_families};
-use super::{Cause, Errand, Family, Held, ObjectId, Scheduler};
+use super::warm::{BATCH, warm_all};
+use super::{Cause, DeferredMessage, HeldMessage, ObjectActors, ObjectId, Scheduler};
 use crate::object::Object;
 use crate::text;
 
@@ -17,13 +17,13 @@ pub struct Snapshot {
     pub(crate) tick: Tick,
     pub(crate) next_id: u32,
     /// Sorted by id.
-    pub(crate) families: Vec<Family>,
-    pub(crate) held: Vec<Held>,
+    pub(crate) families: Vec<ObjectActors>,
+    pub(crate) held: Vec<HeldMessage>,
     /// In the scene's order.
     pub(crate) texts: Vec<text::State>,
 }
 
-impl Family {
+impl ObjectActors {
     pub fn new(id: ObjectId, parent: Option<ObjectId>, instance: Arc<Instance>, scene: &Scene) -> Self {
         Self { object: Object::new(id, parent, instance, scene), groups: Box::default(), cycles: Box::default() }
     }
@@ -41,33 +41,38 @@ impl Snapshot {
         let ids: Vec<ObjectId> = scene.objects.iter().map(number).collect();
         let (mut families, mut held) = (Vec::with_capacity(ids.len()), Vec::new());
         for (&id, (instance, parent)) in ids.iter().zip(&scene.objects) {
-            families.push(Family::new(id, parent.map(|parent| ids[parent as usize]), instance.clone(), scene));
-            let errands = scene.template(instance.template).on_start.iter().cloned().map(Errand::Tag);
-            held.extend(errands.map(|errand| Held { to: id, instigator: None, errand, cause: Cause::default() }));
+            families.push(ObjectActors::new(id, parent.map(|parent| ids[parent as usize]), instance.clone(), scene));
+            let messages = scene.template(instance.template).on_start.iter().cloned().map(DeferredMessage::Tag);
+            held.extend(messages.map(|deferred| HeldMessage {
+                to: id,
+                instigator: None,
+                deferred,
+                cause: Cause::default(),
+            }));
         }
         Self { tick: 0, next_id, families, held, texts: scene.texts.defs.values().map(text::State::initial).collect() }
     }
 
     /// Every object, oldest first.
     pub fn objects(&self) -> impl Iterator<Item = ObjectId> {
-        self.families.iter().map(|family| family.object.id)
+        self.families.iter().map(|actors| actors.object.id)
     }
 
     /// The name and template of an object, if it exists.
     pub fn describe(&self, id: ObjectId) -> Option<(&Name, TemplateId)> {
-        let object = &self.families[self.families.binary_search_by_key(&id, |family| family.object.id).ok()?].object;
+        let object = &self.families[self.families.binary_search_by_key(&id, |actors| actors.object.id).ok()?].object;
         Some((object.name(), object.instance.template))
     }
 
     /// What set off each run and held-over message. They are kept apart from those, which are hashed.
     pub fn causes(&self) -> Vec<Cause> {
-        let runs = self.families.iter().flat_map(|family| &family.groups).map(|run| run.cause);
+        let runs = self.families.iter().flat_map(|actors| &actors.groups).map(|run| run.cause);
         runs.chain(self.held.iter().map(|held| held.cause)).collect()
     }
 
     /// Puts those back.
     pub fn set_causes(&mut self, causes: Vec<Cause>) {
-        let runs = self.families.iter_mut().flat_map(|family| &mut family.groups).map(|run| &mut run.cause);
+        let runs = self.families.iter_mut().flat_map(|actors| &mut actors.groups).map(|run| &mut run.cause);
         runs.chain(self.held.iter_mut().map(|held| &mut held.cause))
             .zip(causes)
             .for_each(|(place, cause)| *place = cause);
@@ -82,26 +87,26 @@ impl Snapshot {
 impl Scheduler {
     /// The texts as they stand, and a new instance of `object` alone at the origin.
     pub fn excerpt(&self, object: Option<ObjectId>) -> Snapshot {
-        let family = object.and_then(|id| self.stage.get(id)).map(|owner| {
+        let actors = object.and_then(|id| self.store.get(id)).map(|owner| {
             let mut instance = Instance::clone(&owner.object.instance);
             instance.home = instance.home.with(Some([0.0; 3]), Some([0.0; 3]), None);
-            Family::new(owner.id, None, Arc::new(instance), &self.stage.scene)
+            ObjectActors::new(owner.id, None, Arc::new(instance), &self.store.scene)
         });
-        let (tick, next_id) = (self.stage.tick, self.stage.next_id);
-        Snapshot { tick, next_id, families: Vec::from_iter(family), held: Vec::new(), texts: self.texts.states() }
+        let (tick, next_id) = (self.store.tick, self.store.next_id);
+        Snapshot { tick, next_id, families: Vec::from_iter(actors), held: Vec::new(), texts: self.texts.states() }
     }
 
     /// Copies the state.
     pub fn snapshot(&self) -> Snapshot {
-        let (mut residents, mut families) = (self.stage.residents(), Vec::with_capacity(self.stage.population()));
-        while families.len() < self.stage.population() {
-            let batch: SmallVec<[_; BATCH]> = residents.by_ref().take(BATCH).map(|resident| resident.family).collect();
-            warm_families(&batch);
+        let (mut objects, mut families) = (self.store.objects(), Vec::with_capacity(self.store.population()));
+        while families.len() < self.store.population() {
+            let batch: SmallVec<[_; BATCH]> = objects.by_ref().take(BATCH).map(|object| object.actors).collect();
+            warm_all(&batch);
             families.extend(batch.into_iter().cloned());
         }
         Snapshot {
-            tick: self.stage.tick,
-            next_id: self.stage.next_id,
+            tick: self.store.tick,
+            next_id: self.store.next_id,
             families,
             held: self.held.clone(),
             texts: self.texts.states(),

@@ -2,7 +2,7 @@
 
 use cuework_config::{Command, Name, NodeIndex, Scene, Verb};
 
-use super::{Cause, Errand, Family, Mail, Notice, Stage};
+use super::{ActorStore, Cause, DeferredMessage, Mail, Notice, ObjectActors};
 use crate::protocol::Event;
 use crate::wiring::{Request, Target};
 use crate::{cycle, group, object};
@@ -17,7 +17,7 @@ pub(crate) fn is_on() -> bool {
 
 /// One thing that happens in a step. What is empty is left out.
 #[derive(Default)]
-pub(crate) struct Line<'a> {
+pub(crate) struct TraceLine<'a> {
     /// `command`, `mail`, `event`, a system's `turn`, what a `sense` has found, a `gate` that has failed, or the `hold` of a
     /// message until the next step.
     pub kind: &'static str,
@@ -40,7 +40,7 @@ pub(crate) fn json(value: &impl serde::Serialize) -> String {
     serde_json::to_string(value).unwrap_or_default()
 }
 
-impl<'a> Line<'a> {
+impl<'a> TraceLine<'a> {
     #[cold]
     pub fn emit(self, id: Cause, cause: Cause) {
         fn some(text: &str) -> Option<&str> {
@@ -84,21 +84,21 @@ impl<'a> Line<'a> {
     }
 
     /// It has the name of the message that it becomes in the next step, and a tag's or verb's text.
-    pub fn hold(errand: &Errand) -> Self {
-        let (name, text) = match errand {
-            Errand::Tag(tag) => ("Tag", tag.to_string()),
-            Errand::Verb(verb) => ("Call", verb.to_string()),
-            Errand::Command(command) => (command.name(), String::new()),
-            Errand::StopDriver { .. } => ("Stop", String::new()),
-            Errand::Animate(..) => ("Animate", String::new()),
-            Errand::Enter { .. } => ("Tag", String::new()),
-            Errand::Use { .. } => ("Clause", String::new()),
+    pub fn hold(deferred: &DeferredMessage) -> Self {
+        let (name, text) = match deferred {
+            DeferredMessage::Tag(tag) => ("Tag", tag.to_string()),
+            DeferredMessage::Verb(verb) => ("Call", verb.to_string()),
+            DeferredMessage::Command(command) => (command.name(), String::new()),
+            DeferredMessage::StopDriver { .. } => ("Stop", String::new()),
+            DeferredMessage::Animate(..) => ("Animate", String::new()),
+            DeferredMessage::Enter { .. } => ("Tag", String::new()),
+            DeferredMessage::Use { .. } => ("Clause", String::new()),
         };
         Self { kind: "hold", name, text, ..Self::default() }
     }
 
     /// None for those that every system hears.
-    pub fn notice(notice: &Notice, stage: &'a Stage) -> Option<Self> {
+    pub fn notice(notice: &Notice, store: &'a ActorStore) -> Option<Self> {
         let (system, name, about) = match *notice {
             Notice::Arrived(_) | Notice::Departed(_) | Notice::Teleported(_) | Notice::Sustaining(_) => return None,
             Notice::Posed(node) => ("physics", "Posed", node.object),
@@ -106,21 +106,21 @@ impl<'a> Line<'a> {
             Notice::Rattle { node, .. } => ("physics", "Rattle", node.object),
             Notice::Carry { object, .. } => ("physics", "Carry", object),
             Notice::Unload { object, .. } => ("physics", "Unload", object),
-            Notice::Handled { rig, .. } => ("animation", "Handled", rig.object),
+            Notice::Handled { model, .. } => ("animation", "Handled", model.object),
             Notice::Animate(node, _) => ("animation", "Animate", node.object),
             Notice::Sound { object, .. } => ("audio", "Sound", object),
             Notice::Effect { object, .. } => ("particles", "Effect", object),
         };
-        let object = stage.get(about).map_or("", |owner| owner.name().as_str());
+        let object = store.get(about).map_or("", |owner| owner.name().as_str());
         Some(Self { kind: "mail", name, object, system, ..Self::default() })
     }
 
-    pub fn mail(mail: &Mail, family: &'a Family, scene: &'a Scene) -> Self {
-        let template = family.object.template(scene);
+    pub fn mail(mail: &Mail, actors: &'a ObjectActors, scene: &'a Scene) -> Self {
+        let template = actors.object.template(scene);
         let key =
             |verb, target: &Option<std::sync::Arc<Target>>| Target::key(target.as_deref(), template.verb_name(verb));
         let mut line =
-            Self { kind: "mail", name: mail.name(), object: family.object.name().as_str(), ..Self::default() };
+            Self { kind: "mail", name: mail.name(), object: actors.object.name().as_str(), ..Self::default() };
         match mail {
             Mail::Request(Request::Tag { tag, .. }) => line.text = tag.to_string(),
             Mail::Request(Request::Clause { clause, .. }) => {
@@ -138,7 +138,7 @@ impl<'a> Line<'a> {
             Mail::Request(Request::Then { .. }) => {}
             Mail::Group(slot, message) => {
                 let new = message.key().map(|group::Key { group, target }| key(Verb::Group(*group), target));
-                let known = || family.groups.get(slot.0 as usize).map(|run| run.key_name(template).clone());
+                let known = || actors.groups.get(slot.0 as usize).map(|run| run.key_name(template).clone());
                 line.part = new.or_else(known).unwrap_or_default();
             }
             Mail::Cycle(cycle::Key { cycle, target }, message) => {

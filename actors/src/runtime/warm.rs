@@ -6,9 +6,9 @@ use std::sync::Arc;
 use cuework_config::Command;
 use smallvec::SmallVec;
 
-use super::Stage;
-use super::shard::{Berth, Family, Shard};
-use crate::object::Hold;
+use super::ActorStore;
+use super::shard::{ObjectActors, ObjectSlot, Shard};
+use crate::object::Driver;
 
 /// As many as a core can wait for at once.
 pub(super) const BATCH: usize = 16;
@@ -19,38 +19,41 @@ fn read<T>(items: impl Iterator<Item = T>, word: impl Fn(T) -> u32) {
     black_box(items.fold(0, |sum, item| sum ^ word(item)));
 }
 
-/// `berths` are each a shard and a position in it.
-pub(super) fn warm<'a>(berths: impl Iterator<Item = (&'a Shard, u32)> + Clone) {
-    let berths = berths.filter_map(|(shard, position)| Some((shard, shard.berths[position as usize].as_ref()?)));
-    read(berths.clone(), |(_, berth)| berth.slot.0 ^ berth.family.object.id.0 ^ berth.family.groups.len() as u32);
-    for (shard, Berth { family, slot, .. }) in berths {
-        let slots = (0..family.object.nodes.len().min(FEW) as u32).map(|node| slot.plus(node));
-        read(slots, |slot| shard.rig.depth(slot) ^ u32::from(shard.rig.is_visible(slot)));
-        warm_actors(family);
-        read(family.cycles.first().into_iter(), |cycle| cycle.index);
-        black_box(family.object.instance.template.0 ^ family.object.name().folded_hash() as u32);
+/// `object_slots` are each a shard and a position in it.
+pub(super) fn warm<'a>(object_slots: impl Iterator<Item = (&'a Shard, u32)> + Clone) {
+    let object_slots =
+        object_slots.filter_map(|(shard, position)| Some((shard, shard.object_slots[position as usize].as_ref()?)));
+    read(object_slots.clone(), |(_, object_slot)| {
+        object_slot.slot.0 ^ object_slot.actors.object.id.0 ^ object_slot.actors.groups.len() as u32
+    });
+    for (shard, ObjectSlot { actors, slot, .. }) in object_slots {
+        let slots = (0..actors.object.nodes.len().min(FEW) as u32).map(|node| slot.plus(node));
+        read(slots, |slot| shard.hierarchy.depth(slot) ^ u32::from(shard.hierarchy.is_visible(slot)));
+        warm_actors(actors);
+        read(actors.cycles.first().into_iter(), |cycle| cycle.index);
+        black_box(actors.object.instance.template.0 ^ actors.object.name().folded_hash() as u32);
     }
 }
 
 /// For copying a [`BATCH`] of families. Counting a reference is atomic, and would wait for each miss by itself.
-pub(super) fn warm_families(families: &[&Family]) {
-    read(families.iter(), |Family { object, .. }| Arc::strong_count(&object.instance) as u32);
-    families.iter().for_each(|family| warm_actors(family));
+pub(super) fn warm_all(families: &[&ObjectActors]) {
+    read(families.iter(), |ObjectActors { object, .. }| Arc::strong_count(&object.instance) as u32);
+    families.iter().for_each(|actors| warm_actors(actors));
 }
 
 #[inline]
-fn warm_actors(family: &Family) {
-    read(family.object.nodes.iter().take(FEW), |node| u32::from(node.hold == Hold::Free));
-    read(family.groups.iter().take(FEW), |run| run.tracks.len() as u32 ^ run.index.0 ^ u32::from(run.is_playing()));
+fn warm_actors(actors: &ObjectActors) {
+    read(actors.object.nodes.iter().take(FEW), |node| u32::from(node.hold == Driver::Free));
+    read(actors.groups.iter().take(FEW), |run| run.tracks.len() as u32 ^ run.index.0 ^ u32::from(run.is_playing()));
 }
 
-impl Stage {
+impl ActorStore {
     /// For the objects that a [`BATCH`] of commands name.
     pub(super) fn warm(&self, commands: &[Command]) {
         let hashes = commands.iter().filter_map(|command| Some(command.object()?.folded_hash()));
         let places: SmallVec<[_; BATCH]> = hashes.filter_map(|hash| self.likely_place(hash)).collect();
         warm(places.iter().map(|place| (self.shard(place.shard), place.position)));
-        let objects = places.iter().map(|place| &self.shard(place.shard).berth(place.position).family.object);
+        let objects = places.iter().map(|place| &self.shard(place.shard).object_slot(place.position).actors.object);
         read(objects.clone(), |object| self.places.get(object.id).map_or(0, |place| place.position));
         // A run that is stopped leaves its nodes where they are.
         read(objects.flat_map(|object| object.nodes.iter().take(FEW)), |node| node.altered.posture().is_some().into());

@@ -11,7 +11,7 @@ use cuework_config::{NodeIndex, Template};
 
 pub use proximity::{zone_bounds, zone_holds};
 
-use crate::runtime::{NodeRef, Outbox, Resident, Stage, Systems};
+use crate::runtime::{ActorStore, NodeRef, ObjectRef, Outbox, Systems};
 
 /// Whether the senses need to hear when this node moves.
 pub(crate) fn watches(template: &Template, node: NodeIndex, has_interactors: bool) -> bool {
@@ -27,30 +27,30 @@ pub(crate) struct Senses {
 }
 
 impl Senses {
-    pub fn add(&mut self, stage: &Stage, newcomer: Resident<'_>) {
+    pub fn add(&mut self, store: &ActorStore, newcomer: ObjectRef<'_>) {
         self.proximity.place(newcomer);
-        self.focus.add(stage, newcomer);
-        self.rules.add(stage, newcomer);
+        self.focus.add(store, newcomer);
+        self.rules.add(store, newcomer);
     }
 
-    pub fn remove(&mut self, stage: &Stage, leaver: Resident<'_>) {
+    pub fn remove(&mut self, store: &ActorStore, leaver: ObjectRef<'_>) {
         self.proximity.remove(leaver);
         self.focus.remove(leaver);
-        self.rules.remove(stage, leaver);
+        self.rules.remove(store, leaver);
     }
 
-    /// `stirred` lists the watched nodes that moved in this step.
-    pub fn sense(&mut self, stage: &Stage, systems: &dyn Systems, stirred: &[NodeRef], out: &mut Outbox) {
+    /// `moved_nodes` lists the watched nodes that moved in this step.
+    pub fn sense(&mut self, store: &ActorStore, systems: &dyn Systems, moved_nodes: &[NodeRef], out: &mut Outbox) {
         // Physics has nodes watched too, which are of no interest in a scene that senses nothing.
-        let stirred = if stage.has_interactors() || self.proximity.is_used { stirred } else { &[] };
-        for (moved, node) in stirred.iter().filter_map(|node| Some((stage.get(node.object)?, node.node))) {
-            self.focus.place(stage, moved, node);
+        let moved_nodes = if store.has_interactors() || self.proximity.is_used { moved_nodes } else { &[] };
+        for (moved, node) in moved_nodes.iter().filter_map(|node| Some((store.get(node.object)?, node.node))) {
+            self.focus.place(store, moved, node);
             if node == NodeIndex::ROOT {
                 self.proximity.place(moved);
             }
         }
-        self.proximity.sense(stage, systems, out);
-        self.focus.sense(stage, systems, out);
-        self.rules.sense(stage, out);
+        self.proximity.sense(store, systems, out);
+        self.focus.sense(store, systems, out);
+        self.rules.sense(store, out);
     }
 }

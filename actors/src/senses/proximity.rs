@@ -8,7 +8,7 @@ use glam::Vec3;
 
 use super::grid::Grid;
 use crate::object;
-use crate::runtime::{NodeRef, ObjectId, Outbox, Resident, Sender, Stage, Systems};
+use crate::runtime::{ActorStore, NodeRef, ObjectId, ObjectRef, Outbox, Sender, Systems};
 
 #[derive(Default)]
 pub(super) struct Proximity {
@@ -54,7 +54,7 @@ impl Space {
 }
 
 /// A zone's own box or sphere.
-fn own_space(zone: &Zone, owner: Resident<'_>) -> Option<Space> {
+fn own_space(zone: &Zone, owner: ObjectRef<'_>) -> Option<Space> {
     let shape = match zone.form {
         ZoneForm::Box(half) => Shape::Box((2.0 * half).into()),
         ZoneForm::Sphere(radius) => Shape::Sphere(radius),
@@ -64,11 +64,11 @@ fn own_space(zone: &Zone, owner: Resident<'_>) -> Option<Space> {
 }
 
 /// The colliders, or else the shapes, of the objects that a zone is bound to.
-fn bound_spaces(zone: &Zone, stage: &Stage) -> Vec<Space> {
+fn bound_spaces(zone: &Zone, store: &ActorStore) -> Vec<Space> {
     let ZoneForm::Volumes(pattern) = &zone.form else { return Vec::new() };
     let mut spaces = Vec::new();
     for volume in
-        stage.scene.tags.find(pattern).iter().flat_map(|&tag| stage.tagged(tag)).filter_map(|&id| stage.get(id))
+        store.scene.tags.find(pattern).iter().flat_map(|&tag| store.tagged(tag)).filter_map(|&id| store.get(id))
     {
         for node in volume.template.node_indices().filter(|&node| volume.is_enabled(node)) {
             let (def, world) = (volume.template.node(node), volume.world(node));
@@ -85,23 +85,23 @@ fn bound_spaces(zone: &Zone, stage: &Stage) -> Vec<Space> {
     spaces
 }
 
-fn spaces(stage: &Stage, owner: Resident<'_>) -> impl Iterator<Item = Space> {
-    owner.template.zone.iter().flat_map(move |zone| own_space(zone, owner).into_iter().chain(bound_spaces(zone, stage)))
+fn spaces(store: &ActorStore, owner: ObjectRef<'_>) -> impl Iterator<Item = Space> {
+    owner.template.zone.iter().flat_map(move |zone| own_space(zone, owner).into_iter().chain(bound_spaces(zone, store)))
 }
 
 /// The box around each piece of the zone of `owner`.
-pub fn zone_bounds(stage: &Stage, owner: Resident<'_>) -> Vec<Bounds> {
-    spaces(stage, owner).map(|space| space.bounds()).collect()
+pub fn zone_bounds(store: &ActorStore, owner: ObjectRef<'_>) -> Vec<Bounds> {
+    spaces(store, owner).map(|space| space.bounds()).collect()
 }
 
 /// Whether a point is in the zone of `owner`.
-pub fn zone_holds(stage: &Stage, systems: &dyn Systems, owner: Resident<'_>, point: Vec3) -> bool {
-    spaces(stage, owner).any(|space| space.contains(point, systems))
+pub fn zone_holds(store: &ActorStore, systems: &dyn Systems, owner: ObjectRef<'_>, point: Vec3) -> bool {
+    spaces(store, owner).any(|space| space.contains(point, systems))
 }
 
 impl Proximity {
     /// Notes where an object's Root is now.
-    pub fn place(&mut self, moved: Resident<'_>) {
+    pub fn place(&mut self, moved: ObjectRef<'_>) {
         self.is_used |= moved.template.zone.is_some() || moved.template.is_detected;
         if let Some(zone) = &moved.template.zone {
             match own_space(zone, moved) {
@@ -117,7 +117,7 @@ impl Proximity {
         }
     }
 
-    pub fn remove(&mut self, leaver: Resident<'_>) {
+    pub fn remove(&mut self, leaver: ObjectRef<'_>) {
         self.zones.remove(leaver.id);
         self.bound.remove(&leaver.id);
         self.visitors.remove(leaver.id).into_iter().for_each(|spot| self.disturb(spot));
@@ -127,19 +127,19 @@ impl Proximity {
         self.zones.near(spot, |zone, _| self.disturbed.push(zone));
     }
 
-    pub fn sense(&mut self, stage: &Stage, systems: &dyn Systems, out: &mut Outbox) {
+    pub fn sense(&mut self, store: &ActorStore, systems: &dyn Systems, out: &mut Outbox) {
         self.disturbed.extend(&self.bound);
         self.disturbed.sort_unstable();
         self.disturbed.dedup();
-        for owner in self.disturbed.drain(..).filter_map(|id| stage.get(id)) {
+        for owner in self.disturbed.drain(..).filter_map(|id| store.get(id)) {
             let Some(zone) = &owner.template.zone else { continue };
             let counts =
-                |visitor: Resident<'_>| zone.detects.iter().any(|kind| visitor.template.is(kind, &stage.scene.tags));
+                |visitor: ObjectRef<'_>| zone.detects.iter().any(|kind| visitor.template.is(kind, &store.scene.tags));
             self.inside.clear();
-            for space in spaces(stage, owner) {
+            for space in spaces(store, owner) {
                 self.visitors.near(space.bounds(), |id, spot| {
                     let is_inside =
-                        id != owner.id && space.contains(spot.min, systems) && stage.get(id).is_some_and(counts);
+                        id != owner.id && space.contains(spot.min, systems) && store.get(id).is_some_and(counts);
                     self.inside.extend(is_inside.then_some(id));
                 });
             }
@@ -151,7 +151,7 @@ impl Proximity {
                 continue;
             }
             out.sense("Proximity", owner, || {
-                let names: Vec<_> = self.inside.iter().filter_map(|&id| Some(stage.get(id)?.name().as_str())).collect();
+                let names: Vec<_> = self.inside.iter().filter_map(|&id| Some(store.get(id)?.name().as_str())).collect();
                 format!("finds {} in its zone", if names.is_empty() { "no one".to_owned() } else { names.join(", ") })
             });
             match (before.first(), self.inside.first()) {

@@ -8,7 +8,7 @@ mod playhead;
 pub(crate) mod portable;
 mod stages;
 mod state;
-mod troupe;
+mod text_actors;
 mod view;
 
 use std::sync::Arc;
@@ -19,7 +19,7 @@ use cuework_config::{Name, Rate, Scene, Tick, Time};
 pub(crate) use commands::is_for_text;
 use playhead::Playhead;
 pub(crate) use state::State;
-pub(crate) use troupe::Troupe;
+pub(crate) use text_actors::TextActors;
 
 use crate::protocol::{Glyph, Playback};
 use crate::runtime::{Outbox, Task, named};

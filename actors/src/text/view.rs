@@ -5,14 +5,14 @@ use cuework_config::text::{Baked, Cue};
 use cuework_config::{NodeIndex, Transform};
 use glam::Vec3;
 
-use super::Troupe;
+use super::TextActors;
 use crate::protocol::{AnchorView, AttachView, Glyph, GlyphView, Playback, TextDraw, TextFrame, TextPlace, TextView};
-use crate::runtime::Stage;
+use crate::runtime::ActorStore;
 
-impl Troupe {
+impl TextActors {
     /// The text at this position among the scene's, if there is one.
-    pub fn frame(&self, index: usize, stage: &Stage) -> Option<TextFrame<'_>> {
-        let (_, def) = stage.scene.texts.defs.get_index(index)?;
+    pub fn frame(&self, index: usize, store: &ActorStore) -> Option<TextFrame<'_>> {
+        let (_, def) = store.scene.texts.defs.get_index(index)?;
         let (text, attach) = (self.get(index), def.attach.as_ref());
         let layout = &text.baked.layout;
         Some(TextFrame {
@@ -21,16 +21,16 @@ impl Troupe {
             shapes: &layout.shapes,
             extent: layout.extent,
             position: attach.is_none().then_some(def.position),
-            attach: attach.and_then(|attach| view_attach(attach, stage)),
+            attach: attach.and_then(|attach| view_attach(attach, store)),
         })
     }
 
     /// Every text that is on the screen, or on a node that is there and enabled.
-    pub fn draws(&self, stage: &Stage) -> Vec<TextDraw> {
+    pub fn draws(&self, store: &ActorStore) -> Vec<TextDraw> {
         let draw = |index: usize| {
-            let frame = self.frame(index, stage)?;
+            let frame = self.frame(index, store)?;
             let in_world = frame.attach.filter(|attach| attach.enabled).and_then(|attach| {
-                let (owner, node) = stage.node(attach.id)?;
+                let (owner, node) = store.node(attach.id)?;
                 let (position, scale) = (attach.world_position.into(), Vec3::splat(attach.pixel_size));
                 Some(TextPlace::World(
                     Transform { position, rotation: owner.world(node).rotation, scale },
@@ -43,7 +43,7 @@ impl Troupe {
                 place: frame.position.map(TextPlace::Screen).or(in_world)?,
             })
         };
-        (0..stage.scene.texts.defs.len()).filter_map(draw).collect()
+        (0..store.scene.texts.defs.len()).filter_map(draw).collect()
     }
 
     pub fn standing(&self, index: usize) -> (Playback, cuework_config::text::Stage) {
@@ -51,13 +51,13 @@ impl Troupe {
         (head.playback, head.stage)
     }
 
-    pub fn draw_alone(&self, index: usize, stage: &Stage) -> Option<TextDraw> {
-        let glyphs = self.frame(index, stage)?.glyphs.to_vec();
+    pub fn draw_alone(&self, index: usize, store: &ActorStore) -> Option<TextDraw> {
+        let glyphs = self.frame(index, store)?.glyphs.to_vec();
         Some(TextDraw { baked: self.get(index).baked.clone(), glyphs, place: TextPlace::Screen([0.0; 2]) })
     }
 
-    pub fn view(&self, index: usize, stage: &Stage) -> Option<TextView> {
-        let (frame, text, scene) = (self.frame(index, stage)?, self.get(index), &stage.scene);
+    pub fn view(&self, index: usize, store: &ActorStore) -> Option<TextView> {
+        let (frame, text, scene) = (self.frame(index, store)?, self.get(index), &store.scene);
         let (head, speed) = (&text.state.playhead, &text.state.speed);
         let (is_stopped, cues) = (head.playback == Playback::Stopped, &text.schedule.cues[..head.cued as usize]);
         let anchors =
@@ -91,9 +91,9 @@ impl Troupe {
 
 fn view_attach(
     Attach { object, node, offset, pixel_size, faces_camera }: &Attach,
-    stage: &Stage,
+    store: &ActorStore,
 ) -> Option<AttachView> {
-    let owner = stage.named(object)?;
+    let owner = store.named(object)?;
     let node = node.as_ref().map_or(Some(NodeIndex::ROOT), |node| owner.template.node_named(node))?;
     let world = owner.world(node);
     Some(AttachView {

@@ -13,11 +13,11 @@ use super::launch::Order;
 use super::plan::{Plan, slot_of};
 use super::points::{eye, offer};
 use super::resolve::{Target, objects};
-use super::ruling::{Refusal, check_drivers};
-use super::{Call, Caller, Desk, Mode, Request, outlook};
-use crate::object::{self, Hold, Press};
+use super::ruling::{Rejection, check_drivers};
+use super::{Call, Caller, Dispatcher, Mode, Request, outlook};
+use crate::object::{self, Driver, Press};
 use crate::protocol::Reason;
-use crate::runtime::{Errand, Mail, NodeRef, ObjectId, Resident, RunRef, RunSlot, Stage};
+use crate::runtime::{ActorStore, DeferredMessage, Mail, NodeRef, ObjectId, ObjectRef, RunRef, RunSlot};
 use crate::{cycle, group};
 
 type Outcome = Result<(), String>;
@@ -27,7 +27,7 @@ fn parse_address(text: &str) -> Result<Arc<Address>, String> {
 }
 
 /// The position of `name` among an object's `what`s.
-fn position<T>(table: &Table<T>, name: &Name, owner: Resident<'_>, what: &str) -> Result<usize, String> {
+fn position<T>(table: &Table<T>, name: &Name, owner: ObjectRef<'_>, what: &str) -> Result<usize, String> {
     table.get_index_of(name).ok_or_else(|| {
         let help = suggest(name.as_str(), table.keys().map(Name::as_str), "declare it in the scene");
         format!("`{}` has no {what} `{name}`; {help}", owner.name())
@@ -35,15 +35,20 @@ fn position<T>(table: &Table<T>, name: &Name, owner: Resident<'_>, what: &str) -
 }
 
 /// A keyframe's command, once for each object that its `object` addresses.
-pub(crate) fn bind(stage: &Stage, command: &Command, owner: ObjectId, instigator: Option<ObjectId>) -> Vec<Command> {
+pub(crate) fn bind(
+    store: &ActorStore,
+    command: &Command,
+    owner: ObjectId,
+    instigator: Option<ObjectId>,
+) -> Vec<Command> {
     let address = command
         .object()
         .filter(|name| name.as_str().starts_with(['#', '%']))
         .and_then(|name| Address::parse(name.as_str()).ok());
-    let matches = address.map(|address| objects(stage, owner, &address, Caller { instigator, ..Caller::default() }));
+    let matches = address.map(|address| objects(store, owner, &address, Caller { instigator, ..Caller::default() }));
     let bind = |id: &ObjectId| {
         let mut bound = command.clone();
-        *bound.object_mut()? = stage.get(*id)?.name().clone();
+        *bound.object_mut()? = store.get(*id)?.name().clone();
         Some(bound)
     };
     // With no match it runs as it was written, and fails by that name.
@@ -52,13 +57,13 @@ pub(crate) fn bind(stage: &Stage, command: &Command, owner: ObjectId, instigator
         .map_or_else(|| vec![command.clone()], |ids| ids.iter().filter_map(bind).collect())
 }
 
-impl Desk<'_> {
+impl Dispatcher<'_> {
     /// `instigator` is for a keyframe's command that names none.
     pub fn command(&mut self, command: &Command, instigator: Option<ObjectId>) -> Outcome {
-        let stage = self.stage;
-        let owner = stage.require(command.object().ok_or("this command names no object")?)?;
+        let store = self.store;
+        let owner = store.require(command.object().ok_or("this command names no object")?)?;
         let caller = |named: &Option<Name>, simulate: Option<bool>| -> Result<Caller, String> {
-            let named = named.as_ref().map(|name| stage.require(name).map(|named| named.id)).transpose()?;
+            let named = named.as_ref().map(|name| store.require(name).map(|named| named.id)).transpose()?;
             let mode = if simulate == Some(true) { Mode::Simulated } else { Mode::Live };
             Ok(Caller { instigator: named.or(instigator), mode, ..Caller::default() })
         };
@@ -85,14 +90,14 @@ impl Desk<'_> {
         }
     }
 
-    fn execute(&mut self, execute: &command::Execute, owner: Resident<'_>, caller: Caller) -> Outcome {
+    fn execute(&mut self, execute: &command::Execute, owner: ObjectRef<'_>, caller: Caller) -> Outcome {
         let target = execute.target.as_deref().filter(|text| !text.is_empty()).map(parse_address).transpose()?;
         let verb = execute.action.clone().filter(|verb| !verb.as_str().is_empty());
         self.out.send(owner.id, Request::Call(Call { verb, target, caller, barred: None }));
         Ok(())
     }
 
-    fn execute_tags(&mut self, execute: &command::ExecuteTags, owner: Resident<'_>, caller: Caller) -> Outcome {
+    fn execute_tags(&mut self, execute: &command::ExecuteTags, owner: ObjectRef<'_>, caller: Caller) -> Outcome {
         for text in &execute.tags {
             let tag = Tag::parse(text).and_then(Tag::runnable).map_err(|error| error.marked(text))?;
             self.out.send(owner.id, Request::Tag { tag: Arc::new(tag), target: None, caller });
@@ -100,17 +105,17 @@ impl Desk<'_> {
         Ok(())
     }
 
-    fn interact(&mut self, interact: &command::Interact, owner: Resident<'_>, caller: Caller) -> Outcome {
+    fn interact(&mut self, interact: &command::Interact, owner: ObjectRef<'_>, caller: Caller) -> Outcome {
         let node = interact.node.as_ref().map(|name| owner.require_node(name)).transpose()?;
-        let reach = |player: Resident<'_>| Some((eye(player)?.0, player.template.interactor.as_ref()?.range));
-        let is_far = match caller.instigator.and_then(|id| self.stage.get(id)).and_then(reach) {
-            Some((eye, range)) => eye.distance(offer(self.stage, owner, node)?.position(owner)) > range,
+        let reach = |player: ObjectRef<'_>| Some((eye(player)?.0, player.template.interactor.as_ref()?.range));
+        let is_far = match caller.instigator.and_then(|id| self.store.get(id)).and_then(reach) {
+            Some((eye, range)) => eye.distance(offer(self.store, owner, node)?.position(owner)) > range,
             None => false,
         };
         self.use_point(owner, node, interact.choice.unwrap_or(0), Caller { is_far, ..caller })
     }
 
-    fn type_key(&mut self, key: &Name, owner: Resident<'_>, caller: Caller) -> Outcome {
+    fn type_key(&mut self, key: &Name, owner: ObjectRef<'_>, caller: Caller) -> Outcome {
         let keyboard = owner
             .template
             .keyboard
@@ -139,7 +144,7 @@ impl Desk<'_> {
                 }
             }
             (None, None) => {
-                let refusal = Refusal::new(Reason::NoTarget, format!("no key {key}"));
+                let refusal = Rejection::new(Reason::NoTarget, format!("no key {key}"));
                 self.reject(owner, format!("{}:@{node}", keyboard.verb).into(), refusal, caller);
             }
         }
@@ -151,7 +156,7 @@ impl Desk<'_> {
         &self,
         table: &Table<T>,
         key: &Name,
-        owner: Resident<'_>,
+        owner: ObjectRef<'_>,
         what: &str,
     ) -> Result<(usize, Option<Arc<Target>>), String> {
         let Some((verb, address)) = key.as_str().split_once(':').filter(|_| !table.contains_key(key)) else {
@@ -163,22 +168,22 @@ impl Desk<'_> {
             Some(node) if Address::parse(address).is_err() => (Arc::new(Address::this_node()), node),
             _ => (parse_address(address)?, NodeIndex::ROOT),
         };
-        Ok((verb, Some(Target::new(target.0, target.1, owner.template, &self.stage.scene))))
+        Ok((verb, Some(Target::new(target.0, target.1, owner.template, &self.store.scene))))
     }
 
-    fn group_key(&self, name: &Name, owner: Resident<'_>) -> Result<group::Key, String> {
+    fn group_key(&self, name: &Name, owner: ObjectRef<'_>) -> Result<group::Key, String> {
         self.key(&owner.template.groups, name, owner, "group")
             .map(|(group, target)| group::Key { group: GroupIndex::at(group), target })
     }
 
     /// The playing runs that `name` means: one key's, a group's, or with no name, all.
-    fn playing(&self, name: Option<&Name>, owner: Resident<'_>) -> Result<Vec<RunSlot>, String> {
+    fn playing(&self, name: Option<&Name>, owner: ObjectRef<'_>) -> Result<Vec<RunSlot>, String> {
         let key = name.map(|name| self.group_key(name, owner)).transpose()?;
         let is_meant = |run: &group::Group| {
             key.as_ref().is_none_or(|key| run.has_key(key) || (key.target.is_none() && run.index == key.group))
         };
         Ok(owner
-            .family
+            .actors
             .groups
             .iter()
             .zip(0..)
@@ -187,14 +192,14 @@ impl Desk<'_> {
             .collect())
     }
 
-    fn stop(&mut self, stop: &command::Stop, owner: Resident<'_>) -> Outcome {
+    fn stop(&mut self, stop: &command::Stop, owner: ObjectRef<'_>) -> Outcome {
         let own = self.playing(stop.group.as_ref(), owner)?.into_iter().map(|slot| RunRef { object: owner.id, slot });
         let mut runs: Vec<_> = own.collect();
         if let Some(target) = &stop.target {
-            let nodes = self.stage.matches(owner, &*parse_address(target)?, (None, NodeIndex::ROOT));
-            let driver = |node: NodeRef| match self.stage.get(node.object)?.object.nodes[node.node.get()].hold {
-                Hold::Driven(run) => Some(run).filter(|run| stop.group.is_none() || runs.contains(run)),
-                Hold::Free | Hold::Finished(_) => None,
+            let nodes = self.store.matches(owner, &*parse_address(target)?, (None, NodeIndex::ROOT));
+            let driver = |node: NodeRef| match self.store.get(node.object)?.object.nodes[node.node.get()].hold {
+                Driver::Driven(run) => Some(run).filter(|run| stop.group.is_none() || runs.contains(run)),
+                Driver::Free | Driver::Finished(_) => None,
             };
             runs = nodes.into_iter().filter_map(driver).collect();
             runs.sort_unstable_by_key(|run| (run.object, run.slot.0));
@@ -206,7 +211,7 @@ impl Desk<'_> {
         Ok(())
     }
 
-    fn complete(&mut self, complete: &command::Complete, owner: Resident<'_>) -> Outcome {
+    fn complete(&mut self, complete: &command::Complete, owner: ObjectRef<'_>) -> Outcome {
         let slots = self.playing(Some(&complete.group), owner)?;
         slots.iter().for_each(|&slot| self.out.send(owner.id, Mail::Group(slot, group::Message::Complete)));
         if slots.is_empty() {
@@ -216,9 +221,9 @@ impl Desk<'_> {
         }
     }
 
-    fn seek(&mut self, seek: &command::Seek, owner: Resident<'_>) -> Outcome {
-        let (key, time) = (self.group_key(&seek.group, owner)?, self.stage.scene.rate.time(Seconds(seek.time)));
-        let last_run = slot_of(owner, &key).map(|slot| (slot, &owner.family.groups[slot.0 as usize]));
+    fn seek(&mut self, seek: &command::Seek, owner: ObjectRef<'_>) -> Outcome {
+        let (key, time) = (self.group_key(&seek.group, owner)?, self.store.scene.rate.time(Seconds(seek.time)));
+        let last_run = slot_of(owner, &key).map(|slot| (slot, &owner.actors.groups[slot.0 as usize]));
         if let Some((slot, _)) = last_run.filter(|(_, run)| run.is_playing()) {
             self.out.send(owner.id, Mail::Group(slot, group::Message::Seek(time)));
             return Ok(());
@@ -227,7 +232,7 @@ impl Desk<'_> {
         let instigator = last_run.and_then(|(_, run)| run.instigator);
         let plan_from = |anchor| {
             let caller = Caller { anchor, instigator, ..Caller::default() };
-            (caller, Plan::new(self.stage, owner, owner.template.group(key.group), key.target.as_deref(), caller))
+            (caller, Plan::new(self.store, owner, owner.template.group(key.group), key.target.as_deref(), caller))
         };
         // A run with no target does not keep what `#Self` meant, but its nodes tell.
         let as_before = last_run.filter(|_| key.target.is_none()).and_then(|(_, run)| {
@@ -240,26 +245,26 @@ impl Desk<'_> {
         if plan.is_empty() {
             return Err(format!("`{}` has no node to pose", seek.group));
         }
-        check_drivers(self.stage, &plan)
+        check_drivers(self.store, &plan)
             .map_err(|busy| format!("its nodes are {}; `stop` that first", busy.message))?;
         self.clear_the_way(Order { key, plan, via: None, caller, seek: Some(time) }, owner);
         Ok(())
     }
 
     /// With no index, the one that the cycle's nodes say, if they say one.
-    fn set_cycle(&mut self, name: &Name, index: Option<i64>, owner: Resident<'_>) -> Outcome {
+    fn set_cycle(&mut self, name: &Name, index: Option<i64>, owner: ObjectRef<'_>) -> Outcome {
         let (cycle, target) = self.key(&owner.template.cycles, name, owner, "cycle")?;
         let key = cycle::Key { cycle: CycleIndex::at(cycle), target };
         let index = index
             .map(|index| index.clamp(0, u32::MAX.into()) as u32)
-            .or_else(|| cycles::detect(self.stage, owner, &key, When::Now));
+            .or_else(|| cycles::detect(self.store, owner, &key, When::Now));
         index
             .into_iter()
             .for_each(|index| self.out.send(owner.id, Mail::Cycle(key.clone(), cycle::Message::Set(index))));
         Ok(())
     }
 
-    fn veto(&mut self, veto: &command::Veto, owner: Resident<'_>) -> Outcome {
+    fn veto(&mut self, veto: &command::Veto, owner: ObjectRef<'_>) -> Outcome {
         let template = owner.template;
         let name = self.group_key(&veto.group, owner).map(|key| key.name(template)).or_else(|no_group| {
             let (cycle, target) = self.key(&template.cycles, &veto.group, owner, "cycle").map_err(|_| no_group)?;
@@ -272,7 +277,7 @@ impl Desk<'_> {
         Ok(())
     }
 
-    fn set_var(&mut self, set: &command::SetVar, owner: Resident<'_>) -> Outcome {
+    fn set_var(&mut self, set: &command::SetVar, owner: ObjectRef<'_>) -> Outcome {
         let (index, name) = (position(&owner.template.vars, &set.name, owner, "variable")?, &set.name);
         let value = set.applied_to(&owner.object.extras().vars[index])?;
         match &value {
@@ -285,47 +290,47 @@ impl Desk<'_> {
         Ok(())
     }
 
-    fn require_interactor(player: Resident<'_>) -> Outcome {
+    fn require_interactor(player: ObjectRef<'_>) -> Outcome {
         eye(player)
             .map(drop)
             .ok_or_else(|| format!("`{}` has no interactor; give it `interactor = {{}}`", player.name()))
     }
 
-    fn aim(&mut self, aim: &command::Aim, player: Resident<'_>) -> Outcome {
+    fn aim(&mut self, aim: &command::Aim, player: ObjectRef<'_>) -> Outcome {
         Self::require_interactor(player)?;
         let direction = Vec3::from(aim.direction).try_normalize().ok_or("`direction` has no length")?;
         self.out.send(player.id, object::Message::Aim(direction));
         Ok(())
     }
 
-    fn press(&mut self, press: &command::Use, player: Resident<'_>) -> Outcome {
+    fn press(&mut self, press: &command::Use, player: ObjectRef<'_>) -> Outcome {
         Self::require_interactor(player)?;
-        let (stage, gaze) = (self.stage, &player.object.extras().gaze);
+        let (store, gaze) = (self.store, &player.object.extras().gaze);
         if gaze.hold.is_some() {
             // A button that is down cannot be pressed again.
             self.out.send(player.id, object::Message::Press(gaze.hold.filter(|_| press.pressed)));
             return Ok(());
         }
-        let focus = gaze.focus.filter(|_| press.pressed).and_then(|focus| Some((stage.get(focus.object)?, focus.node)));
-        let Some((owner, point)) = focus.and_then(|(owner, node)| Some((owner, offer(stage, owner, Some(node)).ok()?)))
+        let focus = gaze.focus.filter(|_| press.pressed).and_then(|focus| Some((store.get(focus.object)?, focus.node)));
+        let Some((owner, point)) = focus.and_then(|(owner, node)| Some((owner, offer(store, owner, Some(node)).ok()?)))
         else {
             return Ok(());
         };
         let index = press.choice.unwrap_or(0);
         let (anchor, choice) = point.choice(index)?;
         let caller = Caller { instigator: Some(player.id), anchor, ..Caller::default() };
-        match outlook::of_choice(stage, owner, choice, caller).confirm_time.ticks_to_cover() {
+        match outlook::of_choice(store, owner, choice, caller).confirm_time.ticks_to_cover() {
             0 => self.run(owner.id, choice.clauses.iter(), None, caller),
             ticks => {
-                let hold = Press { since: stage.tick, due: stage.tick + ticks, choice: index as u32 };
+                let hold = Press { since: store.tick, due: store.tick + ticks, choice: index as u32 };
                 self.out.send(player.id, object::Message::Press(Some(hold)));
             }
         }
         Ok(())
     }
 
-    fn teleport(&mut self, teleport: &command::Teleport, owner: Resident<'_>) -> Outcome {
-        self.errand(Errand::StopDriver { node: NodeIndex::ROOT, by: None, immediate: true }, owner, None);
+    fn teleport(&mut self, teleport: &command::Teleport, owner: ObjectRef<'_>) -> Outcome {
+        self.deferred(DeferredMessage::StopDriver { node: NodeIndex::ROOT, by: None, immediate: true }, owner, None);
         self.out.send(owner.id, object::Message::Teleport { position: teleport.position, rotation: teleport.rotation });
         Ok(())
     }

@@ -7,10 +7,10 @@ use cuework_config::tag::Address;
 use cuework_config::{CycleIndex, NodeIndex, Stance, Transform};
 
 use super::plan::{Claim, Plan};
-use super::{Caller, Desk, Target};
+use super::{Caller, Dispatcher, Target};
 use crate::cycle::{self, Key};
 use crate::group;
-use crate::runtime::{Mail, Resident, Stage};
+use crate::runtime::{ActorStore, Mail, ObjectRef};
 
 /// Which poses and states detection looks at.
 #[derive(Clone, Copy, PartialEq)]
@@ -24,30 +24,30 @@ fn caller_of(key: &Key) -> Caller {
 }
 
 /// The index of a cycle that has an actor.
-fn index(owner: Resident<'_>, key: &Key) -> Option<u32> {
-    owner.family.cycles.iter().find(|cycle| cycle.key == *key).map(|cycle| cycle.index)
+fn index(owner: ObjectRef<'_>, key: &Key) -> Option<u32> {
+    owner.actors.cycles.iter().find(|cycle| cycle.key == *key).map(|cycle| cycle.index)
 }
 
-pub(super) fn first_index(stage: &Stage, owner: Resident<'_>, key: &Key) -> u32 {
-    let detected = owner.template.auto_detect_cycles.then(|| detect(stage, owner, key, When::Declared));
+pub(super) fn first_index(store: &ActorStore, owner: ObjectRef<'_>, key: &Key) -> u32 {
+    let detected = owner.template.auto_detect_cycles.then(|| detect(store, owner, key, When::Declared));
     detected.flatten().unwrap_or(owner.template.cycle(key.cycle).start)
 }
 
 /// The index of any cycle.
-pub(super) fn position(stage: &Stage, owner: Resident<'_>, key: &Key) -> u32 {
-    index(owner, key).unwrap_or_else(|| first_index(stage, owner, key))
+pub(super) fn position(store: &ActorStore, owner: ObjectRef<'_>, key: &Key) -> u32 {
+    index(owner, key).unwrap_or_else(|| first_index(store, owner, key))
 }
 
 /// The step that a cycle would run: the first from its index that is not done, so that it cannot jam.
 ///
 /// If that is a group with something left to do, its plan comes with it.
-pub(super) fn next_step(stage: &Stage, owner: Resident<'_>, key: &Key, caller: Caller) -> (u32, Option<Plan>) {
+pub(super) fn next_step(store: &ActorStore, owner: ObjectRef<'_>, key: &Key, caller: Caller) -> (u32, Option<Plan>) {
     let steps = &owner.template.cycle(key.cycle).steps;
-    let index = position(stage, owner, key);
+    let index = position(store, owner, key);
     for step in cycle::from(index, steps.len() as u32) {
         let Some(group) = steps[step as usize].group() else { return (step, None) };
-        let plan = Plan::new(stage, owner, owner.template.group(group), key.target.as_deref(), caller);
-        if !plan.is_done(stage, owner, &group::Key { group, target: key.target.clone() }) {
+        let plan = Plan::new(store, owner, owner.template.group(group), key.target.as_deref(), caller);
+        if !plan.is_done(store, owner, &group::Key { group, target: key.target.clone() }) {
             return (step, Some(plan));
         }
     }
@@ -55,12 +55,12 @@ pub(super) fn next_step(stage: &Stage, owner: Resident<'_>, key: &Key, caller: C
 }
 
 /// The index after the first step whose nodes all stand in its named end state.
-pub(super) fn detect(stage: &Stage, owner: Resident<'_>, key: &Key, when: When) -> Option<u32> {
+pub(super) fn detect(store: &ActorStore, owner: ObjectRef<'_>, key: &Key, when: When) -> Option<u32> {
     let (template, steps) = (owner.template, &owner.template.cycle(key.cycle).steps);
     let stands_at_end = |(group, own): (_, Option<&Arc<Address>>)| {
-        let own = own.map(|address| Target::new(address.clone(), NodeIndex::ROOT, template, &stage.scene));
+        let own = own.map(|address| Target::new(address.clone(), NodeIndex::ROOT, template, &store.scene));
         let def = template.group(group);
-        let stands = |(claim, at): (Claim, Resident<'_>)| {
+        let stands = |(claim, at): (Claim, ObjectRef<'_>)| {
             let Some(Stance::State(end)) = def.actions[claim.action as usize].end else { return false };
             let (end, node) = (&template.states[end.get()], claim.node.node);
             let (state, pose) = match when {
@@ -70,11 +70,11 @@ pub(super) fn detect(stage: &Stage, owner: Resident<'_>, key: &Key, when: When) 
                     at.local(node),
                 ),
             };
-            state.is_some_and(|state| stage.scene.state(state) == stage.scene.state(end.id))
+            state.is_some_and(|state| store.scene.state(state) == store.scene.state(end.id))
                 || (def.offset_mode == OffsetMode::Parent && is_near(&pose, &end.offset.transform))
         };
-        let plan = Plan::new(stage, owner, def, own.as_ref().or(key.target.as_ref()).map(Arc::as_ref), caller_of(key));
-        plan.driven(stage).next().is_some() && plan.driven(stage).all(stands)
+        let plan = Plan::new(store, owner, def, own.as_ref().or(key.target.as_ref()).map(Arc::as_ref), caller_of(key));
+        plan.driven(store).next().is_some() && plan.driven(store).all(stands)
     };
     steps
         .iter()
@@ -83,17 +83,22 @@ pub(super) fn detect(stage: &Stage, owner: Resident<'_>, key: &Key, when: When) 
 }
 
 /// The cycle that a start of `run` moves, if it has that as a step, and the first such step from its index.
-pub(super) fn notice(stage: &Stage, owner: Resident<'_>, cycle: CycleIndex, run: &group::Key) -> Option<(Key, u32)> {
+pub(super) fn notice(
+    store: &ActorStore,
+    owner: ObjectRef<'_>,
+    cycle: CycleIndex,
+    run: &group::Key,
+) -> Option<(Key, u32)> {
     let (template, steps) = (owner.template, &owner.template.cycle(cycle).steps);
     // A step that names its own target belongs to the cycle that has none.
     let key_of = |step: u32| match steps[step as usize].lead(template).filter(|&(group, _)| group == run.group)? {
         (_, None) => Some(Key { cycle, target: run.target.clone() }),
-        (_, Some(own)) => (Some(Target::new(own.clone(), NodeIndex::ROOT, template, &stage.scene)) == run.target)
+        (_, Some(own)) => (Some(Target::new(own.clone(), NodeIndex::ROOT, template, &store.scene)) == run.target)
             .then_some(Key { cycle, target: None }),
     };
     let key = (0..steps.len() as u32).find_map(key_of)?;
     let step =
-        cycle::from(position(stage, owner, &key), steps.len() as u32).find(|&step| key_of(step).as_ref() == Some(&key));
+        cycle::from(position(store, owner, &key), steps.len() as u32).find(|&step| key_of(step).as_ref() == Some(&key));
     Some((key, step?))
 }
 
@@ -104,17 +109,17 @@ fn is_near(a: &Transform, b: &Transform) -> bool {
         && a.rotation.dot(b.rotation).abs() > 0.999_998
 }
 
-impl Desk<'_> {
+impl Dispatcher<'_> {
     /// Gives an object an actor for each declared cycle that has none.
-    pub fn open_cycles(&mut self, owner: Resident<'_>) {
+    pub fn open_cycles(&mut self, owner: ObjectRef<'_>) {
         for cycle in (0..owner.template.cycles.len()).map(CycleIndex::at) {
             self.open_cycle(owner, &Key { cycle, target: None });
         }
     }
 
-    pub(super) fn open_cycle(&mut self, owner: Resident<'_>, key: &Key) {
+    pub(super) fn open_cycle(&mut self, owner: ObjectRef<'_>, key: &Key) {
         if index(owner, key).is_none() {
-            self.out.send(owner.id, Mail::Cycle(key.clone(), cycle::Message::Set(first_index(self.stage, owner, key))));
+            self.out.send(owner.id, Mail::Cycle(key.clone(), cycle::Message::Set(first_index(self.store, owner, key))));
         }
     }
 }

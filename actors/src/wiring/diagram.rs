@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::plan::Plan;
 use super::resolve::objects;
 use super::{Caller, Verdict};
-use crate::runtime::{ObjectId, Resident, Stage};
+use crate::runtime::{ActorStore, ObjectId, ObjectRef};
 
 /// The matches of one address that are drawn.
 const MAX_MATCHES: usize = 32;
@@ -50,17 +50,17 @@ pub struct Diagram {
 }
 
 struct Surveyor<'a> {
-    stage: &'a Stage,
-    owner: Resident<'a>,
+    store: &'a ActorStore,
+    owner: ObjectRef<'a>,
     instigator: Option<ObjectId>,
     diagram: &'a mut Diagram,
 }
 
-fn vertex(owner: Resident<'_>, kind: Part, name: impl Into<Name>) -> Vertex {
+fn vertex(owner: ObjectRef<'_>, kind: Part, name: impl Into<Name>) -> Vertex {
     Vertex { object: owner.name().clone(), kind, name: name.into() }
 }
 
-fn verb(owner: Resident<'_>, name: &Name) -> Option<Vertex> {
+fn verb(owner: ObjectRef<'_>, name: &Name) -> Option<Vertex> {
     let verb = owner.template.verb_named(name)?;
     let kind = if let Verb::Group(_) = verb { Part::Group } else { Part::Cycle };
     Some(vertex(owner, kind, owner.template.verb_name(verb).clone()))
@@ -77,7 +77,7 @@ impl Surveyor<'_> {
 
     fn gates(&mut self, gates: &[Gate], guarded: &Vertex, anchor: NodeIndex) {
         for gate in gates {
-            let verdict = self.stage.verdict(self.owner, gate, self.caller(anchor));
+            let verdict = self.store.verdict(self.owner, gate, self.caller(anchor));
             for seen in &verdict.saw {
                 let part =
                     seen.node.clone().map(|node| (Part::Node, node)).or(seen.var.clone().map(|var| (Part::Var, var)));
@@ -92,10 +92,10 @@ impl Surveyor<'_> {
     /// The verbs that a call with this target comes to.
     fn callees(&self, name: &Name, target: Option<&Address>, anchor: NodeIndex) -> Vec<Vertex> {
         let owners = match target.and_then(Address::split_delegation) {
-            Some((address, _)) => objects(self.stage, self.owner.id, &address, self.caller(anchor)),
+            Some((address, _)) => objects(self.store, self.owner.id, &address, self.caller(anchor)),
             None => vec![self.owner.id],
         };
-        owners.into_iter().filter_map(|id| verb(self.stage.get(id)?, name)).take(MAX_MATCHES).collect()
+        owners.into_iter().filter_map(|id| verb(self.store.get(id)?, name)).take(MAX_MATCHES).collect()
     }
 
     fn clauses(&mut self, from: &Vertex, clauses: &[Arc<Clause>], anchor: NodeIndex) {
@@ -114,7 +114,7 @@ impl Surveyor<'_> {
     }
 
     fn group(&mut self, index: GroupIndex) {
-        let (stage, owner) = (self.stage, self.owner);
+        let (store, owner) = (self.store, self.owner);
         let (name, def) = (owner.template.verb_name(Verb::Group(index)), owner.template.group(index));
         let group = &vertex(owner, Part::Group, name.clone());
         self.gates(&def.gates, group, NodeIndex::ROOT);
@@ -133,9 +133,9 @@ impl Surveyor<'_> {
                         Some(FollowUp::Verb(name)) => {
                             let own = [owner.id].to_vec();
                             let owners =
-                                target.map_or(own, |to| objects(stage, owner.id, to, self.caller(NodeIndex::ROOT)));
+                                target.map_or(own, |to| objects(store, owner.id, to, self.caller(NodeIndex::ROOT)));
                             callees.extend(
-                                owners.into_iter().filter_map(|id| verb(stage.get(id)?, name)).take(MAX_MATCHES),
+                                owners.into_iter().filter_map(|id| verb(store.get(id)?, name)).take(MAX_MATCHES),
                             );
                         }
                         None => {}
@@ -149,8 +149,8 @@ impl Surveyor<'_> {
 
     fn command(&mut self, from: &Vertex, command: &cuework_config::Command) {
         use cuework_config::Command::{Execute, SetVar};
-        let bound = super::commands::bind(self.stage, command, self.owner.id, self.instigator);
-        for at in bound.iter().filter_map(|command| self.stage.named(command.object()?)).take(MAX_MATCHES) {
+        let bound = super::commands::bind(self.store, command, self.owner.id, self.instigator);
+        for at in bound.iter().filter_map(|command| self.store.named(command.object()?)).take(MAX_MATCHES) {
             let part = match command {
                 SetVar(set) => {
                     at.template.vars.get_key_value(&set.name).map(|(name, _)| vertex(at, Part::Var, name.clone()))
@@ -163,12 +163,12 @@ impl Surveyor<'_> {
     }
 
     fn drives(&mut self) {
-        let (stage, owner) = (self.stage, self.owner);
-        for (group, target) in stage.runnable_calls(owner) {
+        let (store, owner) = (self.store, self.owner);
+        for (group, target) in store.runnable_calls(owner) {
             let anchor = target.as_ref().map(|target| target.anchor).unwrap_or_default();
-            let plan = Plan::new(stage, owner, owner.template.group(group), target.as_deref(), self.caller(anchor));
+            let plan = Plan::new(store, owner, owner.template.group(group), target.as_deref(), self.caller(anchor));
             let from = vertex(owner, Part::Group, owner.template.verb_name(Verb::Group(group)).clone());
-            for (claim, at) in plan.driven(stage).take(MAX_MATCHES) {
+            for (claim, at) in plan.driven(store).take(MAX_MATCHES) {
                 self.link(&from, vertex(at, Part::Node, at.template.node_name(claim.node.node).clone()), "drives");
             }
         }
@@ -212,8 +212,8 @@ impl Surveyor<'_> {
 
 impl Diagram {
     /// Adds what `owner` declares. Gates are judged for `instigator`.
-    pub fn add(&mut self, stage: &Stage, owner: Resident<'_>, instigator: Option<ObjectId>) {
-        Surveyor { stage, owner, instigator, diagram: self }.survey();
+    pub fn add(&mut self, store: &ActorStore, owner: ObjectRef<'_>, instigator: Option<ObjectId>) {
+        Surveyor { store, owner, instigator, diagram: self }.survey();
     }
 
     /// Whether an instance could have an edge to another object. It errs towards yes.

@@ -8,9 +8,9 @@ use cuework_config::tag::{Address, Gate};
 use super::resolve::resolve;
 use super::{Call, Caller, holds, outlook};
 use crate::protocol::{EvaluationView, GateView, MatchView};
-use crate::runtime::Stage;
+use crate::runtime::ActorStore;
 
-impl Stage {
+impl ActorStore {
     /// It fails if an object is missing, or a gate or the address is malformed.
     pub fn evaluate(&self, ask: &Evaluate) -> Result<EvaluationView, String> {
         let owner = self.require(&ask.object)?;

@@ -7,13 +7,13 @@ use glam::Vec3;
 use super::points::{eye, offer};
 use super::{Call, Caller, holds, outlook};
 use crate::group::{Group, Playback, Sustained};
-use crate::object::Hold;
-use crate::runtime::{NodeRef, ObjectId, Resident, Stage};
+use crate::object::Driver;
+use crate::runtime::{ActorStore, NodeRef, ObjectId, ObjectRef};
 
 /// The point that an interactor looks at.
 pub struct Focused<'a> {
     /// Its object.
-    pub owner: Resident<'a>,
+    pub owner: ObjectRef<'a>,
     /// Its node.
     pub node: NodeRef,
     /// In the world.
@@ -24,7 +24,7 @@ pub struct Focused<'a> {
     pub typing: Option<bool>,
 }
 
-impl Resident<'_> {
+impl ObjectRef<'_> {
     /// The object that it hangs under.
     pub fn parent(&self) -> Option<ObjectId> {
         self.object.parent
@@ -38,18 +38,18 @@ impl Resident<'_> {
     /// Whether the run with this key is playing, and takes bodies along.
     pub fn is_carrying(&self, key: &Name) -> bool {
         let carries = |run: &Group| run.is_playing() && self.template.group(run.index).carry_height.is_some();
-        self.family.groups.iter().any(|run| carries(run) && run.key_name(self.template) == key)
+        self.actors.groups.iter().any(|run| carries(run) && run.key_name(self.template) == key)
     }
 
     /// The continuous sounds and effects of its runs at `tick`.
     pub fn sustained(&self, tick: Tick) -> impl Iterator<Item = Sustained<'_>> {
-        self.family.groups.iter().flat_map(move |run| run.sustained(self.template, tick))
+        self.actors.groups.iter().flat_map(move |run| run.sustained(self.template, tick))
     }
 
     /// Whether a run of its is waiting for a character, or going back from one.
     pub fn is_held_up(&self) -> bool {
         let is_reversing = |run: &Group| matches!(&run.playback, Playback::Playing(clock) if clock.is_reversing());
-        self.family.groups.iter().any(|run| run.is_blocked || is_reversing(run))
+        self.actors.groups.iter().any(|run| run.is_blocked || is_reversing(run))
     }
 
     /// Whether a verb, or a step of it if it is a cycle, is playing for any target.
@@ -58,20 +58,20 @@ impl Resident<'_> {
             Some(Verb::Cycle(cycle)) => self.template.cycle(cycle).steps.iter().any(|step| step.group() == Some(group)),
             verb => verb == Some(Verb::Group(group)),
         };
-        self.family.groups.iter().any(|run| run.is_playing() && is_part(run.index))
+        self.actors.groups.iter().any(|run| run.is_playing() && is_part(run.index))
     }
 }
 
-impl Stage {
+impl ActorStore {
     /// Whether a gate of `owner` passes.
-    pub fn holds(&self, owner: Resident<'_>, gate: &Gate, instigator: Option<ObjectId>) -> bool {
+    pub fn holds(&self, owner: ObjectRef<'_>, gate: &Gate, instigator: Option<ObjectId>) -> bool {
         holds(self, owner, gate, Caller { instigator, ..Caller::default() })
     }
 
     /// The nodes that an address of `owner` matches, for a run with this instigator in which `#Self` is `anchor`.
     pub fn matches(
         &self,
-        owner: Resident<'_>,
+        owner: ObjectRef<'_>,
         address: &Address,
         (instigator, anchor): (Option<ObjectId>, NodeIndex),
     ) -> Vec<NodeRef> {
@@ -82,7 +82,7 @@ impl Stage {
     }
 
     /// Whether a verb of `owner` would start.
-    pub fn could_start(&self, owner: Resident<'_>, verb: &Name, instigator: Option<ObjectId>) -> bool {
+    pub fn could_start(&self, owner: ObjectRef<'_>, verb: &Name, instigator: Option<ObjectId>) -> bool {
         let call = Call {
             verb: Some(verb.clone()),
             target: None,
@@ -93,13 +93,13 @@ impl Stage {
     }
 
     /// Whether a run says where a node is. Only one with a pose in its states takes a node away from physics or an agent.
-    pub fn is_posed(&self, owner: Resident<'_>, node: NodeIndex) -> bool {
-        let Hold::Driven(run) = owner.object.nodes[node.get()].hold else { return false };
+    pub fn is_posed(&self, owner: ObjectRef<'_>, node: NodeIndex) -> bool {
+        let Driver::Driven(run) = owner.object.nodes[node.get()].hold else { return false };
         !owner.template.is_loose(node) || self.group(run).is_some_and(|(at, run)| at.template.group(run.index).poses)
     }
 
     /// What the interactor of `player` looks at.
-    pub fn focus(&self, player: Resident<'_>) -> Option<Focused<'_>> {
+    pub fn focus(&self, player: ObjectRef<'_>) -> Option<Focused<'_>> {
         let node = player.object.extras().gaze.focus?;
         let owner = self.get(node.object)?;
         let offer = offer(self, owner, Some(node.node)).ok()?;
@@ -115,9 +115,9 @@ impl Stage {
     /// `node`, its parent, and so on up through the objects above.
     pub fn lineage<'a>(
         &'a self,
-        owner: Resident<'a>,
+        owner: ObjectRef<'a>,
         node: NodeIndex,
-    ) -> impl Iterator<Item = (Resident<'a>, NodeIndex)> {
+    ) -> impl Iterator<Item = (ObjectRef<'a>, NodeIndex)> {
         std::iter::successors(Some((owner, node)), |&(owner, node)| match owner.template.node(node).parent {
             Some(parent) => Some((owner, parent)),
             None => Some((self.get(owner.parent()?)?, NodeIndex::ROOT)),
@@ -125,7 +125,7 @@ impl Stage {
     }
 
     /// `top` and every node under it, those of child objects included.
-    pub fn subtree(&self, top: NodeRef) -> Vec<(Resident<'_>, NodeIndex)> {
+    pub fn subtree(&self, top: NodeRef) -> Vec<(ObjectRef<'_>, NodeIndex)> {
         let Some(owner) = self.get(top.object) else { return Vec::new() };
         let under =
             owner.template.node_indices().filter(|&node| owner.template.lineage(node).any(|above| above == top.node));

@@ -5,11 +5,11 @@ use cuework_config::{CycleIndex, Time, Verb};
 use smallvec::SmallVec;
 
 use super::plan::{Claim, Plan, slot_of};
-use super::{Call, Caller, Desk, Request, cycles};
+use super::{Call, Caller, Dispatcher, Request, cycles};
 use crate::cycle;
 use crate::group::{self, Launch, Origin, Track};
 use crate::object::Posture;
-use crate::runtime::{Mail, Resident, RunRef, RunSlot};
+use crate::runtime::{Mail, ObjectRef, RunRef, RunSlot};
 
 /// A group to start, or to pose.
 #[derive(Debug)]
@@ -23,14 +23,14 @@ pub(crate) struct Order {
     pub seek: Option<Time>,
 }
 
-impl Desk<'_> {
-    pub(super) fn clear_the_way(&mut self, order: Order, owner: Resident<'_>) {
-        let restarted = slot_of(owner, &order.key).filter(|slot| owner.family.groups[slot.0 as usize].is_playing());
+impl Dispatcher<'_> {
+    pub(super) fn clear_the_way(&mut self, order: Order, owner: ObjectRef<'_>) {
+        let restarted = slot_of(owner, &order.key).filter(|slot| owner.actors.groups[slot.0 as usize].is_playing());
         let restarted = restarted.map(|slot| RunRef { object: owner.id, slot });
         let mut last = None;
         // A second `Stop` to the same run does nothing, so only the commonest repeats are left out.
         let runs: SmallVec<[RunRef; 2]> =
-            order.plan.drivers(self.stage).chain(restarted).filter(|&run| last.replace(run) != Some(run)).collect();
+            order.plan.drivers(self.store).chain(restarted).filter(|&run| last.replace(run) != Some(run)).collect();
         if runs.is_empty() {
             return self.launch(order, owner);
         }
@@ -39,13 +39,13 @@ impl Desk<'_> {
         self.out.send(owner.id, Request::Launch(Box::new(order)));
     }
 
-    pub(super) fn launch(&mut self, Order { key, plan, via, caller, seek }: Order, owner: Resident<'_>) {
-        let (stage, template, def) = (self.stage, owner.template, owner.template.group(key.group));
+    pub(super) fn launch(&mut self, Order { key, plan, via, caller, seek }: Order, owner: ObjectRef<'_>) {
+        let (store, template, def) = (self.store, owner.template, owner.template.group(key.group));
         let slot = slot_of(owner, &key);
-        let last_run = slot.map(|slot| &owner.family.groups[slot.0 as usize]);
-        let anchor = plan.anchor.and_then(|anchor| Some(stage.get(anchor.object)?.world(anchor.node)));
+        let last_run = slot.map(|slot| &owner.actors.groups[slot.0 as usize]);
+        let anchor = plan.anchor.and_then(|anchor| Some(store.get(anchor.object)?.world(anchor.node)));
         let track = |&Claim { node, action, drives }: &Claim| {
-            let origin = stage.get(node.object).filter(|_| drives).map(|at| {
+            let origin = store.get(node.object).filter(|_| drives).map(|at| {
                 let mut origin = Origin::of(at, node.node, def, anchor);
                 if seek.is_some() {
                     let last = last_run.and_then(|run| run.driving().find(|(track, _)| track.node == node));
@@ -63,11 +63,11 @@ impl Desk<'_> {
         let (group, target) = (key.group, key.target.clone());
         let moved = |cycle: CycleIndex| match via.filter(|&(through, _)| through == cycle) {
             Some((_, step)) => Some((cycle::Key { cycle, target: target.clone() }, cycle::Message::Ran(step))),
-            None => cycles::notice(stage, owner, cycle, &key).map(|(key, step)| (key, cycle::Message::Noticed(step))),
+            None => cycles::notice(store, owner, cycle, &key).map(|(key, step)| (key, cycle::Message::Noticed(step))),
         };
         let cycles: SmallVec<[_; 1]> = (0..template.cycles.len()).map(CycleIndex::at).filter_map(moved).collect();
         let before =
-            |(key, _): &(cycle::Key, _)| cycle::Cycle { index: cycles::position(stage, owner, key), key: key.clone() };
+            |(key, _): &(cycle::Key, _)| cycle::Cycle { index: cycles::position(store, owner, key), key: key.clone() };
         let cycles_before = cycles.iter().filter(|_| def.when_blocked == WhenBlocked::Reverse).map(before).collect();
         let launch = Launch {
             key,
@@ -75,7 +75,7 @@ impl Desk<'_> {
             instigator: caller.instigator,
             cycles_before,
         };
-        let slot = slot.unwrap_or(RunSlot(owner.family.groups.len() as u32));
+        let slot = slot.unwrap_or(RunSlot(owner.actors.groups.len() as u32));
         if let Some(time) = seek {
             return self.out.send(owner.id, Mail::Group(slot, group::Message::Scrub(launch, time)));
         }

@@ -38,13 +38,13 @@ pub(crate) use outlook::would_start;
 pub(crate) use points::{eye, points};
 pub(crate) use resolve::{Target, holds};
 
-use crate::object::{self, Hold};
+use crate::object::{self, Driver};
 use crate::protocol::{EventKind, Reason};
-use crate::runtime::{Errand, Mail, Notice, ObjectId, Outbox, Resident, Stage, named};
+use crate::runtime::{ActorStore, DeferredMessage, Mail, Notice, ObjectId, ObjectRef, Outbox, named};
 use crate::{cycle, group};
 use cascade::Receipt;
 use launch::Order;
-use ruling::{Refusal, Ruling, Work};
+use ruling::{Rejection, Ruling, Work};
 
 /// What a call is for.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -113,28 +113,28 @@ pub(crate) enum Request {
 named!(Request { Tag, Clause, Call, Launch, Then });
 
 /// Where requests are answered: every published fact, and the way out for mail.
-pub(crate) struct Desk<'a> {
-    pub stage: &'a Stage,
+pub(crate) struct Dispatcher<'a> {
+    pub store: &'a ActorStore,
     pub out: &'a mut Outbox,
     pub cascade: &'a mut Cascade,
 }
 
 /// The calls that a clause makes. Its gates are tested once, before any of them.
 fn calls(
-    stage: &Stage,
-    owner: Resident<'_>,
+    store: &ActorStore,
+    owner: ObjectRef<'_>,
     clause: &Clause,
     inherited: Option<Arc<Address>>,
     caller: Caller,
 ) -> impl Iterator<Item = Call> {
     let barred =
-        clause.gates.iter().find(|gate| !holds(stage, owner, gate, caller)).map(|gate| gate.description.clone());
+        clause.gates.iter().find(|gate| !holds(store, owner, gate, caller)).map(|gate| gate.description.clone());
     let targets = clause.targets.iter().cloned().map(Some).chain(clause.targets.is_empty().then_some(inherited));
     targets.map(move |target| Call { verb: Some(clause.verb.clone()), target, caller, barred: barred.clone() })
 }
 
-impl Desk<'_> {
-    pub fn request(&mut self, request: Request, owner: Resident<'_>) {
+impl Dispatcher<'_> {
+    pub fn request(&mut self, request: Request, owner: ObjectRef<'_>) {
         match request {
             Request::Tag { tag, caller, .. } if caller.depth >= MAX_TAG_DEPTH => {
                 let verb = tag.clauses.first().map(|clause| clause.verb.clone());
@@ -144,7 +144,7 @@ impl Desk<'_> {
             Request::Clause { clause, target, caller, after } => {
                 if after.is_none_or(|receipt| self.cascade.is_signed(receipt)) {
                     self.trace_gates(owner, &clause.gates, caller);
-                    calls(self.stage, owner, &clause, target, caller)
+                    calls(self.store, owner, &clause, target, caller)
                         .for_each(|call| self.out.send(owner.id, Request::Call(call)));
                 }
             }
@@ -159,21 +159,21 @@ impl Desk<'_> {
     }
 
     /// Carries out a held-over message, other than a command.
-    pub fn errand(&mut self, errand: Errand, owner: Resident<'_>, instigator: Option<ObjectId>) {
+    pub fn deferred(&mut self, deferred: DeferredMessage, owner: ObjectRef<'_>, instigator: Option<ObjectId>) {
         let caller = Caller { instigator, ..Caller::default() };
-        match errand {
-            Errand::Tag(tag) => self.out.send(owner.id, Request::Tag { tag, target: None, caller }),
-            Errand::Verb(verb) => {
+        match deferred {
+            DeferredMessage::Tag(tag) => self.out.send(owner.id, Request::Tag { tag, target: None, caller }),
+            DeferredMessage::Verb(verb) => {
                 self.out.send(owner.id, Request::Call(Call { verb: Some(verb), target: None, caller, barred: None }))
             }
-            Errand::StopDriver { node, by, immediate } => {
-                if let Hold::Driven(run) = owner.object.nodes[node.get()].hold
+            DeferredMessage::StopDriver { node, by, immediate } => {
+                if let Driver::Driven(run) = owner.object.nodes[node.get()].hold
                     && Some(run) != by
                 {
                     self.out.send(run.object, Mail::Group(run.slot, group::Message::Stop { immediate }));
                 }
             }
-            Errand::Enter { rule, tag: index, is_retry } => {
+            DeferredMessage::Enter { rule, tag: index, is_retry } => {
                 let (tag, receipt) =
                     (owner.template.rules[rule as usize].enter[index as usize].clone(), self.cascade.issue(None));
                 let caller =
@@ -182,9 +182,11 @@ impl Desk<'_> {
                 self.then(owner.id, receipt, false, object::Message::RuleRefused { rule, tag: index }.into());
             }
             // The point may have gone in the meantime, and then nothing happens.
-            Errand::Use { node, choice } => drop(self.use_point(owner, Some(node), choice.into(), caller)),
-            Errand::Animate(node, animation) => self.out.notify(Notice::Animate(owner.id.node(node), animation)),
-            Errand::Command(_) => unreachable!("the scheduler runs commands"),
+            DeferredMessage::Use { node, choice } => drop(self.use_point(owner, Some(node), choice.into(), caller)),
+            DeferredMessage::Animate(node, animation) => {
+                self.out.notify(Notice::Animate(owner.id.node(node), animation))
+            }
+            DeferredMessage::Command(_) => unreachable!("the scheduler runs commands"),
         }
     }
 
@@ -211,9 +213,9 @@ impl Desk<'_> {
         self.out.send(on, Request::Then { receipt, started, mail: Box::new(mail) });
     }
 
-    fn call(&mut self, call: Call, owner: Resident<'_>) {
+    fn call(&mut self, call: Call, owner: ObjectRef<'_>) {
         let caller = call.caller;
-        let handed_on = ruling::delegate(self.stage, owner, &call);
+        let handed_on = ruling::delegate(self.store, owner, &call);
         // A tag's own verbs are as many as were written. Only what multiplies counts against the step.
         let cost = usize::from(caller.depth > 1) + handed_on.iter().flatten().map(Vec::len).sum::<usize>();
         if caller.depth > MAX_TAG_DEPTH || !self.cascade.spend(cost) {
@@ -222,13 +224,13 @@ impl Desk<'_> {
         match handed_on {
             Some(Ok(calls)) => calls.into_iter().for_each(|(to, call)| self.out.send(to, Request::Call(call))),
             Some(Err(refusal)) => self.reject(owner, call.verb.unwrap_or_default(), refusal, caller),
-            None => self.act(Ruling::on(self.stage, owner, &call, &mut Default::default()), owner, caller),
+            None => self.act(Ruling::on(self.store, owner, &call, &mut Default::default()), owner, caller),
         }
     }
 
-    fn act(&mut self, mut ruling: Ruling<'_>, owner: Resident<'_>, caller: Caller) {
+    fn act(&mut self, mut ruling: Ruling<'_>, owner: ObjectRef<'_>, caller: Caller) {
         if let Some(failure) = ruling.failure.take() {
-            self.out.fail_script(self.stage, owner, failure);
+            self.out.fail_script(self.store, owner, failure);
         }
         let key = || ruling.key(owner.template);
         match (&ruling.work, &ruling.outcome) {
@@ -267,15 +269,15 @@ impl Desk<'_> {
         }
     }
 
-    fn reject(&mut self, owner: Resident<'_>, group: Name, Refusal { reason, message }: Refusal, caller: Caller) {
+    fn reject(&mut self, owner: ObjectRef<'_>, group: Name, Rejection { reason, message }: Rejection, caller: Caller) {
         if caller.mode != Mode::Quiet {
             self.out.emit(EventKind::ActionRejected { object: owner.name().clone(), group, reason, message });
         }
     }
 
     /// Gives up on the whole outermost tag or command.
-    fn abandon(&mut self, owner: Resident<'_>, verb: Option<Name>, message: String, caller: Caller) {
+    fn abandon(&mut self, owner: ObjectRef<'_>, verb: Option<Name>, message: String, caller: Caller) {
         self.cascade.abandon();
-        self.reject(owner, verb.unwrap_or_default(), Refusal::new(Reason::TooDeep, message), caller);
+        self.reject(owner, verb.unwrap_or_default(), Rejection::new(Reason::TooDeep, message), caller);
     }
 }

@@ -6,21 +6,21 @@ use cuework_config::limits::{MAX_PREVIEW_CALLS, MAX_TAG_DEPTH};
 use cuework_config::tag::{Address, Clause, Flow, Tag};
 use cuework_config::{Choice, Name, Time};
 
-use super::ruling::{Refusal, Ruling, Vetoes, Work, delegate};
+use super::ruling::{Rejection, Ruling, Vetoes, Work, delegate};
 use super::{Call, Caller, calls};
 use crate::protocol::Reason;
-use crate::runtime::{Resident, Stage};
+use crate::runtime::{ActorStore, ObjectRef};
 
 pub(super) struct Outlook {
     /// The group that would run.
     pub verb: Name,
     pub label: Option<String>,
     pub confirm_time: Time,
-    pub refusal: Option<Refusal>,
+    pub refusal: Option<Rejection>,
 }
 
 impl Outlook {
-    fn refused(verb: Option<&Name>, refusal: Refusal) -> Self {
+    fn refused(verb: Option<&Name>, refusal: Rejection) -> Self {
         Self { verb: verb.cloned().unwrap_or_default(), label: None, confirm_time: Time::ZERO, refusal: Some(refusal) }
     }
 
@@ -42,74 +42,74 @@ fn best(mut outlooks: impl Iterator<Item = Outlook>) -> Option<Outlook> {
 }
 
 /// Whether a tag of Root's would start anything.
-pub(crate) fn would_start(stage: &Stage, owner: Resident<'_>, tag: &Tag) -> bool {
-    of_tag(stage, owner, tag, Caller::default()).refusal.is_none()
+pub(crate) fn would_start(store: &ActorStore, owner: ObjectRef<'_>, tag: &Tag) -> bool {
+    of_tag(store, owner, tag, Caller::default()).refusal.is_none()
 }
 
-pub(super) fn of_tag(stage: &Stage, owner: Resident<'_>, tag: &Tag, caller: Caller) -> Outlook {
-    Seer::new(stage).clauses(owner, Tag::chosen(&tag.clauses, 0), None, caller)
+pub(super) fn of_tag(store: &ActorStore, owner: ObjectRef<'_>, tag: &Tag, caller: Caller) -> Outlook {
+    PromptEvaluator::new(store).clauses(owner, Tag::chosen(&tag.clauses, 0), None, caller)
 }
 
-pub(super) fn of_call(stage: &Stage, owner: Resident<'_>, call: &Call) -> Outlook {
-    Seer::new(stage).call(owner, call)
+pub(super) fn of_call(store: &ActorStore, owner: ObjectRef<'_>, call: &Call) -> Outlook {
+    PromptEvaluator::new(store).call(owner, call)
 }
 
 /// A menu's row shows its own verb. Without a menu, any of the verbs may be the one that starts.
-pub(super) fn of_choice(stage: &Stage, owner: Resident<'_>, choice: &Choice, caller: Caller) -> Outlook {
-    let mut seer = Seer::new(stage);
-    let whole = seer.clauses(owner, choice.clauses.iter(), None, caller);
+pub(super) fn of_choice(store: &ActorStore, owner: ObjectRef<'_>, choice: &Choice, caller: Caller) -> Outlook {
+    let mut evaluator = PromptEvaluator::new(store);
+    let whole = evaluator.clauses(owner, choice.clauses.iter(), None, caller);
     if choice.lead.flow != Flow::Choice || choice.clauses.len() == 1 {
         return whole;
     }
     // The verbs that run beside the row's own must be held for too.
-    let own = seer.clauses(owner, std::iter::once(&choice.lead), None, caller);
+    let own = evaluator.clauses(owner, std::iter::once(&choice.lead), None, caller);
     Outlook { confirm_time: own.confirm_time.max(whole.confirm_time), ..own }
 }
 
-struct Seer<'a> {
-    stage: &'a Stage,
+struct PromptEvaluator<'a> {
+    store: &'a ActorStore,
     budget: usize,
     said: Vetoes,
 }
 
-impl<'a> Seer<'a> {
-    fn new(stage: &'a Stage) -> Self {
-        Self { stage, budget: MAX_PREVIEW_CALLS, said: Vetoes::default() }
+impl<'a> PromptEvaluator<'a> {
+    fn new(store: &'a ActorStore) -> Self {
+        Self { store, budget: MAX_PREVIEW_CALLS, said: Vetoes::default() }
     }
 
     fn clauses<'c>(
         &mut self,
-        owner: Resident<'_>,
+        owner: ObjectRef<'_>,
         clauses: impl Iterator<Item = &'c Arc<Clause>>,
         target: Option<&Arc<Address>>,
         caller: Caller,
     ) -> Outlook {
-        let (stage, caller) = (self.stage, Caller { depth: caller.depth + 1, ..caller });
+        let (store, caller) = (self.store, Caller { depth: caller.depth + 1, ..caller });
         let leads = clauses.filter(|clause| clause.flow != Flow::Extension);
         let outlooks = leads
-            .flat_map(|clause| calls(stage, owner, clause, target.cloned(), caller))
+            .flat_map(|clause| calls(store, owner, clause, target.cloned(), caller))
             .map(|call| self.call(owner, &call));
-        best(outlooks).unwrap_or_else(|| Outlook::refused(None, Refusal::new(Reason::UnknownAction, "no verb")))
+        best(outlooks).unwrap_or_else(|| Outlook::refused(None, Rejection::new(Reason::UnknownAction, "no verb")))
     }
 
-    fn call(&mut self, owner: Resident<'_>, call: &Call) -> Outlook {
+    fn call(&mut self, owner: ObjectRef<'_>, call: &Call) -> Outlook {
         if self.budget == 0 || call.caller.depth > MAX_TAG_DEPTH {
-            return Outlook::refused(call.verb.as_ref(), Refusal::new(Reason::TooDeep, "wired in a loop"));
+            return Outlook::refused(call.verb.as_ref(), Rejection::new(Reason::TooDeep, "wired in a loop"));
         }
         self.budget -= 1;
-        let stage = self.stage;
-        match delegate(stage, owner, call) {
+        let store = self.store;
+        match delegate(store, owner, call) {
             Some(Err(refusal)) => return Outlook::refused(call.verb.as_ref(), refusal),
             Some(Ok(calls)) => {
                 if let Some(outlook) =
-                    best(calls.iter().filter_map(|(to, call)| Some(self.call(stage.get(*to)?, call))))
+                    best(calls.iter().filter_map(|(to, call)| Some(self.call(store.get(*to)?, call))))
                 {
                     return outlook;
                 }
             }
             None => {}
         }
-        let (template, ruling) = (owner.template, Ruling::on(stage, owner, call, &mut self.said));
+        let (template, ruling) = (owner.template, Ruling::on(store, owner, call, &mut self.said));
         let label = ruling.via.and_then(|(cycle, step)| template.cycle(cycle).steps[step as usize].label.clone());
         let (verb, refusal) = (ruling.verb(template), ruling.outcome.err());
         match ruling.work {

@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 use super::Caller;
 use super::resolve::{Target, objects, resolve};
 use crate::group::{self, keeps_to};
-use crate::object::Hold;
-use crate::runtime::{NodeRef, Resident, RunRef, RunSlot, Stage};
+use crate::object::Driver;
+use crate::runtime::{ActorStore, NodeRef, ObjectRef, RunRef, RunSlot};
 
 /// One node of one action.
 #[derive(Clone, Copy, Debug)]
@@ -29,17 +29,23 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    pub fn new(stage: &Stage, owner: Resident<'_>, def: &GroupDef, target: Option<&Target>, caller: Caller) -> Self {
+    pub fn new(
+        store: &ActorStore,
+        owner: ObjectRef<'_>,
+        def: &GroupDef,
+        target: Option<&Target>,
+        caller: Caller,
+    ) -> Self {
         let mut plan = Self::default();
         for (index, action) in (0..).zip(&def.actions) {
             let claim = |node| Claim { node, action: index, drives: action.drives };
             match action.target.as_ref().or(target.map(|target| &target.address)) {
                 None => plan.claims.push(claim(owner.id.node(NodeIndex::ROOT))),
                 Some(address) => match address.split_delegation() {
-                    Some((delegates, _)) => plan.delegates |= !objects(stage, owner.id, &delegates, caller).is_empty(),
+                    Some((delegates, _)) => plan.delegates |= !objects(store, owner.id, &delegates, caller).is_empty(),
                     None => plan
                         .claims
-                        .extend(resolve(stage, owner.id, address, caller).iter().map(|found| claim(found.node()))),
+                        .extend(resolve(store, owner.id, address, caller).iter().map(|found| claim(found.node()))),
                 },
             }
         }
@@ -50,7 +56,7 @@ impl Plan {
         plan.anchor = def
             .offset_target
             .as_ref()
-            .and_then(|address| Some(resolve(stage, owner.id, address, caller).first()?.node()));
+            .and_then(|address| Some(resolve(store, owner.id, address, caller).first()?.node()));
         plan
     }
 
@@ -59,28 +65,28 @@ impl Plan {
     }
 
     /// Each node that would be driven, with its owner.
-    pub(super) fn driven<'a>(&'a self, stage: &'a Stage) -> impl Iterator<Item = (Claim, Resident<'a>)> + Clone {
+    pub(super) fn driven<'a>(&'a self, store: &'a ActorStore) -> impl Iterator<Item = (Claim, ObjectRef<'a>)> + Clone {
         self.claims
             .iter()
             .filter(|claim| claim.drives)
-            .filter_map(|&claim| Some((claim, stage.get(claim.node.object)?)))
+            .filter_map(|&claim| Some((claim, store.get(claim.node.object)?)))
     }
 
     /// The runs that drive those nodes now, with repeats.
-    pub fn drivers<'a>(&'a self, stage: &'a Stage) -> impl Iterator<Item = RunRef> {
-        self.driven(stage).filter_map(|(claim, at)| match at.object.nodes[claim.node.node.get()].hold {
-            Hold::Driven(run) => Some(run),
-            Hold::Free | Hold::Finished(_) => None,
+    pub fn drivers<'a>(&'a self, store: &'a ActorStore) -> impl Iterator<Item = RunRef> {
+        self.driven(store).filter_map(|(claim, at)| match at.object.nodes[claim.node.node.get()].hold {
+            Driver::Driven(run) => Some(run),
+            Driver::Free | Driver::Finished(_) => None,
         })
     }
 
     /// Whether the group with `key` blocks when done, and is.
-    pub fn is_done(&self, stage: &Stage, owner: Resident<'_>, key: &group::Key) -> bool {
+    pub fn is_done(&self, store: &ActorStore, owner: ObjectRef<'_>, key: &group::Key) -> bool {
         let (template, def) = (owner.template, owner.template.group(key.group));
-        let finished = slot_of(owner, key).map(|slot| Hold::Finished(RunRef { object: owner.id, slot }));
+        let finished = slot_of(owner, key).map(|slot| Driver::Finished(RunRef { object: owner.id, slot }));
         let was_last =
-            |(claim, at): (Claim, Resident<'_>)| Some(at.object.nodes[claim.node.node.get()].hold) == finished;
-        let rests_at_end = |(claim, at): (Claim, Resident<'_>)| {
+            |(claim, at): (Claim, ObjectRef<'_>)| Some(at.object.nodes[claim.node.node.get()].hold) == finished;
+        let rests_at_end = |(claim, at): (Claim, ObjectRef<'_>)| {
             let Some(state) = at.object.nodes[claim.node.node.get()].state.filter(|state| !state.is_moving) else {
                 return false;
             };
@@ -90,10 +96,10 @@ impl Plan {
                 Stance::Start => Some(state.state),
                 Stance::Loop => None,
             };
-            let name = |id| stage.scene.state(id);
+            let name = |id| store.scene.state(id);
             keeps_to(&def.actions[claim.action as usize], Some(name(state.state)), |stance| state_of(stance).map(name))
         };
-        let driven = self.driven(stage);
+        let driven = self.driven(store);
         def.blocks_when_done
             && driven.clone().next().is_some()
             && (driven.clone().all(was_last) || driven.clone().all(rests_at_end))
@@ -101,6 +107,6 @@ impl Plan {
 }
 
 /// The group actor with this key, if it has ever been started.
-pub(super) fn slot_of(owner: Resident<'_>, key: &group::Key) -> Option<RunSlot> {
-    owner.family.groups.iter().position(|group| group.has_key(key)).map(|slot| RunSlot(slot as u32))
+pub(super) fn slot_of(owner: ObjectRef<'_>, key: &group::Key) -> Option<RunSlot> {
+    owner.actors.groups.iter().position(|group| group.has_key(key)).map(|slot| RunSlot(slot as u32))
 }

@@ -4,8 +4,8 @@ use cuework_config::{Choice, NodeIndex, Point, suggest};
 use glam::Vec3;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Caller, Desk};
-use crate::runtime::{Resident, Stage};
+use super::{Caller, Dispatcher};
+use crate::runtime::{ActorStore, ObjectRef};
 
 /// A point as a player sees it: one of the template's, or several folded into one.
 pub(crate) struct Offer<'a> {
@@ -18,12 +18,12 @@ impl<'a> Offer<'a> {
         self.parts[0].node
     }
 
-    pub fn position(&self, owner: Resident<'_>) -> Vec3 {
+    pub fn position(&self, owner: ObjectRef<'_>) -> Vec3 {
         owner.point_position(self.parts[0])
     }
 
     /// Where each of the points that are folded into it lies.
-    pub fn places(&self, owner: Resident<'_>) -> impl Iterator<Item = Vec3> {
+    pub fn places(&self, owner: ObjectRef<'_>) -> impl Iterator<Item = Vec3> {
         self.parts.iter().map(move |point| owner.point_position(point))
     }
 
@@ -50,7 +50,7 @@ impl<'a> Offer<'a> {
     }
 }
 
-impl Resident<'_> {
+impl ObjectRef<'_> {
     /// Where one of its template's points lies in the world.
     pub(crate) fn point_position(&self, point: &Point) -> Vec3 {
         let root = self.world(NodeIndex::ROOT);
@@ -59,8 +59,8 @@ impl Resident<'_> {
 }
 
 /// The points of `owner` that are enabled and not suppressed by an object above it.
-pub(crate) fn points<'a>(stage: &Stage, owner: Resident<'a>) -> SmallVec<[Offer<'a>; 2]> {
-    let mut above = std::iter::successors(Some(owner), |child| stage.get(child.object.parent?)).skip(1);
+pub(crate) fn points<'a>(store: &ActorStore, owner: ObjectRef<'a>) -> SmallVec<[Offer<'a>; 2]> {
+    let mut above = std::iter::successors(Some(owner), |child| store.get(child.object.parent?)).skip(1);
     let is_suppressed = above.any(|parent| !parent.template.allows_child_interactions);
     let (mut offers, mut folded): (SmallVec<[Offer<'a>; 2]>, _) = (SmallVec::new(), None::<usize>);
     for point in owner.template.points.iter().filter(|point| !is_suppressed && owner.is_enabled(point.node)) {
@@ -77,7 +77,7 @@ pub(crate) fn points<'a>(stage: &Stage, owner: Resident<'a>) -> SmallVec<[Offer<
 }
 
 /// Where an object's interactor is, and the way that it looks.
-pub(crate) fn eye(player: Resident<'_>) -> Option<(Vec3, Vec3)> {
+pub(crate) fn eye(player: ObjectRef<'_>) -> Option<(Vec3, Vec3)> {
     let root = player.world(NodeIndex::ROOT);
     let forward = || (root.rotation * Vec3::NEG_Z).normalize();
     Some((
@@ -87,15 +87,19 @@ pub(crate) fn eye(player: Resident<'_>) -> Option<(Vec3, Vec3)> {
 }
 
 /// The point on `node`, or the first. A node that is folded into another's point can still be used by itself.
-pub(super) fn offer<'a>(stage: &Stage, owner: Resident<'a>, node: Option<NodeIndex>) -> Result<Offer<'a>, String> {
-    let found = points(stage, owner).into_iter().find_map(|offer| match node.filter(|&node| node != offer.node()) {
+pub(super) fn offer<'a>(
+    store: &ActorStore,
+    owner: ObjectRef<'a>,
+    node: Option<NodeIndex>,
+) -> Result<Offer<'a>, String> {
+    let found = points(store, owner).into_iter().find_map(|offer| match node.filter(|&node| node != offer.node()) {
         None => Some(offer),
         Some(node) => {
             offer.parts.iter().find(|point| point.node == node).map(|&point| Offer { parts: smallvec![point] })
         }
     });
     found.ok_or_else(|| {
-        let offers = points(stage, owner);
+        let offers = points(store, owner);
         let known = offers.iter().map(|offer| owner.template.node_name(offer.node()).as_str());
         match node.map(|node| owner.template.node_name(node)).filter(|_| !offers.is_empty()) {
             Some(name) => format!("`{name}` is not a point; {}", suggest(name.as_str(), known, "see `points`")),
@@ -104,16 +108,16 @@ pub(super) fn offer<'a>(stage: &Stage, owner: Resident<'a>, node: Option<NodeInd
     })
 }
 
-impl Desk<'_> {
+impl Dispatcher<'_> {
     /// Runs one choice of a point.
     pub(super) fn use_point(
         &mut self,
-        owner: Resident<'_>,
+        owner: ObjectRef<'_>,
         node: Option<NodeIndex>,
         choice: i64,
         caller: Caller,
     ) -> Result<(), String> {
-        let (anchor, choice) = offer(self.stage, owner, node)?.choice(choice)?;
+        let (anchor, choice) = offer(self.store, owner, node)?.choice(choice)?;
         self.run(owner.id, choice.clauses.iter(), None, Caller { anchor, ..caller });
         Ok(())
     }

@@ -11,7 +11,7 @@ use crate::protocol::{
     CameraView, ChoiceView, CycleView, FocusView, GroupView, InteractorView, LightView, MaterialView, Named, NodeView,
     ObjectView, PointView, SceneView,
 };
-use crate::runtime::{ObjectId, Resident, Stage};
+use crate::runtime::{ActorStore, ObjectId, ObjectRef};
 
 /// Adding 0 turns −0 into 0, which reads better.
 fn vector(vector: Vec3) -> [f32; 3] {
@@ -22,7 +22,7 @@ fn quaternion(rotation: Quat) -> [f32; 4] {
     rotation.to_array().map(|part| part * 1.0f32.copysign(rotation.w) + 0.0)
 }
 
-impl Stage {
+impl ActorStore {
     /// The scene as a whole.
     pub fn view_scene(&self) -> SceneView {
         let scene = &self.scene;
@@ -36,7 +36,7 @@ impl Stage {
             };
             (name.clone(), view)
         });
-        let objects = self.residents().map(|resident| resident.name().clone()).collect();
+        let objects = self.objects().map(|object| object.name().clone()).collect();
         SceneView {
             name: scene.name.clone(),
             tick_rate: scene.rate.0,
@@ -49,7 +49,7 @@ impl Stage {
     }
 
     /// One object.
-    pub fn view(&self, owner: Resident<'_>) -> ObjectView {
+    pub fn view(&self, owner: ObjectRef<'_>) -> ObjectView {
         let (template, extras) = (owner.template, owner.object.extras());
         let name_of = |&id: &ObjectId| self.get(id).map(|other| other.name().clone());
         let nodes: Named<_> = template
@@ -91,7 +91,7 @@ impl Stage {
         }
     }
 
-    fn view_node(&self, owner: Resident<'_>, node: NodeIndex) -> NodeView {
+    fn view_node(&self, owner: ObjectRef<'_>, node: NodeIndex) -> NodeView {
         let (def, local, world, look) =
             (owner.template.node(node), owner.local(node), owner.world(node), owner.look(node));
 
@@ -124,13 +124,13 @@ impl Stage {
     }
 
     /// An object's groups and runs, as a query shows them.
-    pub fn view_groups(&self, owner: Resident<'_>) -> Named<GroupView> {
+    pub fn view_groups(&self, owner: ObjectRef<'_>) -> Named<GroupView> {
         let (template, rate) = (owner.template, self.scene.rate);
         let unplayed = |(index, name): (usize, &Name)| {
             let duration = rate.seconds(template.group(GroupIndex::at(index)).timing.duration);
             (name.clone(), GroupView { playing: false, time: 0.0, duration, progress: 0.0, carried: Vec::new() })
         };
-        let runs = owner.family.groups.iter().map(|run| {
+        let runs = owner.actors.groups.iter().map(|run| {
             let def = template.group(run.index);
             let view = GroupView {
                 playing: run.is_playing(),
@@ -145,19 +145,19 @@ impl Stage {
     }
 
     /// Who last started the run with this key.
-    pub fn instigator_of(&self, owner: Resident<'_>, key: &Name) -> Option<Resident<'_>> {
-        self.get(owner.family.groups.iter().find(|run| run.key_name(owner.template) == key)?.instigator?)
+    pub fn instigator_of(&self, owner: ObjectRef<'_>, key: &Name) -> Option<ObjectRef<'_>> {
+        self.get(owner.actors.groups.iter().find(|run| run.key_name(owner.template) == key)?.instigator?)
     }
 
     /// Who has started a run that has this node as its whole target, as typing does. One that is playing comes first.
-    pub fn typist_of(&self, owner: Resident<'_>, key: cuework_config::NodeIndex) -> Option<Resident<'_>> {
+    pub fn typist_of(&self, owner: ObjectRef<'_>, key: cuework_config::NodeIndex) -> Option<ObjectRef<'_>> {
         let target = format!(":@{}", owner.template.node_name(key));
-        let runs = owner.family.groups.iter().filter(|run| run.key_name(owner.template).as_str().ends_with(&target));
+        let runs = owner.actors.groups.iter().filter(|run| run.key_name(owner.template).as_str().ends_with(&target));
         self.get(runs.max_by_key(|run| run.is_playing())?.instigator?)
     }
 
     /// An object's cycles, as a query shows them.
-    pub fn view_cycles(&self, owner: Resident<'_>) -> Named<CycleView> {
+    pub fn view_cycles(&self, owner: ObjectRef<'_>) -> Named<CycleView> {
         let view = |cycle: &crate::cycle::Cycle| {
             let (verb, target) = (owner.template.verb_name(Verb::Cycle(cycle.key.cycle)), cycle.key.target.as_deref());
             let caller = Caller { anchor: target.map(|target| target.anchor).unwrap_or_default(), ..Caller::default() };
@@ -172,10 +172,10 @@ impl Stage {
                 CycleView { index: cycle.index, next: outlook::of_call(self, owner, &call).verb },
             )
         };
-        owner.family.cycles.iter().map(view).collect()
+        owner.actors.cycles.iter().map(view).collect()
     }
 
-    fn view_choices(&self, owner: Resident<'_>, offer: &Offer<'_>, instigator: Option<ObjectId>) -> Vec<ChoiceView> {
+    fn view_choices(&self, owner: ObjectRef<'_>, offer: &Offer<'_>, instigator: Option<ObjectId>) -> Vec<ChoiceView> {
         let view = |(anchor, choice)| {
             let outlook = outlook::of_choice(self, owner, choice, Caller { anchor, instigator, ..Caller::default() });
             self.view_outlook(outlook, owner, anchor)
@@ -183,7 +183,12 @@ impl Stage {
         offer.choices().map(view).collect()
     }
 
-    pub(super) fn view_outlook(&self, outlook: outlook::Outlook, owner: Resident<'_>, anchor: NodeIndex) -> ChoiceView {
+    pub(super) fn view_outlook(
+        &self,
+        outlook: outlook::Outlook,
+        owner: ObjectRef<'_>,
+        anchor: NodeIndex,
+    ) -> ChoiceView {
         let (reason, message) = outlook.refusal.map(|refusal| (refusal.reason, refusal.message.to_string())).unzip();
         ChoiceView {
             verb: outlook.verb,
@@ -197,7 +202,7 @@ impl Stage {
     }
 
     /// Its interactor, if it has one.
-    pub fn view_interactor(&self, player: Resident<'_>) -> Option<InteractorView> {
+    pub fn view_interactor(&self, player: ObjectRef<'_>) -> Option<InteractorView> {
         let (spec, gaze) = (player.template.interactor.as_ref()?, &player.object.extras().gaze);
         let focus = gaze.focus.and_then(|focus| {
             let owner = self.get(focus.object)?;
@@ -216,7 +221,7 @@ impl Stage {
     }
 }
 
-fn prompt_anchor(anchor: PromptAnchor, owner: Resident<'_>, point: Vec3) -> Vec3 {
+fn prompt_anchor(anchor: PromptAnchor, owner: ObjectRef<'_>, point: Vec3) -> Vec3 {
     let origin = owner.world(NodeIndex::ROOT).position;
     let drawn = owner.template.declared_nodes().filter(|&node| owner.is_enabled(node));
     let boxes = drawn.filter_map(|node| Some(owner.template.node(node).bounds?.transformed(&owner.world(node))));

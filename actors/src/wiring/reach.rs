@@ -9,7 +9,7 @@ use glam::Vec3;
 
 use super::points::{eye, offer, points};
 use super::{Call, Caller, outlook};
-use crate::runtime::{Resident, Stage, Systems};
+use crate::runtime::{ActorStore, ObjectRef, Systems};
 
 /// What keeps a player from using something. Each has the cause and the remedy in words.
 pub enum Obstacle {
@@ -26,7 +26,7 @@ impl From<Obstacle> for String {
     }
 }
 
-impl Stage {
+impl ActorStore {
     /// What keeps the instigator of an `interact` or a `type_key` with `as_player` from giving it now.
     ///
     /// It fails if the command names something that is not there.
@@ -59,7 +59,7 @@ impl Stage {
     }
 
     /// A typeable object is reached at its Root or at any of its points.
-    fn typing_places(&self, owner: Resident<'_>) -> Vec<Vec3> {
+    fn typing_places(&self, owner: ObjectRef<'_>) -> Vec<Vec3> {
         let mut places =
             Vec::from_iter(owner.is_enabled(NodeIndex::ROOT).then(|| owner.world(NodeIndex::ROOT).position));
         for point in points(self, owner) {
@@ -69,7 +69,7 @@ impl Stage {
     }
 
     /// The `confirm_time` of what a key would run.
-    fn key_hold(&self, owner: Resident<'_>, key: &Name, caller: Caller) -> Time {
+    fn key_hold(&self, owner: ObjectRef<'_>, key: &Name, caller: Caller) -> Time {
         let Some(keyboard) = &owner.template.keyboard else { return Time::ZERO };
         let node = owner.template.node_named(&format!("{}{key}", keyboard.prefix).into());
         let caller = Caller { anchor: node.unwrap_or_default(), ..caller };
@@ -85,7 +85,7 @@ impl Stage {
 }
 
 /// Why none of the `places` of `owner` is both in the player's range and in its sight, if none is.
-fn misses(player: Resident<'_>, owner: Resident<'_>, places: &[Vec3], systems: &dyn Systems) -> Option<String> {
+fn misses(player: ObjectRef<'_>, owner: ObjectRef<'_>, places: &[Vec3], systems: &dyn Systems) -> Option<String> {
     let (name, object) = (player.name(), owner.name());
     let Some(((eye, _), spec)) = eye(player).zip(player.template.interactor.as_ref()) else {
         return Some(format!("`{name}` reaches nothing; give it an `interactor`"));

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
 
 use super::Caller;
-use crate::runtime::{NodeRef, ObjectId, Resident, Stage};
+use crate::runtime::{ActorStore, NodeRef, ObjectId, ObjectRef};
 
 /// A whole object, or one of its nodes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,26 +31,26 @@ impl Match {
 }
 
 /// The matches of a path, by object and then by node, in the order declared.
-pub(super) fn follow(stage: &Stage, owner: ObjectId, hops: &[Hop], caller: Caller) -> Matches {
+pub(super) fn follow(store: &ActorStore, owner: ObjectId, hops: &[Hop], caller: Caller) -> Matches {
     let mut matches: Matches = smallvec![Match::whole(owner)];
     for (index, hop) in hops.iter().enumerate() {
         let mut next = Matches::new();
         match &hop.scope {
             _ if matches.is_empty() => {}
             Scope::Object(pattern) => {
-                stage
+                store
                     .scene
                     .tags
                     .find(pattern)
                     .iter()
-                    .for_each(|&tag| next.extend(stage.tagged(tag).iter().copied().map(Match::whole)));
+                    .for_each(|&tag| next.extend(store.tagged(tag).iter().copied().map(Match::whole)));
             }
             Scope::Special(Special::Actor) => {
-                next.extend(caller.instigator.filter(|&id| stage.get(id).is_some()).map(Match::whole))
+                next.extend(caller.instigator.filter(|&id| store.get(id).is_some()).map(Match::whole))
             }
             scope => {
                 for &from in &matches {
-                    let Some(at) = stage.get(from.object) else {
+                    let Some(at) = store.get(from.object) else {
                         continue;
                     };
                     let this = if index == 0 { caller.anchor } else { from.node().node };
@@ -76,8 +76,8 @@ pub(super) fn follow(stage: &Stage, owner: ObjectId, hops: &[Hop], caller: Calle
 }
 
 /// Whether a match fits a test, leaving out any `!`.
-fn fits(stage: &Stage, found: Match, test: &Test) -> bool {
-    let Some(at) = stage.get(found.object) else { return false };
+fn fits(store: &ActorStore, found: Match, test: &Test) -> bool {
+    let Some(at) = store.get(found.object) else { return false };
     match test {
         Test::Var(test) => {
             at.template.vars.get_index_of(&test.name).is_some_and(|var| test.passes(&at.object.extras().vars[var]))
@@ -87,7 +87,7 @@ fn fits(stage: &Stage, found: Match, test: &Test) -> bool {
             nodes
                 .iter()
                 .filter_map(|node| node.state)
-                .any(|state| test.fits(stage.scene.state(state.state), state.is_moving))
+                .any(|state| test.fits(store.scene.state(state.state), state.is_moving))
         }
     }
 }
@@ -97,41 +97,41 @@ fn is_negated(test: &Test) -> bool {
 }
 
 /// The matches of a target that pass its filter.
-pub(super) fn resolve(stage: &Stage, owner: ObjectId, address: &Address, caller: Caller) -> Matches {
-    let mut matches = follow(stage, owner, &address.hops, caller);
+pub(super) fn resolve(store: &ActorStore, owner: ObjectId, address: &Address, caller: Caller) -> Matches {
+    let mut matches = follow(store, owner, &address.hops, caller);
     if let Some(test) = &address.test {
-        matches.retain(|found| fits(stage, *found, test) != is_negated(test));
+        matches.retain(|found| fits(store, *found, test) != is_negated(test));
     }
     matches
 }
 
 /// The objects among the matches of a target, each once.
-pub(super) fn objects(stage: &Stage, owner: ObjectId, address: &Address, caller: Caller) -> Vec<ObjectId> {
-    let mut objects: Vec<_> = resolve(stage, owner, address, caller).iter().map(|found| found.object).collect();
+pub(super) fn objects(store: &ActorStore, owner: ObjectId, address: &Address, caller: Caller) -> Vec<ObjectId> {
+    let mut objects: Vec<_> = resolve(store, owner, address, caller).iter().map(|found| found.object).collect();
     objects.dedup();
     objects
 }
 
 /// Whether a gate of `owner` passes.
-pub(crate) fn holds(stage: &Stage, owner: Resident<'_>, gate: &Gate, caller: Caller) -> bool {
-    passes(stage, owner.id, gate, caller)
+pub(crate) fn holds(store: &ActorStore, owner: ObjectRef<'_>, gate: &Gate, caller: Caller) -> bool {
+    passes(store, owner.id, gate, caller)
 }
 
 /// The same by address. The owner of a gate that begins with `%` or `#Actor` need not exist.
-pub(super) fn passes(stage: &Stage, owner: ObjectId, gate: &Gate, caller: Caller) -> bool {
+pub(super) fn passes(store: &ActorStore, owner: ObjectId, gate: &Gate, caller: Caller) -> bool {
     match &gate.condition {
         Condition::Any(Address { hops, test }) => {
-            let matches = follow(stage, owner, hops, caller);
+            let matches = follow(store, owner, hops, caller);
             test.as_ref().map_or(!matches.is_empty(), |test| {
-                matches.iter().any(|&found| fits(stage, found, test)) != is_negated(test)
+                matches.iter().any(|&found| fits(store, found, test)) != is_negated(test)
             })
         }
         Condition::All(Address { hops, test }) => {
-            let matches = follow(stage, owner, hops, caller);
+            let matches = follow(store, owner, hops, caller);
             !matches.is_empty()
-                && test.iter().all(|test| matches.iter().all(|&found| fits(stage, found, test) != is_negated(test)))
+                && test.iter().all(|test| matches.iter().all(|&found| fits(store, found, test) != is_negated(test)))
         }
-        side => caller.instigator.and_then(|id| stage.get(id)).zip(stage.get(owner)).is_some_and(|(who, owner)| {
+        side => caller.instigator.and_then(|id| store.get(id)).zip(store.get(owner)).is_some_and(|(who, owner)| {
             let place = owner.world(NodeIndex::ROOT).local_point(who.world(NodeIndex::ROOT).position);
             (place.z < 0.0) == (*side == Condition::Front)
         }),

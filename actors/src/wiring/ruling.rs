@@ -11,18 +11,18 @@ use super::plan::{Plan, slot_of};
 use super::resolve::{Target, holds, objects};
 use super::{Call, Caller, cycles, outlook};
 use crate::protocol::Reason;
-use crate::runtime::{ObjectId, Resident, Stage};
+use crate::runtime::{ActorStore, ObjectId, ObjectRef};
 use crate::{cycle, group};
 
 const VETOED: &str = "not allowed now";
 
 #[derive(Clone, Debug)]
-pub(super) struct Refusal {
+pub(super) struct Rejection {
     pub reason: Reason,
     pub message: Arc<str>,
 }
 
-impl Refusal {
+impl Rejection {
     pub fn new(reason: Reason, message: impl Into<Arc<str>>) -> Self {
         Self { reason, message: message.into() }
     }
@@ -45,49 +45,49 @@ pub(super) struct Ruling<'a> {
     /// The cycle and step that it goes through.
     pub via: Option<(CycleIndex, u32)>,
     pub work: Work<'a>,
-    pub outcome: Result<Plan, Refusal>,
+    pub outcome: Result<Plan, Rejection>,
     /// Why the object's script could not be asked. The call is then vetoed.
     pub failure: Option<String>,
 }
 
 /// If the call's target has a `^`: the calls that it becomes.
 pub(super) fn delegate(
-    stage: &Stage,
-    owner: Resident<'_>,
+    store: &ActorStore,
+    owner: ObjectRef<'_>,
     call: &Call,
-) -> Option<Result<Vec<(ObjectId, Call)>, Refusal>> {
+) -> Option<Result<Vec<(ObjectId, Call)>, Rejection>> {
     let (address, rest) = call.target.as_ref()?.split_delegation()?;
-    let delegates = objects(stage, owner.id, &address, call.caller);
+    let delegates = objects(store, owner.id, &address, call.caller);
     let (origin, reach) = (owner.world(NodeIndex::ROOT).position, owner.template.remote_max_distance);
     let (target, caller) = (rest.map(Arc::new), call.caller);
     let hand_on = |to: ObjectId| {
         let is_far =
-            reach > 0.0 && stage.get(to).is_some_and(|to| to.world(NodeIndex::ROOT).position.distance(origin) > reach);
+            reach > 0.0 && store.get(to).is_some_and(|to| to.world(NodeIndex::ROOT).position.distance(origin) > reach);
         let caller = Caller { anchor: NodeIndex::ROOT, is_far, ..caller };
         (to, Call { verb: call.verb.clone(), target: target.clone(), caller, barred: None })
     };
     Some(obstacle(call, None).and_then(|()| match delegates.is_empty() {
-        true => Err(Refusal::new(Reason::NoTarget, format!("nothing matches {address}"))),
+        true => Err(Rejection::new(Reason::NoTarget, format!("nothing matches {address}"))),
         false => Ok(delegates.into_iter().map(hand_on).collect()),
     }))
 }
 
 /// The tests that come before a group's own.
-fn obstacle(call: &Call, veto: Option<Arc<str>>) -> Result<(), Refusal> {
+fn obstacle(call: &Call, veto: Option<Arc<str>>) -> Result<(), Rejection> {
     match (veto, &call.barred) {
-        _ if call.caller.is_far => Err(Refusal::new(Reason::OutOfRange, "too far away")),
-        (Some(words), _) => Err(Refusal::new(Reason::Vetoed, words)),
-        (None, Some(needs)) => Err(Refusal::new(Reason::Gate, needs.clone())),
+        _ if call.caller.is_far => Err(Rejection::new(Reason::OutOfRange, "too far away")),
+        (Some(words), _) => Err(Rejection::new(Reason::Vetoed, words)),
+        (None, Some(needs)) => Err(Rejection::new(Reason::Gate, needs.clone())),
         (None, None) => Ok(()),
     }
 }
 
 /// Refuses if a group that cannot be interrupted drives one of the plan's nodes.
-pub(super) fn check_drivers(stage: &Stage, plan: &Plan) -> Result<(), Refusal> {
-    let mut drivers = plan.drivers(stage).filter_map(|run| stage.group(run));
+pub(super) fn check_drivers(store: &ActorStore, plan: &Plan) -> Result<(), Rejection> {
+    let mut drivers = plan.drivers(store).filter_map(|run| store.group(run));
     match drivers.find(|(at, run)| !at.template.group(run.index).can_be_interrupted) {
         Some((at, run)) => {
-            Err(Refusal::new(Reason::Busy, format!("busy with {}", at.template.verb_name(Verb::Group(run.index)))))
+            Err(Rejection::new(Reason::Busy, format!("busy with {}", at.template.verb_name(Verb::Group(run.index)))))
         }
         None => Ok(()),
     }
@@ -95,12 +95,12 @@ pub(super) fn check_drivers(stage: &Stage, plan: &Plan) -> Result<(), Refusal> {
 
 impl<'a> Ruling<'a> {
     /// The ruling on a call that does not delegate.
-    pub fn on(stage: &Stage, owner: Resident<'a>, call: &Call, said: &mut Vetoes) -> Self {
+    pub fn on(store: &ActorStore, owner: ObjectRef<'a>, call: &Call, said: &mut Vetoes) -> Self {
         let template = owner.template;
         let target =
-            call.target.clone().map(|address| Target::new(address, call.caller.anchor, template, &stage.scene));
+            call.target.clone().map(|address| Target::new(address, call.caller.anchor, template, &store.scene));
         let can_start = |&verb: &Verb| {
-            outlook::of_call(stage, owner, &Call { verb: Some(template.verb_name(verb).clone()), ..call.clone() })
+            outlook::of_call(store, owner, &Call { verb: Some(template.verb_name(verb).clone()), ..call.clone() })
                 .refusal
                 .is_none()
         };
@@ -115,7 +115,7 @@ impl<'a> Ruling<'a> {
             Some(Verb::Cycle(cycle)) => {
                 let step;
                 (step, undone) =
-                    cycles::next_step(stage, owner, &cycle::Key { cycle, target: target.clone() }, call.caller);
+                    cycles::next_step(store, owner, &cycle::Key { cycle, target: target.clone() }, call.caller);
                 match &template.cycle(cycle).steps[step as usize].work {
                     StepWork::Group(group) => (Work::Group(*group), Some((cycle, step))),
                     StepWork::Tag(tag) => (Work::Tag(tag), Some((cycle, step))),
@@ -123,25 +123,25 @@ impl<'a> Ruling<'a> {
             }
         };
         let mut ruling = Self { target, via, work, outcome: Ok(Plan::default()), failure: None };
-        ruling.outcome = ruling.test(stage, owner, call, undone, said);
+        ruling.outcome = ruling.test(store, owner, call, undone, said);
         ruling
     }
 
     /// `undone` is the group's plan, if a cycle has found that it is not done.
     fn test(
         &mut self,
-        stage: &Stage,
-        owner: Resident<'_>,
+        store: &ActorStore,
+        owner: ObjectRef<'_>,
         call: &Call,
         undone: Option<Plan>,
         said: &mut Vetoes,
-    ) -> Result<Plan, Refusal> {
+    ) -> Result<Plan, Rejection> {
         let (template, vetoes) = (owner.template, &owner.object.extras().vetoes);
         let group = match self.work {
             Work::Unknown(ref verb) => {
                 let known = template.verbs().map(|verb| template.verb_name(verb).as_str());
                 let message = format!("no such cycle or group; {}", suggest(verb.as_str(), known, "check the name"));
-                return Err(Refusal::new(Reason::UnknownAction, message));
+                return Err(Rejection::new(Reason::UnknownAction, message));
             }
             Work::Group(group) => Some(group),
             Work::Tag(_) => None,
@@ -151,8 +151,8 @@ impl<'a> Ruling<'a> {
             |name: &Name| vetoes.contains(name) || vetoes.contains(&Target::key(self.target.as_deref(), name));
         let mut veto =
             (!vetoes.is_empty() && verbs.map(|verb| template.verb_name(verb)).any(is_vetoed)).then(|| VETOED.into());
-        if let Some((judge, group)) = stage.judge.filter(|_| veto.is_none() && template.script.is_some()).zip(group) {
-            let ask = || judge(stage, owner, template.verb_name(Verb::Group(group)), call.caller.instigator);
+        if let Some((judge, group)) = store.judge.filter(|_| veto.is_none() && template.script.is_some()).zip(group) {
+            let ask = || judge(store, owner, template.verb_name(Verb::Group(group)), call.caller.instigator);
             match said.entry((owner.id, group)).or_insert_with(ask).clone() {
                 Ok(words) => veto = words.map(|words| if words.is_empty() { VETOED.into() } else { words }),
                 Err(failure) => {
@@ -165,26 +165,26 @@ impl<'a> Ruling<'a> {
         let Some(group) = group else { return Ok(Plan::default()) };
 
         let (def, key) = (template.group(group), group::Key { group, target: self.target.clone() });
-        if let Some(gate) = def.gates.iter().find(|gate| !holds(stage, owner, gate, call.caller)) {
-            return Err(Refusal::new(Reason::Gate, gate.description.clone()));
+        if let Some(gate) = def.gates.iter().find(|gate| !holds(store, owner, gate, call.caller)) {
+            return Err(Rejection::new(Reason::Gate, gate.description.clone()));
         }
         let may_be_done = undone.is_none();
-        let plan = undone.unwrap_or_else(|| Plan::new(stage, owner, def, self.target.as_deref(), call.caller));
+        let plan = undone.unwrap_or_else(|| Plan::new(store, owner, def, self.target.as_deref(), call.caller));
         if plan.is_empty() || (def.offset_target.is_some() && plan.anchor.is_none()) {
-            return Err(Refusal::new(
+            return Err(Rejection::new(
                 Reason::NoTarget,
                 if plan.is_empty() { "nothing to move" } else { "nowhere to go" },
             ));
         }
         if def.blocks_while_playing
-            && slot_of(owner, &key).is_some_and(|slot| owner.family.groups[slot.0 as usize].is_playing())
+            && slot_of(owner, &key).is_some_and(|slot| owner.actors.groups[slot.0 as usize].is_playing())
         {
-            return Err(Refusal::new(Reason::Playing, "already playing"));
+            return Err(Rejection::new(Reason::Playing, "already playing"));
         }
-        if may_be_done && plan.is_done(stage, owner, &key) {
-            return Err(Refusal::new(Reason::Done, "already done"));
+        if may_be_done && plan.is_done(store, owner, &key) {
+            return Err(Rejection::new(Reason::Done, "already done"));
         }
-        check_drivers(stage, &plan).map(|()| plan)
+        check_drivers(store, &plan).map(|()| plan)
     }
 
     /// The group, or failing that the cycle or the name that was asked for.

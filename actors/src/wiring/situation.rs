@@ -10,8 +10,8 @@ use super::resolve::{follow, passes};
 use super::{Caller, cycles};
 use crate::cycle;
 use crate::group::keeps_to;
-use crate::object::Hold;
-use crate::runtime::{ObjectId, Resident, Stage, hash_of};
+use crate::object::Driver;
+use crate::runtime::{ActorStore, ObjectId, ObjectRef, hash_of};
 
 /// A run that will end by itself.
 #[derive(Clone, Copy, PartialEq)]
@@ -74,20 +74,20 @@ impl Sum {
     }
 }
 
-impl Stage {
+impl ActorStore {
     /// `is_exact` says of a variable's name whether a script may read it.
     pub fn situation(&self, is_exact: impl Fn(&Name) -> bool) -> Situation {
         let mut situation = Situation::default();
-        for owner in self.residents() {
+        for owner in self.objects() {
             let (mut sum, template, extras) = (Sum { total: 0 }, owner.template, owner.object.extras());
             for (index, node) in template.node_indices().zip(&owner.object.nodes) {
-                let done_by = matches!(node.hold, Hold::Finished(_)).then(|| self.finisher(owner, index)).flatten();
+                let done_by = matches!(node.hold, Driver::Finished(_)).then(|| self.finisher(owner, index)).flatten();
                 let is_enabled = owner.look(index).enabled;
                 if node.state.is_some() || done_by.is_some() || !is_enabled {
                     sum.add('n', (index, node.state, done_by, is_enabled));
                 }
             }
-            for run in owner.family.groups.iter().filter(|run| run.is_playing()) {
+            for run in owner.actors.groups.iter().filter(|run| run.is_playing()) {
                 let def = template.group(run.index);
                 sum.add('r', (run.key_name(template), run.is_blocked));
                 if !run.is_ending(template) {
@@ -99,7 +99,7 @@ impl Stage {
             }
             situation.is_held_up |= owner.is_held_up();
             // A cycle gets its actor at its first use, which changes nothing by itself.
-            for cycle::Cycle { key, index } in &owner.family.cycles {
+            for cycle::Cycle { key, index } in &owner.actors.cycles {
                 if *index != cycles::first_index(self, owner, key) {
                     sum.add('c', (CycleIndex::get(key.cycle), key.target.as_ref().map(|target| &target.label), index));
                 }
@@ -119,8 +119,8 @@ impl Stage {
     }
 
     /// The run that counts as done for having been the last to drive a node, unless the node's state says so too.
-    fn finisher<'a>(&'a self, owner: Resident<'_>, node: NodeIndex) -> Option<(&'a Name, &'a Name)> {
-        let Hold::Finished(run) = owner.object.nodes[node.get()].hold else { return None };
+    fn finisher<'a>(&'a self, owner: ObjectRef<'_>, node: NodeIndex) -> Option<(&'a Name, &'a Name)> {
+        let Driver::Finished(run) = owner.object.nodes[node.get()].hold else { return None };
         let (at, run) = self.group(run)?;
         let def = Some(at.template.group(run.index)).filter(|def| def.blocks_when_done)?;
         let (track, _) = run.driving().find(|(track, _)| track.node == owner.id.node(node))?;
@@ -142,7 +142,7 @@ impl Stage {
     }
 
     /// The objects that such gates look at.
-    pub fn subjects(&self, gates: &[Gate], player: Option<ObjectId>) -> Vec<Resident<'_>> {
+    pub fn subjects(&self, gates: &[Gate], player: Option<ObjectId>) -> Vec<ObjectRef<'_>> {
         let caller = Caller { instigator: player, ..Caller::default() };
         let addresses = gates.iter().filter_map(Gate::address);
         let matches = addresses.flat_map(|address| follow(self, ObjectId::default(), &address.hops, caller));
@@ -151,7 +151,7 @@ impl Stage {
     }
 
     /// What a player, who may have a controller, could try on `owner`, grouped by where in the world it lies.
-    pub fn uses(&self, owner: Resident<'_>, is_controlled: bool) -> Vec<(Vec3, Vec<Use>)> {
+    pub fn uses(&self, owner: ObjectRef<'_>, is_controlled: bool) -> Vec<(Vec3, Vec<Use>)> {
         let mut uses = Vec::new();
         let offers = points(self, owner);
         let keys_at = offers.iter().find(|offer| offer.typing().is_some()).map(|offer| offer.position(owner));
@@ -179,7 +179,7 @@ impl Stage {
     }
 }
 
-impl Resident<'_> {
+impl ObjectRef<'_> {
     /// Whether it is marked to be picked up.
     pub fn can_be_grabbed(&self) -> bool {
         self.template.nodes.values().any(|node| node.marks.contains(&Special::Grab))

@@ -9,7 +9,7 @@ use super::plan::Plan;
 use super::resolve::{Target, resolve};
 use super::{Caller, holds};
 use crate::group::{Group, Origin};
-use crate::runtime::{NodeRef, ObjectId, Resident, Stage};
+use crate::runtime::{ActorStore, NodeRef, ObjectId, ObjectRef};
 
 /// A path is drawn in this many pieces.
 const PATH_PIECES: i64 = 32;
@@ -36,9 +36,9 @@ pub struct Wire {
     pub is_live: bool,
 }
 
-impl Stage {
+impl ActorStore {
     /// Each group of an object with no target, and with each that its points give it.
-    fn calls(&self, owner: Resident<'_>) -> Vec<(GroupIndex, Option<Arc<Target>>)> {
+    fn calls(&self, owner: ObjectRef<'_>) -> Vec<(GroupIndex, Option<Arc<Target>>)> {
         let template = owner.template;
         let clauses = template.points.iter().flat_map(|point| {
             point.choices.iter().flat_map(|choice| &choice.clauses).map(|clause| (point.node, clause))
@@ -61,14 +61,14 @@ impl Stage {
     }
 
     /// Those, without the bare form of a group that its points give targets.
-    pub(super) fn runnable_calls(&self, owner: Resident<'_>) -> Vec<(GroupIndex, Option<Arc<Target>>)> {
+    pub(super) fn runnable_calls(&self, owner: ObjectRef<'_>) -> Vec<(GroupIndex, Option<Arc<Target>>)> {
         let calls = self.calls(owner);
         let needs_target = |group| calls.iter().any(|(other, target)| *other == group && target.is_some());
         calls.iter().filter(|(group, target)| target.is_some() || !needs_target(*group)).cloned().collect()
     }
 
     /// The key of each of those, with its group.
-    pub fn keys(&self, owner: Resident<'_>) -> indexmap::IndexMap<Name, GroupIndex, rustc_hash::FxBuildHasher> {
+    pub fn keys(&self, owner: ObjectRef<'_>) -> indexmap::IndexMap<Name, GroupIndex, rustc_hash::FxBuildHasher> {
         let key = |group, target: Option<Arc<Target>>| {
             Target::key(target.as_deref(), owner.template.verb_name(Verb::Group(group)))
         };
@@ -76,7 +76,7 @@ impl Stage {
     }
 
     /// How many of an object's actions, with each target that its points give them, would take one of its nodes.
-    pub fn target_count(&self, owner: Resident<'_>, node: NodeIndex) -> usize {
+    pub fn target_count(&self, owner: ObjectRef<'_>, node: NodeIndex) -> usize {
         let template = owner.template;
         let keys = self.calls(owner);
         let mut counted = Vec::new();
@@ -98,14 +98,14 @@ impl Stage {
     }
 
     /// What each of an object's groups does to each of its nodes: from where it began if it plays, else from here.
-    pub fn motions(&self, owner: Resident<'_>) -> Vec<Motion> {
+    pub fn motions(&self, owner: ObjectRef<'_>) -> Vec<Motion> {
         let mut motions = Vec::new();
         for (group, target) in &self.runnable_calls(owner) {
             let (def, anchor) =
                 (owner.template.group(*group), target.as_ref().map(|target| target.anchor).unwrap_or_default());
             let plan = Plan::new(self, owner, def, target.as_deref(), Caller { anchor, ..Caller::default() });
             let run = owner
-                .family
+                .actors
                 .groups
                 .iter()
                 .find(|run| run.is_playing() && run.index == *group && run.target() == target.as_ref());
@@ -130,7 +130,7 @@ impl Stage {
     }
 
     /// The gates of an object's groups, and the gates and targets of its points.
-    pub fn wires(&self, owner: Resident<'_>, instigator: Option<ObjectId>) -> Vec<Wire> {
+    pub fn wires(&self, owner: ObjectRef<'_>, instigator: Option<ObjectId>) -> Vec<Wire> {
         let gate = |verb, node, gate: &Gate| {
             let is_live = holds(self, owner, gate, Caller { instigator, anchor: node, ..Caller::default() });
             Wire { node, text: format!("{verb} {}", gate.written()), is_gate: true, is_live }
@@ -154,7 +154,7 @@ impl Stage {
     }
 
     /// Each point that an object offers now, and where it is.
-    pub fn points(&self, owner: Resident<'_>) -> Vec<(NodeIndex, glam::Vec3)> {
+    pub fn points(&self, owner: ObjectRef<'_>) -> Vec<(NodeIndex, glam::Vec3)> {
         super::points::points(self, owner).iter().map(|offer| (offer.node(), offer.position(owner))).collect()
     }
 }

@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::resolve::follow;
-use super::{Caller, Desk, holds};
+use super::{Caller, Dispatcher, holds};
 use crate::protocol::as_printed;
-use crate::runtime::trace::{self, Line};
-use crate::runtime::{Resident, Stage};
+use crate::runtime::trace::{self, TraceLine};
+use crate::runtime::{ActorStore, ObjectRef};
 
 /// A gate may match a whole level.
 const MAX_SEEN: usize = 32;
@@ -42,10 +42,10 @@ pub struct Verdict {
     pub saw: Vec<Seen>,
 }
 
-impl Stage {
-    pub(crate) fn verdict(&self, owner: Resident<'_>, gate: &Gate, caller: Caller) -> Verdict {
+impl ActorStore {
+    pub(crate) fn verdict(&self, owner: ObjectRef<'_>, gate: &Gate, caller: Caller) -> Verdict {
         let mut saw = Vec::new();
-        let seen = |at: Resident<'_>, value| Seen { object: at.name().clone(), node: None, var: None, value };
+        let seen = |at: ObjectRef<'_>, value| Seen { object: at.name().clone(), node: None, var: None, value };
         match gate.address() {
             Some(address) => {
                 let matches = follow(self, owner.id, &address.hops, caller);
@@ -89,17 +89,23 @@ impl Stage {
     }
 }
 
-impl Desk<'_> {
+impl Dispatcher<'_> {
     /// Tells a subscriber of the first of `gates` that fails.
-    pub(super) fn trace_gates(&self, owner: Resident<'_>, gates: &[Gate], caller: Caller) {
+    pub(super) fn trace_gates(&self, owner: ObjectRef<'_>, gates: &[Gate], caller: Caller) {
         if !gates.is_empty()
             && trace::is_on()
-            && let Some(gate) = gates.iter().find(|gate| !holds(self.stage, owner, gate, caller))
+            && let Some(gate) = gates.iter().find(|gate| !holds(self.store, owner, gate, caller))
         {
             let (text, data) =
-                (format!("{} fails", gate.written()), trace::json(&self.stage.verdict(owner, gate, caller)));
-            let line =
-                Line { kind: "gate", name: "Gate", object: owner.name().as_str(), text, data, ..Line::default() };
+                (format!("{} fails", gate.written()), trace::json(&self.store.verdict(owner, gate, caller)));
+            let line = TraceLine {
+                kind: "gate",
+                name: "Gate",
+                object: owner.name().as_str(),
+                text,
+                data,
+                ..TraceLine::default()
+            };
             line.emit(self.out.cause, self.out.cause);
         }
     }

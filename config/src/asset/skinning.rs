@@ -6,7 +6,7 @@ use super::{Model, Piece};
 
 /// How one bulge takes hold of one vertex.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Hold {
+pub struct VertexWeight {
     /// Away from the bone's axis, in the space in which the vertex was bound.
     pub outward: Vec3,
     /// The vertex's skin weight on the bulge's bones.
@@ -19,7 +19,7 @@ pub struct Hold {
 #[derive(Clone, Copy, Debug)]
 pub struct Swell<'a> {
     /// One for each vertex of the model's pieces in turn.
-    pub holds: &'a [Hold],
+    pub holds: &'a [VertexWeight],
     /// Metres at a weight of 1.
     pub amount: f32,
     /// The direction of the motion, of unit length or none, in the model's space.

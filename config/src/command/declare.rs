@@ -6,7 +6,7 @@ use crate::{Name, Var};
 /// What commands do alike with a field of any type.
 pub(super) trait Field {
     /// Whether every number in it is within bounds.
-    fn is_sane(&self) -> bool {
+    fn is_in_range(&self) -> bool {
         true
     }
 
@@ -22,7 +22,7 @@ impl Field for i64 {}
 impl Field for super::VarOp {}
 
 impl Field for f64 {
-    fn is_sane(&self) -> bool {
+    fn is_in_range(&self) -> bool {
         self.abs() <= MAX_NUMBER
     }
     fn make_finite(&mut self) {
@@ -32,8 +32,8 @@ impl Field for f64 {
 }
 
 impl<const N: usize> Field for [f32; N] {
-    fn is_sane(&self) -> bool {
-        self.iter().all(|&number| f64::from(number).is_sane())
+    fn is_in_range(&self) -> bool {
+        self.iter().all(|&number| f64::from(number).is_in_range())
     }
     fn make_finite(&mut self) {
         *self = self.map(|number| if number.is_finite() { number + 0.0 } else { f32::MAX });
@@ -41,8 +41,8 @@ impl<const N: usize> Field for [f32; N] {
 }
 
 impl Field for crate::Color {
-    fn is_sane(&self) -> bool {
-        self.0.is_sane()
+    fn is_in_range(&self) -> bool {
+        self.0.is_in_range()
     }
     fn make_finite(&mut self) {
         self.0.make_finite();
@@ -50,7 +50,7 @@ impl Field for crate::Color {
 }
 
 impl Field for Var {
-    fn is_sane(&self) -> bool {
+    fn is_in_range(&self) -> bool {
         !matches!(self, Self::Number(number) if number.abs() >= f64::MAX)
     }
     fn make_finite(&mut self) {
@@ -61,8 +61,8 @@ impl Field for Var {
 }
 
 impl Field for crate::Values {
-    fn is_sane(&self) -> bool {
-        self.0.values().all(|value| !matches!(value, Var::Number(number) if !number.is_sane()))
+    fn is_in_range(&self) -> bool {
+        self.0.values().all(|value| !matches!(value, Var::Number(number) if !number.is_in_range()))
     }
     fn make_finite(&mut self) {
         self.0.values_mut().for_each(Var::make_finite);
@@ -70,8 +70,8 @@ impl Field for crate::Values {
 }
 
 impl Field for crate::Destination {
-    fn is_sane(&self) -> bool {
-        !matches!(self, Self::Point(point) if !point.is_sane())
+    fn is_in_range(&self) -> bool {
+        !matches!(self, Self::Point(point) if !point.is_in_range())
     }
     fn make_finite(&mut self) {
         if let Self::Point(point) = self {
@@ -81,8 +81,8 @@ impl Field for crate::Destination {
 }
 
 impl<T: Field> Field for Option<T> {
-    fn is_sane(&self) -> bool {
-        self.as_ref().is_none_or(T::is_sane)
+    fn is_in_range(&self) -> bool {
+        self.as_ref().is_none_or(T::is_in_range)
     }
     fn make_finite(&mut self) {
         self.iter_mut().for_each(T::make_finite);
@@ -182,11 +182,11 @@ pub const NAMES: &[&str] = &[$($word),*];
             /// The first field that holds a number out of bounds.
             #[doc(hidden)]
             #[allow(unused_variables)]
-            pub fn absurd_field(&self) -> Option<&'static str> {
+            pub fn out_of_range_field(&self) -> Option<&'static str> {
                 match self {$(
                     Self::$name(command) => {
-                        $(if !command.$needed.is_sane() { return Some(stringify!($needed)); })*
-                        $(if !command.$optional.is_sane() { return Some(stringify!($optional)); })*
+                        $(if !command.$needed.is_in_range() { return Some(stringify!($needed)); })*
+                        $(if !command.$optional.is_in_range() { return Some(stringify!($optional)); })*
                     }
                 )*}
                 None

@@ -4,7 +4,7 @@ use glam::{Vec2, Vec3};
 
 use super::Compiler;
 use super::builder::Builder;
-use super::repertoire::Repertoire;
+use super::repertoire::AnimationLibrary;
 use crate::doc::At;
 use crate::model::{self, LayerMode, RootMotion};
 use crate::{
@@ -16,7 +16,7 @@ use crate::{
 pub(super) struct Rigger<'a, 'b> {
     pub compiler: &'a mut Compiler<'b>,
     pub drawn: &'a Drawn,
-    pub repertoire: &'a Repertoire,
+    pub repertoire: &'a AnimationLibrary,
     pub def: AnimatorDef,
     pub warnings: &'a mut Vec<Problem>,
 }

@@ -26,7 +26,7 @@ impl Builder<'_, '_> {
         if let Command::ReloadScene(_) = command {
             self.refuse(Code::BadValue, doc.span, "only the host can reload the scene", "remove it");
         }
-        if let Some(key) = command.absurd_field() {
+        if let Some(key) = command.out_of_range_field() {
             self.compiler.require(false, &at, key, "finite numbers between -1e9 and 1e9");
         }
         if let Command::PlaySound(crate::command::PlaySound { sound: Some(path), .. }) = &mut command {

@@ -7,12 +7,12 @@ use crate::doc::{At, Value};
 use crate::model::{self, OffsetMode, Repeat};
 use crate::tag::{Address, split_label};
 use crate::{
-    ActionDef, Code, Curve, CycleDef, Dress, Easing, FollowUp, GroupDef, GroupIndex, Key, Mark, Name, Placement,
-    Stance, StateDef, StateIndex, Step, StepWork, Time, Timing, suggest,
+    ActionDef, Code, Curve, CycleDef, Dress, Easing, FollowUp, GroupDef, GroupIndex, KeyframeDef, Mark, Name,
+    Placement, Stance, StateDef, StateIndex, Step, StepWork, Time, Timing, suggest,
 };
 
 const SPECIAL_KEYS: [(&str, Mark); 6] = [
-    ("@Current", Mark::Hold),
+    ("@Current", Mark::VertexWeight),
     ("@Zero", Mark::Go(Stance::Zero)),
     ("@Start", Mark::Go(Stance::Start)),
     ("@Loop", Mark::Go(Stance::Loop)),
@@ -49,7 +49,7 @@ impl Builder<'_, '_> {
                     .and_then(|params| self.follow_up(params, &at.key("params").key("action"))),
                 params: spec.params.clone().map(Arc::new),
                 physics: spec.physics.clone(),
-                flourish: self.flourish(spec, &at),
+                effects: self.effects(spec, &at),
                 animation: spec.animation.clone().map(Arc::new),
             };
             let clip =
@@ -151,7 +151,7 @@ impl Builder<'_, '_> {
             let (span, help) = (at.key("offset_mode").span(), r#"add one, such as `offset_target = "@Floor"`"#);
             self.refuse(Code::MissingKey, span, format!("`{name}` has no `offset_target`"), help);
         }
-        let is_limited = |key: &Key| match key.mark {
+        let is_limited = |key: &KeyframeDef| match key.mark {
             Mark::Go(Stance::State(state)) => {
                 let physics = &self.template.states[state.get()].physics;
                 [physics.location_speed, physics.rotation_speed] != [[0.0; 2]; 2]
@@ -172,7 +172,7 @@ impl Builder<'_, '_> {
             let is_last = |time| timing.times.iter().flatten().all(|&other| other <= time);
             let lasts = |state: &crate::StateIndex| {
                 self.template.states[state.get()]
-                    .flourish
+                    .effects
                     .as_ref()
                     .is_some_and(|all| all.continuous.is_some() || all.lasting_effect().is_some())
             };
@@ -190,12 +190,12 @@ impl Builder<'_, '_> {
             }
         }
         let states = actions.iter().flat_map(|action| &action.keys).filter_map(|key| key.sustained);
-        let mut flourishes = states.filter_map(|state| self.template.states[state.get()].flourish.as_deref());
+        let mut flourishes = states.filter_map(|state| self.template.states[state.get()].effects.as_deref());
         GroupDef {
             sounds_early: flourishes
                 .clone()
-                .any(|flourish| flourish.trigger.as_ref().is_some_and(|&(_, offset)| offset < Time::ZERO)),
-            sustains: flourishes.any(|flourish| flourish.continuous.is_some() || flourish.lasting_effect().is_some()),
+                .any(|effects| effects.trigger.as_ref().is_some_and(|&(_, offset)| offset < Time::ZERO)),
+            sustains: flourishes.any(|effects| effects.continuous.is_some() || effects.lasting_effect().is_some()),
             has_speed_limits,
             poses,
             moves,
@@ -248,7 +248,7 @@ impl Builder<'_, '_> {
         let mut order: Vec<_> =
             spec.keyframes.iter().enumerate().map(|(index, key)| (rate.time(key.time), index)).collect();
         order.sort_unstable();
-        let mut keys: Vec<Key> = Vec::with_capacity(order.len());
+        let mut keys: Vec<KeyframeDef> = Vec::with_capacity(order.len());
         for &(_, index) in &order {
             keys.push(self.key(&spec.keyframes[index], keys.last(), &at.key("keyframes").item(index)));
         }
@@ -264,13 +264,13 @@ impl Builder<'_, '_> {
         Some((action, order.into_iter().map(|(time, _)| time).collect()))
     }
 
-    fn key(&mut self, spec: &model::Keyframe, before: Option<&Key>, at: &At<'_>) -> Key {
+    fn key(&mut self, spec: &model::Keyframe, before: Option<&KeyframeDef>, at: &At<'_>) -> KeyframeDef {
         let (label, mark) = spec.state.as_ref().and_then(|name| self.mark(name, &at.key("state"))).unzip();
-        let mark = mark.unwrap_or(Mark::Hold);
+        let mark = mark.unwrap_or(Mark::VertexWeight);
         let (stance, dress, sustained) = before
             .map_or((Stance::Start, Dress::default(), None), |key| (key.stance, key.dress.clone(), key.sustained));
         let (stance, dress, sustained) = match mark {
-            Mark::Hold => (stance, dress, sustained),
+            Mark::VertexWeight => (stance, dress, sustained),
             Mark::Stop(_) => (stance, dress, None),
             Mark::Go(to @ Stance::State(state)) => {
                 (to, dress.then(&self.template.states[state.get()].dress), Some(state))
@@ -280,7 +280,7 @@ impl Builder<'_, '_> {
         };
         let written = if spec.commands.is_empty() { &[] } else { at.key("commands").doc().items() };
         let commands = written.iter().filter_map(|doc| self.command(doc)).collect();
-        Key { mark, label, stance, dress, sustained, commands }
+        KeyframeDef { mark, label, stance, dress, sustained, commands }
     }
 
     fn mark(&mut self, name: &Name, at: &At<'_>) -> Option<(Name, Mark)> {

@@ -3,7 +3,7 @@
 use glam::{Mat4, Vec3};
 
 use crate::Bounds;
-use crate::asset::{Figure, Hold, Model, skin_matrix};
+use crate::asset::{Figure, Model, VertexWeight, skin_matrix};
 use crate::model::{DistributionMode, ResponseCurve};
 
 pub(super) struct Limb {
@@ -80,7 +80,7 @@ impl Limb {
     }
 
     /// One for each vertex of the model's pieces in turn.
-    pub fn holds(&self, profile: &Profile, model: &Model, rest: &[Mat4]) -> Vec<Hold> {
+    pub fn holds(&self, profile: &Profile, model: &Model, rest: &[Mat4]) -> Vec<VertexWeight> {
         let (focus, peak) = (self.bones[profile.focus], profile.focus + self.points.len() - self.bones.len());
         let mut is_under_focus = vec![false; model.nodes.len()];
         for &node in model.order.iter().filter(|_| profile.mode != DistributionMode::Uniform) {
@@ -118,7 +118,7 @@ impl Limb {
                 };
                 let outward =
                     skin_matrix(piece, &palette, vertex).inverse().transform_vector3(outward).normalize_or_zero();
-                Hold { outward, mask, weight: mask * strength }
+                VertexWeight { outward, mask, weight: mask * strength }
             }));
         }
         holds

@@ -9,7 +9,7 @@ use crate::asset::Sound;
 use crate::doc::At;
 use crate::limits::{MAX_PITCH, MAX_SECONDS, MIN_PITCH};
 use crate::model::{self, MediaSettings, Offset, Table};
-use crate::{Code, EffectDef, Flourish, Name, ParticleDef, Placement, Problem, Seconds, SoundDef, Time};
+use crate::{Code, EffectDef, Name, ParticleDef, Placement, Problem, Seconds, SoundDef, StateEffects, Time};
 
 #[derive(Default)]
 pub(super) struct Media {
@@ -129,7 +129,7 @@ impl Builder<'_, '_> {
         });
     }
 
-    pub fn flourish(&mut self, spec: &model::State, at: &At<'_>) -> Option<Box<Flourish>> {
+    pub fn effects(&mut self, spec: &model::State, at: &At<'_>) -> Option<Box<StateEffects>> {
         let effect = spec
             .effect
             .as_ref()
@@ -168,7 +168,7 @@ impl Builder<'_, '_> {
             Some(SoundDef { loops: true, bus, range, fades: times(audio.continuous_fade), ..plain })
         });
         (trigger.is_some() || continuous.is_some() || effect.is_some())
-            .then(|| Box::new(Flourish { trigger, continuous, effect }))
+            .then(|| Box::new(StateEffects { trigger, continuous, effect }))
     }
 
     fn effect(&mut self, spec: &model::StateEffect, at: &At<'_>) -> Option<EffectDef> {

@@ -43,7 +43,7 @@ use files::Files;
 use lint::Mentions;
 use media::Media;
 use models::Models;
-use repertoire::{Repertoire, Wants};
+use repertoire::{AnimationLibrary, Wants};
 
 /// Compiles the scene file `entry` and all that it names.
 pub fn compile(entry: &str, assets: &dyn Assets) -> Result<Scene, Faults> {
@@ -61,7 +61,7 @@ pub fn compile(entry: &str, assets: &dyn Assets) -> Result<Scene, Faults> {
     let media_settings: MediaSettings =
         Decoder::default().decode(&media_doc, "scene", &mut problems).unwrap_or_default();
     let animation = Decoder::default().decode(&animation_doc, "scene", &mut problems).unwrap_or_default();
-    let repertoire = Rc::new(Repertoire { settings: animation, doc: animation_doc });
+    let repertoire = Rc::new(AnimationLibrary { settings: animation, doc: animation_doc });
     let mut compiler = Compiler {
         files,
         problems,
@@ -127,8 +127,9 @@ pub fn compile(entry: &str, assets: &dyn Assets) -> Result<Scene, Faults> {
     // Models and scripts hold what no scene file spells out.
     let gltf_files =
         models.all.iter().filter(|(_, model, _)| model.has_joints).map(|(path, ..)| files.bundle.contents(path));
-    let essence = gltf_files.fold(doc.essence(), |sum, bytes| sum.wrapping_add(xxhash_rust::xxh3::xxh3_64(&bytes)));
-    let essence = scripts.iter().fold(essence, |sum, script| sum.wrapping_add(script.hash));
+    let semantic_hash =
+        gltf_files.fold(doc.semantic_hash(), |sum, bytes| sum.wrapping_add(xxhash_rust::xxh3::xxh3_64(&bytes)));
+    let semantic_hash = scripts.iter().fold(semantic_hash, |sum, script| sum.wrapping_add(script.hash));
     let stem = entry.rsplit('/').next().map(|file| file.rsplit_once('.').map_or(file, |(stem, _)| stem));
     let mut scene = Scene {
         name: settings.name.unwrap_or_else(|| stem.unwrap_or(entry).to_owned()),
@@ -156,7 +157,7 @@ pub fn compile(entry: &str, assets: &dyn Assets) -> Result<Scene, Faults> {
         exploration,
         warnings: Faults::default(),
         fingerprint: files.bundle.fingerprint(),
-        essence,
+        semantic_hash,
         bundle: files.bundle,
     };
     if scene.navmesh.is_some() {
@@ -181,7 +182,7 @@ struct Compiler<'a> {
     media: Media,
     images: BTreeMap<String, Image>,
     scripts: Vec<crate::ScriptDef>,
-    repertoire: Rc<Repertoire>,
+    repertoire: Rc<AnimationLibrary>,
     wants: Wants,
     templates: Vec<Template>,
     /// In all that they were built from.

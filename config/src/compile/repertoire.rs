@@ -7,7 +7,7 @@ use crate::doc::{At, Doc};
 use crate::model::{AnimationSettings, BlendSpace, Montage, StateMachine, Table};
 use crate::{Code, MontageDef, Name, Problem, Span};
 
-pub(super) struct Repertoire {
+pub(super) struct AnimationLibrary {
     pub settings: AnimationSettings,
     /// Those keys of the scene, for their places.
     pub doc: Doc,

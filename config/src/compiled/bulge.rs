@@ -1,6 +1,6 @@
 //! A bulge with its knobs applied. Each `easing` is the share of the way to its target that a value goes in a step.
 
-use crate::asset::Hold;
+use crate::asset::VertexWeight;
 use crate::model::{DriverMode, MotionStage, Table};
 use crate::{Name, Tick, Time};
 
@@ -68,5 +68,5 @@ pub struct BulgeDef {
     /// Whether it replaces the bulges before it on its limb.
     pub reskins: bool,
     /// One for each vertex of the model's pieces in turn.
-    pub holds: Vec<Hold>,
+    pub holds: Vec<VertexWeight>,
 }

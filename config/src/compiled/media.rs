@@ -32,7 +32,7 @@ pub struct SoundDef {
 
 /// What a state sets off besides its pose.
 #[derive(Debug, Default)]
-pub struct Flourish {
+pub struct StateEffects {
     /// With its offset from the key.
     pub trigger: Option<(SoundDef, Time)>,
     /// It loops while the state lasts.
@@ -41,7 +41,7 @@ pub struct Flourish {
     pub effect: Option<EffectDef>,
 }
 
-impl Flourish {
+impl StateEffects {
     /// Its effect, if that is `while_active`.
     pub fn lasting_effect(&self) -> Option<&EffectDef> {
         self.effect.as_ref().filter(|effect| effect.mode == EffectMode::WhileActive)

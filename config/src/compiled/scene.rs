@@ -90,7 +90,7 @@ pub struct Scene {
     /// Of `bundle`.
     pub fingerprint: u64,
     /// A hash of what the files say rather than of how they say it. It is part of a simulation's hash.
-    pub essence: u64,
+    pub semantic_hash: u64,
 }
 
 impl Scene {

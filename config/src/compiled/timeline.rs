@@ -30,7 +30,7 @@ pub struct StateDef {
     /// Speed limits, vibration, impulse and force.
     pub physics: StatePhysics,
     /// Its sounds and particles, if it has any.
-    pub flourish: Option<Box<super::Flourish>>,
+    pub effects: Option<Box<super::StateEffects>>,
     /// What it plays on its targets.
     pub animation: Option<Arc<crate::model::StateAnimation>>,
 }
@@ -103,7 +103,7 @@ pub struct ActionDef {
     /// Nothing means the caller's target, else Root.
     pub target: Option<Arc<Address>>,
     /// Sorted by time. Never empty.
-    pub keys: Vec<Key>,
+    pub keys: Vec<KeyframeDef>,
     /// Whether it poses its nodes, and so is their one driver.
     pub drives: bool,
     /// The last key that is a state, `@Zero` or `@Start`.
@@ -114,7 +114,7 @@ pub struct ActionDef {
 
 /// A keyframe, with what it inherits from the keys before it.
 #[derive(Debug)]
-pub struct Key {
+pub struct KeyframeDef {
     /// What was written.
     pub mark: Mark,
     /// For events: the state as declared, the `@` word, or nothing.
@@ -135,7 +135,7 @@ pub enum Mark {
     /// Go to a pose.
     Go(Stance),
     /// `@Current`, or no state.
-    Hold,
+    VertexWeight,
     /// `@Stop`, or with `true`, `@StopNow`.
     Stop(bool),
 }

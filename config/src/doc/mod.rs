@@ -117,7 +117,7 @@ impl Doc {
     }
 
     /// A hash of what it says, whatever the format, the order of keys, the letter case or the spelling of numbers.
-    pub fn essence(&self) -> u64 {
+    pub fn semantic_hash(&self) -> u64 {
         let mix = |a: u64, b: u64| xxhash_rust::xxh3::xxh3_64_with_seed(&a.to_le_bytes(), b);
         match &self.value {
             Value::Null => 0,
@@ -125,10 +125,11 @@ impl Doc {
             Value::Int(value) => mix((*value as f64).to_bits(), 2),
             Value::Float(value) => mix((value + 0.0).to_bits(), 2),
             Value::Text(text) => Name::new(&text.trim().replace('\\', "/")).folded_hash(),
-            Value::List(items) => items.iter().fold(3, |sum, item| mix(item.essence(), sum)),
-            Value::Table(entries) => {
-                entries.iter().map(|entry| mix(entry.doc.essence(), entry.key.folded_hash())).fold(4, u64::wrapping_add)
-            }
+            Value::List(items) => items.iter().fold(3, |sum, item| mix(item.semantic_hash(), sum)),
+            Value::Table(entries) => entries
+                .iter()
+                .map(|entry| mix(entry.doc.semantic_hash(), entry.key.folded_hash()))
+                .fold(4, u64::wrapping_add),
         }
     }
 

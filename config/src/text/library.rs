@@ -175,7 +175,7 @@ impl Baked {
 }
 
 /// What baking changes, none of which can be seen in a result.
-struct Oven {
+struct BakeCache {
     fonts: Fonts,
     resolved: Resolved,
     /// By the fingerprints of the wording and of the manner.
@@ -190,7 +190,7 @@ pub struct Library {
     /// In the order declared.
     pub defs: Table<TextDef>,
     /// Absent from a scene with no texts.
-    kitchen: Option<(Catalogue, Rate, Mutex<Oven>)>,
+    kitchen: Option<(Catalogue, Rate, Mutex<BakeCache>)>,
     /// Each face's file, and its index in that.
     faces: Vec<(Bytes, u32)>,
 }
@@ -198,8 +198,8 @@ pub struct Library {
 impl Library {
     pub(crate) fn new(catalogue: Catalogue, fonts: Fonts, rate: Rate) -> Self {
         let faces = fonts.faces.iter().map(|(_, bytes, index)| (bytes.clone(), *index)).collect();
-        let oven = Oven { fonts, resolved: Resolved::default(), baked: IndexMap::default(), added: 0 };
-        Self { defs: Table::default(), kitchen: Some((catalogue, rate, Mutex::new(oven))), faces }
+        let bake_cache = BakeCache { fonts, resolved: Resolved::default(), baked: IndexMap::default(), added: 0 };
+        Self { defs: Table::default(), kitchen: Some((catalogue, rate, Mutex::new(bake_cache))), faces }
     }
 
     /// The file of the face that a `GlyphShape` names, and the face's index in it.
@@ -229,35 +229,36 @@ impl Library {
     }
 
     pub(crate) fn bake(&self, manner: &Manner, wording: &Wording) -> Result<Arc<Baked>, Remark> {
-        let (catalogue, rate, oven) = self.kitchen.as_ref().expect("a scene with texts can bake them");
+        let (catalogue, rate, bake_cache) = self.kitchen.as_ref().expect("a scene with texts can bake them");
         let key = [wording.fingerprint(), xxh3_128(format!("{manner:?}").as_bytes())];
         // Another simulation's panic leaves nothing half done here.
-        let oven = &mut *oven.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(baked) = oven.baked.get(&key) {
+        let bake_cache = &mut *bake_cache.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(baked) = bake_cache.baked.get(&key) {
             return Ok(baked.clone());
         }
-        if oven.added > KEPT_GLYPHS {
-            oven.baked.retain(|_, baked| Arc::strong_count(baked) > 1);
-            (oven.resolved, oven.added) = (Resolved::default(), 0);
+        if bake_cache.added > KEPT_GLYPHS {
+            bake_cache.baked.retain(|_, baked| Arc::strong_count(baked) > 1);
+            (bake_cache.resolved, bake_cache.added) = (Resolved::default(), 0);
         }
-        oven.added += wording.text.len() + BAKE_OVERHEAD;
+        bake_cache.added += wording.text.len() + BAKE_OVERHEAD;
 
         let (mut markup, rate) = (markup::parse(&wording.text, &wording.values)?, *rate);
         let plain = std::mem::take(&mut markup.plain);
         let mut clusters = glyphs::clusters(&plain);
-        let (resolved, tree) = (&mut oven.resolved, Tree::default());
+        let (resolved, tree) = (&mut bake_cache.resolved, Tree::default());
         let tree =
             Interpreter { catalogue, resolved, rate, manner, clusters: &mut clusters, tree }.interpret(markup)?;
         let layout =
-            Typesetter { fonts: &mut oven.fonts, manner, plain: &plain, clusters: &clusters, tree: &tree }.set()?;
+            Typesetter { fonts: &mut bake_cache.fonts, manner, plain: &plain, clusters: &clusters, tree: &tree }
+                .set()?;
         let (pace, &Manner { is_sequential, may_idle, .. }) = (manner.cps.map(Pace::steady), manner);
         let schedule =
             Planner { tree: &tree, clusters: &clusters, is_sequential, may_idle, paces: pace.as_slice(), rate }.plan();
 
-        oven.added += clusters.len();
+        bake_cache.added += clusters.len();
         let usual = (pace, Arc::new(schedule));
         let baked = Baked { fingerprint: key[0], plain, clusters, layout, tree, is_sequential, may_idle, rate, usual };
-        Ok(oven.baked.entry(key).or_insert(Arc::new(baked)).clone())
+        Ok(bake_cache.baked.entry(key).or_insert(Arc::new(baked)).clone())
     }
 }
 

@@ -10,7 +10,7 @@ use cuework_config::Tick;
 use cuework_config::limits::{MAX_MARKED_EVENTS, MAX_MARKED_EVENTS_PER_STEP};
 
 use super::tap::Note;
-use crate::inspect::{History, Opening, Reel, Span};
+use crate::inspect::{History, Opening, ReplayCursor, Span};
 use crate::server::lock;
 
 /// The steps whose spans are kept, and that a chart shows.
@@ -128,10 +128,10 @@ impl Chronicle {
     }
 
     /// Plays unread steps for about `time`, and says whether there were any.
-    pub fn read_more(chronicle: &Mutex<Self>, reel: &mut Reel, time: Duration) -> bool {
+    pub fn read_more(chronicle: &Mutex<Self>, cursor: &mut ReplayCursor, time: Duration) -> bool {
         let Some(mut steps) = lock(chronicle).unread.front().cloned() else { return false };
         let (began, mut is_cut) = (Instant::now(), false);
-        let played = reel.play(steps.clone(), None, |tick, _, events| {
+        let played = cursor.play(steps.clone(), None, |tick, _, events| {
             lock(chronicle).keep(tick, notable(&events));
             (steps.start, is_cut) = (tick + 1, began.elapsed() > time);
             if is_cut { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }

@@ -13,9 +13,9 @@ use cuework_config::{Command, join_path};
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
-use super::{Ask, Inspector, Line, Painter, Question, Reply, Tap, page};
+use super::{Ask, Inspector, Painter, Question, Reply, Tap, TapChannel, page};
 use crate::inspect::History;
-use crate::server::http::{Door, Gate};
+use crate::server::http::{HttpListener, RequestGuard};
 use crate::server::refusal::{Answer, refuse};
 use crate::server::submit::Body;
 use crate::server::{blocking, lock};
@@ -34,10 +34,10 @@ pub struct Dashboard {
     address: SocketAddr,
     host: Arc<Host>,
     /// Until it is dropped.
-    threads: Option<(Runtime, Door, JoinHandle<()>)>,
+    threads: Option<(Runtime, HttpListener, JoinHandle<()>)>,
 }
 
-fn set_clock(line: &Line, change: &ClockChange) -> Answer<()> {
+fn set_clock(line: &TapChannel, change: &ClockChange) -> Answer<()> {
     let mut control = lock(&line.control);
     (control.is_paused, control.speed) = change.applied_to(control.is_paused, control.speed)?;
     control.steps = if change.paused.is_some() { 0 } else { control.steps } + change.step.unwrap_or(0);
@@ -121,9 +121,12 @@ impl Dashboard {
         let (host, runtime) = (Arc::new(host), crate::server::runtime("cuework-dashboard", 1)?);
         let router = page::routes().route(page::ASK, post(ask)).with_state(host.clone());
         let keep = || host.inspector.clone().keep(None).map_err(|error| format!("cannot start a thread: {error}"));
-        let open = |listener| Ok((Door::open(listener, Gate::open(), router, runtime.handle()), keep()?));
-        match Door::bind(address, runtime.handle()).and_then(open) {
-            Ok((door, keeper)) => Ok(Self { address: door.address, host, threads: Some((runtime, door, keeper)) }),
+        let open =
+            |listener| Ok((HttpListener::open(listener, RequestGuard::open(), router, runtime.handle()), keep()?));
+        match HttpListener::bind(address, runtime.handle()).and_then(open) {
+            Ok((listener_handle, keeper)) => {
+                Ok(Self { address: listener_handle.address, host, threads: Some((runtime, listener_handle, keeper)) })
+            }
             Err(error) => {
                 runtime.shutdown_background();
                 Err(error)
@@ -145,8 +148,8 @@ impl Dashboard {
 impl Drop for Dashboard {
     fn drop(&mut self) {
         self.host.inspector.history.close();
-        if let Some((runtime, door, keeper)) = self.threads.take() {
-            door.close();
+        if let Some((runtime, listener_handle, keeper)) = self.threads.take() {
+            listener_handle.close();
             keeper.thread().unpark();
             // tokio would not wait for its threads on one of a host's own runtime.
             drop(std::thread::Builder::new().spawn(move || drop(runtime)).map(JoinHandle::join));

@@ -23,10 +23,10 @@ use cuework_systems::Engine;
 
 pub(crate) use ask::{Ask, Picture, Question, Reply};
 pub use host::Dashboard;
-pub(crate) use tap::Line;
 pub use tap::Tap;
+pub(crate) use tap::TapChannel;
 
-use crate::inspect::{History, Reel};
+use crate::inspect::{History, ReplayCursor};
 use crate::server::lock;
 use chronicle::Chronicle;
 
@@ -46,10 +46,10 @@ pub(crate) struct Inspector {
     history: Arc<History>,
     chronicle: Mutex<Chronicle>,
     /// None for a log.
-    pub line: Option<Arc<Line>>,
+    pub line: Option<Arc<TapChannel>>,
     /// Apart, so that a long search does not hold up the picture, nor either the messages.
-    viewer: Mutex<Reel>,
-    searcher: Mutex<Reel>,
+    viewer: Mutex<ReplayCursor>,
+    searcher: Mutex<ReplayCursor>,
     mail: Mutex<views::Mail>,
     roster: Mutex<Arc<views::Roster>>,
     painter: Option<Painter>,
@@ -59,13 +59,13 @@ pub(crate) struct Inspector {
 }
 
 impl Inspector {
-    pub fn new(history: History, line: Option<Arc<Line>>, painter: Option<Painter>, threads: usize) -> Arc<Self> {
+    pub fn new(history: History, line: Option<Arc<TapChannel>>, painter: Option<Painter>, threads: usize) -> Arc<Self> {
         let history = Arc::new(history);
         let inspector = Self {
             chronicle: Mutex::new(Chronicle::new(history.chapters())),
-            viewer: Mutex::new(Reel::new(history.clone(), threads)),
-            searcher: Mutex::new(Reel::new(history.clone(), 1)),
-            mail: Mutex::new(views::Mail::new(Reel::new(history.clone(), 1))),
+            viewer: Mutex::new(ReplayCursor::new(history.clone(), threads)),
+            searcher: Mutex::new(ReplayCursor::new(history.clone(), 1)),
+            mail: Mutex::new(views::Mail::new(ReplayCursor::new(history.clone(), 1))),
             roster: Mutex::default(),
             asked: Mutex::new(Instant::now()),
             rested: Mutex::new(Instant::now()),
@@ -80,11 +80,11 @@ impl Inspector {
     /// Starts the thread that keeps it, until it is closed, its world has gone, or no one has asked for `idle`.
     pub fn keep(self: Arc<Self>, idle: Option<Duration>) -> std::io::Result<JoinHandle<()>> {
         std::thread::Builder::new().name("cuework-inspector".to_owned()).spawn(move || {
-            let mut indexer = Some(Reel::new(self.history.clone(), 1));
+            let mut indexer = Some(ReplayCursor::new(self.history.clone(), 1));
             while !self.is_over(idle) {
                 self.catch_up();
                 self.line.iter().for_each(|_| self.history.compact(cuework_config::limits::MAX_HISTORY_BYTES));
-                if indexer.as_mut().is_none_or(|reel| !Chronicle::read_more(&self.chronicle, reel, HOUSEKEEPING)) {
+                if indexer.as_mut().is_none_or(|cursor| !Chronicle::read_more(&self.chronicle, cursor, HOUSEKEEPING)) {
                     indexer = None;
                     std::thread::park_timeout(HOUSEKEEPING);
                 }
@@ -98,7 +98,7 @@ impl Inspector {
 
     pub fn is_over(&self, idle: Option<Duration>) -> bool {
         let is_idle = idle.is_some_and(|idle| lock(&self.asked).elapsed() > idle);
-        let is_done = |line: &Arc<Line>| {
+        let is_done = |line: &Arc<TapChannel>| {
             line.is_cut.load(Ordering::Relaxed) || (is_idle && lock(&line.control).breakpoint.is_none())
         };
         self.history.is_closed() || self.line.as_ref().is_some_and(is_done)

@@ -55,7 +55,7 @@ pub(crate) struct Control {
 }
 
 /// Between a tap and its inspector.
-pub(crate) struct Line {
+pub(crate) struct TapChannel {
     pub notes: SegQueue<Note>,
     pub jobs: ArrayQueue<Job>,
     pub control: Mutex<Control>,
@@ -67,7 +67,7 @@ pub(crate) struct Line {
 
 /// Tells a dashboard what a world does.
 pub struct Tap {
-    pub(crate) line: Arc<Line>,
+    pub(crate) line: Arc<TapChannel>,
     /// While a page is open.
     probe: Option<Probe>,
     since_checkpoint: u32,
@@ -90,7 +90,7 @@ impl Tap {
     pub fn new(engine: &mut Engine) -> Self {
         let control = Control { is_paused: false, speed: 1.0, steps: 0, breakpoint: None, hit: None, has_clock: false };
         let (is_watched, is_cut) = (false.into(), false.into());
-        let line = Arc::new(Line {
+        let line = Arc::new(TapChannel {
             notes: SegQueue::new(),
             jobs: ArrayQueue::new(1),
             control: control.into(),
@@ -99,7 +99,7 @@ impl Tap {
         });
         let mut tap = Self { line, probe: None, since_checkpoint: 0, timing: <_>::default() };
         tap.jumped(Arc::new(engine.snapshot()), engine, true);
-        engine.shelf().iter().for_each(|(path, sound)| tap.sound(path.clone(), sound.clone()));
+        engine.sound_cache().iter().for_each(|(path, sound)| tap.sound(path.clone(), sound.clone()));
         tap
     }
 
@@ -115,11 +115,11 @@ impl Tap {
             self.probe = self.probe.is_none().then(|| Probe::new(false, outer()));
         }
         let began = Instant::now();
-        let (outcome, catch) = match &self.probe {
+        let (outcome, captured) = match &self.probe {
             Some(probe) => probe.watch(0, step),
             None => (step(), <_>::default()),
         };
-        self.timing = (began.elapsed(), catch.spans);
+        self.timing = (began.elapsed(), captured.spans);
         outcome
     }
 

@@ -89,7 +89,7 @@ impl Way {
             way.tick += ticks;
         }
         let explorer = rules.explorer();
-        let subjects = explorer.engine().stage().subjects(about, rules.player());
+        let subjects = explorer.engine().store().subjects(about, rules.player());
         let queries = subjects.iter().take(MAX_QUERIES).map(|subject| Query::new().object(subject.name().clone()));
         // Without a last line, `run` could stop short of the tick.
         let queries = queries.chain(subjects.is_empty().then(|| Query::new().system("scene")));

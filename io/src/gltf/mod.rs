@@ -189,8 +189,9 @@ fn valid<T: Copy>(checked: &Checked<T>, key: &str) -> Outcome<T> {
 
 /// Refuses numbers that are not finite or are beyond every limit.
 fn sane<N: AsRef<[f32]>>(numbers: N, key: &str) -> Outcome<N> {
-    let is_sane = numbers.as_ref().iter().all(|&number| f64::from(number.abs()) <= cuework_config::limits::MAX_NUMBER);
-    if is_sane { Ok(numbers) } else { Err(format!("{key} holds a number that is not finite, or lies beyond 1e9")) }
+    let is_in_range =
+        numbers.as_ref().iter().all(|&number| f64::from(number.abs()) <= cuework_config::limits::MAX_NUMBER);
+    if is_in_range { Ok(numbers) } else { Err(format!("{key} holds a number that is not finite, or lies beyond 1e9")) }
 }
 
 /// Each item by its name, or by its index if it has none or repeats an earlier one.

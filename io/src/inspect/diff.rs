@@ -9,7 +9,7 @@ use cuework_systems::{Engine, Portable};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::Reel;
+use super::ReplayCursor;
 
 const MAX_CHANGES: usize = 20;
 /// Fields that only follow from others, or that the hash leaves out.
@@ -91,10 +91,10 @@ fn changes(engines: [&Engine; 2], suspects: impl Iterator<Item = Name>) -> Vec<C
     let (mut changes, mut seen) = (Vec::new(), BTreeSet::new());
     let names = engines
         .iter()
-        .map(|engine| engine.stage().view_scene())
+        .map(|engine| engine.store().view_scene())
         .flat_map(|scene| scene.objects.into_iter().chain(scene.texts));
     let declared = |name: Name| {
-        engines.iter().find_map(|engine| engine.stage().named(&name)).map_or(name, |owner| owner.name().clone())
+        engines.iter().find_map(|engine| engine.store().named(&name)).map_or(name, |owner| owner.name().clone())
     };
     let objects = suspects.map(declared).chain(names).filter(|name| seen.insert(name.to_string()));
     let systems = ["input", "audio"].map(|name| (name.into(), Query::new().system(name)));
@@ -129,7 +129,7 @@ fn changes(engines: [&Engine; 2], suspects: impl Iterator<Item = Name>) -> Vec<C
 /// The first field in which two simulations of one scene differ, whether or not the hash has it.
 pub fn first_change(engines: [&Engine; 2]) -> Option<Change> {
     let mut found = changes(engines, std::iter::empty());
-    for owner in engines[0].stage().residents() {
+    for owner in engines[0].store().objects() {
         let [a, b] =
             engines.map(|engine| as_printed(&engine.read(&Query::new().object(owner.name().clone()).into()).ok()));
         compare(owner.name().as_str(), "", &a, &b, &mut found);
@@ -138,12 +138,12 @@ pub fn first_change(engines: [&Engine; 2]) -> Option<Change> {
 }
 
 /// Whether the worlds of two scenes differ in their state or in any pose.
-fn stand_apart([a, b]: [&mut Reel; 2], tick: Tick) -> Result<bool, String> {
+fn stand_apart([a, b]: [&mut ReplayCursor; 2], tick: Tick) -> Result<bool, String> {
     let [a, b] = [a.seek(tick)?, b.seek(tick)?].map(|engine| {
         let digests: Vec<_> = engine.digests().0.into_iter().filter(|(part, _)| *part != "scheduler").collect();
         let poses = engine
-            .stage()
-            .residents()
+            .store()
+            .objects()
             .flat_map(|owner| owner.template.declared_nodes().map(move |node| owner.world(node)));
         (digests, poses.collect::<Vec<_>>())
     });
@@ -160,7 +160,7 @@ fn surplus(own: &[Command], other: &[Command]) -> Vec<Command> {
 }
 
 /// Compares the ticks that two histories of logs both have.
-pub fn diff([mut a, mut b]: [Reel; 2]) -> Result<Difference, String> {
+pub fn diff([mut a, mut b]: [ReplayCursor; 2]) -> Result<Difference, String> {
     let histories = [a.history.clone(), b.history.clone()];
     let ticks = histories.each_ref().map(|history| history.span());
     let (first, last) = (ticks[0][0].max(ticks[1][0]), ticks[0][1].min(ticks[1][1]));
@@ -177,7 +177,7 @@ pub fn diff([mut a, mut b]: [Reel; 2]) -> Result<Difference, String> {
     let told = shared(first..last).find(|&tick| matches!(given(tick), [ours, theirs] if ours != theirs));
 
     let begun = [a.seek(first)?, b.seek(first)?]
-        .map(|engine| (engine.scene().fingerprint, engine.scene().essence, engine.digests()));
+        .map(|engine| (engine.scene().fingerprint, engine.scene().semantic_hash, engine.digests()));
     let mut found = Difference { ticks, scenes_differ: begun[0].0 != begun[1].0, ..Difference::default() };
     if begun[0].1 != begun[1].1 {
         // Every hash holds its scene, so the worlds themselves must be compared.
@@ -204,8 +204,8 @@ pub fn diff([mut a, mut b]: [Reel; 2]) -> Result<Difference, String> {
         found.commands_differ = true;
     }
     if let Some((tick, _)) = parted.filter(|&(tick, _)| found.part.is_some() && compared == Some(tick + 1)) {
-        for ((reel, logged), diverges) in [&mut a, &mut b].into_iter().zip(logged(tick)).zip(&mut found.diverges) {
-            let mut digests = reel.seek(tick + 1)?.digests().0;
+        for ((cursor, logged), diverges) in [&mut a, &mut b].into_iter().zip(logged(tick)).zip(&mut found.diverges) {
+            let mut digests = cursor.seek(tick + 1)?.digests().0;
             digests.sort();
             *diverges = !digests.iter().map(|(_, hash)| hash).eq(&logged);
         }

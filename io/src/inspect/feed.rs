@@ -160,7 +160,7 @@ impl<S: Sink, R: Subscriber + for<'a> LookupSpan<'a>> Layer<R> for Feed<S> {
 
 /// What was seen of one step.
 #[derive(Default)]
-pub(crate) struct Catch {
+pub(crate) struct Captured {
     pub records: Vec<Record>,
     /// In the order in which they ended.
     pub spans: Vec<Span>,
@@ -169,31 +169,31 @@ pub(crate) struct Catch {
 }
 
 #[derive(Clone)]
-struct Net {
-    catch: Arc<Mutex<Catch>>,
+struct Collector {
+    captured: Arc<Mutex<Captured>>,
     /// The subscriber that this one stands in front of.
     outer: Dispatch,
 }
 
-impl Net {
-    fn catch(&self) -> MutexGuard<'_, Catch> {
-        let mut catch = self.catch.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((since, last)) = catch.since.take().zip(catch.records.last_mut()) {
+impl Collector {
+    fn captured(&self) -> MutexGuard<'_, Captured> {
+        let mut captured = self.captured.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((since, last)) = captured.since.take().zip(captured.records.last_mut()) {
             last.micros = since.elapsed().as_secs_f32() * 1e6;
         }
-        catch
+        captured
     }
 }
 
-impl Sink for Net {
+impl Sink for Collector {
     fn span(&self, span: Span) {
-        self.catch().spans.push(span);
+        self.captured().spans.push(span);
     }
 
     fn record(&self, record: Record) {
-        let mut catch = self.catch();
-        catch.records.push(record);
-        catch.since = Some(Instant::now());
+        let mut captured = self.captured();
+        captured.records.push(record);
+        captured.since = Some(Instant::now());
     }
 
     fn other(&self, event: &tracing::Event<'_>) {
@@ -205,7 +205,7 @@ impl Sink for Net {
 
 /// A subscriber for single steps. It is never the global one.
 pub(crate) struct Probe {
-    net: Net,
+    collector: Collector,
     dispatch: Dispatch,
 }
 
@@ -216,15 +216,18 @@ impl Probe {
         static SECOND: LazyLock<Dispatch> =
             LazyLock::new(|| tracing_subscriber::registry().with(LevelFilter::OFF).into());
         LazyLock::force(&SECOND);
-        let net = Net { catch: Arc::default(), outer };
-        Self { dispatch: tracing_subscriber::registry().with(targets(with_mail)).with(Feed(net.clone())).into(), net }
+        let collector = Collector { captured: Arc::default(), outer };
+        Self {
+            dispatch: tracing_subscriber::registry().with(targets(with_mail)).with(Feed(collector.clone())).into(),
+            collector,
+        }
     }
 
-    pub fn watch<T>(&self, tick: Tick, step: impl FnOnce() -> T) -> (T, Catch) {
+    pub fn watch<T>(&self, tick: Tick, step: impl FnOnce() -> T) -> (T, Captured) {
         let outcome = tracing::dispatcher::with_default(&self.dispatch, step);
-        let mut catch = std::mem::take(&mut *self.net.catch());
-        catch.records.iter_mut().enumerate().for_each(|(index, record)| (record.tick, record.index) = (tick, index));
-        (outcome, catch)
+        let mut captured = std::mem::take(&mut *self.collector.captured());
+        captured.records.iter_mut().enumerate().for_each(|(index, record)| (record.tick, record.index) = (tick, index));
+        (outcome, captured)
     }
 }
 

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use cuework_config::asset::Sound;
 use cuework_config::{Bundle, Command, Faults, Tick};
-use cuework_systems::{Level, SIMULATION_VERSION, Shelf, State};
+use cuework_systems::{Level, SIMULATION_VERSION, SoundCache, State};
 
 use crate::assets::Carried;
 use crate::log::{Log, Logged};
@@ -238,10 +238,10 @@ impl History {
     }
 
     /// Shelves the sounds that were read at these ticks.
-    pub(super) fn supply(&self, ticks: impl RangeBounds<Tick>, shelf: &mut Shelf) {
+    pub(super) fn supply(&self, ticks: impl RangeBounds<Tick>, sound_cache: &mut SoundCache) {
         let timeline = self.timeline();
         let read = timeline.sounds.iter().filter(|(tick, ..)| ticks.contains(tick));
-        shelf.extend(read.map(|(_, path, sound)| (path.clone(), sound.clone())));
+        sound_cache.extend(read.map(|(_, path, sound)| (path.clone(), sound.clone())));
     }
 
     /// Has every reel of it give up, so that their threads can end.

@@ -12,7 +12,7 @@ use serde_json::Value;
 use tracing::Dispatch;
 
 use super::feed::{Probe, tick_of};
-use super::{Record, Reel};
+use super::{Record, ReplayCursor};
 
 /// Groups that start each other for an hour have a chain as long.
 const MAX_LINKS: usize = 200;
@@ -63,7 +63,7 @@ pub struct Why {
 
 /// Looks for records in a history.
 struct Tracer<'a> {
-    reel: &'a mut Reel,
+    cursor: &'a mut ReplayCursor,
     probe: Probe,
     steps: BTreeMap<Tick, Arc<[Record]>>,
     /// Nothing earlier is of this run.
@@ -79,17 +79,17 @@ fn is_refusal(record: &Record) -> bool {
 }
 
 impl<'a> Tracer<'a> {
-    fn new(reel: &'a mut Reel, tick: Tick) -> Self {
-        let since = reel.history.runs_before(tick).last().map_or(tick, |steps| steps.start);
-        Self { reel, probe: Probe::new(true, Dispatch::none()), steps: BTreeMap::new(), since }
+    fn new(cursor: &'a mut ReplayCursor, tick: Tick) -> Self {
+        let since = cursor.history.runs_before(tick).last().map_or(tick, |steps| steps.start);
+        Self { cursor, probe: Probe::new(true, Dispatch::none()), steps: BTreeMap::new(), since }
     }
 
     fn step(&mut self, tick: Tick) -> Result<Arc<[Record]>, String> {
         if tick >= self.since && !self.steps.contains_key(&tick) {
             // A chain only goes back.
             self.steps.split_off(&(tick + 2));
-            self.reel.play(tick..tick + 1, Some(&self.probe), |_, catch, _| {
-                self.steps.insert(tick, catch.records.into());
+            self.cursor.play(tick..tick + 1, Some(&self.probe), |_, captured, _| {
+                self.steps.insert(tick, captured.records.into());
                 ControlFlow::Break(())
             })?;
         }
@@ -103,10 +103,10 @@ impl<'a> Tracer<'a> {
         keep: impl Fn(&Record) -> bool,
         mut each: impl FnMut(Tick, Vec<Record>) -> bool,
     ) -> Result<(), String> {
-        for steps in self.reel.history.runs_before(tick) {
+        for steps in self.cursor.history.runs_before(tick) {
             let mut kept = Vec::new();
-            self.reel.play(steps.clone(), Some(&self.probe), |_, catch, _| {
-                kept.extend(catch.records.into_iter().filter(&keep));
+            self.cursor.play(steps.clone(), Some(&self.probe), |_, captured, _| {
+                kept.extend(captured.records.into_iter().filter(&keep));
                 ControlFlow::Continue(())
             })?;
             if each(steps.start, kept) {
@@ -198,25 +198,25 @@ impl<'a> Tracer<'a> {
     }
 }
 
-impl Reel {
+impl ReplayCursor {
     /// The subject as declared, how it stands, and the nodes that carry its node.
     fn look_up(&mut self, asked: &Subject, tick: Tick) -> Result<(Subject, Value, Vec<String>), String> {
         let engine = self.seek(tick)?;
-        let (stage, plain) = (engine.stage(), |object: &Name| Subject { object: object.clone(), ..Subject::default() });
+        let (store, plain) = (engine.store(), |object: &Name| Subject { object: object.clone(), ..Subject::default() });
         let is_plain = asked.node.is_none() && asked.var.is_none();
-        if let Some((name, _)) = stage.scene().texts.defs.get_key_value(&asked.object).filter(|_| is_plain) {
+        if let Some((name, _)) = store.scene().texts.defs.get_key_value(&asked.object).filter(|_| is_plain) {
             let view = as_printed(&engine.read(&cuework_config::command::Query::new().object(name.clone()).into())?);
             return Ok((plain(name), view["playback"].clone(), Vec::new()));
         }
-        let owner = stage.require(&asked.object)?;
-        let view = stage.view(owner);
+        let owner = store.require(&asked.object)?;
+        let view = store.view(owner);
         Ok(match (&asked.node, &asked.var) {
             (Some(node), _) => {
                 let node: NodeIndex = owner.require_node(node)?;
                 let above =
                     owner.template.lineage(node).skip(1).map(|above| owner.template.node_name(above).to_string());
                 let subject = Subject { node: Some(owner.template.node_name(node).clone()), ..plain(owner.name()) };
-                (subject, owner.state_label(node, stage.scene()).into(), above.collect())
+                (subject, owner.state_label(node, store.scene()).into(), above.collect())
             }
             (None, Some(var)) => {
                 let help = || suggest(var.as_str(), view.vars.keys().map(Name::as_str), "declare it in `vars`");

@@ -21,13 +21,13 @@ use crate::sound::Fetched;
 const BACKLOG: usize = 8;
 
 /// Writes batches until the first error, which it leaves where the simulation will find it.
-struct Scribe {
+struct BatchWriter {
     writer: Writer,
     batches: Receiver<Vec<Entry>>,
     error: Arc<OnceLock<String>>,
 }
 
-impl Scribe {
+impl BatchWriter {
     fn attempt(&mut self, write: impl FnOnce(&mut Writer) -> mcap::McapResult<()>) {
         if self.error.get().is_none()
             && let Err(error) = write(&mut self.writer)
@@ -46,12 +46,12 @@ impl Scribe {
     }
 }
 
-impl Actor for Scribe {
+impl Actor for BatchWriter {
     type Args = Self;
     type Error = Infallible;
 
-    async fn on_start(scribe: Self, _: ActorRef<Self>) -> Result<Self, Infallible> {
-        Ok(scribe)
+    async fn on_start(batch_writer: Self, _: ActorRef<Self>) -> Result<Self, Infallible> {
+        Ok(batch_writer)
     }
 }
 
@@ -60,7 +60,7 @@ struct Write {
     is_last: bool,
 }
 
-impl Message<Write> for Scribe {
+impl Message<Write> for BatchWriter {
     type Reply = ();
 
     async fn handle(&mut self, write: Write, _: &mut Context<Self, ()>) {
@@ -68,9 +68,9 @@ impl Message<Write> for Scribe {
     }
 }
 
-enum Desk {
-    Inline(Box<Scribe>),
-    Beside(ActorRef<Scribe>, Background),
+enum Backend {
+    Inline(Box<BatchWriter>),
+    Beside(ActorRef<BatchWriter>, Background),
 }
 
 /// A log that is being written. Dropping it finishes the log, but only [`Recorder::finish`] reports a failure.
@@ -79,7 +79,7 @@ enum Desk {
 pub struct Recorder {
     output: Output,
     /// Nothing once it has finished.
-    desk: Option<Desk>,
+    backend: Option<Backend>,
     batches: Sender<Vec<Entry>>,
     batch: Vec<Entry>,
     error: Arc<OnceLock<String>>,
@@ -94,16 +94,18 @@ impl Recorder {
         let (output, file) = Output::create(path, Kind::Log)?;
         let writer = Writer::create(file, engine.scene()).map_err(|error| output.unwritable(describe(&error)))?;
         let ((batches, waiting), error) = (bounded(BACKLOG), Arc::default());
-        let scribe = Scribe { writer, batches: waiting, error: Arc::clone(&error) };
-        let desk = match has_thread.then(|| Background::new("cuework-recorder", 1).ok()).flatten() {
+        let batch_writer = BatchWriter { writer, batches: waiting, error: Arc::clone(&error) };
+        let backend = match has_thread.then(|| Background::new("cuework-recorder", 1).ok()).flatten() {
             Some(runtime) => {
-                let actor = runtime.run(async { Scribe::spawn(scribe) }).map_err(|error| output.unwritable(error))?;
-                Desk::Beside(actor, runtime)
+                let actor = runtime
+                    .run(async { BatchWriter::spawn(batch_writer) })
+                    .map_err(|error| output.unwritable(error))?;
+                Backend::Beside(actor, runtime)
             }
-            None => Desk::Inline(Box::new(scribe)),
+            None => Backend::Inline(Box::new(batch_writer)),
         };
         let batch_len = engine.scene().rate.0 as usize;
-        Ok(Self { output, desk: Some(desk), batches, batch: Vec::new(), error, batch_len, since_checkpoint: 0 })
+        Ok(Self { output, backend: Some(backend), batches, batch: Vec::new(), error, batch_len, since_checkpoint: 0 })
     }
 
     /// Logs step `tick`, which `engine` has just taken or failed in.
@@ -158,14 +160,14 @@ impl Recorder {
 
     fn hand_over(&mut self, is_last: bool) {
         let mut is_alive = self.batches.send(std::mem::take(&mut self.batch)).is_ok();
-        match &mut self.desk {
-            Some(Desk::Inline(scribe)) => scribe.work(Write { is_last }),
-            Some(Desk::Beside(actor, runtime)) if is_last => {
+        match &mut self.backend {
+            Some(Backend::Inline(batch_writer)) => batch_writer.work(Write { is_last }),
+            Some(Backend::Beside(actor, runtime)) if is_last => {
                 let actor = actor.clone();
                 is_alive &= runtime.run(async move { actor.ask(Write { is_last }).await.is_ok() }).unwrap_or(false);
             }
             // A full mailbox holds a message that will find this batch.
-            Some(Desk::Beside(actor, _)) => drop(actor.tell(Write { is_last }).try_send()),
+            Some(Backend::Beside(actor, _)) => drop(actor.tell(Write { is_last }).try_send()),
             None => {}
         }
         if !is_alive {
@@ -179,9 +181,9 @@ impl Recorder {
 
     /// Writes what is left and waits for the disk.
     pub fn finish(&mut self) -> Result<(), FileError> {
-        if self.desk.is_some() {
+        if self.backend.is_some() {
             self.hand_over(true);
-            self.desk = None;
+            self.backend = None;
         }
         self.check().inspect(|()| self.output.keep())
     }

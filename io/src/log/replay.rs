@@ -53,7 +53,7 @@ fn compile(bundle: &Bundle) -> Result<Level, Faults> {
 
 fn supply(engine: &mut Engine, (path, bytes): Asset) {
     let sound = bytes.and_then(|bytes| sound::open(&path, bytes)).map(|(_, sound)| sound);
-    engine.shelf().insert(path, sound);
+    engine.sound_cache().insert(path, sound);
 }
 
 impl Replay {

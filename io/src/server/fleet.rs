@@ -12,7 +12,7 @@ use super::refusal::{Answer, refuse, unanswered};
 use super::scenes::Served;
 use super::site::{Site, World};
 use super::store::{Data, Keeper, MemoryStore, Meta, RecorderRef};
-use super::world::{Charter, Host, WorldRef};
+use super::world::{Host, WorldConfig, WorldRef};
 use super::{Settings, blocking, lock};
 use crate::wire::{Code, NewWorld, Refusal, Status};
 
@@ -91,7 +91,7 @@ impl Fleet {
             Some(store) => Arc::new(RecorderRef::spawn(&supervisor, store).await) as Arc<dyn Keeper>,
             None => Arc::new(MemoryStore::new(budget)),
         };
-        let launched = WorldRef::launch(Charter::new(name, meta, is_new, self.host.clone()), recorder);
+        let launched = WorldRef::launch(WorldConfig::new(name, meta, is_new, self.host.clone()), recorder);
         self.host.worlds.spawn(launched).await.map(Arc::new).map_err(|_| unanswered())
     }
 

@@ -37,7 +37,7 @@ use tracing::dispatcher::DefaultGuard;
 use crate::dashboard::Painter;
 use access::Access;
 use fleet::Fleet;
-use http::{Door, Gate};
+use http::{HttpListener, RequestGuard};
 use metrics::Metrics;
 use scenes::Scenes;
 use site::Site;
@@ -105,22 +105,22 @@ impl Settings {
 
 /// What every request can reach.
 struct Service {
-    gate: Arc<Gate>,
+    request_guard: Arc<RequestGuard>,
     site: Arc<dyn Site>,
 }
 
 impl std::ops::Deref for Service {
-    type Target = Gate;
+    type Target = RequestGuard;
 
-    fn deref(&self) -> &Gate {
-        &self.gate
+    fn deref(&self) -> &RequestGuard {
+        &self.request_guard
     }
 }
 
 /// A running server. Dropping it saves its worlds and ends its threads.
 pub struct Server {
     service: Arc<Service>,
-    door: Door,
+    listener_handle: HttpListener,
     sockets: Runtime,
     /// A gateway has none.
     _worlds: Option<Runtime>,
@@ -195,21 +195,22 @@ impl Server {
         drop(rlimit::increase_nofile_limit(u64::MAX));
         let threads = if worlds.is_some() { settings.threads.div_ceil(2) } else { settings.threads };
         let (sockets, mut registry) = (runtime("cuework-socket", threads).map_err(failed)?, metrics::registry());
-        let listener = Door::bind(settings.listen, sockets.handle()).map_err(failed)?;
+        let listener = HttpListener::bind(settings.listen, sockets.handle()).map_err(failed)?;
 
         let metrics = Arc::new(Metrics::register(&mut registry));
         let site = sockets.block_on(site(metrics.clone(), &mut registry))?;
-        let gate = Gate::new(access, settings.rate, metrics, registry);
-        let service = Arc::new(Service { gate: gate.clone(), site });
-        sockets.spawn(watch::tokens(gate.clone()));
-        let door = Door::open(listener, gate, http::routes::router(service.clone()), sockets.handle());
-        tracing::info!(address = %door.address, worlds = service.site.names().len(), "listening");
-        Ok(Self { service, door, sockets, _worlds: worlds })
+        let request_guard = RequestGuard::new(access, settings.rate, metrics, registry);
+        let service = Arc::new(Service { request_guard: request_guard.clone(), site });
+        sockets.spawn(watch::tokens(request_guard.clone()));
+        let listener_handle =
+            HttpListener::open(listener, request_guard, http::routes::router(service.clone()), sockets.handle());
+        tracing::info!(address = %listener_handle.address, worlds = service.site.names().len(), "listening");
+        Ok(Self { service, listener_handle, sockets, _worlds: worlds })
     }
 
     /// Where it listens.
     pub fn address(&self) -> SocketAddr {
-        self.door.address
+        self.listener_handle.address
     }
 
     /// Waits for SIGTERM or Ctrl-C. It calls `ready` once those no longer end the process by themselves.
@@ -240,9 +241,9 @@ pub(crate) fn wait_for_signal(runtime: &Runtime, ready: impl FnOnce()) -> std::i
 impl Drop for Server {
     fn drop(&mut self) {
         self.sockets.block_on(async {
-            self.door.close();
+            self.listener_handle.close();
             self.service.site.close().await;
-            drop(tokio::time::timeout(GRACE, self.door.emptied()).await);
+            drop(tokio::time::timeout(GRACE, self.listener_handle.emptied()).await);
         });
         tracing::info!("stopped");
     }

@@ -14,7 +14,7 @@ use crate::wire::{Code, Refusal};
 
 /// One reading of a scene's files.
 #[derive(Clone)]
-pub(super) struct Edition {
+pub(super) struct LoadedScene {
     pub level: Level,
     pub sounds: Arc<Library>,
 }
@@ -24,7 +24,7 @@ pub(super) struct Served {
     pub name: Name,
     pub folder: PathBuf,
     /// What new worlds begin from.
-    pub edition: Mutex<Edition>,
+    pub edition: Mutex<LoadedScene>,
     /// What its worlds give themselves.
     pub script: Arc<[ScriptLine]>,
 }
@@ -37,7 +37,7 @@ pub(super) struct Scenes {
     secrets: Vec<PathBuf>,
 }
 
-impl Edition {
+impl LoadedScene {
     pub fn read(folder: &Path, entry: &str) -> Result<Self, String> {
         let folder = Folder(folder.to_owned());
         let level = crate::compile(entry, &folder).map_err(|faults| faults.to_string())?;
@@ -46,7 +46,7 @@ impl Edition {
 }
 
 impl Served {
-    pub fn edition(&self) -> Edition {
+    pub fn edition(&self) -> LoadedScene {
         lock(&self.edition).clone()
     }
 }
@@ -69,7 +69,7 @@ impl Scenes {
         let mut all = Vec::<Arc<Served>>::new();
         for path in paths {
             let (Folder(folder), entry) = Folder::of(path);
-            let edition = Edition::read(&folder, &entry)?;
+            let edition = LoadedScene::read(&folder, &entry)?;
             let name = Name::new(&edition.level.name);
             if all.iter().any(|other| other.name == name) {
                 let help = "give each scene a `name` of its own";

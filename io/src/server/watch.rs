@@ -7,8 +7,8 @@ use std::time::{Duration, SystemTime};
 use cuework_config::Bundle;
 
 use super::fleet::Fleet;
-use super::http::Gate;
-use super::scenes::{Edition, Served};
+use super::http::RequestGuard;
+use super::scenes::{LoadedScene, Served};
 use super::{blocking, lock};
 
 const POLL: Duration = Duration::from_millis(200);
@@ -51,21 +51,21 @@ impl Watched {
         outcome.ok()
     }
 
-    async fn poll_scene(&mut self, served: &Arc<Served>) -> Option<Edition> {
+    async fn poll_scene(&mut self, served: &Arc<Served>) -> Option<LoadedScene> {
         let (level, folder) = (served.edition().level, served.folder.clone());
         let files = level.bundle.files.keys().map(|file| folder.join(file)).collect();
         let known = level.fingerprint;
-        let edition = self.poll(files, blocking(move || Edition::read(&folder, &level.bundle.entry))).await;
+        let edition = self.poll(files, blocking(move || LoadedScene::read(&folder, &level.bundle.entry))).await;
         edition.filter(|edition| edition.level.fingerprint != known)
     }
 }
 
-pub(super) async fn tokens(gate: Arc<Gate>) {
+pub(super) async fn tokens(request_guard: Arc<RequestGuard>) {
     let mut watched = Watched::default();
-    while let Some(file) = &gate.access.file {
+    while let Some(file) = &request_guard.access.file {
         tokio::time::sleep(POLL).await;
-        let gate = gate.clone();
-        watched.poll(vec![file.clone()], blocking(move || gate.access.reload())).await;
+        let request_guard = request_guard.clone();
+        watched.poll(vec![file.clone()], blocking(move || request_guard.access.reload())).await;
     }
 }
 

@@ -1,6 +1,6 @@
 //! Primitives on the GPU, laid out as `deform.wgsl` reads them.
 
-use cuework_config::asset::{Hold, Primitive};
+use cuework_config::asset::{Primitive, VertexWeight};
 use glam::Vec3;
 use rustc_hash::FxHashMap;
 
@@ -30,7 +30,7 @@ impl Geometries {
     }
 
     /// The position in `all` of a primitive with each bulge's holds on its vertices.
-    pub fn find(&mut self, gpu: &Gpu, primitive: &Primitive, holds: &[&[Hold]]) -> usize {
+    pub fn find(&mut self, gpu: &Gpu, primitive: &Primitive, holds: &[&[VertexWeight]]) -> usize {
         let key = [std::ptr::from_ref(primitive).addr(), holds.first().map_or(0, |holds| holds.as_ptr().addr())];
         *self.known.entry(key).or_insert_with(|| {
             let vertices = gpu.buffer(bytemuck::cast_slice(&rows(primitive, holds)), wgpu::BufferUsages::STORAGE);
@@ -45,7 +45,7 @@ impl Geometries {
     }
 }
 
-fn rows(primitive: &Primitive, holds: &[&[Hold]]) -> Vec<Row> {
+fn rows(primitive: &Primitive, holds: &[&[VertexWeight]]) -> Vec<Row> {
     let Primitive { positions, normals, uvs, colors, influences, targets, .. } = primitive;
     let mut rows = vec![[targets.len() as f32, holds.len() as f32, 0.0, 0.0]];
     for vertex in 0..positions.len() {

@@ -19,7 +19,7 @@ pub(crate) use textures::decode;
 use crate::camera::View;
 use crate::gpu::DEPTH_MAP;
 use crate::lighting::MAP_SIDE;
-use crate::pipeline::{DEPTH, Foundry, Layer, Recipe};
+use crate::pipeline::{DEPTH, Layer, PipelineBuilder, Recipe};
 use crate::table::{Instances, Table};
 use stock::{Instance, Kind};
 
@@ -37,7 +37,7 @@ pub(crate) enum Target {
 }
 
 pub(crate) struct Meshes {
-    foundry: Foundry,
+    builder: PipelineBuilder,
     shader: wgpu::ShaderModule,
     /// Each is compiled when it is first needed, which a software driver is slow at.
     pipelines: BTreeMap<(Target, bool, Option<bool>), wgpu::RenderPipeline>,
@@ -48,14 +48,14 @@ pub(crate) struct Meshes {
     batches: Vec<(Kind, Instances, f32)>,
 }
 
-pub(crate) fn depth_map(foundry: &Foundry) -> wgpu::TextureView {
+pub(crate) fn depth_map(builder: &PipelineBuilder) -> wgpu::TextureView {
     let usage = wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::TEXTURE_BINDING;
-    foundry.gpu.texture([MAP_SIDE; 2], DEPTH, usage, [1, 1]).create_view(&Default::default())
+    builder.gpu.texture([MAP_SIDE; 2], DEPTH, usage, [1, 1]).create_view(&Default::default())
 }
 
 impl Meshes {
-    pub fn new(foundry: &Foundry, scene: &Scene) -> Self {
-        let (gpu, sun_map) = (&foundry.gpu, depth_map(foundry));
+    pub fn new(builder: &PipelineBuilder, scene: &Scene) -> Self {
+        let (gpu, sun_map) = (&builder.gpu, depth_map(builder));
         let layout = gpu.layout(
             wgpu::ShaderStages::FRAGMENT,
             &[DEPTH_MAP, wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Comparison)],
@@ -69,8 +69,8 @@ impl Meshes {
         let group =
             gpu.bind(&layout, [wgpu::BindingResource::TextureView(&sun_map), wgpu::BindingResource::Sampler(&sampler)]);
         Self {
-            foundry: foundry.clone(),
-            shader: foundry.shader(&[
+            builder: builder.clone(),
+            shader: builder.shader(&[
                 DEFORM,
                 include_str!("../shaders/light.wgsl"),
                 include_str!("../shaders/mesh.wgsl"),
@@ -142,7 +142,7 @@ impl Meshes {
                 let cull_mode =
                     is_mirrored.map(|is_mirrored| if is_mirrored { wgpu::Face::Front } else { wgpu::Face::Back });
                 let primitive = wgpu::PrimitiveState { cull_mode, ..Default::default() };
-                self.foundry.pipeline(Recipe { shader: &self.shader, entries, groups, rows: &ROWS, primitive, layer })
+                self.builder.pipeline(Recipe { shader: &self.shader, entries, groups, rows: &ROWS, primitive, layer })
             }));
             let geometry = &geometries.all[kind.geometry];
             pass.set_bind_group(1, &geometry.vertices, &[]);

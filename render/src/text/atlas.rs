@@ -30,7 +30,7 @@ pub(super) struct Sprite {
 }
 
 #[derive(PartialEq, Eq, Hash)]
-enum Key {
+enum SpriteKey {
     /// A face, an outline, its flags, and the em.
     Glyph([u32; 4]),
     Image(String, u32),
@@ -40,7 +40,7 @@ pub(super) struct Atlas {
     gpu: Gpu,
     pub texture: wgpu::Texture,
     space: AtlasAllocator,
-    sprites: FxHashMap<Key, Option<Sprite>>,
+    sprites: FxHashMap<SpriteKey, Option<Sprite>>,
     scaler: ScaleContext,
     /// Whether something has found no room.
     pub is_full: bool,
@@ -61,7 +61,7 @@ impl Atlas {
 
     /// An outline at `em` pixels, unless it is blank.
     pub fn glyph(&mut self, scene: &Scene, shape: &GlyphShape, em: u32) -> Option<Sprite> {
-        self.find(Key::Glyph([shape.font, shape.index, shape.flags, em]), |context| {
+        self.find(SpriteKey::Glyph([shape.font, shape.index, shape.flags, em]), |context| {
             let (bytes, index) = scene.texts.font(shape.font)?;
             let font = swash::FontRef::from_index(bytes, index as usize)?;
             let mut scaler = context.builder_with_id(font, [shape.font.into(), 0]).size(em as f32).build();
@@ -85,7 +85,7 @@ impl Atlas {
 
     /// One of the scene's images, at most `side` pixels each way.
     pub fn image(&mut self, scene: &Scene, path: &str, side: u32) -> Option<Sprite> {
-        self.find(Key::Image(path.to_owned(), side), |_| {
+        self.find(SpriteKey::Image(path.to_owned(), side), |_| {
             let pixels = crate::mesh::decode(scene.images.get(path)?, side)?;
             let size = glam::UVec2::from(pixels.dimensions()).as_vec2();
             Some((pixels, -size / 2.0, size.max_element(), true))
@@ -95,7 +95,7 @@ impl Atlas {
     /// `draw` gives the pixels, their top left, the pixels in a unit, and whether they are coloured.
     fn find(
         &mut self,
-        key: Key,
+        key: SpriteKey,
         draw: impl FnOnce(&mut ScaleContext) -> Option<(RgbaImage, Vec2, f32, bool)>,
     ) -> Option<Sprite> {
         *self.sprites.entry(key).or_insert_with(|| {

@@ -12,7 +12,7 @@ use wgpu::VertexFormat::{Float32x4, Uint32x4};
 
 use crate::camera::View;
 use crate::gpu::{COLOR_MAP, SAMPLER};
-use crate::pipeline::{Foundry, Layer, Recipe, strip};
+use crate::pipeline::{Layer, PipelineBuilder, Recipe, strip};
 use crate::table::{Instances, Table};
 use atlas::Atlas;
 use sheet::{Quad, Sheet};
@@ -28,7 +28,7 @@ pub(crate) fn pigment_source() -> String {
 }
 
 pub(crate) struct Texts {
-    foundry: Foundry,
+    builder: PipelineBuilder,
     atlas: Atlas,
     layout: wgpu::BindGroupLayout,
     sampler: wgpu::Sampler,
@@ -39,10 +39,10 @@ pub(crate) struct Texts {
 }
 
 impl Texts {
-    pub fn new(foundry: &Foundry) -> Self {
-        let (gpu, linear) = (&foundry.gpu, wgpu::FilterMode::Linear);
+    pub fn new(builder: &PipelineBuilder) -> Self {
+        let (gpu, linear) = (&builder.gpu, wgpu::FilterMode::Linear);
         Self {
-            foundry: foundry.clone(),
+            builder: builder.clone(),
             atlas: Atlas::new(gpu, SIDES[0]),
             layout: gpu.layout(wgpu::ShaderStages::FRAGMENT, &[COLOR_MAP, SAMPLER]),
             sampler: gpu.device.create_sampler(&wgpu::SamplerDescriptor {
@@ -58,8 +58,8 @@ impl Texts {
     pub fn prepare(&mut self, frame: &Frame, view: &View, table: &mut Table) {
         let (mut quads, mut side) = (self.set(frame, view, table), self.atlas.texture.width());
         // A full atlas starts again with only what this frame needs, and grows if that does not fit either.
-        while self.atlas.is_full && side <= SIDES[1].min(self.foundry.gpu.device.limits().max_texture_dimension_2d) {
-            self.atlas = Atlas::new(&self.foundry.gpu, side);
+        while self.atlas.is_full && side <= SIDES[1].min(self.builder.gpu.device.limits().max_texture_dimension_2d) {
+            self.atlas = Atlas::new(&self.builder.gpu, side);
             (quads, side) = (self.set(frame, view, table), 2 * side);
         }
         self.batches = quads.iter().map(|(quads, distance)| (table.add_instances(quads), *distance)).collect();
@@ -127,8 +127,8 @@ impl Texts {
             return 0;
         }
         pass.set_pipeline(self.pipelines[which].get_or_insert_with(|| {
-            let shader = &self.foundry.shader(&[&pigment_source(), include_str!("../shaders/text.wgsl")]);
-            self.foundry.pipeline(Recipe {
+            let shader = &self.builder.shader(&[&pigment_source(), include_str!("../shaders/text.wgsl")]);
+            self.builder.pipeline(Recipe {
                 shader,
                 entries: ["place", "shade"],
                 groups: &[&self.layout],
@@ -139,7 +139,7 @@ impl Texts {
         }));
         let atlas = self.atlas.texture.create_view(&Default::default());
         let resources = [wgpu::BindingResource::TextureView(&atlas), wgpu::BindingResource::Sampler(&self.sampler)];
-        pass.set_bind_group(1, &self.foundry.gpu.bind(&self.layout, resources), &[]);
+        pass.set_bind_group(1, &self.builder.gpu.bind(&self.layout, resources), &[]);
         let instances = table.select(pass, instances);
         pass.draw(0..4, instances);
         1

@@ -15,13 +15,13 @@ use winit::event_loop::EventLoop;
 
 pub use remote::Remote;
 
-use super::reel::{self, Reel, Source};
+use super::frames::{self, FrameSource, Source};
 use super::{Outcome, Stop, output};
 
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
-    reel: reel::Options,
+    frames: frames::Options,
     /// Join a world of `cuework serve`, in place of a scene. A token is taken from CUEWORK_TOKEN.
     #[arg(long, value_name = "HOST:PORT/WORLD", conflicts_with_all = ["source", "script", "load", "from"])]
     connect: Option<String>,
@@ -62,12 +62,14 @@ fn guarded<T, E: std::fmt::Display>(open: impl FnOnce() -> Result<T, E>) -> Resu
 
 pub fn main(arguments: &Arguments) -> Outcome {
     let threads = arguments.output.threads.count();
-    let reel = match &arguments.connect {
-        Some(address) => Reel::new(Source::Served(Box::new(Remote::connect(address, threads)?)), &arguments.reel),
-        None => Reel::open(&arguments.reel, threads, arguments.from)?,
+    let frames = match &arguments.connect {
+        Some(address) => {
+            FrameSource::new(Source::Served(Box::new(Remote::connect(address, threads)?)), &arguments.frames)
+        }
+        None => FrameSource::open(&arguments.frames, threads, arguments.from)?,
     };
     let events = guarded(EventLoop::new)?;
-    let mut app = window::App::new(arguments, reel);
+    let mut app = window::App::new(arguments, frames);
     let ended = events.run_app(&mut app).map_err(no_window);
     app.outcome.and(ended)
 }

@@ -9,8 +9,8 @@ use cuework_io::Replay;
 use cuework_io::sound::{Mixer, Speaker, Track};
 
 use super::Arguments;
+use crate::cli::frames::{FrameSource, Source};
 use crate::cli::output::Report;
-use crate::cli::reel::{Reel, Source};
 use crate::cli::{Outcome, Stop, overwrite, remark};
 
 /// Steps of a server's that are taken before the next picture, when many have come at once.
@@ -33,7 +33,7 @@ impl Source {
 }
 
 pub struct Show {
-    reel: Reel,
+    frames: FrameSource,
     /// Of the last two ticks.
     pub frames: [Frame; 2],
     pub is_paused: bool,
@@ -50,12 +50,15 @@ pub struct Show {
 }
 
 impl Show {
-    pub fn begin(Arguments { record, output, ticks, mute, .. }: &Arguments, mut reel: Reel) -> Result<Self, Stop> {
-        overwrite::refuse(record.as_ref(), &reel.inputs)?;
-        overwrite::refuse(output.audio.as_ref(), reel.inputs.iter().chain(record))?;
+    pub fn begin(
+        Arguments { record, output, ticks, mute, .. }: &Arguments,
+        mut frames: FrameSource,
+    ) -> Result<Self, Stop> {
+        overwrite::refuse(record.as_ref(), &frames.inputs)?;
+        overwrite::refuse(output.audio.as_ref(), frames.inputs.iter().chain(record))?;
         // Before the log, which takes the place of an older one as soon as it has begun.
         let track = output.audio.as_deref().map(Track::create).transpose()?;
-        match reel.source.runner() {
+        match frames.source.runner() {
             Runner::Simulation(simulation) => {
                 record.iter().try_for_each(|log| simulation.record(log))?;
                 output.action_ticks.iter().for_each(|objects| simulation.subscribe_action_ticks(objects, true));
@@ -71,11 +74,11 @@ impl Show {
                 output.action_ticks.iter().for_each(|objects| replay.engine.subscribe(&objects.as_str().into(), true))
             }
         }
-        let frame = reel.frame()?;
+        let frame = frames.frame()?;
         let help = "install an ALSA plug-in for your sound server, such as `pipewire-alsa` or `libasound2-plugins`, or give --mute";
         let warn = |why: &String| remark(format_args!("warning: playing with no sound device: {why}\n = help: {help}"));
         Ok(Self {
-            reel,
+            frames,
             speaker: (!mute).then(|| Speaker::open(frame.scene.rate.0).inspect_err(warn).ok()).flatten(),
             track,
             frames: [frame.clone(), frame],
@@ -90,7 +93,7 @@ impl Show {
     }
 
     pub fn is_log(&self) -> bool {
-        matches!(self.reel.source, Source::Log(_))
+        matches!(self.frames.source, Source::Log(_))
     }
 
     /// Whether `--ticks` has run out.
@@ -100,7 +103,7 @@ impl Show {
 
     /// A log ignores it.
     pub fn submit(&mut self, command: Command) {
-        match &mut self.reel.source {
+        match &mut self.frames.source {
             Source::Live(simulation, _) => simulation.submit(command),
             Source::Served(remote) => remote.submit(command),
             Source::Log(_) => {}
@@ -109,20 +112,20 @@ impl Show {
 
     /// For a served world: its snapshots so far, and whether it has the server's state.
     pub fn link(&self) -> Option<(u64, bool)> {
-        let Source::Served(remote) = &self.reel.source else { return None };
+        let Source::Served(remote) = &self.frames.source else { return None };
         Some((remote.replica.resyncs(), remote.replica.is_synced()))
     }
 
     /// Takes the steps that a server has sent. Its clock is the one that counts.
     fn follow(&mut self) -> Result<bool, Stop> {
         let (link, mut steps) = (self.link(), 0);
-        while steps < MAX_SERVED_STEPS && !self.is_over() && self.reel.step()? {
+        while steps < MAX_SERVED_STEPS && !self.is_over() && self.frames.step()? {
             self.note_step()?;
             steps += 1;
         }
         let has_jumped = self.link() != link;
         if steps > 0 || has_jumped {
-            let frame = self.reel.frame()?;
+            let frame = self.frames.frame()?;
             self.frames = [if has_jumped { &frame } else { &self.frames[1] }.clone(), frame];
             self.clock = Instant::now();
         }
@@ -142,11 +145,11 @@ impl Show {
         let due = self.owed as u64;
         self.owed = self.owed.fract();
         for later in (0..due.min(self.steps_left.unwrap_or(due))).rev() {
-            self.has_ended = !self.reel.step()?;
+            self.has_ended = !self.frames.step()?;
             self.note_step()?;
             if later < 2 {
                 self.frames.swap(0, 1);
-                self.frames[1] = self.reel.frame()?;
+                self.frames[1] = self.frames.frame()?;
             }
         }
         self.report.flush();
@@ -156,14 +159,14 @@ impl Show {
     /// Passes on the events and the sound of the step just taken.
     fn note_step(&mut self) -> Outcome {
         self.steps_left = self.steps_left.map(|left| left - 1);
-        self.reel.events.drain(..).for_each(|event| self.report.event(&event));
-        if let (Source::Log(replay), false) = (&self.reel.source, self.has_ended)
+        self.frames.events.drain(..).for_each(|event| self.report.event(&event));
+        if let (Source::Log(replay), false) = (&self.frames.source, self.has_ended)
             && !replay.is_retaken()
         {
             self.mixer.note(&replay.engine);
         }
         let mut mix = |block: &mut [f32]| {
-            let count = match self.reel.source.runner() {
+            let count = match self.frames.source.runner() {
                 Runner::Simulation(simulation) => simulation.mix(block),
                 Runner::Replay(_) => self.mixer.mix(block),
             };
@@ -183,11 +186,11 @@ impl Show {
     }
 
     pub fn finish(mut self) -> Outcome {
-        let (hash, recorded) = match self.reel.source.runner() {
+        let (hash, recorded) = match self.frames.source.runner() {
             Runner::Simulation(simulation) => (simulation.hash(), simulation.stop_recording()),
             Runner::Replay(replay) => (replay.engine.digests().hash(), Ok(())),
         };
         self.track.map_or(Ok(()), Track::finish)?;
-        self.report.finish(self.reel.tick(), hash).and(Ok(recorded?))
+        self.report.finish(self.frames.tick(), hash).and(Ok(recorded?))
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use cuework_render::{Projector, Shot, WindowScreen};
+use cuework_render::{RenderHandle, Shot, WindowScreen};
 use winit::application::ApplicationHandler;
 use winit::dpi::{LogicalSize, PhysicalPosition};
 use winit::event::{DeviceEvent, DeviceId, MouseScrollDelta, WindowEvent};
@@ -15,7 +15,7 @@ use super::devices::Devices;
 use super::orbit::Orbit;
 use super::show::Show;
 use super::{Arguments, guarded, no_window};
-use crate::cli::reel::Reel;
+use crate::cli::frames::FrameSource;
 use crate::cli::{Outcome, Stop, interrupt};
 
 /// Between two looks at the clock and the pads.
@@ -26,13 +26,13 @@ const NOTCH: f64 = 40.0;
 pub struct App<'a> {
     arguments: &'a Arguments,
     /// Until the window opens.
-    reel: Option<Reel>,
+    frames: Option<FrameSource>,
     open: Option<Open>,
     pub outcome: Outcome,
 }
 
 struct Open {
-    projector: Projector,
+    projector: RenderHandle,
     window: Arc<Window>,
     show: Show,
     devices: Devices,
@@ -47,9 +47,9 @@ struct Open {
 }
 
 impl<'a> App<'a> {
-    pub fn new(arguments: &'a Arguments, reel: Reel) -> Self {
+    pub fn new(arguments: &'a Arguments, frames: FrameSource) -> Self {
         interrupt::defer();
-        Self { arguments, reel: Some(reel), open: None, outcome: Ok(()) }
+        Self { arguments, frames: Some(frames), open: None, outcome: Ok(()) }
     }
 
     fn settle(&mut self, events: &ActiveEventLoop, outcome: Outcome) {
@@ -61,13 +61,13 @@ impl<'a> App<'a> {
 }
 
 impl Open {
-    fn new(arguments: &Arguments, reel: Reel, events: &ActiveEventLoop) -> Result<Self, Stop> {
-        let size @ [width, height] = arguments.reel.size;
+    fn new(arguments: &Arguments, frames: FrameSource, events: &ActiveEventLoop) -> Result<Self, Stop> {
+        let size @ [width, height] = arguments.frames.size;
         let attributes =
             Window::default_attributes().with_title("Cuework").with_inner_size(LogicalSize::new(width, height));
         let window = Arc::new(guarded(|| events.create_window(attributes))?);
-        let projector = Projector::start(WindowScreen::new(window.clone())?).map_err(no_window)?;
-        let (devices, show) = (Devices::new(arguments.reel.player), Show::begin(arguments, reel)?);
+        let projector = RenderHandle::start(WindowScreen::new(window.clone())?).map_err(no_window)?;
+        let (devices, show) = (Devices::new(arguments.frames.player), Show::begin(arguments, frames)?);
         let orbit = Orbit::new(&show.frames[1], size);
         Ok(Self {
             projector,
@@ -170,8 +170,8 @@ impl Open {
 
 impl ApplicationHandler for App<'_> {
     fn resumed(&mut self, events: &ActiveEventLoop) {
-        if let Some(reel) = self.reel.take() {
-            let outcome = Open::new(self.arguments, reel, events).map(|open| self.open = Some(open));
+        if let Some(frames) = self.frames.take() {
+            let outcome = Open::new(self.arguments, frames, events).map(|open| self.open = Some(open));
             self.settle(events, outcome);
         }
     }

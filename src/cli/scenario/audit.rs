@@ -76,8 +76,8 @@ impl Mirror {
         self.follow(simulation)?;
         let (engine, mut nodes) = (simulation.engine(), 0);
         refuse_nan(&engine.snapshot()).map_err(|place| format!("the state's `{place}` is NaN"))?;
-        engine.stage().check_drivers()?;
-        for owner in engine.stage().residents() {
+        engine.store().check_drivers()?;
+        for owner in engine.store().objects() {
             for node in owner.template.declared_nodes() {
                 let seen = |pose: &Pose| (pose.position, pose.rotation, pose.scale, pose.has(Pose::VISIBLE));
                 let real = owner.pose(node);
@@ -92,7 +92,7 @@ impl Mirror {
         if nodes != self.0.len() {
             return Err("the host has a node that is gone".to_owned());
         }
-        let names = engine.stage().residents().map(|owner| owner.name()).chain(engine.scene().texts.defs.keys());
+        let names = engine.store().objects().map(|owner| owner.name()).chain(engine.scene().texts.defs.keys());
         let systems = ["audio", "input"].map(|system| Query::new().system(system));
         let reads = names.map(|name| Query::new().object(name.clone())).chain(systems);
         let replies: Vec<Reply> = reads.filter_map(|read| simulation.read(read).ok()).collect();

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::mixing::Score;
 use super::root::{Stride, Sweep};
-use super::state::{Fade, Performance, Player, Travel};
+use super::state::{AnimatorState, Fade, Player, Travel};
 
 /// Sections that a montage may pass through in one step.
 const MOST_HOPS: usize = 64;
@@ -60,7 +60,7 @@ impl Travel {
     }
 }
 
-impl Performance {
+impl AnimatorState {
     pub(super) fn advance(&mut self, score: Score<'_>, scene: &Scene) -> Progress {
         for ((name, &measure), travel) in score.def.binds.iter().zip(self.travel.into_iter().cycle()) {
             self.set_param(name, (travel.measure(measure) + 0.0).into());

@@ -1,6 +1,6 @@
 //! What animation can be told.
 
-use cuework_actors::runtime::{NodeRef, Resident, Stage};
+use cuework_actors::runtime::{ActorStore, NodeRef, ObjectRef};
 use cuework_config::command::{PlayClip, PlayMontage, Signal};
 use cuework_config::limits::{MAX_PARAMS, MAX_SECONDS};
 use cuework_config::model::{DriverMode, StateAnimation, Table};
@@ -8,7 +8,7 @@ use cuework_config::{Command, Destination, Name, Playing, PoseSource, Scene, Sec
 use glam::Vec3;
 
 use super::Animation;
-use super::puppet::Puppet;
+use super::mesh::AnimatedMesh;
 use super::state::{Fade, Montage, Player, Target};
 
 type Outcome = Result<(), String>;
@@ -29,22 +29,22 @@ impl Animation {
         )
     }
 
-    pub fn command(&mut self, command: &Command, stage: &Stage) -> Outcome {
-        let (owner, scene) = (stage.require(command.object().ok_or("this command names no object")?)?, stage.scene());
+    pub fn command(&mut self, command: &Command, store: &ActorStore) -> Outcome {
+        let (owner, scene) = (store.require(command.object().ok_or("this command names no object")?)?, store.scene());
         let node = match command {
             Command::PlayClip(PlayClip { node: Some(name), .. })
             | Command::PlayMontage(PlayMontage { node: Some(name), .. }) => Some(owner.require_node(name)?),
             _ => owner.template.main_rig(),
         };
-        let puppet = node.and_then(|node| self.cast.wake(owner.id.node(node)));
-        let puppet = puppet.ok_or_else(|| {
+        let animated = node.and_then(|node| self.batches.wake(owner.id.node(node)));
+        let animated = animated.ok_or_else(|| {
             let node = node.map(|node| format!("/{}", owner.template.node_name(node))).unwrap_or_default();
             format!("`{}{node}` has nothing to animate; give it a glTF `mesh` with clips", owner.name())
         })?;
-        let def = puppet.def(scene);
+        let def = animated.def(scene);
         let layer =
             |name| find(&def.layers, name, format_args!("`{}` has no layer", owner.name())).map(|layer| layer as usize);
-        let state = &mut puppet.state;
+        let state = &mut animated.state;
         match command {
             Command::SetParam(set) if def.binds.contains_key(&set.name) => {
                 return Err(format!(
@@ -58,9 +58,9 @@ impl Animation {
                 return Err(format!("`{}` already has {MAX_PARAMS} parameters; set one of those", owner.name()));
             }
             Command::SetParam(set) => state.set_param(&set.name, set.value),
-            Command::PlayClip(play) => puppet.play_clip(play, owner, scene)?,
+            Command::PlayClip(play) => animated.play_clip(play, owner, scene)?,
             Command::PlayMontage(play) => {
-                puppet.play_montage(&play.montage, play.section.as_ref(), (None, 1.0), owner, scene)?
+                animated.play_montage(&play.montage, play.section.as_ref(), (None, 1.0), owner, scene)?
             }
             Command::SetLayerWeight(set) => state.layers[layer(&set.layer)?].1 = set.weight.clamp(0.0, 1.0) as f32,
             Command::PlayLayer(play) => {
@@ -71,41 +71,41 @@ impl Animation {
                     .as_ref()
                     .ok_or_else(|| format!("`{}` cannot look; give it `ik.look_at.chain`", owner.name()))?;
                 if let Some(Destination::Object(name)) = &look.target {
-                    stage.require(name)?;
+                    store.require(name)?;
                 }
                 state.target = Target::of(look.target.as_ref());
             }
-            Command::Signal(signal) => puppet.signal(signal, owner, scene)?,
+            Command::Signal(signal) => animated.signal(signal, owner, scene)?,
             _ => return Err("this is not a command for an animator".to_owned()),
         }
         Ok(())
     }
 
     /// Plays a state's `animation` on a target. One that has no such clip is left alone.
-    pub(super) fn animate(&mut self, node: NodeRef, animation: &StateAnimation, stage: &Stage) -> Option<()> {
-        let (owner, scene) = (stage.get(node.object)?, stage.scene());
+    pub(super) fn animate(&mut self, node: NodeRef, animation: &StateAnimation, store: &ActorStore) -> Option<()> {
+        let (owner, scene) = (store.get(node.object)?, store.scene());
         let def = owner.template.node(node.node);
         // A Root with no model of its own stands for the object's.
         let main = owner.template.main_rig().filter(|_| def.parent.is_none() && def.handles.is_none());
-        let puppet =
-            self.cast.wake(def.handle_of.map(|(rig, _)| rig).or(main).map_or(node, |rig| owner.id.node(rig)))?;
+        let animated =
+            self.batches.wake(def.handle_of.map(|(rig, _)| rig).or(main).map_or(node, |rig| owner.id.node(rig)))?;
         let (fade, speed) =
             (scene.rate.time(animation.blend_in.unwrap_or(Seconds(0.1))), animation.play_rate.unwrap_or(1.0));
-        let Some(clip) = puppet.rig.model.clips.get_index_of(&animation.clip) else {
-            return puppet.play_montage(&animation.clip, None, (Some(fade), speed.abs()), owner, scene).ok();
+        let Some(clip) = animated.rig.model.clips.get_index_of(&animation.clip) else {
+            return animated.play_montage(&animation.clip, None, (Some(fade), speed.abs()), owner, scene).ok();
         };
-        puppet.state.play(Playing { source: PoseSource::Clip(clip as u32), looping: animation.looping, speed }, fade);
+        animated.state.play(Playing { source: PoseSource::Clip(clip as u32), looping: animation.looping, speed }, fade);
         Some(())
     }
 }
 
-impl Puppet {
-    fn clip(&self, name: &Name, owner: Resident<'_>) -> Result<u32, String> {
+impl AnimatedMesh {
+    fn clip(&self, name: &Name, owner: ObjectRef<'_>) -> Result<u32, String> {
         let file = owner.template.node(self.node.node).mesh.as_ref().map_or("", |drawn| &drawn.path);
         find(&self.rig.model.clips, name, format_args!("`{file}` has no clip"))
     }
 
-    fn play_clip(&mut self, play: &PlayClip, owner: Resident<'_>, scene: &Scene) -> Outcome {
+    fn play_clip(&mut self, play: &PlayClip, owner: ObjectRef<'_>, scene: &Scene) -> Outcome {
         let (source, fade) = (PoseSource::Clip(self.clip(&play.clip, owner)?), play.fade.unwrap_or(0.0));
         if !(0.0..=MAX_SECONDS).contains(&fade) {
             return Err(format!("`fade` cannot be {fade}; give seconds from 0 to {MAX_SECONDS}"));
@@ -122,7 +122,7 @@ impl Puppet {
         name: &Name,
         section: Option<&Name>,
         (fade, speed): (Option<Time>, f32),
-        owner: Resident<'_>,
+        owner: ObjectRef<'_>,
         scene: &Scene,
     ) -> Outcome {
         let index = find(&scene.montages, name, "there is no montage")?;
@@ -141,7 +141,7 @@ impl Puppet {
         Ok(())
     }
 
-    fn signal(&mut self, signal: &Signal, owner: Resident<'_>, scene: &Scene) -> Outcome {
+    fn signal(&mut self, signal: &Signal, owner: ObjectRef<'_>, scene: &Scene) -> Outcome {
         let (def, magnitude) = (self.def(scene), signal.magnitude.unwrap_or(1.0));
         if magnitude <= 0.0 {
             return Err(format!("`magnitude` cannot be {magnitude}; give a number above 0"));

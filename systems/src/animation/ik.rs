@@ -1,12 +1,12 @@
 //! Foot placement and look-at. Sensing the world changes the state, and bending the pose follows from that.
 
-use cuework_actors::runtime::{Resident, Stage};
+use cuework_actors::runtime::{ActorStore, ObjectRef};
 use cuework_config::asset::Model;
 use cuework_config::{AnimatorDef, FeetDef, GazeDef, NodeIndex, Transform};
 use glam::{Quat, Vec2, Vec3};
 
+use super::mesh::AnimatedMesh;
 use super::pose::Pose;
-use super::puppet::Puppet;
 use super::state::{Footing, Target};
 use crate::heading::{facing, wrap, yaw_of};
 use crate::physics::Physics;
@@ -90,13 +90,13 @@ fn glance(forward: Vec3, angles: Vec2) -> Quat {
     Quat::from_rotation_y(angles.x) * Quat::from_axis_angle(forward.cross(Vec3::Y).normalize(), angles.y)
 }
 
-impl Puppet {
+impl AnimatedMesh {
     /// Senses the ground and the target, and bends the pose to them. `snaps` skips the smoothing.
     pub fn adapt(
         &mut self,
         def: &AnimatorDef,
-        owner: Resident<'_>,
-        stage: &Stage,
+        owner: ObjectRef<'_>,
+        store: &ActorStore,
         physics: Option<&Physics>,
         snaps: bool,
     ) {
@@ -107,7 +107,7 @@ impl Puppet {
             let target = match &self.state.target {
                 Some(Target::Point(point)) => Some(*point),
                 Some(Target::Object(name)) => {
-                    stage.named(name).map(|other| other.world(NodeIndex::ROOT).point(gaze.offset))
+                    store.named(name).map(|other| other.world(NodeIndex::ROOT).point(gaze.offset))
                 }
                 None => None,
             };
@@ -118,13 +118,13 @@ impl Puppet {
         self.look(def);
     }
 
-    /// Bends the pose as the last [`Puppet::adapt`] did.
-    pub fn bend(&mut self, def: &AnimatorDef, owner: Resident<'_>) {
+    /// Bends the pose as the last [`AnimatedMesh::adapt`] did.
+    pub fn bend(&mut self, def: &AnimatorDef, owner: ObjectRef<'_>) {
         self.place_feet(&def.feet, owner);
         self.look(def);
     }
 
-    fn sense_ground(&mut self, def: &FeetDef, owner: Resident<'_>, physics: Option<&Physics>, snaps: bool) {
+    fn sense_ground(&mut self, def: &FeetDef, owner: ObjectRef<'_>, physics: Option<&Physics>, snaps: bool) {
         let (space, root) = (owner.world(self.node.node), owner.world(NodeIndex::ROOT));
         let easing = if snaps || self.state.feet.is_empty() { 1.0 } else { def.easing };
         self.state.feet.resize(def.legs.len(), Footing::default());
@@ -141,7 +141,7 @@ impl Puppet {
         }
     }
 
-    fn place_feet(&mut self, def: &FeetDef, owner: Resident<'_>) {
+    fn place_feet(&mut self, def: &FeetDef, owner: ObjectRef<'_>) {
         let (space, heading) =
             (owner.world(self.node.node), Quat::from_rotation_y(facing(owner.world(NodeIndex::ROOT).rotation)));
         let up = Transform { position: Vec3::ZERO, ..space }.local_point(Vec3::Y);

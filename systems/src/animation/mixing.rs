@@ -5,7 +5,7 @@ use glam::Vec2;
 use smallvec::{SmallVec, smallvec};
 
 use super::rig::Rig;
-use super::state::{Montage, Performance, Player};
+use super::state::{AnimatorState, Montage, Player};
 
 /// The most samples of a blend space that are evaluated at once.
 const MOST_SAMPLES: usize = 4;
@@ -60,7 +60,7 @@ pub(super) struct Score<'a> {
 }
 
 impl Score<'_> {
-    pub fn shares(self, source: PoseSource, state: &Performance) -> Shares {
+    pub fn shares(self, source: PoseSource, state: &AnimatorState) -> Shares {
         let MixDef { params, fixed, samples } = match source {
             PoseSource::Rest => return Shares::new(),
             PoseSource::Clip(clip) => return smallvec![(clip, 1.0)],
@@ -80,7 +80,7 @@ impl Score<'_> {
     }
 
     /// The terms of one player, which has `weight` as a whole.
-    pub fn takes_of(self, player: &Player, weight: f32, state: &Performance) -> impl Iterator<Item = Take> {
+    pub fn takes_of(self, player: &Player, weight: f32, state: &AnimatorState) -> impl Iterator<Item = Take> {
         let (shares, phase) = (self.shares(player.playing.source, state), player.phase);
         let rest = shares.is_empty().then_some(Take { clip: None, time: 0.0, weight });
         let take = move |(clip, share)| Take {
@@ -92,7 +92,7 @@ impl Score<'_> {
     }
 
     /// The terms of the animator's pose.
-    pub fn takes(self, state: &Performance) -> impl Iterator<Item = Take> {
+    pub fn takes(self, state: &AnimatorState) -> impl Iterator<Item = Take> {
         let montage = state.montage.map(|montage| Take {
             clip: Some(montage.clip),
             time: montage.time as f32,
@@ -110,7 +110,7 @@ impl Montage {
     }
 }
 
-impl Performance {
+impl AnimatorState {
     /// The position of each player, newest first, with what a montage and the newer ones leave to it.
     pub(super) fn weighed(&self) -> impl Iterator<Item = (usize, f32)> {
         self.players.iter().enumerate().rev().scan(

@@ -1,14 +1,14 @@
 //! The animation actor: it poses each glTF model by its animator, root motion, layers, IK and bulges, in that order.
 
+mod batches;
 mod bulge;
-mod cast;
 mod clock;
 mod commands;
 mod ik;
+mod mesh;
 mod mixing;
 mod portable;
 mod pose;
-mod puppet;
 mod rig;
 mod root;
 mod state;
@@ -17,7 +17,7 @@ mod view;
 use std::sync::Arc;
 
 use cuework_actors::protocol::EventKind;
-use cuework_actors::runtime::{NodeRef, Notice, ObjectId, Post, Resident, Scheduler, Stage};
+use cuework_actors::runtime::{ActorStore, NodeRef, Notice, ObjectId, ObjectRef, Scheduler, SystemContext};
 use cuework_config::model::RootMotion;
 use cuework_config::{AnimatorDef, BulgeDef, Name, NodeIndex, Playing, PoseSource, Scene, Transform};
 use smallvec::SmallVec;
@@ -30,11 +30,11 @@ pub use view::Posed;
 use crate::Level;
 use crate::heading::{facing, wrap};
 use crate::physics::Physics;
-use cast::Cast;
+use batches::MeshBatches;
+use mesh::{AnimatedMesh, Handled, Scratch};
 use mixing::Score;
-use puppet::{Handled, Puppet, Scratch};
 use root::Stride;
-use state::{Performance, Travel};
+use state::{AnimatorState, Travel};
 
 /// Metres in one step beyond which IK snaps rather than eases.
 const LEAP: f32 = 2.0;
@@ -42,7 +42,7 @@ const LEAP: f32 = 2.0;
 pub(crate) struct Animation {
     /// By the position of their models in the scene.
     rigs: Arc<[Option<Arc<Rig>>]>,
-    cast: Cast,
+    batches: MeshBatches,
     /// The objects that were teleported in this step, which is not travel.
     teleported: Vec<ObjectId>,
     /// Scratch: the batches with something to pose, and the puppets with nothing more to do.
@@ -51,148 +51,163 @@ pub(crate) struct Animation {
 }
 
 impl Animation {
-    pub fn new(level: &Level, stage: &Stage, state: State) -> Self {
-        let (cast, teleported, due, idle) = Default::default();
+    pub fn new(level: &Level, store: &ActorStore, state: State) -> Self {
+        let (batches, teleported, due, idle) = Default::default();
         let (mut animation, scratch) =
-            (Self { rigs: level.rigs.clone(), cast, teleported, due, idle }, &mut Scratch::default());
+            (Self { rigs: level.rigs.clone(), batches, teleported, due, idle }, &mut Scratch::default());
         for (node, performance) in state {
-            stage
+            store
                 .get(node.object)
                 .into_iter()
-                .for_each(|owner| animation.add(owner, node.node, performance.clone(), stage, scratch));
+                .for_each(|owner| animation.add(owner, node.node, performance.clone(), store, scratch));
         }
         animation
     }
 
     /// The state of an object's models before their first step.
-    fn fresh<'a>(owner: Resident<'a>, scene: &'a Scene) -> impl Iterator<Item = (NodeRef, Performance)> {
+    fn fresh<'a>(owner: ObjectRef<'a>, scene: &'a Scene) -> impl Iterator<Item = (NodeRef, AnimatorState)> {
         let rigs = owner.template.rigs.iter();
-        rigs.map(move |&node| (owner.id.node(node), Performance::new(puppet::def_of(scene, owner.template_id(), node))))
+        rigs.map(move |&node| (owner.id.node(node), AnimatorState::new(mesh::def_of(scene, owner.template_id(), node))))
     }
 
-    fn add(&mut self, owner: Resident<'_>, node: NodeIndex, state: Performance, stage: &Stage, scratch: &mut Scratch) {
+    fn add(
+        &mut self,
+        owner: ObjectRef<'_>,
+        node: NodeIndex,
+        state: AnimatorState,
+        store: &ActorStore,
+        scratch: &mut Scratch,
+    ) {
         let Some(rig) = owner.template.node(node).mesh.as_ref().and_then(|drawn| self.rigs[drawn.id as usize].clone())
         else {
             return;
         };
-        let (mut puppet, scene) = (Puppet::new(owner, node, state, rig), stage.scene());
-        let def = puppet.def(scene);
-        if !puppet.is_untouched(def) {
-            puppet.read_handles(owner);
-            puppet.pose(scene, stage.tick(), scratch);
-            puppet.bend(def, owner);
+        let (mut animated, scene) = (AnimatedMesh::new(owner, node, state, rig), store.scene());
+        let def = animated.def(scene);
+        if !animated.is_untouched(def) {
+            animated.read_handles(owner);
+            animated.pose(scene, store.tick(), scratch);
+            animated.bend(def, owner);
         }
-        self.cast.add(puppet);
+        self.batches.add(animated);
     }
 
     /// See [`crate::Engine::strike_pose`].
-    pub fn strike_pose(&mut self, rig: NodeRef, source: PoseSource, phase: f64, params: &[(Name, f64)], stage: &Stage) {
-        let Some(owner) = stage.get(rig.object) else { return };
-        let def = puppet::def_of(stage.scene(), owner.template_id(), rig.node);
-        let mut state = Performance::new(def);
+    pub fn strike_pose(
+        &mut self,
+        rig: NodeRef,
+        source: PoseSource,
+        phase: f64,
+        params: &[(Name, f64)],
+        store: &ActorStore,
+    ) {
+        let Some(owner) = store.get(rig.object) else { return };
+        let def = mesh::def_of(store.scene(), owner.template_id(), rig.node);
+        let mut state = AnimatorState::new(def);
         state.players[0].0 = state::Player { playing: Playing { source, looping: false, speed: 0.0 }, phase };
         state.layers.iter_mut().for_each(|(_, weight)| *weight = 0.0);
         params.iter().for_each(|(name, value)| state.set_param(name, *value));
-        self.cast.remove(rig);
-        self.add(owner, rig.node, state, stage, &mut Scratch::default());
+        self.batches.remove(rig);
+        self.add(owner, rig.node, state, store, &mut Scratch::default());
     }
 
     pub fn state(&self) -> State {
-        self.cast.all().map(|puppet| (puppet.node, puppet.state.clone())).collect()
+        self.batches.all().map(|animated| (animated.node, animated.state.clone())).collect()
     }
 
     pub fn digest(&self) -> u64 {
-        self.cast.digest()
+        self.batches.digest()
     }
 
-    pub fn notice(&mut self, notice: &Notice, stage: &Stage) {
+    pub fn notice(&mut self, notice: &Notice, store: &ActorStore) {
         match *notice {
             Notice::Arrived(id) => {
-                for (owner, (node, state)) in stage
+                for (owner, (node, state)) in store
                     .get(id)
                     .into_iter()
-                    .flat_map(|owner| std::iter::repeat(owner).zip(Self::fresh(owner, stage.scene())))
+                    .flat_map(|owner| std::iter::repeat(owner).zip(Self::fresh(owner, store.scene())))
                 {
-                    self.add(owner, node.node, state, stage, &mut Scratch::default());
+                    self.add(owner, node.node, state, store, &mut Scratch::default());
                 }
             }
-            Notice::Departed(id) => self.cast.nodes_of(id).into_iter().for_each(|node| self.cast.remove(node)),
+            Notice::Departed(id) => self.batches.nodes_of(id).into_iter().for_each(|node| self.batches.remove(node)),
             Notice::Teleported(id) => self.teleported.push(id),
-            Notice::Handled { rig, joint } => {
+            Notice::Handled { model, joint } => {
                 let handled = self
-                    .cast
-                    .wake(rig)
-                    .map(|puppet| &mut puppet.handled)
+                    .batches
+                    .wake(model)
+                    .map(|animated| &mut animated.handled)
                     .filter(|all| all.iter().all(|known| known.joint != joint));
                 handled
                     .into_iter()
                     .for_each(|all| all.push(Handled { joint, local: Transform::IDENTITY, is_driven: true }));
             }
-            Notice::Animate(node, ref animation) => drop(self.animate(node, animation, stage)),
+            Notice::Animate(node, ref animation) => drop(self.animate(node, animation, store)),
             _ => {}
         }
     }
 
     pub fn facts(&self) -> serde_json::Value {
-        serde_json::json!({ "models": self.cast.all().count(), "awake": self.cast.awake().count() })
+        serde_json::json!({ "models": self.batches.all().count(), "awake": self.batches.awake().count() })
     }
 
     pub fn is_awake(&self) -> bool {
-        self.cast.awake().next().is_some()
+        self.batches.awake().next().is_some()
     }
 
     /// The Advance phase: the clocks move one after the other, and then the models are posed side by side.
     pub fn advance(&mut self, scheduler: &mut Scheduler, mut physics: Option<&mut Physics>) {
-        let (Self { cast, due, .. }, mut joints) = (self, 0);
+        let (Self { batches, due, .. }, mut joints) = (self, 0);
         due.clear();
-        scheduler.visit(|post| {
-            let (stage, scene) = (post.stage, &**post.stage.scene());
-            cast.visit(|puppet, seat| {
-                let def = puppet.def(scene);
-                let Some(owner) =
-                    stage.get(puppet.node.object).filter(|_| !puppet.is_untouched(def) || !def.transitions.is_empty())
+        scheduler.visit(|context| {
+            let (store, scene) = (context.store, &**context.store.scene());
+            batches.visit(|animated, slot| {
+                let def = animated.def(scene);
+                let Some(owner) = store
+                    .get(animated.node.object)
+                    .filter(|_| !animated.is_untouched(def) || !def.transitions.is_empty())
                 else {
                     return;
                 };
-                let progress = puppet.state.advance(Score { rig: &puppet.rig, def }, scene);
+                let progress = animated.state.advance(Score { rig: &animated.rig, def }, scene);
                 if let Some([from, to]) =
                     progress.transition.map(|states| states.map(|state| def.states.keys()[state as usize].clone()))
                 {
-                    post.emit(EventKind::animator_state_changed(owner.name().clone(), from, to));
+                    context.emit(EventKind::animator_state_changed(owner.name().clone(), from, to));
                 }
                 if let Some((montage, _)) =
                     progress.ended.and_then(|montage| scene.montages.get_index(montage as usize))
                 {
-                    post.emit(EventKind::montage_ended(owner.name().clone(), montage.clone()));
+                    context.emit(EventKind::montage_ended(owner.name().clone(), montage.clone()));
                 }
-                carry(owner, def, progress.stride, physics.as_deref_mut(), post);
-                puppet.read_handles(owner);
-                (puppet.is_due, joints) = (true, joints + puppet.rig.model.nodes.len());
-                due.extend((due.last() != Some(&seat.0)).then_some(seat.0));
+                carry(owner, def, progress.stride, physics.as_deref_mut(), context);
+                animated.read_handles(owner);
+                (animated.is_due, joints) = (true, joints + animated.rig.model.nodes.len());
+                due.extend((due.last() != Some(&slot.0)).then_some(slot.0));
             });
         });
         due.sort_unstable();
         due.dedup();
-        scheduler.share(&mut cast.batches, due, joints);
+        scheduler.share(&mut batches.batches, due, joints);
     }
 
     /// The Finish phase: IK and bulges, which need the world as the step has left it.
-    pub fn finish(&mut self, stage: &Stage, physics: Option<&Physics>) {
-        let (Self { cast, teleported, idle, .. }, scene) = (self, &**stage.scene());
-        cast.visit(|puppet, _| {
-            let def = puppet.def(scene);
-            if let Some(owner) = def.has_finish().then(|| stage.get(puppet.node.object)).flatten() {
-                let has_leapt = puppet.track(owner, teleported.contains(&owner.id), physics, scene);
+    pub fn finish(&mut self, store: &ActorStore, physics: Option<&Physics>) {
+        let (Self { batches, teleported, idle, .. }, scene) = (self, &**store.scene());
+        batches.visit(|animated, _| {
+            let def = animated.def(scene);
+            if let Some(owner) = def.has_finish().then(|| store.get(animated.node.object)).flatten() {
+                let has_leapt = animated.track(owner, teleported.contains(&owner.id), physics, scene);
                 // Motion is the animation's own: a foot that IK lifts onto a kerb has not kicked.
-                let measure = |def: &BulgeDef| puppet.pose.global(Some(def.motion.joint), &puppet.rig.model);
+                let measure = |def: &BulgeDef| animated.pose.global(Some(def.motion.joint), &animated.rig.model);
                 let measured: SmallVec<[_; 2]> = def.bulges.values().map(measure).collect();
-                puppet.adapt(def, owner, stage, physics, has_leapt);
-                puppet.swell(def, &measured, owner, stage, physics);
-            } else if !puppet.is_lively(def) {
-                idle.push(puppet.node);
+                animated.adapt(def, owner, store, physics, has_leapt);
+                animated.swell(def, &measured, owner, store, physics);
+            } else if !animated.is_lively(def) {
+                idle.push(animated.node);
             }
         });
-        idle.drain(..).for_each(|node| cast.put_to_sleep(node));
+        idle.drain(..).for_each(|node| batches.put_to_sleep(node));
     }
 
     pub fn end_step(&mut self) {
@@ -201,7 +216,7 @@ impl Animation {
 
     /// Whether nothing but loops is playing.
     pub fn is_settled(&self, scene: &Scene) -> bool {
-        self.cast.awake().all(|Puppet { state, .. }| {
+        self.batches.awake().all(|AnimatedMesh { state, .. }| {
             let players =
                 || state.players.iter().map(|(player, _)| player).chain(state.layers.iter().map(|(player, _)| player));
             let loops = |montage: state::Montage| {
@@ -218,8 +233,14 @@ impl Animation {
 }
 
 /// Gives root motion to an object's Root, unless that is disabled or a group is moving it.
-fn carry(owner: Resident<'_>, def: &AnimatorDef, stride: Stride, physics: Option<&mut Physics>, post: &mut Post<'_>) {
-    let is_free = || owner.is_enabled(NodeIndex::ROOT) && !post.stage.is_posed(owner, NodeIndex::ROOT);
+fn carry(
+    owner: ObjectRef<'_>,
+    def: &AnimatorDef,
+    stride: Stride,
+    physics: Option<&mut Physics>,
+    context: &mut SystemContext<'_>,
+) {
+    let is_free = || owner.is_enabled(NodeIndex::ROOT) && !context.store.is_posed(owner, NodeIndex::ROOT);
     let Some((mode, _)) = def.root_motion.filter(|_| stride != Stride::default() && is_free()) else {
         return;
     };
@@ -232,13 +253,13 @@ fn carry(owner: Resident<'_>, def: &AnimatorDef, stride: Stride, physics: Option
         _ if !position.is_finite() => {}
         Some(physics) => {
             physics.add_stride(owner.id, position - root.position);
-            post.place(owner, NodeIndex::ROOT, root.position, rotation);
+            context.place(owner, NodeIndex::ROOT, root.position, rotation);
         }
-        None => post.place(owner, NodeIndex::ROOT, position, rotation),
+        None => context.place(owner, NodeIndex::ROOT, position, rotation),
     }
 }
 
-impl Puppet {
+impl AnimatedMesh {
     /// Whether another step could change it, with no command.
     fn is_lively(&self, def: &AnimatorDef) -> bool {
         let state = &self.state;
@@ -251,7 +272,7 @@ impl Puppet {
     }
 
     /// Notes how Root has moved in this step, and says whether that was a leap.
-    fn track(&mut self, owner: Resident<'_>, is_teleported: bool, physics: Option<&Physics>, scene: &Scene) -> bool {
+    fn track(&mut self, owner: ObjectRef<'_>, is_teleported: bool, physics: Option<&Physics>, scene: &Scene) -> bool {
         let (root, seconds) = (owner.world(NodeIndex::ROOT), scene.rate.step_seconds());
         let mut now =
             Travel { position: root.position, yaw: facing(root.rotation), is_grounded: true, ..Travel::default() };
@@ -272,18 +293,18 @@ impl Puppet {
         &mut self,
         def: &AnimatorDef,
         measured: &[cuework_config::Transform],
-        owner: Resident<'_>,
-        stage: &Stage,
+        owner: ObjectRef<'_>,
+        store: &ActorStore,
         physics: Option<&Physics>,
     ) {
-        let rate = stage.scene().rate;
+        let rate = store.scene().rate;
         let bulges = def.bulges.values().zip(&mut self.state.bulges).zip(measured);
         for ((def, bulge), joint) in bulges.filter(|((def, _), _)| def.is_active) {
             let is_open = def.motion.trigger.as_ref().is_none_or(|(joint, radius, channel)| {
                 let place = self.matrices[*joint as usize].w_axis.truncate();
                 let center = owner.world(self.node.node).point(place);
                 bulge.trigger_moves(place, &def.motion, rate)
-                    && physics.is_some_and(|physics| physics.touches(center, *radius, channel, owner.id, stage))
+                    && physics.is_some_and(|physics| physics.touches(center, *radius, channel, owner.id, store))
             });
             bulge.step(def, joint, is_open, rate);
         }

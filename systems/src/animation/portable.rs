@@ -1,14 +1,14 @@
 //! Animation by name. What is still as the scene declares it follows a patch.
 
-use cuework_actors::runtime::Stage;
+use cuework_actors::runtime::ActorStore;
 use cuework_config::asset::Model;
 use cuework_config::{AnimatorDef, Name, Playing, PoseSource, Rate, Scene, Seconds};
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
 use super::bulge::Bulge;
-use super::puppet::def_of;
-use super::state::{self, Fade, Footing, Performance, Player, Target, Travel};
+use super::mesh::def_of;
+use super::state::{self, AnimatorState, Fade, Footing, Player, Target, Travel};
 use super::{Animation, State};
 use crate::Level;
 use crate::state::{Names, NodeName, find_node};
@@ -65,7 +65,7 @@ struct SavedTarget {
 
 /// What a performance's indices mean.
 #[derive(Clone, Copy)]
-struct Key<'a> {
+struct MeshKey<'a> {
     def: &'a AnimatorDef,
     model: &'a Model,
     scene: &'a Scene,
@@ -81,9 +81,9 @@ fn fade(seconds: [f64; 2], rate: Rate) -> Fade {
     Fade { elapsed, length: rate.time(Seconds(seconds[1])) }
 }
 
-impl Key<'_> {
-    fn write(self, node: NodeName, state: &Performance) -> Saved {
-        let (Self { def, model, scene }, fresh) = (self, Performance::new(self.def));
+impl MeshKey<'_> {
+    fn write(self, node: NodeName, state: &AnimatorState) -> Saved {
+        let (Self { def, model, scene }, fresh) = (self, AnimatorState::new(self.def));
         let player = |&(Player { playing, phase }, fade): &(Player, Fade)| {
             let current = def.states.get_index(state.machine as usize);
             let named = current
@@ -137,7 +137,7 @@ impl Key<'_> {
     }
 
     /// Lays over a fresh performance whatever of `saved` still has a place, and lists the rest.
-    fn read(self, saved: &Saved, state: &mut Performance) -> Vec<String> {
+    fn read(self, saved: &Saved, state: &mut AnimatorState) -> Vec<String> {
         let (Self { def, model, scene }, mut dropped) = (self, Vec::new());
         let mut found = |what: &str, name: &str, index: Option<usize>| {
             dropped.extend(index.is_none().then(|| format!("{what} {name}")));
@@ -211,29 +211,32 @@ impl Portable {
         let models = state.iter().filter_map(|(node, performance)| {
             let (scene, template) = (names.scene, names.template(node.object)?);
             let model = &scene.template(template).node(node.node).skeleton()?.model;
-            Some(Key { def: def_of(scene, template, node.node), model, scene }.write(names.node(*node)?, performance))
+            Some(
+                MeshKey { def: def_of(scene, template, node.node), model, scene }
+                    .write(names.node(*node)?, performance),
+            )
         });
         Self { models: models.collect() }
     }
 
-    /// Animation for the objects on `stage`, given whatever of this still has a place. `dropped` is told of the rest.
-    pub fn open(&self, level: &Level, stage: &Stage, mut dropped: impl FnMut(&str, String)) -> Animation {
+    /// Animation for the objects on `store`, given whatever of this still has a place. `dropped` is told of the rest.
+    pub fn open(&self, level: &Level, store: &ActorStore, mut dropped: impl FnMut(&str, String)) -> Animation {
         let has_rigs = level.templates.iter().any(|template| !template.rigs.is_empty());
-        let residents = has_rigs.then(|| stage.residents()).into_iter().flatten();
-        let mut state: State = residents.flat_map(|owner| Animation::fresh(owner, level)).collect();
+        let objects = has_rigs.then(|| store.objects()).into_iter().flatten();
+        let mut state: State = objects.flat_map(|owner| Animation::fresh(owner, level)).collect();
         for saved in &self.models {
             let mut read = || {
-                let node = find_node(stage, &saved.node)?;
+                let node = find_node(store, &saved.node)?;
                 let (owner, index) =
-                    (stage.get(node.object)?, state.binary_search_by_key(&node, |&(node, _)| node).ok()?);
+                    (store.get(node.object)?, state.binary_search_by_key(&node, |&(node, _)| node).ok()?);
                 let model = &owner.template.node(node.node).skeleton()?.model;
                 Some(
-                    Key { def: def_of(level, owner.template_id(), node.node), model, scene: level }
+                    MeshKey { def: def_of(level, owner.template_id(), node.node), model, scene: level }
                         .read(saved, &mut state[index].1),
                 )
             };
             read().into_iter().flatten().for_each(|what| dropped(&saved.node[0], what));
         }
-        Animation::new(level, stage, state)
+        Animation::new(level, store, state)
     }
 }

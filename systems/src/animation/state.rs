@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 use super::bulge::Bulge;
 
 /// Sorted by node.
-pub(crate) type State = Vec<(NodeRef, Performance)>;
+pub(crate) type State = Vec<(NodeRef, AnimatorState)>;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Performance {
+pub(crate) struct AnimatorState {
     /// The oldest first, each taking over from those before it. Never empty.
     pub(super) players: Vec<(Player, Fade)>,
     /// The state of its machine.
@@ -129,7 +129,7 @@ impl Fade {
     }
 }
 
-impl Performance {
+impl AnimatorState {
     pub(super) fn new(def: &AnimatorDef) -> Self {
         let resting = Playing { source: PoseSource::Rest, looping: false, speed: 0.0 };
         Self {

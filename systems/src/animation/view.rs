@@ -3,16 +3,16 @@
 use cuework_actors::protocol::{
     AnimatorView, BulgeView, JointView, LayerView, ModelPose, MontageView, Named, ObjectView,
 };
-use cuework_actors::runtime::{Resident, Stage};
+use cuework_actors::runtime::{ActorStore, ObjectRef};
 use cuework_config::asset::{Figure, Model, Swell};
 use cuework_config::{AnimatorDef, NodeIndex, Scene};
 use glam::{Mat4, Quat, Vec3, Vec4};
 use smallvec::SmallVec;
 
 use super::Animation;
+use super::mesh::AnimatedMesh;
 use super::mixing::Score;
 use super::pose::Pose;
-use super::puppet::Puppet;
 use super::state::Player;
 use crate::heading::printed;
 
@@ -47,11 +47,11 @@ impl Posed<'_> {
 
 impl Animation {
     /// Nothing unless the node draws a whole glTF file.
-    pub fn posed<'a>(&'a self, owner: Resident<'a>, node: NodeIndex, stage: &'a Stage) -> Option<Posed<'a>> {
+    pub fn posed<'a>(&'a self, owner: ObjectRef<'a>, node: NodeIndex, store: &'a ActorStore) -> Option<Posed<'a>> {
         let rig = self.rigs[owner.template.node(node).skeleton()?.id as usize].as_deref()?;
-        let puppet = self.cast.get(owner.id.node(node));
-        let (pose, matrices) =
-            puppet.map_or((&rig.rest, &rig.rest_matrices[..]), |puppet| (puppet.local_pose(), puppet.model_pose()));
+        let animated = self.batches.get(owner.id.node(node));
+        let (pose, matrices) = animated
+            .map_or((&rig.rest, &rig.rest_matrices[..]), |animated| (animated.local_pose(), animated.model_pose()));
         let mut posed = Posed {
             model: &rig.model,
             matrices,
@@ -61,13 +61,13 @@ impl Animation {
             cap: 0.0,
             pose,
         };
-        if let Some(puppet) = puppet {
-            let def = puppet.def(stage.scene());
-            if puppet.posed_at == stage.tick() && !puppet.previous.is_empty() {
-                posed.previous = &puppet.previous;
+        if let Some(animated) = animated {
+            let def = animated.def(store.scene());
+            if animated.posed_at == store.tick() && !animated.previous.is_empty() {
+                posed.previous = &animated.previous;
             }
             posed.cap = def.bulge_cap;
-            posed.swells.extend(def.bulges.values().zip(&puppet.state.bulges).map(|(def, bulge)| Swell {
+            posed.swells.extend(def.bulges.values().zip(&animated.state.bulges).map(|(def, bulge)| Swell {
                 holds: &def.holds,
                 amount: def.reach * bulge.intensity,
                 axis: bulge.axis,
@@ -78,26 +78,26 @@ impl Animation {
         Some(posed)
     }
 
-    pub fn describe(&self, stage: &Stage, owner: Resident<'_>, view: &mut ObjectView) {
+    pub fn describe(&self, store: &ActorStore, owner: ObjectRef<'_>, view: &mut ObjectView) {
         let main = owner.template.main_rig();
         for node in owner.template.declared_nodes() {
-            let Some(posed) = self.posed(owner, node, stage) else { continue };
-            let joints = view_joints(&posed, owner, node, stage.scene());
+            let Some(posed) = self.posed(owner, node, store) else { continue };
+            let joints = view_joints(&posed, owner, node, store.scene());
             if Some(node) != main {
                 view.nodes[node.get()].joints = joints;
                 continue;
             }
             view.joints = joints;
-            if let Some(puppet) = self.cast.get(owner.id.node(node)) {
-                let def = puppet.def(stage.scene());
+            if let Some(animated) = self.batches.get(owner.id.node(node)) {
+                let def = animated.def(store.scene());
                 (view.animator, view.bulges) =
-                    (Some(view_animator(puppet, def, stage.scene())), view_bulges(puppet, def, &posed));
+                    (Some(view_animator(animated, def, store.scene())), view_bulges(animated, def, &posed));
             }
         }
     }
 }
 
-fn view_joints(posed: &Posed<'_>, owner: Resident<'_>, node: NodeIndex, scene: &Scene) -> Named<JointView> {
+fn view_joints(posed: &Posed<'_>, owner: ObjectRef<'_>, node: NodeIndex, scene: &Scene) -> Named<JointView> {
     let (space, handles) = (owner.world(node), owner.template.node(node).handles);
     let quaternion = |turn: Quat| (Vec4::from(turn) * 1f32.copysign(turn.w) + Vec4::ZERO).into();
     let joints = posed.model.nodes.iter().zip(0..).map(|((name, joint), index)| {
@@ -115,12 +115,12 @@ fn view_joints(posed: &Posed<'_>, owner: Resident<'_>, node: NodeIndex, scene: &
     joints.collect()
 }
 
-fn view_animator(puppet: &Puppet, def: &AnimatorDef, scene: &Scene) -> AnimatorView {
-    let (state, score) = (&puppet.state, Score { rig: &puppet.rig, def });
+fn view_animator(animated: &AnimatedMesh, def: &AnimatorDef, scene: &Scene) -> AnimatorView {
+    let (state, score) = (&animated.state, Score { rig: &animated.rig, def });
     let time = |player: &Player| player.phase * score.length(&score.shares(player.playing.source, state)) + 0.0;
     let mut weights = Named::default();
     for (clip, weight) in score.takes(state).filter_map(|take| Some((take.clip?, take.weight))) {
-        *weights.entry(puppet.rig.model.clips.keys()[clip as usize].clone()).or_default() += weight;
+        *weights.entry(animated.rig.model.clips.keys()[clip as usize].clone()).or_default() += weight;
     }
     let at_rest: f32 = score.takes(state).filter(|take| take.clip.is_none()).map(|take| take.weight).sum();
     weights.extend((at_rest > 0.0 && !weights.is_empty()).then(|| ("@Zero".into(), at_rest)));
@@ -147,9 +147,9 @@ fn view_animator(puppet: &Puppet, def: &AnimatorDef, scene: &Scene) -> AnimatorV
     )
 }
 
-fn view_bulges(puppet: &Puppet, def: &AnimatorDef, posed: &Posed<'_>) -> Named<BulgeView> {
+fn view_bulges(animated: &AnimatedMesh, def: &AnimatorDef, posed: &Posed<'_>) -> Named<BulgeView> {
     let reaches = if def.bulges.is_empty() { Vec::new() } else { posed.figure().reaches(posed.model) };
-    let views = def.bulges.iter().zip(&puppet.state.bulges).zip(reaches).map(|(((name, def), bulge), reach)| {
+    let views = def.bulges.iter().zip(&animated.state.bulges).zip(reaches).map(|(((name, def), bulge), reach)| {
         let stage = def.stages.as_ref().map(|_| bulge.stage);
         (name.clone(), BulgeView::new(def.is_active, bulge.motion, bulge.signal(), bulge.intensity, stage, reach))
     });

@@ -1,6 +1,6 @@
 //! What audio can be told.
 
-use cuework_actors::runtime::Post;
+use cuework_actors::runtime::SystemContext;
 use cuework_config::command::PlaySound;
 use cuework_config::limits::{MAX_PITCH, MIN_PITCH};
 use cuework_config::{Command, Name, Scene, SoundDef, join_path, suggest};
@@ -26,33 +26,33 @@ impl Audio {
         matches!(command, PlaySound(_) | StopSound(_) | StopAllSounds(_) | MoveSound(_) | SetBusVolume(_))
     }
 
-    pub fn command(&mut self, command: &Command, post: &mut Post<'_>) -> Result<(), String> {
+    pub fn command(&mut self, command: &Command, context: &mut SystemContext<'_>) -> Result<(), String> {
         match command {
-            Command::PlaySound(play) => self.play(play, post)?,
-            Command::StopSound(stop) => self.hush(post, |voice| voice.name == stop.voice),
+            Command::PlaySound(play) => self.play(play, context)?,
+            Command::StopSound(stop) => self.silence(context, |voice| voice.name == stop.voice),
             Command::MoveSound(moved) => {
                 for voice in self.state.voices.iter_mut().filter(|voice| voice.name == moved.voice) {
                     voice.place(moved.position);
                 }
             }
-            Command::SetBusVolume(set) => self.state.buses[bus(&set.bus, post.stage.scene())?] = volume(set.volume)?,
-            _ => self.hush(post, |_| true),
+            Command::SetBusVolume(set) => self.state.buses[bus(&set.bus, context.store.scene())?] = volume(set.volume)?,
+            _ => self.silence(context, |_| true),
         }
         Ok(())
     }
 
     /// Stops voices, and keeps the states that hold any of them from starting those again.
-    fn hush(&mut self, post: &mut Post<'_>, is_doomed: impl Fn(&Voice) -> bool) {
+    fn silence(&mut self, context: &mut SystemContext<'_>, is_doomed: impl Fn(&Voice) -> bool) {
         let held = self.state.voices.iter().filter(|voice| voice.play.is_held && is_doomed(voice));
         self.state
             .hushed
             .extend(held.filter_map(|voice| Some((voice.owner?, voice.name.clone(), voice.sound.clone()))));
-        self.stop(post, is_doomed);
+        self.stop(context, is_doomed);
     }
 
-    fn play(&mut self, play: &PlaySound, post: &mut Post<'_>) -> Result<(), String> {
-        let (stage, name) = (post.stage, &play.voice);
-        let owner = stage.named(name).filter(|_| play.sound.is_none());
+    fn play(&mut self, play: &PlaySound, context: &mut SystemContext<'_>) -> Result<(), String> {
+        let (store, name) = (context.store, &play.voice);
+        let owner = store.named(name).filter(|_| play.sound.is_none());
         let mut def = match (&play.sound, owner.and_then(|owner| owner.template.audio.as_deref())) {
             (Some(path), _) => {
                 let (loops, bus, range, fades, trim) = Default::default();
@@ -66,7 +66,7 @@ impl Audio {
             return Err(format!("`pitch` cannot be {}; give a number from {MIN_PITCH} to {MAX_PITCH}", def.pitch));
         }
         def.loops = play.r#loop.unwrap_or(def.loops);
-        def.bus = play.bus.as_ref().map(|name| bus(name, stage.scene())).transpose()?.map(|bus| bus as u32).or(def.bus);
+        def.bus = play.bus.as_ref().map(|name| bus(name, store.scene())).transpose()?.map(|bus| bus as u32).or(def.bus);
         let ([inner, outer], given) =
             (def.range.unwrap_or(USUAL_RANGE), [play.inner, play.outer].map(|end| end.map(|end| end as f32)));
         let outer = given[1].unwrap_or(outer.max(given[0].unwrap_or(0.0)));
@@ -74,9 +74,9 @@ impl Audio {
         if inner < 0.0 || outer < inner {
             return Err("`inner` must be 0 or more, and `outer` at least that".to_owned());
         }
-        self.sound(&def.path, stage)?;
-        self.hush(post, |voice| voice.name == *name);
-        self.start(name.clone(), &def, owner, post, |voice| {
+        self.sound(&def.path, store)?;
+        self.silence(context, |voice| voice.name == *name);
+        self.start(name.clone(), &def, owner, context, |voice| {
             voice.play.range = [inner, outer];
             if let Some(position) = play.position {
                 voice.place(position);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cuework_actors::protocol::{AudioView, VoiceView};
-use cuework_actors::runtime::{Resident, Stage};
+use cuework_actors::runtime::{ActorStore, ObjectRef};
 use cuework_config::asset::Sound;
 use cuework_config::{NodeIndex, Time};
 use glam::{Quat, Vec3};
@@ -38,12 +38,12 @@ pub struct Sounding<'a> {
 }
 
 impl Audio {
-    pub fn listener<'a>(&self, stage: &'a Stage) -> Option<Resident<'a>> {
-        self.listeners.iter().find_map(|&id| stage.get(id))
+    pub fn listener<'a>(&self, store: &'a ActorStore) -> Option<ObjectRef<'a>> {
+        self.listeners.iter().find_map(|&id| store.get(id))
     }
 
     /// Its gain and pan. With no listener, distance and side count for nothing.
-    fn hear(&self, voice: &Voice, level: f32, listener: Option<Resident<'_>>, facing: Option<Quat>) -> (f32, f32) {
+    fn hear(&self, voice: &Voice, level: f32, listener: Option<ObjectRef<'_>>, facing: Option<Quat>) -> (f32, f32) {
         let (master, node) = listener.and_then(|listener| listener.template.listener).unwrap_or((1.0, NodeIndex::ROOT));
         let gain = level * voice.bus.map_or(1.0, |bus| self.state.buses[bus as usize]) * master;
         let Some((position, ears)) = voice.play.position.zip(listener.map(|listener| listener.world(node))) else {
@@ -58,8 +58,8 @@ impl Audio {
     }
 
     /// `facing` is that of the listener's camera, if a controller gives it one.
-    pub fn view(&self, stage: &Stage, facing: Option<Quat>) -> AudioView {
-        let (listener, scene) = (self.listener(stage), stage.scene());
+    pub fn view(&self, store: &ActorStore, facing: Option<Quat>) -> AudioView {
+        let (listener, scene) = (self.listener(store), store.scene());
         let voices = self.state.voices.iter().filter(|voice| voice.play.delay.is_none()).map(
             |voice @ Voice { name, sound, object, play, .. }| {
                 let ((gain, pan), time) =
@@ -83,8 +83,8 @@ impl Audio {
     }
 
     /// What a mixer is to play for the last step.
-    pub fn sounding<'a>(&'a self, stage: &'a Stage, facing: Option<Quat>) -> impl Iterator<Item = Sounding<'a>> {
-        let (listener, rate) = (self.listener(stage), stage.scene().rate);
+    pub fn sounding<'a>(&'a self, store: &'a ActorStore, facing: Option<Quat>) -> impl Iterator<Item = Sounding<'a>> {
+        let (listener, rate) = (self.listener(store), store.scene().rate);
         self.state.voices.iter().chain(&self.spent).filter(|voice| voice.play.delay.is_none()).filter_map(
             move |voice @ Voice { play, .. }| {
                 // The mixer's own ramp ends a sound better than a fade that is shorter than a step could.
@@ -94,7 +94,7 @@ impl Audio {
                 let time = rate.seconds(play.time) - play.pitch / f64::from(rate.0);
                 let (time, pan) =
                     (if play.loops { time.rem_euclid(end) } else { time.max(0.0) }, play.position.map(|_| pan));
-                let sound = self.sound(&voice.sound, stage).ok()?;
+                let sound = self.sound(&voice.sound, store).ok()?;
                 Some(Sounding {
                     id: play.id,
                     sound,

@@ -9,10 +9,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use cuework_actors::protocol::EventKind;
-use cuework_actors::runtime::{Notice, ObjectId, Post, Resident, Stage, seed_of};
+use cuework_actors::runtime::{ActorStore, Notice, ObjectId, ObjectRef, SystemContext, seed_of};
 use cuework_config::asset::Sound;
 use cuework_config::limits::MAX_VOICES;
-use cuework_config::{Flourish, Name, NodeIndex, SoundDef, Time};
+use cuework_config::{Name, NodeIndex, SoundDef, StateEffects, Time};
 
 pub use hearing::Sounding;
 pub(crate) use portable::Portable;
@@ -21,35 +21,40 @@ pub(crate) use state::State;
 use state::{Play, Voice};
 
 /// The files that commands have named, each decoded or with the reason why it could not be.
-pub type Shelf = BTreeMap<Arc<str>, Result<Arc<Sound>, String>>;
+pub type SoundCache = BTreeMap<Arc<str>, Result<Arc<Sound>, String>>;
 
 pub(crate) struct Audio {
     pub state: State,
-    pub shelf: Shelf,
+    pub sound_cache: SoundCache,
     listeners: BTreeSet<ObjectId>,
     /// The voices that reached their ends in the last step, which a mixer has yet to play out.
     spent: Vec<Voice>,
 }
 
 /// The name of the voice of an action's sounds.
-fn voice_of(owner: Resident<'_>, key: &Name, action: &Name) -> Name {
+fn voice_of(owner: ObjectRef<'_>, key: &Name, action: &Name) -> Name {
     format!("{}/{key}/{action}", owner.name()).into()
 }
 
 impl Audio {
-    pub fn new(stage: &Stage, state: State) -> Self {
-        let has_listeners = stage.scene().templates.iter().any(|template| template.listener.is_some());
+    pub fn new(store: &ActorStore, state: State) -> Self {
+        let has_listeners = store.scene().templates.iter().any(|template| template.listener.is_some());
         let listeners = has_listeners
-            .then(|| stage.residents())
+            .then(|| store.objects())
             .into_iter()
             .flatten()
             .filter(|owner| owner.template.listener.is_some());
-        Self { state, shelf: Shelf::new(), listeners: listeners.map(|owner| owner.id).collect(), spent: Vec::new() }
+        Self {
+            state,
+            sound_cache: SoundCache::new(),
+            listeners: listeners.map(|owner| owner.id).collect(),
+            spent: Vec::new(),
+        }
     }
 
     /// A file of the scene, or one that was supplied since.
-    pub fn sound<'a>(&'a self, path: &str, stage: &'a Stage) -> Result<&'a Arc<Sound>, String> {
-        match (stage.scene().sounds.get(path), self.shelf.get(path)) {
+    pub fn sound<'a>(&'a self, path: &str, store: &'a ActorStore) -> Result<&'a Arc<Sound>, String> {
+        match (store.scene().sounds.get(path), self.sound_cache.get(path)) {
             (Some(sound), _) | (_, Some(Ok(sound))) => Ok(sound),
             (_, Some(Err(flaw))) => Err(flaw.clone()),
             (None, None) => Err(format!("the sound `{path}` has not been read; list it in the scene's `sounds`")),
@@ -62,8 +67,8 @@ impl Audio {
     }
 
     /// A `state_dropped` event for each voice whose file cannot be used.
-    pub fn lost<'a>(&'a self, stage: &'a Stage) -> impl Iterator<Item = EventKind> {
-        self.state.voices.iter().filter(|voice| self.sound(&voice.sound, stage).is_err()).map(|voice| {
+    pub fn lost<'a>(&'a self, store: &'a ActorStore) -> impl Iterator<Item = EventKind> {
+        self.state.voices.iter().filter(|voice| self.sound(&voice.sound, store).is_err()).map(|voice| {
             let object = voice.object.as_ref().unwrap_or(&voice.name);
             EventKind::state_dropped(object.clone(), format!("sound {}", voice.sound))
         })
@@ -74,17 +79,17 @@ impl Audio {
         &mut self,
         name: Name,
         def: &SoundDef,
-        owner: Option<Resident<'_>>,
-        post: &mut Post<'_>,
+        owner: Option<ObjectRef<'_>>,
+        context: &mut SystemContext<'_>,
         adjust: impl FnOnce(&mut Voice),
     ) -> Result<(), String> {
         if self.state.voices.len() >= MAX_VOICES {
             return Err(format!("{MAX_VOICES} voices are playing already; stop some first"));
         }
-        let (SoundDef { volume, pitch, loops, bus, range, fades, trim: [time, end], .. }, stage) =
-            (def.clone(), post.stage);
-        let length = self.sound(&def.path, stage)?.length(stage.scene().rate);
-        let ids = (0u32..).map(|rank| seed_of(&(post.step(), name.folded_hash(), &def.path, rank)) as u32);
+        let (SoundDef { volume, pitch, loops, bus, range, fades, trim: [time, end], .. }, store) =
+            (def.clone(), context.store);
+        let length = self.sound(&def.path, store)?.length(store.scene().rate);
+        let ids = (0u32..).map(|rank| seed_of(&(context.step(), name.folded_hash(), &def.path, rank)) as u32);
         let id = ids.into_iter().find(|&id| self.state.voices.iter().all(|voice| voice.play.id != id)).unwrap_or(0);
         let source = owner.filter(|_| range.is_some());
         let play = Play {
@@ -103,35 +108,35 @@ impl Audio {
         let mut voice = Voice { name, sound: def.path.clone(), object, owner, follows: source.is_some(), bus, play };
         adjust(&mut voice);
         if voice.play.delay.is_none() {
-            post.emit(voice.event(true));
+            context.emit(voice.event(true));
         }
         self.state.voices.push(voice);
         Ok(())
     }
 
     /// Ends the voices that `is_doomed` picks, at once.
-    fn stop(&mut self, post: &mut Post<'_>, is_doomed: impl Fn(&Voice) -> bool) {
+    fn stop(&mut self, context: &mut SystemContext<'_>, is_doomed: impl Fn(&Voice) -> bool) {
         for voice in
             self.state.voices.extract_if(.., |voice| is_doomed(voice)).filter(|voice| voice.play.delay.is_none())
         {
-            voice.end(post);
+            voice.end(context);
         }
     }
 
-    fn start_own(&mut self, owner: Resident<'_>, post: &mut Post<'_>) {
+    fn start_own(&mut self, owner: ObjectRef<'_>, context: &mut SystemContext<'_>) {
         if let Some((def, true)) = owner.template.audio.as_deref() {
-            drop(self.start(owner.name().clone(), def, Some(owner), post, |_| {}));
+            drop(self.start(owner.name().clone(), def, Some(owner), context, |_| {}));
         }
     }
 
     /// Starts the sounds of the objects that the scene begins with.
-    pub fn begin_step(&mut self, post: &mut Post<'_>) {
-        let stage = post.stage;
+    pub fn begin_step(&mut self, context: &mut SystemContext<'_>) {
+        let store = context.store;
         self.spent.clear();
         std::mem::take(&mut self.state.waiting)
             .into_iter()
-            .filter_map(|id| stage.get(id))
-            .for_each(|owner| self.start_own(owner, post));
+            .filter_map(|id| store.get(id))
+            .for_each(|owner| self.start_own(owner, context));
     }
 
     pub fn is_used(&self) -> bool {
@@ -141,26 +146,24 @@ impl Audio {
             && self.spent.is_empty())
     }
 
-    pub fn notice(&mut self, notice: &Notice, post: &mut Post<'_>) {
-        let stage = post.stage;
+    pub fn notice(&mut self, notice: &Notice, context: &mut SystemContext<'_>) {
+        let store = context.store;
         match notice {
             Notice::Arrived(id) => {
-                let Some(owner) = stage.get(*id) else { return };
+                let Some(owner) = store.get(*id) else { return };
                 self.listeners.extend(owner.template.listener.map(|_| *id));
-                self.start_own(owner, post);
+                self.start_own(owner, context);
             }
             Notice::Departed(id) => drop(self.listeners.remove(id)),
             Notice::Sound { object, state, key, action } => {
-                let Some(owner) = stage.get(*object) else { return };
-                if let Some(Flourish { trigger: Some((def, offset)), .. }) =
-                    owner.template.states[state.get()].flourish.as_deref()
+                let Some(owner) = store.get(*object) else { return };
+                if let Some(StateEffects { trigger: Some((def, offset)), .. }) =
+                    owner.template.states[state.get()].effects.as_deref()
                 {
                     let delay = Some(*offset).filter(|&offset| offset > Time::ZERO);
-                    drop(
-                        self.start(voice_of(owner, key, action), def, Some(owner), post, |voice| {
-                            voice.play.delay = delay
-                        }),
-                    );
+                    drop(self.start(voice_of(owner, key, action), def, Some(owner), context, |voice| {
+                        voice.play.delay = delay
+                    }));
                 }
             }
             _ => {}
@@ -168,10 +171,10 @@ impl Audio {
     }
 
     /// Has a voice play for each action of `sustaining` that is in a state with a continuous sound, and no others.
-    fn sustain(&mut self, sustaining: &BTreeSet<ObjectId>, post: &mut Post<'_>) {
-        let (stage, mut kept, mut hushed) = (post.stage, Vec::new(), Vec::new());
-        for owner in sustaining.iter().filter_map(|&id| stage.get(id)) {
-            for action in owner.sustained(stage.tick()) {
+    fn sustain(&mut self, sustaining: &BTreeSet<ObjectId>, context: &mut SystemContext<'_>) {
+        let (store, mut kept, mut hushed) = (context.store, Vec::new(), Vec::new());
+        for owner in sustaining.iter().filter_map(|&id| store.get(id)) {
+            for action in owner.sustained(store.tick()) {
                 let Some(def) = action.current(|state| state.continuous.as_ref(), |a, b| a.path == b.path) else {
                     continue;
                 };
@@ -189,7 +192,7 @@ impl Audio {
                     voice.play.is_held && (voice.owner, &voice.name, &voice.sound) == (Some(owner.id), &name, &def.path)
                 };
                 if !self.state.voices.iter().any(is_it) {
-                    drop(self.start(name.clone(), def, Some(owner), post, |voice| voice.play.is_held = true));
+                    drop(self.start(name.clone(), def, Some(owner), context, |voice| voice.play.is_held = true));
                 }
                 let next = action
                     .next
@@ -210,26 +213,26 @@ impl Audio {
         {
             (play.is_held, play.leaving) = (false, Some(play.fades[1]));
         }
-        self.stop(post, |voice| voice.play.leaving == Some(Time::ZERO));
+        self.stop(context, |voice| voice.play.leaving == Some(Time::ZERO));
     }
 
     /// The Finish phase: every voice follows its object and plays on by a step.
-    pub fn finish(&mut self, sustaining: &BTreeSet<ObjectId>, post: &mut Post<'_>) {
-        let stage = post.stage;
-        self.sustain(sustaining, post);
+    pub fn finish(&mut self, sustaining: &BTreeSet<ObjectId>, context: &mut SystemContext<'_>) {
+        let store = context.store;
+        self.sustain(sustaining, context);
         // A loop would never end by itself once its object is gone, while any other sound plays out where it was.
-        let is_orphan = |voice: &Voice| voice.object.is_some() && voice.owner.and_then(|id| stage.get(id)).is_none();
-        self.stop(post, |voice| voice.play.loops && voice.play.leaving.is_none() && is_orphan(voice));
+        let is_orphan = |voice: &Voice| voice.object.is_some() && voice.owner.and_then(|id| store.get(id)).is_none();
+        self.stop(context, |voice| voice.play.loops && voice.play.leaving.is_none() && is_orphan(voice));
         let spent = self.state.voices.extract_if(.., |voice| {
-            let source = voice.owner.filter(|_| voice.follows).and_then(|id| stage.get(id));
+            let source = voice.owner.filter(|_| voice.follows).and_then(|id| store.get(id));
             voice.play.position = source.map(|owner| owner.world(NodeIndex::ROOT).position).or(voice.play.position);
             match voice.play.delay.take() {
                 Some(left) if left > Time::ZERO => voice.play.delay = Some(left - Time::TICK),
-                Some(_) => post.emit(voice.event(true)),
+                Some(_) => context.emit(voice.event(true)),
                 None => {}
             }
             let is_over = voice.play.delay.is_none() && voice.play.advance();
-            is_over.then(|| voice.end(post)).is_some()
+            is_over.then(|| voice.end(context)).is_some()
         });
         self.spent.extend(spent);
     }

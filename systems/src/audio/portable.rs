@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cuework_actors::runtime::Stage;
+use cuework_actors::runtime::ActorStore;
 use cuework_config::limits::{MAX_PITCH, MAX_VOICES, MIN_PITCH};
 use cuework_config::{Name, Scene, SoundDef, Template, Time};
 use serde::{Deserialize, Serialize};
@@ -92,14 +92,14 @@ impl Portable {
         }
     }
 
-    pub fn open(&self, stage: &Stage) -> Audio {
-        let scene = stage.scene();
+    pub fn open(&self, store: &ActorStore) -> Audio {
+        let scene = store.scene();
         let time = |saved: Time| {
             Time::capped(i128::from(saved.0) * i128::from(scene.rate.0) / i128::from(self.tick_rate.max(1)))
         };
         let is_changed = |name: &String| {
             self.sources.iter().find(|(object, _)| *object == name.as_str()).is_some_and(|(object, old)| {
-                stage.named(object).is_some_and(|owner| Source::of(owner.template, scene).as_ref() != Some(old))
+                store.named(object).is_some_and(|owner| Source::of(owner.template, scene).as_ref() != Some(old))
             })
         };
         let started: Vec<_> = self.started.iter().filter(|name| !is_changed(name)).cloned().collect();
@@ -108,7 +108,7 @@ impl Portable {
                 name: Name::new(name),
                 sound: sound.as_str().into(),
                 object: object.as_deref().map(Name::new),
-                owner: object.as_ref().filter(|_| !is_orphan).and_then(|object| find_object(stage, object)),
+                owner: object.as_ref().filter(|_| !is_orphan).and_then(|object| find_object(store, object)),
                 follows: *follows,
                 bus: bus.as_ref().and_then(|bus| scene.buses.get_index_of(&Name::new(bus))).map(|bus| bus as u32),
                 play: Play {
@@ -128,15 +128,15 @@ impl Portable {
             .iter()
             .for_each(|(name, volume)| buses.get_mut(&Name::new(name)).into_iter().for_each(|bus| *bus = *volume));
         let waiting =
-            crate::state::unstarted(stage, &started, |template| matches!(template.audio.as_deref(), Some((_, true))));
+            crate::state::unstarted(store, &started, |template| matches!(template.audio.as_deref(), Some((_, true))));
         // An action's voice is `OBJECT/KEY/ACTION`, and an object's name may hold a slash too.
         let owner_of =
-            |voice: &str| voice.rmatch_indices('/').skip(1).find_map(|(at, _)| find_object(stage, &voice[..at]));
+            |voice: &str| voice.rmatch_indices('/').skip(1).find_map(|(at, _)| find_object(store, &voice[..at]));
         let hushed = self
             .hushed
             .iter()
             .filter_map(|(voice, sound)| Some((owner_of(voice.as_str())?, voice.clone(), sound.clone())));
         let hushed = hushed.collect();
-        Audio::new(stage, State { voices: voices.collect(), buses: buses.into_values().collect(), waiting, hushed })
+        Audio::new(store, State { voices: voices.collect(), buses: buses.into_values().collect(), waiting, hushed })
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cuework_actors::protocol::EventKind;
-use cuework_actors::runtime::{ObjectId, Post};
+use cuework_actors::runtime::{ObjectId, SystemContext};
 use cuework_config::{Name, Time};
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
@@ -72,8 +72,8 @@ impl Voice {
         self.play.position = Some(position.into());
     }
 
-    pub fn end(&self, post: &mut Post<'_>) {
-        post.emit_about(self.owner, self.event(false));
+    pub fn end(&self, context: &mut SystemContext<'_>) {
+        context.emit_about(self.owner, self.event(false));
     }
 }
 

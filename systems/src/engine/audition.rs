@@ -1,7 +1,7 @@
 //! What an inspector does with a scratch copy, and no command can. None of it is logged or replayed.
 
 use cuework_actors::protocol::{EmitterDraw, Playback, TextDraw, TextId};
-use cuework_actors::runtime::{NodeRef, ObjectId, Resident, Tuning};
+use cuework_actors::runtime::{NodeRef, ObjectId, ObjectRef, Tuning};
 use cuework_config::text::Stage;
 use cuework_config::{Name, PoseSource, Tick};
 use serde_json::{Value, json};
@@ -20,12 +20,12 @@ impl Engine {
 
     /// Poses a model by one clip or mix, at a `phase` from 0 to 1.
     pub fn strike_pose(&mut self, rig: NodeRef, source: PoseSource, phase: f64, params: &[(Name, f64)]) {
-        self.systems.animation.strike_pose(rig, source, phase, params, self.scheduler.stage());
+        self.systems.animation.strike_pose(rig, source, phase, params, self.scheduler.store());
     }
 
     /// The particles that one of the scene's systems would have, `steps` after it began on `node`.
     pub fn emit(&self, system: u32, node: NodeRef, steps: Tick) -> Option<EmitterDraw> {
-        Particles::trial(system, node, steps, self.stage())
+        Particles::trial(system, node, steps, self.store())
     }
 
     /// One text, at the top left of the screen.
@@ -40,8 +40,8 @@ impl Engine {
 
     /// How much a system that has no query of its own holds.
     pub fn system_facts(&self, system: &str) -> Value {
-        let (systems, stage) = (&self.systems, self.stage());
-        let count = |has: &dyn Fn(Resident<'_>) -> bool| stage.residents().filter(|&owner| has(owner)).count();
+        let (systems, store) = (&self.systems, self.store());
+        let count = |has: &dyn Fn(ObjectRef<'_>) -> bool| store.objects().filter(|&owner| has(owner)).count();
         match system {
             "physics" => systems.physics.as_ref().map(|physics| physics.facts()).into(),
             "navigation" => {
@@ -55,8 +55,8 @@ impl Engine {
             "particles" => systems.particles.facts(),
             _ => {
                 let switched_off =
-                    count(&|owner| owner.template.script.is_some() && owner.script(stage.scene()).is_none());
-                let files: Vec<_> = stage.scene().scripts.iter().map(|script| &script.path).collect();
+                    count(&|owner| owner.template.script.is_some() && owner.script(store.scene()).is_none());
+                let files: Vec<_> = store.scene().scripts.iter().map(|script| &script.path).collect();
                 json!({
                     "files": files, "objects": count(&|owner| owner.template.script.is_some()),
                     "switched_off": switched_off,

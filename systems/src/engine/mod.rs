@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use cuework_actors::portable::Loss;
 use cuework_actors::protocol::{Event, EventKind, Frame, NodeId, Overlay, Pose, Reply, TextFrame, TextId, VoiceView};
-use cuework_actors::runtime::{Failure, Obstacle, Scheduler, Stage, Tuning};
+use cuework_actors::runtime::{ActorStore, Failure, Obstacle, Scheduler, Tuning};
 
 use cuework_config::{Command, Name, Tick};
 
@@ -14,14 +14,14 @@ mod sounds;
 
 pub use ongoing::Ongoing;
 
-use crate::ensemble::Ensemble;
+use crate::ensemble::SystemSet;
 use crate::{Digests, Level, Portable, Posed, Sounding, State, reads};
 
 /// A simulation with no files, clock or queue.
 pub struct Engine {
     level: Level,
     scheduler: Scheduler,
-    systems: Ensemble,
+    systems: SystemSet,
     /// Set by a panic, after which the state cannot be trusted.
     failure: Option<Failure>,
     /// Whether no step has been taken since a rollback.
@@ -32,17 +32,17 @@ impl Engine {
     /// A simulation of `level` as `state` has it.
     pub fn new(level: Level, state: State, tuning: Tuning) -> Self {
         let mut scheduler = Scheduler::new(level.scene.clone(), state.actors, tuning);
-        let systems = Ensemble::new(&level, scheduler.stage(), state.systems);
+        let systems = SystemSet::new(&level, scheduler.store(), state.systems);
         systems.scripts.attend(&mut scheduler);
         Self { systems, level, scheduler, failure: None, is_rolled_back: false }
     }
 
     /// The actors.
-    pub fn stage(&self) -> &Stage {
-        self.scheduler.stage()
+    pub fn store(&self) -> &ActorStore {
+        self.scheduler.store()
     }
 
-    pub(crate) fn ensemble(&self) -> &Ensemble {
+    pub(crate) fn ensemble(&self) -> &SystemSet {
         &self.systems
     }
 
@@ -57,7 +57,7 @@ impl Engine {
 
     /// The number of steps taken.
     pub fn tick(&self) -> Tick {
-        self.stage().tick()
+        self.store().tick()
     }
 
     /// Fails if a step has panicked since the last restore.
@@ -95,7 +95,7 @@ impl Engine {
 
     /// What keeps a player from giving an `interact` or a `type_key` now. It fails if the command names nothing.
     pub fn obstacle(&self, command: &Command) -> Result<Option<Obstacle>, String> {
-        self.stage().obstacle(command, &self.systems)
+        self.store().obstacle(command, &self.systems)
     }
 
     /// Whether its workers were started before a `fork`, so that they are another process's.
@@ -110,9 +110,9 @@ impl Engine {
 
     /// Goes back, or on, to a state of the same scene.
     pub fn restore(&mut self, state: State) {
-        let shelf = std::mem::take(self.shelf());
+        let sound_cache = std::mem::take(self.sound_cache());
         self.replace(self.level.clone(), state);
-        *self.shelf() = shelf;
+        *self.sound_cache() = sound_cache;
     }
 
     /// The same for a state from a file, which may not fit its scene for all that its checksum does. Then nothing changes.
@@ -124,7 +124,7 @@ impl Engine {
             next
         };
         let mut next = catch_unwind(AssertUnwindSafe(build)).map_err(|_| "its state does not fit its scene")?;
-        *next.shelf() = std::mem::take(self.shelf());
+        *next.sound_cache() = std::mem::take(self.sound_cache());
         next.scheduler.succeed(&mut self.scheduler);
         *self = next;
         Ok(())
@@ -182,8 +182,8 @@ impl Engine {
 
     /// A node's glTF model as it stands, for a renderer.
     pub fn posed(&self, id: NodeId) -> Option<Posed<'_>> {
-        let (owner, node) = self.stage().node(id).filter(|_| self.failure.is_none())?;
-        self.systems.animation.posed(owner, node, self.stage())
+        let (owner, node) = self.store().node(id).filter(|_| self.failure.is_none())?;
+        self.systems.animation.posed(owner, node, self.store())
     }
 
     /// Takes a `state_dropped` event for each thing that the last restore had no place for in the systems.
@@ -199,12 +199,12 @@ impl Engine {
     /// The voices that are playing.
     pub fn voices(&self) -> Vec<VoiceView> {
         self.check()
-            .map_or(Vec::new(), |()| self.systems.audio.view(self.stage(), self.systems.hearing(self.stage())).voices)
+            .map_or(Vec::new(), |()| self.systems.audio.view(self.store(), self.systems.hearing(self.store())).voices)
     }
 
     /// What a mixer is to play for the last step.
     pub fn sounding(&self) -> impl Iterator<Item = Sounding<'_>> {
-        self.systems.audio.sounding(self.stage(), self.systems.hearing(self.stage()))
+        self.systems.audio.sounding(self.store(), self.systems.hearing(self.store()))
     }
 
     /// Turns `action_tick` on or off for the objects whose names fit `pattern`.
@@ -214,6 +214,6 @@ impl Engine {
 
     /// Whether nothing but loops would go on moving without another command.
     pub fn is_settled(&self) -> bool {
-        self.systems.is_settled(self.stage()) && self.scheduler.is_settled()
+        self.systems.is_settled(self.store()) && self.scheduler.is_settled()
     }
 }

@@ -20,13 +20,13 @@ fn without(all: &[Ongoing], others: &[Ongoing]) -> Vec<Ongoing> {
 impl Engine {
     /// All that is going on.
     pub fn ongoing(&self) -> Vec<Ongoing> {
-        let (stage, systems) = (self.stage(), &self.systems);
+        let (store, systems) = (self.store(), &self.systems);
         let run = |(object, key): (&_, &_)| [true, false].map(|is_start| EventKind::run(is_start, object, key));
-        let mut all: Vec<_> = stage.playing().map(run).collect();
+        let mut all: Vec<_> = store.playing().map(run).collect();
         all.extend(systems.physics.iter().flat_map(|physics| physics.ongoing()));
-        all.extend(systems.input.ongoing(stage.scene()));
+        all.extend(systems.input.ongoing(store.scene()));
         all.extend(systems.audio.ongoing());
-        all.extend(systems.particles.ongoing(stage.scene()));
+        all.extend(systems.particles.ongoing(store.scene()));
         all
     }
 

@@ -8,12 +8,12 @@ use cuework_config::limits::{MAX_CACHED_SOUND_BYTES, MAX_CACHED_SOUNDS};
 use cuework_config::{Command, join_path};
 
 use super::Engine;
-use crate::Shelf;
+use crate::SoundCache;
 
 impl Engine {
     /// The sounds that commands may name besides the scene's own. It is input, like the commands, and not state.
-    pub fn shelf(&mut self) -> &mut Shelf {
-        &mut self.systems.audio.shelf
+    pub fn sound_cache(&mut self) -> &mut SoundCache {
+        &mut self.systems.audio.sound_cache
     }
 
     /// The files that `commands` or scripts are about to play.
@@ -31,21 +31,21 @@ impl Engine {
     pub fn missing_sounds(&self, commands: &[Command], with_voices: bool) -> BTreeSet<Arc<str>> {
         let audio = &self.systems.audio;
         let paths = self.named_sounds(commands).chain(audio.paths().take_while(|_| with_voices).cloned());
-        paths.filter(|path| audio.sound(path, self.stage()).is_err()).collect()
+        paths.filter(|path| audio.sound(path, self.store()).is_err()).collect()
     }
 
     /// If the shelf is over its limits, it keeps only what is playing or what `commands` name.
-    pub fn trim_shelf(&mut self, commands: &[Command]) {
-        let shelf = &self.systems.audio.shelf;
-        let bytes: usize = shelf.values().flatten().map(|sound| sound.bytes()).sum();
-        if shelf.len() > MAX_CACHED_SOUNDS || bytes > MAX_CACHED_SOUND_BYTES {
+    pub fn trim_sound_cache(&mut self, commands: &[Command]) {
+        let sound_cache = &self.systems.audio.sound_cache;
+        let bytes: usize = sound_cache.values().flatten().map(|sound| sound.bytes()).sum();
+        if sound_cache.len() > MAX_CACHED_SOUNDS || bytes > MAX_CACHED_SOUND_BYTES {
             let needed: BTreeSet<_> = self.named_sounds(commands).chain(self.systems.audio.paths().cloned()).collect();
-            self.shelf().retain(|path, _| needed.contains(path));
+            self.sound_cache().retain(|path, _| needed.contains(path));
         }
     }
 
     /// A `state_dropped` event for each voice whose file could not be supplied. Such a voice goes on in silence.
     pub fn lost_sounds(&self) -> Vec<Event> {
-        self.systems.audio.lost(self.stage()).map(|kind| Event::new(self.tick(), kind)).collect()
+        self.systems.audio.lost(self.store()).map(|kind| Event::new(self.tick(), kind)).collect()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use cuework_actors::runtime::{ObjectId, Resident, Stage};
+use cuework_actors::runtime::{ActorStore, ObjectId, ObjectRef};
 use cuework_config::Ties;
 use rustc_hash::FxHashMap;
 
@@ -47,8 +47,8 @@ impl Mechanisms {
     /// That of all objects that are spawned later.
     const SPAWNED: Mechanism = Mechanism(0);
 
-    pub fn new(stage: &Stage, player: Option<ObjectId>, doorways: &BTreeSet<ObjectId>) -> Self {
-        let (scene, objects) = (stage.scene(), stage.residents().collect::<Vec<_>>());
+    pub fn new(store: &ActorStore, player: Option<ObjectId>, doorways: &BTreeSet<ObjectId>) -> Self {
+        let (scene, objects) = (store.scene(), store.objects().collect::<Vec<_>>());
         let known = &scene.exploration;
         // After the spawned come the objects, the tags, the verdicts, and one that stands for instigators.
         let number = |id: ObjectId| 1 + objects.partition_point(|object| object.id < id);
@@ -56,21 +56,21 @@ impl Mechanisms {
         let first_verdict = first_tag + scene.tags.names().len();
         let instigator = first_verdict + known.verdict_ties.len();
         let (mut sets, mut is_addressed) = (Sets((0..=instigator).collect()), vec![false; scene.tags.names().len()]);
-        let ties_of = |object: &Resident<'_>| &known.ties[object.template_id().get()];
+        let ties_of = |object: &ObjectRef<'_>| &known.ties[object.template_id().get()];
 
         let tied = objects.iter().map(ties_of).zip(1..).chain(known.verdict_ties.iter().zip(first_verdict..));
         for (Ties { tags, objects, has_instigator, .. }, own) in tied {
             tags.iter().for_each(|tag| is_addressed[tag.get()] = true);
-            let named = objects.iter().filter_map(|name| stage.named(name)).map(|object| number(object.id));
+            let named = objects.iter().filter_map(|name| store.named(name)).map(|object| number(object.id));
             let others = tags.iter().map(|tag| first_tag + tag.get()).chain(named);
             others.chain(has_instigator.then_some(instigator)).for_each(|other| sets.join(own, other));
         }
         for (object, own) in objects.iter().zip(1..) {
             let tags = object.template.tags.iter().filter(|tag| is_addressed[tag.get()]);
-            let moves_it = |above: &Resident<'_>| {
+            let moves_it = |above: &ObjectRef<'_>| {
                 ties_of(object).has_parent || !above.template.groups.is_empty() || !above.template.tags.is_empty()
             };
-            let above = std::iter::successors(Some(*object), |child| stage.get(child.parent()?)).skip(1);
+            let above = std::iter::successors(Some(*object), |child| store.get(child.parent()?)).skip(1);
             let others = tags.map(|tag| first_tag + tag.get()).chain(above.filter(moves_it).map(|at| number(at.id)));
             others.chain((Some(object.id) == player).then_some(instigator)).for_each(|other| sets.join(own, other));
         }

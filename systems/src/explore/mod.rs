@@ -57,8 +57,8 @@ impl Rules {
     /// The rules for a level.
     pub fn new(level: Level) -> Self {
         let engine = fresh(&level);
-        let stage = engine.stage();
-        let player = level.exploration.player.and_then(|index| stage.named(&level.objects[index].0.name));
+        let store = engine.store();
+        let player = level.exploration.player.and_then(|index| store.named(&level.objects[index].0.name));
         let rooms = level.navmesh.as_deref().filter(|_| player.is_some()).map(Rooms::new);
         let is_read = |name: &&Name| {
             let words = ["vars", "var_changed", &cuework_config::fold(name.as_str())];
@@ -69,9 +69,9 @@ impl Rules {
             level.templates.iter().flat_map(|template| template.vars.keys()).collect();
         let doorways = level.navmesh.as_deref().zip(rooms.as_ref()).map(|(mesh, rooms)| rooms.thoroughfares(mesh));
         let mut rules = Self {
-            mechanisms: Mechanisms::new(stage, player.map(|player| player.id), &doorways.unwrap_or_default()),
+            mechanisms: Mechanisms::new(store, player.map(|player| player.id), &doorways.unwrap_or_default()),
             player: player.map(|player| player.id),
-            decks: rooms.as_ref().map_or(Vec::new(), |_| terrain::decks(stage)),
+            decks: rooms.as_ref().map_or(Vec::new(), |_| terrain::decks(store)),
             rooms,
             has_errands: false,
             exact_vars: names.into_iter().filter(is_read).map(|name| name.to_string()).collect(),

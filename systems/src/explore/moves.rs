@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use cuework_actors::runtime::{NodeRef, ObjectId, Resident, Use, zone_bounds, zone_holds};
+use cuework_actors::runtime::{NodeRef, ObjectId, ObjectRef, Use, zone_bounds, zone_holds};
 use cuework_config::command::{Interact, Teleport, TypeKey};
 use cuework_config::{Bounds, Command, NodeIndex};
 use glam::Vec3;
@@ -59,7 +59,7 @@ struct Lister<'a> {
     rules: &'a Rules,
     engine: &'a Engine,
     terrain: Terrain<'a>,
-    zones: Vec<Resident<'a>>,
+    zones: Vec<ObjectRef<'a>>,
     setting: Setting,
     exits: Exits,
     /// Whether a mechanism keeps the player from the others.
@@ -69,11 +69,11 @@ struct Lister<'a> {
     moves: Vec<Move>,
 }
 
-fn teleport(object: Resident<'_>, to: Vec3) -> Command {
+fn teleport(object: ObjectRef<'_>, to: Vec3) -> Command {
     Teleport::new(object.name().clone()).position(to.to_array()).into()
 }
 
-fn use_it(owner: Resident<'_>, what: &Use, player: Option<Resident<'_>>) -> Move {
+fn use_it(owner: ObjectRef<'_>, what: &Use, player: Option<ObjectRef<'_>>) -> Move {
     let (object, instigator) = (owner.name(), player.map(|player| player.name().clone()));
     let (words, command) = match what {
         Use::Key(key) => {
@@ -92,14 +92,14 @@ fn use_it(owner: Resident<'_>, what: &Use, player: Option<Resident<'_>>) -> Move
     Move { words, commands: vec![command], wait: Wait::None }
 }
 
-fn counts(zone: Resident<'_>, visitor: Resident<'_>, engine: &Engine) -> bool {
+fn counts(zone: ObjectRef<'_>, visitor: ObjectRef<'_>, engine: &Engine) -> bool {
     let kinds = zone.template.zone.iter().flat_map(|zone| &zone.detects);
     zone.id != visitor.id && kinds.into_iter().any(|kind| visitor.template.is(kind, &engine.scene().tags))
 }
 
 /// The objects that can be picked up, and that some zone looks out for.
-pub(super) fn portables(engine: &Engine) -> impl Iterator<Item = Resident<'_>> {
-    engine.stage().residents().filter(|body| {
+pub(super) fn portables(engine: &Engine) -> impl Iterator<Item = ObjectRef<'_>> {
+    engine.store().objects().filter(|body| {
         let mass = body.template.node(NodeIndex::ROOT).solid.as_ref().and_then(|solid| Some(solid.body?.mass));
         body.template.is_detected && body.can_be_grabbed() && mass.is_none_or(|mass| mass <= MAX_GRAB_MASS)
     })
@@ -107,17 +107,17 @@ pub(super) fn portables(engine: &Engine) -> impl Iterator<Item = Resident<'_>> {
 
 /// Whether a body would have to be carried from room to room to reach a zone that counts it.
 pub(super) fn has_errands(rules: &Rules, engine: &Engine) -> bool {
-    let (stage, Some(terrain)) = (engine.stage(), Terrain::new(rules, engine)) else { return false };
+    let (store, Some(terrain)) = (engine.store(), Terrain::new(rules, engine)) else { return false };
     portables(engine).any(|body| {
         let home = terrain.room_at(body.world(NodeIndex::ROOT).position);
-        let zones = stage.residents().filter(|&zone| counts(zone, body, engine));
-        zones.flat_map(|zone| zone_bounds(stage, zone)).any(|bounds| terrain.room_at(bounds.center()) != home)
+        let zones = store.objects().filter(|&zone| counts(zone, body, engine));
+        zones.flat_map(|zone| zone_bounds(store, zone)).any(|bounds| terrain.room_at(bounds.center()) != home)
     })
 }
 
 impl<'a> Lister<'a> {
     fn new(rules: &'a Rules, engine: &'a Engine, terrain: Terrain<'a>, is_kept: bool) -> Self {
-        let zones = engine.stage().residents().filter(|owner| owner.template.zone.is_some()).collect();
+        let zones = engine.store().objects().filter(|owner| owner.template.zone.is_some()).collect();
         let (setting, exits) = (Setting { zones: Vec::new(), deck: None }, Exits::default());
         let mut lister =
             Self { rules, engine, terrain, zones, setting, exits, is_kept, walked: Vec::new(), moves: Vec::new() };
@@ -127,9 +127,9 @@ impl<'a> Lister<'a> {
     }
 
     fn exits_of(&self, setting: &Setting, room: u32) -> Exits {
-        let of = |&zone: &Resident<'_>| {
+        let of = |&zone: &ObjectRef<'_>| {
             let stands = self.stands_by(zone);
-            let is_outside = |stand: &Stand| !zone_holds(self.terrain.stage, self.engine.ensemble(), zone, stand.feet);
+            let is_outside = |stand: &Stand| !zone_holds(self.terrain.store, self.engine.ensemble(), zone, stand.feet);
             stands
                 .iter()
                 .any(is_outside)
@@ -138,17 +138,17 @@ impl<'a> Lister<'a> {
         Exits(self.zones.iter().filter(|zone| setting.zones.contains(&zone.id)).filter_map(of).collect())
     }
 
-    fn setting_of(&self, visitor: Resident<'_>, place: Vec3, deck: Option<NodeRef>) -> Setting {
-        let holds = |zone: &&Resident<'_>| {
+    fn setting_of(&self, visitor: ObjectRef<'_>, place: Vec3, deck: Option<NodeRef>) -> Setting {
+        let holds = |zone: &&ObjectRef<'_>| {
             counts(**zone, visitor, self.engine)
-                && zone_holds(self.terrain.stage, self.engine.ensemble(), **zone, place)
+                && zone_holds(self.terrain.store, self.engine.ensemble(), **zone, place)
         };
         Setting { zones: self.zones.iter().filter(holds).map(|zone| zone.id).collect(), deck }
     }
 
     /// Such as "out of hall and into lift".
     fn change(&self, from: &Setting, to: &Setting) -> String {
-        let name = |id: ObjectId| self.terrain.stage.get(id).map(|owner| owner.name().to_string()).unwrap_or_default();
+        let name = |id: ObjectId| self.terrain.store.get(id).map(|owner| owner.name().to_string()).unwrap_or_default();
         let only = |word: &str, these: &Setting, those: &Setting| -> Vec<String> {
             let zones = these.zones.iter().filter(|zone| !those.zones.contains(zone));
             zones.map(|&zone| format!("{word} the zone of {}", name(zone))).collect()
@@ -177,9 +177,9 @@ impl<'a> Lister<'a> {
     }
 
     /// Lists each use from each room and side that it can be reached from.
-    fn uses(&mut self, owner: Resident<'_>, point: Vec3, uses: &[Use]) {
+    fn uses(&mut self, owner: ObjectRef<'_>, point: Vec3, uses: &[Use]) {
         let (player, mechanisms) = (self.terrain.player, &self.rules.mechanisms);
-        let sided = mechanisms.parts(mechanisms.of(owner.id)).sided.iter().filter_map(|&id| self.terrain.stage.get(id));
+        let sided = mechanisms.parts(mechanisms.of(owner.id)).sided.iter().filter_map(|&id| self.terrain.store.get(id));
         let roots: Vec<_> = sided.map(|object| object.world(NodeIndex::ROOT)).collect();
         let (mut tried, mut elsewhere) = (Vec::<(u32, Vec<bool>)>::new(), Vec::new());
         for stand in self.terrain.stands_around(point, &self.rules.decks) {
@@ -212,21 +212,21 @@ impl<'a> Lister<'a> {
     }
 
     /// Spots in and around a zone.
-    fn stands_by(&self, zone: Resident<'_>) -> Vec<Stand> {
-        let spots = zone_bounds(self.terrain.stage, zone).into_iter().flat_map(|bounds| {
+    fn stands_by(&self, zone: ObjectRef<'_>) -> Vec<Stand> {
+        let spots = zone_bounds(self.terrain.store, zone).into_iter().flat_map(|bounds| {
             let outside = spread(bounds, 1.0, CLEARANCE).skip(1);
             spread(bounds, 0.6, 0.0).chain(outside).map(move |spot| spot.with_y(bounds.center().y))
         });
         spots.filter_map(|spot| self.terrain.stand_near(spot, &self.rules.decks)).collect()
     }
 
-    fn carries(&mut self, body: Resident<'_>, stands: &[Stand]) {
+    fn carries(&mut self, body: ObjectRef<'_>, stands: &[Stand]) {
         let (decks, from) = (&self.rules.decks, body.world(NodeIndex::ROOT).position);
         let can_go = |stand: &Stand| {
             self.exits.lead_to(&self.setting_of(self.terrain.player, stand.feet, stand.deck), stand.room)
         };
         let is_in_reach = |stand: Stand| can_go(&stand) && self.terrain.reaches(&stand, from, body.id);
-        let is_free = body.is_enabled(NodeIndex::ROOT) && !self.terrain.stage.is_posed(body, NodeIndex::ROOT);
+        let is_free = body.is_enabled(NodeIndex::ROOT) && !self.terrain.store.is_posed(body, NodeIndex::ROOT);
         if !is_free || (self.terrain.has_map() && !self.terrain.stands_around(from, decks).any(is_in_reach)) {
             return;
         }
@@ -271,9 +271,9 @@ impl<'a> Lister<'a> {
     }
 
     fn list(&mut self, is_allowed: impl Fn(ObjectId) -> bool) {
-        let (stage, decks, player) = (self.terrain.stage, &self.rules.decks, self.terrain.player);
-        for owner in stage.residents().filter(|owner| owner.id != player.id && is_allowed(owner.id)) {
-            stage
+        let (store, decks, player) = (self.terrain.store, &self.rules.decks, self.terrain.player);
+        for owner in store.objects().filter(|owner| owner.id != player.id && is_allowed(owner.id)) {
+            store
                 .uses(owner, player.template.controller.is_some())
                 .iter()
                 .for_each(|(point, uses)| self.uses(owner, *point, uses));
@@ -281,7 +281,7 @@ impl<'a> Lister<'a> {
         let on_decks = decks.iter().filter(|deck| is_allowed(deck.object));
         let mut anywhere: Vec<_> = on_decks.flat_map(|&deck| self.terrain.stands_on(deck, decks)).collect();
         anywhere.extend(self.terrain.middles(decks));
-        let by_zones = |lister: &Self, visitor: Resident<'_>| -> Vec<Stand> {
+        let by_zones = |lister: &Self, visitor: ObjectRef<'_>| -> Vec<Stand> {
             let zones =
                 lister.zones.iter().filter(|&&zone| is_allowed(zone.id) && counts(zone, visitor, lister.engine));
             zones.flat_map(|&zone| lister.stands_by(zone)).collect()
@@ -327,7 +327,7 @@ impl<'a> Lister<'a> {
 impl Explorer<'_> {
     /// The moves from where the engine stands, but for waiting there. `waited` is what that came to.
     pub fn moves(&self, standing: &Standing, waited: &Outcome) -> Vec<Move> {
-        let (stage, mechanisms) = (self.engine.stage(), &self.rules.mechanisms);
+        let (store, mechanisms) = (self.engine.store(), &self.rules.mechanisms);
         let is_allowed = |object: ObjectId| {
             let mechanism = mechanisms.of(object);
             standing.keepers.is_empty()
@@ -336,9 +336,9 @@ impl Explorer<'_> {
         };
         let Some(terrain) = Terrain::new(self.rules, &self.engine) else {
             // A player that has been despawned does nothing more.
-            let owners = stage.residents().filter(|owner| self.rules.player.is_none() && is_allowed(owner.id));
+            let owners = store.objects().filter(|owner| self.rules.player.is_none() && is_allowed(owner.id));
             let of = |owner| {
-                stage
+                store
                     .uses(owner, false)
                     .into_iter()
                     .flat_map(|(_, uses)| uses)

@@ -1,7 +1,7 @@
 //! Makes a move, and says what came of it.
 
 use cuework_actors::protocol::EventKind;
-use cuework_actors::runtime::{Failure, Resident, Situation, hash_of};
+use cuework_actors::runtime::{Failure, ObjectRef, Situation, hash_of};
 use cuework_config::{Command, NodeIndex, Seconds, Tick};
 use smallvec::SmallVec;
 
@@ -44,13 +44,13 @@ type Verdicts = (bool, SmallVec<[u32; 2]>);
 
 impl Explorer<'_> {
     fn situation(&self) -> Situation {
-        self.engine.stage().situation(|name| self.rules.exact_vars.contains(name.as_str()))
+        self.engine.store().situation(|name| self.rules.exact_vars.contains(name.as_str()))
     }
 
     fn verdicts(&self) -> Verdicts {
-        let (stage, wanted) = (self.engine.stage(), &self.rules.level.exploration);
-        let broken = (0..).zip(&wanted.never).filter(|(_, gates)| stage.all_hold(gates, self.rules.player));
-        let is_goal = !wanted.goal.is_empty() && stage.all_hold(&wanted.goal, self.rules.player);
+        let (store, wanted) = (self.engine.store(), &self.rules.level.exploration);
+        let broken = (0..).zip(&wanted.never).filter(|(_, gates)| store.all_hold(gates, self.rules.player));
+        let is_goal = !wanted.goal.is_empty() && store.all_hold(&wanted.goal, self.rules.player);
         (is_goal, broken.map(|(index, _)| index).collect())
     }
 
@@ -61,7 +61,7 @@ impl Explorer<'_> {
             || self.engine.has_mail()
             || systems.navigation.is_moving()
             || systems.physics.as_ref().is_some_and(|physics| !physics.is_settled())
-            || (has_scripts && (systems.scripts.has_ticks(self.engine.stage()) || !self.engine.is_settled()))
+            || (has_scripts && (systems.scripts.has_ticks(self.engine.store()) || !self.engine.is_settled()))
     }
 
     /// The state that the engine is in.
@@ -71,9 +71,9 @@ impl Explorer<'_> {
     }
 
     fn standing_in(&self, situation: &Situation) -> Standing {
-        let (rules, stage) = (self.rules, self.engine.stage());
+        let (rules, store) = (self.rules, self.engine.store());
         let places = Terrain::new(rules, &self.engine).filter(Terrain::has_map).map_or(Vec::new(), |terrain| {
-            let of_body = |body: Resident<'_>| {
+            let of_body = |body: ObjectRef<'_>| {
                 let place = body.world(NodeIndex::ROOT).position;
                 let Whereabouts { region, deck } = terrain.whereabouts(place, &rules.decks);
                 Whereabouts { region: if rules.has_errands { terrain.room_at(place) } else { region }, deck }
@@ -88,11 +88,11 @@ impl Explorer<'_> {
         let keeps = |mechanism: &Mechanism| {
             let (parts, short) = (rules.mechanisms.parts(*mechanism), rules.level.rate.time(SHORT_RUN));
             let mut runs = situation.underway.iter().filter(|run| rules.mechanisms.of(run.object) == *mechanism);
-            let mut doorways = parts.doorways.iter().filter_map(|&id| stage.get(id));
+            let mut doorways = parts.doorways.iter().filter_map(|&id| store.get(id));
             !(rules.tries_all_orders || parts.is_unbounded || rules.restless.contains(mechanism))
                 && runs.all(|run| run.length <= short)
                 && !doorways.any(|door| {
-                    door.template.passage.as_ref().is_some_and(|way| stage.holds(door, &way.open_when, rules.player))
+                    door.template.passage.as_ref().is_some_and(|way| store.holds(door, &way.open_when, rules.player))
                 })
         };
         let (keepers, (is_goal, broken)) = (busy.iter().copied().filter(keeps).collect(), self.verdicts());

@@ -1,6 +1,6 @@
 //! Where the player could stand, as the level stands.
 
-use cuework_actors::runtime::{NodeRef, ObjectId, Resident, Stage};
+use cuework_actors::runtime::{ActorStore, NodeRef, ObjectId, ObjectRef};
 use cuework_config::{Bounds, NodeIndex};
 use glam::{Vec3, Vec3Swizzles};
 use serde::Serialize;
@@ -37,27 +37,27 @@ pub(super) struct Stand {
 }
 
 pub(super) struct Terrain<'a> {
-    pub stage: &'a Stage,
-    pub player: Resident<'a>,
+    pub store: &'a ActorStore,
+    pub player: ObjectRef<'a>,
     pub here: Stand,
     pub region: Option<u32>,
     physics: Option<&'a Physics>,
     map: Option<(&'a Navmesh, &'a Rooms, Regions)>,
 }
 
-fn bounds_of(owner: Resident<'_>, node: NodeIndex) -> Option<Bounds> {
+fn bounds_of(owner: ObjectRef<'_>, node: NodeIndex) -> Option<Bounds> {
     let solid = owner.template.node(node).solid.as_ref().filter(|solid| !solid.is_trigger)?;
     Some(solid.form.as_ref()?.bounds()?.transformed(&owner.world(node)))
 }
 
 /// The colliders that are left out of the navmesh because groups move them, and that are wide enough to ride.
-pub(super) fn decks(stage: &Stage) -> Vec<NodeRef> {
-    let is_deck = |&(owner, node): &(Resident<'_>, NodeIndex)| {
+pub(super) fn decks(store: &ActorStore) -> Vec<NodeRef> {
+    let is_deck = |&(owner, node): &(ObjectRef<'_>, NodeIndex)| {
         let is_wide = bounds_of(owner, node).is_some_and(|box_| (box_.max - box_.min).xz().min_element() >= LEAST_DECK);
-        let is_loose = || stage.lineage(owner, node).any(|(at, node)| at.template.is_loose(node));
-        is_wide && !is_scenery(stage, owner, node) && !is_loose()
+        let is_loose = || store.lineage(owner, node).any(|(at, node)| at.template.is_loose(node));
+        is_wide && !is_scenery(store, owner, node) && !is_loose()
     };
-    let nodes = stage.residents().flat_map(|owner| owner.template.node_indices().map(move |node| (owner, node)));
+    let nodes = store.objects().flat_map(|owner| owner.template.node_indices().map(move |node| (owner, node)));
     nodes.filter(is_deck).map(|(owner, node)| owner.id.node(node)).collect()
 }
 
@@ -71,12 +71,12 @@ pub(super) fn spread(bounds: Bounds, share: f32, beyond: f32) -> impl Iterator<I
 impl<'a> Terrain<'a> {
     /// Nothing if there is no player.
     pub fn new(rules: &'a Rules, engine: &'a Engine) -> Option<Self> {
-        let (stage, physics) = (engine.stage(), engine.ensemble().physics.as_deref());
-        let player = stage.get(rules.player?)?;
+        let (store, physics) = (engine.store(), engine.ensemble().physics.as_deref());
+        let player = store.get(rules.player?)?;
         let map = rules.level.navmesh.as_deref().zip(rules.rooms.as_ref());
-        let map = map.map(|(mesh, rooms)| (mesh, rooms, rooms.regions(mesh, stage, player.id)));
+        let map = map.map(|(mesh, rooms)| (mesh, rooms, rooms.regions(mesh, store, player.id)));
         let here = Stand { feet: player.world(NodeIndex::ROOT).position, room: 0, deck: None };
-        let mut terrain = Self { stage, player, here, region: None, physics, map };
+        let mut terrain = Self { store, player, here, region: None, physics, map };
         let (room, deck) = terrain.locate(here.feet, &rules.decks);
         (terrain.here.room, terrain.here.deck) = (room.unwrap_or(u32::MAX), deck);
         terrain.region = room.map(|room| terrain.region_of(room));
@@ -106,7 +106,7 @@ impl<'a> Terrain<'a> {
             return (near().find(is_in_reach).or_else(|| near().next()).map(|(room, _)| room), None);
         };
         // A deck is crossed to its edge, and left by a way that is open.
-        let bounds = self.stage.get(deck.object).and_then(|owner| bounds_of(owner, deck.node));
+        let bounds = self.store.get(deck.object).and_then(|owner| bounds_of(owner, deck.node));
         let edges = bounds.into_iter().flat_map(|bounds| spread(bounds, 1.0, 0.0)).map(|edge| edge.with_y(feet.y));
         let mut ways = [feet].into_iter().chain(edges).filter_map(|from| rooms.near(mesh, from).find(is_in_reach));
         (ways.find(|&(room, _)| !regions.is_shut[room as usize]).map(|(room, _)| room), Some(deck))
@@ -142,7 +142,7 @@ impl<'a> Terrain<'a> {
 
     /// Spots on a deck, if the player can walk onto it.
     pub fn stands_on(&self, deck: NodeRef, decks: &[NodeRef]) -> impl Iterator<Item = Stand> {
-        let owner = self.stage.get(deck.object).filter(|owner| owner.is_enabled(deck.node));
+        let owner = self.store.get(deck.object).filter(|owner| owner.is_enabled(deck.node));
         let bounds = owner.and_then(|owner| bounds_of(owner, deck.node));
         let tops =
             bounds.into_iter().flat_map(|bounds| spread(bounds, 0.5, 0.0).map(move |at| at.with_y(bounds.max.y)));
@@ -191,7 +191,7 @@ impl<'a> Terrain<'a> {
     }
 
     pub fn fits(&self, stand: &Stand) -> bool {
-        stand.feet == self.here.feet || self.physics.is_none_or(|all| all.fits(self.stage, self.player, stand.feet))
+        stand.feet == self.here.feet || self.physics.is_none_or(|all| all.fits(self.store, self.player, stand.feet))
     }
 
     pub fn has_map(&self) -> bool {
@@ -199,7 +199,7 @@ impl<'a> Terrain<'a> {
     }
 
     /// Where the Root of `body` is when it rests on the floor at `feet`.
-    pub fn resting_place(&self, body: Resident<'_>, feet: Vec3) -> Vec3 {
+    pub fn resting_place(&self, body: ObjectRef<'_>, feet: Vec3) -> Vec3 {
         let bottoms = body.template.node_indices().filter_map(|node| Some(bounds_of(body, node)?.min.y));
         let height = bottoms.reduce(f32::min).map_or(0.0, |bottom| body.world(NodeIndex::ROOT).position.y - bottom);
         let floor = self.physics.and_then(|physics| physics.structure_under(feet + Vec3::Y * STEP, DROP, body.id));

@@ -4,26 +4,26 @@ mod overlays;
 mod pen;
 
 use cuework_actors::protocol::{Draw, Frame, Lamp, Overlay, Prompt};
-use cuework_actors::runtime::{Resident, Scheduler};
+use cuework_actors::runtime::{ObjectRef, Scheduler};
 use cuework_config::model::{Camera, CameraMode};
 use cuework_config::{NodeIndex, Transform};
 use glam::{Quat, Vec3};
 
-use crate::ensemble::Ensemble;
+use crate::ensemble::SystemSet;
 
 /// Degrees, for a player whose object has no camera node.
 const PLAYER_FOV: f32 = 70.0;
 
-impl Ensemble {
+impl SystemSet {
     /// The frame as `player` sees it: through that player's controller, or else through the first camera.
     pub fn frame(&self, scheduler: &Scheduler, player: u8, overlays: &[Overlay]) -> Frame {
-        let (stage, scene) = (scheduler.stage(), scheduler.stage().scene());
-        let residents: Vec<_> = stage.residents().collect();
-        let controller = |owner: &Resident<'_>| self.input.view_controller(self.physics.as_deref(), stage, *owner);
-        let driven = residents
+        let (store, scene) = (scheduler.store(), scheduler.store().scene());
+        let objects: Vec<_> = store.objects().collect();
+        let controller = |owner: &ObjectRef<'_>| self.input.view_controller(self.physics.as_deref(), store, *owner);
+        let driven = objects
             .iter()
             .find_map(|owner| Some((*owner, controller(owner).filter(|view| view.player == Some(player))?)));
-        let lens = |owner: Resident<'_>| {
+        let lens = |owner: ObjectRef<'_>| {
             let nodes = owner.template.declared_nodes().filter(|&node| owner.is_enabled(node));
             nodes
                 .into_iter()
@@ -37,17 +37,17 @@ impl Ensemble {
             };
             (pose, lens(*owner).map_or(PLAYER_FOV, |(_, fov)| fov))
         });
-        let is_inside = |owner: &Resident<'_>| {
+        let is_inside = |owner: &ObjectRef<'_>| {
             owner.template.controller.as_ref().is_some_and(|def| def.camera == CameraMode::FirstPerson)
         };
         let mut frame = Frame {
             scene: scene.clone(),
-            seconds: stage.tick() as f64 / f64::from(scene.rate.0),
+            seconds: store.tick() as f64 / f64::from(scene.rate.0),
             draws: Vec::new(),
             lights: Vec::new(),
-            camera: eye.or_else(|| residents.iter().copied().find_map(lens)),
+            camera: eye.or_else(|| objects.iter().copied().find_map(lens)),
             texts: scheduler.text_draws(),
-            emitters: self.particles.draws(stage),
+            emitters: self.particles.draws(store),
             prompt: None,
             viewer: driven.as_ref().map(|(owner, _)| owner.name().clone()),
             unseen: Vec::new(),
@@ -57,7 +57,7 @@ impl Ensemble {
             lines: Vec::new(),
             labels: Vec::new(),
         };
-        for &owner in &residents {
+        for &owner in &objects {
             owner.template.declared_nodes().for_each(|node| self.add_node(owner, node, scheduler, &mut frame));
         }
         if let Some((owner, _)) = driven.as_ref().filter(|(owner, _)| is_inside(owner)) {
@@ -71,8 +71,8 @@ impl Ensemble {
         let viewer = driven
             .as_ref()
             .map(|&(owner, _)| owner)
-            .or_else(|| residents.iter().copied().find(|owner| owner.template.interactor.is_some()));
-        frame.prompt = viewer.and_then(|viewer| stage.view_interactor(viewer)).and_then(|view| {
+            .or_else(|| objects.iter().copied().find(|owner| owner.template.interactor.is_some()));
+        frame.prompt = viewer.and_then(|viewer| store.view_interactor(viewer)).and_then(|view| {
             let focus = view.focus.filter(|focus| !focus.choices.is_empty())?;
             let chosen = driven.map_or(0, |(_, view)| view.choice as usize).min(focus.choices.len() - 1);
             Some(Prompt {
@@ -82,11 +82,11 @@ impl Ensemble {
                 confirm: view.confirm,
             })
         });
-        overlays.iter().for_each(|&overlay| self.overlay(overlay, &residents, viewer, stage, &mut frame));
+        overlays.iter().for_each(|&overlay| self.overlay(overlay, &objects, viewer, store, &mut frame));
         frame
     }
 
-    fn add_node(&self, owner: Resident<'_>, node: NodeIndex, scheduler: &Scheduler, frame: &mut Frame) {
+    fn add_node(&self, owner: ObjectRef<'_>, node: NodeIndex, scheduler: &Scheduler, frame: &mut Frame) {
         let (def, look, id) = (owner.template.node(node), owner.look(node), owner.id.node(node).id());
         if (def.bounds.is_none() && def.light.is_none()) || !look.visible || !owner.is_enabled(node) {
             return;
@@ -103,7 +103,7 @@ impl Ensemble {
                 paint: self.paints.of(owner.id.node(node)).to_vec(),
                 pose: def
                     .handles
-                    .and_then(|_| self.animation.posed(owner, node, scheduler.stage()))
+                    .and_then(|_| self.animation.posed(owner, node, scheduler.store()))
                     .map(|posed| Box::new(posed.to_owned())),
             }
         }));

@@ -1,14 +1,14 @@
 //! The debug overlays, as lines and labels.
 
 use cuework_actors::protocol::{Frame, Overlay};
-use cuework_actors::runtime::{Motion, NodeRef, Resident, Stage, Systems};
+use cuework_actors::runtime::{ActorStore, Motion, NodeRef, ObjectRef, Systems};
 use cuework_config::authoring::role_color;
 use cuework_config::model::Shape;
 use cuework_config::{Bounds, Form, NodeIndex, Transform};
 use glam::Vec3;
 
-use super::pen::Pen;
-use crate::ensemble::Ensemble;
+use super::pen::Wireframe;
+use crate::ensemble::SystemSet;
 
 const GREEN: Vec3 = Vec3::new(0.1, 0.9, 0.15);
 const RED: Vec3 = Vec3::new(1.0, 0.08, 0.06);
@@ -20,13 +20,13 @@ const VIOLET: Vec3 = Vec3::new(0.75, 0.25, 1.0);
 /// Metres across a mark.
 const MARK: f32 = 0.05;
 
-fn pen(frame: &mut Frame, color: Vec3) -> Pen<'_> {
-    Pen { frame, space: Transform::IDENTITY, color }
+fn pen(frame: &mut Frame, color: Vec3) -> Wireframe<'_> {
+    Wireframe { frame, space: Transform::IDENTITY, color }
 }
 
 /// The box around what a node and those under it draw, in that node's space.
-fn extent(top: NodeRef, space: &Transform, stage: &Stage) -> Option<Bounds> {
-    let corners = stage
+fn extent(top: NodeRef, space: &Transform, store: &ActorStore) -> Option<Bounds> {
+    let corners = store
         .subtree(top)
         .into_iter()
         .filter_map(|(owner, node)| Some((owner.template.node(node).bounds?, owner.world(node))));
@@ -34,14 +34,14 @@ fn extent(top: NodeRef, space: &Transform, stage: &Stage) -> Option<Bounds> {
     corners.map(|corner| Bounds::around(space.local_point(corner), Vec3::ZERO)).reduce(Bounds::union)
 }
 
-impl Ensemble {
+impl SystemSet {
     /// `viewer` is the instigator that gates are judged with.
     pub(super) fn overlay(
         &self,
         overlay: Overlay,
-        all: &[Resident<'_>],
-        viewer: Option<Resident<'_>>,
-        stage: &Stage,
+        all: &[ObjectRef<'_>],
+        viewer: Option<ObjectRef<'_>>,
+        store: &ActorStore,
         frame: &mut Frame,
     ) {
         if overlay == Overlay::Navmesh {
@@ -52,38 +52,38 @@ impl Ensemble {
         }
         for &owner in all.iter().filter(|owner| owner.is_enabled(NodeIndex::ROOT)) {
             match overlay {
-                Overlay::Bounds => bounds(owner, stage, frame),
-                Overlay::Points => points(owner, viewer, stage, frame),
+                Overlay::Bounds => bounds(owner, store, frame),
+                Overlay::Points => points(owner, viewer, store, frame),
                 Overlay::ViewCone => view_cone(owner, frame),
-                Overlay::LineOfSight => self.lines_of_sight(owner, all, stage, frame),
-                Overlay::Gates | Overlay::Tags => wires(owner, overlay == Overlay::Gates, viewer, stage, frame),
+                Overlay::LineOfSight => self.lines_of_sight(owner, all, store, frame),
+                Overlay::Gates | Overlay::Tags => wires(owner, overlay == Overlay::Gates, viewer, store, frame),
                 Overlay::Colliders => colliders(owner, frame),
-                Overlay::Skeleton => self.skeletons(owner, stage, frame),
+                Overlay::Skeleton => self.skeletons(owner, store, frame),
                 Overlay::Paths | Overlay::Ghosts => {
-                    stage
+                    store
                         .motions(owner)
                         .iter()
-                        .for_each(|motion| draw_motion(motion, overlay == Overlay::Paths, stage, frame));
+                        .for_each(|motion| draw_motion(motion, overlay == Overlay::Paths, store, frame));
                 }
                 _ => {}
             }
         }
     }
 
-    fn lines_of_sight(&self, viewer: Resident<'_>, all: &[Resident<'_>], stage: &Stage, frame: &mut Frame) {
+    fn lines_of_sight(&self, viewer: ObjectRef<'_>, all: &[ObjectRef<'_>], store: &ActorStore, frame: &mut Frame) {
         let Some(((eye, _), spec)) = viewer.eye().zip(viewer.template.interactor.as_ref()) else { return };
         for &owner in all.iter().filter(|owner| owner.id != viewer.id && !owner.template.points.is_empty()) {
-            for (_, point) in stage.points(owner).into_iter().filter(|&(_, point)| point.distance(eye) <= spec.range) {
+            for (_, point) in store.points(owner).into_iter().filter(|&(_, point)| point.distance(eye) <= spec.range) {
                 pen(frame, if self.hides([eye, point], viewer.id, owner.id) { RED } else { GREEN }).line(eye, point);
             }
         }
     }
 
-    fn skeletons(&self, owner: Resident<'_>, stage: &Stage, frame: &mut Frame) {
+    fn skeletons(&self, owner: ObjectRef<'_>, store: &ActorStore, frame: &mut Frame) {
         for (&node, posed) in
-            owner.template.rigs.iter().filter_map(|node| Some((node, self.animation.posed(owner, *node, stage)?)))
+            owner.template.rigs.iter().filter_map(|node| Some((node, self.animation.posed(owner, *node, store)?)))
         {
-            let (mut pen, at) = (Pen { frame, space: owner.world(node), color: YELLOW }, |joint: u32| {
+            let (mut pen, at) = (Wireframe { frame, space: owner.world(node), color: YELLOW }, |joint: u32| {
                 posed.matrices[joint as usize].w_axis.truncate()
             });
             let is_bone = |joint: u32| {
@@ -107,27 +107,27 @@ impl Ensemble {
     }
 }
 
-fn bounds(owner: Resident<'_>, stage: &Stage, frame: &mut Frame) {
+fn bounds(owner: ObjectRef<'_>, store: &ActorStore, frame: &mut Frame) {
     for (node, bounds) in
         owner.template.declared_nodes().filter_map(|node| Some((node, owner.template.node(node).bounds?)))
     {
         let is_point = owner.template.points.iter().any(|point| point.node == node);
-        let is_target = !owner.template.groups.is_empty() && stage.target_count(owner, node) > 0;
-        Pen { frame, space: owner.world(node), color: role_color(is_point.into(), is_target, false).into() }
+        let is_target = !owner.template.groups.is_empty() && store.target_count(owner, node) > 0;
+        Wireframe { frame, space: owner.world(node), color: role_color(is_point.into(), is_target, false).into() }
             .bounds(bounds);
     }
 }
 
-fn points(owner: Resident<'_>, viewer: Option<Resident<'_>>, stage: &Stage, frame: &mut Frame) {
-    let focus = viewer.and_then(|viewer| stage.focus(viewer)).map(|focus| focus.node);
-    for (node, point) in stage.points(owner) {
+fn points(owner: ObjectRef<'_>, viewer: Option<ObjectRef<'_>>, store: &ActorStore, frame: &mut Frame) {
+    let focus = viewer.and_then(|viewer| store.focus(viewer)).map(|focus| focus.node);
+    for (node, point) in store.points(owner) {
         let mut pen = pen(frame, if focus == Some(owner.id.node(node)) { GREEN } else { YELLOW });
         pen.sphere(point, MARK);
         pen.label(point, format!("{}/{}", owner.name(), owner.template.node_name(node)));
     }
 }
 
-fn view_cone(owner: Resident<'_>, frame: &mut Frame) {
+fn view_cone(owner: ObjectRef<'_>, frame: &mut Frame) {
     let Some(((eye, way), spec)) = owner.eye().zip(owner.template.interactor.as_ref()) else { return };
     let ((sin, cos), (across, up), mut pen) =
         (libm::sincosf(spec.view_angle.to_radians() / 2.0), way.any_orthonormal_pair(), pen(frame, BLUE));
@@ -136,15 +136,15 @@ fn view_cone(owner: Resident<'_>, frame: &mut Frame) {
     radii.into_iter().flat_map(|radius| [radius, -radius]).for_each(|radius| pen.line(eye, center + radius));
 }
 
-fn wires(owner: Resident<'_>, are_gates: bool, viewer: Option<Resident<'_>>, stage: &Stage, frame: &mut Frame) {
-    for wire in stage.wires(owner, viewer.map(|viewer| viewer.id)).into_iter().filter(|wire| wire.is_gate == are_gates)
+fn wires(owner: ObjectRef<'_>, are_gates: bool, viewer: Option<ObjectRef<'_>>, store: &ActorStore, frame: &mut Frame) {
+    for wire in store.wires(owner, viewer.map(|viewer| viewer.id)).into_iter().filter(|wire| wire.is_gate == are_gates)
     {
         let (mark, color) = if wire.is_live { ('✓', if are_gates { GREEN } else { BLUE }) } else { ('✗', RED) };
         pen(frame, color).label(owner.world(wire.node).position, format!("{mark} {}", wire.text));
     }
 }
 
-fn colliders(owner: Resident<'_>, frame: &mut Frame) {
+fn colliders(owner: ObjectRef<'_>, frame: &mut Frame) {
     if let Some(spec) = &owner.template.character {
         let center = owner.world(NodeIndex::ROOT).position + Vec3::Y * spec.height / 2.0;
         pen(frame, CYAN).shape(Shape::Capsule { radius: spec.radius, height: spec.height }, center);
@@ -162,7 +162,7 @@ fn colliders(owner: Resident<'_>, frame: &mut Frame) {
         } else {
             GREEN
         };
-        let mut pen = Pen { frame, space: owner.world(node), color };
+        let mut pen = Wireframe { frame, space: owner.world(node), color };
         if let Form::Shape(shape) = form {
             pen.shape(*shape, Vec3::ZERO);
         } else {
@@ -174,12 +174,15 @@ fn colliders(owner: Resident<'_>, frame: &mut Frame) {
     }
 }
 
-fn draw_motion(motion: &Motion, is_path: bool, stage: &Stage, frame: &mut Frame) {
-    let Some(owner) = stage.get(motion.node.object) else { return };
+fn draw_motion(motion: &Motion, is_path: bool, store: &ActorStore, frame: &mut Frame) {
+    let Some(owner) = store.get(motion.node.object) else { return };
     let (world, parent) = (owner.world(motion.node.node), owner.parent_world(motion.node.node));
-    let bounds = extent(motion.node, &world, stage).unwrap_or(Bounds::around(Vec3::ZERO, Vec3::splat(MARK)));
+    let bounds = extent(motion.node, &world, store).unwrap_or(Bounds::around(Vec3::ZERO, Vec3::splat(MARK)));
     if !is_path {
-        return motion.keys.iter().for_each(|key| Pen { frame, space: parent.then(key), color: VIOLET }.bounds(bounds));
+        return motion
+            .keys
+            .iter()
+            .for_each(|key| Wireframe { frame, space: parent.then(key), color: VIOLET }.bounds(bounds));
     }
     // A hinge goes nowhere, so the path is that of a point of what it carries.
     let traced = if bounds.center().length() > MARK { bounds.center() } else { Vec3::X * bounds.max.x };

@@ -14,13 +14,13 @@ const MOST_LINES: usize = 1 << 20;
 const MOST_LABELS: usize = 512;
 
 /// Draws in one colour, in one space.
-pub(super) struct Pen<'a> {
+pub(super) struct Wireframe<'a> {
     pub frame: &'a mut Frame,
     pub space: Transform,
     pub color: Vec3,
 }
 
-impl Pen<'_> {
+impl Wireframe<'_> {
     pub fn line(&mut self, from: Vec3, to: Vec3) {
         if self.frame.lines.len() < MOST_LINES {
             self.frame.lines.push(([from, to].map(|end| self.space.point(end)), self.color));

@@ -1,7 +1,7 @@
 //! From the state of a player's devices to the values of actions.
 
 use cuework_actors::protocol::EventKind;
-use cuework_actors::runtime::Post;
+use cuework_actors::runtime::SystemContext;
 use cuework_config::model::ActionKind;
 use cuework_config::{Control, InputDef};
 use glam::Vec2;
@@ -73,8 +73,14 @@ impl Player {
     }
 
     /// Reports the buttons that have changed, and with `axes` the axes too. Those wait for the step's last command.
-    pub fn update(&mut self, number: u8, axes: bool, edges: &mut Vec<(u8, usize, bool)>, post: &mut Post<'_>) {
-        let def = &post.stage.scene().input;
+    pub fn update(
+        &mut self,
+        number: u8,
+        axes: bool,
+        edges: &mut Vec<(u8, usize, bool)>,
+        context: &mut SystemContext<'_>,
+    ) {
+        let def = &context.store.scene().input;
         self.values.resize(def.actions.len(), 0.0);
         for (action, (name, kind)) in def.actions.iter().enumerate() {
             let value = match kind {
@@ -86,10 +92,10 @@ impl Player {
             };
             match kind {
                 _ if std::mem::replace(&mut self.values[action], value) == value => {}
-                ActionKind::Axis => post.emit(EventKind::input_axis(number, name.clone(), value)),
+                ActionKind::Axis => context.emit(EventKind::input_axis(number, name.clone(), value)),
                 ActionKind::Button => {
                     edges.push((number, action, value != 0.0));
-                    post.emit(EventKind::input_button(value != 0.0, number, name.clone()));
+                    context.emit(EventKind::input_button(value != 0.0, number, name.clone()));
                 }
             }
         }

@@ -1,13 +1,13 @@
 //! A controller's camera, and where that makes its interactor look.
 
 use cuework_actors::protocol::ControllerView;
-use cuework_actors::runtime::{Post, Resident, Stage};
+use cuework_actors::runtime::{ActorStore, ObjectRef, SystemContext};
 use cuework_config::model::{CameraMode, DirectionSource, ViewMode};
 use cuework_config::{ControllerDef, NodeIndex};
 use glam::{Quat, Vec3};
 
 use super::Input;
-use super::state::Driver;
+use super::state::ControllerState;
 use crate::heading::{facing, printed, wrap};
 use crate::physics::Physics;
 
@@ -22,9 +22,9 @@ fn orientation(yaw: f32, pitch: f32) -> Quat {
     Quat::from_rotation_y(yaw) * Quat::from_rotation_x(pitch)
 }
 
-impl Driver {
+impl ControllerState {
     /// What the camera turns about.
-    pub fn pivot(&self, owner: Resident<'_>, def: &ControllerDef) -> Vec3 {
+    pub fn pivot(&self, owner: ObjectRef<'_>, def: &ControllerDef) -> Vec3 {
         let shoulder = if def.camera == CameraMode::ThirdPerson {
             Quat::from_rotation_y(self.yaw) * Vec3::X * SHOULDER
         } else {
@@ -33,7 +33,7 @@ impl Driver {
         owner.world(NodeIndex::ROOT).point(def.eye) + shoulder
     }
 
-    fn camera(&self, owner: Resident<'_>, def: &ControllerDef, physics: Option<&Physics>) -> (Vec3, Quat) {
+    fn camera(&self, owner: ObjectRef<'_>, def: &ControllerDef, physics: Option<&Physics>) -> (Vec3, Quat) {
         let root = owner.world(NodeIndex::ROOT);
         if def.camera == CameraMode::FirstPerson {
             return (root.point(def.eye), orientation(facing(root.rotation), self.pitch));
@@ -46,7 +46,13 @@ impl Driver {
     }
 
     /// Where the interactor of a body that is turned by `body` should look, if it has one.
-    pub fn aim(&self, owner: Resident<'_>, def: &ControllerDef, body: Quat, physics: Option<&Physics>) -> Option<Vec3> {
+    pub fn aim(
+        &self,
+        owner: ObjectRef<'_>,
+        def: &ControllerDef,
+        body: Quat,
+        physics: Option<&Physics>,
+    ) -> Option<Vec3> {
         let (spec, (eye, _)) = (owner.template.interactor.as_ref()?, owner.eye()?);
         let view = orientation(self.yaw, self.pitch) * Vec3::NEG_Z;
         let is_over_shoulder = spec.view_mode == ViewMode::ThirdPerson
@@ -71,10 +77,10 @@ impl Driver {
 
 impl Input {
     /// Puts the first camera node of each controller's object where its camera is.
-    pub fn place_cameras(&self, physics: Option<&Physics>, post: &mut Post<'_>) {
+    pub fn place_cameras(&self, physics: Option<&Physics>, context: &mut SystemContext<'_>) {
         for (&id, driver) in &self.state.drivers {
             let Some((owner, def)) =
-                post.stage.get(id).and_then(|owner| Some((owner, owner.template.controller.as_deref()?)))
+                context.store.get(id).and_then(|owner| Some((owner, owner.template.controller.as_deref()?)))
             else {
                 continue;
             };
@@ -85,9 +91,9 @@ impl Input {
             };
             let ((position, rotation), now) = (driver.camera(owner, def, physics), owner.world(node));
             if !(now.position.abs_diff_eq(position, 1e-5) && now.rotation.abs_diff_eq(rotation, 1e-6)
-                || post.stage.is_posed(owner, node))
+                || context.store.is_posed(owner, node))
             {
-                post.place(owner, node, position, rotation);
+                context.place(owner, node, position, rotation);
             }
         }
     }
@@ -95,13 +101,13 @@ impl Input {
     pub fn view_controller(
         &self,
         physics: Option<&Physics>,
-        stage: &Stage,
-        owner: Resident<'_>,
+        store: &ActorStore,
+        owner: ObjectRef<'_>,
     ) -> Option<ControllerView> {
         let driver = self.state.drivers.get(&owner.id)?;
         let (position, rotation) = driver.camera(owner, owner.template.controller.as_deref()?, physics);
         let rotation = rotation.to_array().map(|part| part * 1.0f32.copysign(rotation.w) + 0.0);
-        let typing = driver.typing.and_then(|surface| stage.get(surface)).map(|surface| surface.name().clone());
+        let typing = driver.typing.and_then(|surface| store.get(surface)).map(|surface| surface.name().clone());
         Some(ControllerView::new(driver.player, printed(position), rotation, driver.choice, typing))
     }
 }

@@ -1,6 +1,6 @@
 //! What input can be told.
 
-use cuework_actors::runtime::Post;
+use cuework_actors::runtime::SystemContext;
 use cuework_config::command::{Key, TypeKey};
 use cuework_config::limits::MAX_PADS;
 use cuework_config::{Command, Device, Name, suggest};
@@ -75,14 +75,14 @@ impl Input {
         player_of(command).is_some()
     }
 
-    pub fn command(&mut self, command: &Command, post: &mut Post<'_>) -> Result<(), String> {
-        let (number, stage) = (player_number(player_of(command).flatten())?, post.stage);
+    pub fn command(&mut self, command: &Command, context: &mut SystemContext<'_>) -> Result<(), String> {
+        let (number, store) = (player_number(player_of(command).flatten())?, context.store);
         // On a copy, so that a command that fails changes nothing.
         let mut player = self.state.players.get(&number).cloned().unwrap_or_default();
         match command {
-            Command::Key(key) if self.types(number, key, post)? => {}
+            Command::Key(key) if self.types(number, key, context)? => {}
             Command::SetInputContext(set) => {
-                let contexts = &stage.scene().input.contexts;
+                let contexts = &store.scene().input.contexts;
                 let help = || {
                     suggest(
                         set.context.as_str(),
@@ -96,7 +96,7 @@ impl Input {
                     as u32;
             }
             Command::Join(join) => {
-                let owner = stage.require(&join.object)?;
+                let owner = store.require(&join.object)?;
                 if !self.state.drivers.contains_key(&owner.id) {
                     return Err(format!("`{}` has no controller; give it `controller = {{}}`", owner.name()));
                 }
@@ -122,7 +122,7 @@ impl Input {
             }
             raw => player.devices.take(raw)?,
         }
-        player.update(number, false, &mut self.edges, post);
+        player.update(number, false, &mut self.edges, context);
         self.state.players.insert(number, player);
         Ok(())
     }
@@ -136,13 +136,13 @@ impl Input {
     }
 
     /// Sends a key that goes down to the object that the player is typing on, and says whether there is one.
-    fn types(&mut self, player: u8, key: &Key, post: &Post<'_>) -> Result<bool, String> {
+    fn types(&mut self, player: u8, key: &Key, context: &SystemContext<'_>) -> Result<bool, String> {
         let label = Device::Key.names()[usize::from(find(Device::Key, &key.key)?)];
         let Some((&id, driver)) = self.state.drivers.iter_mut().find(|(_, driver)| driver.player == Some(player))
         else {
             return Ok(false);
         };
-        let ends = driver.typing.and_then(|surface| post.stage.get(surface)).zip(post.stage.get(id));
+        let ends = driver.typing.and_then(|surface| context.store.get(surface)).zip(context.store.get(id));
         let Some((surface, typist)) = ends.filter(|_| key.pressed) else { return Ok(false) };
         match label {
             "Escape" => driver.typing = None,

@@ -1,12 +1,12 @@
 //! A controller's step: look, walk, and act on the focus.
 
-use cuework_actors::runtime::{Post, Resident, Stage};
+use cuework_actors::runtime::{ActorStore, ObjectRef, SystemContext};
 use cuework_config::command::{Aim, Grab, Release, Throw, Use};
 use cuework_config::model::{CameraMode, FocusTrigger};
 use cuework_config::{Command, ControllerDef, NodeIndex};
 use glam::{Quat, Vec2, Vec3};
 
-use super::state::{Driver, Player};
+use super::state::{ControllerState, Player};
 use crate::heading::{facing, turn_towards, wrap, yaw_of};
 use crate::physics::Physics;
 
@@ -17,24 +17,24 @@ const BODY_TURN_RATE: f32 = 720.0;
 /// How quickly the camera frames the focus: it closes 1 − 1/e of the way in 1 / this seconds.
 const FRAMING_RATE: f32 = 8.0;
 
-impl Driver {
+impl ControllerState {
     /// `edges` are the player's button actions that went down or up in this step.
     pub fn drive(
         &mut self,
-        owner: Resident<'_>,
+        owner: ObjectRef<'_>,
         (player, edges): (&Player, impl Iterator<Item = (usize, bool)>),
         mut physics: Option<&mut Physics>,
-        post: &mut Post<'_>,
+        context: &mut SystemContext<'_>,
         orders: &mut Vec<Command>,
     ) {
-        let (stage, Some(def)) = (post.stage, owner.template.controller.as_deref()) else { return };
-        let focus = stage.focus(owner).map(|focus| focus.node);
+        let (store, Some(def)) = (context.store, owner.template.controller.as_deref()) else { return };
+        let focus = store.focus(owner).map(|focus| focus.node);
         if std::mem::replace(&mut self.focus, focus) != focus {
             (self.choice, self.is_engaged) = (0, false);
         }
-        self.typing.take_if(|surface| stage.get(*surface).is_none());
+        self.typing.take_if(|surface| store.get(*surface).is_none());
         let (root, seconds, input) =
-            (owner.world(NodeIndex::ROOT), stage.scene().rate.step_seconds(), &stage.scene().input);
+            (owner.world(NodeIndex::ROOT), store.scene().rate.step_seconds(), &store.scene().input);
         let axes = |actions: [Option<usize>; 2]| {
             actions.map(|action| action.map_or((0.0, 0.0), |action| player.axis(action, input)))
         };
@@ -51,7 +51,7 @@ impl Driver {
         let holds = owner.template.interactor.as_ref().is_some_and(|spec| spec.focus_trigger == FocusTrigger::Hold);
         self.is_engaged &= !holds || look == Vec2::ZERO;
         let turn =
-            if look == Vec2::ZERO { self.framing(stage, owner, def, is_using) } else { Vec2::new(-look.x, look.y) };
+            if look == Vec2::ZERO { self.framing(store, owner, def, is_using) } else { Vec2::new(-look.x, look.y) };
         self.yaw = if turn.x == 0.0 { self.yaw } else { wrap(self.yaw + turn.x) };
         self.pitch = (self.pitch + turn.y).clamp(-MAX_PITCH.to_radians(), MAX_PITCH.to_radians());
 
@@ -71,7 +71,7 @@ impl Driver {
         let glides = owner.template.character.is_none() && owner.is_enabled(NodeIndex::ROOT);
         let position = if glides { root.position + walk * seconds } else { root.position };
         if (position, rotation) != (root.position, root.rotation) {
-            post.place(owner, NodeIndex::ROOT, position, rotation);
+            context.place(owner, NodeIndex::ROOT, position, rotation);
         }
 
         let aim =
@@ -81,38 +81,38 @@ impl Driver {
             orders.push(Aim::new(owner.name(), aim).into());
         }
         edges.for_each(|(action, is_down)| {
-            orders.extend(self.press(stage, owner, def, (Some(action), is_down), physics.as_deref_mut()))
+            orders.extend(self.press(store, owner, def, (Some(action), is_down), physics.as_deref_mut()))
         });
     }
 
     /// The yaw and pitch by which the camera turns to the focus of its own accord.
-    fn framing(&self, stage: &Stage, owner: Resident<'_>, def: &ControllerDef, is_using: bool) -> Vec2 {
+    fn framing(&self, store: &ActorStore, owner: ObjectRef<'_>, def: &ControllerDef, is_using: bool) -> Vec2 {
         let is_framing = owner.template.interactor.as_ref().is_some_and(|spec| match spec.focus_trigger {
             FocusTrigger::Off => false,
             FocusTrigger::Hover => true,
             FocusTrigger::Engage => self.is_engaged,
             FocusTrigger::Hold => is_using && self.is_engaged,
         });
-        let Some(focus) = stage.focus(owner).filter(|_| is_framing) else { return Vec2::ZERO };
+        let Some(focus) = store.focus(owner).filter(|_| is_framing) else { return Vec2::ZERO };
         let way = focus.position - self.pivot(owner, def);
         let off = Vec2::new(wrap(yaw_of(way) - self.yaw), libm::atan2f(way.y, way.with_y(0.0).length()) - self.pitch);
         if off.length() < 1e-3 {
             Vec2::ZERO
         } else {
-            off * (1.0 - libm::expf(-FRAMING_RATE * stage.scene().rate.step_seconds()))
+            off * (1.0 - libm::expf(-FRAMING_RATE * store.scene().rate.step_seconds()))
         }
     }
 
     /// What a button action that went down or up does.
     fn press(
         &mut self,
-        stage: &Stage,
-        owner: Resident<'_>,
+        store: &ActorStore,
+        owner: ObjectRef<'_>,
         def: &ControllerDef,
         (action, is_down): (Option<usize>, bool),
         physics: Option<&mut Physics>,
     ) -> Option<Command> {
-        let (focus, name) = (stage.focus(owner), owner.name());
+        let (focus, name) = (store.focus(owner), owner.name());
         if action == def.operate {
             self.is_engaged |= is_down && focus.is_some();
             if let Some((surface, runs)) =
@@ -136,7 +136,7 @@ impl Driver {
         match physics.is_holding(owner.id) {
             true if action == def.throw => Some(Throw::new(name).into()),
             true if action == def.grab => Some(Release::new(name).into()),
-            false if action == def.grab && physics.grab_target(stage, owner).is_ok() => Some(Grab::new(name).into()),
+            false if action == def.grab && physics.grab_target(store, owner).is_ok() => Some(Grab::new(name).into()),
             _ => None,
         }
     }

@@ -8,7 +8,7 @@ mod portable;
 mod state;
 
 use cuework_actors::protocol::{InputView, Reply};
-use cuework_actors::runtime::{Notice, Post, Resident, Stage};
+use cuework_actors::runtime::{ActorStore, Notice, ObjectRef, SystemContext};
 use cuework_config::model::ActionKind;
 use cuework_config::{Command, Device, NodeIndex, Var};
 
@@ -17,7 +17,7 @@ pub(crate) use state::State;
 
 use crate::heading::facing;
 use crate::physics::Physics;
-use state::{Driver, Player};
+use state::{ControllerState, Player};
 
 pub(crate) struct Input {
     pub state: State,
@@ -45,12 +45,12 @@ impl Input {
         self.state.players.values_mut().for_each(|player| player.devices.mouse_motion = [0.0; 3]);
     }
 
-    pub fn notice(&mut self, notice: &Notice, stage: &Stage) {
+    pub fn notice(&mut self, notice: &Notice, store: &ActorStore) {
         match *notice {
-            Notice::Arrived(id) => stage.get(id).into_iter().for_each(|owner| self.add(owner)),
+            Notice::Arrived(id) => store.get(id).into_iter().for_each(|owner| self.add(owner)),
             Notice::Departed(id) => drop(self.state.drivers.remove(&id)),
             Notice::Teleported(id) => {
-                if let Some((driver, owner)) = self.state.drivers.get_mut(&id).zip(stage.get(id)) {
+                if let Some((driver, owner)) = self.state.drivers.get_mut(&id).zip(store.get(id)) {
                     driver.yaw = facing(owner.world(NodeIndex::ROOT).rotation);
                 }
             }
@@ -59,20 +59,24 @@ impl Input {
     }
 
     /// A controller goes to its `player`, unless that player has an object already.
-    fn add(&mut self, owner: Resident<'_>) {
+    fn add(&mut self, owner: ObjectRef<'_>) {
         if let Some(def) = &owner.template.controller {
             let player = Some(def.player).filter(|&player| self.state.object_of(player).is_none());
             self.state.drivers.insert(
                 owner.id,
-                Driver { player, yaw: facing(owner.world(NodeIndex::ROOT).rotation), ..Driver::default() },
+                ControllerState {
+                    player,
+                    yaw: facing(owner.world(NodeIndex::ROOT).rotation),
+                    ..ControllerState::default()
+                },
             );
         }
     }
 
     /// Reports the axes that changed in this step and runs the controllers. Gives the commands that those make.
-    pub fn end_decide(&mut self, mut physics: Option<&mut Physics>, post: &mut Post<'_>) -> Vec<Command> {
+    pub fn end_decide(&mut self, mut physics: Option<&mut Physics>, context: &mut SystemContext<'_>) -> Vec<Command> {
         for (&number, player) in &mut self.state.players {
-            player.update(number, true, &mut self.edges, post);
+            player.update(number, true, &mut self.edges, context);
         }
         let idle = Player::default();
         for (&id, driver) in &mut self.state.drivers {
@@ -80,16 +84,16 @@ impl Input {
             let number = driver.player;
             let edges =
                 self.edges.iter().filter(|edge| Some(edge.0) == number).map(|&(_, action, is_down)| (action, is_down));
-            if let Some(owner) = post.stage.get(id) {
-                driver.drive(owner, (player, edges), physics.as_deref_mut(), post, &mut self.orders);
+            if let Some(owner) = context.store.get(id) {
+                driver.drive(owner, (player, edges), physics.as_deref_mut(), context, &mut self.orders);
             }
         }
         self.edges.clear();
         std::mem::take(&mut self.orders)
     }
 
-    pub fn view(&self, stage: &Stage, player: Option<i64>) -> Result<Reply, String> {
-        let (number, def, idle) = (player_number(player)?, &stage.scene().input, Player::default());
+    pub fn view(&self, store: &ActorStore, player: Option<i64>) -> Result<Reply, String> {
+        let (number, def, idle) = (player_number(player)?, &store.scene().input, Player::default());
         let player = self.state.players.get(&number).unwrap_or(&idle);
         let actions = def.actions.iter().enumerate().map(|(index, (name, kind))| {
             // By way of text, so that 0.1 does not print as 0.10000000149.
@@ -106,7 +110,7 @@ impl Input {
         Ok(Reply::Input(Box::new(InputView::new(
             actions.collect(),
             def.contexts.get_index(player.context as usize).map(|(name, _)| name.clone()).unwrap_or_default(),
-            self.state.object_of(number).and_then(|id| stage.get(id)).map(|owner| owner.name().clone()),
+            self.state.object_of(number).and_then(|id| store.get(id)).map(|owner| owner.name().clone()),
             state::names(Device::Key, devices.keys),
             state::names(Device::MouseButton, devices.mouse_buttons),
             devices.mouse_position,

@@ -1,6 +1,6 @@
 //! Input by name.
 
-use cuework_actors::runtime::Stage;
+use cuework_actors::runtime::ActorStore;
 use cuework_config::Device;
 use serde::{Deserialize, Serialize};
 
@@ -88,9 +88,9 @@ impl Portable {
         Self { players: players.collect(), controllers: controllers.collect() }
     }
 
-    /// Input for the objects on `stage`, given whatever of this still has a place.
-    pub fn open(&self, stage: &Stage) -> Input {
-        let (mut input, scene) = (Input::new(State::default()), stage.scene());
+    /// Input for the objects on `store`, given whatever of this still has a place.
+    pub fn open(&self, store: &ActorStore) -> Input {
+        let (mut input, scene) = (Input::new(State::default()), store.scene());
         for saved in &self.players {
             let pads = saved.pads.iter().map(|(number, buttons, axes)| {
                 (*number, state::Pad { buttons: read(Device::PadButton, buttons), axes: *axes })
@@ -114,18 +114,18 @@ impl Portable {
         }
         for saved in &self.controllers {
             let Some(owner) =
-                stage.named(&saved.object.as_str().into()).filter(|owner| owner.template.controller.is_some())
+                store.named(&saved.object.as_str().into()).filter(|owner| owner.template.controller.is_some())
             else {
                 continue;
             };
-            let driver = state::Driver {
+            let driver = state::ControllerState {
                 player: saved.player,
                 yaw: saved.yaw,
                 pitch: saved.pitch,
                 choice: saved.choice,
-                focus: saved.focus.as_ref().and_then(|focus| find_node(stage, focus)),
+                focus: saved.focus.as_ref().and_then(|focus| find_node(store, focus)),
                 is_engaged: saved.is_engaged,
-                typing: saved.typing.as_ref().and_then(|surface| find_object(stage, surface)),
+                typing: saved.typing.as_ref().and_then(|surface| find_object(store, surface)),
                 walk: saved.walk.into(),
                 aim: saved.aim.into(),
             };
@@ -133,7 +133,7 @@ impl Portable {
         }
         if scene.templates.iter().any(|template| template.controller.is_some()) {
             let newcomers: Vec<_> =
-                stage.residents().filter(|owner| !input.state.drivers.contains_key(&owner.id)).collect();
+                store.objects().filter(|owner| !input.state.drivers.contains_key(&owner.id)).collect();
             newcomers.into_iter().for_each(|owner| input.add(owner));
         }
         input

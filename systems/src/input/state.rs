@@ -12,7 +12,7 @@ pub(crate) struct State {
     /// Those who have given any input.
     pub(super) players: BTreeMap<u8, Player>,
     /// By the object that has the controller.
-    pub(super) drivers: BTreeMap<ObjectId, Driver>,
+    pub(super) drivers: BTreeMap<ObjectId, ControllerState>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -47,7 +47,7 @@ pub(super) struct Pad {
 
 /// A controller.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct Driver {
+pub(super) struct ControllerState {
     pub player: Option<u8>,
     /// The camera's, in radians. In first person Root has the yaw, so that turntables and teleports turn the view.
     pub yaw: f32,

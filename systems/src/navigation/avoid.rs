@@ -2,7 +2,7 @@
 //!
 //! Agents choose in turn, each seeing the choices before its own, so two that meet never both swerve the same way.
 
-use cuework_actors::runtime::{ObjectId, Stage};
+use cuework_actors::runtime::{ActorStore, ObjectId};
 use cuework_config::NodeIndex;
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use smallvec::SmallVec;
@@ -42,26 +42,26 @@ pub(super) struct Crowd {
 pub(super) type Neighbours = SmallVec<[Member; MAX_NEIGHBOURS]>;
 
 impl Crowd {
-    pub fn gather(&mut self, stage: &Stage, state: &State, physics: Option<&Physics>) {
+    pub fn gather(&mut self, store: &ActorStore, state: &State, physics: Option<&Physics>) {
         if self.turns.is_empty() {
             self.turns = TURNS.map(|degrees| Vec2::from_angle(degrees.to_radians())).to_vec();
         }
         self.members.clear();
         self.present.clear();
         for (&id, agent) in &state.agents {
-            let position = stage.get(id).map_or(Vec3::ZERO, |owner| owner.world(NodeIndex::ROOT).position);
-            self.add(stage, Member { id, position, velocity: agent.velocity.xz(), rests_at: agent.rests_at });
+            let position = store.get(id).map_or(Vec3::ZERO, |owner| owner.world(NodeIndex::ROOT).position);
+            self.add(store, Member { id, position, velocity: agent.velocity.xz(), rests_at: agent.rests_at });
         }
         for (id, position, velocity) in physics.into_iter().flat_map(Physics::characters) {
             if !state.agents.contains_key(&id) {
-                self.add(stage, Member { id, position, velocity: velocity.xz(), rests_at: None });
+                self.add(store, Member { id, position, velocity: velocity.xz(), rests_at: None });
             }
         }
         self.lattice.fill(&self.present);
     }
 
-    fn add(&mut self, stage: &Stage, member: Member) {
-        if stage.get(member.id).is_some_and(|owner| owner.is_enabled(NodeIndex::ROOT)) {
+    fn add(&mut self, store: &ActorStore, member: Member) {
+        if store.get(member.id).is_some_and(|owner| owner.is_enabled(NodeIndex::ROOT)) {
             self.present.push((member.position, self.members.len() as u32));
         }
         self.members.push(member);

@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use cuework_actors::runtime::{Resident, Scheduler, Snapshot, Stage, Tuning};
+use cuework_actors::runtime::{ActorStore, ObjectRef, Scheduler, Snapshot, Tuning};
 use cuework_config::limits::MAX_NAVMESH_CELLS;
 use cuework_config::model::{self, BodyKind};
 use cuework_config::{Bounds, NodeIndex, Scene, Transform};
@@ -31,27 +31,27 @@ const MAX_CELLS_ALONG: f32 = 8_000.0;
 /// The cause of a failure, and the remedy.
 type Flaw = (String, &'static str);
 
-pub(crate) fn is_scenery(stage: &Stage, owner: Resident<'_>, node: NodeIndex) -> bool {
-    let stays = |(at, node): (Resident<'_>, NodeIndex)| {
+pub(crate) fn is_scenery(store: &ActorStore, owner: ObjectRef<'_>, node: NodeIndex) -> bool {
+    let stays = |(at, node): (ObjectRef<'_>, NodeIndex)| {
         let def = at.template.node(node);
         let has_moving_body =
             def.solid.as_ref().and_then(|solid| solid.body).is_some_and(|body| body.kind != BodyKind::Static);
         !def.is_movable && !has_moving_body && !at.template.is_loose(node) && at.template.controller.is_none()
     };
-    owner.is_enabled(node) && stage.lineage(owner, node).all(stays)
+    owner.is_enabled(node) && store.lineage(owner, node).all(stays)
 }
 
 /// The scenery's triangles in the world.
-fn gather(stage: &Stage) -> TriMesh {
+fn gather(store: &ActorStore) -> TriMesh {
     let mut world = TriMesh::default();
-    for owner in stage.residents() {
+    for owner in store.objects() {
         for node in owner.template.node_indices() {
             let solid = owner
                 .template
                 .node(node)
                 .solid
                 .as_ref()
-                .filter(|solid| !solid.is_trigger && is_scenery(stage, owner, node));
+                .filter(|solid| !solid.is_trigger && is_scenery(store, owner, node));
             let Some(mesh) = solid.and_then(|solid| solid.form.as_ref()).map(triangles) else { continue };
             let (pose, first) = (owner.world(node), world.vertices.len() as u32);
             let is_mirrored = pose.scale.element_product() < 0.0;
@@ -68,7 +68,7 @@ fn gather(stage: &Stage) -> TriMesh {
 }
 
 /// The two sides of a doorway, either way of its thinner axis. Someone who stands in one must still cross the other.
-fn sides(owner: Resident<'_>, bounds: Bounds, spec: &model::Navmesh) -> [Bounds; 2] {
+fn sides(owner: ObjectRef<'_>, bounds: Bounds, spec: &model::Navmesh) -> [Bounds; 2] {
     let (scale, center) = (owner.world(NodeIndex::ROOT).scale.abs().max(Vec3::splat(1e-4)), bounds.center());
     let half = bounds.max - center;
     let across = if half.x * scale.x < half.z * scale.z { Vec3::X } else { Vec3::Z };
@@ -154,7 +154,7 @@ impl Navmesh {
     pub fn bake(scene: &Arc<Scene>, spec: &model::Navmesh) -> Result<Self, Flaw> {
         let _span = tracing::debug_span!("bake").entered();
         let scheduler = Scheduler::new(scene.clone(), Snapshot::initial(scene), Tuning::new(1));
-        let (stage, world) = (scheduler.stage(), gather(scheduler.stage()));
+        let (store, world) = (scheduler.store(), gather(scheduler.store()));
         let help = "give the floor a `collider`; triggers, and what a body or group moves, are left out";
         let mut aabb =
             world.compute_aabb().ok_or(("the navmesh is empty: the scene has no static collider".to_owned(), help))?;
@@ -173,7 +173,7 @@ impl Navmesh {
             let message = "an agent can be at most 255 cells high, and 127 in radius".to_owned();
             return Err((message, "raise `cell_height` or `cell_size`"));
         }
-        let doorways = stage.residents().filter_map(|owner| Some((owner, owner.template.passage.as_ref()?.bounds)));
+        let doorways = store.objects().filter_map(|owner| Some((owner, owner.template.passage.as_ref()?.bounds)));
         let (mut passages, mut outlines) = (Vec::new(), Vec::new());
         for (owner, bounds) in doorways {
             let root = owner.world(NodeIndex::ROOT);

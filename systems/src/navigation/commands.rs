@@ -1,6 +1,6 @@
 //! What navigation can be told.
 
-use cuework_actors::runtime::Post;
+use cuework_actors::runtime::SystemContext;
 use cuework_config::{Command, Destination};
 use glam::Vec3;
 
@@ -17,9 +17,9 @@ impl Navigation {
         &mut self,
         command: &Command,
         physics: Option<&mut Physics>,
-        post: &mut Post<'_>,
+        context: &mut SystemContext<'_>,
     ) -> Result<(), String> {
-        let owner = post.stage.require(command.object().ok_or("this command names no object")?)?;
+        let owner = context.store.require(command.object().ok_or("this command names no object")?)?;
         let agent = self
             .state
             .agents
@@ -27,9 +27,9 @@ impl Navigation {
             .ok_or_else(|| format!("`{}` is not an agent; give it `agent = {{}}`", owner.name()))?;
         let target = if let Command::GoTo(go) = command { Some(&go.target) } else { None };
         if let Some(Destination::Object(name)) = target {
-            post.stage.require(name)?;
+            context.store.require(name)?;
         }
-        agent.head_for(target.map(|target| Goal::new(target, post.stage)));
+        agent.head_for(target.map(|target| Goal::new(target, context.store)));
         if let Some(physics) = physics {
             physics.set_walk(owner.id, Vec3::ZERO);
         }

@@ -16,7 +16,7 @@ mod travel;
 use std::sync::Arc;
 
 use cuework_actors::protocol::{AgentView, PathView, Reply};
-use cuework_actors::runtime::{Notice, ObjectId, Post, Resident, Stage};
+use cuework_actors::runtime::{ActorStore, Notice, ObjectId, ObjectRef, SystemContext};
 use cuework_config::command::FindPath;
 use glam::Vec3;
 
@@ -46,21 +46,21 @@ impl Navigation {
         Self { state, mesh: level.navmesh.clone(), crowd: Crowd::default() }
     }
 
-    pub fn notice(&mut self, notice: &Notice, stage: &Stage) {
+    pub fn notice(&mut self, notice: &Notice, store: &ActorStore) {
         match *notice {
-            Notice::Arrived(id) => stage.get(id).into_iter().for_each(|owner| self.add(stage, owner)),
+            Notice::Arrived(id) => store.get(id).into_iter().for_each(|owner| self.add(store, owner)),
             Notice::Departed(id) => drop(self.state.agents.remove(&id)),
             Notice::Teleported(id) => self.state.agents.get_mut(&id).into_iter().for_each(Agent::lose_way),
             _ => {}
         }
     }
 
-    fn add(&mut self, stage: &Stage, owner: Resident<'_>) {
+    fn add(&mut self, store: &ActorStore, owner: ObjectRef<'_>) {
         if let Some(spec) = &owner.template.agent {
             let mut agent = Agent::default();
-            agent.head_for(spec.target.as_ref().map(|target| state::Goal::new(target, stage)));
+            agent.head_for(spec.target.as_ref().map(|target| state::Goal::new(target, store)));
             if !spec.patrol.is_empty() {
-                agent.patrol_to(0, spec, stage);
+                agent.patrol_to(0, spec, store);
             }
             self.state.agents.insert(owner.id, agent);
         }
@@ -88,19 +88,19 @@ impl Navigation {
     }
 
     /// Takes every agent that has a goal one step towards it.
-    pub fn step(&mut self, mut physics: Option<&mut Physics>, post: &mut Post<'_>) {
-        let (Some(mesh), stage) = (self.mesh.as_deref(), post.stage) else { return };
+    pub fn step(&mut self, mut physics: Option<&mut Physics>, context: &mut SystemContext<'_>) {
+        let (Some(mesh), store) = (self.mesh.as_deref(), context.store) else { return };
         let passable: Vec<bool> =
-            (0..mesh.passages.len()).map(|index| mesh.access(stage, index as u32, None) != Access::Closed).collect();
+            (0..mesh.passages.len()).map(|index| mesh.access(store, index as u32, None) != Access::Closed).collect();
         // A way that has opened may be shorter. Each agent finds out for itself about one that has closed.
         let has_opened = passable.iter().zip(&self.state.passable).any(|(now, before)| *now && !before);
         self.state.passable = passable;
-        self.crowd.gather(stage, &self.state, physics.as_deref());
+        self.crowd.gather(store, &self.state, physics.as_deref());
         let mut asked = Vec::new();
         for (index, (&id, agent)) in
             self.state.agents.iter_mut().enumerate().filter(|(_, (_, agent))| agent.goal.is_some())
         {
-            let Some((owner, spec)) = stage.get(id).and_then(|owner| Some((owner, owner.template.agent.as_deref()?)))
+            let Some((owner, spec)) = store.get(id).and_then(|owner| Some((owner, owner.template.agent.as_deref()?)))
             else {
                 continue;
             };
@@ -115,19 +115,19 @@ impl Navigation {
                 index,
                 crowd: &mut self.crowd,
                 physics: physics.as_deref_mut(),
-                post,
+                context,
                 asked: &mut asked,
             }
             .step();
         }
     }
 
-    pub fn find_path(&self, stage: &Stage, physics: Option<&Physics>, ask: &FindPath) -> Result<Reply, String> {
+    pub fn find_path(&self, store: &ActorStore, physics: Option<&Physics>, ask: &FindPath) -> Result<Reply, String> {
         let mesh = self.mesh.as_ref().ok_or("this scene has no navmesh; add `[navmesh]` to it")?;
-        let allows = |passage| mesh.access(stage, passage, None) != Access::Closed;
+        let allows = |passage| mesh.access(store, passage, None) != Access::Closed;
         let route = mesh
             .locate(ask.from.into())
-            .and_then(|from| Some((from, mesh.approach(from, (ask.to.into(), None), (stage, physics), allows)?)));
+            .and_then(|from| Some((from, mesh.approach(from, (ask.to.into(), None), (store, physics), allows)?)));
         Ok(route.map_or(Reply::Nothing, |(from, route)| {
             let points: Vec<_> = [from.point].into_iter().chain(route.corners).collect();
             let length = points.windows(2).map(|leg| leg[0].distance(leg[1])).sum();
@@ -135,7 +135,7 @@ impl Navigation {
         }))
     }
 
-    pub fn view(&self, owner: Resident<'_>) -> Option<AgentView> {
+    pub fn view(&self, owner: ObjectRef<'_>) -> Option<AgentView> {
         let agent = self.state.agents.get(&owner.id)?;
         Some(AgentView::new(
             agent.goal.is_some(),

@@ -1,6 +1,6 @@
 //! Whether a doorway can be crossed.
 
-use cuework_actors::runtime::{ObjectId, Resident, Stage};
+use cuework_actors::runtime::{ActorStore, ObjectId, ObjectRef};
 use cuework_config::Name;
 
 use super::Navmesh;
@@ -17,21 +17,21 @@ pub(super) enum Access {
 
 impl Navmesh {
     /// A passage's object, and the verb that opens it.
-    pub(super) fn opener<'a>(&self, stage: &'a Stage, passage: u32) -> Option<(Resident<'a>, &'a Name)> {
-        let owner = stage.get(self.passages[passage as usize].object)?;
+    pub(super) fn opener<'a>(&self, store: &'a ActorStore, passage: u32) -> Option<(ObjectRef<'a>, &'a Name)> {
+        let owner = store.get(self.passages[passage as usize].object)?;
         Some((owner, owner.template.passage.as_ref()?.open_with.as_ref()?))
     }
 
     /// How a passage stands for `agent`, who is the instigator of its gates. One that was despawned is open.
-    pub(super) fn access(&self, stage: &Stage, passage: u32, agent: Option<ObjectId>) -> Access {
-        let owner = stage.get(self.passages[passage as usize].object);
+    pub(super) fn access(&self, store: &ActorStore, passage: u32, agent: Option<ObjectId>) -> Access {
+        let owner = store.get(self.passages[passage as usize].object);
         let is_shut = owner.is_some_and(|owner| {
-            owner.template.passage.as_ref().is_some_and(|def| !stage.holds(owner, &def.open_when, agent))
+            owner.template.passage.as_ref().is_some_and(|def| !store.holds(owner, &def.open_when, agent))
         });
-        match self.opener(stage, passage) {
+        match self.opener(store, passage) {
             _ if !is_shut => Access::Open,
             Some((owner, verb)) if owner.is_playing(verb) => Access::Opening,
-            Some((owner, verb)) if stage.could_start(owner, verb, agent) => Access::Openable,
+            Some((owner, verb)) if store.could_start(owner, verb, agent) => Access::Openable,
             _ => Access::Closed,
         }
     }

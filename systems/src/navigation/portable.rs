@@ -1,6 +1,6 @@
 //! Navigation by name. Routes are planned again.
 
-use cuework_actors::runtime::Stage;
+use cuework_actors::runtime::ActorStore;
 use serde::{Deserialize, Serialize};
 
 use super::Navigation;
@@ -36,23 +36,23 @@ impl Portable {
         Self { agents: agents.collect() }
     }
 
-    /// Navigation for the objects on `stage`, given whatever of this still has a place.
-    pub fn open(&self, level: &Level, stage: &Stage) -> Navigation {
+    /// Navigation for the objects on `store`, given whatever of this still has a place.
+    pub fn open(&self, level: &Level, store: &ActorStore) -> Navigation {
         let mut navigation = Navigation::new(level, State::default());
         if level.navmesh.is_some() {
-            stage.residents().for_each(|owner| navigation.add(stage, owner));
+            store.objects().for_each(|owner| navigation.add(store, owner));
         }
         for saved in &self.agents {
-            let owner = stage.named(&saved.object.as_str().into());
+            let owner = store.named(&saved.object.as_str().into());
             let Some((spec, agent)) =
                 owner.and_then(|owner| owner.template.agent.as_ref().zip(navigation.state.agents.get_mut(&owner.id)))
             else {
                 continue;
             };
             let object =
-                saved.to_object.as_ref().map(|name| find_object(stage, name).map_or(Goal::Missing, Goal::Object));
+                saved.to_object.as_ref().map(|name| find_object(store, name).map_or(Goal::Missing, Goal::Object));
             match saved.patrol_stop.filter(|_| !spec.patrol.is_empty()) {
-                Some(stop) => agent.patrol_to(stop, spec, stage),
+                Some(stop) => agent.patrol_to(stop, spec, store),
                 None => agent.head_for(saved.to_point.map(|point| Goal::Point(point.into())).or(object)),
             }
         }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cuework_actors::runtime::{ObjectId, Stage};
+use cuework_actors::runtime::{ActorStore, ObjectId};
 use glam::{Vec3, Vec3Swizzles};
 
 use super::Navmesh;
@@ -91,8 +91,8 @@ impl Rooms {
         mesh.spots(point).map(|spot| (self.of_polygon[spot.polygon as usize], spot.point))
     }
 
-    pub fn regions(&self, mesh: &Navmesh, stage: &Stage, walker: ObjectId) -> Regions {
-        let is_shut = |passage| mesh.access(stage, passage, Some(walker)) != Access::Open;
+    pub fn regions(&self, mesh: &Navmesh, store: &ActorStore, walker: ObjectId) -> Regions {
+        let is_shut = |passage| mesh.access(store, passage, Some(walker)) != Access::Open;
         let is_shut: Vec<_> = self.all.iter().map(|room| room.passage.is_some_and(is_shut)).collect();
         let mut of_room = vec![u32::MAX; self.all.len()];
         for first in 0..self.all.len() as u32 {

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use cuework_actors::runtime::{ObjectId, Stage};
+use cuework_actors::runtime::{ActorStore, ObjectId};
 use glam::{Vec3, Vec3Swizzles};
 use rustc_hash::FxHashMap;
 
@@ -40,7 +40,7 @@ impl Navmesh {
         &self,
         from: Spot,
         (aim, object): (Vec3, Option<ObjectId>),
-        (stage, physics): (&Stage, Option<&Physics>),
+        (store, physics): (&ActorStore, Option<&Physics>),
         allows: impl Fn(u32) -> bool,
     ) -> Option<Route> {
         let is_beside = |spot: &Spot| {
@@ -48,7 +48,7 @@ impl Navmesh {
             let head = spot.point + Vec3::Y * (self.spec.agent_height - 2.0 * self.spec.cell_height);
             let (way, length) = (aim - spot.point).with_y(0.0).normalize_and_length();
             let length = length - if object.is_some() { self.spec.agent_radius } else { ON_THE_WALL };
-            length <= 0.0 || !physics.is_some_and(|physics| physics.is_walled(stage, [head, way], length, object))
+            length <= 0.0 || !physics.is_some_and(|physics| physics.is_walled(store, [head, way], length, object))
         };
         let mut spots = self.spots(aim).filter(is_beside);
         let nearest = spots.next()?;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use cuework_actors::runtime::{ObjectId, Stage};
+use cuework_actors::runtime::{ActorStore, ObjectId};
 use cuework_config::{Destination, NodeIndex, model};
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
@@ -52,18 +52,18 @@ pub(super) struct Route {
 }
 
 impl Goal {
-    pub fn new(destination: &Destination, stage: &Stage) -> Self {
+    pub fn new(destination: &Destination, store: &ActorStore) -> Self {
         match destination {
             Destination::Point(point) => Self::Point((*point).into()),
-            Destination::Object(name) => stage.named(name).map_or(Self::Missing, |target| Self::Object(target.id)),
+            Destination::Object(name) => store.named(name).map_or(Self::Missing, |target| Self::Object(target.id)),
             _ => Self::Missing,
         }
     }
 
-    pub fn place(self, stage: &Stage) -> Option<Vec3> {
+    pub fn place(self, store: &ActorStore) -> Option<Vec3> {
         match self {
             Self::Point(point) => Some(point),
-            Self::Object(id) => stage.get(id).map(|target| target.world(NodeIndex::ROOT).position),
+            Self::Object(id) => store.get(id).map(|target| target.world(NodeIndex::ROOT).position),
             Self::Missing => None,
         }
     }
@@ -75,9 +75,9 @@ impl Agent {
         *self = Self { goal, velocity: goal.map_or(Vec3::ZERO, |_| self.velocity), ..Self::default() };
     }
 
-    pub fn patrol_to(&mut self, stop: u32, spec: &model::Agent, stage: &Stage) {
+    pub fn patrol_to(&mut self, stop: u32, spec: &model::Agent, store: &ActorStore) {
         let stop = stop % spec.patrol.len() as u32;
-        self.head_for(Some(Goal::new(&spec.patrol[stop as usize], stage)));
+        self.head_for(Some(Goal::new(&spec.patrol[stop as usize], store)));
         self.patrol = Some(stop);
     }
 

@@ -1,7 +1,7 @@
 //! One agent's step: plan, see to doors, steer, move.
 
 use cuework_actors::protocol::EventKind;
-use cuework_actors::runtime::{ObjectId, Post, Resident};
+use cuework_actors::runtime::{ObjectId, ObjectRef, SystemContext};
 use cuework_config::{NodeIndex, model};
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
@@ -25,14 +25,14 @@ const THERE: f32 = 1e-3;
 
 pub(super) struct Journey<'a, 'b> {
     pub mesh: &'a Navmesh,
-    pub owner: Resident<'a>,
+    pub owner: ObjectRef<'a>,
     pub spec: &'a model::Agent,
     pub agent: &'a mut Agent,
     /// In `crowd`.
     pub index: usize,
     pub crowd: &'a mut Crowd,
     pub physics: Option<&'a mut Physics>,
-    pub post: &'a mut Post<'b>,
+    pub context: &'a mut SystemContext<'b>,
     /// The doors that someone has asked to open in this step.
     pub asked: &'a mut Vec<ObjectId>,
 }
@@ -50,19 +50,19 @@ impl Journey<'_, '_> {
     }
 
     fn access(&self, passage: u32) -> Access {
-        self.mesh.access(self.post.stage, passage, Some(self.owner.id))
+        self.mesh.access(self.context.store, passage, Some(self.owner.id))
     }
 
     pub fn step(mut self) {
-        let stage = self.post.stage;
-        let is_free = self.owner.is_enabled(NodeIndex::ROOT) && !stage.is_posed(self.owner, NodeIndex::ROOT);
+        let store = self.context.store;
+        let is_free = self.owner.is_enabled(NodeIndex::ROOT) && !store.is_posed(self.owner, NodeIndex::ROOT);
         let decision = if is_free && !self.patrols_on_the_spot() { self.decide() } else { Some(Move::Wait) };
         self.go(if let Some(Move::To(spot)) = decision { Some(spot) } else { None });
         if let None | Some(Move::Arrive) = decision {
-            self.post.emit(EventKind::journey_ended(decision.is_some(), self.owner.name().clone()));
+            self.context.emit(EventKind::journey_ended(decision.is_some(), self.owner.name().clone()));
             let end = self.agent.route.as_ref().and_then(|route| route.corners.back().copied());
             match self.agent.patrol.filter(|_| decision.is_some() && self.spec.patrol.len() > 1) {
-                Some(stop) => self.agent.patrol_to(stop + 1, self.spec, stage),
+                Some(stop) => self.agent.patrol_to(stop + 1, self.spec, store),
                 None => *self.agent = Agent { rests_at: end.filter(|_| decision.is_some()), ..Agent::default() },
             }
         }
@@ -70,22 +70,22 @@ impl Journey<'_, '_> {
 
     /// Whether it is about to set out for a stop, when all the stops are here. It would arrive in every step.
     fn patrols_on_the_spot(&self) -> bool {
-        let (stage, reach) = (self.post.stage, self.spec.stop_distance.max(THERE));
-        let place = |goal: Goal| goal.place(stage);
+        let (store, reach) = (self.context.store, self.spec.stop_distance.max(THERE));
+        let place = |goal: Goal| goal.place(store);
         let leg = self
             .agent
             .goal
             .filter(|_| self.agent.patrol.is_some() && self.agent.spot.is_none() && self.spec.patrol.len() > 1);
         leg.and_then(place).is_some_and(|aim| {
-            let is_here = |stop| place(Goal::new(stop, stage)).is_some_and(|stop| stop.distance(aim) <= reach);
+            let is_here = |stop| place(Goal::new(stop, store)).is_some_and(|stop| stop.distance(aim) <= reach);
             self.position().xz().distance(aim.xz()) <= 2.0 * reach && self.spec.patrol.iter().all(is_here)
         })
     }
 
     /// Nothing if there is no way.
     fn decide(&mut self) -> Option<Move> {
-        let (mesh, stage, own) = (self.mesh, self.post.stage, self.position());
-        let aim = self.agent.goal?.place(stage)?;
+        let (mesh, store, own) = (self.mesh, self.context.store, self.position());
+        let aim = self.agent.goal?.place(store)?;
         let target = if let Some(Goal::Object(id)) = self.agent.goal { Some(id) } else { None };
         let (spot, was_stuck) = (self.find_spot()?, self.agent.stuck);
         self.note_progress(spot);
@@ -96,10 +96,10 @@ impl Journey<'_, '_> {
         };
         if !self.agent.route.as_ref().is_some_and(is_sound) {
             let allows = |passage| self.access(passage) != Access::Closed;
-            let route = mesh.approach(spot, (aim, target), (stage, self.physics.as_deref()), allows)?;
+            let route = mesh.approach(spot, (aim, target), (store, self.physics.as_deref()), allows)?;
             self.agent.route = Some(Route { aim, ..route });
         }
-        let (spacing, stride) = (2.0 * mesh.spec.agent_radius, self.spec.speed * stage.scene().rate.step_seconds());
+        let (spacing, stride) = (2.0 * mesh.spec.agent_radius, self.spec.speed * store.scene().rate.step_seconds());
         let mut neighbours = self.crowd.neighbours(self.index, self.spec.speed, spacing, mesh.spec.agent_height);
         let (corner, left) = self.next_corner(spot, stride)?;
         if self.has_arrived(left, target, &neighbours) {
@@ -107,7 +107,7 @@ impl Journey<'_, '_> {
         }
         if let Some(door) = self.waits_at_door(spot) {
             // Waiting is no fault, unless the door is getting nowhere either.
-            if !stage.get(door).is_some_and(|door| door.is_held_up()) {
+            if !store.get(door).is_some_and(|door| door.is_held_up()) {
                 self.agent.stuck = was_stuck;
             }
             return (self.agent.stuck < GIVE_UP_AFTER).then_some(Move::Wait);
@@ -138,7 +138,7 @@ impl Journey<'_, '_> {
     }
 
     fn note_progress(&mut self, spot: Spot) {
-        let seconds = self.post.stage.scene().rate.step_seconds();
+        let seconds = self.context.store.scene().rate.step_seconds();
         let (last, corner) =
             (self.agent.spot.replace(spot), self.agent.route.as_ref().and_then(|route| route.corners.front()));
         let Some((last, corner)) = last.zip(corner) else { return };
@@ -194,7 +194,7 @@ impl Journey<'_, '_> {
 
     /// The object of the next passage, if that is near and not open yet. It asks for it to be opened if no one has.
     fn waits_at_door(&mut self, spot: Spot) -> Option<ObjectId> {
-        let (mesh, own, stage) = (self.mesh, self.position(), self.post.stage);
+        let (mesh, own, store) = (self.mesh, self.position(), self.context.store);
         let route = self.agent.route.as_mut()?;
         if let Some(index) =
             route.passages.iter().position(|&(passage, _)| Some(passage) == mesh.polygon(spot.polygon).passage)
@@ -211,17 +211,17 @@ impl Journey<'_, '_> {
             Access::Open
         };
         if let Some((door, verb)) =
-            mesh.opener(stage, passage).filter(|(door, _)| access == Access::Openable && !self.asked.contains(&door.id))
+            mesh.opener(store, passage).filter(|(door, _)| access == Access::Openable && !self.asked.contains(&door.id))
         {
             self.asked.push(door.id);
-            self.post.call(door.id, verb.clone(), self.owner.id);
+            self.context.call(door.id, verb.clone(), self.owner.id);
         }
         (access != Access::Open).then(|| mesh.passages[passage as usize].object)
     }
 
     /// Moves to `spot`, or stands still.
     fn go(&mut self, spot: Option<Spot>) {
-        let (root, seconds) = (self.owner.world(NodeIndex::ROOT), self.post.stage.scene().rate.step_seconds());
+        let (root, seconds) = (self.owner.world(NodeIndex::ROOT), self.context.store.scene().rate.step_seconds());
         let motion = spot.map_or(Vec3::ZERO, |spot| {
             (spot.point - root.position).with_y(0.0).clamp_length_max(self.spec.speed * seconds)
         });
@@ -247,7 +247,7 @@ impl Journey<'_, '_> {
             self.crowd.members[self.index].position = position;
         }
         if (position, rotation) != (root.position, root.rotation) {
-            self.post.place(self.owner, NodeIndex::ROOT, position, rotation);
+            self.context.place(self.owner, NodeIndex::ROOT, position, rotation);
         }
     }
 }

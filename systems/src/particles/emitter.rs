@@ -3,7 +3,7 @@
 use std::f32::consts::TAU;
 
 use cuework_actors::protocol::EmitterDraw;
-use cuework_actors::runtime::{NodeRef, ObjectId, Stage};
+use cuework_actors::runtime::{ActorStore, NodeRef, ObjectId};
 use cuework_config::limits::MAX_PARTICLES;
 use cuework_config::{Drawing, Name, ParticleDef, Scene, Tick, Transform, chance};
 use glam::{Quat, Vec3};
@@ -14,7 +14,7 @@ const SLACK: f64 = 1e-6;
 
 /// What keeps an emitter going.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) enum Hold {
+pub(super) enum Lifetime {
     /// It emits for its `duration`, even if its system loops.
     Nothing,
     Object,
@@ -31,7 +31,7 @@ pub(super) struct Emitter {
     pub system: u32,
     /// Nothing once it has ceased to emit.
     pub node: Option<NodeRef>,
-    pub hold: Hold,
+    pub hold: Lifetime,
     pub flow: Flow,
 }
 
@@ -76,13 +76,13 @@ impl Emitter {
     }
 
     pub fn is_endless(&self, scene: &Scene) -> bool {
-        self.node.is_some() && self.hold != Hold::Nothing && self.def(scene).looping
+        self.node.is_some() && self.hold != Lifetime::Nothing && self.def(scene).looping
     }
 
     /// Takes a step, and says whether it has ended with that. Its births come out of `allowance`.
-    pub fn step(&mut self, stage: &Stage, allowance: &mut usize) -> bool {
+    pub fn step(&mut self, store: &ActorStore, allowance: &mut usize) -> bool {
         let (def, is_endless, step) =
-            (self.def(stage.scene()), self.is_endless(stage.scene()), 1.0 / f64::from(stage.scene().rate.0));
+            (self.def(store.scene()), self.is_endless(store.scene()), 1.0 / f64::from(store.scene().rate.0));
         let (own, flow) = (Drawing::new(def, self.flow.seed), &mut self.flow);
         let [rate, burst, max, duration] =
             [&def.rate, &def.burst, &def.max, &def.duration].map(|value| f64::from(own.get(value).x.max(0.0)));
@@ -90,7 +90,7 @@ impl Emitter {
         let now = flow.steps as f64 * step;
         let is_alive = |particle: &Particle| now + SLACK < particle.born + f64::from(particle.life);
         flow.alive.retain(is_alive);
-        let source = self.node.and_then(|node| Some((stage.get(node.object)?, node.node)));
+        let source = self.node.and_then(|node| Some((store.get(node.object)?, node.node)));
         if let Some((owner, node)) = source {
             let (pose, burst) = (owner.world(node).then(&flow.offset), burst.round());
             let (before, due) = (

@@ -1,11 +1,11 @@
 //! Particles by name.
 
-use cuework_actors::runtime::Stage;
+use cuework_actors::runtime::ActorStore;
 use cuework_config::Name;
 use serde::{Deserialize, Serialize};
 
 use super::Particles;
-use super::emitter::{Emitter, Flow, Hold};
+use super::emitter::{Emitter, Flow, Lifetime};
 use crate::state::{Names, NodeName, find_node, unstarted};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -26,7 +26,7 @@ struct Saved {
     is_orphan: bool,
     system: Name,
     node: Option<NodeName>,
-    hold: Hold,
+    hold: Lifetime,
     flow: Flow,
 }
 
@@ -49,13 +49,13 @@ impl Portable {
     }
 
     /// `dropped` is told of each emitter whose system is gone.
-    pub fn open(&self, stage: &Stage, mut dropped: impl FnMut(&str, String)) -> Particles {
-        let scene = stage.scene();
+    pub fn open(&self, store: &ActorStore, mut dropped: impl FnMut(&str, String)) -> Particles {
+        let scene = store.scene();
         let emitters =
             self.emitters.iter().cloned().filter_map(|Saved { object, is_orphan, system, node, hold, mut flow }| {
-                let owner = stage.named(&object).filter(|_| !is_orphan);
+                let owner = store.named(&object).filter(|_| !is_orphan);
                 // An object's own emitter follows a patch that changes its system, or takes it away.
-                let source = owner.filter(|_| hold == Hold::Object);
+                let source = owner.filter(|_| hold == Lifetime::Object);
                 let named = || scene.particles.get_index_of(&system).map(|index| index as u32);
                 let Some(system) = source.map_or_else(named, |source| source.template.particles) else {
                     dropped(object.as_str(), format!("effect {system}"));
@@ -66,14 +66,14 @@ impl Portable {
                     object,
                     owner: owner.map(|owner| owner.id),
                     system,
-                    node: node.and_then(|node| find_node(stage, &node)),
+                    node: node.and_then(|node| find_node(store, &node)),
                     hold,
                     flow,
                 })
             });
         Particles {
             emitters: emitters.collect(),
-            waiting: unstarted(stage, &self.started, |template| template.particles.is_some()),
+            waiting: unstarted(store, &self.started, |template| template.particles.is_some()),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Whether a character, or a body of the host's, stands in the way of a run.
 
-use cuework_actors::runtime::{NodeRef, Resident, Stage};
+use cuework_actors::runtime::{ActorStore, NodeRef, ObjectRef};
 use cuework_config::{NodeIndex, Transform};
 use rapier3d::parry::query;
 use rapier3d::prelude::*;
@@ -19,13 +19,13 @@ const FROM_BELOW: f32 = 0.7;
 
 impl Physics {
     /// Whether a collider at or under these nodes would come into a character's skin if they took these local poses.
-    pub fn blocks(&self, stage: &Stage, poses: &[(NodeRef, Transform)]) -> bool {
+    pub fn blocks(&self, store: &ActorStore, poses: &[(NodeRef, Transform)]) -> bool {
         if self.state.walkers.is_empty() && self.state.hosted.is_empty() {
             return false;
         }
-        let moved: Vec<_> = poses.iter().flat_map(|&(node, _)| stage.subtree(node)).collect();
+        let moved: Vec<_> = poses.iter().flat_map(|&(node, _)| store.subtree(node)).collect();
         let moves = |node: NodeRef| moved.iter().any(|&(at, index)| at.id.node(index) == node);
-        let next_local = |(at, index): (Resident<'_>, NodeIndex)| {
+        let next_local = |(at, index): (ObjectRef<'_>, NodeIndex)| {
             let posed = poses.iter().rfind(|(node, _)| *node == at.id.node(index));
             posed.map_or_else(|| at.local(index), |&(_, local)| local)
         };
@@ -37,20 +37,20 @@ impl Physics {
             };
             let mover = &self.state.sets.colliders[handle];
             let next =
-                stage.lineage(at, index).fold(Transform::IDENTITY, |below, above| next_local(above).then(&below));
+                store.lineage(at, index).fold(Transform::IDENTITY, |below, above| next_local(above).then(&below));
             let grown = (!next.scale.abs_diff_eq(part.scale, 1e-6)).then(|| build(form, next.scale, false));
             let shape = grown.as_deref().unwrap_or(mover.shape());
             let next = (pose_of(&next), shape);
             mover.is_enabled()
                 && !mover.is_sensor()
-                && (self.runs_into(stage, mover, next, moves) || self.runs_into_hosted(stage, mover, next, moves))
+                && (self.runs_into(store, mover, next, moves) || self.runs_into_hosted(store, mover, next, moves))
         })
     }
 
     /// The same for the bodies that the host moves, each where it will be at the end of this step.
     fn runs_into_hosted(
         &self,
-        stage: &Stage,
+        store: &ActorStore,
         mover: &Collider,
         (next, shape): (Pose, &dyn Shape),
         moves: impl Fn(NodeRef) -> bool,
@@ -62,7 +62,7 @@ impl Physics {
                 && !footing.ground.is_some_and(|ground| moves(ground.node))
         });
         let mut parts = in_the_way
-            .filter_map(|(&id, _)| stage.get(id))
+            .filter_map(|(&id, _)| store.get(id))
             .flat_map(|owner| owner.template.node_indices().filter_map(move |node| parts.get(&owner.id.node(node))));
         parts.any(|part| {
             let body = part
@@ -84,7 +84,7 @@ impl Physics {
     /// Whether `mover` would come nearer to a character, other than from below. One that `moves` takes along is riding.
     fn runs_into(
         &self,
-        stage: &Stage,
+        store: &ActorStore,
         mover: &Collider,
         (next, shape): (Pose, &dyn Shape),
         moves: impl Fn(NodeRef) -> bool,
@@ -93,9 +93,9 @@ impl Physics {
         let characters = self.state.sets.query(&is_character);
         characters.intersect_aabb_conservative(shape.compute_aabb(&next).loosened(SEARCH_MARGIN)).any(|(_, body)| {
             let who = Label::of(body).node;
-            let spec = stage.get(who.object).and_then(|at| at.template.character.as_deref());
+            let spec = store.get(who.object).and_then(|at| at.template.character.as_deref());
             let Some((walker, spec)) = self.state.walkers.get(&who.object).zip(spec) else { return false };
-            let probe = self.probe(stage, who.object, spec, walker);
+            let probe = self.probe(store, who.object, spec, walker);
             let contact = |pose, shape| {
                 query::contact(pose, shape, body.position(), body.shape(), spec.skin_width).ok().flatten()
             };

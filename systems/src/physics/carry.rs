@@ -1,6 +1,6 @@
 //! `carry_objects`: bodies that ride along with a run, whatever friction would allow.
 
-use cuework_actors::runtime::{NodeRef, ObjectId, Resident, Stage};
+use cuework_actors::runtime::{ActorStore, NodeRef, ObjectId, ObjectRef};
 use cuework_config::tag::Special;
 use cuework_config::{Bounds, Name, NodeIndex};
 use glam::Vec3;
@@ -11,7 +11,7 @@ use super::state::{Label, Load, Role, pose_of};
 
 impl Physics {
     /// The box around a node's collider, or else around what it draws.
-    fn bounds(&self, owner: Resident<'_>, node: NodeIndex) -> Option<Bounds> {
+    fn bounds(&self, owner: ObjectRef<'_>, node: NodeIndex) -> Option<Bounds> {
         let collider = self.state.parts.get(&owner.id.node(node)).and_then(|part| part.collider);
         let solid = collider
             .map(|handle| self.state.sets.colliders[handle].compute_aabb())
@@ -20,22 +20,22 @@ impl Physics {
     }
 
     /// Attaches the bodies on each of `targets`, or on its `#Carry` nodes if it has any.
-    pub(super) fn load(&mut self, stage: &Stage, run: (ObjectId, Name), targets: &[NodeRef], height: f32) {
+    pub(super) fn load(&mut self, store: &ActorStore, run: (ObjectId, Name), targets: &[NodeRef], height: f32) {
         for &target in targets {
-            let under = stage.subtree(target);
-            let is_loose = |owner: Resident<'_>, node| owner.id != target.object && owner.template.is_dynamic(node);
+            let under = store.subtree(target);
+            let is_loose = |owner: ObjectRef<'_>, node| owner.id != target.object && owner.template.is_dynamic(node);
             let marked =
                 under.iter().filter(|(owner, node)| owner.template.node(*node).marks.contains(&Special::Carry));
             let mut decks: Vec<NodeRef> = marked.map(|(owner, node)| owner.id.node(*node)).collect();
             decks.extend(decks.is_empty().then_some(target));
             for deck in decks {
-                let boxes = stage.subtree(deck).into_iter().filter(|&(owner, node)| !is_loose(owner, node));
+                let boxes = store.subtree(deck).into_iter().filter(|&(owner, node)| !is_loose(owner, node));
                 let bounds = boxes.filter_map(|(owner, node)| self.bounds(owner, node)).reduce(Bounds::union);
                 let bodies = bounds.map(|bounds| self.bodies_on(bounds, height)).unwrap_or_default();
                 bodies
                     .into_iter()
                     .filter(|body| *body != target)
-                    .for_each(|body| self.attach(stage, body, deck, run.clone()));
+                    .for_each(|body| self.attach(store, body, deck, run.clone()));
             }
         }
     }
@@ -64,8 +64,8 @@ impl Physics {
         bodies
     }
 
-    pub(super) fn attach(&mut self, stage: &Stage, body: NodeRef, carrier: NodeRef, run: (ObjectId, Name)) {
-        let Some((part, owner)) = self.state.parts.get(&body).zip(stage.get(carrier.object)) else { return };
+    pub(super) fn attach(&mut self, store: &ActorStore, body: NodeRef, carrier: NodeRef, run: (ObjectId, Name)) {
+        let Some((part, owner)) = self.state.parts.get(&body).zip(store.get(carrier.object)) else { return };
         let offset = pose_of(&owner.world(carrier.node)).inv_mul(self.state.sets.bodies[part.body].position());
         self.state.cargo.insert(body, Load { run, carrier, offset, is_ending: false });
         self.set_free(body, false);
@@ -79,9 +79,9 @@ impl Physics {
             .for_each(|load| load.is_ending = true);
     }
 
-    pub(super) fn move_cargo(&mut self, stage: &Stage) {
+    pub(super) fn move_cargo(&mut self, store: &ActorStore) {
         for (body, load) in &self.state.cargo {
-            if let Some(owner) = stage.get(load.carrier.object) {
+            if let Some(owner) = store.get(load.carrier.object) {
                 let pose = pose_of(&owner.world(load.carrier.node)) * load.offset;
                 self.state.sets.bodies[self.state.parts[body].body].set_next_kinematic_position(pose);
             }

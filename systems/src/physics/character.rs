@@ -1,7 +1,7 @@
 //! Characters: riding, being pushed, walking and falling.
 
 use cuework_actors::protocol::EventKind;
-use cuework_actors::runtime::{NodeRef, ObjectId, Post, Resident, Stage};
+use cuework_actors::runtime::{ActorStore, NodeRef, ObjectId, ObjectRef, SystemContext};
 use cuework_config::NodeIndex;
 use cuework_config::model::Character;
 use glam::{Quat, Vec3};
@@ -42,7 +42,7 @@ impl Stride<'_> {
             let node = self.node(&hit);
             Some(Ground {
                 node,
-                pose: self.probe.stage.get(node.object)?.world(node.node),
+                pose: self.probe.store.get(node.object)?.world(node.node),
                 height: hit.point.y - self.walker.feet.y,
             })
         });
@@ -53,7 +53,7 @@ impl Stride<'_> {
         let Some(ground) = self.walker.ground else { return };
         let Some(now) = self
             .probe
-            .stage
+            .store
             .get(ground.node.object)
             .map(|owner| owner.world(ground.node.node))
             .filter(|now| *now != ground.pose)
@@ -144,20 +144,20 @@ impl Stride<'_> {
 impl Physics {
     pub(super) fn probe<'a>(
         &'a self,
-        stage: &'a Stage,
+        store: &'a ActorStore,
         id: ObjectId,
         spec: &'a Character,
         walker: &Walker,
     ) -> Probe<'a> {
         Probe::new(
             &self.state.sets,
-            stage,
+            store,
             spec,
             [Some(id), self.state.grips.get(&id).map(|held| held.object), walker.crushed_by],
         )
     }
 
-    pub(super) fn add_character(&mut self, owner: Resident<'_>) {
+    pub(super) fn add_character(&mut self, owner: ObjectRef<'_>) {
         let Some(spec) = &owner.template.character else { return };
         let label = Label { node: owner.id.root(), is_character: true };
         let collider = self
@@ -180,7 +180,7 @@ impl Physics {
         self.put_character(owner, feet);
     }
 
-    pub(super) fn put_character(&mut self, owner: Resident<'_>, feet: Vec3) {
+    pub(super) fn put_character(&mut self, owner: ObjectRef<'_>, feet: Vec3) {
         let Some((walker, spec)) = self.state.walkers.get_mut(&owner.id).zip(owner.template.character.as_ref()) else {
             return;
         };
@@ -196,12 +196,12 @@ impl Physics {
     }
 
     /// Finds what a character that has just appeared stands on, so that it can ride and jump at once.
-    pub(super) fn find_footing(&mut self, stage: &Stage, owner: Resident<'_>) {
+    pub(super) fn find_footing(&mut self, store: &ActorStore, owner: ObjectRef<'_>) {
         let Some((walker, spec)) = self.state.walkers.get(&owner.id).zip(owner.template.character.as_ref()) else {
             return;
         };
         let mut stride = Stride {
-            probe: self.probe(stage, owner.id, spec, walker),
+            probe: self.probe(store, owner.id, spec, walker),
             walker: walker.clone(),
             turn: 0.0,
             met: SmallVec::new(),
@@ -211,20 +211,20 @@ impl Physics {
         self.state.walkers.insert(owner.id, walker);
     }
 
-    pub fn step_characters(&mut self, post: &mut Post<'_>) {
-        let stage = post.stage;
+    pub fn step_characters(&mut self, context: &mut SystemContext<'_>) {
+        let store = context.store;
         let mut next = self.state.walkers.keys().next().copied();
         while let Some(id) = next {
             next = self.state.walkers.range(id..).nth(1).map(|(&id, _)| id);
             let Some((owner, spec)) =
-                stage.get(id).and_then(|owner| Some((owner, owner.template.character.as_deref()?)))
+                store.get(id).and_then(|owner| Some((owner, owner.template.character.as_deref()?)))
             else {
                 continue;
             };
             if self.state.hosted.contains_key(&id) {
                 self.put_character(owner, owner.world(NodeIndex::ROOT).position);
             } else if owner.is_enabled(NodeIndex::ROOT) && !self.state.posed.contains(&id.root()) {
-                self.stride(owner, spec, post);
+                self.stride(owner, spec, context);
             } else {
                 self.put_character(owner, owner.world(NodeIndex::ROOT).position);
                 self.state
@@ -232,21 +232,21 @@ impl Physics {
                     .entry(id)
                     .and_modify(|walker| (walker.ground, walker.rise, walker.velocity) = (None, 0.0, Vec3::ZERO));
             }
-            self.feel(owner, spec, stage);
+            self.feel(owner, spec, store);
         }
     }
 
-    fn stride(&mut self, owner: Resident<'_>, spec: &Character, post: &mut Post<'_>) {
-        let (stage, seconds, walker) = (post.stage, self.parameters.dt, &self.state.walkers[&owner.id]);
+    fn stride(&mut self, owner: ObjectRef<'_>, spec: &Character, context: &mut SystemContext<'_>) {
+        let (store, seconds, walker) = (context.store, self.parameters.dt, &self.state.walkers[&owner.id]);
         let mut stride = Stride {
-            probe: self.probe(stage, owner.id, spec, walker),
+            probe: self.probe(store, owner.id, spec, walker),
             walker: walker.clone(),
             turn: 0.0,
             met: SmallVec::new(),
         };
         stride.ride();
-        if let Some(crusher) = stride.make_room(|node| self.movers.contains(&node)).and_then(|id| stage.get(id)) {
-            post.emit(EventKind::crushed(owner.name().clone(), crusher.name().clone()));
+        if let Some(crusher) = stride.make_room(|node| self.movers.contains(&node)).and_then(|id| store.get(id)) {
+            context.emit(EventKind::crushed(owner.name().clone(), crusher.name().clone()));
             (stride.walker.crushed_by, stride.probe.ignored[2]) = (Some(crusher.id), Some(crusher.id));
         }
         let start = stride.walker.feet;
@@ -263,9 +263,9 @@ impl Physics {
         self.state.walkers.insert(owner.id, walker);
         self.put_character(owner, feet);
         if turn != 0.0 {
-            post.place(owner, NodeIndex::ROOT, feet, (Quat::from_rotation_y(turn) * root.rotation).normalize());
+            context.place(owner, NodeIndex::ROOT, feet, (Quat::from_rotation_y(turn) * root.rotation).normalize());
         } else if root.position != feet {
-            post.place(owner, NodeIndex::ROOT, feet, root.rotation);
+            context.place(owner, NodeIndex::ROOT, feet, root.rotation);
         }
     }
 
@@ -283,9 +283,9 @@ impl Physics {
     }
 
     /// Notes what a character has begun or ceased to touch.
-    fn feel(&mut self, owner: Resident<'_>, spec: &Character, stage: &Stage) {
+    fn feel(&mut self, owner: ObjectRef<'_>, spec: &Character, store: &ActorStore) {
         let walker = &self.state.walkers[&owner.id];
-        let contacts = self.probe(stage, owner.id, spec, walker).contacts(walker.feet, TOUCH * spec.skin_width);
+        let contacts = self.probe(store, owner.id, spec, walker).contacts(walker.feet, TOUCH * spec.skin_width);
         let touched = contacts.iter().map(|hit| (&self.state.sets.colliders[hit.collider], hit.distance));
         let touched = touched
             .filter(|(collider, gap)| owner.is_enabled(NodeIndex::ROOT) && (!collider.is_sensor() || *gap <= 0.0));
@@ -296,7 +296,7 @@ impl Physics {
         let Some(walker) = self.state.walkers.get_mut(&owner.id) else { return };
         for (is_start, these, those) in [(true, &now[..], &walker.touching[..]), (false, &walker.touching, &now)] {
             for &(other, is_trigger) in these.iter().filter(|touch| !those.contains(touch)) {
-                self.state.touches.count([owner.id, other], is_start, is_trigger, stage);
+                self.state.touches.count([owner.id, other], is_start, is_trigger, store);
             }
         }
         walker.crushed_by.take_if(|crusher| !now.contains(&(*crusher, false)));

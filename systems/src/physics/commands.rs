@@ -1,7 +1,7 @@
 //! What physics can be told.
 
 use cuework_actors::protocol::EventKind;
-use cuework_actors::runtime::{Post, Resident};
+use cuework_actors::runtime::{ObjectRef, SystemContext};
 use cuework_config::command::Hit;
 use cuework_config::limits::MAX_SPEED;
 use cuework_config::model::HitType;
@@ -44,11 +44,11 @@ impl Physics {
     }
 
     /// There is no `physics` in a scene where nothing collides.
-    pub fn command(physics: Option<&mut Self>, command: &Command, post: &mut Post<'_>) -> Outcome {
-        let owner = post.stage.require(command.object().ok_or("this command names no object")?)?;
+    pub fn command(physics: Option<&mut Self>, command: &Command, context: &mut SystemContext<'_>) -> Outcome {
+        let owner = context.store.require(command.object().ok_or("this command names no object")?)?;
         let immovable = || format!("`{}` cannot be moved; give it a dynamic `body` or a `character`", owner.name());
         match (command, physics) {
-            (Command::Hit(hit), physics) => Self::hit(physics, hit, owner, post),
+            (Command::Hit(hit), physics) => Self::hit(physics, hit, owner, context),
             (Command::MoveTo(order), Some(physics)) if owner.template.is_hosted() => physics.move_to(order, owner),
             (Command::MoveTo(_), _) => Err(format!(
                 "`{}` is not the host's; give its `body` or `character` `owner = \"host\"`, or use `teleport`",
@@ -67,9 +67,9 @@ impl Physics {
             _ if owner.eye().is_none() => {
                 Err(format!("`{}` has no interactor; give it `interactor = {{}}`", owner.name()))
             }
-            (Command::Grab(_), physics) => physics.ok_or("this scene has no bodies")?.grab(owner, post),
+            (Command::Grab(_), physics) => physics.ok_or("this scene has no bodies")?.grab(owner, context),
             (_, physics) => match physics
-                .is_some_and(|physics| physics.release(owner.id, matches!(command, Command::Throw(_)), post))
+                .is_some_and(|physics| physics.release(owner.id, matches!(command, Command::Throw(_)), context))
             {
                 true => Ok(()),
                 false => Err(format!("`{}` holds nothing; `grab` first", owner.name())),
@@ -78,7 +78,7 @@ impl Physics {
     }
 
     /// Nothing if the object has neither a character nor a dynamic body.
-    fn set_velocity(&mut self, owner: Resident<'_>, velocity: Vec3) -> Option<Outcome> {
+    fn set_velocity(&mut self, owner: ObjectRef<'_>, velocity: Vec3) -> Option<Outcome> {
         if let Some(walker) = self.state.walkers.get_mut(&owner.id) {
             let rise = if velocity.y > 0.0 { velocity.y } else { walker.rise };
             return Some(check_speed(velocity).map(|()| (walker.walk, walker.rise) = (velocity.with_y(0.0), rise)));
@@ -86,7 +86,7 @@ impl Physics {
         self.body_mut(owner.id.root()).map(|body| check_speed(velocity).map(|()| set_velocity(body, velocity)))
     }
 
-    fn apply_impulse(&mut self, owner: Resident<'_>, impulse: Vec3, point: Option<Vec3>) -> Option<Outcome> {
+    fn apply_impulse(&mut self, owner: ObjectRef<'_>, impulse: Vec3, point: Option<Vec3>) -> Option<Outcome> {
         match self.state.walkers.get_mut(&owner.id).zip(owner.template.character.as_ref()) {
             Some((walker, spec)) => {
                 let velocity = walker.walk.with_y(walker.rise) + impulse / spec.mass;
@@ -97,7 +97,7 @@ impl Physics {
     }
 
     /// The node that a hit lands on, and where.
-    fn struck(&self, hit: &Hit, owner: Resident<'_>) -> Result<(NodeIndex, Option<Vec3>), String> {
+    fn struck(&self, hit: &Hit, owner: ObjectRef<'_>) -> Result<(NodeIndex, Option<Vec3>), String> {
         let position = hit.position.map(Vec3::from);
         match owner.template.hit_type {
             HitType::Root => Ok((NodeIndex::ROOT, position)),
@@ -132,7 +132,7 @@ impl Physics {
     }
 
     /// What cannot move is hit all the same.
-    fn hit(physics: Option<&mut Self>, hit: &Hit, owner: Resident<'_>, post: &mut Post<'_>) -> Outcome {
+    fn hit(physics: Option<&mut Self>, hit: &Hit, owner: ObjectRef<'_>, context: &mut SystemContext<'_>) -> Outcome {
         let (strength, mut node) = (hit.strength.unwrap_or(1.0), NodeIndex::ROOT);
         if let Some(physics) = physics {
             let (impulse, point);
@@ -140,7 +140,7 @@ impl Physics {
                 (Vec3::from(hit.direction.unwrap_or_default()) * strength as f32, physics.struck(hit, owner)?);
             physics.body_mut(owner.id.node(node)).map_or(Ok(()), |body| checked_push(body, impulse, point))?;
         }
-        post.emit(EventKind::hit(owner.name().clone(), owner.template.node_name(node).clone(), strength));
+        context.emit(EventKind::hit(owner.name().clone(), owner.template.node_name(node).clone(), strength));
         Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! Keeps colliders with the nodes that groups, agents and teleports move.
 
-use cuework_actors::runtime::{NodeRef, ObjectId, Resident, Stage};
+use cuework_actors::runtime::{ActorStore, NodeRef, ObjectId, ObjectRef};
 use glam::Vec3;
 use rapier3d::prelude::{Pose, RigidBodyType};
 
@@ -25,17 +25,17 @@ fn is_near(a: &Pose, b: &Pose) -> bool {
 }
 
 impl Physics {
-    pub fn follow(&mut self, stage: &Stage, stirred: &[NodeRef], motion: Motion) {
-        for &node in stirred {
-            let Some((&part, owner)) = self.state.parts.get(&node).zip(stage.get(node.object)) else { continue };
-            self.follow_form(stage, owner, node, part);
+    pub fn follow(&mut self, store: &ActorStore, moved_nodes: &[NodeRef], motion: Motion) {
+        for &node in moved_nodes {
+            let Some((&part, owner)) = self.state.parts.get(&node).zip(store.get(node.object)) else { continue };
+            self.follow_form(store, owner, node, part);
             let pose = pose_of(&owner.world(node.node));
             match part.role {
                 Role::Dynamic if !self.state.posed.contains(&node) => {
                     self.displaced
                         .extend((!is_near(&pose, self.state.sets.bodies[part.body].position())).then_some(node));
                 }
-                Role::Attached(above) => self.follow_within_body(stage, part, above, pose),
+                Role::Attached(above) => self.follow_within_body(store, part, above, pose),
                 Role::Scenery | Role::Dynamic => self.move_body(node, part, pose, motion),
             }
         }
@@ -55,8 +55,8 @@ impl Physics {
         }
     }
 
-    fn follow_within_body(&mut self, stage: &Stage, part: Part, above: NodeRef, pose: Pose) {
-        let Some((handle, owner)) = part.collider.zip(stage.get(above.object)) else { return };
+    fn follow_within_body(&mut self, store: &ActorStore, part: Part, above: NodeRef, pose: Pose) {
+        let Some((handle, owner)) = part.collider.zip(store.get(above.object)) else { return };
         let (sets, body) = (&mut self.state.sets, pose_of(&owner.world(above.node)));
         if sets.colliders[handle].position_wrt_parent().is_some_and(|offset| !is_near(&pose, &(body * *offset))) {
             sets.colliders[handle].set_position_wrt_parent(body.inv_mul(&pose));
@@ -65,7 +65,7 @@ impl Physics {
     }
 
     /// Follows a node's scale, and whether it is enabled.
-    fn follow_form(&mut self, stage: &Stage, owner: Resident<'_>, node: NodeRef, part: Part) {
+    fn follow_form(&mut self, store: &ActorStore, owner: ObjectRef<'_>, node: NodeRef, part: Part) {
         let (sets, scale, is_enabled) =
             (&mut self.state.sets, owner.world(node.node).scale, owner.is_enabled(node.node));
         if part.role == Role::Dynamic && sets.bodies[part.body].is_enabled() != is_enabled {
@@ -85,13 +85,13 @@ impl Physics {
         }
         if is_switched || resized.is_some() {
             sets.refresh(handle, &self.parameters);
-            self.weigh_again(stage, if let Role::Attached(above) = part.role { above } else { node });
+            self.weigh_again(store, if let Role::Attached(above) = part.role { above } else { node });
         }
     }
 
     /// Moves an object's bodies and character, and those of the objects under it, to where their nodes are.
-    pub(super) fn teleport(&mut self, stage: &Stage, object: ObjectId) {
-        let moved = stage.subtree(object.root());
+    pub(super) fn teleport(&mut self, store: &ActorStore, object: ObjectId) {
+        let moved = store.subtree(object.root());
         for &(owner, node) in &moved {
             if let Some(part) =
                 self.state.parts.get(&owner.id.node(node)).filter(|part| !matches!(part.role, Role::Attached(_)))
@@ -107,7 +107,7 @@ impl Physics {
         for &(owner, node) in moved.iter().filter(|(_, node)| *node == cuework_config::NodeIndex::ROOT) {
             self.put_character(owner, owner.world(node).position);
             self.state.walkers.get_mut(&owner.id).into_iter().for_each(|walker| walker.rise = 0.0);
-            self.find_footing(stage, owner);
+            self.find_footing(store, owner);
         }
     }
 
@@ -118,8 +118,8 @@ impl Physics {
         self.set_free(node, false);
     }
 
-    pub(super) fn end_posing(&mut self, stage: &Stage) {
-        let is_over = |node: &NodeRef| !stage.get(node.object).is_some_and(|owner| stage.is_posed(owner, node.node));
+    pub(super) fn end_posing(&mut self, store: &ActorStore) {
+        let is_over = |node: &NodeRef| !store.get(node.object).is_some_and(|owner| store.is_posed(owner, node.node));
         let ended: Vec<NodeRef> = self.state.posed.extract_if(.., is_over).collect();
         ended.into_iter().for_each(|node| self.set_free(node, true));
     }

@@ -1,7 +1,7 @@
 //! Bodies that interactors hold. A held body is steered by its velocity, so it still collides.
 
 use cuework_actors::protocol::EventKind;
-use cuework_actors::runtime::{NodeRef, ObjectId, Post, Resident, Stage};
+use cuework_actors::runtime::{ActorStore, NodeRef, ObjectId, ObjectRef, SystemContext};
 use cuework_config::tag::Special;
 use glam::Vec3;
 use rapier3d::prelude::*;
@@ -20,11 +20,11 @@ const SLACK: f32 = 1.5;
 
 impl Physics {
     /// The `#Grab` body that a collider is part of.
-    fn grabbable(&self, stage: &Stage, collider: &Collider) -> Option<NodeRef> {
+    fn grabbable(&self, store: &ActorStore, collider: &Collider) -> Option<NodeRef> {
         let own = Label::of(collider).node;
         let body = Label::from_bits(self.state.sets.bodies[collider.parent()?].user_data).node;
         let is_marked = |node: NodeRef| {
-            stage.get(node.object).is_some_and(|owner| owner.template.node(node.node).marks.contains(&Special::Grab))
+            store.get(node.object).is_some_and(|owner| owner.template.node(node.node).marks.contains(&Special::Grab))
         };
         (collider.is_enabled()
             && self.state.parts.get(&body)?.role == Role::Dynamic
@@ -33,16 +33,16 @@ impl Physics {
     }
 
     /// The body that the aim meets, else the one in sight that is nearest to the middle of the cone.
-    fn aimed_at(&self, stage: &Stage, player: Resident<'_>) -> Option<NodeRef> {
+    fn aimed_at(&self, store: &ActorStore, player: ObjectRef<'_>) -> Option<NodeRef> {
         let (spec, (eye, direction)) = (player.template.interactor.as_ref()?, player.eye()?);
         let met = self.cast(eye, direction, spec.range, |collider| {
             !collider.is_sensor() && Label::of(collider).node.object != player.id
         });
-        met.and_then(|(collider, _)| self.grabbable(stage, collider)).or_else(|| {
+        met.and_then(|(collider, _)| self.grabbable(store, collider)).or_else(|| {
             let query = self.state.sets.query(&|_, _| true);
             let near = query.intersect_aabb_conservative(Aabb::from_half_extents(eye, Vec3::splat(spec.range)));
             let in_view = near.filter_map(|(_, collider)| {
-                let (body, way) = (self.grabbable(stage, collider)?, collider.translation() - eye);
+                let (body, way) = (self.grabbable(store, collider)?, collider.translation() - eye);
                 let angle = libm::atan2f(way.cross(direction).length(), way.dot(direction)).to_degrees();
                 let is_in_cone =
                     way.length() <= spec.range && angle <= spec.view_angle / 2.0 && body.object != player.id;
@@ -57,8 +57,12 @@ impl Physics {
     }
 
     /// What `grab` would pick up, or why it would not.
-    pub fn grab_target<'a>(&self, stage: &'a Stage, player: Resident<'_>) -> Result<(Resident<'a>, NodeRef), String> {
-        let found = self.aimed_at(stage, player).and_then(|body| Some((stage.get(body.object)?, body)));
+    pub fn grab_target<'a>(
+        &self,
+        store: &'a ActorStore,
+        player: ObjectRef<'_>,
+    ) -> Result<(ObjectRef<'a>, NodeRef), String> {
+        let found = self.aimed_at(store, player).and_then(|body| Some((store.get(body.object)?, body)));
         let (owner, body) = found.ok_or("there is no dynamic body tagged `#Grab` in range and in view")?;
         match owner.template.node(body.node).solid.as_ref().and_then(|solid| solid.body).map_or(0.0, |body| body.mass) {
             _ if self.is_holding(player.id) => Err("it already holds something; `release` that first".to_owned()),
@@ -72,15 +76,15 @@ impl Physics {
         }
     }
 
-    pub(super) fn grab(&mut self, player: Resident<'_>, post: &mut Post<'_>) -> Result<(), String> {
-        let (owner, body) = self.grab_target(post.stage, player)?;
-        self.grip(player, body, post.stage);
-        post.emit(EventKind::grip(true, player.name().clone(), owner.name().clone()));
+    pub(super) fn grab(&mut self, player: ObjectRef<'_>, context: &mut SystemContext<'_>) -> Result<(), String> {
+        let (owner, body) = self.grab_target(context.store, player)?;
+        self.grip(player, body, context.store);
+        context.emit(EventKind::grip(true, player.name().clone(), owner.name().clone()));
         Ok(())
     }
 
-    pub(super) fn grip(&mut self, player: Resident<'_>, body: NodeRef, stage: &Stage) {
-        let Some(owner) = stage.get(body.object) else { return };
+    pub(super) fn grip(&mut self, player: ObjectRef<'_>, body: NodeRef, store: &ActorStore) {
+        let Some(owner) = store.get(body.object) else { return };
         self.drop_cargo(body);
         self.body_mut(body).into_iter().for_each(|body| body.set_gravity_scale(0.0, true));
         self.state.grips.insert(player.id, body);
@@ -88,9 +92,9 @@ impl Physics {
     }
 
     /// Lets go, along the aim if `throws`. Says whether there was anything to let go of.
-    pub(super) fn release(&mut self, player: ObjectId, throws: bool, post: &mut Post<'_>) -> bool {
+    pub(super) fn release(&mut self, player: ObjectId, throws: bool, context: &mut SystemContext<'_>) -> bool {
         let Some(node) = self.state.grips.remove(&player) else { return false };
-        let holder = post.stage.get(player);
+        let holder = context.store.get(player);
         if let Some(body) = self.body_mut(node) {
             body.set_gravity_scale(1.0, true);
             if let Some((_, aim)) = holder.and_then(|holder| holder.eye()).filter(|_| throws) {
@@ -98,24 +102,24 @@ impl Physics {
             }
         }
         if let Some([holder, held]) = self.state.grip_names.remove(&player) {
-            post.emit_about(Some(player), EventKind::grip(false, holder, held));
+            context.emit_about(Some(player), EventKind::grip(false, holder, held));
         }
         true
     }
 
-    pub(super) fn lose_grips(&mut self, object: ObjectId, post: &mut Post<'_>) {
+    pub(super) fn lose_grips(&mut self, object: ObjectId, context: &mut SystemContext<'_>) {
         while let Some((&player, _)) =
             self.state.grips.iter().find(|(player, held)| **player == object || held.object == object)
         {
-            self.release(player, false, post);
+            self.release(player, false, context);
         }
     }
 
-    pub(super) fn steer_held(&mut self, post: &mut Post<'_>) {
+    pub(super) fn steer_held(&mut self, context: &mut SystemContext<'_>) {
         let (pull, mut lost) = (PULL.min(1.0 / self.parameters.dt), Vec::new());
         for (&player, node) in &self.state.grips {
             let Some(((eye, aim), spec)) =
-                post.stage.get(player).and_then(|player| player.eye().zip(player.template.interactor.as_ref()))
+                context.store.get(player).and_then(|player| player.eye().zip(player.template.interactor.as_ref()))
             else {
                 continue;
             };
@@ -133,7 +137,7 @@ impl Physics {
             body.set_angvel(body.angvel() * (1.0 - pull * self.parameters.dt), true);
         }
         for player in lost {
-            self.release(player, false, post);
+            self.release(player, false, context);
         }
     }
 }

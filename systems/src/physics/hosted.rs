@@ -1,6 +1,6 @@
 //! Bodies and characters that the host moves.
 
-use cuework_actors::runtime::{ObjectId, Post, Resident, Stage};
+use cuework_actors::runtime::{ActorStore, ObjectId, ObjectRef, SystemContext};
 use cuework_config::command::MoveTo;
 use cuework_config::limits::MAX_SPEED;
 use cuework_config::{NodeIndex, angles_to_quat};
@@ -16,7 +16,7 @@ const GROUND_REACH: f32 = 0.1;
 
 impl Physics {
     /// The last `move_to` of a step is the one that counts.
-    pub(super) fn move_to(&mut self, order: &MoveTo, owner: Resident<'_>) -> Result<(), String> {
+    pub(super) fn move_to(&mut self, order: &MoveTo, owner: ObjectRef<'_>) -> Result<(), String> {
         if owner.is_driven(NodeIndex::ROOT) {
             return Err(format!("a group is moving `{}`; `stop` that first", owner.name()));
         }
@@ -31,16 +31,16 @@ impl Physics {
     }
 
     /// The end of Decide: their nodes go where the host said, so that doors meet them there.
-    pub fn place_hosted(&mut self, post: &mut Post<'_>) {
-        let (stage, seconds) = (post.stage, self.parameters.dt);
+    pub fn place_hosted(&mut self, context: &mut SystemContext<'_>) {
+        let (store, seconds) = (context.store, self.parameters.dt);
         for id in self.state.hosted.keys() {
             self.state.walkers.get_mut(id).into_iter().for_each(|walker| walker.velocity = Vec3::ZERO);
         }
         while let Some((id, (position, rotation))) = self.orders.pop_first() {
-            let Some(owner) = stage.get(id).filter(|owner| !owner.is_driven(NodeIndex::ROOT)) else { continue };
+            let Some(owner) = store.get(id).filter(|owner| !owner.is_driven(NodeIndex::ROOT)) else { continue };
             let root = owner.world(NodeIndex::ROOT);
             let (velocity, rotation) = ((position - root.position) / seconds, rotation.unwrap_or(root.rotation));
-            post.place(owner, NodeIndex::ROOT, position, rotation);
+            context.place(owner, NodeIndex::ROOT, position, rotation);
             // At such a speed it would fling whatever it touches out of the world.
             self.leapers.extend((velocity.length() > MAX_SPEED).then_some(id));
             self.state.walkers.get_mut(&id).into_iter().for_each(|walker| walker.velocity = velocity);
@@ -48,20 +48,20 @@ impl Physics {
     }
 
     /// Finds what each stands on, before anything has moved in this step.
-    pub fn ground_hosted(&mut self, stage: &Stage) {
+    pub fn ground_hosted(&mut self, store: &ActorStore) {
         while let Some(id) = self.leapers.pop() {
-            self.teleport(stage, id);
+            self.teleport(store, id);
         }
         let ids: Vec<ObjectId> = self.state.hosted.keys().copied().collect();
-        for owner in ids.into_iter().filter_map(|id| stage.get(id)) {
+        for owner in ids.into_iter().filter_map(|id| store.get(id)) {
             self.put_character(owner, owner.world(NodeIndex::ROOT).position);
-            let ground = self.ground_under(stage, owner);
+            let ground = self.ground_under(store, owner);
             self.state.walkers.get_mut(&owner.id).into_iter().for_each(|walker| walker.ground = ground);
             self.state.hosted.entry(owner.id).and_modify(|footing| footing.ground = ground);
         }
     }
 
-    fn ground_under(&self, stage: &Stage, owner: Resident<'_>) -> Option<Ground> {
+    fn ground_under(&self, store: &ActorStore, owner: ObjectRef<'_>) -> Option<Ground> {
         let State { sets, parts, walkers, .. } = &self.state;
         let walker = walkers.get(&owner.id);
         let bounds = |handle: ColliderHandle| {
@@ -81,15 +81,15 @@ impl Physics {
                 .filter(|(_, hit)| hit.time_of_impact > 0.0)
         });
         let node = Label::of(found?.0).node;
-        Some(Ground { node, pose: stage.get(node.object)?.world(node.node), height: 0.0 })
+        Some(Ground { node, pose: store.get(node.object)?.world(node.node), height: 0.0 })
     }
 
     /// Notes how the ground has moved under each.
-    pub(super) fn measure_hosted(&mut self, stage: &Stage) {
+    pub(super) fn measure_hosted(&mut self, store: &ActorStore) {
         for (&id, footing) in &mut self.state.hosted {
             let moved = footing.ground.take().and_then(|ground| {
-                let now = stage.get(ground.node.object)?.world(ground.node.node);
-                let feet = stage.get(id).filter(|_| now != ground.pose)?.world(NodeIndex::ROOT).position;
+                let now = store.get(ground.node.object)?.world(ground.node.node);
+                let feet = store.get(id).filter(|_| now != ground.pose)?.world(NodeIndex::ROOT).position;
                 let turn = now.rotation * ground.pose.rotation.conjugate();
                 Some((now.point(ground.pose.local_point(feet)) - feet, facing(turn).to_degrees()))
             });

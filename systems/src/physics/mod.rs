@@ -20,7 +20,7 @@ mod touches;
 use std::collections::{BTreeMap, BTreeSet};
 
 use cuework_actors::protocol::{BodyView, CharacterView, EventKind, ObjectView};
-use cuework_actors::runtime::{NodeRef, Notice, ObjectId, Post, Resident, Stage};
+use cuework_actors::runtime::{ActorStore, NodeRef, Notice, ObjectId, ObjectRef, SystemContext};
 use cuework_config::{Name, NodeIndex, Scene};
 use glam::{Quat, Vec3};
 use rapier3d::prelude::{CCDSolver, IntegrationParameters, PhysicsPipeline, RigidBody, RigidBodyHandle};
@@ -80,19 +80,19 @@ impl Physics {
         }
     }
 
-    pub fn notice(&mut self, notice: Notice, post: &mut Post<'_>) {
-        let stage = post.stage;
+    pub fn notice(&mut self, notice: Notice, context: &mut SystemContext<'_>) {
+        let store = context.store;
         match notice {
-            Notice::Arrived(id) => self.add(stage, stage.get(id).as_slice()),
-            Notice::Departed(id) => self.remove(id, post),
+            Notice::Arrived(id) => self.add(store, store.get(id).as_slice()),
+            Notice::Departed(id) => self.remove(id, context),
             Notice::Teleported(id) => {
                 self.orders.remove(&id);
-                self.teleport(stage, id);
+                self.teleport(store, id);
             }
             Notice::Posed(node) => self.begin_posing(node),
             Notice::Push { node, impulse, point } => {
                 if let Some((body, world)) =
-                    self.body_mut(node).zip(stage.get(node.object).map(|owner| owner.world(node.node)))
+                    self.body_mut(node).zip(store.get(node.object).map(|owner| owner.world(node.node)))
                 {
                     push(body, world.rotation * impulse, point.map(|point| world.point(point)));
                 }
@@ -102,7 +102,7 @@ impl Physics {
                     push(body, *body.rotation() * velocity * body.mass(), None);
                 }
             }
-            Notice::Carry { object, key, nodes, height } => self.load(stage, (object, key), &nodes, height),
+            Notice::Carry { object, key, nodes, height } => self.load(store, (object, key), &nodes, height),
             Notice::Unload { object, key } => self.unload(object, &key),
             _ => {}
         }
@@ -115,9 +115,9 @@ impl Physics {
     }
 
     /// Runs rapier, and puts the nodes of dynamic bodies where those went.
-    pub fn step_bodies(&mut self, post: &mut Post<'_>) {
-        self.move_cargo(post.stage);
-        self.steer_held(post);
+    pub fn step_bodies(&mut self, context: &mut SystemContext<'_>) {
+        self.move_cargo(context.store);
+        self.steer_held(context);
         if self.is_planar {
             planar::hold(&mut self.state.sets.bodies, &mut self.depths);
         }
@@ -126,42 +126,42 @@ impl Physics {
         let State { sets, posed, .. } = &self.state;
         for body in sets.islands.active_bodies().filter_map(|handle| sets.bodies.get(handle)) {
             let node = Label::from_bits(body.user_data).node;
-            if let Some(owner) = post
-                .stage
+            if let Some(owner) = context
+                .store
                 .get(node.object)
                 .filter(|owner| owner.template.is_dynamic(node.node) && !posed.contains(&node))
             {
-                post.place(owner, node.node, body.translation(), *body.rotation());
+                context.place(owner, node.node, body.translation(), *body.rotation());
             }
         }
     }
 
     /// Puts back the nodes that were dragged away from their bodies, and says whether there were any.
-    pub fn place_displaced(&mut self, post: &mut Post<'_>) -> bool {
+    pub fn place_displaced(&mut self, context: &mut SystemContext<'_>) -> bool {
         let had_any = !self.displaced.is_empty();
         for node in self.displaced.drain(..) {
-            if let Some((owner, part)) = post.stage.get(node.object).zip(self.state.parts.get(&node)) {
+            if let Some((owner, part)) = context.store.get(node.object).zip(self.state.parts.get(&node)) {
                 let body = &self.state.sets.bodies[part.body];
-                post.place(owner, node.node, body.translation(), *body.rotation());
+                context.place(owner, node.node, body.translation(), *body.rotation());
             }
         }
         had_any
     }
 
     /// Gives back to physics what runs have finished with, and reports who began or ceased to touch.
-    pub fn end_step(&mut self, post: &mut Post<'_>) {
-        self.end_posing(post.stage);
+    pub fn end_step(&mut self, context: &mut SystemContext<'_>) {
+        self.end_posing(context.store);
         self.release_cargo();
-        self.measure_hosted(post.stage);
-        self.state.touches.hear(&mut self.collisions, &self.state.sets.colliders, post.stage);
-        self.state.touches.report(post);
+        self.measure_hosted(context.store);
+        self.state.touches.hear(&mut self.collisions, &self.state.sets.colliders, context.store);
+        self.state.touches.report(context);
         self.movers.clear();
         self.strides.clear();
     }
 
-    pub fn describe(&self, stage: &Stage, owner: Resident<'_>, view: &mut ObjectView) {
+    pub fn describe(&self, store: &ActorStore, owner: ObjectRef<'_>, view: &mut ObjectView) {
         let State { parts, sets, walkers, cargo, grips, .. } = &self.state;
-        let name = |node: NodeRef| stage.get(node.object).map(|other| other.name().clone());
+        let name = |node: NodeRef| store.get(node.object).map(|other| other.name().clone());
         let has_body = owner.template.node(NodeIndex::ROOT).solid.as_ref().is_some_and(|solid| solid.body.is_some());
         view.body = parts.get(&owner.id.root()).filter(|_| has_body).map(|part| &sets.bodies[part.body]).map(|body| {
             BodyView::new(

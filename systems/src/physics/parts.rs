@@ -1,6 +1,6 @@
 //! Gives objects their bodies and colliders, and takes them away.
 
-use cuework_actors::runtime::{NodeRef, ObjectId, Post, Resident, Stage};
+use cuework_actors::runtime::{ActorStore, NodeRef, ObjectId, ObjectRef, SystemContext};
 use cuework_config::model::{Body, BodyKind};
 use cuework_config::{NodeIndex, Solid};
 use rapier3d::prelude::*;
@@ -16,7 +16,7 @@ fn nodes_of(object: ObjectId) -> std::ops::RangeInclusive<NodeRef> {
     object.root()..=object.node(NodeIndex(u32::MAX))
 }
 
-fn solids<'a>(owner: &Resident<'a>) -> impl Iterator<Item = (Resident<'a>, NodeIndex, &'a Solid)> + use<'a> {
+fn solids<'a>(owner: &ObjectRef<'a>) -> impl Iterator<Item = (ObjectRef<'a>, NodeIndex, &'a Solid)> + use<'a> {
     let owner = *owner;
     owner
         .template
@@ -25,14 +25,14 @@ fn solids<'a>(owner: &Resident<'a>) -> impl Iterator<Item = (Resident<'a>, NodeI
 }
 
 /// The nearest body on or above a node.
-fn body_above(stage: &Stage, owner: Resident<'_>, node: NodeIndex) -> Option<(NodeRef, Body)> {
-    stage
+fn body_above(store: &ActorStore, owner: ObjectRef<'_>, node: NodeIndex) -> Option<(NodeRef, Body)> {
+    store
         .lineage(owner, node)
         .find_map(|(at, node)| Some((at.id.node(node), at.template.node(node).solid.as_ref()?.body?)))
 }
 
 impl Physics {
-    pub(super) fn add(&mut self, stage: &Stage, newcomers: &[Resident<'_>]) {
+    pub(super) fn add(&mut self, store: &ActorStore, newcomers: &[ObjectRef<'_>]) {
         // Bodies first, since a collider may belong to one that is declared after it.
         for (owner, node, solid) in newcomers.iter().flat_map(solids).filter(|(.., solid)| solid.is(BodyKind::Dynamic))
         {
@@ -49,7 +49,7 @@ impl Physics {
         }
         let mut weighed = Vec::new();
         for (owner, node, solid) in newcomers.iter().flat_map(solids) {
-            let above = body_above(stage, owner, node);
+            let above = body_above(store, owner, node);
             let dynamic = above
                 .filter(|(_, body)| body.kind == BodyKind::Dynamic)
                 .and_then(|(at, body)| Some((at, *self.state.parts.get(&at)?, body.mass)));
@@ -73,10 +73,10 @@ impl Physics {
         newcomers.iter().for_each(|&owner| self.add_character(owner));
         let hosted = newcomers.iter().filter(|owner| owner.template.is_hosted());
         self.state.hosted.extend(hosted.map(|owner| (owner.id, Default::default())));
-        newcomers.iter().for_each(|&owner| self.find_footing(stage, owner));
+        newcomers.iter().for_each(|&owner| self.find_footing(store, owner));
     }
 
-    fn add_body(&mut self, owner: Resident<'_>, node: NodeIndex, body: RigidBodyBuilder, role: Role) {
+    fn add_body(&mut self, owner: ObjectRef<'_>, node: NodeIndex, body: RigidBodyBuilder, role: Role) {
         let (world, label) = (owner.world(node), Label { node: owner.id.node(node), is_character: false });
         let mut body = body
             .pose(pose_of(&world))
@@ -91,7 +91,7 @@ impl Physics {
         );
     }
 
-    fn add_collider(&mut self, owner: Resident<'_>, node: NodeIndex, solid: &Solid, surface: Body) {
+    fn add_collider(&mut self, owner: ObjectRef<'_>, node: NodeIndex, solid: &Solid, surface: Body) {
         let (sets, label) = (&mut self.state.sets, Label { node: owner.id.node(node), is_character: false });
         let Some((form, part)) = solid.form.as_ref().zip(self.state.parts.get_mut(&label.node)) else { return };
         let offset = match part.role {
@@ -142,17 +142,17 @@ impl Physics {
     }
 
     /// Shares the mass of a node's dynamic body anew.
-    pub(super) fn weigh_again(&mut self, stage: &Stage, node: NodeRef) {
+    pub(super) fn weigh_again(&mut self, store: &ActorStore, node: NodeRef) {
         let mass =
-            stage.get(node.object).and_then(|owner| Some(owner.template.node(node.node).solid.as_ref()?.body?.mass));
+            store.get(node.object).and_then(|owner| Some(owner.template.node(node.node).solid.as_ref()?.body?.mass));
         if let Some((part, mass)) = self.state.parts.get(&node).filter(|part| part.role == Role::Dynamic).zip(mass) {
             self.weigh(part.body, mass);
         }
     }
 
-    pub(super) fn remove(&mut self, object: ObjectId, post: &mut Post<'_>) {
-        self.state.touches.forget(object, post);
-        self.lose_grips(object, post);
+    pub(super) fn remove(&mut self, object: ObjectId, context: &mut SystemContext<'_>) {
+        self.state.touches.forget(object, context);
+        self.lose_grips(object, context);
         let (state, mut lightened) = (&mut self.state, Vec::new());
         for (node, part) in state.parts.extract_if(nodes_of(object), |_, _| true) {
             match part.role {
@@ -168,6 +168,6 @@ impl Physics {
         state.posed.retain(|node| node.object != object);
         state.cargo.values_mut().filter(|load| load.carrier.object == object).for_each(|load| load.is_ending = true);
         state.walkers.remove(&object).into_iter().for_each(|walker| state.sets.remove_collider(walker.collider));
-        lightened.into_iter().for_each(|body| self.weigh_again(post.stage, body));
+        lightened.into_iter().for_each(|body| self.weigh_again(context.store, body));
     }
 }

@@ -1,6 +1,6 @@
 //! Physics by name. Poses are the nodes', and contacts are found again.
 
-use cuework_actors::runtime::Stage;
+use cuework_actors::runtime::ActorStore;
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
@@ -81,33 +81,33 @@ impl Portable {
         }
     }
 
-    /// Physics for the objects on `stage`, given whatever of this still has a place.
-    pub fn open(&self, stage: &Stage) -> Physics {
-        let mut physics = Physics::new(stage.scene(), State::default());
-        let residents: Vec<_> = stage.residents().collect();
-        physics.add(stage, &residents);
-        for owner in residents {
+    /// Physics for the objects on `store`, given whatever of this still has a place.
+    pub fn open(&self, store: &ActorStore) -> Physics {
+        let mut physics = Physics::new(store.scene(), State::default());
+        let objects: Vec<_> = store.objects().collect();
+        physics.add(store, &objects);
+        for owner in objects {
             let posed = owner
                 .template
                 .node_indices()
-                .filter(|&node| owner.template.is_loose(node) && stage.is_posed(owner, node));
+                .filter(|&node| owner.template.is_loose(node) && store.is_posed(owner, node));
             posed.for_each(|node| physics.begin_posing(owner.id.node(node)));
         }
-        self.bodies.iter().for_each(|body| body.restore(&mut physics, stage));
+        self.bodies.iter().for_each(|body| body.restore(&mut physics, store));
         for saved in &self.characters {
-            if let Some(walker) = find_object(stage, &saved.object).and_then(|id| physics.state.walkers.get_mut(&id)) {
+            if let Some(walker) = find_object(store, &saved.object).and_then(|id| physics.state.walkers.get_mut(&id)) {
                 (walker.walk, walker.rise) = (Vec3::from(saved.velocity).with_y(0.0), saved.velocity[1]);
                 walker.velocity = saved.measured.into();
-                walker.crushed_by = saved.crushed_by.as_ref().and_then(|name| find_object(stage, name));
+                walker.crushed_by = saved.crushed_by.as_ref().and_then(|name| find_object(store, name));
             }
         }
         for (name, delta, turn) in &self.hosted {
-            let footing = find_object(stage, name).and_then(|id| physics.state.hosted.get_mut(&id));
+            let footing = find_object(store, name).and_then(|id| physics.state.hosted.get_mut(&id));
             footing.into_iter().for_each(|footing| (footing.delta, footing.turn) = ((*delta).into(), *turn));
         }
         for (names, is_trigger) in &self.touching {
-            if let [Some(a), Some(b)] = names.each_ref().map(|name| find_object(stage, name)) {
-                physics.state.touches.assume([a, b], *is_trigger, stage);
+            if let [Some(a), Some(b)] = names.each_ref().map(|name| find_object(store, name)) {
+                physics.state.touches.assume([a, b], *is_trigger, store);
             }
         }
         physics
@@ -115,23 +115,23 @@ impl Portable {
 }
 
 impl Body {
-    fn restore(&self, physics: &mut Physics, stage: &Stage) {
-        let node = find_node(stage, &self.node)
+    fn restore(&self, physics: &mut Physics, store: &ActorStore) {
+        let node = find_node(store, &self.node)
             .filter(|node| physics.state.parts.get(node).is_some_and(|part| part.role == Role::Dynamic));
         let Some((node, body)) = node.and_then(|node| Some((node, physics.body_mut(node)?))) else { return };
         commands::set_velocity(body, self.velocity.into());
         body.set_angvel(self.spin.into(), true);
         if let Some((carrier, object, key)) = &self.carried_by
-            && let Some((carrier, owner)) = find_node(stage, carrier).zip(stage.named(&object.as_str().into()))
+            && let Some((carrier, owner)) = find_node(store, carrier).zip(store.named(&object.as_str().into()))
             && owner.is_carrying(&key.as_str().into())
         {
-            physics.attach(stage, node, carrier, (owner.id, key.as_str().into()));
+            physics.attach(store, node, carrier, (owner.id, key.as_str().into()));
         }
         let holder = self
             .held_by
             .as_ref()
-            .and_then(|name| stage.named(&name.as_str().into()))
+            .and_then(|name| store.named(&name.as_str().into()))
             .filter(|holder| holder.eye().is_some());
-        holder.into_iter().for_each(|holder| physics.grip(holder, node, stage));
+        holder.into_iter().for_each(|holder| physics.grip(holder, node, store));
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! rapier's own controller slips on moving ground and cannot climb a step in small moves, so this one is built on its queries.
 
-use cuework_actors::runtime::{ObjectId, Stage};
+use cuework_actors::runtime::{ActorStore, ObjectId};
 use cuework_config::model::Character;
 use glam::Vec3;
 use rapier3d::parry::query::{self, ShapeCastOptions};
@@ -38,7 +38,7 @@ pub(super) struct Hit {
 #[derive(Clone, Copy)]
 pub(super) struct Probe<'a> {
     pub sets: &'a Sets,
-    pub stage: &'a Stage,
+    pub store: &'a ActorStore,
     pub spec: &'a Character,
     /// Its own object, what it holds, and so on.
     pub ignored: [Option<ObjectId>; 4],
@@ -51,17 +51,17 @@ pub(super) struct Probe<'a> {
 impl<'a> Probe<'a> {
     pub fn new(
         sets: &'a Sets,
-        stage: &'a Stage,
+        store: &'a ActorStore,
         spec: &'a Character,
         [own, held, crusher]: [Option<ObjectId>; 3],
     ) -> Self {
         Self {
             sets,
-            stage,
+            store,
             spec,
             ignored: [own, held, crusher, None],
             least_up: libm::cosf(spec.slope_limit.to_radians()) - 1e-4,
-            wears: own.is_some_and(|own| !stage.children(own).is_empty()),
+            wears: own.is_some_and(|own| !store.children(own).is_empty()),
         }
     }
 
@@ -72,7 +72,7 @@ impl<'a> Probe<'a> {
 
     /// Whether a collider is the character's, or that of an object that hangs under it.
     pub fn is_own(&self, collider: &Collider) -> bool {
-        let above = |&object: &ObjectId| self.wears.then(|| self.stage.get(object)?.parent()).flatten();
+        let above = |&object: &ObjectId| self.wears.then(|| self.store.get(object)?.parent()).flatten();
         std::iter::successors(Some(Label::of(collider).node.object), above)
             .any(|object| Some(object) == self.ignored[0])
     }

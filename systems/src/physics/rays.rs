@@ -1,7 +1,7 @@
 //! Rays and points.
 
 use cuework_actors::protocol::{RayView, Reply};
-use cuework_actors::runtime::{NodeRef, ObjectId, Stage};
+use cuework_actors::runtime::{ActorStore, NodeRef, ObjectId};
 use cuework_config::Name;
 use cuework_config::command::Raycast;
 use cuework_config::limits::MAX_NUMBER;
@@ -15,9 +15,9 @@ use crate::heading::printed;
 /// A point that lies on a wall or the floor is not behind it.
 const SURFACE_SLACK: f32 = 0.01;
 
-fn is_on_channel(collider: &Collider, channel: &Name, stage: &Stage) -> bool {
+fn is_on_channel(collider: &Collider, channel: &Name, store: &ActorStore) -> bool {
     let Label { node, is_character } = Label::of(collider);
-    let solid = || stage.get(node.object).and_then(|owner| owner.template.node(node.node).solid.as_ref());
+    let solid = || store.get(node.object).and_then(|owner| owner.template.node(node.node).solid.as_ref());
     if is_character { *channel == "character" } else { solid().is_some_and(|solid| solid.channel == *channel) }
 }
 
@@ -38,21 +38,21 @@ impl Physics {
         Some((&self.state.sets.colliders[handle], RayIntersection { normal, ..hit }))
     }
 
-    pub fn raycast(physics: Option<&Self>, stage: &Stage, ray: &Raycast) -> Result<Reply, String> {
+    pub fn raycast(physics: Option<&Self>, store: &ActorStore, ray: &Raycast) -> Result<Reply, String> {
         let direction = Vec3::from(ray.direction).try_normalize().ok_or("`direction` has no length")?;
         let length = Some(ray.max_distance.unwrap_or(MAX_NUMBER) as f32)
             .filter(|&length| length >= 0.0)
             .ok_or("`max_distance` cannot be negative")?;
-        let ignored = ray.ignore.as_ref().map(|name| stage.require(name).map(|owner| owner.id)).transpose()?;
+        let ignored = ray.ignore.as_ref().map(|name| store.require(name).map(|owner| owner.id)).transpose()?;
         let keep = |collider: &Collider| {
             Some(Label::of(collider).node.object) != ignored
                 && (!collider.is_sensor() || ray.triggers == Some(true))
-                && ray.channel.as_ref().is_none_or(|channel| is_on_channel(collider, channel, stage))
+                && ray.channel.as_ref().is_none_or(|channel| is_on_channel(collider, channel, store))
         };
         let view = physics.and_then(|physics| physics.cast(ray.origin.into(), direction, length, keep)).and_then(
             |(collider, hit)| {
                 let (node, point) = (Label::of(collider).node, Vec3::from(ray.origin) + direction * hit.time_of_impact);
-                let owner = stage.get(node.object)?;
+                let owner = store.get(node.object)?;
                 Some(RayView::new(
                     owner.name().clone(),
                     owner.template.node_name(node.node).clone(),
@@ -89,13 +89,13 @@ impl Physics {
     /// Whether scenery that no group moves, other than `except`'s, lies along a ray.
     pub fn is_walled(
         &self,
-        stage: &Stage,
+        store: &ActorStore,
         [origin, direction]: [Vec3; 2],
         length: f32,
         except: Option<ObjectId>,
     ) -> bool {
         let stays = |node: NodeRef| {
-            stage.get(node.object).is_some_and(|owner| crate::navigation::is_scenery(stage, owner, node.node))
+            store.get(node.object).is_some_and(|owner| crate::navigation::is_scenery(store, owner, node.node))
         };
         self.cast(origin, direction, length, |collider| {
             self.is_scenery(collider, except) && stays(Label::of(collider).node)
@@ -121,12 +121,12 @@ impl Physics {
     }
 
     /// Whether a sphere overlaps a collider on `channel` that is neither a trigger nor `owner`'s.
-    pub fn touches(&self, center: Vec3, radius: f32, channel: &Name, owner: ObjectId, stage: &Stage) -> bool {
+    pub fn touches(&self, center: Vec3, radius: f32, channel: &Name, owner: ObjectId, store: &ActorStore) -> bool {
         let counts = |_, collider: &Collider| {
             collider.is_enabled()
                 && !collider.is_sensor()
                 && Label::of(collider).node.object != owner
-                && is_on_channel(collider, channel, stage)
+                && is_on_channel(collider, channel, store)
         };
         self.state
             .sets

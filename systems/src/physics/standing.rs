@@ -1,6 +1,6 @@
 //! Where there is room to stand, going by the level alone: characters and loose bodies come and go.
 
-use cuework_actors::runtime::{NodeRef, ObjectId, Resident, Stage};
+use cuework_actors::runtime::{ActorStore, NodeRef, ObjectId, ObjectRef};
 use glam::Vec3;
 use rapier3d::prelude::*;
 
@@ -34,9 +34,9 @@ impl Physics {
     }
 
     /// Whether the character of `walker`, if it has one, would be clear of everything with its feet there.
-    pub fn fits(&self, stage: &Stage, walker: Resident<'_>, feet: Vec3) -> bool {
+    pub fn fits(&self, store: &ActorStore, walker: ObjectRef<'_>, feet: Vec3) -> bool {
         walker.template.character.as_deref().is_none_or(|spec| {
-            let probe = Probe::new(&self.state.sets, stage, spec, [Some(walker.id), None, None]);
+            let probe = Probe::new(&self.state.sets, store, spec, [Some(walker.id), None, None]);
             probe.solid_contacts(feet).all(|hit| hit.distance > -GIVE)
         })
     }

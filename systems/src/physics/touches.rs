@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use cuework_actors::protocol::EventKind;
-use cuework_actors::runtime::{ObjectId, Post, Stage};
+use cuework_actors::runtime::{ActorStore, ObjectId, SystemContext};
 use cuework_config::Name;
 use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -52,56 +52,56 @@ impl EventHandler for Collector {
     fn handle_soft_body_tear_event(&self, _: &SoftBodySet, _: &SoftBodyTearEvent) {}
 }
 
-fn tell(is_enter: bool, pair: Pair, Touch { names: [a, b], is_trigger, .. }: &Touch, post: &mut Post<'_>) {
-    post.emit_about(Some(pair[0]), EventKind::collision(is_enter, a.clone(), b.clone(), *is_trigger));
-    post.emit_about(Some(pair[1]), EventKind::collision(is_enter, b.clone(), a.clone(), *is_trigger));
+fn tell(is_enter: bool, pair: Pair, Touch { names: [a, b], is_trigger, .. }: &Touch, context: &mut SystemContext<'_>) {
+    context.emit_about(Some(pair[0]), EventKind::collision(is_enter, a.clone(), b.clone(), *is_trigger));
+    context.emit_about(Some(pair[1]), EventKind::collision(is_enter, b.clone(), a.clone(), *is_trigger));
 }
 
 impl Touches {
-    fn entry(&mut self, [a, b]: Pair, stage: &Stage) -> Option<&mut Touch> {
+    fn entry(&mut self, [a, b]: Pair, store: &ActorStore) -> Option<&mut Touch> {
         let pair = [a.min(b), a.max(b)];
-        let names = [stage.get(pair[0])?.name().clone(), stage.get(pair[1])?.name().clone()];
+        let names = [store.get(pair[0])?.name().clone(), store.get(pair[1])?.name().clone()];
         self.changed.push(pair);
         Some(self.pairs.entry(pair).or_insert(Touch { count: 0, is_trigger: false, is_told: false, names }))
     }
 
     /// Counts two colliders that have begun or ceased to touch.
-    pub fn count(&mut self, pair: Pair, is_start: bool, is_trigger: bool, stage: &Stage) {
-        if let Some(touch) = self.entry(pair, stage) {
+    pub fn count(&mut self, pair: Pair, is_start: bool, is_trigger: bool, store: &ActorStore) {
+        if let Some(touch) = self.entry(pair, store) {
             touch.count = if is_start { touch.count + 1 } else { touch.count.saturating_sub(1) };
             touch.is_trigger |= is_start && is_trigger && !touch.is_told;
         }
     }
 
     /// Takes it that two objects touched in a save. They exit in the next step unless they still do.
-    pub fn assume(&mut self, pair: Pair, is_trigger: bool, stage: &Stage) {
-        self.entry(pair, stage).into_iter().for_each(|touch| (touch.is_trigger, touch.is_told) = (is_trigger, true));
+    pub fn assume(&mut self, pair: Pair, is_trigger: bool, store: &ActorStore) {
+        self.entry(pair, store).into_iter().for_each(|touch| (touch.is_trigger, touch.is_told) = (is_trigger, true));
     }
 
     /// Counts what rapier found. Characters find their own, since they keep a gap from everything.
-    pub fn hear(&mut self, collector: &mut Collector, colliders: &ColliderSet, stage: &Stage) {
+    pub fn hear(&mut self, collector: &mut Collector, colliders: &ColliderSet, store: &ActorStore) {
         for event in collector.0.get_mut().into_iter().flat_map(|events| events.drain(..)) {
             let labels = [event.collider1(), event.collider2()].map(|handle| colliders.get(handle).map(Label::of));
             if let [Some(a), Some(b)] = labels
                 && !a.is_character
                 && !b.is_character
             {
-                self.count([a.node.object, b.node.object], event.started(), event.sensor(), stage);
+                self.count([a.node.object, b.node.object], event.started(), event.sensor(), store);
             }
         }
     }
 
-    pub fn report(&mut self, post: &mut Post<'_>) {
+    pub fn report(&mut self, context: &mut SystemContext<'_>) {
         self.changed.sort_unstable();
         for pair in self.changed.drain(..) {
             let std::collections::btree_map::Entry::Occupied(mut entry) = self.pairs.entry(pair) else { continue };
             let touch = entry.get_mut();
             if touch.is_trigger && !touch.is_told && touch.count == 0 {
                 // It went right through within the step.
-                [true, false].into_iter().for_each(|is_enter| tell(is_enter, pair, touch, post));
+                [true, false].into_iter().for_each(|is_enter| tell(is_enter, pair, touch, context));
             } else if touch.is_told != (touch.count > 0) {
                 touch.is_told = touch.count > 0;
-                tell(touch.is_told, pair, touch, post);
+                tell(touch.is_told, pair, touch, context);
             }
             if touch.count == 0 {
                 entry.remove();
@@ -109,9 +109,9 @@ impl Touches {
         }
     }
 
-    pub fn forget(&mut self, object: ObjectId, post: &mut Post<'_>) {
+    pub fn forget(&mut self, object: ObjectId, context: &mut SystemContext<'_>) {
         let ended = self.pairs.extract_if(.., |pair, _| pair.contains(&object));
-        ended.filter(|(_, touch)| touch.is_told).for_each(|(pair, touch)| tell(false, pair, &touch, post));
+        ended.filter(|(_, touch)| touch.is_told).for_each(|(pair, touch)| tell(false, pair, &touch, context));
     }
 
     pub fn ongoing(&self) -> impl Iterator<Item = crate::Ongoing> {

@@ -1,10 +1,10 @@
 //! Stands in for the script actor in a build without the `script` feature, where no scene with a script loads.
 
-use cuework_actors::runtime::{Notice, Scheduler, Stage};
+use cuework_actors::runtime::{ActorStore, Notice, Scheduler};
 use cuework_config::{Scene, ScriptDef};
 
 use crate::Level;
-use crate::ensemble::Ensemble;
+use crate::ensemble::SystemSet;
 
 /// Refuses every script.
 pub fn check_script(_: &ScriptDef) -> cuework_config::ScriptCheck {
@@ -12,30 +12,30 @@ pub fn check_script(_: &ScriptDef) -> cuework_config::ScriptCheck {
 }
 
 #[derive(Clone)]
-pub(crate) struct Repertoire;
+pub(crate) struct Callbacks;
 
-impl Repertoire {
+impl Callbacks {
     pub fn new(_: &Scene) -> Self {
         Self
     }
 }
 
-pub(crate) struct Scripts(#[allow(dead_code)] Repertoire);
+pub(crate) struct Scripts(#[allow(dead_code)] Callbacks);
 
 impl Scripts {
-    pub fn new(level: &Level, _: &Stage) -> Self {
+    pub fn new(level: &Level, _: &ActorStore) -> Self {
         Self(level.callbacks.clone())
     }
 
     pub fn attend(&self, _: &mut Scheduler) {}
 
-    pub fn notice(&mut self, _: &Notice, _: &Stage) {}
+    pub fn notice(&mut self, _: &Notice, _: &ActorStore) {}
 
-    pub fn has_ticks(&self, _: &Stage) -> bool {
+    pub fn has_ticks(&self, _: &ActorStore) -> bool {
         false
     }
 
-    pub fn decide(_: &mut Ensemble, _: &mut Scheduler) {}
+    pub fn decide(_: &mut SystemSet, _: &mut Scheduler) {}
 
-    pub fn finish(_: &Ensemble, _: &mut Scheduler) {}
+    pub fn finish(_: &SystemSet, _: &mut Scheduler) {}
 }

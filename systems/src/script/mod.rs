@@ -14,12 +14,12 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use cuework_actors::protocol::{Event, EventKind, Reply, as_printed};
-use cuework_actors::runtime::{Memory, Notice, ObjectId, Resident, Scheduler, Stage, seed_of};
+use cuework_actors::runtime::{ActorStore, Memory, Notice, ObjectId, ObjectRef, Scheduler, seed_of};
 use cuework_config::command::PlaySound;
 use cuework_config::{Command, Name, Scene, ScriptDef, join_path, suggest};
 use serde_json::Value;
 
-use crate::ensemble::Ensemble;
+use crate::ensemble::SystemSet;
 use crate::{Level, reads};
 use sandbox::{Call, Outcome};
 
@@ -41,7 +41,7 @@ const NAMES: [&str; 8] =
 
 /// Which callbacks each of a scene's scripts defines.
 #[derive(Clone)]
-pub(crate) struct Repertoire(Arc<[[bool; NAMES.len()]]>);
+pub(crate) struct Callbacks(Arc<[[bool; NAMES.len()]]>);
 
 /// Whether a script defines each of [`NAMES`].
 fn callbacks_of(script: &ScriptDef) -> [bool; NAMES.len()] {
@@ -52,12 +52,12 @@ fn callbacks_of(script: &ScriptDef) -> [bool; NAMES.len()] {
     }
 }
 
-impl Repertoire {
+impl Callbacks {
     pub fn new(scene: &Scene) -> Self {
         Self(scene.scripts.iter().map(callbacks_of).collect())
     }
 
-    fn has(&self, owner: Resident<'_>, callback: Callback) -> bool {
+    fn has(&self, owner: ObjectRef<'_>, callback: Callback) -> bool {
         owner.template.script.is_some_and(|script| self.0[script as usize][callback as usize])
     }
 }
@@ -78,38 +78,38 @@ pub fn check_script(script: &ScriptDef) -> cuework_config::ScriptCheck {
 }
 
 pub(crate) struct Scripts {
-    repertoire: Repertoire,
+    callbacks: Callbacks,
     /// The objects that have yet to start, or that have a callback for Decide.
     due: BTreeSet<ObjectId>,
 }
 
 impl Scripts {
-    pub fn new(level: &Level, stage: &Stage) -> Self {
-        let residents = (!level.scripts.is_empty()).then(|| stage.residents()).into_iter().flatten();
-        let due = residents.filter(|owner| owner.template.script.is_some()).map(|owner| owner.id);
-        Self { repertoire: level.callbacks.clone(), due: due.collect() }
+    pub fn new(level: &Level, store: &ActorStore) -> Self {
+        let objects = (!level.scripts.is_empty()).then(|| store.objects()).into_iter().flatten();
+        let due = objects.filter(|owner| owner.template.script.is_some()).map(|owner| owner.id);
+        Self { callbacks: level.callbacks.clone(), due: due.collect() }
     }
 
     /// Has `canExecute` asked, if any script defines it.
     pub fn attend(&self, scheduler: &mut Scheduler) {
-        if self.repertoire.0.iter().any(|defined| defined[Callback::CanExecute as usize]) {
+        if self.callbacks.0.iter().any(|defined| defined[Callback::CanExecute as usize]) {
             scheduler.appoint(judge);
         }
     }
 
-    pub fn notice(&mut self, notice: &Notice, stage: &Stage) {
+    pub fn notice(&mut self, notice: &Notice, store: &ActorStore) {
         if let Notice::Arrived(id) = *notice {
-            self.due.extend(stage.get(id).and_then(|owner| owner.template.script).map(|_| id));
+            self.due.extend(store.get(id).and_then(|owner| owner.template.script).map(|_| id));
         }
     }
 
     /// Whether some script runs in every step.
-    pub fn has_ticks(&self, stage: &Stage) -> bool {
-        self.due.iter().filter_map(|&id| stage.get(id)).any(|owner| self.repertoire.has(owner, Callback::Tick))
+    pub fn has_ticks(&self, store: &ActorStore) -> bool {
+        self.due.iter().filter_map(|&id| store.get(id)).any(|owner| self.callbacks.has(owner, Callback::Tick))
     }
 
     /// The end of Decide: `onStart`, `onInput` and `onTick`, one object after another.
-    pub fn decide(systems: &mut Ensemble, scheduler: &mut Scheduler) {
+    pub fn decide(systems: &mut SystemSet, scheduler: &mut Scheduler) {
         if systems.scripts.due.is_empty() {
             return;
         }
@@ -119,22 +119,22 @@ impl Scripts {
             matches!(event.kind, InputPressed { .. } | InputReleased { .. } | InputAxis { .. })
         };
         let inputs: Vec<Value> = scheduler.events().filter(is_input).map(as_printed).collect();
-        let seconds = Value::from(1.0 / f64::from(scheduler.stage().scene().rate.0));
+        let seconds = Value::from(1.0 / f64::from(scheduler.store().scene().rate.0));
         let mut due = std::mem::take(&mut systems.scripts.due);
         due.retain(|&id| {
             run(systems, scheduler, id, Callback::Start, &Value::Null);
             inputs.iter().for_each(|event| run(systems, scheduler, id, Callback::Input, event));
             run(systems, scheduler, id, Callback::Tick, &seconds);
-            let (stage, defined) = (scheduler.stage(), &systems.scripts.repertoire);
-            let owner = stage.get(id).filter(|owner| owner.script(stage.scene()).is_some());
+            let (store, defined) = (scheduler.store(), &systems.scripts.callbacks);
+            let owner = store.get(id).filter(|owner| owner.script(store.scene()).is_some());
             owner.is_some_and(|owner| defined.has(owner, Callback::Tick) || defined.has(owner, Callback::Input))
         });
         systems.scripts.due = due;
     }
 
     /// The end of Finish: each of the step's events goes to the script of its object.
-    pub fn finish(systems: &Ensemble, scheduler: &mut Scheduler) {
-        let defined = &systems.scripts.repertoire;
+    pub fn finish(systems: &SystemSet, scheduler: &mut Scheduler) {
+        let defined = &systems.scripts.callbacks;
         if defined.0.is_empty() {
             return;
         }
@@ -176,13 +176,13 @@ fn censored(reply: &Reply) -> Value {
 
 /// Runs a callback without changing anything.
 fn attempt(
-    (stage, owner, script): (&Stage, Resident<'_>, &ScriptDef),
+    (store, owner, script): (&ActorStore, ObjectRef<'_>, &ScriptDef),
     callback: Callback,
     arguments: [&Value; 2],
     read: &dyn Fn(&Command) -> Result<Reply, String>,
 ) -> Result<(Memory, Outcome), String> {
     let memory = owner.memory().cloned().unwrap_or_default();
-    let seed = || seed_of(&(stage.scene().seed, owner.name().folded_hash(), owner.id));
+    let seed = || seed_of(&(store.scene().seed, owner.name().folded_hash(), owner.id));
     let random = memory.random.unwrap_or_else(seed);
     let call = Call {
         script,
@@ -198,7 +198,7 @@ fn attempt(
         let Command::PlaySound(PlaySound { sound: Some(sound), .. }) = command else { continue };
         let path = join_path("", sound);
         if (path.starts_with('/') || path.starts_with("../") || path.contains(':'))
-            && !stage.scene().sounds.contains_key(&*path)
+            && !store.scene().sounds.contains_key(&*path)
         {
             return Err(format!(
                 "{}: `{sound}` is outside the scene's folder; list it in the scene's `sounds`",
@@ -212,52 +212,52 @@ fn attempt(
 }
 
 /// Runs a callback if the object has it, and keeps what it leaves. One that fails leaves nothing.
-fn run(systems: &Ensemble, scheduler: &mut Scheduler, id: ObjectId, callback: Callback, argument: &Value) {
-    let stage = scheduler.stage();
-    let Some((owner, script)) = stage.get(id).and_then(|owner| Some((owner, owner.script(stage.scene())?))) else {
+fn run(systems: &SystemSet, scheduler: &mut Scheduler, id: ObjectId, callback: Callback, argument: &Value) {
+    let store = scheduler.store();
+    let Some((owner, script)) = store.get(id).and_then(|owner| Some((owner, owner.script(store.scene())?))) else {
         return;
     };
     let is_due = match callback {
         Callback::Start => owner.memory().is_none_or(|memory| !memory.has_started),
-        _ => systems.scripts.repertoire.has(owner, callback),
+        _ => systems.scripts.callbacks.has(owner, callback),
     };
     if !is_due {
         return;
     }
     let read = |read: &Command| reads::answer(scheduler, systems, read);
-    let outcome = attempt((stage, owner, script), callback, [argument, &Value::Null], &read);
+    let outcome = attempt((store, owner, script), callback, [argument, &Value::Null], &read);
     scheduler.enter_script(id, NAMES[callback as usize], argument);
-    scheduler.visit(|post| match (post.stage.get(id), outcome) {
+    scheduler.visit(|context| match (context.store.get(id), outcome) {
         (Some(owner), Ok((memory, outcome))) => {
-            post.keep(owner, Memory { has_started: true, ..memory }, outcome.commands)
+            context.keep(owner, Memory { has_started: true, ..memory }, outcome.commands)
         }
-        (Some(owner), Err(message)) => post.fail(owner, message),
+        (Some(owner), Err(message)) => context.fail(owner, message),
         (None, _) => {}
     });
 }
 
 /// `canExecute`.
 fn judge(
-    stage: &Stage,
-    owner: Resident<'_>,
+    store: &ActorStore,
+    owner: ObjectRef<'_>,
     group: &Name,
     instigator: Option<ObjectId>,
 ) -> Result<Option<Arc<str>>, String> {
     // It may query its own object, whose prompts would ask it again.
     let Some(index) = owner.template.script.filter(|_| !sandbox::is_running("canExecute")) else { return Ok(None) };
-    let script = &stage.scene().scripts[index as usize];
-    if owner.script(stage.scene()).is_none() {
+    let script = &store.scene().scripts[index as usize];
+    if owner.script(store.scene()).is_none() {
         // A lock whose script has been switched off stays locked.
         return Ok(callbacks_of(script)[Callback::CanExecute as usize].then(Arc::default));
     }
-    let instigator = instigator.and_then(|id| stage.get(id)).map(|who| who.name().as_str());
+    let instigator = instigator.and_then(|id| store.get(id)).map(|who| who.name().as_str());
     let read = |read: &Command| {
-        reads::of_actors(stage, read).unwrap_or_else(|| {
+        reads::of_actors(store, read).unwrap_or_else(|| {
             Err("`canExecute` can only query objects and the scene; keep the rest in `self.state`".to_owned())
         })
     };
     let arguments = [&group.as_str().into(), &instigator.into()];
-    let (memory, outcome) = attempt((stage, owner, script), Callback::CanExecute, arguments, &read)?;
+    let (memory, outcome) = attempt((store, owner, script), Callback::CanExecute, arguments, &read)?;
     if memory != owner.memory().cloned().unwrap_or_default() || !outcome.commands.is_empty() {
         let what = "change `self.state`, send commands or draw random numbers";
         return Err(format!("{}: `canExecute` cannot {what}, since prompts call it too; use `onEvent`", script.path));

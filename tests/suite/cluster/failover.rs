@@ -144,7 +144,7 @@ fn a_world_of_a_later_simulation_version_is_left_alone() {
     let script = [give(&cell, "hall", add("a"))];
     cell.take_owner("hall").served.terminate();
     let mut own = Value::Null;
-    let deed = cell.nats.edit_deed(|deed| own = std::mem::replace(&mut deed["simulation_version"], 99.into()));
+    let record = cell.nats.edit_record(|record| own = std::mem::replace(&mut record["simulation_version"], 99.into()));
     let (written, worker) = (cell.nats.count("cuework-logs"), Worker::start(&cell.nats.url(), &[]));
     std::thread::sleep(2 * LEASE);
     assert!(cell.get("hall")["error"].as_str().unwrap().contains("simulation version 99"));
@@ -152,8 +152,8 @@ fn a_world_of_a_later_simulation_version_is_left_alone() {
     assert_eq!([worker.served.metric("worlds"), cell.metric("homeless_worlds")], [0.0, 1.0]);
     assert_eq!(cell.nats.count("cuework-logs"), written);
 
-    cell.nats.edit_deed(|same| {
-        assert_eq!(*same, deed);
+    cell.nats.edit_record(|same| {
+        assert_eq!(*same, record);
         same["simulation_version"] = own;
     });
     cell.check("hall", &script);

@@ -137,12 +137,12 @@ impl Nats {
     }
 
     /// Changes the entry of the world `hall`, and gives it.
-    pub fn edit_deed(&self, edit: impl FnOnce(&mut Value)) -> Value {
+    pub fn edit_record(&self, edit: impl FnOnce(&mut Value)) -> Value {
         self.inside(async |context| {
             let worlds = context.get_key_value("cuework-worlds").await.unwrap();
-            let mut deed = serde_json::from_slice(&worlds.get("aGFsbA").await.unwrap().unwrap()).unwrap();
-            edit(&mut deed);
-            worlds.put("aGFsbA", deed.to_string().into()).await.map(|_| deed).unwrap()
+            let mut record = serde_json::from_slice(&worlds.get("aGFsbA").await.unwrap().unwrap()).unwrap();
+            edit(&mut record);
+            worlds.put("aGFsbA", record.to_string().into()).await.map(|_| record).unwrap()
         })
     }
 }

@@ -109,7 +109,7 @@ impl Dice {
     }
 
     /// Gives a prefab's states and groups sounds, effects and a part in physics.
-    fn flourish(&mut self, prefab: &mut Value) {
+    fn effects(&mut self, prefab: &mut Value) {
         for state in prefab["states"].as_object_mut().unwrap().values_mut() {
             let more = match self.below(8) {
                 0 => {
@@ -163,7 +163,7 @@ impl Dice {
     /// Random wiring, with the part in the world that its name stands for.
     fn kind(&mut self, name: &str) -> Value {
         let mut prefab = self.prefab();
-        self.flourish(&mut prefab);
+        self.effects(&mut prefab);
         tame(&mut prefab);
         let tagged = |tag: &str| json!([prefab["tags"][0], tag]);
         let part = match (name, self.below(4)) {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use cuework_actors::protocol::as_printed;
-use cuework_actors::runtime::{Diagram, ObjectId, Resident, Stage};
+use cuework_actors::runtime::{ActorStore, Diagram, ObjectId, ObjectRef};
 use cuework_config::command::Query;
 use cuework_config::{Name, TemplateId, Tick, fold};
 use cuework_systems::{Engine, Level};
@@ -51,7 +51,7 @@ pub(crate) struct Window {
     reveal: Option<Name>,
 }
 
-struct Entry {
+struct RosterRow {
     name: Name,
     folded: String,
     template: TemplateId,
@@ -63,7 +63,7 @@ struct Entry {
 #[derive(Default)]
 pub(crate) struct Roster {
     key: (u64, (u32, usize), u64),
-    entries: Vec<Entry>,
+    entries: Vec<RosterRow>,
 }
 
 type Listed = (ObjectId, Option<ObjectId>, Name, TemplateId);
@@ -82,7 +82,7 @@ impl Roster {
                 continue;
             };
             let (children, depth) = (under(Some(*id)), open.len() as u16 - 1);
-            entries.push(Entry {
+            entries.push(RosterRow {
                 name: name.clone(),
                 folded: fold(name.as_str()),
                 template: *template,
@@ -99,7 +99,7 @@ impl Roster {
         let (search, open) =
             (Search::new(&window.search), BTreeSet::from_iter(window.open.iter().map(|name| fold(name.as_str()))));
         let (is_searching, mut hidden_below) = (!window.search.trim().is_empty(), u16::MAX);
-        for Entry { name, folded, template, depth, has_children } in &self.entries {
+        for RosterRow { name, folded, template, depth, has_children } in &self.entries {
             if *depth > hidden_below {
                 continue;
             }
@@ -132,18 +132,18 @@ fn read(engine: &Engine, query: Query) -> Result<Value, String> {
 
 /// A group's runs, each under its key.
 fn runs(
-    stage: &Stage,
-    owner: Resident<'_>,
+    store: &ActorStore,
+    owner: ObjectRef<'_>,
     group: &Name,
 ) -> impl Iterator<Item = (Name, cuework_actors::protocol::GroupView)> {
-    stage.view_groups(owner).into_iter().filter(move |(key, _)| {
+    store.view_groups(owner).into_iter().filter(move |(key, _)| {
         key == group || key.as_str().strip_prefix(group.as_str()).is_some_and(|rest| rest.starts_with(':'))
     })
 }
 
 /// A few words on how it stands, and whether it is at work.
 fn summary(engine: &Engine, Actor { kind, name, part }: &Actor) -> Option<(String, bool)> {
-    let (stage, scene) = (engine.stage(), engine.scene());
+    let (store, scene) = (engine.store(), engine.scene());
     Some(match (kind, part) {
         (Kind::System, _) => (String::new(), engine.systems().contains(&(name.as_str(), true))),
         (Kind::Text, _) => {
@@ -154,21 +154,21 @@ fn summary(engine: &Engine, Actor { kind, name, part }: &Actor) -> Option<(Strin
                 engine.text_stage(name)?.0 == cuework_actors::protocol::Playback::Playing,
             )
         }
-        (Kind::Group, Some(group)) => match runs(stage, stage.named(name)?, group).find(|(_, run)| run.playing) {
+        (Kind::Group, Some(group)) => match runs(store, store.named(name)?, group).find(|(_, run)| run.playing) {
             Some((_, run)) => (format!("{:.0}%", run.progress * 100.0), true),
             None => (String::new(), false),
         },
         (Kind::Cycle, Some(cycle)) => {
-            (format!("next: {}", stage.view_cycles(stage.named(name)?).get(cycle)?.next), false)
+            (format!("next: {}", store.view_cycles(store.named(name)?).get(cycle)?.next), false)
         }
         _ => {
-            let owner = stage.named(name)?;
+            let owner = store.named(name)?;
             let states = BTreeSet::from_iter(
                 owner.template.declared_nodes().take(MAX_LISTED).filter_map(|node| owner.state_label(node, scene)),
             );
             (
                 Vec::from_iter(states.into_iter().take(3)).join(", "),
-                stage.view_groups(owner).values().any(|run| run.playing),
+                store.view_groups(owner).values().any(|run| run.playing),
             )
         }
     })
@@ -191,16 +191,16 @@ pub(super) fn shorten(view: &mut Value) -> usize {
 }
 
 fn describe(engine: &Engine, Actor { kind, name, part }: &Actor) -> Result<Value, String> {
-    let (stage, mut gates, mut moving) = (engine.stage(), Vec::new(), 0);
+    let (store, mut gates, mut moving) = (engine.store(), Vec::new(), 0);
     let mut state = match kind {
         Kind::System => {
             read(engine, Query::new().system(name.clone())).unwrap_or_else(|_| engine.system_facts(name.as_str()))
         }
         _ => read(engine, Query::new().object(name.clone()))?,
     };
-    if let Some(owner) = stage.named(name).filter(|_| *kind != Kind::System) {
+    if let Some(owner) = store.named(name).filter(|_| *kind != Kind::System) {
         let mut diagram = Diagram::default();
-        diagram.add(stage, owner, None);
+        diagram.add(store, owner, None);
         let own =
             diagram.gates.into_iter().filter(|(guarded, _)| part.as_ref().is_none_or(|part| guarded.name == *part));
         gates.extend(own.take(MAX_LISTED).map(|(guarded, verdict)| json!({ "guards": guarded, "verdict": verdict })));
@@ -208,7 +208,7 @@ fn describe(engine: &Engine, Actor { kind, name, part }: &Actor) -> Result<Value
         match (kind, part) {
             (Kind::Group, Some(group)) => {
                 state =
-                    Value::from_iter(runs(stage, owner, group).map(|(key, run)| (key.to_string(), as_printed(&run))))
+                    Value::from_iter(runs(store, owner, group).map(|(key, run)| (key.to_string(), as_printed(&run))))
             }
             (Kind::Cycle, Some(cycle)) => {
                 let is_own = |key: &String| key.split(':').next().is_some_and(|verb| Name::new(verb) == *cycle);
@@ -218,7 +218,7 @@ fn describe(engine: &Engine, Actor { kind, name, part }: &Actor) -> Result<Value
             _ => {}
         }
     }
-    let (omitted, prefab) = (shorten(&mut state), stage.named(name).and_then(|owner| owner.template.prefab.clone()));
+    let (omitted, prefab) = (shorten(&mut state), store.named(name).and_then(|owner| owner.template.prefab.clone()));
     Ok(json!({
         "tick": engine.tick(), "state": state, "omitted": omitted, "prefab": prefab, "gates": gates,
         "moving_nodes": moving,
@@ -230,11 +230,11 @@ impl Inspector {
         let (known, revision) = (lock(&self.roster).clone(), lock(&self.chronicle).revision);
         let known_key = known.key;
         let (level, systems, key, objects) = self.at(tick, move |engine| {
-            let (stage, level) = (engine.stage(), engine.scene().clone());
-            let key = (level.fingerprint, stage.census(), revision);
+            let (store, level) = (engine.store(), engine.scene().clone());
+            let key = (level.fingerprint, store.census(), revision);
             let list = || {
-                stage
-                    .residents()
+                store
+                    .objects()
                     .map(|owner| (owner.id, owner.parent(), owner.name().clone(), owner.template_id()))
                     .collect()
             };

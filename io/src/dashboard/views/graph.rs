@@ -11,16 +11,16 @@ const MAX_NEIGHBOURS: usize = 2_000;
 
 /// That of `focus` and of all that is wired to it, or with none that of the first objects.
 pub(in crate::dashboard) fn graph(engine: &Engine, focus: Option<&Name>) -> Result<Value, String> {
-    let (stage, scene, mut diagram, mut is_cut) = (engine.stage(), engine.scene(), Diagram::default(), false);
-    match focus.filter(|name| !scene.texts.defs.contains_key(*name)).map(|name| stage.require(name)).transpose()? {
+    let (store, scene, mut diagram, mut is_cut) = (engine.store(), engine.scene(), Diagram::default(), false);
+    match focus.filter(|name| !scene.texts.defs.contains_key(*name)).map(|name| store.require(name)).transpose()? {
         Some(focus) => {
-            diagram.add(stage, focus, None);
+            diagram.add(store, focus, None);
             let reaches_out: Vec<_> = scene.templates.iter().map(Diagram::reaches_out).collect();
-            let others = reaches_out.contains(&true).then(|| stage.residents()).into_iter().flatten();
+            let others = reaches_out.contains(&true).then(|| store.objects()).into_iter().flatten();
             let mut others = others.filter(|other| other.id != focus.id && reaches_out[other.template_id().get()]);
             for other in others.by_ref().take(MAX_NEIGHBOURS) {
                 let mut theirs = Diagram::default();
-                theirs.add(stage, other, None);
+                theirs.add(store, other, None);
                 if theirs.edges.iter().any(|(from, to, ..)| [from, to].iter().any(|end| end.object == *focus.name())) {
                     diagram.edges.extend(theirs.edges);
                 }
@@ -28,15 +28,15 @@ pub(in crate::dashboard) fn graph(engine: &Engine, focus: Option<&Name>) -> Resu
             is_cut = others.next().is_some();
         }
         None => {
-            for owner in stage
-                .residents()
+            for owner in store
+                .objects()
                 .filter(|owner| owner.template.verbs().next().is_some() || Diagram::reaches_out(owner.template))
             {
                 is_cut = diagram.edges.len() >= MAX_EDGES;
                 if is_cut {
                     break;
                 }
-                diagram.add(stage, owner, None);
+                diagram.add(store, owner, None);
             }
         }
     }
@@ -53,19 +53,19 @@ pub(in crate::dashboard) fn graph(engine: &Engine, focus: Option<&Name>) -> Resu
         })
         .collect();
     let describe = |vertex: &Vertex| {
-        let (mut described, owner) = (json!(vertex), stage.named(&vertex.object));
+        let (mut described, owner) = (json!(vertex), store.named(&vertex.object));
         match (vertex.kind, owner) {
             (Part::Node, Some(owner)) => {
                 let node = owner.template.node_or_handle(&vertex.name);
                 let is_point = owner.template.points.iter().any(|point| Some(point.node) == node);
                 let is_driven = diagram.edges.iter().any(|(_, to, kind, _)| to == vertex && *kind == "drives");
                 described["role"] =
-                    super::role(is_point, is_driven || node.is_some_and(|node| stage.target_count(owner, node) > 0))
+                    super::role(is_point, is_driven || node.is_some_and(|node| store.target_count(owner, node) > 0))
                         .into();
                 described["state"] = node.and_then(|node| owner.state_label(node, scene)).into();
             }
             (Part::Group, Some(owner)) => described["playing"] = owner.is_playing(&vertex.name).into(),
-            (Part::Var, Some(owner)) => described["state"] = json!(stage.view(owner).vars.get(&vertex.name)),
+            (Part::Var, Some(owner)) => described["state"] = json!(store.view(owner).vars.get(&vertex.name)),
             _ => {}
         }
         described

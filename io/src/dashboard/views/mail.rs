@@ -11,7 +11,7 @@ use tracing::Dispatch;
 use super::Search;
 use super::actors::{Actor, Kind};
 use crate::dashboard::Inspector;
-use crate::inspect::{Probe, Record, Reel};
+use crate::inspect::{Probe, Record, ReplayCursor};
 use crate::server::lock;
 
 /// The steps that are looked back over, unless the world is so large that they would be this many steps of one object.
@@ -22,7 +22,7 @@ const MAX_LISTED: usize = 300;
 /// Which messages or events are wanted.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(crate) struct Sieve {
+pub(crate) struct Filter {
     pub search: String,
     actor: Option<Actor>,
     limit: Option<usize>,
@@ -30,14 +30,14 @@ pub(crate) struct Sieve {
 
 /// The records of a run of steps, which grows as time passes.
 pub(crate) struct Mail {
-    reel: Reel,
+    cursor: ReplayCursor,
     /// Each with the label of its sender.
     records: VecDeque<(Record, Option<String>)>,
     steps: [Tick; 2],
     revision: u64,
 }
 
-impl Sieve {
+impl Filter {
     pub fn limit(&self) -> usize {
         self.limit.unwrap_or(MAX_LISTED).min(MAX_LISTED)
     }
@@ -76,8 +76,8 @@ impl Actor {
 }
 
 impl Mail {
-    pub fn new(reel: Reel) -> Self {
-        Self { reel, records: VecDeque::new(), steps: [0; 2], revision: 0 }
+    pub fn new(cursor: ReplayCursor) -> Self {
+        Self { cursor, records: VecDeque::new(), steps: [0; 2], revision: 0 }
     }
 
     fn cover(&mut self, [from, to]: [Tick; 2], revision: u64) -> Result<(), String> {
@@ -85,15 +85,17 @@ impl Mail {
             (self.steps, self.revision) = ([from; 2], revision);
             self.records.clear();
         }
-        let Self { reel, records, steps, .. } = self;
+        let Self { cursor, records, steps, .. } = self;
         let probe = (steps[1] < to).then(|| Probe::new(true, Dispatch::none()));
-        reel.play(steps[1]..to, probe.as_ref(), |tick, catch, _| {
-            let (causes, mut senders) =
-                (BTreeSet::from_iter(catch.records.iter().filter_map(|record| record.cause.clone())), BTreeMap::new());
+        cursor.play(steps[1]..to, probe.as_ref(), |tick, captured, _| {
+            let (causes, mut senders) = (
+                BTreeSet::from_iter(captured.records.iter().filter_map(|record| record.cause.clone())),
+                BTreeMap::new(),
+            );
             // Most turns of a system set nothing off, and what is held over is listed when it is delivered.
             let is_listed =
                 |record: &Record| record.kind != "hold" && (record.kind != "turn" || causes.contains(&record.id));
-            for record in catch.records.into_iter().filter(is_listed) {
+            for record in captured.records.into_iter().filter(is_listed) {
                 let sender = record.cause.as_ref().and_then(|cause| senders.get(cause).cloned());
                 if can_send(&record) {
                     senders.insert(record.id.clone(), handler(&record));
@@ -117,16 +119,16 @@ impl Mail {
 }
 
 impl Inspector {
-    pub(in crate::dashboard) fn mail(&self, tick: Tick, sieve: &Sieve) -> Result<Value, String> {
+    pub(in crate::dashboard) fn mail(&self, tick: Tick, filter: &Filter) -> Result<Value, String> {
         let objects = self.history.timeline().level().map_or(0, |level| level.objects.len() as Tick);
         let (from, revision) =
             (tick.saturating_sub((LOOK_BACK.1 / objects.max(1)).clamp(1, LOOK_BACK.0)), lock(&self.chronicle).revision);
-        let (mut mail, search) = (lock(&self.mail), Search::new(&sieve.search));
+        let (mut mail, search) = (lock(&self.mail), Search::new(&filter.search));
         mail.cover([from.max(self.history.span()[0]), tick], revision)?;
 
         let (mut listed, mut counts, mut micros) = (Vec::new(), [0; 2], 0.0);
         for (record, sender) in mail.records.iter().rev() {
-            let is_in = sieve.actor.as_ref().is_none_or(|actor| actor.gets(record));
+            let is_in = filter.actor.as_ref().is_none_or(|actor| actor.gets(record));
             let is_out = |actor: &Actor| match sender {
                 Some(sender) => actor.is(sender),
                 None => record.kind == "event" && actor.is(&record.object),
@@ -134,10 +136,10 @@ impl Inspector {
             let words = || {
                 fold(&format!("{} {} {} {} {}", record.kind, record.name, record.object, handler(record), record.text))
             };
-            if (is_in || sieve.actor.as_ref().is_some_and(is_out)) && search.finds(words) {
+            if (is_in || filter.actor.as_ref().is_some_and(is_out)) && search.finds(words) {
                 counts[usize::from(!is_in)] += 1;
                 micros += if is_in { record.micros } else { 0.0 };
-                if listed.len() < sieve.limit() {
+                if listed.len() < filter.limit() {
                     listed.push(json!({
                         "record": record, "from": sender, "to": handler(record),
                         "way": if is_in { "in" } else { "out" },

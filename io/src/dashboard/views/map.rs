@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use cuework_actors::runtime::{Resident, Stage};
+use cuework_actors::runtime::{ActorStore, ObjectRef};
 use cuework_config::model::Shape;
 use cuework_config::{Bounds, NodeIndex};
 use cuework_systems::Engine;
@@ -14,8 +14,8 @@ const MAX_SHAPES: usize = 1_500;
 const CELLS: usize = 96;
 
 /// Each node that draws or is solid with its box, or the Root of an object that has none.
-fn figures<'a>(stage: &'a Stage) -> impl Iterator<Item = (Resident<'a>, NodeIndex, Option<Bounds>)> {
-    stage.residents().flat_map(|owner| {
+fn figures<'a>(store: &'a ActorStore) -> impl Iterator<Item = (ObjectRef<'a>, NodeIndex, Option<Bounds>)> {
+    store.objects().flat_map(|owner| {
         let bounds = move |node| {
             owner
                 .template
@@ -58,9 +58,9 @@ fn hull(corners: impl Iterator<Item = Vec2>) -> Vec<Vec2> {
 
 /// What lies within `sight`: the least X and Z, and the greatest.
 pub(in crate::dashboard) fn map(engine: &Engine, sight: Option<[f32; 4]>) -> Value {
-    let (stage, mut seen, mut extent, mut core) = (engine.stage(), Vec::new(), None::<Bounds>, None::<Bounds>);
+    let (store, mut seen, mut extent, mut core) = (engine.store(), Vec::new(), None::<Bounds>, None::<Bounds>);
     let [low, high] = sight.map_or([Vec2::MIN, Vec2::MAX], |[x0, z0, x1, z1]| [Vec2::new(x0, z0), Vec2::new(x1, z1)]);
-    for (owner, node, bounds) in figures(stage) {
+    for (owner, node, bounds) in figures(store) {
         let world = owner.world(node);
         let space = bounds.map_or(Bounds::around(world.position, Vec3::ZERO), |bounds| bounds.transformed(&world));
         let middle = Bounds::around(space.center(), Vec3::ZERO);
@@ -95,7 +95,7 @@ pub(in crate::dashboard) fn map(engine: &Engine, sight: Option<[f32; 4]>) -> Val
     for &(owner, node, bounds, middle, top) in &seen {
         let (template, world) = (owner.template, owner.world(node));
         let mut is_target = |node| {
-            *targets.entry((owner.template_id().get(), node)).or_insert_with(|| stage.target_count(owner, node) > 0)
+            *targets.entry((owner.template_id().get(), node)).or_insert_with(|| store.target_count(owner, node) > 0)
         };
         let role = super::role(
             template.points.iter().any(|point| point.node == node),
@@ -121,7 +121,7 @@ pub(in crate::dashboard) fn map(engine: &Engine, sight: Option<[f32; 4]>) -> Val
     seen.sort_by_key(|(owner, ..)| owner.id);
     seen.dedup_by_key(|(owner, ..)| owner.id);
     for &(owner, ..) in &seen {
-        points.extend(stage.points(owner).into_iter().map(|(node, place)| {
+        points.extend(store.points(owner).into_iter().map(|(node, place)| {
             json!({ "object": owner.name(), "node": owner.template.node_name(node), "at": round(place.xz()) })
         }));
     }
@@ -132,13 +132,13 @@ pub(in crate::dashboard) fn map(engine: &Engine, sight: Option<[f32; 4]>) -> Val
 
 /// The nearest node whose box a ray meets from outside, or null.
 pub(in crate::dashboard) fn pick(engine: &Engine, eye: Vec3, direction: Vec3) -> Value {
-    let meet = |(owner, node, bounds): (Resident<'_>, NodeIndex, Option<Bounds>)| {
+    let meet = |(owner, node, bounds): (ObjectRef<'_>, NodeIndex, Option<Bounds>)| {
         let (world, Bounds { min, max }) = (owner.world(node), bounds?);
         let (from, way) = (world.local_point(eye), world.local_point(eye + direction) - world.local_point(eye));
         let [a, b] = [min, max].map(|side| (side - from) / way);
         let (near, far) = (a.min(b).max_element(), a.max(b).min_element());
         (near > 0.0 && near <= far).then(|| (near, owner.name().clone(), owner.template.node_name(node).clone()))
     };
-    let nearest = figures(engine.stage()).filter_map(meet).min_by(|a, b| a.0.total_cmp(&b.0));
+    let nearest = figures(engine.store()).filter_map(meet).min_by(|a, b| a.0.total_cmp(&b.0));
     nearest.map(|(_, object, node)| json!({ "object": object, "node": node })).into()
 }

@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 
 pub(crate) use actors::{Actor, Roster, Window};
 pub(super) use graph::graph;
-pub(crate) use mail::{Mail, Sieve};
+pub(crate) use mail::{Filter, Mail};
 pub(super) use map::{map, pick};
 pub(super) use outline::outline;
 pub(crate) use picture::Shot;

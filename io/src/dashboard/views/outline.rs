@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use cuework_actors::protocol::TextId;
-use cuework_actors::runtime::{Resident, Stage};
+use cuework_actors::runtime::{ActorStore, ObjectRef};
 use cuework_config::asset::Model;
 use cuework_config::model::ValueOp;
 use cuework_config::{AnimatorDef, GroupDef, Name, ParticleDef, PoseSource, Rate, Value as Term};
@@ -50,7 +50,7 @@ fn animator(def: &AnimatorDef, model: &Model, rate: Rate) -> Value {
     })
 }
 
-fn rig(owner: Resident<'_>, rate: Rate) -> Option<Value> {
+fn rig(owner: ObjectRef<'_>, rate: Rate) -> Option<Value> {
     let node = owner.template.main_rig()?;
     let model = &owner.template.node(node).skeleton()?.model;
     let clips = model.clips.iter().map(|(name, clip)| json!({ "name": name, "length": clip.length }));
@@ -115,29 +115,29 @@ fn emitter(name: &Name, def: &ParticleDef) -> Value {
     })
 }
 
-fn emitters(stage: &Stage, owner: Resident<'_>) -> Vec<Value> {
+fn emitters(store: &ActorStore, owner: ObjectRef<'_>) -> Vec<Value> {
     let effects =
-        owner.template.states.values().filter_map(|state| Some(state.flourish.as_ref()?.effect.as_ref()?.system));
+        owner.template.states.values().filter_map(|state| Some(state.effects.as_ref()?.effect.as_ref()?.system));
     let systems = BTreeSet::from_iter(owner.template.particles.into_iter().chain(effects));
     systems
         .into_iter()
-        .filter_map(|system| stage.scene().particles.get_index(system as usize))
+        .filter_map(|system| store.scene().particles.get_index(system as usize))
         .map(|(name, def)| emitter(name, def))
         .collect()
 }
 
 pub(in crate::dashboard) fn outline(engine: &Engine, name: &Name) -> Result<Value, String> {
-    let (stage, rate) = (engine.stage(), engine.scene().rate);
+    let (store, rate) = (engine.store(), engine.scene().rate);
     if let Some(draw) =
         engine.scene().texts.defs.get_index_of(name).and_then(|text| engine.text_draw(TextId(text as u32)))
     {
-        let stages = draw.baked.usual_schedule().present().map(|(stage, timing)| {
-            json!({ "name": stage, "length": rate.seconds(timing.length), "endless": timing.is_endless })
+        let stages = draw.baked.usual_schedule().present().map(|(store, timing)| {
+            json!({ "name": store, "length": rate.seconds(timing.length), "endless": timing.is_endless })
         });
         return Ok(json!({ "groups": [], "emitters": [], "stages": stages.collect::<Vec<_>>() }));
     }
-    let owner = stage.require(name)?;
+    let owner = store.require(name)?;
     let groups: Vec<_> =
-        stage.keys(owner).iter().map(|(key, &group)| timeline(key, owner.template.group(group), rate)).collect();
-    Ok(json!({ "groups": groups, "emitters": emitters(stage, owner), "stages": [], "rig": rig(owner, rate) }))
+        store.keys(owner).iter().map(|(key, &group)| timeline(key, owner.template.group(group), rate)).collect();
+    Ok(json!({ "groups": groups, "emitters": emitters(store, owner), "stages": [], "rig": rig(owner, rate) }))
 }

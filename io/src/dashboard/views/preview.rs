@@ -73,7 +73,7 @@ fn step_before<'a>(template: &'a Template, group: &Name) -> Option<&'a Name> {
 /// A group is posed among all that it could address. Only its object, and what it moves, is drawn.
 fn group(world: &Engine, object: &Name, key: &Name, time: f64) -> Outcome<(Engine, Frame)> {
     let mut copy = Engine::new(world.scene().clone(), world.snapshot(), Tuning::new(1));
-    let (object, owner) = (object.clone(), world.stage().require(object)?);
+    let (object, owner) = (object.clone(), world.store().require(object)?);
     let (verb, target) = key.as_str().split_once(':').unwrap_or((key.as_str(), ""));
     let (mut commands, mut time) = (vec![Stop::new(object.clone()).immediate(true).into()], time);
     // From `@Zero`, a group that closes what another opens would show nothing.
@@ -86,11 +86,11 @@ fn group(world: &Engine, object: &Name, key: &Name, time: f64) -> Outcome<(Engin
     }
     commands.push(Seek::new(object.clone(), key.clone(), time.max(0.0)).into());
     step(&mut copy, &commands)?;
-    let (stage, mut frame) = (copy.stage(), frame(&copy, &[])?);
-    let owner = stage.require(&object)?;
-    let tops = stage.motions(owner).into_iter().map(|motion| motion.node).chain([owner.id.root()]);
+    let (store, mut frame) = (copy.store(), frame(&copy, &[])?);
+    let owner = store.require(&object)?;
+    let tops = store.motions(owner).into_iter().map(|motion| motion.node).chain([owner.id.root()]);
     let shown: std::collections::BTreeSet<_> =
-        tops.flat_map(|top| stage.subtree(top)).map(|(at, node)| at.id.node(node).id()).collect();
+        tops.flat_map(|top| store.subtree(top)).map(|(at, node)| at.id.node(node).id()).collect();
     frame.draws.retain(|draw| shown.contains(&draw.id));
     frame.emitters.clear();
     Ok((copy, frame))
@@ -135,7 +135,7 @@ fn pose(
     params: &[(Name, f64)],
 ) -> Outcome<(Engine, Frame)> {
     let mut copy = world.excerpt(Some(id));
-    let rig = copy.stage().get(id).and_then(|owner| owner.template.main_rig()).ok_or("it has no model to pose")?;
+    let rig = copy.store().get(id).and_then(|owner| owner.template.main_rig()).ok_or("it has no model to pose")?;
     copy.strike_pose(id.node(rig), source, phase.clamp(0.0, 1.0), params);
     frame(&copy, &[Overlay::Skeleton]).map(|frame| (copy, frame))
 }
@@ -183,7 +183,7 @@ fn make(world: &Engine, preview: &Preview) -> Outcome<(Frame, Value)> {
     | Preview::Clip { object, .. }
     | Preview::Mix { object, .. }
     | Preview::Emitter { object, .. }) = preview;
-    let owner = || world.stage().require(object);
+    let owner = || world.store().require(object);
     let (copy, frame) = match preview {
         Preview::Group { key, time, .. } => group(world, object, key, *time)?,
         Preview::Text { stage, time, .. } => text(world, object, *stage, *time)?,

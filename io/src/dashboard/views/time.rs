@@ -9,7 +9,7 @@ use cuework_config::{Tick, fold};
 use serde_json::{Value, json};
 use tracing::Dispatch;
 
-use super::{Search, Sieve};
+use super::{Filter, Search};
 use crate::dashboard::Inspector;
 use crate::dashboard::chronicle::{TIMED_STEPS, Timing, warning};
 use crate::dashboard::tap::Breakpoint;
@@ -126,15 +126,15 @@ impl Inspector {
     }
 
     /// Those before `tick`, latest first.
-    pub(in crate::dashboard) fn events(&self, tick: Tick, sieve: &Sieve) -> Value {
-        let (chronicle, search) = (lock(&self.chronicle), Search::new(&sieve.search));
+    pub(in crate::dashboard) fn events(&self, tick: Tick, filter: &Filter) -> Value {
+        let (chronicle, search) = (lock(&self.chronicle), Search::new(&filter.search));
         let words = |event: &Event| fold(&[event.kind.name(), event.kind.words().0, &event.kind.words().1].join(" "));
         let events = chronicle
             .events
             .range(self.history.span()[0].min(tick)..tick)
             .rev()
             .flat_map(|(_, events)| events.iter().rev());
-        events.filter(|event| search.finds(|| words(event))).take(sieve.limit()).map(listed).collect()
+        events.filter(|event| search.finds(|| words(event))).take(filter.limit()).map(listed).collect()
     }
 
     /// Each kind once for each object, with its last case. The latest come first.
@@ -189,9 +189,9 @@ impl Inspector {
             recent.last().zip(recent.first()).map(|(&from, &to)| from..to + 1)
         };
         let Some(unknown) = unknown else { return Ok(()) };
-        lock(&self.viewer).play(unknown, Some(&Probe::new(false, Dispatch::none())), |tick, catch, _| {
-            let length = catch.spans.last().map_or(Duration::ZERO, |step| step.times[1] - step.times[0]);
-            lock(&self.chronicle).replayed.insert(tick, Timing { length, spans: catch.spans });
+        lock(&self.viewer).play(unknown, Some(&Probe::new(false, Dispatch::none())), |tick, captured, _| {
+            let length = captured.spans.last().map_or(Duration::ZERO, |step| step.times[1] - step.times[0]);
+            lock(&self.chronicle).replayed.insert(tick, Timing { length, spans: captured.spans });
             ControlFlow::Continue(())
         })
     }

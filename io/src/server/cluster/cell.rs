@@ -80,7 +80,7 @@ async fn furnish(context: &Context, nats: &Nats, room: &Room) -> Tried<(Stream, 
     let leases = |replicas| bucket(context, format!("{cell}-workers"), nats.lease.unwrap_or(USUAL_LEASE), replicas);
     let workers = match leases(nats.replicas.unwrap_or(if is_clustered { 3 } else { 1 })).await {
         // A lone leaf node names a cluster too.
-        Err(trouble) if nats.replicas.is_none() && trouble.has_code(NOT_CLUSTERED) => leases(1).await?,
+        Err(error) if nats.replicas.is_none() && error.has_code(NOT_CLUSTERED) => leases(1).await?,
         made => made?,
     };
     let num_replicas = workers.stream.cached_info().config.num_replicas;
@@ -127,9 +127,9 @@ impl Cell {
             match furnish(&context, nats, &room).await {
                 Ok(furniture) => break furniture,
                 Err(_) if began.elapsed() < START_TIME => tokio::time::sleep(5 * PAUSE).await,
-                Err(trouble) => {
+                Err(error) => {
                     let help = "check that the account has JetStream with room, and a server for each of --replicas";
-                    return Err(format!("cannot open the cell `{name}`: {trouble}\n = help: {help}"));
+                    return Err(format!("cannot open the cell `{name}`: {error}\n = help: {help}"));
                 }
             }
         };
@@ -169,7 +169,7 @@ impl Cell {
                 self.metrics.cell_worlds.set(view.worlds().count() as i64);
                 self.metrics
                     .homeless_worlds
-                    .set(view.worlds().filter(|deed| view.host_of(deed).is_none()).count() as i64);
+                    .set(view.worlds().filter(|record| view.host_of(record).is_none()).count() as i64);
             });
             tokio::time::sleep(self.lease / 10).await;
             if self.is_connected() {
@@ -179,7 +179,7 @@ impl Cell {
                         .directory
                         .try_room(&self.context, &self.me)
                         .await
-                        .is_err_and(|trouble| trouble.is_lack_of_room());
+                        .is_err_and(|error| error.is_lack_of_room());
                 self.is_full.store(is_full, Ordering::Relaxed);
             }
         }

@@ -18,7 +18,7 @@ use super::{FORMAT_VERSION, Tried};
 use crate::wire::encode;
 
 /// The deed of a deleted world stays this long, so that every copy hears of it.
-const MOURNING: Duration = Duration::from_secs(600);
+const TOMBSTONE_TTL: Duration = Duration::from_secs(600);
 
 /// A worker runs worlds of its own versions, and takes over those of older ones.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -29,7 +29,7 @@ pub(super) struct Versions {
 
 /// A world's entry.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Deed {
+pub(super) struct WorldRecord {
     pub name: Name,
     /// Of its log. A later world of the same name has another.
     pub id: String,
@@ -67,9 +67,9 @@ pub(super) struct View {
     /// By worker.
     pub offers: BTreeMap<String, Offer>,
     /// By [`key_of`] their names.
-    pub deeds: BTreeMap<String, Deed>,
+    pub records: BTreeMap<String, WorldRecord>,
     /// The keys of the deeds that have ended, and when that was heard.
-    graves: BTreeMap<String, Instant>,
+    tombstones: BTreeMap<String, Instant>,
     /// The last that has been read of the workers, and of the worlds.
     revisions: [u64; 2],
     /// When the last reading that succeeded began.
@@ -98,41 +98,44 @@ fn key_of(name: &Name) -> String {
 
 impl View {
     /// The deeds that have not ended.
-    pub fn worlds(&self) -> impl Iterator<Item = &Deed> {
-        self.deeds.values().filter(|deed| !deed.is_ended)
+    pub fn worlds(&self) -> impl Iterator<Item = &WorldRecord> {
+        self.records.values().filter(|record| !record.is_ended)
     }
 
-    pub fn world(&self, name: &Name) -> Option<&Deed> {
-        self.deeds.get(&key_of(name)).filter(|deed| !deed.is_ended)
+    pub fn world(&self, name: &Name) -> Option<&WorldRecord> {
+        self.records.get(&key_of(name)).filter(|record| !record.is_ended)
     }
 
     /// Its owner, if that has a lease.
-    pub fn host_of<'a>(&self, deed: &'a Deed) -> Option<&'a str> {
-        deed.owner.as_deref().filter(|&owner| self.offers.contains_key(owner))
+    pub fn host_of<'a>(&self, record: &'a WorldRecord) -> Option<&'a str> {
+        record.owner.as_deref().filter(|&owner| self.offers.contains_key(owner))
     }
 
     /// Whether it has not been changed since.
-    pub fn has(&self, deed: &Deed) -> bool {
-        self.world(&deed.name).is_some_and(|own| own.revision == deed.revision)
+    pub fn has(&self, record: &WorldRecord) -> bool {
+        self.world(&record.name).is_some_and(|own| own.revision == record.revision)
     }
 
     pub fn next_rank(&self) -> u64 {
-        self.deeds.values().map(|deed| deed.rank + 1).max().unwrap_or(0)
+        self.records.values().map(|record| record.rank + 1).max().unwrap_or(0)
     }
 
     /// The ended deeds that every copy has heard of by now.
-    pub fn forgettable(&self) -> impl Iterator<Item = &Deed> {
-        self.graves.iter().filter(|(_, heard)| heard.elapsed() > MOURNING).filter_map(|(key, _)| self.deeds.get(key))
+    pub fn forgettable(&self) -> impl Iterator<Item = &WorldRecord> {
+        self.tombstones
+            .iter()
+            .filter(|(_, heard)| heard.elapsed() > TOMBSTONE_TTL)
+            .filter_map(|(key, _)| self.records.get(key))
     }
 
-    fn note(&mut self, key: String, deed: Option<Deed>) {
-        match deed.as_ref().is_some_and(|deed| deed.is_ended) {
-            true => self.graves.insert(key.clone(), Instant::now()),
-            false => self.graves.remove(&key),
+    fn note(&mut self, key: String, record: Option<WorldRecord>) {
+        match record.as_ref().is_some_and(|record| record.is_ended) {
+            true => self.tombstones.insert(key.clone(), Instant::now()),
+            false => self.tombstones.remove(&key),
         };
-        match deed {
-            Some(deed) => self.deeds.insert(key, deed),
-            None => self.deeds.remove(&key),
+        match record {
+            Some(record) => self.records.insert(key, record),
+            None => self.records.remove(&key),
         };
     }
 }
@@ -143,8 +146,8 @@ fn value_of<T: DeserializeOwned>(message: &StreamMessage) -> Option<T> {
     (!message.payload.is_empty()).then(|| serde_json::from_slice(&message.payload).inspect_err(warn).ok()).flatten()
 }
 
-fn deed_of(message: &StreamMessage) -> Option<Deed> {
-    value_of(message).map(|deed| Deed { revision: message.sequence, ..deed })
+fn deed_of(message: &StreamMessage) -> Option<WorldRecord> {
+    value_of(message).map(|record| WorldRecord { revision: message.sequence, ..record })
 }
 
 #[derive(Default)]
@@ -196,12 +199,12 @@ impl Directory {
     }
 
     async fn catch_up(&self, began: Instant) -> Tried<()> {
-        let is_recent = |view: &View| view.read.is_some_and(|read| read.elapsed() < MOURNING / 2);
+        let is_recent = |view: &View| view.read.is_some_and(|read| read.elapsed() < TOMBSTONE_TTL / 2);
         let mut known = self.read(|view| is_recent(view).then_some(view.revisions));
-        let (offers, deeds) = loop {
+        let (offers, records) = loop {
             let [workers, worlds] = known.unwrap_or_default();
             match tokio::try_join!(news(&self.workers, workers), news(&self.worlds, worlds))? {
-                (offers, deeds) if offers.is_rewound || deeds.is_rewound => known = None,
+                (offers, records) if offers.is_rewound || records.is_rewound => known = None,
                 both => break both,
             }
         };
@@ -218,12 +221,12 @@ impl Directory {
             }
             // Leases end in the order of their renewals, by NATS's clock alone.
             view.offers.retain(|_, offer| offer.revision >= offers.oldest);
-            for (key, message) in deeds.entries {
+            for (key, message) in records.entries {
                 view.revisions[1] = message.sequence;
                 view.note(key, deed_of(&message));
             }
-            let old: Vec<_> = view.graves.extract_if(.., |_, heard| heard.elapsed() > 2 * MOURNING).collect();
-            old.iter().for_each(|(key, _)| drop(view.deeds.remove(key)));
+            let old: Vec<_> = view.tombstones.extract_if(.., |_, heard| heard.elapsed() > 2 * TOMBSTONE_TTL).collect();
+            old.iter().for_each(|(key, _)| drop(view.records.remove(key)));
             view.read = Some(began);
         });
         Ok(())
@@ -234,29 +237,29 @@ impl Directory {
     }
 
     /// The deed as NATS has it now, ended or not, and its revision. That is 0 if there has been none.
-    pub async fn fetch(&self, name: &Name) -> Tried<(Option<Deed>, u64)> {
+    pub async fn fetch(&self, name: &Name) -> Tried<(Option<WorldRecord>, u64)> {
         let message = found(self.worlds.stream.get_last_raw_message_by_subject(&self.subject_of(name)).await)?;
         Ok(message.map_or((None, 0), |message| (deed_of(&message), message.sequence)))
     }
 
     /// Writes a deed unless another has been written since its `revision`. Says whether it did.
-    pub async fn swap(&self, deed: &Deed) -> Tried<bool> {
-        let Err(error) = self.worlds.update(key_of(&deed.name), encode(deed).into(), deed.revision).await else {
+    pub async fn swap(&self, record: &WorldRecord) -> Tried<bool> {
+        let Err(error) = self.worlds.update(key_of(&record.name), encode(record).into(), record.revision).await else {
             return Ok(true);
         };
         // Only the answer may have been lost.
-        match self.fetch(&deed.name).await? {
-            (_, revision) if revision == deed.revision => Err(error.into()),
-            (found, revision) => Ok(found == Some(Deed { revision, ..deed.clone() })),
+        match self.fetch(&record.name).await? {
+            (_, revision) if revision == record.revision => Err(error.into()),
+            (found, revision) => Ok(found == Some(WorldRecord { revision, ..record.clone() })),
         }
     }
 
     /// Removes a deed that has ended, but not a later one of its name.
-    pub async fn forget(&self, deed: &Deed) -> Tried<()> {
-        self.worlds.stream.purge().filter(self.subject_of(&deed.name)).sequence(deed.revision + 1).await?;
-        let key = key_of(&deed.name);
+    pub async fn forget(&self, record: &WorldRecord) -> Tried<()> {
+        self.worlds.stream.purge().filter(self.subject_of(&record.name)).sequence(record.revision + 1).await?;
+        let key = key_of(&record.name);
         self.view.send_modify(|view| {
-            if view.deeds.get(&key) == Some(deed) {
+            if view.records.get(&key) == Some(record) {
                 view.note(key, None);
             }
         });

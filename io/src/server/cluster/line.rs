@@ -48,7 +48,7 @@ pub(super) struct Exchange {
 }
 
 /// Dropping it tells no one. The other end hears of that when it next sends.
-pub(super) struct Line {
+pub(super) struct Conversation {
     exchange: Arc<Exchange>,
     key: (String, u64),
     pieces: UnboundedReceiver<Piece>,
@@ -61,7 +61,7 @@ pub(super) struct Line {
 
 impl Exchange {
     /// Lines that others open go to `callers`.
-    pub async fn open(cell: Arc<Cell>, callers: Option<UnboundedSender<Line>>) -> Tried<Arc<Self>> {
+    pub async fn open(cell: Arc<Cell>, callers: Option<UnboundedSender<Conversation>>) -> Tried<Arc<Self>> {
         let mut messages = cell.client.subscribe(format!("{}.line.{}", cell.name, cell.me)).await?;
         let exchange = Arc::new(Self { cell, lines: Mutex::default(), dialled: AtomicU64::new(0) });
         let operator = exchange.clone();
@@ -75,28 +75,28 @@ impl Exchange {
         Ok(exchange)
     }
 
-    async fn put_through(self: &Arc<Self>, piece: Piece, callers: Option<&UnboundedSender<Line>>) {
+    async fn put_through(self: &Arc<Self>, piece: Piece, callers: Option<&UnboundedSender<Conversation>>) {
         let Label { ref sender, line, count, kind } = piece.0;
         let (key, is_first) = ((sender.clone(), line), count == 0 && matches!(kind, Kind::More | Kind::Last));
         callers.filter(|_| is_first).into_iter().for_each(|callers| drop(callers.send(self.line(key.clone()))));
         let is_taken = lock(&self.lines).get(&key).is_some_and(|line| line.send(piece).is_ok());
         if !is_taken && kind != Kind::HangUp {
-            self.post(&key, 0, Kind::HangUp, &[]).await;
+            self.hosted(&key, 0, Kind::HangUp, &[]).await;
         }
     }
 
-    fn line(self: &Arc<Self>, key: (String, u64)) -> Line {
+    fn line(self: &Arc<Self>, key: (String, u64)) -> Conversation {
         let ((sender, pieces), nothing) = (unbounded_channel(), (0, Instant::now()));
         lock(&self.lines).insert(key.clone(), sender);
-        Line { exchange: self.clone(), key, pieces, message: Vec::new(), sent: nothing, heard: nothing }
+        Conversation { exchange: self.clone(), key, pieces, message: Vec::new(), sent: nothing, heard: nothing }
     }
 
-    pub fn dial(self: &Arc<Self>, worker: &str) -> Line {
+    pub fn dial(self: &Arc<Self>, worker: &str) -> Conversation {
         self.line((worker.to_owned(), self.dialled.fetch_add(1, Ordering::Relaxed)))
     }
 
     /// With no connection it is lost, and not kept for a time when no one waits for it.
-    async fn post(&self, (other, line): &(String, u64), count: u64, kind: Kind, bytes: &[u8]) {
+    async fn hosted(&self, (other, line): &(String, u64), count: u64, kind: Kind, bytes: &[u8]) {
         let label = Label { sender: self.cell.me.clone(), line: *line, count, kind };
         let payload = [&postcard::to_stdvec(&label).expect("a label is plain data"), bytes].concat();
         if self.cell.is_connected() {
@@ -106,13 +106,13 @@ impl Exchange {
     }
 }
 
-impl Line {
+impl Conversation {
     pub async fn send(&mut self, message: &(impl Serialize + Sync)) {
         let bytes = rmp_serde::to_vec_named(message).expect("messages are plain data");
         let mut pieces = bytes.chunks(piece_bytes(&self.exchange.cell.client)).peekable();
         while let Some(piece) = pieces.next() {
             let kind = if pieces.peek().is_some() { Kind::More } else { Kind::Last };
-            self.exchange.post(&self.key, self.sent.0, kind, piece).await;
+            self.exchange.hosted(&self.key, self.sent.0, kind, piece).await;
             self.sent = (self.sent.0 + 1, Instant::now());
         }
     }
@@ -125,7 +125,7 @@ impl Line {
                 return None;
             }
             if self.sent.1.elapsed() >= lease / PULSES {
-                self.exchange.post(&self.key, self.sent.0, Kind::Pulse, &[]).await;
+                self.exchange.hosted(&self.key, self.sent.0, Kind::Pulse, &[]).await;
                 self.sent.1 = Instant::now();
             }
             let Ok(piece) = tokio::time::timeout_at((self.sent.1 + lease / PULSES).into(), self.pieces.recv()).await
@@ -143,11 +143,11 @@ impl Line {
     }
 
     pub async fn hang_up(self) {
-        self.exchange.post(&self.key, 0, Kind::HangUp, &[]).await;
+        self.exchange.hosted(&self.key, 0, Kind::HangUp, &[]).await;
     }
 }
 
-impl Drop for Line {
+impl Drop for Conversation {
     fn drop(&mut self) {
         lock(&self.exchange.lines).remove(&self.key);
     }

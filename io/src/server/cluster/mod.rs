@@ -27,11 +27,11 @@ const PAUSE: Duration = Duration::from_millis(100);
 
 /// NATS has not done something, or has not said so.
 #[derive(Clone, Debug)]
-struct Trouble(String);
+struct ClusterError(String);
 
-type Tried<T> = Result<T, Trouble>;
+type Tried<T> = Result<T, ClusterError>;
 
-impl<E: std::error::Error> From<E> for Trouble {
+impl<E: std::error::Error> From<E> for ClusterError {
     fn from(error: E) -> Self {
         let mut text = error.to_string();
         for cause in std::iter::successors(error.source(), |cause| cause.source()).map(ToString::to_string) {
@@ -43,13 +43,13 @@ impl<E: std::error::Error> From<E> for Trouble {
     }
 }
 
-impl fmt::Display for Trouble {
+impl fmt::Display for ClusterError {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         self.0.fmt(formatter)
     }
 }
 
-impl Trouble {
+impl ClusterError {
     /// Whether it is this error of JetStream's. async-nats's own errors keep only the text of those.
     fn has_code(&self, code: u32) -> bool {
         self.0.contains(&format!("error code {code}"))

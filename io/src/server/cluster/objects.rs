@@ -14,7 +14,7 @@ use serde_json::json;
 
 use super::cell::{found, piece_bytes};
 use super::room::LEAST_BYTES;
-use super::{Tried, Trouble, unique};
+use super::{ClusterError, Tried, unique};
 
 const CHUNK_BYTES: usize = 128 << 10;
 
@@ -86,12 +86,12 @@ impl Objects {
         let Err(error) = async { self.context.send_publish(self.subject_of(name), message).await?.await }.await else {
             return Ok(true);
         };
-        let (is_second, trouble) = (error.kind() == PublishErrorKind::WrongLastSequence, Trouble::from(error));
+        let (is_second, error) = (error.kind() == PublishErrorKind::WrongLastSequence, ClusterError::from(error));
         // After any other error it may be there.
-        if is_second || trouble.is_lack_of_room() {
+        if is_second || error.is_lack_of_room() {
             drop(self.purge(&subject).await);
         }
-        if is_second { Ok(false) } else { Err(trouble) }
+        if is_second { Ok(false) } else { Err(error) }
     }
 
     /// None if any of it is missing.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::directory::{Deed, Offer, View};
+use super::directory::{Offer, View, WorldRecord};
 
 /// The workers that take worlds, each with the number that it has.
 pub(super) struct Placement<'a>(BTreeMap<&'a str, (&'a Offer, u32)>);
@@ -11,7 +11,7 @@ impl<'a> Placement<'a> {
     pub fn new(view: &'a View) -> Self {
         let open = view.offers.iter().filter(|(_, offer)| !offer.is_draining);
         let mut loads: BTreeMap<_, _> = open.map(|(worker, offer)| (worker.as_str(), (offer, 0))).collect();
-        for owner in view.worlds().filter_map(|deed| deed.owner.as_deref()) {
+        for owner in view.worlds().filter_map(|record| record.owner.as_deref()) {
             loads.get_mut(owner).into_iter().for_each(|(_, load)| *load += 1);
         }
         Self(loads)
@@ -30,11 +30,11 @@ impl<'a> Placement<'a> {
 
     /// Any worker of its versions or later ones can run a world from its log, but only one with its scene has that scene's
     /// other files. Its own versions come first, which is all that an older release's workers look at.
-    pub fn heir_of(&mut self, deed: &Deed) -> Option<(&'a str, &'a Offer)> {
+    pub fn heir_of(&mut self, record: &WorldRecord) -> Option<(&'a str, &'a Offer)> {
         self.choose(|offer| {
-            let lacks_scene = !offer.scenes.contains(&deed.scene);
-            let is_able = offer.versions.can_open(deed.versions) && !(lacks_scene && deed.needs_scene);
-            is_able.then_some((offer.versions != deed.versions, lacks_scene))
+            let lacks_scene = !offer.scenes.contains(&record.scene);
+            let is_able = offer.versions.can_open(record.versions) && !(lacks_scene && record.needs_scene);
+            is_able.then_some((offer.versions != record.versions, lacks_scene))
         })
     }
 }
@@ -47,8 +47,9 @@ mod tests {
     fn heirs(offers: [(&str, Offer); 2], count: usize) -> String {
         let mut view = View::default();
         view.offers.extend(offers.map(|(worker, offer)| (worker.to_owned(), offer)));
-        let (mut placement, deed) = (Placement::new(&view), Deed { scene: "hall".into(), ..Deed::default() });
-        (0..count).map(|_| placement.heir_of(&deed).map_or("-", |(worker, _)| worker)).collect()
+        let (mut placement, record) =
+            (Placement::new(&view), WorldRecord { scene: "hall".into(), ..WorldRecord::default() });
+        (0..count).map(|_| placement.heir_of(&record).map_or("-", |(worker, _)| worker)).collect()
     }
 
     fn offer(capacity: u32) -> Offer {

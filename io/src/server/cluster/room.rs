@@ -12,7 +12,7 @@ use async_nats::jetstream::Context;
 use async_nats::jetstream::stream::{Config, Info};
 use tokio::sync::Mutex;
 
-use super::{Tried, Trouble};
+use super::{ClusterError, Tried};
 use crate::log::PIECE_BYTES;
 
 /// The most of the store that a new cell counts on. Its streams grow as they fill.
@@ -56,8 +56,9 @@ impl Room {
     /// Says whether NATS had the room.
     async fn limit(&self, mut config: Config, bytes: u64) -> Tried<bool> {
         config.metadata.insert(OWN_LIMIT.to_owned(), bytes.to_string());
-        match self.context.update_stream(Config { max_bytes: bytes as i64, ..config }).await.map_err(Trouble::from) {
-            Err(trouble) if trouble.is_lack_of_room() => Ok(false),
+        match self.context.update_stream(Config { max_bytes: bytes as i64, ..config }).await.map_err(ClusterError::from)
+        {
+            Err(error) if error.is_lack_of_room() => Ok(false),
             updated => updated.map(|_| true),
         }
     }
@@ -137,7 +138,7 @@ impl Room {
     /// Tries a write of about `bytes`, and if there is no room for it, once more after asking for that.
     pub async fn write<T, F: Future<Output = Tried<T>>>(&self, bytes: usize, attempt: impl Fn() -> F) -> Tried<T> {
         match attempt().await {
-            Err(trouble) if trouble.is_lack_of_room() => {
+            Err(error) if error.is_lack_of_room() => {
                 self.make(bytes).await;
                 attempt().await
             }

@@ -11,7 +11,7 @@ use futures_util::{StreamExt, TryStreamExt};
 use serde::{Deserialize, Serialize};
 
 use super::cell::{Cell, found};
-use super::{Tried, Trouble};
+use super::{ClusterError, Tried};
 use crate::log::Unpacker;
 use crate::server::access::Seat;
 use crate::server::store::Segments;
@@ -126,7 +126,7 @@ impl Subject<'_> {
         packed.extend(checkpoint);
         while last < end {
             let next = found(self.cell.logs.get_first_raw_message_by_subject(&subject, last + 1).await)?;
-            let message = next.ok_or_else(|| Trouble("the log ends early".to_owned()))?;
+            let message = next.ok_or_else(|| ClusterError("the log ends early".to_owned()))?;
             let End { sequence, stamp } = End::of(&message)?;
             match stamp.after == last {
                 false => return Ok(None),

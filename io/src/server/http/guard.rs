@@ -14,7 +14,7 @@ use cuework_config::limits::{MAX_BODY_BYTES, MAX_HEADER_BYTES, MAX_REQUEST_SECON
 use futures_util::StreamExt;
 use tokio::time::timeout;
 
-use super::{Gate, Peer, full};
+use super::{Peer, RequestGuard, full};
 use crate::dashboard::page;
 use crate::server::rate::Payer;
 use crate::server::refusal::{Answer, refuse};
@@ -57,26 +57,26 @@ fn check_size(parts: &Parts) -> Answer<()> {
 }
 
 /// None for a public route.
-fn identify(gate: &Gate, peer: &Peer, parts: &Parts) -> Answer<Option<Caller>> {
+fn identify(request_guard: &RequestGuard, peer: &Peer, parts: &Parts) -> Answer<Option<Caller>> {
     check_size(parts)?;
     if parts.uri.path() != "/healthz" {
         if peer.is_spare {
             return Err(full());
         }
-        gate.access.check_proxy(&parts.headers)?;
+        request_guard.access.check_proxy(&parts.headers)?;
     }
-    gate.access.check_headers(header_of(parts, header::HOST), header_of(parts, header::ORIGIN))?;
+    request_guard.access.check_headers(header_of(parts, header::HOST), header_of(parts, header::ORIGIN))?;
     if PUBLIC.contains(&parts.uri.path()) || parts.uri.path().starts_with(page::FOLDER) {
         return Ok(None);
     }
-    let token = token_of(parts).filter(|_| gate.access.file.is_some());
-    let grant = gate.access.grant(token.as_deref());
+    let token = token_of(parts).filter(|_| request_guard.access.file.is_some());
+    let grant = request_guard.access.grant(token.as_deref());
     let payer = match token.as_ref().filter(|_| grant.is_ok()) {
         Some(token) => Payer::Token(xxhash_rust::xxh3::xxh3_128(token.as_bytes())),
         None if grant.is_ok() && parts.headers.contains_key(header::UPGRADE) => Payer::Address(peer.address),
         None => Payer::Address(SocketAddr::new(peer.address.ip(), 0)),
     };
-    gate.rates.charge(payer, 1)?;
+    request_guard.rates.charge(payer, 1)?;
     Ok(Some(Caller { token, grant: grant?, payer }))
 }
 
@@ -99,7 +99,7 @@ async fn read_body(body: &mut BodyDataStream) -> Answer<Vec<u8>> {
 }
 
 pub(super) async fn guard(
-    State(gate): State<Arc<Gate>>,
+    State(request_guard): State<Arc<RequestGuard>>,
     Extension(peer): Extension<Peer>,
     request: Request,
     next: Next,
@@ -107,9 +107,9 @@ pub(super) async fn guard(
     let (mut parts, body) = request.into_parts();
     let mut body = body.into_data_stream();
     let admitted = async {
-        let Some(caller) = identify(&gate, &peer, &parts)? else { return Ok(Vec::new()) };
+        let Some(caller) = identify(&request_guard, &peer, &parts)? else { return Ok(Vec::new()) };
         let bytes = read_body(&mut body).await?;
-        gate.rates.charge(caller.payer, caller.cost_of(&bytes) - 1)?;
+        request_guard.rates.charge(caller.payer, caller.cost_of(&bytes) - 1)?;
         parts.extensions.insert(caller);
         Answer::Ok(bytes)
     };
@@ -124,7 +124,7 @@ pub(super) async fn guard(
         }
     };
     let status = response.status().as_u16();
-    gate.metrics.responses.get_or_create(&[("status", status)]).inc();
+    request_guard.metrics.responses.get_or_create(&[("status", status)]).inc();
     tracing::debug!(method = %route.0, path = route.1.path(), status, peer = %peer.address, "answered");
     response
 }

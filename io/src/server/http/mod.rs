@@ -47,14 +47,14 @@ struct Peer {
 }
 
 /// What every request must pass.
-pub(crate) struct Gate {
+pub(crate) struct RequestGuard {
     pub(super) access: Access,
     pub(super) rates: Rates,
     pub(super) metrics: Arc<Metrics>,
     registry: Registry,
 }
 
-impl Gate {
+impl RequestGuard {
     pub(super) fn new(access: Access, rate: u32, metrics: Arc<Metrics>, registry: Registry) -> Arc<Self> {
         Arc::new(Self { access, rates: Rates::new(rate), metrics, registry })
     }
@@ -66,7 +66,7 @@ impl Gate {
     }
 }
 
-pub(crate) struct Door {
+pub(crate) struct HttpListener {
     pub address: SocketAddr,
     is_closed: watch::Sender<bool>,
     seats: Arc<Semaphore>,
@@ -123,7 +123,7 @@ fn turn_away(stream: TcpStream) {
     drop(stream.into_std().and_then(|mut stream| std::io::Write::write_all(&mut stream, response.as_bytes())));
 }
 
-impl Door {
+impl HttpListener {
     pub fn bind(address: SocketAddr, runtime: &Handle) -> Result<(SocketAddr, TcpListener), String> {
         let _inside = runtime.enter();
         let bind = || {
@@ -139,13 +139,13 @@ impl Door {
 
     pub fn open(
         (address, listener): (SocketAddr, TcpListener),
-        gate: Arc<Gate>,
+        request_guard: Arc<RequestGuard>,
         router: Router,
         runtime: &Handle,
     ) -> Self {
         let ((is_closed, mut closing), seats) = (watch::channel(false), Arc::new(Semaphore::new(MAX_CONNECTIONS)));
         let (router, free) =
-            (router.layer(middleware::from_fn_with_state(gate, guard::guard)).with_state(()), seats.clone());
+            (router.layer(middleware::from_fn_with_state(request_guard, guard::guard)).with_state(()), seats.clone());
         let spare = Arc::new(Semaphore::new(SPARE_SEATS));
         runtime.spawn(async move {
             loop {

@@ -18,7 +18,7 @@ use cuework_config::limits::{MAX_BODY_BYTES, MAX_DOWNLOADS};
 use serde::Deserialize;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use super::{Gate, Peer, openapi};
+use super::{Peer, RequestGuard, openapi};
 use crate::dashboard::page;
 use crate::server::connection::{Connection, SUBSCRIPTION_COST};
 use crate::server::refusal::{Answer, json, refuse, unanswered};
@@ -38,18 +38,18 @@ const READ_BYTES: usize = 4 << 10;
 type Shared = State<Arc<Service>>;
 
 /// Those of a worker too.
-pub(in crate::server) fn vitals<S>(gate: Arc<Gate>) -> Router<S> {
+pub(in crate::server) fn vitals<S>(request_guard: Arc<RequestGuard>) -> Router<S> {
     Router::new()
         .route("/healthz", get(async || json(StatusCode::OK, &serde_json::json!({ "status": "ok" }))))
         .route("/metrics", get(metrics))
-        .with_state(gate)
+        .with_state(request_guard)
 }
 
 pub(in crate::server) fn router(service: Arc<Service>) -> Router {
     let unknown = |code, what| async move || Refusal::new(code, format!("{what}; /openapi.json lists the routes"));
     page::routes()
         .route(page::ASK, post(super::dashboard::ask))
-        .merge(vitals(service.gate.clone()))
+        .merge(vitals(service.request_guard.clone()))
         .route(
             "/openapi.json",
             get(async || ([(header::CONTENT_TYPE, "application/json")], openapi::DOCUMENT.as_str())),
@@ -105,10 +105,13 @@ async fn to_the_end<T: Send + 'static>(work: impl Future<Output = Answer<T>> + S
     tokio::spawn(work).await.map_err(|_| unanswered())?
 }
 
-async fn metrics(State(gate): State<Arc<Gate>>, Extension(caller): Extension<Caller>) -> Answer<Response> {
+async fn metrics(
+    State(request_guard): State<Arc<RequestGuard>>,
+    Extension(caller): Extension<Caller>,
+) -> Answer<Response> {
     caller.grant.require(READERS, "read the metrics")?;
     let kind = "application/openmetrics-text; version=1.0.0; charset=utf-8";
-    Ok(([(header::CONTENT_TYPE, kind)], crate::server::metrics::text(&gate.registry)).into_response())
+    Ok(([(header::CONTENT_TYPE, kind)], crate::server::metrics::text(&request_guard.registry)).into_response())
 }
 
 async fn list(State(service): Shared, Extension(caller): Extension<Caller>) -> Answer<Response> {

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 
 use axum::extract::ws::Utf8Bytes;
 use cuework_actors::protocol::{Event, EventKind, Pose};
-use cuework_actors::runtime::Resident;
+use cuework_actors::runtime::ObjectRef;
 use cuework_config::{Command, Name, Pattern, Tick};
 use cuework_systems::{Engine, SIMULATION_VERSION};
 
@@ -16,7 +16,7 @@ use crate::wire::{Message, Mode, Seed, Sounds, Subscription, encode};
 
 const ACTION_TICK: &str = "action_tick";
 
-struct Listener {
+struct Subscriber {
     outbox: Outbox,
     /// Present for a player, who is not told everything.
     seat: Option<Seat>,
@@ -30,7 +30,7 @@ struct Listener {
 
 #[derive(Default)]
 pub(super) struct Audience {
-    listeners: Vec<Listener>,
+    listeners: Vec<Subscriber>,
     /// The patterns for which the engine gives `action_tick`.
     ticking: Vec<Name>,
     /// Scratch.
@@ -47,12 +47,12 @@ fn untyped(run: &Message, viewer: Option<&Viewer<'_>>) -> Option<Message> {
     Some(run)
 }
 
-impl Listener {
+impl Subscriber {
     fn viewer<'a>(&'a self, engine: &'a Engine, commands: &'a [Command]) -> Option<Viewer<'a>> {
         self.seat.as_ref().map(|seat| Viewer::new(seat, engine, commands))
     }
 
-    fn send_values(&self, viewer: &Viewer<'_>, owner: Resident<'_>, tick: Tick) {
+    fn send_values(&self, viewer: &Viewer<'_>, owner: ObjectRef<'_>, tick: Tick) {
         for value in viewer.values(owner).into_iter().filter(|value| self.wants(value)) {
             self.outbox.push(Frame::Text(encode(&Event::new(tick, value)).into()));
         }
@@ -79,18 +79,18 @@ impl Listener {
         let (tick_rate, simulation_version) = (level.rate.0, SIMULATION_VERSION);
         self.outbox.push(&Message::Welcome { world: world.clone(), tick, hash, tick_rate, simulation_version });
         if let Some(viewer) = self.viewer(engine, &[]) {
-            for owner in engine.stage().residents() {
+            for owner in engine.store().objects() {
                 self.send_values(&viewer, owner, tick);
             }
         }
         if self.mode == Mode::Thin {
             let viewer = self.viewer(engine, &[]);
-            for run in sight::playing(engine.stage(), &self.sight) {
+            for run in sight::playing(engine.store(), &self.sight) {
                 self.outbox.push(&untyped(&run, viewer.as_ref()).unwrap_or(run));
             }
         }
         if self.wants_poses() {
-            self.outbox.push(&sight::all_poses(engine.stage(), &self.sight));
+            self.outbox.push(&sight::all_poses(engine.store(), &self.sight));
         }
         if self.mode == Mode::Replica {
             let has_scene = self.scene.replace(level.fingerprint) == Some(level.fingerprint);
@@ -117,8 +117,8 @@ impl Audience {
             is_thin: mode == Mode::Thin || seat.is_some(),
         };
         let mut listener =
-            Listener { outbox, seat, mode, events, sight, scene: earlier.and_then(|earlier| earlier.scene) };
-        if listener.wants_poses() && !self.listeners.iter().any(Listener::wants_poses) {
+            Subscriber { outbox, seat, mode, events, sight, scene: earlier.and_then(|earlier| earlier.scene) };
+        if listener.wants_poses() && !self.listeners.iter().any(Subscriber::wants_poses) {
             self.skip_poses(engine);
         }
         listener.greet(world, engine, sounds);
@@ -138,7 +138,7 @@ impl Audience {
         self.listeners.retain(|listener| listener.outbox.farewell().is_none());
         if has_changed || self.listeners.len() < count {
             self.ticking.drain(..).for_each(|pattern| engine.subscribe(&pattern, false));
-            for Listener { sight, .. } in self.listeners.iter().filter(|listener| listener.wants_kind(ACTION_TICK)) {
+            for Subscriber { sight, .. } in self.listeners.iter().filter(|listener| listener.wants_kind(ACTION_TICK)) {
                 self.ticking.extend(sight.patterns.iter().map(|pattern| pattern.name().clone()));
                 self.ticking.extend(sight.patterns.is_empty().then(|| "*".into()));
             }
@@ -146,7 +146,7 @@ impl Audience {
         }
     }
 
-    fn send(&self, is_for: impl Fn(&Listener) -> bool, text: impl FnOnce() -> String) {
+    fn send(&self, is_for: impl Fn(&Subscriber) -> bool, text: impl FnOnce() -> String) {
         let text = LazyCell::new(|| Utf8Bytes::from(text()));
         self.listeners
             .iter()
@@ -154,7 +154,7 @@ impl Audience {
             .for_each(|listener| listener.outbox.push(Frame::Text(text.clone())));
     }
 
-    fn viewers<'a>(&'a self, engine: &'a Engine, commands: &'a [Command]) -> Vec<(&'a Listener, Option<Viewer<'a>>)> {
+    fn viewers<'a>(&'a self, engine: &'a Engine, commands: &'a [Command]) -> Vec<(&'a Subscriber, Option<Viewer<'a>>)> {
         self.listeners.iter().map(|listener| (listener, listener.viewer(engine, commands))).collect()
     }
 
@@ -172,7 +172,7 @@ impl Audience {
                 }
             }
             if let EventKind::Spawned { object, .. } = &event.kind
-                && let Some(owner) = engine.stage().named(object)
+                && let Some(owner) = engine.store().named(object)
             {
                 for (listener, viewer) in
                     viewers.iter().filter_map(|(listener, viewer)| Some((listener, viewer.as_ref()?)))
@@ -184,13 +184,13 @@ impl Audience {
     }
 
     fn send_poses(&self, engine: &Engine) {
-        let (stage, has_players) = (engine.stage(), self.listeners.iter().any(|listener| listener.seat.is_some()));
-        let typed = if has_players { privacy::typed_keys(stage, &self.poses) } else { Vec::new() };
-        let is_shared = |listener: &Listener| listener.wants_poses() && (listener.seat.is_none() || typed.is_empty());
+        let (store, has_players) = (engine.store(), self.listeners.iter().any(|listener| listener.seat.is_some()));
+        let typed = if has_players { privacy::typed_keys(store, &self.poses) } else { Vec::new() };
+        let is_shared = |listener: &Subscriber| listener.wants_poses() && (listener.seat.is_none() || typed.is_empty());
         let watchers = || self.listeners.iter().filter(|listener| is_shared(listener)).enumerate();
-        for (index, Listener { sight, .. }) in watchers() {
+        for (index, Subscriber { sight, .. }) in watchers() {
             let is_first = watchers().take(index).all(|(_, earlier)| earlier.sight != *sight);
-            if let Some(poses) = is_first.then(|| sight::changed_poses(stage, sight, &self.poses)).flatten() {
+            if let Some(poses) = is_first.then(|| sight::changed_poses(store, sight, &self.poses)).flatten() {
                 self.send(|listener| is_shared(listener) && listener.sight == *sight, || encode(&poses));
             }
         }
@@ -198,7 +198,7 @@ impl Audience {
             let Some(viewer) = listener.viewer(engine, &[]) else { continue };
             let mut changes = self.poses.clone();
             changes.retain(|pose| typed.iter().all(|(key, typist)| *key != pose.id || viewer.is_object(typist)));
-            if let Some(poses) = sight::changed_poses(stage, &listener.sight, &changes) {
+            if let Some(poses) = sight::changed_poses(store, &listener.sight, &changes) {
                 listener.outbox.push(&poses);
             }
         }
@@ -206,7 +206,7 @@ impl Audience {
 
     fn send_runs(&self, engine: &Engine, events: &[Event]) {
         let viewers = self.viewers(engine, &[]);
-        for (object, run) in sight::changed_runs(engine.stage(), engine.sought(), events) {
+        for (object, run) in sight::changed_runs(engine.store(), engine.sought(), events) {
             let text = LazyCell::new(|| Utf8Bytes::from(encode(&run)));
             for (listener, viewer) in &viewers {
                 if listener.mode == Mode::Thin && listener.sight.covers(&object) {
@@ -225,7 +225,7 @@ impl Audience {
         if self.listeners.iter().any(|listener| listener.mode == Mode::Thin) {
             self.send_runs(engine, events);
         }
-        if self.listeners.iter().any(Listener::wants_poses) {
+        if self.listeners.iter().any(Subscriber::wants_poses) {
             engine.read_poses(1.0, &mut self.poses);
             self.send_poses(engine);
             self.poses.clear();
@@ -234,8 +234,9 @@ impl Audience {
             let hash = format!("{:016x}", engine.digests().hash());
             let has_failed =
                 events.iter().any(|event| matches!(event.kind, EventKind::CommandFailed { cmd: "play_sound", .. }));
-            let shelf = engine.shelf().iter().take_while(|_| has_failed);
-            let unplayable = shelf.filter_map(|(path, sound)| Some((path.to_string(), sound.clone().err()?))).collect();
+            let sound_cache = engine.sound_cache().iter().take_while(|_| has_failed);
+            let unplayable =
+                sound_cache.filter_map(|(path, sound)| Some((path.to_string(), sound.clone().err()?))).collect();
             encode(&Message::Step { tick: engine.tick() - 1, commands, sounds, unplayable, hash })
         };
         self.send(|listener| listener.mode == Mode::Replica, step);

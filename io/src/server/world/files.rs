@@ -5,15 +5,15 @@ use std::sync::Arc;
 use cuework_config::command::PlaySound;
 use cuework_config::{Command, join_path};
 
-use super::{Charter, Replier, Submission};
+use super::{Replier, Submission, WorldConfig};
 use crate::server::refusal::{Answer, refuse};
-use crate::server::scenes::Edition;
+use crate::server::scenes::LoadedScene;
 use crate::server::submit::Request;
 use crate::server::{blocking, lock};
 use crate::wire::{Code, Role};
 
 /// Checks the paths that commands name, and takes out any `reload_scene` for the scene that it reads.
-fn read_files(world: &Charter, commands: &mut Vec<Command>) -> Answer<Option<Edition>> {
+fn read_files(world: &WorldConfig, commands: &mut Vec<Command>) -> Answer<Option<LoadedScene>> {
     let Some(served) = &world.served else {
         return refuse(Code::Forbidden, "the world's scene is no longer served, so it has no files; serve that again");
     };
@@ -32,7 +32,8 @@ fn read_files(world: &Charter, commands: &mut Vec<Command>) -> Answer<Option<Edi
                 reload.scene.iter().try_for_each(|scene| world.host.scenes.confine(served, scene))?;
                 let entry =
                     reload.scene.as_ref().map_or_else(|| lock(&world.entry).clone(), |scene| join_path("", scene));
-                edition = Some(Edition::read(&served.folder, &entry).or_else(|faults| refuse(Code::BadScene, faults))?);
+                edition =
+                    Some(LoadedScene::read(&served.folder, &entry).or_else(|faults| refuse(Code::BadScene, faults))?);
             }
             _ => {}
         }
@@ -41,7 +42,7 @@ fn read_files(world: &Charter, commands: &mut Vec<Command>) -> Answer<Option<Edi
     Ok(edition)
 }
 
-pub(super) async fn prepare(world: &Arc<Charter>, request: Request, replier: Replier) -> Answer<Submission> {
+pub(super) async fn prepare(world: &Arc<WorldConfig>, request: Request, replier: Replier) -> Answer<Submission> {
     let (Request { text, grant, key, mut commands, tick, is_list }, mut reload) = (request, None);
     let names_file = |command: &Command| {
         matches!(command, Command::ReloadScene(_) | Command::PlaySound(PlaySound { sound: Some(_), .. }))

@@ -11,13 +11,13 @@ use kameo::actor::{ActorRef, Spawn};
 use kameo::mailbox;
 use tokio::sync::oneshot;
 
-use super::{Charter, Order, Replier, Reply, World, files};
+use super::{Order, Replier, Reply, World, WorldConfig, files};
 use crate::dashboard::{self, Ask, Inspector, Question, page};
 use crate::inspect::History;
 use crate::server::access::{Grant, Seat};
 use crate::server::outbox::Outbox;
 use crate::server::refusal::{Answer, refuse, unanswered};
-use crate::server::scenes::{Edition, Served};
+use crate::server::scenes::{LoadedScene, Served};
 use crate::server::site::{self, Feed};
 use crate::server::store::{Keeper, explain};
 use crate::server::submit::Request;
@@ -32,7 +32,7 @@ const MAILBOX: usize = 1_024;
 const IDLE: Duration = Duration::from_secs(120);
 
 pub(in crate::server) struct WorldRef {
-    charter: Arc<Charter>,
+    config: Arc<WorldConfig>,
     actor: ActorRef<World>,
     keeper: Arc<dyn Keeper>,
     supervisor: ActorRef<Supervisor>,
@@ -53,26 +53,26 @@ fn disk_failed(message: String) -> Refusal {
 impl WorldRef {
     /// Starts its actors, and waits until it has been made or recovered. `keeper` is given their supervisor.
     pub async fn launch<F: Future<Output = Arc<dyn Keeper>>>(
-        charter: Charter,
+        config: WorldConfig,
         keeper: impl FnOnce(ActorRef<Supervisor>) -> F,
     ) -> Self {
-        let (charter, supervisor) = (Arc::new(charter), Supervisor::spawn("world"));
+        let (config, supervisor) = (Arc::new(config), Supervisor::spawn("world"));
         let keeper = keeper(supervisor.clone()).await;
         // One that cannot get past its panic pauses, so there is no loop of restarts to limit.
-        let actor = World::supervise(&supervisor, (charter.clone(), keeper.clone()))
+        let actor = World::supervise(&supervisor, (config.clone(), keeper.clone()))
             .restart_limit(u32::MAX, Duration::from_secs(1))
             .spawn_with_mailbox(mailbox::bounded(MAILBOX))
             .await;
         actor.wait_for_startup().await;
-        Self { charter, actor, keeper, supervisor, inspector: <_>::default() }
+        Self { config, actor, keeper, supervisor, inspector: <_>::default() }
     }
 
     pub fn served(&self) -> Option<&Arc<Served>> {
-        self.charter.served.as_ref()
+        self.config.served.as_ref()
     }
 
     pub fn status(&self) -> Status {
-        lock(&self.charter.status).clone()
+        lock(&self.config.status).clone()
     }
 
     fn tell(&self, order: Order) -> Answer<()> {
@@ -93,12 +93,12 @@ impl WorldRef {
 
     /// Unless this fails, the answer goes to `replier`.
     async fn hand(&self, request: Request, replier: Replier) -> Answer<()> {
-        self.tell(Order::Submit(files::prepare(&self.charter, request, replier).await?))
+        self.tell(Order::Submit(files::prepare(&self.config, request, replier).await?))
     }
 
-    pub async fn refresh(&self, edition: Edition) -> Answer<()> {
+    pub async fn refresh(&self, edition: LoadedScene) -> Answer<()> {
         self.ask(|reply| Order::Refresh(edition, reply)).await.inspect_err(|refusal| {
-            tracing::warn!(world = %self.charter.name, error = refusal.message, "the world keeps its old scene");
+            tracing::warn!(world = %self.config.name, error = refusal.message, "the world keeps its old scene");
         })
     }
 
@@ -113,7 +113,7 @@ impl WorldRef {
         if let Some(inspector) = known.upgrade().filter(|inspector| !inspector.is_over(Some(IDLE))) {
             return Ok(inspector);
         }
-        let ((line, past), host) = (self.ask(Order::Tap).await?, self.charter.host.clone());
+        let ((line, past), host) = (self.ask(Order::Tap).await?, self.config.host.clone());
         let segments = past.await.unwrap_or_default();
         let inspector = blocking(move || {
             let logs = segments.into_iter().filter_map(|(path, segment)| crate::log::usable(&path, segment));
@@ -143,7 +143,7 @@ impl WorldRef {
 #[async_trait]
 impl site::World for WorldRef {
     fn name(&self) -> &Name {
-        &self.charter.name
+        &self.config.name
     }
 
     async fn report(&self) -> Answer<Status> {
@@ -209,7 +209,7 @@ impl Drop for Stream {
         if self.seat.is_some() {
             let (actor, outbox) = (self.world.actor.clone(), self.outbox.clone());
             // It waits for room in the mailbox, where it follows all that the stream has sent.
-            self.world.charter.host.worlds.spawn(async move { actor.tell(Order::Depart(outbox)).await.is_ok() });
+            self.world.config.host.worlds.spawn(async move { actor.tell(Order::Depart(outbox)).await.is_ok() });
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::log::Entry;
 use crate::server::access::Grant;
 use crate::server::outbox::{Frame, Outbox};
 use crate::server::refusal::{Answer, refuse};
-use crate::server::scenes::Edition;
+use crate::server::scenes::LoadedScene;
 use crate::wire::{Code, Receipt, Role};
 
 /// Where the answer to a submission goes.
@@ -27,7 +27,7 @@ pub(super) struct Submission {
     /// With no `reload_scene` among them.
     pub commands: Vec<Command>,
     /// What one of those has read.
-    pub reload: Option<Edition>,
+    pub reload: Option<LoadedScene>,
     /// The tick that they are meant for.
     pub tick: Option<Tick>,
     pub is_list: bool,
@@ -150,10 +150,10 @@ impl Live {
         let keys: Vec<_> = accepted.iter().filter_map(|(submission, _)| Some((submission.key?, tick))).collect();
         let written = self.write(entries.chain([Entry::Keys(tick, keys.clone())]).collect(), true).await;
         keys.into_iter().filter(|_| written.is_ok()).for_each(|(key, tick)| self.keys.note(key, tick));
-        self.charter.host.metrics.commit_seconds.observe(began.elapsed().as_secs_f64());
+        self.config.host.metrics.commit_seconds.observe(began.elapsed().as_secs_f64());
         for (Submission { commands, reload, replier, bytes, .. }, receipt) in accepted {
             if written.is_ok() {
-                self.charter.host.metrics.commands.inc_by(commands.len() as u64);
+                self.config.host.metrics.commands.inc_by(commands.len() as u64);
                 self.pending.extend(commands);
                 if let Some(edition) = reload {
                     self.reload(edition).await;

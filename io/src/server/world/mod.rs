@@ -1,14 +1,14 @@
 //! The actor that is one served world. It steps between its messages, and a panic has it restarted from its log.
 
 mod audience;
-mod charter;
 mod clock;
+mod config;
 mod files;
 mod handle;
 mod intake;
 mod keys;
-mod ledger;
 mod live;
+mod log_writer;
 mod presence;
 mod privacy;
 mod referee;
@@ -25,13 +25,13 @@ use kameo::mailbox::{MailboxReceiver, Signal};
 use kameo::message::{Context, Message};
 use tokio::sync::oneshot;
 
-pub(super) use charter::{Charter, Host};
+pub(super) use config::{Host, WorldConfig};
 pub(super) use handle::WorldRef;
 
 use super::access::Seat;
 use super::outbox::{Farewell, Frame, Outbox};
 use super::refusal::Answer;
-use super::scenes::Edition;
+use super::scenes::LoadedScene;
 use super::store::{Keeper, Past};
 use super::{blocking, lock};
 use crate::log::{Recovered, recover};
@@ -49,11 +49,11 @@ enum Order {
     /// A player's stream has closed.
     Depart(Outbox),
     /// Its scene has been edited.
-    Refresh(Edition, Reply<()>),
+    Refresh(LoadedScene, Reply<()>),
     /// It is to write out all that it has done, and give its state.
     Flush(Reply<(State, cuework_systems::Level)>),
     /// A dashboard has been opened.
-    Tap(Reply<(Arc<crate::dashboard::Line>, Past)>),
+    Tap(Reply<(Arc<crate::dashboard::TapChannel>, Past)>),
     Close(Reply<()>),
 }
 
@@ -65,14 +65,14 @@ struct World {
 }
 
 /// A new world, or a stored one as its log leaves it.
-async fn wake(charter: &Arc<Charter>, keeper: Arc<dyn Keeper>) -> Result<Live, String> {
-    let world = &charter.name;
-    if let Some(served) = charter.served.as_ref().filter(|_| charter.is_new.swap(false, Ordering::Relaxed)) {
+async fn wake(config: &Arc<WorldConfig>, keeper: Arc<dyn Keeper>) -> Result<Live, String> {
+    let world = &config.name;
+    if let Some(served) = config.served.as_ref().filter(|_| config.is_new.swap(false, Ordering::Relaxed)) {
         let level = served.edition().level;
         let engine = blocking(move || Engine::new(level.clone(), State::initial(&level), Tuning::new(1))).await;
-        return Live::new(charter.clone(), keeper, engine, Vec::new()).establish().await;
+        return Live::new(config.clone(), keeper, engine, Vec::new()).establish().await;
     }
-    let mut log = keeper.latest(charter.served.as_ref().map(|served| served.edition().level)).await?;
+    let mut log = keeper.latest(config.served.as_ref().map(|served| served.edition().level)).await?;
     let (keys, sounds) = (std::mem::take(&mut log.keys), log.sounds());
     // A task of its own, so that a panic outside a step is an error here, and not the cause of endless restarts.
     let recovered = tokio::task::spawn_blocking(move || recover(log)).await.map_err(|panic| panic.to_string())?;
@@ -83,23 +83,23 @@ async fn wake(charter: &Arc<Charter>, keeper: Arc<dyn Keeper>) -> Result<Live, S
         tracing::error!(%world, %failure, dropped, is_stuck, log, "recovered from a panic");
     }
     tracing::info!(%world, tick = engine.tick(), "recovered");
-    let mut live = Live::new(charter.clone(), keeper, engine, pending);
+    let mut live = Live::new(config.clone(), keeper, engine, pending);
     keys.into_iter().for_each(|(key, tick)| live.keys.note(key, tick));
     live.resume(sounds, failure.filter(|_| is_stuck)).await;
     Ok(live)
 }
 
 impl Actor for World {
-    type Args = (Arc<Charter>, Arc<dyn Keeper>);
+    type Args = (Arc<WorldConfig>, Arc<dyn Keeper>);
     type Error = Failure;
 
-    async fn on_start((charter, keeper): Self::Args, _: ActorRef<Self>) -> Result<Self, Failure> {
-        if charter.has_started.swap(true, Ordering::Relaxed) {
-            charter.host.metrics.restarts.inc();
+    async fn on_start((config, keeper): Self::Args, _: ActorRef<Self>) -> Result<Self, Failure> {
+        if config.has_started.swap(true, Ordering::Relaxed) {
+            config.host.metrics.restarts.inc();
         }
-        let live = wake(&charter, keeper).await.map_err(|error| {
-            tracing::error!(world = %charter.name, error, "the world cannot run, and its files are left as they are");
-            let mut status = lock(&charter.status);
+        let live = wake(&config, keeper).await.map_err(|error| {
+            tracing::error!(world = %config.name, error, "the world cannot run, and its files are left as they are");
+            let mut status = lock(&config.status);
             (status.paused, status.error) = (true, Some(error.clone()));
             Refusal::new(Code::Unavailable, format!("the world cannot run: {error}"))
         });

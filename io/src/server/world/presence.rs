@@ -75,7 +75,7 @@ impl Presence {
                 commands.push(ReleaseInput::new().player(player).into());
             }
             if let Some(object) = seat.object(engine)
-                && engine.stage().named(&object).is_some_and(|owner| owner.template.interactor.is_some())
+                && engine.store().named(&object).is_some_and(|owner| owner.template.interactor.is_some())
                 && present().all(|other| other.object(engine).as_ref() != Some(&object))
             {
                 commands.push(Use::new(object, false).into());

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use cuework_actors::protocol::{ChoiceView, EventKind, NodeId, Pose, Reason, Reply};
-use cuework_actors::runtime::{Resident, Stage};
+use cuework_actors::runtime::{ActorStore, ObjectRef};
 use cuework_config::command::{Interact, Query, TypeKey};
 use cuework_config::{Command, Name, NodeIndex, fold};
 use cuework_systems::Engine;
@@ -30,7 +30,7 @@ pub(super) fn redact(reply: &mut Reply) {
     }
 }
 
-fn is_public(owner: Resident<'_>, name: &Name) -> bool {
+fn is_public(owner: ObjectRef<'_>, name: &Name) -> bool {
     let template = owner.template;
     template.vars.get_index_of(name).is_some_and(|index| template.public_vars.contains(&(index as u32)))
 }
@@ -38,16 +38,16 @@ fn is_public(owner: Resident<'_>, name: &Name) -> bool {
 /// The keys among `changes` that someone is typing, each with who that is. Their motion would spell out a code.
 ///
 /// A key that stays somewhere new, or that its keyboard has carried along, is no secret.
-pub(super) fn typed_keys<'a>(stage: &'a Stage, changes: &[Pose]) -> Vec<(NodeId, &'a Name)> {
+pub(super) fn typed_keys<'a>(store: &'a ActorStore, changes: &[Pose]) -> Vec<(NodeId, &'a Name)> {
     let typed = |pose: &Pose| {
-        let (owner, node) = stage.node(pose.id).filter(|_| !pose.has(Pose::ADDED))?;
+        let (owner, node) = store.node(pose.id).filter(|_| !pose.has(Pose::ADDED))?;
         let (template, prefix) = (owner.template, &owner.template.keyboard.as_ref()?.prefix);
         let is_key = |node: &NodeIndex| fold(template.node_name(*node).as_str()).starts_with(&*fold(prefix));
         let key = template.lineage(node).filter(is_key).last()?;
         let (rest, holder) = (template.node(key).zero.transform, owner.id.node(template.node(key).parent?).id());
         let is_passing = owner.is_driven(key) || owner.local(key) == rest;
         let typist =
-            stage.typist_of(owner, key).filter(|_| is_passing && changes.iter().all(|other| other.id != holder))?;
+            store.typist_of(owner, key).filter(|_| is_passing && changes.iter().all(|other| other.id != holder))?;
         Some((pose.id, typist.name()))
     };
     changes.iter().filter_map(typed).collect()
@@ -83,7 +83,7 @@ impl<'a> Viewer<'a> {
     }
 
     /// A `var_changed` for each variable of an object that it may know, since a player cannot ask for another object's.
-    pub fn values(&self, owner: Resident<'_>) -> Vec<EventKind> {
+    pub fn values(&self, owner: ObjectRef<'_>) -> Vec<EventKind> {
         let (object, is_own) = (owner.name(), !owner.template.vars.is_empty() && self.is_object(owner.name()));
         let view = (is_own || !owner.template.public_vars.is_empty())
             .then(|| self.engine.read(&Query::new().object(object).into()));
@@ -112,9 +112,9 @@ impl<'a> Viewer<'a> {
 
     /// A run's key without its target, if that would tell which key someone else has typed.
     pub fn untyped(&self, object: &Name, key: &Name) -> Option<Name> {
-        let ((group, _), stage) = (key.as_str().split_once(':')?, self.engine.stage());
-        let owner = stage.named(object).filter(|owner| owner.template.keyboard.is_some())?;
-        stage.instigator_of(owner, key).is_none_or(|typist| !self.is_object(typist.name())).then(|| group.into())
+        let ((group, _), store) = (key.as_str().split_once(':')?, self.engine.store());
+        let owner = store.named(object).filter(|owner| owner.template.keyboard.is_some())?;
+        store.instigator_of(owner, key).is_none_or(|typist| !self.is_object(typist.name())).then(|| group.into())
     }
 
     /// The same for a voice of a run, which is `OBJECT/KEY/ACTION`.
@@ -126,7 +126,7 @@ impl<'a> Viewer<'a> {
     /// A kind that is not listed here is hidden.
     fn sees(&self, event: &EventKind) -> bool {
         use EventKind as Kind;
-        let owner = |object| self.engine.stage().named(object);
+        let owner = |object| self.engine.store().named(object);
         match event {
             Kind::VarChanged { object, name, .. } => {
                 owner(object).is_some_and(|owner| is_public(owner, name)) || self.is_object(object)
@@ -191,7 +191,7 @@ impl<'a> Viewer<'a> {
             Kind::ActionRejected { object, group, reason, message, .. } => {
                 // Its target may be a key that someone has typed, and a refusal leaves no run to say who.
                 if let Some((verb, _)) = group.as_str().split_once(':')
-                    && self.engine.stage().named(object).is_some_and(|owner| owner.template.keyboard.is_some())
+                    && self.engine.store().named(object).is_some_and(|owner| owner.template.keyboard.is_some())
                 {
                     *group = verb.into();
                 }

@@ -9,7 +9,7 @@ use super::live::Live;
 use crate::log::Entry;
 use crate::server::blocking;
 use crate::server::refusal::{Answer, refuse};
-use crate::server::scenes::Edition;
+use crate::server::scenes::LoadedScene;
 use crate::wire::{Code, Refusal};
 
 impl Live {
@@ -28,8 +28,9 @@ impl Live {
         }
         let kept = format!("{:012}-{:016x}", self.engine.tick(), self.engine.digests().hash());
         let (state, level) = (self.engine.snapshot(), self.engine.scene().clone());
-        let path = self.ledger.keep_save(&kept, blocking(move || crate::save::encode(&state, &level)).await).await?;
-        let (world, dropped) = (&self.charter.name, loss.to_string());
+        let path =
+            self.log_writer.keep_save(&kept, blocking(move || crate::save::encode(&state, &level)).await).await?;
+        let (world, dropped) = (&self.config.name, loss.to_string());
         let save =
             path.map_or_else(|| format!("/v1/worlds/{world}/save?kept={kept}"), |path| path.display().to_string());
         tracing::warn!(%world, dropped, kept, save, "a reload drops state, so a save of the world as it was is kept");
@@ -37,13 +38,13 @@ impl Live {
     }
 
     /// Takes an edition of the served scene, unless it has that or has been given another scene.
-    pub async fn refresh(&mut self, edition: Edition) -> Answer<()> {
+    pub async fn refresh(&mut self, edition: LoadedScene) -> Answer<()> {
         let (own, new) = (self.engine.scene(), &edition.level);
         let is_same_file = own.bundle.entry == new.bundle.entry;
         if (is_same_file || own.name == new.name) && !(is_same_file && own.fingerprint == new.fingerprint) {
             let loss = self.rehearse(new)?;
-            if loss.is_most() && !self.charter.host.allows_state_loss {
-                let (world, entry) = (&self.charter.name, &new.bundle.entry);
+            if loss.is_most() && !self.config.host.allows_state_loss {
+                let (world, entry) = (&self.config.name, &new.bundle.entry);
                 return refuse(
                     Code::Conflict,
                     format!("{entry} has no place for most of the world `{world}`, and would drop {loss}"),

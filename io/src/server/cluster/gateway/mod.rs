@@ -18,11 +18,11 @@ use tokio::time::{sleep, timeout};
 
 use super::call::{Call, Outcome};
 use super::cell::Cell;
-use super::directory::{Deed, Offer, View};
+use super::directory::{Offer, View, WorldRecord};
 use super::line::Exchange;
 use super::placement::Placement;
 use super::stream::Subject;
-use super::{Nats, PAUSE, Tried, Trouble, unique};
+use super::{ClusterError, Nats, PAUSE, Tried, unique};
 use crate::server::access::Grant;
 use crate::server::fleet::{check_name, free_name, no_world, taken};
 use crate::server::metrics::Metrics;
@@ -58,9 +58,9 @@ pub(in crate::server) struct Gateway {
 }
 
 #[doc(hidden)]
-impl From<Trouble> for Refusal {
-    fn from(trouble: Trouble) -> Self {
-        Self::new(Code::Unavailable, format!("NATS does not answer ({trouble}); try again"))
+impl From<ClusterError> for Refusal {
+    fn from(error: ClusterError) -> Self {
+        Self::new(Code::Unavailable, format!("NATS does not answer ({error}); try again"))
     }
 }
 
@@ -93,10 +93,10 @@ impl Hub {
         loop {
             self.check_reach()?;
             match self.cell.room.write(0, &attempt).await {
-                Err(trouble) if trouble.is_lack_of_room() => {
+                Err(error) if error.is_lack_of_room() => {
                     return refuse(
                         Code::DiskFailed,
-                        format!("nothing was done: {trouble}; delete a world, or give JetStream more room"),
+                        format!("nothing was done: {error}; delete a world, or give JetStream more room"),
                     );
                 }
                 Err(_) if began.elapsed() < self.cell.patience() => sleep(PAUSE).await,
@@ -124,7 +124,7 @@ impl Gateway {
         registry: &mut Registry,
     ) -> Result<Self, String> {
         let cell = Cell::join(nats, "gateway", registry).await?;
-        let exchange = Exchange::open(cell.clone(), None).await.map_err(|trouble| trouble.to_string())?;
+        let exchange = Exchange::open(cell.clone(), None).await.map_err(|error| error.to_string())?;
         let ((outages, is_cut_off), own) = (watch::channel(false), cell.clone());
         tokio::spawn(async move {
             let (began, mut gap) = (std::time::Instant::now(), Duration::ZERO);
@@ -148,17 +148,17 @@ impl Gateway {
         Ok(Self { hub: Arc::new(hub), starts_paused, placing: <_>::default() })
     }
 
-    fn remote(&self, deed: &Deed) -> Arc<Remote> {
-        Arc::new(Remote { hub: self.hub.clone(), name: deed.name.clone(), id: deed.id.clone().into() })
+    fn remote(&self, record: &WorldRecord) -> Arc<Remote> {
+        Arc::new(Remote { hub: self.hub.clone(), name: record.name.clone(), id: record.id.clone().into() })
     }
 
     /// Ends this world, and no later one of its name.
-    async fn end(&self, Deed { name, id, .. }: &Deed) -> Answer<()> {
+    async fn end(&self, WorldRecord { name, id, .. }: &WorldRecord) -> Answer<()> {
         let (hub, directory) = (&self.hub, &self.hub.cell.directory);
-        while let Some(deed) =
-            hub.persist(|| directory.fetch(name)).await?.0.filter(|deed| deed.id == *id && !deed.is_ended)
+        while let Some(record) =
+            hub.persist(|| directory.fetch(name)).await?.0.filter(|record| record.id == *id && !record.is_ended)
         {
-            let ended = Deed { is_ended: true, owner: None, ..deed };
+            let ended = WorldRecord { is_ended: true, owner: None, ..record };
             match hub.persist(|| directory.swap(&ended)).await {
                 // Only erasing the world makes room for the deed that ends it.
                 Err(refusal) if refusal.is(Code::DiskFailed) => {
@@ -175,7 +175,7 @@ impl Gateway {
     }
 
     /// The deed for a new world, but for its revision.
-    fn draft(&self, view: &View, NewWorld { name, scene, paused }: &NewWorld, id: &str) -> Answer<Deed> {
+    fn draft(&self, view: &View, NewWorld { name, scene, paused }: &NewWorld, id: &str) -> Answer<WorldRecord> {
         let mut scenes: Vec<_> = view.offers.values().flat_map(|offer| &offer.scenes).collect();
         scenes.sort_by_key(|scene| cuework_config::fold(scene.as_str()));
         scenes.dedup();
@@ -201,58 +201,59 @@ impl Gateway {
         };
         let (paused, versions) = (paused.unwrap_or(self.starts_paused || offer.paused), offer.versions);
         let (id, rank, owner) = (id.to_owned(), view.next_rank(), Some(owner.to_owned()));
-        Ok(Deed { name, id, rank, scene, paused, versions, owner, ..Deed::default() })
+        Ok(WorldRecord { name, id, rank, scene, paused, versions, owner, ..WorldRecord::default() })
     }
 
     /// Writes a new world's deed. None if another gateway or a worker has been quicker.
-    async fn place(&self, wish: &NewWorld, id: &str) -> Tried<Answer<Option<Deed>>> {
+    async fn place(&self, wish: &NewWorld, id: &str) -> Tried<Answer<Option<WorldRecord>>> {
         let (cell, directory) = (&*self.hub.cell, &self.hub.cell.directory);
         directory.refresh().await?;
-        if let Some(deed) = directory.read(|view| view.worlds().find(|deed| deed.id == id).cloned()) {
-            return Ok(Ok(Some(deed)));
+        if let Some(record) = directory.read(|view| view.worlds().find(|record| record.id == id).cloned()) {
+            return Ok(Ok(Some(record)));
         }
-        let deed = match directory.read(|view| self.draft(view, wish, id)) {
-            Ok(deed) => deed,
+        let record = match directory.read(|view| self.draft(view, wish, id)) {
+            Ok(record) => record,
             Err(refusal) => return Ok(Err(refusal)),
         };
-        let (old, revision) = directory.fetch(&deed.name).await?;
+        let (old, revision) = directory.fetch(&record.name).await?;
         match old {
             Some(old) if !old.is_ended => return Ok(Ok(None)),
             Some(old) => Subject { cell, id: &old.id }.erase().await?,
             None => {}
         }
-        directory.swap(&Deed { revision, ..deed }).await.map(|_| Ok(None))
+        directory.swap(&WorldRecord { revision, ..record }).await.map(|_| Ok(None))
     }
 }
 
 #[async_trait]
 impl Site for Gateway {
     fn names(&self) -> Vec<Name> {
-        let mut deeds = self
+        let mut records = self
             .hub
             .cell
             .directory
-            .read(|view| Vec::from_iter(view.worlds().map(|deed| (deed.rank, deed.name.clone()))));
-        deeds.sort_by_key(|(rank, _)| *rank);
-        deeds.into_iter().map(|(_, name)| name).collect()
+            .read(|view| Vec::from_iter(view.worlds().map(|record| (record.rank, record.name.clone()))));
+        records.sort_by_key(|(rank, _)| *rank);
+        records.into_iter().map(|(_, name)| name).collect()
     }
 
     async fn statuses(&self, grant: &Grant) -> Answer<Vec<Status>> {
         let (hub, directory) = (&self.hub, &self.hub.cell.directory);
         hub.persist(|| directory.refresh()).await?;
-        let mut deeds =
-            directory.read(|view| Vec::from_iter(view.worlds().filter(|deed| grant.sees(&deed.name)).cloned()));
-        deeds.sort_by_key(|deed| deed.rank);
-        let hosts = directory
-            .read(|view| std::collections::BTreeSet::from_iter(deeds.iter().filter_map(|deed| view.host_of(deed))));
+        let mut records =
+            directory.read(|view| Vec::from_iter(view.worlds().filter(|record| grant.sees(&record.name)).cloned()));
+        records.sort_by_key(|record| record.rank);
+        let hosts = directory.read(|view| {
+            std::collections::BTreeSet::from_iter(records.iter().filter_map(|record| view.host_of(record)))
+        });
         let told = join_all(hosts.iter().map(|worker| hub.census(worker))).await.into_iter().flatten();
         let told: BTreeMap<_, _> =
             told.map(|status| ((status.worker.clone(), status.name.to_string()), status)).collect();
-        let status = async |deed: &Deed| match told.get(&(deed.owner.clone(), deed.name.to_string())) {
+        let status = async |record: &WorldRecord| match told.get(&(record.owner.clone(), record.name.to_string())) {
             Some(status) => Ok(status.clone()),
-            None => self.remote(deed).last_status().await,
+            None => self.remote(record).last_status().await,
         };
-        join_all(deeds.iter().map(status)).await.into_iter().collect()
+        join_all(records.iter().map(status)).await.into_iter().collect()
     }
 
     async fn find(&self, name: &Name) -> Answer<Arc<dyn World>> {
@@ -266,26 +267,26 @@ impl Site for Gateway {
 
     async fn create(&self, wish: NewWorld) -> Answer<Status> {
         let (id, placing) = (unique(), self.placing.lock().await);
-        let deed = loop {
-            if let Some(deed) = self.hub.persist(|| self.place(&wish, &id)).await?? {
-                break deed;
+        let record = loop {
+            if let Some(record) = self.hub.persist(|| self.place(&wish, &id)).await?? {
+                break record;
             }
         };
         drop(placing);
-        let failure = match self.remote(&deed).live_status().await {
+        let failure = match self.remote(&record).live_status().await {
             Ok(status) => {
-                tracing::info!(world = %deed.name, scene = %deed.scene, worker = status.worker, "created");
+                tracing::info!(world = %record.name, scene = %record.scene, worker = status.worker, "created");
                 return Ok(status);
             }
             Err(refusal) => refusal,
         };
-        drop(self.end(&deed).await);
+        drop(self.end(&record).await);
         Err(failure)
     }
 
     async fn delete(&self, name: &Name) -> Answer<()> {
-        let (deed, _) = self.hub.persist(|| self.hub.cell.directory.fetch(name)).await?;
-        self.end(&deed.filter(|deed| !deed.is_ended).ok_or_else(|| no_world(name))?).await
+        let (record, _) = self.hub.persist(|| self.hub.cell.directory.fetch(name)).await?;
+        self.end(&record.filter(|record| !record.is_ended).ok_or_else(|| no_world(name))?).await
     }
 
     async fn close(&self) {

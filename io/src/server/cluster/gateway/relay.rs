@@ -11,8 +11,8 @@ use tokio::sync::mpsc::{Receiver, Sender, channel};
 use super::remote::Remote;
 use crate::server::access::Grant;
 use crate::server::cluster::call::{Inward, Keyed, Outward, Wish};
-use crate::server::cluster::directory::Deed;
-use crate::server::cluster::line::Line;
+use crate::server::cluster::directory::WorldRecord;
+use crate::server::cluster::line::Conversation;
 use crate::server::outbox::{Farewell, Frame, Outbox};
 use crate::server::refusal::{Answer, refuse};
 use crate::server::site::Feed;
@@ -65,8 +65,8 @@ impl Relay {
         let (world, mut is_closed) = (self.world.clone(), self.world.hub.is_closed.subscribe());
         let relay = async {
             loop {
-                let (line, deed) = self.connect(&world, &grant).await?;
-                self.carry(&world, line, &deed).await?;
+                let (line, record) = self.connect(&world, &grant).await?;
+                self.carry(&world, line, &record).await?;
             }
         };
         let Err::<std::convert::Infallible, _>(farewell) = tokio::select! {
@@ -117,11 +117,11 @@ impl Relay {
     }
 
     /// Waits for the world for as long as the client does.
-    async fn connect(&mut self, world: &Remote, grant: &Grant) -> Result<(Line, Deed), Farewell> {
+    async fn connect(&mut self, world: &Remote, grant: &Grant) -> Result<(Conversation, WorldRecord), Farewell> {
         let mut reach = std::pin::pin!(world.reach(grant, &Wish::Attend));
         loop {
             tokio::select! {
-                reached = &mut reach => return reached.map(|(_, line, deed)| (line, deed)).map_err(|refusal| {
+                reached = &mut reach => return reached.map(|(_, line, record)| (line, record)).map_err(|refusal| {
                     if refusal.is(Code::NotFound) {
                         return Farewell::Ended;
                     }
@@ -134,12 +134,12 @@ impl Relay {
     }
 
     /// Passes messages both ways, until the line breaks or the world moves.
-    async fn carry(&mut self, world: &Remote, mut line: Line, deed: &Deed) -> Result<(), Farewell> {
+    async fn carry(&mut self, world: &Remote, mut line: Conversation, record: &WorldRecord) -> Result<(), Farewell> {
         let held = self.unanswered.iter().map(|(number, (keyed, _))| Inward::Submit(*number, keyed.clone()));
         for inward in self.subscription.clone().map(Inward::Subscribe).into_iter().chain(held).collect::<Vec<_>>() {
             line.send(&inward).await;
         }
-        let mut moved = std::pin::pin!(world.moved(deed));
+        let mut moved = std::pin::pin!(world.moved(record));
         let end = loop {
             tokio::select! {
                 outward = line.receive() => match outward {

@@ -14,8 +14,8 @@ use crate::server::access::Grant;
 use crate::server::blocking;
 use crate::server::cluster::PAUSE;
 use crate::server::cluster::call::{Call, Keyed, Outcome, Wish};
-use crate::server::cluster::directory::{Deed, Versions, View};
-use crate::server::cluster::line::Line;
+use crate::server::cluster::directory::{Versions, View, WorldRecord};
+use crate::server::cluster::line::Conversation;
 use crate::server::cluster::placement::Placement;
 use crate::server::cluster::stream::{Stamp, Subject};
 use crate::server::fleet::no_world;
@@ -37,26 +37,26 @@ pub(super) struct Remote {
 }
 
 impl Remote {
-    fn deed_in<'a>(&self, view: &'a View) -> Option<&'a Deed> {
-        view.world(&self.name).filter(|deed| self.id.get().is_none_or(|id| *id == deed.id))
+    fn deed_in<'a>(&self, view: &'a View) -> Option<&'a WorldRecord> {
+        view.world(&self.name).filter(|record| self.id.get().is_none_or(|id| *id == record.id))
     }
 
-    fn deed(&self) -> Answer<Deed> {
+    fn record(&self) -> Answer<WorldRecord> {
         self.hub.cell.directory.read(|view| self.deed_in(view).cloned()).ok_or_else(|| no_world(&self.name))
     }
 
     /// Why no worker can take it, if it has none.
     fn plight(&self) -> Option<String> {
         self.hub.cell.directory.read(|view| {
-            let deed = self.deed_in(view).filter(|deed| view.host_of(deed).is_none())?;
+            let record = self.deed_in(view).filter(|record| view.host_of(record).is_none())?;
             if self.hub.cell.is_full() {
                 return Some(FULL.to_owned());
             }
-            let version = deed.versions.simulation_version;
-            let scene = if deed.needs_scene { format!(" with `{}`", deed.scene) } else { String::new() };
+            let version = record.versions.simulation_version;
+            let scene = if record.needs_scene { format!(" with `{}`", record.scene) } else { String::new() };
             let why =
                 format!("no worker of simulation version {version} or later{scene} has room for the world; start one");
-            Placement::new(view).heir_of(deed).is_none().then_some(why)
+            Placement::new(view).heir_of(record).is_none().then_some(why)
         })
     }
 
@@ -68,31 +68,31 @@ impl Remote {
     }
 
     /// Waits until this is no longer the world's deed.
-    pub async fn moved(&self, deed: &Deed) {
-        drop(self.hub.cell.directory.watch().wait_for(|view| !view.has(deed)).await);
+    pub async fn moved(&self, record: &WorldRecord) {
+        drop(self.hub.cell.directory.watch().wait_for(|view| !view.has(record)).await);
     }
 
     /// Calls the world's owner, and then each next one, until one answers. Steps are not asked for twice.
-    pub async fn reach(&self, grant: &Grant, wish: &Wish) -> Answer<(Outcome, Line, Deed)> {
+    pub async fn reach(&self, grant: &Grant, wish: &Wish) -> Answer<(Outcome, Conversation, WorldRecord)> {
         let (cell, mut pause) = (&self.hub.cell, FIRST_PAUSE);
         loop {
-            let deed = self.deed()?;
-            let host = cell.directory.read(|view| view.host_of(&deed));
+            let record = self.record()?;
+            let host = cell.directory.read(|view| view.host_of(&record));
             if let Some(worker) = host.filter(|_| cell.is_connected()) {
-                let (mut line, name, revision) = (self.hub.exchange.dial(worker), deed.name.clone(), deed.revision);
+                let (mut line, name, revision) = (self.hub.exchange.dial(worker), record.name.clone(), record.revision);
                 line.send(&Call::World { name, revision, grant: grant.clone(), wish: wish.clone() }).await;
                 let outcome = tokio::select! {
                     biased;
                     outcome = line.receive() => outcome,
-                    () = self.moved(&deed) => None,
+                    () = self.moved(&record) => None,
                 };
                 if !matches!(outcome, Some(Outcome::Elsewhere)) {
-                    drop(self.id.set(deed.id.clone()));
+                    drop(self.id.set(record.id.clone()));
                 }
                 match outcome {
                     Some(Outcome::Elsewhere) => {}
                     Some(Outcome::Refused(refusal)) => return Err(refusal),
-                    Some(outcome) => return Ok((outcome, line, deed)),
+                    Some(outcome) => return Ok((outcome, line, record)),
                     None if matches!(wish, Wish::Clock(ClockChange { step: Some(1..), .. })) => {
                         return Err(unanswered());
                     }
@@ -137,7 +137,7 @@ impl Remote {
 
     /// How its log says that it last stood.
     pub async fn last_status(&self) -> Answer<Status> {
-        let Deed { name, id, scene, paused, .. } = self.deed()?;
+        let WorldRecord { name, id, scene, paused, .. } = self.record()?;
         let end = self.hub.persist(|| Subject { cell: &self.hub.cell, id: &id }.end()).await?;
         let error = self.plight().or_else(|| Some("the world is on its way to a worker; try again".to_owned()));
         let (has_begun, Stamp { tick, hash, speed, paused: is_paused, .. }) = (end.segment() > 0, end.stamp);
@@ -184,14 +184,14 @@ impl World for Remote {
 
     async fn kept_save(&self, name: &str) -> Answer<Option<Vec<u8>>> {
         let cell = &self.hub.cell;
-        let object = Subject { cell, id: &self.deed()?.id }.kept_save(name);
+        let object = Subject { cell, id: &self.record()?.id }.kept_save(name);
         self.hub.persist(|| cell.objects.get(&object)).await
     }
 
     /// Straight from NATS, so that a world with no worker has one too.
     async fn log(&self) -> Answer<File> {
         drop(self.briefly(self.call(&Grant::default(), Wish::Flush)).await);
-        let Deed { id, versions, .. } = self.deed()?;
+        let WorldRecord { id, versions, .. } = self.record()?;
         if !Versions::OWN.can_open(versions) {
             let version = versions.simulation_version;
             return refuse(

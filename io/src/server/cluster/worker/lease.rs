@@ -9,7 +9,7 @@ use tokio::time::timeout;
 use super::WorkerMetrics;
 use crate::server::cluster::cell::Cell;
 use crate::server::cluster::directory::Offer;
-use crate::server::cluster::{PAUSE, Tried, Trouble};
+use crate::server::cluster::{ClusterError, PAUSE, Tried};
 
 /// In a lease.
 const RENEWALS: u32 = 5;
@@ -23,7 +23,7 @@ pub(super) struct Lease {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
-enum Hold {
+enum LeaseState {
     #[default]
     Firm,
     /// The world may still write, but takes no more calls.
@@ -33,7 +33,7 @@ enum Hold {
 
 /// How a worker holds one world. That only ever weakens.
 #[derive(Clone, Default)]
-pub(super) struct Tenure(watch::Sender<Hold>);
+pub(super) struct Tenure(watch::Sender<LeaseState>);
 
 impl Lease {
     /// Takes it, and renews it from then on.
@@ -46,7 +46,7 @@ impl Lease {
                 let renew = async {
                     let renewed = cell.room.write(0, || cell.directory.renew(&cell.me, &offer)).await;
                     let was_full =
-                        std::mem::replace(&mut is_full, renewed.as_ref().is_err_and(Trouble::is_lack_of_room));
+                        std::mem::replace(&mut is_full, renewed.as_ref().is_err_and(ClusterError::is_lack_of_room));
                     if is_full && !was_full {
                         tracing::error!(
                             "JetStream has no room for the lease, so the worlds stand still; delete one, or give it more"
@@ -107,32 +107,32 @@ impl Lease {
 }
 
 impl Tenure {
-    fn weaken(&self, to: Hold) {
+    fn weaken(&self, to: LeaseState) {
         self.0.send_if_modified(|hold| *hold < to && std::mem::replace(hold, to) != to);
     }
 
     pub fn leave(&self) {
-        self.weaken(Hold::Leaving);
+        self.weaken(LeaseState::Leaving);
     }
 
     pub fn lose(&self) {
-        self.weaken(Hold::Lost);
+        self.weaken(LeaseState::Lost);
     }
 
     pub fn is_firm(&self) -> bool {
-        *self.0.borrow() == Hold::Firm
+        *self.0.borrow() == LeaseState::Firm
     }
 
     pub fn is_lost(&self) -> bool {
-        *self.0.borrow() == Hold::Lost
+        *self.0.borrow() == LeaseState::Lost
     }
 
     /// Waits until it is no longer firm.
     pub async fn ended(&self) {
-        drop(self.0.subscribe().wait_for(|hold| *hold != Hold::Firm).await);
+        drop(self.0.subscribe().wait_for(|hold| *hold != LeaseState::Firm).await);
     }
 
     pub async fn lost(&self) {
-        drop(self.0.subscribe().wait_for(|hold| *hold == Hold::Lost).await);
+        drop(self.0.subscribe().wait_for(|hold| *hold == LeaseState::Lost).await);
     }
 }

@@ -1,11 +1,11 @@
 //! `cuework worker`: a process that hosts some of a cell's worlds.
 
-mod desk;
+mod calls;
+mod hosted;
 mod lease;
-mod pen;
-mod post;
-mod steward;
-mod trail;
+mod nats_log;
+mod reconciler;
+mod writer;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -19,13 +19,13 @@ use super::cell::Cell;
 use super::directory::{Offer, Versions};
 use super::line::Exchange;
 use crate::server::access::Access;
-use crate::server::http::{Door, Gate, routes};
+use crate::server::http::{HttpListener, RequestGuard, routes};
 use crate::server::metrics::{Metrics, metrics, registry};
 use crate::server::scenes::Scenes;
 use crate::server::world::Host;
 use crate::server::{Settings, failed, runtime, wait_for_signal, watch};
 use lease::Lease;
-use steward::Steward;
+use reconciler::Reconciler;
 
 metrics! {
     WorkerMetrics:
@@ -39,8 +39,8 @@ metrics! {
 
 /// A running worker. Dropping it hands its worlds over and ends its threads.
 pub struct Worker {
-    steward: Arc<Steward>,
-    door: Option<Door>,
+    reconciler: Arc<Reconciler>,
+    listener_handle: Option<HttpListener>,
     sockets: Runtime,
     _worlds: Runtime,
 }
@@ -51,7 +51,8 @@ impl Worker {
         let (access, scenes) = (Access::new(settings)?, Scenes::open(settings)?);
         let sockets = runtime("cuework-socket", settings.threads.div_ceil(2)).map_err(failed)?;
         let worlds = runtime("cuework-world", settings.threads).map_err(failed)?;
-        let listener = listens.then(|| Door::bind(settings.listen, sockets.handle())).transpose().map_err(failed)?;
+        let listener =
+            listens.then(|| HttpListener::bind(settings.listen, sockets.handle())).transpose().map_err(failed)?;
 
         let mut registry = registry();
         let (common, own) =
@@ -64,29 +65,31 @@ impl Worker {
         let join = async {
             let (cell, (callers, lines)) =
                 (Cell::join(nats, "worker", &mut registry).await?, tokio::sync::mpsc::unbounded_channel());
-            Exchange::open(cell.clone(), Some(callers)).await.map_err(|trouble| trouble.to_string())?;
+            Exchange::open(cell.clone(), Some(callers)).await.map_err(|error| error.to_string())?;
             let lease = Lease::take(cell.clone(), offer, own.clone());
-            let steward = Steward::start(cell, lease, host, own, settings.budget()).await?;
-            tokio::spawn(desk::run(steward.clone(), lines));
-            Ok(steward)
+            let reconciler = Reconciler::start(cell, lease, host, own, settings.budget()).await?;
+            tokio::spawn(calls::run(reconciler.clone(), lines));
+            Ok(reconciler)
         };
-        let steward = sockets.block_on(join).map_err(failed)?;
+        let reconciler = sockets.block_on(join).map_err(failed)?;
 
-        let gate = Gate::new(access, settings.rate, common, registry);
-        sockets.spawn(watch::tokens(gate.clone()));
-        let door = listener.map(|listener| Door::open(listener, gate.clone(), routes::vitals(gate), sockets.handle()));
-        tracing::info!(worker = steward.cell.me, cell = steward.cell.name, capacity, "working");
-        Ok(Self { steward, door, sockets, _worlds: worlds })
+        let request_guard = RequestGuard::new(access, settings.rate, common, registry);
+        sockets.spawn(watch::tokens(request_guard.clone()));
+        let listener_handle = listener.map(|listener| {
+            HttpListener::open(listener, request_guard.clone(), routes::vitals(request_guard), sockets.handle())
+        });
+        tracing::info!(worker = reconciler.cell.me, cell = reconciler.cell.name, capacity, "working");
+        Ok(Self { reconciler, listener_handle, sockets, _worlds: worlds })
     }
 
     /// What statuses call it.
     pub fn id(&self) -> &str {
-        &self.steward.cell.me
+        &self.reconciler.cell.me
     }
 
     /// Where it serves its metrics.
     pub fn address(&self) -> Option<SocketAddr> {
-        self.door.as_ref().map(|door| door.address)
+        self.listener_handle.as_ref().map(|listener_handle| listener_handle.address)
     }
 
     /// Waits for SIGTERM or Ctrl-C. It calls `ready` once those no longer end the process by themselves.
@@ -97,8 +100,8 @@ impl Worker {
 
 impl Drop for Worker {
     fn drop(&mut self) {
-        let patience = self.steward.cell.patience();
-        match self.sockets.block_on(async { tokio::time::timeout(patience, self.steward.drain()).await }) {
+        let patience = self.reconciler.cell.patience();
+        match self.sockets.block_on(async { tokio::time::timeout(patience, self.reconciler.drain()).await }) {
             Ok(()) => tracing::info!("stopped"),
             Err(_) => {
                 tracing::error!("stopped before NATS had answered; the worlds that are left resume as after a crash")

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use serde::de::IgnoredAny;
 use tokio::sync::mpsc::UnboundedReceiver;
 
-use super::pen::Claim;
-use super::steward::Steward;
+use super::reconciler::Reconciler;
+use super::writer::Claim;
 use crate::dashboard::{Picture, Reply};
 use crate::server::access::Grant;
 use crate::server::cluster::call::{Call, Inward, Keyed, Outcome, Outward, Wish};
-use crate::server::cluster::line::Line;
+use crate::server::cluster::line::Conversation;
 use crate::server::outbox::{Farewell, Frame, Outbox};
 use crate::server::refusal::Answer;
 use crate::server::site::World;
@@ -18,29 +18,33 @@ use crate::server::submit::{Body, Request};
 use crate::server::world::WorldRef;
 use crate::wire::{Blob, Code, Refusal};
 
-pub(super) async fn run(steward: Arc<Steward>, mut lines: UnboundedReceiver<Line>) {
+pub(super) async fn run(reconciler: Arc<Reconciler>, mut lines: UnboundedReceiver<Conversation>) {
     while let Some(line) = lines.recv().await {
-        tokio::spawn(answer(steward.clone(), line));
+        tokio::spawn(answer(reconciler.clone(), line));
     }
 }
 
-async fn answer(steward: Arc<Steward>, mut line: Line) {
+async fn answer(reconciler: Arc<Reconciler>, mut line: Conversation) {
     let (name, revision, grant, wish) = match line.receive().await {
         Some(Call::World { name, revision, grant, wish }) => (name, revision, Arc::new(grant), wish),
         Some(Call::Census) => {
-            let posts = steward.posts().into_iter().filter(|post| post.claim.tenure.is_firm());
-            let statuses = posts.filter_map(|post| Some(post.world.get()?.as_ref().ok()?.status())).collect();
+            let hosted_worlds = reconciler.hosted_worlds().into_iter().filter(|hosted| hosted.claim.tenure.is_firm());
+            let statuses =
+                hosted_worlds.filter_map(|hosted| Some(hosted.world.get()?.as_ref().ok()?.status())).collect();
             return line.send(&Outcome::Census(statuses)).await;
         }
         None => return,
     };
-    let directory = &steward.cell.directory;
-    if directory.read(|view| view.world(&name).is_none_or(|deed| deed.revision < revision)) {
+    let directory = &reconciler.cell.directory;
+    if directory.read(|view| view.world(&name).is_none_or(|record| record.revision < revision)) {
         drop(directory.refresh().await);
     }
     // A call for an older deed may be for an older world of that name.
-    let post = steward.post(&name).filter(|post| post.claim.deed.revision == revision && post.claim.tenure.is_firm());
-    let Some((claim, world)) = post.as_ref().and_then(|post| Some((&post.claim, post.world.get()?.clone()))) else {
+    let hosted = reconciler
+        .hosted(&name)
+        .filter(|hosted| hosted.claim.record.revision == revision && hosted.claim.tenure.is_firm());
+    let Some((claim, world)) = hosted.as_ref().and_then(|hosted| Some((&hosted.claim, hosted.world.get()?.clone())))
+    else {
         return line.send(&Outcome::Elsewhere).await;
     };
     let world = match world {
@@ -89,7 +93,7 @@ async fn fulfil(world: &Arc<WorldRef>, grant: &Arc<Grant>, wish: Wish) -> Answer
 }
 
 /// Stands in for a client's stream, until either end goes.
-async fn attend(mut line: Line, Claim { tenure, .. }: &Claim, world: Arc<WorldRef>, grant: Arc<Grant>) {
+async fn attend(mut line: Conversation, Claim { tenure, .. }: &Claim, world: Arc<WorldRef>, grant: Arc<Grant>) {
     let outbox = Outbox::default();
     let mut feed = world.attend(outbox.clone(), grant.clone());
     line.send(&Outcome::Done).await;

@@ -7,15 +7,15 @@ use hashbrown::HashTable;
 use rustc_hash::FxHashMap;
 
 use super::directory::{Directory, Place};
-use super::shard::{Family, Shard};
+use super::shard::{ObjectActors, Shard};
 use super::{NodeRef, ObjectId, RunRef};
 use crate::group::Group;
-use crate::motion::{Rig, Slot};
-use crate::object::{Hold, NodeState, Object};
+use crate::motion::{NodeSlot, TransformHierarchy};
+use crate::object::{Driver, NodeState, Object};
 use crate::protocol::{NodeId, Pose};
 
 /// The actors of one simulation.
-pub struct Stage {
+pub struct ActorStore {
     pub(crate) scene: Arc<Scene>,
     pub(crate) tick: Tick,
     /// The id of the next object.
@@ -49,19 +49,19 @@ pub struct Stage {
 
 /// An object as others can read it.
 #[derive(Clone, Copy)]
-pub struct Resident<'a> {
+pub struct ObjectRef<'a> {
     /// Its address.
     pub id: ObjectId,
     /// What it is an instance of.
     pub template: &'a Template,
     pub(crate) object: &'a Object,
-    pub(crate) family: &'a Family,
-    rig: &'a Rig,
-    slot: Slot,
+    pub(crate) actors: &'a ObjectActors,
+    hierarchy: &'a TransformHierarchy,
+    slot: NodeSlot,
     tick: Tick,
 }
 
-impl<'a> Resident<'a> {
+impl<'a> ObjectRef<'a> {
     /// Its name.
     pub fn name(&self) -> &'a Name {
         self.object.name()
@@ -79,13 +79,13 @@ impl<'a> Resident<'a> {
         if self.template.is_detached(node) {
             self.parent_world(node).then(&self.local(node))
         } else {
-            self.rig.world(self.slot.plus(node.0))
+            self.hierarchy.world(self.slot.plus(node.0))
         }
     }
 
     /// That pose as a reader who has never seen the node is given it.
     pub fn pose(&self, node: NodeIndex) -> Pose {
-        let (mut world, is_visible) = (self.world(node), self.rig.is_visible(self.slot.plus(node.0)));
+        let (mut world, is_visible) = (self.world(node), self.hierarchy.is_visible(self.slot.plus(node.0)));
         world.rotation *= 1.0f32.copysign(world.rotation.w);
         Pose::new(
             self.id.node(node).id(),
@@ -97,7 +97,7 @@ impl<'a> Resident<'a> {
     /// The world pose of what a node hangs under.
     pub fn parent_world(&self, node: NodeIndex) -> Transform {
         if !self.template.is_detached(node) {
-            return self.rig.parent_world(self.slot.plus(node.0));
+            return self.hierarchy.parent_world(self.slot.plus(node.0));
         }
         let mut above = self.template.lineage(node).skip(1);
         let within = above
@@ -109,7 +109,7 @@ impl<'a> Resident<'a> {
 
     /// A node's pose in its parent's space.
     pub fn local(&self, node: NodeIndex) -> Transform {
-        let gliding = self.rig.gliding_local(self.slot.plus(node.0), self.tick);
+        let gliding = self.hierarchy.gliding_local(self.slot.plus(node.0), self.tick);
         gliding.unwrap_or_else(|| self.object.posture(node, self.template).transform)
     }
 
@@ -120,12 +120,12 @@ impl<'a> Resident<'a> {
 
     /// Whether a run drives a node.
     pub fn is_driven(&self, node: NodeIndex) -> bool {
-        matches!(self.object.nodes[node.get()].hold, Hold::Driven(_))
+        matches!(self.object.nodes[node.get()].hold, Driver::Driven(_))
     }
 
     /// Whether a run is moving a node at this moment.
     pub fn is_gliding(&self, node: NodeIndex) -> bool {
-        self.rig.is_gliding(self.slot.plus(node.0))
+        self.hierarchy.is_gliding(self.slot.plus(node.0))
     }
 
     /// Whether a run drives a joint of a node's model, or has left it away from its rest pose.
@@ -159,7 +159,7 @@ impl<'a> Resident<'a> {
 
     /// Whether a node and all above it are enabled.
     pub fn is_enabled(&self, node: NodeIndex) -> bool {
-        self.rig.is_enabled(self.slot.plus(node.0))
+        self.hierarchy.is_enabled(self.slot.plus(node.0))
     }
 }
 
@@ -169,7 +169,7 @@ fn shard_at(shards: &[Option<Box<Shard>>], index: u32) -> &Shard {
 }
 
 fn name_at(shards: &[Option<Box<Shard>>], place: Place) -> &Name {
-    shard_at(shards, place.shard).berth(place.position).family.object.name()
+    shard_at(shards, place.shard).object_slot(place.position).actors.object.name()
 }
 
 fn insert_sorted(list: &mut Vec<ObjectId>, id: ObjectId) {
@@ -182,7 +182,7 @@ fn remove_sorted(list: &mut Vec<ObjectId>, id: ObjectId) {
     }
 }
 
-impl Stage {
+impl ActorStore {
     pub(super) fn new(scene: Arc<Scene>, tick: Tick, next_id: u32, shard_size: usize, capacity: usize) -> Self {
         let tagged = vec![Vec::new(); scene.tags.names().len()];
         let declared = scene.objects.iter().map(|(instance, _)| scene.template(instance.template).nodes.len());
@@ -244,22 +244,30 @@ impl Stage {
     }
 
     #[inline]
-    pub(super) fn at(&self, place: Place) -> Resident<'_> {
+    pub(super) fn at(&self, place: Place) -> ObjectRef<'_> {
         let shard = self.shard(place.shard);
-        let berth = shard.berth(place.position);
-        let (family, object) = (&berth.family, &berth.family.object);
-        let template = self.scene.template(berth.template);
-        Resident { id: object.id, template, object, family, rig: &shard.rig, slot: berth.slot, tick: self.tick }
+        let object_slot = shard.object_slot(place.position);
+        let (actors, object) = (&object_slot.actors, &object_slot.actors.object);
+        let template = self.scene.template(object_slot.template);
+        ObjectRef {
+            id: object.id,
+            template,
+            object,
+            actors,
+            hierarchy: &shard.hierarchy,
+            slot: object_slot.slot,
+            tick: self.tick,
+        }
     }
 
     /// The object at an address, unless it has been despawned.
     #[inline]
-    pub fn get(&self, id: ObjectId) -> Option<Resident<'_>> {
+    pub fn get(&self, id: ObjectId) -> Option<ObjectRef<'_>> {
         self.places.get(id).map(|place| self.at(place))
     }
 
     /// The object with this name.
-    pub fn named(&self, name: &Name) -> Option<Resident<'_>> {
+    pub fn named(&self, name: &Name) -> Option<ObjectRef<'_>> {
         self.names.find(name.folded_hash(), |&place| name_at(&self.shards, place) == name).map(|&place| self.at(place))
     }
 
@@ -269,7 +277,7 @@ impl Stage {
     }
 
     /// The object with this name, or a message that says what to do about there being none.
-    pub fn require(&self, name: &Name) -> Result<Resident<'_>, String> {
+    pub fn require(&self, name: &Name) -> Result<ObjectRef<'_>, String> {
         // The scene's names rather than the shards', whose order a restore may change.
         const SUGGESTED: usize = 200;
         self.named(name).ok_or_else(|| {
@@ -289,23 +297,30 @@ impl Stage {
     }
 
     /// The node with this id.
-    pub fn node(&self, id: NodeId) -> Option<(Resident<'_>, NodeIndex)> {
+    pub fn node(&self, id: NodeId) -> Option<(ObjectRef<'_>, NodeIndex)> {
         // An object's nodes are numbered on from its own id.
         let owner = (0..=id.0).rev().take(self.most_nodes).find_map(|root| self.get(ObjectId(root)))?;
         Some((owner, owner.id.index_of(id))).filter(|(_, node)| node.get() < owner.template.nodes.len())
     }
 
-    pub(crate) fn group(&self, run: RunRef) -> Option<(Resident<'_>, &Group)> {
+    pub(crate) fn group(&self, run: RunRef) -> Option<(ObjectRef<'_>, &Group)> {
         let owner = self.get(run.object)?;
-        Some((owner, owner.family.groups.get(run.slot.0 as usize)?))
+        Some((owner, owner.actors.groups.get(run.slot.0 as usize)?))
     }
 
     /// Every object, oldest first.
-    pub fn residents(&self) -> impl Iterator<Item = Resident<'_>> {
+    pub fn objects(&self) -> impl Iterator<Item = ObjectRef<'_>> {
         let mut places = Vec::with_capacity(self.population());
         for (shard, index) in self.shards.iter().flatten().zip(0..) {
-            let berths = shard.berths.iter().zip(0..).filter_map(|(berth, position)| Some((berth.as_ref()?, position)));
-            places.extend(berths.map(|(berth, position)| (berth.family.object.id, Place { shard: index, position })));
+            let object_slots = shard
+                .object_slots
+                .iter()
+                .zip(0..)
+                .filter_map(|(object_slot, position)| Some((object_slot.as_ref()?, position)));
+            places.extend(
+                object_slots
+                    .map(|(object_slot, position)| (object_slot.actors.object.id, Place { shard: index, position })),
+            );
         }
         places.sort_unstable_by_key(|&(id, _)| id);
         places.into_iter().map(|(_, place)| self.at(place))
@@ -321,22 +336,22 @@ impl Stage {
     }
 
     /// Takes in a family whose parent, if it has one, is already here.
-    pub(super) fn insert(&mut self, family: Family) {
-        let (id, name_hash, scene) = (family.object.id, family.object.name().folded_hash(), self.scene.clone());
-        let template = family.object.template(&scene);
+    pub(super) fn insert(&mut self, actors: ObjectActors) {
+        let (id, name_hash, scene) = (actors.object.id, actors.object.name().folded_hash(), self.scene.clone());
+        let template = actors.object.template(&scene);
         self.living_nodes += template.nodes.len();
         template.tags.iter().for_each(|tag| insert_sorted(&mut self.tagged[tag.get()], id));
-        let (shard, parent_slot) = match family.object.parent {
+        let (shard, parent_slot) = match actors.object.parent {
             Some(parent) => {
                 insert_sorted(self.children.entry(parent).or_default(), id);
                 let place = self.places.get(parent).expect("parents are taken in first");
                 (place.shard, self.at(place).slot)
             }
-            None => (self.shard_with_room(), Slot::WORLD),
+            None => (self.shard_with_room(), NodeSlot::WORLD),
         };
         let has_interactors = self.has_interactors;
         let watched = |node| template.is_physical(node) || crate::senses::watches(template, node, has_interactors);
-        let place = Place { shard, position: self.shard_mut(shard).0.add(family, parent_slot, &scene, watched) };
+        let place = Place { shard, position: self.shard_mut(shard).0.add(actors, parent_slot, &scene, watched) };
         self.places.insert(id, place);
         self.names.insert_unique(name_hash, place, |&place| name_at(&self.shards, place).folded_hash());
         self.touch(shard);
@@ -400,36 +415,38 @@ impl Stage {
         self.unsettled.clear();
     }
 
-    /// Adds to `stirred` the watched nodes that have moved or been switched since the last call, in order.
-    pub(super) fn take_stirred(&mut self, stirred: &mut Vec<NodeRef>) {
-        let known = stirred.len();
+    /// Adds to `moved_nodes` the watched nodes that have moved or been switched since the last call, in order.
+    pub(super) fn take_moved_nodes(&mut self, moved_nodes: &mut Vec<NodeRef>) {
+        let known = moved_nodes.len();
         for &index in &self.active {
             let Some(shard) = self.shards[index as usize].as_deref_mut() else { continue };
-            for (owner, id) in shard.rig.stirred.drain(..) {
+            for (owner, id) in shard.hierarchy.moved_nodes.drain(..) {
                 // The berth may have been left, and even taken again, since the node moved.
-                let object = shard.berths[owner as usize].as_ref().map(|berth| berth.family.object.id);
-                stirred.extend(object.filter(|object| object.0 <= id.0).map(|object| object.node(object.index_of(id))));
+                let object =
+                    shard.object_slots[owner as usize].as_ref().map(|object_slot| object_slot.actors.object.id);
+                moved_nodes
+                    .extend(object.filter(|object| object.0 <= id.0).map(|object| object.node(object.index_of(id))));
             }
         }
-        stirred[known..].sort_unstable();
+        moved_nodes[known..].sort_unstable();
     }
 
     /// Lets the next move of every node that the host knows be blended.
     pub(super) fn unsnap(&mut self) {
-        self.shards.iter_mut().flatten().for_each(|shard| shard.rig.unsnap());
+        self.shards.iter_mut().flatten().for_each(|shard| shard.hierarchy.unsnap());
     }
 
     /// Takes over what the host knows of the nodes of `old`, which this stage replaces.
-    pub(super) fn succeed(&mut self, old: &mut Stage) {
+    pub(super) fn succeed(&mut self, old: &mut ActorStore) {
         self.removed = std::mem::take(&mut old.removed);
-        for before in old.residents().filter(|before| before.rig.is_known(before.slot)) {
+        for before in old.objects().filter(|before| before.hierarchy.is_known(before.slot)) {
             let nodes = before.template.declared_nodes();
             let is_same =
-                |now: Resident<'_>| now.name() == before.name() && std::ptr::eq(now.template, before.template);
+                |now: ObjectRef<'_>| now.name() == before.name() && std::ptr::eq(now.template, before.template);
             match self.places.get(before.id).filter(|&place| is_same(self.at(place))) {
                 Some(place) => {
                     let slot = self.at(place).slot;
-                    nodes.for_each(|node| self.shard_mut(place.shard).0.rig.set_known(slot.plus(node.0)));
+                    nodes.for_each(|node| self.shard_mut(place.shard).0.hierarchy.set_known(slot.plus(node.0)));
                 }
                 None => self.removed.extend(nodes.map(|node| before.id.node(node).id())),
             }

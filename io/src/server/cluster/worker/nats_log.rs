@@ -8,7 +8,7 @@ use cuework_config::limits::{MAX_KEPT_SAVES, MAX_KEPT_SEGMENTS};
 use cuework_systems::Level;
 use tokio::sync::Mutex;
 
-use super::pen::{Claim, Fault, Pen};
+use super::writer::{Claim, Fault, FencedWriter};
 use crate::Log;
 use crate::log::{Entry, PIECE_BYTES, Spool, pack};
 use crate::server::cluster::cell::piece_bytes;
@@ -32,8 +32,8 @@ struct Open {
     writes: usize,
 }
 
-struct Book {
-    pen: Pen,
+struct LogState {
+    writer: FencedWriter,
     meta: Meta,
     /// Oldest first.
     kept: Vec<Segment>,
@@ -43,11 +43,11 @@ struct Book {
     open: Option<Open>,
 }
 
-pub(super) struct Trail {
+pub(super) struct NatsLog {
     claim: Claim,
     status: Arc<std::sync::Mutex<Status>>,
     budget: u64,
-    book: Mutex<Book>,
+    log_state: Mutex<LogState>,
 }
 
 /// Moves the oldest out once there is too much, and then enough that NATS seldom has to search its stream for them.
@@ -60,17 +60,17 @@ fn trim(kept: &mut Vec<Segment>, budget: u64) -> Vec<Segment> {
     kept.drain(..count).collect()
 }
 
-impl Trail {
+impl NatsLog {
     pub async fn new(
         claim: Claim,
-        pen: Pen,
+        writer: FencedWriter,
         meta: Meta,
         status: Arc<std::sync::Mutex<Status>>,
         budget: u64,
     ) -> Result<Self, Fault> {
-        let (kept, discarded) = claim.persist(|| claim.subject().segments(&pen.end)).await?;
-        let book = Book { pen, meta, kept, discarded: Arc::new(discarded.into()), open: None };
-        Ok(Self { claim, status, budget, book: book.into() })
+        let (kept, discarded) = claim.persist(|| claim.subject().segments(&writer.end)).await?;
+        let log_state = LogState { writer, meta, kept, discarded: Arc::new(discarded.into()), open: None };
+        Ok(Self { claim, status, budget, log_state: log_state.into() })
     }
 
     fn explain(&self, fault: Fault) -> String {
@@ -83,11 +83,12 @@ impl Trail {
         }
     }
 
-    async fn write(&self, book: &mut Book, opens: bool, payload: Vec<u8>) -> Result<(), String> {
-        let (Status { tick, hash, .. }, Meta { paused, speed, seats, .. }) = (lock(&self.status).clone(), &book.meta);
+    async fn write(&self, log_state: &mut LogState, opens: bool, payload: Vec<u8>) -> Result<(), String> {
+        let (Status { tick, hash, .. }, Meta { paused, speed, seats, .. }) =
+            (lock(&self.status).clone(), &log_state.meta);
         let stamp =
             Stamp { opens, paused: *paused, speed: *speed, seats: seats.clone(), tick, hash, ..Stamp::default() };
-        book.pen.write(stamp, payload).await.map_err(|fault| self.explain(fault))
+        log_state.writer.write(stamp, payload).await.map_err(|fault| self.explain(fault))
     }
 
     async fn put(&self, name: &str, bytes: &[u8]) -> Result<(), String> {
@@ -102,8 +103,8 @@ impl Trail {
     }
 
     /// Deletes in the background. What fails is listed in the next opening, and tried again then.
-    fn discard(&self, book: &Book) {
-        let (claim, list, before) = (self.claim.clone(), book.discarded.clone(), book.kept[0].sequence);
+    fn discard(&self, log_state: &LogState) {
+        let (claim, list, before) = (self.claim.clone(), log_state.discarded.clone(), log_state.kept[0].sequence);
         let segments = lock(&list).clone();
         if !segments.is_empty() {
             tokio::spawn(async move {
@@ -116,11 +117,11 @@ impl Trail {
 }
 
 #[async_trait]
-impl Keeper for Trail {
+impl Keeper for NatsLog {
     async fn write_meta(&self, meta: Meta) -> Result<(), String> {
-        let mut book = self.book.lock().await;
-        let old = std::mem::replace(&mut book.meta, meta);
-        self.write(&mut book, false, Vec::new()).await.inspect_err(|_| book.meta = old)
+        let mut log_state = self.log_state.lock().await;
+        let old = std::mem::replace(&mut log_state.meta, meta);
+        self.write(&mut log_state, false, Vec::new()).await.inspect_err(|_| log_state.meta = old)
     }
 
     async fn begin(&self, head: Head) -> Result<(), String> {
@@ -134,56 +135,57 @@ impl Keeper for Trail {
         let mut segment = Segment {
             sequence: 0,
             scene: format!("scenes/{:032x}", xxhash_rust::xxh3::xxh3_128(&scene)),
-            checkpoint: format!("{}/{}", self.claim.deed.id, unique()),
+            checkpoint: format!("{}/{}", self.claim.record.id, unique()),
             bytes: checkpoint.len() as u64,
         };
         self.put(&segment.scene, &scene).await?;
         self.put(&segment.checkpoint, &checkpoint).await?;
 
-        let book = &mut *self.book.lock().await;
-        let (mut earlier, mut discarded) = (book.kept.clone(), lock(&book.discarded).clone());
+        let log_state = &mut *self.log_state.lock().await;
+        let (mut earlier, mut discarded) = (log_state.kept.clone(), lock(&log_state.discarded).clone());
         discarded.extend(trim(&mut earlier, self.budget.saturating_sub(2 * segment.bytes.max(self.budget / 16))));
         let opening = Opening { segment: segment.clone(), earlier, discarded };
-        if let Err(error) = self.write(book, true, encode(&opening).into()).await {
+        if let Err(error) = self.write(log_state, true, encode(&opening).into()).await {
             // The opening of a worker that has lost the world may have landed all the same.
             if !self.claim.tenure.is_lost() {
                 drop(self.claim.cell.objects.delete(&segment.checkpoint).await);
             }
             return Err(error);
         }
-        segment.sequence = book.pen.end.sequence;
-        book.open = Some(Open { spool, head_bytes: segment.bytes, steps: 0, writes: 0 });
-        (book.kept, *lock(&book.discarded)) = ([opening.earlier, vec![segment]].concat(), opening.discarded);
-        self.discard(book);
+        segment.sequence = log_state.writer.end.sequence;
+        log_state.open = Some(Open { spool, head_bytes: segment.bytes, steps: 0, writes: 0 });
+        (log_state.kept, *lock(&log_state.discarded)) = ([opening.earlier, vec![segment]].concat(), opening.discarded);
+        self.discard(log_state);
         Ok(())
     }
 
     async fn append(&self, entries: Vec<Entry>, _: bool) -> Result<bool, String> {
-        let book = &mut *self.book.lock().await;
-        let mut open = book.open.take().ok_or("cannot write the log: an earlier write failed; try again")?;
+        let log_state = &mut *self.log_state.lock().await;
+        let mut open = log_state.open.take().ok_or("cannot write the log: an earlier write failed; try again")?;
         open.steps += entries.iter().filter(|entry| matches!(entry, Entry::Step { .. })).count();
-        let mut bytes = book.kept.last().map_or(0, |segment| segment.bytes);
+        let mut bytes = log_state.kept.last().map_or(0, |segment| segment.bytes);
         for piece in pack(&open.spool.write(entries), piece_bytes(&self.claim.cell.client)).collect::<Vec<_>>() {
             (bytes, open.writes) = (bytes + piece.len() as u64, open.writes + 1);
-            self.write(book, false, piece).await?;
+            self.write(log_state, false, piece).await?;
         }
-        book.kept.last_mut().into_iter().for_each(|segment| segment.bytes = bytes);
+        log_state.kept.last_mut().into_iter().for_each(|segment| segment.bytes = bytes);
         // A large checkpoint is not written again for every little log.
         let is_full = open.steps >= MAX_STEPS
             || open.writes >= MAX_WRITES
             || bytes - open.head_bytes >= MAX_BYTES.min(self.budget / 8).max(open.head_bytes);
-        book.open = Some(open);
+        log_state.open = Some(open);
         Ok(is_full)
     }
 
     async fn finish(&self) {
-        self.book.lock().await.open = None;
+        self.log_state.lock().await.open = None;
     }
 
     async fn latest(&self, _: Option<Level>) -> Result<Log, String> {
-        let book = &mut *self.book.lock().await;
-        book.open = None;
-        let (end, segment) = (book.pen.end.sequence, book.kept.last_mut().ok_or("it has no log; delete it")?);
+        let log_state = &mut *self.log_state.lock().await;
+        log_state.open = None;
+        let (end, segment) =
+            (log_state.writer.end.sequence, log_state.kept.last_mut().ok_or("it has no log; delete it")?);
         for _ in 0..READINGS {
             let read = self.claim.persist(|| self.claim.subject().read(segment, end)).await;
             if let Some((reader, bytes)) = read.map_err(|fault| self.explain(fault))? {
@@ -209,17 +211,17 @@ impl Keeper for Trail {
     }
 
     async fn kept_save(&self, name: &str) -> Result<Option<Vec<u8>>, String> {
-        self.claim.cell.objects.get(&self.claim.subject().kept_save(name)).await.map_err(|trouble| trouble.to_string())
+        self.claim.cell.objects.get(&self.claim.subject().kept_save(name)).await.map_err(|error| error.to_string())
     }
 
     async fn keep_failure(&self) -> Option<String> {
-        let opening = self.book.lock().await.pen.end.segment();
+        let opening = self.log_state.lock().await.writer.end.segment();
         Some(format!("{} from sequence {opening}", self.claim.subject().name()))
     }
 
     async fn history(&self) -> Past {
-        let (claim, end) = (self.claim.clone(), self.book.lock().await.pen.end.clone());
-        Box::pin(async move { claim.subject().history(&end).await.map_err(|trouble| trouble.to_string()) })
+        let (claim, end) = (self.claim.clone(), self.log_state.lock().await.writer.end.clone());
+        Box::pin(async move { claim.subject().history(&end).await.map_err(|error| error.to_string()) })
     }
 }
 

@@ -4,12 +4,12 @@ use cuework_config::{Command, Name, Scene, suggest};
 
 use super::{Context, Message, State, Text};
 use crate::protocol::Playback;
-use crate::runtime::trace::{self, Line};
-use crate::runtime::{Crew, Outbox, Stage, hash_of};
+use crate::runtime::trace::{self, TraceLine};
+use crate::runtime::{ActorStore, Outbox, WorkerPool, hash_of};
 
 /// What the troupe knows of a text.
 #[derive(Clone, Copy, Default)]
-struct Entry {
+struct TextSlot {
     /// What it adds to the digest.
     hash: u64,
     is_hashed: bool,
@@ -17,10 +17,10 @@ struct Entry {
 }
 
 #[derive(Default)]
-pub(crate) struct Troupe {
+pub(crate) struct TextActors {
     /// In the scene's order. One is missing only while a worker has it.
     texts: Vec<Option<Box<Text>>>,
-    entries: Vec<Entry>,
+    slots: Vec<TextSlot>,
     /// Those that play, or that had mail in this step.
     awake: Vec<u32>,
     unhashed: Vec<u32>,
@@ -29,17 +29,17 @@ pub(crate) struct Troupe {
     pub busy: Option<(u32, &'static str)>,
 }
 
-impl Troupe {
+impl TextActors {
     pub fn new(states: Vec<State>, scene: &Scene) -> Self {
-        let mut troupe = Self { entries: vec![Entry::default(); states.len()], ..Self::default() };
+        let mut text_actors = Self { slots: vec![TextSlot::default(); states.len()], ..Self::default() };
         for (index, state) in states.into_iter().enumerate() {
-            troupe.texts.push(Some(Box::new(Text::new(index, state, scene))));
-            troupe.unhashed.push(index as u32);
-            if troupe.get(index).state.playhead.playback == Playback::Playing {
-                troupe.wake(index);
+            text_actors.texts.push(Some(Box::new(Text::new(index, state, scene))));
+            text_actors.unhashed.push(index as u32);
+            if text_actors.get(index).state.playhead.playback == Playback::Playing {
+                text_actors.wake(index);
             }
         }
-        troupe
+        text_actors
     }
 
     pub(super) fn get(&self, index: usize) -> &Text {
@@ -51,21 +51,21 @@ impl Troupe {
     }
 
     /// Carries out a command for a text, or says why it cannot.
-    pub fn command(&mut self, command: &Command, stage: &Stage, out: &mut Outbox) -> Result<(), String> {
-        let (name, defs) = (command.object().ok_or("this command names no text")?, &stage.scene.texts.defs);
+    pub fn command(&mut self, command: &Command, store: &ActorStore, out: &mut Outbox) -> Result<(), String> {
+        let (name, defs) = (command.object().ok_or("this command names no text")?, &store.scene.texts.defs);
         let index = defs.get_index_of(name).ok_or_else(|| {
             let help = suggest(name.as_str(), defs.keys().map(Name::as_str), "declare it under `[texts]`");
-            let cause = if stage.named(name).is_some() { "is an object, not a text" } else { "is not a text" };
+            let cause = if store.named(name).is_some() { "is an object, not a text" } else { "is not a text" };
             format!("`{name}` {cause}; {help}")
         })?;
-        let message = self.get(index).message(command, index, &stage.scene)?;
+        let message = self.get(index).message(command, index, &store.scene)?;
         self.wake(index);
-        self.deliver(index, message, &stage.scene, out);
+        self.deliver(index, message, &store.scene, out);
         Ok(())
     }
 
     fn wake(&mut self, index: usize) {
-        if !std::mem::replace(&mut self.entries[index].is_awake, true) {
+        if !std::mem::replace(&mut self.slots[index].is_awake, true) {
             self.awake.push(index as u32);
         }
     }
@@ -75,10 +75,10 @@ impl Troupe {
             return;
         };
         if trace::is_on() {
-            Line { kind: "mail", name: message.name(), object: name.as_str(), ..Line::default() }
+            TraceLine { kind: "mail", name: message.name(), object: name.as_str(), ..TraceLine::default() }
                 .emit(out.cause, out.cause);
         }
-        if std::mem::take(&mut self.entries[index].is_hashed) {
+        if std::mem::take(&mut self.slots[index].is_hashed) {
             self.unhashed.push(index as u32);
         }
         self.busy = Some((index as u32, message.name()));
@@ -87,28 +87,29 @@ impl Troupe {
     }
 
     /// The Advance phase: the playheads move one after the other, and then the glyphs are evaluated side by side.
-    pub fn advance(&mut self, crew: &mut Crew, stage: &Stage, out: &mut Outbox) {
+    pub fn advance(&mut self, pool: &mut WorkerPool, store: &ActorStore, out: &mut Outbox) {
         if self.awake.is_empty() {
             return;
         }
         let _span = tracing::debug_span!("texts").entered();
         let mut awake = std::mem::take(&mut self.awake);
         awake.sort_unstable();
-        let is_playing =
-            |troupe: &Self, index: u32| troupe.get(index as usize).state.playhead.playback == Playback::Playing;
+        let is_playing = |text_actors: &Self, index: u32| {
+            text_actors.get(index as usize).state.playhead.playback == Playback::Playing
+        };
         for &index in &awake {
             if is_playing(self, index) {
-                self.deliver(index as usize, Message::Advance, &stage.scene, out);
+                self.deliver(index as usize, Message::Advance, &store.scene, out);
             }
         }
         let work = awake.iter().map(|&index| self.get(index as usize).glyphs.len()).sum();
-        if let Some((index, panic)) = crew.share(&mut self.texts, &awake, work, &stage.scene, stage.tick) {
+        if let Some((index, panic)) = pool.share(&mut self.texts, &awake, work, &store.scene, store.tick) {
             self.busy = Some((index, "its glyphs"));
             std::panic::resume_unwind(panic);
         }
         awake.retain(|&index| {
-            self.entries[index as usize].is_awake = is_playing(self, index);
-            self.entries[index as usize].is_awake
+            self.slots[index as usize].is_awake = is_playing(self, index);
+            self.slots[index as usize].is_awake
         });
         self.awake = awake;
     }
@@ -118,9 +119,9 @@ impl Troupe {
         while let Some(index) = self.unhashed.pop() {
             let Text { state: State { speed, anchors, playhead, .. }, baked, .. } = self.get(index as usize);
             let hash = hash_of(&(index, baked.fingerprint, speed, anchors, playhead));
-            let entry = &mut self.entries[index as usize];
-            self.digest = self.digest.wrapping_sub(entry.hash).wrapping_add(hash);
-            (entry.hash, entry.is_hashed) = (hash, true);
+            let slot = &mut self.slots[index as usize];
+            self.digest = self.digest.wrapping_sub(slot.hash).wrapping_add(hash);
+            (slot.hash, slot.is_hashed) = (hash, true);
         }
         self.digest
     }

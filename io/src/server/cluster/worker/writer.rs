@@ -9,9 +9,9 @@ use axum::body::Bytes;
 use super::WorkerMetrics;
 use super::lease::{Lease, Tenure};
 use crate::server::cluster::cell::Cell;
-use crate::server::cluster::directory::Deed;
+use crate::server::cluster::directory::WorldRecord;
 use crate::server::cluster::stream::{End, STAMP, Stamp, Subject};
-use crate::server::cluster::{PAUSE, Tried, Trouble};
+use crate::server::cluster::{ClusterError, PAUSE, Tried};
 use crate::wire::encode;
 
 /// Why something is not tried again.
@@ -22,28 +22,28 @@ pub(super) enum Fault {
     Full(String),
 }
 
-fn full(trouble: &Trouble) -> Fault {
-    Fault::Full(format!("cannot write the log: {trouble}; delete a world, or give JetStream more room"))
+fn full(error: &ClusterError) -> Fault {
+    Fault::Full(format!("cannot write the log: {error}; delete a world, or give JetStream more room"))
 }
 
 /// What a worker's right to a world rests on.
 #[derive(Clone)]
 pub(super) struct Claim {
     pub cell: Arc<Cell>,
-    pub deed: Deed,
+    pub record: WorldRecord,
     pub lease: Lease,
     pub tenure: Tenure,
     pub metrics: Arc<WorkerMetrics>,
 }
 
-pub(super) struct Pen {
+pub(super) struct FencedWriter {
     claim: Claim,
     pub end: End,
 }
 
 impl Claim {
     pub fn subject(&self) -> Subject<'_> {
-        Subject { cell: &self.cell, id: &self.deed.id }
+        Subject { cell: &self.cell, id: &self.record.id }
     }
 
     /// Waits until the lease is held, and fails unless the world is still this worker's then.
@@ -53,14 +53,14 @@ impl Claim {
             () = self.tenure.lost() => {}
             () = self.lease.held() => {}
         }
-        if !self.cell.directory.read(|view| view.has(&self.deed)) {
+        if !self.cell.directory.read(|view| view.has(&self.record)) {
             self.tenure.lose();
         }
         if self.tenure.is_lost() { Err(Fault::Fenced) } else { Ok(()) }
     }
 
-    async fn pause(&self, trouble: &Trouble) {
-        tracing::debug!(world = %self.deed.name, %trouble, "NATS is asked again");
+    async fn pause(&self, error: &ClusterError) {
+        tracing::debug!(world = %self.record.name, %error, "NATS is asked again");
         self.cell.metrics.retries.inc();
         tokio::time::sleep(PAUSE).await;
     }
@@ -71,26 +71,26 @@ impl Claim {
             self.check().await?;
             match self.cell.room.write(0, &attempt).await {
                 Ok(done) => return Ok(done),
-                Err(trouble) if trouble.is_lack_of_room() => return Err(full(&trouble)),
-                Err(trouble) => self.pause(&trouble).await,
+                Err(error) if error.is_lack_of_room() => return Err(full(&error)),
+                Err(error) => self.pause(&error).await,
             }
         }
     }
 }
 
-impl Pen {
+impl FencedWriter {
     /// Shuts every earlier owner out, by writing after it.
     pub async fn seize(claim: Claim) -> Result<Self, Fault> {
         loop {
             let end = claim.persist(|| claim.subject().end()).await?;
             // In this order: a later owner, whose deed this does not see, has not written before that end either.
-            if claim.persist(|| claim.cell.directory.fetch(&claim.deed.name)).await?.1 != claim.deed.revision {
+            if claim.persist(|| claim.cell.directory.fetch(&claim.record.name)).await?.1 != claim.record.revision {
                 return Err(Fault::Fenced);
             }
-            let (stamp, mut pen) = (Stamp { opens: false, ..end.stamp.clone() }, Self { claim: claim.clone(), end });
-            match pen.write(stamp, Vec::new()).await {
+            let (stamp, mut writer) = (Stamp { opens: false, ..end.stamp.clone() }, Self { claim: claim.clone(), end });
+            match writer.write(stamp, Vec::new()).await {
                 Err(Fault::Fenced) => {}
-                written => return written.map(|()| pen),
+                written => return written.map(|()| writer),
             }
         }
     }
@@ -106,13 +106,13 @@ impl Pen {
             let message = PublishMessage::build().header(STAMP, header.as_str()).payload(payload.clone());
             let sent =
                 cell.context.send_publish(self.claim.subject().name(), message.expected_last_subject_sequence(after));
-            let trouble = match async { sent.await?.await }.await.map_err(Trouble::from) {
+            let error = match async { sent.await?.await }.await.map_err(ClusterError::from) {
                 Ok(ack) => break ack.sequence,
-                Err(trouble) => trouble,
+                Err(error) => error,
             };
-            if trouble.is_lack_of_room() {
+            if error.is_lack_of_room() {
                 if has_asked_for_room && !is_unsure {
-                    return Err(full(&trouble));
+                    return Err(full(&error));
                 }
                 cell.room.make(header.len() + payload.len()).await;
                 if !std::mem::replace(&mut has_asked_for_room, true) {
@@ -128,7 +128,7 @@ impl Pen {
                     metrics.fenced_writes.inc();
                     return Err(Fault::Fenced);
                 }
-                _ => self.claim.pause(&trouble).await,
+                _ => self.claim.pause(&error).await,
             }
         };
         metrics.log_bytes.inc_by((header.len() + payload.len()) as u64);

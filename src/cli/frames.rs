@@ -86,7 +86,7 @@ pub enum Source {
     Served(Box<super::play::Remote>),
 }
 
-pub struct Reel {
+pub struct FrameSource {
     pub source: Source,
     /// The files that it reads.
     pub inputs: Vec<PathBuf>,
@@ -98,7 +98,7 @@ pub struct Reel {
     camera: Option<(Transform, f32)>,
 }
 
-impl Reel {
+impl FrameSource {
     pub fn new(source: Source, options: &Options) -> Self {
         let overlays =
             Overlay::ALL.iter().copied().filter(|overlay| options.overlay.iter().any(|asked| asked.contains(overlay)));
@@ -143,19 +143,19 @@ impl Reel {
                 "error: {path} is a log, which has its own commands\n = help: leave out --script and --load"
             )));
         };
-        let mut reel = Self { inputs, ..Self::new(source, options) };
-        reel.wind(from)?;
+        let mut frames = Self { inputs, ..Self::new(source, options) };
+        frames.wind(from)?;
         interrupt::check()?;
-        if reel.tick() < from {
+        if frames.tick() < from {
             return Err(Stop::BadInput(format!(
                 "error: the log ends at tick {}\n = help: give an earlier tick",
-                reel.tick()
+                frames.tick()
             )));
         }
-        if *player != 0 && reel.frame()?.viewer.is_none() {
-            remark(format_args!("warning: player {player} controls nothing at tick {}", reel.tick()));
+        if *player != 0 && frames.frame()?.viewer.is_none() {
+            remark(format_args!("warning: player {player} controls nothing at tick {}", frames.tick()));
         }
-        Ok(reel)
+        Ok(frames)
     }
 
     pub fn tick(&self) -> Tick {

@@ -2,7 +2,7 @@
 
 use cuework_config::{Tick, Transform};
 
-use super::{HAS_CHILDREN, Level, NO_LANE, Rig, STALE, Slot, WATCHED};
+use super::{HAS_CHILDREN, Level, NO_LANE, NodeSlot, STALE, TransformHierarchy, WATCHED};
 use crate::motion::Glide;
 use crate::motion::lanes::{Lane, WIDTH, worlds};
 use crate::protocol::{NodeId, Pose};
@@ -13,20 +13,20 @@ const SORT_TICKS: Tick = 32;
 const SPARSE: usize = 8;
 
 #[inline(always)]
-fn write(pose: &mut Pose, slot: Slot, new: &Pose, noticed: &mut Vec<Slot>) {
+fn write(pose: &mut Pose, slot: NodeSlot, new: &Pose, noticed: &mut Vec<NodeSlot>) {
     (pose.position, pose.rotation, pose.scale) = (new.position, new.rotation, new.scale);
     if pose.has(HAS_CHILDREN | WATCHED) {
         noticed.push(slot);
     }
 }
 
-impl Rig {
-    pub fn is_gliding(&self, slot: Slot) -> bool {
+impl TransformHierarchy {
+    pub fn is_gliding(&self, slot: NodeSlot) -> bool {
         self.links[slot.get()].lane != NO_LANE
     }
 
     /// The local pose of a node that glides.
-    pub fn gliding_local(&self, slot: Slot, tick: Tick) -> Option<Transform> {
+    pub fn gliding_local(&self, slot: NodeSlot, tick: Tick) -> Option<Transform> {
         let link = &self.links[slot.get()];
         link.lane().map(|lane| self.levels[link.depth as usize].lanes[lane].local(&self.courses, tick))
     }
@@ -41,7 +41,7 @@ impl Rig {
         self.gliding > 0 || self.changes.has_saved()
     }
 
-    pub fn glide(&mut self, slot: Slot, glide: &Glide) {
+    pub fn glide(&mut self, slot: NodeSlot, glide: &Glide) {
         self.recall();
         self.changes.save(slot, &self.poses[slot.get()]);
         let (course, link) = (self.courses.acquire(glide), &mut self.links[slot.get()]);
@@ -57,7 +57,7 @@ impl Rig {
     }
 
     /// Ends a node's glide, and says whether it had one.
-    pub fn drop_lane(&mut self, slot: Slot) -> bool {
+    pub fn drop_lane(&mut self, slot: NodeSlot) -> bool {
         let link = self.links[slot.get()];
         let Some(index) = link.lane() else { return false };
         self.recall();
@@ -161,10 +161,10 @@ impl Rig {
         while let Some(slot) = self.noticed.pop() {
             let pose = &self.poses[slot.get()];
             if pose.has(WATCHED) {
-                self.stirred.push((self.links[slot.get()].owner, pose.id));
+                self.moved_nodes.push((self.links[slot.get()].owner, pose.id));
             }
-            let mut child = if pose.has(HAS_CHILDREN) { self.links[slot.get()].first_child } else { Slot::WORLD };
-            while child != Slot::WORLD {
+            let mut child = if pose.has(HAS_CHILDREN) { self.links[slot.get()].first_child } else { NodeSlot::WORLD };
+            while child != NodeSlot::WORLD {
                 self.mark_stale(child);
                 child = self.links[child.get()].next_sibling;
             }

@@ -15,13 +15,13 @@ pub trait Task: Any + Send {
 }
 
 /// The threads of one simulation.
-pub struct Crew {
+pub struct WorkerPool {
     pub(super) tuning: Tuning,
     /// Started by the first step that is large enough.
     pub(super) workers: Option<ProcessBound<Workers>>,
 }
 
-impl Crew {
+impl WorkerPool {
     /// Runs the tasks at the positions `due`, which are `work` moving nodes' worth together.
     ///
     /// Every task is back in its place afterwards. If any panicked, this gives the first of them and its panic.

@@ -1,7 +1,7 @@
 //! What a run's states set off besides their poses: sounds and particles.
 
 use cuework_config::model::EffectMode;
-use cuework_config::{Beat, Flourish, GroupDef, Mark, Name, Stance, StateIndex, Template, Tick, Time, Timing};
+use cuework_config::{Beat, GroupDef, Mark, Name, Stance, StateEffects, StateIndex, Template, Tick, Time, Timing};
 
 use super::{Group, Playback};
 use crate::runtime::{Context, NodeRef, Notice, ObjectId};
@@ -13,11 +13,11 @@ pub struct Sustained<'a> {
     /// The action's name.
     pub action: &'a Name,
     /// Of the state that it is in.
-    pub now: Option<&'a Flourish>,
+    pub now: Option<&'a StateEffects>,
     /// Of the one that it is heading for.
-    pub next: Option<&'a Flourish>,
+    pub next: Option<&'a StateEffects>,
     /// Of the one that the last lap ended in, until this lap's first key.
-    pub carried: Option<&'a Flourish>,
+    pub carried: Option<&'a StateEffects>,
     /// How far it is on the way, from 0 to 1.
     pub progress: f32,
     run: &'a Group,
@@ -38,7 +38,7 @@ impl<'a> Sustained<'a> {
     /// The `part` of the state that it is in. One that the next key has too goes on across the end of a lap.
     pub fn current<T: 'a>(
         &self,
-        part: impl Fn(&'a Flourish) -> Option<&'a T>,
+        part: impl Fn(&'a StateEffects) -> Option<&'a T>,
         is_same: impl Fn(&T, &T) -> bool,
     ) -> Option<&'a T> {
         let carried = self
@@ -81,9 +81,9 @@ impl Group {
     }
 
     /// Sets off the trigger sound and the one-shot effect of a key that has been reached.
-    pub(super) fn flourish(&self, object: ObjectId, beat: Beat, context: &mut Context<'_>) {
+    pub(super) fn effects(&self, object: ObjectId, beat: Beat, context: &mut Context<'_>) {
         let Some(state) = state_at(context.template.group(self.index), beat) else { return };
-        let Some(Flourish { trigger, effect, .. }) = context.template.states[state.get()].flourish.as_deref() else {
+        let Some(StateEffects { trigger, effect, .. }) = context.template.states[state.get()].effects.as_deref() else {
             return;
         };
         if trigger.as_ref().is_some_and(|&(_, offset)| offset >= Time::ZERO) {
@@ -104,7 +104,7 @@ impl Group {
         let (template, def) = (context.template, context.template.group(self.index));
         for (&beat, state) in self.timing(def).beats.iter().filter_map(|beat| Some((beat, state_at(def, *beat)?))) {
             let offset =
-                template.states[state.get()].flourish.as_ref().and_then(|flourish| Some(flourish.trigger.as_ref()?.1));
+                template.states[state.get()].effects.as_ref().and_then(|effects| Some(effects.trigger.as_ref()?.1));
             if offset.is_some_and(|offset| {
                 offset < Time::ZERO && passes(self.timing(def), beat.time, Time::ZERO - offset, played)
             }) {
@@ -121,7 +121,7 @@ impl Group {
         let actions =
             def.actions.iter().zip(&timing.times).zip(0..).zip(played.filter(|_| def.sustains).into_iter().cycle());
         actions.map(move |(((action, times), index), played)| {
-            let of = |key: Option<usize>| template.states[action.keys.get(key?)?.sustained?.get()].flourish.as_deref();
+            let of = |key: Option<usize>| template.states[action.keys.get(key?)?.sustained?.get()].effects.as_deref();
             let last_by = |time: Time| times.partition_point(|&key| key <= time).checked_sub(1);
             let (time, last) = (timing.wrap(played), last_by(timing.wrap(played)));
             let next = last.map_or(0, |last| last + 1);

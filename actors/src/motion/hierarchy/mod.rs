@@ -13,9 +13,9 @@ use crate::protocol::{NodeId, Pose};
 
 /// A node's position in its shard's arrays. An object's nodes are side by side.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Slot(pub u32);
+pub(crate) struct NodeSlot(pub u32);
 
-impl Slot {
+impl NodeSlot {
     /// The identity pose, which is the parent of every node that has none. As a link it means "no node".
     pub const WORLD: Self = Self(0);
 
@@ -40,10 +40,10 @@ const SELF_ENABLED: u32 = 1 << 12;
 const ENABLED: u32 = 1 << 13;
 
 /// A node to add.
-pub(crate) struct Bone {
+pub(crate) struct HierarchyNode {
     pub id: NodeId,
     /// Its parent, which may come later in the same object.
-    pub parent: Slot,
+    pub parent: NodeSlot,
     pub depth: u32,
     pub is_watched: bool,
     pub is_hidden: bool,
@@ -51,9 +51,9 @@ pub(crate) struct Bone {
 
 #[derive(Clone, Copy)]
 struct Link {
-    parent: Slot,
-    first_child: Slot,
-    next_sibling: Slot,
+    parent: NodeSlot,
+    first_child: NodeSlot,
+    next_sibling: NodeSlot,
     depth: u32,
     /// [`NO_LANE`] at rest.
     lane: u32,
@@ -63,9 +63,9 @@ struct Link {
 
 const NO_LANE: u32 = u32::MAX;
 const UNLINKED: Link = Link {
-    parent: Slot::WORLD,
-    first_child: Slot::WORLD,
-    next_sibling: Slot::WORLD,
+    parent: NodeSlot::WORLD,
+    first_child: NodeSlot::WORLD,
+    next_sibling: NodeSlot::WORLD,
     depth: 0,
     lane: NO_LANE,
     owner: 0,
@@ -84,29 +84,29 @@ struct Level {
     /// Whether those may be out of the order of their slots.
     is_shuffled: bool,
     /// Those that were placed, or whose parent moved.
-    stale: Vec<Slot>,
+    stale: Vec<NodeSlot>,
 }
 
-pub(crate) struct Rig {
+pub(crate) struct TransformHierarchy {
     poses: Vec<Pose>,
     links: Vec<Link>,
     levels: Vec<Level>,
     courses: Courses,
     changes: Changes,
     /// Nodes whose children or watchers have not been told yet that they moved.
-    noticed: Vec<Slot>,
+    noticed: Vec<NodeSlot>,
     /// Whether the pass saves the poses that it writes over. Only blending needs them, and they would be a third of its traffic.
     saves_glides: bool,
     /// If this step's pass did not: the tick of those poses.
     unsaved_tick: Option<Tick>,
     /// The first slots of the ranges that removed objects left, by their length.
-    free: BTreeMap<usize, Vec<Slot>>,
+    free: BTreeMap<usize, Vec<NodeSlot>>,
     gliding: usize,
     /// The watched nodes that moved, each with its owner, until the scheduler takes them.
-    pub stirred: Vec<(u32, NodeId)>,
+    pub moved_nodes: Vec<(u32, NodeId)>,
 }
 
-impl Rig {
+impl TransformHierarchy {
     pub fn new() -> Self {
         Self {
             poses: vec![Pose::new(NodeId(0), ENABLED, &Transform::IDENTITY)],
@@ -119,14 +119,14 @@ impl Rig {
             unsaved_tick: None,
             free: BTreeMap::new(),
             gliding: 0,
-            stirred: Vec::new(),
+            moved_nodes: Vec::new(),
         }
     }
 
     /// Finds room for an object of `count` nodes.
-    pub fn reserve(&mut self, count: usize) -> Slot {
+    pub fn reserve(&mut self, count: usize) -> NodeSlot {
         self.free.get_mut(&count).and_then(Vec::pop).unwrap_or_else(|| {
-            let (first, len) = (Slot(self.poses.len() as u32), self.poses.len() + count);
+            let (first, len) = (NodeSlot(self.poses.len() as u32), self.poses.len() + count);
             self.poses.resize(len, Pose::new(NodeId(0), 0, &Transform::IDENTITY));
             self.links.resize(len, UNLINKED);
             self.changes.grow(len);
@@ -143,9 +143,14 @@ impl Rig {
         self.noticed.shrink_to_fit();
     }
 
-    pub fn add(&mut self, slot: Slot, owner: u32, Bone { id, parent, depth, is_watched, is_hidden }: Bone) {
-        let mut next_sibling = Slot::WORLD;
-        if parent != Slot::WORLD {
+    pub fn add(
+        &mut self,
+        slot: NodeSlot,
+        owner: u32,
+        HierarchyNode { id, parent, depth, is_watched, is_hidden }: HierarchyNode,
+    ) {
+        let mut next_sibling = NodeSlot::WORLD;
+        if parent != NodeSlot::WORLD {
             next_sibling = std::mem::replace(&mut self.links[parent.get()].first_child, slot);
             self.poses[parent.get()].flags |= HAS_CHILDREN;
         }
@@ -163,7 +168,7 @@ impl Rig {
     }
 
     /// Removes an object that has no child objects left, and lists the nodes that the host knew of.
-    pub fn remove(&mut self, first: Slot, count: usize, known: &mut Vec<NodeId>) {
+    pub fn remove(&mut self, first: NodeSlot, count: usize, known: &mut Vec<NodeId>) {
         let Link { parent, next_sibling, .. } = self.links[first.get()];
         let before = self.children(parent).find(|sibling| self.links[sibling.get()].next_sibling == first);
         match before.filter(|_| self.links[parent.get()].first_child != first) {
@@ -180,35 +185,35 @@ impl Rig {
         self.free.entry(count).or_default().push(first);
     }
 
-    fn children(&self, parent: Slot) -> impl Iterator<Item = Slot> {
-        let some = |slot: Slot| (slot != Slot::WORLD).then_some(slot);
+    fn children(&self, parent: NodeSlot) -> impl Iterator<Item = NodeSlot> {
+        let some = |slot: NodeSlot| (slot != NodeSlot::WORLD).then_some(slot);
         std::iter::successors(some(self.links[parent.get()].first_child), move |child| {
             some(self.links[child.get()].next_sibling)
         })
     }
 
-    pub fn world(&self, slot: Slot) -> Transform {
+    pub fn world(&self, slot: NodeSlot) -> Transform {
         self.poses[slot.get()].transform()
     }
 
-    pub fn parent_world(&self, slot: Slot) -> Transform {
+    pub fn parent_world(&self, slot: NodeSlot) -> Transform {
         self.world(self.links[slot.get()].parent)
     }
 
-    pub fn depth(&self, slot: Slot) -> u32 {
+    pub fn depth(&self, slot: NodeSlot) -> u32 {
         self.links[slot.get()].depth
     }
 
-    pub fn is_visible(&self, slot: Slot) -> bool {
+    pub fn is_visible(&self, slot: NodeSlot) -> bool {
         self.poses[slot.get()].has(Pose::VISIBLE)
     }
 
-    pub fn is_enabled(&self, slot: Slot) -> bool {
+    pub fn is_enabled(&self, slot: NodeSlot) -> bool {
         self.poses[slot.get()].has(ENABLED)
     }
 
-    /// Has the next [`Rig::settle`] work out this node's world pose again.
-    pub fn mark_stale(&mut self, slot: Slot) {
+    /// Has the next [`TransformHierarchy::settle`] work out this node's world pose again.
+    pub fn mark_stale(&mut self, slot: NodeSlot) {
         let pose = &mut self.poses[slot.get()];
         if !pose.has(STALE) {
             pose.flags |= STALE;
@@ -217,12 +222,12 @@ impl Rig {
     }
 
     /// Visits `top` and every node under it, parents first.
-    fn for_subtree(&mut self, top: Slot, mut visit: impl FnMut(&mut Self, Slot)) {
+    fn for_subtree(&mut self, top: NodeSlot, mut visit: impl FnMut(&mut Self, NodeSlot)) {
         let mut slot = top;
         loop {
             visit(self, slot);
             let mut next = self.links[slot.get()].first_child;
-            while next == Slot::WORLD {
+            while next == NodeSlot::WORLD {
                 if slot == top {
                     return;
                 }
@@ -233,33 +238,33 @@ impl Rig {
     }
 
     /// Keeps this step's move of a node, and of those under it, from being blended.
-    pub fn snap(&mut self, top: Slot) {
-        self.for_subtree(top, |rig, slot| rig.poses[slot.get()].flags |= Pose::SNAPPED);
+    pub fn snap(&mut self, top: NodeSlot) {
+        self.for_subtree(top, |hierarchy, slot| hierarchy.poses[slot.get()].flags |= Pose::SNAPPED);
     }
 
     pub fn unsnap(&mut self) {
         self.poses.iter_mut().filter(|pose| !pose.has(Pose::ADDED)).for_each(|pose| pose.flags &= !Pose::SNAPPED);
     }
 
-    /// Sets a node's own switches. [`Rig::spread_switches`] makes them count.
-    pub fn set_switches(&mut self, slot: Slot, visible: bool, enabled: bool) {
+    /// Sets a node's own switches. [`TransformHierarchy::spread_switches`] makes them count.
+    pub fn set_switches(&mut self, slot: NodeSlot, visible: bool, enabled: bool) {
         let flags = &mut self.poses[slot.get()].flags;
         *flags = *flags & !(SELF_VISIBLE | SELF_ENABLED)
             | (u32::from(visible) * SELF_VISIBLE)
             | (u32::from(enabled) * SELF_ENABLED);
     }
 
-    pub fn spread_switches(&mut self, top: Slot) {
-        self.for_subtree(top, |rig, slot| {
-            let is_enabled =
-                rig.poses[rig.links[slot.get()].parent.get()].has(ENABLED) && rig.poses[slot.get()].has(SELF_ENABLED);
-            let pose = &mut rig.poses[slot.get()];
+    pub fn spread_switches(&mut self, top: NodeSlot) {
+        self.for_subtree(top, |hierarchy, slot| {
+            let is_enabled = hierarchy.poses[hierarchy.links[slot.get()].parent.get()].has(ENABLED)
+                && hierarchy.poses[slot.get()].has(SELF_ENABLED);
+            let pose = &mut hierarchy.poses[slot.get()];
             let is_visible = is_enabled && pose.has(SELF_VISIBLE);
             if is_enabled != pose.has(ENABLED) && pose.has(WATCHED) {
-                rig.stirred.push((rig.links[slot.get()].owner, pose.id));
+                hierarchy.moved_nodes.push((hierarchy.links[slot.get()].owner, pose.id));
             }
             if is_visible != pose.has(Pose::VISIBLE) {
-                rig.changes.unread.insert(slot.get());
+                hierarchy.changes.unread.insert(slot.get());
             }
             pose.flags = pose.flags & !(ENABLED | Pose::VISIBLE)
                 | (u32::from(is_enabled) * ENABLED)
@@ -267,7 +272,7 @@ impl Rig {
         });
     }
 
-    /// The number of poses that have changed since the last [`Rig::read`], which must come next.
+    /// The number of poses that have changed since the last [`TransformHierarchy::read`], which must come next.
     pub fn count_unread(&mut self, blends: bool) -> usize {
         if blends {
             self.recall();
@@ -281,11 +286,11 @@ impl Rig {
     }
 
     /// Whether the host has been told of a node.
-    pub fn is_known(&self, slot: Slot) -> bool {
+    pub fn is_known(&self, slot: NodeSlot) -> bool {
         !self.poses[slot.get()].has(Pose::ADDED)
     }
 
-    pub fn set_known(&mut self, slot: Slot) {
+    pub fn set_known(&mut self, slot: NodeSlot) {
         self.poses[slot.get()].flags &= !Pose::ADDED;
     }
 }

@@ -7,14 +7,14 @@ use cuework_actors::runtime::Failure;
 use cuework_config::{Command, Tick};
 use cuework_systems::Engine;
 
-use super::Charter;
+use super::WorldConfig;
 use crate::log::{CHECKPOINT_TICKS, Entry};
 use crate::server::refusal::Answer;
 use crate::server::store::{Head, Keeper, Meta, Past};
 use crate::wire::{Code, Refusal};
 
-pub(super) struct Ledger {
-    charter: Arc<Charter>,
+pub(super) struct LogWriter {
+    config: Arc<WorldConfig>,
     keeper: Arc<dyn Keeper>,
     /// Not yet handed to the keeper.
     entries: Vec<Entry>,
@@ -26,13 +26,13 @@ pub(super) struct Ledger {
     pub error: Option<String>,
 }
 
-impl Ledger {
-    pub fn new(charter: Arc<Charter>, keeper: Arc<dyn Keeper>) -> Self {
-        Self { charter, keeper, entries: Vec::new(), since_checkpoint: 0, is_open: false, is_full: false, error: None }
+impl LogWriter {
+    pub fn new(config: Arc<WorldConfig>, keeper: Arc<dyn Keeper>) -> Self {
+        Self { config, keeper, entries: Vec::new(), since_checkpoint: 0, is_open: false, is_full: false, error: None }
     }
 
     fn settle<T>(&mut self, outcome: Result<T, String>) -> Answer<T> {
-        let (world, error) = (&self.charter.name, outcome.as_ref().err().cloned());
+        let (world, error) = (&self.config.name, outcome.as_ref().err().cloned());
         match (&self.error, &error) {
             (None, Some(error)) => {
                 tracing::error!(%world, error, "commands are refused while the log cannot be written")
@@ -40,7 +40,7 @@ impl Ledger {
             (Some(_), None) => tracing::info!(%world, "the log is being written again"),
             _ => {}
         }
-        self.charter.host.metrics.disk_errors.inc_by(error.is_some().into());
+        self.config.host.metrics.disk_errors.inc_by(error.is_some().into());
         self.error = error;
         outcome.map_err(|error| Refusal::new(Code::DiskFailed, format!("nothing was done, since the server {error}")))
     }

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use cuework_actors::runtime::{NodeRef, Resident, Task};
+use cuework_actors::runtime::{NodeRef, ObjectRef, Task};
 use cuework_config::model::LayerMode;
 use cuework_config::{AnimatorDef, NodeIndex, Scene, TemplateId, Tick, Transform};
 use glam::Mat4;
@@ -11,7 +11,7 @@ use super::mixing::{Score, Take};
 use super::pose::Pose;
 use super::rig::Rig;
 use super::root::hold_in_place;
-use super::state::{Performance, Player};
+use super::state::{AnimatorState, Player};
 
 /// A joint that a group has driven.
 #[derive(Clone, Copy)]
@@ -22,9 +22,9 @@ pub(super) struct Handled {
     pub is_driven: bool,
 }
 
-pub(super) struct Puppet {
+pub(super) struct AnimatedMesh {
     pub node: NodeRef,
-    pub state: Performance,
+    pub state: AnimatorState,
     /// The rest is not saved.
     pub rig: Arc<Rig>,
     template: TemplateId,
@@ -49,8 +49,8 @@ pub(super) fn def_of(scene: &Scene, template: TemplateId, node: NodeIndex) -> &A
     scene.template(template).animator.as_deref().filter(|def| def.node == node).unwrap_or(&IDLE)
 }
 
-impl Puppet {
-    pub fn new(owner: Resident<'_>, node: NodeIndex, state: Performance, rig: Arc<Rig>) -> Self {
+impl AnimatedMesh {
+    pub fn new(owner: ObjectRef<'_>, node: NodeIndex, state: AnimatorState, rig: Arc<Rig>) -> Self {
         let handles = (0..rig.model.nodes.len() as u32).filter(|&joint| owner.is_handled(node, joint));
         let handled = handles.map(|joint| Handled { joint, local: Transform::IDENTITY, is_driven: false }).collect();
         let (pose, matrices, previous) = Default::default();
@@ -79,7 +79,7 @@ impl Puppet {
     }
 
     /// Reads the joints that groups have driven from their handles.
-    pub fn read_handles(&mut self, owner: Resident<'_>) {
+    pub fn read_handles(&mut self, owner: ObjectRef<'_>) {
         for handled in &mut self.handled {
             let handle = owner.template.node(self.node.node).handles.map(|first| NodeIndex(first.0 + handled.joint));
             handle
@@ -152,15 +152,15 @@ fn blend(takes: impl Iterator<Item = Take>, sum: &mut Pose, spare: &mut Pose, sa
 /// Puppets that one thread poses in one go.
 #[derive(Default)]
 pub(super) struct Batch {
-    pub puppets: Vec<Option<Puppet>>,
+    pub meshes: Vec<Option<AnimatedMesh>>,
     pub scratch: Scratch,
 }
 
 impl Task for Batch {
     fn run(&mut self, scene: &Scene, tick: Tick) {
-        for puppet in self.puppets.iter_mut().flatten() {
-            if std::mem::take(&mut puppet.is_due) {
-                puppet.pose(scene, tick, &mut self.scratch);
+        for animated in self.meshes.iter_mut().flatten() {
+            if std::mem::take(&mut animated.is_due) {
+                animated.pose(scene, tick, &mut self.scratch);
             }
         }
     }

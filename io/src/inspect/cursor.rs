@@ -10,12 +10,12 @@ use cuework_systems::{Engine, State};
 use tracing::Dispatch;
 use tracing::dispatcher::with_default;
 
-use super::feed::{Catch, Probe};
+use super::feed::{Captured, Probe};
 use super::history::{Heading, History, Opening};
 use crate::save;
 
 /// A scratch world. Its errors are for a user.
-pub struct Reel {
+pub struct ReplayCursor {
     pub(crate) history: Arc<History>,
     tuning: Tuning,
     /// With the chapter that it is in.
@@ -40,7 +40,7 @@ fn begin(Heading { level, opening, start, .. }: &Heading, tuning: Tuning) -> Res
     ))
 }
 
-impl Reel {
+impl ReplayCursor {
     /// One that steps on this many threads.
     pub fn new(history: Arc<History>, threads: usize) -> Self {
         Self { history, tuning: Tuning::new(threads), place: None, steps: 0 }
@@ -50,7 +50,7 @@ impl Reel {
         let tick = engine.tick();
         let commands = self.history.commands(tick).filter(|_| !self.history.is_closed());
         let commands = commands.ok_or_else(|| format!("the history no longer has step {tick}"))?;
-        self.history.supply(tick..=tick, engine.shelf());
+        self.history.supply(tick..=tick, engine.sound_cache());
         self.steps += 1;
         engine.step(&commands, events).map_err(|failure| failure.to_string())
     }
@@ -71,7 +71,7 @@ impl Reel {
                 }
                 None => begin(&heading, self.tuning)?,
             };
-            self.history.supply(..=heading.start, engine.shelf());
+            self.history.supply(..=heading.start, engine.sound_cache());
             place = Some((heading.id, engine));
         }
         let (id, mut engine) = place.ok_or("the history is empty")?;
@@ -90,7 +90,7 @@ impl Reel {
         &mut self,
         steps: Range<Tick>,
         probe: Option<&Probe>,
-        mut each: impl FnMut(Tick, Catch, Vec<Event>) -> ControlFlow<()>,
+        mut each: impl FnMut(Tick, Captured, Vec<Event>) -> ControlFlow<()>,
     ) -> Result<(), String> {
         for tick in steps {
             if self.history.commands(tick).is_none() {
@@ -98,13 +98,13 @@ impl Reel {
             }
             let ((id, mut engine), mut events) = (with_default(&Dispatch::none(), || self.take(tick))?, Vec::new());
             let step = || self.step(&mut engine, &mut events);
-            let (outcome, catch) = match probe {
+            let (outcome, captured) = match probe {
                 Some(probe) => probe.watch(tick, step),
-                None => (with_default(&Dispatch::none(), step), Catch::default()),
+                None => (with_default(&Dispatch::none(), step), Captured::default()),
             };
             outcome?;
             self.place = Some((id, engine));
-            if each(tick, catch, events).is_break() {
+            if each(tick, captured, events).is_break() {
                 break;
             }
         }

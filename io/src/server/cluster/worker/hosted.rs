@@ -2,45 +2,46 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::pen::{Claim, Fault, Pen};
-use super::trail::Trail;
-use crate::server::cluster::directory::Deed;
+use super::nats_log::NatsLog;
+use super::writer::{Claim, Fault, FencedWriter};
+use crate::server::cluster::directory::WorldRecord;
 use crate::server::cluster::stream::Stamp;
 use crate::server::lock;
 use crate::server::store::{Keeper, Meta};
-use crate::server::world::{Charter, Host, WorldRef};
+use crate::server::world::{Host, WorldConfig, WorldRef};
 
-pub(super) struct Post {
+pub(super) struct HostedWorld {
     pub claim: Claim,
     /// Once it has been made or recovered, or why that cannot be.
     pub world: OnceLock<Result<Arc<WorldRef>, String>>,
 }
 
-impl Post {
+impl HostedWorld {
     async fn launch(&self, host: &Arc<Host>, budget: u64) -> Result<Arc<WorldRef>, Fault> {
-        let (Deed { name, scene, paused, .. }, pen) = (self.claim.deed.clone(), Pen::seize(self.claim.clone()).await?);
-        let meta = match pen.end.segment() {
+        let (WorldRecord { name, scene, paused, .. }, writer) =
+            (self.claim.record.clone(), FencedWriter::seize(self.claim.clone()).await?);
+        let meta = match writer.end.segment() {
             0 if host.scenes.find(Some(&scene)).is_err() => {
-                let deed = Deed { owner: None, needs_scene: true, ..self.claim.deed.clone() };
-                self.claim.persist(|| self.claim.cell.directory.swap(&deed)).await?;
+                let record = WorldRecord { owner: None, needs_scene: true, ..self.claim.record.clone() };
+                self.claim.persist(|| self.claim.cell.directory.swap(&record)).await?;
                 return Err(Fault::Fenced);
             }
             0 => Meta { scene, paused, ..Meta::default() },
             _ => {
                 self.claim.metrics.adoptions.inc();
-                let Stamp { paused, speed, seats, .. } = pen.end.stamp.clone();
+                let Stamp { paused, speed, seats, .. } = writer.end.stamp.clone();
                 Meta { scene, paused, speed, seats }
             }
         };
-        let is_new = pen.end.segment() == 0;
-        let mut charter = Charter::new(name, meta.clone(), is_new, host.clone());
-        charter.grace = self.claim.cell.lease;
+        let is_new = writer.end.segment() == 0;
+        let mut config = WorldConfig::new(name, meta.clone(), is_new, host.clone());
+        config.grace = self.claim.cell.lease;
         {
-            let (mut status, Stamp { tick, hash, .. }) = (lock(&charter.status), pen.end.stamp.clone());
+            let (mut status, Stamp { tick, hash, .. }) = (lock(&config.status), writer.end.stamp.clone());
             (status.worker, status.tick, status.hash) = (Some(self.claim.cell.me.clone()), tick, hash);
         }
-        let trail = Trail::new(self.claim.clone(), pen, meta, charter.status.clone(), budget).await?;
-        let launched = WorldRef::launch(charter, async move |_| Arc::new(trail) as Arc<dyn Keeper>);
+        let nats_log = NatsLog::new(self.claim.clone(), writer, meta, config.status.clone(), budget).await?;
+        let launched = WorldRef::launch(config, async move |_| Arc::new(nats_log) as Arc<dyn Keeper>);
         let world = host.worlds.spawn(launched).await.map_err(|_| Fault::Fenced)?;
         match world.status().error.filter(|_| is_new) {
             None => Ok(Arc::new(world)),
@@ -53,13 +54,13 @@ impl Post {
 
     /// Runs the world until its tenure ends. One that is leaving ends its log with a save.
     pub async fn hold(&self, host: &Arc<Host>, budget: u64) {
-        let (Claim { deed, tenure, cell, .. }, worlds) = (&self.claim, &host.metrics.worlds);
+        let (Claim { record, tenure, cell, .. }, worlds) = (&self.claim, &host.metrics.worlds);
         let world = match self.launch(host, budget).await {
             Ok(world) => world,
             Err(Fault::Fenced) => return tenure.lose(),
             // It is tried again in a while.
             Err(Fault::Full(error)) => {
-                tracing::error!(world = %deed.name, error, "the world cannot run until JetStream has room");
+                tracing::error!(world = %record.name, error, "the world cannot run until JetStream has room");
                 drop(self.world.set(Err(error)));
                 return drop(tokio::time::timeout(cell.lease, tenure.ended()).await);
             }
@@ -68,7 +69,7 @@ impl Post {
         worlds.inc();
         tenure.ended().await;
         match tenure.is_lost() {
-            true => tracing::info!(world = %deed.name, "the world is no longer this worker's"),
+            true => tracing::info!(world = %record.name, "the world is no longer this worker's"),
             false => drop(world.close().await),
         }
         world.stop().await;

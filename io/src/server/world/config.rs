@@ -29,7 +29,7 @@ pub(in crate::server) struct Host {
     pub allows_state_loss: bool,
 }
 
-pub(in crate::server) struct Charter {
+pub(in crate::server) struct WorldConfig {
     pub(super) name: Name,
     pub(super) host: Arc<Host>,
     /// None if it was recovered and its scene is no longer served.
@@ -61,7 +61,7 @@ impl Host {
     }
 }
 
-impl Charter {
+impl WorldConfig {
     pub fn new(name: Name, Meta { scene, paused, speed, seats }: Meta, is_new: bool, host: Arc<Host>) -> Self {
         let served = host.scenes.find(Some(&scene)).ok().cloned();
         let status = Arc::new(Mutex::new(Status { name: name.clone(), scene, paused, speed, ..Status::default() }));
