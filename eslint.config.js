@@ -15,7 +15,7 @@ export default [
       'no-restricted-properties': ['error', ...markup.map((property) => ({ property, message: 'Use `h`.' }))],
     },
   },
-  { files: ['io/src/dashboard/page/**'], languageOptions: { globals: globals.browser } },
+  { files: ['io/inspect/src/dashboard/page/**'], languageOptions: { globals: globals.browser } },
   // A test also has functions that run in the page.
   { files: ['tests/dashboard/**'], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

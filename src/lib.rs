@@ -22,42 +22,46 @@
 //! # Ok::<(), cuework::Error>(())
 //! ```
 
+#[cfg(feature = "cli")]
+pub mod cli;
 mod error;
 #[cfg(feature = "server")]
 pub mod net;
 mod scene;
 mod simulation;
 mod sync_test;
+pub mod system;
 
-pub use cuework_actors::protocol::{
-    Event, EventId, EventKind, Glyph, GlyphState, NodeId, Pose, Reason, Reply, TextFrame, TextId,
-};
-pub use cuework_actors::runtime::Failure;
+pub use cuework_actors::protocol::{Glyph, GlyphState, NodeId, Pose, Reason, TextFrame, TextId};
+pub use cuework_actors::scheduler::Failure;
 pub use cuework_config::text::GlyphShape;
-pub use cuework_config::{Command, Fault, Name, Tick, Var, authoring, command};
+pub use cuework_config::{Fault, Name, Tick, Var, authoring};
 pub use cuework_io::sound::MIX_RATE;
 pub use cuework_io::{AssetReader, FileError};
+pub use cuework_systems::protocol::{Command, Event, EventId, EventKind, Reply, commands as command};
 pub use error::Error;
 pub use scene::Scene;
-#[cfg(feature = "server")]
-#[doc(hidden)]
-pub use simulation::dashboard::painter;
 pub use simulation::{Handle, Simulation, Snapshot};
+pub use system::{System, register};
 
 /// The parts of a [`Reply`] and of an [`Event`].
 pub mod view {
     pub use cuework_actors::protocol::{
-        AgentView, AnchorView, AnimatorView, AttachView, AudioView, BodyView, BulgeView, CameraView, CharacterView,
-        ChoiceView, ControllerView, CycleView, EvaluationView, FocusView, GateView, GlyphView, GroupView, InputView,
-        InteractorView, JointView, LayerView, LightView, MatchView, MaterialView, MontageView, NodeView, ObjectView,
-        ParticlesView, PathView, Playback, PointView, RayView, SceneView, TextView, VoiceView,
+        AnchorView, AttachView, ChoiceView, CycleView, EvaluationView, FocusView, GateView, GlyphView, GroupView,
+        InteractorView, MatchView, MaterialView, Playback, PointView, SceneView, TextView,
     };
     pub use cuework_config::model::{LightKind, MotionStage, Params, Shape};
     pub use cuework_config::text::Stage;
+    pub use cuework_systems::protocol::{
+        AgentView, AnimatorView, AudioView, BodyView, BulgeView, CameraView, CharacterView, ControllerView, InputView,
+        JointView, LayerView, LightView, MontageView, NodeView, ObjectView, ParticlesView, PathView, RayView,
+        VoiceView,
+    };
 }
 
 /// The manual's Rust snippets run as tests.
 #[cfg(doctest)]
 #[doc = include_str!("../docs/embedding.md")]
 #[doc = include_str!("../docs/protocol.md")]
+#[doc = include_str!("../docs/systems.md")]
 struct Manual;

@@ -1,7 +1,5 @@
 //! The `cuework` command line.
 
-mod cli;
-
 fn main() -> std::process::ExitCode {
-    cli::main()
+    cuework::cli::main()
 }

@@ -5,8 +5,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use cuework_config::join_path;
-use cuework_io::Folder;
 use cuework_io::sound::Library;
+use cuework_io::{Folder, SoundSource};
 
 use crate::{AssetReader, Error, Fault, Name, TextId};
 
@@ -64,6 +64,12 @@ impl Scene {
     pub(crate) fn read_again(&self, entry: Option<&str>) -> Result<Self, Error> {
         let entry = entry.map_or_else(|| self.0.bundle.entry.clone(), |entry| join_path("", entry));
         Ok(Self(cuework_io::compile(&entry, self.1.reader())?, Arc::new(self.1.renewed())))
+    }
+
+    /// Reads the sounds that commands name.
+    pub(crate) fn sound_source(&self) -> SoundSource {
+        let library = self.1.clone();
+        SoundSource::Read(Box::new(move |path| library.fetch(path)))
     }
 
     /// Reads and decodes a sound that `play_sound` will name, so that no step has to. Any thread may call it.

@@ -1,6 +1,6 @@
 //! Takes each step twice, the second time rewound through the bytes of a save, to catch state that is not in one.
 
-use cuework_actors::runtime::Tuning;
+use cuework_actors::workers::Tuning;
 use cuework_io::save;
 use cuework_systems::Engine;
 
@@ -20,9 +20,8 @@ pub(crate) fn step(engine: &mut Engine, commands: &[Command], events: &mut Vec<E
     if !first.clone().eq(&events_again) {
         return Err(out_of_sync(format!("its events were {:?}, and then {events_again:?}", first.collect::<Vec<_>>())));
     }
-    if let Some(((part, _), _)) =
-        engine.digests().0.into_iter().zip(again.digests().0).find(|(first, second)| first != second)
-    {
+    let [first, second] = [engine.digests().0, again.digests().0];
+    if let Some((part, _)) = first.iter().chain(&second).find(|part| !(first.contains(part) && second.contains(part))) {
         return Err(out_of_sync(format!("the hash of `{part}` differs")));
     }
     for (first, second) in engine.store().objects().zip(again.store().objects()) {

@@ -1,24 +1,29 @@
-//! The actors that a scene runs as, and the runtime that steps them.
+//! The actors that a scene runs as, and the scheduler that steps them.
+//!
+//! The folders are layers. Each imports only those above it, which a test checks.
 //!
 //! | Folder | Holds |
 //! |---|---|
-//! | `protocol` | What leaves a simulation: events, replies and poses |
-//! | `runtime` | Addresses, mail, shards, the scheduler and its workers |
-//! | `object`, `group`, `cycle`, `text` | One kind of actor each: its state, its messages and how it handles them |
-//! | `wiring` | The side of an object that only reads: it turns commands and tags into mail |
+//! | `protocol` | Addresses, messages, events, replies, frames, and the portable format |
+//! | `workers` | Threads that run tasks |
 //! | `motion` | The dense arrays in which moving nodes are evaluated and composed |
-//! | `senses` | Focus, proximity and rules, which are found in Finish |
-//! | `portable` | State keyed by names, for saves that outlive a build or a level |
+//! | `store` | The state of objects, groups and cycles, in shards, and what addresses match |
+//! | `group`, `cycle`, `object`, `text` | How each kind of actor handles its messages |
+//! | `snapshot`, `portable` | All that state by index, and by name |
+//! | `inspect` | What tools read |
+//! | `scheduler` | Delivers mail, phase by phase |
 //!
 //! This crate is internal to `cuework` and has no stable API.
 
 mod cycle;
-mod group;
+pub mod group;
+pub mod inspect;
 mod motion;
-mod object;
+pub mod object;
 pub mod portable;
 pub mod protocol;
-pub mod runtime;
-mod senses;
-mod text;
-mod wiring;
+pub mod scheduler;
+pub mod snapshot;
+pub mod store;
+pub mod text;
+pub mod workers;

@@ -30,15 +30,7 @@ pub trait Assets {
 
     /// Says what is wrong with an image file, if anything.
     fn check_image(&self, bytes: &[u8]) -> Result<(), String>;
-
-    /// Checks a script without running it.
-    fn check_script(&self, script: &crate::ScriptDef) -> ScriptCheck;
 }
-
-/// A script's globals that look meant as callbacks and are none, each with the remedy.
-///
-/// The error is the line of the first syntax error and what that is; or, with no line, why scripts cannot run.
-pub type ScriptCheck = Result<Vec<(String, String)>, (Option<usize>, String)>;
 
 /// Reads a file by its path from the folder of the one that names it, or says why it cannot.
 pub type ReadBeside<'a> = dyn FnMut(&str) -> Result<Arc<[u8]>, String> + 'a;
@@ -52,6 +44,8 @@ pub struct Bundle {
     pub files: BTreeMap<String, Arc<[u8]>>,
     /// Other spellings of paths in `files`.
     pub aliases: BTreeMap<String, String>,
+    /// The version of each of the host's systems that the scene uses.
+    pub systems: BTreeMap<String, u32>,
 }
 
 impl Bundle {

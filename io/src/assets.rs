@@ -8,6 +8,7 @@ use cuework_config::asset::{Model, Sound};
 use cuework_config::limits::MAX_SOURCE_BYTES;
 use cuework_config::{Assets, Bundle, Faults, ReadBeside};
 use cuework_systems::Level;
+use cuework_systems::system::SystemVocabulary;
 
 /// Supplies the files of a scene. A closure from a path to bytes is one.
 ///
@@ -92,7 +93,7 @@ impl AssetReader for Folder {
 }
 
 /// The files that a log carries.
-pub(crate) struct Carried<'a>(pub &'a Bundle);
+struct Carried<'a>(&'a Bundle);
 
 impl AssetReader for Carried<'_> {
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
@@ -102,6 +103,12 @@ impl AssetReader for Carried<'_> {
     fn identify(&self, path: &str) -> String {
         self.0.aliases.get(path).map_or(path, String::as_str).to_owned()
     }
+}
+
+/// Why a build without `feature` cannot decode a file.
+#[cfg(not(all(feature = "images", feature = "models", feature = "sounds")))]
+pub(crate) fn lacking(feature: &str) -> String {
+    format!("this build of Cuework reads no {feature}, and needs the Cargo feature `{feature}` to")
 }
 
 /// A reader, with the decoders that the compiler asks for.
@@ -120,6 +127,12 @@ impl Assets for Decoders<'_> {
         self.0.display(path)
     }
 
+    #[cfg(not(feature = "models"))]
+    fn decode_model(&self, _: &str, _: &[u8], _: &mut ReadBeside<'_>) -> Result<Model, String> {
+        Err(lacking("models"))
+    }
+
+    #[cfg(feature = "models")]
     fn decode_model(&self, path: &str, bytes: &[u8], read: &mut ReadBeside<'_>) -> Result<Model, String> {
         match path.rsplit('.').next().unwrap_or_default().to_ascii_lowercase().as_str() {
             "obj" => crate::obj::decode(bytes),
@@ -132,16 +145,23 @@ impl Assets for Decoders<'_> {
         crate::sound::decode(bytes)
     }
 
-    fn check_image(&self, bytes: &[u8]) -> Result<(), String> {
-        crate::picture::check(bytes)
+    #[cfg(not(feature = "images"))]
+    fn check_image(&self, _: &[u8]) -> Result<(), String> {
+        Err(lacking("images"))
     }
 
-    fn check_script(&self, script: &cuework_config::ScriptDef) -> cuework_config::ScriptCheck {
-        cuework_systems::check_script(script)
+    #[cfg(feature = "images")]
+    fn check_image(&self, bytes: &[u8]) -> Result<(), String> {
+        crate::picture::check(bytes)
     }
 }
 
 /// Compiles the scene file `entry`, reading it and all that it names from `reader`.
 pub fn compile(entry: &str, reader: &dyn AssetReader) -> Result<Level, Faults> {
-    Level::new(cuework_config::compile(entry, &Decoders(reader))?)
+    Level::new(cuework_config::compile(entry, &Decoders(reader), &SystemVocabulary::default())?)
+}
+
+/// Compiles the files that a log or a server has carried.
+pub fn compile_bundle(bundle: &Bundle) -> Result<Level, Faults> {
+    compile(&bundle.entry, &Carried(bundle))
 }

@@ -17,7 +17,7 @@ pub struct FileError {
 }
 
 /// A cause and its remedy, for a caller that knows the file.
-pub(crate) type Flaw = (String, &'static str);
+pub type Flaw = (String, &'static str);
 
 impl FileError {
     /// An error about `path`.
@@ -32,7 +32,9 @@ impl FileError {
         Self::new(path, (format!("cannot read the {what}: {error}"), "check the path and its permissions"))
     }
 
-    pub(crate) fn writing(path: &Path, what: &str, error: impl Display) -> Self {
+    /// `what` could not be written.
+    #[doc(hidden)]
+    pub fn writing(path: &Path, what: &str, error: impl Display) -> Self {
         Self::new(
             path,
             (
@@ -45,6 +47,17 @@ impl FileError {
 
 pub(crate) fn damaged(what: &str, how: impl Display) -> Flaw {
     (format!("the {what} is damaged: {how}"), "use another copy of it")
+}
+
+/// The flaw of a log or save that needs systems which this program has not registered.
+pub(crate) fn lacks_systems<'a>(what: &str, names: impl IntoIterator<Item = &'a String>) -> Option<Flaw> {
+    let names: Vec<_> = names.into_iter().map(|name| format!("`{name}`")).collect();
+    let (noun, help) = (
+        if names.len() == 1 { "system" } else { "systems" },
+        "open it with a program that has called `cuework::register` for each of the game's systems",
+    );
+    (!names.is_empty())
+        .then(|| (format!("the {what} needs the {noun} {}, which this program lacks", names.join(", ")), help))
 }
 
 pub(crate) fn too_new(what: &str, version: u32, known: u32) -> Flaw {

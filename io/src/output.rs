@@ -105,13 +105,13 @@ fn free_name(own: &Path) -> PathBuf {
 }
 
 /// Makes a rename in `folder` last.
-pub(crate) fn sync_folder(folder: &Path) {
+pub fn sync_folder(folder: &Path) {
     // Not every system can sync a folder.
     let _ = File::open(folder).and_then(|folder| folder.sync_all());
 }
 
 /// Replaces a plain file by `bytes`, or leaves it whole.
-pub(crate) fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     // Through a link, it is the file at the other end that is replaced.
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let make = tempfile::Builder::new().prefix(".cuework-").make_in(folder_of(&path), |path| File::create_new(path));
@@ -131,7 +131,8 @@ pub(crate) fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
 /// A file that is written bit by bit under its own name, so that a crash leaves as much of it as there was.
 ///
 /// The file that it replaces waits beside it, and comes back unless [`Output::keep`] is called.
-pub(crate) struct Output {
+pub struct Output {
+    /// Where it is written.
     pub path: PathBuf,
     kind: Kind,
     /// Where the older file is now, and where it belongs.
@@ -156,6 +157,7 @@ impl Output {
         Ok((output, file))
     }
 
+    /// The error for a failed write to it.
     pub fn unwritable(&self, error: impl Display) -> FileError {
         self.kind.unwritable(&self.path, error)
     }

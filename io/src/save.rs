@@ -4,12 +4,12 @@
 
 use std::path::Path;
 
-use cuework_actors::protocol::Event;
 use cuework_config::Scene;
-use cuework_systems::{Engine, Loss, Portable, SIMULATION_VERSION, State};
+use cuework_systems::protocol::Event;
+use cuework_systems::{Engine, Loss, Portable, SIMULATION_VERSION, State, StateError};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::error::{Flaw, damaged, too_new};
+use crate::error::{Flaw, damaged, lacks_systems, too_new};
 
 pub(crate) const MAGIC: &[u8; 8] = b"CUEWSAVE";
 const FORMAT_VERSION: u32 = 1;
@@ -33,17 +33,12 @@ fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
 
 /// The exact part alone, which is what a log's checkpoint holds.
 pub fn encode_exact(state: &State) -> Vec<u8> {
-    let bytes = postcard::to_stdvec(&(state, state.actors().causes()));
-    compress(&bytes.expect("state holds nothing that cannot be saved"))
+    compress(&state.encode())
 }
 
 /// The inverse of [`encode_exact`].
 pub fn decode_exact(part: &[u8]) -> Result<State, String> {
-    let bytes = decompress(part)?;
-    let (mut state, causes): (State, _) = postcard::take_from_bytes(&bytes).map_err(|error| error.to_string())?;
-    // They only answer `why`, so a state does without them.
-    state.set_causes(postcard::from_bytes(causes).unwrap_or_default());
-    Ok(state)
+    State::decode(&decompress(part)?).map_err(|error| error.to_string())
 }
 
 /// Whether the file at `path` begins as a save does.
@@ -54,7 +49,7 @@ pub fn is_at(path: &Path) -> bool {
 /// A whole save of `state`, which must be of `scene`.
 pub fn encode(state: &State, scene: &Scene) -> Vec<u8> {
     let exact = encode_exact(state);
-    let portable = rmp_serde::to_vec_named(&Portable::new(state, scene)).expect("the portable form is plain data");
+    let portable = Portable::new(state, scene).encode();
     let mut bytes = [
         &MAGIC[..],
         &FORMAT_VERSION.to_le_bytes(),
@@ -91,32 +86,37 @@ pub fn decode(bytes: &[u8], scene: &Scene) -> Result<(State, Loss), Flaw> {
     let exact_length = u64::from_le_bytes(take(&mut rest).ok_or_else(cut_short)?);
     let (exact, portable) =
         usize::try_from(exact_length).ok().and_then(|length| rest.split_at_checked(length)).ok_or_else(cut_short)?;
-    let opened = if (simulation, fingerprint) == (SIMULATION_VERSION, scene.fingerprint) {
-        decode_exact(exact).map(|state| (state, Loss::default()))
-    } else {
-        let portable =
-            decompress(portable).and_then(|bytes| rmp_serde::from_slice(&bytes).map_err(|error| error.to_string()));
-        portable.map(|portable: Portable| portable.open(scene))
-    };
-    opened.map_err(|how| damaged("save", how))
+    let unpack = |part| decompress(part).map_err(|how| damaged("save", how));
+    if (simulation, fingerprint) == (SIMULATION_VERSION, scene.fingerprint) {
+        match State::decode(&unpack(exact)?) {
+            Ok(state) => return Ok((state, Loss::default())),
+            Err(StateError::Damaged(how)) => return Err(damaged("save", how)),
+            Err(StateError::OtherSystem(_)) => {}
+        }
+    }
+    Ok(Portable::decode(&unpack(portable)?).map_err(|how| damaged("save", how))?.open(scene))
 }
 
 /// Sets `engine` to a save, and gives a `state_dropped` event for each thing that its scene has no place for.
 ///
 /// Unless `may_lose_most`, it refuses a save that most would be dropped of.
-pub fn load(bytes: &[u8], engine: &mut Engine, may_lose_most: bool) -> Result<Vec<Event>, Flaw> {
-    let (state, loss) = decode(bytes, engine.scene())?;
+pub(crate) fn load(bytes: &[u8], engine: &mut Engine, may_lose_most: bool) -> Result<Vec<Event>, Flaw> {
+    let (state, mut loss) = decode(bytes, engine.scene())?;
+    if let Some(flaw) = lacks_systems("save", state.unknown_systems()).filter(|_| !may_lose_most) {
+        return Err(flaw);
+    }
     if loss.is_most() && !may_lose_most {
         let help =
             "load it in its own scene, or insist with --allow-state-loss, which in a program is `allow_state_loss`";
         return Err((format!("the save is of another scene, and loading it here would drop {loss}"), help));
     }
     engine.load(state).map_err(|how| damaged("save", how))?;
-    Ok([loss.events, engine.take_dropped()].concat())
+    let mut events = Vec::new();
+    engine.report_loss(&mut loss, &mut events);
+    Ok(events)
 }
 
 /// The fingerprint of the scene that a save is of.
-#[cfg(feature = "server")]
 pub(crate) fn fingerprint(save: &[u8]) -> Option<u64> {
     take(&mut save.get(16..)?).map(u64::from_le_bytes)
 }

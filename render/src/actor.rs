@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use crossbeam::queue::ArrayQueue;
 use cuework_actors::protocol::Frame;
-use cuework_actors::runtime::Background;
+use cuework_actors::workers::Background;
 use kameo::actor::{Actor, ActorRef, Spawn};
 use kameo::error::Infallible;
 use kameo::message::{Context, Message};

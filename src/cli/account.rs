@@ -1,10 +1,12 @@
 //! Lines for a terminal.
 
-use cuework::{Event, EventKind};
+use cuework_actors::protocol::Described;
+
+use crate::{Event, EventKind};
 
 /// One line: the tick, the object, and what happened.
 pub fn describe(event: &Event) -> String {
-    match event.kind.words() {
+    match (cuework_inspect::subject_of(&event.kind), event.kind.words()) {
         (_, what) if matches!(event.kind, EventKind::Finished { .. }) => format!("{:>7}  {what}", event.tick),
         (object, what) => harmless(&format!("{:>7}  {object:<12} {what}", event.tick)),
     }

@@ -15,7 +15,7 @@ pub struct Arguments {
 
 pub fn main(arguments: &Arguments) -> Outcome {
     let (folder, entry) = Folder::of(&arguments.scene);
-    let scene = cuework_io::compile(&entry, &folder).map_err(cuework::Error::from)?;
+    let scene = cuework_io::compile(&entry, &folder).map_err(crate::Error::from)?;
     let warnings = scene.warnings.listed.len() + scene.warnings.omitted;
     if warnings > 0 {
         remark(format_args!("{}\n", scene.warnings));

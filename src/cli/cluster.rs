@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use cuework_config::limits::MAX_WORLDS;
-use cuework_io::server::Settings;
-use cuework_io::server::cluster::{self, Worker};
+use cuework_server::Settings;
+use cuework_server::cluster::{self, Worker};
 
 use super::output::{Stdout, Threads};
 use super::serve::{address, announce, deaf};
@@ -102,7 +102,7 @@ pub fn main(
         token_file,
         paused,
         threads: threads.count(),
-        painter: cuework::painter(),
+        painter: crate::simulation::dashboard::painter(),
         ..Settings::new(scenes, listen.unwrap_or(([127, 0, 0, 1], 0).into()))
     };
     let nats = nats.settings().expect("clap requires --nats");

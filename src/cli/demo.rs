@@ -3,7 +3,7 @@
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::path::Path;
 
-use cuework_io::server::{Server, Settings};
+use cuework_server::{Server, Settings};
 
 use super::output::{Stdout, Threads};
 use super::script::read_script;
@@ -49,7 +49,7 @@ pub fn main(Arguments { listen, threads }: &Arguments) -> Outcome {
     let settings = Settings {
         script: read_script(Some(&folder.path().join("script.jsonl")))?.into(),
         threads: threads.count(),
-        painter: cuework::painter(),
+        painter: crate::simulation::dashboard::painter(),
         ..Settings::new(vec![folder.path().join("scene.toml")], listen.unwrap_or_else(free))
     };
     let server = Server::start(&settings).map_err(Stop::BadInput)?;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use cuework_actors::protocol::as_printed;
-use cuework_io::inspect::{Change, Difference, ReplayCursor, diff};
+use cuework_inspect::{Change, Difference, ReplayCursor, diff};
 
 use super::account::harmless;
 use super::output::{Stdout, Threads};

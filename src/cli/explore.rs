@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use cuework_actors::protocol::as_printed;
+use cuework_inspect::explore::{Findings, Made, Options, Progress, Verb, Way, explore};
 use cuework_io::Folder;
-use cuework_io::explore::{Findings, Made, Options, Progress, Verb, Way, explore};
 use cuework_io::output::Kind;
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 
@@ -107,7 +107,7 @@ fn write_scripts(found: &Findings, folder: &Path) -> Outcome {
 
 pub fn main(arguments: &Arguments) -> Outcome {
     let (folder, entry) = Folder::of(&arguments.scene);
-    let level = cuework_io::compile(&entry, &folder).map_err(cuework::Error::from)?;
+    let level = cuework_io::compile(&entry, &folder).map_err(crate::Error::from)?;
     let (has_goal, nevers) = (!level.exploration.goal.is_empty(), level.exploration.never.len());
     // Before the search, which may be long.
     if let Some(out) = &arguments.out {

@@ -3,9 +3,8 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use cuework::{Error, Event, Simulation, Tick};
 use cuework_actors::protocol::{Frame, Overlay};
-use cuework_actors::runtime::Tuning;
+use cuework_actors::workers::Tuning;
 use cuework_config::Transform;
 use cuework_config::limits::{MAX_NUMBER, MAX_PICTURE_SIDE};
 use cuework_io::{Log, Replay};
@@ -14,6 +13,7 @@ use glam::Vec3;
 
 use super::script::{Player, read_script};
 use super::{Stop, interrupt, overwrite, remark};
+use crate::{Error, Event, Simulation, Tick};
 
 const MAX_FAILURES: usize = 10;
 
@@ -161,7 +161,7 @@ impl FrameSource {
     pub fn tick(&self) -> Tick {
         match &self.source {
             Source::Live(simulation, _) => simulation.tick(),
-            Source::Log(replay) => replay.engine.tick(),
+            Source::Log(replay) => replay.session.engine.tick(),
             #[cfg(feature = "window")]
             Source::Served(remote) => remote.replica.simulation().tick(),
         }
@@ -198,7 +198,7 @@ impl FrameSource {
     pub fn frame(&self) -> Result<Frame, Error> {
         let mut frame = match &self.source {
             Source::Live(simulation, _) => simulation.frame(self.player, &self.overlays)?,
-            Source::Log(replay) => replay.engine.frame(self.player, &self.overlays)?,
+            Source::Log(replay) => replay.session.engine.frame(self.player, &self.overlays)?,
             #[cfg(feature = "window")]
             Source::Served(remote) => remote.replica.simulation().frame(self.player, &self.overlays)?,
         };

@@ -1,4 +1,4 @@
-//! The arguments, and what an outcome means for the exit status. Each subcommand has a file of its own.
+//! The `cuework` command line, for a program that has [registered](crate::register) systems of its own.
 
 mod account;
 mod check;
@@ -31,9 +31,9 @@ mod why;
 use std::io::Write;
 use std::process::ExitCode;
 
+use crate::{Error, FileError};
 use clap::{CommandFactory, Parser, Subcommand};
-use cuework::{Error, FileError};
-use cuework_io::inspect::Perfetto;
+use cuework_inspect::Perfetto;
 
 /// A deterministic, actor-model simulation for games.
 ///
@@ -216,6 +216,7 @@ fn perform_traced(task: Task, trace: Perfetto) -> Outcome {
     outcome.and(finished.map_err(Stop::from))
 }
 
+/// Reads this process's arguments and does what `cuework` would. It takes over the handling of signals and of tracing.
 pub fn main() -> ExitCode {
     let Arguments { task, tracing } = Arguments::parse();
     interrupt::survive_size_limit();

@@ -6,10 +6,10 @@ use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use cuework::{Event, EventKind, Tick};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::{Outcome, Stop, account};
+use crate::{Event, EventKind};
 
 /// Past this many events, the readable account only counts them.
 const MAX_LISTED_EVENTS: usize = 1_000;
@@ -155,7 +155,7 @@ impl Report {
     }
 
     /// Prints the summary and the `finished` event.
-    pub fn finish(mut self, tick: Tick, hash: u64) -> Outcome {
+    pub fn finish(mut self, finished: &Event) -> Outcome {
         self.bar.take().inspect(|bar| bar.finish_and_clear());
         if !self.unlisted.is_empty() {
             self.stdout.line(format_args!(
@@ -165,7 +165,7 @@ impl Report {
             ));
             self.unlisted.iter().for_each(|(kind, count)| self.stdout.line(format_args!("{count:>18}  {kind}")));
         }
-        self.event(&Event::finished(tick, hash));
+        self.event(finished);
         self.stdout.finish()
     }
 }

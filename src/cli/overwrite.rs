@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use cuework::{Command, Simulation};
-use cuework_config::ScriptLine;
 use cuework_io::Folder;
+use cuework_systems::protocol::ScriptLine;
 
 use super::{Outcome, Stop};
+use crate::{Command, Simulation};
 
 /// The files of the scene that was opened from `path`, the sounds that its voices, its Lua and the script play, and the
 /// scenes that the script reloads.

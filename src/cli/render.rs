@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use cuework::Tick;
+use crate::Tick;
 use cuework_actors::protocol::Frame;
 use cuework_config::Bounds;
 use cuework_io::Film;

@@ -2,14 +2,13 @@
 
 use std::path::PathBuf;
 
-use cuework::Tick;
-use cuework_actors::runtime::Tuning;
+use cuework_actors::workers::Tuning;
 use cuework_io::sound::{Mixer, Track};
 use cuework_io::{Log, Replay, ReplayError};
-use cuework_systems::SIMULATION_VERSION;
 
 use super::output::{Options, Report};
 use super::{Outcome, Stop, counted, interrupt, overwrite, remark};
+use crate::Tick;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -36,8 +35,12 @@ pub struct Arguments {
 #[cfg(feature = "server")]
 fn serve(Arguments { log, listen, output, .. }: &Arguments) -> Outcome {
     let (history, address) = (super::why::history_of(log)?, listen.unwrap_or(([127, 0, 0, 1], 0).into()));
-    let dashboard =
-        cuework_io::dashboard::Dashboard::of_log(history, address, cuework::painter(), output.threads.count());
+    let dashboard = cuework_server::Dashboard::of_log(
+        history,
+        address,
+        crate::simulation::dashboard::painter(),
+        output.threads.count(),
+    );
     let dashboard = dashboard.map_err(|why| Stop::BadInput(format!("error: {why}")))?;
     dashboard
         .wait_for_signal(|| super::serve::announce(dashboard.url().trim_end_matches('/')))
@@ -65,11 +68,17 @@ pub fn main(arguments: &Arguments) -> Outcome {
     }
     overwrite::refuse(arguments.output.audio.as_ref(), [&arguments.log])?;
     let log = Log::open(&arguments.log)?;
-    let (is_cut, version) = (log.is_cut, log.simulation_version);
+    let (is_cut, version) = (log.is_cut, log.other_version());
     let mut replay = Replay::new(log, Tuning::new(arguments.output.threads.count()), from)?;
-    arguments.output.action_ticks.iter().for_each(|objects| replay.engine.subscribe(&objects.as_str().into(), true));
-    let mut report =
-        Report::new(&arguments.output, Some((replay.remaining() as u64).min(to.saturating_sub(replay.engine.tick()))));
+    arguments
+        .output
+        .action_ticks
+        .iter()
+        .for_each(|objects| replay.session.engine.subscribe(&objects.as_str().into(), true));
+    let mut report = Report::new(
+        &arguments.output,
+        Some((replay.remaining() as u64).min(to.saturating_sub(replay.session.engine.tick()))),
+    );
     let (mut events, mut steps) = (Vec::new(), 0);
     if arguments.output.audio.is_some() {
         interrupt::defer();
@@ -81,16 +90,16 @@ pub fn main(arguments: &Arguments) -> Outcome {
         if !stepped? {
             break;
         }
-        if let Some(track) = track.as_mut().filter(|_| replay.engine.tick() > from && !replay.is_retaken()) {
-            mixer.note(&replay.engine);
+        if let Some(track) = track.as_mut().filter(|_| replay.session.engine.tick() > from && !replay.is_retaken()) {
+            mixer.note(&replay.session.engine);
             track.drain(|block| mixer.mix(block))?;
         }
         steps += 1;
         report.stepped();
     }
     track.map_or(Ok(()), Track::finish)?;
-    let tick = replay.engine.tick();
-    report.finish(tick, replay.engine.digests().hash())?;
+    let tick = replay.session.engine.tick();
+    report.finish(&replay.session.engine.finished())?;
     interrupt::check()?;
     if is_cut {
         remark(format_args!(
@@ -101,10 +110,8 @@ pub fn main(arguments: &Arguments) -> Outcome {
         remark(format_args!("note: the log ends at tick {tick}"));
     }
     match version {
-        SIMULATION_VERSION => remark(format_args!("verified the hashes of {}", counted(steps, "step"))),
-        _ => remark(format_args!(
-            "note: the log is from simulation version {version}, not {SIMULATION_VERSION}, so its hashes cannot be checked"
-        )),
+        None => remark(format_args!("verified the hashes of {}", counted(steps, "step"))),
+        Some(version) => remark(format_args!("note: the log is from {version}, so its hashes cannot be checked")),
     }
     Ok(())
 }

@@ -2,16 +2,15 @@
 
 use std::path::PathBuf;
 
-use cuework::{Simulation, Tick};
-use cuework_config::ScriptLine;
 use cuework_config::limits::MAX_SECONDS;
-
 use cuework_io::output::Kind;
 use cuework_io::sound::Track;
+use cuework_systems::protocol::ScriptLine;
 
 use super::output::{Options, Report};
 use super::script::{Player, read_script};
 use super::{Outcome, Stop, counted, interrupt, overwrite, remark};
+use crate::{Simulation, Tick};
 
 /// With no `--ticks`, how long after the script a level is given to come to rest. Wiring can keep one moving for ever.
 const MAX_SETTLING_SECONDS: Tick = 3_600;
@@ -92,7 +91,7 @@ pub fn main(arguments: &Arguments) -> Outcome {
     let (recorded, mixed) = (simulation.stop_recording(), track.map_or(Ok(()), Track::finish));
     arguments.save.iter().try_for_each(|save| simulation.save(save)).and(recorded)?;
     mixed?;
-    report.finish(simulation.tick(), simulation.hash())?;
+    report.finish(&simulation.finished())?;
     interrupt::check()?;
     match (unplayed, arguments.ticks) {
         (Some(_), None) => {

@@ -1,5 +1,8 @@
 //! `cuework schema`.
 
+use cuework_systems::protocol::ScriptLine;
+use cuework_systems::system::{event_schema, scene_schema};
+
 use super::Outcome;
 use super::output::Stdout;
 
@@ -21,12 +24,9 @@ enum Subject {
 
 pub fn main(arguments: &Arguments) -> Outcome {
     let schema = match arguments.of {
-        Subject::Scene => cuework_config::model::schema(),
-        Subject::Command => schemars::schema_for!(cuework_config::ScriptLine),
-        Subject::Event => schemars::generate::SchemaSettings::default()
-            .for_serialize()
-            .into_generator()
-            .into_root_schema_for::<cuework::Event>(),
+        Subject::Scene => scene_schema(),
+        Subject::Command => schemars::schema_for!(ScriptLine),
+        Subject::Event => event_schema(),
     };
     let mut stdout = Stdout::new();
     stdout.line(format_args!("{:#}", schema.as_value()));

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use cuework::{Error, Event, FileError, Simulation, Tick};
-use cuework_config::{ScriptLine, parse_script};
 use cuework_io::Folder;
+use cuework_systems::protocol::{ScriptLine, parse_script};
+
+use crate::{Error, Event, FileError, Simulation, Tick};
 
 /// The lines of the script at `path`, if there is one.
 pub fn read_script(path: Option<&Path>) -> Result<Vec<ScriptLine>, Error> {
@@ -36,11 +37,7 @@ impl Player {
         let (tick, mut submitted) = (simulation.tick(), 0);
         while let Some(ScriptLine { command, .. }) = self.lines.next_if(|line| line.tick == tick) {
             if command.is_read() {
-                report(Event::reply(
-                    tick,
-                    command.read_id(),
-                    simulation.read(command).map_err(|error| error.to_string()),
-                ));
+                report(simulation.engine().reply(&command));
             } else {
                 simulation.submit(command);
                 submitted += 1;

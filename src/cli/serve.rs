@@ -3,7 +3,7 @@
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 
-use cuework_io::server::{Server, Settings};
+use cuework_server::{Server, Settings};
 
 #[cfg(feature = "cluster")]
 use super::cluster::Nats;
@@ -92,7 +92,7 @@ pub fn main(arguments: Arguments) -> Outcome {
         threads: threads.count(),
         watch,
         paused,
-        painter: cuework::painter(),
+        painter: crate::simulation::dashboard::painter(),
         ..Settings::new(scenes, listen)
     };
     #[cfg(feature = "cluster")]

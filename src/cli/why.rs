@@ -3,15 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use cuework::{Name, Tick};
+use cuework_inspect::{History, Record, Refused, ReplayCursor, Subject, Why};
 use cuework_io::Log;
-use cuework_io::inspect::{History, Record, Refused, ReplayCursor, Subject, Why};
-use cuework_systems::SIMULATION_VERSION;
 use serde_json::Value;
 
 use super::account::harmless;
 use super::output::Stdout;
 use super::{Outcome, Stop, remark};
+use crate::{Name, Tick};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -23,7 +22,7 @@ pub struct Arguments {
     /// One of its nodes. [default: whichever node or variable changed last]
     #[arg(long, value_name = "NAME")]
     node: Option<String>,
-    /// Or one of its variables.
+    /// One of its variables, or a host's system that keeps something for it.
     #[arg(long, value_name = "NAME", conflicts_with = "node")]
     var: Option<String>,
     /// Explain the world after this many steps. [default: the log's end]
@@ -40,11 +39,8 @@ pub fn history_of(path: &Path) -> Result<History, Stop> {
     if log.is_cut {
         remark(format_args!("note: {} is cut short, and is read up to its last whole record", path.display()));
     }
-    if log.simulation_version != SIMULATION_VERSION {
-        remark(format_args!(
-            "note: {} is from another simulation version, so it may go otherwise here",
-            path.display()
-        ));
+    if let Some(version) = log.other_version() {
+        remark(format_args!("note: {} is from {version}, so it may go otherwise here", path.display()));
     }
     History::of([log]).map_err(|faults| Stop::BadInput(faults.to_string()))
 }

@@ -6,12 +6,13 @@ mod replica;
 
 use std::time::Duration;
 
-use cuework_actors::runtime::ProcessBound;
-use cuework_io::Link;
-pub use cuework_io::wire::{Ack, Message, Mode, NodePose, Reading, Refusal, Subscription};
-pub use replica::Replica;
+use cuework_actors::workers::ProcessBound;
+use cuework_server::Link;
 
 use crate::{Command, Error};
+
+pub use cuework_server::wire::{Ack, Message, Mode, NodePose, Reading, Refusal, Subscription};
+pub use replica::Replica;
 
 /// A stream of one served world.
 ///

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use cuework_io::sound::Library;
-use cuework_io::wire::{SceneFiles, Sounds};
+use cuework_server::wire::{SceneFiles, Sounds};
 use cuework_systems::SIMULATION_VERSION;
 
 use super::{Client, Message, Mode, Subscription};

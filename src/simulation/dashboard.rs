@@ -2,14 +2,15 @@
 
 use std::net::ToSocketAddrs;
 
-use cuework_actors::runtime::ProcessBound;
-use cuework_io::dashboard::{Dashboard, Painter, Tap};
+use cuework_actors::workers::ProcessBound;
+use cuework_inspect::dashboard::{Painter, Tap};
+use cuework_server::Dashboard;
 
 use super::Simulation;
 use crate::Error;
 
 /// What draws a dashboard's pictures. It looks for an adapter when it is first asked for one.
-pub fn painter() -> Option<Painter> {
+pub(crate) fn painter() -> Option<Painter> {
     #[cfg(not(feature = "render"))]
     return None;
     #[cfg(feature = "render")]
@@ -39,24 +40,21 @@ impl Simulation {
     /// ```
     pub fn dashboard(&mut self, address: &str) -> Result<String, Error> {
         self.check_process()?;
-        self.engine.check()?;
+        self.session.engine.check()?;
         let found = address.to_socket_addrs().ok().and_then(|found| found.min_by_key(std::net::SocketAddr::is_ipv6));
         let found = found
             .ok_or_else(|| Error::Invalid(format!("`{address}` is no address; give one such as 127.0.0.1:7750")))?;
         self.close_dashboard();
-        let (tap, handle) = (Tap::new(&mut self.engine), self.handle());
-        let dashboard = Dashboard::of_tap(&tap, move |command| handle.submit(command), found, painter(), self.threads);
-        Ok(self.dashboard.insert(ProcessBound::new((tap, dashboard.map_err(Error::Network)?))).1.url())
+        let (tap, handle) = (Tap::default(), self.handle());
+        let line = tap.line.clone();
+        self.session.observe(Some(Box::new(tap)));
+        let dashboard = Dashboard::of_tap(line, move |command| handle.submit(command), found, painter(), self.threads);
+        Ok(self.dashboard.insert(ProcessBound::new(dashboard.map_err(Error::Network)?)).url())
     }
 
     /// Ends the dashboard, with its threads and its history.
     pub fn close_dashboard(&mut self) {
+        self.session.observe(None);
         self.dashboard = None;
-    }
-
-    pub(super) fn tap(&mut self, tell: impl FnOnce(&mut Tap, &cuework_systems::Engine)) {
-        if let Some((tap, _)) = self.dashboard.as_deref_mut() {
-            tell(tap, &self.engine);
-        }
     }
 }

@@ -3,41 +3,41 @@
 #[cfg(feature = "server")]
 pub(crate) mod dashboard;
 mod history;
-
+mod recording;
 mod show;
 
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crossbeam::queue::SegQueue;
-use cuework_actors::runtime::{ObjectRef, ProcessBound, Tuning};
+use cuework_actors::store::ObjectRef;
+use cuework_actors::workers::{ProcessBound, Tuning};
 use cuework_config::NodeIndex;
+use cuework_config::command::CommandFields;
 use cuework_config::limits::MAX_THREADS;
-use cuework_io::Recorder;
-use cuework_io::journal::Journal;
 use cuework_io::sound::Mixer;
+use cuework_io::{Recorder, Session};
 use cuework_systems::{Engine, State};
 
-pub use history::Snapshot;
-
 use crate::{Command, Error, Event, Name, NodeId, Pose, Reply, Scene, Tick, sync_test};
+
+pub use history::Snapshot;
 
 /// One running world.
 pub struct Simulation {
     scene: Scene,
-    engine: Engine,
-    /// rodio's is not `Sync`, which an ECS asks of a resource. It is never locked.
+    session: Session,
+    /// rodio's mixer is not `Sync`, which an ECS asks of a resource. It is never locked.
     mixer: Mutex<Mixer>,
     intake: Handle,
     /// Scratch: the commands of the step being taken.
     commands: Vec<Command>,
     events: Vec<Event>,
-    journal: Journal,
     poses: Vec<Pose>,
     joints: Vec<[f32; 16]>,
     recorder: Option<ProcessBound<Recorder>>,
     #[cfg(feature = "server")]
-    dashboard: Option<ProcessBound<(cuework_io::dashboard::Tap, cuework_io::dashboard::Dashboard)>>,
+    dashboard: Option<ProcessBound<cuework_server::Dashboard>>,
     /// Whether the last step met the dashboard's breakpoint.
     is_at_break: bool,
     threads: usize,
@@ -92,13 +92,12 @@ impl Simulation {
 
     fn with_tuning(scene: &Scene, tuning: Tuning) -> Self {
         Self {
-            engine: Engine::new(scene.0.clone(), State::initial(&scene.0), tuning),
+            session: Session::new(Engine::new(scene.0.clone(), State::initial(&scene.0), tuning), scene.sound_source()),
             scene: scene.clone(),
             mixer: Mutex::default(),
             intake: Handle(Arc::default()),
             commands: Vec::new(),
             events: Vec::new(),
-            journal: Journal::default(),
             poses: Vec::new(),
             joints: Vec::new(),
             recorder: None,
@@ -115,8 +114,8 @@ impl Simulation {
 
     /// Fails in a forked child, if the simulation has threads or a log that are its parent's.
     fn check_process(&self) -> Result<(), Error> {
-        let is_inherited =
-            self.engine.has_inherited_workers() || self.recorder.as_ref().is_some_and(ProcessBound::is_inherited);
+        let is_inherited = self.session.engine.has_inherited_workers()
+            || self.recorder.as_ref().is_some_and(ProcessBound::is_inherited);
         #[cfg(feature = "server")]
         let is_inherited = is_inherited || self.dashboard.as_ref().is_some_and(ProcessBound::is_inherited);
         if is_inherited {
@@ -128,10 +127,16 @@ impl Simulation {
         Ok(())
     }
 
-    /// For `cuework test`.
+    /// For Cuework's own tests. It is no part of the stable API.
     #[doc(hidden)]
     pub fn engine(&self) -> &Engine {
-        &self.engine
+        &self.session.engine
+    }
+
+    /// The event that ends a run of the command line.
+    #[cfg(feature = "cli")]
+    pub(crate) fn finished(&mut self) -> Event {
+        self.session.engine.finished()
     }
 
     /// The scene that it runs.
@@ -141,7 +146,7 @@ impl Simulation {
 
     /// The number of steps taken, which is also the number of the next.
     pub fn tick(&self) -> Tick {
-        self.engine.tick()
+        self.session.engine.tick()
     }
 
     /// Queues a command for the next step. One that cannot be carried out gives a `command_failed` event.
@@ -161,55 +166,32 @@ impl Simulation {
     /// If the log cannot be written, the step has been taken all the same and the recording has ended.
     pub fn step(&mut self) -> Result<(), Error> {
         self.check_process()?;
-        self.engine.check()?;
-        let (tick, mut reloads) = (self.tick(), Vec::new());
-        let queue = &self.intake.0;
+        self.session.engine.check()?;
+        let (queue, mut reloads) = (&self.intake.0, Vec::new());
         self.commands.clear();
         // Only those that were there at the start, so that another thread cannot hold the step up.
         for command in (0..queue.len()).filter_map(|_| queue.pop()) {
             match command {
                 Command::ReloadScene(reload) => reloads.push(reload),
-                read if read.is_read() => self.events.push(Event::reply(tick, read.read_id(), self.engine.read(&read))),
+                read if read.is_read() => self.events.push(self.session.engine.reply(&read)),
                 command => self.commands.push(command),
             }
         }
-        let reloaded = reloads.iter().map(|reload| self.reload(reload)).fold(Ok(()), Result::and);
+        for reload in &reloads {
+            self.reload(reload);
+        }
         self.is_pristine = false;
-        self.supply_sounds(false);
-        let known = self.events.len();
-        let stepped = self.step_engine();
-        if stepped.is_ok() && self.journal.note(tick, &mut self.events, known) {
-            self.mixer.get_mut().unwrap_or_else(PoisonError::into_inner).note(&self.engine);
-        }
-        let recorded = self.log(|recorder, simulation| {
-            recorder.step(tick, std::mem::take(&mut simulation.commands), &mut simulation.engine)
-        });
-        stepped.and(reloaded).and(recorded)
-    }
-
-    fn step_engine(&mut self) -> Result<(), Error> {
-        let Self { engine, commands, events, is_sync_tested, .. } = self;
-        let step = |engine: &mut Engine, events: &mut Vec<Event>| match is_sync_tested {
-            true => sync_test::step(engine, commands, events),
-            false => engine.step(commands, events).map_err(Error::from),
+        let Self { session, commands, events, .. } = self;
+        let stepped = match self.is_sync_tested {
+            true => session.step_by(commands, events, sync_test::step),
+            false => session.step(commands, events).map_err(Error::from),
         };
-        #[cfg(feature = "server")]
-        if let Some((tap, _)) = self.dashboard.as_deref_mut() {
-            let known = events.len();
-            tap.watch(|| step(engine, events))?;
-            self.is_at_break = tap.stepped(commands, &events[known..], engine);
-            return Ok(());
+        self.is_at_break = stepped.as_ref().is_ok_and(|stepped| stepped.is_at_break);
+        if stepped.as_ref().is_ok_and(|stepped| stepped.is_new) {
+            self.mixer.get_mut().unwrap_or_else(PoisonError::into_inner).note(&self.session.engine);
         }
-        step(engine, events)
-    }
-
-    /// How fast a frame's time passes, and the single steps to take besides.
-    fn pace(&self, _max_steps: u32) -> (f64, u32) {
-        #[cfg(feature = "server")]
-        if let Some((tap, _)) = self.dashboard.as_deref() {
-            return tap.pace(_max_steps);
-        }
-        (1.0, 0)
+        let recorded = self.write_log(stepped.is_err() || !reloads.is_empty() || self.session.has_full_batch());
+        stepped.and(recorded)
     }
 
     /// Takes as many steps as `seconds` covers, and gives the share of a step that is left over, for [`Simulation::poses`].
@@ -225,8 +207,9 @@ impl Simulation {
             )));
         }
         self.check_process()?;
-        let (speed, singles) = self.pace(max_steps);
-        let ticks = (self.owed + seconds * speed * f64::from(self.engine.scene().rate.0)).min(f64::from(u32::MAX));
+        let (speed, singles) = self.session.pace(max_steps);
+        let ticks =
+            (self.owed + seconds * speed * f64::from(self.session.engine.scene().rate.0)).min(f64::from(u32::MAX));
         let steps = (ticks + ROUNDING).floor();
         self.owed = (ticks - steps).max(0.0);
         for _ in 0..max_steps.min(singles.saturating_add(steps as u32)) {
@@ -245,13 +228,13 @@ impl Simulation {
 
     /// Answers a read, such as a [`Query`](crate::command::Query), at once.
     pub fn read(&self, read: impl Into<Command>) -> Result<Reply, Error> {
-        self.engine.check()?;
-        self.engine.read(&read.into()).map_err(Error::Invalid)
+        self.session.engine.check()?;
+        self.session.engine.read(&read.into()).map_err(Error::Invalid)
     }
 
     /// The names of the object and the node with this id, while it exists.
     pub fn node_name(&self, id: NodeId) -> Option<(&Name, &Name)> {
-        self.engine.store().node(id).map(|(owner, node)| (owner.name(), owner.template.node_name(node)))
+        self.session.engine.store().node(id).map(|(owner, node)| (owner.name(), owner.template.node_name(node)))
     }
 
     /// The id of a node, if there is one of that name.
@@ -260,7 +243,7 @@ impl Simulation {
     }
 
     fn node(&self, object: &str, node: &str) -> Option<(ObjectRef<'_>, NodeIndex)> {
-        let owner = self.engine.store().named(&object.into())?;
+        let owner = self.session.engine.store().named(&object.into())?;
         Some((owner, owner.template.node_named(&node.into())?))
     }
 
@@ -273,22 +256,22 @@ impl Simulation {
 
     /// For editors: how many of an object's actions would take `node`, counting each target that its points give them.
     pub fn target_count(&self, object: &str, node: &str) -> Option<usize> {
-        self.node(object, node).map(|(owner, node)| self.engine.store().target_count(owner, node))
+        self.node(object, node).map(|(owner, node)| self.session.engine.store().target_count(owner, node))
     }
 
     /// Turns `action_tick` events on or off for the objects whose names fit `objects`, which may hold `*` and `?`.
     pub fn subscribe_action_ticks(&mut self, objects: &str, on: bool) {
-        self.engine.subscribe(&objects.into(), on);
+        self.session.engine.subscribe(&objects.into(), on);
     }
 
     /// Whether nothing but loops would go on moving without another command.
     pub fn is_settled(&self) -> bool {
-        !self.is_pristine && self.intake.0.is_empty() && self.engine.is_settled()
+        !self.is_pristine && self.intake.0.is_empty() && self.session.engine.is_settled()
     }
 
     /// A hash of all state that can affect a later step. It costs only as much as has changed since the last call.
     pub fn hash(&mut self) -> u64 {
-        self.engine.digests().hash()
+        self.session.engine.digests().hash()
     }
 
     /// Has every step taken a second time from a save of the tick before, and fail unless it goes the same way.
@@ -297,6 +280,19 @@ impl Simulation {
     pub fn set_sync_test(&mut self, on: bool) {
         self.is_sync_tested = on;
     }
+}
+
+#[cfg(not(feature = "server"))]
+impl Simulation {
+    /// Fails, since the dashboard needs the Cargo feature `server`.
+    pub fn dashboard(&mut self, _address: &str) -> Result<String, Error> {
+        Err(Error::Invalid(
+            "this build of Cuework has no dashboard; build it with the Cargo feature `server`".to_owned(),
+        ))
+    }
+
+    /// There is none to close without the Cargo feature `server`.
+    pub fn close_dashboard(&mut self) {}
 }
 
 impl std::fmt::Debug for Simulation {

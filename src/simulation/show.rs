@@ -19,14 +19,14 @@ impl Simulation {
 
     /// [`Simulation::poses`], in place of what `poses` holds, for a host that hands them to another thread.
     pub fn poses_into(&mut self, alpha: f32, poses: &mut Vec<Pose>) {
-        self.engine.read_poses(if alpha.is_nan() { 1.0 } else { alpha.clamp(0.0, 1.0) }, poses);
+        self.session.engine.read_poses(if alpha.is_nan() { 1.0 } else { alpha.clamp(0.0, 1.0) }, poses);
     }
 
     /// The joints of a node's glTF mesh, in the order of the file's nodes, or none.
     ///
     /// Each is a column-major matrix from the joint's space to the node's. `alpha` blends as for [`Simulation::poses`].
     pub fn joints(&mut self, id: NodeId, alpha: f32) -> &[[f32; 16]] {
-        let Some(posed) = self.engine.posed(id) else { return &[] };
+        let Some(posed) = self.session.engine.posed(id) else { return &[] };
         if alpha >= 1.0 || alpha.is_nan() {
             return bytemuck::cast_slice(posed.matrices);
         }
@@ -38,21 +38,21 @@ impl Simulation {
 
     /// The morph weights of that mesh, node after node.
     pub fn morphs(&self, id: NodeId) -> &[f32] {
-        self.engine.posed(id).map_or(&[], |posed| posed.morphs)
+        self.session.engine.posed(id).map_or(&[], |posed| posed.morphs)
     }
 
     /// The vertices of that mesh in the node's space: morphed, skinned and bulged, as a renderer would draw them.
     ///
     /// They come in the order of the file's nodes, then of each node's primitives.
     pub fn vertices(&self, id: NodeId) -> Vec<[f32; 3]> {
-        let vertices = self.engine.posed(id).map(|posed| posed.figure().vertices(posed.model));
+        let vertices = self.session.engine.posed(id).map(|posed| posed.figure().vertices(posed.model));
         vertices.into_iter().flatten().map(Into::into).collect()
     }
 
     /// A text as it stands in this tick, with all that it takes to draw it.
     /// [`Scene::text_id`](crate::Scene::text_id) gives the id.
     pub fn text(&self, id: TextId) -> Option<TextFrame<'_>> {
-        self.engine.text(id)
+        self.session.engine.text(id)
     }
 
     /// The glyphs of [`Simulation::text`] alone, or none.
@@ -62,7 +62,7 @@ impl Simulation {
 
     /// The voices that are playing, for a host with a mixer of its own.
     pub fn voices(&self) -> Vec<VoiceView> {
-        self.engine.voices()
+        self.session.engine.voices()
     }
 
     /// Fills `buffer` with the sound of the steps taken since the last call, and gives the number of samples that there were.
@@ -76,6 +76,6 @@ impl Simulation {
     /// What the built-in renderer draws. It is no part of the stable API.
     #[doc(hidden)]
     pub fn frame(&self, player: u8, overlays: &[Overlay]) -> Result<Frame, Error> {
-        Ok(self.engine.frame(player, overlays)?)
+        Ok(self.session.engine.frame(player, overlays)?)
     }
 }

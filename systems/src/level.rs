@@ -1,5 +1,6 @@
 //! A scene with what the systems work out from it once.
 
+use std::any::TypeId;
 use std::sync::Arc;
 
 use cuework_config::{Faults, Scene};
@@ -7,6 +8,7 @@ use cuework_config::{Faults, Scene};
 use crate::animation::Rig;
 use crate::navigation::Navmesh;
 use crate::script::Callbacks;
+use crate::system::{Kind, SceneRef, all_kinds};
 
 /// A scene that is ready to run. Clones share it.
 #[derive(Clone)]
@@ -17,11 +19,28 @@ pub struct Level {
     /// For each of the scene's models that is glTF.
     pub(crate) rigs: Arc<[Option<Arc<Rig>>]>,
     pub(crate) callbacks: Callbacks,
+    /// Every built-in system, and those of the host's that the scene uses, in the order of their turns.
+    pub(crate) systems: Arc<[Listed]>,
+}
+
+/// A system that a scene can have.
+pub(crate) struct Listed {
+    pub kind: &'static Kind,
+    /// The kind's, which would otherwise cost a cache miss to compare.
+    pub type_id: TypeId,
+    /// Whether it is started with the scene.
+    pub is_needed: bool,
 }
 
 impl Level {
     /// Packs the scene's clips, and bakes its navmesh if it has one.
-    pub fn new(scene: Scene) -> Result<Self, Faults> {
+    pub fn new(mut scene: Scene) -> Result<Self, Faults> {
+        let list =
+            |kind: &'static Kind| Listed { kind, type_id: kind.type_id, is_needed: (kind.is_needed)(SceneRef(&scene)) };
+        let systems: Arc<[_]> =
+            all_kinds().map(list).filter(|system| system.is_needed || system.kind.host.is_none()).collect();
+        let of_host = systems.iter().map(|system| system.kind).filter(|kind| kind.host.is_some());
+        scene.bundle.systems = of_host.map(|kind| (kind.name.to_owned(), kind.version)).collect();
         let scene = Arc::new(scene);
         let navmesh = scene.navmesh.as_ref().map(|(spec, place)| {
             Navmesh::bake(&scene, spec).map_err(|(message, help)| {
@@ -34,7 +53,18 @@ impl Level {
             })
         });
         let rigs = scene.models.iter().map(|model| model.has_joints.then(|| Arc::new(Rig::new(model)))).collect();
-        Ok(Self { rigs, callbacks: Callbacks::new(&scene), navmesh: navmesh.transpose()?.map(Arc::new), scene })
+        Ok(Self {
+            systems,
+            rigs,
+            callbacks: Callbacks::new(&scene),
+            navmesh: navmesh.transpose()?.map(Arc::new),
+            scene,
+        })
+    }
+
+    /// Whether anything in it can give commands that the scene does not spell out: a script, or a system of the host's.
+    pub(crate) fn has_free_commands(&self) -> bool {
+        !self.scripts.is_empty() || self.systems[0].kind.host.is_some()
     }
 }
 

@@ -1,32 +1,50 @@
-//! The system actors, one folder each, and the engine that takes them and the scheduler through a step.
+//! The systems, one folder each, and the engine that takes them and the actors through a step.
 //!
-//! Each folder has the same parts: `state` is what is saved, `commands` what it can be told, and `portable` its state by
-//! name. A system is registered in `ensemble`.
+//! Each system implements [`system::System`] in its `mod.rs`. Its `protocol` declares its commands and events, `replies` its
+//! views, `state` what is saved, and `portable` that state by name. Others see only what its `mod.rs` exports.
 //!
 //! This crate is internal to `cuework` and has no stable API.
+
+/// Gives the built-in systems to the macro `then`, in the order of their turns. A host's come before them.
+macro_rules! with_systems {
+    ($then:ident) => {
+        $then! {
+            navigation::Navigation,
+            input::Input,
+            animation::Animation,
+            audio::Audio,
+            particles::Particles,
+            paint::Paints,
+            physics::Physics,
+            senses::Senses,
+            script::Scripts,
+        }
+    };
+}
 
 mod animation;
 mod audio;
 mod engine;
-mod ensemble;
 pub mod explore;
 mod frame;
-mod heading;
+mod geometry;
 mod input;
 mod level;
 mod navigation;
 mod paint;
 mod particles;
 mod physics;
-mod reads;
+pub mod protocol;
 #[cfg_attr(not(feature = "script"), path = "script/absent.rs")]
 mod script;
+mod senses;
 mod state;
+mod sustaining;
+pub mod system;
 
 pub use animation::Posed;
 pub use audio::{SoundCache, Sounding};
 pub use cuework_actors::portable::Loss;
-pub use engine::{Engine, Ongoing};
+pub use engine::{Engine, Journal, Ongoing, Pin};
 pub use level::Level;
-pub use script::check_script;
-pub use state::{Digests, Portable, SIMULATION_VERSION, State};
+pub use state::{Digests, Place, Portable, SIMULATION_VERSION, State, StateError, refuse_nan};

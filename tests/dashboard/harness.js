@@ -2,7 +2,7 @@
 //
 // CUEWORK              The binary. Default: target/debug/cuework.
 // CHROMIUM             The browser. Default: /usr/bin/chromium.
-// CUEWORK_PAGE         A folder to take the page from, such as io/src/dashboard/page, to try an edit without a build.
+// CUEWORK_PAGE         A folder to take the page from, such as io/inspect/src/dashboard/page, to try an edit without a build.
 // CUEWORK_SHOTS        A folder to save a screenshot of every view in, light and dark.
 // CUEWORK_PATIENCE_MS  How long to wait for anything. Default: a minute.
 
@@ -18,7 +18,7 @@ import { fileURLToPath } from 'node:url';
 import { chromium } from 'playwright-core';
 
 const PATIENCE_MS = Number(process.env.CUEWORK_PATIENCE_MS ?? 60_000);
-/** As in io/src/dashboard/page.rs. */
+/** As in io/inspect/src/dashboard/page.rs. */
 const POLICY = "default-src 'self'; img-src 'self' blob: data:; frame-ancestors 'none'; base-uri 'none'";
 const { CUEWORK, CHROMIUM = '/usr/bin/chromium', CUEWORK_PAGE, CUEWORK_SHOTS } = process.env;
 

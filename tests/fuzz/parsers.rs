@@ -9,10 +9,10 @@ use cuework::command::{PlaySound, PlayText, Query, RevealText, SetText};
 use cuework::net::Message;
 use cuework::view::SceneView;
 use cuework::{Command, Reply, Scene, Simulation};
-use cuework_actors::runtime::Tuning;
+use cuework_actors::workers::Tuning;
 use cuework_config::tag::{Address, Gate, Tag};
-use cuework_io::server::submit::Body;
 use cuework_io::{Log, Replay, ReplayError, save};
+use cuework_server::submit::Body;
 
 /// A scene with every system, and the files that an input may name.
 pub const FILES: [(&str, &[u8]); 7] = [
@@ -97,7 +97,7 @@ pub fn scenes(data: &[u8]) -> bool {
 }
 
 pub fn scripts(data: &[u8]) -> bool {
-    let lines = cuework_config::parse_script("script", data).map_err(|faults| faults.to_string());
+    let lines = cuework_systems::protocol::parse_script("script", data).map_err(|faults| faults.to_string());
     lines.map(|lines| exercise(&mut obey(&YARD, lines.into_iter().map(|line| line.command)), 1)).is_ok()
 }
 

@@ -289,7 +289,7 @@ fn a_served_world_has_its_past_from_before_a_restart_and_its_roles() {
 
 #[test]
 fn every_file_of_the_page_is_built_in() {
-    let (mut simulation, folder) = (simulation(YARD), crate::support::repo("io/src/dashboard/page"));
+    let (mut simulation, folder) = (simulation(YARD), crate::support::repo("io/inspect/src/dashboard/page"));
     let (page, mut unseen) = (open(&mut simulation), vec![folder.clone()]);
     while let Some(path) = unseen.pop() {
         match (std::fs::read_dir(&path), path.strip_prefix(&folder).unwrap().to_str().unwrap()) {

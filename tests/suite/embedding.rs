@@ -165,7 +165,7 @@ fn a_panic_fails_only_its_world_and_leaves_a_log_that_reproduces_it() {
 
         doomed.stop_recording().unwrap();
         let log = cuework_io::Log::open(&shell.path("a.mcap")).unwrap();
-        let mut replay = cuework_io::Replay::new(log, cuework_actors::runtime::Tuning::new(1), 0).unwrap();
+        let mut replay = cuework_io::Replay::new(log, cuework_actors::workers::Tuning::new(1), 0).unwrap();
         let again = trap(|| (0..99).try_for_each(|_| replay.step(99, &mut Vec::new()).map(drop)));
         assert!(again.unwrap_err().to_string().starts_with("step 59 failed in cart/Go"));
 

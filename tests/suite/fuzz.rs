@@ -4,7 +4,7 @@
 mod parsers;
 
 use cuework::Simulation;
-use cuework_io::wire::{Message, Seed};
+use cuework_server::wire::{Message, Seed};
 use serde_json::Value;
 
 use crate::support::{Shell, repo, run, submit};

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use cuework::command::{Execute, Query, SetVar};
+use cuework_inspect::{History, ReplayCursor};
 use cuework_io::Log;
-use cuework_io::inspect::{History, ReplayCursor};
 use serde_json::{Value, json};
 
 use crate::support::{COURTYARD, GALLERY, GALLERY_SCRIPT, Shell, YARD, run, scene, simulation};

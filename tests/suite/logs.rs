@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use cuework::Tick;
 use cuework::command::Execute;
-use cuework_actors::runtime::Tuning;
+use cuework_actors::workers::Tuning;
 use cuework_io::{Log, Replay};
 
 use crate::support::{Shell, YARD, run, simulation};
@@ -27,7 +27,7 @@ fn replay(shell: &Shell, bytes: &[u8]) -> Result<(Tick, bool), String> {
     let is_cut = log.is_cut;
     let mut replay = Replay::new(log, Tuning::new(1), 0).unwrap();
     while replay.step(Tick::MAX, &mut Vec::new()).unwrap() {}
-    Ok((replay.engine.tick(), is_cut))
+    Ok((replay.session.engine.tick(), is_cut))
 }
 
 #[test]

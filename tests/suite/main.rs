@@ -22,6 +22,7 @@ mod gltf;
 mod header;
 mod inspect;
 #[cfg(target_os = "linux")]
+mod layers;
 mod limits;
 mod logs;
 mod models;

@@ -3,8 +3,8 @@
 use cuework_config::model::EffectMode;
 use cuework_config::{Beat, GroupDef, Mark, Name, Stance, StateEffects, StateIndex, Template, Tick, Time, Timing};
 
-use super::{Group, Playback};
-use crate::runtime::{Context, NodeRef, Notice, ObjectId};
+use crate::protocol::{Context, EffectMail, NodeRef, ObjectId, SoundMail, SystemMail};
+use crate::store::{Group, RunState};
 
 /// The continuous sound and effect of one action of a run, as they stand.
 pub struct Sustained<'a> {
@@ -72,12 +72,10 @@ impl Group {
 
     fn sound(&self, object: ObjectId, beat: Beat, state: StateIndex, context: &mut Context<'_>) {
         let action = &context.template.group(self.index).actions[beat.action as usize].name;
-        context.out.notify(Notice::Sound {
+        context.out.notify(SystemMail::Sound(
             object,
-            state,
-            key: self.key_name(context.template).clone(),
-            action: action.clone(),
-        });
+            SoundMail::Sound { state, key: self.key_name(context.template).clone(), action: action.clone() },
+        ));
     }
 
     /// Sets off the trigger sound and the one-shot effect of a key that has been reached.
@@ -90,12 +88,10 @@ impl Group {
             self.sound(object, beat, state, context);
         }
         if effect.as_ref().is_some_and(|effect| effect.mode == EffectMode::OneShot) {
-            context.out.notify(Notice::Effect {
+            context.out.notify(SystemMail::Effect(
                 object,
-                state,
-                nodes: self.targets(beat.action).collect(),
-                caller: self.caller(),
-            });
+                EffectMail::Effect { state, nodes: self.targets(beat.action).collect(), caller: self.caller() },
+            ));
         }
     }
 
@@ -117,7 +113,7 @@ impl Group {
     pub fn sustained<'a>(&'a self, template: &'a Template, tick: Tick) -> impl Iterator<Item = Sustained<'a>> {
         let (def, timing) = (template.group(self.index), self.timing(template.group(self.index)));
         let played =
-            if let Playback::Playing(clock) = &self.playback { Some(clock.played(tick, def.ramp_in)) } else { None };
+            if let RunState::Playing(clock) = &self.playback { Some(clock.played(tick, def.ramp_in)) } else { None };
         let actions =
             def.actions.iter().zip(&timing.times).zip(0..).zip(played.filter(|_| def.sustains).into_iter().cycle());
         actions.map(move |(((action, times), index), played)| {

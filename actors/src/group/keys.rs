@@ -2,10 +2,8 @@
 
 use cuework_config::{Beat, FollowUp, Mark, Stance, Time, Timing};
 
-use super::Group;
-use crate::object::{self, NodeState, Object};
-use crate::protocol::EventKind;
-use crate::runtime::{Context, DeferredMessage, Notice, RunRef};
+use crate::protocol::{ActorEvent, BodyMail, Context, DeferredMessage, NodeState, ObjectMessage, RunRef, SystemMail};
+use crate::store::{Group, Object};
 
 /// Whether a timeline that has `played` this long stands on the very start of its run or of a lap.
 fn is_at_start(timing: &Timing, played: Time) -> bool {
@@ -42,7 +40,7 @@ impl Group {
         let key = &action.keys[beat.key as usize];
         let state =
             if let Mark::Go(Stance::State(state)) = key.mark { Some(&template.states[state.get()]) } else { None };
-        out.emit(EventKind::KeyframeReached {
+        out.emit(ActorEvent::KeyframeReached {
             object: owner.name().clone(),
             group: self.key_name(template).clone(),
             action: action.name.clone(),
@@ -56,12 +54,17 @@ impl Group {
         if def.timing.lap.is_none() && beat.key as usize + 1 == action.keys.len() {
             for (node, origin) in tracks.clone().filter_map(|track| Some((track.node, track.origin.as_ref()?))) {
                 let state = origin.end_state(action, template).map(|state| NodeState { state, is_moving: false });
-                out.send(node.object, object::Message::SetState(node.node, state));
+                out.send(node.object, ObjectMessage::SetState(node.node, state));
             }
         }
         if let Some(physics) = state.map(|state| &state.physics).filter(|physics| physics.impulse != [0.0; 3]) {
             let (impulse, point) = (physics.impulse.into(), physics.impulse_point.map(Into::into));
-            tracks.clone().for_each(|track| out.notify(Notice::Push { node: track.node, impulse, point }));
+            tracks.clone().for_each(|track| {
+                out.notify(SystemMail::Body(
+                    track.node.object,
+                    BodyMail::Push { node: track.node.node, impulse, point },
+                ))
+            });
         }
         for (animation, track) in
             state.and_then(|state| state.animation.as_ref()).into_iter().cycle().zip(tracks.clone())

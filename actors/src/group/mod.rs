@@ -4,84 +4,73 @@
 //! it sleeps between keys, and reaching one changes none of its state.
 
 mod blocking;
-mod clock;
 mod effects;
 mod keys;
 mod origin;
 mod path;
+mod plan;
 mod retime;
-mod state;
 
 use cuework_config::model::WhenBlocked;
 use cuework_config::{Curve, GroupDef, Mark, Stance, Template, Tick, Time, Transform};
 use glam::Vec3;
 
-pub(crate) use clock::{Clock, Detour};
-pub use effects::Sustained;
-pub(crate) use origin::Origin;
-pub(crate) use retime::retime;
-pub(crate) use state::{Group, Key, Launch, Message, Playback, Track};
-
-use crate::motion::Glide;
-use crate::object::{self, Driver, NodeState, Object};
-use crate::protocol::EventKind;
-use crate::runtime::{Context, Mail, Notice, ObjectId, RunRef, RunSlot};
+use crate::protocol::{
+    ActorEvent, BodyMail, Context, Driver, EffectMail, Ending, Glide, GroupMessage, Launch, Mail, NodeState, ObjectId,
+    ObjectMessage, Origin, RunRef, RunSlot, SoundMail, SystemMail, Track,
+};
+use crate::store::{Clock, Detour, Group, Object, RunState};
 use path::Path;
 
-/// How a run ends.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Ending {
-    Completed,
-    Stopped,
-    /// It has played back to where it began.
-    Undone,
-}
+pub use effects::Sustained;
+pub(crate) use plan::slot_of;
+pub(crate) use retime::retime;
 
 impl Group {
     /// Handles one message as the group at `slot` of `owner`, and gives the step in which it wants to be woken.
     pub fn handle(
         &mut self,
-        message: Message,
+        message: GroupMessage,
         (owner, slot): (&Object, RunSlot),
         context: &mut Context<'_>,
     ) -> Option<Tick> {
         let (def, tick) = (context.template.group(self.index), context.out.tick);
         let me = RunRef { object: owner.id, slot };
-        let (end, is_smooth) = (self.timing(def).end(), matches!(message, Message::Stop { immediate: false }));
+        let (end, is_smooth) = (self.timing(def).end(), matches!(message, GroupMessage::Stop { immediate: false }));
         let coast = if is_smooth { coast_length(def, self.timing(def), context) } else { Time::ZERO };
         match (message, &mut self.playback) {
-            (Message::Start(launch), _) => {
+            (GroupMessage::Start(launch), _) => {
                 self.start(launch, owner, me, context);
                 return Some(tick);
             }
-            (Message::Scrub(launch, time), _) => self.scrub(launch, time, me, context),
-            (_, Playback::Resting(_)) => {}
-            (Message::Wake, Playback::Playing(_)) => return self.advance(owner, me, context),
-            (Message::Block, _) => return self.block(owner, me, context),
-            (Message::Unblock, _) => self.unblock(owner, context),
-            (Message::End(Ending::Undone, _), _) => self.undo(owner, me, context),
-            (Message::End(ending, time), _) => self.end(ending, Some(time), owner, me, context),
-            (Message::Complete, _) => {
+            (GroupMessage::Scrub(launch, time), _) => self.scrub(launch, time, me, context),
+            (_, RunState::Resting(_)) => {}
+            (GroupMessage::Wake, RunState::Playing(_)) => return self.advance(owner, me, context),
+            (GroupMessage::Block, _) => return self.block(owner, me, context),
+            (GroupMessage::Unblock, _) => self.unblock(owner, context),
+            (GroupMessage::End(Ending::Undone, _), _) => self.undo(owner, me, context),
+            (GroupMessage::End(ending, time), _) => self.end(ending, Some(time), owner, me, context),
+            (GroupMessage::Complete, _) => {
                 self.set_states(true, context);
                 self.end(Ending::Completed, Some(end), owner, me, context);
             }
-            (Message::Resume, _) => {
+            (GroupMessage::Resume, _) => {
                 // One that waits has left its nodes where they are, even if it has a key at 0.
                 if !self.is_blocked {
                     self.present(tick, context);
                 }
                 return Some(tick);
             }
-            (Message::Seek(time), Playback::Playing(clock)) => {
+            (GroupMessage::Seek(time), RunState::Playing(clock)) => {
                 clock.seek(time.min(end), tick, def.ramp_in);
                 self.set_states(false, context);
                 self.present(tick, context);
                 self.driving().for_each(|(track, _)| {
-                    context.out.send(track.node.object, object::Message::Refresh(track.node.node))
+                    context.out.send(track.node.object, ObjectMessage::Refresh(track.node.node))
                 });
                 return Some(tick);
             }
-            (Message::Stop { .. }, Playback::Playing(clock)) => {
+            (GroupMessage::Stop { .. }, RunState::Playing(clock)) => {
                 // One that is held up or on its way back has no forward motion to slow.
                 if coast > Time::ZERO && !self.is_blocked && !clock.is_reversing() {
                     clock.detour.get_or_insert_with(|| Box::new(Detour::Coast { since: tick, length: coast }));
@@ -100,28 +89,29 @@ impl Group {
         self.is_serial = is_serial(def, &launch.tracks, me.object);
         self.set_rare(retime(def, &launch.tracks, context.template, context.scene.rate), launch.cycles_before);
         (self.tracks, self.instigator, self.cause) = (launch.tracks, launch.instigator, context.out.cause);
-        self.driving()
-            .filter(|(_, origin)| origin.is_loose && def.poses)
-            .for_each(|(track, _)| context.out.notify(Notice::Posed(track.node)));
+        self.driving().filter(|(_, origin)| origin.is_loose && def.poses).for_each(|(track, _)| {
+            context.out.notify(SystemMail::Body(track.node.object, BodyMail::Posed(track.node.node)))
+        });
     }
 
     fn start(&mut self, launch: Launch, owner: &Object, me: RunRef, context: &mut Context<'_>) {
         self.take_up(launch, me, context);
-        self.playback = Playback::Playing(Clock::new(context.out.tick));
+        self.playback = RunState::Playing(Clock::new(context.out.tick));
         let template = context.template;
         context
             .out
-            .emit(EventKind::ActionStarted { object: owner.name().clone(), group: self.key_name(template).clone() });
+            .emit(ActorEvent::ActionStarted { object: owner.name().clone(), group: self.key_name(template).clone() });
         if template.group(self.index).sustains {
-            context.out.notify(Notice::Sustaining(me.object));
+            context.out.notify(SystemMail::Sound(me.object, SoundMail::Sustain));
+            context.out.notify(SystemMail::Effect(me.object, EffectMail::Sustain));
         }
         if let Some(height) = template.group(self.index).carry_height {
             let (key, nodes) = (self.key_name(template).clone(), self.driving().map(|(track, _)| track.node).collect());
-            context.out.notify(Notice::Carry { object: me.object, key, nodes, height });
+            context.out.notify(SystemMail::Body(me.object, BodyMail::Carry { key, nodes, height }));
         }
         for (track, origin) in self.driving() {
             let heading = origin.end_state(&template.group(self.index).actions[track.action as usize], template);
-            context.out.send(track.node.object, object::Message::Drive { node: track.node.node, run: me, heading });
+            context.out.send(track.node.object, ObjectMessage::Drive { node: track.node.node, run: me, heading });
         }
     }
 
@@ -131,15 +121,15 @@ impl Group {
         let (template, def) = (context.template, context.template.group(self.index));
         let timing = self.timing(def);
         let (time, is_at_end) = (time.min(timing.end()), time >= timing.duration && timing.lap.is_none());
-        self.playback = Playback::Resting(time);
+        self.playback = RunState::Resting(time);
         self.leave_at(time, context);
         for (Track { node, action, .. }, origin) in self.driving() {
             let state = origin.end_state(&def.actions[*action as usize], template).filter(|_| is_at_end);
             context.out.send(
                 node.object,
-                object::Message::SetState(node.node, state.map(|state| NodeState { state, is_moving: false })),
+                ObjectMessage::SetState(node.node, state.map(|state| NodeState { state, is_moving: false })),
             );
-            context.out.send(node.object, object::Message::Release { node: node.node, hold: Driver::Free });
+            context.out.send(node.object, ObjectMessage::Release { node: node.node, driver: Driver::Free });
         }
     }
 
@@ -151,13 +141,13 @@ impl Group {
             let has_arrived = timing.lap.is_none() && (is_over || timing.times[*action as usize].last() <= Some(&time));
             let state = origin.end_state(&def.actions[*action as usize], template);
             let state = state.map(|state| NodeState { state, is_moving: !has_arrived });
-            context.out.send(node.object, object::Message::SetState(node.node, state));
+            context.out.send(node.object, ObjectMessage::SetState(node.node, state));
         }
     }
 
     /// Takes the run through the present step.
     fn advance(&self, owner: &Object, me: RunRef, context: &mut Context<'_>) -> Option<Tick> {
-        let Playback::Playing(clock) = &self.playback else { return None };
+        let RunState::Playing(clock) = &self.playback else { return None };
         let (def, step) = (context.template.group(self.index), context.out.tick);
         let timing = self.timing(def);
         let (from, to) = (clock.played(step, def.ramp_in), clock.played(step + 1, def.ramp_in));
@@ -172,7 +162,7 @@ impl Group {
             _ => clock.has_stopped(step + 1).then_some(Ending::Stopped),
         };
         if let Some(ending) = ending {
-            context.out.send(me.object, Mail::Group(me.slot, Message::End(ending, timing.wrap(to))));
+            context.out.send(me.object, Mail::Group(me.slot, GroupMessage::End(ending, timing.wrap(to))));
             return None;
         }
         let can_sleep = self.present(step + 1, context) && !is_pushing && !def.sounds_early;
@@ -181,23 +171,23 @@ impl Group {
 
     /// Ends the run, leaving its nodes as they are at `time`, or untouched.
     fn end(&mut self, ending: Ending, time: Option<Time>, owner: &Object, me: RunRef, context: &mut Context<'_>) {
-        self.playback = Playback::Resting(time.unwrap_or_default());
+        self.playback = RunState::Resting(time.unwrap_or_default());
         self.is_blocked = false;
         time.into_iter().for_each(|time| self.leave_at(time, context));
         let is_loop = self.timing(context.template.group(self.index)).lap.is_some();
-        let hold = if ending == Ending::Completed && !is_loop { Driver::Finished(me) } else { Driver::Free };
+        let driver = if ending == Ending::Completed && !is_loop { Driver::Finished(me) } else { Driver::Free };
         self.driving().for_each(|(track, _)| {
-            context.out.send(track.node.object, object::Message::Release { node: track.node.node, hold })
+            context.out.send(track.node.object, ObjectMessage::Release { node: track.node.node, driver })
         });
         let (object, group) = (owner.name().clone(), self.key_name(context.template).clone());
         if context.template.group(self.index).carry_height.is_some() {
-            context.out.notify(Notice::Unload { object: me.object, key: group.clone() });
+            context.out.notify(SystemMail::Body(me.object, BodyMail::Unload { key: group.clone() }));
         }
         if ending == Ending::Completed {
-            context.out.emit(EventKind::ActionCompleted { object, group });
+            context.out.emit(ActorEvent::ActionCompleted { object, group });
             context.out.hold_tags(me.object, self.instigator, &context.template.group(self.index).on_completed);
         } else {
-            context.out.emit(EventKind::ActionStopped { object, group });
+            context.out.emit(ActorEvent::ActionStopped { object, group });
         }
     }
 
@@ -228,15 +218,17 @@ impl Group {
             let Some(physics) = path.sustained(moment) else { continue };
             if physics.continuous_force != [0.0; 3] {
                 let impulse = Vec3::from(physics.continuous_force) * rate.step_seconds();
-                context.out.notify(Notice::Push {
-                    node,
-                    impulse,
-                    point: physics.continuous_force_point.map(Into::into),
-                });
+                context.out.notify(SystemMail::Body(
+                    node.object,
+                    BodyMail::Push { node: node.node, impulse, point: physics.continuous_force_point.map(Into::into) },
+                ));
                 is_pushing = true;
             }
             if let Some(shake) = path.vibration(moment, rate.seconds(time)).filter(|_| !path.is_posing()) {
-                context.out.notify(Notice::Rattle { node, velocity: shake * CENTIMETRES * physics.vibration_impulse });
+                context.out.notify(SystemMail::Body(
+                    node.object,
+                    BodyMail::Rattle { node: node.node, velocity: shake * CENTIMETRES * physics.vibration_impulse },
+                ));
                 is_pushing = true;
             }
         }
@@ -248,17 +240,17 @@ impl Group {
         for (Track { node, .. }, path) in self.paths(context) {
             let moment = path.moment(time);
             if path.is_posing() {
-                context.out.send(node.object, object::Message::Place(node.node, path.posture(moment)));
+                context.out.send(node.object, ObjectMessage::Place(node.node, path.posture(moment)));
             }
             path.look(moment)
                 .into_iter()
-                .for_each(|(look, _)| context.out.send(node.object, object::Message::Dress(node.node, look)));
+                .for_each(|(look, _)| context.out.send(node.object, ObjectMessage::Dress(node.node, look)));
         }
     }
 
     /// Shows the nodes as they are at `tick`, and says whether they will take care of themselves until the next key.
     fn present(&self, tick: Tick, context: &mut Context<'_>) -> bool {
-        let Playback::Playing(clock) = &self.playback else { return true };
+        let RunState::Playing(clock) = &self.playback else { return true };
         let def = context.template.group(self.index);
         let time = self.time(def, tick);
         // A run that can be blocked must ask before every step.
@@ -275,12 +267,12 @@ impl Group {
                     let (share, share_per_tick) = (rest.share_of(moment.length), Time::TICK.share_of(moment.length));
                     let since = tick.wrapping_sub(ticks as u64);
                     let glide = Glide { segment, easing: def.easing, since, share, share_per_tick };
-                    object::Message::Glide(node.node, context.out.glides.pack(glide))
+                    ObjectMessage::Glide(node.node, context.out.glides.pack(glide))
                 }
                 None => {
                     let mut posture = path.posture(moment);
                     posture.transform.position += shake.unwrap_or(Vec3::ZERO);
-                    object::Message::Place(node.node, posture)
+                    ObjectMessage::Place(node.node, posture)
                 }
             };
             if path.is_posing() {
@@ -288,7 +280,7 @@ impl Group {
             }
             can_sleep &= !is_stepped && shake.is_none();
             if let Some((look, is_blending)) = path.look(moment) {
-                context.out.send(node.object, object::Message::Dress(node.node, look));
+                context.out.send(node.object, ObjectMessage::Dress(node.node, look));
                 can_sleep &= !is_blending;
             }
         }

@@ -2,29 +2,11 @@
 
 use cuework_config::limits::MAX_NUMBER;
 use cuework_config::model::{DeltaSpace, OffsetMode};
-use cuework_config::{ActionDef, GroupDef, Look, NodeIndex, Placement, Stance, StateId, Template, Transform};
+use cuework_config::{ActionDef, GroupDef, NodeIndex, Placement, Stance, StateId, Template, Transform};
 use glam::{Quat, Vec3};
-use serde::{Deserialize, Serialize};
 
-use crate::object::{Basis, Posture};
-use crate::runtime::ObjectRef;
-
-/// A node at the start of a run. With it, the run needs to read nothing more.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Origin {
-    pub zero: Placement,
-    pub start: Posture,
-    /// The pose of `offset_target` in the node's parent's space, for a group that has one.
-    pub anchor: Option<(Vec3, Quat)>,
-    /// The parent's world rotation, if anything is measured in world axes.
-    pub parent_rotation: Quat,
-    /// Whether physics moves the node when no group poses it.
-    pub is_loose: bool,
-    pub declared_look: Look,
-    pub start_look: Look,
-    pub initial_state: Option<StateId>,
-    pub start_state: Option<StateId>,
-}
+use crate::protocol::{Basis, Origin, Posture};
+use crate::store::ObjectRef;
 
 impl Origin {
     /// A node that stands still. `anchor` is the world pose of the group's `offset_target`.

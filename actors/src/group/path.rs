@@ -5,9 +5,7 @@ use cuework_config::{ActionDef, Dress, GroupDef, Look, Stance, Template, Time, T
 use glam::{Quat, Vec3};
 use smallvec::SmallVec;
 
-use super::Origin;
-use crate::motion::{Segment, Spin};
-use crate::object::{Basis, Posture};
+use crate::protocol::{Basis, Origin, Posture, Segment, Spin};
 
 /// Degrees within which an arc counts as exactly half a turn.
 const HALF_TURN_SLACK: f32 = 0.01;

@@ -2,8 +2,8 @@
 
 use cuework_config::{GroupDef, Mark, Rate, Seconds, Stance, Template, Time, Timing};
 
-use super::Track;
 use super::path::Path;
+use crate::protocol::Track;
 
 /// The timing of a run with these tracks, if it is not the authored one.
 pub(crate) fn retime(def: &GroupDef, tracks: &[Track], template: &Template, rate: Rate) -> Option<Timing> {

@@ -8,8 +8,8 @@ use hashbrown::HashTable;
 use wide::f32x4;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Glide;
 use super::wide::{Quatx4, Transformx4, half_sin_cos, multiply};
+use crate::protocol::Glide;
 
 /// The rows of a course. The fourth value of each of the first four is unrelated to its vector.
 const POSITION_AND_PACE: usize = 0;

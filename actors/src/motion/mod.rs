@@ -6,8 +6,6 @@ mod changes;
 mod course;
 mod hierarchy;
 mod lanes;
-mod segment;
 mod wide;
 
 pub(crate) use hierarchy::{HierarchyNode, NodeSlot, TransformHierarchy};
-pub(crate) use segment::{Glide, Segment, Spin};

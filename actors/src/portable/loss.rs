@@ -5,8 +5,7 @@ use std::fmt;
 use cuework_config::{Name, Scene};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::format::{Object, Portable};
-use crate::protocol::{Event, EventKind};
+use crate::protocol::format::{Object, Portable};
 
 /// What a message names before it says "and more".
 const LISTED: usize = 3;
@@ -26,8 +25,8 @@ impl Share {
 /// What is dropped when state is carried into another scene.
 #[derive(Clone, Debug, Default)]
 pub struct Loss {
-    /// A `state_dropped` event for each thing.
-    pub events: Vec<Event>,
+    /// Each thing, as its object and what of that, such as `node Leaf`.
+    pub dropped: Vec<(Name, String)>,
     /// Objects, texts, and the changes that play has made to objects.
     things: Share,
     /// The changes alone, so that shared scenery cannot outweigh a whole game's progress.
@@ -44,10 +43,15 @@ impl Object {
 }
 
 impl Loss {
-    /// Weighs the `events` that opening `saved` in `scene` gave. `is_kept` says whether an object has a place there.
-    pub(super) fn new(saved: &Portable, scene: &Scene, events: Vec<Event>, is_kept: impl Fn(&Name) -> bool) -> Self {
+    /// Weighs what opening `saved` in `scene` has `dropped`. `is_kept` says whether an object has a place there.
+    pub(super) fn new(
+        saved: &Portable,
+        scene: &Scene,
+        dropped: Vec<(Name, String)>,
+        is_kept: impl Fn(&Name) -> bool,
+    ) -> Self {
         let mut counts = FxHashMap::<&Name, usize>::default();
-        for object in events.iter().filter_map(|event| event.kind.object()) {
+        for (object, _) in &dropped {
             *counts.entry(object).or_default() += 1;
         }
         let mut loss = Self::default();
@@ -65,12 +69,12 @@ impl Loss {
         let unplaced = saved.texts.iter().filter(|text| !scene.texts.defs.contains_key(&Name::new(&text.name))).count();
         loss.things.lost += loss.changes.lost + forgotten + unplaced;
         loss.things.stored = loss.changes.stored + saved.objects.len() + saved.despawned.len() + saved.texts.len();
-        Self { events, ..loss }
+        Self { dropped, ..loss }
     }
 
     /// Whether nothing is dropped.
     pub fn is_empty(&self) -> bool {
-        self.events.is_empty() && self.things.lost == 0
+        self.dropped.is_empty() && self.things.lost == 0
     }
 
     /// Whether it looks like the wrong scene rather than an edit. Changes that are lost from one object alone are an edit.
@@ -86,12 +90,11 @@ impl fmt::Display for Loss {
             true => write!(f, "{} of the {} changes that are stored", self.changes.lost, self.changes.stored)?,
             false => write!(f, "{} of the {} things that are stored", self.things.lost, self.things.stored)?,
         }
-        let named = self.events.iter().take(LISTED).filter_map(|event| match &event.kind {
-            EventKind::StateDropped { object, what } if what.contains(' ') => Some(format!("{what} of `{object}`")),
-            EventKind::StateDropped { object, what } => Some(format!("{what} `{object}`")),
-            _ => None,
+        let named = self.dropped.iter().take(LISTED).map(|(object, what)| match what.contains(' ') {
+            true => format!("{what} of `{object}`"),
+            false => format!("{what} `{object}`"),
         });
-        let more = if self.events.len() > LISTED { ", and more" } else { "" };
-        if self.events.is_empty() { Ok(()) } else { write!(f, " ({}{more})", named.collect::<Vec<_>>().join(", ")) }
+        let more = if self.dropped.len() > LISTED { ", and more" } else { "" };
+        if self.dropped.is_empty() { Ok(()) } else { write!(f, " ({}{more})", named.collect::<Vec<_>>().join(", ")) }
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use cuework_config::command::StoredCommand;
 use cuework_config::model::{DeltaSpace, WhenBlocked};
 use cuework_config::tag::{Address, Tag};
 use cuework_config::{
@@ -13,40 +14,39 @@ use glam::{Quat, Vec3};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Loss;
-use super::format::{self, Portable, rule_names};
-use crate::cycle;
-use crate::group::{self, Clock, Detour, Group, Origin, Playback, Track, retime};
-use crate::object::{Basis, Driver, NodeState, Posture, Press};
-use crate::protocol::{Event, EventKind};
-use crate::runtime::{
-    Cause, DeferredMessage, HeldMessage, NodeRef, ObjectActors, ObjectId, RunRef, RunSlot, Snapshot, push_tight,
+use crate::group::{self, retime};
+use crate::protocol::format::{self, Portable, rule_names};
+use crate::protocol::{
+    Basis, Cause, Cycle, CycleKey, DeferredMessage, Driver, GroupKey, HeldMessage, NodeRef, NodeState, ObjectId,
+    Origin, Posture, Press, RunRef, RunSlot, Target, Track,
 };
+use crate::snapshot::Snapshot;
+use crate::store::{Clock, Detour, Group, ObjectActors, RunState, push_tight};
 use crate::text;
-use crate::wiring::Target;
 
 struct Reader<'a> {
     scene: &'a Scene,
     saved: &'a Portable,
-    families: Vec<ObjectActors>,
-    /// Into `families`.
+    objects: Vec<ObjectActors>,
+    /// Into `objects`.
     positions: FxHashMap<Name, usize>,
     states: FxHashMap<&'a str, StateId>,
-    dropped: Vec<Event>,
+    dropped: Vec<(Name, String)>,
 }
 
 impl Portable {
     /// The state for `scene`, and what the scene has no place for.
     pub fn open(&self, scene: &Scene) -> (Snapshot, Loss) {
-        let Snapshot { families, mut held, next_id, mut texts, .. } = Snapshot::initial(scene);
+        let Snapshot { objects, mut held, next_id, mut texts, .. } = Snapshot::initial(scene);
         let states = scene.states.iter().enumerate().map(|(index, name)| (name.as_str(), StateId::at(index))).collect();
         let mut reader =
-            Reader { scene, saved: self, families, positions: FxHashMap::default(), states, dropped: Vec::new() };
+            Reader { scene, saved: self, objects, positions: FxHashMap::default(), states, dropped: Vec::new() };
         let next_id = reader.gather(next_id);
 
         let present: Vec<(usize, &format::Object)> =
             self.objects.iter().filter_map(|saved| Some((reader.find(&saved.name)?, saved))).collect();
         // Objects that the patch added begin now, with their `on_start`.
-        let known: FxHashSet<ObjectId> = present.iter().map(|&(index, _)| reader.families[index].object.id).collect();
+        let known: FxHashSet<ObjectId> = present.iter().map(|&(index, _)| reader.objects[index].object.id).collect();
         held.retain(|held| !known.contains(&held.to));
         present.iter().for_each(|&(index, saved)| reader.object(index, saved));
         present.iter().for_each(|&(index, saved)| saved.runs.iter().for_each(|run| reader.run(index, run)));
@@ -54,7 +54,7 @@ impl Portable {
         held.extend(self.held.iter().filter_map(|saved| reader.held(saved)));
         self.texts.iter().for_each(|saved| reader.text(saved, &mut texts));
         let loss = Loss::new(self, scene, reader.dropped, |name| reader.positions.contains_key(name));
-        (Snapshot { tick: self.tick, next_id, families: reader.families, held, texts }, loss)
+        (Snapshot { tick: self.tick, next_id, objects: reader.objects, held, texts }, loss)
     }
 }
 
@@ -86,11 +86,11 @@ impl<'a> Reader<'a> {
     }
 
     fn id(&self, name: &str) -> Option<ObjectId> {
-        self.find(name).map(|index| self.families[index].object.id)
+        self.find(name).map(|index| self.objects[index].object.id)
     }
 
     fn template(&self, index: usize) -> &'a Template {
-        self.families[index].object.template(self.scene)
+        self.objects[index].object.template(self.scene)
     }
 
     fn node(&self, name: &format::NodeName) -> Option<(usize, NodeIndex)> {
@@ -99,20 +99,20 @@ impl<'a> Reader<'a> {
     }
 
     fn node_ref(&self, (index, node): (usize, NodeIndex)) -> NodeRef {
-        self.families[index].object.id.node(node)
+        self.objects[index].object.id.node(node)
     }
 
     fn run_ref(&self, name: &format::RunName) -> Option<RunRef> {
         let index = self.find(&name.object)?;
-        let slot = self.families[index]
+        let slot = self.objects[index]
             .groups
             .iter()
             .position(|group| *group.key_name(self.template(index)) == name.key.as_str())?;
-        Some(RunRef { object: self.families[index].object.id, slot: RunSlot(slot as u32) })
+        Some(RunRef { object: self.objects[index].object.id, slot: RunSlot(slot as u32) })
     }
 
     fn drop_state(&mut self, object: &str, what: String) {
-        self.dropped.push(Event::new(self.saved.tick, EventKind::StateDropped { object: object.into(), what }));
+        self.dropped.push((object.into(), what));
     }
 
     /// A saved time at the scene's tick rate.
@@ -140,9 +140,9 @@ impl<'a> Reader<'a> {
             !despawned.is_empty() && lineage.any(|index| despawned.contains(&scene.objects[index].0.name))
         };
         let mut indices = 0..;
-        self.families.retain(|_| !indices.next().is_some_and(is_gone));
+        self.objects.retain(|_| !indices.next().is_some_and(is_gone));
         self.positions =
-            self.families.iter().enumerate().map(|(index, family)| (family.object.name().clone(), index)).collect();
+            self.objects.iter().enumerate().map(|(index, family)| (family.object.name().clone(), index)).collect();
         for object in &saved.objects {
             let name = Name::new(&object.name);
             let prefab = object.prefab.as_ref().and_then(|prefab| scene.prefabs.get(&Name::new(prefab))?.as_ref().ok());
@@ -158,8 +158,8 @@ impl<'a> Reader<'a> {
             let parent = prefab.parent.as_ref().and_then(|parent| self.id(parent.as_str()));
             let instance =
                 Instance { name: name.clone(), template: prefab.template, home: template.node(NodeIndex::ROOT).zero };
-            self.positions.insert(name, self.families.len());
-            self.families.push(ObjectActors::new(id, parent, Arc::new(instance), scene));
+            self.positions.insert(name, self.objects.len());
+            self.objects.push(ObjectActors::new(id, parent, Arc::new(instance), scene));
         }
         next_id.max(saved.next_id)
     }
@@ -171,7 +171,7 @@ impl<'a> Reader<'a> {
         (index, node): (usize, NodeIndex),
     ) -> (Posture, Look, Option<StateId>) {
         let (template, scene) = (self.template(index), self.scene);
-        let (def, zero) = (template.node(node), self.families[index].object.zero(node, template));
+        let (def, zero) = (template.node(node), self.objects[index].object.zero(node, template));
         let look = saved.look.as_ref().map(|look| {
             let materials = look.materials.iter().map(|name| {
                 scene
@@ -198,7 +198,7 @@ impl<'a> Reader<'a> {
             self.states.get(name.as_str()).copied().or_else(respelled)
         });
         if let Some(name) = saved.state.as_ref().filter(|name| state.is_none() && !name.is_empty()) {
-            self.drop_state(self.families[index].object.name().clone().as_str(), format!("state {name}"));
+            self.drop_state(self.objects[index].object.name().clone().as_str(), format!("state {name}"));
         }
         (saved.pose.as_ref().map_or(Posture::zero(&zero), posture), look.unwrap_or_else(|| def.look.clone()), state)
     }
@@ -210,16 +210,16 @@ impl<'a> Reader<'a> {
         Some(Some(Target::new(Arc::new(address), anchor, template, self.scene)))
     }
 
-    fn cycle(&self, saved: &format::Cycle, template: &Template) -> Option<cycle::Cycle> {
+    fn cycle(&self, saved: &format::Cycle, template: &Template) -> Option<Cycle> {
         let (position, _, def) = template.cycles.get_full(&Name::new(&saved.name))?;
-        let key = cycle::Key { cycle: CycleIndex::at(position), target: self.target(saved.target.as_ref(), template)? };
-        Some(cycle::Cycle { key, index: saved.index.min(def.steps.len() as u32 - 1) })
+        let key = CycleKey { cycle: CycleIndex::at(position), target: self.target(saved.target.as_ref(), template)? };
+        Some(Cycle { key, index: saved.index.min(def.steps.len() as u32 - 1) })
     }
 
     fn object(&mut self, index: usize, saved: &format::Object) {
         let template = self.template(index);
         if let Some(home) = saved.home.as_ref().map(placement) {
-            Arc::make_mut(&mut self.families[index].object.instance).home = home;
+            Arc::make_mut(&mut self.objects[index].object.instance).home = home;
         }
         for node in &saved.nodes {
             let Some(at) = template.node_or_handle(&node.name.as_str().into()) else {
@@ -227,14 +227,14 @@ impl<'a> Reader<'a> {
                 continue;
             };
             let (posture, look, state) = self.standing(&node.standing, (index, at));
-            let own = &mut self.families[index].object.nodes[at.get()];
+            let own = &mut self.objects[index].object.nodes[at.get()];
             own.altered.set_posture(node.standing.pose.as_ref().map(|_| posture));
             own.altered.set_look((look != template.node(at).look).then_some(look));
             own.state = state.map(|state| NodeState { state, is_moving: node.is_moving });
         }
         for cycle in &saved.cycles {
             match self.cycle(cycle, template) {
-                Some(cycle) => push_tight(&mut self.families[index].cycles, cycle),
+                Some(cycle) => push_tight(&mut self.objects[index].cycles, cycle),
                 None => self.drop_state(&saved.name, format!("cycle {}", cycle.name)),
             }
         }
@@ -246,14 +246,14 @@ impl<'a> Reader<'a> {
                 .zip(value)
                 .filter(|((.., first), value)| first.kind() == value.kind())
             {
-                Some(((position, ..), value)) => self.families[index].object.extras_mut().vars[position] = value,
+                Some(((position, ..), value)) => self.objects[index].object.extras_mut().vars[position] = value,
                 None => self.drop_state(&saved.name, format!("variable {name}")),
             }
         }
         match (saved.script.clone(), template.script.map(|script| &self.scene.scripts[script as usize])) {
             (Some(mut memory), Some(script)) => {
                 memory.failed.take_if(|failed| *failed != script.hash);
-                self.families[index].object.extras_mut().script = Some(memory);
+                self.objects[index].object.extras_mut().script = Some(memory);
             }
             (Some(_), None) => self.drop_state(&saved.name, "script".to_owned()),
             (None, _) => {}
@@ -268,7 +268,7 @@ impl<'a> Reader<'a> {
         occupants.sort_unstable();
         let focus = saved.focus.as_ref().and_then(|focus| self.node(focus)).map(|node| self.node_ref(node));
         let has_gaze = template.interactor.is_some() && (focus.is_some() || saved.aim.is_some());
-        let object = &mut self.families[index].object;
+        let object = &mut self.objects[index].object;
         if object.extras.is_none() && !has_gaze && occupants.is_empty() && saved.vetoes.is_empty() {
             return;
         }
@@ -286,20 +286,20 @@ impl<'a> Reader<'a> {
     }
 
     fn run(&mut self, index: usize, saved: &format::Run) {
-        let (template, id) = (self.template(index), self.families[index].object.id);
+        let (template, id) = (self.template(index), self.objects[index].object.id);
         let Some((group, target)) =
             template.groups.get_index_of(&Name::new(&saved.group)).zip(self.target(saved.target.as_ref(), template))
         else {
             return self
-                .drop_state(self.families[index].object.name().clone().as_str(), format!("group {}", saved.group));
+                .drop_state(self.objects[index].object.name().clone().as_str(), format!("group {}", saved.group));
         };
         let (mut group, def) =
-            (Group::new(&group::Key { group: GroupIndex::at(group), target }, template), &template.groups[group]);
-        let me = RunRef { object: id, slot: RunSlot(self.families[index].groups.len() as u32) };
+            (Group::new(&GroupKey { group: GroupIndex::at(group), target }, template), &template.groups[group]);
+        let me = RunRef { object: id, slot: RunSlot(self.objects[index].groups.len() as u32) };
         let is_gone =
             |name: &&String| saved.started.is_some() && def.actions.iter().all(|action| action.name != name.as_str());
         for action in saved.tracks.iter().map(|track| &track.action).filter(is_gone).collect::<BTreeSet<_>>() {
-            self.drop_state(self.families[index].object.name().clone().as_str(), format!("action {action}"));
+            self.drop_state(self.objects[index].object.name().clone().as_str(), format!("action {action}"));
         }
         for track in &saved.tracks {
             let Some((action, at)) =
@@ -313,7 +313,7 @@ impl<'a> Reader<'a> {
                 let zero = track
                     .zero
                     .as_ref()
-                    .map_or_else(|| self.families[at.0].object.zero(at.1, self.template(at.0)), placement);
+                    .map_or_else(|| self.objects[at.0].object.zero(at.1, self.template(at.0)), placement);
                 let is_at_zero = track.start.as_ref().is_some_and(|start| start.pose.is_none());
                 Arc::new(Origin {
                     zero,
@@ -330,7 +330,7 @@ impl<'a> Reader<'a> {
                 })
             });
             if origin.is_some() && saved.started.is_some() {
-                self.families[at.0].object.nodes[at.1.get()].hold = Driver::Driven(me);
+                self.objects[at.0].object.nodes[at.1.get()].driver = Driver::Driven(me);
             }
             group.tracks.push(Track { node: self.node_ref(at), action: action as u32, origin });
         }
@@ -343,10 +343,10 @@ impl<'a> Reader<'a> {
             cycles,
         );
         group.instigator = saved.instigator.as_ref().and_then(|name| self.id(name));
-        group.playback = saved.started.map_or(Playback::Resting(self.time(saved.time)), |started| {
-            Playback::Playing(self.clock(started, saved, def.ramp_in))
+        group.playback = saved.started.map_or(RunState::Resting(self.time(saved.time)), |started| {
+            RunState::Playing(self.clock(started, saved, def.ramp_in))
         });
-        push_tight(&mut self.families[index].groups, group);
+        push_tight(&mut self.objects[index].groups, group);
     }
 
     /// The saved key times, if the group still has those keys.
@@ -378,9 +378,9 @@ impl<'a> Reader<'a> {
         for node in &saved.nodes {
             let Some(at) = self.template(index).node_or_handle(&node.name.as_str().into()) else { continue };
             let finished = node.finished_by.as_ref().and_then(|run| self.run_ref(run));
-            let own = &mut self.families[index].object.nodes[at.get()];
-            if own.hold == Driver::Free {
-                (own.hold, own.state) =
+            let own = &mut self.objects[index].object.nodes[at.get()];
+            if own.driver == Driver::Free {
+                (own.driver, own.state) =
                     (finished.map_or(Driver::Free, Driver::Finished), own.state.filter(|state| !state.is_moving));
             }
         }
@@ -393,7 +393,7 @@ impl<'a> Reader<'a> {
         let deferred = match saved.kind.as_str() {
             "tag" => DeferredMessage::Tag(Arc::new(Tag::parse(&saved.text).ok()?)),
             "verb" => DeferredMessage::Verb(saved.text.as_str().into()),
-            "command" => DeferredMessage::Command(Arc::new(saved.text.parse().ok()?)),
+            "command" => DeferredMessage::Command(Arc::new(StoredCommand::from_json(&saved.text))),
             "stop" => DeferredMessage::StopDriver {
                 node: node()?,
                 by: saved.by.as_ref().and_then(|run| self.run_ref(run)),
@@ -412,6 +412,6 @@ impl<'a> Reader<'a> {
             _ => return None,
         };
         let instigator = saved.instigator.as_ref().and_then(|name| self.id(name));
-        Some(HeldMessage { to: self.families[index].object.id, instigator, deferred, cause: Cause::default() })
+        Some(HeldMessage { to: self.objects[index].object.id, instigator, deferred, cause: Cause::default() })
     }
 }

@@ -3,23 +3,23 @@
 use cuework_config::{Look, NodeIndex, Placement, Scene, StateId, Template, Verb};
 use glam::Quat;
 
-use super::format::{self, Portable, rule_names};
-use crate::cycle::Cycle;
-use crate::group::{Detour, Group, Playback, Track};
-use crate::object::{Basis, Driver, Posture};
-use crate::runtime::{DeferredMessage, HeldMessage, NodeRef, ObjectActors, ObjectId, RunRef, Snapshot};
-use crate::wiring::Target;
+use crate::protocol::format::{self, Portable, rule_names};
+use crate::protocol::{
+    Basis, Cycle, DeferredMessage, Driver, HeldMessage, NodeRef, ObjectId, Posture, RunRef, Target, Track,
+};
+use crate::snapshot::Snapshot;
+use crate::store::{Detour, Group, ObjectActors, RunState};
 
 struct Writer<'a> {
     scene: &'a Scene,
-    families: &'a [ObjectActors],
+    objects: &'a [ObjectActors],
 }
 
 impl Portable {
     /// `snapshot`, which must be of `scene`, by name.
     pub fn new(snapshot: &Snapshot, scene: &Scene) -> Self {
-        let writer = Writer { scene, families: &snapshot.families };
-        let (mut objects, mut despawned, mut scene_ids) = (Vec::with_capacity(snapshot.families.len()), Vec::new(), 0);
+        let writer = Writer { scene, objects: &snapshot.objects };
+        let (mut objects, mut despawned, mut scene_ids) = (Vec::with_capacity(snapshot.objects.len()), Vec::new(), 0);
         for (declared, _) in &scene.objects {
             match writer.family(ObjectId(scene_ids)) {
                 Some(family) => {
@@ -29,7 +29,7 @@ impl Portable {
             }
             scene_ids += scene.template(declared.template).nodes.len() as u32;
         }
-        objects.extend(snapshot.families[objects.len()..].iter().map(|family| writer.object(family, true, true)));
+        objects.extend(snapshot.objects[objects.len()..].iter().map(|family| writer.object(family, true, true)));
         let held = snapshot.held.iter().filter_map(|held| writer.held(held)).collect();
         let texts = scene
             .texts
@@ -79,7 +79,7 @@ fn target(target: &Target, template: &Template) -> format::Target {
 
 impl Writer<'_> {
     fn family(&self, id: ObjectId) -> Option<&ObjectActors> {
-        self.families.binary_search_by_key(&id, |family| family.object.id).ok().map(|index| &self.families[index])
+        self.objects.binary_search_by_key(&id, |family| family.object.id).ok().map(|index| &self.objects[index])
     }
 
     fn name(&self, id: ObjectId) -> Option<String> {
@@ -129,7 +129,7 @@ impl Writer<'_> {
             let states = [node.state.map(|state| state.state), template.node(index).initial_state];
             let standing = self.standing(node.altered.posture(), node.altered.look(), states);
             let is_moving = node.state.is_some_and(|state| state.is_moving);
-            let finished_by = if let Driver::Finished(run) = node.hold { self.run_name(run) } else { None };
+            let finished_by = if let Driver::Finished(run) = node.driver { self.run_name(run) } else { None };
             let is_changed = standing.pose.is_some() || standing.look.is_some() || standing.state.is_some();
             (is_changed || is_moving || finished_by.is_some()).then(|| format::Node {
                 name: template.node_name(index).to_string(),
@@ -193,8 +193,8 @@ impl Writer<'_> {
             })
         };
         let (started, time, detour) = match &group.playback {
-            Playback::Resting(time) => (None, time.0, None),
-            Playback::Playing(clock) => (Some(clock.started), clock.offset.0, clock.detour.as_deref()),
+            RunState::Resting(time) => (None, time.0, None),
+            RunState::Playing(clock) => (Some(clock.started), clock.offset.0, clock.detour.as_deref()),
         };
         let (coast, reversed) = match detour {
             Some(&Detour::Coast { since, length }) => (Some((since, length.0)), None),
@@ -229,7 +229,7 @@ impl Writer<'_> {
         let (kind, text, index, flag, by) = match held.deferred {
             DeferredMessage::Tag(ref tag) => ("tag", tag.to_string(), 0, false, None),
             DeferredMessage::Verb(ref verb) => ("verb", verb.to_string(), 0, false, None),
-            DeferredMessage::Command(ref command) => ("command", serde_json::to_string(command).ok()?, 0, false, None),
+            DeferredMessage::Command(ref command) => ("command", command.to_json(), 0, false, None),
             DeferredMessage::StopDriver { node: index, by, immediate } => {
                 ("stop", node(index), 0, immediate, by.and_then(|run| self.run_name(run)))
             }

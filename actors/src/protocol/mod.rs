@@ -1,30 +1,54 @@
-//! What leaves a simulation. What enters it is a [`Command`](cuework_config::Command).
+//! What actors say to each other and to the systems, and what leaves a simulation. It is plain data.
 
-/// Declares structs that only this crate builds.
+/// Declares structs that hosts can read and cannot build.
+#[macro_export]
 macro_rules! views {
     ($($item:item)*) => {$(
-        #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+        #[derive(Clone, Debug, PartialEq, serde::Serialize, schemars::JsonSchema)]
         #[non_exhaustive]
         $item
     )*};
 }
 
+mod address;
 mod event;
+pub(crate) mod format;
 mod frame;
+mod hash;
+mod held;
+mod key;
+mod mail;
+mod memory;
+mod message;
+mod node;
+mod outbox;
 mod pose;
+mod printed;
 mod reply;
-mod system_views;
+mod request;
+mod run;
+mod segment;
+mod system_mail;
 mod text;
-mod words;
+mod trace;
 
+pub use address::*;
 pub use event::*;
 pub use frame::*;
+pub use hash::*;
+pub(crate) use held::*;
+pub(crate) use key::*;
+pub(crate) use mail::*;
+pub use memory::*;
+pub(crate) use message::*;
+pub(crate) use node::*;
+pub use outbox::*;
 pub use pose::*;
+pub use printed::*;
 pub use reply::*;
-pub use system_views::*;
+pub(crate) use request::*;
+pub(crate) use run::*;
+pub(crate) use segment::*;
+pub use system_mail::*;
 pub use text::*;
-
-/// A value as it would be printed. It goes by way of text, so that an `f32` of 0.1 is not 0.10000000149.
-pub fn as_printed(value: &impl serde::Serialize) -> serde_json::Value {
-    serde_json::to_vec(value).and_then(|text| serde_json::from_slice(&text)).unwrap_or_default()
-}
+pub use trace::*;

@@ -2,40 +2,29 @@
 
 use std::sync::Arc;
 
-use cuework_config::command::{SetText, SetTextSpeed};
+use cuework_config::command::{SetText, SetTextSpeed, TextCommand};
 use cuework_config::limits::MAX_SECONDS;
 use cuework_config::text::{Remark, Wording};
-use cuework_config::{Command, Scene, Seconds, Time};
+use cuework_config::{Scene, Seconds, Time};
 
-use super::{Message, Text};
-
-pub(crate) fn is_for_text(command: &Command) -> bool {
-    plain(command).is_some() || matches!(command, Command::SetText(_) | Command::SetTextSpeed(_))
-}
-
-fn plain(command: &Command) -> Option<Message> {
-    Some(match command {
-        Command::PlayText(_) => Message::Play,
-        Command::PauseText(_) => Message::Pause,
-        Command::ResumeText(_) => Message::Resume,
-        Command::StopText(_) => Message::Stop,
-        Command::RevealText(_) => Message::Reveal,
-        Command::FinishText(_) => Message::Finish,
-        _ => return None,
-    })
-}
+use super::{Text, TextMessage};
 
 impl Text {
     /// What `command` asks of this text, which is at `index` of the scene's.
-    pub(super) fn message(&self, command: &Command, index: usize, scene: &Scene) -> Result<Message, String> {
-        match command {
-            Command::SetText(set) => self.reword(set, index, scene),
-            Command::SetTextSpeed(set) => speed(set, scene),
-            _ => plain(command).ok_or_else(|| "this is not a command for a text".to_owned()),
-        }
+    pub(super) fn message(&self, command: &TextCommand, index: usize, scene: &Scene) -> Result<TextMessage, String> {
+        Ok(match command {
+            TextCommand::PlayText(_) => TextMessage::Play,
+            TextCommand::PauseText(_) => TextMessage::Pause,
+            TextCommand::ResumeText(_) => TextMessage::Resume,
+            TextCommand::StopText(_) => TextMessage::Stop,
+            TextCommand::RevealText(_) => TextMessage::Reveal,
+            TextCommand::FinishText(_) => TextMessage::Finish,
+            TextCommand::SetText(set) => self.reword(set, index, scene)?,
+            TextCommand::SetTextSpeed(set) => speed(set, scene)?,
+        })
     }
 
-    fn reword(&self, set: &SetText, index: usize, scene: &Scene) -> Result<Message, String> {
+    fn reword(&self, set: &SetText, index: usize, scene: &Scene) -> Result<TextMessage, String> {
         let old = self.state.wording.as_ref().unwrap_or(&scene.texts.defs[index].wording);
         let mut wording = Wording { text: set.text.as_ref().unwrap_or(&old.text).clone(), values: old.values.clone() };
         wording.values.extend(
@@ -55,16 +44,16 @@ impl Text {
                 "the scene has not loaded the image `{path}`; name it in the markup of any declared text"
             ));
         }
-        Ok(Message::Reword(Arc::new(wording), baked))
+        Ok(TextMessage::Reword(Arc::new(wording), baked))
     }
 }
 
-fn speed(set: &SetTextSpeed, scene: &Scene) -> Result<Message, String> {
+fn speed(set: &SetTextSpeed, scene: &Scene) -> Result<TextMessage, String> {
     match (set.cps, set.duration) {
-        (Some(cps), None) => Ok(Message::SetCps(cps.max(1.0))),
+        (Some(cps), None) => Ok(TextMessage::SetCps(cps.max(1.0))),
         (None, Some(seconds)) => Some(scene.rate.time(Seconds(seconds)))
             .filter(|&time| time > Time::ZERO && seconds <= MAX_SECONDS)
-            .map(Message::SetDuration)
+            .map(TextMessage::SetDuration)
             .ok_or_else(|| format!("`duration` cannot be {seconds}; give seconds above 0 and up to {MAX_SECONDS}")),
         _ => Err("give either `cps` or `duration`".to_owned()),
     }

@@ -5,7 +5,7 @@
 mod commands;
 mod evaluate;
 mod playhead;
-pub(crate) mod portable;
+mod portable;
 mod stages;
 mod state;
 mod text_actors;
@@ -16,16 +16,15 @@ use std::sync::Arc;
 use cuework_config::text::{Baked, Pace, Schedule, Speed, Stage, TextDef, Wording, relocate};
 use cuework_config::{Name, Rate, Scene, Tick, Time};
 
-pub(crate) use commands::is_for_text;
+use crate::protocol::{Glyph, Outbox, Playback, named};
+use crate::workers::Task;
 use playhead::Playhead;
-pub(crate) use state::State;
-pub(crate) use text_actors::TextActors;
 
-use crate::protocol::{Glyph, Playback};
-use crate::runtime::{Outbox, Task, named};
+pub(crate) use state::State;
+pub use text_actors::TextActors;
 
 #[derive(Debug)]
-pub(crate) enum Message {
+pub(crate) enum TextMessage {
     Play,
     Pause,
     Resume,
@@ -39,7 +38,7 @@ pub(crate) enum Message {
     /// A step has passed while it was playing.
     Advance,
 }
-named!(Message { Play, Pause, Resume, Stop, Reveal, Finish, Reword, SetCps, SetDuration, Advance });
+named!(TextMessage { Play, Pause, Resume, Stop, Reveal, Finish, Reword, SetCps, SetDuration, Advance });
 
 /// What a text has while it handles a message, besides its own state.
 pub(crate) struct Context<'a> {
@@ -73,12 +72,12 @@ impl Text {
         text
     }
 
-    fn handle(&mut self, message: Message, context: &mut Context<'_>) {
+    fn handle(&mut self, message: TextMessage, context: &mut Context<'_>) {
         let playback = self.state.playhead.playback;
-        if matches!(message, Message::Reveal | Message::Finish) && playback == Playback::Stopped {
+        if matches!(message, TextMessage::Reveal | TextMessage::Finish) && playback == Playback::Stopped {
             self.rewind(Playback::Playing, context.def);
             // It is at its outro already, which is all that finishing asks for.
-            if matches!(message, Message::Finish)
+            if matches!(message, TextMessage::Finish)
                 && self.schedule.first == Stage::Outro
                 && !self.state.playhead.is_backward
             {
@@ -86,22 +85,22 @@ impl Text {
             }
         }
         match message {
-            Message::Play => self.rewind(Playback::Playing, context.def),
-            Message::Stop => self.rewind(Playback::Stopped, context.def),
-            Message::Pause if playback == Playback::Playing => self.state.playhead.playback = Playback::Paused,
-            Message::Resume if playback == Playback::Paused => self.state.playhead.playback = Playback::Playing,
-            Message::Reveal if playback != Playback::Complete => self.reveal(context),
-            Message::Finish if playback != Playback::Complete => self.finish(context),
-            Message::Pause | Message::Resume | Message::Reveal | Message::Finish => {}
-            Message::Reword(wording, baked) => {
+            TextMessage::Play => self.rewind(Playback::Playing, context.def),
+            TextMessage::Stop => self.rewind(Playback::Stopped, context.def),
+            TextMessage::Pause if playback == Playback::Playing => self.state.playhead.playback = Playback::Paused,
+            TextMessage::Resume if playback == Playback::Paused => self.state.playhead.playback = Playback::Playing,
+            TextMessage::Reveal if playback != Playback::Complete => self.reveal(context),
+            TextMessage::Finish if playback != Playback::Complete => self.finish(context),
+            TextMessage::Pause | TextMessage::Resume | TextMessage::Reveal | TextMessage::Finish => {}
+            TextMessage::Reword(wording, baked) => {
                 relocate(&context.def.anchors, &mut self.state.anchors, &baked.plain);
                 (self.state.wording, self.glyphs, self.baked) = (Some(wording), evaluate::at_rest(&baked), baked);
                 self.set_speed(self.state.speed.afresh());
                 self.rewind(Playback::Stopped, context.def);
             }
-            Message::SetCps(cps) => self.set_cps(cps, context.scene.rate),
-            Message::SetDuration(duration) => self.set_duration(duration),
-            Message::Advance => {
+            TextMessage::SetCps(cps) => self.set_cps(cps, context.scene.rate),
+            TextMessage::SetDuration(duration) => self.set_duration(duration),
+            TextMessage::Advance => {
                 self.state.playhead.tick(self.scale());
                 self.catch_up(context);
             }

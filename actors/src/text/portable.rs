@@ -6,8 +6,8 @@ use cuework_config::text::{Anchored, Pace, Speed, Stage, TextDef, Wording, reloc
 use cuework_config::{Name, Scene, Time};
 
 use super::{Playhead, State};
-use crate::portable::format;
 use crate::protocol::Playback;
+use crate::protocol::format;
 
 impl State {
     pub fn to_portable(&self, name: &Name, def: &TextDef) -> format::Text {

@@ -5,7 +5,7 @@ use cuework_config::model::Direction;
 use cuework_config::text::{Cue, Stage, TextDef};
 
 use super::{Context, Text};
-use crate::protocol::{EventKind, Playback};
+use crate::protocol::{ActorEvent, Playback};
 
 impl Text {
     /// Announces the cues up to a time of the first stage.
@@ -14,8 +14,8 @@ impl Text {
         for &(_, cue) in self.schedule.cues[head.cued as usize..].iter().take_while(|&&(time, _)| time <= until) {
             head.cued += 1;
             context.out.emit(match cue {
-                Cue::Glyph(index) => EventKind::GlyphRevealed { object: object(), index },
-                Cue::Event(index) => EventKind::TextEvent { object: object(), name: self.baked.event(index).clone() },
+                Cue::Glyph(index) => ActorEvent::GlyphRevealed { object: object(), index },
+                Cue::Event(index) => ActorEvent::TextEvent { object: object(), name: self.baked.event(index).clone() },
             });
         }
     }
@@ -58,13 +58,13 @@ impl Text {
     fn announce(&self, from: Stage, context: &mut Context<'_>) {
         let to = self.state.playhead.stage;
         if from != to {
-            context.out.emit(EventKind::StageChanged { object: context.name.clone(), from, to });
+            context.out.emit(ActorEvent::StageChanged { object: context.name.clone(), from, to });
         }
     }
 
     fn complete(&mut self, context: &mut Context<'_>) {
         self.state.playhead.halt(&self.schedule);
-        context.out.emit(EventKind::TextCompleted { object: context.name.clone() });
+        context.out.emit(ActorEvent::TextCompleted { object: context.name.clone() });
     }
 
     pub(super) fn reveal(&mut self, context: &mut Context<'_>) {

@@ -1,13 +1,14 @@
 //! All the texts of a simulation: which are awake, and their hash.
 
-use cuework_config::{Command, Name, Scene, suggest};
+use cuework_config::command::TextCommand;
+use cuework_config::{Name, Scene, suggest};
 
-use super::{Context, Message, State, Text};
-use crate::protocol::Playback;
-use crate::runtime::trace::{self, TraceLine};
-use crate::runtime::{ActorStore, Outbox, WorkerPool, hash_of};
+use super::{Context, State, Text, TextMessage};
+use crate::protocol::{Outbox, Playback, TraceLine, hash_of, is_tracing};
+use crate::store::ActorStore;
+use crate::workers::WorkerPool;
 
-/// What the troupe knows of a text.
+/// What is known of a text besides its state.
 #[derive(Clone, Copy, Default)]
 struct TextSlot {
     /// What it adds to the digest.
@@ -16,8 +17,9 @@ struct TextSlot {
     is_awake: bool,
 }
 
+/// The text actors of one simulation.
 #[derive(Default)]
-pub(crate) struct TextActors {
+pub struct TextActors {
     /// In the scene's order. One is missing only while a worker has it.
     texts: Vec<Option<Box<Text>>>,
     slots: Vec<TextSlot>,
@@ -26,11 +28,11 @@ pub(crate) struct TextActors {
     unhashed: Vec<u32>,
     digest: u64,
     /// The text at work and its message, for the report of a panic.
-    pub busy: Option<(u32, &'static str)>,
+    pub(crate) busy: Option<(u32, &'static str)>,
 }
 
 impl TextActors {
-    pub fn new(states: Vec<State>, scene: &Scene) -> Self {
+    pub(crate) fn new(states: Vec<State>, scene: &Scene) -> Self {
         let mut text_actors = Self { slots: vec![TextSlot::default(); states.len()], ..Self::default() };
         for (index, state) in states.into_iter().enumerate() {
             text_actors.texts.push(Some(Box::new(Text::new(index, state, scene))));
@@ -46,13 +48,18 @@ impl TextActors {
         self.texts[index].as_deref().expect("workers give every text back before Advance ends")
     }
 
-    pub fn states(&self) -> Vec<State> {
+    pub(crate) fn states(&self) -> Vec<State> {
         self.texts.iter().flatten().map(|text| text.state.clone()).collect()
     }
 
     /// Carries out a command for a text, or says why it cannot.
-    pub fn command(&mut self, command: &Command, store: &ActorStore, out: &mut Outbox) -> Result<(), String> {
-        let (name, defs) = (command.object().ok_or("this command names no text")?, &store.scene.texts.defs);
+    pub(crate) fn command(
+        &mut self,
+        command: &TextCommand,
+        store: &ActorStore,
+        out: &mut Outbox,
+    ) -> Result<(), String> {
+        let (name, defs) = (command.object().expect("every command for a text names one"), &store.scene.texts.defs);
         let index = defs.get_index_of(name).ok_or_else(|| {
             let help = suggest(name.as_str(), defs.keys().map(Name::as_str), "declare it under `[texts]`");
             let cause = if store.named(name).is_some() { "is an object, not a text" } else { "is not a text" };
@@ -70,11 +77,11 @@ impl TextActors {
         }
     }
 
-    fn deliver(&mut self, index: usize, message: Message, scene: &Scene, out: &mut Outbox) {
+    fn deliver(&mut self, index: usize, message: TextMessage, scene: &Scene, out: &mut Outbox) {
         let Some(((name, def), text)) = scene.texts.defs.get_index(index).zip(self.texts[index].as_mut()) else {
             return;
         };
-        if trace::is_on() {
+        if is_tracing() {
             TraceLine { kind: "mail", name: message.name(), object: name.as_str(), ..TraceLine::default() }
                 .emit(out.cause, out.cause);
         }
@@ -87,7 +94,7 @@ impl TextActors {
     }
 
     /// The Advance phase: the playheads move one after the other, and then the glyphs are evaluated side by side.
-    pub fn advance(&mut self, pool: &mut WorkerPool, store: &ActorStore, out: &mut Outbox) {
+    pub(crate) fn advance(&mut self, pool: &mut WorkerPool, store: &ActorStore, out: &mut Outbox) {
         if self.awake.is_empty() {
             return;
         }
@@ -99,7 +106,7 @@ impl TextActors {
         };
         for &index in &awake {
             if is_playing(self, index) {
-                self.deliver(index as usize, Message::Advance, &store.scene, out);
+                self.deliver(index as usize, TextMessage::Advance, &store.scene, out);
             }
         }
         let work = awake.iter().map(|&index| self.get(index as usize).glyphs.len()).sum();
@@ -115,7 +122,7 @@ impl TextActors {
     }
 
     /// A sum over the texts, so that only those that changed are hashed again.
-    pub fn digest(&mut self) -> u64 {
+    pub(crate) fn digest(&mut self) -> u64 {
         while let Some(index) = self.unhashed.pop() {
             let Text { state: State { speed, anchors, playhead, .. }, baked, .. } = self.get(index as usize);
             let hash = hash_of(&(index, baked.fingerprint, speed, anchors, playhead));
@@ -126,7 +133,7 @@ impl TextActors {
         self.digest
     }
 
-    pub fn is_settled(&self, scene: &Scene) -> bool {
+    pub(crate) fn is_settled(&self, scene: &Scene) -> bool {
         self.awake.iter().all(|&index| self.get(index as usize).is_settled(&scene.texts.defs[index as usize]))
     }
 }

@@ -7,11 +7,11 @@ use glam::Vec3;
 
 use super::TextActors;
 use crate::protocol::{AnchorView, AttachView, Glyph, GlyphView, Playback, TextDraw, TextFrame, TextPlace, TextView};
-use crate::runtime::ActorStore;
+use crate::store::ActorStore;
 
 impl TextActors {
     /// The text at this position among the scene's, if there is one.
-    pub fn frame(&self, index: usize, store: &ActorStore) -> Option<TextFrame<'_>> {
+    pub(crate) fn frame(&self, index: usize, store: &ActorStore) -> Option<TextFrame<'_>> {
         let (_, def) = store.scene.texts.defs.get_index(index)?;
         let (text, attach) = (self.get(index), def.attach.as_ref());
         let layout = &text.baked.layout;
@@ -26,7 +26,7 @@ impl TextActors {
     }
 
     /// Every text that is on the screen, or on a node that is there and enabled.
-    pub fn draws(&self, store: &ActorStore) -> Vec<TextDraw> {
+    pub(crate) fn draws(&self, store: &ActorStore) -> Vec<TextDraw> {
         let draw = |index: usize| {
             let frame = self.frame(index, store)?;
             let in_world = frame.attach.filter(|attach| attach.enabled).and_then(|attach| {
@@ -46,17 +46,17 @@ impl TextActors {
         (0..store.scene.texts.defs.len()).filter_map(draw).collect()
     }
 
-    pub fn standing(&self, index: usize) -> (Playback, cuework_config::text::Stage) {
+    pub(crate) fn standing(&self, index: usize) -> (Playback, cuework_config::text::Stage) {
         let head = &self.get(index).state.playhead;
         (head.playback, head.stage)
     }
 
-    pub fn draw_alone(&self, index: usize, store: &ActorStore) -> Option<TextDraw> {
+    pub(crate) fn draw_alone(&self, index: usize, store: &ActorStore) -> Option<TextDraw> {
         let glyphs = self.frame(index, store)?.glyphs.to_vec();
         Some(TextDraw { baked: self.get(index).baked.clone(), glyphs, place: TextPlace::Screen([0.0; 2]) })
     }
 
-    pub fn view(&self, index: usize, store: &ActorStore) -> Option<TextView> {
+    pub(crate) fn view(&self, index: usize, store: &ActorStore) -> Option<TextView> {
         let (frame, text, scene) = (self.frame(index, store)?, self.get(index), &store.scene);
         let (head, speed) = (&text.state.playhead, &text.state.speed);
         let (is_stopped, cues) = (head.playback == Playback::Stopped, &text.schedule.cues[..head.cued as usize]);
@@ -125,5 +125,12 @@ fn view_glyph(index: usize, glyph: &Glyph, baked: &Baked, start_time: f64) -> Gl
         image: baked.image(index).map(str::to_owned),
         state: glyph.state,
         display_color: [r, g, b],
+    }
+}
+
+impl TextActors {
+    /// The answer to a query, if `name` is that of a text.
+    pub fn view_named(&self, name: &cuework_config::Name, store: &ActorStore) -> Option<TextView> {
+        self.view(store.scene.texts.defs.get_index_of(name)?, store)
     }
 }

@@ -1,106 +1,72 @@
-//! The boilerplate that every command has.
+//! The macro by which the actors and each system declare their commands, reads and events.
+//!
+//! Hosts see one `Command` and one `EventKind`, which the list of systems puts together from these declarations.
 
-use crate::limits::MAX_NUMBER;
-use crate::{Name, Var};
-
-/// What commands do alike with a field of any type.
-pub(super) trait Field {
-    /// Whether every number in it is within bounds.
-    fn is_in_range(&self) -> bool {
-        true
-    }
-
-    /// Replaces what JSON cannot hold by a number that is just as far out of bounds.
-    fn make_finite(&mut self) {}
-}
-
-impl Field for Name {}
-impl Field for String {}
-impl Field for Vec<String> {}
-impl Field for bool {}
-impl Field for i64 {}
-impl Field for super::VarOp {}
-
-impl Field for f64 {
-    fn is_in_range(&self) -> bool {
-        self.abs() <= MAX_NUMBER
-    }
-    fn make_finite(&mut self) {
-        // Adding 0 turns −0 into 0, which is how JSON readers take it.
-        *self = if self.is_finite() { *self + 0.0 } else { f64::MAX };
-    }
-}
-
-impl<const N: usize> Field for [f32; N] {
-    fn is_in_range(&self) -> bool {
-        self.iter().all(|&number| f64::from(number).is_in_range())
-    }
-    fn make_finite(&mut self) {
-        *self = self.map(|number| if number.is_finite() { number + 0.0 } else { f32::MAX });
-    }
-}
-
-impl Field for crate::Color {
-    fn is_in_range(&self) -> bool {
-        self.0.is_in_range()
-    }
-    fn make_finite(&mut self) {
-        self.0.make_finite();
-    }
-}
-
-impl Field for Var {
-    fn is_in_range(&self) -> bool {
-        !matches!(self, Self::Number(number) if number.abs() >= f64::MAX)
-    }
-    fn make_finite(&mut self) {
-        if let Self::Number(number) = self {
-            number.make_finite();
+/// Declares a struct for each command and read, an enum for each group of them, and a macro that repeats it all.
+///
+/// `name!(then [ARGUMENTS] EARLIER)` expands to `then! { [ARGUMENTS] EARLIER { [COMMANDS] [READS] [EVENTS] } }`, so that one
+/// macro can gather the declarations of several modules. An event's words follow a `=>`, and may use its fields.
+#[macro_export]
+macro_rules! protocol {
+    (
+        @declare ($d:tt) $(#[$attribute:meta])* $vis:vis $name:ident;
+        $($(#[$about:meta])* $kind:ident $Group:ident { $($body:tt)* })*
+        @events $($events:tt)*
+    ) => {
+        $($crate::command_group! { $(#[$about])* $vis $Group $($body)* })*
+        $crate::protocol! { @sort ($d) [$(#[$attribute])*] $name [] [] [$($events)*] $($kind $Group { $($body)* })* }
+    };
+    (@sort $d:tt $attributes:tt $name:ident [$($commands:tt)*] $reads:tt $events:tt commands $Group:ident $body:tt $($rest:tt)*) => {
+        $crate::protocol! { @sort $d $attributes $name [$($commands)* $Group $body] $reads $events $($rest)* }
+    };
+    (@sort $d:tt $attributes:tt $name:ident $commands:tt [$($reads:tt)*] $events:tt reads $Group:ident $body:tt $($rest:tt)*) => {
+        $crate::protocol! { @sort $d $attributes $name $commands [$($reads)* $Group $body] $events $($rest)* }
+    };
+    (@sort ($d:tt) [$($attribute:tt)*] $name:ident $commands:tt $reads:tt $events:tt) => {
+        /// Repeats what its module has declared, to the macro `then`.
+        $($attribute)*
+        macro_rules! $name {
+            ($d then:ident $d($d earlier:tt)*) => { $d then! { $d($d earlier)* { $commands $reads $events } } };
         }
-    }
+    };
+    ($(#[$attribute:meta])* $vis:vis $name:ident; events { $($events:tt)* } $($groups:tt)*) => {
+        $crate::protocol! { @declare ($) $(#[$attribute])* $vis $name; $($groups)* @events $($events)* }
+    };
+    ($(#[$attribute:meta])* $vis:vis $name:ident; $($groups:tt)*) => {
+        $crate::protocol! { @declare ($) $(#[$attribute])* $vis $name; $($groups)* @events }
+    };
 }
 
-impl Field for crate::Values {
-    fn is_in_range(&self) -> bool {
-        self.0.values().all(|value| !matches!(value, Var::Number(number) if !number.is_in_range()))
-    }
-    fn make_finite(&mut self) {
-        self.0.values_mut().for_each(Var::make_finite);
-    }
-}
-
-impl Field for crate::Destination {
-    fn is_in_range(&self) -> bool {
-        !matches!(self, Self::Point(point) if !point.is_in_range())
-    }
-    fn make_finite(&mut self) {
-        if let Self::Point(point) = self {
-            point.make_finite();
-        }
-    }
-}
-
-impl<T: Field> Field for Option<T> {
-    fn is_in_range(&self) -> bool {
-        self.as_ref().is_none_or(T::is_in_range)
-    }
-    fn make_finite(&mut self) {
-        self.iter_mut().for_each(T::make_finite);
-    }
-}
-
-/// Declares a struct for each command, and the enum of them all.
-macro_rules! commands {
-    ($(
-        $(#[$meta:meta])* $name:ident = $word:literal
+/// Declares the structs and the enum of one group of [`protocol!`].
+#[macro_export]
+macro_rules! command_group {
+    ($(#[$about:meta])* $vis:vis $Group:ident $(
+        $(#[$meta:meta])* $Name:ident = $word:literal
         { $($(#[$needed_meta:meta])* $needed:ident: $needed_type:ty,)* }
         optional { $($(#[$optional_meta:meta])* $optional:ident: $optional_type:ty,)* }
     )*) => {
+        $(#[$about])*
+        #[derive(Debug)]
+        #[allow(missing_docs, clippy::large_enum_variant)]
+        $vis enum $Group {
+            $($Name($Name),)*
+        }
+
+        impl $Group {
+            /// The object that it must name, if there is one.
+            #[allow(dead_code)]
+            $vis fn object(&self) -> Option<&$crate::Name> {
+                match *self {
+                    $(Self::$Name(ref command) => $crate::command::CommandFields::object(command),)*
+                }
+            }
+        }
+
         $(
             $(#[$meta])*
-            #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+            #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
             #[non_exhaustive]
-            pub struct $name {
+            pub struct $Name {
                 $($(#[$needed_meta])* pub $needed: $needed_type,)*
                 $(
                     $(#[$optional_meta])*
@@ -110,7 +76,7 @@ macro_rules! commands {
             }
 
             #[allow(clippy::new_without_default)]
-            impl $name {
+            impl $Name {
                 /// The command with every optional field left out.
                 pub fn new($($needed: impl Into<$needed_type>),*) -> Self {
                     Self { $($needed: $needed.into(),)* $($optional: None,)* }
@@ -126,97 +92,55 @@ macro_rules! commands {
                 )*
             }
 
-            impl From<$name> for Command {
-                fn from(command: $name) -> Self {
-                    Self::$name(command)
+            #[doc(hidden)]
+            #[allow(unreachable_code)]
+            impl $crate::command::CommandFields for $Name {
+                #[inline]
+                fn object(&self) -> Option<&$crate::Name> {
+                    $($crate::if_object!($needed, return Some(&self.$needed));)*
+                    None
+                }
+
+                fn object_mut(&mut self) -> Option<&mut $crate::Name> {
+                    $($crate::if_object!($needed, return Some(&mut self.$needed));)*
+                    None
+                }
+
+                fn read_id(&self) -> Option<$crate::Var> {
+                    $($crate::if_id!($optional, return self.$optional.clone());)*
+                    None
+                }
+
+                #[inline]
+                fn out_of_range_field(&self) -> Option<&str> {
+                    $(if !$crate::command::Field::is_in_range(&self.$needed) { return Some(stringify!($needed)); })*
+                    $(if !$crate::command::Field::is_in_range(&self.$optional) { return Some(stringify!($optional)); })*
+                    None
+                }
+
+                #[inline]
+                fn make_finite(&mut self) {
+                    $($crate::command::Field::make_finite(&mut self.$needed);)*
+                    $($crate::command::Field::make_finite(&mut self.$optional);)*
                 }
             }
         )*
-
-        /// Anything that can be asked of a simulation. In JSON, `cmd` says which.
-        #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
-        #[serde(tag = "cmd")]
-        #[non_exhaustive]
-        pub enum Command {
-            $($(#[$meta])* #[serde(rename = $word)] $name($name),)*
-        }
-
-        impl Command {
-            /// Every [`Command::name`].
-#[doc(hidden)]
-pub const NAMES: &[&str] = &[$($word),*];
-
-            /// Its `cmd`, such as `execute`.
-            pub fn name(&self) -> &'static str {
-                match self {
-                    $(Self::$name(_) => $word,)*
-                }
-            }
-
-            /// Whether the command called `name` must name an object.
-            #[doc(hidden)]
-            pub fn needs_object(name: &str) -> bool {
-                [$(($word, &[$(stringify!($needed)),*] as &[&str])),*]
-                    .iter()
-                    .any(|(word, needed)| word.eq_ignore_ascii_case(name) && needed.contains(&"object"))
-            }
-
-            /// The object that it must name, if there is one.
-            #[doc(hidden)]
-            #[allow(unused_variables, unreachable_code)]
-            pub fn object(&self) -> Option<&Name> {
-                match self {
-                    $(Self::$name(command) => { $(object_field!($needed, return Some(&command.$needed));)* None })*
-                }
-            }
-
-            /// [`Command::object`], to change it.
-            #[doc(hidden)]
-            #[allow(unused_variables, unreachable_code)]
-            pub fn object_mut(&mut self) -> Option<&mut Name> {
-                match self {
-                    $(Self::$name(command) => { $(object_field!($needed, return Some(&mut command.$needed));)* None })*
-                }
-            }
-
-            /// The first field that holds a number out of bounds.
-            #[doc(hidden)]
-            #[allow(unused_variables)]
-            pub fn out_of_range_field(&self) -> Option<&'static str> {
-                match self {$(
-                    Self::$name(command) => {
-                        $(if !command.$needed.is_in_range() { return Some(stringify!($needed)); })*
-                        $(if !command.$optional.is_in_range() { return Some(stringify!($optional)); })*
-                    }
-                )*}
-                None
-            }
-
-            /// Makes it survive JSON unchanged, so that a log holds exactly what ran.
-            #[doc(hidden)]
-            #[allow(unused_variables)]
-            pub fn make_finite(&mut self) {
-                match self {$(
-                    Self::$name(command) => {
-                        $(command.$needed.make_finite();)*
-                        $(command.$optional.make_finite();)*
-                    }
-                )*}
-            }
-
-            fn decode_as(name: &str, decoder: Decoder<'_>, doc: &Doc, problems: &mut Vec<Problem>) -> Option<Self> {
-                match name {
-                    $($word => decoder.decode(doc, name, problems).map(Self::$name),)*
-                    _ => None,
-                }
-            }
-        }
     };
 }
 
 /// Expands to `$code` for the field called `object`, and to nothing for any other.
-macro_rules! object_field {
+#[macro_export]
+macro_rules! if_object {
     (object, $code:expr) => {
+        $code
+    };
+    ($other:ident, $code:expr) => {};
+}
+
+/// Expands to `$code` for the field called `id`, and to nothing for any other.
+#[macro_export]
+macro_rules! if_id {
+    (id, $code:expr) => {
         $code
     };
     ($other:ident, $code:expr) => {};

@@ -8,8 +8,8 @@ use crate::doc::{At, Decoder, Doc, fields_of};
 use crate::limits::MAX_VAR_BYTES;
 use crate::model::{self, Collapse, ProximityShape};
 use crate::{
-    Code, Detect, Keyboard, MaterialId, Name, Pattern, Placement, Problem, Rule, Span, Template, TemplateId, Zone,
-    ZoneForm,
+    Code, Detect, Keyboard, MaterialId, Name, Pattern, Placement, Problem, Rule, Span, SystemKeys, Template,
+    TemplateId, Zone, ZoneForm,
 };
 
 pub(super) struct Builder<'a, 'b> {
@@ -26,10 +26,13 @@ pub(super) fn build(compiler: &mut Compiler<'_>, doc: &Doc, prefab: Option<&Name
     let id = TemplateId::at(compiler.templates.len());
     let (expanded, imported) = super::import::expand(compiler, doc).unzip();
     let doc = expanded.as_ref().unwrap_or(doc);
-    let other_keys = [fields_of::<model::Node>(), &["prefab"]].concat();
+    let vocabulary = compiler.vocabulary;
+    let other_keys = [fields_of::<model::Node>(), &["prefab"], vocabulary.tables()[1]].concat();
     let decoder = Decoder { other_keys: &other_keys, ..Decoder::default() };
     let spec: model::Object = decoder.decode(doc, "object", &mut compiler.problems).unwrap_or_default();
+    let decode_keys = |system: &str, doc: &Doc| vocabulary.decode_keys(system, doc, &mut compiler.problems);
     let template = Template {
+        system_keys: SystemKeys::decode(vocabulary.tables()[1], doc, decode_keys),
         prefab: prefab.cloned(),
         auto_detect_cycles: spec.auto_detect_cycles.unwrap_or(true),
         remote_max_distance: spec.remote_max_distance,

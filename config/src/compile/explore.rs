@@ -4,7 +4,7 @@ use super::Compiler;
 use super::lint::{Mention, Mentions, Role};
 use crate::doc::At;
 use crate::tag::{Address, Comparison, Gate, Scope, Special, Test};
-use crate::{Code, Command, Exploration, Name, Problem, Scene, Seconds, Template, Ties, model, suggest};
+use crate::{Code, Exploration, Name, Problem, Scene, Seconds, Template, Ties, model, suggest};
 
 const USUAL_PATIENCE: Seconds = Seconds(30.0);
 const MAX_PATIENCE_SECONDS: f64 = 3_600.0;
@@ -94,8 +94,9 @@ fn template_ties(scene: &Scene, template: &Template, mentions: &Mentions) -> Tie
     mentions.object_tags.iter().for_each(|(pattern, _)| ties.tags.extend(scene.tags.find(pattern).iter()));
     let keys = template.groups.values().flat_map(|group| &group.actions).flat_map(|action| &action.keys);
     for command in keys.flat_map(|key| &key.commands) {
-        ties.is_unbounded |= matches!(**command, Command::Spawn(_));
-        ties.objects.extend(command.object().filter(|name| !name.as_str().starts_with(['#', '%'])).cloned());
+        ties.is_unbounded |= command.name() == "spawn";
+        let object = command.decoded().and_then(|command| command.object());
+        ties.objects.extend(object.filter(|name| !name.as_str().starts_with(['#', '%'])).cloned());
     }
     ties
 }

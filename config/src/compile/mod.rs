@@ -32,12 +32,13 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use crate::asset::Image;
-use crate::doc::{At, Decoder, fields_of};
+use crate::doc::{At, Decoder, Doc, fields_of};
 use crate::limits::{MAX_FAULTS, MAX_MERGED_VALUES, MAX_TICK_RATE, SCENE_VERSION};
 use crate::model::{AnimationSettings, Material, MediaSettings, Settings, Table, TextSettings};
 use crate::tag::Scope;
 use crate::{
-    Assets, Code, Detect, Faults, InputDef, Name, Problem, Rate, Scene, StateId, TagIndex, Template, ZoneForm,
+    Assets, Code, Detect, Faults, InputDef, Name, Problem, Rate, Scene, StateId, SystemKeys, TagIndex, Template,
+    Vocabulary, ZoneForm,
 };
 use files::Files;
 use lint::Mentions;
@@ -46,16 +47,19 @@ use models::Models;
 use repertoire::{AnimationLibrary, Wants};
 
 /// Compiles the scene file `entry` and all that it names.
-pub fn compile(entry: &str, assets: &dyn Assets) -> Result<Scene, Faults> {
+pub fn compile(entry: &str, assets: &dyn Assets, vocabulary: &dyn Vocabulary) -> Result<Scene, Faults> {
     let mut files = Files::new(entry, assets);
     let mut problems = Vec::new();
     let Some(mut doc) = files.read_scene(&mut problems)? else {
         return Err(Faults::locate(problems, false, &files.sources));
     };
     let parts = [fields_of::<TextSettings>(), fields_of::<AnimationSettings>(), fields_of::<MediaSettings>()];
-    let other_keys = [&parts.concat()[..], &["$schema", "include", "objects", "prefabs"]].concat();
+    let other_keys =
+        [&parts.concat()[..], &["$schema", "include", "objects", "prefabs"], vocabulary.tables()[0]].concat();
     let decoder = Decoder { other_keys: &other_keys, ..Decoder::default() };
     let settings: Settings = decoder.decode(&doc, "scene", &mut problems).unwrap_or_default();
+    let decode_settings = |system: &str, doc: &Doc| vocabulary.decode_settings(system, doc, &mut problems);
+    let system_settings = SystemKeys::decode(vocabulary.tables()[0], &doc, decode_settings);
     let [text_doc, animation_doc, media_doc] = parts.map(|keys| doc.filtered(|key| keys.contains(&key)));
     let text_settings = Decoder::default().decode(&text_doc, "scene", &mut problems);
     let media_settings: MediaSettings =
@@ -63,6 +67,7 @@ pub fn compile(entry: &str, assets: &dyn Assets) -> Result<Scene, Faults> {
     let animation = Decoder::default().decode(&animation_doc, "scene", &mut problems).unwrap_or_default();
     let repertoire = Rc::new(AnimationLibrary { settings: animation, doc: animation_doc });
     let mut compiler = Compiler {
+        vocabulary,
         files,
         problems,
         rate: Rate(settings.tick_rate.unwrap_or(60).clamp(1, MAX_TICK_RATE)),
@@ -155,6 +160,7 @@ pub fn compile(entry: &str, assets: &dyn Assets) -> Result<Scene, Faults> {
         weather: media_settings.weather,
         picture: media_settings.render,
         exploration,
+        system_settings,
         warnings: Faults::default(),
         fingerprint: files.bundle.fingerprint(),
         semantic_hash,
@@ -172,6 +178,7 @@ pub fn compile(entry: &str, assets: &dyn Assets) -> Result<Scene, Faults> {
 /// What every part of the compilation adds to.
 struct Compiler<'a> {
     files: Files<'a>,
+    vocabulary: &'a dyn Vocabulary,
     problems: Vec<Problem>,
     rate: Rate,
     collapses: bool,

@@ -23,7 +23,7 @@ impl Builder<'_, '_> {
         let text: Arc<str> = source.text.replace("\r\n", "\n").trim_end().into();
         let script = ScriptDef { hash: xxhash_rust::xxh3::xxh3_64(text.as_bytes()), path, text };
         let line_span = |line| span_of(line, &source.text, source.base);
-        match assets.check_script(&script) {
+        match compiler.vocabulary.check_script(&script) {
             Ok(strays) => self.mentions.warnings.extend(strays.into_iter().map(|(global, help)| {
                 let line = source.text.lines().position(|line| line.contains(&global)).unwrap_or(0) + 1;
                 Problem::new(Code::Unused, line_span(line), format!("`{global}` is not a callback")).help(help)

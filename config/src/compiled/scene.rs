@@ -83,6 +83,8 @@ pub struct Scene {
     pub texts: crate::text::Library,
     /// What `cuework explore` checks.
     pub exploration: super::Exploration,
+    /// Its tables for the systems that decode their own.
+    pub system_settings: crate::SystemKeys,
     /// Doubtful wiring.
     pub warnings: Faults,
     /// The files that it came from.

@@ -96,6 +96,8 @@ pub struct Template {
     pub particles: Option<u32>,
     /// Its position among the scene's scripts.
     pub script: Option<u32>,
+    /// Its tables for the systems that decode their own.
+    pub system_keys: crate::SystemKeys,
     /// Which body `hit` pushes.
     pub hit_type: HitType,
     /// Metres.

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{Dress, StateId};
+use crate::command::StoredCommand;
 use crate::model::{DeltaSpace, OffsetMode, Params, StatePhysics, WhenBlocked};
 use crate::tag::{Address, Gate, Tag, Tags};
-use crate::{Command, Easing, Name, Placement, Time};
+use crate::{Easing, Name, Placement, Time};
 
 index! {
     /// One of a template's states.
@@ -126,7 +127,7 @@ pub struct KeyframeDef {
     /// The state whose continuous effects go on after this key.
     pub sustained: Option<StateIndex>,
     /// Held over when it is reached.
-    pub commands: Vec<Arc<Command>>,
+    pub commands: Vec<Arc<StoredCommand>>,
 }
 
 /// What a keyframe says.

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::fonts::Bytes;
-use super::layout::Typesetter;
 use super::schedule::Planner;
 use super::spans::{Interpreter, Resolved, Tree};
+use super::typesetter::Typesetter;
 use super::{Anchored, Catalogue, Cluster, Fonts, Layout, Pace, Remark, Run, Schedule, Span, Typeface, glyphs, markup};
 use crate::model::{Align, Anchor, Attach, Direction, Table};
 use crate::{Color, Name, Rate, Time, Var};

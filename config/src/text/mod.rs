@@ -15,15 +15,20 @@ mod anchors;
 mod animation;
 mod channels;
 mod curve;
+#[cfg(feature = "texts")]
 mod fonts;
 mod glyphs;
 mod layout;
 mod library;
 mod markup;
+#[cfg(not(feature = "texts"))]
+mod no_fonts;
 pub mod pigment;
 mod resolve;
 mod schedule;
 mod spans;
+#[cfg(feature = "texts")]
+mod typesetter;
 
 pub use anchors::{Anchored, relocate};
 pub use animation::{Animation, Layer, Stage, StageDef, Tweaks};
@@ -37,3 +42,5 @@ pub use markup::Remark;
 pub(crate) use resolve::Catalogue;
 pub use schedule::{Cue, Pace, Schedule, Timing};
 pub use spans::{Run, Span};
+#[cfg(not(feature = "texts"))]
+use {no_fonts as fonts, no_fonts as typesetter};

@@ -1,41 +1,33 @@
 //! Logs: a scene and every command that it was given, in MCAP. `docs/formats.md` gives the layout.
 
+#[cfg(not(target_family = "wasm"))]
+mod background;
 mod migrate;
-#[cfg(feature = "server")]
 mod packing;
 mod reader;
 mod recorder;
-#[cfg(feature = "server")]
 mod recovery;
-#[cfg(feature = "server")]
 mod repair;
 mod replay;
-#[cfg(feature = "server")]
 mod spool;
 mod writer;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use cuework_config::{Command, Tick};
+use cuework_config::Tick;
+use cuework_systems::protocol::Command;
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use reader::Entry as Logged;
-pub use reader::Log;
+pub use packing::{PIECE_BYTES, Unpacker, pack};
+pub use reader::{Log, Logged};
 pub use recorder::Recorder;
+pub use recovery::{Recovered, join, recover, usable};
+pub use repair::repair;
 pub use replay::{Replay, ReplayError};
-#[cfg(feature = "server")]
-pub(crate) use {
-    packing::{PIECE_BYTES, Unpacker, pack},
-    recovery::{Recovered, join, recover, usable},
-    repair::repair,
-    spool::Spool,
-    writer::{Entry, Writer},
-};
-
-/// Seeking to any tick costs at most this many steps.
-pub(crate) const CHECKPOINT_TICKS: u32 = 600;
+pub use spool::Spool;
+pub use writer::{Entry, Writer};
 
 const FORMAT_VERSION: u32 = 1;
 const PROFILE: &str = "cuework";
@@ -65,6 +57,9 @@ struct Manifest {
     entry: String,
     files: Vec<String>,
     aliases: BTreeMap<String, String>,
+    /// The version of each of the host's systems that it needs.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    systems: BTreeMap<String, u32>,
 }
 
 /// A message of [`COMMANDS`]. It belongs to the next message of [`STEPS`].
@@ -77,7 +72,8 @@ struct CommandRecord<'a> {
 
 /// A message of [`STEPS`].
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct StepRecord<D = BTreeMap<String, String>> {
+pub struct StepRecord<D = BTreeMap<String, String>> {
+    /// The number of the step.
     pub tick: Tick,
     /// Each part's hash after the step, in hexadecimal. A step that panicked has none.
     pub digests: D,
@@ -117,6 +113,9 @@ struct SceneRecord {
     /// Each with its path, its hash as in [`AssetRecord`], and the number of its bytes that follow.
     files: Vec<(String, String, usize)>,
     aliases: BTreeMap<String, String>,
+    /// As in [`Manifest`].
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    systems: BTreeMap<String, u32>,
     /// In place of those, why the scene was refused.
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<String>,
@@ -127,13 +126,13 @@ fn content_hash(bytes: &[u8]) -> String {
 }
 
 /// A file's path, and its bytes or the reason why there are none.
-pub(crate) type Asset = (Arc<str>, Result<Arc<[u8]>, String>);
+pub type Asset = (Arc<str>, Result<Arc<[u8]>, String>);
 
 fn hexadecimal(digests: &cuework_systems::Digests) -> BTreeMap<String, String> {
     digests.0.iter().map(|(part, hash)| ((*part).to_owned(), format!("{hash:016x}"))).collect()
 }
 
 /// mcap's own text for a failed write does not say why it failed.
-pub(crate) fn describe(error: &mcap::McapError) -> String {
+pub fn describe(error: &mcap::McapError) -> String {
     std::error::Error::source(error).map_or_else(|| error.to_string(), ToString::to_string)
 }

@@ -4,16 +4,16 @@ use std::collections::VecDeque;
 use std::io::{self, Cursor, Read};
 
 /// The most that a piece holds before it is packed.
-pub(crate) const PIECE_BYTES: usize = 256 << 10;
+pub const PIECE_BYTES: usize = 256 << 10;
 
 /// Each piece has its packed length and then an LZ4 block, so that any number can follow each other.
-pub(crate) fn pack(bytes: &[u8], piece_bytes: usize) -> impl Iterator<Item = Vec<u8>> {
+pub fn pack(bytes: &[u8], piece_bytes: usize) -> impl Iterator<Item = Vec<u8>> {
     let blocks = bytes.chunks(piece_bytes.min(PIECE_BYTES)).map(lz4_flex::block::compress);
     blocks.map(|block| [&(block.len() as u32).to_le_bytes()[..], &block].concat())
 }
 
 /// Unpacks pieces one at a time, since a long history is large.
-pub(crate) struct Unpacker {
+pub struct Unpacker {
     packed: VecDeque<u8>,
     piece: Cursor<Vec<u8>>,
 }

@@ -6,7 +6,10 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use cuework_config::{Bundle, Command, Tick, parse_script};
+use cuework_config::{Bundle, Tick};
+use cuework_systems::SIMULATION_VERSION;
+use cuework_systems::protocol::{Command, parse_script};
+use cuework_systems::system::registered_version;
 use mcap::records::{Record, op};
 use mcap::sans_io::linear_reader::{LinearReadEvent, LinearReader, LinearReaderOptions};
 use mcap::{MAGIC, McapError};
@@ -15,7 +18,7 @@ use super::{
     ASSETS, Asset, AssetRecord, CHECKPOINTS, COMMANDS, FORMAT_VERSION, KEYS, MANIFEST, Manifest, RESTORES, ROLLBACKS,
     SCENE_FOLDER, SCENES, STEPS, SceneRecord, StepRecord, content_hash, migrate,
 };
-use crate::error::{FileError, Flaw, damaged, too_new};
+use crate::error::{FileError, Flaw, damaged, lacks_systems, too_new};
 
 const BLOCK_BYTES: usize = 1 << 20;
 /// Far beyond any real record. Lengths are never trusted to allocate, so this only keeps their sums from overflowing.
@@ -23,8 +26,10 @@ const MAX_RECORD_BYTES: usize = usize::MAX >> 2;
 /// An attachment with an empty name, type and body. mcap panics on a shorter one.
 const LEAST_ATTACHMENT_BYTES: usize = 36;
 
+/// What a log holds, as it is read. [`Entry`](super::Entry) explains each.
 #[derive(Clone)]
-pub(crate) enum Entry {
+#[allow(missing_docs)]
+pub enum Logged {
     Step(StepRecord, Vec<Command>),
     Checkpoint(Tick, Vec<u8>),
     Restore(Tick, Vec<u8>),
@@ -38,8 +43,10 @@ pub(crate) enum Entry {
 #[derive(Clone)]
 pub struct Log {
     pub(super) path: PathBuf,
-    pub(crate) bundle: Bundle,
-    pub(crate) entries: Vec<Entry>,
+    /// The scene that it begins with.
+    pub bundle: Bundle,
+    /// All that happened, in order.
+    pub entries: Vec<Logged>,
     /// The simulation version that wrote it.
     pub simulation_version: u32,
     /// Whether it ends early, as after a crash.
@@ -51,21 +58,21 @@ pub struct Log {
     /// The keys of the requests that a server had answered, each with its tick.
     pub keys: Vec<(u64, Tick)>,
     /// Why the rest could not be read, for a log that has been salvaged.
-    pub(crate) damage: Option<Flaw>,
+    pub damage: Option<Flaw>,
 }
 
 #[derive(Default)]
 pub(super) struct Contents {
     pub manifest: Option<Manifest>,
-    /// Whether the manifest has a format that this build does not know.
-    pub is_too_new: bool,
+    /// Whether it is sound, but has a format or a system that this program does not know.
+    pub is_foreign: bool,
     pub bundle: Bundle,
     pub topics: BTreeMap<u16, String>,
     /// By hash.
     pub assets: BTreeMap<String, Arc<[u8]>>,
     /// Those of a step that has not been seen yet.
     pub commands: Vec<Command>,
-    pub entries: Vec<Entry>,
+    pub entries: Vec<Logged>,
     keys: Vec<(u64, Tick)>,
 }
 
@@ -91,8 +98,23 @@ impl Log {
         log.damage.clone().map_or(Ok(log), |flaw| Err(FileError::new(path, flaw)))
     }
 
+    /// What it was written by another version of, if anything. Its hashes and checkpoints then mean nothing here.
+    pub fn other_version(&self) -> Option<String> {
+        if self.simulation_version != SIMULATION_VERSION {
+            return Some(format!("simulation version {}, not {SIMULATION_VERSION}", self.simulation_version));
+        }
+        let reloaded = self.entries.iter().filter_map(|entry| match entry {
+            Logged::Reload(Ok(bundle)) => Some(bundle),
+            _ => None,
+        });
+        reloaded.chain([&self.bundle]).flat_map(|bundle| &bundle.systems).find_map(|(name, logged)| {
+            let own = registered_version(name).filter(|own| own != logged)?;
+            Some(format!("version {logged} of the system `{name}`, not {own}"))
+        })
+    }
+
     /// Reads a log as far as it is sound, provided that its scene is.
-    pub(crate) fn salvage(path: &Path, mut file: impl Read) -> Result<Self, FileError> {
+    pub fn salvage(path: &Path, mut file: impl Read) -> Result<Self, FileError> {
         let unreadable = |error| FileError::reading(path, "log", error);
         let refuse = |flaw| FileError::new(path, flaw);
         let options = LinearReaderOptions::default()
@@ -125,6 +147,9 @@ impl Log {
                 Err(error) => damage = Some(damaged("log", error)),
             }
         }
+        if let Some(flaw) = damage.take_if(|_| contents.is_foreign) {
+            return Err(refuse(flaw));
+        }
         match contents.into_log(path) {
             Some(log) => Ok(Self { is_cut, damage, ..log }),
             None if is_cut => Err(refuse((
@@ -146,11 +171,12 @@ impl Contents {
     /// None if a part of the scene is missing.
     pub fn into_log(mut self, path: &Path) -> Option<Log> {
         let has_scene = self.has_scene();
-        let Manifest { simulation_version, tick_rate, entry, aliases, .. } = self.manifest.filter(|_| has_scene)?;
+        let Manifest { simulation_version, tick_rate, entry, aliases, systems, .. } =
+            self.manifest.filter(|_| has_scene)?;
         migrate::mark_utf16(&mut self.bundle);
         Some(Log {
             path: path.to_owned(),
-            bundle: Bundle { entry, aliases, ..self.bundle },
+            bundle: Bundle { entry, aliases, systems, ..self.bundle },
             entries: self.entries,
             simulation_version,
             is_cut: false,
@@ -190,10 +216,12 @@ impl Contents {
                     .ok()
                     .and_then(|json| json["format_version"].as_u64());
                 if let Some(version) = version.filter(|&version| version > FORMAT_VERSION.into()) {
-                    self.is_too_new = true;
+                    self.is_foreign = true;
                     return Err(too_new("log", version.try_into().unwrap_or(u32::MAX), FORMAT_VERSION));
                 }
-                self.manifest = Some(serde_json::from_slice(&data).map_err(|error| damaged("log", error))?);
+                let manifest: Manifest = serde_json::from_slice(&data).map_err(|error| damaged("log", error))?;
+                self.require(&manifest.systems)?;
+                self.manifest = Some(manifest);
             }
             Record::Attachment { header, data, .. } => {
                 if let Some(path) = header.name.strip_prefix(SCENE_FOLDER) {
@@ -203,15 +231,29 @@ impl Contents {
                 }
             }
             Record::Channel(channel) => drop(self.topics.insert(channel.id, channel.topic)),
-            Record::Message { header, data } if self.manifest.is_some() => {
-                self.message(header.channel_id, &data).map_err(|how| damaged("log", how))?
-            }
+            Record::Message { header, data } if self.manifest.is_some() => self.message(header.channel_id, &data)?,
             _ => {}
         }
         Ok(())
     }
 
-    pub fn message(&mut self, channel: u16, data: &[u8]) -> Result<(), String> {
+    /// Fails unless this program has all of `systems`.
+    fn require(&mut self, systems: &BTreeMap<String, u32>) -> Result<(), Flaw> {
+        let flaw = lacks_systems("log", systems.keys().filter(|name| registered_version(name).is_none()));
+        self.is_foreign |= flaw.is_some();
+        flaw.map_or(Ok(()), Err)
+    }
+
+    pub fn message(&mut self, channel: u16, data: &[u8]) -> Result<(), Flaw> {
+        if self.topics.get(&channel).is_some_and(|topic| topic == SCENES)
+            && let Ok((SceneRecord { systems, .. }, _)) = headed(data)
+        {
+            self.require(&systems)?;
+        }
+        self.decode(channel, data).map_err(|how| damaged("log", how))
+    }
+
+    fn decode(&mut self, channel: u16, data: &[u8]) -> Result<(), String> {
         let stamped = || {
             data.split_first_chunk()
                 .map(|(tick, rest)| (Tick::from_le_bytes(*tick), rest.to_vec()))
@@ -225,33 +267,33 @@ impl Contents {
             }
             Some(STEPS) => {
                 let step = serde_json::from_slice(data).map_err(|error| error.to_string())?;
-                self.entries.push(Entry::Step(step, std::mem::take(&mut self.commands)));
+                self.entries.push(Logged::Step(step, std::mem::take(&mut self.commands)));
             }
             Some(ASSETS) => {
                 let (AssetRecord { path, hash, error }, body) = headed(data)?;
                 let bytes = hash.map(|hash| self.assets.entry(hash).or_insert_with(|| body.into()).clone());
-                self.entries.push(Entry::Asset((path.into(), bytes.ok_or(error.unwrap_or_default()))));
+                self.entries.push(Logged::Asset((path.into(), bytes.ok_or(error.unwrap_or_default()))));
             }
             Some(SCENES) => {
-                let (SceneRecord { entry, files, aliases, error }, mut bodies) = headed(data)?;
-                let mut bundle = Bundle { entry, aliases, ..Bundle::default() };
+                let (SceneRecord { entry, files, aliases, systems, error }, mut bodies) = headed(data)?;
+                let mut bundle = Bundle { entry, aliases, systems, ..Bundle::default() };
                 for (path, hash, length) in files {
                     let body = bodies.split_off(..length).ok_or("a scene's file is cut short")?;
                     bundle.files.insert(path, self.assets.entry(hash).or_insert_with(|| body.into()).clone());
                 }
                 migrate::mark_utf16(&mut bundle);
-                self.entries.push(Entry::Reload(error.map_or(Ok(bundle), Err)));
+                self.entries.push(Logged::Reload(error.map_or(Ok(bundle), Err)));
             }
             Some(KEYS) => {
                 let pairs = data.as_chunks::<8>().0.as_chunks().0.iter();
                 self.keys.extend(pairs.map(|&[key, tick]| (u64::from_le_bytes(key), Tick::from_le_bytes(tick))));
             }
-            Some(CHECKPOINTS) => self.entries.push(stamped().map(|(tick, state)| Entry::Checkpoint(tick, state))?),
+            Some(CHECKPOINTS) => self.entries.push(stamped().map(|(tick, state)| Logged::Checkpoint(tick, state))?),
             Some(ROLLBACKS) => self.entries.push(match stamped()? {
-                (_, save) if save.is_empty() => Entry::Forget,
-                (tick, save) => Entry::Rollback(tick, save),
+                (_, save) if save.is_empty() => Logged::Forget,
+                (tick, save) => Logged::Rollback(tick, save),
             }),
-            Some(RESTORES) => self.entries.push(stamped().map(|(tick, save)| Entry::Restore(tick, save))?),
+            Some(RESTORES) => self.entries.push(stamped().map(|(tick, save)| Logged::Restore(tick, save))?),
             _ => {}
         }
         Ok(())

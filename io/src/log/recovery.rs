@@ -4,18 +4,23 @@ use std::fs::File;
 use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
 
-use cuework_actors::runtime::{Failure, Tuning};
-use cuework_config::{Command, Name, Tick};
+use cuework_actors::scheduler::Failure;
+use cuework_actors::workers::Tuning;
+use cuework_config::{Name, Tick};
+use cuework_systems::protocol::Command;
 use cuework_systems::{Engine, SIMULATION_VERSION};
 
-use super::reader::Entry;
-use super::{Log, Replay, ReplayError, Writer, describe, writer};
+use super::reader::Logged;
+use super::{Entry, Log, Replay, ReplayError, Writer, describe};
 use crate::FileError;
+use crate::sound::SoundFiles;
 
 /// Commands that are tried as the cause of a panic. Each takes a replay.
 const MAX_SUSPECTS: usize = 64;
 
-pub(crate) struct Recovered {
+/// A world as its log leaves it.
+pub struct Recovered {
+    /// Its state.
     pub engine: Engine,
     /// The commands of the next step.
     pub pending: Vec<Command>,
@@ -33,7 +38,7 @@ fn play(log: Log) -> Result<Result<Engine, Failure>, ReplayError> {
     loop {
         match replay.step(Tick::MAX, &mut events) {
             Ok(true) => events.clear(),
-            Ok(false) => return Ok(Ok(replay.engine)),
+            Ok(false) => return Ok(Ok(replay.session.engine)),
             Err(ReplayError::Failed(failure)) => return Ok(Err(failure)),
             Err(error) => return Err(error),
         }
@@ -41,14 +46,15 @@ fn play(log: Log) -> Result<Result<Engine, Failure>, ReplayError> {
 }
 
 impl Log {
-    pub(crate) fn has_save(&self) -> bool {
-        self.entries.iter().any(|entry| matches!(entry, Entry::Restore(..)))
+    /// Whether the world is set to a save anywhere in it.
+    pub fn has_save(&self) -> bool {
+        self.entries.iter().any(|entry| matches!(entry, Logged::Restore(..)))
     }
 
     /// The latest file of each sound that it has.
-    pub(crate) fn sounds(&self) -> crate::wire::Sounds {
+    pub fn sounds(&self) -> SoundFiles {
         let files = self.entries.iter().filter_map(|entry| match entry {
-            Entry::Asset((path, Ok(bytes))) => Some((path.to_string(), bytes.clone().into())),
+            Logged::Asset((path, Ok(bytes))) => Some((path.clone(), bytes.clone())),
             _ => None,
         });
         files.collect()
@@ -57,10 +63,10 @@ impl Log {
     /// A copy without some commands of the entry `at`, and without the checkpoints that they led to.
     fn without(&self, at: usize, leave_out: impl Fn(usize) -> bool) -> (Self, Vec<Command>) {
         let (mut log, mut dropped, mut positions) = (self.clone(), Vec::new(), 0..);
-        if let Entry::Step(_, commands) = &mut log.entries[at] {
+        if let Logged::Step(_, commands) = &mut log.entries[at] {
             dropped.extend(commands.extract_if(.., |_| positions.next().is_some_and(&leave_out)));
         }
-        log.entries.extract_if(at.., |entry| matches!(entry, Entry::Checkpoint(..))).for_each(drop);
+        log.entries.extract_if(at.., |entry| matches!(entry, Logged::Checkpoint(..))).for_each(drop);
         (log, dropped)
     }
 
@@ -69,9 +75,9 @@ impl Log {
         let object = Name::new(failure.actor.split('/').next().unwrap_or_default());
         let mut suspects = Vec::new();
         for (at, entry) in
-            self.entries.iter().enumerate().rev().take_while(|(_, entry)| !matches!(entry, Entry::Restore(..)))
+            self.entries.iter().enumerate().rev().take_while(|(_, entry)| !matches!(entry, Logged::Restore(..)))
         {
-            if let Entry::Step(_, commands) = entry {
+            if let Logged::Step(_, commands) = entry {
                 let places = commands.iter().enumerate().rev();
                 suspects.extend(places.map(|(position, command)| (command.object() != Some(&object), (at, position))));
             }
@@ -82,10 +88,10 @@ impl Log {
 }
 
 /// The world at the end of a log. If that ends in a panic, it is as it would be without the command at fault.
-pub(crate) fn recover(mut log: Log) -> Result<Recovered, ReplayError> {
+pub fn recover(mut log: Log) -> Result<Recovered, ReplayError> {
     // Leaving a command out changes them, and a world that has diverged is better than none.
     log.entries.iter_mut().for_each(|entry| {
-        if let Entry::Step(step, _) = entry {
+        if let Logged::Step(step, _) = entry {
             step.digests.clear()
         }
     });
@@ -95,7 +101,7 @@ pub(crate) fn recover(mut log: Log) -> Result<Recovered, ReplayError> {
         Err(failure) => failure,
     };
     let failed =
-        log.entries.iter().rposition(|entry| matches!(entry, Entry::Step(step, _) if step.tick == failure.tick));
+        log.entries.iter().rposition(|entry| matches!(entry, Logged::Step(step, _) if step.tick == failure.tick));
     let failed = failed.ok_or_else(|| failure.clone())?;
     let singly = log.suspects(&failure).into_iter().map(|(at, position)| log.without(at, |other| other == position));
     for (trial, dropped) in singly.chain([log.without(failed, |_| true)]) {
@@ -104,7 +110,7 @@ pub(crate) fn recover(mut log: Log) -> Result<Recovered, ReplayError> {
         }
     }
     let promised = match log.entries.drain(failed..).next() {
-        Some(Entry::Step(_, commands)) => commands,
+        Some(Logged::Step(_, commands)) => commands,
         _ => Vec::new(),
     };
     Ok(Recovered {
@@ -123,14 +129,14 @@ fn salvaged(path: &Path, segment: impl Read) -> Option<Log> {
 }
 
 /// The same, unless it has another version's hashes.
-pub(crate) fn usable(path: &Path, segment: impl Read) -> Option<Log> {
-    salvaged(path, segment).filter(|log| log.simulation_version == SIMULATION_VERSION)
+pub fn usable(path: &Path, segment: impl Read) -> Option<Log> {
+    salvaged(path, segment).filter(|log| log.other_version().is_none())
 }
 
 /// Writes the segments of a world as one log in a temporary file, without the steps that panicked.
 ///
 /// A log has one simulation version, so it leaves out those of any but the newest segment's.
-pub(crate) fn join(mut segments: Vec<(PathBuf, impl Read)>) -> Result<File, FileError> {
+pub fn join(mut segments: Vec<(PathBuf, impl Read)>) -> Result<File, FileError> {
     let unwritable = |error: mcap::McapError| FileError::writing(&std::env::temp_dir(), "log", describe(&error));
     let mut file = tempfile::tempfile().map_err(|error| unwritable(error.into()))?;
     let newest = std::iter::from_fn(|| segments.pop()).find_map(|(path, segment)| salvaged(&path, segment));
@@ -149,28 +155,28 @@ pub(crate) fn join(mut segments: Vec<(PathBuf, impl Read)>) -> Result<File, File
             }
         };
         // The scene can differ where the end of a segment was lost.
-        let swap = (*scene != log.bundle.fingerprint()).then(|| Entry::Reload(Ok(log.bundle.clone())));
+        let swap = (*scene != log.bundle.fingerprint()).then(|| Logged::Reload(Ok(log.bundle.clone())));
         let first = log.entries.iter().find_map(|entry| match entry {
-            Entry::Restore(tick, _) => Some(*tick),
-            Entry::Step(step, _) => Some(step.tick),
+            Logged::Restore(tick, _) => Some(*tick),
+            Logged::Step(step, _) => Some(step.tick),
             _ => None,
         });
         let mut now = first.unwrap_or(0);
         for entry in swap.into_iter().chain(log.entries) {
             let written = match entry {
-                Entry::Step(step, commands) if !step.digests.is_empty() => {
+                Logged::Step(step, commands) if !step.digests.is_empty() => {
                     now = step.tick + 1;
                     writer.step(&step, &commands)
                 }
-                Entry::Checkpoint(tick, state) => writer.checkpoint(tick, &state),
-                Entry::Restore(tick, save) => writer.entry(writer::Entry::Restore(tick, save)),
-                Entry::Asset(asset) => writer.entry(writer::Entry::Asset(now, asset)),
-                Entry::Reload(outcome) => {
+                Logged::Checkpoint(tick, state) => writer.checkpoint(tick, &state),
+                Logged::Restore(tick, save) => writer.entry(Entry::Restore(tick, save)),
+                Logged::Asset(asset) => writer.entry(Entry::Asset(now, asset)),
+                Logged::Reload(outcome) => {
                     outcome.iter().for_each(|bundle| *scene = bundle.fingerprint());
-                    writer.entry(writer::Entry::Reload(now, outcome))
+                    writer.entry(Entry::Reload(now, outcome))
                 }
                 // A server never rolls back.
-                Entry::Step(..) | Entry::Rollback(..) | Entry::Forget => Ok(()),
+                Logged::Step(..) | Logged::Rollback(..) | Logged::Forget => Ok(()),
             };
             written.map_err(unwritable)?;
         }

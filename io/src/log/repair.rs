@@ -6,13 +6,12 @@
 use std::ops::Range;
 use std::path::Path;
 
-use cuework_actors::runtime::Tuning;
+use cuework_actors::workers::Tuning;
 use cuework_config::{Bundle, Scene, Tick};
-use cuework_systems::SIMULATION_VERSION;
 use mcap::MAGIC;
 use mcap::records::op;
 
-use super::reader::{Contents, Entry, long_part};
+use super::reader::{Contents, Logged, long_part};
 use super::writer::TOPICS;
 use super::{
     CHECKPOINTS, COMMANDS, KEYS, Log, Manifest, RESTORES, Replay, SCENES, STEPS, StepRecord, content_hash, hexadecimal,
@@ -127,7 +126,7 @@ fn read_scene(bytes: &[u8], contents: &mut Contents) -> Result<usize, crate::err
         && let Some(record) = long_part(&mut rest)
     {
         match contents.add(opcode, record) {
-            Err(flaw) if contents.is_too_new => return Err(flaw),
+            Err(flaw) if contents.is_foreign => return Err(flaw),
             Err(_) => break,
             Ok(()) => offset = bytes.len() - rest.len(),
         }
@@ -137,10 +136,10 @@ fn read_scene(bytes: &[u8], contents: &mut Contents) -> Result<usize, crate::err
 
 /// Takes `scene` for the one that the segment began with, which remains to be shown.
 fn assume_scene(contents: &mut Contents, scene: &Scene) {
-    let Bundle { entry, files, aliases } = scene.bundle.clone();
+    let Bundle { entry, files, aliases, systems } = scene.bundle.clone();
     // With no manifest, its hashes are of no known version.
     let known = contents.manifest.take().unwrap_or(Manifest { tick_rate: scene.rate.0, ..Manifest::default() });
-    contents.manifest = Some(Manifest { entry, aliases, files: Vec::new(), ..known });
+    contents.manifest = Some(Manifest { entry, aliases, systems, files: Vec::new(), ..known });
     contents.assets.extend(files.values().map(|bytes| (content_hash(bytes), bytes.clone())));
     contents.bundle.files = files;
 }
@@ -148,13 +147,13 @@ fn assume_scene(contents: &mut Contents, scene: &Scene) {
 /// Adds steps with no hashes up to `tick`, in place of lost ones. There are at most `most`.
 fn fill_steps(contents: &mut Contents, tick: Tick, most: usize) {
     let next = contents.entries.iter().rev().find_map(|entry| match entry {
-        Entry::Step(step, _) => Some(step.tick + 1),
-        Entry::Restore(tick, _) => Some(*tick),
+        Logged::Step(step, _) => Some(step.tick + 1),
+        Logged::Restore(tick, _) => Some(*tick),
         _ => None,
     });
     for tick in (next.unwrap_or(0)..tick).take(most) {
         let commands = std::mem::take(&mut contents.commands);
-        contents.entries.push(Entry::Step(StepRecord { tick, digests: <_>::default() }, commands));
+        contents.entries.push(Logged::Step(StepRecord { tick, digests: <_>::default() }, commands));
     }
 }
 
@@ -162,39 +161,39 @@ impl Log {
     /// Whether a save among the entries from `doubt` on makes up for all before. `served` stands in for a reload that is lost.
     fn is_vouched_by_save(&mut self, doubt: usize, served: Option<&Scene>) -> bool {
         let last = self.entries.iter().enumerate().skip(doubt).rev().find_map(|(position, entry)| match entry {
-            Entry::Restore(_, save) => Some((position, save::fingerprint(save)?)),
+            Logged::Restore(_, save) => Some((position, save::fingerprint(save)?)),
             _ => None,
         });
         let Some((position, fingerprint)) = last else { return false };
         let reloaded = self.entries[..position].iter().rev().find_map(|entry| match entry {
-            Entry::Reload(Ok(bundle)) => Some(bundle),
+            Logged::Reload(Ok(bundle)) => Some(bundle),
             _ => None,
         });
         if reloaded.unwrap_or(&self.bundle).fingerprint() == fingerprint {
             return true;
         }
         let Some(scene) = served.filter(|scene| scene.fingerprint == fingerprint) else { return false };
-        self.entries.insert(position, Entry::Reload(Ok(scene.bundle.clone())));
+        self.entries.insert(position, Logged::Reload(Ok(scene.bundle.clone())));
         true
     }
 
     /// Whether it plays from its last checkpoint to the hashes of its last step, which must come after `doubt`.
     fn is_vouched_by_hashes(&self, doubt: usize) -> bool {
         let last = self.entries.iter().skip(doubt).rev().find_map(|entry| match entry {
-            Entry::Step(step, _) if !step.digests.is_empty() => Some(step),
+            Logged::Step(step, _) if !step.digests.is_empty() => Some(step),
             _ => None,
         });
-        let Some(last) = last.filter(|_| self.simulation_version == SIMULATION_VERSION) else { return false };
+        let Some(last) = last.filter(|_| self.other_version().is_none()) else { return false };
         let Ok(mut replay) = Replay::new(self.clone(), Tuning::new(1), Tick::MAX) else { return false };
         while let Ok(true) = replay.step(last.tick + 1, &mut Vec::new()) {}
-        replay.engine.check().is_ok() && hexadecimal(&replay.engine.digests()) == last.digests
+        replay.session.engine.check().is_ok() && hexadecimal(&replay.session.engine.digests()) == last.digests
     }
 }
 
 /// The segment in `bytes`, with all that was acknowledged. `served` is the world's scene as the server has it.
 ///
 /// The log's `damage` says what it has been read around.
-pub(crate) fn repair(path: &Path, bytes: &[u8], served: Option<&Scene>) -> Result<Log, FileError> {
+pub fn repair(path: &Path, bytes: &[u8], served: Option<&Scene>) -> Result<Log, FileError> {
     let refuse = |why: &str| FileError::new(path, (format!("the log is damaged, and {why}"), REMEDY));
     let no_scene = || refuse("its copy of the scene is lost");
     let mut contents = Contents::default();
@@ -222,7 +221,7 @@ pub(crate) fn repair(path: &Path, bytes: &[u8], served: Option<&Scene>) -> Resul
             }
         }
         for message in messages {
-            contents.message(message.channel, message.data).map_err(|how| refuse(&how))?;
+            contents.message(message.channel, message.data).map_err(|flaw| FileError::new(path, flaw))?;
             let topic = contents.topics.get(&message.channel).map(String::as_str);
             needs_step &= topic != Some(STEPS);
             // A save that does not begin a segment ends it.

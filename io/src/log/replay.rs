@@ -2,18 +2,19 @@
 
 use std::collections::VecDeque;
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use cuework_actors::protocol::{Event, EventKind};
-use cuework_actors::runtime::{Failure, Tuning};
-use cuework_config::{Bundle, Faults, Tick};
-use cuework_systems::{Engine, Level, SIMULATION_VERSION, State};
+use cuework_actors::scheduler::Failure;
+use cuework_actors::workers::Tuning;
+use cuework_config::asset::Sound;
+use cuework_config::{Faults, Tick};
+use cuework_systems::protocol::Event;
+use cuework_systems::{Engine, Pin, SoundCache, State};
 
-use super::reader::Entry;
-use super::{Asset, Log, hexadecimal};
-use crate::assets::Carried;
+use super::reader::Logged;
+use super::{Log, StepRecord, hexadecimal};
 use crate::error::{FileError, damaged};
-use crate::journal::{Journal, Pin};
-use crate::{save, sound};
+use crate::{Session, SoundSource, compile_bundle, save, sound};
 
 /// Why a replay cannot go on.
 #[derive(Debug, thiserror::Error)]
@@ -36,36 +37,32 @@ pub enum ReplayError {
 /// A log that is being played.
 pub struct Replay {
     /// The simulation, as far as it has got.
-    pub engine: Engine,
+    pub session: Session,
     path: PathBuf,
-    entries: std::iter::Peekable<std::vec::IntoIter<Entry>>,
-    /// Another simulation version's hashes and checkpoints mean nothing to this one.
+    entries: std::iter::Peekable<std::vec::IntoIter<Logged>>,
+    /// Another version's hashes and checkpoints mean nothing to this one.
     is_checked: bool,
-    journal: Journal,
     /// For each rollback to come, the earliest tick that it or a later one goes back to.
     rollbacks: VecDeque<Pin>,
     is_retaken: bool,
 }
 
-fn compile(bundle: &Bundle) -> Result<Level, Faults> {
-    crate::compile(&bundle.entry, &Carried(bundle))
-}
-
-fn supply(engine: &mut Engine, (path, bytes): Asset) {
+/// The sound that an entry has, decoded.
+fn sound_of(entry: Logged) -> Option<(Arc<str>, Result<Arc<Sound>, String>)> {
+    let Logged::Asset((path, bytes)) = entry else { return None };
     let sound = bytes.and_then(|bytes| sound::open(&path, bytes)).map(|(_, sound)| sound);
-    engine.sound_cache().insert(path, sound);
+    Some((path, sound))
 }
 
 impl Replay {
     /// Gets ready to play `log` from its last checkpoint at or before `from`.
     pub fn new(log: Log, tuning: Tuning, from: Tick) -> Result<Self, ReplayError> {
-        let Log { path, bundle, mut entries, simulation_version, .. } = log;
-
-        let is_checked = simulation_version == SIMULATION_VERSION;
-        let before = entries.iter().take_while(|entry| !matches!(entry, Entry::Step(step, _) if step.tick >= from));
+        let is_checked = log.other_version().is_none();
+        let Log { path, bundle, mut entries, .. } = log;
+        let before = entries.iter().take_while(|entry| !matches!(entry, Logged::Step(step, _) if step.tick >= from));
         let seek = before.enumerate().filter_map(|(index, entry)| match entry {
-            Entry::Checkpoint(tick, state) if is_checked && *tick <= from => Some((index, Some(state))),
-            Entry::Restore(tick, _) | Entry::Rollback(tick, _) if *tick <= from && from > 0 => Some((index, None)),
+            Logged::Checkpoint(tick, state) if is_checked && *tick <= from => Some((index, Some(state))),
+            Logged::Restore(tick, _) | Logged::Rollback(tick, _) if *tick <= from && from > 0 => Some((index, None)),
             _ => None,
         });
         let (first, checkpoint) = seek.last().unwrap_or((0, None));
@@ -73,27 +70,24 @@ impl Replay {
             .map(|state| save::decode_exact(state).map_err(|how| FileError::new(&path, damaged("log", how))))
             .transpose()?;
         let reloaded = entries[..first].iter().enumerate().rev().find_map(|(index, entry)| match entry {
-            Entry::Reload(Ok(bundle)) => Some((index, bundle)),
+            Logged::Reload(Ok(bundle)) => Some((index, bundle)),
             _ => None,
         });
         let (since, bundle) = reloaded.unwrap_or((0, &bundle));
-        let scene = compile(bundle)?;
+        let scene = compile_bundle(bundle)?;
         let state = state.unwrap_or_else(|| State::initial(&scene));
-        let mut engine = Engine::new(scene, state, tuning);
-        for entry in entries.drain(..first).skip(since) {
-            if let Entry::Asset(asset) = entry {
-                supply(&mut engine, asset);
-            }
-        }
+        let mut session = Session::new(Engine::new(scene, state, tuning), SoundSource::Given(SoundCache::new()));
+        session.engine.sound_cache().extend(entries.drain(..first).skip(since).filter_map(sound_of));
         let mut rollbacks = VecDeque::<Pin>::new();
         for entry in entries.iter().rev() {
-            if let Entry::Rollback(tick, _) = *entry {
+            if let Logged::Rollback(tick, _) = *entry {
                 rollbacks.push_front(Pin::new(rollbacks.front().map_or(tick, |later| tick.min(**later))));
             }
         }
-        let (entries, journal) = (entries.into_iter().peekable(), Journal::default());
-        rollbacks.front().into_iter().for_each(|pin| journal.keep(pin));
-        Ok(Self { engine, path, entries, is_checked, journal, rollbacks, is_retaken: false })
+        if let Some(pin) = rollbacks.front() {
+            session.journal.keep(pin);
+        }
+        Ok(Self { session, path, entries: entries.into_iter().peekable(), is_checked, rollbacks, is_retaken: false })
     }
 
     /// Whether the last step had been taken before a rollback, so that it has been heard already.
@@ -106,72 +100,66 @@ impl Replay {
         self.entries.len()
     }
 
-    fn load(&mut self, save: &[u8], events: &mut Vec<Event>) -> Result<(), FileError> {
-        events.extend(save::load(save, &mut self.engine, true).map_err(|flaw| FileError::new(&self.path, flaw))?);
-        Ok(())
+    /// Takes the sounds that follow a load or a reload, which are those of its voices.
+    fn sounds_of_voices(&mut self) -> SoundCache {
+        std::iter::from_fn(|| self.entries.next_if(|entry| matches!(entry, Logged::Asset(_))))
+            .filter_map(sound_of)
+            .collect()
     }
 
-    /// Takes the sounds that follow a load or a reload, and tells of the voices that are still without.
-    fn supply_voices(&mut self, events: &mut Vec<Event>) {
-        while let Some(Entry::Asset(asset)) = self.entries.next_if(|entry| matches!(entry, Entry::Asset(_))) {
-            supply(&mut self.engine, asset);
+    fn check_hashes(&mut self, step: StepRecord) -> Result<(), ReplayError> {
+        if !self.is_checked || step.digests.is_empty() {
+            return Ok(());
         }
-        events.extend(self.engine.lost_sounds());
+        let found = hexadecimal(&self.session.engine.digests());
+        let Some(part) =
+            step.digests.keys().chain(found.keys()).find(|&part| found.get(part) != step.digests.get(part))
+        else {
+            return Ok(());
+        };
+        // A system that holds nothing has no hash.
+        let [found, logged] =
+            [&found, &step.digests].map(|hashes| hashes.get(part).map_or("none", String::as_str).to_owned());
+        Err(ReplayError::Diverged { tick: step.tick, part: part.clone(), found, logged })
     }
 
     /// Takes the next step, unless there is none before tick `to`. Says whether it took one.
     pub fn step(&mut self, to: Tick, events: &mut Vec<Event>) -> Result<bool, ReplayError> {
-        let is_due = |entry: &Entry, now: Tick| match entry {
-            Entry::Step(step, _) => step.tick < to,
-            Entry::Reload(_) => now < to,
+        let is_due = |entry: &Logged, now: Tick| match entry {
+            Logged::Step(step, _) => step.tick < to,
+            Logged::Reload(_) => now < to,
             _ => true,
         };
-        while let Some(entry) = self.entries.next_if(|entry| is_due(entry, self.engine.tick())) {
+        while let Some(entry) = self.entries.next_if(|entry| is_due(entry, self.session.engine.tick())) {
             match entry {
-                Entry::Checkpoint(..) => {}
-                Entry::Asset(asset) => supply(&mut self.engine, asset),
-                Entry::Reload(Ok(bundle)) => {
-                    self.engine.reload(compile(&bundle)?, events);
-                    self.supply_voices(events);
-                    self.journal.clear();
+                Logged::Checkpoint(..) => {}
+                Logged::Asset(_) => self.session.engine.sound_cache().extend(sound_of(entry)),
+                Logged::Reload(Ok(bundle)) => {
+                    let sounds = SoundSource::Given(self.sounds_of_voices());
+                    self.session.reload(compile_bundle(&bundle)?, sounds, events);
                 }
-                Entry::Reload(Err(message)) => {
-                    events.push(Event::new(self.engine.tick(), EventKind::reload(Err(message))))
+                Logged::Reload(Err(message)) => self.session.refuse_reload(message, events),
+                Logged::Restore(_, save) => {
+                    let sounds = self.sounds_of_voices();
+                    self.session.engine.sound_cache().extend(sounds);
+                    self.session.load(&save, true, events).map_err(|flaw| FileError::new(&self.path, flaw))?;
                 }
-                Entry::Restore(_, save) => {
-                    self.load(&save, events)?;
-                    self.supply_voices(events);
-                    self.journal.clear();
-                }
-                Entry::Rollback(tick, save) => {
-                    self.load(&save, events)?;
-                    self.journal.go_to(&Pin::new(tick));
+                Logged::Rollback(_, save) => {
+                    self.session.replay_rollback(&save, events).map_err(|flaw| FileError::new(&self.path, flaw))?;
                     self.rollbacks.pop_front();
-                    self.rollbacks.front().into_iter().for_each(|pin| self.journal.keep(pin));
+                    if let Some(pin) = self.rollbacks.front() {
+                        self.session.journal.keep(pin);
+                    }
                 }
-                Entry::Forget => self.journal.clear(),
-                Entry::Step(step, commands) => {
-                    if step.tick != self.engine.tick() {
-                        let how = format!("step {} comes where step {} should", step.tick, self.engine.tick());
+                Logged::Forget => self.session.forget_future(),
+                Logged::Step(step, commands) => {
+                    let now = self.session.engine.tick();
+                    if step.tick != now {
+                        let how = format!("step {} comes where step {now} should", step.tick);
                         return Err(FileError::new(&self.path, damaged("log", how)).into());
                     }
-                    let known = events.len();
-                    self.engine.step(&commands, events)?;
-                    self.is_retaken = !self.journal.note(step.tick, events, known);
-                    let found = hexadecimal(&self.engine.digests());
-                    return match step
-                        .digests
-                        .into_iter()
-                        .find(|(part, logged)| self.is_checked && found.get(part) != Some(logged))
-                    {
-                        Some((part, logged)) => Err(ReplayError::Diverged {
-                            tick: step.tick,
-                            found: found.get(&part).cloned().unwrap_or_default(),
-                            part,
-                            logged,
-                        }),
-                        None => Ok(true),
-                    };
+                    self.is_retaken = !self.session.step(&commands, events)?.is_new;
+                    return self.check_hashes(step).map(|()| true);
                 }
             }
         }

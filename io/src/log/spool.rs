@@ -8,7 +8,7 @@ use cuework_systems::SIMULATION_VERSION;
 use mcap::WriteOptions;
 
 use super::{Entry, Writer};
-use crate::server::lock;
+use crate::lock;
 
 const CANNOT_FAIL: &str = "memory takes any record";
 
@@ -25,7 +25,7 @@ impl Write for Memory {
     }
 }
 
-pub(crate) struct Spool(Writer<Memory>);
+pub struct Spool(Writer<Memory>);
 
 impl Spool {
     /// With it come the bytes that hold the scene, which are the same for every log of that.

@@ -3,8 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::{BufWriter, Write};
+use std::sync::Arc;
 
-use cuework_config::{Bundle, Command, Scene, Tick};
+use cuework_config::{Bundle, Scene, Tick};
+use cuework_systems::protocol::Command;
 use cuework_systems::{Digests, SIMULATION_VERSION, State};
 use mcap::records::MessageHeader;
 use mcap::write::NoSeek;
@@ -16,24 +18,28 @@ use super::{
 };
 use crate::save;
 
-pub(crate) enum Entry {
+/// What a log is given to write.
+pub enum Entry {
     /// Commands for the next step, ahead of it.
-    #[cfg(feature = "server")]
     Commands(Tick, Vec<Command>),
-    /// Those of requests, each with the tick that its commands got.
-    #[cfg(feature = "server")]
+    /// The idempotency keys of requests, each with the tick that its commands got.
     Keys(Tick, Vec<(u64, Tick)>),
-    /// No digests means that it panicked.
+    /// A step that was taken.
     Step {
+        /// Its number.
         tick: Tick,
+        /// Its commands, unless they were written ahead.
         commands: Vec<Command>,
+        /// The hashes after it. None means that it panicked.
         digests: Option<Digests>,
     },
-    Checkpoint(State),
+    /// The state after the last step, for seeking.
+    Checkpoint(Arc<State>),
     /// A whole save, which the simulation was set to.
     Restore(Tick, Vec<u8>),
     /// The same for a rollback, or no bytes for a forgotten future.
     Rollback(Tick, Vec<u8>),
+    /// A sound file that a command or a voice names.
     Asset(Tick, Asset),
     /// The files of the scene that was swapped in, or why none was.
     Reload(Tick, Result<Bundle, String>),
@@ -50,7 +56,8 @@ pub(super) const TOPICS: [(&str, &str); 8] = [
     (KEYS, "cuework-keys"),
 ];
 
-pub(crate) struct Writer<W: Write = File> {
+/// Writes a log.
+pub struct Writer<W: Write = File> {
     mcap: mcap::Writer<NoSeek<BufWriter<W>>>,
     /// Another handle on what that writes to.
     pub(super) file: W,
@@ -78,7 +85,6 @@ impl Writer {
     }
 
     /// The length of the file. With `syncs`, it waits until that much is on the disk.
-    #[cfg(feature = "server")]
     pub fn settle(&mut self, syncs: bool) -> std::io::Result<u64> {
         if syncs {
             self.file.sync_data()?;
@@ -114,6 +120,7 @@ impl<W: Write> Writer<W> {
             entry: bundle.entry.clone(),
             files: bundle.files.keys().cloned().collect(),
             aliases: bundle.aliases.clone(),
+            systems: bundle.systems.clone(),
         });
         let files = bundle
             .files
@@ -147,8 +154,8 @@ impl<W: Write> Writer<W> {
 
     fn reload(&mut self, tick: Tick, outcome: Result<Bundle, String>) -> McapResult<()> {
         let error = outcome.as_ref().err().cloned();
-        let Bundle { entry, files, aliases } = outcome.unwrap_or_default();
-        let (mut record, mut bodies) = (SceneRecord { entry, files: Vec::new(), aliases, error }, Vec::new());
+        let Bundle { entry, files, aliases, systems } = outcome.unwrap_or_default();
+        let (mut record, mut bodies) = (SceneRecord { entry, files: Vec::new(), aliases, systems, error }, Vec::new());
         for (path, bytes) in files {
             let (hash, body) = self.once(&bytes);
             record.files.push((path, hash, body.len()));
@@ -192,11 +199,8 @@ impl<W: Write> Writer<W> {
 
     pub(super) fn entry(&mut self, entry: Entry) -> McapResult<()> {
         match entry {
-            #[cfg(feature = "server")]
             Entry::Commands(tick, commands) => self.commands(tick, &commands),
-            #[cfg(feature = "server")]
             Entry::Keys(_, keys) if keys.is_empty() => Ok(()),
-            #[cfg(feature = "server")]
             Entry::Keys(tick, keys) => {
                 let numbers = keys.into_iter().flat_map(|(key, tick)| [key, tick]);
                 self.message(KEYS, tick, &numbers.flat_map(u64::to_le_bytes).collect::<Vec<_>>())

@@ -12,6 +12,9 @@ use crate::AssetReader;
 /// A file and its samples.
 type Decoded = (Arc<[u8]>, Arc<Sound>);
 
+/// The bytes of sound files, by path.
+pub type SoundFiles = BTreeMap<Arc<str>, Arc<[u8]>>;
+
 /// A sound, or why a command cannot play it.
 pub type Fetched = Result<Decoded, String>;
 

@@ -1,17 +1,20 @@
 //! The one mixer behind `--audio`, a host's `mix` and the sound device. It renders what the audio actor says, a step at a time.
 
 use std::collections::{BTreeMap, VecDeque};
+#[cfg(feature = "sounds")]
 use std::num::NonZero;
 
 use cuework_systems::Engine;
-use rodio::buffer::SamplesBuffer;
-use rodio::mixer::MixerSource;
+#[cfg(feature = "sounds")]
+use rodio::{buffer::SamplesBuffer, mixer::MixerSource};
 
 use super::voice::{Cue, Voice};
 
 /// Frames a second of the mix, which is stereo.
 pub const MIX_RATE: u32 = 48_000;
+#[cfg(feature = "sounds")]
 pub(super) const RATE: NonZero<u32> = NonZero::new(MIX_RATE).unwrap();
+#[cfg(feature = "sounds")]
 pub(super) const STEREO: NonZero<u16> = NonZero::new(2).unwrap();
 
 /// Turns steps into samples. Noting a step is cheap, and nothing is rendered until samples are asked for.
@@ -27,6 +30,7 @@ pub struct Mixer {
     /// Voices that have been stopped and are dying away.
     tails: Vec<Voice>,
     /// Each bus goes in as one source.
+    #[cfg(feature = "sounds")]
     master: Option<(rodio::mixer::Mixer, MixerSource)>,
     /// Rendered and not yet taken.
     samples: VecDeque<f32>,
@@ -73,10 +77,21 @@ impl Mixer {
             voice.play(buses.entry(voice.now.bus).or_insert_with(|| vec![[0.0; 2]; frames]));
         }
         self.tails.retain(|voice| !voice.is_silent());
+        self.add_buses(buses.into_values(), frames);
+        true
+    }
+
+    /// No sound can have been loaded.
+    #[cfg(not(feature = "sounds"))]
+    fn add_buses(&mut self, _: impl Iterator<Item = Vec<[f32; 2]>>, frames: usize) {
+        self.samples.resize(self.samples.len() + 2 * frames, 0.0);
+    }
+
+    #[cfg(feature = "sounds")]
+    fn add_buses(&mut self, buses: impl Iterator<Item = Vec<[f32; 2]>>, frames: usize) {
         let (input, output) = self.master.get_or_insert_with(|| rodio::mixer::mixer(STEREO, RATE));
-        buses.into_values().for_each(|bus| input.add(SamplesBuffer::new(STEREO, RATE, bus.into_flattened())));
+        buses.for_each(|bus| input.add(SamplesBuffer::new(STEREO, RATE, bus.into_flattened())));
         // With no source the mixer gives nothing rather than silence.
         self.samples.extend((0..2 * frames).map(|_| output.next().unwrap_or(0.0).clamp(-1.0, 1.0)));
-        true
     }
 }

@@ -85,7 +85,7 @@ pub(super) fn decode(file: &[u8]) -> Result<Sound, String> {
         (A_LAW, _) => a_law(raw),
         _ => mu_law(raw),
     });
-    super::gather(rate as u32, channels as usize, samples, cuework_config::limits::MAX_SOUND_SAMPLES)
+    super::decode::gather(rate as u32, channels as usize, samples, cuework_config::limits::MAX_SOUND_SAMPLES)
 }
 
 #[cfg(test)]

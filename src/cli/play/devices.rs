@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use cuework::Command;
-use cuework::command::{Key, MouseButton, MouseMove, PadAxis, PadButton, PadConnected, Scroll};
+use crate::Command;
+use crate::command::{Key, MouseButton, MouseMove, PadAxis, PadButton, PadConnected, Scroll};
 use cuework_config::Device;
 use gilrs::{Axis, Button, EventType, Gilrs, GilrsBuilder};
 use winit::keyboard::KeyCode;

@@ -10,7 +10,7 @@ mod window;
 
 use std::path::PathBuf;
 
-use cuework::Tick;
+use crate::Tick;
 use winit::event_loop::EventLoop;
 
 pub use remote::Remote;

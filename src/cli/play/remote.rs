@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use cuework::net::{Message, Replica};
-use cuework::{Command, Error};
+use crate::net::{Message, Replica};
+use crate::{Command, Error};
 
 use crate::cli::remark;
 

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use cuework::{Command, Simulation};
+use crate::{Command, Simulation};
 use cuework_actors::protocol::Frame;
 use cuework_config::limits::MAX_CATCH_UP_SECONDS;
 use cuework_io::Replay;
@@ -35,7 +35,7 @@ impl Source {
 pub struct Show {
     frames: FrameSource,
     /// Of the last two ticks.
-    pub frames: [Frame; 2],
+    pub latest: [Frame; 2],
     pub is_paused: bool,
     pub has_ended: bool,
     steps_left: Option<u64>,
@@ -70,9 +70,10 @@ impl Show {
                     "error: a log cannot be recorded again\n = help: leave out --record".to_owned(),
                 ));
             }
-            Runner::Replay(replay) => {
-                output.action_ticks.iter().for_each(|objects| replay.engine.subscribe(&objects.as_str().into(), true))
-            }
+            Runner::Replay(replay) => output
+                .action_ticks
+                .iter()
+                .for_each(|objects| replay.session.engine.subscribe(&objects.as_str().into(), true)),
         }
         let frame = frames.frame()?;
         let help = "install an ALSA plug-in for your sound server, such as `pipewire-alsa` or `libasound2-plugins`, or give --mute";
@@ -81,7 +82,7 @@ impl Show {
             frames,
             speaker: (!mute).then(|| Speaker::open(frame.scene.rate.0).inspect_err(warn).ok()).flatten(),
             track,
-            frames: [frame.clone(), frame],
+            latest: [frame.clone(), frame],
             is_paused: false,
             has_ended: false,
             steps_left: *ticks,
@@ -126,10 +127,10 @@ impl Show {
         let has_jumped = self.link() != link;
         if steps > 0 || has_jumped {
             let frame = self.frames.frame()?;
-            self.frames = [if has_jumped { &frame } else { &self.frames[1] }.clone(), frame];
+            self.latest = [if has_jumped { &frame } else { &self.latest[1] }.clone(), frame];
             self.clock = Instant::now();
         }
-        self.owed = (self.clock.elapsed().as_secs_f64() * f64::from(self.frames[1].scene.rate.0)).min(1.0);
+        self.owed = (self.clock.elapsed().as_secs_f64() * f64::from(self.latest[1].scene.rate.0)).min(1.0);
         self.report.flush();
         Ok(steps > 0)
     }
@@ -141,15 +142,15 @@ impl Show {
         }
         let passed = std::mem::replace(&mut self.clock, Instant::now()).elapsed();
         let passed = if self.is_paused { Duration::ZERO } else { passed };
-        self.owed += passed.as_secs_f64().min(MAX_CATCH_UP_SECONDS) * f64::from(self.frames[1].scene.rate.0);
+        self.owed += passed.as_secs_f64().min(MAX_CATCH_UP_SECONDS) * f64::from(self.latest[1].scene.rate.0);
         let due = self.owed as u64;
         self.owed = self.owed.fract();
         for later in (0..due.min(self.steps_left.unwrap_or(due))).rev() {
             self.has_ended = !self.frames.step()?;
             self.note_step()?;
             if later < 2 {
-                self.frames.swap(0, 1);
-                self.frames[1] = self.frames.frame()?;
+                self.latest.swap(0, 1);
+                self.latest[1] = self.frames.frame()?;
             }
         }
         self.report.flush();
@@ -163,7 +164,7 @@ impl Show {
         if let (Source::Log(replay), false) = (&self.frames.source, self.has_ended)
             && !replay.is_retaken()
         {
-            self.mixer.note(&replay.engine);
+            self.mixer.note(&replay.session.engine);
         }
         let mut mix = |block: &mut [f32]| {
             let count = match self.frames.source.runner() {
@@ -182,15 +183,15 @@ impl Show {
 
     /// The world between the last two ticks.
     pub fn frame(&self) -> Frame {
-        self.frames[1].blended(&self.frames[0], self.owed as f32)
+        self.latest[1].blended(&self.latest[0], self.owed as f32)
     }
 
     pub fn finish(mut self) -> Outcome {
-        let (hash, recorded) = match self.frames.source.runner() {
-            Runner::Simulation(simulation) => (simulation.hash(), simulation.stop_recording()),
-            Runner::Replay(replay) => (replay.engine.digests().hash(), Ok(())),
+        let (finished, recorded) = match self.frames.source.runner() {
+            Runner::Simulation(simulation) => (simulation.finished(), simulation.stop_recording()),
+            Runner::Replay(replay) => (replay.session.engine.finished(), Ok(())),
         };
         self.track.map_or(Ok(()), Track::finish)?;
-        self.report.finish(self.frames.tick(), hash).and(Ok(recorded?))
+        self.report.finish(&finished).and(Ok(recorded?))
     }
 }

@@ -68,7 +68,7 @@ impl Open {
         let window = Arc::new(guarded(|| events.create_window(attributes))?);
         let projector = RenderHandle::start(WindowScreen::new(window.clone())?).map_err(no_window)?;
         let (devices, show) = (Devices::new(arguments.frames.player), Show::begin(arguments, frames)?);
-        let orbit = Orbit::new(&show.frames[1], size);
+        let orbit = Orbit::new(&show.latest[1], size);
         Ok(Self {
             projector,
             window,
@@ -86,8 +86,8 @@ impl Open {
     /// Whether the mouse is for the game rather than for the orbit.
     fn is_played(&self) -> bool {
         !self.show.is_log()
-            && (self.show.frames[1].camera.is_some()
-                || self.show.frames[1].scene.templates.iter().any(|template| template.controller.is_some()))
+            && (self.show.latest[1].camera.is_some()
+                || self.show.latest[1].scene.templates.iter().any(|template| template.controller.is_some()))
     }
 
     fn take_mouse(&mut self, take: bool) {
@@ -159,7 +159,7 @@ impl Open {
             _ if self.is_played() => "click to take the mouse",
             _ => "drag to look around",
         };
-        let title = format!("{} ({hint}) - Cuework", self.show.frames[1].scene.name.replace(char::is_control, " "));
+        let title = format!("{} ({hint}) - Cuework", self.show.latest[1].scene.name.replace(char::is_control, " "));
         if title != self.title {
             self.window.set_title(&title);
             self.title = title;

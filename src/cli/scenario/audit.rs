@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use cuework::command::Query;
-use cuework::{Event, EventKind, NodeId, Pose, Reply, Simulation};
-use cuework_actors::protocol::as_printed;
-use cuework_actors::runtime::hash_of;
+use cuework_actors::protocol::{as_printed, hash_of};
+use cuework_systems::refuse_nan;
 
-use super::nan::refuse_nan;
+use crate::command::Query;
+use crate::{Event, EventKind, NodeId, Pose, Reply, Simulation};
 
 /// Each event that begins something, and those that end it.
 const PAIRS: [(&str, &[&str]); 6] = [
@@ -75,7 +74,7 @@ impl Mirror {
     pub fn check(&mut self, simulation: &mut Simulation) -> Result<u64, String> {
         self.follow(simulation)?;
         let (engine, mut nodes) = (simulation.engine(), 0);
-        refuse_nan(&engine.snapshot()).map_err(|place| format!("the state's `{place}` is NaN"))?;
+        engine.snapshot().refuse_nan().map_err(|place| format!("the state's `{place}` is NaN"))?;
         engine.store().check_drivers()?;
         for owner in engine.store().objects() {
             for node in owner.template.declared_nodes() {
@@ -105,7 +104,7 @@ impl Mirror {
 fn a_missing_or_repeated_event_and_a_missed_pose_are_noticed() {
     let scene = "objects.o = { states.Up.position = [0, 1, 0], groups.Go.actions.A.keyframes = [{ time = 1, state = 'Up' }], on_start = ['!Go'] }";
     let (mut simulation, mut mirror) =
-        (Simulation::new(&cuework::Scene::from_text(scene).unwrap(), 1), Mirror::default());
+        (Simulation::new(&crate::Scene::from_text(scene).unwrap(), 1), Mirror::default());
     mirror.check(&mut simulation).unwrap();
     simulation.step().unwrap();
     let events: Vec<_> = simulation.events().collect();
@@ -113,8 +112,10 @@ fn a_missing_or_repeated_event_and_a_missed_pose_are_noticed() {
     assert_eq!(verdict(&events), Ok(()));
     assert!(verdict(&[]).unwrap_err().contains("was never given"));
     assert!(verdict(&[events.clone(), events].concat()).unwrap_err().contains("no event has ended it"));
-    let end = Event::new(0, EventKind::run(false, &"o".into(), &"Go".into()));
-    assert!(verdict(&[end]).unwrap_err().contains("has not begun"));
+    let end = simulation.engine().ongoing()[0][1].clone();
+    let mut stray = simulation.engine().reload_failed(String::new());
+    stray.kind = end;
+    assert!(verdict(&[stray]).unwrap_err().contains("has not begun"));
     simulation.poses(1.0);
     assert!(mirror.check(&mut simulation).unwrap_err().contains("the host has `o/Root` at"));
 }

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use cuework::{Command, Name, Simulation, Tick};
+use crate::{Command, Name, Simulation, Tick};
 use cuework_actors::protocol::as_printed;
 use serde_json::Value;
 

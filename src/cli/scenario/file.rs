@@ -4,17 +4,18 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use cuework::command::Query;
-use cuework::{Command, Error, EventKind, FileError, Tick};
 use cuework_config::doc::{Decoder, Doc, parse_toml};
 use cuework_config::limits::{MAX_CASE_TICKS, MAX_ROLLBACK_TICKS, MAX_THREADS};
-use cuework_config::{Code, Faults, Problem, ScriptLine, Sources, join_path, suggest};
+use cuework_config::{Code, Faults, Problem, Sources, join_path, suggest};
 use cuework_io::Folder;
+use cuework_systems::protocol::{ScriptLine, decode_command, event_names};
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::expect::{Bounds, Expectation};
 use crate::cli::script::read_script;
+use crate::command::Query;
+use crate::{Command, Error, FileError, Tick};
 
 pub struct Case {
     pub name: String,
@@ -190,7 +191,7 @@ fn case(doc: &Doc, folder: &Folder, problems: &mut Vec<Problem>) -> Option<Case>
 
 /// The fields of one kind of event, or of any.
 fn event_fields(kind: Option<&str>) -> Vec<&'static str> {
-    static SCHEMA: LazyLock<Value> = LazyLock::new(|| schemars::schema_for!(cuework::Event).to_value());
+    static SCHEMA: LazyLock<Value> = LazyLock::new(|| cuework_systems::system::event_schema().to_value());
     let kinds = SCHEMA["oneOf"].as_array().into_iter().flatten();
     let meant = kinds.filter(|schema| kind.is_none_or(|kind| schema["properties"]["event"]["const"] == kind));
     let tables = meant.chain([&*SCHEMA]).filter_map(|schema| schema["properties"].as_object());
@@ -200,8 +201,8 @@ fn event_fields(kind: Option<&str>) -> Vec<&'static str> {
 fn expectation(doc: &Doc, last_tick: Tick, problems: &mut Vec<Problem>) -> Option<Expectation> {
     if doc.get("event").is_some() {
         let WrittenEvent { event, at, count, between } = Decoder::default().decode(doc, "expect", problems)?;
-        if let Some(kind) = event.get("event").and_then(Value::as_str).filter(|kind| !EventKind::NAMES.contains(kind)) {
-            let help = suggest(kind, EventKind::NAMES.iter().copied(), "`cuework schema event` lists the events");
+        if let Some(kind) = event.get("event").and_then(Value::as_str).filter(|kind| !event_names().contains(kind)) {
+            let help = suggest(kind, event_names(), "`cuework schema event` lists the events");
             return require(None, doc, (&format!("there is no event `{kind}`"), &help), problems);
         }
         // A misspelt field would select nothing, and so pass with `count = 0`.
@@ -228,7 +229,7 @@ fn expectation(doc: &Doc, last_tick: Tick, problems: &mut Vec<Problem>) -> Optio
         problems,
     )?;
     let read = match doc.get("read") {
-        Some(read) => Some(Command::decode(read, &[], problems)?).filter(Command::is_read),
+        Some(read) => Some(decode_command(read, &[], problems)?).filter(Command::is_read),
         None => object.map(|object| Query::new().object(object).into()),
     };
     let read = require(read, doc, ("this reads nothing", "give `object`, or a `read` such as a query"), problems)?;

@@ -3,7 +3,6 @@
 mod audit;
 mod expect;
 mod file;
-mod nan;
 mod trial;
 mod twists;
 
@@ -24,7 +23,7 @@ pub struct Arguments {
 
 pub fn main(arguments: &Arguments) -> Outcome {
     let files =
-        arguments.files.iter().map(|path| Ok((path, file::read(path)?))).collect::<Result<Vec<_>, cuework::Error>>()?;
+        arguments.files.iter().map(|path| Ok((path, file::read(path)?))).collect::<Result<Vec<_>, crate::Error>>()?;
     let (mut stdout, mut passed, mut failed) = (Stdout::new(), 0, 0);
     for (path, cases) in files {
         for case in cases.iter().filter(|case| case.name.contains(&arguments.filter)) {

@@ -5,9 +5,8 @@ use std::error::Error;
 use std::io;
 use std::path::Path;
 
-use cuework::{AssetReader, Event, Scene, Simulation, Tick};
 use cuework_actors::protocol::as_printed;
-use cuework_actors::runtime::Tuning;
+use cuework_actors::workers::Tuning;
 use cuework_config::join_path;
 use cuework_io::{Folder, Log, Replay};
 
@@ -15,6 +14,7 @@ use super::audit::{Ledger, Mirror};
 use super::file::{Case, SceneSource};
 use super::twists;
 use crate::cli::script::Player;
+use crate::{AssetReader, Event, Scene, Simulation, Tick};
 
 pub type Verdict<T> = Result<T, Box<dyn Error>>;
 
@@ -47,7 +47,7 @@ impl AssetReader for Overlay {
     }
 }
 
-fn compile(case: &Case, file: &Path) -> Result<Scene, cuework::Error> {
+fn compile(case: &Case, file: &Path) -> Result<Scene, crate::Error> {
     let mut files: BTreeMap<_, _> = case.files.iter().map(|(path, text)| (join_path("", path), text.clone())).collect();
     let scene = match &case.scene {
         SceneSource::Text(text) => {
@@ -111,7 +111,7 @@ fn play(
         inspect(simulation, &events[known..])?;
         player.cue(simulation, |event| events.push(event));
         if simulation.tick() == case.ticks {
-            events.push(Event::finished(case.ticks, simulation.hash()));
+            events.push(simulation.finished());
             return Ok(events);
         }
         simulation.step()?;
@@ -121,7 +121,7 @@ fn play(
 pub fn compare_replay(what: &str, log: &Path, threads: usize, events: &[Event]) -> Verdict<()> {
     let (mut replay, mut replayed) = (Replay::new(Log::open(log)?, Tuning::new(threads), 0)?, Vec::new());
     while replay.step(Tick::MAX, &mut replayed)? {}
-    replayed.push(Event::finished(replay.engine.tick(), replay.engine.digests().hash()));
+    replayed.push(replay.session.engine.finished());
     let logged: Vec<_> = events.iter().filter(|event| event.kind.name() != "reply").cloned().collect();
     compare(what, &replayed, &logged, 0)
 }

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use cuework::{Command, Event, EventKind, Scene, Simulation, Tick};
+use crate::{Command, Event, EventKind, Scene, Simulation, Tick};
 use cuework_actors::protocol::as_printed;
-use cuework_io::inspect::{Change, first_change};
+use cuework_inspect::{Change, first_change};
 
 use super::audit::Mirror;
 use super::file::{Case, Twist, TwistKind};
@@ -114,7 +114,7 @@ impl Run<'_> {
 
     fn end_log(&mut self) -> Verdict<()> {
         self.simulation.stop_recording()?;
-        self.given.push(Event::finished(self.simulation.tick(), self.simulation.hash()));
+        self.given.push(self.simulation.finished());
         compare_replay("the replay with twists", self.log, self.threads, &std::mem::take(&mut self.given))
     }
 

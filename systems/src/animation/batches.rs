@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cuework_actors::runtime::{NodeRef, ObjectId, hash_of};
+use cuework_actors::protocol::{NodeRef, ObjectId, hash_of};
 
 use super::mesh::{AnimatedMesh, Batch};
 

@@ -1,14 +1,15 @@
 //! What animation can be told.
 
-use cuework_actors::runtime::{ActorStore, NodeRef, ObjectRef};
-use cuework_config::command::{PlayClip, PlayMontage, Signal};
+use cuework_actors::protocol::NodeRef;
+use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::limits::{MAX_PARAMS, MAX_SECONDS};
 use cuework_config::model::{DriverMode, StateAnimation, Table};
-use cuework_config::{Command, Destination, Name, Playing, PoseSource, Scene, Seconds, Time, Transform, suggest};
+use cuework_config::{Destination, Name, Playing, PoseSource, Scene, Seconds, Time, Transform, suggest};
 use glam::Vec3;
 
 use super::Animation;
 use super::mesh::AnimatedMesh;
+use super::protocol::{AnimationCommand, PlayClip, PlayMontage, Signal};
 use super::state::{Fade, Montage, Player, Target};
 
 type Outcome = Result<(), String>;
@@ -21,19 +22,12 @@ fn find<T>(table: &Table<T>, name: &Name, lacks: impl std::fmt::Display) -> Resu
 }
 
 impl Animation {
-    pub fn takes(command: &Command) -> bool {
-        use Command::{LookAt, PlayClip, PlayLayer, PlayMontage, SetLayerWeight, SetParam, Signal};
-        matches!(
-            command,
-            SetParam(_) | PlayClip(_) | PlayMontage(_) | SetLayerWeight(_) | PlayLayer(_) | LookAt(_) | Signal(_)
-        )
-    }
-
-    pub fn command(&mut self, command: &Command, store: &ActorStore) -> Outcome {
-        let (owner, scene) = (store.require(command.object().ok_or("this command names no object")?)?, store.scene());
+    pub(super) fn carry_out(&mut self, command: &AnimationCommand, store: &ActorStore) -> Outcome {
+        let (owner, scene) =
+            (store.require(command.object().expect("every command for animation names an object"))?, store.scene());
         let node = match command {
-            Command::PlayClip(PlayClip { node: Some(name), .. })
-            | Command::PlayMontage(PlayMontage { node: Some(name), .. }) => Some(owner.require_node(name)?),
+            AnimationCommand::PlayClip(PlayClip { node: Some(name), .. })
+            | AnimationCommand::PlayMontage(PlayMontage { node: Some(name), .. }) => Some(owner.require_node(name)?),
             _ => owner.template.main_rig(),
         };
         let animated = node.and_then(|node| self.batches.wake(owner.id.node(node)));
@@ -46,27 +40,29 @@ impl Animation {
             |name| find(&def.layers, name, format_args!("`{}` has no layer", owner.name())).map(|layer| layer as usize);
         let state = &mut animated.state;
         match command {
-            Command::SetParam(set) if def.binds.contains_key(&set.name) => {
+            AnimationCommand::SetParam(set) if def.binds.contains_key(&set.name) => {
                 return Err(format!(
                     "`{}` follows the object's motion; take it out of `animator.bind` to set it",
                     set.name
                 ));
             }
-            Command::SetParam(set)
+            AnimationCommand::SetParam(set)
                 if state.params.len() >= MAX_PARAMS && state.params.iter().all(|(name, _)| *name != set.name) =>
             {
                 return Err(format!("`{}` already has {MAX_PARAMS} parameters; set one of those", owner.name()));
             }
-            Command::SetParam(set) => state.set_param(&set.name, set.value),
-            Command::PlayClip(play) => animated.play_clip(play, owner, scene)?,
-            Command::PlayMontage(play) => {
+            AnimationCommand::SetParam(set) => state.set_param(&set.name, set.value),
+            AnimationCommand::PlayClip(play) => animated.play_clip(play, owner, scene)?,
+            AnimationCommand::PlayMontage(play) => {
                 animated.play_montage(&play.montage, play.section.as_ref(), (None, 1.0), owner, scene)?
             }
-            Command::SetLayerWeight(set) => state.layers[layer(&set.layer)?].1 = set.weight.clamp(0.0, 1.0) as f32,
-            Command::PlayLayer(play) => {
+            AnimationCommand::SetLayerWeight(set) => {
+                state.layers[layer(&set.layer)?].1 = set.weight.clamp(0.0, 1.0) as f32
+            }
+            AnimationCommand::PlayLayer(play) => {
                 state.layers[layer(&play.layer)?].0 = Player::new(def.layers[layer(&play.layer)?].playing)
             }
-            Command::LookAt(look) => {
+            AnimationCommand::LookAt(look) => {
                 def.gaze
                     .as_ref()
                     .ok_or_else(|| format!("`{}` cannot look; give it `ik.look_at.chain`", owner.name()))?;
@@ -75,8 +71,7 @@ impl Animation {
                 }
                 state.target = Target::of(look.target.as_ref());
             }
-            Command::Signal(signal) => animated.signal(signal, owner, scene)?,
-            _ => return Err("this is not a command for an animator".to_owned()),
+            AnimationCommand::Signal(signal) => animated.signal(signal, owner, scene)?,
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Foot placement and look-at. Sensing the world changes the state, and bending the pose follows from that.
 
-use cuework_actors::runtime::{ActorStore, ObjectRef};
+use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::asset::Model;
 use cuework_config::{AnimatorDef, FeetDef, GazeDef, NodeIndex, Transform};
 use glam::{Quat, Vec2, Vec3};
@@ -8,7 +8,7 @@ use glam::{Quat, Vec2, Vec3};
 use super::mesh::AnimatedMesh;
 use super::pose::Pose;
 use super::state::{Footing, Target};
-use crate::heading::{facing, wrap, yaw_of};
+use crate::geometry::{facing, wrap, yaw_of};
 use crate::physics::Physics;
 
 /// Metres above and below a foot between which the ground is looked for.

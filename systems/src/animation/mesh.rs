@@ -2,7 +2,9 @@
 
 use std::sync::{Arc, LazyLock};
 
-use cuework_actors::runtime::{NodeRef, ObjectRef, Task};
+use cuework_actors::protocol::NodeRef;
+use cuework_actors::store::ObjectRef;
+use cuework_actors::workers::Task;
 use cuework_config::model::LayerMode;
 use cuework_config::{AnimatorDef, NodeIndex, Scene, TemplateId, Tick, Transform};
 use glam::Mat4;

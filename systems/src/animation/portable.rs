@@ -1,6 +1,6 @@
 //! Animation by name. What is still as the scene declares it follows a patch.
 
-use cuework_actors::runtime::ActorStore;
+use cuework_actors::store::ActorStore;
 use cuework_config::asset::Model;
 use cuework_config::{AnimatorDef, Name, Playing, PoseSource, Rate, Scene, Seconds};
 use glam::Vec2;

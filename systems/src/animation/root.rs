@@ -5,7 +5,7 @@ use glam::{Quat, Vec3};
 
 use super::mixing::Score;
 use super::pose::Pose;
-use crate::heading::wrap;
+use crate::geometry::wrap;
 
 /// A turn about the vertical through the model's origin, and then a move along the ground.
 #[derive(Clone, Copy, Default, PartialEq)]

@@ -1,6 +1,6 @@
 //! What is saved of an animated model. Its pose follows from this.
 
-use cuework_actors::runtime::NodeRef;
+use cuework_actors::protocol::NodeRef;
 use cuework_config::{AnimatorDef, Destination, Name, Playing, PoseSource, Time};
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};

@@ -1,9 +1,7 @@
 //! Posed models as hosts and queries see them.
 
-use cuework_actors::protocol::{
-    AnimatorView, BulgeView, JointView, LayerView, ModelPose, MontageView, Named, ObjectView,
-};
-use cuework_actors::runtime::{ActorStore, ObjectRef};
+use cuework_actors::protocol::{ModelPose, Named, printed};
+use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::asset::{Figure, Model, Swell};
 use cuework_config::{AnimatorDef, NodeIndex, Scene};
 use glam::{Mat4, Quat, Vec3, Vec4};
@@ -13,8 +11,9 @@ use super::Animation;
 use super::mesh::AnimatedMesh;
 use super::mixing::Score;
 use super::pose::Pose;
+use super::replies::{AnimatorView, BulgeView, JointView, LayerView, MontageView};
 use super::state::Player;
-use crate::heading::printed;
+use crate::protocol::ObjectView;
 
 /// A node's model as it stands in this tick.
 pub struct Posed<'a> {
@@ -78,7 +77,7 @@ impl Animation {
         Some(posed)
     }
 
-    pub fn describe(&self, store: &ActorStore, owner: ObjectRef<'_>, view: &mut ObjectView) {
+    pub(super) fn add_to_view(&self, store: &ActorStore, owner: ObjectRef<'_>, view: &mut ObjectView) {
         let main = owner.template.main_rig();
         for node in owner.template.declared_nodes() {
             let Some(posed) = self.posed(owner, node, store) else { continue };
@@ -102,14 +101,14 @@ fn view_joints(posed: &Posed<'_>, owner: ObjectRef<'_>, node: NodeIndex, scene: 
     let quaternion = |turn: Quat| (Vec4::from(turn) * 1f32.copysign(turn.w) + Vec4::ZERO).into();
     let joints = posed.model.nodes.iter().zip(0..).map(|((name, joint), index)| {
         let (local, origin) = (posed.pose.get(index), posed.matrices[index as usize].transform_point3(Vec3::ZERO));
-        let view = JointView::new(
-            printed(local.position),
-            quaternion(local.rotation),
-            printed(local.scale),
-            posed.morphs[joint.morphs.clone()].to_vec(),
-            printed(space.point(origin)),
-            handles.and_then(|first| owner.state_label(NodeIndex(first.0 + index), scene)),
-        );
+        let view = JointView {
+            position: printed(local.position),
+            rotation: quaternion(local.rotation),
+            scale: printed(local.scale),
+            morphs: posed.morphs[joint.morphs.clone()].to_vec(),
+            world_position: printed(space.point(origin)),
+            state: handles.and_then(|first| owner.state_label(NodeIndex(first.0 + index), scene)),
+        };
         (name.clone(), view)
     });
     joints.collect()
@@ -126,32 +125,44 @@ fn view_animator(animated: &AnimatedMesh, def: &AnimatorDef, scene: &Scene) -> A
     weights.extend((at_rest > 0.0 && !weights.is_empty()).then(|| ("@Zero".into(), at_rest)));
     let montage = state.montage.and_then(|playing| {
         let (name, def) = scene.montages.get_index(playing.index as usize)?;
-        Some(MontageView::new(
-            name.clone(),
-            def.sections.keys()[playing.section as usize].clone(),
-            playing.time,
-            playing.weight(),
-        ))
+        Some(MontageView {
+            name: name.clone(),
+            section: def.sections.keys()[playing.section as usize].clone(),
+            time: playing.time,
+            weight: playing.weight(),
+        })
     });
     let layers = def.layers.keys().zip(&state.layers);
-    AnimatorView::new(
-        def.states.get_index(state.machine as usize).map(|(name, _)| name.clone()),
-        time(state.lead()),
-        state.lead().phase,
+    AnimatorView {
+        state: def.states.get_index(state.machine as usize).map(|(name, _)| name.clone()),
+        time: time(state.lead()),
+        phase: state.lead().phase,
         weights,
-        state.params.iter().cloned().collect(),
-        layers
-            .map(|(name, (player, weight))| (name.clone(), LayerView::new(*weight, time(player), player.phase)))
+        params: state.params.iter().cloned().collect(),
+        layers: layers
+            .map(|(name, (player, weight))| {
+                (name.clone(), LayerView { weight: *weight, time: time(player), phase: player.phase })
+            })
             .collect(),
         montage,
-    )
+    }
 }
 
 fn view_bulges(animated: &AnimatedMesh, def: &AnimatorDef, posed: &Posed<'_>) -> Named<BulgeView> {
     let reaches = if def.bulges.is_empty() { Vec::new() } else { posed.figure().reaches(posed.model) };
     let views = def.bulges.iter().zip(&animated.state.bulges).zip(reaches).map(|(((name, def), bulge), reach)| {
         let stage = def.stages.as_ref().map(|_| bulge.stage);
-        (name.clone(), BulgeView::new(def.is_active, bulge.motion, bulge.signal(), bulge.intensity, stage, reach))
+        (
+            name.clone(),
+            BulgeView {
+                active: def.is_active,
+                motion: bulge.motion,
+                signal: bulge.signal(),
+                intensity: bulge.intensity,
+                stage,
+                max_displacement: reach,
+            },
+        )
     });
     views.collect()
 }

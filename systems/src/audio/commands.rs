@@ -1,12 +1,12 @@
 //! What audio can be told.
 
-use cuework_actors::runtime::SystemContext;
-use cuework_config::command::PlaySound;
 use cuework_config::limits::{MAX_PITCH, MIN_PITCH};
-use cuework_config::{Command, Name, Scene, SoundDef, join_path, suggest};
+use cuework_config::{Name, Scene, SoundDef, join_path, suggest};
 
 use super::Audio;
+use super::protocol::{AudioCommand, PlaySound};
 use super::state::Voice;
+use crate::system::SystemContext;
 
 /// Metres of full volume and of silence, where nothing says otherwise.
 pub(super) const USUAL_RANGE: [f32; 2] = [1.0, 20.0];
@@ -21,22 +21,19 @@ fn volume(volume: f64) -> Result<f32, String> {
 }
 
 impl Audio {
-    pub fn takes(command: &Command) -> bool {
-        use Command::{MoveSound, PlaySound, SetBusVolume, StopAllSounds, StopSound};
-        matches!(command, PlaySound(_) | StopSound(_) | StopAllSounds(_) | MoveSound(_) | SetBusVolume(_))
-    }
-
-    pub fn command(&mut self, command: &Command, context: &mut SystemContext<'_>) -> Result<(), String> {
+    pub(super) fn carry_out(&mut self, command: &AudioCommand, context: &mut SystemContext<'_>) -> Result<(), String> {
         match command {
-            Command::PlaySound(play) => self.play(play, context)?,
-            Command::StopSound(stop) => self.silence(context, |voice| voice.name == stop.voice),
-            Command::MoveSound(moved) => {
+            AudioCommand::PlaySound(play) => self.play(play, context)?,
+            AudioCommand::StopSound(stop) => self.silence(context, |voice| voice.name == stop.voice),
+            AudioCommand::MoveSound(moved) => {
                 for voice in self.state.voices.iter_mut().filter(|voice| voice.name == moved.voice) {
                     voice.place(moved.position);
                 }
             }
-            Command::SetBusVolume(set) => self.state.buses[bus(&set.bus, context.store.scene())?] = volume(set.volume)?,
-            _ => self.silence(context, |_| true),
+            AudioCommand::SetBusVolume(set) => {
+                self.state.buses[bus(&set.bus, context.store.scene())?] = volume(set.volume)?
+            }
+            AudioCommand::StopAllSounds(_) => self.silence(context, |_| true),
         }
         Ok(())
     }
@@ -74,7 +71,7 @@ impl Audio {
         if inner < 0.0 || outer < inner {
             return Err("`inner` must be 0 or more, and `outer` at least that".to_owned());
         }
-        self.sound(&def.path, store)?;
+        super::find_sound(&def.path, context.world())?;
         self.silence(context, |voice| voice.name == *name);
         self.start(name.clone(), &def, owner, context, |voice| {
             voice.play.range = [inner, outer];

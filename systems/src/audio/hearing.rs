@@ -2,15 +2,17 @@
 
 use std::sync::Arc;
 
-use cuework_actors::protocol::{AudioView, VoiceView};
-use cuework_actors::runtime::{ActorStore, ObjectRef};
+use cuework_actors::protocol::printed;
+use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::asset::Sound;
 use cuework_config::{NodeIndex, Time};
 use glam::{Quat, Vec3};
 
 use super::Audio;
+use super::replies::{AudioView, VoiceView};
 use super::state::{Play, Voice};
-use crate::heading::printed;
+use crate::input::Input;
+use crate::system::World;
 
 /// Metres within which a sound is heard more and more from both sides.
 const HEAD: f32 = 0.5;
@@ -38,7 +40,7 @@ pub struct Sounding<'a> {
 }
 
 impl Audio {
-    pub fn listener<'a>(&self, store: &'a ActorStore) -> Option<ObjectRef<'a>> {
+    fn listener<'a>(&self, store: &'a ActorStore) -> Option<ObjectRef<'a>> {
         self.listeners.iter().find_map(|&id| store.get(id))
     }
 
@@ -57,33 +59,46 @@ impl Audio {
         )
     }
 
-    /// `facing` is that of the listener's camera, if a controller gives it one.
-    pub fn view(&self, store: &ActorStore, facing: Option<Quat>) -> AudioView {
+    /// The way that the listener's camera faces, if it has a controller. In third person its body faces elsewhere.
+    fn facing(&self, world: World<'_>) -> Option<Quat> {
+        let listener = self.listener(world.store).filter(|_| self.is_used())?;
+        let view = world.system::<Input>()?.view_controller(None, world.store, listener)?;
+        Some(Quat::from_array(view.camera_rotation))
+    }
+
+    /// What can be heard.
+    pub fn view(&self, world: World<'_>) -> AudioView {
+        let (store, facing) = (world.store, self.facing(world));
         let (listener, scene) = (self.listener(store), store.scene());
         let voices = self.state.voices.iter().filter(|voice| voice.play.delay.is_none()).map(
             |voice @ Voice { name, sound, object, play, .. }| {
                 let ((gain, pan), time) =
                     (self.hear(voice, play.level(), listener, facing), scene.rate.seconds(play.time));
-                VoiceView::new(
-                    name.clone(),
-                    play.id,
-                    sound.to_string(),
-                    object.clone(),
+                VoiceView {
+                    voice: name.clone(),
+                    id: play.id,
+                    sound: sound.to_string(),
+                    object: object.clone(),
                     time,
                     gain,
                     pan,
-                    play.pitch,
-                    play.loops,
-                    play.position.map(printed),
-                )
+                    pitch: play.pitch,
+                    looping: play.loops,
+                    position: play.position.map(printed),
+                }
             },
         );
         let buses = scene.buses.keys().cloned().zip(self.state.buses.iter().copied());
-        AudioView::new(voices.collect(), buses.collect(), listener.map(|listener| listener.name().clone()))
+        AudioView {
+            voices: voices.collect(),
+            buses: buses.collect(),
+            listener: listener.map(|listener| listener.name().clone()),
+        }
     }
 
     /// What a mixer is to play for the last step.
-    pub fn sounding<'a>(&'a self, store: &'a ActorStore, facing: Option<Quat>) -> impl Iterator<Item = Sounding<'a>> {
+    pub fn sounding<'a>(&'a self, world: World<'a>) -> impl Iterator<Item = Sounding<'a>> {
+        let (store, facing) = (world.store, self.facing(world));
         let (listener, rate) = (self.listener(store), store.scene().rate);
         self.state.voices.iter().chain(&self.spent).filter(|voice| voice.play.delay.is_none()).filter_map(
             move |voice @ Voice { play, .. }| {
@@ -94,7 +109,7 @@ impl Audio {
                 let time = rate.seconds(play.time) - play.pitch / f64::from(rate.0);
                 let (time, pan) =
                     (if play.loops { time.rem_euclid(end) } else { time.max(0.0) }, play.position.map(|_| pan));
-                let sound = self.sound(&voice.sound, store).ok()?;
+                let sound = super::find_sound(&voice.sound, world).ok()?;
                 Some(Sounding {
                     id: play.id,
                     sound,

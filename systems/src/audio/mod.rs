@@ -3,41 +3,55 @@
 mod commands;
 mod hearing;
 mod portable;
+pub(crate) mod protocol;
+pub(crate) mod replies;
 mod state;
+mod voices;
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use cuework_actors::protocol::EventKind;
-use cuework_actors::runtime::{ActorStore, Notice, ObjectId, ObjectRef, SystemContext, seed_of};
+use cuework_actors::protocol::{ObjectId, SoundMail, hash_of};
+use cuework_actors::store::ActorStore;
+use cuework_config::Time;
 use cuework_config::asset::Sound;
-use cuework_config::limits::MAX_VOICES;
-use cuework_config::{Name, NodeIndex, SoundDef, StateEffects, Time};
+use cuework_config::command::Query;
+
+use crate::Ongoing;
+use crate::protocol::{EventKind, Reply};
+use crate::state::Names;
+use crate::sustaining::Sustaining;
+use crate::system::{Answer, Notice, Object, Phase, SceneRef, Step, System, SystemContext, World};
+use portable::Portable;
+use protocol::AudioCommand;
+use state::{State, Voice};
+use voices::voice_of;
 
 pub use hearing::Sounding;
-pub(crate) use portable::Portable;
-pub(crate) use state::State;
-
-use state::{Play, Voice};
 
 /// The files that commands have named, each decoded or with the reason why it could not be.
 pub type SoundCache = BTreeMap<Arc<str>, Result<Arc<Sound>, String>>;
 
 pub(crate) struct Audio {
-    pub state: State,
-    pub sound_cache: SoundCache,
+    state: State,
     listeners: BTreeSet<ObjectId>,
+    sustaining: Sustaining,
     /// The voices that reached their ends in the last step, which a mixer has yet to play out.
     spent: Vec<Voice>,
 }
 
-/// The name of the voice of an action's sounds.
-fn voice_of(owner: ObjectRef<'_>, key: &Name, action: &Name) -> Name {
-    format!("{}/{key}/{action}", owner.name()).into()
+/// A file of the scene, or one that was supplied since.
+pub(crate) fn find_sound<'a>(path: &str, world: World<'a>) -> Result<&'a Arc<Sound>, String> {
+    match (world.store.scene().sounds.get(path), world.systems.sounds.get(path)) {
+        (Some(sound), _) | (_, Some(Ok(sound))) => Ok(sound),
+        (_, Some(Err(flaw))) => Err(flaw.clone()),
+        (None, None) => Err(format!("the sound `{path}` has not been read; list it in the scene's `sounds`")),
+    }
 }
 
 impl Audio {
-    pub fn new(store: &ActorStore, state: State) -> Self {
+    fn new(store: &ActorStore, state: State) -> Self {
         let has_listeners = store.scene().templates.iter().any(|template| template.listener.is_some());
         let listeners = has_listeners
             .then(|| store.objects())
@@ -46,18 +60,9 @@ impl Audio {
             .filter(|owner| owner.template.listener.is_some());
         Self {
             state,
-            sound_cache: SoundCache::new(),
+            sustaining: Sustaining::new(store),
             listeners: listeners.map(|owner| owner.id).collect(),
             spent: Vec::new(),
-        }
-    }
-
-    /// A file of the scene, or one that was supplied since.
-    pub fn sound<'a>(&'a self, path: &str, store: &'a ActorStore) -> Result<&'a Arc<Sound>, String> {
-        match (store.scene().sounds.get(path), self.sound_cache.get(path)) {
-            (Some(sound), _) | (_, Some(Ok(sound))) => Ok(sound),
-            (_, Some(Err(flaw))) => Err(flaw.clone()),
-            (None, None) => Err(format!("the sound `{path}` has not been read; list it in the scene's `sounds`")),
         }
     }
 
@@ -67,183 +72,120 @@ impl Audio {
     }
 
     /// A `state_dropped` event for each voice whose file cannot be used.
-    pub fn lost<'a>(&'a self, store: &'a ActorStore) -> impl Iterator<Item = EventKind> {
-        self.state.voices.iter().filter(|voice| self.sound(&voice.sound, store).is_err()).map(|voice| {
+    pub fn lost<'a>(&'a self, world: World<'a>) -> impl Iterator<Item = EventKind> {
+        self.state.voices.iter().filter(move |voice| find_sound(&voice.sound, world).is_err()).map(|voice| {
             let object = voice.object.as_ref().unwrap_or(&voice.name);
-            EventKind::state_dropped(object.clone(), format!("sound {}", voice.sound))
+            EventKind::StateDropped { object: object.clone(), what: format!("sound {}", voice.sound) }
         })
     }
 
-    /// Adds a voice, which comes from `owner` if it is spatial. `adjust` may change how it plays before it starts.
-    fn start(
-        &mut self,
-        name: Name,
-        def: &SoundDef,
-        owner: Option<ObjectRef<'_>>,
-        context: &mut SystemContext<'_>,
-        adjust: impl FnOnce(&mut Voice),
-    ) -> Result<(), String> {
-        if self.state.voices.len() >= MAX_VOICES {
-            return Err(format!("{MAX_VOICES} voices are playing already; stop some first"));
-        }
-        let (SoundDef { volume, pitch, loops, bus, range, fades, trim: [time, end], .. }, store) =
-            (def.clone(), context.store);
-        let length = self.sound(&def.path, store)?.length(store.scene().rate);
-        let ids = (0u32..).map(|rank| seed_of(&(context.step(), name.folded_hash(), &def.path, rank)) as u32);
-        let id = ids.into_iter().find(|&id| self.state.voices.iter().all(|voice| voice.play.id != id)).unwrap_or(0);
-        let source = owner.filter(|_| range.is_some());
-        let play = Play {
-            id,
-            position: source.map(|owner| owner.world(NodeIndex::ROOT).position),
-            range: range.unwrap_or(commands::USUAL_RANGE),
-            end: if end == Time::ZERO { length } else { end.min(length) },
-            volume,
-            pitch,
-            loops,
-            time,
-            fades,
-            ..Play::default()
-        };
-        let (object, owner) = owner.map(|owner| (owner.name().clone(), owner.id)).unzip();
-        let mut voice = Voice { name, sound: def.path.clone(), object, owner, follows: source.is_some(), bus, play };
-        adjust(&mut voice);
-        if voice.play.delay.is_none() {
-            context.emit(voice.event(true));
-        }
-        self.state.voices.push(voice);
-        Ok(())
-    }
-
-    /// Ends the voices that `is_doomed` picks, at once.
-    fn stop(&mut self, context: &mut SystemContext<'_>, is_doomed: impl Fn(&Voice) -> bool) {
-        for voice in
-            self.state.voices.extract_if(.., |voice| is_doomed(voice)).filter(|voice| voice.play.delay.is_none())
-        {
-            voice.end(context);
-        }
-    }
-
-    fn start_own(&mut self, owner: ObjectRef<'_>, context: &mut SystemContext<'_>) {
-        if let Some((def, true)) = owner.template.audio.as_deref() {
-            drop(self.start(owner.name().clone(), def, Some(owner), context, |_| {}));
-        }
-    }
-
-    /// Starts the sounds of the objects that the scene begins with.
-    pub fn begin_step(&mut self, context: &mut SystemContext<'_>) {
-        let store = context.store;
-        self.spent.clear();
-        std::mem::take(&mut self.state.waiting)
-            .into_iter()
-            .filter_map(|id| store.get(id))
-            .for_each(|owner| self.start_own(owner, context));
-    }
-
-    pub fn is_used(&self) -> bool {
+    fn is_used(&self) -> bool {
         !(self.state.voices.is_empty()
             && self.state.waiting.is_empty()
             && self.state.hushed.is_empty()
             && self.spent.is_empty())
     }
+}
 
-    pub fn notice(&mut self, notice: &Notice, context: &mut SystemContext<'_>) {
-        let store = context.store;
+impl System for Audio {
+    const NAME: &'static str = "audio";
+    const CAN_VETO: bool = false;
+
+    type Settings = ();
+    type Keys = ();
+    type Command = AudioCommand;
+    type Mail = SoundMail;
+    type Event = EventKind;
+    type State = State;
+    type Saved = Portable;
+
+    fn is_needed(SceneRef(scene): SceneRef<'_>) -> bool {
+        !scene.sounds.is_empty() || !scene.buses.is_empty()
+    }
+
+    fn open(saved: Portable, world: World<'_>, _: &mut dyn FnMut(&str, String)) -> Self {
+        saved.open(world.store)
+    }
+
+    fn save(state: &State, names: Names<'_>) -> Portable {
+        Portable::new(state, names)
+    }
+
+    fn state(&self) -> Cow<'_, State> {
+        Cow::Borrowed(&self.state)
+    }
+
+    fn restore(state: State, world: World<'_>) -> Self {
+        Self::new(world.store, state)
+    }
+
+    fn digest(&self) -> u64 {
+        let State { voices, buses, waiting, hushed } = &self.state;
+        let is_empty = voices.is_empty() && buses.is_empty() && waiting.is_empty() && hushed.is_empty();
+        if is_empty { 0 } else { hash_of(&self.state) }
+    }
+
+    fn command(&mut self, command: AudioCommand, context: &mut SystemContext<'_>) -> Result<(), String> {
+        self.carry_out(&command, context)
+    }
+
+    fn mail(&mut self, object: ObjectId, mail: SoundMail, context: &mut SystemContext<'_>) {
+        let (state, key, action) = match mail {
+            SoundMail::Sound { state, key, action } => (state, key, action),
+            SoundMail::Sustain => return self.sustaining.insert(object),
+        };
+        if let Some(owner) = context.store.get(object)
+            && let Some(effects) = &owner.template.states[state.get()].effects
+            && let Some((def, offset)) = &effects.trigger
+        {
+            let delay = Some(*offset).filter(|&offset| offset > Time::ZERO);
+            // With no voice to spare, it is not heard.
+            let _ =
+                self.start(voice_of(owner, &key, &action), def, Some(owner), context, |voice| voice.play.delay = delay);
+        }
+    }
+
+    fn notice(&mut self, notice: Notice<'_>, context: &mut SystemContext<'_>) {
         match notice {
-            Notice::Arrived(id) => {
-                let Some(owner) = store.get(*id) else { return };
-                self.listeners.extend(owner.template.listener.map(|_| *id));
+            Notice::Spawned(Object(owner)) => {
+                self.listeners.extend(owner.template.listener.map(|_| owner.id));
                 self.start_own(owner, context);
             }
-            Notice::Departed(id) => drop(self.listeners.remove(id)),
-            Notice::Sound { object, state, key, action } => {
-                let Some(owner) = store.get(*object) else { return };
-                if let Some(StateEffects { trigger: Some((def, offset)), .. }) =
-                    owner.template.states[state.get()].effects.as_deref()
-                {
-                    let delay = Some(*offset).filter(|&offset| offset > Time::ZERO);
-                    drop(self.start(voice_of(owner, key, action), def, Some(owner), context, |voice| {
-                        voice.play.delay = delay
-                    }));
-                }
-            }
-            _ => {}
+            Notice::Despawned(gone) => _ = self.listeners.remove(&gone.id),
+            Notice::Teleported(_) => {}
         }
     }
 
-    /// Has a voice play for each action of `sustaining` that is in a state with a continuous sound, and no others.
-    fn sustain(&mut self, sustaining: &BTreeSet<ObjectId>, context: &mut SystemContext<'_>) {
-        let (store, mut kept, mut hushed) = (context.store, Vec::new(), Vec::new());
-        for owner in sustaining.iter().filter_map(|&id| store.get(id)) {
-            for action in owner.sustained(store.tick()) {
-                let Some(def) = action.current(|state| state.continuous.as_ref(), |a, b| a.path == b.path) else {
-                    continue;
-                };
-                let name = voice_of(owner, action.key, action.action);
-                if let Some(entry) = self
-                    .state
-                    .hushed
-                    .iter()
-                    .find(|(id, voice, sound)| (*id, voice, sound) == (owner.id, &name, &def.path))
-                {
-                    hushed.push(entry.clone());
-                    continue;
-                }
-                let is_it = |voice: &Voice| {
-                    voice.play.is_held && (voice.owner, &voice.name, &voice.sound) == (Some(owner.id), &name, &def.path)
-                };
-                if !self.state.voices.iter().any(is_it) {
-                    drop(self.start(name.clone(), def, Some(owner), context, |voice| voice.play.is_held = true));
-                }
-                let next = action
-                    .next
-                    .and_then(|state| state.continuous.as_ref())
-                    .filter(|next| next.path == def.path)
-                    .unwrap_or(def);
-                if let Some(Voice { play, .. }) = self.state.voices.iter_mut().find(|voice| is_it(voice)) {
-                    play.volume = def.volume + (next.volume - def.volume) * action.progress;
-                    (play.pitch, play.fades[1]) =
-                        (def.pitch + (next.pitch - def.pitch) * f64::from(action.progress), def.fades[1]);
-                    kept.push(play.id);
-                }
-            }
+    fn has_turn(&self, phase: Phase) -> bool {
+        match phase {
+            Phase::Prepare => self.is_used(),
+            Phase::Report => self.is_used() || !self.sustaining.is_empty(),
+            _ => false,
         }
-        self.state.hushed = hushed;
-        for Voice { play, .. } in
-            self.state.voices.iter_mut().filter(|voice| voice.play.is_held && !kept.contains(&voice.play.id))
-        {
-            (play.is_held, play.leaving) = (false, Some(play.fades[1]));
+    }
+
+    fn turn(&mut self, phase: Phase, step: &mut Step<'_>) {
+        if phase == Phase::Prepare {
+            return step.run(|context| self.begin_step(context));
         }
-        self.stop(context, |voice| voice.play.leaving == Some(Time::ZERO));
+        let _span = tracing::debug_span!("audio").entered();
+        step.run(|context| self.finish(context));
     }
 
-    /// The Finish phase: every voice follows its object and plays on by a step.
-    pub fn finish(&mut self, sustaining: &BTreeSet<ObjectId>, context: &mut SystemContext<'_>) {
-        let store = context.store;
-        self.sustain(sustaining, context);
-        // A loop would never end by itself once its object is gone, while any other sound plays out where it was.
-        let is_orphan = |voice: &Voice| voice.object.is_some() && voice.owner.and_then(|id| store.get(id)).is_none();
-        self.stop(context, |voice| voice.play.loops && voice.play.leaving.is_none() && is_orphan(voice));
-        let spent = self.state.voices.extract_if(.., |voice| {
-            let source = voice.owner.filter(|_| voice.follows).and_then(|id| store.get(id));
-            voice.play.position = source.map(|owner| owner.world(NodeIndex::ROOT).position).or(voice.play.position);
-            match voice.play.delay.take() {
-                Some(left) if left > Time::ZERO => voice.play.delay = Some(left - Time::TICK),
-                Some(_) => context.emit(voice.event(true)),
-                None => {}
-            }
-            let is_over = voice.play.delay.is_none() && voice.play.advance();
-            is_over.then(|| voice.end(context)).is_some()
-        });
-        self.spent.extend(spent);
+    fn query(&self, _: &Query, world: World<'_>) -> Answer {
+        Ok(Reply::Audio(self.view(world)))
     }
 
-    pub fn ongoing(&self) -> impl Iterator<Item = crate::Ongoing> {
-        let begun = self.state.voices.iter().filter(|voice| voice.play.delay.is_none());
-        begun.map(|voice| [true, false].map(|is_start| voice.event(is_start)))
-    }
-
-    /// Whether nothing but loops is playing.
-    pub fn is_settled(&self) -> bool {
+    fn is_settled(&self, _: World<'_>) -> bool {
         self.state.voices.iter().all(|voice| voice.play.loops && voice.play.leaving.is_none())
+    }
+
+    fn is_busy(&self, _: World<'_>) -> bool {
+        self.state.voices.iter().any(|voice| voice.play.delay.is_none())
+    }
+
+    fn ongoing(&self, _: World<'_>) -> Vec<Ongoing> {
+        let begun = self.state.voices.iter().filter(|voice| voice.play.delay.is_none());
+        begun.map(|voice| [true, false].map(|is_start| voice.event(is_start))).collect()
     }
 }

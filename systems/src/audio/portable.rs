@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cuework_actors::runtime::ActorStore;
+use cuework_actors::store::ActorStore;
 use cuework_config::limits::{MAX_PITCH, MAX_VOICES, MIN_PITCH};
 use cuework_config::{Name, Scene, SoundDef, Template, Time};
 use serde::{Deserialize, Serialize};

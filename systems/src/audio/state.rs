@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
-use cuework_actors::protocol::EventKind;
-use cuework_actors::runtime::{ObjectId, SystemContext};
+use cuework_actors::protocol::ObjectId;
 use cuework_config::{Name, Time};
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
+
+use crate::protocol::EventKind;
+use crate::system::SystemContext;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct State {
@@ -63,7 +65,11 @@ pub(super) struct Play {
 
 impl Voice {
     pub fn event(&self, has_started: bool) -> EventKind {
-        EventKind::sound(has_started, self.name.clone(), self.sound.clone(), self.object.clone())
+        let (voice, sound, object) = (self.name.clone(), self.sound.clone(), self.object.clone());
+        match has_started {
+            true => EventKind::SoundStarted { voice, sound, object },
+            false => EventKind::SoundEnded { voice, sound, object },
+        }
     }
 
     /// Has it stay at a point, wherever its owner goes.

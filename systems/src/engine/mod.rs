@@ -1,27 +1,42 @@
 //! One simulation: step it, read it, copy it.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
-use cuework_actors::portable::Loss;
-use cuework_actors::protocol::{Event, EventKind, Frame, NodeId, Overlay, Pose, Reply, TextFrame, TextId, VoiceView};
-use cuework_actors::runtime::{ActorStore, Failure, Obstacle, Scheduler, Tuning};
-
-use cuework_config::{Command, Name, Tick};
-
-mod audition;
+mod journal;
 mod ongoing;
+mod phases;
+pub(crate) mod protocol;
+mod query;
+mod scratch;
 mod sounds;
 
-pub use ongoing::Ongoing;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use crate::ensemble::SystemSet;
-use crate::{Digests, Level, Portable, Posed, Sounding, State, reads};
+use cuework_actors::object::{Obstacle, PlayerAction};
+use cuework_actors::portable::Loss;
+use cuework_actors::protocol::{Frame, NodeId, Overlay, Pose, TextFrame, TextId};
+use cuework_actors::scheduler::{Failure, Scheduler};
+use cuework_actors::store::{ActorStore, ObjectRef};
+use cuework_actors::workers::Tuning;
+use cuework_config::command::CommandFields;
+use cuework_config::{Name, Tick, Var};
+
+pub use journal::{Journal, Pin};
+pub use ongoing::Ongoing;
+pub(crate) use phases::Actors;
+#[cfg(feature = "script")]
+pub(crate) use query::answer_from_actors;
+
+use crate::animation::Animation;
+use crate::audio::Audio;
+use crate::protocol::{Command, Event, EventKind, ObjectView, Reply, VoiceView};
+use crate::state::SystemsState;
+use crate::system::{Queues, Step, SystemSet, World};
+use crate::{Digests, Level, Portable, Posed, Sounding, State};
 
 /// A simulation with no files, clock or queue.
 pub struct Engine {
-    level: Level,
     scheduler: Scheduler,
     systems: SystemSet,
+    queues: Queues,
     /// Set by a panic, after which the state cannot be trusted.
     failure: Option<Failure>,
     /// Whether no step has been taken since a rollback.
@@ -32,9 +47,9 @@ impl Engine {
     /// A simulation of `level` as `state` has it.
     pub fn new(level: Level, state: State, tuning: Tuning) -> Self {
         let mut scheduler = Scheduler::new(level.scene.clone(), state.actors, tuning);
-        let systems = SystemSet::new(&level, scheduler.store(), state.systems);
-        systems.scripts.attend(&mut scheduler);
-        Self { systems, level, scheduler, failure: None, is_rolled_back: false }
+        let systems = SystemSet::new(level, &mut scheduler, state.systems);
+        crate::script::appoint_judge(&systems.level, &mut scheduler);
+        Self { systems, scheduler, queues: Queues::default(), failure: None, is_rolled_back: false }
     }
 
     /// The actors.
@@ -42,8 +57,14 @@ impl Engine {
         self.scheduler.store()
     }
 
-    pub(crate) fn ensemble(&self) -> &SystemSet {
-        &self.systems
+    pub(crate) fn world(&self) -> World<'_> {
+        self.systems.world(&self.scheduler)
+    }
+
+    /// A hash of the state of the host's systems, any of which may decide what a player can do.
+    pub(crate) fn host_digest(&self) -> u64 {
+        let hosts = self.systems.iter().take(self.systems.level.bundle.systems.len());
+        hosts.fold(0, |sum, (_, system)| cuework_actors::protocol::hash_of(&(sum, system.digest())))
     }
 
     pub(crate) fn has_mail(&self) -> bool {
@@ -52,7 +73,7 @@ impl Engine {
 
     /// The scene.
     pub fn scene(&self) -> &Level {
-        &self.level
+        &self.systems.level
     }
 
     /// The number of steps taken.
@@ -69,17 +90,22 @@ impl Engine {
     pub fn step(&mut self, commands: &[Command], events: &mut Vec<Event>) -> Result<(), Failure> {
         self.check()?;
         let _span = tracing::debug_span!("step", tick = self.tick()).entered();
+        // The step adds to the host's own list, so that no event is copied again.
+        std::mem::swap(events, &mut self.queues.events);
+        self.queues.first_event = self.queues.events.len();
+        self.queues.orphans.clear();
         let outcome = self.scheduler.guard(|scheduler| {
             if std::mem::take(&mut self.is_rolled_back) {
                 scheduler.unsnap();
             }
-            self.systems.decide(scheduler, commands);
-            self.systems.advance(scheduler);
-            self.systems.r#move(scheduler);
-            self.systems.finish(scheduler);
-            scheduler.publish(events);
+            phases::take_step(&mut Step::new(scheduler, &mut self.systems, &mut self.queues), commands);
         });
-        outcome.inspect_err(|failure| self.failure = Some(failure.clone()))
+        std::mem::swap(events, &mut self.queues.events);
+        if let Err(failure) = &outcome {
+            events.truncate(self.queues.first_event);
+            self.failure = Some(failure.clone());
+        }
+        outcome
     }
 
     /// The object and key of each run that the last step sought.
@@ -90,12 +116,51 @@ impl Engine {
     /// Answers a read, or says why it cannot be answered.
     pub fn read(&self, read: &Command) -> Result<Reply, String> {
         self.check().map_err(|failure| failure.to_string())?;
-        reads::answer(&self.scheduler, &self.systems, read)
+        self.world().read(read)
+    }
+
+    /// An object as a query shows it.
+    pub fn view(&self, owner: ObjectRef<'_>) -> ObjectView {
+        query::view_object(self.world(), owner)
+    }
+
+    /// The `reply` event that answers a read.
+    pub fn reply(&self, read: &Command) -> Event {
+        let (value, error) = match self.read(read) {
+            Ok(Reply::Nothing) => (None, None),
+            Ok(value) => (Some(Box::new(value)), None),
+            Err(error) => (None, Some(error)),
+        };
+        self.event(EventKind::Reply { id: read.read_id(), value, error })
+    }
+
+    /// The `command_failed` event of a `reload_scene` whose scene was refused.
+    pub fn reload_failed(&self, message: String) -> Event {
+        self.event(EventKind::CommandFailed { cmd: "reload_scene", object: None, message })
+    }
+
+    /// The `finished` event that ends a run.
+    pub fn finished(&mut self) -> Event {
+        let hash = format!("{:016x}", self.digests().hash());
+        self.event(EventKind::Finished { hash })
+    }
+
+    /// A `var_changed` event that tells a newcomer of a variable's present value.
+    pub fn var_changed(&self, object: Name, name: Name, value: Var) -> Event {
+        self.event(EventKind::VarChanged { object, name, value })
+    }
+
+    fn event(&self, kind: EventKind) -> Event {
+        Event::new(self.tick(), kind)
     }
 
     /// What keeps a player from giving an `interact` or a `type_key` now. It fails if the command names nothing.
     pub fn obstacle(&self, command: &Command) -> Result<Option<Obstacle>, String> {
-        self.store().obstacle(command, &self.systems)
+        match command {
+            Command::Interact(interact) => self.store().obstacle(PlayerAction::Interact(interact), &self.systems),
+            Command::TypeKey(typed) => self.store().obstacle(PlayerAction::TypeKey(typed), &self.systems),
+            _ => Ok(None),
+        }
     }
 
     /// Whether its workers were started before a `fork`, so that they are another process's.
@@ -105,19 +170,20 @@ impl Engine {
 
     /// Copies the state.
     pub fn snapshot(&self) -> State {
-        State { actors: self.scheduler.snapshot(), systems: self.systems.state() }
+        let systems = self.systems.iter().map(|(_, system)| system.state()).collect();
+        State { actors: self.scheduler.snapshot(), systems: SystemsState::Exact(systems) }
     }
 
     /// Goes back, or on, to a state of the same scene.
     pub fn restore(&mut self, state: State) {
         let sound_cache = std::mem::take(self.sound_cache());
-        self.replace(self.level.clone(), state);
+        self.replace(self.systems.level.clone(), state);
         *self.sound_cache() = sound_cache;
     }
 
-    /// The same for a state from a file, which may not fit its scene for all that its checksum does. Then nothing changes.
+    /// [`Engine::restore`] for a state from a file, which may not fit its scene for all that its checksum does. Then nothing changes.
     pub fn load(&mut self, state: State) -> Result<(), &'static str> {
-        let (level, tuning) = (self.level.clone(), self.scheduler.tuning());
+        let (level, tuning) = (self.systems.level.clone(), self.scheduler.tuning());
         let build = || {
             let mut next = Self::new(level, state, tuning);
             next.digests();
@@ -136,19 +202,18 @@ impl Engine {
         self.is_rolled_back = true;
     }
 
-    /// Goes on in an edited scene, with an empty shelf, and adds `scene_reloaded`, what had no place there and what that has ended to `events`.
+    /// Goes on in an edited scene, with no cached sounds, and adds `scene_reloaded`, what had no place there and what that has ended to `events`.
     ///
     /// It gives what was dropped.
     pub fn reload(&mut self, level: Level, events: &mut Vec<Event>) -> Loss {
-        events.push(Event::new(self.tick(), EventKind::reload(Ok(level.name.clone()))));
+        events.push(self.event(EventKind::SceneReloaded { name: level.name.clone() }));
         let before = self.ongoing();
-        let (state, mut loss) = match level.fingerprint == self.level.fingerprint {
+        let (state, mut loss) = match level.fingerprint == self.systems.level.fingerprint {
             true => (self.snapshot(), Loss::default()),
-            false => Portable::new(&self.snapshot(), &self.level).open(&level),
+            false => Portable::new(&self.snapshot(), &self.systems.level).open(&level),
         };
         self.replace(level, state);
-        loss.events.extend(self.take_dropped());
-        events.extend(loss.events.iter().cloned());
+        self.report_loss(&mut loss, events);
         events.extend(self.changes_since(&before).map(|kind| Event::new(self.tick(), kind)));
         loss
     }
@@ -165,7 +230,7 @@ impl Engine {
         Digests(
             [("actors", actors), ("texts", texts), ("scheduler", scheduler)]
                 .into_iter()
-                .chain(self.systems.digests())
+                .chain(self.systems.iter().map(|(name, system)| (name, system.digest())).filter(|&(_, hash)| hash != 0))
                 .collect(),
         )
     }
@@ -183,28 +248,30 @@ impl Engine {
     /// A node's glTF model as it stands, for a renderer.
     pub fn posed(&self, id: NodeId) -> Option<Posed<'_>> {
         let (owner, node) = self.store().node(id).filter(|_| self.failure.is_none())?;
-        self.systems.animation.posed(owner, node, self.store())
+        self.systems.get::<Animation>()?.posed(owner, node, self.store())
     }
 
-    /// Takes a `state_dropped` event for each thing that the last restore had no place for in the systems.
-    pub fn take_dropped(&mut self) -> Vec<Event> {
-        std::mem::take(&mut self.systems.dropped)
+    /// Adds to `loss` what the last load had no place for in the systems, and gives a `state_dropped` event for all of it.
+    pub fn report_loss(&mut self, loss: &mut Loss, events: &mut Vec<Event>) {
+        loss.dropped.append(&mut self.systems.dropped);
+        let dropped = loss.dropped.iter().cloned().map(|(object, what)| EventKind::StateDropped { object, what });
+        events.extend(dropped.map(|kind| self.event(kind)));
     }
 
     /// Copies what it takes to draw this tick as `player` sees it.
     pub fn frame(&self, player: u8, overlays: &[Overlay]) -> Result<Frame, Failure> {
-        self.check().map(|()| self.systems.frame(&self.scheduler, player, overlays))
+        self.check().map(|()| crate::frame::copy(self.world(), self.scheduler.text_draws(), player, overlays))
     }
 
     /// The voices that are playing.
     pub fn voices(&self) -> Vec<VoiceView> {
-        self.check()
-            .map_or(Vec::new(), |()| self.systems.audio.view(self.store(), self.systems.hearing(self.store())).voices)
+        let audio = self.systems.get::<Audio>().filter(|_| self.failure.is_none());
+        audio.map_or(Vec::new(), |audio| audio.view(self.world()).voices)
     }
 
     /// What a mixer is to play for the last step.
     pub fn sounding(&self) -> impl Iterator<Item = Sounding<'_>> {
-        self.systems.audio.sounding(self.store(), self.systems.hearing(self.store()))
+        self.systems.get::<Audio>().into_iter().flat_map(|audio| audio.sounding(self.world()))
     }
 
     /// Turns `action_tick` on or off for the objects whose names fit `pattern`.
@@ -214,6 +281,6 @@ impl Engine {
 
     /// Whether nothing but loops would go on moving without another command.
     pub fn is_settled(&self) -> bool {
-        self.systems.is_settled(self.store()) && self.scheduler.is_settled()
+        self.systems.iter().all(|(_, system)| system.is_settled(self.world())) && self.scheduler.is_settled()
     }
 }

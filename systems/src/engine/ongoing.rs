@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use cuework_actors::protocol::{EventKind, as_printed};
+use cuework_actors::protocol::as_printed;
+use cuework_config::Name;
 
 use super::Engine;
+use crate::protocol::EventKind;
 
 /// The event that began something, and the one that will end it.
 pub type Ongoing = [EventKind; 2];
@@ -20,14 +22,15 @@ fn without(all: &[Ongoing], others: &[Ongoing]) -> Vec<Ongoing> {
 impl Engine {
     /// All that is going on.
     pub fn ongoing(&self) -> Vec<Ongoing> {
-        let (store, systems) = (self.store(), &self.systems);
-        let run = |(object, key): (&_, &_)| [true, false].map(|is_start| EventKind::run(is_start, object, key));
-        let mut all: Vec<_> = store.playing().map(run).collect();
-        all.extend(systems.physics.iter().flat_map(|physics| physics.ongoing()));
-        all.extend(systems.input.ongoing(store.scene()));
-        all.extend(systems.audio.ongoing());
-        all.extend(systems.particles.ongoing(store.scene()));
-        all
+        let run = |(object, group): (&Name, &Name)| {
+            let (object, group) = (object.clone(), group.clone());
+            [
+                EventKind::ActionStarted { object: object.clone(), group: group.clone() },
+                EventKind::ActionStopped { object, group },
+            ]
+        };
+        let of_systems = self.systems.iter().flat_map(|(_, system)| system.ongoing(self.world()));
+        self.store().playing().map(run).chain(of_systems).collect()
     }
 
     /// The events that lead from `before` to what is going on now, for a change that gave none.

@@ -1,51 +1,59 @@
 //! The sound files that an engine is given from outside its scene.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use cuework_actors::protocol::Event;
+use cuework_config::join_path;
 use cuework_config::limits::{MAX_CACHED_SOUND_BYTES, MAX_CACHED_SOUNDS};
-use cuework_config::{Command, join_path};
 
 use super::Engine;
+use super::phases::unstore;
 use crate::SoundCache;
+use crate::audio::{Audio, find_sound};
+use crate::protocol::{Command, Event};
 
 impl Engine {
     /// The sounds that commands may name besides the scene's own. It is input, like the commands, and not state.
     pub fn sound_cache(&mut self) -> &mut SoundCache {
-        &mut self.systems.audio.sound_cache
+        &mut self.systems.sounds
     }
 
     /// The files that `commands` or scripts are about to play.
     fn named_sounds<'a>(&'a self, commands: &'a [Command]) -> impl Iterator<Item = Arc<str>> {
         // The commands of keyframes name only files of the scene.
-        let of_scripts = self.scheduler.held_commands().take_while(|_| !self.level.scripts.is_empty());
-        commands
-            .iter()
-            .chain(of_scripts)
-            .filter_map(|command| if let Command::PlaySound(play) = command { play.sound.as_ref() } else { None })
-            .map(|path| join_path("", path).into())
+        let held = self.scheduler.held_commands().take_while(|_| self.systems.level.has_free_commands());
+        let held = held.filter_map(|stored| unstore(stored).ok());
+        commands.iter().map(Cow::Borrowed).chain(held).filter_map(|command| match &*command {
+            Command::PlaySound(play) => Some(join_path("", play.sound.as_ref()?).into()),
+            _ => None,
+        })
     }
 
-    /// The files that `commands`, scripts or the voices name, and that are neither the scene's nor on the shelf.
+    /// The files of the voices.
+    fn playing_sounds(&self) -> impl Iterator<Item = Arc<str>> {
+        self.systems.get::<Audio>().into_iter().flat_map(Audio::paths).cloned()
+    }
+
+    /// The files that `commands`, scripts or the voices name, and that are neither the scene's nor cached.
     pub fn missing_sounds(&self, commands: &[Command], with_voices: bool) -> BTreeSet<Arc<str>> {
-        let audio = &self.systems.audio;
-        let paths = self.named_sounds(commands).chain(audio.paths().take_while(|_| with_voices).cloned());
-        paths.filter(|path| audio.sound(path, self.store()).is_err()).collect()
+        let paths = self.named_sounds(commands).chain(with_voices.then(|| self.playing_sounds()).into_iter().flatten());
+        paths.filter(|path| find_sound(path, self.world()).is_err()).collect()
     }
 
-    /// If the shelf is over its limits, it keeps only what is playing or what `commands` name.
+    /// If the cache is over its limits, it keeps only what is playing or what `commands` name.
     pub fn trim_sound_cache(&mut self, commands: &[Command]) {
-        let sound_cache = &self.systems.audio.sound_cache;
+        let sound_cache = &self.systems.sounds;
         let bytes: usize = sound_cache.values().flatten().map(|sound| sound.bytes()).sum();
         if sound_cache.len() > MAX_CACHED_SOUNDS || bytes > MAX_CACHED_SOUND_BYTES {
-            let needed: BTreeSet<_> = self.named_sounds(commands).chain(self.systems.audio.paths().cloned()).collect();
+            let needed: BTreeSet<_> = self.named_sounds(commands).chain(self.playing_sounds()).collect();
             self.sound_cache().retain(|path, _| needed.contains(path));
         }
     }
 
     /// A `state_dropped` event for each voice whose file could not be supplied. Such a voice goes on in silence.
     pub fn lost_sounds(&self) -> Vec<Event> {
-        self.systems.audio.lost(self.store()).map(|kind| Event::new(self.tick(), kind)).collect()
+        let lost = self.systems.get::<Audio>().into_iter().flat_map(|audio| audio.lost(self.world()));
+        lost.map(|kind| self.event(kind)).collect()
     }
 }

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use cuework_actors::runtime::{ActorStore, ObjectId, ObjectRef};
+use cuework_actors::protocol::ObjectId;
+use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::Ties;
 use rustc_hash::FxHashMap;
 

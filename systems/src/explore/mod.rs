@@ -9,16 +9,17 @@ mod terrain;
 
 use std::collections::BTreeSet;
 
-use cuework_actors::runtime::{NodeRef, ObjectId, Tuning};
+use cuework_actors::protocol::{NodeRef, ObjectId};
+use cuework_actors::workers::Tuning;
 use cuework_config::Name;
-
-pub use mechanisms::Mechanism;
-pub use moves::{Move, Wait};
-pub use play::{Outcome, Standing};
 
 use crate::navigation::Rooms;
 use crate::{Engine, Level, State};
 use mechanisms::Mechanisms;
+
+pub use mechanisms::Mechanism;
+pub use moves::{Move, Wait};
+pub use play::{Outcome, Standing};
 
 /// What is worked out once for a level.
 pub struct Rules {

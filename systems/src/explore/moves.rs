@@ -2,15 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use cuework_actors::runtime::{NodeRef, ObjectId, ObjectRef, Use, zone_bounds, zone_holds};
+use cuework_actors::inspect::Attempt;
+use cuework_actors::protocol::{NodeRef, ObjectId};
+use cuework_actors::store::ObjectRef;
 use cuework_config::command::{Interact, Teleport, TypeKey};
-use cuework_config::{Bounds, Command, NodeIndex};
+use cuework_config::{Bounds, NodeIndex};
 use glam::Vec3;
 
 use super::terrain::{Stand, Terrain, spread};
 use super::{Explorer, Outcome, Rules, Standing};
 use crate::Engine;
 use crate::physics::MAX_GRAB_MASS;
+use crate::protocol::Command;
+use crate::senses::{zone_bounds, zone_holds};
 
 /// How far outside a zone something is put.
 const CLEARANCE: f32 = 1.0;
@@ -73,15 +77,15 @@ fn teleport(object: ObjectRef<'_>, to: Vec3) -> Command {
     Teleport::new(object.name().clone()).position(to.to_array()).into()
 }
 
-fn use_it(owner: ObjectRef<'_>, what: &Use, player: Option<ObjectRef<'_>>) -> Move {
+fn use_it(owner: ObjectRef<'_>, what: &Attempt, player: Option<ObjectRef<'_>>) -> Move {
     let (object, instigator) = (owner.name(), player.map(|player| player.name().clone()));
     let (words, command) = match what {
-        Use::Key(key) => {
+        Attempt::Key(key) => {
             let mut command = TypeKey::new(object.clone(), key.clone());
             command.instigator = instigator;
             (format!("type {key} on {object}"), command.into())
         }
-        Use::Choice(node, choice, verb) => {
+        Attempt::Choice(node, choice, verb) => {
             let mut command = Interact::new(object.clone()).node(owner.template.node_name(*node).clone());
             (command.choice, command.instigator) = ((*choice > 0).then_some(*choice as i64), instigator);
             let part =
@@ -129,7 +133,8 @@ impl<'a> Lister<'a> {
     fn exits_of(&self, setting: &Setting, room: u32) -> Exits {
         let of = |&zone: &ObjectRef<'_>| {
             let stands = self.stands_by(zone);
-            let is_outside = |stand: &Stand| !zone_holds(self.terrain.store, self.engine.ensemble(), zone, stand.feet);
+            let is_outside =
+                |stand: &Stand| !zone_holds(self.terrain.store, self.engine.world().system(), zone, stand.feet);
             stands
                 .iter()
                 .any(is_outside)
@@ -141,7 +146,7 @@ impl<'a> Lister<'a> {
     fn setting_of(&self, visitor: ObjectRef<'_>, place: Vec3, deck: Option<NodeRef>) -> Setting {
         let holds = |zone: &&ObjectRef<'_>| {
             counts(**zone, visitor, self.engine)
-                && zone_holds(self.terrain.store, self.engine.ensemble(), **zone, place)
+                && zone_holds(self.terrain.store, self.engine.world().system(), **zone, place)
         };
         Setting { zones: self.zones.iter().filter(holds).map(|zone| zone.id).collect(), deck }
     }
@@ -177,7 +182,7 @@ impl<'a> Lister<'a> {
     }
 
     /// Lists each use from each room and side that it can be reached from.
-    fn uses(&mut self, owner: ObjectRef<'_>, point: Vec3, uses: &[Use]) {
+    fn uses(&mut self, owner: ObjectRef<'_>, point: Vec3, uses: &[Attempt]) {
         let (player, mechanisms) = (self.terrain.player, &self.rules.mechanisms);
         let sided = mechanisms.parts(mechanisms.of(owner.id)).sided.iter().filter_map(|&id| self.terrain.store.get(id));
         let roots: Vec<_> = sided.map(|object| object.world(NodeIndex::ROOT)).collect();

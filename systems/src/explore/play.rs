@@ -1,15 +1,20 @@
 //! Makes a move, and says what came of it.
 
-use cuework_actors::protocol::EventKind;
-use cuework_actors::runtime::{Failure, ObjectRef, Situation, hash_of};
-use cuework_config::{Command, NodeIndex, Seconds, Tick};
+use cuework_actors::inspect::Situation;
+use cuework_actors::protocol::hash_of;
+use cuework_actors::scheduler::Failure;
+use cuework_actors::store::ObjectRef;
+use cuework_config::{NodeIndex, Seconds, Tick};
 use smallvec::SmallVec;
 
 use super::moves::portables;
 use super::terrain::{Terrain, Whereabouts};
 use super::{Explorer, Mechanism, Move, Wait};
 use crate::Engine;
-use crate::navigation::Regions;
+use crate::navigation::{Navigation, Regions};
+use crate::physics::Physics;
+use crate::protocol::{Command, EventKind};
+use crate::script::Scripts;
 
 /// Held-over messages are let run out before the next move, unless they go on for this many steps.
 const MAX_HOPS: Tick = 64;
@@ -56,12 +61,13 @@ impl Explorer<'_> {
 
     /// Whether something other than a run that will end could change the situation.
     fn is_astir(&self, situation: &Situation) -> bool {
-        let (systems, has_scripts) = (self.engine.ensemble(), !self.rules.level.scripts.is_empty());
+        let world = self.engine.world();
         situation.has_lively_loop
             || self.engine.has_mail()
-            || systems.navigation.is_moving()
-            || systems.physics.as_ref().is_some_and(|physics| !physics.is_settled())
-            || (has_scripts && (systems.scripts.has_ticks(self.engine.store()) || !self.engine.is_settled()))
+            || world.system().is_some_and(Navigation::is_moving)
+            || world.system::<Physics>().is_some_and(|physics| !physics.is_at_rest())
+            || world.system::<Scripts>().is_some_and(|scripts| scripts.has_ticks(world.store))
+            || (self.rules.level.has_free_commands() && !self.engine.is_settled())
     }
 
     /// The state that the engine is in.
@@ -97,7 +103,13 @@ impl Explorer<'_> {
         };
         let (keepers, (is_goal, broken)) = (busy.iter().copied().filter(keeps).collect(), self.verdicts());
         let can_change = !busy.is_empty() || situation.is_held_up || self.is_astir(situation);
-        Standing { key: hash_of(&(situation.hash, places)), is_goal, broken, keepers, can_change }
+        Standing {
+            key: hash_of(&(situation.hash, places, self.engine.host_digest())),
+            is_goal,
+            broken,
+            keepers,
+            can_change,
+        }
     }
 
     fn step(&mut self, commands: &[Command]) -> Result<Situation, Failure> {

@@ -1,13 +1,15 @@
 //! Where the player could stand, as the level stands.
 
-use cuework_actors::runtime::{ActorStore, NodeRef, ObjectId, ObjectRef};
+use cuework_actors::protocol::{NodeRef, ObjectId};
+use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::{Bounds, NodeIndex};
 use glam::{Vec3, Vec3Swizzles};
 use serde::Serialize;
 
 use super::Rules;
 use crate::Engine;
-use crate::navigation::{Navmesh, Regions, Rooms, is_scenery};
+use crate::geometry::is_scenery;
+use crate::navigation::{Navmesh, Regions, Rooms};
 use crate::physics::Physics;
 
 /// How far above or below a point its floor may be.
@@ -71,7 +73,7 @@ pub(super) fn spread(bounds: Bounds, share: f32, beyond: f32) -> impl Iterator<I
 impl<'a> Terrain<'a> {
     /// Nothing if there is no player.
     pub fn new(rules: &'a Rules, engine: &'a Engine) -> Option<Self> {
-        let (store, physics) = (engine.store(), engine.ensemble().physics.as_deref());
+        let (store, physics) = (engine.store(), engine.world().system());
         let player = store.get(rules.player?)?;
         let map = rules.level.navmesh.as_deref().zip(rules.rooms.as_ref());
         let map = map.map(|(mesh, rooms)| (mesh, rooms, rooms.regions(mesh, store, player.id)));

@@ -1,111 +1,108 @@
 //! Copies out what a renderer needs of one tick. It only reads, so drawing never changes a hash.
 
 mod overlays;
-mod pen;
+mod wireframe;
 
-use cuework_actors::protocol::{Draw, Frame, Lamp, Overlay, Prompt};
-use cuework_actors::runtime::{ObjectRef, Scheduler};
+use cuework_actors::protocol::{Draw, Frame, Lamp, Overlay, Prompt, TextDraw};
+use cuework_actors::store::ObjectRef;
 use cuework_config::model::{Camera, CameraMode};
 use cuework_config::{NodeIndex, Transform};
 use glam::{Quat, Vec3};
 
-use crate::ensemble::SystemSet;
+use crate::animation::Animation;
+use crate::input::Input;
+use crate::paint::Paints;
+use crate::particles::Particles;
+use crate::system::World;
 
 /// Degrees, for a player whose object has no camera node.
 const PLAYER_FOV: f32 = 70.0;
 
-impl SystemSet {
-    /// The frame as `player` sees it: through that player's controller, or else through the first camera.
-    pub fn frame(&self, scheduler: &Scheduler, player: u8, overlays: &[Overlay]) -> Frame {
-        let (store, scene) = (scheduler.store(), scheduler.store().scene());
-        let objects: Vec<_> = store.objects().collect();
-        let controller = |owner: &ObjectRef<'_>| self.input.view_controller(self.physics.as_deref(), store, *owner);
-        let driven = objects
-            .iter()
-            .find_map(|owner| Some((*owner, controller(owner).filter(|view| view.player == Some(player))?)));
-        let lens = |owner: ObjectRef<'_>| {
-            let nodes = owner.template.declared_nodes().filter(|&node| owner.is_enabled(node));
-            nodes
-                .into_iter()
-                .find_map(|node| owner.template.node(node).camera.map(|Camera { fov }| (owner.world(node), fov)))
+/// The frame as `player` sees it: through that player's controller, or else through the first camera.
+pub(crate) fn copy(world: World<'_>, texts: Vec<TextDraw>, player: u8, overlays: &[Overlay]) -> Frame {
+    let (store, scene) = (world.store, world.store.scene());
+    let (input, physics) = (world.system::<Input>(), world.system());
+    let objects: Vec<_> = store.objects().collect();
+    let controller = |owner: &ObjectRef<'_>| input?.view_controller(physics, store, *owner);
+    let driven =
+        objects.iter().find_map(|owner| Some((*owner, controller(owner).filter(|view| view.player == Some(player))?)));
+    let lens = |owner: ObjectRef<'_>| {
+        let nodes = owner.template.declared_nodes().filter(|&node| owner.is_enabled(node));
+        nodes
+            .into_iter()
+            .find_map(|node| owner.template.node(node).camera.map(|Camera { fov }| (owner.world(node), fov)))
+    };
+    let eye = driven.as_ref().map(|(owner, view)| {
+        let pose = Transform {
+            position: view.camera_position.into(),
+            rotation: Quat::from_array(view.camera_rotation),
+            scale: Vec3::ONE,
         };
-        let eye = driven.as_ref().map(|(owner, view)| {
-            let pose = Transform {
-                position: view.camera_position.into(),
-                rotation: Quat::from_array(view.camera_rotation),
-                scale: Vec3::ONE,
-            };
-            (pose, lens(*owner).map_or(PLAYER_FOV, |(_, fov)| fov))
-        });
-        let is_inside = |owner: &ObjectRef<'_>| {
-            owner.template.controller.as_ref().is_some_and(|def| def.camera == CameraMode::FirstPerson)
-        };
-        let mut frame = Frame {
-            scene: scene.clone(),
-            seconds: store.tick() as f64 / f64::from(scene.rate.0),
-            draws: Vec::new(),
-            lights: Vec::new(),
-            camera: eye.or_else(|| objects.iter().copied().find_map(lens)),
-            texts: scheduler.text_draws(),
-            emitters: self.particles.draws(store),
-            prompt: None,
-            viewer: driven.as_ref().map(|(owner, _)| owner.name().clone()),
-            unseen: Vec::new(),
-            has_crosshair: driven
-                .as_ref()
-                .is_some_and(|(owner, _)| is_inside(owner) && owner.template.interactor.is_some()),
-            lines: Vec::new(),
-            labels: Vec::new(),
-        };
-        for &owner in &objects {
-            owner.template.declared_nodes().for_each(|node| self.add_node(owner, node, scheduler, &mut frame));
-        }
-        if let Some((owner, _)) = driven.as_ref().filter(|(owner, _)| is_inside(owner)) {
-            // What hangs under the camera is held in view.
-            let is_held = |node| owner.template.lineage(node).any(|above| owner.template.node(above).camera.is_some());
-            frame.unseen = frame
-                .draws
-                .extract_if(.., |draw| draw.id == owner.id.node(draw.node).id() && !is_held(draw.node))
-                .collect();
-        }
-        let viewer = driven
+        (pose, lens(*owner).map_or(PLAYER_FOV, |(_, fov)| fov))
+    });
+    let is_inside = |owner: &ObjectRef<'_>| {
+        owner.template.controller.as_ref().is_some_and(|def| def.camera == CameraMode::FirstPerson)
+    };
+    let mut frame = Frame {
+        scene: scene.clone(),
+        seconds: store.tick() as f64 / f64::from(scene.rate.0),
+        draws: Vec::new(),
+        lights: Vec::new(),
+        camera: eye.or_else(|| objects.iter().copied().find_map(lens)),
+        texts,
+        emitters: world.system::<Particles>().map_or(Vec::new(), |particles| particles.draws(store)),
+        prompt: None,
+        viewer: driven.as_ref().map(|(owner, _)| owner.name().clone()),
+        unseen: Vec::new(),
+        has_crosshair: driven
             .as_ref()
-            .map(|&(owner, _)| owner)
-            .or_else(|| objects.iter().copied().find(|owner| owner.template.interactor.is_some()));
-        frame.prompt = viewer.and_then(|viewer| store.view_interactor(viewer)).and_then(|view| {
-            let focus = view.focus.filter(|focus| !focus.choices.is_empty())?;
-            let chosen = driven.map_or(0, |(_, view)| view.choice as usize).min(focus.choices.len() - 1);
-            Some(Prompt {
-                position: focus.prompt_position.into(),
-                choices: focus.choices,
-                chosen,
-                confirm: view.confirm,
-            })
-        });
-        overlays.iter().for_each(|&overlay| self.overlay(overlay, &objects, viewer, store, &mut frame));
-        frame
+            .is_some_and(|(owner, _)| is_inside(owner) && owner.template.interactor.is_some()),
+        lines: Vec::new(),
+        labels: Vec::new(),
+    };
+    for &owner in &objects {
+        owner.template.declared_nodes().for_each(|node| add_node(world, owner, node, &mut frame));
     }
+    if let Some((owner, _)) = driven.as_ref().filter(|(owner, _)| is_inside(owner)) {
+        // What hangs under the camera is held in view.
+        let is_held = |node| owner.template.lineage(node).any(|above| owner.template.node(above).camera.is_some());
+        frame.unseen = frame
+            .draws
+            .extract_if(.., |draw| draw.id == owner.id.node(draw.node).id() && !is_held(draw.node))
+            .collect();
+    }
+    let viewer = driven
+        .as_ref()
+        .map(|&(owner, _)| owner)
+        .or_else(|| objects.iter().copied().find(|owner| owner.template.interactor.is_some()));
+    frame.prompt = viewer.and_then(|viewer| store.view_interactor(viewer)).and_then(|view| {
+        let focus = view.focus.filter(|focus| !focus.choices.is_empty())?;
+        let chosen = driven.map_or(0, |(_, view)| view.choice as usize).min(focus.choices.len() - 1);
+        Some(Prompt { position: focus.prompt_position.into(), choices: focus.choices, chosen, confirm: view.confirm })
+    });
+    overlays.iter().for_each(|&overlay| overlays::draw(overlay, &objects, viewer, world, &mut frame));
+    frame
+}
 
-    fn add_node(&self, owner: ObjectRef<'_>, node: NodeIndex, scheduler: &Scheduler, frame: &mut Frame) {
-        let (def, look, id) = (owner.template.node(node), owner.look(node), owner.id.node(node).id());
-        if (def.bounds.is_none() && def.light.is_none()) || !look.visible || !owner.is_enabled(node) {
-            return;
-        }
-        let (world, glow) = (owner.world(node), look.glow.filter(|glow| glow.intensity > 0.0));
-        frame.lights.extend(def.light.zip(glow).map(|(def, glow)| Lamp { id, def, glow, world }));
-        frame.draws.extend(def.bounds.map(|_| {
-            Draw {
-                id,
-                template: owner.template_id(),
-                node,
-                world,
-                materials: look.materials.iter().copied().collect(),
-                paint: self.paints.of(owner.id.node(node)).to_vec(),
-                pose: def
-                    .handles
-                    .and_then(|_| self.animation.posed(owner, node, scheduler.store()))
-                    .map(|posed| Box::new(posed.to_owned())),
-            }
-        }));
+fn add_node(simulation: World<'_>, owner: ObjectRef<'_>, node: NodeIndex, frame: &mut Frame) {
+    let (def, look, id) = (owner.template.node(node), owner.look(node), owner.id.node(node).id());
+    if (def.bounds.is_none() && def.light.is_none()) || !look.visible || !owner.is_enabled(node) {
+        return;
     }
+    let (world, glow) = (owner.world(node), look.glow.filter(|glow| glow.intensity > 0.0));
+    frame.lights.extend(def.light.zip(glow).map(|(def, glow)| Lamp { id, def, glow, world }));
+    frame.draws.extend(def.bounds.map(|_| {
+        Draw {
+            id,
+            template: owner.template_id(),
+            node,
+            world,
+            materials: look.materials.iter().copied().collect(),
+            paint: simulation.system::<Paints>().map_or(Vec::new(), |paints| paints.of(owner.id.node(node)).to_vec()),
+            pose: def
+                .handles
+                .and_then(|_| simulation.system::<Animation>()?.posed(owner, node, simulation.store))
+                .map(|posed| Box::new(posed.to_owned())),
+        }
+    }));
 }

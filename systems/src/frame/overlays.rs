@@ -1,14 +1,17 @@
 //! The debug overlays, as lines and labels.
 
-use cuework_actors::protocol::{Frame, Overlay};
-use cuework_actors::runtime::{ActorStore, Motion, NodeRef, ObjectRef, Systems};
+use cuework_actors::inspect::Motion;
+use cuework_actors::protocol::{Frame, NodeRef, Overlay};
+use cuework_actors::store::{ActorStore, Colliders, ObjectRef};
 use cuework_config::authoring::role_color;
 use cuework_config::model::Shape;
 use cuework_config::{Bounds, Form, NodeIndex, Transform};
 use glam::Vec3;
 
-use super::pen::Wireframe;
-use crate::ensemble::SystemSet;
+use super::wireframe::Wireframe;
+use crate::animation::Animation;
+use crate::navigation::Navigation;
+use crate::system::World;
 
 const GREEN: Vec3 = Vec3::new(0.1, 0.9, 0.15);
 const RED: Vec3 = Vec3::new(1.0, 0.08, 0.06);
@@ -20,7 +23,7 @@ const VIOLET: Vec3 = Vec3::new(0.75, 0.25, 1.0);
 /// Metres across a mark.
 const MARK: f32 = 0.05;
 
-fn pen(frame: &mut Frame, color: Vec3) -> Wireframe<'_> {
+fn wireframe(frame: &mut Frame, color: Vec3) -> Wireframe<'_> {
     Wireframe { frame, space: Transform::IDENTITY, color }
 }
 
@@ -34,76 +37,76 @@ fn extent(top: NodeRef, space: &Transform, store: &ActorStore) -> Option<Bounds>
     corners.map(|corner| Bounds::around(space.local_point(corner), Vec3::ZERO)).reduce(Bounds::union)
 }
 
-impl SystemSet {
-    /// `viewer` is the instigator that gates are judged with.
-    pub(super) fn overlay(
-        &self,
-        overlay: Overlay,
-        all: &[ObjectRef<'_>],
-        viewer: Option<ObjectRef<'_>>,
-        store: &ActorStore,
-        frame: &mut Frame,
-    ) {
-        if overlay == Overlay::Navmesh {
-            for (corners, is_passage) in self.navigation.polygons() {
-                let outline = corners.iter().chain(corners.first()).map(|corner| *corner + Vec3::Y * 0.02);
-                pen(frame, if is_passage { ORANGE } else { CYAN }).path(outline);
-            }
-        }
-        for &owner in all.iter().filter(|owner| owner.is_enabled(NodeIndex::ROOT)) {
-            match overlay {
-                Overlay::Bounds => bounds(owner, store, frame),
-                Overlay::Points => points(owner, viewer, store, frame),
-                Overlay::ViewCone => view_cone(owner, frame),
-                Overlay::LineOfSight => self.lines_of_sight(owner, all, store, frame),
-                Overlay::Gates | Overlay::Tags => wires(owner, overlay == Overlay::Gates, viewer, store, frame),
-                Overlay::Colliders => colliders(owner, frame),
-                Overlay::Skeleton => self.skeletons(owner, store, frame),
-                Overlay::Paths | Overlay::Ghosts => {
-                    store
-                        .motions(owner)
-                        .iter()
-                        .for_each(|motion| draw_motion(motion, overlay == Overlay::Paths, store, frame));
-                }
-                _ => {}
-            }
+/// `viewer` is the instigator that gates are judged with.
+pub(super) fn draw(
+    overlay: Overlay,
+    all: &[ObjectRef<'_>],
+    viewer: Option<ObjectRef<'_>>,
+    world: World<'_>,
+    frame: &mut Frame,
+) {
+    let store = world.store;
+    if let Some(navigation) = world.system::<Navigation>().filter(|_| overlay == Overlay::Navmesh) {
+        for (corners, is_passage) in navigation.polygons() {
+            let outline = corners.iter().chain(corners.first()).map(|corner| *corner + Vec3::Y * 0.02);
+            wireframe(frame, if is_passage { ORANGE } else { CYAN }).path(outline);
         }
     }
-
-    fn lines_of_sight(&self, viewer: ObjectRef<'_>, all: &[ObjectRef<'_>], store: &ActorStore, frame: &mut Frame) {
-        let Some(((eye, _), spec)) = viewer.eye().zip(viewer.template.interactor.as_ref()) else { return };
-        for &owner in all.iter().filter(|owner| owner.id != viewer.id && !owner.template.points.is_empty()) {
-            for (_, point) in store.points(owner).into_iter().filter(|&(_, point)| point.distance(eye) <= spec.range) {
-                pen(frame, if self.hides([eye, point], viewer.id, owner.id) { RED } else { GREEN }).line(eye, point);
+    for &owner in all.iter().filter(|owner| owner.is_enabled(NodeIndex::ROOT)) {
+        match overlay {
+            Overlay::Bounds => bounds(owner, store, frame),
+            Overlay::Points => points(owner, viewer, store, frame),
+            Overlay::ViewCone => view_cone(owner, frame),
+            Overlay::LineOfSight => lines_of_sight(owner, all, world, frame),
+            Overlay::Gates | Overlay::Tags => wires(owner, overlay == Overlay::Gates, viewer, store, frame),
+            Overlay::Colliders => colliders(owner, frame),
+            Overlay::Skeleton => skeletons(owner, world, frame),
+            Overlay::Paths | Overlay::Ghosts => {
+                store
+                    .motions(owner)
+                    .iter()
+                    .for_each(|motion| draw_motion(motion, overlay == Overlay::Paths, store, frame));
             }
+            _ => {}
         }
     }
+}
 
-    fn skeletons(&self, owner: ObjectRef<'_>, store: &ActorStore, frame: &mut Frame) {
-        for (&node, posed) in
-            owner.template.rigs.iter().filter_map(|node| Some((node, self.animation.posed(owner, *node, store)?)))
+fn lines_of_sight(viewer: ObjectRef<'_>, all: &[ObjectRef<'_>], world: World<'_>, frame: &mut Frame) {
+    let store = world.store;
+    let Some(((eye, _), spec)) = viewer.eye().zip(viewer.template.interactor.as_ref()) else { return };
+    for &owner in all.iter().filter(|owner| owner.id != viewer.id && !owner.template.points.is_empty()) {
+        for (_, point) in store.points(owner).into_iter().filter(|&(_, point)| point.distance(eye) <= spec.range) {
+            wireframe(frame, if world.systems.hides([eye, point], viewer.id, owner.id) { RED } else { GREEN })
+                .line(eye, point);
+        }
+    }
+}
+
+fn skeletons(owner: ObjectRef<'_>, world: World<'_>, frame: &mut Frame) {
+    let (store, Some(animation)) = (world.store, world.system::<Animation>()) else { return };
+    for (&node, posed) in
+        owner.template.rigs.iter().filter_map(|node| Some((node, animation.posed(owner, *node, store)?)))
+    {
+        let (mut wireframe, at) = (Wireframe { frame, space: owner.world(node), color: YELLOW }, |joint: u32| {
+            posed.matrices[joint as usize].w_axis.truncate()
+        });
+        let is_bone = |joint: u32| {
+            posed.model.skins.is_empty()
+                || posed.model.skins.iter().any(|skin| skin.joints.iter().any(|bound| bound.0 == joint))
+        };
+        for (joint, parent) in (0..)
+            .zip(posed.model.nodes.values())
+            .filter_map(|(joint, def)| Some((joint, def.parent.filter(|&parent| is_bone(parent))?)))
         {
-            let (mut pen, at) = (Wireframe { frame, space: owner.world(node), color: YELLOW }, |joint: u32| {
-                posed.matrices[joint as usize].w_axis.truncate()
-            });
-            let is_bone = |joint: u32| {
-                posed.model.skins.is_empty()
-                    || posed.model.skins.iter().any(|skin| skin.joints.iter().any(|bound| bound.0 == joint))
-            };
-            for (joint, parent) in (0..)
-                .zip(posed.model.nodes.values())
-                .filter_map(|(joint, def)| Some((joint, def.parent.filter(|&parent| is_bone(parent))?)))
-            {
-                pen.line(at(parent), at(joint));
-                pen.diamond(at(parent), 0.08 * at(parent).distance(at(joint)));
-            }
-            let bulges =
-                owner.template.animator.iter().filter(|def| def.node == node).flat_map(|def| def.bulges.values());
-            let shown = bulges.filter(|def| def.motion.shows_trigger).filter_map(|def| def.motion.trigger.as_ref());
-            let space = std::mem::replace(&mut pen.space, Transform::IDENTITY);
-            pen.color = RED;
-            shown.for_each(|&(joint, radius, _)| pen.sphere(space.point(at(joint)), radius));
+            wireframe.line(at(parent), at(joint));
+            wireframe.diamond(at(parent), 0.08 * at(parent).distance(at(joint)));
         }
+        let bulges = owner.template.animator.iter().filter(|def| def.node == node).flat_map(|def| def.bulges.values());
+        let shown = bulges.filter(|def| def.motion.shows_trigger).filter_map(|def| def.motion.trigger.as_ref());
+        let space = std::mem::replace(&mut wireframe.space, Transform::IDENTITY);
+        wireframe.color = RED;
+        shown.for_each(|&(joint, radius, _)| wireframe.sphere(space.point(at(joint)), radius));
     }
 }
 
@@ -121,33 +124,33 @@ fn bounds(owner: ObjectRef<'_>, store: &ActorStore, frame: &mut Frame) {
 fn points(owner: ObjectRef<'_>, viewer: Option<ObjectRef<'_>>, store: &ActorStore, frame: &mut Frame) {
     let focus = viewer.and_then(|viewer| store.focus(viewer)).map(|focus| focus.node);
     for (node, point) in store.points(owner) {
-        let mut pen = pen(frame, if focus == Some(owner.id.node(node)) { GREEN } else { YELLOW });
-        pen.sphere(point, MARK);
-        pen.label(point, format!("{}/{}", owner.name(), owner.template.node_name(node)));
+        let mut wireframe = wireframe(frame, if focus == Some(owner.id.node(node)) { GREEN } else { YELLOW });
+        wireframe.sphere(point, MARK);
+        wireframe.label(point, format!("{}/{}", owner.name(), owner.template.node_name(node)));
     }
 }
 
 fn view_cone(owner: ObjectRef<'_>, frame: &mut Frame) {
     let Some(((eye, way), spec)) = owner.eye().zip(owner.template.interactor.as_ref()) else { return };
-    let ((sin, cos), (across, up), mut pen) =
-        (libm::sincosf(spec.view_angle.to_radians() / 2.0), way.any_orthonormal_pair(), pen(frame, BLUE));
+    let ((sin, cos), (across, up), mut wireframe) =
+        (libm::sincosf(spec.view_angle.to_radians() / 2.0), way.any_orthonormal_pair(), wireframe(frame, BLUE));
     let (center, radii) = (eye + way * spec.range * cos, [across, up].map(|radius| radius * spec.range * sin));
-    pen.circle(center, radii);
-    radii.into_iter().flat_map(|radius| [radius, -radius]).for_each(|radius| pen.line(eye, center + radius));
+    wireframe.circle(center, radii);
+    radii.into_iter().flat_map(|radius| [radius, -radius]).for_each(|radius| wireframe.line(eye, center + radius));
 }
 
 fn wires(owner: ObjectRef<'_>, are_gates: bool, viewer: Option<ObjectRef<'_>>, store: &ActorStore, frame: &mut Frame) {
     for wire in store.wires(owner, viewer.map(|viewer| viewer.id)).into_iter().filter(|wire| wire.is_gate == are_gates)
     {
         let (mark, color) = if wire.is_live { ('✓', if are_gates { GREEN } else { BLUE }) } else { ('✗', RED) };
-        pen(frame, color).label(owner.world(wire.node).position, format!("{mark} {}", wire.text));
+        wireframe(frame, color).label(owner.world(wire.node).position, format!("{mark} {}", wire.text));
     }
 }
 
 fn colliders(owner: ObjectRef<'_>, frame: &mut Frame) {
     if let Some(spec) = &owner.template.character {
         let center = owner.world(NodeIndex::ROOT).position + Vec3::Y * spec.height / 2.0;
-        pen(frame, CYAN).shape(Shape::Capsule { radius: spec.radius, height: spec.height }, center);
+        wireframe(frame, CYAN).shape(Shape::Capsule { radius: spec.radius, height: spec.height }, center);
     }
     for node in owner.template.declared_nodes().filter(|&node| owner.is_enabled(node)) {
         let Some((solid, form)) =
@@ -162,14 +165,14 @@ fn colliders(owner: ObjectRef<'_>, frame: &mut Frame) {
         } else {
             GREEN
         };
-        let mut pen = Wireframe { frame, space: owner.world(node), color };
+        let mut wireframe = Wireframe { frame, space: owner.world(node), color };
         if let Form::Shape(shape) = form {
-            pen.shape(*shape, Vec3::ZERO);
+            wireframe.shape(*shape, Vec3::ZERO);
         } else {
-            let mesh = crate::physics::triangles(form);
+            let mesh = crate::geometry::triangles(form);
             mesh.triangles
                 .iter()
-                .for_each(|&[a, b, c]| pen.path([a, b, c, a].map(|corner| mesh.vertices[corner as usize])));
+                .for_each(|&[a, b, c]| wireframe.path([a, b, c, a].map(|corner| mesh.vertices[corner as usize])));
         }
     }
 }
@@ -187,7 +190,7 @@ fn draw_motion(motion: &Motion, is_path: bool, store: &ActorStore, frame: &mut F
     // A hinge goes nowhere, so the path is that of a point of what it carries.
     let traced = if bounds.center().length() > MARK { bounds.center() } else { Vec3::X * bounds.max.x };
     let points: Vec<Vec3> = motion.path.iter().map(|pose| parent.then(pose).point(traced)).collect();
-    let (end, mut path) = (points[points.len() - 1], pen(frame, ORANGE));
+    let (end, mut path) = (points[points.len() - 1], wireframe(frame, ORANGE));
     path.path(points.iter().copied());
     points
         .iter()
@@ -199,6 +202,6 @@ fn draw_motion(motion: &Motion, is_path: bool, store: &ActorStore, frame: &mut F
     path.line(world.position, world.position.with_y(0.0));
     path.circle(world.position.with_y(0.0), [Vec3::X * MARK, Vec3::Z * MARK]);
     for axis in Vec3::AXES {
-        pen(frame, axis).line(world.position, world.position + world.rotation * axis * 3.0 * MARK);
+        wireframe(frame, axis).line(world.position, world.position + world.rotation * axis * 3.0 * MARK);
     }
 }

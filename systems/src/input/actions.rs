@@ -1,17 +1,24 @@
 //! From the state of a player's devices to the values of actions.
 
-use cuework_actors::protocol::EventKind;
-use cuework_actors::runtime::SystemContext;
 use cuework_config::model::ActionKind;
-use cuework_config::{Control, InputDef};
+use cuework_config::{Control, InputDef, Name};
 use glam::Vec2;
 
 use super::state::{Buttons, Devices, Pad, Player, is_down};
+use crate::protocol::EventKind;
+use crate::system::SystemContext;
 
 /// How far a stick or trigger must go to count as a button that is down.
 const PRESS_THRESHOLD: f32 = 0.5;
 /// The axes before this one are the sticks', in pairs.
 const FIRST_TRIGGER: usize = 4;
+
+fn button_event(is_pressed: bool, player: u8, action: Name) -> EventKind {
+    match is_pressed {
+        true => EventKind::InputPressed { player, action },
+        false => EventKind::InputReleased { player, action },
+    }
+}
 
 impl Pad {
     /// After the dead zone, which is radial, so that a stick keeps its angle.
@@ -92,10 +99,10 @@ impl Player {
             };
             match kind {
                 _ if std::mem::replace(&mut self.values[action], value) == value => {}
-                ActionKind::Axis => context.emit(EventKind::input_axis(number, name.clone(), value)),
+                ActionKind::Axis => context.emit(EventKind::InputAxis { player: number, action: name.clone(), value }),
                 ActionKind::Button => {
                     edges.push((number, action, value != 0.0));
-                    context.emit(EventKind::input_button(value != 0.0, number, name.clone()));
+                    context.emit(button_event(value != 0.0, number, name.clone()));
                 }
             }
         }
@@ -103,7 +110,8 @@ impl Player {
 }
 
 impl super::Input {
-    pub fn ongoing(&self, scene: &cuework_config::Scene) -> impl Iterator<Item = crate::Ongoing> {
+    /// The events of each button action that is down.
+    pub(super) fn buttons_down(&self, scene: &cuework_config::Scene) -> impl Iterator<Item = crate::Ongoing> {
         self.state.players.iter().flat_map(|(&number, player)| {
             let down = scene
                 .input
@@ -111,9 +119,7 @@ impl super::Input {
                 .iter()
                 .zip(&player.values)
                 .filter(|((_, kind), value)| **kind == ActionKind::Button && **value != 0.0);
-            down.map(move |((name, _), _)| {
-                [true, false].map(|is_start| EventKind::input_button(is_start, number, name.clone()))
-            })
+            down.map(move |((name, _), _)| [true, false].map(|is_start| button_event(is_start, number, name.clone())))
         })
     }
 }

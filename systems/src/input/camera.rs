@@ -1,15 +1,17 @@
 //! A controller's camera, and where that makes its interactor look.
 
-use cuework_actors::protocol::ControllerView;
-use cuework_actors::runtime::{ActorStore, ObjectRef, SystemContext};
+use cuework_actors::protocol::{printed, printed_rotation};
+use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::model::{CameraMode, DirectionSource, ViewMode};
 use cuework_config::{ControllerDef, NodeIndex};
 use glam::{Quat, Vec3};
 
 use super::Input;
+use super::replies::ControllerView;
 use super::state::ControllerState;
-use crate::heading::{facing, printed, wrap};
+use crate::geometry::{facing, wrap};
 use crate::physics::Physics;
+use crate::system::SystemContext;
 
 /// How far to the right of the eye a third-person camera looks from, so that the body does not hide the view.
 const SHOULDER: f32 = 0.4;
@@ -77,8 +79,9 @@ impl ControllerState {
 
 impl Input {
     /// Puts the first camera node of each controller's object where its camera is.
-    pub fn place_cameras(&self, physics: Option<&Physics>, context: &mut SystemContext<'_>) {
-        for (&id, driver) in &self.state.drivers {
+    pub(super) fn place_cameras(&self, context: &mut SystemContext<'_>) {
+        let physics = context.world().system();
+        for (&id, controller) in &self.state.controllers {
             let Some((owner, def)) =
                 context.store.get(id).and_then(|owner| Some((owner, owner.template.controller.as_deref()?)))
             else {
@@ -89,7 +92,7 @@ impl Input {
             else {
                 continue;
             };
-            let ((position, rotation), now) = (driver.camera(owner, def, physics), owner.world(node));
+            let ((position, rotation), now) = (controller.camera(owner, def, physics), owner.world(node));
             if !(now.position.abs_diff_eq(position, 1e-5) && now.rotation.abs_diff_eq(rotation, 1e-6)
                 || context.store.is_posed(owner, node))
             {
@@ -104,10 +107,16 @@ impl Input {
         store: &ActorStore,
         owner: ObjectRef<'_>,
     ) -> Option<ControllerView> {
-        let driver = self.state.drivers.get(&owner.id)?;
-        let (position, rotation) = driver.camera(owner, owner.template.controller.as_deref()?, physics);
-        let rotation = rotation.to_array().map(|part| part * 1.0f32.copysign(rotation.w) + 0.0);
-        let typing = driver.typing.and_then(|surface| store.get(surface)).map(|surface| surface.name().clone());
-        Some(ControllerView::new(driver.player, printed(position), rotation, driver.choice, typing))
+        let controller = self.state.controllers.get(&owner.id)?;
+        let (position, rotation) = controller.camera(owner, owner.template.controller.as_deref()?, physics);
+        let rotation = printed_rotation(rotation);
+        let typing = controller.typing.and_then(|surface| store.get(surface)).map(|surface| surface.name().clone());
+        Some(ControllerView {
+            player: controller.player,
+            camera_position: printed(position),
+            camera_rotation: rotation,
+            choice: controller.choice,
+            typing,
+        })
     }
 }

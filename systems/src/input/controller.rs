@@ -1,14 +1,16 @@
 //! A controller's step: look, walk, and act on the focus.
 
-use cuework_actors::runtime::{ActorStore, ObjectRef, SystemContext};
-use cuework_config::command::{Aim, Grab, Release, Throw, Use};
+use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::model::{CameraMode, FocusTrigger};
-use cuework_config::{Command, ControllerDef, NodeIndex};
+use cuework_config::{ControllerDef, NodeIndex};
 use glam::{Quat, Vec2, Vec3};
 
 use super::state::{ControllerState, Player};
-use crate::heading::{facing, turn_towards, wrap, yaw_of};
-use crate::physics::Physics;
+use crate::geometry::{facing, turn_towards, wrap, yaw_of};
+use crate::physics::{Physics, PhysicsMail};
+use crate::protocol::Command;
+use crate::protocol::commands::{Aim, Grab, Release, Throw, Use};
+use crate::system::SystemContext;
 
 /// Short of straight up and down, where the view has no heading.
 const MAX_PITCH: f32 = 89.0;
@@ -23,9 +25,7 @@ impl ControllerState {
         &mut self,
         owner: ObjectRef<'_>,
         (player, edges): (&Player, impl Iterator<Item = (usize, bool)>),
-        mut physics: Option<&mut Physics>,
         context: &mut SystemContext<'_>,
-        orders: &mut Vec<Command>,
     ) {
         let (store, Some(def)) = (context.store, owner.template.controller.as_deref()) else { return };
         let focus = store.focus(owner).map(|focus| focus.node);
@@ -63,8 +63,8 @@ impl ControllerState {
             CameraMode::ThirdPerson if walk == Vec3::ZERO => root.rotation,
             CameraMode::ThirdPerson => turn_towards(root.rotation, yaw_of(walk), BODY_TURN_RATE.to_radians() * seconds),
         };
-        if let Some(physics) = physics.as_deref_mut().filter(|_| walk != Vec3::ZERO || walk != self.walk) {
-            physics.set_walk(owner.id, walk);
+        if owner.template.character.is_some() && (walk != Vec3::ZERO || walk != self.walk) {
+            context.send::<Physics>(owner.id, PhysicsMail::Walk(walk));
         }
         self.walk = walk;
         // With no character to walk, it glides.
@@ -74,15 +74,18 @@ impl ControllerState {
             context.place(owner, NodeIndex::ROOT, position, rotation);
         }
 
-        let aim =
-            self.aim(owner, def, rotation, physics.as_deref()).filter(|&aim| self.player.is_some() && aim != self.aim);
+        let aim = self
+            .aim(owner, def, rotation, context.world().system())
+            .filter(|&aim| self.player.is_some() && aim != self.aim);
         if let Some(aim) = aim {
             self.aim = aim;
-            orders.push(Aim::new(owner.name(), aim).into());
+            context.submit(Aim::new(owner.name(), aim));
         }
-        edges.for_each(|(action, is_down)| {
-            orders.extend(self.press(store, owner, def, (Some(action), is_down), physics.as_deref_mut()))
-        });
+        for (action, is_down) in edges {
+            if let Some(command) = self.press(owner, def, (Some(action), is_down), context) {
+                context.submit(command);
+            }
+        }
     }
 
     /// The yaw and pitch by which the camera turns to the focus of its own accord.
@@ -106,12 +109,12 @@ impl ControllerState {
     /// What a button action that went down or up does.
     fn press(
         &mut self,
-        store: &ActorStore,
         owner: ObjectRef<'_>,
         def: &ControllerDef,
         (action, is_down): (Option<usize>, bool),
-        physics: Option<&mut Physics>,
+        context: &mut SystemContext<'_>,
     ) -> Option<Command> {
+        let store = context.store;
         let (focus, name) = (store.focus(owner), owner.name());
         if action == def.operate {
             self.is_engaged |= is_down && focus.is_some();
@@ -129,9 +132,9 @@ impl ControllerState {
         if is_down && action == def.next_choice {
             self.choice = focus.map_or(0, |focus| (self.choice + 1) % focus.choices as u32);
         }
-        let physics = physics.filter(|_| is_down)?;
+        let physics = context.world().system::<Physics>().filter(|_| is_down)?;
         if action == def.jump {
-            physics.jump(owner.id, def.jump_speed);
+            context.send::<Physics>(owner.id, PhysicsMail::Jump(def.jump_speed));
         }
         match physics.is_holding(owner.id) {
             true if action == def.throw => Some(Throw::new(name).into()),

@@ -5,25 +5,33 @@ mod camera;
 mod commands;
 mod controller;
 mod portable;
+pub(crate) mod protocol;
+pub(crate) mod replies;
 mod state;
 
-use cuework_actors::protocol::{InputView, Reply};
-use cuework_actors::runtime::{ActorStore, Notice, ObjectRef, SystemContext};
+use std::borrow::Cow;
+
+use cuework_actors::protocol::hash_of;
+use cuework_actors::store::{ActorStore, ObjectRef};
+use cuework_config::command::Query;
 use cuework_config::model::ActionKind;
-use cuework_config::{Command, Device, NodeIndex, Var};
+use cuework_config::{Device, NodeIndex, Var};
 
-pub(crate) use portable::Portable;
-pub(crate) use state::State;
-
-use crate::heading::facing;
-use crate::physics::Physics;
-use state::{ControllerState, Player};
+use crate::Ongoing;
+use crate::geometry::facing;
+use crate::protocol::{Command, EventKind, ObjectView, Reply};
+use crate::state::Names;
+use crate::system::{Answer, Notice, Object, Phase, SceneRef, Step, System, SystemContext, World};
+use portable::Portable;
+use protocol::InputCommand;
+use replies::InputView;
+use state::{ControllerState, Player, State};
 
 pub(crate) struct Input {
-    pub state: State,
+    state: State,
     /// The button actions that went down or up in this step, in order: the player, the action and whether down.
     edges: Vec<(u8, usize, bool)>,
-    /// What controllers will do at the end of this Decide.
+    /// The keys that players have typed in this step, which their controllers give at its turn.
     orders: Vec<Command>,
 }
 
@@ -33,36 +41,19 @@ fn player_number(player: Option<i64>) -> Result<u8, String> {
 }
 
 impl Input {
-    pub fn new(state: State) -> Self {
+    fn new(state: State) -> Self {
         Self { state, edges: Vec::new(), orders: Vec::new() }
     }
 
-    pub fn is_used(&self) -> bool {
-        !self.state.players.is_empty() || !self.state.drivers.is_empty()
-    }
-
-    pub fn begin_step(&mut self) {
-        self.state.players.values_mut().for_each(|player| player.devices.mouse_motion = [0.0; 3]);
-    }
-
-    pub fn notice(&mut self, notice: &Notice, store: &ActorStore) {
-        match *notice {
-            Notice::Arrived(id) => store.get(id).into_iter().for_each(|owner| self.add(owner)),
-            Notice::Departed(id) => drop(self.state.drivers.remove(&id)),
-            Notice::Teleported(id) => {
-                if let Some((driver, owner)) = self.state.drivers.get_mut(&id).zip(store.get(id)) {
-                    driver.yaw = facing(owner.world(NodeIndex::ROOT).rotation);
-                }
-            }
-            _ => {}
-        }
+    fn is_used(&self) -> bool {
+        !self.state.players.is_empty() || !self.state.controllers.is_empty()
     }
 
     /// A controller goes to its `player`, unless that player has an object already.
     fn add(&mut self, owner: ObjectRef<'_>) {
         if let Some(def) = &owner.template.controller {
             let player = Some(def.player).filter(|&player| self.state.object_of(player).is_none());
-            self.state.drivers.insert(
+            self.state.controllers.insert(
                 owner.id,
                 ControllerState {
                     player,
@@ -73,26 +64,26 @@ impl Input {
         }
     }
 
-    /// Reports the axes that changed in this step and runs the controllers. Gives the commands that those make.
-    pub fn end_decide(&mut self, mut physics: Option<&mut Physics>, context: &mut SystemContext<'_>) -> Vec<Command> {
+    /// Reports the axes that changed in this step and runs the controllers.
+    fn drive_controllers(&mut self, context: &mut SystemContext<'_>) {
+        self.orders.drain(..).for_each(|order| context.submit(order));
         for (&number, player) in &mut self.state.players {
             player.update(number, true, &mut self.edges, context);
         }
         let idle = Player::default();
-        for (&id, driver) in &mut self.state.drivers {
-            let player = driver.player.and_then(|number| self.state.players.get(&number)).unwrap_or(&idle);
-            let number = driver.player;
+        for (&id, controller) in &mut self.state.controllers {
+            let player = controller.player.and_then(|number| self.state.players.get(&number)).unwrap_or(&idle);
+            let number = controller.player;
             let edges =
                 self.edges.iter().filter(|edge| Some(edge.0) == number).map(|&(_, action, is_down)| (action, is_down));
             if let Some(owner) = context.store.get(id) {
-                driver.drive(owner, (player, edges), physics.as_deref_mut(), context, &mut self.orders);
+                controller.drive(owner, (player, edges), context);
             }
         }
         self.edges.clear();
-        std::mem::take(&mut self.orders)
     }
 
-    pub fn view(&self, store: &ActorStore, player: Option<i64>) -> Result<Reply, String> {
+    fn view(&self, store: &ActorStore, player: Option<i64>) -> Result<Reply, String> {
         let (number, def, idle) = (player_number(player)?, &store.scene().input, Player::default());
         let player = self.state.players.get(&number).unwrap_or(&idle);
         let actions = def.actions.iter().enumerate().map(|(index, (name, kind))| {
@@ -107,18 +98,102 @@ impl Input {
             .zip(0..)
             .map(|(&name, axis)| (name.into(), devices.axis(axis, def.deadzone)));
         let [x, y, scroll] = devices.mouse_motion;
-        Ok(Reply::Input(Box::new(InputView::new(
-            actions.collect(),
-            def.contexts.get_index(player.context as usize).map(|(name, _)| name.clone()).unwrap_or_default(),
-            self.state.object_of(number).and_then(|id| store.get(id)).map(|owner| owner.name().clone()),
-            state::names(Device::Key, devices.keys),
-            state::names(Device::MouseButton, devices.mouse_buttons),
-            devices.mouse_position,
-            [x, y],
+        Ok(Reply::Input(Box::new(InputView {
+            actions: actions.collect(),
+            context: def.contexts.get_index(player.context as usize).map(|(name, _)| name.clone()).unwrap_or_default(),
+            object: self.state.object_of(number).and_then(|id| store.get(id)).map(|owner| owner.name().clone()),
+            keys: state::names(Device::Key, devices.keys),
+            mouse_buttons: state::names(Device::MouseButton, devices.mouse_buttons),
+            mouse_position: devices.mouse_position,
+            mouse_delta: [x, y],
             scroll,
-            !devices.pads.is_empty(),
-            state::names(Device::PadButton, devices.pad_buttons()),
-            axes.collect(),
-        ))))
+            pad_connected: !devices.pads.is_empty(),
+            pad_buttons: state::names(Device::PadButton, devices.pad_buttons()),
+            pad_axes: axes.collect(),
+        })))
+    }
+}
+
+impl System for Input {
+    const NAME: &'static str = "input";
+    const CAN_VETO: bool = false;
+
+    type Settings = ();
+    type Keys = ();
+    type Command = InputCommand;
+    type Mail = ();
+    type Event = EventKind;
+    type State = State;
+    type Saved = Portable;
+
+    fn is_needed(SceneRef(scene): SceneRef<'_>) -> bool {
+        scene.templates.iter().any(|template| template.controller.is_some())
+    }
+
+    fn open(saved: Portable, world: World<'_>, _: &mut dyn FnMut(&str, String)) -> Self {
+        saved.open(world.store)
+    }
+
+    fn save(state: &State, names: Names<'_>) -> Portable {
+        Portable::new(state, names)
+    }
+
+    fn state(&self) -> Cow<'_, State> {
+        Cow::Borrowed(&self.state)
+    }
+
+    fn restore(state: State, _: World<'_>) -> Self {
+        Self::new(state)
+    }
+
+    fn digest(&self) -> u64 {
+        if self.is_used() { hash_of(&self.state) } else { 0 }
+    }
+
+    fn command(&mut self, command: InputCommand, context: &mut SystemContext<'_>) -> Result<(), String> {
+        self.carry_out(&command, context)
+    }
+
+    fn notice(&mut self, notice: Notice<'_>, _: &mut SystemContext<'_>) {
+        match notice {
+            Notice::Spawned(Object(owner)) => self.add(owner),
+            Notice::Despawned(gone) => _ = self.state.controllers.remove(&gone.id),
+            Notice::Teleported(Object(owner)) => {
+                if let Some(controller) = self.state.controllers.get_mut(&owner.id) {
+                    controller.yaw = facing(owner.world(NodeIndex::ROOT).rotation);
+                }
+            }
+        }
+    }
+
+    fn has_turn(&self, phase: Phase) -> bool {
+        matches!(phase, Phase::Begin | Phase::Decide | Phase::Follow) && self.is_used()
+    }
+
+    fn turn(&mut self, phase: Phase, step: &mut Step<'_>) {
+        match phase {
+            Phase::Begin => self.state.players.values_mut().for_each(|player| player.devices.mouse_motion = [0.0; 3]),
+            Phase::Decide => {
+                let _span = tracing::debug_span!("input").entered();
+                step.run(|context| self.drive_controllers(context));
+            }
+            _ => step.run(|context| self.place_cameras(context)),
+        }
+    }
+
+    fn describe(&self, Object(owner): Object<'_>, view: &mut ObjectView, world: World<'_>) {
+        view.controller = self.view_controller(world.system(), world.store, owner);
+    }
+
+    fn query(&self, query: &Query, world: World<'_>) -> Answer {
+        self.view(world.store, query.player)
+    }
+
+    fn is_busy(&self, _: World<'_>) -> bool {
+        self.is_used()
+    }
+
+    fn ongoing(&self, world: World<'_>) -> Vec<Ongoing> {
+        self.buttons_down(world.store.scene()).collect()
     }
 }

@@ -1,6 +1,6 @@
 //! Input by name.
 
-use cuework_actors::runtime::ActorStore;
+use cuework_actors::store::ActorStore;
 use cuework_config::Device;
 use serde::{Deserialize, Serialize};
 
@@ -71,18 +71,18 @@ impl Portable {
                 .map(|(&number, pad)| (number, spell(Device::PadButton, pad.buttons), pad.axes))
                 .collect(),
         });
-        let controllers = state.drivers.iter().filter_map(|(&id, driver)| {
+        let controllers = state.controllers.iter().filter_map(|(&id, controller)| {
             Some(Controller {
                 object: names.object(id)?,
-                player: driver.player,
-                yaw: driver.yaw,
-                pitch: driver.pitch,
-                choice: driver.choice,
-                focus: driver.focus.and_then(|focus| names.node(focus)),
-                is_engaged: driver.is_engaged,
-                typing: driver.typing.and_then(|surface| names.object(surface)),
-                walk: driver.walk.into(),
-                aim: driver.aim.into(),
+                player: controller.player,
+                yaw: controller.yaw,
+                pitch: controller.pitch,
+                choice: controller.choice,
+                focus: controller.focus.and_then(|focus| names.node(focus)),
+                is_engaged: controller.is_engaged,
+                typing: controller.typing.and_then(|surface| names.object(surface)),
+                walk: controller.walk.into(),
+                aim: controller.aim.into(),
             })
         });
         Self { players: players.collect(), controllers: controllers.collect() }
@@ -118,7 +118,7 @@ impl Portable {
             else {
                 continue;
             };
-            let driver = state::ControllerState {
+            let controller = state::ControllerState {
                 player: saved.player,
                 yaw: saved.yaw,
                 pitch: saved.pitch,
@@ -129,11 +129,11 @@ impl Portable {
                 walk: saved.walk.into(),
                 aim: saved.aim.into(),
             };
-            input.state.drivers.insert(owner.id, driver);
+            input.state.controllers.insert(owner.id, controller);
         }
         if scene.templates.iter().any(|template| template.controller.is_some()) {
             let newcomers: Vec<_> =
-                store.objects().filter(|owner| !input.state.drivers.contains_key(&owner.id)).collect();
+                store.objects().filter(|owner| !input.state.controllers.contains_key(&owner.id)).collect();
             newcomers.into_iter().for_each(|owner| input.add(owner));
         }
         input

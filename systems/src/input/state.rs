@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use cuework_actors::runtime::ObjectId;
+use cuework_actors::protocol::{NodeRef, ObjectId};
 use cuework_config::Device;
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
@@ -12,7 +12,7 @@ pub(crate) struct State {
     /// Those who have given any input.
     pub(super) players: BTreeMap<u8, Player>,
     /// By the object that has the controller.
-    pub(super) drivers: BTreeMap<ObjectId, ControllerState>,
+    pub(super) controllers: BTreeMap<ObjectId, ControllerState>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -54,7 +54,7 @@ pub(super) struct ControllerState {
     pub pitch: f32,
     pub choice: u32,
     /// The point that `choice` and `is_engaged` are about.
-    pub focus: Option<cuework_actors::runtime::NodeRef>,
+    pub focus: Option<NodeRef>,
     /// It has used its focus.
     pub is_engaged: bool,
     /// The typeable object that has the player's keys.
@@ -66,7 +66,7 @@ pub(super) struct ControllerState {
 
 impl State {
     pub(super) fn object_of(&self, player: u8) -> Option<ObjectId> {
-        self.drivers.iter().find(|(_, driver)| driver.player == Some(player)).map(|(&id, _)| id)
+        self.controllers.iter().find(|(_, controller)| controller.player == Some(player)).map(|(&id, _)| id)
     }
 }
 

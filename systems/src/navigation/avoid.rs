@@ -2,7 +2,8 @@
 //!
 //! Agents choose in turn, each seeing the choices before its own, so two that meet never both swerve the same way.
 
-use cuework_actors::runtime::{ActorStore, ObjectId};
+use cuework_actors::protocol::ObjectId;
+use cuework_actors::store::ActorStore;
 use cuework_config::NodeIndex;
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use smallvec::SmallVec;

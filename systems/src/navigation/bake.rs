@@ -3,17 +3,19 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use cuework_actors::runtime::{ActorStore, ObjectRef, Scheduler, Snapshot, Tuning};
+use cuework_actors::scheduler::Scheduler;
+use cuework_actors::snapshot::Snapshot;
+use cuework_actors::store::{ActorStore, ObjectRef};
+use cuework_actors::workers::Tuning;
 use cuework_config::limits::MAX_NAVMESH_CELLS;
-use cuework_config::model::{self, BodyKind};
-use cuework_config::{Bounds, NodeIndex, Scene, Transform};
+use cuework_config::{Bounds, NodeIndex, Scene, Transform, model};
 use glam::{UVec3, Vec3, Vec3Swizzles};
 use rerecast::{
     Aabb3d, AreaType, BuildContoursFlags, ConvexVolume, DetailNavmesh, HeightfieldBuilder, PolygonNavmesh, TriMesh,
 };
 
 use super::mesh::{Navmesh, Passage, Polygon};
-use crate::physics::triangles;
+use crate::geometry::{is_scenery, triangles};
 
 /// Recast's usual settings, in cells.
 const MAX_CONTOUR_ERROR: f32 = 1.3;
@@ -30,16 +32,6 @@ const MAX_CELLS_ALONG: f32 = 8_000.0;
 
 /// The cause of a failure, and the remedy.
 type Flaw = (String, &'static str);
-
-pub(crate) fn is_scenery(store: &ActorStore, owner: ObjectRef<'_>, node: NodeIndex) -> bool {
-    let stays = |(at, node): (ObjectRef<'_>, NodeIndex)| {
-        let def = at.template.node(node);
-        let has_moving_body =
-            def.solid.as_ref().and_then(|solid| solid.body).is_some_and(|body| body.kind != BodyKind::Static);
-        !def.is_movable && !has_moving_body && !at.template.is_loose(node) && at.template.controller.is_none()
-    };
-    owner.is_enabled(node) && store.lineage(owner, node).all(stays)
-}
 
 /// The scenery's triangles in the world.
 fn gather(store: &ActorStore) -> TriMesh {

@@ -1,37 +1,36 @@
 //! What navigation can be told.
 
-use cuework_actors::runtime::SystemContext;
-use cuework_config::{Command, Destination};
+use cuework_config::Destination;
 use glam::Vec3;
 
 use super::Navigation;
+use super::protocol::NavigationCommand;
 use super::state::Goal;
-use crate::physics::Physics;
+use crate::physics::{Physics, PhysicsMail};
+use crate::system::SystemContext;
 
 impl Navigation {
-    pub fn takes(command: &Command) -> bool {
-        matches!(command, Command::GoTo(_) | Command::Halt(_))
-    }
-
-    pub fn command(
+    pub(super) fn carry_out(
         &mut self,
-        command: &Command,
-        physics: Option<&mut Physics>,
+        command: &NavigationCommand,
         context: &mut SystemContext<'_>,
     ) -> Result<(), String> {
-        let owner = context.store.require(command.object().ok_or("this command names no object")?)?;
+        let owner = context.store.require(command.object().expect("every command for navigation names an agent"))?;
         let agent = self
             .state
             .agents
             .get_mut(&owner.id)
             .ok_or_else(|| format!("`{}` is not an agent; give it `agent = {{}}`", owner.name()))?;
-        let target = if let Command::GoTo(go) = command { Some(&go.target) } else { None };
+        let target = match command {
+            NavigationCommand::GoTo(go) => Some(&go.target),
+            NavigationCommand::Halt(_) => None,
+        };
         if let Some(Destination::Object(name)) = target {
             context.store.require(name)?;
         }
         agent.head_for(target.map(|target| Goal::new(target, context.store)));
-        if let Some(physics) = physics {
-            physics.set_walk(owner.id, Vec3::ZERO);
+        if owner.template.character.is_some() {
+            context.send::<Physics>(owner.id, PhysicsMail::Walk(Vec3::ZERO));
         }
         Ok(())
     }

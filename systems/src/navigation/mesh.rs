@@ -1,10 +1,12 @@
 //! The navmesh, and moving about on it. Sideways geometry is in X and Z.
 
-use cuework_actors::runtime::{Grid, ObjectId};
+use cuework_actors::protocol::ObjectId;
 use cuework_config::{Bounds, model};
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
+
+use crate::geometry::Grid;
 
 /// How far beyond the agent's radius a point may be from the mesh and still be put on it.
 const SNAP_SIDEWAYS: f32 = 1.0;

@@ -1,6 +1,7 @@
 //! Whether a doorway can be crossed.
 
-use cuework_actors::runtime::{ActorStore, ObjectId, ObjectRef};
+use cuework_actors::protocol::ObjectId;
+use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::Name;
 
 use super::Navmesh;

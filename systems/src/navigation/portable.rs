@@ -1,6 +1,6 @@
 //! Navigation by name. Routes are planned again.
 
-use cuework_actors::runtime::ActorStore;
+use cuework_actors::store::ActorStore;
 use serde::{Deserialize, Serialize};
 
 use super::Navigation;

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cuework_actors::runtime::{ActorStore, ObjectId};
+use cuework_actors::protocol::ObjectId;
+use cuework_actors::store::ActorStore;
 use glam::{Vec3, Vec3Swizzles};
 
 use super::Navmesh;

@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use cuework_actors::runtime::{ActorStore, ObjectId};
+use cuework_actors::protocol::ObjectId;
+use cuework_actors::store::ActorStore;
 use glam::{Vec3, Vec3Swizzles};
 use rustc_hash::FxHashMap;
 

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use cuework_actors::runtime::{ActorStore, ObjectId};
+use cuework_actors::protocol::ObjectId;
+use cuework_actors::store::ActorStore;
 use cuework_config::{Destination, NodeIndex, model};
 use glam::Vec3;
 use serde::{Deserialize, Serialize};

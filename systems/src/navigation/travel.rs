@@ -1,16 +1,18 @@
 //! One agent's step: plan, see to doors, steer, move.
 
-use cuework_actors::protocol::EventKind;
-use cuework_actors::runtime::{ObjectId, ObjectRef, SystemContext};
-use cuework_config::{NodeIndex, model};
+use cuework_actors::protocol::ObjectId;
+use cuework_actors::store::ObjectRef;
+use cuework_config::{Name, NodeIndex, model};
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
 use super::avoid::{Crowd, Member, keep_clear};
 use super::mesh::{Navmesh, Spot};
 use super::passages::Access;
 use super::state::{Agent, Goal, Route};
-use crate::heading::{turn_towards, yaw_of};
-use crate::physics::Physics;
+use crate::geometry::{turn_towards, yaw_of};
+use crate::physics::{Physics, PhysicsMail};
+use crate::protocol::EventKind;
+use crate::system::SystemContext;
 
 /// How near an agent comes to a door before it opens it and waits.
 const DOOR_REACH: f32 = 3.0;
@@ -31,7 +33,7 @@ pub(super) struct Journey<'a, 'b> {
     /// In `crowd`.
     pub index: usize,
     pub crowd: &'a mut Crowd,
-    pub physics: Option<&'a mut Physics>,
+    pub physics: Option<&'a Physics>,
     pub context: &'a mut SystemContext<'b>,
     /// The doors that someone has asked to open in this step.
     pub asked: &'a mut Vec<ObjectId>,
@@ -59,7 +61,12 @@ impl Journey<'_, '_> {
         let decision = if is_free && !self.patrols_on_the_spot() { self.decide() } else { Some(Move::Wait) };
         self.go(if let Some(Move::To(spot)) = decision { Some(spot) } else { None });
         if let None | Some(Move::Arrive) = decision {
-            self.context.emit(EventKind::journey_ended(decision.is_some(), self.owner.name().clone()));
+            let object = self.owner.name().clone();
+            self.context.emit(if decision.is_some() {
+                EventKind::Arrived { object }
+            } else {
+                EventKind::PathFailed { object }
+            });
             let end = self.agent.route.as_ref().and_then(|route| route.corners.back().copied());
             match self.agent.patrol.filter(|_| decision.is_some() && self.spec.patrol.len() > 1) {
                 Some(stop) => self.agent.patrol_to(stop + 1, self.spec, store),
@@ -96,7 +103,7 @@ impl Journey<'_, '_> {
         };
         if !self.agent.route.as_ref().is_some_and(is_sound) {
             let allows = |passage| self.access(passage) != Access::Closed;
-            let route = mesh.approach(spot, (aim, target), (store, self.physics.as_deref()), allows)?;
+            let route = mesh.approach(spot, (aim, target), (store, self.physics), allows)?;
             self.agent.route = Some(Route { aim, ..route });
         }
         let (spacing, stride) = (2.0 * mesh.spec.agent_radius, self.spec.speed * store.scene().rate.step_seconds());
@@ -214,9 +221,18 @@ impl Journey<'_, '_> {
             mesh.opener(store, passage).filter(|(door, _)| access == Access::Openable && !self.asked.contains(&door.id))
         {
             self.asked.push(door.id);
-            self.context.call(door.id, verb.clone(), self.owner.id);
+            self.ask_to_open(door.id, verb.clone());
         }
         (access != Access::Open).then(|| mesh.passages[passage as usize].object)
+    }
+
+    /// Has `door` run a verb in the next Decide, at the end of a chain of causes of its own.
+    fn ask_to_open(&mut self, door: ObjectId, verb: Name) {
+        let (turn, out) = (self.context.out.cause, &mut *self.context.out);
+        out.speak_for(self.owner.id);
+        out.sense("Passage", self.owner.name(), || format!("needs {verb} to get through"));
+        out.hold_verb(door, verb, self.owner.id);
+        out.cause = turn;
     }
 
     /// Moves to `spot`, or stands still.
@@ -227,8 +243,10 @@ impl Journey<'_, '_> {
         });
         self.agent.velocity = motion / seconds;
         self.crowd.members[self.index].velocity = self.agent.velocity.xz();
-        let is_character =
-            self.physics.as_mut().is_some_and(|physics| physics.set_walk(self.owner.id, self.agent.velocity));
+        let is_character = self.owner.template.character.is_some();
+        if is_character {
+            self.context.send::<Physics>(self.owner.id, PhysicsMail::Walk(self.agent.velocity));
+        }
         let Some(spot) = spot.filter(|_| motion != Vec3::ZERO) else { return };
         let rotation = turn_towards(root.rotation, yaw_of(motion), self.spec.turn_rate.to_radians() * seconds);
         let mut position = root.position;
@@ -239,10 +257,7 @@ impl Journey<'_, '_> {
                 self.mesh.spec.agent_climb + 2.0 * self.mesh.spec.cell_height,
             );
             position = rough.with_y(
-                self.physics
-                    .as_ref()
-                    .and_then(|physics| physics.floor_height(rough, reach, self.owner.id))
-                    .unwrap_or(rough.y),
+                self.physics.and_then(|physics| physics.floor_height(rough, reach, self.owner.id)).unwrap_or(rough.y),
             );
             self.crowd.members[self.index].position = position;
         }

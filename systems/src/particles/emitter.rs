@@ -2,8 +2,8 @@
 
 use std::f32::consts::TAU;
 
-use cuework_actors::protocol::EmitterDraw;
-use cuework_actors::runtime::{ActorStore, NodeRef, ObjectId};
+use cuework_actors::protocol::{EmitterDraw, NodeRef, ObjectId};
+use cuework_actors::store::ActorStore;
 use cuework_config::limits::MAX_PARTICLES;
 use cuework_config::{Drawing, Name, ParticleDef, Scene, Tick, Transform, chance};
 use glam::{Quat, Vec3};

@@ -4,21 +4,34 @@
 
 mod emitter;
 mod portable;
+pub(crate) mod protocol;
+pub(crate) mod replies;
 
-use std::collections::BTreeSet;
+use std::borrow::Cow;
+use std::convert::Infallible;
 
-use cuework_actors::protocol::{EmitterDraw, EventKind, ParticlesView};
-use cuework_actors::runtime::{ActorStore, NodeRef, Notice, ObjectId, ObjectRef, SystemContext, seed_of};
+use cuework_actors::protocol::{EffectMail, EmitterDraw, NodeRef, ObjectId, seed_of};
+use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::limits::{MAX_ALL_PARTICLES, MAX_EFFECTS};
 use cuework_config::{EffectDef, Transform};
 use serde::{Deserialize, Serialize};
 
-pub(crate) use portable::Portable;
-
+use crate::Ongoing;
+use crate::protocol::{EventKind, ObjectView};
+use crate::state::Names;
+use crate::sustaining::Sustaining;
+use crate::system::{Notice, Object, Phase, SceneRef, Step, System, SystemContext, World};
 use emitter::{Emitter, Flow, Lifetime};
+use portable::Portable;
+use replies::ParticlesView;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Particles {
+    state: State,
+    sustaining: Sustaining,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct State {
     /// Oldest first.
     emitters: Vec<Emitter>,
     /// The objects whose own emitters start in the next step.
@@ -26,8 +39,8 @@ pub(crate) struct Particles {
 }
 
 impl Particles {
-    pub fn is_used(&self) -> bool {
-        !self.emitters.is_empty() || !self.waiting.is_empty()
+    fn is_used(&self) -> bool {
+        !self.state.emitters.is_empty() || !self.state.waiting.is_empty()
     }
 
     fn start(
@@ -40,21 +53,22 @@ impl Particles {
     ) {
         let (scene, is_effect) = (context.store.scene(), |emitter: &&Emitter| emitter.hold != Lifetime::Object);
         if hold != Lifetime::Object
-            && self.emitters.len() >= MAX_EFFECTS
-            && self.emitters.iter().filter(is_effect).count() >= MAX_EFFECTS
+            && self.state.emitters.len() >= MAX_EFFECTS
+            && self.state.emitters.iter().filter(is_effect).count() >= MAX_EFFECTS
         {
             return;
         }
         let name = scene.particles.keys()[system as usize].clone();
         let rank = self
+            .state
             .emitters
             .iter()
             .rev()
             .take_while(|other| other.flow.steps == 0 && other.object == *owner.name())
             .count();
-        let seed = seed_of(&(scene.seed, owner.name().folded_hash(), name.folded_hash(), context.step(), rank));
-        context.emit(EventKind::effect(true, owner.name().clone(), name));
-        self.emitters.push(Emitter {
+        let seed = seed_of(&(scene.seed, owner.name().folded_hash(), name.folded_hash(), context.tick(), rank));
+        context.emit(EventKind::EffectStarted { object: owner.name().clone(), system: name });
+        self.state.emitters.push(Emitter {
             object: owner.name().clone(),
             owner: Some(owner.id),
             system,
@@ -70,32 +84,13 @@ impl Particles {
         }
     }
 
-    pub fn notice(&mut self, notice: &Notice, context: &mut SystemContext<'_>) {
+    /// Has an emitter run for each action that is in a state with a `while_active` effect, and no others.
+    fn sustain(&mut self, context: &mut SystemContext<'_>) {
         let store = context.store;
-        match notice {
-            Notice::Arrived(id) => store.get(*id).into_iter().for_each(|owner| self.start_own(owner, context)),
-            Notice::Effect { object, state, nodes, caller } => {
-                let Some(owner) = store.get(*object) else { return };
-                let Some(effect) =
-                    owner.template.states[state.get()].effects.as_ref().and_then(|all| all.effect.as_ref())
-                else {
-                    return;
-                };
-                for node in sources(effect, owner, nodes.iter().copied(), *caller, store) {
-                    self.start(owner, (effect.system, effect.offset), node, Lifetime::Nothing, context);
-                }
-            }
-            _ => {}
-        }
-    }
-
-    /// Has an emitter run for each action of `sustaining` that is in a state with a `while_active` effect, and no others.
-    fn sustain(&mut self, sustaining: &BTreeSet<ObjectId>, context: &mut SystemContext<'_>) {
-        let store = context.store;
-        let mut unclaimed: Vec<usize> = (0..self.emitters.len())
-            .filter(|&index| matches!(self.emitters[index].hold, Lifetime::Action(..)))
+        let mut unclaimed: Vec<usize> = (0..self.state.emitters.len())
+            .filter(|&index| matches!(self.state.emitters[index].hold, Lifetime::Action(..)))
             .collect();
-        for owner in sustaining.iter().filter_map(|&id| store.get(id)) {
+        for owner in self.sustaining.take_step(store) {
             for action in owner.sustained(store.tick()) {
                 let Some(effect) = action.current(|state| state.lasting_effect(), |a, b| a.system == b.system) else {
                     continue;
@@ -105,66 +100,53 @@ impl Particles {
                     let is_it = |it: &Emitter| {
                         (it.node, it.system, &it.hold, it.owner) == (Some(node), effect.system, &hold, Some(owner.id))
                     };
-                    match unclaimed.iter().position(|&index| is_it(&self.emitters[index])) {
-                        Some(found) => self.emitters[unclaimed.remove(found)].flow.offset = effect.offset,
+                    match unclaimed.iter().position(|&index| is_it(&self.state.emitters[index])) {
+                        Some(found) => self.state.emitters[unclaimed.remove(found)].flow.offset = effect.offset,
                         None => self.start(owner, (effect.system, effect.offset), node, hold.clone(), context),
                     }
                 }
             }
         }
-        unclaimed
-            .into_iter()
-            .for_each(|index| (self.emitters[index].hold, self.emitters[index].node) = (Lifetime::Nothing, None));
+        unclaimed.into_iter().for_each(|index| {
+            (self.state.emitters[index].hold, self.state.emitters[index].node) = (Lifetime::Nothing, None)
+        });
     }
 
-    /// The Finish phase.
-    pub fn finish(&mut self, sustaining: &BTreeSet<ObjectId>, context: &mut SystemContext<'_>) {
+    /// Every emitter starts, follows its node and emits for a step.
+    fn finish(&mut self, context: &mut SystemContext<'_>) {
         let (store, scene) = (context.store, context.store.scene());
-        std::mem::take(&mut self.waiting)
+        std::mem::take(&mut self.state.waiting)
             .into_iter()
             .filter_map(|id| store.get(id))
             .for_each(|owner| self.start_own(owner, context));
-        self.sustain(sustaining, context);
+        self.sustain(context);
         let mut allowance = MAX_ALL_PARTICLES.saturating_sub(self.alive());
-        self.emitters.retain_mut(|emitter| {
+        self.state.emitters.retain_mut(|emitter| {
             if !emitter.flow.has_ended && emitter.step(store, &mut allowance) {
-                context.emit(EventKind::effect(
-                    false,
-                    emitter.object.clone(),
-                    scene.particles.keys()[emitter.system as usize].clone(),
-                ));
+                context.emit(EventKind::EffectEnded {
+                    object: emitter.object.clone(),
+                    system: scene.particles.keys()[emitter.system as usize].clone(),
+                });
             }
             // One that a state still holds is kept, or it would start again.
             !emitter.flow.has_ended || matches!(emitter.hold, Lifetime::Action(..))
         });
     }
 
-    pub fn view(&self, owner: ObjectRef<'_>) -> Option<ParticlesView> {
+    fn view(&self, owner: ObjectRef<'_>) -> Option<ParticlesView> {
         let has_effect =
             owner.template.states.values().any(|state| state.effects.as_ref().is_some_and(|all| all.effect.is_some()));
-        let own = self.emitters.iter().filter(|emitter| emitter.owner == Some(owner.id));
+        let own = self.state.emitters.iter().filter(|emitter| emitter.owner == Some(owner.id));
         (owner.template.particles.is_some() || has_effect)
-            .then(|| ParticlesView::new(own.map(|emitter| emitter.flow.alive.len() as u32).sum()))
-    }
-
-    pub fn ongoing(&self, scene: &cuework_config::Scene) -> impl Iterator<Item = crate::Ongoing> {
-        self.emitters.iter().filter(|emitter| !emitter.flow.has_ended).map(|Emitter { object, system, .. }| {
-            [true, false].map(|is_start| {
-                EventKind::effect(is_start, object.clone(), scene.particles.keys()[*system as usize].clone())
-            })
-        })
+            .then(|| ParticlesView { alive: own.map(|emitter| emitter.flow.alive.len() as u32).sum() })
     }
 
     fn alive(&self) -> usize {
-        self.emitters.iter().map(|emitter| emitter.flow.alive.len()).sum()
-    }
-
-    pub fn facts(&self) -> serde_json::Value {
-        serde_json::json!({ "emitters": self.emitters.len(), "alive": self.alive() })
+        self.state.emitters.iter().map(|emitter| emitter.flow.alive.len()).sum()
     }
 
     pub fn draws(&self, store: &ActorStore) -> Vec<EmitterDraw> {
-        self.emitters.iter().filter_map(|emitter| emitter.draw(store.scene())).collect()
+        self.state.emitters.iter().filter_map(|emitter| emitter.draw(store.scene())).collect()
     }
 
     /// See [`crate::Engine::emit`].
@@ -175,10 +157,104 @@ impl Particles {
         (0..steps).any(|_| emitter.step(store, &mut { MAX_ALL_PARTICLES }));
         emitter.draw(store.scene())
     }
+}
 
-    /// Whether none of them would end by itself.
-    pub fn is_settled(&self, store: &ActorStore) -> bool {
-        self.emitters.iter().all(|emitter| emitter.flow.has_ended || emitter.is_endless(store.scene()))
+impl System for Particles {
+    const NAME: &'static str = "particles";
+    const CAN_VETO: bool = false;
+
+    type Settings = ();
+    type Keys = ();
+    type Command = Infallible;
+    type Mail = EffectMail;
+    type Event = EventKind;
+    type State = State;
+    type Saved = Portable;
+
+    fn is_needed(SceneRef(scene): SceneRef<'_>) -> bool {
+        !scene.particles.is_empty()
+    }
+
+    fn open(saved: Portable, world: World<'_>, dropped: &mut dyn FnMut(&str, String)) -> Self {
+        Self::restore(saved.open(world.store, dropped), world)
+    }
+
+    fn save(state: &State, names: Names<'_>) -> Portable {
+        Portable::new(state, names)
+    }
+
+    fn state(&self) -> Cow<'_, State> {
+        Cow::Borrowed(&self.state)
+    }
+
+    fn restore(state: State, world: World<'_>) -> Self {
+        Self { state, sustaining: Sustaining::new(world.store) }
+    }
+
+    fn digest(&self) -> u64 {
+        0
+    }
+
+    fn command(&mut self, command: Infallible, _: &mut SystemContext<'_>) -> Result<(), String> {
+        match command {}
+    }
+
+    fn mail(&mut self, object: ObjectId, mail: EffectMail, context: &mut SystemContext<'_>) {
+        let (state, nodes, caller) = match mail {
+            EffectMail::Effect { state, nodes, caller } => (state, nodes, caller),
+            EffectMail::Sustain => return self.sustaining.insert(object),
+        };
+        if let Some(owner) = context.store.get(object)
+            && let Some(effects) = &owner.template.states[state.get()].effects
+            && let Some(effect) = &effects.effect
+        {
+            for node in sources(effect, owner, nodes.into_iter(), caller, context.store) {
+                self.start(owner, (effect.system, effect.offset), node, Lifetime::Nothing, context);
+            }
+        }
+    }
+
+    fn notice(&mut self, notice: Notice<'_>, context: &mut SystemContext<'_>) {
+        if let Notice::Spawned(Object(owner)) = notice {
+            self.start_own(owner, context);
+        }
+    }
+
+    fn has_turn(&self, phase: Phase) -> bool {
+        phase == Phase::Finish && (self.is_used() || !self.sustaining.is_empty())
+    }
+
+    fn turn(&mut self, _: Phase, step: &mut Step<'_>) {
+        let _span = tracing::debug_span!("particles").entered();
+        step.run(|context| self.finish(context));
+    }
+
+    fn describe(&self, Object(owner): Object<'_>, view: &mut ObjectView, _: World<'_>) {
+        view.particles = self.view(owner);
+    }
+
+    fn summary(&self, _: World<'_>) -> serde_json::Value {
+        serde_json::json!({ "emitters": self.state.emitters.len(), "alive": self.alive() })
+    }
+
+    fn is_settled(&self, world: World<'_>) -> bool {
+        self.state.emitters.iter().all(|emitter| emitter.flow.has_ended || emitter.is_endless(world.store.scene()))
+    }
+
+    fn is_busy(&self, _: World<'_>) -> bool {
+        self.is_used()
+    }
+
+    fn ongoing(&self, world: World<'_>) -> Vec<Ongoing> {
+        let events = |emitter: &Emitter| {
+            let (object, system) =
+                (emitter.object.clone(), world.store.scene().particles.keys()[emitter.system as usize].clone());
+            [
+                EventKind::EffectStarted { object: object.clone(), system: system.clone() },
+                EventKind::EffectEnded { object, system },
+            ]
+        };
+        self.state.emitters.iter().filter(|emitter| !emitter.flow.has_ended).map(events).collect()
     }
 }
 

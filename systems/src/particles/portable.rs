@@ -1,10 +1,10 @@
 //! Particles by name.
 
-use cuework_actors::runtime::ActorStore;
+use cuework_actors::store::ActorStore;
 use cuework_config::Name;
 use serde::{Deserialize, Serialize};
 
-use super::Particles;
+use super::State;
 use super::emitter::{Emitter, Flow, Lifetime};
 use crate::state::{Names, NodeName, find_node, unstarted};
 
@@ -31,7 +31,7 @@ struct Saved {
 }
 
 impl Portable {
-    pub fn new(state: &Particles, names: Names<'_>) -> Self {
+    pub fn new(state: &State, names: Names<'_>) -> Self {
         let emitters = state.emitters.iter().cloned().map(|Emitter { object, owner, system, node, hold, flow }| {
             let system = names.scene.particles.keys()[system as usize].clone();
             Saved {
@@ -49,7 +49,7 @@ impl Portable {
     }
 
     /// `dropped` is told of each emitter whose system is gone.
-    pub fn open(&self, store: &ActorStore, mut dropped: impl FnMut(&str, String)) -> Particles {
+    pub fn open(&self, store: &ActorStore, mut dropped: impl FnMut(&str, String)) -> State {
         let scene = store.scene();
         let emitters =
             self.emitters.iter().cloned().filter_map(|Saved { object, is_orphan, system, node, hold, mut flow }| {
@@ -71,7 +71,7 @@ impl Portable {
                     flow,
                 })
             });
-        Particles {
+        State {
             emitters: emitters.collect(),
             waiting: unstarted(store, &self.started, |template| template.particles.is_some()),
         }

@@ -1,6 +1,7 @@
 //! Whether a character, or a body of the host's, stands in the way of a run.
 
-use cuework_actors::runtime::{ActorStore, NodeRef, ObjectRef};
+use cuework_actors::protocol::NodeRef;
+use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::{NodeIndex, Transform};
 use rapier3d::parry::query;
 use rapier3d::prelude::*;

@@ -1,6 +1,7 @@
 //! `carry_objects`: bodies that ride along with a run, whatever friction would allow.
 
-use cuework_actors::runtime::{ActorStore, NodeRef, ObjectId, ObjectRef};
+use cuework_actors::protocol::{NodeRef, ObjectId};
+use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::tag::Special;
 use cuework_config::{Bounds, Name, NodeIndex};
 use glam::Vec3;

@@ -1,7 +1,7 @@
 //! Characters: riding, being pushed, walking and falling.
 
-use cuework_actors::protocol::EventKind;
-use cuework_actors::runtime::{ActorStore, NodeRef, ObjectId, ObjectRef, SystemContext};
+use cuework_actors::protocol::{NodeRef, ObjectId};
+use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::NodeIndex;
 use cuework_config::model::Character;
 use glam::{Quat, Vec3};
@@ -11,7 +11,9 @@ use smallvec::SmallVec;
 use super::Physics;
 use super::probe::{Hit, Probe, capsule};
 use super::state::{Ground, Label, Walker};
-use crate::heading::facing;
+use crate::geometry::facing;
+use crate::protocol::EventKind;
+use crate::system::SystemContext;
 
 /// How deep a mover may be in a character that has nowhere to go, before that counts as a crush.
 const CRUSH_DEPTH: f32 = 0.01;
@@ -211,7 +213,7 @@ impl Physics {
         self.state.walkers.insert(owner.id, walker);
     }
 
-    pub fn step_characters(&mut self, context: &mut SystemContext<'_>) {
+    pub(super) fn step_characters(&mut self, context: &mut SystemContext<'_>) {
         let store = context.store;
         let mut next = self.state.walkers.keys().next().copied();
         while let Some(id) = next {
@@ -246,7 +248,7 @@ impl Physics {
         };
         stride.ride();
         if let Some(crusher) = stride.make_room(|node| self.movers.contains(&node)).and_then(|id| store.get(id)) {
-            context.emit(EventKind::crushed(owner.name().clone(), crusher.name().clone()));
+            context.emit(EventKind::Crushed { object: owner.name().clone(), by: crusher.name().clone() });
             (stride.walker.crushed_by, stride.probe.ignored[2]) = (Some(crusher.id), Some(crusher.id));
         }
         let start = stride.walker.feet;
@@ -303,30 +305,9 @@ impl Physics {
         now[..].clone_into(&mut walker.touching);
     }
 
-    /// Sets the horizontal velocity that a character keeps, and says whether the object is one.
-    pub fn set_walk(&mut self, id: ObjectId, velocity: Vec3) -> bool {
-        self.state.walkers.get_mut(&id).map(|walker| walker.walk = velocity.with_y(0.0)).is_some()
-    }
-
-    /// Has a character walk this much farther in this step.
-    pub fn add_stride(&mut self, id: ObjectId, shift: Vec3) {
-        self.strides
-            .insert(id, (shift.with_y(0.0) / self.parameters.dt).clamp_length_max(cuework_config::limits::MAX_SPEED));
-    }
-
     /// How a character moved over its ground in the last step, and whether it stands on any.
     pub fn gait(&self, id: ObjectId) -> Option<(Vec3, bool)> {
         self.state.walkers.get(&id).map(|walker| (walker.velocity, walker.ground.is_some()))
-    }
-
-    /// Has a character that stands on something jump.
-    pub fn jump(&mut self, id: ObjectId, speed: f32) {
-        self.state
-            .walkers
-            .get_mut(&id)
-            .filter(|walker| walker.ground.is_some())
-            .into_iter()
-            .for_each(|walker| walker.rise = speed);
     }
 
     /// Every character, with where it stands and how it moves.

@@ -1,16 +1,17 @@
 //! What physics can be told.
 
-use cuework_actors::protocol::EventKind;
-use cuework_actors::runtime::{ObjectRef, SystemContext};
-use cuework_config::command::Hit;
+use cuework_actors::store::ObjectRef;
+use cuework_config::NodeIndex;
 use cuework_config::limits::MAX_SPEED;
 use cuework_config::model::HitType;
-use cuework_config::{Command, NodeIndex};
 use glam::Vec3;
 use rapier3d::prelude::*;
 
+use super::protocol::{Hit, PhysicsCommand};
 use super::state::Label;
 use super::{Physics, push};
+use crate::protocol::EventKind;
+use crate::system::SystemContext;
 
 type Outcome = Result<(), String>;
 
@@ -38,41 +39,30 @@ fn checked_push(body: &mut RigidBody, impulse: Vec3, point: Option<Vec3>) -> Out
 }
 
 impl Physics {
-    pub fn takes(command: &Command) -> bool {
-        use Command::{ApplyImpulse, Grab, Hit, MoveTo, Release, SetVelocity, Throw};
-        matches!(command, SetVelocity(_) | ApplyImpulse(_) | MoveTo(_) | Hit(_) | Grab(_) | Release(_) | Throw(_))
-    }
-
-    /// There is no `physics` in a scene where nothing collides.
-    pub fn command(physics: Option<&mut Self>, command: &Command, context: &mut SystemContext<'_>) -> Outcome {
-        let owner = context.store.require(command.object().ok_or("this command names no object")?)?;
-        let immovable = || format!("`{}` cannot be moved; give it a dynamic `body` or a `character`", owner.name());
-        match (command, physics) {
-            (Command::Hit(hit), physics) => Self::hit(physics, hit, owner, context),
-            (Command::MoveTo(order), Some(physics)) if owner.template.is_hosted() => physics.move_to(order, owner),
-            (Command::MoveTo(_), _) => Err(format!(
-                "`{}` is not the host's; give its `body` or `character` `owner = \"host\"`, or use `teleport`",
-                owner.name()
+    pub(super) fn carry_out(&mut self, command: &PhysicsCommand, context: &mut SystemContext<'_>) -> Outcome {
+        use PhysicsCommand::{ApplyImpulse, Grab, Hit, MoveTo, Release, SetVelocity, Throw};
+        let owner = context.store.require(command.object().expect("every command for physics names an object"))?;
+        let (name, is_hosted) = (owner.name(), owner.template.is_hosted());
+        let immovable = || format!("`{name}` cannot be moved; give it a dynamic `body` or a `character`");
+        match command {
+            Hit(hit) => self.hit(hit, owner, context),
+            MoveTo(order) if is_hosted => self.move_to(order, owner),
+            MoveTo(_) => Err(format!(
+                "`{name}` is not the host's; give its `body` or `character` `owner = \"host\"`, or use `teleport`"
             )),
-            (Command::SetVelocity(_) | Command::ApplyImpulse(_), _) if owner.template.is_hosted() => {
-                Err(format!("`{}` is the host's; use `move_to`", owner.name()))
+            SetVelocity(_) | ApplyImpulse(_) if is_hosted => Err(format!("`{name}` is the host's; use `move_to`")),
+            SetVelocity(set) => self.set_velocity(owner, set.velocity.into()).ok_or_else(immovable)?,
+            ApplyImpulse(apply) => {
+                self.apply_impulse(owner, apply.impulse.into(), apply.point.map(Vec3::from)).ok_or_else(immovable)?
             }
-            (Command::SetVelocity(set), Some(physics)) => {
-                physics.set_velocity(owner, set.velocity.into()).ok_or_else(immovable)?
+            Grab(_) | Release(_) | Throw(_) if owner.eye().is_none() => {
+                Err(format!("`{name}` has no interactor; give it `interactor = {{}}`"))
             }
-            (Command::ApplyImpulse(apply), Some(physics)) => {
-                physics.apply_impulse(owner, apply.impulse.into(), apply.point.map(Vec3::from)).ok_or_else(immovable)?
-            }
-            (Command::SetVelocity(_) | Command::ApplyImpulse(_), None) => Err(immovable()),
-            _ if owner.eye().is_none() => {
-                Err(format!("`{}` has no interactor; give it `interactor = {{}}`", owner.name()))
-            }
-            (Command::Grab(_), physics) => physics.ok_or("this scene has no bodies")?.grab(owner, context),
-            (_, physics) => match physics
-                .is_some_and(|physics| physics.release(owner.id, matches!(command, Command::Throw(_)), context))
-            {
+            Grab(_) if !self.has_colliders => Err("this scene has no bodies".to_owned()),
+            Grab(_) => self.grab(owner, context),
+            Release(_) | Throw(_) => match self.release(owner.id, matches!(command, Throw(_)), context) {
                 true => Ok(()),
-                false => Err(format!("`{}` holds nothing; `grab` first", owner.name())),
+                false => Err(format!("`{name}` holds nothing; `grab` first")),
             },
         }
     }
@@ -132,15 +122,16 @@ impl Physics {
     }
 
     /// What cannot move is hit all the same.
-    fn hit(physics: Option<&mut Self>, hit: &Hit, owner: ObjectRef<'_>, context: &mut SystemContext<'_>) -> Outcome {
-        let (strength, mut node) = (hit.strength.unwrap_or(1.0), NodeIndex::ROOT);
-        if let Some(physics) = physics {
-            let (impulse, point);
-            (impulse, (node, point)) =
-                (Vec3::from(hit.direction.unwrap_or_default()) * strength as f32, physics.struck(hit, owner)?);
-            physics.body_mut(owner.id.node(node)).map_or(Ok(()), |body| checked_push(body, impulse, point))?;
-        }
-        context.emit(EventKind::hit(owner.name().clone(), owner.template.node_name(node).clone(), strength));
+    fn hit(&mut self, hit: &Hit, owner: ObjectRef<'_>, context: &mut SystemContext<'_>) -> Outcome {
+        let strength = hit.strength.unwrap_or(1.0);
+        let (node, point) = if self.has_colliders { self.struck(hit, owner)? } else { (NodeIndex::ROOT, None) };
+        let impulse = Vec3::from(hit.direction.unwrap_or_default()) * strength as f32;
+        self.body_mut(owner.id.node(node)).map_or(Ok(()), |body| checked_push(body, impulse, point))?;
+        context.emit(EventKind::Hit {
+            object: owner.name().clone(),
+            node: owner.template.node_name(node).clone(),
+            strength,
+        });
         Ok(())
     }
 }

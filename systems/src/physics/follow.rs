@@ -1,6 +1,7 @@
 //! Keeps colliders with the nodes that groups, agents and teleports move.
 
-use cuework_actors::runtime::{ActorStore, NodeRef, ObjectId, ObjectRef};
+use cuework_actors::protocol::{NodeRef, ObjectId};
+use cuework_actors::store::{ActorStore, ObjectRef};
 use glam::Vec3;
 use rapier3d::prelude::{Pose, RigidBodyType};
 
@@ -10,7 +11,7 @@ use super::state::{Part, Role, pose_of};
 
 /// How a node got to where it is.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Motion {
+pub(super) enum Motion {
     /// At once, so it shoves nothing.
     Jump,
     /// Over the step, so it has a velocity.
@@ -25,7 +26,7 @@ fn is_near(a: &Pose, b: &Pose) -> bool {
 }
 
 impl Physics {
-    pub fn follow(&mut self, store: &ActorStore, moved_nodes: &[NodeRef], motion: Motion) {
+    pub(super) fn follow(&mut self, store: &ActorStore, moved_nodes: &[NodeRef], motion: Motion) {
         for &node in moved_nodes {
             let Some((&part, owner)) = self.state.parts.get(&node).zip(store.get(node.object)) else { continue };
             self.follow_form(store, owner, node, part);

@@ -1,13 +1,15 @@
 //! Bodies that interactors hold. A held body is steered by its velocity, so it still collides.
 
-use cuework_actors::protocol::EventKind;
-use cuework_actors::runtime::{ActorStore, NodeRef, ObjectId, ObjectRef, SystemContext};
+use cuework_actors::protocol::{NodeRef, ObjectId};
+use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::tag::Special;
 use glam::Vec3;
 use rapier3d::prelude::*;
 
 use super::Physics;
 use super::state::{Label, Role};
+use crate::protocol::EventKind;
+use crate::system::SystemContext;
 
 const HOLD_DISTANCE: f32 = 1.5;
 pub(crate) const MAX_GRAB_MASS: f32 = 50.0;
@@ -79,7 +81,7 @@ impl Physics {
     pub(super) fn grab(&mut self, player: ObjectRef<'_>, context: &mut SystemContext<'_>) -> Result<(), String> {
         let (owner, body) = self.grab_target(context.store, player)?;
         self.grip(player, body, context.store);
-        context.emit(EventKind::grip(true, player.name().clone(), owner.name().clone()));
+        context.emit(EventKind::Grabbed { object: player.name().clone(), other: owner.name().clone() });
         Ok(())
     }
 
@@ -102,7 +104,7 @@ impl Physics {
             }
         }
         if let Some([holder, held]) = self.state.grip_names.remove(&player) {
-            context.emit_about(Some(player), EventKind::grip(false, holder, held));
+            context.emit_about(Some(player), EventKind::Released { object: holder, other: held });
         }
         true
     }

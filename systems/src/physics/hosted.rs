@@ -1,15 +1,17 @@
 //! Bodies and characters that the host moves.
 
-use cuework_actors::runtime::{ActorStore, ObjectId, ObjectRef, SystemContext};
-use cuework_config::command::MoveTo;
+use cuework_actors::protocol::ObjectId;
+use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::limits::MAX_SPEED;
 use cuework_config::{NodeIndex, angles_to_quat};
 use glam::Vec3;
 use rapier3d::prelude::*;
 
 use super::Physics;
+use super::protocol::MoveTo;
 use super::state::{Ground, Label, State};
-use crate::heading::facing;
+use crate::geometry::facing;
+use crate::system::SystemContext;
 
 /// Metres below it within which it still stands on something. A host's own controller keeps a gap of its own.
 const GROUND_REACH: f32 = 0.1;
@@ -26,12 +28,8 @@ impl Physics {
         Ok(())
     }
 
-    pub fn has_hosted(&self) -> bool {
-        !self.state.hosted.is_empty()
-    }
-
     /// The end of Decide: their nodes go where the host said, so that doors meet them there.
-    pub fn place_hosted(&mut self, context: &mut SystemContext<'_>) {
+    pub(super) fn place_hosted(&mut self, context: &mut SystemContext<'_>) {
         let (store, seconds) = (context.store, self.parameters.dt);
         for id in self.state.hosted.keys() {
             self.state.walkers.get_mut(id).into_iter().for_each(|walker| walker.velocity = Vec3::ZERO);
@@ -48,7 +46,7 @@ impl Physics {
     }
 
     /// Finds what each stands on, before anything has moved in this step.
-    pub fn ground_hosted(&mut self, store: &ActorStore) {
+    pub(super) fn ground_hosted(&mut self, store: &ActorStore) {
         while let Some(id) = self.leapers.pop() {
             self.teleport(store, id);
         }

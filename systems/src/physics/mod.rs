@@ -11,35 +11,58 @@ mod parts;
 mod planar;
 mod portable;
 mod probe;
+pub(crate) mod protocol;
 mod rays;
+pub(crate) mod replies;
 mod shapes;
 mod standing;
 mod state;
+mod step;
 mod touches;
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
-use cuework_actors::protocol::{BodyView, CharacterView, EventKind, ObjectView};
-use cuework_actors::runtime::{ActorStore, NodeRef, Notice, ObjectId, ObjectRef, SystemContext};
+use cuework_actors::protocol::{BodyMail, NodeRef, ObjectId, printed};
+use cuework_actors::store::ActorStore;
+use cuework_config::limits::MAX_SPEED;
 use cuework_config::{Name, NodeIndex, Scene};
 use glam::{Quat, Vec3};
 use rapier3d::prelude::{CCDSolver, IntegrationParameters, PhysicsPipeline, RigidBody, RigidBodyHandle};
 
-pub(crate) use follow::Motion;
-pub(crate) use grab::MAX_GRAB_MASS;
-pub(crate) use portable::Portable;
-pub(crate) use shapes::triangles;
-pub(crate) use state::State;
-
 use crate::Ongoing;
-use crate::heading::printed;
-use state::{Label, Role};
+use crate::navigation::Navigation;
+use crate::protocol::{EventKind, ObjectView};
+use crate::state::Names;
+use crate::system::{Notice, Object, Phase, SceneRef, Step, System, SystemContext, World};
+use follow::Motion;
+use portable::Portable;
+use protocol::PhysicsCommand;
+use replies::{BodyView, CharacterView};
+use state::{Label, Role, State};
+
+pub(crate) use grab::MAX_GRAB_MASS;
+
+/// What actors and other systems can have physics do with an object.
+#[derive(Debug)]
+pub(crate) enum PhysicsMail {
+    /// From a run.
+    Body(BodyMail),
+    /// Its character is to keep this horizontal velocity.
+    Walk(Vec3),
+    /// Its character is to jump at this speed, if it stands on something.
+    Jump(f32),
+    /// Its character is to walk this much farther in this step.
+    Stride(Vec3),
+}
 
 pub(crate) struct Physics {
-    pub state: State,
+    state: State,
+    /// False in a scene where nothing collides. It is started there only to answer a command.
+    has_colliders: bool,
     gravity: Vec3,
     is_planar: bool,
-    /// Scratch, for that.
+    /// Scratch: where each body of a planar world is along Z, while rapier steps.
     depths: Vec<(RigidBodyHandle, f32)>,
     parameters: IntegrationParameters,
     pipeline: PhysicsPipeline,
@@ -57,14 +80,11 @@ pub(crate) struct Physics {
 }
 
 impl Physics {
-    pub fn is_needed(scene: &Scene) -> bool {
-        scene.templates.iter().any(|template| template.node_indices().any(|node| template.is_physical(node)))
-    }
-
-    pub fn new(scene: &Scene, state: State) -> Self {
+    fn new(scene: &Scene, state: State) -> Self {
         let gravity = Vec3::from(scene.physics.gravity);
         Self {
             state,
+            has_colliders: Self::is_needed(SceneRef(scene)),
             gravity: if scene.physics.planar { gravity.with_z(0.0) } else { gravity },
             is_planar: scene.physics.planar,
             depths: Vec::new(),
@@ -80,31 +100,22 @@ impl Physics {
         }
     }
 
-    pub fn notice(&mut self, notice: Notice, context: &mut SystemContext<'_>) {
-        let store = context.store;
-        match notice {
-            Notice::Arrived(id) => self.add(store, store.get(id).as_slice()),
-            Notice::Departed(id) => self.remove(id, context),
-            Notice::Teleported(id) => {
-                self.orders.remove(&id);
-                self.teleport(store, id);
-            }
-            Notice::Posed(node) => self.begin_posing(node),
-            Notice::Push { node, impulse, point } => {
-                if let Some((body, world)) =
-                    self.body_mut(node).zip(store.get(node.object).map(|owner| owner.world(node.node)))
-                {
+    fn hear_run(&mut self, object: ObjectId, mail: BodyMail, store: &ActorStore) {
+        match mail {
+            BodyMail::Posed(node) => self.begin_posing(object.node(node)),
+            BodyMail::Push { node, impulse, point } => {
+                if let Some((body, owner)) = self.body_mut(object.node(node)).zip(store.get(object)) {
+                    let world = owner.world(node);
                     push(body, world.rotation * impulse, point.map(|point| world.point(point)));
                 }
             }
-            Notice::Rattle { node, velocity } => {
-                if let Some(body) = self.body_mut(node) {
+            BodyMail::Rattle { node, velocity } => {
+                if let Some(body) = self.body_mut(object.node(node)) {
                     push(body, *body.rotation() * velocity * body.mass(), None);
                 }
             }
-            Notice::Carry { object, key, nodes, height } => self.load(store, (object, key), &nodes, height),
-            Notice::Unload { object, key } => self.unload(object, &key),
-            _ => {}
+            BodyMail::Carry { key, nodes, height } => self.load(store, (object, key), &nodes, height),
+            BodyMail::Unload { key } => self.unload(object, &key),
         }
     }
 
@@ -114,64 +125,111 @@ impl Physics {
         self.state.sets.bodies.get_mut(part.body)
     }
 
-    /// Runs rapier, and puts the nodes of dynamic bodies where those went.
-    pub fn step_bodies(&mut self, context: &mut SystemContext<'_>) {
-        self.move_cargo(context.store);
-        self.steer_held(context);
-        if self.is_planar {
-            planar::hold(&mut self.state.sets.bodies, &mut self.depths);
+    /// Whether every body sleeps and every character stands still.
+    pub fn is_at_rest(&self) -> bool {
+        self.is_at_rest_but_for(|_| false)
+    }
+
+    /// Whether all is at rest, leaving out some characters.
+    fn is_at_rest_but_for(&self, is_left_out: impl Fn(ObjectId) -> bool) -> bool {
+        let State { sets, walkers, grips, .. } = &self.state;
+        let is_loose = |body: &RigidBody| {
+            body.is_dynamic() && !grips.values().any(|&held| held == Label::from_bits(body.user_data).node)
+        };
+        walkers.iter().all(|(&id, walker)| walker.velocity == Vec3::ZERO || is_left_out(id))
+            && !sets.islands.active_bodies().filter_map(|handle| sets.bodies.get(handle)).any(is_loose)
+    }
+}
+
+impl System for Physics {
+    const NAME: &'static str = "physics";
+    const CAN_VETO: bool = false;
+
+    type Settings = ();
+    type Keys = ();
+    type Command = PhysicsCommand;
+    type Mail = PhysicsMail;
+    type Event = EventKind;
+    type State = State;
+    type Saved = Portable;
+
+    fn is_needed(SceneRef(scene): SceneRef<'_>) -> bool {
+        scene.templates.iter().any(|template| template.node_indices().any(|node| template.is_physical(node)))
+    }
+
+    fn open(saved: Portable, world: World<'_>, _: &mut dyn FnMut(&str, String)) -> Self {
+        saved.open(world.store)
+    }
+
+    fn save(state: &State, names: Names<'_>) -> Portable {
+        Portable::new(state, names)
+    }
+
+    fn state(&self) -> Cow<'_, State> {
+        Cow::Borrowed(&self.state)
+    }
+
+    fn restore(state: State, world: World<'_>) -> Self {
+        Self::new(world.store.scene(), state)
+    }
+
+    fn digest(&self) -> u64 {
+        if self.has_colliders { self.state.digest() } else { 0 }
+    }
+
+    fn command(&mut self, command: PhysicsCommand, context: &mut SystemContext<'_>) -> Result<(), String> {
+        self.carry_out(&command, context)
+    }
+
+    fn mail(&mut self, object: ObjectId, mail: PhysicsMail, context: &mut SystemContext<'_>) {
+        match (mail, self.state.walkers.get_mut(&object)) {
+            (PhysicsMail::Body(mail), _) => self.hear_run(object, mail, context.store),
+            (PhysicsMail::Walk(velocity), Some(walker)) => walker.walk = velocity.with_y(0.0),
+            (PhysicsMail::Jump(speed), Some(walker)) if walker.ground.is_some() => walker.rise = speed,
+            (PhysicsMail::Stride(shift), Some(_)) => {
+                self.strides.insert(object, (shift.with_y(0.0) / self.parameters.dt).clamp_length_max(MAX_SPEED));
+            }
+            (PhysicsMail::Walk(_) | PhysicsMail::Jump(_) | PhysicsMail::Stride(_), _) => {}
         }
-        self.state.sets.step(&mut self.pipeline, &mut self.ccd, (self.gravity, &self.parameters), &self.collisions);
-        planar::restore(&mut self.state.sets.bodies, &mut self.depths);
-        let State { sets, posed, .. } = &self.state;
-        for body in sets.islands.active_bodies().filter_map(|handle| sets.bodies.get(handle)) {
-            let node = Label::from_bits(body.user_data).node;
-            if let Some(owner) = context
-                .store
-                .get(node.object)
-                .filter(|owner| owner.template.is_dynamic(node.node) && !posed.contains(&node))
-            {
-                context.place(owner, node.node, body.translation(), *body.rotation());
+    }
+
+    fn notice(&mut self, notice: Notice<'_>, context: &mut SystemContext<'_>) {
+        match notice {
+            Notice::Spawned(Object(owner)) => self.add(context.store, &[owner]),
+            Notice::Despawned(gone) => self.remove(gone.id, context),
+            Notice::Teleported(object) => {
+                self.orders.remove(&object.id());
+                self.teleport(context.store, object.id());
             }
         }
     }
 
-    /// Puts back the nodes that were dragged away from their bodies, and says whether there were any.
-    pub fn place_displaced(&mut self, context: &mut SystemContext<'_>) -> bool {
-        let had_any = !self.displaced.is_empty();
-        for node in self.displaced.drain(..) {
-            if let Some((owner, part)) = context.store.get(node.object).zip(self.state.parts.get(&node)) {
-                let body = &self.state.sets.bodies[part.body];
-                context.place(owner, node.node, body.translation(), *body.rotation());
-            }
+    fn has_turn(&self, phase: Phase) -> bool {
+        self.has_colliders && matches!(phase, Phase::Decide | Phase::Move | Phase::Follow)
+    }
+
+    fn turn(&mut self, phase: Phase, step: &mut Step<'_>) {
+        self.follow_nodes(if phase == Phase::Move { Motion::Sweep } else { Motion::Jump }, step);
+        match phase {
+            Phase::Decide => self.move_hosted(step),
+            Phase::Move => self.simulate(step),
+            _ => {}
         }
-        had_any
     }
 
-    /// Gives back to physics what runs have finished with, and reports who began or ceased to touch.
-    pub fn end_step(&mut self, context: &mut SystemContext<'_>) {
-        self.end_posing(context.store);
-        self.release_cargo();
-        self.measure_hosted(context.store);
-        self.state.touches.hear(&mut self.collisions, &self.state.sets.colliders, context.store);
-        self.state.touches.report(context);
-        self.movers.clear();
-        self.strides.clear();
-    }
-
-    pub fn describe(&self, store: &ActorStore, owner: ObjectRef<'_>, view: &mut ObjectView) {
+    fn describe(&self, Object(owner): Object<'_>, view: &mut ObjectView, world: World<'_>) {
         let State { parts, sets, walkers, cargo, grips, .. } = &self.state;
-        let name = |node: NodeRef| store.get(node.object).map(|other| other.name().clone());
+        let name = |node: NodeRef| world.store.get(node.object).map(|other| other.name().clone());
         let has_body = owner.template.node(NodeIndex::ROOT).solid.as_ref().is_some_and(|solid| solid.body.is_some());
-        view.body = parts.get(&owner.id.root()).filter(|_| has_body).map(|part| &sets.bodies[part.body]).map(|body| {
-            BodyView::new(
-                printed(body.linvel()),
-                printed(body.angvel().map(f32::to_degrees)),
-                body.is_sleeping() || body.is_fixed(),
-            )
-        });
-        view.character =
-            walkers.get(&owner.id).map(|walker| CharacterView::new(walker.ground.is_some(), printed(walker.velocity)));
+        view.body =
+            parts.get(&owner.id.root()).filter(|_| has_body).map(|part| &sets.bodies[part.body]).map(|body| BodyView {
+                velocity: printed(body.linvel()),
+                angular_velocity: printed(body.angvel().map(f32::to_degrees)),
+                sleeping: body.is_sleeping() || body.is_fixed(),
+            });
+        view.character = walkers
+            .get(&owner.id)
+            .map(|walker| CharacterView { grounded: walker.ground.is_some(), velocity: printed(walker.velocity) });
         let footing = self.state.hosted.get(&owner.id);
         (view.ground_delta, view.ground_turn) =
             footing.map(|footing| (printed(footing.delta), footing.turn + 0.0)).unzip();
@@ -187,26 +245,28 @@ impl Physics {
             .for_each(|interactor| interactor.held = grips.get(&owner.id).copied().and_then(name));
     }
 
-    pub fn ongoing(&self) -> impl Iterator<Item = Ongoing> {
-        let grip = |[holder, held]: &[Name; 2]| {
-            [true, false].map(|is_start| EventKind::grip(is_start, holder.clone(), held.clone()))
-        };
-        self.state.touches.ongoing().chain(self.state.grip_names.values().map(grip))
+    fn summary(&self, _: World<'_>) -> serde_json::Value {
+        let (bodies, colliders) = (&self.state.sets.bodies, self.state.sets.colliders.len());
+        let awake = bodies.iter().filter(|(_, body)| body.is_dynamic() && !body.is_sleeping()).count();
+        serde_json::json!({ "bodies": bodies.len(), "awake": awake, "colliders": colliders })
     }
 
-    /// Whether every body sleeps and every character stands still.
-    pub fn is_settled(&self) -> bool {
-        self.is_settled_but_for(|_| false)
+    /// A patrol is a loop.
+    fn is_settled(&self, world: World<'_>) -> bool {
+        self.is_at_rest_but_for(|id| {
+            world.system::<Navigation>().is_some_and(|navigation| navigation.is_patrolling(id))
+        })
     }
 
-    /// The same, leaving out some characters.
-    pub fn is_settled_but_for(&self, is_left_out: impl Fn(ObjectId) -> bool) -> bool {
-        let State { sets, walkers, grips, .. } = &self.state;
-        let is_loose = |body: &RigidBody| {
-            body.is_dynamic() && !grips.values().any(|&held| held == Label::from_bits(body.user_data).node)
+    fn is_busy(&self, _: World<'_>) -> bool {
+        !self.is_at_rest()
+    }
+
+    fn ongoing(&self, _: World<'_>) -> Vec<Ongoing> {
+        let grip = |[object, other]: [Name; 2]| {
+            [EventKind::Grabbed { object: object.clone(), other: other.clone() }, EventKind::Released { object, other }]
         };
-        walkers.iter().all(|(&id, walker)| walker.velocity == Vec3::ZERO || is_left_out(id))
-            && !sets.islands.active_bodies().filter_map(|handle| sets.bodies.get(handle)).any(is_loose)
+        self.state.touches.ongoing().chain(self.state.grip_names.values().cloned().map(grip)).collect()
     }
 }
 
@@ -215,13 +275,5 @@ fn push(body: &mut RigidBody, impulse: Vec3, point: Option<Vec3>) {
     match point {
         Some(point) => body.apply_impulse_at_point(impulse, point, true),
         None => body.apply_impulse(impulse, true),
-    }
-}
-
-impl Physics {
-    pub fn facts(&self) -> serde_json::Value {
-        let (bodies, colliders) = (&self.state.sets.bodies, self.state.sets.colliders.len());
-        let awake = bodies.iter().filter(|(_, body)| body.is_dynamic() && !body.is_sleeping()).count();
-        serde_json::json!({ "bodies": bodies.len(), "awake": awake, "colliders": colliders })
     }
 }

@@ -1,6 +1,7 @@
 //! Gives objects their bodies and colliders, and takes them away.
 
-use cuework_actors::runtime::{ActorStore, NodeRef, ObjectId, ObjectRef, SystemContext};
+use cuework_actors::protocol::{NodeRef, ObjectId};
+use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::model::{Body, BodyKind};
 use cuework_config::{NodeIndex, Solid};
 use rapier3d::prelude::*;
@@ -8,6 +9,7 @@ use rapier3d::prelude::*;
 use super::Physics;
 use super::shapes::build;
 use super::state::{Label, Part, Role, pose_of};
+use crate::system::SystemContext;
 
 const EARTH_GRAVITY: f32 = 9.81;
 

@@ -1,6 +1,6 @@
 //! Physics by name. Poses are the nodes', and contacts are found again.
 
-use cuework_actors::runtime::ActorStore;
+use cuework_actors::store::ActorStore;
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
@@ -41,7 +41,7 @@ struct Character {
 }
 
 impl Portable {
-    pub fn new(state: &State, names: Names<'_>) -> Self {
+    pub(super) fn new(state: &State, names: Names<'_>) -> Self {
         let bodies = state.parts.iter().filter(|(_, part)| part.role == Role::Dynamic).filter_map(|(node, part)| {
             let body = &state.sets.bodies[part.body];
             let load = state.cargo.get(node);
@@ -82,7 +82,7 @@ impl Portable {
     }
 
     /// Physics for the objects on `store`, given whatever of this still has a place.
-    pub fn open(&self, store: &ActorStore) -> Physics {
+    pub(super) fn open(&self, store: &ActorStore) -> Physics {
         let mut physics = Physics::new(store.scene(), State::default());
         let objects: Vec<_> = store.objects().collect();
         physics.add(store, &objects);

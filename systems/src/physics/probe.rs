@@ -2,7 +2,8 @@
 //!
 //! rapier's own controller slips on moving ground and cannot climb a step in small moves, so this one is built on its queries.
 
-use cuework_actors::runtime::{ActorStore, ObjectId};
+use cuework_actors::protocol::ObjectId;
+use cuework_actors::store::ActorStore;
 use cuework_config::model::Character;
 use glam::Vec3;
 use rapier3d::parry::query::{self, ShapeCastOptions};

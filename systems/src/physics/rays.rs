@@ -1,16 +1,18 @@
 //! Rays and points.
 
-use cuework_actors::protocol::{RayView, Reply};
-use cuework_actors::runtime::{ActorStore, NodeRef, ObjectId};
+use cuework_actors::protocol::{NodeRef, ObjectId, printed};
+use cuework_actors::store::ActorStore;
 use cuework_config::Name;
-use cuework_config::command::Raycast;
 use cuework_config::limits::MAX_NUMBER;
 use glam::Vec3;
 use rapier3d::prelude::*;
 
 use super::Physics;
+use super::protocol::{PhysicsRead, Raycast};
+use super::replies::RayView;
 use super::state::Label;
-use crate::heading::printed;
+use crate::protocol::Reply;
+use crate::system::{Answer, Reader, World};
 
 /// A point that lies on a wall or the floor is not behind it.
 const SURFACE_SLACK: f32 = 0.01;
@@ -38,7 +40,7 @@ impl Physics {
         Some((&self.state.sets.colliders[handle], RayIntersection { normal, ..hit }))
     }
 
-    pub fn raycast(physics: Option<&Self>, store: &ActorStore, ray: &Raycast) -> Result<Reply, String> {
+    fn raycast(physics: Option<&Self>, store: &ActorStore, ray: &Raycast) -> Result<Reply, String> {
         let direction = Vec3::from(ray.direction).try_normalize().ok_or("`direction` has no length")?;
         let length = Some(ray.max_distance.unwrap_or(MAX_NUMBER) as f32)
             .filter(|&length| length >= 0.0)
@@ -53,13 +55,13 @@ impl Physics {
             |(collider, hit)| {
                 let (node, point) = (Label::of(collider).node, Vec3::from(ray.origin) + direction * hit.time_of_impact);
                 let owner = store.get(node.object)?;
-                Some(RayView::new(
-                    owner.name().clone(),
-                    owner.template.node_name(node.node).clone(),
-                    printed(point),
-                    printed(hit.normal),
-                    hit.time_of_impact,
-                ))
+                Some(RayView {
+                    object: owner.name().clone(),
+                    node: owner.template.node_name(node.node).clone(),
+                    point: printed(point),
+                    normal: printed(hit.normal),
+                    distance: hit.time_of_impact,
+                })
             },
         );
         Ok(view.map_or(Reply::Nothing, Reply::Ray))
@@ -95,7 +97,7 @@ impl Physics {
         except: Option<ObjectId>,
     ) -> bool {
         let stays = |node: NodeRef| {
-            store.get(node.object).is_some_and(|owner| crate::navigation::is_scenery(store, owner, node.node))
+            store.get(node.object).is_some_and(|owner| crate::geometry::is_scenery(store, owner, node.node))
         };
         self.cast(origin, direction, length, |collider| {
             self.is_scenery(collider, except) && stays(Label::of(collider).node)
@@ -148,5 +150,11 @@ impl Physics {
         // Inside a closed mesh, a ray out crosses it an odd number of times. It is slanted to miss the edges.
         let ray = Ray::new(collider.position().inverse_transform_point(point), Vec3::new(0.267, 0.802, 0.534));
         mesh.triangles().filter(|triangle| triangle.intersects_local_ray(&ray, f32::MAX)).count() % 2 == 1
+    }
+}
+
+impl Reader<PhysicsRead> for Physics {
+    fn answer(world: World<'_>, PhysicsRead::Raycast(ray): PhysicsRead) -> Answer {
+        Self::raycast(world.system(), world.store, &ray)
     }
 }

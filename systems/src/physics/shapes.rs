@@ -4,29 +4,13 @@ use cuework_config::limits::MAX_COLLIDER_REACH;
 use cuework_config::model::Shape;
 use cuework_config::{Form, Mesh};
 use glam::Vec3;
-use rapier3d::parry::shape::{Ball, Capsule, Cuboid, Cylinder, TriMeshFlags};
-use rapier3d::parry::transformation::try_convex_hull;
+use rapier3d::parry::shape::{Cuboid, TriMeshFlags};
 use rapier3d::prelude::SharedShape;
 
-/// Round things are cut into this many pieces around.
-const SEGMENTS: u32 = 16;
+use crate::geometry::triangles;
+
 /// A group may scale a node to nothing, but a collider must keep some size.
 const LEAST_SCALE: f32 = 1e-4;
-
-/// A form's surface, before it is scaled.
-pub(crate) fn triangles(form: &Form) -> Mesh {
-    let (vertices, triangles) = match form {
-        Form::Shape(Shape::Sphere(radius)) => Ball::new(*radius).to_trimesh(SEGMENTS, SEGMENTS / 2),
-        Form::Shape(Shape::Capsule { radius, height }) => {
-            Capsule::new_y(height / 2.0 - radius, *radius).to_trimesh(SEGMENTS, SEGMENTS / 2)
-        }
-        Form::Shape(Shape::Cylinder { radius, height }) => Cylinder::new(height / 2.0, *radius).to_trimesh(SEGMENTS),
-        Form::Shape(_) => Cuboid::new(form.bounds().map_or(Vec3::ZERO, |bounds| bounds.max)).to_trimesh(),
-        Form::Mesh(mesh) => return Mesh::clone(mesh),
-        Form::Convex(mesh) => try_convex_hull(&mesh.vertices).unwrap_or_default(),
-    };
-    Mesh { vertices, triangles }
-}
 
 /// A form at a scale. A dynamic body needs an inside, so its meshes become their hulls.
 pub(super) fn build(form: &Form, scale: Vec3, is_dynamic: bool) -> SharedShape {

@@ -1,6 +1,7 @@
 //! Where there is room to stand, going by the level alone: characters and loose bodies come and go.
 
-use cuework_actors::runtime::{ActorStore, NodeRef, ObjectId, ObjectRef};
+use cuework_actors::protocol::{NodeRef, ObjectId};
+use cuework_actors::store::{ActorStore, ObjectRef};
 use glam::Vec3;
 use rapier3d::prelude::*;
 

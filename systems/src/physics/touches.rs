@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use cuework_actors::protocol::EventKind;
-use cuework_actors::runtime::{ActorStore, ObjectId, SystemContext};
+use cuework_actors::protocol::ObjectId;
+use cuework_actors::store::ActorStore;
 use cuework_config::Name;
 use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::state::Label;
+use crate::protocol::EventKind;
+use crate::system::SystemContext;
 
 /// The lesser id first.
 pub(super) type Pair = [ObjectId; 2];
@@ -52,9 +54,16 @@ impl EventHandler for Collector {
     fn handle_soft_body_tear_event(&self, _: &SoftBodySet, _: &SoftBodyTearEvent) {}
 }
 
+fn collision(is_enter: bool, object: Name, other: Name, trigger: bool) -> EventKind {
+    match is_enter {
+        true => EventKind::CollisionEnter { object, other, trigger },
+        false => EventKind::CollisionExit { object, other, trigger },
+    }
+}
+
 fn tell(is_enter: bool, pair: Pair, Touch { names: [a, b], is_trigger, .. }: &Touch, context: &mut SystemContext<'_>) {
-    context.emit_about(Some(pair[0]), EventKind::collision(is_enter, a.clone(), b.clone(), *is_trigger));
-    context.emit_about(Some(pair[1]), EventKind::collision(is_enter, b.clone(), a.clone(), *is_trigger));
+    context.emit_about(Some(pair[0]), collision(is_enter, a.clone(), b.clone(), *is_trigger));
+    context.emit_about(Some(pair[1]), collision(is_enter, b.clone(), a.clone(), *is_trigger));
 }
 
 impl Touches {
@@ -116,9 +125,8 @@ impl Touches {
 
     pub fn ongoing(&self) -> impl Iterator<Item = crate::Ongoing> {
         self.pairs.values().filter(|touch| touch.is_told).flat_map(|Touch { names: [a, b], is_trigger, .. }| {
-            [[a, b], [b, a]].map(|[a, b]| {
-                [true, false].map(|is_enter| EventKind::collision(is_enter, a.clone(), b.clone(), *is_trigger))
-            })
+            [[a, b], [b, a]]
+                .map(|[a, b]| [true, false].map(|is_enter| collision(is_enter, a.clone(), b.clone(), *is_trigger)))
         })
     }
 

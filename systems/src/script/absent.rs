@@ -1,15 +1,22 @@
-//! Stands in for the script actor in a build without the `script` feature, where no scene with a script loads.
+//! Stands in for the script system in a build without the `script` feature, where no scene with a script loads.
 
-use cuework_actors::runtime::{ActorStore, Notice, Scheduler};
-use cuework_config::{Scene, ScriptDef};
+pub(crate) mod protocol;
+
+use std::borrow::Cow;
+use std::convert::Infallible;
+
+use cuework_actors::scheduler::Scheduler;
+use cuework_actors::store::ActorStore;
+use cuework_config::{Scene, ScriptCheck, ScriptDef};
 
 use crate::Level;
-use crate::ensemble::SystemSet;
+use crate::system::{Names, SceneRef, System, SystemContext, World};
 
-/// Refuses every script.
-pub fn check_script(_: &ScriptDef) -> cuework_config::ScriptCheck {
+pub(crate) fn check_script(_: &ScriptDef) -> ScriptCheck {
     Err((None, "this build cannot run scripts".to_owned()))
 }
+
+pub(crate) fn appoint_judge(Level { callbacks: Callbacks, .. }: &Level, _: &mut Scheduler) {}
 
 #[derive(Clone)]
 pub(crate) struct Callbacks;
@@ -20,22 +27,49 @@ impl Callbacks {
     }
 }
 
-pub(crate) struct Scripts(#[allow(dead_code)] Callbacks);
+pub(crate) struct Scripts;
 
 impl Scripts {
-    pub fn new(level: &Level, _: &ActorStore) -> Self {
-        Self(level.callbacks.clone())
-    }
-
-    pub fn attend(&self, _: &mut Scheduler) {}
-
-    pub fn notice(&mut self, _: &Notice, _: &ActorStore) {}
-
     pub fn has_ticks(&self, _: &ActorStore) -> bool {
         false
     }
+}
 
-    pub fn decide(_: &mut SystemSet, _: &mut Scheduler) {}
+impl System for Scripts {
+    const NAME: &'static str = "script";
+    const CAN_VETO: bool = false;
 
-    pub fn finish(_: &SystemSet, _: &mut Scheduler) {}
+    type Settings = ();
+    type Keys = ();
+    type Command = Infallible;
+    type Mail = ();
+    type Event = ();
+    type State = ();
+    type Saved = ();
+
+    fn is_needed(_: SceneRef<'_>) -> bool {
+        false
+    }
+
+    fn open((): (), world: World<'_>, _: &mut dyn FnMut(&str, String)) -> Self {
+        Self::restore((), world)
+    }
+
+    fn save((): &(), _: Names<'_>) {}
+
+    fn state(&self) -> Cow<'_, ()> {
+        Cow::Borrowed(&())
+    }
+
+    fn restore((): (), _: World<'_>) -> Self {
+        Self
+    }
+
+    fn digest(&self) -> u64 {
+        0
+    }
+
+    fn command(&mut self, command: Infallible, _: &mut SystemContext<'_>) -> Result<(), String> {
+        match command {}
+    }
 }

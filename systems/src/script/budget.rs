@@ -2,11 +2,11 @@
 
 use std::cell::{Cell, RefCell};
 
-use cuework_config::Command;
 use cuework_config::limits::MAX_SCRIPT_INSTRUCTIONS;
 use mlua::Table;
 
 use super::meter::{self, Readings};
+use crate::protocol::Command;
 
 /// Instructions between two looks at the budget. It is prime, so that those fall on every instruction of a loop in turn.
 pub(super) const STRIDE: u32 = 199;

@@ -7,20 +7,27 @@ mod meter;
 mod natives;
 mod operators;
 mod patterns;
+pub(crate) mod protocol;
 mod sandbox;
 mod values;
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
+use std::convert::Infallible;
 use std::sync::Arc;
 
-use cuework_actors::protocol::{Event, EventKind, Reply, as_printed};
-use cuework_actors::runtime::{ActorStore, Memory, Notice, ObjectId, ObjectRef, Scheduler, seed_of};
-use cuework_config::command::PlaySound;
-use cuework_config::{Command, Name, Scene, ScriptDef, join_path, suggest};
+use cuework_actors::protocol::{Memory, ObjectId, TraceLine, as_printed, seed_of};
+use cuework_actors::scheduler::Scheduler;
+use cuework_actors::store::{ActorStore, Judge, Judgement, ObjectRef};
+use cuework_config::command::StoredCommand;
+use cuework_config::{Name, Scene, ScriptDef, join_path, suggest};
 use serde_json::Value;
 
-use crate::ensemble::SystemSet;
-use crate::{Level, reads};
+use crate::Level;
+use crate::audio::protocol::PlaySound;
+use crate::protocol::{Command, Event, EventKind, Reply};
+use crate::state::Names;
+use crate::system::{Notice, Object, Phase, SceneRef, Step, System, SystemContext, World};
 use sandbox::{Call, Outcome};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -63,7 +70,7 @@ impl Callbacks {
 }
 
 /// Gives the globals that look meant as callbacks and are none, each with the remedy; or the first syntax error and its line.
-pub fn check_script(script: &ScriptDef) -> cuework_config::ScriptCheck {
+pub(crate) fn check_script(script: &ScriptDef) -> cuework_config::ScriptCheck {
     sandbox::check(script).map_err(|(line, message)| (Some(line), message))?;
     let globals = sandbox::globals(script).unwrap_or_default();
     let is_callback = |global: &String| NAMES.contains(&global.as_str());
@@ -84,63 +91,33 @@ pub(crate) struct Scripts {
 }
 
 impl Scripts {
-    pub fn new(level: &Level, store: &ActorStore) -> Self {
-        let objects = (!level.scripts.is_empty()).then(|| store.objects()).into_iter().flatten();
-        let due = objects.filter(|owner| owner.template.script.is_some()).map(|owner| owner.id);
-        Self { callbacks: level.callbacks.clone(), due: due.collect() }
-    }
-
-    /// Has `canExecute` asked, if any script defines it.
-    pub fn attend(&self, scheduler: &mut Scheduler) {
-        if self.callbacks.0.iter().any(|defined| defined[Callback::CanExecute as usize]) {
-            scheduler.appoint(judge);
-        }
-    }
-
-    pub fn notice(&mut self, notice: &Notice, store: &ActorStore) {
-        if let Notice::Arrived(id) = *notice {
-            self.due.extend(store.get(id).and_then(|owner| owner.template.script).map(|_| id));
-        }
-    }
-
     /// Whether some script runs in every step.
     pub fn has_ticks(&self, store: &ActorStore) -> bool {
         self.due.iter().filter_map(|&id| store.get(id)).any(|owner| self.callbacks.has(owner, Callback::Tick))
     }
 
-    /// The end of Decide: `onStart`, `onInput` and `onTick`, one object after another.
-    pub fn decide(systems: &mut SystemSet, scheduler: &mut Scheduler) {
-        if systems.scripts.due.is_empty() {
-            return;
-        }
-        let _span = tracing::debug_span!("scripts").entered();
+    /// `onStart`, `onInput` and `onTick`, one object after another.
+    fn decide(&mut self, step: &mut Step<'_>) {
         let is_input = |event: &&Event| {
             use EventKind::{InputAxis, InputPressed, InputReleased};
             matches!(event.kind, InputPressed { .. } | InputReleased { .. } | InputAxis { .. })
         };
-        let inputs: Vec<Value> = scheduler.events().filter(is_input).map(as_printed).collect();
-        let seconds = Value::from(1.0 / f64::from(scheduler.store().scene().rate.0));
-        let mut due = std::mem::take(&mut systems.scripts.due);
-        due.retain(|&id| {
-            run(systems, scheduler, id, Callback::Start, &Value::Null);
-            inputs.iter().for_each(|event| run(systems, scheduler, id, Callback::Input, event));
-            run(systems, scheduler, id, Callback::Tick, &seconds);
-            let (store, defined) = (scheduler.store(), &systems.scripts.callbacks);
+        let inputs: Vec<Value> = step.context().events().iter().filter(is_input).map(as_printed).collect();
+        let (seconds, defined) = (Value::from(1.0 / f64::from(step.systems.level.rate.0)), &self.callbacks);
+        self.due.retain(|&id| {
+            run(step, defined, id, Callback::Start, &Value::Null);
+            inputs.iter().for_each(|event| run(step, defined, id, Callback::Input, event));
+            run(step, defined, id, Callback::Tick, &seconds);
+            let store = step.scheduler.store();
             let owner = store.get(id).filter(|owner| owner.script(store.scene()).is_some());
             owner.is_some_and(|owner| defined.has(owner, Callback::Tick) || defined.has(owner, Callback::Input))
         });
-        systems.scripts.due = due;
     }
 
-    /// The end of Finish: each of the step's events goes to the script of its object.
-    pub fn finish(systems: &SystemSet, scheduler: &mut Scheduler) {
-        let defined = &systems.scripts.callbacks;
-        if defined.0.is_empty() {
-            return;
-        }
-        let _span = tracing::debug_span!("scripts").entered();
-        let mut calls = Vec::new();
-        for (owner, event) in scheduler.events_of_objects() {
+    /// Each of the step's events goes to the script of its object.
+    fn report(&self, step: &mut Step<'_>) {
+        let (defined, mut calls) = (&self.callbacks, Vec::new());
+        for (owner, event) in step.context().events_of_objects() {
             let own = match event.kind {
                 EventKind::CollisionEnter { .. } => Some(Callback::CollisionEnter),
                 EventKind::CollisionExit { .. } => Some(Callback::CollisionExit),
@@ -151,7 +128,75 @@ impl Scripts {
             let callbacks = own.into_iter().chain([Callback::Event]).filter(|&callback| defined.has(owner, callback));
             calls.extend(callbacks.map(|callback| (owner.id, callback, as_printed(event))));
         }
-        calls.iter().for_each(|(id, callback, event)| run(systems, scheduler, *id, *callback, event));
+        calls.iter().for_each(|(id, callback, event)| run(step, defined, *id, *callback, event));
+    }
+}
+
+impl System for Scripts {
+    const NAME: &'static str = "script";
+    const CAN_VETO: bool = false;
+
+    type Settings = ();
+    type Keys = ();
+    type Command = Infallible;
+    type Mail = ();
+    type Event = ();
+    type State = ();
+    type Saved = ();
+
+    fn is_needed(SceneRef(scene): SceneRef<'_>) -> bool {
+        !scene.scripts.is_empty()
+    }
+
+    fn open((): (), world: World<'_>, _: &mut dyn FnMut(&str, String)) -> Self {
+        Self::restore((), world)
+    }
+
+    fn save((): &(), _: Names<'_>) {}
+
+    fn state(&self) -> Cow<'_, ()> {
+        Cow::Borrowed(&())
+    }
+
+    fn restore((): (), world: World<'_>) -> Self {
+        let objects = Self::is_needed(world.scene()).then(|| world.store.objects()).into_iter().flatten();
+        let due = objects.filter(|owner| owner.template.script.is_some()).map(|owner| owner.id);
+        Self { callbacks: world.systems.level.callbacks.clone(), due: due.collect() }
+    }
+
+    fn digest(&self) -> u64 {
+        0
+    }
+
+    fn command(&mut self, command: Infallible, _: &mut SystemContext<'_>) -> Result<(), String> {
+        match command {}
+    }
+
+    fn notice(&mut self, notice: Notice<'_>, _: &mut SystemContext<'_>) {
+        if let Notice::Spawned(Object(owner)) = notice {
+            self.due.extend(owner.template.script.map(|_| owner.id));
+        }
+    }
+
+    fn has_turn(&self, phase: Phase) -> bool {
+        phase == Phase::Report || (phase == Phase::Decide && !self.due.is_empty())
+    }
+
+    fn turn(&mut self, phase: Phase, step: &mut Step<'_>) {
+        let _span = tracing::debug_span!("scripts").entered();
+        if phase == Phase::Decide { self.decide(step) } else { self.report(step) }
+    }
+
+    fn summary(&self, world: World<'_>) -> Value {
+        let (scene, scripted) =
+            (world.store.scene(), || world.store.objects().filter(|owner| owner.template.script.is_some()));
+        let files: Vec<_> = scene.scripts.iter().map(|script| &script.path).collect();
+        let switched_off = scripted().filter(|owner| owner.script(scene).is_none()).count();
+        serde_json::json!({ "files": files, "objects": scripted().count(), "switched_off": switched_off })
+    }
+
+    fn is_busy(&self, _: World<'_>) -> bool {
+        true
     }
 }
 
@@ -212,37 +257,54 @@ fn attempt(
 }
 
 /// Runs a callback if the object has it, and keeps what it leaves. One that fails leaves nothing.
-fn run(systems: &SystemSet, scheduler: &mut Scheduler, id: ObjectId, callback: Callback, argument: &Value) {
-    let store = scheduler.store();
+fn run(step: &mut Step<'_>, defined: &Callbacks, id: ObjectId, callback: Callback, argument: &Value) {
+    let (store, world) = (step.scheduler.store(), step.world());
     let Some((owner, script)) = store.get(id).and_then(|owner| Some((owner, owner.script(store.scene())?))) else {
         return;
     };
     let is_due = match callback {
         Callback::Start => owner.memory().is_none_or(|memory| !memory.has_started),
-        _ => systems.scripts.callbacks.has(owner, callback),
+        _ => defined.has(owner, callback),
     };
     if !is_due {
         return;
     }
-    let read = |read: &Command| reads::answer(scheduler, systems, read);
-    let outcome = attempt((store, owner, script), callback, [argument, &Value::Null], &read);
-    scheduler.enter_script(id, NAMES[callback as usize], argument);
-    scheduler.visit(|context| match (context.store.get(id), outcome) {
-        (Some(owner), Ok((memory, outcome))) => {
-            context.keep(owner, Memory { has_started: true, ..memory }, outcome.commands)
+    let outcome = attempt((store, owner, script), callback, [argument, &Value::Null], &|read| world.read(read));
+    step.visit(|context| {
+        let (Some(owner), out) = (context.store.get(id), &mut *context.out) else { return };
+        out.begin(|| {
+            let (name, object, data) = (NAMES[callback as usize], owner.name().as_str(), argument.to_string());
+            TraceLine { kind: "turn", name, object, system: Scripts::NAME, data, ..TraceLine::default() }
+        });
+        match outcome {
+            Ok((memory, outcome)) => {
+                for command in outcome.commands {
+                    out.hold_command(id, StoredCommand::new(Box::new(command)));
+                }
+                out.remember(owner, Memory { has_started: true, ..memory });
+            }
+            Err(message) => out.fail_script(context.store, owner, message),
         }
-        (Some(owner), Err(message)) => context.fail(owner, message),
-        (None, _) => {}
     });
 }
 
-/// `canExecute`.
-fn judge(
-    store: &ActorStore,
-    owner: ObjectRef<'_>,
-    group: &Name,
-    instigator: Option<ObjectId>,
-) -> Result<Option<Arc<str>>, String> {
+/// Asks `canExecute`. It is apart from the system, since a callback's own queries must ask it too.
+struct CanExecute;
+
+impl Judge for CanExecute {
+    fn judge(&self, store: &ActorStore, owner: ObjectRef<'_>, group: &Name, instigator: Option<ObjectId>) -> Judgement {
+        judge(store, owner, group, instigator)
+    }
+}
+
+/// Has `canExecute` asked after every system, if any script defines it.
+pub(crate) fn appoint_judge(level: &Level, scheduler: &mut Scheduler) {
+    if level.callbacks.0.iter().any(|defined| defined[Callback::CanExecute as usize]) {
+        scheduler.set_judge(level.systems.len(), Some(Arc::new(CanExecute)));
+    }
+}
+
+fn judge(store: &ActorStore, owner: ObjectRef<'_>, group: &Name, instigator: Option<ObjectId>) -> Judgement {
     // It may query its own object, whose prompts would ask it again.
     let Some(index) = owner.template.script.filter(|_| !sandbox::is_running("canExecute")) else { return Ok(None) };
     let script = &store.scene().scripts[index as usize];
@@ -252,7 +314,7 @@ fn judge(
     }
     let instigator = instigator.and_then(|id| store.get(id)).map(|who| who.name().as_str());
     let read = |read: &Command| {
-        reads::of_actors(store, read).unwrap_or_else(|| {
+        crate::engine::answer_from_actors(store, read).unwrap_or_else(|| {
             Err("`canExecute` can only query objects and the scene; keep the rest in `self.state`".to_owned())
         })
     };

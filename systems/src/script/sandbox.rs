@@ -6,9 +6,9 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use cuework_actors::runtime::Datum;
+use cuework_actors::protocol::Datum;
 use cuework_config::limits::{MAX_SCRIPT_BYTES, MAX_SCRIPT_INSTRUCTIONS};
-use cuework_config::{Command, Name, ScriptDef};
+use cuework_config::{Name, ScriptDef};
 use mlua::chunk::ChunkMode;
 use mlua::debug::DebugEvent;
 use mlua::{Function, HookTriggers, Lua, LuaOptions, LuaString, StdLib, Table, Value, VmState};
@@ -18,6 +18,7 @@ use super::budget::{ANSWER_COST, Budget, FAILURE_COST, STRIDE, request_cost};
 use super::meter::{self, Tariff};
 use super::natives::{self, SCRIPT, split};
 use super::{operators, values};
+use crate::protocol::Command;
 
 /// Garbage that is left lying between callbacks.
 const SLACK_BYTES: usize = 2 << 20;

@@ -2,13 +2,14 @@
 
 use std::cmp::Ordering;
 
-use cuework_actors::runtime::Datum;
+use cuework_actors::protocol::Datum;
+use cuework_config::Name;
 use cuework_config::limits::{MAX_SCRIPT_NESTING, MAX_SCRIPT_STATE_BYTES};
-use cuework_config::{Command, Name};
 use mlua::{IntoLua, Lua, Table, Value};
 use serde_json::Value as Json;
 
 use super::budget::Budget;
+use crate::protocol::Command;
 
 /// What a key or value counts as, besides its text.
 const VALUE_BYTES: usize = 16;
@@ -220,7 +221,7 @@ pub(super) fn command(table: &Value, own: &Name, budget: &Budget) -> (Result<Com
             return Err("the command holds a number that is not finite; check what is divided by".to_owned());
         }
         let mut json = datum.to_json();
-        let is_for_object = |cmd| Command::needs_object(cmd) || (cmd == "query" && json["system"].is_null());
+        let is_for_object = |cmd| crate::protocol::needs_object(cmd) || (cmd == "query" && json["system"].is_null());
         if json["cmd"].as_str().is_some_and(is_for_object) && json["object"].is_null() {
             json["object"] = own.as_str().into();
         }

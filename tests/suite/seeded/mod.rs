@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::Mutex;
 
-use cuework::EventKind;
+use cuework_systems::protocol::event_names;
 use serde_json::{Value, json};
 
 use crate::random::Dice;
@@ -187,7 +187,7 @@ fn the_seeds_reach_every_command_and_event() {
     let lacking = |all: &[&'static str], seen: &BTreeSet<String>| -> Vec<_> {
         all.iter().copied().filter(|name| !seen.contains(&format!("{name:?}"))).collect()
     };
-    assert_eq!(lacking(cuework::Command::NAMES, &commands), [""; 0]);
+    assert_eq!(lacking(&Vec::from_iter(cuework_systems::protocol::command_names()), &commands), [""; 0]);
     // One is only for subscribers, and the other comes of twists.
-    assert_eq!(lacking(EventKind::NAMES, &events), ["action_tick", "retracted"]);
+    assert_eq!(lacking(&event_names(), &events), ["action_tick", "retracted"]);
 }

@@ -1,6 +1,6 @@
 //! A world whose newest segment is damaged comes back whole, or refuses to run and is left alone.
 
-use cuework_io::server::{Server, Settings};
+use cuework_server::{Server, Settings};
 use serde_json::json;
 
 use super::{HALL, Http, Served, add, logged};

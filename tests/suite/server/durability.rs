@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use cuework_io::server::{Server, Settings};
+use cuework_server::{Server, Settings};
 use serde_json::{Value, json};
 
 use super::{HALL, Http, Served, add, eventually, toggle};
@@ -210,7 +210,7 @@ fn a_world_that_panics_comes_back_without_the_command_at_fault() {
     assert_eq!(cart["nodes"]["Root"]["position"], json!([0.0, 0.0, 0.0]));
     server.check_log("hall");
     let log = cuework_io::Log::open(&shell.path("data/worlds/hall/failure.mcap")).unwrap();
-    let mut replay = cuework_io::Replay::new(log, cuework_actors::runtime::Tuning::new(1), 650).unwrap();
+    let mut replay = cuework_io::Replay::new(log, cuework_actors::workers::Tuning::new(1), 650).unwrap();
     let again = trap(|| (0..99).try_for_each(|_| replay.step(999, &mut Vec::new()).map(drop)));
     assert!(again.unwrap_err().to_string().starts_with("step 659 failed in cart/Go"));
 

@@ -3,9 +3,8 @@
 use cuework_config::{Tick, Transform};
 
 use super::{HAS_CHILDREN, Level, NO_LANE, NodeSlot, STALE, TransformHierarchy, WATCHED};
-use crate::motion::Glide;
 use crate::motion::lanes::{Lane, WIDTH, worlds};
-use crate::protocol::{NodeId, Pose};
+use crate::protocol::{Glide, NodeId, Pose};
 
 /// Lanes that have come and gone are put back in the order of their slots this often, so that the pass reads memory in order.
 const SORT_TICKS: Tick = 32;

@@ -1,0 +1,9 @@
+//! The actors as tools see them: wiring diagrams, the paths of groups, and the key of a state for `explore`. It only reads.
+
+mod diagram;
+mod situation;
+mod survey;
+
+pub use diagram::{Diagram, Part, Vertex};
+pub use situation::{Attempt, Situation, Underway};
+pub use survey::{Motion, Wire};

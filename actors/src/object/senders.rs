@@ -1,0 +1,88 @@
+//! The mail that systems may send to objects. It is delivered when the sender's turn is over.
+
+use std::sync::Arc;
+
+use cuework_config::command::StoredCommand;
+use cuework_config::{Name, NodeIndex, Transform};
+use glam::{Quat, Vec3};
+
+use crate::protocol::{
+    ActorEvent, DeferredMessage, Memory, NodeRef, ObjectId, ObjectMessage, Outbox, Posture, RunSlot, Sender,
+};
+use crate::store::{ActorStore, ObjectRef};
+
+impl Outbox {
+    /// Has what is held over from now on count against the limit of `object`.
+    pub fn speak_for(&mut self, object: ObjectId) {
+        self.sender = Sender { object, ..Sender::default() };
+    }
+
+    /// Asks for a node to stand at a pose in the world, unless a run poses it.
+    pub fn place(&mut self, store: &ActorStore, owner: ObjectRef<'_>, node: NodeIndex, position: Vec3, rotation: Quat) {
+        if store.is_posed(owner, node) {
+            return;
+        }
+        let (parent, scale) = (owner.parent_world(node), owner.object.posture(node, owner.template).transform.scale);
+        let local = match parent == Transform::IDENTITY {
+            true => Transform { position, rotation, scale },
+            false => Transform {
+                position: parent.local_point(position),
+                rotation: (parent.rotation.conjugate() * rotation).normalize(),
+                scale,
+            },
+        };
+        self.send(owner.id, ObjectMessage::Place(node, Posture::unknown(local)));
+    }
+
+    /// Has `object` run a verb in the next Decide.
+    pub fn hold_verb(&mut self, object: ObjectId, verb: Name, instigator: ObjectId) {
+        self.hold(object, Some(instigator), DeferredMessage::Verb(verb));
+    }
+
+    /// Has a command run in the next Decide. An address in its `object` is followed from `owner`.
+    pub fn hold_command(&mut self, owner: ObjectId, command: StoredCommand) {
+        self.sender = Sender { object: owner, slot: RunSlot(u32::MAX), ..Sender::default() };
+        self.hold(owner, None, DeferredMessage::Command(Arc::new(command)));
+    }
+
+    /// Has `player` use a choice of the point that it has held its button on, in the next Decide.
+    pub fn confirm(&mut self, player: ObjectId, point: NodeRef, choice: u32) {
+        self.hold(point.object, Some(player), DeferredMessage::Use { node: point.node, choice });
+        self.send(player, ObjectMessage::Press(None));
+    }
+
+    /// Has one `enter` tag of a rule that retries run in the next Decide.
+    pub fn hold_rule_tag(&mut self, owner: ObjectId, rule: u32, tag: u32, is_retry: bool) {
+        self.hold(owner, None, DeferredMessage::Enter { rule, tag, is_retry });
+    }
+
+    /// Tells an object whether the gates of one of its rules hold.
+    pub fn set_rule(&mut self, owner: ObjectId, rule: u32, holds: bool) {
+        self.send(owner, ObjectMessage::RuleHolds(rule, holds));
+    }
+
+    /// Tells an interactor which point it looks at.
+    pub fn set_focus(&mut self, player: ObjectId, point: Option<NodeRef>) {
+        self.send(player, ObjectMessage::Focus(point));
+    }
+
+    /// Tells an object who is in its zone.
+    pub fn set_occupants(&mut self, owner: ObjectId, occupants: Vec<ObjectId>) {
+        debug_assert!(occupants.is_sorted(), "occupants are compared as a sorted list");
+        self.send(owner, ObjectMessage::Occupy(occupants));
+    }
+
+    /// Has an object keep what a callback of its script has left.
+    pub fn remember(&mut self, owner: ObjectRef<'_>, memory: Memory) {
+        if owner.memory() != Some(&memory) {
+            self.send(owner.id, ObjectMessage::Remember(memory));
+        }
+    }
+
+    /// Switches an object's script off, with its state as it was.
+    pub fn fail_script(&mut self, store: &ActorStore, owner: ObjectRef<'_>, message: String) {
+        let failed = owner.script(&store.scene).map(|script| script.hash);
+        self.send(owner.id, ObjectMessage::Remember(Memory { failed, ..owner.memory().cloned().unwrap_or_default() }));
+        self.emit(ActorEvent::ScriptFailed { object: owner.name().clone(), message });
+    }
+}

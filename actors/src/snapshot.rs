@@ -1,0 +1,77 @@
+//! All the state of the actors, and nothing that follows from it.
+
+use std::sync::Arc;
+
+use cuework_config::{Instance, Name, Scene, TemplateId, Tick};
+use serde::{Deserialize, Serialize};
+
+use crate::protocol::{Cause, DeferredMessage, HeldMessage, ObjectId};
+use crate::store::ObjectActors;
+use crate::text;
+
+/// The actors between two steps.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Snapshot {
+    pub(crate) tick: Tick,
+    pub(crate) next_id: u32,
+    /// Sorted by id.
+    pub(crate) objects: Vec<ObjectActors>,
+    pub(crate) held: Vec<HeldMessage>,
+    /// In the scene's order.
+    pub(crate) texts: Vec<text::State>,
+}
+
+impl Snapshot {
+    /// A scene before its first step.
+    pub fn initial(scene: &Scene) -> Self {
+        let mut next_id = 0;
+        let number = |(instance, _): &(Arc<Instance>, _)| {
+            let id = ObjectId(next_id);
+            next_id += scene.template(instance.template).nodes.len() as u32;
+            id
+        };
+        let ids: Vec<ObjectId> = scene.objects.iter().map(number).collect();
+        let (mut objects, mut held) = (Vec::with_capacity(ids.len()), Vec::new());
+        for (&id, (instance, parent)) in ids.iter().zip(&scene.objects) {
+            objects.push(ObjectActors::new(id, parent.map(|parent| ids[parent as usize]), instance.clone(), scene));
+            let messages = scene.template(instance.template).on_start.iter().cloned().map(DeferredMessage::Tag);
+            held.extend(messages.map(|deferred| HeldMessage {
+                to: id,
+                instigator: None,
+                deferred,
+                cause: Cause::default(),
+            }));
+        }
+        Self { tick: 0, next_id, objects, held, texts: scene.texts.defs.values().map(text::State::initial).collect() }
+    }
+
+    /// Every object, oldest first.
+    pub fn objects(&self) -> impl Iterator<Item = ObjectId> {
+        self.objects.iter().map(|actors| actors.object.id)
+    }
+
+    /// The name and template of an object, if it exists.
+    pub fn describe(&self, id: ObjectId) -> Option<(&Name, TemplateId)> {
+        let object = &self.objects[self.objects.binary_search_by_key(&id, |actors| actors.object.id).ok()?].object;
+        Some((object.name(), object.instance.template))
+    }
+
+    /// What set off each run and held-over message. They are kept apart from those, which are hashed.
+    pub fn causes(&self) -> Vec<Cause> {
+        let runs = self.objects.iter().flat_map(|actors| &actors.groups).map(|run| run.cause);
+        runs.chain(self.held.iter().map(|held| held.cause)).collect()
+    }
+
+    /// Puts those back.
+    pub fn set_causes(&mut self, causes: Vec<Cause>) {
+        let runs = self.objects.iter_mut().flat_map(|actors| &mut actors.groups).map(|run| &mut run.cause);
+        runs.chain(self.held.iter_mut().map(|held| &mut held.cause))
+            .zip(causes)
+            .for_each(|(place, cause)| *place = cause);
+    }
+
+    /// The number of steps that had been taken.
+    pub fn tick(&self) -> Tick {
+        self.tick
+    }
+}

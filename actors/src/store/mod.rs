@@ -1,0 +1,370 @@
+//! Every actor's state, and the directory that finds it. Shared, it is the facts that actors and systems may read.
+
+mod alarms;
+mod audit;
+mod clock;
+mod directory;
+mod group;
+mod object;
+mod object_ref;
+mod outside;
+mod resolve;
+mod shard;
+
+use std::sync::Arc;
+
+use cuework_config::{Name, NodeIndex, Scene, TagId, Template, Tick, suggest};
+use hashbrown::HashTable;
+use rustc_hash::FxHashMap;
+
+use crate::motion::NodeSlot;
+use crate::protocol::{NodeId, NodeRef, ObjectId, RunRef};
+use directory::{Directory, Place};
+
+pub(crate) use alarms::{Alarms, Sleeper};
+pub(crate) use clock::{Clock, Detour};
+pub(crate) use group::{Group, RunState};
+pub(crate) use object::{Object, RuleState};
+pub use object_ref::ObjectRef;
+pub use outside::{Colliders, Judge, Judgement};
+pub(crate) use resolve::{follow, holds, objects, passes, resolve};
+pub(crate) use shard::{ObjectActors, ObjectSlot, Shard, Window, push_tight};
+
+/// The actors of one simulation.
+pub struct ActorStore {
+    pub(crate) scene: Arc<Scene>,
+    pub(crate) tick: Tick,
+    /// The id of the next object.
+    pub(crate) next_id: u32,
+    /// A shard is missing only while a worker has it.
+    pub(crate) shards: Vec<Option<Box<Shard>>>,
+    /// The shards that have something to do, so that the rest cost nothing.
+    pub(crate) active: Vec<u32>,
+    /// The shards in which nodes were placed, and whose world poses are out of date.
+    unsettled: Vec<u32>,
+    /// No shard before this one has room.
+    first_with_room: usize,
+    shard_size: usize,
+    /// The most nodes that any one object has.
+    most_nodes: usize,
+    /// The nodes of all the objects that exist.
+    pub(crate) living_nodes: usize,
+    /// Whether anyone looks for points.
+    has_interactors: bool,
+    pub(crate) places: Directory,
+    /// Keyed by the name of the object at each place, which is not stored twice.
+    names: HashTable<Place>,
+    children: FxHashMap<ObjectId, Vec<ObjectId>>,
+    /// For each tag, its objects in order.
+    tagged: Vec<Vec<ObjectId>>,
+    /// Nodes that the host knows of but that are gone.
+    pub(crate) removed: Vec<NodeId>,
+    /// Who may veto a verb. One is missing while its system is at work.
+    pub(crate) judges: Vec<Option<Arc<dyn Judge>>>,
+}
+
+#[inline]
+fn shard_at(shards: &[Option<Box<Shard>>], index: u32) -> &Shard {
+    shards[index as usize].as_deref().expect("workers give every shard back before Advance ends")
+}
+
+fn name_at(shards: &[Option<Box<Shard>>], place: Place) -> &Name {
+    shard_at(shards, place.shard).object_slot(place.position).actors.object.name()
+}
+
+fn insert_sorted(list: &mut Vec<ObjectId>, id: ObjectId) {
+    list.insert(list.partition_point(|&other| other < id), id);
+}
+
+fn remove_sorted(list: &mut Vec<ObjectId>, id: ObjectId) {
+    if let Ok(index) = list.binary_search(&id) {
+        list.remove(index);
+    }
+}
+
+impl ActorStore {
+    pub(crate) fn new(scene: Arc<Scene>, tick: Tick, next_id: u32, shard_size: usize, capacity: usize) -> Self {
+        let tagged = vec![Vec::new(); scene.tags.names().len()];
+        let declared = scene.objects.iter().map(|(instance, _)| scene.template(instance.template).nodes.len());
+        Self {
+            tick,
+            next_id,
+            shards: Vec::new(),
+            active: Vec::new(),
+            unsettled: Vec::new(),
+            first_with_room: 0,
+            shard_size,
+            most_nodes: scene.templates.iter().map(|template| template.nodes.len()).max().unwrap_or(0),
+            living_nodes: 0,
+            has_interactors: scene.templates.iter().any(|template| template.interactor.is_some()),
+            places: Directory::new(declared.sum()),
+            names: HashTable::with_capacity(capacity),
+            children: FxHashMap::default(),
+            tagged,
+            removed: Vec::new(),
+            judges: Vec::new(),
+            scene,
+        }
+    }
+
+    /// The scene.
+    pub fn scene(&self) -> &Arc<Scene> {
+        &self.scene
+    }
+
+    /// The number of steps taken.
+    pub fn tick(&self) -> Tick {
+        self.tick
+    }
+
+    /// The number of objects.
+    pub fn population(&self) -> usize {
+        self.places.len()
+    }
+
+    /// Changes whenever an object comes or goes.
+    pub fn census(&self) -> (u32, usize) {
+        (self.next_id, self.population())
+    }
+
+    /// Whether any object of the scene can look for points.
+    pub fn has_interactors(&self) -> bool {
+        self.has_interactors
+    }
+
+    #[inline]
+    pub(crate) fn shard(&self, index: u32) -> &Shard {
+        shard_at(&self.shards, index)
+    }
+
+    pub(crate) fn shard_mut(&mut self, index: u32) -> (&mut Shard, &Scene) {
+        (
+            self.shards[index as usize].as_deref_mut().expect("workers give every shard back before Advance ends"),
+            &self.scene,
+        )
+    }
+
+    #[inline]
+    pub(crate) fn at(&self, place: Place) -> ObjectRef<'_> {
+        let shard = self.shard(place.shard);
+        let object_slot = shard.object_slot(place.position);
+        let (actors, object) = (&object_slot.actors, &object_slot.actors.object);
+        let template = self.scene.template(object_slot.template);
+        ObjectRef {
+            id: object.id,
+            template,
+            object,
+            actors,
+            hierarchy: &shard.hierarchy,
+            slot: object_slot.slot,
+            tick: self.tick,
+        }
+    }
+
+    /// The object at an address, unless it has been despawned.
+    #[inline]
+    pub fn get(&self, id: ObjectId) -> Option<ObjectRef<'_>> {
+        self.places.get(id).map(|place| self.at(place))
+    }
+
+    /// The object with this name.
+    pub fn named(&self, name: &Name) -> Option<ObjectRef<'_>> {
+        self.names.find(name.folded_hash(), |&place| name_at(&self.shards, place) == name).map(|&place| self.at(place))
+    }
+
+    /// Where the object is whose name has this hash, most of the time.
+    pub(crate) fn likely_place(&self, hash: u64) -> Option<Place> {
+        self.names.find(hash, |_| true).copied()
+    }
+
+    /// The object with this name, or a message that says what to do about there being none.
+    pub fn require(&self, name: &Name) -> Result<ObjectRef<'_>, String> {
+        // The scene's names rather than the shards', whose order a restore may change.
+        const SUGGESTED: usize = 200;
+        self.named(name).ok_or_else(|| {
+            if self.scene.texts.defs.contains_key(name) {
+                return format!("`{name}` is a text, not an object; use a command for texts, such as `play_text`");
+            }
+            let declared = self.scene.objects.iter().take(SUGGESTED).map(|(instance, _)| &instance.name);
+            let present = declared
+                .filter(|name| self.named(name).is_some())
+                .chain(self.scene.texts.defs.keys())
+                .map(Name::as_str);
+            format!(
+                "there is no object `{name}`; {}",
+                suggest(name.as_str(), present, "check the name, or spawn it first")
+            )
+        })
+    }
+
+    /// The node with this id.
+    pub fn node(&self, id: NodeId) -> Option<(ObjectRef<'_>, NodeIndex)> {
+        // An object's nodes are numbered on from its own id.
+        let owner = (0..=id.0).rev().take(self.most_nodes).find_map(|root| self.get(ObjectId(root)))?;
+        Some((owner, owner.id.index_of(id))).filter(|(_, node)| node.get() < owner.template.nodes.len())
+    }
+
+    pub(crate) fn group(&self, run: RunRef) -> Option<(ObjectRef<'_>, &Group)> {
+        let owner = self.get(run.object)?;
+        Some((owner, owner.actors.groups.get(run.slot.0 as usize)?))
+    }
+
+    /// Every object, oldest first.
+    pub fn objects(&self) -> impl Iterator<Item = ObjectRef<'_>> {
+        let mut places = Vec::with_capacity(self.population());
+        for (shard, index) in self.shards.iter().flatten().zip(0..) {
+            let object_slots = shard
+                .object_slots
+                .iter()
+                .zip(0..)
+                .filter_map(|(object_slot, position)| Some((object_slot.as_ref()?, position)));
+            places.extend(
+                object_slots
+                    .map(|(object_slot, position)| (object_slot.actors.object.id, Place { shard: index, position })),
+            );
+        }
+        places.sort_unstable_by_key(|&(id, _)| id);
+        places.into_iter().map(|(_, place)| self.at(place))
+    }
+
+    /// The objects that hang directly under one.
+    pub fn children(&self, parent: ObjectId) -> &[ObjectId] {
+        self.children.get(&parent).map_or(&[], Vec::as_slice)
+    }
+
+    /// The objects that carry a tag, oldest first.
+    pub fn tagged(&self, tag: TagId) -> &[ObjectId] {
+        &self.tagged[tag.get()]
+    }
+
+    /// Takes in a family whose parent, if it has one, is already here.
+    pub(crate) fn insert(&mut self, actors: ObjectActors) {
+        let (id, name_hash, scene) = (actors.object.id, actors.object.name().folded_hash(), self.scene.clone());
+        let template = actors.object.template(&scene);
+        self.living_nodes += template.nodes.len();
+        template.tags.iter().for_each(|tag| insert_sorted(&mut self.tagged[tag.get()], id));
+        let (shard, parent_slot) = match actors.object.parent {
+            Some(parent) => {
+                insert_sorted(self.children.entry(parent).or_default(), id);
+                let place = self.places.get(parent).expect("parents are taken in first");
+                (place.shard, self.at(place).slot)
+            }
+            None => (self.shard_with_room(), NodeSlot::WORLD),
+        };
+        let has_interactors = self.has_interactors;
+        let watched = |node| template.is_physical(node) || is_sensed(template, node, has_interactors);
+        let place = Place { shard, position: self.shard_mut(shard).0.add(actors, parent_slot, &scene, watched) };
+        debug_assert!(id.0 < self.next_id && self.places.get(id).is_none(), "an id is given out once");
+        self.places.insert(id, place);
+        self.names.insert_unique(name_hash, place, |&place| name_at(&self.shards, place).folded_hash());
+        self.touch(shard);
+    }
+
+    fn shard_with_room(&mut self) -> u32 {
+        while self
+            .shards
+            .get(self.first_with_room)
+            .is_some_and(|shard| shard.iter().any(|s| s.population() >= self.shard_size))
+        {
+            self.first_with_room += 1;
+        }
+        if self.first_with_room == self.shards.len() {
+            self.shards.push(Some(Box::new(Shard::new())));
+        }
+        self.first_with_room as u32
+    }
+
+    /// Removes an object that has no children left.
+    pub(crate) fn remove(&mut self, id: ObjectId) {
+        debug_assert!(self.children(id).is_empty(), "children are removed before their parent");
+        let Some(place) = self.places.remove(id) else { return };
+        let scene = self.scene.clone();
+        let object = self.at(place).object;
+        let (template, parent, name_hash) = (object.template(&scene), object.parent, object.name().folded_hash());
+        self.living_nodes -= template.nodes.len();
+        template.tags.iter().for_each(|tag| remove_sorted(&mut self.tagged[tag.get()], id));
+        if let Some(siblings) = parent.and_then(|parent| self.children.get_mut(&parent)) {
+            remove_sorted(siblings, id);
+        }
+        self.children.remove(&id);
+        if let Ok(entry) = self.names.find_entry(name_hash, |&listed| listed == place) {
+            entry.remove();
+        }
+        self.shards[place.shard as usize].iter_mut().for_each(|shard| shard.remove(place.position, &mut self.removed));
+        self.first_with_room = self.first_with_room.min(place.shard as usize);
+    }
+
+    /// Notes that a shard has been sent something.
+    #[inline]
+    pub(crate) fn touch(&mut self, index: u32) {
+        if !std::mem::replace(&mut self.shard_mut(index).0.is_active, true) {
+            self.active.push(index);
+        }
+        if self.unsettled.last() != Some(&index) {
+            self.unsettled.push(index);
+        }
+    }
+
+    /// Brings up to date the world poses of the nodes that were placed since the last call.
+    pub(crate) fn settle(&mut self) {
+        while let Some(index) = self.unsettled.pop() {
+            let tick = self.tick;
+            let (shard, scene) = self.shard_mut(index);
+            shard.settle(scene, tick, false);
+        }
+    }
+
+    /// Whether every world pose is up to date.
+    pub(crate) fn is_settled(&self) -> bool {
+        self.unsettled.is_empty()
+    }
+
+    /// Leaves the nodes that were placed to the Advance phase, which settles every active shard.
+    pub(crate) fn leave_unsettled(&mut self) {
+        self.unsettled.clear();
+    }
+
+    /// Adds to `moved_nodes` the watched nodes that have moved or been switched since the last call, in order.
+    pub(crate) fn take_moved_nodes(&mut self, moved_nodes: &mut Vec<NodeRef>) {
+        let known = moved_nodes.len();
+        for &index in &self.active {
+            let Some(shard) = self.shards[index as usize].as_deref_mut() else { continue };
+            for (owner, id) in shard.hierarchy.moved_nodes.drain(..) {
+                // The berth may have been left, and even taken again, since the node moved.
+                let object =
+                    shard.object_slots[owner as usize].as_ref().map(|object_slot| object_slot.actors.object.id);
+                moved_nodes
+                    .extend(object.filter(|object| object.0 <= id.0).map(|object| object.node(object.index_of(id))));
+            }
+        }
+        moved_nodes[known..].sort_unstable();
+    }
+
+    /// Lets the next move of every node that the host knows be blended.
+    pub(crate) fn unsnap(&mut self) {
+        self.shards.iter_mut().flatten().for_each(|shard| shard.hierarchy.unsnap());
+    }
+
+    /// Takes over what the host knows of the nodes of `old`, which this stage replaces.
+    pub(crate) fn succeed(&mut self, old: &mut ActorStore) {
+        self.removed = std::mem::take(&mut old.removed);
+        for before in old.objects().filter(|before| before.hierarchy.is_known(before.slot)) {
+            let nodes = before.template.declared_nodes();
+            let is_same =
+                |now: ObjectRef<'_>| now.name() == before.name() && std::ptr::eq(now.template, before.template);
+            match self.places.get(before.id).filter(|&place| is_same(self.at(place))) {
+                Some(place) => {
+                    let slot = self.at(place).slot;
+                    nodes.for_each(|node| self.shard_mut(place.shard).0.hierarchy.set_known(slot.plus(node.0)));
+                }
+                None => self.removed.extend(nodes.map(|node| before.id.node(node).id())),
+            }
+        }
+    }
+}
+
+/// Whether the senses need to hear when this node moves.
+fn is_sensed(template: &Template, node: NodeIndex, has_interactors: bool) -> bool {
+    let is_point = has_interactors && template.points.binary_search_by_key(&node, |point| point.node).is_ok();
+    is_point || (node == NodeIndex::ROOT && (template.zone.is_some() || template.is_detected))
+}

@@ -1,0 +1,163 @@
+//! A shard: whole trees of objects with their groups and cycles. Whoever works on it owns it, so it has no locks.
+
+use std::sync::Arc;
+
+use cuework_config::{Instance, NodeIndex, Scene, TemplateId, Tick};
+use fixedbitset::FixedBitSet;
+use serde::{Deserialize, Serialize};
+
+use super::alarms::{Alarms, Sleeper};
+use super::{Group, Object};
+use crate::motion::{HierarchyNode, NodeSlot, TransformHierarchy};
+use crate::protocol::{Cycle, NodeId, ObjectId, Outbox, Pose};
+
+/// An object with its group and cycle actors. This is all of their saved state.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct ObjectActors {
+    pub object: Object,
+    /// A group gets an actor for each key when that is first started.
+    pub groups: Box<[Group]>,
+    pub cycles: Box<[Cycle]>,
+}
+
+/// An object's actors, and what the shard knows about them that is not saved.
+pub(crate) struct ObjectSlot {
+    pub actors: ObjectActors,
+    /// The slot of the object's Root in the hierarchy.
+    pub slot: NodeSlot,
+    /// The object's template, which would otherwise cost a cache miss to find.
+    pub template: TemplateId,
+    /// What it adds to the shard's digest.
+    pub hash: u64,
+}
+
+pub(crate) struct Shard {
+    pub object_slots: Vec<Option<ObjectSlot>>,
+    vacant: Vec<u32>,
+    pub hierarchy: TransformHierarchy,
+    pub alarms: Alarms,
+    /// Scratch: the groups being woken, by the positions of their objects.
+    pub due: Vec<Sleeper>,
+    /// Present while its task is to tell the host its poses, rather than to advance.
+    pub(crate) window: Option<Window>,
+    pub out: Outbox,
+    /// The sum of the berths' hashes.
+    pub digest: u64,
+    /// The positions of the berths whose hashes are out of date.
+    pub unhashed: FixedBitSet,
+    /// Whether every hash is up to date.
+    pub is_hashed: bool,
+    /// Whether it is in the stage's list of shards to step.
+    pub is_active: bool,
+}
+
+/// Most objects have one or two actors of a kind, so spare room would be most of their size.
+pub(crate) fn push_tight<T>(list: &mut Box<[T]>, item: T) {
+    let mut grown = std::mem::take(list).into_vec();
+    grown.reserve_exact(1);
+    grown.push(item);
+    *list = grown.into();
+}
+
+impl Shard {
+    pub fn new() -> Self {
+        Self {
+            object_slots: Vec::new(),
+            vacant: Vec::new(),
+            hierarchy: TransformHierarchy::new(),
+            alarms: Alarms::default(),
+            due: Vec::new(),
+            window: None,
+            out: Outbox::default(),
+            digest: 0,
+            unhashed: FixedBitSet::new(),
+            is_hashed: true,
+            is_active: false,
+        }
+    }
+
+    pub fn population(&self) -> usize {
+        self.object_slots.len() - self.vacant.len()
+    }
+
+    #[inline]
+    pub fn object_slot(&self, position: u32) -> &ObjectSlot {
+        self.object_slots[position as usize].as_ref().expect("the directory lists only berths that are taken")
+    }
+
+    pub fn actors(&self) -> impl Iterator<Item = &ObjectActors> {
+        self.object_slots.iter().flatten().map(|object_slot| &object_slot.actors)
+    }
+
+    /// Takes a family in, under the Root at `parent`, and gives its position.
+    pub fn add(
+        &mut self,
+        actors: ObjectActors,
+        parent: NodeSlot,
+        scene: &Scene,
+        watched: impl Fn(NodeIndex) -> bool,
+    ) -> u32 {
+        let position = self.vacant.pop().unwrap_or(self.object_slots.len() as u32);
+        let (object, template) = (&actors.object, actors.object.template(scene));
+        let first = self.hierarchy.reserve(template.nodes.len());
+        let root_depth = if parent == NodeSlot::WORLD { 0 } else { self.hierarchy.depth(parent) + 1 };
+        for node in template.node_indices() {
+            let (def, look, slot) = (template.node(node), object.look(node, template), first.plus(node.0));
+            let parent = if template.is_detached(node) {
+                NodeSlot::WORLD
+            } else {
+                def.parent.map_or(parent, |parent| first.plus(parent.0))
+            };
+            let hierarchy_node = HierarchyNode {
+                id: object.id.node(node).id(),
+                parent,
+                depth: root_depth + def.depth,
+                is_watched: watched(node),
+                is_hidden: def.handle_of.is_some(),
+            };
+            self.hierarchy.add(slot, position, hierarchy_node);
+            self.hierarchy.set_switches(slot, look.visible, look.enabled);
+        }
+        self.hierarchy.spread_switches(first);
+        self.object_slots.resize_with(self.object_slots.len().max(position as usize + 1), || None);
+        self.object_slots[position as usize] =
+            Some(ObjectSlot { template: actors.object.instance.template, actors, slot: first, hash: 0 });
+        self.unhashed.grow_and_insert(position as usize);
+        self.is_hashed = false;
+        position
+    }
+
+    pub fn remove(&mut self, position: u32, known_nodes: &mut Vec<NodeId>) {
+        let Some(object_slot) = self.object_slots[position as usize].take() else { return };
+        self.hierarchy.remove(object_slot.slot, object_slot.actors.object.nodes.len(), known_nodes);
+        self.digest = self.digest.wrapping_sub(object_slot.hash);
+        self.vacant.push(position);
+    }
+
+    /// Brings world poses up to date. See [`TransformHierarchy::settle`].
+    pub fn settle(&mut self, scene: &Scene, tick: Tick, glides: bool) {
+        let object_slots = &self.object_slots;
+        self.hierarchy.settle(tick, glides, |owner, id| {
+            let ObjectSlot { actors: ObjectActors { object, .. }, template, .. } =
+                object_slots[owner as usize].as_ref().expect("a node in the rig has an owner");
+            object.posture(object.id.index_of(id), scene.template(*template)).transform
+        });
+    }
+
+    /// Whether the next step has anything to do here.
+    pub fn is_busy(&self) -> bool {
+        self.hierarchy.is_busy() || !self.alarms.is_empty()
+    }
+}
+
+/// A shard's part of the host's buffer, and how far through the last step its poses are to be.
+pub(crate) struct Window {
+    pub poses: &'static mut [Pose],
+    pub alpha: f32,
+}
+
+impl ObjectActors {
+    pub fn new(id: ObjectId, parent: Option<ObjectId>, instance: Arc<Instance>, scene: &Scene) -> Self {
+        Self { object: Object::new(id, parent, instance, scene), groups: Box::default(), cycles: Box::default() }
+    }
+}

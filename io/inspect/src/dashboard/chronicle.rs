@@ -1,0 +1,155 @@
+//! What is remembered of a history besides its commands: events worth a mark, and how long steps took.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::ops::{ControlFlow, Range};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use cuework_actors::protocol::Reason;
+use cuework_config::Tick;
+use cuework_config::limits::{MAX_MARKED_EVENTS, MAX_MARKED_EVENTS_PER_STEP};
+use cuework_io::lock;
+use cuework_systems::protocol::{Event, EventKind};
+
+use super::tap::Note;
+use crate::feed::Span;
+use crate::history::Opening;
+use crate::{History, ReplayCursor};
+
+/// The steps whose spans are kept, and that a chart shows.
+pub(super) const TIMED_STEPS: usize = 300;
+
+pub(super) struct Timing {
+    pub length: Duration,
+    /// None if no page was open.
+    pub spans: Vec<Span>,
+}
+
+pub(super) struct Chronicle {
+    pub events: BTreeMap<Tick, Vec<Event>>,
+    count: usize,
+    /// The steps of a log whose events are not known yet, latest first.
+    pub unread: VecDeque<Range<Tick>>,
+    /// Of the live world's last steps.
+    pub measured: BTreeMap<Tick, Timing>,
+    /// Of steps that were taken again for a chart.
+    pub replayed: BTreeMap<Tick, Timing>,
+    /// The live steps that took longer than a tick: how many, and the last with its length.
+    pub overruns: Option<(u64, Tick, Duration)>,
+    /// Goes up when the past is replaced.
+    pub revision: u64,
+    /// When the live world was last heard from.
+    pub stepped: Instant,
+}
+
+/// The name of the warning that an event calls for.
+pub(super) fn warning(event: &EventKind) -> Option<&'static str> {
+    match event {
+        EventKind::ActionRejected { reason: Reason::TooDeep, .. } => Some("wiring_loop"),
+        EventKind::ScriptFailed { .. } => Some("script_off"),
+        EventKind::CommandFailed { .. } => Some("command_failed"),
+        EventKind::StateDropped { .. } => Some("state_dropped"),
+        EventKind::Crushed { .. } => Some("crushed"),
+        EventKind::PathFailed { .. } => Some("path_failed"),
+        _ => None,
+    }
+}
+
+/// Those of a step's events that are kept. Any other is still among its messages.
+pub(super) fn notable(events: &[Event]) -> Vec<Event> {
+    use EventKind::{ActionTick, GlyphRevealed, InputAxis, KeyframeReached};
+    let (mut kept, mut room) = (Vec::new(), [MAX_MARKED_EVENTS_PER_STEP; 2]);
+    for event in events.iter().filter(|event| {
+        !matches!(event.kind, ActionTick { .. } | GlyphRevealed { .. } | InputAxis { .. } | KeyframeReached { .. })
+    }) {
+        // Warnings have room of their own.
+        if let room @ 1.. = &mut room[usize::from(warning(&event.kind).is_some())] {
+            *room -= 1;
+            kept.push(event.clone());
+        }
+    }
+    kept
+}
+
+impl Chronicle {
+    pub fn new(unread: Vec<Range<Tick>>) -> Self {
+        let (events, measured, replayed) = Default::default();
+        Self {
+            events,
+            count: 0,
+            unread: unread.into(),
+            measured,
+            replayed,
+            overruns: None,
+            revision: 0,
+            stepped: Instant::now(),
+        }
+    }
+
+    fn keep(&mut self, tick: Tick, events: Vec<Event>) {
+        if !events.is_empty() {
+            self.count += events.len();
+            self.count -= self.events.insert(tick, events).map_or(0, |old| old.len());
+        }
+        while self.count > MAX_MARKED_EVENTS {
+            self.count -= self.events.pop_first().map_or(self.count, |(_, old)| old.len());
+            self.unread.clear();
+        }
+    }
+
+    /// Adds to the events of `tick`, which has those of a load or a reload before those of its step.
+    fn append(&mut self, tick: Tick, events: Vec<Event>) {
+        let earlier = self.events.get(&tick).into_iter().flatten().cloned();
+        self.keep(tick, earlier.chain(events).collect());
+    }
+
+    pub fn add(&mut self, note: Note, history: &History) {
+        let mut timeline = history.timeline();
+        let end = timeline.end();
+        match note {
+            Note::Step { commands, events, length, spans } => {
+                if timeline.level().is_some_and(|level| length.as_secs_f64() * f64::from(level.rate.0) > 1.0) {
+                    self.overruns = Some((self.overruns.map_or(1, |(count, ..)| count + 1), end, length));
+                }
+                timeline.step(commands);
+                self.append(end, events);
+                self.measured.insert(end, Timing { length, spans });
+                if self.measured.len() > TIMED_STEPS {
+                    self.measured.pop_first();
+                }
+                self.stepped = Instant::now();
+            }
+            Note::State(state, level, follows) => {
+                let tick = state.tick();
+                timeline.open(tick, level, Opening::State(state), follows);
+                if tick != end || !follows {
+                    self.count -= self.events.split_off(&tick).values().map(Vec::len).sum::<usize>();
+                    drop((self.measured.split_off(&tick), self.replayed.split_off(&tick)));
+                    self.revision += 1;
+                }
+            }
+            Note::Reload(level) => {
+                timeline.open(end, level, Opening::Reload, true);
+                self.revision += 1;
+            }
+            Note::Events(events) => self.append(end, events),
+            Note::Sound(path, sound) => timeline.sound(path, sound),
+        }
+    }
+
+    /// Plays unread steps for about `time`, and says whether there were any.
+    pub fn read_more(chronicle: &Mutex<Self>, cursor: &mut ReplayCursor, time: Duration) -> bool {
+        let Some(mut steps) = lock(chronicle).unread.front().cloned() else { return false };
+        let (began, mut is_cut) = (Instant::now(), false);
+        let played = cursor.play(steps.clone(), None, |tick, _, events| {
+            lock(chronicle).keep(tick, notable(&events));
+            (steps.start, is_cut) = (tick + 1, began.elapsed() > time);
+            if is_cut { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        let unread = &mut lock(chronicle).unread;
+        if unread.pop_front().is_some() && played.is_ok() && is_cut {
+            unread.push_front(steps);
+        }
+        true
+    }
+}

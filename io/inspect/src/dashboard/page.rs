@@ -1,0 +1,23 @@
+//! The page's files, which are built into the binary.
+
+macro_rules! files {
+    ($($name:literal)*) => {
+        [$(($name, include_str!(concat!("page/", $name)))),*]
+    };
+}
+
+/// Each file's path and text.
+pub const FILES: &[(&str, &str)] = &files! {
+    "icon.svg" "index.html" "main.js"
+    "core/answers.js" "core/client.js" "core/dom.js" "core/feed.js" "core/format.js" "core/notice.js" "core/orders.js"
+    "core/session.js" "core/theme.js" "core/time.js" "core/ui.js"
+    "panels/command.js" "panels/events.js" "panels/header.js" "panels/inspector.js" "panels/mail.js" "panels/map.js"
+    "panels/plan.js" "panels/scene.js" "panels/scrubber.js" "panels/shortcuts.js" "panels/state.js" "panels/token.js"
+    "panels/trace.js" "panels/transport.js" "panels/tree.js" "panels/warnings.js" "panels/waterfall.js" "panels/why.js"
+    "panels/wiring.js" "panels/workspace.js"
+    "previews/blend.js" "previews/clip.js" "previews/emitter.js" "previews/group.js" "previews/machine.js"
+    "previews/player.js" "previews/text.js" "previews/view.js" "previews/viewport.js"
+    "style/figures.css" "style/frame.css" "style/panels.css" "style/theme.css"
+    "widgets/canvas.js" "widgets/controls.js" "widgets/figure.js" "widgets/gestures.js" "widgets/icons.js"
+    "widgets/layered.js" "widgets/orbit.js" "widgets/picture.js" "widgets/values.js"
+};

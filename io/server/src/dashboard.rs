@@ -1,0 +1,163 @@
+//! A dashboard with a server of its own: for a log, or for a simulation inside a host.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::thread::JoinHandle;
+
+use axum::body::Bytes;
+use axum::extract::State;
+use axum::response::Response;
+use axum::routing::post;
+use cuework_config::command::{CommandFields, ReloadScene};
+use cuework_config::join_path;
+use cuework_inspect::History;
+use cuework_inspect::dashboard::{Ask, Inspector, Painter, Question, Reply, TapChannel};
+use cuework_systems::protocol::Command;
+use cuework_systems::protocol::commands::PlaySound;
+use serde_json::{Value, json};
+use tokio::runtime::Runtime;
+
+use crate::http::{HttpListener, RequestGuard, page};
+use crate::refusal::{Answer, refuse};
+use crate::submit::Body;
+use crate::wire::{ClockChange, Code};
+use crate::{blocking, lock};
+
+type Submit = Box<dyn Fn(Command) + Send + Sync>;
+
+struct Host {
+    inspector: Arc<Inspector>,
+    /// None for a log.
+    submit: Option<Submit>,
+}
+
+/// A dashboard on loopback. Dropping it ends its threads.
+pub struct Dashboard {
+    address: SocketAddr,
+    host: Arc<Host>,
+    /// Until it is dropped.
+    threads: Option<(Runtime, HttpListener, JoinHandle<()>)>,
+}
+
+fn set_clock(line: &TapChannel, change: &ClockChange) -> Answer<()> {
+    let mut control = lock(&line.control);
+    (control.is_paused, control.speed) = change.applied_to(control.is_paused, control.speed)?;
+    control.steps = if change.paused.is_some() { 0 } else { control.steps } + change.step.unwrap_or(0);
+    Ok(())
+}
+
+impl Host {
+    fn give(&self, submit: &Submit, text: &str) -> Answer<Value> {
+        let (commands, _) = Body::parse(text.as_bytes())?.commands()?;
+        for command in &commands {
+            if let Command::PlaySound(PlaySound { sound: Some(path), .. })
+            | Command::ReloadScene(ReloadScene { scene: Some(path), .. }) = command
+                && let path = join_path("", path)
+                && (path.starts_with('/') || path.starts_with("../") || path.contains(':'))
+            {
+                return refuse(
+                    Code::Forbidden,
+                    format!("`{path}` is outside the scene's folder; give a path inside it"),
+                );
+            }
+        }
+        let (mut replies, tick) = (Vec::new(), self.inspector.tick(None));
+        for command in commands {
+            match command.is_read() {
+                true => {
+                    let (id, answer) =
+                        (command.read_id(), self.inspector.at(None, move |engine| engine.read(&command)));
+                    replies.push((id, answer.and_then(|answer| answer)));
+                }
+                false => submit(command),
+            }
+        }
+        Ok(json!(crate::wire::Ack::from(crate::wire::Receipt { tick, replies, is_list: true })))
+    }
+
+    fn answer(&self, Question { tick, ask, .. }: Question) -> Answer<Response> {
+        let done = |value| page::respond(Ok(Reply::Json(value)));
+        match (ask, self.inspector.line.as_ref().zip(self.submit.as_ref())) {
+            (Ask::Worlds, _) => done(json!([{ "name": self.inspector.status()["scene"] }])),
+            (Ask::Clock(change), Some((line, _))) => {
+                set_clock(line, &page::clock_change(change)?).and_then(|()| done(Value::Null))
+            }
+            (Ask::Command { text }, Some((_, submit))) => done(self.give(submit, &text)?),
+            (ask, _) => page::respond(self.inspector.answer(tick, ask)),
+        }
+    }
+}
+
+async fn ask(State(host): State<Arc<Host>>, body: Bytes) -> Answer<Response> {
+    let question = page::question(&body)?;
+    blocking(move || host.answer(question)).await
+}
+
+impl Dashboard {
+    /// One for the history of a log.
+    pub fn of_log(
+        history: History,
+        address: SocketAddr,
+        painter: Option<Painter>,
+        threads: usize,
+    ) -> Result<Self, String> {
+        Self::start(Host { inspector: Inspector::new(history, None, painter, threads), submit: None }, address)
+    }
+
+    /// One for a live world, which `submit` gives commands to.
+    pub fn of_tap(
+        line: Arc<TapChannel>,
+        submit: impl Fn(Command) + Send + Sync + 'static,
+        address: SocketAddr,
+        painter: Option<Painter>,
+        threads: usize,
+    ) -> Result<Self, String> {
+        let inspector = Inspector::new(History::default(), Some(line), painter, threads);
+        Self::start(Host { inspector, submit: Some(Box::new(submit)) }, address)
+    }
+
+    fn start(host: Host, address: SocketAddr) -> Result<Self, String> {
+        if !address.ip().to_canonical().is_loopback() {
+            return Err(format!(
+                "{address} is not loopback, and the dashboard has no tokens; use 127.0.0.1, through a tunnel if need be"
+            ));
+        }
+        let (host, runtime) = (Arc::new(host), crate::runtime("cuework-dashboard", 1)?);
+        let router = page::routes().route(page::ASK, post(ask)).with_state(host.clone());
+        let keep = || host.inspector.clone().keep(None).map_err(|error| format!("cannot start a thread: {error}"));
+        let open =
+            |listener| Ok((HttpListener::open(listener, RequestGuard::open(), router, runtime.handle()), keep()?));
+        match HttpListener::bind(address, runtime.handle()).and_then(open) {
+            Ok((listener_handle, keeper)) => {
+                Ok(Self { address: listener_handle.address, host, threads: Some((runtime, listener_handle, keeper)) })
+            }
+            Err(error) => {
+                runtime.shutdown_background();
+                Err(error)
+            }
+        }
+    }
+
+    /// What to open in a browser.
+    pub fn url(&self) -> String {
+        format!("http://{}/", self.address)
+    }
+
+    /// Waits for SIGTERM or Ctrl-C. It calls `ready` once those no longer end the process by themselves.
+    pub fn wait_for_signal(&self, ready: impl FnOnce()) -> std::io::Result<()> {
+        self.threads.as_ref().map_or(Ok(()), |(runtime, ..)| crate::wait_for_signal(runtime, ready))
+    }
+}
+
+impl Drop for Dashboard {
+    fn drop(&mut self) {
+        self.host.inspector.close();
+        if let Some((runtime, listener_handle, keeper)) = self.threads.take() {
+            listener_handle.close();
+            keeper.thread().unpark();
+            // tokio would not wait for its threads on one of a host's own runtime.
+            drop(std::thread::Builder::new().spawn(move || drop(runtime)).map(JoinHandle::join));
+            drop(keeper.join());
+        }
+    }
+}

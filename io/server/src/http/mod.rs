@@ -1,0 +1,182 @@
+//! Accepts connections, and serves HTTP on each.
+
+mod dashboard;
+mod deadline;
+mod guard;
+mod openapi;
+pub(crate) mod page;
+pub(super) mod routes;
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::http::StatusCode;
+use axum::{Router, middleware};
+use cuework_config::limits::{
+    MAX_CONNECTIONS, MAX_HEADER_BYTES, MAX_IDLE_SECONDS, MAX_REQUEST_SECONDS, MAX_STALL_SECONDS,
+};
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+use prometheus_client::registry::Registry;
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
+use tokio::runtime::Handle;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
+use tokio_io_timeout::TimeoutWriter;
+
+use super::access::Access;
+use super::metrics::Metrics;
+use super::rate::Rates;
+use crate::wire::{Code, Refusal, encode};
+use deadline::{Phase, Watched};
+
+/// After a failure to accept, which is mostly for want of files.
+const BACK_OFF: Duration = Duration::from_millis(100);
+/// Connections beyond the limit that are read, so that a full server still answers `/healthz`.
+const SPARE_SEATS: usize = 256;
+/// How long one of those may take to send its one request.
+const SPARE_TIME: Duration = Duration::from_secs(1);
+
+/// The other end of a connection, which counts as open for as long as a clone of this exists.
+#[derive(Clone)]
+struct Peer {
+    address: SocketAddr,
+    /// Whether it came when the server was full.
+    is_spare: bool,
+    _seat: Arc<OwnedSemaphorePermit>,
+}
+
+/// What every request must pass.
+pub(crate) struct RequestGuard {
+    pub(super) access: Access,
+    pub(super) rates: Rates,
+    pub(super) metrics: Arc<Metrics>,
+    registry: Registry,
+}
+
+impl RequestGuard {
+    pub(super) fn new(access: Access, rate: u32, metrics: Arc<Metrics>, registry: Registry) -> Arc<Self> {
+        Arc::new(Self { access, rates: Rates::new(rate), metrics, registry })
+    }
+
+    /// One for loopback, with no tokens.
+    pub fn open() -> Arc<Self> {
+        let mut registry = Registry::default();
+        Self::new(Access::open(), 1_000, Arc::new(Metrics::register(&mut registry)), registry)
+    }
+}
+
+pub(crate) struct HttpListener {
+    pub address: SocketAddr,
+    is_closed: watch::Sender<bool>,
+    seats: Arc<Semaphore>,
+}
+
+async fn serve(stream: TcpStream, peer: Peer, router: Router, mut is_closed: watch::Receiver<bool>) {
+    use hyper::service::Service as _;
+    drop(stream.set_nodelay(true));
+    let (reader, writer) = stream.into_split();
+    let mut writer = TimeoutWriter::new(writer);
+    writer.set_timeout(Some(Duration::from_secs(MAX_STALL_SECONDS)));
+    let (phase, phases) = watch::channel(Phase::Headers);
+    let stream = tokio::io::join(Watched(reader, phase.clone()), writer);
+    let patience = if peer.is_spare { SPARE_TIME } else { Duration::from_secs(MAX_REQUEST_SECONDS) };
+
+    let mut builder = http1::Builder::new();
+    builder
+        .timer(TokioTimer::new())
+        .header_read_timeout(Duration::from_secs(MAX_IDLE_SECONDS))
+        .keep_alive(!peer.is_spare)
+        .max_buf_size(MAX_HEADER_BYTES);
+    let router = TowerToHyperService::new(router);
+    let service = hyper::service::service_fn(move |mut request| {
+        phase.send_replace(Phase::Busy);
+        request.extensions_mut().insert(peer.clone());
+        let (phase, response) = (phase.clone(), router.call(request));
+        async move {
+            let response = response.await;
+            if response.as_ref().is_ok_and(|response| response.status() != StatusCode::SWITCHING_PROTOCOLS) {
+                phase.send_replace(Phase::Idle);
+            }
+            response
+        }
+    });
+    let mut connection =
+        std::pin::pin!(builder.serve_connection(TokioIo::new(Box::pin(stream)), service).with_upgrades());
+    tokio::select! {
+        _ = &mut connection => return,
+        () = deadline::missed(phases, patience) => return,
+        _ = is_closed.changed() => connection.as_mut().graceful_shutdown(),
+    }
+    drop(connection.await);
+}
+
+fn full() -> Refusal {
+    Refusal::new(Code::Unavailable, format!("the server has its {MAX_CONNECTIONS} connections; try again later"))
+}
+
+/// Answers without reading, which is all that can be afforded.
+fn turn_away(stream: TcpStream) {
+    let body = encode(&full());
+    let head = "HTTP/1.1 503 Service Unavailable\r\ncontent-type: application/json\r\nconnection: close";
+    let response = format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len());
+    drop(stream.into_std().and_then(|mut stream| std::io::Write::write_all(&mut stream, response.as_bytes())));
+}
+
+impl HttpListener {
+    pub fn bind(address: SocketAddr, runtime: &Handle) -> Result<(SocketAddr, TcpListener), String> {
+        let _inside = runtime.enter();
+        let bind = || {
+            let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+            // On Windows this would let a second server share the port.
+            socket.set_reuseaddr(cfg!(unix))?;
+            socket.bind(address)?;
+            Ok((socket.local_addr()?, socket.listen(1_024)?))
+        };
+        let help = "give another address; port 0 picks a free one";
+        bind().map_err(|error: std::io::Error| format!("cannot listen on {address}: {error}\n = help: {help}"))
+    }
+
+    pub fn open(
+        (address, listener): (SocketAddr, TcpListener),
+        request_guard: Arc<RequestGuard>,
+        router: Router,
+        runtime: &Handle,
+    ) -> Self {
+        let ((is_closed, mut closing), seats) = (watch::channel(false), Arc::new(Semaphore::new(MAX_CONNECTIONS)));
+        let (router, free) =
+            (router.layer(middleware::from_fn_with_state(request_guard, guard::guard)).with_state(()), seats.clone());
+        let spare = Arc::new(Semaphore::new(SPARE_SEATS));
+        runtime.spawn(async move {
+            loop {
+                let accepted = tokio::select! {
+                    accepted = listener.accept() => accepted,
+                    _ = closing.changed() => return,
+                };
+                let seat = free.clone().try_acquire_owned().map(|seat| (seat, false));
+                match (accepted, seat.or_else(|_| spare.clone().try_acquire_owned().map(|seat| (seat, true)))) {
+                    (Ok((stream, address)), Ok((seat, is_spare))) => {
+                        let peer = Peer { address, is_spare, _seat: Arc::new(seat) };
+                        tokio::spawn(serve(stream, peer, router.clone(), closing.clone()));
+                    }
+                    (Ok((stream, _)), Err(_)) => turn_away(stream),
+                    (Err(error), _) => {
+                        tracing::warn!(%error, "cannot accept a connection");
+                        tokio::time::sleep(BACK_OFF).await;
+                    }
+                }
+            }
+        });
+        Self { address, is_closed, seats }
+    }
+
+    /// Takes no more connections, and ends each one after its present request.
+    pub fn close(&self) {
+        self.is_closed.send_replace(true);
+    }
+
+    pub async fn emptied(&self) {
+        drop(self.seats.acquire_many(MAX_CONNECTIONS as u32).await);
+    }
+}

@@ -1,0 +1,9 @@
+//! Geometry that several systems use.
+
+mod grid;
+mod heading;
+mod scenery;
+
+pub(crate) use grid::Grid;
+pub(crate) use heading::{facing, turn_towards, wrap, yaw_of};
+pub(crate) use scenery::{is_scenery, triangles};

@@ -1,0 +1,36 @@
+//! Colliders as plain geometry: their triangles, and which of them never move.
+
+use cuework_actors::store::{ActorStore, ObjectRef};
+use cuework_config::model::{BodyKind, Shape};
+use cuework_config::{Form, Mesh, NodeIndex};
+use glam::Vec3;
+use rapier3d::parry::shape::{Ball, Capsule, Cuboid, Cylinder};
+use rapier3d::parry::transformation::try_convex_hull;
+
+/// Round things are cut into this many pieces around.
+const SEGMENTS: u32 = 16;
+
+/// A form's surface, before it is scaled.
+pub(crate) fn triangles(form: &Form) -> Mesh {
+    let (vertices, triangles) = match form {
+        Form::Shape(Shape::Sphere(radius)) => Ball::new(*radius).to_trimesh(SEGMENTS, SEGMENTS / 2),
+        Form::Shape(Shape::Capsule { radius, height }) => {
+            Capsule::new_y(height / 2.0 - radius, *radius).to_trimesh(SEGMENTS, SEGMENTS / 2)
+        }
+        Form::Shape(Shape::Cylinder { radius, height }) => Cylinder::new(height / 2.0, *radius).to_trimesh(SEGMENTS),
+        Form::Shape(_) => Cuboid::new(form.bounds().map_or(Vec3::ZERO, |bounds| bounds.max)).to_trimesh(),
+        Form::Mesh(mesh) => return Mesh::clone(mesh),
+        Form::Convex(mesh) => try_convex_hull(&mesh.vertices).unwrap_or_default(),
+    };
+    Mesh { vertices, triangles }
+}
+
+pub(crate) fn is_scenery(store: &ActorStore, owner: ObjectRef<'_>, node: NodeIndex) -> bool {
+    let stays = |(at, node): (ObjectRef<'_>, NodeIndex)| {
+        let def = at.template.node(node);
+        let has_moving_body =
+            def.solid.as_ref().and_then(|solid| solid.body).is_some_and(|body| body.kind != BodyKind::Static);
+        !def.is_movable && !has_moving_body && !at.template.is_loose(node) && at.template.controller.is_none()
+    };
+    owner.is_enabled(node) && store.lineage(owner, node).all(stays)
+}

@@ -1,0 +1,136 @@
+//! The colours that `paint` has given to nodes.
+
+pub(crate) mod protocol;
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use cuework_actors::protocol::{NodeRef, hash_of, seed_of};
+use cuework_config::{NodeDef, chance};
+use serde::{Deserialize, Serialize};
+
+use crate::protocol::ObjectView;
+use crate::state::{Names, NodeName, find_node};
+use crate::system::{Notice, Object, Phase, SceneRef, System, SystemContext, World};
+use protocol::PaintCommand;
+
+/// By material slot. A single colour is for them all.
+type Coat = Vec<[f32; 4]>;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Paints(BTreeMap<NodeRef, Coat>);
+
+pub(crate) type Portable = Vec<(NodeName, Coat)>;
+
+fn slots(node: &NodeDef) -> usize {
+    let of_mesh = node
+        .mesh
+        .as_ref()
+        .map(|drawn| drawn.part.map_or(drawn.model.surfaces.len(), |_| drawn.model.pieces(drawn.part).count()));
+    of_mesh.unwrap_or(0).max(1)
+}
+
+/// A colour of any hue. Hues spread evenly, which random red, green and blue would not.
+fn random_color(seed: u64, slot: u64, is_vivid: bool) -> [f32; 4] {
+    let (hue, saturation) = (6.0 * chance(seed, slot), if is_vivid { 0.95 } else { 0.55 });
+    let [r, g, b] = [5.0, 3.0, 1.0].map(|start: f32| {
+        let sector = (start + hue) % 6.0;
+        0.9 * (1.0 - saturation * sector.min(4.0 - sector).clamp(0.0, 1.0))
+    });
+    [r, g, b, 1.0]
+}
+
+impl Paints {
+    pub fn of(&self, node: NodeRef) -> &[[f32; 4]] {
+        self.0.get(&node).map_or(&[], Vec::as_slice)
+    }
+}
+
+impl System for Paints {
+    const NAME: &'static str = "paint";
+    const CAN_VETO: bool = false;
+
+    type Settings = ();
+    type Keys = ();
+    type Command = PaintCommand;
+    type Mail = ();
+    type Event = ();
+    type State = Self;
+    type Saved = Portable;
+
+    /// It is started by its first command.
+    fn is_needed(_: SceneRef<'_>) -> bool {
+        false
+    }
+
+    fn open(saved: Portable, world: World<'_>, _: &mut dyn FnMut(&str, String)) -> Self {
+        Self(saved.into_iter().filter_map(|(node, coat)| Some((find_node(world.store, &node)?, coat))).collect())
+    }
+
+    fn save(state: &Self, names: Names<'_>) -> Portable {
+        state.0.iter().filter_map(|(&node, coat)| Some((names.node(node)?, coat.clone()))).collect()
+    }
+
+    fn state(&self) -> Cow<'_, Self> {
+        Cow::Borrowed(self)
+    }
+
+    fn restore(state: Self, _: World<'_>) -> Self {
+        state
+    }
+
+    fn digest(&self) -> u64 {
+        if self.0.is_empty() { 0 } else { hash_of(self) }
+    }
+
+    fn command(
+        &mut self,
+        PaintCommand::Paint(paint): PaintCommand,
+        context: &mut SystemContext<'_>,
+    ) -> Result<(), String> {
+        let store = context.store;
+        let (owner, is_random) = (store.require(&paint.object)?, paint.random == Some(true));
+        let template = owner.template;
+        let named = paint.node.as_ref().map(|name| owner.require_node(name)).transpose()?;
+        if paint.color.is_some_and(|color| color.0.iter().any(|part| !(0.0..=1.0).contains(part))) {
+            return Err("`color` is out of range; give numbers from 0 to 1".to_owned());
+        }
+        if is_random && paint.color.is_some() {
+            return Err("give either `color` or `random`".to_owned());
+        }
+        for node in template
+            .declared_nodes()
+            .filter(|&node| named.map_or(template.node(node).bounds.is_some(), |named| named == node))
+        {
+            let (seed, slots) =
+                (seed_of(&(store.scene().seed, store.tick(), owner.id.node(node))), slots(template.node(node)));
+            let random =
+                || (0..slots as u64).map(|slot| random_color(seed, slot, paint.vivid != Some(false))).collect();
+            match paint.color.map(|color| vec![color.0]).or(is_random.then(random)) {
+                Some(coat) => self.0.insert(owner.id.node(node), coat),
+                None => self.0.remove(&owner.id.node(node)),
+            };
+        }
+        Ok(())
+    }
+
+    fn notice(&mut self, notice: Notice<'_>, _: &mut SystemContext<'_>) {
+        if let Notice::Despawned(gone) = notice {
+            self.0.retain(|node, _| node.object != gone.id);
+        }
+    }
+
+    fn has_turn(&self, _: Phase) -> bool {
+        false
+    }
+
+    fn describe(&self, Object(owner): Object<'_>, view: &mut ObjectView, _: World<'_>) {
+        for (view, node) in view.nodes.values_mut().zip(owner.template.declared_nodes()) {
+            view.paint = self.of(owner.id.node(node)).to_vec();
+        }
+    }
+
+    fn summary(&self, _: World<'_>) -> serde_json::Value {
+        serde_json::json!({ "painted_nodes": self.0.len() })
+    }
+}

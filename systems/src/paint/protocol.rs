@@ -1,0 +1,27 @@
+//! What paint can be told.
+
+use cuework_config::{Color, Name};
+
+cuework_config::protocol! {
+    pub(crate) declarations;
+
+    /// What paint can be told.
+    commands PaintCommand {
+        /// Replaces the colour of what an object draws. With neither `color` nor `random`, it takes the paint off.
+        Paint = "paint" {
+            /// The object.
+            object: Name,
+        } optional {
+            /// One of its nodes. Default: all.
+            node: Name,
+            /// For every material slot.
+            color: Color,
+            /// Gives each slot a colour of its own. Default false.
+            random: bool,
+            /// Whether random colours are vivid rather than pastel. Default true.
+            vivid: bool,
+        }
+    }
+}
+
+pub(crate) use declarations;

@@ -1,0 +1,173 @@
+//! Who is inside each zone. Only zones that moved, or that someone moved in or near, are looked at.
+
+use std::collections::BTreeSet;
+
+use cuework_actors::protocol::{NodeRef, ObjectId};
+use cuework_actors::store::{ActorStore, ObjectRef};
+use cuework_config::model::Shape;
+use cuework_config::{Bounds, Form, NodeIndex, Transform, Zone, ZoneForm};
+use glam::Vec3;
+
+use crate::geometry::Grid;
+use crate::physics::Physics;
+use crate::system::SystemContext;
+
+#[derive(Default)]
+pub(super) struct Proximity {
+    zones: Grid<ObjectId>,
+    /// The zones that are other objects, which are looked at in every step.
+    bound: BTreeSet<ObjectId>,
+    /// Whether there has been any zone or visitor.
+    pub is_used: bool,
+    /// The Roots of the objects that some zone looks out for.
+    visitors: Grid<ObjectId>,
+    /// The zones whose occupants may have changed, with repeats.
+    disturbed: Vec<ObjectId>,
+    /// Scratch: who is inside one zone.
+    inside: Vec<ObjectId>,
+}
+
+/// One piece of a zone.
+enum Space {
+    /// A solid in some node's space.
+    Shape(Shape, [Transform; 2]),
+    /// A collider that only physics knows the inside of.
+    Collider(NodeRef, Bounds),
+}
+
+impl Space {
+    fn bounds(&self) -> Bounds {
+        match self {
+            // A little more, so that rounding cannot hide someone on the very edge.
+            Self::Shape(shape, [inner, outer]) => {
+                let half = Form::Shape(*shape).bounds().map_or(Vec3::ZERO, |bounds| bounds.max);
+                Bounds::around(Vec3::ZERO, half * 1.001).transformed(inner).transformed(outer)
+            }
+            Self::Collider(_, bounds) => *bounds,
+        }
+    }
+
+    fn contains(&self, point: Vec3, physics: Option<&Physics>) -> bool {
+        match self {
+            Self::Shape(shape, [inner, outer]) => shape.contains(inner.local_point(outer.local_point(point))),
+            Self::Collider(node, _) => physics.is_some_and(|physics| physics.contains(*node, point)),
+        }
+    }
+}
+
+/// A zone's own box or sphere.
+fn own_space(zone: &Zone, owner: ObjectRef<'_>) -> Option<Space> {
+    let shape = match zone.form {
+        ZoneForm::Box(half) => Shape::Box((2.0 * half).into()),
+        ZoneForm::Sphere(radius) => Shape::Sphere(radius),
+        ZoneForm::Volumes(_) => return None,
+    };
+    Some(Space::Shape(shape, [zone.place, owner.world(NodeIndex::ROOT)]))
+}
+
+/// The colliders, or else the shapes, of the objects that a zone is bound to.
+fn bound_spaces(zone: &Zone, store: &ActorStore) -> Vec<Space> {
+    let ZoneForm::Volumes(pattern) = &zone.form else { return Vec::new() };
+    let mut spaces = Vec::new();
+    for volume in
+        store.scene().tags.find(pattern).iter().flat_map(|&tag| store.tagged(tag)).filter_map(|&id| store.get(id))
+    {
+        for node in volume.template.node_indices().filter(|&node| volume.is_enabled(node)) {
+            let (def, world) = (volume.template.node(node), volume.world(node));
+            spaces.extend(
+                match def.solid.as_ref().and_then(|solid| solid.form.clone()).or(def.shape.map(Form::Shape)) {
+                    Some(Form::Shape(shape)) => Some(Space::Shape(shape, [Transform::IDENTITY, world])),
+                    form => form.and_then(|form| {
+                        Some(Space::Collider(volume.id.node(node), form.bounds()?.transformed(&world)))
+                    }),
+                },
+            );
+        }
+    }
+    spaces
+}
+
+fn spaces(store: &ActorStore, owner: ObjectRef<'_>) -> impl Iterator<Item = Space> {
+    owner.template.zone.iter().flat_map(move |zone| own_space(zone, owner).into_iter().chain(bound_spaces(zone, store)))
+}
+
+/// The box around each piece of the zone of `owner`.
+pub(crate) fn zone_bounds(store: &ActorStore, owner: ObjectRef<'_>) -> Vec<Bounds> {
+    spaces(store, owner).map(|space| space.bounds()).collect()
+}
+
+/// Whether a point is in the zone of `owner`.
+pub(crate) fn zone_holds(store: &ActorStore, physics: Option<&Physics>, owner: ObjectRef<'_>, point: Vec3) -> bool {
+    spaces(store, owner).any(|space| space.contains(point, physics))
+}
+
+impl Proximity {
+    /// Notes where an object's Root is now.
+    pub fn place(&mut self, moved: ObjectRef<'_>) {
+        self.is_used |= moved.template.zone.is_some() || moved.template.is_detected;
+        if let Some(zone) = &moved.template.zone {
+            match own_space(zone, moved) {
+                Some(space) => drop(self.zones.put(moved.id, space.bounds())),
+                None => drop(self.bound.insert(moved.id)),
+            }
+            self.disturbed.push(moved.id);
+        }
+        if moved.template.is_detected {
+            let spot = Bounds::around(moved.world(NodeIndex::ROOT).position, Vec3::ZERO);
+            let old = self.visitors.put(moved.id, spot);
+            old.into_iter().chain([spot]).for_each(|spot| self.disturb(spot));
+        }
+    }
+
+    pub fn zone_count(&self) -> usize {
+        self.zones.len() + self.bound.len()
+    }
+
+    pub(crate) fn remove(&mut self, id: ObjectId) {
+        self.zones.remove(id);
+        self.bound.remove(&id);
+        self.visitors.remove(id).into_iter().for_each(|spot| self.disturb(spot));
+    }
+
+    fn disturb(&mut self, spot: Bounds) {
+        self.zones.near(spot, |zone, _| self.disturbed.push(zone));
+    }
+
+    pub fn sense(&mut self, context: &mut SystemContext<'_>) {
+        let (store, physics) = (context.store, context.world().system());
+        let out = &mut *context.out;
+        self.disturbed.extend(&self.bound);
+        self.disturbed.sort_unstable();
+        self.disturbed.dedup();
+        for owner in self.disturbed.drain(..).filter_map(|id| store.get(id)) {
+            let Some(zone) = &owner.template.zone else { continue };
+            let counts =
+                |visitor: ObjectRef<'_>| zone.detects.iter().any(|kind| visitor.template.is(kind, &store.scene().tags));
+            self.inside.clear();
+            for space in spaces(store, owner) {
+                self.visitors.near(space.bounds(), |id, spot| {
+                    let is_inside =
+                        id != owner.id && space.contains(spot.min, physics) && store.get(id).is_some_and(counts);
+                    self.inside.extend(is_inside.then_some(id));
+                });
+            }
+            self.inside.sort_unstable();
+            self.inside.dedup();
+            let before = owner.occupants();
+            out.speak_for(owner.id);
+            if *before == self.inside {
+                continue;
+            }
+            out.sense("Proximity", owner.name(), || {
+                let names: Vec<_> = self.inside.iter().filter_map(|&id| Some(store.get(id)?.name().as_str())).collect();
+                format!("finds {} in its zone", if names.is_empty() { "no one".to_owned() } else { names.join(", ") })
+            });
+            match (before.first(), self.inside.first()) {
+                (None, Some(&came)) => out.hold_tags(owner.id, Some(came), &zone.enter),
+                (Some(&went), None) => out.hold_tags(owner.id, Some(went), &zone.leave),
+                _ => {}
+            }
+            out.set_occupants(owner.id, self.inside.clone());
+        }
+    }
+}
