@@ -204,7 +204,7 @@ groups.Fall.actions.Tip.keyframes = [{ time = 0.5, state = "Down" }]
 states.Out.position = [0, 0.5, 0]
 groups.Spring.actions.Stab.keyframes = [
     { time = 0.1, state = "Out", commands = [{ cmd = "damage", object = "knight", amount = 6 }] },
-    { time = 0.2, state = "Zero" },
+    { time = 0.2, state = "@Zero" },
 ]
 
 [objects.gate]

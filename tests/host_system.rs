@@ -124,7 +124,7 @@ fn it_follows_a_model_through_seeded_damage_spawns_saves_and_rollbacks() {
                     world = next;
                 }
                 (_, None) => {
-                    world.submit(Spawn::new("rat", name.as_str()));
+                    world.submit(Spawn::new(name.as_str(), "rat"));
                     model[rat] = Some(20);
                 }
                 (3, Some(_)) => {

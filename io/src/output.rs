@@ -140,6 +140,7 @@ pub struct Output {
 }
 
 impl Output {
+    /// Opens `path` for an output of this kind, unless it holds another.
     pub fn create(path: &Path, kind: Kind) -> Result<(Self, File), FileError> {
         let (replaces, mut output) = (kind.check(path)?, Self { path: path.to_owned(), kind, old: None });
         let mut create = || {

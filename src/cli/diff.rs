@@ -63,9 +63,9 @@ fn account(found: &Difference, names: [String; 2]) -> Vec<String> {
 }
 
 pub fn main(Arguments { a, b, json, threads }: &Arguments) -> Outcome {
-    let reels = [history_of(a)?, history_of(b)?].map(|history| ReplayCursor::new(Arc::new(history), threads.count()));
+    let cursors = [history_of(a)?, history_of(b)?].map(|history| ReplayCursor::new(Arc::new(history), threads.count()));
     let found =
-        diff(reels).map_err(|why| Stop::BadInput(format!("error: {why}\n = help: `cuework replay` checks a log")))?;
+        diff(cursors).map_err(|why| Stop::BadInput(format!("error: {why}\n = help: `cuework replay` checks a log")))?;
     let mut stdout = Stdout::new();
     match json {
         true => stdout.line(format_args!("{}", as_printed(&found))),

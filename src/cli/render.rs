@@ -43,7 +43,7 @@ fn refusal(cause: String, help: &str) -> Stop {
 }
 
 impl Arguments {
-    /// The reel at its first picture.
+    /// The frame source at its first picture.
     fn open(&self) -> Result<FrameSource, Stop> {
         let frames = FrameSource::open(&self.frames, self.threads.count(), self.tick.unwrap_or(0))?;
         match (self.tick.unwrap_or(frames.tick()), frames.tick()) {

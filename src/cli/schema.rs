@@ -1,7 +1,7 @@
 //! `cuework schema`.
 
 use cuework_systems::protocol::ScriptLine;
-use cuework_systems::system::{event_schema, scene_schema};
+use cuework_systems::system::scene_schema;
 
 use super::Outcome;
 use super::output::Stdout;
@@ -26,7 +26,10 @@ pub fn main(arguments: &Arguments) -> Outcome {
     let schema = match arguments.of {
         Subject::Scene => scene_schema(),
         Subject::Command => schemars::schema_for!(ScriptLine),
-        Subject::Event => event_schema(),
+        Subject::Event => schemars::generate::SchemaSettings::default()
+            .for_serialize()
+            .into_generator()
+            .into_root_schema_for::<crate::Event>(),
     };
     let mut stdout = Stdout::new();
     stdout.line(format_args!("{:#}", schema.as_value()));

@@ -46,7 +46,7 @@ impl Options {
                 lines.json().flatten_event(true).with_current_span(false).with_filter(own).boxed()
             }
             (_, 0) => {
-                let prints = Targets::new().with_target("crate::script", level);
+                let prints = Targets::new().with_target("cuework::script", level);
                 lines.without_time().with_level(false).with_target(false).with_filter(prints).boxed()
             }
             _ => lines.with_span_events(FmtSpan::CLOSE).with_target(false).with_filter(level).boxed(),

@@ -7,7 +7,7 @@ mod replica;
 use std::time::Duration;
 
 use cuework_actors::workers::ProcessBound;
-use cuework_server::Link;
+use cuework_server::{ConnectError, Link};
 
 use crate::{Command, Error};
 
@@ -36,7 +36,11 @@ pub struct Client(ProcessBound<Link>);
 impl Client {
     /// Connects, or fails within ten seconds.
     pub fn connect(address: &str, token: Option<&str>, subscription: Subscription) -> Result<Self, Error> {
-        Link::open(address, token, subscription).map(ProcessBound::new).map(Self).map_err(Error::Network)
+        Self::open(address, token, subscription).map_err(|error| Error::Network(error.to_string()))
+    }
+
+    pub(crate) fn open(address: &str, token: Option<&str>, subscription: Subscription) -> Result<Self, ConnectError> {
+        Link::open(address, token, subscription).map(ProcessBound::new).map(Self)
     }
 
     /// Sends a command or a read, and gives the `number` of the [`Message::Ack`] or [`Message::Error`] that will answer it.

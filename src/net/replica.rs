@@ -51,7 +51,11 @@ pub struct Replica {
 impl Replica {
     /// Connects, and waits for the first snapshot. `threads` is as for [`Simulation::new`].
     pub fn connect(address: &str, token: Option<&str>, threads: usize) -> Result<Self, Error> {
-        let client = Client::connect(address, token, Subscription::new(Mode::Replica))?;
+        Self::join(Client::connect(address, token, Subscription::new(Mode::Replica))?, address, threads)
+    }
+
+    /// Waits for the first snapshot of a client that has connected to `address` as a replica.
+    pub(crate) fn join(client: Client, address: &str, threads: usize) -> Result<Self, Error> {
         let simulation = Simulation::new(&Scene::from_text("")?, threads);
         let mut replica = Self {
             client,

@@ -10,7 +10,7 @@ fn the_vault_and_its_events_keep_their_hashes() {
     let printed =
         Shell::new().cuework(&["run", &scene, "--script", &script, "--ticks", "4200", "--json"]).expect(0, &[]).stdout;
     assert!(printed.contains(r#""state":"Escaped""#));
-    assert_eq!(printed.lines().last(), Some(r#"{"tick":4200,"event":"finished","hash":"199307fe1a6125cf"}"#));
+    assert_eq!(printed.lines().last(), Some(r#"{"tick":4200,"event":"finished","hash":"c45c089d104f3b8e"}"#));
     assert_eq!(format!("{:016x}", xxhash_rust::xxh3::xxh3_64(printed.as_bytes())), "bdd5a26f466caaf3");
 }
 

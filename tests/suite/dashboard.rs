@@ -141,7 +141,7 @@ fn the_history_follows_rollbacks_reloads_and_loads() {
             .map(|event| event["tick"].clone())
             .collect::<Vec<_>>()
     };
-    assert_eq!(ticks(), [99, 40]);
+    assert_eq!(ticks(), [99, 70, 40], "the end, the reload and the start");
 
     simulation.load_bytes(&save).unwrap();
     run(&mut simulation, 5);

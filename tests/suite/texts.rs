@@ -186,7 +186,7 @@ fn texts_keep_their_hashes_and_glyphs_on_any_thread_count_and_when_rewound() {
     };
     let outcomes = [(1, false), (2, false), (8, false), (2, true)].map(outcome);
     assert!(outcomes.iter().all(|outcome| *outcome == outcomes[0]), "{outcomes:?}");
-    assert_eq!([&outcomes[0]], ["b2c97609493c5cc3 6369e77710564a54"]);
+    assert_eq!([&outcomes[0]], ["a237029bcbecf600 6369e77710564a54"]);
 }
 
 #[test]

@@ -142,7 +142,7 @@ impl<'a> Reader<'a> {
         let mut indices = 0..;
         self.objects.retain(|_| !indices.next().is_some_and(is_gone));
         self.positions =
-            self.objects.iter().enumerate().map(|(index, family)| (family.object.name().clone(), index)).collect();
+            self.objects.iter().enumerate().map(|(index, actors)| (actors.object.name().clone(), index)).collect();
         for object in &saved.objects {
             let name = Name::new(&object.name);
             let prefab = object.prefab.as_ref().and_then(|prefab| scene.prefabs.get(&Name::new(prefab))?.as_ref().ok());

@@ -21,15 +21,15 @@ impl Portable {
         let writer = Writer { scene, objects: &snapshot.objects };
         let (mut objects, mut despawned, mut scene_ids) = (Vec::with_capacity(snapshot.objects.len()), Vec::new(), 0);
         for (declared, _) in &scene.objects {
-            match writer.family(ObjectId(scene_ids)) {
-                Some(family) => {
-                    objects.push(writer.object(family, family.object.instance.home != declared.home, false))
+            match writer.actors(ObjectId(scene_ids)) {
+                Some(actors) => {
+                    objects.push(writer.object(actors, actors.object.instance.home != declared.home, false))
                 }
                 None => despawned.push(declared.name.to_string()),
             }
             scene_ids += scene.template(declared.template).nodes.len() as u32;
         }
-        objects.extend(snapshot.objects[objects.len()..].iter().map(|family| writer.object(family, true, true)));
+        objects.extend(snapshot.objects[objects.len()..].iter().map(|actors| writer.object(actors, true, true)));
         let held = snapshot.held.iter().filter_map(|held| writer.held(held)).collect();
         let texts = scene
             .texts
@@ -78,16 +78,16 @@ fn target(target: &Target, template: &Template) -> format::Target {
 }
 
 impl Writer<'_> {
-    fn family(&self, id: ObjectId) -> Option<&ObjectActors> {
-        self.objects.binary_search_by_key(&id, |family| family.object.id).ok().map(|index| &self.objects[index])
+    fn actors(&self, id: ObjectId) -> Option<&ObjectActors> {
+        self.objects.binary_search_by_key(&id, |actors| actors.object.id).ok().map(|index| &self.objects[index])
     }
 
     fn name(&self, id: ObjectId) -> Option<String> {
-        self.family(id).map(|family| family.object.name().to_string())
+        self.actors(id).map(|actors| actors.object.name().to_string())
     }
 
     fn node_name(&self, node: NodeRef) -> Option<format::NodeName> {
-        let object = &self.family(node.object)?.object;
+        let object = &self.actors(node.object)?.object;
         Some(format::NodeName {
             object: object.name().to_string(),
             node: object.template(self.scene).node_name(node.node).to_string(),
@@ -95,7 +95,7 @@ impl Writer<'_> {
     }
 
     fn run_name(&self, run: RunRef) -> Option<format::RunName> {
-        let ObjectActors { object, groups, .. } = self.family(run.object)?;
+        let ObjectActors { object, groups, .. } = self.actors(run.object)?;
         let key = groups[run.slot.0 as usize].key_name(object.template(self.scene)).to_string();
         Some(format::RunName { object: object.name().to_string(), key })
     }
@@ -171,7 +171,7 @@ impl Writer<'_> {
                 let look = Some(&origin.start_look).filter(|&look| *look != origin.declared_look);
                 self.standing(posture, look, [origin.start_state, origin.initial_state])
             });
-            let owner = &self.family(node.object)?.object;
+            let owner = &self.actors(node.object)?.object;
             let zero = origin
                 .as_ref()
                 .map(|origin| &origin.zero)
@@ -224,7 +224,7 @@ impl Writer<'_> {
     }
 
     fn held(&self, held: &HeldMessage) -> Option<format::Held> {
-        let template = self.family(held.to)?.object.template(self.scene);
+        let template = self.actors(held.to)?.object.template(self.scene);
         let node = |node| template.node_name(node).to_string();
         let (kind, text, index, flag, by) = match held.deferred {
             DeferredMessage::Tag(ref tag) => ("tag", tag.to_string(), 0, false, None),

@@ -237,7 +237,7 @@ impl ActorStore {
         &self.tagged[tag.get()]
     }
 
-    /// Takes in a family whose parent, if it has one, is already here.
+    /// Takes in the actors of an object whose parent, if it has one, is already here.
     pub(crate) fn insert(&mut self, actors: ObjectActors) {
         let (id, name_hash, scene) = (actors.object.id, actors.object.name().folded_hash(), self.scene.clone());
         let template = actors.object.template(&scene);
@@ -330,7 +330,7 @@ impl ActorStore {
         for &index in &self.active {
             let Some(shard) = self.shards[index as usize].as_deref_mut() else { continue };
             for (owner, id) in shard.hierarchy.moved_nodes.drain(..) {
-                // The berth may have been left, and even taken again, since the node moved.
+                // The slot may have been left, and even taken again, since the node moved.
                 let object =
                     shard.object_slots[owner as usize].as_ref().map(|object_slot| object_slot.actors.object.id);
                 moved_nodes
@@ -345,7 +345,7 @@ impl ActorStore {
         self.shards.iter_mut().flatten().for_each(|shard| shard.hierarchy.unsnap());
     }
 
-    /// Takes over what the host knows of the nodes of `old`, which this stage replaces.
+    /// Takes over what the host knows of the nodes of `old`, which this store replaces.
     pub(crate) fn succeed(&mut self, old: &mut ActorStore) {
         self.removed = std::mem::take(&mut old.removed);
         for before in old.objects().filter(|before| before.hierarchy.is_known(before.slot)) {

@@ -41,13 +41,13 @@ pub(crate) struct Shard {
     /// Present while its task is to tell the host its poses, rather than to advance.
     pub(crate) window: Option<Window>,
     pub out: Outbox,
-    /// The sum of the berths' hashes.
+    /// The sum of the slots' hashes.
     pub digest: u64,
-    /// The positions of the berths whose hashes are out of date.
+    /// The positions of the slots whose hashes are out of date.
     pub unhashed: FixedBitSet,
     /// Whether every hash is up to date.
     pub is_hashed: bool,
-    /// Whether it is in the stage's list of shards to step.
+    /// Whether it is in the store's list of shards to step.
     pub is_active: bool,
 }
 
@@ -89,7 +89,7 @@ impl Shard {
         self.object_slots.iter().flatten().map(|object_slot| &object_slot.actors)
     }
 
-    /// Takes a family in, under the Root at `parent`, and gives its position.
+    /// Takes an object's actors in, under the Root at `parent`, and gives its position.
     pub fn add(
         &mut self,
         actors: ObjectActors,

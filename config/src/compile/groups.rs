@@ -190,12 +190,12 @@ impl Builder<'_, '_> {
             }
         }
         let states = actions.iter().flat_map(|action| &action.keys).filter_map(|key| key.sustained);
-        let mut flourishes = states.filter_map(|state| self.template.states[state.get()].effects.as_deref());
+        let mut all_effects = states.filter_map(|state| self.template.states[state.get()].effects.as_deref());
         GroupDef {
-            sounds_early: flourishes
+            sounds_early: all_effects
                 .clone()
                 .any(|effects| effects.trigger.as_ref().is_some_and(|&(_, offset)| offset < Time::ZERO)),
-            sustains: flourishes.any(|effects| effects.continuous.is_some() || effects.lasting_effect().is_some()),
+            sustains: all_effects.any(|effects| effects.continuous.is_some() || effects.lasting_effect().is_some()),
             has_speed_limits,
             poses,
             moves,

@@ -7,7 +7,7 @@ use std::thread::JoinHandle;
 use axum::body::Bytes;
 use axum::extract::State;
 use axum::response::Response;
-use axum::routing::post;
+use axum::routing::{get, post};
 use cuework_config::command::{CommandFields, ReloadScene};
 use cuework_config::join_path;
 use cuework_inspect::History;
@@ -123,7 +123,7 @@ impl Dashboard {
             ));
         }
         let (host, runtime) = (Arc::new(host), crate::runtime("cuework-dashboard", 1)?);
-        let router = page::routes().route(page::ASK, post(ask)).with_state(host.clone());
+        let router = page::files().route("/", get(page::index)).route(page::ASK, post(ask)).with_state(host.clone());
         let keep = || host.inspector.clone().keep(None).map_err(|error| format!("cannot start a thread: {error}"));
         let open =
             |listener| Ok((HttpListener::open(listener, RequestGuard::open(), router, runtime.handle()), keep()?));

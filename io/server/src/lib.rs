@@ -50,7 +50,7 @@ use site::Site;
 use world::Host;
 
 pub use dashboard::Dashboard;
-pub use link::Link;
+pub use link::{ConnectError, Link};
 
 /// How long a stop waits for answers and goodbyes to go out.
 const GRACE: Duration = Duration::from_secs(2);

@@ -4,6 +4,7 @@ use std::io;
 use std::thread::JoinHandle;
 use std::time::Duration;
 
+use axum::http::StatusCode;
 use crossbeam::channel::{self, Receiver, RecvTimeoutError, Sender, TrySendError};
 use cuework_config::command::CommandFields;
 use cuework_systems::protocol::Command;
@@ -35,9 +36,30 @@ enum Order {
 }
 
 /// Why a connection was not made.
-struct Setback {
+#[derive(Debug, thiserror::Error)]
+#[error("{why}")]
+pub struct ConnectError {
     why: String,
-    is_final: bool,
+    /// What the server answered, or would have, if that is known.
+    status: Option<StatusCode>,
+}
+
+impl ConnectError {
+    /// Whether the server wants a token, or another one.
+    pub fn is_about_token(&self) -> bool {
+        matches!(self.status, Some(StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN))
+    }
+
+    /// Whether trying again would be of no use.
+    fn is_final(&self) -> bool {
+        self.status.is_some_and(|status| status.is_client_error() && status != StatusCode::TOO_MANY_REQUESTS)
+    }
+}
+
+impl From<String> for ConnectError {
+    fn from(why: String) -> Self {
+        Self { why, status: None }
+    }
 }
 
 /// A stream that connects again by itself.
@@ -79,15 +101,16 @@ fn stream_url(address: &str) -> Result<String, String> {
 }
 
 impl Connection {
-    async fn connect(&self) -> Result<Socket, Setback> {
+    async fn connect(&self) -> Result<Socket, ConnectError> {
         let Subscription { mode, events, objects } = &self.subscription;
         let mut url = format!("{}?mode={}", self.url, mode.word());
         for (key, names) in [("events", events), ("objects", objects)] {
             url.extend(names.as_ref().map(|names| format!("&{key}={}", escaped(&names.join(",")))));
         }
-        let uri: Uri = url
-            .parse()
-            .map_err(|error| Setback { why: format!("{error}; write it as `HOST:PORT/WORLD`"), is_final: true })?;
+        let uri: Uri = url.parse().map_err(|error| ConnectError {
+            why: format!("{error}; write it as `HOST:PORT/WORLD`"),
+            status: Some(StatusCode::BAD_REQUEST),
+        })?;
         let sign =
             |request: ClientRequestBuilder, token| request.with_header("Authorization", format!("Bearer {token}"));
         let request = self.token.iter().fold(ClientRequestBuilder::new(uri), sign);
@@ -100,12 +123,12 @@ impl Connection {
             Err(tungstenite::Error::Http(response)) => {
                 let refusal = response.body().as_ref().and_then(|body| serde_json::from_slice::<Refusal>(body).ok());
                 let (status, why) = (response.status(), refusal.map(|refusal| refusal.message));
-                let is_final = status.is_client_error() && status != 429;
-                Err(Setback { why: why.unwrap_or_else(|| format!("the server answered {status}")), is_final })
+                Err(ConnectError {
+                    why: why.unwrap_or_else(|| format!("the server answered {status}")),
+                    status: Some(status),
+                })
             }
-            Err(error) => {
-                Err(Setback { why: format!("{error}; check that `cuework serve` is running there"), is_final: false })
-            }
+            Err(error) => Err(format!("{error}; check that `cuework serve` is running there").into()),
         }
     }
 
@@ -175,10 +198,10 @@ impl Connection {
         }
     }
 
-    async fn keep(mut self, first: Sender<Result<(), String>>) {
+    async fn keep(mut self, first: Sender<Result<(), ConnectError>>) {
         let mut socket = match self.connect().await {
             Ok(socket) => socket,
-            Err(setback) => return drop(first.send(Err(setback.why))),
+            Err(error) => return drop(first.send(Err(error))),
         };
         drop(first.send(Ok(())));
         let mut wait = RETRY[0];
@@ -193,7 +216,7 @@ impl Connection {
                 self.turn_away().await;
                 match connected {
                     Ok(socket) => break socket,
-                    Err(Setback { why, is_final: true }) => return self.deliver(Err(why)).await,
+                    Err(error) if error.is_final() => return self.deliver(Err(error.why)).await,
                     Err(_) => wait = (wait * 2).min(RETRY[1]),
                 }
             };
@@ -203,7 +226,7 @@ impl Connection {
 
 impl Link {
     /// Connects to the world at `address`. This first attempt is not repeated.
-    pub fn open(address: &str, token: Option<&str>, subscription: Subscription) -> Result<Self, String> {
+    pub fn open(address: &str, token: Option<&str>, subscription: Subscription) -> Result<Self, ConnectError> {
         let open = || {
             let ((orders, taken), (given, inbox)) = (mpsc::unbounded_channel(), channel::bounded(INBOX));
             let ((stop, stopped), (report, first)) = (oneshot::channel::<()>(), channel::bounded(1));
@@ -217,14 +240,17 @@ impl Link {
                         _ = stopped => {}
                     }
                 }),
-                Err(error) => drop(report.send(Err(error.to_string()))),
+                Err(error) => drop(report.send(Err(error.to_string().into()))),
             };
             let thread = std::thread::Builder::new().name("cuework-link".to_owned()).spawn(work);
             let link =
                 Self { orders, inbox, numbered: 0, thread: Some((stop, thread.map_err(|error| error.to_string())?)) };
             first.recv().map_err(|error| error.to_string())?.map(|()| link)
         };
-        open().map_err(|why: String| format!("cannot connect to {address}: {why}"))
+        open().map_err(|error: ConnectError| ConnectError {
+            why: format!("cannot connect to {address}: {error}"),
+            ..error
+        })
     }
 
     fn order(&mut self, order: Order) -> u64 {

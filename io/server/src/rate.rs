@@ -1,19 +1,19 @@
 //! How much each client may ask for.
 
-use std::collections::BTreeMap;
 use std::net::SocketAddr;
-use std::sync::Mutex;
-use std::time::{Duration, Instant};
+use std::num::NonZero;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::lock;
+use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
+
 use super::refusal::{Answer, refuse};
 use crate::wire::Code;
 
-/// A client may spend this much of its allowance at once.
-const BURST: Duration = Duration::from_secs(2);
+/// A client may spend the allowance of this many seconds at once.
+const BURST_SECONDS: NonZero<u32> = NonZero::new(2).unwrap();
 
 /// Whose allowance it is.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Payer {
     /// The hash of a token.
     Token(u128),
@@ -22,39 +22,37 @@ pub(super) enum Payer {
 }
 
 pub(super) struct Rates {
-    per_second: u32,
-    /// When each will have paid for all that it has asked, and how many there may be before those that have are forgotten.
-    debts: Mutex<(BTreeMap<Payer, Instant>, usize)>,
+    per_second: NonZero<u32>,
+    limiter: DefaultKeyedRateLimiter<Payer>,
+    /// How many payers there may be before those with their whole allowance are forgotten.
+    room: AtomicUsize,
 }
 
 impl Rates {
     pub fn new(per_second: u32) -> Self {
-        Self { per_second, debts: Mutex::default() }
+        let per_second = NonZero::new(per_second).unwrap_or(NonZero::<u32>::MIN);
+        let quota = Quota::per_second(per_second).allow_burst(per_second.saturating_mul(BURST_SECONDS));
+        Self { per_second, limiter: RateLimiter::keyed(quota), room: AtomicUsize::new(0) }
     }
 
     pub fn charge(&self, payer: Payer, cost: usize) -> Answer<()> {
-        let most = u64::from(self.per_second) * BURST.as_secs();
-        if cost as u64 >= most {
+        let (rate, most) = (self.per_second, self.per_second.saturating_mul(BURST_SECONDS));
+        // The request itself has been charged already, so a cost of the whole burst could never be paid.
+        if cost >= most.get() as usize {
             return refuse(
                 Code::TooLarge,
                 format!("this counts as more than the {most} requests that can come at once; split it"),
             );
         }
-        let (now, (debts, room)) = (Instant::now(), &mut *lock(&self.debts));
-        if debts.len() > *room {
-            debts.retain(|_, paid| *paid > now);
-            *room = 2 * debts.len() + 64;
+        if self.limiter.len() > self.room.load(Ordering::Relaxed) {
+            self.limiter.retain_recent();
+            self.room.store(2 * self.limiter.len() + 64, Ordering::Relaxed);
         }
-        let paid = debts.entry(payer).or_insert(now);
-        let later = now.max(*paid) + Duration::from_secs(cost as u64) / self.per_second;
-        if later > now + BURST {
-            let rate = self.per_second;
-            return refuse(
-                Code::TooFast,
-                format!("this is over {rate} requests a second; send fewer, or raise --rate"),
-            );
+        match NonZero::new(cost as u32).map(|cost| self.limiter.check_key_n(&payer, cost)) {
+            None | Some(Ok(Ok(()))) => Ok(()),
+            Some(_) => {
+                refuse(Code::TooFast, format!("this is over {rate} requests a second; send fewer, or raise --rate"))
+            }
         }
-        *paid = later;
-        Ok(())
     }
 }

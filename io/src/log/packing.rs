@@ -19,6 +19,7 @@ pub struct Unpacker {
 }
 
 impl Unpacker {
+    /// One that reads `packed` from its start.
     pub fn new(packed: Vec<u8>) -> Self {
         Self { packed: packed.into(), piece: Cursor::default() }
     }

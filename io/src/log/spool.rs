@@ -25,6 +25,7 @@ impl Write for Memory {
     }
 }
 
+/// A log that is written to memory, and taken a piece at a time.
 pub struct Spool(Writer<Memory>);
 
 impl Spool {

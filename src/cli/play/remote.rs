@@ -2,10 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use crate::net::{Message, Replica};
-use crate::{Command, Error};
-
 use crate::cli::remark;
+use crate::net::{Client, Message, Mode, Replica, Subscription};
+use crate::{Command, Error};
 
 /// An argument would show the token to everyone on the machine.
 const TOKEN: &str = "CUEWORK_TOKEN";
@@ -38,11 +37,12 @@ fn fold(old: &mut Command, new: &Command) -> bool {
 impl Remote {
     pub fn connect(address: &str, threads: usize) -> Result<Self, Error> {
         let token = std::env::var(TOKEN).ok();
-        let replica =
-            Replica::connect(address, token.as_deref().map(str::trim), threads).map_err(|error| match error {
-                Error::Network(why) if why.contains("token") => Error::Network(format!("{why}\n = help: set {TOKEN}")),
-                other => other,
-            })?;
+        let client = Client::open(address, token.as_deref().map(str::trim), Subscription::new(Mode::Replica));
+        let client = client.map_err(|error| match error.is_about_token() {
+            true => Error::Network(format!("{error}\n = help: set {TOKEN}")),
+            false => Error::Network(error.to_string()),
+        })?;
+        let replica = Replica::join(client, address, threads)?;
         Ok(Self { replica, unsent: Vec::new(), sent: Instant::now(), last_warning: String::new() })
     }
 

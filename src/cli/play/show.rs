@@ -1,4 +1,4 @@
-//! Steps a reel by the clock, and sends its sound and events where they go.
+//! Steps a frame source by the clock, and sends its sound and events where they go.
 
 use std::time::{Duration, Instant};
 
@@ -16,7 +16,7 @@ use crate::cli::{Outcome, Stop, overwrite, remark};
 /// Steps of a server's that are taken before the next picture, when many have come at once.
 const MAX_SERVED_STEPS: u64 = 120;
 
-/// What a reel's steps are taken by.
+/// What a frame source's steps are taken by.
 enum Runner<'a> {
     Simulation(&'a mut Simulation),
     Replay(&'a mut Replay),

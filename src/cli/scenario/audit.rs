@@ -20,9 +20,9 @@ const PAIRS: [(&str, &[&str]); 6] = [
 
 /// How often each thing has begun and not ended, by the text of the event that begins it.
 #[derive(Default, PartialEq)]
-pub struct Ledger(BTreeMap<String, u32>);
+pub struct EventPairs(BTreeMap<String, u32>);
 
-impl Ledger {
+impl EventPairs {
     fn enter(&mut self, event: &EventKind) -> Result<(), String> {
         let name = event.name();
         let Some((start, _)) = PAIRS.iter().find(|(start, ends)| *start == name || ends.contains(&name)) else {
@@ -108,7 +108,7 @@ fn a_missing_or_repeated_event_and_a_missed_pose_are_noticed() {
     mirror.check(&mut simulation).unwrap();
     simulation.step().unwrap();
     let events: Vec<_> = simulation.events().collect();
-    let verdict = |events: &[Event]| Ledger::default().check(events, &simulation);
+    let verdict = |events: &[Event]| EventPairs::default().check(events, &simulation);
     assert_eq!(verdict(&events), Ok(()));
     assert!(verdict(&[]).unwrap_err().contains("was never given"));
     assert!(verdict(&[events.clone(), events].concat()).unwrap_err().contains("no event has ended it"));

@@ -191,7 +191,7 @@ fn case(doc: &Doc, folder: &Folder, problems: &mut Vec<Problem>) -> Option<Case>
 
 /// The fields of one kind of event, or of any.
 fn event_fields(kind: Option<&str>) -> Vec<&'static str> {
-    static SCHEMA: LazyLock<Value> = LazyLock::new(|| cuework_systems::system::event_schema().to_value());
+    static SCHEMA: LazyLock<Value> = LazyLock::new(|| schemars::schema_for!(crate::Event).to_value());
     let kinds = SCHEMA["oneOf"].as_array().into_iter().flatten();
     let meant = kinds.filter(|schema| kind.is_none_or(|kind| schema["properties"]["event"]["const"] == kind));
     let tables = meant.chain([&*SCHEMA]).filter_map(|schema| schema["properties"].as_object());

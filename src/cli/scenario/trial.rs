@@ -10,7 +10,7 @@ use cuework_actors::workers::Tuning;
 use cuework_config::join_path;
 use cuework_io::{Folder, Log, Replay};
 
-use super::audit::{Ledger, Mirror};
+use super::audit::{EventPairs, Mirror};
 use super::file::{Case, SceneSource};
 use super::twists;
 use crate::cli::script::Player;
@@ -71,11 +71,11 @@ pub fn run(case: &Case, file: &Path) -> Verdict<()> {
     let (log, mut saved) = (scratch.path().join("run.mcap"), None);
 
     let (mut first, mut marks) = (Simulation::new(&scene, 1), Vec::new());
-    let (mut ledger, mut mirror) = (Ledger::default(), Mirror::default());
+    let (mut pairs, mut mirror) = (EventPairs::default(), Mirror::default());
     first.record(&log)?;
     let events = play(case, &mut first, |simulation, events| {
         let tick = simulation.tick();
-        let audit = || ledger.check(events, simulation).and_then(|()| mirror.check(simulation));
+        let audit = || pairs.check(events, simulation).and_then(|()| mirror.check(simulation));
         let readings = case.audit.then(audit).unwrap_or(Ok(0)).map_err(|error| format!("at tick {tick}, {error}"))?;
         marks.extend((!case.twists.is_empty()).then(|| (simulation.hash(), readings)));
         if tick == case.save_at {

@@ -1,4 +1,4 @@
-//! Where puppets are kept: in batches for the workers, with those that have nothing to do asleep.
+//! Where meshes are kept: in batches for the workers, with those that have nothing to do asleep.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -71,7 +71,7 @@ impl MeshBatches {
         *place(&mut self.batches, slot) = Some(animated);
     }
 
-    /// The nodes of an object that have puppets.
+    /// The nodes of an object that have meshes.
     pub fn nodes_of(&self, object: ObjectId) -> Vec<NodeRef> {
         self.slots.range(object.root()..).map(|(&node, _)| node).take_while(|node| node.object == object).collect()
     }

@@ -151,7 +151,7 @@ fn blend(takes: impl Iterator<Item = Take>, sum: &mut Pose, spare: &mut Pose, sa
     }
 }
 
-/// Puppets that one thread poses in one go.
+/// Meshes that one thread poses in one go.
 #[derive(Default)]
 pub(super) struct Batch {
     pub meshes: Vec<Option<AnimatedMesh>>,

@@ -71,6 +71,7 @@ macro_rules! command_enum {
         /// Anything that can be asked of a simulation. In JSON, `cmd` says which.
         #[derive(Clone, Debug, PartialEq, serde::Serialize, schemars::JsonSchema)]
         #[serde(tag = "cmd")]
+        #[schemars(transform = host::add_command_schemas)]
         #[non_exhaustive]
         pub enum Command {
             $($(#[$meta])* #[serde(rename = $word)] $Name(declared::$Name),)*

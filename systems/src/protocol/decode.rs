@@ -15,15 +15,6 @@ pub fn command_names() -> impl Iterator<Item = &'static str> {
     BUILT_IN_COMMANDS.iter().map(|&(name, _)| name).chain(of_hosts)
 }
 
-/// The JSON Schema of every command.
-pub fn command_schema() -> schemars::Schema {
-    let mut schema = schemars::schema_for!(Command);
-    if let Some(variants) = schema.get_mut("oneOf").and_then(serde_json::Value::as_array_mut) {
-        variants.extend(host_protocols().flat_map(|protocol| protocol.command_schemas()).cloned());
-    }
-    schema
-}
-
 /// Whether the command called `name` must name an object.
 pub(crate) fn needs_object(name: &str) -> bool {
     match BUILT_IN_COMMANDS.iter().find(|(word, _)| word.eq_ignore_ascii_case(name)) {

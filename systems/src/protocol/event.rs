@@ -51,6 +51,7 @@ macro_rules! event_enum {
         /// What happened. A `group` is a run's key: the group's name, and after a colon any target that it was given.
         #[derive(Clone, Debug, PartialEq, serde::Serialize, schemars::JsonSchema)]
         #[serde(tag = "event")]
+        #[schemars(transform = host::add_event_schemas)]
         #[non_exhaustive]
         #[allow(missing_docs)]
         pub enum EventKind {

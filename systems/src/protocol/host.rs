@@ -7,8 +7,8 @@ use cuework_config::command::CommandFields;
 use cuework_config::doc::{Decoder, Doc};
 use cuework_config::limits::MAX_NUMBER;
 use cuework_config::{Code, Name, Problem, Var, suggest};
-use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, Schema};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -82,17 +82,25 @@ impl HostProtocol {
         self.events.iter().map(|event| event.name)
     }
 
-    pub fn command_schemas(&self) -> impl Iterator<Item = &Value> {
-        self.commands.iter().map(|command| &command.schema)
-    }
-
-    pub fn event_schemas(&self) -> impl Iterator<Item = &Value> {
-        self.events.iter().map(|event| &event.schema)
-    }
-
     pub fn needs_object(&self, name: &str) -> bool {
         self.commands.iter().any(|command| command.name.eq_ignore_ascii_case(name) && command.needs_object())
     }
+}
+
+/// Has the schema of an enum list the host's variants too. Each has a tag of its own, so exactly one fits.
+fn add_variants(schema: &mut Schema, of: fn(&HostProtocol) -> &[Variant]) {
+    if let Some(Value::Array(mut variants)) = schema.remove("anyOf") {
+        variants.extend(host_protocols().flat_map(of).map(|variant| variant.schema.clone()));
+        schema.insert("oneOf".to_owned(), variants.into());
+    }
+}
+
+pub(super) fn add_command_schemas(schema: &mut Schema) {
+    add_variants(schema, |protocol| &protocol.commands);
+}
+
+pub(super) fn add_event_schemas(schema: &mut Schema) {
+    add_variants(schema, |protocol| &protocol.events);
 }
 
 /// A command for a system of the host's. [`Command::from_data`](super::Command::from_data) makes one.

@@ -24,7 +24,7 @@ use cuework_config::{Name, Scene, ScriptDef, join_path, suggest};
 use serde_json::Value;
 
 use crate::Level;
-use crate::audio::protocol::PlaySound;
+use crate::protocol::commands::PlaySound;
 use crate::protocol::{Command, Event, EventKind, Reply};
 use crate::state::Names;
 use crate::system::{Notice, Object, Phase, SceneRef, Step, System, SystemContext, World};

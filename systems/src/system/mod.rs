@@ -26,7 +26,7 @@ pub use registry::{register, registered_name, registered_version};
 pub(crate) use set::SystemSet;
 pub use step::Step;
 pub(crate) use step::{Handler, Queues};
-pub use vocabulary::{SystemVocabulary, event_schema, scene_schema};
+pub use vocabulary::{SystemVocabulary, scene_schema};
 pub(crate) use world::Reader;
 pub use world::{Object, SceneRef, World};
 

@@ -11,8 +11,8 @@ use schemars::{JsonSchema, Schema};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{all_kinds, host_protocols, kind_named};
-use crate::protocol::{Event, decode_command, needs_object};
+use super::{all_kinds, kind_named};
+use crate::protocol::{decode_command, needs_object};
 
 type Decoded = Option<Arc<dyn Any + Send + Sync>>;
 
@@ -93,15 +93,6 @@ pub fn scene_schema() -> Schema {
                 properties[kind.name] = (table.schema)();
             }
         }
-    }
-    schema
-}
-
-/// The JSON Schema of an event.
-pub fn event_schema() -> Schema {
-    let mut schema = SchemaSettings::draft2020_12().for_serialize().into_generator().into_root_schema_for::<Event>();
-    if let Some(variants) = schema.get_mut("oneOf").and_then(Value::as_array_mut) {
-        variants.extend(host_protocols().flat_map(|protocol| protocol.event_schemas()).cloned());
     }
     schema
 }

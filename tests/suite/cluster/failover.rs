@@ -62,7 +62,7 @@ fn a_worker_that_was_stopped_past_its_lease_writes_nothing() {
     assert_eq!(cell.expect(201, "POST", "/v1/worlds", "")["worker"], sleeper.name);
 }
 
-/// Here the lease and the deed say nothing, so only the expected sequence can stop it.
+/// Here the lease and the record say nothing, so only the expected sequence can stop it.
 #[test]
 #[ignore = "needs nats-server"]
 fn a_write_after_another_writers_is_refused() {

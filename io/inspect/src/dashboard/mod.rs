@@ -21,7 +21,7 @@ use cuework_config::Tick;
 use cuework_systems::Engine;
 
 pub use ask::{Ask, Picture, Question, Reply};
-pub use page::FILES;
+pub use page::{FILES, INDEX};
 pub use tap::{Tap, TapChannel};
 
 use crate::{History, ReplayCursor};

@@ -6,9 +6,12 @@ macro_rules! files {
     };
 }
 
-/// Each file's path and text.
+/// The page itself.
+pub const INDEX: &str = include_str!("page/index.html");
+
+/// The path and text of each file that it loads.
 pub const FILES: &[(&str, &str)] = &files! {
-    "icon.svg" "index.html" "main.js"
+    "icon.svg" "main.js"
     "core/answers.js" "core/client.js" "core/dom.js" "core/feed.js" "core/format.js" "core/notice.js" "core/orders.js"
     "core/session.js" "core/theme.js" "core/time.js" "core/ui.js"
     "panels/command.js" "panels/events.js" "panels/header.js" "panels/inspector.js" "panels/mail.js" "panels/map.js"

@@ -13,7 +13,7 @@ use crate::wire::{Ack, Blob, ClockChange, Refusal, Status, Subscription};
 pub(super) enum Call {
     /// For the status of each of the worker's worlds.
     Census,
-    /// `revision` is that of the deed which has sent the caller here.
+    /// `revision` is that of the record which has sent the caller here.
     World { name: Name, revision: u64, grant: Grant, wish: Wish },
 }
 

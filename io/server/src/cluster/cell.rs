@@ -75,7 +75,7 @@ async fn bucket(context: &Context, bucket: String, max_age: Duration, num_replic
 }
 
 /// Whoever comes first makes them. The first bucket settles the lease and the replicas.
-async fn furnish(context: &Context, nats: &Nats, room: &Room) -> Tried<(Stream, Objects, [kv::Store; 2])> {
+async fn open_streams(context: &Context, nats: &Nats, room: &Room) -> Tried<(Stream, Objects, [kv::Store; 2])> {
     let (cell, is_clustered) = (&nats.cell, context.client().server_info().cluster.is_some());
     let leases = |replicas| bucket(context, format!("{cell}-workers"), nats.lease.unwrap_or(USUAL_LEASE), replicas);
     let workers = match leases(nats.replicas.unwrap_or(if is_clustered { 3 } else { 1 })).await {
@@ -124,8 +124,8 @@ impl Cell {
         let context = ContextBuilder::new().timeout(REQUEST_TIME).build(client.clone());
         let room = Room::new(&context, &name);
         let (logs, objects, [workers, worlds]) = loop {
-            match furnish(&context, nats, &room).await {
-                Ok(furniture) => break furniture,
+            match open_streams(&context, nats, &room).await {
+                Ok(streams) => break streams,
                 Err(_) if began.elapsed() < START_TIME => tokio::time::sleep(5 * PAUSE).await,
                 Err(error) => {
                     let help = "check that the account has JetStream with room, and a server for each of --replicas";

@@ -1,5 +1,6 @@
 //! The way to NATS: its addresses, credentials and TLS.
 
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -107,11 +108,12 @@ impl Nats {
         let options = self.options(&servers)?.name(name).ping_interval(PING).connection_timeout(2 * PING);
         let options = options.reconnect_delay_callback(|tries| RECONNECT * u32::from(tries > 1)).event_callback(report);
         options.connect(&servers[..]).await.map_err(|error| {
+            let cause = std::error::Error::source(&error).and_then(|cause| cause.downcast_ref::<io::Error>());
             let help = match error.kind() {
                 ConnectErrorKind::Authentication | ConnectErrorKind::AuthorizationViolation => {
                     "give --nats-credentials that the server knows"
                 }
-                ConnectErrorKind::Io if error.to_string().contains("refused") => {
+                ConnectErrorKind::Io if cause.is_some_and(|cause| cause.kind() == io::ErrorKind::ConnectionRefused) => {
                     "start `nats-server -js` there, with `sync_interval: always`"
                 }
                 _ => "check the address, and for TLS --nats-ca, --nats-cert and --nats-key",

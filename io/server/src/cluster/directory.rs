@@ -17,7 +17,7 @@ use super::cell::found;
 use super::{FORMAT_VERSION, Tried};
 use crate::wire::encode;
 
-/// The deed of a deleted world stays this long, so that every copy hears of it.
+/// The record of a deleted world stays this long, so that every copy hears of it.
 const TOMBSTONE_TTL: Duration = Duration::from_secs(600);
 
 /// A worker runs worlds of its own versions, and takes over those of older ones.
@@ -68,7 +68,7 @@ pub(super) struct View {
     pub offers: BTreeMap<String, Offer>,
     /// By [`key_of`] their names.
     pub records: BTreeMap<String, WorldRecord>,
-    /// The keys of the deeds that have ended, and when that was heard.
+    /// The keys of the records that have ended, and when that was heard.
     tombstones: BTreeMap<String, Instant>,
     /// The last that has been read of the workers, and of the worlds.
     revisions: [u64; 2],
@@ -97,7 +97,7 @@ fn key_of(name: &Name) -> String {
 }
 
 impl View {
-    /// The deeds that have not ended.
+    /// The records that have not ended.
     pub fn worlds(&self) -> impl Iterator<Item = &WorldRecord> {
         self.records.values().filter(|record| !record.is_ended)
     }
@@ -120,7 +120,7 @@ impl View {
         self.records.values().map(|record| record.rank + 1).max().unwrap_or(0)
     }
 
-    /// The ended deeds that every copy has heard of by now.
+    /// The ended records that every copy has heard of by now.
     pub fn forgettable(&self) -> impl Iterator<Item = &WorldRecord> {
         self.tombstones
             .iter()
@@ -146,7 +146,7 @@ fn value_of<T: DeserializeOwned>(message: &StreamMessage) -> Option<T> {
     (!message.payload.is_empty()).then(|| serde_json::from_slice(&message.payload).inspect_err(warn).ok()).flatten()
 }
 
-fn deed_of(message: &StreamMessage) -> Option<WorldRecord> {
+fn record_of(message: &StreamMessage) -> Option<WorldRecord> {
     value_of(message).map(|record| WorldRecord { revision: message.sequence, ..record })
 }
 
@@ -223,7 +223,7 @@ impl Directory {
             view.offers.retain(|_, offer| offer.revision >= offers.oldest);
             for (key, message) in records.entries {
                 view.revisions[1] = message.sequence;
-                view.note(key, deed_of(&message));
+                view.note(key, record_of(&message));
             }
             let old: Vec<_> = view.tombstones.extract_if(.., |_, heard| heard.elapsed() > 2 * TOMBSTONE_TTL).collect();
             old.iter().for_each(|(key, _)| drop(view.records.remove(key)));
@@ -236,13 +236,13 @@ impl Directory {
         self.worlds.prefix.clone() + &key_of(name)
     }
 
-    /// The deed as NATS has it now, ended or not, and its revision. That is 0 if there has been none.
+    /// The record as NATS has it now, ended or not, and its revision. That is 0 if there has been none.
     pub async fn fetch(&self, name: &Name) -> Tried<(Option<WorldRecord>, u64)> {
         let message = found(self.worlds.stream.get_last_raw_message_by_subject(&self.subject_of(name)).await)?;
-        Ok(message.map_or((None, 0), |message| (deed_of(&message), message.sequence)))
+        Ok(message.map_or((None, 0), |message| (record_of(&message), message.sequence)))
     }
 
-    /// Writes a deed unless another has been written since its `revision`. Says whether it did.
+    /// Writes a record unless another has been written since its `revision`. Says whether it did.
     pub async fn swap(&self, record: &WorldRecord) -> Tried<bool> {
         let Err(error) = self.worlds.update(key_of(&record.name), encode(record).into(), record.revision).await else {
             return Ok(true);
@@ -254,7 +254,7 @@ impl Directory {
         }
     }
 
-    /// Removes a deed that has ended, but not a later one of its name.
+    /// Removes a record that has ended, but not a later one of its name.
     pub async fn forget(&self, record: &WorldRecord) -> Tried<()> {
         self.worlds.stream.purge().filter(self.subject_of(&record.name)).sequence(record.revision + 1).await?;
         let key = key_of(&record.name);

@@ -1,4 +1,4 @@
-//! Which worker a world goes to. All who have the same view agree, and the deed's revision settles the rest.
+//! Which worker a world goes to. All who have the same view agree, and the record's revision settles the rest.
 
 use std::collections::BTreeMap;
 

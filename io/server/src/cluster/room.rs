@@ -1,4 +1,4 @@
-//! Keeps logs and checkpoints from taking the room that leases and deeds need.
+//! Keeps logs and checkpoints from taking the room that leases and records need.
 //!
 //! NATS refuses every write once a server's or an account's store is full, but it never lets the `max_bytes` of the streams
 //! add up to more than that store. So each stream of a cell has one, and only the stream that is full refuses.
@@ -27,7 +27,7 @@ const REST: Duration = Duration::from_secs(1);
 
 pub(super) struct Room {
     context: Context,
-    /// The names of the streams: leases, deeds, checkpoints and logs.
+    /// The names of the streams: leases, records, checkpoints and logs.
     streams: [String; 4],
     /// When NATS was last found to have no more.
     refused: Mutex<Option<Instant>>,

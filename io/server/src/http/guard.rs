@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::body::{Body, BodyDataStream, HttpBody};
+use axum::body::{Body, BodyDataStream, Bytes, HttpBody};
 use axum::extract::{Extension, Query, Request, State};
 use axum::http::request::Parts;
 use axum::http::{HeaderName, header};
@@ -12,7 +12,9 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use cuework_config::limits::{MAX_BODY_BYTES, MAX_HEADER_BYTES, MAX_REQUEST_SECONDS};
 use futures_util::StreamExt;
+use http_body_util::{BodyExt, LengthLimitError, Limited};
 use tokio::time::timeout;
+use tower_http::timeout::{DeadlineBody, TimeoutError};
 
 use super::{Peer, RequestGuard, full};
 use crate::http::page;
@@ -80,22 +82,22 @@ fn identify(request_guard: &RequestGuard, peer: &Peer, parts: &Parts) -> Answer<
     Ok(Some(Caller { token, grant: grant?, payer }))
 }
 
-async fn read_body(body: &mut BodyDataStream) -> Answer<Vec<u8>> {
-    let read = async {
-        let mut bytes = Vec::new();
-        while bytes.len() as u64 + HttpBody::size_hint(body).lower() <= MAX_BODY_BYTES as u64 {
-            match body.next().await {
-                Some(Ok(chunk)) => bytes.extend(chunk),
-                Some(Err(error)) => {
-                    return refuse(Code::Malformed, format!("the body is broken: {error}; send it again"));
-                }
-                None => return Ok(bytes),
-            }
+async fn read_body(body: &mut BodyDataStream) -> Answer<Bytes> {
+    let too_large =
+        || refuse(Code::TooLarge, format!("the body is over {MAX_BODY_BYTES} bytes; send several requests"));
+    // A client that waits to be asked for its body is refused before it sends any.
+    if HttpBody::size_hint(body).lower() > MAX_BODY_BYTES as u64 {
+        return too_large();
+    }
+    let bounded = DeadlineBody::new(Duration::from_secs(MAX_REQUEST_SECONDS), Limited::new(body, MAX_BODY_BYTES));
+    match bounded.collect().await {
+        Ok(whole) => Ok(whole.to_bytes()),
+        Err(error) if error.is::<LengthLimitError>() => too_large(),
+        Err(error) if error.is::<TimeoutError>() => {
+            refuse(Code::TooSlow, format!("the body took over {MAX_REQUEST_SECONDS} s; send it whole"))
         }
-        refuse(Code::TooLarge, format!("the body is over {MAX_BODY_BYTES} bytes; send several requests"))
-    };
-    let late = |_| refuse(Code::TooSlow, format!("the body took over {MAX_REQUEST_SECONDS} s; send it whole"));
-    timeout(Duration::from_secs(MAX_REQUEST_SECONDS), read).await.unwrap_or_else(late)
+        Err(error) => refuse(Code::Malformed, format!("the body is broken: {error}; send it again")),
+    }
 }
 
 pub(super) async fn guard(
@@ -107,7 +109,7 @@ pub(super) async fn guard(
     let (mut parts, body) = request.into_parts();
     let mut body = body.into_data_stream();
     let admitted = async {
-        let Some(caller) = identify(&request_guard, &peer, &parts)? else { return Ok(Vec::new()) };
+        let Some(caller) = identify(&request_guard, &peer, &parts)? else { return Ok(Bytes::new()) };
         let bytes = read_body(&mut body).await?;
         request_guard.rates.charge(caller.payer, caller.cost_of(&bytes) - 1)?;
         parts.extensions.insert(caller);

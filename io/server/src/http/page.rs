@@ -4,10 +4,10 @@ use axum::Router;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
+use cuework_inspect::dashboard::{FILES, INDEX, Picture, Question, Reply};
 
 use crate::refusal::{Answer, json, refuse};
 use crate::wire::{ClockChange, Code};
-use cuework_inspect::dashboard::{FILES, Picture, Question, Reply};
 
 /// Where the page's files are.
 pub(crate) const FOLDER: &str = "/dashboard/page/";
@@ -28,11 +28,17 @@ fn file(name: &str, text: &'static str) -> Response {
     (headers, text).into_response()
 }
 
-pub(crate) fn routes<S: Clone + Send + Sync + 'static>() -> Router<S> {
-    FILES.iter().fold(Router::new(), |router, &(name, text)| {
-        let path = if name == "index.html" { "/".to_owned() } else { format!("{FOLDER}{name}") };
-        router.route(&path, get(async move || file(name, text)))
-    })
+/// The page itself, for `/`.
+pub(crate) async fn index() -> Response {
+    file("index.html", INDEX)
+}
+
+/// The files that the page loads.
+pub(crate) fn files<S: Clone + Send + Sync + 'static>() -> Router<S> {
+    let add = |router: Router<S>, &(name, text)| {
+        router.route(&format!("{FOLDER}{name}"), get(async move || file(name, text)))
+    };
+    FILES.iter().fold(Router::new(), add)
 }
 
 pub(crate) fn question(body: &[u8]) -> Answer<Question> {

@@ -1,35 +1,44 @@
-//! The routes. `openapi.rs` describes each.
+//! The routes.
 
+use std::convert::Infallible;
 use std::fs::File;
 use std::io::Read;
 use std::sync::Arc;
 
+use aide::OperationInput;
+use aide::axum::ApiRouter;
+use aide::axum::routing::{delete_with, get_with, post_with};
+use aide::generate::GenContext;
+use aide::openapi::{OpenApi, Operation};
+use aide::operation::{ParamLocation, add_parameters, parameters_from_schema};
+use aide::transform::TransformOperation;
 use axum::Router;
 use axum::body::{Body as Content, Bytes};
 use axum::extract::rejection::QueryRejection;
 use axum::extract::ws::rejection::WebSocketUpgradeRejection;
 use axum::extract::{Extension, FromRequestParts, Path, Query, State, WebSocketUpgrade};
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, StatusCode, header};
-use axum::response::{IntoResponse, Response};
-use axum::routing::{get, post};
+use axum::http::{HeaderValue, header};
+use axum::response::{Html, IntoResponse, NoContent, Response};
+use axum::routing::post;
 use cuework_config::Name;
 use cuework_config::limits::{MAX_BODY_BYTES, MAX_DOWNLOADS};
+use cuework_systems::protocol::ScriptLine;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use super::{Peer, RequestGuard, openapi};
+use super::openapi::{self, Gives, Takes};
+use super::{Peer, RequestGuard};
 use crate::connection::{Connection, SUBSCRIPTION_COST};
 use crate::http::page;
-use crate::refusal::{Answer, json, refuse, unanswered};
+use crate::refusal::{Answer, refuse, unanswered};
 use crate::site::World;
 use crate::submit::{Body, Caller};
-use crate::wire::{Code, Mode, NewWorld, Refusal, Role, Subscription};
+use crate::wire::{Ack, ClockChange, Code, Message, Mode, NewWorld, Refusal, Role, Status, Subscription};
 use crate::{Service, blocking};
 
 pub(super) const READERS: &[Role] = &[Role::Admin, Role::Observer];
-/// The header with which a client makes a request safe to send again.
-pub(super) const KEY: &str = "Idempotency-Key";
 const BINARY: [(header::HeaderName, &str); 1] = [(header::CONTENT_TYPE, "application/octet-stream")];
 const CHUNK_BYTES: u64 = 256 << 10;
 /// tungstenite clears its whole buffer for every read, and most messages are small.
@@ -37,35 +46,58 @@ const READ_BYTES: usize = 4 << 10;
 
 type Shared = State<Arc<Service>>;
 
-/// Those of a worker too.
-pub(crate) fn vitals<S>(request_guard: Arc<RequestGuard>) -> Router<S> {
-    Router::new()
-        .route("/healthz", get(async || json(StatusCode::OK, &serde_json::json!({ "status": "ok" }))))
-        .route("/metrics", get(metrics))
+/// Gives an operation its id and its summary.
+fn about(id: &'static str, summary: &'static str) -> impl FnOnce(TransformOperation<'_>) -> TransformOperation<'_> {
+    move |operation| operation.id(id).summary(summary)
+}
+
+/// The routes that a worker has too.
+pub(crate) fn vitals<S: Clone + Send + Sync + 'static>(request_guard: Arc<RequestGuard>) -> ApiRouter<S> {
+    let health = async || Gives::<_>(serde_json::json!({ "status": "ok" }));
+    ApiRouter::new()
+        .api_route("/healthz", get_with(health, about("health", "Answers while the server lives")))
+        .api_route(
+            "/metrics",
+            get_with(metrics, |it| about("metrics", "Metrics for Prometheus")(it).response::<200, String>()),
+        )
         .with_state(request_guard)
 }
 
 pub(crate) fn router(service: Arc<Service>) -> Router {
     let unknown = |code, what| async move || Refusal::new(code, format!("{what}; /openapi.json lists the routes"));
-    page::routes()
+    let describe = async |Extension(api): Extension<Arc<OpenApi>>| Gives::<_>(serde_json::json!(*api));
+    let status = async |Visit { world, .. }| world.report().await.map(Gives::<_>);
+    let mut api = openapi::begin();
+    ApiRouter::from(page::files())
         .route(page::ASK, post(super::dashboard::ask))
+        .api_route("/", get_with(page::index, |it| about("index", "The dashboard")(it).response::<200, Html<()>>()))
         .merge(vitals(service.request_guard.clone()))
-        .route(
-            "/openapi.json",
-            get(async || ([(header::CONTENT_TYPE, "application/json")], openapi::DOCUMENT.as_str())),
+        .api_route("/openapi.json", get_with(describe, about("openapi", "This description")))
+        .api_route("/v1/worlds", get_with(list, about("listWorlds", "The worlds")))
+        .api_route("/v1/worlds", post_with(create, about("createWorld", "Makes a world")))
+        .api_route("/v1/worlds/{name}", get_with(status, about("getWorld", "How a world stands")))
+        .api_route("/v1/worlds/{name}", delete_with(delete, about("deleteWorld", "Ends a world, and erases its log")))
+        .api_route("/v1/worlds/{name}/commands", post_with(commands, about("submit", "Gives commands and reads")))
+        .api_route("/v1/worlds/{name}/clock", post_with(clock, about("setClock", "Pauses, steps or sets the speed")))
+        .api_route(
+            "/v1/worlds/{name}/log",
+            get_with(log, |it| about("getLog", "The log, for `cuework replay`")(it).response::<200, Bytes>()),
         )
-        .route("/v1/worlds", get(list).post(create))
-        .route(
-            "/v1/worlds/{name}",
-            get(async |Visit { world, .. }| Answer::Ok(json(StatusCode::OK, &world.report().await?))).delete(delete),
+        .api_route(
+            "/v1/worlds/{name}/save",
+            get_with(save, |it| about("getSave", "A save, for `cuework run --load`")(it).response::<200, Bytes>()),
         )
-        .route("/v1/worlds/{name}/commands", post(commands))
-        .route("/v1/worlds/{name}/clock", post(clock))
-        .route("/v1/worlds/{name}/log", get(log))
-        .route("/v1/worlds/{name}/save", get(save))
-        .route("/v1/worlds/{name}/stream", get(stream))
+        .api_route(
+            "/v1/worlds/{name}/stream",
+            get_with(stream, |it| {
+                let summary = "A WebSocket. It takes commands, or a `Subscription` under the key `subscribe`";
+                about("stream", summary)(it).response::<101, axum::Json<Message>>()
+            }),
+        )
+        .finish_api_with(&mut api, openapi::finish)
         .fallback(unknown(Code::NotFound, "there is no such route"))
         .method_not_allowed_fallback(unknown(Code::BadMethod, "this route does not take that method"))
+        .layer(Extension(Arc::new(api)))
         .layer(Extension(Arc::new(Semaphore::new(MAX_DOWNLOADS))))
         .with_state(service)
 }
@@ -87,12 +119,55 @@ impl Caller {
     }
 }
 
+#[derive(Deserialize, JsonSchema)]
+struct WorldPath {
+    name: Name,
+}
+
+impl OperationInput for Visit {
+    fn operation_input(context: &mut GenContext, operation: &mut Operation) {
+        Path::<WorldPath>::operation_input(context, operation);
+    }
+}
+
+/// The header with which a client makes a request safe to send again.
+struct IdempotencyKey(Option<HeaderValue>);
+
+impl IdempotencyKey {
+    const NAME: &str = "Idempotency-Key";
+}
+
+impl<S: Sync> FromRequestParts<S> for IdempotencyKey {
+    type Rejection = Infallible;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Infallible> {
+        Ok(Self(parts.headers.remove(Self::NAME).filter(|key| !key.is_empty())))
+    }
+}
+
+impl OperationInput for IdempotencyKey {
+    fn operation_input(context: &mut GenContext, operation: &mut Operation) {
+        let schema = schemars::json_schema!({ "type": "object", "properties": { (Self::NAME): { "type": "string" } } });
+        let parameters = parameters_from_schema(context, schema, ParamLocation::Header);
+        add_parameters(context, operation, parameters);
+    }
+}
+
+/// One command or read, or a list of them.
+#[derive(JsonSchema)]
+#[serde(untagged)]
+#[expect(dead_code, reason = "it only gives the schema, since a body is decoded with the place of each fault")]
+enum Commands {
+    One(ScriptLine),
+    List(Vec<ScriptLine>),
+}
+
 impl FromRequestParts<Arc<Service>> for Visit {
     type Rejection = Refusal;
 
     async fn from_request_parts(parts: &mut Parts, service: &Arc<Service>) -> Answer<Self> {
-        let name = Path::<Name>::from_request_parts(parts, service).await;
-        let Path(name) =
+        let name = Path::<WorldPath>::from_request_parts(parts, service).await;
+        let Path(WorldPath { name }) =
             name.or_else(|_| refuse(Code::Malformed, "the world's name is not UTF-8; percent-encode that"))?;
         let caller = parts.extensions.remove::<Caller>().expect("the guard admits no request for a world without one");
         caller.check_sees(&name)?;
@@ -114,34 +189,41 @@ async fn metrics(
     Ok(([(header::CONTENT_TYPE, kind)], crate::metrics::text(&request_guard.registry)).into_response())
 }
 
-async fn list(State(service): Shared, Extension(caller): Extension<Caller>) -> Answer<Response> {
-    Ok(json(StatusCode::OK, &service.site.statuses(&caller.grant).await?))
+async fn list(State(service): Shared, Extension(caller): Extension<Caller>) -> Answer<Gives<Vec<Status>>> {
+    service.site.statuses(&caller.grant).await.map(Gives)
 }
 
-async fn create(State(service): Shared, Extension(caller): Extension<Caller>, body: Bytes) -> Answer<Response> {
+async fn create(
+    State(service): Shared,
+    Extension(caller): Extension<Caller>,
+    Takes(body, _): Takes<NewWorld>,
+) -> Answer<Gives<Status, 201>> {
     caller.grant.require(&[Role::Admin], "make a world")?;
     let body = Body::parse(&body)?;
     let mut wish: NewWorld = body.decode(&body.doc, "the body")?;
     wish.name = wish.name.or_else(|| caller.grant.world.clone());
     wish.name.iter().try_for_each(|name| caller.check_sees(name))?;
-    Ok(json(StatusCode::CREATED, &to_the_end(async move { service.site.create(wish).await }).await?))
+    to_the_end(async move { service.site.create(wish).await }).await.map(Gives)
 }
 
-async fn delete(Visit { service, caller, world }: Visit) -> Answer<StatusCode> {
+async fn delete(Visit { service, caller, world }: Visit) -> Answer<NoContent> {
     caller.grant.require(&[Role::Admin], "delete a world")?;
-    to_the_end(async move { service.site.delete(world.name()).await }).await.map(|()| StatusCode::NO_CONTENT)
+    to_the_end(async move { service.site.delete(world.name()).await }).await.map(|()| NoContent)
 }
 
-async fn commands(Visit { service, caller, world }: Visit, headers: HeaderMap, body: Bytes) -> Answer<Response> {
-    let key = headers.get(KEY).map(|key| key.as_bytes()).filter(|key| !key.is_empty());
-    let request = caller.request(&service.rates, &Body::parse(&body)?, key)?;
-    Ok(json(StatusCode::OK, &world.submit(request).await?))
+async fn commands(
+    Visit { service, caller, world }: Visit,
+    IdempotencyKey(key): IdempotencyKey,
+    Takes(body, _): Takes<Commands>,
+) -> Answer<Gives<Ack>> {
+    let request = caller.request(&service.rates, &Body::parse(&body)?, key.as_ref().map(HeaderValue::as_bytes))?;
+    world.submit(request).await.map(Gives)
 }
 
-async fn clock(Visit { caller, world, .. }: Visit, body: Bytes) -> Answer<Response> {
+async fn clock(Visit { caller, world, .. }: Visit, Takes(body, _): Takes<ClockChange>) -> Answer<Gives<Status>> {
     caller.grant.require(&[Role::Admin], "set the clock")?;
     let body = Body::parse(&body)?;
-    Ok(json(StatusCode::OK, &world.set_clock(body.decode(&body.doc, "the body")?).await?))
+    world.set_clock(body.decode(&body.doc, "the body")?).await.map(Gives)
 }
 
 fn begin_download(caller: &Caller, downloads: Arc<Semaphore>) -> Answer<OwnedSemaphorePermit> {
@@ -151,7 +233,7 @@ fn begin_download(caller: &Caller, downloads: Arc<Semaphore>) -> Answer<OwnedSem
         .or_else(|_| refuse(Code::TooFast, format!("{MAX_DOWNLOADS} downloads are under way; wait for one")))
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct WhichSave {
     /// The name of one that was kept before state was dropped.
     kept: Option<String>,
@@ -192,7 +274,7 @@ async fn log(Visit { caller, world, .. }: Visit, Extension(downloads): Extension
 }
 
 /// A [`Subscription`] in a query, where lists are parted by commas.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct Wish {
     mode: Mode,

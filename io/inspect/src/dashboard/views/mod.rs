@@ -12,7 +12,7 @@ mod time;
 use cuework_actors::protocol::Overlay;
 use cuework_config::authoring::role_color;
 use cuework_config::fold;
-use cuework_systems::protocol::{command_schema, event_names};
+use cuework_systems::protocol::{Command, event_names};
 use serde_json::{Value, json};
 
 pub use actors::{Actor, Roster, Window};
@@ -34,7 +34,7 @@ pub(super) fn about() -> Value {
         .map(|[point, target]| (role(point, target), role_color(point.into(), target, false)));
     let roles =
         plain.into_iter().chain([("isolated", role_color(0, true, true))]).map(|(role, color)| (role, json!(color)));
-    let commands = command_schema();
+    let commands = schemars::schema_for!(Command);
     json!({
         "version": env!("CARGO_PKG_VERSION"), "roles": Value::from_iter(roles), "events": event_names(),
         "overlays": Overlay::NAMES, "commands": commands,

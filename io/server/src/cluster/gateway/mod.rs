@@ -160,7 +160,7 @@ impl Gateway {
         {
             let ended = WorldRecord { is_ended: true, owner: None, ..record };
             match hub.persist(|| directory.swap(&ended)).await {
-                // Only erasing the world makes room for the deed that ends it.
+                // Only erasing the world makes room for the record that ends it.
                 Err(refusal) if refusal.is(Code::DiskFailed) => {
                     hub.persist(|| Subject { cell: &hub.cell, id }.erase()).await?;
                     hub.persist(|| directory.swap(&ended)).await?
@@ -174,7 +174,7 @@ impl Gateway {
         Ok(())
     }
 
-    /// The deed for a new world, but for its revision.
+    /// The record for a new world, but for its revision.
     fn draft(&self, view: &View, NewWorld { name, scene, paused }: &NewWorld, id: &str) -> Answer<WorldRecord> {
         let mut scenes: Vec<_> = view.offers.values().flat_map(|offer| &offer.scenes).collect();
         scenes.sort_by_key(|scene| cuework_config::fold(scene.as_str()));
@@ -204,7 +204,7 @@ impl Gateway {
         Ok(WorldRecord { name, id, rank, scene, paused, versions, owner, ..WorldRecord::default() })
     }
 
-    /// Writes a new world's deed. None if another gateway or a worker has been quicker.
+    /// Writes a new world's record. None if another gateway or a worker has been quicker.
     async fn place(&self, wish: &NewWorld, id: &str) -> Tried<Answer<Option<WorldRecord>>> {
         let (cell, directory) = (&*self.hub.cell, &self.hub.cell.directory);
         directory.refresh().await?;

@@ -37,18 +37,18 @@ pub(super) struct Remote {
 }
 
 impl Remote {
-    fn deed_in<'a>(&self, view: &'a View) -> Option<&'a WorldRecord> {
+    fn record_in<'a>(&self, view: &'a View) -> Option<&'a WorldRecord> {
         view.world(&self.name).filter(|record| self.id.get().is_none_or(|id| *id == record.id))
     }
 
     fn record(&self) -> Answer<WorldRecord> {
-        self.hub.cell.directory.read(|view| self.deed_in(view).cloned()).ok_or_else(|| no_world(&self.name))
+        self.hub.cell.directory.read(|view| self.record_in(view).cloned()).ok_or_else(|| no_world(&self.name))
     }
 
     /// Why no worker can take it, if it has none.
     fn plight(&self) -> Option<String> {
         self.hub.cell.directory.read(|view| {
-            let record = self.deed_in(view).filter(|record| view.host_of(record).is_none())?;
+            let record = self.record_in(view).filter(|record| view.host_of(record).is_none())?;
             if self.hub.cell.is_full() {
                 return Some(FULL.to_owned());
             }
@@ -67,7 +67,7 @@ impl Remote {
         Refusal::new(Code::Unavailable, self.plight().unwrap_or_else(silent))
     }
 
-    /// Waits until this is no longer the world's deed.
+    /// Waits until this is no longer the world's record.
     pub async fn moved(&self, record: &WorldRecord) {
         drop(self.hub.cell.directory.watch().wait_for(|view| !view.has(record)).await);
     }

@@ -39,7 +39,7 @@ async fn answer(reconciler: Arc<Reconciler>, mut line: Conversation) {
     if directory.read(|view| view.world(&name).is_none_or(|record| record.revision < revision)) {
         drop(directory.refresh().await);
     }
-    // A call for an older deed may be for an older world of that name.
+    // A call for an older record may be for an older world of that name.
     let hosted = reconciler
         .hosted(&name)
         .filter(|hosted| hosted.claim.record.revision == revision && hosted.claim.tenure.is_firm());

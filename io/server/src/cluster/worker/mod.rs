@@ -76,7 +76,7 @@ impl Worker {
         let request_guard = RequestGuard::new(access, settings.rate, common, registry);
         sockets.spawn(watch::tokens(request_guard.clone()));
         let listener_handle = listener.map(|listener| {
-            HttpListener::open(listener, request_guard.clone(), routes::vitals(request_guard), sockets.handle())
+            HttpListener::open(listener, request_guard.clone(), routes::vitals(request_guard).into(), sockets.handle())
         });
         tracing::info!(worker = reconciler.cell.me, cell = reconciler.cell.name, capacity, "working");
         Ok(Self { reconciler, listener_handle, sockets, _worlds: worlds })

@@ -132,7 +132,7 @@ impl Reconciler {
         is_passed
     }
 
-    /// Starts and ends posts, and gives the deeds that are to be written.
+    /// Starts and ends posts, and gives the records that are to be written.
     fn settle(self: &Arc<Self>, view: &View) -> Vec<WorldRecord> {
         let (offer, mut hosted_worlds, mut placement) =
             (self.lease.offer(), lock(&self.hosted_worlds), Placement::new(view));

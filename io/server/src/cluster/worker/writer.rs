@@ -16,7 +16,7 @@ use crate::wire::encode;
 
 /// Why something is not tried again.
 pub(super) enum Fault {
-    /// Another worker has written, or has the deed.
+    /// Another worker has written, or has the record.
     Fenced,
     /// With words for a client.
     Full(String),
@@ -83,7 +83,7 @@ impl FencedWriter {
     pub async fn seize(claim: Claim) -> Result<Self, Fault> {
         loop {
             let end = claim.persist(|| claim.subject().end()).await?;
-            // In this order: a later owner, whose deed this does not see, has not written before that end either.
+            // In this order: a later owner, whose record this does not see, has not written before that end either.
             if claim.persist(|| claim.cell.directory.fetch(&claim.record.name)).await?.1 != claim.record.revision {
                 return Err(Fault::Fenced);
             }
