@@ -136,3 +136,13 @@ impl AnimatorState {
         self.montage.take_if(|montage| montage.exit.is_some_and(Fade::is_over));
     }
 }
+
+#[test]
+fn a_player_begins_one_lap_for_each_length_that_it_plays() {
+    for (speed, length) in [0.5, 1.0, 3.0].into_iter().flat_map(|speed| [0.1, 0.25, 1.0].map(|length| (speed, length))) {
+        let playing = cuework_config::Playing { source: cuework_config::PoseSource::Clip(0), looping: true, speed };
+        let mut player = Player::new(playing);
+        let laps: i64 = (0..120).map(|_| player.advance(1.0 / 60.0, length)).sum();
+        assert_eq!((laps, player.phase), ((2.0 * f64::from(speed) / length).round() as i64, 0.0), "{speed}, {length}");
+    }
+}

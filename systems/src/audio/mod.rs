@@ -7,6 +7,8 @@ pub(crate) mod protocol;
 pub(crate) mod replies;
 mod state;
 mod voices;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};

@@ -8,6 +8,8 @@ mod portable;
 pub(crate) mod protocol;
 pub(crate) mod replies;
 mod state;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
 

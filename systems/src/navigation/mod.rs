@@ -14,6 +14,8 @@ mod rooms;
 mod search;
 mod state;
 mod travel;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
 use std::sync::Arc;

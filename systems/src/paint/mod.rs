@@ -1,6 +1,8 @@
 //! The colours that `paint` has given to nodes.
 
 pub(crate) mod protocol;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;

@@ -6,6 +6,8 @@ mod emitter;
 mod portable;
 pub(crate) mod protocol;
 pub(crate) mod replies;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
 use std::convert::Infallible;

@@ -19,6 +19,8 @@ mod standing;
 mod state;
 mod step;
 mod touches;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};

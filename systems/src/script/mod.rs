@@ -10,6 +10,8 @@ mod patterns;
 pub(crate) mod protocol;
 mod sandbox;
 mod values;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;

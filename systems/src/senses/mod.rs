@@ -6,6 +6,8 @@ mod focus;
 pub(crate) mod protocol;
 mod proximity;
 mod rules;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
 use std::convert::Infallible;

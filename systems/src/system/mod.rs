@@ -5,6 +5,8 @@ mod erased;
 mod registry;
 mod set;
 mod step;
+#[cfg(test)]
+pub(crate) mod testing;
 mod vocabulary;
 mod world;
 
