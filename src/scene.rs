@@ -85,7 +85,7 @@ impl Scene {
         self.1.unload(&join_path("", path));
     }
 
-    /// Its `name`, or its file's.
+    /// The scene's `name`, or its file's.
     pub fn name(&self) -> &str {
         &self.0.name
     }
@@ -100,7 +100,7 @@ impl Scene {
         self.0.rate.0
     }
 
-    /// Its texts, in the order declared.
+    /// The scene's texts, in the order declared.
     pub fn texts(&self) -> impl ExactSizeIterator<Item = (TextId, &Name)> {
         self.0.texts.defs.keys().enumerate().map(|(index, name)| (TextId(index as u32), name))
     }

@@ -35,7 +35,7 @@ const PAD_BUTTONS: &[&str] = &[
 ];
 
 impl Device {
-    /// Its names. State holds positions in this list, so it may only grow at the end.
+    /// The names of the device's controls. State holds positions in this list, so it may only grow at the end.
     pub fn names(self) -> &'static [&'static str] {
         match self {
             Self::Key => KEYS,

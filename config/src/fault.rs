@@ -146,7 +146,7 @@ impl fmt::Display for Fault {
 /// All that is wrong with one input, in the order of its lines.
 #[derive(Clone, Debug, Default)]
 pub struct Faults {
-    /// The first of them.
+    /// The first of the faults.
     pub listed: Vec<Fault>,
     /// How many more there are.
     pub omitted: usize,

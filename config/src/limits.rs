@@ -106,7 +106,7 @@ pub const MAX_VOICES: usize = 1_024;
 pub const MAX_SOUND_SAMPLES: usize = 1 << 28;
 /// Sounds that commands have named and that are kept decoded, besides those that are playing or preloaded.
 pub const MAX_CACHED_SOUNDS: usize = 256;
-/// Bytes of those.
+/// Bytes of the decoded sounds that are kept in the sound cache.
 pub const MAX_CACHED_SOUND_BYTES: usize = 64 << 20;
 /// Living particles of one emitter.
 pub const MAX_PARTICLES: usize = 100_000;
@@ -154,7 +154,7 @@ pub const MAX_REQUEST_COMMANDS: usize = 1_000;
 pub const MAX_REQUEST_READS: usize = 32;
 /// Commands that a served world takes for one step. Half of them are kept for admins.
 pub const MAX_STEP_COMMANDS: usize = 10_000;
-/// Bytes of the requests that hold those.
+/// Bytes of the requests that hold one step's commands.
 pub const MAX_STEP_COMMAND_BYTES: usize = 4 << 20;
 /// Bytes that may wait for a stream's reader before it is dropped.
 pub const MAX_OUTBOX_BYTES: usize = 4 << 20;
@@ -186,5 +186,5 @@ pub const MAX_CATCH_UP_SECONDS: f64 = 0.25;
 pub const MAX_HISTORY_BYTES: usize = 256 << 20;
 /// Events that a dashboard keeps for its marks.
 pub const MAX_MARKED_EVENTS: usize = 200_000;
-/// Those of one step, and as many warnings again.
+/// Events of one step that a dashboard keeps for its marks, and as many warnings again.
 pub const MAX_MARKED_EVENTS_PER_STEP: usize = 32;

@@ -35,7 +35,7 @@ impl Transform {
         self.position + self.rotation * (self.scale * local)
     }
 
-    /// The same as a matrix.
+    /// The transform as a matrix.
     pub fn matrix(&self) -> Mat4 {
         Mat4::from_scale_rotation_translation(self.scale, self.rotation, self.position)
     }
@@ -112,7 +112,7 @@ pub struct Bounds {
 }
 
 impl Bounds {
-    /// Its corners. Bits 0, 1 and 2 of a position say whether X, Y and Z are the greatest.
+    /// The corners of the box. Bits 0, 1 and 2 of a position say whether X, Y and Z are the greatest.
     pub fn corners(self) -> [Vec3; 8] {
         std::array::from_fn(|bits| {
             Vec3::select(glam::BVec3::new(bits & 1 > 0, bits & 2 > 0, bits & 4 > 0), self.max, self.min)

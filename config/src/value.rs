@@ -205,7 +205,7 @@ impl<'de> Deserialize<'de> for Var {
 pub enum Destination {
     /// Metres.
     Point([f32; 3]),
-    /// Its Root, wherever that goes.
+    /// An object's Root, wherever that goes.
     Object(crate::Name),
 }
 

@@ -17,7 +17,7 @@ struct Reader {
     primitives: Vec<Primitive>,
     /// Whether the last primitive has texture coordinates and normals, while more faces can join it.
     open: Option<[bool; 2]>,
-    /// Its vertices. Corners become one only where all three indices agree.
+    /// The last primitive's vertices. Corners become one only where all three indices agree.
     vertices: FxHashMap<Corner, u32>,
 }
 

@@ -50,7 +50,7 @@ impl Gpu {
         let refusal = Arc::new(OnceLock::new());
         let (noted, lost) = (refusal.clone(), refusal.clone());
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| drop(noted.set(refused(error)))));
-        // That handler is not told of this.
+        // The handler of uncaptured errors is not told of a lost device.
         device.set_device_lost_callback(move |_, why| drop(lost.set(device_lost(&why))));
         Ok(Self { adapter, device, queue, refusal })
     }

@@ -19,7 +19,7 @@ const SHADOW_REACH: f32 = 30.0;
 const FULL_LIGHT: f32 = 3.0;
 /// Metres at which a point or spot light is measured against a directional one.
 const USUAL_DISTANCE: f32 = 2.0;
-/// Of the sun that the sky has in a scene with no directional light.
+/// The direction of the sun that the sky has in a scene with no directional light.
 const SUN_DIRECTION: Vec3 = Vec3::new(0.35, -0.8, -0.55);
 const SUN_COLOR: Vec3 = Vec3::new(1.0, 0.96, 0.88);
 

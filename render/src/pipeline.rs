@@ -22,7 +22,7 @@ pub(crate) struct Recipe<'a> {
     pub shader: &'a wgpu::ShaderModule,
     /// Vertex and fragment.
     pub entries: [&'a str; 2],
-    /// Those after the table's.
+    /// The layouts of the bind groups after the table's.
     pub groups: &'a [&'a wgpu::BindGroupLayout],
     /// What each instance reads from the table, a row for each.
     pub rows: &'a [wgpu::VertexFormat],
@@ -39,7 +39,7 @@ pub(crate) fn strip() -> wgpu::PrimitiveState {
 #[derive(Clone)]
 pub(crate) struct PipelineBuilder {
     pub gpu: Gpu,
-    /// Of the picture.
+    /// The format of the picture.
     pub format: wgpu::TextureFormat,
     /// Group 0: the globals and the table.
     pub shared: wgpu::BindGroupLayout,

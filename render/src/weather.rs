@@ -12,7 +12,7 @@ use crate::mesh::depth_map;
 use crate::pipeline::{Layer, PipelineBuilder, Recipe, strip};
 use crate::table::{Globals, Row};
 
-/// Of 64 drops, at an intensity of 1.
+/// How many workgroups of 64 drops there are at an intensity of 1.
 const WORKGROUPS: f32 = 250.0;
 /// Metres from the eye to the corners of the cube that drops fill in `weather.wgsl`.
 const REACH: f32 = 21.0;

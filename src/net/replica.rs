@@ -86,7 +86,7 @@ impl Replica {
         &self.simulation
     }
 
-    /// The same, for its events, poses and sound.
+    /// The world as of the last step, for taking its events, poses and sound.
     ///
     /// Give commands to [`Replica::submit`]. Anything that changes it here is undone by the next snapshot.
     pub fn simulation_mut(&mut self) -> &mut Simulation {

@@ -30,7 +30,7 @@ pub struct Simulation {
     /// rodio's mixer is not `Sync`, which an ECS asks of a resource. It is never locked.
     mixer: Mutex<Mixer>,
     intake: Handle,
-    /// Scratch: the commands of the step being taken.
+    /// Scratch for the commands of the step being taken.
     commands: Vec<Command>,
     events: Vec<Event>,
     poses: Vec<Pose>,

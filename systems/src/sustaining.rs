@@ -6,7 +6,7 @@ use cuework_actors::protocol::ObjectId;
 use cuework_actors::store::{ActorStore, ObjectRef};
 use smallvec::SmallVec;
 
-/// The objects that may have such a run.
+/// The objects that may have a run with a continuous sound or effect.
 pub(crate) struct Sustaining(BTreeSet<ObjectId>);
 
 impl Sustaining {
@@ -24,7 +24,7 @@ impl Sustaining {
         self.0.is_empty()
     }
 
-    /// Those that have such a run in this step, oldest first. The rest are forgotten.
+    /// The objects that have a run with a continuous sound or effect in this step, oldest first. The rest are forgotten.
     pub fn take_step<'a>(&mut self, store: &'a ActorStore) -> SmallVec<[ObjectRef<'a>; 8]> {
         let mut owners = SmallVec::new();
         self.0.retain(|&id| {

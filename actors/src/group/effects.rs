@@ -12,11 +12,11 @@ pub struct Sustained<'a> {
     pub key: &'a Name,
     /// The action's name.
     pub action: &'a Name,
-    /// Of the state that it is in.
+    /// The effects of the state that the action is in.
     pub now: Option<&'a StateEffects>,
-    /// Of the one that it is heading for.
+    /// The effects of the state that the action is heading for.
     pub next: Option<&'a StateEffects>,
-    /// Of the one that the last lap ended in, until this lap's first key.
+    /// The effects of the state that the last lap ended in, until this lap's first key.
     pub carried: Option<&'a StateEffects>,
     /// How far it is on the way, from 0 to 1.
     pub progress: f32,

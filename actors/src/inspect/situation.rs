@@ -25,7 +25,7 @@ pub struct Underway {
 pub struct Situation {
     /// Equal for two that offer the same futures, timing aside.
     pub hash: u64,
-    /// Those that wait for a character are left out.
+    /// What is under way, leaving out whatever waits for a character.
     pub underway: Vec<Underway>,
     /// Whether a loop that sets things off is playing.
     pub has_lively_loop: bool,

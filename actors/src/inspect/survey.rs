@@ -26,7 +26,7 @@ pub struct Motion {
 pub struct Wire {
     /// The node that carries it.
     pub node: NodeIndex,
-    /// With the verb that it belongs to.
+    /// The gate or address, with the verb that it belongs to.
     pub text: String,
     /// Whether it is a gate.
     pub is_gate: bool,
@@ -58,14 +58,14 @@ impl ActorStore {
         keys
     }
 
-    /// Those, without the bare form of a group that its points give targets.
+    /// An object's calls, without the bare form of a group that its points give targets.
     pub(super) fn runnable_calls(&self, owner: ObjectRef<'_>) -> Vec<(GroupIndex, Option<Arc<Target>>)> {
         let calls = self.calls(owner);
         let needs_target = |group| calls.iter().any(|(other, target)| *other == group && target.is_some());
         calls.iter().filter(|(group, target)| target.is_some() || !needs_target(*group)).cloned().collect()
     }
 
-    /// The key of each of those, with its group.
+    /// The key of each of an object's runnable calls, with its group.
     pub fn keys(&self, owner: ObjectRef<'_>) -> indexmap::IndexMap<Name, GroupIndex, rustc_hash::FxBuildHasher> {
         let key = |group, target: Option<Arc<Target>>| {
             Target::key(target.as_deref(), owner.template.verb_name(Verb::Group(group)))

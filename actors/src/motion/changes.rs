@@ -8,7 +8,7 @@ use crate::protocol::{NodeId, Pose};
 
 /// The flags that hosts see.
 const PUBLIC: u32 = Pose::ADDED | Pose::REMOVED | Pose::VISIBLE | Pose::SNAPPED;
-/// Those that they see once.
+/// The flags that hosts see only once.
 const NEWS: u32 = Pose::ADDED | Pose::SNAPPED;
 
 #[derive(Default)]

@@ -229,7 +229,7 @@ impl Dispatcher<'_> {
         Ok(())
     }
 
-    /// With no index, the one that the cycle's nodes say, if they say one.
+    /// Sets a cycle's index. With none given, it takes the index that the cycle's nodes imply, if there is one.
     fn set_cycle(&mut self, name: &Name, index: Option<i64>, owner: ObjectRef<'_>) -> Outcome {
         let (cycle, target) = self.key(&owner.template.cycles, name, owner, "cycle")?;
         let key = CycleKey { cycle: CycleIndex::at(cycle), target };

@@ -13,9 +13,9 @@ use crate::store::{ActorStore, Group, ObjectRef, RunState, holds, objects, resol
 
 /// The point that an interactor looks at.
 pub struct Focused<'a> {
-    /// Its object.
+    /// The point's object.
     pub owner: ObjectRef<'a>,
-    /// Its node.
+    /// The point's node.
     pub node: NodeRef,
     /// In the world.
     pub position: Vec3,

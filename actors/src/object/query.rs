@@ -126,7 +126,7 @@ impl ActorStore {
         }
     }
 
-    /// Its interactor, if it has one.
+    /// A view of the player's interactor, if it has one.
     pub fn view_interactor(&self, player: ObjectRef<'_>) -> Option<InteractorView> {
         let (spec, gaze) = (player.template.interactor.as_ref()?, &player.object.extras().gaze);
         let focus = gaze.focus.and_then(|focus| {

@@ -206,7 +206,7 @@ impl<'a> Ruling<'a> {
         }
     }
 
-    /// As events print it.
+    /// The key, as events print it.
     pub fn key(&self, template: &Template) -> Name {
         Target::key(self.target.as_deref(), &self.verb(template))
     }

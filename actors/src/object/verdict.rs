@@ -20,7 +20,7 @@ pub struct Seen {
     /// The node whose state it is.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub node: Option<Name>,
-    /// Or the variable.
+    /// The variable that was looked at, if it was not a node's state.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub var: Option<Name>,
     /// Null for a node in no state, or a variable that the object lacks.
@@ -30,11 +30,11 @@ pub struct Seen {
 /// How a gate stands.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Verdict {
-    /// As written.
+    /// The gate, as written.
     pub gate: String,
-    /// As a refusal words it.
+    /// What the gate needs, as a refusal words it.
     pub needs: String,
-    /// Whether it does.
+    /// Whether the gate passes.
     pub passes: bool,
     /// Nothing if its address matches nothing.
     pub saw: Vec<Seen>,

@@ -83,7 +83,7 @@ impl Loss {
     }
 }
 
-/// As "2 of the 3 things that are stored (object `hero`)".
+/// Writes a loss as "2 of the 3 things that are stored (object `hero`)".
 impl fmt::Display for Loss {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.is_most() && !self.things.is_most() {

@@ -28,7 +28,7 @@ impl ObjectId {
         Self(bits)
     }
 
-    /// Its Root.
+    /// The object's root node.
     #[doc(hidden)]
     pub fn root(self) -> NodeRef {
         self.node(NodeIndex::ROOT)

@@ -10,10 +10,10 @@ use serde::Serialize;
 
 /// What a trace tells of an event.
 pub trait Described {
-    /// Its `event` in JSON.
+    /// The event's name, which is its `event` in JSON.
     fn name(&self) -> &'static str;
 
-    /// Its `object`, if it has one.
+    /// The event's `object`, if it has one.
     fn object(&self) -> Option<&Name>;
 
     /// What happened to that object.
@@ -172,7 +172,7 @@ pub enum Reason {
     Vetoed,
     /// A gate of the tag or of the group fails.
     Gate,
-    /// None of its actions has a node.
+    /// None of the group's actions has a node.
     NoTarget,
     /// It is playing, and has `block_while_playing`.
     Playing,

@@ -31,7 +31,7 @@ records! {
 
     pub(crate) struct Text {
         pub name: String,
-        /// Its markup, if that has been replaced.
+        /// The text's markup, if it has been replaced.
         pub text: Option<String>,
         pub values: Vec<(String, Value)>,
         pub duration: Option<i64>,
@@ -59,7 +59,7 @@ records! {
         pub id: u32,
         /// Present if it was spawned.
         pub prefab: Option<String>,
-        /// Root's `@Zero`, if it was spawned or teleported.
+        /// The `@Zero` pose of the root node, if the object was spawned or teleported.
         pub home: Option<Pose>,
         pub nodes: Vec<Node>,
         pub runs: Vec<Run>,
@@ -156,7 +156,7 @@ records! {
         pub node: NodeName,
         /// Present if the action drives the node.
         pub start: Option<Standing>,
-        /// Root's `@Zero` when the run began, if it has been teleported since.
+        /// The `@Zero` pose of the root node when the run began, if the object has been teleported since.
         pub zero: Option<Pose>,
         pub offset_target: Option<([f32; 3], [f32; 4])>,
         pub parent_rotation: Option<[f32; 4]>,

@@ -44,7 +44,7 @@ pub enum Overlay {
 impl Overlay {
     /// Every one.
     pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
-    /// Their names, as [`str::parse`] takes them.
+    /// The overlays' names, as [`str::parse`] takes them.
     pub const NAMES: &[&str] = <Self as strum::VariantNames>::VARIANTS;
 }
 
@@ -63,19 +63,19 @@ pub struct Frame {
     pub camera: Option<(Transform, f32)>,
     /// In the order declared.
     pub texts: Vec<TextDraw>,
-    /// Those with living particles.
+    /// The emitters that have living particles.
     pub emitters: Vec<EmitterDraw>,
     /// The object that the player controls.
     pub viewer: Option<Name>,
-    /// Its body, which is left out of `draws` while the camera is inside it.
+    /// The viewer's body, which is left out of `draws` while the camera is inside it.
     pub unseen: Vec<Draw>,
     /// What the player may use.
     pub prompt: Option<Prompt>,
     /// Whether the camera is a player's eye, so that its middle is worth marking.
     pub has_crosshair: bool,
-    /// Of the overlays: two ends in the world, and a linear colour.
+    /// The overlays' lines: two ends in the world, and a linear colour.
     pub lines: Vec<([Vec3; 2], Vec3)>,
-    /// Of the overlays: a place in the world, plain text, and a linear colour.
+    /// The overlays' labels: a place in the world, plain text, and a linear colour.
     pub labels: Vec<(Vec3, String, Vec3)>,
 }
 
@@ -97,9 +97,9 @@ pub struct Draw {
 /// A model as animation has left it.
 #[derive(Clone)]
 pub struct ModelPose {
-    /// Each joint's, in the model's space.
+    /// Each joint's matrix, in the model's space.
     pub matrices: Vec<Mat4>,
-    /// Of all its nodes.
+    /// The morph weights of all the model's nodes.
     pub morphs: Vec<f32>,
     /// The amount and axis of each of its animator's bulges.
     pub swells: Vec<(f32, Vec3)>,

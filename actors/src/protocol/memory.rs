@@ -62,7 +62,7 @@ impl Datum {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Memory {
-    /// Its `self.state`.
+    /// The script's `self.state`.
     pub state: Arc<Datum>,
     /// Where its random stream stands, once it has been drawn from or seeded.
     pub random: Option<u64>,

@@ -35,10 +35,10 @@ pub(crate) enum ObjectMessage {
     /// By the variable's position in the template.
     SetVar(usize, Var),
     Veto(Name, bool),
-    /// Its script has run.
+    /// The object's script has run.
     Remember(Memory),
     Aim(Vec3),
-    /// Its interactor looks at another point, which ends any hold.
+    /// The object's interactor looks at another point, which ends any hold.
     Focus(Option<NodeRef>),
     /// A hold begins or ends.
     Press(Option<Press>),
@@ -73,9 +73,9 @@ named!(ObjectMessage {
 
 #[derive(Debug)]
 pub(crate) enum GroupMessage {
-    /// Its nodes are free, and every test has passed.
+    /// The group's nodes are free, and every test has passed.
     Start(Launch),
-    /// Its alarm is due.
+    /// The group's alarm is due.
     Wake,
     /// In place of `Wake`: its next pose would run into a character.
     Block,

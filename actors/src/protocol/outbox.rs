@@ -139,7 +139,7 @@ impl Outbox {
 /// What an actor has while it handles a message, besides its own state.
 pub(crate) struct Context<'a> {
     pub scene: &'a Scene,
-    /// Of its object.
+    /// The template of the actor's object.
     pub template: &'a Template,
     pub out: &'a mut Outbox,
 }

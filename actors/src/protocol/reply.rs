@@ -13,15 +13,15 @@ views! {
 
     /// The scene as a whole.
     pub struct SceneView {
-        /// Its name.
+        /// The scene's name.
         pub name: String,
         /// Steps a second.
         pub tick_rate: u32,
-        /// Its seed.
+        /// The scene's seed.
         pub seed: u64,
         /// The objects that exist, oldest first.
         pub objects: Vec<Name>,
-        /// Its texts, in the order declared.
+        /// The scene's texts, in the order declared.
         pub texts: Vec<Name>,
         /// What nodes' `materials` name.
         pub materials: Named<MaterialView>,
@@ -31,7 +31,7 @@ views! {
 
     /// A material. Colours are linear.
     pub struct MaterialView {
-        /// With alpha.
+        /// The colour, with alpha.
         pub color: [f32; 4],
         /// From 0 to 1.
         pub metallic: f32,
@@ -67,7 +67,7 @@ views! {
 
     /// Something that a player can use.
     pub struct PointView {
-        /// Its node.
+        /// The point's node.
         pub node: Name,
         /// Where it lies.
         pub world_position: [f32; 3],
@@ -107,7 +107,7 @@ views! {
 
     /// A gate.
     pub struct GateView {
-        /// Whether it does.
+        /// Whether the gate passes.
         pub passes: bool,
         /// What it needs, as a refusal words it.
         pub message: String,

@@ -7,9 +7,9 @@ use smallvec::SmallVec;
 /// A turn about an axis of the parent's space.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Spin {
-    /// Of unit length.
+    /// The axis, of unit length.
     pub axis: Vec3,
-    /// Any number of them.
+    /// The angle in degrees, which may be more than a full turn.
     pub degrees: f32,
 }
 

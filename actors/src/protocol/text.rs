@@ -60,7 +60,7 @@ pub struct GlyphState {
     pub shadow_offset: [f32; 2],
     /// The tint, and last its share in the mix.
     pub color: [f32; 4],
-    /// With alpha. 0 casts none.
+    /// The shadow's colour, with alpha. An alpha of 0 casts no shadow.
     pub shadow_color: [f32; 4],
 }
 
@@ -76,7 +76,7 @@ pub struct Glyph {
     pub flags: u32,
     /// Pixels from the box's top left to its left edge, on the baseline, before any animation.
     pub position: [f32; 2],
-    /// Its width in pixels.
+    /// The glyph's width in pixels.
     pub advance: f32,
     /// The em in pixels.
     pub size: f32,
@@ -133,7 +133,7 @@ views! {
         pub time: f64,
         /// How many glyphs have been revealed.
         pub revealed: u32,
-        /// Its glyphs a second, if that sets its pace.
+        /// Glyphs a second, if that sets the text's pace.
         pub cps: Option<f64>,
         /// What its finite stages take, if that does.
         pub duration: Option<f64>,
@@ -141,7 +141,7 @@ views! {
         pub total_duration: f64,
         /// The text without its markup.
         pub plain: String,
-        /// Those that have not been dropped.
+        /// The anchors that have not been dropped.
         pub anchors: Named<AnchorView>,
         /// The width and height of its box in pixels.
         pub extent: [f32; 2],
@@ -165,9 +165,9 @@ views! {
     pub struct AttachView {
         /// The object.
         pub object: Name,
-        /// Its node.
+        /// The node that the text hangs from.
         pub node: Name,
-        /// As in that node's poses.
+        /// The node's id, as in its poses.
         pub id: NodeId,
         /// Metres, in the node's space.
         pub offset: [f32; 3],
@@ -175,7 +175,7 @@ views! {
         pub pixel_size: f32,
         /// Whether it turns to the camera.
         pub faces_camera: bool,
-        /// That point in the world.
+        /// Where `offset` is in the world.
         pub world_position: [f32; 3],
         /// Whether the node and all above it are enabled.
         pub enabled: bool,
@@ -183,13 +183,13 @@ views! {
 
     /// A grapheme cluster.
     pub struct GlyphView {
-        /// Its characters.
+        /// The glyph's characters.
         pub text: String,
         /// From 0.
         pub line: u32,
         /// Pixels from the box's top left to its left edge, on the baseline, before any animation.
         pub position: [f32; 2],
-        /// Its width in pixels.
+        /// The glyph's width in pixels.
         pub advance: f32,
         /// The em in pixels.
         pub size: f32,
@@ -205,7 +205,7 @@ views! {
         pub cjk: bool,
         /// Whether it is an image.
         pub decorator: bool,
-        /// That image's path from the scene's folder.
+        /// The path of the glyph's image, from the scene's folder.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub image: Option<String>,
         /// What its animations make of it.

@@ -43,7 +43,7 @@ pub struct Scheduler {
     out: Outbox,
     cascade: Cascade,
     scratch: Scratch,
-    /// Scratch: the shards with poses to read, and how many each has.
+    /// Scratch for the shards with poses to read, and how many each has.
     unread: (Vec<u32>, Vec<usize>),
     /// The watched nodes that have moved in this step.
     moved_nodes: Vec<NodeRef>,

@@ -15,7 +15,7 @@ use crate::store::ObjectActors;
 impl Scheduler {
     /// Takes in families, which are sorted by id, and works out all that is not saved.
     pub(super) fn populate(&mut self, mut objects: Vec<ObjectActors>) {
-        // Those of a save were read one by one.
+        // The origins of a save's tracks were read one by one.
         for ObjectActors { object, groups, .. } in &mut objects {
             for Track { node, origin, .. } in groups.iter_mut().flat_map(|run| &mut run.tracks) {
                 if let Some(own) = origin.take_if(|origin| Arc::strong_count(origin) == 1) {

@@ -12,7 +12,7 @@ use crate::store::{ObjectActors, ObjectSlot, Shard};
 
 /// As many objects as a core can wait for at once.
 pub const BATCH: usize = 16;
-/// Of an object's nodes or groups. The first few are the likeliest to be used.
+/// How many of an object's nodes or groups are warmed. The first few are the likeliest to be used.
 const FEW: usize = 3;
 
 fn read<T>(items: impl Iterator<Item = T>, word: impl Fn(T) -> u32) {

@@ -12,7 +12,7 @@ use crate::protocol::{Cause, Cycle, GroupKey, ObjectId, Origin, Target, Track, T
 pub(crate) struct Group {
     pub index: GroupIndex,
     pub playback: RunState,
-    /// Of the present or last run, in the order of their actions.
+    /// The tracks of the present or last run, in the order of their actions.
     pub tracks: Tracks,
     pub instigator: Option<ObjectId>,
     /// Whether it reaches beyond its own object or can be blocked, so that the scheduler must wake it.

@@ -90,7 +90,7 @@ pub(crate) struct RuleState {
 /// An interactor's state.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Gaze {
-    /// Of unit length, in world axes. Until it is aimed, it looks along its forward.
+    /// The direction of the aim, of unit length, in world axes. Until it is aimed, an interactor looks along its forward.
     pub aim: Option<Vec3>,
     pub focus: Option<NodeRef>,
     pub hold: Option<Press>,

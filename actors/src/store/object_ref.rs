@@ -9,7 +9,7 @@ use crate::protocol::{Driver, Memory, NodeRef, NodeState, ObjectId, Pose};
 /// An object as others can read it.
 #[derive(Clone, Copy)]
 pub struct ObjectRef<'a> {
-    /// Its address.
+    /// The object's address.
     pub id: ObjectId,
     /// What it is an instance of.
     pub template: &'a Template,
@@ -21,7 +21,7 @@ pub struct ObjectRef<'a> {
 }
 
 impl<'a> ObjectRef<'a> {
-    /// Its name.
+    /// The object's name.
     pub fn name(&self) -> &'a Name {
         self.object.name()
     }
@@ -42,7 +42,7 @@ impl<'a> ObjectRef<'a> {
         }
     }
 
-    /// That pose as a reader who has never seen the node is given it.
+    /// A node's world pose, as it is given to a reader who has never seen the node.
     pub fn pose(&self, node: NodeIndex) -> Pose {
         let (mut world, is_visible) = (self.world(node), self.hierarchy.is_visible(self.slot.plus(node.0)));
         world.rotation *= 1.0f32.copysign(world.rotation.w);
@@ -105,13 +105,13 @@ impl<'a> ObjectRef<'a> {
         self.object.extras().script.as_ref()
     }
 
-    /// Its script, unless that has been switched off.
+    /// The object's script, unless it has been switched off.
     pub fn script<'s>(&self, scene: &'s Scene) -> Option<&'s ScriptDef> {
         let script = &scene.scripts[self.template.script? as usize];
         self.memory().is_none_or(|memory| memory.failed.is_none()).then_some(script)
     }
 
-    /// Its variables, in the template's order.
+    /// The object's variables, in the template's order.
     pub fn vars(&self) -> &'a [Var] {
         &self.object.extras().vars
     }

@@ -114,7 +114,7 @@ pub(crate) fn holds(store: &ActorStore, owner: ObjectRef<'_>, gate: &Gate, calle
     passes(store, owner.id, gate, caller)
 }
 
-/// The same by address. The owner of a gate that begins with `%` or `#Actor` need not exist.
+/// Whether a gate of the object with this id passes. The owner of a gate that begins with `%` or `#Actor` need not exist.
 pub(crate) fn passes(store: &ActorStore, owner: ObjectId, gate: &Gate, caller: Caller) -> bool {
     match &gate.condition {
         Condition::Any(Address { hops, test }) => {

@@ -36,7 +36,7 @@ pub(crate) struct Shard {
     vacant: Vec<u32>,
     pub hierarchy: TransformHierarchy,
     pub alarms: Alarms,
-    /// Scratch: the groups being woken, by the positions of their objects.
+    /// Scratch for the groups being woken, by the positions of their objects.
     pub due: Vec<Sleeper>,
     /// Present while its task is to tell the host its poses, rather than to advance.
     pub(crate) window: Option<Window>,

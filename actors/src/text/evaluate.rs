@@ -74,7 +74,7 @@ fn cross_fade(moments: &[(Moment<'_>, f32)], glyph: usize, classes: Classes) -> 
 struct When {
     stage: Stage,
     time: Time,
-    /// The same for endless layers, unless they are being played backwards.
+    /// The time for endless layers, which equals `time` unless they are being played backwards.
     looping: Time,
 }
 

@@ -23,7 +23,7 @@ pub struct TextActors {
     /// In the scene's order. One is missing only while a worker has it.
     texts: Vec<Option<Box<Text>>>,
     slots: Vec<TextSlot>,
-    /// Those that play, or that had mail in this step.
+    /// The texts that play, or that had mail in this step.
     awake: Vec<u32>,
     unhashed: Vec<u32>,
     digest: u64,

@@ -38,17 +38,17 @@ pub struct ModelNode {
     pub rest: Transform,
     /// What it draws.
     pub mesh: Option<u32>,
-    /// What deforms that.
+    /// The skin that deforms the node's mesh.
     pub skin: Option<u32>,
-    /// Its part of the model's morph weights.
+    /// The node's part of the model's morph weights.
     pub morphs: Range<usize>,
     /// Whether it is in the file's scene.
     pub is_shown: bool,
-    /// Its punctual light.
+    /// The node's punctual light.
     pub light: Option<Light>,
-    /// Its camera.
+    /// The node's camera.
     pub camera: Option<Camera>,
-    /// Its `cuework` extra, as JSON or TOML.
+    /// The node's `cuework` extra, as JSON or TOML.
     pub extra: Option<String>,
 }
 
@@ -148,7 +148,7 @@ impl Model {
         matrices
     }
 
-    /// The same in the space of one node, which is how that node is drawn by itself. `rest` is [`Model::rest_matrices`].
+    /// Rest matrices in the space of one node, for drawing that node by itself. `rest` is [`Model::rest_matrices`].
     pub fn matrices_within(&self, part: u32, rest: &[Mat4], within: &mut Vec<Mat4>) {
         within.resize(rest.len(), Mat4::IDENTITY);
         let inverse = Some(rest[part as usize].inverse()).filter(Mat4::is_finite).unwrap_or(Mat4::IDENTITY);

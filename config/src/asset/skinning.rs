@@ -11,7 +11,7 @@ pub struct VertexWeight {
     pub outward: Vec3,
     /// The vertex's skin weight on the bulge's bones.
     pub mask: f32,
-    /// That times the profile.
+    /// The product of `mask` and the bulge's profile.
     pub weight: f32,
 }
 

@@ -60,7 +60,7 @@ pub struct Surface {
     /// Roughness in green and metallic in blue.
     pub finish_map: Option<Texture>,
     pub emissive_map: Option<Texture>,
-    /// With how strongly it tilts.
+    /// The normal map, with how strongly it tilts.
     pub normal_map: Option<(Texture, f32)>,
     /// In red, with its strength.
     pub occlusion_map: Option<(Texture, f32)>,

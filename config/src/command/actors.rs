@@ -138,7 +138,7 @@ crate::protocol! {
             object: Name,
             /// The variable.
             name: Name,
-            /// Of the variable's type. Anything can be appended to text.
+            /// A value of the variable's type. Anything can be appended to text.
             value: Var,
         } optional {
             /// Default `set`.

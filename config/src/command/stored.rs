@@ -11,7 +11,7 @@ use crate::tag::Address;
 
 /// A command for an actor or for any system.
 pub trait AnyCommand: Any + Debug + Send + Sync {
-    /// Its `cmd`.
+    /// The command's name, which is its `cmd` in JSON.
     fn name(&self) -> &'static str;
 
     /// The struct that holds its fields.
@@ -27,7 +27,7 @@ impl dyn AnyCommand {
         self.fields().object()
     }
 
-    /// Its fields, if it is a `T`.
+    /// The command's fields, if it is a `T`.
     pub fn get<T: CommandFields>(&self) -> Option<&T> {
         (self.fields() as &dyn Any).downcast_ref()
     }
@@ -44,7 +44,7 @@ enum Form {
 #[derive(Debug)]
 pub struct StoredCommand {
     form: Form,
-    /// Its `object`, if that is an address such as `#Self`.
+    /// The command's `object`, if that is an address such as `#Self`.
     pub address: Option<Address>,
 }
 
@@ -72,7 +72,7 @@ impl StoredCommand {
         }
     }
 
-    /// Its `cmd`, for a trace.
+    /// The command's `cmd`, for a trace.
     pub fn name(&self) -> &'static str {
         self.decoded().map_or("command", AnyCommand::name)
     }

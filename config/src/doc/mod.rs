@@ -45,7 +45,7 @@ pub struct Entry {
     pub key: Name,
     /// Where the key was written.
     pub key_span: Span,
-    /// Its value.
+    /// The key's value.
     pub doc: Doc,
 }
 

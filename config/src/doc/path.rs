@@ -5,7 +5,7 @@ use crate::Span;
 
 #[derive(Clone, Copy)]
 enum Step<'a> {
-    /// With where it is likely to be.
+    /// A key, with the index at which it is likely to be.
     Key(&'a str, usize),
     Item(usize),
 }
@@ -29,7 +29,7 @@ impl<'a> At<'a> {
         self.entry(0, key)
     }
 
-    /// The same for one that is likely to be at `index`, which saves a search of a large table.
+    /// One key further in, where the key is likely to be at `index`. That saves a search of a large table.
     #[must_use]
     pub fn entry(&self, index: usize, key: &'a str) -> Self {
         self.then(Step::Key(key, index))

@@ -44,7 +44,7 @@ pub enum Scope {
 pub enum Special {
     /// The node that carries the tag.
     This,
-    /// That node's parent.
+    /// The parent of the node that carries the tag.
     Parent,
     /// The object's Root.
     Root,

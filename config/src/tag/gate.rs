@@ -33,7 +33,7 @@ impl Gate {
         parse_alone(text, |word| Self::parse_word(word.strip_prefix('?').unwrap_or(word)))
     }
 
-    /// As it stands in a tag.
+    /// The gate as it stands in a tag.
     pub fn written(&self) -> String {
         format!("?{}", self.to_string().trim_start_matches('?'))
     }

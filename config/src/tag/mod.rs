@@ -81,7 +81,7 @@ pub struct Clause {
 /// A parsed tag.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Tag {
-    /// As it was written.
+    /// The tag as it was written.
     pub text: String,
     /// The verbs, in order.
     pub clauses: Vec<Arc<Clause>>,

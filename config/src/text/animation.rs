@@ -26,7 +26,7 @@ pub struct Animation {
     pub stages: [Option<StageDef>; 3],
     /// The length of the cross-fade into each stage.
     pub fades: [Time; 3],
-    /// Of the cross-fades.
+    /// The easing of the cross-fades.
     pub easing: Easing,
 }
 
@@ -120,7 +120,7 @@ pub struct Layer {
     pub(super) loops: i64,
     /// From the earliest key to the latest.
     pub(super) span: Time,
-    /// Of all its passes at its speed, unless it is endless.
+    /// The length of all the layer's passes at its speed, unless it is endless.
     pub(super) length: Option<Time>,
     /// By which each glyph trails the one before.
     pub(super) lag: Time,

@@ -11,7 +11,7 @@ pub(super) struct Knot {
     pub interp: Interp,
     /// Into the key and out of it, in value per second.
     pub slopes: [Option<f64>; 2],
-    /// Likewise, as shares of the segment.
+    /// The weights into the key and out of it, as shares of the segment.
     pub weights: [Option<f64>; 2],
 }
 
@@ -22,7 +22,7 @@ struct Segment {
     pace: f32,
     /// The value as a cubic in the segment's parameter, lowest power first.
     value: [f32; 4],
-    /// The same for the share of time, where weights make that differ from the parameter.
+    /// The share of time as a cubic in the segment's parameter, where weights make the two differ.
     warp: Option<[f32; 4]>,
 }
 

@@ -15,7 +15,7 @@ pub(super) type Bytes = Arc<dyn AsRef<[u8]> + Send + Sync>;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Typeface {
     pub family: String,
-    /// Those of its file, which bold and italic start from.
+    /// The weight of the font's file. Bold and italic start from the file's own style.
     pub weight: u16,
     pub is_italic: bool,
     pub stretch: Stretch,

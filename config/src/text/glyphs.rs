@@ -33,7 +33,7 @@ impl From<GlyphClass> for Classes {
 /// An extended grapheme cluster: what a reader sees as one letter.
 #[derive(Clone, Copy, Debug)]
 pub struct Cluster {
-    /// Its first byte in the plain text.
+    /// The cluster's first byte in the plain text.
     pub start: u32,
     /// One past its last.
     pub end: u32,
@@ -42,7 +42,7 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    /// Its bytes in the plain text.
+    /// The cluster's bytes in the plain text.
     pub fn bytes(&self) -> Range<usize> {
         self.start as usize..self.end as usize
     }

@@ -9,7 +9,7 @@ pub struct Placed {
     pub line: u32,
     /// Pixels from the box's top left to its left edge, on the baseline.
     pub position: [f32; 2],
-    /// Its width in pixels.
+    /// The glyph's width in pixels.
     pub advance: f32,
     /// The em in pixels.
     pub size: f32,
@@ -45,6 +45,6 @@ pub struct Layout {
     pub places: Vec<Placed>,
     /// What to draw, in the order of the glyphs.
     pub shapes: Vec<GlyphShape>,
-    /// Of the box, in pixels.
+    /// The size of the box, in pixels.
     pub extent: [f32; 2],
 }

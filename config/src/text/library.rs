@@ -30,7 +30,7 @@ pub struct Wording {
 }
 
 impl Wording {
-    /// The same on every platform.
+    /// A hash of the wording, which is the same on every platform.
     pub fn fingerprint(&self) -> u128 {
         let mut values: Vec<_> =
             self.values.iter().map(|(name, value)| (name.folded_hash(), value.to_string())).collect();
@@ -79,17 +79,17 @@ impl Speed {
 pub struct TextDef {
     /// What it says at first.
     pub wording: Arc<Wording>,
-    /// That, baked.
+    /// The first wording, baked.
     pub baked: Arc<Baked>,
     /// Whether it plays from tick 0.
     pub plays_on_start: bool,
     /// Until a command changes it.
     pub speed: Speed,
-    /// Of its whole clock.
+    /// The direction of the text's whole clock.
     pub direction: Direction,
     /// Whether it starts again instead of completing.
     pub loops: bool,
-    /// Its anchors.
+    /// The text's anchors.
     pub anchors: Vec<Anchor>,
     /// Where they stand at first.
     pub anchored: Vec<Anchored>,
@@ -103,11 +103,11 @@ pub struct TextDef {
 /// A wording that is ready to play. Every text that says the same in the same manner shares it.
 #[derive(Debug)]
 pub struct Baked {
-    /// Of the wording.
+    /// The fingerprint of the wording.
     pub fingerprint: u128,
     /// The text without its markup.
     pub plain: String,
-    /// Its glyphs.
+    /// The text's glyphs.
     pub clusters: Vec<Cluster>,
     /// Where they stand.
     pub layout: Layout,
@@ -120,12 +120,12 @@ pub struct Baked {
 }
 
 impl Baked {
-    /// Its animated spans. A parent comes before its children.
+    /// The text's animated spans. A parent comes before its children.
     pub fn spans(&self) -> &[Span] {
         &self.tree.spans
     }
 
-    /// Its glyphs, in runs that are under the same tags.
+    /// The text's glyphs, in runs that are under the same tags.
     pub fn runs(&self) -> &[Run] {
         &self.tree.runs
     }
@@ -146,12 +146,12 @@ impl Baked {
         images.binary_search_by_key(&glyph, |image| image.0).ok().map(|index| images[index].1.as_str())
     }
 
-    /// Its times at the speed that it was authored with.
+    /// The text's times at the speed that it was authored with.
     pub fn usual_schedule(&self) -> &Schedule {
         &self.usual.1
     }
 
-    /// Its times under these paces.
+    /// The text's times under these paces.
     pub fn schedule(&self, paces: &[Pace]) -> Arc<Schedule> {
         let (pace, schedule) = &self.usual;
         if paces == pace.as_slice() { schedule.clone() } else { Arc::new(self.planner(paces).plan()) }
@@ -191,7 +191,7 @@ pub struct Library {
     pub defs: Table<TextDef>,
     /// Absent from a scene with no texts.
     kitchen: Option<(Catalogue, Rate, Mutex<BakeCache>)>,
-    /// Each face's file, and its index in that.
+    /// Each face's file, and its index in that file.
     faces: Vec<(Bytes, u32)>,
 }
 

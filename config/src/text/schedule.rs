@@ -45,7 +45,7 @@ pub enum Cue {
 pub struct Timing {
     /// Until the last glyph's finite layers are done.
     pub length: Time,
-    /// Whether it goes on after that.
+    /// Whether the stage goes on after `length`.
     pub is_endless: bool,
 }
 

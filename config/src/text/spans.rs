@@ -55,7 +55,7 @@ pub struct Tree {
     pub runs: Vec<Run>,
     /// Each with the glyph that it comes before.
     pub(super) waits: Vec<(usize, Time)>,
-    /// Likewise, with the number of waits that come before it.
+    /// Each event, with the glyph that it comes before and the number of waits that come before it.
     pub events: Vec<(usize, Name, usize)>,
     /// Each glyph that is an image, with its path from the scene's folder and the bytes of the markup that name it.
     pub images: Vec<(usize, String, Range<usize>)>,

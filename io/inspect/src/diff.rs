@@ -22,7 +22,7 @@ const DERIVED: [&str; 6] = ["id", "points", "particles", "states", "extent", "gl
 pub struct Change {
     /// An object, a text or a system.
     pub actor: String,
-    /// As a path into its query, or else into its part of a save.
+    /// The field, as a path into the actor's query, or else into its part of a save.
     pub field: String,
     #[allow(missing_docs)]
     pub a: Value,
@@ -33,15 +33,15 @@ pub struct Change {
 /// How two runs differ. Each pair is of A and B.
 #[derive(Debug, Default, Serialize)]
 pub struct Difference {
-    /// Whether they do not.
+    /// Whether the two runs are the same.
     pub equal: bool,
     /// The first step that differs, or that only one has.
     pub tick: Option<Tick>,
-    /// Whether its commands do.
+    /// Whether the commands of the differing step differ.
     pub commands_differ: bool,
-    /// Those that the other lacks, or all of them if only their order differs.
+    /// Each run's commands in the differing step that the other lacks, or all of them if only their order differs.
     pub commands: [Vec<Command>; 2],
-    /// Whether the files of their scenes do.
+    /// Whether the files of the two runs' scenes differ.
     pub scenes_differ: bool,
     /// The first and last tick of each.
     pub ticks: [[Tick; 2]; 2],
@@ -152,7 +152,7 @@ fn stand_apart([a, b]: [&mut ReplayCursor; 2], tick: Tick) -> Result<bool, Strin
     Ok(a != b)
 }
 
-/// Those of `own` that `other` lacks.
+/// The commands of `own` that `other` lacks.
 fn surplus(own: &[Command], other: &[Command]) -> Vec<Command> {
     let mut other = other.to_vec();
     own.iter()

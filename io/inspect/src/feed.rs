@@ -23,7 +23,7 @@ use tracing_subscriber::registry::LookupSpan;
 pub struct Record {
     /// The step.
     pub tick: Tick,
-    /// Its place in that.
+    /// The record's place in its step.
     pub index: usize,
     /// An event, and a message of a later phase than Decide, has that of its cause.
     pub id: String,
@@ -36,7 +36,7 @@ pub struct Record {
     /// The object or text that it is for or about.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub object: String,
-    /// That object's group or cycle.
+    /// The object's group or cycle.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub part: String,
     /// The system that handles it.

@@ -27,7 +27,7 @@ pub(crate) enum Opening {
     State(Arc<State>),
     Exact(Arc<[u8]>),
     Save(Arc<[u8]>),
-    /// As the chapter before leaves it, in this one's scene.
+    /// The state that the chapter before leaves, in this chapter's scene.
     Reload,
 }
 
@@ -48,7 +48,7 @@ struct Chapter {
     commands: Vec<Option<Arc<[Command]>>>,
     /// For each step of a log: the hash of each of the timeline's `parts`, with 0 for one that had none.
     digests: Vec<Box<[u64]>>,
-    /// Of its commands.
+    /// The size of the chapter's commands, in bytes.
     bytes: usize,
 }
 
@@ -168,7 +168,7 @@ impl Timeline {
 }
 
 impl History {
-    /// That of a log, or of the segments of one.
+    /// The history of a log, or of the segments of one.
     pub fn of(logs: impl IntoIterator<Item = Log>) -> Result<Self, Faults> {
         let (history, mut levels) = (Self::default(), BTreeMap::new());
         logs.into_iter().try_for_each(|log| history.timeline().add(log, &mut levels))?;
@@ -179,7 +179,7 @@ impl History {
         self.timeline.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Its first tick, and its last.
+    /// The history's first tick, and its last.
     pub fn span(&self) -> [Tick; 2] {
         let timeline = self.timeline();
         [timeline.chapters.first().map_or(0, |first| first.heading.start), timeline.end()]
@@ -231,7 +231,7 @@ impl History {
         read(chapter, tick.checked_sub(chapter.heading.start)? as usize)
     }
 
-    /// Those of step `tick`, if it has that.
+    /// The commands of step `tick`, if the history has that step.
     pub(crate) fn commands(&self, tick: Tick) -> Option<Arc<[Command]>> {
         self.at(tick, |chapter, step| chapter.commands.get(step).cloned()).map(Option::unwrap_or_default)
     }

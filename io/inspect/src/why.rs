@@ -46,7 +46,7 @@ pub struct Refused {
 /// How something came to be as it is.
 #[derive(Debug, Default, Serialize)]
 pub struct Why {
-    /// With its names as declared.
+    /// What was asked about, with its names as declared.
     #[serde(flatten)]
     pub subject: Subject,
     /// After this many steps.

@@ -41,7 +41,7 @@ pub(super) struct Seat {
 type Tokens = Vec<(String, Arc<Grant>)>;
 
 pub(super) struct Access {
-    /// With none, everyone is an admin.
+    /// The file of tokens. With none, everyone is an admin.
     pub file: Option<PathBuf>,
     tokens: Mutex<Tokens>,
     is_loopback: bool,
@@ -88,7 +88,7 @@ impl Grant {
         self.world.as_ref().is_none_or(|own| own == world)
     }
 
-    /// None for any role but a player.
+    /// The player's seat, or `None` for any other role.
     pub fn seat(&self) -> Option<Seat> {
         (self.role == Role::Player).then(|| Seat { player: self.player, object: self.object.clone() })
     }

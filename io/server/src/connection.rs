@@ -106,7 +106,7 @@ impl Connection {
         streams.inc();
         let supervisor = Supervisor::spawn_with_mailbox("connection", mailbox::bounded(2));
         let actor = Self::supervise_with(&supervisor, move || lock(&connection).take().expect("it is started once"));
-        // Its socket dies with it, and the client connects again.
+        // A connection's socket dies with its actor, and the client connects again.
         let actor = actor.restart_policy(RestartPolicy::Never).spawn_with_mailbox(mailbox::bounded(2)).await;
         actor.wait_for_shutdown().await;
         outbox.close(Farewell::Left);

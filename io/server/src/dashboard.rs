@@ -27,7 +27,7 @@ type Submit = Box<dyn Fn(Command) + Send + Sync>;
 
 struct Host {
     inspector: Arc<Inspector>,
-    /// None for a log.
+    /// Gives a command to the live world. It is `None` for a log.
     submit: Option<Submit>,
 }
 

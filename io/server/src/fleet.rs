@@ -18,7 +18,7 @@ use crate::wire::{Code, NewWorld, Refusal, Status};
 
 pub(super) struct Fleet {
     pub host: Arc<Host>,
-    /// None if they are kept in memory.
+    /// Where the worlds are stored, or `None` if they are kept in memory.
     data: Option<Data>,
     budget: u64,
     /// Oldest first.

@@ -62,7 +62,7 @@ const BLOCKING_THREADS: usize = 32;
 pub struct Settings {
     pub scenes: Vec<PathBuf>,
     pub listen: SocketAddr,
-    /// With none, the worlds are kept in memory.
+    /// The folder in which the worlds are stored. With none, they are kept in memory.
     pub data: Option<PathBuf>,
     pub allows_state_loss: bool,
     /// Bytes of log for each world, in place of the usual.
@@ -82,7 +82,7 @@ pub struct Settings {
 impl Settings {
     /// Mebibytes of log for each world.
     pub const USUAL_DISK_MIB: u32 = 64;
-    /// The same where that is kept in memory.
+    /// Mebibytes of log for each world, where the log is kept in memory.
     const USUAL_MEMORY_MIB: u32 = 8;
     /// Requests a second from each client.
     pub const USUAL_RATE: u32 = 500;
@@ -139,7 +139,7 @@ fn failed(why: String) -> String {
     format!("error: {why}")
 }
 
-/// Its threads trace to the caller's subscriber.
+/// A runtime whose threads trace to the caller's subscriber.
 pub(crate) fn runtime(name: &str, threads: usize) -> Result<Runtime, String> {
     thread_local!(static SUBSCRIBER: OnceCell<DefaultGuard> = const { OnceCell::new() });
     let dispatch = tracing::dispatcher::get_default(Dispatch::clone);

@@ -20,11 +20,11 @@ const HEAVIEST: usize = MAX_OUTBOX_BYTES / 4;
 
 pub(super) enum Frame {
     Text(Utf8Bytes),
-    /// It is encoded on its way out, so that the world need not wait for that.
+    /// A snapshot, which is encoded on its way out so that the world need not wait for that.
     Snapshot(Box<Seed>),
-    /// So is the answer to the message with this number.
+    /// The answer to the client's message with this number, which is encoded on its way out.
     Ack(u64, Receipt),
-    /// Of that message, or with no number of the stream.
+    /// A refusal of the client's message with this number, or with no number, of the stream.
     Refusal(Option<u64>, Refusal),
 }
 
@@ -59,7 +59,7 @@ impl From<&Message> for Frame {
 }
 
 impl Frame {
-    /// That of the client's message which it answers.
+    /// The number of the client's message that the frame answers.
     #[cfg(feature = "cluster")]
     pub fn number(&self) -> Option<u64> {
         match *self {

@@ -17,7 +17,7 @@ const BURST_SECONDS: NonZero<u32> = NonZero::new(2).unwrap();
 pub(super) enum Payer {
     /// The hash of a token.
     Token(u128),
-    /// With no token: a stream's address, or a request's with port 0.
+    /// A caller with no token: a stream's address, or a request's with port 0.
     Address(SocketAddr),
 }
 

@@ -21,7 +21,7 @@ pub(super) struct LoadedScene {
 }
 
 pub(super) struct Served {
-    /// Its name when the server started.
+    /// The scene's name when the server started.
     pub name: Name,
     pub folder: PathBuf,
     /// What new worlds begin from.
@@ -32,7 +32,7 @@ pub(super) struct Served {
 
 pub(super) struct Scenes {
     pub all: Vec<Arc<Served>>,
-    /// Their folders, with links followed.
+    /// The scenes' folders, with links followed.
     roots: Vec<PathBuf>,
     /// The token file and the data folder, which may lie among those.
     secrets: Vec<PathBuf>,

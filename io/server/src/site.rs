@@ -18,7 +18,7 @@ use cuework_inspect::dashboard::Reply;
 pub(super) trait Site: Send + Sync {
     fn names(&self) -> Vec<Name>;
 
-    /// Of those that `grant` sees.
+    /// The status of each world that `grant` sees.
     async fn statuses(&self, grant: &Grant) -> Answer<Vec<Status>>;
 
     async fn find(&self, name: &Name) -> Answer<Arc<dyn World>>;

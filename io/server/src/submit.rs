@@ -113,7 +113,7 @@ impl<'a> Body<'a> {
         }))
     }
 
-    /// Its one command or its array of them, and the tick that they name.
+    /// The body's one command or its array of commands, and the tick that they name.
     pub fn commands(&self) -> Answer<(Vec<Command>, Option<Tick>)> {
         let docs = if self.is_list() { self.doc.items() } else { std::slice::from_ref(&self.doc) };
         if docs.len() > MAX_REQUEST_COMMANDS {

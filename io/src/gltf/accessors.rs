@@ -64,7 +64,7 @@ impl File {
         Ok(elements.flat_map(move |element| element.chunks_exact(kind.size()).map(move |bytes| component(bytes, kind))))
     }
 
-    /// Its components, element after element, and how many each has. `are_shares` takes integers as normalised.
+    /// An accessor's components, element after element, and how many each has. `are_shares` takes integers as normalised.
     fn read(&self, index: Index<Accessor>, widths: &[usize], are_shares: bool) -> Outcome<(Vec<f64>, usize)> {
         let accessor = self.get(index, "accessor")?;
         let read = || {
@@ -106,7 +106,7 @@ impl File {
         read().map_err(|flaw| format!("accessor {} is wrong: {flaw}", index.value()))
     }
 
-    /// Its numbers, and how many each element has, which is one of `widths`.
+    /// An accessor's numbers, and how many each element has, which is one of `widths`.
     pub fn floats(&self, index: Index<Accessor>, widths: &[usize], are_shares: bool) -> Outcome<(Vec<f32>, usize)> {
         let (numbers, width) = self.read(index, widths, are_shares)?;
         let numbers: Vec<f32> = numbers.into_iter().map(|number| number as f32).collect();

@@ -9,7 +9,7 @@ use gltf::json::{self, Accessor, Index};
 use super::{File, Outcome, each, valid};
 
 impl File {
-    /// Its triangles. Points and lines are left out.
+    /// A mesh's triangles. Points and lines are left out.
     pub fn mesh(&self, mesh: &json::Mesh) -> Outcome<Vec<Primitive>> {
         let primitives = each(&mesh.primitives, "primitive", |primitive| self.primitive(primitive))?;
         Ok(primitives.into_iter().filter(|primitive| !primitive.triangles.is_empty()).collect())

@@ -79,7 +79,7 @@ pub(crate) fn decode(bytes: &[u8], read: &mut ReadBeside<'_>) -> Outcome<Model> 
 
 type Chunks<'a> = (&'a [u8], Option<&'a [u8]>);
 
-/// Those of a GLB. The format has any other kind ignored, which the crate refuses.
+/// The JSON and binary chunks of a GLB. The format has any other kind ignored, which the crate refuses.
 fn chunks(mut rest: &[u8]) -> Option<Chunks<'_>> {
     let mut next = |kind: &[u8]| {
         let Some((length, own)) = rest.split_off(..8).and_then(<[u8]>::split_first_chunk) else { return Some(None) };

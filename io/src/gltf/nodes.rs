@@ -109,7 +109,7 @@ impl File {
                 return Err(format!("the mesh names joint {joint}, and the skin has {joints}"));
             }
         }
-        // Of the file's primitives, since the model has no lines or points.
+        // Morph targets are counted in the file's primitives, since the model has no lines or points.
         let targets = mesh.into_iter().flat_map(|mesh| &mesh.primitives).flat_map(|primitive| &primitive.targets);
         let (first, count) = (model.morphs.len(), targets.map(Vec::len).max().unwrap_or(0));
         let weights = node.weights.as_ref().or(mesh.and_then(|mesh| mesh.weights.as_ref()));

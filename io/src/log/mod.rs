@@ -51,7 +51,7 @@ const KEYS: &str = "keys";
 struct Manifest {
     format_version: u32,
     simulation_version: u32,
-    /// Of the scene that it begins with. The times of its messages are counted in this.
+    /// The tick rate of the scene that the log begins with. The times of its messages are counted in this.
     tick_rate: u32,
     /// The path of the scene file.
     entry: String,
@@ -100,7 +100,7 @@ struct AssetRecord {
     /// The XXH3-128 of its bytes, in hexadecimal.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     hash: Option<String>,
-    /// In place of that, why it could not be used.
+    /// Why the file could not be used, in place of `hash`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     error: Option<String>,
 }
@@ -116,7 +116,7 @@ struct SceneRecord {
     /// As in [`Manifest`].
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     systems: BTreeMap<String, u32>,
-    /// In place of those, why the scene was refused.
+    /// Why the scene was refused, in place of the other fields.
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<String>,
 }

@@ -70,7 +70,7 @@ pub(super) struct Contents {
     pub topics: BTreeMap<u16, String>,
     /// By hash.
     pub assets: BTreeMap<String, Arc<[u8]>>,
-    /// Those of a step that has not been seen yet.
+    /// The commands of a step that has not been seen yet.
     pub commands: Vec<Command>,
     pub entries: Vec<Logged>,
     keys: Vec<(u64, Tick)>,
@@ -91,7 +91,7 @@ impl Log {
         Self::read(path, File::open(path).map_err(|error| FileError::reading(path, "log", error))?)
     }
 
-    /// The same from any source, which messages call `path`.
+    /// Reads a log from any source, which messages call `path`.
     pub fn read(path: &Path, source: impl Read) -> Result<Self, FileError> {
         let log = Self::salvage(path, source)?;
 
@@ -168,7 +168,7 @@ impl Contents {
             .is_some_and(|manifest| manifest.files.iter().all(|path| self.bundle.files.contains_key(path)))
     }
 
-    /// None if a part of the scene is missing.
+    /// The log, or `None` if a part of its scene is missing.
     pub fn into_log(mut self, path: &Path) -> Option<Log> {
         let has_scene = self.has_scene();
         let Manifest { simulation_version, tick_rate, entry, aliases, systems, .. } =

@@ -20,7 +20,7 @@ const MAX_SUSPECTS: usize = 64;
 
 /// A world as its log leaves it.
 pub struct Recovered {
-    /// Its state.
+    /// The world's state.
     pub engine: Engine,
     /// The commands of the next step.
     pub pending: Vec<Command>,
@@ -128,7 +128,7 @@ fn salvaged(path: &Path, segment: impl Read) -> Option<Log> {
     Log::salvage(path, segment).inspect_err(warn).ok()
 }
 
-/// The same, unless it has another version's hashes.
+/// A segment as far as it is sound, unless it is ruined or has another version's hashes.
 pub fn usable(path: &Path, segment: impl Read) -> Option<Log> {
     salvaged(path, segment).filter(|log| log.other_version().is_none())
 }

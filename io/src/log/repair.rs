@@ -21,7 +21,7 @@ use crate::save;
 
 /// From the start of a chunk's record to its contents.
 const CHUNK_HEAD_BYTES: usize = 49;
-/// The same for a list of messages, and then what each message takes in that.
+/// From the start of a message index's record to its entries, and then the size of each entry.
 const INDEX_HEAD_BYTES: usize = 15;
 const INDEX_ENTRY_BYTES: usize = 16;
 /// How the record after the last chunk of a finished log begins.
@@ -38,7 +38,7 @@ struct Message<'a> {
 
 /// A chunk whose checksum holds.
 struct Chunk<'a> {
-    /// With the lists that follow it.
+    /// The bytes of the chunk, and of the message indexes that follow it.
     span: Range<usize>,
     messages: Vec<Message<'a>>,
 }

@@ -29,7 +29,7 @@ impl Write for Memory {
 pub struct Spool(Writer<Memory>);
 
 impl Spool {
-    /// With it come the bytes that hold the scene, which are the same for every log of that.
+    /// A new spool, and the bytes that hold the scene, which are the same for every log of that scene.
     pub fn new(scene: &Scene) -> (Self, Vec<u8>) {
         let (memory, options) = (
             Memory::default(),

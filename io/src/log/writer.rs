@@ -26,9 +26,9 @@ pub enum Entry {
     Keys(Tick, Vec<(u64, Tick)>),
     /// A step that was taken.
     Step {
-        /// Its number.
+        /// The step's number.
         tick: Tick,
-        /// Its commands, unless they were written ahead.
+        /// The step's commands, unless they were written ahead.
         commands: Vec<Command>,
         /// The hashes after it. None means that it panicked.
         digests: Option<Digests>,
@@ -37,7 +37,7 @@ pub enum Entry {
     Checkpoint(Arc<State>),
     /// A whole save, which the simulation was set to.
     Restore(Tick, Vec<u8>),
-    /// The same for a rollback, or no bytes for a forgotten future.
+    /// A whole save that the simulation was rolled back to, or no bytes for a forgotten future.
     Rollback(Tick, Vec<u8>),
     /// A sound file that a command or a voice names.
     Asset(Tick, Asset),
@@ -65,7 +65,7 @@ pub struct Writer<W: Write = File> {
     channels: Vec<u16>,
     tick_rate: u32,
     sequence: u32,
-    /// Of the assets whose bytes have been written.
+    /// The hashes of the assets whose bytes have been written.
     hashes: BTreeSet<String>,
 }
 

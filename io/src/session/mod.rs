@@ -46,7 +46,7 @@ pub struct Stepped {
 
 /// One world.
 pub struct Session {
-    /// Its state. A change that does not go through the session is neither logged nor observed.
+    /// The world's state. A change that does not go through the session is neither logged nor observed.
     pub engine: Engine,
     /// The steps that a rollback could take again.
     pub journal: Journal,

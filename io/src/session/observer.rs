@@ -23,7 +23,7 @@ pub trait Observer: Send + Sync {
     /// `engine` has another scene.
     fn reloaded(&mut self, engine: &Engine);
 
-    /// These events came between two steps, from a load or a reload.
+    /// `events` came between two steps, from a load or a reload.
     fn reported(&mut self, events: &[Event]);
 
     /// A sound has been put into the engine's cache.

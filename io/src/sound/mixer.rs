@@ -20,7 +20,7 @@ pub(super) const STEREO: NonZero<u16> = NonZero::new(2).unwrap();
 /// Turns steps into samples. Noting a step is cheap, and nothing is rendered until samples are asked for.
 #[derive(Default)]
 pub struct Mixer {
-    /// Of the steps that wait, oldest first.
+    /// The cues of the steps that wait, oldest first.
     cues: VecDeque<Cue>,
     /// For each of those steps, its numbers of cues and of frames.
     steps: VecDeque<(usize, usize)>,

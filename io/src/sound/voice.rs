@@ -44,7 +44,7 @@ impl Cue {
 }
 
 pub(super) struct Voice {
-    /// As it has been played so far.
+    /// The voice's cue, as it has been played so far.
     pub now: Cue,
     target: [f32; 2],
     /// Frames until its gains are there.

@@ -15,7 +15,7 @@ pub(crate) struct Geometry {
     pub index_count: u32,
 }
 
-/// Those that have been drawn so far.
+/// The geometries that have been drawn so far.
 pub(crate) struct Geometries {
     pub layout: wgpu::BindGroupLayout,
     pub all: Vec<Geometry>,

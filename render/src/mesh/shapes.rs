@@ -25,7 +25,7 @@ static CUBE: LazyLock<Primitive> = LazyLock::new(|| {
     cube
 });
 
-/// Its one morph target parts its halves, which makes it a capsule.
+/// A ball whose one morph target parts its halves, which makes it a capsule.
 static BALL: LazyLock<Primitive> = LazyLock::new(|| {
     let rings = (0..=RINGS).chain(RINGS..=2 * RINGS).map(|ring| libm::sincosf(FRAC_PI_2 * ring as f32 / RINGS as f32));
     let mut ball = turned(&rings.map(|ring| [Vec2::from(ring); 2]).collect::<Vec<_>>());

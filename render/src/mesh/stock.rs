@@ -14,12 +14,12 @@ use super::textures::Textures;
 use crate::Gpu;
 use crate::table::{Row, Table};
 
-/// As `deform.wgsl` declares them.
+/// Flags, as `deform.wgsl` declares them.
 const SKINNED: u32 = 1;
 const UNLIT: u32 = 2;
 const TEXTURED: u32 = 4;
 const BLENDED: u32 = 8;
-/// Of what has no material.
+/// The colour of whatever has no material.
 const CLAY: Row = [0.62, 0.62, 0.6, 1.0];
 
 /// As `mesh.wgsl` declares and explains it.

@@ -26,7 +26,7 @@ pub(crate) fn decode(image: &Image, side: u32) -> Option<RgbaImage> {
     Some(if image.width().max(image.height()) > side { image.thumbnail(side, side) } else { image }.into_rgba8())
 }
 
-/// With all its mip levels. No image gives white.
+/// Uploads an image with all its mip levels. No image gives white.
 fn upload(gpu: &Gpu, image: Option<&Image>, is_color: bool) -> wgpu::TextureView {
     use wgpu::{TextureFormat, TextureUsages as Usage};
     let pixels = image.and_then(|image| decode(image, gpu.device.limits().max_texture_dimension_2d));

@@ -21,9 +21,9 @@ const BORDER: u32 = 1;
 /// A picture in the atlas.
 #[derive(Clone, Copy)]
 pub(super) struct Sprite {
-    /// Its left, top, right and bottom: from the outline's origin in ems, or for an image, from its middle in longer sides.
+    /// The sprite's left, top, right and bottom: from the outline's origin in ems, or from an image's middle in longer sides.
     pub corners: Row,
-    /// The same in the texture.
+    /// The sprite's left, top, right and bottom in the texture.
     pub uvs: Row,
     /// Whether it has colours of its own.
     pub is_colored: bool,

@@ -34,7 +34,7 @@ pub(crate) struct Texts {
     sampler: wgpu::Sampler,
     /// For the world, and for the screen.
     pipelines: [Option<wgpu::RenderPipeline>; 2],
-    /// Of each text in the world, with its distance, and last of the screen.
+    /// The instances of each text in the world, with its distance, and last the instances of the screen.
     batches: Vec<(Instances, f32)>,
 }
 

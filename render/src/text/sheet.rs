@@ -18,7 +18,7 @@ const OVERSAMPLING: f32 = 2.0;
 /// What a quad shows, as `text.wgsl` numbers it.
 #[derive(Clone, Copy)]
 pub(super) enum Fill {
-    /// Its colour, wherever the atlas is opaque.
+    /// The quad's colour, wherever the atlas is opaque.
     Stencil,
     /// The atlas's colours.
     Image,

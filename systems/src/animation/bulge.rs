@@ -22,9 +22,9 @@ pub(super) struct Bulge {
     /// Mapped, from 0 to 1.
     pub motion: f32,
     pub stage: MotionStage,
-    /// Of the action that is or was last under way: its greatest motion, its direction, and its length in steps.
+    /// The greatest motion, the direction and the length in steps of the action that is or was last under way.
     action: (f32, Vec3, Tick),
-    /// Of motion, for a gated bulge's pre-roll. The newest is last.
+    /// Recent values of `motion`, for a gated bulge's pre-roll. The newest is last.
     history: VecDeque<f32>,
     /// A level, and what each step multiplies it by.
     pulse: (f32, f32),
@@ -65,7 +65,7 @@ impl Sustain {
 #[serde(default)]
 struct Meter {
     last: Option<(Vec3, Quat)>,
-    /// Of the spring guide: how far it is from the joint, and its own velocity.
+    /// The spring guide's offset from the joint, and its own velocity.
     guide: [Vec3; 2],
     velocity: Option<Vec3>,
     /// The speed or acceleration, low-passed.

@@ -43,7 +43,7 @@ pub(crate) struct Animation {
     batches: MeshBatches,
     /// The objects that were teleported in this step, which is not travel.
     teleported: Vec<ObjectId>,
-    /// Scratch: the batches with something to pose, and the meshes with nothing more to do.
+    /// Scratch for the batches with something to pose, and for the meshes with nothing more to do.
     due: Vec<u32>,
     idle: Vec<NodeRef>,
 }

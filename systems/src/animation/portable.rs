@@ -36,11 +36,11 @@ struct Saved {
     bulges: Vec<(String, Bulge)>,
 }
 
-/// With neither a `state` nor a `clip`, it is what the scene has the animator play at first.
+/// What an animator plays. With neither a `state` nor a `clip`, it is what the scene has the animator play at first.
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct SavedPlayer {
     state: Option<String>,
-    /// With whether it loops, and its speed.
+    /// The clip's name, whether it loops, and its speed.
     clip: Option<(String, bool, f32)>,
     phase: f64,
     /// Seconds so far, and in all.

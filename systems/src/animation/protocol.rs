@@ -21,7 +21,7 @@ cuework_config::protocol! {
             object: Name,
             /// The parameter.
             name: Name,
-            /// Its value.
+            /// The parameter's new value.
             value: f64,
         } optional {}
 
@@ -59,7 +59,7 @@ cuework_config::protocol! {
         SetLayerWeight = "set_layer_weight" {
             /// Whose layer it is.
             object: Name,
-            /// Its name.
+            /// The layer's name.
             layer: Name,
             /// Clamped to 0 to 1.
             weight: f64,
@@ -69,7 +69,7 @@ cuework_config::protocol! {
         PlayLayer = "play_layer" {
             /// Whose layer it is.
             object: Name,
-            /// Its name.
+            /// The layer's name.
             layer: Name,
         } optional {}
 

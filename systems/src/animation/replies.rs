@@ -23,17 +23,17 @@ cuework_actors::views! {
 
     /// An animator. During a fade, `state`, `time` and `phase` are of what is taking over.
     pub struct AnimatorView {
-        /// Of its machine.
+        /// The state that the animator's machine is in.
         pub state: Option<Name>,
         /// Seconds into the cycle.
         pub time: f64,
-        /// The same, from 0 to 1.
+        /// How far the cycle has played, from 0 to 1.
         pub phase: f64,
         /// The clips that have a share in the pose.
         pub weights: Named<f32>,
         /// The parameters that have a value.
         pub params: Named<f64>,
-        /// Its layers.
+        /// The animator's layers.
         pub layers: Named<LayerView>,
         /// The montage that plays over it.
         pub montage: Option<MontageView>,
@@ -45,19 +45,19 @@ cuework_actors::views! {
         pub weight: f32,
         /// Seconds into the cycle.
         pub time: f64,
-        /// The same, from 0 to 1.
+        /// How far the cycle has played, from 0 to 1.
         pub phase: f64,
     }
 
     /// A montage that is playing.
     pub struct MontageView {
-        /// Its name.
+        /// The montage's name.
         pub name: Name,
         /// The section that it is in.
         pub section: Name,
         /// Seconds into its clip.
         pub time: f64,
-        /// Its share in the pose.
+        /// The montage's share in the pose.
         pub weight: f32,
     }
 

@@ -20,7 +20,7 @@ pub(crate) struct AnimatorState {
     pub(super) montage: Option<Montage>,
     /// Each with its weight.
     pub(super) layers: Vec<(Player, f32)>,
-    /// Of its Root. Absent until the first step has ended, and unless something needs it.
+    /// The travel of the object's root node. Absent until the first step has ended, and unless something needs it.
     pub(super) travel: Option<Travel>,
     /// One for each leg, once they have met the ground.
     pub(super) feet: Vec<Footing>,

@@ -21,11 +21,11 @@ pub struct Posed<'a> {
     pub model: &'a Model,
     /// Each joint's matrix in the model's space.
     pub matrices: &'a [Mat4],
-    /// The same, a tick ago.
+    /// Each joint's matrix in the model's space, a tick ago.
     pub previous: &'a [Mat4],
     /// The morph weights of all its nodes.
     pub morphs: &'a [f32],
-    /// Its bulges.
+    /// The model's bulges.
     pub swells: SmallVec<[Swell<'a>; 4]>,
     /// Metres that they may move a vertex between them.
     pub cap: f32,

@@ -19,7 +19,7 @@ const HEAD: f32 = 0.5;
 
 /// A voice that played in the last step.
 pub struct Sounding<'a> {
-    /// The same when its start is simulated again.
+    /// The voice's id, which is the same when its start is simulated again.
     pub id: u32,
     /// What it plays.
     pub sound: &'a Arc<Sound>,
@@ -44,7 +44,7 @@ impl Audio {
         self.listeners.iter().find_map(|&id| store.get(id))
     }
 
-    /// Its gain and pan. With no listener, distance and side count for nothing.
+    /// A voice's gain and pan. With no listener, distance and side count for nothing.
     fn hear(&self, voice: &Voice, level: f32, listener: Option<ObjectRef<'_>>, facing: Option<Quat>) -> (f32, f32) {
         let (master, node) = listener.and_then(|listener| listener.template.listener).unwrap_or((1.0, NodeIndex::ROOT));
         let gain = level * voice.bus.map_or(1.0, |bus| self.state.buses[bus as usize]) * master;

@@ -141,7 +141,7 @@ impl System for Audio {
             && let Some((def, offset)) = &effects.trigger
         {
             let delay = Some(*offset).filter(|&offset| offset > Time::ZERO);
-            // With no voice to spare, it is not heard.
+            // With no voice to spare, the sound is not heard.
             let _ =
                 self.start(voice_of(owner, &key, &action), def, Some(owner), context, |voice| voice.play.delay = delay);
         }

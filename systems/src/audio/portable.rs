@@ -17,7 +17,7 @@ pub(crate) struct Portable {
     /// What the voices' times are counted in.
     tick_rate: u32,
     voices: Vec<Saved>,
-    /// Those whose volumes have been set.
+    /// The buses whose volumes have been set.
     buses: Vec<(String, f32)>,
     /// The objects whose `play_on_start` is behind them. One that a patch adds starts now.
     started: Vec<String>,

@@ -49,7 +49,7 @@ cuework_config::protocol! {
 
         /// Ends a voice, if it is playing.
         StopSound = "stop_sound" {
-            /// Its name.
+            /// The voice's name.
             voice: Name,
         } optional {}
 
@@ -58,7 +58,7 @@ cuework_config::protocol! {
 
         /// Moves a voice, if it is playing, and makes it spatial.
         MoveSound = "move_sound" {
-            /// Its name.
+            /// The voice's name.
             voice: Name,
             /// In the world.
             position: [f32; 3],

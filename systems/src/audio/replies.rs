@@ -16,17 +16,17 @@ cuework_actors::views! {
 
     /// A sound that is playing.
     pub struct VoiceView {
-        /// Its name.
+        /// The voice's name.
         pub voice: Name,
         /// Tells it from any other of that name, and is the same when its start is simulated again.
         pub id: u32,
-        /// Its file, from the scene's folder.
+        /// The sound's file, from the scene's folder.
         pub sound: String,
         /// The object whose sound it is.
         pub object: Option<Name>,
         /// Seconds into the file.
         pub time: f64,
-        /// With distance, fades, bus and listener.
+        /// The gain, after distance, fades, bus and listener.
         pub gain: f32,
         /// From -1, on the listener's left, to 1.
         pub pan: f32,

@@ -93,7 +93,7 @@ impl Play {
         self.time >= self.end || self.leaving == Some(Time::ZERO)
     }
 
-    /// Its volume with its fades.
+    /// The sound's volume, with its fades.
     pub fn level(&self) -> f32 {
         let share = |part: Time, whole: Time| if part < whole { part.share_of(whole) } else { 1.0 };
         let until_end = (!self.loops).then(|| Time(((self.end - self.time).0.max(0) as f64 / self.pitch) as i64));

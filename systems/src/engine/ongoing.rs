@@ -11,7 +11,7 @@ use crate::protocol::EventKind;
 /// The event that began something, and the one that will end it.
 pub type Ongoing = [EventKind; 2];
 
-/// Those of `all` that `others` lacks, counting repeats.
+/// The entries of `all` that `others` lacks, counting repeats.
 fn without(all: &[Ongoing], others: &[Ongoing]) -> Vec<Ongoing> {
     let (key, mut counts) = (|[start, _]: &Ongoing| as_printed(start).to_string(), BTreeMap::new());
     others.iter().for_each(|other| *counts.entry(key(other)).or_insert(0) += 1);

@@ -58,7 +58,7 @@ fn run_held(step: &mut Step<'_>, HeldCommand { command: stored, addressees, inst
             return step.queues.publish(failure, step.scheduler.lend().2);
         }
     };
-    // With no match it runs as it was written, and fails by that name.
+    // With no match the command runs as it was written, and fails by that name.
     if addressees.is_empty() {
         return step.command(&command, instigator, cause);
     }

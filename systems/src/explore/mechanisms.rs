@@ -15,9 +15,9 @@ pub struct Mechanism(u32);
 pub(super) struct Parts {
     /// Whether its wiring could reach any object.
     pub is_unbounded: bool,
-    /// Its passages from room to room.
+    /// The mechanism's passages from room to room.
     pub doorways: Vec<ObjectId>,
-    /// Those that ask on which side their instigator stands.
+    /// The mechanism's objects that ask on which side their instigator stands.
     pub sided: Vec<ObjectId>,
 }
 
@@ -45,7 +45,7 @@ impl Sets {
 }
 
 impl Mechanisms {
-    /// That of all objects that are spawned later.
+    /// The mechanism of all objects that are spawned later.
     const SPAWNED: Mechanism = Mechanism(0);
 
     pub fn new(store: &ActorStore, player: Option<ObjectId>, doorways: &BTreeSet<ObjectId>) -> Self {

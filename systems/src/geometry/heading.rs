@@ -14,7 +14,7 @@ pub fn facing(rotation: Quat) -> f32 {
     yaw_of(rotation * Vec3::NEG_Z)
 }
 
-/// The same angle, between −π and π.
+/// An angle, wrapped to between −π and π.
 pub fn wrap(radians: f32) -> f32 {
     (radians + PI).rem_euclid(TAU) - PI
 }

@@ -37,7 +37,7 @@ impl Devices {
         self.pads.values().fold([0; 2], |all, pad| [all[0] | pad.buttons[0], all[1] | pad.buttons[1]])
     }
 
-    /// Of the pad that is pushed farthest.
+    /// The value of an axis, on the pad where it is pushed farthest.
     pub fn axis(&self, axis: u8, deadzone: f32) -> f32 {
         self.pads
             .values()

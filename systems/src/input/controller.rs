@@ -67,7 +67,7 @@ impl ControllerState {
             context.send::<Physics>(owner.id, PhysicsMail::Walk(walk));
         }
         self.walk = walk;
-        // With no character to walk, it glides.
+        // With no character to walk, the object glides.
         let glides = owner.template.character.is_none() && owner.is_enabled(NodeIndex::ROOT);
         let position = if glides { root.position + walk * seconds } else { root.position };
         if (position, rotation) != (root.position, root.rotation) {

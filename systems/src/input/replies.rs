@@ -26,9 +26,9 @@ cuework_actors::views! {
         pub context: Name,
         /// The player's object.
         pub object: Option<Name>,
-        /// Those that are down.
+        /// The keys that are down.
         pub keys: Vec<&'static str>,
-        /// Those that are down.
+        /// The mouse buttons that are down.
         pub mouse_buttons: Vec<&'static str>,
         /// Pixels.
         pub mouse_position: [f32; 2],
@@ -36,9 +36,9 @@ cuework_actors::views! {
         pub mouse_delta: [f32; 2],
         /// Notches, in the last step.
         pub scroll: f32,
-        /// Whether any pad is.
+        /// Whether any pad is connected.
         pub pad_connected: bool,
-        /// Those that are down on any pad.
+        /// The buttons that are down on any pad.
         pub pad_buttons: Vec<&'static str>,
         /// After the dead zone, from the pad that is pushed farthest.
         pub pad_axes: Named<f32>,

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct State {
-    /// Those who have given any input.
+    /// The players who have given any input.
     pub(super) players: BTreeMap<u8, Player>,
     /// By the object that has the controller.
     pub(super) controllers: BTreeMap<ObjectId, ControllerState>,
@@ -34,7 +34,7 @@ pub(super) struct Devices {
     pub mouse_position: [f32; 2],
     /// X, Y and the wheel, in this step.
     pub mouse_motion: [f32; 3],
-    /// Those that are connected, which any input from one implies.
+    /// The pads that are connected, which any input from one implies.
     pub pads: BTreeMap<u8, Pad>,
 }
 

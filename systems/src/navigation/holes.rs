@@ -54,7 +54,7 @@ pub(super) fn merge(contours: &mut Vec<Contour>) -> Result<(), &'static str> {
     // From the left, so that no hole is walled in by those still to come.
     holes.sort_by_key(|hole| (hole.region, hole.vertices.iter().map(|vertex| vertex.0.x).min()));
     for holes in holes.chunk_by(|a, b| a.region == b.region) {
-        // With no outline, it is a sliver that was simplified inside out.
+        // A region with no outline is a sliver that was simplified inside out.
         let Some(outline) = contours.iter_mut().find(|contour| contour.region == holes[0].region) else { continue };
         for (index, Contour { vertices: hole, .. }) in holes.iter().enumerate() {
             let (from, to) = bridge(&outline.vertices, &holes[index..]).ok_or("an obstacle's outline is tangled")?;

@@ -10,7 +10,7 @@ use crate::geometry::Grid;
 
 /// How far beyond the agent's radius a point may be from the mesh and still be put on it.
 const SNAP_SIDEWAYS: f32 = 1.0;
-/// The same upwards and downwards, beyond the agent's height.
+/// How far beyond the agent's height a point may be above or below the mesh and still be put on it.
 const SNAP_UP: f32 = 0.7;
 /// The most polygons that one step's move looks at.
 const MAX_LOCAL_POLYGONS: usize = 48;
@@ -25,7 +25,7 @@ pub(crate) struct Navmesh {
 /// One of the two sides of a doorway.
 pub(super) struct Passage {
     pub object: ObjectId,
-    /// Of the whole doorway.
+    /// The centre of the whole doorway.
     pub center: Vec3,
 }
 

@@ -9,9 +9,9 @@ use super::Navmesh;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Access {
     Open,
-    /// Its verb is playing.
+    /// The passage's verb is playing.
     Opening,
-    /// Its verb could start.
+    /// The passage's verb could start.
     Openable,
     Closed,
 }

@@ -14,7 +14,7 @@ pub(crate) struct Portable {
     agents: Vec<Agent>,
 }
 
-/// With none of the options, it has halted.
+/// A saved agent. With no patrol stop and no destination, it has halted.
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Agent {
     object: String,

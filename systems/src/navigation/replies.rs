@@ -11,7 +11,7 @@ cuework_actors::views! {
 
     /// A way over the navmesh.
     pub struct PathView {
-        /// Its start, its corners and its end.
+        /// The path's start, its corners and its end.
         pub points: Vec<[f32; 3]>,
         /// Metres.
         pub length: f32,

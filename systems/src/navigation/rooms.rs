@@ -17,7 +17,7 @@ const MIDDLES: usize = 3;
 struct Room {
     passage: Option<u32>,
     neighbours: Vec<u32>,
-    /// Those of its largest polygons.
+    /// The middles of the room's largest polygons.
     middles: Vec<Vec3>,
 }
 

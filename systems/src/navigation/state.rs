@@ -44,7 +44,7 @@ pub(super) enum Goal {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Route {
-    /// Those that are still ahead. The last is the end, so there is always one.
+    /// The corners that are still ahead. The last is the end, so there is always one.
     pub corners: VecDeque<Vec3>,
     /// The passages that are still ahead, each with where it is entered.
     pub passages: VecDeque<(u32, Vec3)>,

@@ -3,7 +3,7 @@
 cuework_actors::views! {
     /// An object's particles.
     pub struct ParticlesView {
-        /// Of its own emitter and of its states' effects.
+        /// How many particles are alive, from the object's own emitter and from its states' effects.
         pub alive: u32,
     }
 }

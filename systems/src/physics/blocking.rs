@@ -48,7 +48,7 @@ impl Physics {
         })
     }
 
-    /// The same for the bodies that the host moves, each where it will be at the end of this step.
+    /// Whether a mover would run into a body that the host moves, taken where it will be at the end of this step.
     fn runs_into_hosted(
         &self,
         store: &ActorStore,

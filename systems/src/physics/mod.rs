@@ -50,11 +50,11 @@ pub(crate) use grab::MAX_GRAB_MASS;
 pub(crate) enum PhysicsMail {
     /// From a run.
     Body(BodyMail),
-    /// Its character is to keep this horizontal velocity.
+    /// The object's character is to keep this horizontal velocity.
     Walk(Vec3),
-    /// Its character is to jump at this speed, if it stands on something.
+    /// The object's character is to jump at this speed, if it stands on something.
     Jump(f32),
-    /// Its character is to walk this much farther in this step.
+    /// The object's character is to walk this much farther in this step.
     Stride(Vec3),
 }
 
@@ -64,7 +64,7 @@ pub(crate) struct Physics {
     has_colliders: bool,
     gravity: Vec3,
     is_planar: bool,
-    /// Scratch: where each body of a planar world is along Z, while rapier steps.
+    /// Scratch for where each body of a planar world is along Z, while rapier steps.
     depths: Vec<(RigidBodyHandle, f32)>,
     parameters: IntegrationParameters,
     pipeline: PhysicsPipeline,

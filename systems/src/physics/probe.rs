@@ -41,7 +41,7 @@ pub(super) struct Probe<'a> {
     pub sets: &'a Sets,
     pub store: &'a ActorStore,
     pub spec: &'a Character,
-    /// Its own object, what it holds, and so on.
+    /// The objects that the probe passes through: the character's own, what it holds, what crushes it, and one more.
     pub ignored: [Option<ObjectId>; 4],
     /// The least upward part of the normal of ground that can be stood on.
     least_up: f32,

@@ -90,7 +90,7 @@ cuework_config::protocol! {
         Raycast = "raycast" {
             /// In the world.
             origin: [f32; 3],
-            /// Of any length but 0.
+            /// The ray's direction, of any length but 0.
             direction: [f32; 3],
         } optional {
             /// Metres. Default: any.

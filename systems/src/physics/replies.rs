@@ -29,7 +29,7 @@ cuework_actors::views! {
         pub node: Name,
         /// In the world.
         pub point: [f32; 3],
-        /// Of the surface. It is zero if the ray began inside.
+        /// The normal of the surface. It is zero if the ray began inside.
         pub normal: [f32; 3],
         /// Metres from the origin.
         pub distance: f32,

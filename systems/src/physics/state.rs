@@ -67,7 +67,7 @@ pub(super) struct Walker {
     pub feet: Vec3,
     /// The horizontal velocity that it tries to keep.
     pub walk: Vec3,
-    /// Its upward speed in the air.
+    /// The character's upward speed in the air.
     pub rise: f32,
     /// How it really moved in the last step.
     pub velocity: Vec3,
@@ -84,7 +84,7 @@ pub(super) struct Ground {
     pub node: NodeRef,
     /// The node's world pose when it was last stood on.
     pub pose: Transform,
-    /// Of the spot that bears the character, above its feet. It is not 0 on a slope or an edge.
+    /// The height above the character's feet of the spot that bears it. It is not 0 on a slope or an edge.
     pub height: f32,
 }
 

@@ -93,7 +93,7 @@ macro_rules! command_enum {
         const BUILT_IN_COMMANDS: &[(&str, &[&str])] = &[$(($word, &[$(stringify!($needed)),*])),*];
 
         impl Command {
-            /// Its `cmd`, such as `execute`.
+            /// The command's `cmd`, such as `execute`.
             pub fn name(&self) -> &'static str {
                 match self {
                     $(Self::$Name(_) => $word,)*

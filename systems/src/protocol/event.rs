@@ -72,12 +72,12 @@ macro_rules! event_enum {
         cuework_actors::describe_events!(EventKind, System; $($($Event = $word { $($field)* } $(=> $words)?;)*)*);
 
         impl EventKind {
-            /// Its `event` in JSON, such as `action_started`.
+            /// The event's name, which is its `event` in JSON, such as `action_started`.
             pub fn name(&self) -> &'static str {
                 Described::name(self)
             }
 
-            /// Its `object`, if it has one.
+            /// The event's `object`, if it has one.
             pub fn object(&self) -> Option<&Name> {
                 Described::object(self)
             }

@@ -51,7 +51,7 @@ cuework_actors::views! {
         pub cycles: Named<CycleView>,
         /// What a player can use now.
         pub points: Vec<PointView>,
-        /// Its variables.
+        /// The object's variables.
         pub vars: Named<Var>,
         /// The verbs that are vetoed.
         pub vetoes: Vec<Name>,
@@ -80,7 +80,7 @@ cuework_actors::views! {
         /// Present if that mesh can be animated.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub animator: Option<AnimatorView>,
-        /// Its bulges.
+        /// The object's bulges.
         #[serde(skip_serializing_if = "Named::is_empty")]
         pub bulges: Named<BulgeView>,
         /// Present if it or a state of it emits any.
@@ -105,7 +105,7 @@ cuework_actors::views! {
 
     /// A node. Rotations are quaternions `[x, y, z, w]` with w ≥ 0.
     pub struct NodeView {
-        /// As in its poses.
+        /// The node's id, as in its poses.
         pub id: NodeId,
         /// In its parent's space.
         pub position: [f32; 3],
@@ -117,15 +117,15 @@ cuework_actors::views! {
         pub world_position: [f32; 3],
         /// In the world.
         pub world_rotation: [f32; 4],
-        /// Its own setting.
+        /// Whether the node itself is set to be visible.
         pub visible: bool,
-        /// Its own setting. A node above it may still take it out.
+        /// Whether the node itself is enabled. A node above it may still take it out.
         pub enabled: bool,
         /// `Open`, or `~Open` on the way there.
         pub state: Option<String>,
         /// By slot.
         pub materials: Vec<Name>,
-        /// Its light.
+        /// The node's light.
         pub light: Option<LightView>,
         /// The shape that it draws.
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -133,13 +133,13 @@ cuework_actors::views! {
         /// The mesh that it draws, as a path relative to the scene's folder.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub mesh: Option<String>,
-        /// The nodes of that, if it is a glTF file other than the one that the object's `joints` are of.
+        /// The nodes of `mesh`, if it is a glTF file other than the one that the object's `joints` are of.
         #[serde(skip_serializing_if = "Named::is_empty")]
         pub joints: Named<JointView>,
-        /// Its camera.
+        /// The node's camera.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub camera: Option<CameraView>,
-        /// Its `~Name` tags.
+        /// The node's `~Name` tags.
         #[serde(skip_serializing_if = "Vec::is_empty")]
         pub markers: Vec<Name>,
         /// The linear colours that `paint` has given its material slots. A single one is for them all.

@@ -49,7 +49,7 @@ enum Stop {
     OutOfMemory,
     /// It has a long string, so it must run in a machine that meters those.
     NeedsMeter,
-    /// With the line, if it is known.
+    /// The script failed: the line, if it is known, and the message.
     Failed(Option<usize>, String),
 }
 

@@ -18,7 +18,7 @@ const DISTANCE_WEIGHT: f32 = 0.25;
 pub(super) struct Focus {
     points: Grid<NodeRef>,
     players: BTreeSet<ObjectId>,
-    /// Scratch: the points in one cone, with their scores.
+    /// Scratch for the points in one cone, with their scores.
     candidates: Vec<(f32, NodeRef, Vec3)>,
 }
 

@@ -23,7 +23,7 @@ pub(super) struct Proximity {
     visitors: Grid<ObjectId>,
     /// The zones whose occupants may have changed, with repeats.
     disturbed: Vec<ObjectId>,
-    /// Scratch: who is inside one zone.
+    /// Scratch for the objects inside one zone.
     inside: Vec<ObjectId>,
 }
 

@@ -29,7 +29,7 @@ pub struct State {
 
 #[derive(Clone)]
 pub(crate) enum SystemsState {
-    /// Of each system that has been started.
+    /// The state of each system that has been started.
     Exact(Vec<Arc<dyn AnyState>>),
     /// The systems are built from the actors, and then given this. It only ever goes straight into an engine.
     ByName {
@@ -56,7 +56,7 @@ impl State {
         Self::of_actors(Snapshot::initial(scene))
     }
 
-    /// These actors, with every system as at the start.
+    /// A state with these actors, and with every system as at the start.
     pub(crate) fn of_actors(actors: Snapshot) -> Self {
         Self { actors, systems: SystemsState::ByName { saved: Vec::new(), unknown: Vec::new() } }
     }

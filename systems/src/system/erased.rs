@@ -90,7 +90,7 @@ impl<S: System> AnySystem for Started<S> {
             context.out.cause = cause;
             self.0.mail(object, mail, context);
         }
-        // Its room is kept, with any mail that the system has sent to itself meanwhile.
+        // The mailbox's capacity is kept, with any mail that the system has sent to itself meanwhile.
         mailbox.append(step.queues.mailbox::<S>(index));
         *step.queues.mailbox::<S>(index) = mailbox;
     }

@@ -119,7 +119,7 @@ pub trait System: Sized + Send + Sync + 'static {
     /// All that can affect a later step. It is stored without field names, so it cannot have tagged or flattened parts.
     type State: Clone + Serialize + DeserializeOwned + Send + Sync + 'static;
 
-    /// Its state by names, for a changed scene or a later version. The default is that of a scene's start.
+    /// The system's state by names, for a changed scene or a later version. The default is that of a scene's start.
     type Saved: Clone + Default + Serialize + DeserializeOwned + Send + Sync + 'static;
 
     /// Whether a scene uses it. By default, that is whether the scene or any object or prefab has its table.
@@ -135,13 +135,13 @@ pub trait System: Sized + Send + Sync + 'static {
     /// A state by names. It is the inverse of [`System::open`].
     fn save(state: &Self::State, names: Names<'_>) -> Self::Saved;
 
-    /// Its state, for a snapshot.
+    /// The system's state, for a snapshot.
     fn state(&self) -> Cow<'_, Self::State>;
 
     /// Starts it from a snapshot. It is the inverse of [`System::state`].
     fn restore(state: Self::State, world: World<'_>) -> Self;
 
-    /// Its part of the hash. 0 adds nothing.
+    /// The system's part of the hash. 0 adds nothing.
     fn digest(&self) -> u64 {
         hash_of(&*self.state())
     }

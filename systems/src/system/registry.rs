@@ -28,12 +28,12 @@ pub(crate) struct Kind {
     pub type_id: TypeId,
     pub can_veto: bool,
     pub is_needed: fn(SceneRef<'_>) -> bool,
-    /// Its state at the start of a scene.
+    /// The system's state at the start of a scene.
     pub initial: fn() -> Arc<dyn AnySaved>,
     /// Each takes a state off the front of some bytes.
     pub decode_state: DecodeState,
     pub decode_saved: DecodeSaved,
-    /// Its table in a scene, and its table in an object.
+    /// The system's table in a scene, and its table in an object.
     pub(super) tables: [Option<TableType>; 2],
     /// Present unless it is built in.
     pub host: Option<HostProtocol>,

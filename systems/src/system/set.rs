@@ -124,7 +124,7 @@ impl SystemSet {
         (0..self.slots.len()).filter(move |index| started >> index & 1 == 1)
     }
 
-    /// Those that have been started and are not at work, with their names.
+    /// The systems that have been started and are not at work, with their names.
     pub fn iter(&self) -> impl Iterator<Item = (&'static str, &dyn AnySystem)> {
         self.level
             .systems

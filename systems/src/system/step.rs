@@ -52,7 +52,7 @@ pub struct Step<'a> {
 
 /// Who carries out the commands `C`.
 pub(crate) trait Handler<C> {
-    /// Its name, if it is a system.
+    /// The handler's name, if it is a system.
     const SYSTEM: Option<&'static str>;
 
     fn handle(step: &mut Step<'_>, command: C) -> Outcome;

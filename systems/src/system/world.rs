@@ -53,7 +53,7 @@ impl<'a> SceneRef<'a> {
 }
 
 impl<'a> World<'a> {
-    /// Its scene.
+    /// The world's scene.
     pub fn scene(self) -> SceneRef<'a> {
         SceneRef(self.store.scene())
     }
@@ -101,17 +101,17 @@ pub(super) fn out_of_range(field: &str) -> String {
 }
 
 impl<'a> Object<'a> {
-    /// Its id, which no other object ever has.
+    /// The object's id, which no other object ever has.
     pub fn id(self) -> ObjectId {
         self.0.id
     }
 
-    /// Its name.
+    /// The object's name.
     pub fn name(self) -> &'a Name {
         self.0.name()
     }
 
-    /// Its table for the system `S`, if it has one.
+    /// The object's table for the system `S`, if it has one.
     pub fn keys<S: System>(self) -> Option<&'a S::Keys> {
         self.0.template.system_keys.get(S::NAME)
     }

@@ -28,7 +28,7 @@ impl NodeSlot {
     }
 }
 
-/// These share a word with the flags that hosts see, since the pass has that loaded anyway.
+/// The hierarchy's own flags share a word with the flags that hosts see, since the pass has that word loaded anyway.
 const HAS_CHILDREN: u32 = 1 << 8;
 /// Someone wants to hear when it moves.
 const WATCHED: u32 = 1 << 9;
@@ -42,7 +42,7 @@ const ENABLED: u32 = 1 << 13;
 /// A node to add.
 pub(crate) struct HierarchyNode {
     pub id: NodeId,
-    /// Its parent, which may come later in the same object.
+    /// The node's parent, which may come later in the same object.
     pub parent: NodeSlot,
     pub depth: u32,
     pub is_watched: bool,
@@ -81,9 +81,9 @@ impl Link {
 #[derive(Default)]
 struct Level {
     lanes: Vec<Lane>,
-    /// Whether those may be out of the order of their slots.
+    /// Whether the lanes may be out of the order of their slots.
     is_shuffled: bool,
-    /// Those that were placed, or whose parent moved.
+    /// The nodes that were placed, or whose parent moved.
     stale: Vec<NodeSlot>,
 }
 

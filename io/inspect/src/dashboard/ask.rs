@@ -17,7 +17,7 @@ use cuework_io::lock;
 pub struct Question {
     /// Which of a server's worlds it is about.
     pub world: Option<Name>,
-    /// None is the present.
+    /// The tick that is asked about, or `None` for the present.
     pub tick: Option<Tick>,
     /// What is asked.
     #[serde(flatten)]
@@ -61,9 +61,9 @@ pub struct Picture(pub Vec<u8>);
 
 /// The answer to a question.
 pub enum Reply {
-    /// Of any but a picture.
+    /// The answer to any question but one for a picture.
     Json(Value),
-    /// Of [`Ask::Picture`].
+    /// The answer to [`Ask::Picture`].
     Picture(Picture),
 }
 

@@ -21,7 +21,7 @@ pub(super) const TIMED_STEPS: usize = 300;
 
 pub(super) struct Timing {
     pub length: Duration,
-    /// None if no page was open.
+    /// The step's spans. Empty if no page was open.
     pub spans: Vec<Span>,
 }
 
@@ -30,9 +30,9 @@ pub(super) struct Chronicle {
     count: usize,
     /// The steps of a log whose events are not known yet, latest first.
     pub unread: VecDeque<Range<Tick>>,
-    /// Of the live world's last steps.
+    /// The timings of the live world's last steps.
     pub measured: BTreeMap<Tick, Timing>,
-    /// Of steps that were taken again for a chart.
+    /// The timings of steps that were taken again for a chart.
     pub replayed: BTreeMap<Tick, Timing>,
     /// The live steps that took longer than a tick: how many, and the last with its length.
     pub overruns: Option<(u64, Tick, Duration)>,
@@ -55,7 +55,7 @@ pub(super) fn warning(event: &EventKind) -> Option<&'static str> {
     }
 }
 
-/// Those of a step's events that are kept. Any other is still among its messages.
+/// The events of a step that are kept. Any other is still among the step's messages.
 pub(super) fn notable(events: &[Event]) -> Vec<Event> {
     use EventKind::{ActionTick, GlyphRevealed, InputAxis, KeyframeReached};
     let (mut kept, mut room) = (Vec::new(), [MAX_MARKED_EVENTS_PER_STEP; 2]);

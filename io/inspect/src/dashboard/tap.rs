@@ -26,7 +26,7 @@ pub(crate) enum Note {
         length: Duration,
         spans: Vec<Span>,
     },
-    /// With whether it is of the same run as what came before.
+    /// A state and its level, with whether it is of the same run as what came before.
     State(Arc<State>, Level, bool),
     Reload(Level),
     /// Events that no step gave.
@@ -76,7 +76,7 @@ pub struct Tap {
     pub line: Arc<TapChannel>,
     /// While a page is open.
     probe: Option<Probe>,
-    /// Of the step that is being taken.
+    /// The timing of the step that is being taken.
     timing: (Duration, Vec<Span>),
 }
 

@@ -44,9 +44,9 @@ pub struct Way {
 /// A `never` that can be broken.
 #[derive(Serialize)]
 pub struct Breach {
-    /// Its position in the list, from 0.
+    /// The position of the `never` in its list, from 0.
     pub index: usize,
-    /// As written.
+    /// The gates, as written.
     pub gates: Vec<String>,
     /// A shortest way to break it.
     #[serde(flatten)]

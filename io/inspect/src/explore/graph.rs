@@ -37,7 +37,7 @@ pub(super) struct Graph {
     pub started: FxHashSet<(Name, Name)>,
     /// Mechanisms that were found to keep the player for ever. With any, the search was broken off.
     pub restless: BTreeSet<Mechanism>,
-    /// Those simulated.
+    /// How many steps were simulated.
     pub steps: u64,
 }
 

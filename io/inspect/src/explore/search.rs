@@ -25,7 +25,7 @@ type Known = RwLock<FxHashMap<u64, StateId>>;
 #[derive(Clone)]
 enum Next {
     Wait(Wait),
-    /// With what the wait came to.
+    /// The state's moves, with the outcome of waiting in it.
     Moves(Outcome),
 }
 

@@ -55,7 +55,7 @@ pub(super) enum Outcome {
 #[derive(Serialize, Deserialize)]
 pub(super) enum Inward {
     Subscribe(Subscription),
-    /// With the number of the client's message.
+    /// A submission, with the number of the client's message.
     Submit(u64, Keyed),
     /// The client has gone. A line that merely breaks may be opened again.
     Leave,

@@ -94,7 +94,7 @@ impl Nats {
         Ok(options.require_tls(is_secure || servers.iter().any(ServerAddr::tls_required)))
     }
 
-    /// Its errors never have a URL, which may hold a password.
+    /// Connects to NATS. An error never has a URL, which may hold a password.
     pub(super) async fn connect(&self, name: &str) -> Result<Client, String> {
         let parse = |url: &String| {
             url.trim().parse::<ServerAddr>().ok().filter(|_| !url.trim().is_empty()).filter(|server| {

@@ -31,12 +31,12 @@ pub(super) struct Versions {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct WorldRecord {
     pub name: Name,
-    /// Of its log. A later world of the same name has another.
+    /// The id of the world's log. A later world of the same name has another.
     pub id: String,
     /// An older world has a lower one.
     pub rank: u64,
     pub scene: Name,
-    /// Whether it begins so.
+    /// Whether the world starts paused.
     pub paused: bool,
     #[serde(flatten)]
     pub versions: Versions,
@@ -106,7 +106,7 @@ impl View {
         self.records.get(&key_of(name)).filter(|record| !record.is_ended)
     }
 
-    /// Its owner, if that has a lease.
+    /// The world's owner, if that worker has a lease.
     pub fn host_of<'a>(&self, record: &'a WorldRecord) -> Option<&'a str> {
         record.owner.as_deref().filter(|&owner| self.offers.contains_key(owner))
     }
@@ -140,7 +140,7 @@ impl View {
     }
 }
 
-/// None for a key that was deleted.
+/// The value of an entry, or `None` if its key was deleted or it cannot be read.
 fn value_of<T: DeserializeOwned>(message: &StreamMessage) -> Option<T> {
     let warn = |error: &_| tracing::warn!(subject = %message.subject, %error, "an entry in NATS cannot be read");
     (!message.payload.is_empty()).then(|| serde_json::from_slice(&message.payload).inspect_err(warn).ok()).flatten()
@@ -152,7 +152,7 @@ fn record_of(message: &StreamMessage) -> Option<WorldRecord> {
 
 #[derive(Default)]
 struct News {
-    /// With their keys.
+    /// The entries that were read, with their keys.
     entries: Vec<(String, StreamMessage)>,
     /// The revision of the oldest that NATS had before those were read.
     oldest: u64,

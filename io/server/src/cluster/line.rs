@@ -95,7 +95,7 @@ impl Exchange {
         self.line((worker.to_owned(), self.dialled.fetch_add(1, Ordering::Relaxed)))
     }
 
-    /// With no connection it is lost, and not kept for a time when no one waits for it.
+    /// Publishes a message on a line. With no connection it is lost, and not kept for a time when no one waits for it.
     async fn hosted(&self, (other, line): &(String, u64), count: u64, kind: Kind, bytes: &[u8]) {
         let label = Label { sender: self.cell.me.clone(), line: *line, count, kind };
         let payload = [&postcard::to_stdvec(&label).expect("a label is plain data"), bytes].concat();
@@ -117,7 +117,7 @@ impl Conversation {
         }
     }
 
-    /// None once it is broken. It keeps the line alive while it waits, and loses nothing if it is cancelled.
+    /// The next message, or `None` once the line is broken. Waiting keeps the line alive, and cancelling loses nothing.
     pub async fn receive<T: DeserializeOwned>(&mut self) -> Option<T> {
         let lease = self.exchange.cell.lease;
         loop {

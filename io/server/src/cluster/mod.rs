@@ -20,7 +20,7 @@ use std::time::Duration;
 pub use connect::Nats;
 pub use worker::Worker;
 
-/// Of all that is kept in NATS or sent through it.
+/// The version of the format of all that is kept in NATS or sent through it.
 const FORMAT_VERSION: u32 = 1;
 /// Before something that NATS has not done is tried again.
 const PAUSE: Duration = Duration::from_millis(100);

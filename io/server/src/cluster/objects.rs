@@ -94,7 +94,7 @@ impl Objects {
         if is_second { Ok(false) } else { Err(error) }
     }
 
-    /// None if any of it is missing.
+    /// An object's bytes, or `None` if any part of it is missing.
     pub async fn get(&self, name: &str) -> Tried<Option<Vec<u8>>> {
         let Some(info) = self.info(name).await? else { return Ok(None) };
         let (subject, mut bytes, mut next) = (self.chunks_of(&info.nuid), Vec::new(), 1);

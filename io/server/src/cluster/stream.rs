@@ -26,7 +26,7 @@ pub(super) struct Stamp {
     pub writer: String,
     /// The sequence of the world's message before it.
     pub after: u64,
-    /// That of its segment's opening, or 0 before the first. An opening has that of the one before.
+    /// The sequence of the opening of the message's segment, or 0 before the first. An opening has the previous opening's.
     pub segment: u64,
     /// Whether it holds an [`Opening`], and no piece.
     pub opens: bool,
@@ -59,7 +59,7 @@ pub(super) struct Opening {
     pub segment: Segment,
     /// Oldest first.
     pub earlier: Vec<Segment>,
-    /// Those before them that may not have been deleted yet.
+    /// The segments before `earlier` that may not have been deleted yet.
     pub discarded: Vec<Segment>,
 }
 
@@ -99,7 +99,7 @@ impl Subject<'_> {
         format!("{}/kept-{name}", self.id)
     }
 
-    /// Its sequence is 0 if there is none.
+    /// The end of the subject, whose sequence is 0 if there is no message.
     pub async fn end(self) -> Tried<End> {
         let last = found(self.cell.logs.get_last_raw_message_by_subject(&self.name()).await)?;
         last.as_ref().map_or(Ok(End::default()), End::of)

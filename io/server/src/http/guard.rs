@@ -23,7 +23,7 @@ use crate::refusal::{Answer, refuse};
 use crate::submit::Caller;
 use crate::wire::Code;
 
-/// These tell nothing of any world, and need no token.
+/// The routes that tell nothing of any world, and need no token.
 pub(super) const PUBLIC: [&str; 3] = ["/", "/healthz", "/openapi.json"];
 /// How long the rest of a refused body is read. A client that is still sending would not see the answer otherwise.
 const LINGER: Duration = Duration::from_secs(2);
@@ -58,7 +58,7 @@ fn check_size(parts: &Parts) -> Answer<()> {
     }
 }
 
-/// None for a public route.
+/// Who is calling, or `None` for a public route.
 fn identify(request_guard: &RequestGuard, peer: &Peer, parts: &Parts) -> Answer<Option<Caller>> {
     check_size(parts)?;
     if parts.uri.path() != "/healthz" {

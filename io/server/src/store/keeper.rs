@@ -34,12 +34,12 @@ pub(crate) struct Meta {
 /// What a segment begins with.
 pub(crate) struct Head {
     pub level: Level,
-    /// None for a world that is as its scene declares it.
+    /// The world's state, or `None` for a world that is as its scene declares it.
     pub state: Option<State>,
     pub entries: Vec<Entry>,
 }
 
-/// Its errors are fit for a client, and complete "the server".
+/// Keeps a world's log. Its errors are fit for a client, and complete "the server".
 #[async_trait]
 pub(crate) trait Keeper: Send + Sync {
     async fn write_meta(&self, meta: Meta) -> Result<(), String>;

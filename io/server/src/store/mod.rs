@@ -53,7 +53,7 @@ pub(super) struct Store {
     budget: u64,
     /// Whether a damaged segment is read as far as it is sound, rather than refused.
     allows_loss: bool,
-    /// None after a failure, until the next begins.
+    /// The segment being written. It is `None` after a failure, until the next begins.
     open: Option<Segment>,
 }
 

@@ -22,7 +22,7 @@ pub(crate) struct Status {
     pub name: Name,
     /// The number of steps taken.
     pub tick: Tick,
-    /// Of all its state, in hexadecimal.
+    /// The hash of all the world's state, in hexadecimal.
     pub hash: String,
     pub paused: bool,
     /// Simulated seconds in a real one.

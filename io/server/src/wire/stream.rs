@@ -17,7 +17,7 @@ cuework_config::choice! {
         Events = "events",
         /// Every pose, and then those that change.
         Poses = "poses",
-        /// Those and `action_replicated`, but for objects with `replicate_actions = false`.
+        /// Poses and `action_replicated`, but for objects with `replicate_actions = false`.
         Thin = "thin",
         /// A snapshot, and then each step's commands and hash.
         Replica = "replica",
@@ -85,7 +85,7 @@ pub struct NodePose {
     /// Present when the node is new to the stream.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub object: Option<Name>,
-    /// With that, its name.
+    /// The node's name, present when the node is new to the stream.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub node: Option<Name>,
     /// Metres.
@@ -119,7 +119,7 @@ pub enum Message {
         #[serde(flatten)]
         ack: Ack,
     },
-    /// That message was refused, or with no `number` the stream is.
+    /// The client's message with this `number` was refused, or with no `number` the stream is.
     #[non_exhaustive]
     Error {
         #[serde(skip_serializing_if = "Option::is_none")]

@@ -24,7 +24,7 @@ struct Subscriber {
     /// Present for a player, who is not told everything.
     seat: Option<Seat>,
     mode: Mode,
-    /// None for all but `action_tick`.
+    /// The names of the events that are wanted. `None` means all but `action_tick`.
     events: Option<Vec<String>>,
     sight: Sight,
     /// The fingerprint of the scene that it has been sent.
@@ -36,7 +36,7 @@ pub(super) struct Audience {
     listeners: Vec<Subscriber>,
     /// The patterns for which the engine gives `action_tick`.
     ticking: Vec<Name>,
-    /// Scratch.
+    /// Scratch for the poses that changed in one step.
     poses: Vec<Pose>,
 }
 

@@ -13,7 +13,7 @@ pub(super) struct Clock {
     pub is_paused: bool,
     pub speed: f64,
     next: Instant,
-    /// Those who have asked for steps, each with the tick that it waits for. They are in order.
+    /// The callers who have asked for steps, in order, each with the tick that it waits for.
     waiting: Vec<(Tick, Reply<()>)>,
 }
 

@@ -18,7 +18,7 @@ use cuework_inspect::dashboard::Painter;
 pub(crate) struct Host {
     pub scenes: Scenes,
     pub metrics: Arc<Metrics>,
-    /// Their runtime.
+    /// The runtime on which the worlds run.
     pub worlds: Handle,
     /// The sockets' runtime. The worlds' own would ring late while the thread that keeps its time is in a long step.
     pub(super) timers: Handle,
@@ -32,7 +32,7 @@ pub(crate) struct Host {
 pub(crate) struct WorldConfig {
     pub(super) name: Name,
     pub(super) host: Arc<Host>,
-    /// None if it was recovered and its scene is no longer served.
+    /// The world's scene, or `None` if the world was recovered and its scene is no longer served.
     pub(super) served: Option<Arc<Served>>,
     /// Kept up to date by the world, so that no one need wait for it to be asked.
     pub status: Arc<Mutex<Status>>,

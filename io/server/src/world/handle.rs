@@ -37,7 +37,7 @@ pub(crate) struct WorldRef {
     actor: ActorRef<World>,
     keeper: Arc<dyn Keeper>,
     supervisor: ActorRef<Supervisor>,
-    /// Its own thread keeps it, for as long as it is used.
+    /// The world's inspector, which its own thread keeps for as long as it is used.
     inspector: tokio::sync::Mutex<Weak<Inspector>>,
 }
 

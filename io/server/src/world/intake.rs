@@ -20,13 +20,13 @@ use crate::wire::{Code, Receipt, Role};
 /// Where the answer to a submission goes.
 pub(super) enum Replier {
     Request(Reply<Receipt>),
-    /// With the number of the message. By way of the outbox, an acknowledgement comes before its command's events.
+    /// A stream, and the number of its message. By way of the outbox, an acknowledgement comes before its command's events.
     Stream(Outbox, u64),
 }
 
 /// The commands of one request, which are taken or refused together.
 pub(super) struct Submission {
-    /// With no `reload_scene` among them.
+    /// The commands, with no `reload_scene` among them.
     pub commands: Vec<Command>,
     /// What one of those has read.
     pub reload: Option<LoadedScene>,
@@ -41,7 +41,7 @@ pub(super) struct Submission {
 
 #[derive(Default)]
 pub(super) struct Intake {
-    /// Those that are not yet in the log, each with its answer.
+    /// The submissions that are not yet in the log, each with its answer.
     accepted: Vec<(Submission, Receipt)>,
     /// The tick whose commands these count: how many, and their bytes.
     load: (Tick, usize, usize),

@@ -49,7 +49,7 @@ enum Order {
     Subscribe(Outbox, Option<Seat>, Subscription),
     /// A player's stream has closed.
     Depart(Outbox),
-    /// Its scene has been edited.
+    /// The world's scene has been edited.
     Refresh(LoadedScene, Reply<()>),
     /// It is to write out all that it has done, and give its state.
     Flush(Reply<(State, cuework_systems::Level)>),
@@ -59,7 +59,7 @@ enum Order {
 }
 
 struct World {
-    /// Or why it cannot run.
+    /// The running world, or why it cannot run.
     live: Result<Live, Refusal>,
     /// The messages that are to be handled before the next step.
     backlog: usize,

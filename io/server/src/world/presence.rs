@@ -31,7 +31,7 @@ impl Seat {
 
 pub(super) struct Presence {
     streams: Vec<(Outbox, Seat)>,
-    /// Those whose input is still to be released, each with when.
+    /// The seats whose input is still to be released, each with when.
     absent: Vec<(Seat, Instant)>,
 }
 

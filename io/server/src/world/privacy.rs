@@ -118,7 +118,7 @@ impl<'a> Viewer<'a> {
         store.instigator_of(owner, key).is_none_or(|typist| !self.is_object(typist.name())).then(|| group.into())
     }
 
-    /// The same for a voice of a run, which is `OBJECT/KEY/ACTION`.
+    /// The name of a run's voice, `OBJECT/KEY/ACTION`, without its target, if that would tell what someone else has typed.
     fn untyped_voice(&self, object: &Name, voice: &Name) -> Option<Name> {
         let (key, action) = voice.as_str().strip_prefix(object.as_str())?.strip_prefix('/')?.rsplit_once('/')?;
         Some(format!("{object}/{}/{action}", self.untyped(object, &key.into())?).into())
@@ -191,7 +191,7 @@ impl<'a> Viewer<'a> {
         let mut shown = event.clone();
         match &mut shown {
             Kind::ActionRejected { object, group, reason, message, .. } => {
-                // Its target may be a key that someone has typed, and a refusal leaves no run to say who.
+                // The run's target may be a key that someone has typed, and a refusal leaves no run to say who.
                 if let Some((verb, _)) = group.as_str().split_once(':')
                     && self.engine.store().named(object).is_some_and(|owner| owner.template.keyboard.is_some())
                 {

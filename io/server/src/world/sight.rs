@@ -10,7 +10,7 @@ use crate::wire::{Message, NodePose};
 /// The objects that a stream is about.
 #[derive(PartialEq)]
 pub(super) struct Sight {
-    /// None means all.
+    /// The patterns that the objects' names match. An empty list means all objects.
     pub patterns: Vec<Pattern>,
     /// Whether `replicate_actions = false` leaves one out.
     pub is_thin: bool,

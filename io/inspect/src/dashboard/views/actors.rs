@@ -17,7 +17,7 @@ use super::Search;
 use crate::dashboard::Inspector;
 
 const MAX_ROWS: usize = 200;
-/// Of an object's nodes or joints, or a text's glyphs.
+/// The most nodes or joints of an object, or glyphs of a text, that are listed.
 const MAX_LISTED: usize = 300;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -9,7 +9,7 @@ const MAX_EDGES: usize = 300;
 /// The objects that are searched for edges to the one in focus.
 const MAX_NEIGHBOURS: usize = 2_000;
 
-/// That of `focus` and of all that is wired to it, or with none that of the first objects.
+/// The diagram of `focus` and of all that is wired to it, or with no focus, of the first objects.
 pub(in crate::dashboard) fn graph(engine: &Engine, focus: Option<&Name>) -> Result<Value, String> {
     let (store, scene, mut diagram, mut is_cut) = (engine.store(), engine.scene(), Diagram::default(), false);
     match focus.filter(|name| !scene.texts.defs.contains_key(*name)).map(|name| store.require(name)).transpose()? {

@@ -9,7 +9,7 @@ use cuework_systems::Engine;
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use serde_json::{Value, json};
 
-/// With more than this in sight, only how many there are in each cell of a grid is sent.
+/// With more shapes than this in sight, only how many there are in each cell of a grid is sent.
 const MAX_SHAPES: usize = 1_500;
 const CELLS: usize = 96;
 

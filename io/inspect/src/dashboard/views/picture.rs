@@ -19,7 +19,7 @@ struct Camera {
 #[derive(Deserialize)]
 pub struct Shot {
     size: [u32; 2],
-    /// None is the scene's own, or one that has all of it in view.
+    /// The camera. `None` means the scene's own, or one that has all of the scene in view.
     camera: Option<Camera>,
     #[serde(default)]
     overlays: Vec<String>,

@@ -17,7 +17,7 @@ use crate::dashboard::Inspector;
 
 /// How far into a text's stage or an emitter's life a preview goes.
 const MAX_SECONDS: f64 = 60.0;
-/// Of the lines, and of the particles, that a page with no picture draws for itself.
+/// The most lines, and the most particles, that a page with no picture draws for itself.
 const MAX_SKETCHED: usize = 3_000;
 /// Pixels from the corner of the picture to a text.
 const MARGIN: f32 = 32.0;

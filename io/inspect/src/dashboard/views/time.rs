@@ -128,7 +128,7 @@ impl Inspector {
         json!({ "first": first, "last": last, "marks": marks.into_values().map(mark).collect::<Vec<_>>() })
     }
 
-    /// Those before `tick`, latest first.
+    /// The events before `tick`, latest first.
     pub(in crate::dashboard) fn events(&self, tick: Tick, filter: &Filter) -> Value {
         let (chronicle, search) = (lock(&self.chronicle), Search::new(&filter.search));
         let words =

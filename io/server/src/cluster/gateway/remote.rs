@@ -109,7 +109,7 @@ impl Remote {
     async fn call(&self, grant: &Grant, wish: Wish) -> Answer<Outcome> {
         self.hub.check_reach()?;
         self.hub.check_room()?;
-        // These may take a worker any time.
+        // Stepping and inspecting may take a worker any length of time.
         let is_long = matches!(wish, Wish::Clock(ClockChange { step: Some(1..), .. }) | Wish::Inspect(_));
         let late = async {
             sleep(self.hub.cell.patience()).await;

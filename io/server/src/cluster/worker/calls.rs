@@ -64,7 +64,7 @@ async fn answer(reconciler: Arc<Reconciler>, mut line: Conversation) {
         _ = line.receive::<IgnoredAny>() => return,
     };
     match (outcome, wish) {
-        // Its next owner knows what became of the request.
+        // The world's next owner knows what became of the request.
         (Outcome::Refused(_), _) if !claim.tenure.is_firm() => line.hang_up().await,
         // Steps that it could not log have not been taken.
         (Outcome::Status(_), _) if claim.tenure.is_lost() => line.hang_up().await,

@@ -11,14 +11,14 @@ use crate::cluster::cell::Cell;
 use crate::cluster::directory::Offer;
 use crate::cluster::{ClusterError, PAUSE, Tried};
 
-/// In a lease.
+/// How many times a lease is renewed within its length.
 const RENEWALS: u32 = 5;
 
 #[derive(Clone)]
 pub(super) struct Lease {
     /// From when it has been held with no gap, and until when. That is counted from the asking, so it ends before NATS's.
     term: watch::Receiver<Option<(Instant, Instant)>>,
-    /// None once it is to be given up.
+    /// The worker's offer, or `None` once the lease is to be given up.
     offer: watch::Sender<Option<Offer>>,
 }
 

@@ -37,9 +37,9 @@ struct LogState {
     meta: Meta,
     /// Oldest first.
     kept: Vec<Segment>,
-    /// Those that are still to be deleted.
+    /// The segments that are still to be deleted.
     discarded: Arc<std::sync::Mutex<Vec<Segment>>>,
-    /// None after a failure, until the next begins.
+    /// The segment being written. It is `None` after a failure, until the next begins.
     open: Option<Open>,
 }
 

@@ -28,7 +28,7 @@ pub(super) struct Reconciler {
     budget: u64,
     /// By the ids of their worlds.
     hosted_worlds: Mutex<BTreeMap<String, Arc<HostedWorld>>>,
-    /// A post has ended.
+    /// Notified when a world stops being hosted here.
     vacancy: Notify,
 }
 

@@ -18,7 +18,7 @@ use crate::wire::encode;
 pub(super) enum Fault {
     /// Another worker has written, or has the record.
     Fenced,
-    /// With words for a client.
+    /// There is no room. The string says so in words for a client.
     Full(String),
 }
 
