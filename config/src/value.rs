@@ -20,7 +20,9 @@ impl Color {
         [self.0[0], self.0[1], self.0[2]]
     }
 
-    pub(crate) fn from_hex(text: &str) -> Option<Self> {
+    /// Reads `#rrggbb` or `#rrggbbaa`.
+    #[doc(hidden)]
+    pub fn from_hex(text: &str) -> Option<Self> {
         let digits = text.trim().strip_prefix('#').filter(|digits| digits.bytes().all(|b| b.is_ascii_hexdigit()))?;
         let value = u32::from_str_radix(digits, 16).ok()?;
         let [r, g, b, a] = match digits.len() {

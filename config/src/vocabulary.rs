@@ -1,59 +1,72 @@
 //! What the systems add to the language of a scene.
 
-use std::any::Any;
-use std::sync::Arc;
+use std::any::{Any, TypeId};
 
 use crate::command::AnyCommand;
-use crate::doc::Doc;
-use crate::{Problem, ScriptDef};
+use crate::compile::{Builder, Compiler, KeyPlace};
+use crate::doc::{At, Doc};
+use crate::{NodeDef, Problem, StateDef};
+
+/// Compiles some of a scene's keys. The compiler calls each method in this order, with the table that it has got to.
+#[allow(unused_variables)]
+pub trait KeyHooks {
+    /// The top of the scene, before any object.
+    fn scene(&self, compiler: &mut Compiler<'_>, at: &At<'_>) {}
+
+    /// A node of an object.
+    fn node(&self, builder: &mut Builder<'_, '_>, node: &mut NodeDef, at: &At<'_>) {}
+
+    /// An object whose nodes are known, and nothing else yet.
+    fn after_nodes(&self, builder: &mut Builder<'_, '_>, at: &At<'_>) {}
+
+    /// A state of that object.
+    fn state(&self, builder: &mut Builder<'_, '_>, state: &mut StateDef, at: &At<'_>) {}
+
+    /// The object, once its states, groups and cycles are known.
+    fn object(&self, builder: &mut Builder<'_, '_>, at: &At<'_>) {}
+
+    /// The object, once every system has compiled its keys.
+    fn after_object(&self, builder: &mut Builder<'_, '_>, at: &At<'_>) {}
+
+    /// The top of the scene, after every object.
+    fn finish(&self, compiler: &mut Compiler<'_>, at: &At<'_>) {}
+}
 
 /// The keys and commands of the systems, which the compiler cannot name.
 pub trait Vocabulary {
-    /// The systems that have a table of their name in the scene, and those that have one in an object.
-    fn tables(&self) -> [&[&'static str]; 2];
+    /// The keys that the systems have in one kind of table.
+    fn keys(&self, place: KeyPlace) -> &[&'static str];
 
-    /// Decodes the scene's table for a system.
-    fn decode_settings(
-        &self,
-        system: &str,
-        doc: &Doc,
-        problems: &mut Vec<Problem>,
-    ) -> Option<Arc<dyn Any + Send + Sync>>;
-
-    /// Decodes an object's table for a system.
-    fn decode_keys(&self, system: &str, doc: &Doc, problems: &mut Vec<Problem>) -> Option<Arc<dyn Any + Send + Sync>>;
+    /// What compiles those, for each system.
+    fn hooks(&self) -> &[&dyn KeyHooks];
 
     /// Whether the command called `name` must name an object.
     fn needs_object(&self, name: &str) -> bool;
 
     /// Decodes the command of a keyframe.
     fn decode_command(&self, doc: &Doc, problems: &mut Vec<Problem>) -> Option<Box<dyn AnyCommand>>;
-
-    /// Checks a script without running it.
-    fn check_script(&self, script: &ScriptDef) -> ScriptCheck;
 }
 
-/// A script's globals that look meant as callbacks and are none, each with the remedy.
-///
-/// The error is the line of the first syntax error and what that is; or, with no line, why scripts cannot run.
-pub type ScriptCheck = Result<Vec<(String, String)>, (Option<usize>, String)>;
-
-/// The decoded tables of a scene or an object, by the names of their systems.
+/// What the systems have compiled their keys to: at most one value of each type.
 #[derive(Debug, Default)]
-pub struct SystemKeys(Vec<(&'static str, Arc<dyn Any + Send + Sync>)>);
+pub struct SystemKeys(Vec<(TypeId, Box<dyn Any + Send + Sync>)>);
 
 impl SystemKeys {
-    /// Decodes the table of each of `systems` that `doc` has.
-    pub(crate) fn decode(
-        systems: &[&'static str],
-        doc: &Doc,
-        mut decode: impl FnMut(&str, &Doc) -> Option<Arc<dyn Any + Send + Sync>>,
-    ) -> Self {
-        Self(systems.iter().filter_map(|&system| Some((system, decode(system, doc.get(system)?)?))).collect())
+    /// Adds a value of a type that it does not have yet.
+    pub fn insert<T: Any + Send + Sync>(&mut self, value: T) {
+        debug_assert!(self.get::<T>().is_none(), "a key is compiled once");
+        self.0.reserve_exact(1);
+        self.0.push((TypeId::of::<T>(), Box::new(value)));
     }
 
-    /// The table of a system, if there is one.
-    pub fn get<T: Any>(&self, system: &str) -> Option<&T> {
-        self.0.iter().find(|(name, _)| *name == system)?.1.downcast_ref()
+    /// The value of this type, if there is one.
+    #[inline]
+    pub fn get<T: Any>(&self) -> Option<&T> {
+        self.0.iter().find(|(id, _)| *id == TypeId::of::<T>())?.1.downcast_ref()
+    }
+
+    /// [`SystemKeys::get`], to change.
+    pub fn get_mut<T: Any>(&mut self) -> Option<&mut T> {
+        self.0.iter_mut().find(|(id, _)| *id == TypeId::of::<T>())?.1.downcast_mut()
     }
 }

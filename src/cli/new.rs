@@ -14,7 +14,7 @@ pub struct Arguments {
 }
 
 pub fn main(Arguments { folder }: &Arguments) -> Outcome {
-    let schema = format!("{:#}\n", cuework_config::model::schema().as_value());
+    let schema = format!("{:#}\n", cuework_systems::system::scene_schema().as_value());
     let files = [
         ("scene.toml", include_str!("starter/scene.toml")),
         ("script.jsonl", include_str!("starter/script.jsonl")),

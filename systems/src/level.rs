@@ -6,7 +6,7 @@ use std::sync::Arc;
 use cuework_config::{Faults, Scene};
 
 use crate::animation::Rig;
-use crate::navigation::Navmesh;
+use crate::navigation::{Navmesh, NavmeshDef};
 use crate::script::Callbacks;
 use crate::system::{Kind, SceneRef, all_kinds};
 
@@ -42,8 +42,8 @@ impl Level {
         let of_host = systems.iter().map(|system| system.kind).filter(|kind| kind.host.is_some());
         scene.bundle.systems = of_host.map(|kind| (kind.name.to_owned(), kind.version)).collect();
         let scene = Arc::new(scene);
-        let navmesh = scene.navmesh.as_ref().map(|(spec, place)| {
-            Navmesh::bake(&scene, spec).map_err(|(message, help)| {
+        let navmesh = scene.system_settings.get().map(|NavmeshDef { settings, place }| {
+            Navmesh::bake(&scene, settings).map_err(|(message, help)| {
                 let mut faults = place.clone();
                 faults
                     .listed

@@ -46,5 +46,7 @@ pub use animation::Posed;
 pub use audio::{SoundCache, Sounding};
 pub use cuework_actors::portable::Loss;
 pub use engine::{Engine, Journal, Ongoing, Pin};
+pub use input::Device;
 pub use level::Level;
+pub use physics::collider_bounds;
 pub use state::{Digests, Place, Portable, SIMULATION_VERSION, State, StateError, refuse_nan};

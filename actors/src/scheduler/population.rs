@@ -75,7 +75,7 @@ impl Scheduler {
         let parent =
             prefab.parent.as_ref().map(|parent| self.store.require(parent).map(|parent| parent.id)).transpose()?;
         let template = scene.template(prefab.template);
-        if template.passage.is_some() && scene.navmesh.is_some() {
+        if template.is_passage && scene.has_navmesh {
             return Err(format!(
                 "the prefab `{prefab_name}` has a passage, which is baked at load; place it in the scene"
             ));

@@ -1,24 +1,26 @@
 //! Builds one template. Its parts are in the files beside this one.
 
-use std::sync::Arc;
-
-use super::Compiler;
 use super::lint::Mentions;
+use super::{Compiler, KeyPlace};
 use crate::doc::{At, Decoder, Doc, fields_of};
 use crate::limits::MAX_VAR_BYTES;
-use crate::model::{self, Collapse, ProximityShape};
-use crate::{
-    Code, Detect, Keyboard, MaterialId, Name, Pattern, Placement, Problem, Rule, Span, SystemKeys, Template,
-    TemplateId, Zone, ZoneForm,
-};
+use crate::model::{self, Collapse};
+use crate::{Code, Keyboard, MaterialId, Name, Problem, Span, Template, TemplateId};
 
-pub(super) struct Builder<'a, 'b> {
+/// An object or prefab that is being compiled.
+pub struct Builder<'a, 'b> {
+    /// The scene that it is part of.
     pub compiler: &'a mut Compiler<'b>,
+    /// Its keys, but for those of the systems.
     pub spec: &'a model::Object,
+    /// What has been compiled of it so far.
     pub template: Template,
+    /// What it names that can only be checked once the whole scene is known.
     pub mentions: Mentions,
     /// Whether a mesh was refused, so that what it would have held is not reported missing too.
     pub has_lost_mesh: bool,
+    /// Whether a system will pose its models, so that their joints need handles.
+    pub wants_joints: bool,
 }
 
 /// Compiles the merged keys of an object or prefab. After a problem the template is only fit for finding more.
@@ -27,12 +29,13 @@ pub(super) fn build(compiler: &mut Compiler<'_>, doc: &Doc, prefab: Option<&Name
     let (expanded, imported) = super::import::expand(compiler, doc).unzip();
     let doc = expanded.as_ref().unwrap_or(doc);
     let vocabulary = compiler.vocabulary;
-    let other_keys = [fields_of::<model::Node>(), &["prefab"], vocabulary.tables()[1]].concat();
-    let decoder = Decoder { other_keys: &other_keys, ..Decoder::default() };
+    let [object_keys, node_keys, state_keys] =
+        [KeyPlace::Object, KeyPlace::Node, KeyPlace::State].map(|place| vocabulary.keys(place));
+    let other_keys = [fields_of::<model::Node>(), node_keys, &["prefab"], object_keys].concat();
+    let nested_keys = &[[fields_of::<model::Node>(), node_keys], [fields_of::<model::State>(), state_keys]];
+    let decoder = Decoder { other_keys: &other_keys, nested_keys, ..Decoder::default() };
     let spec: model::Object = decoder.decode(doc, "object", &mut compiler.problems).unwrap_or_default();
-    let decode_keys = |system: &str, doc: &Doc| vocabulary.decode_keys(system, doc, &mut compiler.problems);
     let template = Template {
-        system_keys: SystemKeys::decode(vocabulary.tables()[1], doc, decode_keys),
         prefab: prefab.cloned(),
         auto_detect_cycles: spec.auto_detect_cycles.unwrap_or(true),
         remote_max_distance: spec.remote_max_distance,
@@ -41,8 +44,6 @@ pub(super) fn build(compiler: &mut Compiler<'_>, doc: &Doc, prefab: Option<&Name
         replicates_actions: spec.replicate_actions.unwrap_or(true),
         point_offset: spec.point_offset.into(),
         vars: spec.vars.clone(),
-        hit_type: spec.hit_type,
-        hit_ray_length: spec.hit_ray_length.unwrap_or(10.0),
         ..Template::default()
     };
     let mut builder = Builder {
@@ -51,10 +52,11 @@ pub(super) fn build(compiler: &mut Compiler<'_>, doc: &Doc, prefab: Option<&Name
         template,
         mentions: Mentions::default(),
         has_lost_mesh: doc.get("import").is_some() && expanded.is_none(),
+        wants_joints: false,
     };
     let at = At::new(doc);
     let node_tags = builder.nodes(doc, id, &imported.unwrap_or_default());
-    builder.default_forms();
+    vocabulary.hooks().iter().for_each(|system| system.after_nodes(&mut builder, &at));
     builder.rigs(node_tags.iter().any(|(node, tag, _)| *node == crate::NodeIndex::ROOT && !tag.identities.is_empty()));
     builder.states(&at);
     builder.groups(&at);
@@ -74,19 +76,9 @@ pub(super) fn build(compiler: &mut Compiler<'_>, doc: &Doc, prefab: Option<&Name
     builder.public_vars(&at.key("public_vars"));
     builder.keyboard(&at);
     builder.mark_typing(&node_tags);
-    builder.zone(&at.key("proximity"));
+    vocabulary.hooks().iter().for_each(|system| system.object(&mut builder, &at));
+    vocabulary.hooks().iter().for_each(|system| system.after_object(&mut builder, &at));
     builder.interactor(&at.key("interactor"));
-    builder.rules(&at.key("rules"));
-    builder.character(&at.key("character"));
-    builder.agent(&at.key("agent"));
-    builder.host(&at);
-    builder.passage(&at.key("passage"));
-    builder.controller(&at.key("controller"));
-    builder.animation(&at);
-    builder.media(&at);
-    builder.script(&at.key("script"));
-    builder.compiler.require(builder.template.hit_ray_length > 0.0, &at, "hit_ray_length", "metres above 0");
-    builder.unplayable_clips(&at.key("states"));
     let Builder { template, mut mentions, .. } = builder;
     mentions.rival_actions(&template, &at.key("groups"));
     compiler.merged_values += doc.size() + template.nodes.len();
@@ -101,11 +93,12 @@ pub(super) fn build(compiler: &mut Compiler<'_>, doc: &Doc, prefab: Option<&Name
 }
 
 impl Builder<'_, '_> {
+    /// Reports a fault, with its remedy.
     pub fn refuse(&mut self, code: Code, span: Span, message: impl Into<String>, help: impl Into<String>) {
         self.compiler.problems.push(Problem::new(code, span, message).help(help));
     }
 
-    pub fn materials<C: FromIterator<MaterialId>>(&mut self, names: &[Name], at: &At<'_>) -> C {
+    pub(super) fn materials<C: FromIterator<MaterialId>>(&mut self, names: &[Name], at: &At<'_>) -> C {
         let find = |(slot, name): (usize, &Name)| {
             let known = &self.compiler.materials;
             let found =
@@ -180,57 +173,6 @@ impl Builder<'_, '_> {
         }
     }
 
-    fn zone(&mut self, at: &At<'_>) {
-        let Some(spec) = &self.spec.proximity else { return };
-        self.compiler.require(spec.extent.iter().all(|&half| half > 0.0), at, "extent", "three half sizes above 0");
-        self.compiler.require(spec.radius > 0.0, at, "radius", "a number above 0");
-        let detects =
-            spec.detect.iter().enumerate().filter_map(|(index, word)| self.detect(word, &at.key("detect").item(index)));
-        let detects = detects.collect();
-        let (enter, leave) = (self.tags(&spec.enter, &at.key("enter")), self.tags(&spec.leave, &at.key("leave")));
-        let form = match spec.shape {
-            Some(ProximityShape::Box) => ZoneForm::Box(spec.extent.into()),
-            Some(ProximityShape::Sphere) => ZoneForm::Sphere(spec.radius),
-            Some(ProximityShape::Volume) => {
-                let Some(tag) = &spec.volume_tag else {
-                    let help = "add the `=` tag of the objects that are the zone";
-                    return self.refuse(Code::MissingKey, at.key_span(), "`proximity` has no `volume_tag`", help);
-                };
-                let pattern = Pattern::new(tag.trim().trim_start_matches(['=', '%']));
-                self.mentions.object_tags.push((pattern.clone(), at.key("volume_tag").span()));
-                ZoneForm::Volumes(pattern)
-            }
-            Some(ProximityShape::None) => return,
-            // Its radius is known once every interactor is.
-            None => ZoneForm::Sphere(0.0),
-        };
-        let place = Placement::IDENTITY.with(Some(spec.position), Some(spec.rotation), None).transform;
-        self.template.zone =
-            Some(Box::new(Zone { form, place, follows_range: spec.shape.is_none(), detects, enter, leave }));
-    }
-
-    fn detect(&mut self, word: &str, at: &At<'_>) -> Option<Detect> {
-        match word.trim().to_ascii_lowercase().as_str() {
-            "interactor" => Some(Detect::Interactor),
-            "character" => Some(Detect::Character),
-            "body" => Some(Detect::Body),
-            tag if tag.len() > 1 && tag.starts_with('=') => {
-                let pattern = Pattern::new(&word.trim()[1..]);
-                self.mentions.object_tags.push((pattern.clone(), at.span()));
-                Some(Detect::Tagged(pattern))
-            }
-            _ => {
-                self.refuse(
-                    Code::BadValue,
-                    at.span(),
-                    format!("`detect` cannot be `{word}`"),
-                    "use `interactor`, `character`, `body` or `=Tag`",
-                );
-                None
-            }
-        }
-    }
-
     fn interactor(&mut self, at: &At<'_>) {
         let Some(spec) = &self.spec.interactor else { return };
         self.compiler.require(spec.range > 0.0, at, "range", "a number above 0");
@@ -242,7 +184,7 @@ impl Builder<'_, '_> {
         );
         let needs_camera =
             ["direction_source", "view_mode", "focus_trigger"].into_iter().find_map(|key| at.doc().entry(key));
-        if let Some(entry) = needs_camera.filter(|_| self.spec.controller.is_none()) {
+        if let Some(entry) = needs_camera.filter(|_| !self.template.is_controlled) {
             let problem = Problem::new(
                 Code::Unused,
                 entry.key_span,
@@ -251,16 +193,5 @@ impl Builder<'_, '_> {
             self.mentions.warnings.push(problem.help("give the object a `controller`"));
         }
         self.template.interactor = Some(Box::new(spec.clone()));
-    }
-
-    fn rules(&mut self, at: &At<'_>) {
-        for (index, spec) in self.spec.rules.iter().enumerate() {
-            let at = at.item(index);
-            let when = self.gates(&spec.when, &at.key("when"), None);
-            self.mentions.rule_gates(&when, at.key("when").span());
-            let [enter, leave]: [Box<[Arc<_>]>; 2] =
-                [(&spec.enter, "enter"), (&spec.leave, "leave")].map(|(texts, key)| self.tags(texts, &at.key(key)));
-            self.template.rules.push(Rule { when, enter, leave, retry: spec.retry });
-        }
     }
 }

@@ -9,7 +9,7 @@ use crate::tag::{Address, Gate, Tag};
 use crate::{Code, Name, Problem, suggest};
 
 impl Builder<'_, '_> {
-    pub fn command(&mut self, written: &Doc) -> Option<Arc<StoredCommand>> {
+    pub(super) fn command(&mut self, written: &Doc) -> Option<Arc<StoredCommand>> {
         let (mut doc, vocabulary) = (written.clone(), self.compiler.vocabulary);
         let needs_object = doc.get("cmd").and_then(Doc::as_str).is_some_and(|name| vocabulary.needs_object(name));
         if let (true, Value::Table(entries)) = (needs_object && written.get("object").is_none(), &mut doc.value) {

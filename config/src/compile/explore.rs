@@ -36,7 +36,7 @@ impl Compiler<'_> {
         let named = |name: &Name| objects.clone().position(|object| object.name == *name);
         let player = match &spec.player {
             Some(name) => named(name),
-            None => first(|template| template.controller.is_some())
+            None => first(|template| template.is_controlled)
                 .or_else(|| first(|template| template.interactor.is_some()))
                 .or_else(|| named(&"player".into())),
         };

@@ -34,25 +34,28 @@ fn join_nevers(earlier: &Doc, later: &mut Doc) {
     }
 }
 
-pub(super) struct Files<'a> {
+/// The files of a scene, as they are read.
+pub struct Files<'a> {
+    /// Where they come from.
     pub assets: &'a dyn Assets,
+    /// The texts among them, for the places of faults.
     pub sources: Sources,
-    pub bundle: Bundle,
-    /// Of all its files.
-    pub bytes: usize,
+    pub(super) bundle: Bundle,
+    /// The length of them all.
+    pub(super) bytes: usize,
     /// The chain of includes being read.
     open: Vec<String>,
     is_whole: bool,
 }
 
 impl<'a> Files<'a> {
-    pub fn new(entry: &str, assets: &'a dyn Assets) -> Self {
+    pub(super) fn new(entry: &str, assets: &'a dyn Assets) -> Self {
         let bundle = Bundle { entry: entry.to_owned(), ..Bundle::default() };
         Self { assets, sources: Sources::default(), bundle, bytes: 0, open: Vec::new(), is_whole: true }
     }
 
     /// Gives nothing if a file is missing or unreadable, since what it declares would be reported missing too.
-    pub fn read_scene(&mut self, problems: &mut Vec<Problem>) -> Result<Option<Doc>, Faults> {
+    pub(super) fn read_scene(&mut self, problems: &mut Vec<Problem>) -> Result<Option<Doc>, Faults> {
         let path = self.bundle.entry.clone();
         let bytes = self.assets.read(&path).map_err(|error| {
             let help = "check the path; a scene is a TOML or JSON file";
@@ -79,7 +82,12 @@ impl<'a> Files<'a> {
     }
 
     /// The same for a path from the scene's folder.
-    pub fn read_path(&mut self, joined: &str, at: Span, problems: &mut Vec<Problem>) -> Option<(String, Arc<[u8]>)> {
+    pub(super) fn read_path(
+        &mut self,
+        joined: &str,
+        at: Span,
+        problems: &mut Vec<Problem>,
+    ) -> Option<(String, Arc<[u8]>)> {
         let path = self.identify(joined.to_owned());
         if !self.bundle.files.contains_key(&path) {
             let refuse = |error| {

@@ -21,7 +21,7 @@ const SPECIAL_KEYS: [(&str, Mark); 6] = [
 ];
 
 impl Builder<'_, '_> {
-    pub fn states(&mut self, at: &At<'_>) {
+    pub(super) fn states(&mut self, at: &At<'_>) {
         for (index, (name, spec)) in self.spec.states.iter().enumerate() {
             let at = at.key("states").entry(index, name.as_str());
             if name.as_str().starts_with(['@', '~']) {
@@ -39,7 +39,7 @@ impl Builder<'_, '_> {
                 let is_valid = min >= 0.0 && (max >= min || max == 0.0);
                 self.compiler.require(is_valid, &at.key("physics"), key, "[least, greatest], with 0 for no bound");
             }
-            let state = StateDef {
+            let mut state = StateDef {
                 id: self.compiler.state_id(name),
                 offset: Placement::IDENTITY.with(spec.position, spec.rotation, spec.scale),
                 dress: self.dress(&spec.visuals, &at.key("visuals")),
@@ -49,39 +49,12 @@ impl Builder<'_, '_> {
                     .and_then(|params| self.follow_up(params, &at.key("params").key("action"))),
                 params: spec.params.clone().map(Arc::new),
                 physics: spec.physics.clone(),
-                effects: self.effects(spec, &at),
-                animation: spec.animation.clone().map(Arc::new),
+                effects: None,
+                animation: None,
             };
-            let clip =
-                spec.animation.iter().map(|animation| (animation.clip.clone(), at.key("animation").key("clip").span()));
-            self.compiler.wants.clips.extend(clip);
+            self.compiler.vocabulary.hooks().iter().for_each(|system| system.state(self, &mut state, &at));
             self.mentions.state_spans.push(at.key_span());
             self.template.states.insert(name.clone(), state);
-        }
-    }
-
-    /// Warns of a state's clip that only other objects' models have, when nothing here reaches them.
-    pub fn unplayable_clips(&mut self, at: &At<'_>) {
-        let (template, spec) = (&self.template, self.spec);
-        let has_clip = |clip| {
-            template
-                .node_indices()
-                .filter_map(|node| template.node(node).skeleton())
-                .any(|drawn| drawn.model.clips.contains_key(clip))
-        };
-        if self.has_lost_mesh || self.mentions.addresses().any(|address| address.leaves_object()) {
-            return;
-        }
-        for (name, clip) in spec.states.iter().filter_map(|(name, state)| Some((name, &state.animation.as_ref()?.clip)))
-        {
-            if !has_clip(clip) && !self.compiler.repertoire.settings.montages.contains_key(clip) {
-                let span = at.key(name.as_str()).key("animation").key("clip").span();
-                let problem =
-                    crate::Problem::new(Code::NoMatch, span, format!("no `mesh` of this object has the clip `{clip}`"));
-                self.mentions
-                    .warnings
-                    .push(problem.help("give it the model that has the clip, unless the host targets another object"));
-            }
         }
     }
 
@@ -116,7 +89,7 @@ impl Builder<'_, '_> {
         }
     }
 
-    pub fn groups(&mut self, at: &At<'_>) {
+    pub(super) fn groups(&mut self, at: &At<'_>) {
         for (index, (name, spec)) in self.spec.groups.iter().enumerate() {
             let at = at.key("groups").entry(index, name.as_str());
             let group = self.group(name, spec, GroupIndex::at(index), &at);
@@ -296,7 +269,7 @@ impl Builder<'_, '_> {
         None
     }
 
-    pub fn cycles(&mut self, at: &At<'_>) {
+    pub(super) fn cycles(&mut self, at: &At<'_>) {
         for (name, spec) in &self.spec.cycles {
             let at = at.key("cycles").key(name.as_str());
             if spec.groups.is_empty() {

@@ -14,26 +14,27 @@ use crate::{
 
 /// Where a template names things that can only be judged once the whole scene is known.
 #[derive(Default)]
-pub(super) struct Mentions {
-    pub addresses: Vec<Mention>,
-    pub own_verbs: Vec<Name>,
+pub struct Mentions {
+    pub(super) addresses: Vec<Mention>,
+    pub(super) own_verbs: Vec<Name>,
     /// Verbs that run on the objects at an address, or on any object.
-    pub foreign_verbs: Vec<(Name, Option<Address>, Span)>,
+    pub(super) foreign_verbs: Vec<(Name, Option<Address>, Span)>,
+    /// The `=` tags that it looks for on other objects.
     pub object_tags: Vec<(Pattern, Span)>,
     /// Whether a keyframe's command gives another object a target that leaves it.
-    pub has_foreign_commands: bool,
+    pub(super) has_foreign_commands: bool,
     /// Those in the targets and gates of such commands.
-    pub foreign_addresses: Vec<Address>,
+    pub(super) foreign_addresses: Vec<Address>,
     /// Whether a gate is `#Front` or `#Back`.
-    pub has_sides: bool,
-    pub prefabs: Vec<(Name, Span)>,
+    pub(super) has_sides: bool,
+    pub(super) prefabs: Vec<(Name, Span)>,
+    /// The objects that it names.
     pub objects: Vec<(Name, Span)>,
     /// Every verb in a tag, with the node that carries it.
-    pub clauses: Vec<(Arc<Clause>, NodeIndex)>,
-    pub agent: Option<Span>,
-    pub state_spans: Vec<Span>,
-    pub group_spans: Vec<Span>,
-    /// Those that one template is enough to find.
+    pub(super) clauses: Vec<(Arc<Clause>, NodeIndex)>,
+    pub(super) state_spans: Vec<Span>,
+    pub(super) group_spans: Vec<Span>,
+    /// The warnings that one template is enough to find.
     pub warnings: Vec<Problem>,
 }
 
@@ -51,12 +52,13 @@ pub(super) enum Role {
 }
 
 impl Mentions {
+    /// Every address that the template has.
     pub fn addresses(&self) -> impl Iterator<Item = &Address> {
         self.addresses.iter().map(|mention| &mention.address)
     }
 
     /// Warns of two gates that exclude each other.
-    pub fn contradictions(&mut self, gates: &[Gate], template: &Template, span: Span) {
+    pub(super) fn contradictions(&mut self, gates: &[Gate], template: &Template, span: Span) {
         fn state_test(gate: &Gate) -> Option<(&Address, &StateTest)> {
             let Condition::Any(address @ Address { test: Some(Test::State(test)), .. }) = &gate.condition else {
                 return None;
@@ -107,7 +109,7 @@ impl Mentions {
     }
 
     /// Warns of two actions of a group that drive one node, by default or with a target that a tag gives it.
-    pub fn rival_actions(&mut self, template: &Template, at: &At<'_>) {
+    pub(super) fn rival_actions(&mut self, template: &Template, at: &At<'_>) {
         let mut given = vec![vec![vec![NodeIndex::ROOT]]; template.groups.len()];
         for (clause, _) in &self.clauses {
             let groups = match template.verb_named(&clause.verb) {

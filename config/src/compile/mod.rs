@@ -1,50 +1,52 @@
 //! Files to a [`Scene`]: read and merge them, build each distinct kind of object once, then look the whole over.
 
-mod animator;
 mod builder;
-mod bulges;
 mod commands;
 mod explore;
 mod files;
 mod groups;
 mod import;
-mod input;
-mod limb;
 mod lint;
-mod media;
 mod models;
 mod movable;
 mod nodes;
 mod objects;
-mod particles;
 mod points;
-mod repertoire;
 mod rigs;
-mod scripts;
-mod solids;
+mod sounds;
 mod texts;
 mod wiring;
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use crate::asset::Image;
-use crate::doc::{At, Decoder, Doc, fields_of};
+use crate::asset::{Image, Sound};
+use crate::doc::{At, Decoder, fields_of};
 use crate::limits::{MAX_FAULTS, MAX_MERGED_VALUES, MAX_TICK_RATE, SCENE_VERSION};
-use crate::model::{AnimationSettings, Material, MediaSettings, Settings, Table, TextSettings};
+use crate::model::{Material, MediaSettings, Settings, Table, TextSettings};
 use crate::tag::Scope;
 use crate::{
-    Assets, Code, Detect, Faults, InputDef, Name, Problem, Rate, Scene, StateId, SystemKeys, TagIndex, Template,
-    Vocabulary, ZoneForm,
+    Assets, Code, Detect, Faults, MontageDef, Name, ParticleDef, Problem, Rate, Scene, ScriptDef, Span, StateId,
+    SystemKeys, TagIndex, Template, Vocabulary, ZoneForm,
 };
-use files::Files;
-use lint::Mentions;
-use media::Media;
-use models::Models;
-use repertoire::{AnimationLibrary, Wants};
+
+pub use builder::Builder;
+pub use files::Files;
+pub use lint::Mentions;
+pub use models::Models;
+
+/// A kind of table in a scene file, to which systems can add keys.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum KeyPlace {
+    Scene,
+    Object,
+    Node,
+    State,
+}
 
 /// Compiles the scene file `entry` and all that it names.
 pub fn compile(entry: &str, assets: &dyn Assets, vocabulary: &dyn Vocabulary) -> Result<Scene, Faults> {
@@ -53,19 +55,15 @@ pub fn compile(entry: &str, assets: &dyn Assets, vocabulary: &dyn Vocabulary) ->
     let Some(mut doc) = files.read_scene(&mut problems)? else {
         return Err(Faults::locate(problems, false, &files.sources));
     };
-    let parts = [fields_of::<TextSettings>(), fields_of::<AnimationSettings>(), fields_of::<MediaSettings>()];
+    let parts = [fields_of::<TextSettings>(), fields_of::<MediaSettings>()];
     let other_keys =
-        [&parts.concat()[..], &["$schema", "include", "objects", "prefabs"], vocabulary.tables()[0]].concat();
+        [&parts.concat()[..], &["$schema", "include", "objects", "prefabs"], vocabulary.keys(KeyPlace::Scene)].concat();
     let decoder = Decoder { other_keys: &other_keys, ..Decoder::default() };
     let settings: Settings = decoder.decode(&doc, "scene", &mut problems).unwrap_or_default();
-    let decode_settings = |system: &str, doc: &Doc| vocabulary.decode_settings(system, doc, &mut problems);
-    let system_settings = SystemKeys::decode(vocabulary.tables()[0], &doc, decode_settings);
-    let [text_doc, animation_doc, media_doc] = parts.map(|keys| doc.filtered(|key| keys.contains(&key)));
+    let [text_doc, media_doc] = parts.map(|keys| doc.filtered(|key| keys.contains(&key)));
     let text_settings = Decoder::default().decode(&text_doc, "scene", &mut problems);
     let media_settings: MediaSettings =
         Decoder::default().decode(&media_doc, "scene", &mut problems).unwrap_or_default();
-    let animation = Decoder::default().decode(&animation_doc, "scene", &mut problems).unwrap_or_default();
-    let repertoire = Rc::new(AnimationLibrary { settings: animation, doc: animation_doc });
     let mut compiler = Compiler {
         vocabulary,
         files,
@@ -75,25 +73,25 @@ pub fn compile(entry: &str, assets: &dyn Assets, vocabulary: &dyn Vocabulary) ->
         materials: settings.materials.clone(),
         states: IndexSet::default(),
         models: Models::default(),
-        media: Media::default(),
+        sounds: BTreeMap::new(),
+        buses: Table::default(),
+        particles: Table::default(),
+        montages: Table::default(),
         images: BTreeMap::new(),
         scripts: Vec::new(),
-        repertoire: repertoire.clone(),
-        wants: Wants::default(),
+        has_navmesh: false,
+        settings: SystemKeys::default(),
+        scratch: SystemKeys::default(),
         templates: Vec::new(),
         merged_values: 0,
         mentions: Vec::new(),
         tags: TagIndex::default(),
-        input: InputDef::default(),
     };
     compiler.check_settings(&settings, &At::new(&doc));
-    compiler.compile_input(settings.input.as_ref(), &At::new(&doc).key("input"));
-    compiler.compile_media(&media_settings, &At::new(&doc));
-    let montages = compiler.check_repertoire(&repertoire.settings, &At::new(&doc));
+    compiler.check_picture(&media_settings, &At::new(&doc));
+    vocabulary.hooks().iter().for_each(|system| system.scene(&mut compiler, &At::new(&doc)));
     let (prefabs, objects) = objects::compile(&mut compiler, &doc);
-    if !compiler.problems.iter().any(|problem| problem.code == Code::File) {
-        compiler.check_wants(&repertoire.settings, &At::new(&doc));
-    }
+    vocabulary.hooks().iter().for_each(|system| system.finish(&mut compiler, &At::new(&doc)));
     let instances = objects.iter().map(|(instance, _)| &**instance);
     let mut explored = Vec::new();
     let exploration =
@@ -109,22 +107,20 @@ pub fn compile(entry: &str, assets: &dyn Assets, vocabulary: &dyn Vocabulary) ->
         mut templates,
         mentions,
         mut tags,
-        input,
         models,
         images,
-        media,
+        sounds,
+        buses,
+        particles,
+        montages,
+        has_navmesh,
+        settings: system_settings,
         scripts,
         ..
     } = compiler;
     if !problems.is_empty() {
         return Err(Faults::locate(problems, false, &files.sources));
     }
-    // An agent needs a navmesh, whether or not the scene says how to bake it.
-    let agent = mentions.iter().find_map(|mentions| mentions.agent);
-    let navmesh = doc.entry("navmesh").map(|entry| entry.key_span).or(agent).map(|span| {
-        let failure = Faults::locate(vec![Problem::new(Code::BadValue, span, "")], false, &files.sources);
-        (settings.navmesh.unwrap_or_default(), failure)
-    });
     for label in ["$schema", "name", "version", "explore"] {
         doc.remove(label);
     }
@@ -146,17 +142,15 @@ pub fn compile(entry: &str, assets: &dyn Assets, vocabulary: &dyn Vocabulary) ->
         states: states.into_iter().map(Name::from).collect(),
         materials,
         tags,
-        physics: settings.physics,
-        navmesh,
-        input,
+        has_navmesh,
         models: models.all.into_iter().map(|(_, model, _)| model).collect(),
         images,
         scripts,
         montages,
         texts,
-        buses: media.buses,
-        sounds: media.sounds.into_iter().filter_map(|(path, sound)| Some((path, sound?))).collect(),
-        particles: media.particles.into_iter().filter_map(|(name, def)| Some((name, def?))).collect(),
+        buses,
+        sounds: sounds.into_iter().filter_map(|(path, sound)| Some((path, sound?))).collect(),
+        particles: particles.into_iter().filter_map(|(name, def)| Some((name, def?))).collect(),
         weather: media_settings.weather,
         picture: media_settings.render,
         exploration,
@@ -166,7 +160,7 @@ pub fn compile(entry: &str, assets: &dyn Assets, vocabulary: &dyn Vocabulary) ->
         semantic_hash,
         bundle: files.bundle,
     };
-    if scene.navmesh.is_some() {
+    if scene.has_navmesh {
         movable::mark_movable(&mut scene, &mentions);
     }
     explore::survey(&mut scene, &mentions);
@@ -176,28 +170,43 @@ pub fn compile(entry: &str, assets: &dyn Assets, vocabulary: &dyn Vocabulary) ->
 }
 
 /// What every part of the compilation adds to.
-struct Compiler<'a> {
-    files: Files<'a>,
+pub struct Compiler<'a> {
+    /// The scene's files.
+    pub files: Files<'a>,
+    /// The faults so far.
+    pub problems: Vec<Problem>,
+    /// Steps a second.
+    pub rate: Rate,
+    /// The models that have been named.
+    pub models: Models,
+    /// The sounds that have been named, by path. Nothing for one that was refused.
+    pub sounds: BTreeMap<Arc<str>, Option<Arc<Sound>>>,
+    /// For [`Scene::buses`].
+    pub buses: Table<f32>,
+    /// For [`Scene::particles`]. Nothing for one that was refused.
+    pub particles: Table<Option<ParticleDef>>,
+    /// For [`Scene::montages`].
+    pub montages: Table<MontageDef>,
+    /// For [`Scene::scripts`].
+    pub scripts: Vec<ScriptDef>,
+    /// For [`Scene::has_navmesh`].
+    pub has_navmesh: bool,
+    /// For [`Scene::system_settings`].
+    pub settings: SystemKeys,
+    /// What the systems keep between their hooks. It is dropped at the end.
+    pub scratch: SystemKeys,
     vocabulary: &'a dyn Vocabulary,
-    problems: Vec<Problem>,
-    rate: Rate,
     collapses: bool,
     materials: Table<Material>,
-    /// By exact spelling, so that each object prints a state as it declared it.
+    /// The states' names, by exact spelling, so that each object prints a state as it declared it.
     states: IndexSet<String, FxBuildHasher>,
-    models: Models,
-    media: Media,
     images: BTreeMap<String, Image>,
-    scripts: Vec<crate::ScriptDef>,
-    repertoire: Rc<AnimationLibrary>,
-    wants: Wants,
     templates: Vec<Template>,
-    /// In all that they were built from.
+    /// The number of values in all that the templates were built from.
     merged_values: usize,
     /// For each template, where it names things.
     mentions: Vec<Mentions>,
     tags: TagIndex,
-    input: InputDef,
 }
 
 impl Compiler<'_> {
@@ -211,30 +220,34 @@ impl Compiler<'_> {
     }
 
     /// Refuses the value at `at`, which messages call `key`, unless `is_valid`.
-    fn require(&mut self, is_valid: bool, at: &At<'_>, key: &str, what: &str) {
+    pub fn require(&mut self, is_valid: bool, at: &At<'_>, key: &str, what: &str) {
         if !is_valid {
             let problem = Problem::new(Code::BadValue, at.key(key).span(), format!("`{key}` is out of range"));
             self.problems.push(problem.help(format!("write {what}")));
         }
     }
 
+    /// The position of `name` in `table`, or a problem that begins with `lacks`.
+    pub fn find<T>(&mut self, table: &Table<T>, name: &Name, span: Span, lacks: &str) -> Option<u32> {
+        let found = table.get_index_of(name).map(|index| index as u32);
+        if found.is_none() {
+            let help = advise(&self.problems, name.as_str(), table.keys().map(Name::as_str), "check the name");
+            self.problems.push(Problem::new(Code::UnknownName, span, format!("{lacks} `{name}`")).help(help));
+        }
+        found
+    }
+
+    fn check_picture(&mut self, MediaSettings { weather, render }: &MediaSettings, at: &At<'_>) {
+        let is_valid = weather.and_then(|weather| weather.intensity).is_none_or(|value| (0.0..=10.0).contains(&value));
+        self.require(is_valid, &at.key("weather"), "intensity", "a number from 0 to 10");
+        self.require(render.exposure.abs() <= 20.0, &at.key("render"), "exposure", "stops from -20 to 20");
+        self.require(render.ambient.is_none_or(|ambient| ambient >= 0.0), &at.key("render"), "ambient", "0 or more");
+    }
+
     fn check_settings(&mut self, settings: &Settings, at: &At<'_>) {
         let is_valid = settings.tick_rate.is_none_or(|rate| (1..=MAX_TICK_RATE).contains(&rate));
         self.require(is_valid, at, "tick_rate", &format!("a whole number from 1 to {MAX_TICK_RATE}"));
         self.require(settings.version != Some(0), at, "version", &SCENE_VERSION.to_string());
-        if let Some(navmesh) = &settings.navmesh {
-            let at = at.key("navmesh");
-            for (key, length) in [
-                ("cell_size", navmesh.cell_size),
-                ("cell_height", navmesh.cell_height),
-                ("agent_height", navmesh.agent_height),
-            ] {
-                self.require(length > 0.0, &at, key, "metres above 0");
-            }
-            self.require(navmesh.agent_radius >= 0.0, &at, "agent_radius", "0 or more");
-            self.require(navmesh.agent_climb >= 0.0, &at, "agent_climb", "0 or more");
-            self.require((0.0..90.0).contains(&navmesh.max_slope), &at, "max_slope", "degrees from 0 to below 90");
-        }
         for (name, material) in &settings.materials {
             let at = at.key("materials").key(name.as_str());
             for (key, share) in [("metallic", material.metallic), ("roughness", material.roughness)] {

@@ -10,8 +10,9 @@ use crate::asset::{Image, Mesh, Model};
 use crate::doc::Doc;
 use crate::{Code, Drawn, Name, Problem, Span, join_path, suggest};
 
+/// The model files that have been read.
 #[derive(Default)]
-pub(super) struct Models {
+pub struct Models {
     /// Each with its path and its nodes' matrices at rest.
     pub all: Vec<(String, Arc<Model>, Vec<Mat4>)>,
     /// By path. Nothing for one that was refused.
@@ -42,7 +43,7 @@ impl Drawn {
 
 impl Compiler<'_> {
     /// The model file named at `at`, or with `#` and a name, one node of it.
-    pub(super) fn drawn(&mut self, at: &Doc) -> Option<Drawn> {
+    pub fn drawn(&mut self, at: &Doc) -> Option<Drawn> {
         let written = at.as_str()?;
         let is_gltf = |file: &&str| [".glb", ".gltf"].iter().any(|kind| file.to_ascii_lowercase().ends_with(kind));
         let file = written.match_indices('#').map(|(hash, _)| &written[..hash]).find(is_gltf);

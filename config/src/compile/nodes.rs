@@ -1,25 +1,31 @@
 //! A template's nodes.
 
+use super::KeyPlace;
 use super::builder::Builder;
 use super::objects::depths;
 use crate::doc::{At, Decoder, Doc, fields_of};
 use crate::model::{self, LightKind, Shape, Table};
 use crate::tag::Tag;
-use crate::{Code, Color, Drawn, Glow, LightDef, Look, Name, NodeDef, NodeIndex, Placement, TemplateId};
+use crate::{Code, Color, Drawn, Glow, LightDef, Look, Name, NodeDef, NodeIndex, Placement, SystemKeys, TemplateId};
 
 /// A tag on a node, and a document of just that tag to find its place by.
 pub(super) type NodeTag = (NodeIndex, Tag, Doc);
 
 impl Builder<'_, '_> {
     /// Adds the nodes, and gives their tags, whose verbs are checked once the groups are known.
-    pub fn nodes(&mut self, doc: &Doc, id: TemplateId, imported: &Table<Drawn>) -> Vec<NodeTag> {
+    pub(super) fn nodes(&mut self, doc: &Doc, id: TemplateId, imported: &Table<Drawn>) -> Vec<NodeTag> {
         let root_name = Name::new("Root");
         let nodes_at = At::new(doc).key("nodes");
-        let mut root_doc = doc.filtered(|key| key != "parent" && fields_of::<model::Node>().contains(&key));
+        let vocabulary = self.compiler.vocabulary;
+        let (own_keys, other_keys) = (fields_of::<model::Node>(), vocabulary.keys(KeyPlace::Node));
+        let mut root_doc =
+            doc.filtered(|key| key != "parent" && (own_keys.contains(&key) || other_keys.contains(&key)));
         if let Some((written, _)) = self.spec.nodes.get_key_value(&root_name) {
             root_doc.merge(nodes_at.key(written.as_str()).doc());
         }
-        let root = Decoder::default().decode(&root_doc, "object", &mut self.compiler.problems).unwrap_or_default();
+        let root = Decoder { other_keys, ..Decoder::default() }
+            .decode(&root_doc, "object", &mut self.compiler.problems)
+            .unwrap_or_default();
         let others = self.spec.nodes.iter().filter(|(name, _)| **name != root_name);
         // Each node's own table is the root of its paths, since an import may have very many to look through.
         let docs: Table<&Doc> = nodes_at.doc().entries().iter().map(|entry| (entry.key.clone(), &entry.doc)).collect();
@@ -30,6 +36,7 @@ impl Builder<'_, '_> {
         let mut tags = Vec::new();
         for (index, (name, spec, at)) in declared.iter().enumerate() {
             let mut node = self.node(spec, at, imported.get(*name));
+            vocabulary.hooks().iter().for_each(|system| system.node(self, &mut node, at));
             for (item, text) in spec.tags.iter().enumerate() {
                 let at = at.key("tags").item(item);
                 let Some(tag) = self.parsed(Tag::parse(text), &at) else { continue };
@@ -139,7 +146,9 @@ impl Builder<'_, '_> {
                 cone: (kind == LightKind::Spot).then(|| cone.unwrap_or([0.0, 45.0])),
             }),
             camera: spec.camera.or(source.and_then(|node| node.camera)),
-            solid: self.solid(spec, mesh.as_ref(), at),
+            is_solid: false,
+            body: None,
+            system_keys: SystemKeys::default(),
             mesh,
             is_movable: false,
             handles: None,
@@ -147,6 +156,7 @@ impl Builder<'_, '_> {
         }
     }
 
+    /// Refuses a shape, which is written under `key`, that has no volume.
     pub fn check_shape(&mut self, shape: Shape, at: &At<'_>, key: &str) {
         self.compiler.require(shape.bounds().max.min_element() > 0.0, at, key, "sizes above 0");
         if let Shape::Capsule { radius, height } = shape {

@@ -82,7 +82,7 @@ pub(super) fn compile(compiler: &mut Compiler<'_>, scene: &Doc) -> (Table<Result
         }
         let zero = template.map(|template| compiler.templates[template.get()].node(NodeIndex::ROOT).zero);
         let home = zero.unwrap_or(Placement::IDENTITY).with(place.position, place.rotation, place.scale);
-        let is_solid = |id: TemplateId| compiler.templates[id.get()].nodes.values().any(|node| node.solid.is_some());
+        let is_solid = |id: TemplateId| compiler.templates[id.get()].nodes.values().any(|node| node.is_solid);
         let is_flat = place.scale.is_some_and(|scale| scale.contains(&0.0)) && template.is_some_and(is_solid);
         compiler.require(!is_flat, &At::new(doc), "scale", "no 0 on an object that collides");
         let parent = place.parent.as_ref().map(Name::as_str).or(inherited.and_then(Doc::as_str));

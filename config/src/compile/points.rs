@@ -11,7 +11,7 @@ use crate::tag::{Clause, Flow, Tag};
 use crate::{Choice, NodeIndex, Point, Template};
 
 impl Builder<'_, '_> {
-    pub fn points(&mut self, tags: &[NodeTag]) {
+    pub(super) fn points(&mut self, tags: &[NodeTag]) {
         tags.iter().for_each(|(node, tag, doc)| self.check_tag(tag, *node, &At::new(doc)));
         if self.spec.detectable == Some(false) {
             return;
@@ -35,7 +35,7 @@ impl Builder<'_, '_> {
     }
 
     /// Says which points begin typing: the automatic one and the keys, or if there are none of those, any.
-    pub fn mark_typing(&mut self, tags: &[NodeTag]) {
+    pub(super) fn mark_typing(&mut self, tags: &[NodeTag]) {
         let Template { points, keyboard: Some(keyboard), nodes, .. } = &mut self.template else { return };
         let is_automatic = tags.iter().all(|(_, tag, _)| tag.clauses.is_empty());
         let is_key = |point: &Point| {

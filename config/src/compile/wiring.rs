@@ -9,23 +9,24 @@ use crate::tag::{Address, Gate, Scope, Tag, TagError, Tags, Token, tokens};
 use crate::{Code, GroupIndex, Name, NodeIndex, Problem, Span, suggest};
 
 impl Builder<'_, '_> {
-    pub fn parsed<T>(&mut self, result: Result<T, TagError>, at: &At<'_>) -> Option<T> {
+    pub(super) fn parsed<T>(&mut self, result: Result<T, TagError>, at: &At<'_>) -> Option<T> {
         result.map_err(|error| self.refuse(Code::BadTag, at.span_of(error.range), error.message, error.help)).ok()
     }
 
+    /// Parses and checks a list of tags.
     pub fn tags(&mut self, texts: &[String], at: &At<'_>) -> Tags {
         texts.iter().enumerate().filter_map(|(index, text)| self.tag(text, &at.item(index))).collect()
     }
 
     /// A tag that is there to be run. Spaces may stand for parts of the string at `at` that are not the tag's.
-    pub fn tag(&mut self, text: &str, at: &At<'_>) -> Option<Arc<Tag>> {
+    pub(super) fn tag(&mut self, text: &str, at: &At<'_>) -> Option<Arc<Tag>> {
         let tag = self.parsed(Tag::parse(text).and_then(Tag::runnable), at)?;
         self.check_tag(&tag, NodeIndex::ROOT, at);
         Some(Arc::new(tag))
     }
 
     /// `anchor` is the node that carries it.
-    pub fn check_tag(&mut self, tag: &Tag, anchor: NodeIndex, at: &At<'_>) {
+    pub(super) fn check_tag(&mut self, tag: &Tag, anchor: NodeIndex, at: &At<'_>) {
         self.mentions.clauses.extend(tag.clauses.iter().map(|clause| (clause.clone(), anchor)));
         let mut clauses = tag.clauses.iter();
         for (index, (range, word)) in tokens(&tag.text).enumerate() {
@@ -61,12 +62,14 @@ impl Builder<'_, '_> {
         }
     }
 
+    /// Parses and checks a gate. `of` is the group whose own it is.
     pub fn gate(&mut self, text: &str, at: &At<'_>, of: Option<GroupIndex>) -> Option<Gate> {
         let gate = self.parsed(Gate::parse(text), at)?;
         self.mention_gate(&gate, of, at.span());
         Some(gate)
     }
 
+    /// [`Builder::gate`] for a list.
     pub fn gates(&mut self, texts: &[String], at: &At<'_>, of: Option<GroupIndex>) -> Vec<Gate> {
         let gates: Vec<Gate> =
             texts.iter().enumerate().filter_map(|(index, text)| self.gate(text, &at.item(index), of)).collect();
@@ -76,6 +79,7 @@ impl Builder<'_, '_> {
         gates
     }
 
+    /// Parses and checks the address of a target.
     pub fn address(&mut self, text: &str, at: &At<'_>) -> Option<Address> {
         let address = self.parsed(Address::parse(text), at)?;
         self.mention(address.clone(), Role::Target, at.span());

@@ -27,7 +27,6 @@ mod explore;
 mod look;
 mod media;
 mod scene;
-mod systems;
 mod template;
 mod timeline;
 
@@ -37,6 +36,5 @@ pub use explore::*;
 pub use look::*;
 pub use media::*;
 pub use scene::*;
-pub use systems::*;
 pub use template::*;
 pub use timeline::*;

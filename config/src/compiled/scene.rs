@@ -55,12 +55,6 @@ pub struct Scene {
     pub materials: Table<Material>,
     /// What `%` addresses look in.
     pub tags: TagIndex,
-    /// Gravity, and whether bodies keep to a plane.
-    pub physics: crate::model::Physics,
-    /// How to bake the navmesh, if there is one, and an error at its place in the file for a bake that fails to fill in.
-    pub navmesh: Option<(crate::model::Navmesh, Faults)>,
-    /// What players' devices mean.
-    pub input: super::InputDef,
     /// Every model that it draws or collides with.
     pub models: Vec<Arc<crate::asset::Model>>,
     /// The images of its materials and texts, by their paths in `bundle`.
@@ -83,7 +77,9 @@ pub struct Scene {
     pub texts: crate::text::Library,
     /// What `cuework explore` checks.
     pub exploration: super::Exploration,
-    /// Its tables for the systems that decode their own.
+    /// Whether a navmesh is baked for it.
+    pub has_navmesh: bool,
+    /// What the systems have compiled its top-level keys to.
     pub system_settings: crate::SystemKeys,
     /// Doubtful wiring.
     pub warnings: Faults,

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use glam::Vec3;
 use smallvec::SmallVec;
 
-use super::{AnimatorDef, ControllerDef, Drawn, GroupDef, Look, PassageDef, Solid, StateDef, StateId, TagId};
-use crate::model::{Agent, BodyKind, Camera, Character, HitType, Interactor, LightKind, Owner, Shape, Table};
+use super::{AnimatorDef, Drawn, GroupDef, Look, StateDef, StateId, TagId};
+use crate::model::{BodyKind, Camera, Interactor, LightKind, Shape, Table};
 use crate::tag::{Address, Clause, Gate, Scope, Special, Tag, Tags};
 use crate::{Bounds, Name, Pattern, Placement, Transform, Var};
 
@@ -76,32 +76,24 @@ pub struct Template {
     pub public_vars: Vec<u32>,
     /// Tested in Finish.
     pub rules: Vec<Rule>,
-    /// Present if it walks.
-    pub character: Option<Box<Character>>,
-    /// Present if it finds its way.
-    pub agent: Option<Box<Agent>>,
-    /// Present if it is a doorway.
-    pub passage: Option<Box<PassageDef>>,
-    /// Present if a player can drive it.
-    pub controller: Option<Box<ControllerDef>>,
     /// The nodes whose models can be posed.
     pub rigs: NodeList,
     /// Present if it says how one of them is.
     pub animator: Option<Box<AnimatorDef>>,
-    /// Its own sound, and whether that plays when it comes to be.
-    pub audio: Option<Box<(super::SoundDef, bool)>>,
-    /// If it can hear: its volume, and the node that it hears from.
-    pub listener: Option<(f32, NodeIndex)>,
     /// The particle system that its Root emits.
     pub particles: Option<u32>,
     /// Its position among the scene's scripts.
     pub script: Option<u32>,
-    /// Its tables for the systems that decode their own.
+    /// Whether it has a `character`.
+    pub is_character: bool,
+    /// Whether a system moves its Root: physics as a character, navigation, or root motion.
+    pub walks: bool,
+    /// Whether a player can drive it.
+    pub is_controlled: bool,
+    /// Whether it is a doorway for agents.
+    pub is_passage: bool,
+    /// What the systems have compiled its keys to.
     pub system_keys: crate::SystemKeys,
-    /// Which body `hit` pushes.
-    pub hit_type: HitType,
-    /// Metres.
-    pub hit_ray_length: f32,
     /// Whether a zone anywhere in the scene looks out for it.
     pub is_detected: bool,
     /// Whether a rule anywhere in the scene reads its states or variables.
@@ -135,8 +127,12 @@ pub struct NodeDef {
     pub light: Option<LightDef>,
     /// Present if it has a camera.
     pub camera: Option<Camera>,
-    /// Present if it has a body or a collider.
-    pub solid: Option<Box<Solid>>,
+    /// Whether it has a body or a collider.
+    pub is_solid: bool,
+    /// The kind of its body, if it has one.
+    pub body: Option<BodyKind>,
+    /// What the systems have compiled its keys to.
+    pub system_keys: crate::SystemKeys,
     /// Whether a group can move it. It is only worked out for a scene with a navmesh.
     pub is_movable: bool,
     /// If its model can be posed, the handle of that model's first joint. The others follow it.
@@ -157,6 +153,12 @@ pub struct LightDef {
 }
 
 impl NodeDef {
+    /// What a system has compiled its keys to, if it has any of those.
+    #[inline]
+    pub fn keys<T: std::any::Any>(&self) -> Option<&T> {
+        self.system_keys.get()
+    }
+
     /// What it draws, if that is a whole glTF file.
     pub fn skeleton(&self) -> Option<&Drawn> {
         self.mesh.as_ref().filter(|drawn| drawn.model.has_joints && drawn.part.is_none())
@@ -313,6 +315,12 @@ fn entry<T>(table: &Table<T>, position: usize) -> (&Name, &T) {
 }
 
 impl Template {
+    /// What a system has compiled its keys to, if it has any of those.
+    #[inline]
+    pub fn keys<T: std::any::Any>(&self) -> Option<&T> {
+        self.system_keys.get()
+    }
+
     /// A node's declaration.
     #[inline]
     pub fn node(&self, node: NodeIndex) -> &NodeDef {
@@ -380,29 +388,17 @@ impl Template {
 
     /// Whether a node is a dynamic body.
     pub fn is_dynamic(&self, node: NodeIndex) -> bool {
-        self.node(node).solid.as_ref().is_some_and(|solid| solid.is(BodyKind::Dynamic))
-    }
-
-    /// Whether the host moves its Root.
-    pub fn is_hosted(&self) -> bool {
-        let body = self.node(NodeIndex::ROOT).solid.as_ref().and_then(|solid| solid.body);
-        body.is_some_and(|body| body.owner == Owner::Host)
-            || self.character.as_ref().is_some_and(|character| character.owner == Owner::Host)
+        self.node(node).body == Some(BodyKind::Dynamic)
     }
 
     /// Whether physics has a part in a node.
     pub fn is_physical(&self, node: NodeIndex) -> bool {
-        self.node(node).solid.is_some() || (node == NodeIndex::ROOT && self.character.is_some())
+        self.node(node).is_solid || (node == NodeIndex::ROOT && self.is_character)
     }
 
     /// Whether a system says where a node is, unless a group poses it.
     pub fn is_loose(&self, node: NodeIndex) -> bool {
-        let walks = || {
-            self.character.is_some()
-                || self.agent.is_some()
-                || self.animator.iter().any(|animator| animator.root_motion.is_some())
-        };
-        self.is_dynamic(node) || (node == NodeIndex::ROOT && walks())
+        self.is_dynamic(node) || (node == NodeIndex::ROOT && self.walks)
     }
 
     /// A group's declaration.
@@ -484,12 +480,8 @@ impl Template {
     pub fn is(&self, detect: &Detect, tags: &super::TagIndex) -> bool {
         match detect {
             Detect::Interactor => self.interactor.is_some(),
-            Detect::Character => self.character.is_some(),
-            Detect::Body => self
-                .node(NodeIndex::ROOT)
-                .solid
-                .as_ref()
-                .is_some_and(|solid| solid.is(BodyKind::Dynamic) || solid.is(BodyKind::Kinematic)),
+            Detect::Character => self.is_character,
+            Detect::Body => self.node(NodeIndex::ROOT).body.is_some_and(|kind| kind != BodyKind::Static),
             Detect::Tagged(pattern) => self.tags.iter().any(|&tag| pattern.matches(tags.name(tag))),
         }
     }

@@ -18,6 +18,8 @@ use crate::{Code, Problem, Span, suggest};
 pub struct Decoder<'a> {
     /// Keys of the outermost table that are someone else's to read.
     pub other_keys: &'a [&'static str],
+    /// For each kind of inner table that has keys of someone else's: its own keys, and then those.
+    pub nested_keys: &'a [[&'a [&'static str]; 2]],
     /// Lets numbers of any size through, for a caller that refuses them in its own way.
     pub any_number: bool,
 }
@@ -312,11 +314,18 @@ impl<'a> de::MapAccess<'a> for Table<'a> {
 
     fn next_key_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<Option<S::Value>, Error> {
         let pass = self.at.pass;
-        let others = if std::ptr::eq(self.at.doc, pass.root) { pass.decoder.other_keys } else { &[] };
         for Entry { key, key_span, doc } in self.entries.by_ref().filter(|entry| !pass.is_set_aside(&entry.doc)) {
             let key = key.as_str();
             match self.fields {
                 Some(fields) if !fields.contains(&key) => {
+                    let nested = || {
+                        pass.decoder
+                            .nested_keys
+                            .iter()
+                            .find(|[own, _]| *own == fields)
+                            .map_or(&[][..], |[_, others]| others)
+                    };
+                    let others = if std::ptr::eq(self.at.doc, pass.root) { pass.decoder.other_keys } else { nested() };
                     if !others.contains(&key) {
                         let help =
                             suggest(key, fields.iter().chain(others).copied(), "`cuework schema` lists the keys");

@@ -2,7 +2,7 @@
 
 mod decode;
 mod parse;
-pub(crate) mod pasted;
+pub mod pasted;
 mod path;
 
 use std::hash::{Hash, Hasher};

@@ -3,7 +3,7 @@
 use crate::{Code, Problem, Span};
 
 /// The problem with the line of `text` that has a syntax error at `offset`, if pasting is its cause.
-pub(crate) fn problem(text: &str, offset: usize, base: u32) -> Option<Problem> {
+pub fn problem(text: &str, offset: usize, base: u32) -> Option<Problem> {
     let offset = text.floor_char_boundary(offset);
     let start = text[..offset].rfind('\n').map_or(0, |newline| newline + 1);
     let line = text[start..].lines().next().unwrap_or_default();

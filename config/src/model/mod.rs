@@ -1,12 +1,9 @@
 //! The scene file, key for key. The comments on the fields become the JSON Schema's descriptions.
 
 mod animation;
-mod bulge;
 mod explore;
 mod group;
-mod input;
 mod media;
-mod navigation;
 mod node;
 mod object;
 mod operand;
@@ -19,12 +16,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use animation::*;
-pub use bulge::*;
 pub use explore::*;
 pub use group::*;
-pub use input::*;
 pub use media::*;
-pub use navigation::*;
 pub use node::*;
 pub use object::*;
 pub use operand::*;
@@ -37,7 +31,7 @@ use crate::{Color, Name};
 /// Named things, in the order in which they were declared.
 pub type Table<T> = IndexMap<Name, T, rustc_hash::FxBuildHasher>;
 
-/// The JSON Schema of a scene file.
+/// The JSON Schema of a scene file, without the keys of the systems.
 pub fn schema() -> schemars::Schema {
     schemars::schema_for!(SceneFile)
 }
@@ -56,8 +50,6 @@ struct SceneFile {
     settings: Settings,
     #[serde(flatten)]
     texts: TextSettings,
-    #[serde(flatten)]
-    animation: AnimationSettings,
     #[serde(flatten)]
     media: MediaSettings,
     /// Objects to copy, here or by `spawn`.
@@ -95,12 +87,6 @@ pub struct Settings {
     pub collapse_interactions: bool,
     /// What nodes and states may name in `materials`.
     pub materials: Table<Material>,
-    /// Gravity, and whether bodies keep to a plane.
-    pub physics: Physics,
-    /// Bakes a navmesh at load. A scene with an agent has one anyway.
-    pub navmesh: Option<Navmesh>,
-    /// Actions and their bindings. Default: those that a controller needs, on the usual keys.
-    pub input: Option<Input>,
     /// What `cuework explore` checks.
     pub explore: Explore,
 }

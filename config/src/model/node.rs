@@ -36,14 +36,6 @@ pub struct Node {
     pub light: Option<Light>,
     /// A camera that looks along −Z.
     pub camera: Option<Camera>,
-    /// Makes it a rigid body. With no collider on or under it, it takes its `shape`, else a box the size of its scale.
-    pub body: Option<super::Body>,
-    /// Part of the nearest body on or above it. With none it is static, and follows its node.
-    pub collider: Option<super::Collider>,
-    /// Whether its collider only reports what overlaps it. Default false.
-    pub trigger: bool,
-    /// Any name, which a raycast may select by. Default `world_static`.
-    pub channel: Option<Name>,
 }
 
 /// A solid centred on its node, in metres.
@@ -85,7 +77,9 @@ impl Shape {
         }
     }
 
-    pub(crate) fn bounds(self) -> Bounds {
+    /// The box around it.
+    #[doc(hidden)]
+    pub fn bounds(self) -> Bounds {
         let size = match self {
             Self::Box(size) => size.into(),
             Self::Sphere(radius) => Vec3::splat(2.0 * radius),

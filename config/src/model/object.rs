@@ -50,96 +50,17 @@ pub struct Object {
     pub key_variable: Option<Name>,
     /// A tag for each key that should do something else.
     pub key_commands: Table<String>,
-    /// Tags that run when someone comes near or leaves.
-    pub proximity: Option<Proximity>,
     /// Lets this object focus and use points.
     pub interactor: Option<Interactor>,
     /// Variables with their first values.
     pub vars: Table<Var>,
     /// The variables that a server tells every player of. The rest go only to the player whose object this is.
     pub public_vars: Vec<Name>,
-    /// Tags that run when gates begin or cease to hold.
-    pub rules: Vec<Rule>,
-    /// Lets it walk.
-    pub character: Option<super::Character>,
-    /// Lets it find its way.
-    pub agent: Option<super::Agent>,
-    /// Makes it a doorway for agents.
-    pub passage: Option<super::Passage>,
-    /// Lets a player drive it.
-    pub controller: Option<super::Controller>,
-    /// Poses its glTF mesh.
-    pub animator: Option<super::Animator>,
-    /// Poses on top of the animator's, bottom first.
-    pub layers: Vec<super::AnimationLayer>,
-    /// Bends the finished pose to the world.
-    pub ik: Option<super::Ik>,
-    /// Limbs of its mesh.
-    pub bone_groups: Table<super::BoneGroup>,
-    /// What swells them.
-    pub bulges: Table<super::Bulge>,
-    /// Its own sound.
-    pub audio: Option<super::AudioSource>,
-    /// Lets it hear. The oldest that has one does.
-    pub listener: Option<super::Listener>,
-    /// One of the scene's `particles`, which its Root emits.
-    pub particles: Option<Name>,
-    /// A Lua file.
-    pub script: Option<String>,
-    /// Which body `hit` pushes. Default `root`.
-    pub hit_type: super::HitType,
-    /// Metres, for `hit_type = "raycast"`. Default 10.
-    pub hit_ray_length: Option<f32>,
 }
 
 choice! {
     /// Whether an object's points fold into one menu. `from_settings` follows the scene's `collapse_interactions`.
     Collapse { FromSettings = "from_settings", Always = "always", Never = "never" }
-}
-
-choice! {
-    /// The form of a proximity zone.
-    ProximityShape { None = "none", Box = "box", Sphere = "sphere", Volume = "volume" }
-}
-
-/// A zone in Root's space.
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Proximity {
-    /// `none` switches it off.
-    pub shape: Option<ProximityShape>,
-    /// Half the sizes of a box. Default [2, 1, 2].
-    pub extent: [f32; 3],
-    /// Of a sphere. Default 3.
-    pub radius: f32,
-    /// Of its centre.
-    pub position: [f32; 3],
-    /// Of a box, in degrees.
-    pub rotation: [f32; 3],
-    /// For `volume`: the `=` tag of the objects whose colliders, or else shapes, are the zone.
-    pub volume_tag: Option<String>,
-    /// Who counts: `interactor` (the default), `character`, `body` or `=Tag`.
-    pub detect: Vec<String>,
-    /// Tags that run when the first comes inside.
-    pub enter: Vec<String>,
-    /// Tags that run when the last has gone.
-    pub leave: Vec<String>,
-}
-
-impl Default for Proximity {
-    fn default() -> Self {
-        Self {
-            shape: None,
-            extent: [2.0, 1.0, 2.0],
-            radius: 3.0,
-            position: [0.0; 3],
-            rotation: [0.0; 3],
-            volume_tag: None,
-            detect: vec!["interactor".to_owned()],
-            enter: Vec::new(),
-            leave: Vec::new(),
-        }
-    }
 }
 
 choice! {
@@ -170,11 +91,11 @@ pub struct Interactor {
     /// Added to the anchor, in world axes.
     pub prompt_offset: [f32; 3],
     /// With a controller. Default `camera_view`.
-    pub direction_source: super::DirectionSource,
+    pub direction_source: DirectionSource,
     /// With a controller. Default `auto`.
-    pub view_mode: super::ViewMode,
+    pub view_mode: ViewMode,
     /// With a controller. Default `off`.
-    pub focus_trigger: super::FocusTrigger,
+    pub focus_trigger: FocusTrigger,
 }
 
 impl Default for Interactor {
@@ -192,16 +113,17 @@ impl Default for Interactor {
     }
 }
 
-/// Tags that follow a condition.
-#[derive(Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Rule {
-    /// Gates that must all hold.
-    pub when: Vec<String>,
-    /// Tags that run when they begin to.
-    pub enter: Vec<String>,
-    /// Tags that run when they cease to.
-    pub leave: Vec<String>,
-    /// Whether refused `enter` tags are tried again, silently, while `when` holds. Default false.
-    pub retry: bool,
+choice! {
+    /// Where a controller points its interactor: with the camera, with the body, or with the camera near the body.
+    DirectionSource { CameraView = "camera_view", PawnForward = "pawn_forward", Hybrid = "hybrid" }
+}
+
+choice! {
+    /// Whether the interactor looks parallel to the camera, or at what the camera is centred on. `auto` follows the camera.
+    ViewMode { Auto = "auto", FirstPerson = "first_person", ThirdPerson = "third_person" }
+}
+
+choice! {
+    /// When a controller's camera turns to the focus by itself: never, at once, after a use, or while `use` is held.
+    FocusTrigger { Off = "off", Hover = "hover", Engage = "engage", Hold = "hold" }
 }

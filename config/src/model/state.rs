@@ -21,12 +21,6 @@ pub struct State {
     pub params: Option<Params>,
     /// Speed limits, vibration, impulse and force.
     pub physics: StatePhysics,
-    /// Its sounds.
-    pub audio: super::StateAudio,
-    /// Its particles.
-    pub effect: Option<super::StateEffect>,
-    /// Played on each target that has a glTF mesh, from the step after the key.
-    pub animation: Option<super::StateAnimation>,
 }
 
 /// How a state looks.

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use crate::Command;
-use crate::command::{Key, MouseButton, MouseMove, PadAxis, PadButton, PadConnected, Scroll};
-use cuework_config::Device;
+use cuework_systems::Device;
 use gilrs::{Axis, Button, EventType, Gilrs, GilrsBuilder};
 use winit::keyboard::KeyCode;
+
+use crate::Command;
+use crate::command::{Key, MouseButton, MouseMove, PadAxis, PadButton, PadConnected, Scroll};
 
 pub struct Devices {
     player: i64,

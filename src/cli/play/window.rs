@@ -87,7 +87,7 @@ impl Open {
     fn is_played(&self) -> bool {
         !self.show.is_log()
             && (self.show.latest[1].camera.is_some()
-                || self.show.latest[1].scene.templates.iter().any(|template| template.controller.is_some()))
+                || self.show.latest[1].scene.templates.iter().any(|template| template.is_controlled))
     }
 
     fn take_mouse(&mut self, take: bool) {

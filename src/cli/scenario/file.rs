@@ -128,7 +128,7 @@ fn require<T>(value: Option<T>, doc: &Doc, (message, help): (&str, &str), proble
 
 fn case(doc: &Doc, folder: &Folder, problems: &mut Vec<Problem>) -> Option<Case> {
     let written: WrittenCase =
-        Decoder { other_keys: &["script", "expect"], any_number: false }.decode(doc, "case", problems)?;
+        Decoder { other_keys: &["script", "expect"], ..Decoder::default() }.decode(doc, "case", problems)?;
     let scene = written.scene.map(SceneSource::Text).xor(written.scene_file.map(SceneSource::File));
     let scene = require(scene, doc, ("a case needs one scene", "give it either `scene` or `scene_file`"), problems)?;
     let is_run = written.ticks.is_some() && (written.audit || !list(doc, "expect").is_empty());
@@ -220,7 +220,7 @@ fn expectation(doc: &Doc, last_tick: Tick, problems: &mut Vec<Problem>) -> Optio
         return require(expectation, doc, ("this could not fail", "add `at` or `count`"), problems);
     }
     let WrittenRead { tick, ticks, object, path, is, within, min, max, null } =
-        Decoder { other_keys: &["read", "event"], any_number: false }.decode(doc, "expect", problems)?;
+        Decoder { other_keys: &["read", "event"], ..Decoder::default() }.decode(doc, "expect", problems)?;
     let ticks = tick.map(|tick| [tick; 2]).xor(ticks).filter(|&[first, last]| first <= last && last <= last_tick);
     let [first, last] = require(
         ticks,

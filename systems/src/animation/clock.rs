@@ -139,7 +139,8 @@ impl AnimatorState {
 
 #[test]
 fn a_player_begins_one_lap_for_each_length_that_it_plays() {
-    for (speed, length) in [0.5, 1.0, 3.0].into_iter().flat_map(|speed| [0.1, 0.25, 1.0].map(|length| (speed, length))) {
+    for (speed, length) in [0.5, 1.0, 3.0].into_iter().flat_map(|speed| [0.1, 0.25, 1.0].map(|length| (speed, length)))
+    {
         let playing = cuework_config::Playing { source: cuework_config::PoseSource::Clip(0), looping: true, speed };
         let mut player = Player::new(playing);
         let laps: i64 = (0..120).map(|_| player.advance(1.0 / 60.0, length)).sum();

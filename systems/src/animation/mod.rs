@@ -5,6 +5,7 @@ mod bulge;
 mod clock;
 mod commands;
 mod ik;
+mod keys;
 mod mesh;
 mod mixing;
 mod portable;
@@ -27,7 +28,7 @@ use cuework_config::{Name, NodeIndex, Playing, PoseSource, Scene, Transform};
 use crate::Level;
 use crate::protocol::{EventKind, ObjectView};
 use crate::state::Names;
-use crate::system::{Notice, Object, Phase, SceneRef, Step, System, SystemContext, World};
+use crate::system::{KeyCompiler, Notice, Object, Phase, SceneRef, Step, System, SystemContext, World};
 use batches::MeshBatches;
 use mesh::{AnimatedMesh, Handled, Scratch};
 use portable::Portable;
@@ -125,6 +126,10 @@ impl System for Animation {
     type Event = EventKind;
     type State = State;
     type Saved = Portable;
+
+    fn key_compiler() -> Box<dyn KeyCompiler> {
+        Box::new(keys::AnimationKeys)
+    }
 
     fn is_needed(SceneRef(scene): SceneRef<'_>) -> bool {
         scene.models.iter().any(|model| model.has_joints)

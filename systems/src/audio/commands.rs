@@ -4,6 +4,7 @@ use cuework_config::limits::{MAX_PITCH, MIN_PITCH};
 use cuework_config::{Name, Scene, SoundDef, join_path, suggest};
 
 use super::Audio;
+use super::keys::SourceDef;
 use super::protocol::{AudioCommand, PlaySound};
 use super::state::Voice;
 use crate::system::SystemContext;
@@ -50,12 +51,12 @@ impl Audio {
     fn play(&mut self, play: &PlaySound, context: &mut SystemContext<'_>) -> Result<(), String> {
         let (store, name) = (context.store, &play.voice);
         let owner = store.named(name).filter(|_| play.sound.is_none());
-        let mut def = match (&play.sound, owner.and_then(|owner| owner.template.audio.as_deref())) {
+        let mut def = match (&play.sound, owner.and_then(|owner| owner.template.keys::<SourceDef>())) {
             (Some(path), _) => {
                 let (loops, bus, range, fades, trim) = Default::default();
                 SoundDef { path: join_path("", path).into(), volume: 1.0, pitch: 1.0, loops, bus, range, fades, trim }
             }
-            (None, Some((own, _))) => own.clone(),
+            (None, Some(SourceDef(own, _))) => own.clone(),
             (None, None) => return Err(format!("`{name}` is not an object with `audio`; give a `sound`")),
         };
         (def.volume, def.pitch) = (play.volume.map_or(Ok(def.volume), volume)?, play.pitch.unwrap_or(def.pitch));

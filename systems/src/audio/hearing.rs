@@ -9,6 +9,7 @@ use cuework_config::{NodeIndex, Time};
 use glam::{Quat, Vec3};
 
 use super::Audio;
+use super::keys::ListenerDef;
 use super::replies::{AudioView, VoiceView};
 use super::state::{Play, Voice};
 use crate::input::Input;
@@ -46,7 +47,8 @@ impl Audio {
 
     /// A voice's gain and pan. With no listener, distance and side count for nothing.
     fn hear(&self, voice: &Voice, level: f32, listener: Option<ObjectRef<'_>>, facing: Option<Quat>) -> (f32, f32) {
-        let (master, node) = listener.and_then(|listener| listener.template.listener).unwrap_or((1.0, NodeIndex::ROOT));
+        let ears = listener.and_then(|listener| listener.template.keys::<ListenerDef>());
+        let (master, node) = ears.map_or((1.0, NodeIndex::ROOT), |ears| (ears.volume, ears.node));
         let gain = level * voice.bus.map_or(1.0, |bus| self.state.buses[bus as usize]) * master;
         let Some((position, ears)) = voice.play.position.zip(listener.map(|listener| listener.world(node))) else {
             return (gain, 0.0);

@@ -2,13 +2,14 @@
 
 mod commands;
 mod hearing;
+mod keys;
 mod portable;
 pub(crate) mod protocol;
 pub(crate) mod replies;
 mod state;
-mod voices;
 #[cfg(test)]
 mod tests;
+mod voices;
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -24,7 +25,8 @@ use crate::Ongoing;
 use crate::protocol::{EventKind, Reply};
 use crate::state::Names;
 use crate::sustaining::Sustaining;
-use crate::system::{Answer, Notice, Object, Phase, SceneRef, Step, System, SystemContext, World};
+use crate::system::{Answer, KeyCompiler, Notice, Object, Phase, SceneRef, Step, System, SystemContext, World};
+use keys::ListenerDef;
 use portable::Portable;
 use protocol::AudioCommand;
 use state::{State, Voice};
@@ -54,12 +56,12 @@ pub(crate) fn find_sound<'a>(path: &str, world: World<'a>) -> Result<&'a Arc<Sou
 
 impl Audio {
     fn new(store: &ActorStore, state: State) -> Self {
-        let has_listeners = store.scene().templates.iter().any(|template| template.listener.is_some());
+        let has_listeners = store.scene().templates.iter().any(|template| template.keys::<ListenerDef>().is_some());
         let listeners = has_listeners
             .then(|| store.objects())
             .into_iter()
             .flatten()
-            .filter(|owner| owner.template.listener.is_some());
+            .filter(|owner| owner.template.keys::<ListenerDef>().is_some());
         Self {
             state,
             sustaining: Sustaining::new(store),
@@ -100,6 +102,10 @@ impl System for Audio {
     type Event = EventKind;
     type State = State;
     type Saved = Portable;
+
+    fn key_compiler() -> Box<dyn KeyCompiler> {
+        Box::new(keys::AudioKeys)
+    }
 
     fn is_needed(SceneRef(scene): SceneRef<'_>) -> bool {
         !scene.sounds.is_empty() || !scene.buses.is_empty()
@@ -150,7 +156,7 @@ impl System for Audio {
     fn notice(&mut self, notice: Notice<'_>, context: &mut SystemContext<'_>) {
         match notice {
             Notice::Spawned(Object(owner)) => {
-                self.listeners.extend(owner.template.listener.map(|_| owner.id));
+                self.listeners.extend(owner.template.keys::<ListenerDef>().map(|_| owner.id));
                 self.start_own(owner, context);
             }
             Notice::Despawned(gone) => _ = self.listeners.remove(&gone.id),

@@ -8,6 +8,7 @@ use cuework_config::{Name, Scene, SoundDef, Template, Time};
 use serde::{Deserialize, Serialize};
 
 use super::Audio;
+use super::keys::SourceDef;
 use super::state::{Play, State, Voice};
 use crate::state::{Names, find_object};
 
@@ -51,7 +52,7 @@ struct Source {
 
 impl Source {
     fn of(template: &Template, scene: &Scene) -> Option<Self> {
-        let (SoundDef { path, volume, pitch, loops, range, bus, .. }, _) = template.audio.as_deref()?.clone();
+        let SoundDef { path, volume, pitch, loops, range, bus, .. } = template.keys::<SourceDef>()?.0.clone();
         Some(Self {
             sound: path.to_string(),
             volume,
@@ -76,12 +77,13 @@ impl Portable {
             play: voice.play,
         });
         let changed = buses.iter().zip(&state.buses).filter(|((_, declared), now)| declared != now);
-        let playing = names.objects(|template| template.audio.is_some()).map(|(id, name)| (id, Name::from(name)));
+        let playing =
+            names.objects(|template| template.keys::<SourceDef>().is_some()).map(|(id, name)| (id, Name::from(name)));
         let playing = playing
             .filter(|(id, name)| state.voices.iter().any(|voice| voice.name == *name && voice.owner == Some(*id)));
         let playing = playing
             .filter_map(|(id, name)| Some((name, Source::of(names.scene.template(names.template(id)?), names.scene)?)));
-        let sources = names.objects(|template| matches!(template.audio.as_deref(), Some((_, true))));
+        let sources = names.objects(|template| matches!(template.keys(), Some(SourceDef(_, true))));
         Self {
             tick_rate: names.scene.rate.0,
             voices: voices.collect(),
@@ -128,7 +130,7 @@ impl Portable {
             .iter()
             .for_each(|(name, volume)| buses.get_mut(&Name::new(name)).into_iter().for_each(|bus| *bus = *volume));
         let waiting =
-            crate::state::unstarted(store, &started, |template| matches!(template.audio.as_deref(), Some((_, true))));
+            crate::state::unstarted(store, &started, |template| matches!(template.keys(), Some(SourceDef(_, true))));
         // An action's voice is `OBJECT/KEY/ACTION`, and an object's name may hold a slash too.
         let owner_of =
             |voice: &str| voice.rmatch_indices('/').skip(1).find_map(|(at, _)| find_object(store, &voice[..at]));

@@ -5,6 +5,7 @@ use cuework_actors::store::ObjectRef;
 use cuework_config::limits::MAX_VOICES;
 use cuework_config::{Name, NodeIndex, SoundDef, Time};
 
+use super::keys::SourceDef;
 use super::state::{Play, Voice};
 use super::{Audio, commands, find_sound};
 use crate::system::SystemContext;
@@ -65,7 +66,7 @@ impl Audio {
     }
 
     pub(super) fn start_own(&mut self, owner: ObjectRef<'_>, context: &mut SystemContext<'_>) {
-        if let Some((def, true)) = owner.template.audio.as_deref() {
+        if let Some(SourceDef(def, true)) = owner.template.keys::<SourceDef>() {
             drop(self.start(owner.name().clone(), def, Some(owner), context, |_| {}));
         }
     }

@@ -12,7 +12,7 @@ use glam::Vec3;
 use super::terrain::{Stand, Terrain, spread};
 use super::{Explorer, Outcome, Rules, Standing};
 use crate::Engine;
-use crate::physics::MAX_GRAB_MASS;
+use crate::physics::{MAX_GRAB_MASS, Solid};
 use crate::protocol::Command;
 use crate::senses::{zone_bounds, zone_holds};
 
@@ -104,7 +104,7 @@ fn counts(zone: ObjectRef<'_>, visitor: ObjectRef<'_>, engine: &Engine) -> bool 
 /// The objects that can be picked up, and that some zone looks out for.
 pub(super) fn portables(engine: &Engine) -> impl Iterator<Item = ObjectRef<'_>> {
     engine.store().objects().filter(|body| {
-        let mass = body.template.node(NodeIndex::ROOT).solid.as_ref().and_then(|solid| Some(solid.body?.mass));
+        let mass = body.template.node(NodeIndex::ROOT).keys::<Solid>().and_then(|solid| Some(solid.body?.mass));
         body.template.is_detected && body.can_be_grabbed() && mass.is_none_or(|mass| mass <= MAX_GRAB_MASS)
     })
 }
@@ -279,7 +279,7 @@ impl<'a> Lister<'a> {
         let (store, decks, player) = (self.terrain.store, &self.rules.decks, self.terrain.player);
         for owner in store.objects().filter(|owner| owner.id != player.id && is_allowed(owner.id)) {
             store
-                .uses(owner, player.template.controller.is_some())
+                .uses(owner, player.template.is_controlled)
                 .iter()
                 .for_each(|(point, uses)| self.uses(owner, *point, uses));
         }

@@ -11,7 +11,7 @@ use super::moves::portables;
 use super::terrain::{Terrain, Whereabouts};
 use super::{Explorer, Mechanism, Move, Wait};
 use crate::Engine;
-use crate::navigation::{Navigation, Regions};
+use crate::navigation::{Navigation, PassageDef, Regions};
 use crate::physics::Physics;
 use crate::protocol::{Command, EventKind};
 use crate::script::Scripts;
@@ -98,7 +98,9 @@ impl Explorer<'_> {
             !(rules.tries_all_orders || parts.is_unbounded || rules.restless.contains(mechanism))
                 && runs.all(|run| run.length <= short)
                 && !doorways.any(|door| {
-                    door.template.passage.as_ref().is_some_and(|way| store.holds(door, &way.open_when, rules.player))
+                    door.template
+                        .keys::<PassageDef>()
+                        .is_some_and(|way| store.holds(door, &way.open_when, rules.player))
                 })
         };
         let (keepers, (is_goal, broken)) = (busy.iter().copied().filter(keeps).collect(), self.verdicts());

@@ -10,7 +10,7 @@ use super::Rules;
 use crate::Engine;
 use crate::geometry::is_scenery;
 use crate::navigation::{Navmesh, Regions, Rooms};
-use crate::physics::Physics;
+use crate::physics::{Physics, Solid};
 
 /// How far above or below a point its floor may be.
 const STEP: f32 = 0.5;
@@ -48,7 +48,7 @@ pub(super) struct Terrain<'a> {
 }
 
 fn bounds_of(owner: ObjectRef<'_>, node: NodeIndex) -> Option<Bounds> {
-    let solid = owner.template.node(node).solid.as_ref().filter(|solid| !solid.is_trigger)?;
+    let solid = owner.template.node(node).keys::<Solid>().filter(|solid| !solid.is_trigger)?;
     Some(solid.form.as_ref()?.bounds()?.transformed(&owner.world(node)))
 }
 
@@ -131,7 +131,7 @@ impl<'a> Terrain<'a> {
     /// The spot on the floor nearest to `point`, if the player can walk there.
     pub fn stand_near(&self, point: Vec3, decks: &[NodeRef]) -> Option<Stand> {
         let Some((mesh, rooms, _)) = &self.map else {
-            let floor = self.floor(point, DROP).filter(|_| self.player.template.character.is_some());
+            let floor = self.floor(point, DROP).filter(|_| self.player.template.is_character);
             return Some(Stand { feet: floor.map_or(point, |(_, height)| point.with_y(height)), room: 0, deck: None });
         };
         let (room, spot) = rooms.near(mesh, point).find(|&(room, _)| !rooms.is_doorway(room))?;

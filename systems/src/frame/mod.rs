@@ -5,12 +5,12 @@ mod wireframe;
 
 use cuework_actors::protocol::{Draw, Frame, Lamp, Overlay, Prompt, TextDraw};
 use cuework_actors::store::ObjectRef;
-use cuework_config::model::{Camera, CameraMode};
+use cuework_config::model::Camera;
 use cuework_config::{NodeIndex, Transform};
 use glam::{Quat, Vec3};
 
 use crate::animation::Animation;
-use crate::input::Input;
+use crate::input::{CameraMode, ControllerDef, Input};
 use crate::paint::Paints;
 use crate::particles::Particles;
 use crate::system::World;
@@ -41,7 +41,7 @@ pub(crate) fn copy(world: World<'_>, texts: Vec<TextDraw>, player: u8, overlays:
         (pose, lens(*owner).map_or(PLAYER_FOV, |(_, fov)| fov))
     });
     let is_inside = |owner: &ObjectRef<'_>| {
-        owner.template.controller.as_ref().is_some_and(|def| def.camera == CameraMode::FirstPerson)
+        owner.template.keys::<ControllerDef>().is_some_and(|def| def.camera == CameraMode::FirstPerson)
     };
     let mut frame = Frame {
         scene: scene.clone(),

@@ -5,12 +5,13 @@ use cuework_actors::protocol::{Frame, NodeRef, Overlay};
 use cuework_actors::store::{ActorStore, Colliders, ObjectRef};
 use cuework_config::authoring::role_color;
 use cuework_config::model::Shape;
-use cuework_config::{Bounds, Form, NodeIndex, Transform};
+use cuework_config::{Bounds, NodeIndex, Transform};
 use glam::Vec3;
 
 use super::wireframe::Wireframe;
 use crate::animation::Animation;
 use crate::navigation::Navigation;
+use crate::physics::{Character, Form, Solid};
 use crate::system::World;
 
 const GREEN: Vec3 = Vec3::new(0.1, 0.9, 0.15);
@@ -148,13 +149,13 @@ fn wires(owner: ObjectRef<'_>, are_gates: bool, viewer: Option<ObjectRef<'_>>, s
 }
 
 fn colliders(owner: ObjectRef<'_>, frame: &mut Frame) {
-    if let Some(spec) = &owner.template.character {
+    if let Some(spec) = owner.template.keys::<Character>() {
         let center = owner.world(NodeIndex::ROOT).position + Vec3::Y * spec.height / 2.0;
         wireframe(frame, CYAN).shape(Shape::Capsule { radius: spec.radius, height: spec.height }, center);
     }
     for node in owner.template.declared_nodes().filter(|&node| owner.is_enabled(node)) {
         let Some((solid, form)) =
-            owner.template.node(node).solid.as_ref().and_then(|solid| Some((solid, solid.form.as_ref()?)))
+            owner.template.node(node).keys::<Solid>().and_then(|solid| Some((solid, solid.form.as_ref()?)))
         else {
             continue;
         };

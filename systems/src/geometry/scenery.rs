@@ -2,10 +2,12 @@
 
 use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::model::{BodyKind, Shape};
-use cuework_config::{Form, Mesh, NodeIndex};
+use cuework_config::{Mesh, NodeIndex};
 use glam::Vec3;
 use rapier3d::parry::shape::{Ball, Capsule, Cuboid, Cylinder};
 use rapier3d::parry::transformation::try_convex_hull;
+
+use crate::physics::{Form, Solid};
 
 /// Round things are cut into this many pieces around.
 const SEGMENTS: u32 = 16;
@@ -29,8 +31,8 @@ pub(crate) fn is_scenery(store: &ActorStore, owner: ObjectRef<'_>, node: NodeInd
     let stays = |(at, node): (ObjectRef<'_>, NodeIndex)| {
         let def = at.template.node(node);
         let has_moving_body =
-            def.solid.as_ref().and_then(|solid| solid.body).is_some_and(|body| body.kind != BodyKind::Static);
-        !def.is_movable && !has_moving_body && !at.template.is_loose(node) && at.template.controller.is_none()
+            def.keys::<Solid>().and_then(|solid| solid.body).is_some_and(|body| body.kind != BodyKind::Static);
+        !def.is_movable && !has_moving_body && !at.template.is_loose(node) && !at.template.is_controlled
     };
     owner.is_enabled(node) && store.lineage(owner, node).all(stays)
 }

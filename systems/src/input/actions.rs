@@ -1,10 +1,11 @@
 //! From the state of a player's devices to the values of actions.
 
-use cuework_config::model::ActionKind;
-use cuework_config::{Control, InputDef, Name};
+use cuework_config::Name;
 use glam::Vec2;
 
+use super::bindings::{Control, InputDef, input_def};
 use super::state::{Buttons, Devices, Pad, Player, is_down};
+use crate::input::keys::ActionKind;
 use crate::protocol::EventKind;
 use crate::system::SystemContext;
 
@@ -87,7 +88,7 @@ impl Player {
         edges: &mut Vec<(u8, usize, bool)>,
         context: &mut SystemContext<'_>,
     ) {
-        let def = &context.store.scene().input;
+        let def = input_def(&context.store.scene().system_settings);
         self.values.resize(def.actions.len(), 0.0);
         for (action, (name, kind)) in def.actions.iter().enumerate() {
             let value = match kind {
@@ -113,8 +114,7 @@ impl super::Input {
     /// The events of each button action that is down.
     pub(super) fn buttons_down(&self, scene: &cuework_config::Scene) -> impl Iterator<Item = crate::Ongoing> {
         self.state.players.iter().flat_map(|(&number, player)| {
-            let down = scene
-                .input
+            let down = input_def(&scene.system_settings)
                 .actions
                 .iter()
                 .zip(&player.values)

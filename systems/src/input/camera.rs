@@ -2,13 +2,13 @@
 
 use cuework_actors::protocol::{printed, printed_rotation};
 use cuework_actors::store::{ActorStore, ObjectRef};
-use cuework_config::model::{CameraMode, DirectionSource, ViewMode};
-use cuework_config::{ControllerDef, NodeIndex};
+use cuework_config::NodeIndex;
+use cuework_config::model::{DirectionSource, ViewMode};
 use glam::{Quat, Vec3};
 
-use super::Input;
 use super::replies::ControllerView;
 use super::state::ControllerState;
+use super::{CameraMode, ControllerDef, Input};
 use crate::geometry::{facing, wrap};
 use crate::physics::Physics;
 use crate::system::SystemContext;
@@ -83,7 +83,7 @@ impl Input {
         let physics = context.world().system();
         for (&id, controller) in &self.state.controllers {
             let Some((owner, def)) =
-                context.store.get(id).and_then(|owner| Some((owner, owner.template.controller.as_deref()?)))
+                context.store.get(id).and_then(|owner| Some((owner, owner.template.keys::<ControllerDef>()?)))
             else {
                 continue;
             };
@@ -108,7 +108,7 @@ impl Input {
         owner: ObjectRef<'_>,
     ) -> Option<ControllerView> {
         let controller = self.state.controllers.get(&owner.id)?;
-        let (position, rotation) = controller.camera(owner, owner.template.controller.as_deref()?, physics);
+        let (position, rotation) = controller.camera(owner, owner.template.keys::<ControllerDef>()?, physics);
         let rotation = printed_rotation(rotation);
         let typing = controller.typing.and_then(|surface| store.get(surface)).map(|surface| surface.name().clone());
         Some(ControllerView {

@@ -2,11 +2,12 @@
 
 use cuework_config::command::TypeKey;
 use cuework_config::limits::MAX_PADS;
-use cuework_config::{Device, Name, suggest};
+use cuework_config::{Name, suggest};
 
+use super::bindings::input_def;
 use super::protocol::{InputCommand, Key};
 use super::state::{Devices, Pad, Player, set};
-use super::{Input, player_number};
+use super::{Device, Input, player_number};
 use crate::system::SystemContext;
 
 fn find(device: Device, name: &Name) -> Result<u8, String> {
@@ -52,7 +53,7 @@ impl Input {
         match command {
             InputCommand::Key(key) if self.types(number, key, context)? => {}
             InputCommand::SetInputContext(set) => {
-                let contexts = &store.scene().input.contexts;
+                let contexts = &input_def(&store.scene().system_settings).contexts;
                 let help = || {
                     suggest(
                         set.context.as_str(),

@@ -1,11 +1,13 @@
 //! A controller's step: look, walk, and act on the focus.
 
 use cuework_actors::store::{ActorStore, ObjectRef};
-use cuework_config::model::{CameraMode, FocusTrigger};
-use cuework_config::{ControllerDef, NodeIndex};
+use cuework_config::NodeIndex;
+use cuework_config::model::FocusTrigger;
 use glam::{Quat, Vec2, Vec3};
 
+use super::bindings::input_def;
 use super::state::{ControllerState, Player};
+use super::{CameraMode, ControllerDef};
 use crate::geometry::{facing, turn_towards, wrap, yaw_of};
 use crate::physics::{Physics, PhysicsMail};
 use crate::protocol::Command;
@@ -27,14 +29,17 @@ impl ControllerState {
         (player, edges): (&Player, impl Iterator<Item = (usize, bool)>),
         context: &mut SystemContext<'_>,
     ) {
-        let (store, Some(def)) = (context.store, owner.template.controller.as_deref()) else { return };
+        let (store, Some(def)) = (context.store, owner.template.keys::<ControllerDef>()) else { return };
         let focus = store.focus(owner).map(|focus| focus.node);
         if std::mem::replace(&mut self.focus, focus) != focus {
             (self.choice, self.is_engaged) = (0, false);
         }
         self.typing.take_if(|surface| store.get(*surface).is_none());
-        let (root, seconds, input) =
-            (owner.world(NodeIndex::ROOT), store.scene().rate.step_seconds(), &store.scene().input);
+        let (root, seconds, input) = (
+            owner.world(NodeIndex::ROOT),
+            store.scene().rate.step_seconds(),
+            input_def(&store.scene().system_settings),
+        );
         let axes = |actions: [Option<usize>; 2]| {
             actions.map(|action| action.map_or((0.0, 0.0), |action| player.axis(action, input)))
         };
@@ -63,12 +68,12 @@ impl ControllerState {
             CameraMode::ThirdPerson if walk == Vec3::ZERO => root.rotation,
             CameraMode::ThirdPerson => turn_towards(root.rotation, yaw_of(walk), BODY_TURN_RATE.to_radians() * seconds),
         };
-        if owner.template.character.is_some() && (walk != Vec3::ZERO || walk != self.walk) {
+        if owner.template.is_character && (walk != Vec3::ZERO || walk != self.walk) {
             context.send::<Physics>(owner.id, PhysicsMail::Walk(walk));
         }
         self.walk = walk;
         // With no character to walk, the object glides.
-        let glides = owner.template.character.is_none() && owner.is_enabled(NodeIndex::ROOT);
+        let glides = !owner.template.is_character && owner.is_enabled(NodeIndex::ROOT);
         let position = if glides { root.position + walk * seconds } else { root.position };
         if (position, rotation) != (root.position, root.rotation) {
             context.place(owner, NodeIndex::ROOT, position, rotation);

@@ -1,9 +1,12 @@
 //! The input actor: each player's devices, the actions that they mean, and the controllers that act on those.
 
 mod actions;
+mod bindings;
 mod camera;
 mod commands;
 mod controller;
+mod devices;
+mod keys;
 mod portable;
 pub(crate) mod protocol;
 pub(crate) mod replies;
@@ -16,18 +19,23 @@ use std::borrow::Cow;
 use cuework_actors::protocol::hash_of;
 use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::command::Query;
-use cuework_config::model::ActionKind;
-use cuework_config::{Device, NodeIndex, Var};
+use cuework_config::{NodeIndex, Var};
 
 use crate::Ongoing;
 use crate::geometry::facing;
+use crate::input::keys::ActionKind;
 use crate::protocol::{Command, EventKind, ObjectView, Reply};
 use crate::state::Names;
-use crate::system::{Answer, Notice, Object, Phase, SceneRef, Step, System, SystemContext, World};
+use crate::system::{Answer, KeyCompiler, Notice, Object, Phase, SceneRef, Step, System, SystemContext, World};
+use bindings::input_def;
 use portable::Portable;
 use protocol::InputCommand;
 use replies::InputView;
 use state::{ControllerState, Player, State};
+
+pub(crate) use bindings::ControllerDef;
+pub use devices::Device;
+pub(crate) use keys::CameraMode;
 
 pub(crate) struct Input {
     state: State,
@@ -53,7 +61,7 @@ impl Input {
 
     /// A controller goes to its `player`, unless that player has an object already.
     fn add(&mut self, owner: ObjectRef<'_>) {
-        if let Some(def) = &owner.template.controller {
+        if let Some(def) = owner.template.keys::<ControllerDef>() {
             let player = Some(def.player).filter(|&player| self.state.object_of(player).is_none());
             self.state.controllers.insert(
                 owner.id,
@@ -86,7 +94,8 @@ impl Input {
     }
 
     fn view(&self, store: &ActorStore, player: Option<i64>) -> Result<Reply, String> {
-        let (number, def, idle) = (player_number(player)?, &store.scene().input, Player::default());
+        let (number, def, idle) =
+            (player_number(player)?, input_def(&store.scene().system_settings), Player::default());
         let player = self.state.players.get(&number).unwrap_or(&idle);
         let actions = def.actions.iter().enumerate().map(|(index, (name, kind))| {
             // By way of text, so that 0.1 does not print as 0.10000000149.
@@ -128,8 +137,12 @@ impl System for Input {
     type State = State;
     type Saved = Portable;
 
+    fn key_compiler() -> Box<dyn KeyCompiler> {
+        Box::new(keys::InputKeys)
+    }
+
     fn is_needed(SceneRef(scene): SceneRef<'_>) -> bool {
-        scene.templates.iter().any(|template| template.controller.is_some())
+        scene.templates.iter().any(|template| template.is_controlled)
     }
 
     fn open(saved: Portable, world: World<'_>, _: &mut dyn FnMut(&str, String)) -> Self {

@@ -1,11 +1,11 @@
 //! Input by name.
 
 use cuework_actors::store::ActorStore;
-use cuework_config::Device;
 use serde::{Deserialize, Serialize};
 
-use super::Input;
+use super::bindings::input_def;
 use super::state::{self, Buttons, Devices, State};
+use super::{Device, Input};
 use crate::state::{Names, NodeName, find_node, find_object};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -57,7 +57,7 @@ fn read(device: Device, names: &[String]) -> Buttons {
 
 impl Portable {
     pub fn new(state: &State, names: Names<'_>) -> Self {
-        let def = &names.scene.input;
+        let def = input_def(&names.scene.system_settings);
         let players = state.players.iter().map(|(&number, state::Player { devices, context, values })| Player {
             number,
             context: def.contexts.get_index(*context as usize).map(|(name, _)| name.to_string()).unwrap_or_default(),
@@ -105,16 +105,21 @@ impl Portable {
             let value = |action: &cuework_config::Name| {
                 saved.actions.iter().find(|(name, _)| *action == name.as_str()).map_or(0.0, |&(_, value)| value)
             };
-            let context =
-                scene.input.contexts.get_index_of(&cuework_config::Name::new(&saved.context)).unwrap_or(0) as u32;
+            let context = input_def(&scene.system_settings)
+                .contexts
+                .get_index_of(&cuework_config::Name::new(&saved.context))
+                .unwrap_or(0) as u32;
             input.state.players.insert(
                 saved.number,
-                state::Player { devices, context, values: scene.input.actions.keys().map(value).collect() },
+                state::Player {
+                    devices,
+                    context,
+                    values: input_def(&scene.system_settings).actions.keys().map(value).collect(),
+                },
             );
         }
         for saved in &self.controllers {
-            let Some(owner) =
-                store.named(&saved.object.as_str().into()).filter(|owner| owner.template.controller.is_some())
+            let Some(owner) = store.named(&saved.object.as_str().into()).filter(|owner| owner.template.is_controlled)
             else {
                 continue;
             };
@@ -131,7 +136,7 @@ impl Portable {
             };
             input.state.controllers.insert(owner.id, controller);
         }
-        if scene.templates.iter().any(|template| template.controller.is_some()) {
+        if scene.templates.iter().any(|template| template.is_controlled) {
             let newcomers: Vec<_> =
                 store.objects().filter(|owner| !input.state.controllers.contains_key(&owner.id)).collect();
             newcomers.into_iter().for_each(|owner| input.add(owner));

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use cuework_actors::protocol::{NodeRef, ObjectId};
-use cuework_config::Device;
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
+
+use super::Device;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct State {

@@ -8,14 +8,17 @@ use cuework_actors::snapshot::Snapshot;
 use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_actors::workers::Tuning;
 use cuework_config::limits::MAX_NAVMESH_CELLS;
-use cuework_config::{Bounds, NodeIndex, Scene, Transform, model};
+use cuework_config::{Bounds, NodeIndex, Scene, Transform};
 use glam::{UVec3, Vec3, Vec3Swizzles};
 use rerecast::{
     Aabb3d, AreaType, BuildContoursFlags, ConvexVolume, DetailNavmesh, HeightfieldBuilder, PolygonNavmesh, TriMesh,
 };
 
+use super::PassageDef;
+use super::keys::NavmeshSettings;
 use super::mesh::{Navmesh, Passage, Polygon};
 use crate::geometry::{is_scenery, triangles};
+use crate::physics::Solid;
 
 /// Recast's usual settings, in cells.
 const MAX_CONTOUR_ERROR: f32 = 1.3;
@@ -41,8 +44,7 @@ fn gather(store: &ActorStore) -> TriMesh {
             let solid = owner
                 .template
                 .node(node)
-                .solid
-                .as_ref()
+                .keys::<Solid>()
                 .filter(|solid| !solid.is_trigger && is_scenery(store, owner, node));
             let Some(mesh) = solid.and_then(|solid| solid.form.as_ref()).map(triangles) else { continue };
             let (pose, first) = (owner.world(node), world.vertices.len() as u32);
@@ -60,7 +62,7 @@ fn gather(store: &ActorStore) -> TriMesh {
 }
 
 /// The two sides of a doorway, either way of its thinner axis. Someone who stands in one must still cross the other.
-fn sides(owner: ObjectRef<'_>, bounds: Bounds, spec: &model::Navmesh) -> [Bounds; 2] {
+fn sides(owner: ObjectRef<'_>, bounds: Bounds, spec: &NavmeshSettings) -> [Bounds; 2] {
     let (scale, center) = (owner.world(NodeIndex::ROOT).scale.abs().max(Vec3::splat(1e-4)), bounds.center());
     let half = bounds.max - center;
     let across = if half.x * scale.x < half.z * scale.z { Vec3::X } else { Vec3::Z };
@@ -71,7 +73,7 @@ fn sides(owner: ObjectRef<'_>, bounds: Bounds, spec: &model::Navmesh) -> [Bounds
 }
 
 /// A side's outline for Recast.
-fn outline(index: usize, root: &Transform, side: Bounds, spec: &model::Navmesh) -> ConvexVolume {
+fn outline(index: usize, root: &Transform, side: Bounds, spec: &NavmeshSettings) -> ConvexVolume {
     let Bounds { min, max } = side;
     let corners = [(min.x, min.z), (max.x, min.z), (max.x, max.z), (min.x, max.z)];
     let vertices = corners.map(|(x, z)| root.point(Vec3::new(x, side.center().y, z)).xz()).to_vec();
@@ -85,7 +87,7 @@ fn recast(
     mut world: TriMesh,
     aabb: Aabb3d,
     outlines: Vec<ConvexVolume>,
-    spec: &model::Navmesh,
+    spec: &NavmeshSettings,
 ) -> Result<(PolygonNavmesh, DetailNavmesh), Box<dyn std::error::Error>> {
     // A hair is allowed for, so that 1.8 / 0.1 is 18 cells and not 19.
     let cells = |length: f32, size: f32| (length / size - 1e-3).ceil() as u16;
@@ -143,7 +145,7 @@ fn convert(mesh: &PolygonNavmesh, detail: &DetailNavmesh, passages: &[Passage]) 
 }
 
 impl Navmesh {
-    pub fn bake(scene: &Arc<Scene>, spec: &model::Navmesh) -> Result<Self, Flaw> {
+    pub fn bake(scene: &Arc<Scene>, spec: &NavmeshSettings) -> Result<Self, Flaw> {
         let _span = tracing::debug_span!("bake").entered();
         let scheduler = Scheduler::new(scene.clone(), Snapshot::initial(scene), Tuning::new(1));
         let (store, world) = (scheduler.store(), gather(scheduler.store()));
@@ -165,7 +167,7 @@ impl Navmesh {
             let message = "an agent can be at most 255 cells high, and 127 in radius".to_owned();
             return Err((message, "raise `cell_height` or `cell_size`"));
         }
-        let doorways = store.objects().filter_map(|owner| Some((owner, owner.template.passage.as_ref()?.bounds)));
+        let doorways = store.objects().filter_map(|owner| Some((owner, owner.template.keys::<PassageDef>()?.bounds)));
         let (mut passages, mut outlines) = (Vec::new(), Vec::new());
         for (owner, bounds) in doorways {
             let root = owner.world(NodeIndex::ROOT);

@@ -29,7 +29,7 @@ impl Navigation {
             context.store.require(name)?;
         }
         agent.head_for(target.map(|target| Goal::new(target, context.store)));
-        if owner.template.character.is_some() {
+        if owner.template.is_character {
             context.send::<Physics>(owner.id, PhysicsMail::Walk(Vec3::ZERO));
         }
         Ok(())

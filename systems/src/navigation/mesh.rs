@@ -1,11 +1,12 @@
 //! The navmesh, and moving about on it. Sideways geometry is in X and Z.
 
 use cuework_actors::protocol::ObjectId;
-use cuework_config::{Bounds, model};
+use cuework_config::Bounds;
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
 
+use super::keys::NavmeshSettings;
 use crate::geometry::Grid;
 
 /// How far beyond the agent's radius a point may be from the mesh and still be put on it.
@@ -18,7 +19,7 @@ const MAX_LOCAL_POLYGONS: usize = 48;
 pub(crate) struct Navmesh {
     pub(super) polygons: Vec<Polygon>,
     pub(super) passages: Vec<Passage>,
-    pub(super) spec: model::Navmesh,
+    pub(super) spec: NavmeshSettings,
     index: Grid<u32>,
 }
 
@@ -108,7 +109,7 @@ impl Polygon {
 }
 
 impl Navmesh {
-    pub(super) fn new(polygons: Vec<Polygon>, passages: Vec<Passage>, spec: model::Navmesh) -> Self {
+    pub(super) fn new(polygons: Vec<Polygon>, passages: Vec<Passage>, spec: NavmeshSettings) -> Self {
         let mut index = Grid::default();
         for (id, polygon) in (0..).zip(&polygons) {
             let points = polygon.corners.iter().chain(polygon.surface.iter().flatten());

@@ -4,6 +4,7 @@ mod avoid;
 mod bake;
 mod commands;
 mod holes;
+mod keys;
 mod lattice;
 mod mesh;
 mod passages;
@@ -13,9 +14,9 @@ pub(crate) mod replies;
 mod rooms;
 mod search;
 mod state;
-mod travel;
 #[cfg(test)]
 mod tests;
+mod travel;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -28,14 +29,17 @@ use crate::Level;
 use crate::physics::Physics;
 use crate::protocol::{EventKind, ObjectView, Reply};
 use crate::state::Names;
-use crate::system::{Answer, Notice, Object, Phase, Reader, SceneRef, Step, System, SystemContext, World};
+use crate::system::{Answer, KeyCompiler, Notice, Object, Phase, Reader, SceneRef, Step, System, SystemContext, World};
 use avoid::Crowd;
+use keys::AgentKeys;
 use passages::Access;
 use portable::Portable;
 use protocol::{FindPath, NavigationCommand, NavigationRead};
 use replies::{AgentView, PathView};
 use state::{Agent, State};
 use travel::Journey;
+
+pub(crate) use keys::{NavmeshDef, PassageDef};
 
 pub(crate) use mesh::Navmesh;
 pub(crate) use rooms::{Regions, Rooms};
@@ -55,7 +59,7 @@ impl Navigation {
     }
 
     fn add(&mut self, store: &ActorStore, owner: ObjectRef<'_>) {
-        if let Some(spec) = &owner.template.agent {
+        if let Some(spec) = owner.template.keys::<AgentKeys>() {
             let mut agent = Agent::default();
             agent.head_for(spec.target.as_ref().map(|target| state::Goal::new(target, store)));
             if !spec.patrol.is_empty() {
@@ -95,7 +99,8 @@ impl Navigation {
         for (index, (&id, agent)) in
             self.state.agents.iter_mut().enumerate().filter(|(_, (_, agent))| agent.goal.is_some())
         {
-            let Some((owner, spec)) = store.get(id).and_then(|owner| Some((owner, owner.template.agent.as_deref()?)))
+            let Some((owner, spec)) =
+                store.get(id).and_then(|owner| Some((owner, owner.template.keys::<AgentKeys>()?)))
             else {
                 continue;
             };
@@ -141,8 +146,12 @@ impl System for Navigation {
     type State = State;
     type Saved = Portable;
 
+    fn key_compiler() -> Box<dyn KeyCompiler> {
+        Box::new(keys::NavigationKeys)
+    }
+
     fn is_needed(SceneRef(scene): SceneRef<'_>) -> bool {
-        scene.navmesh.is_some()
+        scene.has_navmesh
     }
 
     fn open(saved: Portable, world: World<'_>, _: &mut dyn FnMut(&str, String)) -> Self {

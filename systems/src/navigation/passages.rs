@@ -4,7 +4,7 @@ use cuework_actors::protocol::ObjectId;
 use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::Name;
 
-use super::Navmesh;
+use super::{Navmesh, PassageDef};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Access {
@@ -20,14 +20,14 @@ impl Navmesh {
     /// A passage's object, and the verb that opens it.
     pub(super) fn opener<'a>(&self, store: &'a ActorStore, passage: u32) -> Option<(ObjectRef<'a>, &'a Name)> {
         let owner = store.get(self.passages[passage as usize].object)?;
-        Some((owner, owner.template.passage.as_ref()?.open_with.as_ref()?))
+        Some((owner, owner.template.keys::<PassageDef>()?.open_with.as_ref()?))
     }
 
     /// How a passage stands for `agent`, who is the instigator of its gates. One that was despawned is open.
     pub(super) fn access(&self, store: &ActorStore, passage: u32, agent: Option<ObjectId>) -> Access {
         let owner = store.get(self.passages[passage as usize].object);
         let is_shut = owner.is_some_and(|owner| {
-            owner.template.passage.as_ref().is_some_and(|def| !store.holds(owner, &def.open_when, agent))
+            owner.template.keys::<PassageDef>().is_some_and(|def| !store.holds(owner, &def.open_when, agent))
         });
         match self.opener(store, passage) {
             _ if !is_shut => Access::Open,

@@ -4,6 +4,7 @@ use cuework_actors::store::ActorStore;
 use serde::{Deserialize, Serialize};
 
 use super::Navigation;
+use super::keys::AgentKeys;
 use super::state::{Goal, State};
 use crate::Level;
 use crate::state::{Names, find_object};
@@ -44,8 +45,8 @@ impl Portable {
         }
         for saved in &self.agents {
             let owner = store.named(&saved.object.as_str().into());
-            let Some((spec, agent)) =
-                owner.and_then(|owner| owner.template.agent.as_ref().zip(navigation.state.agents.get_mut(&owner.id)))
+            let Some((spec, agent)) = owner
+                .and_then(|owner| owner.template.keys::<AgentKeys>().zip(navigation.state.agents.get_mut(&owner.id)))
             else {
                 continue;
             };

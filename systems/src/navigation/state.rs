@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, VecDeque};
 
 use cuework_actors::protocol::ObjectId;
 use cuework_actors::store::ActorStore;
-use cuework_config::{Destination, NodeIndex, model};
+use cuework_config::{Destination, NodeIndex};
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
+use super::keys::AgentKeys;
 use super::mesh::Spot;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -76,7 +77,7 @@ impl Agent {
         *self = Self { goal, velocity: goal.map_or(Vec3::ZERO, |_| self.velocity), ..Self::default() };
     }
 
-    pub fn patrol_to(&mut self, stop: u32, spec: &model::Agent, store: &ActorStore) {
+    pub fn patrol_to(&mut self, stop: u32, spec: &AgentKeys, store: &ActorStore) {
         let stop = stop % spec.patrol.len() as u32;
         self.head_for(Some(Goal::new(&spec.patrol[stop as usize], store)));
         self.patrol = Some(stop);

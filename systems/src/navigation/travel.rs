@@ -2,10 +2,11 @@
 
 use cuework_actors::protocol::ObjectId;
 use cuework_actors::store::ObjectRef;
-use cuework_config::{Name, NodeIndex, model};
+use cuework_config::{Name, NodeIndex};
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
 use super::avoid::{Crowd, Member, keep_clear};
+use super::keys::AgentKeys;
 use super::mesh::{Navmesh, Spot};
 use super::passages::Access;
 use super::state::{Agent, Goal, Route};
@@ -28,7 +29,7 @@ const THERE: f32 = 1e-3;
 pub(super) struct Journey<'a, 'b> {
     pub mesh: &'a Navmesh,
     pub owner: ObjectRef<'a>,
-    pub spec: &'a model::Agent,
+    pub spec: &'a AgentKeys,
     pub agent: &'a mut Agent,
     /// In `crowd`.
     pub index: usize,
@@ -243,7 +244,7 @@ impl Journey<'_, '_> {
         });
         self.agent.velocity = motion / seconds;
         self.crowd.members[self.index].velocity = self.agent.velocity.xz();
-        let is_character = self.owner.template.character.is_some();
+        let is_character = self.owner.template.is_character;
         if is_character {
             self.context.send::<Physics>(self.owner.id, PhysicsMail::Walk(self.agent.velocity));
         }

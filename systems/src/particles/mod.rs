@@ -3,6 +3,8 @@
 //! Nothing else reads its state, so that is saved but not hashed.
 
 mod emitter;
+mod graph;
+mod keys;
 mod portable;
 pub(crate) mod protocol;
 pub(crate) mod replies;
@@ -22,7 +24,7 @@ use crate::Ongoing;
 use crate::protocol::{EventKind, ObjectView};
 use crate::state::Names;
 use crate::sustaining::Sustaining;
-use crate::system::{Notice, Object, Phase, SceneRef, Step, System, SystemContext, World};
+use crate::system::{KeyCompiler, Notice, Object, Phase, SceneRef, Step, System, SystemContext, World};
 use emitter::{Emitter, Flow, Lifetime};
 use portable::Portable;
 use replies::ParticlesView;
@@ -172,6 +174,10 @@ impl System for Particles {
     type Event = EventKind;
     type State = State;
     type Saved = Portable;
+
+    fn key_compiler() -> Box<dyn KeyCompiler> {
+        Box::new(keys::ParticleKeys)
+    }
 
     fn is_needed(SceneRef(scene): SceneRef<'_>) -> bool {
         !scene.particles.is_empty()

@@ -6,9 +6,9 @@ use cuework_config::{NodeIndex, Transform};
 use rapier3d::parry::query;
 use rapier3d::prelude::*;
 
-use super::Physics;
 use super::shapes::build;
 use super::state::{Label, State, pose_of};
+use super::{Character, Physics, Solid};
 
 /// Metres around a mover in which characters are looked for. It is more than any skin.
 const SEARCH_MARGIN: f32 = 0.25;
@@ -32,7 +32,7 @@ impl Physics {
         };
         moved.iter().any(|&(at, index)| {
             let part = self.state.parts.get(&at.id.node(index));
-            let form = at.template.node(index).solid.as_ref().and_then(|solid| solid.form.as_ref());
+            let form = at.template.node(index).keys::<Solid>().and_then(|solid| solid.form.as_ref());
             let Some((part, handle, form)) = part.and_then(|part| Some((part, part.collider?, form?))) else {
                 return false;
             };
@@ -94,7 +94,7 @@ impl Physics {
         let characters = self.state.sets.query(&is_character);
         characters.intersect_aabb_conservative(shape.compute_aabb(&next).loosened(SEARCH_MARGIN)).any(|(_, body)| {
             let who = Label::of(body).node;
-            let spec = store.get(who.object).and_then(|at| at.template.character.as_deref());
+            let spec = store.get(who.object).and_then(|at| at.template.keys::<Character>());
             let Some((walker, spec)) = self.state.walkers.get(&who.object).zip(spec) else { return false };
             let probe = self.probe(store, who.object, spec, walker);
             let contact = |pose, shape| {

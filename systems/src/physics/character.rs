@@ -3,14 +3,13 @@
 use cuework_actors::protocol::{NodeRef, ObjectId};
 use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::NodeIndex;
-use cuework_config::model::Character;
 use glam::{Quat, Vec3};
 use rapier3d::prelude::*;
 use smallvec::SmallVec;
 
-use super::Physics;
 use super::probe::{Hit, Probe, capsule};
 use super::state::{Ground, Label, Walker};
+use super::{Character, Physics};
 use crate::geometry::facing;
 use crate::protocol::EventKind;
 use crate::system::SystemContext;
@@ -160,7 +159,7 @@ impl Physics {
     }
 
     pub(super) fn add_character(&mut self, owner: ObjectRef<'_>) {
-        let Some(spec) = &owner.template.character else { return };
+        let Some(spec) = owner.template.keys::<Character>() else { return };
         let label = Label { node: owner.id.root(), is_character: true };
         let collider = self
             .state
@@ -183,7 +182,7 @@ impl Physics {
     }
 
     pub(super) fn put_character(&mut self, owner: ObjectRef<'_>, feet: Vec3) {
-        let Some((walker, spec)) = self.state.walkers.get_mut(&owner.id).zip(owner.template.character.as_ref()) else {
+        let Some((walker, spec)) = self.state.walkers.get_mut(&owner.id).zip(owner.template.keys::<Character>()) else {
             return;
         };
         let (sets, pose, is_enabled) =
@@ -199,7 +198,7 @@ impl Physics {
 
     /// Finds what a character that has just appeared stands on, so that it can ride and jump at once.
     pub(super) fn find_footing(&mut self, store: &ActorStore, owner: ObjectRef<'_>) {
-        let Some((walker, spec)) = self.state.walkers.get(&owner.id).zip(owner.template.character.as_ref()) else {
+        let Some((walker, spec)) = self.state.walkers.get(&owner.id).zip(owner.template.keys::<Character>()) else {
             return;
         };
         let mut stride = Stride {
@@ -219,7 +218,7 @@ impl Physics {
         while let Some(id) = next {
             next = self.state.walkers.range(id..).nth(1).map(|(&id, _)| id);
             let Some((owner, spec)) =
-                store.get(id).and_then(|owner| Some((owner, owner.template.character.as_deref()?)))
+                store.get(id).and_then(|owner| Some((owner, owner.template.keys::<Character>()?)))
             else {
                 continue;
             };

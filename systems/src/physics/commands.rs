@@ -3,13 +3,13 @@
 use cuework_actors::store::ObjectRef;
 use cuework_config::NodeIndex;
 use cuework_config::limits::MAX_SPEED;
-use cuework_config::model::HitType;
 use glam::Vec3;
 use rapier3d::prelude::*;
 
+use super::keys::{HitRule, HitType};
 use super::protocol::{Hit, PhysicsCommand};
 use super::state::Label;
-use super::{Physics, push};
+use super::{Character, Physics, is_hosted, push};
 use crate::protocol::EventKind;
 use crate::system::SystemContext;
 
@@ -42,7 +42,7 @@ impl Physics {
     pub(super) fn carry_out(&mut self, command: &PhysicsCommand, context: &mut SystemContext<'_>) -> Outcome {
         use PhysicsCommand::{ApplyImpulse, Grab, Hit, MoveTo, Release, SetVelocity, Throw};
         let owner = context.store.require(command.object().expect("every command for physics names an object"))?;
-        let (name, is_hosted) = (owner.name(), owner.template.is_hosted());
+        let (name, is_hosted) = (owner.name(), is_hosted(owner.template));
         let immovable = || format!("`{name}` cannot be moved; give it a dynamic `body` or a `character`");
         match command {
             Hit(hit) => self.hit(hit, owner, context),
@@ -77,7 +77,7 @@ impl Physics {
     }
 
     fn apply_impulse(&mut self, owner: ObjectRef<'_>, impulse: Vec3, point: Option<Vec3>) -> Option<Outcome> {
-        match self.state.walkers.get_mut(&owner.id).zip(owner.template.character.as_ref()) {
+        match self.state.walkers.get_mut(&owner.id).zip(owner.template.keys::<Character>()) {
             Some((walker, spec)) => {
                 let velocity = walker.walk.with_y(walker.rise) + impulse / spec.mass;
                 Some(check_speed(velocity).map(|()| (walker.walk, walker.rise) = (velocity.with_y(0.0), velocity.y)))
@@ -89,7 +89,8 @@ impl Physics {
     /// The node that a hit lands on, and where.
     fn struck(&self, hit: &Hit, owner: ObjectRef<'_>) -> Result<(NodeIndex, Option<Vec3>), String> {
         let position = hit.position.map(Vec3::from);
-        match owner.template.hit_type {
+        let rule = owner.template.keys::<HitRule>().copied().unwrap_or_default();
+        match rule.kind {
             HitType::Root => Ok((NodeIndex::ROOT, position)),
             HitType::Raycast => {
                 let ray = position.zip(hit.direction.and_then(|direction| Vec3::from(direction).try_normalize()));
@@ -97,7 +98,7 @@ impl Physics {
                     ray.ok_or("this object is hit by a ray, so the hit needs a `position` and a `direction`")?;
                 let is_own = |collider: &Collider| !collider.is_sensor() && Label::of(collider).node.object == owner.id;
                 let (collider, found) =
-                    self.cast(origin, direction, owner.template.hit_ray_length, is_own).ok_or("the ray misses it")?;
+                    self.cast(origin, direction, rule.ray_length, is_own).ok_or("the ray misses it")?;
                 Ok((Label::of(collider).node.node, Some(origin + direction * found.time_of_impact)))
             }
             HitType::Closest => {

@@ -5,9 +5,9 @@ use cuework_actors::store::{ActorStore, ObjectRef};
 use glam::Vec3;
 use rapier3d::prelude::{Pose, RigidBodyType};
 
-use super::Physics;
 use super::shapes::build;
 use super::state::{Part, Role, pose_of};
+use super::{Physics, Solid};
 
 /// How a node got to where it is.
 #[derive(Clone, Copy, PartialEq)]
@@ -78,7 +78,7 @@ impl Physics {
         if is_switched {
             sets.colliders[handle].set_enabled(is_enabled);
         }
-        let solid = owner.template.node(node.node).solid.as_ref();
+        let solid = owner.template.node(node.node).keys::<Solid>();
         let resized = solid.and_then(|solid| solid.form.as_ref()).filter(|_| !scale.abs_diff_eq(part.scale, 1e-4));
         if let Some(form) = resized {
             sets.colliders[handle].set_shape(build(form, scale, part.role != Role::Scenery));

@@ -6,8 +6,8 @@ use cuework_config::tag::Special;
 use glam::Vec3;
 use rapier3d::prelude::*;
 
-use super::Physics;
 use super::state::{Label, Role};
+use super::{Physics, Solid};
 use crate::protocol::EventKind;
 use crate::system::SystemContext;
 
@@ -66,7 +66,8 @@ impl Physics {
     ) -> Result<(ObjectRef<'a>, NodeRef), String> {
         let found = self.aimed_at(store, player).and_then(|body| Some((store.get(body.object)?, body)));
         let (owner, body) = found.ok_or("there is no dynamic body tagged `#Grab` in range and in view")?;
-        match owner.template.node(body.node).solid.as_ref().and_then(|solid| solid.body).map_or(0.0, |body| body.mass) {
+        match owner.template.node(body.node).keys::<Solid>().and_then(|solid| solid.body).map_or(0.0, |body| body.mass)
+        {
             _ if self.is_holding(player.id) => Err("it already holds something; `release` that first".to_owned()),
             _ if self.state.grips.values().any(|&held| held == body) || self.state.posed.contains(&body) => {
                 Err(format!("`{}` is not free", owner.name()))

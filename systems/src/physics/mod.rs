@@ -7,6 +7,7 @@ mod commands;
 mod follow;
 mod grab;
 mod hosted;
+mod keys;
 mod parts;
 mod planar;
 mod portable;
@@ -15,12 +16,13 @@ pub(crate) mod protocol;
 mod rays;
 pub(crate) mod replies;
 mod shapes;
+mod solids;
 mod standing;
 mod state;
 mod step;
-mod touches;
 #[cfg(test)]
 mod tests;
+mod touches;
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -36,12 +38,16 @@ use crate::Ongoing;
 use crate::navigation::Navigation;
 use crate::protocol::{EventKind, ObjectView};
 use crate::state::Names;
-use crate::system::{Notice, Object, Phase, SceneRef, Step, System, SystemContext, World};
+use crate::system::{KeyCompiler, Notice, Object, Phase, SceneRef, Step, System, SystemContext, World};
 use follow::Motion;
 use portable::Portable;
 use protocol::PhysicsCommand;
 use replies::{BodyView, CharacterView};
 use state::{Label, Role, State};
+
+pub(crate) use keys::Character;
+pub use solids::collider_bounds;
+pub(crate) use solids::{Form, Solid, is_hosted};
 
 pub(crate) use grab::MAX_GRAB_MASS;
 
@@ -83,12 +89,13 @@ pub(crate) struct Physics {
 
 impl Physics {
     fn new(scene: &Scene, state: State) -> Self {
-        let gravity = Vec3::from(scene.physics.gravity);
+        let settings = scene.system_settings.get::<keys::PhysicsSettings>().cloned().unwrap_or_default();
+        let gravity = Vec3::from(settings.gravity);
         Self {
             state,
             has_colliders: Self::is_needed(SceneRef(scene)),
-            gravity: if scene.physics.planar { gravity.with_z(0.0) } else { gravity },
-            is_planar: scene.physics.planar,
+            gravity: if settings.planar { gravity.with_z(0.0) } else { gravity },
+            is_planar: settings.planar,
             depths: Vec::new(),
             parameters: IntegrationParameters { dt: scene.rate.step_seconds(), ..IntegrationParameters::default() },
             pipeline: PhysicsPipeline::new(),
@@ -154,6 +161,10 @@ impl System for Physics {
     type Event = EventKind;
     type State = State;
     type Saved = Portable;
+
+    fn key_compiler() -> Box<dyn KeyCompiler> {
+        Box::new(keys::PhysicsKeys)
+    }
 
     fn is_needed(SceneRef(scene): SceneRef<'_>) -> bool {
         scene.templates.iter().any(|template| template.node_indices().any(|node| template.is_physical(node)))
@@ -222,7 +233,7 @@ impl System for Physics {
     fn describe(&self, Object(owner): Object<'_>, view: &mut ObjectView, world: World<'_>) {
         let State { parts, sets, walkers, cargo, grips, .. } = &self.state;
         let name = |node: NodeRef| world.store.get(node.object).map(|other| other.name().clone());
-        let has_body = owner.template.node(NodeIndex::ROOT).solid.as_ref().is_some_and(|solid| solid.body.is_some());
+        let has_body = owner.template.node(NodeIndex::ROOT).keys::<Solid>().is_some_and(|solid| solid.body.is_some());
         view.body =
             parts.get(&owner.id.root()).filter(|_| has_body).map(|part| &sets.bodies[part.body]).map(|body| BodyView {
                 velocity: printed(body.linvel()),

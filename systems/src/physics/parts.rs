@@ -2,13 +2,14 @@
 
 use cuework_actors::protocol::{NodeRef, ObjectId};
 use cuework_actors::store::{ActorStore, ObjectRef};
-use cuework_config::model::{Body, BodyKind};
-use cuework_config::{NodeIndex, Solid};
+use cuework_config::NodeIndex;
+use cuework_config::model::BodyKind;
 use rapier3d::prelude::*;
 
-use super::Physics;
+use super::keys::Body;
 use super::shapes::build;
 use super::state::{Label, Part, Role, pose_of};
+use super::{Physics, Solid, is_hosted};
 use crate::system::SystemContext;
 
 const EARTH_GRAVITY: f32 = 9.81;
@@ -23,14 +24,14 @@ fn solids<'a>(owner: &ObjectRef<'a>) -> impl Iterator<Item = (ObjectRef<'a>, Nod
     owner
         .template
         .node_indices()
-        .filter_map(move |node| Some((owner, node, owner.template.node(node).solid.as_deref()?)))
+        .filter_map(move |node| Some((owner, node, owner.template.node(node).keys::<Solid>()?)))
 }
 
 /// The nearest body on or above a node.
 fn body_above(store: &ActorStore, owner: ObjectRef<'_>, node: NodeIndex) -> Option<(NodeRef, Body)> {
     store
         .lineage(owner, node)
-        .find_map(|(at, node)| Some((at.id.node(node), at.template.node(node).solid.as_ref()?.body?)))
+        .find_map(|(at, node)| Some((at.id.node(node), at.template.node(node).keys::<Solid>()?.body?)))
 }
 
 impl Physics {
@@ -73,7 +74,7 @@ impl Physics {
         weighed.dedup();
         weighed.into_iter().for_each(|(body, mass)| self.weigh(body, mass));
         newcomers.iter().for_each(|&owner| self.add_character(owner));
-        let hosted = newcomers.iter().filter(|owner| owner.template.is_hosted());
+        let hosted = newcomers.iter().filter(|owner| is_hosted(owner.template));
         self.state.hosted.extend(hosted.map(|owner| (owner.id, Default::default())));
         newcomers.iter().for_each(|&owner| self.find_footing(store, owner));
     }
@@ -100,7 +101,7 @@ impl Physics {
             Role::Attached(_) => sets.bodies[part.body].position().inv_mul(&pose_of(&owner.world(node))),
             Role::Scenery | Role::Dynamic => Pose::IDENTITY,
         };
-        let has_others = owner.template.character.is_some() || solids(&owner).nth(1).is_some();
+        let has_others = owner.template.is_character || solids(&owner).nth(1).is_some();
         let mut hooks = ActiveHooks::empty();
         hooks.set(ActiveHooks::FILTER_CONTACT_PAIRS | ActiveHooks::FILTER_INTERSECTION_PAIR, has_others);
         hooks.set(ActiveHooks::MODIFY_SOLVER_CONTACTS, self.is_planar && part.role != Role::Scenery);
@@ -114,7 +115,7 @@ impl Physics {
             .active_events(ActiveEvents::COLLISION_EVENTS)
             .active_hooks(hooks)
             // A trigger also feels doors and lifts, and one that moves feels the scenery. So does what the host moves.
-            .active_collision_types(if solid.is_trigger || owner.template.is_hosted() {
+            .active_collision_types(if solid.is_trigger || is_hosted(owner.template) {
                 ActiveCollisionTypes::all() - ActiveCollisionTypes::FIXED_FIXED
             } else {
                 ActiveCollisionTypes::default()
@@ -146,7 +147,7 @@ impl Physics {
     /// Shares the mass of a node's dynamic body anew.
     pub(super) fn weigh_again(&mut self, store: &ActorStore, node: NodeRef) {
         let mass =
-            store.get(node.object).and_then(|owner| Some(owner.template.node(node.node).solid.as_ref()?.body?.mass));
+            store.get(node.object).and_then(|owner| Some(owner.template.node(node.node).keys::<Solid>()?.body?.mass));
         if let Some((part, mass)) = self.state.parts.get(&node).filter(|part| part.role == Role::Dynamic).zip(mass) {
             self.weigh(part.body, mass);
         }

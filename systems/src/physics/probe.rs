@@ -4,13 +4,13 @@
 
 use cuework_actors::protocol::ObjectId;
 use cuework_actors::store::ActorStore;
-use cuework_config::model::Character;
 use glam::Vec3;
 use rapier3d::parry::query::{self, ShapeCastOptions};
 use rapier3d::parry::shape::Capsule;
 use rapier3d::prelude::*;
 use smallvec::SmallVec;
 
+use super::Character;
 use super::state::{Label, Sets};
 
 /// A corner takes two surfaces and a crease three.

@@ -7,10 +7,10 @@ use cuework_config::limits::MAX_NUMBER;
 use glam::Vec3;
 use rapier3d::prelude::*;
 
-use super::Physics;
 use super::protocol::{PhysicsRead, Raycast};
 use super::replies::RayView;
 use super::state::Label;
+use super::{Physics, Solid};
 use crate::protocol::Reply;
 use crate::system::{Answer, Reader, World};
 
@@ -19,7 +19,7 @@ const SURFACE_SLACK: f32 = 0.01;
 
 fn is_on_channel(collider: &Collider, channel: &Name, store: &ActorStore) -> bool {
     let Label { node, is_character } = Label::of(collider);
-    let solid = || store.get(node.object).and_then(|owner| owner.template.node(node.node).solid.as_ref());
+    let solid = || store.get(node.object).and_then(|owner| owner.template.node(node.node).keys::<Solid>());
     if is_character { *channel == "character" } else { solid().is_some_and(|solid| solid.channel == *channel) }
 }
 

@@ -1,12 +1,13 @@
 //! Colliders' forms as rapier's shapes, and as triangles for the navmesh.
 
+use cuework_config::Mesh;
 use cuework_config::limits::MAX_COLLIDER_REACH;
 use cuework_config::model::Shape;
-use cuework_config::{Form, Mesh};
 use glam::Vec3;
 use rapier3d::parry::shape::{Cuboid, TriMeshFlags};
 use rapier3d::prelude::SharedShape;
 
+use super::Form;
 use crate::geometry::triangles;
 
 /// A group may scale a node to nothing, but a collider must keep some size.

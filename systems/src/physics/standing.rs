@@ -5,9 +5,9 @@ use cuework_actors::store::{ActorStore, ObjectRef};
 use glam::Vec3;
 use rapier3d::prelude::*;
 
-use super::Physics;
 use super::probe::Probe;
 use super::state::Label;
+use super::{Character, Physics};
 
 /// How deep a capsule may be in something and still fit.
 const GIVE: f32 = 0.01;
@@ -36,7 +36,7 @@ impl Physics {
 
     /// Whether the character of `walker`, if it has one, would be clear of everything with its feet there.
     pub fn fits(&self, store: &ActorStore, walker: ObjectRef<'_>, feet: Vec3) -> bool {
-        walker.template.character.as_deref().is_none_or(|spec| {
+        walker.template.keys::<Character>().is_none_or(|spec| {
             let probe = Probe::new(&self.state.sets, store, spec, [Some(walker.id), None, None]);
             probe.solid_contacts(feet).all(|hit| hit.distance > -GIVE)
         })

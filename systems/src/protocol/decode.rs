@@ -36,7 +36,12 @@ pub fn decode_command(doc: &Doc, other_keys: &[&'static str], problems: &mut Vec
         return None;
     };
     let other_keys: smallvec::SmallVec<[_; 4]> = other_keys.iter().copied().chain(["cmd"]).collect();
-    let mut command = Command::decode_as(name, Decoder { other_keys: &other_keys, any_number: true }, doc, problems)?;
+    let mut command = Command::decode_as(
+        name,
+        Decoder { other_keys: &other_keys, any_number: true, ..Decoder::default() },
+        doc,
+        problems,
+    )?;
     command.make_finite();
     Some(command)
 }

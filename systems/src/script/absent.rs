@@ -1,5 +1,6 @@
 //! Stands in for the script system in a build without the `script` feature, where no scene with a script loads.
 
+mod keys;
 pub(crate) mod protocol;
 
 use std::borrow::Cow;
@@ -7,12 +8,13 @@ use std::convert::Infallible;
 
 use cuework_actors::scheduler::Scheduler;
 use cuework_actors::store::ActorStore;
-use cuework_config::{Scene, ScriptCheck, ScriptDef};
+use cuework_config::{Scene, ScriptDef};
 
 use crate::Level;
-use crate::system::{Names, SceneRef, System, SystemContext, World};
+use crate::script::keys::ScriptCheck;
+use crate::system::{KeyCompiler, Names, SceneRef, System, SystemContext, World};
 
-pub(crate) fn check_script(_: &ScriptDef) -> ScriptCheck {
+fn check_script(_: &ScriptDef) -> ScriptCheck {
     Err((None, "this build cannot run scripts".to_owned()))
 }
 
@@ -46,6 +48,10 @@ impl System for Scripts {
     type Event = ();
     type State = ();
     type Saved = ();
+
+    fn key_compiler() -> Box<dyn KeyCompiler> {
+        Box::new(keys::ScriptKeys)
+    }
 
     fn is_needed(_: SceneRef<'_>) -> bool {
         false

@@ -3,15 +3,16 @@
 //! All that a script keeps is in its object's `Memory`, so this has nothing to save.
 
 mod budget;
+mod keys;
 mod meter;
 mod natives;
 mod operators;
 mod patterns;
 pub(crate) mod protocol;
 mod sandbox;
-mod values;
 #[cfg(test)]
 mod tests;
+mod values;
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -29,7 +30,7 @@ use crate::Level;
 use crate::protocol::commands::PlaySound;
 use crate::protocol::{Command, Event, EventKind, Reply};
 use crate::state::Names;
-use crate::system::{Notice, Object, Phase, SceneRef, Step, System, SystemContext, World};
+use crate::system::{KeyCompiler, Notice, Object, Phase, SceneRef, Step, System, SystemContext, World};
 use sandbox::{Call, Outcome};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -72,7 +73,7 @@ impl Callbacks {
 }
 
 /// Gives the globals that look meant as callbacks and are none, each with the remedy; or the first syntax error and its line.
-pub(crate) fn check_script(script: &ScriptDef) -> cuework_config::ScriptCheck {
+fn check_script(script: &ScriptDef) -> keys::ScriptCheck {
     sandbox::check(script).map_err(|(line, message)| (Some(line), message))?;
     let globals = sandbox::globals(script).unwrap_or_default();
     let is_callback = |global: &String| NAMES.contains(&global.as_str());
@@ -145,6 +146,10 @@ impl System for Scripts {
     type Event = ();
     type State = ();
     type Saved = ();
+
+    fn key_compiler() -> Box<dyn KeyCompiler> {
+        Box::new(keys::ScriptKeys)
+    }
 
     fn is_needed(SceneRef(scene): SceneRef<'_>) -> bool {
         !scene.scripts.is_empty()

@@ -2,11 +2,12 @@
 
 use std::rc::Rc;
 
-use cuework_config::{Device, Name};
+use cuework_config::Name;
 use mlua::{Lua, LuaString, Table, Value};
 
 use super::budget::Budget;
 use super::{meter, patterns, values};
+use crate::Device;
 
 /// What Lua calls a script in its messages.
 pub(super) const SCRIPT: &str = "script";

@@ -3,6 +3,7 @@
 //! The results are saved in the objects. What is kept here are indices that make the cost follow what changed.
 
 mod focus;
+mod keys;
 pub(crate) mod protocol;
 mod proximity;
 mod rules;
@@ -17,7 +18,7 @@ use cuework_config::NodeIndex;
 
 use crate::protocol::EventKind;
 use crate::state::Names;
-use crate::system::{Notice, Object, Phase, SceneRef, Step, System, SystemContext, World};
+use crate::system::{KeyCompiler, Notice, Object, Phase, SceneRef, Step, System, SystemContext, World};
 
 pub(crate) use proximity::{zone_bounds, zone_holds};
 
@@ -47,6 +48,10 @@ impl System for Senses {
     type Event = EventKind;
     type State = ();
     type Saved = ();
+
+    fn key_compiler() -> Box<dyn KeyCompiler> {
+        Box::new(keys::SenseKeys)
+    }
 
     fn is_needed(SceneRef(scene): SceneRef<'_>) -> bool {
         scene

@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use cuework_actors::protocol::{NodeRef, ObjectId};
 use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::model::Shape;
-use cuework_config::{Bounds, Form, NodeIndex, Transform, Zone, ZoneForm};
+use cuework_config::{Bounds, NodeIndex, Transform, Zone, ZoneForm};
 use glam::Vec3;
 
 use crate::geometry::Grid;
-use crate::physics::Physics;
+use crate::physics::{Form, Physics, Solid};
 use crate::system::SystemContext;
 
 #[derive(Default)]
@@ -75,7 +75,7 @@ fn bound_spaces(zone: &Zone, store: &ActorStore) -> Vec<Space> {
         for node in volume.template.node_indices().filter(|&node| volume.is_enabled(node)) {
             let (def, world) = (volume.template.node(node), volume.world(node));
             spaces.extend(
-                match def.solid.as_ref().and_then(|solid| solid.form.clone()).or(def.shape.map(Form::Shape)) {
+                match def.keys::<Solid>().and_then(|solid| solid.form.clone()).or(def.shape.map(Form::Shape)) {
                     Some(Form::Shape(shape)) => Some(Space::Shape(shape, [Transform::IDENTITY, world])),
                     form => form.and_then(|form| {
                         Some(Space::Collider(volume.id.node(node), form.bounds()?.transformed(&world)))

@@ -2,6 +2,7 @@
 
 mod context;
 mod erased;
+mod keys;
 mod registry;
 mod set;
 mod step;
@@ -23,6 +24,7 @@ use serde::de::DeserializeOwned;
 pub use crate::state::Names;
 pub use context::SystemContext;
 pub(crate) use erased::{AnySaved, AnyState, AnySystem};
+pub(crate) use keys::{KeyCompiler, KeySet, decode_keys};
 pub(crate) use registry::{Kind, all_kinds, host_protocols, kind_named};
 pub use registry::{register, registered_name, registered_version};
 pub(crate) use set::SystemSet;
@@ -121,6 +123,12 @@ pub trait System: Sized + Send + Sync + 'static {
 
     /// The system's state by names, for a changed scene or a later version. The default is that of a scene's start.
     type Saved: Clone + Default + Serialize + DeserializeOwned + Send + Sync + 'static;
+
+    /// What compiles its keys. A built-in system has its own, since its keys stand in nodes and states too.
+    #[doc(hidden)]
+    fn key_compiler() -> Box<dyn KeyCompiler> {
+        Box::new(keys::Tables::<Self>(std::marker::PhantomData))
+    }
 
     /// Whether a scene uses it. By default, that is whether the scene or any object or prefab has its table.
     fn is_needed(scene: SceneRef<'_>) -> bool {

@@ -3,13 +3,11 @@
 use std::any::TypeId;
 use std::sync::{Arc, LazyLock, PoisonError, RwLock};
 
-use cuework_config::model;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
 use super::erased::{ByName, Exact};
-use super::vocabulary::TableType;
-use super::{AnySaved, AnyState, SceneRef, System};
+use super::{AnySaved, AnyState, KeyCompiler, SceneRef, System};
 use crate::protocol::{HostProtocol, ObjectView, command_names, event_names};
 
 /// The started systems of a world are the bits of one word.
@@ -33,8 +31,7 @@ pub(crate) struct Kind {
     /// Each takes a state off the front of some bytes.
     pub decode_state: DecodeState,
     pub decode_saved: DecodeSaved,
-    /// The system's table in a scene, and its table in an object.
-    pub(super) tables: [Option<TableType>; 2],
+    pub(super) keys: Box<dyn KeyCompiler>,
     /// Present unless it is built in.
     pub host: Option<HostProtocol>,
 }
@@ -53,7 +50,7 @@ impl Kind {
                 Ok((Arc::new(Exact::<S>(state)), rest))
             },
             decode_saved: |bytes| Ok(Arc::new(ByName::<S>(rmp_serde::from_read(bytes)?))),
-            tables: [TableType::of::<S::Settings>(), TableType::of::<S::Keys>()],
+            keys: S::key_compiler(),
             host,
         }
     }
@@ -99,7 +96,7 @@ pub fn registered_name(name: &str) -> Option<&'static str> {
 
 /// Whether scene files or the answer to a query use `name` as a key already.
 fn is_key(name: &str) -> bool {
-    let (scene, view) = (model::schema().to_value(), schemars::schema_for!(ObjectView).to_value());
+    let (scene, view) = (super::scene_schema().to_value(), schemars::schema_for!(ObjectView).to_value());
     [&scene, &scene["$defs"]["ObjectFile"], &view].iter().any(|schema| schema["properties"].get(name).is_some())
 }
 

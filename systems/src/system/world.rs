@@ -6,6 +6,7 @@ use cuework_actors::text::TextActors;
 use cuework_config::command::CommandFields;
 use cuework_config::{Name, NodeIndex, Scene, Tick, Var};
 
+use super::keys::{KeysOf, SettingsOf};
 use super::{Answer, System, SystemSet};
 use crate::protocol::{Command, Reply};
 
@@ -33,12 +34,12 @@ pub(crate) trait Reader<R> {
 impl<'a> SceneRef<'a> {
     /// The scene's table for the system `S`, if it has one.
     pub fn settings<S: System>(self) -> Option<&'a S::Settings> {
-        self.0.system_settings.get(S::NAME)
+        self.0.system_settings.get::<SettingsOf<S>>().map(|settings| &settings.0)
     }
 
     /// Whether any object or prefab has a table for the system `S`.
     pub fn has_keys<S: System>(self) -> bool {
-        self.0.templates.iter().any(|template| template.system_keys.get::<S::Keys>(S::NAME).is_some())
+        self.0.templates.iter().any(|template| template.keys::<KeysOf<S>>().is_some())
     }
 
     /// Steps a second.
@@ -113,7 +114,7 @@ impl<'a> Object<'a> {
 
     /// The object's table for the system `S`, if it has one.
     pub fn keys<S: System>(self) -> Option<&'a S::Keys> {
-        self.0.template.system_keys.get(S::NAME)
+        self.0.template.keys::<KeysOf<S>>().map(|keys| &keys.0)
     }
 
     /// Where its Root is in the world, in metres.

@@ -17,11 +17,7 @@ const CELLS: usize = 96;
 fn figures<'a>(store: &'a ActorStore) -> impl Iterator<Item = (ObjectRef<'a>, NodeIndex, Option<Bounds>)> {
     store.objects().flat_map(|owner| {
         let bounds = move |node| {
-            owner
-                .template
-                .node(node)
-                .bounds
-                .or_else(|| owner.template.node(node).solid.as_ref()?.form.as_ref()?.bounds())
+            owner.template.node(node).bounds.or_else(|| cuework_systems::collider_bounds(owner.template.node(node)))
         };
         let shown = move |&node: &NodeIndex| owner.is_enabled(node) && owner.look(node).visible;
         let boxes = owner
@@ -111,8 +107,8 @@ pub(in crate::dashboard) fn map(engine: &Engine, sight: Option<[f32; 4]>) -> Val
         let is_round = matches!(template.node(node).shape, Some(Shape::Sphere(_)))
             || (is_upright
                 && matches!(template.node(node).shape, Some(Shape::Capsule { .. } | Shape::Cylinder { .. })));
-        let facing = (template.character.is_some() || template.agent.is_some() || template.interactor.is_some())
-            .then(|| round((world.rotation * Vec3::NEG_Z).xz()));
+        let facing =
+            (template.walks || template.interactor.is_some()).then(|| round((world.rotation * Vec3::NEG_Z).xz()));
         shapes.push(json!({
             "object": owner.name(), "node": template.node_name(node), "role": role, "center": round(middle),
             "top": top, "outline": outline, "round": is_round, "facing": facing,

@@ -2,15 +2,18 @@
 
 use std::f64::consts::TAU;
 
+use cuework_config::doc::At;
+use cuework_config::model::Table;
+use cuework_config::{BulgeDef, Code, MotionDef, Name, Problem, ResponseDef, Seconds, Span};
 use glam::{DMat2, DVec2};
 
-use super::animator::Rigger;
-use super::limb::{Limb, Profile};
-use crate::doc::At;
-use crate::model::{
-    self, Bulge, BulgeTiming, DistributionMode, FocalCalibration, MeasurementBasis, ResponseMode, Table,
+use super::ObjectKeys;
+use super::bulge::{
+    Bulge, BulgeTiming, CollisionTrigger, Composition, DistributionMode, FocalCalibration, MeasurementBasis,
+    MotionDriver, MotionSource, ResponseMode, Spring, ThresholdType, VelocityType,
 };
-use crate::{BulgeDef, Code, MotionDef, Name, Problem, ResponseDef, Seconds, Span};
+use super::limb::{Limb, Profile};
+use super::rigger::Rigger;
 
 /// The heights and lengths, in metres, that default thresholds and radii are meant for.
 const USUAL_HEIGHT: f32 = 1.8;
@@ -27,7 +30,7 @@ fn span(knob: f32) -> f32 {
 }
 
 /// The exact step of a damped spring, which is stable at any stiffness: a tiny step, squared until it is a whole one.
-fn spring_step(spring: &model::Spring, seconds: f64) -> [[f32; 2]; 2] {
+fn spring_step(spring: &Spring, seconds: f64) -> [[f32; 2]; 2] {
     const SQUARINGS: u32 = 32;
     let (turn, damping) = (TAU * f64::from(spring.frequency), f64::from(spring.damping));
     let rates = DMat2::from_cols(DVec2::new(0.0, -turn * turn), DVec2::new(1.0, -2.0 * damping * turn));
@@ -38,7 +41,7 @@ fn spring_step(spring: &model::Spring, seconds: f64) -> [[f32; 2]; 2] {
 }
 
 impl Rigger<'_, '_> {
-    pub fn bulges(&mut self, spec: &model::Object, at: &At<'_>) {
+    pub fn bulges(&mut self, spec: &ObjectKeys, at: &At<'_>) {
         let mut groups = Table::default();
         for (name, group) in &spec.bone_groups {
             let at = at.key("bone_groups").key(name.as_str());
@@ -61,7 +64,7 @@ impl Rigger<'_, '_> {
             groups.insert(name.clone(), limb);
         }
         let height = self.compiler.models.mesh(self.drawn).bounds().map_or(0.0, |bounds| bounds.max.y - bounds.min.y);
-        self.def.bulge_cap = self.repertoire.settings.silhouette_budget.unwrap_or(0.1) * height;
+        self.def.bulge_cap = self.library.settings.silhouette_budget.unwrap_or(0.1) * height;
         for (name, bulge) in &spec.bulges {
             let at = at.key("bulges").key(name.as_str());
             self.check_ranges(bulge, &at);
@@ -119,7 +122,7 @@ impl Rigger<'_, '_> {
         let model = &self.drawn.model;
         let found = limb.bones.iter().position(|&joint| model.name(joint) == bone);
         if found.is_none() {
-            let help = crate::suggest(
+            let help = cuework_config::suggest(
                 bone.as_str(),
                 limb.bones.iter().map(|&joint| model.name(joint).as_str()),
                 "name one of its bones",
@@ -179,14 +182,14 @@ impl Rigger<'_, '_> {
                 .map(|rate| self.easing(rate)),
             reach: spec.bulge_scale * spec.strength * 0.1 * limb.mean_bone(),
             bias: (spec.directional_bias + span(spec.directionality)).clamp(0.0, 1.0),
-            reskins: spec.composition == model::Composition::ReSkinning,
+            reskins: spec.composition == Composition::ReSkinning,
             holds: limb.holds(&profile, &self.drawn.model, &self.compiler.models.all[self.drawn.id as usize].2),
         }
     }
 
     fn motion(&mut self, spec: &Bulge, limb: &Limb, height: f32, at: &At<'_>) -> MotionDef {
-        let is_angular = spec.velocity_type == model::VelocityType::AngularVelocity;
-        let is_acceleration = spec.motion_driver == model::MotionDriver::Acceleration;
+        let is_angular = spec.velocity_type == VelocityType::AngularVelocity;
+        let is_acceleration = spec.motion_driver == MotionDriver::Acceleration;
         // An angle's defaults are the same numbers as a length's in centimetres.
         let unit = if is_angular { 1.0 } else { 0.01 };
         let (given, defaults) = match is_acceleration {
@@ -209,15 +212,14 @@ impl Rigger<'_, '_> {
             joint: limb.bones[limb.bones.len() - 1],
             is_angular,
             is_acceleration,
-            spring: (spec.motion_source == model::MotionSource::SimulatedGuide)
-                .then(|| spring_step(&spec.spring, seconds)),
+            spring: (spec.motion_source == MotionSource::SimulatedGuide).then(|| spring_step(&spec.spring, seconds)),
             easing: if spec.smoothing_rate == 0.0 {
                 1.0
             } else {
                 self.easing(spec.smoothing_rate * spec.snap.max(0.01).sqrt())
             },
             thresholds: [low, high.max(low + unit)],
-            is_gate: spec.threshold_type == model::ThresholdType::FilterCut,
+            is_gate: spec.threshold_type == ThresholdType::FilterCut,
             dead_zone: (spec.dead_zone * inverse(spec.sensitivity)).min(1.0),
             trigger: spec
                 .collision_trigger
@@ -227,7 +229,7 @@ impl Rigger<'_, '_> {
         }
     }
 
-    fn trigger(&mut self, spec: &model::CollisionTrigger, limb: &Limb, at: &At<'_>) -> Option<(u32, f32, Name)> {
+    fn trigger(&mut self, spec: &CollisionTrigger, limb: &Limb, at: &At<'_>) -> Option<(u32, f32, Name)> {
         for entry in ["trace_length", "trigger_distance"].into_iter().filter_map(|key| at.doc().entry(key)) {
             let problem =
                 Problem::new(Code::Unused, entry.key_span, format!("`{}` has no effect on an overlap", entry.key));

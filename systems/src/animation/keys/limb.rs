@@ -1,10 +1,10 @@
 //! A bone group at rest in its model's space, and how a bulge on it takes hold of each vertex.
 
+use cuework_config::Bounds;
+use cuework_config::asset::{Figure, Model, VertexWeight, skin_matrix};
 use glam::{Mat4, Vec3};
 
-use crate::Bounds;
-use crate::asset::{Figure, Model, VertexWeight, skin_matrix};
-use crate::model::{DistributionMode, ResponseCurve};
+use super::bulge::{DistributionMode, ResponseCurve};
 
 pub(super) struct Limb {
     /// From root to tip. Never empty.

@@ -1,6 +1,6 @@
 //! The names of keys, buttons and axes, which are SDL's.
 
-use crate::{Name, suggest};
+use cuework_config::{Name, suggest};
 
 /// A kind of device, as far as names go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,71 +1,96 @@
 //! An object's animator, layers and IK, with the names in them looked up in its model.
 
+use cuework_config::compile::{Builder, Compiler};
+use cuework_config::doc::At;
+use cuework_config::model::{LayerMode, RootMotion};
+use cuework_config::{
+    AnimatorDef, Code, Destination, Drawn, FeetDef, GazeDef, LayerDef, MixDef, Name, NodeIndex, Playing, PoseSource,
+    Problem, TransitionDef, suggest,
+};
 use glam::{Vec2, Vec3};
 
-use super::Compiler;
-use super::builder::Builder;
-use super::repertoire::AnimationLibrary;
-use crate::doc::At;
-use crate::model::{self, LayerMode, RootMotion};
-use crate::{
-    AnimatorDef, Code, Destination, Drawn, FeetDef, GazeDef, LayerDef, MixDef, Name, NodeIndex, Playing, PoseSource,
-    Problem, TransitionDef,
-};
+use super::animator::{AnimationLayer, Animator, Ik, Leg, LookAt, MachineTransition};
+use super::library::{AnimationLibrary, one_of, wants};
+use super::{ObjectKeys, posing_key};
 
 /// Builds what animates one model.
 pub(super) struct Rigger<'a, 'b> {
     pub compiler: &'a mut Compiler<'b>,
     pub drawn: &'a Drawn,
-    pub repertoire: &'a AnimationLibrary,
+    pub library: &'a AnimationLibrary,
     pub def: AnimatorDef,
     pub warnings: &'a mut Vec<Problem>,
 }
 
-impl Builder<'_, '_> {
-    pub fn animation(&mut self, at: &At<'_>) {
-        let Some((node, drawn)) = self.main_rig(at) else { return };
-        let (repertoire, spec, def) =
-            (self.compiler.repertoire.clone(), self.spec, AnimatorDef { node, ..AnimatorDef::default() });
-        let warnings = &mut self.mentions.warnings;
-        let mut rigger = Rigger { compiler: self.compiler, drawn: &drawn, repertoire: &repertoire, def, warnings };
-        spec.animator.iter().for_each(|animator| rigger.animator(animator, &at.key("animator")));
-        for (index, layer) in spec.layers.iter().enumerate() {
-            rigger.layer(layer, index, &at.key("layers").item(index));
-        }
-        spec.ik.iter().for_each(|ik| rigger.ik(ik, &at.key("ik")));
-        rigger.bulges(spec, at);
-        let def = rigger.def;
-        if let Some(Destination::Object(name)) = def.gaze.as_ref().and_then(|gaze| gaze.target.as_ref()) {
-            self.mentions.objects.push((name.clone(), at.key("ik").key("look_at").key("target").span()));
-        }
-        let span = at.key("animator").key("root_motion").span();
-        match def.root_motion {
-            Some((RootMotion::Character, _)) if spec.character.is_none() => {
-                self.refuse(
-                    Code::MissingKey,
-                    span,
-                    "this object has no `character` to move",
-                    "add one, or write \"transform\"",
-                );
-            }
-            Some((RootMotion::Transform, _))
-                if spec.character.is_some() || self.template.is_dynamic(NodeIndex::ROOT) =>
-            {
-                let help = "write \"character\" for a character, or make the body kinematic";
-                self.refuse(Code::BadValue, span, "physics moves this object's Root, so root motion cannot", help);
-            }
-            Some((RootMotion::Transform, _)) if spec.agent.is_some() => {
-                self.refuse(
-                    Code::BadValue,
-                    span,
-                    "navigation moves an agent's Root, so root motion cannot",
-                    "take it out, and bind a clip's speed to the agent's",
-                );
-            }
-            _ => {}
-        }
-        self.template.animator = Some(Box::new(def));
+pub(super) fn animation(builder: &mut Builder<'_, '_>, spec: &ObjectKeys, library: &AnimationLibrary, at: &At<'_>) {
+    let Some((node, drawn)) = main_rig(builder, spec, at) else { return };
+    let def = AnimatorDef { node, ..AnimatorDef::default() };
+    let warnings = &mut builder.mentions.warnings;
+    let mut rigger = Rigger { compiler: builder.compiler, drawn: &drawn, library, def, warnings };
+    if let Some(animator) = &spec.animator {
+        rigger.animator(animator, &at.key("animator"));
     }
+    for (index, layer) in spec.layers.iter().enumerate() {
+        rigger.layer(layer, index, &at.key("layers").item(index));
+    }
+    if let Some(ik) = &spec.ik {
+        rigger.ik(ik, &at.key("ik"));
+    }
+    rigger.bulges(spec, at);
+    let def = rigger.def;
+    if let Some(Destination::Object(name)) = def.gaze.as_ref().and_then(|gaze| gaze.target.as_ref()) {
+        builder.mentions.objects.push((name.clone(), at.key("ik").key("look_at").key("target").span()));
+    }
+    let span = at.key("animator").key("root_motion").span();
+    match def.root_motion {
+        Some((RootMotion::Character, _)) if !builder.template.is_character => {
+            builder.refuse(
+                Code::MissingKey,
+                span,
+                "this object has no `character` to move",
+                "add one, or write \"transform\"",
+            );
+        }
+        Some((RootMotion::Transform, _))
+            if builder.template.is_character || builder.template.is_dynamic(NodeIndex::ROOT) =>
+        {
+            let help = "write \"character\" for a character, or make the body kinematic";
+            builder.refuse(Code::BadValue, span, "physics moves this object's Root, so root motion cannot", help);
+        }
+        Some((RootMotion::Transform, _)) if at.doc().get("agent").is_some() => {
+            builder.refuse(
+                Code::BadValue,
+                span,
+                "navigation moves an agent's Root, so root motion cannot",
+                "take it out, and bind a clip's speed to the agent's",
+            );
+        }
+        _ => {}
+    }
+    builder.template.walks |= def.root_motion.is_some();
+    builder.template.animator = Some(Box::new(def));
+}
+
+/// The node whose model the object's `animator` and the rest are about, if it has any of them.
+fn main_rig(builder: &mut Builder<'_, '_>, spec: &ObjectKeys, at: &At<'_>) -> Option<(NodeIndex, Drawn)> {
+    let (key, template) = (posing_key(at.doc())?, &builder.template);
+    let named = spec.animator.as_ref().and_then(|animator| animator.node.as_ref());
+    let found = match named {
+        Some(name) => template.node_named(name).filter(|node| template.rigs.contains(node)),
+        None => template.main_rig(),
+    };
+    // A mesh that could not be read has been reported.
+    if found.is_none() && !builder.has_lost_mesh {
+        let rigs = template.rigs.iter().map(|&node| template.node_name(node).as_str());
+        let help = suggest(named.map_or("", Name::as_str), rigs, "give it a `mesh` that is a whole glTF file");
+        let cause = match named {
+            Some(name) if template.node_named(name).is_none() => format!("there is no node `{name}`"),
+            Some(name) => format!("the node `{name}` has no glTF mesh for `{key}` to pose"),
+            None => format!("this object has no glTF mesh for `{key}` to pose"),
+        };
+        builder.refuse(Code::MissingKey, at.key(key).key_span(), cause, help);
+    }
+    found.zip(found.and_then(|node| builder.template.node(node).mesh.clone()))
 }
 
 impl Rigger<'_, '_> {
@@ -73,7 +98,7 @@ impl Rigger<'_, '_> {
         self.compiler.find(&self.drawn.model.clips, name, at.span(), &format!("`{}` has no clip", self.drawn.path))
     }
 
-    pub fn joint(&mut self, name: &Name, span: crate::Span) -> Option<u32> {
+    pub fn joint(&mut self, name: &Name, span: cuework_config::Span) -> Option<u32> {
         self.compiler.find(&self.drawn.model.nodes, name, span, &format!("`{}` has no joint", self.drawn.path))
     }
 
@@ -85,10 +110,10 @@ impl Rigger<'_, '_> {
     /// What the table at `at` plays, given its `clip` and its `blend_space`.
     fn source(&mut self, clip: Option<&Name>, space: Option<&Name>, at: &At<'_>) -> Option<PoseSource> {
         let Some(name) = space else { return self.clip(clip?, &at.key("clip")).map(PoseSource::Clip) };
-        let spaces = &self.repertoire.settings.blend_spaces;
+        let spaces = &self.library.settings.blend_spaces;
         let found = self.compiler.find(spaces, name, at.key("blend_space").span(), "there is no blend space")?;
         let (name, space) = spaces.get_index(found as usize)?;
-        let at = At::new(&self.repertoire.doc).key("blend_spaces").key(name.as_str()).key("samples");
+        let at = At::new(&self.library.doc).key("blend_spaces").key(name.as_str()).key("samples");
         let samples = space.samples.iter().enumerate().filter_map(|(index, sample)| {
             let place = Vec2::from(std::array::from_fn(|axis| sample.at.get(axis).copied().unwrap_or(0.0)));
             Some((self.clip(&sample.clip, &at.item(index).key("clip"))?, place))
@@ -104,8 +129,8 @@ impl Rigger<'_, '_> {
         PoseSource::Mix(self.def.mixes.insert_full(name.clone(), mix).0 as u32)
     }
 
-    fn animator(&mut self, spec: &model::Animator, at: &At<'_>) {
-        self.compiler.one_of(&["clip", "blend", "blend_space", "machine"], true, at);
+    fn animator(&mut self, spec: &Animator, at: &At<'_>) {
+        one_of(self.compiler, &["clip", "blend", "blend_space", "machine"], true, at);
         let (looping, speed) = (spec.looping.unwrap_or(true), spec.speed.unwrap_or(1.0));
         let blend = spec.blend.as_ref().and_then(|blend| {
             let (at, fixed) = (at.key("blend"), blend.weight.unwrap_or(0.5));
@@ -140,10 +165,10 @@ impl Rigger<'_, '_> {
     }
 
     fn machine(&mut self, name: &Name, looping: bool, speed: f32, at: &At<'_>) -> Option<()> {
-        let machines = &self.repertoire.settings.state_machines;
+        let machines = &self.library.settings.state_machines;
         let found = self.compiler.find(machines, name, at.key("machine").span(), "there is no state machine")?;
         let (name, machine) = machines.get_index(found as usize)?;
-        let at = At::new(&self.repertoire.doc).key("state_machines").key(name.as_str()).key("states");
+        let at = At::new(&self.library.doc).key("state_machines").key(name.as_str()).key("states");
         for (name, state) in &machine.states {
             let source = self.source(state.clip.as_ref(), state.blend_space.as_ref(), &at.key(name.as_str()));
             let (looping, speed) = (state.looping.unwrap_or(looping), speed * state.speed.unwrap_or(1.0));
@@ -152,7 +177,7 @@ impl Rigger<'_, '_> {
                 .insert(name.clone(), Playing { source: source.unwrap_or(PoseSource::Rest), looping, speed });
         }
         let position = |state| machine.states.get_index_of::<Name>(state).map(|index| index as u32);
-        for model::MachineTransition { from, to, param, op, value, fade } in &machine.transitions {
+        for MachineTransition { from, to, param, op, value, fade } in &machine.transitions {
             let (from, fade) = (position(from).filter(|_| *from != "*"), self.compiler.rate.time(*fade));
             self.def.transitions.push(TransitionDef {
                 from,
@@ -166,8 +191,8 @@ impl Rigger<'_, '_> {
         Some(())
     }
 
-    fn layer(&mut self, spec: &model::AnimationLayer, index: usize, at: &At<'_>) {
-        self.compiler.one_of(&["clip", "blend_space"], false, at);
+    fn layer(&mut self, spec: &AnimationLayer, index: usize, at: &At<'_>) {
+        one_of(self.compiler, &["clip", "blend_space"], false, at);
         let source = self.source(spec.clip.as_ref(), spec.blend_space.as_ref(), at).unwrap_or(PoseSource::Rest);
         let weight = spec.weight.unwrap_or(1.0);
         self.compiler.require((0.0..=1.0).contains(&weight), at, "weight", "a share from 0 to 1");
@@ -176,9 +201,9 @@ impl Rigger<'_, '_> {
         let reference = spec.reference.as_ref().map_or((source, 0.0), |pose| {
             (self.source(pose.clip.as_ref(), None, &at.key("reference")).unwrap_or(source), pose.time.0 as f32)
         });
-        let masks = &self.repertoire.settings.bone_masks;
+        let masks = &self.library.settings.bone_masks;
         let mask = spec.mask.as_ref().and_then(|name| {
-            self.compiler.wants.masks.push((name.clone(), self.drawn.id));
+            wants(self.compiler).masks.push((name.clone(), self.drawn.id));
             Some(&masks[self.compiler.find(masks, name, at.key("mask").span(), "there is no bone mask")? as usize])
         });
         let mask = self
@@ -209,7 +234,7 @@ impl Rigger<'_, '_> {
         (radians.into(), self.easing(rate))
     }
 
-    fn ik(&mut self, spec: &model::Ik, at: &At<'_>) {
+    fn ik(&mut self, spec: &Ik, at: &At<'_>) {
         let (limits, easing) = self.limits(
             [(spec.max_pitch, 30.0, "max_pitch"), (spec.max_roll, 20.0, "max_roll")],
             spec.rate.unwrap_or(10.0),
@@ -226,7 +251,7 @@ impl Rigger<'_, '_> {
         self.def.gaze = spec.look_at.as_ref().and_then(|look_at| self.gaze(look_at, &at.key("look_at")));
     }
 
-    fn leg(&mut self, leg: &model::Leg, at: &At<'_>) -> Option<[u32; 3]> {
+    fn leg(&mut self, leg: &Leg, at: &At<'_>) -> Option<[u32; 3]> {
         let [hip, knee, foot] = [(&leg.hip, "hip"), (&leg.knee, "knee"), (&leg.foot, "foot")]
             .map(|(name, key)| self.joint(name, at.key(key).span()));
         for (upper, lower, key) in [(hip?, knee?, "knee"), (knee?, foot?, "foot")] {
@@ -242,7 +267,7 @@ impl Rigger<'_, '_> {
         Some([hip?, knee?, foot?])
     }
 
-    fn gaze(&mut self, spec: &model::LookAt, at: &At<'_>) -> Option<GazeDef> {
+    fn gaze(&mut self, spec: &LookAt, at: &At<'_>) -> Option<GazeDef> {
         let (limits, easing) = self.limits(
             [(spec.max_yaw, 70.0, "max_yaw"), (spec.max_pitch, 45.0, "max_pitch")],
             spec.rate.unwrap_or(8.0),

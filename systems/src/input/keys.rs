@@ -1,15 +1,35 @@
 //! The keys of input actions and controllers.
 
+use cuework_config::compile::{Builder, Compiler, KeyPlace};
+use cuework_config::doc::At;
+use cuework_config::model::Table;
+use cuework_config::{KeyHooks, Name};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Table;
-use crate::Name;
+use super::bindings;
+use crate::system::{KeyCompiler, KeySet, decode_keys};
+
+/// What input adds to a scene.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct SceneKeys {
+    /// Actions and their bindings. Default: those that a controller needs, on the usual keys.
+    input: Option<InputSettings>,
+}
+
+/// What input adds to an object.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct ObjectKeys {
+    /// Lets a player drive it.
+    controller: Option<ControllerKeys>,
+}
 
 /// What players' devices mean.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Input {
+pub struct InputSettings {
     /// The length below which a stick reads 0, from 0 to below 1. Default 0.15.
     pub deadzone: Option<f32>,
     /// The kind of each action.
@@ -18,12 +38,12 @@ pub struct Input {
     pub contexts: Table<Table<Vec<Binding>>>,
 }
 
-choice! {
+cuework_config::choice! {
     /// Whether an action is held or not, or has a value.
     ActionKind { Button = "button", Axis = "axis" }
 }
 
-choice! {
+cuework_config::choice! {
     /// A way in which the mouse moves.
     MouseAxis { X = "x", Y = "y", Scroll = "scroll" }
 }
@@ -50,7 +70,7 @@ pub struct Binding {
     pub scale: Option<f32>,
 }
 
-choice! {
+cuework_config::choice! {
     /// Whether a controller's camera is at the eye or behind it.
     CameraMode { FirstPerson = "first_person", ThirdPerson = "third_person" }
 }
@@ -58,7 +78,7 @@ choice! {
 /// Lets a player's actions drive this object, its interactor and its camera.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Controller {
+pub struct ControllerKeys {
     /// The player who has it, unless that player has another. Default 0.
     pub player: u8,
     /// The axes for right and forward. Default ["MoveX", "MoveY"].
@@ -91,17 +111,24 @@ pub struct Controller {
     pub mouse_speed: Option<f32>,
 }
 
-choice! {
-    /// Where a controller points its interactor: with the camera, with the body, or with the camera near the body.
-    DirectionSource { CameraView = "camera_view", PawnForward = "pawn_forward", Hybrid = "hybrid" }
+/// Compiles the keys above.
+pub(super) struct InputKeys;
+
+impl KeyCompiler for InputKeys {
+    fn declared(&self) -> Vec<KeySet> {
+        vec![KeySet::of::<SceneKeys>(KeyPlace::Scene), KeySet::of::<ObjectKeys>(KeyPlace::Object)]
+    }
 }
 
-choice! {
-    /// Whether the interactor looks parallel to the camera, or at what the camera is centred on. `auto` follows the camera.
-    ViewMode { Auto = "auto", FirstPerson = "first_person", ThirdPerson = "third_person" }
-}
+impl KeyHooks for InputKeys {
+    fn scene(&self, compiler: &mut Compiler<'_>, at: &At<'_>) {
+        let SceneKeys { input } = decode_keys(compiler, at);
+        bindings::compile_input(compiler, input.as_ref(), &at.key("input"));
+    }
 
-choice! {
-    /// When a controller's camera turns to the focus by itself: never, at once, after a use, or while `use` is held.
-    FocusTrigger { Off = "off", Hover = "hover", Engage = "engage", Hold = "hold" }
+    fn object(&self, builder: &mut Builder<'_, '_>, at: &At<'_>) {
+        if let ObjectKeys { controller: Some(spec) } = decode_keys(builder.compiler, at) {
+            bindings::controller(builder, &spec, &at.key("controller"));
+        }
+    }
 }

@@ -1,9 +1,9 @@
 //! The keys of mesh bulge.
 
+use cuework_config::model::{DriverMode, MotionStage};
+use cuework_config::{Name, Seconds};
 use schemars::JsonSchema;
 use serde::Deserialize;
-
-use crate::{Name, Seconds};
 
 /// A limb.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -13,37 +13,27 @@ pub struct BoneGroup {
     pub bones: Vec<Name>,
 }
 
-choice! {
-    /// What a bulge's intensity follows.
-    DriverMode {
-        MotionAndSignal = "motion_and_signal",
-        MotionOnly = "motion_only",
-        SignalOnly = "signal_only",
-        SignalGatedMotion = "signal_gated_motion",
-    }
-}
-
-choice! {
+cuework_config::choice! {
     /// Whether motion maps smoothly between its thresholds, or switches on at the lower.
     ThresholdType { Normalize = "normalize", FilterCut = "filter_cut" }
 }
 
-choice! {
+cuework_config::choice! {
     /// Whether motion is that of the tip, or of a spring that trails it.
     MotionSource { SourcePose = "source_pose", SimulatedGuide = "simulated_guide" }
 }
 
-choice! {
+cuework_config::choice! {
     /// Whether motion is travel or turning.
     VelocityType { LinearVelocity = "linear_velocity", AngularVelocity = "angular_velocity" }
 }
 
-choice! {
+cuework_config::choice! {
     /// Which pair of thresholds counts.
     MotionDriver { Speed = "speed", Acceleration = "acceleration" }
 }
 
-choice! {
+cuework_config::choice! {
     /// The length that linear thresholds are scaled by.
     MeasurementBasis {
         Auto = "auto",
@@ -56,42 +46,29 @@ choice! {
     }
 }
 
-choice! {
+cuework_config::choice! {
     /// How a bulge is spread over its limb.
     DistributionMode { TerminalTaper = "terminal_taper", Uniform = "uniform", Focal = "focal" }
 }
 
-choice! {
+cuework_config::choice! {
     /// What a focal radius is relative to.
     FocalCalibration { CharacterRelative = "character_relative", RegionRelative = "region_relative", Absolute = "absolute" }
 }
 
-choice! {
+cuework_config::choice! {
     /// The curve of a bulge's profile.
     ResponseCurve { SmoothStep = "smooth_step", Linear = "linear" }
 }
 
-choice! {
+cuework_config::choice! {
     /// Whether a bulge adds to those before it, or replaces them on its limb.
     Composition { AdditiveOffset = "additive_offset", ReSkinning = "re_skinning" }
 }
 
-choice! {
+cuework_config::choice! {
     /// Whether a bulge follows the stages of a movement.
     BulgeTiming { Continuous = "continuous", SixStage = "six_stage" }
-}
-
-choice! {
-    /// A part of a movement.
-    #[non_exhaustive]
-    MotionStage {
-        StartingPose = "starting_pose",
-        Anticipation = "anticipation",
-        Action = "action",
-        Overshoot = "overshoot",
-        Recoil = "recoil",
-        Settle = "settle",
-    }
 }
 
 /// Swells a limb with its motion, or on a signal.
@@ -266,7 +243,7 @@ pub struct CollisionTrigger {
     pub draw_debug_trace: bool,
 }
 
-choice! {
+cuework_config::choice! {
     /// Whether a signal decays, or follows an envelope. Without `six_stage` timing, both decay.
     ResponseMode { Pulse = "pulse", Sustained = "sustained" }
 }

@@ -1,12 +1,13 @@
 //! Particle systems and their value graphs.
 
+use cuework_config::compile::Compiler;
+use cuework_config::doc::At;
+use cuework_config::limits::{MAX_CHAIN, MAX_CURVE_KEYS, MAX_NUMBER, MAX_PARTICLES, MAX_VALUE_NODES};
+use cuework_config::model::{Table, ValueOp};
+use cuework_config::{Code, Color, Name, ParticleDef, Problem, Span, Value};
 use glam::Vec4;
 
-use super::Compiler;
-use crate::doc::At;
-use crate::limits::{MAX_CHAIN, MAX_CURVE_KEYS, MAX_NUMBER, MAX_PARTICLES, MAX_VALUE_NODES};
-use crate::model::{ParticleSystem, Table, Term, ValueNode, ValueOp};
-use crate::{Code, Color, Name, ParticleDef, Problem, Span, Value};
+use super::keys::{ParticleSystem, Term, ValueNode};
 
 /// A value, and how many lanes of it mean something.
 type Wide = (Value, usize);

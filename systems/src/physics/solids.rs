@@ -1,0 +1,197 @@
+//! What a node's `body` and `collider` compile to.
+
+use std::sync::Arc;
+
+use cuework_config::compile::Builder;
+use cuework_config::doc::At;
+use cuework_config::model::{BodyKind, Shape};
+use cuework_config::{Bounds, Code, Drawn, Mesh, Name, NodeDef, NodeIndex, Template};
+use glam::Vec3;
+
+use super::keys::{Body, Character, Collider, NodeKeys, Owner};
+
+/// A node's part in physics.
+#[derive(Debug)]
+pub struct Solid {
+    /// Nothing if it only has a collider.
+    pub body: Option<Body>,
+    /// Nothing if it is a body whose colliders are all on nodes under it.
+    pub form: Option<Form>,
+    /// Whether it only reports what overlaps it.
+    pub is_trigger: bool,
+    /// What rays may select it by.
+    pub channel: Name,
+}
+
+impl Solid {
+    /// Whether it has a body of this kind.
+    pub fn is(&self, kind: BodyKind) -> bool {
+        self.body.is_some_and(|body| body.kind == kind)
+    }
+}
+
+/// A collider before it is scaled.
+#[derive(Clone, Debug)]
+#[allow(missing_docs)]
+pub enum Form {
+    Shape(Shape),
+    Mesh(Arc<Mesh>),
+    Convex(Arc<Mesh>),
+}
+
+impl Form {
+    /// The box around it.
+    pub fn bounds(&self) -> Option<Bounds> {
+        match self {
+            Self::Shape(shape) => Some(shape.bounds()),
+            Self::Mesh(mesh) | Self::Convex(mesh) => mesh.bounds(),
+        }
+    }
+}
+
+/// The box around a node's collider, in its own space.
+pub fn collider_bounds(node: &NodeDef) -> Option<Bounds> {
+    node.keys::<Solid>()?.form.as_ref()?.bounds()
+}
+
+/// Whether the host moves an object's Root.
+pub(crate) fn is_hosted(template: &Template) -> bool {
+    let body = template.node(NodeIndex::ROOT).keys::<Solid>().and_then(|solid| solid.body);
+    body.is_some_and(|body| body.owner == Owner::Host)
+        || template.keys::<Character>().is_some_and(|character| character.owner == Owner::Host)
+}
+
+/// Metres. Anything thinner has no inside.
+const THINNEST: f32 = 1e-5;
+
+fn has_area(mesh: &Mesh) -> bool {
+    let corners = mesh.triangles.iter().map(|corners| corners.map(|corner| mesh.vertices[corner as usize]));
+    corners.into_iter().any(|[a, b, c]| (b - a).cross(c - a).length() > THINNEST * THINNEST)
+}
+
+/// Whether four of the vertices are not in one plane.
+fn has_volume(mesh: &Mesh) -> bool {
+    let offsets = || mesh.vertices.iter().map(|&vertex| vertex - mesh.vertices[0]);
+    let farthest = |distance: &dyn Fn(Vec3) -> f32| {
+        offsets().max_by(|a, b| distance(*a).total_cmp(&distance(*b))).unwrap_or_default()
+    };
+    let line = farthest(&Vec3::length).normalize_or_zero();
+    let normal = line.cross(farthest(&|offset| line.cross(offset).length())).normalize_or_zero();
+    offsets().any(|offset| offset.dot(normal).abs() > THINNEST)
+}
+
+pub(super) fn solid(builder: &mut Builder<'_, '_>, spec: &NodeKeys, node: &NodeDef, at: &At<'_>) -> Option<Solid> {
+    if spec.body.is_none() && spec.collider.is_none() && !spec.trigger {
+        builder.compiler.require(
+            spec.channel.is_none(),
+            at,
+            "channel",
+            "it only on a node with a `collider` or `body`",
+        );
+        return None;
+    }
+    if let Some(body) = spec.body {
+        let at = at.key("body");
+        builder.compiler.require(body.mass > 0.0, &at, "mass", "kilograms above 0");
+        builder.compiler.require((0.0..=1.0).contains(&body.restitution), &at, "restitution", "a number from 0 to 1");
+        for (key, value) in [
+            ("friction", body.friction),
+            ("linear_damping", body.linear_damping),
+            ("angular_damping", body.angular_damping),
+        ] {
+            builder.compiler.require(value >= 0.0, &at, key, "0 or more");
+        }
+    }
+    builder.compiler.require(
+        at.doc().get("scale").is_none() || node.zero.transform.scale.cmpne(Vec3::ZERO).all(),
+        at,
+        "scale",
+        "no 0 on a node that collides",
+    );
+    let form = spec.collider.as_ref().and_then(|collider| form(builder, collider, node.mesh.as_ref(), at));
+    let channel = spec.channel.clone().unwrap_or_else(|| "world_static".into());
+    let body = spec.body.map(|body| match body.owner {
+        Owner::Host => Body { kind: BodyKind::Kinematic, ..body },
+        Owner::Simulation => body,
+    });
+    Some(Solid { body, form, is_trigger: spec.trigger, channel })
+}
+
+/// `drawn` is the node's own mesh, which `#Self` names.
+fn form(builder: &mut Builder<'_, '_>, collider: &Collider, drawn: Option<&Drawn>, at: &At<'_>) -> Option<Form> {
+    let shape = match *collider {
+        Collider::Box(size) => Shape::Box(size),
+        Collider::Sphere(radius) => Shape::Sphere(radius),
+        Collider::Capsule { radius, height } => Shape::Capsule { radius, height },
+        Collider::Cylinder { radius, height } => Shape::Cylinder { radius, height },
+        Collider::Mesh(_) | Collider::Convex(_) => {
+            let is_convex = matches!(collider, Collider::Convex(_));
+            let written = at.key("collider").key(if is_convex { "convex" } else { "mesh" }).doc();
+            let is_own = written.as_str().is_some_and(|path| path.trim().eq_ignore_ascii_case("#Self"));
+            if is_own && drawn.is_none() && !builder.has_lost_mesh {
+                builder.refuse(
+                    Code::MissingKey,
+                    written.span,
+                    "this node draws no mesh for `#Self` to mean",
+                    "add `mesh`, or name a file",
+                );
+            }
+            let drawn = if is_own { drawn.cloned() } else { builder.compiler.drawn(written) }?;
+            let (path, mesh) = (&drawn.path, builder.compiler.models.mesh(&drawn));
+            if !has_area(&mesh) || (is_convex && !has_volume(&mesh)) {
+                let flaw =
+                    if has_area(&mesh) { "it is flat, so it has no hull" } else { "none of its faces has any area" };
+                builder.refuse(
+                    Code::BadValue,
+                    written.span,
+                    format!("`{path}` is degenerate: {flaw}"),
+                    "use a solid model, or a `box`",
+                );
+            }
+            return Some(if is_convex { Form::Convex(mesh) } else { Form::Mesh(mesh) });
+        }
+    };
+    builder.check_shape(shape, at, "collider");
+    Some(Form::Shape(shape))
+}
+
+/// Gives a body or trigger that has no collider, on its node or under it, its shape or else a unit box.
+pub(super) fn default_forms(builder: &mut Builder<'_, '_>) {
+    let template = &mut builder.template;
+    let solid = |node: NodeIndex| template.node(node).keys::<Solid>();
+    let mut has_parts = vec![false; template.nodes.len()];
+    for node in template
+        .node_indices()
+        .filter(|&node| solid(node).is_some_and(|solid| solid.form.is_some() && !solid.is_trigger))
+    {
+        let body = template.lineage(node).find(|&above| solid(above).is_some_and(|solid| solid.body.is_some()));
+        body.into_iter().for_each(|body| has_parts[body.get()] = true);
+    }
+    for (node, _) in template.nodes.values_mut().zip(has_parts).filter(|(_, has_parts)| !has_parts) {
+        let shape = node.shape.unwrap_or(Shape::Box([1.0; 3]));
+        if let Some(solid) = node.system_keys.get_mut::<Solid>() {
+            solid.form.get_or_insert(Form::Shape(shape));
+        }
+    }
+}
+
+/// Refuses a host's body that `move_to` could not reach.
+pub(super) fn check_hosted_nodes(builder: &mut Builder<'_, '_>, at: &At<'_>) {
+    let is_hosted = |node: &NodeIndex| {
+        builder
+            .template
+            .node(*node)
+            .keys::<Solid>()
+            .and_then(|solid| solid.body)
+            .is_some_and(|body| body.owner == Owner::Host)
+    };
+    if let Some(node) = builder.template.node_indices().skip(1).find(is_hosted) {
+        let span = at.key("nodes").key(builder.template.node_name(node).as_str()).key("body").key("owner").span();
+        builder.refuse(
+            Code::BadValue,
+            span,
+            "the host can own only the body of an object's Root",
+            "make this node an object of its own",
+        );
+    }
+}

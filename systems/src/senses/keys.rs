@@ -1,0 +1,160 @@
+//! The keys of zones and rules.
+
+use std::sync::Arc;
+
+use cuework_config::compile::{Builder, KeyPlace};
+use cuework_config::doc::At;
+use cuework_config::{Code, Detect, KeyHooks, Pattern, Placement, Rule, Zone, ZoneForm};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::system::{KeyCompiler, KeySet, decode_keys};
+
+/// What the senses add to an object.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct ObjectKeys {
+    /// Tags that run when someone comes near or leaves.
+    proximity: Option<Proximity>,
+    /// Tags that run when gates begin or cease to hold.
+    rules: Vec<RuleKeys>,
+}
+
+cuework_config::choice! {
+    /// The form of a proximity zone.
+    ProximityShape { None = "none", Box = "box", Sphere = "sphere", Volume = "volume" }
+}
+
+/// A zone in Root's space.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Proximity {
+    /// `none` switches it off.
+    pub shape: Option<ProximityShape>,
+    /// Half the sizes of a box. Default [2, 1, 2].
+    pub extent: [f32; 3],
+    /// Of a sphere. Default 3.
+    pub radius: f32,
+    /// Of its centre.
+    pub position: [f32; 3],
+    /// Of a box, in degrees.
+    pub rotation: [f32; 3],
+    /// For `volume`: the `=` tag of the objects whose colliders, or else shapes, are the zone.
+    pub volume_tag: Option<String>,
+    /// Who counts: `interactor` (the default), `character`, `body` or `=Tag`.
+    pub detect: Vec<String>,
+    /// Tags that run when the first comes inside.
+    pub enter: Vec<String>,
+    /// Tags that run when the last has gone.
+    pub leave: Vec<String>,
+}
+
+impl Default for Proximity {
+    fn default() -> Self {
+        Self {
+            shape: None,
+            extent: [2.0, 1.0, 2.0],
+            radius: 3.0,
+            position: [0.0; 3],
+            rotation: [0.0; 3],
+            volume_tag: None,
+            detect: vec!["interactor".to_owned()],
+            enter: Vec::new(),
+            leave: Vec::new(),
+        }
+    }
+}
+
+/// Tags that follow a condition.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct RuleKeys {
+    /// Gates that must all hold.
+    pub when: Vec<String>,
+    /// Tags that run when they begin to.
+    pub enter: Vec<String>,
+    /// Tags that run when they cease to.
+    pub leave: Vec<String>,
+    /// Whether refused `enter` tags are tried again, silently, while `when` holds. Default false.
+    pub retry: bool,
+}
+
+/// Compiles the keys above.
+pub(super) struct SenseKeys;
+
+impl KeyCompiler for SenseKeys {
+    fn declared(&self) -> Vec<KeySet> {
+        vec![KeySet::of::<ObjectKeys>(KeyPlace::Object)]
+    }
+}
+
+impl KeyHooks for SenseKeys {
+    fn object(&self, builder: &mut Builder<'_, '_>, at: &At<'_>) {
+        let keys: ObjectKeys = decode_keys(builder.compiler, at);
+        if let Some(spec) = &keys.proximity {
+            zone(builder, spec, &at.key("proximity"));
+        }
+        rules(builder, &keys.rules, &at.key("rules"));
+    }
+}
+
+fn zone(builder: &mut Builder<'_, '_>, spec: &Proximity, at: &At<'_>) {
+    builder.compiler.require(spec.extent.iter().all(|&half| half > 0.0), at, "extent", "three half sizes above 0");
+    builder.compiler.require(spec.radius > 0.0, at, "radius", "a number above 0");
+    let detects =
+        spec.detect.iter().enumerate().filter_map(|(index, word)| detect(builder, word, &at.key("detect").item(index)));
+    let detects = detects.collect();
+    let (enter, leave) = (builder.tags(&spec.enter, &at.key("enter")), builder.tags(&spec.leave, &at.key("leave")));
+    let form = match spec.shape {
+        Some(ProximityShape::Box) => ZoneForm::Box(spec.extent.into()),
+        Some(ProximityShape::Sphere) => ZoneForm::Sphere(spec.radius),
+        Some(ProximityShape::Volume) => {
+            let Some(tag) = &spec.volume_tag else {
+                let help = "add the `=` tag of the objects that are the zone";
+                return builder.refuse(Code::MissingKey, at.key_span(), "`proximity` has no `volume_tag`", help);
+            };
+            let pattern = Pattern::new(tag.trim().trim_start_matches(['=', '%']));
+            builder.mentions.object_tags.push((pattern.clone(), at.key("volume_tag").span()));
+            ZoneForm::Volumes(pattern)
+        }
+        Some(ProximityShape::None) => return,
+        // Its radius is known once every interactor is.
+        None => ZoneForm::Sphere(0.0),
+    };
+    let place = Placement::IDENTITY.with(Some(spec.position), Some(spec.rotation), None).transform;
+    builder.template.zone =
+        Some(Box::new(Zone { form, place, follows_range: spec.shape.is_none(), detects, enter, leave }));
+}
+
+fn detect(builder: &mut Builder<'_, '_>, word: &str, at: &At<'_>) -> Option<Detect> {
+    match word.trim().to_ascii_lowercase().as_str() {
+        "interactor" => Some(Detect::Interactor),
+        "character" => Some(Detect::Character),
+        "body" => Some(Detect::Body),
+        tag if tag.len() > 1 && tag.starts_with('=') => {
+            let pattern = Pattern::new(&word.trim()[1..]);
+            builder.mentions.object_tags.push((pattern.clone(), at.span()));
+            Some(Detect::Tagged(pattern))
+        }
+        _ => {
+            builder.refuse(
+                Code::BadValue,
+                at.span(),
+                format!("`detect` cannot be `{word}`"),
+                "use `interactor`, `character`, `body` or `=Tag`",
+            );
+            None
+        }
+    }
+}
+
+fn rules(builder: &mut Builder<'_, '_>, written: &[RuleKeys], at: &At<'_>) {
+    for (index, spec) in written.iter().enumerate() {
+        let at = at.item(index);
+        let when = builder.gates(&spec.when, &at.key("when"), None);
+        builder.mentions.rule_gates(&when, at.key("when").span());
+        let [enter, leave]: [Box<[Arc<_>]>; 2] =
+            [(&spec.enter, "enter"), (&spec.leave, "leave")].map(|(texts, key)| builder.tags(texts, &at.key(key)));
+        builder.template.rules.push(Rule { when, enter, leave, retry: spec.retry });
+    }
+}
