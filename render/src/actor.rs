@@ -43,7 +43,8 @@ impl Message<Show> for RenderActor {
 
     async fn handle(&mut self, Show: Show, _: &mut Context<Self, ()>) {
         if let Some(Err(error)) = self.1.latest.pop().map(|(frame, shot)| self.0.show(&frame, &shot)) {
-            drop(self.1.error.set(error));
+            // The first value stands.
+            let _ = self.1.error.set(error);
         }
     }
 }
@@ -72,7 +73,7 @@ impl RenderHandle {
     pub fn feed(&self, frame: Frame, shot: Shot) {
         self.shared.latest.force_push((frame, shot));
         // A full mailbox holds a message that will find this frame.
-        drop(self.actor.tell(Show).try_send());
+        let _ = self.actor.tell(Show).try_send();
     }
 
     /// Fails once a frame could not be drawn.

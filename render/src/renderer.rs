@@ -156,7 +156,9 @@ impl Renderer {
         let view = View::new(frame, shot);
         let mut globals = view.globals();
         let has_sun = lighting.prepare(frame, &view, table, &mut globals);
-        weather.iter().for_each(|weather| weather.prepare(frame, &view, &mut globals));
+        if let Some(weather) = &weather {
+            weather.prepare(frame, &view, &mut globals);
+        }
         particles.prepare(frame, table);
         lines.prepare(frame, table);
         texts.prepare(frame, &view, table);

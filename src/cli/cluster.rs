@@ -108,7 +108,9 @@ pub fn main(
     let nats = nats.settings().expect("clap requires --nats");
     let worker = Worker::start(&settings, &nats, capacity, listen.is_some()).map_err(Stop::BadInput)?;
     let ready = || {
-        worker.address().into_iter().for_each(|address| announce(&format!("http://{address}")));
+        if let Some(address) = worker.address() {
+            announce(&format!("http://{address}"));
+        }
         let mut stdout = Stdout::new();
         stdout.line(format_args!("working as {}", worker.id()));
         stdout.flush();

@@ -202,7 +202,9 @@ impl FrameSource {
             #[cfg(feature = "window")]
             Source::Served(remote) => remote.replica.simulation().frame(self.player, &self.overlays)?,
         };
-        self.camera.into_iter().for_each(|camera| frame.look_from(camera));
+        if let Some(camera) = self.camera {
+            frame.look_from(camera);
+        }
         Ok(frame)
     }
 }

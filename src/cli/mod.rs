@@ -147,7 +147,8 @@ impl From<FileError> for Stop {
 
 /// Writes a line to standard error. Unlike `eprintln!`, it does not panic if no one is listening.
 fn remark(text: impl std::fmt::Display) {
-    drop(writeln!(std::io::stderr(), "{text}"));
+    // There is nowhere to report a failure of standard error.
+    let _ = writeln!(std::io::stderr(), "{text}");
 }
 
 fn completions(shell: clap_complete::Shell) -> Outcome {

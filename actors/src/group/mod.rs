@@ -173,7 +173,9 @@ impl Group {
     fn end(&mut self, ending: Ending, time: Option<Time>, owner: &Object, me: RunRef, context: &mut Context<'_>) {
         self.playback = RunState::Resting(time.unwrap_or_default());
         self.is_blocked = false;
-        time.into_iter().for_each(|time| self.leave_at(time, context));
+        if let Some(time) = time {
+            self.leave_at(time, context);
+        }
         let is_loop = self.timing(context.template.group(self.index)).lap.is_some();
         let driver = if ending == Ending::Completed && !is_loop { Driver::Finished(me) } else { Driver::Free };
         self.driving().for_each(|(track, _)| {
@@ -242,9 +244,9 @@ impl Group {
             if path.is_posing() {
                 context.out.send(node.object, ObjectMessage::Place(node.node, path.posture(moment)));
             }
-            path.look(moment)
-                .into_iter()
-                .for_each(|(look, _)| context.out.send(node.object, ObjectMessage::Dress(node.node, look)));
+            if let Some((look, _)) = path.look(moment) {
+                context.out.send(node.object, ObjectMessage::Dress(node.node, look));
+            }
         }
     }
 

@@ -204,7 +204,9 @@ impl Surveyor<'_> {
         self.tags(&trigger("proximity"), template.zone.iter().flat_map(|zone| zone.enter.iter().chain(&zone.leave)));
         if let Some(keyboard) = &template.keyboard {
             self.tags(&trigger("keys"), keyboard.commands.values());
-            verb(owner, &keyboard.verb).into_iter().for_each(|callee| self.link(&trigger("keys"), callee, "calls"));
+            if let Some(callee) = verb(owner, &keyboard.verb) {
+                self.link(&trigger("keys"), callee, "calls");
+            }
         }
     }
 }

@@ -109,7 +109,9 @@ impl ActorStore {
             }
             extras.vetoes.iter().for_each(|veto| sum.add('x', veto));
             extras.occupants.iter().filter_map(|&id| self.get(id)).for_each(|occupant| sum.add('o', occupant.name()));
-            extras.script.iter().for_each(|memory| sum.add('s', (&memory.state, memory.failed)));
+            if let Some(memory) = &extras.script {
+                sum.add('s', (&memory.state, memory.failed));
+            }
             let whole = hash_of(&(owner.name(), owner.template_id(), sum.total));
             situation.hash = situation.hash.wrapping_add(whole);
         }

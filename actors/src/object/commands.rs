@@ -236,7 +236,9 @@ impl Dispatcher<'_> {
         let index = index
             .map(|index| index.clamp(0, u32::MAX.into()) as u32)
             .or_else(|| cycle::detect(self.store, owner, &key, When::Now));
-        index.into_iter().for_each(|index| self.out.send(owner.id, Mail::Cycle(key.clone(), CycleMessage::Set(index))));
+        if let Some(index) = index {
+            self.out.send(owner.id, Mail::Cycle(key.clone(), CycleMessage::Set(index)));
+        }
         Ok(())
     }
 

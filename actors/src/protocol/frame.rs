@@ -211,7 +211,9 @@ impl Frame {
         }
         for lamp in &mut frame.lights {
             let old = before.lights.binary_search_by_key(&lamp.id, |old| old.id);
-            old.into_iter().for_each(|old| _ = rewind(&mut lamp.world, &before.lights[old].world, share));
+            if let Ok(old) = old {
+                rewind(&mut lamp.world, &before.lights[old].world, share);
+            }
         }
         frame.camera.iter_mut().zip(&before.camera).for_each(|((now, _), (old, _))| _ = rewind(now, old, share));
         for (text, old) in

@@ -59,7 +59,9 @@ impl Scheduler {
             std::panic::resume_unwind(panic);
         }
         for &index in &store.active {
-            store.shards[index as usize].iter_mut().for_each(|shard| out.append(&mut shard.out));
+            if let Some(shard) = &mut store.shards[index as usize] {
+                out.append(&mut shard.out);
+            }
         }
     }
 }

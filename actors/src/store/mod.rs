@@ -290,7 +290,9 @@ impl ActorStore {
         if let Ok(entry) = self.names.find_entry(name_hash, |&listed| listed == place) {
             entry.remove();
         }
-        self.shards[place.shard as usize].iter_mut().for_each(|shard| shard.remove(place.position, &mut self.removed));
+        if let Some(shard) = &mut self.shards[place.shard as usize] {
+            shard.remove(place.position, &mut self.removed);
+        }
         self.first_with_room = self.first_with_room.min(place.shard as usize);
     }
 

@@ -214,7 +214,9 @@ impl Moment<'_> {
             let index = (glyph - part.first) as u32;
             if part.at.time >= part.starts[index as usize] && !part.def.skips(index, classes) {
                 part.def.tweaks.apply(state);
-                part.def.own_tweaks(index).into_iter().for_each(|tweaks| tweaks.apply(state));
+                if let Some(tweaks) = part.def.own_tweaks(index) {
+                    tweaks.apply(state);
+                }
             }
         }
     }

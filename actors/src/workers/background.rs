@@ -32,7 +32,8 @@ impl Drop for Background {
         // Dropping a runtime waits for its threads, which tokio refuses to do on a thread of another runtime.
         let runtime = self.0.take();
         if let Ok(helper) = std::thread::Builder::new().spawn(move || drop(runtime)) {
-            drop(helper.join());
+            // A thread that has panicked has said so itself.
+            let _ = helper.join();
         }
     }
 }

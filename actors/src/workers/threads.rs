@@ -35,7 +35,8 @@ impl Queues {
     fn work(&self) {
         while let Ok(mut job) = self.waiting.try_recv() {
             job.run(&self.scene);
-            drop(self.done.send(job));
+            // The receiver may have gone.
+            let _ = self.done.send(job);
         }
     }
 }
@@ -121,7 +122,7 @@ impl Workers {
         let count = jobs.map(|job| drop(self.waiting.send(job))).count();
         for (worker, is_attending) in self.actors.iter().take(count - 1) {
             // A full queue has calls for all, and no worker is ever waited for.
-            drop(self.calls.try_send(Call(tracing::dispatcher::get_default(Dispatch::clone), Span::current())));
+            let _ = self.calls.try_send(Call(tracing::dispatcher::get_default(Dispatch::clone), Span::current()));
             if !is_attending.swap(true, Ordering::Relaxed) && worker.tell(Attend).try_send().is_err() {
                 is_attending.store(false, Ordering::Relaxed);
             }

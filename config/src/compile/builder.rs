@@ -56,7 +56,9 @@ pub(super) fn build(compiler: &mut Compiler<'_>, doc: &Doc, prefab: Option<&Name
     };
     let at = At::new(doc);
     let node_tags = builder.nodes(doc, id, &imported.unwrap_or_default());
-    vocabulary.hooks().iter().for_each(|system| system.after_nodes(&mut builder, &at));
+    for system in vocabulary.hooks() {
+        system.after_nodes(&mut builder, &at);
+    }
     builder.rigs(node_tags.iter().any(|(node, tag, _)| *node == crate::NodeIndex::ROOT && !tag.identities.is_empty()));
     builder.states(&at);
     builder.groups(&at);
@@ -76,8 +78,12 @@ pub(super) fn build(compiler: &mut Compiler<'_>, doc: &Doc, prefab: Option<&Name
     builder.public_vars(&at.key("public_vars"));
     builder.keyboard(&at);
     builder.mark_typing(&node_tags);
-    vocabulary.hooks().iter().for_each(|system| system.object(&mut builder, &at));
-    vocabulary.hooks().iter().for_each(|system| system.after_object(&mut builder, &at));
+    for system in vocabulary.hooks() {
+        system.object(&mut builder, &at);
+    }
+    for system in vocabulary.hooks() {
+        system.after_object(&mut builder, &at);
+    }
     builder.interactor(&at.key("interactor"));
     let Builder { template, mut mentions, .. } = builder;
     mentions.rival_actions(&template, &at.key("groups"));

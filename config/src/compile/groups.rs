@@ -52,7 +52,9 @@ impl Builder<'_, '_> {
                 effects: None,
                 animation: None,
             };
-            self.compiler.vocabulary.hooks().iter().for_each(|system| system.state(self, &mut state, &at));
+            for system in self.compiler.vocabulary.hooks() {
+                system.state(self, &mut state, &at);
+            }
             self.mentions.state_spans.push(at.key_span());
             self.template.states.insert(name.clone(), state);
         }

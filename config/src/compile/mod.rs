@@ -89,9 +89,13 @@ pub fn compile(entry: &str, assets: &dyn Assets, vocabulary: &dyn Vocabulary) ->
     };
     compiler.check_settings(&settings, &At::new(&doc));
     compiler.check_picture(&media_settings, &At::new(&doc));
-    vocabulary.hooks().iter().for_each(|system| system.scene(&mut compiler, &At::new(&doc)));
+    for system in vocabulary.hooks() {
+        system.scene(&mut compiler, &At::new(&doc));
+    }
     let (prefabs, objects) = objects::compile(&mut compiler, &doc);
-    vocabulary.hooks().iter().for_each(|system| system.finish(&mut compiler, &At::new(&doc)));
+    for system in vocabulary.hooks() {
+        system.finish(&mut compiler, &At::new(&doc));
+    }
     let instances = objects.iter().map(|(instance, _)| &**instance);
     let mut explored = Vec::new();
     let exploration =

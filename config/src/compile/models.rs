@@ -27,7 +27,9 @@ impl Models {
     pub fn mesh(&mut self, drawn: &Drawn) -> Arc<Mesh> {
         let (_, model, rest) = &self.all[drawn.id as usize];
         let flatten = || {
-            drawn.part.into_iter().for_each(|part| model.matrices_within(part, rest, &mut self.scratch));
+            if let Some(part) = drawn.part {
+                model.matrices_within(part, rest, &mut self.scratch);
+            }
             Arc::new(model.flatten(drawn.part, if drawn.part.is_some() { &self.scratch } else { rest }))
         };
         self.meshes.entry((drawn.id, drawn.part)).or_insert_with(flatten).clone()

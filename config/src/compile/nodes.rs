@@ -36,7 +36,9 @@ impl Builder<'_, '_> {
         let mut tags = Vec::new();
         for (index, (name, spec, at)) in declared.iter().enumerate() {
             let mut node = self.node(spec, at, imported.get(*name));
-            vocabulary.hooks().iter().for_each(|system| system.node(self, &mut node, at));
+            for system in vocabulary.hooks() {
+                system.node(self, &mut node, at);
+            }
             for (item, text) in spec.tags.iter().enumerate() {
                 let at = at.key("tags").item(item);
                 let Some(tag) = self.parsed(Tag::parse(text), &at) else { continue };

@@ -108,7 +108,9 @@ impl Parser {
         match self.open.iter().rposition(|&tag| name.is_empty() || tags[tag].name == name) {
             Some(depth) => {
                 self.abandon(depth + 1);
-                self.open.pop().into_iter().for_each(|tag| self.markup.tags[tag].covers.end = self.markup.plain.len());
+                if let Some(tag) = self.open.pop() {
+                    self.markup.tags[tag].covers.end = self.markup.plain.len();
+                }
             }
             None => {
                 let help = "remove it, or write `&lt;` to show it";

@@ -120,7 +120,9 @@ impl Planner<'_> {
     fn running_total(&self, delays: impl Iterator<Item = (usize, Time)>) -> Vec<Time> {
         let mut totals = vec![Time::ZERO; self.clusters.len()];
         for (glyph, delay) in delays {
-            totals.get_mut(glyph).into_iter().for_each(|total| *total = sum([*total, delay]));
+            if let Some(total) = totals.get_mut(glyph) {
+                *total = sum([*total, delay]);
+            }
         }
         (1..totals.len()).for_each(|glyph| totals[glyph] = sum([totals[glyph - 1], totals[glyph]]));
         totals

@@ -181,7 +181,9 @@ impl<'a> Typesetter<'a> {
             let hanging: f32 = spaces.iter().map(|space| space.advance).sum();
             let are_left =
                 blanks < line.len() && spaces.iter().any(|space| space.advance > 0.0 && space.position[0] <= 0.0);
-            widths.get_mut(line[0].line as usize).into_iter().for_each(|width| *width -= hanging);
+            if let Some(width) = widths.get_mut(line[0].line as usize) {
+                *width -= hanging;
+            }
             line.iter_mut().filter(|_| are_left).for_each(|place| place.position[0] -= hanging);
         }
         layout.extent[0] = self.manner.width.unwrap_or_else(|| widths.iter().copied().fold(0.0, f32::max));

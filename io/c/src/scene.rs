@@ -36,7 +36,9 @@ unsafe impl Send for CueworkReader {}
 
 impl Drop for CueworkReader {
     fn drop(&mut self) {
-        self.release.into_iter().for_each(|release| unsafe { release(self.user) });
+        if let Some(release) = self.release {
+            unsafe { release(self.user) };
+        }
     }
 }
 

@@ -77,7 +77,9 @@ fn compare(actor: &str, path: &str, a: &Value, b: &Value, changes: &mut Vec<Chan
 fn view(engine: &Engine, query: &Query) -> Value {
     let mut view = as_printed(&engine.read(&query.clone().into()).ok());
     let drop_derived = |view: &mut Value| {
-        view.as_object_mut().into_iter().for_each(|all| all.retain(|key, _| !DERIVED.contains(&key.as_str())))
+        if let Some(all) = view.as_object_mut() {
+            all.retain(|key, _| !DERIVED.contains(&key.as_str()));
+        }
     };
     drop_derived(&mut view);
     view.get_mut("nodes")

@@ -269,7 +269,9 @@ impl History {
             states.iter().map(|(id, state)| (*id, save::encode_exact(state).into())).collect();
         let (mut timeline, mut used, mut first) = (self.timeline(), 0, None);
         for (position, Chapter { heading, bytes: commands, .. }) in timeline.chapters.iter_mut().enumerate().rev() {
-            packed.get(&heading.id).into_iter().for_each(|state| heading.opening = Opening::Exact(state.clone()));
+            if let Some(state) = packed.get(&heading.id) {
+                heading.opening = Opening::Exact(state.clone());
+            }
             used += *commands
                 + if let Opening::Exact(state) | Opening::Save(state) = &heading.opening { state.len() } else { 0 };
             if !matches!(heading.opening, Opening::Reload) && (used <= bytes || first.is_none()) {

@@ -97,9 +97,9 @@ impl Sink for Perfetto {
 
     fn record(&self, record: Record) {
         let mut args = json!(record);
-        args.as_object_mut()
-            .into_iter()
-            .for_each(|args| args.retain(|key, _| !matches!(key.as_str(), "tick" | "index")));
+        if let Some(args) = args.as_object_mut() {
+            args.retain(|key, _| !matches!(key.as_str(), "tick" | "index"));
+        }
         self.write(json!({
             "name": record.name, "cat": record.kind, "ph": "i", "s": "t", "ts": self.micros(Instant::now()),
             "args": args,

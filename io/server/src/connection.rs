@@ -196,10 +196,12 @@ impl Connection {
             }
         };
         let goodbye = async {
-            drop(self.socket.send(Packet::Close(Some(CloseFrame { code, reason: reason.into() }))).await);
+            // The receiver may have gone.
+            let _ = self.socket.send(Packet::Close(Some(CloseFrame { code, reason: reason.into() }))).await;
             // Closing with data unread would reset the connection, and the reason would be lost.
             while let Some(Ok(_)) = self.socket.recv().await {}
         };
-        drop(timeout(GOODBYE_TIME, goodbye).await);
+        // It is given up once the time has run out.
+        let _ = timeout(GOODBYE_TIME, goodbye).await;
     }
 }

@@ -156,8 +156,9 @@ impl Drop for Dashboard {
             listener_handle.close();
             keeper.thread().unpark();
             // tokio would not wait for its threads on one of a host's own runtime.
-            drop(std::thread::Builder::new().spawn(move || drop(runtime)).map(JoinHandle::join));
-            drop(keeper.join());
+            let _ = std::thread::Builder::new().spawn(move || drop(runtime)).map(JoinHandle::join);
+            // A thread that has panicked has said so itself.
+            let _ = keeper.join();
         }
     }
 }

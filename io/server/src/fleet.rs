@@ -109,7 +109,8 @@ impl Fleet {
     }
 
     async fn erase(&self, world: &WorldRef) -> Answer<()> {
-        drop(world.close().await);
+        // The world logs a failure itself.
+        let _ = world.close().await;
         world.stop().await;
         let Some(store) = self.data.as_ref().map(|data| data.store(world.name())) else { return Ok(()) };
         blocking(move || store.erase()).await.or_else(|error| refuse(Code::DiskFailed, super::store::explain(error)))
@@ -172,7 +173,8 @@ impl Site for Fleet {
     async fn close(&self) {
         *self.is_open.lock().await = false;
         let close = |world: Arc<WorldRef>| async move {
-            drop(world.close().await);
+            // The world logs a failure itself.
+            let _ = world.close().await;
             world.stop().await;
         };
         join_all(self.list().into_iter().map(close)).await;

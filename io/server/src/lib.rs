@@ -196,7 +196,7 @@ impl Server {
         site: impl AsyncFnOnce(Arc<Metrics>, &mut Registry) -> Result<Arc<dyn Site>, String>,
     ) -> Result<Self, String> {
         // The usual 1,024 would not do for 200 worlds and their players.
-        drop(rlimit::increase_nofile_limit(u64::MAX));
+        let _ = rlimit::increase_nofile_limit(u64::MAX);
         let threads = if worlds.is_some() { settings.threads.div_ceil(2) } else { settings.threads };
         let (sockets, mut registry) = (runtime("cuework-socket", threads).map_err(failed)?, metrics::registry());
         let listener = HttpListener::bind(settings.listen, sockets.handle()).map_err(failed)?;
@@ -247,7 +247,8 @@ impl Drop for Server {
         self.sockets.block_on(async {
             self.listener_handle.close();
             self.service.site.close().await;
-            drop(tokio::time::timeout(GRACE, self.listener_handle.emptied()).await);
+            // It is given up once the time has run out.
+            let _ = tokio::time::timeout(GRACE, self.listener_handle.emptied()).await;
         });
         tracing::info!("stopped");
     }

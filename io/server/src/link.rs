@@ -203,7 +203,8 @@ impl Connection {
             Ok(socket) => socket,
             Err(error) => return drop(first.send(Err(error))),
         };
-        drop(first.send(Ok(())));
+        // The receiver may have gone.
+        let _ = first.send(Ok(()));
         let mut wait = RETRY[0];
         loop {
             let began = tokio::time::Instant::now();
@@ -255,7 +256,8 @@ impl Link {
 
     fn order(&mut self, order: Order) -> u64 {
         self.numbered += 1;
-        drop(self.orders.send((self.numbered, order)));
+        // The receiver may have gone.
+        let _ = self.orders.send((self.numbered, order));
         self.numbered
     }
 
@@ -284,7 +286,8 @@ impl Drop for Link {
     fn drop(&mut self) {
         if let Some((stop, thread)) = self.thread.take() {
             drop(stop);
-            drop(thread.join());
+            // A thread that has panicked has said so itself.
+            let _ = thread.join();
         }
     }
 }

@@ -98,7 +98,9 @@ fn make_whole(value: &mut Value) {
         _ => {
             let whole =
                 value.as_f64().filter(|number| number.fract() == 0.0 && number.is_sign_positive() && *number < 9e15);
-            whole.into_iter().for_each(|number| *value = (number as u64).into());
+            if let Some(number) = whole {
+                *value = (number as u64).into();
+            }
         }
     }
 }

@@ -20,10 +20,13 @@ pub(super) fn unit_quaternion(parts: [f32; 4]) -> Quat {
 fn take_apart(mut matrix: Mat4) -> (Vec3, Quat, Vec3) {
     let axis = move |index: usize| matrix.col(index % 3).truncate();
     let flat = (0..3).find(|&index| axis(index) == Vec3::ZERO);
-    flat.into_iter()
-        .for_each(|flat| *matrix.col_mut(flat) = axis(flat + 1).cross(axis(flat + 2)).normalize_or_zero().extend(0.0));
+    if let Some(flat) = flat {
+        *matrix.col_mut(flat) = axis(flat + 1).cross(axis(flat + 2)).normalize_or_zero().extend(0.0);
+    }
     let (mut scale, rotation, position) = matrix.to_scale_rotation_translation();
-    flat.into_iter().for_each(|flat| scale[flat] = 0.0);
+    if let Some(flat) = flat {
+        scale[flat] = 0.0;
+    }
     (scale, rotation, position)
 }
 

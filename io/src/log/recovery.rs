@@ -172,7 +172,9 @@ pub fn join(mut segments: Vec<(PathBuf, impl Read)>) -> Result<File, FileError> 
                 Logged::Restore(tick, save) => writer.entry(Entry::Restore(tick, save)),
                 Logged::Asset(asset) => writer.entry(Entry::Asset(now, asset)),
                 Logged::Reload(outcome) => {
-                    outcome.iter().for_each(|bundle| *scene = bundle.fingerprint());
+                    if let Ok(bundle) = &outcome {
+                        *scene = bundle.fingerprint();
+                    }
                     writer.entry(Entry::Reload(now, outcome))
                 }
                 // A server never rolls back.

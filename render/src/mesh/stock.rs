@@ -124,7 +124,9 @@ impl Stock {
     ) -> Vec<Part<'a>> {
         let rest = self.rest_matrices.entry((*id, *part)).or_insert_with(|| {
             let (rest, mut within) = (model.rest_matrices(), Vec::new());
-            part.iter().for_each(|&part| model.matrices_within(part, &rest, &mut within));
+            if let Some(part) = *part {
+                model.matrices_within(part, &rest, &mut within);
+            }
             if part.is_some() { within } else { rest }
         });
         let (matrices, morphs, swells) = draw

@@ -171,7 +171,9 @@ impl Show {
                 Runner::Simulation(simulation) => simulation.mix(block),
                 Runner::Replay(_) => self.mixer.mix(block),
             };
-            self.speaker.iter_mut().for_each(|speaker| speaker.play(&block[..count]));
+            if let Some(speaker) = &mut self.speaker {
+                speaker.play(&block[..count]);
+            }
             count
         };
         match &mut self.track {

@@ -188,7 +188,8 @@ impl ApplicationHandler for App<'_> {
             open.devices.mouse_move([right as f32, down as f32]);
             if !open.is_locked {
                 let size = open.window.inner_size();
-                drop(open.window.set_cursor_position(PhysicalPosition::new(size.width / 2, size.height / 2)));
+                // Some platforms cannot move the pointer.
+                let _ = open.window.set_cursor_position(PhysicalPosition::new(size.width / 2, size.height / 2));
             }
         } else if open.is_dragging {
             open.orbit.drag([right as f32, down as f32]);

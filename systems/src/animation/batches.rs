@@ -54,7 +54,9 @@ impl MeshBatches {
     /// Visits those that are awake, in the order of their nodes.
     pub fn visit(&mut self, mut visit: impl FnMut(&mut AnimatedMesh, MeshSlot)) {
         for &slot in self.awake.values() {
-            place(&mut self.batches, slot).iter_mut().for_each(|animated| visit(animated, slot));
+            if let Some(animated) = &mut place(&mut self.batches, slot) {
+                visit(animated, slot);
+            }
         }
     }
 

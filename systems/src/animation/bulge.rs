@@ -149,7 +149,9 @@ impl Bulge {
         let is_in_stage =
             def.stages.as_ref().is_none_or(|stages| stages.contains(&self.next_stage(def.motion.thresholds[0])));
         let motion = if is_open && is_in_stage { self.motion } else { 0.0 };
-        self.sustain.iter_mut().for_each(|sustain| sustain.elapsed = sustain.elapsed + Time::TICK);
+        if let Some(sustain) = &mut self.sustain {
+            sustain.elapsed = sustain.elapsed + Time::TICK;
+        }
         let signal = self.signal();
         let target = match def.driver {
             DriverMode::SignalGatedMotion => self.recall(motion, def, rate) * signal,

@@ -114,7 +114,9 @@ impl AnimatorState {
         let (def, length) = (&scene.montages[montage.index as usize], score.rig.length(montage.clip));
         let (mut left, mut stride) = (seconds * f64::from(montage.speed), Stride::default());
         montage.entry.tick();
-        montage.exit.iter_mut().for_each(Fade::tick);
+        if let Some(fade) = &mut montage.exit {
+            fade.tick();
+        }
         for _ in 0..MOST_HOPS {
             if montage.exit.is_some() {
                 break;

@@ -152,10 +152,9 @@ impl AnimatedMesh {
             .zip(&mut self.state.bulges)
             .filter(|(def, _)| def.is_active && def.driver != DriverMode::MotionOnly)
         {
-            def.responses
-                .get(&signal.name)
-                .into_iter()
-                .for_each(|response| bulge.hear(response, magnitude as f32, direction));
+            if let Some(response) = def.responses.get(&signal.name) {
+                bulge.hear(response, magnitude as f32, direction);
+            }
         }
         Ok(())
     }

@@ -147,7 +147,9 @@ impl AnimatedMesh {
         let up = Transform { position: Vec3::ZERO, ..space }.local_point(Vec3::Y);
         let mut limbs = Limbs { pose: &mut self.pose, model: &self.rig.model };
         let drop = self.state.feet.iter().map(|footing| footing.offset).fold(0.0, f32::min);
-        def.pelvis.filter(|_| drop < 0.0).into_iter().for_each(|pelvis| limbs.shift(pelvis, up * drop));
+        if let Some(pelvis) = def.pelvis.filter(|_| drop < 0.0) {
+            limbs.shift(pelvis, up * drop);
+        }
         for (&leg, footing) in def.legs.iter().zip(&self.state.feet) {
             if footing.offset != 0.0 || drop < 0.0 {
                 limbs.reach(

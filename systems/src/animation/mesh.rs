@@ -84,9 +84,9 @@ impl AnimatedMesh {
     pub fn read_handles(&mut self, owner: ObjectRef<'_>) {
         for handled in &mut self.handled {
             let handle = owner.template.node(self.node.node).handles.map(|first| NodeIndex(first.0 + handled.joint));
-            handle
-                .into_iter()
-                .for_each(|handle| (handled.local, handled.is_driven) = (owner.local(handle), owner.is_driven(handle)));
+            if let Some(handle) = handle {
+                (handled.local, handled.is_driven) = (owner.local(handle), owner.is_driven(handle));
+            }
         }
     }
 
@@ -108,7 +108,9 @@ impl AnimatedMesh {
             // Each clip is sampled over what it is measured from, so that a channel that it lacks changes nothing.
             let over = |under: &Pose, take: Take, pose: &mut Pose| {
                 pose.copy(under);
-                take.clip.into_iter().for_each(|clip| rig.sample(clip, take.time, pose));
+                if let Some(clip) = take.clip {
+                    rig.sample(clip, take.time, pose);
+                }
             };
             if def.mode == LayerMode::Override {
                 blend(score.takes_of(&player, 1.0, state), layer, spare, |take, into| over(pose, take, into));

@@ -55,10 +55,9 @@ impl Animation {
         let (mut animation, scratch) =
             (Self { rigs: level.rigs.clone(), batches, teleported, due, idle }, &mut Scratch::default());
         for (node, performance) in state {
-            store
-                .get(node.object)
-                .into_iter()
-                .for_each(|owner| animation.add(owner, node.node, performance.clone(), store, scratch));
+            if let Some(owner) = store.get(node.object) {
+                animation.add(owner, node.node, performance.clone(), store, scratch);
+            }
         }
         animation
     }

@@ -173,9 +173,9 @@ impl MeshKey<'_> {
             }
         }
         for (name, bulge) in &saved.bulges {
-            found("bulge", name, def.bulges.get_index_of(&Name::new(name)))
-                .into_iter()
-                .for_each(|index| state.bulges[index] = bulge.clone());
+            if let Some(index) = found("bulge", name, def.bulges.get_index_of(&Name::new(name))) {
+                state.bulges[index] = bulge.clone();
+            }
         }
         if let Some(SavedTarget { point, object }) = &saved.target {
             state.target = point

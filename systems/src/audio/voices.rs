@@ -67,7 +67,8 @@ impl Audio {
 
     pub(super) fn start_own(&mut self, owner: ObjectRef<'_>, context: &mut SystemContext<'_>) {
         if let Some(SourceDef(def, true)) = owner.template.keys::<SourceDef>() {
-            drop(self.start(owner.name().clone(), def, Some(owner), context, |_| {}));
+            // A sound that cannot start is left out, since no command waits for an answer.
+            let _ = self.start(owner.name().clone(), def, Some(owner), context, |_| {});
         }
     }
 
@@ -103,7 +104,8 @@ impl Audio {
                     voice.play.is_held && (voice.owner, &voice.name, &voice.sound) == (Some(owner.id), &name, &def.path)
                 };
                 if !self.state.voices.iter().any(is_it) {
-                    drop(self.start(name.clone(), def, Some(owner), context, |voice| voice.play.is_held = true));
+                    // A sound that cannot start is left out, since no command waits for an answer.
+                    let _ = self.start(name.clone(), def, Some(owner), context, |voice| voice.play.is_held = true);
                 }
                 let next = action
                     .next

@@ -193,11 +193,9 @@ fn draw_motion(motion: &Motion, is_path: bool, store: &ActorStore, frame: &mut F
     let points: Vec<Vec3> = motion.path.iter().map(|pose| parent.then(pose).point(traced)).collect();
     let (end, mut path) = (points[points.len() - 1], wireframe(frame, ORANGE));
     path.path(points.iter().copied());
-    points
-        .iter()
-        .rfind(|point| point.distance(end) > MARK / 10.0)
-        .into_iter()
-        .for_each(|before| path.arrow(end, end - *before, 2.0 * MARK));
+    if let Some(before) = points.iter().rfind(|point| point.distance(end) > MARK / 10.0) {
+        path.arrow(end, end - *before, 2.0 * MARK);
+    }
     path.diamond(world.position, MARK);
     path.color = Vec3::splat(0.3);
     path.line(world.position, world.position.with_y(0.0));

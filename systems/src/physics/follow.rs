@@ -107,7 +107,9 @@ impl Physics {
         }
         for &(owner, node) in moved.iter().filter(|(_, node)| *node == cuework_config::NodeIndex::ROOT) {
             self.put_character(owner, owner.world(node).position);
-            self.state.walkers.get_mut(&owner.id).into_iter().for_each(|walker| walker.rise = 0.0);
+            if let Some(walker) = self.state.walkers.get_mut(&owner.id) {
+                walker.rise = 0.0;
+            }
             self.find_footing(store, owner);
         }
     }

@@ -89,7 +89,9 @@ impl Physics {
     pub(super) fn grip(&mut self, player: ObjectRef<'_>, body: NodeRef, store: &ActorStore) {
         let Some(owner) = store.get(body.object) else { return };
         self.drop_cargo(body);
-        self.body_mut(body).into_iter().for_each(|body| body.set_gravity_scale(0.0, true));
+        if let Some(body) = self.body_mut(body) {
+            body.set_gravity_scale(0.0, true);
+        }
         self.state.grips.insert(player.id, body);
         self.state.grip_names.insert(player.id, [player.name().clone(), owner.name().clone()]);
     }

@@ -32,7 +32,9 @@ impl Physics {
     pub(super) fn place_hosted(&mut self, context: &mut SystemContext<'_>) {
         let (store, seconds) = (context.store, self.parameters.dt);
         for id in self.state.hosted.keys() {
-            self.state.walkers.get_mut(id).into_iter().for_each(|walker| walker.velocity = Vec3::ZERO);
+            if let Some(walker) = self.state.walkers.get_mut(id) {
+                walker.velocity = Vec3::ZERO;
+            }
         }
         while let Some((id, (position, rotation))) = self.orders.pop_first() {
             let Some(owner) = store.get(id).filter(|owner| !owner.is_driven(NodeIndex::ROOT)) else { continue };
@@ -41,7 +43,9 @@ impl Physics {
             context.place(owner, NodeIndex::ROOT, position, rotation);
             // At such a speed it would fling whatever it touches out of the world.
             self.leapers.extend((velocity.length() > MAX_SPEED).then_some(id));
-            self.state.walkers.get_mut(&id).into_iter().for_each(|walker| walker.velocity = velocity);
+            if let Some(walker) = self.state.walkers.get_mut(&id) {
+                walker.velocity = velocity;
+            }
         }
     }
 
@@ -54,7 +58,9 @@ impl Physics {
         for owner in ids.into_iter().filter_map(|id| store.get(id)) {
             self.put_character(owner, owner.world(NodeIndex::ROOT).position);
             let ground = self.ground_under(store, owner);
-            self.state.walkers.get_mut(&owner.id).into_iter().for_each(|walker| walker.ground = ground);
+            if let Some(walker) = self.state.walkers.get_mut(&owner.id) {
+                walker.ground = ground;
+            }
             self.state.hosted.entry(owner.id).and_modify(|footing| footing.ground = ground);
         }
     }

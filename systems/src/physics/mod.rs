@@ -253,9 +253,9 @@ impl System for Physics {
                 group.carried.push(name);
             }
         }
-        view.interactor
-            .iter_mut()
-            .for_each(|interactor| interactor.held = grips.get(&owner.id).copied().and_then(name));
+        if let Some(interactor) = &mut view.interactor {
+            interactor.held = grips.get(&owner.id).copied().and_then(name);
+        }
     }
 
     fn summary(&self, _: World<'_>) -> serde_json::Value {

@@ -160,7 +160,9 @@ impl Physics {
         for (node, part) in state.parts.extract_if(nodes_of(object), |_, _| true) {
             match part.role {
                 Role::Attached(above) => {
-                    part.collider.into_iter().for_each(|collider| state.sets.remove_collider(collider));
+                    if let Some(collider) = part.collider {
+                        state.sets.remove_collider(collider);
+                    }
                     lightened.push(above);
                 }
                 Role::Scenery | Role::Dynamic => state.sets.remove_body(part.body),
@@ -170,7 +172,9 @@ impl Physics {
         state.hosted.remove(&object);
         state.posed.retain(|node| node.object != object);
         state.cargo.values_mut().filter(|load| load.carrier.object == object).for_each(|load| load.is_ending = true);
-        state.walkers.remove(&object).into_iter().for_each(|walker| state.sets.remove_collider(walker.collider));
+        if let Some(walker) = state.walkers.remove(&object) {
+            state.sets.remove_collider(walker.collider);
+        }
         lightened.into_iter().for_each(|body| self.weigh_again(context.store, body));
     }
 }

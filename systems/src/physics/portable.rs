@@ -103,7 +103,9 @@ impl Portable {
         }
         for (name, delta, turn) in &self.hosted {
             let footing = find_object(store, name).and_then(|id| physics.state.hosted.get_mut(&id));
-            footing.into_iter().for_each(|footing| (footing.delta, footing.turn) = ((*delta).into(), *turn));
+            if let Some(footing) = footing {
+                (footing.delta, footing.turn) = ((*delta).into(), *turn);
+            }
         }
         for (names, is_trigger) in &self.touching {
             if let [Some(a), Some(b)] = names.each_ref().map(|name| find_object(store, name)) {
@@ -132,6 +134,8 @@ impl Body {
             .as_ref()
             .and_then(|name| store.named(&name.as_str().into()))
             .filter(|holder| holder.eye().is_some());
-        holder.into_iter().for_each(|holder| physics.grip(holder, node, store));
+        if let Some(holder) = holder {
+            physics.grip(holder, node, store);
+        }
     }
 }

@@ -165,7 +165,9 @@ pub(super) fn default_forms(builder: &mut Builder<'_, '_>) {
         .filter(|&node| solid(node).is_some_and(|solid| solid.form.is_some() && !solid.is_trigger))
     {
         let body = template.lineage(node).find(|&above| solid(above).is_some_and(|solid| solid.body.is_some()));
-        body.into_iter().for_each(|body| has_parts[body.get()] = true);
+        if let Some(body) = body {
+            has_parts[body.get()] = true;
+        }
     }
     for (node, _) in template.nodes.values_mut().zip(has_parts).filter(|(_, has_parts)| !has_parts) {
         let shape = node.shape.unwrap_or(Shape::Box([1.0; 3]));

@@ -149,7 +149,9 @@ impl PhysicsHooks for Hooks {
     }
 
     fn modify_solver_contacts(&self, pair: &mut ContactModificationContext<'_>) {
-        pair.rigid_mut().into_iter().for_each(super::planar::flatten);
+        if let Some(contacts) = pair.rigid_mut() {
+            super::planar::flatten(contacts);
+        }
     }
 
     fn filter_intersection_pair(&self, pair: &PairFilterContext<'_>) -> bool {

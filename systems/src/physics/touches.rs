@@ -46,7 +46,9 @@ impl EventHandler for Collector {
         event: CollisionEvent,
         _: Option<&ContactPair>,
     ) {
-        self.0.lock().into_iter().for_each(|mut events| events.push(event));
+        if let Ok(mut events) = self.0.lock() {
+            events.push(event);
+        }
     }
 
     fn handle_contact_force_event(&self, _: Real, _: &RigidBodySet, _: &ColliderSet, _: &ContactPair, _: Real) {}
@@ -84,7 +86,9 @@ impl Touches {
 
     /// Takes it that two objects touched in a save. They exit in the next step unless they still do.
     pub fn assume(&mut self, pair: Pair, is_trigger: bool, store: &ActorStore) {
-        self.entry(pair, store).into_iter().for_each(|touch| (touch.is_trigger, touch.is_told) = (is_trigger, true));
+        if let Some(touch) = self.entry(pair, store) {
+            (touch.is_trigger, touch.is_told) = (is_trigger, true);
+        }
     }
 
     /// Counts what rapier found. Characters find their own, since they keep a gap from everything.

@@ -210,7 +210,9 @@ impl System for Scripts {
 /// A reply without what the hash leaves out.
 fn censored(reply: &Reply) -> Value {
     fn hide(value: &mut Value, keys: &[&str]) {
-        value.as_object_mut().into_iter().for_each(|fields| fields.retain(|key, _| !keys.contains(&key.as_str())));
+        if let Some(fields) = value.as_object_mut() {
+            fields.retain(|key, _| !keys.contains(&key.as_str()));
+        }
     }
     let mut value = as_printed(reply);
     match reply {

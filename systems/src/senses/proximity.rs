@@ -126,7 +126,9 @@ impl Proximity {
     pub(crate) fn remove(&mut self, id: ObjectId) {
         self.zones.remove(id);
         self.bound.remove(&id);
-        self.visitors.remove(id).into_iter().for_each(|spot| self.disturb(spot));
+        if let Some(spot) = self.visitors.remove(id) {
+            self.disturb(spot);
+        }
     }
 
     fn disturb(&mut self, spot: Bounds) {

@@ -163,6 +163,8 @@ fn a_failure_shrinks_to_a_small_scenario_that_still_fails() {
     let spoil = |mut case: Value| {
         // It stands in for a fault that takes a spawn.
         case["expect"] = json!([{ "event": { "event": "spawned" }, "count": 0 }]);
+        // After a reload, the least case could need that too, for its prefab.
+        case["script"].as_array_mut().unwrap().retain(|line| line["cmd"] != "reload_scene");
         judge.failure(&case).map(|failure| (case, failure))
     };
     let (case, failure) = (0..20).map(case).find_map(spoil).unwrap();

@@ -62,7 +62,9 @@ impl TransformHierarchy {
         self.recall();
         let level = &mut self.levels[link.depth as usize];
         self.courses.release(level.lanes.swap_remove(index).course);
-        level.lanes.get(index).into_iter().for_each(|moved| self.links[moved.slot.get()].lane = link.lane);
+        if let Some(moved) = level.lanes.get(index) {
+            self.links[moved.slot.get()].lane = link.lane;
+        }
         (self.links[slot.get()].lane, level.is_shuffled) = (NO_LANE, true);
         self.gliding -= 1;
         true

@@ -71,7 +71,9 @@ impl Inspector {
     /// It may take seconds. Its errors are for the page to show.
     pub fn answer(&self, tick: Option<Tick>, ask: Ask) -> Result<Reply, String> {
         *lock(&self.asked) = Instant::now();
-        self.line.iter().for_each(|line| line.is_watched.store(true, Ordering::Relaxed));
+        if let Some(line) = &self.line {
+            line.is_watched.store(true, Ordering::Relaxed);
+        }
         self.catch_up();
         let (now, search) = (self.tick(tick), || lock(&self.searcher));
         Ok(Reply::Json(match ask {
@@ -96,7 +98,9 @@ impl Inspector {
             Ask::Why(subject) => json!(search().why(&subject, now)?),
             Ask::WhyMessage { index } => json!(search().why_record(now, |record| record.index == index)?),
             Ask::WhyEvent { mut event } => {
-                event.as_object_mut().into_iter().for_each(|fields| drop(fields.shift_remove("identity")));
+                if let Some(fields) = event.as_object_mut() {
+                    fields.shift_remove("identity");
+                }
                 json!(
                     search()
                         .why_record(now, |record| record.kind == "event" && views::is_same(&record.data, &event))?

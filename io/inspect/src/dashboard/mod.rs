@@ -82,14 +82,16 @@ impl Inspector {
             let mut indexer = Some(ReplayCursor::new(self.history.clone(), 1));
             while !self.is_over(idle) {
                 self.catch_up();
-                self.line.iter().for_each(|_| self.history.compact(cuework_config::limits::MAX_HISTORY_BYTES));
+                if self.line.is_some() {
+                    self.history.compact(cuework_config::limits::MAX_HISTORY_BYTES);
+                }
                 if indexer.as_mut().is_none_or(|cursor| !Chronicle::read_more(&self.chronicle, cursor, HOUSEKEEPING)) {
                     indexer = None;
                     std::thread::park_timeout(HOUSEKEEPING);
                 }
-                self.line
-                    .iter()
-                    .for_each(|line| line.is_watched.store(lock(&self.asked).elapsed() < QUIET, Ordering::Relaxed));
+                if let Some(line) = &self.line {
+                    line.is_watched.store(lock(&self.asked).elapsed() < QUIET, Ordering::Relaxed);
+                }
             }
             self.history.close();
         })
@@ -131,7 +133,8 @@ impl Inspector {
             std::thread::sleep(rested.saturating_duration_since(Instant::now()));
             line.jobs.force_push(Box::new(move |engine| {
                 let began = Instant::now();
-                drop(done.send((read(engine), began.elapsed())));
+                // The receiver may have gone.
+                let _ = done.send((read(engine), began.elapsed()));
             }));
             if let Ok((answer, taken)) = answer.recv_timeout(2 * PATIENCE) {
                 *rested = Instant::now() + taken * REST;

@@ -214,7 +214,8 @@ pub(super) fn search(rules: &Rules, options: Options, report: &mut dyn FnMut(Pro
                 for (index, open) in queue {
                     // The search would wait for ever for a job that was lost.
                     let expansion = catch_unwind(AssertUnwindSafe(|| worker.expand(&open)));
-                    drop(outbox.send((index, expansion)));
+                    // The receiver may have gone.
+                    let _ = outbox.send((index, expansion));
                 }
                 (worker.explorer.started, worker.explorer.steps)
             })

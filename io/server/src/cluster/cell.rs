@@ -155,7 +155,8 @@ impl Cell {
             lease,
             metrics,
         });
-        drop(cell.directory.refresh().await);
+        // The next refresh makes up for one that fails.
+        let _ = cell.directory.refresh().await;
         tokio::spawn(cell.clone().follow());
         Ok(cell)
     }
@@ -173,7 +174,8 @@ impl Cell {
             });
             tokio::time::sleep(self.lease / 10).await;
             if self.is_connected() {
-                drop(self.directory.refresh().await);
+                // The next refresh makes up for one that fails.
+                let _ = self.directory.refresh().await;
                 let is_full = self.directory.read(|view| view.offers.is_empty() && view.worlds().next().is_some())
                     && self
                         .directory

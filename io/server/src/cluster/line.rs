@@ -78,7 +78,10 @@ impl Exchange {
     async fn put_through(self: &Arc<Self>, piece: Piece, callers: Option<&UnboundedSender<Conversation>>) {
         let Label { ref sender, line, count, kind } = piece.0;
         let (key, is_first) = ((sender.clone(), line), count == 0 && matches!(kind, Kind::More | Kind::Last));
-        callers.filter(|_| is_first).into_iter().for_each(|callers| drop(callers.send(self.line(key.clone()))));
+        if let Some(callers) = callers.filter(|_| is_first) {
+            // The receiver may have gone.
+            let _ = callers.send(self.line(key.clone()));
+        }
         let is_taken = lock(&self.lines).get(&key).is_some_and(|line| line.send(piece).is_ok());
         if !is_taken && kind != Kind::HangUp {
             self.hosted(&key, 0, Kind::HangUp, &[]).await;
@@ -101,7 +104,8 @@ impl Exchange {
         let payload = [&postcard::to_stdvec(&label).expect("a label is plain data"), bytes].concat();
         if self.cell.is_connected() {
             let posted = self.cell.client.publish(format!("{}.line.{other}", self.cell.name), payload.into());
-            drop(tokio::time::timeout(self.cell.lease, posted).await);
+            // It is given up once the time has run out.
+            let _ = tokio::time::timeout(self.cell.lease, posted).await;
         }
     }
 }

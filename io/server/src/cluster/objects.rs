@@ -74,7 +74,8 @@ impl Objects {
             if let Err(error) =
                 async { self.context.publish(subject.clone(), chunk.to_vec().into()).await?.await }.await
             {
-                drop(self.purge(&subject).await);
+                // What is left goes when the folder is cleared.
+                let _ = self.purge(&subject).await;
                 return Err(error.into());
             }
         }
@@ -89,7 +90,8 @@ impl Objects {
         let (is_second, error) = (error.kind() == PublishErrorKind::WrongLastSequence, ClusterError::from(error));
         // After any other error it may be there.
         if is_second || error.is_lack_of_room() {
-            drop(self.purge(&subject).await);
+            // What is left goes when the folder is cleared.
+            let _ = self.purge(&subject).await;
         }
         if is_second { Ok(false) } else { Err(error) }
     }

@@ -12,7 +12,9 @@ impl<'a> Placement<'a> {
         let open = view.offers.iter().filter(|(_, offer)| !offer.is_draining);
         let mut loads: BTreeMap<_, _> = open.map(|(worker, offer)| (worker.as_str(), (offer, 0))).collect();
         for owner in view.worlds().filter_map(|record| record.owner.as_deref()) {
-            loads.get_mut(owner).into_iter().for_each(|(_, load)| *load += 1);
+            if let Some((_, load)) = loads.get_mut(owner) {
+                *load += 1;
+            }
         }
         Self(loads)
     }

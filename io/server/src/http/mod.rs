@@ -75,7 +75,8 @@ pub(crate) struct HttpListener {
 
 async fn serve(stream: TcpStream, peer: Peer, router: Router, mut is_closed: watch::Receiver<bool>) {
     use hyper::service::Service as _;
-    drop(stream.set_nodelay(true));
+    // Without it, answers are only later.
+    let _ = stream.set_nodelay(true);
     let (reader, writer) = stream.into_split();
     let mut writer = TimeoutWriter::new(writer);
     writer.set_timeout(Some(Duration::from_secs(MAX_STALL_SECONDS)));
@@ -121,7 +122,8 @@ fn turn_away(stream: TcpStream) {
     let body = encode(&full());
     let head = "HTTP/1.1 503 Service Unavailable\r\ncontent-type: application/json\r\nconnection: close";
     let response = format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len());
-    drop(stream.into_std().and_then(|mut stream| std::io::Write::write_all(&mut stream, response.as_bytes())));
+    // The client is turned away whether or not it hears why.
+    let _ = stream.into_std().and_then(|mut stream| std::io::Write::write_all(&mut stream, response.as_bytes()));
 }
 
 impl HttpListener {

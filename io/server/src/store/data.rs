@@ -26,7 +26,8 @@ pub(crate) struct Data {
 /// By way of a rename, so that a crash leaves all of the world or none.
 pub(super) fn erase(folder: &Path) -> io::Result<()> {
     let doomed = folder.with_extension(ERASED);
-    drop(fs::remove_dir_all(&doomed));
+    // What is left is removed at the next start.
+    let _ = fs::remove_dir_all(&doomed);
     match fs::rename(folder, &doomed) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
         renamed => renamed.map(|()| folder.parent().map(sync_folder)).and_then(|_| fs::remove_dir_all(doomed)),
@@ -67,7 +68,8 @@ impl Data {
                 &percent_decode_str(&folder.file_name().unwrap_or_default().to_string_lossy()).decode_utf8_lossy(),
             );
             if folder.extension().is_some_and(|extension| extension == ERASED) {
-                drop(fs::remove_dir_all(folder));
+                // What is left is removed at the next start.
+                let _ = fs::remove_dir_all(folder);
             } else if self.store(&name).folder != *folder {
                 tracing::warn!(folder = %folder.display(), "a folder is left alone, since no world's would have its name");
             // One with no segment was never answered for, and holds nothing.

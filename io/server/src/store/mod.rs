@@ -76,7 +76,9 @@ impl Store {
 
     pub fn write_meta(&mut self, meta: &Meta) -> Result<(), FileError> {
         fs::create_dir_all(&self.folder).map_err(|error| self.unwritable(error))?;
-        self.folder.parent().into_iter().for_each(sync_folder);
+        if let Some(parent) = self.folder.parent() {
+            sync_folder(parent);
+        }
         replace(&self.folder.join(META), crate::wire::encode(meta).as_bytes()).map_err(|error| self.unwritable(error))
     }
 

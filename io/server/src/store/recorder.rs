@@ -55,7 +55,8 @@ impl RecorderRef {
         work: impl FnOnce(&mut Store) -> Result<T, FileError> + Send + 'static,
     ) -> Result<T, String> {
         let (done, outcome) = oneshot::channel();
-        drop(self.0.tell(Job(Box::new(move |store| drop(done.send(work(store)))))).await);
+        // The receiver may have gone.
+        let _ = self.0.tell(Job(Box::new(move |store| drop(done.send(work(store)))))).await;
         let outcome = outcome.await.map_err(|_| "the recorder stopped; see the server's log".to_owned())?;
         outcome.map_err(explain)
     }

@@ -169,7 +169,8 @@ impl Message<Order> for World {
                 let closed = live.close().await;
                 self.live =
                     Err(Refusal::new(Code::Unavailable, "the world has ended; `GET /v1/worlds` lists the others"));
-                drop(reply.send(closed));
+                // The receiver may have gone.
+                let _ = reply.send(closed);
             }
         }
     }

@@ -109,9 +109,9 @@ impl Rigger<'_, '_> {
             keys!(spec; min_speed, max_speed, acceleration_min, acceleration_max, smoothing_rate, attack_rate, release_rate),
         );
         positive(at, keys!(spec; distribution_exponent, bulge_scale, focal_radius, focal_radius_ratio));
-        spec.collision_trigger
-            .iter()
-            .for_each(|trigger| positive(&at.key("collision_trigger"), keys!(trigger; sphere_radius)));
+        if let Some(trigger) = &spec.collision_trigger {
+            positive(&at.key("collision_trigger"), keys!(trigger; sphere_radius));
+        }
         for (index, response) in spec.responses.iter().enumerate() {
             positive(&at.key("responses").item(index), keys!(response; intensity_scale, max_intensity, decay_rate));
         }

@@ -212,7 +212,9 @@ fn describe(engine: &Engine, Actor { kind, name, part }: &Actor) -> Result<Value
             (Kind::Cycle, Some(cycle)) => {
                 let is_own = |key: &String| key.split(':').next().is_some_and(|verb| Name::new(verb) == *cycle);
                 state = state["cycles"].take();
-                state.as_object_mut().into_iter().for_each(|all| all.retain(|key, _| is_own(key)));
+                if let Some(all) = state.as_object_mut() {
+                    all.retain(|key, _| is_own(key));
+                }
             }
             _ => {}
         }

@@ -83,7 +83,8 @@ impl Hub {
 
     /// Waits until NATS is away, and gives the refusal for what was under way.
     async fn outage(&self) -> Refusal {
-        drop(self.is_cut_off.clone().wait_for(|is_cut_off| *is_cut_off).await);
+        // It is over too once the sender has gone.
+        let _ = self.is_cut_off.clone().wait_for(|is_cut_off| *is_cut_off).await;
         Refusal::new(Code::Unavailable, "NATS was lost before the world answered; see how it stands when that is back")
     }
 
@@ -170,7 +171,7 @@ impl Gateway {
         }
         tracing::info!(world = %name, "deleted");
         // If this fails, a worker erases it later.
-        drop(tokio::join!(directory.refresh(), Subject { cell: &hub.cell, id }.erase()));
+        let _ = tokio::join!(directory.refresh(), Subject { cell: &hub.cell, id }.erase());
         Ok(())
     }
 

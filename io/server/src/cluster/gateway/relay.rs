@@ -49,13 +49,15 @@ pub(super) fn start(world: Arc<Remote>, outbox: Outbox, grant: Arc<Grant>) -> Bo
 #[async_trait]
 impl Feed for Handle {
     async fn subscribe(&mut self, subscription: Subscription) -> Answer<()> {
-        drop(self.inward.send(Inward::Subscribe(subscription)).await);
+        // The receiver may have gone.
+        let _ = self.inward.send(Inward::Subscribe(subscription)).await;
         Ok(())
     }
 
     async fn submit(&mut self, number: u64, Request { text, .. }: Request) -> Answer<()> {
         self.world.hub.check_reach()?;
-        drop(self.inward.send(Inward::Submit(number, Keyed { text, key: self.world.hub.new_key() })).await);
+        // The receiver may have gone.
+        let _ = self.inward.send(Inward::Submit(number, Keyed { text, key: self.world.hub.new_key() })).await;
         Ok(())
     }
 }

@@ -69,7 +69,8 @@ impl Remote {
 
     /// Waits until this is no longer the world's record.
     pub async fn moved(&self, record: &WorldRecord) {
-        drop(self.hub.cell.directory.watch().wait_for(|view| !view.has(record)).await);
+        // It is over too once the sender has gone.
+        let _ = self.hub.cell.directory.watch().wait_for(|view| !view.has(record)).await;
     }
 
     /// Calls the world's owner, and then each next one, until one answers. Steps are not asked for twice.
@@ -87,7 +88,8 @@ impl Remote {
                     () = self.moved(&record) => None,
                 };
                 if !matches!(outcome, Some(Outcome::Elsewhere)) {
-                    drop(self.id.set(record.id.clone()));
+                    // The first value stands.
+                    let _ = self.id.set(record.id.clone());
                 }
                 match outcome {
                     Some(Outcome::Elsewhere) => {}
@@ -99,7 +101,8 @@ impl Remote {
                     None => {}
                 }
                 cell.metrics.retries.inc();
-                drop(cell.directory.refresh().await);
+                // The next refresh makes up for one that fails.
+                let _ = cell.directory.refresh().await;
             }
             sleep(pause).await;
             pause = PAUSE.min(2 * pause);

@@ -37,7 +37,8 @@ async fn answer(reconciler: Arc<Reconciler>, mut line: Conversation) {
     };
     let directory = &reconciler.cell.directory;
     if directory.read(|view| view.world(&name).is_none_or(|record| record.revision < revision)) {
-        drop(directory.refresh().await);
+        // The next refresh makes up for one that fails.
+        let _ = directory.refresh().await;
     }
     // A call for an older record may be for an older world of that name.
     let hosted = reconciler

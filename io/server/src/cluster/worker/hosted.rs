@@ -61,11 +61,13 @@ impl HostedWorld {
             // It is tried again in a while.
             Err(Fault::Full(error)) => {
                 tracing::error!(world = %record.name, error, "the world cannot run until JetStream has room");
-                drop(self.world.set(Err(error)));
+                // The first value stands.
+                let _ = self.world.set(Err(error));
                 return drop(tokio::time::timeout(cell.lease, tenure.ended()).await);
             }
         };
-        drop(self.world.set(Ok(world.clone())));
+        // The first value stands.
+        let _ = self.world.set(Ok(world.clone()));
         worlds.inc();
         tenure.ended().await;
         match tenure.is_lost() {

@@ -71,9 +71,11 @@ impl Lease {
                     )));
                     pause = cell.lease / RENEWALS;
                 }
-                drop(timeout(pause, offers.changed()).await);
+                // It is given up once the time has run out.
+                let _ = timeout(pause, offers.changed()).await;
             }
-            drop(cell.directory.withdraw(&cell.me).await);
+            // A lease that cannot be withdrawn runs out.
+            let _ = cell.directory.withdraw(&cell.me).await;
         });
         Self { term, offer }
     }
@@ -102,7 +104,8 @@ impl Lease {
 
     pub async fn give_up(&self) {
         self.offer.send_replace(None);
-        drop(self.term.clone().wait_for(|_| false).await);
+        // It is over too once the sender has gone.
+        let _ = self.term.clone().wait_for(|_| false).await;
     }
 }
 
@@ -129,10 +132,12 @@ impl Tenure {
 
     /// Waits until it is no longer firm.
     pub async fn ended(&self) {
-        drop(self.0.subscribe().wait_for(|hold| *hold != LeaseState::Firm).await);
+        // It is over too once the sender has gone.
+        let _ = self.0.subscribe().wait_for(|hold| *hold != LeaseState::Firm).await;
     }
 
     pub async fn lost(&self) {
-        drop(self.0.subscribe().wait_for(|hold| *hold == LeaseState::Lost).await);
+        // It is over too once the sender has gone.
+        let _ = self.0.subscribe().wait_for(|hold| *hold == LeaseState::Lost).await;
     }
 }

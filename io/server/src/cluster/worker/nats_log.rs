@@ -148,7 +148,8 @@ impl Keeper for NatsLog {
         if let Err(error) = self.write(log_state, true, encode(&opening).into()).await {
             // The opening of a worker that has lost the world may have landed all the same.
             if !self.claim.tenure.is_lost() {
-                drop(self.claim.cell.objects.delete(&segment.checkpoint).await);
+                // What is left goes when the world is erased.
+                let _ = self.claim.cell.objects.delete(&segment.checkpoint).await;
             }
             return Err(error);
         }
@@ -168,7 +169,9 @@ impl Keeper for NatsLog {
             (bytes, open.writes) = (bytes + piece.len() as u64, open.writes + 1);
             self.write(log_state, false, piece).await?;
         }
-        log_state.kept.last_mut().into_iter().for_each(|segment| segment.bytes = bytes);
+        if let Some(segment) = log_state.kept.last_mut() {
+            segment.bytes = bytes;
+        }
         // A large checkpoint is not written again for every little log.
         let is_full = open.steps >= MAX_STEPS
             || open.writes >= MAX_WRITES

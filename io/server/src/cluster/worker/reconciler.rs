@@ -112,7 +112,8 @@ impl Reconciler {
         loop {
             let changes = self.settle(&view.borrow_and_update());
             if join_all(changes.iter().map(|record| self.pass(record))).await.contains(&true) {
-                drop(self.cell.directory.refresh().await);
+                // The next refresh makes up for one that fails.
+                let _ = self.cell.directory.refresh().await;
             }
             tokio::select! {
                 _ = view.changed() => {}
@@ -202,7 +203,8 @@ impl Reconciler {
             let is_first = directory.read(|view| view.offers.keys().next() == Some(&cell.me));
             for record in directory.read(|view| view.forgettable().filter(|_| is_first).cloned().collect::<Vec<_>>()) {
                 if (Subject { cell, id: &record.id }).erase().await.is_ok() {
-                    drop(directory.forget(&record).await);
+                    // It is tried again in the next round.
+                    let _ = directory.forget(&record).await;
                 }
             }
         }
