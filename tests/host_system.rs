@@ -8,12 +8,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 use cuework::command::{Despawn, Execute, Query, Spawn};
+use cuework::system::{Names, SystemContext, World};
 use cuework::{Command, Event, EventKind, Scene, Simulation};
 use cuework_actors::workers::Tuning;
 use cuework_inspect::{History, ReplayCursor, Subject};
 use cuework_io::{Log, Replay};
-use example::{Health, HealthCommand, HealthEvent, SCENE};
 use serde_json::{Value, json};
+
+use example::{Health, HealthCommand, HealthEvent, SCENE};
 
 fn scene(text: &str) -> Result<Scene, cuework::Error> {
     cuework::register::<Health>().unwrap();
@@ -228,4 +230,90 @@ fn the_dashboard_shows_its_state_its_mail_and_its_commands() {
         let answer = ask(question.clone());
         assert!(answer.contains(word), "{question}: {answer}");
     }
+}
+
+/// A log of `SCENE` in which the command `damage` has another name, as if the system had since renamed it.
+fn log_with_renamed_command(folder: &Path, ends_in_save: bool) -> Log {
+    let mut simulation = simulation(SCENE);
+    simulation.record(folder.join("log.mcap")).unwrap();
+    tragedy(&mut simulation);
+    if ends_in_save {
+        simulation.load_bytes(&simulation.save_bytes().unwrap()).unwrap();
+    }
+    drop(simulation);
+    let bytes = std::fs::read(folder.join("log.mcap")).unwrap();
+    let mut renamed = std::io::Cursor::new(Vec::new());
+    let mut writer = mcap::WriteOptions::new().create(&mut renamed).unwrap();
+    for record in mcap::read::LinearReader::new(&bytes).unwrap() {
+        if let mcap::records::Record::Attachment { header, data, .. } = record.unwrap() {
+            let (name, media_type) = (header.name, header.media_type);
+            writer.attach(&mcap::Attachment { log_time: 0, create_time: 0, name, media_type, data }).unwrap();
+        }
+    }
+    for mut message in mcap::MessageStream::new(&bytes).unwrap().map(Result::unwrap) {
+        if message.channel.topic == "commands" {
+            message.data = String::from_utf8_lossy(&message.data).replace("damage", "wound").into_bytes().into();
+        }
+        writer.write(&message).unwrap();
+    }
+    writer.finish().unwrap();
+    drop(writer);
+    Log::read(Path::new("renamed.mcap"), &renamed.into_inner()[..]).unwrap()
+}
+
+#[test]
+fn a_renamed_command_stops_only_a_recovery_that_needs_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let recovered = cuework_io::log::recover(log_with_renamed_command(folder.path(), true)).unwrap();
+    assert_eq!(json!(recovered.engine.read(&Query::new().object("knight").into()).unwrap())["health"], 0);
+    let error = cuework_io::log::recover(log_with_renamed_command(folder.path(), false)).err().unwrap().to_string();
+    assert!(error.contains("has the command `wound`") && !error.contains("damaged"), "{error}");
+}
+
+/// Panics on its command.
+struct Bomb;
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+#[serde(tag = "cmd", rename_all = "snake_case")]
+enum BombCommand {
+    Boom {},
+}
+
+impl cuework::System for Bomb {
+    const NAME: &'static str = "bomb";
+
+    type Settings = bool;
+    type Keys = ();
+    type Command = BombCommand;
+    type Mail = ();
+    type Event = ();
+    type State = ();
+    type Saved = ();
+
+    fn open((): (), _: World<'_>, _: &mut dyn FnMut(&str, String)) -> Self {
+        Self
+    }
+
+    fn save((): &(), _: Names<'_>) {}
+
+    fn state(&self) -> std::borrow::Cow<'_, ()> {
+        std::borrow::Cow::Owned(())
+    }
+
+    fn restore((): (), _: World<'_>) -> Self {
+        Self
+    }
+
+    fn command(&mut self, _: BombCommand, _: &mut SystemContext<'_>) -> Result<(), String> {
+        panic!("it went off")
+    }
+}
+
+#[test]
+fn a_panic_fails_the_step_and_names_the_system() {
+    cuework::register::<Bomb>().unwrap();
+    let mut simulation = simulation("bomb = true");
+    simulation.submit(r#"{"cmd": "boom"}"#.parse::<Command>().unwrap());
+    let error = simulation.step().unwrap_err().to_string();
+    assert!(error.contains("the system `bomb`") && error.contains("it went off"), "{error}");
 }

@@ -60,6 +60,13 @@ pub(crate) fn lacks_systems<'a>(what: &str, names: impl IntoIterator<Item = &'a 
         .then(|| (format!("the {what} needs the {noun} {}, which this program lacks", names.join(", ")), help))
 }
 
+pub(crate) fn lacks_command(name: &str) -> Flaw {
+    (
+        format!("the log has the command `{name}`, which this program lacks or has with other fields"),
+        "open it with the program that wrote it; a server that is then stopped cleanly leaves a save to go on from",
+    )
+}
+
 pub(crate) fn too_new(what: &str, version: u32, known: u32) -> Flaw {
     (
         format!("the {what} has format version {version}, which is newer than this build's {known}"),

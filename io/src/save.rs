@@ -6,7 +6,7 @@ use std::path::Path;
 
 use cuework_config::Scene;
 use cuework_systems::protocol::Event;
-use cuework_systems::{Engine, Loss, Portable, SIMULATION_VERSION, State, StateError};
+use cuework_systems::{Engine, Loss, Portable, SIMULATION_VERSION, State, StateError, UnreadableSystem};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::error::{Flaw, damaged, lacks_systems, too_new};
@@ -94,7 +94,14 @@ pub fn decode(bytes: &[u8], scene: &Scene) -> Result<(State, Loss), Flaw> {
             Err(StateError::OtherSystem(_)) => {}
         }
     }
-    Ok(Portable::decode(&unpack(portable)?).map_err(|how| damaged("save", how))?.open(scene))
+    match Portable::decode(&unpack(portable)?) {
+        Ok(portable) => Ok(portable.open(scene)),
+        Err(error) if error.is::<UnreadableSystem>() => Err((
+            error.to_string(),
+            "keep its `Saved` able to read older saves, as by `#[serde(default)]` on new fields",
+        )),
+        Err(how) => Err(damaged("save", how)),
+    }
 }
 
 /// Sets `engine` to a save, and gives a `state_dropped` event for each thing that its scene has no place for.

@@ -36,6 +36,7 @@ pub struct Arguments {
 /// The history of a log, with a note on anything that limits it.
 pub fn history_of(path: &Path) -> Result<History, Stop> {
     let log = Log::open(path)?;
+    log.check_commands()?;
     if log.is_cut {
         remark(format_args!("note: {} is cut short, and is read up to its last whole record", path.display()));
     }

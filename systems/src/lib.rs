@@ -49,4 +49,4 @@ pub use engine::{Engine, Journal, Ongoing, Pin};
 pub use input::Device;
 pub use level::Level;
 pub use physics::collider_bounds;
-pub use state::{Digests, Place, Portable, SIMULATION_VERSION, State, StateError, refuse_nan};
+pub use state::{Digests, Place, Portable, SIMULATION_VERSION, State, StateError, UnreadableSystem, refuse_nan};

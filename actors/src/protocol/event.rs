@@ -21,6 +21,7 @@ pub trait Described {
 }
 
 /// A field that may name an object.
+#[doc(hidden)]
 pub trait ObjectField {
     /// The name, if there is one.
     fn name(&self) -> Option<&Name>;

@@ -22,6 +22,9 @@ pub struct Failure {
     pub panic: String,
 }
 
+/// The actor of a failure that came while no object or text was at work.
+pub const NO_ACTOR: &str = "the scheduler";
+
 impl Failure {
     pub(super) fn new(
         store: &ActorStore,
@@ -41,7 +44,7 @@ impl Failure {
         let text = payload.downcast_ref::<&str>().copied().or(payload.downcast_ref::<String>().map(String::as_str));
         Self {
             tick: store.tick,
-            actor: actor.or_else(busy_name).unwrap_or_else(|| "the scheduler".to_owned()),
+            actor: actor.or_else(busy_name).unwrap_or_else(|| NO_ACTOR.to_owned()),
             message: message.unwrap_or("the step").to_owned(),
             panic: text.unwrap_or("no message").to_owned(),
         }

@@ -28,7 +28,7 @@ use crate::workers::{ProcessBound, Tuning, WorkerPool};
 use advance::Scratch;
 
 pub use decide::HeldCommand;
-pub use failure::Failure;
+pub use failure::{Failure, NO_ACTOR};
 pub use warm::BATCH;
 
 /// Steps one simulation's actors.

@@ -6,6 +6,7 @@ use crate::limits::MAX_NUMBER;
 use crate::{Name, Var};
 
 /// What commands do alike with a field of any type.
+#[doc(hidden)]
 pub trait Field {
     /// Whether every number in it is within bounds.
     fn is_in_range(&self) -> bool {

@@ -222,7 +222,13 @@ impl ReplayCursor {
                 (Subject { var: Some(system.clone()), ..plain(owner.name()) }, view.systems[system].clone(), Vec::new())
             }
             (None, Some(var)) => {
-                let help = || suggest(var.as_str(), view.vars.keys().map(Name::as_str), "declare it in `vars`");
+                let help = || {
+                    suggest(
+                        var.as_str(),
+                        view.vars.keys().chain(view.systems.keys()).map(Name::as_str),
+                        "declare it in `vars`",
+                    )
+                };
                 let (var, value) = view
                     .vars
                     .get_key_value(var)

@@ -70,7 +70,7 @@ struct CommandRecord<'a> {
     command: &'a Command,
 }
 
-/// A message of [`STEPS`].
+/// A message of the topic `steps`.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct StepRecord<D = BTreeMap<String, String>> {
     /// The number of the step.

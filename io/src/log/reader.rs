@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use cuework_config::{Bundle, Tick};
 use cuework_systems::SIMULATION_VERSION;
-use cuework_systems::protocol::{Command, parse_script};
+use cuework_systems::protocol::{Command, is_built_in_command, parse_script};
 use cuework_systems::system::registered_version;
 use mcap::records::{Record, op};
 use mcap::sans_io::linear_reader::{LinearReadEvent, LinearReader, LinearReaderOptions};
@@ -18,7 +18,7 @@ use super::{
     ASSETS, Asset, AssetRecord, CHECKPOINTS, COMMANDS, FORMAT_VERSION, KEYS, MANIFEST, Manifest, RESTORES, ROLLBACKS,
     SCENE_FOLDER, SCENES, STEPS, SceneRecord, StepRecord, content_hash, migrate,
 };
-use crate::error::{FileError, Flaw, damaged, lacks_systems, too_new};
+use crate::error::{FileError, Flaw, damaged, lacks_command, lacks_systems, too_new};
 
 const BLOCK_BYTES: usize = 1 << 20;
 /// Far beyond any real record. Lengths are never trusted to allocate, so this only keeps their sums from overflowing.
@@ -37,6 +37,8 @@ pub enum Logged {
     Forget,
     Asset(Asset),
     Reload(Result<Bundle, String>),
+    /// A sound command of the next step that this program cannot decode, by its `cmd`. Only playing that step fails.
+    Foreign(String),
 }
 
 /// A log that has been read and found sound.
@@ -98,6 +100,14 @@ impl Log {
         log.damage.clone().map_or(Ok(log), |flaw| Err(FileError::new(path, flaw)))
     }
 
+    /// Fails if it has a command that this program cannot decode.
+    pub fn check_commands(&self) -> Result<(), FileError> {
+        self.entries.iter().try_for_each(|entry| match entry {
+            Logged::Foreign(name) => Err(FileError::new(&self.path, lacks_command(name))),
+            _ => Ok(()),
+        })
+    }
+
     /// What it was written by another version of, if anything. Its hashes and checkpoints then mean nothing here.
     pub fn other_version(&self) -> Option<String> {
         if self.simulation_version != SIMULATION_VERSION {
@@ -114,9 +124,14 @@ impl Log {
     }
 
     /// Reads a log as far as it is sound, provided that its scene is.
-    pub fn salvage(path: &Path, mut file: impl Read) -> Result<Self, FileError> {
+    pub fn salvage(path: &Path, file: impl Read) -> Result<Self, FileError> {
+        Self::salvage_or(path, file, None)
+    }
+
+    /// [`Log::salvage`], with another `remedy` for a log whose scene is ruined.
+    pub fn salvage_or(path: &Path, mut file: impl Read, remedy: Option<&'static str>) -> Result<Self, FileError> {
         let unreadable = |error| FileError::reading(path, "log", error);
-        let refuse = |flaw| FileError::new(path, flaw);
+        let refuse = |(cause, help)| FileError::new(path, (cause, remedy.unwrap_or(help)));
         let options = LinearReaderOptions::default()
             .with_emit_chunks(true)
             .with_validate_data_section_crc(true)
@@ -148,7 +163,7 @@ impl Log {
             }
         }
         if let Some(flaw) = damage.take_if(|_| contents.is_foreign) {
-            return Err(refuse(flaw));
+            return Err(FileError::new(path, flaw));
         }
         match contents.into_log(path) {
             Some(log) => Ok(Self { is_cut, damage, ..log }),
@@ -261,9 +276,17 @@ impl Contents {
         };
         match self.topics.get(&channel).map(String::as_str) {
             Some(COMMANDS) => {
-                let lines = parse_script("", data)
-                    .map_err(|faults| faults.listed.first().map(|fault| fault.message.clone()).unwrap_or_default())?;
-                self.commands.extend(lines.into_iter().map(|line| line.command));
+                let foreign = || {
+                    let line: serde_json::Value = serde_json::from_slice(data).ok()?;
+                    line["cmd"].as_str().filter(|name| !is_built_in_command(name)).map(str::to_owned)
+                };
+                match parse_script("", data) {
+                    Ok(lines) => self.commands.extend(lines.into_iter().map(|line| line.command)),
+                    Err(faults) => {
+                        let how = || faults.listed.first().map(|fault| fault.message.clone()).unwrap_or_default();
+                        self.entries.push(Logged::Foreign(foreign().ok_or_else(how)?));
+                    }
+                }
             }
             Some(STEPS) => {
                 let step = serde_json::from_slice(data).map_err(|error| error.to_string())?;

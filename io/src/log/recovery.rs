@@ -125,7 +125,7 @@ pub fn recover(mut log: Log) -> Result<Recovered, ReplayError> {
 /// A segment as far as it is sound, unless it is ruined. The next begins with a save, and does without it.
 fn salvaged(path: &Path, segment: impl Read) -> Option<Log> {
     let warn = |error: &FileError| tracing::warn!(%error, "a segment of the log is left out");
-    Log::salvage(path, segment).inspect_err(warn).ok()
+    Log::salvage(path, segment).and_then(|log| log.check_commands().map(|()| log)).inspect_err(warn).ok()
 }
 
 /// A segment as far as it is sound, unless it is ruined or has another version's hashes.
@@ -178,7 +178,7 @@ pub fn join(mut segments: Vec<(PathBuf, impl Read)>) -> Result<File, FileError> 
                     writer.entry(Entry::Reload(now, outcome))
                 }
                 // A server never rolls back.
-                Logged::Step(..) | Logged::Rollback(..) | Logged::Forget => Ok(()),
+                Logged::Step(..) | Logged::Rollback(..) | Logged::Forget | Logged::Foreign(_) => Ok(()),
             };
             written.map_err(unwritable)?;
         }

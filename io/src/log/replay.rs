@@ -13,7 +13,7 @@ use cuework_systems::{Engine, Pin, SoundCache, State};
 
 use super::reader::Logged;
 use super::{Log, StepRecord, hexadecimal};
-use crate::error::{FileError, damaged};
+use crate::error::{FileError, damaged, lacks_command};
 use crate::{Session, SoundSource, compile_bundle, save, sound};
 
 /// Why a replay cannot go on.
@@ -47,8 +47,11 @@ pub struct Replay {
     is_retaken: bool,
 }
 
+/// A sound, or why its file could not be used.
+type Decoded = Result<Arc<Sound>, String>;
+
 /// The sound that an entry has, decoded.
-fn sound_of(entry: Logged) -> Option<(Arc<str>, Result<Arc<Sound>, String>)> {
+fn sound_of(entry: Logged) -> Option<(Arc<str>, Decoded)> {
     let Logged::Asset((path, bytes)) = entry else { return None };
     let sound = bytes.and_then(|bytes| sound::open(&path, bytes)).map(|(_, sound)| sound);
     Some((path, sound))
@@ -151,6 +154,7 @@ impl Replay {
                         self.session.journal.keep(pin);
                     }
                 }
+                Logged::Foreign(name) => return Err(FileError::new(&self.path, lacks_command(&name)).into()),
                 Logged::Forget => self.session.forget_future(),
                 Logged::Step(step, commands) => {
                     let now = self.session.engine.tick();

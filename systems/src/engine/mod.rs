@@ -13,17 +13,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use cuework_actors::object::{Obstacle, PlayerAction};
 use cuework_actors::portable::Loss;
 use cuework_actors::protocol::{Frame, NodeId, Overlay, Pose, TextFrame, TextId};
-use cuework_actors::scheduler::{Failure, Scheduler};
+use cuework_actors::scheduler::{Failure, NO_ACTOR, Scheduler};
 use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_actors::workers::Tuning;
 use cuework_config::command::CommandFields;
 use cuework_config::{Name, Tick, Var};
-
-pub use journal::{Journal, Pin};
-pub use ongoing::Ongoing;
-pub(crate) use phases::Actors;
-#[cfg(feature = "script")]
-pub(crate) use query::answer_from_actors;
 
 use crate::animation::Animation;
 use crate::audio::Audio;
@@ -31,6 +25,12 @@ use crate::protocol::{Command, Event, EventKind, ObjectView, Reply, VoiceView};
 use crate::state::SystemsState;
 use crate::system::{Queues, Step, SystemSet, World};
 use crate::{Digests, Level, Portable, Posed, Sounding, State};
+
+pub use journal::{Journal, Pin};
+pub use ongoing::Ongoing;
+pub(crate) use phases::Actors;
+#[cfg(feature = "script")]
+pub(crate) use query::answer_from_actors;
 
 /// A simulation with no files, clock or queue.
 pub struct Engine {
@@ -94,14 +94,17 @@ impl Engine {
         std::mem::swap(events, &mut self.queues.events);
         self.queues.first_event = self.queues.events.len();
         self.queues.orphans.clear();
-        let outcome = self.scheduler.guard(|scheduler| {
+        let mut outcome = self.scheduler.guard(|scheduler| {
             if std::mem::take(&mut self.is_rolled_back) {
                 scheduler.unsnap();
             }
             phases::take_step(&mut Step::new(scheduler, &mut self.systems, &mut self.queues), commands);
         });
         std::mem::swap(events, &mut self.queues.events);
-        if let Err(failure) = &outcome {
+        if let Err(failure) = &mut outcome {
+            if let Some(system) = self.systems.at_work().filter(|_| failure.actor == NO_ACTOR) {
+                failure.actor = format!("the system `{system}`");
+            }
             events.truncate(self.queues.first_event);
             self.failure = Some(failure.clone());
         }

@@ -24,4 +24,5 @@ cuework_config::protocol! {
     }
 }
 
+#[allow(clippy::single_component_path_imports, reason = "it gives the macro a path")]
 pub(crate) use declarations;

@@ -15,6 +15,11 @@ pub fn command_names() -> impl Iterator<Item = &'static str> {
     BUILT_IN_COMMANDS.iter().map(|&(name, _)| name).chain(of_hosts)
 }
 
+/// Whether `name` is the `cmd` of a command that every program has.
+pub fn is_built_in_command(name: &str) -> bool {
+    BUILT_IN_COMMANDS.iter().any(|&(word, _)| word == name)
+}
+
 /// Whether the command called `name` must name an object.
 pub(crate) fn needs_object(name: &str) -> bool {
     match BUILT_IN_COMMANDS.iter().find(|(word, _)| word.eq_ignore_ascii_case(name)) {

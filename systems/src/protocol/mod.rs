@@ -27,7 +27,7 @@ pub use crate::navigation::replies::*;
 pub use crate::particles::replies::*;
 pub use crate::physics::replies::*;
 pub(crate) use decode::needs_object;
-pub use decode::{command_names, decode_command};
+pub use decode::{command_names, decode_command, is_built_in_command};
 pub use event::{Event, EventId, event_names};
 pub(crate) use host::HostProtocol;
 pub use host::{SystemCommand, SystemEvent};

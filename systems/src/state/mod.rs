@@ -13,7 +13,7 @@ use cuework_config::{Scene, Tick};
 pub use names::Names;
 pub(crate) use names::{NodeName, find_node, find_object, unstarted};
 pub use nan::{Place, refuse_nan};
-pub use portable::Portable;
+pub use portable::{Portable, UnreadableSystem};
 
 use crate::system::{AnySaved, AnyState, kind_named};
 

@@ -30,6 +30,14 @@ fn read_map(
     (0..rmp::decode::read_map_len(bytes)?).try_for_each(|_| entry(rmp_serde::from_read(&mut *bytes)?, bytes))
 }
 
+/// A host's system whose `Saved` does not fit what a save has for it.
+#[derive(Debug, thiserror::Error)]
+#[error("this version of the system `{name}` cannot read its part of the save: {how}")]
+pub struct UnreadableSystem {
+    name: String,
+    how: String,
+}
+
 impl Portable {
     /// `state`, which must be of `scene`, by name.
     pub fn new(state: &State, scene: &Scene) -> Self {
@@ -76,7 +84,13 @@ impl Portable {
     fn read_system(&mut self, name: String, bytes: &mut &[u8]) -> Result<(), Box<dyn Error>> {
         // Up to simulation version 4, paint's part had another name than the system.
         match kind_named(if name == "paints" { "paint" } else { &name }) {
-            Some(kind) => self.saved.push((kind.decode_saved)(bytes).map_err(|error| format!("`{name}`: {error}"))?),
+            Some(kind) => match (kind.decode_saved)(bytes) {
+                Ok(saved) => self.saved.push(saved),
+                Err(error) if kind.host.is_some() => {
+                    return Err(UnreadableSystem { name, how: error.to_string() }.into());
+                }
+                Err(error) => return Err(format!("`{name}`: {error}").into()),
+            },
             None => {
                 rmp_serde::from_read::<_, IgnoredAny>(bytes)?;
                 self.unknown.push(name);

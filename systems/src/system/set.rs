@@ -75,6 +75,13 @@ impl SystemSet {
         }
     }
 
+    /// The name of the system that has been taken out to work, if one has.
+    pub fn at_work(&self) -> Option<&'static str> {
+        (0..self.slots.len())
+            .find(|&index| self.is_started(index) && self.slots[index].is_none())
+            .map(|index| self.kind(index).name)
+    }
+
     fn fresh(&self, index: usize, world: World<'_>) -> Arc<dyn AnySystem> {
         (self.kind(index).initial)().open(world, &mut |_, _| {})
     }

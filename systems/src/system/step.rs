@@ -225,6 +225,7 @@ impl<'a> Step<'a> {
         self.scheduler.lend().2.cause = cause;
     }
 
+    #[allow(clippy::redundant_closure, reason = "a variant by itself is not general over its lifetime")]
     fn route(&mut self, mail: SystemMail) {
         match mail {
             SystemMail::Spawned(id) => self.broadcast(id, |object| Notice::Spawned(object)),

@@ -55,6 +55,7 @@ impl<T: JsonSchema, const STATUS: u16> OperationOutput for Gives<T, STATUS> {
     }
 }
 
+#[doc(hidden)]
 impl OperationOutput for Refusal {
     type Inner = Self;
 

@@ -166,7 +166,7 @@ impl Store {
 
     /// The sound beginning of a segment that cannot be repaired. The whole of it is kept first.
     fn salvage(&self, path: &Path, bytes: &[u8]) -> Result<Log, FileError> {
-        let log = Log::salvage(path, bytes).map_err(|error| FileError::new(&error.path, (error.cause, GO_BACK)))?;
+        let log = Log::salvage_or(path, bytes, Some(GO_BACK))?;
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let copy = self.keep(&name, bytes).map_err(|error| self.unwritable(error))?;
         tracing::warn!(copy = %copy.display(), "what follows the damage in a log is dropped, and a copy is kept");
