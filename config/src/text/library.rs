@@ -41,6 +41,7 @@ impl Wording {
 
 /// All that a bake depends on besides the wording.
 #[derive(Clone, Debug)]
+#[cfg_attr(not(feature = "texts"), expect(dead_code, reason = "only the typesetter reads its font and layout"))]
 pub(crate) struct Manner {
     pub animation: Option<Name>,
     pub is_sequential: bool,
