@@ -3,12 +3,11 @@
 use std::hash::Hash;
 
 use cuework_config::Bounds;
-use glam::Vec3;
-use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use glam::{IVec3, Vec3};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-type Cell = [i32; 3];
+type Cell = IVec3;
 
 /// Metres along a cell of the first tier.
 const FINEST: f32 = 8.0;
@@ -22,12 +21,14 @@ struct Tier<K> {
     cell_size: f32,
     /// The farthest that any box here reaches from its centre.
     reach: f32,
-    cells: IndexMap<Cell, SmallVec<[(K, Bounds); 1]>, FxBuildHasher>,
+    /// The least and greatest cell that has ever had a box. Most levels are flat, so this halves the cells to look in.
+    span: [Cell; 2],
+    cells: FxHashMap<Cell, SmallVec<[(K, Bounds); 1]>>,
 }
 
 impl<K> Tier<K> {
     fn cell(&self, point: Vec3) -> Cell {
-        (point / self.cell_size).floor().to_array().map(|coordinate| coordinate as i32)
+        (point / self.cell_size).floor().as_ivec3()
     }
 }
 
@@ -51,12 +52,14 @@ impl<K: Copy + Hash + Eq> Grid<K> {
         let mut sizes = std::iter::successors(Some(FINEST), |size| Some(size * GROWTH)).take(TIERS);
         let index = sizes.clone().position(|size| 2.0 * reach <= size).unwrap_or(TIERS - 1);
         let missing = sizes.by_ref().take(index + 1).skip(self.tiers.len());
-        self.tiers.extend(missing.map(|cell_size| Tier { cell_size, reach: 0.0, cells: IndexMap::default() }));
+        let span = [Cell::MAX, Cell::MIN];
+        self.tiers.extend(missing.map(|cell_size| Tier { cell_size, reach: 0.0, span, cells: FxHashMap::default() }));
         let tier = &mut self.tiers[index];
         tier.reach = tier.reach.max(reach);
         let cell = tier.cell(bounds.center());
+        tier.span = [tier.span[0].min(cell), tier.span[1].max(cell)];
         if let Some(&(.., position)) = self.places.get(&key).filter(|place| (place.0, place.1) == (index, cell)) {
-            return Some(std::mem::replace(&mut tier.cells[&cell][position].1, bounds));
+            return Some(std::mem::replace(&mut tier.cells.get_mut(&cell)?[position].1, bounds));
         }
         let old = self.remove(key);
         let listed = self.tiers[index].cells.entry(cell).or_default();
@@ -73,16 +76,18 @@ impl<K: Copy + Hash + Eq> Grid<K> {
     pub fn remove(&mut self, key: K) -> Option<Bounds> {
         let (tier, cell, position) = self.places.remove(&key)?;
         let cells = &mut self.tiers[tier].cells;
-        let (_, bounds) = cells[&cell].swap_remove(position);
-        match cells[&cell].get(position) {
-            Some(&(moved, _)) => drop(self.places.insert(moved, (tier, cell, position))),
-            None if position == 0 => drop(cells.swap_remove(&cell)),
-            None => {}
+        let listed = cells.get_mut(&cell)?;
+        let (_, bounds) = listed.swap_remove(position);
+        if let Some(&(moved, _)) = listed.get(position) {
+            self.places.insert(moved, (tier, cell, position));
+        } else if listed.is_empty() {
+            cells.remove(&cell);
         }
         Some(bounds)
     }
 
     /// Visits the boxes that overlap `area`, in an order that depends on history, so the caller must not.
+    #[allow(clippy::disallowed_methods, reason = "no caller depends on the order")]
     pub fn near(&self, area: Bounds, mut visit: impl FnMut(K, &Bounds)) {
         let mut visit_cell = |listed: &SmallVec<[(K, Bounds); 1]>| {
             let overlapping =
@@ -92,15 +97,19 @@ impl<K: Copy + Hash + Eq> Grid<K> {
         for tier in &self.tiers {
             // A little more than the reach, since centres are rounded.
             let margin = tier.reach * 1.001 + 0.001;
-            let (min, max) = (tier.cell(area.min - margin), tier.cell(area.max + margin));
+            let (min, max) =
+                (tier.cell(area.min - margin).max(tier.span[0]), tier.cell(area.max + margin).min(tier.span[1]));
+            if min.cmpgt(max).any() {
+                continue;
+            }
             let count: f64 = (0..3).map(|axis| f64::from(max[axis]) - f64::from(min[axis]) + 1.0).product();
-            if count >= tier.cells.len() as f64 {
+            if count >= tier.cells.capacity() as f64 {
                 tier.cells.values().for_each(&mut visit_cell);
                 continue;
             }
             for x in min[0]..=max[0] {
                 for y in min[1]..=max[1] {
-                    (min[2]..=max[2]).filter_map(|z| tier.cells.get(&[x, y, z])).for_each(&mut visit_cell);
+                    (min[2]..=max[2]).filter_map(|z| tier.cells.get(&Cell::new(x, y, z))).for_each(&mut visit_cell);
                 }
             }
         }

@@ -160,8 +160,14 @@ impl<'a> Step<'a> {
     }
 
     /// Gives each system that wants one its turn in `phase`.
+    #[inline]
     pub(crate) fn turns(&mut self, phase: Phase) {
-        let mut next = 0;
+        if let Some(first) = self.systems.next_with_turn(0, phase) {
+            self.take_turns(first, phase);
+        }
+    }
+
+    fn take_turns(&mut self, mut next: usize, phase: Phase) {
         while let Some(index) = self.systems.next_with_turn(next, phase) {
             next = index + 1;
             let kind = self.systems.kind(index);
