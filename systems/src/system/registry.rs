@@ -58,11 +58,12 @@ impl Kind {
 
 macro_rules! kinds {
     ($($folder:ident::$System:ident,)*) => {
-        vec![$(Kind::of::<crate::$folder::$System>(None)),*]
+        /// An array, so that a host's leak checker finds nothing on the heap at exit.
+        static BUILT_IN: LazyLock<[Kind; [$(stringify!($System)),*].len()]> =
+            LazyLock::new(|| [$(Kind::of::<crate::$folder::$System>(None)),*]);
     };
 }
-
-static BUILT_IN: LazyLock<Vec<Kind>> = LazyLock::new(|| with_systems!(kinds));
+with_systems!(kinds);
 
 /// Sorted by name, so that the order of registering changes nothing. A list is leaked when it is replaced, which is rare.
 static REGISTERED: RwLock<&[&Kind]> = RwLock::new(&[]);
