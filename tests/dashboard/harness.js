@@ -2,7 +2,7 @@
 //
 // CUEWORK              The binary. Default: target/debug/cuework.
 // CHROMIUM             The browser. Default: /usr/bin/chromium.
-// CUEWORK_PAGE         A folder to take the page from, such as io/inspect/src/dashboard/page, to try an edit without a build.
+// CUEWORK_PAGE         A folder to take the page from, such as io/inspect/src/dashboard/page, to skip a build.
 // CUEWORK_SHOTS        A folder to save a screenshot of every view in, light and dark.
 // CUEWORK_PATIENCE_MS  How long to wait for anything. Default: a minute.
 
