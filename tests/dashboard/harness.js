@@ -25,6 +25,8 @@ const { CUEWORK, CHROMIUM = '/usr/bin/chromium', CUEWORK_PAGE, CUEWORK_SHOTS } =
 export const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 export const BINARY = CUEWORK ? resolve(CUEWORK) : here('../../target/debug/cuework');
 export const SCENE = here('scene.toml');
+/** In memory, so that no test finds the world of another. */
+export const SERVE = ['serve', '--in-memory', '--paused'];
 /** The environment of a server that finds no adapter. It starts sooner, too. */
 export const NO_ADAPTER = { VK_DRIVER_FILES: '/nonexistent', VK_ICD_FILENAMES: '/nonexistent' };
 
@@ -67,7 +69,7 @@ export async function start(t, args, { env = NO_ADAPTER, port = 0 } = {}) {
 }
 
 /** Serves the gallery, paused at tick 0. */
-export const serve = (t, args = [], options = {}) => start(t, ['serve', SCENE, '--paused', ...args], options);
+export const serve = (t, args = [], options = {}) => start(t, [...SERVE, SCENE, ...args], options);
 
 async function servePageFromDisk(context) {
   await context.route(({ pathname }) => pathname === '/' || pathname.startsWith('/dashboard/page/'), (route) => {

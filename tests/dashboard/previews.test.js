@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { SCENE, here, open, scratch, shoot, start, until } from './harness.js';
+import { SERVE, SCENE, here, open, scratch, shoot, start, until } from './harness.js';
 import { button, changes, preview, sees, show, surface } from './parts.js';
 
 /** The gallery has no blend space of one parameter. */
@@ -23,7 +23,7 @@ test('previews', async (t) => {
   const folder = scratch(t);
   writeFileSync(join(folder, 'biped.gltf'), readFileSync(here('../scenarios/assets/biped.gltf')));
   writeFileSync(join(folder, 'scene.toml'), (readFileSync(SCENE) + RUNNER).replaceAll('../scenarios/assets/', ''));
-  const server = await start(t, ['serve', join(folder, 'scene.toml'), '--paused']);
+  const server = await start(t, [...SERVE, join(folder, 'scene.toml')]);
   const page = await open(t, server.url);
   const [canvas, slider] = [surface(page, 'Preview'), page.getByLabel('Preview time')];
   const weight = async (clip) => Number(await page.getByRole('group', { name: 'Weights' })

@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { open, scratch, shoot, start } from './harness.js';
+import { SERVE, open, scratch, shoot, start } from './harness.js';
 import { actor, choose, inspector, sees } from './parts.js';
 
 const [OBJECTS, ROW] = [100_000, 400];
@@ -16,7 +16,7 @@ test('only what is on the screen is sent and drawn', async (t) => {
   const objects = Object.fromEntries(Array.from({ length: OBJECTS }, post));
   const prefabs = { post: { shape: { box: [0.4, 1, 0.4] } } };
   writeFileSync(scene, JSON.stringify({ name: 'crowd', prefabs, objects }));
-  const [page, sizes] = [await open(t, (await start(t, ['serve', scene, '--paused'])).url), []];
+  const [page, sizes] = [await open(t, (await start(t, [...SERVE, scene])).url), []];
   page.on('response', (response) => {
     if (response.url().endsWith('/ask')) sizes.push(response.body().then(({ length }) => length, () => 0));
   });

@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { open, scratch, serve, shoot, start, until } from './harness.js';
+import { SERVE, open, scratch, serve, shoot, start, until } from './harness.js';
 import {
   actor, button, changes, choose, inspector, playStory, preview, reaches, sees, show, surface, tick, why,
 } from './parts.js';
@@ -166,7 +166,7 @@ test('a script that was switched off is named and explained', async (t) => {
 [objects.bell]
 script = "bell.lua"
 groups.Ring.actions.Swing.keyframes = [{ time = 1, state = "@Zero" }]`);
-  const server = await start(t, ['serve', join(folder, 'scene.toml'), '--paused']);
+  const server = await start(t, [...SERVE, join(folder, 'scene.toml')]);
   await server.command({ cmd: 'execute', object: 'bell', action: 'Ring' });
   await server.ask('clock', { step: 10 });
   const page = await open(t, server.url);
