@@ -53,9 +53,9 @@ pub mod view {
     pub use cuework_config::model::{LightKind, MotionStage, Params, Shape};
     pub use cuework_config::text::Stage;
     pub use cuework_systems::protocol::{
-        AgentView, AnimatorView, AudioView, BodyView, BulgeView, CameraView, CharacterView, ControllerView, InputView,
-        JointView, LayerView, LightView, MontageView, NodeView, ObjectView, ParticlesView, PathView, RayView,
-        VoiceView,
+        AgentView, AnimatorView, AudioView, BodyView, BulgeView, CameraView, CharacterView, ColliderView,
+        ConstraintStatus, ConstraintView, ControllerView, InputView, JointView, LayerView, LightView, MontageView,
+        MotorView, NodeView, ObjectView, OverlapView, ParticlesView, PathView, RayView, VoiceView,
     };
 }
 

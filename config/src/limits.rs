@@ -86,6 +86,8 @@ pub const MAX_MODEL_NUMBERS: usize = 1 << 26;
 pub const MAX_FACE_CORNERS: usize = 10_000;
 /// Metres from a collider's node to its far side. Physics fails on much more.
 pub const MAX_COLLIDER_REACH: f32 = 1e6;
+/// Metres from the origin, along each axis, within which a position is exact to half a millimetre.
+pub const EXACT_RANGE: f32 = 8_000.0;
 /// Pixels along either side of an image.
 pub const MAX_IMAGE_SIDE: u32 = 16_384;
 /// Bytes of its pixels.

@@ -47,6 +47,13 @@ impl Transform {
         Vec3::select(unscaled.is_finite_mask(), unscaled, Vec3::ZERO)
     }
 
+    /// A turn as it looks in this space's mirror, if it has one. It is its own inverse.
+    #[inline]
+    pub fn mirror(&self, turn: Quat) -> Quat {
+        let sign = self.scale.signum();
+        Quat::from_vec4((turn.xyz() * sign * sign.element_product()).extend(turn.w))
+    }
+
     /// Takes a child's pose from this space to the one around it, as their matrices would, less any shear.
     #[inline(always)]
     pub fn then(&self, child: &Self) -> Self {
@@ -56,7 +63,7 @@ impl Transform {
             let sign = self.scale.signum();
             let along = Vec3::AXES.map(|axis| turn * axis).map(|axis| (axis * axis).dot(self.scale.abs()));
             stretch = sign * Vec3::from(along);
-            turn = Quat::from_vec4((turn.xyz() * sign * sign.element_product()).extend(turn.w));
+            turn = self.mirror(turn);
         }
         Self { position: self.point(child.position), rotation: self.rotation * turn, scale: stretch * child.scale }
     }

@@ -65,6 +65,14 @@ impl SystemKeys {
         self.0.iter().find(|(id, _)| *id == TypeId::of::<T>())?.1.downcast_ref()
     }
 
+    /// The value of this type, which is added if there is none.
+    pub fn get_or_default<T: Any + Default + Send + Sync>(&mut self) -> &mut T {
+        if self.get::<T>().is_none() {
+            self.insert(T::default());
+        }
+        self.get_mut().expect("it was just added")
+    }
+
     /// [`SystemKeys::get`], to change.
     pub fn get_mut<T: Any>(&mut self) -> Option<&mut T> {
         self.0.iter_mut().find(|(id, _)| *id == TypeId::of::<T>())?.1.downcast_mut()

@@ -140,6 +140,6 @@ fn chaotic_levels_keep_their_hashes_and_poses() {
     };
     assert_eq!(
         [1, 2, 3].map(outcome),
-        ["2afb1a39a8f4ff08 7dde4a079ce3e0ce", "daed0e80bdcbd15a 759d1638e1aa2fc0", "e53a33215d1a89b0 2cb5ad0300cf15aa"]
+        ["a22deb17e1706d9a 7dde4a079ce3e0ce", "29d520407d0d8704 759d1638e1aa2fc0", "8d9d8883c1c8b12d 2cb5ad0300cf15aa"]
     );
 }

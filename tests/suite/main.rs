@@ -29,6 +29,7 @@ mod models;
 mod newcomer;
 #[cfg(unix)]
 mod outputs;
+mod physics;
 #[cfg(feature = "render")]
 mod pictures;
 #[cfg(all(feature = "window", target_os = "linux"))]

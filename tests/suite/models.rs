@@ -181,7 +181,7 @@ fn characters_keep_their_hashes_and_joints_on_any_thread_count_and_when_rewound(
     };
     let outcomes = [(1, false), (2, false), (8, false), (2, true)].map(outcome);
     assert!(outcomes.iter().all(|outcome| *outcome == outcomes[0]), "{outcomes:?}");
-    assert_eq!([&outcomes[0]], ["e8736a8a7789349d 2972088749f92093"]);
+    assert_eq!([&outcomes[0]], ["c93e235b466eb656 2972088749f92093"]);
 }
 
 #[test]

@@ -18,7 +18,7 @@ macro_rules! files {
 }
 
 files! {
-    animation audio bulge controllers corners corners_of_physics hosted input logic navigation particles
+    animation audio bulge constraints contacts controllers corners corners_of_physics hosted input logic navigation particles
     physics playback players scene_files skeletons solids text timeline wiring wiring_details
     #[cfg(feature = "script")] scripts
 }

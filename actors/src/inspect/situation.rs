@@ -1,6 +1,6 @@
 //! The actors as a search of the level sees them: what they could go on to do, and not when or exactly where.
 
-use cuework_config::tag::{Gate, Special};
+use cuework_config::tag::Gate;
 use cuework_config::{CycleIndex, GroupDef, Mark, Name, NodeIndex, Scene, Stance, Template, Time, Var};
 use glam::Vec3;
 use serde::Serialize;
@@ -182,6 +182,6 @@ impl ActorStore {
 impl ObjectRef<'_> {
     /// Whether it is marked to be picked up.
     pub fn can_be_grabbed(&self) -> bool {
-        self.template.nodes.values().any(|node| node.marks.contains(&Special::Grab))
+        self.template.can_be_grabbed()
     }
 }

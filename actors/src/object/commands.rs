@@ -289,6 +289,12 @@ impl Dispatcher<'_> {
             self.out.send(player.id, ObjectMessage::Press(gaze.hold.filter(|_| press.pressed)));
             return Ok(());
         }
+        if press.pressed && store.grab_focus(player).is_some() {
+            // Only physics knows that command.
+            let grab = command::StoredCommand::from_json(r##"{"cmd":"grab","object":"#Self"}"##);
+            self.out.hold_command(player.id, grab);
+            return Ok(());
+        }
         let focus = gaze.focus.filter(|_| press.pressed).and_then(|focus| Some((store.get(focus.object)?, focus.node)));
         let Some((owner, point)) = focus.and_then(|(owner, node)| Some((owner, offer(store, owner, Some(node)).ok()?)))
         else {

@@ -126,6 +126,20 @@ impl ActorStore {
         })
     }
 
+    /// The `#Grab` body that the interactor of `player` looks at, if it looks at no point.
+    pub fn grab_focus(&self, player: ObjectRef<'_>) -> Option<(ObjectRef<'_>, NodeIndex)> {
+        let focus = player.object.extras().gaze.focus?;
+        let owner = self.get(focus.object).filter(|owner| owner.template.is_dynamic(focus.node))?;
+        owner.template.points.iter().all(|point| point.node != focus.node).then_some((owner, focus.node))
+    }
+
+    /// Where a node would be in the world, if it and all above it stood at `@Zero`.
+    pub fn declared_world(&self, owner: ObjectRef<'_>, node: NodeIndex) -> cuework_config::Transform {
+        let zeros = self.lineage(owner, node).map(|(at, node)| at.object.zero(node, at.template).transform);
+        let zeros: Vec<_> = zeros.collect();
+        zeros.iter().rfold(cuework_config::Transform::IDENTITY, |above, zero| above.then(zero))
+    }
+
     /// `node`, its parent, and so on up through the objects above.
     pub fn lineage<'a>(
         &'a self,

@@ -74,6 +74,7 @@ impl Object {
             ObjectMessage::Veto(verb, on) => self.veto(verb, on),
             ObjectMessage::Remember(memory) => self.extras_mut().script = Some(memory),
             ObjectMessage::Aim(direction) => self.extras_mut().gaze.aim = Some(direction),
+            ObjectMessage::LowerEye(metres) => self.extras_mut().gaze.drop = metres,
             ObjectMessage::Focus(point) => {
                 let gaze = &mut self.extras_mut().gaze;
                 (gaze.focus, gaze.hold) = (point, None);

@@ -52,6 +52,11 @@ impl<'a> Offer<'a> {
 }
 
 impl ObjectRef<'_> {
+    /// Metres by which its eye is below where it was declared.
+    pub fn eye_drop(&self) -> f32 {
+        self.object.extras().gaze.drop
+    }
+
     /// Where one of its template's points lies in the world.
     pub fn point_position(&self, point: &Point) -> Vec3 {
         let root = self.world(NodeIndex::ROOT);
@@ -82,7 +87,7 @@ pub(crate) fn eye(player: ObjectRef<'_>) -> Option<(Vec3, Vec3)> {
     let root = player.world(NodeIndex::ROOT);
     let forward = || (root.rotation * Vec3::NEG_Z).normalize();
     Some((
-        root.point(player.template.interactor.as_ref()?.eye.into()),
+        root.point(player.template.interactor.as_ref()?.eye.into()) - Vec3::Y * player.eye_drop(),
         player.object.extras().gaze.aim.unwrap_or_else(forward),
     ))
 }

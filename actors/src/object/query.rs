@@ -129,17 +129,29 @@ impl ActorStore {
     /// A view of the player's interactor, if it has one.
     pub fn view_interactor(&self, player: ObjectRef<'_>) -> Option<InteractorView> {
         let (spec, gaze) = (player.template.interactor.as_ref()?, &player.object.extras().gaze);
-        let focus = gaze.focus.and_then(|focus| {
-            let owner = self.get(focus.object)?;
+        let view = |owner: ObjectRef<'_>, node: NodeIndex, point: Vec3, choices| FocusView {
+            object: owner.name().clone(),
+            node: owner.template.node_name(node).clone(),
+            prompt_position: printed(prompt_anchor(spec.prompt_anchor, owner, point) + Vec3::from(spec.prompt_offset)),
+            choices,
+        };
+        let grab = self.grab_focus(player).map(|(owner, node)| {
+            let choice = ChoiceView {
+                verb: "Grab".into(),
+                label: None,
+                node: owner.template.node_name(node).clone(),
+                available: true,
+                reason: None,
+                message: None,
+                confirm_time: 0.0,
+            };
+            let centre = owner.template.node(node).bounds.map_or(Vec3::ZERO, |bounds| bounds.center());
+            view(owner, node, owner.world(node).point(centre), vec![choice])
+        });
+        let focus = grab.or_else(|| {
+            let (focus, owner) = gaze.focus.and_then(|focus| Some((focus, self.get(focus.object)?)))?;
             let offer = offer(self, owner, Some(focus.node)).ok()?;
-            Some(FocusView {
-                object: owner.name().clone(),
-                node: owner.template.node_name(focus.node).clone(),
-                prompt_position: printed(
-                    prompt_anchor(spec.prompt_anchor, owner, offer.position(owner)) + Vec3::from(spec.prompt_offset),
-                ),
-                choices: self.view_choices(owner, &offer, Some(player.id)),
-            })
+            Some(view(owner, focus.node, offer.position(owner), self.view_choices(owner, &offer, Some(player.id))))
         });
         let confirm = gaze.hold.map_or(0.0, |hold| (self.tick - hold.since) as f32 / (hold.due - hold.since) as f32);
         Some(InteractorView { focus, confirm, direction: printed(eye(player)?.1), held: None })

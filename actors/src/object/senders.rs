@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cuework_config::command::StoredCommand;
-use cuework_config::{Name, NodeIndex, Transform};
+use cuework_config::{Name, NodeIndex, Transform, Var};
 use glam::{Quat, Vec3};
 
 use crate::protocol::{
@@ -27,7 +27,7 @@ impl Outbox {
             true => Transform { position, rotation, scale },
             false => Transform {
                 position: parent.local_point(position),
-                rotation: (parent.rotation.conjugate() * rotation).normalize(),
+                rotation: parent.mirror(parent.rotation.conjugate() * rotation).normalize(),
                 scale,
             },
         };
@@ -64,6 +64,20 @@ impl Outbox {
     /// Tells an interactor which point it looks at.
     pub fn set_focus(&mut self, player: ObjectId, point: Option<NodeRef>) {
         self.send(player, ObjectMessage::Focus(point));
+    }
+
+    /// Has an object's eye be so many metres below where it was declared.
+    pub fn lower_eye(&mut self, owner: ObjectRef<'_>, metres: f32) {
+        if owner.eye_drop() != metres {
+            self.send(owner.id, ObjectMessage::LowerEye(metres));
+        }
+    }
+
+    /// Sets a variable, by its position in the template.
+    pub fn set_var(&mut self, owner: ObjectRef<'_>, index: usize, value: Var) {
+        if owner.vars()[index] != value {
+            self.send(owner.id, ObjectMessage::SetVar(index, value));
+        }
     }
 
     /// Tells an object who is in its zone.

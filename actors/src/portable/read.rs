@@ -75,6 +75,22 @@ fn posture(saved: &format::Pose) -> Posture {
     Posture { transform, basis, angles: saved.angles.into() }
 }
 
+/// Where a body or walker is once its declared pose has gone from `old` to `new`. Nothing stands for the new one.
+///
+/// One that has only dropped or settled goes there, and so does one on a constraint. One that play has moved stays.
+fn after_edit(mut now: Posture, [old, new]: [Transform; 2], is_constrained: bool) -> Option<Posture> {
+    /// Metres sideways or upwards.
+    const SETTLING: f32 = 0.5;
+    let moved = now.transform.position - old.position;
+    if old != new && (is_constrained || moved.with_y(moved.y.max(0.0)).length() <= SETTLING) {
+        return None;
+    }
+    if now.transform.scale == old.scale {
+        now.transform.scale = new.scale;
+    }
+    Some(now)
+}
+
 fn placement(saved: &format::Pose) -> Placement {
     let Posture { transform, angles, .. } = posture(saved);
     Placement { transform, angles }
@@ -227,8 +243,13 @@ impl<'a> Reader<'a> {
                 continue;
             };
             let (posture, look, state) = self.standing(&node.standing, (index, at));
+            let mut posture = node.standing.pose.as_ref().map(|_| posture);
+            if let Some((declared, now)) = node.declared.as_ref().map(placement).zip(posture) {
+                let zero = self.objects[index].object.zero(at, template).transform;
+                posture = after_edit(now, [declared.transform, zero], template.node(at).is_constrained);
+            }
             let own = &mut self.objects[index].object.nodes[at.get()];
-            own.altered.set_posture(node.standing.pose.as_ref().map(|_| posture));
+            own.altered.set_posture(posture);
             own.altered.set_look((look != template.node(at).look).then_some(look));
             own.state = state.map(|state| NodeState { state, is_moving: node.is_moving });
         }
@@ -269,6 +290,9 @@ impl<'a> Reader<'a> {
         let focus = saved.focus.as_ref().and_then(|focus| self.node(focus)).map(|node| self.node_ref(node));
         let has_gaze = template.interactor.is_some() && (focus.is_some() || saved.aim.is_some());
         let object = &mut self.objects[index].object;
+        if template.is_character && saved.eye_drop != 0.0 {
+            object.extras_mut().gaze.drop = saved.eye_drop;
+        }
         if object.extras.is_none() && !has_gaze && occupants.is_empty() && saved.vetoes.is_empty() {
             return;
         }

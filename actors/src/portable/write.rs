@@ -131,11 +131,15 @@ impl Writer<'_> {
             let is_moving = node.state.is_some_and(|state| state.is_moving);
             let finished_by = if let Driver::Finished(run) = node.driver { self.run_name(run) } else { None };
             let is_changed = standing.pose.is_some() || standing.look.is_some() || standing.state.is_some();
+            let is_adrift = template.is_loose(index)
+                && node.altered.posture().is_some_and(|posture| posture.basis == Basis::Unknown)
+                && !(is_moved && index == NodeIndex::ROOT);
             (is_changed || is_moving || finished_by.is_some()).then(|| format::Node {
                 name: template.node_name(index).to_string(),
                 standing,
                 is_moving,
                 finished_by,
+                declared: is_adrift.then(|| placement(&object.zero(index, template))),
             })
         };
         let changed_vars = template.vars.iter().zip(&extras.vars).filter(|((_, first), now)| first != now);
@@ -160,6 +164,7 @@ impl Writer<'_> {
             aim: extras.gaze.aim.map(Into::into),
             focus: extras.gaze.focus.and_then(|focus| self.node_name(focus)),
             hold: extras.gaze.hold.map(|hold| format::Hold { since: hold.since, due: hold.due, choice: hold.choice }),
+            eye_drop: extras.gaze.drop,
             script: extras.script.clone(),
         }
     }

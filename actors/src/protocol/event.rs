@@ -183,4 +183,6 @@ pub enum Reason {
     Busy,
     /// Tags ran tags too deep or too many times.
     TooDeep,
+    /// A body weighs more than the interactor can grab.
+    TooHeavy,
 }

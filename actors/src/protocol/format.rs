@@ -72,6 +72,9 @@ records! {
         pub aim: Option<[f32; 3]>,
         pub focus: Option<NodeName>,
         pub hold: Option<Hold>,
+        /// Metres by which its eye is lowered.
+        #[serde(default)]
+        pub eye_drop: f32,
         pub script: Option<Memory>,
     }
 
@@ -123,6 +126,9 @@ records! {
         pub is_moving: bool,
         /// The run that last drove it, if that ran to its end.
         pub finished_by: Option<RunName>,
+        /// The `@Zero` pose of a body or walker that a system has moved, by which a patch is seen to have edited that.
+        #[serde(default)]
+        pub declared: Option<Pose>,
     }
 
     pub(crate) struct Target {

@@ -31,6 +31,8 @@ pub enum Overlay {
     Tags,
     /// Colliders, triggers and characters' capsules.
     Colliders,
+    /// Each constraint: its anchors, and its axis and limits or its line.
+    Constraints,
     /// The navmesh, with passages in another colour.
     Navmesh,
     /// The bones of each model that can be posed.

@@ -38,6 +38,8 @@ pub(crate) enum ObjectMessage {
     /// The object's script has run.
     Remember(Memory),
     Aim(Vec3),
+    /// By how many metres, while it crouches.
+    LowerEye(f32),
     /// The object's interactor looks at another point, which ends any hold.
     Focus(Option<NodeRef>),
     /// A hold begins or ends.
@@ -64,6 +66,7 @@ named!(ObjectMessage {
     Veto,
     Remember,
     Aim,
+    LowerEye,
     Focus,
     Press,
     Occupy,

@@ -94,6 +94,8 @@ pub(crate) struct Gaze {
     pub aim: Option<Vec3>,
     pub focus: Option<NodeRef>,
     pub hold: Option<Press>,
+    /// Metres by which the eye is lowered.
+    pub drop: f32,
 }
 
 static NO_EXTRAS: Extras = Extras {
@@ -101,7 +103,7 @@ static NO_EXTRAS: Extras = Extras {
     vetoes: Vec::new(),
     rules: Vec::new(),
     occupants: Vec::new(),
-    gaze: Gaze { aim: None, focus: None, hold: None },
+    gaze: Gaze { aim: None, focus: None, hold: None, drop: 0.0 },
     script: None,
 };
 

@@ -188,6 +188,10 @@ impl Builder<'_, '_> {
             "view_angle",
             "above 0 and up to 360",
         );
+        self.compiler.require(spec.grab_mass >= 0.0, at, "grab_mass", "0 or more kilograms");
+        self.compiler.require(spec.hold_distance > 0.0, at, "hold_distance", "metres above 0");
+        let is_valid = (0.0..=crate::limits::MAX_SPEED).contains(&spec.throw_speed);
+        self.compiler.require(is_valid, at, "throw_speed", "metres a second, from 0 to 400");
         let needs_camera =
             ["direction_source", "view_mode", "focus_trigger"].into_iter().find_map(|key| at.doc().entry(key));
         if let Some(entry) = needs_camera.filter(|_| !self.template.is_controlled) {

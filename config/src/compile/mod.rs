@@ -27,10 +27,10 @@ use crate::asset::{Image, Sound};
 use crate::doc::{At, Decoder, fields_of};
 use crate::limits::{MAX_FAULTS, MAX_MERGED_VALUES, MAX_TICK_RATE, SCENE_VERSION};
 use crate::model::{Material, MediaSettings, Settings, Table, TextSettings};
-use crate::tag::Scope;
+use crate::tag::{Address, Hop, Scope, Special};
 use crate::{
-    Assets, Code, Detect, Faults, MontageDef, Name, ParticleDef, Problem, Rate, Scene, ScriptDef, Span, StateId,
-    SystemKeys, TagIndex, Template, Vocabulary, ZoneForm,
+    Assets, Code, Detect, Faults, MontageDef, Name, NodeIndex, ParticleDef, Problem, Rate, Scene, ScriptDef, Span,
+    StateId, SystemKeys, TagIndex, Template, TemplateId, Vocabulary, ZoneForm,
 };
 
 pub use builder::Builder;
@@ -68,6 +68,7 @@ pub fn compile(entry: &str, assets: &dyn Assets, vocabulary: &dyn Vocabulary) ->
         vocabulary,
         files,
         problems,
+        warnings: Vec::new(),
         rate: Rate(settings.tick_rate.unwrap_or(60).clamp(1, MAX_TICK_RATE)),
         collapses: settings.collapse_interactions,
         materials: settings.materials.clone(),
@@ -83,6 +84,7 @@ pub fn compile(entry: &str, assets: &dyn Assets, vocabulary: &dyn Vocabulary) ->
         settings: SystemKeys::default(),
         scratch: SystemKeys::default(),
         templates: Vec::new(),
+        bases: Vec::new(),
         merged_values: 0,
         mentions: Vec::new(),
         tags: TagIndex::default(),
@@ -102,6 +104,7 @@ pub fn compile(entry: &str, assets: &dyn Assets, vocabulary: &dyn Vocabulary) ->
         compiler.compile_explore(&settings.explore, instances.clone(), &At::new(&doc).key("explore"), &mut explored);
     let (texts, mut warnings) =
         texts::compile(&mut compiler, &text_settings.unwrap_or_default(), instances, &At::new(&doc));
+    warnings.append(&mut compiler.warnings);
     let Compiler {
         files,
         problems,
@@ -179,6 +182,8 @@ pub struct Compiler<'a> {
     pub files: Files<'a>,
     /// The faults so far.
     pub problems: Vec<Problem>,
+    /// The warnings so far that belong to no one template.
+    pub warnings: Vec<Problem>,
     /// Steps a second.
     pub rate: Rate,
     /// The models that have been named.
@@ -206,6 +211,8 @@ pub struct Compiler<'a> {
     states: IndexSet<String, FxBuildHasher>,
     images: BTreeMap<String, Image>,
     templates: Vec<Template>,
+    /// The prefabs that objects or other prefabs build on, in order.
+    bases: Vec<TemplateId>,
     /// The number of values in all that the templates were built from.
     merged_values: usize,
     /// For each template, where it names things.
@@ -221,6 +228,35 @@ impl Compiler<'_> {
     /// Whether prefabs and imports have been copied too often to go on.
     fn is_exhausted(&self) -> bool {
         self.merged_values > MAX_MERGED_VALUES.of(self.files.bytes)
+    }
+
+    /// The id that the template which is being built will have.
+    pub fn next_template(&self) -> TemplateId {
+        TemplateId::at(self.templates.len())
+    }
+
+    /// Whether a template is a prefab that others build on, and may complete.
+    pub fn is_base(&self, template: TemplateId) -> bool {
+        self.bases.binary_search_by_key(&template.get(), |base| base.get()).is_ok()
+    }
+
+    /// Whether an address of the template `own` could match a node that `fits`. It is for when every template is known.
+    pub fn may_match(&self, own: TemplateId, address: &Address, fits: impl Fn(&Template, NodeIndex) -> bool) -> bool {
+        let leaves =
+            |hop: &Hop| matches!(hop.scope, Scope::Object(_) | Scope::Special(Special::Actor | Special::Parent));
+        let last = address.hops.iter().rposition(leaves);
+        let is_owner = |(index, template): &(usize, &Template)| match last.map(|last| &address.hops[last].scope) {
+            None => *index == own.get(),
+            Some(Scope::Object(pattern)) => template.tags.iter().any(|&tag| pattern.matches(self.tags.name(tag))),
+            Some(_) => true,
+        };
+        let hops = &address.hops[last.map_or(0, |last| last + 1)..];
+        self.templates.iter().enumerate().filter(is_owner).any(|(_, template)| {
+            let named = if hops.is_empty() { Some(vec![NodeIndex::ROOT]) } else { lint::follow(template, hops) };
+            let is_any = matches!(last.map(|last| &address.hops[last].scope), Some(Scope::Special(_)));
+            let nodes = named.filter(|_| !is_any).unwrap_or_else(|| template.node_indices().collect());
+            nodes.into_iter().any(|node| fits(template, node))
+        })
     }
 
     /// Refuses the value at `at`, which messages call `key`, unless `is_valid`.

@@ -149,6 +149,7 @@ impl Builder<'_, '_> {
             }),
             camera: spec.camera.or(source.and_then(|node| node.camera)),
             is_solid: false,
+            is_constrained: false,
             body: None,
             system_keys: SystemKeys::default(),
             mesh,

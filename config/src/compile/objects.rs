@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::Xxh3;
 use super::builder::build;
 use super::{Compiler, advise};
 use crate::doc::{At, Decoder, Doc, Entry, Value};
-use crate::limits::{MAX_CHAIN, MAX_COINCIDENT_BODIES, MAX_NODES};
+use crate::limits::{EXACT_RANGE, MAX_CHAIN, MAX_COINCIDENT_BODIES, MAX_FAULTS, MAX_NODES};
 use crate::model::Table;
 use crate::{Code, Instance, Name, NodeIndex, Placement, Prefab, Problem, Span, Template, TemplateId};
 
@@ -95,7 +95,27 @@ pub(super) fn compile(compiler: &mut Compiler<'_>, scene: &Doc) -> (Table<Result
         instances.push((Arc::new(Instance { name: name.clone(), template: template.unwrap_or_default(), home }), None));
     }
     link_parents(&mut instances, &parents, &mut compiler.problems);
+    if compiler.problems.is_empty() {
+        warn_of_far_objects(compiler, &instances, objects);
+    }
     (prefabs, instances)
+}
+
+/// Warns of the bodies and characters that begin where positions are coarse.
+fn warn_of_far_objects(compiler: &mut Compiler<'_>, objects: &Objects, entries: &[Entry]) {
+    let is_loose: Vec<_> =
+        compiler.templates.iter().map(|own| own.node_indices().any(|node| own.is_loose(node))).collect();
+    let is_far = |(object, _): &(&(Arc<Instance>, Option<u32>), &Entry)| {
+        let lineage = std::iter::successors(Some(*object), |(_, parent)| Some(&objects[(*parent)? as usize]));
+        let place = || lineage.fold(glam::Vec3::ZERO, |below, (above, _)| above.home.transform.point(below));
+        is_loose[object.0.template.get()] && place().abs().max_element() > EXACT_RANGE
+    };
+    for (_, Entry { key, key_span, .. }) in objects.iter().zip(entries).filter(is_far).take(MAX_FAULTS) {
+        let message = format!("`{key}` is over {EXACT_RANGE} m from the origin, where physics is not exact");
+        compiler
+            .warnings
+            .push(Problem::new(Code::Limit, *key_span, message).help("move the level nearer to the origin"));
+    }
 }
 
 /// What a scene's objects come to so far.
@@ -225,6 +245,7 @@ impl Library<'_> {
         // Objects may supply what a prefab lacks. Those that do not are reported themselves.
         let is_gap = |problem: &mut Problem| matches!(problem.code, Code::UnknownName | Code::MissingKey);
         if self.used.contains(name) {
+            compiler.bases.push(template);
             let gaps: Vec<Problem> = compiler.problems.extract_if(reported.., is_gap).collect();
             if let Some(gap) = gaps.into_iter().next() {
                 compiler.mentions[template.get()] = Default::default();

@@ -52,6 +52,7 @@ impl NodeDef {
             light: None,
             camera: None,
             is_solid: false,
+            is_constrained: false,
             body: None,
             system_keys: SystemKeys::default(),
             is_movable: false,

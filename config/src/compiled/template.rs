@@ -131,6 +131,8 @@ pub struct NodeDef {
     pub is_solid: bool,
     /// The kind of its body, if it has one.
     pub body: Option<BodyKind>,
+    /// Whether it is a dynamic body that a constraint of its object is on.
+    pub is_constrained: bool,
     /// What the systems have compiled its keys to.
     pub system_keys: crate::SystemKeys,
     /// Whether a group can move it. It is only worked out for a scene with a navmesh.
@@ -267,6 +269,10 @@ pub struct Zone {
     pub follows_range: bool,
     /// Who counts.
     pub detects: Vec<Detect>,
+    /// Whether one counts as soon as its colliders overlap the zone, rather than by its Root.
+    pub tests_overlap: bool,
+    /// Whether `enter` and `leave` run for each that comes or goes.
+    pub runs_for_each: bool,
     /// Run when the first comes inside.
     pub enter: Tags,
     /// Run when the last has gone.
@@ -399,6 +405,11 @@ impl Template {
     /// Whether a system says where a node is, unless a group poses it.
     pub fn is_loose(&self, node: NodeIndex) -> bool {
         self.is_dynamic(node) || (node == NodeIndex::ROOT && self.walks)
+    }
+
+    /// Whether any of its nodes is tagged `#Grab`.
+    pub fn can_be_grabbed(&self) -> bool {
+        self.nodes.values().any(|node| node.marks.contains(&crate::tag::Special::Grab))
     }
 
     /// A group's declaration.

@@ -90,6 +90,12 @@ pub struct Interactor {
     pub prompt_anchor: PromptAnchor,
     /// Added to the anchor, in world axes.
     pub prompt_offset: [f32; 3],
+    /// The kilograms of the heaviest body that it can grab. Default 50.
+    pub grab_mass: f32,
+    /// Metres from the eye at which it holds a body. Default 1.5.
+    pub hold_distance: f32,
+    /// Metres a second. Default 8.
+    pub throw_speed: f32,
     /// With a controller. Default `camera_view`.
     pub direction_source: DirectionSource,
     /// With a controller. Default `auto`.
@@ -106,6 +112,9 @@ impl Default for Interactor {
             eye: [0.0; 3],
             prompt_anchor: PromptAnchor::Point,
             prompt_offset: [0.0; 3],
+            grab_mass: 50.0,
+            hold_distance: 1.5,
+            throw_speed: 8.0,
             direction_source: Default::default(),
             view_mode: Default::default(),
             focus_trigger: Default::default(),

@@ -369,7 +369,7 @@ CueworkStatus cuework_events(struct CueworkSimulation simulation, const struct C
 // Turns "action_tick" events on or off for the objects whose names fit `objects`, which may hold "*" and "?".
 CueworkStatus cuework_subscribe_action_ticks(struct CueworkSimulation simulation, const char *objects, bool on);
 
-// Answers a "query", "evaluate", "raycast" or "find_path" at once, and lends the answer in JSON: "null" for nothing.
+// Answers a read, such as a "query" or a "raycast", at once, and lends the answer in JSON: "null" for nothing.
 CueworkStatus cuework_read(struct CueworkSimulation simulation, const char *json, const char **reply);
 
 // Serves the tracing dashboard at a loopback address such as "127.0.0.1:0", and lends its URL as `cuework_read` does.

@@ -236,7 +236,7 @@ pub unsafe extern "C" fn cuework_subscribe_action_ticks(
     })
 }
 
-/// Answers a "query", "evaluate", "raycast" or "find_path" at once, and lends the answer in JSON: "null" for nothing.
+/// Answers a read, such as a "query" or a "raycast", at once, and lends the answer in JSON: "null" for nothing.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cuework_read(
     simulation: CueworkSimulation,

@@ -158,7 +158,7 @@ impl Simulation {
         })
     }
 
-    /// Answers a `query`, `evaluate`, `raycast` or `find_path` at once.
+    /// Answers a `query`, `evaluate`, `raycast`, `shape_cast`, `overlap` or `find_path` at once.
     fn read<'py>(&self, py: Python<'py>, query: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
         let query = to_command(query)?;
         to_python(py, &self.with(py, |world| world.read(query))?)

@@ -9,9 +9,10 @@ use crate::command::Query;
 use crate::{Event, EventKind, NodeId, Pose, Reply, Simulation};
 
 /// Each event that begins something, and those that end it.
-const PAIRS: [(&str, &[&str]); 6] = [
+const PAIRS: [(&str, &[&str]); 7] = [
     ("action_started", &["action_completed", "action_stopped"]),
     ("collision_enter", &["collision_exit"]),
+    ("zone_entered", &["zone_left"]),
     ("grabbed", &["released"]),
     ("input_pressed", &["input_released"]),
     ("sound_started", &["sound_ended"]),
@@ -30,6 +31,10 @@ impl EventPairs {
         };
         let mut key = as_printed(event);
         key["event"] = (*start).into();
+        // These say how a touch began, and its end does not repeat them.
+        if let Some(fields) = key.as_object_mut() {
+            fields.retain(|field, _| !["impulse", "point", "normal"].contains(&field.as_str()));
+        }
         let key = key.to_string();
         match self.0.remove(&key).unwrap_or(0).checked_add_signed(if name == *start { 1 } else { -1 }) {
             None => return Err(format!("{} ends what has not begun", as_printed(event))),

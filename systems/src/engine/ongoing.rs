@@ -13,7 +13,11 @@ pub type Ongoing = [EventKind; 2];
 
 /// The entries of `all` that `others` lacks, counting repeats.
 fn without(all: &[Ongoing], others: &[Ongoing]) -> Vec<Ongoing> {
-    let (key, mut counts) = (|[start, _]: &Ongoing| as_printed(start).to_string(), BTreeMap::new());
+    // A touch is the same one, however hard it began.
+    let key = |[start, end]: &Ongoing| {
+        as_printed(if matches!(start, EventKind::CollisionEnter { .. }) { end } else { start }).to_string()
+    };
+    let mut counts = BTreeMap::new();
     others.iter().for_each(|other| *counts.entry(key(other)).or_insert(0) += 1);
     let is_extra = |own: &&Ongoing| *counts.entry(key(own)).and_modify(|count| *count -= 1).or_insert(-1) < 0;
     all.iter().filter(is_extra).cloned().collect()

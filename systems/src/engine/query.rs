@@ -85,6 +85,7 @@ fn view_actors(store: &ActorStore, owner: ObjectRef<'_>) -> ObjectView {
         script_failed: template.script.map(|_| owner.script(store.scene()).is_none()),
         body: None,
         character: None,
+        constraints: Named::default(),
         agent: None,
         controller: None,
         joints: Named::default(),

@@ -6,13 +6,14 @@ use cuework_actors::inspect::Attempt;
 use cuework_actors::protocol::{NodeRef, ObjectId};
 use cuework_actors::store::ObjectRef;
 use cuework_config::command::{Interact, Teleport, TypeKey};
+use cuework_config::model::Interactor;
 use cuework_config::{Bounds, NodeIndex};
 use glam::Vec3;
 
 use super::terrain::{Stand, Terrain, spread};
 use super::{Explorer, Outcome, Rules, Standing};
 use crate::Engine;
-use crate::physics::{MAX_GRAB_MASS, Solid};
+use crate::physics::Solid;
 use crate::protocol::Command;
 use crate::senses::{zone_bounds, zone_holds};
 
@@ -103,9 +104,15 @@ fn counts(zone: ObjectRef<'_>, visitor: ObjectRef<'_>, engine: &Engine) -> bool 
 
 /// The objects that can be picked up, and that some zone looks out for.
 pub(super) fn portables(engine: &Engine) -> impl Iterator<Item = ObjectRef<'_>> {
-    engine.store().objects().filter(|body| {
+    let strengths =
+        engine.scene().templates.iter().filter_map(|template| Some(template.interactor.as_ref()?.grab_mass));
+    let limit = strengths.reduce(f32::max).unwrap_or(Interactor::default().grab_mass);
+    engine.store().objects().filter(move |body| {
         let mass = body.template.node(NodeIndex::ROOT).keys::<Solid>().and_then(|solid| Some(solid.body?.mass));
-        body.template.is_detected && body.can_be_grabbed() && mass.is_none_or(|mass| mass <= MAX_GRAB_MASS)
+        body.template.is_detected
+            && body.can_be_grabbed()
+            && !body.template.node(NodeIndex::ROOT).is_constrained
+            && mass.is_none_or(|mass| mass <= limit)
     })
 }
 

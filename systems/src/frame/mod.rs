@@ -75,7 +75,11 @@ pub(crate) fn copy(world: World<'_>, texts: Vec<TextDraw>, player: u8, overlays:
         .as_ref()
         .map(|&(owner, _)| owner)
         .or_else(|| objects.iter().copied().find(|owner| owner.template.interactor.is_some()));
-    frame.prompt = viewer.and_then(|viewer| store.view_interactor(viewer)).and_then(|view| {
+    frame.prompt = viewer.and_then(|viewer| {
+        let mut view = store.view_interactor(viewer)?;
+        if let Some(physics) = world.system::<crate::physics::Physics>() {
+            physics.offer_grab(store, viewer, &mut view);
+        }
         let focus = view.focus.filter(|focus| !focus.choices.is_empty())?;
         let chosen = driven.map_or(0, |(_, view)| view.choice as usize).min(focus.choices.len() - 1);
         Some(Prompt { position: focus.prompt_position.into(), choices: focus.choices, chosen, confirm: view.confirm })

@@ -11,7 +11,7 @@ use glam::Vec3;
 use super::wireframe::Wireframe;
 use crate::animation::Animation;
 use crate::navigation::Navigation;
-use crate::physics::{Character, Form, Solid};
+use crate::physics::{Character, Constraint, ConstraintKind, Form, Physics, Solid, constraints_of};
 use crate::system::World;
 
 const GREEN: Vec3 = Vec3::new(0.1, 0.9, 0.15);
@@ -23,6 +23,8 @@ const CYAN: Vec3 = Vec3::new(0.05, 0.85, 0.9);
 const VIOLET: Vec3 = Vec3::new(0.75, 0.25, 1.0);
 /// Metres across a mark.
 const MARK: f32 = 0.05;
+/// Metres from a constraint's anchor at which its axis and limits are drawn.
+const REACH: f32 = 0.3;
 
 fn wireframe(frame: &mut Frame, color: Vec3) -> Wireframe<'_> {
     Wireframe { frame, space: Transform::IDENTITY, color }
@@ -60,7 +62,8 @@ pub(super) fn draw(
             Overlay::ViewCone => view_cone(owner, frame),
             Overlay::LineOfSight => lines_of_sight(owner, all, world, frame),
             Overlay::Gates | Overlay::Tags => wires(owner, overlay == Overlay::Gates, viewer, store, frame),
-            Overlay::Colliders => colliders(owner, frame),
+            Overlay::Colliders => colliders(owner, world, frame),
+            Overlay::Constraints => constraints(owner, world, frame),
             Overlay::Skeleton => skeletons(owner, world, frame),
             Overlay::Paths | Overlay::Ghosts => {
                 store
@@ -148,10 +151,59 @@ fn wires(owner: ObjectRef<'_>, are_gates: bool, viewer: Option<ObjectRef<'_>>, s
     }
 }
 
-fn colliders(owner: ObjectRef<'_>, frame: &mut Frame) {
-    if let Some(spec) = owner.template.keys::<Character>() {
-        let center = owner.world(NodeIndex::ROOT).position + Vec3::Y * spec.height / 2.0;
-        wireframe(frame, CYAN).shape(Shape::Capsule { radius: spec.radius, height: spec.height }, center);
+fn constraints(owner: ObjectRef<'_>, world: World<'_>, frame: &mut Frame) {
+    let Some(physics) = world.system::<Physics>() else { return };
+    for (index, (name, spec)) in constraints_of(owner.template) {
+        let Some([own, other]) = physics.constraint_frames(owner.id, index) else { continue };
+        let mut line = wireframe(frame, YELLOW);
+        line.diamond(own.position, MARK);
+        line.diamond(other.position, MARK);
+        line.line(own.position, other.position);
+        line.label(own.position, format!("{}/{name}", owner.name()));
+        freedom(spec, &mut Wireframe { frame, space: other, color: CYAN });
+        if spec.kind == ConstraintKind::Hinge {
+            Wireframe { frame, space: own, color: YELLOW }.line(Vec3::ZERO, Vec3::Y * REACH);
+        }
+    }
+}
+
+/// What a constraint leaves free, in the frame of its other end, whose X is its axis.
+fn freedom(spec: &Constraint, wireframe: &mut Wireframe<'_>) {
+    let at = |degrees: f32| {
+        let (sin, cos) = libm::sincosf(degrees.to_radians());
+        Vec3::new(0.0, cos, sin) * REACH
+    };
+    match (spec.kind, spec.limits) {
+        (ConstraintKind::Hinge, limits) => {
+            wireframe.line(Vec3::X * -REACH, Vec3::X * REACH);
+            let [least, most] = limits.filter(|[least, most]| most - least < 360.0).unwrap_or([0.0, 360.0]);
+            let arc = (0..=24u8).map(|step| at(least + (most - least) * f32::from(step) / 24.0));
+            wireframe.path([Vec3::ZERO].into_iter().chain(arc).chain([Vec3::ZERO]));
+        }
+        (ConstraintKind::Slider, limits) => {
+            let ends = limits.unwrap_or([-REACH, REACH]).map(|end| Vec3::X * end);
+            wireframe.line(ends[0], ends[1]);
+            for end in ends.into_iter().filter(|_| limits.is_some()) {
+                wireframe.circle(end, [Vec3::Y * MARK, Vec3::Z * MARK]);
+            }
+        }
+        (ConstraintKind::Ball, Some([_, swing])) => {
+            let (centre, radius) = (Vec3::X * at(swing).y, at(swing).z);
+            wireframe.circle(centre, [Vec3::Y * radius, Vec3::Z * radius]);
+            for side in [Vec3::Y, Vec3::Z, Vec3::NEG_Y, Vec3::NEG_Z] {
+                wireframe.line(Vec3::ZERO, centre + side * radius);
+            }
+        }
+        (ConstraintKind::Ball, None) => wireframe.sphere(Vec3::ZERO, 2.0 * MARK),
+        _ => {}
+    }
+}
+
+fn colliders(owner: ObjectRef<'_>, world: World<'_>, frame: &mut Frame) {
+    if let Some((spec, physics)) = owner.template.keys::<Character>().zip(world.system::<Physics>()) {
+        let height = physics.stature(owner.id, spec);
+        let center = owner.world(NodeIndex::ROOT).position + Vec3::Y * height / 2.0;
+        wireframe(frame, CYAN).shape(Shape::Capsule { radius: spec.radius, height }, center);
     }
     for node in owner.template.declared_nodes().filter(|&node| owner.is_enabled(node)) {
         let Some((solid, form)) =

@@ -57,7 +57,11 @@ pub struct ControllerDef {
     pub next_choice: Option<usize>,
     pub grab: Option<usize>,
     pub throw: Option<usize>,
+    pub sprint: Option<usize>,
+    pub crouch: Option<usize>,
     pub speed: f32,
+    pub sprint_speed: f32,
+    pub crouch_speed: f32,
     pub jump_speed: f32,
     pub camera: CameraMode,
     pub camera_distance: f32,
@@ -151,6 +155,8 @@ fn input_action(
     let (input, name) = (input_def(&builder.compiler.settings), written.cloned().unwrap_or_else(|| default.into()));
     match input.actions.get_full(&name) {
         Some((index, _, &declared)) if declared == kind => return Some(index),
+        // A game may well have an axis of its own by these names, such as a trigger's.
+        Some(_) if written.is_none() && matches!(default, "Sprint" | "Crouch") => {}
         Some(_) => {
             let help = format!("declare it as \"{}\", or name another action", kind.word());
             builder.refuse(Code::BadValue, at.span(), format!("the input action `{name}` is of the wrong kind"), help);
@@ -179,6 +185,8 @@ pub(super) fn controller(builder: &mut Builder<'_, '_>, spec: &ControllerKeys, a
         written.unwrap_or(default)
     };
     let (speed, jump_speed) = (number("speed", spec.speed, 4.0), number("jump_speed", spec.jump_speed, 4.5));
+    let sprint_speed = number("sprint_speed", spec.sprint_speed, (1.75 * speed).min(MAX_SPEED));
+    let crouch_speed = number("crouch_speed", spec.crouch_speed, speed / 2.0);
     let camera_distance = number("camera_distance", spec.camera_distance, 4.0);
     let mut axes = |key, written: &Option<[Name; 2]>, defaults: [&str; 2]| {
         [0, 1].map(|axis| {
@@ -198,8 +206,10 @@ pub(super) fn controller(builder: &mut Builder<'_, '_>, spec: &ControllerKeys, a
         ("next_choice", &spec.next_choice, "Next"),
         ("grab", &spec.grab, "Grab"),
         ("throw", &spec.throw, "Throw"),
+        ("sprint", &spec.sprint, "Sprint"),
+        ("crouch", &spec.crouch, "Crouch"),
     ];
-    let [jump, operate, next_choice, grab, throw] = buttons.map(|(key, written, default)| {
+    let [jump, operate, next_choice, grab, throw, sprint, crouch] = buttons.map(|(key, written, default)| {
         input_action(builder, written.as_ref(), default, ActionKind::Button, &at.key(key))
     });
     let head = builder.template.keys::<Character>().map_or(Vec3::ZERO, |character| Vec3::Y * character.height * 0.92);
@@ -213,7 +223,11 @@ pub(super) fn controller(builder: &mut Builder<'_, '_>, spec: &ControllerKeys, a
         next_choice,
         grab,
         throw,
+        sprint,
+        crouch,
         speed,
+        sprint_speed,
+        crouch_speed,
         jump_speed,
         camera: spec.camera,
         camera_distance,

@@ -24,6 +24,10 @@ fn orientation(yaw: f32, pitch: f32) -> Quat {
     Quat::from_rotation_y(yaw) * Quat::from_rotation_x(pitch)
 }
 
+fn eye(owner: ObjectRef<'_>, def: &ControllerDef) -> Vec3 {
+    owner.world(NodeIndex::ROOT).point(def.eye) - Vec3::Y * owner.eye_drop()
+}
+
 impl ControllerState {
     /// What the camera turns about.
     pub fn pivot(&self, owner: ObjectRef<'_>, def: &ControllerDef) -> Vec3 {
@@ -32,15 +36,15 @@ impl ControllerState {
         } else {
             Vec3::ZERO
         };
-        owner.world(NodeIndex::ROOT).point(def.eye) + shoulder
+        eye(owner, def) + shoulder
     }
 
     fn camera(&self, owner: ObjectRef<'_>, def: &ControllerDef, physics: Option<&Physics>) -> (Vec3, Quat) {
         let root = owner.world(NodeIndex::ROOT);
         if def.camera == CameraMode::FirstPerson {
-            return (root.point(def.eye), orientation(facing(root.rotation), self.pitch));
+            return (eye(owner, def), orientation(facing(root.rotation), self.pitch));
         }
-        let (eye, rotation) = (root.point(def.eye), orientation(self.yaw, self.pitch));
+        let (eye, rotation) = (eye(owner, def), orientation(self.yaw, self.pitch));
         let (way, length) =
             (self.pivot(owner, def) + rotation * Vec3::Z * def.camera_distance - eye).normalize_and_length();
         let wall = physics.and_then(|physics| physics.sight(eye, way, length + WALL_GAP, [owner.id; 2]));

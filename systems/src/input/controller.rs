@@ -51,7 +51,8 @@ impl ControllerState {
             axes(def.look)
                 .map(|(stick, mouse)| (stick * def.stick_speed * seconds + mouse * def.mouse_speed).to_radians()),
         );
-        let is_using = def.operate.is_some_and(|action| player.value(action) != 0.0);
+        let is_down = |action: Option<usize>| action.is_some_and(|action| player.value(action) != 0.0);
+        let is_using = is_down(def.operate);
         // A hold frames once, and gives the camera back to a player who looks away.
         let holds = owner.template.interactor.as_ref().is_some_and(|spec| spec.focus_trigger == FocusTrigger::Hold);
         self.is_engaged &= !holds || look == Vec2::ZERO;
@@ -62,7 +63,16 @@ impl ControllerState {
 
         let [right, forward] =
             axes(def.walk).map(|(bounded, mouse)| if self.typing.is_some() { 0.0 } else { bounded + mouse });
-        let walk = Quat::from_rotation_y(self.yaw) * Vec3::new(right, 0.0, -forward).clamp_length_max(1.0) * def.speed;
+        let crouches = owner.template.is_character && self.typing.is_none() && is_down(def.crouch);
+        if std::mem::replace(&mut self.crouches, crouches) != crouches {
+            context.send::<Physics>(owner.id, PhysicsMail::Crouch(crouches));
+        }
+        let speed = match (crouches || owner.eye_drop() > 0.0, is_down(def.sprint)) {
+            (true, _) => def.crouch_speed,
+            (false, true) => def.sprint_speed,
+            (false, false) => def.speed,
+        };
+        let walk = Quat::from_rotation_y(self.yaw) * Vec3::new(right, 0.0, -forward).clamp_length_max(1.0) * speed;
         let rotation = match def.camera {
             CameraMode::FirstPerson => turn_towards(root.rotation, self.yaw, f32::MAX),
             CameraMode::ThirdPerson if walk == Vec3::ZERO => root.rotation,
@@ -123,6 +133,10 @@ impl ControllerState {
         let (focus, name) = (store.focus(owner), owner.name());
         if action == def.operate {
             self.is_engaged |= is_down && focus.is_some();
+            if is_down && store.grab_focus(owner).is_some() {
+                let physics = context.world().system::<Physics>()?;
+                return physics.grab_target(store, owner).is_ok().then(|| Grab::new(name).into());
+            }
             if let Some((surface, runs)) =
                 focus.filter(|_| is_down).and_then(|focus| Some((focus.owner.id, focus.typing?)))
             {

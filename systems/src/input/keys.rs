@@ -97,8 +97,16 @@ pub struct ControllerKeys {
     pub grab: Option<Name>,
     /// Default `Throw`.
     pub throw: Option<Name>,
+    /// Held to go faster. Default `Sprint`.
+    pub sprint: Option<Name>,
+    /// Held to crouch. Default `Crouch`.
+    pub crouch: Option<Name>,
     /// Metres a second. Default 4.
     pub speed: Option<f32>,
+    /// Metres a second. Default: 1.75 times `speed`.
+    pub sprint_speed: Option<f32>,
+    /// Metres a second. Default: half of `speed`.
+    pub crouch_speed: Option<f32>,
     /// Metres a second, upwards. Default 4.5.
     pub jump_speed: Option<f32>,
     /// Default `first_person`.

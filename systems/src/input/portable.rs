@@ -40,6 +40,8 @@ struct Controller {
     typing: Option<String>,
     walk: [f32; 3],
     aim: [f32; 3],
+    #[serde(default)]
+    crouches: bool,
 }
 
 fn spell(device: Device, buttons: Buttons) -> Vec<String> {
@@ -83,6 +85,7 @@ impl Portable {
                 typing: controller.typing.and_then(|surface| names.object(surface)),
                 walk: controller.walk.into(),
                 aim: controller.aim.into(),
+                crouches: controller.crouches,
             })
         });
         Self { players: players.collect(), controllers: controllers.collect() }
@@ -133,6 +136,7 @@ impl Portable {
                 typing: saved.typing.as_ref().and_then(|surface| find_object(store, surface)),
                 walk: saved.walk.into(),
                 aim: saved.aim.into(),
+                crouches: saved.crouches,
             };
             input.state.controllers.insert(owner.id, controller);
         }

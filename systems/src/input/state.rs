@@ -63,6 +63,8 @@ pub(super) struct ControllerState {
     /// The velocity and aim that it last asked for. It only asks again on a change, so a host's commands hold meanwhile.
     pub walk: Vec3,
     pub aim: Vec3,
+    /// Whether it has asked its character to crouch.
+    pub crouches: bool,
 }
 
 impl State {

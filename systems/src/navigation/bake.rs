@@ -45,7 +45,7 @@ fn gather(store: &ActorStore) -> TriMesh {
                 .template
                 .node(node)
                 .keys::<Solid>()
-                .filter(|solid| !solid.is_trigger && is_scenery(store, owner, node));
+                .filter(|solid| solid.meets_characters() && is_scenery(store, owner, node));
             let Some(mesh) = solid.and_then(|solid| solid.form.as_ref()).map(triangles) else { continue };
             let (pose, first) = (owner.world(node), world.vertices.len() as u32);
             let is_mirrored = pose.scale.element_product() < 0.0;

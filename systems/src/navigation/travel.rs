@@ -249,7 +249,9 @@ impl Journey<'_, '_> {
             self.context.send::<Physics>(self.owner.id, PhysicsMail::Walk(self.agent.velocity));
         }
         let Some(spot) = spot.filter(|_| motion != Vec3::ZERO) else { return };
-        let rotation = turn_towards(root.rotation, yaw_of(motion), self.spec.turn_rate.to_radians() * seconds);
+        // Mirrored along Z, its front is at the back of its rotation.
+        let heading = yaw_of(motion * root.scale.z.signum());
+        let rotation = turn_towards(root.rotation, heading, self.spec.turn_rate.to_radians() * seconds);
         let mut position = root.position;
         if !is_character {
             // The mesh only roughly follows the floor.

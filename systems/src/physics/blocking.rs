@@ -6,7 +6,8 @@ use cuework_config::{NodeIndex, Transform};
 use rapier3d::parry::query;
 use rapier3d::prelude::*;
 
-use super::shapes::build;
+use super::filter::Filter;
+use super::shapes::of_form;
 use super::state::{Label, State, pose_of};
 use super::{Character, Physics, Solid};
 
@@ -39,7 +40,7 @@ impl Physics {
             let mover = &self.state.sets.colliders[handle];
             let next =
                 store.lineage(at, index).fold(Transform::IDENTITY, |below, above| next_local(above).then(&below));
-            let grown = (!next.scale.abs_diff_eq(part.scale, 1e-6)).then(|| build(form, next.scale, false));
+            let grown = (!next.scale.abs_diff_eq(part.scale, 1e-6)).then(|| of_form(form, next.scale));
             let shape = grown.as_deref().unwrap_or(mover.shape());
             let next = (pose_of(&next), shape);
             mover.is_enabled()
@@ -66,10 +67,9 @@ impl Physics {
             .filter_map(|(&id, _)| store.get(id))
             .flat_map(|owner| owner.template.node_indices().filter_map(move |node| parts.get(&owner.id.node(node))));
         parts.any(|part| {
-            let body = part
-                .collider
-                .map(|handle| &sets.colliders[handle])
-                .filter(|body| body.is_enabled() && !body.is_sensor());
+            let body = part.collider.map(|handle| &sets.colliders[handle]).filter(|body| {
+                body.is_enabled() && !body.is_sensor() && Filter::new(&self.state, store).meet(mover, body)
+            });
             body.is_some_and(|body| {
                 let place = sets.bodies[part.body].next_position();
                 let contact =
@@ -102,7 +102,7 @@ impl Physics {
             };
             let is_riding = moves(who) || walker.ground.is_some_and(|ground| moves(ground.node));
             !is_riding
-                && !probe.is_own(mover)
+                && probe.meets(mover)
                 && contact(&next, shape).is_some_and(|then| {
                     !probe.is_walkable(then.normal1)
                         && contact(mover.position(), mover.shape()).is_none_or(|now| then.dist < now.dist - 1e-5)

@@ -54,9 +54,10 @@ impl Physics {
         let found = query.intersect_aabb_conservative(area).filter_map(|(_, collider)| collider.parent());
         let is_free = |node: &NodeRef| {
             state.parts[node].role == Role::Dynamic
+                && !state.sets.is_constrained(state.parts[node].body)
                 && !state.posed.contains(node)
                 && state.cargo.get(node).is_none_or(|load| load.is_ending)
-                && !state.grips.values().any(|held| held == node)
+                && !state.is_held(*node)
         };
         let mut bodies: Vec<_> =
             found.map(|body| Label::from_bits(state.sets.bodies[body].user_data).node).filter(is_free).collect();

@@ -32,7 +32,7 @@ pub(super) fn set_velocity(body: &mut RigidBody, velocity: Vec3) {
 /// Applies an impulse, unless it would give the body or the point that it acts on an absurd speed.
 fn checked_push(body: &mut RigidBody, impulse: Vec3, point: Option<Vec3>) -> Outcome {
     let mut trial = body.clone();
-    push(&mut trial, impulse, point);
+    trial.apply_impulse_at_point(impulse, point.unwrap_or(body.center_of_mass()), false);
     check_speed(trial.linvel()).and(check_speed(trial.velocity_at_point(point.unwrap_or(trial.center_of_mass()))))?;
     push(body, impulse, point);
     Ok(())
@@ -40,12 +40,13 @@ fn checked_push(body: &mut RigidBody, impulse: Vec3, point: Option<Vec3>) -> Out
 
 impl Physics {
     pub(super) fn carry_out(&mut self, command: &PhysicsCommand, context: &mut SystemContext<'_>) -> Outcome {
-        use PhysicsCommand::{ApplyImpulse, Grab, Hit, MoveTo, Release, SetVelocity, Throw};
+        use PhysicsCommand::{ApplyImpulse, Grab, Hit, MoveTo, Release, SetMotor, SetVelocity, Throw};
         let owner = context.store.require(command.object().expect("every command for physics names an object"))?;
         let (name, is_hosted) = (owner.name(), is_hosted(owner.template));
         let immovable = || format!("`{name}` cannot be moved; give it a dynamic `body` or a `character`");
         match command {
             Hit(hit) => self.hit(hit, owner, context),
+            SetMotor(set) => self.set_motor(set, owner),
             MoveTo(order) if is_hosted => self.move_to(order, owner),
             MoveTo(_) => Err(format!(
                 "`{name}` is not the host's; give its `body` or `character` `owner = \"host\"`, or use `teleport`"

@@ -5,9 +5,12 @@ use cuework_actors::store::{ActorStore, ObjectRef};
 use glam::Vec3;
 use rapier3d::prelude::{Pose, RigidBodyType};
 
-use super::shapes::build;
+use super::shapes::{build, size_of};
 use super::state::{Part, Role, pose_of};
 use super::{Physics, Solid};
+
+/// Metres a second.
+const ABSURD_SPEED: f32 = 1e6;
 
 /// How a node got to where it is.
 #[derive(Clone, Copy, PartialEq)]
@@ -46,6 +49,10 @@ impl Physics {
         let sets = &mut self.state.sets;
         match motion {
             _ if *sets.bodies[part.body].next_position() == pose => {}
+            // At such a speed, a contact would overflow the solver.
+            _ if sets.track(part.body).travel(&pose) > ABSURD_SPEED * self.parameters.dt => {
+                sets.jump(part.body, pose, &self.parameters);
+            }
             Motion::Jump => sets.jump(part.body, pose, &self.parameters),
             Motion::Sweep => {
                 let body = &mut sets.bodies[part.body];
@@ -62,6 +69,7 @@ impl Physics {
         if sets.colliders[handle].position_wrt_parent().is_some_and(|offset| !is_near(&pose, &(body * *offset))) {
             sets.colliders[handle].set_position_wrt_parent(body.inv_mul(&pose));
             sets.refresh(handle, &self.parameters);
+            self.weigh_again(store, above);
         }
     }
 
@@ -69,9 +77,15 @@ impl Physics {
     fn follow_form(&mut self, store: &ActorStore, owner: ObjectRef<'_>, node: NodeRef, part: Part) {
         let (sets, scale, is_enabled) =
             (&mut self.state.sets, owner.world(node.node).scale, owner.is_enabled(node.node));
+        if (is_enabled, scale) == (part.is_enabled, part.scale) {
+            return;
+        }
         if part.role == Role::Dynamic && sets.bodies[part.body].is_enabled() != is_enabled {
             sets.bodies[part.body].set_enabled(is_enabled);
+            sets.switch_joints(part.body);
         }
+        let part = Part { is_enabled, ..part };
+        self.state.parts.insert(node, part);
         let Some(handle) = part.collider else { return };
 
         let is_switched = sets.colliders[handle].is_enabled() != is_enabled;
@@ -79,28 +93,34 @@ impl Physics {
             sets.colliders[handle].set_enabled(is_enabled);
         }
         let solid = owner.template.node(node.node).keys::<Solid>();
-        let resized = solid.and_then(|solid| solid.form.as_ref()).filter(|_| !scale.abs_diff_eq(part.scale, 1e-4));
+        let form = solid.and_then(|solid| Some((solid, solid.form.as_ref()?)));
+        let resized = form.filter(|_| !scale.abs_diff_eq(part.scale, 1e-4));
         if let Some(form) = resized {
-            sets.colliders[handle].set_shape(build(form, scale, part.role != Role::Scenery));
+            let growth = size_of(form.1, scale) / size_of(form.1, part.scale);
+            self.resize(handle, build(form, scale, part.role != Role::Scenery), growth, store);
             self.state.parts.insert(node, Part { scale, ..part });
+            self.state.sets.measure(part.body);
         }
         if is_switched || resized.is_some() {
-            sets.refresh(handle, &self.parameters);
+            self.state.sets.refresh(handle, &self.parameters);
             self.weigh_again(store, if let Role::Attached(above) = part.role { above } else { node });
         }
     }
 
     /// Moves an object's bodies and character, and those of the objects under it, to where their nodes are.
     pub(super) fn teleport(&mut self, store: &ActorStore, object: ObjectId) {
-        let moved = store.subtree(object.root());
+        let (moved, mut leaps) = (store.subtree(object.root()), Vec::new());
         for &(owner, node) in &moved {
             if let Some(part) =
                 self.state.parts.get(&owner.id.node(node)).filter(|part| !matches!(part.role, Role::Attached(_)))
             {
-                self.state.sets.jump(part.body, pose_of(&owner.world(node)), &self.parameters);
+                let (body, pose) = (part.body, pose_of(&owner.world(node)));
+                leaps.push((body, pose * self.state.sets.bodies[body].position().inverse()));
+                self.state.sets.jump(body, pose, &self.parameters);
                 self.drop_cargo(owner.id.node(node));
             }
         }
+        self.take_along(&leaps);
         // Whoever stood on it stays behind.
         for walker in self.state.walkers.values_mut() {
             walker.ground.take_if(|ground| moved.iter().any(|&(owner, node)| owner.id.node(node) == ground.node));
@@ -108,8 +128,9 @@ impl Physics {
         for &(owner, node) in moved.iter().filter(|(_, node)| *node == cuework_config::NodeIndex::ROOT) {
             self.put_character(owner, owner.world(node).position);
             if let Some(walker) = self.state.walkers.get_mut(&owner.id) {
-                walker.rise = 0.0;
+                (walker.rise, walker.drift) = (0.0, Vec3::ZERO);
             }
+            self.teleport_constraints(store, owner.id);
             self.find_footing(store, owner);
         }
     }

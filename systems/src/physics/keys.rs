@@ -1,12 +1,15 @@
 //! The keys of bodies, colliders and characters.
 
+use std::sync::Arc;
+
 use cuework_config::compile::{Builder, Compiler, KeyPlace};
 use cuework_config::doc::At;
-use cuework_config::model::BodyKind;
+use cuework_config::model::{BodyKind, Table};
 use cuework_config::{Code, KeyHooks, Name, NodeDef, NodeIndex};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::constraints::keys::{self as constraints, ConstraintKeys};
 use super::solids;
 use crate::system::{KeyCompiler, KeySet, decode_keys};
 
@@ -30,6 +33,14 @@ struct ObjectKeys {
     hit_ray_length: Option<f32>,
 }
 
+/// What physics adds to an object whose variables are known.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct ConstraintTable {
+    /// Hinges, sliders, ropes and springs, by name.
+    constraints: Table<ConstraintKeys>,
+}
+
 /// What physics adds to a node.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -40,9 +51,14 @@ pub(super) struct NodeKeys {
     pub collider: Option<Collider>,
     /// Whether its collider only reports what overlaps it. Default false.
     pub trigger: bool,
-    /// Any name, which a raycast may select by. Default `world_static`.
+    /// Any name, which `collides_with` and a raycast may select by. Default `world_static`.
     pub channel: Option<Name>,
+    /// The channels that it meets. Characters are on `character`. Default: all.
+    pub collides_with: Option<Vec<Name>>,
 }
+
+/// Root's `collides_with`, for its character.
+pub(super) struct CharacterMeets(pub Arc<[Name]>);
 
 /// How bodies move in the whole scene.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -123,7 +139,7 @@ pub enum Collider {
         /// From end to end.
         height: f32,
     },
-    /// The triangles of an OBJ file. On a dynamic body, their convex hull.
+    /// The triangles of an OBJ file. On a dynamic body, convex pieces that keep its hollows.
     Mesh(String),
     /// The convex hull of an OBJ file.
     Convex(String),
@@ -137,6 +153,8 @@ pub struct Character {
     pub radius: f32,
     /// At least twice the radius. Default 1.8.
     pub height: f32,
+    /// While it crouches: at least twice the radius, and at most `height`. Default: 0.6 of `height`.
+    pub crouch_height: Option<f32>,
     /// The steepest ground that it stands on, in degrees below 90. Default 45.
     pub slope_limit: f32,
     /// The highest ledge that it walks onto. Default 0.4.
@@ -151,11 +169,23 @@ pub struct Character {
     pub owner: Owner,
 }
 
+impl Character {
+    /// How tall it is, as it stands or crouches.
+    pub fn stature(&self, is_crouching: bool) -> f32 {
+        if is_crouching {
+            self.crouch_height.unwrap_or((0.6 * self.height).max(2.0 * self.radius))
+        } else {
+            self.height
+        }
+    }
+}
+
 impl Default for Character {
     fn default() -> Self {
         Self {
             radius: 0.3,
             height: 1.8,
+            crouch_height: None,
             slope_limit: 45.0,
             step_height: 0.4,
             skin_width: 0.02,
@@ -193,6 +223,7 @@ impl KeyCompiler for PhysicsKeys {
         vec![
             KeySet::of::<SceneKeys>(KeyPlace::Scene),
             KeySet::of::<ObjectKeys>(KeyPlace::Object),
+            KeySet::of::<ConstraintTable>(KeyPlace::Object),
             KeySet::of::<NodeKeys>(KeyPlace::Node),
         ]
     }
@@ -216,15 +247,29 @@ impl KeyHooks for PhysicsKeys {
     fn after_nodes(&self, builder: &mut Builder<'_, '_>, at: &At<'_>) {
         let ObjectKeys { character: spec, hit_type, hit_ray_length } = decode_keys(builder.compiler, at);
         solids::default_forms(builder);
+        solids::inherit_channels(&mut builder.template);
         if let Some(spec) = spec {
             character(builder, spec, &at.key("character"));
         }
+        let is_idle =
+            builder.template.keys::<CharacterMeets>().is_some() && !builder.template.is_physical(NodeIndex::ROOT);
+        builder.compiler.require(!is_idle, at, "collides_with", solids::ONLY_ON_SOLIDS);
         solids::check_hosted_nodes(builder, at);
         if hit_type != HitType::Root || hit_ray_length.is_some() {
             let rule = HitRule { kind: hit_type, ray_length: hit_ray_length.unwrap_or(HitRule::default().ray_length) };
             builder.compiler.require(rule.ray_length > 0.0, at, "hit_ray_length", "metres above 0");
             builder.template.system_keys.insert(rule);
         }
+    }
+
+    fn object(&self, builder: &mut Builder<'_, '_>, at: &At<'_>) {
+        let table: ConstraintTable = decode_keys(builder.compiler, at);
+        constraints::compile(builder, &table.constraints, &at.key("constraints"));
+    }
+
+    fn finish(&self, compiler: &mut Compiler<'_>, _: &At<'_>) {
+        solids::check_channels(compiler);
+        constraints::check_ends(compiler);
     }
 }
 
@@ -237,6 +282,8 @@ fn character(builder: &mut Builder<'_, '_>, spec: Character, at: &At<'_>) {
         "height",
         "at least twice the `radius`",
     );
+    let is_valid = spec.crouch_height.is_none_or(|height| (2.0 * spec.radius..=spec.height).contains(&height));
+    compiler.require(is_valid, at, "crouch_height", "from twice the `radius` to the `height`");
     compiler.require((0.0..90.0).contains(&spec.slope_limit), at, "slope_limit", "degrees from 0 to below 90");
     compiler.require(
         (0.0..spec.height.max(0.5)).contains(&spec.step_height),

@@ -4,10 +4,18 @@ mod blocking;
 mod carry;
 mod character;
 mod commands;
+mod constraints;
+mod contacts;
+mod convex;
+mod encounters;
+mod extremes;
+mod filter;
 mod follow;
 mod grab;
 mod hosted;
+mod hulls;
 mod keys;
+mod overlaps;
 mod parts;
 mod planar;
 mod portable;
@@ -15,14 +23,19 @@ mod probe;
 pub(crate) mod protocol;
 mod rays;
 pub(crate) mod replies;
+mod resize;
+mod seams;
 mod shapes;
 mod solids;
 mod standing;
 mod state;
 mod step;
+mod stride;
+mod sweep;
 #[cfg(test)]
 mod tests;
 mod touches;
+mod tracks;
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -32,24 +45,24 @@ use cuework_actors::store::ActorStore;
 use cuework_config::limits::MAX_SPEED;
 use cuework_config::{Name, NodeIndex, Scene};
 use glam::{Quat, Vec3};
-use rapier3d::prelude::{CCDSolver, IntegrationParameters, PhysicsPipeline, RigidBody, RigidBodyHandle};
+use rapier3d::prelude::{IntegrationParameters, PhysicsPipeline, RigidBody, RigidBodyHandle};
 
 use crate::Ongoing;
 use crate::navigation::Navigation;
 use crate::protocol::{EventKind, ObjectView};
 use crate::state::Names;
 use crate::system::{KeyCompiler, Notice, Object, Phase, SceneRef, Step, System, SystemContext, World};
+use extremes::{report_if_far, restrain};
 use follow::Motion;
 use portable::Portable;
 use protocol::PhysicsCommand;
 use replies::{BodyView, CharacterView};
 use state::{Label, Role, State};
 
+pub(crate) use constraints::{Constraint, ConstraintKind, declared as constraints_of};
 pub(crate) use keys::Character;
 pub use solids::collider_bounds;
 pub(crate) use solids::{Form, Solid, is_hosted};
-
-pub(crate) use grab::MAX_GRAB_MASS;
 
 /// What actors and other systems can have physics do with an object.
 #[derive(Debug)]
@@ -60,6 +73,8 @@ pub(crate) enum PhysicsMail {
     Walk(Vec3),
     /// The object's character is to jump at this speed, if it stands on something.
     Jump(f32),
+    /// The object's character is to crouch, or to stand up when it has room.
+    Crouch(bool),
     /// The object's character is to walk this much farther in this step.
     Stride(Vec3),
 }
@@ -74,7 +89,12 @@ pub(crate) struct Physics {
     depths: Vec<(RigidBodyHandle, f32)>,
     parameters: IntegrationParameters,
     pipeline: PhysicsPipeline,
-    ccd: CCDSolver,
+    seams: seams::Seams,
+    sweeps: sweep::Sweeps,
+    /// Whether absurd forces or sizes have overflowed the solver in this step.
+    has_overflowed: bool,
+    /// Scratch for the velocities of the bodies of each constraint that can break, while rapier steps.
+    velocities: Vec<((ObjectId, u32), [Vec3; 2])>,
     collisions: touches::Collector,
     /// The nodes whose colliders were swept along in this step.
     movers: BTreeSet<NodeRef>,
@@ -85,10 +105,13 @@ pub(crate) struct Physics {
     /// Where `move_to` has sent objects in this step, and those of them that go too far to be swept.
     orders: BTreeMap<ObjectId, (Vec3, Option<Quat>)>,
     leapers: Vec<ObjectId>,
+    /// The characters that a heavy body has already moved in this step.
+    knocked: Vec<ObjectId>,
 }
 
 impl Physics {
-    fn new(scene: &Scene, state: State) -> Self {
+    fn new(scene: &Scene, mut state: State) -> Self {
+        state.sets.narrow_phase.set_query_dispatcher(contacts::Contacts::default());
         let settings = scene.system_settings.get::<keys::PhysicsSettings>().cloned().unwrap_or_default();
         let gravity = Vec3::from(settings.gravity);
         Self {
@@ -97,15 +120,24 @@ impl Physics {
             gravity: if settings.planar { gravity.with_z(0.0) } else { gravity },
             is_planar: settings.planar,
             depths: Vec::new(),
-            parameters: IntegrationParameters { dt: scene.rate.step_seconds(), ..IntegrationParameters::default() },
+            parameters: IntegrationParameters {
+                dt: scene.rate.step_seconds(),
+                // The sweep does this.
+                max_ccd_substeps: 0,
+                ..IntegrationParameters::default()
+            },
             pipeline: PhysicsPipeline::new(),
-            ccd: CCDSolver::new(),
+            seams: seams::Seams::default(),
+            sweeps: sweep::Sweeps::default(),
+            has_overflowed: false,
+            velocities: Vec::new(),
             collisions: touches::Collector::default(),
             movers: BTreeSet::new(),
             displaced: Vec::new(),
             strides: BTreeMap::new(),
             orders: BTreeMap::new(),
             leapers: Vec::new(),
+            knocked: Vec::new(),
         }
     }
 
@@ -141,10 +173,9 @@ impl Physics {
 
     /// Whether all is at rest, leaving out some characters.
     fn is_at_rest_but_for(&self, is_left_out: impl Fn(ObjectId) -> bool) -> bool {
-        let State { sets, walkers, grips, .. } = &self.state;
-        let is_loose = |body: &RigidBody| {
-            body.is_dynamic() && !grips.values().any(|&held| held == Label::from_bits(body.user_data).node)
-        };
+        let State { sets, walkers, .. } = &self.state;
+        let is_loose =
+            |body: &RigidBody| body.is_dynamic() && !self.state.is_held(Label::from_bits(body.user_data).node);
         walkers.iter().all(|(&id, walker)| walker.velocity == Vec3::ZERO || is_left_out(id))
             && !sets.islands.active_bodies().filter_map(|handle| sets.bodies.get(handle)).any(is_loose)
     }
@@ -170,8 +201,8 @@ impl System for Physics {
         scene.templates.iter().any(|template| template.node_indices().any(|node| template.is_physical(node)))
     }
 
-    fn open(saved: Portable, world: World<'_>, _: &mut dyn FnMut(&str, String)) -> Self {
-        saved.open(world.store)
+    fn open(saved: Portable, world: World<'_>, lose: &mut dyn FnMut(&str, String)) -> Self {
+        saved.open(world.store, lose)
     }
 
     fn save(state: &State, names: Names<'_>) -> Portable {
@@ -198,21 +229,29 @@ impl System for Physics {
         match (mail, self.state.walkers.get_mut(&object)) {
             (PhysicsMail::Body(mail), _) => self.hear_run(object, mail, context.store),
             (PhysicsMail::Walk(velocity), Some(walker)) => walker.walk = velocity.with_y(0.0),
-            (PhysicsMail::Jump(speed), Some(walker)) if walker.ground.is_some() => walker.rise = speed,
+            (PhysicsMail::Jump(speed), Some(walker)) if walker.ground.is_some() || walker.is_wedged => {
+                walker.rise = speed
+            }
+            (PhysicsMail::Crouch(is_down), Some(walker)) => walker.wants_to_crouch = is_down,
             (PhysicsMail::Stride(shift), Some(_)) => {
                 self.strides.insert(object, (shift.with_y(0.0) / self.parameters.dt).clamp_length_max(MAX_SPEED));
             }
-            (PhysicsMail::Walk(_) | PhysicsMail::Jump(_) | PhysicsMail::Stride(_), _) => {}
+            (PhysicsMail::Walk(_) | PhysicsMail::Jump(_) | PhysicsMail::Crouch(_) | PhysicsMail::Stride(_), _) => {}
         }
     }
 
     fn notice(&mut self, notice: Notice<'_>, context: &mut SystemContext<'_>) {
         match notice {
-            Notice::Spawned(Object(owner)) => self.add(context.store, &[owner]),
-            Notice::Despawned(gone) => self.remove(gone.id, context),
+            Notice::Spawned(Object(owner)) => {
+                self.add(context.store, &[owner]);
+                self.join_waiting(context.store);
+                report_if_far(owner, context);
+            }
+            Notice::Despawned(gone) => self.remove(gone, context),
             Notice::Teleported(object) => {
                 self.orders.remove(&object.id());
                 self.teleport(context.store, object.id());
+                report_if_far(object.0, context);
             }
         }
     }
@@ -240,9 +279,12 @@ impl System for Physics {
                 angular_velocity: printed(body.angvel().map(f32::to_degrees)),
                 sleeping: body.is_sleeping() || body.is_fixed(),
             });
-        view.character = walkers
-            .get(&owner.id)
-            .map(|walker| CharacterView { grounded: walker.ground.is_some(), velocity: printed(walker.velocity) });
+        view.character = walkers.get(&owner.id).map(|walker| CharacterView {
+            grounded: walker.ground.is_some(),
+            crouching: walker.is_crouching,
+            velocity: printed(walker.velocity),
+        });
+        view.constraints = self.view_constraints(owner, world.store);
         let footing = self.state.hosted.get(&owner.id);
         (view.ground_delta, view.ground_turn) =
             footing.map(|footing| (printed(footing.delta), footing.turn + 0.0)).unzip();
@@ -254,7 +296,8 @@ impl System for Physics {
             }
         }
         if let Some(interactor) = &mut view.interactor {
-            interactor.held = grips.get(&owner.id).copied().and_then(name);
+            interactor.held = grips.get(&owner.id).and_then(|grip| name(grip.body));
+            self.offer_grab(world.store, owner, interactor);
         }
     }
 
@@ -279,7 +322,7 @@ impl System for Physics {
         let grip = |[object, other]: [Name; 2]| {
             [EventKind::Grabbed { object: object.clone(), other: other.clone() }, EventKind::Released { object, other }]
         };
-        self.state.touches.ongoing().chain(self.state.grip_names.values().cloned().map(grip)).collect()
+        self.state.touches.ongoing().chain(self.state.grips.values().map(|held| grip(held.names.clone()))).collect()
     }
 }
 
@@ -289,4 +332,5 @@ fn push(body: &mut RigidBody, impulse: Vec3, point: Option<Vec3>) {
         Some(point) => body.apply_impulse_at_point(impulse, point, true),
         None => body.apply_impulse(impulse, true),
     }
+    restrain(body);
 }

@@ -4,15 +4,21 @@ use cuework_actors::protocol::{NodeRef, ObjectId};
 use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::NodeIndex;
 use cuework_config::model::BodyKind;
+use glam::Vec3;
 use rapier3d::prelude::*;
 
+use super::constraints::keys::keeps_apart;
+use super::filter::SELECTIVE;
 use super::keys::Body;
+use super::seams::pieces_of;
 use super::shapes::build;
 use super::state::{Label, Part, Role, pose_of};
 use super::{Physics, Solid, is_hosted};
-use crate::system::SystemContext;
+use crate::system::{Despawned, SystemContext};
 
-const EARTH_GRAVITY: f32 = 9.81;
+/// The square of how many times as long as it is thick a body can be, and still have its true inertia.
+const MAX_SLENDERNESS: f32 = 1e6;
+const LEAST_REACH: f32 = 0.01;
 
 /// The nodes of one object, as a range of keys.
 fn nodes_of(object: ObjectId) -> std::ops::RangeInclusive<NodeRef> {
@@ -34,6 +40,11 @@ fn body_above(store: &ActorStore, owner: ObjectRef<'_>, node: NodeIndex) -> Opti
         .find_map(|(at, node)| Some((at.id.node(node), at.template.node(node).keys::<Solid>()?.body?)))
 }
 
+/// The dynamic body that a node is, or is part of.
+pub(super) fn dynamic_body_above(store: &ActorStore, owner: ObjectRef<'_>, node: NodeIndex) -> Option<NodeRef> {
+    body_above(store, owner, node).filter(|(_, body)| body.kind == BodyKind::Dynamic).map(|(at, _)| at)
+}
+
 impl Physics {
     pub(super) fn add(&mut self, store: &ActorStore, newcomers: &[ObjectRef<'_>]) {
         // Bodies first, since a collider may belong to one that is declared after it.
@@ -43,8 +54,7 @@ impl Physics {
 
             let body = RigidBodyBuilder::dynamic()
                 .locked_axes(if self.is_planar { super::planar::LOCKS } else { LockedAxes::empty() })
-                // Without these, a fast body passes through whatever has moved, and a small ball cannot roll fast.
-                .ccd_enabled(true)
+                // Without this, a small ball cannot roll fast.
                 .allow_fast_rotation(true)
                 .linear_damping(spec.linear_damping)
                 .angular_damping(spec.angular_damping);
@@ -59,8 +69,13 @@ impl Physics {
             match dynamic {
                 Some((at, ..)) if at == owner.id.node(node) => {}
                 Some((at, part, _)) => {
-                    let part =
-                        Part { role: Role::Attached(at), collider: None, scale: owner.world(node).scale, ..part };
+                    let part = Part {
+                        role: Role::Attached(at),
+                        collider: None,
+                        scale: owner.world(node).scale,
+                        is_enabled: owner.is_enabled(node),
+                        ..part
+                    };
                     self.state.parts.insert(owner.id.node(node), part);
                 }
                 None if solid.is(BodyKind::Kinematic) => {
@@ -77,20 +92,20 @@ impl Physics {
         let hosted = newcomers.iter().filter(|owner| is_hosted(owner.template));
         self.state.hosted.extend(hosted.map(|owner| (owner.id, Default::default())));
         newcomers.iter().for_each(|&owner| self.find_footing(store, owner));
+        self.add_constraints(newcomers);
     }
 
     fn add_body(&mut self, owner: ObjectRef<'_>, node: NodeIndex, body: RigidBodyBuilder, role: Role) {
         let (world, label) = (owner.world(node), Label { node: owner.id.node(node), is_character: false });
-        let mut body = body
+        let body = body
             .pose(pose_of(&world))
             .user_data(label.to_bits())
-            .enabled(role != Role::Dynamic || owner.is_enabled(node))
-            .build();
-        // rapier stops whatever is slow, even in mid-air, and under weak gravity everything is.
-        body.activation_mut().normalized_linear_threshold *= (self.gravity.length() / EARTH_GRAVITY).clamp(0.01, 1.0);
+            .enabled(role != Role::Dynamic || owner.is_enabled(node));
+        let body = self.state.sets.insert_body(body.build());
+        self.state.sets.tune(body, self.gravity);
         self.state.parts.insert(
             label.node,
-            Part { role, body: self.state.sets.bodies.insert(body), collider: None, scale: world.scale },
+            Part { role, body, collider: None, scale: world.scale, is_enabled: owner.is_enabled(node) },
         );
     }
 
@@ -103,10 +118,12 @@ impl Physics {
         };
         let has_others = owner.template.is_character || solids(&owner).nth(1).is_some();
         let mut hooks = ActiveHooks::empty();
-        hooks.set(ActiveHooks::FILTER_CONTACT_PAIRS | ActiveHooks::FILTER_INTERSECTION_PAIR, has_others);
+        hooks.set(SELECTIVE, has_others || solid.collides_with.is_some() || keeps_apart(owner.template));
         hooks.set(ActiveHooks::MODIFY_SOLVER_CONTACTS, self.is_planar && part.role != Role::Scenery);
-        let collider = ColliderBuilder::new(build(form, part.scale, part.role != Role::Scenery))
+        let collider = ColliderBuilder::new(build((solid, form), part.scale, part.role != Role::Scenery))
             .position(offset)
+            // A dynamic body is weighed afterwards, and the mass of huge scenery would overflow.
+            .density(0.0)
             .friction(surface.friction)
             .restitution(surface.restitution)
             .sensor(solid.is_trigger)
@@ -123,6 +140,10 @@ impl Physics {
         let handle = sets.colliders.insert_with_parent(collider, part.body, &mut sets.bodies);
         part.collider = Some(handle);
         sets.refresh(handle, &self.parameters);
+        if part.role == Role::Scenery {
+            sets.measure(part.body);
+        }
+        self.state.scenery_pieces += pieces_of(part.role, solid);
     }
 
     /// Shares a body's mass among its enabled colliders by volume. Triggers weigh nothing, unless it has no other.
@@ -136,12 +157,24 @@ impl Physics {
             if collider.is_sensor() && has_solid { 0.0 } else { collider.volume().max(f32::MIN_POSITIVE) }
         };
         let total: f32 = handles.iter().map(|&handle| volume(&sets.colliders[handle])).sum();
-        for handle in handles {
+        for &handle in &handles {
             let share = volume(&sets.colliders[handle]) / total;
             sets.colliders[handle].set_mass(mass * share);
         }
         // Now rather than in the next step, so that an impulse in this one meets the right mass.
         sets.bodies[body].recompute_mass_properties_from_colliders(&sets.colliders);
+        sets.measure(body);
+        let (own, reach) = (sets.bodies[body].mass_properties().local_mprops, sets.track(body).reach.max(LEAST_REACH));
+        let is_sound = own.principal_inertia_local_frame.is_finite()
+            && own.local_com.is_finite()
+            && own.inv_principal_inertia.cmple(Vec3::splat(MAX_SLENDERNESS / (mass * reach * reach))).all();
+        if !is_sound {
+            // It is so large or so thin that the solver would overflow, so it turns as a ball would.
+            handles.iter().for_each(|&handle| sets.colliders[handle].set_density(0.0));
+            let ball = MassProperties::new(Vec3::ZERO, mass, Vec3::splat(mass * reach * reach));
+            sets.bodies[body].set_additional_mass_properties(ball, false);
+            sets.bodies[body].recompute_mass_properties_from_colliders(&sets.colliders);
+        }
     }
 
     /// Shares the mass of a node's dynamic body anew.
@@ -149,11 +182,15 @@ impl Physics {
         let mass =
             store.get(node.object).and_then(|owner| Some(owner.template.node(node.node).keys::<Solid>()?.body?.mass));
         if let Some((part, mass)) = self.state.parts.get(&node).filter(|part| part.role == Role::Dynamic).zip(mass) {
+            // That takes off its riders, who are weighed again in the next step.
+            self.state.burdens.remove(&node);
             self.weigh(part.body, mass);
         }
     }
 
-    pub(super) fn remove(&mut self, object: ObjectId, context: &mut SystemContext<'_>) {
+    pub(super) fn remove(&mut self, gone: &Despawned, context: &mut SystemContext<'_>) {
+        let (object, template) = (gone.id, context.store.scene().template(gone.template));
+        self.remove_constraints(object);
         self.state.touches.forget(object, context);
         self.lose_grips(object, context);
         let (state, mut lightened) = (&mut self.state, Vec::new());
@@ -168,6 +205,8 @@ impl Physics {
                 Role::Scenery | Role::Dynamic => state.sets.remove_body(part.body),
             }
             state.cargo.remove(&node);
+            state.scenery_pieces -=
+                template.node(node.node).keys::<Solid>().map_or(0, |solid| pieces_of(part.role, solid));
         }
         state.hosted.remove(&object);
         state.posed.retain(|node| node.object != object);

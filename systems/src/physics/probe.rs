@@ -1,17 +1,19 @@
 //! Sweeps a character's capsule through the world.
 //!
-//! rapier's own controller slips on moving ground and cannot climb a step in small moves, so this one is built on its queries.
+//! rapier's own controller slips on moving ground and cannot climb a step in small moves.
 
 use cuework_actors::protocol::ObjectId;
 use cuework_actors::store::ActorStore;
 use glam::Vec3;
-use rapier3d::parry::query::{self, ShapeCastOptions};
+use rapier3d::parry::query;
 use rapier3d::parry::shape::Capsule;
 use rapier3d::prelude::*;
 use smallvec::SmallVec;
 
 use super::Character;
-use super::state::{Label, Sets};
+use super::convex::{self, Convex, Gap, Isometry, pieces_near};
+use super::filter::Filter;
+use super::state::{Label, Sets, State, Walker};
 
 /// A corner takes two surfaces and a crease three.
 const MAX_SLIDES: usize = 4;
@@ -20,8 +22,8 @@ const LEAST_MOVE: f32 = 1e-6;
 const LEAST_RISE: f32 = 0.01;
 
 /// A character's capsule. It floats a skin above the feet, so that the feet are on the ground.
-pub(super) fn capsule(spec: &Character) -> (Capsule, Vec3) {
-    let half = ((spec.height - spec.skin_width) / 2.0 - spec.radius).max(0.0);
+pub(super) fn capsule(spec: &Character, is_crouching: bool) -> (Capsule, Vec3) {
+    let half = ((spec.stature(is_crouching) - spec.skin_width) / 2.0 - spec.radius).max(0.0);
     (Capsule::new_y(half, spec.radius), Vec3::Y * (spec.skin_width + spec.radius + half))
 }
 
@@ -41,6 +43,10 @@ pub(super) struct Probe<'a> {
     pub sets: &'a Sets,
     pub store: &'a ActorStore,
     pub spec: &'a Character,
+    pub is_crouching: bool,
+    /// The character's own collider, and what that meets.
+    own: &'a Collider,
+    filter: Filter<'a>,
     /// The objects that the probe passes through: the character's own, what it holds, what crushes it, and one more.
     pub ignored: [Option<ObjectId>; 4],
     /// The least upward part of the normal of ground that can be stood on.
@@ -51,18 +57,23 @@ pub(super) struct Probe<'a> {
 
 impl<'a> Probe<'a> {
     pub fn new(
-        sets: &'a Sets,
+        state: &'a State,
         store: &'a ActorStore,
-        spec: &'a Character,
-        [own, held, crusher]: [Option<ObjectId>; 3],
+        (spec, walker): (&'a Character, &Walker),
+        held: Option<ObjectId>,
     ) -> Self {
+        let own = &state.sets.colliders[walker.collider];
+        let id = Label::of(own).node.object;
         Self {
-            sets,
+            sets: &state.sets,
             store,
             spec,
-            ignored: [own, held, crusher, None],
+            is_crouching: walker.is_crouching,
+            own,
+            filter: Filter::new(state, store),
+            ignored: [Some(id), held, walker.crushed_by, None],
             least_up: libm::cosf(spec.slope_limit.to_radians()) - 1e-4,
-            wears: own.is_some_and(|own| !store.children(own).is_empty()),
+            wears: !store.children(id).is_empty(),
         }
     }
 
@@ -72,17 +83,27 @@ impl<'a> Probe<'a> {
     }
 
     /// Whether a collider is the character's, or that of an object that hangs under it.
-    pub fn is_own(&self, collider: &Collider) -> bool {
+    fn is_own(&self, collider: &Collider) -> bool {
         let above = |&object: &ObjectId| self.wears.then(|| self.store.get(object)?.parent()).flatten();
         std::iter::successors(Some(Label::of(collider).node.object), above)
             .any(|object| Some(object) == self.ignored[0])
     }
 
-    fn is_solid(&self, collider: &Collider) -> bool {
-        collider.is_enabled()
-            && !collider.is_sensor()
-            && !self.ignored.contains(&Some(Label::of(collider).node.object))
-            && !self.is_own(collider)
+    /// Whether the character can touch a collider at all.
+    pub fn meets(&self, collider: &Collider) -> bool {
+        collider.is_enabled() && !self.is_own(collider) && self.filter.meet(self.own, collider)
+    }
+
+    pub fn is_solid(&self, collider: &Collider) -> bool {
+        !collider.is_sensor() && !self.ignored.contains(&Some(Label::of(collider).node.object)) && self.meets(collider)
+    }
+
+    /// The capsule with its feet at `feet`, its place, and the box around it.
+    fn body(&self, feet: Vec3) -> (Convex<'static>, Isometry, Aabb) {
+        let (shape, centre) = capsule(self.spec, self.is_crouching);
+        let half = shape.segment.b.abs();
+        let place = Isometry::at(feet.as_dvec3() + centre.as_dvec3());
+        (Convex::rounded_box(half, shape.radius), place, Aabb::from_half_extents(feet + centre, half + shape.radius))
     }
 
     pub fn is_walkable(&self, normal: Vec3) -> bool {
@@ -91,45 +112,68 @@ impl<'a> Probe<'a> {
 
     /// The first solid surface within `length` along `direction`, with the capsule swollen by `swell`.
     fn cast(&self, feet: Vec3, direction: Vec3, length: f32, swell: f32) -> Option<Hit> {
-        let ((shape, centre), skin) = (capsule(self.spec), self.spec.skin_width);
-        let options = ShapeCastOptions {
-            max_time_of_impact: length + 3.0 * skin,
-            target_distance: swell,
-            stop_at_penetration: false,
-            compute_impact_geometry_on_penetration: true,
-        };
+        let ((shape, place, bounds), skin) = (self.body(feet), self.spec.skin_width);
+        let mut reach = f64::from(length + 3.0 * skin);
+        let area = bounds.merged(&bounds.translated(direction * reach as f32)).loosened(skin);
         let keep = |_, collider: &Collider| self.is_solid(collider);
-        let (collider, hit) =
-            self.sets.query(&keep).cast_shape(&Pose::from_translation(feet + centre), direction, &shape, options)?;
+        let mut first = None::<(ColliderHandle, u128, Gap)>;
+        for (handle, collider) in self.sets.query(&keep).intersect_aabb_conservative(area) {
+            let space = Isometry::from(collider.position());
+            pieces_near(collider.shape(), collider.position(), &area, |piece| {
+                let found =
+                    convex::cast((&shape, &place), (direction.as_dvec3(), reach, swell.into()), (&piece, &space));
+                // Of two that are met at once, the flatter one is the ground, and the other is the edge of the next tile.
+                let is_first = |&(travel, gap): &(f64, Gap)| {
+                    first.is_none_or(|(_, label, known)| {
+                        (travel, -gap.normal.y, collider.user_data) < (reach, -known.normal.y, label)
+                    })
+                };
+                if let Some((travel, gap)) = found.filter(is_first) {
+                    (first, reach) = (Some((handle, collider.user_data, gap)), travel);
+                }
+            });
+        }
+        let (collider, normal, point) =
+            first.map(|(collider, _, gap)| (collider, gap.normal.as_vec3(), gap.point.as_vec3()))?;
         let least_approach = if swell > 0.0 { 0.5 } else { 0.01 };
-        let distance = hit.time_of_impact - (skin - swell) / (-hit.normal1.dot(direction)).max(least_approach);
-        (distance < length && hit.normal1.is_finite()).then_some(Hit {
-            collider,
-            distance: distance.max(0.0),
-            normal: hit.normal1,
-            point: hit.witness1,
-        })
+        let distance = reach as f32 - (skin - swell) / (-normal.dot(direction)).max(least_approach);
+        (distance < length).then_some(Hit { collider, distance: distance.max(0.0), normal, point })
     }
 
     /// Every collider of another object that is within `margin` of the capsule, triggers included, in a fixed order.
     pub fn contacts(&self, feet: Vec3, margin: f32) -> SmallVec<[Hit; 4]> {
-        let (shape, centre) = capsule(self.spec);
-        let pose = Pose::from_translation(feet + centre);
-        let keep = |_, collider: &Collider| collider.is_enabled() && !self.is_own(collider);
-        let query = self.sets.query(&keep);
+        let (shape, place, bounds) = self.body(feet);
+        let (area, keep) = (bounds.loosened(margin), |_, collider: &Collider| self.meets(collider));
         let contact = |(handle, collider): (ColliderHandle, &Collider)| {
-            let found = query::contact(collider.position(), collider.shape(), &pose, &shape, margin).ok()??;
-            found.normal1.is_finite().then_some(Hit {
-                collider: handle,
-                distance: found.dist,
-                normal: found.normal1,
-                point: found.point1,
-            })
+            let (space, mut nearest, mut is_deep) = (Isometry::from(collider.position()), None::<Gap>, false);
+            pieces_near(collider.shape(), collider.position(), &area, |piece| {
+                match convex::gap((&shape, &place), (&piece, &space)) {
+                    Some(gap) => nearest = nearest.filter(|nearest| nearest.distance <= gap.distance).or(Some(gap)),
+                    None => is_deep = true,
+                }
+            });
+            let (distance, normal, point) = if is_deep {
+                // Only parry can say how deep it is.
+                let own = capsule(self.spec, self.is_crouching).0;
+                let found =
+                    query::contact(collider.position(), collider.shape(), &place.pose(), &own, margin).ok()??;
+                (found.dist, found.normal1, found.point1)
+            } else {
+                nearest.map(|gap| (gap.distance as f32, gap.normal.as_vec3(), gap.point.as_vec3()))?
+            };
+            (distance <= margin && normal.is_finite()).then_some(Hit { collider: handle, distance, normal, point })
         };
         let mut hits: SmallVec<[Hit; 4]> =
-            query.intersect_aabb_conservative(shape.aabb(&pose).loosened(margin)).filter_map(contact).collect();
+            self.sets.query(&keep).intersect_aabb_conservative(area).filter_map(contact).collect();
         hits.sort_unstable_by_key(|hit| self.sets.colliders[hit.collider].user_data);
         hits
+    }
+
+    /// Whether a crouching character has room to stand up.
+    pub fn has_headroom(&self, feet: Vec3) -> bool {
+        let rise = self.spec.height - self.spec.stature(true);
+        // A skin less, since a doorway may be just as high as the character.
+        self.cast(feet, Vec3::Y, rise - self.spec.skin_width - 1e-3, 0.0).is_none_or(|hit| hit.normal.y > -LEAST_RISE)
     }
 
     /// The solid contacts that are within the skin.

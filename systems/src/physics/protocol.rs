@@ -7,7 +7,10 @@ cuework_config::protocol! {
 
     events {
         /// Two objects began to touch. Each is told. `trigger` means that either collider is one.
-        CollisionEnter = "collision_enter" { object: Name, other: Name, trigger: bool } => format!("touches {other}");
+        /// `impulse` is in newton seconds, `point` is in the world, and `normal` leads out of `other`.
+        CollisionEnter = "collision_enter" {
+            object: Name, other: Name, trigger: bool, impulse: f32, point: [f32; 3], normal: [f32; 3]
+        } => format!("touches {other}");
         /// Two objects ceased to touch, or one was despawned.
         CollisionExit = "collision_exit" { object: Name, other: Name, trigger: bool } => format!("parts from {other}");
         /// A character had no room to get out of the way of `by`.
@@ -18,6 +21,10 @@ cuework_config::protocol! {
         Grabbed = "grabbed" { object: Name, other: Name };
         /// An interactor let go of `other`, threw it, or lost it.
         Released = "released" { object: Name, other: Name };
+        /// The force on a constraint passed its `break_force`.
+        ConstraintBroken = "constraint_broken" { object: Name, constraint: Name } => format!("breaks {constraint}");
+        /// A body or character went more than 8 km from the origin along an axis, where positions are coarse.
+        OutOfBounds = "out_of_bounds" { object: Name } => "leaves the range in which the world is exact".to_owned();
     }
 
     /// What physics can be told.
@@ -65,6 +72,21 @@ cuework_config::protocol! {
             strength: f64,
         }
 
+        /// Changes the motor of a hinge or slider. What is left out stays, but a `speed` by itself ends a `target`.
+        SetMotor = "set_motor" {
+            /// The object.
+            object: Name,
+            /// One of its `constraints`.
+            constraint: Name,
+        } optional {
+            /// Degrees or metres a second. With a `target`, the top speed.
+            speed: f64,
+            /// Degrees or metres from the starting pose, to go to and stay at.
+            target: f64,
+            /// The most newton metres or newtons that it gives. 0 is off.
+            force: f64,
+        }
+
         /// Picks up the `#Grab` body that an interactor aims at.
         Grab = "grab" {
             /// The object that has the interactor.
@@ -100,6 +122,56 @@ cuework_config::protocol! {
             /// Only colliders on this channel count.
             channel: Name,
             /// An object whose colliders do not count, such as the one that looks.
+            ignore: Name,
+            /// Comes back in the reply.
+            id: Var,
+        }
+
+        /// Finds the first collider that a shape meets as it moves in a straight line. It changes nothing and is not logged.
+        ShapeCast = "shape_cast" {
+            /// Where the shape's centre begins, in the world.
+            origin: [f32; 3],
+            /// The way that it goes, of any length but 0.
+            direction: [f32; 3],
+        } optional {
+            /// The radius of a sphere.
+            sphere: f64,
+            /// The full sizes of a box.
+            size: [f32; 3],
+            /// The radius and height of a capsule along Y.
+            capsule: [f32; 2],
+            /// Of the shape, in degrees. Default: none.
+            rotation: [f32; 3],
+            /// Metres. Default: any.
+            max_distance: f64,
+            /// Whether triggers count. Default false.
+            triggers: bool,
+            /// Only colliders on this channel count.
+            channel: Name,
+            /// An object whose colliders do not count.
+            ignore: Name,
+            /// Comes back in the reply.
+            id: Var,
+        }
+
+        /// Lists the colliders that a shape overlaps. It changes nothing and is not logged.
+        Overlap = "overlap" {
+            /// The shape's centre, in the world.
+            position: [f32; 3],
+        } optional {
+            /// The radius of a sphere.
+            sphere: f64,
+            /// The full sizes of a box.
+            size: [f32; 3],
+            /// The radius and height of a capsule along Y.
+            capsule: [f32; 2],
+            /// Of the shape, in degrees. Default: none.
+            rotation: [f32; 3],
+            /// Whether triggers count. Default false.
+            triggers: bool,
+            /// Only colliders on this channel count.
+            channel: Name,
+            /// An object whose colliders do not count.
             ignore: Name,
             /// Comes back in the reply.
             id: Var,

@@ -7,20 +7,48 @@ use cuework_config::limits::MAX_NUMBER;
 use glam::Vec3;
 use rapier3d::prelude::*;
 
+use super::Physics;
+use super::filter::is_on_channel;
 use super::protocol::{PhysicsRead, Raycast};
 use super::replies::RayView;
 use super::state::Label;
-use super::{Physics, Solid};
 use crate::protocol::Reply;
 use crate::system::{Answer, Reader, World};
 
 /// A point that lies on a wall or the floor is not behind it.
 const SURFACE_SLACK: f32 = 0.01;
 
-fn is_on_channel(collider: &Collider, channel: &Name, store: &ActorStore) -> bool {
-    let Label { node, is_character } = Label::of(collider);
-    let solid = || store.get(node.object).and_then(|owner| owner.template.node(node.node).keys::<Solid>());
-    if is_character { *channel == "character" } else { solid().is_some_and(|solid| solid.channel == *channel) }
+/// The colliders that count for a read.
+pub(super) struct Selection<'a> {
+    store: &'a ActorStore,
+    has_triggers: bool,
+    channel: Option<&'a Name>,
+    ignored: Option<ObjectId>,
+}
+
+impl<'a> Selection<'a> {
+    pub fn new(
+        store: &'a ActorStore,
+        triggers: Option<bool>,
+        channel: Option<&'a Name>,
+        ignore: Option<&Name>,
+    ) -> Result<Self, String> {
+        let ignored = ignore.map(|name| store.require(name).map(|owner| owner.id)).transpose()?;
+        Ok(Self { store, has_triggers: triggers == Some(true), channel, ignored })
+    }
+
+    pub fn has(&self, collider: &Collider) -> bool {
+        Some(Label::of(collider).node.object) != self.ignored
+            && (!collider.is_sensor() || self.has_triggers)
+            && self.channel.is_none_or(|channel| is_on_channel(Label::of(collider), channel, self.store))
+    }
+}
+
+/// The direction of a read, of unit length, and how far it goes.
+pub(super) fn course(direction: [f32; 3], max_distance: Option<f64>) -> Result<(Vec3, f32), String> {
+    let direction = Vec3::from(direction).try_normalize().ok_or("`direction` has no length")?;
+    let length = Some(max_distance.unwrap_or(MAX_NUMBER) as f32).filter(|&length| length >= 0.0);
+    Ok((direction, length.ok_or("`max_distance` cannot be negative")?))
 }
 
 impl Physics {
@@ -41,16 +69,9 @@ impl Physics {
     }
 
     fn raycast(physics: Option<&Self>, store: &ActorStore, ray: &Raycast) -> Result<Reply, String> {
-        let direction = Vec3::from(ray.direction).try_normalize().ok_or("`direction` has no length")?;
-        let length = Some(ray.max_distance.unwrap_or(MAX_NUMBER) as f32)
-            .filter(|&length| length >= 0.0)
-            .ok_or("`max_distance` cannot be negative")?;
-        let ignored = ray.ignore.as_ref().map(|name| store.require(name).map(|owner| owner.id)).transpose()?;
-        let keep = |collider: &Collider| {
-            Some(Label::of(collider).node.object) != ignored
-                && (!collider.is_sensor() || ray.triggers == Some(true))
-                && ray.channel.as_ref().is_none_or(|channel| is_on_channel(collider, channel, store))
-        };
+        let (direction, length) = course(ray.direction, ray.max_distance)?;
+        let selection = Selection::new(store, ray.triggers, ray.channel.as_ref(), ray.ignore.as_ref())?;
+        let keep = |collider: &Collider| selection.has(collider);
         let view = physics.and_then(|physics| physics.cast(ray.origin.into(), direction, length, keep)).and_then(
             |(collider, hit)| {
                 let (node, point) = (Label::of(collider).node, Vec3::from(ray.origin) + direction * hit.time_of_impact);
@@ -69,7 +90,7 @@ impl Physics {
 
     /// How far `viewer` can see from `origin`, past itself, what it holds and `seen`. Nothing means all of `length`.
     pub fn sight(&self, origin: Vec3, direction: Vec3, length: f32, [viewer, seen]: [ObjectId; 2]) -> Option<f32> {
-        let clear = [Some(viewer), Some(seen), self.state.grips.get(&viewer).map(|held| held.object)];
+        let clear = [Some(viewer), Some(seen), self.carried_by(viewer)];
         let is_opaque =
             |collider: &Collider| !collider.is_sensor() && !clear.contains(&Some(Label::of(collider).node.object));
         self.cast(origin, direction, length, is_opaque).map(|(_, hit)| hit.time_of_impact)
@@ -128,7 +149,7 @@ impl Physics {
             collider.is_enabled()
                 && !collider.is_sensor()
                 && Label::of(collider).node.object != owner
-                && is_on_channel(collider, channel, store)
+                && is_on_channel(Label::of(collider), channel, store)
         };
         self.state
             .sets
@@ -154,7 +175,11 @@ impl Physics {
 }
 
 impl Reader<PhysicsRead> for Physics {
-    fn answer(world: World<'_>, PhysicsRead::Raycast(ray): PhysicsRead) -> Answer {
-        Self::raycast(world.system(), world.store, &ray)
+    fn answer(world: World<'_>, read: PhysicsRead) -> Answer {
+        match read {
+            PhysicsRead::Raycast(read) => Self::raycast(world.system(), world.store, &read),
+            PhysicsRead::ShapeCast(read) => Self::shape_cast(world.system(), world.store, &read),
+            PhysicsRead::Overlap(read) => Self::overlap(world.system(), world.store, &read),
+        }
     }
 }

@@ -2,13 +2,18 @@
 
 use std::sync::Arc;
 
-use cuework_config::compile::Builder;
+use cuework_config::compile::{Builder, Compiler};
 use cuework_config::doc::At;
+use cuework_config::limits::MAX_FAULTS;
 use cuework_config::model::{BodyKind, Shape};
-use cuework_config::{Bounds, Code, Drawn, Mesh, Name, NodeDef, NodeIndex, Template};
+use cuework_config::{Bounds, Code, Drawn, Mesh, Name, NodeDef, NodeIndex, Problem, Span, Template, suggest};
 use glam::Vec3;
+use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
 
-use super::keys::{Body, Character, Collider, NodeKeys, Owner};
+use super::filter::CHARACTER;
+use super::hulls::Hulls;
+use super::keys::{Body, Character, CharacterMeets, Collider, NodeKeys, Owner};
 
 /// A node's part in physics.
 #[derive(Debug)]
@@ -19,11 +24,21 @@ pub struct Solid {
     pub form: Option<Form>,
     /// Whether it only reports what overlaps it.
     pub is_trigger: bool,
-    /// What rays may select it by.
+    /// What rays and other colliders may select it by.
     pub channel: Name,
+    /// The channels that it meets, unless that is all.
+    pub collides_with: Option<Arc<[Name]>>,
+    /// Present if its form is a mesh. Every solid with that mesh shares them.
+    pub(crate) hulls: Option<Arc<Hulls>>,
 }
 
 impl Solid {
+    /// Whether it can stop a character.
+    pub fn meets_characters(&self) -> bool {
+        !self.is_trigger
+            && self.collides_with.as_ref().is_none_or(|channels| channels.iter().any(|channel| *channel == CHARACTER))
+    }
+
     /// Whether it has a body of this kind.
     pub fn is(&self, kind: BodyKind) -> bool {
         self.body.is_some_and(|body| body.kind == kind)
@@ -61,6 +76,41 @@ pub(crate) fn is_hosted(template: &Template) -> bool {
         || template.keys::<Character>().is_some_and(|character| character.owner == Owner::Host)
 }
 
+pub(super) const ONLY_ON_SOLIDS: &str = "it only beside a `collider`, `body` or `character`";
+const DEFAULT_CHANNEL: &str = "world_static";
+
+/// The channels that colliders are on, and those that they list.
+#[derive(Default)]
+struct Channels {
+    known: IndexSet<Name>,
+    listed: Vec<(Name, Span)>,
+}
+
+/// Warns of a listed channel that no collider is on.
+pub(super) fn check_channels(compiler: &mut Compiler<'_>) {
+    let Channels { mut known, listed } = std::mem::take(compiler.scratch.get_or_default::<Channels>());
+    known.extend([DEFAULT_CHANNEL, CHARACTER].map(Name::from));
+    for (name, span) in listed.iter().filter(|(name, _)| !known.contains(name)).take(MAX_FAULTS) {
+        let help = suggest(name.as_str(), known.iter().map(Name::as_str), "give a collider that `channel`");
+        compiler
+            .warnings
+            .push(Problem::new(Code::NoMatch, *span, format!("no collider is on the channel `{name}`")).help(help));
+    }
+}
+
+/// Gives the colliders under a body its `collides_with`, and its `channel` if it has no collider for that to be of.
+pub(super) fn inherit_channels(template: &mut Template) {
+    for node in template.node_indices().skip(1).collect::<Vec<_>>() {
+        let solids = template.lineage(node).filter_map(|above| template.node(above).keys::<Solid>());
+        let Some(body) = solids.into_iter().find(|solid| solid.body.is_some()) else { continue };
+        let (channels, channel) = (body.collides_with.clone(), body.form.is_none().then(|| body.channel.clone()));
+        if let Some(solid) = template.nodes[node.get()].system_keys.get_mut::<Solid>() {
+            solid.collides_with = solid.collides_with.take().or(channels);
+            solid.channel = channel.filter(|_| solid.channel == DEFAULT_CHANNEL).unwrap_or(solid.channel.clone());
+        }
+    }
+}
+
 /// Metres. Anything thinner has no inside.
 const THINNEST: f32 = 1e-5;
 
@@ -81,6 +131,16 @@ fn has_volume(mesh: &Mesh) -> bool {
 }
 
 pub(super) fn solid(builder: &mut Builder<'_, '_>, spec: &NodeKeys, node: &NodeDef, at: &At<'_>) -> Option<Solid> {
+    // Root may be a character, which is not known yet.
+    let is_root = builder.template.nodes.is_empty();
+    let collides_with = spec.collides_with.as_deref().map(Arc::<[Name]>::from);
+    let channels = builder.compiler.scratch.get_or_default::<Channels>();
+    channels.known.extend(spec.channel.clone());
+    let spans = (0..).map(|index| at.key("collides_with").item(index).span());
+    channels.listed.extend(spec.collides_with.iter().flatten().cloned().zip(spans));
+    if let Some(channels) = collides_with.clone().filter(|_| is_root) {
+        builder.template.system_keys.insert(CharacterMeets(channels));
+    }
     if spec.body.is_none() && spec.collider.is_none() && !spec.trigger {
         builder.compiler.require(
             spec.channel.is_none(),
@@ -88,6 +148,8 @@ pub(super) fn solid(builder: &mut Builder<'_, '_>, spec: &NodeKeys, node: &NodeD
             "channel",
             "it only on a node with a `collider` or `body`",
         );
+        let is_valid = spec.collides_with.is_none() || is_root;
+        builder.compiler.require(is_valid, at, "collides_with", ONLY_ON_SOLIDS);
         return None;
     }
     if let Some(body) = spec.body {
@@ -109,12 +171,19 @@ pub(super) fn solid(builder: &mut Builder<'_, '_>, spec: &NodeKeys, node: &NodeD
         "no 0 on a node that collides",
     );
     let form = spec.collider.as_ref().and_then(|collider| form(builder, collider, node.mesh.as_ref(), at));
-    let channel = spec.channel.clone().unwrap_or_else(|| "world_static".into());
+    let channel = spec.channel.clone().unwrap_or_else(|| DEFAULT_CHANNEL.into());
+    let hulls = match &form {
+        Some(Form::Mesh(mesh)) => {
+            let shared = builder.compiler.scratch.get_or_default::<FxHashMap<usize, Arc<Hulls>>>();
+            Some(shared.entry(Arc::as_ptr(mesh).addr()).or_default().clone())
+        }
+        _ => None,
+    };
     let body = spec.body.map(|body| match body.owner {
         Owner::Host => Body { kind: BodyKind::Kinematic, ..body },
         Owner::Simulation => body,
     });
-    Some(Solid { body, form, is_trigger: spec.trigger, channel })
+    Some(Solid { body, form, is_trigger: spec.trigger, channel, collides_with, hulls })
 }
 
 /// `drawn` is the node's own mesh, which `#Self` names.

@@ -36,8 +36,9 @@ impl Physics {
 
     /// Whether the character of `walker`, if it has one, would be clear of everything with its feet there.
     pub fn fits(&self, store: &ActorStore, walker: ObjectRef<'_>, feet: Vec3) -> bool {
-        walker.template.keys::<Character>().is_none_or(|spec| {
-            let probe = Probe::new(&self.state.sets, store, spec, [Some(walker.id), None, None]);
+        walker.template.keys::<Character>().zip(self.state.walkers.get(&walker.id)).is_none_or(|character| {
+            let mut probe = Probe::new(&self.state, store, character, None);
+            probe.ignored[2] = None;
             probe.solid_contacts(feet).all(|hit| hit.distance > -GIVE)
         })
     }

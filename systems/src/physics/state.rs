@@ -4,12 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use cuework_actors::protocol::{NodeRef, ObjectId, hash_of};
 use cuework_config::{Name, NodeIndex, Transform};
-use glam::Vec3;
+use glam::{Quat, Vec3};
+use rapier3d::data::Coarena;
 use rapier3d::parry::query::DefaultQueryDispatcher;
 use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::constraints::Constraints;
+use super::filter::Filter;
+use super::seams::Seams;
 use super::touches::Touches;
+use super::tracks::Track;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct State {
@@ -20,10 +25,15 @@ pub(crate) struct State {
     pub(super) posed: BTreeSet<NodeRef>,
     /// By the body that is carried.
     pub(super) cargo: BTreeMap<NodeRef, Load>,
-    /// The body that each interactor holds.
-    pub(super) grips: BTreeMap<ObjectId, NodeRef>,
-    /// The names of the two, since a release may come after a despawn.
-    pub(super) grip_names: BTreeMap<ObjectId, [cuework_config::Name; 2]>,
+    /// What each interactor holds.
+    pub(super) grips: BTreeMap<ObjectId, Grip>,
+    pub(super) constraints: Constraints,
+    /// By the constrained body that characters stand on.
+    pub(super) burdens: BTreeMap<NodeRef, super::encounters::Burden>,
+    /// The colliders that have been rescaled since rapier last stepped.
+    pub(super) rescaled: Vec<ColliderHandle>,
+    /// How many pieces the solid scenery has, counting two for a mesh.
+    pub(super) scenery_pieces: u32,
     pub(super) touches: Touches,
     /// The objects that the host moves.
     pub(super) hosted: BTreeMap<ObjectId, Footing>,
@@ -36,7 +46,9 @@ pub(super) struct Sets {
     pub narrow_phase: NarrowPhase,
     pub bodies: RigidBodySet,
     pub colliders: ColliderSet,
-    impulse_joints: ImpulseJointSet,
+    /// By body.
+    pub tracks: Coarena<Track>,
+    pub impulse_joints: ImpulseJointSet,
     multibody_joints: MultibodyJointSet,
     soft_bodies: SoftBodySet,
 }
@@ -49,6 +61,8 @@ pub(super) struct Part {
     pub collider: Option<ColliderHandle>,
     /// The world scale that the collider was built for.
     pub scale: Vec3,
+    /// Whether its node was enabled when it was last followed.
+    pub is_enabled: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -69,6 +83,15 @@ pub(super) struct Walker {
     pub walk: Vec3,
     /// The character's upward speed in the air.
     pub rise: f32,
+    /// The horizontal velocity that it has from the ground that it left, or from a blow. On the ground that dies down.
+    pub drift: Vec3,
+    /// What rounding has taken off its steps, which is added to the next.
+    pub owed: Vec3,
+    /// Whether it is told to crouch, and whether it does, as it must under a ceiling.
+    pub wants_to_crouch: bool,
+    pub is_crouching: bool,
+    /// Whether it is held between slopes that are too steep to stand on. It can jump from there.
+    pub is_wedged: bool,
     /// How it really moved in the last step.
     pub velocity: Vec3,
     pub ground: Option<Ground>,
@@ -86,6 +109,18 @@ pub(super) struct Ground {
     pub pose: Transform,
     /// The height above the character's feet of the spot that bears it. It is not 0 on a slope or an edge.
     pub height: f32,
+}
+
+/// An interactor's hold on a body.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Grip {
+    pub body: NodeRef,
+    /// The names of the two objects, since a release may come after a despawn.
+    pub names: [Name; 2],
+    /// The body's rotation, less the holder's heading.
+    pub rotation: Quat,
+    /// For a constrained body, which is dragged: the point that is held, in its space, and how far from the eye that was.
+    pub drag: Option<(Vec3, f32)>,
 }
 
 /// The ground under an object that the host moves.
@@ -118,6 +153,9 @@ pub(super) struct Label {
 }
 
 impl Label {
+    /// The user data of a body that stands for no node.
+    pub const NO_NODE: u128 = u64::MAX as u128;
+
     pub fn of(collider: &Collider) -> Self {
         Self::from_bits(collider.user_data)
     }
@@ -137,25 +175,32 @@ impl Label {
 }
 
 pub(super) fn pose_of(transform: &Transform) -> Pose {
-    Pose::from_parts(transform.position, transform.rotation.normalize())
+    // Scales that multiply can take a node to infinity. Clamping also turns NaN into a number.
+    let reach = Vec3::splat(cuework_config::limits::MAX_NUMBER as f32);
+    Pose::from_parts(transform.position.max(-reach).min(reach), transform.rotation.normalize())
 }
 
-/// Keeps the nodes of one object from colliding with each other, and planar bodies' contacts in their planes.
-struct Hooks;
+/// What rapier asks while it steps.
+pub(super) struct Hooks<'a> {
+    pub filter: Filter<'a>,
+    pub seams: &'a Seams,
+    pub is_planar: bool,
+}
 
-impl PhysicsHooks for Hooks {
+impl PhysicsHooks for Hooks<'_> {
     fn filter_contact_pair(&self, pair: &PairFilterContext<'_>) -> Option<SolverFlags> {
         self.filter_intersection_pair(pair).then(SolverFlags::default)
     }
 
     fn modify_solver_contacts(&self, pair: &mut ContactModificationContext<'_>) {
-        if let Some(contacts) = pair.rigid_mut() {
+        self.seams.smooth(pair);
+        if let Some(contacts) = pair.rigid_mut().filter(|_| self.is_planar) {
             super::planar::flatten(contacts);
         }
     }
 
     fn filter_intersection_pair(&self, pair: &PairFilterContext<'_>) -> bool {
-        Label::of(&pair.colliders[pair.collider1]).node.object != Label::of(&pair.colliders[pair.collider2]).node.object
+        self.filter.collide(&pair.colliders[pair.collider1], &pair.colliders[pair.collider2])
     }
 }
 
@@ -163,9 +208,8 @@ impl Sets {
     pub fn step(
         &mut self,
         pipeline: &mut PhysicsPipeline,
-        ccd: &mut CCDSolver,
         (gravity, parameters): (Vec3, &IntegrationParameters),
-        events: &dyn EventHandler,
+        (hooks, events): (&Hooks<'_>, &dyn EventHandler),
     ) {
         let Self {
             islands,
@@ -176,6 +220,7 @@ impl Sets {
             impulse_joints,
             multibody_joints,
             soft_bodies,
+            tracks: _,
         } = self;
         pipeline.step(
             gravity,
@@ -188,8 +233,8 @@ impl Sets {
             impulse_joints,
             multibody_joints,
             soft_bodies,
-            ccd,
-            &Hooks,
+            &mut CCDSolver::new(),
+            hooks,
             events,
         );
     }
@@ -211,9 +256,18 @@ impl Sets {
         }
     }
 
+    pub fn insert_body(&mut self, body: RigidBody) -> RigidBodyHandle {
+        let (start, handle) = (*body.position(), self.bodies.insert(body));
+        self.tracks.insert(handle.0, Track { start, ..Track::default() });
+        handle
+    }
+
     /// Moves a body at once.
     pub fn jump(&mut self, body: RigidBodyHandle, pose: Pose, parameters: &IntegrationParameters) {
         self.bodies[body].set_position(pose, true);
+        if let Some(track) = self.tracks.get_mut(body.0) {
+            track.start = pose;
+        }
         (0..self.bodies[body].colliders().len())
             .for_each(|index| self.refresh(self.bodies[body].colliders()[index], parameters));
     }
@@ -229,6 +283,10 @@ impl Sets {
 }
 
 impl State {
+    pub(super) fn is_held(&self, body: NodeRef) -> bool {
+        self.grips.values().any(|grip| grip.body == body)
+    }
+
     /// Bodies' poses are in their nodes' hashes, and rapier's caches follow from the history of what is here.
     pub fn digest(&self) -> u64 {
         let awake = self.sets.islands.active_bodies().filter_map(|handle| self.sets.bodies.get(handle));
@@ -236,6 +294,7 @@ impl State {
             (body.user_data as u64, body.linvel(), body.angvel(), body.activation().time_since_can_sleep)
         };
         let bodies = awake.map(|body| hash_of(&motion(body))).fold(0, u64::wrapping_add);
-        hash_of(&(bodies, &self.walkers, &self.posed, &self.cargo, &self.grips, &self.hosted, self.touches.digest()))
+        let ties = (&self.cargo, &self.grips, &self.burdens, self.constraints.digest());
+        hash_of(&(bodies, &self.walkers, &self.posed, ties, &self.hosted, self.touches.digest()))
     }
 }

@@ -1,8 +1,14 @@
 //! Physics' turns in a step.
 
+use cuework_actors::store::ActorStore;
+
+use super::contacts::Contacts;
+use super::extremes::{is_far, is_runaway, restrain};
+use super::filter::Filter;
 use super::follow::Motion;
-use super::state::{Label, State};
+use super::state::{Hooks, Label, Sets, State};
 use super::{Physics, planar};
+use crate::protocol::EventKind;
 use crate::system::{Step, SystemContext};
 
 /// Bodies under bodies are put in place one layer at a time.
@@ -44,21 +50,61 @@ impl Physics {
     fn step_bodies(&mut self, context: &mut SystemContext<'_>) {
         self.move_cargo(context.store);
         self.steer_held(context);
+        self.weigh_riders(context.store);
+        self.drive_constraints(context.store);
+        self.knock_characters(context.store);
+        self.find_seams(context.store);
         if self.is_planar {
             planar::hold(&mut self.state.sets.bodies, &mut self.depths);
         }
-        self.state.sets.step(&mut self.pipeline, &mut self.ccd, (self.gravity, &self.parameters), &self.collisions);
+        self.step_rapier(context.store);
+        let (swept, mut runaways, mut spin) = (self.sweep(context.store), Vec::new(), 0.0);
         planar::restore(&mut self.state.sets.bodies, &mut self.depths);
-        let State { sets, posed, .. } = &self.state;
-        for body in sets.islands.active_bodies().filter_map(|handle| sets.bodies.get(handle)) {
-            let node = Label::from_bits(body.user_data).node;
+        let State { sets: Sets { islands, bodies, tracks, .. }, posed, .. } = &mut self.state;
+        for (handle, body) in
+            islands.active_bodies().chain(swept).filter_map(|handle| Some((handle, bodies.get(handle)?)))
+        {
+            spin = body.angvel().length_squared().max(spin);
+            runaways.extend(is_runaway(body).then_some(handle));
+            let Some(track) = tracks.get_mut(handle.0) else { continue };
+            let (node, start) =
+                (Label::from_bits(body.user_data).node, std::mem::replace(&mut track.start, *body.position()));
             if let Some(owner) = context
                 .store
                 .get(node.object)
                 .filter(|owner| owner.template.is_dynamic(node.node) && !posed.contains(&node))
             {
                 context.place(owner, node.node, body.translation(), *body.rotation());
+                if is_far(body.translation()) && !is_far(start.translation) {
+                    context.emit(EventKind::OutOfBounds { object: owner.name().clone() });
+                }
             }
+        }
+        self.has_overflowed |= !runaways.is_empty();
+        runaways.into_iter().for_each(|handle| restrain(&mut bodies[handle]));
+        self.measure_constraints(f32::sqrt(spin), context);
+    }
+
+    fn step_rapier(&mut self, store: &ActorStore) {
+        let State { sets, constraints, rescaled, walkers, .. } = &mut self.state;
+        if !rescaled.is_empty() {
+            let shapes = rescaled.iter().filter_map(|&handle| Some(sets.colliders.get(handle)?.shape()));
+            sets.narrow_phase.set_query_dispatcher(Contacts::after_rescaling(shapes));
+        }
+        let hooks = Hooks {
+            filter: Filter { store, apart: &constraints.apart, walkers },
+            seams: &self.seams,
+            is_planar: self.is_planar,
+        };
+        sets.step(&mut self.pipeline, (self.gravity, &self.parameters), (&hooks, &self.collisions));
+        if !std::mem::take(rescaled).is_empty() {
+            sets.narrow_phase.set_query_dispatcher(Contacts::default());
+        }
+        // rapier has put these back, stopped them and switched them off.
+        let overflowed = self.pipeline.quarantine().bodies();
+        self.has_overflowed = !overflowed.is_empty();
+        for &handle in overflowed {
+            sets.bodies[handle].set_enabled(true);
         }
     }
 
@@ -79,9 +125,10 @@ impl Physics {
         self.end_posing(context.store);
         self.release_cargo();
         self.measure_hosted(context.store);
-        self.state.touches.hear(&mut self.collisions, &self.state.sets.colliders, context.store);
+        self.state.touches.hear(&mut self.collisions, &self.state.sets, context.store);
         self.state.touches.report(context);
         self.movers.clear();
         self.strides.clear();
+        self.knocked.clear();
     }
 }

@@ -7,8 +7,8 @@ use cuework_config::model::{LightKind, Shape};
 use cuework_config::{Name, Var};
 
 use super::{
-    AgentView, AnimatorView, AudioView, BodyView, BulgeView, CharacterView, ControllerView, InputView, JointView,
-    ParticlesView, PathView, RayView,
+    AgentView, AnimatorView, AudioView, BodyView, BulgeView, CharacterView, ConstraintView, ControllerView, InputView,
+    JointView, OverlapView, ParticlesView, PathView, RayView,
 };
 
 cuework_actors::views! {
@@ -27,13 +27,15 @@ cuework_actors::views! {
         Audio(AudioView),
         /// To a `query` of a system of the host's.
         System(serde_json::Value),
-        /// To a `raycast` that meets something.
+        /// To a `raycast` or `shape_cast` that meets something.
         Ray(RayView),
+        /// To `overlap`.
+        Overlap(OverlapView),
         /// To a `find_path` that finds one.
         Path(PathView),
         /// To `evaluate`.
         Evaluation(Box<EvaluationView>),
-        /// To a `raycast` or `find_path` that finds nothing.
+        /// To a `raycast`, `shape_cast` or `find_path` that finds nothing.
         Nothing,
     }
 
@@ -68,6 +70,9 @@ cuework_actors::views! {
         /// Present if it has a character.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub character: Option<CharacterView>,
+        /// The object's constraints.
+        #[serde(skip_serializing_if = "Named::is_empty")]
+        pub constraints: Named<ConstraintView>,
         /// Present if it has an agent.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub agent: Option<AgentView>,

@@ -44,6 +44,14 @@ function globals.raycast(origin, direction, max_distance, options)
   return read(with(options, { cmd = "raycast", origin = origin, direction = direction, max_distance = max_distance }))
 end
 
+function globals.shapeCast(origin, direction, max_distance, options)
+  return read(with(options, { cmd = "shape_cast", origin = origin, direction = direction, max_distance = max_distance }))
+end
+
+function globals.overlap(position, options)
+  return read(with(options, { cmd = "overlap", position = position })).colliders
+end
+
 globals.setVelocity = of_object(1, function(object, velocity)
   command { cmd = "set_velocity", object = object, velocity = velocity }
 end)

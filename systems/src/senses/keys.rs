@@ -43,6 +43,10 @@ pub struct Proximity {
     pub volume_tag: Option<String>,
     /// Who counts: `interactor` (the default), `character`, `body` or `=Tag`.
     pub detect: Vec<String>,
+    /// Whether one is inside as soon as its colliders or character overlap the zone. Default false: its Root must be.
+    pub overlap: bool,
+    /// Whether `enter` and `leave` run for each that comes or goes. Default false: for the first and the last.
+    pub each: bool,
     /// Tags that run when the first comes inside.
     pub enter: Vec<String>,
     /// Tags that run when the last has gone.
@@ -59,6 +63,8 @@ impl Default for Proximity {
             rotation: [0.0; 3],
             volume_tag: None,
             detect: vec!["interactor".to_owned()],
+            overlap: false,
+            each: false,
             enter: Vec::new(),
             leave: Vec::new(),
         }
@@ -122,8 +128,16 @@ fn zone(builder: &mut Builder<'_, '_>, spec: &Proximity, at: &At<'_>) {
         None => ZoneForm::Sphere(0.0),
     };
     let place = Placement::IDENTITY.with(Some(spec.position), Some(spec.rotation), None).transform;
-    builder.template.zone =
-        Some(Box::new(Zone { form, place, follows_range: spec.shape.is_none(), detects, enter, leave }));
+    builder.template.zone = Some(Box::new(Zone {
+        form,
+        place,
+        follows_range: spec.shape.is_none(),
+        detects,
+        tests_overlap: spec.overlap,
+        runs_for_each: spec.each,
+        enter,
+        leave,
+    }));
 }
 
 fn detect(builder: &mut Builder<'_, '_>, word: &str, at: &At<'_>) -> Option<Detect> {

@@ -31,7 +31,7 @@ pub(crate) struct Senses {
 
 impl Senses {
     fn add(&mut self, store: &ActorStore, newcomer: ObjectRef<'_>) {
-        self.proximity.place(newcomer);
+        self.proximity.add(store, newcomer);
         self.focus.add(store, newcomer);
         self.rules.add(store, newcomer);
     }
@@ -89,7 +89,7 @@ impl System for Senses {
             Notice::Spawned(Object(owner)) => self.add(context.store, owner),
             Notice::Despawned(gone) => {
                 let template = context.store.scene().template(gone.template);
-                self.proximity.remove(gone.id);
+                self.proximity.remove(gone, context);
                 self.focus.remove(gone.id, template);
                 self.rules.remove(context.store, gone.id, template);
             }
@@ -117,6 +117,10 @@ impl System for Senses {
             self.focus.sense(context);
             self.rules.sense(context.store, context.out);
         });
+    }
+
+    fn ongoing(&self, world: World<'_>) -> Vec<crate::Ongoing> {
+        self.proximity.ongoing(world.store)
     }
 
     fn summary(&self, _: World<'_>) -> serde_json::Value {

@@ -1,21 +1,22 @@
 //! Who is inside each zone. Only zones that moved, or that someone moved in or near, are looked at.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use cuework_actors::protocol::{NodeRef, ObjectId};
 use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::model::Shape;
-use cuework_config::{Bounds, NodeIndex, Transform, Zone, ZoneForm};
+use cuework_config::{Bounds, Name, NodeIndex, Transform, Zone, ZoneForm};
 use glam::Vec3;
 
 use crate::geometry::Grid;
 use crate::physics::{Form, Physics, Solid};
-use crate::system::SystemContext;
+use crate::protocol::EventKind;
+use crate::system::{Despawned, SystemContext};
 
 #[derive(Default)]
 pub(super) struct Proximity {
     zones: Grid<ObjectId>,
-    /// The zones that are other objects, which are looked at in every step.
+    /// The zones that are other objects or that test overlaps, which are looked at in every step.
     bound: BTreeSet<ObjectId>,
     /// Whether there has been any zone or visitor.
     pub is_used: bool,
@@ -23,6 +24,8 @@ pub(super) struct Proximity {
     visitors: Grid<ObjectId>,
     /// The zones whose occupants may have changed, with repeats.
     disturbed: Vec<ObjectId>,
+    /// The occupants of each zone that has any, with their names, since one may be despawned before it is seen to leave.
+    occupants: BTreeMap<ObjectId, Vec<(ObjectId, Name)>>,
     /// Scratch for the objects inside one zone.
     inside: Vec<ObjectId>,
 }
@@ -44,6 +47,16 @@ impl Space {
                 Bounds::around(Vec3::ZERO, half * 1.001).transformed(inner).transformed(outer)
             }
             Self::Collider(_, bounds) => *bounds,
+        }
+    }
+
+    /// The objects that have a character or a solid collider in it, with repeats.
+    fn overlapped(&self, physics: &Physics) -> Vec<ObjectId> {
+        match self {
+            Self::Shape(shape, [inner, outer]) => {
+                physics.objects_in(&Form::Shape(*shape), &outer.then(inner)).collect()
+            }
+            Self::Collider(node, _) => physics.objects_at(*node).collect(),
         }
     }
 
@@ -101,12 +114,36 @@ pub(crate) fn zone_holds(store: &ActorStore, physics: Option<&Physics>, owner: O
     spaces(store, owner).any(|space| space.contains(point, physics))
 }
 
+fn named(store: &ActorStore, objects: &[ObjectId]) -> Vec<(ObjectId, Name)> {
+    objects.iter().filter_map(|&id| Some((id, store.get(id)?.name().clone()))).collect()
+}
+
+fn event(came: bool, zone: &Name, other: &Name) -> EventKind {
+    let (object, other) = (zone.clone(), other.clone());
+    if came { EventKind::ZoneEntered { object, other } } else { EventKind::ZoneLeft { object, other } }
+}
+
 impl Proximity {
+    pub fn add(&mut self, store: &ActorStore, newcomer: ObjectRef<'_>) {
+        self.place(newcomer);
+        if !newcomer.occupants().is_empty() {
+            self.occupants.insert(newcomer.id, named(store, newcomer.occupants()));
+        }
+    }
+
+    pub fn ongoing(&self, store: &ActorStore) -> Vec<crate::Ongoing> {
+        let zones = self.occupants.iter().filter_map(|(&zone, occupants)| Some((store.get(zone)?.name(), occupants)));
+        let stays = zones.flat_map(|(zone, occupants)| {
+            occupants.iter().map(move |(_, name)| [true, false].map(|came| event(came, zone, name)))
+        });
+        stays.collect()
+    }
+
     /// Notes where an object's Root is now.
     pub fn place(&mut self, moved: ObjectRef<'_>) {
         self.is_used |= moved.template.zone.is_some() || moved.template.is_detected;
         if let Some(zone) = &moved.template.zone {
-            match own_space(zone, moved) {
+            match own_space(zone, moved).filter(|_| !zone.tests_overlap) {
                 Some(space) => drop(self.zones.put(moved.id, space.bounds())),
                 None => drop(self.bound.insert(moved.id)),
             }
@@ -123,7 +160,11 @@ impl Proximity {
         self.zones.len() + self.bound.len()
     }
 
-    pub(crate) fn remove(&mut self, id: ObjectId) {
+    pub fn remove(&mut self, gone: &Despawned, context: &mut SystemContext<'_>) {
+        let id = gone.id;
+        for (_, other) in self.occupants.remove(&id).unwrap_or_default() {
+            context.emit_about(Some(id), event(false, &gone.name, &other));
+        }
         self.zones.remove(id);
         self.bound.remove(&id);
         if let Some(spot) = self.visitors.remove(id) {
@@ -137,7 +178,6 @@ impl Proximity {
 
     pub fn sense(&mut self, context: &mut SystemContext<'_>) {
         let (store, physics) = (context.store, context.world().system());
-        let out = &mut *context.out;
         self.disturbed.extend(&self.bound);
         self.disturbed.sort_unstable();
         self.disturbed.dedup();
@@ -152,10 +192,14 @@ impl Proximity {
                         id != owner.id && space.contains(spot.min, physics) && store.get(id).is_some_and(counts);
                     self.inside.extend(is_inside.then_some(id));
                 });
+                if let Some(physics) = physics.filter(|_| zone.tests_overlap) {
+                    let overlapped = space.overlapped(physics).into_iter();
+                    self.inside.extend(overlapped.filter(|&id| id != owner.id && store.get(id).is_some_and(counts)));
+                }
             }
             self.inside.sort_unstable();
             self.inside.dedup();
-            let before = owner.occupants();
+            let (before, out) = (owner.occupants(), &mut *context.out);
             out.speak_for(owner.id);
             if *before == self.inside {
                 continue;
@@ -165,11 +209,22 @@ impl Proximity {
                 format!("finds {} in its zone", if names.is_empty() { "no one".to_owned() } else { names.join(", ") })
             });
             match (before.first(), self.inside.first()) {
+                _ if zone.runs_for_each => {}
                 (None, Some(&came)) => out.hold_tags(owner.id, Some(came), &zone.enter),
                 (Some(&went), None) => out.hold_tags(owner.id, Some(went), &zone.leave),
                 _ => {}
             }
             out.set_occupants(owner.id, self.inside.clone());
+            let (old, new) = (self.occupants.remove(&owner.id).unwrap_or_default(), named(store, &self.inside));
+            let went = old.iter().filter(|(id, _)| self.inside.binary_search(id).is_err()).map(|one| (one, false));
+            let came = new.iter().filter(|(id, _)| before.binary_search(id).is_err()).map(|one| (one, true));
+            for ((id, name), came) in went.chain(came) {
+                context.emit(event(came, owner.name(), name));
+                if zone.runs_for_each {
+                    context.out.hold_tags(owner.id, Some(*id), if came { &zone.enter } else { &zone.leave });
+                }
+            }
+            self.occupants.extend((!new.is_empty()).then_some((owner.id, new)));
         }
     }
 }

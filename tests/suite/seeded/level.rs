@@ -108,6 +108,27 @@ impl Dice {
         json!({ "mass": self.pick(&[0.2, 5.0, 80.0]), "restitution": self.pick(&[0.0, 0.8]), "friction": self.pick(&[0.0, 0.5]) })
     }
 
+    fn constraints(&mut self) -> Value {
+        let mut constraints = json!({});
+        for name in ["Tie", "Stay"].into_iter().take(self.below(3)) {
+            let kind = self.pick(&["hinge", "hinge", "slider", "ball", "fixed", "rope", "spring"]);
+            constraints[name] = json!({
+                "type": kind, "anchor": self.place(), "to": self.one_in(2).then(|| self.pick(&["%T0", "%T1@Arm", "%T2@Tip"])),
+                "break_force": self.one_in(3).then(|| self.pick(&[30, 2_000])),
+            });
+            let more = match kind {
+                "hinge" | "slider" => json!({
+                    "axis": [self.below(2), 1, 0], "limits": self.one_in(2).then(|| [-1, self.pick(&[2, 400])]),
+                    "friction": self.pick(&[0, 3]), "var": self.one_in(3).then_some("n"),
+                }),
+                "spring" => json!({ "stiffness": self.pick(&[20, 5_000]), "length": 1 }),
+                _ => json!({}),
+            };
+            merge(&mut constraints[name], more);
+        }
+        constraints
+    }
+
     /// Gives a prefab's states and groups sounds, effects and a part in physics.
     fn effects(&mut self, prefab: &mut Value) {
         for state in prefab["states"].as_object_mut().unwrap().values_mut() {
@@ -168,7 +189,10 @@ impl Dice {
         let tagged = |tag: &str| json!([prefab["tags"][0], tag]);
         let part = match (name, self.below(4)) {
             ("crate", _) => {
-                json!({ "collider": self.collider(), "body": self.body(), "tags": tagged("#Grab"), "hit_type": "closest" })
+                json!({
+                    "collider": self.collider(), "body": self.body(), "tags": tagged("#Grab"), "hit_type": "closest",
+                    "constraints": self.constraints(), "collides_with": self.one_in(6).then_some(["world_static"]),
+                })
             }
             ("gate", _) => json!({
                 "nodes": { "Arm": { "collider": self.collider(), "trigger": self.one_in(2) } },
@@ -188,7 +212,9 @@ impl Dice {
             (_, 0) => {
                 json!({ "nodes": { "Tip": { "collider": self.collider() } }, "body": self.one_in(2).then(|| self.body()) })
             }
-            (_, 1) => json!({ "nodes": { "Arm": { "collider": self.collider(), "body": self.body() } } }),
+            (_, 1) => json!({ "nodes": { "Arm": { "collider": self.collider(), "body": self.body() } },
+                "constraints": { "Tie": { "type": "ball", "node": "Arm", "to": self.pick(&["#Root", "%T0", "%T1@Tip"]) } },
+            }),
             _ => json!({ "typeable": true, "key_action_group": "G0" }),
         };
         merge(&mut prefab, part);
@@ -213,6 +239,7 @@ impl Dice {
         let mut objects = json!({
             "floor": { "position": [0, -0.5, 0], "collider": { "box": [8, 1, 8] }, "shape": { "box": [8, 1, 8] } },
             "zone": { "position": self.spot(), "collider": { "box": [2, 2, 0.2] }, "trigger": true },
+            "bay": { "position": self.spot(), "proximity": { "shape": "box", "detect": ["body", "character"], "overlap": self.one_in(2) } },
         });
         for index in 0..OBJECTS {
             let parent = self
@@ -261,7 +288,7 @@ impl Dice {
                 3 => level["tick_rate"] = self.pick(&[20, 60, 100]).into(),
                 4 => level["texts"]["t0"] = self.text(),
                 _ => {
-                    let old = self.pick(&["G1", "Tip", "o1", "ball", "puff", "sway", "t1", "zone", "idle"]);
+                    let old = self.pick(&["G1", "Tip", "o1", "dog", "puff", "sway", "t1", "zone", "idle"]);
                     level = level.to_string().replace(old, &format!("New{old}")).parse().unwrap();
                 }
             }

@@ -20,13 +20,18 @@ impl Dice {
     fn for_physics(&mut self) -> Value {
         let (object, push) =
             (self.pick(&["crate", "ball", "hero", "guard", "o0"]), self.vector(&[0.0, 0.0, 2.0, -3.0, 25.0]));
-        match self.below(9) {
+        match self.below(10) {
             0 => json!({ "cmd": "set_velocity", "object": object, "velocity": push }),
             1 => json!({ "cmd": "apply_impulse", "object": object, "impulse": push, "point": self.spot() }),
             2 => json!({ "cmd": "hit", "object": object, "position": self.spot(), "direction": push }),
             3 => json!({ "cmd": "move_to", "object": "lift", "position": self.spot(), "rotation": self.angles() }),
             4 | 5 => json!({ "cmd": self.pick(&["grab", "grab", "grab", "release", "throw"]), "object": "hero" }),
             6 | 7 => json!({ "cmd": "go_to", "object": self.pick(&["guard", "dog"]), "target": self.destination() }),
+            8 => json!({
+                "cmd": "set_motor", "object": self.pick(&["crate", "ball"]), "constraint": "Tie", "speed": self.pick(&[0, 2, -90]),
+                "target": self.one_in(2).then_some(1),
+            }),
+            _ if push[0] == 25.0 => json!({ "cmd": "teleport", "object": "ball", "position": [0, -9_000, 0] }),
             _ => json!({ "cmd": "halt", "object": "dog" }),
         }
     }
@@ -35,7 +40,7 @@ impl Dice {
         let pressed = !self.one_in(3);
         let mut command = match self.below(12) {
             0..=2 => {
-                json!({ "cmd": "key", "key": self.pick(&["W", "A", "Space", "E", "Tab", "Escape"]), "pressed": pressed })
+                json!({ "cmd": "key", "key": self.pick(&["W", "A", "Space", "E", "Tab", "Escape", "Left Ctrl", "Left Shift"]), "pressed": pressed })
             }
             3 => json!({ "cmd": "mouse_button", "button": self.pick(&["left", "right"]), "pressed": pressed }),
             4 => json!({ "cmd": "mouse_move", "delta": [self.pick(&[-400, 90]), self.pick(&[0, 60])] }),
@@ -106,7 +111,9 @@ impl Dice {
     }
 
     fn read(&mut self) -> Value {
-        match self.below(4) {
+        match self.below(6) {
+            4 => json!({ "cmd": "shape_cast", "origin": self.spot(), "direction": [1, -0.2, 0.1], "sphere": 0.2 }),
+            5 => json!({ "cmd": "overlap", "position": self.spot(), "size": [1, 2, 0.5], "rotation": self.angles() }),
             0 => json!({ "cmd": "raycast", "origin": self.spot(), "direction": [0.3, -1, 0.1] }),
             1 => json!({ "cmd": "find_path", "from": self.spot(), "to": self.spot() }),
             2 => json!({ "cmd": "evaluate", "object": self.anyone(), "action": "Turn" }),

@@ -133,6 +133,7 @@ impl<'a> Viewer<'a> {
                 owner(object).is_some_and(|owner| is_public(owner, name)) || self.is_object(object)
             }
             Kind::FocusChanged { object, .. } => self.is_object(object),
+            Kind::ZoneEntered { other, .. } | Kind::ZoneLeft { other, .. } => self.is_object(other),
             Kind::System(_) => event.object().is_some_and(|object| self.is_object(object)),
             Kind::InputPressed { player, .. } | Kind::InputReleased { player, .. } | Kind::InputAxis { player, .. } => {
                 self.is_player((*player).into())
@@ -164,6 +165,8 @@ impl<'a> Viewer<'a> {
             | Kind::Hit { .. }
             | Kind::Grabbed { .. }
             | Kind::Released { .. }
+            | Kind::ConstraintBroken { .. }
+            | Kind::OutOfBounds { .. }
             | Kind::Arrived { .. }
             | Kind::PathFailed { .. }
             | Kind::AnimatorStateChanged { .. }

@@ -1,0 +1,66 @@
+//! A playground with all that physics has, bit for bit. `.ci/architectures` runs it on each processor.
+
+use super::*;
+
+fn playground() -> Scene {
+    let (dice, mut objects) = (&mut Dice(7), json!({}));
+    for index in 0..16u8 {
+        let place = Vec3::new(f32::from(index % 4) * 4.0 - 6.0, -0.5, f32::from(index / 4) * 4.0 - 6.0);
+        objects[format!("tile{index}")] = slab(dice, Vec3::new(4.0, 1.0, 4.0), place);
+    }
+    for index in 0..30usize {
+        let (mut body, _) = dice.any_body(0.8);
+        body["position"] = json!(Vec3::new(dice.between(-4.0, 4.0), dice.between(1.0, 3.0), dice.between(-4.0, 4.0)));
+        body["tags"] = json!([format!("=B{index}"), "#Grab"]);
+        let mut constraint = match index % 10 {
+            0 => json!({ "type": "hinge", "limits": [-30, 700], "motor": { "target": 500 }, "axis": dice.direction() }),
+            1 => json!({ "type": "slider", "friction": 2, "axis": dice.direction() }),
+            2 => json!({ "type": "ball", "limits": [0, 40], "friction": 0.1, "to": format!("%B{}", index - 1) }),
+            3 => json!({ "type": "fixed", "break_force": 40 }),
+            4 => json!({ "type": "rope", "to": "%Door" }),
+            5 => json!({ "type": "spring", "stiffness": 300, "to": format!("%B{}", index - 1) }),
+            _ => Value::Null,
+        };
+        if let Some(keys) = constraint.as_object_mut() {
+            keys.insert("anchor".to_owned(), json!(dice.direction() * 0.4));
+            body["constraints"] = json!({ "C": constraint });
+        }
+        objects[format!("b{index}")] = body;
+    }
+    let leaf = json!({ "tags": ["=Door"], "on_start": ["!Go"], "nodes": { "Leaf": { "position": [2, 0.5, 0], "collider": { "box": [4, 1, 0.04] } } } });
+    objects["door"] = keyframed(leaf, json!({ "rotation": [0, 400, 0], "scale": [1.2, 1, 1] }), 1.5);
+    objects["bin"] = json!({ "position": [5, 1, 5], "collider": { "mesh": "own.obj" }, "body": { "mass": 90 } });
+    objects["hero"] = json!({ "position": [3, 0, 6], "character": {}, "controller": {}, "interactor": { "eye": [0, 1.5, 0], "range": 9, "view_angle": 180 } });
+    objects["bay"] = json!({ "proximity": { "shape": "box", "detect": ["body"], "overlap": true } });
+    let bin = boxes(&[[Vec3::ZERO, Vec3::new(1.0, 0.1, 1.0)], [Vec3::Y * 0.1, Vec3::new(0.1, 1.0, 1.0)]]);
+    scene_with(&json!({ "objects": objects }), bin)
+}
+
+#[test]
+fn constraints_and_sweeps_keep_their_hashes_on_any_thread_count_and_across_rollbacks_and_saves() {
+    let scene = playground();
+    let outcome = |(threads, is_rewound, is_saved)| {
+        let (mut trial, mut events) = (Trial(Simulation::spread_thin(&scene, threads)), Vec::new());
+        trial.0.set_sync_test(is_rewound);
+        for round in 0..6u8 {
+            trial.launch(&format!("b{}", 6 + round % 4), Vec3::new(60.0, -70.0, f32::from(round)));
+            trial.give(json!({ "cmd": "key", "key": (["W", "Left Ctrl", "Space"][usize::from(round % 3)]), "pressed": round < 3 }));
+            trial.give(json!({ "cmd": if round % 2 == 0 { "grab" } else { "throw" }, "object": "hero" }));
+            trial.give(json!({ "cmd": "set_motor", "object": "b11", "constraint": "C", "speed": round }));
+            events.extend(crate::support::run(&mut trial.0, 15));
+            if is_saved {
+                let save = trial.0.save_bytes().unwrap();
+                trial = Trial(Simulation::spread_thin(&scene, threads));
+                trial.0.load_bytes(&save).unwrap();
+                trial.0.events().for_each(drop);
+            }
+        }
+        for kind in ["constraint_broken", "grabbed", "zone_left"] {
+            assert!(events.iter().any(|event| event["event"] == kind), "no {kind}");
+        }
+        format!("{:016x} {:016x}", trial.0.hash(), xxhash_rust::xxh3::xxh3_64(json!(events).to_string().as_bytes()))
+    };
+    let outcomes = [(1, false, false), (4, false, false), (2, true, false), (1, false, true)].map(outcome);
+    assert!(outcomes.iter().all(|outcome| *outcome == outcomes[0]), "{outcomes:?}");
+    assert_eq!([&outcomes[0]], ["3e86cc2ce1c98561 dd056c011fa0ec73"]);
+}
