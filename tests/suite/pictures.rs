@@ -279,6 +279,7 @@ fn every_overlay_draws_something_of_its_own() {
     let more = "navmesh = {}
         objects.floor = { position = [0, -3, 0], collider.box = [8, 1, 8] }
         objects.arm = { position = [-4, 0, 0], mesh = 'arm.gltf' }
+        objects.sign = { position = [2, 1, 0], body = {}, constraints.Hinge = { type = 'hinge', limits = [0, 90] } }
         objects.lever = { position = [0, 5, 0], tags = ['!Pull %Nothing^'] }";
     let mut simulation = stage(&format!("{more}{DOOR}"));
     run(&mut simulation, 1);

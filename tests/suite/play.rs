@@ -62,7 +62,8 @@ impl Desktop {
 #[ignore = "needs Xvfb, xdotool and a GPU adapter"]
 fn a_player_joins_a_served_world_and_lets_go_of_its_keys_on_leaving() {
     let (desktop, shell) = (Desktop::start(), Shell::new());
-    let server = Served::start(shell.write("tokens", "boss\nann player=0"), &[COURTYARD, "--token-file", "tokens"]);
+    let server =
+        Served::start(shell.write("tokens", "boss\nann player=0 replica"), &[COURTYARD, "--token-file", "tokens"]);
     let address = format!("{}/courtyard", server.address);
     shell.cuework(&["play", "--connect", &address]).expect(2, &["needs a token", "CUEWORK_TOKEN"]);
 
