@@ -14,6 +14,7 @@ mod dashboard;
 #[path = "../tests/suite/gltf.rs"]
 mod gltf;
 mod glyphs;
+mod navmesh;
 mod props;
 mod recording;
 mod rollback;
@@ -40,6 +41,7 @@ fn main() {
     wiring::run(&mut bench);
     bodies::run(&mut bench);
     agents::run(&mut bench);
+    navmesh::run(&mut bench);
     glyphs::run(&mut bench);
     skeletons::run(&mut bench);
     voices::run(&mut bench);

@@ -54,8 +54,9 @@ pub mod view {
     pub use cuework_config::text::Stage;
     pub use cuework_systems::protocol::{
         AgentView, AnimatorView, AudioView, BodyView, BulgeView, CameraView, CharacterView, ColliderView,
-        ConstraintStatus, ConstraintView, ControllerView, InputView, JointView, LayerView, LightView, MontageView,
-        MotorView, NodeView, ObjectView, OverlapView, ParticlesView, PathView, RayView, VoiceView,
+        ConstraintStatus, ConstraintView, ControllerView, Delay, GaveUpView, HeldUpView, InputView, JointView,
+        LayerView, LightView, MontageView, MotorView, NodeView, ObjectView, OverlapView, ParticlesView, PathFailure,
+        PathView, RayView, VoiceView,
     };
 }
 

@@ -6,7 +6,7 @@
 pub use cuework_actors::protocol::ObjectId;
 pub use cuework_systems::protocol::{SystemCommand, SystemEvent};
 pub use cuework_systems::system::{
-    Despawned, Names, Notice, Object, Phase, SceneRef, Step, System, SystemContext, World,
+    Despawned, Detect, KeyCheck, Names, Notice, Object, Phase, SceneRef, Step, System, SystemContext, Tags, World,
 };
 pub use {schemars, serde, serde_json};
 

@@ -64,8 +64,12 @@ pub const MAX_PREVIEW_CALLS: usize = 10_000;
 pub const MAX_SPEED: f32 = 400.0;
 /// Pads for each player.
 pub const MAX_PADS: i64 = 16;
-/// Cells of the navmesh's bake, seen from above.
-pub const MAX_NAVMESH_CELLS: f32 = 16e6;
+/// The sizes of agent, each of which has a navmesh.
+pub const MAX_AGENT_SIZES: usize = 16;
+/// An agent's radius, in the navmesh's cells.
+pub const MAX_AGENT_CELLS: f32 = 127.0;
+/// The stops of one carrier.
+pub const MAX_STOPS: usize = 64;
 /// A text's markup, and its plain text once values are inserted.
 pub const MAX_TEXT_BYTES: usize = 1 << 20;
 /// Tags inside tags in a text.

@@ -107,13 +107,13 @@ impl Span {
 }
 
 /// The texts that were read.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Sources {
     files: Vec<Source>,
 }
 
 /// One text.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Source {
     /// The path that relative paths in it are joined to.
     pub path: String,

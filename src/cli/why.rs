@@ -105,18 +105,27 @@ fn refusal(Refused { event, gate, chain }: &Refused, since: Tick) -> Vec<String>
     [lines, links(chain, since)].concat()
 }
 
-fn account(Why { subject, tick, state, chain, refusal: refused, since }: &Why) -> Vec<String> {
+fn account(Why { subject, tick, state, chain, refusal: refused, agent, since }: &Why) -> Vec<String> {
     let head = match chain.last() {
         Some(last) if last.name == "despawned" => format!("At tick {tick}, {} is gone", subject.object),
         _ => {
             format!("At tick {tick}, {}", standing(&subject.object, subject.node.as_ref(), subject.var.as_ref(), state))
         }
     };
+    let walking = agent.as_ref().map(|agent| {
+        let head = format!("At tick {tick}, {} {}.", subject.object, agent.doing);
+        let origin = if agent.chain.is_empty() { "" } else { " Its goal came from:" };
+        [vec![format!("{head}{origin}")], links(&agent.chain, *since)].concat()
+    });
     let mut lines = match (chain.is_empty(), since) {
+        (true, _) if walking.is_some() => Vec::new(),
         (true, 0) => vec![format!("{head}, as the scene declares it.")],
         (true, _) => vec![format!("{head}, as it has been since the save of tick {since}.")],
         (false, _) => [vec![format!("{head}. Its last change came from:")], links(chain, *since)].concat(),
     };
+    if let Some(walking) = walking {
+        lines = [walking, Vec::from_iter((!lines.is_empty()).then(String::new)), lines].concat();
+    }
     lines.extend(refused.iter().flat_map(|refused| [vec![String::new()], refusal(refused, *since)].concat()));
     lines
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use cuework_config::{Faults, Scene};
 
 use crate::animation::Rig;
-use crate::navigation::{Navmesh, NavmeshDef};
+use crate::navigation::{BakedMap, NavmeshDef};
 use crate::script::Callbacks;
 use crate::system::{Kind, SceneRef, all_kinds};
 
@@ -15,7 +15,7 @@ use crate::system::{Kind, SceneRef, all_kinds};
 pub struct Level {
     /// The scene.
     pub scene: Arc<Scene>,
-    pub(crate) navmesh: Option<Arc<Navmesh>>,
+    pub(crate) navmesh: Option<Arc<BakedMap>>,
     /// For each of the scene's models that is glTF.
     pub(crate) rigs: Arc<[Option<Arc<Rig>>]>,
     pub(crate) callbacks: Callbacks,
@@ -41,25 +41,16 @@ impl Level {
             all_kinds().map(list).filter(|system| system.is_needed || system.kind.host.is_none()).collect();
         let of_host = systems.iter().map(|system| system.kind).filter(|kind| kind.host.is_some());
         scene.bundle.systems = of_host.map(|kind| (kind.name.to_owned(), kind.version)).collect();
-        let scene = Arc::new(scene);
-        let navmesh = scene.system_settings.get().map(|NavmeshDef { settings, place }| {
-            Navmesh::bake(&scene, settings).map_err(|(message, help)| {
-                let mut faults = place.clone();
-                faults
-                    .listed
-                    .iter_mut()
-                    .for_each(|fault| (fault.message, fault.help) = (message.clone(), help.to_owned()));
-                faults
-            })
-        });
+        let mut scene = Arc::new(scene);
+        let baked = scene.system_settings.get::<NavmeshDef>().map(|def| BakedMap::new(&scene, def)).transpose()?;
+        let (navmesh, warnings) = baked.unzip();
+        if let Some(Faults { listed, omitted }) = warnings {
+            let all = &mut Arc::get_mut(&mut scene).expect("the bake keeps nothing of the scene").warnings;
+            all.listed.extend(listed);
+            all.omitted += omitted;
+        }
         let rigs = scene.models.iter().map(|model| model.has_joints.then(|| Arc::new(Rig::new(model)))).collect();
-        Ok(Self {
-            systems,
-            rigs,
-            callbacks: Callbacks::new(&scene),
-            navmesh: navmesh.transpose()?.map(Arc::new),
-            scene,
-        })
+        Ok(Self { systems, rigs, callbacks: Callbacks::new(&scene), navmesh: navmesh.map(Arc::new), scene })
     }
 
     /// Whether anything in it can give commands that the scene does not spell out: a script, or a system of the host's.

@@ -17,6 +17,8 @@ macro_rules! with_systems {
             paint::Paints,
             physics::Physics,
             senses::Senses,
+            sight::Sight,
+            hearing::Hearing,
             script::Scripts,
         }
     };
@@ -28,6 +30,7 @@ mod engine;
 pub mod explore;
 mod frame;
 mod geometry;
+mod hearing;
 mod input;
 mod level;
 mod navigation;
@@ -38,6 +41,7 @@ pub mod protocol;
 #[cfg_attr(not(feature = "script"), path = "script/absent.rs")]
 mod script;
 mod senses;
+mod sight;
 mod state;
 mod sustaining;
 pub mod system;

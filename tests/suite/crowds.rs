@@ -76,7 +76,7 @@ fn crowded_yards_keep_their_hashes_on_any_thread_count_and_when_rewound() {
     };
     let outcomes = [(1, false), (2, false), (8, false), (2, true)].map(outcome);
     assert!(outcomes.iter().all(|outcome| *outcome == outcomes[0]), "{outcomes:?}");
-    assert_eq!([&outcomes[0]], ["7e2ea4af5f7f7f03 0a7fe581f6d04eae"]);
+    assert_eq!([&outcomes[0]], ["072c706c18842b4f 4408e8c22a52aaa4"]);
 }
 
 #[test]

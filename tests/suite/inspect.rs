@@ -237,3 +237,33 @@ fn a_trace_has_every_step_phase_and_system_and_if_asked_every_message() {
     shell.cuework(&["run", "s.toml", "--record", "new", "--trace", "new"]).expect(2, &["given twice"]);
     assert_eq!(shell.read("s.toml"), YARD.as_bytes());
 }
+
+#[test]
+fn why_explains_an_agent_by_its_goal_and_what_holds_it_up() {
+    let shell = Shell::new();
+    shell.write(
+        "gate.toml",
+        "[objects]
+        floor = { position = [0, -0.5, 0], collider.box = [2, 1, 20] }
+        guard = { position = [0, 0, 4], agent = {} }
+        [objects.gate]
+        states.Up = {}
+        groups.Raise.actions.Go.keyframes = [{ time = 3, state = 'Up' }]
+        passage = { extent = [1, 1, 0.3], open_when = '=Up', open_with = 'Raise' }",
+    );
+    let script = r#"{"tick": 5, "cmd": "go_to", "object": "guard", "target": [0, 0, -4], "speed": 2}
+        {"tick": 9, "cmd": "go_to", "object": "guard", "target": "nobody"}"#;
+    record(&shell, "gate.toml", script, 100, "a.mcap");
+    let agent = &why(&shell, "guard")["agent"];
+    assert_eq!(
+        (&agent["goal"], &agent["held_up"]),
+        (&json!([0.0, 0.0, -4.0]), &json!({ "reason": "door", "by": "gate" }))
+    );
+    assert_eq!(links(&agent["chain"]), "5 go_to");
+    let words = shell.cuework(&["why", "a.mcap", "--object", "guard"]).expect(0, &[]).stdout;
+    assert!(
+        words.starts_with("At tick 100, guard is on its way to [0.0, 0.0, -4.0] at 2 m/s, and waits for gate to open."),
+        "{words}"
+    );
+    assert_eq!(why(&shell, "guard --tick 3")["agent"], Value::Null);
+}

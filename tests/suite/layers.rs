@@ -81,3 +81,20 @@ fn no_system_imports_the_insides_of_another() {
         }
     }
 }
+
+#[test]
+fn sight_and_hearing_use_only_what_a_hosts_system_can() {
+    let (imports, public) = (imports("systems/src"), std::fs::read_to_string(repo("tests/api/rust.txt")).unwrap());
+    for folder in ["sight", "hearing"] {
+        let is_public = |path: &&Vec<String>| match path[0].as_str() {
+            "system" => path[1] == "testing" || public.contains(&format!("\nsystem::{}: ", path[1])),
+            other => other == "protocol",
+        };
+        assert_eq!(imports[folder].iter().find(|path| !is_public(path)), None);
+        let sources =
+            contents(&repo("systems/src").join(folder)).into_values().flat_map(String::from_utf8).collect::<String>();
+        for inside in [".store", ".out.", ".scheduler", ".systems.get", ".template", "cuework_actors::store"] {
+            assert!(!sources.contains(inside), "{folder} has `{inside}`");
+        }
+    }
+}

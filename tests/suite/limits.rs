@@ -51,7 +51,8 @@ fn a_scene_that_is_too_deep_or_too_large_is_refused() {
         (format!("texts.t.text = '{}'", "<b>".repeat(100_000)), "32"),
         (format!("texts.t.text = '{}'", "a ".repeat(600_000)), "limit"),
         ("navmesh = {}\nobjects.o.collider.box = [1e5, 1, 1e5]".to_owned(), "too many"),
-        ("navmesh.cell_height = 0.005\nobjects.o.collider.box = [9, 1, 9]".to_owned(), "255 cells high"),
+        ("navmesh.cell_size = 0.002\nobjects.o.collider.box = [9, 1, 9]".to_owned(), "127 cells in radius"),
+        (lines(20, |index| format!("objects.o{index}.agent.height = {}", index + 1)), "at most 16 sizes"),
         (format!("[particles.p.nodes]\n{}", lines(300, |index| format!("n{index}.value = 1"))), "at most 256 nodes"),
         (lines(3_000, |index| format!("objects.o{index}.parent = 'none'")), "there is no object"),
     ] {

@@ -26,6 +26,7 @@ mod layers;
 mod limits;
 mod logs;
 mod models;
+mod navigation;
 mod newcomer;
 #[cfg(unix)]
 mod outputs;
@@ -52,6 +53,7 @@ mod server;
 mod sounds;
 mod support;
 mod texts;
+mod trials;
 #[cfg(feature = "script")]
 mod variants;
 #[cfg(unix)]

@@ -18,8 +18,9 @@ macro_rules! files {
 }
 
 files! {
-    animation audio bulge constraints contacts controllers corners corners_of_physics hosted input logic navigation particles
-    physics playback players scene_files skeletons solids text timeline wiring wiring_details
+    agents animation audio bulge constraints contacts controllers corners corners_of_physics hosted input logic navigation
+    particles perception physics playback players routes scene_files skeletons solids text timeline ways wiring
+    wiring_details
     #[cfg(feature = "script")] scripts
 }
 

@@ -47,6 +47,8 @@ pub struct Scheduler {
     unread: (Vec<u32>, Vec<usize>),
     /// The watched nodes that have moved in this step.
     moved_nodes: Vec<NodeRef>,
+    /// How many of `moved_nodes` are no longer new.
+    reported_nodes: usize,
     /// The object and key of each `seek` in this step. No event tells of one.
     pub sought: Vec<(Name, Name)>,
     /// The objects whose `action_tick` events are wanted.
@@ -68,6 +70,7 @@ impl Scheduler {
             scratch: Scratch::default(),
             unread: Default::default(),
             moved_nodes: Vec::new(),
+            reported_nodes: 0,
             sought: Vec::new(),
             subscriptions: Vec::new(),
         };
@@ -118,6 +121,7 @@ impl Scheduler {
         debug_assert_eq!(self.out.tick + 1, self.store.tick, "a step advances once");
         self.store.take_moved_nodes(&mut self.moved_nodes);
         self.moved_nodes.clear();
+        self.reported_nodes = 0;
         self.report_progress();
         self.hold_over();
     }

@@ -75,11 +75,6 @@ impl Scheduler {
         let parent =
             prefab.parent.as_ref().map(|parent| self.store.require(parent).map(|parent| parent.id)).transpose()?;
         let template = scene.template(prefab.template);
-        if template.is_passage && scene.has_navmesh {
-            return Err(format!(
-                "the prefab `{prefab_name}` has a passage, which is baked at load; place it in the scene"
-            ));
-        }
         if self.store.living_nodes + template.nodes.len() > MAX_NODES {
             return Err(format!("there would be over {MAX_NODES} nodes; despawn some objects first"));
         }

@@ -62,10 +62,10 @@ impl Scheduler {
         judges[position] = judge;
     }
 
-    /// The watched nodes that have moved or been switched since the last call, sorted.
+    /// The watched nodes that have moved or been switched since the last call of this, with repeats.
     pub fn newly_moved_nodes(&mut self) -> (&ActorStore, &[NodeRef]) {
-        let known = self.moved_nodes.len();
         self.store.take_moved_nodes(&mut self.moved_nodes);
+        let known = std::mem::replace(&mut self.reported_nodes, self.moved_nodes.len());
         (&self.store, &self.moved_nodes[known..])
     }
 

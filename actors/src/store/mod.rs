@@ -365,8 +365,8 @@ impl ActorStore {
     }
 }
 
-/// Whether the senses need to hear when this node moves.
+/// Whether the senses or navigation need to hear when this node moves.
 fn is_sensed(template: &Template, node: NodeIndex, has_interactors: bool) -> bool {
     let is_point = has_interactors && template.points.binary_search_by_key(&node, |point| point.node).is_ok();
-    is_point || (node == NodeIndex::ROOT && (template.zone.is_some() || template.is_detected))
+    is_point || (node == NodeIndex::ROOT && (template.zone.is_some() || template.is_detected || template.has_ways))
 }

@@ -72,6 +72,11 @@ impl<'a> ObjectRef<'a> {
         gliding.unwrap_or_else(|| self.object.posture(node, self.template).transform)
     }
 
+    /// Root's `@Zero` in its parent's space, which a teleport moves.
+    pub fn home(&self) -> Transform {
+        self.object.instance.home.transform
+    }
+
     /// The position of its template in the scene.
     pub fn template_id(&self) -> TemplateId {
         self.object.instance.template

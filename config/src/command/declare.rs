@@ -13,7 +13,7 @@ macro_rules! protocol {
         $($(#[$about:meta])* $kind:ident $Group:ident { $($body:tt)* })*
         @events $($events:tt)*
     ) => {
-        $($crate::command_group! { $(#[$about])* $vis $Group $($body)* })*
+        $($crate::command_group! { $(#[$about])* $vis $kind $Group $($body)* })*
         $crate::protocol! { @sort ($d) [$(#[$attribute])*] $name [] [] [$($events)*] $($kind $Group { $($body)* })* }
     };
     (@sort $d:tt $attributes:tt $name:ident [$($commands:tt)*] $reads:tt $events:tt commands $Group:ident $body:tt $($rest:tt)*) => {
@@ -40,7 +40,7 @@ macro_rules! protocol {
 /// Declares the structs and the enum of one group of [`protocol!`].
 #[macro_export]
 macro_rules! command_group {
-    ($(#[$about:meta])* $vis:vis $Group:ident $(
+    ($(#[$about:meta])* $vis:vis $kind:ident $Group:ident $(
         $(#[$meta:meta])* $Name:ident = $word:literal
         { $($(#[$needed_meta:meta])* $needed:ident: $needed_type:ty,)* }
         optional { $($(#[$optional_meta:meta])* $optional:ident: $optional_type:ty,)* }
@@ -98,11 +98,13 @@ macro_rules! command_group {
                 #[inline]
                 fn object(&self) -> Option<&$crate::Name> {
                     $($crate::if_object!($needed, return Some(&self.$needed));)*
+                    $($crate::if_object!($kind $optional, return self.$optional.as_ref());)*
                     None
                 }
 
                 fn object_mut(&mut self) -> Option<&mut $crate::Name> {
                     $($crate::if_object!($needed, return Some(&mut self.$needed));)*
+                    $($crate::if_object!($kind $optional, return self.$optional.as_mut());)*
                     None
                 }
 
@@ -128,13 +130,13 @@ macro_rules! command_group {
     };
 }
 
-/// Expands to `$code` for the field called `object`, and to nothing for any other.
+/// Expands to `$code` for the field called `object`, and to nothing for any other. A read's optional one does not count.
 #[macro_export]
 macro_rules! if_object {
-    (object, $code:expr) => {
+    ($(commands)? object, $code:expr) => {
         $code
     };
-    ($other:ident, $code:expr) => {};
+    ($($other:ident)+, $code:expr) => {};
 }
 
 /// Expands to `$code` for the field called `id`, and to nothing for any other.

@@ -11,7 +11,10 @@ use crate::{Code, Name, Problem, suggest};
 impl Builder<'_, '_> {
     pub(super) fn command(&mut self, written: &Doc) -> Option<Arc<StoredCommand>> {
         let (mut doc, vocabulary) = (written.clone(), self.compiler.vocabulary);
-        let needs_object = doc.get("cmd").and_then(Doc::as_str).is_some_and(|name| vocabulary.needs_object(name));
+        let needs_object = doc
+            .get("cmd")
+            .and_then(Doc::as_str)
+            .is_some_and(|name| vocabulary.needs_object(name) || name.eq_ignore_ascii_case("noise"));
         if let (true, Value::Table(entries)) = (needs_object && written.get("object").is_none(), &mut doc.value) {
             let doc = Doc { span: written.span, value: Value::Text("#Self".into()) };
             entries.push(Entry { key: "object".into(), key_span: written.span, doc });

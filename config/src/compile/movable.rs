@@ -1,4 +1,4 @@
-//! Which nodes the scene's own wiring can move. Their colliders are left out of the navmesh.
+//! Which nodes the scene's own wiring can move. Their colliders are on the navmesh only while they rest.
 
 use super::lint::{Mentions, follow, owners};
 use crate::tag::{Address, Scope, Special};
@@ -18,6 +18,12 @@ fn groups_of<'a>(template: &'a Template, verb: &Name) -> Vec<&'a GroupDef> {
 /// Whether a group moves its caller's target.
 fn moves_target(group: &GroupDef) -> bool {
     group.moves && group.actions.iter().any(|action| action.drives && action.target.is_none())
+}
+
+/// Whether a group gives commands, or runs tags as it ends.
+fn leads_on(group: &GroupDef) -> bool {
+    !group.on_completed.is_empty()
+        || group.actions.iter().flat_map(|action| &action.keys).any(|key| !key.commands.is_empty())
 }
 
 struct Survey<'a> {
@@ -85,7 +91,23 @@ pub(super) fn mark_movable(scene: &mut Scene, mentions: &[Mentions]) {
             survey.call(TemplateId::at(index), name, None, NodeIndex::ROOT);
         }
     }
-    for (template, node) in survey.movable {
+    let movable = std::mem::take(&mut survey.movable);
+    let mut is_indirect = vec![false; survey.scene.templates.len()];
+    for (index, template) in survey.scene.templates.iter().enumerate() {
+        for clause in template.zone.iter().flat_map(|zone| &zone.enter).flat_map(|tag| &tag.clauses) {
+            let targets =
+                clause.targets.iter().map(|target| Some(&**target)).chain(clause.targets.is_empty().then_some(None));
+            targets.for_each(|target| survey.call(TemplateId::at(index), &clause.verb, target, NodeIndex::ROOT));
+            is_indirect[index] |= groups_of(template, &clause.verb).into_iter().any(leads_on);
+        }
+    }
+    // Where a zone's verb sets off more, that may be what opens the door.
+    let mut zoned = survey.movable;
+    zoned.extend(movable.iter().filter(|(template, _)| is_indirect[template.get()]));
+    for (template, node) in movable {
         scene.templates[template.get()].nodes[node.get()].is_movable = true;
+    }
+    for (template, node) in zoned {
+        scene.templates[template.get()].nodes[node.get()].is_moved_by_zone = true;
     }
 }

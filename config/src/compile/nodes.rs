@@ -154,6 +154,7 @@ impl Builder<'_, '_> {
             system_keys: SystemKeys::default(),
             mesh,
             is_movable: false,
+            is_moved_by_zone: false,
             handles: None,
             handle_of: None,
         }

@@ -56,6 +56,7 @@ impl NodeDef {
             body: None,
             system_keys: SystemKeys::default(),
             is_movable: false,
+            is_moved_by_zone: false,
             handles: None,
             handle_of: None,
         }

@@ -90,8 +90,8 @@ pub struct Template {
     pub walks: bool,
     /// Whether a player can drive it.
     pub is_controlled: bool,
-    /// Whether it is a doorway for agents.
-    pub is_passage: bool,
+    /// Whether it has a passage, a link or a carrier, which go where its Root does.
+    pub has_ways: bool,
     /// What the systems have compiled its keys to.
     pub system_keys: crate::SystemKeys,
     /// Whether a zone anywhere in the scene looks out for it.
@@ -137,6 +137,8 @@ pub struct NodeDef {
     pub system_keys: crate::SystemKeys,
     /// Whether a group can move it. It is only worked out for a scene with a navmesh.
     pub is_movable: bool,
+    /// Whether a zone has a group move it when someone comes. It too is only worked out for a scene with a navmesh.
+    pub is_moved_by_zone: bool,
     /// If its model can be posed, the handle of that model's first joint. The others follow it.
     pub handles: Option<NodeIndex>,
     /// If it is a handle, the node and the joint. A handle is a node that hosts never see, which groups drive in a joint's place.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use cuework_actors::object::Verdict;
 use cuework_actors::protocol::as_printed;
 use cuework_config::{Name, NodeIndex, Tick, suggest};
+use cuework_systems::protocol::AgentView;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tracing::Dispatch;
@@ -43,6 +44,18 @@ pub struct Refused {
     pub chain: Vec<Record>,
 }
 
+/// What an agent is doing.
+#[derive(Debug, Serialize)]
+pub struct Walking {
+    /// Its goal and what holds it up, as words that follow its name.
+    pub doing: String,
+    /// The same as a query gives it.
+    #[serde(flatten)]
+    pub view: AgentView,
+    /// To the command that gave it the goal, oldest first. Empty if the scene did.
+    pub chain: Vec<Record>,
+}
+
 /// How something came to be as it is.
 #[derive(Debug, Default, Serialize)]
 pub struct Why {
@@ -57,6 +70,9 @@ pub struct Why {
     pub chain: Vec<Record>,
     /// The last one, unless what made that change began later.
     pub refusal: Option<Refused>,
+    /// Present if it is an agent that is going somewhere, is held up or has given up.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent: Option<Walking>,
     /// The tick that the run is known from. Before it, the world was in a save.
     pub since: Tick,
 }
@@ -239,6 +255,36 @@ impl ReplayCursor {
         })
     }
 
+    /// What the subject is doing, if it is an agent or the Root of one.
+    fn walking(&mut self, subject: &Subject, tick: Tick) -> Result<Option<Walking>, String> {
+        let engine = self.seek(tick)?;
+        let is_meant = subject.var.is_none() && subject.node.as_ref().is_none_or(|node| *node == "Root");
+        let view =
+            engine.store().named(&subject.object).filter(|_| is_meant).and_then(|owner| engine.view(owner).agent);
+        let Some((doing, view)) = view.and_then(|view| Some((view.doing()?, view))) else { return Ok(None) };
+        let (mut tracer, mut order) = (Tracer::new(self, tick), None);
+        let is_order = |record: &Record| {
+            let is_own = || Name::new(&record.object) == subject.object;
+            ["go_to", "patrol", "spawned", "command_failed"].contains(&record.name.as_str())
+                && record.tick < tick
+                && is_own()
+        };
+        if view.moving || view.gave_up.is_some() {
+            tracer.scan(tick, is_order, |_, kept| {
+                let has_failed = |command: &Record| {
+                    kept.iter().any(|other| other.name == "command_failed" && other.id == command.id)
+                };
+                order = kept.iter().rfind(|record| !has_failed(record)).cloned();
+                order.is_some()
+            })?;
+        }
+        Ok(Some(Walking {
+            doing,
+            view,
+            chain: order.map(|order| tracer.chain(order)).transpose()?.unwrap_or_default(),
+        }))
+    }
+
     /// Explains how `subject` stands after `tick` steps. A refusal in step `tick` itself counts too.
     pub fn why(&mut self, asked: &Subject, tick: Tick) -> Result<Why, String> {
         let (subject, state, above, missing) = match self.look_up(asked, tick) {
@@ -264,6 +310,7 @@ impl ReplayCursor {
         };
         let (mut change, mut carried, mut refusal) = (None::<Record>, None, None);
         let began = |change: &Record| change.cause.as_deref().and_then(tick_of).unwrap_or(change.tick);
+        let agent = self.walking(&subject, tick)?;
         let mut tracer = Tracer::new(self, tick);
         tracer.scan(tick + 1, keep, |from, kept| {
             for record in kept.into_iter().rev() {
@@ -278,14 +325,15 @@ impl ReplayCursor {
             }
             change.as_ref().is_some_and(|change| refusal.is_some() || from <= began(change))
         })?;
-        let change = change.or(carried);
+        // That a walking agent was last moved by a step of its own explains nothing.
+        let change = change.or(carried).filter(|change| agent.is_none() || change.name != "Place");
         if let Some(missing) = missing.filter(|_| change.is_none()) {
             return Err(missing);
         }
         let refusal = refusal.filter(|refusal| change.as_ref().is_none_or(|change| refusal.tick >= began(change)));
         let refusal = refusal.map(|refusal| tracer.refused(refusal)).transpose()?;
         let chain = change.map(|change| tracer.chain(change)).transpose()?.unwrap_or_default();
-        Ok(Why { subject, tick, state, chain, refusal, since: tracer.since })
+        Ok(Why { subject, tick, state, chain, refusal, agent, since: tracer.since })
     }
 
     /// Explains the first record of step `tick` that `is_meant`.

@@ -9,10 +9,12 @@ use crate::command::Query;
 use crate::{Event, EventKind, NodeId, Pose, Reply, Simulation};
 
 /// Each event that begins something, and those that end it.
-const PAIRS: [(&str, &[&str]); 7] = [
+const PAIRS: [(&str, &[&str]); 9] = [
     ("action_started", &["action_completed", "action_stopped"]),
     ("collision_enter", &["collision_exit"]),
     ("zone_entered", &["zone_left"]),
+    ("seen", &["lost_sight"]),
+    ("link_started", &["link_ended"]),
     ("grabbed", &["released"]),
     ("input_pressed", &["input_released"]),
     ("sound_started", &["sound_ended"]),
@@ -31,9 +33,10 @@ impl EventPairs {
         };
         let mut key = as_printed(event);
         key["event"] = (*start).into();
-        // These say how a touch began, and its end does not repeat them.
+        // These say how a touch or a crossing began, and its end does not repeat them.
         if let Some(fields) = key.as_object_mut() {
-            fields.retain(|field, _| !["impulse", "point", "normal"].contains(&field.as_str()));
+            fields
+                .retain(|field, _| !["impulse", "point", "normal", "from", "to", "seconds"].contains(&field.as_str()));
         }
         let key = key.to_string();
         match self.0.remove(&key).unwrap_or(0).checked_add_signed(if name == *start { 1 } else { -1 }) {

@@ -68,7 +68,7 @@ impl Rules {
         };
         let names: rustc_hash::FxHashSet<_> =
             level.templates.iter().flat_map(|template| template.vars.keys()).collect();
-        let doorways = level.navmesh.as_deref().zip(rooms.as_ref()).map(|(mesh, rooms)| rooms.thoroughfares(mesh));
+        let doorways = rooms.as_ref().map(Rooms::thoroughfares);
         let mut rules = Self {
             mechanisms: Mechanisms::new(store, player.map(|player| player.id), &doorways.unwrap_or_default()),
             player: player.map(|player| player.id),

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::Rules;
 use crate::Engine;
 use crate::geometry::is_scenery;
-use crate::navigation::{Navmesh, Regions, Rooms};
+use crate::navigation::{Regions, Rooms};
 use crate::physics::{Physics, Solid};
 
 /// How far above or below a point its floor may be.
@@ -44,7 +44,7 @@ pub(super) struct Terrain<'a> {
     pub here: Stand,
     pub region: Option<u32>,
     physics: Option<&'a Physics>,
-    map: Option<(&'a Navmesh, &'a Rooms, Regions)>,
+    map: Option<(&'a Rooms, Regions)>,
 }
 
 fn bounds_of(owner: ObjectRef<'_>, node: NodeIndex) -> Option<Bounds> {
@@ -52,7 +52,7 @@ fn bounds_of(owner: ObjectRef<'_>, node: NodeIndex) -> Option<Bounds> {
     Some(solid.form.as_ref()?.bounds()?.transformed(&owner.world(node)))
 }
 
-/// The colliders that are left out of the navmesh because groups move them, and that are wide enough to ride.
+/// The colliders that are left out of the rooms because groups move them, and that are wide enough to ride.
 pub(super) fn decks(store: &ActorStore) -> Vec<NodeRef> {
     let is_deck = |&(owner, node): &(ObjectRef<'_>, NodeIndex)| {
         let is_wide = bounds_of(owner, node).is_some_and(|box_| (box_.max - box_.min).xz().min_element() >= LEAST_DECK);
@@ -75,8 +75,7 @@ impl<'a> Terrain<'a> {
     pub fn new(rules: &'a Rules, engine: &'a Engine) -> Option<Self> {
         let (store, physics) = (engine.store(), engine.world().system());
         let player = store.get(rules.player?)?;
-        let map = rules.level.navmesh.as_deref().zip(rules.rooms.as_ref());
-        let map = map.map(|(mesh, rooms)| (mesh, rooms, rooms.regions(mesh, store, player.id)));
+        let map = rules.rooms.as_ref().map(|rooms| (rooms, rooms.regions(store, player.id)));
         let here = Stand { feet: player.world(NodeIndex::ROOT).position, room: 0, deck: None };
         let mut terrain = Self { store, player, here, region: None, physics, map };
         let (room, deck) = terrain.locate(here.feet, &rules.decks);
@@ -95,7 +94,7 @@ impl<'a> Terrain<'a> {
 
     /// The room that can be stepped into from `point`, and the deck under it.
     fn locate(&self, point: Vec3, decks: &[NodeRef]) -> (Option<u32>, Option<NodeRef>) {
-        let Some((mesh, rooms, regions)) = &self.map else { return (Some(0), None) };
+        let Some((rooms, regions)) = &self.map else { return (Some(0), None) };
         let floor = self.floor(point, DROP);
         let feet = floor.map_or(point, |(_, height)| point.with_y(height));
         let deck = floor.map(|(node, _)| node).filter(|node| decks.contains(node));
@@ -104,13 +103,13 @@ impl<'a> Terrain<'a> {
             (spot.y - feet.y).abs() <= STEP && !self.physics.is_some_and(|all| all.parts(line, [self.player.id; 2]))
         };
         let Some(deck) = deck else {
-            let near = || rooms.near(mesh, feet);
+            let near = || rooms.near(feet);
             return (near().find(is_in_reach).or_else(|| near().next()).map(|(room, _)| room), None);
         };
         // A deck is crossed to its edge, and left by a way that is open.
         let bounds = self.store.get(deck.object).and_then(|owner| bounds_of(owner, deck.node));
         let edges = bounds.into_iter().flat_map(|bounds| spread(bounds, 1.0, 0.0)).map(|edge| edge.with_y(feet.y));
-        let mut ways = [feet].into_iter().chain(edges).filter_map(|from| rooms.near(mesh, from).find(is_in_reach));
+        let mut ways = [feet].into_iter().chain(edges).filter_map(|from| rooms.near(from).find(is_in_reach));
         (ways.find(|&(room, _)| !regions.is_shut[room as usize]).map(|(room, _)| room), Some(deck))
     }
 
@@ -130,11 +129,11 @@ impl<'a> Terrain<'a> {
 
     /// The spot on the floor nearest to `point`, if the player can walk there.
     pub fn stand_near(&self, point: Vec3, decks: &[NodeRef]) -> Option<Stand> {
-        let Some((mesh, rooms, _)) = &self.map else {
+        let Some((rooms, _)) = &self.map else {
             let floor = self.floor(point, DROP).filter(|_| self.player.template.is_character);
             return Some(Stand { feet: floor.map_or(point, |(_, height)| point.with_y(height)), room: 0, deck: None });
         };
-        let (room, spot) = rooms.near(mesh, point).find(|&(room, _)| !rooms.is_doorway(room))?;
+        let (room, spot) = rooms.near(point).find(|&(room, _)| !rooms.is_doorway(room))?;
         (Some(self.region_of(room)) == self.region).then(|| {
             let floor = self.floor(spot, STEP);
             let deck = floor.map(|(node, _)| node).filter(|node| decks.contains(node));
@@ -158,7 +157,7 @@ impl<'a> Terrain<'a> {
 
     /// Spots well inside each room that the player can walk to.
     pub fn middles(&self, decks: &[NodeRef]) -> impl Iterator<Item = Stand> {
-        let middles = self.map.iter().flat_map(|(_, rooms, _)| rooms.middles());
+        let middles = self.map.iter().flat_map(|(rooms, _)| rooms.middles());
         let open = middles.filter(|&(room, _)| Some(self.region_of(room)) == self.region);
         open.flat_map(|(_, middles)| middles).filter_map(|&middle| self.stand_near(middle, decks))
     }
@@ -173,7 +172,7 @@ impl<'a> Terrain<'a> {
     pub fn stands_around(&self, point: Vec3, decks: &[NodeRef]) -> impl Iterator<Item = Stand> {
         let (eye, range) = self.eye_and_range();
         // The navmesh finds the floor under a point, unless that is so high that it is meant from below the eye.
-        let low = self.map.as_ref().is_none_or(|(mesh, rooms, _)| rooms.near(mesh, point).next().is_none());
+        let low = self.map.as_ref().is_none_or(|(rooms, _)| rooms.near(point).next().is_none());
         let middle = if low { point - eye } else { point };
         let ring = move |share: f32| {
             let ways = spread(Bounds::around(Vec3::ZERO, Vec3::ONE), 1.0, 0.0).skip(1);

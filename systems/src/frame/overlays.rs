@@ -54,6 +54,9 @@ pub(super) fn draw(
             let outline = corners.iter().chain(corners.first()).map(|corner| *corner + Vec3::Y * 0.02);
             wireframe(frame, if is_passage { ORANGE } else { CYAN }).path(outline);
         }
+        for ends in all.iter().flat_map(|&owner| Navigation::shortcuts(owner)) {
+            wireframe(frame, ORANGE).path(ends);
+        }
     }
     for &owner in all.iter().filter(|owner| owner.is_enabled(NodeIndex::ROOT)) {
         match overlay {

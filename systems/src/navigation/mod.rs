@@ -1,19 +1,24 @@
-//! The navigation actor: agents that find their way over a Recast navmesh, around each other and through doors.
+//! The navigation actor: agents that find their way over a navmesh that follows the level.
+//!
+//! The mesh, the search and the crowd are in `cuework-navmesh`. Here is what knows of objects: which colliders count, and
+//! how agents deal with goals, doors, links and carriers.
 
-mod avoid;
-mod bake;
+mod carriers;
 mod commands;
-mod holes;
+mod decisions;
 mod keys;
-mod lattice;
-mod mesh;
+mod layout;
+mod links;
 mod passages;
+mod planning;
 mod portable;
 pub(crate) mod protocol;
+mod reads;
 pub(crate) mod replies;
 mod rooms;
-mod search;
+mod routing;
 mod state;
+mod step;
 #[cfg(test)]
 mod tests;
 mod travel;
@@ -21,41 +26,45 @@ mod travel;
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use cuework_actors::protocol::{ObjectId, hash_of, printed};
+use cuework_actors::protocol::{ObjectId, hash_of};
 use cuework_actors::store::{ActorStore, ObjectRef};
+use cuework_config::Tick;
+use cuework_navmesh::crowd::Crowd;
+use cuework_navmesh::{Part, Search};
 use glam::Vec3;
 
-use crate::Level;
-use crate::physics::Physics;
-use crate::protocol::{EventKind, ObjectView, Reply};
+use crate::protocol::{EventKind, ObjectView};
 use crate::state::Names;
-use crate::system::{Answer, KeyCompiler, Notice, Object, Phase, Reader, SceneRef, Step, System, SystemContext, World};
-use avoid::Crowd;
+use crate::system::{KeyCompiler, Notice, Object, Phase, SceneRef, Step, System, SystemContext, World};
+use crate::{Level, Ongoing};
 use keys::AgentKeys;
-use passages::Access;
 use portable::Portable;
-use protocol::{FindPath, NavigationCommand, NavigationRead};
-use replies::{AgentView, PathView};
-use state::{Agent, State};
-use travel::Journey;
+use protocol::NavigationCommand;
+use state::{Agent, Stage, State};
 
 pub(crate) use keys::{NavmeshDef, PassageDef};
-
-pub(crate) use mesh::Navmesh;
+pub(crate) use layout::BakedMap;
 pub(crate) use rooms::{Regions, Rooms};
-
-const NO_NAVMESH: &str = "this scene has no navmesh; add `[navmesh]` to it";
 
 pub(crate) struct Navigation {
     state: State,
     /// Nothing in a scene without a navmesh, which has no agents either.
-    mesh: Option<Arc<Navmesh>>,
+    baked: Option<Arc<BakedMap>>,
     crowd: Crowd,
+    search: Search,
+}
+
+/// The whole steps in a time, but at least one.
+fn ticks(store: &ActorStore, seconds: f32) -> Tick {
+    ((seconds * store.scene().rate.0 as f32 + 1e-3) as Tick).max(1)
 }
 
 impl Navigation {
-    fn new(level: &Level, state: State) -> Self {
-        Self { state, mesh: level.navmesh.clone(), crowd: Crowd::default() }
+    fn new(level: &Level, mut state: State) -> Self {
+        if let Some(baked) = &level.navmesh {
+            state.layout.restore(baked, level);
+        }
+        Self { state, baked: level.navmesh.clone(), crowd: Crowd::default(), search: Search::default() }
     }
 
     fn add(&mut self, store: &ActorStore, owner: ObjectRef<'_>) {
@@ -70,67 +79,28 @@ impl Navigation {
     }
 
     pub fn is_moving(&self) -> bool {
-        self.state.agents.values().any(|agent| agent.goal.is_some())
+        self.state.agents.values().any(Agent::is_active)
     }
 
-    /// The corners of each polygon of the navmesh, and whether it is in a passage.
-    pub fn polygons(&self) -> impl Iterator<Item = (&[Vec3], bool)> {
-        self.mesh
-            .iter()
-            .flat_map(|mesh| &mesh.polygons)
-            .map(|polygon| (&polygon.corners[..], polygon.passage.is_some()))
+    /// The corners of each polygon of the usual navmesh, and whether it is in a passage.
+    pub fn polygons(&self) -> impl Iterator<Item = (Vec<Vec3>, bool)> {
+        let polygons = self.baked.iter().flat_map(|_| self.state.layout.map().meshes[0].polygons());
+        polygons.map(|(_, polygon)| {
+            (polygon.corners().collect(), polygon.areas.iter().any(|area| matches!(area.part, Part::Side(_))))
+        })
+    }
+
+    /// The two ends of each link, and each two landings of a carrier that follow each other.
+    pub fn shortcuts(owner: ObjectRef<'_>) -> impl Iterator<Item = [Vec3; 2]> {
+        let links =
+            owner.template.keys::<keys::Links>().into_iter().flat_map(|links| links.0.values().map(|link| link.ends));
+        let stops = owner.template.keys::<keys::CarrierDef>().into_iter().flat_map(|carrier| carrier.stops.windows(2));
+        let all = links.chain(stops.map(|stops| [stops[0].landing, stops[1].landing]));
+        all.map(move |ends| ends.map(|end| layout::anchor(owner).point(end.point)))
     }
 
     pub fn is_patrolling(&self, id: ObjectId) -> bool {
-        self.state.agents.get(&id).is_some_and(|agent| agent.patrol.is_some())
-    }
-
-    /// Takes every agent that has a goal one step towards it.
-    fn step(&mut self, context: &mut SystemContext<'_>) {
-        let physics = context.world().system::<Physics>();
-        let (Some(mesh), store) = (self.mesh.as_deref(), context.store) else { return };
-        let passable: Vec<bool> =
-            (0..mesh.passages.len()).map(|index| mesh.access(store, index as u32, None) != Access::Closed).collect();
-        // A way that has opened may be shorter. Each agent finds out for itself about one that has closed.
-        let has_opened = passable.iter().zip(&self.state.passable).any(|(now, before)| *now && !before);
-        self.state.passable = passable;
-        self.crowd.gather(store, &self.state, physics);
-        let mut asked = Vec::new();
-        for (index, (&id, agent)) in
-            self.state.agents.iter_mut().enumerate().filter(|(_, (_, agent))| agent.goal.is_some())
-        {
-            let Some((owner, spec)) =
-                store.get(id).and_then(|owner| Some((owner, owner.template.keys::<AgentKeys>()?)))
-            else {
-                continue;
-            };
-            if has_opened {
-                agent.route = None;
-            }
-            Journey { mesh, owner, spec, agent, index, crowd: &mut self.crowd, physics, context, asked: &mut asked }
-                .step();
-        }
-    }
-
-    fn find_path(&self, store: &ActorStore, physics: Option<&Physics>, ask: &FindPath) -> Result<Reply, String> {
-        let mesh = self.mesh.as_ref().ok_or(NO_NAVMESH)?;
-        let allows = |passage| mesh.access(store, passage, None) != Access::Closed;
-        let route = mesh
-            .locate(ask.from.into())
-            .and_then(|from| Some((from, mesh.approach(from, (ask.to.into(), None), (store, physics), allows)?)));
-        Ok(route.map_or(Reply::Nothing, |(from, route)| {
-            let points: Vec<_> = [from.point].into_iter().chain(route.corners).collect();
-            let length = points.windows(2).map(|leg| leg[0].distance(leg[1])).sum();
-            Reply::Path(PathView { points: points.into_iter().map(printed).collect(), length })
-        }))
-    }
-
-    fn view(&self, owner: ObjectRef<'_>) -> Option<AgentView> {
-        let agent = self.state.agents.get(&owner.id)?;
-        Some(AgentView {
-            moving: agent.goal.is_some(),
-            path: agent.route.iter().flat_map(|route| &route.corners).copied().map(printed).collect(),
-        })
+        self.state.agents.get(&id).is_some_and(|agent| agent.is_patrolling)
     }
 }
 
@@ -171,7 +141,7 @@ impl System for Navigation {
     }
 
     fn digest(&self) -> u64 {
-        if self.mesh.is_some() { hash_of(&self.state) } else { 0 }
+        if self.baked.is_some() { hash_of(&self.state) } else { 0 }
     }
 
     fn command(&mut self, command: NavigationCommand, context: &mut SystemContext<'_>) -> Result<(), String> {
@@ -179,44 +149,75 @@ impl System for Navigation {
     }
 
     fn notice(&mut self, notice: Notice<'_>, context: &mut SystemContext<'_>) {
+        let (Some(baked), store) = (&self.baked, context.store) else { return };
         match notice {
-            Notice::Spawned(Object(owner)) => self.add(context.store, owner),
-            Notice::Despawned(gone) => _ = self.state.agents.remove(&gone.id),
-            Notice::Teleported(object) => _ = self.state.agents.entry(object.id()).and_modify(Agent::lose_way),
+            Notice::Spawned(Object(owner)) => {
+                if !self.state.layout.add(baked, store, owner) {
+                    context.emit(EventKind::OutOfBounds { object: owner.name().clone() });
+                }
+                self.add(store, owner);
+            }
+            Notice::Despawned(gone) => {
+                self.state.layout.remove(baked, store.scene(), (gone.id, store.scene().template(gone.template)));
+                self.state.agents.remove(&gone.id);
+            }
+            Notice::Teleported(object) => {
+                let Some(agent) = self.state.agents.get_mut(&object.id()) else { return };
+                if let Some(Stage::Crossing(crossing)) = agent.stage() {
+                    let [_, ended] = crossing.events(object.name());
+                    context.emit(ended);
+                }
+                agent.enter(None);
+                (agent.walker.spot, agent.rests_at, agent.home) = (None, None, None);
+            }
         }
     }
 
     fn has_turn(&self, phase: Phase) -> bool {
-        phase == Phase::Move && self.is_moving()
+        phase == Phase::Move && self.baked.is_some()
     }
 
     fn turn(&mut self, _: Phase, step: &mut Step<'_>) {
         let _span = tracing::debug_span!("navigation").entered();
-        step.run(|context| self.step(context));
+        let (Some(baked), tick) = (self.baked.clone(), step.scheduler.lend().2.tick) else { return };
+        let (store, moved) = step.scheduler.moved_nodes();
+        let changed = self.state.layout.follow(&baked, store, moved, tick);
+        if !changed.is_empty() {
+            self.hear_of_changes(&changed, store);
+        }
+        if self.is_moving() || (!self.state.agents.is_empty() && self.state.layout.swings().next().is_some()) {
+            step.run(|context| self.move_agents(&baked, context));
+        }
     }
 
-    fn describe(&self, Object(owner): Object<'_>, view: &mut ObjectView, _: World<'_>) {
-        view.agent = self.view(owner);
+    fn describe(&self, Object(owner): Object<'_>, view: &mut ObjectView, world: World<'_>) {
+        view.agent = self.view(owner, world.store);
     }
 
     fn summary(&self, _: World<'_>) -> serde_json::Value {
-        let agents = &self.state.agents;
+        let (agents, changes) = (&self.state.agents, self.state.layout.change_count());
         let moving = agents.values().filter(|agent| agent.goal.is_some()).count();
-        serde_json::json!({ "polygons": self.polygons().count(), "agents": agents.len(), "moving": moving })
+        let polygons = self.baked.as_ref().map_or(0, |_| self.state.layout.map().meshes[0].polygons().count());
+        serde_json::json!({ "polygons": polygons, "changes": changes, "agents": agents.len(), "moving": moving })
     }
 
-    /// A patrol is a loop.
+    /// A patrol is a loop, and so is giving way to one.
     fn is_settled(&self, _: World<'_>) -> bool {
-        self.state.agents.values().all(|agent| agent.goal.is_none() || agent.patrol.is_some())
+        let mut agents = self.state.agents.values();
+        let has_patrol = agents.clone().any(|agent| agent.is_patrolling);
+        self.state.layout.is_settled()
+            && agents.all(|agent| agent.is_patrolling || !agent.is_active() || (has_patrol && agent.goal.is_none()))
     }
 
     fn is_busy(&self, _: World<'_>) -> bool {
         self.is_moving()
     }
-}
 
-impl Reader<NavigationRead> for Navigation {
-    fn answer(world: World<'_>, NavigationRead::FindPath(ask): NavigationRead) -> Answer {
-        world.system::<Self>().ok_or(NO_NAVMESH)?.find_path(world.store, world.system(), &ask)
+    fn ongoing(&self, world: World<'_>) -> Vec<Ongoing> {
+        let crossings = self.state.agents.iter().filter_map(|(&id, agent)| match agent.stage()? {
+            Stage::Crossing(crossing) => Some(crossing.events(world.get(id)?.name())),
+            _ => None,
+        });
+        crossings.collect()
     }
 }

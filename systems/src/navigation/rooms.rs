@@ -4,26 +4,30 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use cuework_actors::protocol::ObjectId;
 use cuework_actors::store::ActorStore;
-use glam::{Vec3, Vec3Swizzles};
+use cuework_navmesh::{Label, Navmesh, PolygonId};
+use glam::Vec3;
+use rustc_hash::FxHashMap;
 
-use super::Navmesh;
-use super::mesh::{Polygon, side};
-use super::passages::Access;
+use super::BakedMap;
+use super::layout::owner_of;
+use super::passages::{Access, access};
 
 /// How many spots stand for a room.
 const MIDDLES: usize = 3;
 
 /// Polygons that are joined with no passage between, or one side of a passage.
 struct Room {
-    passage: Option<u32>,
+    passage: Option<Label>,
     neighbours: Vec<u32>,
     /// The middles of the room's largest polygons.
     middles: Vec<Vec3>,
 }
 
 pub(crate) struct Rooms {
+    /// Of the colliders that no group moves.
+    mesh: Navmesh,
     all: Vec<Room>,
-    of_polygon: Vec<u32>,
+    of_polygon: FxHashMap<PolygonId, u32>,
 }
 
 /// Which rooms are joined, as the passages stand.
@@ -34,35 +38,33 @@ pub(crate) struct Regions {
     pub is_shut: Vec<bool>,
 }
 
-fn area(polygon: &Polygon) -> f32 {
-    polygon.edges().map(|([a, b], _)| side(polygon.corners[0].xz(), a.xz(), b.xz())).sum()
-}
-
 impl Rooms {
-    pub fn new(mesh: &Navmesh) -> Self {
-        let (mut of_polygon, mut members) = (vec![u32::MAX; mesh.polygons.len()], Vec::<Vec<u32>>::new());
-        for first in 0..mesh.polygons.len() as u32 {
-            let (passage, mut waiting, mut found) = (mesh.polygon(first).passage, vec![first], Vec::new());
+    pub fn new(baked: &BakedMap) -> Self {
+        let mesh = baked.without_movers();
+        let (mut of_polygon, mut members) = (FxHashMap::default(), Vec::<Vec<PolygonId>>::new());
+        let passage_of = |id: PolygonId| mesh.polygon(id).areas.last().copied();
+        for (first, _) in mesh.polygons() {
+            let (passage, mut waiting, mut found) = (passage_of(first), vec![first], Vec::new());
             while let Some(id) = waiting.pop() {
-                if of_polygon[id as usize] == u32::MAX && mesh.polygon(id).passage == passage {
-                    of_polygon[id as usize] = members.len() as u32;
+                if !of_polygon.contains_key(&id) && passage_of(id) == passage {
+                    of_polygon.insert(id, members.len() as u32);
                     found.push(id);
-                    waiting.extend(mesh.polygon(id).neighbours.iter().flatten());
+                    waiting.extend(mesh.polygon(id).neighbours());
                 }
             }
             members.extend((!found.is_empty()).then_some(found));
         }
-        let room = |members: &Vec<u32>| {
+        let room = |members: &Vec<PolygonId>| {
             let mut polygons: Vec<_> = members.iter().map(|&id| mesh.polygon(id)).collect();
-            let across = polygons.iter().flat_map(|polygon| polygon.neighbours.iter().flatten());
-            let mut neighbours: Vec<_> = across.map(|&id| of_polygon[id as usize]).collect();
+            let across = polygons.iter().flat_map(|polygon| polygon.neighbours());
+            let mut neighbours: Vec<_> = across.map(|id| of_polygon[&id]).collect();
             neighbours.sort_unstable();
             neighbours.dedup();
-            polygons.sort_by(|a, b| area(b).total_cmp(&area(a)));
-            let middles = polygons.iter().take(MIDDLES).map(|polygon| polygon.lift(polygon.center().xz())).collect();
-            Room { passage: polygons[0].passage, neighbours, middles }
+            polygons.sort_by(|a, b| b.size().total_cmp(&a.size()));
+            let middles = polygons.iter().take(MIDDLES).map(|polygon| polygon.lift(polygon.center)).collect();
+            Room { passage: passage_of(members[0]), neighbours, middles }
         };
-        Self { all: members.iter().map(room).collect(), of_polygon }
+        Self { all: members.iter().map(room).collect(), of_polygon, mesh }
     }
 
     /// Each room that is no doorway, with some spots in it.
@@ -71,13 +73,12 @@ impl Rooms {
     }
 
     /// The objects whose passages have a room on either side, unlike the door of a lift.
-    pub fn thoroughfares(&self, mesh: &Navmesh) -> BTreeSet<ObjectId> {
+    pub fn thoroughfares(&self) -> BTreeSet<ObjectId> {
         let mut beside = BTreeMap::<_, BTreeSet<_>>::new();
         for (room, passage) in self.all.iter().filter_map(|room| Some((room, room.passage?))) {
-            let object = mesh.passages[passage as usize].object;
-            let is_other = |&&other: &&u32| {
-                self.all[other as usize].passage.is_none_or(|passage| mesh.passages[passage as usize].object != object)
-            };
+            let object = owner_of(passage);
+            let is_other =
+                |&&other: &&u32| self.all[other as usize].passage.is_none_or(|passage| owner_of(passage) != object);
             beside.entry(object).or_default().extend(room.neighbours.iter().filter(is_other));
         }
         beside.into_iter().filter(|(_, rooms): &(_, BTreeSet<u32>)| rooms.len() > 1).map(|(object, _)| object).collect()
@@ -88,12 +89,12 @@ impl Rooms {
     }
 
     /// The spots of the mesh that are near `point`, the nearest first, each with its room.
-    pub fn near(&self, mesh: &Navmesh, point: Vec3) -> impl Iterator<Item = (u32, Vec3)> {
-        mesh.spots(point).map(|spot| (self.of_polygon[spot.polygon as usize], spot.point))
+    pub fn near(&self, point: Vec3) -> impl Iterator<Item = (u32, Vec3)> {
+        self.mesh.spots(point).map(|spot| (self.of_polygon[&spot.polygon], self.mesh.lift(spot)))
     }
 
-    pub fn regions(&self, mesh: &Navmesh, store: &ActorStore, walker: ObjectId) -> Regions {
-        let is_shut = |passage| mesh.access(store, passage, Some(walker)) != Access::Open;
+    pub fn regions(&self, store: &ActorStore, walker: ObjectId) -> Regions {
+        let is_shut = |passage| access(store, owner_of(passage), Some(walker)) != Access::Open;
         let is_shut: Vec<_> = self.all.iter().map(|room| room.passage.is_some_and(is_shut)).collect();
         let mut of_room = vec![u32::MAX; self.all.len()];
         for first in 0..self.all.len() as u32 {

@@ -1,32 +1,33 @@
-//! One agent's step: plan, see to doors, steer, move.
+//! One agent's step: find its footing, see what it is to do, and move.
 
 use cuework_actors::protocol::ObjectId;
 use cuework_actors::store::ObjectRef;
-use cuework_config::{Name, NodeIndex};
-use glam::{Vec2, Vec3, Vec3Swizzles};
+use cuework_config::{NodeIndex, Tick};
+use cuework_navmesh::crowd::{Crowd, Hindrance, Leg, Member, Task, Urgency};
+use cuework_navmesh::{Gates, Label, Navmesh, Part, Search, Spot};
+use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
 
-use super::avoid::{Crowd, Member, keep_clear};
 use super::keys::AgentKeys;
-use super::mesh::{Navmesh, Spot};
-use super::passages::Access;
-use super::state::{Agent, Goal, Route};
-use crate::geometry::{turn_towards, yaw_of};
+use super::layout::{BakedMap, Layout, Swing, owner_of};
+use super::passages::{Access, access};
+use super::replies::{Delay, PathFailure};
+use super::state::{Agent, Stage};
 use crate::physics::{Physics, PhysicsMail};
 use crate::protocol::EventKind;
+use crate::senses::zone_holds;
 use crate::system::SystemContext;
 
-/// How near an agent comes to a door before it opens it and waits.
-const DOOR_REACH: f32 = 3.0;
-/// How far an object that is being followed moves before the route is planned again.
-const TARGET_DRIFT: f32 = 0.5;
-/// Seconds without progress: between new plans, before it starts to squeeze past others, and before it gives up.
-const REPLAN_AFTER: f32 = 0.5;
-const SQUEEZE_AFTER: f32 = 1.0;
-const GIVE_UP_AFTER: f32 = 10.0;
-/// Metres that count as nothing.
-const THERE: f32 = 1e-3;
+/// Seconds without progress before it gives up.
+pub(super) const GIVE_UP_AFTER: f32 = 10.0;
+/// Radians by which it may face aside from its way without turning.
+const ALIGNED: f32 = 1e-4;
+/// Metres above and below its feet within which it stands on something.
+const FOOTING: f32 = 0.3;
 
 pub(super) struct Journey<'a, 'b> {
+    pub baked: &'a BakedMap,
+    pub layout: &'a Layout,
+    /// For its size.
     pub mesh: &'a Navmesh,
     pub owner: ObjectRef<'a>,
     pub spec: &'a AgentKeys,
@@ -34,234 +35,275 @@ pub(super) struct Journey<'a, 'b> {
     /// In `crowd`.
     pub index: usize,
     pub crowd: &'a mut Crowd,
+    pub search: &'a mut Search,
     pub physics: Option<&'a Physics>,
     pub context: &'a mut SystemContext<'b>,
     /// The doors that someone has asked to open in this step.
     pub asked: &'a mut Vec<ObjectId>,
+    /// A door that swings towards it.
+    pub threat: Option<(ObjectId, Swing)>,
+    /// Whether anyone is getting on or off the carrier that it deals with.
+    pub is_served: bool,
 }
 
-/// What an agent does in a step.
-enum Move {
-    To(Spot),
+/// What an agent has decided on for a step.
+pub(super) enum Move {
+    Walk(Leg, Urgency),
+    /// It stands, unless it is in someone's way.
     Wait,
+    /// It has set out along a link.
+    Cross,
     Arrive,
 }
 
 impl Journey<'_, '_> {
-    fn position(&self) -> Vec3 {
-        self.owner.world(NodeIndex::ROOT).position
+    pub fn member(&self) -> Member {
+        self.crowd.members[self.index]
     }
 
-    fn access(&self, passage: u32) -> Access {
-        self.mesh.access(self.context.store, passage, Some(self.owner.id))
+    pub fn position(&self) -> Vec3 {
+        self.crowd.members[self.index].position
+    }
+
+    pub fn speed(&self) -> f32 {
+        self.agent.speed.unwrap_or(self.spec.speed)
+    }
+
+    /// The length of a step.
+    pub fn seconds(&self) -> f32 {
+        self.context.store.scene().rate.step_seconds()
+    }
+
+    /// The whole steps in a time, but at least one.
+    pub fn ticks(&self, seconds: f32) -> Tick {
+        super::ticks(self.context.store, seconds)
     }
 
     pub fn step(mut self) {
-        let store = self.context.store;
-        let is_free = self.owner.is_enabled(NodeIndex::ROOT) && !store.is_posed(self.owner, NodeIndex::ROOT);
-        let decision = if is_free && !self.patrols_on_the_spot() { self.decide() } else { Some(Move::Wait) };
-        self.go(if let Some(Move::To(spot)) = decision { Some(spot) } else { None });
-        if let None | Some(Move::Arrive) = decision {
-            let object = self.owner.name().clone();
-            self.context.emit(if decision.is_some() {
-                EventKind::Arrived { object }
-            } else {
-                EventKind::PathFailed { object }
+        let is_free =
+            self.owner.is_enabled(NodeIndex::ROOT) && !self.context.store.is_posed(self.owner, NodeIndex::ROOT);
+        let held_up_by = self.agent.delay.take().and_then(|(_, by)| by);
+        if !is_free {
+            self.agent.home = None;
+            return self.stand(Delay::Posed, None);
+        } else if matches!(self.agent.stage(), Some(Stage::Crossing(_))) {
+            return self.cross();
+        } else if self.find_footing() {
+            return;
+        }
+        let neighbours = self.crowd.neighbours(self.index, self.speed());
+        let decision = self.decide(&neighbours).and_then(|decision| match self.agent.walker.stuck < GIVE_UP_AFTER {
+            true => Ok(decision),
+            false => self.give_up_waiting(),
+        });
+        match decision {
+            Ok(Move::Walk(leg, urgency)) => self.walk(Some(leg), urgency, &neighbours),
+            Ok(Move::Wait) => self.walk(None, Urgency::Usual, &neighbours),
+            Ok(Move::Cross) => self.cross(),
+            Ok(Move::Arrive) => self.finish(None, None),
+            Err(failure) => self.finish(Some(failure), held_up_by),
+        }
+    }
+
+    /// Ends the trip, and with an arrival sets out for the next stop of a patrol.
+    fn finish(&mut self, failure: Option<PathFailure>, held_up_by: Option<ObjectId>) {
+        let (object, end) = (self.owner.name().clone(), self.agent.walker.route.as_ref().map(|route| route.end()));
+        if self.agent.goal.is_some() {
+            self.context.emit(match failure {
+                Some(reason) => EventKind::PathFailed { object, reason },
+                None => EventKind::Arrived { object },
             });
-            let end = self.agent.route.as_ref().and_then(|route| route.corners.back().copied());
-            match self.agent.patrol.filter(|_| decision.is_some() && self.spec.patrol.len() > 1) {
-                Some(stop) => self.agent.patrol_to(stop + 1, self.spec, store),
-                None => *self.agent = Agent { rests_at: end.filter(|_| decision.is_some()), ..Agent::default() },
-            }
         }
-    }
-
-    /// Whether it is about to set out for a stop, when all the stops are here. It would arrive in every step.
-    fn patrols_on_the_spot(&self) -> bool {
-        let (store, reach) = (self.context.store, self.spec.stop_distance.max(THERE));
-        let place = |goal: Goal| goal.place(store);
-        let leg = self
-            .agent
-            .goal
-            .filter(|_| self.agent.patrol.is_some() && self.agent.spot.is_none() && self.spec.patrol.len() > 1);
-        leg.and_then(place).is_some_and(|aim| {
-            let is_here = |stop| place(Goal::new(stop, store)).is_some_and(|stop| stop.distance(aim) <= reach);
-            self.position().xz().distance(aim.xz()) <= 2.0 * reach && self.spec.patrol.iter().all(is_here)
-        })
-    }
-
-    /// Nothing if there is no way.
-    fn decide(&mut self) -> Option<Move> {
-        let (mesh, store, own) = (self.mesh, self.context.store, self.position());
-        let aim = self.agent.goal?.place(store)?;
-        let target = if let Some(Goal::Object(id)) = self.agent.goal { Some(id) } else { None };
-        let (spot, was_stuck) = (self.find_spot()?, self.agent.stuck);
-        self.note_progress(spot);
-        let is_sound = |route: &Route| {
-            let drift = TARGET_DRIFT.min(own.distance(aim) / 4.0);
-            route.aim.distance(aim) <= drift
-                && route.passages.iter().all(|&(passage, _)| self.access(passage) != Access::Closed)
+        let rests_at = if self.agent.goal.is_some() { end.filter(|_| failure.is_none()) } else { self.agent.rests_at };
+        let cause = |failure: PathFailure| match failure {
+            PathFailure::NoRoute => {
+                self.search.barred.iter().find(|label| matches!(label.part, Part::Side(_))).map(|&side| owner_of(side))
+            }
+            PathFailure::Stuck => held_up_by,
+            _ => None,
         };
-        if !self.agent.route.as_ref().is_some_and(is_sound) {
-            let allows = |passage| self.access(passage) != Access::Closed;
-            let route = mesh.approach(spot, (aim, target), (store, self.physics), allows)?;
-            self.agent.route = Some(Route { aim, ..route });
+        let gave_up = if self.agent.goal.is_some() {
+            failure.map(|failure| (failure, cause(failure)))
+        } else {
+            self.agent.gave_up
+        };
+        self.agent.transit = None;
+        if self.agent.is_patrolling && failure.is_none() && self.spec.patrol.len() > 1 {
+            self.agent.patrol_to(self.agent.stop + 1, self.spec, self.context.store);
+        } else {
+            self.agent.head_for(None);
+            (self.agent.rests_at, self.agent.gave_up) = (rests_at, gave_up);
         }
-        let (spacing, stride) = (2.0 * mesh.spec.agent_radius, self.spec.speed * store.scene().rate.step_seconds());
-        let mut neighbours = self.crowd.neighbours(self.index, self.spec.speed, spacing, mesh.spec.agent_height);
-        let (corner, left) = self.next_corner(spot, stride)?;
-        if self.has_arrived(left, target, &neighbours) {
-            return Some(Move::Arrive);
-        }
-        if let Some(door) = self.waits_at_door(spot) {
-            // Waiting is no fault, unless the door is getting nowhere either.
-            if !store.get(door).is_some_and(|door| door.is_held_up()) {
-                self.agent.stuck = was_stuck;
-            }
-            return (self.agent.stuck < GIVE_UP_AFTER).then_some(Move::Wait);
-        }
-        neighbours.retain(|other| Some(other.id) != target);
+        self.set_velocity(Vec2::ZERO);
+    }
 
-        let (direction, distance) = (corner.xz() - own.xz()).normalize_and_length();
-        let wanted = direction * self.spec.speed * (distance / stride).min(1.0);
-        let spacing = spacing * (1.0 - (self.agent.stuck - SQUEEZE_AFTER) / 2.0).clamp(0.0, 1.0);
-        let velocity = self.crowd.steer(own.xz(), wanted, left / self.spec.speed, spacing, &neighbours);
-        let motion = keep_clear(own.xz(), velocity * (stride / self.spec.speed), 0.9 * spacing, &neighbours);
-        let next = mesh.slide(spot, own.xz() + motion, |passage| self.access(passage) == Access::Open);
-        (self.agent.stuck < GIVE_UP_AFTER).then_some(Move::To(next))
+    fn set_velocity(&mut self, velocity: Vec2) {
+        self.agent.walker.velocity = velocity;
+        self.crowd.members[self.index].velocity = velocity;
+        if self.owner.template.is_character {
+            self.context.send::<Physics>(self.owner.id, PhysicsMail::Walk(Vec3::new(velocity.x, 0.0, velocity.y)));
+        }
+    }
+
+    /// Stands still whoever comes, and loses its place on the mesh.
+    fn stand(&mut self, delay: Delay, by: Option<ObjectId>) {
+        self.agent.walker = Default::default();
+        self.agent.plan = None;
+        self.agent.delay = Some((delay, by)).filter(|_| self.agent.is_active());
+        self.set_velocity(Vec2::ZERO);
     }
 
     /// Follows the agent over the mesh, which keeps it on its own storey, or finds it anew if it has been moved far.
-    fn find_spot(&mut self) -> Option<Spot> {
-        let (own, spec) = (self.position(), &self.mesh.spec);
-        let followed = self.agent.spot.map(|last| self.mesh.slide(last, own.xz(), |_| true));
-        let is_here = |spot: &Spot| {
-            spot.point.xz().distance(own.xz()) <= spec.agent_radius + spec.cell_size
-                && (spot.point.y - own.y).abs() <= spec.agent_height
+    ///
+    /// It gives true if it stands on something that is moving, and so can only wait.
+    fn find_footing(&mut self) -> bool {
+        let (mut own, mesh, cell) = (self.position(), self.mesh, self.baked.settings.cell_size);
+        let followed = self.agent.walker.spot.map(|last| mesh.slide(last, own.xz().as_dvec2(), &|_| true));
+        let is_near = |&spot: &Spot, own: Vec3| {
+            let (offset, profile) = (mesh.lift(spot) - own, &mesh.profile);
+            offset.xz().length_squared() <= (profile.radius + cell) * (profile.radius + cell)
+                && offset.y.abs() <= profile.height.max(profile.climb)
         };
-        followed.filter(is_here).or_else(|| {
-            self.agent.route = None;
-            self.mesh.locate(own)
-        })
-    }
-
-    fn note_progress(&mut self, spot: Spot) {
-        let seconds = self.context.store.scene().rate.step_seconds();
-        let (last, corner) =
-            (self.agent.spot.replace(spot), self.agent.route.as_ref().and_then(|route| route.corners.front()));
-        let Some((last, corner)) = last.zip(corner) else { return };
-        let progress = last.point.xz().distance(corner.xz()) - spot.point.xz().distance(corner.xz());
-        let before = self.agent.stuck;
-        self.agent.stuck =
-            if progress < 0.1 * self.spec.speed * seconds { before + seconds } else { (before - seconds).max(0.0) };
-        if (self.agent.stuck / REPLAN_AFTER).floor() > (before / REPLAN_AFTER).floor() {
-            self.agent.route = None;
+        self.agent.walker.spot = followed.filter(|spot| is_near(spot, own));
+        if self.agent.walker.spot.is_some() {
+            return false;
         }
-    }
-
-    /// Drops the corners that are behind it, and gives the next with the length of the way that is left.
-    fn next_corner(&mut self, spot: Spot, stride: f32) -> Option<(Vec3, f32)> {
-        let (mesh, own) = (self.mesh, self.position());
-        let route = self.agent.route.as_mut()?;
-        while let (Some(corner), Some(&after)) = (route.corners.front(), route.corners.get(1)) {
-            let distance = corner.xz().distance(own.xz());
-            // One that has had to swerve may see past a corner that it never touched.
-            let is_on_route = |passage| route.passages.iter().any(|&(ahead, _)| ahead == passage);
-            let sees_past = || {
-                let last = mesh.trace(spot, after.xz(), is_on_route).and_then(|crossed| crossed.last().copied());
-                last.is_some_and(|last| {
-                    (mesh.polygon(last).lift(after.xz()).y - after.y).abs() < mesh.spec.agent_height / 2.0
-                })
-            };
-            if distance > stride / 2.0 + THERE && !(distance < 4.0 * mesh.spec.agent_radius && sees_past()) {
-                break;
+        let floor = self
+            .physics
+            .and_then(|physics| physics.structure_under(own + Vec3::Y * FOOTING, 2.0 * FOOTING, self.owner.id));
+        if let Some((floor, mover)) = floor.and_then(|(floor, _)| Some((floor, self.layout.mover(floor)?))) {
+            if mover.tick == self.context.tick() && !self.owner.template.is_character {
+                own = mover.poses[1].point(mover.poses[0].local_point(own));
+                self.stand_at(own, Vec2::ZERO);
             }
-            route.corners.pop_front();
+            // A character is taken along later in the step.
+            if mover.is_lifted || (mover.tick == self.context.tick() && self.owner.template.is_character) {
+                self.agent.home = None;
+                self.stand(Delay::Riding, Some(floor.object));
+                return true;
+            }
         }
-        let legs = [&own].into_iter().chain(&route.corners).zip(&route.corners);
-        Some((*route.corners.front()?, legs.map(|(from, to)| from.xz().distance(to.xz())).sum()))
+        if !self.agent.plan.as_ref().is_some_and(|plan| plan.is_off_mesh) {
+            let spot = mesh.spots(own).next();
+            self.agent.walker.spot = if matches!(self.agent.stage(), Some(Stage::Riding | Stage::Leaving)) {
+                spot.filter(|spot| is_near(spot, own))
+            } else {
+                spot
+            };
+            if followed.is_some() {
+                self.agent.drop_route();
+            }
+        }
+        false
     }
 
-    /// It is also there when it can come no nearer: to someone that it follows, or for those who got there first.
-    fn has_arrived(&self, left: f32, target: Option<ObjectId>, neighbours: &[Member]) -> bool {
-        let (own, touching) = (self.position(), 2.4 * self.mesh.spec.agent_radius + self.spec.stop_distance);
-        let Some(&end) = self.agent.route.as_ref().and_then(|route| route.corners.back()) else { return false };
-        let takes_the_place = |other: &Member| {
-            let is_on_it = other.velocity == Vec2::ZERO
-                && left <= 2.0 * touching
-                && other.position.xz().distance(end.xz()) < 2.0 * self.mesh.spec.agent_radius;
-            is_on_it
-                || (Some(other.id) == target && left <= touching)
-                || other.rests_at.is_some_and(|goal| goal.distance(end) < THERE)
+    /// Goes along a leg, or stands, as far as the others and the doors let it.
+    fn walk(&mut self, leg: Option<Leg>, urgency: Urgency, neighbours: &[u32]) {
+        let (own, store, id) = (self.position(), self.context.store, self.owner.id);
+        let gates = |area: Label| {
+            !matches!(area.part, Part::Side(_)) || access(store, owner_of(area), Some(id)) == Access::Open
         };
-        left <= self.spec.stop_distance.max(THERE)
-            || neighbours
-                .iter()
-                .any(|other| other.position.xz().distance(own.xz()) <= touching && takes_the_place(other))
-    }
-
-    /// The object of the next passage, if that is near and not open yet. It asks for it to be opened if no one has.
-    fn waits_at_door(&mut self, spot: Spot) -> Option<ObjectId> {
-        let (mesh, own, store) = (self.mesh, self.position(), self.context.store);
-        let route = self.agent.route.as_mut()?;
-        if let Some(index) =
-            route.passages.iter().position(|&(passage, _)| Some(passage) == mesh.polygon(spot.polygon).passage)
-        {
-            route.passages.drain(..=index);
+        let flight = self.flight(&gates);
+        let task = Task {
+            index: self.index,
+            mesh: self.mesh,
+            gates: &gates,
+            leg,
+            flight: flight.map(|(_, way)| way),
+            urgency,
+            is_detour: self.agent.plan.as_ref().is_some_and(|plan| plan.is_detour),
+            target: self.target().map(ObjectId::to_bits),
+            is_solid: self.owner.template.is_character,
+            speed: self.speed(),
+            seconds: self.seconds(),
+            tick: self.context.tick(),
+        };
+        if self.agent.plan.as_ref().is_some_and(|plan| plan.is_off_mesh) {
+            self.agent.walker.spot = None;
+        } else if self.agent.walker.spot.is_none() {
+            return self.set_velocity(Vec2::ZERO);
         }
-        let &(passage, entry) = route.passages.front()?;
-        // The middle of a wide doorway may be far from where it is entered.
-        let is_near = own.xz().distance(mesh.passages[passage as usize].center.xz()) <= DOOR_REACH
-            || own.xz().distance(entry.xz()) <= 1.0;
-        let access = if is_near && (own.y - entry.y).abs() < mesh.spec.agent_height {
-            self.access(passage)
+        let motion = self.crowd.advance(&mut self.agent.walker, &task, neighbours);
+        self.note_delay(leg.is_some(), flight.map(|(door, _)| door));
+        let is_dodging = matches!(self.agent.delay, Some((Delay::GivingWay | Delay::SwingingDoor, _)));
+        if self.agent.goal.is_none() && is_dodging {
+            // One of a throng has no place of its own, and stays where it is pushed.
+            let is_in_throng = |other: &Member| other.rests_at.is_some() && other.rests_at == self.agent.rests_at;
+            let stays =
+                flight.is_some() || neighbours.iter().any(|&other| is_in_throng(&self.crowd.members[other as usize]));
+            self.agent.home = (!stays).then_some((self.agent.home.map_or(own, |(home, _)| home), 0.0));
+        }
+        self.set_velocity(self.agent.walker.velocity);
+        if motion == Vec2::ZERO {
+            return;
+        }
+        let place = if self.owner.template.is_character {
+            own
         } else {
-            Access::Open
+            self.on_the_floor(own + Vec3::new(motion.x, 0.0, motion.y))
         };
-        if let Some((door, verb)) =
-            mesh.opener(store, passage).filter(|(door, _)| access == Access::Openable && !self.asked.contains(&door.id))
-        {
-            self.asked.push(door.id);
-            self.ask_to_open(door.id, verb.clone());
-        }
-        (access != Access::Open).then(|| mesh.passages[passage as usize].object)
+        // It keeps its heading while it steps out of the way, and back.
+        self.stand_at(place, if self.agent.goal.is_some() && !is_dodging { motion } else { Vec2::ZERO });
     }
 
-    /// Has `door` run a verb in the next Decide, at the end of a chain of causes of its own.
-    fn ask_to_open(&mut self, door: ObjectId, verb: Name) {
-        let (turn, out) = (self.context.out.cause, &mut *self.context.out);
-        out.speak_for(self.owner.id);
-        out.sense("Passage", self.owner.name(), || format!("needs {verb} to get through"));
-        out.hold_verb(door, verb, self.owner.id);
-        out.cause = turn;
-    }
-
-    /// Moves to `spot`, or stands still.
-    fn go(&mut self, spot: Option<Spot>) {
-        let (root, seconds) = (self.owner.world(NodeIndex::ROOT), self.context.store.scene().rate.step_seconds());
-        let motion = spot.map_or(Vec3::ZERO, |spot| {
-            (spot.point - root.position).with_y(0.0).clamp_length_max(self.spec.speed * seconds)
+    /// The door that it steps clear of, and the way. It stays in a zone of that door, which would otherwise close again.
+    fn flight(&self, gates: Gates<'_>) -> Option<(ObjectId, Vec2)> {
+        let ((door, swing), spot, own) = (self.threat?, self.agent.walker.spot?, self.position());
+        let is_in_zone = |point: Vec3| {
+            self.context.store.get(door).is_some_and(|door| zone_holds(self.context.store, self.physics, door, point))
+        };
+        let must_stay = self.agent.goal.is_some() && is_in_zone(own);
+        let way = swing.way_out(own.xz(), |way| {
+            let way = (self.mesh.slide(spot, spot.point + way.as_dvec2(), gates).point - spot.point).as_vec2();
+            if must_stay && !is_in_zone(own + Vec3::new(way.x, 0.0, way.y)) { Vec2::ZERO } else { way }
         });
-        self.agent.velocity = motion / seconds;
-        self.crowd.members[self.index].velocity = self.agent.velocity.xz();
-        let is_character = self.owner.template.is_character;
-        if is_character {
-            self.context.send::<Physics>(self.owner.id, PhysicsMail::Walk(self.agent.velocity));
+        way.map(|way| (door, way))
+    }
+
+    fn note_delay(&mut self, is_walking: bool, swinging: Option<ObjectId>) {
+        let (walker, who) = (&self.agent.walker, |id: u32| Some(ObjectId::from_bits(id)));
+        self.agent.delay = match (swinging, walker.hindrance) {
+            (Some(door), _) => Some((Delay::SwingingDoor, Some(door))),
+            (_, Some(Hindrance::GivingWay(id))) => Some((Delay::GivingWay, who(id))),
+            (_, Some(Hindrance::Queue(id))) => Some((Delay::Queue, who(id))),
+            (_, Some(Hindrance::Blocked(id))) => Some((Delay::Blocked, who(id))),
+            _ if is_walking && walker.is_stalled() => {
+                Some((Delay::Blocked, self.physics.and_then(|physics| physics.bumped(self.owner.id).next())))
+            }
+            _ => self.agent.delay,
+        };
+    }
+
+    fn on_the_floor(&self, point: Vec3) -> Vec3 {
+        let Some(spot) = self.agent.walker.spot else { return point };
+        if let Some(height) = spot.level().or_else(|| self.mesh.polygon(spot.polygon).level()) {
+            return point.with_y(height);
         }
-        let Some(spot) = spot.filter(|_| motion != Vec3::ZERO) else { return };
+        let (rough, profile) = (point.with_y(self.mesh.lift(spot).y), &self.mesh.profile);
+        let reach = (profile.climb + 2.0 * profile.cell_height).min(profile.height);
+        let exact = self
+            .physics
+            .and_then(|physics| physics.structure_under(rough + Vec3::Y * reach, 2.0 * reach, self.owner.id));
+        exact.map_or(rough, |(_, height)| rough.with_y(height))
+    }
+
+    /// Puts Root somewhere, and turns it towards `heading` unless that is 0.
+    pub fn stand_at(&mut self, position: Vec3, heading: Vec2) {
+        let root = self.owner.world(NodeIndex::ROOT);
         // Mirrored along Z, its front is at the back of its rotation.
-        let heading = yaw_of(motion * root.scale.z.signum());
-        let rotation = turn_towards(root.rotation, heading, self.spec.turn_rate.to_radians() * seconds);
-        let mut position = root.position;
-        if !is_character {
-            // The mesh only roughly follows the floor.
-            let (rough, reach) = (
-                (position + motion).with_y(spot.point.y),
-                self.mesh.spec.agent_climb + 2.0 * self.mesh.spec.cell_height,
-            );
-            position = rough.with_y(
-                self.physics.and_then(|physics| physics.floor_height(rough, reach, self.owner.id)).unwrap_or(rough.y),
-            );
+        let (heading, facing) = (heading * root.scale.z.signum(), (root.rotation * Vec3::NEG_Z).xz());
+        let rotation = if facing.perp_dot(heading).abs() <= ALIGNED * facing.dot(heading) {
+            root.rotation
+        } else {
+            let turn = libm::atan2f(heading.perp_dot(facing), heading.dot(facing));
+            let limit = self.spec.turn_rate.to_radians() * self.seconds();
+            if limit > 0.0 {
+                (Quat::from_rotation_y(turn.clamp(-limit, limit)) * root.rotation).normalize()
+            } else {
+                root.rotation
+            }
+        };
+        if position != root.position {
             self.crowd.members[self.index].position = position;
         }
         if (position, rotation) != (root.position, root.rotation) {

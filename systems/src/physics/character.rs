@@ -131,7 +131,10 @@ impl Physics {
             let velocity = (before.walk + before.drift).with_y(before.rise);
             if self.state.hosted.contains_key(&id) {
                 self.put_character(owner, owner.world(NodeIndex::ROOT).position);
-            } else if owner.is_enabled(NodeIndex::ROOT) && !self.state.posed.contains(&id.root()) {
+            } else if owner.is_enabled(NodeIndex::ROOT)
+                && !self.state.posed.contains(&id.root())
+                && !self.suspended.contains(&id)
+            {
                 self.change_stance(owner, spec, context);
                 self.stride(owner, spec, context);
             } else {
@@ -220,6 +223,23 @@ impl Physics {
     /// How a character moved over its ground in the last step, and whether it stands on any.
     pub fn gait(&self, id: ObjectId) -> Option<(Vec3, bool)> {
         self.state.walkers.get(&id).map(|walker| (walker.velocity, walker.ground.is_some()))
+    }
+
+    /// Whether a character has been told to walk.
+    pub fn is_walking(&self, id: ObjectId) -> bool {
+        self.state.walkers.get(&id).is_some_and(|walker| walker.walk != Vec3::ZERO)
+    }
+
+    /// The solid objects that a character touches, other than its ground.
+    pub fn bumped(&self, id: ObjectId) -> impl Iterator<Item = ObjectId> {
+        self.state.walkers.get(&id).into_iter().flat_map(|walker| {
+            let ground = walker.ground.map(|ground| ground.node.object);
+            walker
+                .touching
+                .iter()
+                .filter(move |&&(other, is_trigger)| !is_trigger && Some(other) != ground)
+                .map(|touch| touch.0)
+        })
     }
 
     /// Every character, with where it stands and how it moves.

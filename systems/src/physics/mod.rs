@@ -77,6 +77,8 @@ pub(crate) enum PhysicsMail {
     Crouch(bool),
     /// The object's character is to walk this much farther in this step.
     Stride(Vec3),
+    /// The object's character is to stop walking, and to be where its Root has been put in this step.
+    Suspend,
 }
 
 pub(crate) struct Physics {
@@ -107,6 +109,8 @@ pub(crate) struct Physics {
     leapers: Vec<ObjectId>,
     /// The characters that a heavy body has already moved in this step.
     knocked: Vec<ObjectId>,
+    /// The characters that another system has put somewhere in this step.
+    suspended: Vec<ObjectId>,
 }
 
 impl Physics {
@@ -138,6 +142,7 @@ impl Physics {
             orders: BTreeMap::new(),
             leapers: Vec::new(),
             knocked: Vec::new(),
+            suspended: Vec::new(),
         }
     }
 
@@ -236,7 +241,18 @@ impl System for Physics {
             (PhysicsMail::Stride(shift), Some(_)) => {
                 self.strides.insert(object, (shift.with_y(0.0) / self.parameters.dt).clamp_length_max(MAX_SPEED));
             }
-            (PhysicsMail::Walk(_) | PhysicsMail::Jump(_) | PhysicsMail::Crouch(_) | PhysicsMail::Stride(_), _) => {}
+            (PhysicsMail::Suspend, Some(walker)) => {
+                walker.walk = Vec3::ZERO;
+                self.suspended.push(object);
+            }
+            (
+                PhysicsMail::Walk(_)
+                | PhysicsMail::Jump(_)
+                | PhysicsMail::Crouch(_)
+                | PhysicsMail::Stride(_)
+                | PhysicsMail::Suspend,
+                _,
+            ) => {}
         }
     }
 

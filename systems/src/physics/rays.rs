@@ -103,34 +103,9 @@ impl Physics {
         length > 0.0 && self.sight(eye + lift + direction * SURFACE_SLACK, direction, length, [viewer, seen]).is_some()
     }
 
-    fn is_scenery(&self, collider: &Collider, except: Option<ObjectId>) -> bool {
-        !collider.is_sensor()
-            && Some(Label::of(collider).node.object) != except
-            && collider.parent().is_some_and(|body| self.state.sets.bodies[body].is_fixed())
-    }
-
-    /// Whether scenery that no group moves, other than `except`'s, lies along a ray.
-    pub fn is_walled(
-        &self,
-        store: &ActorStore,
-        [origin, direction]: [Vec3; 2],
-        length: f32,
-        except: Option<ObjectId>,
-    ) -> bool {
-        let stays = |node: NodeRef| {
-            store.get(node.object).is_some_and(|owner| crate::geometry::is_scenery(store, owner, node.node))
-        };
-        self.cast(origin, direction, length, |collider| {
-            self.is_scenery(collider, except) && stays(Label::of(collider).node)
-        })
-        .is_some()
-    }
-
-    /// The height of the scenery under `point`, within `reach` above or below it.
-    pub fn floor_height(&self, point: Vec3, reach: f32, walker: ObjectId) -> Option<f32> {
-        let is_scenery = |collider: &Collider| self.is_scenery(collider, Some(walker));
-        let (_, hit) = self.cast(point + Vec3::Y * reach, Vec3::NEG_Y, 2.0 * reach, is_scenery)?;
-        (hit.time_of_impact > 0.0).then_some(point.y + reach - hit.time_of_impact)
+    /// Whether a collider of a node that `is_wall` lies along a ray.
+    pub fn is_walled(&self, [origin, direction]: [Vec3; 2], length: f32, is_wall: impl Fn(NodeRef) -> bool) -> bool {
+        self.cast(origin, direction, length, |collider| is_wall(Label::of(collider).node)).is_some()
     }
 
     /// The height and normal of what a foot of `owner` could stand on, within `length` below `origin`.

@@ -1,6 +1,7 @@
 //! Physics' turns in a step.
 
 use cuework_actors::store::ActorStore;
+use rapier3d::prelude::IntegrationParameters;
 
 use super::contacts::Contacts;
 use super::extremes::{is_far, is_runaway, restrain};
@@ -97,14 +98,27 @@ impl Physics {
             is_planar: self.is_planar,
         };
         sets.step(&mut self.pipeline, (self.gravity, &self.parameters), (&hooks, &self.collisions));
+        // rapier has put these back, stopped them and switched them off.
+        let overflowed = self.pipeline.quarantine().bodies().to_vec();
+        self.has_overflowed = !overflowed.is_empty();
+        if self.has_overflowed {
+            // Their contacts hold NaN, and rapier drops those only in a step for which they are off.
+            let colliders = overflowed.iter().flat_map(|&handle| sets.bodies[handle].colliders()).copied();
+            let colliders: Vec<_> = colliders.filter(|&handle| sets.colliders[handle].is_enabled()).collect();
+            let instant = IntegrationParameters { dt: 0.0, ..self.parameters };
+            sets.step(&mut self.pipeline, (self.gravity, &instant), (&hooks, &self.collisions));
+            for &handle in overflowed.iter().chain(self.pipeline.quarantine().bodies()) {
+                sets.bodies[handle].set_enabled(true);
+            }
+            // Left to follow their bodies, these would stay off until the next step.
+            for handle in colliders {
+                sets.colliders[handle].set_enabled(false);
+                sets.colliders[handle].set_enabled(true);
+                sets.refresh(handle, &self.parameters);
+            }
+        }
         if !std::mem::take(rescaled).is_empty() {
             sets.narrow_phase.set_query_dispatcher(Contacts::default());
-        }
-        // rapier has put these back, stopped them and switched them off.
-        let overflowed = self.pipeline.quarantine().bodies();
-        self.has_overflowed = !overflowed.is_empty();
-        for &handle in overflowed {
-            sets.bodies[handle].set_enabled(true);
         }
     }
 
@@ -130,5 +144,6 @@ impl Physics {
         self.movers.clear();
         self.strides.clear();
         self.knocked.clear();
+        self.suspended.clear();
     }
 }

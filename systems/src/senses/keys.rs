@@ -107,9 +107,7 @@ impl KeyHooks for SenseKeys {
 fn zone(builder: &mut Builder<'_, '_>, spec: &Proximity, at: &At<'_>) {
     builder.compiler.require(spec.extent.iter().all(|&half| half > 0.0), at, "extent", "three half sizes above 0");
     builder.compiler.require(spec.radius > 0.0, at, "radius", "a number above 0");
-    let detects =
-        spec.detect.iter().enumerate().filter_map(|(index, word)| detect(builder, word, &at.key("detect").item(index)));
-    let detects = detects.collect();
+    let detects = compile_detect(builder, &spec.detect, &at.key("detect"));
     let (enter, leave) = (builder.tags(&spec.enter, &at.key("enter")), builder.tags(&spec.leave, &at.key("leave")));
     let form = match spec.shape {
         Some(ProximityShape::Box) => ZoneForm::Box(spec.extent.into()),
@@ -138,6 +136,11 @@ fn zone(builder: &mut Builder<'_, '_>, spec: &Proximity, at: &At<'_>) {
         enter,
         leave,
     }));
+}
+
+/// The kinds of object that a `detect` list names.
+pub(crate) fn compile_detect(builder: &mut Builder<'_, '_>, words: &[String], at: &At<'_>) -> Vec<Detect> {
+    words.iter().enumerate().filter_map(|(index, word)| detect(builder, word, &at.item(index))).collect()
 }
 
 fn detect(builder: &mut Builder<'_, '_>, word: &str, at: &At<'_>) -> Option<Detect> {

@@ -20,6 +20,7 @@ use crate::protocol::EventKind;
 use crate::state::Names;
 use crate::system::{KeyCompiler, Notice, Object, Phase, SceneRef, Step, System, SystemContext, World};
 
+pub(crate) use keys::compile_detect;
 pub(crate) use proximity::{zone_bounds, zone_holds};
 
 #[derive(Default)]

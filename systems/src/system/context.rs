@@ -9,7 +9,7 @@ use cuework_config::{NodeIndex, Tick};
 use glam::{Quat, Vec3};
 use serde::Serialize;
 
-use super::{Object, Queues, System, World};
+use super::{Object, Queues, System, Tags, World};
 use crate::protocol::{Command, Event, EventKind, SystemEvent};
 
 /// The mail that waits for a system: each with its cause, and the object that it is about.
@@ -25,6 +25,8 @@ pub struct SystemContext<'a> {
     pub(super) system: &'static str,
     /// Whether its commands can still run in this step.
     pub(super) is_deciding: bool,
+    /// Who set off the keyframe whose command is running.
+    pub(super) instigator: Option<ObjectId>,
 }
 
 /// A built-in system's event as it is, and a host's as JSON.
@@ -44,6 +46,22 @@ impl<'a> SystemContext<'a> {
     /// The number of the step that is being taken.
     pub fn tick(&self) -> Tick {
         self.out.tick
+    }
+
+    /// Who set off the keyframe whose command is being carried out, which is its `#Actor`.
+    pub fn instigator(&self) -> Option<Object<'a>> {
+        self.world.get(self.instigator?)
+    }
+
+    /// Has `object` run tags of its own at the start of the next step, with `instigator` as their `#Actor`.
+    pub fn run_tags(&mut self, object: Object<'_>, tags: &Tags, instigator: Option<ObjectId>) {
+        self.out.speak_for(object.id());
+        self.out.hold_tags(object.id(), instigator, &tags.compiled);
+    }
+
+    /// Begins a chain of causes with something that the system has found about `object`. `why` shows the words.
+    pub fn sense(&mut self, object: Object<'_>, words: impl Fn() -> String) {
+        self.out.sense(self.system, object.name(), words);
     }
 
     /// The events of this step so far.

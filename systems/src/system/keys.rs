@@ -10,7 +10,7 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, json_schema, schema_for};
 use serde::de::DeserializeOwned;
 
-use super::System;
+use super::{KeyCheck, System};
 
 /// Some keys of one kind of table.
 pub struct KeySet {
@@ -84,7 +84,8 @@ impl<S: System> KeyHooks for Tables<S> {
     }
 
     fn object(&self, builder: &mut Builder<'_, '_>, at: &At<'_>) {
-        if let Some(keys) = decode_table(S::NAME, builder.compiler, at) {
+        if let Some(mut keys) = decode_table(S::NAME, builder.compiler, at) {
+            KeyCheck::with(builder, &at.key(S::NAME), |check| S::check_keys(&mut keys, check));
             builder.template.system_keys.insert(KeysOf::<S>(keys));
         }
     }

@@ -1,5 +1,6 @@
 //! The trait that every system implements, built in or not, and what a system works with.
 
+mod check;
 mod context;
 mod erased;
 mod keys;
@@ -22,6 +23,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use crate::state::Names;
+pub use check::{Detect, KeyCheck, Tags};
 pub use context::SystemContext;
 pub(crate) use erased::{AnySaved, AnyState, AnySystem};
 pub(crate) use keys::{KeyCompiler, KeySet, decode_keys};
@@ -129,6 +131,9 @@ pub trait System: Sized + Send + Sync + 'static {
     fn key_compiler() -> Box<dyn KeyCompiler> {
         Box::new(keys::Tables::<Self>(std::marker::PhantomData))
     }
+
+    /// Checks the table of an object or prefab as the scene loads, and compiles the [`Tags`] and [`Detect`] in it.
+    fn check_keys(keys: &mut Self::Keys, check: &mut KeyCheck<'_>) {}
 
     /// Whether a scene uses it. By default, that is whether the scene or any object or prefab has its table.
     fn is_needed(scene: SceneRef<'_>) -> bool {

@@ -143,7 +143,15 @@ impl<'a> Step<'a> {
         let (store, texts, out) = self.scheduler.lend();
         self.queues.collect(out);
         let world = World { store, texts, systems: self.systems };
-        SystemContext { store, out, world, queues: self.queues, system: self.system, is_deciding: self.is_deciding }
+        SystemContext {
+            store,
+            out,
+            world,
+            queues: self.queues,
+            system: self.system,
+            is_deciding: self.is_deciding,
+            instigator: self.instigator,
+        }
     }
 
     /// Takes a started system out of the set for `work`, so that it can change while it reads the others.
@@ -195,6 +203,7 @@ impl<'a> Step<'a> {
             Some(field) => Err(out_of_range(field)),
             None => command.route(self),
         };
+        self.instigator = None;
         if let Err(message) = outcome {
             self.scheduler.drop_mail();
             let failure = EventKind::CommandFailed { cmd: command.name(), object: command.object().cloned(), message };

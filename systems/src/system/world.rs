@@ -7,7 +7,8 @@ use cuework_config::command::CommandFields;
 use cuework_config::{Name, NodeIndex, Scene, Tick, Var};
 
 use super::keys::{KeysOf, SettingsOf};
-use super::{Answer, System, SystemSet};
+use super::{Answer, Detect, System, SystemSet};
+use crate::physics::{Character, Physics};
 use crate::protocol::{Command, Reply};
 
 /// A scene, for the tables that it has for systems.
@@ -39,7 +40,12 @@ impl<'a> SceneRef<'a> {
 
     /// Whether any object or prefab has a table for the system `S`.
     pub fn has_keys<S: System>(self) -> bool {
-        self.0.templates.iter().any(|template| template.keys::<KeysOf<S>>().is_some())
+        self.all_keys::<S>().next().is_some()
+    }
+
+    /// The tables that objects and prefabs have for the system `S`. Objects that are alike share one.
+    pub fn all_keys<S: System>(self) -> impl Iterator<Item = &'a S::Keys> {
+        self.0.templates.iter().filter_map(|template| Some(&template.keys::<KeysOf<S>>()?.0))
     }
 
     /// Steps a second.
@@ -72,6 +78,23 @@ impl<'a> World<'a> {
     /// Every object, oldest first. It visits them all, so it is for starting a system and not for each step.
     pub fn objects(self) -> impl Iterator<Item = Object<'a>> {
         self.store.objects().map(Object)
+    }
+
+    /// Whether an object is of one of these kinds. That never changes.
+    pub fn detects(self, detect: &Detect, object: Object<'_>) -> bool {
+        detect.kinds.iter().any(|kind| object.0.template.is(kind, &self.store.scene().tags))
+    }
+
+    /// How tall an object's character is now, standing or crouching.
+    pub fn height(self, object: Object<'_>) -> Option<f32> {
+        let character = object.0.template.keys::<Character>()?;
+        Some(self.system::<Physics>().map_or(character.height, |physics| physics.stature(object.id(), character)))
+    }
+
+    /// Whether no solid collider lies between two points, other than of `viewer`, of what that holds, and of `seen`.
+    pub fn is_in_view(self, [eye, point]: [[f32; 3]; 2], viewer: Object<'_>, seen: Object<'_>) -> bool {
+        let line = [eye.into(), point.into()];
+        !self.system::<Physics>().is_some_and(|physics| physics.hides(line, viewer.id(), seen.id()))
     }
 
     /// Another system, if that has been started.
@@ -120,6 +143,22 @@ impl<'a> Object<'a> {
     /// Where its Root is in the world, in metres.
     pub fn position(self) -> [f32; 3] {
         self.0.world(NodeIndex::ROOT).position.into()
+    }
+
+    /// Where a point of Root's space is in the world. The object faces along −Z of that space.
+    pub fn point(self, local: [f32; 3]) -> [f32; 3] {
+        self.0.world(NodeIndex::ROOT).point(local.into()).into()
+    }
+
+    /// The way that it faces in the world, of unit length.
+    pub fn forward(self) -> [f32; 3] {
+        let root = self.0.world(NodeIndex::ROOT);
+        (root.rotation * glam::Vec3::NEG_Z * root.scale.z.signum()).into()
+    }
+
+    /// Whether its Root is enabled.
+    pub fn is_enabled(self) -> bool {
+        self.0.is_enabled(NodeIndex::ROOT)
     }
 
     /// One of its variables.

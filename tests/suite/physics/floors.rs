@@ -222,7 +222,7 @@ fn a_reload_moves_what_had_only_settled_and_leaves_what_play_has_moved() {
 
 #[test]
 fn extreme_scales_and_forces_leave_every_number_finite() {
-    sweep(60, |dice| {
+    sweep(130, |dice| {
         let extreme = |dice: &mut Dice| dice.vector(&[0.0, 1e-7, 1.0, -1.0, 399.0, 1e3, 1e6, -1e9, 1e9]);
         let mut objects = json!({ "floor": floor() });
         for index in 0..6 {

@@ -199,9 +199,17 @@ impl Dice {
                 "passage": { "extent": [0.5, 1, 0.2], "open_when": "@Arm:A", "open_with": "G0" },
             }),
             ("lift", 0) => json!({ "collider": { "box": [2, 0.2, 2] }, "body": { "owner": "host" } }),
+            ("lift", 1) => json!({
+                "collider": { "box": [2, 0.2, 2] },
+                "carrier": { "stops": [
+                    { "landing": [2, 0, 0], "when": "!B", "call": "G0" }, { "landing": [-2, 0, 0], "when": "!A", "call": "G1" },
+                ] },
+            }),
             ("lift", _) => json!({ "collider": { "box": [2, 0.2, 2] }, "body": { "type": "kinematic" } }),
             ("walker", kind) => json!({
-                "agent": { "speed": self.pick(&[2, 9]), "patrol": self.few(2, Self::spot) },
+                "agent": { "speed": self.pick(&[2, 9]), "patrol": self.few(2, Self::spot), "radius": self.one_in(4).then_some(0.1) },
+                "sight": { "angle": self.pick(&[90, 360]), "detect": ["character", "body"], "enter": self.few(1, |_| "!G0") },
+                "hearing": { "range": 5, "enter": self.few(1, |_| "!G1") },
                 "character": (kind > 0).then(|| json!({})),
             }),
             ("hero", _) => json!({
@@ -238,6 +246,10 @@ impl Dice {
         let prefabs: Map<_, _> = PREFABS.iter().map(|name| (name.to_string(), self.kind(name))).collect();
         let mut objects = json!({
             "floor": { "position": [0, -0.5, 0], "collider": { "box": [8, 1, 8] }, "shape": { "box": [8, 1, 8] } },
+            "ledge": {
+                "position": [7, 0.5, 0], "collider": { "box": [3, 1, 8] },
+                "links": { "Up": { "from": [-6, -0.5, 0], "to": [0, 0.5, 0], "speed": 40 } },
+            },
             "zone": { "position": self.spot(), "collider": { "box": [2, 2, 0.2] }, "trigger": true },
             "bay": { "position": self.spot(), "proximity": { "shape": "box", "detect": ["body", "character"], "overlap": self.one_in(2) } },
         });

@@ -178,7 +178,7 @@ fn a_failure_shrinks_to_a_small_scenario_that_still_fails() {
 #[test]
 fn the_seeds_reach_every_command_and_event() {
     let (mut commands, mut events) = (BTreeSet::new(), BTreeSet::new());
-    for case in (0..60).map(case) {
+    for case in (0..120).map(case) {
         commands.extend(case["script"].as_array().unwrap().iter().map(|line| line["cmd"].to_string()));
         let arguments =
             ["run", "scene.toml", "--script", "script.jsonl", "--json", "--ticks", &case["ticks"].to_string()];

@@ -26,7 +26,11 @@ impl Dice {
             2 => json!({ "cmd": "hit", "object": object, "position": self.spot(), "direction": push }),
             3 => json!({ "cmd": "move_to", "object": "lift", "position": self.spot(), "rotation": self.angles() }),
             4 | 5 => json!({ "cmd": self.pick(&["grab", "grab", "grab", "release", "throw"]), "object": "hero" }),
-            6 | 7 => json!({ "cmd": "go_to", "object": self.pick(&["guard", "dog"]), "target": self.destination() }),
+            6 => json!({ "cmd": "go_to", "object": self.pick(&["guard", "dog"]), "target": self.destination() }),
+            7 => json!({ "cmd": "go_to", "object": self.pick(&["guard", "dog"]), "target": [7, 1, 0], "speed": 20 }),
+            9 if push[1] == 0.0 => {
+                json!({ "cmd": self.pick(&["patrol", "noise"]), "object": self.pick(&["guard", "dog"]) })
+            }
             8 => json!({
                 "cmd": "set_motor", "object": self.pick(&["crate", "ball"]), "constraint": "Tie", "speed": self.pick(&[0, 2, -90]),
                 "target": self.one_in(2).then_some(1),

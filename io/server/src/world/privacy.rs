@@ -134,6 +134,12 @@ impl<'a> Viewer<'a> {
             }
             Kind::FocusChanged { object, .. } => self.is_object(object),
             Kind::ZoneEntered { other, .. } | Kind::ZoneLeft { other, .. } => self.is_object(other),
+            Kind::Seen { object, other, .. } | Kind::LostSight { object, other, .. } => {
+                self.is_object(object) || self.is_object(other)
+            }
+            Kind::Heard { object, other, .. } => {
+                self.is_object(object) || other.as_ref().is_some_and(|other| self.is_object(other))
+            }
             Kind::System(_) => event.object().is_some_and(|object| self.is_object(object)),
             Kind::InputPressed { player, .. } | Kind::InputReleased { player, .. } | Kind::InputAxis { player, .. } => {
                 self.is_player((*player).into())
@@ -169,6 +175,8 @@ impl<'a> Viewer<'a> {
             | Kind::OutOfBounds { .. }
             | Kind::Arrived { .. }
             | Kind::PathFailed { .. }
+            | Kind::LinkStarted { .. }
+            | Kind::LinkEnded { .. }
             | Kind::AnimatorStateChanged { .. }
             | Kind::MontageEnded { .. }
             | Kind::SoundStarted { .. }

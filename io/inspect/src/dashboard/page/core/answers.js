@@ -48,7 +48,8 @@
  * @typedef {{steps: number[], messages: Message[], in: number, out: number, micros: number}} Mail
  * @typedef {Partial<Verdict> & {tick: number, object: string, group?: string, reason: string, message?: string,
  *   chain: Link[]}} Rejection
- * @typedef {Subject & {tick: number, state: unknown, chain: Link[], refusal: Rejection | null, since: number}} Why
+ * @typedef {Subject & {tick: number, state: unknown, chain: Link[], refusal: Rejection | null, since: number,
+ *   agent?: {doing: string, chain: Link[]}}} Why
  * @typedef {{name: string, number: number | null, lane: number, depth: number, start: number, length: number}} Span
  * @typedef {{tick: number, micros: number, phases: number[] | null}} Step
  * @typedef {{tick: number, measured: boolean, spans: Span[]}} Waterfall

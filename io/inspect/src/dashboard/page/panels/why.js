@@ -41,9 +41,11 @@ function refused(refusal) {
 /** @param {Why} why @param {boolean} isOfState */
 function answer(why, isOfState) {
   const hasValue = isOfState && (why.node ?? why.var ?? (shown(why.state) !== 'none'));
-  const isUnchanged = why.chain.length === 0 && (hasValue || !why.refusal);
+  const isUnchanged = why.chain.length === 0 && !why.agent && (hasValue || !why.refusal);
   const unchanged = isOfState ? `Nothing has changed it since tick ${count(why.since)}.` : 'No cause is on record.';
   return h('div.scroll.padded', { key: JSON.stringify(ui.inquiry) },
+    why.agent && h('p.lead', null, `At tick ${count(why.tick)}, `, h('b', null, why.object), ` ${why.agent.doing}.`),
+    why.agent && chain(why.agent.chain),
     why.refusal && refused(why.refusal),
     hasValue && h('p.lead', null, `At tick ${count(why.tick)}, `, h('b', null, why.node ?? why.var ?? why.object),
       ' is ', h('span.chip', null, shown(why.state))),

@@ -20,7 +20,9 @@ pub(super) struct Lattice {
 }
 
 fn rank(coordinate: f32) -> i64 {
-    i64::from((coordinate / CELL).floor() as i32)
+    // Without SSE4, `floor` is a call.
+    let whole = (coordinate / CELL) as i32;
+    i64::from(whole) - i64::from(whole as f32 > coordinate / CELL)
 }
 
 impl Lattice {
@@ -60,21 +62,26 @@ impl Lattice {
         [first..end.min(self.side), 0..end.saturating_sub(self.side)]
     }
 
-    /// Replaces `found` with the keys of the points in a box, in no useful order.
-    pub fn within(&self, min: Vec3, max: Vec3, found: &mut Vec<u32>) {
-        found.clear();
+    /// Visits the points in a box as seen from above, and more around it, in no useful order.
+    #[inline]
+    pub fn scan(&self, min: Vec3, max: Vec3, mut visit: impl FnMut(Vec3, u32)) {
         let columns = self.span(min.x, max.x);
-        for row in self.span(min.z, max.z).into_iter().flatten() {
-            for columns in columns.iter().filter(|columns| !columns.is_empty()) {
-                let [from, to] = [columns.start, columns.end].map(|column| self.starts[row * self.side + column]);
-                // Each is written and then kept or not, because a branch here could not be predicted.
-                for &(point, key) in &self.points[from as usize..to as usize] {
-                    let is_inside = (point.cmpge(min) & point.cmple(max)).bitmask() == 0b111;
-                    found.push(key);
-                    found.truncate(found.len() - usize::from(!is_inside));
+        for rows in self.span(min.z, max.z) {
+            for row in rows {
+                for columns in columns.iter().filter(|columns| !columns.is_empty()) {
+                    let [from, to] = [columns.start, columns.end].map(|column| self.starts[row * self.side + column]);
+                    for &(point, key) in &self.points[from as usize..to as usize] {
+                        visit(point, key);
+                    }
                 }
             }
         }
+    }
+
+    /// Replaces `found` with the keys of the points in a box, in no useful order.
+    pub fn within(&self, min: Vec3, max: Vec3, found: &mut Vec<u32>) {
+        found.clear();
+        self.scan(min, max, |point, key| found.extend((point.cmpge(min) & point.cmple(max)).all().then_some(key)));
     }
 }
 

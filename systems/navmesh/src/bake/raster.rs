@@ -1,0 +1,146 @@
+//! Finds the heights between which each triangle lies in each cell that it touches.
+
+use glam::DVec3;
+use smallvec::SmallVec;
+
+use super::{Profile, Window};
+use crate::Solid;
+
+/// Degrees by which a face may be over the slope, since the 45° of an artist's bevel is never exact.
+const SLOPE_SLACK: f32 = 0.05;
+
+/// A triangle in the window's units.
+pub(super) struct Face {
+    pub corners: [DVec3; 3],
+    pub is_walkable: bool,
+    pub faces_up: bool,
+    pub is_floor_only: bool,
+    /// Tells apart the volumes that faces enclose, and gives the lowest height of its own.
+    pub shell: Option<([u32; 2], f32)>,
+}
+
+/// The part of a face that is in a cell.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Fragment {
+    pub bottom: f32,
+    pub top: f32,
+    pub face: u32,
+}
+
+pub(super) struct Raster {
+    faces: Vec<Face>,
+    /// Where each cell begins in `fragments`, and then where the last one ends.
+    starts: Vec<u32>,
+    fragments: Vec<Fragment>,
+}
+
+pub(super) type Patch = SmallVec<[DVec3; 10]>;
+
+/// The part of a convex patch that is between two values of one coordinate.
+pub(super) fn clip(patch: &[DVec3], axis: usize, [least, most]: [f64; 2]) -> Patch {
+    let mut kept = Patch::new();
+    let Some(mut from) = patch.last().copied() else { return kept };
+    for &to in patch {
+        let (start, end) = (from[axis], to[axis]);
+        for limit in if start < end { [least, most] } else { [most, least] } {
+            if (start < limit && limit < end) || (end < limit && limit < start) {
+                let mut point = from + (to - from) * ((limit - start) / (end - start));
+                point[axis] = limit;
+                kept.push(point);
+            }
+        }
+        if (least..=most).contains(&end) {
+            kept.push(to);
+        }
+        from = to;
+    }
+    kept
+}
+
+pub(super) fn extent(patch: &[DVec3], axis: usize) -> [f64; 2] {
+    patch.iter().fold([f64::MAX, f64::MIN], |[least, most], point| [least.min(point[axis]), most.max(point[axis])])
+}
+
+fn around(middle: f64) -> [f64; 2] {
+    [middle - 0.5, middle + 0.5]
+}
+
+impl Face {
+    /// The part of it that is in a cell.
+    pub fn within(&self, window: &Window, cell: u32) -> Patch {
+        let middle = window.middle(cell);
+        clip(&clip(&self.corners, 2, around(middle.y)), 0, around(middle.x))
+    }
+
+    fn scan(&self, window: &Window, mut found: impl FnMut(u32, [f64; 2])) {
+        let cells =
+            |[least, most]: [f64; 2]| (least + 0.5).floor() as u32..((most + 1.5).floor() as u32).min(window.side);
+        for row in cells(extent(&self.corners, 2)) {
+            let strip = clip(&self.corners, 2, around(row.into()));
+            let heights = extent(&strip, 1);
+            for column in cells(extent(&strip, 0)) {
+                let is_level = heights[0] == heights[1];
+                let own = if is_level { heights } else { extent(&clip(&strip, 0, around(column.into())), 1) };
+                if own[0] <= own[1] {
+                    found(row * window.side + column, own);
+                }
+            }
+        }
+    }
+}
+
+impl Raster {
+    pub fn new<'a>(window: &Window, profile: &Profile, solids: impl Iterator<Item = (&'a Solid, &'a [u32])>) -> Self {
+        let least_up = f64::from(libm::cosf((profile.slope + SLOPE_SLACK).min(89.99).to_radians()));
+        let (mut faces, mut found) = (Vec::new(), Vec::new());
+        for (number, (solid, near)) in (0..).zip(solids) {
+            for triangle in near.iter().map(|&index| &solid.triangles[index as usize]) {
+                let [a, b, c] = triangle.corners.map(|corner| corner.as_dvec3());
+                let up = (b - a).cross(c - a).normalize_or_zero().y;
+                let face = Face {
+                    corners: triangle.corners.map(|corner| window.to_cells(corner)),
+                    is_walkable: up >= least_up,
+                    faces_up: up > 1e-3,
+                    is_floor_only: solid.is_floor_only,
+                    shell: triangle.shell.map(|(shell, lowest)| ([number, shell], lowest)),
+                };
+                if face.is_walkable || !face.is_floor_only {
+                    face.scan(window, |cell, [bottom, top]| {
+                        found.push((
+                            cell,
+                            Fragment { bottom: bottom as f32, top: top as f32, face: faces.len() as u32 },
+                        ));
+                    });
+                    faces.push(face);
+                }
+            }
+        }
+        let mut starts = vec![0; (window.side * window.side + 1) as usize];
+        for &(cell, _) in &found {
+            starts[cell as usize] += 1;
+        }
+        let mut total = 0;
+        for end in &mut starts {
+            total += *end;
+            *end = total;
+        }
+        let mut fragments = vec![Fragment::default(); found.len()];
+        for (cell, fragment) in found {
+            starts[cell as usize] -= 1;
+            fragments[starts[cell as usize] as usize] = fragment;
+        }
+        for cell in starts.windows(2) {
+            fragments[cell[0] as usize..cell[1] as usize].sort_by(|a, b| a.bottom.total_cmp(&b.bottom));
+        }
+        Self { faces, starts, fragments }
+    }
+
+    /// The fragments in a cell, by their bottoms from the lowest up.
+    pub fn column(&self, cell: u32) -> &[Fragment] {
+        &self.fragments[self.starts[cell as usize] as usize..self.starts[cell as usize + 1] as usize]
+    }
+
+    pub fn face(&self, fragment: &Fragment) -> &Face {
+        &self.faces[fragment.face as usize]
+    }
+}
