@@ -3,7 +3,7 @@
 use cuework_actors::store::ObjectRef;
 use cuework_config::limits::{EXACT_RANGE, MAX_SPEED};
 use glam::Vec3;
-use rapier3d::prelude::RigidBody;
+use rapier3d::prelude::{RigidBody, RigidBodyType};
 
 use crate::protocol::EventKind;
 use crate::system::SystemContext;
@@ -21,8 +21,14 @@ pub(super) fn restrain(body: &mut RigidBody) {
     if is_runaway(body) {
         let limited = |speed: Vec3, limit: f32| speed.as_dvec3().clamp_length_max(limit.into()).as_vec3();
         let [velocity, spin] = [limited(body.linvel(), MAX_SPEED), limited(body.angvel(), MAX_SPIN)];
+        // A mover takes no velocity but from its way, yet an overflowed solver leaves it one of NaN.
+        let kind = body.body_type();
+        if kind == RigidBodyType::KinematicPositionBased && !(velocity.is_finite() && spin.is_finite()) {
+            body.set_body_type(RigidBodyType::KinematicVelocityBased, false);
+        }
         body.set_linvel(if velocity.is_finite() { velocity } else { Vec3::ZERO }, false);
         body.set_angvel(if spin.is_finite() { spin } else { Vec3::ZERO }, false);
+        body.set_body_type(kind, false);
     }
 }
 

@@ -54,8 +54,8 @@ impl Crowd {
                 (walker.hindrance, is_giving_way) = (Some(Hindrance::GivingWay(pusher.id)), true);
             }
         }
-        walker.note_progress(task, is_giving_way);
         walker.note_corner(task, (is_giving_way && task.flight.is_none()).then(|| way.length()));
+        walker.note_progress(task, is_giving_way);
 
         let (direction, distance) = way.normalize_and_length();
         let squeeze = if task.is_solid { 1.0 } else { (1.0 - (walker.stuck - SQUEEZE_AFTER) / 2.0).clamp(0.0, 1.0) };

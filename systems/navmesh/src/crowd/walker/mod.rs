@@ -60,7 +60,7 @@ pub struct Walker {
     best: Option<f32>,
     /// Seconds for which it will have others give way.
     pressing: f32,
-    /// Seconds for which it has had to give way, and has had a wall behind it.
+    /// Seconds for which it has had to give way, and has had a wall or a dead queue behind it.
     pinned: f32,
     /// Whether it has left the straight line to its next corner, and so may have a wall between.
     has_swerved: bool,
@@ -224,7 +224,12 @@ impl Walker {
 
     /// Takes its turn at once if it cannot give way. `escape` is the metres that it has for that, if it must.
     fn note_corner(&mut self, task: &Task<'_>, escape: Option<f32>) {
-        let is_pinned = escape.is_some_and(|room| room < TOUCH) && self.velocity.length() < 0.2 * task.speed;
+        // By where it has got to, since a character that leans on a wall still has a velocity.
+        let is_still = self
+            .left
+            .zip(task.leg)
+            .is_none_or(|(before, leg)| (before - leg.left).abs() < 0.2 * task.speed * task.seconds);
+        let is_pinned = escape.is_some_and(|room| room < TOUCH || self.stuck > JAMMED_AFTER / 2.0) && is_still;
         self.pinned = if is_pinned { self.pinned + task.seconds } else { self.pinned.max(task.seconds) - task.seconds };
         if self.pinned > PRESS_AFTER && self.stuck > PRESS_AFTER && self.turn.is_some() {
             (self.turn, self.pinned) = (Some(Turn::Escaping), 0.0);
