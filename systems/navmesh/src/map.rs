@@ -135,11 +135,10 @@ impl Map {
         let stale: Vec<_> =
             stale.map(|([row, column], is_reshaped)| (TileKey::new(column, row), is_reshaped)).collect();
         for mesh in &mut self.meshes {
-            for &(key, is_reshaped) in &stale {
-                let tile = self.contents.get(key).map(|contents| build(mesh, key, contents, is_reshaped));
-                mesh.tiles.set(key, tile);
-            }
-            mesh.join_around(stale.iter().map(|&(key, _)| key));
+            let tile = |&(key, is_reshaped): &(TileKey, bool)| {
+                (key, self.contents.get(key).map(|contents| build(mesh, key, contents, is_reshaped)))
+            };
+            mesh.replace(stale.iter().map(tile).collect());
         }
         stale.into_iter().map(|(key, _)| key).collect()
     }

@@ -1,5 +1,6 @@
 //! The navmesh for one size of agent, and how points are put on it.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use glam::{DVec2, Vec3, Vec3Swizzles};
@@ -7,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use crate::layered::Layered;
-use crate::tile::{SIDES, Tile, cut, growth, join};
+use crate::tile::{SIDES, Tile, cut, differences, growth, join};
 use crate::tiling::{bounds, overlap};
 use crate::{Area, Label, Polygon, PolygonId, Profile, TileKey, Tiling};
 
@@ -110,16 +111,24 @@ impl Navmesh {
         found.into_iter().map(|(_, spot)| spot)
     }
 
-    /// Makes the polygons of these tiles, whose pieces have changed, and of their neighbours.
-    pub(crate) fn join_around(&mut self, changed: impl Iterator<Item = TileKey>) {
+    /// Replaces or removes tiles, and makes their polygons and their neighbours'.
+    pub(crate) fn replace(&mut self, tiles: Vec<(TileKey, Option<Tile>)>) {
         let around = |key: TileKey| [key].into_iter().chain(SIDES.map(|side| key + side));
-        let mut keys: Vec<TileKey> = changed.flat_map(around).collect();
-        keys.sort_unstable_by_key(row_by_row);
-        keys.dedup();
-        for key in keys {
-            if self.tiles.get(key).is_some() {
+        let mut changes = BTreeMap::<_, Vec<_>>::new();
+        for (key, tile) in tiles {
+            let old = self.tiles.get(key).cloned().unwrap_or_default();
+            let new = tile.as_ref().map_or(&[][..], |tile| &tile.pieces);
+            let own: Vec<_> = differences(&old.pieces, new).collect();
+            for key in around(key).filter(|_| !own.is_empty()) {
+                changes.entry(row_by_row(&key)).or_default().extend_from_slice(&own);
+            }
+            self.tiles.set(key, tile.map(|tile| Tile { polygons: old.polygons, ..tile }));
+        }
+        for ([row, column], changes) in changes {
+            let key = TileKey::new(column, row);
+            if let Some(tile) = self.tiles.get(key) {
                 let tiles: Vec<_> = around(key).filter_map(|key| Some((key, &*self.tiles.get(key)?.pieces))).collect();
-                self.tiles.entry(key).polygons = join(&tiles, &self.profile);
+                self.tiles.entry(key).polygons = join(&tiles, (&tile.polygons, &changes), &self.profile);
             }
         }
     }
@@ -127,19 +136,17 @@ impl Navmesh {
     /// A copy with more areas. Its ids are its own.
     pub fn with_areas(&self, areas: &[(Label, Area)]) -> Self {
         let mut mesh = Self { tiles: Layered::over(Arc::new(self.tiles.clone())), ..*self };
-        let mut changed = Vec::new();
+        let mut changed = BTreeMap::new();
         for (label, area) in areas {
-            for key in
-                self.tiling.covering(area.bounds(growth(&self.profile))).filter(|&key| self.tiles.get(key).is_some())
-            {
-                let tile = mesh.tiles.entry(key);
-                let mut pieces = tile.pieces.to_vec();
-                cut(&mut pieces, (*label, area), &self.profile);
-                tile.pieces = pieces.into();
-                changed.push(key);
+            let keys = self.tiling.covering(area.bounds(growth(&self.profile)));
+            for (key, tile) in keys.filter_map(|key| Some((key, self.tiles.get(key)?))) {
+                let (_, _, pieces) =
+                    changed.entry(row_by_row(&key)).or_insert_with(|| (key, tile, tile.pieces.to_vec()));
+                cut(pieces, (*label, area), &self.profile);
             }
         }
-        mesh.join_around(changed.into_iter());
+        let tile = |(key, old, pieces): (_, &Tile, Vec<_>)| (key, Some(Tile { pieces: pieces.into(), ..old.clone() }));
+        mesh.replace(changed.into_values().map(tile).collect());
         mesh
     }
 }

@@ -6,8 +6,11 @@ use glam::{DVec2, UVec2, Vec3};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+use crate::tiling::bounds;
 use crate::{Label, TileKey};
 
+/// Metres. Edges that are this near to one line are on it, and a shorter stretch is no edge.
+pub(crate) const SAME: f64 = 1e-6;
 /// Metres that a point is kept inside its polygon, so that it belongs to no other.
 const INSET: f64 = 1e-4;
 /// Metres from an edge within which a point is not yet inside.
@@ -41,7 +44,8 @@ pub(crate) struct HeightGrid {
 #[derive(Clone)]
 pub(crate) struct Piece {
     /// Anticlockwise.
-    pub corners: Vec<DVec2>,
+    pub corners: Arc<[DVec2]>,
+    pub bounds: [DVec2; 2],
     pub ground: Arc<Ground>,
     pub areas: SmallVec<[Label; 1]>,
 }
@@ -58,8 +62,9 @@ pub(crate) struct Edge {
 }
 
 /// A convex piece of floor.
+#[derive(Clone)]
 pub struct Polygon {
-    pub(crate) edges: Box<[Edge]>,
+    pub(crate) edges: Arc<[Edge]>,
     pub(crate) ground: Arc<Ground>,
     pub(crate) bounds: [DVec2; 2],
     /// The mean of its corners.
@@ -74,6 +79,18 @@ pub(crate) fn edges_of(corners: &[DVec2]) -> impl Iterator<Item = [DVec2; 2]> {
 
 pub(crate) fn nearest_on([a, b]: [DVec2; 2], point: DVec2) -> DVec2 {
     a + (b - a) * ((point - a).dot(b - a) / a.distance_squared(b).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0)
+}
+
+impl Piece {
+    pub fn new(corners: Arc<[DVec2]>, ground: Arc<Ground>, areas: SmallVec<[Label; 1]>) -> Self {
+        Self { bounds: bounds(corners.iter().copied(), SAME), corners, ground, areas }
+    }
+}
+
+impl PartialEq for Piece {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.ground, &other.ground) && self.corners == other.corners && self.areas == other.areas
+    }
 }
 
 impl HeightGrid {
@@ -105,6 +122,11 @@ impl HeightGrid {
 }
 
 impl Ground {
+    /// Its height, if it has only one.
+    pub fn flat(&self) -> Option<f32> {
+        if let Self::Level(height) | Self::Rough(height) = *self { Some(height) } else { None }
+    }
+
     pub fn height(&self, point: DVec2) -> f32 {
         match self {
             Self::Level(height) | Self::Rough(height) => *height,

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use glam::{DVec2, IVec2};
 
 use crate::item::HalfPlane;
-use crate::polygon::{Edge, Piece, Polygon, PolygonId, edges_of};
+use crate::polygon::{Edge, Piece, Polygon, PolygonId, SAME, edges_of};
 use crate::tiling::{bounds, overlap};
 use crate::{Area, Item, Label, Profile, TileKey};
 
-/// Metres. Edges that are this near to one line are on it, and a shorter stretch is no edge.
-const SAME: f64 = 1e-6;
 /// Metres. A cut that would leave a thinner piece is not made.
 const SLIVER: f64 = 1e-4;
+/// Metres. An edge whose ends are both this far from another's line is not on it, whatever the rounding.
+const ASIDE: f64 = 0.05;
 /// Metres that agents keep from a grown area, beyond their radius. It covers a character's skin.
 const BERTH: f32 = 0.05;
 
@@ -59,24 +59,30 @@ fn mean(corners: &[DVec2]) -> DVec2 {
 /// Cuts the pieces that `area` covers a part of, and gives that part its label.
 pub(crate) fn cut(pieces: &mut Vec<Piece>, (label, area): (Label, &Area), profile: &Profile) {
     let (sides, near) = (area.sides(growth(profile)), area.bounds(growth(profile)));
+    let is_at_its_height = |height: f32| (area.floors[0]..=area.floors[1]).contains(&height);
     for index in 0..pieces.len() {
-        if !overlap(bounds(pieces[index].corners.iter().copied(), 0.0), near) {
+        if !overlap(pieces[index].bounds, near) || !pieces[index].ground.flat().is_none_or(is_at_its_height) {
             continue;
         }
-        let (mut piece, mut offcuts) = (pieces[index].clone(), Vec::new());
+        let (mut corners, mut offcuts) = (pieces[index].corners.to_vec(), Vec::new());
         for &side in &sides {
-            let [inside, outside] = divide(std::mem::take(&mut piece.corners), side);
-            piece.corners = inside;
+            let [inside, outside] = divide(corners, side);
+            corners = inside;
             offcuts.extend((!outside.is_empty()).then_some(outside));
         }
-        let is_at_its_height =
-            || (area.floors[0]..=area.floors[1]).contains(&piece.ground.height(mean(&piece.corners)));
-        if !piece.corners.is_empty() && is_at_its_height() {
-            pieces.extend(offcuts.into_iter().map(|corners| Piece { corners, ..piece.clone() }));
-            piece.areas.push(label);
-            pieces[index] = piece;
+        if !corners.is_empty() && is_at_its_height(pieces[index].ground.height(mean(&corners))) {
+            let Piece { ground, mut areas, .. } = pieces[index].clone();
+            pieces.extend(offcuts.into_iter().map(|corners| Piece::new(corners.into(), ground.clone(), areas.clone())));
+            areas.push(label);
+            pieces[index] = Piece::new(corners.into(), ground, areas);
         }
     }
+}
+
+/// The boxes around the pieces that differ between two versions of a tile.
+pub(crate) fn differences<'a>(old: &'a [Piece], new: &'a [Piece]) -> impl Iterator<Item = [DVec2; 2]> {
+    let pairs = (0..old.len().max(new.len())).map(|index| [old.get(index), new.get(index)]);
+    pairs.filter(|[old, new]| old != new).flatten().flatten().map(|piece| piece.bounds)
 }
 
 /// A stretch of an edge that another piece borders on: how far along it begins and ends, where, and on which piece.
@@ -91,7 +97,7 @@ fn contact(
     let (length, along) = (edge.from.distance(edge.to), |point: DVec2| edge.along.dot(point - edge.from));
     edges_of(&other.corners).filter_map(move |[end, start]| {
         let range = [along(start).max(0.0), along(end).min(length)];
-        if range[1] - range[0] <= SAME {
+        if range[1] - range[0] <= SAME || edge.side(start).abs().min(edge.side(end).abs()) > ASIDE {
             return None;
         }
         let middle = edge.from + edge.along * range[0].midpoint(range[1]);
@@ -107,20 +113,39 @@ fn contact(
 }
 
 /// The polygons of a tile, whose pieces are the first of `tiles`. The rest are those of its neighbours.
-pub(crate) fn join(tiles: &[(TileKey, &[Piece])], profile: &Profile) -> Arc<[Polygon]> {
+///
+/// It keeps those of `known` that touch none of the boxes in `changes`.
+pub(crate) fn join(
+    tiles: &[(TileKey, &[Piece])],
+    (known, changes): (&[Polygon], &[[DVec2; 2]]),
+    profile: &Profile,
+) -> Arc<[Polygon]> {
     let tolerance = (profile.height / 2.0).max(profile.cell_height);
+    let extent = bounds(tiles[0].1.iter().flat_map(|piece| piece.bounds), 0.0);
     let all = tiles
         .iter()
         .flat_map(|&(tile, pieces)| (0..).zip(pieces).map(move |(index, piece)| (PolygonId { tile, index }, piece)));
-    let all: Vec<_> = all.map(|(id, piece)| (id, piece, bounds(piece.corners.iter().copied(), SAME))).collect();
-    let polygon = |&(id, piece, own): &(PolygonId, &Piece, [DVec2; 2])| {
-        let near: Vec<_> = all.iter().filter(|other| other.0 != id && overlap(own, other.2)).collect();
-        let mut edges = Vec::new();
+    let all: Vec<_> = all.filter(|(_, piece)| overlap(extent, piece.bounds)).collect();
+    let (mut near, mut edges, mut contacts) = (Vec::new(), Vec::new(), Vec::<Contact>::new());
+    let polygon = |&(id, piece): &(PolygonId, &Piece)| {
+        let is_changed = || changes.iter().any(|&change| overlap(piece.bounds, change));
+        if let Some(known) = known.get(id.index as usize).filter(|_| !is_changed()) {
+            return known.clone();
+        }
+        near.clear();
+        for &(other_id, other) in &all {
+            let is_in_reach =
+                || piece.ground.flat().zip(other.ground.flat()).is_none_or(|(a, b)| (a - b).abs() <= tolerance);
+            if overlap(piece.bounds, other.bounds) && other_id != id && is_in_reach() {
+                near.push((other_id, other));
+            }
+        }
         for [from, to] in edges_of(&piece.corners).filter(|[from, to]| from.distance(*to) > SAME) {
-            let whole = Edge { from, to, along: (to - from).normalize(), across: None };
-            let touching = near.iter().filter(|other| overlap(bounds([from, to], 0.0), other.2));
-            let mut contacts: Vec<Contact> =
-                touching.flat_map(|other| contact(piece, &whole, (other.0, other.1), tolerance)).collect();
+            let (whole, own) =
+                (Edge { from, to, along: (to - from).normalize(), across: None }, bounds([from, to], 0.0));
+            for &other in near.iter().filter(|(_, other)| overlap(own, other.bounds)) {
+                contacts.extend(contact(piece, &whole, other, tolerance));
+            }
             contacts.sort_by(|a, b| a.0[0].total_cmp(&b.0[0]));
             let (length, mut done, mut from) = (from.distance(to), 0.0, from);
             let mut extend = |reach: f64, point: DVec2, across| {
@@ -130,14 +155,14 @@ pub(crate) fn join(tiles: &[(TileKey, &[Piece])], profile: &Profile) -> Arc<[Pol
                     (done, from) = (reach, to);
                 }
             };
-            for (range, [start, end], other) in contacts {
+            for (range, [start, end], other) in contacts.drain(..) {
                 extend(range[0], start, None);
                 extend(range[1], end, Some(other));
             }
             extend(length, to, None);
         }
         let (ground, areas) = (piece.ground.clone(), piece.areas.clone());
-        Polygon { edges: edges.into(), ground, bounds: own, center: mean(&piece.corners), areas }
+        Polygon { edges: edges.drain(..).collect(), ground, bounds: piece.bounds, center: mean(&piece.corners), areas }
     };
     all[..tiles[0].1.len()].iter().map(polygon).collect()
 }

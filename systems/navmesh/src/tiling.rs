@@ -55,5 +55,6 @@ pub(crate) fn bounds(points: impl IntoIterator<Item = DVec2>, margin: f64) -> [D
 }
 
 pub(crate) fn overlap(a: [DVec2; 2], b: [DVec2; 2]) -> bool {
-    a[0].cmple(b[1]).all() && b[0].cmple(a[1]).all()
+    // With no branches, since a join tests thousands of pairs whose outcomes follow no pattern.
+    (a[0].x <= b[1].x) & (a[0].y <= b[1].y) & (b[0].x <= a[1].x) & (b[0].y <= a[1].y)
 }

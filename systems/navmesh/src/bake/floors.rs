@@ -1,7 +1,7 @@
 //! Where in each cell an agent has a footing and headroom, and which of those places it can step between.
 
 use super::raster::{Fragment, Raster};
-use super::{Profile, Window};
+use super::{Profile, Window, treads};
 
 /// Metres that count as nothing, so that a step of just `climb` is taken and a door of just `height` is passed.
 pub(super) const SLACK: f32 = 5e-4;
@@ -14,7 +14,7 @@ pub(super) struct Floor {
     /// The lowest and highest point of the surface.
     pub low: f32,
     pub top: f32,
-    ceiling: f32,
+    pub ceiling: f32,
     is_walkable: bool,
     /// The floors that it leads to, each of the window's four ways, or `NONE`.
     pub links: [u32; 4],
@@ -60,7 +60,7 @@ impl Floors {
             floors.starts.push(floors.all.len() as u32);
         }
         floors.bridge_risers(window, profile);
-        floors.link(window, profile);
+        floors.link(window, profile, raster);
         floors
     }
 
@@ -119,14 +119,16 @@ impl Floors {
         }
     }
 
-    fn link(&mut self, window: &Window, profile: &Profile) {
+    fn link(&mut self, window: &Window, profile: &Profile, raster: &Raster) {
         for number in 0..self.all.len() {
             let floor = self.all[number];
             for way in (0..2).filter(|_| floor.is_walkable) {
                 let is_joined = |(_, other): &(u32, &Floor)| {
+                    let [lower, upper] = if floor.top <= other.top { [&floor, other] } else { [other, &floor] };
+                    // What hangs over the lower one, too low for someone on the upper, is measured as a wall.
                     other.links[way + 2] == NONE
-                        && (other.low - floor.top).max(floor.low - other.top) <= profile.climb + SLACK
-                        && floor.ceiling.min(other.ceiling) - floor.top.max(other.top) >= profile.height - SLACK
+                        && lower.ceiling - upper.top >= profile.height - profile.climb - SLACK
+                        && treads::lead_down((window, profile, raster), upper, lower.top)
                 };
                 let step = |other: &Floor| (other.top - floor.top).abs();
                 let joined = self.beside(window, &floor, way).filter(is_joined);

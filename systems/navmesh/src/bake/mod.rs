@@ -8,6 +8,7 @@ mod convex;
 mod floors;
 mod raster;
 mod regions;
+mod treads;
 
 use std::sync::Arc;
 
@@ -114,10 +115,9 @@ pub(crate) fn bake<'a>(
     let mut pieces = Vec::new();
     for region in regions::trace(&window, profile, &floors, &clearance) {
         let ground = Arc::new(region.ground);
-        pieces.extend(convex::split(region.outline).into_iter().map(|corners| Piece {
-            corners: corners.into_iter().map(|corner| window.to_world(corner)).collect(),
-            ground: ground.clone(),
-            areas: Default::default(),
+        pieces.extend(convex::split(region.outline).into_iter().map(|corners| {
+            let corners = corners.into_iter().map(|corner| window.to_world(corner)).collect();
+            Piece::new(corners, ground.clone(), Default::default())
         }));
     }
     pieces

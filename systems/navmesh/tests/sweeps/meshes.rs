@@ -29,7 +29,11 @@ fn a_straight_stair_is_climbed_if_no_riser_is_over_a_step() {
     sweep(200, |dice| {
         let (placement, is_steep, is_open) = (dice.placement(), dice.below(5) == 0, dice.below(2) == 0);
         let riser = if is_steep { dice.between(0.41, 0.6) } else { dice.between(0.08, 0.44).min(0.4) };
-        let (tread, width, count) = (dice.between(0.16, 0.6), dice.between(0.85, 2.5), 3 + dice.below(16));
+        let (tread, width, count) = (
+            [dice.between(0.06, 0.16), dice.between(0.16, 0.6)][dice.below(2)],
+            dice.between(0.85, 2.5),
+            3 + dice.below(16),
+        );
         let mut blocks = vec![Block::floor(12.0)];
         for step in 0..count {
             let (top, depth) = (riser * (step + 1) as f32, if step + 1 == count { 2.0 } else { tread });
@@ -75,6 +79,63 @@ fn a_spiral_stair_of_any_number_of_turns_is_climbed() {
             end.is_some_and(|end| end.distance(placement.of(top)) < 0.6),
             "{count} of {riser} and {degrees}°, {outer} wide: {end:?}"
         );
+        Ok(())
+    });
+}
+
+#[test]
+fn a_tight_spiral_stair_leads_under_its_landing_and_onto_it() {
+    sweep(60, |dice| {
+        let (placement, outer) = (dice.placement(), dice.between(1.36, 1.6));
+        let tread = |step: usize| {
+            let yaw = (22.5 * step as f32).to_radians();
+            let middle = Quat::from_rotation_y(yaw) * Vec3::new(outer / 2.0, 0.15 + 0.2 * step as f32, 0.0);
+            Block { middle, size: Vec3::new(outer, 0.1, 0.45 * outer), yaw }
+        };
+        let (newel, landing) =
+            (Block::new([0.0, 2.0, 0.0], [0.3, 4.0, 0.3]), Block::new([-2.5, 3.95, -2.5], [5.0, 0.1, 5.0]));
+        let blocks: Vec<_> = (0..20).map(tread).chain([Block::floor(12.0), newel, landing]).collect();
+        let ends = [Vec3::new(4.0, 0.0, 4.0), Vec3::new(-3.0, 4.0, -3.0)].map(|end| placement.of(end));
+        require!(path(&map_of(&blocks, placement, USUAL).meshes[0], ends).is_some(), "{outer} wide");
+        Ok(())
+    });
+}
+
+#[test]
+fn a_stack_of_slabs_is_no_stair() {
+    sweep(60, |dice| {
+        let (placement, thickness) = (dice.placement(), dice.between(0.1, 0.39));
+        let slab = |level: usize| {
+            let middle = on_floor(dice.point(0.012)).with_y(thickness * (level as f32 + 0.5));
+            Block::new(middle.into(), [3.0, thickness, 3.0])
+        };
+        let blocks: Vec<_> = (0..6).map(slab).chain([Block::floor(12.0)]).collect();
+        let ends = [Vec3::X * 4.0, Vec3::Y * 6.0 * thickness].map(|end| placement.of(end));
+        require!(path(&map_of(&blocks, placement, USUAL).meshes[0], ends).is_none(), "slabs of {thickness}");
+        Ok(())
+    });
+}
+
+#[test]
+fn a_shell_is_solid_if_its_holes_are_cracks_and_hollow_if_one_is_a_doorway() {
+    sweep(60, |dice| {
+        let (placement, is_doorway) = (dice.placement(), dice.below(2) == 0);
+        let width = if is_doorway { dice.between(0.9, 2.0) } else { dice.between(0.001, 0.15) };
+        // A hut with no floor, whose south wall is a frame around the hole.
+        let sill = if is_doorway { 0.0 } else { dice.between(0.1, 1.0) };
+        let ring = |half: f32, [low, top]: [f32; 2], z: f32| {
+            [[-half, low], [half, low], [half, top], [-half, top]].map(|[x, y]| placement.of(Vec3::new(x, y, z)))
+        };
+        let rings = [ring(2.0, [0.0, 3.0], -2.0), ring(2.0, [0.0, 3.0], 2.0), ring(width / 2.0, [sill, 2.2], 2.0)];
+        let sides =
+            [0, 4].into_iter().flat_map(|ring| (u32::from(ring == 0 || is_doorway)..4).map(move |at| (ring, at)));
+        let faces = sides.map(|(ring, at)| [at, (at + 1) % 4, (at + 1) % 4 + 4, at + 4].map(|vertex| ring + vertex));
+        let triangles: Vec<_> = faces.chain([[3, 2, 1, 0]]).flat_map(|[a, b, c, d]| [[a, b, c], [a, c, d]]).collect();
+        let mut map = map_of(&[Block::floor(12.0)], placement, USUAL);
+        map.insert(label(1), Item::Solid(Solid::new(rings.as_flattened(), &triangles, false))).unwrap();
+        map.update();
+        let inside = map.meshes[0].spots(placement.shift).next();
+        require!(inside.is_some() == is_doorway, "a hole {width} wide");
         Ok(())
     });
 }
