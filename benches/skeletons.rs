@@ -3,7 +3,7 @@
 use std::f32::consts::TAU;
 use std::hint::black_box;
 
-use cuework::command::Spawn;
+use cuework::command::{Attach, Spawn};
 use cuework::{Scene, Simulation};
 use serde_json::json;
 
@@ -39,14 +39,26 @@ fn model() -> Vec<u8> {
 }
 
 /// The simulation, and what a renderer reads of it in each frame. That checks that each character has moved.
-fn crowd(threads: usize) -> (Simulation, impl FnMut(&mut Simulation)) {
-    let text = "prefabs.c = { mesh = 'm.glb', animator.blend = { a = '0', b = '1', weight = 0.4 } }";
+///
+/// One that `is_dressed` holds an object, and has a chain of six spring bones.
+fn crowd(threads: usize, is_dressed: bool) -> (Simulation, impl FnMut(&mut Simulation)) {
+    let springs = if is_dressed { ", spring_bones.tail.root = '4'" } else { "" };
+    let text = format!(
+        "prefabs = {{ torch = {{}}, c = {{ mesh = 'm.glb', animator.blend = {{ a = '0', b = '1', weight = 0.4 }}{springs} }} }}"
+    );
     let scene =
-        Scene::read("s.toml", move |path: &str| Ok(if path == "m.glb" { model() } else { text.into() })).unwrap();
+        Scene::read("s.toml", move |path: &str| Ok(if path == "m.glb" { model() } else { text.clone().into() }))
+            .unwrap();
     let mut simulation = Simulation::new(&scene, threads);
     // Spawning them over a lap spreads their phases.
     for tick in 0..LAP_TICKS {
-        (tick..COUNT).step_by(LAP_TICKS).for_each(|index| simulation.submit(Spawn::new(format!("c{index}"), "c")));
+        for index in (tick..COUNT).step_by(LAP_TICKS) {
+            simulation.submit(Spawn::new(format!("c{index}"), "c"));
+            if is_dressed {
+                simulation.submit(Spawn::new(format!("t{index}"), "torch"));
+                simulation.submit(Attach::new(format!("t{index}"), format!("c{index}")).joint("18"));
+            }
+        }
         frame(&mut simulation);
     }
     let id = |index| simulation.node_id(&format!("c{index}"), "Root").unwrap();
@@ -63,15 +75,29 @@ fn crowd(threads: usize) -> (Simulation, impl FnMut(&mut Simulation)) {
 
 pub fn run(bench: &mut Bench) {
     let all = bench.time(("skeletons", "all-cores"), || {
-        let (mut simulation, mut read) = crowd(0);
+        let (mut simulation, mut read) = crowd(0, false);
         move || {
             frame(&mut simulation);
             read(&mut simulation);
         }
     });
     bench.ratio("1,000 characters: Bevy / Cuework", all.and_then(|_| peer("skeletons", COUNT)), all);
+    bench.compare(
+        ("skeletons", "dressed"),
+        "1,000 characters with an attachment and six spring bones each / bare ones",
+        || {
+            let frames = |is_dressed| {
+                let (mut simulation, mut read) = crowd(0, is_dressed);
+                move || {
+                    frame(&mut simulation);
+                    read(&mut simulation);
+                }
+            };
+            (frames(true), frames(false))
+        },
+    );
     bench.threads("skeletons", "1,000 characters", |threads| {
-        let (simulation, read) = crowd(threads);
+        let (simulation, read) = crowd(threads, false);
         stepper(simulation, read)
     });
 }

@@ -33,7 +33,10 @@ impl Snapshot {
         let ids: Vec<ObjectId> = scene.objects.iter().map(number).collect();
         let (mut objects, mut held) = (Vec::with_capacity(ids.len()), Vec::new());
         for (&id, (instance, parent)) in ids.iter().zip(&scene.objects) {
-            objects.push(ObjectActors::new(id, parent.map(|parent| ids[parent as usize]), instance.clone(), scene));
+            let mut actors = ObjectActors::new(id, parent.map(|parent| ids[parent as usize]), instance.clone(), scene);
+            let above = parent.map(|parent| scene.template(scene.objects[parent as usize].0.template));
+            actors.object.set_mount(above.and_then(|above| scene.template(instance.template).mount_on(above)?.ok()));
+            objects.push(actors);
             let messages = scene.template(instance.template).on_start.iter().cloned().map(DeferredMessage::Tag);
             held.extend(messages.map(|deferred| HeldMessage {
                 to: id,

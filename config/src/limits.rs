@@ -98,8 +98,12 @@ pub const MAX_IMAGE_SIDE: u32 = 16_384;
 pub const MAX_IMAGE_BYTES: u64 = 512 << 20;
 /// Parameters of one animator.
 pub const MAX_PARAMS: usize = 256;
-/// Clips or states that are fading out at once. One more drops the oldest.
-pub const MAX_FADES: usize = 8;
+/// Clips or states that are fading out at once, and likewise montages. One more drops the one with the least weight.
+pub const MAX_FADES: usize = 32;
+/// `clip_event`s that one animator gives in one step. The later ones are left out.
+pub const MAX_CLIP_EVENTS: usize = 256;
+/// Keys that a retargeted clip has for each joint. A longer one has them farther apart than 1/60 s.
+pub const MAX_RETARGETED_KEYS: usize = 18_000;
 /// Glyphs beyond ASCII in one word of a text, after which its line is broken.
 pub const MAX_WORD_GLYPHS: usize = 500;
 /// The slowest that a sound plays.

@@ -47,6 +47,12 @@ impl Transform {
         Vec3::select(unscaled.is_finite_mask(), unscaled, Vec3::ZERO)
     }
 
+    /// Takes a rotation from the space around this one into it.
+    #[inline]
+    pub fn local_rotation(&self, outer: Quat) -> Quat {
+        self.mirror(self.rotation.conjugate() * outer).normalize()
+    }
+
     /// A turn as it looks in this space's mirror, if it has one. It is its own inverse.
     #[inline]
     pub fn mirror(&self, turn: Quat) -> Quat {

@@ -53,7 +53,7 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Model, String> {
     Ok(Model {
         nodes: [("0".into(), node)].into_iter().collect(),
         order: vec![0],
-        meshes: vec![reader.primitives],
+        meshes: vec![reader.primitives.into()],
         ..Model::default()
     })
 }

@@ -11,10 +11,20 @@ use crate::{RenderError, Renderer, text};
 impl Renderer {
     /// Where the vertex shader puts each vertex of a frame's shapes and models in the world.
     pub fn vertices(&mut self, frame: &Frame) -> Result<Vec<Vec3>, RenderError> {
-        const BODY: &str = "
-            let world = affine(globals.lights.x);
-            let deformation = vec4u(table[globals.lights.x + 3]);
-            answers[index] = world * vec4f(deform(index, deformation).position, 1);";
+        self.each_vertex(frame, "world * vec4f(vertex.position, 1)")
+    }
+
+    /// The normal that it gives each of those.
+    pub fn normals(&mut self, frame: &Frame) -> Result<Vec<Vec3>, RenderError> {
+        self.each_vertex(frame, "vec4f(turn_normal(world, vertex.normal), 0)")
+    }
+
+    fn each_vertex(&mut self, frame: &Frame, answer: &str) -> Result<Vec<Vec3>, RenderError> {
+        let body = format!(
+            "let world = affine(globals.lights.x);
+            let vertex = deform(index, vec4u(table[globals.lights.x + 3]));
+            answers[index] = {answer};"
+        );
         let (mut stock, mut vertices) = (Stock::new(&self.builder.gpu, &frame.scene), Vec::new());
         for draw in &frame.draws {
             for piece in 0.. {
@@ -25,7 +35,7 @@ impl Renderer {
                 let (row, geometry) = (self.table.add(&instance.world), &stock.geometries.all[kind.geometry]);
                 self.table.add(&[instance.deformation.map(|number| number as f32)]);
                 let answers = self.probe(
-                    [DEFORM, BODY],
+                    [DEFORM, &body],
                     row,
                     geometry.vertex_count,
                     Some((&stock.geometries.layout, &geometry.vertices)),

@@ -1,5 +1,7 @@
 //! What a host draws and plays. None of it changes the state.
 
+use std::borrow::Cow;
+
 use cuework_actors::protocol::{Frame, Overlay};
 
 use super::Simulation;
@@ -27,12 +29,14 @@ impl Simulation {
     /// Each is a column-major matrix from the joint's space to the node's. `alpha` blends as for [`Simulation::poses`].
     pub fn joints(&mut self, id: NodeId, alpha: f32) -> &[[f32; 16]] {
         let Some(posed) = self.session.engine.posed(id) else { return &[] };
-        if alpha >= 1.0 || alpha.is_nan() {
-            return bytemuck::cast_slice(posed.matrices);
+        let is_blended = alpha < 1.0 && !posed.previous.is_empty();
+        if let (Cow::Borrowed(matrices), false) = (&posed.matrices, is_blended) {
+            return bytemuck::cast_slice(matrices);
         }
         self.joints.clear();
-        let pairs = posed.previous.iter().zip(posed.matrices);
-        self.joints.extend(pairs.map(|(&old, &new)| (old + (new - old) * alpha.max(0.0)).to_cols_array()));
+        let share = if is_blended { alpha.max(0.0) } else { 1.0 };
+        let pairs = if is_blended { posed.previous } else { &posed.matrices }.iter().zip(&*posed.matrices);
+        self.joints.extend(pairs.map(|(&old, &new)| (old + (new - old) * share).to_cols_array()));
         &self.joints
     }
 
@@ -45,8 +49,14 @@ impl Simulation {
     ///
     /// They come in the order of the file's nodes, then of each node's primitives.
     pub fn vertices(&self, id: NodeId) -> Vec<[f32; 3]> {
-        let vertices = self.session.engine.posed(id).map(|posed| posed.figure().vertices(posed.model));
+        let vertices = self.session.engine.posed(id).map(|posed| posed.figure().vertices(posed.model, posed.part));
         vertices.into_iter().flatten().map(Into::into).collect()
+    }
+
+    /// The normal of each of [`Simulation::vertices`], or zero where the file has none.
+    pub fn normals(&self, id: NodeId) -> Vec<[f32; 3]> {
+        let normals = self.session.engine.posed(id).map(|posed| posed.figure().normals(posed.model, posed.part));
+        normals.into_iter().flatten().map(Into::into).collect()
     }
 
     /// A text as it stands in this tick, with all that it takes to draw it.

@@ -8,7 +8,7 @@ use cuework_config::{Faults, Scene};
 use crate::animation::Rig;
 use crate::navigation::{BakedMap, NavmeshDef};
 use crate::script::Callbacks;
-use crate::system::{Kind, SceneRef, all_kinds};
+use crate::system::{Kind, SceneRef, System, all_kinds};
 
 /// A scene that is ready to run. Clones share it.
 #[derive(Clone)]
@@ -16,7 +16,7 @@ pub struct Level {
     /// The scene.
     pub scene: Arc<Scene>,
     pub(crate) navmesh: Option<Arc<BakedMap>>,
-    /// For each of the scene's models that is glTF.
+    /// For each of the scene's models that a node draws as a whole glTF file.
     pub(crate) rigs: Arc<[Option<Arc<Rig>>]>,
     pub(crate) callbacks: Callbacks,
     /// Every built-in system, and those of the host's that the scene uses, in the order of their turns.
@@ -49,8 +49,13 @@ impl Level {
             all.listed.extend(listed);
             all.omitted += omitted;
         }
-        let rigs = scene.models.iter().map(|model| model.has_joints.then(|| Arc::new(Rig::new(model)))).collect();
+        let rigs = Rig::all(&scene);
         Ok(Self { systems, rigs, callbacks: Callbacks::new(&scene), navmesh: navmesh.map(Arc::new), scene })
+    }
+
+    /// Whether a system is started with the scene.
+    pub(crate) fn needs<S: System>(&self) -> bool {
+        self.systems.iter().any(|system| system.type_id == TypeId::of::<S>() && system.is_needed)
     }
 
     /// Whether anything in it can give commands that the scene does not spell out: a script, or a system of the host's.

@@ -10,8 +10,8 @@ fn the_vault_and_its_events_keep_their_hashes() {
     let printed =
         Shell::new().cuework(&["run", &scene, "--script", &script, "--ticks", "4200", "--json"]).expect(0, &[]).stdout;
     assert!(printed.contains(r#""state":"Escaped""#));
-    assert_eq!(printed.lines().last(), Some(r#"{"tick":4200,"event":"finished","hash":"40ccc4467ce343f3"}"#));
-    assert_eq!(format!("{:016x}", xxhash_rust::xxh3::xxh3_64(printed.as_bytes())), "724f0a076b49537a");
+    assert_eq!(printed.lines().last(), Some(r#"{"tick":4200,"event":"finished","hash":"48fade1efb0b93aa"}"#));
+    assert_eq!(format!("{:016x}", xxhash_rust::xxh3::xxh3_64(printed.as_bytes())), "9f22688b62a1ce86");
 }
 
 /// Each build plays a level straight through and to the middle. Each then resumes from the save of the one before.

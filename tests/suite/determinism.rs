@@ -140,6 +140,6 @@ fn chaotic_levels_keep_their_hashes_and_poses() {
     };
     assert_eq!(
         [1, 2, 3].map(outcome),
-        ["a22deb17e1706d9a 7dde4a079ce3e0ce", "29d520407d0d8704 759d1638e1aa2fc0", "8d9d8883c1c8b12d 2cb5ad0300cf15aa"]
+        ["654f8f3aa0013cf7 e5eb8fc9c05aa3fb", "9ce614916e6115fb 1f7466fee01b0981", "8b17a8ac417bc2df 730f4016bf0f16ba"]
     );
 }

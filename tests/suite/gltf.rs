@@ -11,12 +11,20 @@ pub struct Gltf {
 }
 
 impl Gltf {
-    /// Adds an accessor of floats, or for `JOINTS` of bytes, and gives its index.
+    /// Adds an accessor of floats, or of whole numbers for `JOINTS` and `INDICES`, and gives its index.
     pub fn accessor(&mut self, kind: &str, numbers: impl IntoIterator<Item = f32>) -> usize {
         let (start, numbers) = (self.bytes.len(), Vec::from_iter(numbers));
-        let (kind, component) = if kind == "JOINTS" { ("VEC4", 5121) } else { (kind, 5126) };
+        let (kind, component) = match kind {
+            "JOINTS" => ("VEC4", 5121),
+            "INDICES" => ("SCALAR", 5125),
+            _ => (kind, 5126),
+        };
         for number in &numbers {
-            if component == 5121 { self.bytes.push(*number as u8) } else { self.bytes.extend(number.to_le_bytes()) }
+            match component {
+                5121 => self.bytes.push(*number as u8),
+                5125 => self.bytes.extend((*number as u32).to_le_bytes()),
+                _ => self.bytes.extend(number.to_le_bytes()),
+            }
         }
         let count = numbers.len() / kind.strip_prefix("VEC").map_or(1, |width| width.parse().unwrap());
         self.accessors

@@ -3,6 +3,7 @@
 #[cfg(feature = "script")]
 mod architectures;
 mod authoring;
+mod characters;
 mod cli;
 #[cfg(all(feature = "cluster", unix))]
 mod cluster;

@@ -181,7 +181,7 @@ fn characters_keep_their_hashes_and_joints_on_any_thread_count_and_when_rewound(
     };
     let outcomes = [(1, false), (2, false), (8, false), (2, true)].map(outcome);
     assert!(outcomes.iter().all(|outcome| *outcome == outcomes[0]), "{outcomes:?}");
-    assert_eq!([&outcomes[0]], ["c93e235b466eb656 2972088749f92093"]);
+    assert_eq!([&outcomes[0]], ["27fcad1096f884ae 7d7acb005489e385"]);
 }
 
 #[test]
@@ -273,7 +273,7 @@ fn bad_files_and_names_are_refused_with_the_file() {
         ("mesh = 'm.glb#Fcae'", whole.clone(), "did you mean `Face`"),
         ("mesh = 'm.glb'\nanimator.clip = 'Smlie'", whole.clone(), "has no clip `Smlie`"),
         ("mesh = 'm.glb'\nik.look_at.chain.Neck = 1", whole.clone(), "has no joint `Neck`"),
-        ("mesh = 'm.glb'\nstates.S.animation.clip = 'Frown'", whole.clone(), "a clip `Frown`"),
+        ("mesh = 'm.glb'\nstates.S.animation.clip = 'Frown'", whole.clone(), "in `m.glb` there is no clip `Frown`"),
         (
             "mesh = 'm.glb'\nlayers = [{ clip = 'Smile', mask = 'k' }]\n[bone_masks.k]\njoints.Jaw = 1",
             whole.clone(),

@@ -50,6 +50,37 @@ fn the_gpu_morphs_skins_and_bulges_as_the_cpu_does() {
 
 #[test]
 #[ignore = "needs a GPU adapter"]
+fn the_gpu_turns_the_normals_of_bulges_as_the_cpu_does() {
+    for seed in 0..4 {
+        let simulation = crate::characters::parts::swollen(&mut crate::random::Dice(seed)).0;
+        let gpu = Renderer::new(&GPU).normals(&simulation.frame(0, &[]).unwrap()).unwrap();
+        let cpu = simulation.normals(NodeId(0));
+        let error = cpu.iter().zip(&gpu).map(|(cpu, gpu)| gpu.distance((*cpu).into())).fold(0.0, f32::max);
+        assert!(cpu.len() == gpu.len() && error < 1e-4, "{error} apart");
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU adapter"]
+fn a_part_is_drawn_only_while_it_is_shown_and_in_the_material_that_a_state_gives_it() {
+    let (mut trial, mut renderer) = (crate::characters::parts::badged(), Renderer::new(&GPU));
+    let mut look = |group: Option<&str>| {
+        if let Some(group) = group {
+            trial.give(serde_json::json!({ "cmd": "execute", "object": "o", "action": group }));
+            trial.step(1);
+        }
+        let mut frame = trial.0.frame(0, &[]).unwrap();
+        frame.look_from((cuework_config::Transform::aimed([0.0, 1.0, 3.0].into(), [0.0, 1.0, 0.0].into()), 50.0));
+        let picture = renderer.picture(&frame, &SHOT).unwrap();
+        let reds = picture.pixels.chunks(4).filter(|pixel| pixel[0] / 2 > pixel[1].max(pixel[2])).count();
+        (renderer.vertices(&frame).unwrap().len(), reds)
+    };
+    let [hidden, shown, gilt] = [None, Some("Show"), Some("Gild")].map(&mut look);
+    assert!(shown.0 == hidden.0 + 6 && shown.1 == 0 && gilt.1 > 100, "{hidden:?}, {shown:?}, {gilt:?}");
+}
+
+#[test]
+#[ignore = "needs a GPU adapter"]
 fn the_gpu_tints_as_the_cpu_does() {
     // A third of the numbers are 0 or 1, where the formulae have their corners.
     let number = |seed: u64, stream: u64| (1.5 * chance(seed, stream) - 0.25).clamp(0.0, 1.0);

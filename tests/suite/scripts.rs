@@ -289,7 +289,7 @@ fn scripts_keep_their_hashes_in_every_process() {
         .map(|more| shell.cuework(&[&arguments, more].concat()).expect(0, &[]).stdout);
     assert_eq!((&first, &first), (&second, &rewound));
     assert_eq!(first.matches("script_failed").count(), 7);
-    assert_eq!(format!("{:016x}", xxhash_rust::xxh3::xxh3_64(first.as_bytes())), "8c668da397301979");
+    assert_eq!(format!("{:016x}", xxhash_rust::xxh3::xxh3_64(first.as_bytes())), "a1e518ab0f8066a6");
 }
 
 #[test]

@@ -11,13 +11,15 @@ mod path;
 mod plan;
 mod retime;
 
+use std::sync::Arc;
+
 use cuework_config::model::WhenBlocked;
 use cuework_config::{Curve, GroupDef, Mark, Stance, Template, Tick, Time, Transform};
 use glam::Vec3;
 
 use crate::protocol::{
-    ActorEvent, BodyMail, Context, Driver, EffectMail, Ending, Glide, GroupMessage, Launch, Mail, NodeState, ObjectId,
-    ObjectMessage, Origin, RunRef, RunSlot, SoundMail, SystemMail, Track,
+    ActorEvent, BodyMail, Context, Driver, EffectMail, Ending, Glide, GroupMessage, Launch, Mail, NodeRef, NodeState,
+    ObjectId, ObjectMessage, Origin, RunRef, RunSlot, SoundMail, SystemMail, Track,
 };
 use crate::store::{Clock, Detour, Group, Object, RunState};
 use path::Path;
@@ -54,6 +56,7 @@ impl Group {
                 self.set_states(true, context);
                 self.end(Ending::Completed, Some(end), owner, me, context);
             }
+            (GroupMessage::Rebase(node, pose), _) => self.rebase(node, pose, context),
             (GroupMessage::Resume, _) => {
                 // One that waits has left its nodes where they are, even if it has a key at 0.
                 if !self.is_blocked {
@@ -113,6 +116,19 @@ impl Group {
             let heading = origin.end_state(&template.group(self.index).actions[track.action as usize], template);
             context.out.send(track.node.object, ObjectMessage::Drive { node: track.node.node, run: me, heading });
         }
+    }
+
+    /// Has a joint set out from another pose than its handle had.
+    fn rebase(&mut self, node: NodeRef, pose: Transform, context: &mut Context<'_>) {
+        let (template, def) = (context.template, context.template.group(self.index));
+        for origin in
+            self.tracks.iter_mut().filter(|track| track.node == node).filter_map(|track| track.origin.as_mut())
+        {
+            let start = origin.posture_at(pose, def, template);
+            Arc::make_mut(origin).start = start;
+            context.out.send(node.object, ObjectMessage::Place(node.node, start));
+        }
+        self.set_rare(retime(def, &self.tracks, template, context.scene.rate), self.cycles_before().to_vec());
     }
 
     /// Poses the nodes of a group that stays at rest.

@@ -98,6 +98,22 @@ impl Origin {
         Posture { transform, basis, angles: offset.angles }
     }
 
+    /// A pose that something else has given the node. It gets angles if the group turns too far for the shortest arc.
+    pub fn posture_at(&self, transform: Transform, def: &GroupDef, template: &Template) -> Posture {
+        let turns_far = def.actions.iter().flat_map(|action| &action.keys).any(|key| {
+            matches!(key.stance, Stance::State(state) if template.states[state.get()].offset.angles.abs().max_element() >= 180.0)
+        });
+        let (zero, axes) = (self.zero.transform.rotation, self.axes(def.delta_space, self.zero.transform.rotation));
+        let (basis, rotation) = match def.offset_mode {
+            OffsetMode::Parent if turns_far => (Basis::Parent, transform.rotation),
+            OffsetMode::ComponentStart if turns_far => {
+                (Basis::Offset(def.delta_space), axes.conjugate() * transform.rotation * zero.conjugate() * axes)
+            }
+            _ => return Posture::unknown(transform),
+        };
+        Posture { transform, basis, angles: Placement::from(Transform { rotation, ..transform }).angles }
+    }
+
     /// The angles of two poses from a basis that they share, if they do.
     pub fn shared_angles(&self, from: &Posture, to: &Posture, def: &GroupDef) -> Option<(Basis, Vec3, Vec3)> {
         let angles_in = |posture: &Posture, basis| match (posture.basis, basis) {

@@ -107,6 +107,9 @@ impl ActorStore {
                     sum.add('v', (name, value));
                 }
             }
+            if let Some(parent) = owner.parent().and_then(|parent| self.get(parent)) {
+                sum.add('p', (parent.name(), extras.mount));
+            }
             extras.vetoes.iter().for_each(|veto| sum.add('x', veto));
             extras.occupants.iter().filter_map(|&id| self.get(id)).for_each(|occupant| sum.add('o', occupant.name()));
             if let Some(memory) = &extras.script {

@@ -82,6 +82,17 @@ impl ActorStore {
             .collect()
     }
 
+    /// The object with this name, or else the oldest that it matches as an address of `owner`.
+    pub fn find(&self, name: &Name, owner: ObjectId, instigator: Option<ObjectId>) -> Result<ObjectRef<'_>, String> {
+        let is_address = name.as_str().starts_with(['#', '%']) && self.named(name).is_none();
+        let Some(address) = is_address.then(|| Address::parse(name.as_str()).ok()).flatten() else {
+            return self.require(name);
+        };
+        let matches = resolve(self, owner, &address, Caller { instigator, ..Caller::default() });
+        let oldest = matches.iter().map(|found| found.object).min().and_then(|id| self.get(id));
+        oldest.ok_or_else(|| format!("`{name}` matches nothing now; give the name of an object"))
+    }
+
     /// Whether a verb of `owner` would start.
     pub fn could_start(&self, owner: ObjectRef<'_>, verb: &Name, instigator: Option<ObjectId>) -> bool {
         let call = Call {
@@ -93,10 +104,26 @@ impl ActorStore {
         outlook::of_call(self, owner, &call).refusal.is_none()
     }
 
-    /// Whether a run says where a node is. Only one with a pose in its states takes a node away from physics or an agent.
+    /// Whether a run or an attachment says where a node is.
+    ///
+    /// Only a run with a pose in its states takes a node away from physics or an agent.
     pub fn is_posed(&self, owner: ObjectRef<'_>, node: NodeIndex) -> bool {
-        let Driver::Driven(run) = owner.object.nodes[node.get()].driver else { return false };
-        !owner.template.is_loose(node) || self.group(run).is_some_and(|(at, run)| at.template.group(run.index).poses)
+        let Driver::Driven(run) = owner.object.nodes[node.get()].driver else { return owner.is_hung(node) };
+        !owner.template.is_loose(node)
+            || owner.is_hung(node)
+            || self.group(run).is_some_and(|(at, run)| at.template.group(run.index).poses)
+    }
+
+    /// Whether an object is `bearer`, or lies under something that is hung on that.
+    pub fn is_borne_by(&self, object: ObjectId, bearer: ObjectId) -> bool {
+        let mut above = std::iter::successors(self.get(object), |child| self.get(child.parent()?));
+        object == bearer || above.any(|child| child.mount().is_some() && child.parent() == Some(bearer))
+    }
+
+    /// Whether a run takes a joint away from its animator. One that only changes looks does not.
+    pub fn moves_joint(&self, owner: ObjectRef<'_>, handle: NodeIndex) -> bool {
+        let Driver::Driven(run) = owner.object.nodes[handle.get()].driver else { return false };
+        self.group(run).is_some_and(|(at, run)| at.template.group(run.index).moves)
     }
 
     /// The point that a player is offered for `point`: itself, or the menu that it is folded into.
@@ -148,17 +175,17 @@ impl ActorStore {
     ) -> impl Iterator<Item = (ObjectRef<'a>, NodeIndex)> {
         std::iter::successors(Some((owner, node)), |&(owner, node)| match owner.template.node(node).parent {
             Some(parent) => Some((owner, parent)),
-            None => Some((self.get(owner.parent()?)?, NodeIndex::ROOT)),
+            None => Some((self.get(owner.parent()?)?, owner.mount().unwrap_or_default().node)),
         })
     }
 
     /// `top` and every node under it, those of child objects included.
     pub fn subtree(&self, top: NodeRef) -> Vec<(ObjectRef<'_>, NodeIndex)> {
         let Some(owner) = self.get(top.object) else { return Vec::new() };
-        let under =
-            owner.template.node_indices().filter(|&node| owner.template.lineage(node).any(|above| above == top.node));
-        let mut nodes: Vec<_> = under.map(|node| (owner, node)).collect();
-        let mut waiting = if top.node == NodeIndex::ROOT { self.children(owner.id).to_vec() } else { Vec::new() };
+        let is_under = |&node: &NodeIndex| owner.template.lineage(node).any(|above| above == top.node);
+        let mut nodes: Vec<_> = owner.template.node_indices().filter(is_under).map(|node| (owner, node)).collect();
+        let mut waiting = self.children(owner.id).to_vec();
+        waiting.retain(|&child| self.get(child).is_some_and(|child| is_under(&child.mount().unwrap_or_default().node)));
         while let Some(child) = waiting.pop().and_then(|id| self.get(id)) {
             nodes.extend(child.template.node_indices().map(|node| (child, node)));
             waiting.extend(self.children(child.id));

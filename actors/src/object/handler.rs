@@ -18,10 +18,19 @@ impl Object {
         context: &mut Context<'_>,
     ) {
         let template = context.template;
-        if let ObjectMessage::Drive { node, .. } | ObjectMessage::Place(node, _) = message
-            && let Some((model, joint)) = template.node(node).handle_of
-        {
-            context.out.notify(SystemMail::Model(self.id.node(model), ModelMail::Handled(joint)));
+        let joint_mail = |node: NodeIndex, mail: fn(u32) -> ModelMail| {
+            let (model, joint) = template.node(node).handle_of?;
+            Some(SystemMail::Model(self.id.node(model), mail(joint)))
+        };
+        let mail = match message {
+            _ if template.rigs.is_empty() => None,
+            ObjectMessage::Drive { node, .. } => joint_mail(node, ModelMail::Driven),
+            ObjectMessage::Place(node, _) => joint_mail(node, ModelMail::Handled),
+            ObjectMessage::Dress(node, _) => joint_mail(node, |_| ModelMail::Dressed),
+            _ => None,
+        };
+        if let Some(mail) = mail {
+            context.out.notify(mail);
         }
         match message {
             ObjectMessage::Drive { node, run, heading } => {
@@ -56,6 +65,15 @@ impl Object {
                     hierarchy.spread_switches(slot);
                 }
                 self.nodes[node.get()].altered.set_look((look != template.node(node).look).then_some(look));
+            }
+            ObjectMessage::Follow(node, socket) => hierarchy.set_socket(first.plus(node.0), socket),
+            ObjectMessage::Reparent(parent) => {
+                context.out.notify(SystemMail::Reparented(self.id));
+                if parent.is_some() {
+                    context.out.notify(SystemMail::Teleported(self.id));
+                }
+                // Its rules may read `#Parent`.
+                context.out.restated.extend(template.is_watched.then_some(self.id));
             }
             ObjectMessage::Teleport { position, rotation } => {
                 self.teleport(position, rotation);

@@ -7,7 +7,8 @@ use cuework_config::{Name, NodeIndex, Transform, Var};
 use glam::{Quat, Vec3};
 
 use crate::protocol::{
-    ActorEvent, DeferredMessage, Memory, NodeRef, ObjectId, ObjectMessage, Outbox, Posture, RunSlot, Sender,
+    ActorEvent, DeferredMessage, Driver, GroupMessage, Mail, Memory, NodeRef, ObjectId, ObjectMessage, Outbox, Posture,
+    RunSlot, Sender, Socket,
 };
 use crate::store::{ActorStore, ObjectRef};
 
@@ -25,13 +26,35 @@ impl Outbox {
         let (parent, scale) = (owner.parent_world(node), owner.object.posture(node, owner.template).transform.scale);
         let local = match parent == Transform::IDENTITY {
             true => Transform { position, rotation, scale },
-            false => Transform {
-                position: parent.local_point(position),
-                rotation: parent.mirror(parent.rotation.conjugate() * rotation).normalize(),
-                scale,
-            },
+            false => {
+                Transform { position: parent.local_point(position), rotation: parent.local_rotation(rotation), scale }
+            }
         };
         self.send(owner.id, ObjectMessage::Place(node, Posture::unknown(local)));
+    }
+
+    /// Turns an object that is hung about its own Y, unless a run drives it.
+    pub fn turn_hung(&mut self, owner: ObjectRef<'_>, radians: f32) {
+        let local = owner.local(NodeIndex::ROOT);
+        let rotation = (local.rotation * Quat::from_rotation_y(radians)).normalize();
+        if !owner.is_driven(NodeIndex::ROOT) {
+            self.send(
+                owner.id,
+                ObjectMessage::Place(NodeIndex::ROOT, Posture::unknown(Transform { rotation, ..local })),
+            );
+        }
+    }
+
+    /// Tells a node where the joint that it hangs on is now.
+    pub fn follow(&mut self, node: NodeRef, socket: Socket) {
+        self.send(node.object, ObjectMessage::Follow(node.node, socket));
+    }
+
+    /// Has the run that has just taken a joint's handle set out from this pose.
+    pub fn rebase(&mut self, owner: ObjectRef<'_>, handle: NodeIndex, pose: Transform) {
+        if let Driver::Driven(run) = owner.object.nodes[handle.get()].driver {
+            self.send(run.object, Mail::Group(run.slot, GroupMessage::Rebase(owner.id.node(handle), pose)));
+        }
     }
 
     /// Has `object` run a verb in the next Decide.

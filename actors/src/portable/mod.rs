@@ -2,6 +2,7 @@
 //!
 //! The types in `protocol::format` are a promise: fields may be added with a default, but none may be renamed or change meaning.
 
+mod attachments;
 mod loss;
 mod read;
 mod write;

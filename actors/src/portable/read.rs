@@ -24,10 +24,10 @@ use crate::snapshot::Snapshot;
 use crate::store::{Clock, Detour, Group, ObjectActors, RunState, push_tight};
 use crate::text;
 
-struct Reader<'a> {
-    scene: &'a Scene,
+pub(super) struct Reader<'a> {
+    pub scene: &'a Scene,
     saved: &'a Portable,
-    objects: Vec<ObjectActors>,
+    pub objects: Vec<ObjectActors>,
     /// Into `objects`.
     positions: FxHashMap<Name, usize>,
     states: FxHashMap<&'a str, StateId>,
@@ -49,6 +49,7 @@ impl Portable {
         let known: FxHashSet<ObjectId> = present.iter().map(|&(index, _)| reader.objects[index].object.id).collect();
         held.retain(|held| !known.contains(&held.to));
         present.iter().for_each(|&(index, saved)| reader.object(index, saved));
+        reader.attach(&present);
         present.iter().for_each(|&(index, saved)| saved.runs.iter().for_each(|run| reader.run(index, run)));
         present.iter().for_each(|&(index, saved)| reader.holds(index, saved));
         held.extend(self.held.iter().filter_map(|saved| reader.held(saved)));
@@ -97,7 +98,7 @@ fn placement(saved: &format::Pose) -> Placement {
 }
 
 impl<'a> Reader<'a> {
-    fn find(&self, name: &str) -> Option<usize> {
+    pub fn find(&self, name: &str) -> Option<usize> {
         self.positions.get(&Name::new(name)).copied()
     }
 
@@ -105,7 +106,7 @@ impl<'a> Reader<'a> {
         self.find(name).map(|index| self.objects[index].object.id)
     }
 
-    fn template(&self, index: usize) -> &'a Template {
+    pub fn template(&self, index: usize) -> &'a Template {
         self.objects[index].object.template(self.scene)
     }
 
@@ -127,7 +128,7 @@ impl<'a> Reader<'a> {
         Some(RunRef { object: self.objects[index].object.id, slot: RunSlot(slot as u32) })
     }
 
-    fn drop_state(&mut self, object: &str, what: String) {
+    pub fn drop_state(&mut self, object: &str, what: String) {
         self.dropped.push((object.into(), what));
     }
 
@@ -150,9 +151,12 @@ impl<'a> Reader<'a> {
     fn gather(&mut self, mut next_id: u32) -> u32 {
         let (saved, scene) = (self.saved, self.scene);
         let despawned: FxHashSet<Name> = saved.despawned.iter().map(|name| Name::new(name)).collect();
+        let moved = saved.objects.iter().filter(|object| object.attachment.is_some());
+        let moved: FxHashSet<Name> = moved.map(|object| Name::new(&object.name)).collect();
         let is_gone = |first: usize| {
-            let mut lineage =
-                std::iter::successors(Some(first), |&index| scene.objects[index].1.map(|parent| parent as usize));
+            let above =
+                |&index: &usize| scene.objects[index].1.filter(|_| !moved.contains(&scene.objects[index].0.name));
+            let mut lineage = std::iter::successors(Some(first), |index| above(index).map(|parent| parent as usize));
             !despawned.is_empty() && lineage.any(|index| despawned.contains(&scene.objects[index].0.name))
         };
         let mut indices = 0..;
@@ -171,11 +175,14 @@ impl<'a> Reader<'a> {
             };
             let (id, template) = (ObjectId(next_id.max(object.id)), scene.template(prefab.template));
             next_id = id.0.saturating_add(template.nodes.len() as u32);
-            let parent = prefab.parent.as_ref().and_then(|parent| self.id(parent.as_str()));
+            let parent = prefab.parent.as_ref().and_then(|parent| self.find(parent.as_str()));
             let instance =
                 Instance { name: name.clone(), template: prefab.template, home: template.node(NodeIndex::ROOT).zero };
             self.positions.insert(name, self.objects.len());
-            self.objects.push(ObjectActors::new(id, parent, Arc::new(instance), scene));
+            let mut actors =
+                ObjectActors::new(id, parent.map(|parent| self.objects[parent].object.id), Arc::new(instance), scene);
+            actors.object.set_mount(parent.and_then(|parent| template.mount_on(self.template(parent))?.ok()));
+            self.objects.push(actors);
         }
         next_id.max(saved.next_id)
     }

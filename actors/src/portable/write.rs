@@ -1,6 +1,6 @@
 //! State to its portable form.
 
-use cuework_config::{Look, NodeIndex, Placement, Scene, StateId, Template, Verb};
+use cuework_config::{Look, Name, NodeIndex, Placement, Scene, StateId, Template, Verb};
 use glam::Quat;
 
 use crate::protocol::format::{self, Portable, rule_names};
@@ -8,7 +8,7 @@ use crate::protocol::{
     Basis, Cycle, DeferredMessage, Driver, HeldMessage, NodeRef, ObjectId, Posture, RunRef, Target, Track,
 };
 use crate::snapshot::Snapshot;
-use crate::store::{Detour, Group, ObjectActors, RunState};
+use crate::store::{Detour, Group, Object, ObjectActors, RunState};
 
 struct Writer<'a> {
     scene: &'a Scene,
@@ -20,16 +20,21 @@ impl Portable {
     pub fn new(snapshot: &Snapshot, scene: &Scene) -> Self {
         let writer = Writer { scene, objects: &snapshot.objects };
         let (mut objects, mut despawned, mut scene_ids) = (Vec::with_capacity(snapshot.objects.len()), Vec::new(), 0);
-        for (declared, _) in &scene.objects {
+        for (declared, parent) in &scene.objects {
             match writer.actors(ObjectId(scene_ids)) {
                 Some(actors) => {
-                    objects.push(writer.object(actors, actors.object.instance.home != declared.home, false))
+                    let parent = parent.map(|parent| &scene.objects[parent as usize].0.name);
+                    objects.push(writer.object(actors, Some(&declared.home), parent));
                 }
                 None => despawned.push(declared.name.to_string()),
             }
             scene_ids += scene.template(declared.template).nodes.len() as u32;
         }
-        objects.extend(snapshot.objects[objects.len()..].iter().map(|actors| writer.object(actors, true, true)));
+        for actors in &snapshot.objects[objects.len()..] {
+            let prefab =
+                actors.object.template(scene).prefab.as_ref().and_then(|name| scene.prefabs.get(name)?.as_ref().ok());
+            objects.push(writer.object(actors, None, prefab.and_then(|prefab| prefab.parent.as_ref())));
+        }
         let held = snapshot.held.iter().filter_map(|held| writer.held(held)).collect();
         let texts = scene
             .texts
@@ -117,13 +122,27 @@ impl Writer<'_> {
         format::Standing { pose: posture.map(pose), look, state }
     }
 
+    /// What an object hangs on, unless that is as it is declared, with this parent.
+    fn attachment(&self, object: &Object, declared: Option<&Name>) -> Option<format::Attachment> {
+        let (parent, mount) = (object.parent.and_then(|id| Some(&self.actors(id)?.object)), object.extras().mount);
+        let above = parent.map(|parent| parent.template(self.scene));
+        let declared_mount = above.and_then(|above| object.template(self.scene).mount_on(above)?.ok());
+        (parent.map(Object::name) != declared || mount != declared_mount).then(|| format::Attachment {
+            parent: parent.map(|parent| parent.name().to_string()),
+            joint: above.zip(mount).and_then(|(above, mount)| Some(above.mount_name(mount)?.to_string())),
+        })
+    }
+
+    /// `home` and `parent` are as they are declared. One that was spawned has no such `home`.
     fn object(
         &self,
         ObjectActors { object, groups, cycles }: &ObjectActors,
-        is_moved: bool,
-        is_spawned: bool,
+        home: Option<&Placement>,
+        parent: Option<&Name>,
     ) -> format::Object {
-        let (template, extras) = (object.template(self.scene), object.extras());
+        let (template, extras, attachment) =
+            (object.template(self.scene), object.extras(), self.attachment(object, parent));
+        let (is_moved, is_spawned) = (home != Some(&object.instance.home) || attachment.is_some(), home.is_none());
         let node = |index: NodeIndex| {
             let node = &object.nodes[index.get()];
             let states = [node.state.map(|state| state.state), template.node(index).initial_state];
@@ -166,6 +185,7 @@ impl Writer<'_> {
             hold: extras.gaze.hold.map(|hold| format::Hold { since: hold.since, due: hold.due, choice: hold.choice }),
             eye_drop: extras.gaze.drop,
             script: extras.script.clone(),
+            attachment,
         }
     }
 

@@ -153,6 +153,10 @@ cuework_config::protocol! {
         Spawned = "spawned" { object: Name, prefab: Name } => format!("is spawned from {prefab}");
         /// An object was removed.
         Despawned = "despawned" { object: Name } => "is despawned";
+        /// `attach` has hung an object on another, and on a joint or node of that unless it is null.
+        Attached = "attached" { object: Name, parent: Name, joint: Option<Name> } => format!("is attached to {parent}");
+        /// `detach` has taken an object off its parent.
+        Detached = "detached" { object: Name, parent: Name } => format!("is detached from {parent}");
         /// An object's script went wrong, and has been switched off.
         ScriptFailed = "script_failed" { object: Name, message: String } => format!("its script fails: {message}");
     }

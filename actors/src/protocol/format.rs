@@ -76,6 +76,16 @@ records! {
         #[serde(default)]
         pub eye_drop: f32,
         pub script: Option<Memory>,
+        /// Present if `attach` or `detach` has left it otherwise than it is declared.
+        #[serde(default)]
+        pub attachment: Option<Attachment>,
+    }
+
+    pub(crate) struct Attachment {
+        /// Absent once it is detached.
+        pub parent: Option<String>,
+        /// Absent for the parent's Root.
+        pub joint: Option<String>,
     }
 
     /// One of the three is present.

@@ -97,7 +97,7 @@ pub struct Draw {
 }
 
 /// A model as animation has left it.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct ModelPose {
     /// Each joint's matrix, in the model's space.
     pub matrices: Vec<Mat4>,
@@ -105,6 +105,10 @@ pub struct ModelPose {
     pub morphs: Vec<f32>,
     /// The amount and axis of each of its animator's bulges.
     pub swells: Vec<(f32, Vec3)>,
+    /// The nodes of the model that are not drawn, sorted.
+    pub hidden: Vec<u32>,
+    /// The nodes that a state has given materials, with one for each of their primitives.
+    pub materials: Vec<(u32, SmallVec<[MaterialId; 4]>)>,
 }
 
 /// A light that shines.

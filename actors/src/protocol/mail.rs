@@ -25,7 +25,12 @@ impl Mail {
 
     /// Whether handling it leaves all saved state alone, so that the object need not be hashed again.
     pub fn only_reads(&self) -> bool {
-        matches!(self, Self::Request(_) | Self::Object(ObjectMessage::Glide(..)) | Self::Group(_, GroupMessage::Wake))
+        matches!(
+            self,
+            Self::Request(_)
+                | Self::Object(ObjectMessage::Glide(..) | ObjectMessage::Follow(..))
+                | Self::Group(_, GroupMessage::Wake)
+        )
     }
 }
 

@@ -1,10 +1,11 @@
 //! What objects, groups and cycles can be told.
 
-use cuework_config::{Look, Name, NodeIndex, StateId, Time, Var};
+use cuework_config::{Look, Name, NodeIndex, StateId, Time, Transform, Var};
 use glam::Vec3;
 
 use super::{
-    Driver, Ending, Glide, GroupKey, Launch, Memory, NodeRef, NodeState, ObjectId, Posture, Press, RunRef, named,
+    Driver, Ending, Glide, GroupKey, Launch, Memory, NodeRef, NodeState, ObjectId, Posture, Press, RunRef, Socket,
+    named,
 };
 
 #[derive(Debug)]
@@ -28,6 +29,10 @@ pub(crate) enum ObjectMessage {
     /// The node's world pose is needed before the next Advance.
     Refresh(NodeIndex),
     Dress(NodeIndex, Look),
+    /// The joint that the node hangs on has moved.
+    Follow(NodeIndex, Socket),
+    /// It has been given this parent, or none.
+    Reparent(Option<Name>),
     Teleport {
         position: Option<[f32; 3]>,
         rotation: Option<[f32; 3]>,
@@ -61,6 +66,8 @@ named!(ObjectMessage {
     Place,
     Refresh,
     Dress,
+    Follow,
+    Reparent,
     Teleport,
     SetVar,
     Veto,
@@ -94,11 +101,13 @@ pub(crate) enum GroupMessage {
     Seek(Time),
     /// A seek while it rests.
     Scrub(Launch, Time),
+    /// It has just started, and a joint of its is at this pose, where an animator has put it.
+    Rebase(NodeRef, Transform),
     /// It has been restored, and must post its segments again.
     Resume,
 }
 
-named!(GroupMessage { Start, Wake, Block, Unblock, End, Stop, Complete, Seek, Scrub, Resume });
+named!(GroupMessage { Start, Wake, Block, Unblock, End, Stop, Complete, Seek, Scrub, Rebase, Resume });
 
 impl GroupMessage {
     /// The key of the actor to make, if this can be the first message to one.

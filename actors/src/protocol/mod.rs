@@ -41,6 +41,7 @@ pub(crate) use key::*;
 pub(crate) use mail::*;
 pub use memory::*;
 pub(crate) use message::*;
+pub use node::Socket;
 pub(crate) use node::*;
 pub use outbox::*;
 pub use pose::*;

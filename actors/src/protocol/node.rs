@@ -1,4 +1,4 @@
-//! What messages say of a node: its state, its driver and its pose.
+//! What messages say of a node: its state, its driver, its pose and what it hangs on.
 
 use cuework_config::model::DeltaSpace;
 use cuework_config::{Placement, StateId, Tick, Transform};
@@ -56,6 +56,15 @@ impl Posture {
     pub fn unknown(transform: Transform) -> Self {
         Self { transform, basis: Basis::Unknown, angles: Vec3::ZERO }
     }
+}
+
+/// A joint, as what hangs on it knows it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Socket {
+    /// In the space of the node that has the mesh.
+    pub local: Transform,
+    /// False if a state has disabled the joint, or one above it.
+    pub is_enabled: bool,
 }
 
 /// A button that is being held to confirm.

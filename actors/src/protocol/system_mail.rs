@@ -17,6 +17,8 @@ pub enum SystemMail {
     Despawned(ObjectId, Name, TemplateId),
     /// To every system: an object's Root has jumped.
     Teleported(ObjectId),
+    /// To every system: an object has been attached or detached.
+    Reparented(ObjectId),
     /// To physics.
     Body(ObjectId, BodyMail),
     /// To animation.
@@ -48,6 +50,10 @@ pub enum BodyMail {
 pub enum ModelMail {
     /// A group has moved the handle of this joint.
     Handled(u32),
+    /// A run has begun to drive it.
+    Driven(u32),
+    /// A state has changed how a joint looks.
+    Dressed,
     /// A state's `animation` was reached in the last step.
     Animate(Arc<StateAnimation>),
 }

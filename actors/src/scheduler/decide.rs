@@ -18,6 +18,8 @@ pub struct HeldCommand {
     pub command: Arc<StoredCommand>,
     /// The objects that it is for, if its `object` is an address that matches any.
     pub addressees: Vec<Name>,
+    /// The object whose keyframe it is.
+    pub sender: ObjectId,
     /// Who set off the run that it came from.
     pub instigator: Option<ObjectId>,
     /// The message that it came from.
@@ -52,7 +54,7 @@ impl Scheduler {
                 // A command outlives its owner, so that a pickup can despawn itself and still pay.
                 (DeferredMessage::Command(command), _) => {
                     let addressees = self.store.addressees(&command, to, instigator);
-                    return Some(HeldCommand { command, addressees, instigator, cause });
+                    return Some(HeldCommand { command, addressees, sender: to, instigator, cause });
                 }
                 (deferred, Some(owner)) => {
                     Dispatcher { store: &self.store, out: &mut self.out, cascade: &mut self.cascade }

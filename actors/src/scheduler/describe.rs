@@ -54,7 +54,7 @@ pub(super) fn trace_line<'a>(mail: &Mail, actors: &'a ObjectActors, scene: &'a S
 
 /// The node that a message changes, and how.
 fn change(message: &ObjectMessage, scene: &Scene) -> Option<(NodeIndex, String)> {
-    use ObjectMessage::{Dress, Drive, Glide, Place, Release, SetState, Teleport};
+    use ObjectMessage::{Dress, Drive, Glide, Place, Release, Reparent, SetState, Teleport};
     Some(match *message {
         Drive { node, heading: Some(state), .. } => (node, format!("heads for {}", scene.state(state))),
         Drive { node, .. } => (node, "is driven".to_owned()),
@@ -66,6 +66,8 @@ fn change(message: &ObjectMessage, scene: &Scene) -> Option<(NodeIndex, String)>
         Glide(node, _) => (node, "moves on to its next key".to_owned()),
         Place(node, _) => (node, "is placed".to_owned()),
         Dress(node, _) => (node, "changes its look".to_owned()),
+        Reparent(Some(ref parent)) => (NodeIndex::ROOT, format!("is attached to {parent}")),
+        Reparent(None) => (NodeIndex::ROOT, "is detached".to_owned()),
         Teleport { .. } => (NodeIndex::ROOT, "is teleported".to_owned()),
         _ => return None,
     })

@@ -1,6 +1,7 @@
 //! The scheduler: it holds the actors between steps and takes them through the phases.
 
 mod advance;
+mod attachment;
 mod decide;
 mod delivery;
 mod describe;

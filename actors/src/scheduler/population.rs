@@ -7,6 +7,7 @@ use cuework_config::limits::MAX_NODES;
 use cuework_config::{Instance, Name, NodeIndex, suggest};
 
 use super::Scheduler;
+use super::attachment::require_mount;
 use crate::cycle;
 use crate::object::Dispatcher;
 use crate::protocol::{ActorEvent, DeferredMessage, GroupMessage, Mail, ObjectId, RunSlot, SystemMail, Track};
@@ -44,6 +45,13 @@ impl Scheduler {
             let tick = self.store.tick;
             let (shard, scene) = self.store.shard_mut(index);
             shard.settle(scene, tick, true);
+        }
+        self.forget_moves();
+    }
+
+    /// Takes it that every node has always been where it is, as at the start.
+    pub fn forget_moves(&mut self) {
+        for shard in self.store.shards.iter_mut().flatten() {
             shard.hierarchy.begin_step();
             shard.hierarchy.moved_nodes = Vec::new();
             shard.hierarchy.shrink();
@@ -72,9 +80,13 @@ impl Scheduler {
         if name.as_str().trim().is_empty() || scene.texts.defs.contains_key(name) || self.store.named(name).is_some() {
             return Err(format!("the name `{name}` is not free; choose another, or despawn that object first"));
         }
-        let parent =
-            prefab.parent.as_ref().map(|parent| self.store.require(parent).map(|parent| parent.id)).transpose()?;
+        let parent = prefab.parent.as_ref().map(|parent| self.store.require(parent)).transpose()?;
         let template = scene.template(prefab.template);
+        let mount = template.parent_joint.as_ref().map(|joint| match parent {
+            Some(parent) => require_mount(parent, joint),
+            None => Err(format!("the prefab `{prefab_name}` has a `parent_joint`; give it a `parent` too")),
+        });
+        let (parent, mount) = (parent.map(|parent| parent.id), mount.transpose()?);
         if self.store.living_nodes + template.nodes.len() > MAX_NODES {
             return Err(format!("there would be over {MAX_NODES} nodes; despawn some objects first"));
         }
@@ -83,12 +95,10 @@ impl Scheduler {
         self.store.next_id = next_id.ok_or("this simulation has used all of its node ids; start another")?;
 
         let home = template.node(NodeIndex::ROOT).zero.with(*position, *rotation, None);
-        self.store.insert(ObjectActors::new(
-            id,
-            parent,
-            Arc::new(Instance { name: name.clone(), template: prefab.template, home }),
-            &scene,
-        ));
+        let instance = Instance { name: name.clone(), template: prefab.template, home };
+        let mut actors = ObjectActors::new(id, parent, Arc::new(instance), &scene);
+        actors.object.set_mount(mount);
+        self.store.insert(actors);
         self.store.settle();
         self.resume(id);
         self.out.notify(SystemMail::Spawned(id));
@@ -107,12 +117,7 @@ impl Scheduler {
 
     /// Removes an object and those under it.
     pub fn despawn(&mut self, despawn: &Despawn) -> Result<(), String> {
-        let mut doomed = vec![self.store.require(&despawn.object)?.id];
-        let mut next = 0;
-        while let Some(&id) = doomed.get(next) {
-            doomed.extend(self.store.children(id));
-            next += 1;
-        }
+        let doomed = self.store.family(self.store.require(&despawn.object)?.id);
         for &id in &doomed {
             let groups = self.store.get(id).map_or(0, |owner| owner.actors.groups.len());
             for slot in (0..groups as u32).map(RunSlot) {
@@ -124,7 +129,9 @@ impl Scheduler {
                 self.out.notify(SystemMail::Despawned(id, object.name().clone(), object.template_id()));
             }
         }
-        doomed.into_iter().rev().for_each(|id| self.store.remove(id));
+        for id in doomed.into_iter().rev() {
+            self.store.remove(id);
+        }
         Ok(())
     }
 }

@@ -18,7 +18,7 @@ use hashbrown::HashTable;
 use rustc_hash::FxHashMap;
 
 use crate::motion::NodeSlot;
-use crate::protocol::{NodeId, NodeRef, ObjectId, RunRef};
+use crate::protocol::{NodeId, NodeRef, ObjectId, RunRef, hash_of};
 use directory::{Directory, Place};
 
 pub(crate) use alarms::{Alarms, Sleeper};
@@ -55,6 +55,8 @@ pub struct ActorStore {
     /// Keyed by the name of the object at each place, which is not stored twice.
     names: HashTable<Place>,
     children: FxHashMap<ObjectId, Vec<ObjectId>>,
+    /// The sum of a hash of each object with its parent.
+    parentage: u64,
     /// For each tag, its objects in order.
     tagged: Vec<Vec<ObjectId>>,
     /// Nodes that the host knows of but that are gone.
@@ -100,6 +102,7 @@ impl ActorStore {
             places: Directory::new(declared.sum()),
             names: HashTable::with_capacity(capacity),
             children: FxHashMap::default(),
+            parentage: 0,
             tagged,
             removed: Vec::new(),
             judges: Vec::new(),
@@ -122,9 +125,9 @@ impl ActorStore {
         self.places.len()
     }
 
-    /// Changes whenever an object comes or goes.
-    pub fn census(&self) -> (u32, usize) {
-        (self.next_id, self.population())
+    /// Changes whenever an object comes, goes or gets another parent.
+    pub fn census(&self) -> u64 {
+        hash_of(&(self.next_id, self.population() as u64, self.parentage))
     }
 
     /// Whether any object of the scene can look for points.
@@ -243,17 +246,22 @@ impl ActorStore {
         let template = actors.object.template(&scene);
         self.living_nodes += template.nodes.len();
         template.tags.iter().for_each(|tag| insert_sorted(&mut self.tagged[tag.get()], id));
-        let (shard, parent_slot) = match actors.object.parent {
+        let (shard, above) = match actors.object.parent {
             Some(parent) => {
                 insert_sorted(self.children.entry(parent).or_default(), id);
+                self.parentage = self.parentage.wrapping_add(hash_of(&(id, parent)));
                 let place = self.places.get(parent).expect("parents are taken in first");
-                (place.shard, self.at(place).slot)
+                let (parent, mount) = (self.at(place), actors.object.extras().mount.unwrap_or_default());
+                (
+                    place.shard,
+                    (parent.slot.plus(mount.node.0), mount.joint.map(|_| parent.template.socket_at_rest(mount))),
+                )
             }
-            None => (self.shard_with_room(), NodeSlot::WORLD),
+            None => (self.shard_with_room(), (NodeSlot::WORLD, None)),
         };
         let has_interactors = self.has_interactors;
         let watched = |node| template.is_physical(node) || is_sensed(template, node, has_interactors);
-        let place = Place { shard, position: self.shard_mut(shard).0.add(actors, parent_slot, &scene, watched) };
+        let place = Place { shard, position: self.shard_mut(shard).0.add(actors, above, &scene, watched) };
         debug_assert!(id.0 < self.next_id && self.places.get(id).is_none(), "an id is given out once");
         self.places.insert(id, place);
         self.names.insert_unique(name_hash, place, |&place| name_at(&self.shards, place).folded_hash());
@@ -274,26 +282,57 @@ impl ActorStore {
         self.first_with_room as u32
     }
 
-    /// Removes an object that has no children left.
-    pub(crate) fn remove(&mut self, id: ObjectId) {
+    /// Removes an object that has no children left, and gives its actors.
+    pub(crate) fn remove(&mut self, id: ObjectId) -> Option<ObjectActors> {
         debug_assert!(self.children(id).is_empty(), "children are removed before their parent");
-        let Some(place) = self.places.remove(id) else { return };
+        let place = self.places.remove(id)?;
         let scene = self.scene.clone();
         let object = self.at(place).object;
         let (template, parent, name_hash) = (object.template(&scene), object.parent, object.name().folded_hash());
         self.living_nodes -= template.nodes.len();
         template.tags.iter().for_each(|tag| remove_sorted(&mut self.tagged[tag.get()], id));
-        if let Some(siblings) = parent.and_then(|parent| self.children.get_mut(&parent)) {
+        if let Some((parent, siblings)) = parent.and_then(|parent| Some((parent, self.children.get_mut(&parent)?))) {
             remove_sorted(siblings, id);
+            self.parentage = self.parentage.wrapping_sub(hash_of(&(id, parent)));
         }
         self.children.remove(&id);
         if let Ok(entry) = self.names.find_entry(name_hash, |&listed| listed == place) {
             entry.remove();
         }
-        if let Some(shard) = &mut self.shards[place.shard as usize] {
-            shard.remove(place.position, &mut self.removed);
-        }
         self.first_with_room = self.first_with_room.min(place.shard as usize);
+        self.shards[place.shard as usize].as_mut()?.remove(place.position, &scene, &mut self.removed)
+    }
+
+    /// An object and all those under it, parents first.
+    pub fn family(&self, top: ObjectId) -> Vec<ObjectId> {
+        let (mut family, mut next) = (vec![top], 0);
+        while let Some(&id) = family.get(next) {
+            family.extend(self.children(id));
+            next += 1;
+        }
+        family
+    }
+
+    /// Takes a [family](Self::family) out, has `change` give its first another parent, and takes it in again.
+    ///
+    /// The host goes on knowing its nodes. Their glides and sockets, and their groups' alarms, are lost.
+    pub(crate) fn transplant(&mut self, family: &[ObjectId], change: impl FnOnce(&mut Object)) {
+        let removed = self.removed.len();
+        let mut moved: Vec<_> = family.iter().rev().filter_map(|&id| self.remove(id)).collect();
+        let mut known = self.removed.split_off(removed);
+        known.sort_unstable();
+        if let Some(top) = moved.last_mut() {
+            change(&mut top.object);
+        }
+        for actors in moved.into_iter().rev() {
+            let (id, count) = (actors.object.id, actors.object.nodes.len() as u32);
+            self.insert(actors);
+            let Some(place) = self.places.get(id) else { continue };
+            let first = self.at(place).slot;
+            for node in (0..count).filter(|&node| known.binary_search(&id.node(NodeIndex(node)).id()).is_ok()) {
+                self.shard_mut(place.shard).0.hierarchy.set_known(first.plus(node));
+            }
+        }
     }
 
     /// Notes that a shard has been sent something.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cuework_config::{Instance, Look, Name, NodeIndex, Placement, Scene, Template, Var};
+use cuework_config::{Instance, Look, Mount, Name, NodeIndex, Placement, Scene, Template, Var};
 use glam::Vec3;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -78,6 +78,8 @@ pub(crate) struct Extras {
     pub occupants: Vec<ObjectId>,
     pub gaze: Gaze,
     pub script: Option<Memory>,
+    /// Present if it is held on its parent, by `parent_joint` or `attach`.
+    pub mount: Option<Mount>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -105,6 +107,7 @@ static NO_EXTRAS: Extras = Extras {
     occupants: Vec::new(),
     gaze: Gaze { aim: None, focus: None, hold: None, drop: 0.0 },
     script: None,
+    mount: None,
 };
 
 impl Object {
@@ -120,6 +123,19 @@ impl Object {
             Box::new(Extras { vars: template.vars.values().cloned().collect(), rules, ..Extras::default() })
         });
         Self { id, parent, instance, nodes: nodes.collect(), extras }
+    }
+
+    /// Sets the part of its parent that it is held on.
+    pub fn set_mount(&mut self, mount: Option<Mount>) {
+        if mount != self.extras().mount {
+            self.extras_mut().mount = mount;
+        }
+    }
+
+    /// The slots that it takes in a hierarchy: one for each node, and for each joint that a node hangs on.
+    pub fn slot_count(&self, template: &Template) -> usize {
+        let is_on_joint = self.parent.is_some() && self.extras().mount.is_some_and(|mount| mount.joint.is_some());
+        template.nodes.len() + template.hung_nodes.len() + usize::from(is_on_joint)
     }
 
     pub fn name(&self) -> &Name {

@@ -1,10 +1,12 @@
 //! An object as others can read it.
 
-use cuework_config::{Look, Name, NodeIndex, Scene, ScriptDef, Template, TemplateId, Tick, Transform, Var, suggest};
+use cuework_config::{
+    Look, Mount, Name, NodeIndex, Scene, ScriptDef, Template, TemplateId, Tick, Transform, Var, suggest,
+};
 
 use super::{Object, ObjectActors};
 use crate::motion::{NodeSlot, TransformHierarchy};
-use crate::protocol::{Driver, Memory, NodeRef, NodeState, ObjectId, Pose};
+use crate::protocol::{Driver, Memory, NodeRef, NodeState, ObjectId, Pose, Socket};
 
 /// An object as others can read it.
 #[derive(Clone, Copy)]
@@ -70,6 +72,24 @@ impl<'a> ObjectRef<'a> {
     pub fn local(&self, node: NodeIndex) -> Transform {
         let gliding = self.hierarchy.gliding_local(self.slot.plus(node.0), self.tick);
         gliding.unwrap_or_else(|| self.object.posture(node, self.template).transform)
+    }
+
+    /// The part of its parent that it is held on, by `parent_joint` or `attach`.
+    pub fn mount(&self) -> Option<Mount> {
+        self.object.parent.and_then(|_| self.object.extras().mount)
+    }
+
+    /// Whether a node hangs on a joint, or is a Root that is attached. No system moves such a node.
+    pub fn is_hung(&self, node: NodeIndex) -> bool {
+        match node {
+            NodeIndex::ROOT => self.mount().is_some(),
+            _ => self.template.node(node).joint.is_some(),
+        }
+    }
+
+    /// The joint that a node hangs on, if it does.
+    pub fn socket(&self, node: NodeIndex) -> Option<Socket> {
+        self.hierarchy.socket(self.slot.plus(node.0))
     }
 
     /// Root's `@Zero` in its parent's space, which a teleport moves.

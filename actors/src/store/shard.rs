@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cuework_config::{Instance, NodeIndex, Scene, TemplateId, Tick};
+use cuework_config::{Instance, Mount, NodeIndex, Scene, TemplateId, Tick, Transform};
 use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
 
@@ -82,32 +82,44 @@ impl Shard {
 
     #[inline]
     pub fn object_slot(&self, position: u32) -> &ObjectSlot {
-        self.object_slots[position as usize].as_ref().expect("the directory lists only berths that are taken")
+        self.object_slots[position as usize].as_ref().expect("the directory lists only slots that are taken")
     }
 
     pub fn actors(&self) -> impl Iterator<Item = &ObjectActors> {
         self.object_slots.iter().flatten().map(|object_slot| &object_slot.actors)
     }
 
-    /// Takes an object's actors in, under the Root at `parent`, and gives its position.
+    /// Takes an object's actors in, under the node at `parent`, and gives its position.
+    ///
+    /// `socket` is the joint of that node's model that it hangs on. Sockets have the slots after the nodes'.
     pub fn add(
         &mut self,
         actors: ObjectActors,
-        parent: NodeSlot,
+        (mut parent, socket): (NodeSlot, Option<Transform>),
         scene: &Scene,
         watched: impl Fn(NodeIndex) -> bool,
     ) -> u32 {
         let position = self.vacant.pop().unwrap_or(self.object_slots.len() as u32);
         let (object, template) = (&actors.object, actors.object.template(scene));
-        let first = self.hierarchy.reserve(template.nodes.len());
-        let root_depth = if parent == NodeSlot::WORLD { 0 } else { self.hierarchy.depth(parent) + 1 };
+        let first = self.hierarchy.reserve(object.slot_count(template));
+        let (mut top, mut sockets) = (first, (template.nodes.len() as u32..).map(|offset| first.plus(offset)));
+        let mut root_depth = if parent == NodeSlot::WORLD { 0 } else { self.hierarchy.depth(parent) + 1 };
+        if let Some((local, slot)) = socket.and_then(|local| Some((local, sockets.next()?))) {
+            self.hierarchy.add_socket(slot, (parent, root_depth), local);
+            (top, parent, root_depth) = (slot, slot, root_depth + 1);
+        }
         for node in template.node_indices() {
             let (def, look, slot) = (template.node(node), object.look(node, template), first.plus(node.0));
-            let parent = if template.is_detached(node) {
+            let mut parent = if template.is_detached(node) {
                 NodeSlot::WORLD
             } else {
                 def.parent.map_or(parent, |parent| first.plus(parent.0))
             };
+            if let Some((mesh, slot)) = def.joint.and_then(|_| def.parent.zip(sockets.next())) {
+                let local = template.socket_at_rest(Mount { node: mesh, joint: def.joint });
+                self.hierarchy.add_socket(slot, (parent, root_depth + def.depth - 1), local);
+                parent = slot;
+            }
             let hierarchy_node = HierarchyNode {
                 id: object.id.node(node).id(),
                 parent,
@@ -118,7 +130,7 @@ impl Shard {
             self.hierarchy.add(slot, position, hierarchy_node);
             self.hierarchy.set_switches(slot, look.visible, look.enabled);
         }
-        self.hierarchy.spread_switches(first);
+        self.hierarchy.spread_switches(top);
         self.object_slots.resize_with(self.object_slots.len().max(position as usize + 1), || None);
         self.object_slots[position as usize] =
             Some(ObjectSlot { template: actors.object.instance.template, actors, slot: first, hash: 0 });
@@ -127,11 +139,12 @@ impl Shard {
         position
     }
 
-    pub fn remove(&mut self, position: u32, known_nodes: &mut Vec<NodeId>) {
-        let Some(object_slot) = self.object_slots[position as usize].take() else { return };
-        self.hierarchy.remove(object_slot.slot, object_slot.actors.object.nodes.len(), known_nodes);
-        self.digest = self.digest.wrapping_sub(object_slot.hash);
+    pub fn remove(&mut self, position: u32, scene: &Scene, known_nodes: &mut Vec<NodeId>) -> Option<ObjectActors> {
+        let ObjectSlot { actors, slot, template, hash } = self.object_slots[position as usize].take()?;
+        self.hierarchy.remove(slot, actors.object.slot_count(scene.template(template)), known_nodes);
+        self.digest = self.digest.wrapping_sub(hash);
         self.vacant.push(position);
+        Some(actors)
     }
 
     /// Brings world poses up to date. See [`TransformHierarchy::settle`].

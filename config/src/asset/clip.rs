@@ -24,7 +24,7 @@ pub enum Interpolation {
 }
 
 /// The keys of one property of one node.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Channel {
     /// The node.
     pub node: u32,

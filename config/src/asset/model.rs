@@ -1,26 +1,29 @@
 //! A glTF or OBJ file: a tree of nodes, the meshes on them, and the clips that move them.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use glam::{Mat4, Vec3};
 
 use super::{Clip, Figure, Surface};
 use crate::model::{Camera, Light, Table};
-use crate::{Bounds, Name, Transform};
+use crate::{Bounds, Name, Transform, suggest};
 
 /// Every index in it is in range, and every number finite.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Model {
     /// In the file's order. To animation, each is a joint.
     pub nodes: Table<ModelNode>,
     /// The nodes, with parents before their children.
     pub order: Vec<u32>,
     /// Each is the primitives that it is drawn as.
-    pub meshes: Vec<Vec<Primitive>>,
+    pub meshes: Vec<Arc<[Primitive]>>,
     /// What nodes' `skin` is one of.
     pub skins: Vec<Skin>,
-    /// In the file's order.
-    pub clips: Table<Clip>,
+    /// In the file's order, and then those that it is given from other files.
+    pub clips: Table<Arc<Clip>>,
+    /// Further names of clips. One that stands for several cannot be used.
+    pub clip_aliases: Table<Vec<u32>>,
     /// What primitives' `surface` is one of.
     pub surfaces: Vec<Surface>,
     /// The morph weights of all its nodes, at rest.
@@ -30,7 +33,7 @@ pub struct Model {
 }
 
 /// A node of a model.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct ModelNode {
     /// Nothing for the topmost.
     pub parent: Option<u32>,
@@ -53,7 +56,7 @@ pub struct ModelNode {
 }
 
 /// The joints that deform a mesh.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Skin {
     /// Each is a node, and the matrix from the mesh's space to that node's when they were bound.
     pub joints: Vec<(u32, Mat4)>,
@@ -115,6 +118,27 @@ impl Model {
         self.nodes.get_index(node as usize).expect("a model's indices are in range").0
     }
 
+    /// The clip that has this name or alias.
+    pub fn clip(&self, name: &Name) -> Option<u32> {
+        let aliased = || self.clip_aliases.get(name).filter(|clips| clips.len() == 1).map(|clips| clips[0]);
+        self.clips.get_index_of(name).map(|clip| clip as u32).or_else(aliased)
+    }
+
+    /// The remedy for a name that [`Model::clip`] does not find.
+    pub fn suggest_clip(&self, name: &Name) -> String {
+        let Some(clips) = self.clip_aliases.get(name) else {
+            return suggest(name.as_str(), self.clips.keys().map(Name::as_str), "check the name");
+        };
+        let names: Vec<_> =
+            clips.iter().take(8).filter_map(|&clip| Some(self.clips.get_index(clip as usize)?.0.as_str())).collect();
+        format!("several files have one; write `{}`", names.join("` or `"))
+    }
+
+    /// A joint's matrix in the model's space, at rest.
+    pub fn rest_matrix(&self, joint: u32) -> Mat4 {
+        self.lineage(joint).fold(Mat4::IDENTITY, |below, joint| self.nodes[joint as usize].rest.matrix() * below)
+    }
+
     /// `node`, its parent, and so on.
     pub fn lineage(&self, node: u32) -> impl Iterator<Item = u32> {
         std::iter::successors(Some(node), |&node| self.nodes[node as usize].parent)
@@ -127,7 +151,7 @@ impl Model {
             indices.map(|index| (index, &self.nodes[index])).filter(move |(_, node)| node.is_shown || part.is_some());
         nodes.flat_map(move |(index, node)| {
             let skin = node.skin.map(|skin| &self.skins[skin as usize]);
-            let primitives = node.mesh.into_iter().flat_map(|mesh| &self.meshes[mesh as usize]);
+            let primitives = node.mesh.map_or(&[][..], |mesh| &self.meshes[mesh as usize]).iter();
             primitives.map(move |primitive| Piece {
                 index,
                 node,

@@ -1,6 +1,6 @@
 //! Where a posed model's vertices are: morphed, skinned, and then displaced by bulges. The shader does the same.
 
-use glam::{Mat4, Vec3};
+use glam::{Mat3, Mat4, Vec3};
 
 use super::{Model, Piece};
 
@@ -13,6 +13,8 @@ pub struct VertexWeight {
     pub mask: f32,
     /// The product of `mask` and the bulge's profile.
     pub weight: f32,
+    /// How the product of `outward` and `weight` changes along the surface, which tilts the normal.
+    pub slope: Mat3,
 }
 
 /// A bulge as it stands in one tick.
@@ -41,6 +43,17 @@ impl Swell<'_> {
         let hold = self.holds[vertex];
         let outward = skin.transform_vector3(hold.outward).normalize_or_zero();
         (outward - self.axis * (self.bias * outward.dot(self.axis))) * (hold.weight * self.amount)
+    }
+
+    /// What it adds to the skinning matrix, for the purpose of turning the vertex's normal.
+    fn stretch(&self, vertex: usize, skin: &Mat4) -> Mat3 {
+        let hold = self.holds[vertex];
+        let size = skin.transform_vector3(hold.outward).length();
+        let column = |slope: Vec3| {
+            let along = skin.transform_vector3(slope) * if size > 0.0 { self.amount / size } else { 0.0 };
+            along - self.axis * (self.bias * along.dot(self.axis))
+        };
+        Mat3::from_cols(column(hold.slope.x_axis), column(hold.slope.y_axis), column(hold.slope.z_axis))
     }
 }
 
@@ -81,33 +94,60 @@ impl Figure<'_> {
         skin.transform_point3(shifts.fold(piece.primitive.positions[vertex], |sum, shift| sum + shift)) + offset
     }
 
+    /// The normal of that vertex, of unit length, or zero if the piece has none.
+    fn normal(&self, piece: Piece<'_>, palette: &[Mat4], vertex: usize, first: usize) -> Vec3 {
+        let targets = piece.primitive.targets.iter().zip(&self.morphs[piece.node.morphs.clone()]);
+        let shifts = targets.filter_map(|([_, normals], &weight)| Some(*normals.get(vertex)? * weight));
+        let normal = piece.primitive.normals.get(vertex).copied().unwrap_or_default() + shifts.sum::<Vec3>();
+        let (skin, vertex) = (skin_matrix(piece, palette, vertex), first + vertex);
+        let add = |sum: Mat3, swell: &Swell<'_>| sum * swell.kept(vertex) + swell.stretch(vertex, &skin);
+        let length = self.offset(vertex, &skin).length();
+        let share = if length > self.cap { self.cap / length } else { 1.0 };
+        let Mat3 { x_axis: x, y_axis: y, z_axis: z } =
+            Mat3::from_mat4(skin) + self.swells.iter().fold(Mat3::ZERO, add) * share;
+        (Mat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * normal).normalize_or_zero() * skin.determinant().signum()
+    }
+
     /// What the bulges add to a vertex, before the cap.
     fn offset(&self, vertex: usize, skin: &Mat4) -> Vec3 {
         self.swells.iter().fold(Vec3::ZERO, |sum, swell| sum * swell.kept(vertex) + swell.displacement(vertex, skin))
     }
 
-    /// Visits each vertex of the whole model with its piece, that piece's palette, and the vertices before the piece.
-    fn each_vertex(&self, model: &Model, mut visit: impl FnMut(Piece<'_>, &[Mat4], usize, usize)) {
-        model.pieces(None).fold(0, |first, piece| {
+    /// Visits each vertex of a model or of one part with its piece, that piece's palette, and the vertices before the piece.
+    fn each_vertex(
+        &self,
+        (model, part): (&Model, Option<u32>),
+        mut visit: impl FnMut(Piece<'_>, &[Mat4], usize, usize),
+    ) {
+        model.pieces(part).fold(0, |first, piece| {
             let (palette, count) = (self.palette(piece), piece.primitive.positions.len());
             (0..count).for_each(|vertex| visit(piece, &palette, vertex, first));
             first + count
         });
     }
 
-    /// Every vertex of the whole model in its own space, piece after piece.
-    pub fn vertices(&self, model: &Model) -> Vec<Vec3> {
+    /// Every vertex of a model or of one part, in its own space, piece after piece.
+    pub fn vertices(&self, model: &Model, part: Option<u32>) -> Vec<Vec3> {
         let mut vertices = Vec::new();
-        self.each_vertex(model, |piece, palette, vertex, first| {
+        self.each_vertex((model, part), |piece, palette, vertex, first| {
             vertices.push(self.vertex(piece, palette, vertex, first))
         });
         vertices
     }
 
+    /// The normal of each of [`Figure::vertices`].
+    pub fn normals(&self, model: &Model, part: Option<u32>) -> Vec<Vec3> {
+        let mut normals = Vec::new();
+        self.each_vertex((model, part), |piece, palette, vertex, first| {
+            normals.push(self.normal(piece, palette, vertex, first))
+        });
+        normals
+    }
+
     /// For each bulge, the farthest that it moves a vertex, after the cap.
     pub fn reaches(&self, model: &Model) -> Vec<f32> {
         let mut reaches = vec![0f32; self.swells.len()];
-        self.each_vertex(model, |piece, palette, vertex, first| {
+        self.each_vertex((model, None), |piece, palette, vertex, first| {
             let (skin, vertex) = (skin_matrix(piece, palette, vertex), first + vertex);
             let length = self.offset(vertex, &skin).length();
             let mut share = if length > self.cap { self.cap / length } else { 1.0 };

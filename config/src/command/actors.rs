@@ -237,7 +237,7 @@ crate::protocol! {
         }
     }
 
-    /// What changes which objects there are.
+    /// What changes which objects there are, and what they hang under.
     commands WorldCommand {
         /// Makes an object from a prefab.
         Spawn = "spawn" {
@@ -254,6 +254,29 @@ crate::protocol! {
 
         /// Removes an object and its child objects.
         Despawn = "despawn" {
+            /// The object.
+            object: Name,
+        } optional {}
+
+        /// Hangs an object on another, or on a joint of that. A body or character is held there.
+        Attach = "attach" {
+            /// The object.
+            object: Name,
+            /// The other object, or an address such as `#Actor`.
+            parent: Name,
+        } optional {
+            /// A joint of the parent's glTF mesh, or one of its nodes. Default: its Root.
+            joint: Name,
+            /// Metres from there. Default [0, 0, 0].
+            position: [f32; 3],
+            /// Degrees from there. Default [0, 0, 0].
+            rotation: [f32; 3],
+            /// True leaves it where it is in the world, but for a `position` or `rotation`. Default false.
+            keep_pose: bool,
+        }
+
+        /// Takes an object off its parent, and leaves it where it is. A body goes back to physics, at rest.
+        Detach = "detach" {
             /// The object.
             object: Name,
         } optional {}

@@ -55,11 +55,13 @@ pub(super) fn build(compiler: &mut Compiler<'_>, doc: &Doc, prefab: Option<&Name
         wants_joints: false,
     };
     let at = At::new(doc);
-    let node_tags = builder.nodes(doc, id, &imported.unwrap_or_default());
+    let (node_tags, hidden_parts) = builder.nodes(doc, id, &imported.unwrap_or_default());
     for system in vocabulary.hooks() {
         system.after_nodes(&mut builder, &at);
     }
-    builder.rigs(node_tags.iter().any(|(node, tag, _)| *node == crate::NodeIndex::ROOT && !tag.identities.is_empty()));
+    let is_tagged =
+        node_tags.iter().any(|(node, tag, _)| *node == crate::NodeIndex::ROOT && !tag.identities.is_empty());
+    builder.rigs(is_tagged, &hidden_parts);
     builder.states(&at);
     builder.groups(&at);
     builder.cycles(&at);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::builder::Builder;
-use crate::command::{AnyCommand, Execute, ExecuteTags, ReloadScene, SetVar, Spawn, Stop, StoredCommand};
+use crate::command::{AnyCommand, Attach, Execute, ExecuteTags, ReloadScene, SetVar, Spawn, Stop, StoredCommand};
 use crate::doc::{At, Doc, Entry, Value};
 use crate::tag::{Address, Gate, Tag};
 use crate::{Code, Name, Problem, suggest};
@@ -43,6 +43,12 @@ impl Builder<'_, '_> {
         }
         if let Some(spawn) = command.get::<Spawn>() {
             self.mentions.prefabs.push((spawn.prefab.clone(), at.key("prefab").span()));
+        }
+        match command.get::<Attach>().map(|attach| &attach.parent) {
+            Some(parent) if parent.as_str().starts_with(['#', '%']) => {
+                _ = self.address(parent.as_str(), &at.key("parent"))
+            }
+            parent => self.mentions.objects.extend(parent.map(|parent| (parent.clone(), at.key("parent").span()))),
         }
         match command.object() {
             Some(object) if *object == "#Self" => self.check_own_command(&*command, &at),

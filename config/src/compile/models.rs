@@ -23,6 +23,13 @@ pub struct Models {
 }
 
 impl Models {
+    /// Adds a copy of a whole model that has more clips, and gives that.
+    pub fn add_variant(&mut self, original: &Drawn, model: Model) -> Drawn {
+        let (model, rest) = (Arc::new(model), self.all[original.id as usize].2.clone());
+        self.all.push((original.path.clone(), model.clone(), rest));
+        Drawn { model, id: self.all.len() as u32 - 1, ..original.clone() }
+    }
+
     /// The triangles of what a node draws, at rest.
     pub fn mesh(&mut self, drawn: &Drawn) -> Arc<Mesh> {
         let (_, model, rest) = &self.all[drawn.id as usize];

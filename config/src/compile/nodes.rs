@@ -6,14 +6,21 @@ use super::objects::depths;
 use crate::doc::{At, Decoder, Doc, fields_of};
 use crate::model::{self, LightKind, Shape, Table};
 use crate::tag::Tag;
-use crate::{Code, Color, Drawn, Glow, LightDef, Look, Name, NodeDef, NodeIndex, Placement, SystemKeys, TemplateId};
+use crate::{
+    Code, Color, Drawn, Glow, LightDef, Look, Mount, Name, NodeDef, NodeIndex, Placement, Span, SystemKeys, TemplateId,
+};
 
 /// A tag on a node, and a document of just that tag to find its place by.
 pub(super) type NodeTag = (NodeIndex, Tag, Doc);
 
 impl Builder<'_, '_> {
-    /// Adds the nodes, and gives their tags, whose verbs are checked once the groups are known.
-    pub(super) fn nodes(&mut self, doc: &Doc, id: TemplateId, imported: &Table<Drawn>) -> Vec<NodeTag> {
+    /// Adds the nodes. It gives their tags, whose verbs are checked once the groups are known, and their hidden parts.
+    pub(super) fn nodes(
+        &mut self,
+        doc: &Doc,
+        id: TemplateId,
+        imported: &Table<Drawn>,
+    ) -> (Vec<NodeTag>, Vec<(NodeIndex, u32)>) {
         let root_name = Name::new("Root");
         let nodes_at = At::new(doc).key("nodes");
         let vocabulary = self.compiler.vocabulary;
@@ -50,29 +57,50 @@ impl Builder<'_, '_> {
             self.template.nodes.insert((*name).clone(), node);
         }
 
-        let parent_of = |(index, (_, spec, at)): (usize, &(&Name, &model::Node, At<'_>))| {
-            let Some(name) = &spec.parent else { return (index > 0).then_some((0, doc.span)) };
-            let span = at.key("parent").span();
-            let found = self.template.node_named(name).filter(|_| index > 0);
-            if index == 0 {
-                self.refuse(Code::BadValue, span, "Root has no parent node", "write `parent` on the object itself");
-            } else if found.is_none() {
-                let help = super::advise(
-                    &self.compiler.problems,
-                    name.as_str(),
-                    self.template.nodes.keys().map(Name::as_str),
-                    "declare it in `nodes`",
-                );
-                self.refuse(Code::UnknownName, span, format!("this object has no node `{name}`"), help);
-            }
-            found.map(|parent| (parent.get(), span))
-        };
-        let mut parents: Vec<_> = declared.iter().enumerate().map(parent_of).collect();
-        let depths = depths(&mut parents, |index| declared[index].0, &mut self.compiler.problems);
-        for ((node, parent), depth) in self.template.nodes.values_mut().zip(parents).zip(depths) {
-            (node.parent, node.depth) = (parent.map(|(parent, _)| NodeIndex::at(parent)), depth);
+        self.link_nodes(&declared);
+        self.link_skins(imported);
+        let hidden = declared.iter().zip(0..).map(|((_, spec, at), node)| self.hidden_parts(NodeIndex(node), spec, at));
+        (tags, hidden.flatten().collect())
+    }
+
+    /// Finds each node's parent, and the joint that it hangs on.
+    fn link_nodes(&mut self, declared: &[(&Name, &model::Node, At<'_>)]) {
+        let mut parents = vec![None];
+        for (index, (_, spec, at)) in declared.iter().enumerate().skip(1) {
+            let span = at.key(if spec.parent.is_some() { "parent" } else { "parent_joint" }).span();
+            let parent = spec.parent.as_ref().and_then(|name| self.parent_node(name, span));
+            let mount =
+                spec.parent_joint.as_ref().and_then(|name| self.own_mount(name, parent, &at.key("parent_joint")));
+            let Mount { node, joint } = mount.unwrap_or(Mount { node: parent.unwrap_or_default(), joint: None });
+            self.template.nodes[index].joint = joint;
+            self.template.hung_nodes.extend(joint.map(|_| NodeIndex::at(index)));
+            parents.push(Some((node.get(), span)));
         }
-        tags
+        let (_, root, at) = &declared[0];
+        if root.parent.is_some() {
+            let help = "write `parent` on the object itself";
+            self.refuse(Code::BadValue, at.key("parent").span(), "Root has no parent node", help);
+        }
+        self.template.parent_joint.clone_from(&root.parent_joint);
+        let depths = depths(&mut parents, |index| declared[index].0, &mut self.compiler.problems);
+        let mut order: Vec<usize> = (0..parents.len()).collect();
+        order.sort_by_key(|&index| depths[index]);
+        for index in order {
+            let (nodes, parent) = (&mut self.template.nodes, parents[index].map(|(parent, _)| parent));
+            nodes[index].depth =
+                parent.map_or(0, |parent| nodes[parent].depth + 1 + u32::from(nodes[index].joint.is_some()));
+            nodes[index].parent = parent.map(NodeIndex::at);
+        }
+    }
+
+    fn parent_node(&mut self, name: &Name, span: Span) -> Option<NodeIndex> {
+        let found = self.template.node_named(name);
+        if found.is_none() {
+            let known = self.template.nodes.keys().map(Name::as_str);
+            let help = super::advise(&self.compiler.problems, name.as_str(), known, "declare it in `nodes`");
+            self.refuse(Code::UnknownName, span, format!("this object has no node `{name}`"), help);
+        }
+        found
     }
 
     fn identify(&mut self, node: NodeIndex, tag: &Tag, id: TemplateId) {
@@ -124,6 +152,7 @@ impl Builder<'_, '_> {
         let declared = |name| self.spec.states.get_key_value(name).map_or(name, |(declared, _)| declared);
         NodeDef {
             parent: None,
+            joint: None,
             depth: 0,
             zero: source.map_or(Placement::IDENTITY, |node| node.rest.into()).with(
                 spec.position,
@@ -140,7 +169,6 @@ impl Builder<'_, '_> {
             markers: Vec::new(),
             marks: Vec::new(),
             shape: spec.shape,
-
             bounds: spec.shape.map(Shape::bounds).into_iter().chain(mesh_bounds).reduce(crate::Bounds::union),
             light: light.map(|model::Light { kind, range, cone, .. }| LightDef {
                 kind,
@@ -153,6 +181,7 @@ impl Builder<'_, '_> {
             body: None,
             system_keys: SystemKeys::default(),
             mesh,
+            skin_nodes: None,
             is_movable: false,
             is_moved_by_zone: false,
             handles: None,

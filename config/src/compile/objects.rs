@@ -96,9 +96,30 @@ pub(super) fn compile(compiler: &mut Compiler<'_>, scene: &Doc) -> (Table<Result
     }
     link_parents(&mut instances, &parents, &mut compiler.problems);
     if compiler.problems.is_empty() {
+        check_parent_joints(compiler, &instances, objects, &library);
         warn_of_far_objects(compiler, &instances, objects);
     }
     (prefabs, instances)
+}
+
+/// Refuses a `parent_joint` on an object whose parent has no such joint, or that has no parent.
+fn check_parent_joints(compiler: &mut Compiler<'_>, objects: &Objects, entries: &[Entry], library: &Library<'_>) {
+    let template = |instance: &Instance| &compiler.templates[instance.template.get()];
+    let fault = |((object, parent), Entry { doc, key_span, .. }): (&(Arc<Instance>, Option<u32>), &Entry)| {
+        let joint = template(object).parent_joint.as_ref()?;
+        let prefab =
+            doc.get("prefab").and_then(Doc::as_str).and_then(|name| library.merged.get(&Name::new(name))?.as_ref());
+        let span =
+            [Some(doc), prefab].into_iter().find_map(|doc| doc?.get("parent_joint")).map_or(*key_span, |doc| doc.span);
+        let Some((parent, _)) = parent.map(|parent| &objects[parent as usize]) else {
+            let problem = Problem::new(Code::MissingKey, span, format!("`{}` has no parent to hang on", object.name));
+            return Some(problem.help("add `parent`, with the name of the object that has that joint"));
+        };
+        let help = template(parent).mount(joint).err()?;
+        Some(Problem::new(Code::UnknownName, span, format!("`{}` has no joint `{joint}`", parent.name)).help(help))
+    };
+    let faults: Vec<_> = objects.iter().zip(entries).filter_map(fault).take(MAX_FAULTS).collect();
+    compiler.problems.extend(faults);
 }
 
 /// Warns of the bodies and characters that begin where positions are coarse.

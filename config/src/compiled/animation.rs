@@ -61,10 +61,41 @@ pub struct TransitionDef {
     /// Nothing means any but `to`.
     pub from: Option<u32>,
     pub to: u32,
-    pub param: Name,
-    pub test: ParamTest,
-    pub value: f64,
+    /// All must hold.
+    pub conditions: Vec<Condition>,
+    /// Whether it is also tested during a fade.
+    pub interrupts: bool,
     pub fade: Time,
+}
+
+/// What a transition waits for.
+#[derive(Debug)]
+pub enum Condition {
+    /// A parameter compares so with a value.
+    Param(Name, ParamTest, f64),
+    /// The `trigger` command has given this name in the present step.
+    Trigger(Name),
+    /// What the animator plays has come to its end, or to the end of a lap.
+    AtEnd,
+}
+
+/// Joints that trail their animated pose.
+#[derive(Debug)]
+pub struct SpringDef {
+    /// Parents first, each with its tip in its own space. One whose tip is at its origin only follows its parent.
+    pub bones: Vec<(u32, Vec3)>,
+    /// What a step makes of a tip's offset and velocity, as the rows of a matrix.
+    pub step: [[f32; 2]; 2],
+    /// Metres by which gravity holds a tip below its place.
+    pub sag: f32,
+    /// Seconds by which drag holds it behind.
+    pub delay: f32,
+    /// The cosine and sine of the widest turn of one bone.
+    pub limit: Vec2,
+    /// Metres by which the first joint itself may trail.
+    pub max_shift: f32,
+    /// What tips keep out of: a joint, a point of its space, and a radius in the model's.
+    pub spheres: Vec<(u32, Vec3, f32)>,
 }
 
 /// A pose on top of the animator's.
@@ -137,6 +168,8 @@ pub struct AnimatorDef {
     pub feet: FeetDef,
     /// Present if it can look at things.
     pub gaze: Option<GazeDef>,
+    /// No two share a joint.
+    pub springs: Table<SpringDef>,
     /// In the order declared.
     pub bulges: Table<BulgeDef>,
     /// Metres that they may move a vertex between them.
@@ -144,9 +177,20 @@ pub struct AnimatorDef {
 }
 
 impl AnimatorDef {
+    /// Whether it needs to know how its object has moved, or what is around that.
+    pub fn senses(&self) -> bool {
+        !self.feet.legs.is_empty() || self.gaze.is_some() || !self.bulges.is_empty() || !self.binds.is_empty()
+    }
+
     /// Whether it has anything to do once the world has moved.
     pub fn has_finish(&self) -> bool {
-        !self.feet.legs.is_empty() || self.gaze.is_some() || !self.bulges.is_empty() || !self.binds.is_empty()
+        self.senses() || !self.springs.is_empty()
+    }
+
+    /// The names that its transitions take as triggers, with repeats.
+    pub fn triggers(&self) -> impl Iterator<Item = &Name> {
+        let conditions = self.transitions.iter().flat_map(|transition| &transition.conditions);
+        conditions.filter_map(|condition| if let Condition::Trigger(name) = condition { Some(name) } else { None })
     }
 }
 

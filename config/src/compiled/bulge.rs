@@ -13,6 +13,8 @@ pub struct MotionDef {
     pub is_angular: bool,
     /// Whether it is acceleration rather than speed.
     pub is_acceleration: bool,
+    /// Whether the joint is measured after its own spring bone has moved it.
+    pub is_sprung: bool,
     /// What a step makes of the spring guide's offset and velocity, as the rows of a matrix, if it has one.
     pub spring: Option<[[f32; 2]; 2]>,
     /// Of the low-pass filter.

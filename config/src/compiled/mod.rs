@@ -24,6 +24,7 @@ macro_rules! index {
 mod animation;
 mod bulge;
 mod explore;
+mod joints;
 mod look;
 mod media;
 mod scene;
@@ -33,6 +34,7 @@ mod timeline;
 pub use animation::*;
 pub use bulge::*;
 pub use explore::*;
+pub use joints::*;
 pub use look::*;
 pub use media::*;
 pub use scene::*;

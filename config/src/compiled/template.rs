@@ -78,6 +78,10 @@ pub struct Template {
     pub rules: Vec<Rule>,
     /// The nodes whose models can be posed.
     pub rigs: NodeList,
+    /// The nodes that hang on joints of its own models.
+    pub hung_nodes: NodeList,
+    /// The joint or node of its parent that Root is declared to hang on.
+    pub parent_joint: Option<Name>,
     /// Present if it says how one of them is.
     pub animator: Option<Box<AnimatorDef>>,
     /// The particle system that its Root emits.
@@ -105,7 +109,9 @@ pub struct Template {
 pub struct NodeDef {
     /// Nothing for Root.
     pub parent: Option<NodeIndex>,
-    /// The number of nodes above it in the object.
+    /// The joint of its parent's model that it hangs on.
+    pub joint: Option<u32>,
+    /// The number of nodes and joints that it hangs under in the object.
     pub depth: u32,
     /// Its `@Zero`. An instance may replace Root's.
     pub zero: Placement,
@@ -121,6 +127,8 @@ pub struct NodeDef {
     pub shape: Option<Shape>,
     /// The model that it draws.
     pub mesh: Option<Drawn>,
+    /// If it is imported with a skin: the node that stands for each node of the file.
+    pub skin_nodes: Option<Arc<[NodeIndex]>>,
     /// Around what it draws, in its own space.
     pub bounds: Option<Bounds>,
     /// Present if it has a light.
@@ -355,11 +363,6 @@ impl Template {
         self.declared_nodes().map(|node| self.node_name(node))
     }
 
-    /// Whether a node is a handle whose world pose is worked out only when it is asked for, which without groups is seldom.
-    pub fn is_detached(&self, node: NodeIndex) -> bool {
-        !self.rigs.is_empty() && self.groups.is_empty() && self.node(node).handle_of.is_some()
-    }
-
     /// Every node, Root first.
     pub fn node_indices(&self) -> impl Iterator<Item = NodeIndex> + use<> {
         (0..self.nodes.len()).map(NodeIndex::at)
@@ -369,24 +372,6 @@ impl Template {
     pub fn declared_nodes(&self) -> impl Iterator<Item = NodeIndex> + use<> {
         let first_handle = self.rigs.first().and_then(|&rig| self.node(rig).handles);
         (0..first_handle.map_or(self.nodes.len(), NodeIndex::get)).map(NodeIndex::at)
-    }
-
-    /// The handle of a joint of a node's model. With wildcards, the first that fits.
-    pub fn handle(&self, node: NodeIndex, joint: &Name) -> Option<NodeIndex> {
-        let (def, joints) = (self.node(node), &self.node(node).skeleton()?.model.nodes);
-        let joint = joints.get_index_of(joint).or_else(|| {
-            let pattern = Some(crate::Pattern::new(joint.as_str())).filter(crate::Pattern::is_wild)?;
-            joints.keys().position(|name| pattern.matches(name))
-        })?;
-        def.handles.map(|first| NodeIndex::at(first.get() + joint))
-    }
-
-    /// The node whose joints are the object's: the animator's, else the first with a skin or clips, else any glTF mesh.
-    pub fn main_rig(&self) -> Option<NodeIndex> {
-        let models = || self.declared_nodes().filter_map(|node| Some((node, &self.node(node).skeleton()?.model)));
-        let found =
-            || models().find(|(_, model)| !model.skins.is_empty() || !model.clips.is_empty()).or(models().next());
-        self.animator.as_ref().map(|animator| animator.node).or_else(|| found().map(|(node, _)| node))
     }
 
     /// `node`, its parent, and so on up to Root.

@@ -12,6 +12,8 @@ use crate::{Bounds, Color, Name};
 pub struct Node {
     /// On a node, another node of the object (default `Root`). On an object, another object.
     pub parent: Option<Name>,
+    /// A joint to hang on: on a node, of the object's glTF mesh; on an object, of its `parent`'s.
+    pub parent_joint: Option<Name>,
     /// Metres, in the parent's space. Default [0, 0, 0].
     pub position: Option<[f32; 3]>,
     /// Degrees about X, Y and Z, applied Z, then X, then Y. Default [0, 0, 0].
@@ -30,6 +32,8 @@ pub struct Node {
     pub shape: Option<Shape>,
     /// A glTF or OBJ file to draw, or one node of a glTF file, such as `props.glb#Lamp`.
     pub mesh: Option<String>,
+    /// Nodes of that glTF file which are not drawn, with those under them. `*` and `?` are wildcards.
+    pub hidden_parts: Vec<Name>,
     /// Keys of the scene's `materials`, one for each slot.
     pub materials: Vec<Name>,
     /// A light that shines from the node, along −Z if it has a direction.

@@ -69,10 +69,10 @@ pub(crate) fn decode(bytes: &[u8], read: &mut ReadBeside<'_>) -> Outcome<Model> 
     let (file, mut model) =
         (File { root, buffers, allowance: allowance.into() }, Model { has_joints: true, ..Model::default() });
     model.surfaces = file.surfaces(read)?;
-    model.meshes = each(&file.root.meshes, "mesh", |mesh| file.mesh(mesh))?;
+    model.meshes = each(&file.root.meshes, "mesh", |mesh| file.mesh(mesh).map(Into::into))?;
     model.skins = each(&file.root.skins, "skin", |skin| file.skin(skin))?;
     file.nodes(&mut model)?;
-    let clips = each(&file.root.animations, "animation", |animation| file.clip(animation, &model))?;
+    let clips = each(&file.root.animations, "animation", |animation| file.clip(animation, &model).map(Into::into))?;
     model.clips = named(file.root.animations.iter().map(|animation| animation.name.as_deref()), clips);
     Ok(model)
 }

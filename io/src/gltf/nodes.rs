@@ -92,7 +92,7 @@ impl File {
         if model.order.len() < nodes.len() {
             return Err("its nodes' children form a cycle".to_owned());
         }
-        let drawn = nodes.iter().filter_map(|node| node.mesh).flat_map(|mesh| &model.meshes[mesh as usize]);
+        let drawn = nodes.iter().filter_map(|node| node.mesh).flat_map(|mesh| model.meshes[mesh as usize].iter());
         if drawn.map(|primitive| primitive.positions.len().max(primitive.triangles.len())).sum::<usize>()
             > MAX_MODEL_NUMBERS
         {

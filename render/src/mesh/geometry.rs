@@ -60,12 +60,10 @@ fn rows(primitive: &Primitive, holds: &[&[VertexWeight]]) -> Vec<Row> {
             weights,
         ]);
         rows.extend(targets.iter().flatten().map(|shifts| vector(shifts, 0.0)));
-        rows.extend(
-            holds
-                .iter()
-                .map(|holds| holds[vertex])
-                .flat_map(|hold| [hold.outward.extend(hold.weight).into(), [hold.mask; 4]]),
-        );
+        for VertexWeight { outward, mask, weight, slope } in holds.iter().map(|holds| holds[vertex]) {
+            let columns = [slope.x_axis, slope.y_axis, slope.z_axis].map(|column| column.extend(mask));
+            rows.extend([outward.extend(weight)].into_iter().chain(columns).map(Row::from));
+        }
     }
     rows
 }

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use cuework_actors::protocol::Draw;
 use cuework_config::asset::{Alpha, Figure, Surface, Texture};
 use cuework_config::model::Material;
-use cuework_config::{Drawn, Scene};
+use cuework_config::{Drawn, MaterialId, Scene};
 use glam::Mat4;
 use rustc_hash::FxHashMap;
 
@@ -82,6 +82,8 @@ struct Part<'a> {
     deformation: [u32; 4],
     slot: usize,
     surface: Option<&'a Surface>,
+    /// What a state has given its node within the model.
+    material: Option<MaterialId>,
 }
 
 impl Stock {
@@ -107,7 +109,15 @@ impl Stock {
             let is_mirrored = draw.world.scale.element_product() < 0.0;
             out.push(self.dress(
                 draw,
-                Part { geometry, world, is_mirrored, deformation: [0, morphs, 0, 0], slot: 0, surface: None },
+                Part {
+                    geometry,
+                    world,
+                    is_mirrored,
+                    deformation: [0, morphs, 0, 0],
+                    slot: 0,
+                    surface: None,
+                    material: None,
+                },
             ));
         }
         if let Some(drawn) = &node.mesh {
@@ -145,12 +155,20 @@ impl Stock {
             });
             table.add::<[Row; 2]>(&rows.collect::<Vec<_>>())
         });
+        let (hidden, materials) =
+            draw.pose.as_ref().map_or(Default::default(), |pose| (&pose.hidden[..], &pose.materials[..]));
         let (mut parts, mut first, mut palettes) = (Vec::new(), 0, FxHashMap::default());
         for (index, piece) in model.pieces(*part).enumerate() {
             let (primitive, own, world) = (piece.primitive, matrices[piece.index], draw.world.matrix());
             let holds: Vec<_> =
                 bulges().filter_map(|def| def.holds.get(first..first + primitive.positions.len())).collect();
             first += primitive.positions.len();
+            if hidden.binary_search(&(piece.index as u32)).is_ok() {
+                continue;
+            }
+            let material = materials.iter().find(|(node, _)| *node as usize == piece.index).and_then(|(node, own)| {
+                own.get(model.pieces(Some(*node)).position(|other| std::ptr::eq(other.primitive, primitive))?).copied()
+            });
             let is_rigid = piece.skin.is_none() && holds.is_empty();
             let mut add_palette = || table.add(&figure.palette(piece).into_iter().map(affine_rows).collect::<Vec<_>>());
             let palette = if is_rigid {
@@ -177,6 +195,7 @@ impl Stock {
                 ],
                 slot: if part.is_some() { index } else { primitive.surface.unwrap_or(0) as usize },
                 surface: primitive.surface.map(|surface| &model.surfaces[surface as usize]),
+                material,
             }));
         }
         parts
@@ -186,9 +205,10 @@ impl Stock {
     fn dress(
         &mut self,
         draw: &Draw,
-        Part { geometry, world, is_mirrored, mut deformation, slot, surface }: Part<'_>,
+        Part { geometry, world, is_mirrored, mut deformation, slot, surface, material }: Part<'_>,
     ) -> (Kind, Instance) {
-        let given = draw.materials.get(slot).and_then(|material| self.surfaces.get(material.get()));
+        let given =
+            material.iter().chain(draw.materials.get(slot)).find_map(|material| self.surfaces.get(material.get()));
         let surface = given.or(surface).unwrap_or(&self.surfaces[self.surfaces.len() - 1]);
         let (paint, textures) = (draw.paint.get(slot).or(draw.paint.first()), self.textures.find(&self.gpu, surface));
         let is_blended = surface.alpha == Alpha::Blend || paint.is_some_and(|&[.., alpha]| alpha < 1.0);

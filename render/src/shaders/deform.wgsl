@@ -1,4 +1,4 @@
-// Morphs, skins and bulges a vertex, as `Figure::vertex` does on the CPU.
+// Morphs, skins and bulges a vertex, as `Figure` does on the CPU.
 
 const SKINNED = 1u;
 const UNLIT = 2u;
@@ -6,7 +6,8 @@ const TEXTURED = 4u;
 const BLENDED = 8u;
 
 // The first row has the numbers of morph targets and of bulges. Then each vertex has its position and u, normal and v,
-// colour, joints and weights; for each target, what it adds to the first two; and for each bulge, its hold in two rows.
+// colour, joints and weights; for each target, what it adds to the first two; and for each bulge, its outward
+// direction and weight, and the columns of its slope with its mask.
 @group(1) @binding(0) var<storage> mesh: array<vec4f>;
 
 struct Vertex {
@@ -29,16 +30,20 @@ fn unit_or_zero(vector: vec3f) -> vec3f {
     return select(vec3f(0), normalize(vector), dot(vector, vector) > 1e-30);
 }
 
-// By the cofactors, which stay right under an uneven or mirroring scale.
+// They turn a normal rightly under an uneven scale too.
+fn cofactors(m: mat3x3f) -> mat3x3f {
+    return mat3x3f(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1]));
+}
+
 fn turn_normal(m: mat4x4f, normal: vec3f) -> vec3f {
-    let cofactors = mat3x3f(cross(m[1].xyz, m[2].xyz), cross(m[2].xyz, m[0].xyz), cross(m[0].xyz, m[1].xyz));
-    return unit_or_zero(cofactors * normal) * select(1.0, -1.0, dot(m[0].xyz, cofactors[0]) < 0);
+    let turn = mat3x3f(m[0].xyz, m[1].xyz, m[2].xyz);
+    return unit_or_zero(cofactors(turn) * normal) * select(1.0, -1.0, determinant(turn) < 0);
 }
 
 // `deformation` has the table's rows of the palette, the morph weights and the bulges, or 0; then the flags.
 fn deform(index: u32, deformation: vec4u) -> Vertex {
     let counts = vec2u(mesh[0].xy);
-    let row = 1 + index * (5 + 2 * (counts.x + counts.y));
+    let row = 1 + index * (5 + 2 * counts.x + 4 * counts.y);
     var vertex = Vertex(mesh[row].xyz, mesh[row + 1].xyz, vec2f(mesh[row].w, mesh[row + 1].w), mesh[row + 2]);
     for (var morph = 0u; deformation.y > 0 && morph < counts.x; morph++) {
         let weight = table[deformation.y + morph].x;
@@ -57,18 +62,25 @@ fn deform(index: u32, deformation: vec4u) -> Vertex {
             + affine(joints.w) * weights.w;
     }
     var offset = vec3f(0);
+    var stretch = mat3x3f();
     var cap = 0.0;
+    let turn = mat3x3f(skin[0].xyz, skin[1].xyz, skin[2].xyz);
     for (var bulge = 0u; deformation.z > 0 && bulge < counts.y; bulge++) {
-        let hold = row + 5 + 2 * (counts.x + bulge);
+        let hold = row + 5 + 2 * counts.x + 4 * bulge;
         // The axis and the amount; then the bias, whether it reskins, and the cap.
         let swell = table[deformation.z + 2 * bulge];
         let manner = table[deformation.z + 2 * bulge + 1];
-        let outward = unit_or_zero((skin * vec4f(mesh[hold].xyz, 0)).xyz);
-        let direction = outward - swell.xyz * (manner.x * dot(outward, swell.xyz));
-        offset = offset * (1 - manner.y * mesh[hold + 1].x) + direction * (mesh[hold].w * swell.w);
+        let outward = turn * mesh[hold].xyz;
+        let across = mat3x3f(1, 0, 0, 0, 1, 0, 0, 0, 1)
+            - mat3x3f(swell.xyz * swell.x, swell.xyz * swell.y, swell.xyz * swell.z) * manner.x;
+        let kept = 1 - manner.y * mesh[hold + 1].w;
+        offset = offset * kept + across * unit_or_zero(outward) * (mesh[hold].w * swell.w);
+        let slope = mat3x3f(mesh[hold + 1].xyz, mesh[hold + 2].xyz, mesh[hold + 3].xyz);
+        stretch = stretch * kept + across * turn * slope * select(0.0, swell.w / length(outward), length(outward) > 0);
         cap = manner.z;
     }
     vertex.position = (skin * vec4f(vertex.position, 1)).xyz + unit_or_zero(offset) * min(length(offset), cap);
-    vertex.normal = turn_normal(skin, vertex.normal);
+    let bent = turn + stretch * select(1.0, cap / length(offset), length(offset) > cap);
+    vertex.normal = unit_or_zero(cofactors(bent) * vertex.normal) * select(1.0, -1.0, determinant(turn) < 0);
     return vertex;
 }

@@ -38,6 +38,11 @@ impl MeshBatches {
         self.batches[batch as usize].as_ref()?.meshes[position as usize].as_ref()
     }
 
+    /// One that is awake.
+    pub fn at_mut(&mut self, slot: MeshSlot) -> Option<&mut AnimatedMesh> {
+        place(&mut self.batches, slot).as_mut()
+    }
+
     pub fn get(&self, node: NodeRef) -> Option<&AnimatedMesh> {
         self.at(*self.slots.get(&node)?)
     }

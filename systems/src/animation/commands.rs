@@ -9,8 +9,9 @@ use glam::Vec3;
 
 use super::Animation;
 use super::mesh::AnimatedMesh;
-use super::protocol::{AnimationCommand, PlayClip, PlayMontage, Signal};
-use super::state::{Fade, Montage, Player, Target};
+use super::montage::Montage;
+use super::protocol::{AnimationCommand, PlayClip, PlayMontage, Signal, Trigger};
+use super::state::{Fade, Player, Target};
 
 type Outcome = Result<(), String>;
 
@@ -52,6 +53,16 @@ impl Animation {
                 return Err(format!("`{}` already has {MAX_PARAMS} parameters; set one of those", owner.name()));
             }
             AnimationCommand::SetParam(set) => state.set_param(&set.name, set.value),
+            AnimationCommand::Trigger(Trigger { name, .. }) => {
+                if def.triggers().all(|known| known != name) {
+                    let help =
+                        suggest(name.as_str(), def.triggers().map(Name::as_str), "give a transition that `trigger`");
+                    return Err(format!("`{}` has no trigger `{name}`; {help}", owner.name()));
+                }
+                if !animated.triggers.contains(name) {
+                    animated.triggers.push(name.clone());
+                }
+            }
             AnimationCommand::PlayClip(play) => animated.play_clip(play, owner, scene)?,
             AnimationCommand::PlayMontage(play) => {
                 animated.play_montage(&play.montage, play.section.as_ref(), (None, 1.0), owner, scene)?
@@ -86,10 +97,10 @@ impl Animation {
             self.batches.wake(def.handle_of.map(|(rig, _)| rig).or(main).map_or(node, |rig| owner.id.node(rig)))?;
         let (fade, speed) =
             (scene.rate.time(animation.blend_in.unwrap_or(Seconds(0.1))), animation.play_rate.unwrap_or(1.0));
-        let Some(clip) = animated.rig.model.clips.get_index_of(&animation.clip) else {
+        let Some(clip) = animated.rig.model.clip(&animation.clip) else {
             return animated.play_montage(&animation.clip, None, (Some(fade), speed.abs()), owner, scene).ok();
         };
-        animated.state.play(Playing { source: PoseSource::Clip(clip as u32), looping: animation.looping, speed }, fade);
+        animated.state.play(Playing { source: PoseSource::Clip(clip), looping: animation.looping, speed }, fade);
         Some(())
     }
 }
@@ -97,7 +108,8 @@ impl Animation {
 impl AnimatedMesh {
     fn clip(&self, name: &Name, owner: ObjectRef<'_>) -> Result<u32, String> {
         let file = owner.template.node(self.node.node).mesh.as_ref().map_or("", |drawn| &drawn.path);
-        find(&self.rig.model.clips, name, format_args!("`{file}` has no clip"))
+        let model = &self.rig.model;
+        model.clip(name).ok_or_else(|| format!("`{file}` has no clip `{name}`; {}", model.suggest_clip(name)))
     }
 
     fn play_clip(&mut self, play: &PlayClip, owner: ObjectRef<'_>, scene: &Scene) -> Outcome {
@@ -125,14 +137,9 @@ impl AnimatedMesh {
         let clip = self.clip(&def.clip, owner)?;
         let section = section
             .map_or(Ok(def.first), |section| find(&def.sections, section, format_args!("`{name}` has no section")))?;
-        // Jumping to another section of the one that plays keeps its weight.
-        let running = self.state.montage.filter(|running| running.index == index && running.exit.is_none());
-        let entry = running.map_or(Fade::over(fade.unwrap_or(def.blends[0])), |running| running.entry);
-        if let Some(old) = self.state.montage.filter(|_| running.is_none()) {
-            self.state.let_fade(old, self.rig.length(old.clip), entry.length);
-        }
         let time = def.sections[section as usize].0.min(self.rig.length(clip));
-        self.state.montage = Some(Montage { index, clip, section, time, speed, entry, exit: None });
+        let entry = Fade::over(fade.unwrap_or(def.blends[0]));
+        self.state.start_montage(Montage { index, clip, section, time, speed, entry, exit: None });
         Ok(())
     }
 

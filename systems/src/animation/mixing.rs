@@ -5,7 +5,7 @@ use glam::Vec2;
 use smallvec::{SmallVec, smallvec};
 
 use super::rig::Rig;
-use super::state::{AnimatorState, Montage, Player};
+use super::state::{AnimatorState, Player};
 
 /// The most samples of a blend space that are evaluated at once.
 const MOST_SAMPLES: usize = 4;
@@ -52,7 +52,7 @@ fn across_plane(samples: &[(u32, Vec2)], at: Vec2) -> Shares {
     }
 }
 
-/// A model and what animates it, for reading a performance of them.
+/// A model and what animates it, for reading their state.
 #[derive(Clone, Copy)]
 pub(super) struct Score<'a> {
     pub rig: &'a Rig,
@@ -93,33 +93,29 @@ impl Score<'_> {
 
     /// The terms of the animator's pose.
     pub fn takes(self, state: &AnimatorState) -> impl Iterator<Item = Take> {
-        let montage = state.montage.map(|montage| Take {
+        let montages = state.weighed_montages().map(|(montage, weight)| Take {
             clip: Some(montage.clip),
             time: montage.time as f32,
-            weight: montage.weight(),
+            weight,
         });
         let players =
             state.weighed().flat_map(move |(index, weight)| self.takes_of(&state.players[index].0, weight, state));
-        montage.into_iter().chain(players).filter(|take| take.weight > 0.0)
-    }
-}
-
-impl Montage {
-    pub fn weight(&self) -> f32 {
-        self.entry.share() * self.exit.map_or(1.0, |exit| 1.0 - exit.share())
+        montages.chain(players).filter(|take| take.weight > 0.0)
     }
 }
 
 impl AnimatorState {
-    /// The position of each player, newest first, with what a montage and the newer ones leave to it.
+    /// The position of each player, newest first, with what the newer ones leave to it of `whole`.
+    pub(super) fn shares_of_players(&self, whole: f32) -> impl Iterator<Item = (usize, f32)> {
+        self.players.iter().enumerate().rev().scan(whole, |left, (index, (_, fade))| {
+            let weight = *left * if index == 0 { 1.0 } else { fade.share() };
+            *left -= weight;
+            Some((index, weight))
+        })
+    }
+
+    /// The position of each player, newest first, with its share of the pose.
     pub(super) fn weighed(&self) -> impl Iterator<Item = (usize, f32)> {
-        self.players.iter().enumerate().rev().scan(
-            1.0 - self.montage.map_or(0.0, |montage| montage.weight()),
-            |left, (index, (_, fade))| {
-                let weight = *left * if index == 0 { 1.0 } else { fade.share() };
-                *left -= weight;
-                Some((index, weight))
-            },
-        )
+        self.shares_of_players(self.left_by_montages())
     }
 }

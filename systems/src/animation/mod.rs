@@ -1,36 +1,51 @@
-//! The animation actor: it poses each glTF model by its animator, root motion, layers, IK and bulges, in that order.
+//! The animation actor: it poses each glTF model by its animator, root motion, layers, IK, springs and bulges, in that order.
 
 mod batches;
+mod blending;
 mod bulge;
 mod clock;
 mod commands;
+mod events;
+mod flips;
+mod handles;
 mod ik;
 mod keys;
+mod limbs;
 mod mesh;
 mod mixing;
+mod montage;
+mod parts;
 mod portable;
 mod pose;
 pub(crate) mod protocol;
 pub(crate) mod replies;
+mod retarget;
 mod rig;
 mod root;
+mod sockets;
+mod springs;
 mod state;
 mod step;
 mod view;
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use cuework_actors::protocol::{ModelMail, NodeRef, ObjectId};
+use cuework_actors::scheduler::Scheduler;
 use cuework_actors::store::{ActorStore, ObjectRef};
-use cuework_config::{Name, NodeIndex, Playing, PoseSource, Scene, Transform};
+use cuework_config::{Condition, Name, NodeIndex, Playing, PoseSource, Scene};
 
 use crate::Level;
+use crate::physics::Physics;
 use crate::protocol::{EventKind, ObjectView};
 use crate::state::Names;
 use crate::system::{KeyCompiler, Notice, Object, Phase, SceneRef, Step, System, SystemContext, World};
-use batches::MeshBatches;
-use mesh::{AnimatedMesh, Handled, Scratch};
+use batches::{MeshBatches, MeshSlot};
+use blending::Scratch;
+use mesh::AnimatedMesh;
+use montage::Montage;
 use portable::Portable;
 use protocol::AnimationCommand;
 use state::{AnimatorState, State};
@@ -44,19 +59,25 @@ pub(crate) struct Animation {
     batches: MeshBatches,
     /// The objects that were teleported in this step, which is not travel.
     teleported: Vec<ObjectId>,
-    /// Scratch for the batches with something to pose, and for the meshes with nothing more to do.
+    /// The mesh that each object hangs on, if it hangs on a joint.
+    hung: BTreeMap<ObjectId, NodeRef>,
+    /// Whether anything in the scene collides.
+    has_physics: bool,
+    /// Scratch for the batches with work to do, the meshes that something hangs on, and those with nothing more to do.
     due: Vec<u32>,
+    wearers: Vec<MeshSlot>,
     idle: Vec<NodeRef>,
 }
 
 impl Animation {
     fn new(level: &Level, store: &ActorStore, state: State) -> Self {
-        let (batches, teleported, due, idle) = Default::default();
-        let (mut animation, scratch) =
-            (Self { rigs: level.rigs.clone(), batches, teleported, due, idle }, &mut Scratch::default());
-        for (node, performance) in state {
+        let (batches, teleported, hung, due, wearers, idle) = Default::default();
+        let (rigs, has_physics) = (level.rigs.clone(), level.needs::<Physics>());
+        let mut animation = Self { rigs, batches, teleported, hung, has_physics, due, wearers, idle };
+        let scratch = &mut Scratch::default();
+        for (node, own) in state {
             if let Some(owner) = store.get(node.object) {
-                animation.add(owner, node.node, performance.clone(), store, scratch);
+                animation.add(owner, node.node, own, store, scratch);
             }
         }
         animation
@@ -80,13 +101,10 @@ impl Animation {
         else {
             return;
         };
-        let (mut animated, scene) = (AnimatedMesh::new(owner, node, state, rig), store.scene());
-        let def = animated.def(scene);
-        if !animated.is_untouched(def) {
-            animated.read_handles(owner);
-            animated.pose(scene, store.tick(), scratch);
-            animated.bend(def, owner);
-        }
+        let mut animated = AnimatedMesh::new(owner, node, state, rig);
+        animated.find_hangers(owner, store, self.has_physics);
+        animated.recall(owner, (store.scene(), store.tick()), scratch);
+        self.hung.extend(animated.hung_objects().map(|object| (object, animated.node)));
         self.batches.add(animated);
     }
 
@@ -102,7 +120,8 @@ impl Animation {
         let Some(owner) = store.get(rig.object) else { return };
         let def = mesh::def_of(store.scene(), owner.template_id(), rig.node);
         let mut state = AnimatorState::new(def);
-        state.players[0].0 = state::Player { playing: Playing { source, looping: false, speed: 0.0 }, phase };
+        state.players[0].0 =
+            state::Player { phase, ..state::Player::new(Playing { source, looping: false, speed: 0.0 }) };
         state.layers.iter_mut().for_each(|(_, weight)| *weight = 0.0);
         params.iter().for_each(|(name, value)| state.set_param(name, *value));
         self.batches.remove(rig);
@@ -150,6 +169,10 @@ impl System for Animation {
         Self::new(&world.systems.level, world.store, state)
     }
 
+    fn resume(&mut self, scheduler: &mut Scheduler) {
+        self.place_hangers(scheduler);
+    }
+
     fn digest(&self) -> u64 {
         self.batches.digest()
     }
@@ -159,15 +182,16 @@ impl System for Animation {
     }
 
     fn mail(&mut self, object: ObjectId, (node, mail): (NodeIndex, ModelMail), context: &mut SystemContext<'_>) {
-        match mail {
-            ModelMail::Handled(joint) => {
-                if let Some(AnimatedMesh { handled, .. }) = self.batches.wake(object.node(node))
-                    && handled.iter().all(|known| known.joint != joint)
-                {
-                    handled.push(Handled { joint, local: Transform::IDENTITY, is_driven: true });
-                }
+        let Some(owner) = context.store.get(object) else { return };
+        match (mail, self.batches.wake(object.node(node))) {
+            (ModelMail::Animate(animation), _) => _ = self.animate(object.node(node), &animation, context.store),
+            (ModelMail::Handled(joint), Some(animated)) => animated.note_handle(owner, joint),
+            (ModelMail::Driven(joint), Some(animated)) => animated.give_joint(owner, joint, context.store, context.out),
+            (ModelMail::Dressed, Some(animated)) => {
+                animated.switch_sockets(owner);
+                animated.send_sockets(context.out);
             }
-            ModelMail::Animate(animation) => _ = self.animate(object.node(node), &animation, context.store),
+            (ModelMail::Handled(_) | ModelMail::Driven(_) | ModelMail::Dressed, None) => {}
         }
     }
 
@@ -176,11 +200,19 @@ impl System for Animation {
             Notice::Spawned(Object(owner)) => {
                 for (node, state) in Self::fresh(owner, context.store.scene()) {
                     self.add(owner, node.node, state, context.store, &mut Scratch::default());
+                    if let Some(animated) = self.batches.wake(node) {
+                        animated.send_sockets(context.out);
+                    }
+                }
+                if owner.mount().is_some() {
+                    self.rehang(owner, context.store, context.out);
                 }
             }
             Notice::Despawned(gone) => {
+                self.unhang(gone.id);
                 self.batches.nodes_of(gone.id).into_iter().for_each(|node| self.batches.remove(node))
             }
+            Notice::Reparented(Object(owner)) => self.rehang(owner, context.store, context.out),
             Notice::Teleported(object) => self.teleported.push(object.id()),
         }
     }
@@ -199,8 +231,7 @@ impl System for Animation {
             return self.advance(step);
         }
         let _span = tracing::debug_span!("ik").entered();
-        step.run(|context| self.finish(context.store, context.world().system()));
-        self.teleported.clear();
+        self.finish(step);
     }
 
     fn describe(&self, Object(owner): Object<'_>, view: &mut ObjectView, world: World<'_>) {
@@ -214,17 +245,24 @@ impl System for Animation {
     /// Whether nothing but loops is playing.
     fn is_settled(&self, world: World<'_>) -> bool {
         let scene = world.store.scene();
-        self.batches.awake().all(|AnimatedMesh { state, .. }| {
+        let ends_state = |animated: &AnimatedMesh| {
+            let next = animated.state.transition(animated.def(scene), &[]);
+            next.is_some_and(|next| next.conditions.iter().any(|condition| matches!(condition, Condition::AtEnd)))
+        };
+        self.batches.awake().all(|animated @ AnimatedMesh { state, .. }| {
             let players =
                 || state.players.iter().map(|(player, _)| player).chain(state.layers.iter().map(|(player, _)| player));
-            let loops = |montage: state::Montage| {
+            let loops = |montage: &Montage| {
                 let sections = &scene.montages[montage.index as usize].sections;
                 let ahead = std::iter::successors(Some(montage.section), |&section| sections[section as usize].1);
                 montage.speed == 0.0 || ahead.take(sections.len() + 1).count() > sections.len()
             };
             state.players.len() == 1
                 && players().all(|player| player.playing.looping || !player.is_moving())
-                && state.montage.is_none_or(loops)
+                && state.montages.len() <= 1
+                && state.montages.iter().all(loops)
+                && state.driven.iter().all(|(_, release)| release.is_none())
+                && (state.lead().playing.looping || !ends_state(animated))
                 && !state.bulges.iter().any(bulge::Bulge::is_fading)
         })
     }

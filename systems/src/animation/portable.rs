@@ -3,12 +3,16 @@
 use cuework_actors::store::ActorStore;
 use cuework_config::asset::Model;
 use cuework_config::{AnimatorDef, Name, Playing, PoseSource, Rate, Scene, Seconds};
-use glam::Vec2;
+use glam::{Quat, Vec2};
 use serde::{Deserialize, Serialize};
 
 use super::bulge::Bulge;
+use super::flips::Flip;
+use super::handles::handle_of;
 use super::mesh::def_of;
-use super::state::{self, AnimatorState, Fade, Footing, Player, Target, Travel};
+use super::montage::Montage;
+use super::springs::Spring;
+use super::state::{AnimatorState, Fade, Footing, Player, Target, Travel};
 use super::{Animation, State};
 use crate::Level;
 use crate::state::{Names, NodeName, find_node};
@@ -34,6 +38,25 @@ struct Saved {
     target: Option<SavedTarget>,
     gaze: Option<Vec2>,
     bulges: Vec<(String, Bulge)>,
+    /// The montages that `montage` has replaced, the oldest first.
+    #[serde(default)]
+    fading_montages: Vec<SavedMontage>,
+    /// The joints that are going back from a group to the animator, each with its fade.
+    #[serde(default)]
+    released: Vec<(String, [f64; 2])>,
+    #[serde(default)]
+    flips: Vec<SavedFlip>,
+    #[serde(default)]
+    springs: Vec<(String, Spring)>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct SavedFlip {
+    joint: String,
+    blended: Quat,
+    turn: f32,
+    offset: Quat,
+    fade: [f64; 2],
 }
 
 /// What an animator plays. With neither a `state` nor a `clip`, it is what the scene has the animator play at first.
@@ -45,6 +68,11 @@ struct SavedPlayer {
     phase: f64,
     /// Seconds so far, and in all.
     fade: [f64; 2],
+    #[serde(default)]
+    has_lapped: bool,
+    /// The clip of a blend whose events it gives.
+    #[serde(default)]
+    speaker: Option<String>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -63,7 +91,7 @@ struct SavedTarget {
     object: Option<String>,
 }
 
-/// What a performance's indices mean.
+/// What a state's indices mean.
 #[derive(Clone, Copy)]
 struct MeshKey<'a> {
     def: &'a AnimatorDef,
@@ -84,7 +112,7 @@ fn fade(seconds: [f64; 2], rate: Rate) -> Fade {
 impl MeshKey<'_> {
     fn write(self, node: NodeName, state: &AnimatorState) -> Saved {
         let (Self { def, model, scene }, fresh) = (self, AnimatorState::new(self.def));
-        let player = |&(Player { playing, phase }, fade): &(Player, Fade)| {
+        let player = |&(Player { playing, phase, has_lapped, speaker }, fade): &(Player, Fade)| {
             let current = def.states.get_index(state.machine as usize);
             let named = current
                 .into_iter()
@@ -97,19 +125,30 @@ impl MeshKey<'_> {
                 }
                 _ => None,
             };
-            SavedPlayer { state: named, clip, phase, fade: seconds(fade, scene.rate) }
+            let speaker = speaker.map(|clip| model.clips.keys()[clip as usize].to_string());
+            SavedPlayer { state: named, clip, phase, fade: seconds(fade, scene.rate), has_lapped, speaker }
         };
-        let montage = state.montage.and_then(|state::Montage { index, section, time, speed, entry, exit, .. }| {
-            let (name, montage) = scene.montages.get_index(index as usize)?;
-            let (name, section) = (name.to_string(), montage.sections.keys()[section as usize].to_string());
-            Some(SavedMontage {
-                name,
-                section,
-                time,
-                speed,
-                entry: seconds(entry, scene.rate),
-                exit: exit.map(|exit| seconds(exit, scene.rate)),
-            })
+        let montages =
+            state.montages.iter().filter_map(|&Montage { index, section, time, speed, entry, exit, .. }| {
+                let (name, montage) = scene.montages.get_index(index as usize)?;
+                let (name, section) = (name.to_string(), montage.sections.keys()[section as usize].to_string());
+                Some(SavedMontage {
+                    name,
+                    section,
+                    time,
+                    speed,
+                    entry: seconds(entry, scene.rate),
+                    exit: exit.map(|exit| seconds(exit, scene.rate)),
+                })
+            });
+        let (mut montages, joint) = (montages.collect::<Vec<_>>(), |joint: u32| model.name(joint).to_string());
+        let released = state.driven.iter().filter_map(|&(at, fade)| Some((joint(at), seconds(fade?, scene.rate))));
+        let flips = state.flips.iter().map(|&Flip { joint: at, blended, turn, offset, fade }| SavedFlip {
+            joint: joint(at),
+            blended,
+            turn,
+            offset,
+            fade: seconds(fade, scene.rate),
         });
         let layers = def.layers.iter().zip(&state.layers);
         let params = state.params.iter().filter(|(name, value)| def.params.get(name) != Some(value));
@@ -118,7 +157,7 @@ impl MeshKey<'_> {
             players: state.players.iter().map(player).collect(),
             machine_state: def.states.get_index(state.machine as usize).map(|(name, _)| name.to_string()),
             params: params.map(|(name, value)| (name.to_string(), *value)).collect(),
-            montage,
+            montage: montages.pop(),
             layers: layers
                 .map(|((name, def), (player, weight))| {
                     (name.to_string(), player.phase, Some(*weight).filter(|&now| now != def.weight))
@@ -133,10 +172,14 @@ impl MeshKey<'_> {
             }),
             gaze: state.gaze,
             bulges: def.bulges.keys().map(Name::to_string).zip(state.bulges.iter().cloned()).collect(),
+            fading_montages: montages,
+            released: released.collect(),
+            flips: flips.collect(),
+            springs: def.springs.keys().map(Name::to_string).zip(state.springs.iter().cloned()).collect(),
         }
     }
 
-    /// Lays over a fresh performance whatever of `saved` still has a place, and lists the rest.
+    /// Lays over a fresh state whatever of `saved` still has a place, and lists the rest.
     fn read(self, saved: &Saved, state: &mut AnimatorState) -> Vec<String> {
         let (Self { def, model, scene }, mut dropped) = (self, Vec::new());
         let mut found = |what: &str, name: &str, index: Option<usize>| {
@@ -149,12 +192,16 @@ impl MeshKey<'_> {
                     def.states[found("animator state", name, def.states.get_index_of(&Name::new(name)))?]
                 }
                 (_, Some((name, looping, speed))) => {
-                    let clip = found("clip", name, model.clips.get_index_of(&Name::new(name)))?;
+                    let clip = found("clip", name, model.clip(&Name::new(name)).map(|clip| clip as usize))?;
                     Playing { source: PoseSource::Clip(clip as u32), looping: *looping, speed: *speed }
                 }
                 (None, None) => state.lead().playing,
             };
-            Some((Player { playing, phase: saved.phase.clamp(0.0, 1.0) }, fade(saved.fade, scene.rate)))
+            let speaker = saved.speaker.as_ref().and_then(|name| model.clip(&Name::new(name)));
+            Some((
+                Player { playing, phase: saved.phase.clamp(0.0, 1.0), has_lapped: saved.has_lapped, speaker },
+                fade(saved.fade, scene.rate),
+            ))
         });
         if let Some(players) = Some(players.collect::<Vec<_>>()).filter(|players| !players.is_empty()) {
             state.players = players;
@@ -162,10 +209,26 @@ impl MeshKey<'_> {
         state.machine =
             saved.machine_state.as_ref().and_then(|name| def.states.get_index_of(&Name::new(name))).unwrap_or(0) as u32;
         saved.params.iter().for_each(|(name, value)| state.set_param(&Name::new(name), *value));
-        if let Some(saved) = &saved.montage {
-            state.montage = self.montage(saved);
-            found("montage", &saved.name, state.montage.map(|montage| montage.index as usize));
+        for saved in saved.fading_montages.iter().chain(&saved.montage) {
+            let montage = self.montage(saved);
+            found("montage", &saved.name, montage.map(|montage| montage.index as usize));
+            state.montages.extend(montage);
         }
+        for (name, spring) in &saved.springs {
+            let index = found("spring", name, def.springs.get_index_of(&Name::new(name)));
+            if let Some(index) = index.filter(|&index| def.springs[index].bones.len() == spring.bones.len()) {
+                state.springs[index] = spring.clone();
+            }
+        }
+        let joint = |name: &str| model.nodes.get_index_of(&Name::new(name)).map(|joint| joint as u32);
+        state.driven.extend(
+            saved.released.iter().filter_map(|(name, saved)| Some((joint(name)?, Some(fade(*saved, scene.rate))))),
+        );
+        state.flips.extend(saved.flips.iter().filter_map(
+            |&SavedFlip { joint: ref name, blended, turn, offset, fade: saved }| {
+                Some(Flip { joint: joint(name)?, blended, turn, offset, fade: fade(saved, scene.rate) })
+            },
+        ));
         for (name, phase, weight) in &saved.layers {
             if let Some(index) = found("layer", name, def.layers.get_index_of(&Name::new(name))) {
                 (state.layers[index].0.phase, state.layers[index].1) =
@@ -189,14 +252,13 @@ impl MeshKey<'_> {
         dropped
     }
 
-    fn montage(self, saved: &SavedMontage) -> Option<state::Montage> {
+    fn montage(self, saved: &SavedMontage) -> Option<Montage> {
         let (index, _, def) = self.scene.montages.get_full(&Name::new(&saved.name))?;
-        let (clip, section) =
-            (self.model.clips.get_index_of(&def.clip)?, def.sections.get_index_of(&Name::new(&saved.section))?);
+        let (clip, section) = (self.model.clip(&def.clip)?, def.sections.get_index_of(&Name::new(&saved.section))?);
         let (entry, exit) = (fade(saved.entry, self.scene.rate), saved.exit.map(|exit| fade(exit, self.scene.rate)));
-        Some(state::Montage {
+        Some(Montage {
             index: index as u32,
-            clip: clip as u32,
+            clip,
             section: section as u32,
             time: saved.time,
             speed: saved.speed,
@@ -208,13 +270,10 @@ impl MeshKey<'_> {
 
 impl Portable {
     pub fn new(state: &State, names: Names<'_>) -> Self {
-        let models = state.iter().filter_map(|(node, performance)| {
+        let models = state.iter().filter_map(|(node, own)| {
             let (scene, template) = (names.scene, names.template(node.object)?);
             let model = &scene.template(template).node(node.node).skeleton()?.model;
-            Some(
-                MeshKey { def: def_of(scene, template, node.node), model, scene }
-                    .write(names.node(*node)?, performance),
-            )
+            Some(MeshKey { def: def_of(scene, template, node.node), model, scene }.write(names.node(*node)?, own))
         });
         Self { models: models.collect() }
     }
@@ -236,6 +295,12 @@ impl Portable {
                 )
             };
             read().into_iter().flatten().for_each(|what| dropped(&saved.node[0], what));
+        }
+        for (node, own) in &mut state {
+            let Some(owner) = store.get(node.object) else { continue };
+            let count = owner.template.node(node.node).skeleton().map_or(0, |drawn| drawn.model.nodes.len() as u32);
+            let driven = (0..count).filter(|&joint| store.moves_joint(owner, handle_of(owner, node.node, joint)));
+            own.driven.extend(driven.map(|joint| (joint, None)));
         }
         Animation::new(level, store, state)
     }

@@ -36,13 +36,28 @@ pub(super) fn normalize(rotation: &mut [f32x4]) {
     }
 }
 
+/// Joints whose blend is near to going round the other way.
+pub(super) type Doubts = smallvec::SmallVec<[u32; 8]>;
+
+/// The cosine of half the angle between two rotations, below which their blend is in doubt.
+const DOUBT: f32 = 0.35;
+
 /// Adds `weight` of `other` to `sum`, with each rotation on the side that is nearer.
+///
+/// `known` is the weight that is in `sum`. It gives a bit for each lane in which the sides are about as near.
 #[inline(always)]
-fn accumulate(sum: &mut Block, other: &Block, weight: f32x4) {
-    let signed = dot(&sum[ROTATION], &other[ROTATION]).simd_lt(f32x4::ZERO).select(-weight, weight);
+fn accumulate(sum: &mut Block, other: &Block, [known, weight]: [f32x4; 2]) -> u32 {
+    let nearness = dot(&sum[ROTATION], &other[ROTATION]);
+    let signed = nearness.simd_lt(f32x4::ZERO).select(-weight, weight);
     for (index, part) in sum.iter_mut().enumerate() {
         *part += other[index] * if ROTATION.contains(&index) { signed } else { weight };
     }
+    nearness.abs().simd_lt(known * DOUBT).to_bitmask()
+}
+
+#[cold]
+fn note_doubts(doubts: &mut Doubts, block: u32, lanes: u32) {
+    doubts.extend((0..4).filter(|lane| lanes >> lane & 1 == 1).map(|lane| 4 * block + lane));
 }
 
 pub(super) fn lane(block: &Block, joint: u32) -> Transform {
@@ -85,8 +100,14 @@ impl Pose {
         self.morphs.iter_mut().for_each(|morph| *morph *= weight);
     }
 
-    pub fn add(&mut self, other: &Self, weight: f32) {
-        self.blocks.iter_mut().zip(&other.blocks).for_each(|(sum, other)| accumulate(sum, other, f32x4::splat(weight)));
+    /// Adds `weight` of `other` to a sum whose weights so far come to `known`.
+    pub fn add(&mut self, other: &Self, [known, weight]: [f32; 2], doubts: &mut Doubts) {
+        for ((sum, other), block) in self.blocks.iter_mut().zip(&other.blocks).zip(0..) {
+            let lanes = accumulate(sum, other, [known, weight].map(f32x4::splat));
+            if lanes != 0 {
+                note_doubts(doubts, block, lanes);
+            }
+        }
         self.morphs.iter_mut().zip(&other.morphs).for_each(|(sum, other)| *sum += other * weight);
     }
 
@@ -96,11 +117,15 @@ impl Pose {
     }
 
     /// Moves each joint towards `other` by `weight` times its entry in `mask`.
-    pub fn overlay(&mut self, other: &Self, weight: f32, mask: &[f32], model: &Model) {
-        for ((block, other), mask) in self.blocks.iter_mut().zip(&other.blocks).zip(mask.chunks(4)) {
+    pub fn overlay(&mut self, other: &Self, (weight, mask): (f32, &[f32]), model: &Model, doubts: &mut Doubts) {
+        for (((block, other), mask), index) in self.blocks.iter_mut().zip(&other.blocks).zip(mask.chunks(4)).zip(0..) {
             let share = f32x4::from_array(from_fn(|lane| mask.get(lane).map_or(0.0, |mask| mask * weight)));
             let mut sum = block.map(|part| part * (f32x4::ONE - share));
-            accumulate(&mut sum, other, share);
+            let lanes =
+                accumulate(&mut sum, other, [f32x4::ONE - share, share]) & share.simd_gt(f32x4::ZERO).to_bitmask();
+            if lanes != 0 {
+                note_doubts(doubts, index, lanes);
+            }
             normalize(&mut sum[ROTATION]);
             *block = sum;
         }
@@ -108,19 +133,38 @@ impl Pose {
     }
 
     /// Adds to each joint what `other` differs from `reference` by, in the same shares.
-    pub fn add_difference(&mut self, [other, reference]: [&Self; 2], weight: f32, mask: &[f32], model: &Model) {
+    pub fn add_difference(
+        &mut self,
+        [other, reference]: [&Self; 2],
+        (weight, mask): (f32, &[f32]),
+        model: &Model,
+        doubts: &mut Doubts,
+    ) {
         for (joint, share) in
             (0..).zip(mask).map(|(joint, mask)| (joint, mask * weight)).filter(|&(_, share)| share > 0.0)
         {
             let (base, to, from) = (self.get(joint), other.get(joint), reference.get(joint));
             if to != from {
-                let turn = Quat::IDENTITY.slerp(from.rotation.conjugate() * to.rotation, share);
+                let whole = from.rotation.conjugate() * to.rotation;
+                doubts.extend((share < 1.0 && whole.w.abs() < DOUBT).then_some(joint));
+                let turn = Quat::IDENTITY.slerp(whole, share);
                 let position = base.position + (to.position - from.position) * share;
                 let scale = base.scale + (to.scale - from.scale) * share;
                 self.set(joint, &Transform { position, rotation: (base.rotation * turn).normalize(), scale });
             }
         }
         self.each_morph(weight, mask, model, |_, index| other.morphs[index] - reference.morphs[index]);
+    }
+
+    /// Moves one joint a share of the way to a pose.
+    pub fn draw_towards(&mut self, joint: u32, local: &Transform, share: f32, doubts: &mut Doubts) {
+        let own = self.get(joint);
+        if share == 1.0 || own == *local {
+            return self.set(joint, local);
+        }
+        doubts.extend((own.rotation.dot(local.rotation).abs() < DOUBT).then_some(joint));
+        let (position, scale) = (own.position.lerp(local.position, share), own.scale.lerp(local.scale, share));
+        self.set(joint, &Transform { position, rotation: own.rotation.lerp(local.rotation, share), scale });
     }
 
     /// Adds its node's share of `change` to each morph weight.

@@ -9,6 +9,8 @@ cuework_config::protocol! {
         /// An animator's machine took a transition.
         AnimatorStateChanged = "animator_state_changed" { object: Name, from: Name, to: Name }
             => format!("goes from {from} to {to}");
+        /// A clip passed one of its `clip_events`.
+        ClipEvent = "clip_event" { object: Name, name: Name, clip: Name } => format!("{clip} passes {name}");
         /// A montage played a section with no `next` to its end.
         MontageEnded = "montage_ended" { object: Name, montage: Name } => format!("the montage {montage} ends");
     }
@@ -23,6 +25,14 @@ cuework_config::protocol! {
             name: Name,
             /// The parameter's new value.
             value: f64,
+        } optional {}
+
+        /// Has the transitions that wait for a trigger see it, in this step alone.
+        Trigger = "trigger" {
+            /// Whose animator it is.
+            object: Name,
+            /// A trigger that one of its machine's transitions has.
+            name: Name,
         } optional {}
 
         /// Plays a clip from its start, in place of whatever the animator plays.

@@ -17,6 +17,8 @@ cuework_actors::views! {
         pub morphs: Vec<f32>,
         /// In the world.
         pub world_position: [f32; 3],
+        /// False if it, or a joint above it, is hidden or disabled.
+        pub visible: bool,
         /// The state that a group has put it in.
         pub state: Option<String>,
     }

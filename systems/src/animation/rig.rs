@@ -5,12 +5,15 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use cuework_config::Transform;
 use cuework_config::asset::{Channel, Clip, Interpolation, Model, Property};
+use cuework_config::{Scene, Transform};
 use glam::{Mat4, Vec4};
 use wide::f32x4;
 
+use super::events::ClipEvents;
+use super::keys::SceneEvents;
 use super::pose::{Block, POSITION, Pose, ROTATION, SCALE, lane, normalize};
+use super::root::{Tumble, tumbles};
 
 pub(crate) struct Rig {
     pub(super) model: Arc<Model>,
@@ -18,6 +21,12 @@ pub(crate) struct Rig {
     pub(super) rest_matrices: Vec<Mat4>,
     /// Each joint that has a parent, with it, parents first.
     pub(super) links: Vec<[u32; 2]>,
+    /// By joint.
+    pub(super) parents: Vec<Option<u32>>,
+    /// By clip. It is empty if no clip has any.
+    events: Vec<ClipEvents>,
+    /// For each joint that gives root motion, by clip.
+    pub(super) tumbles: BTreeMap<u32, Vec<Vec<Tumble>>>,
     /// For each clip, its channels by the times of their keys, so that those are searched once.
     clips: Vec<Vec<Timeline>>,
 }
@@ -159,12 +168,45 @@ fn pack(clip: &Clip) -> Vec<Timeline> {
 }
 
 impl Rig {
-    pub fn new(model: &Arc<Model>) -> Self {
+    /// One for each of a scene's models that a node draws as a whole glTF file.
+    pub fn all(scene: &Scene) -> Arc<[Option<Arc<Self>>]> {
+        let mut rigs: Vec<Option<Self>> = scene.models.iter().map(|_| None).collect();
+        let events = scene.system_settings.get::<SceneEvents>();
+        for template in &scene.templates {
+            for (node, drawn) in
+                template.declared_nodes().filter_map(|node| Some((node, template.node(node).skeleton()?)))
+            {
+                let rig = rigs[drawn.id as usize].get_or_insert_with(|| Self {
+                    events: events.map_or(Vec::new(), |events| events.of(&drawn.model)),
+                    ..Self::new(&drawn.model)
+                });
+                let root = template.animator.as_ref().filter(|def| def.node == node).and_then(|def| def.root_motion);
+                if let Some((_, joint)) = root.filter(|(_, joint)| !rig.tumbles.contains_key(joint)) {
+                    let found = (0..rig.clips.len() as u32).map(|clip| tumbles(rig, clip, joint)).collect();
+                    rig.tumbles.insert(joint, found);
+                }
+            }
+        }
+        rigs.into_iter().map(|rig| rig.map(Arc::new)).collect()
+    }
+
+    pub(super) fn new(model: &Arc<Model>) -> Self {
         let links: Vec<_> =
             model.order.iter().filter_map(|&joint| Some([joint, model.nodes[joint as usize].parent?])).collect();
         let (rest, mut rest_matrices) = (Pose::at_rest(model), vec![Mat4::IDENTITY; model.nodes.len()]);
         rest.compose(&links, &mut rest_matrices);
-        Self { model: model.clone(), rest, rest_matrices, links, clips: model.clips.values().map(pack).collect() }
+        let parents = model.nodes.values().map(|node| node.parent).collect();
+        let (clips, (events, tumbles)) = (model.clips.values().map(|clip| pack(clip)).collect(), Default::default());
+        Self { model: model.clone(), rest, rest_matrices, links, parents, events, tumbles, clips }
+    }
+
+    pub(super) fn has_events(&self) -> bool {
+        !self.events.is_empty()
+    }
+
+    /// A clip's events, sorted by their times in seconds.
+    pub(super) fn events(&self, clip: u32) -> &[(f64, cuework_config::Name)] {
+        self.events.get(clip as usize).map_or(&[], Vec::as_slice)
     }
 
     /// In seconds.

@@ -1,11 +1,15 @@
 //! What is saved of an animated model. Its pose follows from this.
 
 use cuework_actors::protocol::NodeRef;
+use cuework_config::limits::MAX_FADES;
 use cuework_config::{AnimatorDef, Destination, Name, Playing, PoseSource, Time};
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::bulge::Bulge;
+use super::flips::Flip;
+use super::montage::Montage;
+use super::springs::Spring;
 
 /// Sorted by node.
 pub(crate) type State = Vec<(NodeRef, AnimatorState)>;
@@ -17,7 +21,8 @@ pub(crate) struct AnimatorState {
     /// The state of its machine.
     pub(super) machine: u32,
     pub(super) params: Vec<(Name, f64)>,
-    pub(super) montage: Option<Montage>,
+    /// The oldest first. All but the last have been replaced, and are fading out.
+    pub(super) montages: Vec<Montage>,
     /// Each with its weight.
     pub(super) layers: Vec<(Player, f32)>,
     /// The travel of the object's root node. Absent until the first step has ended, and unless something needs it.
@@ -28,6 +33,10 @@ pub(crate) struct AnimatorState {
     /// Yaw and pitch, once it has looked.
     pub(super) gaze: Option<Vec2>,
     pub(super) bulges: Vec<Bulge>,
+    /// The joints that groups move, each with its fade back to the animator once its run has ended.
+    pub(super) driven: Vec<(u32, Option<Fade>)>,
+    pub(super) flips: Vec<Flip>,
+    pub(super) springs: Vec<Spring>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -35,27 +44,16 @@ pub(super) struct Player {
     pub playing: Playing,
     /// From 0 to 1.
     pub phase: f64,
+    /// Whether it came to the end of a lap in the last step.
+    pub has_lapped: bool,
+    /// The clip of a blend whose events it gives.
+    pub speaker: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Fade {
     pub elapsed: Time,
     pub length: Time,
-}
-
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct Montage {
-    /// Among the scene's.
-    pub index: u32,
-    pub clip: u32,
-    pub section: u32,
-    /// Seconds into the clip.
-    pub time: f64,
-    /// Not negative.
-    pub speed: f32,
-    pub entry: Fade,
-    /// Present once its last section is over.
-    pub exit: Option<Fade>,
 }
 
 /// Where a Root was at the end of a step, and how it got there.
@@ -100,7 +98,8 @@ impl Target {
 impl Player {
     /// One that plays backwards once begins at its end.
     pub fn new(playing: Playing) -> Self {
-        Self { playing, phase: if playing.speed < 0.0 && !playing.looping { 1.0 } else { 0.0 } }
+        let phase = if playing.speed < 0.0 && !playing.looping { 1.0 } else { 0.0 };
+        Self { playing, phase, has_lapped: false, speaker: None }
     }
 
     /// Whether time would change it.
@@ -136,13 +135,16 @@ impl AnimatorState {
             players: vec![(Player::new(def.start.unwrap_or(resting)), Fade::default())],
             machine: 0,
             params: def.params.iter().map(|(name, &value)| (name.clone(), value)).collect(),
-            montage: None,
+            montages: Vec::new(),
             layers: def.layers.values().map(|layer| (Player::new(layer.playing), layer.weight)).collect(),
             travel: None,
             feet: Vec::new(),
             target: Target::of(def.gaze.as_ref().and_then(|gaze| gaze.target.as_ref())),
             gaze: None,
             bulges: vec![Bulge::default(); def.bulges.len()],
+            driven: Vec::new(),
+            flips: Vec::new(),
+            springs: vec![Spring::default(); def.springs.len()],
         }
     }
 
@@ -160,20 +162,14 @@ impl AnimatorState {
 
     /// Has something else take over from what plays.
     pub(super) fn play(&mut self, playing: Playing, fade: Time) {
-        let kept = if fade > Time::ZERO { cuework_config::limits::MAX_FADES } else { 0 };
-        self.players.drain(..self.players.len().saturating_sub(kept));
-        self.players.push((Player::new(playing), Fade::over(fade)));
-    }
-
-    /// Has a montage that another replaces play on under the players, with its weight falling to nothing within `fade`.
-    pub(super) fn let_fade(&mut self, old: Montage, clip_length: f64, fade: Time) {
-        if fade > Time::ZERO {
-            let playing = Playing { source: PoseSource::Clip(old.clip), looping: false, speed: old.speed };
-            let elapsed = Time((fade.0 as f64 * f64::from(1.0 - old.weight())) as i64);
-            let phase = if clip_length > 0.0 { (old.time / clip_length).min(1.0) } else { 1.0 };
-            self.players =
-                vec![(Player { playing, phase }, Fade::default()), (*self.lead(), Fade { elapsed, length: fade })];
+        if fade == Time::ZERO {
+            self.players.clear();
+            self.flips.clear();
+        } else if self.players.len() > MAX_FADES {
+            let lightest = self.shares_of_players(1.0).min_by(|a, b| a.1.total_cmp(&b.1));
+            self.players.remove(lightest.map_or(0, |(index, _)| index));
         }
+        self.players.push((Player::new(playing), Fade::over(fade)));
     }
 
     /// The player that is taking over, or has.

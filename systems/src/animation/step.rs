@@ -1,28 +1,33 @@
 //! Animation's turns in a step.
 
+use cuework_actors::protocol::ObjectId;
 use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::model::RootMotion;
 use cuework_config::{AnimatorDef, BulgeDef, NodeIndex, Scene};
 use smallvec::SmallVec;
 
 use super::Animation;
-use super::mesh::AnimatedMesh;
+use super::clock::Progress;
+use super::flips::Flip;
+use super::mesh::{AnimatedMesh, Work};
 use super::mixing::Score;
 use super::root::Stride;
+use super::springs::Carriage;
 use super::state::Travel;
 use crate::geometry::{facing, wrap};
 use crate::physics::{Physics, PhysicsMail};
 use crate::protocol::EventKind;
 use crate::system::{Step, SystemContext};
 
-/// Metres in one step beyond which IK snaps rather than eases.
-const LEAP: f32 = 2.0;
+/// Metres in one step beyond which IK snaps rather than eases, and springs do not swing.
+pub(super) const LEAP: f32 = 2.0;
+/// A spring bone takes about as long as posing this many joints.
+const SPRING_COST: usize = 4;
 
 impl Animation {
     /// The Advance phase: the clocks move one after the other, and then the models are posed side by side.
     pub(super) fn advance(&mut self, step: &mut Step<'_>) {
-        let (Self { batches, due, .. }, mut joints) = (self, 0);
-        due.clear();
+        let (Self { batches, due, wearers, .. }, mut joints) = (&mut *self, 0);
         step.run(|context| {
             let (store, scene) = (context.store, &**context.store.scene());
             batches.visit(|animated, slot| {
@@ -33,45 +38,90 @@ impl Animation {
                 else {
                     return;
                 };
-                let progress = animated.state.advance(Score { rig: &animated.rig, def }, scene);
-                if let Some([from, to]) =
-                    progress.transition.map(|states| states.map(|state| def.states.keys()[state as usize].clone()))
-                {
-                    context.emit(EventKind::AnimatorStateChanged { object: owner.name().clone(), from, to });
-                }
-                if let Some((montage, _)) =
-                    progress.ended.and_then(|montage| scene.montages.get_index(montage as usize))
-                {
-                    context.emit(EventKind::MontageEnded { object: owner.name().clone(), montage: montage.clone() });
-                }
+                let score = Score { rig: &animated.rig, def };
+                let progress = animated.state.advance(score, scene, &animated.triggers);
+                animated.triggers.clear();
+                report(owner, score, &progress, context);
                 carry(owner, def, progress.stride, context);
-                animated.read_handles(owner);
-                (animated.is_due, joints) = (true, joints + animated.rig.model.nodes.len());
+                if !animated.handled.is_empty() {
+                    animated.follow_handles(owner, store);
+                }
+                (animated.due, joints) = (Some(Work::Pose), joints + animated.rig.model.nodes.len());
                 due.extend((due.last() != Some(&slot.0)).then_some(slot.0));
+                wearers.extend((!animated.hangers.is_empty()).then_some(slot));
             });
         });
-        due.sort_unstable();
-        due.dedup();
-        step.scheduler.share(&mut batches.batches, due, joints);
+        self.do_work(joints, step);
     }
 
-    /// The Finish phase: IK and bulges, which need the world as the step has left it.
-    pub(super) fn finish(&mut self, store: &ActorStore, physics: Option<&Physics>) {
-        let (Self { batches, teleported, idle, .. }, scene) = (self, &**store.scene());
-        batches.visit(|animated, _| {
-            let def = animated.def(scene);
-            if let Some(owner) = def.has_finish().then(|| store.get(animated.node.object)).flatten() {
-                let has_leapt = animated.track(owner, teleported.contains(&owner.id), physics, scene);
-                // Motion is the animation's own: a foot that IK lifts onto a kerb has not kicked.
-                let measure = |def: &BulgeDef| animated.pose.global(Some(def.motion.joint), &animated.rig.model);
-                let measured: SmallVec<[_; 2]> = def.bulges.values().map(measure).collect();
-                animated.adapt(def, owner, store, physics, has_leapt);
-                animated.swell(def, &measured, owner, store, physics);
-            } else if !animated.is_lively(def) {
-                idle.push(animated.node);
-            }
-        });
-        idle.drain(..).for_each(|node| batches.put_to_sleep(node));
+    /// Has the workers do what is due, and then moves what hangs on those meshes.
+    fn do_work(&mut self, cost: usize, step: &mut Step<'_>) {
+        if !self.due.is_empty() {
+            self.due.sort_unstable();
+            self.due.dedup();
+            step.scheduler.share(&mut self.batches.batches, &self.due, cost);
+            self.due.clear();
+        }
+        if !self.wearers.is_empty() {
+            step.visit(|context| {
+                for slot in self.wearers.drain(..) {
+                    if let Some(animated) = self.batches.at_mut(slot) {
+                        animated.send_sockets(context.out);
+                    }
+                }
+            });
+        }
+    }
+
+    /// The Finish phase: IK, springs and bulges, which need the world as the step has left it.
+    ///
+    /// A mesh that hangs on a joint has its turn after the mesh with that joint.
+    pub(super) fn finish(&mut self, step: &mut Step<'_>) {
+        let mut next = Some(0);
+        while let Some(depth) = next.take() {
+            let (Self { batches, teleported, due, wearers, idle, .. }, mut cost) = (&mut *self, 0);
+            step.run(|context| {
+                let (store, physics) = (context.store, context.world().system());
+                batches.visit(|animated, slot| {
+                    let def = animated.def(store.scene());
+                    if !def.has_finish() {
+                        idle.extend((depth == 0 && !animated.is_lively(def, store)).then_some(animated.node));
+                    } else if animated.depth > depth {
+                        next = Some(next.map_or(animated.depth, |known: usize| known.min(animated.depth)));
+                    } else if let Some(owner) = store.get(animated.node.object).filter(|_| animated.depth == depth) {
+                        animated.finish(def, owner, (store, physics), teleported);
+                        if animated.due.is_some() {
+                            cost += SPRING_COST * def.springs.values().map(|spring| spring.bones.len()).sum::<usize>();
+                            due.extend((due.last() != Some(&slot.0)).then_some(slot.0));
+                        }
+                        wearers.extend((!animated.hangers.is_empty()).then_some(slot));
+                    }
+                });
+            });
+            self.do_work(cost, step);
+        }
+        for node in self.idle.drain(..) {
+            self.batches.put_to_sleep(node);
+        }
+        self.teleported.clear();
+    }
+}
+
+fn report(owner: ObjectRef<'_>, score: Score<'_>, progress: &Progress, context: &mut SystemContext<'_>) {
+    let object = || owner.name().clone();
+    if let Some([from, to]) =
+        progress.transition.map(|states| states.map(|state| score.def.states.keys()[state as usize].clone()))
+    {
+        context.emit(EventKind::AnimatorStateChanged { object: object(), from, to });
+    }
+    for &(clip, index) in &progress.listener.heard {
+        let (name, clip) =
+            (score.rig.events(clip)[index].1.clone(), score.rig.model.clips.keys()[clip as usize].clone());
+        context.emit(EventKind::ClipEvent { object: object(), name, clip });
+    }
+    if let Some(montage) = progress.ended.map(|montage| context.store.scene().montages.keys()[montage as usize].clone())
+    {
+        context.emit(EventKind::MontageEnded { object: object(), montage });
     }
 }
 
@@ -98,14 +148,50 @@ fn carry(owner: ObjectRef<'_>, def: &AnimatorDef, stride: Stride, context: &mut 
 
 impl AnimatedMesh {
     /// Whether another step could change it, with no command.
-    fn is_lively(&self, def: &AnimatorDef) -> bool {
+    fn is_lively(&self, def: &AnimatorDef, store: &ActorStore) -> bool {
         let state = &self.state;
-        state.players.len() > 1
-            || state.lead().is_moving()
-            || state.montage.is_some()
+        state.lead().is_moving()
+            || state.players.len() > 1
+            || !state.montages.is_empty()
             || state.layers.iter().any(|(player, _)| player.is_moving())
-            || self.handled.iter().any(|handled| handled.is_driven)
+            || !state.driven.is_empty()
+            || state.flips.iter().any(Flip::is_lively)
             || !def.transitions.is_empty()
+            || store.get(self.node.object).is_some_and(|owner| self.is_handled(owner))
+    }
+
+    /// Bends the pose to the world. Where no bulge waits for the springs, those are left to its batch.
+    fn finish(
+        &mut self,
+        def: &AnimatorDef,
+        owner: ObjectRef<'_>,
+        (store, physics): (&ActorStore, Option<&Physics>),
+        teleported: &[ObjectId],
+    ) {
+        let mut above = std::iter::successors(Some(owner), |child| store.get(child.parent()?));
+        let has_jumped = !teleported.is_empty() && above.any(|above| teleported.contains(&above.id));
+        let measure = |mesh: &Self, def: &BulgeDef| mesh.pose.global(Some(def.motion.joint), &mesh.rig.model);
+        // Motion is the animation's own: a foot that IK lifts onto a kerb has not kicked.
+        let mut measured: SmallVec<[_; 2]> = def.bulges.values().map(|bulge| measure(self, bulge)).collect();
+        if def.senses() {
+            let has_leapt = self.track(owner, has_jumped, physics, store.scene());
+            self.adapt(def, owner, store, physics, has_leapt);
+        }
+        if !def.springs.is_empty() {
+            let carriage = Carriage { world: owner.world(self.node.node), has_jumped };
+            if def.bulges.is_empty() {
+                self.due = Some(Work::Springs(carriage));
+                return;
+            }
+            self.step_springs(def, &carriage, store.scene().rate);
+            for (joint, bulge) in
+                measured.iter_mut().zip(def.bulges.values()).filter(|(_, bulge)| bulge.motion.is_sprung)
+            {
+                *joint = measure(self, bulge);
+            }
+        }
+        self.swell(def, &measured, owner, store, physics);
+        self.locate_sockets();
     }
 
     /// Notes how Root has moved in this step, and says whether that was a leap.

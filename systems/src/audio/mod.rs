@@ -160,7 +160,7 @@ impl System for Audio {
                 self.start_own(owner, context);
             }
             Notice::Despawned(gone) => _ = self.listeners.remove(&gone.id),
-            Notice::Teleported(_) => {}
+            Notice::Teleported(_) | Notice::Reparented(_) => {}
         }
     }
 

@@ -251,7 +251,7 @@ impl Engine {
     /// A node's glTF model as it stands, for a renderer.
     pub fn posed(&self, id: NodeId) -> Option<Posed<'_>> {
         let (owner, node) = self.store().node(id).filter(|_| self.failure.is_none())?;
-        self.systems.get::<Animation>()?.posed(owner, node, self.store())
+        self.systems.get::<Animation>()?.posed(owner, node, self.store()).or_else(|| Posed::imported(owner, node))
     }
 
     /// Adds to `loss` what the last load had no place for in the systems, and gives a `state_dropped` event for all of it.

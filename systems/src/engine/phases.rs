@@ -5,8 +5,9 @@ use std::borrow::Cow;
 
 use cuework_actors::protocol::Cause;
 use cuework_actors::scheduler::{BATCH, HeldCommand};
-use cuework_config::command::{CommandFields, ObjectCommand, StoredCommand, TextCommand, WorldCommand};
+use cuework_config::command::{Attach, CommandFields, ObjectCommand, StoredCommand, TextCommand, WorldCommand};
 
+use crate::animation::Animation;
 use crate::protocol::{Command, EventKind};
 use crate::system::{Handler, Outcome, Phase, Step};
 
@@ -37,9 +38,22 @@ impl Handler<WorldCommand> for Actors {
         match command {
             WorldCommand::Spawn(spawn) => step.scheduler.spawn(&spawn),
             WorldCommand::Despawn(despawn) => step.scheduler.despawn(&despawn),
+            WorldCommand::Attach(attach) => attach_to_parent(step, &attach),
+            WorldCommand::Detach(detach) => step.scheduler.detach(&detach),
             WorldCommand::ReloadScene(_) => Err("only the host can reload the scene".to_owned()),
         }
     }
+}
+
+/// An address as the parent is followed from the object whose keyframe this is, or else from the one that is attached.
+fn attach_to_parent(step: &mut Step<'_>, attach: &Attach) -> Outcome {
+    // Animation must know of a parent that has just been spawned.
+    step.deliver_system_mail();
+    let store = step.scheduler.store();
+    let object = store.require(&attach.object)?.id;
+    let parent = store.find(&attach.parent, step.sender.unwrap_or(object), step.instigator)?.id;
+    let animation = step.systems.get::<Animation>();
+    step.scheduler.attach(attach, parent, |mesh, joint, store| animation?.socket(mesh, joint, store))
 }
 
 /// The command that is stored. It fails for one from a save, if this program lacks its system.
@@ -50,7 +64,7 @@ pub(super) fn unstore(stored: &StoredCommand) -> Result<Cow<'_, Command>, String
     }
 }
 
-fn run_held(step: &mut Step<'_>, HeldCommand { command: stored, addressees, instigator, cause }: HeldCommand) {
+fn run_held(step: &mut Step<'_>, HeldCommand { command: stored, addressees, instigator, cause, .. }: HeldCommand) {
     let command = match unstore(&stored) {
         Ok(command) => command,
         Err(message) => {
@@ -77,8 +91,10 @@ pub(super) fn take_step(step: &mut Step<'_>, commands: &[Command]) {
         step.scheduler.begin_step();
         step.turns(Phase::Begin);
         while let Some(held) = step.scheduler.deliver_held() {
+            step.sender = Some(held.sender);
             run_held(step, held);
         }
+        step.sender = None;
         step.turns(Phase::Prepare);
         for batch in commands.chunks(BATCH) {
             step.scheduler.store().warm(batch.iter().filter_map(Command::object));

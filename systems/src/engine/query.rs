@@ -71,6 +71,7 @@ fn view_actors(store: &ActorStore, owner: ObjectRef<'_>) -> ObjectView {
     states.dedup();
     ObjectView {
         parent: owner.parent().as_ref().and_then(name_of),
+        parent_joint: owner.mount().and_then(|mount| store.get(owner.parent()?)?.template.mount_name(mount)),
         nodes,
         states,
         groups: store.view_groups(owner),

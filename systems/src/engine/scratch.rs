@@ -26,6 +26,7 @@ impl Engine {
     pub fn strike_pose(&mut self, rig: NodeRef, source: PoseSource, phase: f64, params: &[(Name, f64)]) {
         if let Some(animation) = self.systems.get_mut::<Animation>() {
             animation.strike_pose(rig, source, phase, params, self.scheduler.store());
+            animation.place_hangers(&mut self.scheduler);
         }
     }
 

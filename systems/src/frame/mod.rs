@@ -9,7 +9,7 @@ use cuework_config::model::Camera;
 use cuework_config::{NodeIndex, Transform};
 use glam::{Quat, Vec3};
 
-use crate::animation::Animation;
+use crate::animation::{Animation, Posed};
 use crate::input::{CameraMode, ControllerDef, Input};
 use crate::paint::Paints;
 use crate::particles::Particles;
@@ -106,7 +106,8 @@ fn add_node(simulation: World<'_>, owner: ObjectRef<'_>, node: NodeIndex, frame:
             pose: def
                 .handles
                 .and_then(|_| simulation.system::<Animation>()?.posed(owner, node, simulation.store))
-                .map(|posed| Box::new(posed.to_owned())),
+                .or_else(|| Posed::imported(owner, node))
+                .map(|posed| Box::new(posed.into_frame(owner, node))),
         }
     }));
 }

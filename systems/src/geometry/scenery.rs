@@ -43,7 +43,11 @@ pub(crate) fn is_scenery(store: &ActorStore, owner: ObjectRef<'_>, node: NodeInd
         let def = at.template.node(node);
         let has_moving_body =
             def.keys::<Solid>().and_then(|solid| solid.body).is_some_and(|body| body.kind != BodyKind::Static);
-        !def.is_movable && !has_moving_body && !at.template.is_loose(node) && !at.template.is_controlled
+        !def.is_movable
+            && !has_moving_body
+            && !at.template.is_loose(node)
+            && !at.is_hung(node)
+            && !at.template.is_controlled
     };
     owner.is_enabled(node) && store.lineage(owner, node).all(stays)
 }

@@ -85,7 +85,9 @@ impl ControllerState {
         // With no character to walk, the object glides.
         let glides = !owner.template.is_character && owner.is_enabled(NodeIndex::ROOT);
         let position = if glides { root.position + walk * seconds } else { root.position };
-        if (position, rotation) != (root.position, root.rotation) {
+        if owner.mount().is_some() && rotation != root.rotation {
+            context.out.turn_hung(owner, wrap(facing(rotation) - facing(root.rotation)));
+        } else if (position, rotation) != (root.position, root.rotation) {
             context.place(owner, NodeIndex::ROOT, position, rotation);
         }
 

@@ -173,6 +173,7 @@ impl System for Input {
         match notice {
             Notice::Spawned(Object(owner)) => self.add(owner),
             Notice::Despawned(gone) => _ = self.state.controllers.remove(&gone.id),
+            Notice::Reparented(_) => {}
             Notice::Teleported(Object(owner)) => {
                 if let Some(controller) = self.state.controllers.get_mut(&owner.id) {
                     controller.yaw = facing(owner.world(NodeIndex::ROOT).rotation);

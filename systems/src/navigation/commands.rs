@@ -1,9 +1,8 @@
 //! What navigation can be told.
 
 use cuework_actors::store::ObjectRef;
+use cuework_config::Destination;
 use cuework_config::limits::MAX_SPEED;
-use cuework_config::tag::Address;
-use cuework_config::{Destination, NodeIndex};
 use glam::Vec3;
 
 use super::Navigation;
@@ -21,15 +20,7 @@ pub(super) fn not_an_agent(owner: ObjectRef<'_>) -> String {
 fn goal(target: &Destination, agent: ObjectRef<'_>, context: &SystemContext<'_>) -> Result<Goal, String> {
     let store = context.store;
     let Destination::Object(name) = target else { return Ok(Goal::new(target, store)) };
-    let is_address = name.as_str().starts_with(['#', '%']) && store.named(name).is_none();
-    let Some(address) = Address::parse(name.as_str()).ok().filter(|_| is_address) else {
-        return store.require(name).map(|target| Goal::Object(target.id));
-    };
-    let matches = store.matches(agent, &address, (context.instigator().map(|who| who.id()), NodeIndex::ROOT));
-    let oldest = matches.iter().map(|node| node.object).min();
-    oldest
-        .map(Goal::Object)
-        .ok_or_else(|| format!("`{name}` matches nothing now; give a point or the name of an object"))
+    store.find(name, agent.id, context.instigator().map(|who| who.id())).map(|target| Goal::Object(target.id))
 }
 
 impl Navigation {

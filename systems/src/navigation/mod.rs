@@ -161,6 +161,11 @@ impl System for Navigation {
                 self.state.layout.remove(baked, store.scene(), (gone.id, store.scene().template(gone.template)));
                 self.state.agents.remove(&gone.id);
             }
+            Notice::Reparented(object) => {
+                for owner in store.family(object.id()).into_iter().filter_map(|id| store.get(id)) {
+                    self.state.layout.add(baked, store, owner);
+                }
+            }
             Notice::Teleported(object) => {
                 let Some(agent) = self.state.agents.get_mut(&object.id()) else { return };
                 if let Some(Stage::Crossing(crossing)) = agent.stage() {

@@ -29,7 +29,8 @@ impl Physics {
         let moves = |node: NodeRef| moved.iter().any(|&(at, index)| at.id.node(index) == node);
         let next_local = |(at, index): (ObjectRef<'_>, NodeIndex)| {
             let posed = poses.iter().rfind(|(node, _)| *node == at.id.node(index));
-            posed.map_or_else(|| at.local(index), |&(_, local)| local)
+            let local = posed.map_or_else(|| at.local(index), |&(_, local)| local);
+            at.socket(index).map_or(local, |socket| socket.local.then(&local))
         };
         moved.iter().any(|&(at, index)| {
             let part = self.state.parts.get(&at.id.node(index));

@@ -52,6 +52,9 @@ impl Physics {
                 "`{name}` is not the host's; give its `body` or `character` `owner = \"host\"`, or use `teleport`"
             )),
             SetVelocity(_) | ApplyImpulse(_) if is_hosted => Err(format!("`{name}` is the host's; use `move_to`")),
+            SetVelocity(_) | ApplyImpulse(_) if owner.mount().is_some() => {
+                Err(format!("`{name}` is attached; `detach` it first"))
+            }
             SetVelocity(set) => self.set_velocity(owner, set.velocity.into()).ok_or_else(immovable)?,
             ApplyImpulse(apply) => {
                 self.apply_impulse(owner, apply.impulse.into(), apply.point.map(Vec3::from)).ok_or_else(immovable)?

@@ -10,6 +10,7 @@ use rapier3d::prelude::{ActiveHooks, Collider};
 use super::Solid;
 use super::keys::CharacterMeets;
 use super::state::{Label, State, Walker};
+use super::worn::Wearers;
 
 /// What a collider asks rapier for if there is anything that it does not meet.
 pub(super) const SELECTIVE: ActiveHooks =
@@ -22,6 +23,7 @@ pub(super) struct Filter<'a> {
     pub store: &'a ActorStore,
     pub apart: &'a BTreeMap<[ObjectId; 2], u32>,
     pub walkers: &'a BTreeMap<ObjectId, Walker>,
+    pub wearers: &'a Wearers,
 }
 
 fn solid(label: Label, store: &ActorStore) -> Option<&Solid> {
@@ -38,7 +40,7 @@ pub(super) fn is_on_channel(label: Label, channel: &Name, store: &ActorStore) ->
 
 impl<'a> Filter<'a> {
     pub fn new(state: &'a State, store: &'a ActorStore) -> Self {
-        Self { store, apart: &state.constraints.apart, walkers: &state.walkers }
+        Self { store, apart: &state.constraints.apart, walkers: &state.walkers, wearers: &state.wearers }
     }
 
     /// Whether one can stop the other. A character does not stop what it stands on, since it goes with that.
@@ -57,7 +59,11 @@ impl<'a> Filter<'a> {
         }
         let [a, b] = [a, b].map(Label::of);
         let pair = [a.node.object.min(b.node.object), a.node.object.max(b.node.object)];
-        pair[0] != pair[1] && !self.apart.contains_key(&pair) && self.lists(a, b) && self.lists(b, a)
+        pair[0] != pair[1]
+            && !self.apart.contains_key(&pair)
+            && !self.wearers.are_together(pair)
+            && self.lists(a, b)
+            && self.lists(b, a)
     }
 
     /// Whether the `collides_with` of `own`, if it has any, has the channel of `other`.

@@ -66,9 +66,8 @@ impl Physics {
     /// The body that the aim meets, else the one in sight that is nearest to the middle of the cone.
     pub fn aimed_at(&self, store: &ActorStore, player: ObjectRef<'_>) -> Option<Sighting> {
         let (spec, (eye, direction)) = (player.template.interactor.as_ref()?, player.eye()?);
-        let met = self.cast(eye, direction, spec.range, |collider| {
-            !collider.is_sensor() && Label::of(collider).node.object != player.id
-        });
+        let met =
+            self.cast(eye, direction, spec.range, |collider| !collider.is_sensor() && !self.is_of(collider, player.id));
         let met = met.and_then(|(collider, hit)| {
             Some(Sighting { body: self.grabbable(store, collider)?, point: eye + direction * hit.time_of_impact })
         });
@@ -79,7 +78,7 @@ impl Physics {
                 let (body, way) = (self.grabbable(store, collider)?, collider.translation() - eye);
                 let angle = libm::atan2f(way.cross(direction).length(), way.dot(direction)).to_degrees();
                 let is_in_cone =
-                    way.length() <= spec.range && angle <= spec.view_angle / 2.0 && body.object != player.id;
+                    way.length() <= spec.range && angle <= spec.view_angle / 2.0 && !self.is_of(collider, player.id);
                 (is_in_cone && !self.hides([eye, eye + way], player.id, body.object)).then_some((
                     angle,
                     Label::of(collider).node,

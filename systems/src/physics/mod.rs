@@ -36,6 +36,7 @@ mod sweep;
 mod tests;
 mod touches;
 mod tracks;
+mod worn;
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -85,6 +86,8 @@ pub(crate) struct Physics {
     state: State,
     /// False in a scene where nothing collides. It is started there only to answer a command.
     has_colliders: bool,
+    /// Whether IK or springs can move a collider, after all else has moved.
+    follows_joints: bool,
     gravity: Vec3,
     is_planar: bool,
     /// Scratch for where each body of a planar world is along Z, while rapier steps.
@@ -121,6 +124,11 @@ impl Physics {
         Self {
             state,
             has_colliders: Self::is_needed(SceneRef(scene)),
+            follows_joints: scene
+                .templates
+                .iter()
+                .filter_map(|template| template.animator.as_ref())
+                .any(|def| def.has_finish()),
             gravity: if settings.planar { gravity.with_z(0.0) } else { gravity },
             is_planar: settings.planar,
             depths: Vec::new(),
@@ -264,6 +272,7 @@ impl System for Physics {
                 report_if_far(owner, context);
             }
             Notice::Despawned(gone) => self.remove(gone, context),
+            Notice::Reparented(Object(owner)) => self.reparent(owner, context),
             Notice::Teleported(object) => {
                 self.orders.remove(&object.id());
                 self.teleport(context.store, object.id());
@@ -273,7 +282,8 @@ impl System for Physics {
     }
 
     fn has_turn(&self, phase: Phase) -> bool {
-        self.has_colliders && matches!(phase, Phase::Decide | Phase::Move | Phase::Follow)
+        let is_late = phase == Phase::Finish && self.follows_joints;
+        self.has_colliders && (is_late || matches!(phase, Phase::Decide | Phase::Move | Phase::Follow))
     }
 
     fn turn(&mut self, phase: Phase, step: &mut Step<'_>) {
@@ -281,6 +291,7 @@ impl System for Physics {
         match phase {
             Phase::Decide => self.move_hosted(step),
             Phase::Move => self.simulate(step),
+            Phase::Finish if !self.displaced.is_empty() => self.catch_up(step),
             _ => {}
         }
     }

@@ -25,7 +25,9 @@ fn nodes_of(object: ObjectId) -> std::ops::RangeInclusive<NodeRef> {
     object.root()..=object.node(NodeIndex(u32::MAX))
 }
 
-fn solids<'a>(owner: &ObjectRef<'a>) -> impl Iterator<Item = (ObjectRef<'a>, NodeIndex, &'a Solid)> + use<'a> {
+pub(super) fn solids<'a>(
+    owner: &ObjectRef<'a>,
+) -> impl Iterator<Item = (ObjectRef<'a>, NodeIndex, &'a Solid)> + use<'a> {
     let owner = *owner;
     owner
         .template
@@ -33,11 +35,12 @@ fn solids<'a>(owner: &ObjectRef<'a>) -> impl Iterator<Item = (ObjectRef<'a>, Nod
         .filter_map(move |node| Some((owner, node, owner.template.node(node).keys::<Solid>()?)))
 }
 
-/// The nearest body on or above a node.
+/// The nearest body on or above a node. What is hung is no part of the body that it hangs on.
 fn body_above(store: &ActorStore, owner: ObjectRef<'_>, node: NodeIndex) -> Option<(NodeRef, Body)> {
-    store
-        .lineage(owner, node)
-        .find_map(|(at, node)| Some((at.id.node(node), at.template.node(node).keys::<Solid>()?.body?)))
+    let body = |(at, node): (ObjectRef<'_>, NodeIndex)| {
+        Some((at.id.node(node), at.template.node(node).keys::<Solid>()?.body?))
+    };
+    body(store.lineage(owner, node).find(|&(at, node)| body((at, node)).is_some() || at.is_hung(node))?)
 }
 
 /// The dynamic body that a node is, or is part of.
@@ -89,13 +92,14 @@ impl Physics {
         weighed.dedup();
         weighed.into_iter().for_each(|(body, mass)| self.weigh(body, mass));
         newcomers.iter().for_each(|&owner| self.add_character(owner));
+        newcomers.iter().for_each(|&owner| self.wear(store, owner));
         let hosted = newcomers.iter().filter(|owner| is_hosted(owner.template));
         self.state.hosted.extend(hosted.map(|owner| (owner.id, Default::default())));
         newcomers.iter().for_each(|&owner| self.find_footing(store, owner));
         self.add_constraints(newcomers);
     }
 
-    fn add_body(&mut self, owner: ObjectRef<'_>, node: NodeIndex, body: RigidBodyBuilder, role: Role) {
+    pub(super) fn add_body(&mut self, owner: ObjectRef<'_>, node: NodeIndex, body: RigidBodyBuilder, role: Role) {
         let (world, label) = (owner.world(node), Label { node: owner.id.node(node), is_character: false });
         let body = body
             .pose(pose_of(&world))
@@ -209,6 +213,7 @@ impl Physics {
                 template.node(node.node).keys::<Solid>().map_or(0, |solid| pieces_of(part.role, solid));
         }
         state.hosted.remove(&object);
+        state.wearers.0.remove(&object);
         state.posed.retain(|node| node.object != object);
         state.cargo.values_mut().filter(|load| load.carrier.object == object).for_each(|load| load.is_ending = true);
         if let Some(walker) = state.walkers.remove(&object) {

@@ -23,6 +23,7 @@ pub(super) struct Selection<'a> {
     store: &'a ActorStore,
     has_triggers: bool,
     channel: Option<&'a Name>,
+    /// It is left out with all that it wears.
     ignored: Option<ObjectId>,
 }
 
@@ -38,7 +39,7 @@ impl<'a> Selection<'a> {
     }
 
     pub fn has(&self, collider: &Collider) -> bool {
-        Some(Label::of(collider).node.object) != self.ignored
+        !self.ignored.is_some_and(|ignored| self.store.is_borne_by(Label::of(collider).node.object, ignored))
             && (!collider.is_sensor() || self.has_triggers)
             && self.channel.is_none_or(|channel| is_on_channel(Label::of(collider), channel, self.store))
     }
@@ -52,6 +53,11 @@ pub(super) fn course(direction: [f32; 3], max_distance: Option<f64>) -> Result<(
 }
 
 impl Physics {
+    /// Whether a collider is an object's, or of something that it wears.
+    pub(super) fn is_of(&self, collider: &Collider, object: ObjectId) -> bool {
+        self.state.wearers.is_on(Label::of(collider).node.object, object)
+    }
+
     /// The first enabled collider that `keep` passes, along a direction of unit length.
     pub(super) fn cast(
         &self,
@@ -88,11 +94,12 @@ impl Physics {
         Ok(view.map_or(Reply::Nothing, Reply::Ray))
     }
 
-    /// How far `viewer` can see from `origin`, past itself, what it holds and `seen`. Nothing means all of `length`.
+    /// How far `viewer` can see from `origin`, past itself, `seen`, and what they hold. Nothing means all of `length`.
     pub fn sight(&self, origin: Vec3, direction: Vec3, length: f32, [viewer, seen]: [ObjectId; 2]) -> Option<f32> {
         let clear = [Some(viewer), Some(seen), self.carried_by(viewer)];
-        let is_opaque =
-            |collider: &Collider| !collider.is_sensor() && !clear.contains(&Some(Label::of(collider).node.object));
+        let is_opaque = |collider: &Collider| {
+            !collider.is_sensor() && !clear.into_iter().flatten().any(|own| self.is_of(collider, own))
+        };
         self.cast(origin, direction, length, is_opaque).map(|(_, hit)| hit.time_of_impact)
     }
 
@@ -111,7 +118,7 @@ impl Physics {
     /// The height and normal of what a foot of `owner` could stand on, within `length` below `origin`.
     pub fn ground(&self, origin: Vec3, length: f32, owner: ObjectId) -> Option<(f32, Vec3)> {
         let bears = |collider: &Collider| {
-            !collider.is_sensor() && !Label::of(collider).is_character && Label::of(collider).node.object != owner
+            !collider.is_sensor() && !Label::of(collider).is_character && !self.is_of(collider, owner)
         };
         // A ray that begins inside something has found a wall.
         let (_, hit) = self.cast(origin, Vec3::NEG_Y, length, bears).filter(|(_, hit)| hit.time_of_impact > 0.0)?;
@@ -123,7 +130,7 @@ impl Physics {
         let counts = |_, collider: &Collider| {
             collider.is_enabled()
                 && !collider.is_sensor()
-                && Label::of(collider).node.object != owner
+                && !self.is_of(collider, owner)
                 && is_on_channel(Label::of(collider), channel, store)
         };
         self.state

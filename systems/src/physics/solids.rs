@@ -233,8 +233,9 @@ pub(super) fn default_forms(builder: &mut Builder<'_, '_>) {
         .node_indices()
         .filter(|&node| solid(node).is_some_and(|solid| solid.form.is_some() && !solid.is_trigger))
     {
-        let body = template.lineage(node).find(|&above| solid(above).is_some_and(|solid| solid.body.is_some()));
-        if let Some(body) = body {
+        let has_body = |&above: &NodeIndex| solid(above).is_some_and(|solid| solid.body.is_some());
+        let body = template.lineage(node).find(|above| has_body(above) || template.node(*above).joint.is_some());
+        if let Some(body) = body.filter(has_body) {
             has_parts[body.get()] = true;
         }
     }

@@ -15,14 +15,16 @@ use super::filter::Filter;
 use super::seams::Seams;
 use super::touches::Touches;
 use super::tracks::Track;
+use super::worn::Wearers;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct State {
     pub(super) sets: Sets,
     pub(super) parts: BTreeMap<NodeRef, Part>,
     pub(super) walkers: BTreeMap<ObjectId, Walker>,
-    /// The dynamic bodies and characters that a group is posing.
+    /// The dynamic bodies and characters that a group is posing, or that are hung.
     pub(super) posed: BTreeSet<NodeRef>,
+    pub(super) wearers: Wearers,
     /// By the body that is carried.
     pub(super) cargo: BTreeMap<NodeRef, Load>,
     /// What each interactor holds.
@@ -287,7 +289,7 @@ impl State {
         self.grips.values().any(|grip| grip.body == body)
     }
 
-    /// Bodies' poses are in their nodes' hashes, and rapier's caches follow from the history of what is here.
+    /// Bodies' poses and wearers are in their objects' hashes, and rapier's caches follow from the history of what is here.
     pub fn digest(&self) -> u64 {
         let awake = self.sets.islands.active_bodies().filter_map(|handle| self.sets.bodies.get(handle));
         let motion = |body: &RigidBody| {

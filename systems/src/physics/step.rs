@@ -31,17 +31,22 @@ impl Physics {
         }
     }
 
+    /// Has colliders jump to the nodes that have moved, and puts back the bodies that those took along.
+    pub(super) fn catch_up(&mut self, step: &mut Step<'_>) {
+        for _ in 0..MAX_NESTED_BODIES {
+            self.follow_nodes(Motion::Jump, step);
+            if !step.visit(|context| self.place_displaced(context)) {
+                break;
+            }
+        }
+    }
+
     pub(super) fn simulate(&mut self, step: &mut Step<'_>) {
         let _span = tracing::debug_span!("physics").entered();
         // Characters come after bodies, so that they meet every collider where it ends the step.
         for turn in [Self::step_bodies, Self::step_characters] {
             step.run(|context| turn(self, context));
-            for _ in 0..MAX_NESTED_BODIES {
-                self.follow_nodes(Motion::Jump, step);
-                if !step.visit(|context| self.place_displaced(context)) {
-                    break;
-                }
-            }
+            self.catch_up(step);
         }
         step.visit(|context| self.end_step(context));
         debug_assert!(self.orders.is_empty() && self.leapers.is_empty(), "orders are not saved, so none may be left");
@@ -87,13 +92,13 @@ impl Physics {
     }
 
     fn step_rapier(&mut self, store: &ActorStore) {
-        let State { sets, constraints, rescaled, walkers, .. } = &mut self.state;
+        let State { sets, constraints, rescaled, walkers, wearers, .. } = &mut self.state;
         if !rescaled.is_empty() {
             let shapes = rescaled.iter().filter_map(|&handle| Some(sets.colliders.get(handle)?.shape()));
             sets.narrow_phase.set_query_dispatcher(Contacts::after_rescaling(shapes));
         }
         let hooks = Hooks {
-            filter: Filter { store, apart: &constraints.apart, walkers },
+            filter: Filter { store, apart: &constraints.apart, walkers, wearers },
             seams: &self.seams,
             is_planar: self.is_planar,
         };

@@ -43,6 +43,8 @@ cuework_actors::views! {
     pub struct ObjectView {
         /// The object that it hangs under.
         pub parent: Option<Name>,
+        /// The joint or node of that which it hangs on, unless that is its Root.
+        pub parent_joint: Option<Name>,
         /// Root first.
         pub nodes: Named<NodeView>,
         /// The states of all its nodes, sorted.

@@ -67,6 +67,7 @@ globals.animator = {
     command { cmd = "set_layer_weight", object = object, layer = layer, weight = weight }
   end),
   playLayer = of_object(1, function(object, layer) command { cmd = "play_layer", object = object, layer = layer } end),
+  trigger = of_object(1, function(object, name) command { cmd = "trigger", object = object, name = name } end),
   setParam = of_object(2, function(object, name, value)
     command { cmd = "set_param", object = object, name = name, value = value }
   end),

@@ -108,7 +108,9 @@ fn find(
     let (spec, (eye, direction)) = (player.template.interactor.as_ref()?, player.eye()?);
     candidates.clear();
     grid.near(Bounds::around(eye, Vec3::splat(spec.range)), |point, bounds| {
-        if let Some(score) = score(spec, (eye, direction), bounds.min).filter(|_| point.object != player.id) {
+        if let Some(score) =
+            score(spec, (eye, direction), bounds.min).filter(|_| !store.is_borne_by(point.object, player.id))
+        {
             candidates.push((score, point, bounds.min));
         }
     });

@@ -94,7 +94,7 @@ impl System for Senses {
                 self.focus.remove(gone.id, template);
                 self.rules.remove(context.store, gone.id, template);
             }
-            Notice::Teleported(_) => {}
+            Notice::Teleported(_) | Notice::Reparented(_) => {}
         }
     }
 

@@ -18,7 +18,7 @@ pub use portable::{Portable, UnreadableSystem};
 use crate::system::{AnySaved, AnyState, kind_named};
 
 /// Raised whenever the same scene and commands would give other bits, or [`State`] is laid out differently.
-pub const SIMULATION_VERSION: u32 = 6;
+pub const SIMULATION_VERSION: u32 = 7;
 
 /// A simulation between two steps. It resumes bit for bit, on the same scene and simulation version.
 #[derive(Clone)]

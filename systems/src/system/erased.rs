@@ -4,6 +4,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 use cuework_actors::protocol::ObjectId;
+use cuework_actors::scheduler::Scheduler;
 use cuework_actors::store::{ActorStore, Judge, Judgement, ObjectRef};
 use cuework_config::Name;
 use cuework_config::command::Query;
@@ -24,6 +25,7 @@ pub(crate) trait AnySystem: Judge + Any {
     /// Handles the mail that waits for the system at `index`, which is this one.
     fn empty_mailbox(&mut self, index: usize, step: &mut Step<'_>);
     fn state(&self) -> Arc<dyn AnyState>;
+    fn resume(&mut self, scheduler: &mut Scheduler);
     fn digest(&self) -> u64;
     fn describe(&self, object: Object<'_>, view: &mut ObjectView, world: World<'_>);
     fn query(&self, query: &Query, world: World<'_>) -> Answer;
@@ -97,6 +99,10 @@ impl<S: System> AnySystem for Started<S> {
 
     fn state(&self) -> Arc<dyn AnyState> {
         Arc::new(Exact::<S>(self.0.state().into_owned()))
+    }
+
+    fn resume(&mut self, scheduler: &mut Scheduler) {
+        self.0.resume(scheduler);
     }
 
     fn digest(&self) -> u64 {

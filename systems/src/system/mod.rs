@@ -76,6 +76,8 @@ pub enum Notice<'a> {
     Despawned(&'a Despawned),
     /// An object's Root has jumped.
     Teleported(Object<'a>),
+    /// An object has been attached to another, or detached.
+    Reparented(Object<'a>),
 }
 
 /// An object that no longer exists.
@@ -153,6 +155,10 @@ pub trait System: Sized + Send + Sync + 'static {
 
     /// Starts it from a snapshot. It is the inverse of [`System::state`].
     fn restore(state: Self::State, world: World<'_>) -> Self;
+
+    /// Tells the actors what follows from the state, once it has been opened or restored and before the next system is.
+    #[doc(hidden)]
+    fn resume(&mut self, scheduler: &mut cuework_actors::scheduler::Scheduler) {}
 
     /// The system's part of the hash. 0 adds nothing.
     fn digest(&self) -> u64 {

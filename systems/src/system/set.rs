@@ -50,7 +50,7 @@ impl SystemSet {
     fn restore(&mut self, state: Arc<dyn AnyState>, scheduler: &mut Scheduler) {
         if let Some(index) = self.position_of(state.system()) {
             let system = state.restore(self.world(scheduler));
-            self.put(index, system, scheduler);
+            self.admit(index, system, scheduler);
         }
     }
 
@@ -62,7 +62,7 @@ impl SystemSet {
         let system = saved.open(self.world(scheduler), &mut |object, what| dropped.push((Name::new(object), what)));
         self.dropped.append(&mut dropped);
         if self.level.systems[index].is_needed || system.digest() != 0 {
-            self.put(index, system, scheduler);
+            self.admit(index, system, scheduler);
         }
     }
 
@@ -71,8 +71,15 @@ impl SystemSet {
     pub fn start(&mut self, index: usize, scheduler: &mut Scheduler) {
         if !self.is_started(index) {
             let system = self.fresh(index, self.world(scheduler));
-            self.put(index, system, scheduler);
+            self.admit(index, system, scheduler);
         }
+    }
+
+    fn admit(&mut self, index: usize, mut system: Arc<dyn AnySystem>, scheduler: &mut Scheduler) {
+        if let Some(system) = Arc::get_mut(&mut system) {
+            system.resume(scheduler);
+        }
+        self.put(index, system, scheduler);
     }
 
     /// The name of the system that has been taken out to work, if one has.

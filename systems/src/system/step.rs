@@ -44,6 +44,8 @@ pub struct Step<'a> {
     pub(crate) queues: &'a mut Queues,
     /// Who set off the keyframe whose command is running.
     pub(crate) instigator: Option<ObjectId>,
+    /// The object whose keyframe that is.
+    pub(crate) sender: Option<ObjectId>,
     /// The system that is at work.
     system: &'static str,
     /// Whether that system's commands can still run in this step.
@@ -113,7 +115,7 @@ fn trace_line(command: &Command) -> TraceLine<'_> {
 
 impl<'a> Step<'a> {
     pub(crate) fn new(scheduler: &'a mut Scheduler, systems: &'a mut SystemSet, queues: &'a mut Queues) -> Self {
-        Self { scheduler, systems, queues, instigator: None, system: "", is_deciding: false }
+        Self { scheduler, systems, queues, instigator: None, sender: None, system: "", is_deciding: false }
     }
 
     /// The world, without the system that is at work.
@@ -245,6 +247,7 @@ impl<'a> Step<'a> {
         match mail {
             SystemMail::Spawned(id) => self.broadcast(id, |object| Notice::Spawned(object)),
             SystemMail::Teleported(id) => self.broadcast(id, |object| Notice::Teleported(object)),
+            SystemMail::Reparented(id) => self.broadcast(id, |object| Notice::Reparented(object)),
             SystemMail::Despawned(id, name, template) => {
                 let gone = Despawned { id, name, template };
                 self.each_system(|system, context| system.notice(Notice::Despawned(&gone), context));

@@ -168,7 +168,9 @@ impl Dice {
         let leg = |side| json!({ "hip": format!("{side}_Thigh"), "knee": format!("{side}_Shin"), "foot": format!("{side}_Foot") });
         json!({
             "mesh": "biped.gltf",
-            "animator": { "machine": "m", "root_motion": self.pick(&["off", "transform"]), "params": { "pace": self.below(2) }, "bind": { "spin": "turn_speed" } },
+            "hidden_parts": ["Nose"], "spring_bones": { "neck": { "root": self.pick(&["Head", "Spine", "R_Shin"]), "max_shift": self.pick(&[0.0, 0.1]), "gravity": 2 } },
+            "nodes": { "Hat": { "parent_joint": "Head", "collider": { "sphere": 0.2 }, "trigger": self.one_in(2) } },
+            "animator": { "clips": ["arm.gltf"], "joint_map": { "Shoulder": "Spine", "Elbow": "Head" }, "machine": "m", "root_motion": self.pick(&["off", "transform"]), "params": { "pace": self.below(2) }, "bind": { "spin": "turn_speed" } },
             "layers": [{ "name": "sway", "clip": self.pick(&CLIPS), "mode": self.pick(&["additive", "override"]), "mask": "top", "weight": 0.3 }],
             "ik": { "feet": [leg("L"), leg("R")], "pelvis": "Hips", "look_at": { "chain": { "Spine": 1, "Head": 2 }, "target": "floor" } },
             "bone_groups": { "leg": { "bones": ["L_Thigh", "L_Shin", "L_Foot"] } },
@@ -274,13 +276,16 @@ impl Dice {
                 "smoke": { "rate": 40, "life": [0.1, 0.3], "duration": 0.2, "spread": 30 },
             },
             "montages": { "kick": { "clip": "Squat", "blend_in": 0.1, "blend_out": 0.1, "sections": [{ "name": "late", "time": 0.8 }] } },
+            "clip_events": { "Walk": [{ "time": 0.1, "name": "step" }], "Turn": [{ "time": 0.3, "name": "step" }], "Squat": [{ "time": 1, "name": "up" }] },
             "bone_masks": { "top": { "joints": { "Spine": 0.5, "Head": 1 } } },
             "blend_spaces": { "gait": { "params": ["pace"], "samples": [{ "clip": "Walk", "at": [0] }, { "clip": "Turn", "at": [1] }] } },
             "state_machines": { "m": {
-                "states": { "idle": { "clip": "Stand" }, "go": { "blend_space": "gait" } },
+                "states": { "idle": { "clip": "Stand" }, "go": { "blend_space": "gait" }, "bow": { "clip": "Swing", "looping": self.one_in(2), "speed": 4 } },
                 "transitions": [
                     { "from": "idle", "to": "go", "param": "pace", "value": 0.1, "fade": 0.2 },
                     { "from": "go", "to": "idle", "param": "pace", "op": "less", "value": 0.1 },
+                    { "from": "*", "to": "bow", "when": [{ "trigger": "bow" }, { "param": "pace", "op": "less", "value": 0.9 }], "interrupt": true, "fade": 0.1 },
+                    { "from": "bow", "to": "idle", "at_end": true },
                 ],
             } },
             "texts": { "t0": self.text(), "t1": self.text() },

@@ -17,7 +17,8 @@ use serde_json::{Value, json};
 use crate::random::Dice;
 use crate::support::{Shell, repo};
 
-const ASSETS: [&str; 5] = ["biped.gltf", "dot.png", "tone-piped.wav", "tone-odd-chunk.wav", "tone-long-format.wav"];
+const ASSETS: [&str; 6] =
+    ["arm.gltf", "biped.gltf", "dot.png", "tone-piped.wav", "tone-odd-chunk.wav", "tone-long-format.wav"];
 /// Those that CI runs, and those that have found a fault.
 const USUAL_SEEDS: &str = "0..16,25,68,181,190,1290,1686";
 

@@ -64,7 +64,17 @@ impl Dice {
     }
 
     fn for_animation(&mut self) -> Value {
-        let mut command = match self.below(7) {
+        let mut command = match self.below(12) {
+            7 => json!({ "cmd": "trigger", "name": "bow" }),
+            8 => json!({ "cmd": "execute", "action": "G2" }),
+            9 => return json!({ "cmd": "detach", "object": self.anyone() }),
+            10 => {
+                return json!({ "cmd": "attach", "object": self.anyone(), "parent": self.anyone(), "keep_pose": true });
+            }
+            11 => {
+                let (joint, position) = (self.pick(&["Head", "L_Foot", "Hat", "Tail"]), self.place());
+                return json!({ "cmd": "attach", "object": self.anyone(), "parent": "puppet", "joint": joint, "position": position });
+            }
             0 => json!({ "cmd": "set_param", "name": "pace", "value": self.pick(&[0.0, 0.4, 1.0]) }),
             1 => {
                 json!({ "cmd": "play_clip", "clip": self.pick(&CLIPS), "fade": self.pick(&[0.0, 0.2]), "looping": self.one_in(2), "speed": self.pick(&[1, 6]) })

@@ -5,11 +5,12 @@ mod pass;
 use std::collections::BTreeMap;
 
 use cuework_config::{Tick, Transform};
+use rustc_hash::FxHashMap;
 
 use super::changes::Changes;
 use super::course::Courses;
 use super::lanes::Lane;
-use crate::protocol::{NodeId, Pose};
+use crate::protocol::{NodeId, Pose, Socket};
 
 /// A node's position in its shard's arrays. An object's nodes are side by side.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,6 +39,8 @@ const SELF_VISIBLE: u32 = 1 << 11;
 const SELF_ENABLED: u32 = 1 << 12;
 /// It and every node above it are enabled.
 const ENABLED: u32 = 1 << 13;
+/// It stands for a joint that something hangs on, and is in `sockets`.
+const SOCKET: u32 = 1 << 14;
 
 /// A node to add.
 pub(crate) struct HierarchyNode {
@@ -102,6 +105,8 @@ pub(crate) struct TransformHierarchy {
     /// The first slots of the ranges that removed objects left, by their length.
     free: BTreeMap<usize, Vec<NodeSlot>>,
     gliding: usize,
+    /// The local pose of each socket, by its slot.
+    sockets: FxHashMap<u32, Transform>,
     /// The watched nodes that moved, each with its owner, until the scheduler takes them.
     pub moved_nodes: Vec<(u32, NodeId)>,
 }
@@ -119,6 +124,7 @@ impl TransformHierarchy {
             unsaved_tick: None,
             free: BTreeMap::new(),
             gliding: 0,
+            sockets: FxHashMap::default(),
             moved_nodes: Vec::new(),
         }
     }
@@ -167,17 +173,51 @@ impl TransformHierarchy {
         self.mark_stale(slot);
     }
 
-    /// Removes an object that has no child objects left, and lists the nodes that the host knew of.
+    /// Adds the hidden node that stands for a joint, between a mesh and what hangs on that.
+    pub fn add_socket(&mut self, slot: NodeSlot, (parent, depth): (NodeSlot, u32), local: Transform) {
+        self.add(slot, 0, HierarchyNode { id: NodeId(0), parent, depth, is_watched: false, is_hidden: true });
+        self.poses[slot.get()].flags |= SOCKET | SELF_ENABLED;
+        self.sockets.insert(slot.0, local);
+    }
+
+    /// The socket that a node hangs on, if it does.
+    fn socket_slot(&self, slot: NodeSlot) -> Option<NodeSlot> {
+        Some(self.links[slot.get()].parent).filter(|parent| self.poses[parent.get()].has(SOCKET))
+    }
+
+    /// The joint that a node hangs on, if it does.
+    pub fn socket(&self, slot: NodeSlot) -> Option<Socket> {
+        let slot = self.socket_slot(slot)?;
+        Some(Socket { local: self.sockets[&slot.0], is_enabled: self.poses[slot.get()].has(SELF_ENABLED) })
+    }
+
+    /// Moves and switches the joint that a node hangs on.
+    pub fn set_socket(&mut self, slot: NodeSlot, Socket { local, is_enabled }: Socket) {
+        let Some(slot) = self.socket_slot(slot) else { return };
+        if self.sockets.insert(slot.0, local) != Some(local) {
+            self.mark_stale(slot);
+        }
+        if is_enabled != self.poses[slot.get()].has(SELF_ENABLED) {
+            self.set_switches(slot, false, is_enabled);
+            self.spread_switches(slot);
+        }
+    }
+
+    /// Removes the `count` slots of an object that has no child objects left, and lists the nodes that the host knew of.
     pub fn remove(&mut self, first: NodeSlot, count: usize, known: &mut Vec<NodeId>) {
-        let Link { parent, next_sibling, .. } = self.links[first.get()];
-        let before = self.children(parent).find(|sibling| self.links[sibling.get()].next_sibling == first);
-        match before.filter(|_| self.links[parent.get()].first_child != first) {
+        let top = self.socket_slot(first).unwrap_or(first);
+        let Link { parent, next_sibling, .. } = self.links[top.get()];
+        let before = self.children(parent).find(|sibling| self.links[sibling.get()].next_sibling == top);
+        match before.filter(|_| self.links[parent.get()].first_child != top) {
             Some(sibling) => self.links[sibling.get()].next_sibling = next_sibling,
             None => self.links[parent.get()].first_child = next_sibling,
         }
         for slot in (0..count as u32).map(|offset| first.plus(offset)) {
             self.drop_lane(slot);
             let pose = &mut self.poses[slot.get()];
+            if pose.has(SOCKET) {
+                self.sockets.remove(&slot.0);
+            }
             known.extend((!pose.has(Pose::ADDED)).then_some(pose.id));
             (pose.flags, self.links[slot.get()]) = (0, UNLINKED);
             self.changes.forget(slot);

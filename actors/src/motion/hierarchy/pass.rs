@@ -2,7 +2,7 @@
 
 use cuework_config::{Tick, Transform};
 
-use super::{HAS_CHILDREN, Level, NO_LANE, NodeSlot, STALE, TransformHierarchy, WATCHED};
+use super::{HAS_CHILDREN, Level, NO_LANE, NodeSlot, SOCKET, STALE, TransformHierarchy, WATCHED};
 use crate::motion::lanes::{Lane, WIDTH, worlds};
 use crate::protocol::{Glide, NodeId, Pose};
 
@@ -111,20 +111,22 @@ impl TransformHierarchy {
     }
 
     fn settle_stale(&mut self, depth: usize, tick: Tick, glides: bool, resting: impl Fn(u32, NodeId) -> Transform) {
-        let Self { poses, links, levels, courses, changes, noticed, .. } = self;
+        let Self { poses, links, levels, courses, changes, noticed, sockets, .. } = self;
         let Level { lanes, stale, .. } = &mut levels[depth];
         for slot in stale.drain(..) {
             let (link, pose) = (&links[slot.get()], &mut poses[slot.get()]);
-            if !pose.has(STALE) {
+            // A slot that was left and taken again may be listed at its old depth too.
+            if !pose.has(STALE) || link.depth as usize != depth {
                 continue;
             }
             pose.flags &= !STALE;
             changes.save(slot, pose);
-            let (id, parent) = (pose.id, link.parent.get());
+            let (id, parent, is_socket) = (pose.id, link.parent.get(), pose.has(SOCKET));
             let world = match link.lane() {
                 Some(_) if glides => continue,
                 // As the pass would, which rounds otherwise. A restore must give the same bits.
                 Some(lane) => worlds(&lanes[lane..=lane], courses, poses, tick)[0],
+                None if is_socket => Pose::new(NodeId(0), 0, &poses[parent].transform().then(&sockets[&slot.0])),
                 None => Pose::new(NodeId(0), 0, &poses[parent].transform().then(&resting(link.owner, id))),
             };
             write(&mut poses[slot.get()], slot, &world, noticed);

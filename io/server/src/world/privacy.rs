@@ -178,6 +178,7 @@ impl<'a> Viewer<'a> {
             | Kind::LinkStarted { .. }
             | Kind::LinkEnded { .. }
             | Kind::AnimatorStateChanged { .. }
+            | Kind::ClipEvent { .. }
             | Kind::MontageEnded { .. }
             | Kind::SoundStarted { .. }
             | Kind::SoundEnded { .. }
@@ -189,6 +190,8 @@ impl<'a> Viewer<'a> {
             | Kind::TextCompleted { .. }
             | Kind::Spawned { .. }
             | Kind::Despawned { .. }
+            | Kind::Attached { .. }
+            | Kind::Detached { .. }
             | Kind::SceneReloaded { .. } => true,
             _ => false,
         }

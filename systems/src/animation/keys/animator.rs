@@ -17,6 +17,8 @@ pub struct AnimationSettings {
     pub bone_masks: Table<BoneMask>,
     /// Clips with named sections.
     pub montages: Table<Montage>,
+    /// For a clip, the moments at which it gives a `clip_event`.
+    pub clip_events: Table<Vec<ClipEvent>>,
     /// How far bulges may move a vertex, as a share of the mesh's height. Default 0.1.
     pub silhouette_budget: Option<f32>,
 }
@@ -27,6 +29,10 @@ pub struct AnimationSettings {
 pub struct Animator {
     /// The node whose mesh it is. Default: the first with a skin or clips.
     pub node: Option<Name>,
+    /// Further glTF files, whose clips it plays by the names of the joints.
+    pub clips: Vec<String>,
+    /// For a joint of those files, the mesh's joint, where the names differ.
+    pub joint_map: Table<Name>,
     /// One of the mesh's clips.
     pub clip: Option<Name>,
     /// Two clips on one phase.
@@ -93,17 +99,50 @@ pub struct MachineTransition {
     pub from: Name,
     /// A state.
     pub to: Name,
-    /// The parameter to test.
-    pub param: Name,
+    /// A parameter to test.
+    pub param: Option<Name>,
     /// Default `greater`.
-    #[serde(default)]
-    pub op: ParamTest,
+    pub op: Option<ParamTest>,
     /// Default 0.
+    pub value: Option<f64>,
+    /// A trigger to wait for.
+    pub trigger: Option<Name>,
+    /// Further conditions. All must hold.
     #[serde(default)]
-    pub value: f64,
+    pub when: Vec<TransitionCondition>,
+    /// Whether it waits for the end of the clip, or of a lap. Default false.
+    #[serde(default)]
+    pub at_end: bool,
+    /// Whether it is also tested during a fade. Default false.
+    #[serde(default)]
+    pub interrupt: bool,
     /// Default 0.
     #[serde(default)]
     pub fade: Seconds,
+}
+
+/// Something that a transition waits for. It takes `param` or `trigger`.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct TransitionCondition {
+    /// A parameter to test.
+    pub param: Option<Name>,
+    /// Default `greater`.
+    pub op: Option<ParamTest>,
+    /// Default 0.
+    pub value: Option<f64>,
+    /// A name that the `trigger` command gives.
+    pub trigger: Option<Name>,
+}
+
+/// A moment of a clip that gives a `clip_event`.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ClipEvent {
+    /// Seconds into the clip.
+    pub time: Seconds,
+    /// The event's `name`.
+    pub name: Name,
 }
 
 /// Clips placed at values of one or two parameters.

@@ -1,19 +1,17 @@
 //! An object's bulges: the knobs applied to their detailed values.
 
-use std::f64::consts::TAU;
-
 use cuework_config::doc::At;
 use cuework_config::model::Table;
 use cuework_config::{BulgeDef, Code, MotionDef, Name, Problem, ResponseDef, Seconds, Span};
-use glam::{DMat2, DVec2};
 
 use super::ObjectKeys;
 use super::bulge::{
     Bulge, BulgeTiming, CollisionTrigger, Composition, DistributionMode, FocalCalibration, MeasurementBasis,
-    MotionDriver, MotionSource, ResponseMode, Spring, ThresholdType, VelocityType,
+    MotionDriver, MotionSource, ResponseMode, ThresholdType, VelocityType,
 };
 use super::limb::{Limb, Profile};
 use super::rigger::Rigger;
+use super::springs::spring_step;
 
 /// The heights and lengths, in metres, that default thresholds and radii are meant for.
 const USUAL_HEIGHT: f32 = 1.8;
@@ -27,17 +25,6 @@ fn inverse(knob: f32) -> f32 {
 /// From −1 at 0, through 0 at 1, to 1 at 5.
 fn span(knob: f32) -> f32 {
     if knob < 1.0 { knob - 1.0 } else { (knob - 1.0) / 4.0 }
-}
-
-/// The exact step of a damped spring, which is stable at any stiffness: a tiny step, squared until it is a whole one.
-fn spring_step(spring: &Spring, seconds: f64) -> [[f32; 2]; 2] {
-    const SQUARINGS: u32 = 32;
-    let (turn, damping) = (TAU * f64::from(spring.frequency), f64::from(spring.damping));
-    let rates = DMat2::from_cols(DVec2::new(0.0, -turn * turn), DVec2::new(1.0, -2.0 * damping * turn));
-    let tiny = rates * (seconds / (1u64 << SQUARINGS) as f64);
-    // The identity is kept apart, or it would swallow the digits that matter.
-    let change = (0..SQUARINGS).fold(tiny + tiny * tiny * 0.5, |change, _| change * 2.0 + change * change);
-    (DMat2::IDENTITY + change).transpose().as_mat2().to_cols_array_2d()
 }
 
 impl Rigger<'_, '_> {
@@ -208,11 +195,15 @@ impl Rigger<'_, '_> {
         let [low, high] =
             [0, 1].map(|end| given[end].unwrap_or(defaults[end] * unit) * basis * inverse(spec.sensitivity));
         let seconds = f64::from(self.compiler.rate.step_seconds());
+        let (joint, is_guided) = (limb.bones[limb.bones.len() - 1], spec.motion_source == MotionSource::SimulatedGuide);
+        let is_sprung =
+            is_guided && self.def.springs.values().flat_map(|spring| &spring.bones).any(|&(bone, _)| bone == joint);
         MotionDef {
-            joint: limb.bones[limb.bones.len() - 1],
+            joint,
+            is_sprung,
             is_angular,
             is_acceleration,
-            spring: (spec.motion_source == MotionSource::SimulatedGuide).then(|| spring_step(&spec.spring, seconds)),
+            spring: (is_guided && !is_sprung).then(|| spring_step(spec.spring.frequency, spec.spring.damping, seconds)),
             easing: if spec.smoothing_rate == 0.0 {
                 1.0
             } else {

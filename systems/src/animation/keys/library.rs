@@ -8,6 +8,9 @@ use rustc_hash::FxHashSet;
 
 use super::animator::{AnimationSettings, BlendSpace, Montage, StateMachine};
 
+/// Seconds by which a time may lie beyond its clip's last key, since people round the length that they read.
+pub(super) const ROUNDING: f64 = 0.005;
+
 pub(super) struct AnimationLibrary {
     pub settings: AnimationSettings,
     /// Those keys of the scene, for their places.
@@ -75,6 +78,7 @@ fn check_machine(compiler: &mut Compiler<'_>, machine: &StateMachine, settings: 
         }
     }
     for (index, transition) in machine.transitions.iter().enumerate() {
+        super::transitions::check(compiler, transition, &at.key("transitions").item(index));
         let ends = [(&transition.from, "from"), (&transition.to, "to")];
         for (state, key) in ends.into_iter().filter(|&(state, key)| key == "to" || *state != "*") {
             compiler.find(
@@ -125,30 +129,53 @@ fn montage_def(compiler: &mut Compiler<'_>, montage: &Montage, at: &At<'_>) -> M
     MontageDef { clip: montage.clip.clone(), sections, first, blends }
 }
 
+fn listed<'a>(paths: impl Iterator<Item = &'a String>) -> String {
+    let paths: indexmap::IndexSet<_> = paths.collect();
+    paths.iter().take(4).map(|path| format!("`{path}`")).collect::<Vec<_>>().join(", ")
+}
+
+/// The length of the longest clip of this name in any model, or a problem.
+pub(super) fn find_clip(compiler: &mut Compiler<'_>, name: &Name, span: Span) -> Option<f32> {
+    let models = || compiler.models.all.iter().filter(|(_, model, _)| !model.clips.is_empty());
+    let lengths = models().filter_map(|(_, model, _)| Some(model.clips[model.clip(name)? as usize].length));
+    let longest = lengths.reduce(f32::max);
+    if longest.is_none() {
+        let all: Table<()> =
+            models().flat_map(|(_, model, _)| model.clips.keys()).map(|name| (name.clone(), ())).collect();
+        let lacks = match listed(models().map(|(path, ..)| path)) {
+            none if none.is_empty() => "no mesh has a clip".to_owned(),
+            files => format!("in {files} there is no clip"),
+        };
+        compiler.find(&all, name, span, &lacks);
+    }
+    longest
+}
+
 /// Refuses a clip that no model has, and a mask's joint that none of the models that use the mask has.
 pub(super) fn check_wants(compiler: &mut Compiler<'_>, settings: &AnimationSettings, at: &At<'_>) {
-    let (Wants { clips, masks }, models) = (std::mem::take(wants(compiler)), std::mem::take(&mut compiler.models.all));
-    let files = |models: &mut dyn Iterator<Item = &String>| {
-        models.take(4).map(|path| format!("`{path}`")).collect::<Vec<_>>().join(", ")
-    };
-    let animated = files(&mut models.iter().filter(|(_, model, _)| !model.clips.is_empty()).map(|(path, ..)| path));
-    let lacks =
-        if animated.is_empty() { "no mesh has a clip".to_owned() } else { format!("none of {animated} has a clip") };
-    let all: Table<()> =
-        models.iter().flat_map(|(_, model, _)| model.clips.keys()).map(|name| (name.clone(), ())).collect();
+    let Wants { clips, masks } = std::mem::take(wants(compiler));
     for (name, span) in clips.iter().filter(|(name, _)| !settings.montages.contains_key(name)) {
-        compiler.find(&all, name, *span, &lacks);
+        find_clip(compiler, name, *span);
     }
-    for (name, montage) in settings.montages.iter().filter(|_| !all.is_empty()) {
-        compiler.find(&all, &montage.clip, at.key("montages").key(name.as_str()).key("clip").span(), &lacks);
+    let has_clips = compiler.models.all.iter().any(|(_, model, _)| !model.clips.is_empty());
+    for (name, montage) in settings.montages.iter().filter(|_| has_clips) {
+        let at = at.key("montages").key(name.as_str());
+        let length = find_clip(compiler, &montage.clip, at.key("clip").span()).map_or(f64::MAX, f64::from);
+        for (index, _) in montage.sections.iter().enumerate().filter(|(_, section)| section.time.0 > length + ROUNDING)
+        {
+            let span = at.key("sections").item(index).key("time").span();
+            let problem = Problem::new(Code::Unused, span, format!("`{}` is over by then", montage.clip));
+            compiler.warnings.push(problem.help(format!("write seconds from 0 to {length}")));
+        }
     }
+    let models = std::mem::take(&mut compiler.models.all);
     for (name, mask) in &settings.bone_masks {
         let ids: std::collections::BTreeSet<u32> =
             masks.iter().filter(|(used, _)| used == name).map(|&(_, id)| id).collect();
         let users = || ids.iter().map(|&id| &models[id as usize]);
         let joints: Table<()> =
             users().flat_map(|(_, model, _)| model.nodes.keys()).map(|name| (name.clone(), ())).collect();
-        let lacks = format!("in {} there is no joint", files(&mut users().map(|(path, ..)| path)));
+        let lacks = format!("in {} there is no joint", listed(users().map(|(path, ..)| path)));
         for joint in mask.joints.keys().filter(|_| !ids.is_empty()) {
             let span = at.key("bone_masks").key(name.as_str()).key("joints").key(joint.as_str()).key_span();
             compiler.find(&joints, joint, span, &lacks);

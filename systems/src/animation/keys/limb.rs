@@ -1,8 +1,9 @@
 //! A bone group at rest in its model's space, and how a bulge on it takes hold of each vertex.
 
 use cuework_config::Bounds;
-use cuework_config::asset::{Figure, Model, VertexWeight, skin_matrix};
-use glam::{Mat4, Vec3};
+use cuework_config::asset::{Figure, Model, Primitive, VertexWeight, skin_matrix};
+use glam::{Mat3, Mat4, Vec3};
+use rustc_hash::FxHashMap;
 
 use super::bulge::{DistributionMode, ResponseCurve};
 
@@ -30,6 +31,34 @@ impl Profile {
         let share = if share > 0.0 { share.min(1.0) } else { return 0.0 };
         let curved = if self.curve == ResponseCurve::Linear { share } else { share * share * (3.0 - 2.0 * share) };
         libm::powf(curved, self.exponent)
+    }
+}
+
+/// Gives each vertex the mean slope of the displacement over the triangles around it.
+///
+/// Vertices that have one place and normal count as one, so that no seam of the texture shows.
+fn find_slopes(Primitive { positions, normals, triangles, .. }: &Primitive, holds: &mut [VertexWeight]) {
+    let mut known = FxHashMap::default();
+    let bits = |vector: &Vec3| (*vector + 0.0).to_array().map(f32::to_bits);
+    let weld = |(index, (place, normal))| *known.entry([bits(place), bits(normal)]).or_insert(index);
+    let welded: Vec<usize> = positions.iter().zip(normals).enumerate().map(weld).collect();
+    let mut sums = vec![(Mat3::ZERO, 0.0); welded.len()];
+    for corners in triangles.iter().filter(|_| !welded.is_empty()).map(|corners| corners.map(|corner| corner as usize))
+    {
+        let [a, b, c] = corners.map(|corner| positions[corner]);
+        let (normal, area) = (b - a).cross(c - a).normalize_and_length();
+        // Each corner's share of a point falls off across the opposite side.
+        let terms = corners.into_iter().zip([c - b, a - c, b - a]).map(|(corner, side)| {
+            let (shift, falloff) = (holds[corner].outward * holds[corner].weight, normal.cross(side));
+            Mat3::from_cols(shift * falloff.x, shift * falloff.y, shift * falloff.z)
+        });
+        let slope: Mat3 = terms.sum();
+        for corner in corners {
+            sums[welded[corner]] = (sums[welded[corner]].0 + slope, sums[welded[corner]].1 + area);
+        }
+    }
+    for (hold, &(sum, area)) in holds.iter_mut().zip(welded.iter().map(|&vertex| &sums[vertex])) {
+        hold.slope = Some(sum / area).filter(Mat3::is_finite).unwrap_or(Mat3::ZERO);
     }
 }
 
@@ -95,6 +124,7 @@ impl Limb {
         let (figure, mut holds) = (Figure { matrices: rest, morphs: &model.morphs, swells: &[], cap: 0.0 }, Vec::new());
         for piece in model.pieces(None) {
             let palette = figure.palette(piece);
+            let first = holds.len();
             holds.extend((0..piece.primitive.positions.len()).map(|vertex| {
                 let mask = match piece.skin.map(|skin| (skin, piece.primitive.influences[vertex])) {
                     Some((skin, (joints, weights))) => joints
@@ -118,8 +148,9 @@ impl Limb {
                 };
                 let outward =
                     skin_matrix(piece, &palette, vertex).inverse().transform_vector3(outward).normalize_or_zero();
-                VertexWeight { outward, mask, weight: mask * strength }
+                VertexWeight { outward, mask, weight: mask * strength, slope: Mat3::ZERO }
             }));
+            find_slopes(piece.primitive, &mut holds[first..]);
         }
         holds
     }

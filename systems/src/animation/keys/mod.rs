@@ -2,10 +2,14 @@
 
 mod animator;
 mod bulge;
+mod clips;
+mod events;
 mod knobs;
 mod library;
 mod limb;
 mod rigger;
+mod springs;
+mod transitions;
 
 use std::sync::Arc;
 
@@ -20,6 +24,9 @@ use crate::system::{KeyCompiler, KeySet, decode_keys};
 use animator::*;
 use bulge::*;
 use library::AnimationLibrary;
+use springs::SpringBones;
+
+pub(super) use events::SceneEvents;
 
 /// What animation adds to an object.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -31,6 +38,8 @@ struct ObjectKeys {
     layers: Vec<AnimationLayer>,
     /// Bends the finished pose to the world.
     ik: Option<Ik>,
+    /// Hair, tails and capes, which lag and settle.
+    spring_bones: Table<SpringBones>,
     /// Limbs of its mesh.
     bone_groups: Table<BoneGroup>,
     /// What swells them.
@@ -48,7 +57,14 @@ struct StateKeys {
 /// The first key of an object that needs a model to pose.
 fn posing_key(object: &Doc) -> Option<&'static str> {
     let has_any = |doc: &Doc| !doc.items().is_empty() || !doc.entries().is_empty();
-    let keys = [("animator", true), ("layers", false), ("ik", true), ("bulges", false), ("bone_groups", false)];
+    let keys = [
+        ("animator", true),
+        ("layers", false),
+        ("ik", true),
+        ("spring_bones", false),
+        ("bulges", false),
+        ("bone_groups", false),
+    ];
     keys.into_iter()
         .find(|&(key, counts_empty)| object.get(key).is_some_and(|doc| counts_empty || has_any(doc)))
         .map(|(key, _)| key)
@@ -75,6 +91,7 @@ impl KeyHooks for AnimationKeys {
     fn scene(&self, compiler: &mut Compiler<'_>, at: &At<'_>) {
         let settings: AnimationSettings = decode_keys(compiler, at);
         compiler.montages = library::check_library(compiler, &settings, at);
+        compiler.settings.insert(SceneEvents::new(&settings.clip_events));
         let doc = at.doc().filtered(|key| fields_of::<AnimationSettings>().contains(&key));
         compiler.scratch.insert(Arc::new(AnimationLibrary { settings, doc }));
         compiler.scratch.insert(library::Wants::default());
@@ -82,6 +99,9 @@ impl KeyHooks for AnimationKeys {
 
     fn after_nodes(&self, builder: &mut Builder<'_, '_>, at: &At<'_>) {
         builder.wants_joints |= posing_key(at.doc()).is_some();
+        if at.doc().get("animator").is_some() {
+            clips::add_clips(builder, &at.key("animator"));
+        }
     }
 
     fn state(&self, builder: &mut Builder<'_, '_>, state: &mut StateDef, at: &At<'_>) {
@@ -104,8 +124,9 @@ impl KeyHooks for AnimationKeys {
 
     fn finish(&self, compiler: &mut Compiler<'_>, at: &At<'_>) {
         // A model that could not be read may have had what is wanted.
-        if !compiler.problems.iter().any(|problem| problem.code == Code::File) {
+        if !compiler.problems.iter().any(|problem| matches!(problem.code, Code::File | Code::NoMatch)) {
             library::check_wants(compiler, &library_of(compiler).settings, at);
+            events::check(compiler, &library_of(compiler).settings.clip_events, &at.key("clip_events"));
         }
     }
 }
@@ -117,7 +138,7 @@ fn unplayable_clips(builder: &mut Builder<'_, '_>, library: &AnimationLibrary, a
         template
             .node_indices()
             .filter_map(|node| template.node(node).skeleton())
-            .any(|drawn| drawn.model.clips.contains_key(clip))
+            .any(|drawn| drawn.model.clip(clip).is_some())
     };
     if builder.has_lost_mesh || builder.mentions.addresses().any(|address| address.leaves_object()) {
         return;

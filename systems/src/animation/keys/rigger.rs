@@ -20,13 +20,21 @@ pub(super) struct Rigger<'a, 'b> {
     pub library: &'a AnimationLibrary,
     pub def: AnimatorDef,
     pub warnings: &'a mut Vec<Problem>,
+    has_lost_file: bool,
 }
 
 pub(super) fn animation(builder: &mut Builder<'_, '_>, spec: &ObjectKeys, library: &AnimationLibrary, at: &At<'_>) {
     let Some((node, drawn)) = main_rig(builder, spec, at) else { return };
     let def = AnimatorDef { node, ..AnimatorDef::default() };
     let warnings = &mut builder.mentions.warnings;
-    let mut rigger = Rigger { compiler: builder.compiler, drawn: &drawn, library, def, warnings };
+    let mut rigger = Rigger {
+        compiler: builder.compiler,
+        drawn: &drawn,
+        library,
+        def,
+        warnings,
+        has_lost_file: builder.has_lost_mesh,
+    };
     if let Some(animator) = &spec.animator {
         rigger.animator(animator, &at.key("animator"));
     }
@@ -36,6 +44,7 @@ pub(super) fn animation(builder: &mut Builder<'_, '_>, spec: &ObjectKeys, librar
     if let Some(ik) = &spec.ik {
         rigger.ik(ik, &at.key("ik"));
     }
+    rigger.springs(&spec.spring_bones, &at.key("spring_bones"));
     rigger.bulges(spec, at);
     let def = rigger.def;
     if let Some(Destination::Object(name)) = def.gaze.as_ref().and_then(|gaze| gaze.target.as_ref()) {
@@ -95,7 +104,17 @@ fn main_rig(builder: &mut Builder<'_, '_>, spec: &ObjectKeys, at: &At<'_>) -> Op
 
 impl Rigger<'_, '_> {
     fn clip(&mut self, name: &Name, at: &At<'_>) -> Option<u32> {
-        self.compiler.find(&self.drawn.model.clips, name, at.span(), &format!("`{}` has no clip", self.drawn.path))
+        let (Drawn { path, model, .. }, found) = (self.drawn, self.drawn.model.clip(name));
+        let lacks = format!("`{path}` has no clip");
+        if found.is_none() && model.clip_aliases.contains_key(name) {
+            let problem = Problem::new(Code::UnknownName, at.span(), format!("{lacks} that alone is called `{name}`"));
+            self.compiler.problems.push(problem.help(model.suggest_clip(name)));
+            return None;
+        }
+        // A file that was refused may have had it.
+        found.or_else(|| {
+            (!self.has_lost_file).then(|| self.compiler.find(&model.clips, name, at.span(), &lacks)).flatten()
+        })
     }
 
     pub fn joint(&mut self, name: &Name, span: cuework_config::Span) -> Option<u32> {
@@ -177,15 +196,13 @@ impl Rigger<'_, '_> {
                 .insert(name.clone(), Playing { source: source.unwrap_or(PoseSource::Rest), looping, speed });
         }
         let position = |state| machine.states.get_index_of::<Name>(state).map(|index| index as u32);
-        for MachineTransition { from, to, param, op, value, fade } in &machine.transitions {
-            let (from, fade) = (position(from).filter(|_| *from != "*"), self.compiler.rate.time(*fade));
+        for transition @ MachineTransition { from, to, interrupt, fade, .. } in &machine.transitions {
             self.def.transitions.push(TransitionDef {
-                from,
+                from: position(from).filter(|_| *from != "*"),
                 to: position(to)?,
-                param: param.clone(),
-                test: *op,
-                value: *value,
-                fade,
+                conditions: transition.conditions(),
+                interrupts: *interrupt,
+                fade: self.compiler.rate.time(*fade),
             });
         }
         Some(())

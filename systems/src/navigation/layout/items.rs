@@ -72,7 +72,11 @@ pub fn role(store: &ActorStore, owner: ObjectRef<'_>, node: NodeIndex) -> Option
     for (at, node) in store.lineage(owner, node) {
         let (template, def) = (at.template, at.template.node(node));
         is_kinematic |= def.body == Some(BodyKind::Kinematic);
-        if template.is_loose(node) || template.is_controlled || (node == NodeIndex::ROOT && is_hosted(template)) {
+        if template.is_loose(node)
+            || at.is_hung(node)
+            || template.is_controlled
+            || (node == NodeIndex::ROOT && is_hosted(template))
+        {
             return None;
         } else if def.is_movable && (def.is_moved_by_zone || template.keys::<PassageDef>().is_some()) {
             role = Role::Door;

@@ -95,7 +95,7 @@ impl Sets {
 
 impl Physics {
     /// The dynamic body that a node is on, and the node's pose in it.
-    fn body_under(&self, store: &ActorStore, end: NodeRef) -> Option<(RigidBodyHandle, Pose)> {
+    pub(super) fn body_under(&self, store: &ActorStore, end: NodeRef) -> Option<(RigidBodyHandle, Pose)> {
         let owner = store.get(end.object)?;
         let above = dynamic_body_above(store, owner, end.node)?;
         let offset = match above == end {

@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 use super::Physics;
 use super::extremes::MAX_SPIN;
 use super::replies::{ConstraintStatus, ConstraintView};
-use super::state::{Sets, pose_of};
+use super::state::{Role, Sets, State, pose_of};
 use crate::protocol::EventKind;
 use crate::system::SystemContext;
 pub(crate) use keys::{Constraint, ConstraintKind, declared};
@@ -223,6 +223,53 @@ impl Physics {
         }
     }
 
+    /// Breaks what ties a body that has just been attached to anything that cannot come along, unless that bears it.
+    pub(super) fn tear_off(&mut self, object: ObjectId, context: &mut SystemContext<'_>) {
+        let State { constraints, sets, parts, wearers, .. } = &self.state;
+        let Some(body) = parts.get(&object.root()).filter(|part| part.role == Role::Dynamic).map(|part| part.body)
+        else {
+            return;
+        };
+        let is_torn = |id: &LinkId| {
+            let joint = constraints.links.get(id).and_then(|link| link.joint.as_ref());
+            joint.filter(|joint| joint.bodies.contains(&body)).is_some_and(|joint| {
+                let is_borne = joint.origin.other.is_some_and(|other| wearers.are_together([id.0, other.object]));
+                !is_borne && joint.bodies.iter().all(|&end| !sets.bodies[end].is_dynamic())
+            })
+        };
+        let own = constraints.links.range(links_of(object)).map(|(&id, _)| id);
+        for id in own.chain(constraints.tied_to(object)).filter(is_torn).collect::<Vec<_>>() {
+            self.tear(id, context);
+        }
+    }
+
+    fn tear(&mut self, id: LinkId, context: &mut SystemContext<'_>) {
+        self.part(id, ConstraintStatus::Broken);
+        if let Some((owner, (name, _))) = context.store.get(id.0).and_then(|owner| Some((owner, spec_of(owner, id.1)?)))
+        {
+            context.emit(EventKind::ConstraintBroken { object: owner.name().clone(), constraint: name.clone() });
+        }
+    }
+
+    /// Ties anew the constraints with an end on an object that has left the body above it. One that can move nothing breaks.
+    pub(super) fn rejoin(&mut self, object: ObjectId, context: &mut SystemContext<'_>) {
+        let (constraints, store) = (&self.state.constraints, context.store);
+        let has_moved = |id: &LinkId| {
+            let joint = constraints.links.get(id).and_then(|link| link.joint.as_ref());
+            joint.zip(store.get(id.0).and_then(|owner| spec_of(owner, id.1))).is_some_and(|(joint, (_, spec))| {
+                let now =
+                    [Some(id.0.node(spec.node)), joint.origin.other].map(|end| Some(self.body_under(store, end?)?.0));
+                now != [0, 1].map(|side| (joint.stand_in != Some(side)).then_some(joint.bodies[usize::from(side)]))
+            })
+        };
+        let own = constraints.links.range(links_of(object)).map(|(&id, _)| id);
+        for id in own.chain(constraints.tied_to(object)).filter(has_moved).collect::<Vec<_>>() {
+            if self.part(id, ConstraintStatus::Waiting).is_some_and(|origin| !self.join(store, id, origin)) {
+                self.tear(id, context);
+            }
+        }
+    }
+
     /// An end that is no body jumps with its node. A hold on the world, with no `to_anchor`, goes with its object.
     pub(super) fn teleport_constraints(&mut self, store: &ActorStore, object: ObjectId) {
         let constraints = &self.state.constraints;
@@ -253,7 +300,7 @@ impl Physics {
                 for other in sets.impulse_joints.attached_joints(body).map(|(a, b, ..)| if a == body { b } else { a }) {
                     match sets.bodies[other].is_dynamic() {
                         true => tied.extend(seen.insert(other).then_some(other)),
-                        false => is_anchored |= body != first,
+                        false => is_anchored |= body != first && other != first,
                     }
                 }
                 next += 1;

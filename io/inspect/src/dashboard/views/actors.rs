@@ -63,14 +63,14 @@ struct RosterRow {
 /// Every object, each before those under it. It changes only when one comes or goes.
 #[derive(Default)]
 pub struct Roster {
-    key: (u64, (u32, usize), u64),
+    key: (u64, u64, u64),
     entries: Vec<RosterRow>,
 }
 
 type Listed = (ObjectId, Option<ObjectId>, Name, TemplateId);
 
 impl Roster {
-    fn new(key: (u64, (u32, usize), u64), mut objects: Vec<Listed>) -> Self {
+    fn new(key: (u64, u64, u64), mut objects: Vec<Listed>) -> Self {
         objects.sort_by_key(|&(id, parent, ..)| (parent, id));
         let under = |parent| {
             &objects

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use cuework_actors::protocol::TextId;
 use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::asset::Model;
+use cuework_config::model::ParamTest;
 use cuework_config::model::ValueOp;
-use cuework_config::{AnimatorDef, GroupDef, Name, ParticleDef, PoseSource, Rate, Value as Term};
+use cuework_config::{AnimatorDef, Condition, GroupDef, Name, ParticleDef, PoseSource, Rate, Value as Term};
 use cuework_systems::Engine;
 use glam::Vec4;
 use serde_json::{Value, json};
@@ -31,10 +32,17 @@ fn animator(def: &AnimatorDef, model: &Model, rate: Rate) -> Value {
         PoseSource::Mix(mix) => json!({ "mix": def.mixes.keys()[mix as usize] }),
     };
     let states = def.states.iter().map(|(name, playing)| json!({ "name": name, "plays": source(playing.source) }));
+    let words = |condition: &Condition| match condition {
+        Condition::Param(name, ParamTest::Greater, value) => format!("{name} > {value}"),
+        Condition::Param(name, ParamTest::Less, value) => format!("{name} < {value}"),
+        Condition::Param(name, ParamTest::Equal, value) => format!("{name} = {value}"),
+        Condition::Trigger(name) => format!("on {name}"),
+        Condition::AtEnd => "at its end".to_owned(),
+    };
     let transitions = def.transitions.iter().map(|way| {
         json!({
-            "from": way.from, "to": way.to, "param": way.param, "test": way.test, "value": way.value,
-            "fade": rate.seconds(way.fade),
+            "from": way.from, "to": way.to, "when": way.conditions.iter().map(words).collect::<Vec<_>>(),
+            "interrupts": way.interrupts, "fade": rate.seconds(way.fade),
         })
     });
     let mixes = def.mixes.iter().map(|(name, mix)| {

@@ -69,8 +69,7 @@
  * @typedef {{name: string, text: string, from: number[]}} Pin
  * @typedef {{name: string, looping: boolean, nodes: {name: string, op: string, pins: Pin[]}[], pins: Pin[]}} Emitter
  * @typedef {{name: string, params: string[], samples: {clip: string, at: Vector}[]}} Mix
- * @typedef {{from: number | null, to: number, param: string | null, test: string, value: number,
- *   fade: number}} Transition
+ * @typedef {{from: number | null, to: number, when: string[], interrupts: boolean, fade: number}} Transition
  * @typedef {{states: {name: string, plays: {clip?: string, mix?: string} | null}[], transitions: Transition[],
  *   mixes: Mix[], clips: {name: string, length: number}[], joints: {name: string, parent: number | null}[]}} Rig
  * @typedef {{groups: Timeline[], emitters: Emitter[], stages: {name: string, length: number, endless: boolean}[],

@@ -10,8 +10,6 @@ import { mixLength } from './blend.js';
 import { viewport } from './viewport.js';
 
 const [WIDTH, HEIGHT, BOW] = [100, 42, 26];
-/** @type {Record<string, string>} */
-const TESTS = { greater: '>', less: '<', equal: '=' };
 
 const box = new Box();
 /** The state that the user has chosen to see, by player. @type {WeakMap<object, string>} */
@@ -28,14 +26,15 @@ function rim([x, y], toward) {
  * It bows to its own left by `bows`, so that the ways between two states stay apart.
  * @param {Transition} way @param {Vector} from @param {Vector} to @param {number} bows @param {boolean} isLive
  */
-function arrow({ param, test, value, fade }, from, to, bows, isLive) {
+function arrow({ when, interrupts, fade }, from, to, bows, isLive) {
   const [dx, dy] = from === to ? [1, 0] : [to[0] - from[0], to[1] - from[1]];
   const bow = (BOW * (bows + (from === to ? 2 : 0))) / Math.hypot(dx, dy);
   const aside = (/** @type {number} */ by) =>
     [(from[0] + to[0]) / 2 + dy * bow * by, (from[1] + to[1]) / 2 - dx * bow * by];
   const [bend, [x, y], tone] = [aside(1.3), aside(1), isLive ? 'drives' : 'calls'];
-  const words = param ? `${param} ${TESTS[test] ?? test} ${decimal(value)}` : test;
-  return h('g.edge', { class: tone }, h('title', null, `${words}, fading for ${decimal(fade)} s`),
+  const words = when.join(', ');
+  const manner = `fading for ${decimal(fade)} s${interrupts ? ', also during a fade' : ''}`;
+  return h('g.edge', { class: tone }, h('title', null, `${words}, ${manner}`),
     h('path', { 'd': `M${rim(from, bend)}Q${bend.join(' ')} ${rim(to, bend)}`, 'marker-end': `url(#arrow-${tone})` }),
     h('text', { x, y: y + 3 }, words));
 }
