@@ -139,7 +139,7 @@ impl<'a> Retarget<'a> {
         let names = [model.name(from), self.target.name(joint)].map(|name| names::plain(&name.to_string()));
         names.iter().find(|name| FOREARMS.iter().any(|word| name.contains(word)))?;
         let way = |model: &Model, joint: u32, rest: &Transform| -> Vec3 {
-            let under = model.nodes.iter().filter(|node| node.parent == Some(joint));
+            let under = model.nodes.iter().map(|(_, node)| node).filter(|node| node.parent == Some(joint));
             under.map(|node| rest.point(node.rest.position) - rest.position).sum()
         };
         let [theirs, own] = self.rigs.each_ref().map(|rig| &rig.rest[joint as usize]);

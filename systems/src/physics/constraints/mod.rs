@@ -109,7 +109,9 @@ impl Origin {
 
 impl Link {
     fn value_now(&self, sets: &Sets) -> f64 {
-        self.joint.as_ref().map_or(self.value, |joint| joint.measure(sets, self.value, 0.0))
+        // A despawn removes a body before the objects under it, which may hold its end of the joint.
+        let joint = self.joint.as_ref().filter(|joint| joint.bodies.iter().all(|&body| sets.bodies.contains(body)));
+        joint.map_or(self.value, |joint| joint.measure(sets, self.value, 0.0))
     }
 }
 
