@@ -16,8 +16,8 @@ fn a_knight_walks_attacks_and_carries_a_torch_in_public_data() {
             "animator": { "clips": ["Med_MovementBasic.glb"], "machine": "m" }, "spring_bones": { "cape": { "root": "Knight_Cape" } },
         },
         "torch": { "parent": "knight", "parent_joint": "handslot.l", "mesh": "torch_mounted.glb" },
-        // The knight's own file has the same walk, which makes it the oracle.
-        "twin": { "mesh": "Knight.glb", "animator": { "clip": "Walking_A" } },
+        // The file of clips has a figure of the knight's proportions, which makes it the oracle.
+        "twin": { "mesh": "Med_MovementBasic.glb", "animator": { "clip": "Rig_Medium|Walking_A" } },
     });
     let mut trial = start(
         &json!({ "state_machines": { "m": { "states": states, "transitions": transitions } }, "objects": objects }),
@@ -32,7 +32,7 @@ fn a_knight_walks_attacks_and_carries_a_torch_in_public_data() {
         }
         for name in ["head", "hand.l", "hand.r", "foot.l", "toes.r"].into_iter().filter(|_| tick < 60) {
             let [own, twin] = ["knight", "twin"].map(|object| joint(&trial, object, name));
-            assert!(own.distance(twin) < 0.02, "at tick {tick} {name} is at {own}, and not at {twin}");
+            assert!(own.distance(twin) < 1e-3, "at tick {tick} {name} is at {own}, and not at {twin}");
         }
         assert!(trial.place("torch").distance(joint(&trial, "knight", "handslot.l")) < 1e-5);
         trial.step(1);
