@@ -34,7 +34,8 @@ fn model() -> Vec<u8> {
         json!({ "samplers": samplers, "channels": channels })
     });
     let is_child = |parent: usize, joint: usize| parent == if joint % 9 == 1 { 0 } else { joint - 1 };
-    let node = |parent| json!({ "children": Vec::from_iter((1..JOINTS).filter(|&joint| is_child(parent, joint))) });
+    let children = |parent| Vec::from_iter((1..JOINTS).filter(|&joint| is_child(parent, joint)));
+    let node = |parent| json!({ "translation": [0, 0.1, 0], "children": children(parent) });
     file.glb(json!({ "nodes": Vec::from_iter((0..JOINTS).map(node)), "animations": clips }))
 }
 
