@@ -14,6 +14,7 @@ mod follow;
 mod grab;
 mod hosted;
 mod hulls;
+mod joint_set;
 mod keys;
 mod overlaps;
 mod parts;

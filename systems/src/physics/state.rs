@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::constraints::Constraints;
 use super::filter::Filter;
+use super::joint_set::JointSet;
 use super::seams::Seams;
 use super::touches::Touches;
 use super::tracks::Track;
@@ -50,7 +51,7 @@ pub(super) struct Sets {
     pub colliders: ColliderSet,
     /// By body.
     pub tracks: Coarena<Track>,
-    pub impulse_joints: ImpulseJointSet,
+    pub impulse_joints: JointSet,
     multibody_joints: MultibodyJointSet,
     soft_bodies: SoftBodySet,
 }
@@ -232,7 +233,7 @@ impl Sets {
             narrow_phase,
             bodies,
             colliders,
-            impulse_joints,
+            impulse_joints.for_step(),
             multibody_joints,
             soft_bodies,
             &mut CCDSolver::new(),
@@ -276,7 +277,7 @@ impl Sets {
 
     pub fn remove_body(&mut self, body: RigidBodyHandle) {
         let Self { islands, bodies, colliders, impulse_joints, multibody_joints, soft_bodies, .. } = self;
-        bodies.remove(body, islands, colliders, impulse_joints, multibody_joints, soft_bodies, true);
+        bodies.remove(body, islands, colliders, impulse_joints.remove_body(body), multibody_joints, soft_bodies, true);
     }
 
     pub fn remove_collider(&mut self, collider: ColliderHandle) {

@@ -130,7 +130,7 @@ impl Physics {
         // rapier measures its second body against its first.
         let mut joint = spec.joint(near.distance(far), mass, substep);
         joint.set_local_frame1(frames[1]).set_local_frame2(frames[0]);
-        let handle = sets.impulse_joints.insert(bodies[1], bodies[0], joint, true);
+        let handle = sets.impulse_joints.insert([bodies[1], bodies[0]], joint);
         for side in (0..2).filter(|&side| found[side].is_some()) {
             sets.tune(bodies[side], self.gravity);
             sets.switch_joints(bodies[side]);
@@ -213,10 +213,8 @@ impl Joint {
         let window = window.map(f32::to_radians);
         let is_set =
             |joint: &ImpulseJoint| joint.data.limits(JointAxis::AngX).is_some_and(|set| [set.min, set.max] == window);
-        if !sets.impulse_joints.get(self.handle).is_some_and(is_set)
-            && let Some(joint) = sets.impulse_joints.get_mut(self.handle, false)
-        {
-            joint.data.set_limits(JointAxis::AngX, window);
+        if !sets.impulse_joints.get(self.handle).is_some_and(is_set) {
+            sets.impulse_joints.change(self.handle, false, |joint| _ = joint.set_limits(JointAxis::AngX, window));
         }
     }
 }

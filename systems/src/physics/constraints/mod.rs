@@ -137,9 +137,7 @@ impl Sets {
             (joint.data.enabled != wanted).then_some((handle, wanted))
         });
         for (handle, wanted) in wanted.collect::<Vec<_>>() {
-            if let Some(joint) = self.impulse_joints.get_mut(handle, wanted == JointEnabled::Enabled) {
-                joint.data.enabled = wanted;
-            }
+            self.impulse_joints.change(handle, wanted == JointEnabled::Enabled, |joint| joint.enabled = wanted);
         }
     }
 
@@ -189,7 +187,7 @@ impl Physics {
         link.value = link.value_now(sets);
         let joint = link.joint.take()?;
         for handle in [Some(joint.handle), joint.drive].into_iter().flatten() {
-            sets.impulse_joints.remove(handle, true);
+            sets.impulse_joints.remove(handle);
         }
         if let Some(body) =
             joint.stand_in.map(|side| joint.bodies[usize::from(side)]).filter(|&body| Some(body) != *world)

@@ -145,10 +145,13 @@ impl Joint {
         }
         let frame = Pose::from_parts(point, rotation);
         drive.set_local_frame1(frame).set_local_frame2(other.position().inv_mul(&(*body.position() * frame)));
-        match self.drive.and_then(|handle| sets.impulse_joints.get_mut(handle, false)) {
-            Some(joint) => joint.data = GenericJoint { enabled: joint.data.enabled, ..drive },
+        match self.drive.and_then(|handle| Some((handle, sets.impulse_joints.get(handle)?))) {
+            Some((handle, old)) => {
+                drive.enabled = old.data.enabled;
+                sets.impulse_joints.change(handle, false, |joint| *joint = drive);
+            }
             None => {
-                self.drive = Some(sets.impulse_joints.insert(self.bodies[side], self.bodies[1 - side], drive, true));
+                self.drive = Some(sets.impulse_joints.insert([self.bodies[side], self.bodies[1 - side]], drive));
                 sets.switch_joints(self.bodies[side]);
             }
         }
