@@ -36,6 +36,7 @@ impl Transform {
     }
 
     /// The transform as a matrix.
+    #[inline]
     pub fn matrix(&self) -> Mat4 {
         Mat4::from_scale_rotation_translation(self.scale, self.rotation, self.position)
     }

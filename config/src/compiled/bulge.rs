@@ -1,5 +1,7 @@
 //! A bulge with its knobs applied. Each `easing` is the share of the way to its target that a value goes in a step.
 
+use std::sync::Arc;
+
 use crate::asset::VertexWeight;
 use crate::model::{DriverMode, MotionStage, Table};
 use crate::{Name, Tick, Time};
@@ -69,6 +71,6 @@ pub struct BulgeDef {
     pub bias: f32,
     /// Whether it replaces the bulges before it on its limb.
     pub reskins: bool,
-    /// One for each vertex of the model's pieces in turn.
-    pub holds: Vec<VertexWeight>,
+    /// One for each vertex of the model's pieces in turn. Like bulges on one model share them.
+    pub holds: Arc<[VertexWeight]>,
 }

@@ -34,7 +34,7 @@ fn hash(animated: &AnimatedMesh) -> u64 {
 }
 
 impl MeshBatches {
-    fn at(&self, MeshSlot(batch, position): MeshSlot) -> Option<&AnimatedMesh> {
+    pub fn at(&self, MeshSlot(batch, position): MeshSlot) -> Option<&AnimatedMesh> {
         self.batches[batch as usize].as_ref()?.meshes[position as usize].as_ref()
     }
 

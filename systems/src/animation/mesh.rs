@@ -39,6 +39,8 @@ pub(super) struct AnimatedMesh {
     pub posed_at: Tick,
     /// What its batch is to do for it.
     pub due: Option<Work>,
+    /// Whether its posing in this step waits for its springs.
+    pub is_put_off: bool,
 }
 
 pub(super) enum Work {
@@ -58,9 +60,24 @@ impl AnimatedMesh {
             |&joint: &u32| owner.is_handled(node, joint) || state.driven.iter().any(|&(known, _)| known == joint);
         let handled =
             (0..rig.model.nodes.len() as u32).filter(is_handled).map(|joint| (joint, Transform::IDENTITY)).collect();
-        let (triggers, hangers, depth, pose, matrices, previous, posed_at, due) = Default::default();
+        let (triggers, hangers, depth, pose, matrices, previous, posed_at, due, is_put_off) = Default::default();
         let (node, template) = (owner.id.node(node), owner.template_id());
-        Self { node, state, rig, template, handled, triggers, hangers, depth, pose, matrices, previous, posed_at, due }
+        Self {
+            node,
+            state,
+            rig,
+            template,
+            handled,
+            triggers,
+            hangers,
+            depth,
+            pose,
+            matrices,
+            previous,
+            posed_at,
+            due,
+            is_put_off,
+        }
     }
 
     pub fn def<'a>(&self, scene: &'a Scene) -> &'a AnimatorDef {
@@ -97,7 +114,9 @@ impl AnimatedMesh {
         self.matrices.resize(self.rig.model.nodes.len(), Mat4::IDENTITY);
         self.pose.compose(&self.rig.links, &mut self.matrices);
         self.posed_at = tick;
-        self.foresee_sockets(def);
+        if !self.is_put_off {
+            self.foresee_sockets(def);
+        }
     }
 
     /// Works out again the pose that the last step left.
@@ -127,6 +146,11 @@ impl Task for Batch {
             match animated.due.take() {
                 Some(Work::Pose) => animated.pose(scene, (tick, true), &mut self.scratch),
                 Some(Work::Springs(carriage)) => {
+                    if animated.is_put_off {
+                        animated.read_springs_ahead();
+                        animated.pose(scene, (tick, true), &mut self.scratch);
+                        animated.is_put_off = false;
+                    }
                     animated.step_springs(animated.def(scene), &carriage, scene.rate);
                     animated.locate_sockets();
                 }

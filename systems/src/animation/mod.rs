@@ -23,6 +23,7 @@ mod retarget;
 mod rig;
 mod root;
 mod sockets;
+mod space;
 mod springs;
 mod state;
 mod step;

@@ -60,10 +60,22 @@ fn note_doubts(doubts: &mut Doubts, block: u32, lanes: u32) {
     doubts.extend((0..4).filter(|lane| lanes >> lane & 1 == 1).map(|lane| 4 * block + lane));
 }
 
+#[inline]
 pub(super) fn lane(block: &Block, joint: u32) -> Transform {
-    let parts = block.map(|part| part.as_array()[joint as usize % 4]);
-    let [position, scale] = [POSITION, SCALE].map(|range| Vec3::from_slice(&parts[range]));
-    Transform { position, rotation: Quat::from_slice(&parts[ROTATION]), scale }
+    let part = |index: usize| block[index].as_array()[joint as usize % 4];
+    Transform {
+        position: Vec3::new(part(0), part(1), part(2)),
+        rotation: Quat::from_xyzw(part(3), part(4), part(5), part(6)),
+        scale: Vec3::new(part(7), part(8), part(9)),
+    }
+}
+
+/// The product of two affine matrices.
+#[inline(always)]
+pub(super) fn within(parent: &Mat4, local: &Mat4) -> Mat4 {
+    let [x, y, z, origin]: [f32x4; 4] = bytemuck::cast(*parent);
+    let turn = |column: glam::Vec4| x * column.x + y * column.y + z * column.z;
+    bytemuck::cast([turn(local.x_axis), turn(local.y_axis), turn(local.z_axis), turn(local.w_axis) + origin])
 }
 
 impl Pose {
@@ -81,17 +93,18 @@ impl Pose {
         self.morphs.clone_from(&other.morphs);
     }
 
+    #[inline]
     pub fn get(&self, joint: u32) -> Transform {
         lane(&self.blocks[joint as usize / 4], joint)
     }
 
+    #[inline]
     pub fn set(&mut self, joint: u32, local: &Transform) {
-        let parts =
-            local.position.to_array().into_iter().chain(local.rotation.to_array()).chain(local.scale.to_array());
-        self.blocks[joint as usize / 4]
-            .iter_mut()
-            .zip(parts)
-            .for_each(|(lanes, part)| lanes.as_mut_array()[joint as usize % 4] = part);
+        let Transform { position: at, rotation: turn, scale } = *local;
+        let parts = [at.x, at.y, at.z, turn.x, turn.y, turn.z, turn.w, scale.x, scale.y, scale.z];
+        for (lanes, part) in self.blocks[joint as usize / 4].iter_mut().zip(parts) {
+            lanes.as_mut_array()[joint as usize % 4] = part;
+        }
     }
 
     /// Begins a weighted sum with `weight` of itself.
@@ -200,15 +213,7 @@ impl Pose {
             }
         }
         for &[joint, parent] in links {
-            let [x, y, z, origin]: [f32x4; 4] = bytemuck::cast(matrices[parent as usize]);
-            let local = &mut matrices[joint as usize];
-            let turn = |column: glam::Vec4| x * column.x + y * column.y + z * column.z;
-            *local = bytemuck::cast([
-                turn(local.x_axis),
-                turn(local.y_axis),
-                turn(local.z_axis),
-                turn(local.w_axis) + origin,
-            ]);
+            matrices[joint as usize] = within(&matrices[parent as usize], &matrices[joint as usize]);
         }
     }
 }

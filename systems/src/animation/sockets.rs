@@ -117,6 +117,12 @@ impl AnimatedMesh {
         }
     }
 
+    /// Whether a joint has moved that its node has not heard of.
+    #[inline]
+    pub fn has_news(&self) -> bool {
+        self.hangers.iter().any(|hanger| hanger.is_news)
+    }
+
     /// Tells each node whose joint has moved.
     pub fn send_sockets(&mut self, out: &mut Outbox) {
         for hanger in &mut self.hangers {

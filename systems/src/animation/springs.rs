@@ -1,10 +1,12 @@
 //! Spring bones. Each bone's tip is a mass on a damped spring, which pulls it to where the pose would have it.
 
 use cuework_config::{AnimatorDef, Rate, SpringDef, Transform};
-use glam::{Mat3, Mat4, Quat, Vec2, Vec3};
+use glam::{Mat4, Quat, Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::mesh::AnimatedMesh;
+use super::pose::within;
+use super::space::{Space, Vector, cross, dot, pack, unpack};
 
 /// Metres, and metres a second. Less is none, so that a spring comes to rest.
 const STILL: f32 = 1e-6;
@@ -40,13 +42,16 @@ pub(super) struct Mass {
 /// One step of one spring.
 struct Pull<'a> {
     def: &'a SpringDef,
-    world: Transform,
+    /// The model's matrix in the world.
+    world: &'a Mat4,
     /// Steps a second, or 0 if the targets' moves are not motion.
     rate: f32,
 }
 
-fn faded(vector: Vec3) -> Vec3 {
-    if vector.length_squared() > STILL * STILL && vector.is_finite() { vector } else { Vec3::ZERO }
+#[inline(always)]
+fn faded(vector: Vector) -> Vector {
+    let square = dot(vector, vector);
+    if square > STILL * STILL && square < f32::INFINITY { vector } else { Vector::ZERO }
 }
 
 /// The direction nearest to `way` on the cone around `axis` whose angle has this cosine and sine.
@@ -54,51 +59,52 @@ fn on_cone(way: Vec3, axis: Vec3, angle: Vec2) -> Vec3 {
     axis * angle.x + way.reject_from_normalized(axis).normalize_or(axis.any_orthonormal_vector()) * angle.y
 }
 
-impl Pull<'_> {
-    /// Takes a mass through the step, which is exact for a target that moves evenly. It gives the target's velocity.
-    fn draw(&self, mass: &mut Mass, target: Vec3) -> Vec3 {
-        let travel = target - mass.target;
-        let is_motion = self.rate > 0.0 && travel.length_squared() <= super::step::LEAP * super::step::LEAP;
-        // Across a jump it keeps its velocity, as whatever it is part of does.
-        let carried = if is_motion { travel * self.rate } else { mass.velocity };
-        let rest = Vec3::NEG_Y * self.def.sag - carried * self.def.delay;
-        let [lag, speed] =
-            self.def.step.map(|[of_lag, of_speed]| (mass.lag - rest) * of_lag + (mass.velocity - carried) * of_speed);
-        *mass = Mass { target, lag: faded(lag + rest), velocity: faded(speed) + carried };
-        carried
-    }
+/// A mass at the end of a step, before anything has stopped it.
+struct Drawn {
+    lag: Vector,
+    /// Its velocity apart from its target's, and the target's.
+    own: Vector,
+    carried: Vector,
+}
 
-    /// What takes a vector from the space of a joint with this matrix to world axes.
-    fn axes(&self, matrix: &Mat4) -> Mat3 {
-        let turn = |axis: glam::Vec4| self.world.rotation * (self.world.scale * axis.truncate());
-        Mat3::from_cols(turn(matrix.x_axis), turn(matrix.y_axis), turn(matrix.z_axis))
+impl Pull<'_> {
+    /// Takes a mass through the step, which is exact for a target that moves evenly. The caller stores where it ends.
+    #[inline(always)]
+    fn draw(&self, mass: &mut Mass, target: Vector) -> Drawn {
+        let (travel, velocity) =
+            (target - pack(std::mem::replace(&mut mass.target, unpack(target))), pack(mass.velocity));
+        let is_motion = self.rate > 0.0 && dot(travel, travel) <= super::step::LEAP * super::step::LEAP;
+        // Across a jump it keeps its velocity, as whatever it is part of does.
+        let carried = if is_motion { travel * self.rate } else { velocity };
+        let rest = pack(Vec3::new(0.0, -self.def.sag, 0.0)) - carried * self.def.delay;
+        let (offset, own, [to_lag, to_speed]) = (pack(mass.lag) - rest, velocity - carried, self.def.step);
+        Drawn {
+            lag: offset * to_lag[0] + own * to_lag[1] + rest,
+            own: offset * to_speed[0] + own * to_speed[1],
+            carried,
+        }
     }
 
     /// How far the first joint is moved, in the space of its parent.
     fn shift(&self, mass: &mut Mass, parent: &Mat4, local: &Transform) -> Vec3 {
-        let carried = self.draw(mass, self.world.point(parent.transform_point3(local.position)));
-        if mass.lag.length() > self.def.max_shift {
-            mass.lag = mass.lag.clamp_length_max(self.def.max_shift);
-            mass.velocity = if (mass.velocity - carried).dot(mass.lag) > 0.0 { carried } else { mass.velocity };
-        }
-        Some(self.axes(parent).inverse() * mass.lag).filter(|shift| shift.is_finite()).unwrap_or_default()
+        let space = Space::new(within(self.world, parent));
+        let Drawn { lag, own, carried } = self.draw(mass, space.origin + space.outer(pack(local.position)));
+        let (lag, own) = (faded(lag), faded(own));
+        let is_stopped = dot(lag, lag) > self.def.max_shift * self.def.max_shift && dot(own, lag) > 0.0;
+        mass.lag = unpack(lag).clamp_length_max(self.def.max_shift);
+        mass.velocity = unpack(if is_stopped { carried } else { own + carried });
+        Some(unpack(space.inner(pack(mass.lag)))).filter(|shift| shift.is_finite()).unwrap_or_default()
     }
 
-    /// How a bone is turned, in the space of its parent. `matrices` are for the joints that have spheres.
-    fn turn(&self, mass: &mut Mass, parent: &Mat4, (local, tip): (&Transform, Vec3), matrices: &[Mat4]) -> Quat {
-        let bone = local.rotation * (local.scale * tip);
-        let carried = self.draw(mass, self.world.point(parent.transform_point3(local.position + bone)));
-        if mass.lag == Vec3::ZERO && self.def.spheres.is_empty() {
-            return Quat::IDENTITY;
-        }
-        let (axes, (straight, length)) = (self.axes(parent), bone.normalize_and_length());
-        let free = (bone + axes.inverse() * mass.lag).normalize_or(straight);
+    /// The direction nearest to `free` that a bone's limit and the spheres leave it.
+    fn hold(&self, free: Vec3, bone: Vec3, (parent, position): (&Mat4, Vec3), matrices: &[Mat4]) -> Vec3 {
+        let (straight, length) = bone.normalize_and_length();
         let mut way =
             if free.dot(straight) < self.def.limit.x { on_cone(free, straight, self.def.limit) } else { free };
         for &(joint, center, radius) in &self.def.spheres {
             let center = matrices[joint as usize].transform_point3(center);
-            let (axis, distance) = (parent.inverse().transform_point3(center) - local.position).normalize_and_length();
-            let radius = radius * distance / center.distance(parent.transform_point3(local.position));
+            let (axis, distance) = (parent.inverse().transform_point3(center) - position).normalize_and_length();
+            let radius = radius * distance / center.distance(parent.transform_point3(position));
             // Of the cone in which the tip would be inside the sphere.
             let cosine =
                 ((length * length + distance * distance - radius * radius) / (2.0 * length * distance)).max(-1.0);
@@ -106,16 +112,39 @@ impl Pull<'_> {
                 way = on_cone(way, axis, Vec2::new(cosine, (1.0 - cosine * cosine).max(0.0).sqrt()));
             }
         }
-        let way = way.normalize_or(straight);
-        let (held, mut speed) = (axes * (way - free), mass.velocity - carried);
-        // It can neither stretch nor go on into what stops it.
-        speed -= speed.project_onto_normalized((axes * way).normalize_or_zero());
-        if held.dot(speed) < 0.0 && held.length() > 1e-4 * length {
-            speed = speed.reject_from(held);
+        way.normalize_or(straight)
+    }
+
+    /// How a bone is turned, in the space of its parent. `matrices` are for the joints that have spheres.
+    #[inline(always)]
+    fn turn(&self, mass: &mut Mass, parent: &Mat4, (local, tip): (&Transform, Vec3), matrices: &[Mat4]) -> Quat {
+        let (bone, space) = (pack(local.rotation * (local.scale * tip)), Space::new(within(self.world, parent)));
+        let Drawn { lag, mut own, carried } = self.draw(mass, space.origin + space.outer(pack(local.position) + bone));
+        let (square, has_spheres) = (dot(bone, bone), !self.def.spheres.is_empty());
+        // From the joint to the mass, at the bone's length.
+        let towards = bone + space.inner(lag);
+        let share = (square / dot(towards, towards)).sqrt();
+        let is_sound = share > 0.0 && share < f32::INFINITY;
+        if !is_sound || (dot(lag, lag) <= STILL * STILL && !has_spheres) {
+            (mass.lag, mass.velocity) = (Vec3::ZERO, unpack(faded(own) + carried));
+            return Quat::IDENTITY;
         }
-        (mass.lag, mass.velocity) = (faded(axes * (way * length - bone)), faded(speed) + carried);
+        let mut bent = towards * share;
+        // It can neither stretch nor go on into what stops it.
+        let along = space.outer(bent);
+        own -= along * (dot(own, along) / dot(along, along));
+        if has_spheres || dot(bent, bone) < self.def.limit.x * square {
+            let (free, length) = (bent, square.sqrt());
+            bent = pack(self.hold(unpack(free) / length, unpack(bone), (parent, local.position), matrices) * length);
+            let held = space.outer(bent - free);
+            if dot(held, own) < 0.0 && dot(held, held) > 1e-8 * square {
+                own -= held * (dot(own, held) / dot(held, held));
+            }
+        }
+        (mass.lag, mass.velocity) = (unpack(faded(space.outer(bent - bone))), unpack(faded(own) + carried));
         // glam's own arc gives no turn at all for a small one.
-        straight.cross(way).extend(1.0 + straight.dot(way)).try_normalize().map_or(Quat::IDENTITY, Quat::from_vec4)
+        let arc = unpack(cross(bone, bent)).extend(square + dot(bone, bent));
+        arc.try_normalize().map_or(Quat::IDENTITY, Quat::from_vec4)
     }
 }
 
@@ -129,22 +158,32 @@ impl AnimatedMesh {
         for (def, spring) in def.springs.values().zip(&mut self.state.springs) {
             for (index, &(joint, _)) in def.bones.iter().enumerate() {
                 let parent =
-                    self.rig.parents[joint as usize].map_or(Mat4::IDENTITY, |parent| self.matrices[parent as usize]);
+                    self.rig.parents[joint as usize].map_or(&Mat4::IDENTITY, |parent| &self.matrices[parent as usize]);
                 let mut local = self.pose.get(joint);
-                bend((def, spring), index, &parent, &mut local, &self.matrices);
+                bend((def, spring), index, parent, &mut local, &self.matrices);
                 self.pose.set(joint, &local);
-                self.matrices[joint as usize] = parent * local.matrix();
+                self.matrices[joint as usize] = within(parent, &local.matrix());
             }
         }
     }
 
+    /// Has the cache miss on its masses now, together with those on its pose.
+    #[inline]
+    pub fn read_springs_ahead(&self) {
+        let masses = self.state.springs.iter().flat_map(|spring| &spring.bones);
+        std::hint::black_box(masses.fold(0, |sum, (mass, _)| sum ^ mass.lag.x.to_bits()));
+    }
+
     /// Takes the springs through a step, and bends the pose by them.
     pub fn step_springs(&mut self, def: &AnimatorDef, carriage: &Carriage, rate: Rate) {
+        let world = &carriage.world.matrix();
         self.bend_springs(def, |(def, spring), index, parent, local, matrices| {
             let is_new = spring.bones.len() <= index;
             let rate = if is_new || carriage.has_jumped { 0.0 } else { rate.0 as f32 };
-            let (pull, tip) = (Pull { def, world: carriage.world, rate }, def.bones[index].1);
-            spring.bones.resize(spring.bones.len().max(index + 1), Default::default());
+            let (pull, tip) = (Pull { def, world, rate }, def.bones[index].1);
+            if is_new {
+                spring.bones.push(Default::default());
+            }
             if index == 0 && def.max_shift > 0.0 {
                 spring.root.1 = pull.shift(&mut spring.root.0, parent, local);
                 local.position += spring.root.1;

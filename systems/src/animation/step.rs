@@ -7,6 +7,7 @@ use cuework_config::{AnimatorDef, BulgeDef, NodeIndex, Scene};
 use smallvec::SmallVec;
 
 use super::Animation;
+use super::batches::MeshSlot;
 use super::clock::Progress;
 use super::flips::Flip;
 use super::mesh::{AnimatedMesh, Work};
@@ -27,7 +28,7 @@ const SPRING_COST: usize = 4;
 impl Animation {
     /// The Advance phase: the clocks move one after the other, and then the models are posed side by side.
     pub(super) fn advance(&mut self, step: &mut Step<'_>) {
-        let (Self { batches, due, wearers, .. }, mut joints) = (&mut *self, 0);
+        let (Self { batches, due, wearers, has_physics, .. }, mut joints) = (&mut *self, 0);
         step.run(|context| {
             let (store, scene) = (context.store, &**context.store.scene());
             batches.visit(|animated, slot| {
@@ -46,9 +47,15 @@ impl Animation {
                 if !animated.handled.is_empty() {
                     animated.follow_handles(owner, store);
                 }
-                (animated.due, joints) = (Some(Work::Pose), joints + animated.rig.model.nodes.len());
-                due.extend((due.last() != Some(&slot.0)).then_some(slot.0));
-                wearers.extend((!animated.hangers.is_empty()).then_some(slot));
+                // Of what hangs on a joint, only physics needs it before IK and springs have moved it.
+                let is_awaited = !animated.hangers.is_empty() && (*has_physics || !def.has_finish());
+                // A pose that nobody reads before the springs is made with them, while it is in the cache.
+                animated.is_put_off = !def.springs.is_empty() && !def.senses() && !is_awaited;
+                if !animated.is_put_off {
+                    (animated.due, joints) = (Some(Work::Pose), joints + animated.rig.model.nodes.len());
+                    due.extend((due.last() != Some(&slot.0)).then_some(slot.0));
+                    wearers.extend(is_awaited.then_some(slot));
+                }
             });
         });
         self.do_work(joints, step);
@@ -63,6 +70,9 @@ impl Animation {
             self.due.clear();
         }
         if !self.wearers.is_empty() {
+            // Workers have just written these, so each is a cache miss. Read in one go, those overlap.
+            let has_news = |slot: &&MeshSlot| self.batches.at(**slot).is_some_and(AnimatedMesh::has_news);
+            std::hint::black_box(self.wearers.iter().filter(has_news).count());
             step.visit(|context| {
                 for slot in self.wearers.drain(..) {
                     if let Some(animated) = self.batches.at_mut(slot) {
@@ -92,6 +102,7 @@ impl Animation {
                         animated.finish(def, owner, (store, physics), teleported);
                         if animated.due.is_some() {
                             cost += SPRING_COST * def.springs.values().map(|spring| spring.bones.len()).sum::<usize>();
+                            cost += if animated.is_put_off { animated.rig.model.nodes.len() } else { 0 };
                             due.extend((due.last() != Some(&slot.0)).then_some(slot.0));
                         }
                         wearers.extend((!animated.hangers.is_empty()).then_some(slot));
@@ -170,13 +181,15 @@ impl AnimatedMesh {
     ) {
         let mut above = std::iter::successors(Some(owner), |child| store.get(child.parent()?));
         let has_jumped = !teleported.is_empty() && above.any(|above| teleported.contains(&above.id));
+        if !def.senses() {
+            self.due = Some(Work::Springs(Carriage { world: owner.world(self.node.node), has_jumped }));
+            return;
+        }
         let measure = |mesh: &Self, def: &BulgeDef| mesh.pose.global(Some(def.motion.joint), &mesh.rig.model);
         // Motion is the animation's own: a foot that IK lifts onto a kerb has not kicked.
         let mut measured: SmallVec<[_; 2]> = def.bulges.values().map(|bulge| measure(self, bulge)).collect();
-        if def.senses() {
-            let has_leapt = self.track(owner, has_jumped, physics, store.scene());
-            self.adapt(def, owner, store, physics, has_leapt);
-        }
+        let has_leapt = self.track(owner, has_jumped, physics, store.scene());
+        self.adapt(def, owner, store, physics, has_leapt);
         if !def.springs.is_empty() {
             let carriage = Carriage { world: owner.world(self.node.node), has_jumped };
             if def.bulges.is_empty() {

@@ -10,6 +10,8 @@ use crate::protocol::{Glide, NodeId, Pose};
 const SORT_TICKS: Tick = 32;
 /// With more nodes than this for each lane, the processor no longer fetches their poses ahead.
 const SPARSE: usize = 8;
+/// Stale nodes whose local poses are fetched together.
+const READ_AHEAD: usize = 32;
 
 #[inline(always)]
 fn write(pose: &mut Pose, slot: NodeSlot, new: &Pose, noticed: &mut Vec<NodeSlot>) {
@@ -113,7 +115,13 @@ impl TransformHierarchy {
     fn settle_stale(&mut self, depth: usize, tick: Tick, glides: bool, resting: impl Fn(u32, NodeId) -> Transform) {
         let Self { poses, links, levels, courses, changes, noticed, sockets, .. } = self;
         let Level { lanes, stale, .. } = &mut levels[depth];
-        for slot in stale.drain(..) {
+        for (index, &slot) in stale.iter().enumerate() {
+            if index % READ_AHEAD == 0 && stale.len() > READ_AHEAD {
+                // Local poses are each a cache miss or two. Read in one go, those overlap.
+                let next = stale[index..].iter().take(READ_AHEAD).map(|slot| (&links[slot.get()], &poses[slot.get()]));
+                let next = next.filter(|(link, pose)| pose.has(STALE) && !pose.has(SOCKET) && link.lane().is_none());
+                std::hint::black_box(next.map(|(link, pose)| resting(link.owner, pose.id).scale.z).sum::<f32>());
+            }
             let (link, pose) = (&links[slot.get()], &mut poses[slot.get()]);
             // A slot that was left and taken again may be listed at its old depth too.
             if !pose.has(STALE) || link.depth as usize != depth {
@@ -133,6 +141,7 @@ impl TransformHierarchy {
             changes.moved.insert(slot.get());
             changes.unread.insert(slot.get());
         }
+        stale.clear();
     }
 
     fn settle_lanes(&mut self, depth: usize, tick: Tick) {

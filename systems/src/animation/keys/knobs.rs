@@ -1,5 +1,10 @@
 //! An object's bulges: the knobs applied to their detailed values.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use cuework_config::asset::VertexWeight;
+use cuework_config::compile::Compiler;
 use cuework_config::doc::At;
 use cuework_config::model::Table;
 use cuework_config::{BulgeDef, Code, MotionDef, Name, Problem, ResponseDef, Seconds, Span};
@@ -12,6 +17,13 @@ use super::bulge::{
 use super::limb::{Limb, Profile};
 use super::rigger::Rigger;
 use super::springs::spring_step;
+
+/// A model, a limb's bones and a profile.
+type HoldsKey = (u32, Vec<u32>, [u32; 7]);
+
+/// The holds that have been worked out.
+#[derive(Default)]
+struct KnownHolds(BTreeMap<HoldsKey, Arc<[VertexWeight]>>);
 
 /// The heights and lengths, in metres, that default thresholds and radii are meant for.
 const USUAL_HEIGHT: f32 = 1.8;
@@ -170,8 +182,14 @@ impl Rigger<'_, '_> {
             reach: spec.bulge_scale * spec.strength * 0.1 * limb.mean_bone(),
             bias: (spec.directional_bias + span(spec.directionality)).clamp(0.0, 1.0),
             reskins: spec.composition == Composition::ReSkinning,
-            holds: limb.holds(&profile, &self.drawn.model, &self.compiler.models.all[self.drawn.id as usize].2),
+            holds: self.holds(limb, &profile),
         }
+    }
+
+    fn holds(&mut self, limb: &Limb, profile: &Profile) -> Arc<[VertexWeight]> {
+        let (Compiler { scratch, models, .. }, id) = (&mut *self.compiler, self.drawn.id);
+        let known = scratch.get_or_default::<KnownHolds>().0.entry((id, limb.bones.clone(), profile.bits()));
+        known.or_insert_with(|| limb.holds(profile, &self.drawn.model, &models.all[id as usize].2).into()).clone()
     }
 
     fn motion(&mut self, spec: &Bulge, limb: &Limb, height: f32, at: &At<'_>) -> MotionDef {

@@ -27,6 +27,13 @@ pub(super) struct Profile {
 }
 
 impl Profile {
+    /// What tells it from another.
+    pub fn bits(&self) -> [u32; 7] {
+        let Self { mode, focus, includes_descendants, curve, exponent, at_root, radius } = *self;
+        let [exponent, at_root, radius] = [exponent, at_root, radius].map(f32::to_bits);
+        [mode as u32, focus as u32, includes_descendants.into(), curve as u32, exponent, at_root, radius]
+    }
+
     fn shape(&self, share: f32) -> f32 {
         let share = if share > 0.0 { share.min(1.0) } else { return 0.0 };
         let curved = if self.curve == ResponseCurve::Linear { share } else { share * share * (3.0 - 2.0 * share) };
@@ -150,7 +157,9 @@ impl Limb {
                     skin_matrix(piece, &palette, vertex).inverse().transform_vector3(outward).normalize_or_zero();
                 VertexWeight { outward, mask, weight: mask * strength, slope: Mat3::ZERO }
             }));
-            find_slopes(piece.primitive, &mut holds[first..]);
+            if holds[first..].iter().any(|hold| hold.weight != 0.0) {
+                find_slopes(piece.primitive, &mut holds[first..]);
+            }
         }
         holds
     }
