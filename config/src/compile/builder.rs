@@ -87,7 +87,8 @@ pub(super) fn build(compiler: &mut Compiler<'_>, doc: &Doc, prefab: Option<&Name
         system.after_object(&mut builder, &at);
     }
     builder.interactor(&at.key("interactor"));
-    let Builder { template, mut mentions, .. } = builder;
+    let Builder { mut template, mut mentions, .. } = builder;
+    template.shrink_to_fit();
     mentions.rival_actions(&template, &at.key("groups"));
     compiler.merged_values += doc.size() + template.nodes.len();
     if compiler.is_exhausted() {

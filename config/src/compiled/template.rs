@@ -331,6 +331,20 @@ fn entry<T>(table: &Table<T>, position: usize) -> (&Name, &T) {
 }
 
 impl Template {
+    /// Gives back the spare room of its largest lists, since a level has thousands of templates.
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.nodes.shrink_to_fit();
+        self.states.shrink_to_fit();
+        self.groups.shrink_to_fit();
+        for group in self.groups.values_mut() {
+            group.actions.shrink_to_fit();
+            group.gates.shrink_to_fit();
+            for action in &mut group.actions {
+                action.keys.shrink_to_fit();
+            }
+        }
+    }
+
     /// What a system has compiled its keys to, if it has any of those.
     #[inline]
     pub fn keys<T: std::any::Any>(&self) -> Option<&T> {

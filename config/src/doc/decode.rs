@@ -299,6 +299,10 @@ impl<'a> de::SeqAccess<'a> for List<'a> {
         let item = self.items.find(|item| !self.at.pass.is_set_aside(item));
         item.map(|doc| Cursor { doc, ..self.at }.read(seed)).transpose()
     }
+
+    fn size_hint(&self) -> Option<usize> {
+        Some(self.items.len())
+    }
 }
 
 struct Table<'a> {

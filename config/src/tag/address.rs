@@ -192,7 +192,8 @@ impl Address {
             Some((_, comparison)) => Some(Test::Var(VarTest::parse(comparison)?)),
             None => None,
         };
-        let mut hops = Vec::new();
+        // Most have one hop.
+        let mut hops = Vec::with_capacity(1);
         while !path.is_empty() {
             hops.push(Hop::parse(&mut path, hops.is_empty())?);
         }

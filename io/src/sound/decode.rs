@@ -72,5 +72,6 @@ pub(super) fn gather(
         let averages = samples.chunks(channels).map(|frame| frame.iter().sum::<f32>() / channels as f32);
         return Ok(Sound { rate, channels: 1, samples: averages.collect() });
     }
+    samples.shrink_to_fit();
     Ok(Sound { rate, channels, samples })
 }

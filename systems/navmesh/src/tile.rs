@@ -162,7 +162,9 @@ pub(crate) fn join(
             extend(length, to, None);
         }
         let (ground, areas) = (piece.ground.clone(), piece.areas.clone());
-        Polygon { edges: edges.drain(..).collect(), ground, bounds: piece.bounds, center: mean(&piece.corners), areas }
+        let own = Arc::from(&edges[..]);
+        edges.clear();
+        Polygon { edges: own, ground, bounds: piece.bounds, center: mean(&piece.corners), areas }
     };
     all[..tiles[0].1.len()].iter().map(polygon).collect()
 }

@@ -54,6 +54,7 @@ pub(crate) fn bounds(points: impl IntoIterator<Item = DVec2>, margin: f64) -> [D
     [least - margin, most + margin]
 }
 
+#[inline]
 pub(crate) fn overlap(a: [DVec2; 2], b: [DVec2; 2]) -> bool {
     // With no branches, since a join tests thousands of pairs whose outcomes follow no pattern.
     (a[0].x <= b[1].x) & (a[0].y <= b[1].y) & (b[0].x <= a[1].x) & (b[0].y <= a[1].y)

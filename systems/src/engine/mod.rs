@@ -185,9 +185,14 @@ impl Engine {
     }
 
     /// [`Engine::restore`] for a state from a file, which may not fit its scene for all that its checksum does. Then nothing changes.
-    pub fn load(&mut self, state: State) -> Result<(), &'static str> {
+    pub fn load(&mut self, mut state: State) -> Result<(), &'static str> {
         let (level, tuning) = (self.systems.level.clone(), self.scheduler.tuning());
         let build = || {
+            if let (SystemsState::Exact(states), None) = (&mut state.systems, &self.failure) {
+                for state in states.iter_mut().filter_map(std::sync::Arc::get_mut) {
+                    state.prepare(self.world());
+                }
+            }
             let mut next = Self::new(level, state, tuning);
             next.digests();
             next

@@ -140,6 +140,12 @@ impl System for Navigation {
         Self::new(&world.systems.level, state)
     }
 
+    fn prepare(&self, state: &mut State, world: World<'_>) {
+        if let Some(baked) = &self.baked {
+            state.layout.restore_from(&self.state.layout, baked, world.store.scene());
+        }
+    }
+
     fn digest(&self) -> u64 {
         if self.baked.is_some() { hash_of(&self.state) } else { 0 }
     }
@@ -159,7 +165,12 @@ impl System for Navigation {
             }
             Notice::Despawned(gone) => {
                 self.state.layout.remove(baked, store.scene(), (gone.id, store.scene().template(gone.template)));
-                self.state.agents.remove(&gone.id);
+                if let Some(Stage::Crossing(crossing)) =
+                    self.state.agents.remove(&gone.id).as_ref().and_then(Agent::stage)
+                {
+                    let [_, ended] = crossing.events(&gone.name);
+                    context.emit(ended);
+                }
             }
             Notice::Reparented(object) => {
                 for owner in store.family(object.id()).into_iter().filter_map(|id| store.get(id)) {

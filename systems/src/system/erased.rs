@@ -42,6 +42,8 @@ pub(crate) trait AnyState: Send + Sync {
     fn encode(&self, bytes: Vec<u8>) -> Vec<u8>;
     fn refuse_nan(&self) -> Result<(), Place>;
     fn save(&self, names: Names<'_>) -> Arc<dyn AnySaved>;
+    /// Takes what it can use from the system that runs in `world`.
+    fn prepare(&mut self, world: World<'_>);
     fn restore(self: Arc<Self>, world: World<'_>) -> Arc<dyn AnySystem>;
 }
 
@@ -149,6 +151,12 @@ impl<S: System> AnyState for Exact<S> {
 
     fn save(&self, names: Names<'_>) -> Arc<dyn AnySaved> {
         Arc::new(ByName::<S>(S::save(&self.0, names)))
+    }
+
+    fn prepare(&mut self, world: World<'_>) {
+        if let Some(running) = world.systems.get::<S>() {
+            running.prepare(&mut self.0, world);
+        }
     }
 
     fn restore(self: Arc<Self>, world: World<'_>) -> Arc<dyn AnySystem> {

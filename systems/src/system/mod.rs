@@ -156,6 +156,10 @@ pub trait System: Sized + Send + Sync + 'static {
     /// Starts it from a snapshot. It is the inverse of [`System::state`].
     fn restore(state: Self::State, world: World<'_>) -> Self;
 
+    /// Hands what it has worked out to a state from a file, which is about to take its place.
+    #[doc(hidden)]
+    fn prepare(&self, state: &mut Self::State, world: World<'_>) {}
+
     /// Tells the actors what follows from the state, once it has been opened or restored and before the next system is.
     #[doc(hidden)]
     fn resume(&mut self, scheduler: &mut cuework_actors::scheduler::Scheduler) {}

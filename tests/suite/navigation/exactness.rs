@@ -53,13 +53,21 @@ fn rebuilt_meshes_keep_their_hashes_on_any_thread_count_and_across_rollbacks_and
     let scene: Scene = scene_with(&scene, String::new());
     let outcome = |(threads, is_rewound, is_saved)| {
         let (mut trial, mut events) = (Trial(Simulation::spread_thin(&scene, threads)), Vec::new());
+        let mut spare = Trial(Simulation::spread_thin(&scene, threads));
         trial.0.set_sync_test(is_rewound);
         for round in 0..10 {
             disturb(&trial, &site, round);
             events.extend(crate::support::run(&mut trial.0, 30));
             if is_saved {
                 let save = trial.0.save_bytes().unwrap();
-                trial = Trial(Simulation::spread_thin(&scene, threads));
+                // A load starts from the map that is there: the scene's own, or one that has changed in other ways.
+                if round % 3 == 0 {
+                    spare = Trial(Simulation::spread_thin(&scene, threads));
+                } else {
+                    disturb(&spare, &site, round + 3);
+                    spare.step(45);
+                }
+                std::mem::swap(&mut trial, &mut spare);
                 trial.0.load_bytes(&save).unwrap();
                 trial.0.events().for_each(drop);
             }

@@ -9,6 +9,11 @@ use super::raster::{Raster, clip};
 use super::{Profile, Window};
 
 const WAYS: [DVec2; 4] = [DVec2::X, DVec2::Y, DVec2::NEG_X, DVec2::NEG_Y];
+/// A cell itself, those beside it each way, and those a turn to the left from there.
+const AROUND: [DVec2; 9] = {
+    let [a, b, c, d] = WAYS;
+    [DVec2::ZERO, a, b, c, d, DVec2::ONE, DVec2::new(-1.0, 1.0), DVec2::NEG_ONE, DVec2::new(1.0, -1.0)]
+};
 
 /// Adds the points of the wall that stands in the cell `next`, at the height of the body of someone on `floor`.
 fn add_wall(
@@ -44,30 +49,50 @@ fn add_ledge(points: &mut Vec<DVec3>, (window, raster): (&Window, &Raster), floo
     }
 }
 
+/// The nearest point of a wall or ledge that each floor has heard of.
+struct Field<'a> {
+    window: &'a Window,
+    floors: &'a Floors,
+    /// The agents' height.
+    height: f32,
+    /// Squared, in cells.
+    distances: Vec<f64>,
+    /// Each floor's point, until it has been passed on.
+    news: Vec<Option<DVec3>>,
+    changed: VecDeque<u32>,
+}
+
+impl Field<'_> {
+    /// Tells a floor and the eight around it of some points, one after the other.
+    #[inline]
+    fn spread(&mut self, from: u32, points: &[DVec3]) {
+        let (floors, [a, b, c, d]) = (self.floors, self.floors.all[from as usize].links);
+        let around = [from, a, b, c, d, floors.next(a, 1), floors.next(b, 2), floors.next(c, 3), floors.next(d, 0)];
+        let middle = self.window.middle(floors.all[from as usize].cell);
+        for &point in points {
+            for (floor, offset) in around.into_iter().zip(AROUND) {
+                let Some(known) = self.distances.get_mut(floor as usize) else { continue };
+                let distance = (middle + offset).distance_squared(point.xz());
+                if distance < *known - 1e-9 && (point.y as f32) < floors.all[floor as usize].top + self.height {
+                    *known = distance;
+                    self.news[floor as usize] = Some(point);
+                    self.changed.push_back(floor);
+                }
+            }
+        }
+    }
+}
+
 /// For each floor, the cells that it has to spare beyond the agents' radius. That is below 0 for one that is off the mesh.
 ///
 /// A floor that is on the mesh has all eight neighbours, which are joined as a grid's are.
 pub(super) fn measure(window: &Window, profile: &Profile, raster: &Raster, floors: &Floors) -> Vec<f64> {
     let radius = f64::from(profile.radius) / window.cell;
-    let reach = radius + 1.5;
-    // The squared distance to the nearest point of a wall or ledge that each has heard of, and that point.
-    let mut nearest = vec![(reach * reach, DVec3::ZERO); floors.all.len()];
-    let (mut changed, mut points) = (VecDeque::new(), Vec::new());
-    let spread = |nearest: &mut [(f64, DVec3)], changed: &mut VecDeque<u32>, from: u32, point: DVec3| {
-        let straight = floors.all[from as usize].links;
-        let slanted: [u32; 4] = std::array::from_fn(|way| floors.next(straight[way], (way + 1) % 4));
-        for floor in [from].into_iter().chain(straight).chain(slanted).filter(|&floor| floor != NONE) {
-            let Floor { cell, top, .. } = floors.all[floor as usize];
-            let distance = window.middle(cell).distance_squared(point.xz());
-            if distance < nearest[floor as usize].0 - 1e-9 && (point.y as f32) < top + profile.height {
-                nearest[floor as usize] = (distance, point);
-                changed.push_back(floor);
-            }
-        }
-    };
+    let (reach, count, mut points) = (radius + 1.5, floors.all.len(), Vec::new());
+    let (distances, news) = (vec![reach * reach; count], vec![None; count]);
+    let mut field = Field { window, floors, height: profile.height, distances, news, changed: VecDeque::new() };
     for (number, floor) in floors.walkable() {
-        points.clear();
-        for (way, link) in floor.links.into_iter().enumerate() {
+        for (way, &link) in floor.links.iter().enumerate() {
             let is_clear = |next: &Floor| next.ceiling - floor.top >= profile.height - SLACK;
             if floors.all.get(link as usize).is_some_and(is_clear) {
                 continue;
@@ -78,23 +103,29 @@ pub(super) fn measure(window: &Window, profile: &Profile, raster: &Raster, floor
                 add_ledge(&mut points, (window, raster), floor, WAYS[way]);
             }
         }
-        points.sort_unstable_by(|a, b| a.x.total_cmp(&b.x).then(a.z.total_cmp(&b.z)).then(a.y.total_cmp(&b.y)));
-        points.dedup_by_key(|point| point.xz());
-        for &point in &points {
-            spread(&mut nearest, &mut changed, number, point);
+        if !points.is_empty() {
+            points.sort_unstable_by(|a, b| {
+                a.x.total_cmp(&b.x).then_with(|| a.z.total_cmp(&b.z).then(a.y.total_cmp(&b.y)))
+            });
+            points.dedup_by_key(|point| point.xz());
+            field.spread(number, &points);
+            points.clear();
         }
     }
-    while let Some(floor) = changed.pop_front() {
-        let point = nearest[floor as usize].1;
-        spread(&mut nearest, &mut changed, floor, point);
+    while let Some(floor) = field.changed.pop_front() {
+        if let Some(point) = field.news[floor as usize].take() {
+            field.spread(floor, &[point]);
+        }
     }
 
-    let spare = |(floor, (distance, _)): (&Floor, (f64, DVec3))| {
-        let is_surrounded = (0..4).all(|way| {
-            let corner = floors.next(floor.links[way], (way + 1) % 4);
-            corner != NONE && corner == floors.next(floor.links[(way + 1) % 4], way)
-        });
-        if is_surrounded { distance.sqrt() - radius } else { (distance.sqrt() - radius).min(-1e-3) }
-    };
-    floors.all.iter().zip(nearest).map(spare).collect()
+    let mut spare = field.distances;
+    for (floor, spare) in floors.all.iter().zip(&mut spare) {
+        let (mut is_surrounded, links) = (true, floor.links);
+        for way in 0..4 {
+            let corner = floors.next(links[way], (way + 1) % 4);
+            is_surrounded &= corner != NONE && corner == floors.next(links[(way + 1) % 4], way);
+        }
+        *spare = if is_surrounded { spare.sqrt() - radius } else { (spare.sqrt() - radius).min(-1e-3) };
+    }
+    spare
 }

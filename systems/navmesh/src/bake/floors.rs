@@ -39,23 +39,38 @@ fn is_buried(raster: &Raster, above: &[Fragment], height: f32, profile: &Profile
 }
 
 /// The lowest and highest point of the highest walkable surface among some fragments.
+#[inline]
 fn tread(raster: &Raster, fragments: &[Fragment]) -> Option<[f32; 2]> {
-    let walkable = || fragments.iter().filter(|fragment| raster.face(fragment).is_walkable);
-    let top = walkable().map(|fragment| fragment.top).reduce(f32::max)?;
-    let lower = |low: f32, next: &Fragment| if next.top >= low - SLACK { low.min(next.bottom) } else { low };
-    Some([walkable().rev().fold(top, lower), top])
+    let (mut top, is_walkable) = (f32::NEG_INFINITY, |fragment: &Fragment| raster.face(fragment).is_walkable);
+    for fragment in fragments {
+        if fragment.top > top && is_walkable(fragment) {
+            top = fragment.top;
+        }
+    }
+    let mut low = top;
+    for fragment in fragments.iter().rev() {
+        if fragment.bottom < low && fragment.top >= low - SLACK && is_walkable(fragment) {
+            low = fragment.bottom;
+        }
+    }
+    (top > f32::NEG_INFINITY).then_some([low, top])
 }
 
 impl Floors {
     pub fn new(window: &Window, profile: &Profile, raster: &Raster) -> Self {
-        let (mut floors, mut hard) = (Self { all: Vec::new(), starts: vec![0] }, Vec::new());
-        for cell in 0..window.side * window.side {
-            let column = raster.column(cell);
-            hard.clear();
-            hard.extend(column.iter().filter(|fragment| !raster.face(fragment).is_floor_only));
-            floors.add_column(cell, &hard, raster, profile);
-            if hard.len() < column.len() {
+        let (cells, has_floor_only) = (window.side * window.side, raster.has_floor_only());
+        let (all, starts) = (Vec::with_capacity(cells as usize), Vec::with_capacity(cells as usize + 1));
+        let (mut floors, mut hard) = (Self { all, starts }, Vec::new());
+        floors.starts.push(0);
+        for cell in 0..cells {
+            let (column, is_hard) = (raster.column(cell), |fragment: &&Fragment| !raster.face(fragment).is_floor_only);
+            if has_floor_only && !column.iter().all(|fragment| is_hard(&fragment)) {
+                hard.clear();
+                hard.extend(column.iter().filter(is_hard));
+                floors.add_column(cell, &hard, raster, profile);
                 floors.add_spare(cell, &hard, raster, profile);
+            } else {
+                floors.add_column(cell, column, raster, profile);
             }
             floors.starts.push(floors.all.len() as u32);
         }
@@ -64,6 +79,7 @@ impl Floors {
         floors
     }
 
+    #[inline(always)]
     fn add_column(&mut self, cell: u32, column: &[Fragment], raster: &Raster, profile: &Profile) {
         let mut top = f32::MIN;
         for (index, fragment) in column.iter().enumerate() {
@@ -95,6 +111,7 @@ impl Floors {
     }
 
     /// The walkable floors in the cell beside a floor's.
+    #[inline]
     fn beside(&self, window: &Window, floor: &Floor, way: usize) -> impl Iterator<Item = (u32, &Floor)> {
         let cell = window.beside(floor.cell, way);
         let numbers = cell.map_or(0..0, |cell| self.starts[cell as usize]..self.starts[cell as usize + 1]);
@@ -122,25 +139,33 @@ impl Floors {
     fn link(&mut self, window: &Window, profile: &Profile, raster: &Raster) {
         for number in 0..self.all.len() {
             let floor = self.all[number];
-            for way in (0..2).filter(|_| floor.is_walkable) {
-                let is_joined = |(_, other): &(u32, &Floor)| {
+            if !floor.is_walkable {
+                continue;
+            }
+            for way in 0..2 {
+                // The least step, and the floor that it leads to.
+                let mut best = (f32::INFINITY, NONE);
+                for (next, other) in self.beside(window, &floor, way) {
                     let [lower, upper] = if floor.top <= other.top { [&floor, other] } else { [other, &floor] };
                     // What hangs over the lower one, too low for someone on the upper, is measured as a wall.
-                    other.links[way + 2] == NONE
+                    if upper.top - lower.top < best.0
+                        && other.links[way + 2] == NONE
                         && lower.ceiling - upper.top >= profile.height - profile.climb - SLACK
                         && treads::lead_down((window, profile, raster), upper, lower.top)
-                };
-                let step = |other: &Floor| (other.top - floor.top).abs();
-                let joined = self.beside(window, &floor, way).filter(is_joined);
-                if let Some((other, _)) = joined.min_by(|a, b| step(a.1).total_cmp(&step(b.1))) {
-                    self.all[number].links[way] = other;
-                    self.all[other as usize].links[way + 2] = number as u32;
+                    {
+                        best = (upper.top - lower.top, next);
+                    }
+                }
+                if let Some(other) = self.all.get_mut(best.1 as usize) {
+                    other.links[way + 2] = number as u32;
+                    self.all[number].links[way] = best.1;
                 }
             }
         }
     }
 
     /// The floor that one leads to, or `NONE`.
+    #[inline]
     pub fn next(&self, floor: u32, way: usize) -> u32 {
         self.all.get(floor as usize).map_or(NONE, |floor| floor.links[way])
     }

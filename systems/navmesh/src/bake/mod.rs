@@ -61,6 +61,8 @@ impl Profile {
 struct Window {
     /// Cells along it.
     side: u32,
+    /// 2³² over `side`, rounded up, to divide by multiplying.
+    inverse: u64,
     padding: u32,
     /// Metres along a cell.
     cell: f64,
@@ -73,7 +75,9 @@ impl Window {
     fn new(key: TileKey, tiling: &Tiling, profile: &Profile) -> Self {
         let (cells, padding) = (profile.cells_a_tile(), profile.padding(tiling));
         let first = key.as_dvec2() * f64::from(cells) - f64::from(padding);
-        Self { side: cells + 1 + 2 * padding, padding, cell: profile.cell(tiling), origin: tiling.origin, first }
+        let side = cells + 1 + 2 * padding;
+        let inverse = (1u64 << 32).div_ceil(side.into());
+        Self { side, inverse, padding, cell: profile.cell(tiling), origin: tiling.origin, first }
     }
 
     /// Heights stay in metres.
@@ -86,13 +90,24 @@ impl Window {
         self.origin + (self.first + point) * self.cell
     }
 
+    /// A cell's column and row.
+    #[inline]
+    fn place(&self, cell: u32) -> [u32; 2] {
+        let row = ((u64::from(cell) * self.inverse) >> 32) as u32;
+        debug_assert_eq!(row, cell / self.side);
+        [cell - row * self.side, row]
+    }
+
+    #[inline]
     fn middle(&self, cell: u32) -> DVec2 {
-        DVec2::new((cell % self.side).into(), (cell / self.side).into())
+        let [column, row] = self.place(cell);
+        DVec2::new(column.into(), row.into())
     }
 
     /// The next cell one of the four ways: +X, +Z, −X or −Z.
+    #[inline]
     fn beside(&self, cell: u32, way: usize) -> Option<u32> {
-        let (column, row, last) = (cell % self.side, cell / self.side, self.side - 1);
+        let ([column, row], last) = (self.place(cell), self.side - 1);
         match way {
             0 => (column < last).then(|| cell + 1),
             1 => (row < last).then(|| cell + self.side),

@@ -36,29 +36,46 @@ pub(super) struct Raster {
 
 pub(super) type Patch = SmallVec<[DVec3; 10]>;
 
-/// The part of a convex patch that is between two values of one coordinate.
-pub(super) fn clip(patch: &[DVec3], axis: usize, [least, most]: [f64; 2]) -> Patch {
-    let mut kept = Patch::new();
-    let Some(mut from) = patch.last().copied() else { return kept };
+/// Visits the corners of the part of a convex patch that is between two values of one coordinate.
+#[inline(always)]
+fn visit_clipped(patch: &[DVec3], axis: usize, [least, most]: [f64; 2], mut visit: impl FnMut(DVec3)) {
+    let Some(mut from) = patch.last().copied() else { return };
     for &to in patch {
         let (start, end) = (from[axis], to[axis]);
-        for limit in if start < end { [least, most] } else { [most, least] } {
-            if (start < limit && limit < end) || (end < limit && limit < start) {
+        let (low, high, limits) = if start < end { (start, end, [least, most]) } else { (end, start, [most, least]) };
+        for limit in limits {
+            if low < limit && limit < high {
                 let mut point = from + (to - from) * ((limit - start) / (end - start));
                 point[axis] = limit;
-                kept.push(point);
+                visit(point);
             }
         }
-        if (least..=most).contains(&end) {
-            kept.push(to);
+        if least <= end && end <= most {
+            visit(to);
         }
         from = to;
     }
+}
+
+/// The part of a convex patch that is between two values of one coordinate.
+#[inline(always)]
+pub(super) fn clip(patch: &[DVec3], axis: usize, range: [f64; 2]) -> Patch {
+    let mut kept = Patch::new();
+    visit_clipped(patch, axis, range, |point| kept.push(point));
     kept
 }
 
-pub(super) fn extent(patch: &[DVec3], axis: usize) -> [f64; 2] {
-    patch.iter().fold([f64::MAX, f64::MIN], |[least, most], point| [least.min(point[axis]), most.max(point[axis])])
+const NO_EXTENT: [f64; 2] = [f64::MAX, f64::MIN];
+
+#[inline(always)]
+fn widen([least, most]: [f64; 2], value: f64) -> [f64; 2] {
+    // These compile to one instruction each, and `min` and `max` do not.
+    [if value < least { value } else { least }, if value > most { value } else { most }]
+}
+
+#[inline(always)]
+fn extent(patch: &[DVec3], axis: usize) -> [f64; 2] {
+    patch.iter().fold(NO_EXTENT, |extent, point| widen(extent, point[axis]))
 }
 
 fn around(middle: f64) -> [f64; 2] {
@@ -67,20 +84,23 @@ fn around(middle: f64) -> [f64; 2] {
 
 impl Face {
     /// The part of it that is in a cell.
+    #[inline]
     pub fn within(&self, window: &Window, cell: u32) -> Patch {
         let middle = window.middle(cell);
         clip(&clip(&self.corners, 2, around(middle.y)), 0, around(middle.x))
     }
 
     fn scan(&self, window: &Window, mut found: impl FnMut(u32, [f64; 2])) {
-        let cells =
-            |[least, most]: [f64; 2]| (least + 0.5).floor() as u32..((most + 1.5).floor() as u32).min(window.side);
+        let cells = |[least, most]: [f64; 2]| (least + 0.5) as u32..((most + 1.5) as u32).min(window.side);
         for row in cells(extent(&self.corners, 2)) {
             let strip = clip(&self.corners, 2, around(row.into()));
             let heights = extent(&strip, 1);
             for column in cells(extent(&strip, 0)) {
-                let is_level = heights[0] == heights[1];
-                let own = if is_level { heights } else { extent(&clip(&strip, 0, around(column.into())), 1) };
+                let mut own = heights;
+                if heights[0] != heights[1] {
+                    own = NO_EXTENT;
+                    visit_clipped(&strip, 0, around(column.into()), |point| own = widen(own, point.y));
+                }
                 if own[0] <= own[1] {
                     found(row * window.side + column, own);
                 }
@@ -129,17 +149,24 @@ impl Raster {
             starts[cell as usize] -= 1;
             fragments[starts[cell as usize] as usize] = fragment;
         }
-        for cell in starts.windows(2) {
+        for cell in starts.windows(2).filter(|cell| cell[1] - cell[0] > 1) {
             fragments[cell[0] as usize..cell[1] as usize].sort_by(|a, b| a.bottom.total_cmp(&b.bottom));
         }
         Self { faces, starts, fragments }
     }
 
     /// The fragments in a cell, by their bottoms from the lowest up.
+    #[inline]
     pub fn column(&self, cell: u32) -> &[Fragment] {
         &self.fragments[self.starts[cell as usize] as usize..self.starts[cell as usize + 1] as usize]
     }
 
+    /// Whether any face stands in nobody's way.
+    pub fn has_floor_only(&self) -> bool {
+        self.faces.iter().any(|face| face.is_floor_only)
+    }
+
+    #[inline]
     pub fn face(&self, fragment: &Fragment) -> &Face {
         &self.faces[fragment.face as usize]
     }

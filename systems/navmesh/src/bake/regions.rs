@@ -40,12 +40,12 @@ impl Squares<'_> {
     }
 
     /// A square's corners, anticlockwise, if it is in the tile and any of them is on the mesh.
+    #[inline]
     fn corners(&self, first: u32) -> Option<[u32; 4]> {
         let floor = self.floors.all.get(first as usize)?;
         let (Window { side, padding, .. }, [east, north, ..]) = (self.window, floor.links);
         let far = self.floors.next(east, 1);
-        let is_in_tile =
-            [floor.cell % side, floor.cell / side].iter().all(|at| (*padding..side - padding - 1).contains(at));
+        let is_in_tile = self.window.place(floor.cell).iter().all(|at| (*padding..side - padding - 1).contains(at));
         let corners = [first, east, far, north];
         let is_whole = far != NONE && far == self.floors.next(north, 0);
         (is_in_tile && is_whole && corners.iter().any(|&corner| self.is_on(corner))).then_some(corners)
@@ -69,7 +69,8 @@ impl Squares<'_> {
         // Whether the latest strip of each region has just one stretch on its far side.
         let (mut regions, mut goes_on) = (Vec::<Vec<_>>::new(), Vec::new());
         for first in 0..self.regions.len() as u32 {
-            let Some(corners) = self.corners(first).filter(|_| self.regions[first as usize] == NONE) else { continue };
+            let is_free = self.regions[first as usize] == NONE;
+            let Some(corners) = is_free.then(|| self.corners(first)).flatten() else { continue };
             let strip = std::iter::successors(Some(corners), |&corners| self.corners(self.across(corners, 1)?));
             let strip: Vec<_> = strip.collect();
             let before = strip.iter().find_map(|&corners| self.across(corners, 0));

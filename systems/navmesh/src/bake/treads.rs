@@ -18,6 +18,7 @@ fn is_shaded(point: DVec2, face: &Face, margin: f64) -> bool {
 }
 
 /// Whether enough of a fragment's face stands out from the higher ones, in or just beside the cell of `floor`.
+#[cold]
 fn is_tread((window, raster): (&Window, &Raster), floor: &Floor, tread: &Fragment) -> bool {
     let (middle, margin) = (window.middle(floor.cell), LEAST_TREAD / window.cell);
     let around = |middle: f64| [-1.0, 1.0].map(|side| middle + side * (0.5 + (1.2 * margin).min(1.0)));
@@ -31,6 +32,7 @@ fn is_tread((window, raster): (&Window, &Raster), floor: &Floor, tread: &Fragmen
 }
 
 /// Whether the treads in the cell of `floor` lead down from it to within a step of `height`.
+#[inline]
 pub(super) fn lead_down((window, profile, raster): (&Window, &Profile, &Raster), floor: &Floor, height: f32) -> bool {
     let mut low = floor.low;
     while low - height > profile.climb + SLACK {

@@ -6,7 +6,7 @@ mod bake;
 mod items;
 mod swing;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use cuework_actors::protocol::{NodeRef, ObjectId};
@@ -69,10 +69,18 @@ impl Layout {
 
     /// Works the map out again, if the state has come without it.
     pub fn restore(&mut self, baked: &BakedMap, scene: &Scene) {
+        self.restore_from(&Self { map: Some(baked.map.clone()), ..Self::default() }, baked, scene);
+    }
+
+    /// [`Layout::restore`] from the map of another layout, at the cost of what differs between the two.
+    pub fn restore_from(&mut self, other: &Self, baked: &BakedMap, scene: &Scene) {
         if self.map.is_none() {
-            self.map = Some(baked.map.clone());
-            for (label, placed) in self.changes.clone() {
-                self.put(baked, scene, label, placed);
+            self.map.clone_from(&other.map);
+            for label in self.changes.keys().chain(other.changes.keys()).copied().collect::<BTreeSet<_>>() {
+                let placed = self.placed(baked, label);
+                if placed != other.placed(baked, label) {
+                    self.put(baked, scene, label, placed);
+                }
             }
             self.update();
         }
