@@ -124,8 +124,10 @@ impl Track {
     fn sample(&self, cursor: Cursor, block: &mut Block) {
         let (own, values) = (&mut block[self.parts.clone()], &self.values[..]);
         if own.len() == 3 {
-            let new: [f32x4; 3] = from_fn(|part| cursor.blend(values, 3, part, self.interpolation));
-            return own.iter_mut().zip(new).for_each(|(old, new)| *old = self.lanes.select(new, *old));
+            for (part, old) in own.iter_mut().enumerate() {
+                *old = self.lanes.select(cursor.blend(values, 3, part, self.interpolation), *old);
+            }
+            return;
         }
         let mut new: [f32x4; 4] = if self.interpolation == Interpolation::Linear {
             // A slerp's weights, but for a common factor that normalising supplies.
