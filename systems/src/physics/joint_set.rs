@@ -46,6 +46,16 @@ impl JointSet {
         }
     }
 
+    /// Zeroes what the solver has left in a joint. An overflowed one needs that before any edit, since a save keeps the set from then.
+    pub fn clear_impulses(&mut self, handle: ImpulseJointHandle) {
+        debug_assert!(self.pending.is_none(), "it is called straight after the step");
+        if let Some(joint) = self.set.get_mut(handle, false) {
+            joint.impulses = Default::default();
+            joint.data.limits.iter_mut().for_each(|limit| limit.impulse = 0.0);
+            joint.data.motors.iter_mut().for_each(|motor| motor.impulse = 0.0);
+        }
+    }
+
     pub fn remove(&mut self, handle: ImpulseJointHandle) {
         self.record(true, Edit::Remove(handle));
         self.set.remove(handle, true);

@@ -375,9 +375,14 @@ impl Physics {
                 |handle| sets.impulse_joints.get(handle).is_none_or(|joint| crate::refuse_nan(joint).is_ok());
             let links = self.state.constraints.links.iter().filter_map(|(&id, link)| Some((id, link.joint.as_ref()?)));
             let torn = links.filter(|(_, joint)| !is_sound(joint.handle) || !joint.drive.is_none_or(is_sound));
-            broken.extend(
-                torn.filter_map(|(id, _)| store.get(id.0).and_then(|owner| Some((id, owner, spec_of(owner, id.1)?.0)))),
-            );
+            let torn: Vec<_> = torn.map(|(id, joint)| (id, [Some(joint.handle), joint.drive])).collect();
+            for handle in torn.iter().flat_map(|(_, handles)| handles).flatten() {
+                self.state.sets.impulse_joints.clear_impulses(*handle);
+            }
+            broken
+                .extend(torn.into_iter().filter_map(|(id, _)| {
+                    store.get(id.0).and_then(|owner| Some((id, owner, spec_of(owner, id.1)?.0)))
+                }));
         }
         for (id, owner, name) in broken {
             if self.part(id, ConstraintStatus::Broken).is_some() {
