@@ -27,6 +27,7 @@ choice! {
         TwoDrivers = "two-drivers",
         Unused = "unused",
         Markup = "markup",
+        LeftOut = "left-out",
     }
 }
 

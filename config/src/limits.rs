@@ -28,10 +28,12 @@ pub const MAX_SOURCE_BYTES: usize = 1 << 30;
 pub const MAX_NODES: usize = 1 << 23;
 /// Values that a scene's objects and prefabs may come to once they are merged: these many, and so many for each byte of its files.
 pub const MAX_MERGED_VALUES: Expansion = Expansion { free: 1 << 21, per_byte: 16 };
-/// Samples that a FLAC or Ogg file may hold.
+/// Samples that a FLAC, Ogg or MP3 file may hold.
 pub const MAX_UNPACKED_SAMPLES: Expansion = Expansion { free: 1 << 22, per_byte: 1_024 };
 /// Numbers that a glTF file's accessors may give.
 pub const MAX_UNPACKED_NUMBERS: Expansion = Expansion { free: 1 << 22, per_byte: 64 };
+/// Bytes that a glTF file's Draco and meshopt data may decompress to, up to [`MAX_SOURCE_BYTES`].
+pub const MAX_DECOMPRESSED_BYTES: Expansion = Expansion { free: 1 << 25, per_byte: 1_024 };
 /// Keys that a loop passes in one step.
 pub const MAX_LAP_KEYS: i64 = 100_000;
 /// Dynamic bodies that a scene puts in the very same place. Each would touch every other.
@@ -126,10 +128,14 @@ pub const MAX_ALL_PARTICLES: usize = 2_000_000;
 pub const MAX_VALUE_NODES: usize = 256;
 /// Emitters that states have started and that have not ended.
 pub const MAX_EFFECTS: usize = 4_096;
-/// Keys of a curve over a particle's life.
+/// Keys of a curve over a particle's life, or of a sound's falloff.
 pub const MAX_CURVE_KEYS: usize = 16;
 /// Lights in one picture. Those that matter least to the eye are left out.
 pub const MAX_LIGHTS: usize = 64;
+/// Point and spot lights that cast shadows in one picture.
+pub const MAX_SHADOWED_LIGHTS: u32 = 40;
+/// Cells along either side of a particle's flipbook.
+pub const MAX_FLIPBOOK_SIDE: u32 = 64;
 /// Pixels along either side of a picture.
 pub const MAX_PICTURE_SIDE: u32 = 8_192;
 /// Lua instructions in one callback. A library call counts as many as its work is worth.

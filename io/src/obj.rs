@@ -40,6 +40,7 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Model, String> {
         return Err("it has no faces".to_owned());
     }
     let node = ModelNode {
+        instances: Vec::new(),
         parent: None,
         rest: Transform::IDENTITY,
         mesh: Some(0),

@@ -1,11 +1,11 @@
-//! PNG and JPEG files.
+//! PNG, JPEG and WebP files.
 
 use std::fs::File;
 use std::io::{self, BufWriter, Cursor, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use cuework_config::limits::{MAX_IMAGE_BYTES, MAX_IMAGE_SIDE};
-use image::{ImageReader, Limits};
+use image::{ImageFormat, ImageReader, Limits};
 
 use crate::FileError;
 use crate::output::{Kind, Output};
@@ -13,8 +13,12 @@ use crate::output::{Kind, Output};
 /// Decodes an image and throws its pixels away, so that a damaged one is refused at load rather than when it is drawn.
 pub(crate) fn check(bytes: &[u8]) -> Result<(), String> {
     let mut reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format().map_err(|error| error.to_string())?;
-    if !matches!(reader.format(), Some(image::ImageFormat::Png | image::ImageFormat::Jpeg)) {
-        return Err("it is neither PNG nor JPEG".to_owned());
+    match reader.format() {
+        Some(ImageFormat::WebP) if !cfg!(feature = "webp") => {
+            return Err("it is WebP, which needs Cuework's Cargo feature `webp`".to_owned());
+        }
+        Some(ImageFormat::Png | ImageFormat::Jpeg | ImageFormat::WebP) => {}
+        _ => return Err("it is not PNG, JPEG or WebP".to_owned()),
     }
     let mut limits = Limits::default();
     (limits.max_image_width, limits.max_image_height) = (Some(MAX_IMAGE_SIDE), Some(MAX_IMAGE_SIDE));

@@ -172,6 +172,11 @@ const fn texture(sample_type: wgpu::TextureSampleType) -> wgpu::BindingType {
 
 pub(crate) const COLOR_MAP: wgpu::BindingType = texture(wgpu::TextureSampleType::Float { filterable: true });
 pub(crate) const DEPTH_MAP: wgpu::BindingType = texture(wgpu::TextureSampleType::Depth);
+pub(crate) const DEPTH_MAPS: wgpu::BindingType = wgpu::BindingType::Texture {
+    sample_type: wgpu::TextureSampleType::Depth,
+    view_dimension: wgpu::TextureViewDimension::D2Array,
+    multisampled: false,
+};
 pub(crate) const SAMPLER: wgpu::BindingType = wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
 
 #[test]

@@ -24,4 +24,4 @@ pub use actor::{RenderHandle, Screen};
 pub use camera::{Shot, extent_of, framing};
 pub use gpu::{Gpu, RenderError};
 pub use renderer::{Picture, Renderer};
-pub use window::WindowScreen;
+pub use window::{SurfaceKeeper, WindowScreen};

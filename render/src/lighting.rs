@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use cuework_actors::protocol::{Frame, Lamp};
+use cuework_actors::protocol::{Frame, Lamp, NodeId};
 use cuework_config::limits::MAX_LIGHTS;
 use cuework_config::model::LightKind;
 use cuework_config::{Bounds, Scene, Template};
-use glam::{Mat4, Vec3};
+use glam::{Mat4, Vec3, Vec4};
 
 use crate::camera::{View, solid_extent};
 use crate::table::{Globals, Row, Table};
@@ -22,13 +22,27 @@ const USUAL_DISTANCE: f32 = 2.0;
 /// The direction of the sun that the sky has in a scene with no directional light.
 const SUN_DIRECTION: Vec3 = Vec3::new(0.35, -0.8, -0.55);
 const SUN_COLOR: Vec3 = Vec3::new(1.0, 0.96, 0.88);
+/// Point and spot lights that cast shadows, unless the scene says otherwise.
+const SHADOWED_LIGHTS: u32 = 16;
 
-/// What never changes about a scene's light.
+/// The lights of a frame that cast shadows.
+#[derive(Default)]
+pub(crate) struct Shadowed<'a> {
+    pub has_sun: bool,
+    /// The sun's node, unless it is the sky's own.
+    pub sun: Option<NodeId>,
+    /// The point and spot lights, each with its place among the lamps' maps.
+    pub lamps: Vec<(usize, &'a Lamp)>,
+}
+
+/// What lasts from frame to frame of a scene's light.
 pub(crate) struct Lighting {
     /// Multiplies intensities, so that designers need keep to no unit.
     scale: f32,
     /// The strength of the sky's own sun.
     sun: f32,
+    /// The lamp that has each place among the maps. One keeps its place, so that its maps need not be drawn again.
+    places: Vec<Option<NodeId>>,
 }
 
 /// The colour of a black body by Planck's law at three wavelengths, such that 6500 K is white.
@@ -79,11 +93,15 @@ impl Lighting {
         } else {
             0.85
         };
-        Self { scale: FULL_LIGHT / brightest.max(1e-9), sun: sun * FULL_LIGHT * scene.picture.ambient.unwrap_or(1.0) }
+        Self {
+            scale: FULL_LIGHT / brightest.max(1e-9),
+            sun: sun * FULL_LIGHT * scene.picture.ambient.unwrap_or(1.0),
+            places: vec![None; scene.picture.shadowed_lights.unwrap_or(SHADOWED_LIGHTS) as usize],
+        }
     }
 
-    /// The rows that `mesh.wgsl` reads for a light.
-    fn rows(&self, Lamp { def, glow, world, .. }: &Lamp) -> [Row; 3] {
+    /// The rows that `light.wgsl` reads for a light.
+    fn rows(&self, Lamp { id, def, glow, world }: &Lamp) -> [Row; 4] {
         let [inner, outer] = def.cone.unwrap_or([0.0, 45.0]).map(|degrees| libm::cosf(degrees.to_radians()));
         let [slope, start] = match def.kind {
             LightKind::Spot => [1.0, -outer].map(|term| term / (inner - outer).max(1e-3)),
@@ -91,29 +109,62 @@ impl Lighting {
         };
         let range = if def.kind == LightKind::Directional { -1.0 } else { def.range.unwrap_or(f32::MAX) };
         let color = glow.color * glow_color(glow.temperature) * (glow.intensity * self.scale);
-        [world.position.extend(range), color.extend(start), (world.rotation * Vec3::NEG_Z).extend(slope)]
-            .map(Into::into)
+        let layer = self.places.iter().position(|place| *place == Some(*id)).map_or(-1.0, |place| 6.0 * place as f32);
+        [
+            world.position.extend(range),
+            color.extend(start),
+            (world.rotation * Vec3::NEG_Z).extend(slope),
+            Vec4::splat(layer),
+        ]
+        .map(Into::into)
     }
 
-    /// Adds the lights that matter most to the eye, with the sun first. Says whether there is a sun.
-    pub fn prepare(&self, frame: &Frame, view: &View, table: &mut Table, globals: &mut Globals) -> bool {
+    /// Gives places among the maps to the first of `lamps` that cast shadows.
+    fn give_places<'a>(&mut self, lamps: &[&'a Lamp]) -> Vec<(usize, &'a Lamp)> {
+        let casting = lamps.iter().filter(|lamp| lamp.def.kind != LightKind::Directional && lamp.def.has_shadows);
+        let chosen: Vec<_> = casting.copied().take(self.places.len()).collect();
+        for place in &mut self.places {
+            place.take_if(|id| chosen.iter().all(|lamp| lamp.id != *id));
+        }
+        let place = |lamp: &'a Lamp| {
+            let find = |wanted| self.places.iter().position(|place| *place == wanted);
+            let place = find(Some(lamp.id)).or_else(|| find(None))?;
+            self.places[place] = Some(lamp.id);
+            Some((place, lamp))
+        };
+        chosen.into_iter().filter_map(place).collect()
+    }
+
+    /// Adds the lights that matter most to the eye, with the sun first.
+    pub fn prepare<'a>(
+        &mut self,
+        frame: &'a Frame,
+        view: &View,
+        table: &mut Table,
+        globals: &mut Globals,
+    ) -> Shadowed<'a> {
         let rank = |Lamp { def, glow, world, .. }: &Lamp| match def.kind {
-            LightKind::Directional => (true, glow.intensity),
-            _ => (false, glow.intensity / (1.0 + view.pose.position.distance_squared(world.position))),
+            LightKind::Directional => (1 + u8::from(def.has_shadows), glow.intensity),
+            _ => (0, glow.intensity / (1.0 + view.pose.position.distance_squared(world.position))),
         };
         let mut lamps: Vec<_> = frame.lights.iter().map(|lamp| (rank(lamp), lamp)).collect();
         lamps.sort_by(|((a, x), _), ((b, y), _)| b.cmp(a).then(y.total_cmp(x)));
-        let own = [Vec3::ZERO.extend(-1.0), (SUN_COLOR * self.sun).extend(1.0), SUN_DIRECTION.normalize().extend(0.0)]
-            .map(Row::from);
-        let lights = (self.sun > 0.0).then_some(own).into_iter().chain(lamps.iter().map(|(_, lamp)| self.rows(lamp)));
+        let lamps: Vec<_> = lamps.into_iter().map(|(_, lamp)| lamp).take(MAX_LIGHTS).collect();
+        let mut shadowed = Shadowed { lamps: self.give_places(&lamps), ..Shadowed::default() };
+        let (color, direction) = ((SUN_COLOR * self.sun).extend(1.0), SUN_DIRECTION.normalize().extend(0.0));
+        let own = [Vec3::ZERO.extend(-1.0), color, direction, Vec4::NEG_ONE].map(Row::from);
+        let lights = (self.sun > 0.0).then_some(own).into_iter().chain(lamps.iter().map(|lamp| self.rows(lamp)));
         let lights: Vec<_> = lights.take(MAX_LIGHTS).collect();
         let picture = frame.scene.picture;
         globals.lights = [table.add(&lights), lights.len() as u32];
         (globals.ambient, globals.exposure) = (picture.ambient.unwrap_or(1.0), libm::exp2f(picture.exposure));
         globals.background = picture.background.map_or([0.0; 4], |color| Vec3::from(color.rgb()).extend(1.0).into());
 
-        let sun = lights.first().filter(|[[.., range], ..]| *range < 0.0);
-        let Some(([_, _, direction], extent)) = sun.zip(solid_extent(frame)) else { return false };
+        let sun = lamps.first().filter(|lamp| lamp.def.kind == LightKind::Directional && lamp.def.has_shadows);
+        let first = lights.first().filter(|_| sun.is_some() || self.sun > 0.0);
+        let Some(([_, _, direction, _], extent)) = first.zip(solid_extent(frame)) else { return shadowed };
+        shadowed.has_sun = true;
+        shadowed.sun = sun.filter(|_| self.sun == 0.0).map(|lamp| lamp.id);
         // Models reach beyond their bounds at rest.
         let whole = 0.6 * extent.max.distance(extent.min).max(0.01);
         let reach = SHADOW_REACH.max(view.distance(view.pose.position.clamp(extent.min, extent.max)) * 1.5);
@@ -123,6 +174,6 @@ impl Lighting {
         };
         globals.to_sun = to_map(Vec3::from_slice(direction), center, reach, extent).to_cols_array();
         globals.sun_texel = 2.0 * reach / MAP_SIDE as f32;
-        true
+        shadowed
     }
 }

@@ -1,9 +1,15 @@
 //! Makes pipelines from the little in which they differ.
 
 use crate::Gpu;
+use crate::table::Table;
 
 pub(crate) const SAMPLES: u32 = 4;
 pub(crate) const DEPTH: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
+const MULTIPLY: wgpu::BlendComponent = wgpu::BlendComponent {
+    src_factor: wgpu::BlendFactor::Zero,
+    dst_factor: wgpu::BlendFactor::Src,
+    operation: wgpu::BlendOperation::Add,
+};
 
 /// How something meets what has been drawn. Depth is reversed: nearer is greater.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -12,6 +18,8 @@ pub(crate) enum Layer {
     Solid,
     /// It is blended with that, with premultiplied alpha.
     Sheer,
+    /// It multiplies that, as coloured glass does.
+    Tint,
     /// It is blended over everything.
     Top,
     /// It goes into a depth map alone.
@@ -33,6 +41,28 @@ pub(crate) struct Recipe<'a> {
 /// Quads of four vertices.
 pub(crate) fn strip() -> wgpu::PrimitiveState {
     wgpu::PrimitiveState { topology: wgpu::PrimitiveTopology::TriangleStrip, ..Default::default() }
+}
+
+/// A pass with the table bound. With no colours it draws a depth map.
+pub(crate) fn begin_pass<'a>(
+    encoder: &'a mut wgpu::CommandEncoder,
+    table: &Table,
+    colors: &[Option<wgpu::RenderPassColorAttachment<'_>>],
+    depth: &wgpu::TextureView,
+) -> wgpu::RenderPass<'a> {
+    let store = if colors.is_empty() { wgpu::StoreOp::Store } else { wgpu::StoreOp::Discard };
+    let depth_ops = Some(wgpu::Operations { load: wgpu::LoadOp::Clear(0.0), store });
+    let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+        color_attachments: colors,
+        depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
+            view: depth,
+            depth_ops,
+            stencil_ops: None,
+        }),
+        ..Default::default()
+    });
+    pass.set_bind_group(0, &table.group, &[]);
+    pass
 }
 
 /// The device with what all pipelines of one renderer share.
@@ -76,8 +106,11 @@ impl PipelineBuilder {
             step_mode: wgpu::VertexStepMode::Instance,
             attributes: &attributes,
         };
-        let is_blended = matches!(layer, Layer::Sheer | Layer::Top);
-        let blend = is_blended.then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
+        let blend = match layer {
+            Layer::Solid | Layer::Depth => None,
+            Layer::Sheer | Layer::Top => Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING),
+            Layer::Tint => Some(wgpu::BlendState { color: MULTIPLY, alpha: MULTIPLY }),
+        };
         let (buffers, targets) = (
             [Some(instance)],
             [Some(wgpu::ColorTargetState { format: self.format, blend, write_mask: wgpu::ColorWrites::COLOR })],
@@ -100,7 +133,7 @@ impl PipelineBuilder {
             primitive,
             depth_stencil: Some(wgpu::DepthStencilState {
                 format: DEPTH,
-                depth_write_enabled: Some(!is_blended),
+                depth_write_enabled: Some(blend.is_none()),
                 depth_compare: Some(if layer == Layer::Top {
                     wgpu::CompareFunction::Always
                 } else {

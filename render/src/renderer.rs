@@ -10,7 +10,7 @@ use crate::lighting::Lighting;
 use crate::lines::Lines;
 use crate::mesh::{Meshes, Target};
 use crate::particles::Particles;
-use crate::pipeline::{DEPTH, Layer, PipelineBuilder, Recipe, SAMPLES, strip};
+use crate::pipeline::{DEPTH, Layer, PipelineBuilder, Recipe, SAMPLES, begin_pass, strip};
 use crate::table::Table;
 use crate::text::Texts;
 use crate::weather::Weather;
@@ -24,11 +24,10 @@ pub struct Picture {
     pub draw_calls: usize,
 }
 
-/// Something see-through. They are drawn from back to front, whatever their kinds.
+/// Something see-through. They are drawn from back to front, whatever their kinds, with the particles between them.
 enum Sheer {
     Batch(usize),
     Text(usize),
-    Emitter(usize),
 }
 
 /// What is kept for one scene. It holds the scene, since its caches go by addresses in it.
@@ -36,6 +35,7 @@ struct Set {
     scene: Arc<Scene>,
     lighting: Lighting,
     meshes: Meshes,
+    particles: Particles,
     texts: Texts,
     weather: Option<Weather>,
 }
@@ -45,32 +45,10 @@ pub struct Renderer {
     pub(crate) builder: PipelineBuilder,
     pub(crate) table: Table,
     sky: wgpu::RenderPipeline,
-    particles: Particles,
     lines: Lines,
     set: Option<Set>,
     /// The multisampled colour and depth, with their size.
     canvas: Option<([u32; 2], [wgpu::TextureView; 2])>,
-}
-
-fn begin_pass<'a>(
-    encoder: &'a mut wgpu::CommandEncoder,
-    table: &Table,
-    colors: &[Option<wgpu::RenderPassColorAttachment<'_>>],
-    depth: &wgpu::TextureView,
-) -> wgpu::RenderPass<'a> {
-    let store = if colors.is_empty() { wgpu::StoreOp::Store } else { wgpu::StoreOp::Discard };
-    let depth_ops = Some(wgpu::Operations { load: wgpu::LoadOp::Clear(0.0), store });
-    let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-        color_attachments: colors,
-        depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
-            view: depth,
-            depth_ops,
-            stencil_ops: None,
-        }),
-        ..Default::default()
-    });
-    pass.set_bind_group(0, &table.group, &[]);
-    pass
 }
 
 impl Renderer {
@@ -90,15 +68,7 @@ impl Renderer {
             primitive: strip(),
             layer: Layer::Solid,
         });
-        Self {
-            table: Table::new(&builder, 1_024),
-            builder,
-            sky,
-            particles: Particles::default(),
-            lines: Lines::default(),
-            set: None,
-            canvas: None,
-        }
+        Self { table: Table::new(&builder, 1_024), builder, sky, lines: Lines::default(), set: None, canvas: None }
     }
 
     /// Draws a frame and waits for its pixels.
@@ -137,12 +107,13 @@ impl Renderer {
         target: &wgpu::TextureView,
     ) -> Result<usize, RenderError> {
         let _span = tracing::debug_span!("render").entered();
-        let Self { builder, table, particles, lines, .. } = self;
+        let Self { builder, table, lines, .. } = self;
         self.set.take_if(|set| !Arc::ptr_eq(&set.scene, &frame.scene));
-        let Set { lighting, meshes, texts, weather, .. } = self.set.get_or_insert_with(|| Set {
+        let Set { lighting, meshes, particles, texts, weather, .. } = self.set.get_or_insert_with(|| Set {
             scene: frame.scene.clone(),
             lighting: Lighting::new(&frame.scene),
             meshes: Meshes::new(builder, &frame.scene),
+            particles: Particles::default(),
             texts: Texts::new(builder),
             weather: frame.scene.weather.and_then(|def| Weather::new(builder, def)),
         });
@@ -155,32 +126,27 @@ impl Renderer {
 
         let view = View::new(frame, shot);
         let mut globals = view.globals();
-        let has_sun = lighting.prepare(frame, &view, table, &mut globals);
+        let shadowed = lighting.prepare(frame, &view, table, &mut globals);
         if let Some(weather) = &weather {
             weather.prepare(frame, &view, &mut globals);
         }
-        particles.prepare(frame, table);
+        particles.prepare(frame, &view, table);
         lines.prepare(frame, table);
         texts.prepare(frame, &view, table);
-        let emitters = frame
-            .emitters
-            .iter()
-            .enumerate()
-            .map(|(index, emitter)| (Sheer::Emitter(index), view.distance(emitter.position)));
-        let mut sheer: Vec<_> = texts
-            .distances()
-            .enumerate()
-            .map(|(index, distance)| (Sheer::Text(index), distance))
-            .chain(emitters)
-            .collect();
-        meshes.prepare(frame, &view, table, &Vec::from_iter(sheer.iter().map(|&(_, distance)| distance)));
+        let mut sheer: Vec<_> =
+            texts.distances().enumerate().map(|(index, distance)| (Sheer::Text(index), distance)).collect();
+        let is_parted = |far: f32, near: f32| {
+            particles.has_between(far, near) || sheer.iter().any(|(_, distance)| (near..far).contains(distance))
+        };
+        meshes.prepare((frame, &view), &shadowed, table, is_parted);
         sheer.splice(..0, meshes.blended().map(|(batch, distance)| (Sheer::Batch(batch), distance)));
         sheer.sort_by(|(_, a), (_, b)| b.total_cmp(a));
         table.upload(builder, &globals);
         builder.gpu.check()?;
 
-        let (mut encoder, mut calls) = (builder.gpu.device.create_command_encoder(&Default::default()), 0);
-        if has_sun {
+        let mut encoder = builder.gpu.device.create_command_encoder(&Default::default());
+        let mut calls = meshes.draw_lamp_maps(&mut encoder, table);
+        if shadowed.has_sun {
             calls += meshes.draw(
                 &mut begin_pass(&mut encoder, table, &[], &meshes.sun_map),
                 table,
@@ -206,13 +172,14 @@ impl Renderer {
         calls += meshes.draw(&mut pass, table, Target::Picture, meshes.solid()) + 1;
         pass.set_pipeline(&self.sky);
         pass.draw(0..4, 0..1);
-        for (item, _) in sheer {
+        for (item, distance) in sheer {
+            calls += particles.draw_beyond(distance, &mut pass, builder, (&frame.scene, table));
             calls += match item {
                 Sheer::Batch(batch) => meshes.draw(&mut pass, table, Target::Picture, batch..batch + 1),
                 Sheer::Text(text) => texts.draw(&mut pass, table, Some(text)),
-                Sheer::Emitter(emitter) => particles.draw(&mut pass, builder, emitter),
             };
         }
+        calls += particles.draw_beyond(f32::NEG_INFINITY, &mut pass, builder, (&frame.scene, table));
         calls += weather.as_ref().map_or(0, |weather| weather.draw(&mut pass));
         calls += lines.draw(&mut pass, builder, table) + texts.draw(&mut pass, table, None);
         drop(pass);

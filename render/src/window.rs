@@ -1,5 +1,9 @@
 //! A window as a screen.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crossbeam::queue::ArrayQueue;
 use cuework_actors::protocol::Frame;
 use wgpu::CurrentSurfaceTexture::{Lost, Occluded, Suboptimal, Success, Timeout};
 
@@ -7,12 +11,34 @@ use crate::{Gpu, RenderError, Renderer, Screen, Shot};
 
 /// Shows frames in a window, at the pace of its display.
 pub struct WindowScreen {
-    surface: wgpu::Surface<'static>,
-    /// Makes another, when that is lost.
-    renew: Box<dyn Fn() -> Result<wgpu::Surface<'static>, RenderError> + Send>,
+    /// Nothing from when it is lost until the keeper has made another.
+    surface: Option<wgpu::Surface<'static>>,
+    handover: Arc<Handover>,
     renderer: Renderer,
     /// What the surface is set up for, unless it has to be set up again.
     size: Option<[u32; 2]>,
+}
+
+/// Makes a [`WindowScreen`]'s surfaces. It stays on the window's thread, the only one that Windows and macOS give a handle to.
+pub struct SurfaceKeeper {
+    make: Box<dyn Fn() -> Result<wgpu::Surface<'static>, RenderError>>,
+    handover: Arc<Handover>,
+}
+
+struct Handover {
+    is_wanted: AtomicBool,
+    /// Holds one.
+    made: ArrayQueue<wgpu::Surface<'static>>,
+}
+
+impl SurfaceKeeper {
+    /// Makes another surface if the screen has lost its own.
+    pub fn tend(&self) -> Result<(), RenderError> {
+        if self.handover.is_wanted.swap(false, Ordering::AcqRel) {
+            self.handover.made.force_push((self.make)()?);
+        }
+        Ok(())
+    }
 }
 
 fn unfit(why: impl std::fmt::Display) -> RenderError {
@@ -22,38 +48,39 @@ fn unfit(why: impl std::fmt::Display) -> RenderError {
 
 impl WindowScreen {
     /// Opens the best device that can draw in `window`.
-    pub fn new(window: impl Into<wgpu::SurfaceTarget<'static>> + Clone + Send + 'static) -> Result<Self, RenderError> {
+    pub fn new(
+        window: impl Into<wgpu::SurfaceTarget<'static>> + Clone + 'static,
+    ) -> Result<(Self, SurfaceKeeper), RenderError> {
         let instance = Gpu::instance();
         let maker = instance.clone();
-        let renew = move || maker.create_surface(window.clone()).map_err(|_| unfit("there is no GPU adapter for it"));
-        let surface = renew()?;
+        let make = move || maker.create_surface(window.clone()).map_err(|_| unfit("there is no GPU adapter for it"));
+        let surface = make()?;
         let gpu = Gpu::open(&instance, Some(&surface))?;
         let formats = surface.get_capabilities(&gpu.adapter).formats;
         let format = formats.into_iter().find(|format| format.has_srgb_suffix());
-        Ok(Self {
-            renderer: Renderer::with_format(&gpu, format.ok_or_else(|| unfit("it has no sRGB format"))?),
-            surface,
-            renew: Box::new(renew),
-            size: None,
-        })
+        let renderer = Renderer::with_format(&gpu, format.ok_or_else(|| unfit("it has no sRGB format"))?);
+        let handover = Arc::new(Handover { is_wanted: AtomicBool::new(false), made: ArrayQueue::new(1) });
+        let keeper = SurfaceKeeper { make: Box::new(make), handover: handover.clone() };
+        Ok((Self { surface: Some(surface), handover, renderer, size: None }, keeper))
     }
 }
 
 impl Screen for WindowScreen {
     fn show(&mut self, frame: &Frame, shot: &Shot) -> Result<(), RenderError> {
+        self.surface = self.surface.take().or_else(|| self.handover.made.pop());
+        let Some(surface) = &self.surface else { return Ok(()) };
         let (gpu, format, [width, height]) =
             (self.renderer.builder.gpu.clone(), self.renderer.builder.format, shot.size);
         if self.size != Some(shot.size) {
-            let usual =
-                self.surface.get_default_config(&gpu.adapter, width, height).ok_or_else(|| unfit("it is gone"))?;
-            self.surface.configure(
+            let usual = surface.get_default_config(&gpu.adapter, width, height).ok_or_else(|| unfit("it is gone"))?;
+            surface.configure(
                 &gpu.device,
                 &wgpu::SurfaceConfiguration { format, present_mode: wgpu::PresentMode::AutoVsync, ..usual },
             );
             gpu.check()?;
             self.size = Some(shot.size);
         }
-        let next = self.surface.get_current_texture();
+        let next = surface.get_current_texture();
         self.size.take_if(|_| matches!(next, Suboptimal(_)));
         match next {
             Success(texture) | Suboptimal(texture) => {
@@ -62,7 +89,11 @@ impl Screen for WindowScreen {
                 gpu.queue.present(texture);
             }
             Timeout | Occluded => {}
-            Lost => (self.surface, self.size) = ((self.renew)()?, None),
+            Lost => {
+                // A window can have only one, so the old surface goes before the next is asked for.
+                (self.surface, self.size) = (None, None);
+                self.handover.is_wanted.store(true, Ordering::Release);
+            }
             _ => self.size = None,
         }
         gpu.check()

@@ -47,7 +47,7 @@ mod sustaining;
 pub mod system;
 
 pub use animation::Posed;
-pub use audio::{SoundCache, Sounding};
+pub use audio::{Reverb, SoundCache, Sounding};
 pub use cuework_actors::portable::Loss;
 pub use engine::{Engine, Journal, Ongoing, Pin};
 pub use input::Device;

@@ -155,14 +155,14 @@ pub fn wire(data: &[u8]) -> bool {
     request.is_ok() || message.is_ok()
 }
 
-/// WAV alone: the other formats are a dependency's to read.
+/// Any sound file. Most of the time goes to the framing, which is Cuework's own.
 pub fn sounds(data: &[u8]) -> bool {
-    let is_wav = matches!(data.first(), Some(b'R' | b'B')) && cuework_io::sound::open("", Arc::from(data)).is_ok();
-    if is_wav {
+    let is_sound = cuework_io::sound::open("", Arc::from(data)).is_ok();
+    if is_sound {
         let scene = compile(b"", ("it.wav", data)).unwrap();
         exercise(&mut obey(&scene, [PlaySound::new("voice").sound("it.wav").pitch(1.5).into()]), 1);
     }
-    is_wav
+    is_sound
 }
 
 /// glTF, or else OBJ.
@@ -170,5 +170,6 @@ pub fn models(data: &[u8]) -> bool {
     let is_gltf = matches!(data, [b'{', ..] | [b'g', b'l', b'T', b'F', ..]);
     let file = if is_gltf { "it.glb" } else { "it.obj" };
     let uses = ["mesh", "collider.mesh", if is_gltf { "import" } else { "collider.convex" }];
-    uses.map(|key| play(compile(format!("objects.it.{key} = '{file}'").as_bytes(), (file, data)))).contains(&true)
+    let scene = |key| format!("prefabs.gate.vars.toll = 1\nobjects.it = {{ {key} = '{file}', solid = true }}");
+    uses.map(|key| play(compile(scene(key).as_bytes(), (file, data)))).contains(&true)
 }

@@ -127,8 +127,8 @@ fn each_target_takes_its_seeds_and_survives_their_halves() {
         ("logs", parsers::logs, vec![log()]),
         ("saves", parsers::saves, saves()),
         ("wire", parsers::wire, wire()),
-        ("sounds", parsers::sounds, assets("wav")),
-        ("models", parsers::models, [assets("gltf"), obj].concat()),
+        ("sounds", parsers::sounds, ["ogg", "mp3", "wav"].map(assets).concat()),
+        ("models", parsers::models, [assets("glb"), vec![crate::compressed::scatter()], assets("gltf"), obj].concat()),
     ];
     for (name, target, seeds) in targets {
         let tried = seeds.iter().take(8).inspect(|seed| _ = target(&seed[..seed.len() / 2]));

@@ -13,7 +13,7 @@ pub struct Gltf {
 impl Gltf {
     /// Adds an accessor of floats, or of whole numbers for `JOINTS` and `INDICES`, and gives its index.
     pub fn accessor(&mut self, kind: &str, numbers: impl IntoIterator<Item = f32>) -> usize {
-        let (start, numbers) = (self.bytes.len(), Vec::from_iter(numbers));
+        let (mut bytes, numbers) = (Vec::new(), Vec::from_iter(numbers));
         let (kind, component) = match kind {
             "JOINTS" => ("VEC4", 5121),
             "INDICES" => ("SCALAR", 5125),
@@ -21,15 +21,27 @@ impl Gltf {
         };
         for number in &numbers {
             match component {
-                5121 => self.bytes.push(*number as u8),
-                5125 => self.bytes.extend((*number as u32).to_le_bytes()),
-                _ => self.bytes.extend(number.to_le_bytes()),
+                5121 => bytes.push(*number as u8),
+                5125 => bytes.extend((*number as u32).to_le_bytes()),
+                _ => bytes.extend(number.to_le_bytes()),
             }
         }
         let count = numbers.len() / kind.strip_prefix("VEC").map_or(1, |width| width.parse().unwrap());
-        self.accessors
-            .push(json!({ "bufferView": self.views.len(), "componentType": component, "count": count, "type": kind }));
-        self.views.push(json!({ "buffer": 0, "byteOffset": start, "byteLength": self.bytes.len() - start }));
+        let view = self.view(&bytes);
+        self.declare(json!({ "bufferView": view, "componentType": component, "count": count, "type": kind }))
+    }
+
+    /// Adds a buffer view of these bytes, and gives its index.
+    pub fn view(&mut self, bytes: &[u8]) -> usize {
+        self.views.push(json!({ "buffer": 0, "byteOffset": self.bytes.len(), "byteLength": bytes.len() }));
+        self.bytes.extend(bytes);
+        self.bytes.resize(self.bytes.len().next_multiple_of(4), 0);
+        self.views.len() - 1
+    }
+
+    /// Adds an accessor as it is written, and gives its index.
+    pub fn declare(&mut self, accessor: Value) -> usize {
+        self.accessors.push(accessor);
         self.accessors.len() - 1
     }
 

@@ -7,6 +7,7 @@ mod characters;
 mod cli;
 #[cfg(all(feature = "cluster", unix))]
 mod cluster;
+mod compressed;
 mod crowds;
 #[cfg(feature = "server")]
 mod dashboard;
@@ -24,6 +25,7 @@ mod header;
 mod inspect;
 #[cfg(target_os = "linux")]
 mod layers;
+mod levels;
 mod limits;
 mod logs;
 mod models;
@@ -52,9 +54,11 @@ mod seeded;
 #[cfg(feature = "server")]
 mod server;
 mod sounds;
+mod streaks;
 mod support;
 mod texts;
 mod trials;
+mod typesetting;
 #[cfg(feature = "script")]
 mod variants;
 #[cfg(unix)]

@@ -255,7 +255,7 @@ fn bad_files_and_names_are_refused_with_the_file() {
     let (whole, mesh) = (file.glb(root.clone()), "mesh = 'm.glb'");
     for (keys, model, words) in [
         (mesh, whole[..whole.len() - 9].to_vec(), "cut short"),
-        (mesh, with("/extensionsRequired", json!(["KHR_draco_mesh_compression"])), "KHR_draco_mesh_compression"),
+        (mesh, with("/extensionsRequired", json!(["KHR_texture_basisu"])), "KHR_texture_basisu"),
         (mesh, with("/nodes/0/mesh", json!(7)), "in node 0, there is no mesh 7"),
         (mesh, with("/nodes/0/children", json!([0])), "cycle"),
         (mesh, with("/meshes/0/primitives/0/attributes/NORMAL", json!(3)), "accessor 3 is wrong"),

@@ -40,7 +40,7 @@ fn files_under(folder: PathBuf) -> Vec<PathBuf> {
 #[test]
 #[ignore = "needs Khronos's glTF sample models"]
 fn every_sample_model_draws_and_imports() {
-    let mut models = files_under(data("gltf"));
+    let mut models = [files_under(data("gltf")), files_under(data("gltf-more"))].concat();
     models.retain(|path| path.extension().is_some_and(|kind| kind == "glb" || kind == "gltf"));
     assert!(models.len() > 15);
     for path in models {
@@ -51,6 +51,26 @@ fn every_sample_model_draws_and_imports() {
         let count = |object, key: &str| query(&simulation, object)[key].as_object().unwrap().len();
         assert_eq!(count("whole", "joints") + 1, count("parts", "nodes"), "{path:?}");
         assert!(simulation.vertices(NodeId(0)).len() >= 3, "{path:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs Khronos's glTF sample models"]
+fn a_draco_sample_has_the_shape_of_its_plain_twin_at_rest_and_posed() {
+    for name in ["CesiumMan", "RiggedFigure"] {
+        let paths = [format!("gltf/{name}/glTF-Binary/{name}.glb"), format!("gltf-more/{name}/glTF-Draco/{name}.gltf")];
+        let mut twins = paths.map(|path| {
+            let scene = json!({ "objects": { "o": { "mesh": data(&path), "animator": { "clip": "0" } } } });
+            let shell = Shell::new();
+            Simulation::open(shell.write("s.json", scene.to_string()).path("s.json"), 1).unwrap()
+        });
+        for _ in 0..2 {
+            let [plain, packed] = twins.each_ref().map(|twin| twin.vertices(NodeId(0)));
+            // They are under 2 m tall, with positions of 11 bits and weights of 8.
+            let gap = crate::compressed::farthest(&plain, &packed);
+            assert!(gap < 0.002, "{name} is {gap} m off");
+            twins.iter_mut().for_each(|twin| drop(run(twin, 25)));
+        }
     }
 }
 

@@ -194,3 +194,20 @@ pub fn compile(text: &str, model: &[u8]) -> Result<Scene, cuework::Error> {
 pub fn open(text: &str, model: &[u8]) -> Simulation {
     Simulation::new(&compile(text, model).unwrap_or_else(|error| panic!("{error}")), 1)
 }
+
+/// Runs another program in a shell's folder.
+pub fn tool(shell: &Shell, line: &str) {
+    let mut words = line.split(' ');
+    let mut command = Command::new(words.next().unwrap());
+    command.args(words).current_dir(shell.path(""));
+    Outcome::of(command).expect(0, &[]);
+}
+
+pub fn asset(name: &str) -> Vec<u8> {
+    std::fs::read(repo("tests/scenarios/assets").join(name)).unwrap()
+}
+
+/// The reply to a read that is written as JSON.
+pub fn read(simulation: &Simulation, read: Value) -> Value {
+    serde_json::to_value(simulation.read(read.to_string().parse::<cuework::Command>().unwrap()).unwrap()).unwrap()
+}

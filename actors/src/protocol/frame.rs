@@ -144,8 +144,6 @@ pub enum TextPlace {
 pub struct EmitterDraw {
     /// One of the scene's.
     pub system: u32,
-    /// Where the emitter is.
-    pub position: Vec3,
     /// For each particle: where it was born with its age, its velocity with its life, its gravity, and then each key
     /// of its curves as a value with its share of that life.
     pub records: Vec<[f32; 4]>,
@@ -153,7 +151,7 @@ pub struct EmitterDraw {
 
 impl EmitterDraw {
     /// The records of one particle.
-    fn stride(&self, scene: &Scene) -> usize {
+    pub fn stride(&self, scene: &Scene) -> usize {
         3 + scene.particles[self.system as usize].curves.iter().map(Vec::len).sum::<usize>()
     }
 

@@ -18,6 +18,8 @@ pub struct Model {
     pub order: Vec<u32>,
     /// Each is the primitives that it is drawn as.
     pub meshes: Vec<Arc<[Primitive]>>,
+    /// The points and lines of each mesh, if the file can have any. They are only drawn.
+    pub strokes: Vec<Arc<[Primitive]>>,
     /// What nodes' `skin` is one of.
     pub skins: Vec<Skin>,
     /// In the file's order, and then those that it is given from other files.
@@ -30,6 +32,8 @@ pub struct Model {
     pub morphs: Vec<f32>,
     /// Whether its nodes are the file's own. An OBJ file has none, and is given one.
     pub has_joints: bool,
+    /// What the file holds that is left out, each with what to do about it.
+    pub omissions: Vec<(String, &'static str)>,
 }
 
 /// A node of a model.
@@ -41,6 +45,8 @@ pub struct ModelNode {
     pub rest: Transform,
     /// What it draws.
     pub mesh: Option<u32>,
+    /// Where it draws each copy of that, in its own space. With none, it draws one.
+    pub instances: Vec<Mat4>,
     /// The skin that deforms the node's mesh.
     pub skin: Option<u32>,
     /// The node's part of the model's morph weights.
@@ -62,7 +68,7 @@ pub struct Skin {
     pub joints: Vec<(u32, Mat4)>,
 }
 
-/// Triangles of one material. A list of attributes is empty or has one for each vertex.
+/// Triangles, lines or points of one material. A list of attributes is empty or has one for each vertex.
 #[derive(Debug, Default)]
 pub struct Primitive {
     /// Metres.
@@ -71,6 +77,8 @@ pub struct Primitive {
     pub normals: Vec<Vec3>,
     /// Texture coordinates, from the top left.
     pub uvs: Vec<[f32; 2]>,
+    /// Those of its surface's emissive, finish, normal, occlusion and transmission maps, unless they all take `uvs`.
+    pub map_uvs: Vec<[[f32; 2]; 5]>,
     /// Linear. They multiply the surface's.
     pub colors: Vec<[f32; 4]>,
     /// Four of the skin's joints, and their weights, which sum to 1.
@@ -79,6 +87,10 @@ pub struct Primitive {
     pub targets: Vec<[Vec<Vec3>; 2]>,
     /// Counter-clockwise seen from outside.
     pub triangles: Vec<[u32; 3]>,
+    /// The two ends of each line.
+    pub lines: Vec<[u32; 2]>,
+    /// The vertices that are drawn as points.
+    pub points: Vec<u32>,
     /// Nothing means the default.
     pub surface: Option<u32>,
 }
@@ -92,8 +104,19 @@ pub struct Piece<'a> {
     pub node: &'a ModelNode,
     /// The primitive.
     pub primitive: &'a Primitive,
+    /// The primitive's position in its mesh, where points and lines come last.
+    pub slot: usize,
+    /// Present if it is one of the node's instances.
+    pub instance: Option<&'a Mat4>,
     /// Present if the primitive is skinned there.
     pub skin: Option<&'a Skin>,
+}
+
+impl Piece<'_> {
+    /// Where it is, given where its node is. A skin overrides that.
+    pub fn placed(&self, node: Mat4) -> Mat4 {
+        self.instance.map_or(node, |&instance| node * instance)
+    }
 }
 
 /// A triangle mesh, for collision.
@@ -144,19 +167,32 @@ impl Model {
         std::iter::successors(Some(node), |&node| self.nodes[node as usize].parent)
     }
 
-    /// What the whole model draws, or what one node of it does.
+    /// The triangles that the whole model draws, or that one node of it does.
     pub fn pieces(&self, part: Option<u32>) -> impl Iterator<Item = Piece<'_>> {
+        self.pieces_from(part, |mesh| (0, &self.meshes[mesh][..]))
+    }
+
+    /// Its points and lines likewise.
+    pub fn stroke_pieces(&self, part: Option<u32>) -> impl Iterator<Item = Piece<'_>> {
+        self.pieces_from(part, |mesh| (self.meshes[mesh].len(), self.strokes.get(mesh).map_or(&[][..], |own| own)))
+    }
+
+    /// `primitives` gives those of a mesh, after the slot of the first.
+    fn pieces_from<'a>(
+        &'a self,
+        part: Option<u32>,
+        primitives: impl Fn(usize) -> (usize, &'a [Primitive]),
+    ) -> impl Iterator<Item = Piece<'a>> {
         let indices = part.map_or(0..self.nodes.len(), |part| part as usize..part as usize + 1);
         let nodes =
             indices.map(|index| (index, &self.nodes[index])).filter(move |(_, node)| node.is_shown || part.is_some());
         nodes.flat_map(move |(index, node)| {
             let skin = node.skin.map(|skin| &self.skins[skin as usize]);
-            let primitives = node.mesh.map_or(&[][..], |mesh| &self.meshes[mesh as usize]).iter();
-            primitives.map(move |primitive| Piece {
-                index,
-                node,
-                primitive,
-                skin: skin.filter(|_| !primitive.influences.is_empty()),
+            let (first, primitives) = node.mesh.map_or((0, &[][..]), |mesh| primitives(mesh as usize));
+            primitives.iter().zip(first..).flat_map(move |(primitive, slot)| {
+                let skin = skin.filter(|_| !primitive.influences.is_empty());
+                let instances = (0..node.instances.len().max(1)).map(|copy| node.instances.get(copy));
+                instances.map(move |instance| Piece { index, node, primitive, slot, instance, skin })
             })
         })
     }
@@ -181,6 +217,16 @@ impl Model {
         within[part as usize] = Mat4::IDENTITY;
     }
 
+    /// The box around all that it draws at rest, with the nodes where `matrices` has them.
+    pub fn bounds(&self, part: Option<u32>, matrices: &[Mat4]) -> Option<Bounds> {
+        let figure = Figure { matrices, morphs: &self.morphs, swells: &[], cap: 0.0 };
+        let boxes = self.pieces(part).chain(self.stroke_pieces(part)).flat_map(|piece| {
+            let (palette, vertices) = (figure.palette(piece), 0..piece.primitive.positions.len());
+            vertices.map(move |vertex| Bounds::around(figure.vertex(piece, &palette, vertex, 0), Vec3::ZERO))
+        });
+        boxes.reduce(Bounds::union)
+    }
+
     /// The triangles of [`Model::pieces`] at rest, with the nodes where `matrices` has them.
     pub fn flatten(&self, part: Option<u32>, matrices: &[Mat4]) -> Mesh {
         let (mut mesh, figure) = (Mesh::default(), Figure { matrices, morphs: &self.morphs, swells: &[], cap: 0.0 });
@@ -188,7 +234,7 @@ impl Model {
             let (first, palette) = (mesh.vertices.len(), figure.palette(piece));
             mesh.vertices
                 .extend((0..piece.primitive.positions.len()).map(|vertex| figure.vertex(piece, &palette, vertex, 0)));
-            let is_mirrored = matrices[piece.index].determinant() < 0.0;
+            let is_mirrored = piece.placed(matrices[piece.index]).determinant() < 0.0;
             let wound =
                 piece.primitive.triangles.iter().map(|&[a, b, c]| if is_mirrored { [a, c, b] } else { [a, b, c] });
             mesh.triangles.extend(wound.map(|corners| corners.map(|corner| first as u32 + corner)));

@@ -81,7 +81,7 @@ impl Figure<'_> {
     pub fn palette(&self, piece: Piece<'_>) -> Vec<Mat4> {
         match piece.skin {
             Some(skin) => skin.joints.iter().map(|&(joint, bind)| self.matrices[joint as usize] * bind).collect(),
-            None => vec![self.matrices[piece.index]],
+            None => vec![piece.placed(self.matrices[piece.index])],
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-/// A PNG or JPEG file that is known to decode. Only a renderer needs its pixels.
+/// A PNG, JPEG or WebP file that is known to decode. Only a renderer needs its pixels.
 #[derive(Clone)]
 pub struct Image(pub Arc<[u8]>);
 
@@ -54,6 +54,8 @@ pub struct Surface {
     pub roughness: f32,
     pub emissive: [f32; 3],
     pub alpha: Alpha,
+    /// The share of the light that passes through it, as through glass, rather than scatter.
+    pub transmission: f32,
     pub is_double_sided: bool,
     pub is_unlit: bool,
     pub color_map: Option<Texture>,
@@ -64,6 +66,8 @@ pub struct Surface {
     pub normal_map: Option<(Texture, f32)>,
     /// In red, with its strength.
     pub occlusion_map: Option<(Texture, f32)>,
+    /// In red.
+    pub transmission_map: Option<Texture>,
 }
 
 impl Default for Surface {
@@ -74,6 +78,7 @@ impl Default for Surface {
             roughness: 0.5,
             emissive: [0.0; 3],
             alpha: Alpha::Opaque,
+            transmission: 0.0,
             is_double_sided: false,
             is_unlit: false,
             color_map: None,
@@ -81,6 +86,7 @@ impl Default for Surface {
             emissive_map: None,
             normal_map: None,
             occlusion_map: None,
+            transmission_map: None,
         }
     }
 }

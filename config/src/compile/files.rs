@@ -9,7 +9,7 @@ use crate::limits::{MAX_CHAIN, SCENE_VERSION};
 use crate::{Assets, Bundle, Code, Fault, Faults, Problem, Sources, Span, join_path};
 
 /// The top-level tables whose keys are names. Two files may add to one, but not define the same name.
-const NAMED_SECTIONS: [&str; 12] = [
+const NAMED_SECTIONS: [&str; 13] = [
     "objects",
     "prefabs",
     "materials",
@@ -21,6 +21,7 @@ const NAMED_SECTIONS: [&str; 12] = [
     "bone_masks",
     "montages",
     "buses",
+    "falloffs",
     "particles",
 ];
 

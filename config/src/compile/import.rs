@@ -1,68 +1,82 @@
 //! `import`: a glTF file's nodes as an object's own.
 
-use super::Compiler;
-use crate::doc::{Doc, Entry, Value, parse_json, parse_toml};
-use crate::model::Table;
-use crate::{Code, Drawn, Name, Problem};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-/// `object` with a `nodes` entry for each node of the file that it imports, under whatever it writes there itself.
+use super::Compiler;
+use super::outline::Outline;
+use crate::doc::{Doc, Entry, Value};
+use crate::model::Table;
+use crate::{Code, Drawn, Name, Problem, Span};
+
+/// `object` with a `nodes` entry for each node that it imports, under whatever it writes there itself.
 ///
 /// Their poses, meshes, lights and cameras stay in the model, and each node's part of that comes with it.
 pub(super) fn expand(compiler: &mut Compiler<'_>, object: &Doc) -> Option<(Doc, Table<Drawn>)> {
     let written = object.get("import")?;
-    let (whole, span) = (compiler.drawn(written)?, written.span);
-    if !whole.model.has_joints || whole.part.is_some() {
-        let problem = Problem::new(Code::BadValue, span, format!("`{}` has no nodes to import", whole.path));
-        compiler.problems.push(problem.help("import a whole glTF file, or write `mesh` instead"));
+    let (top, span) = (compiler.drawn(written)?, written.span);
+    if !top.model.has_joints {
+        let problem = Problem::new(Code::BadValue, span, format!("`{}` has no nodes to import", top.path));
+        compiler.problems.push(problem.help("import a glTF file, or write `mesh` instead"));
         return None;
     }
-    let names = node_names(&whole);
+    let (outline, whole) = (Outline::of(compiler, &top), compiler.models.whole(&top));
+    if top.part.is_none() && !whole.model.clips.is_empty() {
+        compiler.warn_left_out(
+            &whole.path,
+            "its clips",
+            span,
+            "draw it by `mesh` to play them, or export it with none",
+        );
+    }
+    let members = outline.branch(&top).nodes;
+    let names = names_within(&outline, &members, top.part.is_some());
     let entry = |key: &Name, value| Entry { key: key.clone(), key_span: span, doc: Doc { span, value } };
     let (mut nodes, mut imported) = (Vec::new(), Table::default());
-    for (node, index) in whole.model.nodes.values().zip(0..) {
-        let name = &names[index as usize];
-        let parent =
-            node.parent.map(|parent| entry(&"parent".into(), Value::Text(names[parent as usize].as_str().into())));
-        let hidden = (!node.is_shown).then(|| entry(&"visible".into(), Value::Bool(false)));
+    for index in members {
+        let (node, name) = (&whole.model.nodes[index as usize], &names[&index]);
+        let parent = node.parent.and_then(|parent| names.get(&parent));
+        let parent = parent.map(|parent| entry(&"parent".into(), Value::Text(parent.as_str().into())));
+        let hidden = (!node.is_shown && top.part.is_none()).then(|| entry(&"visible".into(), Value::Bool(false)));
         let mut own = entry(name, Value::Table(parent.into_iter().chain(hidden).collect()));
-        if let Some(extra) = node.extra.as_ref().and_then(|text| extra(compiler, &whole, name, text)) {
-            own.doc.merge(&extra);
+        if let Some(extra) = &outline.extras[index as usize] {
+            own.doc.merge(extra);
         }
         nodes.push(own);
         imported.insert(name.clone(), whole.part(index));
     }
     let mut expanded = Doc::table(object.span, vec![entry(&"nodes".into(), Value::Table(nodes))]);
+    if let Some(root) = top.part {
+        // The extra of a node that places a prefab is among the object's keys already.
+        if let Some(extra) = outline.extras[root as usize].as_ref().filter(|_| !outline.is_placed(root)) {
+            expanded.merge(extra);
+        }
+        imported.insert("Root".into(), top);
+    }
     expanded.merge(object);
     Some((expanded, imported))
 }
 
-/// The model's names, but for one that would be the object's Root.
-fn node_names(whole: &Drawn) -> Vec<Name> {
-    let nodes = &whole.model.nodes;
-    let name = |(index, name): (usize, &Name)| match *name == "Root" {
-        true => {
-            (0..).map(|tail| Name::from(format!("{index}{}", "_".repeat(tail)))).find(|name| !nodes.contains_key(name))
-        }
-        false => Some(name.clone()),
+/// The names of these nodes. In one branch of a file they lose the `.001` that Blender gives to copies, so that one prefab fits all.
+fn names_within(outline: &Outline, members: &[u32], is_branch: bool) -> FxHashMap<u32, Name> {
+    let written = |node: u32| &outline.names[node as usize];
+    let mut taken: FxHashSet<Name> = members.iter().map(|&node| written(node).clone()).chain(["Root".into()]).collect();
+    let name = |&node: &u32| {
+        let is_count = |tail: &str| tail.len() >= 3 && tail.bytes().all(|byte| byte.is_ascii_digit());
+        let parts = written(node).as_str().rsplit_once('.');
+        let stem = parts.filter(|(stem, tail)| is_branch && !stem.is_empty() && is_count(tail));
+        let stem = stem.map(|(stem, _)| Name::new(stem)).filter(|stem| taken.insert(stem.clone()));
+        (node, stem.unwrap_or_else(|| written(node).clone()))
     };
-    nodes.keys().enumerate().filter_map(name).collect()
+    members.iter().map(name).collect()
 }
 
-/// A node's `cuework` extra. It counts as a file of its own, so that a fault in it is shown with the node's name.
-fn extra(compiler: &mut Compiler<'_>, whole: &Drawn, node: &Name, text: &str) -> Option<Doc> {
-    let Compiler { files, problems, .. } = compiler;
-    let display = format!("{}#{node}", files.assets.display(&whole.path));
-    let source =
-        files.sources.add(&whole.path, display, text.as_bytes()).map_err(|problem| problems.push(problem)).ok()?;
-    let mut doc =
-        if text.trim_start().starts_with('{') { parse_json } else { parse_toml }(&source.text, source.base, problems)?;
-    let Value::Table(entries) = &mut doc.value else { return None };
-    for tags in entries.iter_mut().filter(|entry| entry.key.as_str() == "tags").map(|entry| &mut entry.doc) {
-        if let Some(text) = tags.as_str() {
-            let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
-            tags.value =
-                Value::List(lines.map(|line| Doc { span: tags.span, value: Value::Text(line.into()) }).collect());
-        }
+/// Warns of what a file that is drawn by `mesh` holds for `import` alone.
+pub(super) fn warn_of_unimported(compiler: &mut Compiler<'_>, whole: &Drawn, span: Span) {
+    let shown = || whole.model.nodes.values().filter(|node| node.is_shown);
+    let (has_lights, has_extras) = (shown().any(|node| node.light.is_some()), shown().any(|node| node.extra.is_some()));
+    for (_, what) in
+        [(has_lights, "its lights"), (has_extras, "its `cuework` extras")].into_iter().filter(|kind| kind.0)
+    {
+        compiler.warn_left_out(&whole.path, what, span, "write `import` in place of `mesh`");
     }
-    Some(doc)
 }

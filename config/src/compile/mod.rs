@@ -11,7 +11,10 @@ mod models;
 mod movable;
 mod nodes;
 mod objects;
+mod outline;
+mod placed;
 mod points;
+mod prefabs;
 mod rigs;
 mod sounds;
 mod texts;
@@ -25,7 +28,7 @@ use rustc_hash::FxBuildHasher;
 
 use crate::asset::{Image, Sound};
 use crate::doc::{At, Decoder, fields_of};
-use crate::limits::{MAX_FAULTS, MAX_MERGED_VALUES, MAX_TICK_RATE, SCENE_VERSION};
+use crate::limits::{MAX_FAULTS, MAX_MERGED_VALUES, MAX_SHADOWED_LIGHTS, MAX_TICK_RATE, SCENE_VERSION};
 use crate::model::{Material, MediaSettings, Settings, Table, TextSettings};
 use crate::tag::{Address, Hop, Scope, Special};
 use crate::{
@@ -282,6 +285,8 @@ impl Compiler<'_> {
         self.require(is_valid, &at.key("weather"), "intensity", "a number from 0 to 10");
         self.require(render.exposure.abs() <= 20.0, &at.key("render"), "exposure", "stops from -20 to 20");
         self.require(render.ambient.is_none_or(|ambient| ambient >= 0.0), &at.key("render"), "ambient", "0 or more");
+        let is_valid = render.shadowed_lights.is_none_or(|count| count <= MAX_SHADOWED_LIGHTS);
+        self.require(is_valid, &at.key("render"), "shadowed_lights", &format!("from 0 to {MAX_SHADOWED_LIGHTS}"));
     }
 
     fn check_settings(&mut self, settings: &Settings, at: &At<'_>) {
@@ -293,9 +298,8 @@ impl Compiler<'_> {
             for (key, share) in [("metallic", material.metallic), ("roughness", material.roughness)] {
                 self.require(share.is_none_or(|share| (0.0..=1.0).contains(&share)), &at, key, "a number from 0 to 1");
             }
-            if let Some(texture) = &material.texture {
-                let file = self.files.read_named(texture, at.key("texture").span(), &mut self.problems);
-                self.materials[name].texture = self.image(file, at.key("texture").span());
+            if material.texture.is_some() {
+                self.materials[name].texture = self.texture(at.key("texture").doc());
             }
         }
     }

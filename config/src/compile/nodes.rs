@@ -146,19 +146,22 @@ impl Builder<'_, '_> {
         }
         let written = spec.mesh.as_ref().map(|_| self.compiler.drawn(at.key("mesh").doc()));
         self.has_lost_mesh |= matches!(written, Some(None));
+        if let Some(Some(whole @ Drawn { part: None, .. })) = &written {
+            super::import::warn_of_unimported(self.compiler, whole, at.key("mesh").span());
+        }
         let mesh = written.unwrap_or_else(|| part.filter(|_| source.is_some_and(|node| node.mesh.is_some())).cloned());
-        let mesh_bounds = mesh.as_ref().and_then(|drawn| self.compiler.models.mesh(drawn).bounds());
+        let mesh_bounds = mesh.as_ref().and_then(|drawn| self.compiler.models.bounds(drawn));
         // A state prints as `states` spells it, wherever it is named.
         let declared = |name| self.spec.states.get_key_value(name).map_or(name, |(declared, _)| declared);
         NodeDef {
             parent: None,
             joint: None,
             depth: 0,
-            zero: source.map_or(Placement::IDENTITY, |node| node.rest.into()).with(
-                spec.position,
-                spec.rotation,
-                spec.scale,
-            ),
+            // A node that is imported as Root is in its own space.
+            zero: source
+                .filter(|_| !self.template.nodes.is_empty())
+                .map_or(Placement::IDENTITY, |node| node.rest.into())
+                .with(spec.position, spec.rotation, spec.scale),
             initial_state: spec.initial_state.as_ref().map(declared).map(|name| self.compiler.state_id(name)),
             look: Look {
                 visible: spec.visible.unwrap_or(true),
@@ -170,7 +173,8 @@ impl Builder<'_, '_> {
             marks: Vec::new(),
             shape: spec.shape,
             bounds: spec.shape.map(Shape::bounds).into_iter().chain(mesh_bounds).reduce(crate::Bounds::union),
-            light: light.map(|model::Light { kind, range, cone, .. }| LightDef {
+            light: light.map(|model::Light { kind, range, cone, shadows, .. }| LightDef {
+                has_shadows: shadows.unwrap_or(true),
                 kind,
                 range,
                 cone: (kind == LightKind::Spot).then(|| cone.unwrap_or([0.0, 45.0])),
@@ -214,5 +218,6 @@ fn merged_light(written: Option<&model::Light>, imported: Option<&model::Light>,
         temperature: over.temperature,
         range: over.range.or(under.range),
         cone: over.cone.or(under.cone),
+        shadows: over.shadows,
     })
 }

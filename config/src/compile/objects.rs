@@ -1,17 +1,19 @@
-//! Prefabs and objects: merging, sharing templates between equal ones, and parents.
+//! Objects: sharing templates between equal ones, and parents.
 
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::builder::build;
+use super::placed::Placed;
+use super::prefabs::Library;
 use super::{Compiler, advise};
 use crate::doc::{At, Decoder, Doc, Entry, Value};
-use crate::limits::{EXACT_RANGE, MAX_CHAIN, MAX_COINCIDENT_BODIES, MAX_FAULTS, MAX_NODES};
+use crate::limits::{EXACT_RANGE, MAX_COINCIDENT_BODIES, MAX_FAULTS, MAX_NODES};
 use crate::model::Table;
-use crate::{Code, Instance, Name, NodeIndex, Placement, Prefab, Problem, Span, Template, TemplateId};
+use crate::{Code, Instance, Name, NodeIndex, Placement, Prefab, Problem, Span, Template, TemplateId, Transform};
 
 /// The keys in which objects may differ and still share a template.
 #[derive(Default, Deserialize)]
@@ -30,15 +32,8 @@ type Objects = Vec<(Arc<Instance>, Option<u32>)>;
 
 pub(super) fn compile(compiler: &mut Compiler<'_>, scene: &Doc) -> (Table<Result<Prefab, String>>, Objects) {
     let [prefabs, objects] = ["prefabs", "objects"].map(|key| section(scene, key, &mut compiler.problems));
-    let mut library = Library {
-        declared: prefabs.iter().map(|entry| (entry.key.clone(), &entry.doc)).collect(),
-        used: objects
-            .iter()
-            .chain(prefabs)
-            .filter_map(|entry| entry.doc.get("prefab")?.as_str().map(Name::new))
-            .collect(),
-        merged: FxHashMap::default(),
-    };
+    let Placed { objects, poses } = Placed::new(compiler, prefabs, objects);
+    let (objects, mut library) = (&objects[..], Library::new(prefabs, &objects));
     let compiled =
         |entry: &Entry| (!compiler.is_exhausted()).then(|| (entry.key.clone(), library.prefab(compiler, entry)));
     let prefabs: Table<_> = prefabs.iter().map_while(compiled).collect();
@@ -81,9 +76,15 @@ pub(super) fn compile(compiler: &mut Compiler<'_>, scene: &Doc) -> (Table<Result
             parents.extend(parent.as_str().map(|name| (index, Name::new(name), parent.span)));
         }
         let zero = template.map(|template| compiler.templates[template.get()].node(NodeIndex::ROOT).zero);
-        let home = zero.unwrap_or(Placement::IDENTITY).with(place.position, place.rotation, place.scale);
+        let zero = zero.unwrap_or(Placement::IDENTITY);
+        let zero = poses.get(&index).map_or(zero, |pose| {
+            let Transform { rotation, scale, .. } = zero.transform;
+            Transform { rotation: pose.rotation * rotation, scale: pose.scale * scale, ..*pose }.into()
+        });
+        let home = zero.with(place.position, place.rotation, place.scale);
         let is_solid = |id: TemplateId| compiler.templates[id.get()].nodes.values().any(|node| node.is_solid);
-        let is_flat = place.scale.is_some_and(|scale| scale.contains(&0.0)) && template.is_some_and(is_solid);
+        let scale = place.scale.or(poses.get(&index).map(|pose| pose.scale.into()));
+        let is_flat = scale.is_some_and(|scale| scale.contains(&0.0)) && template.is_some_and(is_solid);
         compiler.require(!is_flat, &At::new(doc), "scale", "no 0 on an object that collides");
         let parent = place.parent.as_ref().map(Name::as_str).or(inherited.and_then(Doc::as_str));
         if let Some(Err((message, help))) =
@@ -213,68 +214,6 @@ fn contents_key(compiler: &Compiler<'_>, doc: &Doc) -> u128 {
     hasher.update(&compiler.files.sources.file_of(doc.span).base.to_le_bytes());
     doc.hash_contents(&mut hasher);
     hasher.digest128()
-}
-
-struct Library<'a> {
-    declared: Table<&'a Doc>,
-    /// The prefabs that an object or another prefab builds on.
-    used: FxHashSet<Name>,
-    merged: FxHashMap<Name, Option<Doc>>,
-}
-
-impl Library<'_> {
-    /// `doc` laid over its prefab. `chain` holds the prefabs that are waiting for it.
-    fn merge(&mut self, doc: &Doc, chain: &mut Vec<Name>, problems: &mut Vec<Problem>) -> Option<Doc> {
-        let mut own = doc.clone();
-        let Some(Entry { doc: written, .. }) = own.remove("prefab") else { return Some(own) };
-        let name: Name = Decoder::default().decode(&written, "prefab", problems)?;
-        let refuse = |code, message: String| Problem::new(code, written.span, message);
-        let Some(&declared) = self.declared.get(&name) else {
-            let help =
-                advise(problems, name.as_str(), self.declared.keys().map(Name::as_str), "declare it under `[prefabs]`");
-            problems.push(refuse(Code::UnknownName, format!("there is no prefab `{name}`")).help(help));
-            return None;
-        };
-        if chain.len() > MAX_CHAIN {
-            let message = format!("prefabs build on each other more than {MAX_CHAIN} deep");
-            problems.push(refuse(Code::Limit, message).help("declare each prefab before those that build on it"));
-            return None;
-        }
-        if chain.contains(&name) {
-            let names: Vec<_> = chain.iter().chain([&name]).map(Name::as_str).collect();
-            let message = format!("prefabs build on each other without end: {}", names.join(" → "));
-            problems.push(refuse(Code::Cycle, message).help("remove `prefab` from one of them"));
-            return None;
-        }
-        if !self.merged.contains_key(&name) {
-            chain.push(name.clone());
-            let merged = self.merge(declared, chain, problems);
-            self.merged.insert(name.clone(), merged);
-            chain.pop();
-        }
-        let mut merged = self.merged[&name].clone()?;
-        merged.merge(&own);
-        Some(merged)
-    }
-
-    fn prefab(&mut self, compiler: &mut Compiler<'_>, Entry { key: name, doc, .. }: &Entry) -> Result<Prefab, String> {
-        let merged = self.merge(doc, &mut vec![name.clone()], &mut compiler.problems);
-        self.merged.insert(name.clone(), merged.clone());
-        let merged = merged.ok_or_else(String::new)?;
-        let reported = compiler.problems.len();
-        let template = build(compiler, &merged, Some(name));
-        // Objects may supply what a prefab lacks. Those that do not are reported themselves.
-        let is_gap = |problem: &mut Problem| matches!(problem.code, Code::UnknownName | Code::MissingKey);
-        if self.used.contains(name) {
-            compiler.bases.push(template);
-            let gaps: Vec<Problem> = compiler.problems.extract_if(reported.., is_gap).collect();
-            if let Some(gap) = gaps.into_iter().next() {
-                compiler.mentions[template.get()] = Default::default();
-                return Err(gap.message);
-            }
-        }
-        Ok(Prefab { template, parent: merged.get("parent").and_then(Doc::as_str).map(Name::new) })
-    }
 }
 
 fn link_parents(objects: &mut Objects, wanted: &[(usize, Name, Span)], problems: &mut Vec<Problem>) {

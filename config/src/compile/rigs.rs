@@ -79,13 +79,20 @@ impl Builder<'_, '_> {
         hidden.into_iter().map(|joint| (node, joint)).collect()
     }
 
-    /// Tells each imported node that has a skin which nodes are its joints. `imported` is in the file's order.
+    /// Tells each imported node that has a skin which nodes are its joints. Root stands for those of other objects.
     pub(super) fn link_skins(&mut self, imported: &Table<Drawn>) {
-        let nodes: Arc<[NodeIndex]> = imported.keys().filter_map(|name| self.template.node_named(name)).collect();
-        for (node, part) in nodes.iter().zip(imported.values()).filter(|_| nodes.len() == imported.len()) {
+        let is_skinned = |part: &Drawn| part.part.is_some_and(|index| part.model.nodes[index as usize].skin.is_some());
+        let Some(Drawn { model, .. }) = imported.values().find(|part| is_skinned(part)) else { return };
+        let own: Vec<_> =
+            imported.iter().filter_map(|(name, part)| Some((self.template.node_named(name)?, part))).collect();
+        let mut nodes = vec![NodeIndex::ROOT; model.nodes.len()];
+        for (node, index) in own.iter().filter_map(|(node, part)| Some((*node, part.part?))) {
+            nodes[index as usize] = node;
+        }
+        let nodes: Arc<[NodeIndex]> = nodes.into();
+        for (node, part) in own.into_iter().filter(|(_, part)| is_skinned(part)) {
             let def = &mut self.template.nodes[node.get()];
-            let is_own = def.mesh.as_ref().is_some_and(|drawn| (drawn.id, drawn.part) == (part.id, part.part));
-            if is_own && part.part.is_some_and(|index| part.model.nodes[index as usize].skin.is_some()) {
+            if def.mesh.as_ref().is_some_and(|drawn| (drawn.id, drawn.part) == (part.id, part.part)) {
                 def.skin_nodes = Some(nodes.clone());
             }
         }

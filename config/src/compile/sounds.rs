@@ -13,7 +13,7 @@ impl Compiler<'_> {
         let decode = || {
             let refuse = |cause| {
                 let problem = Problem::new(Code::File, at.span(), format!("`{path}` is not a usable sound: {cause}"));
-                self.problems.push(problem.help("save it again as WAV, Ogg Vorbis or FLAC"));
+                self.problems.push(problem.help("save it again as WAV, Ogg Vorbis, FLAC or MP3"));
             };
             self.files.assets.decode_sound(bytes).map(Arc::new).map_err(refuse).ok()
         };

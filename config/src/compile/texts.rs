@@ -132,6 +132,10 @@ impl TextCompiler<'_, '_> {
         if typeface.is_none() {
             self.refuse(Code::File, span, format!("`{path}` is not a usable font"), "use a TrueType or OpenType file");
         }
+        if typeface.as_ref().is_some_and(|typeface| fonts.is_painted(typeface)) {
+            let help = "use its bitmap or COLR version 0 build, unless a host draws the texts";
+            self.compiler.warn_left_out(&path, "its colours, which are COLR version 1", span, help);
+        }
         typeface
     }
 

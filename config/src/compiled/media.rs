@@ -24,6 +24,8 @@ pub struct SoundDef {
     pub bus: Option<u32>,
     /// Metres of full volume and of silence, if it is spatial.
     pub range: Option<[f32; 2]>,
+    /// How it fades between those, unless that is in a straight line.
+    pub falloff: Option<crate::Name>,
     /// In and out.
     pub fades: [Time; 2],
     /// Where in the file it begins and ends. An end of 0 is the file's.
@@ -93,6 +95,21 @@ pub struct ParticleDef {
     /// Size, colour, alpha and the colour's own alpha, each as keys at sorted shares of a particle's life.
     pub curves: [Vec<(f32, Value)>; 4],
     pub is_additive: bool,
+    /// Nothing for a soft disc.
+    pub sprite: Option<SpriteDef>,
+}
+
+/// The picture on a system's particles.
+#[derive(Debug)]
+pub struct SpriteDef {
+    /// One of the scene's.
+    pub image: String,
+    /// The columns and rows of the frames in it.
+    pub grid: [u32; 2],
+    /// How many of those cells are used.
+    pub frames: u32,
+    /// Frames a second, in a loop. Nothing plays them once over a particle's life.
+    pub fps: Option<f32>,
 }
 
 /// A number from 0 to below 1 that depends on nothing but `seed` and `stream`.

@@ -162,6 +162,8 @@ pub struct LightDef {
     pub range: Option<f32>,
     /// A spot's inner and outer angle from its axis, in degrees.
     pub cone: Option<[f32; 2]>,
+    /// Whether it casts shadows.
+    pub has_shadows: bool,
 }
 
 impl NodeDef {

@@ -54,4 +54,6 @@ pub struct Picture {
     pub ambient: Option<f32>,
     /// What is behind everything. Default: a sky.
     pub background: Option<Color>,
+    /// How many point and spot lights cast shadows at once, up to 40. Default 16.
+    pub shadowed_lights: Option<u32>,
 }

@@ -118,6 +118,8 @@ pub struct Light {
     pub range: Option<f32>,
     /// Degrees from a spot's axis at which it begins to fade, and at which it ends, up to 90. Default [0, 45].
     pub cone: Option<[f32; 2]>,
+    /// Whether what stands in its way casts a shadow. Default true.
+    pub shadows: Option<bool>,
 }
 
 /// A camera.

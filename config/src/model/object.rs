@@ -10,7 +10,7 @@ use crate::{Name, Var};
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Object {
-    /// A glTF file whose nodes become its own.
+    /// A glTF file whose nodes become its own, or one node with those under it, such as `props.glb#Chest`.
     pub import: Option<String>,
     /// Its parts.
     pub nodes: Table<Node>,

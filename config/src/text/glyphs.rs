@@ -59,6 +59,27 @@ fn classes_of(cluster: &str) -> Classes {
         .with(GlyphClass::Cjk, is_cjk)
 }
 
+/// Whether a cluster is shown as an emoji, by default or because it asks to be.
+#[cfg(feature = "texts")]
+pub(super) fn is_emoji(cluster: &str) -> bool {
+    use unicode_properties::{EmojiStatus, UnicodeEmoji};
+    const AS_TEXT: char = '\u{fe0e}';
+    const AS_EMOJI: char = '\u{fe0f}';
+    let is_pictured = |character: char| {
+        matches!(
+            character.emoji_status(),
+            EmojiStatus::EmojiPresentation
+                | EmojiStatus::EmojiPresentationAndModifierBase
+                | EmojiStatus::EmojiPresentationAndEmojiComponent
+                | EmojiStatus::EmojiPresentationAndModifierAndEmojiComponent
+        )
+    };
+    !cluster.is_ascii()
+        && cluster.starts_with(UnicodeEmoji::is_emoji_char)
+        && !cluster.contains(AS_TEXT)
+        && (cluster.contains(AS_EMOJI) || cluster.contains(is_pictured))
+}
+
 /// In reading order.
 pub(super) fn clusters(plain: &str) -> Vec<Cluster> {
     let cluster = |(start, text): (usize, &str)| Cluster {

@@ -25,7 +25,7 @@ pub struct GlyphShape {
     pub font: u32,
     /// The outline's id in that face. 0 means that no font has the character.
     pub index: u32,
-    /// [`GlyphShape::EMBOLDEN`] and [`GlyphShape::SLANT`], combined.
+    /// [`GlyphShape::EMBOLDEN`] and [`GlyphShape::SLANT`], combined, and its [`GlyphShape::weight`] above those.
     pub flags: u32,
     /// Pixels from the glyph's position to the outline's origin, y down.
     pub offset: [f32; 2],
@@ -36,6 +36,13 @@ impl GlyphShape {
     pub const EMBOLDEN: u32 = 1;
     /// The text is italic here and the face is not.
     pub const SLANT: u32 = 2;
+    /// The bit of `flags` at which the weight begins.
+    pub const WEIGHT_SHIFT: u32 = 16;
+
+    /// Where to set the `wght` axis, if the face is a variable font that has one.
+    pub fn weight(&self) -> Option<f32> {
+        Some(self.flags >> Self::WEIGHT_SHIFT).filter(|&weight| weight > 0).map(|weight| weight as f32)
+    }
 }
 
 /// A text as it is set.

@@ -6,7 +6,7 @@
 //! | Split | `glyphs` | Grapheme clusters and their classes |
 //! | Interpret | `spans` | The render tree: animations, styles, images, waits and events, by glyph |
 //! | Resolve | `resolve` | An [`Animation`] of curves for each set of parameters |
-//! | Shape | `layout`, `fonts` | Lines, pen positions and outlines |
+//! | Shape | `typesetter`, `fonts`, `joining`, `hyphens` | Lines, pen positions and outlines |
 //! | Schedule | `schedule` | When each glyph starts each stage |
 //!
 //! `library` takes a text through them, and keeps what it has baked.
@@ -18,6 +18,10 @@ mod curve;
 #[cfg(feature = "texts")]
 mod fonts;
 mod glyphs;
+#[cfg(feature = "texts")]
+mod hyphens;
+#[cfg(feature = "texts")]
+mod joining;
 mod layout;
 mod library;
 mod markup;

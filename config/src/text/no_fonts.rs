@@ -27,6 +27,10 @@ impl Fonts {
         Some(Typeface)
     }
 
+    pub fn is_painted(&self, _: &Typeface) -> bool {
+        false
+    }
+
     pub fn families(&self) -> impl Iterator<Item = &str> {
         std::iter::empty()
     }

@@ -5,7 +5,9 @@ use std::ops::Range;
 use cosmic_text::{Attrs, AttrsList, Family, FeatureTag, FontFeatures, Hinting, LayoutGlyph, LayoutLine, Metrics};
 use cosmic_text::{ShapeLine, Shaping, Weight, Wrap};
 
-use super::glyphs::count_before;
+use super::fonts::Typeface;
+use super::glyphs::{count_before, is_emoji};
+use super::hyphens::{self, SOFT_HYPHEN};
 use super::spans::{Style, Tree};
 use super::{Cluster, Fonts, GlyphShape, Layout, Manner, Placed, Remark};
 use crate::Code;
@@ -114,20 +116,45 @@ impl<'a> Typesetter<'a> {
             let message = format!("a paragraph of this text has over {MAX_STYLE_CHANGES} images and changes of style");
             return Err(Remark::new(Code::Limit, 0..0, message, "break it into lines"));
         }
-        let text = &self.plain[byte(glyphs.start)..byte(glyphs.end)];
-        let mut shaped = ShapeLine::new(&mut self.fonts.system, text, &styles, Shaping::Advanced, TAB_WIDTH);
+        self.color_emoji(glyphs.clone(), &mut styles);
+        let (text, fonts) = (&self.plain[byte(glyphs.start)..byte(glyphs.end)], &mut self.fonts.system);
+        let mut shaped = ShapeLine::new(fonts, text, &styles, Shaping::Advanced, TAB_WIDTH);
+        super::joining::rejoin(&mut shaped, text, &styles, fonts);
         // The shaper joins the fonts' shares of a word left to right, whichever way the word runs.
         let step = if shaped.rtl { 1 } else { -1 };
         for word in shaped.spans.iter_mut().filter(|span| span.level.is_rtl()).flat_map(|span| &mut span.words) {
             word.glyphs.sort_by_key(|outline| step * outline.start as isize);
         }
         let (size, width) = (self.manner.size, self.manner.width);
-        let mut lines =
-            shaped.layout(size, width, Wrap::WordOrGlyph, Some(cosmic_text::Align::Left), None, Hinting::Disabled);
+        let wrap = |shaped: &ShapeLine| {
+            shaped.layout(size, width, Wrap::WordOrGlyph, Some(cosmic_text::Align::Left), None, Hinting::Disabled)
+        };
+        let hyphen = |at: usize| {
+            let line = ShapeLine::new(fonts, "-", &AttrsList::new(&styles.get_span(at)), Shaping::Advanced, TAB_WIDTH);
+            line.spans.first()?.words.first()?.glyphs.first().cloned()
+        };
+        let mut lines = match width.filter(|_| text.contains(SOFT_HYPHEN)) {
+            Some(width) => hyphens::wrap(&mut shaped, (text, width), wrap, hyphen),
+            None => wrap(&shaped),
+        };
         for outline in lines.iter_mut().flat_map(|line| &mut line.glyphs) {
             (outline.start, outline.end) = (outline.start + byte(glyphs.start), outline.end + byte(glyphs.start));
         }
         Ok(lines)
+    }
+
+    /// Gives the emoji of a paragraph to a colour font. The text's own font would draw those that it has in outline.
+    fn color_emoji(&self, glyphs: Range<usize>, styles: &mut AttrsList) {
+        let clusters = &self.clusters[glyphs];
+        let first = clusters.first().map_or(0, |cluster| cluster.start as usize);
+        let emoji = clusters.iter().map(Cluster::bytes).filter(|bytes| is_emoji(&self.plain[bytes.clone()]));
+        let faces =
+            emoji.filter_map(|bytes| Some((self.fonts.colored(self.plain[bytes.clone()].chars().next()?)?, bytes)));
+        for (Typeface { family, weight, stretch, .. }, bytes) in faces.take(MAX_STYLE_CHANGES) {
+            let mut attrs = Attrs::new().family(Family::Name(&family)).weight(Weight(weight)).stretch(stretch);
+            attrs.metrics_opt = styles.get_span(bytes.start - first).metrics_opt;
+            styles.add_span(bytes.start - first..bytes.end - first, &attrs);
+        }
     }
 
     /// Gives an outline's width to the glyphs that it draws. `places` are those of the paragraph, from the glyph `first`.
@@ -157,11 +184,13 @@ impl<'a> Typesetter<'a> {
         if let Some((font, face)) =
             face.filter(|_| !classes.meets(GlyphClass::Whitespace) && !classes.meets(GlyphClass::Decorator))
         {
-            let granted = (u32::from(face.weight >= Weight::SEMIBOLD) * GlyphShape::EMBOLDEN)
+            let varied = self.fonts.varied(face.id, outline.font_weight);
+            let granted = (u32::from(varied.unwrap_or(face.weight) >= Weight::SEMIBOLD) * GlyphShape::EMBOLDEN)
                 | (u32::from(face.style != cosmic_text::Style::Normal) * GlyphShape::SLANT);
             let offset =
                 [outline.x + outline.font_size * outline.x_offset, outline.y - outline.font_size * outline.y_offset];
-            let (index, flags) = (outline.glyph_id.into(), outline.metadata as u32 & !granted);
+            let weight = varied.map_or(0, |weight| u32::from(weight.0) << GlyphShape::WEIGHT_SHIFT);
+            let (index, flags) = (outline.glyph_id.into(), outline.metadata as u32 & !granted | weight);
             shapes.push(GlyphShape { glyph: glyph as u32, font: font as u32, index, flags, offset });
         }
     }

@@ -48,6 +48,9 @@
 // The outline should lean.
 #define CUEWORK_SHAPE_SLANT 2
 
+// Shift a shape's flags right by this for the `wght` of a variable font, or 0.
+#define CUEWORK_SHAPE_WEIGHT_SHIFT 16
+
 // Frames a second of the mix, which is stereo.
 #define CUEWORK_MIX_RATE 48000
 
@@ -177,7 +180,7 @@ typedef struct CueworkGlyphShape {
   uint32_t font;
   // The outline's index in that font.
   uint32_t index;
-  // CUEWORK_SHAPE_EMBOLDEN and CUEWORK_SHAPE_SLANT, combined.
+  // CUEWORK_SHAPE_EMBOLDEN and CUEWORK_SHAPE_SLANT, combined, and a weight above those.
   uint32_t flags;
   // Pixels from the glyph's position.
   float offset[2];

@@ -30,6 +30,8 @@ pub const CUEWORK_GLYPH_DECORATOR: u32 = 16;
 pub const CUEWORK_SHAPE_EMBOLDEN: u32 = 1;
 /// The outline should lean.
 pub const CUEWORK_SHAPE_SLANT: u32 = 2;
+/// Shift a shape's flags right by this for the `wght` of a variable font, or 0.
+pub const CUEWORK_SHAPE_WEIGHT_SHIFT: u32 = 16;
 
 /// Frames a second of the mix, which is stereo.
 pub const CUEWORK_MIX_RATE: u32 = 48000;
@@ -104,7 +106,7 @@ pub struct CueworkGlyphShape {
     pub font: u32,
     /// The outline's index in that font.
     pub index: u32,
-    /// CUEWORK_SHAPE_EMBOLDEN and CUEWORK_SHAPE_SLANT, combined.
+    /// CUEWORK_SHAPE_EMBOLDEN and CUEWORK_SHAPE_SLANT, combined, and a weight above those.
     pub flags: u32,
     /// Pixels from the glyph's position.
     pub offset: [f32; 2],
@@ -140,5 +142,6 @@ same! {
     CUEWORK_GLYPH_DECORATOR = Glyph::DECORATOR,
     CUEWORK_SHAPE_EMBOLDEN = GlyphShape::EMBOLDEN,
     CUEWORK_SHAPE_SLANT = GlyphShape::SLANT,
+    CUEWORK_SHAPE_WEIGHT_SHIFT = GlyphShape::WEIGHT_SHIFT,
     CUEWORK_MIX_RATE = cuework::MIX_RATE,
 }

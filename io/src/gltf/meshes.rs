@@ -1,21 +1,30 @@
 //! Meshes and skins.
 
+use std::sync::Arc;
+
 use cuework_config::asset::{Primitive, Skin};
-use glam::{Mat4, Vec2, Vec3};
+use glam::{Mat4, Vec3};
 use gltf::json::mesh::{self, Mode, Semantic};
 use gltf::json::validation::Checked;
 use gltf::json::{self, Accessor, Index};
 
 use super::{File, Outcome, each, valid};
 
+/// A joint with less of a vertex's weight than this is not missed.
+const SLIGHT: f32 = 0.01;
+
+type Primitives = Arc<[Primitive]>;
+
 impl File {
-    /// A mesh's triangles. Points and lines are left out.
-    pub fn mesh(&self, mesh: &json::Mesh) -> Outcome<Vec<Primitive>> {
+    /// A mesh's primitives of triangles, and then those of points or lines.
+    pub fn mesh(&self, mesh: &json::Mesh) -> Outcome<(Primitives, Primitives)> {
         let primitives = each(&mesh.primitives, "primitive", |primitive| self.primitive(primitive))?;
-        Ok(primitives.into_iter().filter(|primitive| !primitive.triangles.is_empty()).collect())
+        let (faces, mut strokes): (Vec<_>, Vec<_>) = primitives.into_iter().partition(|own| !own.triangles.is_empty());
+        strokes.retain(|own| !(own.lines.is_empty() && own.points.is_empty()));
+        Ok((faces.into(), strokes.into()))
     }
 
-    fn vectors(&self, index: Option<Index<Accessor>>) -> Outcome<Vec<Vec3>> {
+    pub fn vectors(&self, index: Option<Index<Accessor>>) -> Outcome<Vec<Vec3>> {
         Ok(index.map(|index| self.arrays(index)).transpose()?.into_iter().flatten().map(Vec3::from).collect())
     }
 
@@ -29,16 +38,19 @@ impl File {
             .iter()
             .flatten()
             .map(|target| Ok([self.vectors(target.positions)?, self.vectors(target.normals)?]));
-        let primitive = Primitive {
+        let mut primitive = Primitive {
             normals: self.vectors(attribute(Semantic::Normals))?,
-            uvs: self.uvs(source)?,
             colors: colors.map(|color| [color[0], color[1], color[2], color.get(3).copied().unwrap_or(1.0)]).collect(),
             influences: self.influences(source)?,
             targets: targets.collect::<Outcome<_>>()?,
-            triangles: if positions.is_empty() { Vec::new() } else { self.triangles(source, positions.len())? },
             surface: source.material.map(|material| material.value() as u32),
             positions,
+            ..Primitive::default()
         };
+        if !primitive.positions.is_empty() {
+            self.add_uvs(source, &mut primitive)?;
+            self.connect(source, &mut primitive)?;
+        }
         let Primitive { positions, normals, uvs, colors, influences, targets, .. } = &primitive;
         let mut counts = [normals.len(), uvs.len(), colors.len(), influences.len()]
             .into_iter()
@@ -47,23 +59,6 @@ impl File {
             Some(count) => Err(format!("an attribute has {count} elements for {} vertices", positions.len())),
             None => Ok(primitive),
         }
-    }
-
-    /// The one set that is kept: that of the material's colour texture, with that texture's transform applied.
-    fn uvs(&self, source: &mesh::Primitive) -> Outcome<Vec<[f32; 2]>> {
-        let material = source.material.map(|material| self.get(material, "material")).transpose()?;
-        let texture = material.and_then(|material| material.pbr_metallic_roughness.base_color_texture.as_ref());
-        let transform = texture.and_then(|texture| texture.extensions.as_ref()?.texture_transform.as_ref());
-        let set = transform.and_then(|transform| transform.tex_coord).or(texture.map(|texture| texture.tex_coord));
-        let Some(&uvs) = source.attributes.get(&Checked::Valid(Semantic::TexCoords(set.unwrap_or(0)))) else {
-            return Ok(Vec::new());
-        };
-        let moved = |uv: [f32; 2]| {
-            let Some(transform) = transform else { return uv };
-            let turned = Vec2::from_angle(-transform.rotation.0).rotate(Vec2::from(uv) * Vec2::from(transform.scale.0));
-            (turned + Vec2::from(transform.offset.0)).into()
-        };
-        Ok(self.arrays(uvs)?.into_iter().map(moved).collect())
     }
 
     /// Each vertex's four heaviest joints.
@@ -89,6 +84,7 @@ impl File {
             }
             for vertex in &mut heaviest {
                 vertex.sort_by(|a, b| b.1.total_cmp(&a.1));
+                self.has_dropped_weights.update(|has| has || vertex[4].1 >= SLIGHT);
                 vertex[4..].fill((0, 0.0));
             }
         }
@@ -100,24 +96,34 @@ impl File {
         Ok(heaviest.into_iter().map(normalised).collect())
     }
 
-    fn triangles(&self, source: &mesh::Primitive, vertices: usize) -> Outcome<Vec<[u32; 3]>> {
+    /// Fills in a primitive's triangles, lines or points.
+    fn connect(&self, source: &mesh::Primitive, primitive: &mut Primitive) -> Outcome<()> {
+        let vertices = primitive.positions.len();
         let indices =
             source.indices.map_or_else(|| Ok((0..vertices as u32).collect()), |indices| self.integers(indices, 1))?;
         if let Some(index) = indices.iter().find(|&&index| index as usize >= vertices) {
-            return Err(format!("a triangle names vertex {index} of {vertices}"));
+            return Err(format!("a triangle, line or point names vertex {index} of {vertices}"));
         }
-        let runs = indices.windows(3);
-        Ok(match valid(&source.mode, "mode")? {
+        let (runs, steps) = (indices.windows(3), indices.windows(2).map(|ends| [ends[0], ends[1]]));
+        match valid(&source.mode, "mode")? {
             Mode::Triangles if indices.len() % 3 != 0 => {
                 return Err(format!("{} corners do not make whole triangles", indices.len()));
             }
-            Mode::Triangles => indices.as_chunks().0.to_vec(),
+            Mode::Triangles => primitive.triangles = indices.as_chunks().0.to_vec(),
             Mode::TriangleStrip => {
-                runs.enumerate().map(|(step, run)| [run[0], run[1 + step % 2], run[2 - step % 2]]).collect()
+                primitive.triangles =
+                    runs.enumerate().map(|(step, run)| [run[0], run[1 + step % 2], run[2 - step % 2]]).collect()
             }
-            Mode::TriangleFan => runs.map(|run| [run[1], run[2], indices[0]]).collect(),
-            Mode::Points | Mode::Lines | Mode::LineLoop | Mode::LineStrip => Vec::new(),
-        })
+            Mode::TriangleFan => primitive.triangles = runs.map(|run| [run[1], run[2], indices[0]]).collect(),
+            Mode::Lines => primitive.lines = indices.as_chunks().0.to_vec(),
+            Mode::LineStrip => primitive.lines = steps.collect(),
+            Mode::LineLoop => {
+                let closing = indices.last().zip(indices.first()).map(|(&last, &first)| [last, first]);
+                primitive.lines = steps.chain(closing).collect();
+            }
+            Mode::Points => primitive.points = indices,
+        }
+        Ok(())
     }
 
     pub fn skin(&self, skin: &json::Skin) -> Outcome<Skin> {

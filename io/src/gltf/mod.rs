@@ -4,9 +4,16 @@
 
 mod accessors;
 mod clips;
+mod compression;
+#[cfg(feature = "draco")]
+mod draco;
+mod extensions;
 mod meshes;
+#[cfg(feature = "meshopt")]
+mod meshopt;
 mod nodes;
 mod surfaces;
+mod uvs;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -19,24 +26,21 @@ use cuework_config::{Name, ReadBeside};
 use gltf::json::root::Get;
 use gltf::json::validation::Checked;
 use gltf::json::{Index, Root};
+use serde::Deserialize;
 use serde_json::Value;
-
-const SUPPORTED: [&str; 5] = [
-    "KHR_lights_punctual",
-    "KHR_materials_emissive_strength",
-    "KHR_materials_unlit",
-    "KHR_mesh_quantization",
-    "KHR_texture_transform",
-];
 
 type Outcome<T> = Result<T, String>;
 
 /// A parsed file with its buffers.
 struct File {
     root: Root,
+    /// The same, for the extensions that the crate does not know.
+    json: Value,
     buffers: Vec<Arc<[u8]>>,
     /// How many more numbers its accessors may give. Few bytes can ask for any amount, by sparse or repeated accessors.
     allowance: std::cell::Cell<usize>,
+    /// Whether a vertex has lost a joint that mattered to it.
+    has_dropped_weights: std::cell::Cell<bool>,
 }
 
 impl File {
@@ -50,28 +54,34 @@ impl File {
 }
 
 pub(crate) fn decode(bytes: &[u8], read: &mut ReadBeside<'_>) -> Outcome<Model> {
-    let (json, mut binary) = split(bytes)?;
-    let (json, _, has_errors) = encoding_rs::UTF_8.decode(json);
+    let (text, mut binary) = split(bytes)?;
+    let (text, _, has_errors) = encoding_rs::UTF_8.decode(text);
     if has_errors {
         return Err("its JSON is cut short, or is not UTF-8".to_owned());
     }
-    let root = parse(json.as_bytes())?;
-    let buffers = each(&root.buffers, "buffer", |buffer| {
-        let bytes = match &buffer.uri {
+    let (root, json) = parse(text.as_bytes())?;
+    let is_packed = extensions::MESHOPT.iter().any(|name| extensions::is_required(&json, name));
+    let buffers = each(root.buffers.iter().zip(items_of(&json["buffers"])), "buffer", |(buffer, raw)| {
+        let is_fallback = extensions::meshopt(raw).is_some_and(|extension| extension["fallback"] == true);
+        let bytes: Arc<[u8]> = match &buffer.uri {
+            // It stands for what the compressed views decode to.
+            uri if is_packed && (is_fallback || (uri.is_none() && binary.is_none())) => return Ok(Arc::default()),
             Some(uri) => fetch(uri, read)?,
             None => binary.take().ok_or("it has no `uri`, and the file no binary chunk")?.into(),
         };
         let (has, needs) = (bytes.len() as u64, buffer.byte_length.0);
         if has < needs { Err(format!("it is cut short, at {has} of {needs} bytes")) } else { Ok(bytes) }
     })?;
-    let size = json.len() + buffers.iter().map(|buffer| buffer.len()).sum::<usize>();
-    let allowance = MAX_UNPACKED_NUMBERS.of(size).min(4 * MAX_MODEL_NUMBERS);
-    let (file, mut model) =
-        (File { root, buffers, allowance: allowance.into() }, Model { has_joints: true, ..Model::default() });
-    model.surfaces = file.surfaces(read)?;
-    model.meshes = each(&file.root.meshes, "mesh", |mesh| file.mesh(mesh).map(Into::into))?;
+    let size = text.len() + buffers.iter().map(|buffer| buffer.len()).sum::<usize>();
+    let mut file = File { root, json, buffers, allowance: 0.into(), has_dropped_weights: false.into() };
+    let decompressed = file.decompress(size)?;
+    file.allowance.set(MAX_UNPACKED_NUMBERS.of(size).saturating_add(decompressed).min(4 * MAX_MODEL_NUMBERS));
+
+    let mut model = Model { has_joints: true, surfaces: file.surfaces(read)?, ..Model::default() };
+    (model.meshes, model.strokes) = each(&file.root.meshes, "mesh", |mesh| file.mesh(mesh))?.into_iter().unzip();
     model.skins = each(&file.root.skins, "skin", |skin| file.skin(skin))?;
     file.nodes(&mut model)?;
+    model.omissions = file.omissions(&model);
     let clips = each(&file.root.animations, "animation", |animation| file.clip(animation, &model).map(Into::into))?;
     model.clips = named(file.root.animations.iter().map(|animation| animation.name.as_deref()), clips);
     Ok(model)
@@ -119,7 +129,7 @@ fn split(bytes: &[u8]) -> Outcome<Chunks<'_>> {
     }
 }
 
-fn parse(json: &[u8]) -> Outcome<Root> {
+fn parse(json: &[u8]) -> Outcome<(Root, Value)> {
     if json.starts_with(b"version https://git-lfs") {
         return Err("it is a Git LFS pointer; run `git lfs pull`".to_owned());
     }
@@ -132,11 +142,7 @@ fn parse(json: &[u8]) -> Outcome<Root> {
     if !version.starts_with("2.") {
         return Err(format!("it is glTF {version}, and only 2.0 is read"));
     }
-    let required = value["extensionsRequired"].as_array().into_iter().flatten().filter_map(Value::as_str);
-    let unsupported: Vec<_> = required.filter(|extension| !SUPPORTED.contains(extension)).collect();
-    if !unsupported.is_empty() {
-        return Err(format!("it requires the extension {}, which is not supported", unsupported.join(" and ")));
-    }
+    extensions::check_required(&value)?;
     // The format allows these two things, and the crate does not.
     fn items<'a>(
         value: &'a mut Value,
@@ -151,7 +157,7 @@ fn parse(json: &[u8]) -> Outcome<Root> {
         channels.retain(|channel| !channel["target"]["node"].is_null());
     }
     make_whole(&mut value);
-    serde_json::from_value(value).map_err(|error| format!("it is not valid glTF: {error}"))
+    Ok((Root::deserialize(&value).map_err(|error| format!("it is not valid glTF: {error}"))?, value))
 }
 
 /// The bytes that a URI holds or names.
@@ -173,12 +179,27 @@ fn fetch(uri: &str, read: &mut ReadBeside<'_>) -> Outcome<Arc<[u8]>> {
 }
 
 /// Converts each item, and says which was at fault.
-fn each<'a, T, U>(items: &'a [T], what: &str, mut convert: impl FnMut(&'a T) -> Outcome<U>) -> Outcome<Vec<U>> {
+fn each<T, U>(
+    items: impl IntoIterator<Item = T>,
+    what: &str,
+    mut convert: impl FnMut(T) -> Outcome<U>,
+) -> Outcome<Vec<U>> {
     items
-        .iter()
+        .into_iter()
         .enumerate()
         .map(|(index, item)| convert(item).map_err(|flaw| format!("in {what} {index}, {flaw}")))
         .collect()
+}
+
+/// The items of an array; none for anything else.
+fn items_of(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// The index that an extension has under `key`.
+fn index_at<T>(table: &Value, key: &str) -> Outcome<Index<T>> {
+    let index = table[key].as_u64().and_then(|index| u32::try_from(index).ok());
+    index.map(Index::new).ok_or_else(|| format!("`{key}` is not an index"))
 }
 
 fn valid<T: Copy>(checked: &Checked<T>, key: &str) -> Outcome<T> {

@@ -1,6 +1,6 @@
 //! The tree of nodes, with their lights, cameras and extras.
 
-use cuework_config::asset::{Model, ModelNode};
+use cuework_config::asset::{Model, ModelNode, Primitive};
 use cuework_config::limits::MAX_MODEL_NUMBERS;
 use cuework_config::model::{Camera, Light, LightKind};
 use cuework_config::{Color, Transform};
@@ -9,7 +9,8 @@ use gltf::json::extensions::scene::khr_lights_punctual as lights;
 use gltf::json::{Index, Node};
 use serde_json::Value;
 
-use super::{File, Outcome, each, named, sane, valid};
+use super::extensions::INSTANCING;
+use super::{File, Outcome, each, index_at, items_of, named, sane, valid};
 
 /// A quaternion of unit length. One of no length is no turn.
 pub(super) fn unit_quaternion(parts: [f32; 4]) -> Quat {
@@ -57,10 +58,15 @@ fn extra(node: &Node) -> Outcome<Option<String>> {
     }
 }
 
+fn primitives_of(model: &Model, mesh: usize) -> impl Iterator<Item = &Primitive> {
+    model.meshes[mesh].iter().chain(model.strokes[mesh].iter())
+}
+
 impl File {
     /// Adds the nodes to a model that has its meshes and skins.
     pub fn nodes(&self, model: &mut Model) -> Outcome<()> {
-        let mut nodes = each(&self.root.nodes, "node", |node| self.node(node, model))?;
+        let sources = self.root.nodes.iter().zip(items_of(&self.json["nodes"]));
+        let mut nodes = each(sources, "node", |(node, raw)| self.node(node, raw, model))?;
         let children = |node: u32| self.root.nodes[node as usize].children.iter().flatten().map(|child| child.value());
         for (parent, child) in
             (0..nodes.len() as u32).flat_map(|parent| children(parent).map(move |child| (parent, child)))
@@ -92,27 +98,49 @@ impl File {
         if model.order.len() < nodes.len() {
             return Err("its nodes' children form a cycle".to_owned());
         }
-        let drawn = nodes.iter().filter_map(|node| node.mesh).flat_map(|mesh| model.meshes[mesh as usize].iter());
-        if drawn.map(|primitive| primitive.positions.len().max(primitive.triangles.len())).sum::<usize>()
-            > MAX_MODEL_NUMBERS
-        {
+        let size = |node: &ModelNode| {
+            let primitives = node.mesh.into_iter().flat_map(|mesh| primitives_of(model, mesh as usize));
+            let sizes = primitives.map(|own| own.positions.len().max(own.triangles.len() + own.lines.len()));
+            sizes.sum::<usize>().saturating_mul(node.instances.len().max(1))
+        };
+        if nodes.iter().map(size).fold(0, usize::saturating_add) > MAX_MODEL_NUMBERS {
             return Err(format!("it draws over {MAX_MODEL_NUMBERS} vertices or triangles"));
         }
         model.nodes = named(self.root.nodes.iter().map(|node| node.name.as_deref()), nodes);
         Ok(())
     }
 
-    fn node(&self, node: &Node, model: &mut Model) -> Outcome<ModelNode> {
+    /// Where a node draws the copies of its mesh, by what it has under `attributes`.
+    fn instances(&self, attributes: &Value) -> Outcome<Vec<Mat4>> {
+        let accessor = |key: &str| attributes.get(key).map(|_| index_at(attributes, key)).transpose();
+        let (positions, scales) = (self.vectors(accessor("TRANSLATION")?)?, self.vectors(accessor("SCALE")?)?);
+        let turns =
+            accessor("ROTATION")?.map(|turns| self.floats(turns, &[4], true)).transpose()?.unwrap_or_default().0;
+        let turns = turns.as_chunks().0;
+        let counts = [positions.len(), turns.len(), scales.len()];
+        let count = counts.into_iter().max().unwrap_or(0);
+        if counts.iter().any(|&own| own != 0 && own != count) {
+            return Err("its instances' translations, rotations and scales differ in number".to_owned());
+        }
+        let matrix = |copy: usize| {
+            let (scale, position) =
+                (scales.get(copy).unwrap_or(&Vec3::ONE), positions.get(copy).unwrap_or(&Vec3::ZERO));
+            let turn = turns.get(copy).map_or(Quat::IDENTITY, |&turn| unit_quaternion(turn));
+            Mat4::from_scale_rotation_translation(*scale, turn, *position)
+        };
+        Ok((0..count).map(matrix).collect())
+    }
+
+    fn node(&self, node: &Node, raw: &Value, model: &mut Model) -> Outcome<ModelNode> {
         let mesh = node.mesh.map(|mesh| self.get(mesh, "mesh")).transpose()?;
-        let primitives = node.mesh.map_or(&[][..], |mesh| &model.meshes[mesh.value()]);
         if let Some(joints) = node.skin.map(|skin| self.get(skin, "skin")).transpose()?.map(|skin| skin.joints.len()) {
-            let mut named =
-                primitives.iter().flat_map(|primitive| &primitive.influences).flat_map(|(joints, _)| joints);
+            let primitives = node.mesh.into_iter().flat_map(|mesh| primitives_of(model, mesh.value()));
+            let mut named = primitives.flat_map(|primitive| &primitive.influences).flat_map(|(joints, _)| joints);
             if let Some(joint) = named.find(|&&joint| usize::from(joint) >= joints) {
                 return Err(format!("the mesh names joint {joint}, and the skin has {joints}"));
             }
         }
-        // Morph targets are counted in the file's primitives, since the model has no lines or points.
+        // Morph targets are counted in the file's primitives, since the model lacks the empty ones.
         let targets = mesh.into_iter().flat_map(|mesh| &mesh.primitives).flat_map(|primitive| &primitive.targets);
         let (first, count) = (model.morphs.len(), targets.map(Vec::len).max().unwrap_or(0));
         let weights = node.weights.as_ref().or(mesh.and_then(|mesh| mesh.weights.as_ref()));
@@ -130,6 +158,10 @@ impl File {
             parent: None,
             rest: rest(node)?,
             mesh: node.mesh.map(|mesh| mesh.value() as u32),
+            instances: match node.skin {
+                None => self.instances(&raw["extensions"][INSTANCING]["attributes"])?,
+                Some(_) => Vec::new(),
+            },
             skin: node.skin.map(|skin| skin.value() as u32),
             morphs: first..first + count,
             is_shown: false,
@@ -160,6 +192,7 @@ impl File {
             temperature: None,
             range,
             cone,
+            shadows: None,
         })
     }
 }

@@ -7,8 +7,10 @@ use gltf::json::texture::{MagFilter, WrappingMode};
 use gltf::json::validation::Checked;
 use gltf::json::{self, Index};
 use rustc_hash::FxHashMap;
+use serde_json::Value;
 
-use super::{File, Outcome, each, fetch, sane, valid};
+use super::extensions::{TRANSMISSION, WEBP};
+use super::{File, Outcome, each, fetch, index_at, items_of, sane, valid};
 
 /// Reads each image when a material first uses it, since an unused one may be of a kind that is not supported.
 struct Painter<'a, 'b> {
@@ -23,12 +25,14 @@ impl File {
     pub fn surfaces(&self, read: &mut ReadBeside<'_>) -> Outcome<Vec<Surface>> {
         let mut painter =
             Painter { file: self, read, images: vec![None; self.root.images.len()], checked: FxHashMap::default() };
-        each(&self.root.materials, "material", |material| painter.surface(material))
+        let materials = self.root.materials.iter().zip(items_of(&self.json["materials"]));
+        each(materials, "material", |(material, raw)| painter.surface(material, &raw["extensions"][TRANSMISSION]))
     }
 }
 
 impl Painter<'_, '_> {
-    fn surface(&mut self, material: &json::Material) -> Outcome<Surface> {
+    fn surface(&mut self, material: &json::Material, transmission: &Value) -> Outcome<Surface> {
+        let transmission_map = transmission.get("transmissionTexture").map(|map| self.texture(index_at(map, "index")?));
         let (pbr, extensions) = (&material.pbr_metallic_roughness, material.extensions.as_ref());
         let strength =
             extensions.and_then(|all| all.emissive_strength.as_ref()).map_or(1.0, |more| more.emissive_strength.0);
@@ -49,6 +53,8 @@ impl Painter<'_, '_> {
                 AlphaMode::Mask => Alpha::Mask(material.alpha_cutoff.unwrap_or_default().0),
                 AlphaMode::Blend => Alpha::Blend,
             },
+            transmission: transmission["transmissionFactor"].as_f64().unwrap_or(0.0).clamp(0.0, 1.0) as f32,
+            transmission_map: transmission_map.transpose()?,
             is_double_sided: material.double_sided,
             is_unlit: extensions.is_some_and(|all| all.unlit.is_some()),
             color_map: maps.0,
@@ -67,11 +73,13 @@ impl Painter<'_, '_> {
             Checked::Valid(WrappingMode::MirroredRepeat) => Wrap::Mirror,
             _ => Wrap::Repeat,
         };
-        if texture.source.value() == u32::MAX as usize {
-            return Err("a texture has no PNG or JPEG `source`".to_owned());
-        }
+        let source = match self.file.json["textures"][index.value()]["extensions"].get(WEBP) {
+            _ if texture.source.value() != u32::MAX as usize => texture.source,
+            Some(webp) => index_at(webp, "source")?,
+            None => return Err("a texture has no PNG, JPEG or WebP `source`".to_owned()),
+        };
         Ok(Texture {
-            image: self.image(texture.source)?,
+            image: self.image(source)?,
             wrap: sampler.map(|sampler| [wrap(&sampler.wrap_s), wrap(&sampler.wrap_t)]).unwrap_or_default(),
             is_pixelated: sampler.is_some_and(|sampler| sampler.mag_filter == Some(Checked::Valid(MagFilter::Nearest))),
         })

@@ -119,6 +119,6 @@ impl Library {
 
 /// Decodes the file `path`.
 pub fn open(path: &str, bytes: Arc<[u8]>) -> Fetched {
-    let refusal = |flaw| format!("cannot play `{path}`: {flaw}; export it again as WAV, Ogg Vorbis or FLAC");
+    let refusal = |flaw| format!("cannot play `{path}`: {flaw}; export it again as WAV, Ogg Vorbis, FLAC or MP3");
     super::decode(bytes.clone()).map(|sound| (bytes, Arc::new(sound))).map_err(refusal)
 }

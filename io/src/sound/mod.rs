@@ -5,7 +5,12 @@ mod container;
 #[cfg(feature = "sounds")]
 mod decode;
 mod library;
+#[cfg(feature = "sounds")]
+mod master;
 mod mixer;
+mod resample;
+#[cfg(feature = "sounds")]
+mod reverb;
 #[cfg(feature = "speaker")]
 mod speaker;
 #[cfg(feature = "sounds")]

@@ -4,60 +4,105 @@ use std::sync::Arc;
 
 use cuework_config::asset::Sound;
 use cuework_systems::Sounding;
+use wide::f32x4;
 
 use super::MIX_RATE;
+use super::resample::{ONE, Resampler};
 
 /// Frames over which a voice rises at its start and falls at its end: 2 ms.
-const EDGE: f32 = 96.0;
+const EDGE: usize = 96;
 /// The fewest frames that a stop or a change of gain takes: 5 ms.
 const RAMP: usize = 240;
+/// Frames that a voice takes to go behind a wall or to come out: 0.1 s.
+const MUFFLING: f32 = 4_800.0;
 /// Seconds that a playhead may differ from the simulation's before it is set again.
 const SLACK: f64 = 0.002;
-/// Playheads count frames of the file in fixed point, which neither drifts nor depends on the platform.
-const ONE: u64 = 1 << 32;
+/// The most frames that are resampled at once, which bounds the scratch.
+const BLOCK: usize = 1_024;
+
+/// A frame of some voices: left and right, and then the left and right that are to be muffled.
+pub(super) type Sends = f32x4;
 
 /// What the simulation says of a voice for one step.
 #[derive(Clone)]
 pub(super) struct Cue {
     pub id: u32,
-    pub bus: Option<u32>,
+    pub is_spatial: bool,
     sound: Arc<Sound>,
     at: u64,
+    /// A whole frame.
     end: u64,
     /// For each frame of the mix.
     stride: u64,
     loops: bool,
     /// Left and right.
     gains: [f32; 2],
-    is_spatial: bool,
+    muffled: f32,
 }
 
 impl Cue {
-    pub fn new(Sounding { id, sound, time, end, loops, pitch, gain, pan, bus }: Sounding<'_>) -> Self {
-        let fixed = |seconds: f64| (seconds * f64::from(sound.rate) * ONE as f64) as u64;
+    pub fn new(Sounding { id, sound, time, end, loops, pitch, gain, pan, muffled }: Sounding<'_>) -> Self {
+        let frames = |seconds: f64| seconds * f64::from(sound.rate);
+        let fixed = |seconds: f64| (frames(seconds) * ONE as f64).round() as u64;
         // The nearer ear hears the whole gain.
         let gains = [-1.0, 1.0].map(|side| gain * (1.0 + side * pan.unwrap_or(0.0)).min(1.0).sqrt());
-        let (end, stride) =
-            (fixed(end).clamp(1, sound.frames() as u64 * ONE), fixed(pitch / f64::from(MIX_RATE)).max(1));
-        Self { id, bus, sound: sound.clone(), at: fixed(time), end, stride, loops, gains, is_spatial: pan.is_some() }
+        let end = (frames(end).round() as u64).clamp(1, sound.frames() as u64) * ONE;
+        let stride = fixed(pitch / f64::from(MIX_RATE)).max(1);
+        // A file at the mix's own rate is copied as it is.
+        let at = if stride == ONE { frames(time).round() as u64 * ONE } else { fixed(time) };
+        Self { id, is_spatial: pan.is_some(), sound: sound.clone(), at, end, stride, loops, gains, muffled }
     }
+
+    fn sends(&self) -> Sends {
+        let ([left, right], clear, dull) = (self.gains, 1.0 - self.muffled, self.muffled * Sounding::THROUGH_WALLS);
+        Sends::from_array([left * clear, right * clear, left * dull, right * dull])
+    }
+
+    /// Fills `out` with one channel from the frame `first` on, or with the mean of both. Past an end it loops or holds still.
+    fn read(&self, channel: Option<usize>, mut first: i64, mut out: &mut [f32]) {
+        let Sound { channels, samples, .. } = &*self.sound;
+        let length = if self.loops { (self.end / ONE) as i64 } else { self.sound.frames() as i64 };
+        while !out.is_empty() {
+            let from = if self.loops { first.rem_euclid(length) } else { first.clamp(0, length - 1) };
+            let run = if self.loops || from == first { length - from } else { 1 };
+            let (now, later) = out.split_at_mut((run as usize).min(out.len()));
+            let source = &samples[from as usize * channels..][..now.len() * channels];
+            let pairs = source.as_chunks::<2>().0;
+            match (channels, channel) {
+                (1, _) => now.copy_from_slice(source),
+                (_, Some(side)) => now.iter_mut().zip(pairs).for_each(|(out, pair)| *out = pair[side & 1]),
+                (_, None) => now.iter_mut().zip(pairs).for_each(|(out, [left, right])| *out = (left + right) / 2.0),
+            }
+            first += now.len() as i64;
+            out = later;
+        }
+    }
+}
+
+/// What voices share while they play.
+#[derive(Default)]
+pub(super) struct Scratch {
+    resampler: Resampler,
+    /// One channel of one block, at the mix's rate.
+    samples: Vec<f32>,
 }
 
 pub(super) struct Voice {
     /// The voice's cue, as it has been played so far.
     pub now: Cue,
-    target: [f32; 2],
-    /// Frames until its gains are there.
+    gains: Sends,
+    target: Sends,
+    /// Frames until its gains are at the target.
     ramp: usize,
     /// Frames played, as far as [`EDGE`].
-    age: f32,
+    age: usize,
     /// Whether the simulation still has it.
     pub is_cued: bool,
 }
 
 impl Voice {
     pub fn new(cue: Cue) -> Self {
-        Self { target: cue.gains, now: cue, ramp: 0, age: 0.0, is_cued: true }
+        Self { gains: cue.sends(), target: cue.sends(), now: cue, ramp: 0, age: 0, is_cued: true }
     }
 
     /// Takes a cue for the next `frames`, unless it is for another sound or another place in this one.
@@ -69,81 +114,74 @@ impl Voice {
         if !is_same || gap as f64 > SLACK * f64::from(MIX_RATE) * cue.stride as f64 {
             return false;
         }
-        self.now = Cue { at: self.now.at, gains: self.now.gains, ..cue.clone() };
+        let reach = frames as f32 / MUFFLING;
+        let muffled = cue.muffled.clamp(self.now.muffled - reach, self.now.muffled + reach);
+        self.now = Cue { at: self.now.at, muffled, ..cue.clone() };
         self.is_cued = true;
-        if cue.gains != self.target {
-            (self.target, self.ramp) = (cue.gains, frames.max(RAMP));
+        if self.now.sends() != self.target {
+            (self.target, self.ramp) = (self.now.sends(), frames.max(RAMP));
         }
         true
     }
 
     /// Has it die away.
     pub fn release(&mut self) {
-        (self.target, self.ramp) = ([0.0; 2], RAMP);
+        (self.target, self.ramp) = (Sends::ZERO, RAMP);
     }
 
     pub fn is_silent(&self) -> bool {
-        self.now.gains == [0.0; 2] || !(self.now.loops || self.now.at < self.now.end)
+        self.gains == Sends::ZERO || !(self.now.loops || self.now.at < self.now.end)
     }
 
     /// Adds its next frames to `out`.
-    pub fn play(&mut self, out: &mut [[f32; 2]]) {
+    pub fn play(&mut self, out: &mut [Sends], scratch: &mut Scratch) {
         let (ramped, steady) = out.split_at_mut(self.ramp.min(out.len()));
-        let slopes = [0, 1].map(|side| (self.target[side] - self.now.gains[side]) / self.ramp.max(1) as f32);
-        self.stretch(ramped, slopes);
+        let slope = (self.target - self.gains) / self.ramp.max(1) as f32;
+        ramped.chunks_mut(BLOCK).for_each(|block| self.play_block(block, slope, scratch));
         self.ramp -= ramped.len();
         if self.ramp == 0 {
-            self.now.gains = self.target;
-            self.stretch(steady, [0.0; 2]);
+            self.gains = self.target;
+            steady.chunks_mut(BLOCK).for_each(|block| self.play_block(block, Sends::ZERO, scratch));
         }
     }
 
-    fn stretch(&mut self, out: &mut [[f32; 2]], slopes: [f32; 2]) {
-        let sound = self.now.sound.clone();
-        let (mono, stereo) = (&sound.samples, sound.samples.as_chunks::<2>().0);
-        match (sound.channels, self.now.is_spatial) {
-            (1, _) => self.resample(out, slopes, mono, |sample| [sample; 2]),
-            (_, true) => self.resample(out, slopes, stereo, |[left, right]| [(left + right) / 2.0; 2]),
-            (_, false) => self.resample(out, slopes, stereo, |frame| frame),
-        }
-    }
-
-    fn resample<F: Copy>(
-        &mut self,
-        mut out: &mut [[f32; 2]],
-        slopes: [f32; 2],
-        frames: &[F],
-        sides: impl Fn(F) -> [f32; 2],
-    ) {
-        let Cue { mut at, end, stride, loops, mut gains, .. } = self.now;
-        let mut add = |out: &mut [f32; 2], at: u64, [this, next]: [F; 2], level: f32| {
-            let (this, next, share) = (sides(this), sides(next), (at as u32 >> 8) as f32 / (1 << 24) as f32);
-            for side in 0..2 {
-                gains[side] += slopes[side];
-                out[side] += (this[side] + (next[side] - this[side]) * share) * gains[side] * level;
-            }
+    fn play_block(&mut self, out: &mut [Sends], slope: Sends, Scratch { resampler, samples }: &mut Scratch) {
+        let Cue { at, end, stride, loops, is_spatial, .. } = self.now;
+        let count =
+            if loops { out.len() } else { end.saturating_sub(at).div_ceil(stride).min(out.len() as u64) as usize };
+        let channels: &[_] = match self.now.sound.channels {
+            // One that is out of earshot only keeps time.
+            _ if count == 0 || (self.gains == Sends::ZERO && slope == Sends::ZERO) => &[],
+            2 if !is_spatial => &[(Some(0), [1.0, 0.0, 1.0, 0.0]), (Some(1), [0.0, 1.0, 0.0, 1.0])],
+            _ => &[(None, [1.0; 4])],
         };
-        // Before this a frame needs no care: it has one after it, and is not yet falling.
-        let plain_end = end.saturating_sub(ONE.max(if loops { 0 } else { stride * EDGE as u64 }));
-        while !out.is_empty() && (loops || at < end) {
-            at %= end;
-            let plain = if self.age < EDGE { 0 } else { plain_end.saturating_sub(at).div_ceil(stride) as usize };
-            let (now, later) = out.split_at_mut(plain.clamp(1, out.len()));
-            if plain == 0 {
-                let index = (at / ONE) as usize;
-                let next = frames.get(index + 1).unwrap_or(&frames[if loops { 0 } else { index }]);
-                let falling = if loops { 1.0 } else { ((end - at) as f32 / stride as f32 / EDGE).min(1.0) };
-                add(&mut now[0], at, [frames[index], *next], self.age / EDGE * falling);
-                (self.age, at) = ((self.age + 1.0).min(EDGE), at + stride);
+        for &(channel, sides) in channels {
+            resampler.run([at, stride], count, |first, window| self.now.read(channel, first, window), samples);
+            self.fade_edges(&mut samples[..count]);
+            let (gains, slope) = (self.gains * Sends::from_array(sides), slope * Sends::from_array(sides));
+            let frames = out.iter_mut().zip(&samples[..count]);
+            if slope == Sends::ZERO {
+                frames.for_each(|(out, &sample)| *out += gains * sample);
             } else {
-                for out in now {
-                    let index = (at / ONE) as usize;
-                    add(out, at, [frames[index], frames[index + 1]], 1.0);
-                    at += stride;
-                }
+                frames.zip(1..).for_each(|((out, &sample), frame)| *out += (gains + slope * frame as f32) * sample);
             }
-            out = later;
         }
-        (self.now.at, self.now.gains) = (if loops { at % end } else { at }, gains);
+        let at = at + count as u64 * stride;
+        self.now.at = if loops { at % end } else { at };
+        self.gains += slope * out.len() as f32;
+        self.age = (self.age + count).min(EDGE);
+    }
+
+    /// Fades those of its next frames that are near its start or its end.
+    fn fade_edges(&self, samples: &mut [f32]) {
+        for (sample, age) in samples.iter_mut().zip(self.age..EDGE) {
+            *sample *= age as f32 / EDGE as f32;
+        }
+        if !self.now.loops {
+            let left = (self.now.end - self.now.at) as f64 / self.now.stride as f64;
+            for (frame, sample) in samples.iter_mut().enumerate().skip((left - EDGE as f64).ceil() as usize) {
+                *sample *= ((left - frame as f64) / EDGE as f64) as f32;
+            }
+        }
     }
 }

@@ -13,6 +13,7 @@ pub(crate) struct Geometry {
     pub indices: wgpu::Buffer,
     pub vertex_count: u32,
     pub index_count: u32,
+    pub topology: wgpu::PrimitiveTopology,
 }
 
 /// The geometries that have been drawn so far.
@@ -34,11 +35,19 @@ impl Geometries {
         let key = [std::ptr::from_ref(primitive).addr(), holds.first().map_or(0, |holds| holds.as_ptr().addr())];
         *self.known.entry(key).or_insert_with(|| {
             let vertices = gpu.buffer(bytemuck::cast_slice(&rows(primitive, holds)), wgpu::BufferUsages::STORAGE);
+            let (topology, indices) = match primitive {
+                Primitive { lines, .. } if !lines.is_empty() => {
+                    (wgpu::PrimitiveTopology::LineList, lines.as_flattened())
+                }
+                Primitive { points, .. } if !points.is_empty() => (wgpu::PrimitiveTopology::PointList, &points[..]),
+                Primitive { triangles, .. } => (wgpu::PrimitiveTopology::TriangleList, triangles.as_flattened()),
+            };
             self.all.push(Geometry {
+                topology,
                 vertices: gpu.bind(&self.layout, [vertices.as_entire_binding()]),
-                indices: gpu.buffer(bytemuck::cast_slice(&primitive.triangles), wgpu::BufferUsages::INDEX),
+                indices: gpu.buffer(bytemuck::cast_slice(indices), wgpu::BufferUsages::INDEX),
                 vertex_count: primitive.positions.len() as u32,
-                index_count: 3 * primitive.triangles.len() as u32,
+                index_count: indices.len() as u32,
             });
             self.all.len() - 1
         })
@@ -46,8 +55,8 @@ impl Geometries {
 }
 
 fn rows(primitive: &Primitive, holds: &[&[VertexWeight]]) -> Vec<Row> {
-    let Primitive { positions, normals, uvs, colors, influences, targets, .. } = primitive;
-    let mut rows = vec![[targets.len() as f32, holds.len() as f32, 0.0, 0.0]];
+    let Primitive { positions, normals, uvs, map_uvs, colors, influences, targets, .. } = primitive;
+    let mut rows = vec![[targets.len() as f32, holds.len() as f32, f32::from(!map_uvs.is_empty()), 0.0]];
     for vertex in 0..positions.len() {
         let vector = |list: &[Vec3], last: f32| Row::from(list.get(vertex).copied().unwrap_or_default().extend(last));
         let ([u, v], (joints, weights)) =
@@ -63,6 +72,9 @@ fn rows(primitive: &Primitive, holds: &[&[VertexWeight]]) -> Vec<Row> {
         for VertexWeight { outward, mask, weight, slope } in holds.iter().map(|holds| holds[vertex]) {
             let columns = [slope.x_axis, slope.y_axis, slope.z_axis].map(|column| column.extend(mask));
             rows.extend([outward.extend(weight)].into_iter().chain(columns).map(Row::from));
+        }
+        if let Some(&[[a, b], [c, d], [e, f], [g, h], [i, j]]) = map_uvs.get(vertex) {
+            rows.extend([[a, b, c, d], [e, f, g, h], [i, j, 0.0, 0.0]]);
         }
     }
     rows

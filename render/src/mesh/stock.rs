@@ -19,6 +19,7 @@ const SKINNED: u32 = 1;
 const UNLIT: u32 = 2;
 const TEXTURED: u32 = 4;
 const BLENDED: u32 = 8;
+const STROKE: u32 = 16;
 /// The colour of whatever has no material.
 const CLAY: Row = [0.62, 0.62, 0.6, 1.0];
 
@@ -33,12 +34,27 @@ pub(crate) struct Instance {
     finish: Row,
     /// The table's rows of its palette, morph weights and bulges, or 0; then its flags.
     pub deformation: [u32; 4],
+    /// The share of the light that passes through it, in each number.
+    transmission: Row,
+}
+
+impl Instance {
+    /// The bits of all that its shadow depends on, besides its kind and its pose.
+    pub fn silhouette(&self) -> ([[u32; 4]; 3], [u32; 2]) {
+        (self.world.map(|row| row.map(f32::to_bits)), [self.color[3], self.glow[3]].map(f32::to_bits))
+    }
 }
 
 /// What instances must share to be drawn together.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Kind {
     pub is_blended: bool,
+    /// Whether it tints what is behind it, which takes a draw of its own.
+    pub transmits: bool,
+    /// Whether it is points or lines, which stop neither light nor rain.
+    pub is_stroke: bool,
+    /// Whether it is drawn by the sun's own node.
+    pub is_sun: bool,
     /// Whether it is mirrored, unless both of its sides are drawn.
     pub is_mirrored: Option<bool>,
     pub textures: usize,
@@ -133,11 +149,13 @@ impl Stock {
         table: &mut Table,
     ) -> Vec<Part<'a>> {
         let rest = self.rest_matrices.entry((*id, *part)).or_insert_with(|| {
-            let (rest, mut within) = (model.rest_matrices(), Vec::new());
-            if let Some(part) = *part {
-                model.matrices_within(part, &rest, &mut within);
+            // A level has thousands of parts, and only those with skins need any matrix but their own.
+            let Some(part) = *part else { return model.rest_matrices() };
+            let mut within = Vec::new();
+            if model.nodes[part as usize].skin.is_some() {
+                model.matrices_within(part, &model.rest_matrices(), &mut within);
             }
-            if part.is_some() { within } else { rest }
+            within
         });
         let (matrices, morphs, swells) = draw
             .pose
@@ -158,23 +176,25 @@ impl Stock {
         let (hidden, materials) =
             draw.pose.as_ref().map_or(Default::default(), |pose| (&pose.hidden[..], &pose.materials[..]));
         let (mut parts, mut first, mut palettes) = (Vec::new(), 0, FxHashMap::default());
-        for (index, piece) in model.pieces(*part).enumerate() {
-            let (primitive, own, world) = (piece.primitive, matrices[piece.index], draw.world.matrix());
+        for piece in model.pieces(*part).chain(model.stroke_pieces(*part)) {
+            let own = piece.placed(matrices.get(piece.index).copied().unwrap_or(Mat4::IDENTITY));
+            let (primitive, world) = (piece.primitive, draw.world.matrix());
             let holds: Vec<_> =
                 bulges().filter_map(|def| def.holds.get(first..first + primitive.positions.len())).collect();
             first += primitive.positions.len();
             if hidden.binary_search(&(piece.index as u32)).is_ok() {
                 continue;
             }
-            let material = materials.iter().find(|(node, _)| *node as usize == piece.index).and_then(|(node, own)| {
-                own.get(model.pieces(Some(*node)).position(|other| std::ptr::eq(other.primitive, primitive))?).copied()
-            });
+            let given = materials.iter().find(|(node, _)| *node as usize == piece.index);
+            let material = given.and_then(|(_, own)| own.get(piece.slot).copied());
             let is_rigid = piece.skin.is_none() && holds.is_empty();
             let mut add_palette = || table.add(&figure.palette(piece).into_iter().map(affine_rows).collect::<Vec<_>>());
             let palette = if is_rigid {
                 0
             } else {
-                *palettes.entry((piece.index, piece.skin.is_some())).or_insert_with(&mut add_palette)
+                *palettes
+                    .entry((piece.index, piece.skin.is_some(), piece.instance.map(std::ptr::from_ref)))
+                    .or_insert_with(&mut add_palette)
             };
             let weights: Vec<_> = morphs[piece.node.morphs.clone()]
                 .iter()
@@ -183,20 +203,20 @@ impl Stock {
                 .map(|&weight| [weight; 4])
                 .collect();
             let morphs = if weights.iter().any(|&[weight, ..]| weight != 0.0) { table.add(&weights) } else { 0 };
-            parts.extend((!primitive.triangles.is_empty()).then(|| Part {
+            let is_stroke = primitive.triangles.is_empty();
+            // glTF has points and lines without normals drawn unlit.
+            let flags = u32::from(piece.skin.is_some()) * SKINNED
+                + u32::from(is_stroke) * STROKE
+                + u32::from(is_stroke && primitive.normals.is_empty()) * UNLIT;
+            parts.push(Part {
                 geometry: self.geometries.find(&self.gpu, primitive, &holds),
                 world: if is_rigid { world * own } else { world },
                 is_mirrored: (world.determinant() < 0.0) != (own.determinant() < 0.0),
-                deformation: [
-                    palette,
-                    morphs,
-                    if holds.is_empty() { 0 } else { swell_rows },
-                    if piece.skin.is_some() { SKINNED } else { 0 },
-                ],
-                slot: if part.is_some() { index } else { primitive.surface.unwrap_or(0) as usize },
+                deformation: [palette, morphs, if holds.is_empty() { 0 } else { swell_rows }, flags],
+                slot: if part.is_some() { piece.slot } else { primitive.surface.unwrap_or(0) as usize },
                 surface: primitive.surface.map(|surface| &model.surfaces[surface as usize]),
                 material,
-            }));
+            });
         }
         parts
     }
@@ -211,23 +231,30 @@ impl Stock {
             material.iter().chain(draw.materials.get(slot)).find_map(|material| self.surfaces.get(material.get()));
         let surface = given.or(surface).unwrap_or(&self.surfaces[self.surfaces.len() - 1]);
         let (paint, textures) = (draw.paint.get(slot).or(draw.paint.first()), self.textures.find(&self.gpu, surface));
-        let is_blended = surface.alpha == Alpha::Blend || paint.is_some_and(|&[.., alpha]| alpha < 1.0);
-        let cutoff = if let (Alpha::Mask(cutoff), false) = (surface.alpha, is_blended) { cutoff } else { 0.0 };
+        let has_alpha = surface.alpha == Alpha::Blend || paint.is_some_and(|&[.., alpha]| alpha < 1.0);
+        let cutoff = if let (Alpha::Mask(cutoff), false) = (surface.alpha, has_alpha) { cutoff } else { 0.0 };
         let [tilt, occlusion] = [&surface.normal_map, &surface.occlusion_map]
             .map(|map| map.as_ref().map_or(0.0, |&(_, strength)| strength));
         deformation[3] |=
-            u32::from(surface.is_unlit) * UNLIT + u32::from(textures > 0) * TEXTURED + u32::from(is_blended) * BLENDED;
-        let [red, green, blue] = surface.emissive;
+            u32::from(surface.is_unlit) * UNLIT + u32::from(textures > 0) * TEXTURED + u32::from(has_alpha) * BLENDED;
+        let ([red, green, blue], transmits) = (surface.emissive, surface.transmission > 0.0 && !surface.is_unlit);
         let instance = Instance {
             world: affine_rows(world),
             color: *paint.unwrap_or(&surface.color),
             glow: [red, green, blue, cutoff],
             finish: [surface.metallic, surface.roughness, tilt, occlusion],
             deformation,
+            transmission: [if transmits { surface.transmission } else { 0.0 }; 4],
         };
-        (
-            Kind { is_blended, is_mirrored: (!surface.is_double_sided).then_some(is_mirrored), textures, geometry },
-            instance,
-        )
+        let kind = Kind {
+            is_blended: has_alpha || transmits,
+            transmits,
+            is_stroke: deformation[3] & STROKE != 0,
+            is_sun: false,
+            is_mirrored: (!surface.is_double_sided).then_some(is_mirrored),
+            textures,
+            geometry,
+        };
+        (kind, instance)
     }
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::Gpu;
 use crate::gpu::{COLOR_MAP, SAMPLER};
 
-const MAPS: usize = 5;
+const MAPS: usize = 6;
 
 /// The address of its image, its wrapping, and whether it is pixelated.
 type MapKey = (usize, [Wrap; 2], bool);
@@ -26,10 +26,9 @@ pub(crate) fn decode(image: &Image, side: u32) -> Option<RgbaImage> {
     Some(if image.width().max(image.height()) > side { image.thumbnail(side, side) } else { image }.into_rgba8())
 }
 
-/// Uploads an image with all its mip levels. No image gives white.
-fn upload(gpu: &Gpu, image: Option<&Image>, is_color: bool) -> wgpu::TextureView {
+/// Uploads pixels with all their mip levels. None give white.
+pub(crate) fn upload(gpu: &Gpu, pixels: Option<RgbaImage>, is_color: bool) -> wgpu::TextureView {
     use wgpu::{TextureFormat, TextureUsages as Usage};
-    let pixels = image.and_then(|image| decode(image, gpu.device.limits().max_texture_dimension_2d));
     let pixels = pixels.unwrap_or_else(|| RgbaImage::from_pixel(1, 1, image::Rgba([255; 4])));
     let (format, levels) = (
         if is_color { TextureFormat::Rgba8UnormSrgb } else { TextureFormat::Rgba8Unorm },
@@ -59,7 +58,7 @@ fn upload(gpu: &Gpu, image: Option<&Image>, is_color: bool) -> wgpu::TextureView
     texture.create_view(&Default::default())
 }
 
-fn sampler(gpu: &Gpu, map: Option<&Texture>) -> wgpu::Sampler {
+pub(crate) fn sampler(gpu: &Gpu, map: Option<&Texture>) -> wgpu::Sampler {
     let [address_mode_u, address_mode_v] = map.map_or([Wrap::Repeat; 2], |map| map.wrap).map(|wrap| match wrap {
         Wrap::Repeat => wgpu::AddressMode::Repeat,
         Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
@@ -85,24 +84,26 @@ impl Textures {
 
     /// The position in `groups` of a surface's textures. It is 0 for a surface with none.
     pub fn find(&mut self, gpu: &Gpu, surface: &Surface) -> usize {
-        let Surface { color_map, emissive_map, finish_map, normal_map, occlusion_map, .. } = surface;
+        let Surface { color_map, emissive_map, finish_map, normal_map, occlusion_map, transmission_map, .. } = surface;
         let [normal_map, occlusion_map] = [normal_map, occlusion_map].map(|map| map.as_ref().map(|(map, _)| map));
         if self.groups.is_empty() {
             self.find_maps(gpu, [None; MAPS]);
         }
-        self.find_maps(gpu, [color_map.as_ref(), emissive_map.as_ref(), finish_map.as_ref(), normal_map, occlusion_map])
+        let [color_map, emissive_map, finish_map] = [color_map, emissive_map, finish_map].map(Option::as_ref);
+        self.find_maps(gpu, [color_map, emissive_map, finish_map, normal_map, occlusion_map, transmission_map.as_ref()])
     }
 
     fn find_maps(&mut self, gpu: &Gpu, maps: [Option<&Texture>; MAPS]) -> usize {
         let address = |map: &Texture| map.image.0.as_ptr().addr();
         *self.known.entry(maps.map(|map| map.map(|map| (address(map), map.wrap, map.is_pixelated)))).or_insert_with(
             || {
+                let side = gpu.device.limits().max_texture_dimension_2d;
                 let bound: [_; MAPS] = std::array::from_fn(|slot| {
                     let (map, is_color) = (maps[slot], slot < 2);
                     let view = self
                         .images
                         .entry((map.map(address), is_color))
-                        .or_insert_with(|| upload(gpu, map.map(|map| &map.image), is_color));
+                        .or_insert_with(|| upload(gpu, map.and_then(|map| decode(&map.image, side)), is_color));
                     (view.clone(), sampler(gpu, map))
                 });
                 let resources = bound.iter().flat_map(|(view, sampler)| {

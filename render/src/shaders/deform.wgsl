@@ -4,18 +4,22 @@ const SKINNED = 1u;
 const UNLIT = 2u;
 const TEXTURED = 4u;
 const BLENDED = 8u;
+// It is points or lines.
+const STROKE = 16u;
 
-// The first row has the numbers of morph targets and of bulges. Then each vertex has its position and u, normal and v,
-// colour, joints and weights; for each target, what it adds to the first two; and for each bulge, its outward
-// direction and weight, and the columns of its slope with its mask.
+// The first row has the numbers of morph targets and of bulges, and 1 if the maps have coordinates of their own. Then
+// each vertex has its position and u, normal and v, colour, joints and weights; for each target, what it adds to the
+// first two; for each bulge, its outward direction and weight, and the columns of its slope with its mask; and three
+// rows of those coordinates.
 @group(1) @binding(0) var<storage> mesh: array<vec4f>;
 
 struct Vertex {
     position: vec3f,
     // Zero if the mesh has none.
     normal: vec3f,
-    uv: vec2f,
     color: vec4f,
+    // In pairs: those of the emissive and finish maps, the normal and occlusion maps, and the transmission and colour maps.
+    uvs: mat3x4f,
 }
 
 fn from_rows(x: vec4f, y: vec4f, z: vec4f) -> mat4x4f {
@@ -42,9 +46,15 @@ fn turn_normal(m: mat4x4f, normal: vec3f) -> vec3f {
 
 // `deformation` has the table's rows of the palette, the morph weights and the bulges, or 0; then the flags.
 fn deform(index: u32, deformation: vec4u) -> Vertex {
-    let counts = vec2u(mesh[0].xy);
-    let row = 1 + index * (5 + 2 * counts.x + 4 * counts.y);
-    var vertex = Vertex(mesh[row].xyz, mesh[row + 1].xyz, vec2f(mesh[row].w, mesh[row + 1].w), mesh[row + 2]);
+    let counts = vec3u(mesh[0].xyz);
+    let stride = 5 + 2 * counts.x + 4 * counts.y + 3 * counts.z;
+    let row = 1 + index * stride;
+    let uv = vec2f(mesh[row].w, mesh[row + 1].w).xyxy;
+    var vertex = Vertex(mesh[row].xyz, mesh[row + 1].xyz, mesh[row + 2], mat3x4f(uv, uv, uv));
+    if counts.z > 0 {
+        let own = row + stride - 3;
+        vertex.uvs = mat3x4f(mesh[own], mesh[own + 1], vec4f(mesh[own + 2].xy, uv.xy));
+    }
     for (var morph = 0u; deformation.y > 0 && morph < counts.x; morph++) {
         let weight = table[deformation.y + morph].x;
         vertex.position += weight * mesh[row + 5 + 2 * morph].xyz;

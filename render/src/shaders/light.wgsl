@@ -1,7 +1,14 @@
 // glTF's metallic-roughness model, under the lights and the sky.
 
 @group(3) @binding(0) var sun_map: texture_depth_2d;
-@group(3) @binding(1) var sun_sampler: sampler_comparison;
+@group(3) @binding(1) var shadow_sampler: sampler_comparison;
+// Six layers for each lamp, which look along +X, -X, +Y and so on.
+@group(3) @binding(2) var lamp_maps: texture_depth_2d_array;
+
+// As `lamp_maps.rs` declares and explains it.
+const LAMP_SLOPE = 1.02;
+// Metres from a lamp within which nothing casts a shadow.
+const LAMP_NEAR = 0.01;
 
 struct Surface {
     position: vec3f,
@@ -12,6 +19,7 @@ struct Surface {
     metallic: f32,
     roughness: f32,
     occlusion: f32,
+    transmission: f32,
 }
 
 // The share of the sun that reaches a surface.
@@ -22,17 +30,45 @@ fn sunlight(surface: Surface, toward: vec3f) -> f32 {
     var sum = 0.0;
     for (var tap = 0; tap < 9; tap++) {
         let uv = map_uv(point) + vec2f(f32(tap % 3 - 1), f32(tap / 3 - 1)) * texel;
-        sum += textureSampleCompareLevel(sun_map, sun_sampler, uv, max(point.z, 0));
+        sum += textureSampleCompareLevel(sun_map, shadow_sampler, uv, max(point.z, 0));
     }
     // Shadows fade out towards the map's edge.
     return mix(sum / 9, 1, smoothstep(0.9, 1, max(abs(point.x), abs(point.y))));
+}
+
+// The share of a lamp that reaches a surface. `layer` is the first of its maps.
+fn lamplight(surface: Surface, lamp: vec3f, layer: u32) -> f32 {
+    let texel = 1 / f32(textureDimensions(lamp_maps).x);
+    let straight = surface.position - lamp;
+    let ahead = max(abs(straight.x), max(abs(straight.y), abs(straight.z)));
+    let way = straight + (surface.facet * 2.2 - unit_or_zero(straight)) * (2 * LAMP_SLOPE * texel * ahead);
+    let size = abs(way);
+    // Across, up and ahead, as the face has them.
+    var point = way.yzx;
+    var face = 0u;
+    if size.z > max(size.x, size.y) {
+        point = way;
+        face = 4;
+    } else if size.y > size.x {
+        point = way.zxy;
+        face = 2;
+    }
+    face += u32(point.z < 0);
+    let depth = max(abs(point.z), LAMP_NEAR);
+    let uv = map_uv(point / (depth * LAMP_SLOPE));
+    var sum = 0.0;
+    for (var tap = 0u; tap < 4; tap++) {
+        let shift = (corner_of(tap) - 0.5) * texel;
+        sum += textureSampleCompareLevel(lamp_maps, shadow_sampler, uv + shift, layer + face, LAMP_NEAR / depth);
+    }
+    return sum / 4;
 }
 
 fn light(surface: Surface) -> vec3f {
     let n = surface.normal;
     let v = normalize(globals.eye - surface.position);
     let nv = clamp(dot(n, v), 1e-3, 1);
-    let diffuse = surface.color * (1 - surface.metallic);
+    let diffuse = surface.color * (1 - surface.metallic) * (1 - surface.transmission);
     let f0 = mix(vec3f(0.04), surface.color, surface.metallic);
     let alpha = max(surface.roughness * surface.roughness, 0.004);
 
@@ -42,10 +78,12 @@ fn light(surface: Surface) -> vec3f {
 
     for (var index = 0u; index < globals.lights.y; index++) {
         // Its position and range, which is negative for a directional light; its colour; and its direction. The last
-        // numbers of those two map the cosine from its axis to its cone's share.
-        let place = table[globals.lights.x + 3 * index];
-        let color = table[globals.lights.x + 3 * index + 1];
-        let axis = table[globals.lights.x + 3 * index + 2];
+        // numbers of those two map the cosine from its axis to its cone's share. Then the first layer of its maps, or -1.
+        let row = globals.lights.x + 4 * index;
+        let place = table[row];
+        let color = table[row + 1];
+        let axis = table[row + 2];
+        let layer = table[row + 3].x;
         var l = -axis.xyz;
         var strength = 1.0;
         if place.w >= 0 {
@@ -54,6 +92,9 @@ fn light(surface: Surface) -> vec3f {
             let cone = saturate(dot(-l, axis.xyz) * axis.w + color.w);
             let spent = min(distance / place.w, 1) * min(distance / place.w, 1);
             strength = cone * cone * (1 - spent * spent) / (distance * distance);
+            if layer >= 0 && strength > 0 && dot(n, l) > 0 {
+                strength *= lamplight(surface, place.xyz, u32(layer));
+            }
         } else if index == 0 && globals.sun_texel > 0 && dot(n, l) > 0 {
             strength = sunlight(surface, l);
         }

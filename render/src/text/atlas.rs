@@ -64,7 +64,8 @@ impl Atlas {
         self.find(SpriteKey::Glyph([shape.font, shape.index, shape.flags, em]), |context| {
             let (bytes, index) = scene.texts.font(shape.font)?;
             let font = swash::FontRef::from_index(bytes, index as usize)?;
-            let mut scaler = context.builder_with_id(font, [shape.font.into(), 0]).size(em as f32).build();
+            let builder = context.builder_with_id(font, [shape.font.into(), 0]).size(em as f32);
+            let mut scaler = builder.variations(shape.weight().map(|weight| ("wght", weight))).build();
             let slant =
                 (shape.flags & GlyphShape::SLANT != 0).then(|| Transform::skew(Angle::from_degrees(12.0), Angle::ZERO));
             let image =

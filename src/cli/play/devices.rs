@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use cuework_systems::Device;
+use gilrs::ev::filter::{Filter, Jitter, axis_dpad_to_button};
 use gilrs::{Axis, Button, EventType, Gilrs, GilrsBuilder};
 use winit::keyboard::KeyCode;
 
@@ -72,7 +73,9 @@ fn changes(held: &mut BTreeSet<&'static str>, name: &'static str, is_down: bool)
 
 impl Devices {
     pub fn new(player: u8) -> Self {
-        let (player, pads) = (player.into(), GilrsBuilder::new().build().ok());
+        // gilrs's usual filters have a dead zone, which would come on top of the scene's.
+        let pads = GilrsBuilder::new().with_default_filters(false).set_update_state(false).build().ok();
+        let player = player.into();
         let present = pads.iter().flat_map(Gilrs::gamepads);
         let commands =
             present.filter_map(|(id, _)| pad_command(EventType::Connected, usize::from(id) as i64, player)).collect();
@@ -114,7 +117,10 @@ impl Devices {
 
     /// The commands since the last call.
     pub fn take(&mut self) -> impl Iterator<Item = Command> {
-        while let Some(event) = self.pads.as_mut().and_then(Gilrs::next_event) {
+        while let Some(pads) = &mut self.pads
+            && let Some(event) = pads.next_event().filter_ev(&axis_dpad_to_button, pads).filter_ev(&Jitter::new(), pads)
+        {
+            pads.update(&event);
             self.commands.extend(pad_command(event.event, usize::from(event.id) as i64, self.player));
         }
         self.commands.drain(..)

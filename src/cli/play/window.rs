@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use cuework_render::{RenderHandle, Shot, WindowScreen};
+use cuework_render::{RenderHandle, Shot, SurfaceKeeper, WindowScreen};
 use winit::application::ApplicationHandler;
 use winit::dpi::{LogicalSize, PhysicalPosition};
 use winit::event::{DeviceEvent, DeviceId, MouseScrollDelta, WindowEvent};
@@ -32,7 +32,8 @@ pub struct App<'a> {
 }
 
 struct Open {
-    projector: RenderHandle,
+    renderer: RenderHandle,
+    surfaces: SurfaceKeeper,
     window: Arc<Window>,
     show: Show,
     devices: Devices,
@@ -66,11 +67,13 @@ impl Open {
         let attributes =
             Window::default_attributes().with_title("Cuework").with_inner_size(LogicalSize::new(width, height));
         let window = Arc::new(guarded(|| events.create_window(attributes))?);
-        let projector = RenderHandle::start(WindowScreen::new(window.clone())?).map_err(no_window)?;
+        let (screen, surfaces) = WindowScreen::new(window.clone())?;
+        let renderer = RenderHandle::start(screen).map_err(no_window)?;
         let (devices, show) = (Devices::new(arguments.frames.player), Show::begin(arguments, frames)?);
         let orbit = Orbit::new(&show.latest[1], size);
         Ok(Self {
-            projector,
+            renderer,
+            surfaces,
             window,
             show,
             devices,
@@ -142,13 +145,14 @@ impl Open {
     }
 
     fn turn(&mut self) -> Outcome {
-        self.projector.check()?;
+        self.renderer.check()?;
+        self.surfaces.tend()?;
         self.devices.take().for_each(|command| self.show.submit(command));
         let (has_stepped, size) = (self.show.advance()?, <[u32; 2]>::from(self.window.inner_size()));
-        if (has_stepped || self.projector.is_ready()) && !size.contains(&0) {
+        if (has_stepped || self.renderer.is_ready()) && !size.contains(&0) {
             let frame = self.show.frame();
             let camera = frame.camera.or(Some(self.orbit.camera));
-            self.projector.feed(frame, Shot { size, camera, density: self.window.scale_factor() as f32 });
+            self.renderer.feed(frame, Shot { size, camera, density: self.window.scale_factor() as f32 });
         }
         let hint = match (self.show.is_log(), self.show.has_ended, self.show.is_paused) {
             (true, true, _) => "the log has ended",

@@ -53,8 +53,9 @@ impl Audio {
         let owner = store.named(name).filter(|_| play.sound.is_none());
         let mut def = match (&play.sound, owner.and_then(|owner| owner.template.keys::<SourceDef>())) {
             (Some(path), _) => {
-                let (loops, bus, range, fades, trim) = Default::default();
-                SoundDef { path: join_path("", path).into(), volume: 1.0, pitch: 1.0, loops, bus, range, fades, trim }
+                let (path, (loops, bus, range, falloff, fades, trim)) =
+                    (join_path("", path).into(), Default::default());
+                SoundDef { path, volume: 1.0, pitch: 1.0, loops, bus, range, falloff, fades, trim }
             }
             (None, Some(SourceDef(own, _))) => own.clone(),
             (None, None) => return Err(format!("`{name}` is not an object with `audio`; give a `sound`")),
@@ -71,6 +72,10 @@ impl Audio {
         let inner = given[0].unwrap_or(inner.min(outer));
         if inner < 0.0 || outer < inner {
             return Err("`inner` must be 0 or more, and `outer` at least that".to_owned());
+        }
+        if let Some(name) = &play.falloff {
+            super::falloff::check(name, &store.scene().system_settings).map_err(|fault| fault.join("; "))?;
+            def.falloff = Some(name.clone());
         }
         super::find_sound(&def.path, context.world())?;
         self.silence(context, |voice| voice.name == *name);

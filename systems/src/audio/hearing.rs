@@ -5,13 +5,14 @@ use std::sync::Arc;
 use cuework_actors::protocol::printed;
 use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::asset::Sound;
-use cuework_config::{NodeIndex, Time};
+use cuework_config::{Time, Transform};
 use glam::{Quat, Vec3};
 
-use super::Audio;
+use super::acoustics::Ear;
 use super::keys::ListenerDef;
 use super::replies::{AudioView, VoiceView};
 use super::state::{Play, Voice};
+use super::{Audio, falloff};
 use crate::input::Input;
 use crate::system::World;
 
@@ -32,58 +33,86 @@ pub struct Sounding<'a> {
     pub loops: bool,
     /// 1 is as recorded.
     pub pitch: f64,
-    /// At the end of the step.
+    /// At the end of the step, as if no wall were in its way.
     pub gain: f32,
     /// From −1 on the left to 1, if it is spatial.
     pub pan: Option<f32>,
-    /// One of the scene's.
-    pub bus: Option<u32>,
+    /// The share of it that comes through a wall.
+    pub muffled: f32,
+}
+
+impl Sounding<'_> {
+    /// The gain of what comes through a wall.
+    pub const THROUGH_WALLS: f32 = 0.4;
+}
+
+/// The listener in one tick.
+struct Listening<'a> {
+    world: World<'a>,
+    /// Its keys and the pose that it hears from.
+    ears: Option<(ListenerDef, Transform)>,
+    /// Present if walls can muffle.
+    among_walls: Option<Ear<'a>>,
+}
+
+/// A voice as it is heard: its gain without walls, its pan, and how muffled it is.
+type Heard = [f32; 3];
+
+/// The way that a listener's camera faces, if it has a controller. In third person its body faces elsewhere.
+fn facing(listener: ObjectRef<'_>, world: World<'_>) -> Option<Quat> {
+    Some(Quat::from_array(world.system::<Input>()?.view_controller(None, world.store, listener)?.camera_rotation))
 }
 
 impl Audio {
-    fn listener<'a>(&self, store: &'a ActorStore) -> Option<ObjectRef<'a>> {
-        self.listeners.iter().find_map(|&id| store.get(id))
+    /// The listener, and the pose of the node that it hears from.
+    pub(super) fn ears<'a>(&self, store: &'a ActorStore) -> Option<(ObjectRef<'a>, Transform)> {
+        let listener = self.listeners.iter().find_map(|&id| store.get(id))?;
+        Some((listener, listener.world(listener.template.keys::<ListenerDef>()?.node)))
     }
 
-    /// A voice's gain and pan. With no listener, distance and side count for nothing.
-    fn hear(&self, voice: &Voice, level: f32, listener: Option<ObjectRef<'_>>, facing: Option<Quat>) -> (f32, f32) {
-        let ears = listener.and_then(|listener| listener.template.keys::<ListenerDef>());
-        let (master, node) = ears.map_or((1.0, NodeIndex::ROOT), |ears| (ears.volume, ears.node));
+    fn listening<'a>(&self, world: World<'a>) -> Listening<'a> {
+        let found = self.ears(world.store).filter(|_| self.is_used());
+        let found =
+            found.and_then(|(listener, pose)| Some((listener, *listener.template.keys::<ListenerDef>()?, pose)));
+        let walled = found.filter(|(_, def, _)| def.muffling > 0.0).zip(world.system());
+        Listening {
+            world,
+            ears: found.map(|(listener, def, pose)| {
+                (def, Transform { rotation: facing(listener, world).unwrap_or(pose.rotation), ..pose })
+            }),
+            among_walls: walled.map(|((listener, _, pose), physics)| Ear::new(physics, listener.id, pose.position)),
+        }
+    }
+
+    /// With no listener, distance and side count for nothing.
+    fn hear(&self, voice: &Voice, level: f32, Listening { world, ears, among_walls }: &Listening<'_>) -> Heard {
+        let master = ears.map_or(1.0, |(def, _)| def.volume);
         let gain = level * voice.bus.map_or(1.0, |bus| self.state.buses[bus as usize]) * master;
-        let Some((position, ears)) = voice.play.position.zip(listener.map(|listener| listener.world(node))) else {
-            return (gain, 0.0);
-        };
-        let (way, [inner, outer]) = (position - ears.position, voice.play.range);
-        let nearness = if way.length() <= inner { 1.0 } else { ((outer - way.length()) / (outer - inner)).max(0.0) };
-        (
-            gain * nearness,
-            (way.dot(facing.unwrap_or(ears.rotation) * Vec3::X) / way.length().max(HEAD)).clamp(-1.0, 1.0) + 0.0,
-        )
-    }
-
-    /// The way that the listener's camera faces, if it has a controller. In third person its body faces elsewhere.
-    fn facing(&self, world: World<'_>) -> Option<Quat> {
-        let listener = self.listener(world.store).filter(|_| self.is_used())?;
-        let view = world.system::<Input>()?.view_controller(None, world.store, listener)?;
-        Some(Quat::from_array(view.camera_rotation))
+        let Some((position, (def, ears))) = voice.play.position.zip(*ears) else { return [gain, 0.0, 0.0] };
+        let (way, settings) = (position - ears.position, &world.store.scene().system_settings);
+        let nearness = falloff::gain(voice.falloff.as_ref(), settings, way.length(), voice.play.range);
+        let pan = (way.dot(ears.rotation * Vec3::X) / way.length().max(HEAD)).clamp(-1.0, 1.0) + 0.0;
+        let is_muffled =
+            nearness > 0.0 && among_walls.as_ref().is_some_and(|ear| ear.is_walled_off(position, voice.owner));
+        [gain * nearness, pan, if is_muffled { def.muffling } else { 0.0 }]
     }
 
     /// What can be heard.
     pub fn view(&self, world: World<'_>) -> AudioView {
-        let (store, facing) = (world.store, self.facing(world));
-        let (listener, scene) = (self.listener(store), store.scene());
+        let (listening, scene) = (self.listening(world), world.store.scene());
         let voices = self.state.voices.iter().filter(|voice| voice.play.delay.is_none()).map(
             |voice @ Voice { name, sound, object, play, .. }| {
-                let ((gain, pan), time) =
-                    (self.hear(voice, play.level(), listener, facing), scene.rate.seconds(play.time));
+                let ([gain, pan, muffled], time) =
+                    (self.hear(voice, play.level(), &listening), scene.rate.seconds(play.time));
                 VoiceView {
                     voice: name.clone(),
                     id: play.id,
                     sound: sound.to_string(),
                     object: object.clone(),
                     time,
-                    gain,
+                    gain: gain * (1.0 - muffled * (1.0 - Sounding::THROUGH_WALLS)),
                     pan,
+                    muffled,
                     pitch: play.pitch,
                     looping: play.loops,
                     position: play.position.map(printed),
@@ -94,20 +123,20 @@ impl Audio {
         AudioView {
             voices: voices.collect(),
             buses: buses.collect(),
-            listener: listener.map(|listener| listener.name().clone()),
+            listener: self.ears(world.store).map(|(listener, _)| listener.name().clone()),
+            reverb: self.reverb_zone(world).map(|(zone, _)| zone.clone()),
         }
     }
 
     /// What a mixer is to play for the last step.
     pub fn sounding<'a>(&'a self, world: World<'a>) -> impl Iterator<Item = Sounding<'a>> {
-        let (store, facing) = (world.store, self.facing(world));
-        let (listener, rate) = (self.listener(store), store.scene().rate);
+        let (listening, rate) = (self.listening(world), world.store.scene().rate);
         self.state.voices.iter().chain(&self.spent).filter(|voice| voice.play.delay.is_none()).filter_map(
             move |voice @ Voice { play, .. }| {
                 // The mixer's own ramp ends a sound better than a fade that is shorter than a step could.
                 let is_brief = play.leaving.is_none() && play.fades[1] < Time::TICK;
                 let level = if is_brief { Play { fades: [play.fades[0], Time::ZERO], ..*play } } else { *play }.level();
-                let ((gain, pan), end) = (self.hear(voice, level, listener, facing), rate.seconds(play.end));
+                let ([gain, pan, muffled], end) = (self.hear(voice, level, &listening), rate.seconds(play.end));
                 let time = rate.seconds(play.time) - play.pitch / f64::from(rate.0);
                 let (time, pan) =
                     (if play.loops { time.rem_euclid(end) } else { time.max(0.0) }, play.position.map(|_| pan));
@@ -121,7 +150,7 @@ impl Audio {
                     pitch: play.pitch,
                     gain,
                     pan,
-                    bus: voice.bus,
+                    muffled,
                 })
             },
         )

@@ -8,6 +8,8 @@ use cuework_config::{Code, KeyHooks, Name, NodeIndex, Problem, Seconds, SoundDef
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::acoustics::Reverb;
+use super::falloff::{self, Curve};
 use crate::system::{KeyCompiler, KeySet, decode_keys};
 
 /// What audio adds to a scene.
@@ -16,6 +18,8 @@ use crate::system::{KeyCompiler, KeySet, decode_keys};
 struct SceneKeys {
     /// What sounds may be routed to.
     buses: Table<Volume>,
+    /// Curves of gain over distance. Each key is a share of the way from `inner` to `outer`, and a gain.
+    falloffs: Table<Curve>,
     /// Sound files that commands will name, to read now rather than at their first use.
     sounds: Vec<String>,
 }
@@ -28,6 +32,8 @@ struct ObjectKeys {
     audio: Option<AudioSource>,
     /// Lets it hear. The oldest that has one does.
     listener: Option<Listener>,
+    /// Has spatial sounds reverberate while the listener is in its `proximity` zone.
+    reverb: Option<Reverb>,
 }
 
 /// What audio adds to a state.
@@ -46,6 +52,8 @@ pub struct Listener {
     pub volume: Option<f32>,
     /// The node that it hears from, such as its camera. Default: Root.
     pub node: Option<Name>,
+    /// How much a wall muffles what is behind it, from 0 to 1. Default 1.
+    pub muffling: Option<f32>,
 }
 
 /// A bus.
@@ -60,7 +68,7 @@ pub struct Volume {
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AudioSource {
-    /// A WAV, Ogg Vorbis or FLAC file.
+    /// A WAV, Ogg Vorbis, FLAC or MP3 file.
     #[expect(dead_code, reason = "the path is read from the document, which has its place")]
     pub sound: String,
     /// Default 1.
@@ -82,6 +90,8 @@ pub struct AudioSource {
     pub inner: Option<f32>,
     /// Metres beyond which it is silent. Default 20.
     pub outer: Option<f32>,
+    /// How it fades between those: `linear`, the default, `inverse`, or one of `falloffs`.
+    pub falloff: Option<Name>,
 }
 
 /// A state's sounds. They come from its object's Root.
@@ -122,6 +132,8 @@ pub struct Attenuation {
     pub inner: Option<f32>,
     /// Metres beyond which they are silent. Default 40.
     pub outer: Option<f32>,
+    /// How they fade between those: `linear`, the default, `inverse`, or one of `falloffs`.
+    pub falloff: Option<Name>,
 }
 
 /// What lets an object hear.
@@ -130,6 +142,7 @@ pub(super) struct ListenerDef {
     pub volume: f32,
     /// The node that it hears from.
     pub node: NodeIndex,
+    pub muffling: f32,
 }
 
 /// An object's own sound, and whether that plays when the object comes to be.
@@ -150,7 +163,8 @@ impl KeyCompiler for AudioKeys {
 
 impl KeyHooks for AudioKeys {
     fn scene(&self, compiler: &mut Compiler<'_>, at: &At<'_>) {
-        let SceneKeys { buses, sounds } = decode_keys(compiler, at);
+        let SceneKeys { buses, falloffs, sounds } = decode_keys(compiler, at);
+        falloff::compile(compiler, falloffs, &at.key("falloffs"));
         for (name, bus) in &buses {
             let volume = volume(compiler, bus.volume, &at.key("buses").key(name.as_str()), "volume");
             compiler.buses.insert(name.clone(), volume);
@@ -166,28 +180,50 @@ impl KeyHooks for AudioKeys {
     }
 
     fn object(&self, builder: &mut Builder<'_, '_>, at: &At<'_>) {
-        let ObjectKeys { audio, listener } = decode_keys(builder.compiler, at);
+        let ObjectKeys { audio, listener, reverb } = decode_keys(builder.compiler, at);
+        if let Some(reverb) = reverb {
+            room(builder, reverb, at);
+        }
         let compiler = &mut *builder.compiler;
         if let Some(listener) = listener {
             let (at, nodes) = (at.key("listener"), &builder.template.nodes);
             let find = |name| compiler.find(nodes, name, at.key("node").span(), "this object has no node");
             let node = NodeIndex(listener.node.as_ref().and_then(find).unwrap_or(0));
             let volume = volume(compiler, listener.volume, &at, "volume");
-            builder.template.system_keys.insert(ListenerDef { volume, node });
+            let muffling = listener.muffling.unwrap_or(1.0);
+            compiler.require((0.0..=1.0).contains(&muffling), &at, "muffling", "a number from 0 to 1");
+            builder.template.system_keys.insert(ListenerDef { volume, node, muffling });
         }
         let (Some(source), at) = (audio, at.key("audio")) else { return };
         let bus = compiler.bus(source.bus.as_ref(), &at);
         let range = range(compiler, [source.inner, source.outer], [1.0, 20.0], &at);
-        if !source.spatial && source.inner.or(source.outer).is_some() {
-            let problem =
-                Problem::new(Code::Unused, at.key_span(), "`inner` and `outer` count only for a spatial sound");
+        let falloff = falloff::named(compiler, source.falloff.as_ref(), &at);
+        if !source.spatial && (source.inner.or(source.outer).is_some() || falloff.is_some()) {
+            let problem = Problem::new(
+                Code::Unused,
+                at.key_span(),
+                "`inner`, `outer` and `falloff` count only for a spatial sound",
+            );
             builder.mentions.warnings.push(problem.help("add `spatial = true`"));
         }
         if let Some(plain) = sound_def(compiler, "", source.volume, source.pitch, &at) {
-            let sound = SoundDef { loops: source.loops, bus, range: source.spatial.then_some(range), ..plain };
+            let sound = SoundDef { loops: source.loops, bus, range: source.spatial.then_some(range), falloff, ..plain };
             builder.template.system_keys.insert(SourceDef(sound, source.play_on_start));
         }
     }
+}
+
+fn room(builder: &mut Builder<'_, '_>, reverb: Reverb, object: &At<'_>) {
+    let at = object.key("reverb");
+    builder.compiler.require((0.1..=30.0).contains(&reverb.decay), &at, "decay", "seconds from 0.1 to 30");
+    for (key, share) in [("amount", reverb.amount), ("damping", reverb.damping)] {
+        builder.compiler.require((0.0..=1.0).contains(&share), &at, key, "a number from 0 to 1");
+    }
+    if object.doc().get("proximity").is_none() {
+        let help = "give the object a zone, such as `proximity = { shape = \"box\", extent = [5, 3, 5] }`";
+        builder.refuse(Code::MissingKey, at.key_span(), "this `reverb` has no zone to fill", help);
+    }
+    builder.template.system_keys.insert(reverb);
 }
 
 fn volume(compiler: &mut Compiler<'_>, given: Option<f32>, at: &At<'_>, key: &str) -> f32 {
@@ -224,8 +260,8 @@ fn sound_def(
         &pitch_key,
         &format!("a number from {MIN_PITCH} to {MAX_PITCH}"),
     );
-    let (path, (loops, bus, range, fades, trim)) = (compiler.sound(&at.key(&sound_key))?, Default::default());
-    Some(SoundDef { path, volume, pitch, loops, bus, range, fades, trim })
+    let (path, (loops, bus, range, falloff, fades, trim)) = (compiler.sound(&at.key(&sound_key))?, Default::default());
+    Some(SoundDef { path, volume, pitch, loops, bus, range, falloff, fades, trim })
 }
 
 fn state_sounds(compiler: &mut Compiler<'_>, audio: &StateAudio, state: &mut StateDef, at: &At<'_>) {
@@ -233,6 +269,7 @@ fn state_sounds(compiler: &mut Compiler<'_>, audio: &StateAudio, state: &mut Sta
     let (rate, bus) = (compiler.rate, compiler.bus(audio.bus.as_ref(), &at));
     let reach =
         Some(range(compiler, [audio.attenuation.inner, audio.attenuation.outer], [4.0, 40.0], &at.key("attenuation")));
+    let falloff = falloff::named(compiler, audio.attenuation.falloff.as_ref(), &at.key("attenuation"));
     let times = |pair: [Seconds; 2]| pair.map(|seconds| rate.time(seconds));
     let trigger = audio.trigger_sound.as_ref().filter(|path| !path.is_empty()).and_then(|_| {
         let (plain, trim @ [start, end]) = (
@@ -252,11 +289,14 @@ fn state_sounds(compiler: &mut Compiler<'_>, audio: &StateAudio, state: &mut Sta
             "seconds from -1000000 to 1000000",
         );
         let offset = Time(rate.time(Seconds(audio.trigger_offset.abs())).0 * audio.trigger_offset.signum() as i64);
-        Some((SoundDef { bus, range: reach, fades: times(audio.trigger_fade), trim, ..plain }, offset))
+        Some((
+            SoundDef { bus, range: reach, falloff: falloff.clone(), fades: times(audio.trigger_fade), trim, ..plain },
+            offset,
+        ))
     });
     let continuous = audio.continuous_sound.as_ref().filter(|path| !path.is_empty()).and_then(|_| {
         let plain = sound_def(compiler, "continuous_", audio.continuous_volume, audio.continuous_pitch, &at)?;
-        Some(SoundDef { loops: true, bus, range: reach, fades: times(audio.continuous_fade), ..plain })
+        Some(SoundDef { loops: true, bus, range: reach, falloff, fades: times(audio.continuous_fade), ..plain })
     });
     if trigger.is_some() || continuous.is_some() {
         let effects = state.effects.get_or_insert_default();

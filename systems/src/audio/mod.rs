@@ -1,6 +1,8 @@
 //! The audio actor. It owns the voices, and a mixer only renders what it says of them.
 
+mod acoustics;
 mod commands;
+mod falloff;
 mod hearing;
 mod keys;
 mod portable;
@@ -32,6 +34,7 @@ use protocol::AudioCommand;
 use state::{State, Voice};
 use voices::voice_of;
 
+pub use acoustics::Reverb;
 pub use hearing::Sounding;
 
 /// The files that commands have named, each decoded or with the reason why it could not be.
@@ -40,6 +43,8 @@ pub type SoundCache = BTreeMap<Arc<str>, Result<Arc<Sound>, String>>;
 pub(crate) struct Audio {
     state: State,
     listeners: BTreeSet<ObjectId>,
+    /// The zones that have a reverb.
+    rooms: BTreeSet<ObjectId>,
     sustaining: Sustaining,
     /// The voices that reached their ends in the last step, which a mixer has yet to play out.
     spent: Vec<Voice>,
@@ -54,18 +59,20 @@ pub(crate) fn find_sound<'a>(path: &str, world: World<'a>) -> Result<&'a Arc<Sou
     }
 }
 
+/// The objects that have keys which compile to a `T`.
+fn objects_with<T: std::any::Any>(store: &ActorStore) -> BTreeSet<ObjectId> {
+    let has_any = store.scene().templates.iter().any(|template| template.keys::<T>().is_some());
+    let objects = has_any.then(|| store.objects()).into_iter().flatten();
+    objects.filter(|owner| owner.template.keys::<T>().is_some()).map(|owner| owner.id).collect()
+}
+
 impl Audio {
     fn new(store: &ActorStore, state: State) -> Self {
-        let has_listeners = store.scene().templates.iter().any(|template| template.keys::<ListenerDef>().is_some());
-        let listeners = has_listeners
-            .then(|| store.objects())
-            .into_iter()
-            .flatten()
-            .filter(|owner| owner.template.keys::<ListenerDef>().is_some());
         Self {
             state,
             sustaining: Sustaining::new(store),
-            listeners: listeners.map(|owner| owner.id).collect(),
+            listeners: objects_with::<ListenerDef>(store),
+            rooms: objects_with::<Reverb>(store),
             spent: Vec::new(),
         }
     }
@@ -157,9 +164,13 @@ impl System for Audio {
         match notice {
             Notice::Spawned(Object(owner)) => {
                 self.listeners.extend(owner.template.keys::<ListenerDef>().map(|_| owner.id));
+                self.rooms.extend(owner.template.keys::<Reverb>().map(|_| owner.id));
                 self.start_own(owner, context);
             }
-            Notice::Despawned(gone) => _ = self.listeners.remove(&gone.id),
+            Notice::Despawned(gone) => {
+                self.listeners.remove(&gone.id);
+                self.rooms.remove(&gone.id);
+            }
             Notice::Teleported(_) | Notice::Reparented(_) => {}
         }
     }

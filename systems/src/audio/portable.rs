@@ -37,6 +37,8 @@ struct Saved {
     is_orphan: bool,
     follows: bool,
     bus: Option<String>,
+    #[serde(default)]
+    falloff: Option<Name>,
     play: Play,
 }
 
@@ -48,17 +50,20 @@ struct Source {
     loops: bool,
     range: Option<[f32; 2]>,
     bus: Option<Name>,
+    #[serde(default)]
+    falloff: Option<Name>,
 }
 
 impl Source {
     fn of(template: &Template, scene: &Scene) -> Option<Self> {
-        let SoundDef { path, volume, pitch, loops, range, bus, .. } = template.keys::<SourceDef>()?.0.clone();
+        let SoundDef { path, volume, pitch, loops, range, bus, falloff, .. } = template.keys::<SourceDef>()?.0.clone();
         Some(Self {
             sound: path.to_string(),
             volume,
             pitch,
             loops,
             range,
+            falloff,
             bus: bus.map(|bus| scene.buses.keys()[bus as usize].clone()),
         })
     }
@@ -74,6 +79,7 @@ impl Portable {
             is_orphan: voice.object.is_some() && voice.owner.and_then(|id| names.object(id)).is_none(),
             follows: voice.follows,
             bus: voice.bus.map(|bus| buses.keys()[bus as usize].to_string()),
+            falloff: voice.falloff.clone(),
             play: voice.play,
         });
         let changed = buses.iter().zip(&state.buses).filter(|((_, declared), now)| declared != now);
@@ -106,12 +112,13 @@ impl Portable {
         };
         let started: Vec<_> = self.started.iter().filter(|name| !is_changed(name)).cloned().collect();
         let voices = self.voices.iter().filter(|voice| !is_changed(&voice.name)).take(MAX_VOICES).map(
-            |Saved { name, sound, object, is_orphan, follows, bus, play }| Voice {
+            |Saved { name, sound, object, is_orphan, follows, bus, falloff, play }| Voice {
                 name: Name::new(name),
                 sound: sound.as_str().into(),
                 object: object.as_deref().map(Name::new),
                 owner: object.as_ref().filter(|_| !is_orphan).and_then(|object| find_object(store, object)),
                 follows: *follows,
+                falloff: falloff.clone(),
                 bus: bus.as_ref().and_then(|bus| scene.buses.get_index_of(&Name::new(bus))).map(|bus| bus as u32),
                 play: Play {
                     pitch: play.pitch.clamp(MIN_PITCH, MAX_PITCH),

@@ -45,6 +45,8 @@ cuework_config::protocol! {
             inner: f64,
             /// Metres beyond which it is silent. Default 20.
             outer: f64,
+            /// How it fades between those: `linear`, the default, `inverse`, or one of `falloffs`.
+            falloff: Name,
         }
 
         /// Ends a voice, if it is playing.

@@ -12,6 +12,8 @@ cuework_actors::views! {
         pub buses: Named<f32>,
         /// The object that hears.
         pub listener: Option<Name>,
+        /// The zone whose reverb it is in.
+        pub reverb: Option<Name>,
     }
 
     /// A sound that is playing.
@@ -26,10 +28,12 @@ cuework_actors::views! {
         pub object: Option<Name>,
         /// Seconds into the file.
         pub time: f64,
-        /// The gain, after distance, fades, bus and listener.
+        /// The gain, after distance, walls, fades, bus and listener.
         pub gain: f32,
         /// From -1, on the listener's left, to 1.
         pub pan: f32,
+        /// How much a wall muffles it, from 0 to 1.
+        pub muffled: f32,
         /// 1 is as recorded.
         pub pitch: f64,
         /// Whether it starts again at its end.

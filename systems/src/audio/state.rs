@@ -34,6 +34,8 @@ pub(super) struct Voice {
     /// Whether the voice comes from its owner's Root.
     pub follows: bool,
     pub bus: Option<u32>,
+    /// Nothing is a straight line.
+    pub falloff: Option<Name>,
     pub play: Play,
 }
 

@@ -47,7 +47,8 @@ impl Audio {
             ..Play::default()
         };
         let (object, owner) = owner.map(|owner| (owner.name().clone(), owner.id)).unzip();
-        let mut voice = Voice { name, sound: def.path.clone(), object, owner, follows: source.is_some(), bus, play };
+        let (sound, falloff) = (def.path.clone(), def.falloff.clone());
+        let mut voice = Voice { name, sound, object, owner, follows: source.is_some(), bus, falloff, play };
         adjust(&mut voice);
         if voice.play.delay.is_none() {
             context.emit(voice.event(true));

@@ -282,6 +282,11 @@ impl Engine {
         self.systems.get::<Audio>().into_iter().flat_map(|audio| audio.sounding(self.world()))
     }
 
+    /// The reverb that it is to add to those.
+    pub fn reverb(&self) -> Option<crate::Reverb> {
+        self.systems.get::<Audio>()?.reverb(self.world())
+    }
+
     /// Turns `action_tick` on or off for the objects whose names fit `pattern`.
     pub fn subscribe(&mut self, pattern: &Name, on: bool) {
         self.scheduler.subscribe(pattern, on);

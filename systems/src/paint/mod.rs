@@ -25,10 +25,10 @@ pub(crate) struct Paints(BTreeMap<NodeRef, Coat>);
 pub(crate) type Portable = Vec<(NodeName, Coat)>;
 
 fn slots(node: &NodeDef) -> usize {
-    let of_mesh = node
-        .mesh
-        .as_ref()
-        .map(|drawn| drawn.part.map_or(drawn.model.surfaces.len(), |_| drawn.model.pieces(drawn.part).count()));
+    let of_mesh = node.mesh.as_ref().map(|drawn| match drawn.part {
+        Some(_) => drawn.model.pieces(drawn.part).last().map_or(0, |piece| piece.slot + 1),
+        None => drawn.model.surfaces.len(),
+    });
     of_mesh.unwrap_or(0).max(1)
 }
 

@@ -11,6 +11,8 @@ use serde::{Deserialize, Serialize};
 
 /// Seconds by which a life may seem to miss the step that it was written to end on.
 const SLACK: f64 = 1e-6;
+/// Metres. A longer move that is as unlike the one before it is a jump, such as a key with no time before it makes.
+const CUT: f32 = 2.0;
 
 /// What keeps an emitter going.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -44,10 +46,13 @@ pub(super) struct Flow {
     pub steps: Tick,
     /// Particles that have been due, whether or not there was room for them.
     counted: u64,
-    /// Where it was at the end of the last step.
-    place: Option<Vec3>,
+    /// Where it was at the end of the last step, unless it has been teleported since.
+    pub place: Option<Vec3>,
     pub alive: Vec<Particle>,
     pub has_ended: bool,
+    /// How it moved in the last step.
+    #[serde(default)]
+    stride: Vec3,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -62,7 +67,16 @@ pub(super) struct Particle {
 
 impl Flow {
     pub fn new(seed: u64, offset: Transform) -> Self {
-        Self { seed, offset, steps: 0, counted: 0, place: None, alive: Vec::new(), has_ended: false }
+        Self {
+            seed,
+            offset,
+            steps: 0,
+            counted: 0,
+            place: None,
+            alive: Vec::new(),
+            has_ended: false,
+            stride: Vec3::ZERO,
+        }
     }
 
     fn seed_of(&self, number: u64) -> u64 {
@@ -97,6 +111,10 @@ impl Emitter {
                 flow.place.replace(pose.position),
                 (burst + rate * (if is_endless { now } else { now.min(duration) } + SLACK)) as u64,
             );
+            let stride = before.map_or(Vec3::ZERO, |before| pose.position - before);
+            let is_cut = stride.length() > CUT && stride.distance(flow.stride) > CUT;
+            let before = before.filter(|_| !is_cut);
+            flow.stride = stride;
             let room = (max as usize).min(MAX_PARTICLES).saturating_sub(flow.alive.len());
             for number in (flow.counted..due).take(if owner.is_enabled(node) { room.min(*allowance) } else { 0 }) {
                 *allowance -= 1;
@@ -146,10 +164,6 @@ impl Emitter {
                 );
             }
         }
-        (!records.is_empty()).then(|| EmitterDraw {
-            system: self.system,
-            position: self.flow.place.unwrap_or_default(),
-            records,
-        })
+        (!records.is_empty()).then_some(EmitterDraw { system: self.system, records })
     }
 }

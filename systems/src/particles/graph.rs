@@ -35,6 +35,7 @@ fn numbers(numbers: &[f64]) -> Term {
 
 pub(super) fn compile(compiler: &mut Compiler<'_>, spec: &ParticleSystem, at: &At<'_>) -> Option<ParticleDef> {
     compiler.require(spec.nodes.len() <= MAX_VALUE_NODES, at, "nodes", &format!("at most {MAX_VALUE_NODES} nodes"));
+    let sprite = super::keys::sprite(compiler, spec, at);
     let mut graph = Graph {
         compiler,
         written: &spec.nodes,
@@ -82,6 +83,7 @@ pub(super) fn compile(compiler: &mut Compiler<'_>, spec: &ParticleSystem, at: &A
         gravity: gravity?,
         curves: [size?, color?, alpha?, color_alpha],
         is_additive: spec.additive,
+        sprite,
         nodes: graph.nodes,
         names: graph.names,
     })

@@ -4,8 +4,9 @@ use std::borrow::Cow;
 
 use cuework_config::compile::{Builder, Compiler, KeyPlace};
 use cuework_config::doc::At;
+use cuework_config::limits::MAX_FLIPBOOK_SIDE;
 use cuework_config::model::{EffectMode, Table, ValueOp};
-use cuework_config::{EffectDef, KeyHooks, Name, Placement, StateDef};
+use cuework_config::{Code, EffectDef, KeyHooks, Name, Placement, Problem, SpriteDef, StateDef};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 
@@ -116,8 +117,24 @@ pub struct ParticleSystem {
     pub alpha: Option<Term>,
     /// Whether particles add their light, as sparks do, rather than cover what is behind. Default false.
     pub additive: bool,
+    /// A PNG, JPEG or WebP file, which `color` and `alpha` multiply. Default: a soft disc.
+    pub texture: Option<String>,
+    /// Plays the cells of that as frames.
+    pub flipbook: Option<Flipbook>,
     /// Values that are worked out for each particle.
     pub nodes: Table<ValueNode>,
+}
+
+/// A grid of frames, which play from the top left, row after row.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Flipbook {
+    /// Columns and rows, up to 64 of each.
+    pub grid: [u32; 2],
+    /// How many cells are used. Default: all.
+    pub frames: Option<u32>,
+    /// Frames a second, in a loop. Default: once over a particle's life.
+    pub fps: Option<f32>,
 }
 
 /// A node of a particle system's graph.
@@ -175,6 +192,24 @@ impl KeyHooks for ParticleKeys {
         let ObjectKeys { particles } = decode_keys(builder.compiler, at);
         builder.template.particles = particles.and_then(|name| system(builder.compiler, &name, &at.key("particles")));
     }
+}
+
+/// The `texture` and `flipbook` of the system at `at`.
+pub(super) fn sprite(compiler: &mut Compiler<'_>, spec: &ParticleSystem, at: &At<'_>) -> Option<SpriteDef> {
+    let &Flipbook { grid, frames, fps } =
+        spec.flipbook.as_ref().unwrap_or(&Flipbook { grid: [1, 1], frames: None, fps: None });
+    let (book, cells) = (at.key("flipbook"), grid[0].saturating_mul(grid[1]));
+    let is_grid = grid.iter().all(|side| (1..=MAX_FLIPBOOK_SIDE).contains(side));
+    compiler.require(is_grid, &book, "grid", &format!("[columns, rows], each from 1 to {MAX_FLIPBOOK_SIDE}"));
+    let is_within = frames.is_none_or(|frames| (1..=cells).contains(&frames));
+    compiler.require(is_within, &book, "frames", "from 1 to the number of cells");
+    compiler.require(fps.is_none_or(|fps| fps > 0.0), &book, "fps", "a number above 0");
+    if spec.texture.is_none() && spec.flipbook.is_some() {
+        let problem = Problem::new(Code::MissingKey, book.key_span(), "this `flipbook` has no picture");
+        compiler.problems.push(problem.help("add `texture`, with the frames in a grid"));
+    }
+    let image = spec.texture.as_ref().and_then(|_| compiler.texture(at.key("texture").doc()))?;
+    Some(SpriteDef { image, grid, frames: frames.unwrap_or(cells), fps })
 }
 
 fn system(compiler: &mut Compiler<'_>, name: &Name, at: &At<'_>) -> Option<u32> {

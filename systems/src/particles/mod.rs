@@ -12,6 +12,7 @@ pub(crate) mod replies;
 mod tests;
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::convert::Infallible;
 
 use cuework_actors::protocol::{EffectMail, EmitterDraw, NodeRef, ObjectId, seed_of};
@@ -40,6 +41,8 @@ pub(crate) struct State {
     emitters: Vec<Emitter>,
     /// The objects whose own emitters start in the next step.
     waiting: Vec<ObjectId>,
+    /// The objects that have been teleported since the emitters last moved.
+    teleported: Vec<ObjectId>,
 }
 
 impl Particles {
@@ -116,6 +119,19 @@ impl Particles {
         });
     }
 
+    /// Keeps the emitters on and under the teleported objects from leaving particles along the way.
+    fn forget_places(&mut self, store: &ActorStore) {
+        let mut moved = BTreeSet::new();
+        while let Some(object) = self.state.teleported.pop() {
+            if moved.insert(object) {
+                self.state.teleported.extend(store.children(object));
+            }
+        }
+        for emitter in self.state.emitters.iter_mut().take_while(|_| !moved.is_empty()) {
+            emitter.flow.place.take_if(|_| emitter.node.is_some_and(|node| moved.contains(&node.object)));
+        }
+    }
+
     /// Every emitter starts, follows its node and emits for a step.
     fn finish(&mut self, context: &mut SystemContext<'_>) {
         let (store, scene) = (context.store, context.store.scene());
@@ -124,6 +140,7 @@ impl Particles {
             .filter_map(|id| store.get(id))
             .for_each(|owner| self.start_own(owner, context));
         self.sustain(context);
+        self.forget_places(store);
         let mut allowance = MAX_ALL_PARTICLES.saturating_sub(self.alive());
         self.state.emitters.retain_mut(|emitter| {
             if !emitter.flow.has_ended && emitter.step(store, &mut allowance) {
@@ -223,8 +240,10 @@ impl System for Particles {
     }
 
     fn notice(&mut self, notice: Notice<'_>, context: &mut SystemContext<'_>) {
-        if let Notice::Spawned(Object(owner)) = notice {
-            self.start_own(owner, context);
+        match notice {
+            Notice::Spawned(Object(owner)) => self.start_own(owner, context),
+            Notice::Teleported(object) if self.is_used() => self.state.teleported.push(object.id()),
+            _ => {}
         }
     }
 

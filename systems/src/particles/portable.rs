@@ -74,6 +74,7 @@ impl Portable {
         State {
             emitters: emitters.collect(),
             waiting: unstarted(store, &self.started, |template| template.particles.is_some()),
+            teleported: Vec::new(),
         }
     }
 }

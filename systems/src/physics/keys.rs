@@ -49,6 +49,8 @@ pub(super) struct NodeKeys {
     pub body: Option<Body>,
     /// Part of the nearest body on or above it. With none it is static, and follows its node.
     pub collider: Option<Collider>,
+    /// Whether it and the nodes under it collide as what they draw, where they have no `collider`. Default: as its parent.
+    pub solid: Option<bool>,
     /// Whether its collider only reports what overlaps it. Default false.
     pub trigger: bool,
     /// Any name, which `collides_with` and a raycast may select by. Default `world_static`.
@@ -236,7 +238,10 @@ impl KeyHooks for PhysicsKeys {
     }
 
     fn node(&self, builder: &mut Builder<'_, '_>, node: &mut NodeDef, at: &At<'_>) {
-        let keys = decode_keys(builder.compiler, at);
+        let keys: NodeKeys = decode_keys(builder.compiler, at);
+        if let Some(is_solid) = keys.solid {
+            node.system_keys.insert(solids::AsDrawn(is_solid));
+        }
         if let Some(solid) = solids::solid(builder, &keys, node, at) {
             node.is_solid = true;
             node.body = solid.body.map(|body| body.kind);
@@ -246,6 +251,7 @@ impl KeyHooks for PhysicsKeys {
 
     fn after_nodes(&self, builder: &mut Builder<'_, '_>, at: &At<'_>) {
         let ObjectKeys { character: spec, hit_type, hit_ray_length } = decode_keys(builder.compiler, at);
+        solids::drawn_forms(builder);
         solids::default_forms(builder);
         solids::inherit_channels(&mut builder.template);
         if let Some(spec) = spec {

@@ -110,6 +110,25 @@ impl Physics {
         length > 0.0 && self.sight(eye + lift + direction * SURFACE_SLACK, direction, length, [viewer, seen]).is_some()
     }
 
+    /// How far from the first end the first thing is that muffles what `source` gives `listener` to hear.
+    ///
+    /// Characters do not, nor what those two are, wear or carry, nor what either end lies within.
+    pub fn sound_barrier(&self, ends: [Vec3; 2], listener: ObjectId, source: Option<ObjectId>) -> Option<f32> {
+        let clear = [Some(listener), source, self.carried_by(listener)];
+        let is_barrier = |collider: &Collider| {
+            let holds =
+                |&end: &Vec3| collider.shape().is_convex() && collider.shape().contains_point(collider.position(), end);
+            !(collider.is_sensor()
+                || Label::of(collider).is_character
+                || clear.into_iter().flatten().any(|own| self.is_of(collider, own))
+                || ends.iter().any(holds))
+        };
+        // Sound that grazes the floor is clear of it.
+        let (origin, (direction, length)) =
+            (ends[0] + Vec3::Y * SURFACE_SLACK / 10.0, (ends[1] - ends[0]).normalize_and_length());
+        self.cast(origin, direction, length, is_barrier).map(|(_, hit)| hit.time_of_impact)
+    }
+
     /// Whether a collider of a node that `is_wall` lies along a ray.
     pub fn is_walled(&self, [origin, direction]: [Vec3; 2], length: f32, is_wall: impl Fn(NodeRef) -> bool) -> bool {
         self.cast(origin, direction, length, |collider| is_wall(Label::of(collider).node)).is_some()

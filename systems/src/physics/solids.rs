@@ -141,7 +141,8 @@ pub(super) fn solid(builder: &mut Builder<'_, '_>, spec: &NodeKeys, node: &NodeD
     if let Some(channels) = collides_with.clone().filter(|_| is_root) {
         builder.template.system_keys.insert(CharacterMeets(channels));
     }
-    if spec.body.is_none() && spec.collider.is_none() && !spec.trigger {
+    let is_as_drawn = spec.solid == Some(true) && node.bounds.is_some();
+    if spec.body.is_none() && spec.collider.is_none() && !spec.trigger && !is_as_drawn {
         builder.compiler.require(
             spec.channel.is_none(),
             at,
@@ -172,18 +173,64 @@ pub(super) fn solid(builder: &mut Builder<'_, '_>, spec: &NodeKeys, node: &NodeD
     );
     let form = spec.collider.as_ref().and_then(|collider| form(builder, collider, node.mesh.as_ref(), at));
     let channel = spec.channel.clone().unwrap_or_else(|| DEFAULT_CHANNEL.into());
-    let hulls = match &form {
-        Some(Form::Mesh(mesh)) => {
-            let shared = builder.compiler.scratch.get_or_default::<FxHashMap<usize, Arc<Hulls>>>();
-            Some(shared.entry(Arc::as_ptr(mesh).addr()).or_default().clone())
-        }
-        _ => None,
-    };
+    let hulls = form.as_ref().and_then(|form| hulls_of(builder.compiler, form));
     let body = spec.body.map(|body| match body.owner {
         Owner::Host => Body { kind: BodyKind::Kinematic, ..body },
         Owner::Simulation => body,
     });
     Some(Solid { body, form, is_trigger: spec.trigger, channel, collides_with, hulls })
+}
+
+fn hulls_of(compiler: &mut Compiler<'_>, form: &Form) -> Option<Arc<Hulls>> {
+    let Form::Mesh(mesh) = form else { return None };
+    let shared = compiler.scratch.get_or_default::<FxHashMap<usize, Arc<Hulls>>>();
+    Some(shared.entry(Arc::as_ptr(mesh).addr()).or_default().clone())
+}
+
+/// A node's `solid` key.
+pub(super) struct AsDrawn(pub bool);
+
+/// Gives each node that is `solid`, and has no collider, one of what it draws.
+pub(super) fn drawn_forms(builder: &mut Builder<'_, '_>) {
+    if builder.template.nodes.values().all(|node| node.keys::<AsDrawn>().is_none()) {
+        return;
+    }
+    let (template, compiler) = (&mut builder.template, &mut *builder.compiler);
+    let mut order: Vec<_> = template.node_indices().collect();
+    order.sort_by_key(|&node| template.node(node).depth);
+    // For each node, whether it is `solid`, and whether it or one above it is scaled to nothing.
+    let mut states = vec![(false, false); order.len()];
+    for index in order {
+        let node = &mut template.nodes[index.get()];
+        let (inherited, is_flat) = node.parent.map_or((false, false), |parent| states[parent.get()]);
+        let own = node.keys::<AsDrawn>().map(|own| own.0);
+        let (is_solid, is_flat) =
+            (own.unwrap_or(inherited), is_flat || node.zero.transform.scale.cmpeq(Vec3::ZERO).any());
+        states[index.get()] = (is_solid, is_flat);
+        let has_form = node.keys::<Solid>().is_some_and(|solid| solid.form.is_some());
+        // What is outside a file's scene is hidden, and nobody expects to walk into it.
+        if !is_solid || is_flat || has_form || !(node.look.visible || own.is_some()) {
+            continue;
+        }
+        let mesh = node.mesh.as_ref().map(|drawn| compiler.models.mesh(drawn)).filter(|mesh| has_area(mesh));
+        let Some(form) = mesh.map(Form::Mesh).or(node.shape.map(Form::Shape)) else { continue };
+        let (hulls, form) = (hulls_of(compiler, &form), Some(form));
+        match node.system_keys.get_mut::<Solid>() {
+            Some(solid) => (solid.form, solid.hulls) = (form, hulls),
+            None => {
+                let channel = DEFAULT_CHANNEL.into();
+                node.system_keys.insert(Solid {
+                    body: None,
+                    form,
+                    is_trigger: false,
+                    channel,
+                    collides_with: None,
+                    hulls,
+                });
+                node.is_solid = true;
+            }
+        }
+    }
 }
 
 /// `drawn` is the node's own mesh, which `#Self` names.

@@ -160,7 +160,7 @@ impl Dice {
             prefab["particles"] = self.pick(&["puff", "smoke"]).into();
         }
         if self.one_in(5) {
-            prefab["audio"] = json!({ "sound": self.pick(&SOUNDS), "loop": self.one_in(2), "play_on_start": true, "spatial": true, "bus": "sfx" });
+            prefab["audio"] = json!({ "sound": self.pick(&SOUNDS), "loop": self.one_in(2), "play_on_start": true, "spatial": true, "bus": "sfx", "falloff": "steep" });
         }
     }
 
@@ -253,7 +253,7 @@ impl Dice {
                 "links": { "Up": { "from": [-6, -0.5, 0], "to": [0, 0.5, 0], "speed": 40 } },
             },
             "zone": { "position": self.spot(), "collider": { "box": [2, 2, 0.2] }, "trigger": true },
-            "bay": { "position": self.spot(), "proximity": { "shape": "box", "detect": ["body", "character"], "overlap": self.one_in(2) } },
+            "bay": { "position": self.spot(), "reverb": {}, "proximity": { "shape": "box", "detect": ["body", "character"], "overlap": self.one_in(2) } },
         });
         for index in 0..OBJECTS {
             let parent = self
@@ -271,6 +271,7 @@ impl Dice {
             "tick_rate": self.pick(&[60, 60, 30, 7, 144]), "seed": self.below(9), "materials": { "m": {} },
             "navmesh": { "cell_size": 0.4, "cell_height": 0.2 }, "physics": { "planar": self.one_in(12) },
             "buses": { "sfx": { "volume": 0.5 } },
+            "falloffs": { "steep": [[0, 1], [0.2, 0.3], [1, 0]] },
             "particles": {
                 "puff": { "burst": 5, "rate": 0, "life": [0.05, 0.2], "looping": false, "velocity": [0, 1, 0] },
                 "smoke": { "rate": 40, "life": [0.1, 0.3], "duration": 0.2, "spread": 30 },

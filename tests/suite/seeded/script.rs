@@ -93,7 +93,7 @@ impl Dice {
         let (voice, text) = (self.pick(&["v0", "v1", "o0"]), self.pick(&["t0", "t1"]));
         match self.below(12) {
             0 | 1 => json!({
-                "cmd": "play_sound", "voice": voice, "sound": self.pick(&[SOUNDS[0], "tone-long-format.wav", "missing.wav"]),
+                "cmd": "play_sound", "voice": voice, "falloff": "inverse", "sound": self.pick(&[SOUNDS[0], "tone-long-format.wav", "missing.wav"]),
                 "loop": self.one_in(3), "pitch": self.pick(&[1.0, 0.3]),
             }),
             2 => json!({ "cmd": "stop_sound", "voice": voice }),

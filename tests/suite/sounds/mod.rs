@@ -1,5 +1,8 @@
 //! The mixed samples, and the files that they come from.
 
+mod acoustics;
+mod fidelity;
+
 use std::f32::consts::TAU;
 
 use cuework::{MIX_RATE, Simulation};

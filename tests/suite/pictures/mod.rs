@@ -1,5 +1,9 @@
 //! What is where in the renderer's pictures.
 
+mod lamps;
+mod particles;
+mod surfaces;
+
 use std::sync::LazyLock;
 
 use cuework::Simulation;
