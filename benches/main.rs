@@ -11,6 +11,7 @@ mod bodies;
 mod busy;
 #[cfg(feature = "server")]
 mod dashboard;
+mod flow;
 #[path = "../tests/suite/gltf.rs"]
 mod gltf;
 mod glyphs;
@@ -45,6 +46,7 @@ fn main() {
     glyphs::run(&mut bench);
     skeletons::run(&mut bench);
     voices::run(&mut bench);
+    flow::run(&mut bench);
     rollback::run(&mut bench);
     #[cfg(feature = "script")]
     scale::run(&mut bench);

@@ -95,6 +95,11 @@ impl Scene {
         self.0.bundle.files.keys().map(String::as_str)
     }
 
+    /// The tags of its `locales`, the default first.
+    pub fn locales(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.0.locales.tags().map(Name::as_str)
+    }
+
     /// Steps a second.
     pub fn tick_rate(&self) -> u32 {
         self.0.rate.0
@@ -117,7 +122,7 @@ impl Scene {
 
     /// Wiring that loads but looks mistaken: the first hundred warnings.
     pub fn warnings(&self) -> &[Fault] {
-        &self.0.warnings.listed
+        &self.0.first().warnings.listed
     }
 }
 

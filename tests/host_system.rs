@@ -317,3 +317,26 @@ fn a_panic_fails_the_step_and_names_the_system() {
     let error = simulation.step().unwrap_err().to_string();
     assert!(error.contains("the system `bomb`") && error.contains("it went off"), "{error}");
 }
+
+#[test]
+fn a_travellers_points_go_along_and_the_rest_stay_with_their_level() {
+    let hall = "name = 'hall'\nlevels.crypt = 'crypt.toml'\nobjects.hero = { persist = true, health.max = 10 }\nobjects.rat.health.max = 4";
+    cuework::register::<Health>().unwrap();
+    let read = move |path: &str| Ok(if path == "hall.toml" { hall } else { "objects.rat.health.max = 8" }.into());
+    let mut simulation = Simulation::new(&Scene::read("hall.toml", read).unwrap(), 1);
+    simulation.set_sync_test(true);
+    let data = |command: Value| Command::from_data(&command).unwrap();
+    let go = |level: &str| data(json!({ "cmd": "change_level", "level": level }));
+    for (commands, expected) in [
+        (vec![damage("hero", 3), damage("rat", 1), data(json!({ "cmd": "checkpoint", "name": "a" }))], [7, 3]),
+        (vec![go("crypt")], [7, 8]),
+        (vec![damage("hero", 2), damage("rat", 2), go("hall")], [5, 3]),
+        (vec![go("crypt")], [5, 6]),
+        (vec![data(json!({ "cmd": "restore_checkpoint", "name": "a" }))], [7, 3]),
+        (vec![go("crypt")], [7, 8]),
+    ] {
+        commands.into_iter().for_each(|command| simulation.submit(command));
+        run(&mut simulation, 2);
+        assert_eq!([points(&simulation, "hero"), points(&simulation, "rat")], expected);
+    }
+}

@@ -12,7 +12,10 @@ use crate::text;
 /// The actors between two steps.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Snapshot {
+    /// The steps that this level has taken.
     pub(crate) tick: Tick,
+    /// What that falls short of the world's tick, which goes on through other levels and restored checkpoints.
+    pub(crate) epoch: Tick,
     pub(crate) next_id: u32,
     /// Sorted by id.
     pub(crate) objects: Vec<ObjectActors>,
@@ -45,7 +48,14 @@ impl Snapshot {
                 cause: Cause::default(),
             }));
         }
-        Self { tick: 0, next_id, objects, held, texts: scene.texts.defs.values().map(text::State::initial).collect() }
+        Self {
+            tick: 0,
+            epoch: 0,
+            next_id,
+            objects,
+            held,
+            texts: scene.texts.defs.values().map(text::State::initial).collect(),
+        }
     }
 
     /// Every object, oldest first.
@@ -73,8 +83,13 @@ impl Snapshot {
             .for_each(|(place, cause)| *place = cause);
     }
 
-    /// The number of steps that had been taken.
+    /// The number of steps that the world had taken.
     pub fn tick(&self) -> Tick {
-        self.tick
+        self.tick.wrapping_add(self.epoch)
+    }
+
+    /// Has the level go on as it is, at another tick of the world.
+    pub fn set_tick(&mut self, tick: Tick) {
+        self.epoch = tick.wrapping_sub(self.tick);
     }
 }

@@ -46,6 +46,16 @@ pub const MAX_CASE_TICKS: u64 = 10_000_000;
 pub const MAX_NESTING: usize = 64;
 /// Includes of includes, and prefabs of prefabs.
 pub const MAX_CHAIN: usize = 64;
+/// Levels of one game.
+pub const MAX_LEVELS: usize = 256;
+/// Checkpoints of different names, each of which holds a whole world.
+pub const MAX_CHECKPOINTS: usize = 64;
+/// Languages of one game.
+pub const MAX_LOCALES: usize = 256;
+/// A language tag.
+pub const MAX_LOCALE_BYTES: usize = 64;
+/// Opening braces and parentheses in one Fluent message, which bound how deeply it nests.
+pub const MAX_MESSAGE_BRACKETS: usize = 200;
 /// Faults reported for one input.
 pub const MAX_FAULTS: usize = 100;
 /// One tag, gate or address.
@@ -158,6 +168,8 @@ pub const MAX_CONNECTIONS: usize = 4_096;
 pub const MAX_HEADER_BYTES: usize = 32 << 10;
 /// Bytes of a request's body, or of a message to a stream.
 pub const MAX_BODY_BYTES: usize = 1 << 20;
+/// A save that an admin sends to a server.
+pub const MAX_UPLOADED_SAVE_BYTES: usize = 64 << 20;
 /// How long a request's headers may take to come, and then its body.
 pub const MAX_REQUEST_SECONDS: u64 = 10;
 /// How long a connection is kept between two requests. Proxies commonly reuse one for 60 to 90 seconds.

@@ -52,7 +52,7 @@ impl Bundle {
     /// The bytes of one of its files. Those of a text are the same however it was saved, as in two checkouts.
     pub(crate) fn contents(&self, path: &str) -> Cow<'_, [u8]> {
         let (bytes, ending) = (&self.files[path], path.rsplit('.').next().unwrap_or_default().to_ascii_lowercase());
-        let is_text = path == self.entry || ["toml", "json", "lua", "gltf", "obj"].contains(&ending.as_str());
+        let is_text = path == self.entry || ["toml", "json", "lua", "ftl", "gltf", "obj"].contains(&ending.as_str());
         match is_text.then(|| decode_text(bytes)) {
             Some((text, None)) => text.into_bytes().into(),
             _ => bytes[..].into(),
@@ -146,6 +146,11 @@ impl Sources {
             .help("save it as UTF-8")),
             None => Ok(&self.files[self.files.len() - 1]),
         }
+    }
+
+    /// The file that was added with this path.
+    pub fn find(&self, path: &str) -> Option<&Source> {
+        self.files.iter().find(|file| file.path == path)
     }
 
     /// The file that holds `span`.

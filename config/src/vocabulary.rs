@@ -3,14 +3,14 @@
 use std::any::{Any, TypeId};
 
 use crate::command::AnyCommand;
-use crate::compile::{Builder, Compiler, KeyPlace};
+use crate::compile::{Builder, Compiler, KeyPlace, LevelKeys};
 use crate::doc::{At, Doc};
 use crate::{NodeDef, Problem, StateDef};
 
 /// Compiles some of a scene's keys. The compiler calls each method in this order, with the table that it has got to.
 #[allow(unused_variables)]
 pub trait KeyHooks {
-    /// The top of the scene, before any object.
+    /// What all levels share, before any object.
     fn scene(&self, compiler: &mut Compiler<'_>, at: &At<'_>) {}
 
     /// A node of an object.
@@ -28,8 +28,11 @@ pub trait KeyHooks {
     /// The object, once every system has compiled its keys.
     fn after_object(&self, builder: &mut Builder<'_, '_>, at: &At<'_>) {}
 
-    /// The top of the scene, after every object.
+    /// What all levels share, after every object.
     fn finish(&self, compiler: &mut Compiler<'_>, at: &At<'_>) {}
+
+    /// The top of each level's own file.
+    fn level(&self, compiler: &mut Compiler<'_>, level: &mut LevelKeys, at: &At<'_>) {}
 }
 
 /// The keys and commands of the systems, which the compiler cannot name.

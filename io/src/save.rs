@@ -4,9 +4,8 @@
 
 use std::path::Path;
 
-use cuework_config::Scene;
 use cuework_systems::protocol::Event;
-use cuework_systems::{Engine, Loss, Portable, SIMULATION_VERSION, State, StateError, UnreadableSystem};
+use cuework_systems::{Engine, Level, Loss, Portable, SIMULATION_VERSION, State, StateError, UnreadableSystem};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::error::{Flaw, damaged, lacks_systems, too_new};
@@ -47,7 +46,7 @@ pub fn is_at(path: &Path) -> bool {
 }
 
 /// A whole save of `state`, which must be of `scene`.
-pub fn encode(state: &State, scene: &Scene) -> Vec<u8> {
+pub fn encode(state: &State, scene: &Level) -> Vec<u8> {
     let exact = encode_exact(state);
     let portable = Portable::new(state, scene).encode();
     let mut bytes = [
@@ -65,7 +64,7 @@ pub fn encode(state: &State, scene: &Scene) -> Vec<u8> {
 }
 
 /// The state that a save gives in `scene`, and what that scene has no place for.
-pub fn decode(bytes: &[u8], scene: &Scene) -> Result<(State, Loss), Flaw> {
+pub fn decode(bytes: &[u8], scene: &Level) -> Result<(State, Loss), Flaw> {
     let cut_short = || damaged("save", "it is cut short");
     let Some(mut rest) = bytes.strip_prefix(MAGIC) else {
         return Err((

@@ -40,6 +40,9 @@ pub struct Options {
     /// Whose controller gives the camera and the prompt.
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub player: u8,
+    /// The language of texts and the prompt, such as de-AT. [default: the scene's first]
+    #[arg(long, value_name = "TAG", value_parser = |tag: &str| cuework_config::Locales::check(tag).map(|()| tag.to_owned()))]
+    locale: Option<String>,
     /// Look from here, in place of the scene's camera.
     #[arg(long, value_name = "X,Y,Z", value_parser = point, allow_hyphen_values = true)]
     eye: Option<Vec3>,
@@ -99,7 +102,15 @@ pub struct FrameSource {
 }
 
 impl FrameSource {
-    pub fn new(source: Source, options: &Options) -> Self {
+    pub fn new(mut source: Source, options: &Options) -> Self {
+        let tag = options.locale.as_deref();
+        // The option's parser has checked the tag.
+        let _ = match &mut source {
+            Source::Live(simulation, _) => simulation.set_locale(tag).ok(),
+            Source::Log(replay) => replay.session.engine.set_locale(tag).ok(),
+            #[cfg(feature = "window")]
+            Source::Served(remote) => remote.replica.simulation_mut().set_locale(tag).ok(),
+        };
         let overlays =
             Overlay::ALL.iter().copied().filter(|overlay| options.overlay.iter().any(|asked| asked.contains(overlay)));
         let camera = options.eye.map(|eye| (Transform::aimed(eye, options.look), options.fov.into()));

@@ -27,6 +27,9 @@ pub struct Arguments {
     /// Keep nothing: every world ends with the server.
     #[arg(long, conflicts_with = "data")]
     in_memory: bool,
+    /// Begin the first scene's world from a save, unless that world is stored already.
+    #[arg(long, value_name = "SAVE")]
+    load: Option<PathBuf>,
     /// Go on even if most of a stored world has no place in its scene, or if its log is damaged. A copy is kept.
     #[arg(long)]
     allow_state_loss: bool,
@@ -66,7 +69,9 @@ struct Nats {
 fn keep_apart(flag: clap::Arg) -> clap::Arg {
     let is_for_gateway = flag.get_help_heading() == Some("Cluster");
     flag.conflicts_with_all(
-        ["scenes", "data", "in_memory", "allow_state_loss", "disk_budget", "watch"].iter().filter(|_| is_for_gateway),
+        ["scenes", "data", "in_memory", "load", "allow_state_loss", "disk_budget", "watch"]
+            .iter()
+            .filter(|_| is_for_gateway),
     )
 }
 
@@ -86,6 +91,7 @@ pub fn main(arguments: Arguments) -> Outcome {
         data: (!arguments.in_memory).then_some(arguments.data),
         allows_state_loss: arguments.allow_state_loss,
         disk_budget: arguments.disk_budget.map(|mebibytes| u64::from(mebibytes) << 20),
+        load: arguments.load,
         token_file,
         origins: allow_origin,
         rate,

@@ -134,6 +134,7 @@ impl Simulation {
 
     fn swap_scene(&mut self, scene: Scene) {
         self.session.reload(scene.0.clone(), scene.sound_source(), &mut self.events);
+        self.session.engine.preload_levels();
         self.scene = scene;
         self.is_pristine = false;
     }
@@ -142,7 +143,9 @@ impl Simulation {
     #[cfg(feature = "server")]
     pub(crate) fn follow(&mut self, scene: Scene, save: &[u8], is_first: bool) -> Result<(), Error> {
         if is_first {
+            let locale = self.locale.take();
             *self = Self::new(&scene, self.threads);
+            self.set_locale(locale.as_deref())?;
         } else if scene.0.fingerprint != self.session.engine.scene().fingerprint {
             self.reload_scene(&scene)?;
         }

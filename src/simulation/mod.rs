@@ -46,6 +46,8 @@ pub struct Simulation {
     is_sync_tested: bool,
     /// Whether a load may drop most of a save.
     allows_state_loss: bool,
+    /// The tag of the language that the host reads.
+    locale: Option<String>,
     /// The share of a tick that `advance` has been given but not stepped.
     owed: f64,
 }
@@ -67,6 +69,14 @@ impl Handle {
         command.make_finite();
         self.0.push(command);
     }
+}
+
+/// A query that gives no language is in the host's.
+fn in_locale(mut read: Command, locale: &Option<String>) -> Command {
+    if let Command::Query(query) = &mut read {
+        query.locale = query.locale.take().or_else(|| locale.clone());
+    }
+    read
 }
 
 impl Simulation {
@@ -91,8 +101,11 @@ impl Simulation {
     }
 
     fn with_tuning(scene: &Scene, tuning: Tuning) -> Self {
+        let mut engine = Engine::new(scene.0.clone(), State::initial(&scene.0), tuning);
+        engine.preload_levels();
         Self {
-            session: Session::new(Engine::new(scene.0.clone(), State::initial(&scene.0), tuning), scene.sound_source()),
+            session: Session::new(engine, scene.sound_source()),
+            locale: None,
             scene: scene.clone(),
             mixer: Mutex::default(),
             intake: Handle(Arc::default()),
@@ -139,9 +152,9 @@ impl Simulation {
         self.session.engine.finished()
     }
 
-    /// The scene that it runs.
+    /// The scene that it runs. Its name and its texts are those of the level that is being played.
     pub fn scene(&self) -> Scene {
-        self.scene.clone()
+        Scene(self.session.engine.scene().clone(), self.scene.1.clone())
     }
 
     /// The number of steps taken, which is also the number of the next.
@@ -173,7 +186,7 @@ impl Simulation {
         for command in (0..queue.len()).filter_map(|_| queue.pop()) {
             match command {
                 Command::ReloadScene(reload) => reloads.push(reload),
-                read if read.is_read() => self.events.push(self.session.engine.reply(&read)),
+                read if read.is_read() => self.events.push(self.session.engine.reply(&in_locale(read, &self.locale))),
                 command => self.commands.push(command),
             }
         }
@@ -181,11 +194,19 @@ impl Simulation {
             self.reload(reload);
         }
         self.is_pristine = false;
+        let known = self.events.len();
         let Self { session, commands, events, .. } = self;
         let stepped = match self.is_sync_tested {
             true => session.step_by(commands, events, sync_test::step),
             false => session.step(commands, events).map_err(Error::from),
         };
+        if let Some(tag) = &self.locale {
+            for event in &mut self.events[known..] {
+                if let Some(translated) = self.session.engine.translate(&event.kind, tag) {
+                    event.kind = translated;
+                }
+            }
+        }
         self.is_at_break = stepped.as_ref().is_ok_and(|stepped| stepped.is_at_break);
         if stepped.as_ref().is_ok_and(|stepped| stepped.is_new) {
             self.mixer.get_mut().unwrap_or_else(PoisonError::into_inner).note(&self.session.engine);
@@ -229,7 +250,16 @@ impl Simulation {
     /// Answers a read, such as a [`Query`](crate::command::Query), at once.
     pub fn read(&self, read: impl Into<Command>) -> Result<Reply, Error> {
         self.session.engine.check()?;
-        self.session.engine.read(&read.into()).map_err(Error::Invalid)
+        self.session.engine.read(&in_locale(read.into(), &self.locale)).map_err(Error::Invalid)
+    }
+
+    /// Has texts, labels and hints given in the language nearest to a tag such as `de-AT`, or with `None` in the default.
+    ///
+    /// It is this viewer's choice and not state, so it changes neither the hash nor any timing.
+    pub fn set_locale(&mut self, tag: Option<&str>) -> Result<(), Error> {
+        self.session.engine.set_locale(tag).map_err(Error::Invalid)?;
+        self.locale = tag.map(str::to_owned);
+        Ok(())
     }
 
     /// The names of the object and the node with this id, while it exists.

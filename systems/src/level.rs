@@ -3,14 +3,14 @@
 use std::any::TypeId;
 use std::sync::Arc;
 
-use cuework_config::{Faults, Scene};
+use cuework_config::{Faults, Name, Scene};
 
 use crate::animation::Rig;
 use crate::navigation::{BakedMap, NavmeshDef};
 use crate::script::Callbacks;
 use crate::system::{Kind, SceneRef, System, all_kinds};
 
-/// A scene that is ready to run. Clones share it.
+/// One level of a game that is ready to run, from which the others can be reached. Clones share it.
 #[derive(Clone)]
 pub struct Level {
     /// The scene.
@@ -21,6 +21,16 @@ pub struct Level {
     pub(crate) callbacks: Callbacks,
     /// Every built-in system, and those of the host's that the scene uses, in the order of their turns.
     pub(crate) systems: Arc<[Listed]>,
+    /// Every level, the first first.
+    all: Arc<[Prepared]>,
+}
+
+/// What differs from one level to the next.
+#[derive(Clone)]
+struct Prepared {
+    scene: Arc<Scene>,
+    navmesh: Option<Arc<BakedMap>>,
+    systems: Arc<[Listed]>,
 }
 
 /// A system that a scene can have.
@@ -32,25 +42,73 @@ pub(crate) struct Listed {
     pub is_needed: bool,
 }
 
-impl Level {
-    /// Packs the scene's clips, and bakes its navmesh if it has one.
-    pub fn new(mut scene: Scene) -> Result<Self, Faults> {
+impl Prepared {
+    /// Bakes a level's navmesh, if it has one, and gives the warnings of that.
+    fn new(mut scene: Scene) -> Result<(Self, Faults), Faults> {
         let list =
             |kind: &'static Kind| Listed { kind, type_id: kind.type_id, is_needed: (kind.is_needed)(SceneRef(&scene)) };
         let systems: Arc<[_]> =
             all_kinds().map(list).filter(|system| system.is_needed || system.kind.host.is_none()).collect();
         let of_host = systems.iter().map(|system| system.kind).filter(|kind| kind.host.is_some());
         scene.bundle.systems = of_host.map(|kind| (kind.name.to_owned(), kind.version)).collect();
-        let mut scene = Arc::new(scene);
-        let baked = scene.system_settings.get::<NavmeshDef>().map(|def| BakedMap::new(&scene, def)).transpose()?;
+        let scene = Arc::new(scene);
+        let baked = match scene.level_settings.get::<NavmeshDef>() {
+            Some(def) if def.is_for_visitors => {
+                BakedMap::new(&scene, def).ok().map(|(map, _)| (map, Faults::default()))
+            }
+            def => def.map(|def| BakedMap::new(&scene, def)).transpose()?,
+        };
         let (navmesh, warnings) = baked.unzip();
-        if let Some(Faults { listed, omitted }) = warnings {
-            let all = &mut Arc::get_mut(&mut scene).expect("the bake keeps nothing of the scene").warnings;
-            all.listed.extend(listed);
-            all.omitted += omitted;
+        Ok((Self { scene, navmesh: navmesh.map(Arc::new), systems }, warnings.unwrap_or_default()))
+    }
+}
+
+impl Level {
+    /// Prepares all the levels of a game, and gives the first.
+    pub fn new(scenes: Vec<Scene>) -> Result<Self, Faults> {
+        let (mut all, warnings): (Vec<_>, Vec<_>) = scenes.into_iter().map(Prepared::new).collect::<Result<_, _>>()?;
+        let known = &mut Arc::get_mut(&mut all[0].scene).expect("the bake keeps nothing of the scene").warnings;
+        for Faults { listed, omitted } in warnings {
+            known.listed.extend(listed);
+            known.omitted += omitted;
         }
-        let rigs = Rig::all(&scene);
-        Ok(Self { systems, rigs, callbacks: Callbacks::new(&scene), navmesh: navmesh.map(Arc::new), scene })
+        let Prepared { scene, navmesh, systems } = all[0].clone();
+        Ok(Self { rigs: Rig::all(&scene), callbacks: Callbacks::new(&scene), scene, navmesh, systems, all: all.into() })
+    }
+
+    /// The level at this position.
+    #[must_use]
+    pub(crate) fn select(&self, index: u32) -> Self {
+        let Prepared { scene, navmesh, systems } = self.all[index as usize].clone();
+        Self {
+            scene,
+            navmesh,
+            systems,
+            rigs: self.rigs.clone(),
+            callbacks: self.callbacks.clone(),
+            all: self.all.clone(),
+        }
+    }
+
+    /// The scene of the first level, which the game goes by.
+    pub fn first(&self) -> &Arc<Scene> {
+        &self.all[0].scene
+    }
+
+    /// The first level, with no way to any other.
+    #[must_use]
+    pub fn alone(&self) -> Self {
+        Self { all: self.all[..1].into(), ..self.select(0) }
+    }
+
+    /// The names of the levels that can be gone to, by position.
+    pub(crate) fn names(&self) -> impl ExactSizeIterator<Item = &Name> + Clone {
+        self.levels[..self.all.len()].iter().map(|level| &level.name)
+    }
+
+    /// Whether both are levels of the very same game.
+    pub(crate) fn is_same_game(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.all, &other.all)
     }
 
     /// Whether a system is started with the scene.

@@ -20,6 +20,7 @@ macro_rules! with_systems {
             sight::Sight,
             hearing::Hearing,
             script::Scripts,
+            event_rules::EventRules,
         }
     };
 }
@@ -27,7 +28,9 @@ macro_rules! with_systems {
 mod animation;
 mod audio;
 mod engine;
+mod event_rules;
 pub mod explore;
+mod flow;
 mod frame;
 mod geometry;
 mod hearing;

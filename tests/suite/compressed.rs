@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::gltf::Gltf;
 use crate::random::Dice;
-use crate::support::{Shell, asset, compile, open, read, tool};
+use crate::support::{Shell, asset, compile, open, query, read, run, tool};
 use crate::trials::{Verdict, require, sweep, turn};
 
 const SOLID: &str = "objects.o = { mesh = 'm.glb', solid = true }";
@@ -64,6 +64,32 @@ fn draco_glb(data: &[u8]) -> Vec<u8> {
     let primitive =
         json!({ "attributes": { "POSITION": positions }, "extensions": { "KHR_draco_mesh_compression": packed } });
     file.glb(json!({ "nodes": [{ "mesh": 0 }], "meshes": [{ "primitives": [primitive] }] }))
+}
+
+/// Rounding leaves the points of a flat side nearly in line, which gives a hull slivers for faces.
+#[test]
+#[ignore = "needs draco_encoder"]
+fn a_compressed_crate_falls_to_the_floor() {
+    const SCENE: &str = "objects.floor = { position = [0, -0.5, 0], collider.box = [40, 1, 40] }
+        objects.o = { mesh = 'm.glb', solid = true, position = [0, 1, 6], body.mass = 10 }";
+    sweep(60, |dice| {
+        let (shell, size, bevel) = (Shell::new(), dice.magnitude(0.2, 2.0), dice.magnitude(0.02, 0.2));
+        let mut text = String::new();
+        for corner in 0..8 {
+            for inset in [[bevel, bevel, 0.0], [bevel, 0.0, bevel], [0.0, bevel, bevel], [bevel / 2.0, bevel / 2.0, bevel / 2.0]] {
+                let [x, y, z] = [0, 1, 2].map(|axis| size * if corner >> axis & 1 == 0 { inset[axis] } else { 1.0 - inset[axis] });
+                writeln!(text, "v {x} {y} {z}").unwrap();
+            }
+        }
+        (1..=30).for_each(|first| writeln!(text, "f {first} {} {}", first + 1, first + 2).unwrap());
+        shell.write("a.obj", text);
+        tool(&shell, &format!("draco_encoder -i a.obj -o a.drc -qp {}", 8 + dice.below(9)));
+        let mut simulation = open(SCENE, &draco_glb(&shell.read("a.drc")));
+        run(&mut simulation, 120);
+        let height = query(&simulation, "o")["nodes"]["Root"]["world_position"][1].as_f64().unwrap();
+        require!(height.abs() < 0.03, "a crate of {size} m rests at {height}");
+        Ok(())
+    });
 }
 
 #[test]

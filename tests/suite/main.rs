@@ -18,6 +18,7 @@ mod explore;
 mod faults;
 #[cfg(feature = "script")]
 mod fixtures;
+mod flow;
 #[cfg(all(feature = "script", feature = "server"))]
 mod fuzz;
 mod gltf;

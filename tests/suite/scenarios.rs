@@ -18,7 +18,7 @@ macro_rules! files {
 }
 
 files! {
-    agents animation audio bulge characters constraints contacts controllers corners corners_of_physics hosted input logic navigation
+    agents animation audio bulge characters constraints contacts controllers corners corners_of_physics flow hosted input logic navigation
     particles perception physics playback players routes scene_files skeletons solids text timeline ways wiring
     wiring_details
     #[cfg(feature = "script")] scripts

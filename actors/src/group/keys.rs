@@ -89,9 +89,7 @@ impl Group {
             }
             None => {}
         }
-        key.commands
-            .iter()
-            .for_each(|command| out.hold(me.object, self.instigator, DeferredMessage::Command(command.clone())));
+        out.hold_commands(me.object, self.instigator, &key.commands);
         self.effects(me.object, beat, context);
     }
 }

@@ -14,12 +14,12 @@ mod retime;
 use std::sync::Arc;
 
 use cuework_config::model::WhenBlocked;
-use cuework_config::{Curve, GroupDef, Mark, Stance, Template, Tick, Time, Transform};
+use cuework_config::{Curve, GroupDef, Mark, NodeIndex, Stance, Template, Tick, Time, Transform};
 use glam::Vec3;
 
 use crate::protocol::{
-    ActorEvent, BodyMail, Context, Driver, EffectMail, Ending, Glide, GroupMessage, Launch, Mail, NodeRef, NodeState,
-    ObjectId, ObjectMessage, Origin, RunRef, RunSlot, SoundMail, SystemMail, Track,
+    ActorEvent, BodyMail, Context, DeferredMessage, Driver, EffectMail, Ending, Glide, GroupMessage, Launch, Mail,
+    NodeRef, NodeState, ObjectId, ObjectMessage, Origin, RunRef, RunSlot, SoundMail, SystemMail, Track,
 };
 use crate::store::{Clock, Detour, Group, Object, RunState};
 use path::Path;
@@ -90,7 +90,8 @@ impl Group {
     fn take_up(&mut self, launch: Launch, me: RunRef, context: &mut Context<'_>) {
         let def = context.template.group(self.index);
         self.is_serial = is_serial(def, &launch.tracks, me.object);
-        self.set_rare(retime(def, &launch.tracks, context.template, context.scene.rate), launch.cycles_before);
+        let anchor = if def.on_completed.is_empty() { NodeIndex::ROOT } else { launch.anchor };
+        self.set_rare(retime(def, &launch.tracks, context.template, context.scene.rate), launch.cycles_before, anchor);
         (self.tracks, self.instigator, self.cause) = (launch.tracks, launch.instigator, context.out.cause);
         self.driving().filter(|(_, origin)| origin.is_loose && def.poses).for_each(|(track, _)| {
             context.out.notify(SystemMail::Body(track.node.object, BodyMail::Posed(track.node.node)))
@@ -104,6 +105,7 @@ impl Group {
         context
             .out
             .emit(ActorEvent::ActionStarted { object: owner.name().clone(), group: self.key_name(template).clone() });
+        context.out.hold_commands(me.object, self.instigator, &template.group(self.index).commands);
         if template.group(self.index).sustains {
             context.out.notify(SystemMail::Sound(me.object, SoundMail::Sustain));
             context.out.notify(SystemMail::Effect(me.object, EffectMail::Sustain));
@@ -128,7 +130,11 @@ impl Group {
             Arc::make_mut(origin).start = start;
             context.out.send(node.object, ObjectMessage::Place(node.node, start));
         }
-        self.set_rare(retime(def, &self.tracks, template, context.scene.rate), self.cycles_before().to_vec());
+        self.set_rare(
+            retime(def, &self.tracks, template, context.scene.rate),
+            self.cycles_before().to_vec(),
+            self.anchor(),
+        );
     }
 
     /// Poses the nodes of a group that stays at rest.
@@ -203,7 +209,9 @@ impl Group {
         }
         if ending == Ending::Completed {
             context.out.emit(ActorEvent::ActionCompleted { object, group });
-            context.out.hold_tags(me.object, self.instigator, &context.template.group(self.index).on_completed);
+            for tag in &context.template.group(self.index).on_completed {
+                context.out.hold(me.object, self.instigator, DeferredMessage::tag(tag.clone(), self.anchor()));
+            }
         } else {
             context.out.emit(ActorEvent::ActionStopped { object, group });
         }

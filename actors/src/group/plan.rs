@@ -15,10 +15,10 @@ impl Plan {
         target: Option<&Target>,
         caller: Caller,
     ) -> Self {
-        let mut plan = Self::default();
+        let mut plan = Self { needs_no_nodes: def.needs_no_nodes, ..Self::default() };
         for (index, action) in (0..).zip(&def.actions) {
             let claim = |node| Claim { node, action: index, drives: action.drives };
-            match action.target.as_ref().or(target.map(|target| &target.address)) {
+            match action.target.as_ref().or(target.and_then(Target::given)) {
                 None => plan.claims.push(claim(owner.id.node(NodeIndex::ROOT))),
                 Some(address) => match address.split_delegation() {
                     Some((delegates, _)) => plan.delegates |= !objects(store, owner.id, &delegates, caller).is_empty(),
@@ -40,7 +40,7 @@ impl Plan {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.claims.is_empty() && !self.delegates
+        self.claims.is_empty() && !self.delegates && !self.needs_no_nodes
     }
 
     /// Each node that would be driven, with its owner.

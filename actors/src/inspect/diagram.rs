@@ -145,6 +145,7 @@ impl Surveyor<'_> {
             }
             callees.into_iter().for_each(|callee| self.link(group, callee, "calls"));
         }
+        def.commands.iter().for_each(|command| self.command(group, command));
     }
 
     fn command(&mut self, from: &Vertex, stored: &StoredCommand) {
@@ -198,6 +199,7 @@ impl Surveyor<'_> {
             let from = vertex(owner, Part::Rule, format!("rule {number}"));
             self.gates(&rule.when, &from, NodeIndex::ROOT);
             self.tags(&from, rule.enter.iter().chain(&rule.leave));
+            rule.commands.iter().for_each(|command| self.command(&from, command));
         }
         let trigger = |name: &str| vertex(owner, Part::Trigger, name);
         self.tags(&trigger("on_start"), &template.on_start);
@@ -234,6 +236,7 @@ impl Diagram {
             let has_commands =
                 |action: &cuework_config::ActionDef| action.keys.iter().any(|key| !key.commands.is_empty());
             gates_leave(&def.gates)
+                || !def.commands.is_empty()
                 || def.on_completed.iter().chain(&def.on_rejected).any(|tag| clauses_leave(&tag.clauses))
                 || def.actions.iter().any(|action| has_commands(action) || action.target.as_deref().is_some_and(leaves))
         };

@@ -96,6 +96,7 @@ impl ActorStore {
                 }
             }
             situation.is_held_up |= owner.is_held_up();
+            situation.has_lively_loop |= extras.rules.iter().any(|rule| rule.since.is_some());
             // A cycle gets its actor at its first use, which changes nothing by itself.
             for Cycle { key, index } in &owner.actors.cycles {
                 if *index != cycle::first_index(self, owner, key) {

@@ -50,6 +50,10 @@ impl ActorStore {
                 }
                 None => Vec::new(),
             };
+            let verb = template.verb_named(&clause.verb).filter(|_| clause.targets.is_empty());
+            if let Some(target) = verb.and_then(|verb| Target::implied(verb, anchor, template, &self.scene)) {
+                keys.extend(groups.iter().map(|&group| (group, Some(target.clone()))));
+            }
             for address in clause.targets.iter().filter(|address| address.split_delegation().is_none()) {
                 let target = Target::new(address.clone(), anchor, template, &self.scene);
                 keys.extend(groups.iter().map(|&group| (group, Some(target.clone()))));

@@ -206,7 +206,13 @@ impl Dispatcher<'_> {
             self.out.send(owner.id, Mail::Group(slot, GroupMessage::Seek(time)));
             return Ok(());
         }
-        let key = GroupKey { target: last_run.and_then(|(_, run)| run.target().cloned()).or(key.target), ..key };
+        // A key such as `Pull:@Lever2` means the run of that node, in a group that follows `#Self`.
+        let implied = key.target.as_ref().and_then(|target| {
+            let node = owner.template.node_named(&target.label.as_str().strip_prefix('@')?.into())?;
+            Target::implied(cuework_config::Verb::Group(key.group), node, owner.template, &self.store.scene)
+        });
+        let key =
+            GroupKey { target: last_run.and_then(|(_, run)| run.target().cloned()).or(implied).or(key.target), ..key };
         let instigator = last_run.and_then(|(_, run)| run.instigator);
         let plan_from = |anchor| {
             let caller = Caller { anchor, instigator, ..Caller::default() };
@@ -220,7 +226,7 @@ impl Dispatcher<'_> {
         });
         let (caller, plan) =
             as_before.unwrap_or_else(|| plan_from(key.target.as_ref().map(|target| target.anchor).unwrap_or_default()));
-        if plan.is_empty() {
+        if plan.is_empty() || plan.needs_no_nodes {
             return Err(format!("`{}` has no node to pose", seek.group));
         }
         check_drivers(self.store, &plan)

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use cuework_config::limits::MAX_TAG_DEPTH;
 use cuework_config::tag::{Address, Clause, Flow, Tag};
-use cuework_config::{Name, NodeIndex};
+use cuework_config::{Locale, Name, NodeIndex};
 
 use super::Cascade;
 use super::ruling::{self, Rejection, Ruling, Work};
@@ -65,6 +65,9 @@ impl Dispatcher<'_> {
         let caller = Caller { instigator, ..Caller::default() };
         match deferred {
             DeferredMessage::Tag(tag) => self.out.send(owner.id, Request::Tag { tag, target: None, caller }),
+            DeferredMessage::TagOn(anchor, tag) => {
+                self.out.send(owner.id, Request::Tag { tag, target: None, caller: Caller { anchor, ..caller } })
+            }
             DeferredMessage::Verb(verb) => {
                 self.out.send(owner.id, Request::Call(Call { verb: Some(verb), target: None, caller, barred: None }))
             }
@@ -149,8 +152,10 @@ impl Dispatcher<'_> {
                 }
             }
             (Work::Tag(tag), Ok(_)) => {
-                let (receipt, address) =
-                    (self.cascade.issue(caller.receipt), ruling.target.as_ref().map(|target| target.address.clone()));
+                let (receipt, address) = (
+                    self.cascade.issue(caller.receipt),
+                    ruling.target.as_ref().and_then(|target| target.given().cloned()),
+                );
                 let inner = Caller { receipt: Some(receipt), ..caller };
                 self.out.send(owner.id, Request::Tag { tag: Arc::clone(tag), target: address, caller: inner });
                 if let Some((cycle, step)) = ruling.via.filter(|_| caller.mode != Mode::Simulated) {
@@ -175,11 +180,12 @@ impl Dispatcher<'_> {
         &mut self,
         owner: ObjectRef<'_>,
         group: Name,
-        Rejection { reason, message }: Rejection,
+        Rejection { reason, message, hint }: Rejection,
         caller: Caller,
     ) {
         if caller.mode != Mode::Quiet {
-            self.out.emit(ActorEvent::ActionRejected { object: owner.name().clone(), group, reason, message });
+            let hint = hint.map(|hint| self.store.read_out(&hint, Locale::default()).into());
+            self.out.emit(ActorEvent::ActionRejected { object: owner.name().clone(), group, reason, message, hint });
         }
     }
 

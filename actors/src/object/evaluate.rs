@@ -29,7 +29,7 @@ impl ActorStore {
         });
         let action = ask.action.clone().map(|verb| {
             let call = Call { verb: Some(verb), target: target.clone(), caller, barred: None };
-            self.view_outlook(outlook::of_call(self, owner, &call), owner, caller.anchor)
+            self.view_outlook(outlook::of_call(self, owner, &call), owner, caller.anchor, <_>::default())
         });
         let passes = gates.iter().all(|gate| gate.passes) && action.as_ref().is_none_or(|action| action.available);
         Ok(EvaluationView { passes, gates, matches: matches.collect(), action })

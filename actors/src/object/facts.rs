@@ -69,6 +69,21 @@ impl ActorStore {
         holds(self, owner, gate, Caller { instigator, ..Caller::default() })
     }
 
+    /// [`ActorStore::holds`] for an object that may have been despawned.
+    pub fn passes(&self, owner: ObjectId, gate: &Gate, instigator: Option<ObjectId>) -> bool {
+        crate::store::passes(self, owner, gate, Caller { instigator, ..Caller::default() })
+    }
+
+    /// The objects at an address that begins with `%`, oldest first.
+    pub fn objects_at(&self, address: &Address) -> Vec<ObjectId> {
+        objects(self, ObjectId::default(), address, Caller::default())
+    }
+
+    /// The step in which a rule with a timer began to hold, if it holds.
+    pub fn timer_start(&self, owner: ObjectRef<'_>, rule: usize) -> Option<cuework_config::Tick> {
+        owner.object.extras().rules[rule].since
+    }
+
     /// The nodes that an address of `owner` matches, for a run with this instigator in which `#Self` is `anchor`.
     pub fn matches(
         &self,

@@ -100,7 +100,8 @@ impl Object {
             ObjectMessage::Press(press) => self.extras_mut().gaze.hold = press,
             ObjectMessage::Occupy(occupants) => self.extras_mut().occupants = occupants,
             ObjectMessage::RuleHolds(rule, holds) => {
-                self.extras_mut().rules[rule as usize] = RuleState { holds, refused: Vec::new() }
+                let since = template.rules[rule as usize].period().filter(|_| holds).map(|_| context.out.tick);
+                self.extras_mut().rules[rule as usize] = RuleState { holds, since, refused: Vec::new() }
             }
             ObjectMessage::RuleRefused { rule, tag } => {
                 self.extras_mut().rules[rule as usize].refused.push(tag);

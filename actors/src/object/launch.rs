@@ -62,6 +62,7 @@ impl Dispatcher<'_> {
             key,
             tracks: plan.claims.iter().map(track).collect(),
             instigator: caller.instigator,
+            anchor: caller.anchor,
             cycles_before,
         };
         let slot = slot.unwrap_or(RunSlot(owner.actors.groups.len() as u32));

@@ -10,6 +10,7 @@ mod facts;
 mod handler;
 mod launch;
 mod outlook;
+mod phrase;
 mod points;
 mod query;
 mod reach;

@@ -7,6 +7,7 @@ use cuework_config::tag::{Address, Clause, Flow, Tag};
 use cuework_config::{Choice, Name, Time};
 
 use super::dispatcher::calls;
+use super::phrase::Phrase;
 use super::ruling::{Rejection, Ruling, Vetoes, Work, delegate};
 use crate::protocol::{Call, Caller, Reason};
 use crate::store::{ActorStore, ObjectRef};
@@ -14,7 +15,7 @@ use crate::store::{ActorStore, ObjectRef};
 pub(super) struct Outlook {
     /// The group that would run.
     pub verb: Name,
-    pub label: Option<String>,
+    pub label: Option<Phrase>,
     pub confirm_time: Time,
     pub refusal: Option<Rejection>,
 }
@@ -110,11 +111,20 @@ impl<'a> PromptEvaluator<'a> {
             None => {}
         }
         let (template, ruling) = (owner.template, Ruling::on(store, owner, call, &mut self.said));
-        let label = ruling.via.and_then(|(cycle, step)| template.cycle(cycle).steps[step as usize].label.clone());
+        let label =
+            ruling.via.and_then(|(cycle, step)| Phrase::of(owner, &template.cycle(cycle).steps[step as usize].label));
         let (verb, refusal) = (ruling.verb(template), ruling.outcome.err());
         match ruling.work {
             Work::Unknown(_) => Outlook { verb, label, confirm_time: Time::ZERO, refusal },
-            Work::Group(group) => Outlook { verb, label, confirm_time: template.group(group).confirm_time, refusal },
+            Work::Group(group) => {
+                let def = template.group(group);
+                Outlook {
+                    verb,
+                    label: label.or_else(|| Phrase::of(owner, &def.label)),
+                    confirm_time: def.confirm_time,
+                    refusal,
+                }
+            }
             Work::Tag(tag) => {
                 let inner = self.clauses(owner, Tag::chosen(&tag.clauses, 0), call.target.as_ref(), call.caller);
                 Outlook { label: label.or(inner.label), refusal: refusal.or(inner.refusal), ..inner }

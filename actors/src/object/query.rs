@@ -1,7 +1,7 @@
 //! Answers to `query`.
 
 use cuework_config::model::PromptAnchor;
-use cuework_config::{Bounds, Color, GroupIndex, Name, NodeIndex, Verb};
+use cuework_config::{Bounds, Color, GroupIndex, Locale, Name, NodeIndex, Verb};
 use glam::Vec3;
 
 use super::outlook;
@@ -29,6 +29,8 @@ impl ActorStore {
         let objects = self.objects().map(|object| object.name().clone()).collect();
         SceneView {
             name: scene.name.clone(),
+            levels: scene.levels.iter().filter(|_| scene.levels.len() > 1).map(|level| level.name.clone()).collect(),
+            checkpoints: Vec::new(),
             tick_rate: scene.rate.0,
             seed: scene.seed,
             objects,
@@ -39,11 +41,11 @@ impl ActorStore {
     }
 
     /// What a player can use of an object now, as a query shows it.
-    pub fn view_points(&self, owner: ObjectRef<'_>) -> Vec<PointView> {
+    pub fn view_points(&self, owner: ObjectRef<'_>, locale: Locale) -> Vec<PointView> {
         let point = |offer: &Offer<'_>| PointView {
             node: owner.template.node_name(offer.node()).clone(),
             world_position: printed(offer.position(owner)),
-            choices: self.view_choices(owner, offer, None),
+            choices: self.view_choices(owner, offer, None, locale),
         };
         points(self, owner).iter().map(point).collect()
     }
@@ -88,7 +90,7 @@ impl ActorStore {
             let caller = Caller { anchor: target.map(|target| target.anchor).unwrap_or_default(), ..Caller::default() };
             let call = Call {
                 verb: Some(verb.clone()),
-                target: target.map(|target| target.address.clone()),
+                target: target.and_then(|target| target.given().cloned()),
                 caller,
                 barred: None,
             };
@@ -100,10 +102,16 @@ impl ActorStore {
         owner.actors.cycles.iter().map(view).collect()
     }
 
-    fn view_choices(&self, owner: ObjectRef<'_>, offer: &Offer<'_>, instigator: Option<ObjectId>) -> Vec<ChoiceView> {
+    fn view_choices(
+        &self,
+        owner: ObjectRef<'_>,
+        offer: &Offer<'_>,
+        instigator: Option<ObjectId>,
+        locale: Locale,
+    ) -> Vec<ChoiceView> {
         let view = |(anchor, choice)| {
             let outlook = outlook::of_choice(self, owner, choice, Caller { anchor, instigator, ..Caller::default() });
-            self.view_outlook(outlook, owner, anchor)
+            self.view_outlook(outlook, owner, anchor, locale)
         };
         offer.choices().map(view).collect()
     }
@@ -113,11 +121,16 @@ impl ActorStore {
         outlook: outlook::Outlook,
         owner: ObjectRef<'_>,
         anchor: NodeIndex,
+        locale: Locale,
     ) -> ChoiceView {
+        let hint =
+            outlook.refusal.as_ref().and_then(|refusal| refusal.hint.as_ref()).map(|hint| self.read_out(hint, locale));
+        let label = outlook.label.map(|label| self.read_out(&label, locale));
         let (reason, message) = outlook.refusal.map(|refusal| (refusal.reason, refusal.message.to_string())).unzip();
         ChoiceView {
+            label: label.or_else(|| self.translate(outlook.verb.as_str(), Some(owner), locale)),
             verb: outlook.verb,
-            label: outlook.label,
+            hint,
             node: owner.template.node_name(anchor).clone(),
             available: reason.is_none(),
             reason,
@@ -127,7 +140,7 @@ impl ActorStore {
     }
 
     /// A view of the player's interactor, if it has one.
-    pub fn view_interactor(&self, player: ObjectRef<'_>) -> Option<InteractorView> {
+    pub fn view_interactor(&self, player: ObjectRef<'_>, locale: Locale) -> Option<InteractorView> {
         let (spec, gaze) = (player.template.interactor.as_ref()?, &player.object.extras().gaze);
         let view = |owner: ObjectRef<'_>, node: NodeIndex, point: Vec3, choices| FocusView {
             object: owner.name().clone(),
@@ -138,7 +151,8 @@ impl ActorStore {
         let grab = self.grab_focus(player).map(|(owner, node)| {
             let choice = ChoiceView {
                 verb: "Grab".into(),
-                label: None,
+                label: self.translate("Grab", Some(owner), locale),
+                hint: None,
                 node: owner.template.node_name(node).clone(),
                 available: true,
                 reason: None,
@@ -151,7 +165,12 @@ impl ActorStore {
         let focus = grab.or_else(|| {
             let (focus, owner) = gaze.focus.and_then(|focus| Some((focus, self.get(focus.object)?)))?;
             let offer = offer(self, owner, Some(focus.node)).ok()?;
-            Some(view(owner, focus.node, offer.position(owner), self.view_choices(owner, &offer, Some(player.id))))
+            Some(view(
+                owner,
+                focus.node,
+                offer.position(owner),
+                self.view_choices(owner, &offer, Some(player.id), locale),
+            ))
         });
         let confirm = gaze.hold.map_or(0.0, |hold| (self.tick - hold.since) as f32 / (hold.due - hold.since) as f32);
         Some(InteractorView { focus, confirm, direction: printed(eye(player)?.1), held: None })

@@ -7,6 +7,7 @@ use cuework_config::{CycleIndex, GroupIndex, Name, NodeIndex, StepWork, Template
 use rustc_hash::FxHashMap;
 
 use super::outlook;
+use super::phrase::Phrase;
 use crate::cycle;
 use crate::group::slot_of;
 use crate::protocol::{Call, Caller, CycleKey, GroupKey, ObjectId, Plan, Reason, Target};
@@ -18,11 +19,13 @@ const VETOED: &str = "not allowed now";
 pub(super) struct Rejection {
     pub reason: Reason,
     pub message: Arc<str>,
+    /// What a player is told, if a gate has refused a group that says.
+    pub hint: Option<Phrase>,
 }
 
 impl Rejection {
     pub fn new(reason: Reason, message: impl Into<Arc<str>>) -> Self {
-        Self { reason, message: message.into() }
+        Self { reason, message: message.into(), hint: None }
     }
 }
 
@@ -106,6 +109,7 @@ impl<'a> Ruling<'a> {
             Some(name) => template.verb_named(name),
             None => template.verbs().find(can_start).or(template.verbs().next()),
         };
+        let target = target.or_else(|| Target::implied(verb?, call.caller.anchor, template, &store.scene));
         let mut undone = None;
         let (work, via) = match verb {
             None => (Work::Unknown(call.verb.clone().unwrap_or_default()), None),
@@ -122,6 +126,11 @@ impl<'a> Ruling<'a> {
         };
         let mut ruling = Self { target, via, work, outcome: Ok(Plan::default()), failure: None };
         ruling.outcome = ruling.test(store, owner, call, undone, said);
+        if let (&Work::Group(group), Err(Rejection { reason: Reason::Gate, hint, .. })) =
+            (&ruling.work, &mut ruling.outcome)
+        {
+            *hint = Phrase::of(owner, &template.group(group).hint);
+        }
         ruling
     }
 

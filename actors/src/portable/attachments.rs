@@ -26,7 +26,7 @@ impl Reader<'_> {
         let mut hung = Vec::new();
         // All are taken off first, since two may have changed places.
         for &(index, saved) in present {
-            let Some(format::Attachment { parent, joint }) = &saved.attachment else { continue };
+            let Some(format::Attachment { parent, joint, .. }) = &saved.attachment else { continue };
             let object = &mut self.objects[index].object;
             let declared = (object.parent.take(), object.extras().mount);
             object.set_mount(None);
@@ -39,7 +39,8 @@ impl Reader<'_> {
                     .map_or(Some(Mount::default()), |joint| self.template(parent).mount(&Name::new(joint)).ok())
             };
             let (parent, mount) = self.find(name).and_then(|parent| Some((parent, mount(parent)?))).unzip();
-            if self.hang(index, parent, mount).is_none() {
+            let is_loose = saved.attachment.as_ref().is_some_and(|attachment| attachment.is_loose);
+            if self.hang(index, parent, mount.filter(|_| !is_loose)).is_none() {
                 self.drop_state(&saved.name, format!("attachment to {name}"));
                 self.hang(index, declared.and_then(|id| self.position(id)), declared_mount);
                 let (scene, zero) = (self.scene, self.template(index).node(NodeIndex::ROOT).zero);

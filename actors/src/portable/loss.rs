@@ -72,6 +72,28 @@ impl Loss {
         Self { dropped, ..loss }
     }
 
+    /// Adds what another level of the same world loses.
+    pub fn add(&mut self, mut other: Self) {
+        self.dropped.append(&mut other.dropped);
+        for (own, more) in [(&mut self.things, other.things), (&mut self.changes, other.changes)] {
+            own.lost += more.lost;
+            own.stored += more.stored;
+        }
+        self.changed_objects += other.changed_objects;
+    }
+
+    /// The loss of all of a level that the game no longer has.
+    pub fn of_level(name: &str, saved: &Portable) -> Self {
+        let changes = saved.objects.iter().map(Object::changes).sum();
+        let things = changes + saved.objects.len() + saved.despawned.len() + saved.texts.len();
+        Self {
+            dropped: vec![(name.into(), "level".to_owned())],
+            things: Share { lost: things, stored: things },
+            changes: Share { lost: changes, stored: changes },
+            changed_objects: saved.objects.iter().filter(|object| object.changes() > 0).count(),
+        }
+    }
+
     /// Whether nothing is dropped.
     pub fn is_empty(&self) -> bool {
         self.dropped.is_empty() && self.things.lost == 0

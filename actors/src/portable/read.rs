@@ -7,8 +7,8 @@ use cuework_config::command::StoredCommand;
 use cuework_config::model::{DeltaSpace, WhenBlocked};
 use cuework_config::tag::{Address, Tag};
 use cuework_config::{
-    CycleIndex, Glow, GroupDef, GroupIndex, Instance, Look, MaterialId, Name, NodeIndex, Placement, Scene, StateId,
-    Template, Tick, Time, Timing, Transform,
+    CycleIndex, Glow, GroupDef, GroupIndex, Instance, Look, MaterialId, Name, NodeIndex, Placement, Prefab, Scene,
+    StateId, Template, Tick, Time, Timing, Transform,
 };
 use glam::{Quat, Vec3};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -55,7 +55,7 @@ impl Portable {
         held.extend(self.held.iter().filter_map(|saved| reader.held(saved)));
         self.texts.iter().for_each(|saved| reader.text(saved, &mut texts));
         let loss = Loss::new(self, scene, reader.dropped, |name| reader.positions.contains_key(name));
-        (Snapshot { tick: self.tick, next_id, objects: reader.objects, held, texts }, loss)
+        (Snapshot { tick: self.tick, epoch: self.epoch, next_id, objects: reader.objects, held, texts }, loss)
     }
 }
 
@@ -92,9 +92,30 @@ fn after_edit(mut now: Posture, [old, new]: [Transform; 2], is_constrained: bool
     Some(now)
 }
 
+/// What an object is made from that the level does not declare.
+fn prefab_of(saved: &format::Object, scene: &Scene) -> Option<Prefab> {
+    let Some(format::Origin { level, object }) = saved.origin.as_ref().filter(|_| scene.levels.len() > 1) else {
+        return scene.prefabs.get(&Name::new(saved.prefab.as_ref()?))?.clone().ok();
+    };
+    let level = match level {
+        Some(name) => scene.levels.iter().find(|level| level.name == name.as_str())?,
+        None => &scene.levels[0],
+    };
+    let template = match object {
+        Some(name) => level.objects.get(&Name::new(name)),
+        None => level.prefabs.get(&Name::new(saved.prefab.as_ref()?)),
+    };
+    Some(Prefab { template: *template?, parent: None })
+}
+
 fn placement(saved: &format::Pose) -> Placement {
     let Posture { transform, angles, .. } = posture(saved);
     Placement { transform, angles }
+}
+
+/// The node that `#Self` means, which is Root if it has gone.
+fn anchor_named(name: Option<&String>, template: &Template) -> NodeIndex {
+    name.and_then(|name| template.node_or_handle(&Name::new(name))).unwrap_or_default()
 }
 
 impl<'a> Reader<'a> {
@@ -165,11 +186,10 @@ impl<'a> Reader<'a> {
             self.objects.iter().enumerate().map(|(index, actors)| (actors.object.name().clone(), index)).collect();
         for object in &saved.objects {
             let name = Name::new(&object.name);
-            let prefab = object.prefab.as_ref().and_then(|prefab| scene.prefabs.get(&Name::new(prefab))?.as_ref().ok());
             if self.positions.contains_key(&name) {
                 continue;
             }
-            let Some(prefab) = prefab else {
+            let Some(prefab) = prefab_of(object, scene) else {
                 self.drop_state(&object.name, "object".to_owned());
                 continue;
             };
@@ -230,7 +250,9 @@ impl<'a> Reader<'a> {
         let Some(saved) = saved else { return Some(None) };
         let (address, anchor) =
             (Address::parse(&saved.address).ok()?, template.node_or_handle(&saved.anchor.as_str().into())?);
-        Some(Some(Target::new(Arc::new(address), anchor, template, self.scene)))
+        let mut target = Target::new(Arc::new(address), anchor, template, self.scene);
+        Arc::make_mut(&mut target).is_implied = saved.is_implied;
+        Some(Some(target))
     }
 
     fn cycle(&self, saved: &format::Cycle, template: &Template) -> Option<Cycle> {
@@ -305,10 +327,13 @@ impl<'a> Reader<'a> {
         }
         let extras = object.extras_mut();
         (extras.vetoes, extras.occupants) = (saved.vetoes.iter().map(|verb| Name::new(verb)).collect(), occupants);
-        rule_names(template)
-            .iter()
-            .zip(&mut extras.rules)
-            .for_each(|(name, rule)| rule.holds = saved.rules_that_hold.contains(name));
+        let (rate, tick) = (u64::from(self.scene.rate.0), self.saved.tick);
+        for ((name, rule), def) in rule_names(template).iter().zip(&mut extras.rules).zip(&template.rules) {
+            let ticks = saved.timers.iter().find(|(timer, _)| timer == name).map_or(0, |&(_, ticks)| ticks);
+            rule.holds = saved.rules_that_hold.contains(name) && def.event().is_none();
+            let ticks = ticks.saturating_mul(rate) / u64::from(self.saved.tick_rate.max(1));
+            rule.since = def.period().filter(|_| rule.holds).map(|_| tick.wrapping_sub(ticks));
+        }
         if has_gaze {
             let hold = saved.hold.as_ref().filter(|hold| hold.since <= self.saved.tick && hold.since < hold.due);
             (extras.gaze.aim, extras.gaze.focus) = (saved.aim.map(Vec3::from), focus);
@@ -372,6 +397,7 @@ impl<'a> Reader<'a> {
         group.set_rare(
             self.timing(saved, def).or_else(|| retime(def, &group.tracks, template, self.scene.rate)),
             cycles,
+            anchor_named(saved.anchor.as_ref(), template),
         );
         group.instigator = saved.instigator.as_ref().and_then(|name| self.id(name));
         group.playback = saved.started.map_or(RunState::Resting(self.time(saved.time)), |started| {
@@ -422,7 +448,10 @@ impl<'a> Reader<'a> {
         let template = self.template(index);
         let node = || template.node_or_handle(&saved.text.as_str().into());
         let deferred = match saved.kind.as_str() {
-            "tag" => DeferredMessage::Tag(Arc::new(Tag::parse(&saved.text).ok()?)),
+            "tag" => DeferredMessage::tag(
+                Arc::new(Tag::parse(&saved.text).ok()?),
+                anchor_named(saved.anchor.as_ref(), template),
+            ),
             "verb" => DeferredMessage::Verb(saved.text.as_str().into()),
             "command" => DeferredMessage::Command(Arc::new(StoredCommand::from_json(&saved.text))),
             "stop" => DeferredMessage::StopDriver {

@@ -1,6 +1,6 @@
 //! State to its portable form.
 
-use cuework_config::{Look, Name, NodeIndex, Placement, Scene, StateId, Template, Verb};
+use cuework_config::{Look, Name, NodeIndex, Placement, Scene, StateId, Template, TemplateId, Tick, Verb};
 use glam::Quat;
 
 use crate::protocol::format::{self, Portable, rule_names};
@@ -13,12 +13,13 @@ use crate::store::{Detour, Group, Object, ObjectActors, RunState};
 struct Writer<'a> {
     scene: &'a Scene,
     objects: &'a [ObjectActors],
+    tick: Tick,
 }
 
 impl Portable {
     /// `snapshot`, which must be of `scene`, by name.
     pub fn new(snapshot: &Snapshot, scene: &Scene) -> Self {
-        let writer = Writer { scene, objects: &snapshot.objects };
+        let writer = Writer { scene, objects: &snapshot.objects, tick: snapshot.tick };
         let (mut objects, mut despawned, mut scene_ids) = (Vec::with_capacity(snapshot.objects.len()), Vec::new(), 0);
         for (declared, parent) in &scene.objects {
             match writer.actors(ObjectId(scene_ids)) {
@@ -33,7 +34,9 @@ impl Portable {
         for actors in &snapshot.objects[objects.len()..] {
             let prefab =
                 actors.object.template(scene).prefab.as_ref().and_then(|name| scene.prefabs.get(name)?.as_ref().ok());
-            objects.push(writer.object(actors, None, prefab.and_then(|prefab| prefab.parent.as_ref())));
+            let origin = origin(&actors.object, scene);
+            let parent = prefab.filter(|_| origin.is_none()).and_then(|prefab| prefab.parent.as_ref());
+            objects.push(format::Object { origin, ..writer.object(actors, None, parent) });
         }
         let held = snapshot.held.iter().filter_map(|held| writer.held(held)).collect();
         let texts = scene
@@ -45,6 +48,7 @@ impl Portable {
             .collect();
         Self {
             tick: snapshot.tick,
+            epoch: snapshot.epoch,
             tick_rate: scene.rate.0,
             next_id: snapshot.next_id,
             objects,
@@ -53,6 +57,22 @@ impl Portable {
             texts,
         }
     }
+}
+
+/// Where the template of an object is declared, in a game of several levels.
+fn origin(object: &Object, scene: &Scene) -> Option<format::Origin> {
+    let template = object.template(scene);
+    let level = scene.levels.get(template.level as usize).filter(|_| scene.levels.len() > 1)?;
+    // One that had to take another name is `LEVEL/NAME`.
+    let name = object.name().as_str();
+    let tails = [name].into_iter().chain(name.match_indices('/').map(|(slash, _)| &name[slash + 1..]));
+    let is_its = |(_, own): &(&Name, &TemplateId)| **own == object.instance.template;
+    let declared = || {
+        let named = tails.filter_map(|tail| level.objects.get_key_value(&Name::new(tail)));
+        named.chain(&level.objects).find(is_its).map(|(name, _)| name.to_string())
+    };
+    let object = template.prefab.is_none().then(declared).flatten();
+    Some(format::Origin { level: (template.level > 0).then(|| level.name.to_string()), object })
 }
 
 fn pose(Posture { transform, basis, angles }: &Posture) -> format::Pose {
@@ -79,7 +99,8 @@ fn cycle(cycle: &Cycle, template: &Template) -> format::Cycle {
 }
 
 fn target(target: &Target, template: &Template) -> format::Target {
-    format::Target { address: target.address.to_string(), anchor: template.node_name(target.anchor).to_string() }
+    let (address, anchor) = (target.address.to_string(), template.node_name(target.anchor).to_string());
+    format::Target { address, anchor, is_implied: target.is_implied }
 }
 
 impl Writer<'_> {
@@ -129,6 +150,7 @@ impl Writer<'_> {
         let declared_mount = above.and_then(|above| object.template(self.scene).mount_on(above)?.ok());
         (parent.map(Object::name) != declared || mount != declared_mount).then(|| format::Attachment {
             parent: parent.map(|parent| parent.name().to_string()),
+            is_loose: parent.is_some() && mount.is_none(),
             joint: above.zip(mount).and_then(|(above, mount)| Some(above.mount_name(mount)?.to_string())),
         })
     }
@@ -186,6 +208,12 @@ impl Writer<'_> {
             eye_drop: extras.gaze.drop,
             script: extras.script.clone(),
             attachment,
+            origin: None,
+            timers: rule_names(template)
+                .into_iter()
+                .zip(&extras.rules)
+                .filter_map(|(name, rule)| Some((name, self.tick.wrapping_sub(rule.since?))))
+                .collect(),
         }
     }
 
@@ -245,6 +273,7 @@ impl Writer<'_> {
             instigator: group.instigator.and_then(|id| self.name(id)),
             tracks,
             timing,
+            anchor: (group.anchor() != NodeIndex::ROOT).then(|| template.node_name(group.anchor()).to_string()),
         }
     }
 
@@ -252,7 +281,9 @@ impl Writer<'_> {
         let template = self.actors(held.to)?.object.template(self.scene);
         let node = |node| template.node_name(node).to_string();
         let (kind, text, index, flag, by) = match held.deferred {
-            DeferredMessage::Tag(ref tag) => ("tag", tag.to_string(), 0, false, None),
+            DeferredMessage::Tag(ref tag) | DeferredMessage::TagOn(_, ref tag) => {
+                ("tag", tag.to_string(), 0, false, None)
+            }
             DeferredMessage::Verb(ref verb) => ("verb", verb.to_string(), 0, false, None),
             DeferredMessage::Command(ref command) => ("command", command.to_json(), 0, false, None),
             DeferredMessage::StopDriver { node: index, by, immediate } => {
@@ -267,6 +298,7 @@ impl Writer<'_> {
             }
         };
         let instigator = held.instigator.and_then(|id| self.name(id));
-        Some(format::Held { to: self.name(held.to)?, instigator, kind: kind.to_owned(), text, index, flag, by })
+        let anchor = if let DeferredMessage::TagOn(anchor, _) = held.deferred { Some(node(anchor)) } else { None };
+        Some(format::Held { to: self.name(held.to)?, instigator, kind: kind.to_owned(), text, index, flag, by, anchor })
     }
 }

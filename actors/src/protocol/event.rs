@@ -112,9 +112,15 @@ cuework_config::protocol! {
         ActionCompleted = "action_completed" { object: Name, group: Name } => format!("{group} completes");
         /// A run was stopped or interrupted, and its nodes have come to rest.
         ActionStopped = "action_stopped" { object: Name, group: Name } => format!("{group} stops");
-        /// A verb was refused. `message` says why.
-        ActionRejected = "action_rejected" { object: Name, group: Name, reason: Reason, message: Arc<str> }
-            => format!("{group} is refused: {message}");
+        /// A verb was refused. `message` tells a designer why, and `hint` a player, if a gate refused a group that has one.
+        ActionRejected = "action_rejected" {
+            object: Name,
+            group: Name,
+            reason: Reason,
+            message: Arc<str>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            hint: Option<Arc<str>>,
+        } => format!("{group} is refused: {message}");
         /// A run met a character, and waits or plays back.
         ActionBlocked = "action_blocked" { object: Name, group: Name };
         /// A run that was waiting goes on.

@@ -19,7 +19,11 @@ macro_rules! records {
 records! {
     /// Every actor, by name.
     pub struct Portable {
+        /// The steps that the level has taken.
         pub(crate) tick: u64,
+        /// What that falls short of the world's tick.
+        #[serde(default)]
+        pub(crate) epoch: u64,
         pub(crate) tick_rate: u32,
         pub(crate) next_id: u32,
         pub(crate) objects: Vec<Object>,
@@ -33,6 +37,9 @@ records! {
         pub name: String,
         /// The text's markup, if it has been replaced.
         pub text: Option<String>,
+        /// The id of its message, if that has been replaced.
+        #[serde(default)]
+        pub message: Option<String>,
         pub values: Vec<(String, Value)>,
         pub duration: Option<i64>,
         /// Each with its first glyph, that glyph's start without pauses, glyphs a second, and the time up to
@@ -79,6 +86,19 @@ records! {
         /// Present if `attach` or `detach` has left it otherwise than it is declared.
         #[serde(default)]
         pub attachment: Option<Attachment>,
+        /// Present if it is not declared where it is, in a game of several levels.
+        #[serde(default)]
+        pub origin: Option<Origin>,
+        /// Each rule with a timer that holds, and the ticks for which it has.
+        #[serde(default)]
+        pub timers: Vec<(String, u64)>,
+    }
+
+    pub(crate) struct Origin {
+        /// The level that declares it or its prefab. Absent for the first.
+        pub level: Option<String>,
+        /// The name that it is declared by, unless it was made from its `prefab`.
+        pub object: Option<String>,
     }
 
     pub(crate) struct Attachment {
@@ -86,6 +106,9 @@ records! {
         pub parent: Option<String>,
         /// Absent for the parent's Root.
         pub joint: Option<String>,
+        /// Whether it only has that as its `parent`, and is not held there.
+        #[serde(default)]
+        pub is_loose: bool,
     }
 
     /// One of the three is present.
@@ -145,6 +168,9 @@ records! {
         pub address: String,
         /// The node that `#Self` means.
         pub anchor: String,
+        /// Whether the call gave no target, and this only tells apart the nodes that `#Self` can mean.
+        #[serde(default)]
+        pub is_implied: bool,
     }
 
     pub(crate) struct Run {
@@ -165,6 +191,9 @@ records! {
         pub tracks: Vec<Track>,
         /// The loop's start and each action's key times, if speed limits set them by a node that has since gone.
         pub timing: Option<(i64, Vec<Vec<i64>>)>,
+        /// The node that `#Self` means in `on_completed`, unless that is Root.
+        #[serde(default)]
+        pub anchor: Option<String>,
     }
 
     pub(crate) struct Track {
@@ -204,6 +233,9 @@ records! {
         pub flag: bool,
         /// The run that sent `stop`.
         pub by: Option<RunName>,
+        /// The node that `#Self` means in a `tag`, unless that is Root.
+        #[serde(default)]
+        pub anchor: Option<String>,
     }
 }
 
@@ -223,9 +255,12 @@ impl Value {
     }
 }
 
-/// What a rule is known by, since it has no name: its gates, and how many rules before it have the same.
+/// What a rule is known by, since it has no name: its kind and gates, and how many rules before it have the same.
 pub(crate) fn rule_names(template: &cuework_config::Template) -> Vec<String> {
-    let gates = |rule: &cuework_config::Rule| rule.when.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ");
+    let gates = |rule: &cuework_config::Rule| {
+        let trigger = rule.event().map(|on| format!("on {}", on.event)).or(rule.period().map(|_| "every".to_owned()));
+        trigger.into_iter().chain(rule.when.iter().map(ToString::to_string)).collect::<Vec<_>>().join(" ")
+    };
     let all: Vec<String> = template.rules.iter().map(gates).collect();
     let name = |(index, when): (usize, &String)| {
         format!("{when} #{}", all[..index].iter().filter(|other| *other == when).count())

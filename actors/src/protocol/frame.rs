@@ -169,7 +169,7 @@ impl EmitterDraw {
 pub struct Prompt {
     /// In the world.
     pub position: Vec3,
-    /// Never empty.
+    /// Never empty. The `message` of each is for the player: its hint, if a gate refuses it.
     pub choices: Vec<ChoiceView>,
     /// The one that the button would use.
     pub chosen: usize,

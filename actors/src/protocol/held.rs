@@ -46,4 +46,13 @@ pub(crate) enum DeferredMessage {
         node: NodeIndex,
         choice: u32,
     },
+    /// A tag in which `#Self` is another node than Root.
+    TagOn(NodeIndex, Arc<Tag>),
+}
+
+impl DeferredMessage {
+    /// A tag in which `#Self` is `anchor`.
+    pub fn tag(tag: Arc<Tag>, anchor: NodeIndex) -> Self {
+        if anchor == NodeIndex::ROOT { Self::Tag(tag) } else { Self::TagOn(anchor, tag) }
+    }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cuework_config::tag::{Address, Scope, Special};
-use cuework_config::{CycleIndex, GroupIndex, Name, NodeIndex, Pattern, Template, Verb};
+use cuework_config::{CycleIndex, GroupIndex, Name, NodeIndex, Pattern, Scene, Template, Verb};
 use serde::{Deserialize, Serialize};
 
 /// The target of a call, which gives it a run and a cycle position of its own.
@@ -14,6 +14,8 @@ pub(crate) struct Target {
     pub anchor: NodeIndex,
     /// The address as keys print it. Targets with equal labels are the same.
     pub label: Name,
+    /// Whether the call gave none, and this only tells apart the nodes that `#Self` can mean.
+    pub is_implied: bool,
 }
 
 impl PartialEq for Target {
@@ -23,12 +25,7 @@ impl PartialEq for Target {
 }
 
 impl Target {
-    pub fn new(
-        address: Arc<Address>,
-        anchor: NodeIndex,
-        template: &Template,
-        scene: &cuework_config::Scene,
-    ) -> Arc<Self> {
+    pub fn new(address: Arc<Address>, anchor: NodeIndex, template: &Template, scene: &Scene) -> Arc<Self> {
         let mut printed = Address::clone(&address);
         let mut is_own = true;
         for (index, hop) in printed.hops.iter_mut().enumerate() {
@@ -56,7 +53,21 @@ impl Target {
                 _ => is_own = false,
             }
         }
-        Arc::new(Self { address, anchor, label: printed.to_string().into() })
+        Arc::new(Self { address, anchor, label: printed.to_string().into(), is_implied: false })
+    }
+
+    /// The target of a call from `anchor` that gives none, for a verb whose nodes depend on that.
+    pub fn implied(verb: Verb, anchor: NodeIndex, template: &Template, scene: &Scene) -> Option<Arc<Self>> {
+        (anchor != NodeIndex::ROOT && template.follows_anchor(verb)).then(|| {
+            let mut target = Self::new(Arc::new(Address::this_node()), anchor, template, scene);
+            Arc::make_mut(&mut target).is_implied = true;
+            target
+        })
+    }
+
+    /// The address that the call gave.
+    pub fn given(&self) -> Option<&Arc<Address>> {
+        Some(&self.address).filter(|_| !self.is_implied)
     }
 
     /// The key of a verb with this target, such as `Open:@Drawer1`.

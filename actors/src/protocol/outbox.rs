@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use cuework_config::command::StoredCommand;
 use cuework_config::tag::Tag;
 use cuework_config::{Name, Scene, Template, Tick};
 
@@ -56,8 +57,10 @@ pub struct Outbox {
     pub restated: Vec<ObjectId>,
     /// Who is speaking.
     pub(crate) sender: Sender,
-    /// The step that is being taken.
+    /// The step that is being taken, as the level counts.
     pub tick: Tick,
+    /// What that falls short of the world's count.
+    pub(crate) epoch: Tick,
     /// The id of what is being handled.
     pub cause: Cause,
     pub(crate) delivery: Option<Delivery>,
@@ -66,6 +69,12 @@ pub struct Outbox {
 }
 
 impl Outbox {
+    /// The step that is being taken, as hosts and events count.
+    #[inline]
+    pub fn world_tick(&self) -> Tick {
+        self.tick.wrapping_add(self.epoch)
+    }
+
     #[inline(always)]
     pub(crate) fn send(&mut self, to: ObjectId, mail: impl Into<Mail>) {
         self.mail.push(Envelope { to, cause: self.cause, mail: mail.into() });
@@ -74,7 +83,7 @@ impl Outbox {
     #[inline]
     pub(crate) fn emit(&mut self, event: ActorEvent) {
         if is_tracing() {
-            TraceLine::event(self.tick, &event).emit(self.cause, self.cause);
+            TraceLine::event(self.world_tick(), &event).emit(self.cause, self.cause);
         }
         self.events.push((self.sender, event));
     }
@@ -118,6 +127,13 @@ impl Outbox {
     /// Has `to` run `tags` in the next Decide.
     pub fn hold_tags(&mut self, to: ObjectId, instigator: Option<ObjectId>, tags: &[Arc<Tag>]) {
         tags.iter().for_each(|tag| self.hold(to, instigator, DeferredMessage::Tag(tag.clone())));
+    }
+
+    /// Has `to` give `commands` in the next Decide.
+    pub fn hold_commands(&mut self, to: ObjectId, instigator: Option<ObjectId>, commands: &[Arc<StoredCommand>]) {
+        for command in commands {
+            self.hold(to, instigator, DeferredMessage::Command(command.clone()));
+        }
     }
 
     /// Notes that `envelope` is about to be handled as the message `id`.

@@ -13,8 +13,12 @@ views! {
 
     /// The scene as a whole.
     pub struct SceneView {
-        /// The scene's name.
+        /// The name of the scene, or in a game of several levels that of the present one.
         pub name: String,
+        /// All the levels, the first first. Empty if there is only one.
+        pub levels: Vec<Name>,
+        /// The checkpoints that can be restored, oldest first.
+        pub checkpoints: Vec<Name>,
         /// Steps a second.
         pub tick_rate: u32,
         /// The scene's seed.
@@ -79,7 +83,7 @@ views! {
     pub struct ChoiceView {
         /// The group that it would run.
         pub verb: Name,
-        /// The `(Label)` of the cycle's step, to show in place of the verb.
+        /// What to show in place of the verb: the `(Label)` of the cycle's step, or else the group's `label`.
         pub label: Option<String>,
         /// The node whose tag it is, which tells the rows of a collapsed menu apart.
         pub node: Name,
@@ -87,8 +91,10 @@ views! {
         pub available: bool,
         /// If not, why.
         pub reason: Option<Reason>,
-        /// The reason in words.
+        /// The reason in words, for designers.
         pub message: Option<String>,
+        /// What to tell a player, if a gate refuses a group that has a `hint`.
+        pub hint: Option<String>,
         /// Seconds to hold the button.
         pub confirm_time: f64,
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cuework_config::{Look, Placement, StateId};
+use cuework_config::{Look, NodeIndex, Placement, StateId};
 use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -51,6 +51,8 @@ pub(crate) struct Launch {
     pub key: GroupKey,
     pub tracks: Tracks,
     pub instigator: Option<ObjectId>,
+    /// What `#Self` means.
+    pub anchor: NodeIndex,
     pub cycles_before: Vec<Cycle>,
 }
 
@@ -78,6 +80,8 @@ pub(crate) struct Plan {
     pub claims: SmallVec<[Claim; 2]>,
     /// Whether an action hands the verb on to something.
     pub delegates: bool,
+    /// Whether the group is meant to have no actions.
+    pub needs_no_nodes: bool,
     /// The first match of `offset_target`.
     pub anchor: Option<NodeRef>,
 }

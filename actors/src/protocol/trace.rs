@@ -81,7 +81,7 @@ impl<'a> TraceLine<'a> {
     /// A hold, named for the message that it becomes in the next step.
     pub(crate) fn hold(deferred: &DeferredMessage) -> Self {
         let (name, text) = match deferred {
-            DeferredMessage::Tag(tag) => ("Tag", tag.to_string()),
+            DeferredMessage::Tag(tag) | DeferredMessage::TagOn(_, tag) => ("Tag", tag.to_string()),
             DeferredMessage::Verb(verb) => ("Call", verb.to_string()),
             DeferredMessage::Command(command) => (command.name(), String::new()),
             DeferredMessage::StopDriver { .. } => ("Stop", String::new()),

@@ -53,6 +53,9 @@ impl Scheduler {
     fn advance_shards(&mut self) {
         let Self { store, pool, out, .. } = self;
         store.active.sort_unstable();
+        if crate::protocol::is_tracing() {
+            store.shards.iter_mut().flatten().for_each(|shard| shard.out.epoch = out.epoch);
+        }
         let work = store.active.iter().map(|&index| store.shard(index).hierarchy.gliding()).sum();
         if let Some((index, panic)) = pool.share(&mut store.shards, &store.active, work, &store.scene, store.tick) {
             out.delivery = store.shard(index).out.delivery;

@@ -23,7 +23,7 @@ fn growth(space: &Transform) -> f32 {
 }
 
 /// An object's world scale. An uneven scale above one that is hung only distorts it for as long as it hangs there.
-fn own_scale(owner: ObjectRef<'_>) -> Vec3 {
+pub(super) fn own_scale(owner: ObjectRef<'_>) -> Vec3 {
     let (world, above) = (owner.world(NodeIndex::ROOT).scale, owner.parent_world(NodeIndex::ROOT));
     owner.mount().map_or(world, |_| (owner.local(NodeIndex::ROOT).scale * growth(&above)).copysign(world))
 }

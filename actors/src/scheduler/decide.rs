@@ -39,8 +39,8 @@ impl Scheduler {
         });
         store.active = active;
         self.sought.clear();
-        self.out.tick = store.tick;
-        self.out.last_id = Cause::start_of(store.tick);
+        (self.out.tick, self.out.epoch) = (store.tick, store.epoch);
+        self.out.last_id = Cause::start_of(store.world_tick());
         self.cascade.grant(self.store.population());
         // They are taken from the end.
         self.held.reverse();

@@ -43,7 +43,7 @@ impl Failure {
         let message = busy_text.map(|(_, message)| message).or(delivery.map(|delivery| delivery.message));
         let text = payload.downcast_ref::<&str>().copied().or(payload.downcast_ref::<String>().map(String::as_str));
         Self {
-            tick: store.tick,
+            tick: store.world_tick(),
             actor: actor.or_else(busy_name).unwrap_or_else(|| NO_ACTOR.to_owned()),
             message: message.unwrap_or("the step").to_owned(),
             panic: text.unwrap_or("no message").to_owned(),

@@ -10,6 +10,7 @@ mod failure;
 mod population;
 mod readout;
 mod snapshot;
+mod travel;
 mod turn;
 mod warm;
 
@@ -30,6 +31,7 @@ use advance::Scratch;
 
 pub use decide::HeldCommand;
 pub use failure::{Failure, NO_ACTOR};
+pub use travel::Travellers;
 pub use warm::BATCH;
 
 /// Steps one simulation's actors.
@@ -59,14 +61,14 @@ pub struct Scheduler {
 impl Scheduler {
     /// A simulation as `snapshot` has it.
     pub fn new(scene: Arc<Scene>, snapshot: Snapshot, tuning: Tuning) -> Self {
-        let Snapshot { tick, next_id, objects, held, texts } = snapshot;
+        let Snapshot { tick, epoch, next_id, objects, held, texts } = snapshot;
         let mut scheduler = Self {
             texts: TextActors::new(texts, &scene),
             store: ActorStore::new(scene, tick, next_id, tuning.shard_size, objects.len()),
             held,
             pool: WorkerPool { tuning, workers: None },
             serial_alarms: Alarms::default(),
-            out: Outbox { tick, ..Outbox::default() },
+            out: Outbox { tick, epoch, ..Outbox::default() },
             cascade: Cascade::default(),
             scratch: Scratch::default(),
             unread: Default::default(),
@@ -75,16 +77,33 @@ impl Scheduler {
             sought: Vec::new(),
             subscriptions: Vec::new(),
         };
+        scheduler.store.epoch = epoch;
         scheduler.populate(objects);
         scheduler
     }
 
-    /// Takes over from `old` what belongs to the host rather than to the state: threads, subscriptions, known nodes.
+    /// Takes over from `old` what belongs to the host rather than to the state: threads, subscriptions, language, known nodes.
     pub fn succeed(&mut self, old: &mut Self) {
         self.store.succeed(&mut old.store);
+        self.take_wishes(old);
+    }
+
+    /// Takes over what the host has asked of `old`, and its workers if they will do.
+    fn take_wishes(&mut self, old: &mut Self) {
         self.subscriptions = std::mem::take(&mut old.subscriptions);
+        self.set_locale(old.texts.locale_tag.take());
         // Workers hold their scene.
         self.pool.workers = old.pool.workers.take().filter(|_| Arc::ptr_eq(&self.store.scene, &old.store.scene));
+    }
+
+    /// Has texts drawn in the language that is nearest to a tag, or with none in the default. It changes no state.
+    pub fn set_locale(&mut self, tag: Option<String>) {
+        self.texts.set_locale(tag, &self.store.scene);
+    }
+
+    /// The language that texts are drawn in.
+    pub fn locale(&self) -> cuework_config::Locale {
+        self.texts.locale
     }
 
     /// Forgets that a restore made every node jump, since the step that follows it can be blended.
@@ -147,6 +166,7 @@ impl Scheduler {
                         "set off more than {MAX_HELD_PER_OBJECT} messages in one step; the rest were dropped"
                     )
                     .into(),
+                    hint: None,
                 });
             }
         }

@@ -59,7 +59,7 @@ impl Scheduler {
     }
 
     /// Has an object's playing groups post their segments and alarms, and gives it the cycle actors that it lacks.
-    fn resume(&mut self, id: ObjectId) {
+    pub(super) fn resume(&mut self, id: ObjectId) {
         let Some(owner) = self.store.get(id) else { return };
         for (_, slot) in owner.actors.groups.iter().zip(0..).filter(|(group, _)| group.is_playing()) {
             self.out.send(id, Mail::Group(RunSlot(slot), GroupMessage::Resume));

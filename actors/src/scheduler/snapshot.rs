@@ -20,7 +20,14 @@ impl Scheduler {
             ObjectActors::new(owner.id, None, Arc::new(instance), &self.store.scene)
         });
         let (tick, next_id) = (self.store.tick, self.store.next_id);
-        Snapshot { tick, next_id, objects: Vec::from_iter(actors), held: Vec::new(), texts: self.texts.states() }
+        Snapshot {
+            tick,
+            epoch: self.store.epoch,
+            next_id,
+            objects: Vec::from_iter(actors),
+            held: Vec::new(),
+            texts: self.texts.states(),
+        }
     }
 
     /// Copies the state.
@@ -33,6 +40,7 @@ impl Scheduler {
         }
         Snapshot {
             tick: self.store.tick,
+            epoch: self.store.epoch,
             next_id: self.store.next_id,
             objects,
             held: self.held.clone(),

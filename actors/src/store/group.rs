@@ -35,6 +35,8 @@ struct Rare {
     retimed: Option<Timing>,
     /// Where its object's cycles stood before it began, for a group that may reverse.
     cycles_before: Vec<Cycle>,
+    /// What `#Self` means in its `on_completed`.
+    anchor: NodeIndex,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -64,12 +66,12 @@ impl Group {
     }
 
     /// Sets what only some runs have.
-    pub fn set_rare(&mut self, retimed: Option<Timing>, cycles_before: Vec<Cycle>) {
-        if self.keyed().is_none() && retimed.is_none() && cycles_before.is_empty() {
+    pub fn set_rare(&mut self, retimed: Option<Timing>, cycles_before: Vec<Cycle>, anchor: NodeIndex) {
+        if self.keyed().is_none() && retimed.is_none() && cycles_before.is_empty() && anchor == NodeIndex::ROOT {
             self.rare = None;
         } else {
             let rare = self.rare.get_or_insert_default();
-            (rare.retimed, rare.cycles_before) = (retimed, cycles_before);
+            (rare.retimed, rare.cycles_before, rare.anchor) = (retimed, cycles_before, anchor);
         }
     }
 
@@ -79,6 +81,11 @@ impl Group {
 
     pub fn cycles_before(&self) -> &[Cycle] {
         self.rare.as_ref().map_or(&[], |rare| &rare.cycles_before)
+    }
+
+    /// What `#Self` means in its `on_completed`.
+    pub fn anchor(&self) -> NodeIndex {
+        self.rare.as_ref().map_or(NodeIndex::ROOT, |rare| rare.anchor)
     }
 
     pub fn target(&self) -> Option<&Arc<Target>> {

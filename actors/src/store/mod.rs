@@ -34,6 +34,8 @@ pub(crate) use shard::{ObjectActors, ObjectSlot, Shard, Window, push_tight};
 pub struct ActorStore {
     pub(crate) scene: Arc<Scene>,
     pub(crate) tick: Tick,
+    /// What `tick` falls short of the world's.
+    pub(crate) epoch: Tick,
     /// The id of the next object.
     pub(crate) next_id: u32,
     /// A shard is missing only while a worker has it.
@@ -90,6 +92,7 @@ impl ActorStore {
         let declared = scene.objects.iter().map(|(instance, _)| scene.template(instance.template).nodes.len());
         Self {
             tick,
+            epoch: 0,
             next_id,
             shards: Vec::new(),
             active: Vec::new(),
@@ -115,9 +118,14 @@ impl ActorStore {
         &self.scene
     }
 
-    /// The number of steps taken.
+    /// The number of steps that this level has taken. Everything in it keeps time by this.
     pub fn tick(&self) -> Tick {
         self.tick
+    }
+
+    /// The number of steps that the world has taken, which is what hosts and events count.
+    pub fn world_tick(&self) -> Tick {
+        self.tick.wrapping_add(self.epoch)
     }
 
     /// The number of objects.
@@ -384,6 +392,19 @@ impl ActorStore {
     /// Lets the next move of every node that the host knows be blended.
     pub(crate) fn unsnap(&mut self) {
         self.shards.iter_mut().flatten().for_each(|shard| shard.hierarchy.unsnap());
+    }
+
+    /// Takes the nodes that the host knows of, or has yet to hear are gone. It will be told of them afresh.
+    pub(crate) fn take_known_nodes(&mut self) -> Vec<NodeId> {
+        let mut known = std::mem::take(&mut self.removed);
+        for Shard { object_slots, hierarchy, .. } in self.shards.iter_mut().flatten().map(|shard| &mut **shard) {
+            for ObjectSlot { actors, slot, template, .. } in object_slots.iter().flatten() {
+                let nodes = self.scene.template(*template).declared_nodes();
+                let forgotten = nodes.filter(|node| hierarchy.set_unknown(slot.plus(node.0)));
+                known.extend(forgotten.map(|node| actors.object.id.node(node).id()));
+            }
+        }
+        known
     }
 
     /// Takes over what the host knows of the nodes of `old`, which this store replaces.

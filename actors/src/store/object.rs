@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cuework_config::{Instance, Look, Mount, Name, NodeIndex, Placement, Scene, Template, Var};
+use cuework_config::{Instance, Look, Mount, Name, NodeIndex, Placement, Scene, Template, Tick, Var};
 use glam::Vec3;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -85,6 +85,8 @@ pub(crate) struct Extras {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct RuleState {
     pub holds: bool,
+    /// For a rule with a timer that holds, the level's step in which it began to. It wraps, for one that has come from elsewhere.
+    pub since: Option<Tick>,
     /// The `enter` tags that were refused in this step. Finish holds them over, so it is empty between steps.
     pub refused: Vec<u32>,
 }

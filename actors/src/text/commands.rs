@@ -5,7 +5,7 @@ use std::sync::Arc;
 use cuework_config::command::{SetText, SetTextSpeed, TextCommand};
 use cuework_config::limits::MAX_SECONDS;
 use cuework_config::text::{Remark, Wording};
-use cuework_config::{Scene, Seconds, Time};
+use cuework_config::{Locale, Scene, Seconds, Time};
 
 use super::{Text, TextMessage};
 
@@ -26,10 +26,17 @@ impl Text {
 
     fn reword(&self, set: &SetText, index: usize, scene: &Scene) -> Result<TextMessage, String> {
         let old = self.state.wording.as_ref().unwrap_or(&scene.texts.defs[index].wording);
-        let mut wording = Wording { text: set.text.as_ref().unwrap_or(&old.text).clone(), values: old.values.clone() };
-        wording.values.extend(
+        let mut values = old.values.clone();
+        values.extend(
             set.values.iter().flat_map(|values| values.iter()).map(|(name, value)| (name.clone(), value.clone())),
         );
+        if set.text.is_some() && set.message.is_some() {
+            return Err("give either `text` or `message`".to_owned());
+        }
+        let wording = match set.message.as_ref().or(old.message.as_ref()).filter(|_| set.text.is_none()) {
+            Some(id) => scene.locales.wording(id, values, Locale::default()).map_err(|fault| fault.join("; "))?,
+            None => Wording { text: set.text.as_ref().unwrap_or(&old.text).clone(), values, message: None },
+        };
         let baked = scene.texts.reword(index, &wording).map_err(|Remark { range, problem }| {
             let place = match &wording.text[range.clone()] {
                 "" => String::new(),

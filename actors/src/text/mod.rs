@@ -9,6 +9,7 @@ mod portable;
 mod stages;
 mod state;
 mod text_actors;
+mod translation;
 mod view;
 
 use std::sync::Arc;

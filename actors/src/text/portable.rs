@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cuework_config::text::{Anchored, Pace, Speed, Stage, TextDef, Wording, relocate};
-use cuework_config::{Name, Scene, Time};
+use cuework_config::{Locale, Name, Scene, Time};
 
 use super::{Playhead, State};
 use crate::protocol::Playback;
@@ -17,7 +17,9 @@ impl State {
         let speed = Some(&self.speed).filter(|&speed| *speed != def.speed);
         format::Text {
             name: name.to_string(),
-            text: Some(&wording.text).filter(|&text| *text != def.wording.text).cloned(),
+            text: (wording.message.is_none() && (def.wording.message.is_some() || wording.text != def.wording.text))
+                .then(|| wording.text.clone()),
+            message: wording.message.clone().filter(|_| wording.message != def.wording.message),
             values: values.map(|(name, value)| (name.to_string(), value.into())).collect(),
             duration: speed.and_then(|speed| speed.duration).map(|time| time.0),
             paces: speed
@@ -47,17 +49,23 @@ impl State {
     ) -> Self {
         let def = &scene.texts.defs[index];
         let (mut state, time) = (Self::initial(def), |saved: i64| Time::capped(time(saved).0.into()));
-        if saved.text.is_some() || !saved.values.is_empty() {
-            let mut wording = Wording {
-                text: saved.text.as_ref().unwrap_or(&def.wording.text).clone(),
-                values: def.wording.values.clone(),
+        if saved.text.is_some() || saved.message.is_some() || !saved.values.is_empty() {
+            let mut values = def.wording.values.clone();
+            values.extend(saved.values.iter().filter_map(|(name, value)| Some((Name::new(name), value.to_var()?))));
+            let wording = match saved.message.as_ref().or(def.wording.message.as_ref()).filter(|_| saved.text.is_none())
+            {
+                Some(id) => scene.locales.wording(id, values, Locale::default()).map_err(|[cause, _]| cause),
+                None => Ok(Wording {
+                    text: saved.text.as_ref().unwrap_or(&def.wording.text).clone(),
+                    values,
+                    message: None,
+                }),
             };
-            wording
-                .values
-                .extend(saved.values.iter().filter_map(|(name, value)| Some((Name::new(name), value.to_var()?))));
-            match scene.texts.reword(index, &wording) {
-                Ok(_) => state.wording = Some(Arc::new(wording)),
-                Err(remark) => drop(format!("wording ({})", remark.problem.message)),
+            let bake =
+                |wording| scene.texts.reword(index, &wording).map(|_| wording).map_err(|remark| remark.problem.message);
+            match wording.and_then(bake) {
+                Ok(wording) => state.wording = Some(Arc::new(wording)),
+                Err(cause) => drop(format!("wording ({cause})")),
             }
         }
         let baked = state.baked(index, scene);

@@ -1,10 +1,11 @@
 //! All the texts of a simulation: which are awake, and their hash.
 
 use cuework_config::command::TextCommand;
-use cuework_config::{Name, Scene, suggest};
+use cuework_config::{Locale, Name, Scene, Time, suggest};
 
+use super::translation::Translation;
 use super::{Context, State, Text, TextMessage};
-use crate::protocol::{Outbox, Playback, TraceLine, hash_of, is_tracing};
+use crate::protocol::{Outbox, Playback, TraceLine, format, hash_of, is_tracing};
 use crate::store::ActorStore;
 use crate::workers::WorkerPool;
 
@@ -27,6 +28,11 @@ pub struct TextActors {
     awake: Vec<u32>,
     unhashed: Vec<u32>,
     digest: u64,
+    /// The language that the host draws in, as it has asked for it and as the scene has it. Neither is state.
+    pub(crate) locale_tag: Option<String>,
+    pub(crate) locale: Locale,
+    /// The texts in that language. It is empty for the default.
+    translations: Vec<Option<Translation>>,
     /// The text at work and its message, for the report of a panic.
     pub(crate) busy: Option<(u32, &'static str)>,
 }
@@ -46,6 +52,38 @@ impl TextActors {
 
     pub(super) fn get(&self, index: usize) -> &Text {
         self.texts[index].as_deref().expect("workers give every text back before Advance ends")
+    }
+
+    /// A text as the host draws it.
+    pub(super) fn shown(&self, index: usize) -> &Text {
+        self.translations.get(index).and_then(Option::as_ref).map_or_else(|| self.get(index), |own| &own.text)
+    }
+
+    pub(crate) fn set_locale(&mut self, tag: Option<String>, scene: &Scene) {
+        (self.locale, self.locale_tag) = (scene.locales.choose(tag.as_deref()).unwrap_or_default(), tag);
+        let count = if self.locale == Locale::default() { 0 } else { self.texts.len() };
+        self.translations =
+            (0..count).map(|index| Translation::new(self.get(index), index, self.locale, scene)).collect();
+    }
+
+    /// The texts that go on in the next level.
+    pub(crate) fn persisting(&self, scene: &Scene) -> Vec<format::Text> {
+        let defs = scene.texts.defs.iter().enumerate().filter(|(_, (_, def))| def.persists);
+        defs.map(|(index, (name, def))| self.get(index).state.to_portable(name, def)).collect()
+    }
+
+    /// Has the texts that persist go on as they were in the last level.
+    pub(crate) fn admit(&mut self, arrivals: &[format::Text], scene: &Scene) {
+        for saved in arrivals {
+            let own = scene.texts.defs.get_full(&Name::new(&saved.name)).filter(|(.., def)| def.persists);
+            let Some((index, ..)) = own else { continue };
+            let state = State::from_portable(saved, index, scene, Time, drop);
+            self.texts[index] = Some(Box::new(Text::new(index, state, scene)));
+            if std::mem::take(&mut self.slots[index].is_hashed) {
+                self.unhashed.push(index as u32);
+            }
+            self.wake(index);
+        }
     }
 
     pub(crate) fn states(&self) -> Vec<State> {
@@ -113,6 +151,11 @@ impl TextActors {
         if let Some((index, panic)) = pool.share(&mut self.texts, &awake, work, &store.scene, store.tick) {
             self.busy = Some((index, "its glyphs"));
             std::panic::resume_unwind(panic);
+        }
+        if !self.translations.is_empty() {
+            for index in awake.iter().map(|&index| index as usize) {
+                self.translations[index] = Translation::new(self.get(index), index, self.locale, &store.scene);
+            }
         }
         awake.retain(|&index| {
             self.slots[index as usize].is_awake = is_playing(self, index);

@@ -1,28 +1,20 @@
 //! A text as hosts and queries see it.
 
 use cuework_config::model::Attach;
-use cuework_config::text::{Baked, Cue};
-use cuework_config::{NodeIndex, Transform};
+use cuework_config::text::{Baked, Cue, TextDef};
+use cuework_config::{Locale, Name, NodeIndex, Transform};
 use glam::Vec3;
 
-use super::TextActors;
+use super::translation::Translation;
+use super::{Text, TextActors};
 use crate::protocol::{AnchorView, AttachView, Glyph, GlyphView, Playback, TextDraw, TextFrame, TextPlace, TextView};
 use crate::store::ActorStore;
 
 impl TextActors {
-    /// The text at this position among the scene's, if there is one.
+    /// The text at this position among the scene's, if there is one, in the host's language.
     pub(crate) fn frame(&self, index: usize, store: &ActorStore) -> Option<TextFrame<'_>> {
         let (_, def) = store.scene.texts.defs.get_index(index)?;
-        let (text, attach) = (self.get(index), def.attach.as_ref());
-        let layout = &text.baked.layout;
-        Some(TextFrame {
-            plain: &text.baked.plain,
-            glyphs: &text.glyphs,
-            shapes: &layout.shapes,
-            extent: layout.extent,
-            position: attach.is_none().then_some(def.position),
-            attach: attach.and_then(|attach| view_attach(attach, store)),
-        })
+        Some(self.shown(index).frame(def, store))
     }
 
     /// Every text that is on the screen, or on a node that is there and enabled.
@@ -38,7 +30,7 @@ impl TextActors {
                 ))
             });
             Some(TextDraw {
-                baked: self.get(index).baked.clone(),
+                baked: self.shown(index).baked.clone(),
                 glyphs: frame.glyphs.to_vec(),
                 place: frame.position.map(TextPlace::Screen).or(in_world)?,
             })
@@ -53,23 +45,35 @@ impl TextActors {
 
     pub(crate) fn draw_alone(&self, index: usize, store: &ActorStore) -> Option<TextDraw> {
         let glyphs = self.frame(index, store)?.glyphs.to_vec();
-        Some(TextDraw { baked: self.get(index).baked.clone(), glyphs, place: TextPlace::Screen([0.0; 2]) })
+        Some(TextDraw { baked: self.shown(index).baked.clone(), glyphs, place: TextPlace::Screen([0.0; 2]) })
     }
 
-    pub(crate) fn view(&self, index: usize, store: &ActorStore) -> Option<TextView> {
-        let (frame, text, scene) = (self.frame(index, store)?, self.get(index), &store.scene);
-        let (head, speed) = (&text.state.playhead, &text.state.speed);
-        let (is_stopped, cues) = (head.playback == Playback::Stopped, &text.schedule.cues[..head.cued as usize]);
+    /// The answer to a query, if `name` is that of a text. Its times are the default language's.
+    pub fn view(&self, name: &Name, store: &ActorStore, locale: Locale) -> Option<TextView> {
+        let (scene, index) = (&store.scene, store.scene.texts.defs.get_index_of(name)?);
+        let (default, translation) = (self.get(index), Translation::new(self.get(index), index, locale, scene));
+        let text = translation.as_ref().map_or(default, |own| &own.text);
+        let (frame, head, speed) =
+            (text.frame(&scene.texts.defs[index], store), &default.state.playhead, &default.state.speed);
+        let is_stopped = head.playback == Playback::Stopped;
+        let cues = &text.schedule.cues[..text.state.playhead.cued as usize];
+        let onset = |glyph: usize| translation.as_ref().map_or(text.schedule.onsets[glyph], |own| own.onset(glyph));
         let anchors =
             scene.texts.defs[index].anchors.iter().zip(&text.state.anchors).filter(|(_, stand)| stand.confidence > 0.0);
         Some(TextView {
             playback: head.playback,
             stage: (!is_stopped).then_some(head.stage),
-            time: if is_stopped { 0.0 } else { scene.rate.seconds(head.stage_time(&text.schedule)) },
+            time: if is_stopped { 0.0 } else { scene.rate.seconds(head.stage_time(&default.schedule)) },
             revealed: cues.iter().filter(|(_, cue)| matches!(cue, Cue::Glyph(_))).count() as u32,
             cps: speed.afresh().paces.last().map(|pace| pace.cps),
             duration: speed.duration.map(|time| scene.rate.seconds(time)),
-            total_duration: text.schedule.stages.iter().flatten().map(|timing| scene.rate.seconds(timing.length)).sum(),
+            total_duration: default
+                .schedule
+                .stages
+                .iter()
+                .flatten()
+                .map(|timing| scene.rate.seconds(timing.length))
+                .sum(),
             plain: frame.plain.to_owned(),
             anchors: anchors
                 .map(|(anchor, at)| (anchor.id.clone(), AnchorView { offset: at.offset, confidence: at.confidence }))
@@ -81,11 +85,23 @@ impl TextActors {
                 .glyphs
                 .iter()
                 .enumerate()
-                .map(|(index, glyph)| {
-                    view_glyph(index, glyph, &text.baked, scene.rate.seconds(text.schedule.onsets[index]))
-                })
+                .map(|(index, glyph)| view_glyph(index, glyph, &text.baked, scene.rate.seconds(onset(index))))
                 .collect(),
         })
+    }
+}
+
+impl Text {
+    fn frame(&self, def: &TextDef, store: &ActorStore) -> TextFrame<'_> {
+        let (layout, attach) = (&self.baked.layout, def.attach.as_ref());
+        TextFrame {
+            plain: &self.baked.plain,
+            glyphs: &self.glyphs,
+            shapes: &layout.shapes,
+            extent: layout.extent,
+            position: attach.is_none().then_some(def.position),
+            attach: attach.and_then(|attach| view_attach(attach, store)),
+        }
     }
 }
 
@@ -125,12 +141,5 @@ fn view_glyph(index: usize, glyph: &Glyph, baked: &Baked, start_time: f64) -> Gl
         image: baked.image(index).map(str::to_owned),
         state: glyph.state,
         display_color: [r, g, b],
-    }
-}
-
-impl TextActors {
-    /// The answer to a query, if `name` is that of a text.
-    pub fn view_named(&self, name: &cuework_config::Name, store: &ActorStore) -> Option<TextView> {
-        self.view(store.scene.texts.defs.get_index_of(name)?, store)
     }
 }

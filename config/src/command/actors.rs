@@ -221,6 +221,8 @@ crate::protocol! {
         } optional {
             /// Markup. Default: as it is. What a player wrote belongs in `values`.
             text: String,
+            /// In place of `text`: the id of a message in `locales`.
+            message: String,
             /// Added to its values, replacing those of the same names.
             values: Values,
         }
@@ -315,6 +317,8 @@ crate::protocol! {
             system: Name,
             /// Whose input, from 0 to 255. Default 0.
             player: i64,
+            /// The language of texts, labels and hints, such as `de-AT`. Default: the first of `locales`.
+            locale: String,
             /// Comes back in the reply.
             id: Var,
         }

@@ -44,6 +44,8 @@ pub(super) fn build(compiler: &mut Compiler<'_>, doc: &Doc, prefab: Option<&Name
         replicates_actions: spec.replicate_actions.unwrap_or(true),
         point_offset: spec.point_offset.into(),
         vars: spec.vars.clone(),
+        persists: spec.persist,
+        level: compiler.level,
         ..Template::default()
     };
     let mut builder = Builder {
@@ -110,8 +112,9 @@ impl Builder<'_, '_> {
     pub(super) fn materials<C: FromIterator<MaterialId>>(&mut self, names: &[Name], at: &At<'_>) -> C {
         let find = |(slot, name): (usize, &Name)| {
             let known = &self.compiler.materials;
+            let key = self.compiler.material_aliases.get(name).unwrap_or(name);
             let found =
-                known.get_index_of(name).map(MaterialId::at).or(name.as_str().is_empty().then_some(MaterialId::OWN));
+                known.get_index_of(key).map(MaterialId::at).or(name.as_str().is_empty().then_some(MaterialId::OWN));
             if found.is_none() {
                 let help = super::advise(
                     &self.compiler.problems,
@@ -124,6 +127,15 @@ impl Builder<'_, '_> {
             found
         };
         names.iter().enumerate().filter_map(find).collect()
+    }
+
+    /// A label or a hint. In a scene with languages it is the id of a message, whose values are the object's variables.
+    pub(super) fn phrase(&mut self, text: &str, span: Span) -> std::sync::Arc<str> {
+        if self.compiler.locales.tags().len() > 0 {
+            self.mentions.messages.push((text.to_owned(), span));
+            super::locales::check_values(&self.compiler.locales, text, &self.spec.vars, &mut self.mentions.warnings);
+        }
+        text.into()
     }
 
     fn public_vars(&mut self, at: &At<'_>) {

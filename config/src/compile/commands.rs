@@ -1,4 +1,4 @@
-//! The commands of keyframes.
+//! The commands of keyframes, groups and rules.
 
 use std::sync::Arc;
 
@@ -9,12 +9,18 @@ use crate::tag::{Address, Gate, Tag};
 use crate::{Code, Name, Problem, suggest};
 
 impl Builder<'_, '_> {
-    pub(super) fn command(&mut self, written: &Doc) -> Option<Arc<StoredCommand>> {
+    /// Compiles the list of commands at `at`, which was decoded as `listed`.
+    pub fn commands(&mut self, listed: &[serde::de::IgnoredAny], at: &At<'_>) -> Vec<Arc<StoredCommand>> {
+        let written = if listed.is_empty() { &[] } else { at.doc().items() };
+        written.iter().filter_map(|doc| self.command(doc)).collect()
+    }
+
+    fn command(&mut self, written: &Doc) -> Option<Arc<StoredCommand>> {
         let (mut doc, vocabulary) = (written.clone(), self.compiler.vocabulary);
-        let needs_object = doc
-            .get("cmd")
-            .and_then(Doc::as_str)
-            .is_some_and(|name| vocabulary.needs_object(name) || name.eq_ignore_ascii_case("noise"));
+        let needs_object = doc.get("cmd").and_then(Doc::as_str).is_some_and(|name| {
+            let spawns = name.eq_ignore_ascii_case("join") && self.compiler.has_players;
+            (vocabulary.needs_object(name) && !spawns) || name.eq_ignore_ascii_case("noise")
+        });
         if let (true, Value::Table(entries)) = (needs_object && written.get("object").is_none(), &mut doc.value) {
             let doc = Doc { span: written.span, value: Value::Text("#Self".into()) };
             entries.push(Entry { key: "object".into(), key_span: written.span, doc });
@@ -40,6 +46,12 @@ impl Builder<'_, '_> {
         }
         if ["play_sound", "set_bus_volume"].contains(&command.name()) {
             self.compiler.bus(doc.get("bus").and_then(Doc::as_str).map(Name::new).as_ref(), &at);
+        }
+        let name_at = |key| doc.get(key).and_then(|value| Some((Name::new(value.as_str()?), value.span)));
+        match command.name() {
+            "change_level" => self.mentions.levels.extend(name_at("level").map(|level| (level, name_at("entry")))),
+            "set_text" => self.mentions.messages.extend(name_at("message").map(|(id, span)| (id.to_string(), span))),
+            _ => {}
         }
         if let Some(spawn) = command.get::<Spawn>() {
             self.mentions.prefabs.push((spawn.prefab.clone(), at.key("prefab").span()));

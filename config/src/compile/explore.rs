@@ -4,7 +4,7 @@ use super::Compiler;
 use super::lint::{Mention, Mentions, Role};
 use crate::doc::At;
 use crate::tag::{Address, Comparison, Gate, Scope, Special, Test};
-use crate::{Code, Exploration, Name, Problem, Scene, Seconds, Template, Ties, model, suggest};
+use crate::{Code, EventSource, Exploration, Name, Problem, Scene, Seconds, Template, Ties, model, suggest};
 
 const USUAL_PATIENCE: Seconds = Seconds(30.0);
 const MAX_PATIENCE_SECONDS: f64 = 3_600.0;
@@ -92,9 +92,10 @@ fn template_ties(scene: &Scene, template: &Template, mentions: &Mentions) -> Tie
     let mut ties = ties(scene, mentions.addresses().chain(&mentions.foreign_addresses));
     (ties.has_sides, ties.is_unbounded) = (mentions.has_sides, template.script.is_some());
     mentions.object_tags.iter().for_each(|(pattern, _)| ties.tags.extend(scene.tags.find(pattern).iter()));
-    let keys = template.groups.values().flat_map(|group| &group.actions).flat_map(|action| &action.keys);
-    for command in keys.flat_map(|key| &key.commands) {
-        ties.is_unbounded |= command.name() == "spawn";
+    // A rule may hear of anything.
+    ties.is_unbounded |= template.rules.iter().any(|rule| rule.event().is_some_and(|on| on.source != EventSource::Own));
+    for command in template.commands() {
+        ties.is_unbounded |= ["spawn", "restore_checkpoint"].contains(&command.name());
         let object = command.decoded().and_then(|command| command.object());
         ties.objects.extend(object.filter(|name| !name.as_str().starts_with(['#', '%'])).cloned());
     }
@@ -102,8 +103,7 @@ fn template_ties(scene: &Scene, template: &Template, mentions: &Mentions) -> Tie
 }
 
 /// Fills in what follows from the whole scene.
-pub(super) fn survey(scene: &mut Scene, mentions: &[Mentions]) {
-    let mut found = std::mem::take(&mut scene.exploration);
+pub(super) fn survey(scene: &Scene, mut found: Exploration, mentions: &[Mentions]) -> Exploration {
     found.ties =
         scene.templates.iter().zip(mentions).map(|(template, all)| template_ties(scene, template, all)).collect();
     let verdicts = [&found.goal].into_iter().chain(&found.never);
@@ -122,5 +122,5 @@ pub(super) fn survey(scene: &mut Scene, mentions: &[Mentions]) {
         values.sort_unstable();
         values.dedup();
     }
-    scene.exploration = Exploration { compared, ..found };
+    Exploration { compared, ..found }
 }

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::doc::{Decoder, Doc, Entry, Value, parse_json, parse_toml};
 use crate::limits::{MAX_CHAIN, SCENE_VERSION};
 use crate::{Assets, Bundle, Code, Fault, Faults, Problem, Sources, Span, join_path};
 
 /// The top-level tables whose keys are names. Two files may add to one, but not define the same name.
-const NAMED_SECTIONS: [&str; 13] = [
+pub(super) const NAMED_SECTIONS: [&str; 14] = [
+    "levels",
     "objects",
     "prefabs",
     "materials",
@@ -46,13 +47,26 @@ pub struct Files<'a> {
     pub(super) bytes: usize,
     /// The chain of includes being read.
     open: Vec<String>,
+    /// The files that are part of the level being read.
+    merged: FxHashSet<String>,
+    /// The files that are part of any level.
+    parsed: FxHashSet<String>,
     is_whole: bool,
 }
 
 impl<'a> Files<'a> {
     pub(super) fn new(entry: &str, assets: &'a dyn Assets) -> Self {
         let bundle = Bundle { entry: entry.to_owned(), ..Bundle::default() };
-        Self { assets, sources: Sources::default(), bundle, bytes: 0, open: Vec::new(), is_whole: true }
+        Self {
+            assets,
+            sources: Sources::default(),
+            bundle,
+            bytes: 0,
+            open: Vec::new(),
+            merged: FxHashSet::default(),
+            parsed: FxHashSet::default(),
+            is_whole: true,
+        }
     }
 
     /// Gives nothing if a file is missing or unreadable, since what it declares would be reported missing too.
@@ -64,9 +78,16 @@ impl<'a> Files<'a> {
         })?;
         self.bundle.files.insert(path.clone(), bytes.clone());
         self.bytes += bytes.len();
+        Ok(self.read_level(path, &bytes, problems))
+    }
+
+    /// A scene file with its includes, or nothing if any of them is missing or unreadable.
+    pub(super) fn read_level(&mut self, path: String, bytes: &[u8], problems: &mut Vec<Problem>) -> Option<Doc> {
         let mut scene = Doc::table(Span::default(), Vec::new());
-        self.merge_file(path, &bytes, &mut scene, problems);
-        Ok(self.is_whole.then_some(scene))
+        self.merged.clear();
+        self.is_whole = true;
+        self.merge_file(path, bytes, &mut scene, problems);
+        self.is_whole.then_some(scene)
     }
 
     fn identify(&mut self, joined: String) -> String {
@@ -106,8 +127,15 @@ impl<'a> Files<'a> {
     }
 
     fn parse(&mut self, path: &str, bytes: &[u8], problems: &mut Vec<Problem>) -> Option<Doc> {
-        let source =
-            self.sources.add(path, self.assets.display(path), bytes).map_err(|problem| problems.push(problem)).ok()?;
+        // A file that two levels include has one place, so that its faults are listed once.
+        let source = match self.parsed.insert(path.to_owned()) {
+            true => self
+                .sources
+                .add(path, self.assets.display(path), bytes)
+                .map_err(|problem| problems.push(problem))
+                .ok()?,
+            false => self.sources.find(path)?,
+        };
         // No TOML document begins with a brace.
         let is_json = path.to_ascii_lowercase().ends_with(".json") || source.text.trim_start().starts_with('{');
         let doc = if is_json { parse_json } else { parse_toml }(&source.text, source.base, problems)?;
@@ -127,6 +155,7 @@ impl<'a> Files<'a> {
 
     fn merge_file(&mut self, path: String, bytes: &[u8], scene: &mut Doc, problems: &mut Vec<Problem>) {
         let Some(mut doc) = self.parse(&path, bytes, problems) else { return self.is_whole = false };
+        self.merged.insert(path.clone());
         self.open.push(path);
         if let Some(includes) = doc.remove("include") {
             Decoder::default().decode::<Vec<String>>(&includes.doc, "include", problems);
@@ -147,6 +176,9 @@ impl<'a> Files<'a> {
                     (Value::List(files), Value::List(more)) if ["fonts", "sounds"].contains(&entry.key.as_str()) => {
                         files.extend(more)
                     }
+                    (_, value) if entry.key.as_str() == "locales" => {
+                        super::locales::join(&mut earlier.doc, &Doc { span: entry.doc.span, value })
+                    }
                     (_, value) => {
                         let mut later = Doc { span: entry.doc.span, value };
                         if entry.key.as_str() == "explore" {
@@ -157,7 +189,7 @@ impl<'a> Files<'a> {
                 },
             }
         }
-        if self.open.is_empty() && self.bundle.files.len() > 1 {
+        if self.open.is_empty() && self.merged.len() > 1 {
             for section in merged.iter_mut().filter(|section| NAMED_SECTIONS.contains(&section.key.as_str())) {
                 if let Value::Table(names) = &mut section.doc.value {
                     self.drop_repeats(names, problems);
@@ -177,7 +209,7 @@ impl<'a> Files<'a> {
             let message = format!("includes are nested more than {MAX_CHAIN} deep");
             problems.push(Problem::new(Code::Limit, include.span, message).help("list them in the scene file instead"));
             self.is_whole = false;
-        } else if !self.bundle.files.contains_key(&path) {
+        } else if self.merged.insert(path) {
             match self.read_named(written, include.span, problems) {
                 Some((path, bytes)) => self.merge_file(path, &bytes, scene, problems),
                 None => self.is_whole = false,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::builder::Builder;
 use crate::doc::{At, Value};
 use crate::model::{self, OffsetMode, Repeat};
-use crate::tag::{Address, split_label};
+use crate::tag::{Address, Scope, Special, split_label};
 use crate::{
     ActionDef, Code, Curve, CycleDef, Dress, Easing, FollowUp, GroupDef, GroupIndex, KeyframeDef, Mark, Name,
     Placement, Stance, StateDef, StateIndex, Step, StepWork, Time, Timing, suggest,
@@ -166,7 +166,13 @@ impl Builder<'_, '_> {
         }
         let states = actions.iter().flat_map(|action| &action.keys).filter_map(|key| key.sustained);
         let mut all_effects = states.filter_map(|state| self.template.states[state.get()].effects.as_deref());
+        let is_anchored = |address: &Address| {
+            address.hops.first().is_some_and(|hop| matches!(hop.scope, Scope::Special(Special::This | Special::Parent)))
+        };
+        let has_effect = !spec.commands.is_empty() || !spec.on_completed.is_empty() || spec.label.is_some();
         GroupDef {
+            needs_no_nodes: spec.actions.is_empty() && has_effect,
+            follows_anchor: actions.iter().filter_map(|action| action.target.as_deref()).any(is_anchored),
             sounds_early: all_effects
                 .clone()
                 .any(|effects| effects.trigger.as_ref().is_some_and(|&(_, offset)| offset < Time::ZERO)),
@@ -178,6 +184,9 @@ impl Builder<'_, '_> {
             when_blocked: spec.when_blocked,
             actions,
             timing,
+            commands: self.commands(&spec.commands, &at.key("commands")),
+            label: spec.label.as_ref().map(|text| self.phrase(text, at.key("label").span())),
+            hint: spec.hint.as_ref().map(|text| self.phrase(text, at.key("hint").span())),
             gates: self.gates(&spec.gates, &at.key("gates"), Some(index)),
             easing: Easing {
                 curve: spec.easing,
@@ -253,8 +262,8 @@ impl Builder<'_, '_> {
             Mark::Go(Stance::Loop) => (Stance::Loop, dress, None),
             Mark::Go(to) => (to, Dress { from_declared: to == Stance::Zero, ..Dress::default() }, None),
         };
-        let written = if spec.commands.is_empty() { &[] } else { at.key("commands").doc().items() };
-        let commands = written.iter().filter_map(|doc| self.command(doc)).collect();
+        let commands =
+            if spec.commands.is_empty() { Vec::new() } else { self.commands(&spec.commands, &at.key("commands")) };
         KeyframeDef { mark, label, stance, dress, sustained, commands }
     }
 
@@ -308,6 +317,6 @@ impl Builder<'_, '_> {
                 StepWork::Tag(self.tag(&format!("{}{body}", " ".repeat(indent)), at)?)
             }
         };
-        Some(Step { label: label.map(str::to_owned), work })
+        Some(Step { label: label.map(|text| self.phrase(text, at.span())), work })
     }
 }

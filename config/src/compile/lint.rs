@@ -28,6 +28,10 @@ pub struct Mentions {
     /// Whether a gate is `#Front` or `#Back`.
     pub(super) has_sides: bool,
     pub(super) prefabs: Vec<(Name, Span)>,
+    /// The level and entry of each `change_level`.
+    pub(super) levels: Vec<(Placed, Option<Placed>)>,
+    /// The ids of its labels, hints and other messages.
+    pub(super) messages: Vec<(String, Span)>,
     /// The objects that it names.
     pub objects: Vec<(Name, Span)>,
     /// Every verb in a tag, with the node that carries it.
@@ -37,6 +41,9 @@ pub struct Mentions {
     /// The warnings that one template is enough to find.
     pub warnings: Vec<Problem>,
 }
+
+/// A name, and where it is written.
+type Placed = (Name, Span);
 
 pub(super) struct Mention {
     pub address: Address,
@@ -198,8 +205,27 @@ struct Linter<'a> {
     warnings: Vec<Problem>,
 }
 
-/// `explored` are the addresses in the `explore` table.
-pub(super) fn warnings(scene: &Scene, mentions: &[Mentions], explored: &[Mention]) -> Vec<Problem> {
+/// The prefabs among `bases` that are only ever built on, so that what they lack may be supplied.
+fn abstract_prefabs(scene: &Scene, mentions: &[Mentions], bases: &[TemplateId]) -> FxHashSet<TemplateId> {
+    let spawned: FxHashSet<&Name> = mentions.iter().flat_map(|all| &all.prefabs).map(|(name, _)| name).collect();
+    let is_never_spawned =
+        |&base: &TemplateId| scene.template(base).prefab.as_ref().is_none_or(|name| !spawned.contains(name));
+    let mut found: FxHashSet<_> = bases.iter().copied().filter(is_never_spawned).collect();
+    let elsewhere = scene.levels.iter().flat_map(|level| level.objects.values().copied());
+    for template in scene.objects.iter().map(|(object, _)| object.template).chain(elsewhere) {
+        found.remove(&template);
+    }
+    found
+}
+
+/// `explored` are the addresses outside any object, and `bases` the prefabs that are built on.
+pub(super) fn warnings(
+    scene: &Scene,
+    mentions: &[Mentions],
+    explored: &[Mention],
+    bases: &[TemplateId],
+) -> Vec<Problem> {
+    let incomplete = if bases.is_empty() { FxHashSet::default() } else { abstract_prefabs(scene, mentions, bases) };
     // A verb that is handed on with a foreign target may give any object's states to another.
     let is_foreign = |mention: &&Mention| matches!(mention.role, Role::Target) && mention.address.leaves_object();
     let rests = mentions
@@ -222,19 +248,28 @@ pub(super) fn warnings(scene: &Scene, mentions: &[Mentions], explored: &[Mention
     let mut linter =
         Linter { scene, roaming: roaming.into_iter().collect(), verdicts: FxHashMap::default(), warnings: Vec::new() };
     let verbs: FxHashSet<&Name> = scene.templates.iter().flat_map(|t| t.cycles.keys().chain(t.groups.keys())).collect();
-    let objects =
-        std::cell::LazyCell::new(|| scene.objects.iter().map(|(object, _)| &object.name).collect::<FxHashSet<_>>());
+    let objects = std::cell::LazyCell::new(|| {
+        let elsewhere = scene.levels.iter().flat_map(|level| level.objects.keys());
+        scene.objects.iter().map(|(object, _)| &object.name).chain(elsewhere).collect::<FxHashSet<_>>()
+    });
+    let is_prefab = |name: &Name| {
+        scene.prefabs.contains_key(name) || scene.levels.iter().any(|level| level.prefabs.contains_key(name))
+    };
     for (template, mentions) in (0..).map(TemplateId).zip(mentions) {
         for (object, span) in mentions.objects.iter().filter(|(object, _)| !objects.contains(object)) {
             let problem = Problem::new(Code::NoMatch, *span, format!("the scene has no object `{object}`"));
             linter.warnings.push(problem.help("check the name, unless the object is spawned later"));
         }
         linter.warnings.extend(mentions.warnings.iter().cloned());
-        mentions.addresses.iter().for_each(|mention| linter.address(template, mention));
+        for mention in &mentions.addresses {
+            if mention.address.leaves_object() || !incomplete.contains(&template) {
+                linter.address(template, mention);
+            }
+        }
         for (pattern, span) in &mentions.object_tags {
             linter.tag_exists(pattern, *span);
         }
-        for (prefab, span) in mentions.prefabs.iter().filter(|(prefab, _)| !scene.prefabs.contains_key(prefab)) {
+        for (prefab, span) in mentions.prefabs.iter().filter(|(prefab, _)| !is_prefab(prefab)) {
             let help = suggest(prefab.as_str(), scene.prefabs.keys().map(Name::as_str), "declare it under `[prefabs]`");
             linter
                 .warnings

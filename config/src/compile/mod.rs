@@ -6,7 +6,9 @@ mod explore;
 mod files;
 mod groups;
 mod import;
+mod levels;
 mod lint;
+mod locales;
 mod models;
 mod movable;
 mod nodes;
@@ -24,16 +26,16 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::asset::{Image, Sound};
-use crate::doc::{At, Decoder, fields_of};
+use crate::doc::{At, Decoder, Doc, fields_of};
 use crate::limits::{MAX_FAULTS, MAX_MERGED_VALUES, MAX_SHADOWED_LIGHTS, MAX_TICK_RATE, SCENE_VERSION};
 use crate::model::{Material, MediaSettings, Settings, Table, TextSettings};
 use crate::tag::{Address, Hop, Scope, Special};
 use crate::{
-    Assets, Code, Detect, Faults, MontageDef, Name, NodeIndex, ParticleDef, Problem, Rate, Scene, ScriptDef, Span,
-    StateId, SystemKeys, TagIndex, Template, TemplateId, Vocabulary, ZoneForm,
+    Assets, Code, Detect, Faults, Locales, MontageDef, Name, NodeIndex, ParticleDef, Problem, Rate, Scene, ScriptDef,
+    Span, StateId, SystemKeys, TagIndex, Template, TemplateId, Vocabulary, ZoneForm,
 };
 
 pub use builder::Builder;
@@ -51,30 +53,52 @@ pub enum KeyPlace {
     State,
 }
 
-/// Compiles the scene file `entry` and all that it names.
-pub fn compile(entry: &str, assets: &dyn Assets, vocabulary: &dyn Vocabulary) -> Result<Scene, Faults> {
-    let mut files = Files::new(entry, assets);
-    let mut problems = Vec::new();
-    let Some(mut doc) = files.read_scene(&mut problems)? else {
+/// What the systems have compiled one level's own keys to.
+#[derive(Default)]
+pub struct LevelKeys {
+    /// The templates that its objects have, and those that it declares.
+    pub templates: FxHashSet<TemplateId>,
+    /// For [`Scene::has_navmesh`].
+    pub has_navmesh: bool,
+    /// For [`Scene::level_settings`].
+    pub settings: SystemKeys,
+}
+
+/// Compiles the scene file `entry` and all that it names. It gives each level, that of `entry` first.
+pub fn compile(entry: &str, assets: &dyn Assets, vocabulary: &dyn Vocabulary) -> Result<Vec<Scene>, Faults> {
+    let (mut files, mut problems) = (Files::new(entry, assets), Vec::new());
+    let first = files.read_scene(&mut problems)?;
+    let Some(mut levels) = first.and_then(|first| levels::read(&mut files, first, &mut problems)) else {
         return Err(Faults::locate(problems, false, &files.sources));
     };
-    let parts = [fields_of::<TextSettings>(), fields_of::<MediaSettings>()];
+    let written_hash = levels::semantic_hash(&mut levels);
+    let shared = levels::share(&mut levels, &files.sources, &mut problems);
+    let [text_keys, media_keys] = [fields_of::<TextSettings>(), fields_of::<MediaSettings>()];
     let other_keys =
-        [&parts.concat()[..], &["$schema", "include", "objects", "prefabs"], vocabulary.keys(KeyPlace::Scene)].concat();
+        [text_keys, media_keys, &["$schema", "include", "objects", "prefabs"], vocabulary.keys(KeyPlace::Scene)]
+            .concat();
     let decoder = Decoder { other_keys: &other_keys, ..Decoder::default() };
-    let settings: Settings = decoder.decode(&doc, "scene", &mut problems).unwrap_or_default();
-    let [text_doc, media_doc] = parts.map(|keys| doc.filtered(|key| keys.contains(&key)));
-    let text_settings = Decoder::default().decode(&text_doc, "scene", &mut problems);
-    let media_settings: MediaSettings =
-        Decoder::default().decode(&media_doc, "scene", &mut problems).unwrap_or_default();
+    let mut decode = |level: &levels::LevelFile| -> (Settings, MediaSettings) {
+        let (settings, media) =
+            (decoder.decode(&level.doc, "scene", &mut problems), level.doc.filtered(|key| media_keys.contains(&key)));
+        (settings.unwrap_or_default(), Decoder::default().decode(&media, "scene", &mut problems).unwrap_or_default())
+    };
+    let settings: Vec<_> = levels.iter().map(&mut decode).collect();
+    let later = levels[1..].iter().flat_map(|level| ["objects", "prefabs"].map(|key| level.doc.get(key))).flatten();
     let mut compiler = Compiler {
         vocabulary,
         files,
         problems,
         warnings: Vec::new(),
-        rate: Rate(settings.tick_rate.unwrap_or(60).clamp(1, MAX_TICK_RATE)),
-        collapses: settings.collapse_interactions,
-        materials: settings.materials.clone(),
+        rate: Rate(settings[0].0.tick_rate.unwrap_or(60).clamp(1, MAX_TICK_RATE)),
+        level: 0,
+        collapses: false,
+        has_players: shared.get("players").is_some(),
+        built_on: prefabs::bases(later.flat_map(Doc::entries)).collect(),
+        materials: Table::default(),
+        material_docs: Vec::new(),
+        material_aliases: Table::default(),
+        locales: Locales::default(),
         states: IndexSet::default(),
         models: Models::default(),
         sounds: BTreeMap::new(),
@@ -83,7 +107,6 @@ pub fn compile(entry: &str, assets: &dyn Assets, vocabulary: &dyn Vocabulary) ->
         montages: Table::default(),
         images: BTreeMap::new(),
         scripts: Vec::new(),
-        has_navmesh: false,
         settings: SystemKeys::default(),
         scratch: SystemKeys::default(),
         templates: Vec::new(),
@@ -92,91 +115,108 @@ pub fn compile(entry: &str, assets: &dyn Assets, vocabulary: &dyn Vocabulary) ->
         mentions: Vec::new(),
         tags: TagIndex::default(),
     };
-    compiler.check_settings(&settings, &At::new(&doc));
-    compiler.check_picture(&media_settings, &At::new(&doc));
+    let at = At::new(&shared);
+    let written_hash = written_hash.wrapping_add(compiler.compile_locales(&at));
     for system in vocabulary.hooks() {
-        system.scene(&mut compiler, &At::new(&doc));
+        system.scene(&mut compiler, &at);
     }
-    let (prefabs, objects) = objects::compile(&mut compiler, &doc);
-    for system in vocabulary.hooks() {
-        system.finish(&mut compiler, &At::new(&doc));
+    let mut populations: Vec<objects::Population> = Vec::new();
+    for (level, (own, media)) in levels.iter().zip(&settings) {
+        (compiler.level, compiler.collapses) = (populations.len() as u32, own.collapse_interactions);
+        compiler.check_settings(own, &At::new(&level.doc));
+        compiler.check_picture(media, &At::new(&level.doc));
+        compiler.add_materials(&level.name, &own.materials, &At::new(&level.doc).key("materials"));
+        let population =
+            objects::compile(&mut compiler, &level.doc, populations.first().map(|first| (&levels[0].doc, first)));
+        populations.push(population);
     }
-    let instances = objects.iter().map(|(instance, _)| &**instance);
     let mut explored = Vec::new();
-    let exploration =
-        compiler.compile_explore(&settings.explore, instances.clone(), &At::new(&doc).key("explore"), &mut explored);
-    let (texts, mut warnings) =
-        texts::compile(&mut compiler, &text_settings.unwrap_or_default(), instances, &At::new(&doc));
+    let players = settings.iter().find_map(|(own, _)| own.players.as_ref()).map(|spec| {
+        let prefabs = populations.iter().map(|level| &level.prefabs);
+        compiler.compile_players(spec, prefabs, &at.key("players"), &mut explored)
+    });
+    for system in vocabulary.hooks() {
+        system.finish(&mut compiler, &at);
+    }
+    let level_keys: Vec<_> = (0..)
+        .zip(levels.iter().zip(&populations))
+        .map(|(index, (level, own))| compiler.level_keys(index, own, &level.doc))
+        .collect();
+    let instances = populations[0].objects.iter().map(|(instance, _)| &**instance);
+    let exploration = compiler.compile_explore(
+        &settings[0].0.explore,
+        instances,
+        &At::new(&levels[0].doc).key("explore"),
+        &mut explored,
+    );
+    let texts::Compiled { libraries, messages, mut warnings } =
+        texts::compile(&mut compiler, &shared, &levels, &populations);
     warnings.append(&mut compiler.warnings);
-    let Compiler {
-        files,
-        problems,
-        rate,
-        materials,
-        states,
-        mut templates,
-        mentions,
-        mut tags,
-        models,
-        images,
-        sounds,
-        buses,
-        particles,
-        montages,
-        has_navmesh,
-        settings: system_settings,
-        scripts,
-        ..
-    } = compiler;
+    let Compiler { files, problems, mut templates, mentions, mut tags, models, scripts, bases, .. } = compiler;
     if !problems.is_empty() {
         return Err(Faults::locate(problems, false, &files.sources));
-    }
-    for label in ["$schema", "name", "version", "explore"] {
-        doc.remove(label);
     }
     index_wiring(&mut templates, &mentions, &mut tags);
     // Models and scripts hold what no scene file spells out.
     let gltf_files =
         models.all.iter().filter(|(_, model, _)| model.has_joints).map(|(path, ..)| files.bundle.contents(path));
     let semantic_hash =
-        gltf_files.fold(doc.semantic_hash(), |sum, bytes| sum.wrapping_add(xxhash_rust::xxh3::xxh3_64(&bytes)));
-    let semantic_hash = scripts.iter().fold(semantic_hash, |sum, script| sum.wrapping_add(script.hash));
-    let stem = entry.rsplit('/').next().map(|file| file.rsplit_once('.').map_or(file, |(stem, _)| stem));
-    let mut scene = Scene {
-        name: settings.name.unwrap_or_else(|| stem.unwrap_or(entry).to_owned()),
-        rate,
-        seed: settings.seed.unwrap_or(0),
-        templates,
-        prefabs,
-        objects,
-        states: states.into_iter().map(Name::from).collect(),
-        materials,
-        tags,
-        has_navmesh,
+        gltf_files.fold(written_hash, |sum, bytes| sum.wrapping_add(xxhash_rust::xxh3::xxh3_64(&bytes)));
+    let mut shell = Scene {
+        name: String::new(),
+        level: 0,
+        levels: levels::index(&levels, &populations),
+        players,
+        locales: Arc::new(compiler.locales),
+        rate: compiler.rate,
+        seed: 0,
+        templates: templates.into(),
+        prefabs: std::mem::take(&mut populations[0].prefabs),
+        objects: std::mem::take(&mut populations[0].objects),
+        states: compiler.states.into_iter().map(Name::from).collect(),
+        materials: compiler.materials,
+        tags: Arc::new(tags),
+        has_navmesh: false,
         models: models.all.into_iter().map(|(_, model, _)| model).collect(),
-        images,
-        scripts,
-        montages,
-        texts,
-        buses,
-        sounds: sounds.into_iter().filter_map(|(path, sound)| Some((path, sound?))).collect(),
-        particles: particles.into_iter().filter_map(|(name, def)| Some((name, def?))).collect(),
-        weather: media_settings.weather,
-        picture: media_settings.render,
-        exploration,
-        system_settings,
+        images: compiler.images,
+        semantic_hash: scripts.iter().fold(semantic_hash, |sum, script| sum.wrapping_add(script.hash)),
+        scripts: scripts.into(),
+        montages: Arc::new(compiler.montages),
+        texts: Arc::default(),
+        buses: compiler.buses,
+        sounds: compiler.sounds.into_iter().filter_map(|(path, sound)| Some((path, sound?))).collect(),
+        particles: Arc::new(compiler.particles.into_iter().filter_map(|(name, def)| Some((name, def?))).collect()),
+        weather: None,
+        picture: <_>::default(),
+        exploration: Arc::default(),
+        system_settings: Arc::new(compiler.settings),
+        level_settings: Arc::default(),
         warnings: Faults::default(),
         fingerprint: files.bundle.fingerprint(),
-        semantic_hash,
         bundle: files.bundle,
     };
-    if scene.has_navmesh {
-        movable::mark_movable(&mut scene, &mentions);
+    if level_keys.iter().any(|keys| keys.has_navmesh) {
+        movable::mark_movable(&mut shell, &mentions);
     }
-    explore::survey(&mut scene, &mentions);
-    warnings.extend(lint::warnings(&scene, &mentions, &explored));
-    scene.warnings = Faults::locate(warnings, true, &files.sources);
-    Ok(scene)
+    shell.exploration = Arc::new(explore::survey(&shell, exploration, &mentions));
+    warnings.extend(lint::warnings(&shell, &mentions, &explored, &bases));
+    warnings.extend(levels::warnings(&shell, &levels, &mentions));
+    warnings.extend(locales::warnings(&shell, mentions.iter().flat_map(|all| &all.messages).chain(&messages)));
+    shell.warnings = Faults::locate(warnings, true, &files.sources);
+
+    populations[0] = objects::Population {
+        prefabs: std::mem::take(&mut shell.prefabs),
+        objects: std::mem::take(&mut shell.objects),
+    };
+    let mut scenes = vec![shell; levels.len()];
+    let parts = levels.into_iter().zip(settings).zip(populations).zip(level_keys).zip(libraries);
+    for ((index, scene), ((((file, (own, media)), population), keys), texts)) in (0..).zip(&mut scenes).zip(parts) {
+        (scene.level, scene.name, scene.seed) = (index, file.name, own.seed.unwrap_or(0));
+        (scene.prefabs, scene.objects, scene.texts) = (population.prefabs, population.objects, Arc::new(texts));
+        (scene.weather, scene.picture) = (media.weather, media.render);
+        (scene.has_navmesh, scene.level_settings) = (keys.has_navmesh, Arc::new(keys.settings));
+    }
+    Ok(scenes)
 }
 
 /// What every part of the compilation adds to.
@@ -201,15 +241,23 @@ pub struct Compiler<'a> {
     pub montages: Table<MontageDef>,
     /// For [`Scene::scripts`].
     pub scripts: Vec<ScriptDef>,
-    /// For [`Scene::has_navmesh`].
-    pub has_navmesh: bool,
     /// For [`Scene::system_settings`].
     pub settings: SystemKeys,
     /// What the systems keep between their hooks. It is dropped at the end.
     pub scratch: SystemKeys,
     vocabulary: &'a dyn Vocabulary,
+    /// The position of the level whose objects are being compiled.
+    level: u32,
     collapses: bool,
+    has_players: bool,
+    /// The prefabs that the later levels build on.
+    built_on: FxHashSet<Name>,
     materials: Table<Material>,
+    /// How each of `materials` was written.
+    material_docs: Vec<Doc>,
+    /// The keys in `materials` of this level's own, where an earlier level has others of their names.
+    material_aliases: Table<Name>,
+    locales: Locales,
     /// The states' names, by exact spelling, so that each object prints a state as it declared it.
     states: IndexSet<String, FxBuildHasher>,
     images: BTreeMap<String, Image>,
@@ -236,6 +284,21 @@ impl Compiler<'_> {
     /// The id that the template which is being built will have.
     pub fn next_template(&self) -> TemplateId {
         TemplateId::at(self.templates.len())
+    }
+
+    /// A template that has been compiled.
+    pub fn template(&self, id: TemplateId) -> &Template {
+        &self.templates[id.get()]
+    }
+
+    fn level_keys(&mut self, level: u32, population: &objects::Population, doc: &Doc) -> LevelKeys {
+        let declared = (0..self.templates.len()).map(TemplateId::at).filter(|&id| self.template(id).level == level);
+        let used = population.objects.iter().map(|(object, _)| object.template).take_while(|_| level > 0);
+        let mut keys = LevelKeys { templates: declared.chain(used).collect(), ..LevelKeys::default() };
+        for system in self.vocabulary.hooks() {
+            system.level(self, &mut keys, &At::new(doc));
+        }
+        keys
     }
 
     /// Whether a template is a prefab that others build on, and may complete.
@@ -292,15 +355,33 @@ impl Compiler<'_> {
     fn check_settings(&mut self, settings: &Settings, at: &At<'_>) {
         let is_valid = settings.tick_rate.is_none_or(|rate| (1..=MAX_TICK_RATE).contains(&rate));
         self.require(is_valid, at, "tick_rate", &format!("a whole number from 1 to {MAX_TICK_RATE}"));
+        let is_common = settings.tick_rate.is_none_or(|rate| rate == self.rate.0) || !is_valid;
+        self.require(is_common, at, "tick_rate", &format!("{}, as the first level has, or leave it out", self.rate.0));
         self.require(settings.version != Some(0), at, "version", &SCENE_VERSION.to_string());
-        for (name, material) in &settings.materials {
-            let at = at.key("materials").key(name.as_str());
+    }
+
+    /// Adds a level's materials. One that an earlier level defines otherwise is listed as `LEVEL/NAME`.
+    fn add_materials(&mut self, level: &str, materials: &Table<Material>, at: &At<'_>) {
+        self.material_aliases.clear();
+        for (index, (name, material)) in materials.iter().enumerate() {
+            let (at, mut material, mut key) = (at.entry(index, name.as_str()), material.clone(), name.clone());
+            if let Some(earlier) = self.materials.get_index_of(name) {
+                if levels::is_same(&self.material_docs[earlier], at.doc(), &self.files.sources) {
+                    continue;
+                }
+                while self.materials.contains_key(&key) {
+                    key = format!("{level}/{key}").into();
+                }
+                self.material_aliases.insert(name.clone(), key.clone());
+            }
             for (key, share) in [("metallic", material.metallic), ("roughness", material.roughness)] {
                 self.require(share.is_none_or(|share| (0.0..=1.0).contains(&share)), &at, key, "a number from 0 to 1");
             }
             if material.texture.is_some() {
-                self.materials[name].texture = self.texture(at.key("texture").doc());
+                material.texture = self.texture(at.key("texture").doc());
             }
+            self.materials.insert(key, material);
+            self.material_docs.push(at.doc().clone());
         }
     }
 }
@@ -327,7 +408,7 @@ fn index_wiring(templates: &mut [Template], mentions: &[Mentions], tags: &mut Ta
                 _ => {}
             }
         }
-        let gates = template.rules.iter().flat_map(|rule| &rule.when);
+        let gates = template.rules.iter().filter(|rule| rule.event().is_none()).flat_map(|rule| &rule.when);
         for hop in gates.filter_map(|gate| gate.address()).flat_map(|address| &address.hops) {
             match &hop.scope {
                 Scope::Object(pattern) => tags.find(pattern).iter().for_each(|tag| watched[tag.get()] = true),
@@ -341,7 +422,8 @@ fn index_wiring(templates: &mut [Template], mentions: &[Mentions], tags: &mut Ta
         template.zone.iter_mut().filter(|zone| zone.follows_range).for_each(|zone| zone.form = ZoneForm::Sphere(range));
         let has_any = |set: &[bool]| template.tags.iter().any(|tag| set[tag.get()]);
         let is_detected = has_any(&detected) || kinds.iter().any(|kind| template.is(kind, tags));
-        template.is_watched = watches_all || has_any(&watched) || !template.rules.is_empty();
+        template.is_watched =
+            watches_all || has_any(&watched) || template.rules.iter().any(|rule| rule.event().is_none());
         template.is_detected = is_detected;
     }
 }

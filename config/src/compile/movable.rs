@@ -23,6 +23,7 @@ fn moves_target(group: &GroupDef) -> bool {
 /// Whether a group gives commands, or runs tags as it ends.
 fn leads_on(group: &GroupDef) -> bool {
     !group.on_completed.is_empty()
+        || !group.commands.is_empty()
         || group.actions.iter().flat_map(|action| &action.keys).any(|key| !key.commands.is_empty())
 }
 
@@ -104,10 +105,11 @@ pub(super) fn mark_movable(scene: &mut Scene, mentions: &[Mentions]) {
     // Where a zone's verb sets off more, that may be what opens the door.
     let mut zoned = survey.movable;
     zoned.extend(movable.iter().filter(|(template, _)| is_indirect[template.get()]));
+    let templates = std::sync::Arc::get_mut(&mut scene.templates).expect("no other level has them yet");
     for (template, node) in movable {
-        scene.templates[template.get()].nodes[node.get()].is_movable = true;
+        templates[template.get()].nodes[node.get()].is_movable = true;
     }
     for (template, node) in zoned {
-        scene.templates[template.get()].nodes[node.get()].is_moved_by_zone = true;
+        templates[template.get()].nodes[node.get()].is_moved_by_zone = true;
     }
 }

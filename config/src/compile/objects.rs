@@ -1,8 +1,9 @@
 //! Objects: sharing templates between equal ones, and parents.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 use xxhash_rust::xxh3::Xxh3;
 
@@ -30,12 +31,37 @@ fn is_place_key(key: &str) -> bool {
 
 type Objects = Vec<(Arc<Instance>, Option<u32>)>;
 
-pub(super) fn compile(compiler: &mut Compiler<'_>, scene: &Doc) -> (Table<Result<Prefab, String>>, Objects) {
-    let [prefabs, objects] = ["prefabs", "objects"].map(|key| section(scene, key, &mut compiler.problems));
-    let Placed { objects, poses } = Placed::new(compiler, prefabs, objects);
-    let (objects, mut library) = (&objects[..], Library::new(prefabs, &objects));
-    let compiled =
-        |entry: &Entry| (!compiler.is_exhausted()).then(|| (entry.key.clone(), library.prefab(compiler, entry)));
+/// What one level can spawn, and what it has at the start.
+#[derive(Default)]
+pub(super) struct Population {
+    pub prefabs: Table<Result<Prefab, String>>,
+    pub objects: Objects,
+}
+
+/// A later level is given the `first`, whose prefabs it has too unless it declares its own of their names.
+pub(super) fn compile(compiler: &mut Compiler<'_>, scene: &Doc, first: Option<(&Doc, &Population)>) -> Population {
+    let [own, objects] = ["prefabs", "objects"].map(|key| section(scene, key, &mut compiler.problems));
+    let inherited = first.and_then(|(doc, _)| doc.get("prefabs")).map_or(&[][..], Doc::entries);
+    let places: FxHashMap<&Name, Span> = inherited.iter().map(|entry| (&entry.key, entry.key_span)).collect();
+    let mut prefabs = Cow::Borrowed(own);
+    if !inherited.is_empty() {
+        let names: FxHashSet<&Name> = own.iter().map(|entry| &entry.key).collect();
+        prefabs.to_mut().extend(inherited.iter().filter(|entry| !names.contains(&entry.key)).cloned());
+    }
+    let Placed { objects, poses } = Placed::new(compiler, &prefabs, objects);
+    let (objects, mut library) = (&objects[..], Library::new(&prefabs, &objects));
+    let compiled = |entry: &Entry| {
+        let known = first.filter(|_| places.get(&entry.key) == Some(&entry.key_span));
+        let prefab = match known.and_then(|(_, first)| first.prefabs.get(&entry.key)) {
+            _ if compiler.is_exhausted() => return None,
+            Some(known) => {
+                library.note(entry, &mut Vec::new());
+                known.clone()
+            }
+            None => library.prefab(compiler, entry),
+        };
+        Some((entry.key.clone(), prefab))
+    };
     let prefabs: Table<_> = prefabs.iter().map_while(compiled).collect();
 
     let mut shared: FxHashMap<u128, Option<TemplateId>> = FxHashMap::default();
@@ -43,7 +69,7 @@ pub(super) fn compile(compiler: &mut Compiler<'_>, scene: &Doc) -> (Table<Result
     let (mut parents, mut census) = (Vec::new(), Census::default());
     for (index, Entry { key: name, key_span, doc }) in objects.iter().enumerate() {
         if compiler.is_exhausted() {
-            return (prefabs, Vec::new());
+            return Population { prefabs, objects: Vec::new() };
         }
         let own = doc.filtered(|key| !is_place_key(key));
         let prefab = doc.get("prefab").and_then(Doc::as_str).map(Name::new);
@@ -91,7 +117,7 @@ pub(super) fn compile(compiler: &mut Compiler<'_>, scene: &Doc) -> (Table<Result
             template.map(|id| census.count(&compiler.templates[id.get()], parent, &home))
         {
             compiler.problems.push(Problem::new(Code::Limit, *key_span, message).help(help));
-            return (prefabs, Vec::new());
+            return Population { prefabs, objects: Vec::new() };
         }
         instances.push((Arc::new(Instance { name: name.clone(), template: template.unwrap_or_default(), home }), None));
     }
@@ -100,7 +126,7 @@ pub(super) fn compile(compiler: &mut Compiler<'_>, scene: &Doc) -> (Table<Result
         check_parent_joints(compiler, &instances, objects, &library);
         warn_of_far_objects(compiler, &instances, objects);
     }
-    (prefabs, instances)
+    Population { prefabs, objects: instances }
 }
 
 /// Refuses a `parent_joint` on an object whose parent has no such joint, or that has no parent.

@@ -8,7 +8,7 @@ use super::builder::Builder;
 use super::nodes::NodeTag;
 use crate::doc::At;
 use crate::tag::{Clause, Flow, Tag};
-use crate::{Choice, NodeIndex, Point, Template};
+use crate::{Choice, Name, NodeDef, NodeIndex, Point, Template};
 
 impl Builder<'_, '_> {
     pub(super) fn points(&mut self, tags: &[NodeTag]) {
@@ -51,7 +51,20 @@ impl Builder<'_, '_> {
     fn add_point(&mut self, node: NodeIndex, clauses: &[Arc<Clause>], tags: &[NodeTag]) {
         let first = tags.partition_point(|tag| tag.0 < node);
         let tags = tags[first..].iter().take_while(|tag| tag.0 == node).map(|(_, tag, _)| tag);
-        let center = self.template.node(node).bounds.filter(|_| self.spec.auto_center_points != Some(false));
+        // gltfpack moves each mesh to a child that has no name, and so goes by its number.
+        let of_child = || {
+            let is_its_mesh = |(name, child): &(&Name, &NodeDef)| {
+                child.parent == Some(node) && child.mesh.is_some() && name.as_str().parse::<u32>().is_ok()
+            };
+            let (_, child) = self.template.nodes.iter().find(is_its_mesh)?;
+            Some(child.bounds?.transformed(&child.zero.transform))
+        };
+        let center = self
+            .template
+            .node(node)
+            .bounds
+            .or_else(|| self.spec.import.as_ref().and_then(|_| of_child()))
+            .filter(|_| self.spec.auto_center_points != Some(false));
         let offset = tags.clone().find_map(|tag| tag.offset).or(center.map(|bounds| bounds.center()));
         let menu = || {
             let leads = clauses.iter().filter(|clause| clause.flow == Flow::Choice).enumerate();

@@ -17,12 +17,16 @@ pub(super) struct Library<'a> {
     pub merged: FxHashMap<Name, Option<Doc>>,
 }
 
+/// The prefabs that these objects or prefabs build on.
+pub(super) fn bases<'a>(entries: impl Iterator<Item = &'a Entry>) -> impl Iterator<Item = Name> {
+    entries.filter_map(|entry| entry.doc.get("prefab")?.as_str().map(Name::new))
+}
+
 impl<'a> Library<'a> {
     pub fn new(prefabs: &'a [Entry], objects: &[Entry]) -> Self {
-        let bases = objects.iter().chain(prefabs).filter_map(|entry| entry.doc.get("prefab")?.as_str().map(Name::new));
         Self {
             declared: prefabs.iter().map(|entry| (entry.key.clone(), &entry.doc)).collect(),
-            used: bases.collect(),
+            used: bases(objects.iter().chain(prefabs)).collect(),
             merged: FxHashMap::default(),
         }
     }
@@ -70,20 +74,20 @@ impl<'a> Library<'a> {
         Some(merged)
     }
 
+    /// Merges a prefab with those that it builds on, and keeps that.
+    pub fn note(&mut self, Entry { key: name, doc, .. }: &Entry, problems: &mut Vec<Problem>) -> Option<&Doc> {
+        let merged = self.merge(doc, &mut vec![name.clone()], problems);
+        self.merged.entry(name.clone()).insert_entry(merged).into_mut().as_ref()
+    }
+
     /// Compiles a prefab. It fails with why it cannot be spawned.
-    pub fn prefab(
-        &mut self,
-        compiler: &mut Compiler<'_>,
-        Entry { key: name, doc, .. }: &Entry,
-    ) -> Result<Prefab, String> {
-        let merged = self.merge(doc, &mut vec![name.clone()], &mut compiler.problems);
-        self.merged.insert(name.clone(), merged.clone());
-        let merged = merged.ok_or_else(String::new)?;
+    pub fn prefab(&mut self, compiler: &mut Compiler<'_>, entry: &Entry) -> Result<Prefab, String> {
+        let (name, merged) = (&entry.key, self.note(entry, &mut compiler.problems).cloned().ok_or_else(String::new)?);
         let reported = compiler.problems.len();
         let template = build(compiler, &merged, Some(name));
         // Objects may supply what a prefab lacks. Those that do not are reported themselves.
         let is_gap = |problem: &mut Problem| matches!(problem.code, Code::UnknownName | Code::MissingKey);
-        if self.used.contains(name) {
+        if self.used.contains(name) || (compiler.level == 0 && compiler.built_on.contains(name)) {
             compiler.bases.push(template);
             let gaps: Vec<Problem> = compiler.problems.extract_if(reported.., is_gap).collect();
             if let Some(gap) = gaps.into_iter().next() {

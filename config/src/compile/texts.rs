@@ -6,13 +6,15 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::Compiler;
-use crate::doc::At;
+use super::levels::LevelFile;
+use super::objects::Population;
+use crate::doc::{At, Decoder, Doc, fields_of};
 use crate::limits::{MAX_FONT_SIZE, MAX_SNIPPET_BYTES};
 use crate::model::{self, Pacing, TextSettings};
 use crate::text::{
     Anchored, Baked, Catalogue, Fonts, Library, Manner, Pace, Remark, Speed, TextDef, Typeface, Wording, relocate,
 };
-use crate::{Code, Color, Instance, Name, Problem, Span, Time, suggest};
+use crate::{Code, Color, Instance, Locale, Name, Problem, Span, Time, suggest};
 
 /// Tags that mean something whatever the scene declares.
 const RESERVED: [&str; 4] = ["anim", "img", "wait", "event"];
@@ -25,40 +27,77 @@ struct TextCompiler<'a, 'b> {
     warnings: Vec<Problem>,
 }
 
-/// Gives the texts and the warnings about them.
+/// The texts of every level.
+pub(super) struct Compiled {
+    /// One for each level.
+    pub libraries: Vec<Library>,
+    /// The ids of their messages.
+    pub messages: Vec<(String, Span)>,
+    pub warnings: Vec<Problem>,
+}
+
+fn decode(doc: &Doc, keep: impl Fn(&str) -> bool, problems: &mut Vec<Problem>) -> TextSettings {
+    Decoder::default().decode(&doc.filtered(keep), "scene", problems).unwrap_or_default()
+}
+
+/// `shared` has the fonts and animations, which are those of every level.
 pub(super) fn compile<'a>(
     compiler: &'a mut Compiler<'_>,
-    settings: &TextSettings,
-    objects: impl Iterator<Item = &'a Instance>,
-    at: &At<'_>,
-) -> (Library, Vec<Problem>) {
-    let TextSettings { fonts: files, text_animations, text_tags, texts } = settings;
-    if files.is_empty() && text_animations.is_empty() && text_tags.is_empty() && texts.is_empty() {
-        return Default::default();
+    shared: &Doc,
+    levels: &[LevelFile],
+    populations: &'a [Population],
+) -> Compiled {
+    let settings = decode(shared, |key| fields_of::<TextSettings>().contains(&key), &mut compiler.problems);
+    let texts: Vec<_> =
+        levels.iter().map(|level| decode(&level.doc, |key| key == "texts", &mut compiler.problems).texts).collect();
+    let TextSettings { fonts: files, text_animations, text_tags, .. } = &settings;
+    if files.is_empty()
+        && text_animations.is_empty()
+        && text_tags.is_empty()
+        && texts.iter().all(|texts| texts.is_empty())
+    {
+        let libraries = levels.iter().map(|_| Library::default()).collect();
+        return Compiled { libraries, messages: Vec::new(), warnings: Vec::new() };
     }
-    let objects = objects.map(|instance| (&instance.name, instance)).collect();
-    let mut this = TextCompiler { compiler, objects, typefaces: FxHashMap::default(), warnings: Vec::new() };
-    let reported = this.compiler.problems.len();
-    let catalogue = this.catalogue(settings, at);
+    let instances = |level: &'a Population| level.objects.iter().map(|(instance, _)| (&instance.name, &**instance));
+    let persists =
+        |instance: &Instance| compiler.templates.get(instance.template.get()).is_some_and(|own| own.persists);
+    let persisting: Vec<_> =
+        populations.iter().flat_map(instances).filter(|(_, instance)| persists(instance)).collect();
+    let mut this =
+        TextCompiler { compiler, objects: <_>::default(), typefaces: FxHashMap::default(), warnings: Vec::new() };
+    let (reported, at) = (this.compiler.problems.len(), At::new(shared));
+    let catalogue = this.catalogue(&settings, &at);
     // A broken animation would be reported again by each text that uses it.
     let can_bake = this.compiler.problems.len() == reported;
     let mut fonts = Fonts::new();
     for (index, file) in files.iter().enumerate() {
         this.font_file(file, at.key("fonts").item(index).span(), &mut fonts);
     }
-    // Each text's own table is its root, since finding it among many again for every key would be quadratic.
-    let entries = at.key("texts").doc().entries().iter().filter_map(|entry| Some((entry, texts.get(&entry.key)?)));
-    let manners: Vec<_> = entries
-        .map(|(entry, text)| (entry, text, this.manner(text, &catalogue, &mut fonts, &At::new(&entry.doc))))
-        .collect();
-    let mut library = Library::new(catalogue, fonts, this.compiler.rate);
-    for (entry, text, manner) in manners {
-        this.check_name(&entry.key, entry.key_span);
-        let def =
-            manner.filter(|_| can_bake).and_then(|manner| this.text(text, manner, &library, &At::new(&entry.doc)));
-        library.defs.extend(def.map(|def| (entry.key.clone(), def)));
+    let mut manners = Vec::new();
+    for (level, texts) in levels.iter().zip(&texts) {
+        // Each text's own table is its root, since finding it among many again for every key would be quadratic.
+        let entries = level.doc.get("texts").into_iter().flat_map(Doc::entries);
+        let entries = entries.filter_map(|entry| Some((entry, texts.get(&entry.key)?)));
+        let own =
+            entries.map(|(entry, text)| (entry, text, this.manner(text, &catalogue, &mut fonts, &At::new(&entry.doc))));
+        manners.push(own.collect::<Vec<_>>());
     }
-    (library, this.warnings)
+    let (empty, mut libraries, mut messages) =
+        (Library::new(catalogue, fonts, this.compiler.rate), Vec::new(), Vec::new());
+    for (manners, population) in manners.into_iter().zip(populations) {
+        let mut library = empty.without_texts();
+        this.objects = persisting.iter().copied().chain(instances(population)).collect();
+        for (entry, text, manner) in manners {
+            let at = At::new(&entry.doc);
+            this.check_name(&entry.key, entry.key_span);
+            messages.extend(text.message.clone().map(|id| (id, at.key("message").span())));
+            let def = manner.filter(|_| can_bake).and_then(|manner| this.text(text, manner, &library, &at));
+            library.defs.extend(def.map(|def| (entry.key.clone(), def)));
+        }
+        libraries.push(library);
+    }
+    Compiled { libraries, messages, warnings: this.warnings }
 }
 
 impl TextCompiler<'_, '_> {
@@ -192,21 +231,21 @@ impl TextCompiler<'_, '_> {
 
     fn text(&mut self, text: &model::Text, manner: Manner, library: &Library, at: &At<'_>) -> Option<TextDef> {
         self.check_attach(text, at);
-        let wording = Wording { text: text.text.clone(), values: text.values.clone() };
-        let place = |remark: Remark| Problem { span: at.key("text").span_of(remark.range), ..remark.problem };
-        let baked = self.report(library.bake(&manner, &wording).map_err(place))?;
-        self.warnings.extend(baked.tree.doubts.iter().cloned().map(place));
-        for (_, path, written) in &baked.tree.images {
-            let span = at.key("text").span_of(written.clone());
-            let file = self.compiler.files.read_path(path, span, &mut self.compiler.problems);
-            self.compiler.image(file, span);
-        }
+        let (wording, baked) = match &text.message {
+            Some(id) => self.translations(id, text, &manner, library, at)?,
+            None => {
+                let wording = Wording { text: text.text.clone(), values: text.values.clone(), message: None };
+                let baked = self.bake(&wording, &manner, library, &|range| at.key("text").span_of(range))?;
+                (wording, baked)
+            }
+        };
         let duration = text.duration.filter(|_| manner.cps.is_none()).map(|duration| self.compiler.rate.time(duration));
         let speed = Speed { paces: manner.cps.map(Pace::steady).into_iter().collect(), duration };
         Some(TextDef {
             anchored: self.anchors(&text.anchors, &baked, &at.key("anchors")),
             wording: Arc::new(wording),
             baked,
+            persists: text.persist,
             plays_on_start: text.play_on_start,
             speed,
             direction: text.direction,
@@ -216,6 +255,57 @@ impl TextCompiler<'_, '_> {
             position: text.position.unwrap_or_default(),
             manner,
         })
+    }
+
+    /// Bakes a wording, and loads its images. `place` says where some bytes of its markup are written.
+    fn bake(
+        &mut self,
+        wording: &Wording,
+        manner: &Manner,
+        library: &Library,
+        place: &dyn Fn(std::ops::Range<usize>) -> Span,
+    ) -> Option<Arc<Baked>> {
+        let locate = |remark: Remark| Problem { span: place(remark.range), ..remark.problem };
+        let baked = self.report(library.bake(manner, wording).map_err(locate))?;
+        self.warnings.extend(baked.tree.doubts.iter().cloned().map(locate));
+        for (_, path, written) in &baked.tree.images {
+            let span = place(written.clone());
+            let file = self.compiler.files.read_path(path, span, &mut self.compiler.problems);
+            self.compiler.image(file, span);
+        }
+        Some(baked)
+    }
+
+    /// Bakes a text's message in every language, and gives that of the default.
+    fn translations(
+        &mut self,
+        id: &str,
+        text: &model::Text,
+        manner: &Manner,
+        library: &Library,
+        at: &At<'_>,
+    ) -> Option<(Wording, Arc<Baked>)> {
+        let written = at.key("message").span();
+        if !text.text.is_empty() {
+            self.refuse(Code::BadValue, written, "this text has both `text` and `message`".to_owned(), "remove one");
+        }
+        super::locales::check_values(&self.compiler.locales, id, &text.values, &mut self.warnings);
+        let mut default: Option<(Wording, Arc<Baked>)> = None;
+        for locale in (0..self.compiler.locales.languages.len().max(1) as u32).map(Locale) {
+            let locales = &self.compiler.locales;
+            let message = locales.source(id, locale).and_then(|language| language.messages.get(id.split('.').next()?));
+            let span = message.map_or(written, |message| message.span);
+            let unknown = |[cause, help]: [String; 2]| Problem::new(Code::UnknownName, written, cause).help(help);
+            let wording = locales.wording(id, text.values.clone(), locale).map_err(unknown);
+            let wording = self.report(wording)?;
+            let baked = self.bake(&wording, manner, library, &|_| span)?;
+            let (_, first) = default.get_or_insert((wording, baked.clone()));
+            if let Some(name) = first.events().find(|name| baked.events().all(|other| other != *name)) {
+                let problem = Problem::new(Code::Markup, span, format!("this translation lacks the event `{name}`"));
+                self.warnings.push(problem.help("put its `<event/>` tag before the matching word"));
+            }
+        }
+        default
     }
 
     fn anchors(&mut self, anchors: &[model::Anchor], baked: &Baked, at: &At<'_>) -> Vec<Anchored> {

@@ -42,6 +42,10 @@ impl Builder<'_, '_> {
                     self.mentions.contradictions(&clause.gates, &self.template, at.span());
                     self.mentions.foreign_verbs.extend(delegates.into_iter().map(|to| (verb.clone(), Some(to), span)));
                 }
+                Ok(Token::Address(_)) if word.starts_with('(') && self.template.node_named(&word.into()).is_none() => {
+                    let help = r#"give the group `label = "…"`; only a cycle's step takes one in parentheses"#;
+                    return self.refuse(Code::BadTag, span, "a tag cannot have a label", help);
+                }
                 Ok(Token::Address(address)) if clauses.len() < tag.clauses.len() => {
                     self.mention(address, Role::Target, span)
                 }

@@ -34,17 +34,25 @@ impl MaterialId {
     pub const OWN: Self = Self(u32::MAX);
 }
 
-/// A scene that has been checked and compiled.
-#[derive(Debug)]
+/// One level of a game, checked and compiled. All levels share their templates, so that any object can go to any of them.
+#[derive(Clone, Debug)]
 pub struct Scene {
-    /// For display.
+    /// The level's name.
     pub name: String,
+    /// Its position in `levels`.
+    pub level: u32,
+    /// Every level of the game, the first first.
+    pub levels: Arc<[LevelDef]>,
+    /// What `join` spawns.
+    pub players: Option<PlayersDef>,
+    /// Its languages.
+    pub locales: Arc<crate::Locales>,
     /// Steps a second.
     pub rate: Rate,
     /// Where every random stream starts.
     pub seed: u64,
     /// Every distinct kind of object.
-    pub templates: Vec<Template>,
+    pub templates: Arc<[Template]>,
     /// What `spawn` can make, or why a prefab only works once an object has completed it.
     pub prefabs: Table<Result<Prefab, String>>,
     /// The objects at the start, in the order declared, each with the position of its parent in this list.
@@ -54,33 +62,35 @@ pub struct Scene {
     /// Their textures are paths in `bundle`.
     pub materials: Table<Material>,
     /// What `%` addresses look in.
-    pub tags: TagIndex,
+    pub tags: Arc<TagIndex>,
     /// Every model that it draws or collides with.
     pub models: Vec<Arc<crate::asset::Model>>,
     /// The images of its materials and texts, by their paths in `bundle`.
     pub images: BTreeMap<String, crate::asset::Image>,
     /// Its objects' Lua files.
-    pub scripts: Vec<ScriptDef>,
+    pub scripts: Arc<[ScriptDef]>,
     /// What `play_montage` names.
-    pub montages: Table<super::MontageDef>,
+    pub montages: Arc<Table<super::MontageDef>>,
     /// With their volumes at the start.
     pub buses: Table<f32>,
     /// By their paths in `bundle`.
     pub sounds: BTreeMap<Arc<str>, Arc<crate::asset::Sound>>,
     /// What objects and states emit.
-    pub particles: Table<super::ParticleDef>,
+    pub particles: Arc<Table<super::ParticleDef>>,
     /// What falls around the camera.
     pub weather: Option<crate::model::Weather>,
     /// How it is lit.
     pub picture: crate::model::Picture,
     /// Its texts.
-    pub texts: crate::text::Library,
-    /// What `cuework explore` checks.
-    pub exploration: super::Exploration,
+    pub texts: Arc<crate::text::Library>,
+    /// What `cuework explore` checks in the first level.
+    pub exploration: Arc<super::Exploration>,
     /// Whether a navmesh is baked for it.
     pub has_navmesh: bool,
-    /// What the systems have compiled its top-level keys to.
-    pub system_settings: crate::SystemKeys,
+    /// What the systems have compiled the top-level keys to that all levels share.
+    pub system_settings: Arc<crate::SystemKeys>,
+    /// What they have compiled this level's own to.
+    pub level_settings: Arc<crate::SystemKeys>,
     /// Doubtful wiring.
     pub warnings: Faults,
     /// The files that it came from.
@@ -107,6 +117,28 @@ impl Scene {
     pub fn material(&self, id: MaterialId) -> Name {
         self.materials.get_index(id.get()).map(|(name, _)| name.clone()).unwrap_or_default()
     }
+}
+
+/// What a level declares, by which a save finds the template of an object that has come from there.
+#[derive(Debug, Default)]
+pub struct LevelDef {
+    /// What `change_level` calls it.
+    pub name: Name,
+    /// Empty in a game of one level.
+    pub objects: Table<TemplateId>,
+    /// Empty in a game of one level.
+    pub prefabs: Table<TemplateId>,
+}
+
+/// The objects that players get.
+#[derive(Clone, Debug)]
+pub struct PlayersDef {
+    /// A prefab that has a controller.
+    pub prefab: Name,
+    /// Where they appear, as it was written.
+    pub spawn: Option<Name>,
+    /// `spawn`, if that is an address.
+    pub address: Option<crate::tag::Address>,
 }
 
 /// A Lua file whose syntax is sound.

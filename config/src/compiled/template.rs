@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::{AnimatorDef, Drawn, GroupDef, Look, StateDef, StateId, TagId};
 use crate::model::{BodyKind, Camera, Interactor, LightKind, Shape, Table};
-use crate::tag::{Address, Clause, Gate, Scope, Special, Tag, Tags};
+use crate::tag::{Address, Clause, Scope, Special, Tag, Tags};
 use crate::{Bounds, Name, Pattern, Placement, Transform, Var};
 
 index! {
@@ -75,7 +75,7 @@ pub struct Template {
     /// The positions in `vars` of those that every player may be told of.
     pub public_vars: Vec<u32>,
     /// Tested in Finish.
-    pub rules: Vec<Rule>,
+    pub rules: Vec<super::Rule>,
     /// The nodes whose models can be posed.
     pub rigs: NodeList,
     /// The nodes that hang on joints of its own models.
@@ -102,6 +102,32 @@ pub struct Template {
     pub is_detected: bool,
     /// Whether a rule anywhere in the scene reads its states or variables.
     pub is_watched: bool,
+    /// Whether `change_level` takes it along.
+    pub persists: bool,
+    /// The position of the level that declares it.
+    pub level: u32,
+}
+
+impl Template {
+    /// The commands of its keyframes, groups and rules.
+    pub fn commands(&self) -> impl Iterator<Item = &std::sync::Arc<crate::command::StoredCommand>> {
+        let keys = self.groups.values().flat_map(|group| &group.actions).flat_map(|action| &action.keys);
+        let of_groups = self.groups.values().flat_map(|group| &group.commands);
+        keys.flat_map(|key| &key.commands).chain(of_groups).chain(self.rules.iter().flat_map(|rule| &rule.commands))
+    }
+
+    /// Whether the nodes of a group, or of any step of a cycle, depend on what `#Self` means.
+    pub fn follows_anchor(&self, verb: Verb) -> bool {
+        match verb {
+            Verb::Group(group) => self.group(group).follows_anchor,
+            Verb::Cycle(cycle) => self
+                .cycle(cycle)
+                .steps
+                .iter()
+                .filter_map(|step| step.group())
+                .any(|group| self.group(group).follows_anchor),
+        }
+    }
 }
 
 /// A node as it was declared.
@@ -200,7 +226,7 @@ pub struct CycleDef {
 #[derive(Debug)]
 pub struct Step {
     /// What a prompt shows in place of the verb.
-    pub label: Option<String>,
+    pub label: Option<std::sync::Arc<str>>,
     /// What it runs.
     pub work: StepWork,
 }
@@ -313,19 +339,6 @@ pub enum Detect {
     Body,
     /// One whose Root has a matching `=Name`.
     Tagged(Pattern),
-}
-
-/// Tags that follow a condition.
-#[derive(Debug)]
-pub struct Rule {
-    /// All must hold.
-    pub when: Vec<Gate>,
-    /// Run when they begin to.
-    pub enter: Tags,
-    /// Run when they cease to.
-    pub leave: Tags,
-    /// Whether refused `enter` tags are tried again.
-    pub retry: bool,
 }
 
 fn entry<T>(table: &Table<T>, position: usize) -> (&Name, &T) {

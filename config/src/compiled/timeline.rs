@@ -58,6 +58,16 @@ pub struct GroupDef {
     pub sounds_early: bool,
     /// Whether any has a continuous sound or a `while_active` effect.
     pub sustains: bool,
+    /// Held over when it starts.
+    pub commands: Vec<Arc<StoredCommand>>,
+    /// Whether it is meant to run with no actions.
+    pub needs_no_nodes: bool,
+    /// Whether its nodes depend on what `#Self` means, so that it has a run for each.
+    pub follows_anchor: bool,
+    /// The choice that a player reads, or the id of its message.
+    pub label: Option<Arc<str>>,
+    /// What a player reads when a gate refuses, or the id of its message.
+    pub hint: Option<Arc<str>>,
     /// All must pass.
     pub gates: Vec<Gate>,
     /// Of each segment.

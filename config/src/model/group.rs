@@ -13,6 +13,13 @@ use crate::{Curve, Name, Seconds};
 pub struct Group {
     /// What moves.
     pub actions: Table<Action>,
+    /// Run in the step after it starts, as a keyframe's are. With these it needs no `actions`.
+    #[schemars(with = "Vec<serde_json::Map<String, serde_json::Value>>")]
+    pub commands: Vec<IgnoredAny>,
+    /// The choice that a player reads, or the id of a message in `locales`. Default: the group's name.
+    pub label: Option<String>,
+    /// What a player reads when a gate refuses it, or the id of a message in `locales`.
+    pub hint: Option<String>,
     /// Conditions that must all hold for it to start.
     pub gates: Vec<String>,
     /// Applies to each segment. Default `ease_in_out`.

@@ -89,6 +89,20 @@ pub struct Settings {
     pub materials: Table<Material>,
     /// What `cuework explore` checks.
     pub explore: Explore,
+    /// The scene files that `change_level` can go to, by name. This one goes by its `name`.
+    pub levels: Table<String>,
+    /// What `join` spawns for a player when it names no object.
+    pub players: Option<Players>,
+}
+
+/// The objects that players get.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Players {
+    /// A prefab with a `controller`. Player 2 of the prefab `hero` is `hero2`.
+    pub prefab: Name,
+    /// Where they appear: an object, or an address such as `%Start` whose matches take turns. Default: the prefab's pose.
+    pub spawn: Option<Name>,
 }
 
 /// A metallic-roughness surface.

@@ -22,6 +22,8 @@ pub struct Object {
     pub cycles: Table<Cycle>,
     /// Tags that run first thing in step 0, or in the step of the spawn.
     pub on_start: Vec<String>,
+    /// Whether `change_level` takes it along, with all that hangs on it. Default false.
+    pub persist: bool,
     /// Whether a cycle begins after the first step that is already done. Default true.
     pub auto_detect_cycles: Option<bool>,
     /// How far a `^` reaches, in metres between Roots. 0, the default, is any distance.

@@ -17,8 +17,19 @@ pub struct TextSettings {
     pub text_animations: Table<TextAnimation>,
     /// Other names for animations, with other parameters.
     pub text_tags: Table<TextTag>,
+    /// Fluent files for each language tag, such as `de-AT`. The first language is the default.
+    pub locales: Table<Paths>,
     /// Texts. No text and object may share a name.
     pub texts: Table<Text>,
+}
+
+/// A file, or a list of files.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "a path, or a list of paths")]
+#[allow(missing_docs)]
+pub enum Paths {
+    One(String),
+    Several(Vec<String>),
 }
 
 choice! {
@@ -42,6 +53,10 @@ choice! {
 pub struct Text {
     /// Markup.
     pub text: String,
+    /// In place of `text`: the id of a message in `locales`.
+    pub message: Option<String>,
+    /// Whether a text of the first level is in every level, and goes on as it was. Default false.
+    pub persist: bool,
     /// What `{name}` inserts, as plain text.
     pub values: Table<Var>,
     /// An animation, text tag or preset that covers the whole text.

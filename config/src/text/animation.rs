@@ -16,7 +16,7 @@ choice! {
 
 impl Stage {
     /// In the order in which they play.
-    pub(crate) const ALL: [Self; 3] = [Self::Intro, Self::Default, Self::Outro];
+    pub const ALL: [Self; 3] = [Self::Intro, Self::Default, Self::Outro];
 }
 
 /// How glyphs come, stay and go.

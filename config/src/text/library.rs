@@ -27,6 +27,8 @@ pub struct Wording {
     pub text: String,
     /// What `{name}` inserts.
     pub values: Table<Var>,
+    /// The id of the message that the markup was formatted from, if it was.
+    pub message: Option<String>,
 }
 
 impl Wording {
@@ -35,7 +37,9 @@ impl Wording {
         let mut values: Vec<_> =
             self.values.iter().map(|(name, value)| (name.folded_hash(), value.to_string())).collect();
         values.sort();
-        xxh3_128(serde_json::json!([self.text, values]).to_string().as_bytes())
+        let mut bytes = serde_json::json!([self.text, values]).to_string();
+        bytes.extend(self.message.as_deref());
+        xxh3_128(bytes.as_bytes())
     }
 }
 
@@ -82,6 +86,8 @@ pub struct TextDef {
     pub wording: Arc<Wording>,
     /// The first wording, baked.
     pub baked: Arc<Baked>,
+    /// Whether it goes on as it was in the next level.
+    pub persists: bool,
     /// Whether it plays from tick 0.
     pub plays_on_start: bool,
     /// Until a command changes it.
@@ -134,6 +140,11 @@ impl Baked {
     /// The name of one of its `<event/>` tags.
     pub fn event(&self, index: u32) -> &Name {
         &self.tree.events[index as usize].1
+    }
+
+    /// The names of its `<event/>` tags, in order.
+    pub fn events(&self) -> impl Iterator<Item = &Name> {
+        self.tree.events.iter().map(|event| &event.1)
     }
 
     /// The paths of its images.
@@ -191,7 +202,7 @@ pub struct Library {
     /// In the order declared.
     pub defs: Table<TextDef>,
     /// Absent from a scene with no texts.
-    kitchen: Option<(Catalogue, Rate, Mutex<BakeCache>)>,
+    kitchen: Option<Arc<(Catalogue, Rate, Mutex<BakeCache>)>>,
     /// Each face's file, and its index in that file.
     faces: Vec<(Bytes, u32)>,
 }
@@ -200,7 +211,12 @@ impl Library {
     pub(crate) fn new(catalogue: Catalogue, fonts: Fonts, rate: Rate) -> Self {
         let faces = fonts.faces.iter().map(|(_, bytes, index)| (bytes.clone(), *index)).collect();
         let bake_cache = BakeCache { fonts, resolved: Resolved::default(), baked: IndexMap::default(), added: 0 };
-        Self { defs: Table::default(), kitchen: Some((catalogue, rate, Mutex::new(bake_cache))), faces }
+        Self { defs: Table::default(), kitchen: Some(Arc::new((catalogue, rate, Mutex::new(bake_cache)))), faces }
+    }
+
+    /// One for another level, which shares its fonts and animations.
+    pub(crate) fn without_texts(&self) -> Self {
+        Self { defs: Table::default(), kitchen: self.kitchen.clone(), faces: self.faces.clone() }
     }
 
     /// The file of the face that a `GlyphShape` names, and the face's index in it.
@@ -221,7 +237,7 @@ impl Library {
         let (color, width) = (Color::WHITE, Some(width));
         let manner = Manner { animation, is_sequential, may_idle, cps, typeface, size, color, width, align, file };
         let values = [("text".into(), text.into())].into_iter().collect();
-        self.or_built_in().bake(&manner, &Wording { text: "{text}".to_owned(), values }).ok()
+        self.or_built_in().bake(&manner, &Wording { text: "{text}".to_owned(), values, message: None }).ok()
     }
 
     /// Bakes another wording for the text at this position, or finds that it has been.
@@ -230,7 +246,7 @@ impl Library {
     }
 
     pub(crate) fn bake(&self, manner: &Manner, wording: &Wording) -> Result<Arc<Baked>, Remark> {
-        let (catalogue, rate, bake_cache) = self.kitchen.as_ref().expect("a scene with texts can bake them");
+        let (catalogue, rate, bake_cache) = self.kitchen.as_deref().expect("a scene with texts can bake them");
         let key = [wording.fingerprint(), xxh3_128(format!("{manner:?}").as_bytes())];
         // Another simulation's panic leaves nothing half done here.
         let bake_cache = &mut *bake_cache.lock().unwrap_or_else(PoisonError::into_inner);

@@ -236,6 +236,15 @@ pub unsafe extern "C" fn cuework_subscribe_action_ticks(
     })
 }
 
+/// Has texts, labels and hints given in the language nearest to a tag such as "de-AT", or with NULL in the default.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cuework_set_locale(simulation: CueworkSimulation, tag: *const c_char) -> CueworkStatus {
+    with(simulation, |simulation, _| {
+        let tag = if tag.is_null() { None } else { Some(unsafe { text(tag, "tag") }?) };
+        Ok(simulation.set_locale(tag)?)
+    })
+}
+
 /// Answers a read, such as a "query" or a "raycast", at once, and lends the answer in JSON: "null" for nothing.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cuework_read(

@@ -21,7 +21,8 @@ static void expect(CueworkStatus found, CueworkStatus status, const char *words,
 }
 
 static const char SCENE[] =
-    "texts.sign = { text = 'Hi', play_on_start = true }\n"
+    "locales = { en = 'en.ftl', de = 'de.ftl' }\n"
+    "texts.sign = { message = 'greeting', play_on_start = true }\n"
     "[objects]\n"
     "arm = { mesh = 'arm.gltf', animator.clip = 'Bend' }\n"
     "hum.audio = { sound = 'tone.wav', loop = true, play_on_start = true }\n"
@@ -40,6 +41,11 @@ static bool read_file(void *user, const char *path, const uint8_t **data, size_t
     if (store->meddle_with.id) REFUSED(cuework_step(store->meddle_with), CUEWORK_INVALID, "asset reader");
     if (strcmp(path, "scene.toml") == 0) {
         *data = (const uint8_t *)SCENE, *size = strlen(SCENE);
+        return true;
+    }
+    if (strstr(path, ".ftl")) {
+        const char *words = *path == 'e' ? "greeting = Hi" : "greeting = Hallo";
+        *data = (const uint8_t *)words, *size = strlen(words);
         return true;
     }
     char whole[4096];
@@ -105,6 +111,11 @@ static void show(CueworkSimulation world) {
 
     CueworkScene scene;
     OK(cuework_text_id(world, "sign", &sign));
+    OK(cuework_set_locale(world, "de-AT"));
+    OK(cuework_glyphs(world, sign, &glyphs, &count));
+    assert(count == 5);
+    REFUSED(cuework_set_locale(world, "no tag"), CUEWORK_INVALID, "`no tag`");
+    OK(cuework_set_locale(world, NULL));
     OK(cuework_glyphs(world, sign, &glyphs, &count));
     assert(count == 2 && glyphs[1].bytes[0] == 1 && glyphs[1].position[0] == glyphs[0].advance);
     OK(cuework_scene(world, &scene));

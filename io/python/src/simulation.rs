@@ -158,6 +158,11 @@ impl Simulation {
         })
     }
 
+    /// Has texts, labels and hints given in the language nearest to a tag such as `de-AT`, or with `None` in the default.
+    fn set_locale(&self, py: Python<'_>, tag: Option<&str>) -> PyResult<()> {
+        self.with(py, |world| world.set_locale(tag))
+    }
+
     /// Answers a `query`, `evaluate`, `raycast`, `shape_cast`, `overlap` or `find_path` at once.
     fn read<'py>(&self, py: Python<'py>, query: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
         let query = to_command(query)?;

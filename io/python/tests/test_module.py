@@ -62,6 +62,15 @@ def test_poses_are_a_sequence_and_a_buffer_that_outlives_the_next_call(world):
         world.poses()[0]
 
 
+def test_a_locale_changes_the_words():
+    scene = b'locales = { en = "en.ftl", de = "de.ftl" }\ntexts.sign.message = "hi"'
+    files = {"a.toml": scene, "en.ftl": b"hi = Hi", "de.ftl": b"hi = Hallo"}
+    world = cuework.Simulation(cuework.Scene.read("a.toml", files.__getitem__))
+    for tag, words in [("de", "Hallo"), (None, "Hi")]:
+        world.set_locale(tag)
+        assert world.read({"cmd": "query", "object": "sign"})["plain"] == words
+
+
 def test_joints_glyphs_and_sound(world):
     world.advance(2 / 60)
     arm, sign = world.node_id("arm"), world.scene.text_id("sign")

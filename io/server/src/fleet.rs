@@ -1,10 +1,12 @@
 //! The worlds of a server that runs them itself.
 
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 use cuework_config::Name;
 use cuework_config::limits::{MAX_WORLD_NAME_BYTES, MAX_WORLDS};
+use cuework_io::{FileError, Folder};
 use futures_util::future::join_all;
 
 use super::access::Grant;
@@ -14,7 +16,7 @@ use super::site::{Site, World};
 use super::store::{Data, Keeper, MemoryStore, Meta, RecorderRef};
 use super::world::{Host, WorldConfig, WorldRef};
 use super::{Settings, blocking, lock};
-use crate::wire::{Code, NewWorld, Refusal, Status};
+use crate::wire::{ClockChange, Code, NewWorld, Refusal, Status};
 
 pub(super) struct Fleet {
     pub host: Arc<Host>,
@@ -58,7 +60,9 @@ impl Fleet {
     }
 
     /// Brings the stored worlds back, and gives each scene a world of its name if it has none.
-    pub async fn populate(&self) -> Result<(), String> {
+    ///
+    /// The first scene's begins from `save`. One that is stored does not, or each restart would take it back.
+    pub async fn populate(&self, save: Option<&Path>) -> Result<(), String> {
         let stored =
             self.data.as_ref().map_or(Ok(Vec::new()), Data::worlds).map_err(|error| format!("error: {error}"))?;
         let recovering = stored
@@ -74,6 +78,14 @@ impl Fleet {
                 return Err(format!("error: {}\n = help: {help}", refusal.message));
             }
         }
+        match save.zip(self.host.scenes.all.first()) {
+            Some((_, served)) if self.get(&served.name).is_ok() => tracing::warn!(
+                world = %served.name,
+                "the world is stored, so it goes on and --load is not used; `PUT` the save to load it all the same"
+            ),
+            Some((path, served)) => self.begin_from(path, &served.name).await?,
+            None => {}
+        }
         for served in self.host.scenes.all.iter().filter(|served| self.get(&served.name).is_err()) {
             let world = NewWorld { name: Some(served.name.clone()), scene: Some(served.name.clone()), paused: None };
             let unmade =
@@ -83,6 +95,20 @@ impl Fleet {
         // The dashboard opens the first, which must not be one that an earlier server left here.
         lock(&self.worlds).sort_by_key(|world| world.served().is_none());
         Ok(())
+    }
+
+    /// Makes a scene's world from a save. If that is refused, it leaves none.
+    async fn begin_from(&self, path: &Path, name: &Name) -> Result<(), String> {
+        let save = Folder::read_file(path).map_err(|error| FileError::reading(path, "save", error).to_string())?;
+        let made = async {
+            self.create(NewWorld { name: Some(name.clone()), scene: Some(name.clone()), paused: Some(true) }).await?;
+            let world = self.get(name)?;
+            if let Err(refusal) = world.load(save).await {
+                return self.delete(name).await.and(Err(refusal));
+            }
+            world.set_clock(ClockChange { paused: Some(self.starts_paused), step: None, speed: None }).await
+        };
+        made.await.map(drop).map_err(|refusal| format!("error: cannot load {}: {}", path.display(), refusal.message))
     }
 
     async fn launch(&self, name: Name, meta: Meta, is_new: bool) -> Answer<Arc<WorldRef>> {

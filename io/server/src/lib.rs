@@ -65,6 +65,8 @@ pub struct Settings {
     /// The folder in which the worlds are stored. With none, they are kept in memory.
     pub data: Option<PathBuf>,
     pub allows_state_loss: bool,
+    /// A save that the first scene's world begins from, if that is new.
+    pub load: Option<PathBuf>,
     /// Bytes of log for each world, in place of the usual.
     pub disk_budget: Option<u64>,
     pub token_file: Option<PathBuf>,
@@ -94,6 +96,7 @@ impl Settings {
             listen,
             data: None,
             allows_state_loss: false,
+            load: None,
             disk_budget: None,
             token_file: None,
             origins: Vec::new(),
@@ -172,7 +175,7 @@ impl Server {
         Self::open(settings, access, Some(worlds), async |metrics, _| {
             let host = Host::new(settings, scenes, metrics, [&handle, &Handle::current()]);
             let fleet = Arc::new(Fleet::new(settings, host)?);
-            fleet.populate().await?;
+            fleet.populate(settings.load.as_deref()).await?;
             if settings.watch {
                 tokio::spawn(watch::scenes(fleet.clone()));
             }

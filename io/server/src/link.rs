@@ -102,11 +102,12 @@ fn stream_url(address: &str) -> Result<String, String> {
 
 impl Connection {
     async fn connect(&self) -> Result<Socket, ConnectError> {
-        let Subscription { mode, events, objects } = &self.subscription;
+        let Subscription { mode, events, objects, locale } = &self.subscription;
         let mut url = format!("{}?mode={}", self.url, mode.word());
         for (key, names) in [("events", events), ("objects", objects)] {
             url.extend(names.as_ref().map(|names| format!("&{key}={}", escaped(&names.join(",")))));
         }
+        url.extend(locale.as_ref().map(|tag| format!("&locale={}", escaped(tag))));
         let uri: Uri = url.parse().map_err(|error| ConnectError {
             why: format!("{error}; write it as `HOST:PORT/WORLD`"),
             status: Some(StatusCode::BAD_REQUEST),

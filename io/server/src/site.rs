@@ -44,6 +44,9 @@ pub(super) trait World: Send + Sync {
 
     async fn save(&self) -> Answer<Vec<u8>>;
 
+    /// Has it go on from a save.
+    async fn load(&self, save: Vec<u8>) -> Answer<Status>;
+
     /// A save that it kept before it dropped state.
     async fn kept_save(&self, name: &str) -> Answer<Option<Vec<u8>>>;
 

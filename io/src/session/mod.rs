@@ -79,7 +79,7 @@ impl Session {
         events: &mut Vec<Event>,
         take: impl Fn(&mut Engine, &[Command], &mut Vec<Event>) -> Result<(), E>,
     ) -> Result<Stepped, E> {
-        let sounds = self.supply_sounds(commands, false);
+        let mut sounds = self.supply_sounds(commands, false);
         let (tick, known, mut outcome) = (self.engine.tick(), events.len(), Ok(()));
         self.observer.take_if(|observer| observer.is_abandoned());
         let mut step = || outcome = take(&mut self.engine, commands, events);
@@ -93,6 +93,9 @@ impl Session {
             self.entries.push(Entry::Step { tick, commands, digests });
         }
         outcome?;
+        if self.engine.has_jumped() {
+            sounds.extend(self.supply_sounds(&[], true));
+        }
         let observer = self.observer.as_deref_mut();
         let is_at_break = observer.is_some_and(|observer| observer.stepped(commands, &events[known..], &self.engine));
         self.since_checkpoint += 1;

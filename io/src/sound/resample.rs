@@ -69,11 +69,17 @@ impl Kernel {
         Self { rows, taps, phases: phases as u64, unit }
     }
 
+    /// The row for the frame at `at`.
+    #[inline(always)]
+    fn phase(&self, at: u64) -> usize {
+        ((at % ONE * self.phases + ONE / 2) / ONE) as usize
+    }
+
     /// The products for the frame at `at`, which counts from the middle of the first `taps` of `window`.
     #[inline(always)]
     fn products(&self, vectors: usize, window: &[i16], at: u64) -> impl Iterator<Item = i32x4> {
-        let phase = ((at % ONE * self.phases + ONE / 2) / ONE) as usize;
-        let (row, samples) = (&self.rows[phase * vectors..][..vectors], &window[(at / ONE) as usize..][..8 * vectors]);
+        let (row, samples) =
+            (&self.rows[self.phase(at) * vectors..][..vectors], &window[(at / ONE) as usize..][..8 * vectors]);
         row.iter().zip(samples.as_chunks().0).map(|(&taps, &samples)| taps.dot(i16x8::from_array(samples)))
     }
 
@@ -88,6 +94,66 @@ impl Kernel {
             }
             let [a, b, c, d] = i32x4::transpose(sums);
             *four = (((a + b) + (c + d)).round_float() * scale).to_array();
+        }
+    }
+
+    /// [`Kernel::apply_narrow`] with sixteen products at once. `VECTORS` is the kernel's, or 0 for any.
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2")]
+    fn apply_avx2<const VECTORS: usize>(
+        &self,
+        window: &[i16],
+        [mut at, stride]: [u64; 2],
+        scale: f32,
+        out: &mut [f32],
+    ) {
+        use std::arch::x86_64::*;
+
+        use bytemuck::cast;
+        let (taps, rows) =
+            (if VECTORS == 0 { self.taps } else { 8 * VECTORS }, bytemuck::cast_slice::<_, i16>(&self.rows));
+        for eight in out.as_chunks_mut::<8>().0 {
+            let mut sums = [_mm256_setzero_si256(); 8];
+            for sum in &mut sums {
+                let (row, row_rest) = rows[self.phase(at) * taps..][..taps].as_chunks::<16>();
+                let (samples, rest) = window[(at / ONE) as usize..][..taps].as_chunks::<16>();
+                if let Some((&taps, &samples)) = row_rest.first_chunk::<8>().zip(rest.first_chunk::<8>()) {
+                    *sum = _mm256_zextsi128_si256(_mm_madd_epi16(cast(taps), cast(samples)));
+                }
+                for (&taps, &samples) in row.iter().zip(samples) {
+                    *sum = _mm256_add_epi32(*sum, _mm256_madd_epi16(cast(taps), cast(samples)));
+                }
+                at += stride;
+            }
+            let [a, b, c, d, e, f, g, h] = sums;
+            let low = _mm256_hadd_epi32(_mm256_hadd_epi32(a, b), _mm256_hadd_epi32(c, d));
+            let high = _mm256_hadd_epi32(_mm256_hadd_epi32(e, f), _mm256_hadd_epi32(g, h));
+            let halves = [_mm256_permute2x128_si256::<0x20>(low, high), _mm256_permute2x128_si256::<0x31>(low, high)];
+            let total = _mm256_cvtepi32_ps(_mm256_add_epi32(halves[0], halves[1]));
+            *eight = cast(_mm256_mul_ps(total, _mm256_set1_ps(scale)));
+        }
+    }
+
+    /// The sums are exact, so each way of adding them up gives the same bits.
+    fn apply(&self, window: &[i16], places: [u64; 2], scale: f32, out: &mut [f32]) {
+        #[cfg(target_arch = "x86_64")]
+        if self.unit == UNIT && is_x86_feature_detected!("avx2") {
+            let apply = match self.taps / 8 {
+                5 => Self::apply_avx2::<5>,
+                6 => Self::apply_avx2::<6>,
+                7 => Self::apply_avx2::<7>,
+                8 => Self::apply_avx2::<8>,
+                _ => Self::apply_avx2::<0>,
+            };
+            // SAFETY: The processor has AVX2.
+            #[allow(unsafe_code)]
+            return unsafe { apply(self, window, places, scale, out) };
+        }
+        match self.taps {
+            // A constant lets the commonest case unroll.
+            TAPS => self.apply_narrow(TAPS / 8, window, places, scale, out),
+            taps if self.unit == UNIT => self.apply_narrow(taps / 8, window, places, scale, out),
+            _ => self.apply_wide(window, places, scale, out),
         }
     }
 
@@ -116,7 +182,7 @@ impl Resampler {
         out: &mut Vec<f32>,
     ) {
         let (first, start) = ((at / ONE) as i64, at % ONE);
-        out.resize(count.next_multiple_of(4), 0.0);
+        out.resize(count.next_multiple_of(8), 0.0);
         if (start, stride) == (0, ONE) {
             return read(first, out);
         }
@@ -125,12 +191,7 @@ impl Resampler {
         self.window.resize(length.next_multiple_of(8), 0.0);
         read(first + 1 - kernel.taps as i64 / 2, &mut self.window);
         let scale = (1.0 / (f64::from(self.quantise()) * kernel.unit)) as f32;
-        match kernel.taps {
-            // A constant lets the commonest case unroll.
-            TAPS => kernel.apply_narrow(TAPS / 8, &self.integers, [start, stride], scale, out),
-            taps if kernel.unit == UNIT => kernel.apply_narrow(taps / 8, &self.integers, [start, stride], scale, out),
-            _ => kernel.apply_wide(&self.integers, [start, stride], scale, out),
-        }
+        kernel.apply(&self.integers, [start, stride], scale, out);
     }
 
     /// Turns the window into integers, and gives what 1 has become. A quiet stretch is scaled up, so that it loses no precision.
@@ -144,5 +205,21 @@ impl Resampler {
             *out = i16x8::from_i32x8_saturate((lanes * unit).fast_round_int()).to_array();
         }
         unit
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_instruction_set_gives_the_same_samples() {
+        let window: Vec<i16> = (0..2_000u32).map(|index| (index.wrapping_mul(2_654_435_761) >> 16) as i16).collect();
+        for stride in (1..64).map(|sixteenths| sixteenths * ONE / 16 + 12_345) {
+            let (kernel, mut fastest, mut plain) = (Kernel::for_stride(stride), [0.0; 256], [0.0; 256]);
+            kernel.apply(&window, [ONE / 3, stride], 1e-9, &mut fastest);
+            kernel.apply_narrow(kernel.taps / 8, &window, [ONE / 3, stride], 1e-9, &mut plain);
+            assert_eq!(fastest, plain, "{stride}");
+        }
     }
 }

@@ -174,7 +174,7 @@ impl Rig {
     pub fn all(scene: &Scene) -> Arc<[Option<Arc<Self>>]> {
         let mut rigs: Vec<Option<Self>> = scene.models.iter().map(|_| None).collect();
         let events = scene.system_settings.get::<SceneEvents>();
-        for template in &scene.templates {
+        for template in scene.templates.iter() {
             for (node, drawn) in
                 template.declared_nodes().filter_map(|node| Some((node, template.node(node).skeleton()?)))
             {

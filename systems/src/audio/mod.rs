@@ -126,6 +126,11 @@ impl System for Audio {
         Portable::new(state, names)
     }
 
+    fn admit(&mut self, arrivals: Portable, _: Names<'_>, world: World<'_>) -> Result<(), String> {
+        self.state.buses = arrivals.volumes(world.store.scene());
+        Ok(())
+    }
+
     fn state(&self) -> Cow<'_, State> {
         Cow::Borrowed(&self.state)
     }

@@ -100,6 +100,15 @@ impl Portable {
         }
     }
 
+    /// The volume of each of the scene's buses.
+    pub fn volumes(&self, scene: &Scene) -> Vec<f32> {
+        let mut buses = scene.buses.clone();
+        for (name, volume) in &self.buses {
+            buses.entry(Name::new(name)).and_modify(|bus| *bus = *volume);
+        }
+        buses.into_values().collect()
+    }
+
     pub fn open(&self, store: &ActorStore) -> Audio {
         let scene = store.scene();
         let time = |saved: Time| {
@@ -132,10 +141,6 @@ impl Portable {
                 },
             },
         );
-        let mut buses = scene.buses.clone();
-        self.buses
-            .iter()
-            .for_each(|(name, volume)| buses.get_mut(&Name::new(name)).into_iter().for_each(|bus| *bus = *volume));
         let waiting =
             crate::state::unstarted(store, &started, |template| matches!(template.keys(), Some(SourceDef(_, true))));
         // An action's voice is `OBJECT/KEY/ACTION`, and an object's name may hold a slash too.
@@ -146,6 +151,6 @@ impl Portable {
             .iter()
             .filter_map(|(voice, sound)| Some((owner_of(voice.as_str())?, voice.clone(), sound.clone())));
         let hushed = hushed.collect();
-        Audio::new(store, State { voices: voices.collect(), buses: buses.into_values().collect(), waiting, hushed })
+        Audio::new(store, State { voices: voices.collect(), buses: self.volumes(scene), waiting, hushed })
     }
 }

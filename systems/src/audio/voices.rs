@@ -31,7 +31,7 @@ impl Audio {
         let (SoundDef { volume, pitch, loops, bus, range, fades, trim: [time, end], .. }, store) =
             (def.clone(), context.store);
         let length = find_sound(&def.path, context.world())?.length(store.scene().rate);
-        let ids = (0u32..).map(|rank| seed_of(&(context.tick(), name.folded_hash(), &def.path, rank)) as u32);
+        let ids = (0u32..).map(|rank| seed_of(&(context.level_tick(), name.folded_hash(), &def.path, rank)) as u32);
         let id = ids.into_iter().find(|&id| self.state.voices.iter().all(|voice| voice.play.id != id)).unwrap_or(0);
         let source = owner.filter(|_| range.is_some());
         let play = Play {

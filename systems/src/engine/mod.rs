@@ -1,6 +1,7 @@
 //! One simulation: step it, read it, copy it.
 
 mod journal;
+mod jumps;
 mod ongoing;
 mod phases;
 pub(crate) mod protocol;
@@ -17,10 +18,11 @@ use cuework_actors::scheduler::{Failure, NO_ACTOR, Scheduler};
 use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_actors::workers::Tuning;
 use cuework_config::command::CommandFields;
-use cuework_config::{Name, Tick, Var};
+use cuework_config::{Locale, Name, Tick, Var};
 
 use crate::animation::Animation;
 use crate::audio::Audio;
+use crate::flow::{self, Arrival, Flow, Running};
 use crate::protocol::{Command, Event, EventKind, ObjectView, Reply, VoiceView};
 use crate::state::SystemsState;
 use crate::system::{Queues, Step, SystemSet, World};
@@ -41,15 +43,16 @@ pub struct Engine {
     failure: Option<Failure>,
     /// Whether no step has been taken since a rollback.
     is_rolled_back: bool,
+    has_jumped: bool,
 }
 
 impl Engine {
-    /// A simulation of `level` as `state` has it.
-    pub fn new(level: Level, state: State, tuning: Tuning) -> Self {
-        let mut scheduler = Scheduler::new(level.scene.clone(), state.actors, tuning);
-        let systems = SystemSet::new(level, &mut scheduler, state.systems);
-        crate::script::appoint_judge(&systems.level, &mut scheduler);
-        Self { systems, scheduler, queues: Queues::default(), failure: None, is_rolled_back: false }
+    /// A simulation of the game that `level` is of, in whichever of its levels `state` has it.
+    pub fn new(level: Level, mut state: State, tuning: Tuning) -> Self {
+        let shelved = std::mem::take(&mut state.shelved);
+        let Running { scheduler, mut systems } = Running::new(&level, state, tuning);
+        systems.flow = Flow::new(shelved, &level, &mut systems.dropped);
+        Self { systems, scheduler, queues: Queues::default(), failure: None, is_rolled_back: false, has_jumped: false }
     }
 
     /// The actors.
@@ -71,14 +74,14 @@ impl Engine {
         self.scheduler.has_mail()
     }
 
-    /// The scene.
+    /// The level that is being played.
     pub fn scene(&self) -> &Level {
         &self.systems.level
     }
 
     /// The number of steps taken.
     pub fn tick(&self) -> Tick {
-        self.store().tick()
+        self.store().world_tick()
     }
 
     /// Fails if a step has panicked since the last restore.
@@ -90,6 +93,23 @@ impl Engine {
     pub fn step(&mut self, commands: &[Command], events: &mut Vec<Event>) -> Result<(), Failure> {
         self.check()?;
         let _span = tracing::debug_span!("step", tick = self.tick()).entered();
+        let known = events.len();
+        self.has_jumped = false;
+        let outcome = self.take_step(commands, None, events).and_then(|()| self.follow_flow(events));
+        if let Err(failure) = &outcome {
+            events.truncate(known);
+            self.failure = Some(failure.clone());
+        }
+        outcome
+    }
+
+    /// Takes a step in the level that is being played.
+    fn take_step(
+        &mut self,
+        commands: &[Command],
+        arrival: Option<Arrival>,
+        events: &mut Vec<Event>,
+    ) -> Result<(), Failure> {
         // The step adds to the host's own list, so that no event is copied again.
         std::mem::swap(events, &mut self.queues.events);
         self.queues.first_event = self.queues.events.len();
@@ -98,15 +118,13 @@ impl Engine {
             if std::mem::take(&mut self.is_rolled_back) {
                 scheduler.unsnap();
             }
-            phases::take_step(&mut Step::new(scheduler, &mut self.systems, &mut self.queues), commands);
+            phases::take_step(&mut Step::new(scheduler, &mut self.systems, &mut self.queues), commands, arrival);
         });
         std::mem::swap(events, &mut self.queues.events);
-        if let Err(failure) = &mut outcome {
-            if let Some(system) = self.systems.at_work().filter(|_| failure.actor == NO_ACTOR) {
-                failure.actor = format!("the system `{system}`");
-            }
-            events.truncate(self.queues.first_event);
-            self.failure = Some(failure.clone());
+        if let Err(failure) = &mut outcome
+            && let Some(system) = self.systems.at_work().filter(|_| failure.actor == NO_ACTOR)
+        {
+            failure.actor = format!("the system `{system}`");
         }
         outcome
     }
@@ -124,7 +142,7 @@ impl Engine {
 
     /// An object as a query shows it.
     pub fn view(&self, owner: ObjectRef<'_>) -> ObjectView {
-        query::view_object(self.world(), owner)
+        query::view_object(self.world(), owner, Locale::default())
     }
 
     /// The `reply` event that answers a read.
@@ -173,8 +191,7 @@ impl Engine {
 
     /// Copies the state.
     pub fn snapshot(&self) -> State {
-        let systems = self.systems.iter().map(|(_, system)| system.state()).collect();
-        State { actors: self.scheduler.snapshot(), systems: SystemsState::Exact(systems) }
+        State { shelved: self.systems.flow.shelved(), ..flow::snapshot(&self.scheduler, &self.systems) }
     }
 
     /// Goes back, or on, to a state of the same scene.
@@ -188,19 +205,21 @@ impl Engine {
     pub fn load(&mut self, mut state: State) -> Result<(), &'static str> {
         let (level, tuning) = (self.systems.level.clone(), self.scheduler.tuning());
         let build = || {
-            if let (SystemsState::Exact(states), None) = (&mut state.systems, &self.failure) {
+            if let (SystemsState::Exact(states), None) = (&mut state.systems, &self.failure)
+                && state.level == level.level
+            {
                 for state in states.iter_mut().filter_map(std::sync::Arc::get_mut) {
                     state.prepare(self.world());
                 }
             }
             let mut next = Self::new(level, state, tuning);
             next.digests();
+            next.systems.flow.try_out(&next.systems.level);
             next
         };
         let mut next = catch_unwind(AssertUnwindSafe(build)).map_err(|_| "its state does not fit its scene")?;
         *next.sound_cache() = std::mem::take(self.sound_cache());
-        next.scheduler.succeed(&mut self.scheduler);
-        *self = next;
+        self.give_way_to(next);
         Ok(())
     }
 
@@ -214,7 +233,7 @@ impl Engine {
     ///
     /// It gives what was dropped.
     pub fn reload(&mut self, level: Level, events: &mut Vec<Event>) -> Loss {
-        events.push(self.event(EventKind::SceneReloaded { name: level.name.clone() }));
+        events.push(self.event(EventKind::SceneReloaded { name: level.first().name.clone() }));
         let before = self.ongoing();
         let (state, mut loss) = match level.fingerprint == self.systems.level.fingerprint {
             true => (self.snapshot(), Loss::default()),
@@ -227,20 +246,25 @@ impl Engine {
     }
 
     fn replace(&mut self, level: Level, state: State) {
-        let mut next = Self::new(level, state, self.scheduler.tuning());
+        self.give_way_to(Self::new(level, state, self.scheduler.tuning()));
+    }
+
+    fn give_way_to(&mut self, mut next: Self) {
         next.scheduler.succeed(&mut self.scheduler);
+        if next.systems.level.is_same_game(&self.systems.level) {
+            next.systems.flow.inherit(&mut self.systems.flow, next.systems.level.level);
+        }
         *self = next;
     }
 
     /// The hashes of all state that can affect a later step.
     pub fn digests(&mut self) -> Digests {
-        let [actors, texts, scheduler] = self.scheduler.digests();
-        Digests(
-            [("actors", actors), ("texts", texts), ("scheduler", scheduler)]
-                .into_iter()
-                .chain(self.systems.iter().map(|(name, system)| (name, system.digest())).filter(|&(_, hash)| hash != 0))
-                .collect(),
-        )
+        let (mut digests, store) = (flow::digests(&mut self.scheduler, &self.systems), self.scheduler.store());
+        let of_flow = self.systems.flow.digest(store.scene().level, store.world_tick().wrapping_sub(store.tick()));
+        if let Some(((_, scheduler), flow)) = digests.0.iter_mut().find(|(part, _)| *part == "scheduler").zip(of_flow) {
+            *scheduler = cuework_actors::protocol::hash_of(&(*scheduler, flow));
+        }
+        digests
     }
 
     /// Makes `out` the poses that changed since the last call, blended to `alpha` of the way through the last step.
@@ -268,7 +292,27 @@ impl Engine {
 
     /// Copies what it takes to draw this tick as `player` sees it.
     pub fn frame(&self, player: u8, overlays: &[Overlay]) -> Result<Frame, Failure> {
-        self.check().map(|()| crate::frame::copy(self.world(), self.scheduler.text_draws(), player, overlays))
+        self.check().map(|()| {
+            crate::frame::copy(self.world(), self.scheduler.text_draws(), (player, self.scheduler.locale()), overlays)
+        })
+    }
+
+    /// Has texts and frames drawn in the language that is nearest to a tag, or with none in the default. It is not state.
+    pub fn set_locale(&mut self, tag: Option<&str>) -> Result<(), String> {
+        self.systems.level.locales.choose(tag)?;
+        self.scheduler.set_locale(tag.map(str::to_owned));
+        Ok(())
+    }
+
+    /// An event of the last step as it reads in the language nearest to `tag`, if that is otherwise.
+    pub fn translate(&self, event: &EventKind, tag: &str) -> Option<EventKind> {
+        let EventKind::ActionRejected { object, group, hint: Some(_), .. } = event else { return None };
+        let locale = self.systems.level.locales.choose(Some(tag)).ok().filter(|&locale| locale != Locale::default())?;
+        let (mut translated, words) = (event.clone(), self.store().hint(object, group, locale)?);
+        if let EventKind::ActionRejected { hint, .. } = &mut translated {
+            *hint = Some(words.into());
+        }
+        Some(translated)
     }
 
     /// The voices that are playing.

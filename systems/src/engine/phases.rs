@@ -8,6 +8,7 @@ use cuework_actors::scheduler::{BATCH, HeldCommand};
 use cuework_config::command::{Attach, CommandFields, ObjectCommand, StoredCommand, TextCommand, WorldCommand};
 
 use crate::animation::Animation;
+use crate::flow::{self, Arrival, Reason};
 use crate::protocol::{Command, EventKind};
 use crate::system::{Handler, Outcome, Phase, Step};
 
@@ -85,10 +86,15 @@ fn run_held(step: &mut Step<'_>, HeldCommand { command: stored, addressees, inst
     }
 }
 
-/// Takes one step, with commands from outside.
-pub(super) fn take_step(step: &mut Step<'_>, commands: &[Command]) {
+/// Takes one step, with commands from outside. With an `arrival`, it is the rest of one that began in another state.
+pub(super) fn take_step(step: &mut Step<'_>, commands: &[Command], arrival: Option<Arrival>) {
+    // The objects that have come along have decided already, in the level that they left.
+    let decides = !matches!(arrival, Some(Arrival { reason: Reason::Level { .. }, .. }));
     tracing::debug_span!("decide").in_scope(|| {
         step.scheduler.begin_step();
+        if let Some(arrival) = arrival {
+            arrival.begin(step);
+        }
         step.turns(Phase::Begin);
         while let Some(held) = step.scheduler.deliver_held() {
             step.sender = Some(held.sender);
@@ -101,7 +107,10 @@ pub(super) fn take_step(step: &mut Step<'_>, commands: &[Command]) {
             batch.iter().for_each(|command| step.command(command, None, Cause::default()));
         }
         step.deliver_system_mail();
-        step.turns(Phase::Decide);
+        if decides {
+            step.turns(Phase::Decide);
+        }
+        flow::depart(step);
     });
     tracing::debug_span!("advance").in_scope(|| {
         step.scheduler.advance(step.systems);

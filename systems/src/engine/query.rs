@@ -3,7 +3,7 @@
 use cuework_actors::protocol::{Named, ObjectId, printed, printed_rotation};
 use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::command::{ActorRead, Query};
-use cuework_config::{NodeIndex, suggest};
+use cuework_config::{Locale, NodeIndex, suggest};
 
 use super::Actors;
 use crate::protocol::{CameraView, Command, LightView, NodeView, ObjectView, Reply};
@@ -16,12 +16,17 @@ impl Reader<ActorRead> for Actors {
             ActorRead::Evaluate(ask) => return store.evaluate(&ask).map(|view| Reply::Evaluation(Box::new(view))),
             ActorRead::Query(query) => query,
         };
+        let locale = store.scene().locales.choose(query.locale.as_deref())?;
         match (&query.object, &query.system) {
-            (Some(name), None) => Ok(match world.texts.view_named(name, store) {
+            (Some(name), None) => Ok(match world.texts.view(name, store, locale) {
                 Some(text) => Reply::Text(Box::new(text)),
-                None => Reply::Object(Box::new(view_object(world, store.require(name)?))),
+                None => Reply::Object(Box::new(view_object(world, store.require(name)?, locale))),
             }),
-            (None, Some(name)) if *name == "scene" => Ok(Reply::Scene(store.view_scene())),
+            (None, Some(name)) if *name == "scene" => {
+                let mut view = store.view_scene();
+                view.checkpoints = world.systems.flow.checkpoint_names().cloned().collect();
+                Ok(Reply::Scene(view))
+            }
             (None, Some(name)) => match world.systems.find(name, world) {
                 Some(system) => system.query(&query, world),
                 None => {
@@ -40,7 +45,7 @@ impl Reader<ActorRead> for Actors {
 pub(crate) fn answer_from_actors(store: &ActorStore, read: &Command) -> Option<Answer> {
     match read {
         Command::Query(Query { object: Some(name), system: None, .. }) => {
-            Some(store.require(name).map(|owner| Reply::Object(Box::new(view_actors(store, owner)))))
+            Some(store.require(name).map(|owner| Reply::Object(Box::new(view_actors(store, owner, Locale::default())))))
         }
         Command::Query(Query { object: None, system: Some(system), .. }) if *system == "scene" => {
             Some(Ok(Reply::Scene(store.view_scene())))
@@ -51,8 +56,8 @@ pub(crate) fn answer_from_actors(store: &ActorStore, read: &Command) -> Option<A
 }
 
 /// An object, with each system's fields.
-pub(super) fn view_object(world: World<'_>, owner: ObjectRef<'_>) -> ObjectView {
-    let mut view = view_actors(world.store, owner);
+pub(super) fn view_object(world: World<'_>, owner: ObjectRef<'_>, locale: Locale) -> ObjectView {
+    let mut view = view_actors(world.store, owner, locale);
     for (_, system) in world.systems.iter() {
         system.describe(Object(owner), &mut view, world);
     }
@@ -60,7 +65,7 @@ pub(super) fn view_object(world: World<'_>, owner: ObjectRef<'_>) -> ObjectView 
 }
 
 /// An object, without the systems' fields.
-fn view_actors(store: &ActorStore, owner: ObjectRef<'_>) -> ObjectView {
+fn view_actors(store: &ActorStore, owner: ObjectRef<'_>, locale: Locale) -> ObjectView {
     let (template, name_of) = (owner.template, |&id: &ObjectId| store.get(id).map(|other| other.name().clone()));
     let nodes: Named<_> = template
         .declared_nodes()
@@ -76,12 +81,12 @@ fn view_actors(store: &ActorStore, owner: ObjectRef<'_>) -> ObjectView {
         states,
         groups: store.view_groups(owner),
         cycles: store.view_cycles(owner),
-        points: store.view_points(owner),
+        points: store.view_points(owner, locale),
         vars: template.vars.keys().cloned().zip(owner.vars().iter().cloned()).collect(),
         vetoes: owner.vetoes().to_vec(),
         rules: owner.rules().map(|(holds, _)| holds).collect(),
         occupants: owner.occupants().iter().filter_map(name_of).collect(),
-        interactor: store.view_interactor(owner),
+        interactor: store.view_interactor(owner, locale),
         script: template.script.map(|_| owner.memory().cloned().unwrap_or_default().state.to_json()),
         script_failed: template.script.map(|_| owner.script(store.scene()).is_none()),
         body: None,

@@ -18,7 +18,7 @@ use crate::system::AnySystem;
 impl Engine {
     /// A world with the texts as they stand, and a new instance of `object` alone at the origin.
     pub fn excerpt(&self, object: Option<ObjectId>) -> Self {
-        let state = State::of_actors(self.scheduler.excerpt(object));
+        let state = State::of_actors(self.systems.level.level, self.scheduler.excerpt(object));
         Self::new(self.systems.level.clone(), state, Tuning::new(1))
     }
 

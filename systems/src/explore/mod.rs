@@ -57,6 +57,7 @@ fn fresh(level: &Level) -> Engine {
 impl Rules {
     /// The rules for a level.
     pub fn new(level: Level) -> Self {
+        let level = level.alone();
         let engine = fresh(&level);
         let store = engine.store();
         let player = level.exploration.player.and_then(|index| store.named(&level.objects[index].0.name));

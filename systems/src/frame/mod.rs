@@ -3,10 +3,10 @@
 mod overlays;
 mod wireframe;
 
-use cuework_actors::protocol::{Draw, Frame, Lamp, Overlay, Prompt, TextDraw};
-use cuework_actors::store::ObjectRef;
+use cuework_actors::protocol::{ChoiceView, Draw, Frame, Lamp, Overlay, Prompt, Reason, TextDraw, as_printed};
+use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::model::Camera;
-use cuework_config::{NodeIndex, Transform};
+use cuework_config::{Locale, NodeIndex, Transform};
 use glam::{Quat, Vec3};
 
 use crate::animation::{Animation, Posed};
@@ -19,7 +19,12 @@ use crate::system::World;
 const PLAYER_FOV: f32 = 70.0;
 
 /// The frame as `player` sees it: through that player's controller, or else through the first camera.
-pub(crate) fn copy(world: World<'_>, texts: Vec<TextDraw>, player: u8, overlays: &[Overlay]) -> Frame {
+pub(crate) fn copy(
+    world: World<'_>,
+    texts: Vec<TextDraw>,
+    (player, locale): (u8, Locale),
+    overlays: &[Overlay],
+) -> Frame {
     let (store, scene) = (world.store, world.store.scene());
     let (input, physics) = (world.system::<Input>(), world.system());
     let objects: Vec<_> = store.objects().collect();
@@ -76,16 +81,31 @@ pub(crate) fn copy(world: World<'_>, texts: Vec<TextDraw>, player: u8, overlays:
         .map(|&(owner, _)| owner)
         .or_else(|| objects.iter().copied().find(|owner| owner.template.interactor.is_some()));
     frame.prompt = viewer.and_then(|viewer| {
-        let mut view = store.view_interactor(viewer)?;
+        let mut view = store.view_interactor(viewer, locale)?;
         if let Some(physics) = world.system::<crate::physics::Physics>() {
             physics.offer_grab(store, viewer, &mut view);
         }
-        let focus = view.focus.filter(|focus| !focus.choices.is_empty())?;
+        let mut focus = view.focus.filter(|focus| !focus.choices.is_empty())?;
+        for choice in &mut focus.choices {
+            choice.message = words_for_player(choice, store, locale);
+        }
         let chosen = driven.map_or(0, |(_, view)| view.choice as usize).min(focus.choices.len() - 1);
         Some(Prompt { position: focus.prompt_position.into(), choices: focus.choices, chosen, confirm: view.confirm })
     });
     overlays.iter().for_each(|&overlay| overlays::draw(overlay, &objects, viewer, world, &mut frame));
     frame
+}
+
+/// Why a choice is refused, without the gates and addresses that only a designer should read.
+fn words_for_player(choice: &ChoiceView, store: &ActorStore, locale: Locale) -> Option<String> {
+    let reason = choice.reason?;
+    let id = format!("refused-{}", as_printed(&reason).as_str()?.replace('_', "-"));
+    let is_wiring = matches!(reason, Reason::Gate | Reason::NoTarget | Reason::UnknownAction | Reason::TooDeep);
+    // A script's or a system's veto may be the id of a message.
+    let own = choice.message.as_ref().filter(|_| !is_wiring);
+    let translated =
+        own.and_then(|words| store.translate(words, None, locale)).or_else(|| store.translate(&id, None, locale));
+    choice.hint.clone().or(translated).or(own.cloned())
 }
 
 fn add_node(simulation: World<'_>, owner: ObjectRef<'_>, node: NodeIndex, frame: &mut Frame) {

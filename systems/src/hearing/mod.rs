@@ -43,6 +43,7 @@ pub(crate) struct Hearing {
 impl System for Hearing {
     const NAME: &'static str = "hearing";
     const CAN_VETO: bool = false;
+    const TRAVELS: bool = false;
 
     type Settings = ();
     type Keys = HearingKeys;

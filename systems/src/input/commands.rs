@@ -1,5 +1,6 @@
 //! What input can be told.
 
+use cuework_actors::protocol::ObjectId;
 use cuework_config::command::TypeKey;
 use cuework_config::limits::MAX_PADS;
 use cuework_config::{Name, suggest};
@@ -8,6 +9,7 @@ use super::bindings::input_def;
 use super::protocol::{InputCommand, Key};
 use super::state::{Devices, Pad, Player, set};
 use super::{Device, Input, player_number};
+use crate::protocol::EventKind;
 use crate::system::SystemContext;
 
 fn find(device: Device, name: &Name) -> Result<u8, String> {
@@ -71,15 +73,19 @@ impl Input {
                 if !self.state.controllers.contains_key(&owner.id) {
                     return Err(format!("`{}` has no controller; give it `controller = {{}}`", owner.name()));
                 }
-                self.unseat(number);
-                self.state
-                    .controllers
-                    .entry(owner.id)
-                    .and_modify(|controller| (controller.player, controller.typing) = (Some(number), None));
+                if player.is_joined.replace(true) != Some(true) || self.state.object_of(number) != Some(owner.id) {
+                    context.emit(EventKind::PlayerJoined { player: number, object: owner.name().clone() });
+                }
+                self.seat(number, owner.id);
             }
             InputCommand::Leave(_) => {
+                let object =
+                    self.state.object_of(number).and_then(|id| store.get(id)).map(|owner| owner.name().clone());
+                if object.is_some() || player.is_joined == Some(true) {
+                    context.emit(EventKind::PlayerLeft { player: number, object });
+                }
                 self.unseat(number);
-                player = Player { values: player.values, ..Player::default() };
+                player = Player { values: player.values, is_joined: Some(false), ..Player::default() };
             }
             InputCommand::ReleaseInput(_) => {
                 player.devices = Devices { mouse_position: player.devices.mouse_position, ..Devices::default() };
@@ -119,7 +125,14 @@ impl Input {
         Ok(())
     }
 
-    fn unseat(&mut self, player: u8) {
+    pub(super) fn seat(&mut self, player: u8, object: ObjectId) {
+        self.unseat(player);
+        if let Some(controller) = self.state.controllers.get_mut(&object) {
+            (controller.player, controller.typing) = (Some(player), None);
+        }
+    }
+
+    pub(super) fn unseat(&mut self, player: u8) {
         self.state
             .controllers
             .values_mut()

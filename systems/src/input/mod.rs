@@ -7,6 +7,7 @@ mod commands;
 mod controller;
 mod devices;
 mod keys;
+mod players;
 mod portable;
 pub(crate) mod protocol;
 pub(crate) mod replies;
@@ -36,6 +37,7 @@ use state::{ControllerState, Player, State};
 pub(crate) use bindings::ControllerDef;
 pub use devices::Device;
 pub(crate) use keys::CameraMode;
+pub(crate) use players::Roster;
 
 pub(crate) struct Input {
     state: State,
@@ -53,6 +55,11 @@ fn player_number(player: Option<i64>) -> Result<u8, String> {
 impl Input {
     fn new(state: State) -> Self {
         Self { state, edges: Vec::new(), orders: Vec::new() }
+    }
+
+    /// The object that a player controls.
+    pub fn object_of(&self, player: u8) -> Option<cuework_actors::protocol::ObjectId> {
+        self.state.object_of(player)
     }
 
     fn is_used(&self) -> bool {
@@ -151,6 +158,15 @@ impl System for Input {
 
     fn save(state: &State, names: Names<'_>) -> Portable {
         Portable::new(state, names)
+    }
+
+    fn admit(&mut self, arrivals: Portable, _: Names<'_>, world: World<'_>) -> Result<(), String> {
+        arrivals.admit(self, world.store);
+        Ok(())
+    }
+
+    fn route(command: InputCommand, step: &mut Step<'_>) -> Result<(), String> {
+        players::route(command, step)
     }
 
     fn state(&self) -> Cow<'_, State> {

@@ -25,6 +25,8 @@ struct Player {
     mouse_position: [f32; 2],
     /// Each pad's number, its buttons that are down, and its raw axes.
     pads: Vec<(u8, Vec<String>, [f32; 6])>,
+    #[serde(default)]
+    is_joined: Option<bool>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -60,19 +62,25 @@ fn read(device: Device, names: &[String]) -> Buttons {
 impl Portable {
     pub fn new(state: &State, names: Names<'_>) -> Self {
         let def = input_def(&names.scene.system_settings);
-        let players = state.players.iter().map(|(&number, state::Player { devices, context, values })| Player {
-            number,
-            context: def.contexts.get_index(*context as usize).map(|(name, _)| name.to_string()).unwrap_or_default(),
-            actions: def.actions.keys().map(ToString::to_string).zip(values.iter().copied()).collect(),
-            keys: spell(Device::Key, devices.keys),
-            mouse_buttons: spell(Device::MouseButton, devices.mouse_buttons),
-            mouse_position: devices.mouse_position,
-            pads: devices
-                .pads
-                .iter()
-                .map(|(&number, pad)| (number, spell(Device::PadButton, pad.buttons), pad.axes))
-                .collect(),
-        });
+        let players =
+            state.players.iter().map(|(&number, state::Player { devices, context, values, is_joined })| Player {
+                number,
+                is_joined: *is_joined,
+                context: def
+                    .contexts
+                    .get_index(*context as usize)
+                    .map(|(name, _)| name.to_string())
+                    .unwrap_or_default(),
+                actions: def.actions.keys().map(ToString::to_string).zip(values.iter().copied()).collect(),
+                keys: spell(Device::Key, devices.keys),
+                mouse_buttons: spell(Device::MouseButton, devices.mouse_buttons),
+                mouse_position: devices.mouse_position,
+                pads: devices
+                    .pads
+                    .iter()
+                    .map(|(&number, pad)| (number, spell(Device::PadButton, pad.buttons), pad.axes))
+                    .collect(),
+            });
         let controllers = state.controllers.iter().filter_map(|(&id, controller)| {
             Some(Controller {
                 object: names.object(id)?,
@@ -91,9 +99,25 @@ impl Portable {
         Self { players: players.collect(), controllers: controllers.collect() }
     }
 
-    /// Input for the objects on `store`, given whatever of this still has a place.
-    pub fn open(&self, store: &ActorStore) -> Input {
-        let (mut input, scene) = (Input::new(State::default()), store.scene());
+    /// Has the players go on in another level, with the objects that have come along.
+    pub fn admit(mut self, input: &mut Input, store: &ActorStore) {
+        for controller in &mut self.controllers {
+            // Its character starts afresh, so it must be asked again.
+            (controller.walk, controller.crouches) = ([0.0; 3], false);
+            if let Some(player) = controller.player {
+                input.unseat(player);
+            }
+        }
+        for player in self.players.iter().filter(|player| player.is_joined == Some(false)) {
+            input.unseat(player.number);
+        }
+        input.state.players.clear();
+        self.lay_over(input, store);
+    }
+
+    /// Gives `input` whatever of this has a place among the objects on `store`.
+    fn lay_over(&self, input: &mut Input, store: &ActorStore) {
+        let scene = store.scene();
         for saved in &self.players {
             let pads = saved.pads.iter().map(|(number, buttons, axes)| {
                 (*number, state::Pad { buttons: read(Device::PadButton, buttons), axes: *axes })
@@ -117,6 +141,7 @@ impl Portable {
                 state::Player {
                     devices,
                     context,
+                    is_joined: saved.is_joined,
                     values: input_def(&scene.system_settings).actions.keys().map(value).collect(),
                 },
             );
@@ -140,7 +165,13 @@ impl Portable {
             };
             input.state.controllers.insert(owner.id, controller);
         }
-        if scene.templates.iter().any(|template| template.is_controlled) {
+    }
+
+    /// Input for the objects on `store`, given whatever of this still has a place.
+    pub fn open(&self, store: &ActorStore) -> Input {
+        let mut input = Input::new(State::default());
+        self.lay_over(&mut input, store);
+        if store.scene().templates.iter().any(|template| template.is_controlled) {
             let newcomers: Vec<_> =
                 store.objects().filter(|owner| !input.state.controllers.contains_key(&owner.id)).collect();
             newcomers.into_iter().for_each(|owner| input.add(owner));

@@ -2,6 +2,10 @@
 
 use cuework_config::Name;
 
+fn is_unnamed(object: &Name) -> bool {
+    object.as_str().is_empty()
+}
+
 cuework_config::protocol! {
     pub(crate) declarations;
 
@@ -12,6 +16,10 @@ cuework_config::protocol! {
         InputReleased = "input_released" { player: u8, action: Name };
         /// An axis action took another value.
         InputAxis = "input_axis" { player: u8, action: Name, value: f32 };
+        /// `join` has given a player an object.
+        PlayerJoined = "player_joined" { player: u8, object: Name } => format!("is taken by player {player}");
+        /// A player has left, and `object` is the one that it had.
+        PlayerLeft = "player_left" { player: u8, object: Option<Name> } => format!("player {player} leaves");
     }
 
     /// What input can be told.
@@ -108,11 +116,12 @@ cuework_config::protocol! {
         Join = "join" {
             /// From 0 to 255.
             player: i64,
-            /// The object.
+            /// The object. Left out or empty, it is the player's own, which is spawned by the scene's `players`.
+            #[serde(default, skip_serializing_if = "is_unnamed")]
             object: Name,
         } optional {}
 
-        /// Takes a player's object away, and releases all of the player's input.
+        /// Takes a player's object away, and releases all of the player's input. One that `players` gave it is despawned.
         Leave = "leave" {
             /// From 0 to 255.
             player: i64,

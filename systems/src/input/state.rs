@@ -23,6 +23,8 @@ pub(super) struct Player {
     pub context: u32,
     /// Each action's value as it was last reported. A button's is 0 or 1, and a missing one is 0.
     pub values: Vec<f32>,
+    /// Which of `join` and `leave` came last, if either has.
+    pub is_joined: Option<bool>,
 }
 
 /// A bit for each position in [`Device::names`].

@@ -186,7 +186,7 @@ impl Journey<'_, '_> {
             || (leg.left < WAIT_SHORT / 2.0 && walker.is_stalled());
         if self.agent.transit.is_none() && (leg.left < WAIT_SHORT || is_behind_others) {
             self.agent.transit =
-                Some(Box::new(Transit { hop, since: self.context.tick(), boarded: None, stage: Stage::Waiting }));
+                Some(Box::new(Transit { hop, since: self.context.level_tick(), boarded: None, stage: Stage::Waiting }));
             // It has its answer in the next step.
             return Move::Walk(leg, Urgency::Usual);
         }

@@ -132,6 +132,11 @@ impl System for Navigation {
         Portable::new(state, names)
     }
 
+    fn admit(&mut self, arrivals: Portable, _: Names<'_>, world: World<'_>) -> Result<(), String> {
+        arrivals.admit(self, world.store);
+        Ok(())
+    }
+
     fn state(&self) -> Cow<'_, State> {
         Cow::Borrowed(&self.state)
     }

@@ -98,6 +98,22 @@ impl Portable {
     }
 
     /// Navigation for the objects on `store`, given whatever of this still has a place.
+    /// Has each agent that was following another traveller go on with that. Other goals were places in the last level.
+    pub fn admit(&self, navigation: &mut Navigation, store: &ActorStore) {
+        for saved in &self.agents {
+            let goal = saved
+                .to_object
+                .as_ref()
+                .and_then(|name| find_object(store, name))
+                .filter(|_| saved.patrol_stop.is_none());
+            let agent = find_object(store, &saved.object).and_then(|id| navigation.state.agents.get_mut(&id));
+            if let Some((agent, goal)) = agent.zip(goal) {
+                agent.head_for(Some(Goal::Object(goal)));
+                agent.speed = saved.speed;
+            }
+        }
+    }
+
     pub fn open(&self, level: &Level, store: &ActorStore) -> Navigation {
         let layout = level.navmesh.as_deref().map(|baked| Layout::new(baked, store)).unwrap_or_default();
         let mut navigation = Navigation::new(level, State { layout, ..State::default() });

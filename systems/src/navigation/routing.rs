@@ -55,7 +55,7 @@ impl<'a> Journey<'a, '_> {
     }
 
     fn is_sound(&self, plan: &Plan, aim: Vec3) -> bool {
-        let (tick, drift) = (self.context.tick(), plan.aim.distance_squared(aim));
+        let (tick, drift) = (self.context.level_tick(), plan.aim.distance_squared(aim));
         let is_due =
             || tick > plan.tick && (tick + u64::from(self.owner.id.to_bits())).is_multiple_of(self.ticks(REVIEW));
         (drift == 0.0 || drift.sqrt() <= TARGET_DRIFT.min(self.position().distance(aim) / 4.0))
@@ -140,7 +140,7 @@ impl<'a> Journey<'a, '_> {
         let route = Route::along(planner.mesh, &first.corners, self.member().radius, &|label| planner.allows(label));
         let plan = Plan {
             aim,
-            tick: self.context.tick(),
+            tick: self.context.level_tick(),
             passages: first.areas.into_iter().filter(|(label, _)| is_side(label)).collect(),
             barred: barred.iter().copied().filter(is_side).collect(),
             onward: first.hop.map(|hop| Box::new((hop, path.points().collect()))),
@@ -183,7 +183,7 @@ impl<'a> Journey<'a, '_> {
                 let points: Vec<Vec3> = landing.filter(is_short_of).into_iter().chain([aim.point]).collect();
                 Ok((
                     Route::through(&points),
-                    Plan { aim: aim.point, tick: self.context.tick(), is_off_mesh: true, ..Plan::default() },
+                    Plan { aim: aim.point, tick: self.context.level_tick(), is_off_mesh: true, ..Plan::default() },
                 ))
             }
         }

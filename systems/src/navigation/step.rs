@@ -99,7 +99,7 @@ impl Navigation {
                 links::serve(&mut passengers.into_iter().map(|passenger| passenger.agent).collect::<Vec<_>>());
             } else if let Some(carrier) = Carrier::of(store, layout, owner_of(label)) {
                 passengers.sort_by_key(|passenger| passenger.agent.transit.as_ref().map(|transit| transit.since));
-                let call = carrier.serve(&mut passengers, store, &mut self.crowd, context.tick());
+                let call = carrier.serve(&mut passengers, store, &mut self.crowd, context.level_tick());
                 if let Some((verb, agent)) = call.and_then(|(verb, agent)| Some((verb, store.get(agent)?))) {
                     ask(context.out, agent, (carrier.owner.id, verb), "Carrier");
                 }
@@ -123,7 +123,7 @@ impl Navigation {
     }
 
     pub(super) fn move_agents(&mut self, baked: &BakedMap, context: &mut SystemContext<'_>) {
-        let (store, physics, tick) = (context.store, context.world().system::<Physics>(), context.tick());
+        let (store, physics, tick) = (context.store, context.world().system::<Physics>(), context.level_tick());
         let (owners, has_transits) = self.gather(baked, store, physics);
         let busy = if has_transits { self.serve(context) } else { BTreeSet::new() };
         let (threats, mut asked) = (self.threats(), Vec::new());

@@ -172,12 +172,12 @@ impl Journey<'_, '_> {
             .physics
             .and_then(|physics| physics.structure_under(own + Vec3::Y * FOOTING, 2.0 * FOOTING, self.owner.id));
         if let Some((floor, mover)) = floor.and_then(|(floor, _)| Some((floor, self.layout.mover(floor)?))) {
-            if mover.tick == self.context.tick() && !self.owner.template.is_character {
+            if mover.tick == self.context.level_tick() && !self.owner.template.is_character {
                 own = mover.poses[1].point(mover.poses[0].local_point(own));
                 self.stand_at(own, Vec2::ZERO);
             }
             // A character is taken along later in the step.
-            if mover.is_lifted || (mover.tick == self.context.tick() && self.owner.template.is_character) {
+            if mover.is_lifted || (mover.tick == self.context.level_tick() && self.owner.template.is_character) {
                 self.agent.home = None;
                 self.stand(Delay::Riding, Some(floor.object));
                 return true;
@@ -216,7 +216,7 @@ impl Journey<'_, '_> {
             is_solid: self.owner.template.is_character,
             speed: self.speed(),
             seconds: self.seconds(),
-            tick: self.context.tick(),
+            tick: self.context.level_tick(),
         };
         if self.agent.plan.as_ref().is_some_and(|plan| plan.is_off_mesh) {
             self.agent.walker.spot = None;

@@ -73,7 +73,7 @@ impl Particles {
             .rev()
             .take_while(|other| other.flow.steps == 0 && other.object == *owner.name())
             .count();
-        let seed = seed_of(&(scene.seed, owner.name().folded_hash(), name.folded_hash(), context.tick(), rank));
+        let seed = seed_of(&(scene.seed, owner.name().folded_hash(), name.folded_hash(), context.level_tick(), rank));
         context.emit(EventKind::EffectStarted { object: owner.name().clone(), system: name });
         self.state.emitters.push(Emitter {
             object: owner.name().clone(),
@@ -183,6 +183,7 @@ impl Particles {
 impl System for Particles {
     const NAME: &'static str = "particles";
     const CAN_VETO: bool = false;
+    const TRAVELS: bool = false;
 
     type Settings = ();
     type Keys = ();

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cuework_config::compile::{Builder, Compiler, KeyPlace};
+use cuework_config::compile::{Builder, Compiler, KeyPlace, LevelKeys};
 use cuework_config::doc::At;
 use cuework_config::model::{BodyKind, Table};
 use cuework_config::{Code, KeyHooks, Name, NodeDef, NodeIndex};
@@ -232,9 +232,9 @@ impl KeyCompiler for PhysicsKeys {
 }
 
 impl KeyHooks for PhysicsKeys {
-    fn scene(&self, compiler: &mut Compiler<'_>, at: &At<'_>) {
+    fn level(&self, compiler: &mut Compiler<'_>, level: &mut LevelKeys, at: &At<'_>) {
         let SceneKeys { physics } = decode_keys(compiler, at);
-        compiler.settings.insert(physics);
+        level.settings.insert(physics);
     }
 
     fn node(&self, builder: &mut Builder<'_, '_>, node: &mut NodeDef, at: &At<'_>) {

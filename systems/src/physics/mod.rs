@@ -120,7 +120,7 @@ pub(crate) struct Physics {
 impl Physics {
     fn new(scene: &Scene, mut state: State) -> Self {
         state.sets.narrow_phase.set_query_dispatcher(contacts::Contacts::default());
-        let settings = scene.system_settings.get::<keys::PhysicsSettings>().cloned().unwrap_or_default();
+        let settings = scene.level_settings.get::<keys::PhysicsSettings>().cloned().unwrap_or_default();
         let gravity = Vec3::from(settings.gravity);
         Self {
             state,
@@ -198,6 +198,7 @@ impl Physics {
 impl System for Physics {
     const NAME: &'static str = "physics";
     const CAN_VETO: bool = false;
+    const TRAVELS: bool = false;
 
     type Settings = ();
     type Keys = ();

@@ -52,6 +52,8 @@ macro_rules! declare {
     ($($folder:ident::$System:ident,)*) => {
         mod declared {
             pub use cuework_config::command::*;
+
+            pub use crate::flow::protocol::*;
             $(#[allow(unused_imports)] pub use crate::$folder::protocol::*;)*
         }
 
@@ -59,6 +61,7 @@ macro_rules! declare {
             (Actors) (cuework_config::actor_commands)
             (Actors) (cuework_actors::actor_events)
             $((crate::$folder::$System) (crate::$folder::protocol::declarations))*
+            (Actors) (crate::flow::protocol::declarations)
             (Actors) (crate::engine::protocol::declarations)
         ]);
     };

@@ -120,7 +120,7 @@ impl Scripts {
     /// Each of the step's events goes to the script of its object.
     fn report(&self, step: &mut Step<'_>) {
         let (defined, mut calls) = (&self.callbacks, Vec::new());
-        for (owner, event) in step.context().events_of_objects() {
+        for (owner, event) in step.context().heard_events().filter_map(|(owner, event)| Some((owner?, event))) {
             let own = match event.kind {
                 EventKind::CollisionEnter { .. } => Some(Callback::CollisionEnter),
                 EventKind::CollisionExit { .. } => Some(Callback::CollisionExit),
@@ -138,6 +138,7 @@ impl Scripts {
 impl System for Scripts {
     const NAME: &'static str = "script";
     const CAN_VETO: bool = false;
+    const TRAVELS: bool = false;
 
     type Settings = ();
     type Keys = ();
@@ -217,7 +218,7 @@ fn censored(reply: &Reply) -> Value {
     let mut value = as_printed(reply);
     match reply {
         Reply::Object(_) => hide(&mut value, &["particles"]),
-        Reply::Scene(_) => hide(&mut value, &["name"]),
+        Reply::Scene(scene) if scene.levels.is_empty() => hide(&mut value, &["name"]),
         Reply::Text(_) => {
             hide(&mut value, &["extent"]);
             let glyphs = value["glyphs"].as_array_mut().into_iter().flatten();
@@ -248,7 +249,15 @@ fn attempt(
         read: &|command| read(command).map(|reply| censored(&reply)),
     };
     let mut outcome = sandbox::call(&call)?;
-    for command in &outcome.commands {
+    for command in &mut outcome.commands {
+        // A command that names no object is for the script's own, which a player cannot always have.
+        if let Command::Join(join) = command
+            && join.object == *owner.name()
+            && !owner.template.is_controlled
+            && store.scene().players.is_some()
+        {
+            join.object = Name::default();
+        }
         let Command::PlaySound(PlaySound { sound: Some(sound), .. }) = command else { continue };
         let path = join_path("", sound);
         if (path.starts_with('/') || path.starts_with("../") || path.contains(':'))

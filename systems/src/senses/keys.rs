@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use cuework_config::compile::{Builder, KeyPlace};
 use cuework_config::doc::At;
-use cuework_config::{Code, Detect, KeyHooks, Pattern, Placement, Rule, Zone, ZoneForm};
+use cuework_config::{Code, Detect, KeyHooks, Pattern, Placement, Rule, Seconds, Time, Trigger, Zone, ZoneForm};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
+use crate::event_rules::compile_pattern;
 use crate::system::{KeyCompiler, KeySet, decode_keys};
 
 /// What the senses add to an object.
@@ -16,7 +18,7 @@ use crate::system::{KeyCompiler, KeySet, decode_keys};
 struct ObjectKeys {
     /// Tags that run when someone comes near or leaves.
     proximity: Option<Proximity>,
-    /// Tags that run when gates begin or cease to hold.
+    /// What it does when gates begin or cease to hold, on an event, or on a timer.
     rules: Vec<RuleKeys>,
 }
 
@@ -71,15 +73,23 @@ impl Default for Proximity {
     }
 }
 
-/// Tags that follow a condition.
+/// Tags and commands that follow a condition, an event or a timer.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct RuleKeys {
+    /// The `event` that sets it off, and what that event's fields must be: a value, or `{ min, max }`.
+    #[schemars(with = "Option<serde_json::Map<String, serde_json::Value>>")]
+    pub on: Option<IgnoredAny>,
+    /// Sets it off whenever `when` has held for another so many seconds.
+    pub every: Option<Seconds>,
     /// Gates that must all hold.
     pub when: Vec<String>,
-    /// Tags that run when they begin to.
+    /// Tags that run when it is set off. With neither `on` nor `every`, that is when the gates begin to hold.
     pub enter: Vec<String>,
-    /// Tags that run when they cease to.
+    /// Run after `enter`, as a keyframe's are.
+    #[schemars(with = "Vec<serde_json::Map<String, serde_json::Value>>")]
+    pub commands: Vec<IgnoredAny>,
+    /// Tags that run when the gates cease to hold.
     pub leave: Vec<String>,
     /// Whether refused `enter` tags are tried again, silently, while `when` holds. Default false.
     pub retry: bool,
@@ -169,9 +179,35 @@ fn rules(builder: &mut Builder<'_, '_>, written: &[RuleKeys], at: &At<'_>) {
     for (index, spec) in written.iter().enumerate() {
         let at = at.item(index);
         let when = builder.gates(&spec.when, &at.key("when"), None);
-        builder.mentions.rule_gates(&when, at.key("when").span());
+        if spec.on.is_none() {
+            builder.mentions.rule_gates(&when, at.key("when").span());
+        }
         let [enter, leave]: [Box<[Arc<_>]>; 2] =
             [(&spec.enter, "enter"), (&spec.leave, "leave")].map(|(texts, key)| builder.tags(texts, &at.key(key)));
-        builder.template.rules.push(Rule { when, enter, leave, retry: spec.retry });
+        let commands = builder.commands(&spec.commands, &at.key("commands"));
+        if let Some(trigger) = trigger(builder, spec, &at) {
+            builder.template.rules.push(Rule { trigger, when, enter, commands, leave, retry: spec.retry });
+        }
     }
+}
+
+fn trigger(builder: &mut Builder<'_, '_>, spec: &RuleKeys, at: &At<'_>) -> Option<Trigger> {
+    let (has_event, has_timer) = (spec.on.is_some(), spec.every.is_some());
+    let misfits = [
+        ("every", has_event && has_timer),
+        ("leave", has_event && !spec.leave.is_empty()),
+        ("retry", (has_event || has_timer) && spec.retry),
+    ];
+    for (key, _) in misfits.into_iter().filter(|&(_, is_misfit)| is_misfit) {
+        let message = format!("a rule with `{}` cannot have `{key}`", if has_event { "on" } else { "every" });
+        builder.refuse(Code::BadValue, at.key(key).key_span(), message, "give it a rule of its own");
+    }
+    if has_event {
+        return compile_pattern(builder.compiler, &at.key("on")).map(|pattern| Trigger::Event(Box::new(pattern)));
+    }
+    let Some(period) = spec.every.map(|seconds| builder.compiler.rate.time(seconds)) else {
+        return Some(Trigger::Gates);
+    };
+    builder.compiler.require(period > Time::ZERO, at, "every", "seconds above 0");
+    Some(Trigger::Every(period))
 }

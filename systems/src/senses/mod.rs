@@ -9,6 +9,7 @@ mod proximity;
 mod rules;
 #[cfg(test)]
 mod tests;
+mod timers;
 
 use std::borrow::Cow;
 use std::convert::Infallible;
@@ -41,6 +42,7 @@ impl Senses {
 impl System for Senses {
     const NAME: &'static str = "senses";
     const CAN_VETO: bool = false;
+    const TRAVELS: bool = false;
 
     type Settings = ();
     type Keys = ();

@@ -88,6 +88,7 @@ impl Sight {
 impl System for Sight {
     const NAME: &'static str = "sight";
     const CAN_VETO: bool = false;
+    const TRAVELS: bool = false;
 
     type Settings = ();
     type Keys = SightKeys;
@@ -163,7 +164,7 @@ impl System for Sight {
         step.run(|context| {
             // Watchers look in different steps, so that no step pays for them all.
             let period = u64::from(context.world().scene().tick_rate() / LOOKS).max(1);
-            let is_due = |id: &ObjectId| (context.tick() + u64::from(id.to_bits())).is_multiple_of(period);
+            let is_due = |id: &ObjectId| (context.level_tick() + u64::from(id.to_bits())).is_multiple_of(period);
             let due: Vec<_> = self.watchers.iter().copied().filter(is_due).collect();
             if !due.is_empty() {
                 for (watcher, now) in self.changes(&due, context.world()) {

@@ -3,26 +3,34 @@
 mod names;
 mod nan;
 mod portable;
+mod shelved;
 
 use std::sync::Arc;
 
 use cuework_actors::protocol::hash_of;
 use cuework_actors::snapshot::Snapshot;
-use cuework_config::{Scene, Tick};
+use cuework_config::Tick;
 
 pub use names::Names;
 pub(crate) use names::{NodeName, find_node, find_object, unstarted};
 pub use nan::{Place, refuse_nan};
 pub use portable::{Portable, UnreadableSystem};
+pub(crate) use shelved::{Checkpoint, Frozen, Layout, Shelved};
 
+use crate::Level;
 use crate::system::{AnySaved, AnyState, kind_named};
 
 /// Raised whenever the same scene and commands would give other bits, or [`State`] is laid out differently.
 pub const SIMULATION_VERSION: u32 = 7;
 
+const SAVEABLE: &str = "state holds nothing that cannot be saved";
+
 /// A simulation between two steps. It resumes bit for bit, on the same scene and simulation version.
 #[derive(Clone)]
 pub struct State {
+    /// The position of the level that is being played.
+    pub(crate) level: u32,
+    pub(crate) shelved: Shelved,
     pub(crate) actors: Snapshot,
     pub(crate) systems: SystemsState,
 }
@@ -51,19 +59,29 @@ pub enum StateError {
 }
 
 impl State {
-    /// A scene before its first step.
-    pub fn initial(scene: &Scene) -> Self {
-        Self::of_actors(Snapshot::initial(scene))
+    /// A game before its first step.
+    pub fn initial(game: &Level) -> Self {
+        Self::of_actors(0, Snapshot::initial(game.first()))
     }
 
     /// A state with these actors, and with every system as at the start.
-    pub(crate) fn of_actors(actors: Snapshot) -> Self {
-        Self { actors, systems: SystemsState::ByName { saved: Vec::new(), unknown: Vec::new() } }
+    pub(crate) fn of_actors(level: u32, actors: Snapshot) -> Self {
+        Self {
+            level,
+            shelved: Shelved::default(),
+            actors,
+            systems: SystemsState::ByName { saved: Vec::new(), unknown: Vec::new() },
+        }
     }
 
     /// The number of steps that had been taken.
     pub fn tick(&self) -> Tick {
         self.actors.tick()
+    }
+
+    /// Has it go on as it is at another tick.
+    pub fn set_tick(&mut self, tick: Tick) {
+        self.actors.set_tick(tick);
     }
 
     /// Fails with the first field that is NaN, if there is one.
@@ -81,18 +99,44 @@ impl State {
         }
     }
 
-    /// An engine's snapshot as bytes: the actors, their causes, and then each system.
+    /// An engine's snapshot as bytes: the shelved states, and then the level that is being played.
     pub fn encode(&self) -> Vec<u8> {
+        let (states, layout) = self.shelved.flatten();
+        let mut bytes = postcard::to_stdvec(&(layout, states.len() as u32)).expect(SAVEABLE);
+        for frozen in states {
+            let own = frozen.state.encode_level(Vec::new());
+            bytes = postcard::to_extend(&(frozen.digest, own.len() as u64), bytes).expect(SAVEABLE);
+            bytes.extend(own);
+        }
+        self.encode_level(bytes)
+    }
+
+    /// Adds to `bytes` the level's position, its actors, their causes, and then each system.
+    fn encode_level(&self, bytes: Vec<u8>) -> Vec<u8> {
         let SystemsState::Exact(systems) = &self.systems else { unreachable!("only a snapshot is encoded") };
-        let bytes = postcard::to_stdvec(&(&self.actors, self.actors.causes()));
-        systems
-            .iter()
-            .fold(bytes.expect("state holds nothing that cannot be saved"), |bytes, state| state.encode(bytes))
+        let bytes = postcard::to_extend(&(self.level, &self.actors, self.actors.causes()), bytes);
+        systems.iter().fold(bytes.expect(SAVEABLE), |bytes, state| state.encode(bytes))
     }
 
     /// The inverse of [`State::encode`].
     pub fn decode(bytes: &[u8]) -> Result<Self, StateError> {
-        let ((mut actors, causes), mut rest): ((Snapshot, _), _) = postcard::take_from_bytes(bytes)?;
+        let (((layout, count), mut rest), mut states): (((Layout, u32), _), _) =
+            (postcard::take_from_bytes(bytes)?, Vec::new());
+        for _ in 0..count {
+            let ((digest, length), after): ((u64, u64), _) = postcard::take_from_bytes(rest)?;
+            let parts = usize::try_from(length).ok().and_then(|length| after.split_at_checked(length));
+            let (own, after) = parts.ok_or(postcard::Error::DeserializeUnexpectedEnd)?;
+            states.push(Arc::new(Frozen { state: Self::decode_level(own)?, digest }));
+            rest = after;
+        }
+        Ok(Self {
+            shelved: layout.fill(|position| states.get(position as usize).cloned()),
+            ..Self::decode_level(rest)?
+        })
+    }
+
+    fn decode_level(bytes: &[u8]) -> Result<Self, StateError> {
+        let ((level, mut actors, causes), mut rest): ((u32, Snapshot, _), _) = postcard::take_from_bytes(bytes)?;
         actors.set_causes(causes);
         let mut systems = Vec::new();
         while !rest.is_empty() {
@@ -102,7 +146,7 @@ impl State {
             systems.push(state);
             rest = after;
         }
-        Ok(Self { actors, systems: SystemsState::Exact(systems) })
+        Ok(Self { level, shelved: Shelved::default(), actors, systems: SystemsState::Exact(systems) })
     }
 }
 

@@ -45,6 +45,11 @@ impl<'a> SystemContext<'a> {
 
     /// The number of the step that is being taken.
     pub fn tick(&self) -> Tick {
+        self.out.world_tick()
+    }
+
+    /// That step as the level counts. It stands still while the level is left, and goes back with a checkpoint.
+    pub fn level_tick(&self) -> Tick {
         self.out.tick
     }
 
@@ -69,18 +74,21 @@ impl<'a> SystemContext<'a> {
         self.queues.step_events()
     }
 
-    /// The events of this step so far whose objects still exist, each with its object.
-    #[cfg_attr(not(feature = "script"), expect(dead_code, reason = "only scripts hear events by their objects"))]
-    pub(crate) fn events_of_objects(&self) -> impl Iterator<Item = (ObjectRef<'a>, &Event)> {
+    /// The events of this step so far that rules and scripts hear, each with its object if that still exists.
+    pub(crate) fn heard_events(&self) -> impl Iterator<Item = (Option<ObjectRef<'a>>, &Event)> {
         let despawns = self.events().iter().enumerate().filter_map(|(position, event)| match &event.kind {
             EventKind::Despawned { object } => Some((object, position)),
             _ => None,
         });
         let despawns: rustc_hash::FxHashMap<_, _> = despawns.collect();
-        self.events().iter().enumerate().filter_map(move |(position, event)| {
-            let name = event.kind.object().filter(|_| self.queues.orphans.binary_search(&position).is_err())?;
-            let is_of_predecessor = despawns.get(name).is_some_and(|&despawn| position <= despawn);
-            Some((self.store.named(name).filter(|_| !is_of_predecessor)?, event))
+        let heard = self
+            .events()
+            .iter()
+            .enumerate()
+            .filter(|(position, _)| self.queues.orphans.binary_search(position).is_err());
+        heard.map(move |(position, event)| {
+            let is_of_predecessor = |name: &&_| despawns.get(name).is_some_and(|&despawn| position <= despawn);
+            (event.kind.object().filter(|name| !is_of_predecessor(name)).and_then(|name| self.store.named(name)), event)
         })
     }
 

@@ -25,6 +25,8 @@ pub(crate) trait AnySystem: Judge + Any {
     /// Handles the mail that waits for the system at `index`, which is this one.
     fn empty_mailbox(&mut self, index: usize, step: &mut Step<'_>);
     fn state(&self) -> Arc<dyn AnyState>;
+    /// What it takes to another level, with the objects that `travellers` names.
+    fn luggage(&self, travellers: Names<'_>) -> Option<Arc<dyn AnySaved>>;
     fn resume(&mut self, scheduler: &mut Scheduler);
     fn digest(&self) -> u64;
     fn describe(&self, object: Object<'_>, view: &mut ObjectView, world: World<'_>);
@@ -54,6 +56,8 @@ pub(crate) trait AnySaved: Send + Sync {
     fn encode(&self, bytes: &mut Vec<u8>);
     fn to_json(&self) -> Value;
     fn open(self: Arc<Self>, world: World<'_>, dropped: &mut dyn FnMut(&str, String)) -> Arc<dyn AnySystem>;
+    /// See [`System::admit`]. `system` must be of its kind.
+    fn join(&self, system: &mut dyn AnySystem, residents: Names<'_>, world: World<'_>) -> Result<(), String>;
 }
 
 pub(super) struct Started<S>(pub S);
@@ -101,6 +105,10 @@ impl<S: System> AnySystem for Started<S> {
 
     fn state(&self) -> Arc<dyn AnyState> {
         Arc::new(Exact::<S>(self.0.state().into_owned()))
+    }
+
+    fn luggage(&self, travellers: Names<'_>) -> Option<Arc<dyn AnySaved>> {
+        S::TRAVELS.then(|| Arc::new(ByName::<S>(S::save(&self.0.state(), travellers))) as Arc<dyn AnySaved>)
     }
 
     fn resume(&mut self, scheduler: &mut Scheduler) {
@@ -181,5 +189,9 @@ impl<S: System> AnySaved for ByName<S> {
     fn open(self: Arc<Self>, world: World<'_>, dropped: &mut dyn FnMut(&str, String)) -> Arc<dyn AnySystem> {
         let saved = Arc::try_unwrap(self).map_or_else(|shared| shared.0.clone(), |own| own.0);
         Arc::new(Started(S::open(saved, world, dropped)))
+    }
+
+    fn join(&self, system: &mut dyn AnySystem, residents: Names<'_>, world: World<'_>) -> Result<(), String> {
+        system.typed::<S>().admit(self.0.clone(), residents, world)
     }
 }

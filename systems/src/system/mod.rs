@@ -4,6 +4,7 @@ mod check;
 mod context;
 mod erased;
 mod keys;
+mod merge;
 mod registry;
 mod set;
 mod step;
@@ -107,6 +108,11 @@ pub trait System: Sized + Send + Sync + 'static {
     /// False spares every verb the call of [`System::can_execute`].
     const CAN_VETO: bool = true;
 
+    /// Whether its state goes along with `change_level`. False leaves all of it in each level.
+    ///
+    /// What [`System::save`] keeps under the name that [`Names`] gives goes or stays with that object. The rest goes along.
+    const TRAVELS: bool = true;
+
     /// The table that the scene may have under its name.
     type Settings: DeserializeOwned + JsonSchema + Send + Sync + 'static;
 
@@ -155,6 +161,26 @@ pub trait System: Sized + Send + Sync + 'static {
 
     /// Starts it from a snapshot. It is the inverse of [`System::state`].
     fn restore(state: Self::State, world: World<'_>) -> Self;
+
+    /// Takes in what it had in the last level for the objects that have come along, and for no object.
+    ///
+    /// `residents` names the other objects here. It fails, and changes nothing, if the two cannot be put together.
+    #[doc(hidden)]
+    fn admit(&mut self, arrivals: Self::Saved, residents: Names<'_>, world: World<'_>) -> Result<(), String> {
+        let state = self.state();
+        let (own, general) = (Self::save(&state, residents), Self::save(&state, residents.of_nobody()));
+        drop(state);
+        if let Some(saved) = merge::merge(&arrivals, &own, &general).map_err(|error| error.to_string())? {
+            *self = Self::open(saved, world, &mut |_, _| {});
+        }
+        Ok(())
+    }
+
+    /// Has a command carried out. A built-in system may do more around that than its context allows.
+    #[doc(hidden)]
+    fn route(command: Self::Command, step: &mut Step<'_>) -> Result<(), String> {
+        step.hand_to::<Self>(command)
+    }
 
     /// Hands what it has worked out to a state from a file, which is about to take its place.
     #[doc(hidden)]

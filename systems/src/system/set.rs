@@ -11,6 +11,7 @@ use glam::Vec3;
 
 use super::erased::Started;
 use super::{AnySaved, AnyState, AnySystem, Kind, Phase, System, World};
+use crate::flow::Flow;
 use crate::physics::Physics;
 use crate::state::SystemsState;
 use crate::{Level, SoundCache};
@@ -26,12 +27,15 @@ pub(crate) struct SystemSet {
     pub sounds: SoundCache,
     /// What of a save had no place in the systems, as its object and what of that.
     pub dropped: Vec<(Name, String)>,
+    /// The other levels and the checkpoints. It is empty in the systems of a level that is not being played.
+    pub flow: Flow,
 }
 
 impl SystemSet {
     pub fn new(level: Level, scheduler: &mut Scheduler, state: SystemsState) -> Self {
         let slots = vec![None; level.systems.len()];
-        let mut set = Self { level, slots, started: 0, sounds: SoundCache::new(), dropped: Vec::new() };
+        let mut set =
+            Self { level, slots, started: 0, sounds: SoundCache::new(), dropped: Vec::new(), flow: Flow::default() };
         match state {
             SystemsState::Exact(states) => states.into_iter().for_each(|state| set.restore(state, scheduler)),
             SystemsState::ByName { saved, unknown } => {
@@ -112,7 +116,7 @@ impl SystemSet {
         self.level.systems.iter().position(|system| system.type_id == TypeId::of::<S>())
     }
 
-    fn position_of(&self, name: &str) -> Option<usize> {
+    pub fn position_of(&self, name: &str) -> Option<usize> {
         self.level.systems.iter().position(|system| system.kind.name == name)
     }
 

@@ -1,6 +1,7 @@
 //! A step under way: it routes commands and mail, and gives each system its turns.
 
 use std::any::Any;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use cuework_actors::protocol::{Cause, ObjectId, Outbox, SystemMail, TraceLine, as_printed, is_tracing, json};
@@ -10,7 +11,9 @@ use cuework_config::command::CommandFields;
 
 use super::context::Mailbox;
 use super::world::out_of_range;
-use super::{AnySystem, Despawned, Notice, Object, Outcome, Phase, System, SystemContext, SystemSet, World};
+use super::{
+    AnySaved, AnySystem, Despawned, Names, Notice, Object, Outcome, Phase, System, SystemContext, SystemSet, World,
+};
 use crate::animation::Animation;
 use crate::audio::Audio;
 use crate::particles::Particles;
@@ -64,15 +67,7 @@ impl<S: System> Handler<S::Command> for S {
     const SYSTEM: Option<&'static str> = Some(S::NAME);
 
     fn handle(step: &mut Step<'_>, command: S::Command) -> Outcome {
-        let unused = || format!("this scene does not use the system `{0}`; give an object `{0}` keys", S::NAME);
-        let index = step.systems.position::<S>().ok_or_else(unused)?;
-        // It hears of what came before first, such as the spawn of the body that this pushes.
-        step.deliver_system_mail();
-        step.systems.start(index, step.scheduler);
-        let outcome =
-            step.with(index, |system, step| step.visit(|context| system.typed::<S>().command(command, context)));
-        step.deliver_system_mail();
-        outcome
+        S::route(command, step)
     }
 }
 
@@ -84,7 +79,7 @@ impl Queues {
     /// Takes in the actors' events, so that whatever is published next comes after them.
     #[inline]
     pub fn collect(&mut self, out: &mut Outbox) {
-        let tick = out.tick;
+        let tick = out.world_tick();
         if out.has_events() {
             self.events.extend(out.take_events().map(|event| Event::new(tick, EventKind::of_actor(event))));
         }
@@ -93,9 +88,9 @@ impl Queues {
     pub fn publish(&mut self, kind: EventKind, out: &mut Outbox) {
         self.collect(out);
         if is_tracing() {
-            TraceLine::event(out.tick, &kind).emit(out.cause, out.cause);
+            TraceLine::event(out.world_tick(), &kind).emit(out.cause, out.cause);
         }
-        self.events.push(Event::new(out.tick, kind));
+        self.events.push(Event::new(out.world_tick(), kind));
     }
 
     pub(super) fn mailbox<S: System>(&mut self, index: usize) -> &mut Mailbox<S> {
@@ -169,6 +164,50 @@ impl<'a> Step<'a> {
         result
     }
 
+    /// Has the system `S` carry out one of its commands.
+    pub(crate) fn hand_to<S: System>(&mut self, command: S::Command) -> Outcome {
+        self.with_system(|system: &mut S, context| system.command(command, context))?
+    }
+
+    /// Gives `work` the system `S`, which is started if it has to be.
+    pub(crate) fn with_system<S: System, T>(
+        &mut self,
+        work: impl FnOnce(&mut S, &mut SystemContext<'_>) -> T,
+    ) -> Result<T, String> {
+        let unused = || format!("this scene does not use the system `{0}`; give an object `{0}` keys", S::NAME);
+        let index = self.systems.position::<S>().ok_or_else(unused)?;
+        // It hears of what came before first, such as the spawn of the body that this pushes.
+        self.deliver_system_mail();
+        self.systems.start(index, self.scheduler);
+        let outcome = self.with(index, |system, step| step.visit(|context| work(system.typed::<S>(), context)));
+        self.deliver_system_mail();
+        Ok(outcome)
+    }
+
+    /// Hands a system what it had in the last level. `arrivals` are the objects that have come from there.
+    pub(crate) fn admit(&mut self, luggage: &dyn AnySaved, arrivals: &BTreeMap<ObjectId, Name>) {
+        let Some(index) = self.systems.position_of(luggage.system()) else { return };
+        self.systems.start(index, self.scheduler);
+        let joined = self.with(index, |system, step| {
+            let joined = luggage.join(system, Names::except(step.scheduler.store(), arrivals), step.world());
+            system.resume(step.scheduler);
+            joined
+        });
+        if let Err(why) = joined {
+            self.publish(EventKind::StateDropped { object: luggage.system().into(), what: format!("system ({why})") });
+        }
+    }
+
+    /// Publishes an event of the engine's own.
+    pub(crate) fn publish(&mut self, event: EventKind) {
+        self.queues.publish(event, self.scheduler.lend().2);
+    }
+
+    /// Tells every system that an object has jumped.
+    pub(crate) fn announce_jump(&mut self, id: ObjectId) {
+        self.route(SystemMail::Teleported(id));
+    }
+
     /// Gives each system that wants one its turn in `phase`.
     #[inline]
     pub(crate) fn turns(&mut self, phase: Phase) {
@@ -208,8 +247,9 @@ impl<'a> Step<'a> {
         self.instigator = None;
         if let Err(message) = outcome {
             self.scheduler.drop_mail();
-            let failure = EventKind::CommandFailed { cmd: command.name(), object: command.object().cloned(), message };
-            self.queues.publish(failure, self.scheduler.lend().2);
+            let is_unnamed = matches!(command, Command::Join(join) if join.object.as_str().is_empty());
+            let object = command.object().filter(|_| !is_unnamed).cloned();
+            self.publish(EventKind::CommandFailed { cmd: command.name(), object, message });
         }
         self.scheduler.deliver_all();
     }

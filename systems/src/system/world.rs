@@ -116,7 +116,7 @@ impl<'a> World<'a> {
     /// [`Phase::Decide`]: super::Phase::Decide
     /// [`Phase::Advance`]: super::Phase::Advance
     pub fn tick(self) -> Tick {
-        self.store.tick()
+        self.store.world_tick()
     }
 }
 

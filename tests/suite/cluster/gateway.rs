@@ -150,3 +150,16 @@ fn a_long_log_stays_within_its_budget_and_a_reloaded_scene_moves_with_its_world(
     assert_eq!(cell.get("hall")["hash"], status["hash"]);
     cell.check_log("hall");
 }
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_loaded_save_outlasts_its_worker() {
+    let mut cell = Cell::start(1, 2, &["--paused"]);
+    let owner = cell.take_owner("hall");
+    crate::server::flow::takes_up_a_save(&cell);
+    drop(owner);
+    give(&cell, "hall", add("a"));
+    cell.step("hall", 1);
+    assert_eq!(cell.query("hall", "door")["vars"]["a"], 2);
+    cell.check_log("hall");
+}

@@ -2,6 +2,7 @@
 //!
 //! `docs/trust.md` says how to run more seeds.
 
+mod game;
 mod level;
 mod script;
 mod shrink;
@@ -25,11 +26,13 @@ const USUAL_SEEDS: &str = "0..16,25,61,68,81,181,190,1290,1686";
 /// A scenario's case, with its scenes and its Lua file still in pieces.
 pub fn case(seed: u64) -> Value {
     let mut dice = Dice(seed);
-    let (ticks, scene) = (dice.pick(&[12, 16, 24, 24, 60]), dice.level());
+    let (ticks, mut scene) = (dice.pick(&[12, 16, 24, 24, 60]), dice.level());
+    let mut more = Dice(!seed);
+    let annex = more.game(&mut scene);
     let twists = [vec![dice.twist(ticks)], dice.few(4, |dice| dice.twist(ticks))].concat();
     json!({
         "name": format!("seed {seed}"), "ticks": ticks, "save_at": dice.below(ticks), "audit": true, "twists": twists,
-        "script": dice.lines(ticks), "edited": dice.edit(&scene), "lua": dice.lua(), "scene": scene,
+        "script": more.with_flow(dice.lines(ticks), ticks), "annex": annex, "edited": dice.edit(&scene), "lua": dice.lua(), "scene": scene,
     })
 }
 
@@ -45,16 +48,23 @@ fn without_nulls(value: &Value) -> Value {
     }
 }
 
-/// Its scene, the edit of that, and its Lua file, by their paths.
-fn files(case: &Value) -> [(&'static str, String); 3] {
+/// Its scene, the edit of that, its second level, its languages and its Lua file, by their paths.
+fn files(case: &Value) -> [(&'static str, String); 6] {
     let text = |scene| toml::to_string(&without_nulls(scene)).unwrap_or_default();
     let lua = case["lua"].as_array().into_iter().flatten().filter_map(Value::as_str).map(|line| format!("{line}\n"));
-    [("scene.toml", text(&case["scene"])), ("edited.toml", text(&case["edited"])), ("mind.lua", lua.collect())]
+    [
+        ("scene.toml", text(&case["scene"])),
+        ("edited.toml", text(&case["edited"])),
+        ("annex.toml", text(&case["annex"])),
+        ("en.ftl", game::ENGLISH.to_owned()),
+        ("de.ftl", game::GERMAN.to_owned()),
+        ("mind.lua", lua.collect()),
+    ]
 }
 
 fn scenario(case: &Value) -> String {
     let mut written = without_nulls(case);
-    written.as_object_mut().unwrap().retain(|key, _| !["edited", "lua"].contains(&key.as_str()));
+    written.as_object_mut().unwrap().retain(|key, _| !["edited", "annex", "lua"].contains(&key.as_str()));
     let [(_, scene), others @ ..] = files(case);
     written["scene"] = scene.into();
     written["files"] = others.into_iter().collect();
@@ -165,13 +175,18 @@ fn a_failure_shrinks_to_a_small_scenario_that_still_fails() {
         // It stands in for a fault that takes a spawn.
         case["expect"] = json!([{ "event": { "event": "spawned" }, "count": 0 }]);
         // After a reload, the least case could need that too, for its prefab.
-        case["script"].as_array_mut().unwrap().retain(|line| line["cmd"] != "reload_scene");
+        case["script"].as_array_mut().unwrap().retain(|line| line["cmd"] != "reload_scene" && line["cmd"] != "join");
         judge.failure(&case).map(|failure| (case, failure))
     };
     let (case, failure) = (0..20).map(case).find_map(spoil).unwrap();
     let path = judge.shrink(&case, &failure, &judge.0.path("shrunk"));
     let text = std::fs::read_to_string(&path).unwrap();
-    assert!(text.len() < 400 && text.matches("cmd =").count() == 1 && text.contains("\"spawn\""), "{text}");
+    assert!(
+        text.len() < 400 + game::ENGLISH.len() + game::GERMAN.len()
+            && text.matches("cmd =").count() == 1
+            && text.contains("\"spawn\""),
+        "{text}"
+    );
     assert!(judge.0.cuework(&["test", path.to_str().unwrap()]).expect(1, &[]).stdout.contains("spawned"));
 }
 

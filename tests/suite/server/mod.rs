@@ -4,6 +4,7 @@ mod access;
 mod connections;
 mod damage;
 mod durability;
+pub mod flow;
 mod players;
 mod replicas;
 mod routes;

@@ -330,6 +330,14 @@ impl TransformHierarchy {
         !self.poses[slot.get()].has(Pose::ADDED)
     }
 
+    /// Has the host be told of a node as if it were new, and says whether it knew of it.
+    pub fn set_unknown(&mut self, slot: NodeSlot) -> bool {
+        let was_known = self.is_known(slot);
+        self.poses[slot.get()].flags |= Pose::ADDED | Pose::SNAPPED;
+        self.changes.unread.insert(slot.get());
+        was_known
+    }
+
     pub fn set_known(&mut self, slot: NodeSlot) {
         self.poses[slot.get()].flags &= !Pose::ADDED;
     }

@@ -30,6 +30,7 @@ pub(super) enum Wish {
     Submit(Keyed),
     Clock(ClockChange),
     Save,
+    Load(Blob),
     /// To write all that it has done.
     Flush,
     /// A question of the dashboard's.

@@ -10,7 +10,7 @@ use axum::http::request::Parts;
 use axum::http::{HeaderName, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use cuework_config::limits::{MAX_BODY_BYTES, MAX_HEADER_BYTES, MAX_REQUEST_SECONDS};
+use cuework_config::limits::{MAX_BODY_BYTES, MAX_HEADER_BYTES, MAX_REQUEST_SECONDS, MAX_UPLOADED_SAVE_BYTES};
 use futures_util::StreamExt;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use tokio::time::timeout;
@@ -82,14 +82,17 @@ fn identify(request_guard: &RequestGuard, peer: &Peer, parts: &Parts) -> Answer<
     Ok(Some(Caller { token, grant: grant?, payer }))
 }
 
-async fn read_body(body: &mut BodyDataStream) -> Answer<Bytes> {
-    let too_large =
-        || refuse(Code::TooLarge, format!("the body is over {MAX_BODY_BYTES} bytes; send several requests"));
+async fn read_body(body: &mut BodyDataStream, is_save: bool) -> Answer<Bytes> {
+    let (most, help) = match is_save {
+        true => (MAX_UPLOADED_SAVE_BYTES, "start the server with --load"),
+        false => (MAX_BODY_BYTES, "send several requests"),
+    };
+    let too_large = || refuse(Code::TooLarge, format!("the body is over {most} bytes; {help}"));
     // A client that waits to be asked for its body is refused before it sends any.
-    if HttpBody::size_hint(body).lower() > MAX_BODY_BYTES as u64 {
+    if HttpBody::size_hint(body).lower() > most as u64 {
         return too_large();
     }
-    let bounded = DeadlineBody::new(Duration::from_secs(MAX_REQUEST_SECONDS), Limited::new(body, MAX_BODY_BYTES));
+    let bounded = DeadlineBody::new(Duration::from_secs(MAX_REQUEST_SECONDS), Limited::new(body, most));
     match bounded.collect().await {
         Ok(whole) => Ok(whole.to_bytes()),
         Err(error) if error.is::<LengthLimitError>() => too_large(),
@@ -110,7 +113,8 @@ pub(super) async fn guard(
     let mut body = body.into_data_stream();
     let admitted = async {
         let Some(caller) = identify(&request_guard, &peer, &parts)? else { return Ok(Bytes::new()) };
-        let bytes = read_body(&mut body).await?;
+        let is_save = parts.method == axum::http::Method::PUT && parts.uri.path().ends_with("/save");
+        let bytes = read_body(&mut body, is_save && caller.grant.role == crate::wire::Role::Admin).await?;
         request_guard.rates.charge(caller.payer, caller.cost_of(&bytes) - 1)?;
         parts.extensions.insert(caller);
         Answer::Ok(bytes)

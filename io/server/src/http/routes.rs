@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use aide::OperationInput;
 use aide::axum::ApiRouter;
-use aide::axum::routing::{delete_with, get_with, post_with};
+use aide::axum::routing::{delete_with, get_with, post_with, put_with};
 use aide::generate::GenContext;
 use aide::openapi::{OpenApi, Operation};
 use aide::operation::{ParamLocation, add_parameters, parameters_from_schema};
@@ -16,7 +16,7 @@ use axum::Router;
 use axum::body::{Body as Content, Bytes};
 use axum::extract::rejection::QueryRejection;
 use axum::extract::ws::rejection::WebSocketUpgradeRejection;
-use axum::extract::{Extension, FromRequestParts, Path, Query, State, WebSocketUpgrade};
+use axum::extract::{DefaultBodyLimit, Extension, FromRequestParts, Path, Query, State, WebSocketUpgrade};
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, header};
 use axum::response::{Html, IntoResponse, NoContent, Response};
@@ -87,6 +87,7 @@ pub(crate) fn router(service: Arc<Service>) -> Router {
             "/v1/worlds/{name}/save",
             get_with(save, |it| about("getSave", "A save, for `cuework run --load`")(it).response::<200, Bytes>()),
         )
+        .api_route("/v1/worlds/{name}/save", put_with(load, about("loadSave", "Has a world go on from a save")))
         .api_route(
             "/v1/worlds/{name}/stream",
             get_with(stream, |it| {
@@ -97,6 +98,8 @@ pub(crate) fn router(service: Arc<Service>) -> Router {
         .finish_api_with(&mut api, openapi::finish)
         .fallback(unknown(Code::NotFound, "there is no such route"))
         .method_not_allowed_fallback(unknown(Code::BadMethod, "this route does not take that method"))
+        // The guard has bounded every body.
+        .layer(DefaultBodyLimit::disable())
         .layer(Extension(Arc::new(api)))
         .layer(Extension(Arc::new(Semaphore::new(MAX_DOWNLOADS))))
         .with_state(service)
@@ -260,6 +263,11 @@ async fn save(
     Ok((BINARY, to_the_end(fetch).await?.0).into_response())
 }
 
+async fn load(Visit { caller, world, .. }: Visit, save: Bytes) -> Answer<Gives<Status>> {
+    caller.grant.require(&[Role::Admin], "load a save")?;
+    to_the_end(async move { world.load(save.into()).await }).await.map(Gives)
+}
+
 async fn log(Visit { caller, world, .. }: Visit, Extension(downloads): Extension<Arc<Semaphore>>) -> Answer<Response> {
     let turn = begin_download(&caller, downloads)?;
     let (file, turn) = to_the_end(async move { Ok((world.log().await?, turn)) }).await?;
@@ -280,6 +288,7 @@ struct Wish {
     mode: Mode,
     events: Option<String>,
     objects: Option<String>,
+    locale: Option<String>,
     #[serde(rename = "token")]
     _token: Option<String>,
 }
@@ -292,10 +301,11 @@ async fn stream(
 ) -> Answer<Response> {
     let upgrade =
         upgrade.or_else(|_| refuse(Code::Malformed, "this route is a WebSocket; connect with a client for those"))?;
-    let Query(Wish { mode, events, objects, .. }) = wish.or_else(|why| refuse(Code::Malformed, why.body_text()))?;
+    let Query(Wish { mode, events, objects, locale, .. }) =
+        wish.or_else(|why| refuse(Code::Malformed, why.body_text()))?;
     let list =
         |text: String| text.split(',').map(str::trim).filter(|name| !name.is_empty()).map(str::to_owned).collect();
-    let subscription = Subscription { mode, events: events.map(list), objects: objects.map(list) };
+    let subscription = Subscription { mode, events: events.map(list), objects: objects.map(list), locale };
     subscription.check().or_else(|why| refuse(Code::Malformed, why))?;
     caller.grant.check_subscription(&subscription)?;
     service.rates.charge(caller.payer, SUBSCRIPTION_COST)?;

@@ -37,6 +37,9 @@ pub struct Subscription {
     /// The objects whose events, runs and poses it is sent. Names may hold `*` and `?`. Default: all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub objects: Option<Vec<String>>,
+    /// The language of its hints, and of its queries that give none, such as `de-AT`. Default: the scene's first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub locale: Option<String>,
 }
 
 impl Subscription {
@@ -57,7 +60,14 @@ impl Subscription {
         Self { objects: Some(names.iter().map(|&name| name.to_owned()).collect()), ..self }
     }
 
+    /// Sets the language.
+    #[must_use]
+    pub fn locale(self, tag: &str) -> Self {
+        Self { locale: Some(tag.to_owned()), ..self }
+    }
+
     pub(crate) fn check(&self) -> Result<(), String> {
+        self.locale.as_deref().map_or(Ok(()), cuework_config::Locales::check)?;
         let most = cuework_config::limits::MAX_SUBSCRIBED_NAMES;
         let mut kinds = self.events.iter().flatten();
         if let Some(kind) = kinds.find(|kind| *kind != "*" && !event_names().contains(&kind.as_str())) {

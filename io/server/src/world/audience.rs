@@ -27,6 +27,7 @@ struct Subscriber {
     /// The names of the events that are wanted. `None` means all but `action_tick`.
     events: Option<Vec<String>>,
     sight: Sight,
+    locale: Option<String>,
     /// The fingerprint of the scene that it has been sent.
     scene: Option<u64>,
 }
@@ -118,20 +119,24 @@ impl Audience {
         session: &mut Session,
     ) {
         let (sounds, engine) = (&blobs(session.sound_files()), &mut session.engine);
-        let Subscription { mode, events, objects } = subscription;
+        let Subscription { mode, events, objects, locale } = subscription;
         let earlier = self.listeners.extract_if(.., |listener| listener.outbox.is(&outbox)).next();
         let sight = Sight {
             patterns: objects.iter().flatten().map(|name| Pattern::new(name)).collect(),
             is_thin: mode == Mode::Thin || seat.is_some(),
         };
         let mut listener =
-            Subscriber { outbox, seat, mode, events, sight, scene: earlier.and_then(|earlier| earlier.scene) };
+            Subscriber { outbox, seat, mode, events, sight, locale, scene: earlier.and_then(|earlier| earlier.scene) };
         if listener.wants_poses() && !self.listeners.iter().any(Subscriber::wants_poses) {
             self.skip_poses(engine);
         }
         listener.greet(world, engine, sounds);
         self.listeners.push(listener);
         self.prune(engine, true);
+    }
+
+    pub fn locale_of(&self, outbox: &Outbox) -> Option<&String> {
+        self.listeners.iter().find(|listener| listener.outbox.is(outbox))?.locale.as_ref()
     }
 
     /// Forgets the changes so far, since a greeting has every pose.
@@ -168,10 +173,24 @@ impl Audience {
 
     fn send_events(&self, engine: &Engine, commands: &[Command], events: &[Event]) {
         let viewers = self.viewers(engine, commands);
-        for event in events {
+        // Who may know of an object cannot be told once the world has jumped, and players are told afresh how it stands.
+        let is_jump =
+            |event: &Event| matches!(event.kind, EventKind::LevelChanged { .. } | EventKind::CheckpointRestored { .. });
+        let outdated = if engine.has_jumped() { events.iter().rposition(is_jump).unwrap_or(0) } else { 0 };
+        for (position, event) in events.iter().enumerate() {
             let text = LazyCell::new(|| Utf8Bytes::from(encode(event)));
             for (listener, viewer) in viewers.iter().filter(|(listener, _)| listener.wants(&event.kind)) {
-                match viewer.as_ref().map_or(Verdict::Shown, |viewer| viewer.judge(&event.kind)) {
+                let translated = listener.locale.as_ref().and_then(|tag| engine.translate(&event.kind, tag));
+                let verdict = match viewer {
+                    Some(_) if position < outdated && privacy::depends_on_world(&event.kind) => Verdict::Hidden,
+                    Some(viewer) => viewer.judge(translated.as_ref().unwrap_or(&event.kind)),
+                    None => Verdict::Shown,
+                };
+                let verdict = match (verdict, translated) {
+                    (Verdict::Shown, Some(translated)) => Verdict::Redacted(translated),
+                    (verdict, _) => verdict,
+                };
+                match verdict {
                     Verdict::Hidden => {}
                     Verdict::Shown => listener.outbox.push(Frame::Text(text.clone())),
                     Verdict::Redacted(kind) => {
@@ -227,12 +246,25 @@ impl Audience {
         }
     }
 
-    pub fn stepped(&mut self, engine: &mut Engine, commands: Vec<Command>, sounds: &SoundFiles, events: &[Event]) {
+    pub fn stepped(
+        &mut self,
+        world: &Name,
+        engine: &mut Engine,
+        commands: Vec<Command>,
+        sounds: &SoundFiles,
+        events: &[Event],
+    ) {
         self.prune(engine, false);
         if !events.is_empty() {
             self.send_events(engine, &commands, events);
         }
-        if self.listeners.iter().any(|listener| listener.mode == Mode::Thin) {
+        if engine.has_jumped() {
+            // A replica makes the same jump by itself.
+            self.skip_poses(engine);
+            for listener in self.listeners.iter_mut().filter(|listener| listener.mode != Mode::Replica) {
+                listener.greet(world, engine, &Sounds::new());
+            }
+        } else if self.listeners.iter().any(|listener| listener.mode == Mode::Thin) {
             self.send_runs(engine, events);
         }
         if self.listeners.iter().any(Subscriber::wants_poses) {

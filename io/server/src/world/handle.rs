@@ -166,6 +166,10 @@ impl site::World for WorldRef {
         Ok(blocking(move || cuework_io::save::encode(&state, &level)).await)
     }
 
+    async fn load(&self, save: Vec<u8>) -> Answer<Status> {
+        self.ask(|reply| Order::Load(save, reply)).await.map(|()| self.status())
+    }
+
     async fn kept_save(&self, name: &str) -> Answer<Option<Vec<u8>>> {
         self.keeper.kept_save(name).await.map_err(disk_failed)
     }

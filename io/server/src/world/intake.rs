@@ -102,6 +102,13 @@ impl Live {
             .commands
             .iter_mut()
             .try_for_each(|command| referee::admit(command, &submission.grant, &self.session.engine))?;
+        if let Replier::Stream(outbox, _) = &submission.replier {
+            for command in &mut submission.commands {
+                if let Command::Query(query) = command {
+                    query.locale = query.locale.take().or_else(|| self.locale_of(outbox).cloned());
+                }
+            }
+        }
         let reads = submission.commands.extract_if(.., |command| command.is_read());
         let mut replies: Vec<_> = reads.map(|read| (read.read_id(), self.session.engine.read(&read))).collect();
         if submission.grant.role == Role::Player {

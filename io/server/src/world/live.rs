@@ -222,7 +222,7 @@ impl Live {
             }
         };
         self.stuck = None;
-        self.audience.stepped(&mut self.session.engine, commands, &sounds, &self.events);
+        self.audience.stepped(&self.config.name, &mut self.session.engine, commands, &sounds, &self.events);
         self.events.clear();
         self.config.host.metrics.steps.inc();
         self.config.host.metrics.step_seconds.observe(began.elapsed().as_secs_f64());
@@ -297,6 +297,21 @@ impl Live {
         self.session.reload(level, read_from(sounds), &mut self.events);
         self.audience.reloaded(&self.config.name, &mut self.session, &self.events);
         self.events.clear();
+    }
+
+    /// Has every stream begin again after a change that was no step, which gave `events`.
+    pub fn greet_again(&mut self, events: &[Event]) {
+        self.audience.reloaded(&self.config.name, &mut self.session, events);
+    }
+
+    /// Whether it has taken a step, or has been promised or asked for anything of one.
+    pub fn has_begun(&self) -> bool {
+        self.session.engine.tick() > 0 || !self.pending.is_empty() || self.clock.goal().is_some()
+    }
+
+    /// The language of a stream.
+    pub fn locale_of(&self, outbox: &Outbox) -> Option<&String> {
+        self.audience.locale_of(outbox)
     }
 
     pub async fn flush(&mut self) -> (State, Level) {

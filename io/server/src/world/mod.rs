@@ -8,6 +8,7 @@ mod handle;
 mod intake;
 mod keys;
 mod live;
+mod load;
 mod log_writer;
 mod presence;
 mod privacy;
@@ -51,6 +52,8 @@ enum Order {
     Depart(Outbox),
     /// The world's scene has been edited.
     Refresh(LoadedScene, Reply<()>),
+    /// It is to go on from this save.
+    Load(Vec<u8>, Reply<()>),
     /// It is to write out all that it has done, and give its state.
     Flush(Reply<(State, cuework_systems::Level)>),
     /// A dashboard has been opened.
@@ -136,7 +139,7 @@ impl Order {
     fn refuse(self, refusal: Refusal) {
         match self {
             Self::Submit(submission) => submission.replier.send(Err(refusal)),
-            Self::Clock(_, reply) | Self::Refresh(_, reply) => drop(reply.send(Err(refusal))),
+            Self::Clock(_, reply) | Self::Refresh(_, reply) | Self::Load(_, reply) => drop(reply.send(Err(refusal))),
             Self::Flush(reply) => drop(reply.send(Err(refusal))),
             Self::Tap(reply) => drop(reply.send(Err(refusal))),
             Self::Depart(_) => {}
@@ -163,6 +166,7 @@ impl Message<Order> for World {
             Order::Subscribe(outbox, seat, subscription) => live.subscribe(outbox, seat, subscription).await,
             Order::Depart(outbox) => live.depart(&outbox).await,
             Order::Refresh(edition, reply) => drop(reply.send(live.refresh(edition).await)),
+            Order::Load(save, reply) => drop(reply.send(live.load(save).await)),
             Order::Flush(reply) => drop(reply.send(Ok(live.flush().await))),
             Order::Tap(reply) => drop(reply.send(Ok(live.tap().await))),
             Order::Close(reply) => {

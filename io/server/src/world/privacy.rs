@@ -54,6 +54,12 @@ pub(super) fn typed_keys<'a>(store: &'a ActorStore, changes: &[Pose]) -> Vec<(No
     changes.iter().filter_map(typed).collect()
 }
 
+/// Whether what a player is told of an event depends on how its object is declared.
+pub(super) fn depends_on_world(event: &EventKind) -> bool {
+    let name = event.name();
+    name.starts_with("action_") || ["var_changed", "keyframe_reached", "sound_started", "sound_ended"].contains(&name)
+}
+
 /// What becomes of an event on its way to a player.
 pub(super) enum Verdict {
     Hidden,
@@ -192,6 +198,11 @@ impl<'a> Viewer<'a> {
             | Kind::Despawned { .. }
             | Kind::Attached { .. }
             | Kind::Detached { .. }
+            | Kind::PlayerJoined { .. }
+            | Kind::PlayerLeft { .. }
+            | Kind::LevelChanged { .. }
+            | Kind::CheckpointTaken { .. }
+            | Kind::CheckpointRestored { .. }
             | Kind::SceneReloaded { .. } => true,
             _ => false,
         }

@@ -23,17 +23,19 @@ impl Live {
 
     /// Keeps a save of the world as it is, unless `loss` is nothing.
     pub async fn keep_save(&mut self, loss: &Loss) -> Answer<()> {
-        if loss.is_empty() {
-            return Ok(());
-        }
+        if loss.is_empty() { Ok(()) } else { self.keep_save_before("a reload", &loss.to_string()).await }
+    }
+
+    /// Keeps a save of the world as it is, since `change` is about to drop what `dropped` says.
+    pub async fn keep_save_before(&mut self, change: &str, dropped: &str) -> Answer<()> {
         let kept = format!("{:012}-{:016x}", self.session.engine.tick(), self.session.engine.digests().hash());
         let (state, level) = (self.session.engine.snapshot(), self.session.engine.scene().clone());
         let path =
             self.log_writer.keep_save(&kept, blocking(move || cuework_io::save::encode(&state, &level)).await).await?;
-        let (world, dropped) = (&self.config.name, loss.to_string());
+        let world = &self.config.name;
         let save =
             path.map_or_else(|| format!("/v1/worlds/{world}/save?kept={kept}"), |path| path.display().to_string());
-        tracing::warn!(%world, dropped, kept, save, "a reload drops state, so a save of the world as it was is kept");
+        tracing::warn!(%world, dropped, kept, save, "{change} drops state, so a save of the world as it was is kept");
         Ok(())
     }
 
@@ -41,7 +43,7 @@ impl Live {
     pub async fn refresh(&mut self, edition: LoadedScene) -> Answer<()> {
         let (own, new) = (self.session.engine.scene(), &edition.level);
         let is_same_file = own.bundle.entry == new.bundle.entry;
-        if (is_same_file || own.name == new.name) && !(is_same_file && own.fingerprint == new.fingerprint) {
+        if (is_same_file || own.first().name == new.name) && !(is_same_file && own.fingerprint == new.fingerprint) {
             let loss = self.rehearse(new)?;
             if loss.is_most() && !self.config.host.allows_state_loss {
                 let (world, entry) = (&self.config.name, &new.bundle.entry);

@@ -29,7 +29,7 @@ impl Sight {
 /// `view` is none for an object that is gone.
 fn replicated(store: &ActorStore, object: &Name, group: Name, view: Option<&GroupView>) -> Message {
     let (playing, time, duration) = view.map(|view| (view.playing, view.time, view.duration)).unwrap_or_default();
-    Message::ActionReplicated { tick: store.tick(), object: object.clone(), group, playing, time, duration }
+    Message::ActionReplicated { tick: store.world_tick(), object: object.clone(), group, playing, time, duration }
 }
 
 /// Every run that is playing.
@@ -82,7 +82,7 @@ pub(super) fn all_poses(store: &ActorStore, sight: &Sight) -> Message {
     let shown = store.objects().filter(|&owner| sight.shows(owner));
     let poses = shown
         .flat_map(|owner| owner.template.declared_nodes().map(move |node| node_pose(&owner.pose(node), owner, node)));
-    Message::Poses { tick: store.tick(), poses: poses.collect(), removed: Vec::new() }
+    Message::Poses { tick: store.world_tick(), poses: poses.collect(), removed: Vec::new() }
 }
 
 /// What of `changes` is in sight, if any is.
@@ -95,5 +95,5 @@ pub(super) fn changed_poses(store: &ActorStore, sight: &Sight, changes: &[Pose])
             _ => {}
         }
     }
-    (poses.len() + removed.len() > 0).then(|| Message::Poses { tick: store.tick(), poses, removed })
+    (poses.len() + removed.len() > 0).then(|| Message::Poses { tick: store.world_tick(), poses, removed })
 }

@@ -6,7 +6,7 @@ use cuework_config::{Code, Destination, NodeIndex, Span};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{NavmeshSettings, Wanted, needs_sources};
+use super::{Agents, needs_sources};
 use crate::physics::is_hosted;
 
 /// What lets an object find its way. It moves the object's character if there is one, else its Root.
@@ -90,9 +90,8 @@ pub(super) fn compile(builder: &mut Builder<'_, '_>, spec: AgentKeys, at: &At<'_
         let help = "remove it, and use `find_path` and `move_to`";
         builder.refuse(Code::BadValue, at.key_span(), "an `agent` cannot steer what the host owns", help);
     }
-    if builder.compiler.scratch.get::<Wanted>().is_none() {
-        builder.compiler.scratch.insert(Wanted(NavmeshSettings::default(), at.key_span()));
-    }
+    let template = builder.compiler.next_template();
+    builder.compiler.scratch.get_or_default::<Agents>().0.push((template, at.key_span()));
     builder.template.walks = true;
     builder.template.system_keys.insert(spec);
 }

@@ -3,10 +3,10 @@
 mod agent;
 mod ways;
 
-use cuework_config::compile::{Builder, Compiler, KeyPlace};
+use cuework_config::compile::{Builder, Compiler, KeyPlace, LevelKeys};
 use cuework_config::doc::At;
 use cuework_config::model::Table;
-use cuework_config::{Code, Faults, KeyHooks, Problem, Sources, Span};
+use cuework_config::{Code, Faults, KeyHooks, Problem, Sources, Span, Template, TemplateId};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -76,10 +76,13 @@ pub(crate) struct NavmeshDef {
     pub place: Faults,
     /// The scene's files, if the bake may find fault with any other place in them.
     pub sources: Sources,
+    /// Whether it is only for agents that may come from other levels, so that a level with no floor goes without.
+    pub is_for_visitors: bool,
 }
 
-/// The first reason to bake one: the scene's `navmesh`, or else an agent.
-struct Wanted(NavmeshSettings, Span);
+/// The templates that have an agent, each of which is a reason to bake one.
+#[derive(Default)]
+struct Agents(Vec<(TemplateId, Span)>);
 
 /// Marks that some key can only be judged by the bake.
 #[derive(Default)]
@@ -99,7 +102,7 @@ impl KeyCompiler for NavigationKeys {
 }
 
 impl KeyHooks for NavigationKeys {
-    fn scene(&self, compiler: &mut Compiler<'_>, at: &At<'_>) {
+    fn level(&self, compiler: &mut Compiler<'_>, level: &mut LevelKeys, at: &At<'_>) {
         let SceneKeys { navmesh } = decode_keys(compiler, at);
         if let Some(navmesh) = &navmesh {
             let at = at.key("navmesh");
@@ -115,8 +118,18 @@ impl KeyHooks for NavigationKeys {
             let is_slope = navmesh.max_slope.is_none_or(|slope| (0.0..90.0).contains(&slope));
             compiler.require(is_slope, &at, "max_slope", "degrees from 0 to below 90");
         }
-        if let Some(entry) = at.doc().entry("navmesh") {
-            compiler.scratch.insert(Wanted(navmesh.unwrap_or_default(), entry.key_span));
+        let agents = || compiler.scratch.get::<Agents>().into_iter().flat_map(|agents| agents.0.iter().copied());
+        let of_agent = || agents().find(|(id, _)| level.templates.contains(id)).map(|(_, span)| span);
+        let own = at.doc().entry("navmesh").map(|entry| entry.key_span).or_else(of_agent);
+        let may_come = |template: &Template| template.persists || (template.prefab.is_some() && template.level == 0);
+        let of_visitor = || agents().find(|&(id, _)| may_come(compiler.template(id))).map(|(_, span)| span);
+        if let Some(span) = own.or_else(of_visitor) {
+            let place = Faults::locate(vec![Problem::new(Code::BadValue, span, "")], false, &compiler.files.sources);
+            let sources =
+                compiler.scratch.get::<NeedsSources>().map(|_| compiler.files.sources.clone()).unwrap_or_default();
+            let (settings, is_for_visitors) = (navmesh.unwrap_or_default(), own.is_none());
+            level.settings.insert(NavmeshDef { settings, place, sources, is_for_visitors });
+            level.has_navmesh = true;
         }
     }
 
@@ -133,16 +146,6 @@ impl KeyHooks for NavigationKeys {
         }
         if let Some(spec) = &keys.carrier {
             ways::carrier(builder, spec, &at.key("carrier"));
-        }
-    }
-
-    fn finish(&self, compiler: &mut Compiler<'_>, _: &At<'_>) {
-        if let Some(Wanted(settings, span)) = compiler.scratch.get() {
-            let place = Faults::locate(vec![Problem::new(Code::BadValue, *span, "")], false, &compiler.files.sources);
-            let sources =
-                compiler.scratch.get::<NeedsSources>().map(|_| compiler.files.sources.clone()).unwrap_or_default();
-            compiler.settings.insert(NavmeshDef { settings: settings.clone(), place, sources });
-            compiler.has_navmesh = true;
         }
     }
 }

@@ -65,7 +65,7 @@ impl NavmeshDef {
         if is_too_wide(&profiles[0]) {
             return Err(self.fault(too_wide, "raise `cell_size`"));
         }
-        for template in &scene.templates {
+        for template in scene.templates.iter() {
             let own = profile(&self.settings, template.keys::<AgentKeys>().map(|keys| (keys, template.keys())));
             let known = profiles.iter().position(|other| *other == own);
             let is_one_too_many = known.is_none() && profiles.len() == MAX_AGENT_SIZES;

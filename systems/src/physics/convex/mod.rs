@@ -139,7 +139,8 @@ impl<'a> Convex<'a> {
                 Core::Cylinder { radius, half_height } => radius.min(half_height),
                 Core::Hull { hull, .. } => {
                     let middle = middle(hull);
-                    let depths = hull.faces().iter().map(|face| {
+                    // A sliver of a face has no normal.
+                    let depths = hull.faces().iter().filter(|face| face.normal.is_normalized()).map(|face| {
                         let corner = hull.vertices_adj_to_face()[face.first_vertex_or_edge as usize];
                         (hull.points()[corner as usize].as_dvec3() - middle).dot(face.normal.as_dvec3()).abs()
                     });

@@ -120,8 +120,10 @@ pub(in crate::physics) fn first_impact(
     until: f64,
 ) -> Option<Impact> {
     let measure = |core: &Convex<'_>, time: f64| gap((core, &own.at(time)), (obstacle, &other.at(time)));
+    // It must be stopped short of touching, however thin it is, or it is taken to meet the obstacle where it sets out.
+    let least = (sink / 10.0).max(10.0 * super::TOUCHING);
     // One that has been pressed in further is kept from going through by a smaller core still.
-    let (mut core, least) = (piece.resized(|half| half - sink), sink / 10.0);
+    let mut core = piece.resized(|half| half - sink);
     let mut first = measure(&core, own.since);
     for share in [0.5, 0.25] {
         if first.is_none_or(|gap| gap.distance <= least) {

@@ -73,7 +73,7 @@ impl Remote {
         let _ = self.hub.cell.directory.watch().wait_for(|view| !view.has(record)).await;
     }
 
-    /// Calls the world's owner, and then each next one, until one answers. Steps are not asked for twice.
+    /// Calls the world's owner, and then each next one, until one answers. Steps and loads are not asked for twice.
     pub async fn reach(&self, grant: &Grant, wish: &Wish) -> Answer<(Outcome, Conversation, WorldRecord)> {
         let (cell, mut pause) = (&self.hub.cell, FIRST_PAUSE);
         loop {
@@ -95,7 +95,7 @@ impl Remote {
                     Some(Outcome::Elsewhere) => {}
                     Some(Outcome::Refused(refusal)) => return Err(refusal),
                     Some(outcome) => return Ok((outcome, line, record)),
-                    None if matches!(wish, Wish::Clock(ClockChange { step: Some(1..), .. })) => {
+                    None if matches!(wish, Wish::Clock(ClockChange { step: Some(1..), .. }) | Wish::Load(_)) => {
                         return Err(unanswered());
                     }
                     None => {}
@@ -112,8 +112,9 @@ impl Remote {
     async fn call(&self, grant: &Grant, wish: Wish) -> Answer<Outcome> {
         self.hub.check_reach()?;
         self.hub.check_room()?;
-        // Stepping and inspecting may take a worker any length of time.
-        let is_long = matches!(wish, Wish::Clock(ClockChange { step: Some(1..), .. }) | Wish::Inspect(_));
+        // Stepping, loading and inspecting may take a worker any length of time.
+        let is_long =
+            matches!(wish, Wish::Clock(ClockChange { step: Some(1..), .. }) | Wish::Load(_) | Wish::Inspect(_));
         let late = async {
             sleep(self.hub.cell.patience()).await;
             while is_long && self.plight().is_none() {
@@ -183,6 +184,10 @@ impl World for Remote {
             Outcome::Bytes(Blob(save)) => Ok(save.to_vec()),
             _ => Err(unanswered()),
         }
+    }
+
+    async fn load(&self, save: Vec<u8>) -> Answer<Status> {
+        self.status_after(Wish::Load(Blob(save.into()))).await
     }
 
     async fn kept_save(&self, name: &str) -> Answer<Option<Vec<u8>>> {

@@ -84,6 +84,7 @@ async fn fulfil(world: &Arc<WorldRef>, grant: &Arc<Grant>, wish: Wish) -> Answer
         Wish::Submit(keyed) => Outcome::Ack(world.clone().submit(request(&keyed, grant)?).await?),
         Wish::Clock(change) => Outcome::Status(world.set_clock(change).await?),
         Wish::Save => Outcome::Bytes(Blob(world.save().await?.into())),
+        Wish::Load(Blob(save)) => Outcome::Status(world.load(save.to_vec()).await?),
         Wish::Flush => world.flush().await.map(|_| Outcome::Done)?,
         Wish::Inspect(question) => match world.inspect(question.as_bytes(), grant).await? {
             Reply::Json(value) => Outcome::Json(value),
