@@ -76,8 +76,11 @@ fn a_compressed_crate_falls_to_the_floor() {
         let (shell, size, bevel) = (Shell::new(), dice.magnitude(0.2, 2.0), dice.magnitude(0.02, 0.2));
         let mut text = String::new();
         for corner in 0..8 {
-            for inset in [[bevel, bevel, 0.0], [bevel, 0.0, bevel], [0.0, bevel, bevel], [bevel / 2.0, bevel / 2.0, bevel / 2.0]] {
-                let [x, y, z] = [0, 1, 2].map(|axis| size * if corner >> axis & 1 == 0 { inset[axis] } else { 1.0 - inset[axis] });
+            for inset in
+                [[bevel, bevel, 0.0], [bevel, 0.0, bevel], [0.0, bevel, bevel], [bevel / 2.0, bevel / 2.0, bevel / 2.0]]
+            {
+                let [x, y, z] =
+                    [0, 1, 2].map(|axis| size * if corner >> axis & 1 == 0 { inset[axis] } else { 1.0 - inset[axis] });
                 writeln!(text, "v {x} {y} {z}").unwrap();
             }
         }

@@ -94,18 +94,24 @@ fn after_edit(mut now: Posture, [old, new]: [Transform; 2], is_constrained: bool
 
 /// What an object is made from that the level does not declare.
 fn prefab_of(saved: &format::Object, scene: &Scene) -> Option<Prefab> {
-    let Some(format::Origin { level, object }) = saved.origin.as_ref().filter(|_| scene.levels.len() > 1) else {
-        return scene.prefabs.get(&Name::new(saved.prefab.as_ref()?))?.clone().ok();
+    let declared = |format::Origin { level, object }: &format::Origin| {
+        let level = match level {
+            Some(name) => scene.levels.iter().find(|level| level.name == name.as_str())?,
+            None => &scene.levels[0],
+        };
+        match object.as_deref().map(Name::new) {
+            // A game that an edit has left with one level has no index of its objects.
+            Some(name) if scene.levels.len() == 1 => {
+                scene.objects.iter().find(|(object, _)| object.name == name).map(|(object, _)| object.template)
+            }
+            Some(name) => level.objects.get(&name).copied(),
+            None => level.prefabs.get(&Name::new(saved.prefab.as_ref()?)).copied(),
+        }
     };
-    let level = match level {
-        Some(name) => scene.levels.iter().find(|level| level.name == name.as_str())?,
-        None => &scene.levels[0],
-    };
-    let template = match object {
-        Some(name) => level.objects.get(&Name::new(name)),
-        None => level.prefabs.get(&Name::new(saved.prefab.as_ref()?)),
-    };
-    Some(Prefab { template: *template?, parent: None })
+    match saved.origin.as_ref().and_then(declared) {
+        Some(template) => Some(Prefab { template, parent: None }),
+        None => scene.prefabs.get(&Name::new(saved.prefab.as_ref()?))?.clone().ok(),
+    }
 }
 
 fn placement(saved: &format::Pose) -> Placement {

@@ -150,6 +150,7 @@ pub(crate) fn parse(source: &Source, messages: &mut Messages, problems: &mut Vec
         problems.push(Problem::new(Code::Limit, Span::within(source.base, offset..offset), message).help("split it"));
         return None;
     }
+    let known_problems = problems.len();
     let (resource, errors) =
         FluentResource::try_new(source.text.clone()).map_or_else(|both| both, |own| (own, Vec::new()));
     for error in errors {
@@ -173,7 +174,8 @@ pub(crate) fn parse(source: &Source, messages: &mut Messages, problems: &mut Vec
             survey.refuse(Code::Duplicate, id, format!("this language has `{sign}{id}` already"), "remove one");
         }
     }
-    Some(Arc::new(resource))
+    // Texts are still compiled after a fault, and must not format what has been refused.
+    (problems.len() == known_problems).then(|| Arc::new(resource))
 }
 
 impl Formatter {

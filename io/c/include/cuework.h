@@ -372,6 +372,9 @@ CueworkStatus cuework_events(struct CueworkSimulation simulation, const struct C
 // Turns "action_tick" events on or off for the objects whose names fit `objects`, which may hold "*" and "?".
 CueworkStatus cuework_subscribe_action_ticks(struct CueworkSimulation simulation, const char *objects, bool on);
 
+// Has texts, labels and hints given in the language nearest to a tag such as "de-AT", or with NULL in the default.
+CueworkStatus cuework_set_locale(struct CueworkSimulation simulation, const char *tag);
+
 // Answers a read, such as a "query" or a "raycast", at once, and lends the answer in JSON: "null" for nothing.
 CueworkStatus cuework_read(struct CueworkSimulation simulation, const char *json, const char **reply);
 

@@ -181,6 +181,7 @@ fn players_walk_on_through_a_door_and_stay_joined_at_a_checkpoint() {
         read(&simulation, json!({ "cmd": "query", "system": "input", "player": player }))["object"].clone()
     });
     assert_eq!(json!(objects), json!(["guest1", null, "guest3", "guest4"]));
+    give(&mut simulation, &[player("leave", 3), player("leave", 4)]);
     run(&mut simulation, 60);
     assert!(simulation.node_id("guest2", "Root").is_none() && place(&simulation, "guest1").z < -2.0);
 }
@@ -256,7 +257,8 @@ fn a_hundred_trips_leave_memory_level() {
             }
         })
     };
-    trips(10);
+    // The crypt's ball lands meanwhile, and its contacts take memory.
+    trips(300);
     let grown = trips(100).bytes_current;
     assert!(grown < 4_096, "{grown}");
 }

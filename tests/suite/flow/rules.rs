@@ -12,7 +12,7 @@ fn a_timer_beats_at_each_multiple_of_its_period_while_its_gates_hold() {
         let (rate, millis) = (dice.pick(&[7u64, 30, 60, 144]), 1 + dice.below(700) as u64);
         let (on, off) = (dice.below(40) as u64, 60 + dice.below(200) as u64);
         let count = json!({ "cmd": "set_var", "name": "n", "op": "add", "value": 1 });
-        let rule = json!({ "every": millis as f64 / 1e3, "when": ["{on=true}"], "commands": [count] });
+        let rule = json!({ "every": millis as f64 / 1e3, "when": ["{on==true}"], "commands": [count] });
         let mut trial = Trial::new(
             &json!({ "tick_rate": rate, "objects": { "o": { "vars": { "n": 0, "on": false }, "rules": [rule] } } }),
         );

@@ -116,7 +116,8 @@ fn streams_and_replicas_follow_a_change_of_level_in_their_own_languages() {
     assert_eq!(german.find("level_changed")["level"], "crypt");
     german.find("welcome");
     let poses = german.find("poses")["poses"].take();
-    let places: Vec<_> = poses.as_array().unwrap().iter().map(|pose| json!([pose["object"], pose["position"]])).collect();
+    let places: Vec<_> =
+        poses.as_array().unwrap().iter().map(|pose| json!([pose["object"], pose["position"]])).collect();
     assert_eq!(json!(places), json!([["stairs", [7.0, 0.0, 7.0]], ["hero1", [7.0, 0.0, 7.0]]]));
     let hash = server.get("hall")["hash"].take();
     eventually(|| {
@@ -137,7 +138,8 @@ fn streams_and_replicas_follow_a_change_of_level_in_their_own_languages() {
 #[test]
 fn a_player_can_neither_load_a_save_nor_change_the_level() {
     let shell = Shell::new();
-    let server = Served::start(game(&shell).write("tokens", "boss\nann player=0"), &["--paused", "--token-file", "tokens"]);
+    let server =
+        Served::start(game(&shell).write("tokens", "boss\nann player=0"), &["--paused", "--token-file", "tokens"]);
     let (admin, player) = (server.token("boss"), server.token("ann"));
     assert_eq!(put(&player, &admin.download("hall/save")).0, 403);
     for command in [
