@@ -68,6 +68,10 @@ pub(crate) fn lacks_command(name: &str) -> Flaw {
 }
 
 pub(crate) fn too_new(what: &str, version: u32, known: u32) -> Flaw {
+    // No release will count so far.
+    if version > u32::from(u16::MAX) {
+        return (format!("the {what} is damaged where its format version is"), "copy it again, as binary data");
+    }
     (
         format!("the {what} has format version {version}, which is newer than this build's {known}"),
         "open it with a newer Cuework",

@@ -267,3 +267,35 @@ fn why_explains_an_agent_by_its_goal_and_what_holds_it_up() {
     );
     assert_eq!(why(&shell, "guard --tick 3")["agent"], Value::Null);
 }
+
+#[test]
+fn why_follows_an_object_through_levels_and_checkpoints() {
+    let shell = Shell::new();
+    let things = "objects.chest.vars.n = 0\nobjects.door = {}\n";
+    let hall = "name = 'hall'\nlevels.crypt = 'crypt.toml'\nobjects.hero.persist = true\nobjects.torch = { parent = 'hero', vars.n = 0 }";
+    shell
+        .write("hall.toml", format!("{things}{hall}"))
+        .write("crypt.toml", format!("{things}objects.torch.vars.n = 0"));
+    let set = |object: &str| json!({ "cmd": "set_var", "object": object, "name": "n", "value": 1 });
+    let go = |level: &str| json!({ "cmd": "change_level", "level": level, "entry": "door" });
+    let [take, restore] = ["checkpoint", "restore_checkpoint"].map(|cmd| json!({ "cmd": cmd, "name": "a" }));
+    let commands = [set("chest"), set("torch"), take, go("crypt"), set("torch"), set("chest"), go("hall"), restore];
+    let line = |(mut command, tick): (Value, u64)| {
+        command["tick"] = (10 * tick).into();
+        format!("{command}\n")
+    };
+    record(&shell, "hall.toml", &commands.into_iter().zip(1..).map(line).collect::<String>(), 90, "a.mcap");
+    for (question, chain) in [
+        ("chest --var n --tick 45", ""),
+        ("torch --var n --tick 45", ""),
+        ("hall/torch --var n --tick 55", "20 set_var, 20 SetVar"),
+        ("chest --var n --tick 65", "60 set_var, 60 SetVar"),
+        ("chest --var n --tick 75", "10 set_var, 10 SetVar"),
+        ("torch --var n --tick 75", "20 set_var, 20 SetVar"),
+        ("hero --tick 75", "70 change_level, 70 Arrive"),
+        ("chest --var n", "80 restore_checkpoint, 80 checkpoint_restored"),
+    ] {
+        assert_eq!(links(&why(&shell, question)["chain"]), chain, "{question}");
+    }
+    shell.cuework(&["why", "a.mcap", "--object", "nobody"]).expect(2, &["no object `nobody`"]);
+}

@@ -10,6 +10,7 @@ mod object_ref;
 mod outside;
 mod resolve;
 mod shard;
+mod visitors;
 
 use std::sync::Arc;
 
@@ -195,6 +196,10 @@ impl ActorStore {
         self.named(name).ok_or_else(|| {
             if self.scene.texts.defs.contains_key(name) {
                 return format!("`{name}` is a text, not an object; use a command for texts, such as `play_text`");
+            }
+            let mut others = self.scene.levels.iter().filter(|level| level.name != self.scene.name.as_str());
+            if let Some(level) = others.find(|level| level.objects.contains_key(name)) {
+                return format!("there is no object `{name}` here; it is declared in the level `{}`", level.name);
             }
             let declared = self.scene.objects.iter().take(SUGGESTED).map(|(instance, _)| &instance.name);
             let present = declared

@@ -9,6 +9,7 @@ mod diff;
 pub mod explore;
 mod feed;
 mod history;
+mod itinerary;
 mod perfetto;
 mod why;
 

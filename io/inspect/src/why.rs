@@ -13,6 +13,7 @@ use serde_json::Value;
 use tracing::Dispatch;
 
 use super::feed::{Probe, tick_of};
+use super::itinerary::Itinerary;
 use super::{Record, ReplayCursor};
 
 /// Groups that start each other for an hour have a chain as long.
@@ -255,6 +256,13 @@ impl ReplayCursor {
         })
     }
 
+    /// Whether the subject is a text, and where to begin following it back from.
+    fn itinerary(&mut self, subject: &Subject, tick: Tick) -> Result<(bool, Itinerary), String> {
+        let scene = self.seek(tick)?.scene();
+        let text = scene.texts.defs.get(&subject.object);
+        Ok((text.is_some(), Itinerary::new(&subject.object, &scene.name, text.is_some_and(|text| text.persists))))
+    }
+
     /// What the subject is doing, if it is an agent or the Root of one.
     fn walking(&mut self, subject: &Subject, tick: Tick) -> Result<Option<Walking>, String> {
         let engine = self.seek(tick)?;
@@ -262,19 +270,20 @@ impl ReplayCursor {
         let view =
             engine.store().named(&subject.object).filter(|_| is_meant).and_then(|owner| engine.view(owner).agent);
         let Some((doing, view)) = view.and_then(|view| Some((view.doing()?, view))) else { return Ok(None) };
+        let (_, mut itinerary) = self.itinerary(subject, tick)?;
         let (mut tracer, mut order) = (Tracer::new(self, tick), None);
         let is_order = |record: &Record| {
-            let is_own = || Name::new(&record.object) == subject.object;
-            ["go_to", "patrol", "spawned", "command_failed"].contains(&record.name.as_str())
-                && record.tick < tick
-                && is_own()
+            let is_own = || Itinerary::may_be_about(record, &subject.object);
+            let is_order = ["go_to", "patrol", "spawned", "command_failed"].contains(&record.name.as_str());
+            record.tick < tick && (Itinerary::is_landmark(record) || (is_order && is_own()))
         };
         if view.moving || view.gave_up.is_some() {
             tracer.scan(tick, is_order, |_, kept| {
                 let has_failed = |command: &Record| {
                     kept.iter().any(|other| other.name == "command_failed" && other.id == command.id)
                 };
-                order = kept.iter().rfind(|record| !has_failed(record)).cloned();
+                let mut own = kept.iter().rev().filter(|record| itinerary.pass(record));
+                order = own.find(|record| record.name != "Arrive" && !has_failed(record)).cloned();
                 order.is_some()
             })?;
         }
@@ -295,9 +304,9 @@ impl ReplayCursor {
             }
             Err(error) => return Err(error),
         };
-        let is_text = self.seek(tick)?.scene().texts.defs.contains_key(&subject.object);
+        let (is_text, mut itinerary) = self.itinerary(&subject, tick)?;
         let is_change = |record: &Record| match (&subject.node, &subject.var) {
-            _ if ["spawned", "despawned"].contains(&record.name.as_str()) => true,
+            _ if ["spawned", "despawned"].contains(&record.name.as_str()) || Itinerary::is_restore(record) => true,
             (Some(node), _) => node.as_str() == record.node,
             (_, Some(var)) => var.as_str() == record.var,
             _ if is_text => record.kind == "mail" && record.name != "Advance",
@@ -306,20 +315,23 @@ impl ReplayCursor {
         let keep = |record: &Record| {
             let is_wanted =
                 is_refusal(record) || (record.tick < tick && (is_change(record) || above.contains(&record.node)));
-            is_wanted && Name::new(&record.object) == subject.object
+            let is_landmark = record.tick < tick && Itinerary::is_landmark(record);
+            is_landmark || (is_wanted && Itinerary::may_be_about(record, &subject.object))
         };
         let (mut change, mut carried, mut refusal) = (None::<Record>, None, None);
         let began = |change: &Record| change.cause.as_deref().and_then(tick_of).unwrap_or(change.tick);
         let agent = self.walking(&subject, tick)?;
         let mut tracer = Tracer::new(self, tick);
         tracer.scan(tick + 1, keep, |from, kept| {
-            for record in kept.into_iter().rev() {
+            for record in kept.into_iter().rev().filter(|record| itinerary.pass(record)) {
                 let found = if is_refusal(&record) {
                     &mut refusal
                 } else if is_change(&record) {
                     &mut change
-                } else {
+                } else if above.contains(&record.node) {
                     &mut carried
+                } else {
+                    continue;
                 };
                 found.get_or_insert(record);
             }
@@ -327,7 +339,7 @@ impl ReplayCursor {
         })?;
         // That a walking agent was last moved by a step of its own explains nothing.
         let change = change.or(carried).filter(|change| agent.is_none() || change.name != "Place");
-        if let Some(missing) = missing.filter(|_| change.is_none()) {
+        if let Some(missing) = missing.filter(|_| change.as_ref().is_none_or(Itinerary::is_restore)) {
             return Err(missing);
         }
         let refusal = refusal.filter(|refusal| change.as_ref().is_none_or(|change| refusal.tick >= began(change)));

@@ -65,7 +65,8 @@ pub(super) fn unstore(stored: &StoredCommand) -> Result<Cow<'_, Command>, String
     }
 }
 
-fn run_held(step: &mut Step<'_>, HeldCommand { command: stored, addressees, instigator, cause, .. }: HeldCommand) {
+fn run_held(step: &mut Step<'_>, held: HeldCommand) {
+    let HeldCommand { command: stored, mut addressees, instigator, cause, sender } = held;
     let command = match unstore(&stored) {
         Ok(command) => command,
         Err(message) => {
@@ -73,6 +74,11 @@ fn run_held(step: &mut Step<'_>, HeldCommand { command: stored, addressees, inst
             return step.queues.publish(failure, step.scheduler.lend().2);
         }
     };
+    let store = step.scheduler.store();
+    if addressees.is_empty() && store.scene().levels.len() > 1 {
+        let alias = store.get(sender).zip(command.object()).and_then(|(sender, name)| store.alias(sender, name));
+        addressees.extend(alias.cloned());
+    }
     // With no match the command runs as it was written, and fails by that name.
     if addressees.is_empty() {
         return step.command(&command, instigator, cause);

@@ -80,7 +80,9 @@ impl EventRules {
         for (owner, event) in context.heard_events().filter(|(_, event)| self.kinds.contains(event.kind.name())) {
             let (kind, object) = (event.kind.name(), event.kind.object());
             let is_general = object.is_none() || pattern::OF_PLAYERS.contains(&kind);
-            let topics = is_general.then_some(None).into_iter().chain(object.cloned().map(Some));
+            let plain = owner.map(|owner| store.plain_name(owner)).filter(|plain| Some(plain) != object);
+            let topics =
+                is_general.then_some(None).into_iter().chain(object.cloned().into_iter().chain(plain).map(Some));
             let others = topics.filter_map(|name| self.listeners.get(&(kind, name))).flatten();
             let mut hearers: Vec<_> =
                 others.filter_map(|&id| store.get(id)).chain(owner).map(|at| (at.id, at.template_id())).collect();
@@ -101,7 +103,9 @@ impl EventRules {
                     let is_for_it = match &on.source {
                         EventSource::Own => own == Some(id),
                         EventSource::World => is_general || own == Some(id),
-                        EventSource::Named(name) => object == Some(name),
+                        EventSource::Named(name) => {
+                            object == store.get(id).and_then(|hearer| store.alias(hearer, name)).or(Some(name))
+                        }
                     };
                     if is_for_it
                         && pattern::matches(on, &printed)

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use cuework_actors::protocol::{Cause, ObjectId};
+use cuework_actors::protocol::{Cause, ObjectId, TraceLine, is_tracing, json};
 use cuework_actors::scheduler::Travellers;
 use cuework_actors::store::ActorStore;
 use cuework_config::{Name, NodeIndex};
@@ -21,6 +21,8 @@ pub(crate) struct Party {
     luggage: Vec<Arc<dyn AnySaved>>,
     /// The objects in the next level whose places they take, sorted.
     replaced: Vec<ObjectId>,
+    /// The name that each traveller takes, and the one that it had.
+    former_names: Vec<(Name, Name)>,
 }
 
 /// Why a step is being taken a second time, in another state.
@@ -52,13 +54,15 @@ fn make_room(store: &ActorStore, party: &[ObjectId], next: &ActorStore) -> (Vec<
         let stays = |id| !below.contains(&id) && replaced.binary_search(&id).is_err();
         next.named(name).is_some_and(|resident| stays(resident.id)) || next.scene().texts.defs.contains_key(name)
     };
+    let unchanged = members().filter(|&member| store.plain_name(member) == *member.name());
     let (mut used, mut names): (FxHashSet<_>, _) =
-        (members().map(|member| member.name().clone()).collect(), BTreeMap::new());
+        (unchanged.map(|member| member.name().clone()).collect(), BTreeMap::new());
     for member in members() {
-        let mut name = member.name().clone();
-        if is_taken(&name) {
+        let mut name = store.plain_name(member);
+        if is_taken(&name) || name != *member.name() {
+            let home = store.home_level(member).map_or("", Name::as_str);
             while is_taken(&name) || !used.insert(name.clone()) {
-                name = format!("{}/{name}", store.scene().name).into();
+                name = format!("{home}/{name}").into();
             }
         }
         names.insert(member.id, name);
@@ -86,12 +90,14 @@ pub(crate) fn depart(step: &mut Step<'_>) {
     let (replaced, names) =
         make_room(store, &party, step.systems.flow.prepare(index, &step.systems.level, tuning).scheduler.store());
     let luggage = step.systems.iter().filter_map(|(_, system)| system.luggage(Names::only(store, &names))).collect();
+    let former = |(&id, name): (&ObjectId, &Name)| Some((name.clone(), store.get(id)?.name().clone()));
+    let former_names = names.iter().filter_map(former).collect();
     let travellers = take_out(step, &tops, &names);
-    step.systems.flow.party = Some(Party { travellers, luggage, replaced });
+    step.systems.flow.party = Some(Party { travellers, luggage, replaced, former_names });
 }
 
 impl Party {
-    fn arrive(self, entry: Option<&Name>, step: &mut Step<'_>) {
+    fn arrive(self, entry: Option<&Name>, cause: Cause, step: &mut Step<'_>) {
         let store = step.scheduler.store();
         let place = entry.and_then(|entry| store.named(entry)).map(|entry| entry.world(NodeIndex::ROOT));
         let lost = self.replaced.iter().filter_map(|&id| store.get(id)).filter(|owner| !owner.template.persists);
@@ -101,6 +107,12 @@ impl Party {
             step.publish(EventKind::StateDropped { object, what: "object".to_owned() });
         }
         let arrivals = step.scheduler.take_in(self.travellers, place);
+        for (name, former) in self.former_names.iter().filter(|_| is_tracing()) {
+            let (object, data) = (name.as_str(), json(former));
+            let text = if former.as_str() == object { String::new() } else { format!("was `{former}`") };
+            TraceLine { kind: "mail", name: "Arrive", object, node: "Root", text, data, ..TraceLine::default() }
+                .emit(cause, cause);
+        }
         for (object, group) in step.scheduler.store().runs_of(&Vec::from_iter(arrivals.keys().copied())) {
             step.context().emit_about(None, EventKind::ActionStarted { object, group });
         }
@@ -131,7 +143,7 @@ impl Arrival {
             step.context().emit_about(None, event);
         }
         match reason {
-            Reason::Level { party, entry } => party.arrive(entry.as_ref(), step),
+            Reason::Level { party, entry } => party.arrive(entry.as_ref(), cause, step),
             Reason::Checkpoint { roster, .. } => roster.resume(step),
         }
         step.deliver_system_mail();

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use cuework_actors::store::{ActorStore, ObjectRef};
-use cuework_config::command::{Despawn, Spawn};
+use cuework_config::command::{Despawn, Detach, Spawn};
 use cuework_config::{Name, NodeIndex, Placement, PlayersDef};
+use rustc_hash::FxHashSet;
 
 use super::protocol::InputCommand;
 use super::state::Player;
@@ -33,7 +34,9 @@ fn spawn_point<'a>(store: &'a ActorStore, def: &PlayersDef, player: u8) -> Resul
 }
 
 /// Gives the name of a player's own object, and spawns that if it has none.
-fn provide(step: &mut Step<'_>, player: u8) -> Result<Name, String> {
+///
+/// In a level with no spawn point it appears at another player's. With none of those, only one that `is_playing` does.
+fn provide(step: &mut Step<'_>, player: u8, is_playing: bool) -> Result<Name, String> {
     let store = step.scheduler.store();
     let help = "`join` names no object, and the scene has no `players`; give either";
     let def = store.scene().players.as_ref().ok_or(help)?;
@@ -41,23 +44,43 @@ fn provide(step: &mut Step<'_>, player: u8) -> Result<Name, String> {
         return Ok(owner.name().clone());
     }
     let mut spawn = Spawn::new(own_name(def, player), &def.prefab);
-    if let Some(place) = spawn_point(store, def, player)? {
+    let place = spawn_point(store, def, player).or_else(|fault| {
+        let other = (0..=u8::MAX).find_map(|other| own_object(store, other));
+        if other.is_some() || is_playing { Ok(other) } else { Err(fault) }
+    })?;
+    if let Some(place) = place {
         let Placement { transform, angles } = place.world(NodeIndex::ROOT).into();
         spawn = spawn.position(transform.position).rotation(angles);
     }
     step.scheduler.spawn(&spawn).map(|()| spawn.object)
 }
 
+/// What it holds of the game's own, such as a key, is left behind for the other players.
 fn remove_own_object(step: &mut Step<'_>, player: u8) -> Outcome {
-    let name = own_object(step.scheduler.store(), player).map(|owner| owner.name().clone());
-    name.map_or(Ok(()), |name| step.scheduler.despawn(&Despawn::new(name)))
+    let store = step.scheduler.store();
+    let Some(owner) = own_object(store, player) else { return Ok(()) };
+    let (name, mut covered, mut left) = (owner.name().clone(), FxHashSet::default(), Vec::new());
+    for below in store.family(owner.id).into_iter().skip(1).filter_map(|id| store.get(id)) {
+        if below.parent().is_some_and(|parent| covered.contains(&parent)) {
+            covered.insert(below.id);
+        } else if below.template.persists || store.is_declared(below) {
+            covered.insert(below.id);
+            left.push(Detach::new(below.name()));
+        }
+    }
+    for detach in left {
+        // One that is infinitely far away goes with the rest.
+        let _ = step.scheduler.detach(&detach);
+    }
+    step.scheduler.deliver_all();
+    step.scheduler.despawn(&Despawn::new(name))
 }
 
 /// Has input carry out a command, with the spawn or despawn that goes with it.
 pub(super) fn route(command: InputCommand, step: &mut Step<'_>) -> Outcome {
     match command {
         InputCommand::Join(mut join) if join.object.as_str().is_empty() => {
-            join.object = provide(step, player_number(Some(join.player))?)?;
+            join.object = provide(step, player_number(Some(join.player))?, false)?;
             step.hand_to::<Input>(InputCommand::Join(join))
         }
         InputCommand::Leave(leave) => {
@@ -95,7 +118,7 @@ impl Roster {
             let present = self.objects.get(&number).filter(|name| store.named(name).is_some()).cloned();
             let object = match player.is_joined {
                 Some(false) => None,
-                Some(true) if !is_seated => present.or_else(|| provide(step, number).ok()),
+                Some(true) if !is_seated => present.or_else(|| provide(step, number, true).ok()),
                 _ => continue,
             };
             let id = object.and_then(|name| step.scheduler.store().named(&name)).map(|owner| owner.id);

@@ -147,3 +147,35 @@ fn a_bad_fluent_file_is_refused_at_its_line() {
     }
     refuses(&[("s.toml", "locales.english = []")], &["s.toml:1", "not a language tag"]);
 }
+
+#[test]
+fn a_damaged_fluent_file_is_used_or_refused() {
+    const WHOLE: &str = "-name = { $case ->\n *[a] Zoë\n [b] 龍\n }\n  .sex = f\nb = { \"\\u00e9\" }{ a.x }\na = { NUMBER($n, minimumFractionDigits: 2, type: \"ordinal\") ->\n [0] none\n [one] <event name='e'/>{ -name(case: \"b\") }\n *[other] { $n } { b } { -name.sex ->\n *[f] <b>x</b>\n }\n }\n  .x = y\n";
+    const SCENE: &str = "locales = { en = 'en.ftl', pl = 'pl.ftl' }
+        texts.t = { message = 'a', values.n = 1, play_on_start = true, anchors = [{ id = 'x', snippet = '龍' }] }";
+    sweep(1_500, |dice| {
+        let mut letters: Vec<_> = WHOLE.chars().collect();
+        for _ in 0..1 + dice.below(3) {
+            let (at, from) = (dice.below(letters.len()), dice.below(letters.len()));
+            match dice.below(3) {
+                0 => drop(letters.remove(at)),
+                1 => letters
+                    .insert(at, dice.pick(&['\r', '\n', '\t', '\\', '"', '{', '}', '-', '9', '.', 'é', 'a', 'b'])),
+                _ => letters[at] = letters[from],
+            }
+        }
+        let damaged = String::from_iter(letters);
+        let [english, polish] = if dice.one_in(2) { [&damaged, WHOLE] } else { [WHOLE, &damaged] };
+        match compile(&[("s.toml", SCENE), ("en.ftl", english), ("pl.ftl", polish)]) {
+            Ok(scene) => {
+                let mut simulation = cuework::Simulation::new(&scene, 1);
+                let count = dice.pick(&[0.0, 1.0, -2.5, 1e-300, 0.1 + 0.2, 9e14, 1e300]);
+                submit(&simulation, &json!({ "cmd": "set_text", "object": "t", "values": { "n": count } }).to_string());
+                run(&mut simulation, 3);
+                require!(view(&simulation, "t", "pl")["plain"].is_string(), "{damaged}");
+            }
+            Err(error) => require!(error.to_string().contains(" --> "), "{error}"),
+        }
+        Ok(())
+    });
+}

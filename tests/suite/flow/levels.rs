@@ -262,3 +262,49 @@ fn a_hundred_trips_leave_memory_level() {
     let grown = trips(100).bytes_current;
     assert!(grown < 4_096, "{grown}");
 }
+
+#[test]
+fn a_traveller_that_meets_a_namesake_keeps_its_wiring_and_gets_its_name_back() {
+    let hall = r#"name = "hall"
+        levels.crypt = "crypt.toml"
+        objects.door = {}
+        objects.torch = { parent = "hero", vars.fuel = 9 }
+        [objects.hero]
+        persist = true
+        vars.heard = 0
+        groups.Burn.commands = [{ cmd = "set_var", object = "torch", name = "fuel", op = "add", value = -1 }]
+        rules = [{ on = { event = "var_changed", object = "torch" }, commands = [{ cmd = "set_var", name = "heard", op = "add", value = 1 }] }]"#;
+    let crypt = r#"objects.torch.vars.fuel = 100
+        objects.door.groups.Burn.commands = [{ cmd = "set_var", object = "torch", name = "fuel", op = "add", value = -1 }]"#;
+    let mut simulation = open(&[("hall.toml", hall), ("crypt.toml", crypt)]);
+    let burn = |object: &str| json!({ "cmd": "execute", "object": object, "action": "Burn" });
+    let fuel = |simulation: &Simulation, name| query(simulation, name)["vars"]["fuel"].clone();
+    for trip in 1..4 {
+        give(&mut simulation, &[go("crypt")]);
+        give(&mut simulation, &[burn("hero"), burn("door")]);
+        run(&mut simulation, 4);
+        assert_eq!([fuel(&simulation, "hall/torch"), fuel(&simulation, "torch")], [9 - trip, 100 - trip]);
+        give(&mut simulation, &[go("hall")]);
+        assert_eq!([fuel(&simulation, "torch"), query(&simulation, "hero")["vars"]["heard"].take()], [9 - trip, trip]);
+    }
+}
+
+#[test]
+fn a_player_who_leaves_drops_the_key_and_one_who_stays_needs_no_spawn_point() {
+    let mut simulation = open(&GAME);
+    let player = |cmd: &str, player: u8| json!({ "cmd": cmd, "player": player });
+    give(&mut simulation, &[player("join", 1), json!({ "cmd": "attach", "object": "key", "parent": "guest1" })]);
+    give(&mut simulation, &[go("crypt")]);
+    give(&mut simulation, &[player("join", 2), json!({ "cmd": "despawn", "object": "door" })]);
+    let events = give(&mut simulation, &[player("leave", 1)]);
+    assert_eq!(json!(of_kind(&events, "despawned").len()), 1);
+    assert_eq!(query(&simulation, "hall/key")["vars"]["cut"], "hall");
+
+    give(&mut simulation, &[player("leave", 2), json!({ "cmd": "checkpoint", "name": "alone" })]);
+    assert_eq!(of_kind(&give(&mut simulation, &[player("join", 3)]), "command_failed").len(), 1);
+    give(&mut simulation, &[go("hall")]);
+    give(&mut simulation, &[player("join", 3)]);
+    give(&mut simulation, &[json!({ "cmd": "restore_checkpoint", "name": "alone" })]);
+    give(&mut simulation, &[player("join", 4)]);
+    assert!(["guest3", "guest4"].iter().all(|name| simulation.node_id(name, "Root").is_some()));
+}
