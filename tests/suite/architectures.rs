@@ -10,8 +10,8 @@ fn the_vault_and_its_events_keep_their_hashes() {
     let printed =
         Shell::new().cuework(&["run", &scene, "--script", &script, "--ticks", "4200", "--json"]).expect(0, &[]).stdout;
     assert!(printed.contains(r#""state":"Escaped""#));
-    assert_eq!(printed.lines().last(), Some(r#"{"tick":4200,"event":"finished","hash":"48fade1efb0b93aa"}"#));
-    assert_eq!(format!("{:016x}", xxhash_rust::xxh3::xxh3_64(printed.as_bytes())), "9f22688b62a1ce86");
+    assert_eq!(printed.lines().last(), Some(r#"{"tick":4200,"event":"finished","hash":"999ba5f7141db419"}"#));
+    assert_eq!(format!("{:016x}", xxhash_rust::xxh3::xxh3_64(printed.as_bytes())), "4cfd1e968464eba4");
 }
 
 /// Each build plays a level straight through and to the middle. Each then resumes from the save of the one before.

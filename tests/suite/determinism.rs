@@ -140,6 +140,6 @@ fn chaotic_levels_keep_their_hashes_and_poses() {
     };
     assert_eq!(
         [1, 2, 3].map(outcome),
-        ["654f8f3aa0013cf7 e5eb8fc9c05aa3fb", "9ce614916e6115fb 1f7466fee01b0981", "8b17a8ac417bc2df 730f4016bf0f16ba"]
+        ["3e26b7c64299ad47 306c5f4f0a605553", "fb57f26a9fdd093b 3be3e3d869a9fad3", "75a7ff0541b51ad2 7669eddcf30c2ac8"]
     );
 }

@@ -13,7 +13,6 @@ use super::points::{eye, offer};
 use super::ruling::{Rejection, check_drivers};
 use super::{Dispatcher, outlook};
 use crate::cycle::{self, When};
-use crate::group::slot_of;
 use crate::protocol::{
     Call, Caller, CycleKey, CycleMessage, DeferredMessage, Driver, GroupKey, GroupMessage, Mail, Mode, NodeRef,
     ObjectId, ObjectMessage, Order, Plan, Press, Reason, Request, RunRef, RunSlot, Target,
@@ -201,11 +200,19 @@ impl Dispatcher<'_> {
 
     fn seek(&mut self, seek: &command::Seek, owner: ObjectRef<'_>) -> Outcome {
         let (key, time) = (self.group_key(&seek.group, owner)?, self.store.scene.rate.time(Seconds(seek.time)));
-        let last_run = slot_of(owner, &key).map(|slot| (slot, &owner.actors.groups[slot.0 as usize]));
-        if let Some((slot, _)) = last_run.filter(|(_, run)| run.is_playing()) {
-            self.out.send(owner.id, Mail::Group(slot, GroupMessage::Seek(time)));
+        // A group's bare name also means the runs of the nodes that called it with no target.
+        let is_meant = |run: &Group| {
+            let is_implied = run.target().is_some_and(|target| target.is_implied);
+            run.has_key(&key) || (key.target.is_none() && run.index == key.group && is_implied)
+        };
+        let runs: Vec<_> = (0..).map(RunSlot).zip(&owner.actors.groups).filter(|(_, run)| is_meant(run)).collect();
+        if runs.iter().any(|(_, run)| run.is_playing()) {
+            for &(slot, _) in runs.iter().filter(|(_, run)| run.is_playing()) {
+                self.out.send(owner.id, Mail::Group(slot, GroupMessage::Seek(time)));
+            }
             return Ok(());
         }
+        let last_run = runs.iter().find(|(_, run)| run.has_key(&key)).or(runs.last()).copied();
         // A key such as `Pull:@Lever2` means the run of that node, in a group that follows `#Self`.
         let implied = key.target.as_ref().and_then(|target| {
             let node = owner.template.node_named(&target.label.as_str().strip_prefix('@')?.into())?;

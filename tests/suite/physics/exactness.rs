@@ -62,5 +62,5 @@ fn constraints_and_sweeps_keep_their_hashes_on_any_thread_count_and_across_rollb
     };
     let outcomes = [(1, false, false), (4, false, false), (2, true, false), (1, false, true)].map(outcome);
     assert!(outcomes.iter().all(|outcome| *outcome == outcomes[0]), "{outcomes:?}");
-    assert_eq!([&outcomes[0]], ["f5d4a7503a8f02c8 dd056c011fa0ec73"]);
+    assert_eq!([&outcomes[0]], ["c8400f763c6bfec0 dd056c011fa0ec73"]);
 }

@@ -259,7 +259,7 @@ collider.box = [1, 1, 0.1]
 tags = ['>Open', '>Force']
 states.Open.position = [3, 0, 0]
 groups.Open = { confirm_time = 1, actions.Do.keyframes = [{ time = 1, state = 'Open' }] }
-groups.Force = { gates = ['@Root:=Open'], actions.Do.keyframes = [{ time = 1, state = 'Open' }] }
+groups.Force = { gates = ['@Root:=Open'], hint = 'It must be open first.', actions.Do.keyframes = [{ time = 1, state = 'Open' }] }
 ";
 
 #[test]

@@ -198,18 +198,19 @@ fn a_late_replica_follows_a_random_level() {
         let shell = crate::seeded::unpack(&case);
         let server =
             Served::spawn(&shell, shell.command(&["serve", "scene.toml", "--listen", "127.0.0.1:0", "--paused"]));
-        let (mut replica, mut stream) = (None, server.stream("scene", "mode=replica&events=*"));
+        let world = &server.get("/v1/worlds")[0]["name"].as_str().unwrap().to_owned();
+        let (mut replica, mut stream) = (None, server.stream(world, "mode=replica&events=*"));
         stream.find("snapshot");
         for tick in 0..case["ticks"].as_u64().unwrap() {
             if case["save_at"] == tick {
-                replica = Some(Replica::connect(&format!("{}/scene", server.address), None, 2).unwrap());
+                replica = Some(Replica::connect(&format!("{}/{world}", server.address), None, 2).unwrap());
             }
             let lines = case["script"].as_array().unwrap().iter();
             server.post(
-                "scene/commands",
+                &format!("{world}/commands"),
                 lines.filter(|line| line["tick"] == tick && line["cmd"] != "reload_scene").cloned().collect(),
             );
-            let hash = server.step("scene", 1)["hash"].take();
+            let hash = server.step(world, 1)["hash"].take();
             let mut events = stream.until("step");
             events.retain(|event| event["event"] != "step");
             if let Some(replica) = &mut replica {
@@ -226,6 +227,6 @@ fn a_late_replica_follows_a_random_level() {
             }
         }
         assert_eq!(replica.unwrap().resyncs(), 0);
-        server.check_log("scene");
+        server.check_log(world);
     }
 }
