@@ -308,3 +308,21 @@ fn a_player_who_leaves_drops_the_key_and_one_who_stays_needs_no_spawn_point() {
     give(&mut simulation, &[player("join", 4)]);
     assert!(["guest3", "guest4"].iter().all(|name| simulation.node_id(name, "Root").is_some()));
 }
+
+#[test]
+fn the_stored_save_of_a_game_opens_by_name_with_all_its_levels() {
+    let hall = concat!(include_str!("../../fixtures/1/game/hall.toml"), "# An edit.");
+    let mut simulation = open(&[("hall.toml", hall), ("crypt.toml", include_str!("../../fixtures/1/game/crypt.toml"))]);
+    simulation.load_bytes(include_bytes!("../../fixtures/1/game/tick-50.save")).unwrap();
+    assert!(of_kind(&run(&mut simulation, 15), "state_dropped").is_empty());
+    let vars =
+        |simulation: &Simulation, names: [&str; 3]| json!(names.map(|name| query(simulation, name)["vars"].take()));
+    assert_eq!(
+        vars(&simulation, ["door", "hall/key", "hero1"]),
+        json!([{ "n": 3 }, { "cut": "hall" }, { "beats": 2 }])
+    );
+    give(&mut simulation, &[go("hall")]);
+    assert_eq!(vars(&simulation, ["door", "key", "hero1"]), json!([{ "n": 2 }, { "cut": "hall" }, { "beats": 2 }]));
+    give(&mut simulation, &[json!({ "cmd": "restore_checkpoint", "name": "start" })]);
+    assert_eq!(vars(&simulation, ["door", "key", "hero1"]), json!([{ "n": 1 }, { "cut": "hall" }, { "beats": 0 }]));
+}
