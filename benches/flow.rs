@@ -4,7 +4,7 @@ use cuework::command::{ChangeLevel, SetVar};
 use cuework::{Scene, Simulation};
 use serde_json::{Value, json};
 
-use crate::bench::{Bench, frame};
+use crate::bench::{Bench, frame, stepper};
 
 /// Crates that wait for a blow, of which one has its variable set in every step.
 fn idle_rules(count: usize) -> Simulation {
@@ -46,17 +46,16 @@ fn read(entry: &str, files: [(&'static str, String); 2]) -> Scene {
 }
 
 pub fn run(bench: &mut Bench) {
-    let [few, many] = [("1k-rules", 1_000), ("100k-rules", 100_000)].map(|(name, count)| {
-        bench.time(("flow", name), || {
-            let (mut simulation, mut value) = (idle_rules(count), 0.0);
-            move || {
+    bench.compare_parts(("flow", "idle-rules"), "a step among 100,000 idle rules on events / among 1,000", || {
+        let steps = |count| {
+            let mut value = 0.0;
+            stepper(idle_rules(count), move |simulation| {
                 value += 1.0;
                 simulation.submit(SetVar::new("c7", "n", value));
-                frame(&mut simulation);
-            }
-        })
+            })
+        };
+        (steps(100_000), steps(1_000))
     });
-    bench.ratio("a step among 100,000 idle rules on events / among 1,000", many, few);
 
     let (crypt, mut hall) = (dungeon(10), dungeon(10));
     hall["levels"] = json!({ "crypt": "crypt.json" });
