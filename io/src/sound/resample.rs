@@ -10,9 +10,9 @@ use wide::{f32x8, i16x8, i32x4};
 /// Playheads count frames of the file in fixed point, which neither drifts nor depends on the platform.
 pub(super) const ONE: u64 = 1 << 32;
 
-/// Taps of the narrowest kernel. With [`BETA`] they pass 0.4 of the lower of the two rates, and stop all from half of it.
-const TAPS: usize = 40;
-const CUTOFF: f64 = 0.449;
+/// Taps of the narrowest kernel. With [`BETA`] they pass 0.37 of the lower of the two rates, and stop all from half of it.
+const TAPS: usize = 32;
+const CUTOFF: f64 = 0.436;
 /// The shape of a Kaiser window that stops by 66 dB.
 const BETA: f64 = 6.3;
 /// Places between two frames that the narrowest kernel is tabulated for.
@@ -29,6 +29,8 @@ static KERNELS: [OnceLock<Kernel>; 104] = [const { OnceLock::new() }; 104];
 struct Kernel {
     /// A row of `taps` for each phase, and one more for the next frame.
     rows: Vec<i16x8>,
+    /// How many vectors come before the first row.
+    padding: usize,
     taps: usize,
     phases: u64,
     /// What the taps of each row sum to.
@@ -56,7 +58,10 @@ impl Kernel {
             let window = bessel(BETA * (1.0 - offset * offset / (half * half)).max(0.0).sqrt());
             window * if angle == 0.0 { 1.0 } else { libm::sin(angle) / angle }
         };
-        let mut rows = Vec::new();
+        // The rows begin on a cache line, which is then all that the narrowest kernel reads for a sample.
+        let mut rows = Vec::<i16x8>::with_capacity((phases as usize + 1) * taps / 8 + 3);
+        let padding = rows.as_ptr().addr().wrapping_neg() % 64 / size_of::<i16x8>();
+        rows.resize(padding, i16x8::ZERO);
         for phase in 0..=phases as u32 {
             let weights: Vec<_> =
                 (0..taps).map(|tap| weight(tap as f64 + 1.0 - half - f64::from(phase) / phases)).collect();
@@ -66,7 +71,7 @@ impl Kernel {
             row[taps / 2] += (unit - row.iter().map(|&tap| f64::from(tap)).sum::<f64>()) as i16;
             rows.extend(row.as_chunks().0.iter().map(|&lanes| i16x8::from_array(lanes)));
         }
-        Self { rows, taps, phases: phases as u64, unit }
+        Self { rows, padding, taps, phases: phases as u64, unit }
     }
 
     /// The row for the frame at `at`.
@@ -78,8 +83,10 @@ impl Kernel {
     /// The products for the frame at `at`, which counts from the middle of the first `taps` of `window`.
     #[inline(always)]
     fn products(&self, vectors: usize, window: &[i16], at: u64) -> impl Iterator<Item = i32x4> {
-        let (row, samples) =
-            (&self.rows[self.phase(at) * vectors..][..vectors], &window[(at / ONE) as usize..][..8 * vectors]);
+        let (row, samples) = (
+            &self.rows[self.padding + self.phase(at) * vectors..][..vectors],
+            &window[(at / ONE) as usize..][..8 * vectors],
+        );
         row.iter().zip(samples.as_chunks().0).map(|(&taps, &samples)| taps.dot(i16x8::from_array(samples)))
     }
 
@@ -110,8 +117,10 @@ impl Kernel {
         use std::arch::x86_64::*;
 
         use bytemuck::cast;
-        let (taps, rows) =
-            (if VECTORS == 0 { self.taps } else { 8 * VECTORS }, bytemuck::cast_slice::<_, i16>(&self.rows));
+        let (taps, rows) = (
+            if VECTORS == 0 { self.taps } else { 8 * VECTORS },
+            bytemuck::cast_slice::<_, i16>(&self.rows[self.padding..]),
+        );
         for eight in out.as_chunks_mut::<8>().0 {
             let mut sums = [_mm256_setzero_si256(); 8];
             for sum in &mut sums {
@@ -139,6 +148,7 @@ impl Kernel {
         #[cfg(target_arch = "x86_64")]
         if self.unit == UNIT && is_x86_feature_detected!("avx2") {
             let apply = match self.taps / 8 {
+                4 => Self::apply_avx2::<4>,
                 5 => Self::apply_avx2::<5>,
                 6 => Self::apply_avx2::<6>,
                 7 => Self::apply_avx2::<7>,
