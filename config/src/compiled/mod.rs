@@ -24,6 +24,7 @@ macro_rules! index {
 mod animation;
 mod bulge;
 mod explore;
+mod interaction;
 mod joints;
 mod look;
 mod media;
@@ -35,6 +36,7 @@ mod timeline;
 pub use animation::*;
 pub use bulge::*;
 pub use explore::*;
+pub use interaction::*;
 pub use joints::*;
 pub use look::*;
 pub use media::*;
