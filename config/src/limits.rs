@@ -196,6 +196,16 @@ pub const MAX_KEPT_SAVES: usize = 64;
 pub const MAX_KEY_SECONDS: u64 = 60;
 /// Keys that a world remembers.
 pub const MAX_KEYS: usize = 65_536;
+/// How far ahead of a world its input may be meant, in simulated time.
+pub const MAX_INPUT_LEAD_SECONDS: u64 = 2;
+/// Inputs of one stream that may wait for their ticks.
+pub const MAX_WAITING_INPUTS: usize = 1_024;
+/// How far a client predicts beyond the last step that it has heard of, in simulated time.
+pub const MAX_PREDICTED_SECONDS: u64 = 1;
+/// What a client's binary message may expand to. A larger one goes as text.
+pub const MAX_BINARY_REQUEST_BYTES: usize = 64 << 10;
+/// The files that clients keep in their cache folder.
+pub const MAX_FILE_CACHE_BYTES: u64 = 2 << 30;
 /// How long a gateway holds a request for a world that is moving, unless three leases are longer.
 pub const MAX_MOVE_SECONDS: u64 = 20;
 /// Messages of one stream that a gateway holds until they are answered. Together they may have [`MAX_OUTBOX_BYTES`].

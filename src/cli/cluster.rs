@@ -9,7 +9,7 @@ use cuework_server::Settings;
 use cuework_server::cluster::{self, Worker};
 
 use super::output::{Stdout, Threads};
-use super::serve::{address, announce, deaf};
+use super::serve::{Grace, Tls, address, announce, deaf};
 use super::{Outcome, Stop};
 
 const LEASES: std::ops::RangeInclusive<f64> = 1.0..=300.0;
@@ -56,12 +56,16 @@ pub struct Arguments {
     /// Mebibytes of log to keep for each world.
     #[arg(long, value_name = "MIB", default_value_t = Settings::USUAL_DISK_MIB, value_parser = clap::value_parser!(u32).range(1..))]
     disk_budget: u32,
-    /// Serve /metrics and /healthz here. Any address but loopback needs --token-file.
+    /// Serve /metrics and /healthz here. Any address but loopback needs --token-file, and TLS or --behind-proxy.
     #[arg(long, value_name = "HOST:PORT", value_parser = address)]
     listen: Option<SocketAddr>,
     /// The tokens that may read /metrics.
     #[arg(long, value_name = "FILE", requires = "listen")]
     token_file: Option<PathBuf>,
+    #[command(flatten)]
+    tls: Tls,
+    #[command(flatten)]
+    grace: Grace,
     /// Start new worlds paused.
     #[arg(long)]
     paused: bool,
@@ -95,11 +99,14 @@ impl Nats {
 }
 
 pub fn main(
-    Arguments { scenes, capacity, disk_budget, listen, token_file, paused, threads, nats }: Arguments,
+    Arguments { scenes, capacity, disk_budget, listen, token_file, tls, grace, paused, threads, nats }: Arguments,
 ) -> Outcome {
     let settings = Settings {
         disk_budget: Some(u64::from(disk_budget) << 20),
         token_file,
+        tls: tls.files(),
+        is_behind_proxy: tls.behind_proxy,
+        grace: grace.length(),
         paused,
         threads: threads.count(),
         painter: crate::simulation::dashboard::painter(),
@@ -108,8 +115,8 @@ pub fn main(
     let nats = nats.settings().expect("clap requires --nats");
     let worker = Worker::start(&settings, &nats, capacity, listen.is_some()).map_err(Stop::BadInput)?;
     let ready = || {
-        if let Some(address) = worker.address() {
-            announce(&format!("http://{address}"));
+        if let Some(url) = worker.url() {
+            announce(&url);
         }
         let mut stdout = Stdout::new();
         stdout.line(format_args!("working as {}", worker.id()));

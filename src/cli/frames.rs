@@ -37,7 +37,7 @@ pub struct Options {
     /// Draw these over the scene, parted by commas.
     #[arg(long, value_name = "NAME", value_delimiter = ',', ignore_case = true, value_parser = overlays())]
     overlay: Vec<&'static [Overlay]>,
-    /// Whose controller gives the camera and the prompt.
+    /// Whose controller gives the camera, the prompt and the ears.
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub player: u8,
     /// The language of texts and the prompt, such as de-AT. [default: the scene's first]
@@ -109,8 +109,16 @@ impl FrameSource {
             Source::Live(simulation, _) => simulation.set_locale(tag).ok(),
             Source::Log(replay) => replay.session.engine.set_locale(tag).ok(),
             #[cfg(feature = "window")]
-            Source::Served(remote) => remote.replica.simulation_mut().set_locale(tag).ok(),
+            Source::Served(remote) => remote.predictor.set_locale(tag).ok(),
         };
+        match &mut source {
+            Source::Live(simulation, _) => simulation.set_listener(Some(options.player).filter(|&player| player != 0)),
+            Source::Log(replay) => {
+                replay.session.engine.set_listener(Some(options.player).filter(|&player| player != 0))
+            }
+            #[cfg(feature = "window")]
+            Source::Served(_) => {}
+        }
         let overlays =
             Overlay::ALL.iter().copied().filter(|overlay| options.overlay.iter().any(|asked| asked.contains(overlay)));
         let camera = options.eye.map(|eye| (Transform::aimed(eye, options.look), options.fov.into()));
@@ -174,11 +182,11 @@ impl FrameSource {
             Source::Live(simulation, _) => simulation.tick(),
             Source::Log(replay) => replay.session.engine.tick(),
             #[cfg(feature = "window")]
-            Source::Served(remote) => remote.replica.simulation().tick(),
+            Source::Served(remote) => remote.predictor.simulation().tick(),
         }
     }
 
-    /// Takes a step, unless the log has ended or the server has sent none, and says whether it did.
+    /// Takes a step, unless the log has ended or a server keeps the time, and says whether it did.
     pub fn step(&mut self) -> Result<bool, Stop> {
         match &mut self.source {
             Source::Live(simulation, player) => {
@@ -189,11 +197,7 @@ impl FrameSource {
             }
             Source::Log(replay) => Ok(replay.step(Tick::MAX, &mut self.events)?),
             #[cfg(feature = "window")]
-            Source::Served(remote) => {
-                let has_stepped = remote.step()?;
-                self.events.extend(remote.replica.simulation_mut().events());
-                Ok(has_stepped)
-            }
+            Source::Served(_) => Ok(false),
         }
     }
 
@@ -211,7 +215,7 @@ impl FrameSource {
             Source::Live(simulation, _) => simulation.frame(self.player, &self.overlays)?,
             Source::Log(replay) => replay.session.engine.frame(self.player, &self.overlays)?,
             #[cfg(feature = "window")]
-            Source::Served(remote) => remote.replica.simulation().frame(self.player, &self.overlays)?,
+            Source::Served(remote) => remote.predictor.frame(&self.overlays)?,
         };
         if let Some(camera) = self.camera {
             frame.look_from(camera);

@@ -2,6 +2,7 @@
 
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use cuework_server::{Server, Settings};
 
@@ -13,12 +14,12 @@ use super::{Outcome, Stop};
 pub const USUAL_PORT: u16 = 7750;
 
 #[derive(clap::Args)]
-#[command(mut_args(keep_apart))]
+#[command(mut_args(keep_apart), group = clap::ArgGroup::new("tokens").multiple(true))]
 pub struct Arguments {
     /// Scene files. Each gets a world of its name, and more can be made from it.
     #[arg(required_unless_present = "nats", value_name = "SCENE")]
     scenes: Vec<PathBuf>,
-    /// Port 0 picks a free one. Any address but loopback needs --token-file.
+    /// Port 0 picks a free one. Any address but loopback needs tokens, and TLS or --behind-proxy.
     #[arg(long, value_name = "HOST:PORT", default_value_t = ([127, 0, 0, 1], USUAL_PORT).into(), value_parser = address)]
     listen: SocketAddr,
     /// The folder that keeps the worlds, so that they come back after a stop or a crash.
@@ -37,10 +38,17 @@ pub struct Arguments {
     #[arg(long, value_name = "MIB", value_parser = clap::value_parser!(u32).range(1..))]
     disk_budget: Option<u32>,
     /// A token and its role on each line. It is read again whenever it changes.
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", group = "tokens")]
     token_file: Option<PathBuf>,
-    /// On loopback, let in a proxy or a page with this origin, such as https://game.example.
-    #[arg(long, value_name = "ORIGIN", requires = "token_file", value_parser = origin)]
+    /// Take JSON Web Tokens that are signed with a secret in this file. It is read again whenever it changes.
+    #[arg(long, value_name = "FILE", group = "tokens")]
+    jwt_secret: Option<PathBuf>,
+    #[command(flatten)]
+    tls: Tls,
+    #[command(flatten)]
+    grace: Grace,
+    /// Let in a proxy or a page with this origin, such as https://game.example.
+    #[arg(long, value_name = "ORIGIN", requires = "tokens", value_parser = origin)]
     allow_origin: Vec<String>,
     /// Requests a second for each token, or with no tokens for each stream and for all of HTTP.
     #[arg(long, value_name = "N", default_value_t = Settings::USUAL_RATE, value_parser = clap::value_parser!(u32).range(20..))]
@@ -57,6 +65,38 @@ pub struct Arguments {
     nats: Nats,
 }
 
+#[derive(clap::Args)]
+pub struct Tls {
+    /// Speak TLS, with this certificate and its chain. It is read again whenever it changes.
+    #[arg(long, value_name = "PEM", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+    /// That certificate's key.
+    #[arg(long, value_name = "PEM", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
+    /// Listen beyond loopback with no TLS, since a proxy or a private network protects the traffic.
+    #[arg(long)]
+    pub behind_proxy: bool,
+}
+
+impl Tls {
+    pub fn files(&self) -> Option<[PathBuf; 2]> {
+        Some([self.tls_cert.clone()?, self.tls_key.clone()?])
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Grace {
+    /// How long a player who has dropped keeps the object that the scene's `players` gave it.
+    #[arg(long, value_name = "SECONDS", default_value_t = Settings::USUAL_GRACE_SECONDS)]
+    grace: u32,
+}
+
+impl Grace {
+    pub fn length(&self) -> Duration {
+        Duration::from_secs(self.grace.into())
+    }
+}
+
 #[cfg(not(feature = "cluster"))]
 #[derive(clap::Args)]
 struct Nats {
@@ -69,7 +109,7 @@ struct Nats {
 fn keep_apart(flag: clap::Arg) -> clap::Arg {
     let is_for_gateway = flag.get_help_heading() == Some("Cluster");
     flag.conflicts_with_all(
-        ["scenes", "data", "in_memory", "load", "allow_state_loss", "disk_budget", "watch"]
+        ["scenes", "data", "in_memory", "load", "allow_state_loss", "disk_budget", "watch", "grace"]
             .iter()
             .filter(|_| is_for_gateway),
     )
@@ -93,6 +133,10 @@ pub fn main(arguments: Arguments) -> Outcome {
         disk_budget: arguments.disk_budget.map(|mebibytes| u64::from(mebibytes) << 20),
         load: arguments.load,
         token_file,
+        jwt_secret: arguments.jwt_secret,
+        tls: arguments.tls.files(),
+        is_behind_proxy: arguments.tls.behind_proxy,
+        grace: arguments.grace.length(),
         origins: allow_origin,
         rate,
         threads: threads.count(),
@@ -109,7 +153,7 @@ pub fn main(arguments: Arguments) -> Outcome {
         None => Server::start(&settings),
     };
     let server = server.map_err(Stop::BadInput)?;
-    server.wait_for_signal(|| announce(&format!("http://{}", server.address()))).map_err(deaf)
+    server.wait_for_signal(|| announce(&server.url())).map_err(deaf)
 }
 
 pub fn announce(url: &str) {

@@ -1,18 +1,31 @@
-//! Clients of `cuework serve`: a [`Client`] that runs nothing, and a [`Replica`] that runs the server's world beside it.
+//! Clients of `cuework serve`: a [`Client`] that runs nothing, a [`Replica`] that runs the server's world behind it, and a
+//! [`Predictor`] that runs it ahead, for a player.
 //!
-//! Each has a thread for its socket, and connects again by itself. An address is `HOST:PORT/WORLD`, or the world's URL.
+//! Each has a thread for its socket, and connects again by itself. An address is `HOST:PORT/WORLD`, which means TLS unless the
+//! host is loopback, or the world's URL.
 
+mod predictor;
 mod replica;
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use cuework_actors::workers::ProcessBound;
-use cuework_server::{ConnectError, Link};
+use cuework_server::client::{ConnectError, Link};
 
 use crate::{Command, Error};
 
-pub use cuework_server::wire::{Ack, Message, Mode, NodePose, Reading, Refusal, Subscription};
+pub use cuework_server::client::Options;
+pub use cuework_server::wire::{
+    Ack, ClockReading, Identity, Message, Mode, NodePose, PlayerStatus, Reading, Refusal, Subscription,
+};
+pub use predictor::{Certainty, Figures, Predictor};
 pub use replica::Replica;
+
+fn with_token(token: Option<&str>) -> Options {
+    token.into_iter().fold(Options::new(), Options::token)
+}
 
 /// A stream of one served world.
 ///
@@ -36,11 +49,26 @@ pub struct Client(ProcessBound<Link>);
 impl Client {
     /// Connects, or fails within ten seconds.
     pub fn connect(address: &str, token: Option<&str>, subscription: Subscription) -> Result<Self, Error> {
-        Self::open(address, token, subscription).map_err(|error| Error::Network(error.to_string()))
+        Self::connect_with(address, &with_token(token), subscription)
     }
 
-    pub(crate) fn open(address: &str, token: Option<&str>, subscription: Subscription) -> Result<Self, ConnectError> {
-        Link::open(address, token, subscription).map(ProcessBound::new).map(Self)
+    /// [`Client::connect`], with a choice of encoding, of certificates and of where files are cached.
+    pub fn connect_with(address: &str, options: &Options, subscription: Subscription) -> Result<Self, Error> {
+        Self::open(address, options, subscription).map_err(|error| Error::Network(error.to_string()))
+    }
+
+    pub(crate) fn open(address: &str, options: &Options, subscription: Subscription) -> Result<Self, ConnectError> {
+        Link::open(address, options, subscription).map(ProcessBound::new).map(Self)
+    }
+
+    /// Goes on with another token for the same rights, as before a signed one expires. It is answered as a command is.
+    pub fn renew_token(&mut self, token: &str) -> u64 {
+        self.0.renew_token(token)
+    }
+
+    /// The contents of the files that a [`Message::Files`] lists, by their paths. It waits for those that are not cached.
+    pub fn fetch(&self, files: &BTreeMap<String, String>) -> Result<BTreeMap<String, Arc<[u8]>>, Error> {
+        self.0.files.fetch(files).map_err(Error::Network)
     }
 
     /// Sends a command or a read, and gives the `number` of the [`Message::Ack`] or [`Message::Error`] that will answer it.
@@ -57,6 +85,12 @@ impl Client {
 
     /// The next message, if one comes within `wait`. It fails once the world is gone or the token is refused.
     pub fn receive(&mut self, wait: Duration) -> Result<Option<Message>, Error> {
+        Ok(self.receive_timed(wait)?.map(|(message, _)| message))
+    }
+
+    /// [`Client::receive`], with when the message came.
+    #[allow(clippy::disallowed_types, reason = "the clock only times the network")]
+    fn receive_timed(&mut self, wait: Duration) -> Result<Option<(Message, std::time::Instant)>, Error> {
         if self.0.is_inherited() {
             let why = "this connection belongs to the process that this one was forked from; connect again here";
             return Err(Error::Network(why.to_owned()));

@@ -2,23 +2,36 @@
 
 #![allow(clippy::disallowed_types, reason = "the clock only bounds a wait")]
 
+use std::collections::BTreeMap;
 use std::io;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use cuework_io::sound::Library;
-use cuework_server::wire::{SceneFiles, Sounds};
+use cuework_server::client::Link;
+use cuework_server::wire::{FileHashes, SceneFiles};
 use cuework_systems::SIMULATION_VERSION;
 
-use super::{Client, Message, Mode, Subscription};
+use super::{Client, Message, Mode, Options, Subscription};
 use crate::{Command, Error, Scene, Simulation};
 
-/// For the first snapshot, which holds the whole scene.
-const JOIN_TIME: Duration = Duration::from_secs(120);
+/// For the first snapshot.
+pub(super) const JOIN_TIME: Duration = Duration::from_secs(120);
 /// Before it asks again for a snapshot. Asking at once would use up the allowance that it is waiting for.
 const RETRY: Duration = Duration::from_millis(250);
 /// One call takes no more, so that a replica that is flooded still draws.
-const MAX_MESSAGES: usize = 1_024;
+pub(super) const MAX_MESSAGES: usize = 1_024;
+
+/// What a message from the server has come to.
+pub(super) enum Arrival {
+    /// A step has been taken, with these commands.
+    Step(Vec<Command>),
+    /// A snapshot has been loaded.
+    Snapshot,
+    /// It is not the replica's own business.
+    Message(Message),
+    Nothing,
+}
 
 /// Runs a served world from a snapshot and each step's commands, and checks every step against the server's hash.
 ///
@@ -38,43 +51,70 @@ const MAX_MESSAGES: usize = 1_024;
 #[derive(Debug)]
 pub struct Replica {
     client: Client,
+    subscription: Subscription,
     simulation: Simulation,
+    /// The files that the simulation's scene was compiled from.
+    files: Option<SceneFiles>,
+    /// The files of a scene that the server has named, until they have been fetched.
+    wanted: Option<SceneFiles>,
     /// What the scene's reader has.
-    sounds: Arc<Mutex<Sounds>>,
+    sounds: Arc<Mutex<BTreeMap<String, Arc<[u8]>>>>,
     messages: Vec<Message>,
+    /// When the last message came.
+    heard: Instant,
     is_synced: bool,
     snapshots: u64,
-    /// When a request for a snapshot was refused as too soon.
+    mismatches: u64,
+    /// When a request for a snapshot was refused as too soon, or its files could not be fetched.
     put_off: Option<Instant>,
 }
 
 impl Replica {
     /// Connects, and waits for the first snapshot. `threads` is as for [`Simulation::new`].
     pub fn connect(address: &str, token: Option<&str>, threads: usize) -> Result<Self, Error> {
-        Self::join(Client::connect(address, token, Subscription::new(Mode::Replica))?, address, threads)
+        Self::connect_with(address, &super::with_token(token), threads)
     }
 
-    /// Waits for the first snapshot of a client that has connected to `address` as a replica.
-    pub(crate) fn join(client: Client, address: &str, threads: usize) -> Result<Self, Error> {
-        let simulation = Simulation::new(&Scene::from_text("")?, threads);
+    /// [`Replica::connect`], with a choice of certificates and of where files are cached.
+    pub fn connect_with(address: &str, options: &Options, threads: usize) -> Result<Self, Error> {
+        let subscription = Subscription::new(Mode::Replica);
+        let client = Client::connect_with(address, &options.clone().binary(), subscription.clone())?;
+        Self::join(client, subscription, address, threads)
+    }
+
+    /// Waits for the first snapshot of a client that has connected to `address` with this subscription.
+    pub(super) fn join(
+        client: Client,
+        subscription: Subscription,
+        address: &str,
+        threads: usize,
+    ) -> Result<Self, Error> {
         let mut replica = Self {
             client,
-            simulation,
+            subscription,
+            simulation: Simulation::new(&Scene::from_text("")?, threads),
+            files: None,
+            wanted: None,
             sounds: Arc::default(),
             messages: Vec::new(),
+            heard: Instant::now(),
             is_synced: false,
             snapshots: 0,
+            mismatches: 0,
             put_off: None,
         };
         while replica.snapshots == 0 {
-            let why = match replica.client.receive(JOIN_TIME)? {
+            let why = match replica.receive(JOIN_TIME)? {
                 None => "the server sent no snapshot".to_owned(),
-                Some(Message::Error { refusal, .. }) => refusal.message,
-                Some(Message::Disconnected { reason, .. }) => format!("the connection was lost: {reason}"),
-                Some(message) => {
-                    replica.take(message)?;
+                Some(Arrival::Message(Message::Error { refusal, .. })) => refusal.message,
+                Some(Arrival::Message(Message::Disconnected { reason, .. })) => {
+                    format!("the connection was lost: {reason}")
+                }
+                Some(Arrival::Message(message)) => {
+                    replica.messages.push(message);
                     continue;
                 }
+                Some(_) => continue,
             };
             return Err(Error::Network(format!("cannot join {address}: {why}")));
         }
@@ -103,16 +143,20 @@ impl Replica {
     /// In each frame, call it with no wait until it gives false.
     pub fn step(&mut self, wait: Duration) -> Result<bool, Error> {
         let began = Instant::now();
-        if self.put_off.take_if(|since| since.elapsed() >= RETRY).is_some() && !self.is_synced {
-            self.ask_for_snapshot();
-        }
         for _ in 0..MAX_MESSAGES {
-            let Some(message) = self.client.receive(wait.saturating_sub(began.elapsed()))? else { break };
-            if self.take(message)? {
-                return Ok(true);
+            match self.receive(wait.saturating_sub(began.elapsed()))? {
+                None => break,
+                Some(Arrival::Step(_)) => return Ok(true),
+                Some(Arrival::Message(message)) => self.messages.push(message),
+                Some(Arrival::Snapshot | Arrival::Nothing) => {}
             }
         }
         Ok(false)
+    }
+
+    /// As [`Client::renew_token`].
+    pub fn renew_token(&mut self, token: &str) -> u64 {
+        self.client.renew_token(token)
     }
 
     /// Takes the answers to its commands, and its welcomes and lost connections. They pile up until they are taken.
@@ -130,27 +174,51 @@ impl Replica {
         self.snapshots - 1
     }
 
-    /// Says whether it took a step.
-    fn take(&mut self, message: Message) -> Result<bool, Error> {
-        let sound_cache = || self.sounds.lock().unwrap_or_else(PoisonError::into_inner);
+    /// How many of the server's steps have ended on another hash here.
+    pub(super) fn mismatches(&self) -> u64 {
+        self.mismatches
+    }
+
+    /// When the last message came.
+    pub(super) fn heard_at(&self) -> Instant {
+        self.heard
+    }
+
+    pub(super) fn link(&mut self) -> &mut Link {
+        &mut self.client.0
+    }
+
+    /// Acts on the next message, if one comes within `wait`.
+    pub(super) fn receive(&mut self, wait: Duration) -> Result<Option<Arrival>, Error> {
+        if self.put_off.take_if(|since| since.elapsed() >= RETRY).is_some() && !self.is_synced {
+            self.ask_for_snapshot();
+        }
+        let Some((message, heard)) = self.client.receive_timed(wait)? else { return Ok(None) };
+        self.heard = heard;
+        self.take(message).map(Some)
+    }
+
+    fn take(&mut self, message: Message) -> Result<Arrival, Error> {
         match message {
-            Message::Step { tick, commands, sounds, unplayable, hash, .. } if self.is_synced => {
-                sound_cache().extend(sounds);
+            Message::Step { tick, .. } if self.is_synced && tick != self.simulation.tick() => self.ask_for_snapshot(),
+            Message::Step { commands, sounds, unplayable, hash, .. } if self.is_synced => {
+                let sounds = sounds.into_iter().map(|(path, file)| (path, file.0));
+                self.sounds.lock().unwrap_or_else(PoisonError::into_inner).extend(sounds);
                 self.simulation.scene().1.refuse(unplayable);
-                let is_next = tick == self.simulation.tick();
-                if is_next {
-                    commands.into_iter().for_each(|command| self.simulation.submit(command));
-                    self.simulation.step()?;
-                }
-                if !is_next || hash != format!("{:016x}", self.simulation.hash()) {
+                commands.iter().for_each(|command| self.simulation.submit(command.clone()));
+                self.simulation.step()?;
+                if hash != format!("{:016x}", self.simulation.hash()) {
+                    self.mismatches += 1;
                     self.ask_for_snapshot();
                 }
-                return Ok(is_next);
+                return Ok(Arrival::Step(commands));
             }
             Message::Step { .. } => {}
             Message::Snapshot { scene, sounds, save, .. } => {
-                *sound_cache() = sounds;
-                self.load(scene, &save.0)?;
+                if scene.is_some() {
+                    self.wanted = scene.filter(|scene| Some(scene) != self.files.as_ref());
+                }
+                return self.load(&sounds, &save.0);
             }
             Message::Welcome { simulation_version, .. } if simulation_version != SIMULATION_VERSION => {
                 let versions = format!(
@@ -167,30 +235,39 @@ impl Replica {
                     }
                     _ => {}
                 }
-                self.messages.push(other);
+                return Ok(Arrival::Message(other));
             }
         }
-        Ok(false)
+        Ok(Arrival::Nothing)
     }
 
     fn ask_for_snapshot(&mut self) {
         self.is_synced = false;
-        self.client.subscribe(Subscription::new(Mode::Replica));
+        self.client.subscribe(self.subscription.clone());
     }
 
-    fn load(&mut self, files: Option<SceneFiles>, save: &[u8]) -> Result<(), Error> {
-        let Scene(known, _) = self.simulation.scene();
-        let level = match files {
-            Some(files) => files.compile(Some(&known).filter(|_| self.snapshots > 0))?,
-            None => known,
+    fn load(&mut self, sounds: &FileHashes, save: &[u8]) -> Result<Arrival, Error> {
+        let files = self.wanted.as_ref().map(|scene| self.client.fetch(&scene.files)).transpose();
+        let (files, sounds) = match files.and_then(|files| Ok((files, self.client.fetch(sounds)?))) {
+            Ok(fetched) => fetched,
+            Err(error) if self.snapshots == 0 => return Err(error),
+            // The world may have been reloaded again, or have moved.
+            Err(error) => {
+                self.put_off = Some(Instant::now());
+                return Ok(Arrival::Message(Message::disconnected(error.to_string())));
+            }
         };
+        let Scene(known, _) = self.simulation.scene();
+        let level = self.wanted.as_ref().zip(files).map_or(Ok(known), |(scene, files)| scene.compile(files))?;
+        self.files = self.wanted.take().or(self.files.take());
+        *self.sounds.lock().unwrap_or_else(PoisonError::into_inner) = sounds;
         let sounds = self.sounds.clone();
         let read = move |path: &str| {
-            let sound = sounds.lock().unwrap_or_else(PoisonError::into_inner).get(path).map(|file| file.0.to_vec());
+            let sound = sounds.lock().unwrap_or_else(PoisonError::into_inner).get(path).map(|file| file.to_vec());
             sound.ok_or_else(|| io::Error::other("the server could not use it"))
         };
         self.simulation.follow(Scene(level, Arc::new(Library::new(read))), save, self.snapshots == 0)?;
         (self.is_synced, self.snapshots) = (true, self.snapshots + 1);
-        Ok(())
+        Ok(Arrival::Snapshot)
     }
 }

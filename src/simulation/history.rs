@@ -157,13 +157,15 @@ impl Simulation {
     /// Becomes `other` by way of the message that a server sends to a new replica, for `cuework test`.
     #[cfg(all(feature = "cli", feature = "server"))]
     pub(crate) fn join(&mut self, other: &Self) -> Result<(), Error> {
-        use cuework_server::wire::{Message, Seed};
+        use cuework_server::wire::{Catalog, Message, Seed};
         let (level, state) = (other.scene.0.clone(), other.session.engine.snapshot());
-        let sent =
-            serde_json::to_string(&Message::from(Seed { level, has_scene: false, state, sounds: <_>::default() }));
-        match sent.and_then(|sent| serde_json::from_str(&sent)) {
-            Ok(Message::Snapshot { scene: Some(files), save, .. }) => {
-                self.follow(Scene(files.compile(None)?, other.scene.1.clone()), &save.0, false)
+        let catalog = Arc::new(Catalog::of_scene(&level));
+        let seed = Seed { level, files: Some(catalog.clone()), state, sounds: Arc::default() };
+        match serde_json::to_string(&Message::from(seed)).and_then(|sent| serde_json::from_str(&sent)) {
+            Ok(Message::Snapshot { scene: Some(list), save, .. }) => {
+                let files =
+                    list.files.iter().filter_map(|(path, hash)| Some((path.clone(), catalog.find(hash, true)?)));
+                self.follow(Scene(list.compile(files.collect())?, other.scene.1.clone()), &save.0, false)
             }
             _ => Err(Error::Network("the snapshot does not read back".to_owned())),
         }

@@ -3,6 +3,8 @@
 #[cfg(feature = "server")]
 pub(crate) mod dashboard;
 mod history;
+#[cfg(feature = "server")]
+mod prediction;
 mod recording;
 mod show;
 
@@ -200,19 +202,23 @@ impl Simulation {
             true => session.step_by(commands, events, sync_test::step),
             false => session.step(commands, events).map_err(Error::from),
         };
-        if let Some(tag) = &self.locale {
-            for event in &mut self.events[known..] {
-                if let Some(translated) = self.session.engine.translate(&event.kind, tag) {
-                    event.kind = translated;
-                }
-            }
-        }
+        self.translate_events(known);
         self.is_at_break = stepped.as_ref().is_ok_and(|stepped| stepped.is_at_break);
         if stepped.as_ref().is_ok_and(|stepped| stepped.is_new) {
             self.mixer.get_mut().unwrap_or_else(PoisonError::into_inner).note(&self.session.engine);
         }
         let recorded = self.write_log(stepped.is_err() || !reloads.is_empty() || self.session.has_full_batch());
         stepped.and(recorded)
+    }
+
+    /// Puts all but the first `known` events into the host's language.
+    fn translate_events(&mut self, known: usize) {
+        let Some(tag) = &self.locale else { return };
+        for event in &mut self.events[known..] {
+            if let Some(translated) = self.session.engine.translate(&event.kind, tag) {
+                event.kind = translated;
+            }
+        }
     }
 
     /// Takes as many steps as `seconds` covers, and gives the share of a step that is left over, for [`Simulation::poses`].

@@ -70,6 +70,13 @@ impl Simulation {
         self.text(id).map_or(&[], |text| text.glyphs)
     }
 
+    /// Has [`Simulation::mix`] and [`Simulation::voices`] hear from a player's object, or with `None` from the oldest listener.
+    ///
+    /// It is this host's choice and not state, so it changes no hash.
+    pub fn set_listener(&mut self, player: Option<u8>) {
+        self.session.engine.set_listener(player);
+    }
+
     /// The voices that are playing, for a host with a mixer of its own.
     pub fn voices(&self) -> Vec<VoiceView> {
         self.session.engine.voices()

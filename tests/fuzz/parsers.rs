@@ -13,6 +13,7 @@ use cuework_actors::workers::Tuning;
 use cuework_config::tag::{Address, Gate, Tag};
 use cuework_io::{Log, Replay, ReplayError, save};
 use cuework_server::submit::Body;
+use cuework_server::wire::Decoder;
 
 /// A scene with every system, and the files that an input may name.
 pub const FILES: [(&str, &[u8]); 7] = [
@@ -144,15 +145,17 @@ pub fn saves(data: &[u8]) -> bool {
 
 /// As a request to a server, and as a message from one.
 pub fn wire(data: &[u8]) -> bool {
-    let request = Body::parse(data).and_then(|body| match body.subscription() {
-        Some(subscription) => subscription.map(drop),
-        None => body.commands().map(drop),
+    let request = Body::parse(data).and_then(|body| match (body.subscription(), body.input()) {
+        (Some(subscription), _) => subscription.map(drop),
+        (_, Some(input)) => input.map(drop),
+        _ => body.commands().map(drop),
     });
     let message = serde_json::from_slice::<Message>(data).inspect(|message| drop(serde_json::to_string(message)));
-    if let Ok(Message::Snapshot { scene: Some(files), save, .. }) = &message {
-        drop(files.clone().compile(None).map(|level| save::decode(&save.0, &level)));
-    }
-    request.is_ok() || message.is_ok()
+    // A stored block of DEFLATE lets the input reach what lies behind the compression.
+    let length = data.len() as u16;
+    let stored = [&[0][..], &length.to_le_bytes(), &(!length).to_le_bytes(), data, &[0]].concat();
+    let unpacked = [data, &stored].map(|packet| Decoder::new(1 << 20).decode(packet).is_ok_and(|all| !all.is_empty()));
+    request.is_ok() || message.is_ok() || unpacked.contains(&true)
 }
 
 /// Any sound file. Most of the time goes to the framing, which is Cuework's own.

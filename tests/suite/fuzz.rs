@@ -4,7 +4,7 @@
 mod parsers;
 
 use cuework::Simulation;
-use cuework_server::wire::{Message, Seed};
+use cuework_server::wire::{Catalog, Message, Seed};
 use serde_json::Value;
 
 use crate::support::{Shell, repo, run, submit};
@@ -83,15 +83,22 @@ fn saves() -> Vec<Vec<u8>> {
 fn wire() -> Vec<Vec<u8>> {
     let simulation = crate::support::simulation("[objects.o]");
     let (level, state) = (simulation.engine().scene().clone(), simulation.engine().snapshot());
-    let snapshot = serde_json::to_vec(&Message::from(Seed { level, has_scene: false, state, sounds: <_>::default() }));
+    let snapshot = serde_json::to_vec(&Message::from(Seed {
+        files: Some(Catalog::of_scene(&level).into()),
+        level,
+        state,
+        sounds: <_>::default(),
+    }));
     let mut seeds = texts(&[
         r#"{"subscribe": {"mode": "thin", "events": ["*", "action_tick"], "objects": ["door*"]}}"#,
         r#"[{"tick": 3, "cmd": "key", "key": "W", "pressed": true}, {"cmd": "query", "object": "o", "id": 7}]"#,
+        r#"{"input": {"tick": 9, "client": 4, "number": 2, "follows": true}, "commands": [{"cmd": "scroll", "delta": 1}]}"#,
         r#"{"event": "ack", "number": 1, "tick": 2, "replies": [{"id": "a", "value": {"nodes": {}}}]}"#,
         r#"{"event": "step", "tick": 2, "commands": [{"cmd": "halt", "object": "o"}], "sounds": {"a": "UklGRg=="}, "hash": "0"}"#,
         r#"{"event": "poses", "tick": 2, "poses": [{"id": 1, "position": [0, 0, 0], "rotation": [0, 0, 0, 1]}], "removed": [4]}"#,
     ]);
-    seeds.push(snapshot.unwrap());
+    let packed = serde_json::json!({ "event": "poses", "poses": [7, 4_099, -40, 300, "o", "Root"], "removed": [4] });
+    seeds.extend([snapshot.unwrap(), rmp_serde::to_vec(&packed).unwrap()]);
     seeds
 }
 

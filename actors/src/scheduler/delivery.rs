@@ -7,7 +7,9 @@ use cuework_config::{Scene, Tick};
 use super::BATCH;
 use super::describe::trace_line;
 use super::warm::warm;
-use crate::protocol::{Cause, Context, Cycle, Envelope, GroupMessage, Mail, Outbox, RunRef, Sender, is_tracing};
+use crate::protocol::{
+    Cause, Context, Cycle, Envelope, GroupMessage, Mail, ObjectMessage, Outbox, RunRef, Sender, is_tracing,
+};
 use crate::store::{Group, ObjectActors, ObjectSlot, Shard, Sleeper, Window, push_tight};
 use crate::workers::Task;
 
@@ -41,7 +43,12 @@ impl Shard {
         let sent = out.mail.len();
         let context = &mut Context { scene, template: scene.template(*template), out };
         match mail {
-            Mail::Object(message) => object.handle(message, (&mut self.hierarchy, *slot), context),
+            Mail::Object(message) => {
+                if matches!(message, ObjectMessage::Dress(..)) {
+                    self.redressed.insert(position as usize);
+                }
+                object.handle(message, (&mut self.hierarchy, *slot), context);
+            }
             Mail::Group(run, message) => {
                 if let Some(key) = message.key().filter(|_| run.0 as usize == groups.len()) {
                     push_tight(groups, Group::new(key, context.template));

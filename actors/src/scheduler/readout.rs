@@ -6,13 +6,22 @@ use bytemuck::Zeroable;
 use cuework_config::Transform;
 
 use super::Scheduler;
-use crate::protocol::Pose;
+use crate::protocol::{ObjectId, Pose};
 use crate::store::Window;
 
 /// So many poses are copied in the time that one is worked out.
 const COPIES_PER_NODE: usize = 4;
 
 impl Scheduler {
+    /// Adds to `objects` those that are new, or have a node that has been given another look, since the last call.
+    pub fn take_redressed(&mut self, objects: &mut Vec<ObjectId>) {
+        for shard in self.store.shards.iter_mut().flatten() {
+            let slots = shard.redressed.ones().filter_map(|position| shard.object_slots[position].as_ref());
+            objects.extend(slots.map(|slot| slot.actors.object.id));
+            shard.redressed.clear();
+        }
+    }
+
     /// Makes `out` the poses that changed since the last call, blended to `alpha` of the way through the last step.
     pub fn read_poses(&mut self, alpha: f32, out: &mut Vec<Pose>) {
         let Self { store, pool, unread: (shards, counts), .. } = self;

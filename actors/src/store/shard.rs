@@ -45,6 +45,8 @@ pub(crate) struct Shard {
     pub digest: u64,
     /// The positions of the slots whose hashes are out of date.
     pub unhashed: FixedBitSet,
+    /// The positions of the objects that are new or have changed their looks since that was last asked.
+    pub redressed: FixedBitSet,
     /// Whether every hash is up to date.
     pub is_hashed: bool,
     /// Whether it is in the store's list of shards to step.
@@ -71,6 +73,7 @@ impl Shard {
             out: Outbox::default(),
             digest: 0,
             unhashed: FixedBitSet::new(),
+            redressed: FixedBitSet::new(),
             is_hashed: true,
             is_active: false,
         }
@@ -135,6 +138,7 @@ impl Shard {
         self.object_slots[position as usize] =
             Some(ObjectSlot { template: actors.object.instance.template, actors, slot: first, hash: 0 });
         self.unhashed.grow_and_insert(position as usize);
+        self.redressed.grow_and_insert(position as usize);
         self.is_hashed = false;
         position
     }

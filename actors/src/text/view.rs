@@ -7,7 +7,9 @@ use glam::Vec3;
 
 use super::translation::Translation;
 use super::{Text, TextActors};
-use crate::protocol::{AnchorView, AttachView, Glyph, GlyphView, Playback, TextDraw, TextFrame, TextPlace, TextView};
+use crate::protocol::{
+    AnchorView, AttachView, Glyph, GlyphView, Playback, TextDraw, TextFrame, TextPlace, TextView, hash_of,
+};
 use crate::store::ActorStore;
 
 impl TextActors {
@@ -36,6 +38,19 @@ impl TextActors {
             })
         };
         (0..store.scene.texts.defs.len()).filter_map(draw).collect()
+    }
+
+    /// For a text that shows: a hash of its wording, one of how far it has played, and where it hangs.
+    pub fn revisions(&self, index: usize, store: &ActorStore) -> Option<(u64, u64, Option<AttachView>)> {
+        let (text, def) = (self.get(index), &store.scene.texts.defs[index]);
+        let (head, attach) = (&text.state.playhead, def.attach.as_ref().map(|attach| view_attach(attach, store)));
+        let is_placed = attach.as_ref().is_none_or(|attach| attach.as_ref().is_some_and(|attach| attach.enabled));
+        let is_at_rest = matches!(head.playback, Playback::Stopped | Playback::Complete);
+        let shows = is_placed && (!is_at_rest || text.glyphs.iter().any(|glyph| glyph.state.opacity > 0.0));
+        shows.then(|| {
+            let wording = hash_of(&(text.baked.fingerprint, &text.state.speed));
+            (wording, hash_of(&(head.playback, head.stage, head.cued)), attach.flatten())
+        })
     }
 
     pub(crate) fn standing(&self, index: usize) -> (Playback, cuework_config::text::Stage) {

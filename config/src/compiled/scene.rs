@@ -150,6 +150,8 @@ pub struct ScriptDef {
     pub text: Arc<str>,
     /// Of `text`.
     pub hash: u64,
+    /// Whether it may ask which keys are down, by `input.keyDown` or by a query.
+    pub reads_keys: bool,
 }
 
 /// What tells one object from the others of its template.

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use axum::extract::ws::{CloseFrame, Message as Packet, WebSocket, close_code};
+use cuework_config::limits::MAX_BINARY_REQUEST_BYTES;
 use futures_util::SinkExt;
 use kameo::actor::{Actor, ActorRef, Spawn, WeakActorRef};
 use kameo::error::Infallible;
@@ -15,16 +16,20 @@ use tokio_tungstenite::tungstenite;
 use tokio_tungstenite::tungstenite::error::ProtocolError;
 
 use super::outbox::{Farewell, Frame, Outbox};
-use super::refusal::Answer;
+use super::refusal::{Answer, refuse};
 use super::site::{Feed, World};
-use super::submit::{Body, Caller};
+use super::submit::{Body, Caller, Request, Timing};
 use super::supervisor::Supervisor;
 use super::{Service, lock};
-use crate::wire::Subscription;
+use crate::wire::{Code, Decoder, Encoder, Encoding, Receipt, Subscription, encode};
 
 const PING: Duration = Duration::from_secs(5);
 /// A client that has sent nothing for this long, not even a pong, is gone.
 const SILENCE: Duration = Duration::from_secs(60);
+/// The same for one that sends `ping`, which is playing and should not walk on for long.
+const BRIEF_SILENCE: Duration = Duration::from_secs(10);
+/// More than this is compressed while the other sockets of the thread move to another.
+const LONG_WRITE_BYTES: u64 = 256 << 10;
 /// A write may take this long, and a second for each of these many bytes.
 const WRITE_TIME: (Duration, u64) = (Duration::from_secs(10), 100_000);
 const GOODBYE_TIME: Duration = Duration::from_secs(1);
@@ -41,6 +46,10 @@ pub(super) struct Connection {
     /// The number of the client's last message.
     number: u64,
     heard: Instant,
+    /// How long it may be silent.
+    silence: Duration,
+    /// Present for the binary encoding.
+    binary: Option<(Encoder, Decoder)>,
     pings: Interval,
 }
 
@@ -80,7 +89,7 @@ impl Connection {
         world: Arc<dyn World>,
         caller: Caller,
         socket: WebSocket,
-        subscription: Subscription,
+        (subscription, encoding): (Subscription, Encoding),
     ) {
         let outbox = Outbox::default();
         let mut feed = world.clone().attend(outbox.clone(), caller.grant.clone());
@@ -100,6 +109,9 @@ impl Connection {
             outbox: outbox.clone(),
             number: 0,
             heard,
+            silence: SILENCE,
+            binary: (encoding == Encoding::Binary)
+                .then(|| (Encoder::default(), Decoder::new(MAX_BINARY_REQUEST_BYTES))),
             pings,
         }));
 
@@ -115,21 +127,28 @@ impl Connection {
     }
 
     async fn write(&mut self, frames: Result<VecDeque<Frame>, Farewell>) -> Result<(), Farewell> {
-        let (mut packets, mut bytes) = (Vec::new(), 0);
+        let mut texts = Vec::new();
         for frame in frames? {
-            let text = frame.into_text().await;
-            bytes += text.len() as u64;
-            packets.push(Ok(Packet::Text(text)));
+            texts.push(frame.into_text().await);
         }
-        let (patience, mut packets) =
-            (WRITE_TIME.0 + Duration::from_secs(bytes / WRITE_TIME.1), futures_util::stream::iter(packets));
+        let bytes: u64 = texts.iter().map(|text| text.len() as u64).sum();
+        let packets = match &mut self.binary {
+            Some((encoder, _)) => {
+                let mut pack = || encoder.encode(texts.iter().map(|text| text.parse().expect("frames are JSON")));
+                let packet = if bytes > LONG_WRITE_BYTES { tokio::task::block_in_place(pack) } else { pack() };
+                vec![Packet::Binary(packet.into())]
+            }
+            None => texts.into_iter().map(Packet::Text).collect(),
+        };
+        let patience = WRITE_TIME.0 + Duration::from_secs(bytes / WRITE_TIME.1);
+        let mut packets = futures_util::stream::iter(packets.into_iter().map(Ok));
         timeout(patience, self.socket.send_all(&mut packets))
             .await
             .map_err(|_| Farewell::TooSlow)?
             .map_err(|_| Farewell::Left)
     }
 
-    /// A token that has been removed or changed ends its streams.
+    /// A token that has been removed, has been changed or has expired ends its streams.
     fn check_token(&self) -> Result<(), Farewell> {
         let grant = self.service.access.grant(self.caller.token.as_deref());
         if grant.is_ok_and(|grant| grant == self.caller.grant) { Ok(()) } else { Err(Farewell::Revoked) }
@@ -137,7 +156,7 @@ impl Connection {
 
     async fn ping(&mut self) -> Result<(), Farewell> {
         self.check_token()?;
-        if self.heard.elapsed() > SILENCE {
+        if self.heard.elapsed() > self.silence {
             return Err(Farewell::TooSlow);
         }
         let sent = timeout(WRITE_TIME.0, self.socket.send(Packet::Ping(<_>::default()))).await;
@@ -160,7 +179,14 @@ impl Connection {
             Packet::Text(_) | Packet::Binary(_) => {
                 self.check_token()?;
                 self.number += 1;
-                if let Err(refusal) = self.obey(&packet.into_data()).await {
+                let text = match (packet, &mut self.binary) {
+                    (Packet::Binary(packed), Some((_, decoder))) => match decoder.decode(&packed).as_deref() {
+                        Ok([message]) => encode(message).into(),
+                        _ => return Err(Farewell::Unreadable),
+                    },
+                    (packet, _) => packet.into_data(),
+                };
+                if let Err(refusal) = self.obey(&text).await {
                     self.outbox.push(Frame::Refusal(Some(self.number), refusal));
                 }
             }
@@ -171,12 +197,30 @@ impl Connection {
     async fn obey(&mut self, text: &[u8]) -> Answer<()> {
         self.service.rates.charge(self.caller.payer, self.caller.cost_of(text))?;
         let body = Body::parse(text)?;
+        if let Some(token) = body.sole("token") {
+            return self.renew(body.decode(token, "token")?).await;
+        }
         let Some(subscription) = body.subscription().transpose()? else {
-            return self.feed.submit(self.number, self.caller.request(&self.service.rates, &body, None)?).await;
+            let request = Request::of_stream(&body, self.caller.grant.clone(), None)?;
+            if matches!(request.timing, Timing::Ping) {
+                self.silence = BRIEF_SILENCE;
+            }
+            return self.feed.submit(self.number, self.caller.pay_for(&self.service.rates, request)?).await;
         };
         self.caller.grant.check_subscription(&subscription)?;
         self.service.rates.charge(self.caller.payer, SUBSCRIPTION_COST)?;
         self.feed.subscribe(subscription).await
+    }
+
+    /// Goes on with another token for the same rights, as before a signed one expires.
+    async fn renew(&mut self, token: String) -> Answer<()> {
+        if self.service.access.grant(Some(&token))? != self.caller.grant {
+            return refuse(Code::Forbidden, "the new token has other rights; connect again with it");
+        }
+        self.caller.token = Some(token);
+        let tick = self.world.report().await?.tick;
+        self.outbox.push(Frame::Ack(self.number, Receipt { tick, replies: Vec::new(), is_list: true, clock: None }));
+        Ok(())
     }
 
     async fn leave(&mut self, farewell: Farewell) {
@@ -185,9 +229,12 @@ impl Connection {
             Farewell::Left => (close_code::NORMAL, ""),
             Farewell::Ended => (close_code::AWAY, "the world has ended, or the server is stopping"),
             Farewell::Restarted => (close_code::RESTART, "the world is restarting; connect again"),
-            Farewell::Revoked => (close_code::POLICY, "the token has been removed or changed"),
+            Farewell::Revoked => (close_code::POLICY, "the token has expired, or has been removed or changed"),
             Farewell::TooLarge => (close_code::SIZE, "a message was too large; send several"),
             Farewell::NotText => (close_code::INVALID, "a text message was not UTF-8"),
+            Farewell::Unreadable => {
+                (close_code::INVALID, "a binary message was not one compressed value of up to 64 KiB")
+            }
             Farewell::BadFrame => (close_code::PROTOCOL, "a frame broke the rules of WebSocket"),
             Farewell::TooSlow => {
                 tracing::warn!(world = %self.world.name(), "dropped a stream that was not being read");

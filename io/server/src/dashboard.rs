@@ -72,7 +72,7 @@ impl Host {
                 false => submit(command),
             }
         }
-        Ok(json!(crate::wire::Ack::from(crate::wire::Receipt { tick, replies, is_list: true })))
+        Ok(json!(crate::wire::Ack::from(crate::wire::Receipt { tick, replies, is_list: true, clock: None })))
     }
 
     fn answer(&self, Question { tick, ask, .. }: Question) -> Answer<Response> {

@@ -7,13 +7,13 @@
 #![allow(clippy::disallowed_types, reason = "the clock only decides when a step is taken")]
 
 mod access;
+pub mod client;
 #[cfg(feature = "cluster")]
 pub mod cluster;
 mod connection;
 mod dashboard;
 mod fleet;
 mod http;
-mod link;
 mod metrics;
 mod outbox;
 mod rate;
@@ -43,6 +43,7 @@ use tracing::dispatcher::DefaultGuard;
 
 use access::Access;
 use fleet::Fleet;
+use http::tls::Tls;
 use http::{HttpListener, RequestGuard};
 use metrics::Metrics;
 use scenes::Scenes;
@@ -50,7 +51,7 @@ use site::Site;
 use world::Host;
 
 pub use dashboard::Dashboard;
-pub use link::{ConnectError, Link};
+pub use world::player_of;
 
 /// How long a stop waits for answers and goodbyes to go out.
 const GRACE: Duration = Duration::from_secs(2);
@@ -70,6 +71,13 @@ pub struct Settings {
     /// Bytes of log for each world, in place of the usual.
     pub disk_budget: Option<u64>,
     pub token_file: Option<PathBuf>,
+    /// The file of the secrets that tokens may be signed with.
+    pub jwt_secret: Option<PathBuf>,
+    /// The files of the certificate and of its key.
+    pub tls: Option<[PathBuf; 2]>,
+    pub is_behind_proxy: bool,
+    /// How long a player who has dropped keeps its object.
+    pub grace: Duration,
     pub origins: Vec<String>,
     /// Requests a second from each client.
     pub rate: u32,
@@ -88,6 +96,8 @@ impl Settings {
     const USUAL_MEMORY_MIB: u32 = 8;
     /// Requests a second from each client.
     pub const USUAL_RATE: u32 = 500;
+    /// How long a player who has dropped keeps its object.
+    pub const USUAL_GRACE_SECONDS: u32 = 30;
 
     /// One thread, no tokens, and nothing stored.
     pub fn new(scenes: Vec<PathBuf>, listen: SocketAddr) -> Self {
@@ -99,6 +109,10 @@ impl Settings {
             load: None,
             disk_budget: None,
             token_file: None,
+            jwt_secret: None,
+            tls: None,
+            is_behind_proxy: false,
+            grace: Duration::from_secs(Self::USUAL_GRACE_SECONDS.into()),
             origins: Vec::new(),
             rate: Self::USUAL_RATE,
             threads: 1,
@@ -107,6 +121,11 @@ impl Settings {
             painter: None,
             script: Arc::default(),
         }
+    }
+
+    /// Reads the tokens and the certificate.
+    fn credentials(&self) -> Result<(Access, Option<Tls>), String> {
+        Ok((Access::new(self)?, Tls::new(self).map_err(failed)?))
     }
 
     fn budget(&self) -> u64 {
@@ -169,7 +188,7 @@ pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send 
 impl Server {
     /// Opens the scenes, recovers the worlds and listens. It fails with a message for the user.
     pub fn start(settings: &Settings) -> Result<Self, String> {
-        let (access, scenes) = (Access::new(settings)?, Scenes::open(settings)?);
+        let (access, scenes) = (settings.credentials()?, Scenes::open(settings)?);
         let worlds = runtime("cuework-world", settings.threads).map_err(failed)?;
         let handle = worlds.handle().clone();
         Self::open(settings, access, Some(worlds), async |metrics, _| {
@@ -186,7 +205,7 @@ impl Server {
     /// One for the worlds of a cell.
     #[cfg(feature = "cluster")]
     pub fn gateway(settings: &Settings, nats: &cluster::Nats) -> Result<Self, String> {
-        Self::open(settings, Access::new(settings)?, None, async |metrics, registry| {
+        Self::open(settings, settings.credentials()?, None, async |metrics, registry| {
             let gateway = cluster::gateway::Gateway::start(nats, settings.paused, metrics, registry).await;
             Ok(Arc::new(gateway.map_err(failed)?) as Arc<dyn Site>)
         })
@@ -194,7 +213,7 @@ impl Server {
 
     fn open(
         settings: &Settings,
-        access: Access,
+        access: (Access, Option<Tls>),
         worlds: Option<Runtime>,
         site: impl AsyncFnOnce(Arc<Metrics>, &mut Registry) -> Result<Arc<dyn Site>, String>,
     ) -> Result<Self, String> {
@@ -208,7 +227,7 @@ impl Server {
         let site = sockets.block_on(site(metrics.clone(), &mut registry))?;
         let request_guard = RequestGuard::new(access, settings.rate, metrics, registry);
         let service = Arc::new(Service { request_guard: request_guard.clone(), site });
-        sockets.spawn(watch::tokens(request_guard.clone()));
+        sockets.spawn(watch::credentials(request_guard.clone()));
         let listener_handle =
             HttpListener::open(listener, request_guard, http::routes::router(service.clone()), sockets.handle());
         tracing::info!(address = %listener_handle.address, worlds = service.site.names().len(), "listening");
@@ -218,6 +237,11 @@ impl Server {
     /// Where it listens.
     pub fn address(&self) -> SocketAddr {
         self.listener_handle.address
+    }
+
+    /// That as a URL, whose scheme says whether it has TLS.
+    pub fn url(&self) -> String {
+        self.listener_handle.url()
     }
 
     /// Waits for SIGTERM or Ctrl-C. It calls `ready` once those no longer end the process by themselves.

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::Notify;
 
 use super::{blocking, lock};
-use crate::wire::{Message, Receipt, Refusal, Seed, encode};
+use crate::wire::{Catalog, Message, Receipt, Refusal, Seed, encode};
 
 /// What a frame counts as besides its text.
 const FRAME_BYTES: usize = 64;
@@ -22,6 +22,8 @@ pub(super) enum Frame {
     Text(Utf8Bytes),
     /// A snapshot, which is encoded on its way out so that the world need not wait for that.
     Snapshot(Box<Seed>),
+    /// A list of the art in these, which is hashed on its way out.
+    Files(Vec<Arc<Catalog>>),
     /// The answer to the client's message with this number, which is encoded on its way out.
     Ack(u64, Receipt),
     /// A refusal of the client's message with this number, or with no number, of the stream.
@@ -40,6 +42,7 @@ pub(super) enum Farewell {
     Left,
     NotText,
     BadFrame,
+    Unreadable,
 }
 
 #[derive(Default)]
@@ -72,6 +75,11 @@ impl Frame {
     pub async fn into_text(self) -> Utf8Bytes {
         match self {
             Self::Text(text) => text,
+            Self::Files(catalogs) => {
+                let files = move || catalogs.iter().flat_map(|catalog| catalog.list(false)).collect();
+                encode(&Message::Files { files: blocking(files).await }).into()
+            }
+            Self::Ack(number, Receipt { clock: Some(clock), .. }) => encode(&Message::Pong { number, clock }).into(),
             Self::Ack(number, receipt) => encode(&Message::Ack { number, ack: receipt.into() }).into(),
             Self::Refusal(number, refusal) => encode(&Message::Error { number, refusal }).into(),
             Self::Snapshot(seed) => blocking(move || encode(&Message::from(*seed))).await.into(),
@@ -89,6 +97,7 @@ impl Outbox {
             Frame::Text(text) => HEAVIEST.min(FRAME_BYTES + text.len()),
             Frame::Ack(_, receipt) => FRAME_BYTES + receipt.replies.len() * REPLY_BYTES,
             Frame::Snapshot(_) => HEAVIEST,
+            Frame::Files(_) => REPLY_BYTES,
             Frame::Refusal(_, refusal) => HEAVIEST.min(FRAME_BYTES + refusal.message.len()),
         };
         if queue.bytes > MAX_OUTBOX_BYTES {

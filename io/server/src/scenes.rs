@@ -34,7 +34,7 @@ pub(super) struct Scenes {
     pub all: Vec<Arc<Served>>,
     /// The scenes' folders, with links followed.
     roots: Vec<PathBuf>,
-    /// The token file and the data folder, which may lie among those.
+    /// The tokens, the keys and the data folder, which may lie among those.
     secrets: Vec<PathBuf>,
 }
 
@@ -66,7 +66,9 @@ pub(super) fn choose<'a, T>(all: &'a [T], name_of: fn(&T) -> &Name, name: Option
 }
 
 impl Scenes {
-    pub fn open(Settings { scenes: paths, script, token_file, data, .. }: &Settings) -> Result<Self, String> {
+    pub fn open(
+        Settings { scenes: paths, script, token_file, jwt_secret, tls, data, .. }: &Settings,
+    ) -> Result<Self, String> {
         let mut all = Vec::<Arc<Served>>::new();
         for path in paths {
             let (Folder(folder), entry) = Folder::of(path);
@@ -82,7 +84,11 @@ impl Scenes {
             all.push(Arc::new(Served { name, folder, edition: Mutex::new(edition), script: script.clone() }));
         }
         let roots = all.iter().filter_map(|served| served.folder.join(".").canonicalize().ok()).collect();
-        Ok(Self { all, roots, secrets: token_file.iter().chain(data).cloned().collect() })
+        Ok(Self {
+            all,
+            roots,
+            secrets: token_file.iter().chain(jwt_secret).chain(tls.iter().flatten()).chain(data).cloned().collect(),
+        })
     }
 
     pub fn find(&self, name: Option<&Name>) -> Answer<&Arc<Served>> {

@@ -47,6 +47,9 @@ pub(super) trait World: Send + Sync {
     /// Has it go on from a save.
     async fn load(&self, save: Vec<u8>) -> Answer<Status>;
 
+    /// The file with this hash, if `grant` may have it.
+    async fn file(&self, hash: &str, grant: &Grant) -> Answer<Arc<[u8]>>;
+
     /// A save that it kept before it dropped state.
     async fn kept_save(&self, name: &str) -> Answer<Option<Vec<u8>>>;
 

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use cuework_actors::protocol::hash_of;
 use cuework_config::doc::{Decoder, Doc, Value, parse_json};
 use cuework_config::limits::{MAX_REQUEST_COMMANDS, MAX_REQUEST_READS};
 use cuework_config::{Problem, Tick};
@@ -12,7 +13,7 @@ use serde::de::DeserializeOwned;
 use super::access::Grant;
 use super::rate::{Payer, Rates};
 use super::refusal::{Answer, refuse};
-use crate::wire::{Code, Refusal, Role, Subscription};
+use crate::wire::{Code, InputHeader, Refusal, Role, Subscription};
 
 /// Faults that a refusal lists, and the characters of each.
 const LISTED: (usize, usize) = (5, 400);
@@ -35,12 +36,27 @@ impl Caller {
 
     /// `key` is the caller's own name for it, which counts only with the same token and text.
     pub fn request(&self, rates: &Rates, body: &Body, key: Option<&[u8]>) -> Answer<Request> {
-        let key = key.map(|key| cuework_actors::protocol::hash_of(&(&self.token, key, body.text)));
-        let request = Request::new(body, self.grant.clone(), key)?;
+        let key = key.map(|key| hash_of(&(&self.token, key, body.text)));
+        self.pay_for(rates, Request::new(body, self.grant.clone(), key)?)
+    }
+
+    /// Charges for a request's commands.
+    pub fn pay_for(&self, rates: &Rates, request: Request) -> Answer<Request> {
         // One has been paid for. An array must not let a player use up the step's room.
         let rest = if self.grant.role == Role::Admin { 0 } else { request.commands.len().saturating_sub(1) };
         rates.charge(self.payer, rest).map(|()| request)
     }
+}
+
+/// When a request is to be carried out.
+#[derive(Clone, Copy)]
+pub(super) enum Timing {
+    /// In the next step.
+    Now,
+    /// In the step `tick`, or the next if it is late, and only if the input with the key `previous` has been.
+    Input { tick: Tick, previous: Option<u64> },
+    /// It has no commands, and asks for the world's clock.
+    Ping,
 }
 
 /// A command or an array of them, which has been found well-formed.
@@ -53,6 +69,7 @@ pub(super) struct Request {
     /// The tick that they are meant for.
     pub tick: Option<Tick>,
     pub is_list: bool,
+    pub timing: Timing,
 }
 
 impl Request {
@@ -61,7 +78,31 @@ impl Request {
         if commands.iter().filter(|command| command.is_read()).count() > MAX_REQUEST_READS {
             return refuse(Code::TooLarge, format!("a request holds at most {MAX_REQUEST_READS} reads; send several"));
         }
-        Ok(Self { text: body.text.to_owned(), grant, key, commands, tick, is_list: body.is_list() })
+        Ok(Self {
+            text: body.text.to_owned(),
+            grant,
+            key,
+            commands,
+            tick,
+            is_list: body.is_list(),
+            timing: Timing::Now,
+        })
+    }
+
+    /// A message to a stream, which may be `input` or a `ping` too.
+    pub fn of_stream(body: &Body, grant: Arc<Grant>, key: Option<u64>) -> Answer<Self> {
+        let (commands, key, timing) = if let Some(input) = body.input() {
+            let (InputHeader { tick, client, number, follows }, commands) = input?;
+            // It is not of the token itself, which may be renewed meanwhile.
+            let key = |number: u64| hash_of(&(grant.role, grant.player, &grant.object, client, number));
+            let previous = number.checked_sub(1).filter(|_| follows).map(key);
+            (commands, Some(key(number)), Timing::Input { tick, previous })
+        } else if body.sole("ping").is_some() {
+            (Vec::new(), None, Timing::Ping)
+        } else {
+            return Self::new(body, grant, key);
+        };
+        Ok(Self { text: body.text.to_owned(), grant, key, commands, tick: None, is_list: true, timing })
     }
 }
 
@@ -105,9 +146,30 @@ impl<'a> Body<'a> {
         matches!(self.doc.value, Value::List(_))
     }
 
+    /// The value of this key, if it has no other.
+    pub(crate) fn sole(&self, key: &str) -> Option<&Doc> {
+        self.doc.get(key).filter(|_| self.doc.entries().len() == 1)
+    }
+
+    /// Its input for a future tick, if it is that.
+    pub fn input(&self) -> Option<Answer<(InputHeader, Vec<Command>)>> {
+        let header = self.doc.get("input").filter(|_| self.doc.get("cmd").is_none())?;
+        Some(self.decode(header, "input").and_then(|header| {
+            let docs = self.doc.get("commands").filter(|_| self.doc.entries().len() == 2).map_or(&[][..], Doc::items);
+            let (commands, tick) = self.decode_commands(docs)?;
+            let is_unfit = |command: &Command| command.is_read() || matches!(command, Command::ReloadScene(_));
+            if commands.is_empty() || tick.is_some() || commands.iter().any(is_unfit) {
+                let rule =
+                    "`input` goes with a list of `commands` alone, which are no reads or reloads and have no `tick`";
+                return refuse(Code::Malformed, format!("{rule}; send those by themselves"));
+            }
+            Ok((header, commands))
+        }))
+    }
+
     /// What it subscribes to, if that is all that it does.
     pub fn subscription(&self) -> Option<Answer<Subscription>> {
-        let wish = self.doc.get("subscribe").filter(|_| self.doc.entries().len() == 1)?;
+        let wish = self.sole("subscribe")?;
         Some(self.decode(wish, "subscribe").and_then(|subscription: Subscription| {
             subscription.check().or_else(|why| refuse(Code::Malformed, why)).map(|()| subscription)
         }))
@@ -115,7 +177,10 @@ impl<'a> Body<'a> {
 
     /// The body's one command or its array of commands, and the tick that they name.
     pub fn commands(&self) -> Answer<(Vec<Command>, Option<Tick>)> {
-        let docs = if self.is_list() { self.doc.items() } else { std::slice::from_ref(&self.doc) };
+        self.decode_commands(if self.is_list() { self.doc.items() } else { std::slice::from_ref(&self.doc) })
+    }
+
+    fn decode_commands(&self, docs: &[Doc]) -> Answer<(Vec<Command>, Option<Tick>)> {
         if docs.len() > MAX_REQUEST_COMMANDS {
             return refuse(
                 Code::TooLarge,

@@ -1,4 +1,4 @@
-//! Notices edits to the token file, and with `--watch` to the scenes.
+//! Notices edits to the tokens and the certificate, and with `--watch` to the scenes.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -60,12 +60,16 @@ impl Watched {
     }
 }
 
-pub(super) async fn tokens(request_guard: Arc<RequestGuard>) {
-    let mut watched = Watched::default();
-    while let Some(file) = &request_guard.access.file {
+pub(super) async fn credentials(request_guard: Arc<RequestGuard>) {
+    let (mut tokens, mut certificate) = (Watched::default(), Watched::default());
+    let token_files = Vec::from_iter(request_guard.access.files().cloned());
+    while !token_files.is_empty() || request_guard.tls.is_some() {
         tokio::time::sleep(POLL).await;
-        let request_guard = request_guard.clone();
-        watched.poll(vec![file.clone()], blocking(move || request_guard.access.reload())).await;
+        let guard = request_guard.clone();
+        tokens.poll(token_files.clone(), blocking(move || guard.access.reload())).await;
+        if let Some(tls) = request_guard.tls.clone() {
+            certificate.poll(tls.files.to_vec(), blocking(move || tls.reload())).await;
+        }
     }
 }
 

@@ -45,6 +45,12 @@ impl Session {
         }
     }
 
+    /// Goes to a state of the same scene, in a session that has no log and no observer.
+    pub fn adopt(&mut self, state: State) {
+        self.engine.roll_back(state);
+        self.supply_sounds(&[], true);
+    }
+
     /// [`Session::roll_back`] as a log has it, which is a save.
     pub(crate) fn replay_rollback(&mut self, save: &[u8], events: &mut Vec<Event>) -> Result<(), Flaw> {
         events.extend(save::load(save, &mut self.engine, true)?);

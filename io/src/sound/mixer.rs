@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use cuework_systems::{Engine, Reverb};
 
+use super::late::LateSounds;
 #[cfg(feature = "sounds")]
 use super::master::Master;
 use super::voice::{Cue, Scratch, Sends, Voice};
@@ -33,8 +34,9 @@ pub struct Mixer {
     /// What earlier steps left over of a frame, in frames times the tick rate.
     remainder: u32,
     voices: BTreeMap<u32, Voice>,
-    /// Voices that have been stopped and are dying away.
+    /// Voices that get no more cues: they have been stopped and are dying away, or play out by themselves.
     tails: Vec<Voice>,
+    late: LateSounds,
     scratch: Scratch,
     /// The sums of the voices that have no place, and of those that have, for one step.
     sums: [Vec<Sends>; 2],
@@ -46,8 +48,25 @@ pub struct Mixer {
 impl Mixer {
     /// Notes the step that `engine` has just taken. Steps that have waited for over a second are dropped.
     pub fn note(&mut self, engine: &Engine) {
-        let (rate, before) = (engine.scene().rate.0, self.cues.len());
+        let before = self.cues.len();
         self.cues.extend(engine.sounding().map(Cue::new));
+        self.close_step(engine, before);
+    }
+
+    /// [`Mixer::note`] for a client that predicts. Of a step that is not new, only short sounds that it has missed are heard.
+    pub fn note_predicted(&mut self, engine: &Engine, is_new: bool) {
+        if !is_new {
+            return self.late.note_retaken(engine);
+        }
+        let before = self.cues.len();
+        self.cues.extend(self.late.waiting.drain(..).map(Cue::playing_out));
+        self.cues.extend(self.late.note(engine));
+        self.close_step(engine, before);
+    }
+
+    /// Makes a step of all but the first `before` cues.
+    fn close_step(&mut self, engine: &Engine, before: usize) {
+        let rate = engine.scene().rate.0;
         let frames = ((self.remainder + MIX_RATE) / rate) as usize;
         self.steps.push_back((self.cues.len() - before, frames, engine.reverb()));
         self.remainder = (self.remainder + MIX_RATE) % rate;
@@ -70,7 +89,9 @@ impl Mixer {
         let mut fresh = Vec::new();
         self.voices.values_mut().for_each(|voice| voice.is_cued = false);
         for cue in self.cues.drain(..cues) {
-            if !self.voices.get_mut(&cue.id).is_some_and(|voice| voice.follow(&cue, frames)) {
+            if cue.plays_out {
+                self.tails.push(Voice::new(cue));
+            } else if !self.voices.get_mut(&cue.id).is_some_and(|voice| voice.follow(&cue, frames)) {
                 fresh.push((cue.id, Voice::new(cue)));
             }
         }

@@ -4,6 +4,7 @@
 mod container;
 #[cfg(feature = "sounds")]
 mod decode;
+mod late;
 mod library;
 #[cfg(feature = "sounds")]
 mod master;

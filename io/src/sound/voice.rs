@@ -28,6 +28,8 @@ pub(super) type Sends = f32x4;
 pub(super) struct Cue {
     pub id: u32,
     pub is_spatial: bool,
+    /// Whether the voice plays to its end with no further cue.
+    pub plays_out: bool,
     sound: Arc<Sound>,
     at: u64,
     /// A whole frame.
@@ -50,7 +52,22 @@ impl Cue {
         let stride = fixed(pitch / f64::from(MIX_RATE)).max(1);
         // A file at the mix's own rate is copied as it is.
         let at = if stride == ONE { frames(time).round() as u64 * ONE } else { fixed(time) };
-        Self { id, is_spatial: pan.is_some(), sound: sound.clone(), at, end, stride, loops, gains, muffled }
+        Self {
+            id,
+            is_spatial: pan.is_some(),
+            plays_out: false,
+            sound: sound.clone(),
+            at,
+            end,
+            stride,
+            loops,
+            gains,
+            muffled,
+        }
+    }
+
+    pub fn playing_out(self) -> Self {
+        Self { plays_out: true, ..self }
     }
 
     fn sends(&self) -> Sends {

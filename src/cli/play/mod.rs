@@ -63,9 +63,10 @@ fn guarded<T, E: std::fmt::Display>(open: impl FnOnce() -> Result<T, E>) -> Resu
 pub fn main(arguments: &Arguments) -> Outcome {
     let threads = arguments.output.threads.count();
     let frames = match &arguments.connect {
-        Some(address) => {
-            FrameSource::new(Source::Served(Box::new(Remote::connect(address, threads)?)), &arguments.frames)
-        }
+        Some(address) => FrameSource::new(
+            Source::Served(Box::new(Remote::connect(address, arguments.frames.player, threads)?)),
+            &arguments.frames,
+        ),
         None => FrameSource::open(&arguments.frames, threads, arguments.from)?,
     };
     let events = guarded(EventLoop::new)?;

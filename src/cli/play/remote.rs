@@ -1,74 +1,49 @@
 //! The connection behind `--connect`.
 
-use std::time::{Duration, Instant};
-
 use crate::cli::remark;
-use crate::net::{Client, Message, Mode, Replica, Subscription};
-use crate::{Command, Error};
+use crate::net::{Certainty, Client, Message, Options, Predictor};
+use crate::{Command, Error, Event};
 
 /// An argument would show the token to everyone on the machine.
 const TOKEN: &str = "CUEWORK_TOKEN";
-/// Input goes out this often, so that a fast mouse stays within the server's rate.
-const PACE: Duration = Duration::from_millis(16);
 
 pub struct Remote {
-    pub replica: Replica,
-    unsent: Vec<Command>,
-    sent: Instant,
+    pub predictor: Predictor,
     /// It is not repeated.
     last_warning: String,
 }
 
-/// Folds `new` into `old` if the two come to one command, and says whether they did.
-fn fold(old: &mut Command, new: &Command) -> bool {
-    match (old, new) {
-        (Command::MouseMove(old), Command::MouseMove(new)) => {
-            old.delta = [0, 1].map(|axis| old.delta[axis] + new.delta[axis])
-        }
-        (Command::Scroll(old), Command::Scroll(new)) => old.delta += new.delta,
-        (Command::PadAxis(old), Command::PadAxis(new)) if old.pad == new.pad && old.axis == new.axis => {
-            old.value = new.value
-        }
-        _ => return false,
-    }
-    true
-}
-
 impl Remote {
-    pub fn connect(address: &str, threads: usize) -> Result<Self, Error> {
+    pub fn connect(address: &str, player: u8, threads: usize) -> Result<Self, Error> {
         let token = std::env::var(TOKEN).ok();
-        let client = Client::open(address, token.as_deref().map(str::trim), Subscription::new(Mode::Replica));
+        let options = token.as_deref().map(str::trim).into_iter().fold(Options::new().binary(), Options::token);
+        let client = Client::open(address, &options, Predictor::subscription(player));
         let client = client.map_err(|error| match error.is_about_token() {
             true => Error::Network(format!("{error}\n = help: set {TOKEN}")),
             false => Error::Network(error.to_string()),
         })?;
-        let replica = Replica::join(client, address, threads)?;
-        Ok(Self { replica, unsent: Vec::new(), sent: Instant::now(), last_warning: String::new() })
+        Ok(Self { predictor: Predictor::join(client, player, address, threads)?, last_warning: String::new() })
     }
 
-    pub fn submit(&mut self, command: Command) {
-        if !self.unsent.iter_mut().any(|old| fold(old, &command)) {
-            self.unsent.push(command);
+    /// The token may make it another player than `--player` says.
+    pub fn submit(&mut self, mut command: Command) {
+        if let Some(player) = cuework_server::player_of(&mut command) {
+            *player = None;
         }
+        self.predictor.submit(command);
     }
 
-    fn send(&mut self) {
-        self.sent = Instant::now();
-        for command in self.unsent.drain(..) {
-            self.replica.submit(command);
-        }
-    }
-
-    /// Takes the server's next step if that has come, and says whether it had.
-    pub fn step(&mut self) -> Result<bool, Error> {
-        if self.sent.elapsed() >= PACE && !self.unsent.is_empty() {
-            self.send();
-        }
-        let has_stepped = self.replica.step(Duration::ZERO)?;
-        for message in self.replica.messages() {
+    /// Takes the events that the server has confirmed, and reports how the connection and the other players are.
+    pub fn take_news(&mut self) -> impl Iterator<Item = Event> {
+        let own = self.predictor.player();
+        for message in self.predictor.messages() {
             let warning = match message {
                 Message::Error { refusal, .. } => format!("the server refuses input: {}", refusal.message),
                 Message::Disconnected { reason, .. } => format!("connecting again: {reason}"),
+                Message::Presence { player: player @ Some(number), status, .. } if player != own => {
+                    remark(format_args!("player {number} has {}", status.word()));
+                    continue;
+                }
                 _ => continue,
             };
             if warning != self.last_warning {
@@ -76,13 +51,9 @@ impl Remote {
                 self.last_warning = warning;
             }
         }
-        Ok(has_stepped)
-    }
-}
-
-impl Drop for Remote {
-    /// The last commands let go of the keys.
-    fn drop(&mut self) {
-        self.send();
+        self.predictor.events().filter(|(certainty, _)| *certainty == Certainty::Confirmed).map(|(_, mut event)| {
+            event.identity = None;
+            event
+        })
     }
 }

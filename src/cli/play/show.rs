@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use crate::net::Figures;
 use crate::{Command, Simulation};
 use cuework_actors::protocol::Frame;
 use cuework_config::limits::MAX_CATCH_UP_SECONDS;
@@ -13,10 +14,7 @@ use crate::cli::frames::{FrameSource, Source};
 use crate::cli::output::Report;
 use crate::cli::{Outcome, Stop, overwrite, remark};
 
-/// Steps of a server's that are taken before the next picture, when many have come at once.
-const MAX_SERVED_STEPS: u64 = 120;
-
-/// What a frame source's steps are taken by.
+/// What a frame source's steps are taken by. Of a served world, those that are confirmed.
 enum Runner<'a> {
     Simulation(&'a mut Simulation),
     Replay(&'a mut Replay),
@@ -26,7 +24,7 @@ impl Source {
     fn runner(&mut self) -> Runner<'_> {
         match self {
             Self::Live(simulation, _) => Runner::Simulation(simulation),
-            Self::Served(remote) => Runner::Simulation(remote.replica.simulation_mut()),
+            Self::Served(remote) => Runner::Simulation(remote.predictor.confirmed()),
             Self::Log(replay) => Runner::Replay(replay),
         }
     }
@@ -75,6 +73,9 @@ impl Show {
                 .iter()
                 .for_each(|objects| replay.session.engine.subscribe(&objects.as_str().into(), true)),
         }
+        if let Source::Served(remote) = &mut frames.source {
+            output.action_ticks.iter().for_each(|objects| remote.predictor.subscribe_action_ticks(objects, true));
+        }
         let frame = frames.frame()?;
         let help = "install an ALSA plug-in for your sound server, such as `pipewire-alsa` or `libasound2-plugins`, or give --mute";
         let warn = |why: &String| remark(format_args!("warning: playing with no sound device: {why}\n = help: {help}"));
@@ -111,26 +112,28 @@ impl Show {
         }
     }
 
-    /// For a served world: its snapshots so far, and whether it has the server's state.
-    pub fn link(&self) -> Option<(u64, bool)> {
+    /// For a served world: its figures, and whether it has the server's state.
+    pub fn link(&self) -> Option<(Figures, bool)> {
         let Source::Served(remote) = &self.frames.source else { return None };
-        Some((remote.replica.resyncs(), remote.replica.is_synced()))
+        Some((remote.predictor.figures(), remote.predictor.is_synced()))
     }
 
-    /// Takes the steps that a server has sent. Its clock is the one that counts.
+    /// Has a served world take the steps that are due. The server's clock is the one that counts.
     fn follow(&mut self) -> Result<bool, Stop> {
-        let (link, mut steps) = (self.link(), 0);
-        while steps < MAX_SERVED_STEPS && !self.is_over() && self.frames.step()? {
-            self.note_step()?;
-            steps += 1;
-        }
-        let has_jumped = self.link() != link;
+        let Source::Served(remote) = &mut self.frames.source else { return Ok(false) };
+        let (before, old) = (remote.predictor.simulation().tick(), remote.predictor.figures());
+        self.owed = remote.predictor.update()?.into();
+        remote.take_news().for_each(|event| self.report.event(&event));
+        let (steps, new) = (remote.predictor.simulation().tick().saturating_sub(before), remote.predictor.figures());
+        // Reading the poses lets those that have come to rest be forgotten.
+        remote.predictor.poses(1.0);
+        self.steps_left = self.steps_left.map(|left| left.saturating_sub(steps));
+        self.play_sound()?;
+        let has_jumped = new.resyncs != old.resyncs || (new.lead == 0 && new.rollbacks != old.rollbacks);
         if steps > 0 || has_jumped {
             let frame = self.frames.frame()?;
             self.latest = [if has_jumped { &frame } else { &self.latest[1] }.clone(), frame];
-            self.clock = Instant::now();
         }
-        self.owed = (self.clock.elapsed().as_secs_f64() * f64::from(self.latest[1].scene.rate.0)).min(1.0);
         self.report.flush();
         Ok(steps > 0)
     }
@@ -166,10 +169,15 @@ impl Show {
         {
             self.mixer.note(&replay.session.engine);
         }
+        self.play_sound()
+    }
+
+    fn play_sound(&mut self) -> Outcome {
         let mut mix = |block: &mut [f32]| {
-            let count = match self.frames.source.runner() {
-                Runner::Simulation(simulation) => simulation.mix(block),
-                Runner::Replay(_) => self.mixer.mix(block),
+            let count = match &mut self.frames.source {
+                Source::Live(simulation, _) => simulation.mix(block),
+                Source::Served(remote) => remote.predictor.mix(block),
+                Source::Log(_) => self.mixer.mix(block),
             };
             if let Some(speaker) = &mut self.speaker {
                 speaker.play(&block[..count]);

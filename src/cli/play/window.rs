@@ -163,6 +163,10 @@ impl Open {
             _ if self.is_played() => "click to take the mouse",
             _ => "drag to look around",
         };
+        // To the nearest 10 ms, so that the title keeps still.
+        let ping =
+            self.show.link().map(|(figures, _)| format!("; ping {} ms", (figures.ping.as_millis() + 5) / 10 * 10));
+        let hint = hint.to_owned() + &ping.unwrap_or_default();
         let title = format!("{} ({hint}) - Cuework", self.show.latest[1].scene.name.replace(char::is_control, " "));
         if title != self.title {
             self.window.set_title(&title);

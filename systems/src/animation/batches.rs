@@ -34,13 +34,8 @@ fn hash(animated: &AnimatedMesh) -> u64 {
 }
 
 impl MeshBatches {
-    pub fn at(&self, MeshSlot(batch, position): MeshSlot) -> Option<&AnimatedMesh> {
+    fn at(&self, MeshSlot(batch, position): MeshSlot) -> Option<&AnimatedMesh> {
         self.batches[batch as usize].as_ref()?.meshes[position as usize].as_ref()
-    }
-
-    /// One that is awake.
-    pub fn at_mut(&mut self, slot: MeshSlot) -> Option<&mut AnimatedMesh> {
-        place(&mut self.batches, slot).as_mut()
     }
 
     pub fn get(&self, node: NodeRef) -> Option<&AnimatedMesh> {

@@ -13,7 +13,7 @@ use super::flips;
 use super::mixing::Score;
 use super::pose::{Doubts, Pose};
 use super::rig::Rig;
-use super::sockets::Hanger;
+use super::sockets::{Hanger, Move};
 use super::springs::Carriage;
 use super::state::{AnimatorState, Player};
 
@@ -44,7 +44,8 @@ pub(super) struct AnimatedMesh {
 }
 
 pub(super) enum Work {
-    Pose,
+    /// With whether what hangs on it is to follow at once.
+    Pose(bool),
     Springs(Carriage),
 }
 
@@ -138,13 +139,21 @@ impl AnimatedMesh {
 pub(super) struct Batch {
     pub meshes: Vec<Option<AnimatedMesh>>,
     pub scratch: Scratch,
+    /// What its last run has moved. In one list, that costs the thread which reads it far fewer cache misses.
+    pub moves: Vec<Move>,
 }
 
 impl Task for Batch {
     fn run(&mut self, scene: &Scene, tick: Tick) {
+        self.moves.clear();
         for animated in self.meshes.iter_mut().flatten() {
             match animated.due.take() {
-                Some(Work::Pose) => animated.pose(scene, (tick, true), &mut self.scratch),
+                Some(Work::Pose(is_awaited)) => {
+                    animated.pose(scene, (tick, true), &mut self.scratch);
+                    if is_awaited {
+                        self.moves.extend(animated.take_moves());
+                    }
+                }
                 Some(Work::Springs(carriage)) => {
                     if animated.is_put_off {
                         animated.read_springs_ahead();
@@ -153,6 +162,7 @@ impl Task for Batch {
                     }
                     animated.step_springs(animated.def(scene), &carriage, scene.rate);
                     animated.locate_sockets();
+                    self.moves.extend(animated.take_moves());
                 }
                 None => {}
             }

@@ -9,6 +9,7 @@ mod events;
 mod flips;
 mod handles;
 mod ik;
+mod items;
 mod keys;
 mod limbs;
 mod mesh;
@@ -43,14 +44,16 @@ use crate::physics::Physics;
 use crate::protocol::{EventKind, ObjectView};
 use crate::state::Names;
 use crate::system::{KeyCompiler, Notice, Object, Phase, SceneRef, Step, System, SystemContext, World};
-use batches::{MeshBatches, MeshSlot};
+use batches::MeshBatches;
 use blending::Scratch;
 use mesh::AnimatedMesh;
 use montage::Montage;
 use portable::Portable;
 use protocol::AnimationCommand;
+use sockets::Move;
 use state::{AnimatorState, State};
 
+pub(crate) use parts::shown_parts;
 pub(crate) use rig::Rig;
 pub use view::Posed;
 
@@ -64,17 +67,17 @@ pub(crate) struct Animation {
     hung: BTreeMap<ObjectId, NodeRef>,
     /// Whether anything in the scene collides.
     has_physics: bool,
-    /// Scratch for the batches with work to do, the meshes that something hangs on, and those with nothing more to do.
+    /// Scratch for the batches with work to do, the joints that have moved what hangs on them, and the meshes with nothing more to do.
     due: Vec<u32>,
-    wearers: Vec<MeshSlot>,
+    moves: Vec<Move>,
     idle: Vec<NodeRef>,
 }
 
 impl Animation {
     fn new(level: &Level, store: &ActorStore, state: State) -> Self {
-        let (batches, teleported, hung, due, wearers, idle) = Default::default();
+        let (batches, teleported, hung, due, moves, idle) = Default::default();
         let (rigs, has_physics) = (level.rigs.clone(), level.needs::<Physics>());
-        let mut animation = Self { rigs, batches, teleported, hung, has_physics, due, wearers, idle };
+        let mut animation = Self { rigs, batches, teleported, hung, has_physics, due, moves, idle };
         let scratch = &mut Scratch::default();
         for (node, own) in state {
             if let Some(owner) = store.get(node.object) {

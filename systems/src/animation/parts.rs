@@ -7,7 +7,7 @@ use cuework_config::asset::Model;
 use glam::Mat4;
 
 /// For each node of the model that `node` draws, whether it and all above it are visible and enabled.
-pub(super) fn shown_parts(owner: ObjectRef<'_>, node: NodeIndex, model: &Model) -> Vec<bool> {
+pub(crate) fn shown_parts(owner: ObjectRef<'_>, node: NodeIndex, model: &Model) -> Vec<bool> {
     let mut shown = vec![true; model.nodes.len()];
     let Some(first) = owner.template.node(node).handles else { return shown };
     for &joint in &model.order {

@@ -24,6 +24,14 @@ pub(super) struct Hanger {
     forecast: Option<Box<Forecast>>,
 }
 
+/// Where the joint of `mesh` that `node` hangs on has gone.
+#[derive(Clone, Copy)]
+pub(super) struct Move {
+    pub mesh: NodeRef,
+    pub node: NodeRef,
+    pub socket: Socket,
+}
+
 /// Takes it that IK and springs do to a joint what they did in the last step. Its colliders would otherwise be swept from
 /// where they are back to the bare pose in every step, and hit things at that speed.
 struct Forecast {
@@ -117,19 +125,17 @@ impl AnimatedMesh {
         }
     }
 
-    /// Whether a joint has moved that its node has not heard of.
-    #[inline]
-    pub fn has_news(&self) -> bool {
-        self.hangers.iter().any(|hanger| hanger.is_news)
+    /// Takes the sockets that their nodes have not heard of.
+    pub fn take_moves(&mut self) -> impl Iterator<Item = Move> {
+        let (mesh, news) = (self.node, self.hangers.iter_mut());
+        news.filter_map(move |it| {
+            std::mem::take(&mut it.is_news).then_some(Move { mesh, node: it.node, socket: it.socket })
+        })
     }
 
     /// Tells each node whose joint has moved.
     pub fn send_sockets(&mut self, out: &mut Outbox) {
-        for hanger in &mut self.hangers {
-            if std::mem::take(&mut hanger.is_news) {
-                out.follow(hanger.node, hanger.socket);
-            }
-        }
+        self.take_moves().for_each(|Move { node, socket, .. }| out.follow(node, socket));
     }
 
     /// The objects, other than its own, that hang on it.

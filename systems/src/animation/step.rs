@@ -7,7 +7,6 @@ use cuework_config::{AnimatorDef, BulgeDef, NodeIndex, Scene};
 use smallvec::SmallVec;
 
 use super::Animation;
-use super::batches::MeshSlot;
 use super::clock::Progress;
 use super::flips::Flip;
 use super::mesh::{AnimatedMesh, Work};
@@ -28,7 +27,7 @@ const SPRING_COST: usize = 4;
 impl Animation {
     /// The Advance phase: the clocks move one after the other, and then the models are posed side by side.
     pub(super) fn advance(&mut self, step: &mut Step<'_>) {
-        let (Self { batches, due, wearers, has_physics, .. }, mut joints) = (&mut *self, 0);
+        let (Self { batches, due, has_physics, .. }, mut joints) = (&mut *self, 0);
         step.run(|context| {
             let (store, scene) = (context.store, &**context.store.scene());
             batches.visit(|animated, slot| {
@@ -52,9 +51,8 @@ impl Animation {
                 // A pose that nobody reads before the springs is made with them, while it is in the cache.
                 animated.is_put_off = !def.springs.is_empty() && !def.senses() && !is_awaited;
                 if !animated.is_put_off {
-                    (animated.due, joints) = (Some(Work::Pose), joints + animated.rig.model.nodes.len());
+                    (animated.due, joints) = (Some(Work::Pose(is_awaited)), joints + animated.rig.model.nodes.len());
                     due.extend((due.last() != Some(&slot.0)).then_some(slot.0));
-                    wearers.extend(is_awaited.then_some(slot));
                 }
             });
         });
@@ -67,19 +65,14 @@ impl Animation {
             self.due.sort_unstable();
             self.due.dedup();
             step.scheduler.share(&mut self.batches.batches, &self.due, cost);
-            self.due.clear();
+            for batch in self.due.drain(..).filter_map(|index| self.batches.batches[index as usize].as_ref()) {
+                self.moves.extend_from_slice(&batch.moves);
+            }
         }
-        if !self.wearers.is_empty() {
-            // Workers have just written these, so each is a cache miss. Read in one go, those overlap.
-            let has_news = |slot: &&MeshSlot| self.batches.at(**slot).is_some_and(AnimatedMesh::has_news);
-            std::hint::black_box(self.wearers.iter().filter(has_news).count());
-            step.visit(|context| {
-                for slot in self.wearers.drain(..) {
-                    if let Some(animated) = self.batches.at_mut(slot) {
-                        animated.send_sockets(context.out);
-                    }
-                }
-            });
+        if !self.moves.is_empty() {
+            // Which batch a mesh is in is chance.
+            self.moves.sort_by_key(|moved| moved.mesh);
+            step.visit(|context| self.moves.drain(..).for_each(|moved| context.out.follow(moved.node, moved.socket)));
         }
     }
 
@@ -89,7 +82,7 @@ impl Animation {
     pub(super) fn finish(&mut self, step: &mut Step<'_>) {
         let mut next = Some(0);
         while let Some(depth) = next.take() {
-            let (Self { batches, teleported, due, wearers, idle, .. }, mut cost) = (&mut *self, 0);
+            let (Self { batches, teleported, due, moves, idle, .. }, mut cost) = (&mut *self, 0);
             step.run(|context| {
                 let (store, physics) = (context.store, context.world().system());
                 batches.visit(|animated, slot| {
@@ -104,8 +97,9 @@ impl Animation {
                             cost += SPRING_COST * def.springs.values().map(|spring| spring.bones.len()).sum::<usize>();
                             cost += if animated.is_put_off { animated.rig.model.nodes.len() } else { 0 };
                             due.extend((due.last() != Some(&slot.0)).then_some(slot.0));
+                        } else {
+                            moves.extend(animated.take_moves());
                         }
-                        wearers.extend((!animated.hangers.is_empty()).then_some(slot));
                     }
                 });
             });

@@ -70,8 +70,8 @@ impl<'a> Ear<'a> {
 
 impl Audio {
     /// The smallest zone with a reverb that the listener is in.
-    pub(super) fn reverb_zone<'a>(&self, world: World<'a>) -> Option<(&'a Name, Reverb)> {
-        let (store, ears) = (world.store, self.ears(world.store).filter(|_| !self.rooms.is_empty())?.1.position);
+    pub(super) fn reverb_zone<'a>(&self, world: World<'a>, player: Option<u8>) -> Option<(&'a Name, Reverb)> {
+        let (store, ears) = (world.store, self.ears(world, player).filter(|_| !self.rooms.is_empty())?.2.position);
         let volume = |zone: &ObjectRef<'_>| -> f32 {
             zone_bounds(store, *zone).iter().map(|bounds| (bounds.max - bounds.min).element_product()).sum()
         };
@@ -84,7 +84,7 @@ impl Audio {
     }
 
     /// What a mixer is to add to the spatial voices of the last step.
-    pub fn reverb(&self, world: World<'_>) -> Option<Reverb> {
-        self.is_used().then(|| self.reverb_zone(world)).flatten().map(|(_, reverb)| reverb)
+    pub fn reverb(&self, world: World<'_>, player: Option<u8>) -> Option<Reverb> {
+        self.is_used().then(|| self.reverb_zone(world, player)).flatten().map(|(_, reverb)| reverb)
     }
 }

@@ -2,17 +2,19 @@
 
 use std::sync::Arc;
 
-use cuework_actors::protocol::printed;
-use cuework_actors::store::{ActorStore, ObjectRef};
+use cuework_actors::protocol::{as_printed, hash_of, printed};
+use cuework_actors::store::ObjectRef;
 use cuework_config::asset::Sound;
-use cuework_config::{Time, Transform};
+use cuework_config::{NodeIndex, Time, Transform};
 use glam::{Quat, Vec3};
+use serde_json::json;
 
 use super::acoustics::Ear;
 use super::keys::ListenerDef;
 use super::replies::{AudioView, VoiceView};
 use super::state::{Play, Voice};
 use super::{Audio, falloff};
+use crate::frame::{Item, Playhead, coarse};
 use crate::input::Input;
 use crate::system::World;
 
@@ -64,16 +66,23 @@ fn facing(listener: ObjectRef<'_>, world: World<'_>) -> Option<Quat> {
 }
 
 impl Audio {
-    /// The listener, and the pose of the node that it hears from.
-    pub(super) fn ears<'a>(&self, store: &'a ActorStore) -> Option<(ObjectRef<'a>, Transform)> {
-        let listener = self.listeners.iter().find_map(|&id| store.get(id))?;
-        Some((listener, listener.world(listener.template.keys::<ListenerDef>()?.node)))
+    /// The listener, its keys and the pose of the node that it hears from.
+    ///
+    /// With a `player` it is that one's object, which takes the keys of the scene's listener if it has none.
+    pub(super) fn ears<'a>(
+        &self,
+        world: World<'a>,
+        player: Option<u8>,
+    ) -> Option<(ObjectRef<'a>, ListenerDef, Transform)> {
+        let oldest = self.listeners.iter().find_map(|&id| world.store.get(id))?;
+        let own = player.and_then(|player| world.store.get(world.system::<Input>()?.object_of(player)?));
+        let (listener, usual) = (own.unwrap_or(oldest), *oldest.template.keys::<ListenerDef>()?);
+        let def = listener.template.keys().copied().unwrap_or(ListenerDef { node: NodeIndex::ROOT, ..usual });
+        Some((listener, def, listener.world(def.node)))
     }
 
-    fn listening<'a>(&self, world: World<'a>) -> Listening<'a> {
-        let found = self.ears(world.store).filter(|_| self.is_used());
-        let found =
-            found.and_then(|(listener, pose)| Some((listener, *listener.template.keys::<ListenerDef>()?, pose)));
+    fn listening<'a>(&self, world: World<'a>, player: Option<u8>) -> Listening<'a> {
+        let found = self.ears(world, player).filter(|_| self.is_used());
         let walled = found.filter(|(_, def, _)| def.muffling > 0.0).zip(world.system());
         Listening {
             world,
@@ -98,8 +107,8 @@ impl Audio {
     }
 
     /// What can be heard.
-    pub fn view(&self, world: World<'_>) -> AudioView {
-        let (listening, scene) = (self.listening(world), world.store.scene());
+    pub fn view(&self, world: World<'_>, player: Option<u8>) -> AudioView {
+        let (listening, scene) = (self.listening(world, player), world.store.scene());
         let voices = self.state.voices.iter().filter(|voice| voice.play.delay.is_none()).map(
             |voice @ Voice { name, sound, object, play, .. }| {
                 let ([gain, pan, muffled], time) =
@@ -123,14 +132,50 @@ impl Audio {
         AudioView {
             voices: voices.collect(),
             buses: buses.collect(),
-            listener: self.ears(world.store).map(|(listener, _)| listener.name().clone()),
-            reverb: self.reverb_zone(world).map(|(zone, _)| zone.clone()),
+            listener: self.ears(world, player).map(|(listener, ..)| listener.name().clone()),
+            reverb: self.reverb_zone(world, player).map(|(zone, _)| zone.clone()),
+        }
+    }
+
+    /// Lists the voices within the earshot of `player`, for a client that places them by itself.
+    pub fn list_items(&self, world: World<'_>, player: Option<u8>, visit: &mut dyn FnMut(Item<'_>)) {
+        let (listening, rate) = (self.listening(world, player), world.store.scene().rate);
+        for voice @ Voice { play, .. } in self.state.voices.iter().filter(|voice| voice.play.delay.is_none()) {
+            let distance =
+                play.position.zip(listening.ears).map(|(position, (_, ears))| position.distance(ears.position));
+            if player.is_some() && distance.is_some_and(|distance| distance > play.range[1]) {
+                continue;
+            }
+            let bus = voice.bus.map_or(1.0, |bus| self.state.buses[bus as usize]);
+            let (volume, [_, _, muffled]) = (coarse(play.level() * bus, 6), self.hear(voice, 1.0, &listening));
+            let position = play.position.map(|position| position.to_array().map(|part| coarse(part, 3)));
+            let (time, lap) = (rate.seconds(play.time), play.loops.then(|| rate.seconds(play.end)));
+            let describe = || {
+                let mut fields = json!({
+                    "sound": voice.sound, "time": coarse(time, 10), "speed": play.pitch, "looping": play.loops,
+                    "end": rate.seconds(play.end), "volume": volume,
+                });
+                if position.is_some() {
+                    (fields["position"], fields["range"]) = (json!(position), as_printed(&play.range));
+                    (fields["falloff"], fields["muffled"]) = (json!(voice.falloff), as_printed(&muffled));
+                }
+                fields
+            };
+            let (revision, playheads) =
+                (hash_of(&(volume, position, muffled, play.pitch)), &[Playhead { time, speed: play.pitch, lap }]);
+            visit(Item { playheads, ..Item::new("voices", play.id.into(), revision, &describe) });
+        }
+        if let Some((_, reverb)) = self.reverb_zone(world, player) {
+            let fields = [reverb.decay, reverb.amount, reverb.damping];
+            let [decay, amount, damping] = fields.map(|field| as_printed(&field));
+            let describe = || json!({ "decay": decay, "amount": amount, "damping": damping });
+            visit(Item::new("reverb", 0, hash_of(&fields), &describe));
         }
     }
 
     /// What a mixer is to play for the last step.
-    pub fn sounding<'a>(&'a self, world: World<'a>) -> impl Iterator<Item = Sounding<'a>> {
-        let (listening, rate) = (self.listening(world), world.store.scene().rate);
+    pub fn sounding<'a>(&'a self, world: World<'a>, player: Option<u8>) -> impl Iterator<Item = Sounding<'a>> {
+        let (listening, rate) = (self.listening(world, player), world.store.scene().rate);
         self.state.voices.iter().chain(&self.spent).filter(|voice| voice.play.delay.is_none()).filter_map(
             move |voice @ Voice { play, .. }| {
                 // The mixer's own ramp ends a sound better than a fade that is shorter than a step could.

@@ -197,7 +197,7 @@ impl System for Audio {
     }
 
     fn query(&self, _: &Query, world: World<'_>) -> Answer {
-        Ok(Reply::Audio(self.view(world)))
+        Ok(Reply::Audio(self.view(world, None)))
     }
 
     fn is_settled(&self, _: World<'_>) -> bool {

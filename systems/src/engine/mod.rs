@@ -13,7 +13,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use cuework_actors::object::{Obstacle, PlayerAction};
 use cuework_actors::portable::Loss;
-use cuework_actors::protocol::{Frame, NodeId, Overlay, Pose, TextFrame, TextId};
+use cuework_actors::protocol::{Frame, NodeId, ObjectId, Overlay, Pose, TextFrame, TextId};
 use cuework_actors::scheduler::{Failure, NO_ACTOR, Scheduler};
 use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_actors::workers::Tuning;
@@ -23,6 +23,7 @@ use cuework_config::{Locale, Name, Tick, Var};
 use crate::animation::Animation;
 use crate::audio::Audio;
 use crate::flow::{self, Arrival, Flow, Running};
+use crate::input::Input;
 use crate::protocol::{Command, Event, EventKind, ObjectView, Reply, VoiceView};
 use crate::state::SystemsState;
 use crate::system::{Queues, Step, SystemSet, World};
@@ -33,6 +34,7 @@ pub use ongoing::Ongoing;
 pub(crate) use phases::Actors;
 #[cfg(feature = "script")]
 pub(crate) use query::answer_from_actors;
+pub(crate) use query::view_node;
 
 /// A simulation with no files, clock or queue.
 pub struct Engine {
@@ -44,6 +46,8 @@ pub struct Engine {
     /// Whether no step has been taken since a rollback.
     is_rolled_back: bool,
     has_jumped: bool,
+    /// The player whose ears the host hears with. It is not state.
+    listener: Option<u8>,
 }
 
 impl Engine {
@@ -52,7 +56,15 @@ impl Engine {
         let shelved = std::mem::take(&mut state.shelved);
         let Running { scheduler, mut systems } = Running::new(&level, state, tuning);
         systems.flow = Flow::new(shelved, &level, &mut systems.dropped);
-        Self { systems, scheduler, queues: Queues::default(), failure: None, is_rolled_back: false, has_jumped: false }
+        Self {
+            systems,
+            scheduler,
+            queues: Queues::default(),
+            failure: None,
+            is_rolled_back: false,
+            has_jumped: false,
+            listener: None,
+        }
     }
 
     /// The actors.
@@ -254,6 +266,7 @@ impl Engine {
         if next.systems.level.is_same_game(&self.systems.level) {
             next.systems.flow.inherit(&mut self.systems.flow, next.systems.level.level);
         }
+        next.listener = self.listener;
         *self = next;
     }
 
@@ -315,20 +328,50 @@ impl Engine {
         Some(translated)
     }
 
+    /// Has the host hear from the object of a player, or with none from the scene's listener. It is not state.
+    pub fn set_listener(&mut self, player: Option<u8>) {
+        self.listener = player;
+    }
+
+    /// The object that a player controls.
+    pub fn object_of(&self, player: u8) -> Option<ObjectRef<'_>> {
+        self.store().get(self.systems.get::<Input>()?.object_of(player)?)
+    }
+
+    /// The player who controls an object.
+    pub fn player_of(&self, object: &Name) -> Option<u8> {
+        self.systems.get::<Input>()?.player_of(self.store().named(object)?.id)
+    }
+
+    /// Whether a player's keys go to a typeable object.
+    pub fn is_typing(&self, player: u8) -> bool {
+        self.systems.get::<Input>().is_some_and(|input| input.is_typing(player))
+    }
+
+    /// Whether a player has an object that the scene's `players` has given it.
+    pub fn has_spawned(&self, player: u8) -> bool {
+        crate::input::own_object(self.store(), player).is_some()
+    }
+
+    /// Adds to `objects` those that are new, or have a node that has been given another look, since the last call.
+    pub fn take_redressed(&mut self, objects: &mut Vec<ObjectId>) {
+        self.scheduler.take_redressed(objects);
+    }
+
     /// The voices that are playing.
     pub fn voices(&self) -> Vec<VoiceView> {
         let audio = self.systems.get::<Audio>().filter(|_| self.failure.is_none());
-        audio.map_or(Vec::new(), |audio| audio.view(self.world()).voices)
+        audio.map_or(Vec::new(), |audio| audio.view(self.world(), self.listener).voices)
     }
 
     /// What a mixer is to play for the last step.
     pub fn sounding(&self) -> impl Iterator<Item = Sounding<'_>> {
-        self.systems.get::<Audio>().into_iter().flat_map(|audio| audio.sounding(self.world()))
+        self.systems.get::<Audio>().into_iter().flat_map(|audio| audio.sounding(self.world(), self.listener))
     }
 
     /// The reverb that it is to add to those.
     pub fn reverb(&self) -> Option<crate::Reverb> {
-        self.systems.get::<Audio>()?.reverb(self.world())
+        self.systems.get::<Audio>()?.reverb(self.world(), self.listener)
     }
 
     /// Turns `action_tick` on or off for the objects whose names fit `pattern`.

@@ -104,7 +104,7 @@ fn view_actors(store: &ActorStore, owner: ObjectRef<'_>, locale: Locale) -> Obje
     }
 }
 
-fn view_node(store: &ActorStore, owner: ObjectRef<'_>, node: NodeIndex) -> NodeView {
+pub(crate) fn view_node(store: &ActorStore, owner: ObjectRef<'_>, node: NodeIndex) -> NodeView {
     let (def, local, world, look) = (owner.template.node(node), owner.local(node), owner.world(node), owner.look(node));
 
     NodeView {

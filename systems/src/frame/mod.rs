@@ -1,5 +1,7 @@
 //! Copies out what a renderer needs of one tick. It only reads, so drawing never changes a hash.
 
+mod item;
+mod items;
 mod overlays;
 mod wireframe;
 
@@ -14,6 +16,9 @@ use crate::input::{CameraMode, ControllerDef, Input};
 use crate::paint::Paints;
 use crate::particles::Particles;
 use crate::system::World;
+
+pub use item::{Item, Playhead, Viewpoint};
+pub(crate) use item::{coarse, coarse_point, coarse_turn};
 
 /// Degrees, for a player whose object has no camera node.
 const PLAYER_FOV: f32 = 70.0;
@@ -31,23 +36,14 @@ pub(crate) fn copy(
     let controller = |owner: &ObjectRef<'_>| input?.view_controller(physics, store, *owner);
     let driven =
         objects.iter().find_map(|owner| Some((*owner, controller(owner).filter(|view| view.player == Some(player))?)));
-    let lens = |owner: ObjectRef<'_>| {
-        let nodes = owner.template.declared_nodes().filter(|&node| owner.is_enabled(node));
-        nodes
-            .into_iter()
-            .find_map(|node| owner.template.node(node).camera.map(|Camera { fov }| (owner.world(node), fov)))
-    };
     let eye = driven.as_ref().map(|(owner, view)| {
         let pose = Transform {
             position: view.camera_position.into(),
             rotation: Quat::from_array(view.camera_rotation),
             scale: Vec3::ONE,
         };
-        (pose, lens(*owner).map_or(PLAYER_FOV, |(_, fov)| fov))
+        (pose, player_fov(*owner))
     });
-    let is_inside = |owner: &ObjectRef<'_>| {
-        owner.template.keys::<ControllerDef>().is_some_and(|def| def.camera == CameraMode::FirstPerson)
-    };
     let mut frame = Frame {
         scene: scene.clone(),
         seconds: store.tick() as f64 / f64::from(scene.rate.0),
@@ -80,20 +76,39 @@ pub(crate) fn copy(
         .as_ref()
         .map(|&(owner, _)| owner)
         .or_else(|| objects.iter().copied().find(|owner| owner.template.interactor.is_some()));
-    frame.prompt = viewer.and_then(|viewer| {
-        let mut view = store.view_interactor(viewer, locale)?;
-        if let Some(physics) = world.system::<crate::physics::Physics>() {
-            physics.offer_grab(store, viewer, &mut view);
-        }
-        let mut focus = view.focus.filter(|focus| !focus.choices.is_empty())?;
-        for choice in &mut focus.choices {
-            choice.message = words_for_player(choice, store, locale);
-        }
-        let chosen = driven.map_or(0, |(_, view)| view.choice as usize).min(focus.choices.len() - 1);
-        Some(Prompt { position: focus.prompt_position.into(), choices: focus.choices, chosen, confirm: view.confirm })
-    });
+    let choice = driven.map_or(0, |(_, view)| view.choice);
+    frame.prompt = viewer.and_then(|viewer| prompt(world, viewer, choice, locale));
     overlays.iter().for_each(|&overlay| overlays::draw(overlay, &objects, viewer, world, &mut frame));
     frame
+}
+
+/// The pose and field of view of an object's first camera.
+fn lens(owner: ObjectRef<'_>) -> Option<(Transform, f32)> {
+    let mut nodes = owner.template.declared_nodes().filter(|&node| owner.is_enabled(node));
+    nodes.find_map(|node| owner.template.node(node).camera.map(|Camera { fov }| (owner.world(node), fov)))
+}
+
+fn player_fov(owner: ObjectRef<'_>) -> f32 {
+    lens(owner).map_or(PLAYER_FOV, |(_, fov)| fov)
+}
+
+/// Whether its player's camera is inside it.
+fn is_inside(owner: &ObjectRef<'_>) -> bool {
+    owner.template.keys::<ControllerDef>().is_some_and(|def| def.camera == CameraMode::FirstPerson)
+}
+
+/// What `viewer` may do with its focus. `choice` is the one that its button would use.
+fn prompt(world: World<'_>, viewer: ObjectRef<'_>, choice: u32, locale: Locale) -> Option<Prompt> {
+    let mut view = world.store.view_interactor(viewer, locale)?;
+    if let Some(physics) = world.system::<crate::physics::Physics>() {
+        physics.offer_grab(world.store, viewer, &mut view);
+    }
+    let mut focus = view.focus.filter(|focus| !focus.choices.is_empty())?;
+    for choice in &mut focus.choices {
+        choice.message = words_for_player(choice, world.store, locale);
+    }
+    let chosen = (choice as usize).min(focus.choices.len() - 1);
+    Some(Prompt { position: focus.prompt_position.into(), choices: focus.choices, chosen, confirm: view.confirm })
 }
 
 /// Why a choice is refused, without the gates and addresses that only a designer should read.

@@ -1,10 +1,12 @@
 //! What input actions and controllers compile to.
 
+use std::collections::BTreeSet;
+
 use cuework_config::compile::{Builder, Compiler};
 use cuework_config::doc::{At, Decoder, parse_toml};
 use cuework_config::limits::MAX_SPEED;
 use cuework_config::model::Table;
-use cuework_config::{Code, Name, Problem, SystemKeys, suggest};
+use cuework_config::{Code, Name, Problem, Scene, SystemKeys, suggest};
 use glam::Vec3;
 
 use super::Device;
@@ -74,6 +76,16 @@ pub struct ControllerDef {
 /// The actions of the scene with these settings.
 pub(super) fn input_def(settings: &SystemKeys) -> &InputDef {
     settings.get().expect("every scene is given actions, its own or the usual ones")
+}
+
+/// The keys that a game can notice, or `None` if it can notice any, as it can of a player who `is_typing`.
+pub fn wanted_keys(scene: &Scene, is_typing: bool) -> Option<Vec<&'static str>> {
+    if is_typing || scene.scripts.iter().any(|script| script.reads_keys) {
+        return None;
+    }
+    let sources = input_def(&scene.system_settings).contexts.values().flatten().flatten();
+    let keys = sources.filter_map(|source| if let Control::Key(key) = source.control { Some(key) } else { None });
+    Some(BTreeSet::from_iter(keys).into_iter().map(|key| Device::Key.names()[usize::from(key)]).collect())
 }
 
 pub(super) fn compile_input(compiler: &mut Compiler<'_>, written: Option<&InputSettings>, at: &At<'_>) {

@@ -35,9 +35,10 @@ use replies::InputView;
 use state::{ControllerState, Player, State};
 
 pub(crate) use bindings::ControllerDef;
+pub use bindings::wanted_keys;
 pub use devices::Device;
 pub(crate) use keys::CameraMode;
-pub(crate) use players::Roster;
+pub(crate) use players::{Roster, own_object};
 
 pub(crate) struct Input {
     state: State,
@@ -60,6 +61,18 @@ impl Input {
     /// The object that a player controls.
     pub fn object_of(&self, player: u8) -> Option<cuework_actors::protocol::ObjectId> {
         self.state.object_of(player)
+    }
+
+    /// The player who controls an object.
+    pub fn player_of(&self, object: cuework_actors::protocol::ObjectId) -> Option<u8> {
+        self.state.controllers.get(&object)?.player
+    }
+
+    pub fn is_typing(&self, player: u8) -> bool {
+        self.state
+            .controllers
+            .values()
+            .any(|controller| controller.player == Some(player) && controller.typing.is_some())
     }
 
     fn is_used(&self) -> bool {

@@ -17,7 +17,7 @@ fn own_name(def: &PlayersDef, player: u8) -> Name {
 }
 
 /// The object that `players` has given a player, if that exists.
-fn own_object(store: &ActorStore, player: u8) -> Option<ObjectRef<'_>> {
+pub(crate) fn own_object(store: &ActorStore, player: u8) -> Option<ObjectRef<'_>> {
     let def = store.scene().players.as_ref()?;
     store.named(&own_name(def, player)).filter(|owner| owner.template.prefab.as_ref() == Some(&def.prefab))
 }

@@ -7,10 +7,11 @@ mod tests;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use cuework_actors::protocol::{NodeRef, hash_of, seed_of};
+use cuework_actors::protocol::{NodeRef, as_printed, hash_of, seed_of};
 use cuework_config::{NodeDef, chance};
 use serde::{Deserialize, Serialize};
 
+use crate::frame::Item;
 use crate::protocol::ObjectView;
 use crate::state::{Names, NodeName, find_node};
 use crate::system::{Notice, Object, Phase, SceneRef, System, SystemContext, World};
@@ -45,6 +46,13 @@ fn random_color(seed: u64, slot: u64, is_vivid: bool) -> [f32; 4] {
 impl Paints {
     pub fn of(&self, node: NodeRef) -> &[[f32; 4]] {
         self.0.get(&node).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn list_items(&self, visit: &mut dyn FnMut(Item<'_>)) {
+        for (at, coat) in &self.0 {
+            let (owner, node) = (Some(at.object), Some(at.node));
+            visit(Item { owner, node, ..Item::new("paint", at.id().0.into(), hash_of(coat), &|| as_printed(coat)) });
+        }
     }
 }
 

@@ -2,12 +2,15 @@
 
 use std::f32::consts::TAU;
 
-use cuework_actors::protocol::{EmitterDraw, NodeRef, ObjectId};
+use cuework_actors::protocol::{EmitterDraw, NodeRef, ObjectId, as_printed, hash_of};
 use cuework_actors::store::ActorStore;
 use cuework_config::limits::MAX_PARTICLES;
 use cuework_config::{Drawing, Name, ParticleDef, Scene, Tick, Transform, chance};
 use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::frame::{Item, Playhead, coarse, coarse_point, coarse_turn};
 
 /// Seconds by which a life may seem to miss the step that it was written to end on.
 const SLACK: f64 = 1e-6;
@@ -135,6 +138,37 @@ impl Emitter {
         self.node = self.node.filter(|_| source.is_some());
         flow.has_ended = is_spent && flow.alive.is_empty();
         flow.has_ended
+    }
+
+    /// Lists it while it emits, with one draw of its system's numbers.
+    pub fn list_item(&self, scene: &Scene, visit: &mut dyn FnMut(Item<'_>)) {
+        let Some(at) = self.node.filter(|_| !self.flow.has_ended) else { return };
+        let (def, offset, is_endless) = (self.def(scene), self.flow.offset, self.is_endless(scene));
+        let time = self.flow.steps as f64 / f64::from(scene.rate.0);
+        let describe = || {
+            let drawing = Drawing::new(def, self.flow.seed);
+            let number = |value| as_printed(&drawing.get(value).x);
+            let vector = |value| as_printed(&drawing.get(value).truncate());
+            let curve = |index: usize| -> Vec<_> {
+                let value = |value| if index == 1 { vector(value) } else { number(value) };
+                def.curves[index].iter().map(|(share, own)| json!([as_printed(share), value(own)])).collect()
+            };
+            let sprite = def.sprite.as_ref().map(|sprite| {
+                json!({ "image": sprite.image, "grid": sprite.grid, "frames": sprite.frames, "fps": as_printed(&sprite.fps) })
+            });
+            json!({
+                "system": scene.particles.keys()[self.system as usize], "node": at.id(), "time": coarse(time, 10),
+                "offset": coarse_point(offset.position), "rotation": coarse_turn(offset.rotation),
+                "scale": coarse_point(offset.scale), "looping": is_endless, "duration": number(&def.duration),
+                "rate": number(&def.rate), "burst": number(&def.burst), "max": number(&def.max),
+                "life": def.life.each_ref().map(number), "velocity": vector(&def.velocity), "spread": number(&def.spread),
+                "gravity": vector(&def.gravity), "size": curve(0), "color": curve(1), "alpha": curve(2),
+                "color_alpha": curve(3), "additive": def.is_additive, "sprite": sprite,
+            })
+        };
+        let (owner, node, playheads) = (Some(at.object), Some(at.node), &[Playhead { time, speed: 1.0, lap: None }]);
+        let item = Item::new("effects", self.flow.seed, hash_of(&(at, offset, is_endless)), &describe);
+        visit(Item { owner, node, playheads, ..item });
     }
 
     /// Nothing while it has no particles.

@@ -18,10 +18,11 @@ use std::convert::Infallible;
 use cuework_actors::protocol::{EffectMail, EmitterDraw, NodeRef, ObjectId, seed_of};
 use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::limits::{MAX_ALL_PARTICLES, MAX_EFFECTS};
-use cuework_config::{EffectDef, Transform};
+use cuework_config::{EffectDef, Scene, Transform};
 use serde::{Deserialize, Serialize};
 
 use crate::Ongoing;
+use crate::frame::Item;
 use crate::protocol::{EventKind, ObjectView};
 use crate::state::Names;
 use crate::sustaining::Sustaining;
@@ -168,6 +169,10 @@ impl Particles {
 
     pub fn draws(&self, store: &ActorStore) -> Vec<EmitterDraw> {
         self.state.emitters.iter().filter_map(|emitter| emitter.draw(store.scene())).collect()
+    }
+
+    pub fn list_items(&self, scene: &Scene, visit: &mut dyn FnMut(Item<'_>)) {
+        self.state.emitters.iter().for_each(|emitter| emitter.list_item(scene, visit));
     }
 
     /// See [`crate::Engine::emit`].

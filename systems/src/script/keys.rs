@@ -53,7 +53,8 @@ fn script(builder: &mut Builder<'_, '_>, written: &str, at: &At<'_>) {
     };
     // However it was saved, it is the same script.
     let text: Arc<str> = source.text.replace("\r\n", "\n").trim_end().into();
-    let script = ScriptDef { hash: xxhash_rust::xxh3::xxh3_64(text.as_bytes()), path, text };
+    let reads_keys = ["keyDown", "\"input\"", "'input'"].iter().any(|word| text.contains(word));
+    let script = ScriptDef { hash: xxhash_rust::xxh3::xxh3_64(text.as_bytes()), path, text, reads_keys };
     let line_span = |line| span_of(line, &source.text, source.base);
     match super::check_script(&script) {
         Ok(strays) => builder.mentions.warnings.extend(strays.into_iter().map(|(global, help)| {

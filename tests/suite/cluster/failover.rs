@@ -9,6 +9,9 @@ use futures_util::StreamExt;
 use serde_json::{Value, json};
 
 use super::{Cell, LEASE, Worker, gateway, give, under_commands};
+use crate::random::Dice;
+use crate::server::prediction::{Player, agree, play};
+use crate::server::proxy::Proxy;
 use crate::server::{Served, add, eventually, toggle};
 use crate::support::Shell;
 
@@ -237,4 +240,28 @@ fn a_players_keys_stay_down_through_a_move_and_are_released_when_it_goes() {
     let _stream = hold(&cell);
     drop((cell.take_owner("hall"), front));
     eventually(|| !is_held(&cell));
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn predicting_players_play_on_through_a_killed_worker_and_a_drained_one() {
+    let (mut cell, mut dice) = (Cell::start(1, 3, &[]), Dice(0));
+    let proxy = Proxy::to(&cell.address, 60, 20);
+    let mut players = [0, 1].map(|player| Player::join(&proxy.address, None, player));
+    let mut thin = cell.stream("hall", "mode=thin&player=0&events=&objects=near");
+    play(&mut players, &mut dice, LEASE / 3);
+    drop(cell.take_owner("hall"));
+    play(&mut players, &mut dice, 2 * LEASE);
+    let leaving = cell.take_owner("hall");
+    leaving.served.signal("TERM");
+    play(&mut players, &mut dice, LEASE);
+    agree(&mut players, &cell);
+    for player in &mut players {
+        assert!(player.game.figures().resyncs >= 2);
+        assert!(player.game.messages().all(|message| !matches!(message, cuework::net::Message::Disconnected { .. })));
+    }
+    for _ in 0..3 {
+        thin.find("welcome");
+        assert_eq!(thin.find("view")["changes"]["player"]["0"]["object"], "near");
+    }
 }

@@ -1,16 +1,23 @@
 //! `cuework serve`, as a process on loopback.
 
 mod access;
+mod binary;
 mod connections;
 mod damage;
 mod durability;
 pub mod flow;
+mod input;
+mod internet;
 mod players;
+pub mod prediction;
+mod presence;
+pub mod proxy;
 mod replicas;
 mod routes;
 #[cfg(unix)]
 mod stored;
 mod streams;
+mod thin;
 
 use std::io::{BufRead, BufReader};
 use std::net::TcpStream;
@@ -198,7 +205,8 @@ impl Served {
         let mut child = command.env("TMPDIR", shell.path("")).stdout(Stdio::piped()).stderr(log).spawn().unwrap();
         let mut line = String::new();
         BufReader::new(child.stdout.take().unwrap()).read_line(&mut line).unwrap();
-        let address = line.trim().strip_prefix("listening on http://").map(str::to_owned);
+        let address =
+            line.trim().strip_prefix("listening on http").and_then(|url| Some(url.split_once("://")?.1.to_owned()));
         let served = Self { child, http: Http::new(address.clone().unwrap_or_default()) };
         assert!(address.is_some(), "{}", String::from_utf8_lossy(&shell.read("server.log")));
         served

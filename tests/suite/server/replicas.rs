@@ -1,65 +1,14 @@
 //! Replicas, through a proxy that delays and cuts.
 
-use std::io::{Read, Write};
-use std::net::{Shutdown, TcpListener, TcpStream};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use cuework::command::{Execute, Query, Teleport};
 use cuework::net::{Message, Replica};
 use serde_json::{Value, json};
 
+use super::proxy::Proxy;
 use super::{HALL, Http, Served, eventually, toggle};
 use crate::support::{Shell, repo};
-
-/// Passes bytes on in small pieces, each a little late.
-struct Proxy {
-    address: String,
-    sockets: Arc<Mutex<Vec<TcpStream>>>,
-    has_ended: Arc<AtomicBool>,
-}
-
-impl Proxy {
-    fn to(server: &Http) -> Self {
-        let (listener, target) = (TcpListener::bind("127.0.0.1:0").unwrap(), server.address.clone());
-        let proxy = Self {
-            address: listener.local_addr().unwrap().to_string(),
-            sockets: Arc::default(),
-            has_ended: Arc::default(),
-        };
-        let (sockets, has_ended) = (proxy.sockets.clone(), proxy.has_ended.clone());
-        std::thread::spawn(move || {
-            for client in listener.incoming().flatten().take_while(|_| !has_ended.load(Ordering::Relaxed)) {
-                let Ok(server) = TcpStream::connect(&target) else { continue };
-                sockets.lock().unwrap().extend([&client, &server].map(|socket| socket.try_clone().unwrap()));
-                for ends in [[&client, &server], [&server, &client]] {
-                    let [mut from, mut to] = ends.map(|socket| socket.try_clone().unwrap());
-                    std::thread::spawn(move || {
-                        let mut piece = [0; 700];
-                        while let Ok(count @ 1..) = from.read(&mut piece) {
-                            std::thread::sleep(Duration::from_millis(count as u64 % 9));
-                            drop(to.write_all(&piece[..count]));
-                        }
-                        drop(to.shutdown(Shutdown::Both));
-                    });
-                }
-            }
-        });
-        proxy
-    }
-
-    fn cut(&self) {
-        self.sockets.lock().unwrap().drain(..).for_each(|socket| drop(socket.shutdown(Shutdown::Both)));
-    }
-}
-
-impl Drop for Proxy {
-    fn drop(&mut self) {
-        self.has_ended.store(true, Ordering::Relaxed);
-        drop(TcpStream::connect(&self.address));
-    }
-}
 
 fn join(address: &str) -> Replica {
     Replica::connect(&format!("{address}/hall"), None, 1).unwrap()
@@ -85,7 +34,7 @@ fn replicas_join_at_any_moment_and_end_on_the_servers_hash() {
     let crates =
         "floor.collider.box = [200, 0.2, 200]\nbox = { position = [3, 4, 0], rotation = [20, 30, 40], body = {} }";
     let server = Served::start(shell.write("hall.toml", format!("{HALL}{crates}")), &["--paused"]);
-    let (proxy, mut replicas, mut now) = (Proxy::to(&server), Vec::new(), 0);
+    let (proxy, mut replicas, mut now) = (Proxy::to(&server.address, 10, 8), Vec::new(), 0);
     server.post("hall/commands", toggle());
     // The fan wraps at tick 30, when the door is half open.
     for tick in [0, 29, 30, 31, 45] {

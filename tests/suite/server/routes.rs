@@ -201,9 +201,11 @@ fn it_describes_itself() {
         assert!(document.pointer(reference).is_some(), "{reference}");
     }
     assert!(text.contains("execute_tags") && text.contains("action_replicated") && text.contains("keyframe_reached"));
+    let scene = server.stream("hall", "mode=replica").find("snapshot")["scene"]["files"]["hall.toml"].take();
     for (path, methods) in document["paths"].as_object().unwrap() {
         for method in methods.as_object().unwrap().keys().filter(|method| *method != "delete") {
-            let (status, _) = server.send(&method.to_uppercase(), &path.replace("{name}", "hall"), &[]).unwrap();
+            let route = path.replace("{name}", "hall").replace("{hash}", scene.as_str().unwrap());
+            let (status, _) = server.send(&method.to_uppercase(), &route, &[]).unwrap();
             assert!(![404, 405].contains(&status) && manual.contains(path), "{method} {path}");
         }
     }

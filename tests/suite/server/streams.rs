@@ -66,6 +66,7 @@ fn a_thin_client_joins_in_mid_swing_and_keeps_every_pose() {
                     }
                 }
                 Message::Ack { number, .. } if number == asked => break,
+                Message::Files { .. } | Message::View { .. } => {}
                 other => assert!(matches!(other, Message::Welcome { .. } | Message::Ack { .. }), "{other:?}"),
             }
         }
@@ -105,7 +106,7 @@ fn a_thin_client_joins_in_mid_swing_and_keeps_every_pose() {
     let error = std::iter::repeat_with(|| client.receive(PATIENCE)).take(2).find_map(Result::err).unwrap();
     assert!(error.to_string().contains("there is no world `hall`"));
     for (address, words) in
-        [(&*address, "no world `hall`"), (&server.address, "names no world"), ("wss://localhost/a", "`wss`")]
+        [(&*address, "no world `hall`"), (&server.address, "names no world"), ("ftp://localhost/a", "`ftp`")]
     {
         assert!(Client::connect(address, None, Subscription::default()).unwrap_err().to_string().contains(words));
     }

@@ -35,6 +35,8 @@ pub(super) enum Wish {
     Flush,
     /// A question of the dashboard's.
     Inspect(String),
+    /// For the file with this hash.
+    File(String),
     /// The line goes on as a stream, with [`Inward`] and [`Outward`] messages.
     Attend,
 }

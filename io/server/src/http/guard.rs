@@ -71,7 +71,7 @@ fn identify(request_guard: &RequestGuard, peer: &Peer, parts: &Parts) -> Answer<
     if PUBLIC.contains(&parts.uri.path()) || parts.uri.path().starts_with(page::FOLDER) {
         return Ok(None);
     }
-    let token = token_of(parts).filter(|_| request_guard.access.file.is_some());
+    let token = token_of(parts).filter(|_| request_guard.access.files().next().is_some());
     let grant = request_guard.access.grant(token.as_deref());
     let payer = match token.as_ref().filter(|_| grant.is_ok()) {
         Some(token) => Payer::Token(xxhash_rust::xxh3::xxh3_128(token.as_bytes())),

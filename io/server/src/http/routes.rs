@@ -35,7 +35,7 @@ use crate::http::page;
 use crate::refusal::{Answer, refuse, unanswered};
 use crate::site::World;
 use crate::submit::{Body, Caller};
-use crate::wire::{Ack, ClockChange, Code, Message, Mode, NewWorld, Refusal, Role, Status, Subscription};
+use crate::wire::{Ack, ClockChange, Code, Encoding, Message, Mode, NewWorld, Refusal, Role, Status, Subscription};
 use crate::{Service, blocking};
 
 pub(super) const READERS: &[Role] = &[Role::Admin, Role::Observer];
@@ -89,9 +89,14 @@ pub(crate) fn router(service: Arc<Service>) -> Router {
         )
         .api_route("/v1/worlds/{name}/save", put_with(load, about("loadSave", "Has a world go on from a save")))
         .api_route(
+            "/v1/worlds/{name}/files/{hash}",
+            get_with(file, |it| about("getFile", "A file that a stream has listed")(it).response::<200, Bytes>()),
+        )
+        .api_route(
             "/v1/worlds/{name}/stream",
             get_with(stream, |it| {
-                let summary = "A WebSocket. It takes commands, or a `Subscription` under the key `subscribe`";
+                let summary =
+                    "A WebSocket. It takes commands, `input`, `ping`, `token`, or a `Subscription` under `subscribe`";
                 about("stream", summary)(it).response::<101, axum::Json<Message>>()
             }),
         )
@@ -281,6 +286,17 @@ async fn log(Visit { caller, world, .. }: Visit, Extension(downloads): Extension
     Ok((BINARY, length, Content::from_stream(futures_util::stream::try_unfold((file, turn), read))).into_response())
 }
 
+#[derive(Deserialize, JsonSchema)]
+struct FilePath {
+    /// The file's SHA-256, in hexadecimal.
+    hash: String,
+}
+
+async fn file(Visit { caller, world, .. }: Visit, Path(FilePath { hash }): Path<FilePath>) -> Answer<Response> {
+    let bytes = Bytes::from_owner(world.file(&hash, &caller.grant).await?);
+    Ok((BINARY, [(header::CACHE_CONTROL, "private, max-age=31536000, immutable")], bytes).into_response())
+}
+
 /// A [`Subscription`] in a query, where lists are parted by commas.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -289,6 +305,10 @@ struct Wish {
     events: Option<String>,
     objects: Option<String>,
     locale: Option<String>,
+    player: Option<u8>,
+    radius: Option<f32>,
+    joints: bool,
+    encoding: Encoding,
     #[serde(rename = "token")]
     _token: Option<String>,
 }
@@ -301,17 +321,18 @@ async fn stream(
 ) -> Answer<Response> {
     let upgrade =
         upgrade.or_else(|_| refuse(Code::Malformed, "this route is a WebSocket; connect with a client for those"))?;
-    let Query(Wish { mode, events, objects, locale, .. }) =
+    let Query(Wish { mode, events, objects, locale, player, radius, joints, encoding, .. }) =
         wish.or_else(|why| refuse(Code::Malformed, why.body_text()))?;
     let list =
         |text: String| text.split(',').map(str::trim).filter(|name| !name.is_empty()).map(str::to_owned).collect();
-    let subscription = Subscription { mode, events: events.map(list), objects: objects.map(list), locale };
+    let subscription =
+        Subscription { mode, events: events.map(list), objects: objects.map(list), locale, player, radius, joints };
     subscription.check().or_else(|why| refuse(Code::Malformed, why))?;
     caller.grant.check_subscription(&subscription)?;
     service.rates.charge(caller.payer, SUBSCRIPTION_COST)?;
     let upgrade = upgrade.max_message_size(MAX_BODY_BYTES).max_frame_size(MAX_BODY_BYTES).read_buffer_size(READ_BYTES);
     Ok(upgrade.on_upgrade(async move |socket| {
-        Connection::serve(service, world, caller, socket, subscription).await;
+        Connection::serve(service, world, caller, socket, (subscription, encoding)).await;
         drop(peer);
     }))
 }

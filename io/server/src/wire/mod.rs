@@ -1,5 +1,8 @@
 //! What the server and its clients say to each other. `docs/protocol.md` describes it, and `/openapi.json` is made from it.
 
+mod binary;
+mod catalog;
+mod input;
 mod snapshot;
 mod stream;
 
@@ -9,8 +12,12 @@ use cuework_systems::protocol::Reply;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use binary::{Decoder, Encoder};
+pub use catalog::{Catalog, FileHashes, content_hash};
+pub use input::{Identity, InputHeader};
 pub use snapshot::{Blob, SceneFiles, Seed, Sounds};
-pub use stream::{Message, Mode, NodePose, Subscription};
+pub(crate) use stream::Encoding;
+pub use stream::{ClockReading, Message, Mode, NodePose, PlayerStatus, Subscription};
 
 pub(crate) fn encode(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("messages are plain data")
@@ -68,6 +75,20 @@ pub(crate) enum Role {
     Observer,
 }
 
+impl Role {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Admin => "admin",
+            Self::Player => "player",
+            Self::Observer => "observer",
+        }
+    }
+
+    pub fn named(word: &str) -> Option<Self> {
+        [Self::Admin, Self::Player, Self::Observer].into_iter().find(|role| role.word().eq_ignore_ascii_case(word))
+    }
+}
+
 /// Commands are in the log, or reads have been answered.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
@@ -102,10 +123,12 @@ pub(crate) struct Receipt {
     pub tick: Tick,
     pub replies: Vec<(Option<Var>, Result<Reply, String>)>,
     pub is_list: bool,
+    /// Present if it answers a `ping`.
+    pub clock: Option<ClockReading>,
 }
 
 impl From<Receipt> for Ack {
-    fn from(Receipt { tick, replies, is_list }: Receipt) -> Self {
+    fn from(Receipt { tick, replies, is_list, .. }: Receipt) -> Self {
         let read = |(id, answer): (_, Result<Reply, String>)| Reading {
             id,
             value: answer.as_ref().map(as_printed).unwrap_or_default(),
@@ -139,6 +162,7 @@ pub(crate) enum Code {
     BadMethod,
     TooSlow,
     Conflict,
+    TooFar,
     TooLarge,
     HeadersTooLarge,
     BadScene,
@@ -160,6 +184,7 @@ impl Refusal {
             Code::BadMethod => (405, "bad_method"),
             Code::TooSlow => (408, "too_slow"),
             Code::Conflict => (409, "conflict"),
+            Code::TooFar => (409, "too_far"),
             Code::TooLarge => (413, "too_large"),
             Code::BadScene => (422, "bad_scene"),
             Code::Unanswerable => (422, "unanswerable"),

@@ -9,7 +9,7 @@ use cuework_systems::{Level, State};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::Message;
+use super::{Catalog, FileHashes, Message};
 
 /// Bytes, in Base64.
 #[derive(Clone, Debug, PartialEq, JsonSchema)]
@@ -18,12 +18,13 @@ pub struct Blob(#[schemars(with = "String")] pub Arc<[u8]>);
 /// Sound files by their paths.
 pub type Sounds = BTreeMap<String, Blob>;
 
-/// Every file of a scene.
+/// The list of a scene's files.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SceneFiles {
     /// The path of the scene file.
     entry: String,
-    files: BTreeMap<String, Blob>,
+    /// The hash of each.
+    pub files: FileHashes,
     /// Other spellings of those paths.
     aliases: BTreeMap<String, String>,
 }
@@ -32,9 +33,10 @@ pub struct SceneFiles {
 #[allow(missing_docs)]
 pub struct Seed {
     pub level: Level,
-    pub has_scene: bool,
+    /// The scene's, unless the stream has been told of them.
+    pub files: Option<Arc<Catalog>>,
     pub state: State,
-    pub sounds: Sounds,
+    pub sounds: Arc<Catalog>,
 }
 
 impl From<Arc<[u8]>> for Blob {
@@ -57,26 +59,24 @@ impl<'de> Deserialize<'de> for Blob {
 }
 
 impl SceneFiles {
-    /// Compiles it, unless it is `known`.
-    pub fn compile(self, known: Option<&Level>) -> Result<Level, Faults> {
-        let files = self.files.into_iter().map(|(path, Blob(bytes))| (path, bytes)).collect();
-        let bundle = Bundle { entry: self.entry, files, aliases: self.aliases, ..Bundle::default() };
-        let known = known.filter(|known| known.fingerprint == bundle.fingerprint());
-        known.cloned().map_or_else(|| cuework_io::compile_bundle(&bundle), Ok)
+    /// Compiles it from the contents of its files.
+    pub fn compile(&self, files: BTreeMap<String, Arc<[u8]>>) -> Result<Level, Faults> {
+        let (entry, aliases) = (self.entry.clone(), self.aliases.clone());
+        cuework_io::compile_bundle(&Bundle { entry, files, aliases, ..Bundle::default() })
     }
 }
 
 impl From<Seed> for Message {
-    fn from(Seed { level, has_scene, state, sounds }: Seed) -> Self {
-        let scene = (!has_scene).then(|| level.bundle.clone()).map(|Bundle { entry, files, aliases, .. }| SceneFiles {
-            entry,
-            files: files.into_iter().map(|(path, bytes)| (path, Blob(bytes))).collect(),
-            aliases,
-        });
+    fn from(Seed { level, files, state, sounds }: Seed) -> Self {
+        let Bundle { entry, aliases, .. } = &level.bundle;
         Self::Snapshot {
             tick: state.tick(),
-            scene,
-            sounds,
+            scene: files.map(|own| SceneFiles {
+                entry: entry.clone(),
+                files: own.list(true),
+                aliases: aliases.clone(),
+            }),
+            sounds: sounds.list(true),
             save: Blob(cuework_io::save::encode(&state, &level).into()),
         }
     }

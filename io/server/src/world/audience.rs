@@ -1,147 +1,95 @@
 //! The streams of a world, and what each is sent. Whatever several want is encoded once.
 
 use std::cell::LazyCell;
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use axum::extract::ws::Utf8Bytes;
-use cuework_actors::protocol::Pose;
-use cuework_actors::store::ObjectRef;
-use cuework_config::{Name, Pattern, Tick};
+use cuework_actors::protocol::{ObjectId, Pose};
+use cuework_config::Name;
 use cuework_io::Session;
 use cuework_io::sound::SoundFiles;
+use cuework_systems::Engine;
 use cuework_systems::protocol::{Command, Event, EventKind};
-use cuework_systems::{Engine, SIMULATION_VERSION};
 
+use super::presence::Presence;
 use super::privacy::{self, Verdict, Viewer};
-use super::sight::{self, Sight};
-use crate::access::Seat;
+use super::sight;
+use super::subscriber::{ACTION_TICK, Greeting, Subscriber, untyped};
 use crate::outbox::{Farewell, Frame, Outbox};
-use crate::wire::{Message, Mode, Seed, Sounds, Subscription, encode};
+use crate::wire::{Catalog, Message, Mode, encode};
 
-const ACTION_TICK: &str = "action_tick";
-
-struct Subscriber {
-    outbox: Outbox,
-    /// Present for a player, who is not told everything.
-    seat: Option<Seat>,
-    mode: Mode,
-    /// The names of the events that are wanted. `None` means all but `action_tick`.
-    events: Option<Vec<String>>,
-    sight: Sight,
-    locale: Option<String>,
-    /// The fingerprint of the scene that it has been sent.
-    scene: Option<u64>,
-}
-
-#[derive(Default)]
 pub(super) struct Audience {
+    world: Name,
     listeners: Vec<Subscriber>,
     /// The patterns for which the engine gives `action_tick`.
     ticking: Vec<Name>,
+    /// The files of the scene, once they have been asked for.
+    files: Option<Arc<Catalog>>,
+    /// The sounds that commands had named when that was last asked.
+    sounds: Arc<Catalog>,
     /// Scratch for the poses that changed in one step.
     poses: Vec<Pose>,
 }
 
-/// An `action_replicated` as a player is sent it, if that differs.
-fn untyped(run: &Message, viewer: Option<&Viewer<'_>>) -> Option<Message> {
-    let Message::ActionReplicated { object, group, .. } = run else { return None };
-    let (plain, mut run) = (viewer?.untyped(object, group)?, run.clone());
-    if let Message::ActionReplicated { group, .. } = &mut run {
-        *group = plain;
-    }
-    Some(run)
-}
-
-impl Subscriber {
-    fn viewer<'a>(&'a self, engine: &'a Engine, commands: &'a [Command]) -> Option<Viewer<'a>> {
-        self.seat.as_ref().map(|seat| Viewer::new(seat, engine, commands))
-    }
-
-    fn send_values(&self, viewer: &Viewer<'_>, owner: ObjectRef<'_>, tick: Tick) {
-        for mut value in viewer.values(owner).into_iter().filter(|value| self.wants(&value.kind)) {
-            value.tick = tick;
-            self.outbox.push(Frame::Text(encode(&value).into()));
-        }
-    }
-
-    fn wants_kind(&self, kind: &str) -> bool {
-        let is_meant = |wanted: &String| wanted == kind || (wanted == "*" && kind != ACTION_TICK);
-        self.events
-            .as_ref()
-            .map_or(self.mode != Mode::Replica && kind != ACTION_TICK, |kinds| kinds.iter().any(is_meant))
-    }
-
-    fn wants(&self, event: &EventKind) -> bool {
-        self.wants_kind(event.name()) && event.object().is_none_or(|object| self.sight.covers(object))
-    }
-
-    fn wants_poses(&self) -> bool {
-        matches!(self.mode, Mode::Poses | Mode::Thin)
-    }
-
-    /// Sends how the world stands.
-    fn greet(&mut self, world: &Name, engine: &mut Engine, sounds: &Sounds) {
-        let (tick, hash, level) = (engine.tick(), format!("{:016x}", engine.digests().hash()), engine.scene());
-        let (tick_rate, simulation_version) = (level.rate.0, SIMULATION_VERSION);
-        self.outbox.push(&Message::Welcome { world: world.clone(), tick, hash, tick_rate, simulation_version });
-        if let Some(viewer) = self.viewer(engine, &[]) {
-            for owner in engine.store().objects() {
-                self.send_values(&viewer, owner, tick);
-            }
-        }
-        if self.mode == Mode::Thin {
-            let viewer = self.viewer(engine, &[]);
-            for run in sight::playing(engine.store(), &self.sight) {
-                self.outbox.push(&untyped(&run, viewer.as_ref()).unwrap_or(run));
-            }
-        }
-        if self.wants_poses() {
-            self.outbox.push(&sight::all_poses(engine.store(), &self.sight));
-        }
-        if self.mode == Mode::Replica {
-            let has_scene = self.scene.replace(level.fingerprint) == Some(level.fingerprint);
-            let seed = Seed { level: level.clone(), has_scene, state: engine.snapshot(), sounds: sounds.clone() };
-            self.outbox.push(Frame::Snapshot(Box::new(seed)));
-        }
-    }
-}
-
-fn blobs(files: &SoundFiles) -> Sounds {
-    files.iter().map(|(path, file)| (path.to_string(), file.clone().into())).collect()
-}
-
 impl Audience {
-    /// Adds a stream, or changes what it is sent.
-    pub fn admit(
-        &mut self,
-        (outbox, seat): (Outbox, Option<Seat>),
-        subscription: Subscription,
-        world: &Name,
-        session: &mut Session,
-    ) {
-        let (sounds, engine) = (&blobs(session.sound_files()), &mut session.engine);
-        let Subscription { mode, events, objects, locale } = subscription;
-        let earlier = self.listeners.extract_if(.., |listener| listener.outbox.is(&outbox)).next();
-        let sight = Sight {
-            patterns: objects.iter().flatten().map(|name| Pattern::new(name)).collect(),
-            is_thin: mode == Mode::Thin || seat.is_some(),
-        };
-        let mut listener =
-            Subscriber { outbox, seat, mode, events, sight, locale, scene: earlier.and_then(|earlier| earlier.scene) };
-        if listener.wants_poses() && !self.listeners.iter().any(Subscriber::wants_poses) {
-            self.skip_poses(engine);
+    pub fn new(world: Name) -> Self {
+        Self {
+            world,
+            listeners: Vec::new(),
+            ticking: Vec::new(),
+            files: None,
+            sounds: Arc::default(),
+            poses: Vec::new(),
         }
-        listener.greet(world, engine, sounds);
+    }
+
+    /// The scene's files, and the sounds that commands have named.
+    pub fn catalogs(&mut self, session: &Session) -> [Arc<Catalog>; 2] {
+        if !self.sounds.is_of(session.sound_files()) {
+            self.sounds = Catalog::of_sounds(session.sound_files()).into();
+        }
+        [
+            self.files.get_or_insert_with(|| Catalog::of_scene(session.engine.scene()).into()).clone(),
+            self.sounds.clone(),
+        ]
+    }
+
+    /// Has the streams that `is_for` picks begin, or begin again.
+    fn greet(&mut self, session: &mut Session, presence: &Presence, is_for: impl Fn(&Subscriber) -> bool) {
+        let (catalogs, roster) = (self.catalogs(session), presence.roster(&session.engine));
+        let greeting = Greeting { world: &self.world, catalogs, roster };
+        for listener in self.listeners.iter_mut().filter(|listener| is_for(listener)) {
+            listener.greet(&greeting, &mut session.engine);
+        }
+    }
+
+    /// Adds a stream, or changes what it is sent.
+    pub fn admit(&mut self, mut listener: Subscriber, session: &mut Session, presence: &Presence) {
+        let outbox = listener.outbox.clone();
+        let earlier = self.listeners.extract_if(.., |earlier| earlier.outbox.is(&outbox)).next();
+        listener.scene = earlier.and_then(|earlier| earlier.scene);
+        if !self.follows_changes() {
+            self.skip_changes(&mut session.engine);
+        }
         self.listeners.push(listener);
-        self.prune(engine, true);
+        self.greet(session, presence, |listener| listener.outbox.is(&outbox));
+        self.prune(&mut session.engine, true);
     }
 
     pub fn locale_of(&self, outbox: &Outbox) -> Option<&String> {
         self.listeners.iter().find(|listener| listener.outbox.is(outbox))?.locale.as_ref()
     }
 
-    /// Forgets the changes so far, since a greeting has every pose.
-    fn skip_poses(&mut self, engine: &mut Engine) {
+    /// Whether any stream needs to know what each step has moved.
+    fn follows_changes(&self) -> bool {
+        self.listeners.iter().any(|listener| listener.wants_poses() || listener.sight.interest.is_some())
+    }
+
+    /// Forgets the changes so far, since a greeting has every pose and look.
+    fn skip_changes(&mut self, engine: &mut Engine) {
         engine.read_poses(1.0, &mut self.poses);
+        engine.take_redressed(&mut Vec::new());
         self.poses.clear();
     }
 
@@ -167,6 +115,11 @@ impl Audience {
             .for_each(|listener| listener.outbox.push(Frame::Text(text.clone())));
     }
 
+    /// Sends a message to every stream.
+    pub fn announce(&self, message: &Message) {
+        self.send(|_| true, || encode(message));
+    }
+
     fn viewers<'a>(&'a self, engine: &'a Engine, commands: &'a [Command]) -> Vec<(&'a Subscriber, Option<Viewer<'a>>)> {
         self.listeners.iter().map(|listener| (listener, listener.viewer(engine, commands))).collect()
     }
@@ -179,7 +132,7 @@ impl Audience {
         let outdated = if engine.has_jumped() { events.iter().rposition(is_jump).unwrap_or(0) } else { 0 };
         for (position, event) in events.iter().enumerate() {
             let text = LazyCell::new(|| Utf8Bytes::from(encode(event)));
-            for (listener, viewer) in viewers.iter().filter(|(listener, _)| listener.wants(&event.kind)) {
+            for (listener, viewer) in viewers.iter().filter(|(listener, _)| listener.wants(&event.kind, engine)) {
                 let translated = listener.locale.as_ref().and_then(|tag| engine.translate(&event.kind, tag));
                 let verdict = match viewer {
                     Some(_) if position < outdated && privacy::depends_on_world(&event.kind) => Verdict::Hidden,
@@ -212,24 +165,46 @@ impl Audience {
         }
     }
 
-    fn send_poses(&self, engine: &Engine) {
+    /// Reads what the step has moved, and has each stream with a radius find what is near it now.
+    fn look_around(&mut self, engine: &mut Engine) {
+        engine.read_poses(1.0, &mut self.poses);
+        if self.listeners.iter().any(|listener| listener.sight.interest.is_some()) {
+            // A Root that is gone has its object's id.
+            let owner =
+                |pose: &Pose| engine.store().node(pose.id).map_or(ObjectId::from_bits(pose.id.0), |(it, _)| it.id);
+            let moved = Vec::from_iter(BTreeSet::from_iter(self.poses.iter().map(owner)));
+            self.listeners.iter_mut().for_each(|listener| listener.look_around(engine, &moved));
+        }
+    }
+
+    fn send_poses(&mut self, engine: &Engine) {
         let (store, has_players) = (engine.store(), self.listeners.iter().any(|listener| listener.seat.is_some()));
         let typed = if has_players { privacy::typed_keys(store, &self.poses) } else { Vec::new() };
-        let is_shared = |listener: &Subscriber| listener.wants_poses() && (listener.seat.is_none() || typed.is_empty());
+        let is_shared = |listener: &Subscriber| {
+            listener.wants_poses() && listener.sight.interest.is_none() && (listener.seat.is_none() || typed.is_empty())
+        };
         let watchers = || self.listeners.iter().filter(|listener| is_shared(listener)).enumerate();
         for (index, Subscriber { sight, .. }) in watchers() {
-            let is_first = watchers().take(index).all(|(_, earlier)| earlier.sight != *sight);
-            if let Some(poses) = is_first.then(|| sight::changed_poses(store, sight, &self.poses)).flatten() {
-                self.send(|listener| is_shared(listener) && listener.sight == *sight, || encode(&poses));
+            if watchers().take(index).all(|(_, earlier)| earlier.sight != *sight) {
+                let (poses, removed) = sight::changed_poses(store, sight, &self.poses, &BTreeSet::new());
+                if poses.len() + removed.len() > 0 {
+                    let message = Message::Poses { tick: engine.tick(), poses, removed };
+                    self.send(|listener| is_shared(listener) && listener.sight == *sight, || encode(&message));
+                }
             }
         }
-        for listener in self.listeners.iter().filter(|listener| listener.wants_poses() && !is_shared(listener)) {
-            let Some(viewer) = listener.viewer(engine, &[]) else { continue };
-            let mut changes = self.poses.clone();
-            changes.retain(|pose| typed.iter().all(|(key, typist)| *key != pose.id || viewer.is_object(typist)));
-            if let Some(poses) = sight::changed_poses(store, &listener.sight, &changes) {
-                listener.outbox.push(&poses);
+        let removed =
+            Vec::from_iter(self.poses.iter().take_while(|pose| pose.has(Pose::REMOVED)).map(|pose| pose.id.0));
+        for listener in self.listeners.iter_mut().filter(|listener| listener.wants_poses()) {
+            if is_shared(listener) {
+                listener.forget_nodes(&removed);
+                continue;
             }
+            let mut changes = self.poses.clone();
+            if let Some(viewer) = listener.viewer(engine, &[]) {
+                changes.retain(|pose| typed.iter().all(|(key, typist)| *key != pose.id || viewer.is_object(typist)));
+            }
+            listener.send_own_poses(engine, &changes);
         }
     }
 
@@ -237,8 +212,8 @@ impl Audience {
         let viewers = self.viewers(engine, &[]);
         for (object, run) in sight::changed_runs(engine.store(), engine.sought(), events) {
             let text = LazyCell::new(|| Utf8Bytes::from(encode(&run)));
-            for (listener, viewer) in &viewers {
-                if listener.mode == Mode::Thin && listener.sight.covers(&object) {
+            for (listener @ Subscriber { sight, .. }, viewer) in &viewers {
+                if listener.mode == Mode::Thin && sight.covers(&object) && sight.reaches(engine.store(), &object) {
                     let own = untyped(&run, viewer.as_ref());
                     listener.outbox.push(own.as_ref().map_or_else(|| Frame::Text(text.clone()), Frame::from));
                 }
@@ -246,32 +221,47 @@ impl Audience {
         }
     }
 
+    /// Sends what the clients that run nothing draw of a step.
+    fn send_picture(&mut self, engine: &mut Engine, sounds: &SoundFiles, events: &[Event]) {
+        let mut redressed = Vec::new();
+        engine.take_redressed(&mut redressed);
+        if self.listeners.iter().any(|listener| listener.mode == Mode::Thin) {
+            self.send_runs(engine, events);
+        }
+        self.send_poses(engine);
+        let sounds = (!sounds.is_empty()).then(|| Arc::new(Catalog::of_sounds(sounds)));
+        for listener in self.listeners.iter_mut().filter(|listener| listener.mode == Mode::Thin) {
+            if let Some(sounds) = &sounds {
+                listener.outbox.push(Frame::Files(vec![sounds.clone()]));
+            }
+            listener.send_view(engine, &redressed);
+        }
+        self.poses.clear();
+    }
+
     pub fn stepped(
         &mut self,
-        world: &Name,
-        engine: &mut Engine,
+        (session, presence): (&mut Session, &Presence),
         commands: Vec<Command>,
         sounds: &SoundFiles,
         events: &[Event],
     ) {
-        self.prune(engine, false);
+        self.prune(&mut session.engine, false);
+        let has_picture = self.follows_changes() && !session.engine.has_jumped();
+        if has_picture {
+            self.look_around(&mut session.engine);
+        }
         if !events.is_empty() {
-            self.send_events(engine, &commands, events);
+            self.send_events(&session.engine, &commands, events);
         }
-        if engine.has_jumped() {
+        if has_picture {
+            self.send_picture(&mut session.engine, sounds, events);
+        } else if session.engine.has_jumped() {
             // A replica makes the same jump by itself.
-            self.skip_poses(engine);
-            for listener in self.listeners.iter_mut().filter(|listener| listener.mode != Mode::Replica) {
-                listener.greet(world, engine, &Sounds::new());
-            }
-        } else if self.listeners.iter().any(|listener| listener.mode == Mode::Thin) {
-            self.send_runs(engine, events);
+            self.skip_changes(&mut session.engine);
+            self.greet(session, presence, |listener| listener.mode != Mode::Replica);
         }
-        if self.listeners.iter().any(Subscriber::wants_poses) {
-            engine.read_poses(1.0, &mut self.poses);
-            self.send_poses(engine);
-            self.poses.clear();
-        }
+        let engine = &mut session.engine;
         let step = || {
             let hash = format!("{:016x}", engine.digests().hash());
             let has_failed =
@@ -279,17 +269,18 @@ impl Audience {
             let sound_cache = engine.sound_cache().iter().take_while(|_| has_failed);
             let unplayable =
                 sound_cache.filter_map(|(path, sound)| Some((path.to_string(), sound.clone().err()?))).collect();
-            encode(&Message::Step { tick: engine.tick() - 1, commands, sounds: blobs(sounds), unplayable, hash })
+            let sounds = sounds.iter().map(|(path, file)| (path.to_string(), file.clone().into())).collect();
+            encode(&Message::Step { tick: engine.tick() - 1, commands, sounds, unplayable, hash })
         };
         self.send(|listener| listener.mode == Mode::Replica, step);
     }
 
-    /// Node ids may have changed, so every stream begins again.
-    pub fn reloaded(&mut self, world: &Name, session: &mut Session, events: &[Event]) {
-        let (sounds, engine) = (&blobs(session.sound_files()), &mut session.engine);
-        self.send_events(engine, &[], events);
-        self.skip_poses(engine);
-        self.listeners.iter_mut().for_each(|listener| listener.greet(world, engine, sounds));
+    /// Node ids and files may have changed, so every stream begins again.
+    pub fn reloaded(&mut self, session: &mut Session, presence: &Presence, events: &[Event]) {
+        self.files = None;
+        self.send_events(&session.engine, &[], events);
+        self.skip_changes(&mut session.engine);
+        self.greet(session, presence, |_| true);
     }
 
     pub fn dismiss(&mut self, farewell: Farewell) {

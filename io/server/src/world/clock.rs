@@ -7,7 +7,7 @@ use cuework_config::limits::{MAX_CATCH_UP_SECONDS, MAX_CLOCK_SPEED, MAX_CLOCK_ST
 
 use super::Reply;
 use crate::refusal::{Answer, refuse};
-use crate::wire::{ClockChange, Code, Refusal};
+use crate::wire::{ClockChange, ClockReading, Code, Refusal};
 
 pub(super) struct Clock {
     pub is_paused: bool,
@@ -73,6 +73,18 @@ impl Clock {
 
     pub fn deadline(&self) -> Option<Instant> {
         (!self.is_paused).then_some(self.next)
+    }
+
+    /// Where it stands, if `tick` is the next step.
+    pub fn reading(&self, tick: Tick, tick_rate: u32) -> ClockReading {
+        let (now, pace) = (Instant::now(), f64::from(tick_rate) * self.speed);
+        let [late, early] = [now.saturating_duration_since(self.next), self.next.saturating_duration_since(now)];
+        // It makes up for no more than that.
+        let seconds = late.as_secs_f64().min(MAX_CATCH_UP_SECONDS) - early.as_secs_f64();
+        match self.is_paused {
+            true => ClockReading { position: tick as f64, speed: 0.0 },
+            false => ClockReading { position: tick as f64 + (seconds * pace * 64.0).round() / 64.0, speed: self.speed },
+        }
     }
 
     /// Counts a step that begins now. Gives how late it is, and the ticks that are too late to be made up.

@@ -27,6 +27,8 @@ pub(crate) struct Host {
     pub(super) threads: usize,
     /// Whether an edited scene is taken even if most of a world has no place in it.
     pub allows_state_loss: bool,
+    /// How long a player who has dropped keeps its object.
+    pub(super) grace: Duration,
 }
 
 pub(crate) struct WorldConfig {
@@ -41,7 +43,7 @@ pub(crate) struct WorldConfig {
     /// The players whose input a restart must release, as they are stored.
     pub(super) seats: Mutex<Vec<Seat>>,
     /// How long a stream that a restart or a move has cut may take to come back, before its player's input is released.
-    pub grace: Duration,
+    pub patience: Duration,
     pub(super) is_new: AtomicBool,
     pub(super) has_started: AtomicBool,
 }
@@ -57,6 +59,7 @@ impl Host {
             painter: settings.painter.clone(),
             threads: settings.threads,
             allows_state_loss: settings.allows_state_loss,
+            grace: settings.grace,
         })
     }
 }
@@ -72,7 +75,7 @@ impl WorldConfig {
             status,
             entry: Mutex::default(),
             seats: seats.into(),
-            grace: Duration::ZERO,
+            patience: Duration::ZERO,
             is_new: is_new.into(),
             has_started: false.into(),
         }

@@ -44,7 +44,7 @@ fn read_files(world: &WorldConfig, commands: &mut Vec<Command>) -> Answer<Option
 }
 
 pub(super) async fn prepare(world: &Arc<WorldConfig>, request: Request, replier: Replier) -> Answer<Submission> {
-    let (Request { text, grant, key, mut commands, tick, is_list }, mut reload) = (request, None);
+    let (Request { text, grant, key, mut commands, tick, is_list, timing }, mut reload) = (request, None);
     let names_file = |command: &Command| {
         matches!(command, Command::ReloadScene(_) | Command::PlaySound(PlaySound { sound: Some(_), .. }))
     };
@@ -54,5 +54,5 @@ pub(super) async fn prepare(world: &Arc<WorldConfig>, request: Request, replier:
         (reload, commands) =
             blocking(move || read_files(&world, &mut commands).map(|reload| (reload, commands))).await?;
     }
-    Ok(Submission { commands, reload, tick, is_list, bytes: text.len(), grant, key, replier })
+    Ok(Submission { commands, reload, tick, is_list, timing, bytes: text.len(), grant, key, replier })
 }

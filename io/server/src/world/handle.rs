@@ -14,7 +14,7 @@ use kameo::mailbox;
 use tokio::sync::oneshot;
 
 use super::{Order, Replier, Reply, World, WorldConfig, files};
-use crate::access::{Grant, Seat};
+use crate::access::Grant;
 use crate::http::page;
 use crate::outbox::Outbox;
 use crate::refusal::{Answer, refuse, unanswered};
@@ -44,7 +44,7 @@ pub(crate) struct WorldRef {
 struct Stream {
     world: Arc<WorldRef>,
     outbox: Outbox,
-    seat: Option<Seat>,
+    grant: Arc<Grant>,
 }
 
 fn disk_failed(message: String) -> Refusal {
@@ -170,6 +170,16 @@ impl site::World for WorldRef {
         self.ask(|reply| Order::Load(save, reply)).await.map(|()| self.status())
     }
 
+    async fn file(&self, hash: &str, grant: &Grant) -> Answer<Arc<[u8]>> {
+        let (catalogs, hash, is_whole) = (self.ask(Order::Files).await?, hash.to_owned(), grant.may_know_all());
+        blocking(move || catalogs.iter().find_map(|catalog| catalog.find(&hash, is_whole))).await.ok_or_else(|| {
+            Refusal::new(
+                Code::NotFound,
+                "the world has no such file for this token; give a hash that its stream has listed",
+            )
+        })
+    }
+
     async fn kept_save(&self, name: &str) -> Answer<Option<Vec<u8>>> {
         self.keeper.kept_save(name).await.map_err(disk_failed)
     }
@@ -194,14 +204,14 @@ impl site::World for WorldRef {
     }
 
     fn attend(self: Arc<Self>, outbox: Outbox, grant: Arc<Grant>) -> Box<dyn Feed> {
-        Box::new(Stream { world: self, outbox, seat: grant.seat() })
+        Box::new(Stream { world: self, outbox, grant })
     }
 }
 
 #[async_trait]
 impl Feed for Stream {
     async fn subscribe(&mut self, subscription: Subscription) -> Answer<()> {
-        self.world.tell(Order::Subscribe(self.outbox.clone(), self.seat.clone(), subscription))
+        self.world.tell(Order::Subscribe(self.outbox.clone(), self.grant.clone(), subscription))
     }
 
     async fn submit(&mut self, number: u64, request: Request) -> Answer<()> {
@@ -211,7 +221,7 @@ impl Feed for Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        if self.seat.is_some() {
+        if self.grant.role != Role::Observer {
             let (actor, outbox) = (self.world.actor.clone(), self.outbox.clone());
             // It waits for room in the mailbox, where it follows all that the stream has sent.
             self.world.config.host.worlds.spawn(async move { actor.tell(Order::Depart(outbox)).await.is_ok() });

@@ -10,11 +10,13 @@ use cuework_io::log::Entry;
 use cuework_systems::protocol::Command;
 
 use super::live::Live;
+use super::schedule::Schedule;
 use super::{Reply, privacy, referee};
 use crate::access::Grant;
 use crate::outbox::{Frame, Outbox};
 use crate::refusal::{Answer, refuse};
 use crate::scenes::LoadedScene;
+use crate::submit::Timing;
 use crate::wire::{Code, Receipt, Role};
 
 /// Where the answer to a submission goes.
@@ -33,6 +35,7 @@ pub(super) struct Submission {
     /// The tick that they are meant for.
     pub tick: Option<Tick>,
     pub is_list: bool,
+    pub timing: Timing,
     pub bytes: usize,
     pub grant: Arc<Grant>,
     pub key: Option<u64>,
@@ -45,6 +48,7 @@ pub(super) struct Intake {
     accepted: Vec<(Submission, Receipt)>,
     /// The tick whose commands these count: how many, and their bytes.
     load: (Tick, usize, usize),
+    pub schedule: Schedule,
 }
 
 impl Replier {
@@ -98,10 +102,19 @@ impl Live {
                 format!("the world is at tick {tick}, not {meant}; leave `tick` out, or step to it"),
             );
         }
-        submission
-            .commands
-            .iter_mut()
-            .try_for_each(|command| referee::admit(command, &submission.grant, &self.session.engine))?;
+        if let Timing::Input { previous: previous @ Some(key), .. } = submission.timing
+            && !(is_repeat || self.keys.tick_of(key).is_some() || self.intake.awaits(previous))
+        {
+            return refuse(Code::Conflict, "the input before this one has not been taken; send that again first");
+        }
+        let mut commands = submission.commands.iter_mut();
+        if let Err(refusal) = commands.try_for_each(|it| referee::admit(it, &submission.grant, &self.session.engine)) {
+            // It has had its turn, so the inputs that follow it are not held up.
+            if let (Timing::Input { .. }, Some(key)) = (submission.timing, submission.key) {
+                self.keys.note(key, tick);
+            }
+            return Err(refusal);
+        }
         if let Replier::Stream(outbox, _) = &submission.replier {
             for command in &mut submission.commands {
                 if let Command::Query(query) = command {
@@ -117,7 +130,7 @@ impl Live {
         if let ([(_, Err(error))], false) = (&replies[..], submission.is_list) {
             return refuse(Code::Unanswerable, error);
         }
-        Ok(Receipt { tick, replies, is_list: submission.is_list })
+        Ok(Receipt { tick, replies, is_list: submission.is_list, clock: None })
     }
 
     async fn admit(&mut self, submission: &mut Submission) -> Answer<Receipt> {
@@ -132,7 +145,31 @@ impl Live {
         Ok(receipt)
     }
 
-    pub async fn submit(&mut self, mut submission: Submission) {
+    pub async fn submit(&mut self, submission: Submission) {
+        let (now, tick_rate) = (self.session.engine.tick(), self.session.engine.scene().rate.0);
+        match (submission.timing, &submission.replier) {
+            (Timing::Ping, _) => {
+                let clock = Some(self.clock.reading(now, tick_rate));
+                submission.replier.send(Ok(Receipt { tick: now, replies: Vec::new(), is_list: false, clock }));
+            }
+            (Timing::Input { tick, .. }, Replier::Stream(outbox, _)) => {
+                match self.intake.schedule.check(outbox, tick, now, tick_rate) {
+                    Ok(()) => self.intake.schedule.add(outbox.clone(), tick, submission),
+                    Err(refusal) => submission.replier.send(Err(refusal)),
+                }
+                self.accept_due_input().await;
+            }
+            _ => self.accept(submission).await,
+        }
+    }
+
+    async fn accept_due_input(&mut self) {
+        for submission in self.intake.schedule.take_due(self.session.engine.tick()) {
+            self.accept(submission).await;
+        }
+    }
+
+    async fn accept(&mut self, mut submission: Submission) {
         match self.admit(&mut submission).await {
             // A repeat shares the fate of the first.
             Ok(receipt)
@@ -148,6 +185,7 @@ impl Live {
 
     /// Logs all that has been accepted with one sync, and answers it.
     pub async fn commit(&mut self) {
+        self.accept_due_input().await;
         let (accepted, tick, began) =
             (std::mem::take(&mut self.intake.accepted), self.session.engine.tick(), Instant::now());
         if accepted.is_empty() {

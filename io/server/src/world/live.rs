@@ -18,13 +18,14 @@ use super::intake::Intake;
 use super::keys::Keys;
 use super::log_writer::LogWriter;
 use super::presence::Presence;
+use super::subscriber::Subscriber;
 use super::{Reply, WorldConfig};
-use crate::access::Seat;
+use crate::access::Grant;
 use crate::outbox::{Farewell, Outbox};
 use crate::refusal::Answer;
 use crate::scenes::LoadedScene;
 use crate::store::{Head, Keeper, Meta, Past};
-use crate::wire::{ClockChange, Subscription};
+use crate::wire::{Catalog, ClockChange, Role, Subscription};
 use crate::{blocking, lock};
 
 /// How long it takes steps that were asked for, before other worlds and its mail get a turn.
@@ -41,7 +42,7 @@ pub(super) struct Live {
     pub keys: Keys,
     /// The commands of the next step. They are in the log.
     pub pending: Vec<Command>,
-    clock: Clock,
+    pub clock: Clock,
     audience: Audience,
     presence: Presence,
     /// The panic that it could not get past.
@@ -61,11 +62,11 @@ impl Live {
         let library =
             config.served.as_ref().map_or_else(|| Arc::new(Library::new(no_file)), |served| served.edition().sounds);
         let status = lock(&config.status).clone();
-        let presence = Presence::new(lock(&config.seats).clone(), config.grace);
+        let presence = Presence::new(lock(&config.seats).clone(), config.patience, config.host.grace);
         lock(&config.entry).clone_from(&engine.scene().bundle.entry);
         Self {
             log_writer: LogWriter::new(config.clone(), keeper),
-            audience: Audience::default(),
+            audience: Audience::new(config.name.clone()),
             presence,
             clock: Clock::new(status.paused, status.speed),
             intake: Intake::default(),
@@ -95,7 +96,7 @@ impl Live {
         self.session.set_sound_files(sounds);
         // The status reports a failure, and the next write tries again.
         let _ = self.begin_segment().await;
-        self.release_input().await;
+        self.attend_to_players().await;
         self.clock = Clock::new(self.clock.is_paused || stuck.is_some(), self.clock.speed);
         self.stuck = stuck;
         self.report();
@@ -171,10 +172,11 @@ impl Live {
     /// Logs the commands that have come, and takes the steps that are due.
     pub async fn beat(&mut self) -> Result<(), Failure> {
         self.commit().await;
-        self.release_input().await;
+        self.attend_to_players().await;
         if let Some(goal) = self.clock.goal() {
             let began = Instant::now();
             while self.clock.goal() == Some(goal) && self.session.engine.tick() < goal && began.elapsed() < SLICE {
+                self.commit().await;
                 self.step().await?;
             }
             if self.session.engine.tick() == goal {
@@ -222,7 +224,7 @@ impl Live {
             }
         };
         self.stuck = None;
-        self.audience.stepped(&self.config.name, &mut self.session.engine, commands, &sounds, &self.events);
+        self.audience.stepped((&mut self.session, &self.presence), commands, &sounds, &self.events);
         self.events.clear();
         self.config.host.metrics.steps.inc();
         self.config.host.metrics.step_seconds.observe(began.elapsed().as_secs_f64());
@@ -256,32 +258,43 @@ impl Live {
         }
     }
 
-    pub async fn subscribe(&mut self, outbox: Outbox, seat: Option<Seat>, subscription: Subscription) {
-        if let Some(seat) = &seat {
-            self.presence.arrive(&outbox, seat.clone());
-            self.store_seats().await;
-        }
-        self.audience.admit((outbox, seat), subscription, &self.config.name, &mut self.session);
+    pub async fn subscribe(&mut self, outbox: Outbox, grant: &Grant, subscription: Subscription) {
+        self.presence.arrive(&outbox, grant.seat_in(&subscription).filter(|_| grant.role != Role::Observer));
+        self.store_seats().await;
+        self.announce_presence();
+        self.audience.admit(Subscriber::new(outbox, grant, subscription), &mut self.session, &self.presence);
+        self.attend_to_players().await;
     }
 
     pub async fn depart(&mut self, outbox: &Outbox) {
         let is_cut = outbox.farewell() == Some(Farewell::Restarted);
-        self.presence.depart(outbox, if is_cut { self.config.grace } else { Duration::ZERO });
+        self.presence.depart(outbox, if is_cut { self.config.patience } else { Duration::ZERO });
+        // A key that went down after the release would stay down.
+        self.intake.schedule.hurry(outbox);
         self.commit().await;
-        self.release_input().await;
+        self.attend_to_players().await;
     }
 
-    /// Logs the commands that release the players who have gone. If that fails, the next call tries again.
-    async fn release_input(&mut self) {
+    /// Logs the commands for the players who have come or gone. If that fails, the next call tries again.
+    async fn attend_to_players(&mut self) {
         let now = Instant::now();
-        let Some(commands) = self.presence.releases(now, &self.session.engine) else { return };
+        let Some(commands) = self.presence.commands(now, &self.session.engine, &self.pending) else { return };
         if commands.is_empty()
             || self.write(vec![Entry::Commands(self.session.engine.tick(), commands.clone())], true).await.is_ok()
         {
             self.pending.extend(commands);
-            self.presence.released(now);
+            self.presence.settle(now);
             self.store_seats().await;
+            self.announce_presence();
         }
+    }
+
+    fn announce_presence(&mut self) {
+        self.presence.news(&self.session.engine).iter().for_each(|news| self.audience.announce(news));
+    }
+
+    pub fn catalogs(&mut self) -> [Arc<Catalog>; 2] {
+        self.audience.catalogs(&self.session)
     }
 
     async fn store_seats(&mut self) {
@@ -295,13 +308,14 @@ impl Live {
     pub fn reload(&mut self, LoadedScene { level, sounds }: LoadedScene) {
         lock(&self.config.entry).clone_from(&level.bundle.entry);
         self.session.reload(level, read_from(sounds), &mut self.events);
-        self.audience.reloaded(&self.config.name, &mut self.session, &self.events);
-        self.events.clear();
+        let events = std::mem::take(&mut self.events);
+        self.greet_again(&events);
     }
 
     /// Has every stream begin again after a change that was no step, which gave `events`.
     pub fn greet_again(&mut self, events: &[Event]) {
-        self.audience.reloaded(&self.config.name, &mut self.session, events);
+        self.presence.renew();
+        self.audience.reloaded(&mut self.session, &self.presence, events);
     }
 
     /// Whether it has taken a step, or has been promised or asked for anything of one.

@@ -6,6 +6,7 @@ mod config;
 mod files;
 mod handle;
 mod intake;
+mod interest;
 mod keys;
 mod live;
 mod load;
@@ -14,7 +15,10 @@ mod presence;
 mod privacy;
 mod referee;
 mod reload;
+mod schedule;
 mod sight;
+mod subscriber;
+mod view;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -28,18 +32,20 @@ use kameo::mailbox::{MailboxReceiver, Signal};
 use kameo::message::{Context, Message};
 use tokio::sync::oneshot;
 
-use super::access::Seat;
+use super::access::Grant;
 use super::outbox::{Farewell, Frame, Outbox};
 use super::refusal::Answer;
 use super::scenes::LoadedScene;
 use super::store::{Keeper, Past};
 use super::{blocking, lock};
-use crate::wire::{ClockChange, Code, Refusal, Subscription};
+use crate::wire::{Catalog, ClockChange, Code, Refusal, Subscription};
 use intake::{Replier, Submission};
 use live::Live;
 
 pub(super) use config::{Host, WorldConfig};
 pub(super) use handle::WorldRef;
+pub(super) use referee::admit;
+pub use referee::player_of;
 
 type Reply<T> = oneshot::Sender<Answer<T>>;
 
@@ -47,8 +53,8 @@ type Reply<T> = oneshot::Sender<Answer<T>>;
 enum Order {
     Submit(Submission),
     Clock(ClockChange, Reply<()>),
-    Subscribe(Outbox, Option<Seat>, Subscription),
-    /// A player's stream has closed.
+    Subscribe(Outbox, Arc<Grant>, Subscription),
+    /// A stream has closed.
     Depart(Outbox),
     /// The world's scene has been edited.
     Refresh(LoadedScene, Reply<()>),
@@ -56,6 +62,8 @@ enum Order {
     Load(Vec<u8>, Reply<()>),
     /// It is to write out all that it has done, and give its state.
     Flush(Reply<(State, cuework_systems::Level)>),
+    /// For the files that clients may fetch.
+    Files(Reply<[Arc<Catalog>; 2]>),
     /// A dashboard has been opened.
     Tap(Reply<(Arc<cuework_inspect::dashboard::TapChannel>, Past)>),
     Close(Reply<()>),
@@ -141,6 +149,7 @@ impl Order {
             Self::Submit(submission) => submission.replier.send(Err(refusal)),
             Self::Clock(_, reply) | Self::Refresh(_, reply) | Self::Load(_, reply) => drop(reply.send(Err(refusal))),
             Self::Flush(reply) => drop(reply.send(Err(refusal))),
+            Self::Files(reply) => drop(reply.send(Err(refusal))),
             Self::Tap(reply) => drop(reply.send(Err(refusal))),
             Self::Depart(_) => {}
             Self::Subscribe(outbox, ..) => {
@@ -163,11 +172,12 @@ impl Message<Order> for World {
         match order {
             Order::Submit(submission) => live.submit(submission).await,
             Order::Clock(change, reply) => live.set_clock(change, reply).await,
-            Order::Subscribe(outbox, seat, subscription) => live.subscribe(outbox, seat, subscription).await,
+            Order::Subscribe(outbox, grant, subscription) => live.subscribe(outbox, &grant, subscription).await,
             Order::Depart(outbox) => live.depart(&outbox).await,
             Order::Refresh(edition, reply) => drop(reply.send(live.refresh(edition).await)),
             Order::Load(save, reply) => drop(reply.send(live.load(save).await)),
             Order::Flush(reply) => drop(reply.send(Ok(live.flush().await))),
+            Order::Files(reply) => drop(reply.send(Ok(live.catalogs()))),
             Order::Tap(reply) => drop(reply.send(Ok(live.tap().await))),
             Order::Close(reply) => {
                 let closed = live.close().await;

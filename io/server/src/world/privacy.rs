@@ -36,15 +36,19 @@ fn is_public(owner: ObjectRef<'_>, name: &Name) -> bool {
     template.vars.get_index_of(name).is_some_and(|index| template.public_vars.contains(&(index as u32)))
 }
 
+/// The key of a keyboard that a node is, or is a part of.
+fn key_of(owner: ObjectRef<'_>, node: NodeIndex) -> Option<NodeIndex> {
+    let (template, prefix) = (owner.template, &owner.template.keyboard.as_ref()?.prefix);
+    template.lineage(node).filter(|&node| fold(template.node_name(node).as_str()).starts_with(&*fold(prefix))).last()
+}
+
 /// The keys among `changes` that someone is typing, each with who that is. Their motion would spell out a code.
 ///
 /// A key that stays somewhere new, or that its keyboard has carried along, is no secret.
 pub(super) fn typed_keys<'a>(store: &'a ActorStore, changes: &[Pose]) -> Vec<(NodeId, &'a Name)> {
     let typed = |pose: &Pose| {
         let (owner, node) = store.node(pose.id).filter(|_| !pose.has(Pose::ADDED))?;
-        let (template, prefix) = (owner.template, &owner.template.keyboard.as_ref()?.prefix);
-        let is_key = |node: &NodeIndex| fold(template.node_name(*node).as_str()).starts_with(&*fold(prefix));
-        let key = template.lineage(node).filter(is_key).last()?;
+        let (template, key) = (owner.template, key_of(owner, node)?);
         let (rest, holder) = (template.node(key).zero.transform, owner.id.node(template.node(key).parent?).id());
         let is_passing = owner.is_driven(key) || owner.local(key) == rest;
         let typist =
@@ -87,6 +91,12 @@ impl<'a> Viewer<'a> {
 
     pub fn is_object(&self, object: &Name) -> bool {
         self.object.get_or_init(|| self.seat.object(self.engine)).as_ref() == Some(object)
+    }
+
+    /// The key that a node is of, if someone else typed that last.
+    pub fn others_key(&self, owner: ObjectRef<'_>, node: NodeIndex) -> Option<NodeIndex> {
+        let key = key_of(owner, node)?;
+        self.engine.store().typist_of(owner, key).filter(|typist| !self.is_object(typist.name())).map(|_| key)
     }
 
     /// A `var_changed` for each variable of an object that it may know, since a player cannot ask for another object's.

@@ -14,7 +14,7 @@ fn forbid<T>(message: String) -> Answer<T> {
 }
 
 /// The `player` of a command that is a player's input.
-pub(super) fn player_of(command: &mut Command) -> Option<&mut Option<i64>> {
+pub fn player_of(command: &mut Command) -> Option<&mut Option<i64>> {
     Some(match command {
         Command::Key(raw) => &mut raw.player,
         Command::MouseButton(raw) => &mut raw.player,
@@ -41,7 +41,7 @@ fn sign<T: PartialEq + std::fmt::Display>(named: &mut Option<T>, own: T) -> Answ
 }
 
 /// Checks a command, and fills in what a player may leave out.
-pub(super) fn admit(command: &mut Command, grant: &Grant, engine: &Engine) -> Answer<()> {
+pub(crate) fn admit(command: &mut Command, grant: &Grant, engine: &Engine) -> Answer<()> {
     let name = command.name();
     let seat = match grant.seat() {
         Some(seat) => seat,
@@ -53,7 +53,12 @@ pub(super) fn admit(command: &mut Command, grant: &Grant, engine: &Engine) -> An
             || Refusal::new(Code::Forbidden, "no player controls this token's object; have an admin `join` one");
         return sign(player, seat.player(engine).ok_or_else(unseated)?.into());
     }
-    let unseated = || Refusal::new(Code::Forbidden, "this token's player controls no object; have an admin `join` it");
+    let unseated = || {
+        Refusal::new(
+            Code::Forbidden,
+            "this token's player controls no object; have an admin `join` it, or give the scene `players`",
+        )
+    };
     let own = || seat.object(engine).ok_or_else(unseated);
     match command {
         Command::Aim(_) | Command::Use(_) | Command::Grab(_) | Command::Release(_) | Command::Throw(_) => {

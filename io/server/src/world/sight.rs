@@ -1,10 +1,13 @@
 //! What a client that runs nothing is told of the runs and the poses.
 
-use cuework_actors::protocol::{GroupView, Pose};
+use std::collections::BTreeSet;
+
+use cuework_actors::protocol::{GroupView, ObjectId, Pose};
 use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::{Name, NodeIndex, Pattern};
 use cuework_systems::protocol::{Event, EventKind};
 
+use super::interest::Interest;
 use crate::wire::{Message, NodePose};
 
 /// The objects that a stream is about.
@@ -14,6 +17,8 @@ pub(super) struct Sight {
     pub patterns: Vec<Pattern>,
     /// Whether `replicate_actions = false` leaves one out.
     pub is_thin: bool,
+    /// Present if it has a radius.
+    pub interest: Option<Interest>,
 }
 
 impl Sight {
@@ -21,8 +26,15 @@ impl Sight {
         self.patterns.is_empty() || self.patterns.iter().any(|pattern| pattern.matches(object))
     }
 
-    fn shows(&self, owner: ObjectRef<'_>) -> bool {
-        (owner.template.replicates_actions || !self.is_thin) && self.covers(owner.name())
+    /// Whether an object is within its radius. One that is gone counts as that.
+    pub fn reaches(&self, store: &ActorStore, object: &Name) -> bool {
+        self.interest.as_ref().is_none_or(|interest| store.named(object).is_none_or(|owner| interest.has(owner.id)))
+    }
+
+    pub fn shows(&self, owner: ObjectRef<'_>) -> bool {
+        (owner.template.replicates_actions || !self.is_thin)
+            && self.covers(owner.name())
+            && self.interest.as_ref().is_none_or(|interest| interest.has(owner.id))
     }
 }
 
@@ -32,12 +44,10 @@ fn replicated(store: &ActorStore, object: &Name, group: Name, view: Option<&Grou
     Message::ActionReplicated { tick: store.world_tick(), object: object.clone(), group, playing, time, duration }
 }
 
-/// Every run that is playing.
-pub(super) fn playing<'a>(store: &'a ActorStore, sight: &'a Sight) -> impl Iterator<Item = Message> + 'a {
-    store.objects().filter(|&owner| sight.shows(owner)).flat_map(move |owner| {
-        let runs = store.view_groups(owner).into_iter().filter(|(_, view)| view.playing);
-        runs.map(move |(group, view)| replicated(store, owner.name(), group, Some(&view)))
-    })
+/// Every run of an object that is playing.
+pub(super) fn playing(store: &ActorStore, owner: ObjectRef<'_>) -> impl Iterator<Item = Message> {
+    let runs = store.view_groups(owner).into_iter().filter(|(_, view)| view.playing);
+    runs.map(move |(group, view)| replicated(store, owner.name(), group, Some(&view)))
 }
 
 /// The runs that a step has started, ended or sought, each with its object.
@@ -78,22 +88,27 @@ fn node_pose(pose: &Pose, owner: ObjectRef<'_>, node: NodeIndex) -> NodePose {
     }
 }
 
-pub(super) fn all_poses(store: &ActorStore, sight: &Sight) -> Message {
-    let shown = store.objects().filter(|&owner| sight.shows(owner));
-    let poses = shown
-        .flat_map(|owner| owner.template.declared_nodes().map(move |node| node_pose(&owner.pose(node), owner, node)));
-    Message::Poses { tick: store.world_tick(), poses: poses.collect(), removed: Vec::new() }
+/// The poses of an object that is new to a stream.
+pub(super) fn whole_poses(owner: ObjectRef<'_>) -> impl Iterator<Item = NodePose> {
+    owner.template.declared_nodes().map(move |node| node_pose(&owner.pose(node), owner, node))
 }
 
-/// What of `changes` is in sight, if any is.
-pub(super) fn changed_poses(store: &ActorStore, sight: &Sight, changes: &[Pose]) -> Option<Message> {
+/// What of `changes` is in sight and not of the objects in `left_out`, and the ids of the nodes that are gone.
+pub(super) fn changed_poses(
+    store: &ActorStore,
+    sight: &Sight,
+    changes: &[Pose],
+    left_out: &BTreeSet<ObjectId>,
+) -> (Vec<NodePose>, Vec<u32>) {
     let (mut poses, mut removed) = (Vec::with_capacity(changes.len()), Vec::new());
     for pose in changes {
         match store.node(pose.id) {
             _ if pose.has(Pose::REMOVED) => removed.push(pose.id.0),
-            Some((owner, node)) if sight.shows(owner) => poses.push(node_pose(pose, owner, node)),
+            Some((owner, node)) if sight.shows(owner) && !left_out.contains(&owner.id) => {
+                poses.push(node_pose(pose, owner, node))
+            }
             _ => {}
         }
     }
-    (poses.len() + removed.len() > 0).then(|| Message::Poses { tick: store.world_tick(), poses, removed })
+    (poses, removed)
 }

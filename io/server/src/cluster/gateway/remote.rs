@@ -190,6 +190,13 @@ impl World for Remote {
         self.status_after(Wish::Load(Blob(save.into()))).await
     }
 
+    async fn file(&self, hash: &str, grant: &Grant) -> Answer<Arc<[u8]>> {
+        match self.call(grant, Wish::File(hash.to_owned())).await? {
+            Outcome::Bytes(Blob(file)) => Ok(file),
+            _ => Err(unanswered()),
+        }
+    }
+
     async fn kept_save(&self, name: &str) -> Answer<Option<Vec<u8>>> {
         let cell = &self.hub.cell;
         let object = Subject { cell, id: &self.record()?.id }.kept_save(name);

@@ -74,14 +74,13 @@ async fn answer(reconciler: Arc<Reconciler>, mut line: Conversation) {
     }
 }
 
-fn request(Keyed { text, key }: &Keyed, grant: &Arc<Grant>) -> Answer<Request> {
-    Request::new(&Body::parse(text.as_bytes())?, grant.clone(), Some(*key))
-}
-
 async fn fulfil(world: &Arc<WorldRef>, grant: &Arc<Grant>, wish: Wish) -> Answer<Outcome> {
     Ok(match wish {
         Wish::Status => Outcome::Status(world.status()),
-        Wish::Submit(keyed) => Outcome::Ack(world.clone().submit(request(&keyed, grant)?).await?),
+        Wish::Submit(Keyed { text, key }) => {
+            let request = Request::new(&Body::parse(text.as_bytes())?, grant.clone(), Some(key))?;
+            Outcome::Ack(world.clone().submit(request).await?)
+        }
         Wish::Clock(change) => Outcome::Status(world.set_clock(change).await?),
         Wish::Save => Outcome::Bytes(Blob(world.save().await?.into())),
         Wish::Load(Blob(save)) => Outcome::Status(world.load(save.to_vec()).await?),
@@ -90,6 +89,7 @@ async fn fulfil(world: &Arc<WorldRef>, grant: &Arc<Grant>, wish: Wish) -> Answer
             Reply::Json(value) => Outcome::Json(value),
             Reply::Picture(Picture(png)) => Outcome::Bytes(Blob(png.into())),
         },
+        Wish::File(hash) => Outcome::Bytes(Blob(world.file(&hash, grant).await?)),
         Wish::Attend => Outcome::Done,
     })
 }
@@ -104,8 +104,9 @@ async fn attend(mut line: Conversation, Claim { tenure, .. }: &Claim, world: Arc
             inward = line.receive() => {
                 let (number, taken) = match inward {
                     Some(Inward::Subscribe(subscription)) => (None, feed.subscribe(subscription).await),
-                    Some(Inward::Submit(number, keyed)) => {
-                        (Some(number), async { feed.submit(number, request(&keyed, &grant)?).await }.await)
+                    Some(Inward::Submit(number, Keyed { text, key })) => {
+                        let request = || Request::of_stream(&Body::parse(text.as_bytes())?, grant.clone(), Some(key));
+                        (Some(number), async { feed.submit(number, request()?).await }.await)
                     }
                     Some(Inward::Leave) => break outbox.close(Farewell::Left),
                     None => break,

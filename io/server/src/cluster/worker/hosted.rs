@@ -35,7 +35,7 @@ impl HostedWorld {
         };
         let is_new = writer.end.segment() == 0;
         let mut config = WorldConfig::new(name, meta.clone(), is_new, host.clone());
-        config.grace = self.claim.cell.lease;
+        config.patience = self.claim.cell.lease;
         {
             let (mut status, Stamp { tick, hash, .. }) = (lock(&config.status), writer.end.stamp.clone());
             (status.worker, status.tick, status.hash) = (Some(self.claim.cell.me.clone()), tick, hash);

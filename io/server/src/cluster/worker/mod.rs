@@ -7,7 +7,6 @@ mod nats_log;
 mod reconciler;
 mod writer;
 
-use std::net::SocketAddr;
 use std::sync::Arc;
 
 use prometheus_client::metrics::counter::Counter;
@@ -18,7 +17,6 @@ use super::Nats;
 use super::cell::Cell;
 use super::directory::{Offer, Versions};
 use super::line::Exchange;
-use crate::access::Access;
 use crate::http::{HttpListener, RequestGuard, routes};
 use crate::metrics::{Metrics, metrics, registry};
 use crate::scenes::Scenes;
@@ -48,7 +46,7 @@ pub struct Worker {
 impl Worker {
     /// Opens the scenes and joins the cell. With `listens` it serves its metrics. It fails with a message for the user.
     pub fn start(settings: &Settings, nats: &Nats, capacity: u32, listens: bool) -> Result<Self, String> {
-        let (access, scenes) = (Access::new(settings)?, Scenes::open(settings)?);
+        let (access, scenes) = (settings.credentials()?, Scenes::open(settings)?);
         let sockets = runtime("cuework-socket", settings.threads.div_ceil(2)).map_err(failed)?;
         let worlds = runtime("cuework-world", settings.threads).map_err(failed)?;
         let listener =
@@ -74,7 +72,7 @@ impl Worker {
         let reconciler = sockets.block_on(join).map_err(failed)?;
 
         let request_guard = RequestGuard::new(access, settings.rate, common, registry);
-        sockets.spawn(watch::tokens(request_guard.clone()));
+        sockets.spawn(watch::credentials(request_guard.clone()));
         let listener_handle = listener.map(|listener| {
             HttpListener::open(listener, request_guard.clone(), routes::vitals(request_guard).into(), sockets.handle())
         });
@@ -88,8 +86,8 @@ impl Worker {
     }
 
     /// Where it serves its metrics.
-    pub fn address(&self) -> Option<SocketAddr> {
-        self.listener_handle.as_ref().map(|listener_handle| listener_handle.address)
+    pub fn url(&self) -> Option<String> {
+        self.listener_handle.as_ref().map(HttpListener::url)
     }
 
     /// Waits for SIGTERM or Ctrl-C. It calls `ready` once those no longer end the process by themselves.

@@ -1,5 +1,7 @@
 //! Who is asking: tokens and their roles, and the headers that give a foreign web page away.
 
+mod signed;
+
 use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -8,6 +10,7 @@ use axum::http::HeaderMap;
 use axum::http::uri::Authority;
 use cuework_config::{Name, Sources};
 use cuework_io::{FileError, Folder};
+use jsonwebtoken::DecodingKey;
 use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 use subtle::ConstantTimeEq;
@@ -32,7 +35,7 @@ pub(super) struct Grant {
 }
 
 /// Whom a player's token acts as. The world knows whichever of the two it leaves out.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Seat {
     pub player: Option<u8>,
     pub object: Option<Name>,
@@ -41,11 +44,13 @@ pub(super) struct Seat {
 type Tokens = Vec<(String, Arc<Grant>)>;
 
 pub(super) struct Access {
-    /// The file of tokens. With none, everyone is an admin.
-    pub file: Option<PathBuf>,
+    token_file: Option<PathBuf>,
     tokens: Mutex<Tokens>,
+    secret_file: Option<PathBuf>,
+    /// What signed tokens may be signed with.
+    secrets: Mutex<Vec<DecodingKey>>,
     is_loopback: bool,
-    origins: Vec<String>,
+    pub origins: Vec<String>,
     /// Whether a proxy needs tokens. A host's dashboard has none to offer.
     refuses_proxies: bool,
 }
@@ -76,12 +81,20 @@ impl Grant {
             }
         }
         let has_seat = grant.player.is_some() || grant.object.is_some();
-        grant.role = role.unwrap_or(if has_seat { Role::Player } else { Role::Admin });
-        match (grant.role == Role::Player, has_seat) {
+        Self { role: role.unwrap_or(if has_seat { Role::Player } else { Role::Admin }), ..grant }.checked()
+    }
+
+    fn checked(self) -> Result<Self, String> {
+        match (self.role == Role::Player, self.player.is_some() || self.object.is_some()) {
             (true, false) => Err("a player needs `player=` or `object=`".to_owned()),
             (false, true) => Err("only a player has `player=` or `object=`".to_owned()),
-            _ => Ok(grant),
+            _ => Ok(self),
         }
+    }
+
+    /// Whether it may have the scene's own files, and the whole state.
+    pub fn may_know_all(&self) -> bool {
+        self.role != Role::Player || self.replica
     }
 
     pub fn sees(&self, world: &Name) -> bool {
@@ -93,8 +106,16 @@ impl Grant {
         (self.role == Role::Player).then(|| Seat { player: self.player, object: self.object.clone() })
     }
 
+    /// The player's seat, or the one that another role has chosen for a stream.
+    pub fn seat_in(&self, subscription: &Subscription) -> Option<Seat> {
+        self.seat().or_else(|| Some(Seat { player: Some(subscription.player?), object: None }))
+    }
+
     pub fn check_subscription(&self, subscription: &Subscription) -> Answer<()> {
-        if subscription.mode == Mode::Replica && self.role == Role::Player && !self.replica {
+        if subscription.radius.is_some() && self.seat_in(subscription).is_none() {
+            return refuse(Code::Malformed, "a `radius` is around a player, and this token is none; give `player` too");
+        }
+        if subscription.mode == Mode::Replica && !self.may_know_all() {
             let help = "use another mode, or add the word `replica` to the token";
             return refuse(
                 Code::Forbidden,
@@ -113,12 +134,16 @@ impl Grant {
     }
 }
 
-/// The tokens of the sound lines, and the error of the first that is not.
-fn read_tokens(path: &Path) -> Result<(Tokens, Option<String>), String> {
-    let unreadable = |why: String| FileError::reading(path, "token file", why).to_string();
+fn read_text(path: &Path, what: &'static str) -> Result<String, String> {
+    let unreadable = |why: String| FileError::reading(path, what, why).to_string();
     let (bytes, mut sources) =
         (Folder::read_file(path).map_err(|error| unreadable(error.to_string()))?, Sources::default());
-    let text = &sources.add("", String::new(), &bytes).map_err(|problem| unreadable(problem.message))?.text;
+    Ok(sources.add("", String::new(), &bytes).map_err(|problem| unreadable(problem.message))?.text.to_string())
+}
+
+/// The tokens of the sound lines, and the error of the first that is not.
+fn read_tokens(path: &Path) -> Result<(Tokens, Option<String>), String> {
+    let text = read_text(path, "token file")?;
     let (mut tokens, mut error) = (Tokens::new(), None);
     for (line, number) in text.lines().zip(1..) {
         let mut words = line.split_whitespace().take_while(|word| !word.starts_with('#'));
@@ -140,7 +165,7 @@ fn read_tokens(path: &Path) -> Result<(Tokens, Option<String>), String> {
     Ok((tokens, error))
 }
 
-fn is_loopback(authority: &str) -> bool {
+pub(crate) fn is_loopback(authority: &str) -> bool {
     authority.parse::<Authority>().is_ok_and(|authority| {
         let host = authority.host().trim_matches(['[', ']']);
         host.eq_ignore_ascii_case("localhost") || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
@@ -148,50 +173,72 @@ fn is_loopback(authority: &str) -> bool {
 }
 
 impl Access {
-    pub fn new(Settings { token_file, listen, origins, .. }: &Settings) -> Result<Self, String> {
+    pub fn new(Settings { token_file, jwt_secret, listen, origins, .. }: &Settings) -> Result<Self, String> {
         let is_loopback = listen.ip().to_canonical().is_loopback();
-        let tokens = match token_file {
-            Some(path) => read_tokens(path).and_then(|(tokens, error)| match error {
-                Some(error) => Err(error),
-                None if tokens.is_empty() => {
-                    Err(format!("{}: it holds no token\n = help: write one on each line", path.display()))
-                }
-                None => Ok(tokens),
-            }),
-            None if is_loopback && origins.is_empty() => Ok(Tokens::new()),
-            None => Err("a server that others can reach needs tokens\n = help: give --token-file".to_owned()),
-        };
+        let tokens =
+            match token_file {
+                Some(path) => read_tokens(path).and_then(|(tokens, error)| match error {
+                    Some(error) => Err(error),
+                    None if tokens.is_empty() => {
+                        Err(format!("{}: it holds no token\n = help: write one on each line", path.display()))
+                    }
+                    None => Ok(tokens),
+                }),
+                None if jwt_secret.is_some() || (is_loopback && origins.is_empty()) => Ok(Tokens::new()),
+                None => Err("a server that others can reach needs tokens\n = help: give --token-file or --jwt-secret"
+                    .to_owned()),
+            };
+        let secrets = jwt_secret.as_deref().map_or(Ok(Vec::new()), signed::read_secrets);
         Ok(Self {
-            file: token_file.clone(),
+            secret_file: jwt_secret.clone(),
+            secrets: Mutex::new(secrets.map_err(|why| format!("error: {why}"))?),
+            token_file: token_file.clone(),
             tokens: Mutex::new(tokens.map_err(|why| format!("error: {why}"))?),
             is_loopback,
-            refuses_proxies: token_file.is_none(),
+            refuses_proxies: token_file.is_none() && jwt_secret.is_none(),
             origins: origins.iter().map(|origin| origin.trim_end_matches('/').to_ascii_lowercase()).collect(),
         })
     }
 
     pub fn open() -> Self {
-        Self { file: None, tokens: Mutex::default(), is_loopback: true, origins: Vec::new(), refuses_proxies: false }
+        let (token_file, tokens, secret_file, secrets, origins) = Default::default();
+        Self { token_file, tokens, secret_file, secrets, is_loopback: true, origins, refuses_proxies: false }
     }
 
-    /// Reads the token file again. Only what it has now lets in, so that an error elsewhere keeps no removed token alive.
+    /// The files that say who is let in. With none, everyone is an admin.
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.token_file.iter().chain(&self.secret_file)
+    }
+
+    /// Reads those again. Only what they have now lets in, so that an error elsewhere keeps no removed token alive.
     pub fn reload(&self) -> Result<(), String> {
-        let Some(path) = &self.file else { return Ok(()) };
-        let (tokens, error) = read_tokens(path).unwrap_or_else(|error| (Tokens::new(), Some(error)));
+        let listed = self.token_file.as_deref().map_or(Ok((Tokens::new(), None)), read_tokens);
+        let (tokens, error) = listed.unwrap_or_else(|error| (Tokens::new(), Some(error)));
+        let secrets = self.secret_file.as_deref().map_or(Ok(Vec::new()), signed::read_secrets);
         *lock(&self.tokens) = tokens;
-        error.map_or(Ok(()), Err)
+        *lock(&self.secrets) = secrets.clone().unwrap_or_default();
+        error.or(secrets.err()).map_or(Ok(()), Err)
     }
 
     pub fn grant(&self, token: Option<&str>) -> Answer<Arc<Grant>> {
-        let is_given = |known: &str| token.is_some_and(|token| token.as_bytes().ct_eq(known.as_bytes()).into());
-        match lock(&self.tokens).iter().find(|(known, _)| is_given(known)) {
-            Some((_, grant)) => Ok(grant.clone()),
-            None if self.file.is_none() => Ok(Arc::default()),
-            None if token.is_none() => {
-                refuse(Code::Unauthorized, "this needs a token; send `Authorization: Bearer TOKEN`")
-            }
-            None => refuse(Code::Unauthorized, "the token is not known; use one from the server's token file"),
+        if self.files().next().is_none() {
+            return Ok(Arc::default());
         }
+        let Some(token) = token else {
+            return refuse(Code::Unauthorized, "this needs a token; send `Authorization: Bearer TOKEN`");
+        };
+        if let Some((_, grant)) =
+            lock(&self.tokens).iter().find(|(known, _)| token.as_bytes().ct_eq(known.as_bytes()).into())
+        {
+            return Ok(grant.clone());
+        }
+        let help = match self.secret_file {
+            Some(_) => "sign it with the server's secret",
+            None => "use one from the server's token file",
+        };
+        let signed = signed::verify(token, &lock(&self.secrets));
+        let grant = signed.unwrap_or_else(|| Err(format!("the token is not known; {help}")));
+        grant.map(Arc::new).or_else(|why| refuse(Code::Unauthorized, why))
     }
 
     /// A proxy on loopback would make admins of all who can reach it.

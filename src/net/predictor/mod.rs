@@ -1,0 +1,474 @@
+//! A replica that runs ahead of its server, so that a player's input shows at once.
+
+#![allow(clippy::disallowed_types, reason = "the clock only decides when a step is taken")]
+
+mod clock;
+mod devices;
+mod events;
+mod inputs;
+mod smoothing;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, Instant};
+
+use cuework_config::command::CommandFields;
+use cuework_config::limits::MAX_PREDICTED_SECONDS;
+
+use super::replica::{Arrival, JOIN_TIME, MAX_MESSAGES};
+use super::{Client, Identity, Message, Mode, Options, Replica, Subscription};
+use crate::{Command, Error, Event, NodeId, Pose, Simulation, Tick};
+use clock::Clock;
+use devices::Devices;
+use events::Ledger;
+use inputs::Inputs;
+use smoothing::Smoother;
+
+pub use events::Certainty;
+
+const PING: Duration = Duration::from_millis(100);
+/// Pings that may be unanswered, so that a stall does not fill the clock with their answers.
+const MOST_PINGS: usize = 4;
+/// A ping that is older has been lost, as in a gateway that had no worker.
+const OLDEST_PING: Duration = Duration::from_secs(10);
+
+/// How a [`Predictor`] is doing. Counts are since it connected.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Figures {
+    /// The round trip to the world: the median of the last three seconds.
+    pub ping: Duration,
+    /// The steps that it has taken beyond the last that it has heard of.
+    pub lead: Tick,
+    /// How often it has gone back.
+    pub rollbacks: u64,
+    /// The steps that it has taken again.
+    pub retaken_steps: u64,
+    /// The rollbacks that have moved or turned the player's own object.
+    pub corrections: u64,
+    /// The inputs that reached the server after their steps.
+    pub late_inputs: u64,
+    /// The server's steps whose hash it did not have.
+    pub mismatches: u64,
+    /// The snapshots that it has loaded since the first.
+    pub resyncs: u64,
+}
+
+/// Plays a served world with no wait for the network.
+///
+/// It runs ahead of the server by the round trip, with its own input, and takes it that the others go on holding what they
+/// held. When the server's step is otherwise, it goes back to that and takes the steps since again.
+///
+/// ```no_run
+/// use cuework::command::Key;
+/// use cuework::net::{Options, Predictor};
+///
+/// let mut game = Predictor::connect("127.0.0.1:7750/hall", &Options::new().token("ann"), 0, 1)?;
+/// game.submit(Key::new("W", true));
+/// loop {
+///     let alpha = game.update()?;
+///     println!("{} nodes have moved", game.poses(alpha).len());
+///     game.events().for_each(|(certainty, event)| println!("{certainty:?}: {event:?}"));
+/// }
+/// # Ok::<(), cuework::Error>(())
+/// ```
+pub struct Predictor {
+    /// The world as the server has confirmed it.
+    replica: Replica,
+    ahead: Simulation,
+    you: Identity,
+    devices: Devices,
+    inputs: Inputs,
+    /// The commands that each step beyond the confirmed ones was last taken with.
+    guesses: BTreeMap<Tick, Vec<Command>>,
+    /// Whether `ahead` rests on a guess that was wrong.
+    is_wrong: bool,
+    /// Whether a snapshot has come since `ahead` last went back.
+    has_snapshot: bool,
+    clock: Clock,
+    /// Ticks with their fraction. A step is taken as this reaches its number.
+    position: f64,
+    /// The time from which the clock counts, when it last ran, and when the last ping was sent.
+    times: [Instant; 3],
+    /// When each unanswered ping was sent, by its number.
+    pings: BTreeMap<u64, Instant>,
+    /// The numbers of the messages whose answers are for the host.
+    requests: BTreeSet<u64>,
+    messages: Vec<Message>,
+    ledger: Ledger,
+    smoother: Smoother,
+    figures: Figures,
+}
+
+impl Predictor {
+    /// Connects, and waits for the world and its clock. `threads` is as for [`Simulation::new`].
+    ///
+    /// It plays as `player`, unless the token is a player's.
+    pub fn connect(address: &str, options: &Options, player: u8, threads: usize) -> Result<Self, Error> {
+        Self::join(
+            Client::connect_with(address, &options.clone().binary(), Self::subscription(player))?,
+            player,
+            address,
+            threads,
+        )
+    }
+
+    pub(crate) fn subscription(player: u8) -> Subscription {
+        Subscription::new(Mode::Replica).player(player)
+    }
+
+    /// Waits for the world of a client that has connected to `address` with [`Predictor::subscription`].
+    pub(crate) fn join(client: Client, player: u8, address: &str, threads: usize) -> Result<Self, Error> {
+        let mut replica = Replica::join(client, Self::subscription(player), address, threads)?;
+        let greeting = Vec::from_iter(replica.messages());
+        let mut predictor = Self {
+            ahead: Simulation::new(&replica.simulation().scene(), threads),
+            replica,
+            you: Identity::default(),
+            devices: Devices::default(),
+            inputs: Inputs::new(),
+            guesses: BTreeMap::new(),
+            is_wrong: false,
+            has_snapshot: false,
+            clock: Clock::default(),
+            position: 0.0,
+            times: [Instant::now(); 3],
+            pings: BTreeMap::new(),
+            requests: BTreeSet::new(),
+            messages: Vec::new(),
+            ledger: Ledger::default(),
+            smoother: Smoother::default(),
+            figures: Figures::default(),
+        };
+        greeting.into_iter().for_each(|message| predictor.hear(message));
+        predictor.take(Arrival::Snapshot);
+        while !predictor.clock.is_set() {
+            if predictor.times[0].elapsed() > JOIN_TIME {
+                return Err(Error::Network(format!("cannot join {address}: the server answers no `ping`; upgrade it")));
+            }
+            predictor.ping();
+            if let Some(arrival) = predictor.replica.receive(PING)? {
+                predictor.take(arrival);
+            }
+        }
+        predictor.update()?;
+        predictor.figures = Figures::default();
+        Ok(predictor)
+    }
+
+    /// Gives a command to the next step, here and on the server. If the server refuses it, a [`Message::Error`] says why.
+    ///
+    /// A key that the game cannot notice is dropped. Reads and commands that name files go as a [`Predictor::request`].
+    pub fn submit(&mut self, command: impl Into<Command>) {
+        let mut command = command.into();
+        if command.is_read() || matches!(command, Command::ReloadScene(_) | Command::PlaySound(_)) {
+            self.request(command);
+        } else {
+            if cuework_server::player_of(&mut command).is_some() {
+                self.you.sign(&mut command, self.ahead.engine());
+            }
+            self.devices.give(command, self.ahead.engine());
+        }
+    }
+
+    /// Sends a command or a read as [`Client::submit`] does, and does not predict it.
+    pub fn request(&mut self, command: impl Into<Command>) -> u64 {
+        let number = self.replica.submit(command);
+        self.requests.insert(number);
+        number
+    }
+
+    /// As [`Client::renew_token`].
+    pub fn renew_token(&mut self, token: &str) -> u64 {
+        let number = self.replica.renew_token(token);
+        self.requests.insert(number);
+        number
+    }
+
+    /// Takes what the server has sent and the steps that are due, and gives the share of a step that is left over.
+    ///
+    /// Call it once in each frame, after that frame's [`Predictor::submit`]s. It fails once the world is gone or the token is
+    /// refused.
+    pub fn update(&mut self) -> Result<f32, Error> {
+        for _ in 0..MAX_MESSAGES {
+            let Some(arrival) = self.replica.receive(Duration::ZERO)? else { break };
+            self.take(arrival);
+        }
+        let goal = self.advance_clock();
+        // Input goes out before the rollback, which may take a while.
+        if self.clock.is_paused() {
+            // A mouse would fill the step that the server is holding.
+            if !self.devices.has_only_motion() {
+                self.commit_input(goal);
+            }
+        } else if goal > self.ahead.tick() {
+            self.commit_input(goal - 1);
+        }
+        if self.replica.is_synced() {
+            self.inputs.send(self.replica.link());
+            self.ping();
+        }
+        if self.is_wrong || goal < self.ahead.tick() {
+            self.roll_back(goal.min(self.ahead.tick()))?;
+        }
+        while self.ahead.tick() < goal {
+            self.step(true)?;
+            let seconds = self.ahead.engine().scene().rate.step_seconds();
+            self.smoother.step(self.ahead.poses(1.0), seconds);
+        }
+        if self.clock.is_paused() {
+            self.smoother.settle();
+        }
+        Ok((self.position + 1.0 - goal as f64).clamp(0.0, 1.0) as f32)
+    }
+
+    fn confirmed_tick(&self) -> Tick {
+        self.replica.simulation().tick()
+    }
+
+    /// Gives the number of steps that should have been taken by now.
+    fn advance_clock(&mut self) -> Tick {
+        let (now, confirmed) = (Instant::now(), self.confirmed_tick());
+        let passed = now - std::mem::replace(&mut self.times[1], now);
+        if self.clock.is_paused() {
+            self.position = confirmed as f64 - f64::from(f32::EPSILON);
+            return confirmed;
+        }
+        let position = self.clock.advance(self.position, passed.as_secs_f64(), (now - self.times[0]).as_secs_f64());
+        let most = confirmed + MAX_PREDICTED_SECONDS * u64::from(self.replica.simulation().engine().scene().rate.0);
+        // At the limit it stands at the end of its last step.
+        self.position = position.clamp(confirmed as f64 - 1.0, most as f64);
+        ((self.position + 1.0) as Tick).clamp(confirmed, most)
+    }
+
+    /// Makes what the host has given the input of the step `tick`.
+    fn commit_input(&mut self, tick: Tick) {
+        let sign = |mut command: Command| {
+            command.make_finite();
+            let is_taken = self.you.sign(&mut command, self.ahead.engine());
+            (command, is_taken)
+        };
+        self.inputs.add(tick, &Vec::from_iter(self.devices.unsent.drain(..).map(sign)));
+    }
+
+    fn ping(&mut self) {
+        self.pings.retain(|_, sent| sent.elapsed() < OLDEST_PING);
+        if (self.pings.is_empty() && !self.clock.is_set())
+            || (self.pings.len() < MOST_PINGS && self.times[2].elapsed() >= PING)
+        {
+            self.times[2] = Instant::now();
+            self.pings.insert(self.replica.link().ping(), self.times[2]);
+        }
+    }
+
+    fn take(&mut self, arrival: Arrival) {
+        let next = self.confirmed_tick();
+        match arrival {
+            Arrival::Step(commands) => {
+                let guess = self.guesses.remove(&(next - 1));
+                self.restate_if_released(&commands);
+                self.is_wrong |= guess != Some(commands);
+                if self.is_wrong {
+                    let player = self.player();
+                    self.confirmed().set_listener(player);
+                    self.ahead.hear_missed(self.replica.simulation());
+                }
+                self.inputs.confirm(next);
+                self.ledger.confirm(next - 1, self.replica.simulation_mut().events().collect());
+            }
+            Arrival::Snapshot => {
+                // A server that has crashed comes back a little earlier.
+                let is_set_back = self.guesses.first_key_value().is_some_and(|(&first, _)| next < first);
+                self.inputs.begin_again(next, is_set_back);
+                self.devices.restate(self.replica.simulation().engine());
+                self.ledger.retract_from(0);
+                self.ledger.confirm(next, self.replica.simulation_mut().events().collect());
+                self.guesses.clear();
+                (self.is_wrong, self.has_snapshot) = (true, true);
+            }
+            Arrival::Message(message) => self.hear(message),
+            Arrival::Nothing => {}
+        }
+    }
+
+    /// The end of an old connection can reach the server after the start of a new one.
+    fn restate_if_released(&mut self, commands: &[Command]) {
+        let own = || self.player().map(i64::from);
+        if commands.iter().any(|command| matches!(command, Command::ReleaseInput(release) if release.player == own())) {
+            self.devices.restate(self.replica.simulation().engine());
+        }
+    }
+
+    fn hear(&mut self, message: Message) {
+        let next = self.confirmed_tick();
+        let is_for_host = match &message {
+            Message::Pong { number, clock, .. } => {
+                if let Some(sent) = self.pings.remove(number) {
+                    let times = [sent, self.replica.heard_at()].map(|time| (time - self.times[0]).as_secs_f64());
+                    let pace = clock.speed * f64::from(self.replica.simulation().engine().scene().rate.0);
+                    if (clock.position + pace).is_finite() && pace >= 0.0 {
+                        self.clock.note(times, clock.position, pace);
+                    }
+                }
+                false
+            }
+            Message::Ack { number, ack, .. } => {
+                self.is_wrong |= self.inputs.acknowledge(*number, ack.tick) == Some(true);
+                self.inputs.confirm(next);
+                self.requests.remove(number)
+            }
+            Message::Error { number: Some(number), refusal, .. } => {
+                let is_final = self.inputs.refuse(*number, refusal, next);
+                self.is_wrong |= is_final.is_some();
+                self.pings.remove(number);
+                self.requests.remove(number) || is_final == Some(true)
+            }
+            Message::Welcome { you, .. } => {
+                self.you = you.clone();
+                true
+            }
+            Message::Disconnected { .. } => {
+                self.pings.clear();
+                self.requests.clear();
+                true
+            }
+            _ => true,
+        };
+        self.messages.extend(is_for_host.then_some(message));
+    }
+
+    /// Takes a step ahead with the input that is expected in it. Only one that `is_new` is heard.
+    fn step(&mut self, is_new: bool) -> Result<(), Error> {
+        let (tick, player) = (self.ahead.tick(), self.player());
+        let commands = self.inputs.expected(tick, self.confirmed_tick());
+        self.ahead.set_listener(player);
+        self.ledger.predict(tick, self.ahead.predict(&commands, is_new)?);
+        self.guesses.insert(tick, commands);
+        Ok(())
+    }
+
+    /// Goes back to the last confirmed step, and on again as far as `present`.
+    fn roll_back(&mut self, present: Tick) -> Result<(), Error> {
+        match std::mem::take(&mut self.has_snapshot) {
+            true => self.ahead.begin_from(self.replica.simulation())?,
+            false => self.ahead.go_back_to(self.replica.simulation()),
+        }
+        self.is_wrong = false;
+        self.figures.rollbacks += 1;
+        while self.ahead.tick() < present {
+            self.step(false)?;
+            self.figures.retaken_steps += 1;
+        }
+        self.guesses.split_off(&self.ahead.tick());
+        self.ledger.retract_from(self.ahead.tick());
+        let (own, mut is_corrected) = (self.own_root(), false);
+        self.smoother.correct(self.ahead.poses(1.0), |id| is_corrected |= Some(id) == own);
+        self.figures.corrections += u64::from(is_corrected);
+        Ok(())
+    }
+
+    fn own_root(&self) -> Option<NodeId> {
+        Some(self.ahead.engine().object_of(self.player()?)?.id.root().id())
+    }
+
+    /// The player that it plays as, if that is known.
+    pub fn player(&self) -> Option<u8> {
+        self.you.player.or_else(|| self.ahead.engine().player_of(self.you.object.as_ref()?))
+    }
+
+    /// As [`Simulation::poses`]. A node that a rollback has moved glides to its new place in about 0.3 s.
+    pub fn poses(&mut self, alpha: f32) -> &[Pose] {
+        self.smoother.read(if alpha.is_nan() { 1.0 } else { alpha.clamp(0.0, 1.0) })
+    }
+
+    /// As [`Simulation::joints`].
+    pub fn joints(&mut self, id: NodeId, alpha: f32) -> &[[f32; 16]] {
+        self.ahead.joints(id, alpha)
+    }
+
+    /// As [`Simulation::mix`], with its own player's ears.
+    pub fn mix(&mut self, buffer: &mut [f32]) -> usize {
+        self.ahead.mix(buffer)
+    }
+
+    /// Takes the events since the last call. An event has the same `identity` when it is confirmed or retracted.
+    pub fn events(&mut self) -> impl ExactSizeIterator<Item = (Certainty, Event)> {
+        self.ledger.news.drain(..)
+    }
+
+    /// Takes its welcomes, lost connections, refusals and answers, and the presence of players.
+    pub fn messages(&mut self) -> impl ExactSizeIterator<Item = Message> {
+        self.messages.drain(..)
+    }
+
+    /// The world as it is predicted, for reads, names and texts.
+    pub fn simulation(&self) -> &Simulation {
+        &self.ahead
+    }
+
+    /// The world as of the server's last step, for its hash, saves, a log or the dashboard. Give it no commands.
+    pub fn confirmed(&mut self) -> &mut Simulation {
+        self.replica.simulation_mut()
+    }
+
+    /// As [`Simulation::set_locale`].
+    pub fn set_locale(&mut self, tag: Option<&str>) -> Result<(), Error> {
+        self.confirmed().set_locale(tag).and_then(|()| self.ahead.set_locale(tag))
+    }
+
+    /// As [`Simulation::subscribe_action_ticks`].
+    pub fn subscribe_action_ticks(&mut self, objects: &str, on: bool) {
+        self.confirmed().subscribe_action_ticks(objects, on);
+        self.ahead.subscribe_action_ticks(objects, on);
+    }
+
+    /// Whether it has a connection and the server's state. Without, it plays on for a second and then waits.
+    pub fn is_synced(&self) -> bool {
+        self.replica.is_synced()
+    }
+
+    /// Its ping, lead and rollbacks.
+    pub fn figures(&self) -> Figures {
+        Figures {
+            ping: Duration::from_secs_f64(self.clock.round_trip),
+            lead: self.ahead.tick().saturating_sub(self.confirmed_tick()),
+            late_inputs: self.inputs.late,
+            mismatches: self.replica.mismatches(),
+            resyncs: self.replica.resyncs(),
+            ..self.figures
+        }
+    }
+
+    /// What the built-in renderer draws, with the corrections that are still to be made.
+    #[cfg(feature = "window")]
+    pub(crate) fn frame(
+        &self,
+        overlays: &[cuework_actors::protocol::Overlay],
+    ) -> Result<cuework_actors::protocol::Frame, Error> {
+        let mut frame = self.ahead.frame(self.player().unwrap_or(0), overlays)?;
+        let shift = |pose: &mut _, id| *pose = smoothing::shifted(*pose, self.smoother.offset(id));
+        frame.draws.iter_mut().chain(&mut frame.unseen).for_each(|draw| shift(&mut draw.world, draw.id));
+        frame.lights.iter_mut().for_each(|lamp| shift(&mut lamp.world, lamp.id));
+        if let Some(((camera, _), root)) = frame.camera.as_mut().zip(self.own_root()) {
+            // Where a player looks is its own to say, so only its place glides.
+            camera.position += self.smoother.offset(root).0;
+        }
+        Ok(frame)
+    }
+}
+
+impl Drop for Predictor {
+    /// The last commands may let go of keys.
+    fn drop(&mut self) {
+        self.commit_input(self.ahead.tick());
+        self.inputs.send(self.replica.link());
+    }
+}
+
+impl std::fmt::Debug for Predictor {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Predictor")
+            .field("tick", &self.ahead.tick())
+            .field("figures", &self.figures())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,33 @@
+//! What a predicting client does with the simulation that runs ahead. That one has no log, and keeps no events.
+
+use std::sync::PoisonError;
+
+use super::Simulation;
+use crate::{Command, Error, Event};
+
+impl Simulation {
+    /// Goes back to how `confirmed` stands, which has the same scene.
+    pub(crate) fn go_back_to(&mut self, confirmed: &Self) {
+        self.session.adopt(confirmed.session.engine.snapshot());
+    }
+
+    /// Becomes `confirmed` after a snapshot, which may have brought another scene.
+    pub(crate) fn begin_from(&mut self, confirmed: &Self) -> Result<(), Error> {
+        self.follow(confirmed.scene(), &confirmed.save_bytes()?, false)?;
+        self.events.clear();
+        Ok(())
+    }
+
+    /// Has short sounds be heard that the last step of `confirmed` began, and that were not predicted.
+    pub(crate) fn hear_missed(&mut self, confirmed: &Self) {
+        self.mixer.get_mut().unwrap_or_else(PoisonError::into_inner).note_predicted(&confirmed.session.engine, false);
+    }
+
+    /// Takes a step with these commands, and gives its events. Only one that `is_new` is heard.
+    pub(crate) fn predict(&mut self, commands: &[Command], is_new: bool) -> Result<Vec<Event>, Error> {
+        self.session.step(commands, &mut self.events)?;
+        self.translate_events(0);
+        self.mixer.get_mut().unwrap_or_else(PoisonError::into_inner).note_predicted(&self.session.engine, is_new);
+        Ok(std::mem::take(&mut self.events))
+    }
+}
