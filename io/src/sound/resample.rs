@@ -121,11 +121,19 @@ impl Kernel {
             if VECTORS == 0 { self.taps } else { 8 * VECTORS },
             bytemuck::cast_slice::<_, i16>(&self.rows[self.padding..]),
         );
+        // Checking each sample's bounds would take two fifths of the time.
+        let last = u128::from(at) + u128::from(stride) * out.len().saturating_sub(1) as u128;
+        assert!(last / u128::from(ONE) + taps as u128 <= window.len().min(u32::MAX as usize) as u128);
+        assert!(taps == self.taps && rows.len() == (self.phases as usize + 1) * taps);
         for eight in out.as_chunks_mut::<8>().0 {
             let mut sums = [_mm256_setzero_si256(); 8];
             for sum in &mut sums {
-                let (row, row_rest) = rows[self.phase(at) * taps..][..taps].as_chunks::<16>();
-                let (samples, rest) = window[(at / ONE) as usize..][..taps].as_chunks::<16>();
+                let (row, first) = (self.phase(at) * taps, (at / ONE) as usize);
+                // SAFETY: A phase is at most `phases`, and `at` at most `last`. The assertions have shown that both fit.
+                #[allow(unsafe_code)]
+                let (row, samples) =
+                    unsafe { (rows.get_unchecked(row..row + taps), window.get_unchecked(first..first + taps)) };
+                let ((row, row_rest), (samples, rest)) = (row.as_chunks::<16>(), samples.as_chunks::<16>());
                 if let Some((&taps, &samples)) = row_rest.first_chunk::<8>().zip(rest.first_chunk::<8>()) {
                     *sum = _mm256_zextsi128_si256(_mm_madd_epi16(cast(taps), cast(samples)));
                 }
@@ -135,8 +143,9 @@ impl Kernel {
                 at += stride;
             }
             let [a, b, c, d, e, f, g, h] = sums;
-            let low = _mm256_hadd_epi32(_mm256_hadd_epi32(a, b), _mm256_hadd_epi32(c, d));
-            let high = _mm256_hadd_epi32(_mm256_hadd_epi32(e, f), _mm256_hadd_epi32(g, h));
+            let pair = |a, b| _mm256_add_epi32(_mm256_unpacklo_epi32(a, b), _mm256_unpackhi_epi32(a, b));
+            let four = |ab, cd| _mm256_add_epi32(_mm256_unpacklo_epi64(ab, cd), _mm256_unpackhi_epi64(ab, cd));
+            let (low, high) = (four(pair(a, b), pair(c, d)), four(pair(e, f), pair(g, h)));
             let halves = [_mm256_permute2x128_si256::<0x20>(low, high), _mm256_permute2x128_si256::<0x31>(low, high)];
             let total = _mm256_cvtepi32_ps(_mm256_add_epi32(halves[0], halves[1]));
             *eight = cast(_mm256_mul_ps(total, _mm256_set1_ps(scale)));
