@@ -63,6 +63,7 @@ pub mod view {
 /// The manual's Rust snippets run as tests.
 #[cfg(doctest)]
 #[doc = include_str!("../docs/embedding.md")]
+#[doc = include_str!("../docs/online.md")]
 #[doc = include_str!("../docs/protocol.md")]
 #[doc = include_str!("../docs/systems.md")]
 struct Manual;

@@ -88,7 +88,7 @@ fn the_tutorial_and_the_tools_pages_do_as_they_say() {
 
 #[test]
 #[cfg(feature = "server")]
-#[ignore = "needs curl"]
+#[ignore = "needs curl and openssl"]
 fn the_servers_pages_do_as_they_say() {
-    ["docs/server.md", "docs/protocol.md"].into_iter().for_each(follow);
+    ["docs/server.md", "docs/protocol.md", "docs/online.md"].into_iter().for_each(follow);
 }
