@@ -21,6 +21,11 @@ pub fn measure(round_trip: u64) -> Vec<(&'static str, String)> {
     let (mut game, mut height, mut grabs) = (world.join(&line, 0), 0f32, 0);
     let root = game.simulation().node_id("player", "Root");
     world.set_paused(false);
+    // Until it has heard that the world runs, it only follows.
+    while game.figures().lead == 0 {
+        game.update().expect("it plays on");
+    }
+    let before = game.figures().rollbacks;
     while game.confirmed().tick() < end {
         let next = game.simulation().tick();
         std::iter::from_fn(|| script.pop_front_if(|(tick, _)| *tick <= next))
@@ -41,7 +46,7 @@ pub fn measure(round_trip: u64) -> Vec<(&'static str, String)> {
     let figures = game.figures();
     vec![
         ("a lone player: corrections", figures.corrections.to_string()),
-        ("  rollbacks; late inputs", format!("{}; {}", figures.rollbacks, figures.late_inputs)),
+        ("  rollbacks; late inputs", format!("{}; {}", figures.rollbacks - before, figures.late_inputs)),
         ("  metres that the lift took it up; crates carried", format!("{height:.1}; {grabs}")),
     ]
 }

@@ -3,7 +3,11 @@
 use std::sync::PoisonError;
 
 use super::Simulation;
-use crate::{Command, Error, Event};
+use crate::{Command, Error, Event, EventKind};
+
+fn starts_sound(events: &[Event]) -> bool {
+    events.iter().any(|event| matches!(event.kind, EventKind::SoundStarted { .. }))
+}
 
 impl Simulation {
     /// Goes back to how `confirmed` stands, which has the same scene.
@@ -18,16 +22,23 @@ impl Simulation {
         Ok(())
     }
 
-    /// Has short sounds be heard that the last step of `confirmed` began, and that were not predicted.
-    pub(crate) fn hear_missed(&mut self, confirmed: &Self) {
-        self.mixer.get_mut().unwrap_or_else(PoisonError::into_inner).note_predicted(&confirmed.session.engine, false);
+    /// Has short sounds be heard that the last step of `confirmed` began, by its `events`, and that were not predicted.
+    pub(crate) fn hear_missed(&mut self, confirmed: &Self, events: &[Event]) {
+        if starts_sound(events) {
+            self.mixer
+                .get_mut()
+                .unwrap_or_else(PoisonError::into_inner)
+                .note_predicted(&confirmed.session.engine, false);
+        }
     }
 
     /// Takes a step with these commands, and gives its events. Only one that `is_new` is heard.
     pub(crate) fn predict(&mut self, commands: &[Command], is_new: bool) -> Result<Vec<Event>, Error> {
         self.session.step(commands, &mut self.events)?;
         self.translate_events(0);
-        self.mixer.get_mut().unwrap_or_else(PoisonError::into_inner).note_predicted(&self.session.engine, is_new);
+        if is_new || starts_sound(&self.events) {
+            self.mixer.get_mut().unwrap_or_else(PoisonError::into_inner).note_predicted(&self.session.engine, is_new);
+        }
         Ok(std::mem::take(&mut self.events))
     }
 }

@@ -1,5 +1,7 @@
 //! A text as hosts and queries see it.
 
+use std::sync::Arc;
+
 use cuework_config::model::Attach;
 use cuework_config::text::{Baked, Cue, TextDef};
 use cuework_config::{Locale, Name, NodeIndex, Transform};
@@ -51,6 +53,13 @@ impl TextActors {
             let wording = hash_of(&(text.baked.fingerprint, &text.state.speed));
             (wording, hash_of(&(head.playback, head.stage, head.cued)), attach.flatten())
         })
+    }
+
+    /// A text as it is set in a language, with its glyphs as they stand.
+    pub fn setting(&self, index: usize, store: &ActorStore, locale: Locale) -> (Arc<Baked>, Vec<Glyph>) {
+        let translation = Translation::new(self.get(index), index, locale, &store.scene);
+        let text = translation.as_ref().map_or(self.get(index), |own| &own.text);
+        (text.baked.clone(), text.glyphs.clone())
     }
 
     pub(crate) fn standing(&self, index: usize) -> (Playback, cuework_config::text::Stage) {

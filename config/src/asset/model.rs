@@ -26,6 +26,8 @@ pub struct Model {
     pub clips: Table<Arc<Clip>>,
     /// Further names of clips. One that stands for several cannot be used.
     pub clip_aliases: Table<Vec<u32>>,
+    /// For each of the last clips, which are of other files: that file, and the clip's name there.
+    pub clip_sources: Vec<(String, Name)>,
     /// What primitives' `surface` is one of.
     pub surfaces: Vec<Surface>,
     /// The morph weights of all its nodes, at rest.

@@ -21,7 +21,7 @@ use super::site::{Feed, World};
 use super::submit::{Body, Caller, Request, Timing};
 use super::supervisor::Supervisor;
 use super::{Service, lock};
-use crate::wire::{Code, Decoder, Encoder, Encoding, Receipt, Subscription, encode};
+use crate::wire::{Code, Decoder, Encoder, Encoding, Receipt, Refusal, Subscription, encode};
 
 const PING: Duration = Duration::from_secs(5);
 /// A client that has sent nothing for this long, not even a pong, is gone.
@@ -176,13 +176,24 @@ impl Connection {
         match packet {
             Packet::Close(_) => return Err(Farewell::Left),
             Packet::Ping(_) | Packet::Pong(_) => {}
+            _ if self.outbox.farewell() == Some(Farewell::Unreadable) => {}
             Packet::Text(_) | Packet::Binary(_) => {
                 self.check_token()?;
                 self.number += 1;
                 let text = match (packet, &mut self.binary) {
                     (Packet::Binary(packed), Some((_, decoder))) => match decoder.decode(&packed).as_deref() {
                         Ok([message]) => encode(message).into(),
-                        _ => return Err(Farewell::Unreadable),
+                        unread => {
+                            let why = unread.map_or_else(String::clone, |all| format!("it holds {} values", all.len()));
+                            let help = "send one map in raw DEFLATE, flushed, without the last four bytes of the flush";
+                            let refusal = Refusal::new(
+                                Code::Malformed,
+                                format!("a binary message is unreadable, or the one before it was: {why}; {help}"),
+                            );
+                            self.outbox.push(Frame::Refusal(Some(self.number), refusal));
+                            self.outbox.close(Farewell::Unreadable);
+                            return Ok(());
+                        }
                     },
                     (packet, _) => packet.into_data(),
                 };
@@ -232,9 +243,7 @@ impl Connection {
             Farewell::Revoked => (close_code::POLICY, "the token has expired, or has been removed or changed"),
             Farewell::TooLarge => (close_code::SIZE, "a message was too large; send several"),
             Farewell::NotText => (close_code::INVALID, "a text message was not UTF-8"),
-            Farewell::Unreadable => {
-                (close_code::INVALID, "a binary message was not one compressed value of up to 64 KiB")
-            }
+            Farewell::Unreadable => (close_code::INVALID, "a binary message could not be read"),
             Farewell::BadFrame => (close_code::PROTOCOL, "a frame broke the rules of WebSocket"),
             Farewell::TooSlow => {
                 tracing::warn!(world = %self.world.name(), "dropped a stream that was not being read");

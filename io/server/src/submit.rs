@@ -97,7 +97,7 @@ impl Request {
             let key = |number: u64| hash_of(&(grant.role, grant.player, &grant.object, client, number));
             let previous = number.checked_sub(1).filter(|_| follows).map(key);
             (commands, Some(key(number)), Timing::Input { tick, previous })
-        } else if body.sole("ping").is_some() {
+        } else if body.doc.get("ping").is_some() && body.doc.get("cmd").is_none() {
             (Vec::new(), None, Timing::Ping)
         } else {
             return Self::new(body, grant, key);
@@ -127,7 +127,10 @@ impl<'a> Body<'a> {
     /// No text is an empty table.
     pub fn parse(bytes: &'a [u8]) -> Answer<Self> {
         let (Cow::Borrowed(text), false) = encoding_rs::UTF_8.decode_with_bom_removal(bytes) else {
-            return refuse(Code::Malformed, "the body is not UTF-8; send JSON in UTF-8");
+            return refuse(
+                Code::Malformed,
+                "the body is not UTF-8; send JSON in UTF-8, or open a stream with `encoding=binary`",
+            );
         };
         let text = if text.trim().is_empty() { "{}" } else { text };
         let mut problems = Vec::new();

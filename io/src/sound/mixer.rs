@@ -7,7 +7,7 @@ use cuework_systems::{Engine, Reverb};
 use super::late::LateSounds;
 #[cfg(feature = "sounds")]
 use super::master::Master;
-use super::voice::{Cue, Scratch, Sends, Voice};
+use super::voice::{Cue, Rows, Scratch, Sends, Voice};
 
 /// Frames a second of the mix, which is stereo.
 pub const MIX_RATE: u32 = 48_000;
@@ -39,6 +39,8 @@ pub struct Mixer {
     late: LateSounds,
     scratch: Scratch,
     /// The sums of the voices that have no place, and of those that have, for one step.
+    rows: [Rows; 2],
+    /// The same, frame by frame.
     sums: [Vec<Sends>; 2],
     master: Master,
     /// Rendered and not yet taken.
@@ -101,12 +103,16 @@ impl Mixer {
         }
         self.voices.extend(fresh);
 
-        for sum in &mut self.sums {
-            sum.clear();
-            sum.resize(frames, Sends::ZERO);
+        for row in self.rows.as_flattened_mut() {
+            row.clear();
+            row.resize(frames, 0.0);
         }
         for voice in self.voices.values_mut().chain(&mut self.tails) {
-            voice.play(&mut self.sums[usize::from(voice.now.is_spatial)], &mut self.scratch);
+            voice.play(&mut self.rows[usize::from(voice.now.is_spatial)], &mut self.scratch);
+        }
+        for (sum, rows) in self.sums.iter_mut().zip(&self.rows) {
+            sum.clear();
+            sum.extend((0..frames).map(|frame| Sends::from_array(rows.each_ref().map(|row| row[frame]))));
         }
         self.tails.retain(|voice| !voice.is_silent());
         self.master.render(&self.sums, reverb, &mut self.samples);

@@ -74,17 +74,17 @@ impl Kernel {
         Self { rows, padding, taps, phases: phases as u64, unit }
     }
 
-    /// The row for the frame at `at`.
+    /// The row for the frame at `at`, in a kernel of so many phases.
     #[inline(always)]
-    fn phase(&self, at: u64) -> usize {
-        ((at % ONE * self.phases + ONE / 2) / ONE) as usize
+    fn phase(at: u64, phases: u64) -> usize {
+        ((at % ONE * phases + ONE / 2) / ONE) as usize
     }
 
     /// The products for the frame at `at`, which counts from the middle of the first `taps` of `window`.
     #[inline(always)]
     fn products(&self, vectors: usize, window: &[i16], at: u64) -> impl Iterator<Item = i32x4> {
         let (row, samples) = (
-            &self.rows[self.padding + self.phase(at) * vectors..][..vectors],
+            &self.rows[self.padding + Self::phase(at, self.phases) * vectors..][..vectors],
             &window[(at / ONE) as usize..][..8 * vectors],
         );
         row.iter().zip(samples.as_chunks().0).map(|(&taps, &samples)| taps.dot(i16x8::from_array(samples)))
@@ -121,14 +121,16 @@ impl Kernel {
             if VECTORS == 0 { self.taps } else { 8 * VECTORS },
             bytemuck::cast_slice::<_, i16>(&self.rows[self.padding..]),
         );
+        // A constant turns a product into a shift.
+        let phases = if 8 * VECTORS == TAPS { PHASES as u64 } else { self.phases };
         // Checking each sample's bounds would take two fifths of the time.
         let last = u128::from(at) + u128::from(stride) * out.len().saturating_sub(1) as u128;
         assert!(last / u128::from(ONE) + taps as u128 <= window.len().min(u32::MAX as usize) as u128);
-        assert!(taps == self.taps && rows.len() == (self.phases as usize + 1) * taps);
+        assert!((taps, phases) == (self.taps, self.phases) && rows.len() == (phases as usize + 1) * taps);
         for eight in out.as_chunks_mut::<8>().0 {
             let mut sums = [_mm256_setzero_si256(); 8];
             for sum in &mut sums {
-                let (row, first) = (self.phase(at) * taps, (at / ONE) as usize);
+                let (row, first) = (Self::phase(at, phases) * taps, (at / ONE) as usize);
                 // SAFETY: A phase is at most `phases`, and `at` at most `last`. The assertions have shown that both fit.
                 #[allow(unsafe_code)]
                 let (row, samples) =

@@ -1,5 +1,6 @@
 //! One voice's samples: resampled, panned, and ramped so that nothing clicks.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use cuework_config::asset::Sound;
@@ -22,6 +23,9 @@ const BLOCK: usize = 1_024;
 
 /// A frame of some voices: left and right, and then the left and right that are to be muffled.
 pub(super) type Sends = f32x4;
+
+/// The sum of some voices over one step, with a row for each lane of [`Sends`]. Most voices add to only two of those.
+pub(super) type Rows = [Vec<f32>; 4];
 
 /// What the simulation says of a voice for one step.
 #[derive(Clone)]
@@ -151,21 +155,22 @@ impl Voice {
     }
 
     /// Adds its next frames to `out`.
-    pub fn play(&mut self, out: &mut [Sends], scratch: &mut Scratch) {
-        let (ramped, steady) = out.split_at_mut(self.ramp.min(out.len()));
-        let slope = (self.target - self.gains) / self.ramp.max(1) as f32;
-        ramped.chunks_mut(BLOCK).for_each(|block| self.play_block(block, slope, scratch));
-        self.ramp -= ramped.len();
+    pub fn play(&mut self, out: &mut Rows, scratch: &mut Scratch) {
+        let (frames, slope) = (out[0].len(), (self.target - self.gains) / self.ramp.max(1) as f32);
+        let ramped = self.ramp.min(frames);
+        let blocks = |from: usize, to: usize| (from..to).step_by(BLOCK).map(move |first| first..to.min(first + BLOCK));
+        blocks(0, ramped).for_each(|block| self.play_block(out, block, slope, scratch));
+        self.ramp -= ramped;
         if self.ramp == 0 {
             self.gains = self.target;
-            steady.chunks_mut(BLOCK).for_each(|block| self.play_block(block, Sends::ZERO, scratch));
+            blocks(ramped, frames).for_each(|block| self.play_block(out, block, Sends::ZERO, scratch));
         }
     }
 
-    fn play_block(&mut self, out: &mut [Sends], slope: Sends, Scratch { resampler, samples }: &mut Scratch) {
+    fn play_block(&mut self, out: &mut Rows, block: Range<usize>, slope: Sends, scratch: &mut Scratch) {
+        let (Scratch { resampler, samples }, frames) = (scratch, block.len());
         let Cue { at, end, stride, loops, is_spatial, .. } = self.now;
-        let count =
-            if loops { out.len() } else { end.saturating_sub(at).div_ceil(stride).min(out.len() as u64) as usize };
+        let count = if loops { frames } else { end.saturating_sub(at).div_ceil(stride).min(frames as u64) as usize };
         let channels: &[_] = match self.now.sound.channels {
             // One that is out of earshot only keeps time.
             _ if count == 0 || (self.gains == Sends::ZERO && slope == Sends::ZERO) => &[],
@@ -176,16 +181,20 @@ impl Voice {
             resampler.run([at, stride], count, |first, window| self.now.read(channel, first, window), samples);
             self.fade_edges(&mut samples[..count]);
             let (gains, slope) = (self.gains * Sends::from_array(sides), slope * Sends::from_array(sides));
-            let frames = out.iter_mut().zip(&samples[..count]);
-            if slope == Sends::ZERO {
-                frames.for_each(|(out, &sample)| *out += gains * sample);
-            } else {
-                frames.zip(1..).for_each(|((out, &sample), frame)| *out += (gains + slope * frame as f32) * sample);
+            for ((row, gain), slope) in out.iter_mut().zip(gains.to_array()).zip(slope.to_array()) {
+                let pairs = row[block.start..][..count].iter_mut().zip(&samples[..count]);
+                if slope != 0.0 {
+                    pairs
+                        .enumerate()
+                        .for_each(|(index, (out, sample))| *out += (gain + slope * (index as i32 + 1) as f32) * sample);
+                } else if gain != 0.0 {
+                    pairs.for_each(|(out, sample)| *out += gain * sample);
+                }
             }
         }
         let at = at + count as u64 * stride;
         self.now.at = if loops { at % end } else { at };
-        self.gains += slope * out.len() as f32;
+        self.gains += slope * frames as f32;
         self.age = (self.age + count).min(EDGE);
     }
 

@@ -19,22 +19,8 @@ pub struct Devices {
     commands: Vec<Command>,
 }
 
-/// winit's names for keys, or their beginnings, that differ from SDL's by more than spaces and case.
-#[rustfmt::skip]
-const RENAMED: &[(&str, &str)] = &[
-    ("NumpadAdd", "Keypad+"), ("NumpadSubtract", "Keypad-"), ("NumpadMultiply", "Keypad*"), ("NumpadDivide", "Keypad/"),
-    ("NumpadDecimal", "Keypad."), ("NumpadEqual", "Keypad="), ("NumpadComma", "Keypad,"), ("Numpad", "Keypad"),
-    ("Key", ""), ("Digit", ""), ("Arrow", ""), ("AudioVolumeMute", "Mute"), ("Audio", ""), ("Enter", "Return"),
-    ("Minus", "-"), ("Equal", "="), ("BracketLeft", "["), ("BracketRight", "]"), ("Backslash", "\\"), ("Semicolon", ";"),
-    ("Quote", "'"), ("Backquote", "`"), ("Comma", ","), ("Period", "."), ("Slash", "/"), ("ContextMenu", "Application"),
-    ("ControlLeft", "LeftCtrl"), ("ControlRight", "RightCtrl"), ("ShiftLeft", "LeftShift"), ("ShiftRight", "RightShift"),
-    ("AltLeft", "LeftAlt"), ("AltRight", "RightAlt"), ("SuperLeft", "LeftGUI"), ("SuperRight", "RightGUI"),
-];
-
 fn key_name(code: KeyCode) -> Option<&'static str> {
-    let own = format!("{code:?}");
-    let name = RENAMED.iter().find_map(|(old, new)| Some(format!("{new}{}", own.strip_prefix(old)?))).unwrap_or(own);
-    Device::Key.find(&name.into()).ok().map(|position| Device::Key.names()[usize::from(position)])
+    Device::key_of_code(&format!("{code:?}"))
 }
 
 #[rustfmt::skip]

@@ -33,7 +33,7 @@ struct Input {
 }
 
 pub(super) struct Inputs {
-    client: u32,
+    client: u64,
     numbered: u64,
     /// Oldest first.
     open: VecDeque<Input>,
@@ -45,7 +45,8 @@ pub(super) struct Inputs {
 
 impl Inputs {
     pub fn new() -> Self {
-        let client = RandomState::new().hash_one(std::process::id()) as u32;
+        // JSON holds 53 bits exactly.
+        let client = RandomState::new().hash_one(std::process::id()) >> 11;
         Self { client, numbered: 0, open: VecDeque::new(), put_off: None, late: 0 }
     }
 

@@ -2,10 +2,12 @@
 
 #![allow(clippy::disallowed_types, reason = "the clock only decides when a step is taken")]
 
+mod arrivals;
 mod clock;
 mod devices;
 mod events;
 mod inputs;
+mod show;
 mod smoothing;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -16,7 +18,8 @@ use cuework_config::limits::MAX_PREDICTED_SECONDS;
 
 use super::replica::{Arrival, JOIN_TIME, MAX_MESSAGES};
 use super::{Client, Identity, Message, Mode, Options, Replica, Subscription};
-use crate::{Command, Error, Event, NodeId, Pose, Simulation, Tick};
+use crate::{Command, Error, NodeId, Simulation, Tick};
+use arrivals::PING;
 use clock::Clock;
 use devices::Devices;
 use events::Ledger;
@@ -24,34 +27,7 @@ use inputs::Inputs;
 use smoothing::Smoother;
 
 pub use events::Certainty;
-
-const PING: Duration = Duration::from_millis(100);
-/// Pings that may be unanswered, so that a stall does not fill the clock with their answers.
-const MOST_PINGS: usize = 4;
-/// A ping that is older has been lost, as in a gateway that had no worker.
-const OLDEST_PING: Duration = Duration::from_secs(10);
-
-/// How a [`Predictor`] is doing. Counts are since it connected.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Figures {
-    /// The round trip to the world: the median of the last three seconds.
-    pub ping: Duration,
-    /// The steps that it has taken beyond the last that it has heard of.
-    pub lead: Tick,
-    /// How often it has gone back.
-    pub rollbacks: u64,
-    /// The steps that it has taken again.
-    pub retaken_steps: u64,
-    /// The rollbacks that have moved or turned the player's own object.
-    pub corrections: u64,
-    /// The inputs that reached the server after their steps.
-    pub late_inputs: u64,
-    /// The server's steps whose hash it did not have.
-    pub mismatches: u64,
-    /// The snapshots that it has loaded since the first.
-    pub resyncs: u64,
-}
+pub use show::Figures;
 
 /// Plays a served world with no wait for the network.
 ///
@@ -87,8 +63,12 @@ pub struct Predictor {
     clock: Clock,
     /// Ticks with their fraction. A step is taken as this reaches its number.
     position: f64,
-    /// The time from which the clock counts, when it last ran, and when the last ping was sent.
-    times: [Instant; 3],
+    /// The time from which the clock counts.
+    began: Instant,
+    /// When `position` was last moved on.
+    updated: Instant,
+    /// When the last ping was sent.
+    pinged: Instant,
     /// When each unanswered ping was sent, by its number.
     pings: BTreeMap<u64, Instant>,
     /// The numbers of the messages whose answers are for the host.
@@ -131,7 +111,9 @@ impl Predictor {
             has_snapshot: false,
             clock: Clock::default(),
             position: 0.0,
-            times: [Instant::now(); 3],
+            began: Instant::now(),
+            updated: Instant::now(),
+            pinged: Instant::now(),
             pings: BTreeMap::new(),
             requests: BTreeSet::new(),
             messages: Vec::new(),
@@ -142,7 +124,7 @@ impl Predictor {
         greeting.into_iter().for_each(|message| predictor.hear(message));
         predictor.take(Arrival::Snapshot);
         while !predictor.clock.is_set() {
-            if predictor.times[0].elapsed() > JOIN_TIME {
+            if predictor.began.elapsed() > JOIN_TIME {
                 return Err(Error::Network(format!("cannot join {address}: the server answers no `ping`; upgrade it")));
             }
             predictor.ping();
@@ -228,12 +210,12 @@ impl Predictor {
     /// Gives the number of steps that should have been taken by now.
     fn advance_clock(&mut self) -> Tick {
         let (now, confirmed) = (Instant::now(), self.confirmed_tick());
-        let passed = now - std::mem::replace(&mut self.times[1], now);
+        let passed = now - std::mem::replace(&mut self.updated, now);
         if self.clock.is_paused() {
             self.position = confirmed as f64 - f64::from(f32::EPSILON);
             return confirmed;
         }
-        let position = self.clock.advance(self.position, passed.as_secs_f64(), (now - self.times[0]).as_secs_f64());
+        let position = self.clock.advance(self.position, passed.as_secs_f64(), (now - self.began).as_secs_f64());
         let most = confirmed + MAX_PREDICTED_SECONDS * u64::from(self.replica.simulation().engine().scene().rate.0);
         // At the limit it stands at the end of its last step.
         self.position = position.clamp(confirmed as f64 - 1.0, most as f64);
@@ -248,92 +230,6 @@ impl Predictor {
             (command, is_taken)
         };
         self.inputs.add(tick, &Vec::from_iter(self.devices.unsent.drain(..).map(sign)));
-    }
-
-    fn ping(&mut self) {
-        self.pings.retain(|_, sent| sent.elapsed() < OLDEST_PING);
-        if (self.pings.is_empty() && !self.clock.is_set())
-            || (self.pings.len() < MOST_PINGS && self.times[2].elapsed() >= PING)
-        {
-            self.times[2] = Instant::now();
-            self.pings.insert(self.replica.link().ping(), self.times[2]);
-        }
-    }
-
-    fn take(&mut self, arrival: Arrival) {
-        let next = self.confirmed_tick();
-        match arrival {
-            Arrival::Step(commands) => {
-                let guess = self.guesses.remove(&(next - 1));
-                self.restate_if_released(&commands);
-                self.is_wrong |= guess != Some(commands);
-                if self.is_wrong {
-                    let player = self.player();
-                    self.confirmed().set_listener(player);
-                    self.ahead.hear_missed(self.replica.simulation());
-                }
-                self.inputs.confirm(next);
-                self.ledger.confirm(next - 1, self.replica.simulation_mut().events().collect());
-            }
-            Arrival::Snapshot => {
-                // A server that has crashed comes back a little earlier.
-                let is_set_back = self.guesses.first_key_value().is_some_and(|(&first, _)| next < first);
-                self.inputs.begin_again(next, is_set_back);
-                self.devices.restate(self.replica.simulation().engine());
-                self.ledger.retract_from(0);
-                self.ledger.confirm(next, self.replica.simulation_mut().events().collect());
-                self.guesses.clear();
-                (self.is_wrong, self.has_snapshot) = (true, true);
-            }
-            Arrival::Message(message) => self.hear(message),
-            Arrival::Nothing => {}
-        }
-    }
-
-    /// The end of an old connection can reach the server after the start of a new one.
-    fn restate_if_released(&mut self, commands: &[Command]) {
-        let own = || self.player().map(i64::from);
-        if commands.iter().any(|command| matches!(command, Command::ReleaseInput(release) if release.player == own())) {
-            self.devices.restate(self.replica.simulation().engine());
-        }
-    }
-
-    fn hear(&mut self, message: Message) {
-        let next = self.confirmed_tick();
-        let is_for_host = match &message {
-            Message::Pong { number, clock, .. } => {
-                if let Some(sent) = self.pings.remove(number) {
-                    let times = [sent, self.replica.heard_at()].map(|time| (time - self.times[0]).as_secs_f64());
-                    let pace = clock.speed * f64::from(self.replica.simulation().engine().scene().rate.0);
-                    if (clock.position + pace).is_finite() && pace >= 0.0 {
-                        self.clock.note(times, clock.position, pace);
-                    }
-                }
-                false
-            }
-            Message::Ack { number, ack, .. } => {
-                self.is_wrong |= self.inputs.acknowledge(*number, ack.tick) == Some(true);
-                self.inputs.confirm(next);
-                self.requests.remove(number)
-            }
-            Message::Error { number: Some(number), refusal, .. } => {
-                let is_final = self.inputs.refuse(*number, refusal, next);
-                self.is_wrong |= is_final.is_some();
-                self.pings.remove(number);
-                self.requests.remove(number) || is_final == Some(true)
-            }
-            Message::Welcome { you, .. } => {
-                self.you = you.clone();
-                true
-            }
-            Message::Disconnected { .. } => {
-                self.pings.clear();
-                self.requests.clear();
-                true
-            }
-            _ => true,
-        };
-        self.messages.extend(is_for_host.then_some(message));
     }
 
     /// Takes a step ahead with the input that is expected in it. Only one that `is_new` is heard.
@@ -373,86 +269,6 @@ impl Predictor {
     /// The player that it plays as, if that is known.
     pub fn player(&self) -> Option<u8> {
         self.you.player.or_else(|| self.ahead.engine().player_of(self.you.object.as_ref()?))
-    }
-
-    /// As [`Simulation::poses`]. A node that a rollback has moved glides to its new place in about 0.3 s.
-    pub fn poses(&mut self, alpha: f32) -> &[Pose] {
-        self.smoother.read(if alpha.is_nan() { 1.0 } else { alpha.clamp(0.0, 1.0) })
-    }
-
-    /// As [`Simulation::joints`].
-    pub fn joints(&mut self, id: NodeId, alpha: f32) -> &[[f32; 16]] {
-        self.ahead.joints(id, alpha)
-    }
-
-    /// As [`Simulation::mix`], with its own player's ears.
-    pub fn mix(&mut self, buffer: &mut [f32]) -> usize {
-        self.ahead.mix(buffer)
-    }
-
-    /// Takes the events since the last call. An event has the same `identity` when it is confirmed or retracted.
-    pub fn events(&mut self) -> impl ExactSizeIterator<Item = (Certainty, Event)> {
-        self.ledger.news.drain(..)
-    }
-
-    /// Takes its welcomes, lost connections, refusals and answers, and the presence of players.
-    pub fn messages(&mut self) -> impl ExactSizeIterator<Item = Message> {
-        self.messages.drain(..)
-    }
-
-    /// The world as it is predicted, for reads, names and texts.
-    pub fn simulation(&self) -> &Simulation {
-        &self.ahead
-    }
-
-    /// The world as of the server's last step, for its hash, saves, a log or the dashboard. Give it no commands.
-    pub fn confirmed(&mut self) -> &mut Simulation {
-        self.replica.simulation_mut()
-    }
-
-    /// As [`Simulation::set_locale`].
-    pub fn set_locale(&mut self, tag: Option<&str>) -> Result<(), Error> {
-        self.confirmed().set_locale(tag).and_then(|()| self.ahead.set_locale(tag))
-    }
-
-    /// As [`Simulation::subscribe_action_ticks`].
-    pub fn subscribe_action_ticks(&mut self, objects: &str, on: bool) {
-        self.confirmed().subscribe_action_ticks(objects, on);
-        self.ahead.subscribe_action_ticks(objects, on);
-    }
-
-    /// Whether it has a connection and the server's state. Without, it plays on for a second and then waits.
-    pub fn is_synced(&self) -> bool {
-        self.replica.is_synced()
-    }
-
-    /// Its ping, lead and rollbacks.
-    pub fn figures(&self) -> Figures {
-        Figures {
-            ping: Duration::from_secs_f64(self.clock.round_trip),
-            lead: self.ahead.tick().saturating_sub(self.confirmed_tick()),
-            late_inputs: self.inputs.late,
-            mismatches: self.replica.mismatches(),
-            resyncs: self.replica.resyncs(),
-            ..self.figures
-        }
-    }
-
-    /// What the built-in renderer draws, with the corrections that are still to be made.
-    #[cfg(feature = "window")]
-    pub(crate) fn frame(
-        &self,
-        overlays: &[cuework_actors::protocol::Overlay],
-    ) -> Result<cuework_actors::protocol::Frame, Error> {
-        let mut frame = self.ahead.frame(self.player().unwrap_or(0), overlays)?;
-        let shift = |pose: &mut _, id| *pose = smoothing::shifted(*pose, self.smoother.offset(id));
-        frame.draws.iter_mut().chain(&mut frame.unseen).for_each(|draw| shift(&mut draw.world, draw.id));
-        frame.lights.iter_mut().for_each(|lamp| shift(&mut lamp.world, lamp.id));
-        if let Some(((camera, _), root)) = frame.camera.as_mut().zip(self.own_root()) {
-            // Where a player looks is its own to say, so only its place glides.
-            camera.position += self.smoother.offset(root).0;
-        }
-        Ok(frame)
     }
 }
 

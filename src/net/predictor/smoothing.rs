@@ -1,9 +1,10 @@
 //! The poses that the host draws. What a rollback has moved glides to its new place.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use cuework_config::Transform;
 use glam::{Quat, Vec3};
+use rustc_hash::FxHashMap;
 
 use crate::{NodeId, Pose};
 
@@ -27,7 +28,7 @@ struct Node {
 
 #[derive(Default)]
 pub(super) struct Smoother {
-    nodes: BTreeMap<NodeId, Node>,
+    nodes: FxHashMap<NodeId, Node>,
     /// The nodes that the host has yet to see at rest.
     active: BTreeSet<NodeId>,
     /// The nodes that the host knows of but that are gone.
@@ -42,7 +43,7 @@ fn transform(pose: &Pose) -> Transform {
 }
 
 /// `pose`, moved and turned by a correction that is still to be made.
-pub(crate) fn shifted(pose: Transform, offset: (Vec3, Quat)) -> Transform {
+pub(super) fn shifted(pose: Transform, offset: (Vec3, Quat)) -> Transform {
     match offset == NO_OFFSET {
         true => pose,
         false => {

@@ -61,6 +61,10 @@ impl Animation {
                         "clip": model.clips.keys()[*clip as usize], "weight": weight, "time": coarse(playhead.time, 10),
                         "speed": playhead.speed, "looping": playhead.lap.is_some(),
                     });
+                    let borrowed = (*clip as usize + model.clip_sources.len()).checked_sub(model.clips.len());
+                    if let Some((file, name)) = borrowed.map(|position| &model.clip_sources[position]) {
+                        (fields["file"], fields["clip"]) = (json!(file), json!(name));
+                    }
                     if let Some((name, layer)) = layer.and_then(|layer| def.layers.get_index(layer)) {
                         (fields["layer"], fields["mode"]) = (json!(name), json!(layer.mode));
                         let masked = model.nodes.keys().zip(&layer.mask).filter(|(_, share)| **share > 0.0);

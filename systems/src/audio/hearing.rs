@@ -163,7 +163,7 @@ impl Audio {
             };
             let (revision, playheads) =
                 (hash_of(&(volume, position, muffled, play.pitch)), &[Playhead { time, speed: play.pitch, lap }]);
-            visit(Item { playheads, ..Item::new("voices", play.id.into(), revision, &describe) });
+            visit(Item { owner: voice.owner, playheads, ..Item::new("voices", play.id.into(), revision, &describe) });
         }
         if let Some((_, reverb)) = self.reverb_zone(world, player) {
             let fields = [reverb.decay, reverb.amount, reverb.damping];

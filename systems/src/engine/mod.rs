@@ -4,6 +4,7 @@ mod journal;
 mod jumps;
 mod ongoing;
 mod phases;
+mod players;
 pub(crate) mod protocol;
 mod query;
 mod scratch;
@@ -23,7 +24,6 @@ use cuework_config::{Locale, Name, Tick, Var};
 use crate::animation::Animation;
 use crate::audio::Audio;
 use crate::flow::{self, Arrival, Flow, Running};
-use crate::input::Input;
 use crate::protocol::{Command, Event, EventKind, ObjectView, Reply, VoiceView};
 use crate::state::SystemsState;
 use crate::system::{Queues, Step, SystemSet, World};
@@ -331,26 +331,6 @@ impl Engine {
     /// Has the host hear from the object of a player, or with none from the scene's listener. It is not state.
     pub fn set_listener(&mut self, player: Option<u8>) {
         self.listener = player;
-    }
-
-    /// The object that a player controls.
-    pub fn object_of(&self, player: u8) -> Option<ObjectRef<'_>> {
-        self.store().get(self.systems.get::<Input>()?.object_of(player)?)
-    }
-
-    /// The player who controls an object.
-    pub fn player_of(&self, object: &Name) -> Option<u8> {
-        self.systems.get::<Input>()?.player_of(self.store().named(object)?.id)
-    }
-
-    /// Whether a player's keys go to a typeable object.
-    pub fn is_typing(&self, player: u8) -> bool {
-        self.systems.get::<Input>().is_some_and(|input| input.is_typing(player))
-    }
-
-    /// Whether a player has an object that the scene's `players` has given it.
-    pub fn has_spawned(&self, player: u8) -> bool {
-        crate::input::own_object(self.store(), player).is_some()
     }
 
     /// Adds to `objects` those that are new, or have a node that has been given another look, since the last call.

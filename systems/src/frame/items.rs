@@ -2,8 +2,10 @@
 
 use cuework_actors::protocol::{Playback, as_printed, hash_of};
 use cuework_actors::store::ObjectRef;
-use cuework_config::{Name, NodeIndex};
+use cuework_config::text::GlyphShape;
+use cuework_config::{Name, NodeIndex, Scene};
 use glam::Quat;
+use indexmap::IndexSet;
 use serde_json::{Value, json};
 
 use super::item::{Item, Viewpoint, coarse, coarse_point, coarse_turn};
@@ -23,6 +25,18 @@ fn trimmed(mut fields: Value) -> Value {
     fields
 }
 
+/// `flags` are a [`GlyphShape`]'s.
+fn describe_font(scene: &Scene, font: u32, flags: u32) -> Value {
+    let (bytes, face) = scene.texts.font(font).unwrap_or_default();
+    let file = scene.bundle.files.iter().find(|(_, own)| own[..] == *bytes).map(|(path, _)| path);
+    // The built-in faces come first: regular, bold, oblique, and both.
+    let style = if font < 4 { font } else { 0 };
+    let (is_bold, is_italic) =
+        (flags & GlyphShape::EMBOLDEN != 0 || style & 1 != 0, flags & GlyphShape::SLANT != 0 || style & 2 != 0);
+    let weight = Some(flags >> GlyphShape::WEIGHT_SHIFT).filter(|&weight| weight > 0);
+    trimmed(json!({ "file": file, "face": file.map(|_| face), "bold": is_bold, "italic": is_italic, "weight": weight }))
+}
+
 fn list_texts(world: World<'_>, viewpoint: Viewpoint, visit: &mut dyn FnMut(Item<'_>)) {
     let store = world.store;
     for (index, name) in store.scene().texts.defs.keys().enumerate() {
@@ -31,13 +45,20 @@ fn list_texts(world: World<'_>, viewpoint: Viewpoint, visit: &mut dyn FnMut(Item
         let owner = attach.as_ref().and_then(|attach| store.named(&attach.object)).map(|owner| owner.id);
         let describe = || {
             let Some(view) = &*view else { return Value::Null };
-            let glyphs = view.glyphs.iter().map(|glyph| {
+            let (baked, shown) = world.texts.setting(index, store, viewpoint.locale);
+            let (mut shapes, mut fonts) = (baked.layout.shapes.iter().peekable(), IndexSet::new());
+            let glyphs = view.glyphs.iter().zip(&shown).zip(0..).map(|((glyph, shown), number)| {
+                let own = std::iter::from_fn(|| shapes.next_if(|shape| shape.glyph <= number)).last();
+                let font = own.map(|shape| fonts.insert_full((shape.font, shape.flags)).0);
                 trimmed(json!({
                     "text": glyph.text, "line": glyph.line, "position": as_printed(&glyph.position),
-                    "size": as_printed(&glyph.size), "color": glyph.display_color, "start_time": glyph.start_time,
+                    "size": as_printed(&glyph.size), "color": shown.display_color, "font": font, "start_time": glyph.start_time,
                     "image": glyph.image,
                 }))
             });
+            let glyphs = Value::from_iter(glyphs);
+            let fonts =
+                Value::from_iter(fonts.into_iter().map(|(font, flags)| describe_font(store.scene(), font, flags)));
             let attach = view.attach.as_ref().map(|attach| {
                 json!({
                     "node": attach.id, "offset": as_printed(&attach.offset),
@@ -46,7 +67,7 @@ fn list_texts(world: World<'_>, viewpoint: Viewpoint, visit: &mut dyn FnMut(Item
             });
             trimmed(json!({
                 "name": name, "plain": view.plain, "extent": as_printed(&view.extent),
-                "position": as_printed(&view.position), "attach": attach, "glyphs": Value::from_iter(glyphs),
+                "position": as_printed(&view.position), "attach": attach, "glyphs": glyphs, "fonts": fonts,
             }))
         };
         let revision = hash_of(&(wording, attach.as_ref().map(|attach| attach.id)));
@@ -137,8 +158,14 @@ impl Engine {
             }
         }
         let part = def.mesh.as_ref().and_then(|drawn| drawn.part);
+        // A part is written after its file's path.
+        let file = view.mesh.as_deref().map(|path| match scene.bundle.files.contains_key(path) {
+            true => path,
+            false => path.rsplit_once('#').map_or(path, |(file, _)| file),
+        });
         Some(trimmed(json!({
-            "shape": as_printed(&view.shape), "mesh": view.mesh, "part": part, "materials": view.materials,
+            "shadows": def.light.map(|light| light.has_shadows),
+            "shape": as_printed(&view.shape), "mesh": file, "part": part, "materials": view.materials,
             "light": as_printed(&view.light), "camera": as_printed(&view.camera), "hidden_parts": hidden,
             "part_materials": (!materials.is_empty()).then_some(materials),
         })))

@@ -34,7 +34,25 @@ const PAD_BUTTONS: &[&str] = &[
     "dpdown", "dpleft", "dpright", "misc1", "paddle1", "paddle2", "paddle3", "paddle4", "touchpad",
 ];
 
+/// The codes that browsers and winit give keys, or their beginnings, that differ from SDL's names by more than spaces and case.
+#[rustfmt::skip]
+const RENAMED: &[(&str, &str)] = &[
+    ("NumpadAdd", "Keypad+"), ("NumpadSubtract", "Keypad-"), ("NumpadMultiply", "Keypad*"), ("NumpadDivide", "Keypad/"),
+    ("NumpadDecimal", "Keypad."), ("NumpadEqual", "Keypad="), ("NumpadComma", "Keypad,"), ("Numpad", "Keypad"),
+    ("Key", ""), ("Digit", ""), ("Arrow", ""), ("AudioVolumeMute", "Mute"), ("Audio", ""), ("Enter", "Return"),
+    ("Minus", "-"), ("Equal", "="), ("BracketLeft", "["), ("BracketRight", "]"), ("Backslash", "\\"), ("Semicolon", ";"),
+    ("Quote", "'"), ("Backquote", "`"), ("Comma", ","), ("Period", "."), ("Slash", "/"), ("ContextMenu", "Application"),
+    ("ControlLeft", "LeftCtrl"), ("ControlRight", "RightCtrl"), ("ShiftLeft", "LeftShift"), ("ShiftRight", "RightShift"),
+    ("AltLeft", "LeftAlt"), ("AltRight", "RightAlt"), ("SuperLeft", "LeftGUI"), ("SuperRight", "RightGUI"),
+];
+
 impl Device {
+    /// The name of the key that a browser or winit calls so, such as `Left Shift` for `ShiftLeft`.
+    pub fn key_of_code(code: &str) -> Option<&'static str> {
+        let renamed = RENAMED.iter().find_map(|(old, new)| Some(format!("{new}{}", code.strip_prefix(old)?)));
+        Self::Key.position(renamed.as_deref().unwrap_or(code)).map(|position| KEYS[position])
+    }
+
     /// The names of the device's controls. State holds positions in this list, so it may only grow at the end.
     pub fn names(self) -> &'static [&'static str] {
         match self {
@@ -45,17 +63,24 @@ impl Device {
         }
     }
 
-    /// The position of a name, in any letter case and with or without its spaces; or the cause and the remedy.
-    pub fn find(self, name: &Name) -> Result<u8, (String, String)> {
+    fn position(self, name: &str) -> Option<usize> {
         let letters = |text: &'_ str| {
             text.bytes().filter(|&byte| byte != b' ').map(|byte| byte.to_ascii_lowercase()).collect::<Vec<_>>()
         };
-        let exact = self.names().iter().position(|known| known.eq_ignore_ascii_case(name.as_str()));
-        let found = exact.or_else(|| self.names().iter().position(|known| letters(known) == letters(name.as_str())));
-        found.map(|position| position as u8).ok_or_else(|| {
+        let exact = self.names().iter().position(|known| known.eq_ignore_ascii_case(name));
+        exact.or_else(|| self.names().iter().position(|known| letters(known) == letters(name)))
+    }
+
+    /// The position of a name, in any letter case and with or without its spaces; or the cause and the remedy.
+    pub fn find(self, name: &Name) -> Result<u8, (String, String)> {
+        self.position(name.as_str()).map(|position| position as u8).ok_or_else(|| {
             let what = ["key", "mouse button", "pad button", "pad axis"][self as usize];
             let otherwise = format!("use SDL's name for it, such as `{}`", self.names()[self.names().len() - 2]);
-            (format!("there is no {what} `{name}`"), suggest(name.as_str(), self.names().iter().copied(), &otherwise))
+            let help = match Self::key_of_code(name.as_str()).filter(|_| matches!(self, Self::Key)) {
+                Some(key) => format!("did you mean `{key}`?"),
+                None => suggest(name.as_str(), self.names().iter().copied(), &otherwise),
+            };
+            (format!("there is no {what} `{name}`"), help)
         })
     }
 }

@@ -114,4 +114,13 @@ fn bad_input_is_refused_and_holds_nobody_up() {
     eventually(|| keys(0) == json!([]));
     boss.step("hall", 130);
     assert_eq!(keys(0), json!([]));
+
+    // An input that has run is answered at once, whatever tick it names, and holds up none after it.
+    let (mut ann, now) =
+        (server.stream("hall", "token=ann&events=command_failed"), boss.get("hall")["tick"].as_u64().unwrap());
+    ann.send(input(now + 100, 4, true, key("S")));
+    ann.send(input(now, 5, true, key("ShiftLeft")));
+    assert!(ann.find("ack")["tick"].as_u64() < Some(now) && ann.find("ack")["tick"] == now);
+    boss.step("hall", 1);
+    assert!(ann.find("command_failed")["message"].as_str().unwrap().contains("`Left Shift`"));
 }

@@ -63,9 +63,10 @@ fn a_signed_token_gives_what_it_claims_and_no_forgery_gives_anything() {
     for (token, words) in [
         (sign("HS256", SECRET, &json!({ "player": 0, "exp": now() - 2 })), "expired"),
         (sign("HS256", SECRET, &json!({ "player": 0 })), "no `exp`"),
-        (sign("HS256", SECRET, &json!({ "player": 0, "exp": "never" })), "`exp`"),
+        (sign("HS256", SECRET, &json!({ "player": 0, "exp": "never" })), "malformed"),
         (token(json!({ "player": 0, "nbf": later }), 900), "`nbf`"),
         (token(json!({ "player": 0, "nbf": later.to_string() }), 900), "malformed"),
+        (sign("HS256", SECRET, &json!({ "player": 0, "exp": later * 1_000 })), "milliseconds"),
         (token(json!({ "player": 256 }), 600), "malformed"),
         (token(json!({ "player": 0, "aud": "shop" }), 600), "audience"),
         (token(json!({ "sub": "another service's user" }), 600), "a player needs"),
@@ -171,7 +172,7 @@ fn a_client_plays_over_tls_only_with_a_server_that_it_trusts() {
     let leaf = |by| {
         format!("-CA {by}.pem -CAkey {by}.key -addext basicConstraints=CA:FALSE -addext subjectAltName=IP:127.0.0.1")
     };
-    ["first", "second"].into_iter().for_each(|authority| issue(authority, ""));
+    ["first", "second"].into_iter().for_each(|authority| issue(authority, "-addext keyUsage=critical,keyCertSign"));
     issue("own", &leaf("first"));
     // As Notepad saves them.
     for file in ["own.pem", "own.key"] {

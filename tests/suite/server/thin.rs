@@ -275,6 +275,7 @@ fn a_radius_has_all_that_is_within_it_and_nothing_far_beyond() {
             commands.extend(balls.keys().map(|name| json!({ "cmd": "execute", "object": name, "action": "Nod" })));
             server.post("hall/commands", json!(commands));
             server.step("hall", 1);
+            let before = Vec::from_iter(mirror.objects().into_iter().map(str::to_owned));
             mirror.follow(&mut stream);
             let known = mirror.objects();
             for (name, place) in &balls {
@@ -290,16 +291,11 @@ fn a_radius_has_all_that_is_within_it_and_nothing_far_beyond() {
                 (mirror.all("nodes").len() + 1, known.iter().filter(|name| balls.contains_key(**name)).count() + 1),
                 (known.len(), known.len())
             );
-            let named = mirror
-                .events
-                .iter()
-                .filter(|event| event["event"] != "despawned")
-                .filter_map(|event| event["object"].as_str());
-            assert!(
-                named.into_iter().all(|name| known.contains(name) || !balls.contains_key(name)),
-                "{:?}",
-                mirror.events
-            );
+            let named = |event: &Value| event["object"].as_str().map(str::to_owned);
+            let (gone, rest): (Vec<_>, Vec<_>) = mirror.events.iter().partition(|event| event["event"] == "despawned");
+            assert!(rest.into_iter().filter_map(named).all(|name| known.contains(&*name) || before.contains(&name)));
+            let lost = before.iter().filter(|name| *name != "hero" && !balls.contains_key(*name));
+            assert!(round == 0 || lost.cloned().eq(gone.into_iter().filter_map(named)), "{:?}", mirror.events);
             mirror.events.clear();
         }
         assert!(counts.iter().all(|&count| count > 100), "{counts:?}");
@@ -351,4 +347,36 @@ groups.Press.actions.Push = { keyframes = [{ state = "Down" }, { time = 0.1, sta
     });
     assert_eq!(seen[..2], [json!(["Ausgang", "Ziehen", false, 0]), json!(["Exit", "Pull", false, 0])]);
     assert!(seen[2][2] == true && seen[2][1] != "Pull", "{}", seen[2]);
+}
+
+#[test]
+fn a_client_is_told_which_files_and_faces_to_draw_with_and_not_where_a_hidden_object_sounds() {
+    let shell = Shell::new();
+    copy_folder(&repo("tests/scenarios/assets"), &shell.path(""));
+    let scene = r##"
+name = "hall"
+texts.sign.text = 'a<b>B</b><i>I</i><color value="#ff000040">t</color>'
+[objects]
+hero = { controller = {}, listener = {} }
+lamp.light = { type = "point", shadows = false }
+dancer = { mesh = "biped.gltf", animator = { clips = ["moves.gltf"], clip = "moves.gltf#Walk" } }
+ghost = { replicate_actions = false, audio = { sound = "tone.wav", loop = true, spatial = true, play_on_start = true } }
+"##;
+    shell.write("moves.gltf", shell.read("biped.gltf")).write("hall.toml", scene).write("tokens", "boss\nann player=0");
+    let server = Served::start(&shell, &["--token-file", "tokens", "--paused"]);
+    server.token("boss").step("hall", 3);
+    let mut mirror = Mirror::default();
+    mirror.follow(&mut server.stream("hall", "mode=thin&token=ann"));
+    let (text, clip) = (&mirror.all("texts")[0], &mirror.all("animators")[0]["clips"][0]);
+    let style = |glyph: &Value| {
+        let font = &text["fonts"][glyph["font"].as_u64().unwrap() as usize];
+        json!([font["bold"], font["italic"], glyph["color"][3]])
+    };
+    let styles = Value::from_iter(text["glyphs"].as_array().unwrap().iter().map(style));
+    assert_eq!(styles, json!([[false, false, 255], [true, false, 255], [false, true, 255], [false, false, 64]]));
+    assert!(
+        clip["file"] == "moves.gltf" && clip["clip"] == "Walk" && mirror.files.contains_key("moves.gltf"),
+        "{clip}"
+    );
+    assert!(mirror.all("nodes").iter().any(|node| node["shadows"] == false) && mirror.all("voices").is_empty());
 }

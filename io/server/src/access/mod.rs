@@ -86,8 +86,8 @@ impl Grant {
 
     fn checked(self) -> Result<Self, String> {
         match (self.role == Role::Player, self.player.is_some() || self.object.is_some()) {
-            (true, false) => Err("a player needs `player=` or `object=`".to_owned()),
-            (false, true) => Err("only a player has `player=` or `object=`".to_owned()),
+            (true, false) => Err("a player needs `player` or `object`".to_owned()),
+            (false, true) => Err("only a player has `player` or `object`".to_owned()),
             _ => Ok(self),
         }
     }

@@ -13,8 +13,12 @@ use crate::wire::Role;
 /// RFC 7518 asks for as many bytes as the hash has.
 const LEAST_SECRET_BYTES: usize = 32;
 
+/// Seconds since 1970. A later time is one in milliseconds, with which a token would never expire.
+const LATEST_EXPIRY: f64 = 1e11;
+
 #[derive(Deserialize)]
 struct Claims {
+    exp: Option<f64>,
     role: Option<String>,
     player: Option<u8>,
     object: Option<Name>,
@@ -51,7 +55,8 @@ pub(super) fn read_secrets(path: &Path) -> Result<Vec<DecodingKey>, String> {
 /// What a token allows, or why it does not. `None` if none of the secrets has signed it.
 pub(super) fn verify(token: &str, secrets: &[DecodingKey]) -> Option<Result<Grant, String>> {
     let mut rules = Validation::new(Algorithm::HS256);
-    (rules.leeway, rules.validate_nbf) = (0, true);
+    // The library would take a token for the whole second of its `exp`.
+    (rules.leeway, rules.reject_tokens_expiring_in_less_than, rules.validate_nbf) = (0, 1, true);
     rules.set_audience(&["cuework"]);
     jsonwebtoken::decode_header(token).ok()?;
     let mut outcomes = secrets.iter().map(|secret| jsonwebtoken::decode::<Claims>(token, secret, &rules));
@@ -65,7 +70,10 @@ pub(super) fn verify(token: &str, secrets: &[DecodingKey]) -> Option<Result<Gran
         ErrorKind::InvalidAlgorithm => "the token is not signed with HS256; sign it so".to_owned(),
         _ => format!("the token is malformed: {error}; check its claims"),
     });
-    Some(claims.and_then(|Claims { role, player, object, world, replica, .. }| {
+    Some(claims.and_then(|Claims { exp, role, player, object, world, replica, .. }| {
+        if exp > Some(LATEST_EXPIRY) {
+            return Err("the token's `exp` is thousands of years off; give it in seconds, not milliseconds".to_owned());
+        }
         // One that another service has signed with the same secret must not make an admin.
         let role = role.map_or(Some(Role::Player), |word| Role::named(&word));
         let role = role.ok_or("the token's `role` is unknown; make it `player`, `observer` or `admin`")?;

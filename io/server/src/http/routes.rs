@@ -321,8 +321,9 @@ async fn stream(
 ) -> Answer<Response> {
     let upgrade =
         upgrade.or_else(|_| refuse(Code::Malformed, "this route is a WebSocket; connect with a client for those"))?;
-    let Query(Wish { mode, events, objects, locale, player, radius, joints, encoding, .. }) =
-        wish.or_else(|why| refuse(Code::Malformed, why.body_text()))?;
+    let Query(Wish { mode, events, objects, locale, player, radius, joints, encoding, .. }) = wish.or_else(|why| {
+        refuse(Code::Malformed, format!("{}; /openapi.json gives each key's type and range", why.body_text()))
+    })?;
     let list =
         |text: String| text.split(',').map(str::trim).filter(|name| !name.is_empty()).map(str::to_owned).collect();
     let subscription =

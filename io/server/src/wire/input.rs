@@ -15,7 +15,7 @@ pub struct InputHeader {
     /// The step that the commands are meant for. If that has been taken, they go to the next.
     pub tick: Tick,
     /// A random number that the client keeps through its reconnections.
-    pub client: u32,
+    pub client: u64,
     /// Counts that client's inputs. One that is sent again is carried out once.
     pub number: u64,
     /// Whether it is to be refused unless the input before it has been taken.

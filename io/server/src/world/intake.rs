@@ -152,7 +152,10 @@ impl Live {
                 let clock = Some(self.clock.reading(now, tick_rate));
                 submission.replier.send(Ok(Receipt { tick: now, replies: Vec::new(), is_list: false, clock }));
             }
-            (Timing::Input { tick, .. }, Replier::Stream(outbox, _)) => {
+            // One that comes again must not hold the later ones up until its tick.
+            (Timing::Input { tick, .. }, Replier::Stream(outbox, _))
+                if submission.key.and_then(|key| self.keys.tick_of(key)).is_none() =>
+            {
                 match self.intake.schedule.check(outbox, tick, now, tick_rate) {
                     Ok(()) => self.intake.schedule.add(outbox.clone(), tick, submission),
                     Err(refusal) => submission.replier.send(Err(refusal)),

@@ -2,11 +2,13 @@
 //!
 //! All within the radius are in, and none beyond 1.3 times it. Between the two, one stays as it was, so that it does not flicker.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use cuework_actors::protocol::ObjectId;
 use cuework_actors::store::{ActorStore, ObjectRef};
+use cuework_config::Name;
 use glam::Vec3;
+use rustc_hash::FxHashSet;
 
 /// The share of the radius that the player may move before every object is looked at again.
 const SLACK: f32 = 0.1;
@@ -16,7 +18,9 @@ pub(super) struct Interest {
     radius: f32,
     /// Where the player was when every object was last looked at. `None` while it has no object.
     anchor: Option<Vec3>,
-    inside: BTreeSet<ObjectId>,
+    inside: BTreeMap<ObjectId, Name>,
+    /// Those of them that the last step has despawned.
+    despawned: FxHashSet<Name>,
 }
 
 /// The objects that have come into a stream's interest, and those that have gone out of it but still exist.
@@ -40,7 +44,7 @@ fn distance(owner: ObjectRef<'_>, point: Vec3) -> f32 {
 
 impl Interest {
     pub fn new(radius: f32) -> Self {
-        Self { radius, anchor: None, inside: BTreeSet::new() }
+        Self { radius, anchor: None, inside: BTreeMap::new(), despawned: FxHashSet::default() }
     }
 
     /// Forgets what was in it.
@@ -49,7 +53,12 @@ impl Interest {
     }
 
     pub fn has(&self, object: ObjectId) -> bool {
-        self.inside.contains(&object)
+        self.inside.contains_key(&object)
+    }
+
+    /// Whether an object of this name was in it until the last step despawned that.
+    pub fn has_lost(&self, object: &Name) -> bool {
+        self.despawned.contains(object)
     }
 
     /// Follows a step in which the `moved` objects have moved, come or gone, and the player is at `centre`.
@@ -62,14 +71,18 @@ impl Interest {
             candidates = store.objects().map(|owner| owner.id).chain(candidates).collect();
         }
         let mut crossings = Crossings::default();
+        self.despawned.clear();
         for id in candidates {
             let (owner, was_in) = (store.get(id), self.has(id));
             let reach = self.radius * (1.0 + if was_in { 2.0 * SLACK } else { SLACK });
-            let is_in = owner.zip(self.anchor).is_some_and(|(owner, anchor)| distance(owner, anchor) <= reach);
-            if is_in && self.inside.insert(id) {
-                crossings.entered.insert(id);
-            } else if !is_in && self.inside.remove(&id) && owner.is_some() {
-                crossings.left.push(id);
+            match owner.filter(|&owner| self.anchor.is_some_and(|anchor| distance(owner, anchor) <= reach)) {
+                Some(owner) if !was_in => {
+                    self.inside.insert(id, owner.name().clone());
+                    crossings.entered.insert(id);
+                }
+                None if owner.is_none() => self.despawned.extend(self.inside.remove(&id)),
+                None => crossings.left.extend(self.inside.remove(&id).map(|_| id)),
+                Some(_) => {}
             }
         }
         crossings

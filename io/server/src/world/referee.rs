@@ -48,6 +48,9 @@ pub(crate) fn admit(command: &mut Command, grant: &Grant, engine: &Engine) -> An
         None if grant.role == Role::Admin || command.is_read() => return Ok(()),
         None => return forbid(format!("an observer cannot give `{name}`; it may only read")),
     };
+    if let Some(object) = seat.object.as_ref().filter(|_| seat.player.is_none()) {
+        engine.store().require(object).or_else(|why| forbid(format!("this token's object is missing: {why}")))?;
+    }
     if let Some(player) = player_of(command) {
         let unseated =
             || Refusal::new(Code::Forbidden, "no player controls this token's object; have an admin `join` one");

@@ -26,9 +26,12 @@ impl Sight {
         self.patterns.is_empty() || self.patterns.iter().any(|pattern| pattern.matches(object))
     }
 
-    /// Whether an object is within its radius. One that is gone counts as that.
+    /// Whether an object is within its radius, or was until it was despawned just now. Texts always are.
     pub fn reaches(&self, store: &ActorStore, object: &Name) -> bool {
-        self.interest.as_ref().is_none_or(|interest| store.named(object).is_none_or(|owner| interest.has(owner.id)))
+        self.interest.as_ref().is_none_or(|interest| match store.named(object) {
+            Some(owner) => interest.has(owner.id),
+            None => interest.has_lost(object) || store.scene().texts.defs.contains_key(object),
+        })
     }
 
     pub fn shows(&self, owner: ObjectRef<'_>) -> bool {

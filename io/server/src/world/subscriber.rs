@@ -93,10 +93,13 @@ impl Subscriber {
     }
 
     pub fn wants(&self, event: &EventKind, engine: &Engine) -> bool {
-        // Scores and who is playing are shown wherever their objects are.
+        // Scores, who is playing and what it has done wrong are shown wherever their objects are.
         let is_global = matches!(
             event,
-            EventKind::VarChanged { .. } | EventKind::PlayerJoined { .. } | EventKind::PlayerLeft { .. }
+            EventKind::VarChanged { .. }
+                | EventKind::PlayerJoined { .. }
+                | EventKind::PlayerLeft { .. }
+                | EventKind::CommandFailed { .. }
         );
         let is_seen = |object| self.sight.covers(object) && (is_global || self.sight.reaches(engine.store(), object));
         self.wants_kind(event.name()) && event.object().is_none_or(is_seen)

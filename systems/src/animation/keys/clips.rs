@@ -159,6 +159,7 @@ fn with_clips<'a>(mesh: &Model, files: impl Iterator<Item = (&'a Drawn, &'a [Opt
     let (mut model, mut added) = (mesh.clone(), Vec::<(Vec<Name>, Clip)>::new());
     for (file, sources) in files {
         let retarget = Retarget::new(&file.model, mesh, sources);
+        model.clip_sources.extend(file.model.clips.keys().map(|name| (file.path.clone(), name.clone())));
         added.extend(file.model.clips.keys().zip(0..).map(|(name, index)| (names(file, name), retarget.clip(index))));
     }
     for ((names, _), clip) in added.iter().zip(mesh.clips.len() as u32..) {
