@@ -27,7 +27,7 @@ const UNIT: f64 = 16_384.0;
 static KERNELS: [OnceLock<Kernel>; 104] = [const { OnceLock::new() }; 104];
 
 struct Kernel {
-    /// A row of `taps` for each phase, and one more for the next frame.
+    /// A row of `taps` for each phase.
     rows: Vec<i16x8>,
     /// How many vectors come before the first row.
     padding: usize,
@@ -59,10 +59,10 @@ impl Kernel {
             window * if angle == 0.0 { 1.0 } else { libm::sin(angle) / angle }
         };
         // The rows begin on a cache line, which is then all that the narrowest kernel reads for a sample.
-        let mut rows = Vec::<i16x8>::with_capacity((phases as usize + 1) * taps / 8 + 3);
+        let mut rows = Vec::<i16x8>::with_capacity(phases as usize * taps / 8 + 3);
         let padding = rows.as_ptr().addr().wrapping_neg() % 64 / size_of::<i16x8>();
         rows.resize(padding, i16x8::ZERO);
-        for phase in 0..=phases as u32 {
+        for phase in 0..phases as u32 {
             let weights: Vec<_> =
                 (0..taps).map(|tap| weight(tap as f64 + 1.0 - half - f64::from(phase) / phases)).collect();
             let scale = unit / weights.iter().sum::<f64>();
@@ -77,7 +77,7 @@ impl Kernel {
     /// The row for the frame at `at`, in a kernel of so many phases.
     #[inline(always)]
     fn phase(at: u64, phases: u64) -> usize {
-        ((at % ONE * phases + ONE / 2) / ONE) as usize
+        (at % ONE * phases / ONE) as usize
     }
 
     /// The products for the frame at `at`, which counts from the middle of the first `taps` of `window`.
@@ -126,12 +126,12 @@ impl Kernel {
         // Checking each sample's bounds would take two fifths of the time.
         let last = u128::from(at) + u128::from(stride) * out.len().saturating_sub(1) as u128;
         assert!(last / u128::from(ONE) + taps as u128 <= window.len().min(u32::MAX as usize) as u128);
-        assert!((taps, phases) == (self.taps, self.phases) && rows.len() == (phases as usize + 1) * taps);
+        assert!((taps, phases) == (self.taps, self.phases) && rows.len() == phases as usize * taps);
         for eight in out.as_chunks_mut::<8>().0 {
             let mut sums = [_mm256_setzero_si256(); 8];
             for sum in &mut sums {
                 let (row, first) = (Self::phase(at, phases) * taps, (at / ONE) as usize);
-                // SAFETY: A phase is at most `phases`, and `at` at most `last`. The assertions have shown that both fit.
+                // SAFETY: A phase is below `phases`, and `at` at most `last`. The assertions have shown that both fit.
                 #[allow(unsafe_code)]
                 let (row, samples) =
                     unsafe { (rows.get_unchecked(row..row + taps), window.get_unchecked(first..first + taps)) };
@@ -208,6 +208,8 @@ impl Resampler {
             return read(first, out);
         }
         let kernel = Kernel::for_stride(stride);
+        // Half a phase on, rounding down gives the nearest.
+        let start = start + ONE / kernel.phases / 2;
         let length = ((start + out.len() as u64 * stride) / ONE) as usize + kernel.taps;
         self.window.resize(length.next_multiple_of(8), 0.0);
         read(first + 1 - kernel.taps as i64 / 2, &mut self.window);

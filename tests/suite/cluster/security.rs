@@ -1,7 +1,5 @@
 //! Credentials and TLS.
 
-use std::process::Command;
-
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine as _};
 use nkeys::KeyPair;
 use serde_json::{Value, json};
@@ -9,7 +7,7 @@ use serde_json::{Value, json};
 use super::nats::Nats;
 use super::{Worker, alone, gateway, give};
 use crate::server::add;
-use crate::support::{Outcome, Shell};
+use crate::support::Shell;
 
 /// A worker and a gateway get a command through with `flags`, and a gateway with `fewer` is refused with `words`.
 #[track_caller]
@@ -78,15 +76,7 @@ fn a_creds_file_lets_in() {
 #[ignore = "needs nats-server and openssl"]
 fn tls_checks_both_ends() {
     let shell = Shell::new();
-    let issue = |name: &str, more: &str| {
-        let line = format!(
-            "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={name} -keyout {name}.key -out {name}.pem {more}"
-        );
-        let mut command = Command::new("openssl");
-        command.args(line.split_whitespace()).current_dir(shell.path(""));
-        Outcome::of(command).expect(0, &[]);
-        [".pem", ".key"].map(|extension| shell.path(&format!("{name}{extension}")).to_str().unwrap().to_owned())
-    };
+    let issue = |name, more| crate::server::internet::certify(&shell, name, more);
     let ([authority, _], [stranger, _]) = (issue("authority", ""), issue("stranger", ""));
     let leaf =
         "-CA authority.pem -CAkey authority.key -addext basicConstraints=CA:FALSE -addext subjectAltName=IP:127.0.0.1";

@@ -157,18 +157,22 @@ fn only_an_allowed_origin_gets_cors_and_it_can_read_refusals() {
     }
 }
 
+/// Makes `NAME.pem` and `NAME.key`, with `more` arguments for openssl, and gives their paths.
+pub fn certify(shell: &Shell, name: &str, more: &str) -> [String; 2] {
+    let line = format!(
+        "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={name} -keyout {name}.key -out {name}.pem {more}"
+    );
+    let mut command = Command::new("openssl");
+    command.args(line.split_whitespace()).current_dir(shell.path(""));
+    Outcome::of(command).expect(0, &[]);
+    [".pem", ".key"].map(|extension| shell.path(&format!("{name}{extension}")).to_str().unwrap().to_owned())
+}
+
 #[test]
 #[ignore = "needs openssl"]
 fn a_client_plays_over_tls_only_with_a_server_that_it_trusts() {
     let shell = Shell::new();
-    let issue = |name: &str, more: &str| {
-        let line = format!(
-            "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={name} -keyout {name}.key -out {name}.pem {more}"
-        );
-        let mut command = Command::new("openssl");
-        command.args(line.split_whitespace()).current_dir(shell.path(""));
-        Outcome::of(command).expect(0, &[]);
-    };
+    let issue = |name, more: &str| drop(certify(&shell, name, more));
     let leaf = |by| {
         format!("-CA {by}.pem -CAkey {by}.key -addext basicConstraints=CA:FALSE -addext subjectAltName=IP:127.0.0.1")
     };

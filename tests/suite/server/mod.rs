@@ -7,7 +7,7 @@ mod damage;
 mod durability;
 pub mod flow;
 mod input;
-mod internet;
+pub mod internet;
 mod players;
 pub mod prediction;
 mod presence;
