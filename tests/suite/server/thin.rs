@@ -380,3 +380,34 @@ ghost = { replicate_actions = false, audio = { sound = "tone.wav", loop = true, 
     );
     assert!(mirror.all("nodes").iter().any(|node| node["shadows"] == false) && mirror.all("voices").is_empty());
 }
+
+#[test]
+fn a_player_gets_a_level_without_the_wiring_in_its_extras() {
+    let mut file = crate::gltf::Gltf::default();
+    let position = file.accessor("VEC3", [0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 2.0, 0.0]);
+    let glb = file.glb(json!({
+        "meshes": [{ "primitives": [{ "attributes": { "POSITION": position } }] }],
+        "nodes": [{ "name": "Safe", "mesh": 0, "extras": { "cuework": { "tags": ["=Gate"] } } }],
+    }));
+    let text = std::fs::read(repo("tests/scenarios/assets/level.gltf")).unwrap();
+    for (name, bytes) in [("a.glb", glb), ("a.GLTF", [&b"\xef\xbb\xbf"[..], &text].concat())] {
+        let (shell, scene) = (Shell::new(), format!("name = 'hall'\nobjects.level.mesh = '{name}'"));
+        shell.write(name, &bytes).write("hall.toml", &scene).write("tokens", "boss\nann player=0");
+        let server = Served::start(&shell, &["--token-file", "tokens", "--paused"]);
+        let listed = server.stream("hall", "mode=thin&token=ann").find("files")["files"][name].take();
+        let whole = server.stream("hall", "mode=replica&token=boss").find("snapshot")["scene"]["files"][name].take();
+        let fetch = |token, hash: &Value| {
+            server.token(token).send("GET", &format!("hall/files/{}", hash.as_str().unwrap()), &[]).unwrap()
+        };
+        assert_eq!((fetch("ann", &whole).0, fetch("boss", &whole).1), (404, bytes));
+        let (_, plain) = fetch("ann", &listed);
+        assert!(!String::from_utf8_lossy(&plain).contains("=Gate"));
+        let vertices = || {
+            let simulation = cuework::Simulation::open(shell.path("hall.toml"), 1).unwrap();
+            simulation.vertices(simulation.node_id("level", "Root").unwrap())
+        };
+        let before = vertices();
+        shell.write(name, plain);
+        assert!(!before.is_empty() && vertices() == before);
+    }
+}

@@ -5,6 +5,8 @@ use std::sync::{Arc, OnceLock};
 
 use cuework_systems::Level;
 
+use super::extras::without_extras;
+
 /// The endings of the files that are only drawn or heard. The others, such as scenes and scripts, hold a game's secrets.
 const ART: [&str; 15] =
     ["bin", "flac", "glb", "gltf", "jpeg", "jpg", "mp3", "obj", "oga", "ogg", "otf", "png", "ttf", "wav", "webp"];
@@ -17,8 +19,19 @@ pub type FileHashes = BTreeMap<String, String>;
 pub struct Catalog {
     /// By path: the contents, and whether every player may have them.
     files: BTreeMap<String, (Arc<[u8]>, bool)>,
-    /// The hash of each path, and a path of each hash.
-    hashes: OnceLock<[BTreeMap<String, String>; 2]>,
+    /// What every player may have, and the files as they are.
+    listings: [OnceLock<Listing>; 2],
+}
+
+#[derive(Default)]
+struct Listing {
+    hashes: FileHashes,
+    /// By their hashes.
+    contents: BTreeMap<String, Arc<[u8]>>,
+}
+
+fn ending(path: &str) -> String {
+    path.rsplit('.').next().unwrap_or_default().to_ascii_lowercase()
 }
 
 /// The SHA-256 of some bytes, in hexadecimal. A cache is shared between servers, so no one must be able to forge one.
@@ -30,17 +43,16 @@ impl Catalog {
     /// The files that a scene was compiled from.
     pub fn of_scene(level: &Level) -> Self {
         let is_art = |path: &str| {
-            let ending = path.rsplit('.').next().unwrap_or_default().to_ascii_lowercase();
-            path != level.bundle.entry && (ART.contains(&ending.as_str()) || level.sounds.contains_key(path))
+            path != level.bundle.entry && (ART.contains(&ending(path).as_str()) || level.sounds.contains_key(path))
         };
         let files = level.bundle.files.iter().map(|(path, bytes)| (path.clone(), (bytes.clone(), is_art(path))));
-        Self { files: files.collect(), hashes: OnceLock::new() }
+        Self { files: files.collect(), listings: <_>::default() }
     }
 
     /// The sounds that commands have named.
     pub(crate) fn of_sounds(sounds: &cuework_io::sound::SoundFiles) -> Self {
         let files = sounds.iter().map(|(path, bytes)| (path.to_string(), (bytes.clone(), true)));
-        Self { files: files.collect(), hashes: OnceLock::new() }
+        Self { files: files.collect(), listings: <_>::default() }
     }
 
     /// Whether it has just these sounds.
@@ -50,26 +62,28 @@ impl Catalog {
         self.files.len() == sounds.len() && sounds.iter().all(is_listed)
     }
 
-    fn hashes(&self) -> &[BTreeMap<String, String>; 2] {
-        self.hashes.get_or_init(|| {
-            let by_path: FileHashes =
-                self.files.iter().map(|(path, file)| (path.clone(), content_hash(&file.0))).collect();
-            // Of two files with the same contents, the art comes last and counts.
-            let mut pairs: Vec<_> = by_path.iter().map(|(path, hash)| (hash.clone(), path.clone())).collect();
-            pairs.sort_by_key(|(_, path)| self.files[path].1);
-            [by_path, pairs.into_iter().collect()]
+    fn listing(&self, is_whole: bool) -> &Listing {
+        self.listings[usize::from(is_whole)].get_or_init(|| {
+            let mut listing = Listing::default();
+            for (path, (bytes, _)) in self.files.iter().filter(|(_, (_, is_art))| is_whole || *is_art) {
+                let has_nodes = !is_whole && ["glb", "gltf"].contains(&ending(path).as_str());
+                let bytes = has_nodes.then(|| without_extras(bytes)).flatten().map_or_else(|| bytes.clone(), Arc::from);
+                let hash = content_hash(&bytes);
+                listing.hashes.insert(path.clone(), hash.clone());
+                listing.contents.insert(hash, bytes);
+            }
+            listing
         })
     }
 
     /// Every file, or only the art.
     pub(crate) fn list(&self, is_whole: bool) -> FileHashes {
-        let listed = self.hashes()[0].iter().filter(|(path, _)| is_whole || self.files[*path].1);
-        listed.map(|(path, hash)| (path.clone(), hash.clone())).collect()
+        self.listing(is_whole).hashes.clone()
     }
 
     /// The file with this hash, among all or only the art.
     pub fn find(&self, hash: &str, is_whole: bool) -> Option<Arc<[u8]>> {
-        let (bytes, is_art) = &self.files[self.hashes()[1].get(hash)?];
-        (is_whole || *is_art).then(|| bytes.clone())
+        let whole = is_whole.then(|| self.listing(true).contents.get(hash)).flatten();
+        whole.or_else(|| self.listing(false).contents.get(hash)).cloned()
     }
 }

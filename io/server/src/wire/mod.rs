@@ -2,6 +2,7 @@
 
 mod binary;
 mod catalog;
+mod extras;
 mod input;
 mod snapshot;
 mod stream;
