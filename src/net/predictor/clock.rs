@@ -15,7 +15,7 @@ const JUMP: f64 = 0.25;
 const LEAP: f64 = 0.1;
 /// Seconds with no pong after which it only keeps its pace.
 const STALE: f64 = 1.0;
-/// The most by which it runs fast, runs slow, and runs slow while it is over [`JUMP`] ahead.
+/// The most by which it runs fast, runs slow while it is a little ahead, and runs slow when that has grown to [`JUMP`].
 const SLEW: [f64; 3] = [0.25, 0.05, 0.5];
 
 #[derive(Clone, Copy)]
@@ -74,13 +74,15 @@ impl Clock {
     pub fn advance(&self, position: f64, passed: f64, now: f64) -> f64 {
         // A step is taken up to a tick after its time, by the first frame that follows.
         let target = (now + MARGIN) * self.pace + self.offset + 1.0;
-        let (run, [fast, slow, halting]) = (passed * self.pace, SLEW);
+        let (run, [fast, slow, slowest]) = (passed * self.pace, SLEW);
         match target - position - run {
             // The server may have stood still meanwhile.
             _ if now - self.heard > STALE + self.round_trip => position + run,
             behind if behind > (LEAP * self.pace).max(1.0) => target,
-            behind if behind < -JUMP * self.pace => position + run + behind.max(-halting * run),
-            behind => position + run + behind.clamp(-slow * run, fast * run),
+            behind => {
+                let slow = (-behind / (JUMP * self.pace) * slowest).clamp(slow, slowest);
+                position + run + behind.clamp(-slow * run, fast * run)
+            }
         }
     }
 }
@@ -107,6 +109,8 @@ mod tests {
             }
             let before = position;
             position = if clock.is_set() { clock.advance(position, 1.0 / fps, now) } else { position };
+            // A predictor goes no more than a second beyond the server's steps.
+            position = position.min(server(now - back) + pace);
             assert!(position >= before, "time never runs backwards");
             if now > 15.0 && position.floor() > before.floor() {
                 spares.push(position.floor() - server(arrived));
