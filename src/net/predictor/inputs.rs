@@ -39,6 +39,8 @@ pub(super) struct Inputs {
     open: VecDeque<Input>,
     /// When the server last asked for a pause.
     put_off: Option<Instant>,
+    /// How many may be unanswered on the line. A request costs even if it is refused, so sending all again could starve the first.
+    window: usize,
     /// How many have gone to a later step than they were meant for.
     pub late: u64,
 }
@@ -47,7 +49,7 @@ impl Inputs {
     pub fn new() -> Self {
         // JSON holds 53 bits exactly.
         let client = RandomState::new().hash_one(std::process::id()) >> 11;
-        Self { client, numbered: 0, open: VecDeque::new(), put_off: None, late: 0 }
+        Self { client, numbered: 0, open: VecDeque::new(), put_off: None, window: usize::MAX, late: 0 }
     }
 
     /// Adds the commands of the step `tick`, each with whether the server is expected to take it.
@@ -77,7 +79,7 @@ impl Inputs {
         }
         self.open.retain(|input| input.is_answered || input.message.is_some() || input.given.elapsed() < OLDEST);
         let mut previous = None;
-        for input in self.open.iter_mut().filter(|input| !input.is_answered) {
+        for input in self.open.iter_mut().filter(|input| !input.is_answered).take(self.window) {
             let (tick, number) = (input.tick, input.number);
             let header = InputHeader { tick, client: self.client, number, follows: previous == Some(number - 1) };
             input.message.get_or_insert_with(|| link.send_input(header, input.commands.clone()));
@@ -109,6 +111,7 @@ impl Inputs {
         let position = self.position_of(message)?;
         let input = &mut self.open[position];
         let is_news = input.tick != tick || !input.is_predicted;
+        self.window = self.window.saturating_add(1);
         self.late += u64::from(tick > input.tick);
         (input.tick, input.is_predicted, input.is_answered) = (tick, true, true);
         Some(is_news)
@@ -121,7 +124,9 @@ impl Inputs {
         if is_final {
             self.open.remove(position);
         } else {
-            self.put_off = Some(Instant::now()).filter(|_| refusal.status != 409);
+            if refusal.status != 409 {
+                (self.put_off, self.window) = (Some(Instant::now()), 1);
+            }
             for input in self.open.iter_mut().skip(position).filter(|input| !input.is_answered) {
                 (input.message, input.tick) = (None, input.tick.min(next));
             }

@@ -204,14 +204,22 @@ fn input_that_outruns_the_servers_rate_is_late_but_whole() {
     let (shell, mut dice) = (Shell::new(), Dice(4));
     let server = start(&shell, &["--rate", "40"]);
     let mut players = [Player::join(&server.address, Some("ann"), 0)];
-    play(&mut players, &mut dice, Duration::from_millis(1_800));
+    // These alone are more than the two seconds' worth that may come at once.
+    for _ in 0..12 {
+        (0..8).for_each(|press| players[0].game.submit(Key::new("Space", press % 2 == 0)));
+        play(&mut players, &mut dice, 3 * FRAME);
+    }
+    eventually(|| {
+        players[0].play(&mut dice);
+        players[0].game.figures().late_inputs > 0
+    });
     let (moved, player) = (f64::from(players[0].moved), &mut players[0]);
     eventually(|| {
         player.frame();
         let view = player.game.confirmed().read(Query::new().system("input")).unwrap();
         serde_json::to_value(view).unwrap()["mouse_position"][0] == moved
     });
-    assert!(player.game.figures().late_inputs > 0);
+    assert!(player.game.messages().all(|message| !matches!(message, Message::Error { .. })));
 }
 
 #[test]
