@@ -40,7 +40,7 @@ impl Predictor {
             Arrival::Snapshot => {
                 // A server that has crashed comes back a little earlier.
                 let is_set_back = self.guesses.first_key_value().is_some_and(|(&first, _)| next < first);
-                self.inputs.begin_again(next, is_set_back);
+                self.inputs.begin_again(next, is_set_back, self.replica.simulation().engine().scene().rate.0);
                 self.devices.restate(self.replica.simulation().engine());
                 self.ledger.retract_from(0);
                 self.ledger.confirm(next, self.replica.simulation_mut().events().collect());

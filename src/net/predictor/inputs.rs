@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use std::hash::{BuildHasher, RandomState};
 use std::time::{Duration, Instant};
 
-use cuework_config::limits::MAX_KEY_SECONDS;
+use cuework_config::limits::{MAX_INPUT_LEAD_SECONDS, MAX_KEY_SECONDS};
 use cuework_server::client::Link;
 use cuework_server::wire::{InputHeader, Refusal};
 
@@ -16,8 +16,8 @@ use crate::{Command, Tick};
 const MOST_COMMANDS: usize = 16;
 /// Before input that was refused as too soon is sent again.
 const RETRY: Duration = Duration::from_millis(250);
-/// Older input is given up, since the server may have forgotten whether it has carried that out.
-const OLDEST: Duration = Duration::from_secs(MAX_KEY_SECONDS / 2);
+/// Seconds, both real and simulated, for which the server is sure to know whether it has carried an input out.
+const REMEMBERED: u64 = MAX_KEY_SECONDS - MAX_INPUT_LEAD_SECONDS;
 
 struct Input {
     number: u64,
@@ -29,7 +29,8 @@ struct Input {
     is_answered: bool,
     /// The number of the message that its answer will have, once it has been sent on this connection.
     message: Option<u64>,
-    given: Instant,
+    /// When it was first sent.
+    sent: Option<Instant>,
 }
 
 pub(super) struct Inputs {
@@ -67,7 +68,7 @@ impl Inputs {
                 is_predicted: batch[0].1,
                 is_answered: false,
                 message: None,
-                given: Instant::now(),
+                sent: None,
             });
         }
     }
@@ -77,12 +78,12 @@ impl Inputs {
         if self.put_off.is_some_and(|since| since.elapsed() < RETRY) {
             return;
         }
-        self.open.retain(|input| input.is_answered || input.message.is_some() || input.given.elapsed() < OLDEST);
         let mut previous = None;
         for input in self.open.iter_mut().filter(|input| !input.is_answered).take(self.window) {
             let (tick, number) = (input.tick, input.number);
             let header = InputHeader { tick, client: self.client, number, follows: previous == Some(number - 1) };
             input.message.get_or_insert_with(|| link.send_input(header, input.commands.clone()));
+            input.sent.get_or_insert_with(Instant::now);
             previous = Some(number);
         }
     }
@@ -140,12 +141,39 @@ impl Inputs {
     }
 
     /// Notes a snapshot after which `next` is the next step. What has had no answer is to be sent again.
-    pub fn begin_again(&mut self, next: Tick, is_set_back: bool) {
+    pub fn begin_again(&mut self, next: Tick, is_set_back: bool, tick_rate: u32) {
         self.confirm(next);
+        // To send one again that the server has forgotten could carry it out twice.
+        self.open.retain(|input| {
+            input.sent.is_none_or(|sent| sent.elapsed().as_secs() < REMEMBERED)
+                || next.saturating_sub(input.tick) < REMEMBERED * u64::from(tick_rate)
+        });
         for input in self.open.iter_mut().filter(|input| !input.is_answered) {
             input.is_predicted &= input.tick >= next;
             input.tick = if is_set_back { input.tick.min(next) } else { input.tick };
             input.message = None;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_input_is_sent_again_for_as_long_as_the_server_can_know_it() {
+        // The real seconds since it was sent, and the simulated ones. A server that is down takes no steps.
+        for (real, simulated, is_kept) in
+            [(None, 900, true), (Some(70), 1, true), (Some(1), 900, true), (Some(70), 70, false)]
+        {
+            let mut inputs = Inputs::new();
+            inputs.add(5, &[(crate::command::Key::new("W", true).into(), true)]);
+            let sent = real.map(|seconds| Instant::now().checked_sub(Duration::from_secs(seconds)));
+            if sent != Some(None) {
+                inputs.open[0].sent = sent.flatten();
+                inputs.begin_again(5 + 60 * simulated, false, 60);
+                assert_eq!(inputs.open.len() == 1, is_kept, "{real:?}, {simulated}");
+            }
         }
     }
 }
