@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use cuework_actors::protocol::as_printed;
-use cuework_inspect::explore::{Findings, Made, Options, Progress, Verb, Way, explore};
+use cuework_inspect::explore::{Findings, Gap, Made, Options, Progress, Verb, Verdict, Way, explore};
 use cuework_io::Folder;
 use cuework_io::output::Kind;
+use cuework_systems::explore::Rules;
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 
 use super::account::harmless;
@@ -22,7 +23,10 @@ pub struct Arguments {
     /// Give up after finding this many states.
     #[arg(long, value_name = "N", default_value_t = 200_000, value_parser = clap::value_parser!(u32).range(1..))]
     max_states: u32,
-    /// Use other mechanisms too while one is briefly at work. It finds many more states.
+    /// How many play. Default: each object with a controller.
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    players: Option<u32>,
+    /// Try every move in mid-motion in every state, even where it has led to nothing new in one like it.
     #[arg(long)]
     all_orders: bool,
     /// Print one line of JSON.
@@ -53,23 +57,30 @@ fn verdict(found: &Findings, has_goal: bool, nevers: usize) -> Vec<String> {
         _ => {}
     }
     let states = format!("{} state{}", HumanCount(found.states as u64), if found.states == 1 { "" } else { "s" });
-    lines.push(match (found.complete, found.safe) {
-        (false, _) => format!(
-            "The search is incomplete: it stopped at its limit of {states}, so the rest of the level is unchecked. \
-             Raise --max-states."
-        ),
-        (true, false) if found.solvable == Some(true) && found.dead_states > 0 => {
+    let gap = |Gap { object, feature }: &Gap| format!("{:>7}  {object}: {feature}", "");
+    if !found.uncovered.is_empty() {
+        lines.push("The search could not cover:".to_owned());
+        lines.extend(found.uncovered.iter().map(gap));
+    }
+    lines.extend(found.at_limit.then(|| {
+        format!("The search is incomplete: it stopped at its limit of {states}, so the rest is unchecked. Raise --max-states.")
+    }));
+    let players = if found.players.len() > 1 { format!(" for {}", counted(found.players.len(), "player")) } else { String::new() };
+    lines.push(match found.verdict {
+        Verdict::Undecided => format!("Undecided{players}: no fault was found in {states}, but there may be one."),
+        Verdict::Fault if found.dead_ends.is_empty() => format!("Not safe{players}, as {states} show."),
+        Verdict::Fault => {
             let are = if found.dead_states == 1 { "is a dead end" } else { "are dead ends" };
-            format!("The search is complete: {} of its {states} {are}.", HumanCount(found.dead_states as u64))
+            format!("Not safe{players}: {} of {states} {are}.", HumanCount(found.dead_states as u64))
         }
-        (true, false) => format!("The search is complete, with {states}."),
-        (true, true) => {
-            let goal = has_goal.then(|| "the goal can be reached from each".to_owned());
-            let never = (nevers > 0).then(|| "no `never` is broken".to_owned());
-            let proved =
-                Some(goal.into_iter().chain(never).collect::<Vec<_>>().join(", and ")).filter(|all| !all.is_empty());
-            let proved = proved.unwrap_or("there is no `goal` or `never` in `[explore]` to check".to_owned());
-            format!("The search is complete, with {states}: {proved}.")
+        Verdict::Safe => {
+            let goal = if has_goal { "the goal can be reached from each" } else { "nobody can fall out of the level" };
+            let rest = match (nevers, has_goal) {
+                (0, true) => "",
+                (0, false) => ", and there is no `goal` or `never` in `[explore]` to check",
+                _ => ", and no `never` is broken",
+            };
+            format!("Safe{players}. The search is complete, with {states}: {goal}{rest}.")
         }
     });
     lines
@@ -80,6 +91,7 @@ fn account(found: &Findings, out: Option<&Path>) -> Vec<String> {
     for (heading, file, way) in ways(found) {
         lines.push(format!("{heading} after {}, at tick {}:", counted(way.moves.len(), "move"), way.tick));
         lines.extend(way.moves.iter().map(|Made { tick, words }| format!("{tick:>7}  {words}")));
+        lines.extend(way.needs_luck.then(|| format!("{:>7}  This takes other random draws than the scene's `seed` gives.", "")));
         lines.extend(out.map(|folder| format!("{:>7}  script: {}", "", folder.join(file).display())));
         lines.push(String::new());
     }
@@ -109,20 +121,29 @@ pub fn main(arguments: &Arguments) -> Outcome {
     let (folder, entry) = Folder::of(&arguments.scene);
     let level = cuework_io::compile(&entry, &folder).map_err(crate::Error::from)?;
     let (has_goal, nevers) = (!level.exploration.goal.is_empty(), level.exploration.never.len());
+    let players = arguments.players.map(|count| count as usize);
+    let mut rules = Rules::new(level.clone(), players).map_err(|fault| Stop::BadInput(format!("error: {fault}")))?;
+    rules.tries_all_orders = arguments.all_orders;
     // Before the search, which may be long.
     if let Some(out) = &arguments.out {
         std::fs::create_dir_all(out).map_err(|error| unwritable(out, error))?;
     }
 
-    let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} states, {msg}");
+    let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} moves, {msg}");
     let bar = ProgressBar::new(1).with_style(style.expect("the template is well formed"));
-    let show = |Progress { done, found, depth }| {
-        bar.set_length(found as u64);
-        bar.set_position(done as u64);
-        bar.set_message(format!("{} deep", counted(depth, "move")));
+    let mut told = 0;
+    let show = |Progress { states, tried, waiting }| {
+        bar.set_length((tried + waiting) as u64);
+        bar.set_position(tried as u64);
+        bar.set_message(format!("{} states", HumanCount(states as u64)));
+        if bar.is_hidden() && bar.elapsed().as_secs() >= told + 1 + told / 4 {
+            told = bar.elapsed().as_secs();
+            let [states, tried, waiting] = [states, tried, waiting].map(|count| HumanCount(count as u64));
+            remark(format_args!("note: {told} s: {states} states, {tried} moves tried, {waiting} to try"));
+        }
     };
     let (max_states, threads) = (arguments.max_states as usize, arguments.threads.count());
-    let found = explore(level.clone(), Options { max_states, threads, all_orders: arguments.all_orders }, show);
+    let found = explore(rules, Options { max_states, threads }, show);
     let seconds = bar.elapsed().as_secs_f64();
     bar.finish_and_clear();
     let found = found.map_err(|failure| Stop::Verdict(format!("error: {failure}")))?;

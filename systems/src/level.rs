@@ -34,6 +34,7 @@ struct Prepared {
 }
 
 /// A system that a scene can have.
+#[derive(Clone, Copy)]
 pub(crate) struct Listed {
     pub kind: &'static Kind,
     /// The kind's, which would otherwise cost a cache miss to compare.
@@ -95,15 +96,19 @@ impl Level {
         &self.all[0].scene
     }
 
-    /// The first level, with no way to any other.
+    /// The first level of the same game, in which only the systems whose names `keep` passes can start.
     #[must_use]
-    pub fn alone(&self) -> Self {
-        Self { all: self.all[..1].into(), ..self.select(0) }
+    pub(crate) fn with_only(&self, keep: impl Fn(&str) -> bool) -> Self {
+        let thin = |level: &Prepared| {
+            let systems = level.systems.iter().filter(|system| keep(system.kind.name)).copied().collect();
+            Prepared { systems, ..level.clone() }
+        };
+        Self { all: self.all.iter().map(thin).collect(), ..self.clone() }.select(0)
     }
 
     /// The names of the levels that can be gone to, by position.
     pub(crate) fn names(&self) -> impl ExactSizeIterator<Item = &Name> + Clone {
-        self.levels[..self.all.len()].iter().map(|level| &level.name)
+        self.levels.iter().map(|level| &level.name)
     }
 
     /// Whether both are levels of the very same game.

@@ -27,6 +27,7 @@ macro_rules! with_systems {
 
 mod animation;
 mod audio;
+mod dice;
 mod engine;
 mod event_rules;
 pub mod explore;

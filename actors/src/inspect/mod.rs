@@ -5,5 +5,5 @@ mod situation;
 mod survey;
 
 pub use diagram::{Diagram, Part, Vertex};
-pub use situation::{Attempt, Situation, Underway};
+pub use situation::{Attempt, Countdown, Situation, Usable};
 pub use survey::{Motion, Wire};

@@ -1,9 +1,11 @@
-//! The actors as a search of the level sees them: what they could go on to do, and not when or exactly where.
+//! An object as a search of the level sees it: what it could go on to do, and not when.
 
+use cuework_config::model::OffsetMode;
 use cuework_config::tag::Gate;
-use cuework_config::{CycleIndex, GroupDef, Mark, Name, NodeIndex, Scene, Stance, Template, Time, Var};
+use cuework_config::{CycleIndex, GroupDef, Mark, Name, NodeIndex, Stance, Template, Time, Transform};
 use glam::Vec3;
 use serde::Serialize;
+use smallvec::SmallVec;
 
 use crate::cycle;
 use crate::group::keeps_to;
@@ -11,39 +13,52 @@ use crate::object::{Offer, points};
 use crate::protocol::{Caller, Cycle, Driver, ObjectId, hash_of};
 use crate::store::{ActorStore, ObjectRef, follow, passes};
 
-/// A run that will end by itself.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Underway {
-    /// Whose it is.
-    pub object: ObjectId,
-    /// From its start to its end.
+/// A run or a timer that will change something by itself.
+#[derive(Clone, Copy)]
+pub struct Countdown {
+    /// Tells it from the others of the level.
+    pub id: u64,
+    /// Until it ends, or until its lap does.
+    pub left: Time,
+    /// The length of the run or of a lap.
     pub length: Time,
+    /// Whether it begins again.
+    pub repeats: bool,
+    /// Whether it is a loop that only moves nodes.
+    pub only_moves: bool,
 }
 
-/// How the actors stand.
+/// How an object stands, but for its variables and poses.
 #[derive(Default)]
 pub struct Situation {
     /// Equal for two that offer the same futures, timing aside.
     pub hash: u64,
     /// What is under way, leaving out whatever waits for a character.
-    pub underway: Vec<Underway>,
-    /// Whether a loop that sets things off is playing.
-    pub has_lively_loop: bool,
-    /// Whether a character holds up a run.
-    pub is_held_up: bool,
+    pub countdowns: SmallVec<[Countdown; 2]>,
 }
 
 /// Something that a player could try.
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub enum Attempt {
-    /// A choice of the point on a node, with the verb that it shows.
-    Choice(NodeIndex, usize, Name),
+    /// A choice of the point, with the verb that it shows.
+    Choice(usize, Name),
     /// A key.
     Key(Name),
 }
 
+/// A point, and what a player could try there.
+pub struct Usable {
+    /// The point's node.
+    pub node: NodeIndex,
+    /// In the world.
+    pub position: Vec3,
+    /// Never empty.
+    pub attempts: Vec<Attempt>,
+}
+
 fn is_lively(def: &GroupDef, template: &Template) -> bool {
     def.actions.iter().flat_map(|action| &action.keys).any(|key| match key.mark {
-        _ if !key.commands.is_empty() => true,
+        _ if !key.commands.is_empty() || template.script.is_some() => true,
         Mark::Go(Stance::State(state)) => {
             let state = &template.states[state.get()];
             state.follow_up.is_some() || state.dress.switches.is_some_and(|[_, enabled]| enabled.is_some())
@@ -52,74 +67,85 @@ fn is_lively(def: &GroupDef, template: &Template) -> bool {
     })
 }
 
-/// Whether no gate can tell a text from others like it, whatever is appended.
-fn is_spent(scene: &Scene, name: &Name, text: &str) -> bool {
-    scene.exploration.compared.get(name).is_none_or(|values| {
-        values.as_ref().is_some_and(|values| {
-            values.get(values.partition_point(|value| value.as_str() < text)).is_none_or(|next| !next.starts_with(text))
-        })
-    })
-}
-
 /// A sum of hashes, so that the order in which things came to be does not count.
-struct Sum {
-    total: u64,
-}
+struct Sum(u64);
 
 impl Sum {
     fn add(&mut self, what: char, fact: impl Serialize) {
-        self.total = self.total.wrapping_add(hash_of(&(what, fact)));
+        self.0 = self.0.wrapping_add(hash_of(&(what, fact)));
     }
 }
 
 impl ActorStore {
-    /// `is_exact` says of a variable's name whether a script may read it.
-    pub fn situation(&self, is_exact: impl Fn(&Name) -> bool) -> Situation {
-        let mut situation = Situation::default();
-        for owner in self.objects() {
-            let (mut sum, template, extras) = (Sum { total: 0 }, owner.template, owner.object.extras());
-            for (index, node) in template.node_indices().zip(&owner.object.nodes) {
-                let done_by = matches!(node.driver, Driver::Finished(_)).then(|| self.finisher(owner, index)).flatten();
-                let is_enabled = owner.look(index).enabled;
-                if node.state.is_some() || done_by.is_some() || !is_enabled {
-                    sum.add('n', (index, node.state, done_by, is_enabled));
-                }
+    /// How an object stands. With `is_heard`, a rule waits for its keyframes.
+    pub fn situation(&self, owner: ObjectRef<'_>, is_heard: bool) -> Situation {
+        let (mut sum, template, extras) = (Sum(0), owner.template, owner.object.extras());
+        let mut countdowns = SmallVec::new();
+        for (index, node) in template.node_indices().zip(&owner.object.nodes) {
+            let done_by = matches!(node.driver, Driver::Finished(_)).then(|| self.finisher(owner, index)).flatten();
+            let is_enabled = owner.look(index).enabled;
+            if node.state.is_some() || done_by.is_some() || !is_enabled {
+                sum.add('n', (index, node.state, done_by, is_enabled));
             }
-            for run in owner.actors.groups.iter().filter(|run| run.is_playing()) {
-                let def = template.group(run.index);
-                sum.add('r', (run.key_name(template), run.is_blocked));
-                if !run.is_ending(template) {
-                    situation.has_lively_loop |= is_lively(def, template);
-                } else if !run.is_blocked {
-                    let length = run.timing(def).duration + def.ramp_in + def.ramp_out;
-                    situation.underway.push(Underway { object: owner.id, length });
-                }
-            }
-            situation.is_held_up |= owner.is_held_up();
-            situation.has_lively_loop |= extras.rules.iter().any(|rule| rule.since.is_some());
-            // A cycle gets its actor at its first use, which changes nothing by itself.
-            for Cycle { key, index } in &owner.actors.cycles {
-                if *index != cycle::first_index(self, owner, key) {
-                    sum.add('c', (CycleIndex::get(key.cycle), key.target.as_ref().map(|target| &target.label), index));
-                }
-            }
-            for (name, value) in template.vars.keys().zip(&extras.vars) {
-                if !matches!(value, Var::Text(text) if is_spent(&self.scene, name, text) && !is_exact(name)) {
-                    sum.add('v', (name, value));
-                }
-            }
-            if let Some(parent) = owner.parent().and_then(|parent| self.get(parent)) {
-                sum.add('p', (parent.name(), extras.mount));
-            }
-            extras.vetoes.iter().for_each(|veto| sum.add('x', veto));
-            extras.occupants.iter().filter_map(|&id| self.get(id)).for_each(|occupant| sum.add('o', occupant.name()));
-            if let Some(memory) = &extras.script {
-                sum.add('s', (&memory.state, memory.failed));
-            }
-            let whole = hash_of(&(owner.name(), owner.template_id(), sum.total));
-            situation.hash = situation.hash.wrapping_add(whole);
         }
-        situation
+        let ties = &self.scene.exploration.ties[owner.template_id().get()];
+        let has_instigator = ties.read.has_instigator || ties.written.has_instigator || !ties.written.tags.is_empty();
+        for run in owner.actors.groups.iter().filter(|run| run.is_playing()) {
+            let (def, repeats) = (template.group(run.index), !run.is_ending(template));
+            let instigator = run.instigator.filter(|_| has_instigator).and_then(|id| self.get(id));
+            sum.add('r', (run.key_name(template), run.is_blocked, repeats, instigator.map(|by| by.name())));
+            let only_moves = repeats && !is_heard && !is_lively(def, template);
+            if !run.is_blocked && (def.moves || !only_moves) {
+                let (id, length) = (hash_of(&(owner.name(), run.key_name(template))), run.timing(def).end());
+                countdowns.push(Countdown { id, left: run.time_left(def, self.tick()), length, repeats, only_moves });
+            }
+        }
+        for (index, (rule, state)) in template.rules.iter().zip(&extras.rules).enumerate() {
+            if let Some((length, since)) = rule.period().zip(state.since) {
+                let left = Time(length.0 - Time::of_ticks(self.tick().wrapping_sub(since)).0 % length.0.max(1));
+                let id = hash_of(&(owner.name(), index));
+                countdowns.push(Countdown { id, left, length, repeats: true, only_moves: false });
+            }
+        }
+        // A cycle gets its actor at its first use, which changes nothing by itself.
+        for Cycle { key, index } in &owner.actors.cycles {
+            if *index != cycle::first_index(self, owner, key) {
+                sum.add('c', (CycleIndex::get(key.cycle), key.target.as_ref().map(|target| &target.label), index));
+            }
+        }
+        if let Some(parent) = owner.parent().and_then(|parent| self.get(parent)) {
+            sum.add('p', (parent.name(), extras.mount.map(|mount| (mount.node, mount.joint))));
+        }
+        extras.vetoes.iter().for_each(|veto| sum.add('x', veto));
+        extras.occupants.iter().filter_map(|&id| self.get(id)).for_each(|occupant| sum.add('o', occupant.name()));
+        if let Some(memory) = &extras.script {
+            sum.add('s', (&memory.state, memory.failed));
+        }
+        Situation { hash: sum.0, countdowns }
+    }
+
+    /// The local pose that a node's future depends on: where it rests, or where a run whose poses add up took it from.
+    pub fn resting_pose(&self, owner: ObjectRef<'_>, node: NodeIndex) -> Option<Transform> {
+        let Driver::Driven(run) = owner.object.nodes[node.get()].driver else { return Some(owner.local(node)) };
+        let (at, run) = self.group(run)?;
+        let def = at.template.group(run.index);
+        let (_, origin) = run.driving().find(|(track, _)| track.node == owner.id.node(node))?;
+        (def.offset_mode == OffsetMode::StartPose || !def.moves).then_some(origin.start.transform)
+    }
+
+    /// Whether an object has one group, which is done and so can never start again unless another object drives its nodes.
+    pub fn is_spent(&self, owner: ObjectRef<'_>) -> bool {
+        let [run] = &owner.actors.groups[..] else { return false };
+        let has_finished = |node: &crate::protocol::NodeRef| {
+            node.object == owner.id && matches!(owner.object.nodes[node.node.get()].driver, Driver::Finished(_))
+        };
+        let def = owner.template.group(run.index);
+        owner.template.groups.len() == 1
+            && def.blocks_when_done
+            && def.on_rejected.is_empty()
+            && run.target().is_none()
+            && run.driving().next().is_some()
+            && run.driving().all(|(track, _)| has_finished(&track.node))
     }
 
     /// The run that counts as done for having been the last to drive a node, unless the node's state says so too.
@@ -154,20 +180,17 @@ impl ActorStore {
         ids.into_iter().filter_map(|id| self.get(id)).collect()
     }
 
-    /// What a player, who may have a controller, could try on `owner`, grouped by where in the world it lies.
-    pub fn uses(&self, owner: ObjectRef<'_>, is_controlled: bool) -> Vec<(Vec3, Vec<Attempt>)> {
-        let mut uses = Vec::new();
+    /// What a player, who may have a controller, could try on `owner`.
+    pub fn uses(&self, owner: ObjectRef<'_>, is_controlled: bool) -> Vec<Usable> {
         let offers = points(self, owner);
-        let keys_at = offers.iter().find(|offer| offer.typing().is_some()).map(|offer| offer.position(owner));
-        // With no target, the keys' verb would move the whole keyboard, which no controller does.
-        let is_bare =
-            |offer: &Offer<'_>| offer.typing() == Some(false) && offer.node() == NodeIndex::ROOT && is_controlled;
-        for offer in offers.iter().filter(|offer| !is_bare(offer)) {
+        // A controller only begins to type at such a point.
+        let is_bare = |offer: &Offer<'_>| offer.typing() == Some(false) && is_controlled;
+        let usable = |offer: &Offer<'_>| {
             let choices = offer.choices().enumerate();
-            let choices =
-                choices.map(|(index, (_, choice))| Attempt::Choice(offer.node(), index, choice.lead.verb.clone()));
-            uses.push((offer.position(owner), choices.collect()));
-        }
+            let attempts = choices.map(|(index, (_, choice))| Attempt::Choice(index, choice.lead.verb.clone()));
+            Usable { node: offer.node(), position: offer.position(owner), attempts: attempts.collect() }
+        };
+        let mut uses: Vec<_> = offers.iter().filter(|offer| !is_bare(offer)).map(usable).collect();
         if let Some(keyboard) = owner.template.keyboard.as_ref().filter(|_| owner.is_enabled(NodeIndex::ROOT)) {
             let of_node = |name: &Name| {
                 let (prefix, key) = name.as_str().split_at_checked(keyboard.prefix.len())?;
@@ -176,16 +199,19 @@ impl ActorStore {
             let declared = owner.template.declared_nodes().skip(1).map(|node| owner.template.node_name(node));
             let keys: indexmap::IndexSet<_, rustc_hash::FxBuildHasher> =
                 declared.filter_map(of_node).chain(keyboard.commands.keys().cloned()).collect();
-            let place = keys_at.unwrap_or(owner.world(NodeIndex::ROOT).position);
-            uses.push((place, keys.into_iter().map(Attempt::Key).collect()));
+            let point = offers.iter().find(|offer| offer.typing().is_some());
+            let root = (!is_controlled).then(|| (NodeIndex::ROOT, owner.world(NodeIndex::ROOT).position));
+            let place = point.map(|offer| (offer.node(), offer.position(owner))).or(root).filter(|_| !keys.is_empty());
+            let attempts = keys.into_iter().map(Attempt::Key).collect();
+            uses.extend(place.map(|(node, position)| Usable { node, position, attempts }));
         }
         uses
     }
 }
 
 impl ObjectRef<'_> {
-    /// Whether it is marked to be picked up.
-    pub fn can_be_grabbed(&self) -> bool {
-        self.template.can_be_grabbed()
+    /// Whether its interactor holds the button for a `confirm_time` that has not yet passed.
+    pub fn is_confirming(&self) -> bool {
+        self.object.extras().gaze.hold.is_some()
     }
 }

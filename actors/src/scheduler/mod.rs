@@ -217,9 +217,10 @@ impl Scheduler {
         self.texts.draw_alone(id.0 as usize, &self.store)
     }
 
-    /// Whether anything is held over, but for retries that would be refused again.
-    pub fn has_mail(&self) -> bool {
+    /// Whether anything is held over for an object that `counts` or that is gone, but for retries that would be refused again.
+    pub fn has_mail_for(&self, counts: impl Fn(crate::store::ObjectRef<'_>) -> bool) -> bool {
         let is_quiet = |held: &HeldMessage| match held.deferred {
+            _ if !self.store.get(held.to).is_none_or(&counts) => true,
             DeferredMessage::Enter { rule, tag, is_retry: true } => self.store.get(held.to).is_none_or(|owner| {
                 let tag = &owner.template.rules[rule as usize].enter[tag as usize];
                 !would_start(&self.store, owner, tag)
@@ -235,7 +236,7 @@ impl Scheduler {
             let template = actors.object.template(&self.store.scene);
             actors.object.extras().gaze.hold.is_none() && actors.groups.iter().all(|group| !group.is_ending(template))
         };
-        !self.has_mail()
+        !self.has_mail_for(|_| true)
             && self.texts.is_settled(&self.store.scene)
             && self.store.shards.iter().flatten().flat_map(|shard| shard.actors()).all(is_at_rest)
     }

@@ -6,6 +6,7 @@ use cuework_config::{GroupDef, GroupIndex, Name, NodeIndex, Template, Tick, Time
 use serde::{Deserialize, Serialize};
 
 use super::Clock;
+use super::clock::Detour;
 use crate::protocol::{Cause, Cycle, GroupKey, ObjectId, Origin, Target, Track, Tracks};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -128,6 +129,16 @@ impl Group {
         match &self.playback {
             RunState::Resting(time) => *time,
             RunState::Playing(clock) => self.timing(def).wrap(clock.played(tick, def.ramp_in)),
+        }
+    }
+
+    /// How long it has yet to play, to its end or to that of its lap.
+    pub fn time_left(&self, def: &GroupDef, tick: Tick) -> Time {
+        let RunState::Playing(clock) = &self.playback else { return Time::ZERO };
+        match clock.detour.as_deref() {
+            None => self.timing(def).end() - self.time(def, tick),
+            Some(Detour::Back { .. }) => self.time(def, tick),
+            Some(&Detour::Coast { since, length }) => length - Time::of_ticks(tick - since),
         }
     }
 

@@ -20,6 +20,7 @@ mod prefabs;
 mod rigs;
 mod sounds;
 mod texts;
+mod ties;
 mod wiring;
 
 use std::collections::BTreeMap;
@@ -198,7 +199,7 @@ pub fn compile(entry: &str, assets: &dyn Assets, vocabulary: &dyn Vocabulary) ->
     if level_keys.iter().any(|keys| keys.has_navmesh) {
         movable::mark_movable(&mut shell, &mentions);
     }
-    shell.exploration = Arc::new(explore::survey(&shell, exploration, &mentions));
+    shell.exploration = Arc::new(ties::survey(&shell, exploration, &mentions));
     warnings.extend(lint::warnings(&shell, &mentions, &explored, &bases));
     warnings.extend(levels::warnings(&shell, &levels, &mentions));
     warnings.extend(locales::warnings(&shell, mentions.iter().flat_map(|all| &all.messages).chain(&messages)));

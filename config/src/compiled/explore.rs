@@ -11,33 +11,53 @@ pub struct Exploration {
     pub goal: Vec<Gate>,
     /// No set may hold as a whole.
     pub never: Vec<Vec<Gate>>,
-    /// The position of the player among the scene's objects.
-    pub player: Option<usize>,
-    /// How long a level at rest is watched.
+    /// The object that `player` names.
+    pub player: Option<Name>,
+    /// How long a level that never comes to rest is watched for something new.
     pub patience: Time,
     /// For each template.
     pub ties: Vec<Ties>,
-    /// Those of the goal, and then of each `never`.
-    pub verdict_ties: Vec<Ties>,
-    /// For each variable that gates name, the values that they compare it with; or nothing if any asks for an order.
-    pub compared: Table<Option<Vec<String>>>,
+    /// What the goal reads, and then each `never`.
+    pub verdicts: Vec<Referents>,
+    /// For each variable that gates name, how they test it.
+    pub compared: Table<Comparisons>,
+    /// Whether a script or a rule on `var_changed` may tell any two values of any variable apart.
+    pub reads_any_var: bool,
 }
 
-/// The other objects that some wiring can read or affect.
+/// How gates test a variable.
 #[derive(Debug, Default)]
-pub struct Ties {
+pub struct Comparisons {
+    /// What they compare it with, sorted as text.
+    pub values: Vec<String>,
+    /// Whether any asks for an order.
+    pub is_ordered: bool,
+}
+
+/// The other objects that some wiring names.
+#[derive(Debug, Default)]
+pub struct Referents {
     /// Those with these tags.
     pub tags: Vec<TagId>,
-    /// Those with these names.
-    pub objects: Vec<Name>,
+    /// The objects or texts with these names.
+    pub names: Vec<Name>,
     /// Its instigator.
     pub has_instigator: bool,
     /// Its parent.
     pub has_parent: bool,
-    /// Any, since it has a script or spawns something.
-    pub is_unbounded: bool,
+}
+
+/// What a template's wiring has to do with other objects.
+#[derive(Debug, Default)]
+pub struct Ties {
+    /// What its gates and rules look at.
+    pub read: Referents,
+    /// What its tags and commands can change, other than in looks, in sound, or in a variable that nothing reads.
+    pub written: Referents,
     /// Whether it asks on which side the instigator stands.
     pub has_sides: bool,
+    /// Whether a group may move one of its own colliders, or switch one on or off.
+    pub moves_colliders: bool,
 }
 
 impl Exploration {

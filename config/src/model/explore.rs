@@ -13,8 +13,8 @@ pub struct Explore {
     pub goal: Vec<String>,
     /// Sets of such gates that must not hold together.
     pub never: Vec<Vec<String>>,
-    /// The object that makes the moves. Default: the first with a controller, else the first with an interactor.
+    /// The one object that makes the moves. Default: each with a controller, else the first with an interactor.
     pub player: Option<Name>,
-    /// How long to wait for a loop, script, agent or body to change something. Default 30.
+    /// How long a level that never comes to rest is watched for something new. Default 30.
     pub patience: Option<Seconds>,
 }

@@ -76,14 +76,9 @@ impl Engine {
         self.systems.world(&self.scheduler)
     }
 
-    /// A hash of the state of the host's systems, any of which may decide what a player can do.
-    pub(crate) fn host_digest(&self) -> u64 {
-        let hosts = self.systems.iter().take(self.systems.level.bundle.systems.len());
-        hosts.fold(0, |sum, (_, system)| cuework_actors::protocol::hash_of(&(sum, system.digest())))
-    }
-
-    pub(crate) fn has_mail(&self) -> bool {
-        self.scheduler.has_mail()
+    /// Whether anything is held over for an object that `counts`, or for one that is gone.
+    pub(crate) fn has_mail_for(&self, counts: impl Fn(ObjectRef<'_>) -> bool) -> bool {
+        self.scheduler.has_mail_for(counts)
     }
 
     /// The level that is being played.

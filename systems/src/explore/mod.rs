@@ -1,114 +1,152 @@
-//! A level as a game of moves: what a player could do next, and what comes of it on the real simulation.
+//! A level as a game of moves: what players could do next, and what comes of it on the real simulation.
 //!
-//! `docs/explore.md` gives the rules, and what they leave out.
+//! `docs/explore.md` gives the rules, and what they assume.
 
+mod facts;
+mod gaps;
+mod map;
 mod mechanisms;
 mod moves;
+mod pilot;
 mod play;
-mod terrain;
+mod players;
+mod relevance;
+mod rules;
+mod scripts;
+mod standing;
+mod survey;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use cuework_actors::protocol::{NodeRef, ObjectId};
 use cuework_actors::workers::Tuning;
-use cuework_config::Name;
+use cuework_config::model::Table;
+use cuework_config::{Name, Tick};
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 
-use crate::navigation::Rooms;
-use crate::{Engine, Level, State};
-use mechanisms::Mechanisms;
+use crate::dice::Dice;
+use crate::input::Hands;
+use crate::protocol::{Command, ScriptLine};
+use crate::{Engine, State};
+use facts::Facts;
+use pilot::Errand;
 
-pub use mechanisms::Mechanism;
-pub use moves::{Move, Wait};
-pub use play::{Outcome, Standing};
+pub use gaps::Gap;
+pub use mechanisms::MechanismSet;
+pub use moves::{Move, Offer};
+pub use play::Stop;
+pub use players::MAX_PLAYERS;
+pub use rules::{Lesson, Rules};
+pub use standing::{Pace, Parts, Standing};
 
-/// What is worked out once for a level.
-pub struct Rules {
-    level: Level,
-    mechanisms: Mechanisms,
-    player: Option<ObjectId>,
-    /// Present if the scene has a navmesh and a player.
-    rooms: Option<Rooms>,
-    /// The colliders that move and might be stood on.
-    decks: Vec<NodeRef>,
-    /// Whether something that can be picked up matters in another room than it starts in.
-    has_errands: bool,
-    /// The variables that a script may read.
-    exact_vars: BTreeSet<String>,
-    /// Whether the mechanism at work never keeps the player to itself.
-    pub tries_all_orders: bool,
-    /// Mechanisms that never come to rest, and so must not keep the player either.
-    pub restless: BTreeSet<Mechanism>,
+/// What a search keeps of a state, besides the simulation's own.
+#[derive(Clone, Default)]
+pub struct Memo {
+    /// For each player.
+    hands: Vec<Hands>,
+    errands: Vec<Option<Errand>>,
+    /// A bit for each player who has done nothing since all was at rest, and so may have been anywhere in its area.
+    fresh: u8,
+    /// The bodies that have been put down as steps.
+    steps: Vec<Name>,
+    /// A hash of each level that has been left.
+    elsewhere: BTreeMap<u32, u64>,
+    /// A hash of each checkpoint, and what `elsewhere` was then.
+    checkpoints: Table< (u64, BTreeMap<u32, u64>)>,
+}
+
+/// What an explorer has noticed on its way.
+#[derive(Default)]
+pub struct Notes {
+    /// Each object and run that has been seen to start.
+    pub started: IndexSet<(Name, Name), FxBuildHasher>,
+    /// What it could not cover.
+    pub gaps: BTreeSet<Gap>,
+    /// What it should have known from the start.
+    pub lessons: Vec<Lesson>,
+    /// Steps taken.
+    pub steps: u64,
+}
+
+impl Notes {
+    /// Takes over what another explorer has noticed.
+    pub fn absorb(&mut self, other: &mut Self) {
+        self.started.extend(other.started.drain(..));
+        self.gaps.append(&mut other.gaps);
+        self.lessons.append(&mut other.lessons);
+        self.steps += std::mem::take(&mut other.steps);
+    }
 }
 
 /// An engine to try moves on.
 pub struct Explorer<'a> {
     rules: &'a Rules,
     engine: Engine,
-    /// Each object and run that has been seen to start.
-    pub started: rustc_hash::FxHashSet<(Name, Name)>,
-    /// Steps taken.
-    pub steps: u64,
+    memo: Memo,
+    /// How things stood after the last step that changed any.
+    facts: Facts,
+    watch: play::Watch,
+    dice: Option<Dice>,
+    /// Present if it plays the whole game as a player would, with no shortcuts. It has every command so far.
+    script: Option<Vec<ScriptLine>>,
+    /// For the next step.
+    commands: Vec<Command>,
+    /// What it has noticed.
+    pub notes: Notes,
 }
 
-fn fresh(level: &Level) -> Engine {
-    Engine::new(level.clone(), State::initial(level), Tuning::new(1))
-}
-
-impl Rules {
-    /// The rules for a level.
-    pub fn new(level: Level) -> Self {
-        let level = level.alone();
-        let engine = fresh(&level);
-        let store = engine.store();
-        let player = level.exploration.player.and_then(|index| store.named(&level.objects[index].0.name));
-        let rooms = level.navmesh.as_deref().filter(|_| player.is_some()).map(Rooms::new);
-        let is_read = |name: &&Name| {
-            let words = ["vars", "var_changed", &cuework_config::fold(name.as_str())];
-            let texts = level.scripts.iter().map(|script| cuework_config::fold(&script.text));
-            texts.into_iter().any(|text| words.iter().any(|word| text.contains(word)))
-        };
-        let names: rustc_hash::FxHashSet<_> =
-            level.templates.iter().flat_map(|template| template.vars.keys()).collect();
-        let doorways = rooms.as_ref().map(Rooms::thoroughfares);
-        let mut rules = Self {
-            mechanisms: Mechanisms::new(store, player.map(|player| player.id), &doorways.unwrap_or_default()),
-            player: player.map(|player| player.id),
-            decks: rooms.as_ref().map_or(Vec::new(), |_| terrain::decks(store)),
-            rooms,
-            has_errands: false,
-            exact_vars: names.into_iter().filter(is_read).map(|name| name.to_string()).collect(),
-            tries_all_orders: false,
-            restless: BTreeSet::new(),
-            level,
-        };
-        rules.has_errands = moves::has_errands(&rules, &engine);
-        rules
+impl<'a> Explorer<'a> {
+    fn new(rules: &'a Rules, script: Option<Vec<ScriptLine>>) -> Self {
+        let level = if script.is_some() { &rules.game } else { &rules.thinned };
+        let (engine, count) = (Engine::new(level.clone(), State::initial(level), Tuning::new(1)), rules.cast.names.len());
+        let memo = Memo { hands: vec![Hands::default(); count], errands: vec![None; count], ..Memo::default() };
+        let (facts, watch) = (Facts::new(rules, &engine), play::Watch::at_start());
+        let mut explorer = Self { rules, engine, memo, facts, watch, dice: None, script, commands: rules.cast.joins.clone(), notes: Notes::default() };
+        explorer.dismiss_agents();
+        explorer
     }
 
-    /// The level.
-    pub fn level(&self) -> &Level {
-        &self.level
+    /// Goes back to before the first step.
+    pub fn rewind(&mut self) {
+        *self = Self { notes: std::mem::take(&mut self.notes), ..Self::new(self.rules, self.script.as_ref().map(|_| Vec::new())) };
     }
 
-    /// The player, if there is one.
-    pub fn player(&self) -> Option<ObjectId> {
-        self.player
-    }
-
-    /// An explorer at the level's start.
-    pub fn explorer(&self) -> Explorer<'_> {
-        Explorer { rules: self, engine: fresh(&self.level), started: Default::default(), steps: 0 }
-    }
-}
-
-impl Explorer<'_> {
     /// The simulation as the last move left it.
     pub fn engine(&self) -> &Engine {
         &self.engine
     }
 
-    /// Goes to a state.
-    pub fn restore(&mut self, state: State) {
-        self.engine = Engine::new(self.rules.level.clone(), state, Tuning::new(1));
+    /// The number of steps since the level's start.
+    pub fn tick(&self) -> Tick {
+        self.engine.tick()
+    }
+
+    /// Copies the state.
+    pub fn snapshot(&self) -> (State, Memo) {
+        (self.engine.snapshot(), self.memo.clone())
+    }
+
+    /// Goes to a state in which a move could be made. A script is cut back to it.
+    pub fn restore(&mut self, state: State, memo: Memo) {
+        let tick = state.tick();
+        self.engine = Engine::new(self.engine.scene().clone(), state, Tuning::new(1));
+        (self.memo, self.facts) = (memo, Facts::new(self.rules, &self.engine));
+        self.watch = play::Watch::resume(self);
+        self.commands.clear();
+        self.dismiss_agents();
+        if let Some(script) = &mut self.script {
+            script.truncate(script.partition_point(|line| line.tick < tick));
+        }
+    }
+
+    /// Takes the present as a state in which a move could be made, though it was got to by [`Explorer::pass`].
+    pub fn resume(&mut self) {
+        self.watch = play::Watch::resume(self);
+        self.standing();
+    }
+
+    /// The commands that have brought it here, if it keeps them.
+    pub fn script(&self) -> &[ScriptLine] {
+        self.script.as_deref().unwrap_or_default()
     }
 }

@@ -6,4 +6,4 @@ mod scenery;
 
 pub(crate) use grid::Grid;
 pub(crate) use heading::{facing, turn_towards, wrap, yaw_of};
-pub(crate) use scenery::{convex_hull, is_scenery, triangles};
+pub(crate) use scenery::{convex_hull, triangles};

@@ -1,13 +1,12 @@
-//! Colliders as plain geometry: their triangles, and which of them never move.
+//! Colliders as plain geometry: their triangles and hulls.
 
-use cuework_actors::store::{ActorStore, ObjectRef};
-use cuework_config::model::{BodyKind, Shape};
-use cuework_config::{Mesh, NodeIndex};
+use cuework_config::model::Shape;
+use cuework_config::Mesh;
 use glam::Vec3;
 use rapier3d::parry::shape::{Ball, Capsule, Cuboid, Cylinder};
 use rapier3d::parry::transformation::try_convex_hull;
 
-use crate::physics::{Form, Solid};
+use crate::physics::Form;
 
 /// Round things are cut into this many pieces around.
 const SEGMENTS: u32 = 16;
@@ -36,18 +35,4 @@ pub(crate) fn triangles(form: &Form) -> Mesh {
         Form::Convex(mesh) => return convex_hull(&mesh.vertices),
     };
     Mesh { vertices, triangles }
-}
-
-pub(crate) fn is_scenery(store: &ActorStore, owner: ObjectRef<'_>, node: NodeIndex) -> bool {
-    let stays = |(at, node): (ObjectRef<'_>, NodeIndex)| {
-        let def = at.template.node(node);
-        let has_moving_body =
-            def.keys::<Solid>().and_then(|solid| solid.body).is_some_and(|body| body.kind != BodyKind::Static);
-        !def.is_movable
-            && !has_moving_body
-            && !at.template.is_loose(node)
-            && !at.is_hung(node)
-            && !at.template.is_controlled
-    };
-    owner.is_enabled(node) && store.lineage(owner, node).all(stays)
 }

@@ -37,7 +37,7 @@ pub struct Source {
 }
 
 /// One thing on a device, by its position in [`Device::names`].
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[allow(missing_docs)]
 pub enum Control {
     Key(u8),

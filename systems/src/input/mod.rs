@@ -6,6 +6,7 @@ mod camera;
 mod commands;
 mod controller;
 mod devices;
+mod hands;
 mod keys;
 mod players;
 mod portable;
@@ -37,6 +38,7 @@ use state::{ControllerState, Player, State};
 pub(crate) use bindings::ControllerDef;
 pub use bindings::wanted_keys;
 pub use devices::Device;
+pub(crate) use hands::{Hands, Wish};
 pub(crate) use keys::CameraMode;
 pub(crate) use players::{Roster, own_object};
 

@@ -15,7 +15,6 @@ mod portable;
 pub(crate) mod protocol;
 mod reads;
 pub(crate) mod replies;
-mod rooms;
 mod routing;
 mod state;
 mod step;
@@ -37,14 +36,12 @@ use crate::protocol::{EventKind, ObjectView};
 use crate::state::Names;
 use crate::system::{KeyCompiler, Notice, Object, Phase, SceneRef, Step, System, SystemContext, World};
 use crate::{Level, Ongoing};
-use keys::AgentKeys;
 use portable::Portable;
 use protocol::NavigationCommand;
 use state::{Agent, Stage, State};
 
-pub(crate) use keys::{NavmeshDef, PassageDef};
+pub(crate) use keys::{AgentKeys, CarrierDef, NavmeshDef, PassageDef};
 pub(crate) use layout::BakedMap;
-pub(crate) use rooms::{Regions, Rooms};
 
 pub(crate) struct Navigation {
     state: State,
@@ -97,6 +94,24 @@ impl Navigation {
         let stops = owner.template.keys::<keys::CarrierDef>().into_iter().flat_map(|carrier| carrier.stops.windows(2));
         let all = links.chain(stops.map(|stops| [stops[0].landing, stops[1].landing]));
         all.map(move |ends| ends.map(|end| layout::anchor(owner).point(end.point)))
+    }
+
+    /// The two ends of each link, for each way in which it can be taken.
+    pub fn links(owner: ObjectRef<'_>) -> impl Iterator<Item = [Vec3; 2]> {
+        let links = owner.template.keys::<keys::Links>().into_iter().flat_map(|links| links.0.values());
+        links.flat_map(move |link| {
+            let [from, to] = link.ends.map(|end| layout::anchor(owner).point(end.point));
+            [[from, to]].into_iter().chain((!link.is_one_way).then_some([to, from]))
+        })
+    }
+
+    /// A hash of what an agent is about, and if it is on its way, the seconds that it would take with nothing in between.
+    pub fn errand(&self, owner: ObjectRef<'_>, store: &ActorStore) -> Option<(u64, Option<f32>)> {
+        let (agent, spec) = (self.state.agents.get(&owner.id)?, owner.template.keys::<AgentKeys>()?);
+        let here = owner.world(cuework_config::NodeIndex::ROOT).position;
+        let distance = agent.goal.and_then(|goal| goal.place(store)).map_or(0.0, |place| place.distance(here));
+        let hash = hash_of(&(agent.goal, agent.is_patrolling, agent.stop, agent.stage().is_some()));
+        Some((hash, agent.is_active().then(|| distance / agent.speed.unwrap_or(spec.speed))))
     }
 
     pub fn is_patrolling(&self, id: ObjectId) -> bool {

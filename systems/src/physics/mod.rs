@@ -11,6 +11,7 @@ mod encounters;
 mod extremes;
 mod filter;
 mod follow;
+mod footholds;
 mod grab;
 mod hosted;
 mod hulls;
@@ -62,6 +63,7 @@ use replies::{BodyView, CharacterView};
 use state::{Label, Role, State};
 
 pub(crate) use constraints::{Constraint, ConstraintKind, declared as constraints_of};
+pub(crate) use footholds::{Figure, Foothold, Obstacle, Surroundings};
 pub(crate) use keys::Character;
 pub use solids::collider_bounds;
 pub(crate) use solids::{Form, Solid, is_hosted};

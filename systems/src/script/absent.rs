@@ -7,7 +7,6 @@ use std::borrow::Cow;
 use std::convert::Infallible;
 
 use cuework_actors::scheduler::Scheduler;
-use cuework_actors::store::ActorStore;
 use cuework_config::{Scene, ScriptDef};
 
 use crate::Level;
@@ -30,12 +29,6 @@ impl Callbacks {
 }
 
 pub(crate) struct Scripts;
-
-impl Scripts {
-    pub fn has_ticks(&self, _: &ActorStore) -> bool {
-        false
-    }
-}
 
 impl System for Scripts {
     const NAME: &'static str = "script";

@@ -320,12 +320,21 @@ local function draw()
   return bits ~ (bits >> 31)
 end
 
+-- `explore` may decide a draw.
+local function loaded(sides)
+  local outcome = stream and native.roll(stream, sides)
+  if outcome then draw() end
+  return outcome
+end
+
 function library.math.random(low, high)
-  if low == nil then return (draw() >> 11) * 0x1p-53 end
-  if low == 0 and high == nil then return draw() end
+  if low == nil then return (loaded(0) or draw() >> 11) * 0x1p-53 end
+  if low == 0 and high == nil then return loaded(-1) or draw() end
   if high == nil then low, high = 1, low end
   low, high = math.tointeger(low), math.tointeger(high)
   if not (low and high and low <= high) then error("`math.random` needs whole numbers, the lesser first", 0) end
+  local outcome = loaded(high - low + 1 == 0 and -1 or high - low + 1)
+  if outcome then return low + outcome end
   local mask = high - low
   for shift = 0, 5 do mask = mask | (mask >> (1 << shift)) end
   while true do

@@ -94,11 +94,6 @@ pub(crate) struct Scripts {
 }
 
 impl Scripts {
-    /// Whether some script runs in every step.
-    pub fn has_ticks(&self, store: &ActorStore) -> bool {
-        self.due.iter().filter_map(|&id| store.get(id)).any(|owner| self.callbacks.has(owner, Callback::Tick))
-    }
-
     /// `onStart`, `onInput` and `onTick`, one object after another.
     fn decide(&mut self, step: &mut Step<'_>) {
         let is_input = |event: &&Event| {
@@ -248,6 +243,7 @@ fn attempt(
         arguments,
         read: &|command| read(command).map(|reply| censored(&reply)),
     };
+    crate::dice::hand_to(owner.template_id());
     let mut outcome = sandbox::call(&call)?;
     for command in &mut outcome.commands {
         // A command that names no object is for the script's own, which a player cannot always have.

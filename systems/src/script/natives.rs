@@ -54,6 +54,8 @@ pub(super) fn table(lua: &Lua, budget: &Rc<Budget>) -> mlua::Result<Table> {
         values::first_key(&table, |cost| searched.charge(cost))
     };
     natives.set("first", lua.create_function(first)?)?;
+    let roll = |_: &Lua, (stream, sides): (i64, i64)| Ok(crate::dice::roll(stream, sides as u64));
+    natives.set("roll", lua.create_function(roll)?)?;
     natives.set("scale", meter::scale(lua)?)?;
     natives.set("border", lua.create_function(|_, table| values::border(&table))?)?;
     natives.set("metatable", lua.create_function(|_, of: Value| Ok(of.as_table().and_then(Table::metatable)))?)?;

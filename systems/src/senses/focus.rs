@@ -82,7 +82,7 @@ impl Focus {
 }
 
 /// The lower, the more surely `place` is what an interactor means. Nothing if it is out of range or out of the cone.
-fn score(spec: &Interactor, (eye, direction): (Vec3, Vec3), place: Vec3) -> Option<f32> {
+pub(crate) fn score(spec: &Interactor, (eye, direction): (Vec3, Vec3), place: Vec3) -> Option<f32> {
     let (way, distance, half_cone) = (place - eye, place.distance(eye), spec.view_angle.to_radians() / 2.0);
     let angle =
         (distance <= spec.range).then(|| libm::atan2f(way.cross(direction).length(), way.dot(direction) + 0.0))?;

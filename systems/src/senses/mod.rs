@@ -21,6 +21,7 @@ use crate::protocol::EventKind;
 use crate::state::Names;
 use crate::system::{KeyCompiler, Notice, Object, Phase, SceneRef, Step, System, SystemContext, World};
 
+pub(crate) use focus::score as focus_score;
 pub(crate) use keys::compile_detect;
 pub(crate) use proximity::{zone_bounds, zone_holds};
 

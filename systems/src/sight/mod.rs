@@ -39,6 +39,11 @@ fn events(watcher: &Name, other: &Name) -> [EventKind; 2] {
 }
 
 impl Sight {
+    /// Whether a watcher does anything about what it sees.
+    pub(crate) fn runs_tags(keys: &SightKeys) -> bool {
+        !keys.enter.is_empty() || !keys.leave.is_empty()
+    }
+
     fn add(&mut self, object: Object<'_>, world: World<'_>) {
         self.watchers.extend(object.keys::<Self>().map(|_| object.id()));
         self.targets.extend(self.kinds.iter().any(|kind| world.detects(kind, object)).then(|| object.id()));

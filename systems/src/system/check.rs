@@ -16,6 +16,12 @@ pub struct Tags {
     pub(super) compiled: cuework_config::tag::Tags,
 }
 
+impl Tags {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.written.is_empty()
+    }
+}
+
 /// Kinds of object, as in a zone's `detect`. [`KeyCheck::detect`] compiles it, and `World::detects` tests it.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(transparent)]

@@ -58,6 +58,11 @@ pub(super) struct SettingsOf<S: System>(pub S::Settings);
 /// A system's table in an object.
 pub(super) struct KeysOf<S: System>(pub S::Keys);
 
+/// A template's table for the system `S`, if it has one.
+pub(crate) fn keys_of<S: System>(template: &cuework_config::Template) -> Option<&S::Keys> {
+    template.keys::<KeysOf<S>>().map(|keys| &keys.0)
+}
+
 /// The keys of a system that has one table under its name in the scene, and one in an object.
 pub(super) struct Tables<S>(pub PhantomData<S>);
 

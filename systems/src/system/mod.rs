@@ -27,7 +27,7 @@ pub use crate::state::Names;
 pub use check::{Detect, KeyCheck, Tags};
 pub use context::SystemContext;
 pub(crate) use erased::{AnySaved, AnyState, AnySystem};
-pub(crate) use keys::{KeyCompiler, KeySet, decode_keys};
+pub(crate) use keys::{KeyCompiler, KeySet, decode_keys, keys_of};
 pub(crate) use registry::{Kind, all_kinds, host_protocols, kind_named};
 pub use registry::{register, registered_name, registered_version};
 pub(crate) use set::SystemSet;

@@ -137,7 +137,7 @@ impl<'a> Object<'a> {
 
     /// The object's table for the system `S`, if it has one.
     pub fn keys<S: System>(self) -> Option<&'a S::Keys> {
-        self.0.template.keys::<KeysOf<S>>().map(|keys| &keys.0)
+        super::keys_of::<S>(self.0.template)
     }
 
     /// Where its Root is in the world, in metres.

@@ -1,44 +1,38 @@
 //! What a search shows.
 
-use cuework_config::command::Query;
+use std::collections::BTreeSet;
+
+use cuework_actors::scheduler::Failure;
+use cuework_config::Name;
 use cuework_config::tag::Gate;
-use cuework_config::{Name, Tick};
-use cuework_systems::explore::Rules;
-use cuework_systems::protocol::ScriptLine;
-use rustc_hash::FxHashSet;
+use cuework_systems::explore::{Gap, Rules};
 use serde::Serialize;
 
-use super::graph::{Edge, Graph};
+use super::graph::{Edge, Graph, Milestone, Node};
+use super::rehearsal::{Target, Way, rehearse};
 
-/// A script ends by querying at most this many of the objects that it is about.
-const MAX_QUERIES: usize = 8;
+/// The most dead ends that are told of, and the most ways into each that are tried.
+const MAX_DEAD_ENDS: usize = 20;
+const MAX_TRIES: usize = 3;
 
-/// One of the player's moves.
-#[derive(Serialize)]
-pub struct Made {
-    /// When.
-    pub tick: Tick,
-    /// What.
-    pub words: String,
+/// What a search comes to.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    /// It has covered all that the level uses, and found nothing wrong.
+    Safe,
+    /// The goal cannot be reached, there is a dead end, or a `never` can be broken.
+    Fault,
+    /// It has found no fault, but has not covered everything.
+    Undecided,
 }
 
 /// A group of an object.
-#[derive(Serialize, PartialEq, Eq, Hash)]
+#[derive(Clone, Serialize, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub struct Verb {
     pub object: Name,
     pub group: Name,
-}
-
-/// Moves that lead somewhere.
-#[derive(Serialize)]
-pub struct Way {
-    /// Waits are left out.
-    pub moves: Vec<Made>,
-    /// The tick at which the level is there.
-    pub tick: Tick,
-    /// For `cuework run`.
-    pub script: Vec<ScriptLine>,
 }
 
 /// A `never` that can be broken.
@@ -48,7 +42,7 @@ pub struct Breach {
     pub index: usize,
     /// The gates, as written.
     pub gates: Vec<String>,
-    /// A shortest way to break it.
+    /// A way to break it.
     #[serde(flatten)]
     pub way: Way,
 }
@@ -56,19 +50,27 @@ pub struct Breach {
 /// All that a search found.
 #[derive(Serialize)]
 pub struct Findings {
-    /// Whether every move was tried in every state.
+    /// What it comes to.
+    pub verdict: Verdict,
+    /// Whether it ran to its end and covered all that the level uses.
     pub complete: bool,
-    /// Whether it was, and found nothing wrong.
+    /// Whether it did, and found nothing wrong.
     pub safe: bool,
-    /// Whether the goal can be reached. Nothing if there is none, or the search ended before it knew.
+    /// Whether it stopped at its limit of states.
+    pub at_limit: bool,
+    /// What it could not cover.
+    pub uncovered: BTreeSet<Gap>,
+    /// The players' objects.
+    pub players: Vec<Name>,
+    /// Whether the goal can be reached. Nothing if there is none, or if that is not known.
     pub solvable: Option<bool>,
     /// The states that were found.
     pub states: usize,
     /// The moves between them.
     pub transitions: usize,
-    /// A shortest way to the goal.
+    /// A way to the goal.
     pub goal: Option<Way>,
-    /// For each move after which the goal can be out of reach, a shortest way for it to be so.
+    /// For each move after which the goal can be out of reach, a way for it to be so.
     pub dead_ends: Vec<Way>,
     /// The states from which the goal cannot be reached.
     pub dead_states: usize,
@@ -80,81 +82,85 @@ pub struct Findings {
     pub steps: u64,
 }
 
-impl Way {
-    /// `about` are the gates whose objects it queries at its end.
-    fn new(edges: &[&Edge], about: &[Gate], rules: &Rules) -> Self {
-        let mut way = Self { moves: Vec::new(), tick: 0, script: Vec::new() };
-        for Edge { what, ticks, .. } in edges {
-            way.moves.extend((!what.commands.is_empty()).then(|| Made { tick: way.tick, words: what.words.clone() }));
-            way.script
-                .extend(what.commands.iter().map(|command| ScriptLine { tick: way.tick, command: command.clone() }));
-            way.tick += ticks;
+fn is_dead(node: &Node, is_hopeful: bool) -> bool {
+    !is_hopeful && node.milestone.is_none_or(|milestone| matches!(milestone, Milestone::Fell(_)))
+}
+
+/// The edges into dead states, the nearest first, in one list for each move that can be the last before them.
+fn fatal_edges<'a>(graph: &'a Graph, hopeful: &[bool]) -> Vec<Vec<&'a Edge>> {
+    let best = graph.shortest([0].into_iter(), false);
+    let mut fatal: Vec<_> = graph.edges.iter().filter(|edge| hopeful[edge.from] && is_dead(&graph.nodes[edge.to], hopeful[edge.to])).collect();
+    fatal.sort_by_key(|edge| best[edge.from].map(|((moves, ticks), _)| (moves + edge.moves(), ticks)));
+    let mut lists = Vec::<(Option<&str>, Vec<_>)>::new();
+    for edge in fatal {
+        let mut way = std::iter::successors(Some(edge), |edge| Some(&graph.edges[best[edge.from]?.1?]));
+        let words = way.find_map(|edge| Some(edge.what.as_ref()?.words.as_str()));
+        // A move to a place is one, wherever the place is.
+        let words = words.map(|words| words.split_once(" to ").filter(|(_, place)| place.contains(", ")).map_or(words, |(verb, _)| verb));
+        match lists.iter().position(|(known, _)| *known == words) {
+            Some(index) => lists[index].1.push(edge),
+            None => lists.extend((lists.len() < MAX_DEAD_ENDS).then(|| (words, vec![edge]))),
         }
-        let explorer = rules.explorer();
-        let subjects = explorer.engine().store().subjects(about, rules.player());
-        let queries = subjects.iter().take(MAX_QUERIES).map(|subject| Query::new().object(subject.name().clone()));
-        // Without a last line, `run` could stop short of the tick.
-        let queries = queries.chain(subjects.is_empty().then(|| Query::new().system("scene")));
-        way.script.extend(queries.map(|query| ScriptLine { tick: way.tick, command: query.into() }));
-        way
     }
+    lists.into_iter().map(|(_, edges)| edges).collect()
 }
 
-/// The ways into the states that are not `hopeful`, one for each last move.
-fn dead_ends(graph: &Graph, hopeful: &[bool], rules: &Rules) -> Vec<Way> {
-    let fatal = graph.edges.iter().filter(|edge| hopeful[edge.from] && !hopeful[edge.to]);
-    let mut ways: Vec<Vec<_>> = fatal.map(|edge| graph.way_to(edge.from).into_iter().chain([edge]).collect()).collect();
-    let is_move = |edge: &&&Edge| !edge.what.commands.is_empty();
-    ways.sort_by_cached_key(|way| way.iter().filter(is_move).count());
-    let mut seen = FxHashSet::default();
-    ways.retain(|way| seen.insert(way.iter().rfind(is_move).map(|edge| &edge.what.words)));
-    ways.iter().map(|way| Way::new(way, &rules.level().exploration.goal, rules)).collect()
-}
-
-fn never_started(graph: &Graph, rules: &Rules) -> Vec<Verb> {
-    let mut started = FxHashSet::default();
-    #[allow(clippy::iter_over_hash_type, reason = "it only fills another set")]
-    for (object, key) in &graph.started {
-        // A run's key is its group's name, and perhaps a colon and a target.
-        let names = key.as_str().match_indices(':').map(|(at, _)| Name::new(&key.as_str()[..at]));
-        started.extend(names.chain([key.clone()]).map(|group| Verb { object: object.clone(), group }));
-    }
-    let level = rules.level();
-    let groups = level.objects.iter().flat_map(|(object, _)| {
-        level
-            .template(object.template)
-            .groups
-            .keys()
-            .map(|group| Verb { object: object.name.clone(), group: group.clone() })
-    });
-    groups.filter(|group| !started.contains(group)).collect()
+fn unplayable(rules: &Rules, what: &str) -> Gap {
+    let object = rules.players().first().map(Name::to_string).unwrap_or_default();
+    Gap { object, feature: format!("a way {what} that the search found, and that failed when it was played") }
 }
 
 impl Findings {
-    pub(super) fn new(graph: &Graph, rules: &Rules) -> Self {
-        let (wanted, complete) = (&rules.level().exploration, graph.is_complete());
-        let goal = graph.nodes.iter().position(|node| node.standing.is_goal);
-        let hopeful = if wanted.goal.is_empty() { vec![true; graph.nodes.len()] } else { graph.hopeful() };
-        let solvable = goal.map(|_| true).or((!hopeful[0]).then_some(false));
-        let breach = |(index, gates): (usize, &Vec<Gate>)| {
-            let state = graph.nodes.iter().position(|node| node.standing.broken.contains(&(index as u32)))?;
-            let way = Way::new(&graph.way_to(state), gates, rules);
-            Some(Breach { index, gates: gates.iter().map(Gate::to_string).collect(), way })
-        };
-        let broken: Vec<_> = wanted.never.iter().enumerate().filter_map(breach).collect();
-        let dead_states = hopeful.iter().filter(|&&is_hopeful| !is_hopeful).count();
-        Self {
-            complete,
-            safe: complete && dead_states == 0 && broken.is_empty(),
-            solvable,
-            states: graph.nodes.len(),
-            transitions: graph.edges.len(),
-            goal: goal.map(|state| Way::new(&graph.way_to(state), &wanted.goal, rules)),
-            dead_ends: dead_ends(graph, &hopeful, rules),
-            dead_states,
-            broken,
-            never_started: if complete { never_started(graph, rules) } else { Vec::new() },
-            steps: graph.steps,
+    pub(super) fn new(graph: &Graph, rules: &Rules) -> Result<Self, Failure> {
+        let (wanted, mut uncovered) = (&rules.game().exploration, graph.gaps(rules));
+        let is_open = |node: &Node| node.is_goal || node.is_unfinished || (wanted.goal.is_empty() && node.milestone.is_none());
+        let sure = graph.leading_to(is_open);
+        // A state in which a move has failed might have led on.
+        let hopeful = graph.leading_to(|node| is_open(node) || node.stumble.is_some());
+        let is_covered = uncovered.is_empty();
+        uncovered.extend(graph.nodes.iter().zip(sure).filter(|&(_, is_sure)| !is_sure).filter_map(|(node, _)| node.stumble.clone()));
+
+        let has_goal = graph.nodes.iter().any(|node| node.is_goal);
+        let goal = if has_goal { rehearse(graph, rules, Target::Goal)? } else { None };
+        uncovered.extend((has_goal && goal.is_none()).then(|| unplayable(rules, "to the goal")));
+        let (mut broken, mut dead_ends) = (Vec::new(), Vec::new());
+        for (index, gates) in wanted.never.iter().enumerate().filter(|&(index, _)| graph.milestones.contains_key(&Milestone::Broken(index))) {
+            match rehearse(graph, rules, Target::Broken(index))? {
+                Some(way) => broken.push(Breach { index, gates: gates.iter().map(Gate::to_string).collect(), way }),
+                None => _ = uncovered.insert(unplayable(rules, "to break a `never`")),
+            }
         }
+        let fatal = if is_covered { fatal_edges(graph, &hopeful) } else { Vec::new() };
+        for edges in &fatal {
+            let mut ways = edges.iter().take(MAX_TRIES).map(|edge| rehearse(graph, rules, Target::DeadEnd(edge, &hopeful)));
+            dead_ends.extend(ways.find_map(Result::transpose).transpose()?);
+        }
+        dead_ends.sort_by_key(|way| (way.needs_luck, way.moves.len()));
+        uncovered.extend((dead_ends.is_empty() && !fatal.is_empty()).then(|| unplayable(rules, "into a dead end")));
+
+        let solvable = goal.as_ref().map(|_| true).or((is_covered && !hopeful[0]).then_some(false));
+        let complete = graph.is_complete && uncovered.is_empty();
+        let verdict = match () {
+            () if solvable == Some(false) || !dead_ends.is_empty() || !broken.is_empty() => Verdict::Fault,
+            () if complete => Verdict::Safe,
+            () => Verdict::Undecided,
+        };
+        Ok(Self {
+            verdict,
+            complete,
+            safe: verdict == Verdict::Safe,
+            at_limit: !graph.is_complete,
+            uncovered,
+            players: rules.players().to_vec(),
+            solvable,
+            states: graph.nodes.iter().filter(|node| node.milestone.is_none() || is_dead(node, false)).count(),
+            transitions: graph.edges.len(),
+            goal,
+            dead_ends,
+            dead_states: graph.nodes.iter().zip(&hopeful).filter(|&(node, &is_hopeful)| is_covered && is_dead(node, is_hopeful)).count(),
+            broken,
+            never_started: Vec::new(),
+            steps: graph.notes.steps,
+        })
     }
 }

@@ -1,78 +1,209 @@
 //! The states that a search has found, and the moves between them.
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, BinaryHeap, VecDeque};
 use std::sync::Arc;
 
 use cuework_config::{Name, Tick};
-use cuework_systems::explore::{Mechanism, Move, Standing};
+use cuework_systems::explore::{Gap, MechanismSet, Move, Notes, Pace, Parts, Rules, Standing};
 use rustc_hash::FxHashSet;
 
-/// The position of a state. Those that take fewer moves to reach come first.
+use super::Verb;
+
+/// The most states that are looked through for a calm way between two.
+const MAX_DETOUR: usize = 2_000;
+
+/// The position of a state. The first is the level before its first step.
 pub(super) type StateId = usize;
+
+/// Something that happens on the way from one state to the next. Each has one node, from which nothing leads on.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Milestone {
+    Goal,
+    /// The `never` at this position holds.
+    Broken(usize),
+    /// The player at this position has fallen out of the level.
+    Fell(usize),
+}
 
 #[derive(Clone)]
 pub(super) struct Edge {
     pub from: StateId,
     pub to: StateId,
-    pub what: Arc<Move>,
-    /// The steps that it takes.
+    /// Nothing for a wait.
+    pub what: Option<Arc<Move>>,
+    /// The steps that it takes, and how many of those come after the move has been made, if it has.
     pub ticks: Tick,
+    pub tail: Option<Tick>,
+    /// Whether it is a wait, the plain form of a move at rest, or a shortcut, so that every state like its own has it.
+    pub is_calm: bool,
+    /// Those that it is about or changes.
+    pub mechanisms: MechanismSet,
+    /// Of the random draws on the way.
+    pub outcomes: Box<[u64]>,
+    /// For a shortcut, the moves and waits that it stands for. Their states are those of another episode.
+    pub via: Arc<[Edge]>,
+}
+
+impl Edge {
+    /// A shortcut.
+    pub fn along(from: StateId, to: StateId, path: Arc<[Edge]>) -> Self {
+        let (ticks, mechanisms) = (path.iter().map(|edge| edge.ticks).sum(), path.iter().fold(0, |set, edge| set | edge.mechanisms));
+        let what = path.iter().rev().find_map(|edge| edge.what.clone());
+        Self { from, to, what, ticks, tail: None, is_calm: true, mechanisms, outcomes: [].into(), via: path }
+    }
+
+    /// Itself, or what it stands for.
+    pub fn parts(&self) -> &[Edge] {
+        if self.via.is_empty() { std::slice::from_ref(self) } else { &self.via }
+    }
+
+    pub fn moves(&self) -> usize {
+        self.parts().iter().filter(|part| part.what.is_some()).count()
+    }
 }
 
 pub(super) struct Node {
-    pub standing: Standing,
+    /// These are those of its [`Standing`].
+    pub key: u64,
+    pub rough_key: u64,
+    pub world: u64,
+    pub clocks: Box<[Tick]>,
+    parts: Parts,
+    pub pace: Pace,
+    pub is_goal: bool,
+    pub milestone: Option<Milestone>,
     /// The edge by which it was found. Its snapshot is the one that the way along these gives.
     pub found_by: Option<usize>,
-    /// Where its wait ends, unless that closes a cycle.
-    pub waits_to: Option<StateId>,
-    /// Whether all its moves have been tried.
-    pub is_expanded: bool,
+    /// The edges that leave it.
+    pub exits: Vec<usize>,
+    /// The state in which waiting comes to an end, and after how many steps. Nothing if it never does, or not surely.
+    pub calm: Option<(StateId, Tick)>,
+    /// Whether the search ended before it had tried all that it had to there.
+    pub is_unfinished: bool,
+    /// A move that should have been possible there, and failed.
+    pub stumble: Option<Gap>,
+}
+
+impl Node {
+    pub fn new(milestone: Option<Milestone>) -> Self {
+        let (is_goal, exits) = (milestone == Some(Milestone::Goal), Vec::new());
+        Self { key: 0, rough_key: 0, world: 0, clocks: [].into(), parts: Parts::default(), pace: Pace::Moving, is_goal, milestone, found_by: None, exits, calm: None, is_unfinished: false, stumble: None }
+    }
+
+    pub fn of(standing: &Standing) -> Self {
+        let Standing { key, rough_key, world, pace, is_goal, .. } = *standing;
+        Self { key, rough_key, world, clocks: standing.clocks[..].into(), parts: standing.parts.clone(), pace, is_goal, ..Self::new(None) }
+    }
+
+    /// The mechanisms in which two states differ.
+    pub fn differs_from(&self, other: &Self) -> MechanismSet {
+        if other.milestone.is_some() { 0 } else { self.parts.differences(&other.parts) }
+    }
+
+    pub fn is_resting(&self) -> bool {
+        self.pace == Pace::Resting
+    }
 }
 
 #[derive(Default)]
 pub(super) struct Graph {
     pub nodes: Vec<Node>,
     pub edges: Vec<Edge>,
-    /// Each object and run that was seen to start.
-    pub started: FxHashSet<(Name, Name)>,
-    /// Mechanisms that were found to keep the player for ever. With any, the search was broken off.
-    pub restless: BTreeSet<Mechanism>,
-    /// How many steps were simulated.
-    pub steps: u64,
+    pub milestones: BTreeMap<Milestone, StateId>,
+    /// For each move that has failed, by its words, how; or nothing if it has also succeeded.
+    pub stumbles: BTreeMap<String, Option<Gap>>,
+    pub notes: Notes,
+    pub is_complete: bool,
 }
 
 impl Graph {
-    pub fn is_complete(&self) -> bool {
-        self.nodes.iter().all(|node| node.is_expanded)
+    pub fn link(&mut self, edge: Edge) {
+        self.nodes[edge.from].exits.push(self.edges.len());
+        let found_by = &mut self.nodes[edge.to].found_by;
+        *found_by = found_by.or((edge.to != 0).then_some(self.edges.len()));
+        self.edges.push(edge);
     }
 
-    /// The edges from the start to a state.
-    pub fn way_to(&self, state: StateId) -> Vec<&Edge> {
+    /// The edges by which a state was found, from the last back to the start.
+    pub fn ancestry(&self, state: StateId) -> impl Iterator<Item = &Edge> {
         let into = |state: StateId| Some(&self.edges[self.nodes[state].found_by?]);
-        let mut way: Vec<_> = std::iter::successors(into(state), |edge| into(edge.from)).collect();
-        way.reverse();
-        way
+        std::iter::successors(into(state), move |edge| into(edge.from))
     }
 
-    /// For each state, whether the goal can be reached from it, or might be by moves that were not tried.
-    pub fn hopeful(&self) -> Vec<bool> {
-        let mut backwards: Vec<_> = self.edges.iter().map(|edge| (edge.to, edge.from)).collect();
+    /// The edge by which waiting in a state leads to the next.
+    pub fn wait(&self, state: StateId) -> Option<&Edge> {
+        let mut exits = self.nodes[state].exits.iter().map(|&index| &self.edges[index]);
+        exits.find(|edge| edge.what.is_none() && self.nodes[edge.to].milestone.is_none())
+    }
+
+    /// Whether calm edges that touch only some mechanisms lead from one state to another.
+    pub fn leads_calmly(&self, from: StateId, to: StateId, mechanisms: MechanismSet) -> bool {
+        let (mut seen, mut waiting) = (FxHashSet::from_iter([from]), VecDeque::from([from]));
+        while let Some(state) = waiting.pop_front().filter(|_| seen.len() < MAX_DETOUR && !seen.contains(&to)) {
+            let exits = self.nodes[state].exits.iter().map(|&edge| &self.edges[edge]);
+            let calm = exits.filter(|edge| edge.is_calm && edge.mechanisms & !mechanisms == 0);
+            waiting.extend(calm.map(|edge| edge.to).filter(|&next| seen.insert(next)));
+        }
+        seen.contains(&to)
+    }
+
+    /// For each state, the edges that lead into it.
+    fn entries(&self) -> impl Fn(StateId) -> Vec<usize> + use<> {
+        let mut backwards: Vec<_> = self.edges.iter().enumerate().map(|(index, edge)| (edge.to, index)).collect();
         backwards.sort_unstable();
-        let mut is_hopeful: Vec<_> = self.nodes.iter().map(|node| node.standing.is_goal || !node.is_expanded).collect();
-        let mut waiting: Vec<_> = (0..self.nodes.len()).filter(|&state| is_hopeful[state]).collect();
-        while let Some(state) = waiting.pop() {
+        move |state| {
             let into = backwards[backwards.partition_point(|&(to, _)| to < state)..].iter();
-            for &(_, from) in into.take_while(|&&(to, _)| to == state) {
-                waiting.extend((!std::mem::replace(&mut is_hopeful[from], true)).then_some(from));
+            into.take_while(|&&(to, _)| to == state).map(|&(_, index)| index).collect()
+        }
+    }
+
+    /// For each state, whether one that `is_end` can be reached from it.
+    pub fn leading_to(&self, is_end: impl Fn(&Node) -> bool) -> Vec<bool> {
+        let (mut leads, entries): (Vec<_>, _) = (self.nodes.iter().map(is_end).collect(), self.entries());
+        let mut waiting: Vec<_> = (0..self.nodes.len()).filter(|&state| leads[state]).collect();
+        while let Some(state) = waiting.pop() {
+            for from in entries(state).into_iter().map(|edge| self.edges[edge].from) {
+                waiting.extend((!std::mem::replace(&mut leads[from], true)).then_some(from));
             }
         }
-        is_hopeful
+        leads
     }
 
-    /// Whether waiting in a state leads back to it, by way of others.
-    pub fn is_on_wait_cycle(&self, state: StateId) -> bool {
-        let ahead = std::iter::successors(self.nodes[state].waits_to, |&next| self.nodes[next].waits_to);
-        // Each cycle is cut as it is found, so any other way ends.
-        ahead.into_iter().any(|next| next == state)
+    /// For each state, the fewest moves, and then steps, between it and any of `ends`, and the edge to take.
+    ///
+    /// The ways lead to the ends if `is_inward`, and else away from them.
+    pub fn shortest(&self, ends: impl Iterator<Item = StateId>, is_inward: bool) -> Vec<Option<((usize, Tick), Option<usize>)>> {
+        let (mut best, entries) = (vec![None; self.nodes.len()], is_inward.then(|| self.entries()));
+        let mut queue: BinaryHeap<_> = ends.map(|end| Reverse(((0, 0), end, None))).collect();
+        while let Some(Reverse((cost @ (moves, ticks), state, by))) = queue.pop() {
+            if best[state].is_some() {
+                continue;
+            }
+            best[state] = Some((cost, by));
+            for index in entries.as_ref().map_or_else(|| self.nodes[state].exits.clone(), |entries| entries(state)) {
+                let edge = &self.edges[index];
+                let cost = (moves + edge.moves(), ticks + edge.ticks);
+                queue.push(Reverse((cost, if is_inward { edge.from } else { edge.to }, Some(index))));
+            }
+        }
+        best
+    }
+
+    /// All that the search could not cover, whatever its verdict.
+    pub fn gaps(&self, rules: &Rules) -> BTreeSet<Gap> {
+        let failed = self.stumbles.values().flatten();
+        rules.gaps().into_iter().chain(self.notes.gaps.iter().chain(failed).cloned()).collect()
+    }
+
+    /// The groups that have been seen to start.
+    pub fn started(&self) -> FxHashSet<Verb> {
+        let mut started = FxHashSet::default();
+        for (object, key) in &self.notes.started {
+            // A run's key is its group's name, and perhaps a colon and a target.
+            let names = key.as_str().match_indices(':').map(|(at, _)| Name::new(&key.as_str()[..at]));
+            started.extend(names.chain([key.clone()]).map(|group| Verb { object: object.clone(), group }));
+        }
+        started
     }
 }

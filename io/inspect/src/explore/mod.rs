@@ -1,14 +1,22 @@
-//! `cuework explore`: a search of every order in which a player could use a level.
+//! `cuework explore`: a search of every order in which players could use a level.
 
 mod findings;
 mod graph;
+mod rehearsal;
 mod search;
+mod trial;
+
+use std::collections::BTreeSet;
 
 use cuework_actors::scheduler::Failure;
-use cuework_systems::Level;
+use cuework_config::{Name, TemplateId};
 use cuework_systems::explore::Rules;
+use rustc_hash::FxHashSet;
 
-pub use findings::{Breach, Findings, Made, Verb, Way};
+pub use cuework_systems::explore::Gap;
+pub use findings::{Breach, Findings, Verb, Verdict};
+pub use rehearsal::{Made, Way};
+use graph::Graph;
 
 /// How a search is run.
 #[derive(Clone, Copy)]
@@ -17,31 +25,69 @@ pub struct Options {
     pub max_states: usize,
     /// It never changes the result.
     pub threads: usize,
-    /// Whether other mechanisms are used too while one is briefly at work.
-    pub all_orders: bool,
 }
 
 /// How far a search has got.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Progress {
-    /// The states whose moves have all been tried.
-    pub done: usize,
     /// The states that are known.
-    pub found: usize,
-    /// The moves from the start to those that are being worked on.
-    pub depth: usize,
+    pub states: usize,
+    /// The moves that have been tried.
+    pub tried: usize,
+    /// The moves that are known and still to be tried.
+    pub waiting: usize,
+}
+
+/// Searches until nothing more is learned on the way. It ends early once all of `wanted` have started.
+fn search(rules: &mut Rules, options: Options, wanted: &FxHashSet<Verb>, report: &mut dyn FnMut(Progress)) -> Result<Graph, Failure> {
+    let mut steps = 0;
+    loop {
+        let mut graph = search::search(rules, options, wanted, report)?;
+        steps += graph.notes.steps;
+        if graph.notes.lessons.is_empty() {
+            graph.notes.steps = steps;
+            return Ok(graph);
+        }
+        rules.learn(graph.notes.lessons);
+    }
+}
+
+/// Every group of every declared object, with the object's template.
+fn verbs(rules: &Rules) -> Vec<(Verb, TemplateId)> {
+    let objects = rules.game().levels.iter().flat_map(|level| &level.objects);
+    let of = |(object, &id): (&Name, &TemplateId)| {
+        let groups = rules.game().template(id).groups.keys();
+        groups.map(|group| (Verb { object: object.clone(), group: group.clone() }, id)).collect::<Vec<_>>()
+    };
+    objects.flat_map(of).collect()
+}
+
+/// The groups that can never start. Those of objects that cannot affect a verdict take a search of their own.
+fn never_started(rules: &mut Rules, graph: &Graph, options: Options, report: &mut dyn FnMut(Progress)) -> Result<Vec<Verb>, Failure> {
+    let started = graph.started();
+    let mut idle: Vec<_> = verbs(rules).into_iter().filter(|(verb, _)| !started.contains(verb)).collect();
+    let unsure: BTreeSet<_> = idle.iter().map(|&(_, template)| template).collect();
+    let mut unsure: BTreeSet<_> = unsure.into_iter().filter(|&template| !rules.always_covers(template)).collect();
+    let hidden = unsure.clone();
+    unsure.retain(|&template| rules.could_cover(template));
+    idle.retain(|(_, template)| unsure.contains(template) || !hidden.contains(template));
+    if !unsure.is_empty() {
+        rules.cover(unsure.iter().copied());
+        let wanted = idle.iter().filter(|(_, template)| unsure.contains(template)).map(|(verb, _)| verb.clone()).collect();
+        let options = Options { max_states: options.max_states.min(2 * graph.nodes.len() + 2_000), ..options };
+        let second = search(rules, options, &wanted, report)?;
+        let (started, is_sure) = (second.started(), second.is_complete && second.gaps(rules).is_empty());
+        idle.retain(|(verb, template)| !started.contains(verb) && (is_sure || !unsure.contains(template)));
+    }
+    Ok(idle.into_iter().map(|(verb, _)| verb).collect())
 }
 
 /// Searches a level. It fails only if a step panics.
-pub fn explore(level: Level, options: Options, mut report: impl FnMut(Progress)) -> Result<Findings, Failure> {
-    let mut rules = Rules::new(level);
-    rules.tries_all_orders = options.all_orders;
-    loop {
-        let graph = search::search(&rules, options, &mut report)?;
-        if graph.restless.is_empty() {
-            return Ok(Findings::new(&graph, &rules));
-        }
-        // They kept the player for ever, so the rest of the level went untried.
-        rules.restless.extend(graph.restless);
+pub fn explore(mut rules: Rules, options: Options, mut report: impl FnMut(Progress)) -> Result<Findings, Failure> {
+    let graph = search(&mut rules, options, &FxHashSet::default(), &mut report)?;
+    let mut findings = Findings::new(&graph, &rules)?;
+    if findings.complete {
+        findings.never_started = never_started(&mut rules, &graph, options, &mut report)?;
     }
+    Ok(findings)
 }

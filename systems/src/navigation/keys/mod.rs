@@ -11,9 +11,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::system::{KeyCompiler, KeySet, decode_keys};
-pub(super) use agent::{AgentKeys, SizeSpan};
-pub(crate) use ways::PassageDef;
-pub(super) use ways::{CarrierDef, Links};
+pub(crate) use agent::AgentKeys;
+pub(super) use agent::SizeSpan;
+pub(super) use ways::Links;
+pub(crate) use ways::{CarrierDef, PassageDef};
 use ways::{CarrierKeys, LinkKeys, PassageKeys};
 
 /// What navigation adds to a scene.

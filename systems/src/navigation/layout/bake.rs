@@ -9,7 +9,7 @@ use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_actors::workers::Tuning;
 use cuework_config::limits::{MAX_AGENT_CELLS, MAX_AGENT_SIZES, MAX_FAULTS};
 use cuework_config::{Code, Faults, NodeIndex, Problem, Scene, Template, TemplateId};
-use cuework_navmesh::{Label, MAX_TILES, Map, Navmesh, Part, Profile, Tiling};
+use cuework_navmesh::{Label, MAX_TILES, Map, Part, Profile, Tiling};
 
 use super::items::{self, Placed, Role, anchor, label, owner_of};
 use crate::navigation::keys::{AgentKeys, CarrierDef, Links, NavmeshDef, NavmeshSettings, SizeSpan};
@@ -182,16 +182,5 @@ impl BakedMap {
     /// The number of the mesh that the agents of a template walk on.
     pub(in crate::navigation) fn size_of(&self, template: TemplateId) -> usize {
         self.sizes[template.get()].into()
-    }
-
-    /// The usual mesh, without the colliders that groups move.
-    pub(in crate::navigation) fn without_movers(&self) -> Navmesh {
-        let mut map = Map::clone(&self.map);
-        map.meshes.truncate(1);
-        for (&label, _) in self.placed.iter().filter(|(_, placed)| placed.role != Role::Fixed) {
-            map.remove(label);
-        }
-        map.update();
-        map.meshes.swap_remove(0)
     }
 }

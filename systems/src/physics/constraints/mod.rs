@@ -406,6 +406,20 @@ impl Physics {
         declared(owner.template).filter_map(view).collect()
     }
 
+    /// A hash of which of an object's constraints hold, and of their motors.
+    pub fn constraint_settings(&self, owner: ObjectRef<'_>) -> u64 {
+        let links = self.state.constraints.links.range(links_of(owner.id));
+        hash_of(&links.map(|(_, link)| (link.status, link.motor)).collect::<Vec<_>>())
+    }
+
+    /// The value of a hinge or slider that holds, and how far a point of its body moves as that grows by 1.
+    pub fn constraint_motion(&self, owner: ObjectRef<'_>, index: u32, point: Vec3) -> Option<(f32, Vec3)> {
+        let (link, [frame, _]) = (self.state.constraints.links.get(&(owner.id, index))?, self.constraint_frames(owner.id, index)?);
+        let (kind, axis) = (link.joint.as_ref()?.kind, frame.rotation * Vec3::X);
+        let way = if kind == ConstraintKind::Hinge { axis.cross(point - frame.position) } else { axis };
+        Some((link.value_now(&self.state.sets) as f32, way * kind.unit()))
+    }
+
     /// The world frames of the two ends of a constraint that holds, its own first. X is the axis.
     pub fn constraint_frames(&self, owner: ObjectId, index: u32) -> Option<[Transform; 2]> {
         let joint = self.state.constraints.links.get(&(owner, index))?.joint.as_ref()?;

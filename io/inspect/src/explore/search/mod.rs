@@ -1,0 +1,209 @@
+//! The search: which moves are tried, and in what order.
+//!
+//! An **episode** is what follows a move at rest until all is at rest again, with any moves in mid-motion. Each is played out
+//! once, and is a **shortcut** wherever else all that it touches is the same. Last, everything that has been put off is tried in
+//! each state from which no way to the goal is known, so that no fault rests on having left something out.
+
+mod haste;
+mod intake;
+mod shortcuts;
+
+use std::collections::VecDeque;
+use std::panic::resume_unwind;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use cuework_actors::scheduler::Failure;
+use cuework_systems::explore::{Offer, Rules};
+use rustc_hash::FxHashSet;
+
+use super::graph::{Graph, Node, StateId};
+use super::trial::{Approach, Job, Known, Snapshot, Task, Worker};
+use super::{Options, Progress, Verb};
+use haste::Haste;
+use shortcuts::Shortcuts;
+
+/// Jobs that are handed out together. More would find more states twice.
+const BATCH: usize = 64;
+/// How many objects all snapshots may hold together before later ones are compressed.
+const MAX_WHOLE_OBJECTS: usize = 300_000;
+/// A search that has tried fewer moves than this goes on to those that could be left out.
+const SMALL_SEARCH: usize = 4_000;
+
+/// What is still to be done in a state.
+#[derive(Default)]
+struct Backlog {
+    snapshot: Option<Arc<Snapshot>>,
+    /// The moves that have been put off.
+    offers: Vec<Offer>,
+    /// The moves, or the wait, that came to a state which an earlier one stood for, with that one.
+    cut_short: Vec<(Option<Offer>, StateId)>,
+    /// The episode that it is part of, unless it is at rest.
+    episode: usize,
+}
+
+struct Search<'a> {
+    rules: &'a Rules,
+    options: Options,
+    graph: Graph,
+    known: Known,
+    backlogs: Vec<Backlog>,
+    queue: VecDeque<Job>,
+    haste: Haste,
+    shortcuts: Shortcuts,
+    /// How many more snapshots can be kept whole.
+    room: usize,
+    tried: usize,
+    /// How often it has looked for ways on from states that had none.
+    rounds: u32,
+    is_full: bool,
+}
+
+impl Search<'_> {
+    fn add(&mut self, node: Node, snapshot: Option<Snapshot>) -> StateId {
+        self.room = self.room.saturating_sub(usize::from(snapshot.is_some()));
+        self.graph.nodes.push(node);
+        self.backlogs.push(Backlog { snapshot: snapshot.map(Arc::new), ..Backlog::default() });
+        self.graph.nodes.len() - 1
+    }
+
+    fn states(&self) -> usize {
+        self.graph.nodes.len() - self.graph.milestones.len()
+    }
+
+    /// Queues a move, which is then no longer put off.
+    fn play(&mut self, from: StateId, offer: Offer, is_exact: bool) {
+        self.backlogs[from].offers.retain(|other| !Arc::ptr_eq(&other.what, &offer.what));
+        let episode = if self.graph.nodes[from].is_resting() { self.begin_episode(from, &offer) } else { self.backlogs[from].episode };
+        self.queue.push_back(Job { from, episode, task: Task::Move(offer), is_exact });
+    }
+
+    /// Queues some of the moves that were put off or cut short, in each state that is not known to lead to the goal.
+    fn seek_hope(&mut self) {
+        if self.rules.game().exploration.goal.is_empty() {
+            return;
+        }
+        self.known.hopeful = self.graph.leading_to(|node| node.is_goal);
+        let (count, hopeful) = (1 << self.rounds.min(16), self.known.hopeful.clone());
+        // One in mid-motion that comes to rest where there is hope is hopeful itself.
+        for from in (0..hopeful.len()).filter(|&state| !hopeful[state]) {
+            let backlog = &mut self.backlogs[from];
+            // Walks come last, and are the likeliest to get a player out of the way.
+            let mut offers: Vec<_> = backlog.offers.iter().rev().take(count).cloned().map(Some).collect();
+            if offers.is_empty() {
+                offers = backlog.cut_short.extract_if(.., |&mut (_, by)| hopeful[by]).map(|(offer, _)| offer).collect();
+                offers.dedup_by_key(|offer| offer.as_ref().map(|offer| Arc::as_ptr(&offer.what)));
+            }
+            for offer in offers {
+                match offer {
+                    Some(offer) => self.play(from, offer, true),
+                    None => self.queue.push_back(Job { from, episode: self.backlogs[from].episode, task: Task::Wait, is_exact: true }),
+                }
+            }
+        }
+        self.rounds += 1;
+    }
+
+    /// Finds more to do once the queue is empty, the likeliest to matter first.
+    fn refill(&mut self) {
+        let sources: [fn(&mut Self); 6] = [
+            Self::take_shortcuts,
+            Self::hurry,
+            Self::check_borrowing,
+            |search| search.step_aside(false),
+            Self::seek_hope,
+            |search| {
+                if search.tried < SMALL_SEARCH || search.has_idle_groups() {
+                    search.step_aside(true);
+                }
+            },
+        ];
+        for source in sources {
+            if self.queue.is_empty() {
+                source(self);
+            }
+        }
+    }
+
+    /// Whether an object that matters has a group that has not been seen to start.
+    fn has_idle_groups(&self) -> bool {
+        let started = self.graph.started();
+        super::verbs(self.rules).iter().any(|(verb, template)| !started.contains(verb) && self.rules.matters(*template))
+    }
+
+    fn approach(&self, state: StateId) -> Approach {
+        let mut edges: Vec<_> = self.graph.ancestry(state).take_while(|edge| self.backlogs[edge.to].snapshot.is_none()).cloned().collect();
+        edges.reverse();
+        let snapshot = self.backlogs[edges.first().map_or(state, |edge| edge.from)].snapshot.clone();
+        (snapshot.expect("the start has a snapshot"), edges)
+    }
+
+    /// Does a batch of jobs side by side, and takes in their results in order.
+    fn work(&mut self, workers: &mut [Worker<'_>]) -> Result<(), Failure> {
+        let jobs: Vec<_> = self.queue.drain(..self.queue.len().min(BATCH)).collect();
+        let approaches: Vec<_> = jobs.iter().map(|job| self.approach(job.from)).collect();
+        self.known.packs = self.room == 0;
+        let (next, known) = (AtomicUsize::new(0), &self.known);
+        let share = |worker: &mut Worker<'_>| {
+            let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&index| index < jobs.len());
+            indices.map(|index| (index, worker.work(&jobs[index], &approaches[index], known))).collect::<Vec<_>>()
+        };
+        let mut results = std::thread::scope(|scope| {
+            let threads: Vec<_> = workers.iter_mut().take(jobs.len()).map(|worker| scope.spawn(|| share(worker))).collect();
+            let joined = threads.into_iter().flat_map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)));
+            joined.collect::<Vec<_>>()
+        });
+        results.sort_unstable_by_key(|&(index, _)| index);
+        for (job, (_, trials)) in jobs.iter().zip(results) {
+            trials?.into_iter().for_each(|trial| self.take_in(job, trial));
+        }
+        self.tried += jobs.len();
+        workers.iter_mut().for_each(|worker| self.graph.notes.absorb(&mut worker.explorer.notes));
+        Ok(())
+    }
+}
+
+/// Searches until all has been tried, the limit is reached, something is learned, or all of `wanted` have started.
+pub(super) fn search(rules: &Rules, options: Options, wanted: &FxHashSet<Verb>, report: &mut dyn FnMut(Progress)) -> Result<Graph, Failure> {
+    let mut search = Search {
+        rules,
+        options,
+        graph: Graph::default(),
+        known: Known::default(),
+        backlogs: Vec::new(),
+        // The first step runs `on_start` and finds who is in which zone, and no player is quicker than that.
+        queue: VecDeque::from([Job { from: 0, episode: 0, task: Task::Wait, is_exact: false }]),
+        haste: Haste::default(),
+        shortcuts: Shortcuts::new(),
+        room: MAX_WHOLE_OBJECTS / (rules.game().objects.len() + 10),
+        tried: 0,
+        rounds: 0,
+        is_full: false,
+    };
+    search.add(Node::new(None), Some(Snapshot::Start));
+    let mut workers: Vec<_> = (0..options.threads).map(|_| Worker::new(rules)).collect();
+    while !search.queue.is_empty() && !search.is_full && search.graph.notes.lessons.is_empty() {
+        search.work(&mut workers)?;
+        search.refill();
+        report(Progress { states: search.states(), tried: search.tried, waiting: search.queue.len() + search.haste.len() });
+        if !wanted.is_empty() && wanted.is_subset(&search.graph.started()) {
+            break;
+        }
+    }
+    search.debug(); // DEBUG
+    let Search { mut graph, queue, backlogs, is_full, .. } = search;
+    graph.is_complete = queue.is_empty() && !is_full;
+    if !graph.is_complete {
+        let put_off = backlogs.iter().enumerate().filter(|(_, backlog)| !backlog.offers.is_empty() || !backlog.cut_short.is_empty());
+        put_off.map(|(state, _)| state).chain(queue.iter().map(|job| job.from)).for_each(|state| graph.nodes[state].is_unfinished = true);
+    }
+    Ok(graph)
+}
+impl Search<'_> { fn debug(&self) { // DEBUG
+    use cuework_systems::explore::Pace; let graph = &self.graph; // DEBUG
+    if let Ok(level) = std::env::var("CW_DEBUG") { // DEBUG
+        let count = |pace| graph.nodes.iter().filter(|node| node.pace == pace).count(); // DEBUG
+        eprintln!("search: rest {} held {} moving {} edges {} steps {} lessons {} episodes {} shared {} rounds {} jobs {}", count(Pace::Resting), count(Pace::HeldUp), count(Pace::Moving), graph.edges.len(), graph.notes.steps, graph.notes.lessons.len(), self.shortcuts.episodes.len(), self.shortcuts.episodes.iter().filter(|e| e.is_shared).count(), self.rounds, self.tried); // DEBUG
+        let hopeful = graph.leading_to(|node| node.is_goal); // DEBUG
+        if level == "2" { for e in &graph.edges { let n = &graph.nodes[e.to]; eprintln!("E {} -> {} {:?}{} t{} {} ep{} {} | {}", e.from, e.to, n.pace, if hopeful[e.to] {""} else {" DEAD"}, e.ticks, if !e.via.is_empty() {"short"} else if graph.nodes[e.from].is_resting() {"rest"} else {"mid"}, self.backlogs[e.to].episode, if graph.nodes[e.from].stumble.is_some() {"STUMBLE"} else {""}, e.what.as_ref().map_or("wait".into(), |w| format!("{} @{}", w.words, format!("{w:?}").split("stand: Spot { point: ").nth(1).unwrap().split(", deck").next().unwrap()))); } } // DEBUG
+    } } } // DEBUG
