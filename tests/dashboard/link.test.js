@@ -1,4 +1,4 @@
-// The page's link to the server: losing it, tokens, several worlds, breaks, and how little it asks.
+// The page's link to the server: losing it, tokens, `#tick`, several worlds, breaks, and how little it asks.
 
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
@@ -91,6 +91,22 @@ test('a token is asked for, or taken from the address', async (t) => {
   await box.fill('{"cmd": "interact", "object": "lever"}');
   await box.press('Enter');
   await sees(guest.getByRole('alert'), 'it may only read');
+});
+
+test('an address that names a tick opens at it', async (t) => {
+  const server = await serve(t);
+  await server.ask('clock', { step: 30 });
+  const page = await open(t, `${server.url}/#tick=12`);
+  await reaches(page, 12);
+  await choose(page, 'door');
+  await sees(inspector(page), 'tick 12');
+
+  // Only the fragment changes, so the page is not loaded again.
+  await page.goto(`${server.url}/#tick=5`);
+  await reaches(page, 5);
+  await page.goto(`${server.url}/#tick=999`);
+  await reaches(page, 30);
+  await reaches(await open(t, `${server.url}/#tick=soon`), 30);
 });
 
 test('another world can be picked', async (t) => {
