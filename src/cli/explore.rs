@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use cuework_actors::protocol::as_printed;
-use cuework_inspect::explore::{Findings, Gap, Made, Options, Progress, Verb, Verdict, Way, explore};
+use cuework_inspect::explore::{Findings, Gap, Made, Options, Progress, QUERY_ID, Verb, Verdict, Way, explore};
 use cuework_io::Folder;
 use cuework_io::output::Kind;
 use cuework_systems::explore::Rules;
@@ -26,9 +26,17 @@ pub struct Arguments {
     /// How many play. Default: each object with a controller.
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     players: Option<u32>,
-    /// Try every move in mid-motion in every state, even where it has led to nothing new in one like it.
+    /// Try every move in every state, with none put off or reused.
     #[arg(long)]
     all_orders: bool,
+    /// Then serve a script in the dashboard until Ctrl-C, at its last move: one such as `dead-end-2`, or else the first fault's.
+    #[cfg(feature = "server")]
+    #[arg(long, value_name = "SCRIPT", num_args = 0..=1, default_missing_value = "", require_equals = true)]
+    dashboard: Option<String>,
+    /// Where to serve it, on loopback. [default: a free port]
+    #[cfg(feature = "server")]
+    #[arg(long, value_name = "HOST:PORT", requires = "dashboard", value_parser = super::serve::address)]
+    listen: Option<std::net::SocketAddr>,
     /// Print one line of JSON.
     #[arg(long)]
     json: bool,
@@ -40,7 +48,8 @@ pub struct Arguments {
 fn ways(found: &Findings) -> Vec<(String, String, &Way)> {
     let goal = found.goal.iter().map(|way| ("The goal is reached".to_owned(), "goal.jsonl".to_owned(), way));
     let dead_ends = found.dead_ends.iter().zip(1..).map(|(way, number)| {
-        (format!("Dead end {number}: the goal is out of reach"), format!("dead-end-{number}.jsonl"), way)
+        let loss = if found.solvable.is_some() { "the goal is out of reach" } else { "there is no way back" };
+        (format!("Dead end {number}: {loss}"), format!("dead-end-{number}.jsonl"), way)
     });
     let broken = found.broken.iter().map(|breach| {
         let heading = format!("Broken `never`: {} can hold", breach.gates.join(" and "));
@@ -65,10 +74,14 @@ fn verdict(found: &Findings, has_goal: bool, nevers: usize) -> Vec<String> {
     lines.extend(found.at_limit.then(|| {
         format!("The search is incomplete: it stopped at its limit of {states}, so the rest is unchecked. Raise --max-states.")
     }));
-    let players = if found.players.len() > 1 { format!(" for {}", counted(found.players.len(), "player")) } else { String::new() };
+    let players = if found.players.len() > 1 {
+        format!(" for {}", counted(found.players.len(), "player"))
+    } else {
+        String::new()
+    };
     lines.push(match found.verdict {
         Verdict::Undecided => format!("Undecided{players}: no fault was found in {states}, but there may be one."),
-        Verdict::Fault if found.dead_ends.is_empty() => format!("Not safe{players}, as {states} show."),
+        Verdict::Fault if found.dead_ends.is_empty() => format!("Not safe{players}, in a search of {states}."),
         Verdict::Fault => {
             let are = if found.dead_states == 1 { "is a dead end" } else { "are dead ends" };
             format!("Not safe{players}: {} of {states} {are}.", HumanCount(found.dead_states as u64))
@@ -91,7 +104,9 @@ fn account(found: &Findings, out: Option<&Path>) -> Vec<String> {
     for (heading, file, way) in ways(found) {
         lines.push(format!("{heading} after {}, at tick {}:", counted(way.moves.len(), "move"), way.tick));
         lines.extend(way.moves.iter().map(|Made { tick, words }| format!("{tick:>7}  {words}")));
-        lines.extend(way.needs_luck.then(|| format!("{:>7}  This takes other random draws than the scene's `seed` gives.", "")));
+        lines.extend(
+            way.needs_luck.then(|| format!("{:>7}  This takes other random draws than the scene's `seed` gives.", "")),
+        );
         lines.extend(out.map(|folder| format!("{:>7}  script: {}", "", folder.join(file).display())));
         lines.push(String::new());
     }
@@ -110,11 +125,60 @@ fn unwritable(path: &Path, error: std::io::Error) -> Stop {
     ))
 }
 
+/// Whether a file is one that `explore` wrote, going by its name and by the `id` of its last query.
+fn is_own_script(path: &Path) -> bool {
+    let stem = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".jsonl")).unwrap_or_default();
+    let number = stem.strip_prefix("dead-end-").or(stem.strip_prefix("never-"));
+    let is_signed =
+        |text: String| text.lines().last().is_some_and(|line| line.contains(&format!(r#""id":"{QUERY_ID}""#)));
+    (stem == "goal" || number.is_some_and(|number| number.parse::<u32>().is_ok()))
+        && std::fs::read_to_string(path).is_ok_and(is_signed)
+}
+
+/// Writes each script, and removes those of earlier searches that this one has not found.
 fn write_scripts(found: &Findings, folder: &Path) -> Outcome {
-    ways(found).into_iter().try_for_each(|(_, file, way)| {
-        let (path, lines) = (folder.join(file), way.script.iter().map(|line| format!("{}\n", as_printed(line))));
-        Ok(Kind::Script.write(&path, lines.collect::<String>().as_bytes())?)
-    })
+    let ways = ways(found);
+    for (_, file, way) in &ways {
+        let lines = way.script.iter().map(|line| format!("{}\n", as_printed(line)));
+        Kind::Script.write(&folder.join(file), lines.collect::<String>().as_bytes())?;
+    }
+    for entry in std::fs::read_dir(folder).map_err(|error| unwritable(folder, error))?.flatten() {
+        if ways.iter().all(|(_, file, _)| entry.file_name() != file.as_str()) && is_own_script(&entry.path()) {
+            std::fs::remove_file(entry.path()).map_err(|error| unwritable(&entry.path(), error))?;
+        }
+    }
+    Ok(())
+}
+
+/// Records a script, and serves the log at the tick of its last move.
+#[cfg(feature = "server")]
+fn show(found: &Findings, name: &str, arguments: &Arguments) -> Outcome {
+    let ways = ways(found);
+    let first_fault = ways.iter().find(|(_, file, _)| file != "goal.jsonl").or(ways.first());
+    let named = ways.iter().find(|(_, file, _)| file.trim_end_matches(".jsonl") == name.trim_end_matches(".jsonl"));
+    let Some((_, file, way)) = (if name.is_empty() { first_fault } else { named }) else {
+        let known: Vec<_> = ways.iter().map(|(_, file, _)| file.trim_end_matches(".jsonl")).collect();
+        let help = if known.is_empty() {
+            "leave out --dashboard".to_owned()
+        } else {
+            format!("give one of {}", known.join(", "))
+        };
+        return Err(Stop::BadInput(format!("error: the search has found no such script to show\n = help: {help}")));
+    };
+    let folder = tempfile::tempdir().map_err(|error| unwritable(&std::env::temp_dir(), error))?;
+    let (log, mut simulation) = (folder.path().join("found.mcap"), crate::Simulation::open(&arguments.scene, 1)?);
+    let mut player = super::script::Player::new(way.script.clone(), 0);
+    simulation.record(&log)?;
+    while simulation.tick() < way.tick + u64::from(simulation.scene().tick_rate()) {
+        player.cue(&mut simulation, drop);
+        simulation.step()?;
+    }
+    simulation.stop_recording()?;
+    remark(format_args!(
+        "note: the dashboard shows {file} at tick {}, where its last move is made",
+        way.last_move_tick
+    ));
+    super::replay::serve(&log, arguments.listen, arguments.threads.count(), &format!("/#tick={}", way.last_move_tick))
 }
 
 pub fn main(arguments: &Arguments) -> Outcome {
@@ -132,7 +196,7 @@ pub fn main(arguments: &Arguments) -> Outcome {
     let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} moves, {msg}");
     let bar = ProgressBar::new(1).with_style(style.expect("the template is well formed"));
     let mut told = 0;
-    let show = |Progress { states, tried, waiting }| {
+    let report = |Progress { states, tried, waiting }| {
         bar.set_length((tried + waiting) as u64);
         bar.set_position(tried as u64);
         bar.set_message(format!("{} states", HumanCount(states as u64)));
@@ -143,7 +207,7 @@ pub fn main(arguments: &Arguments) -> Outcome {
         }
     };
     let (max_states, threads) = (arguments.max_states as usize, arguments.threads.count());
-    let found = explore(rules, Options { max_states, threads }, show);
+    let found = explore(rules, Options { max_states, threads }, report);
     let seconds = bar.elapsed().as_secs_f64();
     bar.finish_and_clear();
     let found = found.map_err(|failure| Stop::Verdict(format!("error: {failure}")))?;
@@ -162,5 +226,7 @@ pub fn main(arguments: &Arguments) -> Outcome {
     }
     let pace = HumanCount((found.states as f64 / seconds) as u64);
     remark(format_args!("note: {seconds:.1} s on {}, {pace} states a second", counted(threads, "thread")));
+    #[cfg(feature = "server")]
+    arguments.dashboard.iter().try_for_each(|name| show(&found, name, arguments))?;
     if found.safe { Ok(()) } else { Err(Stop::Verdict(String::new())) }
 }

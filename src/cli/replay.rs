@@ -32,18 +32,15 @@ pub struct Arguments {
     listen: Option<std::net::SocketAddr>,
 }
 
+/// Serves a log in the dashboard until Ctrl-C. `page` is added to the address that it prints.
 #[cfg(feature = "server")]
-fn serve(Arguments { log, listen, output, .. }: &Arguments) -> Outcome {
+pub fn serve(log: &std::path::Path, listen: Option<std::net::SocketAddr>, threads: usize, page: &str) -> Outcome {
     let (history, address) = (super::why::history_of(log)?, listen.unwrap_or(([127, 0, 0, 1], 0).into()));
-    let dashboard = cuework_server::Dashboard::of_log(
-        history,
-        address,
-        crate::simulation::dashboard::painter(),
-        output.threads.count(),
-    );
+    let dashboard =
+        cuework_server::Dashboard::of_log(history, address, crate::simulation::dashboard::painter(), threads);
     let dashboard = dashboard.map_err(|why| Stop::BadInput(format!("error: {why}")))?;
     dashboard
-        .wait_for_signal(|| super::serve::announce(dashboard.url().trim_end_matches('/')))
+        .wait_for_signal(|| super::serve::announce(&format!("{}{page}", dashboard.url().trim_end_matches('/'))))
         .map_err(super::serve::deaf)
 }
 
@@ -60,7 +57,7 @@ impl From<ReplayError> for Stop {
 pub fn main(arguments: &Arguments) -> Outcome {
     #[cfg(feature = "server")]
     if arguments.dashboard {
-        return serve(arguments);
+        return serve(&arguments.log, arguments.listen, arguments.output.threads.count(), "");
     }
     let (from, to) = (arguments.from, arguments.to.unwrap_or(Tick::MAX));
     if from > to {

@@ -3,7 +3,7 @@
 use std::any::TypeId;
 use std::sync::Arc;
 
-use cuework_config::{Faults, Name, Scene};
+use cuework_config::{Faults, Instance, Name, Scene, TemplateId};
 
 use crate::animation::Rig;
 use crate::navigation::{BakedMap, NavmeshDef};
@@ -109,6 +109,22 @@ impl Level {
     /// The names of the levels that can be gone to, by position.
     pub(crate) fn names(&self) -> impl ExactSizeIterator<Item = &Name> + Clone {
         self.levels.iter().map(|level| &level.name)
+    }
+
+    /// The scene of each level, the first first.
+    pub fn scenes(&self) -> impl Iterator<Item = &Scene> + Clone {
+        self.all.iter().map(|level| &*level.scene)
+    }
+
+    /// The objects that the levels declare.
+    pub fn declared(&self) -> impl Iterator<Item = &Instance> + Clone {
+        self.scenes().flat_map(|scene| &scene.objects).map(|(object, _)| &**object)
+    }
+
+    /// The complete prefabs of the levels.
+    pub(crate) fn all_prefabs(&self) -> impl Iterator<Item = (&Name, TemplateId)> {
+        let prefabs = self.scenes().flat_map(|scene| &scene.prefabs);
+        prefabs.filter_map(|(name, prefab)| Some((name, prefab.as_ref().ok()?.template)))
     }
 
     /// Whether both are levels of the very same game.

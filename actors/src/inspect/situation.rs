@@ -2,7 +2,9 @@
 
 use cuework_config::model::OffsetMode;
 use cuework_config::tag::Gate;
-use cuework_config::{CycleIndex, GroupDef, Mark, Name, NodeIndex, Stance, Template, Time, Transform};
+use cuework_config::{
+    CycleIndex, GroupDef, GroupIndex, Mark, Name, NodeIndex, Stance, Template, Time, Transform, fold,
+};
 use glam::Vec3;
 use serde::Serialize;
 use smallvec::SmallVec;
@@ -10,7 +12,7 @@ use smallvec::SmallVec;
 use crate::cycle;
 use crate::group::keeps_to;
 use crate::object::{Offer, points};
-use crate::protocol::{Caller, Cycle, Driver, ObjectId, hash_of};
+use crate::protocol::{Caller, Cycle, Driver, NodeRef, ObjectId, hash_of};
 use crate::store::{ActorStore, ObjectRef, follow, passes};
 
 /// A run or a timer that will change something by itself.
@@ -89,7 +91,7 @@ impl ActorStore {
             }
         }
         let ties = &self.scene.exploration.ties[owner.template_id().get()];
-        let has_instigator = ties.read.has_instigator || ties.written.has_instigator || !ties.written.tags.is_empty();
+        let has_instigator = ties.has_instigator() || !ties.written.tags.is_empty();
         for run in owner.actors.groups.iter().filter(|run| run.is_playing()) {
             let (def, repeats) = (template.group(run.index), !run.is_ending(template));
             let instigator = run.instigator.filter(|_| has_instigator).and_then(|id| self.get(id));
@@ -133,19 +135,26 @@ impl ActorStore {
         (def.offset_mode == OffsetMode::StartPose || !def.moves).then_some(origin.start.transform)
     }
 
-    /// Whether an object has one group, which is done and so can never start again unless another object drives its nodes.
-    pub fn is_spent(&self, owner: ObjectRef<'_>) -> bool {
-        let [run] = &owner.actors.groups[..] else { return false };
-        let has_finished = |node: &crate::protocol::NodeRef| {
+    /// Whether a run is taking a node somewhere, or would be but for a character in its way.
+    pub fn is_under_way(&self, owner: ObjectRef<'_>, node: NodeIndex) -> bool {
+        let Driver::Driven(run) = owner.object.nodes[node.get()].driver else { return false };
+        // The scheduler poses some runs step by step, and their nodes do not glide.
+        let has_keys_ahead = self.group(run).filter(|(_, run)| run.is_serial()).is_some_and(|(at, run)| {
+            let def = at.template.group(run.index);
+            let track = run.driving().find(|(track, _)| track.node == owner.id.node(node));
+            let last = track.and_then(|(track, _)| run.timing(def).times[track.action as usize].last());
+            def.moves && last.is_some_and(|&last| run.time(def, self.tick()) < last)
+        });
+        owner.is_gliding(node) || has_keys_ahead
+    }
+
+    /// Whether a group has been played with no target, and is done.
+    pub fn is_done(&self, owner: ObjectRef<'_>, group: GroupIndex) -> bool {
+        let has_finished = |node: NodeRef| {
             node.object == owner.id && matches!(owner.object.nodes[node.node.get()].driver, Driver::Finished(_))
         };
-        let def = owner.template.group(run.index);
-        owner.template.groups.len() == 1
-            && def.blocks_when_done
-            && def.on_rejected.is_empty()
-            && run.target().is_none()
-            && run.driving().next().is_some()
-            && run.driving().all(|(track, _)| has_finished(&track.node))
+        let mut runs = owner.actors.groups.iter().filter(|run| run.index == group && run.target().is_none());
+        runs.any(|run| run.driving().next().is_some() && run.driving().all(|(track, _)| has_finished(track.node)))
     }
 
     /// The run that counts as done for having been the last to drive a node, unless the node's state says so too.
@@ -180,7 +189,31 @@ impl ActorStore {
         ids.into_iter().filter_map(|id| self.get(id)).collect()
     }
 
-    /// What a player, who may have a controller, could try on `owner`.
+    /// Whether nothing can tell a key from the other spare ones, as with the digits that a code does not have.
+    fn is_spare(&self, owner: ObjectRef<'_>, key: &Name) -> bool {
+        let (template, known) = (owner.template, &self.scene.exploration);
+        let Some(keyboard) = &template.keyboard else { return false };
+        let var = keyboard.variable.and_then(|index| template.vars.get_index(index as usize));
+        let is_tested = var.and_then(|(name, _)| known.compared.get(name)).is_some_and(|compared| {
+            compared.is_ordered || compared.values.iter().any(|value| fold(value).contains(&fold(key.as_str())))
+        });
+        let leaves_no_trace = |group: &GroupDef| {
+            !group.blocks_when_done
+                && group.actions.iter().all(|action| {
+                    action.target.is_some() || matches!(action.end, None | Some(Stance::Zero | Stance::Start))
+                })
+        };
+        let is_plain = template.groups.get(&keyboard.verb).is_some_and(leaves_no_trace) && template.script.is_none();
+        let is_heard = template.rules.iter().any(|rule| rule.event().is_some());
+        is_plain
+            && !(is_tested
+                || is_heard
+                || known.reads_any_var
+                || known.ties[owner.template_id().get()].has_named_keys
+                || keyboard.commands.contains_key(key))
+    }
+
+    /// What a player, who may have a controller, could try on `owner`. Of the keys that are alike, it has one.
     pub fn uses(&self, owner: ObjectRef<'_>, is_controlled: bool) -> Vec<Usable> {
         let offers = points(self, owner);
         // A controller only begins to type at such a point.
@@ -199,6 +232,11 @@ impl ActorStore {
             let declared = owner.template.declared_nodes().skip(1).map(|node| owner.template.node_name(node));
             let keys: indexmap::IndexSet<_, rustc_hash::FxBuildHasher> =
                 declared.filter_map(of_node).chain(keyboard.commands.keys().cloned()).collect();
+            let mut has_spare = false;
+            let keys: Vec<_> = keys
+                .into_iter()
+                .filter(|key| !(self.is_spare(owner, key) && std::mem::replace(&mut has_spare, true)))
+                .collect();
             let point = offers.iter().find(|offer| offer.typing().is_some());
             let root = (!is_controlled).then(|| (NodeIndex::ROOT, owner.world(NodeIndex::ROOT).position));
             let place = point.map(|offer| (offer.node(), offer.position(owner))).or(root).filter(|_| !keys.is_empty());

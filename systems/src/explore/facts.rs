@@ -9,7 +9,7 @@ use glam::Vec3;
 use smallvec::SmallVec;
 
 use super::Rules;
-use super::mechanisms::MechanismSet;
+use super::mechanisms::ObjectSet;
 use super::relevance::Relevance;
 use crate::Engine;
 use crate::navigation::Navigation;
@@ -29,14 +29,16 @@ pub(super) struct Facts {
     pub hash: u64,
     /// The same, leaving out what goes along to another level.
     pub of_level: u64,
-    /// The part of `hash` that each mechanism has.
+    /// The part of `hash` that each object has, by its bit.
     pub parts: [u64; 64],
     /// The steps that each run, timer and walk has left, by its id.
     pub clocks: SmallVec<[(u64, Tick); 4]>,
-    /// The mechanisms in which something is under way.
-    pub busy: MechanismSet,
+    /// The objects that something under way can change or depend on, and their partners.
+    pub busy: ObjectSet,
     /// Whether something is under way that has no clock, or that changes with no event to say so.
     pub is_astir: bool,
+    /// Whether a run is playing whose end changes nothing, so that whatever can be done now can be done after it.
+    pub is_settling: bool,
     /// Whether any of that begins again when it ends.
     pub repeats: bool,
     /// Whether a script runs in every step.
@@ -50,7 +52,8 @@ pub(super) struct Facts {
 
 pub(super) fn rounded(pose: &Transform, [length, turn]: [f32; 2]) -> [i64; 10] {
     let rotation = pose.rotation * 1f32.copysign(pose.rotation.w + 1e-3);
-    let ([x, y, z], [i, j, k, w], [a, b, c]) = ((pose.position / length).to_array(), (rotation / turn).to_array(), (pose.scale / turn).to_array());
+    let ([x, y, z], [i, j, k, w], [a, b, c]) =
+        ((pose.position / length).to_array(), (rotation / turn).to_array(), (pose.scale / turn).to_array());
     [x, y, z, i, j, k, w, a, b, c].map(|part| part.round() as i64)
 }
 
@@ -58,7 +61,8 @@ impl Rules {
     /// The values that gates compare a number variable with, in order.
     pub(super) fn thresholds(&self, name: &Name) -> Vec<f64> {
         let compared = self.game.exploration.compared.get(name);
-        let mut values: Vec<f64> = compared.iter().flat_map(|known| &known.values).filter_map(|value| value.parse().ok()).collect();
+        let mut values: Vec<f64> =
+            compared.iter().flat_map(|known| &known.values).filter_map(|value| value.parse().ok()).collect();
         values.sort_unstable_by(f64::total_cmp);
         values
     }
@@ -71,11 +75,16 @@ impl Rules {
         let compared = self.game.exploration.compared.get(name)?;
         match value {
             // No gate can tell it from others like it, whatever is appended.
-            Var::Text(text) if !compared.is_ordered && compared.values.iter().all(|known| !known.starts_with(text.as_str())) => None,
+            Var::Text(text)
+                if !compared.is_ordered && compared.values.iter().all(|known| !known.starts_with(text.as_str())) =>
+            {
+                None
+            }
             Var::Number(number) => {
                 let (thresholds, drift) = (self.thresholds(name), self.drifts.get(name).copied().unwrap_or(0.0));
                 let is_past = thresholds.iter().all(|threshold| (number - threshold) * drift > 0.0);
-                let sides: SmallVec<[_; 4]> = thresholds.iter().map(|threshold| number.total_cmp(threshold) as i8).collect();
+                let sides: SmallVec<[_; 4]> =
+                    thresholds.iter().map(|threshold| number.total_cmp(threshold) as i8).collect();
                 Some(if is_continuous || is_past { hash_of(&&sides[..]) } else { hash_of(value) })
             }
             _ => Some(hash_of(value)),
@@ -94,6 +103,7 @@ impl Facts {
             clocks: SmallVec::new(),
             busy: 0,
             is_astir: false,
+            is_settling: false,
             repeats: false,
             ticks: false,
             is_held_up: false,
@@ -101,47 +111,63 @@ impl Facts {
             next_sample: None,
         };
         let (relevance, physics) = (facts.relevance.clone(), world.system::<Physics>());
-        let awake: SmallVec<[_; 4]> = physics.iter().flat_map(|physics| physics.awake_bodies()).map(|(node, _)| node).collect();
-        let players: SmallVec<[_; 4]> = (0..rules.cast.names.len()).filter_map(|who| rules.cast.get(store, who)).collect();
+        let awake: SmallVec<[_; 4]> =
+            physics.iter().flat_map(|physics| physics.awake_bodies()).map(|(node, _)| node).collect();
+        let players: SmallVec<[_; 4]> =
+            (0..rules.cast.names.len()).filter_map(|who| rules.cast.get(store, who)).collect();
         let held: SmallVec<[_; 4]> = players.iter().filter_map(|player| Some(physics?.held_by(player.id)?.0)).collect();
         for owner in store.objects().filter(|owner| relevance.has(owner.template_id())) {
-            let mechanism = rules.mechanisms.of(owner);
             let has_fallen = |node: NodeIndex| owner.world(node).position.y < -rules.radius;
-            let is_moving = awake.iter().any(|body| body.object == owner.id && !held.contains(body) && !has_fallen(body.node));
+            let is_moving =
+                awake.iter().any(|body| body.object == owner.id && !held.contains(body) && !has_fallen(body.node));
             let (own, is_busy) = facts.add_object(rules, engine, owner);
             let own = hash_of(&(owner.name(), owner.template_id(), own, is_moving));
-            facts.busy |= if is_busy || is_moving { mechanism } else { 0 };
+            facts.busy |= if is_busy || is_moving { rules.mechanisms.scope(owner) } else { 0 };
             facts.is_astir |= is_moving;
-            facts.add(mechanism, own);
+            facts.add(rules.mechanisms.bit(owner), own);
             facts.of_level = facts.of_level.wrapping_add(if owner.template.persists { 0 } else { own });
         }
         for name in &rules.texts {
             let Some((playback, stage)) = engine.text_stage(name) else { continue };
-            facts.add(MechanismSet::MAX, hash_of(&(name, playback as u8, stage as u8)));
+            facts.add(0, hash_of(&(name, playback as u8, stage as u8)));
             facts.is_astir |= playback == Playback::Playing;
-            facts.busy |= if playback == Playback::Playing { MechanismSet::MAX } else { 0 };
+            facts.busy |= if playback == Playback::Playing { ObjectSet::MAX } else { 0 };
         }
         facts.clocks.sort_unstable();
+        facts.busy =
+            if facts.busy == 0 { 0 } else { rules.mechanisms.partners(facts.busy) | 1 << facts.busy.trailing_zeros() };
         facts
     }
 
-    fn add(&mut self, mechanisms: MechanismSet, hash: u64) {
-        let part = &mut self.parts[mechanisms.trailing_zeros() as usize];
+    /// Whether something is under way that makes time matter.
+    pub fn is_pressing(&self) -> bool {
+        !self.clocks.is_empty() || self.is_astir
+    }
+
+    fn add(&mut self, bit: usize, hash: u64) {
+        let part = &mut self.parts[bit];
         (self.hash, *part) = (self.hash.wrapping_add(hash), part.wrapping_add(hash));
     }
 
     /// Notes what an object has under way. Gives its hash, and whether it has anything.
     fn add_object(&mut self, rules: &Rules, engine: &Engine, owner: ObjectRef<'_>) -> (u64, bool) {
         let (store, template, traits) = (engine.store(), owner.template, &rules.traits[owner.template_id().get()]);
-        let (situation, step, known) = (store.situation(owner, traits.is_heard), store.scene().rate.step_seconds(), self.clocks.len());
+        let (situation, step, known) =
+            (store.situation(owner, traits.is_heard), store.scene().rate.step_seconds(), self.clocks.len());
         let mut sum = situation.hash;
         let mut add = |hash: u64| sum = sum.wrapping_add(hash);
 
-        let glides = traits.posed_nodes.iter().any(|&node| owner.is_gliding(node));
-        let is_traffic = traits.roams && (glides || !store.scene().exploration.ties[owner.template_id().get()].written.tags.is_empty());
+        let glides = traits.posed_nodes.iter().any(|&node| store.is_under_way(owner, node));
+        let is_traffic = traits.roams
+            && (glides || !store.scene().exploration.ties[owner.template_id().get()].written.tags.is_empty());
+        let is_silent = traits.is_silent && !rules.tries_all_orders;
         let sample = ((SAMPLE / step).round() as Tick).max(1);
         for countdown in situation.countdowns.iter().filter(|countdown| !countdown.only_moves || traits.roams) {
             let left = countdown.left.ticks_to_cover();
+            if is_silent && !countdown.repeats {
+                self.is_settling = true;
+                continue;
+            }
             self.clocks.push((countdown.id, left));
             self.repeats |= countdown.repeats;
             let circles = countdown.repeats && is_traffic && (glides || countdown.only_moves);
@@ -153,23 +179,31 @@ impl Facts {
             // Waiting can be worth it for what goes round, so each part of its lap is a state.
             add(if circles { hash_of(&(countdown.id, left.div_ceil(sample))) } else { 0 });
         }
-        for (index, (name, value)) in template.vars.keys().zip(owner.vars()).enumerate() {
+        for (index, (name, value)) in
+            template.vars.keys().zip(owner.vars()).enumerate().filter(|(_, (name, _))| self.relevance.has_var(name))
+        {
             let is_continuous = constraints_of(template).any(|(_, (_, spec))| spec.var == Some(index as u32));
             add(rules.class_of(name, value, is_continuous).map_or(0, |class| hash_of(&(index, class))));
         }
         for &node in traits.posed_nodes.iter().filter(|&&node| !owner.is_hung(node)) {
-            let pose = store.resting_pose(owner, node).map(|pose| {
-                Transform { position: pose.position.clamp(Vec3::splat(-rules.radius), Vec3::splat(rules.radius)), ..pose }
+            let pose = store.resting_pose(owner, node).map(|pose| Transform {
+                position: pose.position.clamp(Vec3::splat(-rules.radius), Vec3::splat(rules.radius)),
+                ..pose
             });
             add(pose.map_or(0, |pose| hash_of(&(node, rounded(&pose, POSE_GRAIN)))));
         }
-        if let Some(physics) = engine.world().system::<Physics>().filter(|_| constraints_of(template).next().is_some()) {
+        if let Some(physics) = engine.world().system::<Physics>().filter(|_| constraints_of(template).next().is_some())
+        {
             add(physics.constraint_settings(owner));
         }
         let navigation = engine.world().system::<Navigation>().filter(|_| self.relevance.has_walk(owner.template_id()));
         if let Some((errand, seconds)) = navigation.and_then(|navigation| navigation.errand(owner, store)) {
             let place = owner.world(NodeIndex::ROOT).position.round().as_ivec3();
-            add(hash_of(&(errand, (template.zone.is_some() || seconds.is_none() && !template.points.is_empty()).then_some(place.to_array()))));
+            add(hash_of(&(
+                errand,
+                (template.zone.is_some() || seconds.is_none() && !template.points.is_empty())
+                    .then_some(place.to_array()),
+            )));
             self.clocks.extend(seconds.map(|seconds| (hash_of(owner.name()), (seconds / step) as Tick)));
             self.is_astir |= seconds.is_some();
         }

@@ -1,10 +1,11 @@
 //! What a level uses that a search does not cover. With any of it, nothing is called safe or out of reach.
 
-use cuework_config::{EventSource, Name, Scene, Template, TemplateId};
+use cuework_config::{EventSource, Name, Template, TemplateId};
 use serde::Serialize;
 
 use super::relevance::{Relevance, templates};
 use super::scripts;
+use crate::Level;
 use crate::hearing::Hearing;
 use crate::physics::{ConstraintKind, constraints_of, is_hosted};
 use crate::sight::Sight;
@@ -79,20 +80,22 @@ impl Gap {
 }
 
 /// The first object of a template, or else its prefab.
-pub(super) fn name_of(scene: &Scene, id: TemplateId) -> Name {
-    let objects = scene.levels.iter().flat_map(|level| &level.objects);
-    let mut all = objects.chain(scene.levels.iter().flat_map(|level| &level.prefabs));
-    all.find(|&(_, &template)| template == id).map(|(name, _)| name.clone()).unwrap_or_default()
+pub(super) fn name_of(scene: &Level, id: TemplateId) -> Name {
+    let mut all = scene.declared().map(|object| (&object.name, object.template)).chain(scene.all_prefabs());
+    all.find(|&(_, template)| template == id).map(|(name, _)| name.clone()).unwrap_or_default()
 }
 
-fn of_rules(scene: &Scene, template: &Template, found: &mut Vec<String>) {
+fn of_rules(scene: &Level, template: &Template, found: &mut Vec<String>) {
     for pattern in template.rules.iter().filter_map(|rule| rule.event()) {
         let source = match &pattern.source {
-            EventSource::Named(name) => scene.levels.iter().find_map(|level| level.objects.get(name)).map(|&id| scene.template(id)),
+            EventSource::Named(name) => {
+                scene.declared().find(|object| object.name == *name).map(|object| scene.template(object.template))
+            }
             _ => Some(template),
         };
         let is_collision = pattern.event.starts_with("collision_");
-        let is_exact = pattern.fields.iter().any(|(field, _)| !["other", "trigger", "object"].contains(&field.as_str()));
+        let is_exact =
+            pattern.fields.iter().any(|(field, _)| !["other", "trigger", "object"].contains(&field.as_str()));
         let is_loose = source.is_some_and(|source| source.node_indices().any(|node| source.is_loose(node)));
         if UNCOVERED_EVENTS.contains(&pattern.event) || (is_collision && (is_exact || is_loose)) {
             found.push(format!("its rule on `{}`", pattern.event));
@@ -100,21 +103,26 @@ fn of_rules(scene: &Scene, template: &Template, found: &mut Vec<String>) {
     }
 }
 
-fn of_template(scene: &Scene, id: TemplateId) -> Vec<String> {
+fn of_template(scene: &Level, id: TemplateId) -> Vec<String> {
     let (template, mut found) = (scene.template(id), Vec::new());
     of_rules(scene, template, &mut found);
     if let Some(script) = template.script.map(|index| &scene.scripts[index as usize]) {
         let queried = scripts::first_of(script, &CONTINUOUS_FIELDS).filter(|_| scripts::names_any(script, &["query"]));
-        let word = [&UNCOVERED_CALLS[..], &UNCOVERED_EVENTS, &["tick"]].into_iter().find_map(|words| scripts::first_of(script, words));
+        let word = [&UNCOVERED_CALLS[..], &UNCOVERED_EVENTS, &["tick"]]
+            .into_iter()
+            .find_map(|words| scripts::first_of(script, words));
         found.extend(word.or(queried).map(|word| format!("`{word}` in its script")));
     }
     if keys_of::<Sight>(template).is_some_and(Sight::runs_tags) {
         found.push("its `sight`".to_owned());
     }
     let is_noise_of_player = |command: &std::sync::Arc<cuework_config::command::StoredCommand>| {
-        command.name() == "noise" && command.decoded().and_then(|noise| noise.object()).is_some_and(|by| *by == "#Actor")
+        command.name() == "noise"
+            && command.decoded().and_then(|noise| noise.object()).is_some_and(|by| *by == "#Actor")
     };
-    if keys_of::<Hearing>(template).is_some() && scene.templates.iter().flat_map(Template::commands).any(is_noise_of_player) {
+    if keys_of::<Hearing>(template).is_some()
+        && scene.templates.iter().flat_map(Template::commands).any(is_noise_of_player)
+    {
         found.push("its `hearing` of a player's noise".to_owned());
     }
     for (_, (name, constraint)) in constraints_of(template) {
@@ -125,10 +133,13 @@ fn of_template(scene: &Scene, id: TemplateId) -> Vec<String> {
             found.push(format!("the value of its constraint `{name}`"));
         }
         if var.is_some() && scene.exploration.reads_any_var {
-            found.push(format!("the value of its constraint `{name}`, which a script or a rule on `var_changed` may read"));
+            found.push(format!(
+                "the value of its constraint `{name}`, which a script or a rule on `var_changed` may read"
+            ));
         }
     }
-    let has_root_motion = template.walks && template.animator.as_ref().is_some_and(|animator| animator.root_motion.is_some());
+    let has_root_motion =
+        template.walks && template.animator.as_ref().is_some_and(|animator| animator.root_motion.is_some());
     if has_root_motion && !template.is_controlled && (template.is_detected || template.zone.is_some()) {
         found.push("its root motion".to_owned());
     }
@@ -139,7 +150,7 @@ fn of_template(scene: &Scene, id: TemplateId) -> Vec<String> {
 }
 
 /// The gaps that can be told from the scene alone.
-pub(super) fn of_scene(scene: &Scene, relevance: &Relevance) -> Vec<Gap> {
+pub(super) fn of_scene(scene: &Level, relevance: &Relevance) -> Vec<Gap> {
     let relevant = templates(scene).map(|(id, _)| id).filter(|&id| relevance.has(id));
     let of = |id| of_template(scene, id).into_iter().map(move |feature| Gap::new(&name_of(scene, id), feature));
     relevant.flat_map(of).collect()

@@ -1,105 +1,141 @@
-//! Parts a game into mechanisms: sets of objects that no wiring joins to any other.
+//! Which objects each can set off or depend on, as sets that are quick to compare.
 
 use cuework_actors::store::ObjectRef;
-use cuework_config::{Name, Referents, TagId};
+use cuework_config::{Instance, Name, NodeIndex, Referents, Scene, Template};
 use rustc_hash::FxHashMap;
 
 use super::relevance::{Relevance, templates};
 use super::scripts;
 use crate::Level;
 
-/// A set of mechanisms, with a bit for each. Past 64 they share bits, which only makes them seem to be joined.
-pub type MechanismSet = u64;
+/// A bit for each object that matters and can change. Past 64 they share bits, which only makes them seem to be joined.
+pub type ObjectSet = u64;
 
 pub(super) struct Mechanisms {
-    of_object: FxHashMap<Name, MechanismSet>,
+    /// The position of each object's bit. One with none might be joined to anything.
+    bits: FxHashMap<Name, u8>,
+    /// For each bit, all that can change when its object does, and all that decides how.
+    scopes: [ObjectSet; 64],
+    /// For each bit, all that wiring joins it to by any way.
+    mechanisms: [ObjectSet; 64],
+    players: ObjectSet,
 }
 
-/// Disjoint sets of numbers.
-pub(super) struct Sets(Vec<usize>);
-
-impl Sets {
-    pub fn new(count: usize) -> Self {
-        Self((0..count).collect())
-    }
-
-    /// The least member of the set that has `member`.
-    pub fn find(&mut self, mut member: usize) -> usize {
-        while self.0[member] != member {
-            self.0[member] = self.0[self.0[member]];
-            member = self.0[member];
-        }
-        member
-    }
-
-    pub fn join(&mut self, a: usize, b: usize) {
-        let (a, b) = (self.find(a), self.find(b));
-        self.0[a.max(b)] = a.min(b);
-    }
+fn members(set: ObjectSet) -> impl Iterator<Item = usize> {
+    (0..64).filter(move |bit| set >> bit & 1 == 1)
 }
 
-/// What objects are joined by.
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum Joint {
-    Name(Name),
-    Tag(TagId),
-    /// Whoever sets something off.
-    Instigator,
-    Verdict(usize),
+fn union(table: &[ObjectSet; 64], set: ObjectSet) -> ObjectSet {
+    members(set).fold(0, |all, bit| all | table[bit])
 }
 
-fn joints(referents: &Referents) -> impl Iterator<Item = Joint> {
-    let (tags, names) = (referents.tags.iter().copied().map(Joint::Tag), referents.names.iter().cloned().map(Joint::Name));
-    tags.chain(names).chain(referents.has_instigator.then_some(Joint::Instigator))
+/// For each bit, itself and all that `next` leads to from it.
+fn closure(next: &[ObjectSet; 64]) -> [ObjectSet; 64] {
+    let grow = |&set: &ObjectSet| Some(set | union(next, set)).filter(|&grown| grown != set);
+    std::array::from_fn(|bit| std::iter::successors(Some(1 << bit), grow).last().unwrap_or_default())
+}
+
+/// Whether its wiring can reach objects that it does not name.
+fn reaches_anything(game: &Level, template: &Template) -> bool {
+    let script = template.script.map(|index| &game.scripts[index as usize]);
+    let hears_world =
+        |rule: &cuework_config::Rule| rule.event().is_some_and(|on| on.source == cuework_config::EventSource::World);
+    script.is_some_and(|script| scripts::reads_others(script) || scripts::changes_others(script, |_| false))
+        || template
+            .commands()
+            .any(|command| ["spawn", "checkpoint", "restore_checkpoint", "noise"].contains(&command.name()))
+        || template.rules.iter().any(hears_world)
 }
 
 impl Mechanisms {
     pub fn new(game: &Level, relevance: &Relevance, players: &[Name]) -> Self {
-        let reaches_anything = templates(game).filter(|&(id, _)| relevance.has(id)).any(|(_, template)| {
-            let script = template.script.map(|index| &game.scripts[index as usize]);
-            script.is_some_and(|script| scripts::reads_others(script) || scripts::changes_others(script, |_| false))
-                || template.commands().any(|command| ["spawn", "restore_checkpoint", "noise"].contains(&command.name()))
-        });
-        if reaches_anything {
-            return Self { of_object: FxHashMap::default() };
+        let mut found = Self {
+            bits: FxHashMap::default(),
+            scopes: [ObjectSet::MAX; 64],
+            mechanisms: [ObjectSet::MAX; 64],
+            players: 0,
+        };
+        if templates(game).any(|(id, template)| relevance.has(id) && reaches_anything(game, template)) {
+            return found;
         }
-        let (known, mut pairs) = (&game.exploration, Vec::new());
-        let mut is_addressed = vec![false; game.tags.names().len()];
-        let all_ties = templates(game).filter(|&(id, _)| relevance.has(id)).map(|(id, _)| &known.ties[id.get()]);
-        for referents in all_ties.flat_map(|ties| [&ties.read, &ties.written]).chain(&known.verdicts) {
-            referents.tags.iter().for_each(|tag| is_addressed[tag.get()] = true);
+        let parent =
+            |level: &Scene, parent: &Option<u32>| parent.map(|parent| level.objects[parent as usize].0.name.clone());
+        let objects = game
+            .scenes()
+            .flat_map(|level| level.objects.iter().map(move |(object, above)| (&**object, parent(level, above))));
+        let objects: Vec<(&Instance, _)> = objects.filter(|(object, _)| relevance.has(object.template)).collect();
+        // The first bit is for texts, which are no objects.
+        let texts = Name::from("");
+        let names = std::iter::once(&texts).chain(objects.iter().map(|(object, _)| &object.name)).chain(players);
+        let names: indexmap::IndexSet<_, rustc_hash::FxBuildHasher> = names.collect();
+        found.bits = names
+            .iter()
+            .enumerate()
+            .map(|(index, &name)| (name.clone(), (index * 64 / names.len().max(64)) as u8))
+            .collect();
+
+        let (named, known) = (|name: &Name| found.bits.get(name).map_or(0, |bit| 1 << bit), &game.exploration);
+        let mut tagged = vec![0; game.tags.names().len()];
+        let players = players.iter().fold(0, |set, player| set | named(player));
+        let mut instigators = players;
+        for (object, _) in &objects {
+            let template = game.template(object.template);
+            template.tags.iter().for_each(|tag| tagged[tag.get()] |= named(&object.name));
+            instigators |= if template.walks && template.is_loose(NodeIndex::ROOT) { named(&object.name) } else { 0 };
         }
-        for (index, verdict) in known.verdicts.iter().enumerate() {
-            pairs.extend(joints(verdict).map(|other| (Joint::Verdict(index), other)));
+        let resolve = |referents: &Referents, parent: ObjectSet| {
+            let of_name = |name: &Name| if game.texts.defs.contains_key(name) { 1 } else { named(name) };
+            let of_tags = referents.tags.iter().fold(0, |set, tag| set | tagged[tag.get()]);
+            let others = referents.names.iter().fold(of_tags, |set, name| set | of_name(name));
+            others
+                | if referents.has_instigator { instigators } else { 0 }
+                | if referents.has_parent { parent } else { 0 }
+        };
+        let [mut reads, mut stirs, mut joins] = [[0; 64]; 3];
+        for (object, parent) in &objects {
+            let (template, ties) = (game.template(object.template), &known.ties[object.template.get()]);
+            let (own, parent) = (usize::from(found.bits[&object.name]), parent.as_ref().map_or(0, named));
+            let read = ties.all_read().fold(parent, |set, referents| set | resolve(referents, parent));
+            let written = resolve(&ties.written, parent) | resolve(&ties.assigned, parent);
+            (reads[own], stirs[own]) = (reads[own] | read, stirs[own] | written);
+            // A rule is set off by what it reads, and a child goes with its parent.
+            members(if template.rules.is_empty() { parent } else { read }).for_each(|other| stirs[other] |= 1 << own);
+            joins[own] |= read | written;
+            members(read | written).for_each(|other| joins[other] |= 1 << own);
         }
-        pairs.extend(players.iter().map(|player| (Joint::Name(player.clone()), Joint::Instigator)));
-        for level in (0..game.names().len().max(1) as u32).map(|index| game.select(index)) {
-            for (object, parent) in level.objects.iter().filter(|(object, _)| relevance.has(object.template)) {
-                let (ties, own) = (&known.ties[object.template.get()], Joint::Name(object.name.clone()));
-                let tags = level.template(object.template).tags.iter().filter(|tag| is_addressed[tag.get()]);
-                let parent = parent.map(|parent| &level.objects[parent as usize].0).filter(|parent| {
-                    let above = level.template(parent.template);
-                    ties.read.has_parent || ties.written.has_parent || !above.groups.is_empty() || !above.tags.is_empty()
-                });
-                let others = joints(&ties.read).chain(joints(&ties.written)).chain(tags.copied().map(Joint::Tag));
-                let others = others.chain(parent.map(|parent| Joint::Name(parent.name.clone()))).chain([own.clone()]);
-                pairs.extend(others.map(|other| (own.clone(), other)));
+        for (index, set) in known.verdicts.iter().map(|verdict| resolve(verdict, 0)).enumerate() {
+            for bit in members(set) {
+                // A `never` may hold for a moment only, so it is looked for wherever its objects differ.
+                (reads[bit], joins[bit]) = (reads[bit] | if index > 0 { set } else { 0 }, joins[bit] | set);
             }
         }
-
-        let mut numbers = indexmap::IndexSet::<_, rustc_hash::FxBuildHasher>::default();
-        let pairs: Vec<_> = pairs.into_iter().map(|pair| <[_; 2]>::from(pair).map(|joint| numbers.insert_full(joint).0)).collect();
-        let (mut sets, mut bits) = (Sets::new(numbers.len()), FxHashMap::default());
-        pairs.into_iter().for_each(|[a, b]| sets.join(a, b));
-        let of_name = |(number, joint)| {
-            let (Joint::Name(name), next) = (joint, bits.len()) else { return None };
-            Some((name, 1 << (*bits.entry(sets.find(number)).or_insert(next) % 64)))
-        };
-        Self { of_object: numbers.into_iter().enumerate().filter_map(of_name).collect() }
+        let scopes = closure(&stirs).map(|stirred| stirred | union(&reads, stirred));
+        Self { scopes, mechanisms: closure(&joins), players: if names.len() <= 64 { players } else { 0 }, ..found }
     }
 
-    /// The one that an object is of, or all if that is not known.
-    pub fn of(&self, object: ObjectRef<'_>) -> MechanismSet {
-        self.of_object.get(object.name()).copied().unwrap_or(MechanismSet::MAX)
+    /// The position of an object's bit.
+    pub fn bit(&self, object: ObjectRef<'_>) -> usize {
+        self.bits.get(object.name()).map_or(0, |&bit| bit.into())
+    }
+
+    /// All that a move on an object can change or depend on.
+    pub fn scope(&self, object: ObjectRef<'_>) -> ObjectSet {
+        self.bits.get(object.name()).map_or(ObjectSet::MAX, |&bit| self.scopes[usize::from(bit)])
+    }
+
+    /// The same for several.
+    pub fn scopes(&self, objects: ObjectSet) -> ObjectSet {
+        union(&self.scopes, objects)
+    }
+
+    /// The objects other than players that share a scope with some, so that the order of moves on them can matter.
+    pub fn partners(&self, objects: ObjectSet) -> ObjectSet {
+        self.scopes.iter().filter(|&scope| scope & objects & !self.players != 0).fold(objects, |set, scope| set | scope)
+            & !self.players
+    }
+
+    /// All that wiring joins to some objects by any way.
+    pub fn of(&self, objects: ObjectSet) -> ObjectSet {
+        union(&self.mechanisms, objects)
     }
 }

@@ -32,7 +32,7 @@ use facts::Facts;
 use pilot::Errand;
 
 pub use gaps::Gap;
-pub use mechanisms::MechanismSet;
+pub use mechanisms::ObjectSet;
 pub use moves::{Move, Offer};
 pub use play::Stop;
 pub use players::MAX_PLAYERS;
@@ -52,7 +52,7 @@ pub struct Memo {
     /// A hash of each level that has been left.
     elsewhere: BTreeMap<u32, u64>,
     /// A hash of each checkpoint, and what `elsewhere` was then.
-    checkpoints: Table< (u64, BTreeMap<u32, u64>)>,
+    checkpoints: Table<(u64, BTreeMap<u32, u64>)>,
 }
 
 /// What an explorer has noticed on its way.
@@ -98,17 +98,31 @@ pub struct Explorer<'a> {
 impl<'a> Explorer<'a> {
     fn new(rules: &'a Rules, script: Option<Vec<ScriptLine>>) -> Self {
         let level = if script.is_some() { &rules.game } else { &rules.thinned };
-        let (engine, count) = (Engine::new(level.clone(), State::initial(level), Tuning::new(1)), rules.cast.names.len());
+        let (engine, count) =
+            (Engine::new(level.clone(), State::initial(level), Tuning::new(1)), rules.cast.names.len());
         let memo = Memo { hands: vec![Hands::default(); count], errands: vec![None; count], ..Memo::default() };
         let (facts, watch) = (Facts::new(rules, &engine), play::Watch::at_start());
-        let mut explorer = Self { rules, engine, memo, facts, watch, dice: None, script, commands: rules.cast.joins.clone(), notes: Notes::default() };
+        let mut explorer = Self {
+            rules,
+            engine,
+            memo,
+            facts,
+            watch,
+            dice: None,
+            script,
+            commands: rules.cast.joins.clone(),
+            notes: Notes::default(),
+        };
         explorer.dismiss_agents();
         explorer
     }
 
     /// Goes back to before the first step.
     pub fn rewind(&mut self) {
-        *self = Self { notes: std::mem::take(&mut self.notes), ..Self::new(self.rules, self.script.as_ref().map(|_| Vec::new())) };
+        *self = Self {
+            notes: std::mem::take(&mut self.notes),
+            ..Self::new(self.rules, self.script.as_ref().map(|_| Vec::new()))
+        };
     }
 
     /// The simulation as the last move left it.
@@ -143,6 +157,11 @@ impl<'a> Explorer<'a> {
     pub fn resume(&mut self) {
         self.watch = play::Watch::resume(self);
         self.standing();
+    }
+
+    /// Gives a command to the next step, as a host would.
+    pub fn submit(&mut self, command: Command) {
+        self.commands.push(command);
     }
 
     /// The commands that have brought it here, if it keeps them.

@@ -69,7 +69,7 @@ impl Watch {
 
     pub fn resume(explorer: &Explorer<'_>) -> Self {
         let (is_goal, broken) = explorer.verdicts();
-        let was_moving = !explorer.facts.clocks.is_empty() || explorer.facts.is_astir;
+        let was_moving = explorer.facts.is_pressing() || explorer.facts.is_settling;
         Self { is_goal, broken, was_moving, ..Self::default() }
     }
 }
@@ -82,7 +82,8 @@ impl Explorer<'_> {
             true => (0..count).any(|who| store.all_hold(gates, self.player(who).map(|player| player.id))),
             false => store.all_hold(gates, None),
         };
-        let broken = (0..wanted.never.len()).filter(|&index| hold(&wanted.never[index], wanted.verdicts[index + 1].has_instigator));
+        let broken = (0..wanted.never.len())
+            .filter(|&index| hold(&wanted.never[index], wanted.verdicts[index + 1].has_instigator));
         (!wanted.goal.is_empty() && hold(&wanted.goal, wanted.verdicts[0].has_instigator), broken.collect())
     }
 
@@ -92,10 +93,17 @@ impl Explorer<'_> {
     }
 
     pub(super) fn pace(&self) -> Pace {
-        let Facts { clocks, is_astir, ticks, is_held_up, .. } = &self.facts;
+        let Facts { ticks, is_held_up, .. } = &self.facts;
         let thinks = *ticks && self.watch.quiet_steps < QUIET_STEPS;
         match () {
-            () if !clocks.is_empty() || *is_astir || self.is_occupied() || thinks || self.watch.hops > 0 => Pace::Moving,
+            () if self.facts.is_pressing()
+                || self.facts.is_settling
+                || self.is_occupied()
+                || thinks
+                || self.watch.hops > 0 =>
+            {
+                Pace::Moving
+            }
             () if *is_held_up => Pace::HeldUp,
             () => Pace::Resting,
         }
@@ -109,7 +117,9 @@ impl Explorer<'_> {
             let errand = walks.and_then(|walks| walks.errand(agent, self.engine.store()));
             match relevance.has(agent.template_id()) {
                 false => self.commands.push(Despawn::new(agent.name().clone()).into()),
-                true => self.commands.extend(errand.and_then(|errand| errand.1).map(|_| Halt::new(agent.name().clone()).into())),
+                true => self
+                    .commands
+                    .extend(errand.and_then(|errand| errand.1).map(|_| Halt::new(agent.name().clone()).into())),
             }
         }
     }
@@ -135,14 +145,23 @@ impl Explorer<'_> {
             self.notes.gaps.insert(Gap::new(&gaps::name_of(scene, draw.template), feature));
             return vec![draw.sides / 2, draw.sides - 1];
         }
-        let script = scene.template(draw.template).script.filter(|_| draw.sides == 0).map(|index| &scene.scripts[index as usize]);
-        let fractions = script.into_iter().flat_map(scripts::fractions).map(|fraction| (fraction * 2f64.powi(53)) as u64);
+        let script = scene
+            .template(draw.template)
+            .script
+            .filter(|_| draw.sides == 0)
+            .map(|index| &scene.scripts[index as usize]);
+        let fractions =
+            script.into_iter().flat_map(scripts::fractions).map(|fraction| (fraction * 2f64.powi(53)) as u64);
         (1..draw.sides).chain(fractions).collect()
     }
 
     /// Notes that a move has had more draws than can each be tried.
     pub fn give_up_on_draws(&mut self) {
-        let by = self.dice.iter().flat_map(|dice| dice.draws.last()).map(|draw| gaps::name_of(&self.rules.game, draw.template));
+        let by = self
+            .dice
+            .iter()
+            .flat_map(|dice| dice.draws.last())
+            .map(|draw| gaps::name_of(&self.rules.game, draw.template));
         self.notes.gaps.extend(by.map(|name| Gap::new(&name, "so many draws of `math.random` in one move")));
     }
 
@@ -209,7 +228,11 @@ impl Explorer<'_> {
     /// Whether some player is free to make a move, and none of those is in the air.
     fn is_ready(&self) -> bool {
         let mut idle = (0..self.memo.errands.len()).filter(|&who| self.memo.errands[who].is_none()).peekable();
-        let is_airborne = |who| self.player(who).zip(self.physics()).is_some_and(|(player, physics)| physics.is_airborne(player.id) && player.is_enabled(NodeIndex::ROOT));
+        let is_airborne = |who| {
+            self.player(who)
+                .zip(self.physics())
+                .is_some_and(|(player, physics)| physics.is_airborne(player.id) && player.is_enabled(NodeIndex::ROOT))
+        };
         (idle.peek().is_some() || self.memo.errands.is_empty()) && !idle.any(is_airborne)
     }
 
@@ -218,10 +241,13 @@ impl Explorer<'_> {
         let (tick, level, draws, mut events) = (self.tick(), self.engine.scene().level, self.draw_count(), Vec::new());
         let commands = std::mem::take(&mut self.commands);
         with_dice(&mut self.dice, || self.engine.step(&commands, &mut events))?;
-        self.script.iter_mut().for_each(|script| script.extend(commands.iter().map(|command| ScriptLine { tick, command: command.clone() })));
+        self.script.iter_mut().for_each(|script| {
+            script.extend(commands.iter().map(|command| ScriptLine { tick, command: command.clone() }))
+        });
         self.notes.steps += 1;
 
-        let is_idle = |event: &Event| matches!(event.kind, EventKind::InputAxis { .. } | EventKind::FocusChanged { .. });
+        let is_idle =
+            |event: &Event| matches!(event.kind, EventKind::InputAxis { .. } | EventKind::FocusChanged { .. });
         let is_input = |command: &Command| command.system() == Some("input");
         let is_sampled = self.facts.next_sample.is_some_and(|due| self.tick() >= due);
         let may_differ = self.facts.is_astir || self.facts.ticks || self.watch.hops > 0 || !events.iter().all(is_idle);
@@ -239,6 +265,12 @@ impl Explorer<'_> {
         watch.has_news |= has_changed || has_finished || is_sampled;
         let has_calmed = self.watch.was_moving && self.pace() != Pace::Moving;
         self.watch.is_due = (self.watch.has_news || has_calmed) && self.watch.hops % MAX_HOPS == 0 && self.is_ready();
+        // There is nothing to decide while only that goes on.
+        self.watch.is_due &= !self.facts.is_settling
+            || self.facts.is_pressing()
+            || self.facts.ticks
+            || self.facts.is_held_up
+            || self.is_occupied();
         self.find_falls();
         Ok(())
     }
@@ -247,7 +279,9 @@ impl Explorer<'_> {
     fn judge(&mut self) {
         let (is_goal, broken) = self.verdicts();
         let watch = &mut self.watch;
-        watch.stops.extend(broken.iter().filter(|index| !watch.broken.contains(index)).map(|&index| Stop::Broken(index)));
+        watch
+            .stops
+            .extend(broken.iter().filter(|index| !watch.broken.contains(index)).map(|&index| Stop::Broken(index)));
         watch.stops.extend((is_goal && !watch.is_goal).then_some(Stop::Goal));
         (watch.is_goal, watch.broken) = (is_goal, broken);
     }
@@ -268,14 +302,15 @@ impl Explorer<'_> {
             EventKind::CheckpointTaken { name } if self.rules.restores => {
                 let region = |explorer: &mut Self, who| {
                     let found = explorer.whereabouts(who)?;
-                    Some(found.map.areas[found.map.area_of(found.stand?).region as usize].id)
+                    Some(found.map.region_id(found.map.area_of(found.stand?).region))
                 };
                 let regions: Vec<_> = (0..self.memo.errands.len()).map(|who| region(self, who)).collect();
                 let hash = hash_of(&(self.facts.hash, regions, self.engine.scene().level, &self.memo.elsewhere));
                 self.memo.checkpoints.insert(name, (hash, self.memo.elsewhere.clone()));
             }
             EventKind::CheckpointRestored { name } => {
-                self.memo.elsewhere = self.memo.checkpoints.get(&name).map(|(_, levels)| levels.clone()).unwrap_or_default();
+                self.memo.elsewhere =
+                    self.memo.checkpoints.get(&name).map(|(_, levels)| levels.clone()).unwrap_or_default();
                 self.watch.restored_at = Some(self.tick());
                 self.abandon_errands();
             }
@@ -289,7 +324,8 @@ impl Explorer<'_> {
         }
         self.watch.bottoms.resize(self.memo.errands.len(), None);
         for who in 0..self.memo.errands.len() {
-            let falling = self.player(who).filter(|player| self.physics().is_some_and(|physics| physics.is_airborne(player.id)));
+            let falling =
+                self.player(who).filter(|player| self.physics().is_some_and(|physics| physics.is_airborne(player.id)));
             let Some(height) = falling.map(|player| player.world(NodeIndex::ROOT).position.y) else { continue };
             if self.watch.bottoms[who].is_none() {
                 // Far enough for `out_of_bounds` to have come, and for a rule to have answered it.

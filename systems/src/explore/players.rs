@@ -34,10 +34,15 @@ impl Cast {
         let (scene, mut cast) = (store.scene(), Self::default());
         let named = scene.exploration.player.as_ref().and_then(|name| store.named(name));
         let controlled = store.objects().filter(|owner| owner.template.is_controlled);
-        let mut listed: Vec<_> = named.into_iter().chain(controlled.filter(|owner| named.is_none_or(|named| named.id != owner.id))).collect();
+        let mut listed: Vec<_> = named
+            .into_iter()
+            .chain(controlled.filter(|owner| named.is_none_or(|named| named.id != owner.id)))
+            .collect();
         let usual = if named.is_some() { 1 } else { listed.len().max(1) };
         if scene.players.is_none() && listed.iter().all(|owner| !owner.template.is_controlled) {
-            let others = store.objects().filter(|owner| owner.template.interactor.is_some() && named.is_none_or(|named| named.id != owner.id));
+            let others = store
+                .objects()
+                .filter(|owner| owner.template.interactor.is_some() && named.is_none_or(|named| named.id != owner.id));
             listed.extend(others.collect::<Vec<_>>());
         }
         if listed.is_empty() && scene.players.is_none() {
@@ -45,7 +50,9 @@ impl Cast {
         }
         let wanted = count.unwrap_or(usual);
         if wanted > MAX_PLAYERS {
-            return Err(format!("`explore` takes at most {MAX_PLAYERS} players, and not {wanted}; give --players"));
+            return Err(format!(
+                "`explore` takes at most {MAX_PLAYERS} players, and not {wanted}; give a smaller number to --players"
+            ));
         }
         listed.truncate(wanted);
         let mut taken: Vec<_> = store.objects().filter_map(|owner| input?.player_of(owner.id)).collect();
@@ -61,7 +68,8 @@ impl Cast {
             cast.names.push(owner.name().clone());
             cast.templates.push(owner.template_id());
         }
-        let prefab = scene.players.as_ref().and_then(|def| Some((&def.prefab, scene.prefabs.get(&def.prefab)?.as_ref().ok()?)));
+        let prefab =
+            scene.players.as_ref().and_then(|def| Some((&def.prefab, scene.prefabs.get(&def.prefab)?.as_ref().ok()?)));
         while let Some((name, prefab)) = prefab.filter(|_| cast.names.len() < wanted) {
             let number = seat();
             debug_assert!(own_object(store, number).is_none(), "nobody has joined before the first step");
@@ -123,7 +131,11 @@ impl Gait {
             input.filter(|(input, def)| input.bindings(engine.store(), player).has(action(def))).map(|(_, def)| def)
         };
         let usual_speed = template.keys::<AgentKeys>().map_or(USUAL_SPEED, |agent| agent.speed);
-        let speed = if def.is_some() { bound(|def| def.walk[1]).or(bound(|def| def.walk[0])).map_or(0.0, |def| def.speed) } else { usual_speed };
+        let speed = if def.is_some() {
+            bound(|def| def.walk[1]).or(bound(|def| def.walk[0])).map_or(0.0, |def| def.speed)
+        } else {
+            usual_speed
+        };
         let eye = template.interactor.as_ref().map_or(0.0, |spec| spec.eye[1]);
         let figure = character.map(|spec| Figure {
             radius: spec.radius + 0.9 * spec.skin_width,
@@ -133,19 +145,36 @@ impl Gait {
             least_up: libm::cosf(spec.slope_limit.to_radians()) - 1e-4,
         });
         // One that the host moves is taken to be a small ball at its eye.
-        let ball = Figure { radius: 0.15, height: eye.max(0.25) + 0.15, low_height: None, step: eye.max(0.25) - 0.15, least_up: 1.0 };
+        let ball = Figure {
+            radius: 0.15,
+            height: eye.max(0.25) + 0.15,
+            low_height: None,
+            step: eye.max(0.25) - 0.15,
+            least_up: 1.0,
+        };
         let is_walked = character.is_some() && !is_hosted(template);
         Self {
-            drive: if def.is_some() { Drive::Input } else if is_walked { Drive::Velocity } else { Drive::Teleport },
+            drive: if def.is_some() {
+                Drive::Input
+            } else if is_walked {
+                Drive::Velocity
+            } else {
+                Drive::Teleport
+            },
             figure: figure.or(def.is_none().then_some(ball)),
             needs_floor: character.is_some(),
             speed,
-            sprint_speed: bound(|def| def.sprint).filter(|_| speed > 0.0).map_or(speed, |def| def.sprint_speed.max(speed)),
+            sprint_speed: bound(|def| def.sprint)
+                .filter(|_| speed > 0.0)
+                .map_or(speed, |def| def.sprint_speed.max(speed)),
             crouch_speed: def.map_or(speed, |def| def.crouch_speed),
             jump_speed: bound(|def| def.jump).filter(|_| is_walked).map_or(0.0, |def| def.jump_speed),
             gravity: character.map_or(0.0, |spec| spec.gravity),
             eye,
-            range: template.interactor.as_ref().map_or(if def.is_some() { 0.0 } else { Interactor::default().range }, |spec| spec.range),
+            range: template
+                .interactor
+                .as_ref()
+                .map_or(if def.is_some() { 0.0 } else { Interactor::default().range }, |spec| spec.range),
         }
     }
 

@@ -1,8 +1,10 @@
 //! Which objects can affect a verdict. The others are left out of every state, so they do not multiply the search.
 
+use std::sync::Arc;
+
 use cuework_actors::store::ActorStore;
 use cuework_config::command::Spawn;
-use cuework_config::{Name, NodeIndex, Referents, Scene, Template, TemplateId};
+use cuework_config::{GroupIndex, Name, NodeIndex, Referents, Scene, Template, TemplateId};
 use rustc_hash::FxHashMap;
 
 use super::scripts;
@@ -36,7 +38,7 @@ pub(super) enum Footprint {
     Portable,
 }
 
-/// What depends on what. Its vertices are the templates, then the walk of each, then the names that are no object's.
+/// What depends on what. Its vertices are the templates, then the walk of each, then variables and the names that are no object's.
 pub(super) struct Dependencies {
     templates: usize,
     /// For each vertex, what it looks at.
@@ -47,20 +49,27 @@ pub(super) struct Dependencies {
     seeds: Vec<usize>,
     names: FxHashMap<Name, Vec<usize>>,
     pub footprints: Vec<Footprint>,
-    /// The templates that cease to read anything once their one group is done.
-    pub spendable: Vec<TemplateId>,
+    vars: Arc<FxHashMap<Name, usize>>,
+    /// The groups whose gates cease to matter once they are done, each with what those read.
+    spendable: Vec<(TemplateId, GroupIndex, Vec<usize>)>,
 }
 
 /// What matters, by vertex.
 #[derive(Clone)]
 pub(super) struct Relevance {
     templates: usize,
+    vars: Arc<FxHashMap<Name, usize>>,
     matters: Vec<bool>,
 }
 
 impl Relevance {
     pub fn has(&self, template: TemplateId) -> bool {
         self.matters[template.get()]
+    }
+
+    /// Whether a gate that matters tests variables of this name.
+    pub fn has_var(&self, name: &Name) -> bool {
+        self.vars.get(name).is_some_and(|&vertex| self.matters[vertex])
     }
 
     /// Whether it matters where the agents of a template go.
@@ -113,15 +122,23 @@ impl Dependencies {
             writers: vec![Vec::new(); 2 * count],
             seeds: Vec::new(),
             names: FxHashMap::default(),
+            vars: Arc::default(),
             footprints: Vec::new(),
             spendable: Vec::new(),
         };
+        let names = game.templates.iter().flat_map(|template| template.vars.keys());
+        let names: indexmap::IndexSet<_, rustc_hash::FxBuildHasher> = names.cloned().collect();
+        graph.vars = Arc::new(names.into_iter().zip(2 * count..).collect());
+        graph.reads.resize(2 * count + graph.vars.len(), Vec::new());
+        graph.writers.resize(graph.reads.len(), Vec::new());
+        graph.seeds.extend((2 * count..graph.reads.len()).filter(|_| game.exploration.reads_any_var));
         let parents = graph.name_objects(game);
         let is_spawned = graph.name_spawns(game);
         for (id, template) in templates(game) {
             graph.wire(game, id, template, &parents[id.get()]);
         }
-        let footprint = |(id, template)| graph.footprint(game, (id, template), &parents, strength, is_spawned[id.get()]);
+        let footprint =
+            |(id, template)| graph.footprint(game, (id, template), &parents, strength, is_spawned[id.get()]);
         graph.footprints = templates(game).map(|(id, template): (TemplateId, _)| footprint((id, template))).collect();
         let changing = (0..count).filter(|&index| graph.footprints[index] == Footprint::Changing);
         graph.seeds.extend(changing.collect::<Vec<_>>());
@@ -129,20 +146,24 @@ impl Dependencies {
             let read = graph.resolve(game, verdict, &[]);
             graph.seeds.extend(read);
         }
-        graph.wire_walks(game);
-        let is_spendable = |&(id, template): &(TemplateId, &Template)| {
-            let is_plain = template.rules.is_empty() && template.zone.is_none() && template.script.is_none();
+        for (id, _) in templates(game) {
             let is_alone = graph.writers[id.get()].is_empty() && !is_spawned[id.get()] && game.levels.len() <= 1;
-            is_plain && is_alone && template.groups.len() == 1 && !graph.reads[id.get()].is_empty()
-        };
-        graph.spendable = templates(game).filter(is_spendable).map(|(id, _)| id).take(64).collect();
+            for (group, referents) in &game.exploration.ties[id.get()].one_shots {
+                let read = graph.resolve(game, referents, &parents[id.get()]);
+                match is_alone && graph.spendable.len() < 64 {
+                    true => graph.spendable.push((id, *group, read)),
+                    false => graph.reads[id.get()].extend(read),
+                }
+            }
+        }
+        graph.wire_walks(game);
         graph
     }
 
     /// Notes the template of each declared object, and gives those of the parents of each template's objects.
     fn name_objects(&mut self, game: &Level) -> Vec<Vec<usize>> {
         let mut parents = vec![Vec::new(); self.templates];
-        for level in (0..game.names().len().max(1) as u32).map(|index| game.select(index)) {
+        for level in game.scenes() {
             for (instance, parent) in &level.objects {
                 self.names.entry(instance.name.clone()).or_default().push(instance.template.get());
                 let above = parent.map(|parent| level.objects[parent as usize].0.template.get());
@@ -162,7 +183,7 @@ impl Dependencies {
         let spawns = game.templates.iter().flat_map(Template::commands);
         let spawns: Vec<&Spawn> = spawns.filter_map(|command| command.decoded()?.get()).collect();
         let by_script = |name: &Name| game.scripts.iter().any(|script| scripts::may_spawn(script, name));
-        for (name, &template) in game.levels.iter().flat_map(|level| &level.prefabs) {
+        for (name, template) in game.all_prefabs() {
             for spawn in spawns.iter().filter(|spawn| spawn.prefab == *name) {
                 self.names.entry(spawn.object.clone()).or_default().push(template.get());
             }
@@ -186,14 +207,18 @@ impl Dependencies {
         let tagged = referents.tags.iter().flat_map(|&tag| scene.tags.templates(tag)).map(|template| template.get());
         let mut found: Vec<_> = tagged.chain(parents.iter().copied().filter(|_| referents.has_parent)).collect();
         referents.names.iter().for_each(|name| found.extend(self.named(name)));
+        found.extend(referents.vars.iter().filter_map(|name| self.vars.get(name)));
         found
     }
 
     fn wire(&mut self, scene: &Scene, id: TemplateId, template: &Template, parents: &[usize]) {
         let (own, ties) = (id.get(), &scene.exploration.ties[id.get()]);
-        let (mut read, mut written) = (self.resolve(scene, &ties.read, parents), self.resolve(scene, &ties.written, parents));
+        let (mut read, mut written) =
+            (self.resolve(scene, &ties.read, parents), self.resolve(scene, &ties.written, parents));
         let gives = |names: &[&str]| template.commands().any(|command| names.contains(&command.name()));
         read.extend(parents);
+        written.retain(|vertex| !(2 * self.templates..2 * self.templates + self.vars.len()).contains(vertex));
+        written.extend(ties.assigned.vars.iter().filter_map(|name| self.vars.get(name)));
         if template.zone.is_some() {
             let visitors = templates(scene).filter(|(_, other)| other.is_detected && counts(scene, template, other));
             read.extend(visitors.flat_map(|(other, _)| [other.get(), self.templates + other.get()]));
@@ -212,7 +237,10 @@ impl Dependencies {
         }
         let script = template.script.map(|index| &scene.scripts[index as usize]);
         read.extend((0..self.templates).filter(|_| script.is_some_and(scripts::reads_others)));
-        if ties.written.has_instigator || gives(&GLOBAL) || script.is_some_and(|script| scripts::changes_others(script, self.names_of(own))) {
+        if ties.written.has_instigator
+            || gives(&GLOBAL)
+            || script.is_some_and(|script| scripts::changes_others(script, self.names_of(own)))
+        {
             self.seeds.push(own);
         }
         read.retain(|&other| other != own);
@@ -235,7 +263,8 @@ impl Dependencies {
     ) -> Footprint {
         let blocks = |node: &&cuework_config::NodeDef| node.keys::<Solid>().is_some_and(|solid| !solid.is_trigger);
         let sizes = template.nodes.values().filter(blocks).filter_map(|node| {
-            collider_bounds(node).map(|bounds| ((bounds.max - bounds.min) * node.zero.transform.scale.abs()).max_element())
+            collider_bounds(node)
+                .map(|bounds| ((bounds.max - bounds.min) * node.zero.transform.scale.abs()).max_element())
         });
         let Some(size) = sizes.reduce(f32::max).filter(|_| !template.walks && !template.is_controlled) else {
             return Footprint::None;
@@ -247,7 +276,8 @@ impl Dependencies {
                 || template.script.is_some()
                 || template.persists
                 || template.commands().any(|command| {
-                    let is_own = command.decoded().and_then(|command| command.object()).is_some_and(|name| *name == "#Self");
+                    let is_own =
+                        command.decoded().and_then(|command| command.object()).is_some_and(|name| *name == "#Self");
                     is_own && RESHAPING.contains(&command.name())
                 })
         };
@@ -261,11 +291,15 @@ impl Dependencies {
             let parent = &scene.templates[index];
             is_moved(index) || !parent.groups.is_empty() || parent.is_loose(NodeIndex::ROOT) || parent.is_controlled
         };
-        let has_free_scripts = || scene.scripts.iter().any(|script| scripts::changes_others(script, |_| false) && scripts::reshapes(script));
+        let has_free_scripts = || {
+            scene.scripts.iter().any(|script| scripts::changes_others(script, |_| false) && scripts::reshapes(script))
+        };
         match () {
             () if is_portable(template, strength) => Footprint::Portable,
             () if is_loose && size < BULKY && template.is_dynamic(NodeIndex::ROOT) => Footprint::None,
-            () if is_loose || is_spawned || is_moved(id.get()) || scene.exploration.ties[id.get()].moves_colliders => Footprint::Changing,
+            () if is_loose || is_spawned || is_moved(id.get()) || scene.exploration.ties[id.get()].moves_colliders => {
+                Footprint::Changing
+            }
             () if above.iter().any(moves_children) || has_free_scripts() => Footprint::Changing,
             () => Footprint::Fixed,
         }
@@ -279,34 +313,39 @@ impl Dependencies {
         for (id, template) in templates(scene) {
             let ties = &scene.exploration.ties[id.get()];
             let is_private = judged.contains(&id.get())
-                || ties.read.has_instigator
+                || ties.has_instigator()
                 || ties.has_sides
-                || ties.written.has_instigator
-                || !(ties.written.tags.is_empty() && ties.written.names.is_empty());
-            let passage = template.keys::<PassageDef>().and_then(|passage| Some((passage, passage.open_with.as_ref()?)));
+                || !(ties.written.tags.is_empty() && ties.written.names.is_empty() && ties.assigned.vars.is_empty());
+            let passage =
+                template.keys::<PassageDef>().and_then(|passage| Some((passage, passage.open_with.as_ref()?)));
             let is_opened = passage.is_some_and(|(passage, verb)| is_private || !is_public(template, passage, verb));
             is_opened_publicly[id.get()] = passage.is_some();
             let script = template.script.map(|index| &scene.scripts[index as usize]);
-            let hears_walks = listens(template, &WALK_EVENTS) || script.is_some_and(|script| scripts::names_any(script, &WALK_EVENTS));
+            let hears_walks = listens(template, &WALK_EVENTS)
+                || script.is_some_and(|script| scripts::names_any(script, &WALK_EVENTS));
             if is_opened || template.keys::<CarrierDef>().is_some() || hears_walks {
                 self.reads[id.get()].extend(&walks);
             }
         }
-        for read in self.reads.iter_mut().filter(|read| read.iter().any(|&vertex| is_opened_publicly[vertex])) {
+        let all_reads = self.reads.iter_mut().chain(self.spendable.iter_mut().map(|(.., read)| read));
+        for read in all_reads.filter(|read| read.iter().any(|&vertex| is_opened_publicly[vertex])) {
             read.extend(&walks);
         }
         let is_sent = scene.templates.iter().flat_map(Template::commands).any(|command| command.name() == "go_to");
         for (id, template) in agents {
             let walk = self.templates + id.get();
             self.reads[walk].push(id.get());
-            let senses = template.zone.is_some() || keys_of::<Sight>(template).is_some() || keys_of::<Hearing>(template).is_some();
+            let senses = template.zone.is_some()
+                || keys_of::<Sight>(template).is_some()
+                || keys_of::<Hearing>(template).is_some();
             let has_goal = template.keys::<AgentKeys>().is_some_and(|spec| spec.target.is_some());
             if senses || (!template.points.is_empty() && (is_sent || has_goal)) {
                 self.reads[id.get()].push(walk);
             }
         }
         // What has no agent has no walk.
-        let is_vertex = |&vertex: &usize| !(self.templates..2 * self.templates).contains(&vertex) || walks.contains(&vertex);
+        let is_vertex =
+            |&vertex: &usize| !(self.templates..2 * self.templates).contains(&vertex) || walks.contains(&vertex);
         self.reads.iter_mut().for_each(|read| read.retain(is_vertex));
     }
 
@@ -320,7 +359,7 @@ impl Dependencies {
         self.seeds.push(template.get());
     }
 
-    /// What matters once the templates that `spent` has bits for read nothing more.
+    /// What matters once the groups that `spent` has bits for are done.
     pub fn relevance(&self, spent: u64) -> Relevance {
         self.relevance_of(self.seeds.clone(), spent)
     }
@@ -328,22 +367,26 @@ impl Dependencies {
     /// The same for other seeds.
     pub fn relevance_of(&self, mut waiting: Vec<usize>, spent: u64) -> Relevance {
         let mut matters = vec![false; self.reads.len()];
-        let is_spent = |vertex: usize| (0..).zip(&self.spendable).any(|(bit, id)| spent >> bit & 1 == 1 && id.get() == vertex);
         while let Some(vertex) = waiting.pop() {
             if !std::mem::replace(&mut matters[vertex], true) {
-                waiting.extend(self.reads[vertex].iter().filter(|_| !is_spent(vertex)).chain(&self.writers[vertex]));
+                let live =
+                    (0..).zip(&self.spendable).filter(|(bit, (id, ..))| spent >> bit & 1 == 0 && id.get() == vertex);
+                waiting.extend(
+                    live.flat_map(|(_, (.., read))| read).chain(&self.reads[vertex]).chain(&self.writers[vertex]),
+                );
             }
         }
-        Relevance { templates: self.templates, matters }
+        Relevance { templates: self.templates, vars: self.vars.clone(), matters }
     }
 
-    /// A bit for each of `spendable` whose objects are all spent.
+    /// A bit for each of `spendable` that is done on all its objects.
     pub fn spent(&self, store: &ActorStore) -> u64 {
         let mut spent = if self.spendable.is_empty() { return 0 } else { u64::MAX >> (64 - self.spendable.len()) };
         for owner in store.objects() {
-            if let Some(bit) = self.spendable.binary_search(&owner.template_id()).ok().filter(|_| !store.is_spent(owner)) {
-                spent &= !(1 << bit);
-            }
+            let first = self.spendable.partition_point(|(id, ..)| *id < owner.template_id());
+            let own =
+                self.spendable.iter().enumerate().skip(first).take_while(|(_, (id, ..))| *id == owner.template_id());
+            own.filter(|(_, (_, group, _))| !store.is_done(owner, *group)).for_each(|(bit, _)| spent &= !(1 << bit));
         }
         spent
     }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::gaps::{self, Gap};
 use super::map::{Atlas, Doorway};
-use super::mechanisms::Mechanisms;
+use super::mechanisms::{Mechanisms, ObjectSet};
 use super::players::Cast;
 use super::relevance::{Dependencies, Footprint, Relevance, listens, templates};
 use super::{Explorer, scripts};
@@ -19,7 +19,7 @@ use crate::{Engine, Level, State};
 const WOBBLE: f32 = 0.5;
 
 /// Something that a search has found out and should have known from its start, so that it must begin again.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Lesson {
     /// The floor can be parted there, so it matters on which side a player is.
     Doorway(Doorway),
@@ -38,6 +38,8 @@ pub(super) struct Traits {
     pub is_heard: bool,
     /// Whether a rule waits for its collisions.
     pub feels: bool,
+    /// Whether it never matters that one of its runs has not yet ended.
+    pub is_silent: bool,
     /// Whether its script runs in every step.
     pub ticks: bool,
 }
@@ -78,7 +80,10 @@ pub struct Rules {
 fn traits(scene: &Scene, id: TemplateId, footprint: Footprint) -> Traits {
     let template = scene.template(id);
     let mut is_posed = vec![false; template.nodes.len()];
-    let bearers = template.node_indices().filter(|&node| template.node(node).is_solid).chain(template.points.iter().map(|point| point.node));
+    let bearers = template
+        .node_indices()
+        .filter(|&node| template.node(node).is_solid)
+        .chain(template.points.iter().map(|point| point.node));
     for node in bearers.chain([NodeIndex::ROOT]).flat_map(|node| template.lineage(node)) {
         is_posed[node.get()] = !(template.is_loose(node) || (node == NodeIndex::ROOT && template.is_controlled));
     }
@@ -87,6 +92,9 @@ fn traits(scene: &Scene, id: TemplateId, footprint: Footprint) -> Traits {
     Traits {
         posed_nodes: template.declared_nodes().filter(|node| is_posed[node.get()]).collect(),
         roams: footprint == Footprint::Changing || travels || !scene.exploration.ties[id.get()].written.tags.is_empty(),
+        is_silent: scene.exploration.ties[id.get()].has_silent_runs
+            && footprint != Footprint::Changing
+            && !(travels && (template.zone.is_some() || template.is_detected || !template.points.is_empty())),
         is_heard: listens(template, &["keyframe_reached"]),
         feels: listens(template, &["collision_enter", "collision_exit"]),
         ticks: script.is_some_and(|script| scripts::names_any(script, &["onTick"])),
@@ -98,10 +106,17 @@ fn drifts(scene: &Scene) -> FxHashMap<Name, f64> {
     let commands = scene.templates.iter().flat_map(Template::commands);
     for set in commands.filter_map(|command| command.decoded()?.get::<SetVar>()) {
         if let (Some(VarOp::Add), Var::Number(value)) = (set.op, &set.value) {
-            signs.entry(set.name.clone()).and_modify(|sign| *sign *= f64::from(*sign == value.signum())).or_insert(value.signum());
+            signs
+                .entry(set.name.clone())
+                .and_modify(|sign| *sign *= f64::from(*sign == value.signum()))
+                .or_insert(value.signum());
         }
     }
-    if scene.scripts.iter().any(|script| scripts::names_any(script, &["set_var"])) { FxHashMap::default() } else { signs }
+    if scene.scripts.iter().any(|script| scripts::names_any(script, &["set_var"])) {
+        FxHashMap::default()
+    } else {
+        signs
+    }
 }
 
 impl Rules {
@@ -116,10 +131,22 @@ impl Rules {
         let sizes = portables.flat_map(|(_, template)| template.nodes.values()).filter_map(|node| {
             collider_bounds(node).map(|bounds| (bounds.max.y - bounds.min.y) * node.zero.transform.scale.y.abs())
         });
-        let homes = (0..game.names().len().max(1) as u32).map(|index| game.select(index)).flat_map(|level| {
-            let reach = |template: &Template| template.nodes.values().map(|node| node.zero.transform.position.length() + collider_bounds(node).map_or(0.0, |bounds| bounds.max.length())).fold(0.0, f32::max);
-            Vec::from_iter(level.objects.iter().map(|(object, _)| object.home.transform.position.length() + reach(level.template(object.template))))
-        });
+        let homes =
+            game.scenes().flat_map(|level| {
+                let reach = |template: &Template| {
+                    template
+                        .nodes
+                        .values()
+                        .map(|node| {
+                            node.zero.transform.position.length()
+                                + collider_bounds(node).map_or(0.0, |bounds| bounds.max.length())
+                        })
+                        .fold(0.0, f32::max)
+                };
+                Vec::from_iter(level.objects.iter().map(|(object, _)| {
+                    object.home.transform.position.length() + reach(level.template(object.template))
+                }))
+            });
         let relevance = Arc::new(dependencies.relevance(0));
         let mut rules = Self {
             thinned: game.clone(),
@@ -154,7 +181,7 @@ impl Rules {
         for pattern in relevant().flat_map(|template| &template.rules).filter_map(|rule| rule.event()) {
             if let EventSource::Named(name) = &pattern.source {
                 self.texts.extend(game.texts.defs.contains_key(name).then(|| name.clone()));
-                for source in game.levels.iter().filter_map(|level| level.objects.get(name)) {
+                for source in game.declared().filter(|object| object.name == *name).map(|object| object.template) {
                     self.traits[source.get()].is_heard |= pattern.event == "keyframe_reached";
                     self.traits[source.get()].feels |= pattern.event.starts_with("collision_");
                 }
@@ -163,15 +190,19 @@ impl Rules {
                 FieldTest::Is(Var::Text(name)) if field == "action" => Some(Name::new(name)),
                 _ => None,
             });
-            self.buttons.extend(["input_pressed", "input_released"].contains(&pattern.event).then(|| action.unwrap_or_default()));
+            self.buttons.extend(
+                ["input_pressed", "input_released"].contains(&pattern.event).then(|| action.unwrap_or_default()),
+            );
         }
         let scripts = || relevant().filter_map(|template| Some(&game.scripts[template.script? as usize]));
         let gives = |name: &str| {
-            relevant().flat_map(Template::commands).any(|command| command.name() == name) || scripts().any(|script| scripts::names_any(script, &[name]))
+            relevant().flat_map(Template::commands).any(|command| command.name() == name)
+                || scripts().any(|script| scripts::names_any(script, &[name]))
         };
         self.restores = gives("restore_checkpoint");
         self.catches_falls = relevant().any(|template| listens(template, &["out_of_bounds"])) || gives("out_of_bounds");
-        let has_joints = gives("attach") || relevant().any(|template| !template.hung_nodes.is_empty() || template.parent_joint.is_some());
+        let has_joints = gives("attach")
+            || relevant().any(|template| !template.hung_nodes.is_empty() || template.parent_joint.is_some());
         let walks = templates(game).any(|(id, _)| relevance.has_walk(id));
         let has_gaps = !gaps::of_scene(game, &relevance).is_empty();
         self.thinned = game.with_only(|system| match system {
@@ -203,11 +234,19 @@ impl Rules {
     /// What the scene uses that no search covers.
     pub fn gaps(&self) -> Vec<Gap> {
         let bears_zone = |&(id, template): &(TemplateId, &Template)| {
-            let is_carried = self.cast.templates.contains(&id) || self.dependencies.footprints[id.get()] == Footprint::Portable;
+            let is_carried =
+                self.cast.templates.contains(&id) || self.dependencies.footprints[id.get()] == Footprint::Portable;
             is_carried && template.zone.is_some() && self.relevance.has(id)
         };
-        let zones = templates(&self.game).filter(bears_zone).map(|(id, _)| Gap::new(&gaps::name_of(&self.game, id), "a zone that a player carries about"));
+        let zones = templates(&self.game)
+            .filter(bears_zone)
+            .map(|(id, _)| Gap::new(&gaps::name_of(&self.game, id), "a zone that a player carries about"));
         gaps::of_scene(&self.game, &self.relevance).into_iter().chain(zones).collect()
+    }
+
+    /// All that can change when some objects do, and all that decides how.
+    pub fn scope(&self, objects: ObjectSet) -> ObjectSet {
+        self.mechanisms.scopes(objects)
     }
 
     /// Whether the objects of a template can affect a verdict.
@@ -235,13 +274,19 @@ impl Rules {
     pub fn learn(&mut self, lessons: Vec<Lesson>) {
         if lessons.contains(&Lesson::Steps) {
             self.has_steps = true;
-            let portables = templates(&self.game).map(|(id, _)| id).filter(|id| self.dependencies.footprints[id.get()] == Footprint::Portable);
+            let portables = templates(&self.game)
+                .map(|(id, _)| id)
+                .filter(|id| self.dependencies.footprints[id.get()] == Footprint::Portable);
             self.cover(portables.collect::<Vec<_>>());
         }
-        self.atlas.learn(lessons.into_iter().filter_map(|lesson| if let Lesson::Doorway(doorway) = lesson { Some(doorway) } else { None }));
+        self.atlas.learn(
+            lessons
+                .into_iter()
+                .filter_map(|lesson| if let Lesson::Doorway(doorway) = lesson { Some(doorway) } else { None }),
+        );
     }
 
-    /// What matters once the templates that `spent` has bits for read nothing more.
+    /// What matters once the groups that `spent` has bits for are done.
     pub(super) fn narrowed(&self, spent: u64) -> Arc<Relevance> {
         let mut known = self.narrowed.lock().unwrap_or_else(PoisonError::into_inner);
         known.entry(spent).or_insert_with(|| Arc::new(self.dependencies.relevance(spent))).clone()

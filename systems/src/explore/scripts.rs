@@ -47,7 +47,8 @@ pub(super) fn changes_others(script: &ScriptDef, is_own: impl Fn(&str) -> bool) 
         !(value.strip_prefix("self.name").or(value.strip_prefix("self")).is_some_and(is_plain)
             || quoted.is_some_and(|(name, after)| is_own(name) && is_plain(after)))
     };
-    let mut mentions = code(script).flat_map(|line| line.match_indices("object").map(move |(at, word)| &line[at + word.len()..]));
+    let mut mentions =
+        code(script).flat_map(|line| line.match_indices("object").map(move |(at, word)| &line[at + word.len()..]));
     (names_any(script, &["command"]) && mentions.any(is_foreign)) || names_any(script, &REACHING)
 }
 

@@ -5,7 +5,7 @@ use cuework_config::{NodeIndex, Tick};
 use smallvec::SmallVec;
 
 use super::map::Map;
-use super::mechanisms::MechanismSet;
+use super::mechanisms::ObjectSet;
 use super::relevance::Footprint;
 use super::survey::Whereabouts;
 use super::{Explorer, Gap};
@@ -37,14 +37,19 @@ pub struct Parts {
 
 impl Parts {
     /// The mechanisms in which two states differ.
-    pub fn differences(&self, other: &Self) -> MechanismSet {
-        let only_in = |these: &Self, those: &Self| these.hashes.iter().filter(|part| !those.hashes.contains(part)).fold(0, |set, (bit, _)| set | 1 << bit);
-        if self.frame == other.frame { only_in(self, other) | only_in(other, self) } else { MechanismSet::MAX }
+    pub fn differences(&self, other: &Self) -> ObjectSet {
+        let only_in = |these: &Self, those: &Self| {
+            these.hashes.iter().filter(|part| !those.hashes.contains(part)).fold(0, |set, (bit, _)| set | 1 << bit)
+        };
+        if self.frame == other.frame { only_in(self, other) | only_in(other, self) } else { ObjectSet::MAX }
     }
 
     /// A hash of some of them.
-    pub(super) fn of(&self, mechanisms: MechanismSet) -> u64 {
-        self.hashes.iter().filter(|(bit, _)| mechanisms >> bit & 1 == 1).fold(self.frame, |sum, (_, hash)| sum.wrapping_add(*hash))
+    pub(super) fn of(&self, scope: ObjectSet) -> u64 {
+        self.hashes
+            .iter()
+            .filter(|(bit, _)| scope >> bit & 1 == 1)
+            .fold(self.frame, |sum, (_, hash)| sum.wrapping_add(*hash))
     }
 }
 
@@ -63,7 +68,11 @@ pub struct Standing {
     pub pace: Pace,
     /// Whether the goal holds.
     pub is_goal: bool,
-    /// How each mechanism stands.
+    /// A hash of the regions that the players are in, and the doors and decks that decide how far those go.
+    pub regions: u64,
+    /// See `regions`.
+    pub borders: ObjectSet,
+    /// How each object stands.
     pub parts: Parts,
     /// For each player, a hash of where it is and what it holds.
     pub(super) places: SmallVec<[u64; 2]>,
@@ -76,20 +85,31 @@ impl Explorer<'_> {
         let (Whereabouts { map, stand }, Some(player)) = (found, self.player(who)) else { return [0; 2] };
         let (store, feet) = (self.engine.store(), player.world(NodeIndex::ROOT).position);
         let area = stand.map(|stand| map.area_of(stand));
-        let deck = area.and_then(|area| area.label.deck).and_then(|deck| Some(store.get(deck.object)?.world(deck.node)));
-        let spot = (deck.map_or(feet, |deck| deck.local_point(feet) * deck.scale) / PLACE_GRAIN).round().as_ivec3().to_array();
-        let region = area.map(|area| map.areas[area.region as usize].id);
+        let deck =
+            area.and_then(|area| area.label.deck).and_then(|deck| Some(store.get(deck.object)?.world(deck.node)));
+        let spot =
+            (deck.map_or(feet, |deck| deck.local_point(feet) * deck.scale) / PLACE_GRAIN).round().as_ivec3().to_array();
+        let region = area.map(|area| map.region_id(area.region));
         let held = self.held(who).and_then(|body| Some((store.get(body.object)?.name(), body.node)));
         let context = self.engine.world().system::<Input>().map(|input| input.context_of(player));
-        let (errand, is_fresh) = (self.memo.errands[who].as_ref().map(|errand| errand.id()), self.memo.fresh >> who & 1 == 1);
+        let (errand, is_fresh) =
+            (self.memo.errands[who].as_ref().map(|errand| errand.id()), self.memo.fresh >> who & 1 == 1);
         let exact = match pace {
             Pace::Resting if self.rules.cast.names.len() == 1 && area.is_some() => hash_of(&region),
             _ if is_fresh && area.is_some() => hash_of(&area.map(|area| area.id)),
             _ => hash_of(&(area.map(|area| area.id), spot, errand)),
         };
         let hashes = [hash_of(&(who, exact, held, context)), hash_of(&(who, region, held))];
-        if area.is_none() && errand.is_none() && player.is_enabled(NodeIndex::ROOT) && !store.is_posed(player, NodeIndex::ROOT) {
-            let gap = Gap::new(player.name(), "a place where it comes to stand, and where no floor was found");
+        if area.is_none()
+            && errand.is_none()
+            && player.is_enabled(NodeIndex::ROOT)
+            && !store.is_posed(player, NodeIndex::ROOT)
+        {
+            let [x, y, z] = (feet.round() + 0.0).to_array();
+            let gap = Gap::new(
+                player.name(),
+                format!("the place near {x}, {y}, {z}, where it comes to stand and no floor was found"),
+            );
             self.notes.gaps.insert(gap);
         }
         hashes
@@ -101,31 +121,58 @@ impl Explorer<'_> {
         for owner in self.relevant() {
             let is_step = self.memo.steps.contains(owner.name());
             let is_wall = is_step || self.footprint(owner) == Footprint::Changing;
-            for node in owner.template.node_indices().filter(|&node| owner.template.is_dynamic(node) && owner.is_enabled(node)) {
-                let (body, position, def) = (owner.id.node(node), owner.world(node).position, owner.template.node(node));
+            for node in
+                owner.template.node_indices().filter(|&node| owner.template.is_dynamic(node) && owner.is_enabled(node))
+            {
+                let (body, position, def) =
+                    (owner.id.node(node), owner.world(node).position, owner.template.node(node));
                 let is_placed = !def.is_constrained && !held.contains(&body) && !owner.is_hung(node);
                 let reach = collider_bounds(def).map_or(0.0, |bounds| bounds.max.length());
                 let room = map.filter(|_| is_placed).and_then(|map| {
                     let area = map.area_of(map.under(position, reach.min(0.3), owner.id)?);
                     Some((area.label.deck, area.label.deck.is_none().then(|| map.areas[area.room as usize].id)))
                 });
-                let felt = self.sensors(owner).filter(|sensor| is_placed && sensor.feels((self.engine.store(), self.physics()), None, position, None));
+                let felt = self.sensors(owner).filter(|sensor| {
+                    is_placed && sensor.feels((self.engine.store(), self.physics()), None, position, None)
+                });
                 let tops = map.iter().filter(|_| is_wall).flat_map(|map| {
-                    let own = map.areas.iter().filter(|area| area.label.deck.is_some_and(|deck| deck.object == owner.id));
-                    let targets = own.flat_map(|area| map.flights(area.region)).filter_map(|flight| Some(map.area_of(flight.to?)));
+                    let own =
+                        map.areas.iter().filter(|area| area.label.deck.is_some_and(|deck| deck.object == owner.id));
+                    let targets = own
+                        .flat_map(|area| map.flights(area.region))
+                        .filter_map(|flight| Some(map.area_of(flight.to?)));
                     targets.filter(|area| area.label.deck.is_none()).map(|area| map.areas[area.island as usize].id)
                 });
                 let tops: std::collections::BTreeSet<_> = tops.collect();
-                let (ways, part) = (map.filter(|_| is_wall).map(|map| map.ways), &mut parts[self.rules.mechanisms.of(owner).trailing_zeros() as usize]);
-                *part = part.wrapping_add(hash_of(&(owner.name(), node, room, is_step, felt.collect::<Vec<_>>(), tops, ways)));
+                let (ways, part) =
+                    (map.filter(|_| is_wall).map(|map| map.ways), &mut parts[self.rules.mechanisms.bit(owner)]);
+                *part = part.wrapping_add(hash_of(&(
+                    owner.name(),
+                    node,
+                    room,
+                    is_step,
+                    felt.collect::<Vec<_>>(),
+                    tops,
+                    ways,
+                )));
             }
         }
+    }
+
+    fn borders(&self, Whereabouts { map, stand }: &Whereabouts) -> ObjectSet {
+        let labels = stand.iter().flat_map(|&stand| map.region(map.area_of(stand).region)).map(|area| &area.label);
+        let objects = labels.flat_map(|label| label.doorway.into_iter().chain(label.deck.map(|deck| deck.object)));
+        objects
+            .filter_map(|id| self.engine.store().get(id))
+            .fold(0, |set, owner| set | 1 << self.rules.mechanisms.bit(owner))
     }
 
     /// A hash of where a player could go next, which changes as a lift or a ferry passes.
     fn access(Whereabouts { map, stand }: &Whereabouts) -> u64 {
         let Some(region) = stand.map(|stand| map.area_of(stand).region) else { return 0 };
-        let own = map.region(region).flat_map(|area| area.neighbours.iter().map(|&next| &map.areas[next as usize]).chain([area]));
+        let own = map
+            .region(region)
+            .flat_map(|area| area.neighbours.iter().map(|&next| &map.areas[next as usize]).chain([area]));
         let flown = map.flights(region).iter().filter_map(|flight| Some(map.area_of(flight.to?)));
         hash_of(&own.chain(flown).map(|area| area.id).collect::<std::collections::BTreeSet<_>>())
     }
@@ -134,7 +181,8 @@ impl Explorer<'_> {
     pub fn standing(&mut self) -> Standing {
         let (pace, count) = (self.pace(), self.rules.cast.names.len());
         let players: SmallVec<[_; 2]> = (0..count).map(|who| self.whereabouts(who)).collect();
-        let is_on_deck = |found: &Whereabouts| found.stand.is_none_or(|stand| found.map.area_of(stand).label.deck.is_some());
+        let is_on_deck =
+            |found: &Whereabouts| found.stand.is_none_or(|stand| found.map.area_of(stand).label.deck.is_some());
         let (mut places, mut regions) = (SmallVec::from_elem(0, count), 0u64);
         for (who, found) in players.iter().enumerate().filter_map(|(who, found)| Some((who, found.as_ref()?))) {
             match pace {
@@ -151,17 +199,20 @@ impl Explorer<'_> {
         let order: SmallVec<[_; 4]> = order.iter().map(|&(_, id)| id).collect();
         let mut hashes = self.facts.parts;
         self.add_bodies(players.iter().flatten().next().map(|found| &*found.map), &mut hashes);
-        let kept = self.memo.checkpoints.iter().map(|(name, (hash, _))| hash_of(&(name, hash))).fold(0, u64::wrapping_add);
+        let kept =
+            self.memo.checkpoints.iter().map(|(name, (hash, _))| hash_of(&(name, hash))).fold(0, u64::wrapping_add);
         let frame = hash_of(&(self.engine.scene().level, &self.memo.elsewhere, kept));
         let parts = Parts { hashes: (0..).zip(hashes).filter(|&(_, hash)| hash != 0).collect(), frame };
-        let world = parts.of(MechanismSet::MAX).wrapping_add(hash_of(&(&order[..], pace as u8)));
+        let world = parts.of(ObjectSet::MAX).wrapping_add(hash_of(&(&order[..], pace as u8)));
         Standing {
             key: places.iter().fold(world, |sum, place| sum.wrapping_add(*place)),
-            rough_key: parts.of(MechanismSet::MAX).wrapping_add(regions),
+            rough_key: parts.of(ObjectSet::MAX).wrapping_add(regions),
             world,
             clocks: self.facts.clocks.iter().map(|&(_, left)| left).collect(),
             pace,
             is_goal: self.watch.is_goal,
+            regions,
+            borders: players.iter().flatten().fold(0, |set, found| set | self.borders(found)),
             parts,
             places,
             players,

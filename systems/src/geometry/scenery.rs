@@ -1,7 +1,7 @@
 //! Colliders as plain geometry: their triangles and hulls.
 
-use cuework_config::model::Shape;
 use cuework_config::Mesh;
+use cuework_config::model::Shape;
 use glam::Vec3;
 use rapier3d::parry::shape::{Ball, Capsule, Cuboid, Cylinder};
 use rapier3d::parry::transformation::try_convex_hull;

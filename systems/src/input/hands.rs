@@ -73,7 +73,9 @@ impl Wanted {
         let is_button = |source: &&Source| !matches!(source.control, Control::PadAxis(_) | Control::Mouse(_));
         let button = sources.iter().filter(is_button).find(|source| source.scale * value > 0.0);
         match (stick.filter(|_| is_fine || button.is_none()), button) {
-            (Some(stick), _) if value != 0.0 => self.controls.push((stick.control, (value / stick.scale).clamp(-1.0, 1.0))),
+            (Some(stick), _) if value != 0.0 => {
+                self.controls.push((stick.control, (value / stick.scale).clamp(-1.0, 1.0)))
+            }
             (None, Some(button)) if value.abs() >= KEY_SECTOR => self.controls.push((button.control, 1.0)),
             _ => {}
         }
@@ -112,7 +114,9 @@ fn command(control: Control, value: f32, player: Option<i64>) -> Option<Command>
         Control::Key(key) => Key::new(name(Device::Key, key), pressed).into(),
         Control::MouseButton(button) => MouseButton::new(name(Device::MouseButton, button), pressed).into(),
         Control::PadButton(button) => PadButton::new(name(Device::PadButton, button), pressed).into(),
-        Control::PadAxis(axis) => PadAxis::new(name(Device::PadAxis, axis), (f64::from(value) * 1e3).round() / 1e3).into(),
+        Control::PadAxis(axis) => {
+            PadAxis::new(name(Device::PadAxis, axis), (f64::from(value) * 1e3).round() / 1e3).into()
+        }
         Control::Mouse(_) => return None,
     };
     match &mut command {
@@ -152,14 +156,23 @@ impl Hands {
     }
 
     /// Adds to `commands` the input that has the controller of `owner` do as wished in the next step.
-    pub fn act(&mut self, (input, store): (&Input, &ActorStore), owner: ObjectRef<'_>, wish: &Wish, commands: &mut Vec<Command>) {
-        let Some((state, def)) = input.state.controllers.get(&owner.id).zip(owner.template.keys::<ControllerDef>()) else {
+    pub fn act(
+        &mut self,
+        (input, store): (&Input, &ActorStore),
+        owner: ObjectRef<'_>,
+        wish: &Wish,
+        commands: &mut Vec<Command>,
+    ) {
+        let Some((state, def)) = input.state.controllers.get(&owner.id).zip(owner.template.keys::<ControllerDef>())
+        else {
             return;
         };
-        let (bindings, seconds, mut wanted) = (input.bindings(store, owner), store.scene().rate.step_seconds(), Wanted::default());
+        let (bindings, seconds, mut wanted) =
+            (input.bindings(store, owner), store.scene().rate.step_seconds(), Wanted::default());
         let is_first_person = def.camera == CameraMode::FirstPerson;
         let mut yaw = if is_first_person { facing(owner.world(NodeIndex::ROOT).rotation) } else { state.yaw };
-        let view = wish.look.map(|point| point - state.pivot(owner, def)).or((wish.walk != Vec3::ZERO).then_some(wish.walk));
+        let view =
+            wish.look.map(|point| point - state.pivot(owner, def)).or((wish.walk != Vec3::ZERO).then_some(wish.walk));
         if let Some(view) = view {
             let (across, slack) = (view.with_y(0.0).length(), if wish.look.is_some() { 1e-3 } else { WALKING_SLACK });
             let left = if across > 1e-3 { wrap(yaw_of(view) - yaw) } else { 0.0 };

@@ -121,8 +121,14 @@ impl<'a> Surroundings<'a> {
         for Obstacle { node, shape, pose, bounds, .. } in obstacles {
             let (place, min, max) = (Isometry::from(pose), area.min.max(bounds.min), area.max.min(bounds.max));
             pieces_near(&**shape, pose, &Aabb::new(min, max.max(min)), |convex| {
-                let reach = |sign: f64| Vec3::from(DVec3::AXES.map(|axis| convex.reach_along(&place, sign * axis) as f32));
-                pieces.push(Piece { convex, place, bounds: Bounds { min: -reach(-1.0), max: reach(1.0) }, node: *node });
+                let reach =
+                    |sign: f64| Vec3::from(DVec3::AXES.map(|axis| convex.reach_along(&place, sign * axis) as f32));
+                pieces.push(Piece {
+                    convex,
+                    place,
+                    bounds: Bounds { min: -reach(-1.0), max: reach(1.0) },
+                    node: *node,
+                });
             });
         }
         Self { pieces, figure, cell }
@@ -143,7 +149,8 @@ impl<'a> Surroundings<'a> {
         let area = Bounds::around(bounds.center(), bounds.max - bounds.center() + Vec3::new(margin, 0.0, margin));
         for piece in self.pieces.iter().filter(|piece| piece.is_near(area)) {
             let gap = convex::gap((&shape, &place), (&piece.convex, &piece.place)).ok_or(())?;
-            let is_ground = gap.normal.y as f32 >= self.figure.least_up && (gap.point.y as f32) < feet.y + self.figure.step;
+            let is_ground =
+                gap.normal.y as f32 >= self.figure.least_up && (gap.point.y as f32) < feet.y + self.figure.step;
             if !is_ground && gap.distance < nearest.map_or(margin.into(), |nearest| nearest.distance) {
                 nearest = Some(gap);
             }
@@ -179,7 +186,8 @@ impl<'a> Surroundings<'a> {
     fn settle(&self, feet: Vec3, middle: Vec2, ground: Option<NodeRef>, slope: f32) -> Option<Foothold> {
         const SKY: f32 = 100.0;
         let stances = [false].into_iter().chain(self.figure.low_height.map(|_| true));
-        let (feet, is_low) = stances.into_iter().find_map(|is_low| Some((self.nudge(feet, middle, is_low)?, is_low)))?;
+        let (feet, is_low) =
+            stances.into_iter().find_map(|is_low| Some((self.nudge(feet, middle, is_low)?, is_low)))?;
         let top = self.sweep(feet, is_low, Vec3::Y, SKY).map_or(f32::INFINITY, |(rise, _)| feet.y + rise);
         let is_clear = matches!(self.nearest(feet, is_low, 0.8 * self.cell), Ok(None));
         Some(Foothold { feet, top, ground, slope, is_low, is_steep: false, is_clear })
@@ -190,14 +198,16 @@ impl<'a> Surroundings<'a> {
         let reach = 0.72 * self.cell;
         let shaft = Bounds::around(Vec3::new(middle.x, 0.0, middle.y), Vec3::new(reach, f32::INFINITY, reach));
         let near = self.pieces.iter().filter(|piece| piece.is_near(shaft));
-        let mut floors: SmallVec<[_; 8]> = near.filter_map(|piece| Some((piece.floor(middle, reach)?, piece))).collect();
+        let mut floors: SmallVec<[_; 8]> =
+            near.filter_map(|piece| Some((piece.floor(middle, reach)?, piece))).collect();
         // The middle of a floor is better than an edge, and a floor hides what is buried under it.
         floors.sort_by(|((a, is_a), _), ((b, is_b), _)| is_b.cmp(is_a).then(b.point.y.total_cmp(&a.point.y)));
         let lowest = floors.iter().map(|(_, piece)| piece.bounds.min.y).fold(f32::INFINITY, f32::min);
         let mut found = SmallVec::<[Foothold; 2]>::new();
         for &((gap, is_middle), piece) in &floors {
             let (point, normal) = (gap.point.as_vec3(), gap.normal.as_vec3());
-            if found.iter().any(|known| !known.is_steep && (known.feet.y - point.y).abs() <= self.figure.step.max(0.05)) {
+            if found.iter().any(|known| !known.is_steep && (known.feet.y - point.y).abs() <= self.figure.step.max(0.05))
+            {
                 continue;
             }
             let slope = normal.xz().length() / normal.y.max(0.01);
@@ -205,14 +215,24 @@ impl<'a> Surroundings<'a> {
                 let is_borne = |hold: &Foothold| {
                     let is_near = |gap: Gap| (gap.point.y as f32 - point.y).abs() <= self.figure.step + slope * reach;
                     hold.feet == point
-                        || floors.iter().any(|(_, piece)| piece.under(hold.feet.xz(), self.figure.radius / 2.0).is_some_and(is_near))
+                        || floors.iter().any(|(_, piece)| {
+                            piece.under(hold.feet.xz(), self.figure.radius / 2.0).is_some_and(is_near)
+                        })
                 };
                 let hold = self.settle(point, middle, Some(piece.node), slope).filter(is_borne);
                 found.extend(hold.map(|hold| Foothold { is_clear: hold.is_clear && is_middle, ..hold }));
             } else if is_middle {
                 let above = floors.iter().map(|(_, piece)| piece.bounds.min.y).filter(|&bottom| bottom > point.y);
                 let top = above.fold(f32::INFINITY, f32::min) - self.figure.height;
-                found.push(Foothold { feet: point, top, ground: None, slope, is_low: false, is_steep: true, is_clear: false });
+                found.push(Foothold {
+                    feet: point,
+                    top,
+                    ground: None,
+                    slope,
+                    is_low: false,
+                    is_steep: true,
+                    is_clear: false,
+                });
             }
         }
         (found, lowest)

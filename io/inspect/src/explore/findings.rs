@@ -14,6 +14,8 @@ use super::rehearsal::{Target, Way, rehearse};
 /// The most dead ends that are told of, and the most ways into each that are tried.
 const MAX_DEAD_ENDS: usize = 20;
 const MAX_TRIES: usize = 3;
+/// What the words of every fall have in them.
+const FALL: &str = "out of the level";
 
 /// What a search comes to.
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -89,14 +91,21 @@ fn is_dead(node: &Node, is_hopeful: bool) -> bool {
 /// The edges into dead states, the nearest first, in one list for each move that can be the last before them.
 fn fatal_edges<'a>(graph: &'a Graph, hopeful: &[bool]) -> Vec<Vec<&'a Edge>> {
     let best = graph.shortest([0].into_iter(), false);
-    let mut fatal: Vec<_> = graph.edges.iter().filter(|edge| hopeful[edge.from] && is_dead(&graph.nodes[edge.to], hopeful[edge.to])).collect();
+    let mut fatal: Vec<_> = graph
+        .edges
+        .iter()
+        .filter(|edge| hopeful[edge.from] && is_dead(&graph.nodes[edge.to], hopeful[edge.to]))
+        .collect();
     fatal.sort_by_key(|edge| best[edge.from].map(|((moves, ticks), _)| (moves + edge.moves(), ticks)));
     let mut lists = Vec::<(Option<&str>, Vec<_>)>::new();
     for edge in fatal {
         let mut way = std::iter::successors(Some(edge), |edge| Some(&graph.edges[best[edge.from]?.1?]));
         let words = way.find_map(|edge| Some(edge.what.as_ref()?.words.as_str()));
-        // A move to a place is one, wherever the place is.
-        let words = words.map(|words| words.split_once(" to ").filter(|(_, place)| place.contains(", ")).map_or(words, |(verb, _)| verb));
+        // A move to a place is one, wherever the place is, and so is a fall from a walk or a jump.
+        let words = words.map(|words| {
+            words.split_once(" to ").filter(|(_, place)| place.contains(", ")).map_or(words, |(verb, _)| verb)
+        });
+        let words = words.map(|words| if words.contains(FALL) { FALL } else { words });
         match lists.iter().position(|(known, _)| *known == words) {
             Some(index) => lists[index].1.push(edge),
             None => lists.extend((lists.len() < MAX_DEAD_ENDS).then(|| (words, vec![edge]))),
@@ -113,18 +122,26 @@ fn unplayable(rules: &Rules, what: &str) -> Gap {
 impl Findings {
     pub(super) fn new(graph: &Graph, rules: &Rules) -> Result<Self, Failure> {
         let (wanted, mut uncovered) = (&rules.game().exploration, graph.gaps(rules));
-        let is_open = |node: &Node| node.is_goal || node.is_unfinished || (wanted.goal.is_empty() && node.milestone.is_none());
+        let is_open =
+            |node: &Node| node.is_goal || node.is_unfinished || (wanted.goal.is_empty() && node.milestone.is_none());
         let sure = graph.leading_to(is_open);
         // A state in which a move has failed might have led on.
         let hopeful = graph.leading_to(|node| is_open(node) || node.stumble.is_some());
         let is_covered = uncovered.is_empty();
-        uncovered.extend(graph.nodes.iter().zip(sure).filter(|&(_, is_sure)| !is_sure).filter_map(|(node, _)| node.stumble.clone()));
+        uncovered.extend(
+            graph.nodes.iter().zip(sure).filter(|&(_, is_sure)| !is_sure).filter_map(|(node, _)| node.stumble.clone()),
+        );
 
         let has_goal = graph.nodes.iter().any(|node| node.is_goal);
         let goal = if has_goal { rehearse(graph, rules, Target::Goal)? } else { None };
         uncovered.extend((has_goal && goal.is_none()).then(|| unplayable(rules, "to the goal")));
         let (mut broken, mut dead_ends) = (Vec::new(), Vec::new());
-        for (index, gates) in wanted.never.iter().enumerate().filter(|&(index, _)| graph.milestones.contains_key(&Milestone::Broken(index))) {
+        for (index, gates) in wanted
+            .never
+            .iter()
+            .enumerate()
+            .filter(|&(index, _)| graph.milestones.contains_key(&Milestone::Broken(index)))
+        {
             match rehearse(graph, rules, Target::Broken(index))? {
                 Some(way) => broken.push(Breach { index, gates: gates.iter().map(Gate::to_string).collect(), way }),
                 None => _ = uncovered.insert(unplayable(rules, "to break a `never`")),
@@ -132,7 +149,8 @@ impl Findings {
         }
         let fatal = if is_covered { fatal_edges(graph, &hopeful) } else { Vec::new() };
         for edges in &fatal {
-            let mut ways = edges.iter().take(MAX_TRIES).map(|edge| rehearse(graph, rules, Target::DeadEnd(edge, &hopeful)));
+            let mut ways =
+                edges.iter().take(MAX_TRIES).map(|edge| rehearse(graph, rules, Target::DeadEnd(edge, &hopeful)));
             dead_ends.extend(ways.find_map(Result::transpose).transpose()?);
         }
         dead_ends.sort_by_key(|way| (way.needs_luck, way.moves.len()));
@@ -157,7 +175,12 @@ impl Findings {
             transitions: graph.edges.len(),
             goal,
             dead_ends,
-            dead_states: graph.nodes.iter().zip(&hopeful).filter(|&(node, &is_hopeful)| is_covered && is_dead(node, is_hopeful)).count(),
+            dead_states: graph
+                .nodes
+                .iter()
+                .zip(&hopeful)
+                .filter(|&(node, &is_hopeful)| is_covered && is_dead(node, is_hopeful))
+                .count(),
             broken,
             never_started: Vec::new(),
             steps: graph.notes.steps,

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, BinaryHeap, VecDeque};
 use std::sync::Arc;
 
 use cuework_config::{Name, Tick};
-use cuework_systems::explore::{Gap, MechanismSet, Move, Notes, Pace, Parts, Rules, Standing};
+use cuework_systems::explore::{Gap, Move, Notes, ObjectSet, Pace, Parts, Rules, Standing};
 use rustc_hash::FxHashSet;
 
 use super::Verb;
@@ -38,7 +38,7 @@ pub(super) struct Edge {
     /// Whether it is a wait, the plain form of a move at rest, or a shortcut, so that every state like its own has it.
     pub is_calm: bool,
     /// Those that it is about or changes.
-    pub mechanisms: MechanismSet,
+    pub scope: ObjectSet,
     /// Of the random draws on the way.
     pub outcomes: Box<[u64]>,
     /// For a shortcut, the moves and waits that it stands for. Their states are those of another episode.
@@ -48,9 +48,10 @@ pub(super) struct Edge {
 impl Edge {
     /// A shortcut.
     pub fn along(from: StateId, to: StateId, path: Arc<[Edge]>) -> Self {
-        let (ticks, mechanisms) = (path.iter().map(|edge| edge.ticks).sum(), path.iter().fold(0, |set, edge| set | edge.mechanisms));
+        let (ticks, scope) =
+            (path.iter().map(|edge| edge.ticks).sum(), path.iter().fold(0, |set, edge| set | edge.scope));
         let what = path.iter().rev().find_map(|edge| edge.what.clone());
-        Self { from, to, what, ticks, tail: None, is_calm: true, mechanisms, outcomes: [].into(), via: path }
+        Self { from, to, what, ticks, tail: None, is_calm: true, scope, outcomes: [].into(), via: path }
     }
 
     /// Itself, or what it stands for.
@@ -68,6 +69,8 @@ pub(super) struct Node {
     pub key: u64,
     pub rough_key: u64,
     pub world: u64,
+    pub regions: u64,
+    pub borders: ObjectSet,
     pub clocks: Box<[Tick]>,
     parts: Parts,
     pub pace: Pace,
@@ -88,16 +91,43 @@ pub(super) struct Node {
 impl Node {
     pub fn new(milestone: Option<Milestone>) -> Self {
         let (is_goal, exits) = (milestone == Some(Milestone::Goal), Vec::new());
-        Self { key: 0, rough_key: 0, world: 0, clocks: [].into(), parts: Parts::default(), pace: Pace::Moving, is_goal, milestone, found_by: None, exits, calm: None, is_unfinished: false, stumble: None }
+        Self {
+            key: 0,
+            rough_key: 0,
+            world: 0,
+            regions: 0,
+            borders: 0,
+            clocks: [].into(),
+            parts: Parts::default(),
+            pace: Pace::Moving,
+            is_goal,
+            milestone,
+            found_by: None,
+            exits,
+            calm: None,
+            is_unfinished: false,
+            stumble: None,
+        }
     }
 
     pub fn of(standing: &Standing) -> Self {
-        let Standing { key, rough_key, world, pace, is_goal, .. } = *standing;
-        Self { key, rough_key, world, clocks: standing.clocks[..].into(), parts: standing.parts.clone(), pace, is_goal, ..Self::new(None) }
+        let Standing { key, rough_key, world, regions, borders, pace, is_goal, .. } = *standing;
+        Self {
+            key,
+            rough_key,
+            world,
+            regions,
+            borders,
+            clocks: standing.clocks[..].into(),
+            parts: standing.parts.clone(),
+            pace,
+            is_goal,
+            ..Self::new(None)
+        }
     }
 
     /// The mechanisms in which two states differ.
-    pub fn differs_from(&self, other: &Self) -> MechanismSet {
+    pub fn differs_from(&self, other: &Self) -> ObjectSet {
         if other.milestone.is_some() { 0 } else { self.parts.differences(&other.parts) }
     }
 
@@ -138,42 +168,52 @@ impl Graph {
     }
 
     /// Whether calm edges that touch only some mechanisms lead from one state to another.
-    pub fn leads_calmly(&self, from: StateId, to: StateId, mechanisms: MechanismSet) -> bool {
+    pub fn leads_calmly(&self, from: StateId, to: StateId, scope: ObjectSet) -> bool {
         let (mut seen, mut waiting) = (FxHashSet::from_iter([from]), VecDeque::from([from]));
         while let Some(state) = waiting.pop_front().filter(|_| seen.len() < MAX_DETOUR && !seen.contains(&to)) {
             let exits = self.nodes[state].exits.iter().map(|&edge| &self.edges[edge]);
-            let calm = exits.filter(|edge| edge.is_calm && edge.mechanisms & !mechanisms == 0);
+            let calm = exits.filter(|edge| edge.is_calm && edge.scope & !scope == 0);
             waiting.extend(calm.map(|edge| edge.to).filter(|&next| seen.insert(next)));
         }
         seen.contains(&to)
     }
 
     /// For each state, the edges that lead into it.
-    fn entries(&self) -> impl Fn(StateId) -> Vec<usize> + use<> {
-        let mut backwards: Vec<_> = self.edges.iter().enumerate().map(|(index, edge)| (edge.to, index)).collect();
-        backwards.sort_unstable();
-        move |state| {
-            let into = backwards[backwards.partition_point(|&(to, _)| to < state)..].iter();
-            into.take_while(|&&(to, _)| to == state).map(|&(_, index)| index).collect()
+    pub fn entries(&self) -> Vec<Vec<usize>> {
+        let mut entries = vec![Vec::new(); self.nodes.len()];
+        self.edges.iter().enumerate().for_each(|(index, edge)| entries[edge.to].push(index));
+        entries
+    }
+
+    /// For each state, whether it is one of `starts`, or `next` leads to it from one.
+    pub fn flood<I: Iterator<Item = StateId>>(
+        &self,
+        starts: impl IntoIterator<Item = StateId>,
+        next: impl Fn(StateId) -> I,
+    ) -> Vec<bool> {
+        let (mut is_reached, mut waiting) = (vec![false; self.nodes.len()], Vec::from_iter(starts));
+        while let Some(state) = waiting.pop() {
+            if !std::mem::replace(&mut is_reached[state], true) {
+                waiting.extend(next(state));
+            }
         }
+        is_reached
     }
 
     /// For each state, whether one that `is_end` can be reached from it.
     pub fn leading_to(&self, is_end: impl Fn(&Node) -> bool) -> Vec<bool> {
-        let (mut leads, entries): (Vec<_>, _) = (self.nodes.iter().map(is_end).collect(), self.entries());
-        let mut waiting: Vec<_> = (0..self.nodes.len()).filter(|&state| leads[state]).collect();
-        while let Some(state) = waiting.pop() {
-            for from in entries(state).into_iter().map(|edge| self.edges[edge].from) {
-                waiting.extend((!std::mem::replace(&mut leads[from], true)).then_some(from));
-            }
-        }
-        leads
+        let (entries, ends) = (self.entries(), (0..self.nodes.len()).filter(|&state| is_end(&self.nodes[state])));
+        self.flood(ends, |state| entries[state].iter().map(|&edge| self.edges[edge].from))
     }
 
     /// For each state, the fewest moves, and then steps, between it and any of `ends`, and the edge to take.
     ///
     /// The ways lead to the ends if `is_inward`, and else away from them.
-    pub fn shortest(&self, ends: impl Iterator<Item = StateId>, is_inward: bool) -> Vec<Option<((usize, Tick), Option<usize>)>> {
+    pub fn shortest(
+        &self,
+        ends: impl Iterator<Item = StateId>,
+        is_inward: bool,
+    ) -> Vec<Option<((usize, Tick), Option<usize>)>> {
         let (mut best, entries) = (vec![None; self.nodes.len()], is_inward.then(|| self.entries()));
         let mut queue: BinaryHeap<_> = ends.map(|end| Reverse(((0, 0), end, None))).collect();
         while let Some(Reverse((cost @ (moves, ticks), state, by))) = queue.pop() {
@@ -181,7 +221,7 @@ impl Graph {
                 continue;
             }
             best[state] = Some((cost, by));
-            for index in entries.as_ref().map_or_else(|| self.nodes[state].exits.clone(), |entries| entries(state)) {
+            for &index in entries.as_ref().map_or(&self.nodes[state].exits, |entries| &entries[state]) {
                 let edge = &self.edges[index];
                 let cost = (moves + edge.moves(), ticks + edge.ticks);
                 queue.push(Reverse((cost, if is_inward { edge.from } else { edge.to }, Some(index))));

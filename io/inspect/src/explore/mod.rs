@@ -9,14 +9,14 @@ mod trial;
 use std::collections::BTreeSet;
 
 use cuework_actors::scheduler::Failure;
-use cuework_config::{Name, TemplateId};
+use cuework_config::{Instance, TemplateId};
 use cuework_systems::explore::Rules;
 use rustc_hash::FxHashSet;
 
 pub use cuework_systems::explore::Gap;
 pub use findings::{Breach, Findings, Verb, Verdict};
-pub use rehearsal::{Made, Way};
 use graph::Graph;
+pub use rehearsal::{Made, QUERY_ID, Way};
 
 /// How a search is run.
 #[derive(Clone, Copy)]
@@ -39,7 +39,12 @@ pub struct Progress {
 }
 
 /// Searches until nothing more is learned on the way. It ends early once all of `wanted` have started.
-fn search(rules: &mut Rules, options: Options, wanted: &FxHashSet<Verb>, report: &mut dyn FnMut(Progress)) -> Result<Graph, Failure> {
+fn search(
+    rules: &mut Rules,
+    options: Options,
+    wanted: &FxHashSet<Verb>,
+    report: &mut dyn FnMut(Progress),
+) -> Result<Graph, Failure> {
     let mut steps = 0;
     loop {
         let mut graph = search::search(rules, options, wanted, report)?;
@@ -54,16 +59,22 @@ fn search(rules: &mut Rules, options: Options, wanted: &FxHashSet<Verb>, report:
 
 /// Every group of every declared object, with the object's template.
 fn verbs(rules: &Rules) -> Vec<(Verb, TemplateId)> {
-    let objects = rules.game().levels.iter().flat_map(|level| &level.objects);
-    let of = |(object, &id): (&Name, &TemplateId)| {
-        let groups = rules.game().template(id).groups.keys();
-        groups.map(|group| (Verb { object: object.clone(), group: group.clone() }, id)).collect::<Vec<_>>()
+    let of = |object: &Instance| {
+        let groups = rules.game().template(object.template).groups.keys();
+        groups
+            .map(|group| (Verb { object: object.name.clone(), group: group.clone() }, object.template))
+            .collect::<Vec<_>>()
     };
-    objects.flat_map(of).collect()
+    rules.game().declared().flat_map(of).collect()
 }
 
 /// The groups that can never start. Those of objects that cannot affect a verdict take a search of their own.
-fn never_started(rules: &mut Rules, graph: &Graph, options: Options, report: &mut dyn FnMut(Progress)) -> Result<Vec<Verb>, Failure> {
+fn never_started(
+    rules: &mut Rules,
+    graph: &Graph,
+    options: Options,
+    report: &mut dyn FnMut(Progress),
+) -> Result<Vec<Verb>, Failure> {
     let started = graph.started();
     let mut idle: Vec<_> = verbs(rules).into_iter().filter(|(verb, _)| !started.contains(verb)).collect();
     let unsure: BTreeSet<_> = idle.iter().map(|&(_, template)| template).collect();
@@ -73,13 +84,24 @@ fn never_started(rules: &mut Rules, graph: &Graph, options: Options, report: &mu
     idle.retain(|(_, template)| unsure.contains(template) || !hidden.contains(template));
     if !unsure.is_empty() {
         rules.cover(unsure.iter().copied());
-        let wanted = idle.iter().filter(|(_, template)| unsure.contains(template)).map(|(verb, _)| verb.clone()).collect();
+        let wanted =
+            idle.iter().filter(|(_, template)| unsure.contains(template)).map(|(verb, _)| verb.clone()).collect();
         let options = Options { max_states: options.max_states.min(2 * graph.nodes.len() + 2_000), ..options };
         let second = search(rules, options, &wanted, report)?;
         let (started, is_sure) = (second.started(), second.is_complete && second.gaps(rules).is_empty());
         idle.retain(|(verb, template)| !started.contains(verb) && (is_sure || !unsure.contains(template)));
     }
     Ok(idle.into_iter().map(|(verb, _)| verb).collect())
+}
+
+/// The key of each state at rest that a search finds, and whether a player can fall out of the level.
+///
+/// Nothing if it does not cover everything. With these, play by other means can be checked against it.
+pub fn census(rules: &mut Rules, options: Options) -> Result<Option<(FxHashSet<u64>, bool)>, Failure> {
+    let graph = search(rules, options, &FxHashSet::default(), &mut |_| {})?;
+    let keys = graph.nodes.iter().filter(|node| node.is_resting()).map(|node| node.key).collect();
+    let has_fall = graph.milestones.keys().any(|milestone| matches!(milestone, graph::Milestone::Fell(_)));
+    Ok((graph.is_complete && graph.gaps(rules).is_empty()).then_some((keys, has_fall)))
 }
 
 /// Searches a level. It fails only if a step panics.

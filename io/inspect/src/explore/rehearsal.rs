@@ -14,6 +14,8 @@ use serde::Serialize;
 
 use super::graph::{Edge, Graph, Milestone, StateId};
 
+/// The `id` of the queries that end a script, by which one can be told from a file of the user's.
+pub const QUERY_ID: &str = "explore";
 /// A script ends by querying at most this many of the objects that it is about.
 const MAX_QUERIES: usize = 8;
 /// How often a stretch from rest to rest is played in all, and how often it may lead nowhere.
@@ -135,7 +137,9 @@ impl<'a> Rehearsal<'a> {
             }
             self.run(1, |_| false)?;
         }
-        self.run(self.performer.longest_clock() + self.rules.patience() + 2 * last.ticks, |performer| performer.is_calm())?;
+        self.run(self.performer.longest_clock() + self.rules.patience() + 2 * last.ticks, |performer| {
+            performer.is_calm()
+        })?;
         let standing = self.performer.standing();
         let is_held_there = end.pace == Pace::HeldUp && standing.rough_key == end.rough_key;
         Ok(if is_held_there { Some(last.to) } else { resting.get(&standing.key).copied() })
@@ -144,11 +148,17 @@ impl<'a> Rehearsal<'a> {
     /// Follows the ways that `plan` gives from each state, and says whether that has led to the target.
     fn follow(&mut self, plan: &dyn Fn(StateId) -> Option<Vec<&'a Edge>>) -> Result<bool, Failure> {
         let nodes = &self.graph.nodes;
-        let resting: FxHashMap<_, _> = nodes.iter().zip(0..).filter(|(node, _)| node.is_resting()).map(|(node, state)| (node.key, state)).collect();
+        let resting: FxHashMap<_, _> = nodes
+            .iter()
+            .zip(0..)
+            .filter(|(node, _)| node.is_resting())
+            .map(|(node, state)| (node.key, state))
+            .collect();
         let (mut state, mut setbacks) = (0, 0);
         for _ in 0..MAX_EPISODES {
             let Some(way) = plan(state).filter(|way| !way.is_empty() && setbacks <= MAX_SETBACKS) else { break };
-            let episode = &way[..way.iter().position(|edge| nodes[edge.to].is_resting()).map_or(way.len(), |last| last + 1)];
+            let episode =
+                &way[..way.iter().position(|edge| nodes[edge.to].is_resting()).map_or(way.len(), |last| last + 1)];
             let (saved, made) = (self.performer.snapshot(), (self.moves.len(), self.last_move_tick));
             self.run(PAUSE * setbacks, |_| false)?;
             self.run(self.rules.patience(), |performer| state == 0 || performer.is_calm())?;
@@ -161,9 +171,12 @@ impl<'a> Rehearsal<'a> {
                 return Ok(true);
             }
             // Only a draw makes it worth doing the same again at once.
-            let is_headway = |&end: &StateId| (end != state || episode.iter().flat_map(|edge| edge.parts()).any(|part| !part.outcomes.is_empty())) && nodes[end].is_resting();
+            let is_headway = |&end: &StateId| {
+                (end != state || episode.iter().flat_map(|edge| edge.parts()).any(|part| !part.outcomes.is_empty()))
+                    && nodes[end].is_resting()
+            };
             match end.filter(is_headway).filter(|&end| plan(end).is_some()) {
-                Some(end) => state = end,
+                Some(end) => (state, setbacks) = (end, if end == state { setbacks } else { 0 }),
                 None if state == 0 => break,
                 None => {
                     self.performer.restore(saved.0, saved.1);
@@ -180,21 +193,36 @@ impl<'a> Rehearsal<'a> {
         let (game, mut lines) = (self.rules.game(), self.performer.script().iter().peekable());
         let mut engine = Engine::new(game.clone(), State::initial(game), Tuning::new(1));
         for tick in 0..self.performer.tick() {
-            let commands: Vec<_> = std::iter::from_fn(|| lines.next_if(|line| line.tick == tick)).map(|line| line.command.clone()).collect();
+            let commands: Vec<_> = std::iter::from_fn(|| lines.next_if(|line| line.tick == tick))
+                .map(|line| line.command.clone())
+                .collect();
             engine.step(&commands, &mut Vec::new())?;
         }
         Ok(engine.digests() == Engine::new(game.clone(), self.performer.snapshot().0, Tuning::new(1)).digests())
     }
 
     fn into_way(self) -> Way {
-        let (store, wanted, tick) = (self.performer.engine().store(), &self.rules.game().exploration, self.performer.tick());
+        let (store, wanted, tick) =
+            (self.performer.engine().store(), &self.rules.game().exploration, self.performer.tick());
         let about = if let Target::Broken(index) = self.target { &wanted.never[index] } else { &wanted.goal };
-        let subjects = store.subjects(about, self.rules.players().first().and_then(|name| store.named(name)).map(|player| player.id));
+        let subjects = store
+            .subjects(about, self.rules.players().first().and_then(|name| store.named(name)).map(|player| player.id));
         let queries = subjects.iter().take(MAX_QUERIES).map(|subject| Query::new().object(subject.name().clone()));
         // Without a last line, `run` could stop short of the tick.
         let queries = queries.chain(subjects.is_empty().then(|| Query::new().system("scene")));
-        let script = self.performer.script().iter().cloned().chain(queries.map(|query| ScriptLine { tick, command: query.into() }));
-        Way { script: script.collect(), moves: self.moves, tick, last_move_tick: self.last_move_tick, needs_luck: self.has_luck }
+        let script = self
+            .performer
+            .script()
+            .iter()
+            .cloned()
+            .chain(queries.map(|query| ScriptLine { tick, command: query.id(QUERY_ID).into() }));
+        Way {
+            script: script.collect(),
+            moves: self.moves,
+            tick,
+            last_move_tick: self.last_move_tick,
+            needs_luck: self.has_luck,
+        }
     }
 }
 
@@ -214,18 +242,37 @@ pub(super) fn rehearse<'a>(graph: &'a Graph, rules: &'a Rules, target: Target<'a
     let best = graph.shortest(ends.iter().copied(), true);
     let shortest = |state: StateId| {
         let next = |state: StateId| Some(&graph.edges[best[state]?.1?]);
-        best[state].map(|_| std::iter::successors(next(state), |edge| next(edge.to)).chain(tail.iter().copied()).collect())
+        best[state]
+            .map(|_| std::iter::successors(next(state), |edge| next(edge.to)).chain(tail.iter().copied()).collect())
     };
     // The way by which it was found has been played as it is, so no two states were taken for one on it.
     let mut found: Vec<_> = ends.first().into_iter().flat_map(|&end| graph.ancestry(end)).collect();
     found.reverse();
     found.extend(&tail);
-    let as_found = |state: StateId| found.iter().position(|edge| edge.from == state).map(|first| found[first..].to_vec()).or_else(|| shortest(state));
+    let as_found = |state: StateId| {
+        found
+            .iter()
+            .position(|edge| edge.from == state)
+            .map(|first| found[first..].to_vec())
+            .or_else(|| shortest(state))
+    };
     let has_draws = graph.edges.iter().any(|edge| !edge.outcomes.is_empty());
     let plans: [&dyn Fn(StateId) -> Option<Vec<&'a Edge>>; 2] = [&shortest, &as_found];
-    for (has_luck, plan) in [false].into_iter().chain(has_draws.then_some(true)).flat_map(|has_luck| plans.map(|plan| (has_luck, plan))) {
+    for (has_luck, plan) in
+        [false].into_iter().chain(has_draws.then_some(true)).flat_map(|has_luck| plans.map(|plan| (has_luck, plan)))
+    {
         let (performer, moves) = (rules.performer(), Vec::new());
-        let mut rehearsal = Rehearsal { graph, rules, target, performer, moves, last_move_tick: 0, has_luck, has_arrived: false, has_fallen: false };
+        let mut rehearsal = Rehearsal {
+            graph,
+            rules,
+            target,
+            performer,
+            moves,
+            last_move_tick: 0,
+            has_luck,
+            has_arrived: false,
+            has_fallen: false,
+        };
         if rehearsal.follow(plan)? && (has_luck || rehearsal.is_borne_out()?) {
             return Ok(Some(rehearsal.into_way()));
         }

@@ -6,13 +6,15 @@ use cuework_actors::scheduler::Failure;
 use cuework_config::Tick;
 use cuework_io::save::{decode_exact, encode_exact};
 use cuework_systems::State;
-use cuework_systems::explore::{Explorer, Gap, Memo, Offer, Pace, Rules, Standing, Stop};
+use cuework_systems::explore::{Explorer, Gap, Memo, ObjectSet, Offer, Pace, Rules, Standing, Stop};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::{Edge, Milestone, StateId};
 
 /// Steps by which two clocks may differ and still be the same.
 const JITTER: Tick = 2;
+/// The steps that a state or a deed must gain on an earlier one to be worth trying, unless a fault depends on it.
+pub(super) const GAIN: Tick = 12;
 /// The most ways in which the random draws of one move are tried.
 const MAX_OUTCOMES: usize = 2_048;
 /// The most steps that a move itself may take.
@@ -39,6 +41,8 @@ pub(super) struct Known {
     states: FxHashMap<u64, Vec<(StateId, Box<[Tick]>)>>,
     /// The states that are known to lead to the goal, as of the last count.
     pub hopeful: Vec<bool>,
+    /// The states in mid-motion from which waiting is known to come to an end.
+    pub calms: FxHashSet<StateId>,
     /// Whether snapshots are compressed by now.
     pub packs: bool,
 }
@@ -56,10 +60,13 @@ impl Known {
     /// With `is_exact`, a state that leads to the goal stands for no later one, which may be too late.
     pub fn find(&self, standing: &Standing, is_exact: bool) -> Option<Match> {
         let known = self.states.get(&standing.key)?.iter();
-        let clocks = |own: &[Tick], test: fn(Tick, Tick) -> bool| own.iter().zip(&standing.clocks).all(|(&own, &other)| test(own, other));
-        let same = known.clone().find(|(_, own)| clocks(own, |own, other| own.abs_diff(other) <= JITTER));
+        let clocks = |own: &[Tick], test: &dyn Fn(Tick, Tick) -> bool| {
+            own.iter().zip(&standing.clocks).all(|(&own, &other)| test(own, other))
+        };
+        let gain = if is_exact { JITTER } else { GAIN };
+        let same = known.clone().find(|(_, own)| clocks(own, &|own, other| own.abs_diff(other) <= JITTER));
         let mut rivals = known.filter(|&&(state, _)| !(is_exact && self.hopeful.get(state) == Some(&true)));
-        let later = rivals.find(|(_, own)| clocks(own, |own, other| other <= own + JITTER));
+        let later = rivals.find(|(_, own)| clocks(own, &|own, other| other <= own + gain));
         same.map(|&(state, _)| Match::Same(state)).or(later.map(|&(state, _)| Match::Later(state)))
     }
 }
@@ -90,6 +97,8 @@ pub(super) struct Discovery {
     /// Nothing if it is unlikely to be needed. The way to it can then be taken again.
     pub snapshot: Option<Snapshot>,
     pub offers: Vec<Offer>,
+    /// See [`Explorer::movers`]. There are none at rest, or where all that is under way is at hand.
+    pub movers: Vec<(ObjectSet, Tick)>,
     /// Whether it must be waited in by a job of its own, since what follows is random.
     pub is_cut: bool,
 }
@@ -131,7 +140,9 @@ impl<'a> Worker<'a> {
         match &**snapshot {
             Snapshot::Start => self.explorer.rewind(),
             Snapshot::Whole(state, memo) => self.explorer.restore(State::clone(state), memo.clone()),
-            Snapshot::Packed(bytes, memo) => self.explorer.restore(decode_exact(bytes).expect("it was encoded by this search"), memo.clone()),
+            Snapshot::Packed(bytes, memo) => {
+                self.explorer.restore(decode_exact(bytes).expect("it was encoded by this search"), memo.clone())
+            }
         }
         if !edges.is_empty() {
             self.follow(edges)?;
@@ -164,7 +175,8 @@ impl<'a> Worker<'a> {
     fn cut_across(&mut self, path: &[Edge], known: &Known) -> Result<Vec<Arrival>, Failure> {
         self.follow(path)?;
         self.run(self.rules.patience(), |explorer| explorer.is_calm())?;
-        let standing = self.explorer.is_calm().then(|| self.explorer.standing()).filter(|standing| standing.pace == Pace::Resting);
+        let standing =
+            self.explorer.is_calm().then(|| self.explorer.standing()).filter(|standing| standing.pace == Pace::Resting);
         let arrival = standing.map(|standing| {
             let discovery = known.find(&standing, false).is_none().then(|| self.discover(&standing, known, false));
             Arrival { sight: Sight::State(Box::new(standing), discovery), ticks: 0, made: None, draws: 0 }
@@ -179,7 +191,12 @@ impl<'a> Worker<'a> {
             (state, memo) if known.packs => Snapshot::Packed(encode_exact(&state), memo),
             (state, memo) => Snapshot::Whole(Box::new(state), memo),
         });
-        Discovery { snapshot, offers, is_cut }
+        let movers = if standing.pace == Pace::Resting || offers.iter().any(|offer| offer.is_aside) {
+            Vec::new()
+        } else {
+            self.explorer.movers()
+        };
+        Discovery { snapshot, offers, movers, is_cut }
     }
 
     /// Makes the move, and waits until all is calm, a known state comes, or patience ends.
@@ -190,7 +207,6 @@ impl<'a> Worker<'a> {
             Task::Wait => None,
         };
         let (start, patience) = (self.explorer.tick(), self.rules.patience().max(128));
-        let is_hasty = offer.is_some() && !self.explorer.is_calm() && !job.is_exact;
         offer.iter().for_each(|offer| self.explorer.begin(&offer.what));
         let (mut arrivals, mut own, mut last) = (Vec::<Arrival>::new(), Known::default(), None::<Standing>);
         let mut limit = start + self.explorer.longest_clock() + patience;
@@ -207,7 +223,11 @@ impl<'a> Worker<'a> {
                 }
                 Stop::Timeout => break,
                 Stop::Goal | Stop::Broken(_) => {
-                    arrive(Sight::Milestone(if let Stop::Broken(index) = stop { Milestone::Broken(index) } else { Milestone::Goal }));
+                    arrive(Sight::Milestone(if let Stop::Broken(index) = stop {
+                        Milestone::Broken(index)
+                    } else {
+                        Milestone::Goal
+                    }));
                     continue;
                 }
                 Stop::Fell(who) => {
@@ -216,14 +236,19 @@ impl<'a> Worker<'a> {
                 }
             };
             // Time has only passed.
-            let is_older = |last: &Standing| last.key == standing.key && last.clocks.iter().zip(&standing.clocks).all(|(then, now)| now <= then);
-            if draws == 0 && standing.pace == Pace::Moving && last.replace(standing.clone()).as_ref().is_some_and(is_older) {
+            let is_older = |last: &Standing| {
+                last.key == standing.key && last.clocks.iter().zip(&standing.clocks).all(|(then, now)| now <= then)
+            };
+            if draws == 0
+                && standing.pace == Pace::Moving
+                && last.replace(standing.clone()).as_ref().is_some_and(is_older)
+            {
                 continue;
             }
             let found = [known.find(&standing, job.is_exact), own.find(&standing, false)];
             let is_over = match found {
                 [Some(Match::Same(_)), _] | [_, Some(Match::Same(_))] => true,
-                [Some(Match::Later(_)), _] if is_hasty && own.states.is_empty() => true,
+                [Some(Match::Later(state)), _] if known.calms.contains(&state) && !job.is_exact => true,
                 _ => standing.pace != Pace::Moving || draws > 0,
             };
             let discovery = found.iter().all(Option::is_none).then(|| {

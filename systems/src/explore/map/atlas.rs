@@ -19,6 +19,8 @@ const MAX_COLUMNS: f32 = 1.5e6;
 const MAX_FREE_COLUMNS: f32 = 6e4;
 /// The stands and columns, and the tiles, that are kept before all are forgotten.
 const MAX_KEPT: [usize; 2] = [6_000_000, 100_000];
+/// Fewer stands than this are a nook behind an open door, and no place of their own.
+const LEAST_ISLAND: usize = 10;
 /// The most poses of one collider that are learned as doorways.
 const MAX_DOORWAYS: usize = 3;
 
@@ -69,9 +71,14 @@ impl Ground {
     /// `sites` are the boxes around what players may want to get to, each with the height to be at. The player's comes first.
     fn new(key: u64, gait: Gait, fixed: Vec<Obstacle>, sites: &[(Bounds, f32)]) -> Self {
         let area = |bounds: Bounds| (bounds.max - bounds.min).xz().element_product();
-        let near = sites.iter().map(|&(bounds, _)| bounds).reduce(Bounds::union).unwrap_or(Bounds::around(Vec3::ZERO, Vec3::ZERO));
+        let near = sites
+            .iter()
+            .map(|&(bounds, _)| bounds)
+            .reduce(Bounds::union)
+            .unwrap_or(Bounds::around(Vec3::ZERO, Vec3::ZERO));
         let walls = fixed.iter().filter(|_| gait.figure.is_some()).map(|obstacle| obstacle.bounds);
-        let (mut cell, mut planes) = (gait.figure.map_or(0.3, |figure| (0.94 * figure.radius).clamp(0.1, 0.3)), Vec::new());
+        let (mut cell, mut planes) =
+            (gait.figure.map_or(0.3, |figure| (0.94 * figure.radius).clamp(0.1, 0.3)), Vec::new());
         let (mut window, mut is_cut) = (walls.clone().fold(near, Bounds::union), false);
         if !gait.needs_floor {
             for &(_, height) in sites.iter().take(if gait.figure.is_some() { usize::MAX } else { 1 }) {
@@ -83,10 +90,13 @@ impl Ground {
             window = grown(small.fold(near, Bounds::union), Vec3::splat(gait.range.min(10.0) + 2.0));
             cell = (area(window) / MAX_FREE_COLUMNS).sqrt().max(0.3);
         } else if area(window) > MAX_COLUMNS * cell * cell {
-            let (start, half) = (sites.first().map_or(Vec3::ZERO, |site| site.0.center()), MAX_COLUMNS.sqrt() * cell / 2.0);
+            let (start, half) =
+                (sites.first().map_or(Vec3::ZERO, |site| site.0.center()), MAX_COLUMNS.sqrt() * cell / 2.0);
             let small = walls.filter(|&wall| (wall.max - wall.min).max_element() < half);
-            let (wanted, most) = (grown(small.fold(near, Bounds::union), Vec3::splat(3.0)), Bounds::around(start, Vec3::splat(half)));
-            let (min, max) = (wanted.min.max(most.min).with_y(window.min.y), wanted.max.min(most.max).with_y(window.max.y));
+            let (wanted, most) =
+                (grown(small.fold(near, Bounds::union), Vec3::splat(3.0)), Bounds::around(start, Vec3::splat(half)));
+            let (min, max) =
+                (wanted.min.max(most.min).with_y(window.min.y), wanted.max.min(most.max).with_y(window.max.y));
             (window, is_cut) = (Bounds { min, max }, true);
         }
         Self { key, gait, cell, planes, window, is_cut, fixed }
@@ -115,10 +125,13 @@ impl Atlas {
         if let Some(map) = lock(&self.maps).0.get(&key) {
             return map.clone();
         }
-        let ground = lock(&self.grounds).entry(of_ground).or_insert_with(|| {
-            let (fixed, sites) = survey();
-            Arc::new(Ground::new(of_ground, layout.gait, fixed, &sites))
-        }).clone();
+        let ground = lock(&self.grounds)
+            .entry(of_ground)
+            .or_insert_with(|| {
+                let (fixed, sites) = survey();
+                Arc::new(Ground::new(of_ground, layout.gait, fixed, &sites))
+            })
+            .clone();
         let mut map = self.assemble(&ground, &layout.movers.iter().collect::<Vec<_>>());
         map.sensors = layout.sensors.iter().map(|&(sensor, _)| sensor).collect();
         let labels = self.labels(&mut map, layout, world);
@@ -143,7 +156,11 @@ impl Atlas {
         let fixed = ground.fixed.iter().filter(|fixed| overlap(fixed.bounds, area));
         let mut obstacles = fixed.chain(near.map(|(mover, _)| mover)).peekable();
         let is_empty = ground.gait.needs_floor && obstacles.peek().is_none();
-        let built = Arc::new(if is_empty { Tile::default() } else { Tile::new(tile, (&ground.gait, ground.cell, &ground.planes), obstacles) });
+        let built = Arc::new(if is_empty {
+            Tile::default()
+        } else {
+            Tile::new(tile, (&ground.gait, ground.cell, &ground.planes), obstacles)
+        });
         let mut tiles = lock(&self.tiles);
         if tiles.len() > MAX_KEPT[1] {
             tiles.clear();
@@ -155,8 +172,15 @@ impl Atlas {
     fn assemble(&self, ground: &Ground, movers: &[&(Obstacle, u64)]) -> Map {
         // What has been thrown far out of the level is no way.
         let limit = grown(ground.window, Vec3::splat(50.0));
-        let within = movers.iter().map(|(mover, _)| mover.bounds).filter(|bounds| bounds.min.cmpge(limit.min).all() && bounds.max.cmple(limit.max).all());
-        let window = if ground.is_cut || !ground.gait.needs_floor { ground.window } else { within.fold(ground.window, Bounds::union) };
+        let within = movers
+            .iter()
+            .map(|(mover, _)| mover.bounds)
+            .filter(|bounds| bounds.min.cmpge(limit.min).all() && bounds.max.cmple(limit.max).all());
+        let window = if ground.is_cut || !ground.gait.needs_floor {
+            ground.window
+        } else {
+            within.fold(ground.window, Bounds::union)
+        };
         let tile_at = |point: Vec3| (point.xz() / (TILE as f32 * ground.cell)).floor().as_ivec2();
         let [first, last] = [window.min - ground.cell, window.max + ground.cell].map(tile_at);
         let places = (first.y..=last.y).flat_map(|z| (first.x..=last.x).map(move |x| IVec2::new(x, z)));
@@ -172,7 +196,8 @@ impl Atlas {
         let (radius, height) = figure.map_or((0.15, 0.5), |figure| (figure.radius, figure.height));
         let decks: FxHashSet<_> = map.decks.iter().map(|&(node, _)| node).collect();
         let deck_of = |stand: &super::Stand| stand.hold.ground.filter(|ground| decks.contains(ground));
-        let mut labels: Vec<_> = map.stands.iter().map(|stand| Label { deck: deck_of(stand), ..Label::default() }).collect();
+        let mut labels: Vec<_> =
+            map.stands.iter().map(|stand| Label { deck: deck_of(stand), ..Label::default() }).collect();
         for doorway in self.doorways.iter().filter(|doorway| doorway.level == layout.level) {
             let reach = grown(doorway.bounds, Vec3::new(1.0, 0.0, 1.0) * (radius + map.cell));
             let is_within = |&stand: &usize| {
@@ -186,13 +211,28 @@ impl Atlas {
         for (index, sensor) in (0..).zip(map.sensors.clone()) {
             for bounds in sensor.bounds(world.0) {
                 let near: Vec<_> = map.stands_under(grown(bounds, Vec3::splat(radius))).collect();
-                let feels = |map: &Map, stand: usize, feet| sensor.feels(world, figure, feet, map.stands[stand].hold.ground);
-                let mut felt: Vec<_> = near.iter().copied().filter(|&stand| feels(map, stand, map.feet(stand))).collect();
+                let feels =
+                    |map: &Map, stand: usize, feet| sensor.feels(world, figure, feet, map.stands[stand].hold.ground);
+                let mut felt: Vec<_> =
+                    near.iter().copied().filter(|&stand| feels(map, stand, map.feet(stand))).collect();
                 if felt.is_empty() {
                     // It is smaller than a column, or at a height of its own.
-                    let middle = |stand| if map.gait.needs_floor || map.gait.figure.is_none() { bounds.center().with_y(map.feet(stand).y) } else { bounds.center() };
-                    let is_over = |&stand: &usize| map.feet(stand).distance(middle(stand)) < map.cell + 0.8 && map.column_at(map.feet(stand).xz()) == map.column_at(bounds.center().xz());
-                    let found = near.into_iter().filter(is_over).map(|stand| (stand, middle(stand))).find(|&(stand, feet)| feels(map, stand, feet));
+                    let middle = |stand| {
+                        if map.gait.needs_floor || map.gait.figure.is_none() {
+                            bounds.center().with_y(map.feet(stand).y)
+                        } else {
+                            bounds.center()
+                        }
+                    };
+                    let is_over = |&stand: &usize| {
+                        map.feet(stand).distance(middle(stand)) < map.cell + 0.8
+                            && map.column_at(map.feet(stand).xz()) == map.column_at(bounds.center().xz())
+                    };
+                    let found = near
+                        .into_iter()
+                        .filter(is_over)
+                        .map(|stand| (stand, middle(stand)))
+                        .find(|&(stand, feet)| feels(map, stand, feet));
                     if let Some((stand, feet)) = found {
                         map.stands[stand].hold.feet = feet;
                         felt.push(stand);
@@ -210,16 +250,32 @@ impl Atlas {
     /// The colliders of a map that part its floor where no doorway is known.
     pub fn new_doorways<'a>(&self, map: &'a Map, layout: &Layout) -> &'a [Doorway] {
         map.new_doorways.get_or_init(|| {
-            let Some(ground) = lock(&self.grounds).get(&hash_of(&(layout.level, layout.gait.hash()))).cloned() else { return Vec::new() };
-            let is_new = |(mover, pose): &&(Obstacle, u64)| {
-                let known = self.doorways.iter().filter(|known| (known.level, known.node) == (layout.level, mover.node));
-                known.clone().count() < MAX_DOORWAYS && known.clone().all(|known| known.pose != *pose)
+            let Some(ground) = lock(&self.grounds).get(&hash_of(&(layout.level, layout.gait.hash()))).cloned() else {
+                return Vec::new();
             };
+            let is_new = |(mover, _): &&(Obstacle, u64)| {
+                let known =
+                    self.doorways.iter().filter(|known| (known.level, known.node) == (layout.level, mover.node));
+                known.clone().count() < MAX_DOORWAYS
+                    && known.clone().all(|known| {
+                        !overlap(
+                            grown(known.bounds, Vec3::splat(0.3)),
+                            Bounds::around(mover.bounds.center(), Vec3::ZERO),
+                        )
+                    })
+            };
+            let mut sizes = vec![0; map.areas.len()];
+            map.areas
+                .iter()
+                .filter(|area| area.label.deck.is_none())
+                .for_each(|area| sizes[area.island as usize] += area.stands.len());
             let parts_floor = |gone: &[&(Obstacle, u64)]| {
                 let rest = layout.movers.iter().filter(|mover| gone.iter().all(|gone| gone.0.node != mover.0.node));
                 let mut open = self.assemble(&ground, &rest.collect::<Vec<_>>());
                 open.part(&vec![Label::default(); open.stands.len()]);
-                let floors = map.areas.iter().filter(|area| area.label.deck.is_none() && area.stands.len() > 3);
+                let floors = map.areas.iter().filter(|area| {
+                    area.label.deck.is_none() && area.stands.len() > 3 && sizes[area.island as usize] >= LEAST_ISLAND
+                });
                 let mut islands = FxHashMap::default();
                 floors.into_iter().any(|area| {
                     let there = open.locate(map.feet(area.middle), |_| true).map(|stand| open.stands[stand].area);
@@ -233,9 +289,11 @@ impl Atlas {
             let mut culprits: Vec<_> = new.iter().copied().filter(|&mover| parts_floor(&[mover])).collect();
             if culprits.is_empty() {
                 // They part it only together, as two leaves do that overlap.
-                culprits = new.iter().copied().filter(|(mover, _)| (mover.bounds.max - mover.bounds.min).y > 0.3).collect();
+                culprits =
+                    new.iter().copied().filter(|(mover, _)| (mover.bounds.max - mover.bounds.min).y > 0.3).collect();
             }
-            let doorway = |(mover, pose): &(Obstacle, u64)| Doorway { level: layout.level, node: mover.node, pose: *pose, bounds: mover.bounds };
+            let doorway =
+                |(mover, _): &(Obstacle, u64)| Doorway { level: layout.level, node: mover.node, bounds: mover.bounds };
             culprits.into_iter().map(doorway).collect()
         })
     }

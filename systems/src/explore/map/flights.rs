@@ -39,7 +39,8 @@ impl Map {
         self.areas[region as usize].stepped_flights.get_or_init(|| {
             let target = |flight: &Flight| flight.to.map(|to| self.area_of(to).island);
             let is_new = |flight: &Flight| {
-                let is_known = target(flight) == Some(self.areas[region as usize].island) || self.flights(region).iter().any(|known| target(known) == target(flight));
+                let is_known = target(flight) == Some(self.areas[region as usize].island)
+                    || self.flights(region).iter().any(|known| target(known) == target(flight));
                 flight.aim.y > self.feet(flight.from).y + 0.1 && !is_known
             };
             self.flights_from(region, lift).into_iter().filter(is_new).collect()
@@ -53,7 +54,10 @@ impl Map {
         for &next in self.region(region).flat_map(|area| &area.neighbours) {
             is_near[self.areas[next as usize].region as usize] = true;
         }
-        let stands = self.region(region).flat_map(|area| &area.stands).filter(|_| self.gait.needs_floor && self.gait.speed > 0.0);
+        let stands = self
+            .region(region)
+            .flat_map(|area| &area.stands)
+            .filter(|_| self.gait.needs_floor && self.gait.speed > 0.0);
         for &from in stands.filter(|&&stand| !self.stands[stand].is_inner) {
             let goes_on = |slot: usize| {
                 let link = self.stands[from].links[slot % 8];
@@ -74,7 +78,9 @@ impl Map {
 
     /// Adds a flight to the best few, which set out from different places.
     fn keep(&self, best: &mut Vec<Flight>, flight: Flight) {
-        let is_rival = |other: &Flight| other.jumps == flight.jumps && self.feet(other.from).distance(self.feet(flight.from)) < 1.5;
+        let is_rival = |other: &Flight| {
+            other.jumps == flight.jumps && self.feet(other.from).distance(self.feet(flight.from)) < 1.5
+        };
         if !best.iter().any(|other| is_rival(other) && other.risk <= flight.risk) {
             best.retain(|other| !is_rival(other));
             best.insert(best.partition_point(|other| other.risk <= flight.risk), flight);
@@ -89,9 +95,12 @@ impl Map {
         // A capsule hangs over each edge, and its round foot catches one that is a little too high.
         let ceiling = |distance: f32, speed: f32| {
             let time = ((distance - 1.5 * radius).max(0.0) / gait.sprint_speed).max(speed / gait.gravity);
-            start.y + (speed * time - gait.gravity * time * time / 2.0).min(gait.apex()) + if speed > 0.0 { radius } else { 0.05 }
+            start.y
+                + (speed * time - gait.gravity * time * time / 2.0).min(gait.apex())
+                + if speed > 0.0 { radius } else { 0.05 }
         };
-        let (mut span, mut last, mut is_from_edge) = ([start.y, self.stands[from].hold.top], self.column_at(start.xz()), None);
+        let (mut span, mut last, mut is_from_edge) =
+            ([start.y, self.stands[from].hold.top], self.column_at(start.xz()), None);
         for distance in (1..).map(|step| step as f32 * self.cell / 2.0).take_while(|&distance| distance < FARTHEST) {
             let (point, highest) = (start.xz() + heading * distance, ceiling(distance, gait.jump_speed));
             if std::mem::replace(&mut last, self.column_at(point)) == last {
@@ -100,7 +109,8 @@ impl Map {
             let ((stands, lowest), [low, high]) = (self.column(last), [span[0], span[1].min(highest)]);
             let mut next = [f32::MAX, f32::MIN];
             let mut touch_down = |to: Option<StandId>, aim: Vec3, is_from_edge: bool| {
-                let is_drop = low <= start.y + 0.05 && aim.y <= ceiling(distance, 0.0) && distance < 1.2 && aim.y < start.y;
+                let is_drop =
+                    low <= start.y + 0.05 && aim.y <= ceiling(distance, 0.0) && distance < 1.2 && aim.y < start.y;
                 let unease = to.map_or(0.0, |to| self.discomfort(to)) * 0.2 + f32::from(self.stands[from].hold.is_low);
                 let risk = distance + unease + (aim.y - start.y).max(0.0) + if is_drop { 0.0 } else { 1.0 };
                 if (is_drop || gait.jump_speed > 0.0) && (distance >= 1.7 * radius || aim.y > start.y) {

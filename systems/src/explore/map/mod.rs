@@ -4,6 +4,7 @@ mod atlas;
 mod flights;
 mod routes;
 mod sensors;
+mod sets;
 mod tile;
 
 use std::sync::{Arc, OnceLock};
@@ -15,9 +16,9 @@ use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 use serde::Serialize;
 use smallvec::SmallVec;
 
-use super::mechanisms::Sets;
 use super::players::Gait;
 use crate::physics::Foothold;
+use sets::Sets;
 use tile::{NEIGHBOURS, TILE, Tile};
 
 pub(super) use atlas::{Atlas, Layout};
@@ -32,12 +33,10 @@ const NONE: u32 = u32::MAX;
 pub(super) type StandId = usize;
 
 /// A place where something that can move has parted the floor.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Doorway {
     pub(super) level: u32,
     pub(super) node: NodeRef,
-    /// A hash of the pose.
-    pose: u64,
     pub(super) bounds: Bounds,
 }
 
@@ -140,14 +139,22 @@ impl Map {
         for index in 0..size.x * size.y {
             let (own, lowest) = at(index);
             columns.push((stands.len() as u32, lowest));
-            stands.extend(own.iter().map(|own| Stand { hold: own.hold, area: NONE, is_inner: false, links: [NONE; 10] }));
+            stands.extend(own.iter().map(|own| Stand {
+                hold: own.hold,
+                area: NONE,
+                is_inner: false,
+                links: [NONE; 10],
+            }));
         }
         columns.push((stands.len() as u32, f32::INFINITY));
         for index in 0..size.x * size.y {
             let column = IVec2::new(index % size.x, index / size.x);
             for (own, from) in at(index).0.iter().zip(columns[index as usize].0..) {
                 for (way, &rank) in own.links.iter().enumerate().filter(|(_, rank)| **rank != u8::MAX) {
-                    let (next, slots) = NEIGHBOURS.get(way).filter(|_| way < 4).map_or((column, [8, 9]), |&step| (column + step, [way, way + 4]));
+                    let (next, slots) = NEIGHBOURS
+                        .get(way)
+                        .filter(|_| way < 4)
+                        .map_or((column, [8, 9]), |&step| (column + step, [way, way + 4]));
                     if next.cmpge(IVec2::ZERO).all() && next.cmplt(size).all() {
                         let to = columns[(next.y * size.x + next.x) as usize].0 + u32::from(rank);
                         stands[from as usize].links[slots[0]] = to;
@@ -158,7 +165,21 @@ impl Map {
         }
         let (areas, sensors, decks) = (Vec::new(), Vec::new(), Vec::new());
         let (bottom, new_doorways) = (f32::MIN, OnceLock::new());
-        Self { gait, stands, areas, sensors, ways: 0, bottom, is_cut: false, cell, origin, size, columns, decks, new_doorways }
+        Self {
+            gait,
+            stands,
+            areas,
+            sensors,
+            ways: 0,
+            bottom,
+            is_cut: false,
+            cell,
+            origin,
+            size,
+            columns,
+            decks,
+            new_doorways,
+        }
     }
 
     /// Parts the stands into areas by their labels, and the areas into regions, rooms and islands.
@@ -183,10 +204,22 @@ impl Map {
             stands.sort_unstable();
             let feet = self.feet(first);
             let anchor = label.deck.is_none().then(|| (self.column_at(feet.xz()) + self.origin, feet.y.round() as i32));
-            let sensors: SmallVec<[_; 4]> = label.sensors.iter().map(|&index| self.sensors[usize::from(index)]).collect();
+            let sensors: SmallVec<[_; 4]> =
+                label.sensors.iter().map(|&index| self.sensors[usize::from(index)]).collect();
             let id = hash_of(&(anchor.map(|(column, height)| (column.to_array(), height)), label.deck, &sensors[..]));
             let (neighbours, [flights, stepped_flights]) = Default::default();
-            self.areas.push(Area { id, label: label.clone(), stands, middle: first, neighbours, region: area, room: area, island: area, flights, stepped_flights });
+            self.areas.push(Area {
+                id,
+                label: label.clone(),
+                stands,
+                middle: first,
+                neighbours,
+                region: area,
+                room: area,
+                island: area,
+                flights,
+                stepped_flights,
+            });
         }
         self.join_areas();
     }
@@ -221,7 +254,8 @@ impl Map {
             let middle = stands.iter().min_by(|a, b| badness(a).total_cmp(&badness(b))).copied().unwrap_or_default();
             let area = &mut self.areas[index];
             area.middle = middle;
-            [area.region, area.room, area.island] = [&mut regions, &mut rooms, &mut islands].map(|sets| sets.find(index) as u32);
+            [area.region, area.room, area.island] =
+                [&mut regions, &mut rooms, &mut islands].map(|sets| sets.find(index) as u32);
             if area.label.deck.is_none() && area.stands.len() > 3 {
                 sums[area.island as usize] = sums[area.island as usize].wrapping_add(area.id);
             }
@@ -242,6 +276,11 @@ impl Map {
         self.areas.iter().filter(move |area| area.region == region)
     }
 
+    /// What a region goes by: the id of its first area, or of the first that is on no deck.
+    pub fn region_id(&self, region: u32) -> u64 {
+        self.region(region).find(|area| area.label.deck.is_none()).unwrap_or(&self.areas[region as usize]).id
+    }
+
     /// The stands that can be stepped to from one.
     pub fn neighbours(&self, stand: StandId) -> impl Iterator<Item = StandId> + use<> {
         self.stands[stand].links.into_iter().filter(|&link| link != NONE).map(|link| link as usize)
@@ -255,7 +294,10 @@ impl Map {
 
     pub fn spot(&self, stand: StandId) -> Spot {
         let deck = self.area_of(stand).label.deck.and_then(|deck| self.decks.iter().find(|(node, _)| *node == deck));
-        deck.map_or(Spot::fixed(self.feet(stand)), |(node, pose)| Spot { point: pose.local_point(self.feet(stand)), deck: Some(*node) })
+        deck.map_or(Spot::fixed(self.feet(stand)), |(node, pose)| Spot {
+            point: pose.local_point(self.feet(stand)),
+            deck: Some(*node),
+        })
     }
 
     /// The column that a point is in, counted from the map's first.
@@ -287,8 +329,10 @@ impl Map {
 
     /// The stand of someone whose feet are at a point. One that `is_likely` passes is preferred.
     pub fn locate(&self, feet: Vec3, is_likely: impl Fn(StandId) -> bool) -> Option<StandId> {
-        let climb = if self.gait.needs_floor { self.gait.figure.map_or(0.0, |figure| figure.step) + 0.35 } else { f32::MAX };
-        let near = self.stands_around(feet, 2.5 * self.cell).filter(|&stand| (self.feet(stand).y - feet.y).abs() <= climb);
+        let climb =
+            if self.gait.needs_floor { self.gait.figure.map_or(0.0, |figure| figure.step) + 0.35 } else { f32::MAX };
+        let near =
+            self.stands_around(feet, 2.5 * self.cell).filter(|&stand| (self.feet(stand).y - feet.y).abs() <= climb);
         let badness = |&stand: &StandId| {
             let way = self.feet(stand) - feet;
             way.xz().length() + 2.0 * way.y.abs() + if is_likely(stand) { 0.0 } else { self.cell }
@@ -299,12 +343,16 @@ impl Map {
     /// The highest stand under a point or beside it, other than on the object `except`.
     pub fn under(&self, point: Vec3, reach: f32, except: ObjectId) -> Option<StandId> {
         let is_under = |&stand: &StandId| {
-            self.feet(stand).y <= point.y + 0.05 && self.stands[stand].hold.ground.is_none_or(|ground| ground.object != except)
+            self.feet(stand).y <= point.y + 0.05
+                && self.stands[stand].hold.ground.is_none_or(|ground| ground.object != except)
         };
-        let within = |reach: f32| self.stands_around(point, reach).filter(is_under);
         // A body that is a wall of the map keeps stands away from itself.
-        let near = within(reach + self.cell).chain(within(reach + 5.0 * self.cell));
-        let badness = |stand: StandId| (point.y - self.feet(stand).y) + 0.5 * self.feet(stand).xz().distance(point.xz());
+        let near = self.stands_around(point, reach + 5.0 * self.cell).filter(is_under);
+        // A doorway is no room of its own.
+        let badness = |stand: StandId| {
+            let (feet, is_doorway) = (self.feet(stand), self.area_of(stand).label.doorway.is_some());
+            point.y - feet.y + 0.5 * feet.xz().distance(point.xz()) + 0.6 * f32::from(is_doorway)
+        };
         near.min_by(|&a, &b| badness(a).total_cmp(&badness(b)))
     }
 

@@ -34,7 +34,9 @@ impl Travel {
 
     /// The way to a stand, from its end.
     pub fn back_from(&self, stand: StandId) -> impl Iterator<Item = StandId> {
-        std::iter::successors(Some(stand), |&stand| Some(self.ways[stand].1).filter(|&before| before != NONE).map(|before| before as usize))
+        std::iter::successors(Some(stand), |&stand| {
+            Some(self.ways[stand].1).filter(|&before| before != NONE).map(|before| before as usize)
+        })
     }
 }
 
@@ -61,7 +63,11 @@ impl Map {
                 let hold = &self.stands[next].hold;
                 let slowness = if hold.is_low { self.gait.sprint_speed / self.gait.crouch_speed.max(0.1) } else { 1.0 };
                 // These choose the route, and take no time.
-                let dislike = if goal.is_some() { 0.3 * self.discomfort(next) + 6.0 * f32::from(is_crowded(hold.feet, crowd)) } else { 0.0 };
+                let dislike = if goal.is_some() {
+                    0.3 * self.discomfort(next) + 6.0 * f32::from(is_crowded(hold.feet, crowd))
+                } else {
+                    0.0
+                };
                 let total = metres + self.feet(stand).distance(hold.feet) * (slowness + dislike);
                 if total < ways[next].0 {
                     ways[next] = (total, stand as u32);
@@ -78,13 +84,21 @@ impl Map {
         let (steps, mut height) = ((start.distance(end) / self.cell * 2.0).ceil(), start.y);
         let climb = self.gait.figure.map_or(0.0, |figure| figure.step);
         let is_safe = |stand: StandId| {
-            let is_surrounded = || self.stands[stand].links[..8].iter().all(|&link| link != NONE && self.area_of(link as usize).region == region);
+            let is_surrounded = || {
+                self.stands[stand].links[..8]
+                    .iter()
+                    .all(|&link| link != NONE && self.area_of(link as usize).region == region)
+            };
             let (own, is_end) = (&self.stands[stand], stand == from || stand == to);
-            !own.hold.is_steep && !own.hold.is_low && self.area_of(stand).region == region && (is_end || (own.hold.is_clear && (own.is_inner || is_surrounded())))
+            !own.hold.is_steep
+                && !own.hold.is_low
+                && self.area_of(stand).region == region
+                && (is_end || (own.hold.is_clear && (own.is_inner || is_surrounded())))
         };
         let passes = (1..steps as u32).all(|step| {
             let point = start.lerp(end, step as f32 / steps);
-            let stand = self.column(self.column_at(point.xz())).0.find(|&stand| (self.feet(stand).y - height).abs() <= climb);
+            let stand =
+                self.column(self.column_at(point.xz())).0.find(|&stand| (self.feet(stand).y - height).abs() <= climb);
             height = stand.map_or(height, |stand| self.feet(stand).y);
             stand.is_some_and(is_safe) && !is_crowded(point, crowd)
         });
@@ -100,7 +114,8 @@ impl Map {
         let (mut route, mut at) = (Vec::new(), 0);
         while at + 1 < stands.len() {
             let last = (at + LONGEST_STRETCH).min(stands.len() - 1);
-            let next = (at + 2..=last).rfind(|&next| self.is_straight(stands[at], stands[next], crowd)).unwrap_or(at + 1);
+            let next =
+                (at + 2..=last).rfind(|&next| self.is_straight(stands[at], stands[next], crowd)).unwrap_or(at + 1);
             let is_low = stands[at..stands.len().min(next + 3)].iter().any(|&stand| self.stands[stand].hold.is_low);
             route.push(Waypoint { spot: self.spot(stands[next]), is_low });
             at = next;

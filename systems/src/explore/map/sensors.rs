@@ -38,10 +38,17 @@ impl Sensor {
     }
 
     /// Whether it notices someone of a figure whose feet are at a point, on `ground`.
-    pub fn feels(self, (store, physics): (&ActorStore, Option<&Physics>), figure: Option<Figure>, feet: Vec3, ground: Option<NodeRef>) -> bool {
+    pub fn feels(
+        self,
+        (store, physics): (&ActorStore, Option<&Physics>),
+        figure: Option<Figure>,
+        feet: Vec3,
+        ground: Option<NodeRef>,
+    ) -> bool {
         let (radius, height) = figure.map_or((0.0, 0.0), |figure| (figure.radius, figure.height));
         let rim = [Vec3::ZERO, Vec3::X, Vec3::Z, Vec3::NEG_X, Vec3::NEG_Z].map(|way| feet + way * 0.9 * radius);
-        let flanks = [radius, height / 2.0, height - radius].into_iter().flat_map(|up| rim.map(|point| point + Vec3::Y * up));
+        let flanks =
+            [radius, height / 2.0, height - radius].into_iter().flat_map(|up| rim.map(|point| point + Vec3::Y * up));
         let mut body = [0.03, height].map(|up| feet + Vec3::Y * up).into_iter().chain(flanks);
         match self {
             Self::Zone(object) => store.get(object).is_some_and(|owner| {

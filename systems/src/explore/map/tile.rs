@@ -43,7 +43,11 @@ pub(super) fn catchment(tile: IVec2, cell: f32, gait: &Gait) -> Bounds {
 
 impl Tile {
     /// `planes` are the heights at which one who needs no floor can be, in order.
-    pub fn new<'a>(tile: IVec2, (gait, cell, planes): (&Gait, f32, &[f32]), obstacles: impl Iterator<Item = &'a Obstacle>) -> Self {
+    pub fn new<'a>(
+        tile: IVec2,
+        (gait, cell, planes): (&Gait, f32, &[f32]),
+        obstacles: impl Iterator<Item = &'a Obstacle>,
+    ) -> Self {
         const SIDE: i32 = TILE + 2;
         let ghost = Figure { radius: 0.1, height: 0.2, low_height: None, step: 0.0, least_up: 1.0 };
         let solid = obstacles.filter(|_| gait.figure.is_some());
@@ -62,14 +66,18 @@ impl Tile {
         let holds_at = |column: IVec2| &rimmed[(column.y * SIDE + column.x + 1) as usize];
         let link = |from: &Foothold, others: &[Foothold]| {
             let rise = |to: &Foothold| (to.feet.y - from.feet.y).abs();
-            let joined = others.iter().enumerate().filter(|(_, to)| (gait.needs_floor || rise(to) == 0.0) && around.joins(from, to));
+            let joined = others
+                .iter()
+                .enumerate()
+                .filter(|(_, to)| (gait.needs_floor || rise(to) == 0.0) && around.joins(from, to));
             joined.min_by(|a, b| rise(a.1).total_cmp(&rise(b.1))).map_or(u8::MAX, |(rank, _)| rank as u8)
         };
         let linked = |index: i32| {
             let column = IVec2::new(index % TILE, index / TILE);
             let (holds, lowest) = holds_at(column);
             let stand = |(rank, hold): (usize, &Foothold)| {
-                let above = holds.get(rank + 1).filter(|above| !gait.needs_floor && around.is_open(hold.feet, above.feet));
+                let above =
+                    holds.get(rank + 1).filter(|above| !gait.needs_floor && around.is_open(hold.feet, above.feet));
                 let mut links = [above.map_or(u8::MAX, |_| rank as u8 + 1); 5];
                 (0..4).for_each(|way| links[way] = link(hold, &holds_at(column + NEIGHBOURS[way]).0));
                 TileStand { hold: *hold, links }
@@ -80,6 +88,8 @@ impl Tile {
     }
 
     pub fn column(&self, column: IVec2) -> (&[TileStand], f32) {
-        self.columns.get((column.y * TILE + column.x) as usize).map_or((&[], f32::INFINITY), |(stands, lowest)| (stands, *lowest))
+        self.columns
+            .get((column.y * TILE + column.x) as usize)
+            .map_or((&[], f32::INFINITY), |(stands, lowest)| (stands, *lowest))
     }
 }

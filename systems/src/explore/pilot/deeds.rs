@@ -31,7 +31,8 @@ pub(super) fn as_command(deed: &Deed, store: &ActorStore, player: Option<ObjectR
             command.into()
         }
         Attempt::Choice(choice, _) => {
-            let mut command = Interact::new(object.clone()).node(store.named(object)?.template.node_name(*node).clone());
+            let mut command =
+                Interact::new(object.clone()).node(store.named(object)?.template.node_name(*node).clone());
             (command.choice, command.instigator) = ((*choice > 0).then_some(*choice as i64), instigator);
             command.into()
         }
@@ -62,16 +63,24 @@ impl Errand {
                 cockpit.commands.extend(as_command(&what.deed, cockpit.store, Some(cockpit.player)));
                 Progress::Done
             }
-            Deed::Use { object, node, attempt, posture } => self.operate(cockpit, named(object), *node, attempt, *posture),
-            Deed::Grab { object, node } => named(object).map_or(Progress::Failed, |body| self.grab(cockpit, middle_of(body, *node))),
+            Deed::Use { object, node, attempt, posture } => {
+                self.operate(cockpit, named(object), *node, attempt, *posture)
+            }
+            Deed::Grab { object, node } => {
+                named(object).map_or(Progress::Failed, |body| self.grab(cockpit, middle_of(body, *node)))
+            }
             Deed::Drop { spot, .. } => self.put_down(cockpit, *spot),
             Deed::Release => self.let_go(cockpit),
             Deed::Drag(swing) => named(&swing.object).map_or(Progress::Failed, |body| self.drag(cockpit, body, swing)),
-            Deed::Swing(swing) => named(&swing.object).map_or(Progress::Failed, |body| self.swing(cockpit, body, swing)),
-            Deed::Push { object, to, is_aimed } => match named(object).map_or(Progress::Failed, |body| self.push(cockpit, body, *to)) {
-                Progress::Failed if !is_aimed => Progress::Done,
-                progress => progress,
-            },
+            Deed::Swing(swing) => {
+                named(&swing.object).map_or(Progress::Failed, |body| self.swing(cockpit, body, swing))
+            }
+            Deed::Push { object, to, is_aimed } => {
+                match named(object).map_or(Progress::Failed, |body| self.push(cockpit, body, *to)) {
+                    Progress::Failed if !is_aimed => Progress::Done,
+                    progress => progress,
+                }
+            }
         }
     }
 
@@ -83,12 +92,25 @@ impl Errand {
         }
     }
 
-    fn leap(&mut self, cockpit: &mut Cockpit<'_>, aim: Spot, (jumps, is_from_edge, is_low): (bool, bool, bool)) -> Progress {
-        let progress = self.land(cockpit, aim, is_low && (self.stage > 0 || !jumps) && cockpit.feet().y >= aim.place(cockpit.store).y - 0.3);
+    fn leap(
+        &mut self,
+        cockpit: &mut Cockpit<'_>,
+        aim: Spot,
+        (jumps, is_from_edge, is_low): (bool, bool, bool),
+    ) -> Progress {
+        let progress = self.land(
+            cockpit,
+            aim,
+            is_low && (self.stage > 0 || !jumps) && cockpit.feet().y >= aim.place(cockpit.store).y - 0.3,
+        );
         if jumps && self.stage == 0 {
             let radius = self.gait.figure.map_or(0.0, |figure| figure.radius);
-            let behind = cockpit.feet() + cockpit.velocity * cockpit.seconds(1) - cockpit.velocity.normalize_or_zero() * 0.7 * radius;
-            let has_floor = cockpit.physics.and_then(|physics| physics.ground(behind + Vec3::Y * 0.5, 1.0, cockpit.player.id)).is_some();
+            let behind = cockpit.feet() + cockpit.velocity * cockpit.seconds(1)
+                - cockpit.velocity.normalize_or_zero() * 0.7 * radius;
+            let has_floor = cockpit
+                .physics
+                .and_then(|physics| physics.ground(behind + Vec3::Y * 0.5, 1.0, cockpit.player.id))
+                .is_some();
             if !(is_from_edge && has_floor && self.stalled == 0 && progress == Progress::Going) {
                 cockpit.press(|def| def.jump);
                 self.next_stage();
@@ -100,7 +122,14 @@ impl Errand {
     }
 
     /// Looks at a point, chooses, and presses and holds `use`. Then it types its key, and stops typing.
-    fn operate(&mut self, cockpit: &mut Cockpit<'_>, owner: Option<ObjectRef<'_>>, node: NodeIndex, attempt: &Attempt, posture: Posture) -> Progress {
+    fn operate(
+        &mut self,
+        cockpit: &mut Cockpit<'_>,
+        owner: Option<ObjectRef<'_>>,
+        node: NodeIndex,
+        attempt: &Attempt,
+        posture: Posture,
+    ) -> Progress {
         let Some((input, _)) = cockpit.input else { return Progress::Failed };
         let (choice, is_typing) = input.selection(cockpit.player);
         let point = owner.and_then(|owner| cockpit.store.points(owner).into_iter().find(|&(own, _)| own == node));
@@ -119,7 +148,9 @@ impl Errand {
                 // A choice is made in one step and used in the next, and the button must have been up before.
                 match attempt {
                     _ if !is_focused || self.clock == 1 => {}
-                    Attempt::Choice(wanted, _) if *wanted != choice && self.clock % 2 == 0 => cockpit.press(|def| def.next_choice),
+                    Attempt::Choice(wanted, _) if *wanted != choice && self.clock % 2 == 0 => {
+                        cockpit.press(|def| def.next_choice)
+                    }
                     Attempt::Choice(wanted, _) if *wanted != choice => {}
                     _ => {
                         cockpit.press(|def| def.operate);
@@ -172,7 +203,11 @@ impl Errand {
     }
 
     fn let_go(&mut self, cockpit: &mut Cockpit<'_>) -> Progress {
-        if Self::is_holding(cockpit) { self.toggle_grip(cockpit, Release::new(cockpit.player.name().clone()).into()) } else { Progress::Done }
+        if Self::is_holding(cockpit) {
+            self.toggle_grip(cockpit, Release::new(cockpit.player.name().clone()).into())
+        } else {
+            Progress::Done
+        }
     }
 
     /// Holds a body over a spot until it hangs still, and lets go.
@@ -180,9 +215,16 @@ impl Errand {
         let (eye, spot) = (cockpit.eye(), spot.place(cockpit.store));
         let arm = cockpit.player.template.interactor.as_ref().map_or(0.0, |spec| spec.hold_distance);
         let sag = (arm * arm - (spot - eye).with_y(0.0).length_squared()).max(0.0).sqrt();
-        cockpit.look_at(spot.with_y(if eye.y - sag > spot.y + 0.2 { eye.y - sag } else if eye.y > spot.y + 0.5 { spot.y + 0.3 } else { eye.y + sag }));
+        cockpit.look_at(spot.with_y(if eye.y - sag > spot.y + 0.2 {
+            eye.y - sag
+        } else if eye.y > spot.y + 0.5 {
+            spot.y + 0.3
+        } else {
+            eye.y + sag
+        }));
         let held = cockpit.physics.and_then(|physics| Some((physics, physics.held_by(cockpit.player.id)?.0)));
-        let is_still = held.is_none_or(|(physics, body)| physics.awake_bodies().all(|(other, speed)| other != body || speed < 0.2));
+        let is_still = held
+            .is_none_or(|(physics, body)| physics.awake_bodies().all(|(other, speed)| other != body || speed < 0.2));
         if self.stage == 0 && ((is_still && self.clock > 2) || cockpit.seconds(self.clock) > AIMING) {
             self.next_stage();
         }
@@ -190,16 +232,24 @@ impl Errand {
     }
 
     /// The way that a point of a constrained body has still to go, in metres, unless the body has stopped or got there.
-    fn still_to_swing(&mut self, cockpit: &Cockpit<'_>, body: ObjectRef<'_>, swing: &Swing, point: Vec3) -> Option<Vec3> {
+    fn still_to_swing(
+        &mut self,
+        cockpit: &Cockpit<'_>,
+        body: ObjectRef<'_>,
+        swing: &Swing,
+        point: Vec3,
+    ) -> Option<Vec3> {
         let (value, per_unit) = cockpit.physics?.constraint_motion(body, swing.constraint, point)?;
         let way = per_unit * (swing.target - value);
-        let is_over = way.length() < 0.01 || self.is_stuck(cockpit, way.length()) || cockpit.seconds(self.clock) > HAULING;
+        let is_over =
+            way.length() < 0.01 || self.is_stuck(cockpit, way.length()) || cockpit.seconds(self.clock) > HAULING;
         (!is_over).then_some(way)
     }
 
     /// Grabs a constrained body, and leads it by hand while keeping at arm's length.
     fn drag(&mut self, cockpit: &mut Cockpit<'_>, body: ObjectRef<'_>, swing: &Swing) -> Progress {
-        let Some((_, Some((point, arm)))) = cockpit.physics.and_then(|physics| physics.held_by(cockpit.player.id)) else {
+        let Some((_, Some((point, arm)))) = cockpit.physics.and_then(|physics| physics.held_by(cockpit.player.id))
+        else {
             let handle = cockpit.physics.and_then(|physics| handle_of(physics, body, swing.constraint));
             return handle.filter(|_| self.stage == 0).map_or(Progress::Done, |handle| self.grab(cockpit, handle));
         };
@@ -220,9 +270,15 @@ impl Errand {
 
     /// Walks into a constrained body.
     fn swing(&mut self, cockpit: &mut Cockpit<'_>, body: ObjectRef<'_>, swing: &Swing) -> Progress {
-        let Some(handle) = cockpit.physics.and_then(|physics| handle_of(physics, body, swing.constraint)) else { return Progress::Done };
+        let Some(handle) = cockpit.physics.and_then(|physics| handle_of(physics, body, swing.constraint)) else {
+            return Progress::Done;
+        };
         let gap = (handle - cockpit.feet()).with_y(0.0);
-        let Some(way) = self.still_to_swing(cockpit, body, swing, handle).or((cockpit.seconds(self.clock) < 0.8).then_some(gap)) else { return Progress::Done };
+        let Some(way) =
+            self.still_to_swing(cockpit, body, swing, handle).or((cockpit.seconds(self.clock) < 0.8).then_some(gap))
+        else {
+            return Progress::Done;
+        };
         cockpit.go(&self.gait, (gap + way.with_y(0.0).normalize_or_zero() * 0.1).clamp_length_max(0.04), false);
         Progress::Going
     }
@@ -230,7 +286,8 @@ impl Errand {
     /// Walks a free body to a point from behind.
     fn push(&mut self, cockpit: &mut Cockpit<'_>, body: ObjectRef<'_>, to: Vec3) -> Progress {
         let middle = middle_of(body, NodeIndex::ROOT);
-        let ((ahead, left), gap) = ((to - middle).with_y(0.0).normalize_and_length(), (middle - cockpit.feet()).with_y(0.0));
+        let ((ahead, left), gap) =
+            ((to - middle).with_y(0.0).normalize_and_length(), (middle - cockpit.feet()).with_y(0.0));
         if left < 0.15 {
             return Progress::Done;
         }

@@ -98,7 +98,13 @@ impl Cockpit<'_> {
     fn go(&mut self, gait: &Gait, way: Vec3, is_low: bool) {
         let ((direction, length), step) = (way.normalize_and_length(), self.seconds(1));
         let sprints = !is_low && gait.sprint_speed > gait.speed && length >= gait.sprint_speed * step;
-        let speed = if is_low { gait.crouch_speed } else if sprints { gait.sprint_speed } else { gait.speed };
+        let speed = if is_low {
+            gait.crouch_speed
+        } else if sprints {
+            gait.sprint_speed
+        } else {
+            gait.speed
+        };
         self.wish.walk = if length > 0.0 { direction * (length / (speed * step)).min(1.0) } else { Vec3::ZERO };
         self.velocity = self.wish.walk * speed;
         if is_low {
@@ -120,7 +126,8 @@ impl Errand {
 
     /// Notes how far it still has to go, and says whether it has been held up for too long.
     fn is_stuck(&mut self, cockpit: &Cockpit<'_>, distance: f32) -> bool {
-        (self.nearest, self.stalled) = if distance < self.nearest - PROGRESS { (distance, 0) } else { (self.nearest, self.stalled + 1) };
+        (self.nearest, self.stalled) =
+            if distance < self.nearest - PROGRESS { (distance, 0) } else { (self.nearest, self.stalled + 1) };
         cockpit.seconds(self.stalled) > PATIENCE[usize::from(cockpit.is_busy)] && self.stalled > 3
     }
 
@@ -128,7 +135,8 @@ impl Errand {
     fn head_for(&mut self, cockpit: &mut Cockpit<'_>, point: Vec3, is_low: bool, is_passing: bool) -> Progress {
         let (way, stride) = (point - cockpit.feet(), self.gait.sprint_speed * cockpit.seconds(1));
         let way = if self.gait.drive == Drive::Teleport { way } else { way.with_y(0.0) };
-        if way.length() <= if is_passing { 0.9 * stride } else { 0.55 * self.gait.speed * cockpit.seconds(1) }.min(0.25) {
+        if way.length() <= if is_passing { 0.9 * stride } else { 0.55 * self.gait.speed * cockpit.seconds(1) }.min(0.25)
+        {
             return Progress::Done;
         }
         cockpit.go(&self.gait, way, is_low);
@@ -176,17 +184,30 @@ impl Explorer<'_> {
         // A body that is held would be left behind.
         let may_skip = (self.script.is_none() || map.gait.drive != Drive::Input) && self.held(who).is_none();
         let start = what.start.filter(|&start| may_skip && start != feet);
-        let locate = |point: Vec3, region: Option<u32>| map.locate(point, |stand| Some(map.area_of(stand).region) == region);
+        let locate =
+            |point: Vec3, region: Option<u32>| map.locate(point, |stand| Some(map.area_of(stand).region) == region);
         let region = found.stand.map(|stand| map.area_of(stand).region);
         let from = start.map_or(found.stand, |start| locate(start, region));
         let stand = what.stand.place(store);
         let route = from.zip(locate(stand, region)).and_then(|(from, to)| map.route(from, to, &self.crowd(who)));
-        let is_low = from.is_some_and(|from| map.stands[from].hold.is_low) || route.iter().flatten().last().is_some_and(|last| last.is_low);
+        let is_low = from.is_some_and(|from| map.stands[from].hold.is_low)
+            || route.iter().flatten().last().is_some_and(|last| last.is_low);
         let mut route = route.unwrap_or_default();
         route.pop();
         route.push(Waypoint { spot: what.stand, is_low });
         route.reverse();
-        let errand = Errand { what: what.clone(), gait: map.gait, start, route, age: 0, clock: 0, stage: 0, nearest: f32::MAX, stalled: 0, is_sure };
+        let errand = Errand {
+            what: what.clone(),
+            gait: map.gait,
+            start,
+            route,
+            age: 0,
+            clock: 0,
+            stage: 0,
+            nearest: f32::MAX,
+            stalled: 0,
+            is_sure,
+        };
         if let Deed::Grab { object, .. } = &what.deed {
             self.memo.steps.retain(|step| step != object);
         }
@@ -198,8 +219,13 @@ impl Explorer<'_> {
     pub(super) fn crowd(&self, who: usize) -> Vec<Vec3> {
         let (own, held) = (self.player(who).map(|player| player.id), self.held(who).map(|body| body.object));
         let is_in_way = |owner: &ObjectRef<'_>| {
-            let is_loose = owner.template.is_dynamic(NodeIndex::ROOT) && self.footprint(*owner) != super::relevance::Footprint::Changing;
-            (owner.template.is_character || is_loose) && ![own, held].contains(&Some(owner.id)) && owner.is_enabled(NodeIndex::ROOT) && !owner.is_hung(NodeIndex::ROOT) && !self.memo.steps.contains(owner.name())
+            let is_loose = owner.template.is_dynamic(NodeIndex::ROOT)
+                && self.footprint(*owner) != super::relevance::Footprint::Changing;
+            (owner.template.is_character || is_loose)
+                && ![own, held].contains(&Some(owner.id))
+                && owner.is_enabled(NodeIndex::ROOT)
+                && !owner.is_hung(NodeIndex::ROOT)
+                && !self.memo.steps.contains(owner.name())
         };
         self.engine.store().objects().filter(is_in_way).map(|owner| owner.world(NodeIndex::ROOT).position).collect()
     }
@@ -213,7 +239,8 @@ impl Explorer<'_> {
     /// Adds each player's commands for the next step, and says whether any has come to the end of its errand.
     pub(super) fn steer(&mut self) -> bool {
         let (store, world, mut has_finished) = (self.engine.store(), self.engine.world(), false);
-        let is_busy = !self.facts.clocks.is_empty() || (self.script.is_some() && world.system().is_some_and(crate::navigation::Navigation::is_moving));
+        let is_busy = !self.facts.clocks.is_empty()
+            || (self.script.is_some() && world.system().is_some_and(crate::navigation::Navigation::is_moving));
         for (who, (slot, hands)) in self.memo.errands.iter_mut().zip(&mut self.memo.hands).enumerate() {
             let Some(player) = self.rules.cast.get(store, who).filter(|_| slot.is_some() || !hands.is_idle()) else {
                 has_finished |= slot.take().is_some();
@@ -221,25 +248,35 @@ impl Explorer<'_> {
             };
             let input = world.system::<Input>().zip(player.template.keys::<ControllerDef>());
             let (wish, velocity, commands) = (Wish::default(), Vec3::ZERO, &mut self.commands);
-            let mut cockpit = Cockpit { store, physics: world.system(), input, player, is_busy, wish, velocity, commands };
+            let mut cockpit =
+                Cockpit { store, physics: world.system(), input, player, is_busy, wish, velocity, commands };
             let progress = slot.as_mut().map_or(Progress::Done, |errand| errand.step(&mut cockpit));
             let drive = slot.as_ref().map_or(Drive::Input, |errand| errand.gait.drive);
             if let Some(errand) = slot.take_if(|_| progress != Progress::Going) {
-                (cockpit.wish, cockpit.velocity, has_finished) = (Wish { key: cockpit.wish.key, ..Wish::default() }, Vec3::ZERO, true);
+                (cockpit.wish, cockpit.velocity, has_finished) =
+                    (Wish { key: cockpit.wish.key, ..Wish::default() }, Vec3::ZERO, true);
                 self.watch.finished_at[who] = Some(self.engine.tick() + 1);
                 self.watch.has_failed |= progress == Progress::Failed;
                 if progress == Progress::Failed && errand.is_sure {
-                    self.watch.stumble = Some(Gap::new(player.name(), format!("the move \"{}\", which it failed to make", errand.what.words)));
+                    self.watch.stumble = Some(Gap::new(
+                        player.name(),
+                        format!("the move \"{}\", which it failed to make", errand.what.words),
+                    ));
                 }
                 if let (Deed::Drop { is_step: true, .. }, Some(body)) = (&errand.what.deed, &errand.what.body) {
                     self.memo.steps.push(body.clone());
                 }
             }
-            let (moves, is_walking) = (cockpit.velocity != Vec3::ZERO, cockpit.physics.is_some_and(|physics| physics.is_walking(player.id)));
+            let (moves, is_walking) =
+                (cockpit.velocity != Vec3::ZERO, cockpit.physics.is_some_and(|physics| physics.is_walking(player.id)));
             match (drive, input) {
                 (Drive::Input, Some((input, _))) => hands.act((input, store), player, &cockpit.wish, cockpit.commands),
-                (Drive::Teleport, _) if moves => cockpit.commands.push(teleport(&cockpit, cockpit.feet() + cockpit.velocity * cockpit.seconds(1))),
-                (Drive::Velocity, _) if moves || is_walking => cockpit.commands.push(SetVelocity::new(player.name().clone(), cockpit.velocity).into()),
+                (Drive::Teleport, _) if moves => {
+                    cockpit.commands.push(teleport(&cockpit, cockpit.feet() + cockpit.velocity * cockpit.seconds(1)))
+                }
+                (Drive::Velocity, _) if moves || is_walking => {
+                    cockpit.commands.push(SetVelocity::new(player.name().clone(), cockpit.velocity).into())
+                }
                 _ => {}
             }
         }

@@ -414,7 +414,8 @@ impl Physics {
 
     /// The value of a hinge or slider that holds, and how far a point of its body moves as that grows by 1.
     pub fn constraint_motion(&self, owner: ObjectRef<'_>, index: u32, point: Vec3) -> Option<(f32, Vec3)> {
-        let (link, [frame, _]) = (self.state.constraints.links.get(&(owner.id, index))?, self.constraint_frames(owner.id, index)?);
+        let (link, [frame, _]) =
+            (self.state.constraints.links.get(&(owner.id, index))?, self.constraint_frames(owner.id, index)?);
         let (kind, axis) = (link.joint.as_ref()?.kind, frame.rotation * Vec3::X);
         let way = if kind == ConstraintKind::Hinge { axis.cross(point - frame.position) } else { axis };
         Some((link.value_now(&self.state.sets) as f32, way * kind.unit()))

@@ -4,7 +4,7 @@
 import { adoptToken } from './core/client.js';
 import { h, mount } from './core/dom.js';
 import { connect, refresh, session } from './core/session.js';
-import { time } from './core/time.js';
+import { adoptTick, time } from './core/time.js';
 import { banner, header, toast } from './panels/header.js';
 import { inspector } from './panels/inspector.js';
 import { help, listenForShortcuts } from './panels/shortcuts.js';
@@ -25,6 +25,7 @@ function page() {
 adoptToken();
 addEventListener('hashchange', () => {
   adoptToken();
+  adoptTick();
   refresh();
 });
 mount(/** @type {Element} */ (document.getElementById('app')), page);

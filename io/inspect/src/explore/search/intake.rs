@@ -58,6 +58,7 @@ impl Search<'_> {
     /// Takes in what came of a job.
     pub(super) fn take_in(&mut self, job: &Job, trial: Trial) {
         self.note_stumble(job, &trial);
+        self.wake_variants(job, &trial);
         let mut offer = match &job.task {
             Task::Shortcut(offer, path) => return self.take_in_shortcut(job, (offer, path), trial.arrivals),
             Task::Move(offer) => Some(offer),
@@ -66,7 +67,8 @@ impl Search<'_> {
         // The last state on the way, when it was got to and after how many draws, and the edges that led there.
         let (mut from, mut then, mut drawn, mut way) = (job.from, 0, 0, Vec::new());
         let (mut found, mut calm, outcomes) = (Vec::new(), None::<(StateId, Tick)>, trial.outcomes);
-        for Arrival { sight, ticks, made, draws } in trial.arrivals {
+        let count = trial.arrivals.len();
+        for (index, Arrival { sight, mut ticks, made, draws }) in trial.arrivals.into_iter().enumerate() {
             let to = match sight {
                 Sight::Milestone(milestone) => self.milestone(milestone),
                 Sight::State(standing, discovery) => match (self.known.find(&standing, job.is_exact), discovery) {
@@ -75,16 +77,21 @@ impl Search<'_> {
                     (Some(Match::Later(state)), _) => {
                         let state = self.borrow(job.episode, state);
                         self.backlogs[from].cut_short.push((offer.cloned(), state));
-                        continue;
+                        // With less time left, waiting still ends where it does from that one.
+                        let Some((end, more)) = self.graph.nodes[state].calm.filter(|_| index + 1 == count) else {
+                            continue;
+                        };
+                        ticks += more;
+                        end
                     }
                     (None, None) => continue,
-                    (None, Some(Discovery { snapshot, offers, is_cut })) => {
+                    (None, Some(Discovery { snapshot, offers, movers, is_cut })) => {
                         let Some(state) = self.add_state(&standing, snapshot, job) else {
                             self.graph.nodes[from].is_unfinished = true;
                             break;
                         };
                         self.queue.extend(is_cut.then(|| Job { from: state, task: Task::Wait, ..job.clone() }));
-                        found.push((state, ticks, offers));
+                        found.push((state, ticks, offers, movers));
                         state
                     }
                 },
@@ -96,7 +103,7 @@ impl Search<'_> {
                 what: offer.map(|offer| offer.what.clone()),
                 ticks: ticks - then,
                 tail: made.filter(|_| offer.is_some()).map(|made| ticks - made),
-                mechanisms: offer.map_or(0, |offer| offer.mechanisms) | origin.differs_from(end),
+                scope: offer.map_or(0, |offer| offer.scope) | self.rules.scope(origin.differs_from(end)),
                 is_calm: offer.is_none_or(|offer| origin.is_resting() && !offer.is_variant),
                 outcomes: outcomes[drawn..draws].into(),
                 via: [].into(),
@@ -106,12 +113,19 @@ impl Search<'_> {
                 calm = end.calm.map(|(rest, more)| (rest, ticks + more));
                 way.push(edge.clone());
             }
-            self.shortcuts.episodes[job.episode].mechanisms |= edge.mechanisms;
+            self.shortcuts.episodes[job.episode].scope |= edge.scope;
             self.graph.link(edge);
         }
-        for (state, ticks, offers) in found {
+        for (state, ticks, offers, movers) in found {
             let node = &mut self.graph.nodes[state];
-            node.calm = node.calm.or(calm.filter(|_| outcomes.is_empty()).map(|(end, total)| (end, total.saturating_sub(ticks))));
+            node.calm = node
+                .calm
+                .or(calm.filter(|_| outcomes.is_empty()).map(|(end, total)| (end, total.saturating_sub(ticks))));
+            self.known.calms.extend(node.calm.map(|_| state));
+            // What a player can do in time depends on the doors that it could get to.
+            let time = node.calm.filter(|_| node.pace == Pace::Moving).map_or(Tick::MAX, |(_, ticks)| ticks);
+            self.shortcuts.episodes[job.episode].scope |=
+                movers.iter().filter(|&&(_, steps)| steps < time).fold(0, |set, (mover, _)| set | mover);
             self.schedule(state, offers);
         }
         if !way.is_empty() {

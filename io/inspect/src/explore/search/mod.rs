@@ -74,7 +74,11 @@ impl Search<'_> {
     /// Queues a move, which is then no longer put off.
     fn play(&mut self, from: StateId, offer: Offer, is_exact: bool) {
         self.backlogs[from].offers.retain(|other| !Arc::ptr_eq(&other.what, &offer.what));
-        let episode = if self.graph.nodes[from].is_resting() { self.begin_episode(from, &offer) } else { self.backlogs[from].episode };
+        let episode = if self.graph.nodes[from].is_resting() {
+            self.begin_episode(from, &offer)
+        } else {
+            self.backlogs[from].episode
+        };
         self.queue.push_back(Job { from, episode, task: Task::Move(offer), is_exact });
     }
 
@@ -97,7 +101,12 @@ impl Search<'_> {
             for offer in offers {
                 match offer {
                     Some(offer) => self.play(from, offer, true),
-                    None => self.queue.push_back(Job { from, episode: self.backlogs[from].episode, task: Task::Wait, is_exact: true }),
+                    None => self.queue.push_back(Job {
+                        from,
+                        episode: self.backlogs[from].episode,
+                        task: Task::Wait,
+                        is_exact: true,
+                    }),
                 }
             }
         }
@@ -132,7 +141,8 @@ impl Search<'_> {
     }
 
     fn approach(&self, state: StateId) -> Approach {
-        let mut edges: Vec<_> = self.graph.ancestry(state).take_while(|edge| self.backlogs[edge.to].snapshot.is_none()).cloned().collect();
+        let mut edges: Vec<_> =
+            self.graph.ancestry(state).take_while(|edge| self.backlogs[edge.to].snapshot.is_none()).cloned().collect();
         edges.reverse();
         let snapshot = self.backlogs[edges.first().map_or(state, |edge| edge.from)].snapshot.clone();
         (snapshot.expect("the start has a snapshot"), edges)
@@ -145,12 +155,15 @@ impl Search<'_> {
         self.known.packs = self.room == 0;
         let (next, known) = (AtomicUsize::new(0), &self.known);
         let share = |worker: &mut Worker<'_>| {
-            let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&index| index < jobs.len());
+            let indices =
+                std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&index| index < jobs.len());
             indices.map(|index| (index, worker.work(&jobs[index], &approaches[index], known))).collect::<Vec<_>>()
         };
         let mut results = std::thread::scope(|scope| {
-            let threads: Vec<_> = workers.iter_mut().take(jobs.len()).map(|worker| scope.spawn(|| share(worker))).collect();
-            let joined = threads.into_iter().flat_map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)));
+            let threads: Vec<_> =
+                workers.iter_mut().take(jobs.len()).map(|worker| scope.spawn(|| share(worker))).collect();
+            let joined =
+                threads.into_iter().flat_map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)));
             joined.collect::<Vec<_>>()
         });
         results.sort_unstable_by_key(|&(index, _)| index);
@@ -164,7 +177,12 @@ impl Search<'_> {
 }
 
 /// Searches until all has been tried, the limit is reached, something is learned, or all of `wanted` have started.
-pub(super) fn search(rules: &Rules, options: Options, wanted: &FxHashSet<Verb>, report: &mut dyn FnMut(Progress)) -> Result<Graph, Failure> {
+pub(super) fn search(
+    rules: &Rules,
+    options: Options,
+    wanted: &FxHashSet<Verb>,
+    report: &mut dyn FnMut(Progress),
+) -> Result<Graph, Failure> {
     let mut search = Search {
         rules,
         options,
@@ -185,25 +203,26 @@ pub(super) fn search(rules: &Rules, options: Options, wanted: &FxHashSet<Verb>, 
     while !search.queue.is_empty() && !search.is_full && search.graph.notes.lessons.is_empty() {
         search.work(&mut workers)?;
         search.refill();
-        report(Progress { states: search.states(), tried: search.tried, waiting: search.queue.len() + search.haste.len() });
+        report(Progress {
+            states: search.states(),
+            tried: search.tried,
+            waiting: search.queue.len() + search.haste.len(),
+        });
         if !wanted.is_empty() && wanted.is_subset(&search.graph.started()) {
             break;
         }
     }
-    search.debug(); // DEBUG
     let Search { mut graph, queue, backlogs, is_full, .. } = search;
     graph.is_complete = queue.is_empty() && !is_full;
     if !graph.is_complete {
-        let put_off = backlogs.iter().enumerate().filter(|(_, backlog)| !backlog.offers.is_empty() || !backlog.cut_short.is_empty());
-        put_off.map(|(state, _)| state).chain(queue.iter().map(|job| job.from)).for_each(|state| graph.nodes[state].is_unfinished = true);
+        let put_off = backlogs
+            .iter()
+            .enumerate()
+            .filter(|(_, backlog)| !backlog.offers.is_empty() || !backlog.cut_short.is_empty());
+        put_off
+            .map(|(state, _)| state)
+            .chain(queue.iter().map(|job| job.from))
+            .for_each(|state| graph.nodes[state].is_unfinished = true);
     }
     Ok(graph)
 }
-impl Search<'_> { fn debug(&self) { // DEBUG
-    use cuework_systems::explore::Pace; let graph = &self.graph; // DEBUG
-    if let Ok(level) = std::env::var("CW_DEBUG") { // DEBUG
-        let count = |pace| graph.nodes.iter().filter(|node| node.pace == pace).count(); // DEBUG
-        eprintln!("search: rest {} held {} moving {} edges {} steps {} lessons {} episodes {} shared {} rounds {} jobs {}", count(Pace::Resting), count(Pace::HeldUp), count(Pace::Moving), graph.edges.len(), graph.notes.steps, graph.notes.lessons.len(), self.shortcuts.episodes.len(), self.shortcuts.episodes.iter().filter(|e| e.is_shared).count(), self.rounds, self.tried); // DEBUG
-        let hopeful = graph.leading_to(|node| node.is_goal); // DEBUG
-        if level == "2" { for e in &graph.edges { let n = &graph.nodes[e.to]; eprintln!("E {} -> {} {:?}{} t{} {} ep{} {} | {}", e.from, e.to, n.pace, if hopeful[e.to] {""} else {" DEAD"}, e.ticks, if !e.via.is_empty() {"short"} else if graph.nodes[e.from].is_resting() {"rest"} else {"mid"}, self.backlogs[e.to].episode, if graph.nodes[e.from].stumble.is_some() {"STUMBLE"} else {""}, e.what.as_ref().map_or("wait".into(), |w| format!("{} @{}", w.words, format!("{w:?}").split("stand: Spot { point: ").nth(1).unwrap().split(", deck").next().unwrap()))); } } // DEBUG
-    } } } // DEBUG

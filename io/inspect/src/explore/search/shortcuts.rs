@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use cuework_systems::explore::{MechanismSet, Offer, Pace};
+use cuework_systems::explore::{ObjectSet, Offer, Pace};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::super::graph::{Edge, StateId};
@@ -24,7 +24,7 @@ struct Shortcut {
 pub(super) struct Episode {
     from: StateId,
     /// Those that any move in it is about, or that change in it.
-    pub mechanisms: MechanismSet,
+    pub scope: ObjectSet,
     /// Whether it can stand for the same move in other states.
     pub is_shared: bool,
     shortcuts: Vec<Shortcut>,
@@ -50,14 +50,20 @@ pub(super) struct Shortcuts {
 }
 
 impl Episode {
-    fn new(from: StateId, mechanisms: MechanismSet) -> Self {
-        Self { from, mechanisms, is_shared: true, shortcuts: Vec::new(), lenders: BTreeSet::new() }
+    fn new(from: StateId, scope: ObjectSet) -> Self {
+        Self { from, scope, is_shared: true, shortcuts: Vec::new(), lenders: BTreeSet::new() }
     }
 }
 
 impl Shortcuts {
     pub fn new() -> Self {
-        Self { episodes: vec![Episode::new(0, 0)], by_occasion: FxHashMap::default(), claims: Vec::new(), has_changed: false, settled: 0 }
+        Self {
+            episodes: vec![Episode::new(0, 0)],
+            by_occasion: FxHashMap::default(),
+            claims: Vec::new(),
+            has_changed: false,
+            settled: 0,
+        }
     }
 
     pub fn offer(&mut self, from: StateId, offer: Offer) {
@@ -69,12 +75,12 @@ impl Search<'_> {
     pub(super) fn begin_episode(&mut self, from: StateId, offer: &Offer) -> usize {
         let Shortcuts { episodes, by_occasion, .. } = &mut self.shortcuts;
         by_occasion.entry(offer.occasion).or_default().push(episodes.len());
-        episodes.push(Episode::new(from, offer.mechanisms));
+        episodes.push(Episode::new(from, offer.scope));
         episodes.len() - 1
     }
 
     /// The state at rest in which an episode begins. For the level's start, it is the one that waiting leads to.
-    pub(super) fn origin(&self, episode: usize) -> Option<StateId> {
+    fn origin(&self, episode: usize) -> Option<StateId> {
         let first = || self.graph.nodes[self.graph.wait(0)?.to].calm.map(|(end, _)| end);
         if episode == 0 { first() } else { Some(self.shortcuts.episodes[episode].from) }
     }
@@ -91,23 +97,33 @@ impl Search<'_> {
     /// Notes where the edges of a job lead once all is at rest, if no calmer way does.
     pub(super) fn end_episode(&mut self, job: &Job, own: Vec<Edge>) {
         let graph = &self.graph;
-        let mut path: Vec<_> = graph.ancestry(job.from).take_while(|edge| !graph.nodes[edge.to].is_resting()).cloned().collect();
+        let mut path: Vec<_> =
+            graph.ancestry(job.from).take_while(|edge| !graph.nodes[edge.to].is_resting()).cloned().collect();
         path.reverse();
         path.extend(own);
         let last = path[path.len() - 1].to;
-        let waits = std::iter::successors(Some(last), |&state| Some(graph.wait(state)?.to)).map_while(|state| graph.wait(state));
+        let waits = std::iter::successors(Some(last), |&state| Some(graph.wait(state)?.to))
+            .map_while(|state| graph.wait(state));
         path.extend(waits.take(if graph.nodes[last].calm.is_some() { graph.nodes.len() } else { 0 }).cloned());
         let (episode, end) = (&mut self.shortcuts.episodes[job.episode], path[path.len() - 1].to);
-        let mechanisms = path.iter().fold(0, |set, edge| set | edge.mechanisms);
-        episode.mechanisms |= mechanisms;
+        let scope = path.iter().fold(0, |set, edge| set | edge.scope);
+        // Which region a player ends up in depends on the doors around it.
+        episode.scope |= scope
+            | if graph.nodes[end].regions == graph.nodes[episode.from].regions { 0 } else { graph.nodes[end].borders };
         episode.is_shared &= graph.nodes[end].pace != Pace::Moving;
         self.shortcuts.has_changed = true;
         let is_calm = path.iter().all(|edge| edge.is_calm);
-        if job.episode == 0 || !graph.nodes[end].is_resting() || end == episode.from || (!is_calm && graph.leads_calmly(episode.from, end, mechanisms)) {
+        if job.episode == 0
+            || !graph.nodes[end].is_resting()
+            || end == episode.from
+            || (!is_calm && graph.leads_calmly(episode.from, end, scope))
+        {
             return;
         }
         let (from, path) = (episode.from, Arc::<[Edge]>::from(path));
-        episode.shortcuts.push(Shortcut { change: graph.nodes[end].key.wrapping_sub(graph.nodes[from].key), path: path.clone() });
+        episode
+            .shortcuts
+            .push(Shortcut { change: graph.nodes[end].key.wrapping_sub(graph.nodes[from].key), path: path.clone() });
         if !is_calm {
             self.graph.link(Edge::along(from, end, path));
         }
@@ -119,8 +135,10 @@ impl Search<'_> {
         for index in 1..self.shortcuts.episodes.len() {
             for lender in std::mem::take(&mut self.shortcuts.episodes[index].lenders) {
                 let (from, origin) = (self.shortcuts.episodes[index].from, self.origin(lender));
-                let mechanisms = self.shortcuts.episodes[index].mechanisms | self.shortcuts.episodes[lender].mechanisms;
-                let leads_there = |origin| *leads.entry((from, origin, mechanisms)).or_insert_with(|| self.graph.leads_calmly(from, origin, mechanisms));
+                let scope = self.shortcuts.episodes[index].scope | self.shortcuts.episodes[lender].scope;
+                let leads_there = |origin| {
+                    *leads.entry((from, origin, scope)).or_insert_with(|| self.graph.leads_calmly(from, origin, scope))
+                };
                 if !origin.is_some_and(leads_there) {
                     self.shortcuts.episodes[index].is_shared = false;
                     self.shortcuts.has_changed = true;
@@ -138,7 +156,10 @@ impl Search<'_> {
         let (mut awaited, mut unsettled, known) = (FxHashSet::default(), Vec::new(), self.shortcuts.episodes.len());
         for mut claim in claims {
             let (Shortcuts { episodes, by_occasion, .. }, nodes) = (&self.shortcuts, &self.graph.nodes);
-            let fits = |&index: &usize| episodes[index].is_shared && nodes[episodes[index].from].differs_from(&nodes[claim.from]) & episodes[index].mechanisms == 0;
+            let fits = |&index: &usize| {
+                episodes[index].is_shared
+                    && nodes[episodes[index].from].differs_from(&nodes[claim.from]) & episodes[index].scope == 0
+            };
             let models = by_occasion.get(&claim.offer.occasion).into_iter().flatten().copied();
             let Some(model) = claim.model.map(|(model, _)| model).into_iter().chain(models).find(fits) else {
                 if self.backlogs[claim.from].offers.iter().any(|offer| Arc::ptr_eq(&offer.what, &claim.offer.what)) {
@@ -168,7 +189,12 @@ impl Search<'_> {
     }
 
     /// Takes in where a shortcut has led. If that is not to rest, its move is played out after all.
-    pub(super) fn take_in_shortcut(&mut self, job: &Job, (offer, path): (&Offer, &Arc<[Edge]>), arrivals: Vec<Arrival>) {
+    pub(super) fn take_in_shortcut(
+        &mut self,
+        job: &Job,
+        (offer, path): (&Offer, &Arc<[Edge]>),
+        arrivals: Vec<Arrival>,
+    ) {
         let Some(Arrival { sight: Sight::State(standing, discovery), .. }) = arrivals.into_iter().next() else {
             return self.play(job.from, offer.clone(), false);
         };

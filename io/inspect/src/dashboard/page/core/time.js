@@ -22,6 +22,7 @@ export const time = {
 /** The playback under way. It may go as far as `clear`, and stops there if there is a `hit`. */
 let playback = /** @type {{timer: number, clear: number, hit: Cue | null} | null} */ (null);
 let orders = Promise.resolve();
+let hasOpened = false;
 
 export const shownTick = () => time.cursor ?? session.status.last;
 export const drivesClock = () => time.cursor === null && session.status.has_clock && session.status.can_order;
@@ -146,6 +147,12 @@ export function setBreakpoint(on) {
   if (playback) play(shownTick());
 }
 
+/** Goes to the tick that the address names, as in `#tick=120`. */
+export function adoptTick() {
+  const tick = new URLSearchParams(location.hash.slice(1)).get('tick');
+  if (tick && /^\d+$/.test(tick) && session.link === 'open') seek(Number(tick));
+}
+
 onWorld(() => {
   goLive();
   time.breakpoint = null;
@@ -153,6 +160,8 @@ onWorld(() => {
 
 onStatus((old) => {
   const { status } = session;
+  if (!hasOpened) adoptTick();
+  hasOpened = true;
   const differs = (/** @type {'break' | 'hit'} */ key) => JSON.stringify(status[key]) !== JSON.stringify(old?.[key]);
   if (time.cursor !== null) time.cursor = time.cursor > status.last ? null : Math.max(time.cursor, status.first);
   if (status.can_order && differs('break')) time.breakpoint = status.break ?? null;

@@ -1,5 +1,10 @@
 //! `cuework explore`: each verdict, and that `run` bears out its scripts.
 
+mod differential;
+#[cfg(feature = "script")]
+mod levels;
+mod sweeps;
+
 use serde_json::{Value, json};
 
 use crate::support::Shell;
@@ -20,6 +25,10 @@ navmesh = {}
 floor = { position = [0, -0.5, 0], collider.box = [10, 1, 20] }
 west = { position = [-3, 1.5, 0], collider.box = [4, 3, 0.2] }
 east = { position = [3, 1.5, 0], collider.box = [4, 3, 0.2] }
+west_fence = { position = [-5.1, 1.5, 0], collider.box = [0.2, 3, 20] }
+east_fence = { position = [5.1, 1.5, 0], collider.box = [0.2, 3, 20] }
+north_fence = { position = [0, 1.5, -10.1], collider.box = [10, 3, 0.2] }
+south_fence = { position = [0, 1.5, 10.1], collider.box = [10, 3, 0.2] }
 hero = { position = [0, 0, 5], character = {}, interactor.eye = [0, 1.6, 0] }
 [prefabs.lever]
 states.On = {}
@@ -52,6 +61,17 @@ impl Search {
         let shell = Shell::new();
         shell.write("scene.toml", scene);
         Self::of_file(shell, "scene.toml", status, flags)
+    }
+
+    /// The verdict, in the words of a level's first line.
+    fn truth(&self) -> &'static str {
+        match self.found["verdict"].as_str().unwrap() {
+            "safe" => "safe",
+            "undecided" => "undecided",
+            _ if self.found["solvable"] == false => "unsolvable",
+            _ if self.found["dead_ends"] != json!([]) => "dead end",
+            _ => "broken",
+        }
     }
 
     fn moves(&self, way: &str) -> Vec<&str> {
@@ -126,6 +146,17 @@ fn a_key_that_can_be_wasted_is_a_dead_end() {
     assert!(hopeless.found["solvable"] == false && hopeless.found["complete"] == true);
     let words = hopeless.shell.cuework(&["explore", "scene.toml"]).expect(1, &[]).stdout;
     assert!(words.contains("The goal cannot be reached.") && words.contains("exit: Unlock"), "{words}");
+}
+
+#[test]
+fn a_second_search_removes_the_stale_scripts_of_the_first_and_no_other_file() {
+    let first = Search::of(&format!("{KEY}[objects.chest]\nprefab = 'lock'\nposition = [-9, 0, 0]"), 1, &[]);
+    first.shell.write("scene.toml", KEY).write("out/dead-end-7.jsonl", "{\"tick\": 1, \"cmd\": \"query\"}\n");
+    assert!(first.shell.path("out/dead-end-1.jsonl").exists());
+    let second = Search::of_file(first.shell, "scene.toml", 0, &[]);
+    let exists =
+        ["goal", "dead-end-1", "dead-end-7"].map(|name| second.shell.path(&format!("out/{name}.jsonl")).exists());
+    assert_eq!(exists, [true, false, true]);
 }
 
 #[test]
