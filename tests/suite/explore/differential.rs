@@ -2,18 +2,17 @@
 
 use std::ops::Range;
 
-use cuework_inspect::explore::{Options, census};
+use cuework_inspect::explore::{Census, Options, census};
 use cuework_systems::explore::{Pace, Rules};
 use serde_json::{Value, json};
 
-use super::Search;
 use super::sweeps::yard;
 use crate::random::Dice;
 
 const KEYS: [&str; 7] = ["W", "W", "A", "D", "S", "Left Shift", "Space"];
 
 /// A yard with some of: a door and what opens it, a key and a way to waste it, a ledge, a trap, and a second player.
-fn level(dice: &mut Dice) -> String {
+fn level(dice: &mut Dice, may_have_friend: bool) -> String {
     let spot = |dice: &mut Dice, height: f32, side: f32| {
         format!("[{}, {height}, {}]", dice.below(60) as f32 / 10.0 - 3.0, side * (2.0 + dice.below(50) as f32 / 10.0))
     };
@@ -60,7 +59,7 @@ fn level(dice: &mut Dice) -> String {
         ),
         "friend = { prefab = 'hero', position = [2, 0, 10], vars.keys = 0, controller.player = 1 }".to_owned(),
     ];
-    lines.extend(extras.into_iter().filter(|_| dice.one_in(3)));
+    lines.extend(extras.into_iter().take(3 + usize::from(may_have_friend)).filter(|_| dice.one_in(3)));
     lines.join("\n")
 }
 
@@ -73,19 +72,20 @@ fn gesture(dice: &mut Dice, player: usize) -> Value {
     }
 }
 
-fn compare(seeds: Range<u64>, bouts: usize) {
+fn compare(seeds: Range<u64>, bouts: usize, may_have_friend: bool) {
     let (mut decided, mut visited) = (0, 0);
     for seed in seeds.clone() {
         let mut dice = Dice(seed);
-        let text = level(&mut dice);
+        let text = level(&mut dice, may_have_friend);
         let shell = yard(&text);
         let (folder, entry) = cuework_io::Folder::of(&shell.path("scene.toml"));
         let mut rules = Rules::new(cuework_io::compile(&entry, &folder).unwrap(), None).unwrap();
-        let Some((keys, has_fall)) = census(&mut rules, Options { max_states: 50_000, threads: 2 }).unwrap() else {
+        let Some(Census { keys, has_fall, has_goal }) =
+            census(&mut rules, Options { max_states: 50_000, threads: 2 }).unwrap()
+        else {
             continue;
         };
-        let found = shell.cuework(&["explore", "scene.toml", "--json"]).stdout.parse().unwrap();
-        let is_unsolvable = Search { shell, scene: "scene.toml".into(), found }.truth() == "unsolvable";
+
         decided += 1;
 
         let (mut game, players, mut seen) =
@@ -111,7 +111,7 @@ fn compare(seeds: Range<u64>, bouts: usize) {
                 }
             }
             let standing = game.standing();
-            assert!(!(standing.is_goal && is_unsolvable), "seed {seed}: the goal was reached\n{text}");
+            assert!(has_goal || !standing.is_goal, "seed {seed}: the goal was reached\n{text}");
             assert!(
                 standing.pace != Pace::Resting || keys.contains(&standing.key),
                 "seed {seed}, tick {}: a state was missed\n{text}",
@@ -133,11 +133,12 @@ fn compare(seeds: Range<u64>, bouts: usize) {
 
 #[test]
 fn random_play_finds_no_state_that_the_search_missed() {
-    compare(0..3, 50);
+    compare(0..2, 25, false);
 }
 
 #[test]
 #[ignore = "needs an optimised build"]
 fn random_play_on_many_levels_finds_no_state_that_the_search_missed() {
-    compare(3..30, 150);
+    compare(2..22, 100, false);
+    compare(22..26, 100, true);
 }

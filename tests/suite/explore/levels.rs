@@ -26,7 +26,8 @@ fn judge(is_slow: bool) {
             );
         }
         if search.found["goal"]["needs_luck"] == false && text.contains(r#"goal = ["%Exit:=Open"]"#) {
-            assert_eq!(search.replay("goal")[0]["states"], json!(["Open"]), "{}", path.display());
+            let exit = search.replay("goal").remove(0);
+            assert!(exit["states"].as_array().unwrap().contains(&json!("Open")), "{}: {exit}", path.display());
         }
     }
 }

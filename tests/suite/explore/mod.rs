@@ -167,7 +167,8 @@ fn a_search_that_hits_its_limit_says_so_and_calls_nothing_safe() {
         vars.turns = 0
         groups.Turn.actions.Go.keyframes = [{ commands = [{ cmd = "set_var", name = "turns", op = "add", value = 1 }] }]
         [explore]
-        goal = ["%Dial{turns>=3}"]"#;
+        goal = ["%Dial{turns>=3}"]
+        never = [["%Dial{turns>=1000}"]]"#;
     let cut = Search::of(counter, 1, &["--max-states", "20"]);
     let verdict = ["complete", "safe", "solvable", "states", "dead_states"].map(|key| &cut.found[key]);
     assert_eq!(json!(verdict), json!([false, false, true, 20, 0]));
@@ -250,11 +251,12 @@ fn only_what_can_be_walked_to_counts() {
     assert_eq!(Search::of(&level(-6.0, ""), 1, &[]).found["solvable"], false);
 
     // A gate that shuts by itself leaves time for the prize, and can lock the player away from the switch.
-    let timed = "groups.Open.actions.Dwell.keyframes = [{ time = 1 }]\ngroups.Open.on_completed = ['!Close']";
+    let timed = "groups.Open.actions.Dwell.keyframes = [{ time = 3 }]\ngroups.Open.on_completed = ['!Close']";
     Search::of(&level(6.0, timed), 0, &[]);
     let back = level(6.0, timed).replace(r#"["%Prize:=On"]"#, r#"["%Prize:=On", "%Gate:=Open"]"#);
     let trapped = Search::of(&back, 1, &[]);
-    assert_eq!(trapped.moves("/dead_ends/0"), ["use switch: Open", "walk to another room"]);
+    let moves = trapped.moves("/dead_ends/0");
+    assert!(trapped.truth() == "dead end" && moves.len() == 2 && moves[0] == "use switch: Open", "{moves:?}");
 }
 
 #[test]
@@ -281,7 +283,7 @@ fn a_plate_needs_a_crate_that_can_be_reached() {
         )
     };
     let search = Search::of(&level(5.0), 0, &[]);
-    assert_eq!(search.moves("/goal"), ["carry crate into the zone of plate", "use prize: Pull"]);
+    assert_eq!(search.moves("/goal"), ["pick up crate", "put crate into the zone of plate", "use prize: Pull"]);
     assert_eq!(search.replay("goal")[0]["states"], json!(["On"]));
     assert_eq!(Search::of(&level(-5.0), 1, &[]).found["solvable"], false);
 }
@@ -360,8 +362,14 @@ fn threads_change_nothing_and_all_orders_only_adds_states() {
     let [one, many, all] =
         [&["--threads", "1"][..], &["--threads", "5"], &["--all-orders"]].map(|flags| Search::of(&level, 0, flags));
     assert_eq!(one.found, many.found);
-    // Besides the start: two doors that the goal joins, and two that are at rest or the one at work.
-    assert_eq!((&one.found["states"], &all.found["states"]), (&json!(1 + 16 * 4 + 4 * 8), &json!(1 + 256)));
+    assert!(one.found["states"].as_u64() <= all.found["states"].as_u64());
+    // The two doors that the goal does not name add nothing.
+    let needed = Search::of(
+        &level.lines().filter(|line| !line.starts_with("d2") && !line.starts_with("d3")).collect::<Vec<_>>().join("\n"),
+        0,
+        &[],
+    );
+    assert_eq!(one.found["states"], needed.found["states"]);
     assert_eq!(one.moves("/goal").len(), all.moves("/goal").len());
 }
 

@@ -94,14 +94,24 @@ fn never_started(
     Ok(idle.into_iter().map(|(verb, _)| verb).collect())
 }
 
-/// The key of each state at rest that a search finds, and whether a player can fall out of the level.
-///
-/// Nothing if it does not cover everything. With these, play by other means can be checked against it.
-pub fn census(rules: &mut Rules, options: Options) -> Result<Option<(FxHashSet<u64>, bool)>, Failure> {
+/// What a complete search finds, against which play by other means can be checked.
+pub struct Census {
+    /// The key of each state at rest.
+    pub keys: FxHashSet<u64>,
+    /// Whether a player can fall out of the level.
+    pub has_fall: bool,
+    /// Whether the goal can be reached.
+    pub has_goal: bool,
+}
+
+/// Searches a level for its [`Census`]. Nothing if it does not cover everything.
+pub fn census(rules: &mut Rules, options: Options) -> Result<Option<Census>, Failure> {
     let graph = search(rules, options, &FxHashSet::default(), &mut |_| {})?;
-    let keys = graph.nodes.iter().filter(|node| node.is_resting()).map(|node| node.key).collect();
-    let has_fall = graph.milestones.keys().any(|milestone| matches!(milestone, graph::Milestone::Fell(_)));
-    Ok((graph.is_complete && graph.gaps(rules).is_empty()).then_some((keys, has_fall)))
+    Ok((graph.is_complete && graph.gaps(rules).is_empty()).then(|| Census {
+        keys: graph.nodes.iter().filter(|node| node.is_resting()).map(|node| node.key).collect(),
+        has_fall: graph.milestones.keys().any(|milestone| matches!(milestone, graph::Milestone::Fell(_))),
+        has_goal: graph.nodes.iter().any(|node| node.is_goal),
+    }))
 }
 
 /// Searches a level. It fails only if a step panics.

@@ -117,6 +117,7 @@ impl<'a> Rehearsal<'a> {
             }
             began = if std::mem::take(&mut has_approached) { began } else { self.performer.tick() };
             self.moves.push(Made { tick: began, words: what.words.clone() });
+            self.last_move_tick = self.performer.tick();
             self.performer.begin(what);
             match edge.tail {
                 Some(tail) => self.finish(what).and_then(|()| self.run(tail, |_| false))?,

@@ -27,8 +27,6 @@ pub(super) use bodies::{handle_of, middle_of};
 
 /// What is nearer than this to a place does not draw a player to one side of it.
 const NEAR_LURE: f32 = 3.0;
-/// What is this far above or below a floor is on another.
-const STOREY: f32 = 2.5;
 /// The most places from which one thing is done for the sake of what comes next.
 const MAX_VARIANTS: usize = 3;
 /// Steps before a run ends at which a late move is made.
@@ -137,38 +135,12 @@ pub struct Offer {
     pub is_variant: bool,
     /// For a variant in mid-motion, the occasion of the move that it is a variant of, and whether it only comes later than that.
     pub base: Option<(u64, bool)>,
-    /// Whether something is under way that it has nothing to do with, and it cannot lead the player to that.
+    /// Whether something is under way that it has nothing to do with.
     pub is_aside: bool,
     /// The steps before its deed, at the least.
     pub steps: Tick,
     /// The mechanisms that it is about.
     pub scope: ObjectSet,
-}
-
-/// A place that is out of reach from a player's region.
-struct Remote {
-    place: Vec3,
-    /// Whether only zones lie between, so that no deed is needed to get there.
-    is_in_room: bool,
-}
-
-impl Remote {
-    /// Nothing if it is within reach, or on another floor to which no walk leads.
-    fn of(map: &Map, stand: StandId, place: Vec3) -> Option<Self> {
-        let here = map.area_of(stand);
-        let near = || {
-            map.stands_around(place, map.gait.range.max(1.0))
-                .filter(|&near| (map.feet(near).y - place.y).abs() < STOREY)
-        };
-        let is_elsewhere = |near: StandId| {
-            let (area, rise) = (map.area_of(near), map.feet(near).y - map.feet(stand).y);
-            area.island != here.island && (rise.abs() >= STOREY || area.label.deck.is_some())
-        };
-        if near().any(|near| map.area_of(near).region == here.region) || near().all(is_elsewhere) {
-            return None;
-        }
-        Some(Self { place, is_in_room: near().any(|near| map.area_of(near).room == here.room) })
-    }
 }
 
 /// Lists the moves of one player.
@@ -188,9 +160,6 @@ struct Lister<'a> {
     lures: Vec<(Vec3, ObjectSet)>,
     /// See [`Explorer::exposed`].
     exposed: Vec<[ObjectSet; 2]>,
-    /// The places of what is under way that are out of its reach, but which it might hurry to.
-    remote: Vec<Remote>,
-    feet: Vec3,
     offers: Vec<Offer>,
     gaps: Vec<Gap>,
     lessons: Vec<Lesson>,
@@ -292,9 +261,6 @@ impl Lister<'_> {
         };
 
         let is_to_deck = matches!(plain.deed, Deed::Leap { aim, .. } if aim.is_on_deck() && explorer.facts.repeats);
-        let is_walk = matches!(plain.deed, Deed::Step(_) | Deed::Leap { .. });
-        let is_nearer = |place: Vec3| self.map.feet(stand).distance(place) < self.feet.distance(place) + 1.0;
-        let may_lead = self.remote.iter().any(|remote| !remote.is_in_room || (is_walk && is_nearer(remote.place)));
         let is_timed = matches!(plain.deed, Deed::Use { .. } | Deed::Step(_) | Deed::Leap { .. });
         let soonest = explorer
             .facts
@@ -333,7 +299,7 @@ impl Lister<'_> {
             };
             let (busy, mechanisms) = (explorer.facts.busy, &explorer.rules.mechanisms);
             let is_unrelated = scope & busy == 0 || busy & !(mechanisms.of(scope) | mechanisms.partners(scope)) != 0;
-            let is_aside = busy != 0 && is_unrelated && !may_lead && !matches!(what.deed, Deed::Stay) && !is_to_deck;
+            let is_aside = busy != 0 && is_unrelated && !matches!(what.deed, Deed::Stay) && !is_to_deck;
             let (steps, is_variant) = (steps.max(what.delay), is_variant || index > 0);
             self.offers.push(Offer { what: Arc::new(what), occasion, is_variant, base, is_aside, steps, scope });
         }
@@ -446,8 +412,6 @@ impl Explorer<'_> {
             let here = map.area_of(*stand);
             let sources = if self.memo.fresh >> who & 1 == 1 { &here.stands[..] } else { std::slice::from_ref(stand) };
             let lures = self.lures();
-            let busy = lures.iter().filter(|(_, of)| of & self.facts.busy != 0);
-            let remote = busy.filter_map(|&(lure, _)| Remote::of(map, *stand, lure)).collect();
             let mut lister = Lister {
                 explorer: self,
                 standing,
@@ -461,8 +425,6 @@ impl Explorer<'_> {
                 crowd: self.crowd(who),
                 lures,
                 exposed: self.exposed(),
-                remote,
-                feet: map.feet(*stand),
                 offers: Vec::new(),
                 gaps: Vec::new(),
                 lessons: Vec::new(),

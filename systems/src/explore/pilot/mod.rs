@@ -139,6 +139,12 @@ impl Errand {
         {
             return Progress::Done;
         }
+        // Beside a ledge that is only just too high to step onto, the grid has stands nearer than a capsule can come.
+        let slack = self.gait.figure.map_or(0.0, |figure| 0.75 * figure.radius);
+        let must_arrive = self.route.len() <= 1 && !matches!(self.what.deed, Deed::Leap { .. } | Deed::Use { .. });
+        if self.stalled > 3 && way.length() < slack && !must_arrive {
+            return Progress::Done;
+        }
         cockpit.go(&self.gait, way, is_low);
         if self.is_stuck(cockpit, way.length()) { Progress::Failed } else { Progress::Going }
     }
