@@ -151,7 +151,7 @@ impl Explorer<'_> {
             .filter(|_| draw.sides == 0)
             .map(|index| &scene.scripts[index as usize]);
         let fractions =
-            script.into_iter().flat_map(scripts::fractions).map(|fraction| (fraction * 2f64.powi(53)) as u64);
+            script.into_iter().flat_map(scripts::fractions).map(|fraction| (fraction * (1u64 << 53) as f64) as u64);
         (1..draw.sides).chain(fractions).collect()
     }
 
@@ -264,7 +264,8 @@ impl Explorer<'_> {
         watch.quiet_steps = if has_changed { 0 } else { watch.quiet_steps + 1 };
         watch.has_news |= has_changed || has_finished || is_sampled;
         let has_calmed = self.watch.was_moving && self.pace() != Pace::Moving;
-        self.watch.is_due = (self.watch.has_news || has_calmed) && self.watch.hops % MAX_HOPS == 0 && self.is_ready();
+        self.watch.is_due =
+            (self.watch.has_news || has_calmed) && self.watch.hops.is_multiple_of(MAX_HOPS) && self.is_ready();
         // There is nothing to decide while only that goes on.
         self.watch.is_due &= !self.facts.is_settling
             || self.facts.is_pressing()

@@ -137,7 +137,7 @@ fn random_play_finds_no_state_that_the_search_missed() {
 }
 
 #[test]
-#[ignore = "needs an optimised build"]
+#[ignore = "needs a release build"]
 fn random_play_on_many_levels_finds_no_state_that_the_search_missed() {
     compare(2..22, 100, false);
     compare(22..26, 100, true);

@@ -6,7 +6,7 @@ use super::Search;
 use crate::support::{Shell, repo};
 
 /// Those that take minutes without optimisation.
-const SLOW: [&str; 5] = ["buttons-at-once", "ferry", "pushed-barrel", "crate-as-step", "friend-locked-in"];
+const SLOW: [&str; 6] = ["buttons-at-once", "ferry", "friend-locked-in", "porter", "pushed-barrel", "slow-timer"];
 
 fn judge(is_slow: bool) {
     let files = std::fs::read_dir(repo("tests/levels")).unwrap().map(|entry| entry.unwrap().path());
@@ -38,7 +38,7 @@ fn each_level_gets_its_true_verdict() {
 }
 
 #[test]
-#[ignore = "needs an optimised build"]
+#[ignore = "needs a release build"]
 fn each_slow_level_gets_its_true_verdict() {
     judge(true);
 }

@@ -374,7 +374,7 @@ fn threads_change_nothing_and_all_orders_only_adds_states() {
 }
 
 #[test]
-#[ignore = "needs a release build, and seven minutes"]
+#[ignore = "needs a release build"]
 #[cfg(feature = "script")]
 fn the_vault_is_proved_and_its_flawed_copy_is_not() {
     let [vault, flawed] =

@@ -10,6 +10,9 @@ use rustc_hash::FxHashSet;
 
 use super::Verb;
 
+/// The moves and the steps that a way takes.
+type Cost = (usize, Tick);
+
 /// The most states that are looked through for a calm way between two.
 const MAX_DETOUR: usize = 2_000;
 
@@ -209,11 +212,7 @@ impl Graph {
     /// For each state, the fewest moves, and then steps, between it and any of `ends`, and the edge to take.
     ///
     /// The ways lead to the ends if `is_inward`, and else away from them.
-    pub fn shortest(
-        &self,
-        ends: impl Iterator<Item = StateId>,
-        is_inward: bool,
-    ) -> Vec<Option<((usize, Tick), Option<usize>)>> {
+    pub fn shortest(&self, ends: impl Iterator<Item = StateId>, is_inward: bool) -> Vec<Option<(Cost, Option<usize>)>> {
         let (mut best, entries) = (vec![None; self.nodes.len()], is_inward.then(|| self.entries()));
         let mut queue: BinaryHeap<_> = ends.map(|end| Reverse(((0, 0), end, None))).collect();
         while let Some(Reverse((cost @ (moves, ticks), state, by))) = queue.pop() {

@@ -35,10 +35,13 @@ pub(super) enum Match {
     Later(StateId),
 }
 
+/// The steps that each thing that is under way has left.
+type Clocks = Box<[Tick]>;
+
 /// What workers know of the search. It changes only between their batches, so no result depends on their number.
 #[derive(Default)]
 pub(super) struct Known {
-    states: FxHashMap<u64, Vec<(StateId, Box<[Tick]>)>>,
+    states: FxHashMap<u64, Vec<(StateId, Clocks)>>,
     /// The states that are known to lead to the goal, as of the last count.
     pub hopeful: Vec<bool>,
     /// The states in mid-motion from which waiting is known to come to an end.
@@ -105,7 +108,7 @@ pub(super) struct Discovery {
 
 pub(super) enum Sight {
     Milestone(Milestone),
-    State(Box<Standing>, Option<Discovery>),
+    State(Box<Standing>, Option<Box<Discovery>>),
 }
 
 /// Something on the way, and how it was got to from the start of the job.
@@ -184,7 +187,7 @@ impl<'a> Worker<'a> {
         Ok(Vec::from_iter(arrival))
     }
 
-    fn discover(&mut self, standing: &Standing, known: &Known, is_cut: bool) -> Discovery {
+    fn discover(&mut self, standing: &Standing, known: &Known, is_cut: bool) -> Box<Discovery> {
         let offers = self.explorer.offers(standing);
         let is_needed = is_cut || standing.pace != Pace::Moving || !offers.is_empty();
         let snapshot = is_needed.then(|| match self.explorer.snapshot() {
@@ -196,7 +199,7 @@ impl<'a> Worker<'a> {
         } else {
             self.explorer.movers()
         };
-        Discovery { snapshot, offers, movers, is_cut }
+        Box::new(Discovery { snapshot, offers, movers, is_cut })
     }
 
     /// Makes the move, and waits until all is calm, a known state comes, or patience ends.

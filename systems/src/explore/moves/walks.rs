@@ -117,7 +117,7 @@ impl Lister<'_> {
     fn list_strolls(&mut self) {
         let (map, is_resting) = (self.map, self.standing.pace == Pace::Resting);
         let is_other =
-            |area: &&Area| !std::ptr::eq(*area, self.here) && !(is_resting && self.standing.players.len() == 1);
+            |area: &&Area| !std::ptr::eq(*area, self.here) && (!is_resting || self.standing.players.len() > 1);
         for area in map.region(self.here.region).filter(is_other).collect::<Vec<_>>() {
             let is_hurried = !is_resting && area.label.doorway.is_none();
             let stands = if is_hurried { &area.stands[..] } else { std::slice::from_ref(&area.middle) };

@@ -148,7 +148,7 @@ impl Errand {
                 // A choice is made in one step and used in the next, and the button must have been up before.
                 match attempt {
                     _ if !is_focused || self.clock == 1 => {}
-                    Attempt::Choice(wanted, _) if *wanted != choice && self.clock % 2 == 0 => {
+                    Attempt::Choice(wanted, _) if *wanted != choice && self.clock.is_multiple_of(2) => {
                         cockpit.press(|def| def.next_choice)
                     }
                     Attempt::Choice(wanted, _) if *wanted != choice => {}

@@ -85,7 +85,8 @@ impl Search<'_> {
                         end
                     }
                     (None, None) => continue,
-                    (None, Some(Discovery { snapshot, offers, movers, is_cut })) => {
+                    (None, Some(discovery)) => {
+                        let Discovery { snapshot, offers, movers, is_cut } = *discovery;
                         let Some(state) = self.add_state(&standing, snapshot, job) else {
                             self.graph.nodes[from].is_unfinished = true;
                             break;
