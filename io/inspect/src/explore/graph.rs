@@ -148,6 +148,8 @@ pub(super) struct Graph {
     pub stumbles: BTreeMap<String, Option<Gap>>,
     pub notes: Notes,
     pub is_complete: bool,
+    /// Whether moves in mid-motion were put off and never tried, so that a fault may lie behind one.
+    pub has_moves_aside: bool,
 }
 
 impl Graph {

@@ -89,6 +89,14 @@ impl Search<'_> {
         (hash_of(&(node.world, offer.occasion)), node.clocks.iter().map(|left| left.saturating_sub(steps)).collect())
     }
 
+    /// Whether a move that has nothing to do with what is under way is still untried.
+    pub(super) fn has_moves_aside(&self) -> bool {
+        self.haste
+            .aside
+            .iter()
+            .any(|(from, offer)| self.backlogs[*from].offers.iter().any(|other| Arc::ptr_eq(&other.what, &offer.what)))
+    }
+
     /// Queues the next moves in mid-motion that no earlier one stands for.
     pub(super) fn hurry(&mut self) {
         while let Some((from, offer)) = (self.queue.len() < BATCH).then(|| self.haste.waiting.pop_front()).flatten() {

@@ -212,6 +212,7 @@ pub(super) fn search(
             break;
         }
     }
+    search.graph.has_moves_aside = search.has_moves_aside();
     let Search { mut graph, queue, backlogs, is_full, .. } = search;
     graph.is_complete = queue.is_empty() && !is_full;
     if !graph.is_complete {
