@@ -80,6 +80,11 @@ impl Predictor {
         self.replica.is_synced()
     }
 
+    /// Whether it has heard that the world is paused. Until it has, it plays on.
+    pub fn is_paused(&self) -> bool {
+        self.clock.is_paused()
+    }
+
     /// Its ping, lead and rollbacks.
     pub fn figures(&self) -> Figures {
         Figures {

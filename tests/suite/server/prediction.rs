@@ -116,6 +116,7 @@ pub fn agree(players: &mut [Player], server: &Http) {
             player.frame();
             let (status, game) = (server.get("hall"), &mut player.game);
             game.is_synced()
+                && game.is_paused()
                 && status["tick"] == game.simulation().tick()
                 && status["hash"] == format!("{:016x}", game.confirmed().hash())
         });
