@@ -207,7 +207,7 @@ pub fn main(arguments: &Arguments) -> Outcome {
         }
     };
     let (max_states, threads) = (arguments.max_states as usize, arguments.threads.count());
-    let found = explore(rules, Options { max_states, threads }, report);
+    let found = explore(rules, Options::new(max_states, threads), report);
     let seconds = bar.elapsed().as_secs_f64();
     bar.finish_and_clear();
     let found = found.map_err(|failure| Stop::Verdict(format!("error: {failure}")))?;

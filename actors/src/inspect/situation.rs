@@ -35,6 +35,8 @@ pub struct Countdown {
 pub struct Situation {
     /// Equal for two that offer the same futures, timing aside.
     pub hash: u64,
+    /// The part of that which only says what is playing or done.
+    pub runs: u64,
     /// What is under way, leaving out whatever waits for a character.
     pub countdowns: SmallVec<[Countdown; 2]>,
 }
@@ -82,12 +84,15 @@ impl ActorStore {
     /// How an object stands. With `is_heard`, a rule waits for its keyframes.
     pub fn situation(&self, owner: ObjectRef<'_>, is_heard: bool) -> Situation {
         let (mut sum, template, extras) = (Sum(0), owner.template, owner.object.extras());
-        let mut countdowns = SmallVec::new();
+        let (mut runs, mut countdowns) = (Sum(0), SmallVec::new());
         for (index, node) in template.node_indices().zip(&owner.object.nodes) {
             let done_by = matches!(node.driver, Driver::Finished(_)).then(|| self.finisher(owner, index)).flatten();
             let is_enabled = owner.look(index).enabled;
-            if node.state.is_some() || done_by.is_some() || !is_enabled {
-                sum.add('n', (index, node.state, done_by, is_enabled));
+            if node.state.is_some() || !is_enabled {
+                sum.add('n', (index, node.state, is_enabled));
+            }
+            if let Some(run) = done_by {
+                runs.add('d', (index, run));
             }
         }
         let ties = &self.scene.exploration.ties[owner.template_id().get()];
@@ -95,7 +100,7 @@ impl ActorStore {
         for run in owner.actors.groups.iter().filter(|run| run.is_playing()) {
             let (def, repeats) = (template.group(run.index), !run.is_ending(template));
             let instigator = run.instigator.filter(|_| has_instigator).and_then(|id| self.get(id));
-            sum.add('r', (run.key_name(template), run.is_blocked, repeats, instigator.map(|by| by.name())));
+            runs.add('r', (run.key_name(template), run.is_blocked, repeats, instigator.map(|by| by.name())));
             let only_moves = repeats && !is_heard && !is_lively(def, template);
             if !run.is_blocked && (def.moves || !only_moves) {
                 let (id, length) = (hash_of(&(owner.name(), run.key_name(template))), run.timing(def).end());
@@ -123,7 +128,7 @@ impl ActorStore {
         if let Some(memory) = &extras.script {
             sum.add('s', (&memory.state, memory.failed));
         }
-        Situation { hash: sum.0, countdowns }
+        Situation { hash: sum.0.wrapping_add(runs.0), runs: runs.0, countdowns }
     }
 
     /// The local pose that a node's future depends on: where it rests, or where a run whose poses add up took it from.

@@ -27,14 +27,20 @@ const POSE_GRAIN: [f32; 2] = [0.05, 0.02];
 pub(super) struct Facts {
     pub relevance: Arc<Relevance>,
     pub hash: u64,
+    /// The same, leaving out poses, and which runs are playing or done.
+    pub shown: u64,
     /// The same, leaving out what goes along to another level.
     pub of_level: u64,
+    /// The part of `hash` that says which cargo is astir.
+    pub of_cargo: u64,
     /// The part of `hash` that each object has, by its bit.
     pub parts: [u64; 64],
     /// The steps that each run, timer and walk has left, by its id.
     pub clocks: SmallVec<[(u64, Tick); 4]>,
-    /// The objects that something under way can change or depend on, and their partners.
-    pub busy: ObjectSet,
+    /// The objects that have something under way.
+    pub active: ObjectSet,
+    /// For each thing that is under way, the objects that it can change or depend on, and their partners.
+    pub stirs: SmallVec<[ObjectSet; 4]>,
     /// Whether something is under way that has no clock, or that changes with no event to say so.
     pub is_astir: bool,
     /// Whether a run is playing whose end changes nothing, so that whatever can be done now can be done after it.
@@ -98,10 +104,13 @@ impl Facts {
         let mut facts = Self {
             relevance: rules.narrowed(rules.dependencies.spent(store)),
             hash: 0,
+            shown: 0,
             of_level: 0,
+            of_cargo: 0,
             parts: [0; 64],
             clocks: SmallVec::new(),
-            busy: 0,
+            active: 0,
+            stirs: SmallVec::new(),
             is_astir: false,
             is_settling: false,
             repeats: false,
@@ -116,27 +125,51 @@ impl Facts {
         let players: SmallVec<[_; 4]> =
             (0..rules.cast.names.len()).filter_map(|who| rules.cast.get(store, who)).collect();
         let held: SmallVec<[_; 4]> = players.iter().filter_map(|player| Some(physics?.held_by(player.id)?.0)).collect();
+        let mut cargo = SmallVec::new();
         for owner in store.objects().filter(|owner| relevance.has(owner.template_id())) {
             let has_fallen = |node: NodeIndex| owner.world(node).position.y < -rules.radius;
             let is_moving =
                 awake.iter().any(|body| body.object == owner.id && !held.contains(body) && !has_fallen(body.node));
             let (own, is_busy) = facts.add_object(rules, engine, owner);
-            let own = hash_of(&(owner.name(), owner.template_id(), own, is_moving));
-            facts.busy |= if is_busy || is_moving { rules.mechanisms.scope(owner) } else { 0 };
+            let is_cargo = !is_busy && rules.is_cargo(owner.template_id());
+            let own = hash_of(&(owner.name(), owner.template_id(), own, is_moving && !is_cargo));
+            facts.of_cargo = facts.of_cargo.wrapping_add(if is_moving && is_cargo { hash_of(owner.name()) } else { 0 });
+            if is_busy || is_moving {
+                facts.active |= 1 << rules.mechanisms.bit(owner);
+                facts.shown = facts.shown.wrapping_add(u64::from(is_moving));
+                let scope = rules.mechanisms.scope(owner);
+                if is_cargo { &mut cargo } else { &mut facts.stirs }.push(scope | rules.mechanisms.partners(scope));
+            }
             facts.is_astir |= is_moving;
             facts.add(rules.mechanisms.bit(owner), own);
             facts.of_level = facts.of_level.wrapping_add(if owner.template.persists { 0 } else { own });
         }
         for name in &rules.texts {
             let Some((playback, stage)) = engine.text_stage(name) else { continue };
-            facts.add(0, hash_of(&(name, playback as u8, stage as u8)));
+            let hash = hash_of(&(name, playback as u8, stage as u8));
+            facts.add(0, hash);
+            facts.shown = facts.shown.wrapping_add(hash);
             facts.is_astir |= playback == Playback::Playing;
-            facts.busy |= if playback == Playback::Playing { ObjectSet::MAX } else { 0 };
+            facts.stirs.extend((playback == Playback::Playing).then_some(ObjectSet::MAX));
         }
+        // Cargo is astir whenever it rides, and is no part of that race.
+        if facts.stirs.is_empty() {
+            facts.stirs = cargo;
+        }
+        facts.hash = facts.hash.wrapping_add(facts.of_cargo);
         facts.clocks.sort_unstable();
-        facts.busy =
-            if facts.busy == 0 { 0 } else { rules.mechanisms.partners(facts.busy) | 1 << facts.busy.trailing_zeros() };
         facts
+    }
+
+    /// All of `stirs`.
+    pub fn busy(&self) -> ObjectSet {
+        self.stirs.iter().fold(0, |all, set| all | set)
+    }
+
+    /// Those of `stirs` that have any of some objects, or else all.
+    pub fn busy_with(&self, objects: ObjectSet) -> ObjectSet {
+        let sets = self.stirs.iter().copied().filter(|set| set & objects != 0);
+        sets.reduce(|all, set| all | set).unwrap_or_else(|| self.busy())
     }
 
     /// Whether something is under way that makes time matter.
@@ -185,6 +218,8 @@ impl Facts {
             let is_continuous = constraints_of(template).any(|(_, (_, spec))| spec.var == Some(index as u32));
             add(rules.class_of(name, value, is_continuous).map_or(0, |class| hash_of(&(index, class))));
         }
+        self.shown = self.shown.wrapping_add(hash_of(&(owner.name(), sum.wrapping_sub(situation.runs))));
+        let mut add = |hash: u64| sum = sum.wrapping_add(hash);
         for &node in traits.posed_nodes.iter().filter(|&&node| !owner.is_hung(node)) {
             let pose = store.resting_pose(owner, node).map(|pose| Transform {
                 position: pose.position.clamp(Vec3::splat(-rules.radius), Vec3::splat(rules.radius)),
@@ -206,6 +241,7 @@ impl Facts {
             )));
             self.clocks.extend(seconds.map(|seconds| (hash_of(owner.name()), (seconds / step) as Tick)));
             self.is_astir |= seconds.is_some();
+            self.shown = self.shown.wrapping_add(sum);
         }
         self.ticks |= traits.ticks && owner.script(store.scene()).is_some();
         self.is_held_up |= owner.is_held_up();

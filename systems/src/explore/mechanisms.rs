@@ -4,7 +4,7 @@ use cuework_actors::store::ObjectRef;
 use cuework_config::{Instance, Name, NodeIndex, Referents, Scene, Template};
 use rustc_hash::FxHashMap;
 
-use super::relevance::{Relevance, templates};
+use super::relevance::{GLOBAL, Relevance, templates};
 use super::scripts;
 use crate::Level;
 
@@ -16,12 +16,16 @@ pub(super) struct Mechanisms {
     bits: FxHashMap<Name, u8>,
     /// For each bit, all that can change when its object does, and all that decides how.
     scopes: [ObjectSet; 64],
+    /// For each bit, all that its object commands, and all that it and those look at.
+    needs: [ObjectSet; 64],
     /// For each bit, all that wiring joins it to by any way.
     mechanisms: [ObjectSet; 64],
     players: ObjectSet,
+    /// Those that can move a player or change how it moves.
+    shifters: ObjectSet,
 }
 
-fn members(set: ObjectSet) -> impl Iterator<Item = usize> {
+pub(super) fn members(set: ObjectSet) -> impl Iterator<Item = usize> {
     (0..64).filter(move |bit| set >> bit & 1 == 1)
 }
 
@@ -52,8 +56,10 @@ impl Mechanisms {
         let mut found = Self {
             bits: FxHashMap::default(),
             scopes: [ObjectSet::MAX; 64],
+            needs: [ObjectSet::MAX; 64],
             mechanisms: [ObjectSet::MAX; 64],
             players: 0,
+            shifters: 0,
         };
         if templates(game).any(|(id, template)| relevance.has(id) && reaches_anything(game, template)) {
             return found;
@@ -74,7 +80,7 @@ impl Mechanisms {
             .map(|(index, &name)| (name.clone(), (index * 64 / names.len().max(64)) as u8))
             .collect();
 
-        let (named, known) = (|name: &Name| found.bits.get(name).map_or(0, |bit| 1 << bit), &game.exploration);
+        let (named, known) = (|name: &Name| found.named(name), &game.exploration);
         let mut tagged = vec![0; game.tags.names().len()];
         let players = players.iter().fold(0, |set, player| set | named(player));
         let mut instigators = players;
@@ -91,26 +97,38 @@ impl Mechanisms {
                 | if referents.has_instigator { instigators } else { 0 }
                 | if referents.has_parent { parent } else { 0 }
         };
-        let [mut reads, mut stirs, mut joins] = [[0; 64]; 3];
+        let ([mut reads, mut writes, mut stirs, mut joins], mut shifters) = ([[0; 64]; 4], 0);
         for (object, parent) in &objects {
             let (template, ties) = (game.template(object.template), &known.ties[object.template.get()]);
             let (own, parent) = (usize::from(found.bits[&object.name]), parent.as_ref().map_or(0, named));
             let read = ties.all_read().fold(parent, |set, referents| set | resolve(referents, parent));
             let written = resolve(&ties.written, parent) | resolve(&ties.assigned, parent);
-            (reads[own], stirs[own]) = (reads[own] | read, stirs[own] | written);
+            reads[own] |= read;
+            writes[own] |= written;
+            stirs[own] |= written;
+            let is_global = template.commands().any(|command| GLOBAL.contains(&command.name()));
+            shifters |= if is_global || resolve(&ties.written, parent) & players != 0 { 1 << own } else { 0 };
             // A rule is set off by what it reads, and a child goes with its parent.
             members(if template.rules.is_empty() { parent } else { read }).for_each(|other| stirs[other] |= 1 << own);
             joins[own] |= read | written;
             members(read | written).for_each(|other| joins[other] |= 1 << own);
         }
-        for (index, set) in known.verdicts.iter().map(|verdict| resolve(verdict, 0)).enumerate() {
+        for set in known.verdicts.iter().map(|verdict| resolve(verdict, 0)) {
             for bit in members(set) {
-                // A `never` may hold for a moment only, so it is looked for wherever its objects differ.
-                (reads[bit], joins[bit]) = (reads[bit] | if index > 0 { set } else { 0 }, joins[bit] | set);
+                // A goal or a `never` may hold for a moment only, so it is looked for wherever its objects differ.
+                (reads[bit], joins[bit]) = (reads[bit] | set, joins[bit] | set);
             }
         }
         let scopes = closure(&stirs).map(|stirred| stirred | union(&reads, stirred));
-        Self { scopes, mechanisms: closure(&joins), players: if names.len() <= 64 { players } else { 0 }, ..found }
+        let needs = closure(&writes).map(|written| written | union(&reads, written));
+        Self {
+            scopes,
+            needs,
+            shifters,
+            mechanisms: closure(&joins),
+            players: if names.len() <= 64 { players } else { 0 },
+            ..found
+        }
     }
 
     /// The position of an object's bit.
@@ -118,12 +136,22 @@ impl Mechanisms {
         self.bits.get(object.name()).map_or(0, |&bit| bit.into())
     }
 
+    /// The bit of the object with a name, if that has one.
+    pub fn named(&self, name: &Name) -> ObjectSet {
+        self.bits.get(name).map_or(0, |bit| 1 << bit)
+    }
+
     /// All that a move on an object can change or depend on.
     pub fn scope(&self, object: ObjectRef<'_>) -> ObjectSet {
         self.bits.get(object.name()).map_or(ObjectSet::MAX, |&bit| self.scopes[usize::from(bit)])
     }
 
-    /// The same for several.
+    /// All that moves on some objects command or depend on. That leaves out those that merely watch them.
+    pub fn needs(&self, objects: ObjectSet) -> ObjectSet {
+        union(&self.needs, objects)
+    }
+
+    /// The scopes of several objects.
     pub fn scopes(&self, objects: ObjectSet) -> ObjectSet {
         union(&self.scopes, objects)
     }
@@ -132,6 +160,11 @@ impl Mechanisms {
     pub fn partners(&self, objects: ObjectSet) -> ObjectSet {
         self.scopes.iter().filter(|&scope| scope & objects & !self.players != 0).fold(objects, |set, scope| set | scope)
             & !self.players
+    }
+
+    /// The objects that can move a player or change how it moves, and their partners.
+    pub fn moving_players(&self) -> ObjectSet {
+        self.partners(self.shifters)
     }
 
     /// All that wiring joins to some objects by any way.

@@ -15,6 +15,7 @@ mod rules;
 mod scripts;
 mod standing;
 mod survey;
+mod sweep;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -33,11 +34,14 @@ use pilot::Errand;
 
 pub use gaps::Gap;
 pub use mechanisms::ObjectSet;
-pub use moves::{Move, Offer};
+pub use moves::{Lead, Move, Offer, Race};
 pub use play::Stop;
 pub use players::MAX_PLAYERS;
 pub use rules::{Lesson, Rules};
 pub use standing::{Pace, Parts, Standing};
+
+/// The steps that a state, a deed or a way must gain on another to be worth trying, unless a fault depends on it.
+pub const GAIN: Tick = 12;
 
 /// What a search keeps of a state, besides the simulation's own.
 #[derive(Clone, Default)]
@@ -47,6 +51,8 @@ pub struct Memo {
     errands: Vec<Option<Errand>>,
     /// A bit for each player who has done nothing since all was at rest, and so may have been anywhere in its area.
     fresh: u8,
+    /// The objects that the players have last hurried for. Other things that are under way take no part in that race.
+    focus: ObjectSet,
     /// The bodies that have been put down as steps.
     steps: Vec<Name>,
     /// A hash of each level that has been left.
@@ -148,6 +154,7 @@ impl<'a> Explorer<'a> {
         self.watch = play::Watch::resume(self);
         self.commands.clear();
         self.dismiss_agents();
+        self.dismiss_texts();
         if let Some(script) = &mut self.script {
             script.truncate(script.partition_point(|line| line.tick < tick));
         }

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use cuework_actors::protocol::hash_of;
+use cuework_actors::protocol::{Playback, hash_of};
 use cuework_actors::scheduler::Failure;
-use cuework_config::command::Despawn;
+use cuework_config::command::{Despawn, StopText};
 use cuework_config::tag::Gate;
-use cuework_config::{NodeIndex, Tick};
+use cuework_config::{Name, NodeIndex, Tick};
 use smallvec::SmallVec;
 
 use super::facts::Facts;
@@ -27,7 +27,7 @@ const MAX_SIDES: u64 = 256;
 /// Why an explorer has stopped.
 pub enum Stop {
     /// A player can make a move.
-    State(Standing),
+    State(Box<Standing>),
     /// The goal has begun to hold.
     Goal,
     /// The `never` at this position has.
@@ -124,6 +124,17 @@ impl Explorer<'_> {
         }
     }
 
+    /// Stops the texts that no rule waits for, which would only cost time.
+    pub(super) fn dismiss_texts(&mut self) {
+        let is_idle = |name: &&Name| {
+            !self.rules.texts.contains(name)
+                && self.engine.text_stage(name).is_some_and(|(playback, _)| playback == Playback::Playing)
+        };
+        let texts =
+            self.engine.scene().texts.defs.keys().filter(|_| self.script.is_none() && self.rules.may_dismiss_texts);
+        self.commands.extend(texts.filter(is_idle).map(|name| StopText::new(name.clone()).into()).collect::<Vec<_>>());
+    }
+
     /// Has the next random draws of the scripts that matter give `outcomes`, and any after those their first outcome.
     pub fn load_dice(&mut self, outcomes: Option<&[u64]>) {
         let is_loaded = || templates(&self.rules.game).map(|(id, _)| self.rules.relevance.has(id)).collect();
@@ -204,7 +215,7 @@ impl Explorer<'_> {
             }
             if std::mem::take(&mut self.watch.is_due) {
                 (self.watch.has_news, self.watch.was_moving) = (false, self.pace() == Pace::Moving);
-                return Ok(Stop::State(self.standing()));
+                return Ok(Stop::State(Box::new(self.standing())));
             }
             if self.tick() >= limit {
                 return Ok(Stop::Timeout);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cuework_actors::store::ActorStore;
+use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::command::Spawn;
 use cuework_config::{GroupIndex, Name, NodeIndex, Referents, Scene, Template, TemplateId};
 use rustc_hash::FxHashMap;
@@ -16,7 +16,8 @@ use crate::sight::Sight;
 use crate::system::keys_of;
 
 /// Commands that act on the world as a whole.
-const GLOBAL: [&str; 6] = ["change_level", "checkpoint", "restore_checkpoint", "set_input_context", "join", "leave"];
+pub(super) const GLOBAL: [&str; 6] =
+    ["change_level", "checkpoint", "restore_checkpoint", "set_input_context", "join", "leave"];
 /// Commands by which an object can move or remove its own colliders.
 const RESHAPING: [&str; 9] =
     ["despawn", "teleport", "attach", "detach", "set_motor", "set_velocity", "apply_impulse", "hit", "move_to"];
@@ -377,6 +378,14 @@ impl Dependencies {
             }
         }
         Relevance { templates: self.templates, vars: self.vars.clone(), matters }
+    }
+
+    /// Whether all of an object's groups are done for good.
+    pub fn is_used_up(&self, owner: ObjectRef<'_>, store: &ActorStore) -> bool {
+        let own =
+            self.spendable.iter().filter(|(id, group, _)| *id == owner.template_id() && store.is_done(owner, *group));
+        let (count, ties) = (own.count(), &store.scene().exploration.ties[owner.template_id().get()]);
+        count > 0 && count == owner.template.groups.len() && ties.written.tags.is_empty() && !ties.written.has_parent
     }
 
     /// A bit for each of `spendable` that is done on all its objects.

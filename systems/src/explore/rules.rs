@@ -62,6 +62,8 @@ pub struct Rules {
     pub(super) drifts: FxHashMap<Name, f64>,
     /// The texts whose events rules wait for.
     pub(super) texts: Vec<Name>,
+    /// Whether nothing that matters can hear of the others.
+    pub(super) may_dismiss_texts: bool,
     /// The actions whose presses rules wait for. One with no name stands for all.
     pub(super) buttons: Vec<Name>,
     /// The height of the tallest body that can be carried, or 0.
@@ -160,6 +162,7 @@ impl Rules {
             narrowed: Mutex::default(),
             atlas: Atlas::default(),
             texts: Vec::new(),
+            may_dismiss_texts: false,
             buttons: Vec::new(),
             has_steps: false,
             tries_all_orders: false,
@@ -199,6 +202,14 @@ impl Rules {
             relevant().flat_map(Template::commands).any(|command| command.name() == name)
                 || scripts().any(|script| scripts::names_any(script, &[name]))
         };
+        let hears_all = |template: &Template| {
+            template
+                .rules
+                .iter()
+                .filter_map(|rule| rule.event())
+                .any(|on| on.event.starts_with("text_") || on.event.starts_with("glyph_"))
+        };
+        self.may_dismiss_texts = scripts().next().is_none() && !relevant().any(hears_all);
         self.restores = gives("restore_checkpoint");
         self.catches_falls = relevant().any(|template| listens(template, &["out_of_bounds"])) || gives("out_of_bounds");
         let has_joints = gives("attach")
@@ -247,6 +258,20 @@ impl Rules {
     /// All that can change when some objects do, and all that decides how.
     pub fn scope(&self, objects: ObjectSet) -> ObjectSet {
         self.mechanisms.scopes(objects)
+    }
+
+    /// Whether a template's objects can be wherever a player can carry them, and are neither walls nor steps.
+    pub(super) fn is_cargo(&self, template: TemplateId) -> bool {
+        !self.has_steps && self.dependencies.footprints[template.get()] == Footprint::Portable
+    }
+
+    /// The bits that only such objects have.
+    pub fn cargo(&self) -> ObjectSet {
+        let bits = |wanted: bool| {
+            let objects = self.game.declared().filter(|object| self.is_cargo(object.template) == wanted);
+            objects.fold(0, |set, object| set | self.mechanisms.named(&object.name))
+        };
+        bits(true) & !bits(false)
     }
 
     /// Whether the objects of a template can affect a verdict.

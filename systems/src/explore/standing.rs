@@ -1,10 +1,11 @@
 //! The key by which two states are one.
 
 use cuework_actors::protocol::hash_of;
-use cuework_config::{NodeIndex, Tick};
+use cuework_config::{Bounds, NodeIndex, Tick};
+use glam::Vec3;
 use smallvec::SmallVec;
 
-use super::map::Map;
+use super::map::{Area, Map};
 use super::mechanisms::ObjectSet;
 use super::relevance::Footprint;
 use super::survey::Whereabouts;
@@ -44,12 +45,14 @@ impl Parts {
         if self.frame == other.frame { only_in(self, other) | only_in(other, self) } else { ObjectSet::MAX }
     }
 
+    /// The hash of each of some of them.
+    pub fn each(&self, scope: ObjectSet) -> impl Iterator<Item = u64> {
+        self.hashes.iter().filter(move |(bit, _)| scope >> bit & 1 == 1).map(|&(_, hash)| hash)
+    }
+
     /// A hash of some of them.
-    pub(super) fn of(&self, scope: ObjectSet) -> u64 {
-        self.hashes
-            .iter()
-            .filter(|(bit, _)| scope >> bit & 1 == 1)
-            .fold(self.frame, |sum, (_, hash)| sum.wrapping_add(*hash))
+    pub fn of(&self, scope: ObjectSet) -> u64 {
+        self.each(scope).fold(self.frame, u64::wrapping_add)
     }
 }
 
@@ -62,21 +65,37 @@ pub struct Standing {
     pub rough_key: u64,
     /// The same, leaving out the players' places altogether.
     pub world: u64,
+    /// The same, leaving out which runs are playing or done.
+    pub shown: u64,
     /// The steps that each thing that is under way has left.
     pub clocks: SmallVec<[Tick; 4]>,
     /// Whether it changes by itself.
     pub pace: Pace,
     /// Whether the goal holds.
     pub is_goal: bool,
-    /// A hash of the regions that the players are in, and the doors and decks that decide how far those go.
+    /// A hash of the regions that the players are in.
     pub regions: u64,
-    /// See `regions`.
+    /// The objects whose colliders can come into those.
     pub borders: ObjectSet,
+    /// At rest, the areas of each player's region.
+    pub floors: Box<[Box<[u64]>]>,
     /// How each object stands.
     pub parts: Parts,
     /// For each player, a hash of where it is and what it holds.
     pub(super) places: SmallVec<[u64; 2]>,
     pub(super) players: SmallVec<[Option<Whereabouts>; 2]>,
+    /// The part of `world` that says which cargo is astir.
+    of_cargo: u64,
+}
+
+impl Standing {
+    /// The key, leaving out all objects but some.
+    pub fn key_for(&self, objects: ObjectSet) -> u64 {
+        self.key
+            .wrapping_sub(self.parts.of(ObjectSet::MAX))
+            .wrapping_sub(self.of_cargo)
+            .wrapping_add(self.parts.of(objects))
+    }
 }
 
 impl Explorer<'_> {
@@ -160,11 +179,19 @@ impl Explorer<'_> {
     }
 
     fn borders(&self, Whereabouts { map, stand }: &Whereabouts) -> ObjectSet {
-        let labels = stand.iter().flat_map(|&stand| map.region(map.area_of(stand).region)).map(|area| &area.label);
-        let objects = labels.flat_map(|label| label.doorway.into_iter().chain(label.deck.map(|deck| deck.object)));
-        objects
-            .filter_map(|id| self.engine.store().get(id))
-            .fold(0, |set, owner| set | 1 << self.rules.mechanisms.bit(owner))
+        let areas = stand.iter().flat_map(|&stand| map.region(map.area_of(stand).region));
+        let Some(floor) = areas.map(|area| area.bounds).reduce(Bounds::union) else { return 0 };
+        let head = floor.max + Vec3::Y * map.gait.figure.map_or(0.0, |figure| figure.height);
+        let near = self.sweeps().filter(|(_, sweep)| sweep.min.cmple(head).all() && floor.min.cmple(sweep.max).all());
+        near.fold(0, |set, (owner, _)| set | 1 << self.rules.mechanisms.bit(owner))
+    }
+
+    /// The ids of the areas of a player's region that stay as they are when doors move, or else of all.
+    fn floors(Whereabouts { map, stand }: &Whereabouts) -> Box<[u64]> {
+        let areas = || stand.iter().flat_map(|&stand| map.region(map.area_of(stand).region));
+        let is_plain = |area: &&Area| area.label.doorway.is_none() && area.stands.len() > 3;
+        let has_plain = areas().any(|area| is_plain(&area));
+        areas().filter(|area| !has_plain || is_plain(area)).map(|area| area.id).collect()
     }
 
     /// A hash of where a player could go next, which changes as a lift or a ferry passes.
@@ -203,19 +230,32 @@ impl Explorer<'_> {
             self.memo.checkpoints.iter().map(|(name, (hash, _))| hash_of(&(name, hash))).fold(0, u64::wrapping_add);
         let frame = hash_of(&(self.engine.scene().level, &self.memo.elsewhere, kept));
         let parts = Parts { hashes: (0..).zip(hashes).filter(|&(_, hash)| hash != 0).collect(), frame };
-        let world = parts.of(ObjectSet::MAX).wrapping_add(hash_of(&(&order[..], pace as u8)));
+        let world =
+            parts.of(ObjectSet::MAX).wrapping_add(self.facts.of_cargo).wrapping_add(hash_of(&(&order[..], pace as u8)));
+        let ignored = self.facts.busy() & !self.facts.busy_with(self.memo.focus);
         Standing {
-            key: places.iter().fold(world, |sum, place| sum.wrapping_add(*place)),
+            key: places
+                .iter()
+                .fold(world.wrapping_add(if ignored == 0 { 0 } else { hash_of(&ignored) }), |sum, place| {
+                    sum.wrapping_add(*place)
+                }),
             rough_key: parts.of(ObjectSet::MAX).wrapping_add(regions),
             world,
+            shown: self.facts.shown,
             clocks: self.facts.clocks.iter().map(|&(_, left)| left).collect(),
             pace,
             is_goal: self.watch.is_goal,
             regions,
             borders: players.iter().flatten().fold(0, |set, found| set | self.borders(found)),
+            floors: players
+                .iter()
+                .filter(|_| pace == Pace::Resting)
+                .map(|found| found.as_ref().map(Self::floors).unwrap_or_default())
+                .collect(),
             parts,
             places,
             players,
+            of_cargo: self.facts.of_cargo,
         }
     }
 }

@@ -55,6 +55,11 @@ impl Explorer<'_> {
         self.engine.store().objects().filter(|owner| self.facts.relevance.has(owner.template_id()))
     }
 
+    /// Whether an object has a collider that can be ridden.
+    pub(super) fn has_deck(&self, owner: ObjectRef<'_>) -> bool {
+        owner.template.node_indices().any(|node| owner.template.node(node).is_solid && is_deck(owner, node))
+    }
+
     /// The solid nodes of an object that are switched on, and that no character or carried body bears.
     fn solids<'o>(&'o self, owner: ObjectRef<'o>) -> impl Iterator<Item = NodeIndex> {
         let is_borne = move || {

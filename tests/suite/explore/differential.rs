@@ -136,7 +136,7 @@ fn compare(seeds: Range<u64>, games: usize, has_friend: bool) {
         let shell = yard(&text);
         let (folder, entry) = cuework_io::Folder::of(&shell.path("scene.toml"));
         let mut rules = Rules::new(cuework_io::compile(&entry, &folder).unwrap(), None).unwrap();
-        let found = census(&mut rules, Options { max_states: 200_000, threads: 2 }).unwrap();
+        let found = census(&mut rules, Options::new(200_000, 2)).unwrap();
         let Census { keys, has_fall, has_goal } = found.unwrap_or_else(|| panic!("seed {seed} is undecided\n{text}"));
         let mut seen = BTreeSet::new();
         for _ in 0..games {

@@ -3,6 +3,7 @@
 mod differential;
 #[cfg(feature = "script")]
 mod levels;
+mod races;
 mod sweeps;
 
 use serde_json::{Value, json};

@@ -157,10 +157,6 @@ impl Findings {
         uncovered.extend((dead_ends.is_empty() && !fatal.is_empty()).then(|| unplayable(rules, "into a dead end")));
 
         let solvable = goal.as_ref().map(|_| true).or((is_covered && !hopeful[0]).then_some(false));
-        uncovered.extend((graph.is_complete && graph.has_moves_aside).then(|| Gap {
-            object: rules.players().first().map(Name::to_string).unwrap_or_default(),
-            feature: "moves made while something unrelated is under way, which --all-orders tries".to_owned(),
-        }));
         let complete = graph.is_complete && uncovered.is_empty();
         let verdict = match () {
             () if solvable == Some(false) || !dead_ends.is_empty() || !broken.is_empty() => Verdict::Fault,

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use cuework_config::{Name, Tick};
 use cuework_systems::explore::{Gap, Move, Notes, ObjectSet, Pace, Parts, Rules, Standing};
-use rustc_hash::FxHashSet;
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::Verb;
 
@@ -18,6 +19,22 @@ const MAX_DETOUR: usize = 2_000;
 
 /// The position of a state. The first is the level before its first step.
 pub(super) type StateId = usize;
+
+/// In the order of their distance from some others.
+pub(super) type States = IndexSet<StateId, FxBuildHasher>;
+
+/// Some states, and all that `next` leads to from those.
+pub(super) fn spread<I: Iterator<Item = StateId>>(
+    starts: impl IntoIterator<Item = StateId>,
+    next: impl Fn(StateId) -> I,
+) -> States {
+    let (mut found, mut done) = (States::from_iter(starts), 0);
+    while let Some(&state) = found.get_index(done) {
+        found.extend(next(state));
+        done += 1;
+    }
+    found
+}
 
 /// Something that happens on the way from one state to the next. Each has one node, from which nothing leads on.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -42,6 +59,8 @@ pub(super) struct Edge {
     pub is_calm: bool,
     /// Those that it is about or changes.
     pub scope: ObjectSet,
+    /// For a walk, those whose zones it enters or leaves, with all that these can set off.
+    pub zones: ObjectSet,
     /// Of the random draws on the way.
     pub outcomes: Box<[u64]>,
     /// For a shortcut, the moves and waits that it stands for. Their states are those of another episode.
@@ -54,7 +73,7 @@ impl Edge {
         let (ticks, scope) =
             (path.iter().map(|edge| edge.ticks).sum(), path.iter().fold(0, |set, edge| set | edge.scope));
         let what = path.iter().rev().find_map(|edge| edge.what.clone());
-        Self { from, to, what, ticks, tail: None, is_calm: true, scope, outcomes: [].into(), via: path }
+        Self { from, to, what, ticks, tail: None, is_calm: true, scope, zones: 0, outcomes: [].into(), via: path }
     }
 
     /// Itself, or what it stands for.
@@ -72,10 +91,12 @@ pub(super) struct Node {
     pub key: u64,
     pub rough_key: u64,
     pub world: u64,
+    pub shown: u64,
     pub regions: u64,
     pub borders: ObjectSet,
+    pub floors: Box<[Box<[u64]>]>,
     pub clocks: Box<[Tick]>,
-    parts: Parts,
+    pub parts: Parts,
     pub pace: Pace,
     pub is_goal: bool,
     pub milestone: Option<Milestone>,
@@ -83,6 +104,8 @@ pub(super) struct Node {
     pub found_by: Option<usize>,
     /// The edges that leave it.
     pub exits: Vec<usize>,
+    /// The states that stand for where some of its moves would lead.
+    pub stand_ins: Vec<StateId>,
     /// The state in which waiting comes to an end, and after how many steps. Nothing if it never does, or not surely.
     pub calm: Option<(StateId, Tick)>,
     /// Whether the search ended before it had tried all that it had to there.
@@ -98,8 +121,10 @@ impl Node {
             key: 0,
             rough_key: 0,
             world: 0,
+            shown: 0,
             regions: 0,
             borders: 0,
+            floors: [].into(),
             clocks: [].into(),
             parts: Parts::default(),
             pace: Pace::Moving,
@@ -107,6 +132,7 @@ impl Node {
             milestone,
             found_by: None,
             exits,
+            stand_ins: Vec::new(),
             calm: None,
             is_unfinished: false,
             stumble: None,
@@ -114,13 +140,15 @@ impl Node {
     }
 
     pub fn of(standing: &Standing) -> Self {
-        let Standing { key, rough_key, world, regions, borders, pace, is_goal, .. } = *standing;
+        let Standing { key, rough_key, world, shown, regions, borders, pace, is_goal, .. } = *standing;
         Self {
             key,
             rough_key,
             world,
+            shown,
             regions,
             borders,
+            floors: standing.floors.clone(),
             clocks: standing.clocks[..].into(),
             parts: standing.parts.clone(),
             pace,
@@ -132,6 +160,12 @@ impl Node {
     /// The mechanisms in which two states differ.
     pub fn differs_from(&self, other: &Self) -> ObjectSet {
         if other.milestone.is_some() { 0 } else { self.parts.differences(&other.parts) }
+    }
+
+    /// Whether a player's regions in two states at rest have floor in common.
+    pub fn shares_floor(&self, other: &Self, who: usize) -> bool {
+        let (own, others) = (&self.floors[who], &other.floors[who]);
+        own == others || own.iter().any(|area| others.contains(area))
     }
 
     pub fn is_resting(&self) -> bool {
@@ -148,8 +182,6 @@ pub(super) struct Graph {
     pub stumbles: BTreeMap<String, Option<Gap>>,
     pub notes: Notes,
     pub is_complete: bool,
-    /// Whether moves in mid-motion were put off and never tried, so that a fault may lie behind one.
-    pub has_moves_aside: bool,
 }
 
 impl Graph {
@@ -164,6 +196,11 @@ impl Graph {
     pub fn ancestry(&self, state: StateId) -> impl Iterator<Item = &Edge> {
         let into = |state: StateId| Some(&self.edges[self.nodes[state].found_by?]);
         std::iter::successors(into(state), move |edge| into(edge.from))
+    }
+
+    /// Whether a state in mid-motion was found with no move since the one at rest.
+    pub fn is_unhurried(&self, state: StateId) -> bool {
+        self.ancestry(state).take_while(|edge| !self.nodes[edge.from].is_resting()).all(|edge| edge.what.is_none())
     }
 
     /// The edge by which waiting in a state leads to the next.
@@ -203,6 +240,27 @@ impl Graph {
             }
         }
         is_reached
+    }
+
+    /// The states that edges which `pass` lead to from `starts`, and those.
+    pub fn ahead(&self, starts: impl IntoIterator<Item = StateId>, passes: impl Fn(&Edge) -> bool) -> States {
+        let exits = |state: StateId| self.nodes[state].exits.iter().map(|&edge| &self.edges[edge]);
+        spread(starts, |state| exits(state).filter(|edge| passes(edge)).map(|edge| edge.to))
+    }
+
+    /// Some states, and all that players could hurry to from those before all is at rest, with the states at rest that follow.
+    pub fn hurried(&self, starts: impl IntoIterator<Item = StateId>) -> States {
+        spread(starts, |state| {
+            let node = Some(&self.nodes[state]).filter(|node| !node.is_resting()).into_iter();
+            node.flat_map(|node| {
+                node.exits.iter().map(|&edge| self.edges[edge].to).chain(node.stand_ins.iter().copied())
+            })
+        })
+    }
+
+    /// Whether two areas are ever in one region while all is at rest.
+    pub fn joins_at_rest(&self, areas: [u64; 2]) -> bool {
+        self.nodes.iter().flat_map(|node| &node.floors).any(|floor| areas.iter().all(|area| floor.contains(area)))
     }
 
     /// For each state, whether one that `is_end` can be reached from it.

@@ -25,6 +25,15 @@ pub struct Options {
     pub max_states: usize,
     /// It never changes the result.
     pub threads: usize,
+    /// Until it has tried so many moves, it goes on to those that it could leave out.
+    pub spare_moves: usize,
+}
+
+impl Options {
+    /// The options of a search that is as thorough as it can be in a few seconds.
+    pub fn new(max_states: usize, threads: usize) -> Self {
+        Self { max_states, threads, spare_moves: 4_000 }
+    }
 }
 
 /// How far a search has got.

@@ -6,15 +6,13 @@ use cuework_actors::scheduler::Failure;
 use cuework_config::Tick;
 use cuework_io::save::{decode_exact, encode_exact};
 use cuework_systems::State;
-use cuework_systems::explore::{Explorer, Gap, Memo, ObjectSet, Offer, Pace, Rules, Standing, Stop};
+use cuework_systems::explore::{Explorer, GAIN, Gap, Memo, Offer, Pace, Race, Rules, Standing, Stop};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::{Edge, Milestone, StateId};
 
 /// Steps by which two clocks may differ and still be the same.
 const JITTER: Tick = 2;
-/// The steps that a state or a deed must gain on an earlier one to be worth trying, unless a fault depends on it.
-pub(super) const GAIN: Tick = 12;
 /// The most ways in which the random draws of one move are tried.
 const MAX_OUTCOMES: usize = 2_048;
 /// The most steps that a move itself may take.
@@ -78,8 +76,8 @@ impl Known {
 pub(super) enum Task {
     Wait,
     Move(Offer),
-    /// Edges of another episode of a move, of which only the end counts.
-    Shortcut(Offer, Arc<[Edge]>),
+    /// The edges of the job's episode's shortcut at some position. Only their end counts.
+    Shortcut(Offer, usize, Arc<[Edge]>),
 }
 
 /// Something to try in a state.
@@ -100,8 +98,8 @@ pub(super) struct Discovery {
     /// Nothing if it is unlikely to be needed. The way to it can then be taken again.
     pub snapshot: Option<Snapshot>,
     pub offers: Vec<Offer>,
-    /// See [`Explorer::movers`]. There are none at rest, or where all that is under way is at hand.
-    pub movers: Vec<(ObjectSet, Tick)>,
+    /// Present if anything is under way.
+    pub race: Option<Race>,
     /// Whether it must be waited in by a job of its own, since what follows is random.
     pub is_cut: bool,
 }
@@ -188,30 +186,25 @@ impl<'a> Worker<'a> {
     }
 
     fn discover(&mut self, standing: &Standing, known: &Known, is_cut: bool) -> Box<Discovery> {
-        let offers = self.explorer.offers(standing);
+        let (offers, race) = self.explorer.offers(standing);
         let is_needed = is_cut || standing.pace != Pace::Moving || !offers.is_empty();
         let snapshot = is_needed.then(|| match self.explorer.snapshot() {
             (state, memo) if known.packs => Snapshot::Packed(encode_exact(&state), memo),
             (state, memo) => Snapshot::Whole(Box::new(state), memo),
         });
-        let movers = if standing.pace == Pace::Resting || offers.iter().any(|offer| offer.is_aside) {
-            Vec::new()
-        } else {
-            self.explorer.movers()
-        };
-        Box::new(Discovery { snapshot, offers, movers, is_cut })
+        Box::new(Discovery { snapshot, offers, race, is_cut })
     }
 
     /// Makes the move, and waits until all is calm, a known state comes, or patience ends.
     fn play(&mut self, job: &Job, known: &Known) -> Result<Vec<Arrival>, Failure> {
         let offer = match &job.task {
-            Task::Shortcut(_, path) => return self.cut_across(path, known),
+            Task::Shortcut(.., path) => return self.cut_across(path, known),
             Task::Move(offer) => Some(offer),
             Task::Wait => None,
         };
         let (start, patience) = (self.explorer.tick(), self.rules.patience().max(128));
         offer.iter().for_each(|offer| self.explorer.begin(&offer.what));
-        let (mut arrivals, mut own, mut last) = (Vec::<Arrival>::new(), Known::default(), None::<Standing>);
+        let (mut arrivals, mut own, mut last) = (Vec::<Arrival>::new(), Known::default(), None::<Box<Standing>>);
         let mut limit = start + self.explorer.longest_clock() + patience;
         loop {
             let stop = self.explorer.advance(limit)?;
@@ -244,7 +237,7 @@ impl<'a> Worker<'a> {
             };
             if draws == 0
                 && standing.pace == Pace::Moving
-                && last.replace(standing.clone()).as_ref().is_some_and(is_older)
+                && last.replace(standing.clone()).as_deref().is_some_and(is_older)
             {
                 continue;
             }
@@ -259,7 +252,7 @@ impl<'a> Worker<'a> {
                 limit = self.explorer.tick() + self.explorer.longest_clock() + patience;
                 self.discover(&standing, known, draws > 0 && standing.pace == Pace::Moving)
             });
-            arrive(Sight::State(Box::new(standing), discovery));
+            arrive(Sight::State(standing, discovery));
             if is_over {
                 break;
             }

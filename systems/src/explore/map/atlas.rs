@@ -186,7 +186,7 @@ impl Atlas {
         let places = (first.y..=last.y).flat_map(|z| (first.x..=last.x).map(move |x| IVec2::new(x, z)));
         let tiles: Vec<_> = places.map(|tile| self.tile(ground, tile, movers)).collect();
         let mut map = Map::assemble(ground.gait, ground.cell, [first, last - first + 1], &tiles);
-        map.decks = movers.iter().map(|(mover, _)| (mover.node, mover.place)).collect();
+        map.movers = movers.iter().map(|(mover, _)| (mover.node, mover.place, mover.bounds)).collect();
         (map.bottom, map.is_cut) = (window.min.y - 3.0, ground.is_cut);
         map
     }
@@ -194,7 +194,7 @@ impl Atlas {
     fn labels(&self, map: &mut Map, layout: &Layout, world: (&ActorStore, Option<&Physics>)) -> Vec<Label> {
         let figure = map.gait.figure.filter(|_| map.gait.needs_floor);
         let (radius, height) = figure.map_or((0.15, 0.5), |figure| (figure.radius, figure.height));
-        let decks: FxHashSet<_> = map.decks.iter().map(|&(node, _)| node).collect();
+        let decks: FxHashSet<_> = map.movers.iter().map(|&(node, ..)| node).collect();
         let deck_of = |stand: &super::Stand| stand.hold.ground.filter(|ground| decks.contains(ground));
         let mut labels: Vec<_> =
             map.stands.iter().map(|stand| Label { deck: deck_of(stand), ..Label::default() }).collect();
@@ -256,13 +256,7 @@ impl Atlas {
             let is_new = |(mover, _): &&(Obstacle, u64)| {
                 let known =
                     self.doorways.iter().filter(|known| (known.level, known.node) == (layout.level, mover.node));
-                known.clone().count() < MAX_DOORWAYS
-                    && known.clone().all(|known| {
-                        !overlap(
-                            grown(known.bounds, Vec3::splat(0.3)),
-                            Bounds::around(mover.bounds.center(), Vec3::ZERO),
-                        )
-                    })
+                known.clone().count() < MAX_DOORWAYS && known.clone().all(|known| !known.holds(mover.bounds.center()))
             };
             let mut sizes = vec![0; map.areas.len()];
             map.areas

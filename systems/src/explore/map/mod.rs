@@ -2,6 +2,7 @@
 
 mod atlas;
 mod flights;
+mod reach;
 mod routes;
 mod sensors;
 mod sets;
@@ -23,6 +24,7 @@ use tile::{NEIGHBOURS, TILE, Tile};
 
 pub(super) use atlas::{Atlas, Layout};
 pub(super) use flights::Flight;
+pub(super) use reach::{Areas, Reach};
 pub(super) use routes::{Travel, Waypoint};
 pub(super) use sensors::Sensor;
 
@@ -40,6 +42,13 @@ pub struct Doorway {
     pub(super) bounds: Bounds,
 }
 
+impl Doorway {
+    /// Whether a collider with its middle at a point is about there.
+    fn holds(&self, middle: Vec3) -> bool {
+        (middle.clamp(self.bounds.min, self.bounds.max) - middle).abs().max_element() <= 0.3
+    }
+}
+
 /// A point that goes with the deck that it is on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub(super) struct Spot {
@@ -50,10 +59,6 @@ pub(super) struct Spot {
 impl Spot {
     pub fn fixed(point: Vec3) -> Self {
         Self { point, deck: None }
-    }
-
-    pub fn is_on_deck(self) -> bool {
-        self.deck.is_some()
     }
 
     /// Where it is now.
@@ -89,6 +94,8 @@ pub(super) struct Area {
     pub id: u64,
     pub label: Label,
     pub stands: Vec<StandId>,
+    /// Around the feet at those.
+    pub bounds: Bounds,
     /// The stand that is deepest inside.
     pub middle: StandId,
     pub neighbours: SmallVec<[u32; 4]>,
@@ -121,8 +128,9 @@ pub(super) struct Map {
     size: IVec2,
     /// For each column, its first stand and the height under which it is empty. One more ends the last.
     columns: Vec<(u32, f32)>,
-    /// The poses that the decks have in this map.
-    decks: Vec<(NodeRef, Transform)>,
+    /// The colliders that can change, with their poses and bounds in this map.
+    movers: Vec<(NodeRef, Transform, Bounds)>,
+    barriers: OnceLock<Vec<reach::Barrier>>,
     /// The doorways that it shows and that were not known.
     new_doorways: OnceLock<Vec<Doorway>>,
 }
@@ -163,7 +171,7 @@ impl Map {
                 }
             }
         }
-        let (areas, sensors, decks) = (Vec::new(), Vec::new(), Vec::new());
+        let (areas, sensors, movers) = (Vec::new(), Vec::new(), Vec::new());
         let (bottom, new_doorways) = (f32::MIN, OnceLock::new());
         Self {
             gait,
@@ -177,7 +185,8 @@ impl Map {
             origin,
             size,
             columns,
-            decks,
+            movers,
+            barriers: OnceLock::new(),
             new_doorways,
         }
     }
@@ -208,8 +217,10 @@ impl Map {
                 label.sensors.iter().map(|&index| self.sensors[usize::from(index)]).collect();
             let id = hash_of(&(anchor.map(|(column, height)| (column.to_array(), height)), label.deck, &sensors[..]));
             let (neighbours, [flights, stepped_flights]) = Default::default();
+            let places = stands.iter().map(|&stand| Bounds::around(self.feet(stand), Vec3::ZERO));
             self.areas.push(Area {
                 id,
+                bounds: places.fold(Bounds::around(feet, Vec3::ZERO), Bounds::union),
                 label: label.clone(),
                 stands,
                 middle: first,
@@ -293,8 +304,8 @@ impl Map {
     }
 
     pub fn spot(&self, stand: StandId) -> Spot {
-        let deck = self.area_of(stand).label.deck.and_then(|deck| self.decks.iter().find(|(node, _)| *node == deck));
-        deck.map_or(Spot::fixed(self.feet(stand)), |(node, pose)| Spot {
+        let deck = self.area_of(stand).label.deck.and_then(|deck| self.movers.iter().find(|(node, ..)| *node == deck));
+        deck.map_or(Spot::fixed(self.feet(stand)), |(node, pose, _)| Spot {
             point: pose.local_point(self.feet(stand)),
             deck: Some(*node),
         })
@@ -319,6 +330,19 @@ impl Map {
         let (first, last) = (self.column_at(min.xz()).max(IVec2::ZERO), self.column_at(max.xz()).min(self.size - 1));
         let columns = (first.y..=last.y).flat_map(move |z| (first.x..=last.x).map(move |x| IVec2::new(x, z)));
         columns.flat_map(|column| self.column(column).0).filter(|&stand| !self.stands[stand].hold.is_steep)
+    }
+
+    /// The stands whose feet are in a box.
+    pub fn stands_in(&self, bounds: Bounds) -> impl Iterator<Item = StandId> {
+        self.stands_under(bounds)
+            .filter(move |&stand| self.feet(stand).clamp(bounds.min, bounds.max.max(bounds.min)) == self.feet(stand))
+    }
+
+    /// The objects with a collider that can change within `reach` of a point.
+    pub fn movers_near(&self, point: Vec3, reach: f32) -> impl Iterator<Item = ObjectId> {
+        let near =
+            self.movers.iter().filter(move |(.., bounds)| point.clamp(bounds.min, bounds.max).distance(point) < reach);
+        near.map(|(node, ..)| node.object)
     }
 
     /// The stands within `reach` of a point, as seen from above.

@@ -13,7 +13,7 @@ use glam::Vec3;
 use super::super::map::{Spot, StandId};
 use super::super::players::Drive;
 use super::super::{Explorer, Pace, Standing};
-use super::{Deed, Lister, Move, Offer, Posture};
+use super::{Deed, Lead, Lister, Move, Offer, Posture, Race};
 use crate::Device;
 use crate::input::{ControllerDef, Input};
 use crate::senses::focus_score;
@@ -168,7 +168,7 @@ impl Lister<'_> {
 
 impl Explorer<'_> {
     /// Every use of every point, for a level that has no player.
-    pub(super) fn uses_by_nobody(&self, standing: &Standing) -> Vec<Offer> {
+    pub(super) fn uses_by_nobody(&self, standing: &Standing, race: Option<&Race>) -> Vec<Offer> {
         let mut offers = Vec::new();
         for owner in self.relevant().filter(|&owner| !self.can_wait(owner)) {
             for Usable { node, attempts, .. } in self.engine.store().uses(owner, false) {
@@ -185,16 +185,20 @@ impl Explorer<'_> {
                         deed,
                         body: None,
                         delay: 0,
+                        focus: 0,
                         is_concurrent: false,
                     };
                     let occasion = hash_of(&(id, (standing.pace == Pace::Resting).then(|| standing.parts.of(scope))));
-                    let is_aside = self.facts.busy != 0 && scope & self.facts.busy == 0;
+                    let cause = hash_of(&(id, standing.parts.of(scope)));
                     offers.push(Offer {
                         what: Arc::new(what),
                         occasion,
                         is_variant: false,
                         base: None,
-                        is_aside,
+                        lead: race.map_or(Lead::NOW, |race| race.lead(scope)),
+                        handover: None,
+
+                        cause,
                         steps: 0,
                         scope,
                     });

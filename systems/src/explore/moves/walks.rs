@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 
 use cuework_actors::protocol::ObjectId;
-use cuework_config::Tick;
+use cuework_actors::store::ObjectRef;
+use cuework_config::{NodeIndex, Tick};
 use glam::Vec3;
 
-use super::super::map::{Area, Flight, Label, Sensor, Spot, StandId};
+use super::super::map::{Area, Flight, Label, Map, Sensor, Spot, StandId};
 use super::super::mechanisms::ObjectSet;
 use super::super::players::Drive;
-use super::super::{Gap, Pace};
-use super::{Deed, Lister};
+use super::super::{Explorer, Gap, Pace};
+use super::{Deed, Lead, Lister};
 use crate::navigation::Navigation;
 
 impl Lister<'_> {
@@ -78,6 +79,8 @@ impl Lister<'_> {
         };
         for crossings in groups.values() {
             let (words, scope) = self.change(crossings[0].1);
+            // A door takes part only if the border cannot be got to beside it.
+            let gate = crossings.iter().map(|&(from, _)| self.lead_at(map.area_of(from))).fold(Lead::NOW, Lead::max);
             let (sides, mut by_side) = (self.sides(scope), BTreeMap::<_, Vec<_>>::new());
             crossings.iter().for_each(|&(from, to)| by_side.entry(sides(map.feet(to))).or_default().push(from));
             let beyond = |from: StandId| {
@@ -101,13 +104,9 @@ impl Lister<'_> {
                             map.stands[next].area == map.stands[to].area && map.feet(next).distance(ahead) < 0.1
                         })
                         .last();
-                    self.offer(
-                        from,
-                        Deed::Step(map.spot(deeper.unwrap_or(to))),
-                        format!("walk {words}"),
-                        scope,
-                        index > 0 || !has_room(to),
-                    );
+                    let (lead, deed) =
+                        (gate.min(self.lead_across(from, to)), Deed::Step(map.spot(deeper.unwrap_or(to))));
+                    self.offer_walk(lead, from, deed, (format!("walk {words}"), scope), index > 0 || !has_room(to));
                 }
             }
         }
@@ -126,7 +125,9 @@ impl Lister<'_> {
             };
             let stand =
                 if self.effort(stand) >= 50.0 { self.pick(&area.stands, 0, |_| 0.0, |_| true)[0] } else { stand };
-            self.offer(stand, Deed::Stay, format!("walk {}", self.change(stand).0), 0, false);
+            let around = area.neighbours.iter().map(|&next| &map.areas[next as usize]);
+            let lead = around.chain([area]).map(|area| self.lead_at(area)).fold(Lead::NEVER, Lead::min);
+            self.offer_walk(lead, stand, Deed::Stay, (format!("walk {}", self.change(stand).0), 0), false);
         }
     }
 
@@ -139,7 +140,12 @@ impl Lister<'_> {
         let aim = flight.to.map_or(Spot::fixed(flight.aim), |to| self.map.spot(to));
         let is_low = flight.to.is_some_and(|to| self.map.stands[to].hold.is_low);
         let deed = Deed::Leap { aim, jumps: flight.jumps, is_from_edge: flight.is_from_edge, is_low };
-        self.offer(flight.from, deed, format!("{} {words}", if flight.jumps { "jump" } else { "drop" }), scope, false);
+        // Where it could walk instead, it need not jump before a deck or a door is gone.
+        let is_walkable = flight.to.is_some_and(|to| self.map.area_of(to).island == self.here.island);
+        let gate = if is_walkable { Lead::NEVER } else { self.lead_at(self.map.area_of(flight.from)) };
+        let lead = gate.min(flight.to.map_or(Lead::NEVER, |to| self.lead_across(flight.from, to)));
+        let words = format!("{} {words}", if flight.jumps { "jump" } else { "drop" });
+        self.offer_walk(lead, flight.from, deed, (words, scope), false);
     }
 
     /// Jumps up into a zone that no stand is in, and walks into a collider that feels it.
@@ -190,25 +196,13 @@ impl Lister<'_> {
         }
     }
 
-    /// A controller has no input that takes a link, but a host that moves a player can.
     fn list_links(&mut self) {
-        let (map, store) = (self.map, self.store);
-        let owners = store
-            .objects()
-            .filter(|owner| map.gait.drive != Drive::Input && owner.is_enabled(cuework_config::NodeIndex::ROOT));
-        for (owner, [from, to]) in owners.flat_map(|owner| Navigation::links(owner).map(move |ends| (owner, ends))) {
-            let stand_at = |end: Vec3| {
-                map.under(end + Vec3::Y, 1.0, self.player.id).filter(|&stand| map.feet(stand).y > end.y - 1.0)
-            };
-            if let Some((start, end)) = stand_at(from).filter(|&stand| self.is_own(stand)).zip(stand_at(to)) {
-                let steps = (from.distance(to) / (map.gait.speed * store.scene().rate.step_seconds())) as Tick;
-                self.offer(
-                    start,
-                    Deed::Link { to: map.feet(end), steps },
-                    format!("take a link of {}", owner.name()),
-                    self.change(end).1,
-                    false,
-                );
+        let (map, stride) = (self.map, self.map.gait.speed * self.store.scene().rate.step_seconds());
+        for (owner, metres, [start, end]) in self.explorer.links(self.player, map) {
+            if self.is_own(start) {
+                let deed = Deed::Link { to: map.feet(end), steps: (metres / stride) as Tick };
+                let label = (format!("take a link of {}", owner.name()), self.change(end).1);
+                self.offer_walk(self.lead_across(start, end), start, deed, label, false);
             }
         }
     }
@@ -231,5 +225,22 @@ impl Lister<'_> {
         map.flights(region).iter().for_each(|flight| self.list_flight(flight));
         self.list_touches();
         self.list_links();
+    }
+}
+
+impl Explorer<'_> {
+    /// Each link that a player can take, with its length and its ends. A controller has no input that takes one.
+    pub(super) fn links<'s>(
+        &'s self,
+        player: ObjectRef<'s>,
+        map: &'s Map,
+    ) -> impl Iterator<Item = (ObjectRef<'s>, f32, [StandId; 2])> {
+        let can_take = move |owner: &ObjectRef<'_>| map.gait.drive != Drive::Input && owner.is_enabled(NodeIndex::ROOT);
+        let stand_at =
+            move |end: Vec3| map.under(end + Vec3::Y, 1.0, player.id).filter(|&stand| map.feet(stand).y > end.y - 1.0);
+        self.engine.store().objects().filter(can_take).flat_map(move |owner| {
+            Navigation::links(owner)
+                .filter_map(move |[from, to]| Some((owner, from.distance(to), [stand_at(from)?, stand_at(to)?])))
+        })
     }
 }

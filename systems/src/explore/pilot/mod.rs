@@ -181,6 +181,7 @@ impl Explorer<'_> {
     /// Gives a player its errand, or with no players has the deed done at once.
     pub(super) fn assign(&mut self, what: &Arc<Move>) {
         let (who, is_sure) = (what.who, self.pace() == super::Pace::Resting);
+        self.memo.focus = what.focus;
         if self.memo.errands.is_empty() {
             self.watch.has_news = true;
             return self.commands.extend(deeds::as_command(&what.deed, self.engine.store(), None));

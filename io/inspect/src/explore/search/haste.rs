@@ -1,15 +1,15 @@
 //! Moves in mid-motion. Of those that do the same deed while the world is the same, only the ones with most time left are tried.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use cuework_actors::protocol::hash_of;
 use cuework_config::Tick;
-use cuework_systems::explore::{Move, Offer};
+use cuework_systems::explore::{GAIN, Move, Offer};
 use rustc_hash::FxHashMap;
 
 use super::super::graph::StateId;
-use super::super::trial::{GAIN, Job, Sight, Task, Trial};
+use super::super::trial::{Job, Sight, Task, Trial};
 use super::{BATCH, Search};
 
 /// A deed that has been tried.
@@ -25,11 +25,11 @@ struct Attempt {
 #[derive(Default)]
 pub(super) struct Haste {
     waiting: VecDeque<(StateId, Offer)>,
-    /// Those that have nothing to do with what is under way.
-    aside: Vec<(StateId, Offer)>,
     /// The variants of each move, which wait until that is known to do something, by its state and occasion.
     dormant: FxHashMap<(StateId, u64), Vec<Offer>>,
-    attempts: FxHashMap<u64, Vec<Attempt>>,
+    attempts: BTreeMap<u64, Vec<Attempt>>,
+    /// The states with a move that was spared, each with the state and the move that stand for it, until that has been tried.
+    unlinked: Vec<(StateId, StateId, Arc<Move>)>,
     /// The key in `attempts` of each move that is being tried, by its address.
     keys: FxHashMap<usize, u64>,
 }
@@ -42,7 +42,6 @@ impl Haste {
     pub fn offer(&mut self, state: StateId, offer: Offer) {
         match offer.base {
             Some((base, _)) => self.dormant.entry((state, base)).or_default().push(offer),
-            None if offer.is_aside => self.aside.push((state, offer)),
             None => self.waiting.push_back((state, offer)),
         }
     }
@@ -89,18 +88,37 @@ impl Search<'_> {
         (hash_of(&(node.world, offer.occasion)), node.clocks.iter().map(|left| left.saturating_sub(steps)).collect())
     }
 
-    /// Whether a move that has nothing to do with what is under way is still untried.
-    pub(super) fn has_moves_aside(&self) -> bool {
-        self.haste
-            .aside
-            .iter()
-            .any(|(from, offer)| self.backlogs[*from].offers.iter().any(|other| Arc::ptr_eq(&other.what, &offer.what)))
+    /// Notes where the moves that have been spared would have led. No job may be waiting.
+    pub(super) fn link_spared(&mut self) {
+        for (from, lender, what) in std::mem::take(&mut self.haste.unlinked) {
+            let exits = self.graph.nodes[lender].exits.iter().map(|&edge| &self.graph.edges[edge]);
+            let made = exits.map(|edge| (edge.what.as_ref(), edge.to));
+            let cut = self.backlogs[lender]
+                .cut_short
+                .iter()
+                .map(|(offer, by)| (offer.as_ref().map(|offer| &offer.what), *by));
+            let ends: Vec<_> = made
+                .chain(cut)
+                .filter(|(own, _)| own.is_some_and(|own| Arc::ptr_eq(own, &what)))
+                .map(|(_, to)| to)
+                .collect();
+            self.graph.nodes[from].stand_ins.extend(ends);
+        }
+    }
+
+    /// Takes the moves of hopeless states for which one in a hopeful state has stood.
+    pub(super) fn take_spared(&mut self, hopeful: &[bool]) -> Vec<(StateId, Offer)> {
+        let attempts = self.haste.attempts.values_mut().flatten().filter(|attempt| hopeful[attempt.from]);
+        let mut spared: Vec<_> =
+            attempts.flat_map(|attempt| attempt.spared.extract_if(.., |(from, _)| !hopeful[*from])).collect();
+        spared.sort_by_key(|(from, offer)| (*from, offer.occasion));
+        spared
     }
 
     /// Queues the next moves in mid-motion that no earlier one stands for.
     pub(super) fn hurry(&mut self) {
         while let Some((from, offer)) = (self.queue.len() < BATCH).then(|| self.haste.waiting.pop_front()).flatten() {
-            if !self.backlogs[from].offers.iter().any(|other| Arc::ptr_eq(&other.what, &offer.what)) {
+            if !self.is_put_off(from, &offer) {
                 continue;
             }
             let (key, clocks) = self.occasion(from, &offer);
@@ -111,6 +129,7 @@ impl Search<'_> {
                 let lender = attempt.from;
                 self.shortcuts.episodes[self.backlogs[from].episode].scope |= offer.scope;
                 attempt.spared.push((from, offer));
+                self.haste.unlinked.push((from, lender, attempt.what.clone()));
                 self.borrow(self.backlogs[from].episode, lender);
             } else {
                 attempts.push(Attempt { what: offer.what.clone(), from, clocks, spared: Vec::new() });
@@ -118,38 +137,5 @@ impl Search<'_> {
                 self.play(from, offer, false);
             }
         }
-    }
-
-    /// Goes on to moves that have nothing to do with what is under way: all of them, or those that cannot be made afterwards instead.
-    ///
-    /// One can be if waiting loses nothing: every state at rest that the players could hurry to can still be reached afterwards.
-    pub(super) fn step_aside(&mut self, takes_all: bool) {
-        let (graph, entries) = (&self.graph, self.graph.entries());
-        let before = |state: StateId| entries[state].iter().map(|&edge| graph.edges[edge].from);
-        let after = |state: StateId| graph.nodes[state].exits.iter().map(|&edge| graph.edges[edge].to);
-        // For each calm state, the position in `pressing` of the states that have something which it lacks.
-        let (mut classes, mut pressing) = (FxHashMap::<StateId, usize>::default(), Vec::<Vec<bool>>::new());
-        for (from, offer) in std::mem::take(&mut self.haste.aside) {
-            let mut can_wait = |end: StateId| {
-                if !classes.contains_key(&end) {
-                    let (ahead, behind) = (graph.flood([end], after), graph.flood([end], before));
-                    classes.extend(
-                        (0..ahead.len())
-                            .filter(|&state| ahead[state] && behind[state])
-                            .map(|state| (state, pressing.len())),
-                    );
-                    let lost = (0..ahead.len()).filter(|&state| !ahead[state] && graph.nodes[state].is_resting());
-                    pressing.push(
-                        graph.flood(lost, |state| before(state).filter(|&state| !graph.nodes[state].is_resting())),
-                    );
-                }
-                !pressing[classes[&end]][from]
-            };
-            match !takes_all && graph.nodes[from].calm.is_some_and(|(end, _)| can_wait(end)) {
-                true => self.haste.aside.push((from, offer)),
-                false => self.haste.waiting.push_back((from, offer)),
-            }
-        }
-        self.hurry();
     }
 }

@@ -1,7 +1,7 @@
 //! Adds what came of a job to the graph.
 
 use cuework_config::Tick;
-use cuework_systems::explore::{Offer, Pace, Standing};
+use cuework_systems::explore::{Offer, Pace, Race, Standing};
 
 use super::super::graph::{Edge, Milestone, Node, StateId};
 use super::super::trial::{Arrival, Discovery, Job, Match, Sight, Snapshot, Task, Trial};
@@ -27,16 +27,21 @@ impl Search<'_> {
         Some(state)
     }
 
-    /// Puts off the moves of a new state, for those who decide when they are tried.
-    pub(super) fn schedule(&mut self, state: StateId, mut offers: Vec<Offer>) {
+    /// Puts off the moves of a new state, for those who decide when they are tried. A race has the key for what takes part.
+    pub(super) fn schedule(&mut self, state: StateId, mut offers: Vec<Offer>, race: Option<(u64, Race)>) {
         let Node { pace, calm, .. } = self.graph.nodes[state];
+        let time = calm.filter(|_| pace == Pace::Moving).map_or(Tick::MAX, |(_, ticks)| ticks);
         // What cannot be done before all is calm is done from there.
-        offers.retain(|offer| pace != Pace::Moving || calm.is_none_or(|(_, ticks)| offer.steps < ticks));
+        offers.retain(|offer| offer.steps < time);
+        self.note_race(state, &offers, race.as_ref().map(|(_, race)| race), time);
         self.backlogs[state].offers.clone_from(&offers);
+        let has_twin = race.is_some_and(|(key, _)| self.find_twin(state, key));
         for offer in offers {
             match pace {
                 _ if self.rules.tries_all_orders => self.play(state, offer, false),
                 Pace::Resting => self.shortcuts.offer(state, offer),
+                _ if offer.lead.direct >= time => self.aside.offer(state, offer),
+                _ if has_twin => self.twins.offer(state, offer),
                 _ => self.haste.offer(state, offer),
             }
         }
@@ -60,7 +65,7 @@ impl Search<'_> {
         self.note_stumble(job, &trial);
         self.wake_variants(job, &trial);
         let mut offer = match &job.task {
-            Task::Shortcut(offer, path) => return self.take_in_shortcut(job, (offer, path), trial.arrivals),
+            Task::Shortcut(offer, index, _) => return self.take_in_shortcut(job, (offer, *index), trial.arrivals),
             Task::Move(offer) => Some(offer),
             Task::Wait => None,
         };
@@ -77,6 +82,7 @@ impl Search<'_> {
                     (Some(Match::Later(state)), _) => {
                         let state = self.borrow(job.episode, state);
                         self.backlogs[from].cut_short.push((offer.cloned(), state));
+                        self.graph.nodes[from].stand_ins.push(state);
                         // With less time left, waiting still ends where it does from that one.
                         let Some((end, more)) = self.graph.nodes[state].calm.filter(|_| index + 1 == count) else {
                             continue;
@@ -86,13 +92,13 @@ impl Search<'_> {
                     }
                     (None, None) => continue,
                     (None, Some(discovery)) => {
-                        let Discovery { snapshot, offers, movers, is_cut } = *discovery;
+                        let Discovery { snapshot, offers, race, is_cut } = *discovery;
                         let Some(state) = self.add_state(&standing, snapshot, job) else {
                             self.graph.nodes[from].is_unfinished = true;
                             break;
                         };
                         self.queue.extend(is_cut.then(|| Job { from: state, task: Task::Wait, ..job.clone() }));
-                        found.push((state, ticks, offers, movers));
+                        found.push((state, ticks, offers, race.map(|race| (standing.key_for(race.direct), race))));
                         state
                     }
                 },
@@ -106,6 +112,7 @@ impl Search<'_> {
                 tail: made.filter(|_| offer.is_some()).map(|made| ticks - made),
                 scope: offer.map_or(0, |offer| offer.scope) | self.rules.scope(origin.differs_from(end)),
                 is_calm: offer.is_none_or(|offer| origin.is_resting() && !offer.is_variant),
+                zones: offer.filter(|offer| offer.what.is_walk()).map_or(0, |offer| offer.scope),
                 outcomes: outcomes[drawn..draws].into(),
                 via: [].into(),
             };
@@ -117,17 +124,13 @@ impl Search<'_> {
             self.shortcuts.episodes[job.episode].scope |= edge.scope;
             self.graph.link(edge);
         }
-        for (state, ticks, offers, movers) in found {
+        for (state, ticks, offers, race) in found {
             let node = &mut self.graph.nodes[state];
             node.calm = node
                 .calm
                 .or(calm.filter(|_| outcomes.is_empty()).map(|(end, total)| (end, total.saturating_sub(ticks))));
             self.known.calms.extend(node.calm.map(|_| state));
-            // What a player can do in time depends on the doors that it could get to.
-            let time = node.calm.filter(|_| node.pace == Pace::Moving).map_or(Tick::MAX, |(_, ticks)| ticks);
-            self.shortcuts.episodes[job.episode].scope |=
-                movers.iter().filter(|&&(_, steps)| steps < time).fold(0, |set, (mover, _)| set | mover);
-            self.schedule(state, offers);
+            self.schedule(state, offers, race);
         }
         if !way.is_empty() {
             self.end_episode(job, way);

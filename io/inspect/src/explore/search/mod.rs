@@ -1,12 +1,16 @@
 //! The search: which moves are tried, and in what order.
 //!
 //! An **episode** is what follows a move at rest until all is at rest again, with any moves in mid-motion. Each is played out
-//! once, and is a **shortcut** wherever else all that it touches is the same. Last, everything that has been put off is tried in
-//! each state from which no way to the goal is known, so that no fault rests on having left something out.
+//! once, and is a **shortcut** wherever else all that it touches is the same. Within it, moves [aside](aside) are put off,
+//! and [twins] share their moves. Last, a state from which no way to the goal is known gets back the moves that it left to a
+//! hopeful one, so that no fault rests on having left them out.
 
+mod aside;
 mod haste;
 mod intake;
 mod shortcuts;
+mod twins;
+mod waiting;
 
 use std::collections::VecDeque;
 use std::panic::resume_unwind;
@@ -14,21 +18,21 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use cuework_actors::scheduler::Failure;
-use cuework_systems::explore::{Offer, Rules};
+use cuework_systems::explore::{ObjectSet, Offer, Rules};
 use rustc_hash::FxHashSet;
 
 use super::graph::{Graph, Node, StateId};
 use super::trial::{Approach, Job, Known, Snapshot, Task, Worker};
 use super::{Options, Progress, Verb};
+use aside::Aside;
 use haste::Haste;
 use shortcuts::Shortcuts;
+use twins::Twins;
 
 /// Jobs that are handed out together. More would find more states twice.
-const BATCH: usize = 64;
+const BATCH: usize = 16;
 /// How many objects all snapshots may hold together before later ones are compressed.
 const MAX_WHOLE_OBJECTS: usize = 300_000;
-/// A search that has tried fewer moves than this goes on to those that could be left out.
-const SMALL_SEARCH: usize = 4_000;
 
 /// What is still to be done in a state.
 #[derive(Default)]
@@ -45,12 +49,16 @@ struct Backlog {
 struct Search<'a> {
     rules: &'a Rules,
     options: Options,
+    /// See [`Rules::cargo`].
+    cargo: ObjectSet,
     graph: Graph,
     known: Known,
     backlogs: Vec<Backlog>,
     queue: VecDeque<Job>,
     haste: Haste,
+    aside: Aside,
     shortcuts: Shortcuts,
+    twins: Twins,
     /// How many more snapshots can be kept whole.
     room: usize,
     tried: usize,
@@ -59,7 +67,28 @@ struct Search<'a> {
     is_full: bool,
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    fn new(rules: &'a Rules, options: Options) -> Self {
+        Self {
+            rules,
+            options,
+            cargo: rules.cargo(),
+            graph: Graph::default(),
+            known: Known::default(),
+            backlogs: Vec::new(),
+            queue: VecDeque::new(),
+            haste: Haste::default(),
+            aside: Aside::default(),
+            shortcuts: Shortcuts::new(),
+            twins: Twins::default(),
+
+            room: MAX_WHOLE_OBJECTS / (rules.game().objects.len() + 10),
+            tried: 0,
+            rounds: 0,
+            is_full: false,
+        }
+    }
+
     fn add(&mut self, node: Node, snapshot: Option<Snapshot>) -> StateId {
         self.room = self.room.saturating_sub(usize::from(snapshot.is_some()));
         self.graph.nodes.push(node);
@@ -69,6 +98,15 @@ impl Search<'_> {
 
     fn states(&self) -> usize {
         self.graph.nodes.len() - self.graph.milestones.len()
+    }
+
+    /// Whether it is still small enough to try what it could leave out.
+    fn has_moves_to_spare(&self) -> bool {
+        self.tried < self.options.spare_moves
+    }
+
+    fn is_put_off(&self, state: StateId, offer: &Offer) -> bool {
+        self.backlogs[state].offers.iter().any(|other| Arc::ptr_eq(&other.what, &offer.what))
     }
 
     /// Queues a move, which is then no longer put off.
@@ -82,13 +120,19 @@ impl Search<'_> {
         self.queue.push_back(Job { from, episode, task: Task::Move(offer), is_exact });
     }
 
-    /// Queues some of the moves that were put off or cut short, in each state that is not known to lead to the goal.
+    /// Queues the moves that were left to a hopeful state in each that is not, and some others while the search is small.
     fn seek_hope(&mut self) {
         if self.rules.game().exploration.goal.is_empty() {
             return;
         }
         self.known.hopeful = self.graph.leading_to(|node| node.is_goal);
         let (count, hopeful) = (1 << self.rounds.min(16), self.known.hopeful.clone());
+        for (from, offer) in self.take_spared(&hopeful) {
+            if self.is_put_off(from, &offer) {
+                self.play(from, offer, true);
+            }
+        }
+        let count = if self.has_moves_to_spare() { count } else { 0 };
         // One in mid-motion that comes to rest where there is hope is hopeful itself.
         for from in (0..hopeful.len()).filter(|&state| !hopeful[state]) {
             let backlog = &mut self.backlogs[from];
@@ -115,29 +159,21 @@ impl Search<'_> {
 
     /// Finds more to do once the queue is empty, the likeliest to matter first.
     fn refill(&mut self) {
-        let sources: [fn(&mut Self); 6] = [
+        let sources: [fn(&mut Self); 8] = [
             Self::take_shortcuts,
             Self::hurry,
+            Self::link_spared,
             Self::check_borrowing,
-            |search| search.step_aside(false),
+            Self::check_twins,
+            Self::step_aside,
+            Self::try_all_aside,
             Self::seek_hope,
-            |search| {
-                if search.tried < SMALL_SEARCH || search.has_idle_groups() {
-                    search.step_aside(true);
-                }
-            },
         ];
         for source in sources {
             if self.queue.is_empty() {
                 source(self);
             }
         }
-    }
-
-    /// Whether an object that matters has a group that has not been seen to start.
-    fn has_idle_groups(&self) -> bool {
-        let started = self.graph.started();
-        super::verbs(self.rules).iter().any(|(verb, template)| !started.contains(verb) && self.rules.matters(*template))
     }
 
     fn approach(&self, state: StateId) -> Approach {
@@ -183,26 +219,16 @@ pub(super) fn search(
     wanted: &FxHashSet<Verb>,
     report: &mut dyn FnMut(Progress),
 ) -> Result<Graph, Failure> {
-    let mut search = Search {
-        rules,
-        options,
-        graph: Graph::default(),
-        known: Known::default(),
-        backlogs: Vec::new(),
-        // The first step runs `on_start` and finds who is in which zone, and no player is quicker than that.
-        queue: VecDeque::from([Job { from: 0, episode: 0, task: Task::Wait, is_exact: false }]),
-        haste: Haste::default(),
-        shortcuts: Shortcuts::new(),
-        room: MAX_WHOLE_OBJECTS / (rules.game().objects.len() + 10),
-        tried: 0,
-        rounds: 0,
-        is_full: false,
-    };
+    let mut search = Search::new(rules, options);
     search.add(Node::new(None), Some(Snapshot::Start));
+    // The first step runs `on_start` and finds who is in which zone, and no player is quicker than that.
+    search.queue.push_back(Job { from: 0, episode: 0, task: Task::Wait, is_exact: false });
     let mut workers: Vec<_> = (0..options.threads).map(|_| Worker::new(rules)).collect();
     while !search.queue.is_empty() && !search.is_full && search.graph.notes.lessons.is_empty() {
         search.work(&mut workers)?;
+
         search.refill();
+
         report(Progress {
             states: search.states(),
             tried: search.tried,
@@ -212,7 +238,6 @@ pub(super) fn search(
             break;
         }
     }
-    search.graph.has_moves_aside = search.has_moves_aside();
     let Search { mut graph, queue, backlogs, is_full, .. } = search;
     graph.is_complete = queue.is_empty() && !is_full;
     if !graph.is_complete {

@@ -9,14 +9,16 @@ use std::sync::Arc;
 use cuework_systems::explore::{ObjectSet, Offer, Pace};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::super::graph::{Edge, StateId};
+use super::super::graph::{Edge, Node, StateId};
 use super::super::trial::{Arrival, Job, Match, Sight, Task};
 use super::Search;
 
 /// A way from rest to rest.
 struct Shortcut {
-    /// What it adds to the key.
-    change: u64,
+    /// The doors and decks around its way. They decide whether it can be taken, and which region it ends in.
+    context: ObjectSet,
+    /// What it adds to the key, by a hash of how those stand.
+    changes: FxHashMap<u64, u64>,
     path: Arc<[Edge]>,
 }
 
@@ -25,6 +27,10 @@ pub(super) struct Episode {
     from: StateId,
     /// Those that any move in it is about, or that change in it.
     pub scope: ObjectSet,
+    /// Its first move. The level's start has none.
+    pub first: Option<Offer>,
+    /// Those that take part in its races directly.
+    pub direct: ObjectSet,
     /// Whether it can stand for the same move in other states.
     pub is_shared: bool,
     shortcuts: Vec<Shortcut>,
@@ -50,19 +56,41 @@ pub(super) struct Shortcuts {
 }
 
 impl Episode {
-    fn new(from: StateId, scope: ObjectSet) -> Self {
-        Self { from, scope, is_shared: true, shortcuts: Vec::new(), lenders: BTreeSet::new() }
+    fn new(from: StateId, first: Option<Offer>) -> Self {
+        Self {
+            from,
+            scope: first.as_ref().map_or(0, |offer| offer.scope),
+            first,
+            direct: 0,
+
+            is_shared: true,
+            shortcuts: Vec::new(),
+            lenders: BTreeSet::new(),
+        }
     }
 }
 
 impl Shortcuts {
     pub fn new() -> Self {
         Self {
-            episodes: vec![Episode::new(0, 0)],
+            episodes: vec![Episode::new(0, None)],
             by_occasion: FxHashMap::default(),
             claims: Vec::new(),
             has_changed: false,
             settled: 0,
+        }
+    }
+
+    /// Has an episode stand only for those in which some more objects are the same.
+    pub fn include(&mut self, episode: usize, scope: ObjectSet) {
+        self.has_changed |= scope & !self.episodes[episode].scope != 0;
+        self.episodes[episode].scope |= scope;
+    }
+
+    /// The same for each episode in which any of some objects takes part directly.
+    pub fn widen(&mut self, direct: ObjectSet, scope: ObjectSet) {
+        for episode in 0..self.episodes.len() {
+            self.include(episode, if self.episodes[episode].direct & direct == 0 { 0 } else { scope });
         }
     }
 
@@ -75,7 +103,7 @@ impl Search<'_> {
     pub(super) fn begin_episode(&mut self, from: StateId, offer: &Offer) -> usize {
         let Shortcuts { episodes, by_occasion, .. } = &mut self.shortcuts;
         by_occasion.entry(offer.occasion).or_default().push(episodes.len());
-        episodes.push(Episode::new(from, offer.scope));
+        episodes.push(Episode::new(from, Some(offer.clone())));
         episodes.len() - 1
     }
 
@@ -107,9 +135,7 @@ impl Search<'_> {
         path.extend(waits.take(if graph.nodes[last].calm.is_some() { graph.nodes.len() } else { 0 }).cloned());
         let (episode, end) = (&mut self.shortcuts.episodes[job.episode], path[path.len() - 1].to);
         let scope = path.iter().fold(0, |set, edge| set | edge.scope);
-        // Which region a player ends up in depends on the doors around it.
-        episode.scope |= scope
-            | if graph.nodes[end].regions == graph.nodes[episode.from].regions { 0 } else { graph.nodes[end].borders };
+        episode.scope |= scope;
         episode.is_shared &= graph.nodes[end].pace != Pace::Moving;
         self.shortcuts.has_changed = true;
         let is_calm = path.iter().all(|edge| edge.is_calm);
@@ -121,9 +147,11 @@ impl Search<'_> {
             return;
         }
         let (from, path) = (episode.from, Arc::<[Edge]>::from(path));
-        episode
-            .shortcuts
-            .push(Shortcut { change: graph.nodes[end].key.wrapping_sub(graph.nodes[from].key), path: path.clone() });
+        let (origin, moves) = (&graph.nodes[from], path.iter().map(Edge::moves).sum::<usize>());
+        let borders = path.iter().fold(origin.borders, |set, edge| set | graph.nodes[edge.to].borders);
+        let context = if moves == 1 && graph.nodes[end].regions == origin.regions { 0 } else { borders };
+        let changes = FxHashMap::from_iter([(origin.parts.of(context), graph.nodes[end].key.wrapping_sub(origin.key))]);
+        episode.shortcuts.push(Shortcut { context, changes, path: path.clone() });
         if !is_calm {
             self.graph.link(Edge::along(from, end, path));
         }
@@ -162,18 +190,20 @@ impl Search<'_> {
             };
             let models = by_occasion.get(&claim.offer.occasion).into_iter().flatten().copied();
             let Some(model) = claim.model.map(|(model, _)| model).into_iter().chain(models).find(fits) else {
-                if self.backlogs[claim.from].offers.iter().any(|offer| Arc::ptr_eq(&offer.what, &claim.offer.what)) {
+                if self.is_put_off(claim.from, &claim.offer) {
                     self.play(claim.from, claim.offer, false);
                 }
                 continue;
             };
             let mut taken = claim.model.filter(|&(known, _)| known == model).map_or(0, |(_, taken)| taken);
-            while let Some(Shortcut { change, path }) = self.shortcuts.episodes[model].shortcuts.get(taken) {
-                let (key, path) = (self.graph.nodes[claim.from].key.wrapping_add(*change), path.clone());
-                match self.known.resting(key) {
+            while let Some(Shortcut { context, changes, path }) = self.shortcuts.episodes[model].shortcuts.get(taken) {
+                let (from, path) = (&self.graph.nodes[claim.from], path.clone());
+                let around = from.parts.of(*context);
+                let key = changes.get(&around).map(|change| from.key.wrapping_add(*change));
+                match key.and_then(|key| self.known.resting(key)) {
                     Some(end) => self.graph.link(Edge::along(claim.from, end, path)),
-                    None if awaited.insert(key) => {
-                        let task = Task::Shortcut(claim.offer.clone(), path);
+                    None if awaited.insert(key.ok_or((model, taken, around))) => {
+                        let task = Task::Shortcut(claim.offer.clone(), taken, path);
                         self.queue.push_back(Job { from: claim.from, episode: model, task, is_exact: false });
                     }
                     None => break,
@@ -188,21 +218,27 @@ impl Search<'_> {
         self.shortcuts.claims.append(&mut unsettled);
     }
 
-    /// Takes in where a shortcut has led. If that is not to rest, its move is played out after all.
-    pub(super) fn take_in_shortcut(
-        &mut self,
-        job: &Job,
-        (offer, path): (&Offer, &Arc<[Edge]>),
-        arrivals: Vec<Arrival>,
-    ) {
-        let Some(Arrival { sight: Sight::State(standing, discovery), .. }) = arrivals.into_iter().next() else {
-            return self.play(job.from, offer.clone(), false);
+    /// Takes in where a shortcut has led. If that is not where it did in its own episode, its move is played out after all.
+    pub(super) fn take_in_shortcut(&mut self, job: &Job, (offer, index): (&Offer, usize), arrivals: Vec<Arrival>) {
+        let Episode { scope, shortcuts, .. } = &mut self.shortcuts.episodes[job.episode];
+        let (shortcut, nodes) = (&mut shortcuts[index], &self.graph.nodes);
+        let (from, path) = (&nodes[job.from], shortcut.path.clone());
+        let (model, touched) =
+            (&nodes[path[path.len() - 1].to], *scope & path.iter().fold(0, |set, edge| set | edge.scope));
+        let is_alike = |end: &Node| {
+            end.differs_from(model) & touched == 0 && (0..end.floors.len()).all(|who| end.shares_floor(model, who))
         };
+        let (standing, discovery) = match arrivals.into_iter().next().map(|arrival| arrival.sight) {
+            Some(Sight::State(standing, discovery)) if is_alike(&Node::of(&standing)) => (standing, discovery),
+            _ if self.is_put_off(job.from, offer) => return self.play(job.from, offer.clone(), false),
+            _ => return,
+        };
+        shortcut.changes.entry(from.parts.of(shortcut.context)).or_insert(standing.key.wrapping_sub(from.key));
         let end = match (self.known.find(&standing, false), discovery) {
             (Some(Match::Same(end) | Match::Later(end)), _) => Some(end),
             (None, discovery) => discovery.and_then(|found| {
                 let end = self.add_state(&standing, found.snapshot, job)?;
-                self.schedule(end, found.offers);
+                self.schedule(end, found.offers, None);
                 Some(end)
             }),
         };
