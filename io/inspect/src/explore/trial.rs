@@ -44,6 +44,8 @@ pub(super) struct Known {
     pub hopeful: Vec<bool>,
     /// The states in mid-motion from which waiting is known to come to an end.
     pub calms: FxHashSet<StateId>,
+    /// Whether a state stands for none that has more time left, but for jitter.
+    pub is_strict: bool,
     /// Whether snapshots are compressed by now.
     pub packs: bool,
 }
@@ -64,7 +66,7 @@ impl Known {
         let clocks = |own: &[Tick], test: &dyn Fn(Tick, Tick) -> bool| {
             own.iter().zip(&standing.clocks).all(|(&own, &other)| test(own, other))
         };
-        let gain = if is_exact { JITTER } else { GAIN };
+        let gain = if is_exact || self.is_strict { JITTER } else { GAIN };
         let same = known.clone().find(|(_, own)| clocks(own, &|own, other| own.abs_diff(other) <= JITTER));
         let mut rivals = known.filter(|&&(state, _)| !(is_exact && self.hopeful.get(state) == Some(&true)));
         let later = rivals.find(|(_, own)| clocks(own, &|own, other| other <= own + gain));

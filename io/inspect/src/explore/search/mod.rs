@@ -189,6 +189,7 @@ impl<'a> Search<'a> {
         let jobs: Vec<_> = self.queue.drain(..self.queue.len().min(BATCH)).collect();
         let approaches: Vec<_> = jobs.iter().map(|job| self.approach(job.from)).collect();
         self.known.packs = self.room == 0;
+        self.known.is_strict = self.rules.tries_all_orders;
         let (next, known) = (AtomicUsize::new(0), &self.known);
         let share = |worker: &mut Worker<'_>| {
             let indices =
