@@ -39,10 +39,17 @@ pub struct Parts {
 impl Parts {
     /// The mechanisms in which two states differ.
     pub fn differences(&self, other: &Self) -> ObjectSet {
-        let only_in = |these: &Self, those: &Self| {
-            these.hashes.iter().filter(|part| !those.hashes.contains(part)).fold(0, |set, (bit, _)| set | 1 << bit)
-        };
-        if self.frame == other.frame { only_in(self, other) | only_in(other, self) } else { ObjectSet::MAX }
+        if self.frame != other.frame {
+            return ObjectSet::MAX;
+        }
+        let (mut set, mut others) = (0, other.hashes.iter().peekable());
+        for part @ (bit, _) in &self.hashes {
+            while let Some((earlier, _)) = others.next_if(|(other, _)| other < bit) {
+                set |= 1 << earlier;
+            }
+            set |= ObjectSet::from(others.next_if_eq(&part).is_none()) << bit;
+        }
+        others.fold(set, |set, (bit, _)| set | 1 << bit)
     }
 
     /// The hash of each of some of them.

@@ -53,7 +53,8 @@ impl Physics {
     /// The `#Grab` body that a collider is part of.
     fn grabbable(&self, store: &ActorStore, collider: &Collider) -> Option<NodeRef> {
         let own = Label::of(collider).node;
-        let body = Label::from_bits(self.state.sets.bodies[collider.parent()?].user_data).node;
+        let body = Some(&self.state.sets.bodies[collider.parent()?]).filter(|body| !body.is_fixed())?;
+        let body = Label::from_bits(body.user_data).node;
         let is_marked = |node: NodeRef| {
             store.get(node.object).is_some_and(|owner| owner.template.node(node.node).marks.contains(&Special::Grab))
         };
@@ -66,16 +67,19 @@ impl Physics {
     /// The body that the aim meets, else the one in sight that is nearest to the middle of the cone.
     pub fn aimed_at(&self, store: &ActorStore, player: ObjectRef<'_>) -> Option<Sighting> {
         let (spec, (eye, direction)) = (player.template.interactor.as_ref()?, player.eye()?);
+        let query = self.state.sets.query(&|_, _| true);
+        let near = query.intersect_aabb_conservative(Aabb::from_half_extents(eye, Vec3::splat(spec.range)));
+        let mut near = near.filter_map(|(_, collider)| Some((collider, self.grabbable(store, collider)?))).peekable();
+        // Mostly there is none, which spares the ray.
+        near.peek()?;
         let met =
             self.cast(eye, direction, spec.range, |collider| !collider.is_sensor() && !self.is_of(collider, player.id));
         let met = met.and_then(|(collider, hit)| {
             Some(Sighting { body: self.grabbable(store, collider)?, point: eye + direction * hit.time_of_impact })
         });
         met.or_else(|| {
-            let query = self.state.sets.query(&|_, _| true);
-            let near = query.intersect_aabb_conservative(Aabb::from_half_extents(eye, Vec3::splat(spec.range)));
-            let in_view = near.filter_map(|(_, collider)| {
-                let (body, way) = (self.grabbable(store, collider)?, collider.translation() - eye);
+            let in_view = near.filter_map(|(collider, body)| {
+                let way = collider.translation() - eye;
                 let angle = libm::atan2f(way.cross(direction).length(), way.dot(direction)).to_degrees();
                 let is_in_cone =
                     way.length() <= spec.range && angle <= spec.view_angle / 2.0 && !self.is_of(collider, player.id);

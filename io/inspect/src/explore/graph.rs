@@ -248,6 +248,18 @@ impl Graph {
         spread(starts, |state| exits(state).filter(|edge| passes(edge)).map(|edge| edge.to))
     }
 
+    /// The same from one state, the nearest first, and looked for only as far as they are asked for.
+    pub fn nearby(&self, start: StateId, passes: impl Fn(&Edge) -> bool) -> impl Iterator<Item = StateId> {
+        let (mut found, mut done) = (States::from_iter([start]), 0);
+        std::iter::from_fn(move || {
+            let state = *found.get_index(done)?;
+            let exits = self.nodes[state].exits.iter().map(|&edge| &self.edges[edge]);
+            found.extend(exits.filter(|edge| passes(edge)).map(|edge| edge.to));
+            done += 1;
+            Some(state)
+        })
+    }
+
     /// Some states, and all that players could hurry to from those before all is at rest, with the states at rest that follow.
     pub fn hurried(&self, starts: impl IntoIterator<Item = StateId>) -> States {
         spread(starts, |state| {

@@ -10,7 +10,7 @@ use cuework_config::NodeIndex;
 use cuework_config::model::DirectionSource;
 use glam::Vec3;
 
-use super::super::map::{Spot, StandId};
+use super::super::map::{Area, Spot, StandId};
 use super::super::players::Drive;
 use super::super::{Explorer, Pace, Standing};
 use super::{Deed, Lead, Lister, Move, Offer, Posture, Race};
@@ -71,11 +71,18 @@ impl Lister<'_> {
 
     /// The stands of the region that are in range of a point, for each area and each way of being on objects' sides.
     pub(super) fn stands_in_range(&self, point: Vec3, posture: Posture, scope: u64) -> Vec<Vec<StandId>> {
-        let (range, sides, mut groups) = (
-            self.map.gait.range - SLACK.min(self.map.gait.range / 10.0),
-            self.sides(scope),
-            BTreeMap::<_, Vec<_>>::new(),
-        );
+        let gait = &self.map.gait;
+        let range = gait.range - SLACK.min(gait.range / 10.0);
+        // An eye is no further than this from the feet, in any posture.
+        let height = gait.eye.abs() + gait.apex() + gait.figure.map_or(0.0, |figure| figure.height);
+        let is_near = |area: &Area| {
+            let gap = (point.clamp(area.bounds.min, area.bounds.max) - point).abs();
+            gap.with_y((gap.y - height).max(0.0)).length() <= gait.range
+        };
+        if !self.map.region(self.here.region).any(is_near) {
+            return Vec::new();
+        }
+        let (sides, mut groups) = (self.sides(scope), BTreeMap::<_, Vec<_>>::new());
         for stand in self.map.stands_around(point, range).filter(|&stand| self.is_own(stand)) {
             if self.eye_at(stand, posture, point).distance(point) <= range {
                 groups.entry((self.map.stands[stand].area, sides(self.map.feet(stand)))).or_default().push(stand);

@@ -19,6 +19,8 @@ struct Field {
     race: Race,
     /// The steps within which ways are tried. It is 0 until they are known to matter.
     time_for_ways: Tick,
+    /// The objects that take part, directly or as ways within that time.
+    racers: ObjectSet,
 }
 
 #[derive(Default)]
@@ -38,7 +40,7 @@ impl Aside {
 
     /// The objects on which moves are tried in a state.
     pub fn racers(&self, state: StateId) -> ObjectSet {
-        self.fields.get(&state).map_or(0, |field| field.race.direct | field.race.ways(field.time_for_ways))
+        self.fields.get(&state).map_or(0, |field| field.racers)
     }
 
     fn add_rival(&mut self, first: &Offer, others: ObjectSet) {
@@ -77,7 +79,7 @@ impl Search<'_> {
             let episode = &mut self.shortcuts.episodes[self.backlogs[state].episode];
             episode.direct |= race.direct;
             episode.scope |= race.direct;
-            self.aside.fields.insert(state, Field { race: race.clone(), time_for_ways: 0 });
+            self.aside.fields.insert(state, Field { race: race.clone(), time_for_ways: 0, racers: race.direct });
             let at_hand =
                 offers.iter().filter(|offer| offer.lead.direct < time).fold(0, |set, offer| set | offer.scope);
             if let Some(first) =
@@ -143,8 +145,12 @@ impl Search<'_> {
             let is_after_unprepared = graph.ancestry(state).next().is_some_and(|edge| unprepared.contains(&edge.from));
             unprepared
                 .extend((is_after_unprepared && !runs.iter().all(|run| repeatable.contains(run))).then_some(state));
-            self.shortcuts.include(index, race.ways(time));
-            self.aside.fields.entry(state).and_modify(|field| field.time_for_ways = time);
+            let ways = race.ways(time);
+            self.shortcuts.include(index, ways);
+            if let Some(field) = self.aside.fields.get_mut(&state) {
+                field.time_for_ways = time;
+                field.racers = field.race.direct | ways;
+            }
         }
         rivals.iter().for_each(|(first, ways)| self.aside.add_rival(first, *ways));
         self.aside.rivals.values().for_each(|&(scope, others)| self.shortcuts.widen(others, scope));

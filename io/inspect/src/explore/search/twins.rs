@@ -84,17 +84,21 @@ impl Search<'_> {
         if hurried.iter().any(|&state| self.aside.racers(state) & others & !cargo != 0) {
             return None;
         }
-        let known = graph.ahead([ends[1]], |edge| edge.scope & !(scope | cargo) == 0);
-        let known: Vec<_> = known.into_iter().filter(|&state| graph.nodes[state].is_resting()).collect();
         let outcomes = hurried.into_iter().map(|state| &graph.nodes[state]).filter(|node| node.is_resting());
-        let mirror = |outcome: &Node| {
-            let world = outcome.world.wrapping_add(own.world).wrapping_sub(base.world);
-            let is_same =
-                |node: &Node| node.world == world && (0..node.floors.len()).all(|who| node.shares_floor(outcome, who));
-            known.iter().copied().find(|&state| is_same(&graph.nodes[state]))
-        };
         // A body that lies elsewhere is not there to be picked up.
-        outcomes.filter(|outcome| outcome.differs_from(base) & others & cargo == 0).map(mirror).collect()
+        let mut wanted: Vec<_> = outcomes.filter(|outcome| outcome.differs_from(base) & others & cargo == 0).collect();
+        let at_leisure = graph.nearby(ends[1], |edge| edge.scope & !(scope | cargo) == 0);
+        let (mut resting, mut mirrors) = (at_leisure.filter(|&state| graph.nodes[state].is_resting()), Vec::new());
+        while !wanted.is_empty() {
+            let state = resting.next()?;
+            let node = &graph.nodes[state];
+            let world = node.world.wrapping_add(base.world).wrapping_sub(own.world);
+            let is_mirrored = |outcome: &mut &Node| {
+                outcome.world == world && (0..node.floors.len()).all(|who| node.shares_floor(outcome, who))
+            };
+            mirrors.extend(wanted.extract_if(.., is_mirrored).map(|_| state));
+        }
+        Some(mirrors)
     }
 
     /// Finds a nearer model for each copy from which hurrying may lead to more than is known, or else goes on to its moves.
