@@ -65,6 +65,7 @@ use state::{Label, Role, State};
 pub(crate) use constraints::{Constraint, ConstraintKind, declared as constraints_of};
 pub(crate) use footholds::{Figure, Foothold, Obstacle, Surroundings};
 pub(crate) use keys::Character;
+pub(crate) use rays::Occluder;
 pub use solids::collider_bounds;
 pub(crate) use solids::{Form, Solid, is_hosted};
 

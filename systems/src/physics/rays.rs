@@ -1,5 +1,7 @@
 //! Rays and points.
 
+use std::cell::Cell;
+
 use cuework_actors::protocol::{NodeRef, ObjectId, printed};
 use cuework_actors::store::ActorStore;
 use cuework_config::Name;
@@ -17,6 +19,10 @@ use crate::system::{Answer, Reader, World};
 
 /// A point that lies on a wall or the floor is not behind it.
 const SURFACE_SLACK: f32 = 0.01;
+
+/// The collider that last hid something. It is likely to hide the next, and is tried before the whole level.
+#[derive(Default)]
+pub(crate) struct Occluder<'a>(Cell<Option<&'a Collider>>);
 
 /// The colliders that count for a read.
 pub(super) struct Selection<'a> {
@@ -96,18 +102,37 @@ impl Physics {
 
     /// How far `viewer` can see from `origin`, past itself, `seen`, and what they hold. Nothing means all of `length`.
     pub fn sight(&self, origin: Vec3, direction: Vec3, length: f32, [viewer, seen]: [ObjectId; 2]) -> Option<f32> {
-        let clear = [Some(viewer), Some(seen), self.carried_by(viewer)];
-        let is_opaque = |collider: &Collider| {
-            !collider.is_sensor() && !clear.into_iter().flatten().any(|own| self.is_of(collider, own))
-        };
-        self.cast(origin, direction, length, is_opaque).map(|(_, hit)| hit.time_of_impact)
+        self.cast(origin, direction, length, self.opacity(viewer, seen)).map(|(_, hit)| hit.time_of_impact)
     }
 
-    pub fn hides(&self, [eye, point]: [Vec3; 2], viewer: ObjectId, seen: ObjectId) -> bool {
+    /// Tells whether a collider keeps `viewer` from seeing `seen`.
+    fn opacity(&self, viewer: ObjectId, seen: ObjectId) -> impl Fn(&Collider) -> bool {
+        let clear = [Some(viewer), Some(seen), self.carried_by(viewer)];
+        move |collider| !collider.is_sensor() && !clear.into_iter().flatten().any(|own| self.is_of(collider, own))
+    }
+
+    pub fn hides(&self, line: [Vec3; 2], viewer: ObjectId, seen: ObjectId) -> bool {
+        self.hides_again(line, [viewer, seen], &Occluder::default())
+    }
+
+    /// [`Physics::hides`] for many lines that lie close together.
+    pub fn hides_again<'a>(
+        &'a self,
+        [eye, point]: [Vec3; 2],
+        [viewer, seen]: [ObjectId; 2],
+        last: &Occluder<'a>,
+    ) -> bool {
         let (direction, length) = (point - eye).normalize_and_length();
         // From just past the eye, which may itself lie on the floor, as may a point: sight that grazes it is clear.
-        let (lift, length) = (Vec3::Y * SURFACE_SLACK / 10.0, length - 2.0 * SURFACE_SLACK);
-        length > 0.0 && self.sight(eye + lift + direction * SURFACE_SLACK, direction, length, [viewer, seen]).is_some()
+        let origin = eye + Vec3::Y * SURFACE_SLACK / 10.0 + direction * SURFACE_SLACK;
+        let (length, is_opaque) = (length - 2.0 * SURFACE_SLACK, self.opacity(viewer, seen));
+        let is_met = |collider: &Collider| {
+            collider.shape().intersects_ray(collider.position(), &Ray::new(origin, direction), length)
+        };
+        let find =
+            || self.cast(origin, direction, length, &is_opaque).inspect(|(collider, _)| last.0.set(Some(collider)));
+        length > 0.0
+            && (last.0.get().is_some_and(|collider| is_met(collider) && is_opaque(collider)) || find().is_some())
     }
 
     /// How far from the first end the first thing is that muffles what `source` gives `listener` to hear.

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use cuework_config::{Name, Tick};
 use cuework_systems::explore::{Gap, Move, Notes, ObjectSet, Pace, Parts, Rules, Standing};
-use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::Verb;
+use super::states::{States, spread};
 
 /// The moves and the steps that a way takes.
 type Cost = (usize, Tick);
@@ -19,22 +19,6 @@ const MAX_DETOUR: usize = 2_000;
 
 /// The position of a state. The first is the level before its first step.
 pub(super) type StateId = usize;
-
-/// In the order of their distance from some others.
-pub(super) type States = IndexSet<StateId, FxBuildHasher>;
-
-/// Some states, and all that `next` leads to from those.
-pub(super) fn spread<I: Iterator<Item = StateId>>(
-    starts: impl IntoIterator<Item = StateId>,
-    next: impl Fn(StateId) -> I,
-) -> States {
-    let (mut found, mut done) = (States::from_iter(starts), 0);
-    while let Some(&state) = found.get_index(done) {
-        found.extend(next(state));
-        done += 1;
-    }
-    found
-}
 
 /// Something that happens on the way from one state to the next. Each has one node, from which nothing leads on.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -250,9 +234,10 @@ impl Graph {
 
     /// The same from one state, the nearest first, and looked for only as far as they are asked for.
     pub fn nearby(&self, start: StateId, passes: impl Fn(&Edge) -> bool) -> impl Iterator<Item = StateId> {
-        let (mut found, mut done) = (States::from_iter([start]), 0);
+        let (mut found, mut done) = (States::default(), 0);
+        found.extend([start]);
         std::iter::from_fn(move || {
-            let state = *found.get_index(done)?;
+            let state = found.get(done)?;
             let exits = self.nodes[state].exits.iter().map(|&edge| &self.edges[edge]);
             found.extend(exits.filter(|edge| passes(edge)).map(|edge| edge.to));
             done += 1;

@@ -1,9 +1,11 @@
 //! `cuework explore`: a search of every order in which players could use a level.
 
+mod claims;
 mod findings;
 mod graph;
 mod rehearsal;
 mod search;
+mod states;
 mod trial;
 
 use std::collections::BTreeSet;

@@ -6,9 +6,10 @@ use cuework_actors::scheduler::Failure;
 use cuework_config::Tick;
 use cuework_io::save::{decode_exact, encode_exact};
 use cuework_systems::State;
-use cuework_systems::explore::{Explorer, GAIN, Gap, Memo, Offer, Pace, Race, Rules, Standing, Stop};
+use cuework_systems::explore::{Explorer, GAIN, Gap, Memo, Notes, Offer, Pace, Race, Rules, Standing, Stop};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::claims::Claimant;
 use super::graph::{Edge, Milestone, StateId};
 
 /// Steps by which two clocks may differ and still be the same.
@@ -102,6 +103,8 @@ pub(super) struct Discovery {
     pub offers: Vec<Offer>,
     /// Present if anything is under way.
     pub race: Option<Race>,
+    /// What listing the moves has shown.
+    pub notes: Notes,
     /// Whether it must be waited in by a job of its own, since what follows is random.
     pub is_cut: bool,
 }
@@ -188,17 +191,19 @@ impl<'a> Worker<'a> {
     }
 
     fn discover(&mut self, standing: &Standing, known: &Known, is_cut: bool) -> Box<Discovery> {
+        let earlier = std::mem::take(&mut self.explorer.notes);
         let (offers, race) = self.explorer.offers(standing);
+        let notes = std::mem::replace(&mut self.explorer.notes, earlier);
         let is_needed = is_cut || standing.pace != Pace::Moving || !offers.is_empty();
         let snapshot = is_needed.then(|| match self.explorer.snapshot() {
             (state, memo) if known.packs => Snapshot::Packed(encode_exact(&state), memo),
             (state, memo) => Snapshot::Whole(Box::new(state), memo),
         });
-        Box::new(Discovery { snapshot, offers, race, is_cut })
+        Box::new(Discovery { snapshot, offers, race, notes, is_cut })
     }
 
     /// Makes the move, and waits until all is calm, a known state comes, or patience ends.
-    fn play(&mut self, job: &Job, known: &Known) -> Result<Vec<Arrival>, Failure> {
+    fn play(&mut self, job: &Job, known: &Known, claimant: Claimant<'_>) -> Result<Vec<Arrival>, Failure> {
         let offer = match &job.task {
             Task::Shortcut(.., path) => return self.cut_across(path, known),
             Task::Move(offer) => Some(offer),
@@ -252,9 +257,10 @@ impl<'a> Worker<'a> {
             let discovery = found.iter().all(Option::is_none).then(|| {
                 own.add(0, &standing);
                 limit = self.explorer.tick() + self.explorer.longest_clock() + patience;
-                self.discover(&standing, known, draws > 0 && standing.pace == Pace::Moving)
+                let is_cut = draws > 0 && standing.pace == Pace::Moving;
+                claimant.is_first(&standing, job.is_exact).then(|| self.discover(&standing, known, is_cut))
             });
-            arrive(Sight::State(standing, discovery));
+            arrive(Sight::State(standing, discovery.flatten()));
             if is_over {
                 break;
             }
@@ -263,7 +269,13 @@ impl<'a> Worker<'a> {
     }
 
     /// Does a job once for each outcome of its random draws.
-    pub fn work(&mut self, job: &Job, approach: &Approach, known: &Known) -> Result<Vec<Trial>, Failure> {
+    pub fn work(
+        &mut self,
+        job: &Job,
+        approach: &Approach,
+        known: &Known,
+        claimant: Claimant<'_>,
+    ) -> Result<Vec<Trial>, Failure> {
         let (mut trials, mut plans, mut ends) = (Vec::new(), vec![Vec::new()], FxHashSet::default());
         for count in 0.. {
             let Some(mut outcomes) = plans.pop() else { break };
@@ -273,7 +285,7 @@ impl<'a> Worker<'a> {
             }
             self.go_to(approach)?;
             self.explorer.load_dice(Some(&outcomes));
-            let (arrivals, decided) = (self.play(job, known)?, outcomes.len());
+            let (arrivals, decided) = (self.play(job, known, claimant)?, outcomes.len());
             let is_shortcut = matches!(job.task, Task::Shortcut(..));
             outcomes.resize(if is_shortcut { 0 } else { self.explorer.draw_count() }, 0);
             for draw in decided..outcomes.len() {

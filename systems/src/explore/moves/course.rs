@@ -10,6 +10,7 @@ use super::super::mechanisms::ObjectSet;
 use super::super::relevance::Footprint;
 use super::super::{Explorer, GAIN};
 use super::race::{Lead, Race};
+use crate::physics::Occluder;
 
 /// A point, a zone, or one side of a door or a deck.
 struct Site {
@@ -133,9 +134,10 @@ impl<'a> Course<'a> {
         stands.sort_unstable_by(|&a, &b| metres(a).total_cmp(&metres(b)).then(a.cmp(&b)));
         let physics = self.explorer.physics().filter(|_| self.player.template.interactor.is_some());
         let mut site = Site { of, bounds: point(at), reach: gait.range, areas: Areas::new(), walk: f32::INFINITY };
+        let (pair, last) = ([self.player.id, owner.id], Occluder::default());
         for &stand in &stands {
             let area = map.stands[stand].area;
-            let is_hidden = || physics.is_some_and(|physics| physics.hides([eye(stand), at], self.player.id, owner.id));
+            let is_hidden = || physics.is_some_and(|physics| physics.hides_again([eye(stand), at], pair, &last));
             if !site.areas.contains(&area) && !is_hidden() {
                 site.areas.push(area);
                 site.walk = site.walk.min(metres(stand));

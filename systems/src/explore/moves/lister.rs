@@ -15,6 +15,7 @@ use super::super::mechanisms::ObjectSet;
 use super::super::{Explorer, Gap, Lesson, Pace, Standing};
 use super::course::Course;
 use super::{Deed, Lead, Move, Offer, Race};
+use crate::physics::Occluder;
 
 /// What is nearer than this to a place does not draw a player to one side of it.
 const NEAR_LURE: f32 = 3.0;
@@ -42,6 +43,7 @@ pub(super) struct Lister<'a> {
     pub lures: Vec<(Vec3, ObjectSet)>,
     /// See [`Explorer::exposed`].
     pub exposed: Vec<[ObjectSet; 2]>,
+    pub occluder: Occluder<'a>,
     pub offers: Vec<Offer>,
     pub gaps: Vec<Gap>,
     pub lessons: Vec<Lesson>,

@@ -244,6 +244,7 @@ impl Explorer<'_> {
                 crowd: self.crowd(who),
                 lures: self.lures(),
                 exposed: self.exposed(),
+                occluder: Default::default(),
                 offers: Vec::new(),
                 gaps: Vec::new(),
                 lessons: Vec::new(),

@@ -51,7 +51,7 @@ impl Lister<'_> {
 
     pub(super) fn sees(&self, eye: Vec3, point: Vec3, owner: ObjectRef<'_>) -> bool {
         let physics = self.explorer.physics().filter(|_| self.player.template.interactor.is_some());
-        !physics.is_some_and(|physics| physics.hides([eye, point], self.player.id, owner.id))
+        !physics.is_some_and(|physics| physics.hides_again([eye, point], [self.player.id, owner.id], &self.occluder))
     }
 
     /// Whether a controller that looks from `eye` gets a point into its focus, and none of its rivals.

@@ -63,7 +63,7 @@ impl Aside {
         let is_walk = |edge: &Edge| {
             edge.scope & racers == 0 && edge.parts().iter().flat_map(|part| &part.what).all(|what| what.is_walk())
         };
-        let mut offered = graph.ahead([from], is_walk).into_iter().flat_map(causes);
+        let mut offered = graph.nearby(from, is_walk).flat_map(causes);
         offered.any(|&(words, cause)| self.is_rival(cause, racers) && causes(from).all(|&(known, _)| known != words))
     }
 }

@@ -90,9 +90,15 @@ impl Search<'_> {
                         ticks += more;
                         end
                     }
+                    (None, _) if self.is_full => {
+                        self.graph.nodes[job.from].is_unfinished = true;
+                        self.graph.nodes[from].is_unfinished = true;
+                        break;
+                    }
                     (None, None) => continue,
                     (None, Some(discovery)) => {
-                        let Discovery { snapshot, offers, race, is_cut } = *discovery;
+                        let Discovery { snapshot, offers, race, mut notes, is_cut } = *discovery;
+                        self.graph.notes.absorb(&mut notes);
                         let Some(state) = self.add_state(&standing, snapshot, job) else {
                             self.graph.nodes[from].is_unfinished = true;
                             break;

@@ -21,6 +21,7 @@ use cuework_actors::scheduler::Failure;
 use cuework_systems::explore::{ObjectSet, Offer, Rules};
 use rustc_hash::FxHashSet;
 
+use super::claims::Claims;
 use super::graph::{Graph, Node, StateId};
 use super::trial::{Approach, Job, Known, Snapshot, Task, Worker};
 use super::{Options, Progress, Verb};
@@ -81,7 +82,6 @@ impl<'a> Search<'a> {
             aside: Aside::default(),
             shortcuts: Shortcuts::new(),
             twins: Twins::default(),
-
             room: MAX_WHOLE_OBJECTS / (rules.game().objects.len() + 10),
             tried: 0,
             rounds: 0,
@@ -190,18 +190,22 @@ impl<'a> Search<'a> {
         let approaches: Vec<_> = jobs.iter().map(|job| self.approach(job.from)).collect();
         self.known.packs = self.room == 0;
         self.known.is_strict = self.rules.tries_all_orders;
-        let (next, known) = (AtomicUsize::new(0), &self.known);
+        let (next, known, claims) = (AtomicUsize::new(0), &self.known, Claims::default());
         let share = |worker: &mut Worker<'_>| {
             let indices =
                 std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&index| index < jobs.len());
-            indices.map(|index| (index, worker.work(&jobs[index], &approaches[index], known))).collect::<Vec<_>>()
+            let work = |index| (index, worker.work(&jobs[index], &approaches[index], known, claims.by(index)));
+            indices.map(work).collect::<Vec<_>>()
         };
         let mut results = std::thread::scope(|scope| {
+            let (own, others) = workers.split_first_mut().expect("a search has a worker");
             let threads: Vec<_> =
-                workers.iter_mut().take(jobs.len()).map(|worker| scope.spawn(|| share(worker))).collect();
-            let joined =
-                threads.into_iter().flat_map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)));
-            joined.collect::<Vec<_>>()
+                others.iter_mut().take(jobs.len() - 1).map(|worker| scope.spawn(|| share(worker))).collect();
+            let mut results = share(own);
+            for thread in threads {
+                results.extend(thread.join().unwrap_or_else(|panic| resume_unwind(panic)));
+            }
+            results
         });
         results.sort_unstable_by_key(|&(index, _)| index);
         for (job, (_, trials)) in jobs.iter().zip(results) {
@@ -227,9 +231,7 @@ pub(super) fn search(
     let mut workers: Vec<_> = (0..options.threads).map(|_| Worker::new(rules)).collect();
     while !search.queue.is_empty() && !search.is_full && search.graph.notes.lessons.is_empty() {
         search.work(&mut workers)?;
-
         search.refill();
-
         report(Progress {
             states: search.states(),
             tried: search.tried,

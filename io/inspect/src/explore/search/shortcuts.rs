@@ -236,7 +236,8 @@ impl Search<'_> {
         shortcut.changes.entry(from.parts.of(shortcut.context)).or_insert(standing.key.wrapping_sub(from.key));
         let end = match (self.known.find(&standing, false), discovery) {
             (Some(Match::Same(end) | Match::Later(end)), _) => Some(end),
-            (None, discovery) => discovery.and_then(|found| {
+            (None, discovery) => discovery.and_then(|mut found| {
+                self.graph.notes.absorb(&mut found.notes);
                 let end = self.add_state(&standing, found.snapshot, job)?;
                 self.schedule(end, found.offers, None);
                 Some(end)

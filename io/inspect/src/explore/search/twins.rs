@@ -81,10 +81,10 @@ impl Search<'_> {
         let (graph, cargo) = (&self.graph, self.cargo);
         let ([base, own], hurried) = (ends.map(|end| &graph.nodes[end]), graph.hurried(models));
         let others = base.differs_from(own);
-        if hurried.iter().any(|&state| self.aside.racers(state) & others & !cargo != 0) {
+        if hurried.iter().any(|state| self.aside.racers(state) & others & !cargo != 0) {
             return None;
         }
-        let outcomes = hurried.into_iter().map(|state| &graph.nodes[state]).filter(|node| node.is_resting());
+        let outcomes = hurried.iter().map(|state| &graph.nodes[state]).filter(|node| node.is_resting());
         // A body that lies elsewhere is not there to be picked up.
         let mut wanted: Vec<_> = outcomes.filter(|outcome| outcome.differs_from(base) & others & cargo == 0).collect();
         let at_leisure = graph.nearby(ends[1], |edge| edge.scope & !(scope | cargo) == 0);

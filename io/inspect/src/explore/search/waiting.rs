@@ -3,7 +3,8 @@
 use cuework_systems::explore::ObjectSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::super::graph::{Graph, StateId, States, spread};
+use super::super::graph::{Graph, StateId};
+use super::super::states::spread;
 
 #[derive(Default)]
 pub(super) struct Ruling {
@@ -99,16 +100,16 @@ impl<'a> Judge<'a> {
         let is_resting = |state: &StateId| graph.nodes[*state].is_resting();
         let exits = |state: StateId| graph.nodes[state].exits.iter().map(|&edge| &graph.edges[edge]);
         // A player who holds a door up must let go of it some time.
-        let Some(base) = graph.hurried([end]).into_iter().find(is_resting) else {
+        let Some(base) = graph.hurried([end]).iter().find(is_resting) else {
             return Ruling { pressing: states.to_vec(), context: 0 };
         };
-        let outcomes: Vec<_> = hurried.iter().copied().filter(|state| is_resting(state) && *state != base).collect();
+        let outcomes: Vec<_> = hurried.iter().filter(|state| is_resting(state) && *state != base).collect();
         if outcomes.is_empty() {
             return Ruling::default();
         }
 
         // A zone on the way is set off whatever has been done to its object, so the two do not add up.
-        let moves = hurried.iter().filter(|state| !is_resting(state)).flat_map(|&state| exits(state));
+        let moves = hurried.iter().filter(|state| !is_resting(state)).flat_map(exits);
         let passed = moves.fold(0, |set, edge| set | edge.zones);
         let fixed = racers | passed | self.cargo;
         let hash = graph.nodes[base].parts.of(fixed);
@@ -119,19 +120,19 @@ impl<'a> Judge<'a> {
                 && node.parts.of(fixed) == hash
                 && (node.borders & racers != 0 || exits(state).any(|edge| edge.scope & racers != 0))
         };
-        let (mut lost, mut context, mut at_leisure) = (States::default(), 0, None);
+        let (mut lost, mut context, mut at_leisure) = (Vec::new(), 0, None);
         for &other in self.resting.iter().filter(|state| could_set_out(state)) {
             for &outcome in outcomes.iter().filter(|&&outcome| !self.knows_both([base, outcome, other])) {
                 let at_leisure = at_leisure.get_or_insert_with(|| graph.ahead([base], |edge| edge.scope & racers == 0));
-                if !at_leisure.contains(&outcome) {
-                    lost.extend(at_leisure.contains(&other).then_some(outcome));
+                if !at_leisure.contains(outcome) {
+                    lost.extend(at_leisure.contains(other).then_some(outcome));
                     context |= graph.nodes[other].differs_from(&graph.nodes[base]);
                 }
             }
         }
         let before = |state: StateId| self.before(state).chain(self.borrowers[state].iter().copied());
-        let is_hurried = |state: &StateId| !is_resting(state) && hurried.contains(state);
+        let is_hurried = |state: &StateId| !is_resting(state) && hurried.contains(*state);
         let found = spread(lost, |state| before(state).filter(is_hurried));
-        Ruling { pressing: states.iter().copied().filter(|state| found.contains(state)).collect(), context }
+        Ruling { pressing: states.iter().copied().filter(|&state| found.contains(state)).collect(), context }
     }
 }
