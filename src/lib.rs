@@ -25,10 +25,12 @@
 #[cfg(feature = "cli")]
 pub mod cli;
 mod error;
+pub mod frame;
 #[cfg(feature = "server")]
 pub mod net;
 mod scene;
 mod simulation;
+mod summary;
 mod sync_test;
 pub mod system;
 
@@ -36,12 +38,13 @@ pub use cuework_actors::protocol::{Glyph, GlyphState, NodeId, Pose, Reason, Text
 pub use cuework_actors::scheduler::Failure;
 pub use cuework_config::text::GlyphShape;
 pub use cuework_config::{Fault, Name, Tick, Var, authoring};
-pub use cuework_io::sound::MIX_RATE;
+pub use cuework_io::sound::{MIX_RATE, MixHandle};
 pub use cuework_io::{AssetReader, FileError};
 pub use cuework_systems::protocol::{Command, Event, EventId, EventKind, Reply, commands as command};
 pub use error::Error;
 pub use scene::Scene;
 pub use simulation::{Handle, Simulation, Snapshot};
+pub use summary::EventSummary;
 pub use system::{System, register};
 
 /// The parts of a [`Reply`] and of an [`Event`].

@@ -72,7 +72,14 @@ pub fn run(bench: &mut Bench) {
     });
     bench.compare_parts(("bindings", "python"), "reading 100,000 poses: Python and NumPy / Rust", || {
         write_scene(folder);
-        std::fs::copy(python, folder.join("cuework.abi3.so")).unwrap();
+        let package = folder.join("cuework");
+        std::fs::create_dir_all(&package).unwrap();
+        for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/io/python/cuework")).unwrap().flatten() {
+            if file.path().is_file() {
+                std::fs::copy(file.path(), package.join(file.file_name())).unwrap();
+            }
+        }
+        std::fs::copy(python, package.join("_native.abi3.so")).unwrap();
         let mut python = Command::new("python3");
         (other(python.arg(format!("{HERE}/poses.py")).env("PYTHONPATH", folder).current_dir(folder)), rust(folder))
     });

@@ -4,7 +4,7 @@ use std::io;
 use std::sync::{Arc, OnceLock};
 
 use crossbeam::queue::ArrayQueue;
-use cuework_actors::protocol::Frame;
+use cuework_actors::protocol::DrawList;
 use cuework_actors::workers::Background;
 use kameo::actor::{Actor, ActorRef, Spawn};
 use kameo::error::Infallible;
@@ -15,12 +15,12 @@ use crate::{RenderError, Shot};
 /// Where frames are shown.
 pub trait Screen: Send + 'static {
     /// Draws one, however long that takes.
-    fn show(&mut self, frame: &Frame, shot: &Shot) -> Result<(), RenderError>;
+    fn show(&mut self, frame: &DrawList, shot: &Shot) -> Result<(), RenderError>;
 }
 
 struct Shared {
     /// Holds one.
-    latest: ArrayQueue<(Frame, Shot)>,
+    latest: ArrayQueue<(DrawList, Shot)>,
     error: OnceLock<RenderError>,
 }
 
@@ -70,7 +70,7 @@ impl RenderHandle {
     }
 
     /// Hands over a frame in place of any that waits, and returns at once.
-    pub fn feed(&self, frame: Frame, shot: Shot) {
+    pub fn feed(&self, frame: DrawList, shot: Shot) {
         self.shared.latest.force_push((frame, shot));
         // A full mailbox holds a message that will find this frame.
         let _ = self.actor.tell(Show).try_send();

@@ -97,11 +97,16 @@ impl Gpu {
     }
 
     /// Writes RGBA pixels with their top left at `[x, y]`.
-    pub(crate) fn paste(&self, texture: &wgpu::Texture, [x, y]: [u32; 2], pixels: &image::RgbaImage) {
-        let (width, height) = pixels.dimensions();
+    pub(crate) fn paste(
+        &self,
+        texture: &wgpu::Texture,
+        [x, y]: [u32; 2],
+        [width, height]: [u32; 2],
+        pixels: &[cuework_frame::records::Pixel],
+    ) {
         self.queue.write_texture(
             wgpu::TexelCopyTextureInfo { origin: wgpu::Origin3d { x, y, z: 0 }, ..texture.as_image_copy() },
-            pixels,
+            bytemuck::cast_slice(pixels),
             wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(4 * width), rows_per_image: None },
             wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
         );

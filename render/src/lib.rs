@@ -1,4 +1,6 @@
-//! The render actor and its wgpu passes. It is fed with frames and never sees a simulation, so it cannot change one.
+//! The render actor and its wgpu passes. It never sees a simulation, so it cannot change one.
+//!
+//! It is fed with draw lists, makes of each the frame that a host would get, and draws from that alone.
 //!
 //! Each kind of thing that is drawn has a file that first adds its rows to the frame's `table`, and then draws them.
 //! Shaders tone-map what they shade, so everything goes into one multisampled pass and text keeps its exact colours.
@@ -6,7 +8,6 @@
 //! This crate is internal to `cuework` and has no stable API.
 
 mod actor;
-mod camera;
 mod gpu;
 mod lighting;
 mod lines;
@@ -21,7 +22,7 @@ mod weather;
 mod window;
 
 pub use actor::{RenderHandle, Screen};
-pub use camera::{Shot, extent_of, framing};
+pub use cuework_frame::{Shot, extent_of, framing};
 pub use gpu::{Gpu, RenderError};
 pub use renderer::{Picture, Renderer};
 pub use window::{SurfaceKeeper, WindowScreen};

@@ -1,9 +1,9 @@
 //! The overlays' lines, which show through everything.
 
-use cuework_actors::protocol::Frame;
+use cuework_frame::Frame;
 
 use crate::pipeline::{Layer, PipelineBuilder, Recipe, strip};
-use crate::table::{Instances, Row, Table};
+use crate::table::{Instances, Table};
 
 #[derive(Default)]
 pub(crate) struct Lines {
@@ -13,10 +13,7 @@ pub(crate) struct Lines {
 
 impl Lines {
     pub fn prepare(&mut self, frame: &Frame, table: &mut Table) {
-        let lines = frame
-            .lines
-            .iter()
-            .map(|&([from, to], color)| [from, to, color].map(|vector| Row::from(vector.extend(1.0))));
+        let lines = frame.lines.iter().map(|line| [line.start, line.end, line.color].map(|[x, y, z]| [x, y, z, 1.0]));
         self.instances = table.add_instances(&lines.collect::<Vec<_>>());
     }
 

@@ -1,17 +1,15 @@
 //! Draws a frame: the depth maps, the weather, and then the picture from back to front.
 
-use std::sync::Arc;
+use cuework_actors::protocol::DrawList;
+use cuework_frame::records::FrameInfo;
+use cuework_frame::{Frame, FrameBuilder, View};
 
-use cuework_actors::protocol::Frame;
-use cuework_config::Scene;
-
-use crate::camera::View;
 use crate::lighting::Lighting;
 use crate::lines::Lines;
 use crate::mesh::{Meshes, Target};
 use crate::particles::Particles;
 use crate::pipeline::{DEPTH, Layer, PipelineBuilder, Recipe, SAMPLES, begin_pass, strip};
-use crate::table::Table;
+use crate::table::{Globals, Table};
 use crate::text::Texts;
 use crate::weather::Weather;
 use crate::{Gpu, RenderError, Shot};
@@ -30,23 +28,41 @@ enum Sheer {
     Text(usize),
 }
 
-/// What is kept for one scene. It holds the scene, since its caches go by addresses in it.
-struct Set {
-    scene: Arc<Scene>,
+/// What the frames of one scene have given.
+pub(crate) struct Set {
     lighting: Lighting,
-    meshes: Meshes,
+    pub meshes: Meshes,
     particles: Particles,
     texts: Texts,
     weather: Option<Weather>,
 }
 
-/// Draws frames of any scene.
+impl Set {
+    /// Takes a frame in.
+    pub fn apply<'s>(set: &'s mut Option<Self>, builder: &PipelineBuilder, frame: &Frame) -> &'s mut Self {
+        set.take_if(|_| frame.info.flags & FrameInfo::RESET != 0);
+        let set = set.get_or_insert_with(|| Self {
+            lighting: Lighting::new(&frame.info.environment),
+            meshes: Meshes::new(builder),
+            particles: Particles::default(),
+            texts: Texts::new(builder),
+            weather: Weather::new(builder, &frame.info.environment),
+        });
+        set.lighting.apply(frame);
+        set.meshes.parts.apply(&builder.gpu, frame);
+        set.texts.apply(frame);
+        set
+    }
+}
+
+/// Draws any scene, from the frames that a host would get of it.
 pub struct Renderer {
     pub(crate) builder: PipelineBuilder,
     pub(crate) table: Table,
     sky: wgpu::RenderPipeline,
     lines: Lines,
-    set: Option<Set>,
+    pub(crate) frames: FrameBuilder,
+    pub(crate) set: Option<Set>,
     /// The multisampled colour and depth, with their size.
     canvas: Option<([u32; 2], [wgpu::TextureView; 2])>,
 }
@@ -68,11 +84,20 @@ impl Renderer {
             primitive: strip(),
             layer: Layer::Solid,
         });
-        Self { table: Table::new(&builder, 1_024), builder, sky, lines: Lines::default(), set: None, canvas: None }
+        let frames = FrameBuilder::new(gpu.device.limits().max_texture_dimension_2d);
+        Self {
+            table: Table::new(&builder, 1_024),
+            builder,
+            sky,
+            lines: Lines::default(),
+            frames,
+            set: None,
+            canvas: None,
+        }
     }
 
-    /// Draws a frame and waits for its pixels.
-    pub fn picture(&mut self, frame: &Frame, shot: &Shot) -> Result<Picture, RenderError> {
+    /// Draws a list and waits for its pixels.
+    pub fn picture(&mut self, list: &DrawList, shot: &Shot) -> Result<Picture, RenderError> {
         let (gpu, [width, height]) = (self.builder.gpu.clone(), shot.size);
         let texture = gpu.texture(
             shot.size,
@@ -81,7 +106,7 @@ impl Renderer {
             [1, 1],
         );
         gpu.check()?;
-        let draw_calls = self.draw(frame, shot, &texture.create_view(&Default::default()))?;
+        let draw_calls = self.draw(list, shot, &texture.create_view(&Default::default()))?;
         let stride = (4 * width).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
         let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(stride), rows_per_image: None };
         let padded = gpu.read_back(
@@ -99,24 +124,17 @@ impl Renderer {
         Ok(Picture { pixels: rows.concat(), draw_calls })
     }
 
-    /// Submits the work of drawing a frame into `target`, and gives the number of draw calls.
+    /// Submits the work of drawing a list into `target`, and gives the number of draw calls.
     pub(crate) fn draw(
         &mut self,
-        frame: &Frame,
+        list: &DrawList,
         shot: &Shot,
         target: &wgpu::TextureView,
     ) -> Result<usize, RenderError> {
         let _span = tracing::debug_span!("render").entered();
         let Self { builder, table, lines, .. } = self;
-        self.set.take_if(|set| !Arc::ptr_eq(&set.scene, &frame.scene));
-        let Set { lighting, meshes, particles, texts, weather, .. } = self.set.get_or_insert_with(|| Set {
-            scene: frame.scene.clone(),
-            lighting: Lighting::new(&frame.scene),
-            meshes: Meshes::new(builder, &frame.scene),
-            particles: Particles::default(),
-            texts: Texts::new(builder),
-            weather: frame.scene.weather.and_then(|def| Weather::new(builder, def)),
-        });
+        let frame = self.frames.build(list, &[], shot);
+        let Set { lighting, meshes, particles, texts, weather } = Set::apply(&mut self.set, builder, frame);
         self.canvas.take_if(|(size, _)| *size != shot.size);
         let (_, [color, depth]) = self.canvas.get_or_insert_with(|| {
             let texture =
@@ -124,21 +142,21 @@ impl Renderer {
             (shot.size, [builder.format, DEPTH].map(|format| texture(format).create_view(&Default::default())))
         });
 
-        let view = View::new(frame, shot);
-        let mut globals = view.globals();
-        let shadowed = lighting.prepare(frame, &view, table, &mut globals);
-        if let Some(weather) = &weather {
-            weather.prepare(frame, &view, &mut globals);
+        let (view, extent) = (View::new(&frame.info.camera, shot), meshes.parts.extent());
+        let mut globals = Globals::new(&view, &frame.info.environment);
+        let shadowed = lighting.prepare(&view, extent, table, &mut globals);
+        if weather.is_some() {
+            Weather::prepare(&frame.info, &view, extent, &mut globals);
         }
-        particles.prepare(frame, &view, table);
+        particles.prepare((frame, &view), (builder, &meshes.parts.textures), table);
         lines.prepare(frame, table);
-        texts.prepare(frame, &view, table);
+        texts.prepare(&view, table);
         let mut sheer: Vec<_> =
             texts.distances().enumerate().map(|(index, distance)| (Sheer::Text(index), distance)).collect();
         let is_parted = |far: f32, near: f32| {
             particles.has_between(far, near) || sheer.iter().any(|(_, distance)| (near..far).contains(distance))
         };
-        meshes.prepare((frame, &view), &shadowed, table, is_parted);
+        meshes.prepare(&view, &shadowed, table, is_parted);
         sheer.splice(..0, meshes.blended().map(|(batch, distance)| (Sheer::Batch(batch), distance)));
         sheer.sort_by(|(_, a), (_, b)| b.total_cmp(a));
         table.upload(builder, &globals);
@@ -146,7 +164,7 @@ impl Renderer {
 
         let mut encoder = builder.gpu.device.create_command_encoder(&Default::default());
         let mut calls = meshes.draw_lamp_maps(&mut encoder, table);
-        if shadowed.has_sun {
+        if shadowed.sun.is_some() {
             calls += meshes.draw(
                 &mut begin_pass(&mut encoder, table, &[], &meshes.sun_map),
                 table,
@@ -173,13 +191,13 @@ impl Renderer {
         pass.set_pipeline(&self.sky);
         pass.draw(0..4, 0..1);
         for (item, distance) in sheer {
-            calls += particles.draw_beyond(distance, &mut pass, builder, (&frame.scene, table));
+            calls += particles.draw_beyond(distance, &mut pass, table);
             calls += match item {
                 Sheer::Batch(batch) => meshes.draw(&mut pass, table, Target::Picture, batch..batch + 1),
                 Sheer::Text(text) => texts.draw(&mut pass, table, Some(text)),
             };
         }
-        calls += particles.draw_beyond(f32::NEG_INFINITY, &mut pass, builder, (&frame.scene, table));
+        calls += particles.draw_beyond(f32::NEG_INFINITY, &mut pass, table);
         calls += weather.as_ref().map_or(0, |weather| weather.draw(&mut pass));
         calls += lines.draw(&mut pass, builder, table) + texts.draw(&mut pass, table, None);
         drop(pass);

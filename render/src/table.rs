@@ -3,6 +3,9 @@
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
+use cuework_frame::View;
+use cuework_frame::records::Environment;
+use glam::Vec3;
 
 use crate::Gpu;
 use crate::gpu::storage;
@@ -30,6 +33,23 @@ pub(crate) struct Globals {
     pub sun_texel: f32,
     pub pixel: f32,
     pub padding: [f32; 2],
+}
+
+impl Globals {
+    /// With no lights and no weather.
+    pub fn new(view: &View, environment: &Environment) -> Self {
+        Self {
+            to_screen: view.to_screen.to_cols_array(),
+            eye: view.pose.position.into(),
+            right: (view.pose.rotation * Vec3::X).extend(view.slopes.x).into(),
+            up: (view.pose.rotation * Vec3::Y).extend(view.slopes.y).into(),
+            pixel: view.pixel(),
+            background: environment.background,
+            ambient: environment.ambient,
+            exposure: environment.exposure,
+            ..Self::default()
+        }
+    }
 }
 
 pub(crate) struct Table {

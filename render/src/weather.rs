@@ -1,11 +1,10 @@
 //! Rain and snow. A compute shader places each drop from the time alone, so any tick can be drawn without those before it.
 
-use cuework_actors::protocol::Frame;
 use cuework_config::Bounds;
-use cuework_config::model::{self, WeatherKind};
+use cuework_frame::View;
+use cuework_frame::records::{Environment, FrameInfo};
 use glam::Vec3;
 
-use crate::camera::{View, solid_extent};
 use crate::gpu::{DEPTH_MAP, storage};
 use crate::lighting::to_map;
 use crate::mesh::depth_map;
@@ -20,7 +19,6 @@ const REACH: f32 = 21.0;
 const PERIOD: f64 = 1_024.0;
 
 pub(crate) struct Weather {
-    def: model::Weather,
     workgroups: u32,
     drops: wgpu::Buffer,
     /// What the drops would meet first.
@@ -31,8 +29,8 @@ pub(crate) struct Weather {
 }
 
 impl Weather {
-    pub fn new(builder: &PipelineBuilder, def: model::Weather) -> Option<Self> {
-        let workgroups = Some((WORKGROUPS * def.intensity.unwrap_or(1.0)).ceil() as u32).filter(|&count| count > 0)?;
+    pub fn new(builder: &PipelineBuilder, environment: &Environment) -> Option<Self> {
+        let workgroups = Some((WORKGROUPS * environment.weather_intensity).ceil() as u32).filter(|&count| count > 0)?;
         let (gpu, shader, shelter_map) =
             (&builder.gpu, &builder.shader(&[include_str!("shaders/weather.wgsl")]), depth_map(builder));
         let drops = gpu.blank_buffer(
@@ -50,17 +48,18 @@ impl Weather {
             primitive: strip(),
             layer: Layer::Sheer,
         });
-        Some(Self { def, workgroups, drops, shelter_map, group, placing: builder.compute(shader, &[&layout]), drawing })
+        Some(Self { workgroups, drops, shelter_map, group, placing: builder.compute(shader, &[&layout]), drawing })
     }
 
-    pub fn prepare(&self, frame: &Frame, view: &View, globals: &mut Globals) {
+    /// `solids` is around all that could shelter anything.
+    pub fn prepare(info: &FrameInfo, view: &View, solids: Option<Bounds>, globals: &mut Globals) {
         let (is_snow, around) =
-            (self.def.kind == WeatherKind::Snow, Bounds::around(view.pose.position, Vec3::splat(REACH)));
-        let velocity = Vec3::from(self.def.wind) - Vec3::Y * if is_snow { 1.0 } else { 9.0 };
-        let extent = solid_extent(frame).map_or(around, |solid| solid.union(around));
+            (info.environment.weather == Environment::SNOW, Bounds::around(view.pose.position, Vec3::splat(REACH)));
+        let velocity = Vec3::from(info.environment.wind) - Vec3::Y * if is_snow { 1.0 } else { 9.0 };
+        let extent = solids.map_or(around, |solid| solid.union(around));
         globals.to_shelter = to_map(velocity, view.pose.position, REACH, extent).to_cols_array();
         (globals.wind, globals.snow, globals.seconds) =
-            (velocity.into(), is_snow.into(), frame.seconds.rem_euclid(PERIOD) as f32);
+            (velocity.into(), is_snow.into(), info.seconds.rem_euclid(PERIOD) as f32);
     }
 
     pub fn place(&self, encoder: &mut wgpu::CommandEncoder, shared: &wgpu::BindGroup) {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crossbeam::queue::ArrayQueue;
-use cuework_actors::protocol::Frame;
+use cuework_actors::protocol::DrawList;
 use wgpu::CurrentSurfaceTexture::{Lost, Occluded, Suboptimal, Success, Timeout};
 
 use crate::{Gpu, RenderError, Renderer, Screen, Shot};
@@ -66,7 +66,7 @@ impl WindowScreen {
 }
 
 impl Screen for WindowScreen {
-    fn show(&mut self, frame: &Frame, shot: &Shot) -> Result<(), RenderError> {
+    fn show(&mut self, frame: &DrawList, shot: &Shot) -> Result<(), RenderError> {
         self.surface = self.surface.take().or_else(|| self.handover.made.pop());
         let Some(surface) = &self.surface else { return Ok(()) };
         let (gpu, format, [width, height]) =

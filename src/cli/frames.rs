@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use cuework_actors::protocol::{Frame, Overlay};
+use cuework_actors::protocol::{DrawList, Overlay};
 use cuework_actors::workers::Tuning;
 use cuework_config::Transform;
 use cuework_config::limits::{MAX_NUMBER, MAX_PICTURE_SIDE};
@@ -210,12 +210,12 @@ impl FrameSource {
         Ok(())
     }
 
-    pub fn frame(&self) -> Result<Frame, Error> {
+    pub fn frame(&self) -> Result<DrawList, Error> {
         let mut frame = match &self.source {
-            Source::Live(simulation, _) => simulation.frame(self.player, &self.overlays)?,
-            Source::Log(replay) => replay.session.engine.frame(self.player, &self.overlays)?,
+            Source::Live(simulation, _) => simulation.engine().draw_list(self.player, &self.overlays)?,
+            Source::Log(replay) => replay.session.engine.draw_list(self.player, &self.overlays)?,
             #[cfg(feature = "window")]
-            Source::Served(remote) => remote.predictor.frame(&self.overlays)?,
+            Source::Served(remote) => remote.predictor.draw_list(&self.overlays)?,
         };
         if let Some(camera) = self.camera {
             frame.look_from(camera);

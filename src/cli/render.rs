@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::Tick;
-use cuework_actors::protocol::Frame;
+use cuework_actors::protocol::DrawList;
 use cuework_config::Bounds;
 use cuework_io::Film;
 use cuework_io::output::Kind;
@@ -58,7 +58,7 @@ impl Arguments {
     }
 
     /// Visits the frame of each picture.
-    fn walk(&self, frames: &mut FrameSource, every: u16, mut visit: impl FnMut(Frame) -> Outcome) -> Outcome {
+    fn walk(&self, frames: &mut FrameSource, every: u16, mut visit: impl FnMut(DrawList) -> Outcome) -> Outcome {
         for tick in (frames.tick()..=self.to.unwrap_or(frames.tick())).step_by(every.into()) {
             frames.wind(tick)?;
             if frames.tick() < tick || interrupt::has_come() {

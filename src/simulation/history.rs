@@ -143,8 +143,10 @@ impl Simulation {
     #[cfg(feature = "server")]
     pub(crate) fn follow(&mut self, scene: Scene, save: &[u8], is_first: bool) -> Result<(), Error> {
         if is_first {
-            let locale = self.locale.take();
+            let (locale, mixer) = (self.locale.take(), std::mem::take(&mut self.mixer));
             *self = Self::new(&scene, self.threads);
+            // An audio thread may have its handle.
+            self.mixer = mixer;
             self.set_locale(locale.as_deref())?;
         } else if scene.0.fingerprint != self.session.engine.scene().fingerprint {
             self.reload_scene(&scene)?;

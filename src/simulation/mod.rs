@@ -9,7 +9,7 @@ mod recording;
 mod show;
 
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use crossbeam::queue::SegQueue;
 use cuework_actors::store::ObjectRef;
@@ -21,6 +21,7 @@ use cuework_io::sound::Mixer;
 use cuework_io::{Recorder, Session};
 use cuework_systems::{Engine, State};
 
+use crate::frame::FrameReader;
 use crate::{Command, Error, Event, Name, NodeId, Pose, Reply, Scene, Tick, sync_test};
 
 pub use history::Snapshot;
@@ -29,8 +30,9 @@ pub use history::Snapshot;
 pub struct Simulation {
     scene: Scene,
     session: Session,
-    /// rodio's mixer is not `Sync`, which an ECS asks of a resource. It is never locked.
-    mixer: Mutex<Mixer>,
+    mixer: Mixer,
+    /// Made by the first frame.
+    frames: Option<Box<FrameReader>>,
     intake: Handle,
     /// Scratch for the commands of the step being taken.
     commands: Vec<Command>,
@@ -40,8 +42,8 @@ pub struct Simulation {
     recorder: Option<ProcessBound<Recorder>>,
     #[cfg(feature = "server")]
     dashboard: Option<ProcessBound<cuework_server::Dashboard>>,
-    /// Whether the last step met the dashboard's breakpoint.
-    is_at_break: bool,
+    /// The steps that the present frame is still owed.
+    due_steps: u32,
     threads: usize,
     /// Whether it still is as the scene declares it, so that a log needs no save to begin with.
     is_pristine: bool,
@@ -109,7 +111,8 @@ impl Simulation {
             session: Session::new(engine, scene.sound_source()),
             locale: None,
             scene: scene.clone(),
-            mixer: Mutex::default(),
+            mixer: Mixer::default(),
+            frames: None,
             intake: Handle(Arc::default()),
             commands: Vec::new(),
             events: Vec::new(),
@@ -118,7 +121,7 @@ impl Simulation {
             recorder: None,
             #[cfg(feature = "server")]
             dashboard: None,
-            is_at_break: false,
+            due_steps: 0,
             threads: tuning.threads,
             is_pristine: true,
             is_sync_tested: false,
@@ -203,9 +206,10 @@ impl Simulation {
             false => session.step(commands, events).map_err(Error::from),
         };
         self.translate_events(known);
-        self.is_at_break = stepped.as_ref().is_ok_and(|stepped| stepped.is_at_break);
+        let goes_on = stepped.as_ref().is_ok_and(|stepped| !stepped.is_at_break);
+        self.due_steps = if goes_on { self.due_steps.saturating_sub(1) } else { 0 };
         if stepped.as_ref().is_ok_and(|stepped| stepped.is_new) {
-            self.mixer.get_mut().unwrap_or_else(PoisonError::into_inner).note(&self.session.engine);
+            self.mixer.note(&self.session.engine);
         }
         let recorded = self.write_log(stepped.is_err() || !reloads.is_empty() || self.session.has_full_batch());
         stepped.and(recorded)
@@ -226,6 +230,25 @@ impl Simulation {
     /// Time beyond `max_steps` is dropped, so that a long frame slows the world down rather than the next frame too. 8 suits
     /// most games.
     pub fn advance(&mut self, seconds: f64, max_steps: u32) -> Result<f32, Error> {
+        let alpha = self.pass_time(seconds, max_steps)?;
+        while self.is_step_due() {
+            self.step()?;
+        }
+        Ok(alpha)
+    }
+
+    /// [`Simulation::advance`] without its steps, for a host that has work to do around each.
+    ///
+    /// ```
+    /// # let mut simulation = cuework::Simulation::new(&cuework::Scene::from_text("[objects.crate]")?, 1);
+    /// let alpha = simulation.pass_time(0.05, 8)?;
+    /// while simulation.is_step_due() {
+    ///     simulation.step()?;
+    /// }
+    /// assert_eq!((simulation.tick(), alpha), (3, 0.0));
+    /// # Ok::<(), cuework::Error>(())
+    /// ```
+    pub fn pass_time(&mut self, seconds: f64, max_steps: u32) -> Result<f32, Error> {
         // Sixty frames of a sixtieth of a second must be sixty steps, however that was rounded.
         const ROUNDING: f64 = 1e-6;
         if !(seconds >= 0.0 && seconds.is_finite()) {
@@ -239,13 +262,13 @@ impl Simulation {
             (self.owed + seconds * speed * f64::from(self.session.engine.scene().rate.0)).min(f64::from(u32::MAX));
         let steps = (ticks + ROUNDING).floor();
         self.owed = (ticks - steps).max(0.0);
-        for _ in 0..max_steps.min(singles.saturating_add(steps as u32)) {
-            self.step()?;
-            if std::mem::take(&mut self.is_at_break) {
-                break;
-            }
-        }
+        self.due_steps = max_steps.min(singles.saturating_add(steps as u32));
         Ok(self.owed as f32)
+    }
+
+    /// Whether the time that has [passed](Simulation::pass_time) covers another step.
+    pub fn is_step_due(&self) -> bool {
+        self.due_steps > 0
     }
 
     /// Takes the events since the last call. They pile up until they are taken.
@@ -276,6 +299,17 @@ impl Simulation {
     /// The id of a node, if there is one of that name.
     pub fn node_id(&self, object: &str, node: &str) -> Option<NodeId> {
         self.node(object, node).map(|(owner, node)| owner.id.node(node).id())
+    }
+
+    /// The prefab that an object is made from, if it is.
+    pub fn prefab_of(&self, object: &str) -> Option<&Name> {
+        let store = self.session.engine.store();
+        store.named(&object.into()).and_then(|owner| owner.template.base.as_ref())
+    }
+
+    /// The object that a player controls.
+    pub fn object_of(&self, player: u8) -> Option<&Name> {
+        self.session.engine.object_of(player).map(|owner| owner.name())
     }
 
     fn node(&self, object: &str, node: &str) -> Option<(ObjectRef<'_>, NodeIndex)> {

@@ -1,7 +1,5 @@
 //! What a predicting client does with the simulation that runs ahead. That one has no log, and keeps no events.
 
-use std::sync::PoisonError;
-
 use super::Simulation;
 use crate::{Command, Error, Event, EventKind};
 
@@ -10,6 +8,10 @@ fn starts_sound(events: &[Event]) -> bool {
 }
 
 impl Simulation {
+    pub(crate) fn engine_mut(&mut self) -> &mut cuework_systems::Engine {
+        &mut self.session.engine
+    }
+
     /// Goes back to how `confirmed` stands, which has the same scene.
     pub(crate) fn go_back_to(&mut self, confirmed: &Self) {
         self.session.adopt(confirmed.session.engine.snapshot());
@@ -25,10 +27,7 @@ impl Simulation {
     /// Has short sounds be heard that the last step of `confirmed` began, by its `events`, and that were not predicted.
     pub(crate) fn hear_missed(&mut self, confirmed: &Self, events: &[Event]) {
         if starts_sound(events) {
-            self.mixer
-                .get_mut()
-                .unwrap_or_else(PoisonError::into_inner)
-                .note_predicted(&confirmed.session.engine, false);
+            self.mixer.note_predicted(&confirmed.session.engine, false);
         }
     }
 
@@ -37,7 +36,7 @@ impl Simulation {
         self.session.step(commands, &mut self.events)?;
         self.translate_events(0);
         if is_new || starts_sound(&self.events) {
-            self.mixer.get_mut().unwrap_or_else(PoisonError::into_inner).note_predicted(&self.session.engine, is_new);
+            self.mixer.note_predicted(&self.session.engine, is_new);
         }
         Ok(std::mem::take(&mut self.events))
     }

@@ -2,13 +2,23 @@
 
 use std::borrow::Cow;
 
-use cuework_actors::protocol::{Frame, Overlay};
-
 use super::Simulation;
+use crate::frame::{Frame, FrameReader, Viewport, share_of};
 use crate::view::VoiceView;
-use crate::{Error, Glyph, NodeId, Pose, TextFrame, TextId};
+use crate::{Error, Glyph, MixHandle, NodeId, Pose, TextFrame, TextId};
 
 impl Simulation {
+    /// What the host must change to draw the present, since the last frame: at first, everything.
+    ///
+    /// `alpha` blends as for [`Simulation::poses`]. The frame takes the poses too, and has them.
+    pub fn frame(&mut self, alpha: f32, viewport: &Viewport) -> Result<&Frame, Error> {
+        let (engine, shot, alpha) = (&mut self.session.engine, viewport.shot()?, share_of(alpha));
+        engine.check()?;
+        engine.read_poses(alpha, &mut self.poses);
+        let frames = self.frames.get_or_insert_with(|| Box::new(FrameReader::new()));
+        frames.read(engine, (&self.poses, alpha), (viewport, &shot), (viewport.player, glam::Vec3::ZERO))
+    }
+
     /// The world poses of the nodes that changed since the last call: at first, of all.
     ///
     /// `alpha` blends from the tick before (0) to the present one (1). Removed nodes come first, and the rest in no fixed order.
@@ -21,7 +31,10 @@ impl Simulation {
 
     /// [`Simulation::poses`], in place of what `poses` holds, for a host that hands them to another thread.
     pub fn poses_into(&mut self, alpha: f32, poses: &mut Vec<Pose>) {
-        self.session.engine.read_poses(if alpha.is_nan() { 1.0 } else { alpha.clamp(0.0, 1.0) }, poses);
+        self.session.engine.read_poses(share_of(alpha), poses);
+        if let Some(frames) = &mut self.frames {
+            frames.miss(poses);
+        }
     }
 
     /// The joints of a node's glTF mesh, in the order of the file's nodes, or none.
@@ -87,12 +100,11 @@ impl Simulation {
     /// Samples are left then right, at [`MIX_RATE`](crate::MIX_RATE). The rest of the buffer is silence, and what does not fit is
     /// kept for the next call, for up to a second.
     pub fn mix(&mut self, buffer: &mut [f32]) -> usize {
-        self.mixer.get_mut().unwrap_or_else(std::sync::PoisonError::into_inner).mix(buffer)
+        self.mixer.mix(buffer)
     }
 
-    /// What the built-in renderer draws. It is no part of the stable API.
-    #[doc(hidden)]
-    pub fn frame(&self, player: u8, overlays: &[Overlay]) -> Result<Frame, Error> {
-        Ok(self.session.engine.frame(player, overlays)?)
+    /// A way to [`mix`](Simulation::mix) on an audio thread, while this one steps.
+    pub fn mix_handle(&self) -> MixHandle {
+        self.mixer.handle()
     }
 }

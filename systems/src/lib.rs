@@ -54,7 +54,7 @@ pub use animation::Posed;
 pub use audio::{Reverb, SoundCache, Sounding};
 pub use cuework_actors::portable::Loss;
 pub use engine::{Engine, Journal, Ongoing, Pin};
-pub use frame::{Item, Playhead, Viewpoint};
+pub use frame::{DrawCursor, Item, Playhead, Viewpoint};
 pub use input::{Device, wanted_keys};
 pub use level::Level;
 pub use physics::collider_bounds;

@@ -50,7 +50,7 @@ fn exercise(simulation: &mut Simulation, steps: usize) {
     }
     simulation.poses(0.5);
     simulation.mix(&mut [0.0; 64]);
-    simulation.frame(0, &[]).unwrap();
+    simulation.engine().draw_list(0, &[]).unwrap();
     simulation.save_bytes().unwrap();
 }
 

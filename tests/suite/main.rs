@@ -19,6 +19,7 @@ mod faults;
 #[cfg(feature = "script")]
 mod fixtures;
 mod flow;
+mod frames;
 #[cfg(all(feature = "script", feature = "server"))]
 mod fuzz;
 mod gltf;

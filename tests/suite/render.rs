@@ -3,9 +3,7 @@
 use crossbeam::channel::{Receiver, Sender, bounded};
 use cuework::command::{Signal, Spawn};
 use cuework::{NodeId, Simulation};
-use cuework_actors::protocol::{Frame, Overlay};
-use cuework_config::chance;
-use cuework_config::text::pigment;
+use cuework_actors::protocol::{DrawList, Overlay};
 use cuework_render::{RenderError, RenderHandle, Renderer, Screen, Shot};
 use image::AnimationDecoder;
 
@@ -14,8 +12,10 @@ use crate::support::{COURTYARD, COURTYARD_SCRIPT, Shell, WORKSHOP, YARD, open, r
 
 #[track_caller]
 pub fn assert_deforms_as_the_cpu_does(simulation: &Simulation, tolerance: f32) {
-    let (cpu, gpu) =
-        (simulation.vertices(NodeId(0)), Renderer::new(&GPU).vertices(&simulation.frame(0, &[]).unwrap()).unwrap());
+    let (cpu, gpu) = (
+        simulation.vertices(NodeId(0)),
+        Renderer::new(&GPU).vertices(&simulation.engine().draw_list(0, &[]).unwrap()).unwrap(),
+    );
     let error = cpu.iter().zip(&gpu).map(|(cpu, gpu)| gpu.distance((*cpu).into())).fold(0.0, f32::max);
     assert!(cpu.len() == gpu.len() && cpu.len() >= 3 && error < tolerance, "{error} apart");
 }
@@ -53,7 +53,7 @@ fn the_gpu_morphs_skins_and_bulges_as_the_cpu_does() {
 fn the_gpu_turns_the_normals_of_bulges_as_the_cpu_does() {
     for seed in 0..4 {
         let simulation = crate::characters::parts::swollen(&mut crate::random::Dice(seed)).0;
-        let gpu = Renderer::new(&GPU).normals(&simulation.frame(0, &[]).unwrap()).unwrap();
+        let gpu = Renderer::new(&GPU).normals(&simulation.engine().draw_list(0, &[]).unwrap()).unwrap();
         let cpu = simulation.normals(NodeId(0));
         let error = cpu.iter().zip(&gpu).map(|(cpu, gpu)| gpu.distance((*cpu).into())).fold(0.0, f32::max);
         assert!(cpu.len() == gpu.len() && error < 1e-4, "{error} apart");
@@ -69,7 +69,7 @@ fn a_part_is_drawn_only_while_it_is_shown_and_in_the_material_that_a_state_gives
             trial.give(serde_json::json!({ "cmd": "execute", "object": "o", "action": group }));
             trial.step(1);
         }
-        let mut frame = trial.0.frame(0, &[]).unwrap();
+        let mut frame = trial.0.engine().draw_list(0, &[]).unwrap();
         frame.look_from((cuework_config::Transform::aimed([0.0, 1.0, 3.0].into(), [0.0, 1.0, 0.0].into()), 50.0));
         let picture = renderer.picture(&frame, &SHOT).unwrap();
         let reds = picture.pixels.chunks(4).filter(|pixel| pixel[0] / 2 > pixel[1].max(pixel[2])).count();
@@ -77,22 +77,6 @@ fn a_part_is_drawn_only_while_it_is_shown_and_in_the_material_that_a_state_gives
     };
     let [hidden, shown, gilt] = [None, Some("Show"), Some("Gild")].map(&mut look);
     assert!(shown.0 == hidden.0 + 6 && shown.1 == 0 && gilt.1 > 100, "{hidden:?}, {shown:?}, {gilt:?}");
-}
-
-#[test]
-#[ignore = "needs a GPU adapter"]
-fn the_gpu_tints_as_the_cpu_does() {
-    // A third of the numbers are 0 or 1, where the formulae have their corners.
-    let number = |seed: u64, stream: u64| (1.5 * chance(seed, stream) - 0.25).clamp(0.0, 1.0);
-    let color = |seed, first: u64| [0, 1, 2].map(|part| number(seed, first + part));
-    let mixes: Vec<_> = (0..20_000).map(|seed| (color(seed, 0), color(seed, 3), number(seed, 6))).collect();
-    for (&(base, tint, share), gpu) in mixes.iter().zip(Renderer::new(&GPU).tints(&mixes).unwrap()) {
-        let cpu = pigment::mix(base, tint, share);
-        assert!(
-            (0..3).all(|part| (cpu[part] - gpu[part]).abs() < 0.5 / 255.0),
-            "{base:?} with {share} of {tint:?}: {cpu:?} and {gpu:?}"
-        );
-    }
 }
 
 #[test]
@@ -114,7 +98,7 @@ fn draw_calls_do_not_grow_with_props_or_particles() {
             ]));
         }
         run(&mut simulation, 1);
-        let frame = simulation.frame(0, &[]).unwrap();
+        let frame = simulation.engine().draw_list(0, &[]).unwrap();
         assert_eq!(frame.draws.len(), props as usize);
         Renderer::new(&GPU).picture(&frame, &SHOT).unwrap().draw_calls
     };
@@ -130,7 +114,7 @@ fn frames_and_mixing_leave_the_hash_alone() {
         submit(simulation, r#"{"cmd": "key", "key": "W", "pressed": true}"#);
     }
     for _ in 0..60 {
-        assert!(!watched.frame(0, Overlay::ALL).unwrap().lines.is_empty());
+        assert!(!watched.engine().draw_list(0, Overlay::ALL).unwrap().lines.is_empty());
         watched.mix(&mut [0.0; 1_600]);
         assert_eq!((run(&mut watched, 1), watched.hash()), (run(&mut unwatched, 1), unwatched.hash()));
     }
@@ -140,7 +124,7 @@ fn frames_and_mixing_leave_the_hash_alone() {
 struct Stalled(Sender<f64>, Receiver<()>);
 
 impl Screen for Stalled {
-    fn show(&mut self, frame: &Frame, _: &Shot) -> Result<(), RenderError> {
+    fn show(&mut self, frame: &DrawList, _: &Shot) -> Result<(), RenderError> {
         self.0.send(frame.seconds).unwrap();
         _ = self.1.recv();
         Ok(())
@@ -151,11 +135,11 @@ impl Screen for Stalled {
 fn a_stalled_screen_holds_up_no_step_and_then_gets_the_latest_frame() {
     let ((tell, shown), (release, gate)) = (bounded(1), bounded(0));
     let (mut simulation, projector) = (simulation(YARD), RenderHandle::start(Stalled(tell, gate)).unwrap());
-    projector.feed(simulation.frame(0, &[]).unwrap(), SHOT);
+    projector.feed(simulation.engine().draw_list(0, &[]).unwrap(), SHOT);
     assert_eq!(shown.recv(), Ok(0.0));
     for _ in 0..600 {
         simulation.step().unwrap();
-        projector.feed(simulation.frame(0, &[]).unwrap(), SHOT);
+        projector.feed(simulation.engine().draw_list(0, &[]).unwrap(), SHOT);
     }
     drop(release);
     assert_eq!(shown.recv(), Ok(10.0));
@@ -164,11 +148,11 @@ fn a_stalled_screen_holds_up_no_step_and_then_gets_the_latest_frame() {
 #[test]
 fn frames_blend_between_ticks_but_not_across_a_teleport() {
     let mut simulation = simulation("objects = { near.shape.sphere = 1, far.shape.sphere = 1 }");
-    let before = simulation.frame(0, &[]).unwrap();
+    let before = simulation.engine().draw_list(0, &[]).unwrap();
     submit(&simulation, r#"{"cmd": "teleport", "object": "near", "position": [1, 0, 0]}"#);
     submit(&simulation, r#"{"cmd": "teleport", "object": "far", "position": [9, 0, 0]}"#);
     run(&mut simulation, 1);
-    let blended = simulation.frame(0, &[]).unwrap().blended(&before, 0.25);
+    let blended = simulation.engine().draw_list(0, &[]).unwrap().blended(&before, 0.25);
     assert_eq!(Vec::from_iter(blended.draws.iter().map(|draw| draw.world.position.x)), [0.25, 9.0]);
 }
 

@@ -8,7 +8,7 @@ use crate::support::{open, run, submit};
 use crate::trials::{require, sweep};
 
 fn places(simulation: &Simulation) -> Vec<Vec3> {
-    let frame = simulation.frame(0, &[]).unwrap();
+    let frame = simulation.engine().draw_list(0, &[]).unwrap();
     frame.emitters.iter().flat_map(|emitter| emitter.particles(&frame.scene)).map(|(place, _)| place).collect()
 }
 

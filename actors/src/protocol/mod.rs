@@ -11,9 +11,9 @@ macro_rules! views {
 }
 
 mod address;
+mod draw_list;
 mod event;
 pub(crate) mod format;
-mod frame;
 mod hash;
 mod held;
 mod key;
@@ -33,8 +33,8 @@ mod text;
 mod trace;
 
 pub use address::*;
+pub use draw_list::*;
 pub use event::*;
-pub use frame::*;
 pub use hash::*;
 pub(crate) use held::*;
 pub(crate) use key::*;

@@ -42,7 +42,8 @@ impl Pose {
         Self { id, flags, position: position.into(), rotation: rotation.into(), scale: scale.into() }
     }
 
-    pub(crate) fn transform(&self) -> Transform {
+    #[doc(hidden)]
+    pub fn transform(&self) -> Transform {
         Transform {
             position: self.position.into(),
             rotation: Quat::from_array(self.rotation),

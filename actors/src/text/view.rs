@@ -10,7 +10,7 @@ use glam::Vec3;
 use super::translation::Translation;
 use super::{Text, TextActors};
 use crate::protocol::{
-    AnchorView, AttachView, Glyph, GlyphView, Playback, TextDraw, TextFrame, TextPlace, TextView, hash_of,
+    AnchorView, AttachView, Glyph, GlyphView, Playback, TextDraw, TextFrame, TextId, TextPlace, TextView, hash_of,
 };
 use crate::store::ActorStore;
 
@@ -34,6 +34,7 @@ impl TextActors {
                 ))
             });
             Some(TextDraw {
+                id: TextId(index as u32),
                 baked: self.shown(index).baked.clone(),
                 glyphs: frame.glyphs.to_vec(),
                 place: frame.position.map(TextPlace::Screen).or(in_world)?,
@@ -69,7 +70,12 @@ impl TextActors {
 
     pub(crate) fn draw_alone(&self, index: usize, store: &ActorStore) -> Option<TextDraw> {
         let glyphs = self.frame(index, store)?.glyphs.to_vec();
-        Some(TextDraw { baked: self.shown(index).baked.clone(), glyphs, place: TextPlace::Screen([0.0; 2]) })
+        Some(TextDraw {
+            id: TextId(index as u32),
+            baked: self.shown(index).baked.clone(),
+            glyphs,
+            place: TextPlace::Screen([0.0; 2]),
+        })
     }
 
     /// The answer to a query, if `name` is that of a text. Its times are the default language's.

@@ -37,6 +37,7 @@ pub(super) fn build(compiler: &mut Compiler<'_>, doc: &Doc, prefab: Option<&Name
     let spec: model::Object = decoder.decode(doc, "object", &mut compiler.problems).unwrap_or_default();
     let template = Template {
         prefab: prefab.cloned(),
+        base: prefab.cloned(),
         auto_detect_cycles: spec.auto_detect_cycles.unwrap_or(true),
         remote_max_distance: spec.remote_max_distance,
         allows_child_interactions: spec.allow_child_interactions.unwrap_or(true),

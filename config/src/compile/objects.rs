@@ -86,6 +86,7 @@ pub(super) fn compile(compiler: &mut Compiler<'_>, scene: &Doc, first: Option<(&
                     return None;
                 };
                 let template = build(compiler, &merged, None);
+                compiler.templates[template.get()].base.clone_from(&prefab);
                 for problem in &mut compiler.problems[reported..] {
                     if prefab.is_some() && problem.code == Code::UnknownName {
                         problem.help += &format!(" (as part of the object `{name}`)");

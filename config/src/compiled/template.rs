@@ -38,6 +38,8 @@ pub type NodeList = SmallVec<[NodeIndex; 4]>;
 pub struct Template {
     /// The prefab that it is, unchanged.
     pub prefab: Option<Name>,
+    /// The prefab that it is or builds on.
+    pub base: Option<Name>,
     /// Root comes first, and the handles of joints last.
     pub nodes: Table<NodeDef>,
     /// The nodes that carry each `=Name`.

@@ -15,8 +15,8 @@ pub type Rgb = [f32; 3];
 const TO_PIGMENT: [f32; 5] = [0.74523981, 0.30403013, -0.04926994, 0.74093256, 0.25906744];
 const CROSS_ABSORPTION: Rgb = [-0.69372345, -0.48397409, -0.24977842];
 
-/// What each of the repair's features adds to red, green and blue. The shader is given them too.
-pub const CORRECTIONS: [Rgb; 17] = [
+/// What each of the repair's features adds to red, green and blue.
+const CORRECTIONS: [Rgb; 17] = [
     [-0.24945965, -0.15650537, 0.16757082],
     [-0.00458899, 0.14061150, -0.04373748],
     [-0.00274566, 0.03768944, -0.01855359],

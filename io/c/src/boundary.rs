@@ -28,6 +28,8 @@ pub enum CueworkStatus {
     CueworkBadFile = 6,
     /// Cuework has a fault. That simulation cannot step until it is restored or loaded.
     CueworkFailed = 7,
+    /// A server cannot be reached, or will not have this client.
+    CueworkNetwork = 8,
 }
 
 pub(crate) struct Refusal(pub CueworkStatus, pub String);
@@ -39,7 +41,8 @@ impl From<Error> for Refusal {
         let status = match error {
             Error::Scene { .. } => CueworkStatus::CueworkBadScene,
             Error::File(_) => CueworkStatus::CueworkBadFile,
-            Error::Invalid(_) | Error::Network(_) => CueworkStatus::CueworkInvalid,
+            Error::Invalid(_) => CueworkStatus::CueworkInvalid,
+            Error::Network(_) => CueworkStatus::CueworkNetwork,
             _ => CueworkStatus::CueworkFailed,
         };
         Self(status, error.to_string())

@@ -7,7 +7,7 @@ use cuework::Snapshot;
 use crate::boundary::{CueworkStatus, guard, list, null, text};
 use crate::registry::Registry;
 use crate::scene::{CueworkScene, SCENES};
-use crate::simulation::{CueworkSimulation, give, with};
+use crate::simulation::{CueworkSimulation, give, turn};
 
 /// A simulation between two steps, in memory. An id of 0 is never valid.
 #[derive(Clone, Copy)]
@@ -22,7 +22,7 @@ static SNAPSHOTS: Registry<Snapshot> = Registry::new("snapshot");
 /// A hash of all state that can affect a later step.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cuework_hash(simulation: CueworkSimulation, hash: *mut u64) -> CueworkStatus {
-    unsafe { give(simulation, (hash, "hash"), |simulation, _| Ok(simulation.hash())) }
+    unsafe { give(simulation, (hash, "hash"), |runner, _| Ok(runner.confirmed().hash())) }
 }
 
 /// Copies the state, without the commands that are queued.
@@ -32,8 +32,8 @@ pub unsafe extern "C" fn cuework_snapshot(
     snapshot: *mut CueworkSnapshot,
 ) -> CueworkStatus {
     unsafe {
-        give(simulation, (snapshot, "snapshot"), |simulation, _| {
-            Ok(CueworkSnapshot { id: SNAPSHOTS.add(simulation.snapshot()?) })
+        give(simulation, (snapshot, "snapshot"), |runner, _| {
+            Ok(CueworkSnapshot { id: SNAPSHOTS.add(runner.confirmed().snapshot()?) })
         })
     }
 }
@@ -47,14 +47,14 @@ pub extern "C" fn cuework_snapshot_destroy(snapshot: CueworkSnapshot) -> Cuework
 /// Goes back, or on, to a snapshot of the same scene. Steps that are taken again give only new and "retracted" events.
 #[unsafe(no_mangle)]
 pub extern "C" fn cuework_restore(simulation: CueworkSimulation, snapshot: CueworkSnapshot) -> CueworkStatus {
-    with(simulation, |simulation, _| Ok(simulation.restore(&*SNAPSHOTS.get(snapshot.id)?)?))
+    turn(simulation, |runner, _| Ok(runner.own()?.restore(&*SNAPSHOTS.get(snapshot.id)?)?))
 }
 
 /// Makes a restore a retry rather than a rollback: the steps to come give all their events and sound, and retract none.
 #[unsafe(no_mangle)]
 pub extern "C" fn cuework_forget_future(simulation: CueworkSimulation) -> CueworkStatus {
-    with(simulation, |simulation, _| {
-        simulation.forget_future();
+    turn(simulation, |runner, _| {
+        runner.own()?.forget_future();
         Ok(())
     })
 }
@@ -62,13 +62,13 @@ pub extern "C" fn cuework_forget_future(simulation: CueworkSimulation) -> Cuewor
 /// Writes a save to the file `slot`. It replaces only an older save, and leaves that whole if it fails.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cuework_save(simulation: CueworkSimulation, slot: *const c_char) -> CueworkStatus {
-    with(simulation, |simulation, _| Ok(simulation.save(unsafe { text(slot, "slot") }?)?))
+    turn(simulation, |runner, _| Ok(runner.confirmed().save(unsafe { text(slot, "slot") }?)?))
 }
 
 /// Resumes from the save in the file `slot`, also in a scene that has changed since. One that is refused changes nothing.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cuework_load(simulation: CueworkSimulation, slot: *const c_char) -> CueworkStatus {
-    with(simulation, |simulation, _| Ok(simulation.load(unsafe { text(slot, "slot") }?)?))
+    turn(simulation, |runner, _| Ok(runner.own()?.load(unsafe { text(slot, "slot") }?)?))
 }
 
 /// Lends what cuework_save would write.
@@ -78,9 +78,9 @@ pub unsafe extern "C" fn cuework_save_bytes(
     bytes: *mut *const u8,
     count: *mut usize,
 ) -> CueworkStatus {
-    with(simulation, |simulation, loans| {
+    turn(simulation, |runner, loans| {
         let lend = unsafe { list((bytes, "bytes"), count) }?;
-        loans.bytes = simulation.save_bytes()?;
+        loans.bytes = runner.confirmed().save_bytes()?;
         lend(loans.bytes.as_ptr(), loans.bytes.len());
         Ok(())
     })
@@ -93,17 +93,17 @@ pub unsafe extern "C" fn cuework_load_bytes(
     bytes: *const u8,
     count: usize,
 ) -> CueworkStatus {
-    with(simulation, |simulation, _| match bytes.is_null() {
+    turn(simulation, |runner, _| match bytes.is_null() {
         true => Err(null("bytes")),
-        false => Ok(simulation.load_bytes(unsafe { std::slice::from_raw_parts(bytes, count) })?),
+        false => Ok(runner.own()?.load_bytes(unsafe { std::slice::from_raw_parts(bytes, count) })?),
     })
 }
 
 /// Lets loads drop most of a save, as that of another level. By default they refuse to.
 #[unsafe(no_mangle)]
 pub extern "C" fn cuework_allow_state_loss(simulation: CueworkSimulation, on: bool) -> CueworkStatus {
-    with(simulation, |simulation, _| {
-        simulation.allow_state_loss(on);
+    turn(simulation, |runner, _| {
+        runner.own()?.allow_state_loss(on);
         Ok(())
     })
 }
@@ -111,17 +111,17 @@ pub extern "C" fn cuework_allow_state_loss(simulation: CueworkSimulation, on: bo
 /// Swaps in an edited scene, and carries the state over by name. Node ids and text ids may change.
 #[unsafe(no_mangle)]
 pub extern "C" fn cuework_reload_scene(simulation: CueworkSimulation, scene: CueworkScene) -> CueworkStatus {
-    with(simulation, |simulation, _| Ok(simulation.reload_scene(&SCENES.get(scene.id)?.scene)?))
+    turn(simulation, |runner, _| Ok(runner.own()?.reload_scene(&SCENES.get(scene.id)?.scene)?))
 }
 
 /// Logs everything from now on to `path`, for `cuework replay`. It ends any earlier recording.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cuework_record(simulation: CueworkSimulation, path: *const c_char) -> CueworkStatus {
-    with(simulation, |simulation, _| Ok(simulation.record(unsafe { text(path, "path") }?)?))
+    turn(simulation, |runner, _| Ok(runner.confirmed().record(unsafe { text(path, "path") }?)?))
 }
 
 /// Finishes the log and waits for the disk.
 #[unsafe(no_mangle)]
 pub extern "C" fn cuework_stop_recording(simulation: CueworkSimulation) -> CueworkStatus {
-    with(simulation, |simulation, _| Ok(simulation.stop_recording()?))
+    turn(simulation, |runner, _| Ok(runner.confirmed().stop_recording()?))
 }

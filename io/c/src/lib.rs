@@ -4,9 +4,15 @@
 #![allow(clippy::missing_safety_doc, reason = "the rules for pointers stand once, at the top of the header")]
 
 mod boundary;
+mod events;
+mod frame;
 mod history;
+mod input;
 mod layout;
+mod online;
+mod rays;
 mod registry;
+mod runner;
 mod scene;
 mod show;
 mod simulation;

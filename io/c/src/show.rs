@@ -4,20 +4,21 @@ use std::ffi::c_char;
 
 use cuework::{NodeId, Simulation, TextFrame, TextId};
 
-use crate::boundary::{CueworkStatus, Outcome, Refusal, c_string, list, null, out, text};
+use crate::boundary::{CueworkStatus, Outcome, Refusal, c_string, guard, list, null, out, text};
 use crate::layout::{CueworkGlyph, CueworkGlyphShape, CueworkPose};
-use crate::simulation::{CueworkSimulation, Loans, give, to_json, with};
+use crate::runner::Runner;
+use crate::simulation::{CueworkSimulation, Loans, give, mixer, to_json, turn};
 
 fn stale(what: String) -> Refusal {
     Refusal(CueworkStatus::CueworkStaleId, format!("there is no {what}; it is gone, or never was"))
 }
 
-fn living(simulation: &Simulation, node: u32) -> Outcome<NodeId> {
-    simulation.node_name(NodeId(node)).map(|_| NodeId(node)).ok_or_else(|| stale(format!("node {node}")))
+fn living(world: &Simulation, node: u32) -> Outcome<NodeId> {
+    world.node_name(NodeId(node)).map(|_| NodeId(node)).ok_or_else(|| stale(format!("node {node}")))
 }
 
-fn frame(simulation: &Simulation, text: u32) -> Outcome<TextFrame<'_>> {
-    simulation.text(TextId(text)).ok_or_else(|| stale(format!("text {text}")))
+fn frame(world: &Simulation, text: u32) -> Outcome<TextFrame<'_>> {
+    world.text(TextId(text)).ok_or_else(|| stale(format!("text {text}")))
 }
 
 /// Lends a list of Rust's records as the C ones that are laid out alike.
@@ -25,10 +26,10 @@ unsafe fn lend<Ours, Theirs>(
     simulation: CueworkSimulation,
     first: (*mut *const Theirs, &str),
     count: *mut usize,
-    work: impl for<'a> FnOnce(&'a mut Simulation, &'a mut Loans) -> Outcome<&'a [Ours]>,
+    work: impl for<'a> FnOnce(&'a mut Runner, &'a mut Loans) -> Outcome<&'a [Ours]>,
 ) -> CueworkStatus {
-    with(simulation, |simulation, loans| {
-        let (lend, items) = (unsafe { list(first, count) }?, work(simulation, loans)?);
+    turn(simulation, |runner, loans| {
+        let (lend, items) = (unsafe { list(first, count) }?, work(runner, loans)?);
         lend(items.as_ptr().cast(), items.len());
         Ok(())
     })
@@ -43,7 +44,7 @@ pub unsafe extern "C" fn cuework_poses(
     poses: *mut *const CueworkPose,
     count: *mut usize,
 ) -> CueworkStatus {
-    unsafe { lend(simulation, (poses, "poses"), count, |simulation, _| Ok(simulation.poses(alpha))) }
+    unsafe { lend(simulation, (poses, "poses"), count, |runner, _| Ok(runner.poses(alpha))) }
 }
 
 /// The id that an object's node has in poses.
@@ -55,9 +56,9 @@ pub unsafe extern "C" fn cuework_node_id(
     id: *mut u32,
 ) -> CueworkStatus {
     unsafe {
-        give(simulation, (id, "id"), |simulation, _| {
+        give(simulation, (id, "id"), |runner, _| {
             let (object, node) = (text(object, "object")?, text(node, "node")?);
-            simulation.node_id(object, node).map(|id| id.0).ok_or_else(|| stale(format!("node `{object}/{node}`")))
+            runner.shown().node_id(object, node).map(|id| id.0).ok_or_else(|| stale(format!("node `{object}/{node}`")))
         })
     }
 }
@@ -70,9 +71,9 @@ pub unsafe extern "C" fn cuework_node_name(
     object: *mut *const c_char,
     node: *mut *const c_char,
 ) -> CueworkStatus {
-    with(simulation, |simulation, loans| {
+    turn(simulation, |runner, loans| {
         let results = unsafe { (out(object, "object")?, out(node, "node")?) };
-        let (object, node) = simulation.node_name(NodeId(id)).ok_or_else(|| stale(format!("node {id}")))?;
+        let (object, node) = runner.shown().node_name(NodeId(id)).ok_or_else(|| stale(format!("node {id}")))?;
         loans.names = [object, node].map(|name| c_string(name.as_str()));
         results.0.write(loans.names[0].as_ptr());
         results.1.write(loans.names[1].as_ptr());
@@ -90,8 +91,9 @@ pub unsafe extern "C" fn cuework_joints(
     count: *mut usize,
 ) -> CueworkStatus {
     unsafe {
-        lend(simulation, (matrices, "matrices"), count, |simulation, _| {
-            Ok(simulation.joints(living(simulation, node)?, alpha))
+        lend(simulation, (matrices, "matrices"), count, |runner, _| {
+            let node = living(runner.shown(), node)?;
+            Ok(runner.joints(node, alpha))
         })
     }
 }
@@ -105,7 +107,9 @@ pub unsafe extern "C" fn cuework_morphs(
     count: *mut usize,
 ) -> CueworkStatus {
     unsafe {
-        lend(simulation, (weights, "weights"), count, |simulation, _| Ok(simulation.morphs(living(simulation, node)?)))
+        lend(simulation, (weights, "weights"), count, |runner, _| {
+            Ok(runner.shown().morphs(living(runner.shown(), node)?))
+        })
     }
 }
 
@@ -118,8 +122,8 @@ pub unsafe extern "C" fn cuework_vertices(
     count: *mut usize,
 ) -> CueworkStatus {
     unsafe {
-        lend(simulation, (vertices, "vertices"), count, |simulation, loans| {
-            loans.vertices = simulation.vertices(living(simulation, node)?);
+        lend(simulation, (vertices, "vertices"), count, |runner, loans| {
+            loans.vertices = runner.shown().vertices(living(runner.shown(), node)?);
             Ok(&loans.vertices)
         })
     }
@@ -133,9 +137,9 @@ pub unsafe extern "C" fn cuework_text_id(
     id: *mut u32,
 ) -> CueworkStatus {
     unsafe {
-        give(simulation, (id, "id"), |simulation, _| {
+        give(simulation, (id, "id"), |runner, _| {
             let name = text(name, "name")?;
-            simulation.scene().text_id(name).map(|id| id.0).ok_or_else(|| stale(format!("text `{name}`")))
+            runner.shown().scene().text_id(name).map(|id| id.0).ok_or_else(|| stale(format!("text `{name}`")))
         })
     }
 }
@@ -148,7 +152,7 @@ pub unsafe extern "C" fn cuework_glyphs(
     glyphs: *mut *const CueworkGlyph,
     count: *mut usize,
 ) -> CueworkStatus {
-    unsafe { lend(simulation, (glyphs, "glyphs"), count, |simulation, _| Ok(frame(simulation, text)?.glyphs)) }
+    unsafe { lend(simulation, (glyphs, "glyphs"), count, |runner, _| Ok(frame(runner.shown(), text)?.glyphs)) }
 }
 
 /// Lends the outlines that draw them. They change only with the wording.
@@ -159,22 +163,22 @@ pub unsafe extern "C" fn cuework_glyph_shapes(
     shapes: *mut *const CueworkGlyphShape,
     count: *mut usize,
 ) -> CueworkStatus {
-    unsafe { lend(simulation, (shapes, "shapes"), count, |simulation, _| Ok(frame(simulation, text)?.shapes)) }
+    unsafe { lend(simulation, (shapes, "shapes"), count, |runner, _| Ok(frame(runner.shown(), text)?.shapes)) }
 }
 
 /// Lends the voices that are playing, as a JSON array.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cuework_voices(simulation: CueworkSimulation, json: *mut *const c_char) -> CueworkStatus {
     unsafe {
-        give(simulation, (json, "json"), |simulation, loans| {
-            loans.voices = to_json(&simulation.voices());
+        give(simulation, (json, "json"), |runner, loans| {
+            loans.voices = to_json(&runner.shown().voices());
             Ok(loans.voices.as_ptr())
         })
     }
 }
 
 /// Fills `capacity` samples, left then right, with the sound of the steps taken since the last call, and then silence.
-/// `count` is the number before the silence.
+/// `count` is the number before the silence. It never waits for another call, so an audio thread may make it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cuework_mix(
     simulation: CueworkSimulation,
@@ -182,14 +186,14 @@ pub unsafe extern "C" fn cuework_mix(
     capacity: usize,
     count: *mut usize,
 ) -> CueworkStatus {
-    unsafe {
-        give(simulation, (count, "count"), |simulation, _| {
-            if samples.is_null() {
-                return Err(null("samples"));
-            }
-            // Rust may not look at memory that was never written.
-            samples.write_bytes(0, capacity);
-            Ok(simulation.mix(std::slice::from_raw_parts_mut(samples, capacity)))
-        })
-    }
+    guard(|| {
+        let (mixer, count) = (mixer(simulation)?, unsafe { out(count, "count") }?);
+        if samples.is_null() {
+            return Err(null("samples"));
+        }
+        // Rust may not look at memory that was never written.
+        unsafe { samples.write_bytes(0, capacity) };
+        count.write(mixer.mix(unsafe { std::slice::from_raw_parts_mut(samples, capacity) }));
+        Ok(())
+    })
 }

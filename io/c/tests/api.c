@@ -245,6 +245,70 @@ static void misuse(CueworkSimulation world, CueworkScene scene) {
     REFUSED(cuework_step((CueworkSimulation){scene.id}), CUEWORK_STALE_ID, "no simulation");
 }
 
+static void typed(void) {
+    CueworkScene scene;
+    CueworkSimulation world;
+    CueworkFrame frame;
+    CueworkHit hit;
+    CueworkConnection connection;
+    const CueworkTypedEvent *events;
+    const char *json;
+    size_t count;
+    uint64_t number;
+    OK(cuework_scene_from_text(
+        "input.contexts.walk.bindings = { jump = ['key:Space'] }\n"
+        "[objects.door]\nposition = [0, 0, -3]\nshape.box = [1, 2, 1]\ncollider.box = [1, 2, 1]\ntags = ['!Open']\n"
+        "states.Up.position = [0, 6, 0]\ngroups.Open.actions.a.keyframes = [{ time = 1, state = 'Up' }]", &scene));
+    OK(cuework_create(scene, 1, &world));
+    CueworkViewport viewport = {.size = {640, 360}, .overlays = CUEWORK_OVERLAY_COLLIDERS};
+    OK(cuework_frame(world, 1, viewport, &frame));
+    assert(frame.info.flags == CUEWORK_FRAME_INFO_RESET && frame.parts_count == 1 && frame.lines_count == 12);
+    assert(frame.meshes[0].indices.count == 36 && frame.placements[0].matrix.rows[11] == -3 && frame.parts[0].skin == CUEWORK_NONE);
+
+    CueworkRay ray = {.direction = {0, 0, -1}};
+    OK(cuework_raycast(world, ray, &hit));
+    assert(strcmp(hit.object, "door") == 0 && strcmp(hit.node, "Root") == 0 && hit.distance == 2.5f && hit.normal[2] == 1);
+    ray.ignore = "door";
+    OK(cuework_raycast(world, ray, &hit));
+    assert(hit.object == NULL);
+
+    OK(cuework_interact(world, "door", NULL));
+    OK(cuework_execute(world, "dor", "Open", NULL));
+    OK(cuework_key(world, 3, "Space", true));
+    OK(cuework_mouse_button(world, 3, "left", true));
+    OK(cuework_mouse_move(world, 3, 4, 5));
+    OK(cuework_scroll(world, 3, 1));
+    OK(cuework_pad_connected(world, 3, 1, true));
+    OK(cuework_pad_button(world, 3, 1, "a", true));
+    OK(cuework_pad_axis(world, 3, 1, "leftx", 0.5f));
+    OK(cuework_step(world));
+    OK(cuework_typed_events(world, &events, &count));
+    int seen = 0;
+    for (const CueworkTypedEvent *event = events; event < events + count; event++) {
+        if (event->event_type == CUEWORK_EVENT_ACTION_STARTED) seen += !strcmp(event->object, "door") && !strcmp(event->name, "Open");
+        if (event->event_type == CUEWORK_EVENT_COMMAND_FAILED) seen += strstr(event->text, "`dor`") ? 10 : 1000;
+        if (event->event_type == CUEWORK_EVENT_INPUT_PRESSED) seen += 100 * (event->player == 3 && !strcmp(event->name, "jump"));
+    }
+    assert(seen == 111);
+    OK(cuework_read(world, "{\"cmd\": \"query\", \"system\": \"input\", \"player\": 3}", &json));
+    assert(strstr(json, "Space") && strstr(json, "left") && strstr(json, "0.5"));
+    OK(cuework_frame(world, 1, viewport, &frame));
+    assert(frame.info.flags == 0 && frame.parts_count == 0 && frame.placements_count == 1);
+
+    viewport.overlays = 1 << 30;
+    REFUSED(cuework_frame(world, 1, viewport, &frame), CUEWORK_INVALID, "no overlay");
+    REFUSED(cuework_frame(world, 1, (CueworkViewport){.player = 0}, &frame), CUEWORK_INVALID, "0 by 0");
+    REFUSED(cuework_raycast(world, (CueworkRay){.max_distance = 1}, &hit), CUEWORK_INVALID, "direction");
+    REFUSED(cuework_key(world, 0, NULL, true), CUEWORK_NULL, "`key`");
+    REFUSED(cuework_connection(world, &connection), CUEWORK_INVALID, "no server");
+    REFUSED(cuework_messages(world, &json), CUEWORK_INVALID, "no server");
+    REFUSED(cuework_renew_token(world, "a", &number), CUEWORK_INVALID, "no server");
+    OK(cuework_destroy(world));
+    REFUSED(cuework_connect("no address", (CueworkConnectOptions){.player = 0}, &world), CUEWORK_NETWORK, "no address");
+    REFUSED(cuework_connect("a/b", (CueworkConnectOptions){.player = 256}, &world), CUEWORK_INVALID, "no player 256");
+    OK(cuework_scene_destroy(scene));
+}
+
 int main(int argc, char **argv) {
     assert(argc == 3 && strchr(cuework_version(), '.') && *cuework_last_error() == 0);
     static Store store;
@@ -256,6 +320,7 @@ int main(int argc, char **argv) {
     OK(cuework_scene_read("scene.toml", reader, &scene));
     OK(cuework_create(scene, 2, &world));
 
+    typed();
     show(world);
     history(world, argv[2]);
     OK(cuework_destroy(world));

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crossbeam::queue::ArrayQueue;
-use cuework::{Error, NodeId, TextId};
+use cuework::command::{Key, MouseButton, MouseMove, PadAxis, PadButton, PadConnected, Raycast, Scroll};
+use cuework::{Command, Error, NodeId, Reply, TextId};
 use pyo3::buffer::PyBuffer;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
@@ -12,6 +13,8 @@ use pyo3::types::{PyMemoryView, PyTuple};
 
 use crate::buffers::{Array, FLOAT, GLYPH, Poses, SHAPE, Spares};
 use crate::convert::{InvalidError, raise, to_command, to_python};
+use crate::events::{Event, Hit};
+use crate::frame::ViewportParts;
 use crate::scene::{IS_READING, Scene};
 
 /// A simulation between two steps, in memory.
@@ -28,12 +31,14 @@ impl Snapshot {
 }
 
 /// One running world.
-#[pyclass(frozen, module = "cuework")]
+#[pyclass(frozen, subclass, module = "cuework._native")]
 pub struct Simulation {
     /// Nothing once it has been closed.
     world: Mutex<Option<cuework::Simulation>>,
-    /// Apart from the world, so that submitting never waits for a step.
-    intake: Mutex<Option<cuework::Handle>>,
+    /// Apart from the world, so that submitting and mixing never wait for a step.
+    handles: Mutex<Option<(cuework::Handle, cuework::MixHandle)>>,
+    /// The events that entities have been told of, and the host has yet to take.
+    seen: Mutex<Vec<cuework::Event>>,
     spares: Spares,
 }
 
@@ -70,6 +75,20 @@ impl Simulation {
     ) -> PyResult<T> {
         self.locked(py, |world| work(world.as_mut().ok_or_else(closed)?).map_err(raise))
     }
+
+    fn handles(&self) -> PyResult<(cuework::Handle, cuework::MixHandle)> {
+        self.handles.lock().unwrap_or_else(PoisonError::into_inner).clone().ok_or_else(closed)
+    }
+
+    fn queue(&self, command: impl Into<Command>) -> PyResult<()> {
+        self.handles().map(|(intake, _)| intake.submit(command))
+    }
+
+    fn take_events(&self, py: Python<'_>) -> PyResult<Vec<cuework::Event>> {
+        self.with(py, |world| {
+            Ok(self.seen.lock().unwrap_or_else(PoisonError::into_inner).drain(..).chain(world.events()).collect())
+        })
+    }
 }
 
 #[pymethods]
@@ -79,23 +98,17 @@ impl Simulation {
     fn new(py: Python<'_>, scene: &Scene, threads: usize) -> Self {
         let world = py.detach(|| cuework::Simulation::new(&scene.0, threads));
         Self {
-            intake: Mutex::new(Some(world.handle())),
+            handles: Mutex::new(Some((world.handle(), world.mix_handle()))),
+            seen: Mutex::default(),
             world: Mutex::new(Some(world)),
             spares: Arc::new(ArrayQueue::new(2)),
         }
     }
 
-    /// A simulation of a scene file.
-    #[staticmethod]
-    #[pyo3(signature = (path, threads = 1))]
-    fn open(py: Python<'_>, path: PathBuf, threads: usize) -> PyResult<Self> {
-        Ok(Self::new(py, &Scene::open(py, path)?, threads))
-    }
-
     /// Finishes its log and ends its threads. Closing it again does nothing.
     fn close(&self, py: Python<'_>) -> PyResult<()> {
         self.locked(py, |world| {
-            self.intake.lock().unwrap_or_else(PoisonError::into_inner).take();
+            self.handles.lock().unwrap_or_else(PoisonError::into_inner).take();
             world.take().map_or(Ok(()), |mut world| world.stop_recording().map_err(raise))
         })
     }
@@ -123,9 +136,67 @@ impl Simulation {
 
     /// Queues a command for the next step, from any thread and without waiting.
     fn submit(&self, command: &Bound<'_, PyAny>) -> PyResult<()> {
-        let command = to_command(command)?;
-        self.intake.lock().unwrap_or_else(PoisonError::into_inner).as_ref().ok_or_else(closed)?.submit(command);
-        Ok(())
+        self.queue(to_command(command)?)
+    }
+
+    /// Submits `key`, with SDL's name for it.
+    #[pyo3(signature = (key, pressed, player = 0))]
+    fn key(&self, key: &str, pressed: bool, player: i64) -> PyResult<()> {
+        self.queue(Key::new(key, pressed).player(player))
+    }
+
+    /// Submits `mouse_button`.
+    #[pyo3(signature = (button, pressed, player = 0))]
+    fn mouse_button(&self, button: &str, pressed: bool, player: i64) -> PyResult<()> {
+        self.queue(MouseButton::new(button, pressed).player(player))
+    }
+
+    /// Submits `mouse_move`, in pixels with y down.
+    #[pyo3(signature = (x, y, player = 0))]
+    fn mouse_move(&self, x: f32, y: f32, player: i64) -> PyResult<()> {
+        self.queue(MouseMove::new([x, y]).player(player))
+    }
+
+    /// Submits `scroll`.
+    #[pyo3(signature = (notches, player = 0))]
+    fn scroll(&self, notches: f64, player: i64) -> PyResult<()> {
+        self.queue(Scroll::new(notches).player(player))
+    }
+
+    /// Submits `pad_connected`.
+    #[pyo3(signature = (connected, pad = 0, player = 0))]
+    fn pad_connected(&self, connected: bool, pad: i64, player: i64) -> PyResult<()> {
+        self.queue(PadConnected::new(connected).pad(pad).player(player))
+    }
+
+    /// Submits `pad_button`, with SDL's name for it.
+    #[pyo3(signature = (button, pressed, pad = 0, player = 0))]
+    fn pad_button(&self, button: &str, pressed: bool, pad: i64, player: i64) -> PyResult<()> {
+        self.queue(PadButton::new(button, pressed).pad(pad).player(player))
+    }
+
+    /// Submits `pad_axis`, with SDL's name for it.
+    #[pyo3(signature = (axis, value, pad = 0, player = 0))]
+    fn pad_axis(&self, axis: &str, value: f64, pad: i64, player: i64) -> PyResult<()> {
+        self.queue(PadAxis::new(axis, value).pad(pad).player(player))
+    }
+
+    /// The first collider that a ray meets, if any.
+    #[pyo3(signature = (origin, direction, max_distance = None, *, triggers = false, channel = None, ignore = None))]
+    #[allow(clippy::too_many_arguments, reason = "they are keywords in Python")]
+    fn raycast(
+        &self,
+        py: Python<'_>,
+        origin: [f32; 3],
+        direction: [f32; 3],
+        max_distance: Option<f64>,
+        triggers: bool,
+        channel: Option<&str>,
+        ignore: Option<&str>,
+    ) -> PyResult<Option<Hit>> {
+        let mut ray = Raycast::new(origin, direction).triggers(triggers);
+        (ray.max_distance, ray.channel, ray.ignore) = (max_distance, channel.map(Into::into), ignore.map(Into::into));
+        self.with(py, |world| Ok(if let Reply::Ray(met) = world.read(ray)? { Some(met.into()) } else { None }))
     }
 
     /// Takes one step.
@@ -146,7 +217,38 @@ impl Simulation {
 
     /// Takes the events since the last call.
     fn events<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        to_python(py, &self.with(py, |world| Ok(world.events().collect::<Vec<_>>()))?)
+        to_python(py, &self.take_events(py)?)
+    }
+
+    /// Takes the same events as plain fields.
+    fn typed_events(&self, py: Python<'_>) -> PyResult<Vec<Event>> {
+        Ok(self.take_events(py)?.into_iter().map(Event::from).collect())
+    }
+
+    /// The events since this was last called, which stay for the host to take.
+    fn _see_events<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let events = self.with(py, |world| {
+            let events: Vec<_> = world.events().collect();
+            self.seen.lock().unwrap_or_else(PoisonError::into_inner).extend_from_slice(&events);
+            Ok(events)
+        })?;
+        to_python(py, &events)
+    }
+
+    fn _object_of(&self, py: Python<'_>, player: u8) -> PyResult<Option<String>> {
+        self.with(py, |world| Ok(world.object_of(player).map(ToString::to_string)))
+    }
+
+    fn _pass_time(&self, py: Python<'_>, dt: f64, max_steps: u32) -> PyResult<f32> {
+        self.with(py, |world| world.pass_time(dt, max_steps))
+    }
+
+    fn _is_step_due(&self, py: Python<'_>) -> PyResult<bool> {
+        self.with(py, |world| Ok(world.is_step_due()))
+    }
+
+    fn _frame(&self, py: Python<'_>, alpha: f32, viewport: ViewportParts) -> PyResult<Vec<(&'static str, Vec<u8>)>> {
+        self.with(py, |world| Ok(crate::frame::lists(world.frame(alpha, &crate::frame::viewport(viewport)?)?)))
     }
 
     /// Turns `action_tick` events on or off for the objects whose names fit `objects`.
@@ -230,7 +332,8 @@ impl Simulation {
             InvalidError::new_err("`mix` fills a writable buffer of 32-bit floats, such as `array('f')`")
         })?;
         let mut samples = vec![0.0; buffer.item_count()];
-        let count = self.with(py, |world| Ok(world.mix(&mut samples)))?;
+        let (_, mixer) = self.handles()?;
+        let count = py.detach(|| mixer.mix(&mut samples));
         buffer.copy_from_slice(py, &samples).map(|()| count)
     }
 

@@ -23,7 +23,7 @@ mod wav;
 #[cfg(feature = "sounds")]
 pub(crate) use decode::decode;
 pub use library::{Fetched, Library, SoundFiles, open};
-pub use mixer::{MIX_RATE, Mixer};
+pub use mixer::{MIX_RATE, MixHandle, Mixer};
 #[cfg(feature = "speaker")]
 pub use speaker::Speaker;
 #[cfg(feature = "sounds")]

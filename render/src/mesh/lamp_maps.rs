@@ -3,13 +3,12 @@
 use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 
-use cuework_actors::protocol::{Draw, Lamp, NodeId};
 use cuework_config::limits::MAX_SHADOWED_LIGHTS;
-use cuework_config::{Bounds, Scene};
+use cuework_frame::records::Light;
 use glam::{Vec3, Vec4};
 use rustc_hash::FxBuildHasher;
 
-use super::stock::{Instance, Kind};
+use super::parts::{Instance, Kind, PlacedPart};
 use crate::Gpu;
 use crate::pipeline::DEPTH;
 use crate::table::{Instances, Table};
@@ -21,31 +20,23 @@ const SLOPE: f32 = 1.02;
 /// Degrees from a face's middle to its corners, and a little more.
 const CORNER: f32 = 56.0;
 
-/// A node whose solid instances cast shadows.
+/// A solid part, which casts a shadow.
 pub(super) struct Caster {
-    id: NodeId,
+    node: u32,
     /// The sphere around it.
     center: Vec3,
     radius: f32,
-    /// Equal for as long as its shadow is. Nothing if its model is posed.
+    /// Equal for as long as its shadow is. Nothing if it is deformed.
     hash: Option<u64>,
-    instances: Vec<(Kind, Instance)>,
+    kind: Kind,
+    instance: Instance,
 }
 
 impl Caster {
-    pub fn new(scene: &Scene, draw: &Draw, instances: Vec<(Kind, Instance)>) -> Option<Self> {
-        let rest = scene.template(draw.template).node(draw.node).bounds?;
-        // A posed model may have left its bounds, but stays about that near to its joints.
-        let joints = draw.pose.iter().flat_map(|pose| &pose.matrices).map(|matrix| matrix.w_axis.truncate());
-        let reach = Vec3::splat(rest.max.distance(rest.min) / 2.0);
-        let bounds = joints.fold(rest, |all, joint| all.union(Bounds::around(joint, reach))).transformed(&draw.world);
-        let shadow = |(kind, instance): &(Kind, Instance)| (*kind, instance.silhouette());
-        let hash = draw
-            .pose
-            .is_none()
-            .then(|| FxBuildHasher.hash_one((draw.id, Vec::from_iter(instances.iter().map(shadow)))));
-        let (center, radius) = (bounds.center(), bounds.max.distance(bounds.min) / 2.0);
-        Some(Self { id: draw.id, center, radius, hash, instances })
+    pub fn new(placed: &PlacedPart, kind: Kind, instance: Instance) -> Self {
+        let (node, bounds) = (placed.part.node, placed.bounds());
+        let hash = instance.silhouette().map(|silhouette| FxBuildHasher.hash_one((node, kind, silhouette)));
+        Self { node, center: bounds.center(), radius: bounds.max.distance(bounds.min) / 2.0, hash, kind, instance }
     }
 }
 
@@ -93,19 +84,20 @@ impl LampMaps {
     /// Adds to `due` the faces of the lamp at `place` that are out of date, and to `table` what they see.
     pub fn prepare(
         &mut self,
-        (place, lamp): (usize, &Lamp),
+        (place, lamp): (usize, Light),
         casters: &[Caster],
         table: &mut Table,
         due: &mut Vec<DueFace>,
     ) {
-        let (origin, range) = (lamp.world.position, lamp.def.range.unwrap_or(f32::MAX));
-        let is_near = |caster: &&Caster| caster.id != lamp.id && caster.center.distance(origin) - caster.radius < range;
+        let (origin, range) = (Vec3::from(lamp.position), if lamp.range > 0.0 { lamp.range } else { f32::MAX });
+        let is_near =
+            |caster: &&Caster| caster.node != lamp.node && caster.center.distance(origin) - caster.radius < range;
         let near: Vec<_> = casters.iter().filter(is_near).collect();
         for (face, (view, held)) in self.faces[6 * place..][..6].iter_mut().enumerate() {
             let [ahead, across, up] = [0, 1, 2].map(|turn| Vec3::AXES[(face / 2 + turn) % 3]);
             let ahead = if face % 2 == 0 { ahead } else { -ahead };
-            let aside = ahead.angle_between(lamp.world.rotation * Vec3::NEG_Z).to_degrees();
-            if lamp.def.cone.is_some_and(|[_, outer]| aside > outer + CORNER) {
+            let aside = ahead.angle_between(lamp.direction.into()).to_degrees();
+            if lamp.kind == Light::SPOT && aside > lamp.cone[1] + CORNER {
                 continue;
             }
             let is_seen = |caster: &&&Caster| {
@@ -120,7 +112,7 @@ impl LampMaps {
             }
             *held = hash;
             let mut batches = BTreeMap::<_, Vec<_>>::new();
-            for &(kind, mut instance) in seen.iter().flat_map(|caster| &caster.instances) {
+            for &&&Caster { kind, mut instance, .. } in &seen {
                 let rows = [0, 1, 2].map(|axis| Vec4::from(instance.world[axis]) - Vec4::W * origin[axis]);
                 instance.world =
                     [across, up, ahead].map(|to| (rows[0] * to.x + rows[1] * to.y + rows[2] * to.z).into());

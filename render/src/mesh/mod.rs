@@ -2,30 +2,27 @@
 
 mod geometry;
 mod lamp_maps;
-mod shapes;
-mod stock;
+mod parts;
 mod textures;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use cuework_actors::protocol::Frame;
-use cuework_config::Scene;
+use cuework_frame::View;
 use glam::Vec3;
 use rustc_hash::FxHashMap;
 use wgpu::VertexFormat::{Float32, Float32x4, Uint32x4};
 
-pub(crate) use stock::Stock;
-pub(crate) use textures::{decode, sampler, upload};
+pub(crate) use parts::Parts;
+pub(crate) use textures::{Textures, sampler};
 
 use crate::Gpu;
-use crate::camera::View;
 use crate::gpu::{DEPTH_MAP, DEPTH_MAPS};
 use crate::lighting::{MAP_SIDE, Shadowed};
 use crate::pipeline::{DEPTH, Layer, PipelineBuilder, Recipe, begin_pass};
 use crate::table::{Instances, Table};
 use lamp_maps::{Caster, DueFace, LampMaps};
-use stock::{Instance, Kind};
+use parts::{Instance, Kind};
 
 pub(crate) const DEFORM: &str = include_str!("../shaders/deform.wgsl");
 const ROWS: [wgpu::VertexFormat; 8] =
@@ -50,7 +47,7 @@ pub(crate) struct Meshes {
     shader: wgpu::ShaderModule,
     /// Each is compiled when it is first needed, which a software driver is slow at.
     pipelines: FxHashMap<(Target, bool, Option<bool>, wgpu::PrimitiveTopology), wgpu::RenderPipeline>,
-    stock: Stock,
+    pub parts: Parts,
     pub sun_map: wgpu::TextureView,
     lamp_maps: LampMaps,
     due_faces: Vec<DueFace>,
@@ -82,7 +79,7 @@ fn bind_shadows(
 }
 
 impl Meshes {
-    pub fn new(builder: &PipelineBuilder, scene: &Scene) -> Self {
+    pub fn new(builder: &PipelineBuilder) -> Self {
         let (gpu, sun_map) = (&builder.gpu, depth_map(builder));
         let comparison = wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Comparison);
         let layout = gpu.layout(wgpu::ShaderStages::FRAGMENT, &[DEPTH_MAP, comparison, DEPTH_MAPS]);
@@ -96,7 +93,7 @@ impl Meshes {
                 include_str!("../shaders/mesh.wgsl"),
             ]),
             pipelines: FxHashMap::default(),
-            stock: Stock::new(gpu, scene),
+            parts: Parts::new(gpu),
             sun_map,
             lamp_maps,
             due_faces: Vec::new(),
@@ -108,25 +105,20 @@ impl Meshes {
     /// `is_parted` says whether another see-through thing lies between two distances, far and near. No blended batch straddles one.
     pub fn prepare(
         &mut self,
-        (frame, view): (&Frame, &View),
-        shadowed: &Shadowed<'_>,
+        view: &View,
+        shadowed: &Shadowed,
         table: &mut Table,
         is_parted: impl Fn(f32, f32) -> bool,
     ) {
-        let (mut instances, mut solid, mut blended) = (Vec::new(), BTreeMap::<_, Vec<_>>::new(), Vec::new());
-        let mut casters = Vec::new();
-        for draw in &frame.draws {
-            self.stock.instances(&frame.scene, draw, table, &mut instances);
-            if !shadowed.lamps.is_empty() {
-                let casting = instances.iter().copied().filter(|(kind, _)| !kind.is_blended && !kind.is_stroke);
-                casters.extend(Caster::new(&frame.scene, draw, casting.collect()));
+        let (mut solid, mut blended, mut casters) = (BTreeMap::<_, Vec<_>>::new(), Vec::new(), Vec::new());
+        for (placed, kind, instance) in self.parts.instances(table) {
+            if kind.is_blended {
+                blended.push((kind, instance));
+                continue;
             }
-            for (kind, instance) in instances.drain(..) {
-                if kind.is_blended {
-                    blended.push((kind, instance))
-                } else {
-                    solid.entry(Kind { is_sun: shadowed.sun == Some(draw.id), ..kind }).or_default().push(instance)
-                }
+            solid.entry(Kind { is_sun: shadowed.sun == Some(placed.part.node), ..kind }).or_default().push(instance);
+            if !shadowed.lamps.is_empty() && !kind.is_stroke {
+                casters.push(Caster::new(placed, kind, instance));
             }
         }
         self.prepare_lamps(shadowed, &casters, table);
@@ -140,7 +132,7 @@ impl Meshes {
             all.map(|(kind, instances, distance)| (kind, table.add_instances(&instances), distance)).collect();
     }
 
-    fn prepare_lamps(&mut self, shadowed: &Shadowed<'_>, casters: &[Caster], table: &mut Table) {
+    fn prepare_lamps(&mut self, shadowed: &Shadowed, casters: &[Caster], table: &mut Table) {
         let places = shadowed.lamps.iter().map(|(place, _)| place + 1).max().unwrap_or(0);
         if places > self.lamp_maps.capacity() {
             self.lamp_maps = LampMaps::new(&self.builder.gpu, places);
@@ -205,7 +197,7 @@ impl Meshes {
         target: Target,
         (kind, instances): (Kind, Instances),
     ) {
-        let Stock { geometries, textures, .. } = &self.stock;
+        let Parts { geometries, textures, .. } = &self.parts;
         let (geometry, is_seen) =
             (&geometries.all[kind.geometry], matches!(target, Target::Picture | Target::Background));
         let (is_blended, is_mirrored) = (kind.is_blended && is_seen, kind.is_mirrored.filter(|_| is_seen));
@@ -232,6 +224,6 @@ impl Meshes {
         }
         pass.set_index_buffer(geometry.indices.slice(..), wgpu::IndexFormat::Uint32);
         let instances = table.select(pass, instances);
-        pass.draw_indexed(0..geometry.index_count, 0, instances);
+        pass.draw_indexed(0..geometry.mesh.indices.count, 0, instances);
     }
 }

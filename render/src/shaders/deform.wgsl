@@ -1,6 +1,5 @@
 // Morphs, skins and bulges a vertex, as `Figure` does on the CPU.
 
-const SKINNED = 1u;
 const UNLIT = 2u;
 const TEXTURED = 4u;
 const BLENDED = 8u;
@@ -44,7 +43,7 @@ fn turn_normal(m: mat4x4f, normal: vec3f) -> vec3f {
     return unit_or_zero(cofactors(turn) * normal) * select(1.0, -1.0, determinant(turn) < 0);
 }
 
-// `deformation` has the table's rows of the palette, the morph weights and the bulges, or 0; then the flags.
+// `deformation` has the table's rows of the skin, the morph weights and the bulges, or 0; then the flags.
 fn deform(index: u32, deformation: vec4u) -> Vertex {
     let counts = vec3u(mesh[0].xyz);
     let stride = 5 + 2 * counts.x + 4 * counts.y + 3 * counts.z;
@@ -64,13 +63,10 @@ fn deform(index: u32, deformation: vec4u) -> Vertex {
         return vertex;
     }
 
-    var skin = affine(deformation.x);
-    if (deformation.w & SKINNED) != 0 {
-        let joints = deformation.x + 3 * vec4u(mesh[row + 3]);
-        let weights = mesh[row + 4];
-        skin = affine(joints.x) * weights.x + affine(joints.y) * weights.y + affine(joints.z) * weights.z
-            + affine(joints.w) * weights.w;
-    }
+    let joints = deformation.x + 3 * vec4u(mesh[row + 3]);
+    let weights = mesh[row + 4];
+    let skin = affine(joints.x) * weights.x + affine(joints.y) * weights.y + affine(joints.z) * weights.z
+        + affine(joints.w) * weights.w;
     var offset = vec3f(0);
     var stretch = mat3x3f();
     var cap = 0.0;

@@ -1,6 +1,6 @@
 //! A camera for a scene that has none, which the mouse turns about it.
 
-use cuework_actors::protocol::Frame;
+use cuework_actors::protocol::DrawList;
 use cuework_config::Transform;
 use cuework_render::{extent_of, framing};
 use glam::{Quat, Vec3};
@@ -14,7 +14,7 @@ pub struct Orbit {
 }
 
 impl Orbit {
-    pub fn new(frame: &Frame, size: [u32; 2]) -> Self {
+    pub fn new(frame: &DrawList, size: [u32; 2]) -> Self {
         let extent = extent_of(frame);
         Self { camera: framing(extent, size), center: extent.map_or(Vec3::ZERO, |extent| extent.center()) }
     }

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use crate::net::Figures;
 use crate::{Command, Simulation};
-use cuework_actors::protocol::Frame;
+use cuework_actors::protocol::DrawList;
 use cuework_config::limits::MAX_CATCH_UP_SECONDS;
 use cuework_io::Replay;
 use cuework_io::sound::{Mixer, Speaker, Track};
@@ -33,7 +33,7 @@ impl Source {
 pub struct Show {
     frames: FrameSource,
     /// Of the last two ticks.
-    pub latest: [Frame; 2],
+    pub latest: [DrawList; 2],
     pub is_paused: bool,
     pub has_ended: bool,
     steps_left: Option<u64>,
@@ -192,7 +192,7 @@ impl Show {
     }
 
     /// The world between the last two ticks.
-    pub fn frame(&self) -> Frame {
+    pub fn frame(&self) -> DrawList {
         self.latest[1].blended(&self.latest[0], self.owed as f32)
     }
 

@@ -18,6 +18,7 @@ use cuework_config::limits::MAX_PREDICTED_SECONDS;
 
 use super::replica::{Arrival, JOIN_TIME, MAX_MESSAGES};
 use super::{Client, Identity, Message, Mode, Options, Replica, Subscription};
+use crate::frame::FrameReader;
 use crate::{Command, Error, NodeId, Simulation, Tick};
 use arrivals::PING;
 use clock::Clock;
@@ -76,6 +77,7 @@ pub struct Predictor {
     messages: Vec<Message>,
     ledger: Ledger,
     smoother: Smoother,
+    frames: FrameReader,
     figures: Figures,
 }
 
@@ -119,6 +121,7 @@ impl Predictor {
             messages: Vec::new(),
             ledger: Ledger::default(),
             smoother: Smoother::default(),
+            frames: FrameReader::new(),
             figures: Figures::default(),
         };
         greeting.into_iter().for_each(|message| predictor.hear(message));

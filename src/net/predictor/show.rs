@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use super::{Certainty, Predictor};
+use crate::frame::{Frame, Viewport, share_of};
 use crate::net::Message;
-use crate::{Error, Event, NodeId, Pose, Simulation, Tick};
+use crate::{Error, Event, MixHandle, NodeId, Pose, Simulation, Tick};
 
 /// How a [`Predictor`] is doing. Counts are since it connected.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -31,7 +32,21 @@ pub struct Figures {
 impl Predictor {
     /// As [`Simulation::poses`]. A node that a rollback has moved glides to its new place in about 0.3 s.
     pub fn poses(&mut self, alpha: f32) -> &[Pose] {
-        self.smoother.read(if alpha.is_nan() { 1.0 } else { alpha.clamp(0.0, 1.0) })
+        let poses = self.smoother.read(share_of(alpha));
+        self.frames.miss(poses);
+        poses
+    }
+
+    /// As [`Simulation::frame`], for its own player, and with those poses.
+    pub fn frame(&mut self, alpha: f32, viewport: &Viewport) -> Result<&Frame, Error> {
+        let (shot, alpha, player) = (viewport.shot()?, share_of(alpha), self.player().unwrap_or(viewport.player));
+        let glide = self.own_root().map_or(glam::Vec3::ZERO, |root| self.smoother.offset(root).0);
+        self.frames.read(
+            self.ahead.engine_mut(),
+            (self.smoother.read(alpha), alpha),
+            (viewport, &shot),
+            (player, glide),
+        )
     }
 
     /// As [`Simulation::joints`].
@@ -42,6 +57,11 @@ impl Predictor {
     /// As [`Simulation::mix`], with its own player's ears.
     pub fn mix(&mut self, buffer: &mut [f32]) -> usize {
         self.ahead.mix(buffer)
+    }
+
+    /// As [`Simulation::mix_handle`].
+    pub fn mix_handle(&self) -> MixHandle {
+        self.ahead.mix_handle()
     }
 
     /// Takes the events since the last call. An event has the same `identity` when it is confirmed or retracted.
@@ -99,11 +119,11 @@ impl Predictor {
 
     /// What the built-in renderer draws, with the corrections that are still to be made.
     #[cfg(feature = "window")]
-    pub(crate) fn frame(
+    pub(crate) fn draw_list(
         &self,
         overlays: &[cuework_actors::protocol::Overlay],
-    ) -> Result<cuework_actors::protocol::Frame, Error> {
-        let mut frame = self.ahead.frame(self.player().unwrap_or(0), overlays)?;
+    ) -> Result<cuework_actors::protocol::DrawList, Error> {
+        let mut frame = self.ahead.engine().draw_list(self.player().unwrap_or(0), overlays)?;
         let shift = |pose: &mut _, id| *pose = super::smoothing::shifted(*pose, self.smoother.offset(id));
         frame.draws.iter_mut().chain(&mut frame.unseen).for_each(|draw| shift(&mut draw.world, draw.id));
         frame.lights.iter_mut().for_each(|lamp| shift(&mut lamp.world, lamp.id));

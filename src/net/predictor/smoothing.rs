@@ -38,10 +38,6 @@ pub(super) struct Smoother {
 
 const NO_OFFSET: (Vec3, Quat) = (Vec3::ZERO, Quat::IDENTITY);
 
-fn transform(pose: &Pose) -> Transform {
-    Transform { position: pose.position.into(), rotation: Quat::from_array(pose.rotation), scale: pose.scale.into() }
-}
-
 /// `pose`, moved and turned by a correction that is still to be made.
 pub(super) fn shifted(pose: Transform, offset: (Vec3, Quat)) -> Transform {
     match offset == NO_OFFSET {
@@ -62,7 +58,7 @@ impl Node {
 impl Smoother {
     /// Takes a pose in, and gives its node if that has changed but is not new.
     fn take(&mut self, pose: &Pose) -> Option<&mut Node> {
-        let exact = transform(pose);
+        let exact = pose.transform();
         if pose.has(Pose::REMOVED) {
             let is_known = self.nodes.remove(&pose.id).is_some_and(|node| node.flags & Pose::ADDED == 0);
             self.removed.extend(is_known.then_some(*pose));
@@ -121,7 +117,6 @@ impl Smoother {
     }
 
     /// What is still to be made of a node's corrections.
-    #[cfg(feature = "window")]
     pub fn offset(&self, id: NodeId) -> (Vec3, Quat) {
         self.nodes.get(&id).map_or(NO_OFFSET, |node| node.offset)
     }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use cuework_actors::protocol::{ModelPose, Named, printed};
+use cuework_actors::protocol::{ModelPose, Named, NodeId, printed};
 use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::asset::{Figure, Model, Swell};
 use cuework_config::{AnimatorDef, NodeIndex, Scene, Transform};
@@ -93,6 +93,11 @@ impl Animation {
             }));
         }
         Some(posed)
+    }
+
+    /// The nodes whose models are animated, asleep or not.
+    pub(crate) fn animated_nodes(&self) -> impl Iterator<Item = NodeId> {
+        self.batches.all().map(|animated| animated.node.id())
     }
 
     pub(super) fn add_to_view(&self, store: &ActorStore, owner: ObjectRef<'_>, view: &mut ObjectView) {

@@ -14,7 +14,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use cuework_actors::object::{Obstacle, PlayerAction};
 use cuework_actors::portable::Loss;
-use cuework_actors::protocol::{Frame, NodeId, ObjectId, Overlay, Pose, TextFrame, TextId};
+use cuework_actors::protocol::{DrawList, NodeId, ObjectId, Overlay, Pose, TextFrame, TextId};
 use cuework_actors::scheduler::{Failure, NO_ACTOR, Scheduler};
 use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_actors::workers::Tuning;
@@ -299,10 +299,24 @@ impl Engine {
     }
 
     /// Copies what it takes to draw this tick as `player` sees it.
-    pub fn frame(&self, player: u8, overlays: &[Overlay]) -> Result<Frame, Failure> {
-        self.check().map(|()| {
-            crate::frame::copy(self.world(), self.scheduler.text_draws(), (player, self.scheduler.locale()), overlays)
-        })
+    pub fn draw_list(&self, player: u8, overlays: &[Overlay]) -> Result<DrawList, Failure> {
+        self.check()?;
+        Ok(crate::frame::copy(self.world(), self.scheduler.text_draws(), (player, self.scheduler.locale(), overlays)))
+    }
+
+    /// The same for `nodes` and those that may look otherwise since the cursor's last list. With no `nodes`, for all.
+    pub fn draw_changes(
+        &mut self,
+        cursor: &mut crate::DrawCursor,
+        nodes: Option<Vec<NodeId>>,
+        player: u8,
+        overlays: &[Overlay],
+    ) -> Result<DrawList, Failure> {
+        self.check()?;
+        let mut redressed = Vec::new();
+        self.take_redressed(&mut redressed);
+        let (texts, audience) = (self.scheduler.text_draws(), (player, self.scheduler.locale(), overlays));
+        Ok(crate::frame::copy_changes(self.world(), texts, audience, (cursor, &redressed, nodes)))
     }
 
     /// Has texts and frames drawn in the language that is nearest to a tag, or with none in the default. It is not state.

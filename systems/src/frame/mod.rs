@@ -1,11 +1,14 @@
 //! Copies out what a renderer needs of one tick. It only reads, so drawing never changes a hash.
 
+mod changes;
 mod item;
 mod items;
 mod overlays;
 mod wireframe;
 
-use cuework_actors::protocol::{ChoiceView, Draw, Frame, Lamp, Overlay, Prompt, Reason, TextDraw, as_printed};
+use cuework_actors::protocol::{
+    ChoiceView, Draw, DrawList, Lamp, NodeId, ObjectId, Overlay, Prompt, Reason, TextDraw, as_printed,
+};
 use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::model::Camera;
 use cuework_config::{Locale, NodeIndex, Transform};
@@ -17,22 +20,51 @@ use crate::paint::Paints;
 use crate::particles::Particles;
 use crate::system::World;
 
+pub use changes::DrawCursor;
 pub use item::{Item, Playhead, Viewpoint};
 pub(crate) use item::{coarse, coarse_point, coarse_turn};
 
 /// Degrees, for a player whose object has no camera node.
 const PLAYER_FOV: f32 = 70.0;
 
-/// The frame as `player` sees it: through that player's controller, or else through the first camera.
-pub(crate) fn copy(
+/// Whom a list is for: a player and a language, with the overlays that it asks for.
+pub(crate) type Audience<'a> = (u8, Locale, &'a [Overlay]);
+
+/// The whole list.
+pub(crate) fn copy(world: World<'_>, texts: Vec<TextDraw>, audience: Audience<'_>) -> DrawList {
+    let objects: Vec<_> = world.store.objects().collect();
+    let nodes = objects.iter().flat_map(|&owner| owner.template.declared_nodes().map(move |node| (owner, node)));
+    list_of(world, texts, audience, (&objects, nodes))
+}
+
+/// The list of `nodes` and of those that may have changed since the cursor's last. With no `nodes` it is whole.
+pub(crate) fn copy_changes(
     world: World<'_>,
     texts: Vec<TextDraw>,
-    (player, locale): (u8, Locale),
-    overlays: &[Overlay],
-) -> Frame {
+    audience: Audience<'_>,
+    (cursor, redressed, nodes): (&mut DrawCursor, &[ObjectId], Option<Vec<NodeId>>),
+) -> DrawList {
+    let list = if let Some(mut nodes) = nodes {
+        let viewers = cursor.advance(world, redressed, &mut nodes);
+        let list = list_of(world, texts, audience, (&viewers, nodes.iter().filter_map(|&id| world.store.node(id))));
+        DrawList { visited: Some(nodes), ..list }
+    } else {
+        cursor.advance(world, &Vec::from_iter(world.store.objects().map(|owner| owner.id)), &mut Vec::new());
+        copy(world, texts, audience)
+    };
+    cursor.note(&list);
+    list
+}
+
+/// Some nodes as a player sees them: through that player's controller, or else through the first camera of `objects`.
+fn list_of<'w>(
+    world: World<'w>,
+    texts: Vec<TextDraw>,
+    (player, locale, overlays): Audience<'_>,
+    (objects, nodes): (&[ObjectRef<'w>], impl Iterator<Item = (ObjectRef<'w>, NodeIndex)>),
+) -> DrawList {
     let (store, scene) = (world.store, world.store.scene());
     let (input, physics) = (world.system::<Input>(), world.system());
-    let objects: Vec<_> = store.objects().collect();
     let controller = |owner: &ObjectRef<'_>| input?.view_controller(physics, store, *owner);
     let driven =
         objects.iter().find_map(|owner| Some((*owner, controller(owner).filter(|view| view.player == Some(player))?)));
@@ -44,26 +76,19 @@ pub(crate) fn copy(
         };
         (pose, player_fov(*owner))
     });
-    let mut frame = Frame {
-        scene: scene.clone(),
+    let mut frame = DrawList {
+        tick: store.tick(),
         seconds: store.tick() as f64 / f64::from(scene.rate.0),
-        draws: Vec::new(),
-        lights: Vec::new(),
         camera: eye.or_else(|| objects.iter().copied().find_map(lens)),
         texts,
         emitters: world.system::<Particles>().map_or(Vec::new(), |particles| particles.draws(store)),
-        prompt: None,
         viewer: driven.as_ref().map(|(owner, _)| owner.name().clone()),
-        unseen: Vec::new(),
         has_crosshair: driven
             .as_ref()
             .is_some_and(|(owner, _)| is_inside(owner) && owner.template.interactor.is_some()),
-        lines: Vec::new(),
-        labels: Vec::new(),
+        ..DrawList::new(scene.clone())
     };
-    for &owner in &objects {
-        owner.template.declared_nodes().for_each(|node| add_node(world, owner, node, &mut frame));
-    }
+    nodes.for_each(|(owner, node)| add_node(world, owner, node, &mut frame));
     if let Some((owner, _)) = driven.as_ref().filter(|(owner, _)| is_inside(owner)) {
         // What hangs under the camera is held in view.
         let is_held = |node| owner.template.lineage(node).any(|above| owner.template.node(above).camera.is_some());
@@ -78,7 +103,10 @@ pub(crate) fn copy(
         .or_else(|| objects.iter().copied().find(|owner| owner.template.interactor.is_some()));
     let choice = driven.map_or(0, |(_, view)| view.choice);
     frame.prompt = viewer.and_then(|viewer| prompt(world, viewer, choice, locale));
-    overlays.iter().for_each(|&overlay| overlays::draw(overlay, &objects, viewer, world, &mut frame));
+    if !overlays.is_empty() {
+        let all: Vec<_> = store.objects().collect();
+        overlays.iter().for_each(|&overlay| overlays::draw(overlay, &all, viewer, world, &mut frame));
+    }
     frame
 }
 
@@ -123,12 +151,14 @@ fn words_for_player(choice: &ChoiceView, store: &ActorStore, locale: Locale) -> 
     choice.hint.clone().or(translated).or(own.cloned())
 }
 
-fn add_node(simulation: World<'_>, owner: ObjectRef<'_>, node: NodeIndex, frame: &mut Frame) {
+fn add_node(simulation: World<'_>, owner: ObjectRef<'_>, node: NodeIndex, frame: &mut DrawList) {
     let (def, look, id) = (owner.template.node(node), owner.look(node), owner.id.node(node).id());
-    if (def.bounds.is_none() && def.light.is_none()) || !look.visible || !owner.is_enabled(node) {
+    if (def.bounds.is_none() && def.light.is_none() && def.camera.is_none()) || !look.visible || !owner.is_enabled(node)
+    {
         return;
     }
     let (world, glow) = (owner.world(node), look.glow.filter(|glow| glow.intensity > 0.0));
+    frame.lenses.extend(def.camera.map(|Camera { fov }| (id, world, fov)));
     frame.lights.extend(def.light.zip(glow).map(|(def, glow)| Lamp { id, def, glow, world }));
     frame.draws.extend(def.bounds.map(|_| {
         Draw {

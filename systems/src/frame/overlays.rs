@@ -1,7 +1,7 @@
 //! The debug overlays, as lines and labels.
 
 use cuework_actors::inspect::Motion;
-use cuework_actors::protocol::{Frame, NodeRef, Overlay};
+use cuework_actors::protocol::{DrawList, NodeRef, Overlay};
 use cuework_actors::store::{ActorStore, Colliders, ObjectRef};
 use cuework_config::authoring::role_color;
 use cuework_config::model::Shape;
@@ -26,7 +26,7 @@ const MARK: f32 = 0.05;
 /// Metres from a constraint's anchor at which its axis and limits are drawn.
 const REACH: f32 = 0.3;
 
-fn wireframe(frame: &mut Frame, color: Vec3) -> Wireframe<'_> {
+fn wireframe(frame: &mut DrawList, color: Vec3) -> Wireframe<'_> {
     Wireframe { frame, space: Transform::IDENTITY, color }
 }
 
@@ -46,7 +46,7 @@ pub(super) fn draw(
     all: &[ObjectRef<'_>],
     viewer: Option<ObjectRef<'_>>,
     world: World<'_>,
-    frame: &mut Frame,
+    frame: &mut DrawList,
 ) {
     let store = world.store;
     if let Some(navigation) = world.system::<Navigation>().filter(|_| overlay == Overlay::Navmesh) {
@@ -79,7 +79,7 @@ pub(super) fn draw(
     }
 }
 
-fn lines_of_sight(viewer: ObjectRef<'_>, all: &[ObjectRef<'_>], world: World<'_>, frame: &mut Frame) {
+fn lines_of_sight(viewer: ObjectRef<'_>, all: &[ObjectRef<'_>], world: World<'_>, frame: &mut DrawList) {
     let store = world.store;
     let Some(((eye, _), spec)) = viewer.eye().zip(viewer.template.interactor.as_ref()) else { return };
     for &owner in all.iter().filter(|owner| owner.id != viewer.id && !owner.template.points.is_empty()) {
@@ -90,7 +90,7 @@ fn lines_of_sight(viewer: ObjectRef<'_>, all: &[ObjectRef<'_>], world: World<'_>
     }
 }
 
-fn skeletons(owner: ObjectRef<'_>, world: World<'_>, frame: &mut Frame) {
+fn skeletons(owner: ObjectRef<'_>, world: World<'_>, frame: &mut DrawList) {
     let (store, Some(animation)) = (world.store, world.system::<Animation>()) else { return };
     for (&node, posed) in
         owner.template.rigs.iter().filter_map(|node| Some((node, animation.posed(owner, *node, store)?)))
@@ -117,7 +117,7 @@ fn skeletons(owner: ObjectRef<'_>, world: World<'_>, frame: &mut Frame) {
     }
 }
 
-fn bounds(owner: ObjectRef<'_>, store: &ActorStore, frame: &mut Frame) {
+fn bounds(owner: ObjectRef<'_>, store: &ActorStore, frame: &mut DrawList) {
     for (node, bounds) in
         owner.template.declared_nodes().filter_map(|node| Some((node, owner.template.node(node).bounds?)))
     {
@@ -128,7 +128,7 @@ fn bounds(owner: ObjectRef<'_>, store: &ActorStore, frame: &mut Frame) {
     }
 }
 
-fn points(owner: ObjectRef<'_>, viewer: Option<ObjectRef<'_>>, store: &ActorStore, frame: &mut Frame) {
+fn points(owner: ObjectRef<'_>, viewer: Option<ObjectRef<'_>>, store: &ActorStore, frame: &mut DrawList) {
     let focus = viewer.and_then(|viewer| store.focus(viewer)).map(|focus| focus.node);
     for (node, point) in store.points(owner) {
         let mut wireframe = wireframe(frame, if focus == Some(owner.id.node(node)) { GREEN } else { YELLOW });
@@ -137,7 +137,7 @@ fn points(owner: ObjectRef<'_>, viewer: Option<ObjectRef<'_>>, store: &ActorStor
     }
 }
 
-fn view_cone(owner: ObjectRef<'_>, frame: &mut Frame) {
+fn view_cone(owner: ObjectRef<'_>, frame: &mut DrawList) {
     let Some(((eye, way), spec)) = owner.eye().zip(owner.template.interactor.as_ref()) else { return };
     let ((sin, cos), (across, up), mut wireframe) =
         (libm::sincosf(spec.view_angle.to_radians() / 2.0), way.any_orthonormal_pair(), wireframe(frame, BLUE));
@@ -146,7 +146,13 @@ fn view_cone(owner: ObjectRef<'_>, frame: &mut Frame) {
     radii.into_iter().flat_map(|radius| [radius, -radius]).for_each(|radius| wireframe.line(eye, center + radius));
 }
 
-fn wires(owner: ObjectRef<'_>, are_gates: bool, viewer: Option<ObjectRef<'_>>, store: &ActorStore, frame: &mut Frame) {
+fn wires(
+    owner: ObjectRef<'_>,
+    are_gates: bool,
+    viewer: Option<ObjectRef<'_>>,
+    store: &ActorStore,
+    frame: &mut DrawList,
+) {
     for wire in store.wires(owner, viewer.map(|viewer| viewer.id)).into_iter().filter(|wire| wire.is_gate == are_gates)
     {
         let (mark, color) = if wire.is_live { ('✓', if are_gates { GREEN } else { BLUE }) } else { ('✗', RED) };
@@ -154,7 +160,7 @@ fn wires(owner: ObjectRef<'_>, are_gates: bool, viewer: Option<ObjectRef<'_>>, s
     }
 }
 
-fn constraints(owner: ObjectRef<'_>, world: World<'_>, frame: &mut Frame) {
+fn constraints(owner: ObjectRef<'_>, world: World<'_>, frame: &mut DrawList) {
     let Some(physics) = world.system::<Physics>() else { return };
     for (index, (name, spec)) in constraints_of(owner.template) {
         let Some([own, other]) = physics.constraint_frames(owner.id, index) else { continue };
@@ -202,7 +208,7 @@ fn freedom(spec: &Constraint, wireframe: &mut Wireframe<'_>) {
     }
 }
 
-fn colliders(owner: ObjectRef<'_>, world: World<'_>, frame: &mut Frame) {
+fn colliders(owner: ObjectRef<'_>, world: World<'_>, frame: &mut DrawList) {
     if let Some((spec, physics)) = owner.template.keys::<Character>().zip(world.system::<Physics>()) {
         let height = physics.stature(owner.id, spec);
         let center = owner.world(NodeIndex::ROOT).position + Vec3::Y * height / 2.0;
@@ -233,7 +239,7 @@ fn colliders(owner: ObjectRef<'_>, world: World<'_>, frame: &mut Frame) {
     }
 }
 
-fn draw_motion(motion: &Motion, is_path: bool, store: &ActorStore, frame: &mut Frame) {
+fn draw_motion(motion: &Motion, is_path: bool, store: &ActorStore, frame: &mut DrawList) {
     let Some(owner) = store.get(motion.node.object) else { return };
     let (world, parent) = (owner.world(motion.node.node), owner.parent_world(motion.node.node));
     let bounds = extent(motion.node, &world, store).unwrap_or(Bounds::around(Vec3::ZERO, Vec3::splat(MARK)));

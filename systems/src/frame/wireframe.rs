@@ -2,7 +2,7 @@
 
 use std::f32::consts::TAU;
 
-use cuework_actors::protocol::Frame;
+use cuework_actors::protocol::DrawList;
 use cuework_config::model::Shape;
 use cuework_config::{Bounds, Transform};
 use glam::Vec3;
@@ -15,7 +15,7 @@ const MOST_LABELS: usize = 512;
 
 /// Draws in one colour, in one space.
 pub(super) struct Wireframe<'a> {
-    pub frame: &'a mut Frame,
+    pub frame: &'a mut DrawList,
     pub space: Transform,
     pub color: Vec3,
 }

@@ -48,6 +48,19 @@ impl Paints {
         self.0.get(&node).map_or(&[], Vec::as_slice)
     }
 
+    /// Becomes a copy of `now`, and names each node whose paint that changes.
+    pub fn catch_up(&mut self, now: Option<&Self>, mut changed: impl FnMut(NodeRef)) {
+        let now = now.map_or(Cow::Owned(Self::default()), Cow::Borrowed);
+        if self.0 != now.0 {
+            self.0
+                .keys()
+                .chain(now.0.keys())
+                .filter(|&&node| self.of(node) != now.of(node))
+                .for_each(|&node| changed(node));
+            *self = now.into_owned();
+        }
+    }
+
     pub fn list_items(&self, visit: &mut dyn FnMut(Item<'_>)) {
         for (at, coat) in &self.0 {
             let (owner, node) = (Some(at.object), Some(at.node));

@@ -4,6 +4,7 @@
 
 mod budget;
 mod keys;
+mod locale;
 mod meter;
 mod natives;
 mod operators;

@@ -15,6 +15,7 @@ use mlua::{Function, HookTriggers, Lua, LuaOptions, LuaString, StdLib, Table, Va
 use rustc_hash::FxHashMap;
 
 use super::budget::{ANSWER_COST, Budget, FAILURE_COST, STRIDE, request_cost};
+use super::locale::PlainLocale;
 use super::meter::{self, Tariff};
 use super::natives::{self, SCRIPT, split};
 use super::{operators, values};
@@ -275,6 +276,7 @@ fn run_in<T>(
 
 /// Runs `work` at full speed, and again with its strings metered if it turns out to have a long one.
 fn attempt<T>(script: &ScriptDef, work: impl Fn(&Machine, &Function) -> Result<T, Stop>) -> Result<T, String> {
+    let _locale = PlainLocale::enter();
     let outcome = match run_in(false, script, &work) {
         Err(Stop::NeedsMeter) => run_in(true, script, &work),
         outcome => outcome,
@@ -315,6 +317,7 @@ pub(super) fn globals(script: &ScriptDef) -> Result<Vec<String>, String> {
 
 /// Gives the line of the first syntax error, and what that is.
 pub(super) fn check(script: &ScriptDef) -> Result<(), (usize, String)> {
+    let _locale = PlainLocale::enter();
     match Machine::new(false).and_then(|machine| machine.compile(&script.text).map(drop)).map_err(Stop::from) {
         Err(Stop::Failed(line, message)) => Err((line.unwrap_or(1), message)),
         _ => Ok(()),

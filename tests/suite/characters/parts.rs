@@ -98,7 +98,7 @@ fn an_imported_skin_follows_its_nodes_as_a_mesh_follows_its_joints() {
             imported.len() == RINGS * AROUND && worst < 1e-4 && imported[0] != [0.0, 0.0, 0.1],
             "they are {worst} apart"
         );
-        let frame = trial.0.frame(0, &[]).unwrap();
+        let frame = trial.0.engine().draw_list(0, &[]).unwrap();
         let drawn =
             ids.map(|id| frame.draws.iter().find(|draw| draw.id == id).unwrap().pose.as_ref().unwrap().matrices[0]);
         require!(drawn[0].abs_diff_eq(drawn[1], 1e-4), "the frame has them otherwise");
@@ -119,7 +119,7 @@ pub fn badged() -> Trial {
 #[test]
 fn a_frame_leaves_out_hidden_parts_and_those_under_them() {
     let (mut trial, hidden) =
-        (badged(), |trial: &Trial| trial.0.frame(0, &[]).unwrap().draws[0].pose.clone().unwrap().hidden);
+        (badged(), |trial: &Trial| trial.0.engine().draw_list(0, &[]).unwrap().draws[0].pose.clone().unwrap().hidden);
     assert_eq!(hidden(&trial), [3, 4]);
     trial.give(json!({ "cmd": "execute", "object": "o", "action": "Show" }));
     trial.step(1);

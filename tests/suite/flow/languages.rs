@@ -98,7 +98,10 @@ fn a_viewers_language_changes_what_it_reads_and_no_hash() {
     assert_eq!(hints, ["2 coins", "2 монеты"]);
     russian.load_bytes(&english.save_bytes().unwrap()).unwrap();
     assert_eq!(russian.text(cuework::TextId(0)).unwrap().plain, "5 монет");
-    assert_eq!(russian.frame(0, &[]).unwrap().prompt.unwrap().choices[0].message.as_deref(), Some("2 монеты"));
+    assert_eq!(
+        russian.engine().draw_list(0, &[]).unwrap().prompt.unwrap().choices[0].message.as_deref(),
+        Some("2 монеты")
+    );
     assert_eq!(english.hash(), russian.hash());
     let mut edited = FILES;
     edited[2].1 = "coins = { $count }";

@@ -146,7 +146,7 @@ fn the_prompt_shows_a_hint_and_never_a_gate() {
         groups.Force = { gates = ["#Actor{keys>5}"], commands = [{ cmd = "despawn" }] }"##;
     let mut simulation = open(&[("s.toml", scene)]);
     run(&mut simulation, 1);
-    let rows = simulation.frame(0, &[]).unwrap().prompt.unwrap().choices;
+    let rows = simulation.engine().draw_list(0, &[]).unwrap().prompt.unwrap().choices;
     let words: Vec<_> = rows.iter().map(|row| (row.label.as_deref(), row.message.as_deref())).collect();
     assert_eq!(words, [(Some("Unlock"), Some("It needs a key.")), (None, None)]);
     assert!(query(&simulation, "door")["points"][0]["choices"][0]["message"].as_str().unwrap().contains("keys"));

@@ -145,7 +145,7 @@ fn a_held_body_turns_with_its_holder_and_is_thrown_as_the_interactor_says() {
         let mut trial = Trial::new(&json!({ "objects": { "floor": floor(), "hero": hero, "body": body } }));
         trial.step(1);
         let (is_light, start) = (body["body"]["mass"].as_f64().unwrap() <= limit.into(), trial.pose("body").rotation);
-        let prompt = trial.0.frame(0, &[]).unwrap().prompt.ok_or("there is no prompt")?;
+        let prompt = trial.0.engine().draw_list(0, &[]).unwrap().prompt.ok_or("there is no prompt")?;
         require!(prompt.choices[0].verb == "Grab" && prompt.choices[0].available == is_light, "{:?}", prompt.choices);
         match dice.one_in(2) {
             true => key(&trial, "E", true),

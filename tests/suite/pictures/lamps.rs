@@ -112,12 +112,12 @@ fn kept_shadows_are_those_that_a_new_renderer_draws() {
     ] {
         submit(&simulation, command);
         run(&mut simulation, 5);
-        let kept = renderer.picture(&simulation.frame(0, &[]).unwrap(), &SHOT).unwrap();
+        let kept = renderer.picture(&simulation.engine().draw_list(0, &[]).unwrap(), &SHOT).unwrap();
         assert!(
             Photo(RgbaImage::from_raw(200, 200, kept.pixels).unwrap()).0 == photo_with(&simulation, &[]).0,
             "{command}"
         );
     }
     // The wall, the sky and the slab, and nothing for the maps.
-    assert_eq!(renderer.picture(&simulation.frame(0, &[]).unwrap(), &SHOT).unwrap().draw_calls, 3);
+    assert_eq!(renderer.picture(&simulation.engine().draw_list(0, &[]).unwrap(), &SHOT).unwrap().draw_calls, 3);
 }

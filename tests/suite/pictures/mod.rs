@@ -35,7 +35,7 @@ fn stage(scene: &str) -> Simulation {
 }
 
 fn photo_with(simulation: &Simulation, overlays: &[Overlay]) -> Photo {
-    let picture = Renderer::new(&GPU).picture(&simulation.frame(0, overlays).unwrap(), &SHOT).unwrap();
+    let picture = Renderer::new(&GPU).picture(&simulation.engine().draw_list(0, overlays).unwrap(), &SHOT).unwrap();
     Photo(RgbaImage::from_raw(200, 200, picture.pixels).unwrap())
 }
 

@@ -16,7 +16,7 @@ use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use cuework_actors::protocol::Frame;
+use cuework_actors::protocol::DrawList;
 use cuework_config::Tick;
 use cuework_systems::Engine;
 
@@ -29,7 +29,7 @@ use chronicle::Chronicle;
 use cuework_io::lock;
 
 /// Draws a frame at a size, and gives RGBA pixels or the reason why it cannot.
-pub type Painter = Arc<dyn Fn(&Frame, [u32; 2]) -> Result<Vec<u8>, String> + Send + Sync>;
+pub type Painter = Arc<dyn Fn(&DrawList, [u32; 2]) -> Result<Vec<u8>, String> + Send + Sync>;
 
 const HOUSEKEEPING: Duration = Duration::from_millis(200);
 /// With no question for this long, no page is open.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use cuework_config::Name;
 use cuework_io::FileError;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode_byte, utf8_percent_encode};
 
 use super::{META, Meta, Store, segments, sync_folder};
 use crate::Settings;
@@ -29,9 +29,42 @@ pub(super) fn erase(folder: &Path) -> io::Result<()> {
     // What is left is removed at the next start.
     let _ = fs::remove_dir_all(&doomed);
     match fs::rename(folder, &doomed) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        renamed => renamed.map(|()| folder.parent().map(sync_folder)).and_then(|_| fs::remove_dir_all(doomed)),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
+        Err(_) if cfg!(windows) => empty_into(folder, &doomed)?,
+        renamed => renamed?,
     }
+    if let Some(parent) = folder.parent() {
+        sync_folder(parent);
+    }
+    // Windows may keep a file for as long as it is open.
+    fs::remove_dir_all(doomed).or_else(|error| if cfg!(windows) { Ok(()) } else { Err(error) })
+}
+
+/// Windows renames no folder that has an open file, as a log is while it is downloaded, but it does move such a file.
+fn empty_into(folder: &Path, doomed: &Path) -> io::Result<()> {
+    fs::create_dir_all(doomed)?;
+    let move_out = |path: PathBuf| fs::rename(&path, doomed.join(path.file_name().unwrap_or_default()));
+    // The world is whole until its last segment has gone, and is no more after that.
+    segments(folder)?.into_iter().try_for_each(|(_, path)| move_out(path))?;
+    fs::read_dir(folder)?.try_for_each(|entry| move_out(entry?.path()))?;
+    fs::remove_dir(folder)
+}
+
+/// Whether a folder of this name would be a device on Windows, or here the same as one in another letter case.
+fn is_ambiguous(name: &str) -> bool {
+    let is_device = match name.to_ascii_uppercase().as_bytes() {
+        [b'C', b'O', b'M', digit] | [b'L', b'P', b'T', digit] => digit.is_ascii_digit(),
+        other => matches!(other, b"CON" | b"PRN" | b"AUX" | b"NUL"),
+    };
+    is_device || (cfg!(any(windows, target_os = "macos")) && name.contains(|letter: char| letter.is_ascii_uppercase()))
+}
+
+/// A world's folder. One that is there already is kept, wherever it was made.
+fn folder_of(worlds: &Path, name: &str) -> PathBuf {
+    let plain = utf8_percent_encode(name, ESCAPED).to_string();
+    let escaped = worlds.join(name.bytes().map(percent_encode_byte).collect::<String>());
+    let is_listed = || fs::read_dir(worlds).into_iter().flatten().flatten().any(|entry| entry.file_name() == *plain);
+    if escaped.is_dir() || (is_ambiguous(name) && !is_listed()) { escaped } else { worlds.join(plain) }
 }
 
 impl Data {
@@ -53,7 +86,7 @@ impl Data {
     }
 
     pub fn store(&self, world: &Name) -> Store {
-        let folder = self.worlds.join(utf8_percent_encode(world.as_str(), ESCAPED).to_string());
+        let folder = folder_of(&self.worlds, world.as_str());
         Store { folder, budget: self.budget, allows_loss: self.allows_loss, open: None }
     }
 
@@ -82,5 +115,38 @@ impl Data {
             }
         }
         Ok(worlds)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_world_is_kept_under_the_name_of_a_device_unless_it_was_before() {
+        let worlds = tempfile::tempdir().unwrap();
+        let folder = |name| folder_of(worlds.path(), name).file_name().unwrap().to_str().unwrap().to_owned();
+        assert_eq!(
+            ["CON", "nul", "lpt1", "con1", "hall"].map(folder),
+            ["%43%4F%4E", "%6E%75%6C", "%6C%70%74%31", "con1", "hall"]
+        );
+        #[cfg(unix)]
+        {
+            fs::create_dir(worlds.path().join("aux")).unwrap();
+            fs::create_dir(worlds.path().join("%41")).unwrap();
+            assert_eq!(["aux", "A"].map(folder), ["aux", "%41"]);
+        }
+    }
+
+    #[test]
+    fn a_folder_is_emptied_under_a_reader() {
+        let worlds = tempfile::tempdir().unwrap();
+        let [folder, doomed] = ["w", "w.erased"].map(|name| worlds.path().join(name));
+        fs::create_dir_all(folder.join("kept")).unwrap();
+        ["00000001.mcap", "00000002.mcap", META].iter().for_each(|name| fs::write(folder.join(name), name).unwrap());
+        let reader = File::open(folder.join("00000002.mcap")).unwrap();
+        empty_into(&folder, &doomed).unwrap();
+        assert!(!folder.exists() && fs::read_dir(doomed).unwrap().count() == 4);
+        assert_eq!(io::read_to_string(reader).unwrap(), "00000002.mcap");
     }
 }

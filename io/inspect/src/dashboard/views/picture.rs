@@ -37,7 +37,9 @@ impl Inspector {
             overlays.iter().filter_map(|name| name.parse().ok()).take(Overlay::ALL.len()).collect();
         let mut frame = match &preview {
             Some(preview) => self.preview(self.tick(tick), preview)?.0,
-            None => self.at(tick, move |engine| engine.frame(0, &overlays))?.map_err(|failure| failure.to_string())?,
+            None => {
+                self.at(tick, move |engine| engine.draw_list(0, &overlays))?.map_err(|failure| failure.to_string())?
+            }
         };
         let camera = camera.filter(|Camera { eye, look, .. }| eye.iter().chain(look).all(|part| part.is_finite()));
         if let Some(Camera { eye, look, fov }) = camera {

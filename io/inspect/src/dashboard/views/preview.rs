@@ -1,6 +1,6 @@
 //! One moment of a group, text, clip, blend or emitter, on a copy of the world that is then thrown away.
 
-use cuework_actors::protocol::{Frame, ObjectId, Overlay, Playback, TextId, TextPlace, as_printed};
+use cuework_actors::protocol::{DrawList, ObjectId, Overlay, Playback, TextId, TextPlace, as_printed};
 use cuework_actors::workers::Tuning;
 use cuework_config::command::{Execute, FinishText, PlayText, Query, RevealText, Seek, Stop, StopText};
 use cuework_config::model::Table;
@@ -57,8 +57,8 @@ fn view(engine: &Engine, object: &Name) -> Outcome<Reply> {
     engine.read(&Query::new().object(object.clone()).into())
 }
 
-fn frame(engine: &Engine, overlays: &[Overlay]) -> Outcome<Frame> {
-    let mut frame = engine.frame(0, overlays).map_err(|failure| failure.to_string())?;
+fn frame(engine: &Engine, overlays: &[Overlay]) -> Outcome<DrawList> {
+    let mut frame = engine.draw_list(0, overlays).map_err(|failure| failure.to_string())?;
     frame.draws.append(&mut frame.unseen);
     (frame.camera, frame.prompt, frame.has_crosshair) = (None, None, false);
     frame.texts.clear();
@@ -73,7 +73,7 @@ fn step_before<'a>(template: &'a Template, group: &Name) -> Option<&'a Name> {
 }
 
 /// A group is posed among all that it could address. Only its object, and what it moves, is drawn.
-fn group(world: &Engine, object: &Name, key: &Name, time: f64) -> Outcome<(Engine, Frame)> {
+fn group(world: &Engine, object: &Name, key: &Name, time: f64) -> Outcome<(Engine, DrawList)> {
     let mut copy = Engine::new(world.scene().clone(), world.snapshot(), Tuning::new(1));
     let (object, owner) = (object.clone(), world.store().require(object)?);
     let (verb, target) = key.as_str().split_once(':').unwrap_or((key.as_str(), ""));
@@ -98,7 +98,7 @@ fn group(world: &Engine, object: &Name, key: &Name, time: f64) -> Outcome<(Engin
     Ok((copy, frame))
 }
 
-fn text(world: &Engine, object: &Name, wanted: Stage, time: f64) -> Outcome<(Engine, Frame)> {
+fn text(world: &Engine, object: &Name, wanted: Stage, time: f64) -> Outcome<(Engine, DrawList)> {
     let (mut copy, id) = (world.excerpt(None), TextId(find(&world.scene().texts.defs, object)?));
     let is_there = |copy: &Engine| {
         copy.text_stage(object).is_none_or(|(playback, stage)| playback != Playback::Playing || stage == wanted)
@@ -135,7 +135,7 @@ fn pose(
     source: PoseSource,
     phase: f64,
     params: &[(Name, f64)],
-) -> Outcome<(Engine, Frame)> {
+) -> Outcome<(Engine, DrawList)> {
     let mut copy = world.excerpt(Some(id));
     let rig = copy.store().get(id).and_then(|owner| owner.template.main_rig()).ok_or("it has no model to pose")?;
     copy.strike_pose(id.node(rig), source, phase.clamp(0.0, 1.0), params);
@@ -143,12 +143,12 @@ fn pose(
 }
 
 /// Where each particle is, and its size at birth.
-fn particles(frame: &Frame) -> impl Iterator<Item = (Vec3, f32)> {
+fn particles(frame: &DrawList) -> impl Iterator<Item = (Vec3, f32)> {
     frame.emitters.iter().flat_map(|emitter| emitter.particles(&frame.scene))
 }
 
 /// What a page can draw with no picture, and the box around it.
-fn sketch(frame: &Frame) -> Value {
+fn sketch(frame: &DrawList) -> Value {
     let boxes = frame.draws.iter().filter(|draw| draw.pose.is_none()).filter_map(|draw| {
         Some(
             frame
@@ -179,7 +179,7 @@ fn sketch(frame: &Frame) -> Value {
     json!({ "lines": as_printed(&lines), "dots": as_printed(&dots), "extent": as_printed(&extent) })
 }
 
-fn make(world: &Engine, preview: &Preview) -> Outcome<(Frame, Value)> {
+fn make(world: &Engine, preview: &Preview) -> Outcome<(DrawList, Value)> {
     let (Preview::Group { object, .. }
     | Preview::Text { object, .. }
     | Preview::Clip { object, .. }
@@ -218,7 +218,7 @@ fn make(world: &Engine, preview: &Preview) -> Outcome<(Frame, Value)> {
 }
 
 impl Inspector {
-    pub(in crate::dashboard) fn preview(&self, tick: Tick, preview: &Preview) -> Outcome<(Frame, Value)> {
+    pub(in crate::dashboard) fn preview(&self, tick: Tick, preview: &Preview) -> Outcome<(DrawList, Value)> {
         let mut viewer = lock(&self.viewer);
         let world = viewer.seek(tick)?;
         tracing::dispatcher::with_default(&tracing::Dispatch::none(), || make(world, preview))

@@ -1,13 +1,13 @@
-//! A frame: all that it takes to draw one tick. It owns its data, so a renderer can keep it while the simulation goes on.
+//! A draw list: all that it takes to draw one tick. It owns its data, so a renderer can keep it while the simulation goes on.
 
 use std::sync::Arc;
 
 use cuework_config::text::Baked;
-use cuework_config::{Glow, LightDef, MaterialId, Name, NodeIndex, Scene, TemplateId, Transform};
+use cuework_config::{Glow, LightDef, MaterialId, Name, NodeIndex, Scene, TemplateId, Tick, Transform};
 use glam::{Mat4, Vec3};
 use smallvec::SmallVec;
 
-use super::{ChoiceView, Glyph, NodeId};
+use super::{ChoiceView, Glyph, NodeId, TextId};
 
 /// Metres that something may move between two frames and still be blended. More is a teleport.
 const LEAP: f32 = 2.0;
@@ -52,15 +52,21 @@ impl Overlay {
 
 /// One tick of a simulation, for a renderer.
 #[derive(Clone)]
-pub struct Frame {
+pub struct DrawList {
     /// What its indices are of.
     pub scene: Arc<Scene>,
+    /// The number of steps taken.
+    pub tick: Tick,
+    /// The only nodes that were looked at, unless all were. Any of those that is not listed shows nothing.
+    pub visited: Option<Vec<NodeId>>,
     /// Since tick 0.
     pub seconds: f64,
     /// Sorted by id.
     pub draws: Vec<Draw>,
     /// Sorted by id.
     pub lights: Vec<Lamp>,
+    /// The camera nodes, each with its pose and vertical field of view in degrees.
+    pub lenses: Vec<(NodeId, Transform, f32)>,
     /// Where it is seen from, with the vertical field of view in degrees, if the scene says.
     pub camera: Option<(Transform, f32)>,
     /// In the order declared.
@@ -97,7 +103,7 @@ pub struct Draw {
 }
 
 /// A model as animation has left it.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct ModelPose {
     /// Each joint's matrix, in the model's space.
     pub matrices: Vec<Mat4>,
@@ -125,6 +131,7 @@ pub struct Lamp {
 #[derive(Clone)]
 #[allow(missing_docs)]
 pub struct TextDraw {
+    pub id: TextId,
     pub baked: Arc<Baked>,
     pub glyphs: Vec<Glyph>,
     pub place: TextPlace,
@@ -177,17 +184,37 @@ pub struct Prompt {
     pub confirm: f32,
 }
 
-/// Moves `now` back towards `before`, and says whether it did.
-fn rewind(now: &mut Transform, before: &Transform, share: f32) -> bool {
-    let is_near = now.position.distance(before.position) <= LEAP;
-    if is_near && now != before {
+/// Moves `now` back towards `before`, unless it has leapt from there.
+fn rewind(now: &mut Transform, before: &Transform, share: f32) {
+    if now.position.distance(before.position) <= LEAP && now != before && share > 0.0 {
         now.position = now.position.lerp(before.position, share);
         (now.rotation, now.scale) = (now.rotation.lerp(before.rotation, share), now.scale.lerp(before.scale, share));
     }
-    is_near
 }
 
-impl Frame {
+impl DrawList {
+    /// A list of nothing, at tick 0.
+    pub fn new(scene: Arc<Scene>) -> Self {
+        Self {
+            scene,
+            tick: 0,
+            visited: None,
+            seconds: 0.0,
+            draws: Vec::new(),
+            lights: Vec::new(),
+            lenses: Vec::new(),
+            camera: None,
+            texts: Vec::new(),
+            emitters: Vec::new(),
+            viewer: None,
+            unseen: Vec::new(),
+            prompt: None,
+            has_crosshair: false,
+            lines: Vec::new(),
+            labels: Vec::new(),
+        }
+    }
+
     /// Has it seen from another place than the scene says.
     pub fn look_from(&mut self, camera: (Transform, f32)) {
         (self.camera, self.has_crosshair) = (Some(camera), false);
@@ -195,42 +222,63 @@ impl Frame {
         self.draws.sort_by_key(|draw| draw.id);
     }
 
-    /// The frame `alpha` of the way from `before` to this one.
+    /// A copy of only what [`DrawList::rewind`] reads of the list before.
+    #[must_use]
+    pub fn moving_parts(&self) -> Self {
+        let text = |text: &TextDraw| TextDraw { glyphs: Vec::new(), baked: text.baked.clone(), ..*text };
+        Self {
+            tick: self.tick,
+            seconds: self.seconds,
+            draws: self.draws.iter().filter(|draw| draw.pose.is_some()).cloned().collect(),
+            camera: self.camera,
+            texts: self.texts.iter().map(text).collect(),
+            ..Self::new(self.scene.clone())
+        }
+    }
+
+    /// The list `alpha` of the way from `before` to this one.
     #[must_use]
     pub fn blended(&self, before: &Self, alpha: f32) -> Self {
-        let (mut frame, share) = (self.clone(), 1.0 - alpha.clamp(0.0, 1.0));
+        let (mut list, share) = (self.clone(), 1.0 - alpha.clamp(0.0, 1.0));
+        list.rewind(before, share);
+        for draw in &mut list.draws {
+            if let Ok(old) = before.draws.binary_search_by_key(&draw.id, |old| old.id) {
+                rewind(&mut draw.world, &before.draws[old].world, share);
+            }
+        }
+        for lamp in &mut list.lights {
+            if let Ok(old) = before.lights.binary_search_by_key(&lamp.id, |old| old.id) {
+                rewind(&mut lamp.world, &before.lights[old].world, share);
+            }
+        }
+        list
+    }
+
+    /// Takes all but the places of nodes a share of the way back to `before`.
+    pub fn rewind(&mut self, before: &Self, share: f32) {
         let seconds_back = (self.seconds - before.seconds).max(0.0) * f64::from(share);
-        frame.seconds -= seconds_back;
-        for draw in &mut frame.draws {
-            let Ok(old) = before.draws.binary_search_by_key(&draw.id, |old| old.id).map(|index| &before.draws[index])
-            else {
-                continue;
-            };
-            if rewind(&mut draw.world, &old.world, share)
-                && let Some((pose, old)) = draw.pose.as_mut().zip(old.pose.as_ref())
-            {
+        self.seconds -= seconds_back;
+        for Draw { id, world, pose, .. } in &mut self.draws {
+            let Some(pose) = pose else { continue };
+            let old = before.draws.binary_search_by_key(id, |old| old.id).ok().map(|index| &before.draws[index]);
+            let old = old.filter(|old| old.world.position.distance(world.position) <= LEAP);
+            if let Some(old) = old.and_then(|old| old.pose.as_ref()) {
                 pose.matrices.iter_mut().zip(&old.matrices).for_each(|(now, &old)| *now += (old - *now) * share);
                 pose.morphs.iter_mut().zip(&old.morphs).for_each(|(now, old)| *now += (old - *now) * share);
             }
         }
-        for lamp in &mut frame.lights {
-            let old = before.lights.binary_search_by_key(&lamp.id, |old| old.id);
-            if let Ok(old) = old {
-                rewind(&mut lamp.world, &before.lights[old].world, share);
+        if let Some(((now, _), (old, _))) = self.camera.as_mut().zip(before.camera) {
+            rewind(now, &old, share);
+        }
+        for text in &mut self.texts {
+            let old = before.texts.binary_search_by_key(&text.id.0, |old| old.id.0).map(|old| before.texts[old].place);
+            if let (TextPlace::World(now, _), Ok(TextPlace::World(old, _))) = (&mut text.place, old) {
+                rewind(now, &old, share);
             }
         }
-        frame.camera.iter_mut().zip(&before.camera).for_each(|((now, _), (old, _))| _ = rewind(now, old, share));
-        for (text, old) in
-            frame.texts.iter_mut().zip(&before.texts).filter(|(text, old)| Arc::ptr_eq(&text.baked, &old.baked))
-        {
-            if let (TextPlace::World(now, _), TextPlace::World(old, _)) = (&mut text.place, &old.place) {
-                rewind(now, old, share);
-            }
-        }
-        for emitter in &mut frame.emitters {
+        for emitter in &mut self.emitters {
             let stride = emitter.stride(&self.scene);
             emitter.records.iter_mut().step_by(stride).for_each(|[.., age]| *age -= seconds_back as f32);
         }
-        frame
     }
 }

@@ -1,11 +1,10 @@
 //! Where a frame is seen from.
 
-use cuework_actors::protocol::{Frame, TextPlace};
+use cuework_actors::protocol::{DrawList, TextPlace};
 use cuework_config::{Bounds, Transform};
 use glam::{Mat4, Vec2, Vec3, Vec4};
 
-use crate::particles;
-use crate::table::Globals;
+use crate::records::Camera;
 
 /// Metres from the eye within which nothing is drawn. There is no far bound.
 const NEAR: f32 = 0.02;
@@ -20,38 +19,34 @@ const FILL: f32 = 0.9;
 pub struct Shot {
     /// Width and height, above 0.
     pub size: [u32; 2],
-    /// A pose and a vertical field of view in degrees, in place of the frame's own.
+    /// A pose and a vertical field of view in degrees, in place of the draw list's own.
     pub camera: Option<(Transform, f32)>,
     /// Pixels of the picture to each of the texts on the screen.
     pub density: f32,
 }
 
-/// The box around a frame's shapes and meshes, with each model at rest.
-pub(crate) fn solid_extent(frame: &Frame) -> Option<Bounds> {
-    let boxes = frame
+/// The box around all that a draw list has in the world.
+pub fn extent_of(list: &DrawList) -> Option<Bounds> {
+    let solids = list
         .draws
         .iter()
-        .filter_map(|draw| Some(frame.scene.template(draw.template).node(draw.node).bounds?.transformed(&draw.world)));
-    boxes.filter(|bounds| (bounds.max - bounds.min).is_finite()).reduce(Bounds::union)
-}
-
-/// The box around all that a frame has in the world.
-pub fn extent_of(frame: &Frame) -> Option<Bounds> {
-    let joints = frame.draws.iter().flat_map(|draw| {
+        .filter_map(|draw| Some(list.scene.template(draw.template).node(draw.node).bounds?.transformed(&draw.world)));
+    let joints = list.draws.iter().flat_map(|draw| {
         let matrices = draw.pose.iter().flat_map(|pose| &pose.matrices);
         matrices.map(|matrix| draw.world.point(matrix.w_axis.truncate()))
     });
     let points =
-        joints.chain(frame.lines.iter().flat_map(|(ends, _)| *ends)).map(|point| Bounds::around(point, Vec3::ZERO));
-    let texts = frame.texts.iter().filter_map(|text| match text.place {
+        joints.chain(list.lines.iter().flat_map(|(ends, _)| *ends)).map(|point| Bounds::around(point, Vec3::ZERO));
+    let texts = list.texts.iter().filter_map(|text| match text.place {
         TextPlace::World(pose, _) => {
             Some(Bounds::around(Vec3::ZERO, Vec2::from(text.baked.layout.extent).extend(0.0) / 2.0).transformed(&pose))
         }
         TextPlace::Screen(_) => None,
     });
-    let others =
-        points.chain(texts).chain(particles::extents(frame)).filter(|bounds| (bounds.max - bounds.min).is_finite());
-    others.chain(solid_extent(frame)).reduce(Bounds::union)
+    let particles = list.emitters.iter().flat_map(|emitter| emitter.particles(&list.scene));
+    let particles = particles.map(|(place, size)| Bounds::around(place, Vec3::splat(size / 2.0)));
+    let all = solids.chain(points).chain(texts).chain(particles);
+    all.filter(|bounds| (bounds.max - bounds.min).is_finite()).reduce(Bounds::union)
 }
 
 /// A camera that has all of `extent` in a picture of this size.
@@ -72,26 +67,30 @@ pub fn framing(extent: Option<Bounds>, [width, height]: [u32; 2]) -> (Transform,
     )
 }
 
-/// A shot of one frame.
-pub(crate) struct View {
+/// A shot from one camera.
+pub struct View {
+    /// The camera's.
     pub pose: Transform,
+    /// From the world to clip space, where nearer is deeper.
     pub to_screen: Mat4,
     /// In pixels of the picture.
     pub size: Vec2,
+    /// See [`Shot::density`].
     pub density: f32,
     /// The tangents of half its fields of view.
-    slopes: Vec2,
+    pub slopes: Vec2,
 }
 
 impl View {
-    pub fn new(frame: &Frame, &Shot { size, camera, density }: &Shot) -> Self {
-        let (pose, fov) = camera.or(frame.camera).unwrap_or_else(|| framing(extent_of(frame), size));
-        let (pose, size) = (Transform { scale: Vec3::ONE, ..pose }, glam::UVec2::from(size).as_vec2());
+    /// The shot's own camera is not looked at.
+    pub fn new(camera: &Camera, &Shot { size, density, .. }: &Shot) -> Self {
+        let (pose, fov, size) = (camera.pose(), camera.fov, glam::UVec2::from(size).as_vec2());
         let slopes = Vec2::new(size.x / size.y, 1.0) * libm::tanf(fov.to_radians() / 2.0);
         let lens = Mat4::from_cols(Vec4::X / slopes.x, Vec4::Y / slopes.y, -Vec4::W, Vec4::Z * NEAR);
         Self { pose, to_screen: lens * pose.matrix().inverse(), size, density, slopes }
     }
 
+    /// Metres from the eye.
     pub fn distance(&self, point: Vec3) -> f32 {
         self.pose.position.distance(point)
     }
@@ -105,16 +104,5 @@ impl View {
     pub fn project(&self, point: Vec3) -> Option<Vec2> {
         let clip = self.to_screen * point.extend(1.0);
         (clip.w > NEAR).then(|| (Vec2::new(clip.x, -clip.y) / clip.w + 1.0) / 2.0 * self.size / self.density)
-    }
-
-    pub fn globals(&self) -> Globals {
-        Globals {
-            to_screen: self.to_screen.to_cols_array(),
-            eye: self.pose.position.into(),
-            right: (self.pose.rotation * Vec3::X).extend(self.slopes.x).into(),
-            up: (self.pose.rotation * Vec3::Y).extend(self.slopes.y).into(),
-            pixel: self.pixel(),
-            ..Globals::default()
-        }
     }
 }

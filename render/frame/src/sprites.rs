@@ -4,21 +4,17 @@ use std::collections::BTreeMap;
 
 use cuework_config::Scene;
 use etagere::{AtlasAllocator, size2};
+use glam::UVec2;
 use image::{RgbaImage, imageops};
 
-use crate::Gpu;
-use crate::gpu::{COLOR_MAP, SAMPLER, storage};
-use crate::mesh::{decode, sampler, upload};
-use crate::table::Row;
+use crate::Frame;
+use crate::images::{Images, decode};
+use crate::particles::{DISC_SIDE, Sprites, disc};
 
 /// The most pixels along a side of the atlas. Textures that do not fit it are scaled down.
 const MAX_SIDE: u32 = 8_192;
-
-pub(super) struct Sprites {
-    pub layout: wgpu::BindGroupLayout,
-    /// The atlas, its sampler, and for each system the left, top, width and height of its texture in pixels.
-    pub group: wgpu::BindGroup,
-}
+/// In place of a path.
+const DISC: &str = "";
 
 /// The top left of each image in a square, if they all fit.
 fn pack<'a>(images: &BTreeMap<&'a str, RgbaImage>, side: u32) -> Option<BTreeMap<&'a str, [u32; 2]>> {
@@ -43,14 +39,15 @@ fn premultiply(image: &mut RgbaImage) {
 }
 
 impl Sprites {
-    pub fn new(gpu: &Gpu, scene: &Scene) -> Self {
-        let most = gpu.device.limits().max_texture_dimension_2d.min(MAX_SIDE);
+    pub fn new(scene: &Scene, given: &mut Images, frame: &mut Frame) -> Self {
+        let most = given.max_side.min(MAX_SIDE);
         let paths = || scene.particles.values().map(|def| def.sprite.as_ref().map(|sprite| sprite.image.as_str()));
         let files: BTreeMap<_, _> =
             paths().flatten().filter_map(|path| Some((path, scene.images.get(path)?))).collect();
         let mut images: BTreeMap<_, _> =
             files.into_iter().filter_map(|(path, file)| Some((path, decode(file, most)?))).collect();
         images.values_mut().for_each(premultiply);
+        images.extend(RgbaImage::from_raw(DISC_SIDE, DISC_SIDE, disc()).map(|disc| (DISC, disc)));
         let fit =
             |images: &BTreeMap<_, _>| (4..=most.ilog2()).find_map(|bits| Some((1 << bits, pack(images, 1 << bits)?)));
         let (side, spots) = loop {
@@ -64,15 +61,14 @@ impl Sprites {
         };
         let mut atlas = RgbaImage::new(side, side);
         spots.iter().for_each(|(path, &[x, y])| imageops::replace(&mut atlas, &images[path], x.into(), y.into()));
-        let rectangle = |path: Option<&str>| -> Option<Row> {
-            let ([x, y], image) = (*spots.get(path?)?, images.get(path?)?);
-            Some([x, y, image.width(), image.height()].map(|pixels| pixels as f32))
+        let rectangle = |path: &str| {
+            let pixels = [UVec2::from(*spots.get(path)?), images.get(path)?.dimensions().into()];
+            Some(pixels.map(|pixels| pixels.as_vec2() / side as f32))
         };
-        let rectangles: Vec<_> = paths().map(|path| rectangle(path).unwrap_or_default()).collect();
-        let rectangles = gpu.buffer(bytemuck::cast_slice(&rectangles), wgpu::BufferUsages::STORAGE);
-        let (view, sampler) = (upload(gpu, Some(atlas), true), sampler(gpu, None));
-        let layout = gpu.layout(wgpu::ShaderStages::VERTEX_FRAGMENT, &[COLOR_MAP, SAMPLER, storage(true)]);
-        let (view, sampler) = (wgpu::BindingResource::TextureView(&view), wgpu::BindingResource::Sampler(&sampler));
-        Self { group: gpu.bind(&layout, [view, sampler, rectangles.as_entire_binding()]), layout }
+        Self {
+            image: given.add([side; 2], &atlas, true, frame),
+            textures: paths().map(|path| rectangle(path?)).collect(),
+            disc: rectangle(DISC).unwrap_or([glam::Vec2::ZERO, glam::Vec2::ONE]),
+        }
     }
 }

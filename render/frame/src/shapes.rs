@@ -1,7 +1,6 @@
-//! One mesh for each kind of shape, which an instance scales to size.
+//! One mesh for each kind of shape, which a placement scales to size.
 
 use std::f32::consts::{FRAC_PI_2, TAU};
-use std::sync::LazyLock;
 
 use cuework_config::asset::Primitive;
 use cuework_config::model::Shape;
@@ -11,7 +10,16 @@ const SEGMENTS: u32 = 40;
 /// From the equator to a pole.
 const RINGS: u32 = 10;
 
-static CUBE: LazyLock<Primitive> = LazyLock::new(|| {
+/// A shape without its size.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Solid {
+    Cube,
+    /// A ball of radius 1, with the bits of how far each half is from the middle.
+    Capsule(u32),
+    Drum,
+}
+
+fn cube() -> Primitive {
     let mut cube = Primitive::default();
     for normal in [Vec3::X, Vec3::Y, Vec3::Z, Vec3::NEG_X, Vec3::NEG_Y, Vec3::NEG_Z] {
         let (up, first) = (if normal.y == 0.0 { Vec3::Y } else { Vec3::NEG_Z * normal.y }, cube.positions.len() as u32);
@@ -23,21 +31,22 @@ static CUBE: LazyLock<Primitive> = LazyLock::new(|| {
         cube.triangles.extend([[0, 1, 2], [0, 2, 3]].map(|corners| corners.map(|corner| first + corner)));
     }
     cube
-});
+}
 
-/// A ball whose one morph target parts its halves, which makes it a capsule.
-static BALL: LazyLock<Primitive> = LazyLock::new(|| {
+fn capsule(stretch: f32) -> Primitive {
     let rings = (0..=RINGS).chain(RINGS..=2 * RINGS).map(|ring| libm::sincosf(FRAC_PI_2 * ring as f32 / RINGS as f32));
     let mut ball = turned(&rings.map(|ring| [Vec2::from(ring); 2]).collect::<Vec<_>>());
     let half = ball.positions.len() / 2;
-    ball.targets.push([[vec![Vec3::Y; half], vec![Vec3::NEG_Y; half]].concat(), Vec::new()]);
+    for (index, position) in ball.positions.iter_mut().enumerate() {
+        position.y += if index < half { stretch } else { -stretch };
+    }
     ball
-});
+}
 
-static DRUM: LazyLock<Primitive> = LazyLock::new(|| {
+fn drum() -> Primitive {
     let (x, y) = (Vec2::X, Vec2::Y);
     turned(&[[y, y], [x + y, y], [x + y, x], [x - y, x], [x - y, -y], [-y, -y]])
-});
+}
 
 /// A profile of points and normals, from the top down, turned about Y.
 fn turned(profile: &[[Vec2; 2]]) -> Primitive {
@@ -59,13 +68,25 @@ fn turned(profile: &[[Vec2; 2]]) -> Primitive {
     solid
 }
 
-/// The mesh of a shape, its scale, and its morph weight.
-pub(super) fn mesh_of(shape: Shape) -> Option<(&'static Primitive, Vec3, f32)> {
-    match shape {
-        Shape::Box(size) => Some((&CUBE, size.into(), 0.0)),
-        Shape::Sphere(radius) => Some((&BALL, Vec3::splat(radius), 0.0)),
-        Shape::Capsule { radius, height } => Some((&BALL, Vec3::splat(radius), (height / 2.0 / radius - 1.0).max(0.0))),
-        Shape::Cylinder { radius, height } => Some((&DRUM, Vec3::new(radius, height / 2.0, radius), 0.0)),
-        _ => None,
+impl Solid {
+    /// That of a shape, with the scale that makes it so.
+    pub fn of(shape: Shape) -> Option<(Self, Vec3)> {
+        match shape {
+            Shape::Box(size) => Some((Self::Cube, size.into())),
+            Shape::Sphere(radius) => Some((Self::Capsule(0), Vec3::splat(radius))),
+            Shape::Capsule { radius, height } => {
+                Some((Self::Capsule((height / 2.0 / radius - 1.0).max(0.0).to_bits()), Vec3::splat(radius)))
+            }
+            Shape::Cylinder { radius, height } => Some((Self::Drum, Vec3::new(radius, height / 2.0, radius))),
+            _ => None,
+        }
+    }
+
+    pub fn primitive(self) -> Primitive {
+        match self {
+            Self::Cube => cube(),
+            Self::Capsule(stretch) => capsule(f32::from_bits(stretch)),
+            Self::Drum => drum(),
+        }
     }
 }
