@@ -47,6 +47,11 @@ pub use simulation::{Handle, Simulation, Snapshot};
 pub use summary::EventSummary;
 pub use system::{System, register};
 
+/// The name that [`command::Key`] takes for the key that winit, Bevy or a browser calls `code`, such as `W` for `KeyW`.
+pub fn key_name(code: &str) -> Option<&'static str> {
+    cuework_systems::Device::key_of_code(code)
+}
+
 /// The parts of a [`Reply`] and of an [`Event`].
 pub mod view {
     pub use cuework_actors::protocol::{
@@ -66,6 +71,7 @@ pub mod view {
 /// The manual's Rust snippets run as tests.
 #[cfg(doctest)]
 #[doc = include_str!("../docs/embedding.md")]
+#[doc = include_str!("../docs/frames.md")]
 #[doc = include_str!("../docs/online.md")]
 #[doc = include_str!("../docs/protocol.md")]
 #[doc = include_str!("../docs/systems.md")]

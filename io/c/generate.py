@@ -73,7 +73,9 @@ class Header:
             for m in each(r"^typedef struct Cuework(\w+) \{\n([\s\S]*?)^\}")
         ]
         self.enums = [
-            Group(Item(m[2], words(m[1])), [Item(own[2], words(own[1])) for own in each(r"CUEWORK_(\w+)[^,\n]*,\n", m[3])])
+            Group(
+                Item(m[2], words(m[1])), [Item(own[2], words(own[1])) for own in each(r"CUEWORK_(\w+)[^,\n]*,\n", m[3])]
+            )
             for m in each(r"^enum Cuework(\w+)[^{]*\{\n([\s\S]*?)^\}")
         ]
         self.functions = [
@@ -105,7 +107,18 @@ def cs_type(item: Item) -> str:
     scalar = SCALARS.get(item.type, (item.type,))[0]
     if scalar == "float" and 2 <= item.length <= 4:
         return "Quaternion" if item.name == "rotation" else f"Vector{item.length}"
-    if item.type in ("Scene", "Simulation", "Snapshot", "Frame", "Event", "TypedEvent", "Hit", "Ray", "Reader", "ConnectOptions"):
+    if item.type in (
+        "Scene",
+        "Simulation",
+        "Snapshot",
+        "Frame",
+        "Event",
+        "TypedEvent",
+        "Hit",
+        "Ray",
+        "Reader",
+        "ConnectOptions",
+    ):
         scalar = f"Raw{scalar}"
     return f"{scalar.capitalize()}{item.length}" if item.length else scalar + "*" * item.stars
 
@@ -125,14 +138,16 @@ def cs_struct(header: Header, struct: Group) -> Iterator[str]:
     is_narrow = struct.is_plain and all(item.type not in ("double", "uint64_t") for item in struct.items)
     yield from cs_doc(struct.head, 1)
     yield f"    [StructLayout(LayoutKind.Sequential{', Pack = 4' if is_narrow else ''})]"
-    yield f"    {'public' if struct.is_plain else 'internal unsafe'} partial struct {cs_type(Item('', type=struct.head.name))}\n    {{"
+    access, name = "public" if struct.is_plain else "internal unsafe", cs_type(Item("", type=struct.head.name))
+    yield f"    {access} partial struct {name}\n    {{"
     yield from cs_constants(header.constants_of(struct.head.name))
     for item in struct.items:
         if item.type == "bool":
             yield f"        private byte _{item.name};"
         yield from cs_doc(item, 2)
         if item.type == "bool":
-            yield f"        public bool {pascal(item.name)} {{ get => _{item.name} != 0; set => _{item.name} = (byte)(value ? 1 : 0); }}"
+            accessors = f"get => _{item.name} != 0; set => _{item.name} = (byte)(value ? 1 : 0);"
+            yield f"        public bool {pascal(item.name)} {{ {accessors} }}"
         else:
             yield f"        public {cs_type(item)} {pascal(item.name)};"
     yield "    }\n"
@@ -150,7 +165,8 @@ def cs_array(item: Item) -> str:
             get => _items[Index(index)];
             set => _items[Index(index)] = value;
         }}
-        private static int Index(int index) => (uint)index < {item.length} ? index : throw new IndexOutOfRangeException();
+        private static int Index(int index) =>
+            (uint)index < {item.length} ? index : throw new IndexOutOfRangeException();
     }}
 """
 
@@ -178,11 +194,14 @@ def csharp(header: Header) -> Iterator[str]:
     for item in header.lists():
         name, kind = pascal(item.name), cs_type(Item("", type=item.type))
         yield from cs_doc(item, 2)
-        yield f"        public ReadOnlySpan<{kind}> {name} => new ReadOnlySpan<{kind}>(_raw.{name}, (int)_raw.{name}Count);"
+        span = f"ReadOnlySpan<{kind}>"
+        yield f"        public {span} {name} => new {span}(_raw.{name}, (int)_raw.{name}Count);"
     yield "    }\n\n    internal static unsafe partial class Native\n    {"
     for function in header.functions:
         flag = "[MarshalAs(UnmanagedType.U1)] bool"
-        given = ", ".join(f"{flag if (own.type, own.stars) == ('bool', 0) else cs_type(own)} @{own.name}" for own in function.items)
+        given = ", ".join(
+            f"{flag if (own.type, own.stars) == ('bool', 0) else cs_type(own)} @{own.name}" for own in function.items
+        )
         yield "        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]"
         yield f"        public static extern {cs_type(function.head)} {function.head.name}({given});"
     yield "    }\n}"
@@ -206,7 +225,9 @@ def python(header: Header) -> Iterator[str]:
         yield from (f"    {own.name} = {own.value}" for own in header.constants_of(struct.head.name))
         yield from (f"    {item.name}: {hint(item)}" for item in struct.items)
         yield "    _fields_ = ("
-        yield from (f'        ("{own.name}", {ctype(own)}{f" * {own.length}" if own.length else ""}),' for own in struct.items)
+        yield from (
+            f'        ("{own.name}", {ctype(own)}{f" * {own.length}" if own.length else ""}),' for own in struct.items
+        )
         yield "    )"
     lists = [item for item in header.lists() if item.name != "text"]
     yield '\n\nclass Lists:\n    """The lists of a frame."""\n'
@@ -218,7 +239,10 @@ def python(header: Header) -> Iterator[str]:
 
 if __name__ == "__main__":
     read = Header((IO / "c/include/cuework.h").read_text())
-    for path, lines in [(IO / "csharp/Runtime/Native.g.cs", csharp(read)), (IO / "python/cuework/records.py", python(read))]:
+    for path, lines in [
+        (IO / "csharp/Runtime/Native.g.cs", csharp(read)),
+        (IO / "python/cuework/records.py", python(read)),
+    ]:
         made = "\n".join(lines) + "\n"
         if "--check" not in sys.argv:
             path.write_text(made)

@@ -4,7 +4,7 @@ use std::ffi::c_char;
 
 use cuework::{Event, EventSummary};
 
-use crate::boundary::{CueworkStatus, list};
+use crate::boundary::{CueworkStatus, c_string, list};
 use crate::simulation::{CueworkSimulation, turn};
 
 /// It has happened, and only a restore can take it back.
@@ -175,8 +175,7 @@ impl<T> Lent<T> {
         self.strings.clear();
         let mut keep = |words: [&str; N]| {
             for word in words {
-                // A NUL inside it would cut it short.
-                self.strings.extend(word.bytes().map(|byte| if byte == 0 { b'?' } else { byte }).chain([0]));
+                self.strings.extend_from_slice(c_string(word).as_bytes_with_nul());
             }
         };
         items.iter().for_each(|item| words(item, &mut keep));

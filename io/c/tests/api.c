@@ -256,7 +256,6 @@ static void typed(void) {
     size_t count;
     uint64_t number;
     OK(cuework_scene_from_text(
-        "input.contexts.walk.bindings = { jump = ['key:Space'] }\n"
         "[objects.door]\nposition = [0, 0, -3]\nshape.box = [1, 2, 1]\ncollider.box = [1, 2, 1]\ntags = ['!Open']\n"
         "states.Up.position = [0, 6, 0]\ngroups.Open.actions.a.keyframes = [{ time = 1, state = 'Up' }]", &scene));
     OK(cuework_create(scene, 1, &world));
@@ -280,18 +279,18 @@ static void typed(void) {
     OK(cuework_scroll(world, 3, 1));
     OK(cuework_pad_connected(world, 3, 1, true));
     OK(cuework_pad_button(world, 3, 1, "a", true));
-    OK(cuework_pad_axis(world, 3, 1, "leftx", 0.5f));
+    OK(cuework_pad_axis(world, 3, 1, "leftx", 1));
     OK(cuework_step(world));
     OK(cuework_typed_events(world, &events, &count));
     int seen = 0;
     for (const CueworkTypedEvent *event = events; event < events + count; event++) {
         if (event->event_type == CUEWORK_EVENT_ACTION_STARTED) seen += !strcmp(event->object, "door") && !strcmp(event->name, "Open");
         if (event->event_type == CUEWORK_EVENT_COMMAND_FAILED) seen += strstr(event->text, "`dor`") ? 10 : 1000;
-        if (event->event_type == CUEWORK_EVENT_INPUT_PRESSED) seen += 100 * (event->player == 3 && !strcmp(event->name, "jump"));
+        if (event->event_type == CUEWORK_EVENT_INPUT_PRESSED) seen += 100 * (event->player == 3 && !strcmp(event->name, "Jump"));
     }
     assert(seen == 111);
     OK(cuework_read(world, "{\"cmd\": \"query\", \"system\": \"input\", \"player\": 3}", &json));
-    assert(strstr(json, "Space") && strstr(json, "left") && strstr(json, "0.5"));
+    assert(strstr(json, "Space") && strstr(json, "[\"left\"]") && strstr(json, "\"leftx\":1"));
     OK(cuework_frame(world, 1, viewport, &frame));
     assert(frame.info.flags == 0 && frame.parts_count == 0 && frame.placements_count == 1);
 

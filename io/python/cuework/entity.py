@@ -63,7 +63,9 @@ class Entity:
         """Plays a file from where its object is."""
         self.submit("play_sound", sound=sound)
 
-    def raycast(self, origin: Sequence[float], direction: Sequence[float], max_distance: float | None = None) -> Hit | None:
+    def raycast(
+        self, origin: Sequence[float], direction: Sequence[float], max_distance: float | None = None
+    ) -> Hit | None:
         """The first collider that a ray meets, other than its own."""
         return self.world.raycast(origin, direction, max_distance, ignore=self.name)
 

@@ -40,7 +40,7 @@ class Simulation(_native.Simulation):
         camera: tuple[Sequence[float], Sequence[float], float] | None = None,
         overlays: Iterable[str] = (),
     ) -> Frame:
-        """What has changed of all that is drawn since the last frame. `camera` is a position, a quaternion and degrees."""
+        """What has changed of all that is drawn. `camera` is a position, a quaternion and degrees."""
         return Frame(dict(self._frame(alpha, (size, density, player, camera, list(overlays)))))
 
     def attach(self, name: str, entity: _Own) -> _Own:

@@ -8,7 +8,6 @@ import cuework
 import pytest
 
 SCENE = """
-input.contexts.walk.bindings = { jump = ["key:Space"] }
 prefabs.coin = {}
 [objects]
 floor.collider.box = [9, 0.2, 9]
@@ -17,6 +16,8 @@ hero = { position = [3, 0.1, 0], character = {}, controller = {} }
 [objects.door]
 states.Up.position = [0, 2, 0]
 groups.Open.actions.a.keyframes = [{ time = 0.1, state = "Up" }]
+groups.Sink.actions.a.keyframes = [{ time = 0.1, state = "Down" }]
+states.Down.position = [0, -2, 0]
 """
 
 
@@ -69,17 +70,25 @@ def test_a_log_of_entities_replays_without_python(world, tmp_path):
     for _ in range(50):
         world.advance(0.05)
     world.stop_recording()
-    assert [call[1:] for call in ball.calls[:4]] == [("start",), ("enter", "floor"), ("exit", "floor"), ("enter", "floor")]
+    assert [call[1:] for call in ball.calls[:4]] == [
+        ("start",),
+        ("enter", "floor"),
+        ("exit", "floor"),
+        ("enter", "floor"),
+    ]
     assert ball.query()["vars"]["bounces"] == ball.bounces >= 3
     assert 0.15 < ball.height < 0.9
-    assert sum(event.kind == "collision_enter" and event.object == "ball" for event in world.typed_events()) == ball.bounces
+    assert (
+        sum(event.kind == "collision_enter" and event.object == "ball" for event in world.typed_events())
+        == ball.bounces
+    )
     program = pathlib.Path(os.environ["PYTHONPATH"]).parent / "cuework"
     said = subprocess.run([program, "replay", tmp_path / "run.mcap"], capture_output=True, text=True, check=True)
     assert f"{world.hash():016x}" in said.stdout + said.stderr
 
 
 def test_each_entity_hears_only_of_its_own_object(world):
-    world.submit({"cmd": "execute", "object": "door"})
+    world.submit({"cmd": "execute", "object": "door", "action": "Sink"})
     world.advance(0.13)
     hero, door, coin = (world.attach(name, Diary()) for name in ("hero", "door", "coin"))
     world.key("Space", True)
@@ -89,7 +98,7 @@ def test_each_entity_hears_only_of_its_own_object(world):
     world.submit({"cmd": "despawn", "object": "coin"})
     world.key("Space", False)
     world.step()
-    assert hero.calls == [(7, "start"), (8, "input", "jump", 1), (9, "input", "jump", 0)]
+    assert hero.calls == [(7, "start"), (8, "input", "Jump", 1), (9, "input", "Jump", 0)]
     assert door.calls == [(7, "start")]
     assert coin.calls == [(8, "start"), (9, "destroy")]
     assert world.detach("coin") is None

@@ -51,8 +51,8 @@ def test_rays_input_and_events_are_typed(world):
     world.scroll(1)
     world.pad_connected(True)
     world.pad_button("a", True)
-    world.pad_axis("leftx", 0.5)
+    world.pad_axis("leftx", 1)
     world.step()
     (failure,) = (event for event in world.typed_events() if event.kind == "command_failed")
     assert (failure.name, "Spice" in failure.text) == ("key", True)
-    assert "0.5" in str(world.read({"cmd": "query", "system": "input"}))
+    assert world.read({"cmd": "query", "system": "input"})["pad_axes"]["leftx"] == 1

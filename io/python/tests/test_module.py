@@ -155,11 +155,12 @@ def test_another_thread_runs_and_submits_during_a_step():
     assert "despawned" in kinds(world)
 
 
-def test_the_manuals_snippet_runs():
-    (snippet,) = [block for block in (ROOT / "docs/python.md").read_text().split("```") if block.startswith("python")]
+def test_the_manuals_snippets_run():
+    snippets = [block for block in (ROOT / "docs/python.md").read_text().split("```") if block.startswith("python")]
     names = {}
-    exec(snippet.removeprefix("python"), names)
-    assert len(names["poses"]) == 1
+    for snippet in snippets:
+        exec(snippet.removeprefix("python"), names)
+    assert len(names["poses"]) == 1 and names["ball"].name == "ball"
 
 
 def test_a_dashboard_is_one_call(world):
