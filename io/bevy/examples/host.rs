@@ -1,7 +1,5 @@
 //! The same game as the other hosts', in a headless Bevy app.
 
-mod plugin;
-
 use std::time::Duration;
 
 use bevy_app::{App, Update};
@@ -10,7 +8,7 @@ use bevy_time::{TimePlugin, TimeUpdateStrategy};
 use bevy_transform::components::Transform;
 use cuework::command::{Interact, MoveTo, Query as Ask};
 use cuework::{EventKind, Reply, Scene};
-use plugin::{Cuework, CueworkEvent, CueworkNode, CueworkPlugin};
+use cuework_bevy::{Cuework, CueworkEvent, CueworkNode, CueworkPlugin};
 
 /// Millimetres.
 const STRIDE: i32 = 50;
@@ -49,7 +47,7 @@ fn walk(cuework: Res<Cuework>, mut hero: ResMut<Hero>) -> Result {
 }
 
 fn main() -> Result {
-    let scene = Scene::open(concat!(env!("CARGO_MANIFEST_DIR"), "/../level.toml"))?;
+    let scene = Scene::open(concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/hosts/level.toml"))?;
     // With no window to set the pace, each frame is one step long.
     let frame = Duration::from_secs_f64(1.0 / f64::from(scene.tick_rate()));
     let mut app = App::new();
