@@ -307,6 +307,13 @@ impl Simulation {
         store.named(&object.into()).and_then(|owner| owner.template.base.as_ref())
     }
 
+    /// Whether an object goes along to another level, since it or one that it hangs under has `persist`.
+    pub fn persists(&self, object: &str) -> bool {
+        let store = self.session.engine.store();
+        std::iter::successors(store.named(&object.into()), |owner| store.get(owner.parent()?))
+            .any(|owner| owner.template.persists)
+    }
+
     /// The object that a player controls.
     pub fn object_of(&self, player: u8) -> Option<&Name> {
         self.session.engine.object_of(player).map(|owner| owner.name())

@@ -48,8 +48,11 @@ fn nested_to_json(value: &Variant, depth: usize) -> Result<Value, String> {
         VariantType::INT => json!(value.to::<i64>()),
         VariantType::FLOAT if value.to::<f64>().is_finite() => json!(value.to::<f64>()),
         VariantType::STRING | VariantType::STRING_NAME => json!(value.stringify().to_string()),
-        VariantType::VECTOR2 => json!(value.to::<Vector2>().to_array()),
-        VariantType::VECTOR3 => json!(value.to::<Vector3>().to_array()),
+        VariantType::VECTOR2 if value.to::<Vector2>().is_finite() => json!(value.to::<Vector2>().to_array()),
+        VariantType::VECTOR3 if value.to::<Vector3>().is_finite() => json!(value.to::<Vector3>().to_array()),
+        VariantType::VECTOR2I => json!(value.to::<Vector2i>().to_array()),
+        VariantType::VECTOR3I => json!(value.to::<Vector3i>().to_array()),
+        VariantType::PACKED_FLOAT32_ARRAY => json!(value.to::<PackedFloat32Array>().as_slice()),
         VariantType::COLOR => {
             let Color { r, g, b, a } = value.to::<Color>().srgb_to_linear();
             json!([r, g, b, a])
@@ -62,7 +65,7 @@ fn nested_to_json(value: &Variant, depth: usize) -> Result<Value, String> {
             let entry = |(key, value): (Variant, Variant)| Ok((key.stringify().to_string(), inner(value)?));
             Value::Object(value.to::<AnyDictionary>().iter_shared().map(entry).collect::<Result<_, String>>()?)
         }
-        _ => return Err(format!("{value} is not data; use a finite number, a string, a vector, a colour or a list")),
+        _ => return Err(format!("{value} is not data; use a string, an Array, a Color, or a finite number or vector")),
     })
 }
 

@@ -3,7 +3,7 @@
 use cuework::command::ReleaseInput;
 use cuework::frame::{FrameInfo, Overlay, Viewport};
 use cuework::net::{Certainty, Options, Predictor};
-use cuework::{Error, EventSummary, Simulation};
+use cuework::{Error, EventKind, Simulation};
 use godot::classes::node::InternalMode;
 use godot::classes::notify::Node3DNotification;
 use godot::classes::{Engine, INode3D, InputEvent};
@@ -65,6 +65,8 @@ pub struct CueworkWorld {
     pub(crate) outputs: Option<(Canvas, Sound)>,
     /// What the scene's files, and the nodes that are placed here, have wrong with them.
     warnings: [Vec<String>; 2],
+    /// Counts the worlds that it has run, so that one which a handler has ended gives no more signals.
+    generation: u64,
     base: Base<Node3D>,
 }
 
@@ -80,10 +82,12 @@ impl INode3D for CueworkWorld {
         if self.runner.is_none() {
             self.reopen();
         }
+        self.make_stand_ins();
     }
 
     fn exit_tree(&mut self) {
-        if let Some((canvas, _)) = &mut self.outputs {
+        if let Some((canvas, sound)) = &mut self.outputs {
+            sound.player.stop();
             canvas.withdraw();
         }
     }
@@ -188,6 +192,12 @@ impl CueworkWorld {
     #[signal]
     fn command_failed(cmd: GString, message: GString);
 
+    /// Not for games to call. By way of this, Godot keeps the instance's script from freeing this node meanwhile.
+    #[func(gd_self)]
+    fn _tell(_this: Gd<Self>, mut instance: Gd<Node3D>, event: Variant) {
+        instance.call("_cuework_event", &[event]);
+    }
+
     #[func]
     fn set_cuework_scene(&mut self, path: GString) {
         self.cuework_scene = path;
@@ -290,6 +300,7 @@ impl CueworkWorld {
     }
 
     fn replace(&mut self, runner: Option<Runner>) {
+        self.generation += 1;
         if let Some(mut old) = std::mem::replace(&mut self.runner, runner) {
             self.report(old.confirmed().stop_recording());
         }
@@ -359,18 +370,35 @@ impl CueworkWorld {
         }
     }
 
+    /// Brings them up to date before the next frame, so that handlers find them.
+    fn make_stand_ins(&mut self) {
+        if !self.stand_ins.is_empty() {
+            let shown = self.show(1.0);
+            self.report(shown);
+        }
+    }
+
     fn emit_events(&mut self) {
         let events = self.runner.as_mut().map(Runner::events).unwrap_or_default();
         let is_heard = !events.is_empty() && self.base().has_connections("event");
+        let changes_objects = |kind: &EventKind| {
+            matches!(kind, EventKind::Spawned { .. } | EventKind::Despawned { .. } | EventKind::LevelChanged { .. })
+        };
+        if events.iter().any(|(_, event)| changes_objects(&event.kind)) {
+            self.make_stand_ins();
+        }
+        let generation = self.generation;
         for (certainty, event) in events {
+            if self.generation != generation {
+                break;
+            }
             let is_news = certainty.is_none_or(|certainty| certainty == Certainty::Predicted);
             if let Some((signal, arguments)) = signals::of(&event.kind).filter(|_| is_news) {
                 self.base_mut().emit_signal(signal, &arguments);
             }
-            let instance = self.instances.get(EventSummary::of(&event.kind).object);
-            if let Some(mut instance) = instance.filter(|instance| instance.has_method("_cuework_event")) {
-                let _lets_it_call_back = self.base_mut();
-                instance.call("_cuework_event", &[signals::dictionary(certainty, &event)]);
+            let instance = self.instances.hearer(&event.kind);
+            if let Some(instance) = instance.filter(|instance| instance.has_method("_cuework_event")) {
+                self.base_mut().call("_tell", &[instance.to_variant(), signals::dictionary(certainty, &event)]);
             }
             if is_heard {
                 self.base_mut().emit_signal("event", &[signals::dictionary(certainty, &event)]);
@@ -379,6 +407,9 @@ impl CueworkWorld {
     }
 
     fn show(&mut self, alpha: f32) -> Result<(), Error> {
+        if !self.base().is_inside_tree() {
+            return Ok(());
+        }
         let origin = self.base().get_global_transform();
         let (Some(runner), Some((canvas, sound))) = (&mut self.runner, &mut self.outputs) else { return Ok(()) };
         let Some(mut viewport): Option<Viewport> = canvas.viewport(is_editor()) else { return Ok(()) };
@@ -391,12 +422,12 @@ impl CueworkWorld {
         let is_reset = frame.info.flags & FrameInfo::RESET != 0;
         let poses = if self.stand_ins.is_empty() { Vec::new() } else { frame.poses.clone() };
         sound.play(runner.shown(), &self.audio_bus);
-        if is_reset {
-            self.instances.clear();
-        }
-        let arrivals = self.instances.follow(&poses, (runner.shown(), &self.stand_ins), origin);
+        let arrivals = self.instances.follow((&poses, is_reset), (runner.shown(), &self.stand_ins), origin);
         canvas.cover(&poses, &arrivals.covered);
-        arrivals.instances.iter().for_each(|instance| self.base_mut().add_child(instance));
+        for instance in arrivals.instances {
+            // By way of `call`, Godot keeps the instance's script from freeing this node meanwhile.
+            self.base_mut().call("add_child", &[instance.to_variant()]);
+        }
         Ok(())
     }
 }

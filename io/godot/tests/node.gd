@@ -20,13 +20,14 @@ func _initialize() -> void:
 	var world := CueworkWorld.new()
 	world.running = false
 	world.cuework_scene = write("res://level.toml", SCENE)
-	world.stand_ins = {"door": _stand_in(), "coin": _stand_in()}
+	world.stand_ins = {"DOOR": _stand_in(), "coin": _stand_in()}
 	world.position = Vector3(0, 10, 0)
 	root.add_child(world)
 	await _stand_ins_follow(world)
 	_commands_and_reads(world)
 	await _input_is_passed_on(world)
 	_errors_are_godots(world)
+	await _travellers_keep_their_stand_ins(world)
 	await _it_predicts_a_server(world)
 	world.free()
 	finish()
@@ -49,7 +50,7 @@ func _stand_in() -> PackedScene:
 
 
 func _stand_ins_follow(world: CueworkWorld) -> void:
-	await frames(2)
+	expect(world.get_stand_in("Door") != null, "a stand-in is there at once")
 	var heard := []
 	world.action_completed.connect(func(object: String, group: String) -> void: heard.append([object, group, world.get_tick()]))
 	expect(world.execute("door", "Open") == OK and world.spawn("c1", "coin", Vector3(1, 2, 3)) == OK, "commands are taken")
@@ -63,11 +64,15 @@ func _stand_ins_follow(world: CueworkWorld) -> void:
 	expect(world.get_stand_in("gem") != null and world.get_stand_in("wall") == null, "a prefab's scene stands for its objects")
 	var coin := world.get_stand_in("c1")
 	expect(coin.global_position == Vector3(1, 12, 3), "a spawned object has one too")
+	expect(coin.heard == [["spawned", 1]], "it hears of its first step")
 	world.despawn("c1")
 	world.step()
+	expect(coin.heard[-1][0] == "despawned", "and of its last")
+	world.get_stand_in("gem").free()
 	root.remove_child(world)
 	root.add_child(world)
 	await frames(3)
+	expect(world.get_stand_in("gem") == null, "a freed stand-in is null")
 	expect(not is_instance_valid(coin) and world.get_tick() == 31, "it goes with its object, and the world survives a move")
 
 
@@ -127,6 +132,18 @@ func _errors_are_godots(world: CueworkWorld) -> void:
 	expect(world.get_tick() == tick, "what was running goes on")
 	world.close()
 	expect(world.step() == ERR_INVALID_PARAMETER and world.read({cmd = "query"}) == null, "a closed world refuses")
+
+
+func _travellers_keep_their_stand_ins(world: CueworkWorld) -> void:
+	write("res://crypt.toml", "objects.urn.prefab = 'coin'")
+	world.open(write("res://hall.toml", "levels.crypt = 'crypt.toml'\nprefabs.coin = {}\nobjects = { door.persist = true, urn.prefab = 'coin' }"))
+	await frames(2)
+	var before := [world.get_stand_in("door"), world.get_stand_in("urn")]
+	world.submit({cmd = "change_level", level = "crypt"})
+	world.teleport("door", Vector3(7, 0, 0))
+	world.step()
+	expect(world.get_stand_in("door") == before[0] and before[0].global_position.x == 7, "a traveller keeps its instance")
+	expect(world.get_stand_in("urn") != before[1] and world.get_stand_in("urn").name == "urn", "its namesake has another")
 
 
 func _it_predicts_a_server(world: CueworkWorld) -> void:

@@ -41,7 +41,7 @@ class Entity:
         """For every event of its object, after any method above."""
 
     def on_destroy(self) -> None:
-        """After its object has been despawned. It is detached by then."""
+        """After its object is despawned, left in a level or taken away by a load. It is detached by then."""
 
     def submit(self, cmd: str, **fields: Any) -> None:
         """Queues a command for its object."""

@@ -22,6 +22,9 @@ class Frame(Lists):
         vars(self)[name] = records = (item * (len(data) // ctypes.sizeof(item))).from_buffer_copy(data)
         return records
 
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *ITEMS]
+
     def words(self, span: Span) -> str:
         """The text of a choice's `verb`, `label` or `message`."""
         return self._lists.get("text", b"")[span.first : span.first + span.count].decode()

@@ -1,5 +1,6 @@
 """The native simulation, with frames and entities."""
 
+import unicodedata
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -14,12 +15,18 @@ from .frame import Frame
 _Own = TypeVar("_Own", bound=Entity)
 
 
+def _key(name: str) -> str:
+    """Names ignore letter case and Unicode normal form."""
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", name).casefold())
+
+
 class Simulation(_native.Simulation):
     """One running world."""
 
     def __init__(self, scene: Scene, threads: int = 1) -> None:
+        # By the keys of their names.
         self._entities: dict[str, Entity] = {}
-        # The names of the entities that have yet to start.
+        # The keys of the entities that have yet to start.
         self._waiting: set[str] = set()
         # What entities have yet to be told. An exception leaves the rest here for the next step.
         self._calls: deque[Callable[[], None]] = deque()
@@ -41,25 +48,26 @@ class Simulation(_native.Simulation):
         overlays: Iterable[str] = (),
     ) -> Frame:
         """What has changed of all that is drawn. `camera` is a position, a quaternion and degrees."""
-        return Frame(dict(self._frame(alpha, (size, density, player, camera, list(overlays)))))
+        names = [overlays] if isinstance(overlays, str) else list(overlays)
+        return Frame(dict(self._frame(alpha, (size, density, player, camera, names))))
 
     def attach(self, name: str, entity: _Own) -> _Own:
         """Puts an entity on an object, in place of any that it has. It starts once the object exists."""
         if not isinstance(entity, Entity):
             raise InvalidError(f"{entity!r} is not an entity; give an instance of a subclass of `cuework.Entity`")
-        if hasattr(entity, "world") and entity.world._entities.get(entity.name) is entity:
+        if hasattr(entity, "world") and entity.world._entities.get(_key(entity.name)) is entity:
             raise InvalidError(f"this entity is on `{entity.name}` already; make one for each object")
         if not self._entities:
             self._see_events()
         entity.world, entity.name = self, name
-        self._entities[name] = entity
-        self._waiting.add(name)
+        self._entities[_key(name)] = entity
+        self._waiting.add(_key(name))
         return entity
 
     def detach(self, name: str) -> Entity | None:
         """Takes an object's entity off, and gives it."""
-        self._waiting.discard(name)
-        return self._entities.pop(name, None)
+        self._waiting.discard(_key(name))
+        return self._entities.pop(_key(name), None)
 
     def step(self) -> None:
         """Takes one step, with its entities' methods around it."""
@@ -93,12 +101,19 @@ class Simulation(_native.Simulation):
         finally:
             self._is_calling = False
 
-    def _tick(self, name: str, entity: Entity, dt: float) -> None:
-        # A load, a restore or a change of level takes objects away with no event.
-        if self._entities.get(name) is not entity or self.node_id(name) is None:
+    def _destroy(self, key: str, entity: Entity) -> None:
+        if self._entities.get(key) is entity:
+            self.detach(key)
+            entity.on_destroy()
+
+    def _tick(self, key: str, entity: Entity, dt: float) -> None:
+        if self._entities.get(key) is not entity:
             return
-        if name in self._waiting:
-            self._waiting.remove(name)
+        if self.node_id(key) is None:
+            # A load or a restore takes objects away with no event.
+            return None if key in self._waiting else self._destroy(key, entity)
+        if key in self._waiting:
+            self._waiting.remove(key)
             entity.on_start()
         entity.on_tick(dt)
 
@@ -106,8 +121,12 @@ class Simulation(_native.Simulation):
         kind, name = event["event"], event.get("object")
         if kind in ("input_pressed", "input_released", "input_axis"):
             name = self._object_of(event["player"])
-        entity = self._entities.get(name or "")
-        if entity is None or entity.name in self._waiting:
+        elif kind == "level_changed" and _key(event["level"]) != _key(event["from"]):
+            started = (item for item in reversed(self._entities.items()) if item[0] not in self._waiting)
+            self._calls.extendleft(partial(self._destroy, *item) for item in started if not self._persists(item[0]))
+        key = _key(name or "")
+        entity = self._entities.get(key)
+        if entity is None or key in self._waiting:
             return
         if kind == "collision_enter":
             entity.on_collision_enter(event["other"])
@@ -118,6 +137,5 @@ class Simulation(_native.Simulation):
         elif "object" not in event:
             return entity.on_input(event["action"], event.get("value", float(kind == "input_pressed")))
         entity.on_event(event)
-        if kind == "despawned" and self._entities.get(entity.name) is entity:
-            self.detach(entity.name)
-            entity.on_destroy()
+        if kind == "despawned":
+            self._destroy(key, entity)

@@ -239,6 +239,10 @@ impl Simulation {
         self.with(py, |world| Ok(world.object_of(player).map(ToString::to_string)))
     }
 
+    fn _persists(&self, py: Python<'_>, object: &str) -> PyResult<bool> {
+        self.with(py, |world| Ok(world.persists(object)))
+    }
+
     fn _pass_time(&self, py: Python<'_>, dt: f64, max_steps: u32) -> PyResult<f32> {
         self.with(py, |world| world.pass_time(dt, max_steps))
     }

@@ -90,7 +90,7 @@ def test_a_log_of_entities_replays_without_python(world, tmp_path):
 def test_each_entity_hears_only_of_its_own_object(world):
     world.submit({"cmd": "execute", "object": "door", "action": "Sink"})
     world.advance(0.13)
-    hero, door, coin = (world.attach(name, Diary()) for name in ("hero", "door", "coin"))
+    hero, door, coin = (world.attach(name, Diary()) for name in ("Hero", "DOOR", "coin"))
     world.key("Space", True)
     world.key("Space", True, player=1)
     world.submit({"cmd": "spawn", "prefab": "coin", "object": "coin"})
@@ -125,3 +125,21 @@ def test_an_exception_reaches_the_host_and_loses_no_call(world):
         world.attach("ball", door)
     with pytest.raises(cuework.InvalidError, match="not an entity"):
         world.attach("ball", Faulty)
+
+
+def test_only_the_entities_of_travellers_go_along_to_another_level():
+    files = {
+        "hall.toml": b"levels.crypt = 'crypt.toml'\nobjects = { hero.persist = true, urn = {} }",
+        "crypt.toml": b"objects = { urn = {}, bat = {} }",
+    }
+    with cuework.Simulation(cuework.Scene.read("hall.toml", files.__getitem__)) as world:
+        before = world.snapshot()
+        hero, urn, bat = (world.attach(name, Diary()) for name in ("hero", "urn", "bat"))
+        world.submit({"cmd": "change_level", "level": "crypt"})
+        world.step()
+        world.step()
+        world.restore(before)
+        world.step()
+        assert hero.calls == [(0, "start")]
+        assert urn.calls == [(0, "start"), (1, "destroy")]
+        assert bat.calls == [(1, "start"), (0, "destroy")]

@@ -5,13 +5,15 @@ use std::f32::consts::PI;
 
 use cuework::frame::{Frame, Light, Removal};
 use godot::classes::light_3d::Param;
-use godot::classes::{DirectionalLight3D, Light3D, OmniLight3D, SpotLight3D};
+use godot::classes::{DirectionalLight3D, Light3D, OmniLight3D, RenderingServer, SpotLight3D};
 use godot::prelude::*;
 
 use crate::convert;
 
 /// The share of full light at which a lamp with no range is cut off. Godot needs a range.
 const FAINT: f32 = 0.002;
+/// The Compatibility renderer adds a light with shadows in sRGB, where about this share of it looks as bright.
+const LATE_SHARE: f32 = 0.35;
 
 /// By their nodes, each with its kind.
 #[derive(Default)]
@@ -58,7 +60,8 @@ fn set(own: &mut Gd<Light3D>, light: &Light, exposure: f32) {
     let peak = light.color.into_iter().fold(1e-6, f32::max);
     let energy = light.intensity * peak * exposure / PI;
     own.set_color(convert::opaque(light.color.map(|part| part / peak)));
-    own.set_param(Param::ENERGY, energy);
+    let is_added_late = light.has_shadows != 0 && RenderingServer::singleton().get_rendering_device().is_none();
+    own.set_param(Param::ENERGY, if is_added_late { LATE_SHARE * energy } else { energy });
     own.set_shadow(light.has_shadows != 0);
     if light.kind != Light::DIRECTIONAL {
         let [inner, outer] = light.cone;

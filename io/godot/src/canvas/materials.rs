@@ -48,6 +48,10 @@ impl Materials {
         self.given[material as usize].normal_map.image != frame::NONE
     }
 
+    pub fn is_double_sided(&self, material: u32) -> bool {
+        self.given[material as usize].flags & Material::DOUBLE_SIDED != 0
+    }
+
     pub fn of(&mut self, part: &Part, mesh: &Mesh) -> Gd<StandardMaterial3D> {
         let key = [part.material, part.flags, mesh.flags, mesh.corners];
         let made = self.shared.get(&key).cloned().unwrap_or_else(|| self.make(part, mesh));

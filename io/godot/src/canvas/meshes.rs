@@ -92,3 +92,24 @@ pub fn make(mesh: &Mesh, frame: &Frame, has_tangents: bool) -> Gd<ArrayMesh> {
     }
     made
 }
+
+/// The same with its triangles wound the other way. Godot lights a double-sided mesh from behind if it is mirrored.
+pub fn reversed(mesh: &Gd<ArrayMesh>) -> Gd<ArrayMesh> {
+    if mesh.get_surface_count() == 0 {
+        return mesh.clone();
+    }
+    let (mut arrays, mut made) = (Arrays(mesh.surface_get_arrays(0)), ArrayMesh::new_gd());
+    let Some(Ok(mut indices)) =
+        arrays.0.get(ArrayType::INDEX.ord() as usize).map(|own| own.try_to::<PackedInt32Array>())
+    else {
+        return mesh.clone();
+    };
+    indices.reverse();
+    arrays.set(ArrayType::INDEX, indices);
+    made.set_blend_shape_mode(BlendShapeMode::NORMALIZED);
+    (0..mesh.get_blend_shape_count()).for_each(|target| made.add_blend_shape(&mesh.get_blend_shape_name(target)));
+    let targets: Array<AnyArray> =
+        mesh.surface_get_blend_shape_arrays(0).iter_shared().map(VarArray::upcast_any_array).collect();
+    made.add_surface_from_arrays_ex(mesh.surface_get_primitive_type(0), &arrays.0).blend_shapes(&targets).done();
+    made
+}

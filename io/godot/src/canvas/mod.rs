@@ -10,6 +10,7 @@ mod sky;
 
 use cuework::frame::{Camera, Frame, FrameInfo, Viewport};
 use cuework::{NodeId, Pose};
+use godot::classes::camera_3d::{KeepAspect, ProjectionType};
 use godot::classes::{Camera3D, EditorInterface, World3D};
 use godot::prelude::*;
 use serde_json::{Value, json};
@@ -52,6 +53,21 @@ pub struct Canvas {
     stretch: f32,
     is_in_editor: bool,
     pub prompt: Value,
+}
+
+/// A camera of the game's own, in the space of the world's node.
+fn host_camera(camera: &Camera3D, origin: Transform3D, size: Vector2) -> Camera {
+    /// An orthographic view is given as a long lens, from so many times its height away.
+    const FAR: f32 = 50.0;
+    let at = origin.affine_inverse() * camera.get_camera_transform();
+    let (turn, is_wide) = (at.basis.orthonormalized(), camera.get_keep_aspect_mode() == KeepAspect::WIDTH);
+    let upright = if is_wide { size.y.max(1.0) / size.x.max(1.0) } else { 1.0 };
+    let (back, slope) = match camera.get_projection() {
+        ProjectionType::ORTHOGONAL => (FAR * camera.get_size() * upright, 0.5 / FAR),
+        _ => (0.0, (camera.get_fov().to_radians() / 2.0).tan() * upright),
+    };
+    let Quaternion { x, y, z, w } = turn.get_quaternion();
+    Camera::new((at.origin + turn.col_c() * back).to_array(), [x, y, z, w], 2.0 * slope.atan().to_degrees())
 }
 
 fn prompt(frame: &Frame) -> Value {
@@ -101,11 +117,10 @@ impl Canvas {
         let mut viewport = Viewport::new((size.x as u32).max(1), (size.y as u32).max(1));
         viewport.density = self.stretch;
         let origin = Some(self.root.get_global_transform()).filter(|origin| origin.basis.determinant() > 0.0)?;
-        viewport.camera = screen.get_camera_3d().filter(|camera| Some(camera) != self.camera.as_ref()).map(|camera| {
-            let at = origin.affine_inverse() * camera.get_camera_transform();
-            let Quaternion { x, y, z, w } = at.basis.orthonormalized().get_quaternion();
-            Camera::new(at.origin.to_array(), [x, y, z, w], camera.get_fov())
-        });
+        viewport.camera = screen
+            .get_camera_3d()
+            .filter(|camera| Some(camera) != self.camera.as_ref())
+            .map(|camera| host_camera(&camera, origin, size));
         Some(viewport)
     }
 

@@ -1,8 +1,8 @@
 //! Parts as instances of the rendering server. A node for each would cost more than the simulation does.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use cuework::frame::{Frame, Matrix, Mesh, NONE, Removal};
+use cuework::frame::{Frame, Matrix, Mesh, NONE, Part, Removal};
 use cuework::{NodeId, Pose};
 use godot::classes::{ArrayMesh, RenderingServer, StandardMaterial3D};
 use godot::prelude::*;
@@ -39,10 +39,36 @@ impl Drop for Owned {
 
 struct Instance {
     own: Owned,
-    node: u32,
+    part: Part,
+    is_double_sided: bool,
+    /// Whether it draws its mesh wound the other way.
+    is_reversed: bool,
+    morph_weights: Vec<f32>,
     matrix: Matrix,
     /// The server keeps only its id.
     material: Option<Gd<StandardMaterial3D>>,
+}
+
+impl Instance {
+    fn set_morph_weights(&self) {
+        for (target, &weight) in (0..).zip(&self.morph_weights) {
+            RenderingServer::singleton().instance_set_blend_shape_weight(self.own.0, target, weight);
+        }
+    }
+
+    /// Has it draw its mesh wound as its material and its matrix need.
+    fn wind(&mut self, meshes: &[(Mesh, Gd<ArrayMesh>)], reversed: &mut HashMap<u32, Gd<ArrayMesh>>) {
+        let is_mirrored =
+            || (convert::transform(self.matrix).basis.determinant() < 0.0) != (self.part.flags & Part::INSIDE_OUT != 0);
+        if self.is_reversed != (self.is_double_sided && is_mirrored()) {
+            self.is_reversed = !self.is_reversed;
+            let (id, plain) = (self.part.mesh, &meshes[self.part.mesh as usize].1);
+            let mesh =
+                if self.is_reversed { reversed.entry(id).or_insert_with(|| meshes::reversed(plain)) } else { plain };
+            RenderingServer::singleton().instance_set_base(self.own.0, mesh.get_rid());
+            self.set_morph_weights();
+        }
+    }
 }
 
 /// Each list is by id. Instances go before what they use.
@@ -51,6 +77,7 @@ pub struct Parts {
     instances: Vec<Option<Instance>>,
     skeletons: Vec<Option<Owned>>,
     meshes: Vec<(Mesh, Gd<ArrayMesh>)>,
+    reversed_meshes: HashMap<u32, Gd<ArrayMesh>>,
     stage: Stage,
     /// The nodes that something else stands for.
     covered: HashSet<u32>,
@@ -80,7 +107,7 @@ impl Parts {
         if !nodes.is_empty() {
             let (mut server, covered) = (RenderingServer::singleton(), self.instances.iter().flatten());
             covered
-                .filter(|own| self.covered.contains(&own.node))
+                .filter(|own| self.covered.contains(&own.part.node))
                 .for_each(|own| server.instance_set_visible(own.own.0, false));
         }
     }
@@ -118,26 +145,36 @@ impl Parts {
                     server.instance_attach_skeleton(own, skeleton.0);
                 }
                 server.instance_set_visible(own, !self.covered.contains(&part.node));
-                Instance { own: Owned(own), node: part.node, matrix: Matrix { rows: [0.0; 12] }, material: None }
+                Instance {
+                    own: Owned(own),
+                    part: *part,
+                    is_double_sided: false,
+                    is_reversed: false,
+                    morph_weights: Vec::new(),
+                    matrix: Matrix { rows: [0.0; 12] },
+                    material: None,
+                }
             });
             let material = materials.of(part, mesh);
             server.instance_geometry_set_material_override(instance.own.0, material.get_rid());
-            instance.material = Some(material);
+            (instance.material, instance.part) = (Some(material), *part);
+            instance.is_double_sided = materials.is_double_sided(part.material);
+            instance.wind(&self.meshes, &mut self.reversed_meshes);
         }
         let origin = Some(self.stage.origin).filter(|&origin| origin != Transform3D::IDENTITY);
         for placement in &frame.placements {
             let Some(instance) = &mut self.instances[placement.part as usize] else { continue };
             instance.matrix = placement.matrix;
+            instance.wind(&self.meshes, &mut self.reversed_meshes);
             let within = convert::transform(placement.matrix);
             server.instance_set_transform(instance.own.0, origin.map_or(within, |origin| origin * within));
         }
         for deformation in &frame.deformations {
-            let Some(Instance { own, .. }) = &self.instances[deformation.part as usize] else { continue };
+            let Some(instance) = &mut self.instances[deformation.part as usize] else { continue };
             let [min, max] = [deformation.bounds.min, deformation.bounds.max].map(Vector3::from_array);
-            server.instance_set_custom_aabb(own.0, Aabb::new(min, max - min));
-            for (target, &weight) in (0..).zip(&frame.numbers[deformation.morph_weights.range()]) {
-                server.instance_set_blend_shape_weight(own.0, target, weight);
-            }
+            server.instance_set_custom_aabb(instance.own.0, Aabb::new(min, max - min));
+            frame.numbers[deformation.morph_weights.range()].clone_into(&mut instance.morph_weights);
+            instance.set_morph_weights();
         }
     }
 }
