@@ -4,7 +4,7 @@ import globals from 'globals';
 const markup = ['innerHTML', 'outerHTML', 'insertAdjacentHTML'];
 
 export default [
-  { ignores: ['**/target/', '**/.venv/'] },
+  { ignores: ['**/target/', '**/.venv/', 'io/web/types/'] },
   js.configs.recommended,
   {
     rules: {
@@ -15,7 +15,13 @@ export default [
       'no-restricted-properties': ['error', ...markup.map((property) => ({ property, message: 'Use `h`.' }))],
     },
   },
-  { files: ['io/inspect/src/dashboard/page/**'], languageOptions: { globals: globals.browser } },
+  {
+    files: ['io/inspect/src/dashboard/page/**', 'io/web/src/**', 'examples/hosts/web/page/**'],
+    languageOptions: { globals: globals.browser },
+  },
   // A test also has functions that run in the page.
-  { files: ['tests/dashboard/**'], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  {
+    files: ['tests/{dashboard,web}/**', 'benches/web/**', 'examples/hosts/web/*.js'],
+    languageOptions: { globals: { ...globals.node, ...globals.browser } },
+  },
 ];

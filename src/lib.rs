@@ -37,13 +37,15 @@ pub mod system;
 pub use cuework_actors::protocol::{Glyph, GlyphState, NodeId, Pose, Reason, TextFrame, TextId};
 pub use cuework_actors::scheduler::Failure;
 pub use cuework_config::text::GlyphShape;
+#[cfg(all(feature = "texts", target_family = "wasm"))]
+pub use cuework_config::text::set_font_source;
 pub use cuework_config::{Fault, Name, Tick, Var, authoring};
 pub use cuework_io::sound::{MIX_RATE, MixHandle};
 pub use cuework_io::{AssetReader, FileError};
 pub use cuework_systems::protocol::{Command, Event, EventId, EventKind, Reply, commands as command};
 pub use error::Error;
 pub use scene::Scene;
-pub use simulation::{Handle, Simulation, Snapshot};
+pub use simulation::{Handle, Replay, Simulation, Snapshot};
 pub use summary::EventSummary;
 pub use system::{System, register};
 

@@ -1,7 +1,8 @@
-"""Writes the parts of the C# and Python bindings that follow from cuework.h. With --check it only compares them."""
+"""Writes the parts of the C#, Python and JavaScript bindings that follow from cuework.h. --check only compares them."""
 
 import re
 import sys
+import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -94,6 +95,13 @@ class Header:
             prefix = max((prefix for prefix in prefixes if own.name.startswith(prefix)), key=len)
             if prefixes[prefix] == owner:
                 yield Item(own.name.removeprefix(prefix), own.doc, value=own.value)
+
+    def records(self, *more: str) -> list[Group]:
+        """The structs that a frame is made of, and those that `more` are."""
+        wanted = {item.type for item in self.struct("Frame").items} | set(more)
+        for struct in reversed(self.structs):
+            wanted |= {item.type for item in struct.items if struct.head.name in wanted}
+        return [struct for struct in self.structs if struct.head.name in wanted]
 
     def lists(self) -> Iterator[Item]:
         return (item for item in self.struct("Frame").items if item.stars)
@@ -215,12 +223,9 @@ def python(header: Header) -> Iterator[str]:
         scalar = item.type if item.type not in SCALARS else "float" if item.type in ("float", "double") else "int"
         return f"Sequence[{scalar}]" if item.length else scalar
 
-    wanted = {item.type for item in header.struct("Frame").items}
-    for struct in reversed(header.structs):
-        wanted |= {item.type for item in struct.items if struct.head.name in wanted}
     yield f'"""The records of a frame. {NOTICE}"""\n\nimport ctypes\nfrom collections.abc import Sequence\n'
     yield "NONE = 0xFFFF_FFFF"
-    for struct in (struct for struct in header.structs if struct.head.name in wanted):
+    for struct in header.records():
         yield f'\n\nclass {struct.head.name}(ctypes.Structure):\n    """{struct.head.doc}"""\n'
         yield from (f"    {own.name} = {own.value}" for own in header.constants_of(struct.head.name))
         yield from (f"    {item.name}: {hint(item)}" for item in struct.items)
@@ -237,11 +242,76 @@ def python(header: Header) -> Iterator[str]:
     yield "}"
 
 
+def camel(name: str) -> str:
+    return name[0] + pascal(name)[1:]
+
+
+def js_name(struct: str) -> str:
+    return "TextureMap" if struct == "Map" else struct
+
+
+def js_field(item: Item, at: int, sizes: dict[str, int]) -> tuple[str, int]:
+    """What reads the field that is at the word `at` of a record, and how many words it has."""
+    first = f"this.at + {at}" if at else "this.at"
+    if item.type in sizes:
+        return f"new {js_name(item.type)}(this.list, {first})", sizes[item.type]
+    if item.type in ("float", "uint32_t"):
+        array = f"this.list.{'floats' if item.type == 'float' else 'words'}"
+        read = f"{array}.subarray({first}, this.at + {at + item.length})" if item.length else f"{array}[{first}]"
+        return read, item.length or 1
+    kind, size = {
+        "uint8_t": ("Uint8", 1),
+        "uint16_t": ("Uint16", 2),
+        "uint64_t": ("BigUint64", 8),
+        "double": ("Float64", 8),
+    }[item.type]
+    view = f"new {kind}Array(this.list.bytes.buffer, 4 * ({first}), {item.length or 1})"
+    return view if item.length else f"Number({view}[0])", size * (item.length or 1) // 4
+
+
+def javascript(header: Header) -> Iterator[str]:
+    def doc(item: Item, depth: int) -> Iterator[str]:
+        lines, indent = textwrap.wrap(item.doc, 110), "  " * depth
+        if lines:
+            yield f"{indent}/** " + f"\n{indent} * ".join(lines) + " */"
+
+    yield f"// The records of a frame. {NOTICE}\n\nimport {{ Record }} from './list.js';\n"
+    yield "/** In place of an id, where there is none. */\nexport const NONE = 0xffff_ffff;\n"
+    yield "/** The bit of each overlay. */\nexport const OVERLAYS = {"
+    yield from (f"  {own.name.lower()}: {own.value}," for own in header.constants_of("Overlay"))
+    yield "};"
+    sizes: dict[str, int] = {}
+    for struct in header.records("Glyph", "GlyphShape"):
+        getters, at = list[str](), 0
+        for item in struct.items:
+            read, size = js_field(item, at, sizes)
+            getters += [*doc(item, 1), f"  get {camel(item.name)}() {{ return {read}; }}"]
+            at += size
+        is_wide = any(item.type in ("double", "uint64_t") for item in struct.items)
+        sizes[struct.head.name] = at + (at % 2 if is_wide else 0)
+        yield from ["", *doc(struct.head, 0), f"export class {js_name(struct.head.name)} extends Record {{"]
+        yield f"  static WORDS = {sizes[struct.head.name]};"
+        for own in header.constants_of(struct.head.name):
+            yield from [*doc(own, 1), f"  static {own.name} = {own.value};"]
+        yield from [*getters, "}"]
+    yield from ["", *doc(header.struct("Frame").head, 0), "export class Frame {\n  /**\n   * @param {FrameInfo} info"]
+    yield "   * @param {<T>(Kind: { WORDS: number, new (list: any, at: number): T }) => import('./list.js').List<T>} list"
+    yield "   * @param {(bytesEach: number) => ArrayBuffer} plain Like `list`, it gives the next of the frame's lists."
+    yield "   */\n  constructor(info, list, plain) {\n    this.info = info;"
+    arrays = {"float": ("Float32", 4), "uint32_t": ("Uint32", 4), "uint8_t": ("Uint8", 1)}
+    for item in header.lists():
+        read = "new {}Array(plain({}))".format(*arrays[item.type]) if item.type in arrays else f"list({item.type})"
+        yield from [*doc(item, 2), f"    this.{item.name} = {read};"]
+    yield "  }\n\n  /** The text of a choice's span. @param {Span} span */\n  words({ first, count }) {"
+    yield "    return new TextDecoder().decode(this.text.subarray(first, first + count));\n  }\n}"
+
+
 if __name__ == "__main__":
     read = Header((IO / "c/include/cuework.h").read_text())
     for path, lines in [
         (IO / "csharp/Runtime/Native.g.cs", csharp(read)),
         (IO / "python/cuework/records.py", python(read)),
+        (IO / "web/src/records.js", javascript(read)),
     ]:
         made = "\n".join(lines) + "\n"
         if "--check" not in sys.argv:

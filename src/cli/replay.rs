@@ -74,7 +74,7 @@ pub fn main(arguments: &Arguments) -> Outcome {
         .for_each(|objects| replay.session.engine.subscribe(&objects.as_str().into(), true));
     let mut report = Report::new(
         &arguments.output,
-        Some((replay.remaining() as u64).min(to.saturating_sub(replay.session.engine.tick()))),
+        Some(replay.playhead.steps_left().min(to.saturating_sub(replay.session.engine.tick()))),
     );
     let (mut events, mut steps) = (Vec::new(), 0);
     if arguments.output.audio.is_some() {
@@ -87,7 +87,9 @@ pub fn main(arguments: &Arguments) -> Outcome {
         if !stepped? {
             break;
         }
-        if let Some(track) = track.as_mut().filter(|_| replay.session.engine.tick() > from && !replay.is_retaken()) {
+        if let Some(track) =
+            track.as_mut().filter(|_| replay.session.engine.tick() > from && !replay.playhead.is_retaken())
+        {
             mixer.note(&replay.session.engine);
             track.drain(|block| mixer.mix(block))?;
         }

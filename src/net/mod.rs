@@ -2,7 +2,9 @@
 //! [`Predictor`] that runs it ahead, for a player.
 //!
 //! Each has a thread for its socket, and connects again by itself. An address is `HOST:PORT/WORLD`, which means TLS unless the
-//! host is loopback, or the world's URL.
+//! host is loopback, or the world's URL. On WebAssembly the host keeps the socket, and `Joining` makes the predictor.
+
+#![allow(clippy::disallowed_types, reason = "the clock only times the network")]
 
 mod predictor;
 mod replica;
@@ -12,17 +14,24 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use cuework_actors::workers::ProcessBound;
-use cuework_server::client::{ConnectError, Link};
+use cuework_server::client::{Instant, Link};
 
 use crate::{Command, Error};
 
+#[cfg(not(target_family = "wasm"))]
 pub use cuework_server::client::Options;
 pub use cuework_server::wire::{
     Ack, ClockReading, Identity, Message, Mode, NodePose, PlayerStatus, Reading, Refusal, Subscription,
 };
 pub use predictor::{Certainty, Figures, Predictor};
 pub use replica::Replica;
+#[cfg(target_family = "wasm")]
+pub use {
+    cuework_server::client::{Delivery, Packet, Transport, set_clock},
+    predictor::Joining,
+};
 
+#[cfg(not(target_family = "wasm"))]
 fn with_token(token: Option<&str>) -> Options {
     token.into_iter().fold(Options::new(), Options::token)
 }
@@ -46,6 +55,7 @@ fn with_token(token: Option<&str>) -> Options {
 #[derive(Debug)]
 pub struct Client(ProcessBound<Link>);
 
+#[cfg(not(target_family = "wasm"))]
 impl Client {
     /// Connects, or fails within ten seconds.
     pub fn connect(address: &str, token: Option<&str>, subscription: Subscription) -> Result<Self, Error> {
@@ -57,10 +67,16 @@ impl Client {
         Self::open(address, options, subscription).map_err(|error| Error::Network(error.to_string()))
     }
 
-    pub(crate) fn open(address: &str, options: &Options, subscription: Subscription) -> Result<Self, ConnectError> {
+    pub(crate) fn open(
+        address: &str,
+        options: &Options,
+        subscription: Subscription,
+    ) -> Result<Self, cuework_server::client::ConnectError> {
         Link::open(address, options, subscription).map(ProcessBound::new).map(Self)
     }
+}
 
+impl Client {
     /// Goes on with another token for the same rights, as before a signed one expires. It is answered as a command is.
     pub fn renew_token(&mut self, token: &str) -> u64 {
         self.0.renew_token(token)
@@ -68,7 +84,7 @@ impl Client {
 
     /// The contents of the files that a [`Message::Files`] lists, by their paths. It waits for those that are not cached.
     pub fn fetch(&self, files: &BTreeMap<String, String>) -> Result<BTreeMap<String, Arc<[u8]>>, Error> {
-        self.0.files.fetch(files).map_err(Error::Network)
+        self.0.fetch(files).map_err(Error::Network)
     }
 
     /// Sends a command or a read, and gives the `number` of the [`Message::Ack`] or [`Message::Error`] that will answer it.
@@ -89,8 +105,7 @@ impl Client {
     }
 
     /// [`Client::receive`], with when the message came.
-    #[allow(clippy::disallowed_types, reason = "the clock only times the network")]
-    fn receive_timed(&mut self, wait: Duration) -> Result<Option<(Message, std::time::Instant)>, Error> {
+    fn receive_timed(&mut self, wait: Duration) -> Result<Option<(Message, Instant)>, Error> {
         if self.0.is_inherited() {
             let why = "this connection belongs to the process that this one was forked from; connect again here";
             return Err(Error::Network(why.to_owned()));

@@ -1,18 +1,16 @@
 //! A simulation that follows a server's.
 
-#![allow(clippy::disallowed_types, reason = "the clock only bounds a wait")]
-
 use std::collections::BTreeMap;
 use std::io;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use cuework_io::sound::Library;
-use cuework_server::client::Link;
+use cuework_server::client::{Instant, Link};
 use cuework_server::wire::{FileHashes, SceneFiles};
 use cuework_systems::SIMULATION_VERSION;
 
-use super::{Client, Message, Mode, Options, Subscription};
+use super::{Client, Message, Subscription};
 use crate::{Command, Error, Scene, Simulation};
 
 /// For the first snapshot.
@@ -71,25 +69,24 @@ pub struct Replica {
 
 impl Replica {
     /// Connects, and waits for the first snapshot. `threads` is as for [`Simulation::new`].
+    #[cfg(not(target_family = "wasm"))]
     pub fn connect(address: &str, token: Option<&str>, threads: usize) -> Result<Self, Error> {
         Self::connect_with(address, &super::with_token(token), threads)
     }
 
     /// [`Replica::connect`], with a choice of certificates and of where files are cached.
-    pub fn connect_with(address: &str, options: &Options, threads: usize) -> Result<Self, Error> {
-        let subscription = Subscription::new(Mode::Replica);
+    #[cfg(not(target_family = "wasm"))]
+    pub fn connect_with(address: &str, options: &super::Options, threads: usize) -> Result<Self, Error> {
+        let subscription = Subscription::new(super::Mode::Replica);
         let client = Client::connect_with(address, &options.clone().binary(), subscription.clone())?;
-        Self::join(client, subscription, address, threads)
+        let mut replica = Self::new(client, subscription, threads)?;
+        while !replica.join(address, JOIN_TIME)? {}
+        Ok(replica)
     }
 
-    /// Waits for the first snapshot of a client that has connected to `address` with this subscription.
-    pub(super) fn join(
-        client: Client,
-        subscription: Subscription,
-        address: &str,
-        threads: usize,
-    ) -> Result<Self, Error> {
-        let mut replica = Self {
+    /// One with no world yet, for a client that has connected with this subscription.
+    pub(super) fn new(client: Client, subscription: Subscription, threads: usize) -> Result<Self, Error> {
+        Ok(Self {
             client,
             subscription,
             simulation: Simulation::new(&Scene::from_text("")?, threads),
@@ -102,23 +99,29 @@ impl Replica {
             snapshots: 0,
             mismatches: 0,
             put_off: None,
-        };
-        while replica.snapshots == 0 {
-            let why = match replica.receive(JOIN_TIME)? {
+        })
+    }
+
+    /// Waits up to `wait` for each message until the first snapshot, and says whether that has come.
+    pub(super) fn join(&mut self, address: &str, wait: Duration) -> Result<bool, Error> {
+        while self.snapshots == 0 {
+            let why = match self.receive(wait)? {
+                // A host that fetches the files itself may take any time over them.
+                None if wait.is_zero() || self.heard.elapsed() < JOIN_TIME => return Ok(false),
                 None => "the server sent no snapshot".to_owned(),
                 Some(Arrival::Message(Message::Error { refusal, .. })) => refusal.message,
                 Some(Arrival::Message(Message::Disconnected { reason, .. })) => {
                     format!("the connection was lost: {reason}")
                 }
                 Some(Arrival::Message(message)) => {
-                    replica.messages.push(message);
+                    self.messages.push(message);
                     continue;
                 }
                 Some(_) => continue,
             };
             return Err(Error::Network(format!("cannot join {address}: {why}")));
         }
-        Ok(replica)
+        Ok(true)
     }
 
     /// The world as of the last step.

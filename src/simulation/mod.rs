@@ -1,11 +1,12 @@
 //! The face that a host sees.
 
-#[cfg(feature = "server")]
+#[cfg(all(feature = "server", not(target_family = "wasm")))]
 pub(crate) mod dashboard;
 mod history;
 #[cfg(feature = "server")]
 mod prediction;
 mod recording;
+mod replay;
 mod show;
 
 use std::path::Path;
@@ -17,6 +18,7 @@ use cuework_actors::workers::{ProcessBound, Tuning};
 use cuework_config::NodeIndex;
 use cuework_config::command::CommandFields;
 use cuework_config::limits::MAX_THREADS;
+use cuework_io::log::LogBuffer;
 use cuework_io::sound::Mixer;
 use cuework_io::{Recorder, Session};
 use cuework_systems::{Engine, State};
@@ -25,6 +27,7 @@ use crate::frame::FrameReader;
 use crate::{Command, Error, Event, Name, NodeId, Pose, Reply, Scene, Tick, sync_test};
 
 pub use history::Snapshot;
+pub use replay::Replay;
 
 /// One running world.
 pub struct Simulation {
@@ -40,7 +43,9 @@ pub struct Simulation {
     poses: Vec<Pose>,
     joints: Vec<[f32; 16]>,
     recorder: Option<ProcessBound<Recorder>>,
-    #[cfg(feature = "server")]
+    /// What has been written of a log in memory, and not yet taken.
+    log: LogBuffer,
+    #[cfg(all(feature = "server", not(target_family = "wasm")))]
     dashboard: Option<ProcessBound<cuework_server::Dashboard>>,
     /// The steps that the present frame is still owed.
     due_steps: u32,
@@ -107,8 +112,12 @@ impl Simulation {
     fn with_tuning(scene: &Scene, tuning: Tuning) -> Self {
         let mut engine = Engine::new(scene.0.clone(), State::initial(&scene.0), tuning);
         engine.preload_levels();
+        Self::of_session(Session::new(engine, scene.sound_source()), scene, tuning.threads)
+    }
+
+    fn of_session(session: Session, scene: &Scene, threads: usize) -> Self {
         Self {
-            session: Session::new(engine, scene.sound_source()),
+            session,
             locale: None,
             scene: scene.clone(),
             mixer: Mixer::default(),
@@ -119,10 +128,11 @@ impl Simulation {
             poses: Vec::new(),
             joints: Vec::new(),
             recorder: None,
-            #[cfg(feature = "server")]
+            log: LogBuffer::default(),
+            #[cfg(all(feature = "server", not(target_family = "wasm")))]
             dashboard: None,
             due_steps: 0,
-            threads: tuning.threads,
+            threads,
             is_pristine: true,
             is_sync_tested: false,
             allows_state_loss: false,
@@ -134,7 +144,7 @@ impl Simulation {
     fn check_process(&self) -> Result<(), Error> {
         let is_inherited = self.session.engine.has_inherited_workers()
             || self.recorder.as_ref().is_some_and(ProcessBound::is_inherited);
-        #[cfg(feature = "server")]
+        #[cfg(all(feature = "server", not(target_family = "wasm")))]
         let is_inherited = is_inherited || self.dashboard.as_ref().is_some_and(ProcessBound::is_inherited);
         if is_inherited {
             let help = "make a new one here, and load this one's `save_bytes` into it";
@@ -359,7 +369,7 @@ impl Simulation {
     }
 }
 
-#[cfg(not(feature = "server"))]
+#[cfg(not(all(feature = "server", not(target_family = "wasm"))))]
 impl Simulation {
     /// Fails, since the dashboard needs the Cargo feature `server`.
     pub fn dashboard(&mut self, _address: &str) -> Result<String, Error> {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use cuework_actors::workers::ProcessBound;
-use cuework_io::log::Entry;
+use cuework_io::log::{Entry, LogBuffer};
 use cuework_io::{Logging, Recorder};
 
 use super::Simulation;
@@ -15,8 +15,26 @@ impl Simulation {
     /// It replaces only an older log, which comes back if this one cannot be written.
     pub fn record(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
         self.stop_recording()?;
+        self.begin_log(|this| Ok(Recorder::create(path.as_ref(), this.session.engine.scene(), this.threads > 1)?))
+    }
+
+    /// [`Simulation::record`] for a host that keeps its files itself. [`Simulation::take_log`] gives the bytes.
+    pub fn record_in_memory(&mut self) -> Result<(), Error> {
+        self.stop_recording()?;
+        self.log = LogBuffer::default();
+        self.begin_log(|this| Ok(Recorder::in_memory(&this.log, this.session.engine.scene())))
+    }
+
+    /// Takes what a log in memory has grown by since the last call. Joined, the pieces replay at any time, and have their index
+    /// after [`Simulation::stop_recording`].
+    pub fn take_log(&mut self) -> Result<Vec<u8>, Error> {
+        self.check_process()?;
+        self.write_log(true).map(|()| self.log.take())
+    }
+
+    fn begin_log(&mut self, create: impl FnOnce(&Self) -> Result<Recorder, Error>) -> Result<(), Error> {
         let start = if self.is_pristine { None } else { Some(Entry::Restore(self.tick(), self.save_bytes()?)) };
-        let mut recorder = Recorder::create(path.as_ref(), self.session.engine.scene(), self.threads > 1)?;
+        let mut recorder = create(self)?;
         recorder.write(self.session.log_head().into_iter().chain(start).collect())?;
         self.session.set_logging(Logging::All);
         self.recorder = Some(ProcessBound::new(recorder));

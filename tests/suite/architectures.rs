@@ -14,6 +14,17 @@ fn the_vault_and_its_events_keep_their_hashes() {
     assert_eq!(format!("{:016x}", xxhash_rust::xxh3::xxh3_64(printed.as_bytes())), "4cfd1e968464eba4");
 }
 
+#[cfg(feature = "server")]
+fn as_floats(value: serde_json::Value) -> serde_json::Value {
+    use serde_json::Value;
+    match value {
+        Value::Number(number) => number.as_f64().into(),
+        Value::Array(items) => items.into_iter().map(as_floats).collect(),
+        Value::Object(fields) => fields.into_iter().map(|(key, value)| (key, as_floats(value))).collect(),
+        other => other,
+    }
+}
+
 /// Each build plays a level straight through and to the middle. Each then resumes from the save of the one before.
 #[cfg(feature = "server")]
 fn cross(builds: &[&std::path::Path], shell: &Shell, [scene, script]: [&str; 2], [middle, end]: [u64; 2]) {
@@ -25,13 +36,16 @@ fn cross(builds: &[&std::path::Path], shell: &Shell, [scene, script]: [&str; 2],
         command.current_dir(shell.path(""));
         Outcome::of(command).expect(0, &[]).stdout
     };
-    let straight = run(builds[0], end, &[]);
-    let is_late = |line: &&str| line.parse::<serde_json::Value>().unwrap()["tick"].as_u64() >= Some(middle);
-    let rest: Vec<_> = straight.lines().filter(is_late).collect();
+    // JavaScript spells numbers its own way, and reorders keys that are numbers.
+    let events = |printed: String| Vec::from_iter(printed.lines().map(|line| as_floats(line.parse().unwrap())));
+    let mut rest = events(run(builds[0], end, &[]));
+    rest.retain(|event| event["tick"].as_f64() >= Some(middle as f64));
     for (from, to) in builds.iter().zip(builds.iter().cycle().skip(1)) {
         run(from, middle, &["--save", "half.save", "--record", "half.mcap"]);
         let resumed = run(to, end - middle, &["--load", "half.save"]);
-        assert!(resumed.lines().eq(rest.iter().copied()), "{scene} differs from {from:?} to {to:?}");
+        let resumed = events(resumed);
+        let first = (0..resumed.len().max(rest.len())).map(|at| [resumed.get(at), rest.get(at)]).find(|[a, b]| a != b);
+        assert_eq!(first, None, "{scene} differs from {from:?} to {to:?}");
         let mut replay = std::process::Command::new(to);
         replay.args(["replay", "half.mcap"]).current_dir(shell.path(""));
         Outcome::of(replay).expect(0, &["verified"]);
@@ -40,7 +54,7 @@ fn cross(builds: &[&std::path::Path], shell: &Shell, [scene, script]: [&str; 2],
 
 #[test]
 #[cfg(feature = "server")]
-#[ignore = "needs CUEWORK_BUILDS from .ci/architectures"]
+#[ignore = "needs CUEWORK_BUILDS from .ci/architectures or .ci/web"]
 fn saves_and_logs_cross_between_builds() {
     let builds: Vec<_> = std::env::split_paths(&std::env::var_os("CUEWORK_BUILDS").unwrap()).collect();
     let builds: Vec<_> = builds.iter().map(|build| &**build).collect();

@@ -69,6 +69,7 @@ fn crowded_yards_keep_their_hashes_on_any_thread_count_and_when_rewound() {
     let outcome = |(threads, is_rewound)| {
         let mut simulation = started(Simulation::spread_thin(&scene, threads));
         simulation.set_sync_test(is_rewound);
+        crate::support::record_pinned(&mut simulation, "crowds", threads == 1);
         let events = run(&mut simulation, 100);
         assert!(count(&events, "collision_enter") > 1_000 && count(&events, "arrived") > 10);
         assert_eq!(count(&events, "path_failed"), 0);

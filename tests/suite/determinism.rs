@@ -133,6 +133,7 @@ fn chaotic_levels_keep_their_hashes_and_poses() {
     let outcome = |seed| {
         let mut dice = Dice(seed);
         let mut simulation = Simulation::new(&scene(&dice.scene()), 1);
+        crate::support::record_pinned(&mut simulation, &format!("chaos-{seed}"), true);
         let seen = play(&mut simulation, &dice.script(200));
         assert!(seen.iter().map(|seen| seen.events.len()).sum::<usize>() > 300);
         let poses: Vec<_> = seen.iter().map(|seen| serde_json::to_string(&seen.objects).unwrap()).collect();

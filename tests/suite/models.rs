@@ -175,6 +175,7 @@ fn characters_keep_their_hashes_and_joints_on_any_thread_count_and_when_rewound(
     let outcome = |(threads, is_rewound)| {
         let mut simulation = Simulation::spread_thin(&scene, threads);
         simulation.set_sync_test(is_rewound);
+        crate::support::record_pinned(&mut simulation, "models", threads == 1);
         rehearse(&mut simulation);
         let seen = json!([run(&mut simulation, 70), query(&simulation, "a"), query(&simulation, "c69")]).to_string();
         format!("{:016x} {:016x}", simulation.hash(), xxhash_rust::xxh3::xxh3_64(seen.as_bytes()))

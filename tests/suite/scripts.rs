@@ -288,6 +288,9 @@ fn scripts_keep_their_hashes_in_every_process() {
     let [first, second, rewound] = [&[][..], &["--threads", "2"], &["--sync-test"]]
         .map(|more| shell.cuework(&[&arguments, more].concat()).expect(0, &[]).stdout);
     assert_eq!((&first, &first), (&second, &rewound));
+    if let Some(log) = crate::support::pinned_log("scripts") {
+        shell.cuework(&[&arguments[..], &["--record", log.to_str().unwrap()]].concat()).expect(0, &[]);
+    }
     assert_eq!(first.matches("script_failed").count(), 7);
     assert_eq!(format!("{:016x}", xxhash_rust::xxh3::xxh3_64(first.as_bytes())), "a1e518ab0f8066a6");
 }

@@ -64,6 +64,18 @@ pub fn scene(text: &str) -> Scene {
     Scene::from_text(text).unwrap_or_else(|error| panic!("{error}"))
 }
 
+/// Where the log of a game with a pinned hash goes, if `CUEWORK_PINNED` names a folder for those. `.ci/web` replays them.
+pub fn pinned_log(name: &str) -> Option<PathBuf> {
+    std::env::var_os("CUEWORK_PINNED").map(|folder| Path::new(&folder).join(format!("{name}.mcap")))
+}
+
+/// Has a simulation write that log, if it `is_plain`: on one thread, and never rewound or saved.
+pub fn record_pinned(simulation: &mut Simulation, name: &str, is_plain: bool) {
+    if let Some(path) = pinned_log(name).filter(|_| is_plain) {
+        simulation.record(path).unwrap();
+    }
+}
+
 pub fn simulation(text: &str) -> Simulation {
     Simulation::new(&scene(text), 1)
 }

@@ -168,6 +168,7 @@ fn texts_keep_their_hashes_and_glyphs_on_any_thread_count_and_when_rewound() {
     let outcome = |(threads, is_rewound)| {
         let (mut simulation, mut seen) = (Simulation::spread_thin(&scene(CHATTER), threads), String::new());
         simulation.set_sync_test(is_rewound);
+        crate::support::record_pinned(&mut simulation, "texts", threads == 1);
         for (steps, command) in [
             (20, r#""set_text_speed", "cps": 40"#),
             (9, r#""set_text_speed", "duration": 3"#),

@@ -4,6 +4,11 @@ use std::ops::{Deref, DerefMut};
 
 const PRESENT: &str = "only dropping takes the value";
 
+/// WebAssembly has no processes.
+fn process_id() -> u32 {
+    if cfg!(target_family = "wasm") { 0 } else { std::process::id() }
+}
+
 /// A value that belongs to the process that made it. In any other it is never dropped, since that would wait or write.
 #[derive(Debug)]
 pub struct ProcessBound<T> {
@@ -14,12 +19,12 @@ pub struct ProcessBound<T> {
 impl<T> ProcessBound<T> {
     /// Binds `value` to this process.
     pub fn new(value: T) -> Self {
-        Self { value: Some(value), process: std::process::id() }
+        Self { value: Some(value), process: process_id() }
     }
 
     /// Whether this process is a fork of the one that made it.
     pub fn is_inherited(&self) -> bool {
-        self.process != std::process::id()
+        self.process != process_id()
     }
 }
 

@@ -51,14 +51,22 @@ pub(super) fn compile<'a>(
     let texts: Vec<_> =
         levels.iter().map(|level| decode(&level.doc, |key| key == "texts", &mut compiler.problems).texts).collect();
     let TextSettings { fonts: files, text_animations, text_tags, .. } = &settings;
+    let without_texts = || {
+        let libraries = levels.iter().map(|_| Library::default()).collect();
+        Compiled { libraries, messages: Vec::new(), warnings: Vec::new() }
+    };
     if files.is_empty()
         && text_animations.is_empty()
         && text_tags.is_empty()
         && texts.iter().all(|texts| texts.is_empty())
     {
-        let libraries = levels.iter().map(|_| Library::default()).collect();
-        return Compiled { libraries, messages: Vec::new(), warnings: Vec::new() };
+        return without_texts();
     }
+    let Some(mut fonts) = Fonts::new() else {
+        let problem = Problem::new(Code::File, At::new(shared).span(), "the built-in fonts have not been given");
+        compiler.problems.push(problem.help("give them by `set_font_source`"));
+        return without_texts();
+    };
     let instances = |level: &'a Population| level.objects.iter().map(|(instance, _)| (&instance.name, &**instance));
     let persists =
         |instance: &Instance| compiler.templates.get(instance.template.get()).is_some_and(|own| own.persists);
@@ -70,7 +78,6 @@ pub(super) fn compile<'a>(
     let catalogue = this.catalogue(&settings, &at);
     // A broken animation would be reported again by each text that uses it.
     let can_bake = this.compiler.problems.len() == reported;
-    let mut fonts = Fonts::new();
     for (index, file) in files.iter().enumerate() {
         this.font_file(file, at.key("fonts").item(index).span(), &mut fonts);
     }

@@ -14,6 +14,31 @@ pub(super) const BUILT_IN: &str = "DejaVu Sans";
 /// A font file.
 pub(super) type Bytes = Arc<dyn AsRef<[u8]> + Send + Sync>;
 
+/// The files of the built-in family.
+type Faces = [&'static [u8]; 4];
+
+#[cfg(not(target_family = "wasm"))]
+fn built_in() -> Option<Faces> {
+    use dejavu::sans;
+    Some([sans::regular(), sans::bold(), sans::oblique(), sans::bold_oblique()])
+}
+
+#[cfg(target_family = "wasm")]
+static SOURCE: std::sync::OnceLock<fn() -> Option<Faces>> = std::sync::OnceLock::new();
+
+/// Says where the built-in fonts come from, which a WebAssembly module is too small to hold. Only the first call counts.
+///
+/// `source` gives DejaVu Sans 2.37 as regular, bold, oblique and bold oblique. Until it does, a scene with text is refused.
+#[cfg(target_family = "wasm")]
+pub fn set_font_source(source: fn() -> Option<Faces>) {
+    SOURCE.get_or_init(|| source);
+}
+
+#[cfg(target_family = "wasm")]
+fn built_in() -> Option<Faces> {
+    SOURCE.get()?()
+}
+
 /// The font that a text asks for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Typeface {
@@ -93,15 +118,15 @@ pub(crate) struct Fonts {
 }
 
 impl Fonts {
-    /// The built-in family, in four faces.
-    pub fn new() -> Self {
-        use dejavu::sans;
+    /// The built-in family, in four faces, unless the host has yet to give those.
+    pub fn new() -> Option<Self> {
+        let faces = built_in()?;
         let system = FontSystem::new_with_locale_and_db_and_fallback("en-US".to_owned(), Database::new(), InOrder);
         let mut fonts = Self { system, faces: Vec::new(), traits: Vec::new() };
-        for bytes in [sans::regular(), sans::bold(), sans::oblique(), sans::bold_oblique()] {
+        for bytes in faces {
             fonts.add(Arc::new(bytes));
         }
-        fonts
+        Some(fonts)
     }
 
     /// Adds the faces of a file, and gives the first, unless it has none that can be used.

@@ -1,6 +1,6 @@
 //! A scene's texts, and the baking of their wordings.
 
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
@@ -221,14 +221,15 @@ impl Library {
 
     /// The file of the face that a `GlyphShape` names, and the face's index in it.
     pub fn font(&self, font: u32) -> Option<(&[u8], u32)> {
-        self.or_built_in().faces.get(font as usize).map(|(bytes, index)| ((**bytes).as_ref(), *index))
+        self.or_built_in()?.faces.get(font as usize).map(|(bytes, index)| ((**bytes).as_ref(), *index))
     }
 
     /// Itself, or for a scene with no texts, one with only the built-in font.
-    fn or_built_in(&self) -> &Self {
-        static BUILT_IN: LazyLock<Library> =
-            LazyLock::new(|| Library::new(Catalogue::presets(), Fonts::new(), Rate(1)));
-        if self.kitchen.is_some() { self } else { &BUILT_IN }
+    fn or_built_in(&self) -> Option<&Self> {
+        static BUILT_IN: OnceLock<Library> = OnceLock::new();
+        let make =
+            || Fonts::new().map(|fonts| BUILT_IN.get_or_init(|| Self::new(Catalogue::presets(), fonts, Rate(1))));
+        if self.kitchen.is_some() { Some(self) } else { BUILT_IN.get().or_else(make) }
     }
 
     /// Sets plain text that is no text of the scene, such as a prompt.
@@ -237,7 +238,7 @@ impl Library {
         let (color, width) = (Color::WHITE, Some(width));
         let manner = Manner { animation, is_sequential, may_idle, cps, typeface, size, color, width, align, file };
         let values = [("text".into(), text.into())].into_iter().collect();
-        self.or_built_in().bake(&manner, &Wording { text: "{text}".to_owned(), values, message: None }).ok()
+        self.or_built_in()?.bake(&manner, &Wording { text: "{text}".to_owned(), values, message: None }).ok()
     }
 
     /// Bakes another wording for the text at this position, or finds that it has been.

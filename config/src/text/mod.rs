@@ -37,6 +37,8 @@ mod typesetter;
 pub use anchors::{Anchored, relocate};
 pub use animation::{Animation, Layer, Stage, StageDef, Tweaks};
 pub use channels::*;
+#[cfg(all(feature = "texts", target_family = "wasm"))]
+pub use fonts::set_font_source;
 pub(crate) use fonts::{Fonts, Typeface};
 pub use glyphs::{Classes, Cluster};
 pub use layout::{GlyphShape, Layout, Placed};

@@ -38,6 +38,8 @@ pub(crate) type Outcome<T = ()> = Result<T, Refusal>;
 
 impl From<Error> for Refusal {
     fn from(error: Error) -> Self {
+        #[cfg(all(feature = "script", feature = "server", target_family = "wasm"))]
+        crate::web::note_faults(&error);
         let status = match error {
             Error::Scene { .. } => CueworkStatus::CueworkBadScene,
             Error::File(_) => CueworkStatus::CueworkBadFile,

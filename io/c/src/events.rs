@@ -187,7 +187,7 @@ impl<T> Lent<T> {
     }
 }
 
-fn json(event: &Event) -> String {
+pub(crate) fn json(event: &Event) -> String {
     serde_json::to_string(event).expect("events are plain data")
 }
 

@@ -2,12 +2,13 @@
 
 use std::ffi::c_char;
 
-use cuework::Snapshot;
+use cuework::{Replay, Snapshot};
 
-use crate::boundary::{CueworkStatus, guard, list, null, text};
+use crate::boundary::{CueworkStatus, guard, invalid, list, null, out, text};
 use crate::registry::Registry;
+use crate::runner::{REPLAYED, Runner};
 use crate::scene::{CueworkScene, SCENES};
-use crate::simulation::{CueworkSimulation, give, turn};
+use crate::simulation::{CueworkSimulation, give, register_world, turn};
 
 /// A simulation between two steps, in memory. An id of 0 is never valid.
 #[derive(Clone, Copy)]
@@ -15,6 +16,15 @@ use crate::simulation::{CueworkSimulation, give, turn};
 pub struct CueworkSnapshot {
     /// It is never given twice.
     pub id: u64,
+}
+
+/// How far a replay has got.
+#[repr(C)]
+pub struct CueworkPlayback {
+    /// The steps of its log that it has yet to take.
+    pub steps_left: u64,
+    /// Whether they are checked against the log's hashes, which those of another simulation version cannot be.
+    pub is_checked: bool,
 }
 
 static SNAPSHOTS: Registry<Snapshot> = Registry::new("snapshot");
@@ -124,4 +134,56 @@ pub unsafe extern "C" fn cuework_record(simulation: CueworkSimulation, path: *co
 #[unsafe(no_mangle)]
 pub extern "C" fn cuework_stop_recording(simulation: CueworkSimulation) -> CueworkStatus {
     turn(simulation, |runner, _| Ok(runner.confirmed().stop_recording()?))
+}
+
+/// The same as cuework_record, for a host that keeps its files itself.
+#[unsafe(no_mangle)]
+pub extern "C" fn cuework_record_in_memory(simulation: CueworkSimulation) -> CueworkStatus {
+    turn(simulation, |runner, _| Ok(runner.confirmed().record_in_memory()?))
+}
+
+/// Takes what a log in memory has grown by since the last call, and lends it. Joined, the pieces replay at any time.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cuework_take_log(
+    simulation: CueworkSimulation,
+    bytes: *mut *const u8,
+    count: *mut usize,
+) -> CueworkStatus {
+    turn(simulation, |runner, loans| {
+        let lend = unsafe { list((bytes, "bytes"), count) }?;
+        loans.log = runner.confirmed().take_log()?;
+        lend(loans.log.as_ptr(), loans.log.len());
+        Ok(())
+    })
+}
+
+/// Makes a simulation that plays a log, and takes no commands. A step that differs from the log's is CUEWORK_BAD_FILE.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cuework_replay(
+    bytes: *const u8,
+    count: usize,
+    simulation: *mut CueworkSimulation,
+) -> CueworkStatus {
+    guard(|| {
+        let result = unsafe { out(simulation, "simulation") }?;
+        let log = (!bytes.is_null()).then(|| unsafe { std::slice::from_raw_parts(bytes, count) });
+        let replay = Box::new(Replay::new(log.ok_or_else(|| null("bytes"))?)?);
+        result.write(register_world(Runner::Replayed(replay), |_| Err(invalid(REPLAYED.to_owned()))));
+        Ok(())
+    })
+}
+
+/// How far a replay has got.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cuework_playback(
+    simulation: CueworkSimulation,
+    playback: *mut CueworkPlayback,
+) -> CueworkStatus {
+    let ask = |runner: &mut Runner, _: &mut _| match runner {
+        Runner::Replayed(replay) => {
+            Ok(CueworkPlayback { steps_left: replay.steps_left(), is_checked: replay.is_checked() })
+        }
+        _ => Err(invalid("this simulation has no log to play; make it by `replay`".to_owned())),
+    };
+    unsafe { give(simulation, (playback, "playback"), ask) }
 }

@@ -16,3 +16,6 @@ mod runner;
 mod scene;
 mod show;
 mod simulation;
+/// cbindgen:ignore
+#[cfg(all(feature = "script", feature = "server", target_family = "wasm"))]
+mod web;

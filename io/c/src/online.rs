@@ -64,6 +64,16 @@ pub unsafe extern "C" fn cuework_connect(
 }
 
 #[cfg(feature = "server")]
+pub(crate) fn register_predictor(predictor: cuework::net::Predictor) -> CueworkSimulation {
+    let (sender, waiting) = std::sync::mpsc::channel();
+    register_world(Runner::Served(Box::new(predictor), waiting), move |command| {
+        // Nobody is left to mind once the simulation has been destroyed.
+        let _ = sender.send(command);
+        Ok(())
+    })
+}
+
+#[cfg(all(feature = "server", not(target_family = "wasm")))]
 fn connect(
     address: &str,
     [token, trust, cache]: [Option<&str>; 3],
@@ -74,13 +84,10 @@ fn connect(
     let options = token.into_iter().fold(Options::new(), Options::token);
     let options = trust.map(str::as_bytes).into_iter().fold(options, Options::trust);
     let options = cache.map(|folder| Some(folder.into())).into_iter().fold(options, Options::cache);
-    let (served, (sender, waiting)) =
-        (Predictor::connect(address, &options, player, threads)?, std::sync::mpsc::channel());
-    // Nobody is left to mind once the simulation has been destroyed.
-    Ok(register_world(Runner::Served(Box::new(served), waiting), move |command| _ = sender.send(command)))
+    Ok(register_predictor(Predictor::connect(address, &options, player, threads)?))
 }
 
-#[cfg(not(feature = "server"))]
+#[cfg(not(all(feature = "server", not(target_family = "wasm"))))]
 fn connect(_: &str, _: [Option<&str>; 3], _: u8, _: usize) -> Outcome<CueworkSimulation> {
     Err(invalid("this build of Cuework has no client; build it with the Cargo feature `server`".to_owned()))
 }

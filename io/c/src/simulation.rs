@@ -32,6 +32,7 @@ pub(crate) struct Loans {
     pub voices: CString,
     pub names: [CString; 2],
     pub bytes: Vec<u8>,
+    pub log: Vec<u8>,
     pub vertices: Vec<[f32; 3]>,
 }
 
@@ -41,14 +42,17 @@ pub(crate) fn to_json(value: &impl serde::Serialize) -> CString {
 
 /// Submitting and mixing are apart from the rest, so that they never wait for a step.
 struct World {
-    submit: Box<dyn Fn(Command) + Send + Sync>,
+    submit: Box<dyn Fn(Command) -> Outcome + Send + Sync>,
     mixer: MixHandle,
     state: Mutex<(Runner, Loans)>,
 }
 
 static WORLDS: Registry<World> = Registry::new("simulation");
 
-pub(crate) fn register_world(runner: Runner, submit: impl Fn(Command) + Send + Sync + 'static) -> CueworkSimulation {
+pub(crate) fn register_world(
+    runner: Runner,
+    submit: impl Fn(Command) -> Outcome + Send + Sync + 'static,
+) -> CueworkSimulation {
     let (submit, mixer) = (Box::new(submit), runner.shown().mix_handle());
     CueworkSimulation { id: WORLDS.add(World { submit, mixer, state: Mutex::new((runner, Loans::default())) }) }
 }
@@ -81,10 +85,7 @@ pub(crate) unsafe fn give<T>(
 }
 
 pub(crate) fn submit(simulation: CueworkSimulation, command: impl FnOnce() -> Outcome<Command>) -> CueworkStatus {
-    guard(|| {
-        (WORLDS.get(simulation.id)?.submit)(command()?);
-        Ok(())
-    })
+    guard(|| (WORLDS.get(simulation.id)?.submit)(command()?))
 }
 
 pub(crate) fn mixer(simulation: CueworkSimulation) -> Outcome<MixHandle> {
@@ -99,7 +100,10 @@ unsafe fn make(
     guard(|| {
         let (result, made) = (unsafe { out(simulation, "simulation") }?, Simulation::new(&scene()?, threads as usize));
         let intake = made.handle();
-        result.write(register_world(Runner::Own(Box::new(made)), move |command| intake.submit(command)));
+        result.write(register_world(Runner::Own(Box::new(made)), move |command| {
+            intake.submit(command);
+            Ok(())
+        }));
         Ok(())
     })
 }
@@ -152,7 +156,7 @@ pub unsafe extern "C" fn cuework_submit(simulation: CueworkSimulation, json: *co
 /// Takes one step.
 #[unsafe(no_mangle)]
 pub extern "C" fn cuework_step(simulation: CueworkSimulation) -> CueworkStatus {
-    turn(simulation, |runner, _| Ok(runner.own()?.step()?))
+    turn(simulation, |runner, _| runner.step())
 }
 
 /// Takes as many steps as `seconds` covers, up to `max_steps`, for which 8 suits most games. `alpha` is the share of a

@@ -25,8 +25,8 @@ pub use reader::{Log, Logged};
 pub use recorder::Recorder;
 pub use recovery::{Recovered, join, recover, usable};
 pub use repair::repair;
-pub use replay::{Replay, ReplayError};
-pub use spool::Spool;
+pub use replay::{Playhead, Replay, ReplayError};
+pub use spool::{LogBuffer, Spool};
 pub use writer::{Entry, Writer};
 
 const FORMAT_VERSION: u32 = 1;

@@ -1,4 +1,4 @@
-//! Writes the log of an embedded simulation to a file.
+//! Writes the log of an embedded simulation to a file, or to memory.
 
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
@@ -8,6 +8,7 @@ use cuework_config::Scene;
 #[cfg(not(target_family = "wasm"))]
 use super::background::BackgroundWriter;
 use super::describe;
+use super::spool::{CANNOT_FAIL, LogBuffer};
 use super::writer::{Entry, Writer};
 use crate::FileError;
 use crate::output::{Kind, Output};
@@ -31,6 +32,7 @@ impl BatchWriter {
 }
 
 enum Backend {
+    Memory(Box<Writer<LogBuffer>>),
     Inline(Box<BatchWriter>),
     #[cfg(not(target_family = "wasm"))]
     Background(BackgroundWriter),
@@ -38,7 +40,8 @@ enum Backend {
 
 /// A log that is being written. If it fails, an older log that it was to replace comes back.
 pub struct Recorder {
-    output: Output,
+    /// Its file, unless it is in memory.
+    output: Option<Output>,
     backend: Backend,
     error: Arc<OnceLock<String>>,
 }
@@ -55,11 +58,20 @@ impl Recorder {
             true => BackgroundWriter::start(writer).map_or_else(Backend::Inline, Backend::Background),
             _ => Backend::Inline(writer),
         };
-        Ok(Self { output, backend, error })
+        Ok(Self { output: Some(output), backend, error })
+    }
+
+    /// Begins a log of `scene` in `buffer`.
+    pub fn in_memory(buffer: &LogBuffer, scene: &Scene) -> Self {
+        let backend = Backend::Memory(Box::new(buffer.writer(scene, mcap::WriteOptions::new())));
+        Self { output: None, backend, error: Arc::default() }
     }
 
     fn hand_over(&mut self, batch: Vec<Entry>, is_last: bool) -> Result<(), FileError> {
         match &mut self.backend {
+            Backend::Memory(writer) => {
+                writer.write(batch).and_then(|()| if is_last { writer.end() } else { Ok(()) }).expect(CANNOT_FAIL);
+            }
             Backend::Inline(writer) => writer.write(batch, is_last),
             #[cfg(not(target_family = "wasm"))]
             Backend::Background(writer) => {
@@ -78,11 +90,15 @@ impl Recorder {
 
     /// Fails if a write has.
     pub fn check(&self) -> Result<(), FileError> {
-        self.error.get().map_or(Ok(()), |error| Err(self.output.unwritable(error)))
+        self.error.get().zip(self.output.as_ref()).map_or(Ok(()), |(error, output)| Err(output.unwritable(error)))
     }
 
     /// Writes the last batch and waits for the disk.
     pub fn finish(&mut self, batch: Vec<Entry>) -> Result<(), FileError> {
-        self.hand_over(batch, true).inspect(|()| self.output.keep())
+        self.hand_over(batch, true)?;
+        if let Some(output) = &mut self.output {
+            output.keep();
+        }
+        Ok(())
     }
 }

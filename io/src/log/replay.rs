@@ -38,6 +38,12 @@ pub enum ReplayError {
 pub struct Replay {
     /// The simulation, as far as it has got.
     pub session: Session,
+    /// What is still to be done to it.
+    pub playhead: Playhead,
+}
+
+/// The rest of a log that is being played.
+pub struct Playhead {
     path: PathBuf,
     entries: std::iter::Peekable<std::vec::IntoIter<Logged>>,
     /// Another version's hashes and checkpoints mean nothing to this one.
@@ -45,6 +51,7 @@ pub struct Replay {
     /// For each rollback to come, the earliest tick that it or a later one goes back to.
     rollbacks: VecDeque<Pin>,
     is_retaken: bool,
+    steps_left: u64,
 }
 
 /// A sound, or why its file could not be used.
@@ -90,7 +97,21 @@ impl Replay {
         if let Some(pin) = rollbacks.front() {
             session.journal.keep(pin);
         }
-        Ok(Self { session, path, entries: entries.into_iter().peekable(), is_checked, rollbacks, is_retaken: false })
+        let steps_left = entries.iter().filter(|entry| matches!(entry, Logged::Step(..))).count() as u64;
+        let entries = entries.into_iter().peekable();
+        Ok(Self { session, playhead: Playhead { path, entries, is_checked, rollbacks, is_retaken: false, steps_left } })
+    }
+
+    /// As [`Playhead::step`].
+    pub fn step(&mut self, to: Tick, events: &mut Vec<Event>) -> Result<bool, ReplayError> {
+        self.playhead.step(&mut self.session, to, events)
+    }
+}
+
+impl Playhead {
+    /// Whether the log is of this version, so that its hashes are checked.
+    pub fn is_checked(&self) -> bool {
+        self.is_checked
     }
 
     /// Whether the last step had been taken before a rollback, so that it has been heard already.
@@ -99,8 +120,8 @@ impl Replay {
     }
 
     /// The number of steps that are left.
-    pub fn remaining(&self) -> usize {
-        self.entries.len()
+    pub fn steps_left(&self) -> u64 {
+        self.steps_left
     }
 
     /// Takes the sounds that follow a load or a reload, which are those of its voices.
@@ -110,11 +131,11 @@ impl Replay {
             .collect()
     }
 
-    fn check_hashes(&mut self, step: StepRecord) -> Result<(), ReplayError> {
+    fn check_hashes(&self, session: &mut Session, step: StepRecord) -> Result<(), ReplayError> {
         if !self.is_checked || step.digests.is_empty() {
             return Ok(());
         }
-        let found = hexadecimal(&self.session.engine.digests());
+        let found = hexadecimal(&session.engine.digests());
         let Some(part) =
             step.digests.keys().chain(found.keys()).find(|&part| found.get(part) != step.digests.get(part))
         else {
@@ -127,43 +148,44 @@ impl Replay {
     }
 
     /// Takes the next step, unless there is none before tick `to`. Says whether it took one.
-    pub fn step(&mut self, to: Tick, events: &mut Vec<Event>) -> Result<bool, ReplayError> {
+    pub fn step(&mut self, session: &mut Session, to: Tick, events: &mut Vec<Event>) -> Result<bool, ReplayError> {
         let is_due = |entry: &Logged, now: Tick| match entry {
             Logged::Step(step, _) => step.tick < to,
             Logged::Reload(_) => now < to,
             _ => true,
         };
-        while let Some(entry) = self.entries.next_if(|entry| is_due(entry, self.session.engine.tick())) {
+        while let Some(entry) = self.entries.next_if(|entry| is_due(entry, session.engine.tick())) {
             match entry {
                 Logged::Checkpoint(..) => {}
-                Logged::Asset(_) => self.session.engine.sound_cache().extend(sound_of(entry)),
+                Logged::Asset(_) => session.engine.sound_cache().extend(sound_of(entry)),
                 Logged::Reload(Ok(bundle)) => {
                     let sounds = SoundSource::Given(self.sounds_of_voices());
-                    self.session.reload(compile_bundle(&bundle)?, sounds, events);
+                    session.reload(compile_bundle(&bundle)?, sounds, events);
                 }
-                Logged::Reload(Err(message)) => self.session.refuse_reload(message, events),
+                Logged::Reload(Err(message)) => session.refuse_reload(message, events),
                 Logged::Restore(_, save) => {
                     let sounds = self.sounds_of_voices();
-                    self.session.engine.sound_cache().extend(sounds);
-                    self.session.load(&save, true, events).map_err(|flaw| FileError::new(&self.path, flaw))?;
+                    session.engine.sound_cache().extend(sounds);
+                    session.load(&save, true, events).map_err(|flaw| FileError::new(&self.path, flaw))?;
                 }
                 Logged::Rollback(_, save) => {
-                    self.session.replay_rollback(&save, events).map_err(|flaw| FileError::new(&self.path, flaw))?;
+                    session.replay_rollback(&save, events).map_err(|flaw| FileError::new(&self.path, flaw))?;
                     self.rollbacks.pop_front();
                     if let Some(pin) = self.rollbacks.front() {
-                        self.session.journal.keep(pin);
+                        session.journal.keep(pin);
                     }
                 }
                 Logged::Foreign(name) => return Err(FileError::new(&self.path, lacks_command(&name)).into()),
-                Logged::Forget => self.session.forget_future(),
+                Logged::Forget => session.forget_future(),
                 Logged::Step(step, commands) => {
-                    let now = self.session.engine.tick();
+                    let now = session.engine.tick();
                     if step.tick != now {
                         let how = format!("step {} comes where step {now} should", step.tick);
                         return Err(FileError::new(&self.path, damaged("log", how)).into());
                     }
-                    self.is_retaken = !self.session.step(&commands, events)?.is_new;
-                    return self.check_hashes(step).map(|()| true);
+                    self.steps_left -= 1;
+                    self.is_retaken = !session.step(&commands, events)?.is_new;
+                    return self.check_hashes(session, step).map(|()| true);
                 }
             }
         }

@@ -94,13 +94,18 @@ impl Writer {
 
     /// Writes the index and the end, and waits for the disk.
     pub fn finish(&mut self) -> McapResult<()> {
-        self.mcap.finish()?;
+        self.end()?;
         // A pipe or a device has nothing to sync.
         if self.file.metadata()?.is_file() { Ok(self.file.sync_all()?) } else { Ok(()) }
     }
 }
 
 impl<W: Write> Writer<W> {
+    /// Writes the index and the end.
+    pub(super) fn end(&mut self) -> McapResult<()> {
+        self.mcap.finish().map(drop)
+    }
+
     pub(super) fn begin(
         [sink, file]: [W; 2],
         options: WriteOptions,

@@ -165,7 +165,7 @@ impl Show {
         self.steps_left = self.steps_left.map(|left| left - 1);
         self.frames.events.drain(..).for_each(|event| self.report.event(&event));
         if let (Source::Log(replay), false) = (&self.frames.source, self.has_ended)
-            && !replay.is_retaken()
+            && !replay.playhead.is_retaken()
         {
             self.mixer.note(&replay.session.engine);
         }

@@ -1,6 +1,8 @@
 //! What a predictor makes of the server's steps, snapshots and answers, and the pings that it asks for those with.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use cuework_server::client::Instant;
 
 use super::Predictor;
 use crate::Command;

@@ -3,11 +3,10 @@
 //! Each input has a number, by which the server carries it out once and in order. So whatever is in doubt is sent again.
 
 use std::collections::VecDeque;
-use std::hash::{BuildHasher, RandomState};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use cuework_config::limits::{MAX_INPUT_LEAD_SECONDS, MAX_KEY_SECONDS};
-use cuework_server::client::Link;
+use cuework_server::client::{Instant, Link};
 use cuework_server::wire::{InputHeader, Refusal};
 
 use crate::{Command, Tick};
@@ -47,9 +46,9 @@ pub(super) struct Inputs {
 }
 
 impl Inputs {
-    pub fn new() -> Self {
+    pub fn new(random: u64) -> Self {
         // JSON holds 53 bits exactly.
-        let client = RandomState::new().hash_one(std::process::id()) >> 11;
+        let client = random >> 11;
         Self { client, numbered: 0, open: VecDeque::new(), put_off: None, window: usize::MAX, late: 0 }
     }
 
@@ -166,7 +165,7 @@ mod tests {
         for (real, simulated, is_kept) in
             [(None, 900, true), (Some(70), 1, true), (Some(1), 900, true), (Some(70), 70, false)]
         {
-            let mut inputs = Inputs::new();
+            let mut inputs = Inputs::new(0);
             inputs.add(5, &[(crate::command::Key::new("W", true).into(), true)]);
             let sent = real.map(|seconds| Instant::now().checked_sub(Duration::from_secs(seconds)));
             if sent != Some(None) {

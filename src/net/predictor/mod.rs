@@ -1,26 +1,25 @@
 //! A replica that runs ahead of its server, so that a player's input shows at once.
 
-#![allow(clippy::disallowed_types, reason = "the clock only decides when a step is taken")]
-
 mod arrivals;
 mod clock;
 mod devices;
 mod events;
 mod inputs;
+mod joining;
 mod show;
 mod smoothing;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use cuework_config::command::CommandFields;
 use cuework_config::limits::MAX_PREDICTED_SECONDS;
+use cuework_server::client::Instant;
 
-use super::replica::{Arrival, JOIN_TIME, MAX_MESSAGES};
-use super::{Client, Identity, Message, Mode, Options, Replica, Subscription};
+use super::replica::{Arrival, MAX_MESSAGES};
+use super::{Identity, Message, Replica};
 use crate::frame::FrameReader;
 use crate::{Command, Error, NodeId, Simulation, Tick};
-use arrivals::PING;
 use clock::Clock;
 use devices::Devices;
 use events::Ledger;
@@ -28,6 +27,8 @@ use inputs::Inputs;
 use smoothing::Smoother;
 
 pub use events::Certainty;
+#[cfg(target_family = "wasm")]
+pub use joining::Joining;
 pub use show::Figures;
 
 /// Plays a served world with no wait for the network.
@@ -82,32 +83,15 @@ pub struct Predictor {
 }
 
 impl Predictor {
-    /// Connects, and waits for the world and its clock. `threads` is as for [`Simulation::new`].
-    ///
-    /// It plays as `player`, unless the token is a player's.
-    pub fn connect(address: &str, options: &Options, player: u8, threads: usize) -> Result<Self, Error> {
-        Self::join(
-            Client::connect_with(address, &options.clone().binary(), Self::subscription(player))?,
-            player,
-            address,
-            threads,
-        )
-    }
-
-    pub(crate) fn subscription(player: u8) -> Subscription {
-        Subscription::new(Mode::Replica).player(player)
-    }
-
-    /// Waits for the world of a client that has connected to `address` with [`Predictor::subscription`].
-    pub(crate) fn join(client: Client, player: u8, address: &str, threads: usize) -> Result<Self, Error> {
-        let mut replica = Replica::join(client, Self::subscription(player), address, threads)?;
+    /// One whose clock is not set yet, for a replica that has its world.
+    fn new(mut replica: Replica, threads: usize) -> Self {
         let greeting = Vec::from_iter(replica.messages());
         let mut predictor = Self {
             ahead: Simulation::new(&replica.simulation().scene(), threads),
+            inputs: Inputs::new(replica.link().random()),
             replica,
             you: Identity::default(),
             devices: Devices::default(),
-            inputs: Inputs::new(),
             guesses: BTreeMap::new(),
             is_wrong: false,
             has_snapshot: false,
@@ -126,18 +110,7 @@ impl Predictor {
         };
         greeting.into_iter().for_each(|message| predictor.hear(message));
         predictor.take(Arrival::Snapshot);
-        while !predictor.clock.is_set() {
-            if predictor.began.elapsed() > JOIN_TIME {
-                return Err(Error::Network(format!("cannot join {address}: the server answers no `ping`; upgrade it")));
-            }
-            predictor.ping();
-            if let Some(arrival) = predictor.replica.receive(PING)? {
-                predictor.take(arrival);
-            }
-        }
-        predictor.update()?;
-        predictor.figures = Figures::default();
-        Ok(predictor)
+        predictor
     }
 
     /// Gives a command to the next step, here and on the server. If the server refuses it, a [`Message::Error`] says why.
@@ -155,14 +128,14 @@ impl Predictor {
         }
     }
 
-    /// Sends a command or a read as [`Client::submit`] does, and does not predict it.
+    /// Sends a command or a read as [`Client::submit`](super::Client::submit) does, and does not predict it.
     pub fn request(&mut self, command: impl Into<Command>) -> u64 {
         let number = self.replica.submit(command);
         self.requests.insert(number);
         number
     }
 
-    /// As [`Client::renew_token`].
+    /// As [`Client::renew_token`](super::Client::renew_token).
     pub fn renew_token(&mut self, token: &str) -> u64 {
         let number = self.replica.renew_token(token);
         self.requests.insert(number);

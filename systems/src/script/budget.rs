@@ -47,6 +47,7 @@ impl Budget {
         {
             reading.set(0);
         }
+        self.readings.memory.reset();
         self.lines.borrow_mut().clear();
     }
 

@@ -9,6 +9,8 @@ use std::ffi::{c_int, c_void};
 
 use mlua::{Function, Lua, Table, ffi};
 
+use super::memory::Usage;
+
 /// Bytes above which a string costs more than an instruction to compare or to read as a number.
 pub(super) const LONG_STRING_BYTES: usize = 1_024;
 /// What [`second`] adds to each operator: it loads its operand, tries `|`, and calls the metamethod.
@@ -34,6 +36,7 @@ pub(super) struct Readings {
     pub values: Cell<u64>,
     /// Bytes of all allocations and table scans. Where keys hash to changes it a little, so it is never added to the count.
     pub churn: Cell<u64>,
+    pub memory: Usage,
 }
 
 /// Which arguments of a C function count.
@@ -96,9 +99,14 @@ unsafe extern "C" fn allocate(data: *mut c_void, block: *mut c_void, old: usize,
     // SAFETY: `watch` gave Lua this pointer, and takes it back before the `Tap` ends. `lua_sethook` may be called at any time.
     unsafe {
         let tap = &*data.cast::<Tap<'_>>();
-        add(&tap.readings.churn, new as u64);
+        let price = tap.readings.memory.note(tap.state, block, old, new);
+        add(&tap.readings.churn, price);
         // For a new block, `old` is the type of its value.
-        if block.is_null() && old == ffi::LUA_TSTRING as usize && new > LONG_STRING_BYTES && tap.tariff.is_none() {
+        let is_long_string = block.is_null() && old == ffi::LUA_TSTRING as usize && price > LONG_STRING_BYTES as u64;
+        if is_long_string && tap.readings.memory.is_hopeless() {
+            return std::ptr::null_mut();
+        }
+        if is_long_string && tap.tariff.is_none() {
             tap.readings.has_long_string.set(true);
             ffi::lua_sethook(tap.state, Some(hook), ffi::LUA_MASKCOUNT, 1);
         }

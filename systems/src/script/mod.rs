@@ -5,6 +5,7 @@
 mod budget;
 mod keys;
 mod locale;
+mod memory;
 mod meter;
 mod natives;
 mod operators;

@@ -16,6 +16,7 @@ use rustc_hash::FxHashMap;
 
 use super::budget::{ANSWER_COST, Budget, FAILURE_COST, STRIDE, request_cost};
 use super::locale::PlainLocale;
+use super::memory::MAX_REAL_BYTES;
 use super::meter::{self, Tariff};
 use super::natives::{self, SCRIPT, split};
 use super::{operators, values};
@@ -164,19 +165,20 @@ impl Machine {
             let instructions = if frame.event() == DebugEvent::Count { STRIDE.into() } else { 0 };
             let verdict = match budget.readings.has_long_string.get() {
                 true => Err(mlua::Error::runtime("it has a long string")),
+                false if budget.readings.memory.is_hopeless() => Err(mlua::Error::MemoryError(String::new())),
                 false => check_canary(&canary).and_then(|()| budget.charge_readings(instructions)),
             };
             verdict.map(|()| VmState::Continue).or_else(|error| disarm(lua, &metatables).and(Err(error)))
         })?;
         // Not `bytes`: a stack that cannot grow is an error that a script can catch, and that would depend on this machine's past.
         let before = self.lua.used_memory();
-        self.lua.set_memory_limit(before + MAX_SCRIPT_BYTES)?;
+        self.lua.set_memory_limit(before + MAX_REAL_BYTES)?;
         let outcome =
             meter::watch(&self.lua, STRIDE, &self.budget.readings, self.tariff.as_ref(), || work(self, chunk));
         self.lua.set_memory_limit(0)?;
         self.metatables.clear()?;
         check_canary(&self.canary)?;
-        if self.lua.used_memory() > before + bytes {
+        if self.budget.readings.memory.total() > bytes as u64 {
             return Err(Stop::OutOfMemory);
         }
         if self.lua.used_memory() > self.kept + self.kept.max(SLACK_BYTES) {

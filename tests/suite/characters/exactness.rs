@@ -26,6 +26,7 @@ fn hung_and_sprung_characters_keep_their_hashes_on_any_thread_count_and_across_r
     let outcome = |(threads, is_rewound, is_saved)| {
         let (dice, mut trial, mut seen) = (&mut Dice(4), Trial(Simulation::spread_thin(&scene, threads)), Vec::new());
         trial.0.set_sync_test(is_rewound);
+        crate::support::record_pinned(&mut trial.0, "characters", (threads, is_saved) == (1, false));
         for _ in 0..60 {
             let [object, parent] = [(); 2].map(|()| format!("w{}", dice.below(6)));
             trial.give(match dice.below(6) {

@@ -55,6 +55,7 @@ fn rebuilt_meshes_keep_their_hashes_on_any_thread_count_and_across_rollbacks_and
         let (mut trial, mut events) = (Trial(Simulation::spread_thin(&scene, threads)), Vec::new());
         let mut spare = Trial(Simulation::spread_thin(&scene, threads));
         trial.0.set_sync_test(is_rewound);
+        crate::support::record_pinned(&mut trial.0, "navigation", (threads, is_saved) == (1, false));
         for round in 0..10 {
             disturb(&trial, &site, round);
             events.extend(crate::support::run(&mut trial.0, 30));

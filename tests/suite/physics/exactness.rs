@@ -42,6 +42,7 @@ fn constraints_and_sweeps_keep_their_hashes_on_any_thread_count_and_across_rollb
     let outcome = |(threads, is_rewound, is_saved)| {
         let (mut trial, mut events) = (Trial(Simulation::spread_thin(&scene, threads)), Vec::new());
         trial.0.set_sync_test(is_rewound);
+        crate::support::record_pinned(&mut trial.0, "physics", (threads, is_saved) == (1, false));
         for round in 0..6u8 {
             trial.launch(&format!("b{}", 6 + round % 4), Vec3::new(60.0, -70.0, f32::from(round)));
             trial.give(json!({ "cmd": "key", "key": (["W", "Left Ctrl", "Space"][usize::from(round % 3)]), "pressed": round < 3 }));

@@ -12,34 +12,14 @@ use cuework_config::{Name, Sources};
 use cuework_io::{FileError, Folder};
 use jsonwebtoken::DecodingKey;
 use percent_encoding::percent_decode_str;
-use serde::{Deserialize, Serialize};
 use subtle::ConstantTimeEq;
 
 use super::refusal::{Answer, refuse};
 use super::{Settings, lock};
-use crate::wire::{Code, Mode, Role, Subscription};
+pub(crate) use crate::grant::{Grant, Seat};
+use crate::wire::{Code, Role};
 
 const PROXY_HEADERS: [&str; 3] = ["Forwarded", "X-Forwarded-For", "X-Real-IP"];
-
-/// What a token allows.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Grant {
-    pub role: Role,
-    pub player: Option<u8>,
-    pub object: Option<Name>,
-    /// The only one that it can see.
-    pub world: Option<Name>,
-    /// Whether a player may run a replica, which has the whole world.
-    #[serde(default)]
-    pub replica: bool,
-}
-
-/// Whom a player's token acts as. The world knows whichever of the two it leaves out.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Seat {
-    pub player: Option<u8>,
-    pub object: Option<Name>,
-}
 
 type Tokens = Vec<(String, Arc<Grant>)>;
 
@@ -89,47 +69,6 @@ impl Grant {
             (true, false) => Err("a player needs `player` or `object`".to_owned()),
             (false, true) => Err("only a player has `player` or `object`".to_owned()),
             _ => Ok(self),
-        }
-    }
-
-    /// Whether it may have the scene's own files, and the whole state.
-    pub fn may_know_all(&self) -> bool {
-        self.role != Role::Player || self.replica
-    }
-
-    pub fn sees(&self, world: &Name) -> bool {
-        self.world.as_ref().is_none_or(|own| own == world)
-    }
-
-    /// The player's seat, or `None` for any other role.
-    pub fn seat(&self) -> Option<Seat> {
-        (self.role == Role::Player).then(|| Seat { player: self.player, object: self.object.clone() })
-    }
-
-    /// The player's seat, or the one that another role has chosen for a stream.
-    pub fn seat_in(&self, subscription: &Subscription) -> Option<Seat> {
-        self.seat().or_else(|| Some(Seat { player: Some(subscription.player?), object: None }))
-    }
-
-    pub fn check_subscription(&self, subscription: &Subscription) -> Answer<()> {
-        if subscription.radius.is_some() && self.seat_in(subscription).is_none() {
-            return refuse(Code::Malformed, "a `radius` is around a player, and this token is none; give `player` too");
-        }
-        if subscription.mode == Mode::Replica && !self.may_know_all() {
-            let help = "use another mode, or add the word `replica` to the token";
-            return refuse(
-                Code::Forbidden,
-                format!("a replica is sent the whole world, which this token may not see; {help}"),
-            );
-        }
-        Ok(())
-    }
-
-    /// `what` completes "may not".
-    pub fn require(&self, roles: &[Role], what: &str) -> Answer<()> {
-        match roles.contains(&self.role) {
-            true => Ok(()),
-            false => refuse(Code::Forbidden, format!("this token's role may not {what}; use an admin's")),
         }
     }
 }

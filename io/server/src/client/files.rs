@@ -23,7 +23,7 @@ const PATIENCE: [Duration; 2] = [Duration::from_secs(30), Duration::from_secs(60
 const RETRIES: (u32, Duration) = (40, Duration::from_millis(250));
 
 /// The files of one served world.
-pub struct Files {
+pub(super) struct Files {
     endpoint: Arc<Endpoint>,
     cache: Option<Cache>,
     agent: OnceLock<Agent>,

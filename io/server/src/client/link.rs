@@ -1,325 +1,47 @@
-//! A client's end of a stream: a thread that keeps the socket connected, so that the game's own never waits for the network.
+//! A client's end of a stream, which connects again by itself.
 
-use std::io;
+use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::thread::JoinHandle;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use axum::http::StatusCode;
-use crossbeam::channel::{self, Receiver, RecvTimeoutError, Sender, TrySendError};
 use cuework_config::command::CommandFields;
-use cuework_config::limits::{MAX_BINARY_REQUEST_BYTES, MAX_SOURCE_BYTES};
 use cuework_systems::protocol::Command;
-use futures_util::{SinkExt, StreamExt};
-use serde::Deserialize;
-use serde_json::json;
-use tokio::net::TcpStream;
-use tokio::sync::{mpsc, oneshot};
-use tokio::time::{sleep, timeout};
-use tokio_tungstenite::tungstenite::client::ClientRequestBuilder;
-use tokio_tungstenite::tungstenite::http::Uri;
-use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
-use tokio_tungstenite::tungstenite::{self, Message as Frame};
-use tokio_tungstenite::{Connector, MaybeTlsStream, WebSocketStream, connect_async_tls_with_config};
 
-use super::endpoint::{Endpoint, escaped};
-use super::{Files, Options};
-use crate::lock;
-use crate::wire::{Code, Decoder, Encoder, InputHeader, Message, Refusal, Subscription, encode};
-
-/// Messages that wait for the game. Beyond them the socket is left unread, until the server drops it.
-const INBOX: usize = 4_096;
-/// tungstenite clears its whole buffer for every read, and most messages are small.
-const READ_BYTES: usize = 16 << 10;
-const CONNECT_TIME: Duration = Duration::from_secs(10);
-/// The server pings more often than this. It doubles each time that it runs out, so that a large scene gets through.
-const SILENCE: Duration = Duration::from_secs(15);
-const RETRY: [Duration; 2] = [Duration::from_millis(20), Duration::from_secs(2)];
-
-type Socket = WebSocketStream<MaybeTlsStream<TcpStream>>;
-
-enum Order {
-    Command(Box<Command>),
-    Input(InputHeader, Vec<Command>),
-    Ping,
-    Token(String),
-    Subscribe(Subscription),
-}
-
-/// A message with when it came, or why there will be no more.
-type Delivery = Result<(Message, Instant), String>;
-
-/// Why a connection was not made.
-#[derive(Debug, thiserror::Error)]
-#[error("{why}")]
-pub struct ConnectError {
-    why: String,
-    /// What the server answered, or would have, if that is known.
-    status: Option<StatusCode>,
-}
-
-impl ConnectError {
-    /// Whether the server wants a token, or another one.
-    pub fn is_about_token(&self) -> bool {
-        matches!(self.status, Some(StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN))
-    }
-
-    /// Whether trying again would be of no use.
-    fn is_final(&self) -> bool {
-        self.status.is_some_and(|status| status.is_client_error() && status != StatusCode::TOO_MANY_REQUESTS)
-    }
-}
-
-impl From<String> for ConnectError {
-    fn from(why: String) -> Self {
-        Self { why, status: None }
-    }
-}
+use super::Instant;
+use super::codec::Order;
+#[cfg(target_family = "wasm")]
+use super::hosted::Line;
+#[cfg(not(target_family = "wasm"))]
+use super::socket::Line;
+use crate::wire::{FileHashes, InputHeader, Message, Subscription};
 
 /// A stream that connects again by itself.
+#[derive(Debug)]
 pub struct Link {
-    /// The world's files.
-    pub files: Files,
-    endpoint: Arc<Endpoint>,
-    orders: mpsc::UnboundedSender<(u64, Order)>,
-    inbox: Receiver<Delivery>,
+    line: Line,
     numbered: u64,
-    /// Dropping the sender ends the thread.
-    thread: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
-}
-
-struct Connection {
-    endpoint: Arc<Endpoint>,
-    is_binary: bool,
-    subscription: Subscription,
-    silence: Duration,
-    orders: mpsc::UnboundedReceiver<(u64, Order)>,
-    inbox: Sender<Delivery>,
-}
-
-/// What to try after a connection has failed so.
-fn remedy(error: &tungstenite::Error, has_tls: bool) -> &'static str {
-    let of_tls = match error {
-        tungstenite::Error::Io(error) => error.get_ref().and_then(|cause| cause.downcast_ref()),
-        _ => None,
-    };
-    match (of_tls, error) {
-        (Some(rustls::Error::InvalidCertificate(_)), _) => {
-            "use a name that the certificate has, and trust its authority, as by SSL_CERT_FILE"
-        }
-        (Some(_), _) => "if the server has no TLS, write `ws://` before its address",
-        (_, tungstenite::Error::Protocol(_)) if !has_tls => "if the server has TLS, write `wss://` before its address",
-        _ => "check that `cuework serve` is running there",
-    }
-}
-
-impl Connection {
-    async fn connect(&self) -> Result<Socket, ConnectError> {
-        let Subscription { mode, events, objects, locale, player, radius, joints } = &self.subscription;
-        let mut url = format!("{}?mode={}", self.endpoint.url("ws", "stream"), mode.word());
-        for (key, names) in [("events", events), ("objects", objects)] {
-            url.extend(names.as_ref().map(|names| format!("&{key}={}", escaped(&names.join(",")))));
-        }
-        url.extend(locale.as_ref().map(|tag| format!("&locale={}", escaped(tag))));
-        url.extend(player.map(|player| format!("&player={player}")));
-        url.extend(radius.map(|radius| format!("&radius={radius}")));
-        url.extend(joints.then_some("&joints=true").into_iter().chain(self.is_binary.then_some("&encoding=binary")));
-        let uri: Uri = url.parse().map_err(|error| ConnectError {
-            why: format!("{error}; write it as `HOST:PORT/WORLD`"),
-            status: Some(StatusCode::BAD_REQUEST),
-        })?;
-        let sign = |request: ClientRequestBuilder, value| request.with_header("Authorization", value);
-        let request = self.endpoint.authorization().into_iter().fold(ClientRequestBuilder::new(uri), sign);
-        // A snapshot holds the whole state.
-        let most = Some(MAX_SOURCE_BYTES);
-        let config =
-            WebSocketConfig::default().max_message_size(most).max_frame_size(most).read_buffer_size(READ_BYTES);
-        let connector = self.endpoint.tls().map_or(Connector::Plain, Connector::Rustls);
-        let connected =
-            timeout(CONNECT_TIME, connect_async_tls_with_config(request, Some(config), true, Some(connector))).await;
-        match connected.unwrap_or_else(|_| Err(io::Error::from(io::ErrorKind::TimedOut).into())) {
-            Ok((socket, _)) => Ok(socket),
-            Err(tungstenite::Error::Http(response)) => {
-                let refusal = response.body().as_ref().and_then(|body| serde_json::from_slice::<Refusal>(body).ok());
-                let (status, why) = (response.status(), refusal.map(|refusal| refusal.message));
-                Err(ConnectError {
-                    why: why.unwrap_or_else(|| format!("the server answered {status}")),
-                    status: Some(status),
-                })
-            }
-            Err(error) => Err(format!("{error}; {}", remedy(&error, self.endpoint.authorities.is_some())).into()),
-        }
-    }
-
-    async fn deliver(&self, message: Result<Message, String>) {
-        let mut message = message.map(|message| (message, Instant::now()));
-        while let Err(TrySendError::Full(back)) = self.inbox.try_send(message) {
-            message = back;
-            sleep(RETRY[0]).await;
-        }
-    }
-
-    fn text_of(&mut self, order: Order) -> String {
-        match order {
-            Order::Command(command) => encode(&command),
-            // A `Value` would widen the commands' floats, and lengthen them.
-            Order::Input(header, commands) => {
-                format!(r#"{{"input":{},"commands":{}}}"#, encode(&header), encode(&commands))
-            }
-            Order::Ping => encode(&json!({ "ping": true })),
-            Order::Token(token) => encode(&json!({ "token": token })),
-            Order::Subscribe(subscription) => {
-                self.subscription = subscription;
-                format!(r#"{{"subscribe":{}}}"#, encode(&self.subscription))
-            }
-        }
-    }
-
-    /// Passes messages both ways, and gives the reason why that ended.
-    async fn converse(&mut self, mut socket: Socket) -> String {
-        // The server counts from 1 on each connection.
-        let mut skipped = None;
-        let (mut encoder, mut decoder) = (self.is_binary.then(Encoder::default), Decoder::new(MAX_SOURCE_BYTES));
-        let mut silence = std::pin::pin!(sleep(self.silence));
-        loop {
-            let heard = tokio::select! {
-                biased;
-                Some((number, order)) = self.orders.recv() => {
-                    skipped.get_or_insert(number - 1);
-                    let text = self.text_of(order);
-                    // MessagePack may take nine bytes for a float that JSON writes in four.
-                    let frame = match encoder.as_mut().filter(|_| text.len() < MAX_BINARY_REQUEST_BYTES / 4) {
-                        Some(encoder) => Frame::binary(encoder.encode(text.parse())),
-                        None => Frame::text(text),
-                    };
-                    match timeout(self.silence, socket.send(frame)).await {
-                        Ok(Ok(())) => continue,
-                        _ => return "the server takes nothing more".to_owned(),
-                    }
-                }
-                heard = socket.next() => heard,
-                () = &mut silence => {
-                    self.silence *= 2;
-                    return "the server has gone silent".to_owned();
-                }
-            };
-            let messages = match heard.unwrap_or(Err(tungstenite::Error::ConnectionClosed)) {
-                Ok(Frame::Text(text)) => {
-                    serde_json::from_str(&text).map(|one| vec![one]).map_err(|why| why.to_string())
-                }
-                Ok(Frame::Binary(packet)) => decoder.decode(&packet).and_then(|values| {
-                    values.iter().map(|value| Message::deserialize(value).map_err(|why| why.to_string())).collect()
-                }),
-                Ok(Frame::Close(frame)) => return frame.map(|frame| frame.reason.to_string()).unwrap_or_default(),
-                Ok(_) => Ok(Vec::new()),
-                Err(error) => return error.to_string(),
-            };
-            let messages = match messages {
-                Ok(messages) => messages,
-                Err(why) => return format!("the server sent something that cannot be read: {why}"),
-            };
-            for mut message in messages {
-                if let Message::Ack { number, .. }
-                | Message::Pong { number, .. }
-                | Message::Error { number: Some(number), .. } = &mut message
-                {
-                    *number = number.saturating_add(skipped.unwrap_or(0));
-                }
-                self.deliver(Ok(message)).await;
-            }
-            silence.as_mut().reset(tokio::time::Instant::now() + self.silence);
-        }
-    }
-
-    /// Commands that were given with no connection are refused rather than run late.
-    async fn turn_away(&mut self) {
-        while let Ok((number, order)) = self.orders.try_recv() {
-            match order {
-                Order::Subscribe(subscription) => self.subscription = subscription,
-                // The next connection has it.
-                Order::Token(_) => {}
-                Order::Command(_) | Order::Input(..) | Order::Ping => {
-                    let refusal = Refusal::new(Code::Unavailable, "there is no connection; wait for `welcome`");
-                    self.deliver(Ok(Message::Error { number: Some(number), refusal })).await;
-                }
-            }
-        }
-    }
-
-    async fn keep(mut self, first: Sender<Result<(), ConnectError>>) {
-        let mut socket = match self.connect().await {
-            Ok(socket) => socket,
-            Err(error) => return drop(first.send(Err(error))),
-        };
-        // The receiver may have gone.
-        let _ = first.send(Ok(()));
-        let mut wait = RETRY[0];
-        loop {
-            let began = tokio::time::Instant::now();
-            let reason = self.converse(socket).await;
-            self.deliver(Ok(Message::Disconnected { reason })).await;
-            wait = (wait * 2).min(RETRY[1]).saturating_sub(began.elapsed()).max(RETRY[0]);
-            socket = loop {
-                sleep(wait).await;
-                let connected = self.connect().await;
-                self.turn_away().await;
-                match connected {
-                    Ok(socket) => break socket,
-                    Err(error) if error.is_final() => return self.deliver(Err(error.why)).await,
-                    Err(_) => wait = (wait * 2).min(RETRY[1]),
-                }
-            };
-        }
-    }
 }
 
 impl Link {
     /// Connects to the world at `address`. This first attempt is not repeated.
-    pub fn open(address: &str, options: &Options, subscription: Subscription) -> Result<Self, ConnectError> {
-        let open = || {
-            let ((orders, taken), (given, inbox)) = (mpsc::unbounded_channel(), channel::bounded(INBOX));
-            let ((stop, stopped), (report, first)) = (oneshot::channel::<()>(), channel::bounded(1));
-            let (endpoint, is_binary) = (Arc::new(Endpoint::new(address, options)?), options.is_binary);
-            let files = Files::new(endpoint.clone(), options);
-            let line = Connection {
-                endpoint: endpoint.clone(),
-                is_binary,
-                subscription,
-                silence: SILENCE,
-                orders: taken,
-                inbox: given,
-            };
-            let work = move || match tokio::runtime::Builder::new_current_thread().enable_all().build() {
-                Ok(runtime) => runtime.block_on(async {
-                    tokio::select! {
-                        biased;
-                        () = line.keep(report) => {}
-                        _ = stopped => {}
-                    }
-                }),
-                Err(error) => drop(report.send(Err(error.to_string().into()))),
-            };
-            let thread = std::thread::Builder::new().name("cuework-link".to_owned()).spawn(work);
-            let link = Self {
-                files,
-                endpoint,
-                orders,
-                inbox,
-                numbered: 0,
-                thread: Some((stop, thread.map_err(|error| error.to_string())?)),
-            };
-            first.recv().map_err(|error| error.to_string())?.map(|()| link)
-        };
-        open().map_err(|error: ConnectError| ConnectError {
-            why: format!("cannot connect to {address}: {error}"),
-            ..error
-        })
+    #[cfg(not(target_family = "wasm"))]
+    pub fn open(
+        address: &str,
+        options: &super::Options,
+        subscription: Subscription,
+    ) -> Result<Self, super::ConnectError> {
+        Line::open(address, options, subscription).map(|line| Self { line, numbered: 0 })
+    }
+
+    /// A binary stream over a connection that the host keeps.
+    #[cfg(target_family = "wasm")]
+    pub fn over(transport: Box<dyn super::Transport>) -> Self {
+        Self { line: Line::new(transport), numbered: 0 }
     }
 
     fn order(&mut self, order: Order) -> u64 {
         self.numbered += 1;
-        // The receiver may have gone.
-        let _ = self.orders.send((self.numbered, order));
+        self.line.send(self.numbered, order);
         self.numbered
     }
 
@@ -341,7 +63,6 @@ impl Link {
 
     /// Goes on with another token, and gives the number that the answer will have.
     pub fn renew_token(&mut self, token: &str) -> u64 {
-        *lock(&self.endpoint.token) = Some(token.to_owned());
         self.order(Order::Token(token.to_owned()))
     }
 
@@ -351,27 +72,17 @@ impl Link {
     }
 
     /// The next message with when it came, if one comes within `wait`. It fails once the server will not have the client back.
-    pub fn receive(&self, wait: Duration) -> Result<Option<(Message, Instant)>, String> {
-        match self.inbox.recv_timeout(wait) {
-            Ok(message) => message.map(Some),
-            Err(RecvTimeoutError::Timeout) => Ok(None),
-            Err(RecvTimeoutError::Disconnected) => Err("the connection has ended; connect again".to_owned()),
-        }
+    pub fn receive(&mut self, wait: Duration) -> Result<Option<(Message, Instant)>, String> {
+        self.line.receive(wait)
     }
-}
 
-impl std::fmt::Debug for Link {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Link").field("url", &self.endpoint.url("ws", "stream")).finish_non_exhaustive()
+    /// The contents of each of the world's files, by its path.
+    pub fn fetch(&self, files: &FileHashes) -> Result<BTreeMap<String, Arc<[u8]>>, String> {
+        self.line.fetch(files)
     }
-}
 
-impl Drop for Link {
-    fn drop(&mut self) {
-        if let Some((stop, thread)) = self.thread.take() {
-            drop(stop);
-            // A thread that has panicked has said so itself.
-            let _ = thread.join();
-        }
+    /// A number that no other client has.
+    pub fn random(&self) -> u64 {
+        self.line.random()
     }
 }

@@ -1,62 +1,28 @@
 //! A client's end: where the world is, the stream to it, and its files.
 
+#[cfg(not(target_family = "wasm"))]
 mod cache;
+mod codec;
+#[cfg(not(target_family = "wasm"))]
 mod endpoint;
+#[cfg(not(target_family = "wasm"))]
 mod files;
+#[cfg(target_family = "wasm")]
+mod hosted;
 mod link;
+#[cfg(not(target_family = "wasm"))]
+mod options;
+#[cfg(not(target_family = "wasm"))]
+mod socket;
+#[cfg(target_family = "wasm")]
+mod time;
 
-use std::path::PathBuf;
-
-pub use files::Files;
-pub use link::{ConnectError, Link};
-
-/// How a client connects.
-#[derive(Clone, Default)]
-pub struct Options {
-    token: Option<String>,
-    is_binary: bool,
-    authorities: Option<Vec<u8>>,
-    /// `None` until the host chooses, and then the folder if there is to be one.
-    cache: Option<Option<PathBuf>>,
-}
-
-impl Options {
-    /// No token, JSON, the system's certificate authorities, and the user's cache folder.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Sets the token: one of the server's token file, or a signed one.
-    #[must_use]
-    pub fn token(self, token: &str) -> Self {
-        Self { token: Some(token.to_owned()), ..self }
-    }
-
-    /// Chooses the binary encoding, which rounds poses to a millimetre. A replica always has it.
-    #[must_use]
-    pub fn binary(self) -> Self {
-        Self { is_binary: true, ..self }
-    }
-
-    /// Trusts the certificates of a PEM file's contents, in place of the system's authorities.
-    #[must_use]
-    pub fn trust(self, pem: &[u8]) -> Self {
-        Self { authorities: Some(pem.to_vec()), ..self }
-    }
-
-    /// Keeps the files that it fetches in this folder, or with `None` nowhere.
-    #[must_use]
-    pub fn cache(self, folder: Option<PathBuf>) -> Self {
-        Self { cache: Some(folder), ..self }
-    }
-}
-
-impl std::fmt::Debug for Options {
-    /// It leaves the token out, since this ends up in logs.
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Options")
-            .field("is_binary", &self.is_binary)
-            .field("cache", &self.cache)
-            .finish_non_exhaustive()
-    }
-}
+pub use link::Link;
+#[cfg(target_family = "wasm")]
+pub use {
+    codec::Packet,
+    hosted::{Delivery, Transport},
+    time::{Instant, set_clock},
+};
+#[cfg(not(target_family = "wasm"))]
+pub use {options::Options, socket::ConnectError, std::time::Instant};

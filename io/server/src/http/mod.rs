@@ -5,6 +5,7 @@ mod deadline;
 mod guard;
 mod openapi;
 pub(crate) mod page;
+pub(super) mod response;
 pub(super) mod routes;
 pub(crate) mod tls;
 

@@ -42,7 +42,7 @@ impl<T: JsonSchema> OperationInput for Takes<T> {
 
 impl<T: Serialize, const STATUS: u16> IntoResponse for Gives<T, STATUS> {
     fn into_response(self) -> Response {
-        crate::refusal::json(StatusCode::from_u16(STATUS).unwrap_or(StatusCode::OK), &self.0)
+        super::response::json(StatusCode::from_u16(STATUS).unwrap_or(StatusCode::OK), &self.0)
     }
 }
 

@@ -6,7 +6,8 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use cuework_inspect::dashboard::{FILES, INDEX, Picture, Question, Reply};
 
-use crate::refusal::{Answer, json, refuse};
+use crate::http::response::json;
+use crate::refusal::{Answer, refuse};
 use crate::wire::{ClockChange, Code};
 
 /// Where the page's files are.

@@ -319,8 +319,6 @@ async fn stream(
     wish: Result<Query<Wish>, QueryRejection>,
     upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
 ) -> Answer<Response> {
-    let upgrade =
-        upgrade.or_else(|_| refuse(Code::Malformed, "this route is a WebSocket; connect with a client for those"))?;
     let Query(Wish { mode, events, objects, locale, player, radius, joints, encoding, .. }) = wish.or_else(|why| {
         refuse(Code::Malformed, format!("{}; /openapi.json gives each key's type and range", why.body_text()))
     })?;
@@ -330,6 +328,9 @@ async fn stream(
         Subscription { mode, events: events.map(list), objects: objects.map(list), locale, player, radius, joints };
     subscription.check().or_else(|why| refuse(Code::Malformed, why))?;
     caller.grant.check_subscription(&subscription)?;
+    // Last, since a page learns why its WebSocket was refused only by a plain request for the same URL.
+    let upgrade =
+        upgrade.or_else(|_| refuse(Code::Malformed, "this route is a WebSocket; connect with a client for those"))?;
     service.rates.charge(caller.payer, SUBSCRIPTION_COST)?;
     let upgrade = upgrade.max_message_size(MAX_BODY_BYTES).max_frame_size(MAX_BODY_BYTES).read_buffer_size(READ_BYTES);
     Ok(upgrade.on_upgrade(async move |socket| {

@@ -50,13 +50,12 @@ fn empty_into(folder: &Path, doomed: &Path) -> io::Result<()> {
     fs::remove_dir(folder)
 }
 
-/// Whether a folder of this name would be a device on Windows, or here the same as one in another letter case.
-fn is_ambiguous(name: &str) -> bool {
-    let is_device = match name.to_ascii_uppercase().as_bytes() {
+/// Whether a folder of this name would be a device on Windows.
+fn is_device(name: &str) -> bool {
+    match name.to_ascii_uppercase().as_bytes() {
         [b'C', b'O', b'M', digit] | [b'L', b'P', b'T', digit] => digit.is_ascii_digit(),
         other => matches!(other, b"CON" | b"PRN" | b"AUX" | b"NUL"),
-    };
-    is_device || (cfg!(any(windows, target_os = "macos")) && name.contains(|letter: char| letter.is_ascii_uppercase()))
+    }
 }
 
 /// A world's folder. One that is there already is kept, wherever it was made.
@@ -64,7 +63,7 @@ fn folder_of(worlds: &Path, name: &str) -> PathBuf {
     let plain = utf8_percent_encode(name, ESCAPED).to_string();
     let escaped = worlds.join(name.bytes().map(percent_encode_byte).collect::<String>());
     let is_listed = || fs::read_dir(worlds).into_iter().flatten().flatten().any(|entry| entry.file_name() == *plain);
-    if escaped.is_dir() || (is_ambiguous(name) && !is_listed()) { escaped } else { worlds.join(plain) }
+    if escaped.is_dir() || (is_device(name) && !is_listed()) { escaped } else { worlds.join(plain) }
 }
 
 impl Data {

@@ -3,16 +3,15 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
-use cuework_systems::Level;
+use cuework_config::Bundle;
+use cuework_systems::{Level, State};
 
 use super::extras::without_extras;
+use super::{Blob, FileHashes, Message, SceneFiles};
 
 /// The endings of the files that are only drawn or heard. The others, such as scenes and scripts, hold a game's secrets.
 const ART: [&str; 15] =
     ["bin", "flac", "glb", "gltf", "jpeg", "jpg", "mp3", "obj", "oga", "ogg", "otf", "png", "ttf", "wav", "webp"];
-
-/// The SHA-256 of each file, in hexadecimal, by its path.
-pub type FileHashes = BTreeMap<String, String>;
 
 /// Some files. They are hashed when that is first needed, which a world never waits for.
 #[derive(Default)]
@@ -85,5 +84,31 @@ impl Catalog {
     pub fn find(&self, hash: &str, is_whole: bool) -> Option<Arc<[u8]>> {
         let whole = is_whole.then(|| self.listing(true).contents.get(hash)).flatten();
         whole.or_else(|| self.listing(false).contents.get(hash)).cloned()
+    }
+}
+
+/// A snapshot that has not been encoded yet.
+#[allow(missing_docs)]
+pub struct Seed {
+    pub level: Level,
+    /// The scene's, unless the stream has been told of them.
+    pub files: Option<Arc<Catalog>>,
+    pub state: State,
+    pub sounds: Arc<Catalog>,
+}
+
+impl From<Seed> for Message {
+    fn from(Seed { level, files, state, sounds }: Seed) -> Self {
+        let Bundle { entry, aliases, .. } = &level.bundle;
+        Self::Snapshot {
+            tick: state.tick(),
+            scene: files.map(|own| SceneFiles {
+                entry: entry.clone(),
+                files: own.list(true),
+                aliases: aliases.clone(),
+            }),
+            sounds: sounds.list(true),
+            save: Blob(cuework_io::save::encode(&state, &level).into()),
+        }
     }
 }

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Role;
-use crate::access::Grant;
+use crate::grant::Grant;
 
 /// What a client sends under the key `input`, beside its `commands`.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
@@ -43,10 +43,10 @@ impl Identity {
     #[doc(hidden)]
     pub fn sign(&self, command: &mut Command, engine: &Engine) -> bool {
         let role = Role::named(&self.role).unwrap_or(Role::Observer);
-        if let Some(player) = crate::world::player_of(command).filter(|_| role == Role::Admin) {
+        if let Some(player) = crate::player_of(command).filter(|_| role == Role::Admin) {
             *player = player.or(self.player.map(i64::from));
         }
         let grant = Grant { role, player: self.player, object: self.object.clone(), ..Grant::default() };
-        crate::world::admit(command, &grant, engine).is_ok()
+        crate::referee::admit(command, &grant, engine).is_ok()
     }
 }

@@ -1,7 +1,9 @@
 //! What the server and its clients say to each other. `docs/protocol.md` describes it, and `/openapi.json` is made from it.
 
 mod binary;
+#[cfg(not(target_family = "wasm"))]
 mod catalog;
+#[cfg(not(target_family = "wasm"))]
 mod extras;
 mod input;
 mod snapshot;
@@ -14,9 +16,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use binary::{Decoder, Encoder};
-pub use catalog::{Catalog, FileHashes, content_hash};
+#[cfg(not(target_family = "wasm"))]
+pub use catalog::{Catalog, Seed, content_hash};
 pub use input::{Identity, InputHeader};
-pub use snapshot::{Blob, SceneFiles, Seed, Sounds};
+pub use snapshot::{Blob, FileHashes, SceneFiles, Sounds};
+#[cfg(not(target_family = "wasm"))]
 pub(crate) use stream::Encoding;
 pub use stream::{ClockReading, Message, Mode, NodePose, PlayerStatus, Subscription};
 

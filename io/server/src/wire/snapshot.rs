@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use cuework_config::{Bundle, Faults};
-use cuework_systems::{Level, State};
+use cuework_systems::Level;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Catalog, FileHashes, Message};
+/// The SHA-256 of each file, in hexadecimal, by its path.
+pub type FileHashes = BTreeMap<String, String>;
 
 /// Bytes, in Base64.
 #[derive(Clone, Debug, PartialEq, JsonSchema)]
@@ -22,21 +23,11 @@ pub type Sounds = BTreeMap<String, Blob>;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SceneFiles {
     /// The path of the scene file.
-    entry: String,
+    pub(super) entry: String,
     /// The hash of each.
     pub files: FileHashes,
     /// Other spellings of those paths.
-    aliases: BTreeMap<String, String>,
-}
-
-/// A snapshot that has not been encoded yet.
-#[allow(missing_docs)]
-pub struct Seed {
-    pub level: Level,
-    /// The scene's, unless the stream has been told of them.
-    pub files: Option<Arc<Catalog>>,
-    pub state: State,
-    pub sounds: Arc<Catalog>,
+    pub(super) aliases: BTreeMap<String, String>,
 }
 
 impl From<Arc<[u8]>> for Blob {
@@ -63,21 +54,5 @@ impl SceneFiles {
     pub fn compile(&self, files: BTreeMap<String, Arc<[u8]>>) -> Result<Level, Faults> {
         let (entry, aliases) = (self.entry.clone(), self.aliases.clone());
         cuework_io::compile_bundle(&Bundle { entry, files, aliases, ..Bundle::default() })
-    }
-}
-
-impl From<Seed> for Message {
-    fn from(Seed { level, files, state, sounds }: Seed) -> Self {
-        let Bundle { entry, aliases, .. } = &level.bundle;
-        Self::Snapshot {
-            tick: state.tick(),
-            scene: files.map(|own| SceneFiles {
-                entry: entry.clone(),
-                files: own.list(true),
-                aliases: aliases.clone(),
-            }),
-            sounds: sounds.list(true),
-            save: Blob(cuework_io::save::encode(&state, &level).into()),
-        }
     }
 }

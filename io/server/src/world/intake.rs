@@ -11,7 +11,7 @@ use cuework_systems::protocol::Command;
 
 use super::live::Live;
 use super::schedule::Schedule;
-use super::{Reply, privacy, referee};
+use super::{Reply, privacy};
 use crate::access::Grant;
 use crate::outbox::{Frame, Outbox};
 use crate::refusal::{Answer, refuse};
@@ -108,7 +108,9 @@ impl Live {
             return refuse(Code::Conflict, "the input before this one has not been taken; send that again first");
         }
         let mut commands = submission.commands.iter_mut();
-        if let Err(refusal) = commands.try_for_each(|it| referee::admit(it, &submission.grant, &self.session.engine)) {
+        if let Err(refusal) =
+            commands.try_for_each(|it| crate::referee::admit(it, &submission.grant, &self.session.engine))
+        {
             // It has had its turn, so the inputs that follow it are not held up.
             if let (Timing::Input { .. }, Some(key)) = (submission.timing, submission.key) {
                 self.keys.note(key, tick);

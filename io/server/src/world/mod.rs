@@ -13,7 +13,6 @@ mod load;
 mod log_writer;
 mod presence;
 mod privacy;
-mod referee;
 mod reload;
 mod schedule;
 mod sight;
@@ -44,8 +43,6 @@ use live::Live;
 
 pub(super) use config::{Host, WorldConfig};
 pub(super) use handle::WorldRef;
-pub(super) use referee::admit;
-pub use referee::player_of;
 
 type Reply<T> = oneshot::Sender<Answer<T>>;
 

@@ -13,16 +13,6 @@ use crate::outbox::Outbox;
 use crate::wire::{Message, PlayerStatus};
 
 impl Seat {
-    /// The token's player, or else the one who controls its object.
-    pub fn player(&self, engine: &Engine) -> Option<u8> {
-        self.player.or_else(|| engine.player_of(self.object.as_ref()?))
-    }
-
-    /// The token's object, or else the one that its player controls.
-    pub fn object(&self, engine: &Engine) -> Option<Name> {
-        self.object.clone().or_else(|| Some(engine.object_of(self.player?)?.name().clone()))
-    }
-
     /// Whether both act as one player, or with no player as one object. Two tokens may.
     fn is_same(&self, other: &Self, engine: &Engine) -> bool {
         match (self.player(engine), other.player(engine)) {

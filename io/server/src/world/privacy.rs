@@ -114,7 +114,7 @@ impl<'a> Viewer<'a> {
             Command::Interact(Interact { instigator, .. }) | Command::TypeKey(TypeKey { instigator, .. }) => {
                 instigator.as_ref().is_some_and(|instigator| self.is_object(instigator))
             }
-            _ => match super::referee::player_of(&mut command.clone()) {
+            _ => match crate::player_of(&mut command.clone()) {
                 Some(player) => self.is_player(player.unwrap_or(0)),
                 None => command.object().is_some_and(|object| self.is_object(object)),
             },

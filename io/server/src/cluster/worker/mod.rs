@@ -20,8 +20,9 @@ use super::line::Exchange;
 use crate::http::{HttpListener, RequestGuard, routes};
 use crate::metrics::{Metrics, metrics, registry};
 use crate::scenes::Scenes;
+use crate::server::failed;
 use crate::world::Host;
-use crate::{Settings, failed, runtime, wait_for_signal, watch};
+use crate::{Settings, runtime, wait_for_signal, watch};
 use lease::Lease;
 use reconciler::Reconciler;
 

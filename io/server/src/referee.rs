@@ -5,7 +5,7 @@ use cuework_config::command::{Interact, Query, TypeKey};
 use cuework_systems::Engine;
 use cuework_systems::protocol::Command;
 
-use crate::access::Grant;
+use crate::grant::Grant;
 use crate::refusal::{Answer, refuse};
 use crate::wire::{Code, Refusal, Role};
 
