@@ -68,16 +68,14 @@ const WORKLOADS = [
 
 test("Lua's memory limit falls on the same byte", async (t) => {
   const folder = scratch(t);
-  const lua = (work) => `function onTick(self) ${work}
-    local ballast = string.rep(("x"):rep(4096), self.state.bytes // 4096)
-    ballast = ("x"):rep(self.state.bytes % 4096) end`;
-  const scripts = (work, sizes) => Object.fromEntries([
-    ['scene.json', JSON.stringify({ objects: { ...sizes.map((size) => ({ script: `${size}.lua` })) } })],
-    ...sizes.map((size) => [`${size}.lua`, lua(work).replaceAll('self.state.bytes', size)]),
-  ]);
+  const filesOf = (work, bytes) => ({
+    'scene.toml': 'objects.hog.script = "hog.lua"',
+    'hog.lua': `function onTick() ${work}
+      local _ = ("x"):rep(4096):rep(${bytes >> 12}), ("x"):rep(${bytes % 4096}) end`,
+  });
   const failures = (events) => events.filter(({ event }) => event === 'script_failed');
   const run = async (files) => {
-    const world = new Simulation(await Scene.fromFiles('scene.json', files));
+    const world = new Simulation(await Scene.fromFiles('scene.toml', files));
     const events = play(world, '', 1);
     world.close();
     return failures(events);
@@ -86,12 +84,14 @@ test("Lua's memory limit falls on the same byte", async (t) => {
     let [fits, over] = [56 << 20, 64 << 20];
     while (over - fits > 1) {
       const middle = (fits + over) >> 1;
-      [fits, over] = (await run(scripts(work, [middle]))).length ? [fits, middle] : [middle, over];
+      [fits, over] = (await run(filesOf(work, middle))).length ? [fits, middle] : [middle, over];
     }
-    const files = scripts(work, [fits, over]);
-    for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
-    const own = await run(files);
-    assert.ok(own.length === 1 && own[0].message.includes('allocated over'), `${work}: ${JSON.stringify(own)}`);
-    assert.deepEqual(failures(native('run', join(folder, 'scene.json'), '--ticks', '1')), own, work);
+    for (const bytes of [fits, over]) {
+      const files = filesOf(work, bytes);
+      for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
+      const own = await run(files);
+      assert.deepEqual(own.map(({ message }) => /allocated over/.test(message)), bytes === over ? [true] : [], work);
+      assert.deepEqual(failures(native('run', join(folder, 'scene.toml'), '--ticks', '1')), own, work);
+    }
   }
 });

@@ -20,7 +20,7 @@ async function serve(t, scene, ...more) {
     const options = { method, body: body && JSON.stringify(body), headers: { Authorization: 'Bearer boss' } };
     const response = await fetch(`http://${address}/v1/worlds/${path}`, options);
     assert.ok(response.ok, await response.clone().text());
-    return response.json();
+    return method === 'DELETE' || response.json();
   };
   return { address, ask };
 }

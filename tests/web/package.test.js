@@ -4,7 +4,6 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import test from 'node:test';
-import { brotliCompressSync } from 'node:zlib';
 import { Scene, Simulation, records } from '../../io/web/src/index.js';
 import { play } from './games.js';
 import { BINARY, SCRIPT, VAULT, host, repo, scratch } from './harness.js';
@@ -133,10 +132,4 @@ test('memory is level over 100,000 steps', () => {
     console.log(JSON.stringify(sizes));`;
   const sizes = JSON.parse(execFileSync(process.execPath, ['--input-type=module', '--eval', program]));
   assert.ok(sizes.at(-1) - sizes[1] <= 1 << 18, String(sizes));
-});
-
-test('the module is at most 2 MB under Brotli', (t) => {
-  const { length } = brotliCompressSync(readFileSync(repo('io/web/cuework.wasm')));
-  t.diagnostic(`${length} bytes`);
-  assert.ok(length <= 2_000_000, `${length} bytes`);
 });

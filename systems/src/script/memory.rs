@@ -22,6 +22,8 @@ const FUNCTION: u64 = 64;
 const CAPTURED_VARIABLE: u64 = 40;
 /// A call's record is no larger, and cannot be told from a table's few slots. So neither counts.
 const SMALL_BLOCK: usize = 64;
+/// Lua asks for a larger stack only to report that it has overflowed, which counts as more than the limit.
+const FULL_STACK: usize = 16 * 1_000_100;
 const LUA_TUPVAL: c_int = 9;
 
 /// How Lua 5.4's `lua_State` begins. The test below pins this and [`Global`].
@@ -87,10 +89,14 @@ impl Usage {
             return price;
         }
         // SAFETY: both fields still point to the old block while Lua asks for a larger one.
-        let is_the_machines = unsafe {
+        let (stack, strings) = unsafe {
             let thread = state.cast::<Thread>();
-            block == (*thread).stack || block == (*(*thread).global).strings
+            ((*thread).stack, (*(*thread).global).strings)
         };
+        if block == stack && new > FULL_STACK {
+            self.objects.set(u64::MAX);
+        }
+        let is_the_machines = block == stack || block == strings;
         let counted = |size: usize| if size > SMALL_BLOCK && !is_the_machines { size as i64 } else { 0 };
         self.slots.set(self.slots.get().saturating_add(counted(new) - counted(old)));
         counted(new) as u64
