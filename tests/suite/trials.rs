@@ -99,10 +99,11 @@ pub fn boxes(boxes: &[[Vec3; 2]]) -> String {
     text
 }
 
+pub const WEDGE: &str = "v -.5 -.5 -.5\nv .5 -.5 -.5\nv .5 -.5 .5\nv -.5 -.5 .5\nv -.2 .5 -.5\nv -.2 .5 .5\n\
+                         f 1 2 3 4\nf 1 5 2\nf 4 3 6\nf 2 5 6 3\nf 1 4 6 5\n";
+
 /// A scene with the files `cube.obj` and `wedge.obj`, each a metre across, and `own.obj`.
 pub fn scene_with(scene: &Value, own: String) -> Scene {
-    const WEDGE: &str = "v -.5 -.5 -.5\nv .5 -.5 -.5\nv .5 -.5 .5\nv -.5 -.5 .5\nv -.2 .5 -.5\nv -.2 .5 .5\n\
-                         f 1 2 3 4\nf 1 5 2\nf 4 3 6\nf 2 5 6 3\nf 1 4 6 5\n";
     let text = scene.to_string();
     let read = move |path: &str| {
         Ok(match path {

@@ -19,8 +19,8 @@ pub(crate) struct Fonts {
 
 /// Every font is taken, so that the text is what is refused.
 impl Fonts {
-    pub fn new() -> Self {
-        Self { faces: Vec::new() }
+    pub fn new() -> Option<Self> {
+        Some(Self { faces: Vec::new() })
     }
 
     pub fn add(&mut self, _: Bytes) -> Option<Typeface> {

@@ -1,5 +1,7 @@
 //! Runs a Cuework scene in a Bevy app, and draws it. `docs/bevy.md` is the manual.
 
+#![allow(clippy::disallowed_methods, reason = "nothing here is simulated")]
+
 mod canvas;
 mod input;
 mod nodes;

@@ -1,5 +1,7 @@
 //! Cuework as a GDExtension. `docs/godot.md` is the manual.
 
+#![allow(clippy::disallowed_methods, reason = "nothing here is simulated")]
+
 mod canvas;
 mod commands;
 mod convert;

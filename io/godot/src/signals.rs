@@ -6,8 +6,8 @@ use godot::prelude::*;
 
 use crate::convert::from_json;
 
-/// The signal of a common event, with its arguments.
-pub fn of(event: &EventKind) -> Option<(&'static str, Vec<Variant>)> {
+/// The arguments of a common event's signal, which has its name.
+pub fn arguments(event: &EventKind) -> Option<Vec<Variant>> {
     let summary = EventSummary::of(event);
     let [object, other, name, text] =
         [summary.object, summary.other, summary.name, summary.text].map(|text| text.to_variant());
@@ -30,7 +30,7 @@ pub fn of(event: &EventKind) -> Option<(&'static str, Vec<Variant>)> {
         EventKind::CommandFailed { .. } => vec![name, text],
         _ => return None,
     };
-    Some((event.name(), arguments))
+    Some(arguments)
 }
 
 /// All of an event, as its JSON has it.

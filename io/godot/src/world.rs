@@ -388,20 +388,32 @@ impl CueworkWorld {
             self.make_stand_ins();
         }
         let generation = self.generation;
+        // A large world gives hundreds of events in a step, mostly of kinds that nothing is connected to.
+        let mut unheard = Vec::new();
         for (certainty, event) in events {
             if self.generation != generation {
                 break;
             }
             let is_news = certainty.is_none_or(|certainty| certainty == Certainty::Predicted);
-            if let Some((signal, arguments)) = signals::of(&event.kind).filter(|_| is_news) {
-                self.base_mut().emit_signal(signal, &arguments);
+            let kind = event.kind.name();
+            if is_news && !unheard.contains(&kind) {
+                match signals::arguments(&event.kind).filter(|_| self.base().has_connections(kind)) {
+                    Some(arguments) => {
+                        self.base_mut().emit_signal(kind, &arguments);
+                        // Its handler may have connected to others, as by `await`.
+                        unheard.clear();
+                    }
+                    None => unheard.push(kind),
+                }
             }
             let instance = self.instances.hearer(&event.kind);
             if let Some(instance) = instance.filter(|instance| instance.has_method("_cuework_event")) {
                 self.base_mut().call("_tell", &[instance.to_variant(), signals::dictionary(certainty, &event)]);
+                unheard.clear();
             }
             if is_heard {
                 self.base_mut().emit_signal("event", &[signals::dictionary(certainty, &event)]);
+                unheard.clear();
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use cuework_actors::protocol::{Draw, NodeId};
 use cuework_config::Transform;
-use glam::Mat4;
+use glam::{Affine3A, Mat4};
 use smallvec::SmallVec;
 
 use crate::Frame;
@@ -107,8 +107,9 @@ impl Shown for ShownParts {
         let (has_moved, mut matrix) = (self.world.replace(world) != Some(world), None);
         for (piece, is_stale) in &mut self.pieces {
             if std::mem::take(is_stale) || has_moved {
-                let matrix = *matrix.get_or_insert_with(|| world.matrix()) * piece.local;
-                frame.placements.push(Placement { part: piece.part.id, matrix: matrix.into() });
+                let node = || Affine3A::from_scale_rotation_translation(world.scale, world.rotation, world.position);
+                let matrix = *matrix.get_or_insert_with(node) * Affine3A::from_mat4(piece.local);
+                frame.placements.push(Placement { part: piece.part.id, matrix: Mat4::from(matrix).into() });
             }
         }
     }

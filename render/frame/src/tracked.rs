@@ -48,8 +48,13 @@ impl<T: Shown> Tracked<T> {
                 shown.remove(id, frame);
             }
         }
+        let mut next = 0;
         for pose in poses.iter().filter(|pose| !pose.has(Pose::REMOVED)) {
-            if let Some((shown, is_listed)) = self.nodes.get_mut(&pose.id) {
+            // Poses mostly come in the order in which their nodes were first listed.
+            let is_next = self.nodes.get_index(next).is_some_and(|(&id, _)| id == pose.id);
+            if let Some(index) = if is_next { Some(next) } else { self.nodes.get_index_of(&pose.id) } {
+                let (shown, is_listed) = &mut self.nodes[index];
+                next = index + 1;
                 *is_listed = false;
                 shown.place(pose.id, &pose.transform(), frame);
             }

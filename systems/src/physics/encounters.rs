@@ -121,10 +121,10 @@ impl Physics {
                 Some(burden) => state.burdens.insert(node, burden),
                 None => state.burdens.remove(&node),
             };
-            let Some(body) = state.parts.get(&node).map(|part| &mut state.sets.bodies[part.body]) else { continue };
-            let (centre, (mass, point)) = (body.center_of_mass(), burden.unwrap_or_default());
-            body.set_additional_mass_properties(MassProperties::new(point, mass, Vec3::ZERO), true);
-            body.recompute_mass_properties_from_colliders(&state.sets.colliders);
+            let Some((part, mass)) = state.parts.get(&node).zip(super::parts::mass_of(store, node)) else { continue };
+            let (centre, (load, point)) = (state.sets.bodies[part.body].center_of_mass(), burden.unwrap_or_default());
+            state.sets.set_mass(part.body, mass, MassProperties::new(point, load, Vec3::ZERO));
+            let body = &mut state.sets.bodies[part.body];
             // Its velocity is that of its centre of mass, which has moved.
             body.set_linvel(body.linvel() + body.angvel().cross(body.center_of_mass() - centre), true);
         }

@@ -15,6 +15,7 @@ mod footholds;
 mod grab;
 mod hosted;
 mod hulls;
+mod inertia;
 mod joint_set;
 mod keys;
 mod overlaps;

@@ -4,7 +4,6 @@ use cuework_actors::protocol::{NodeRef, ObjectId};
 use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::NodeIndex;
 use cuework_config::model::BodyKind;
-use glam::Vec3;
 use rapier3d::prelude::*;
 
 use super::constraints::keys::keeps_apart;
@@ -16,13 +15,13 @@ use super::state::{Label, Part, Role, pose_of};
 use super::{Physics, Solid, is_hosted};
 use crate::system::{Despawned, SystemContext};
 
-/// The square of how many times as long as it is thick a body can be, and still have its true inertia.
-const MAX_SLENDERNESS: f32 = 1e6;
-const LEAST_REACH: f32 = 0.01;
-
 /// The nodes of one object, as a range of keys.
 fn nodes_of(object: ObjectId) -> std::ops::RangeInclusive<NodeRef> {
     object.root()..=object.node(NodeIndex(u32::MAX))
+}
+
+pub(super) fn mass_of(store: &ActorStore, node: NodeRef) -> Option<f32> {
+    Some(store.get(node.object)?.template.node(node.node).keys::<Solid>()?.body?.mass)
 }
 
 pub(super) fn solids<'a>(
@@ -126,7 +125,7 @@ impl Physics {
         hooks.set(ActiveHooks::MODIFY_SOLVER_CONTACTS, self.is_planar && part.role != Role::Scenery);
         let collider = ColliderBuilder::new(build((solid, form), part.scale, part.role != Role::Scenery))
             .position(offset)
-            // A dynamic body is weighed afterwards, and the mass of huge scenery would overflow.
+            // A dynamic body is given its mass as a whole.
             .density(0.0)
             .friction(surface.friction)
             .restitution(surface.restitution)
@@ -150,42 +149,16 @@ impl Physics {
         self.state.scenery_pieces += pieces_of(part.role, solid);
     }
 
-    /// Shares a body's mass among its enabled colliders by volume. Triggers weigh nothing, unless it has no other.
+    /// Takes a dynamic body's size and mass anew, after its colliders have changed.
     pub(super) fn weigh(&mut self, body: RigidBodyHandle, mass: f32) {
-        let sets = &mut self.state.sets;
-        let mut handles = sets.bodies[body].colliders().to_vec();
-        handles.retain(|&handle| sets.colliders[handle].is_enabled());
-        sets.bodies[body].set_additional_mass(if handles.is_empty() { mass } else { 0.0 }, false);
-        let has_solid = handles.iter().any(|&handle| !sets.colliders[handle].is_sensor());
-        let volume = |collider: &Collider| {
-            if collider.is_sensor() && has_solid { 0.0 } else { collider.volume().max(f32::MIN_POSITIVE) }
-        };
-        let total: f32 = handles.iter().map(|&handle| volume(&sets.colliders[handle])).sum();
-        for &handle in &handles {
-            let share = volume(&sets.colliders[handle]) / total;
-            sets.colliders[handle].set_mass(mass * share);
-        }
-        // Now rather than in the next step, so that an impulse in this one meets the right mass.
-        sets.bodies[body].recompute_mass_properties_from_colliders(&sets.colliders);
-        sets.measure(body);
-        let (own, reach) = (sets.bodies[body].mass_properties().local_mprops, sets.track(body).reach.max(LEAST_REACH));
-        let is_sound = own.principal_inertia_local_frame.is_finite()
-            && own.local_com.is_finite()
-            && own.inv_principal_inertia.cmple(Vec3::splat(MAX_SLENDERNESS / (mass * reach * reach))).all();
-        if !is_sound {
-            // It is so large or so thin that the solver would overflow, so it turns as a ball would.
-            handles.iter().for_each(|&handle| sets.colliders[handle].set_density(0.0));
-            let ball = MassProperties::new(Vec3::ZERO, mass, Vec3::splat(mass * reach * reach));
-            sets.bodies[body].set_additional_mass_properties(ball, false);
-            sets.bodies[body].recompute_mass_properties_from_colliders(&sets.colliders);
-        }
+        self.state.sets.measure(body);
+        self.state.sets.set_mass(body, mass, MassProperties::default());
     }
 
-    /// Shares the mass of a node's dynamic body anew.
+    /// The same for a node's dynamic body.
     pub(super) fn weigh_again(&mut self, store: &ActorStore, node: NodeRef) {
-        let mass =
-            store.get(node.object).and_then(|owner| Some(owner.template.node(node.node).keys::<Solid>()?.body?.mass));
-        if let Some((part, mass)) = self.state.parts.get(&node).filter(|part| part.role == Role::Dynamic).zip(mass) {
+        let part = self.state.parts.get(&node).filter(|part| part.role == Role::Dynamic);
+        if let Some((part, mass)) = part.zip(mass_of(store, node)) {
             // That takes off its riders, who are weighed again in the next step.
             self.state.burdens.remove(&node);
             self.weigh(part.body, mass);

@@ -21,7 +21,7 @@ use crate::Level;
 use crate::system::{AnySaved, AnyState, kind_named};
 
 /// Raised whenever the same scene and commands would give other bits, or [`State`] is laid out differently.
-pub const SIMULATION_VERSION: u32 = 7;
+pub const SIMULATION_VERSION: u32 = 8;
 
 const SAVEABLE: &str = "state holds nothing that cannot be saved";
 

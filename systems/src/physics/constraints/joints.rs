@@ -73,6 +73,15 @@ impl Constraint {
     }
 }
 
+/// Limits a hinge whose first frame is `frame`, by turning that to the middle of the limits.
+///
+/// rapier takes the platform's sine of that middle, and platforms agree only on the sine of 0.
+fn limit_angle(joint: &mut GenericJoint, frame: Pose, [least, most]: [f32; 2]) {
+    let (turn, half) = (Quat::from_rotation_x(least.midpoint(most)), (most - least) / 2.0);
+    joint.set_local_frame1(Pose::from_parts(frame.translation, frame.rotation * turn));
+    joint.set_limits(JointAxis::AngX, [-half, half]);
+}
+
 impl Sets {
     /// Sets how a dynamic body is solved and when it sleeps, by what it is tied with.
     pub(in crate::physics) fn tune(&mut self, handle: RigidBodyHandle, gravity: Vec3) {
@@ -130,6 +139,9 @@ impl Physics {
         // rapier measures its second body against its first.
         let mut joint = spec.joint(near.distance(far), mass, substep);
         joint.set_local_frame1(frames[1]).set_local_frame2(frames[0]);
+        if let Some(&JointLimits { min, max, .. }) = joint.limits(JointAxis::AngX) {
+            limit_angle(&mut joint, frames[1], [min, max]);
+        }
         let handle = sets.impulse_joints.insert([bodies[1], bodies[0]], joint);
         for side in (0..2).filter(|&side| found[side].is_some()) {
             sets.tune(bodies[side], self.gravity);
@@ -210,11 +222,11 @@ impl Joint {
             value if value < least + WINDOW => [least, least + WINDOW + 90.0],
             _ => [-360.0, 360.0],
         };
-        let window = window.map(f32::to_radians);
-        let is_set =
-            |joint: &ImpulseJoint| joint.data.limits(JointAxis::AngX).is_some_and(|set| [set.min, set.max] == window);
-        if !sets.impulse_joints.get(self.handle).is_some_and(is_set) {
-            sets.impulse_joints.change(self.handle, false, |joint| _ = joint.set_limits(JointAxis::AngX, window));
+        let Some(old) = sets.impulse_joints.get(self.handle).map(|joint| joint.data) else { return };
+        let mut new = old;
+        limit_angle(&mut new, self.frames[1], window.map(f32::to_radians));
+        if new != old {
+            sets.impulse_joints.change(self.handle, false, |joint| *joint = new);
         }
     }
 }
