@@ -4,6 +4,7 @@ mod lights;
 mod materials;
 mod meshes;
 mod parts;
+mod placer;
 mod quads;
 mod sheets;
 mod sky;

@@ -9,6 +9,7 @@ use godot::prelude::*;
 
 use super::materials::Materials;
 use super::meshes;
+use super::placer::Placer;
 use crate::convert;
 
 /// Where parts are shown.
@@ -162,12 +163,13 @@ impl Parts {
             instance.wind(&self.meshes, &mut self.reversed_meshes);
         }
         let origin = Some(self.stage.origin).filter(|&origin| origin != Transform3D::IDENTITY);
+        let placer = Placer::new();
         for placement in &frame.placements {
             let Some(instance) = &mut self.instances[placement.part as usize] else { continue };
             instance.matrix = placement.matrix;
             instance.wind(&self.meshes, &mut self.reversed_meshes);
             let within = convert::transform(placement.matrix);
-            server.instance_set_transform(instance.own.0, origin.map_or(within, |origin| origin * within));
+            placer.place(instance.own.0, origin.map_or(within, |origin| origin * within));
         }
         for deformation in &frame.deformations {
             let Some(instance) = &mut self.instances[deformation.part as usize] else { continue };
