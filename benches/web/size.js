@@ -33,14 +33,21 @@ function sections(bytes) {
   return found;
 }
 
+/** The crates in a mangled name: the first of its path, and those of its type arguments. */
+function cratesOf(name) {
+  const [, length, rest] = /^_ZN(\d+)(.*)/.exec(name) ?? [];
+  const path = (rest?.slice(0, Number(length)) ?? name).replaceAll('..', '::').replace(/\$\w+\$/g, ' ');
+  return /^\w+$/.test(path) && rest ? [path] : [...path.matchAll(/(?<![\w:])([a-z]\w*)::/g)].map(([, crate]) => crate);
+}
+
 function crateOf(name) {
-  const crates = [...name.matchAll(/(?:^_ZN\d+|\$LT\$|\$u20\$|^|[<\s&])([a-z]\w*?)(?=\d+[A-Za-z_]|\.\.|::)/g)];
-  const all = crates.map(([, crate]) => crate);
-  return all.find((crate) => !GENERIC.has(crate)) ?? (/^_ZN|::/.test(name) ? 'Rust, collections and serde' : 'Lua and C');
+  const own = cratesOf(name).find((crate) => !GENERIC.has(crate));
+  return own ?? (/^_ZN|::/.test(name) ? 'Rust, collections and serde' : 'Lua and C');
 }
 
 const module = sections(file.subarray(8));
-const naming = reader(sections(Buffer.from(WebAssembly.Module.customSections(new WebAssembly.Module(file), 'name')[0])).get(1));
+const [custom] = WebAssembly.Module.customSections(new WebAssembly.Module(file), 'name');
+const naming = reader(sections(Buffer.from(custom)).get(1));
 const names = new Map(Array.from({ length: naming.number() }, () => [naming.number(), naming.chunk().toString()]));
 const [code, groups] = [reader(module.get(CODE)), new Map([['data', [module.get(DATA)]]])];
 for (let [index, left] = [reader(module.get(IMPORTS)).number(), code.number()]; left--; index++) {
@@ -48,8 +55,11 @@ for (let [index, left] = [reader(module.get(IMPORTS)).number(), code.number()]; 
   groups.set(crate, groups.get(crate) ?? []).get(crate).push(code.chunk());
 }
 
-const packed = (bytes, quality) => brotliCompressSync(bytes, { params: { [constants.BROTLI_PARAM_QUALITY]: quality } });
-const row = (name, bytes, quality) => ({ name, kB: Math.round(bytes.length / 1e3), packed: Math.round(packed(bytes, quality).length / 1e3) });
+function row(name, bytes, quality) {
+  const packed = brotliCompressSync(bytes, { params: { [constants.BROTLI_PARAM_QUALITY]: quality } });
+  return { name, kB: Math.round(bytes.length / 1e3), packed: Math.round(packed.length / 1e3) };
+}
+
 const rows = [...groups].map(([name, bodies]) => row(name, Buffer.concat(bodies), 9));
 console.table(rows.sort((a, b) => b.packed - a.packed).slice(0, 40));
-if (!process.argv[2]) console.log(row('the whole, as it is shipped', read('io/web/cuework.wasm'), 11));
+console.log(row('the whole, as it is shipped', read('io/web/cuework.wasm'), 11));

@@ -761,6 +761,14 @@ typedef struct CueworkScene {
   uint64_t id;
 } CueworkScene;
 
+// How far a replay has got.
+typedef struct CueworkPlayback {
+  // The steps of its log that it has yet to take.
+  uint64_t steps_left;
+  // Whether they are checked against the log's hashes, which those of another simulation version cannot be.
+  bool is_checked;
+} CueworkPlayback;
+
 // How to connect. Zero it for the defaults.
 typedef struct CueworkConnectOptions {
   // The token, or NULL for a server that asks for none.
@@ -961,6 +969,18 @@ CueworkStatus cuework_record(struct CueworkSimulation simulation, const char *pa
 
 // Finishes the log and waits for the disk.
 CueworkStatus cuework_stop_recording(struct CueworkSimulation simulation);
+
+// The same as cuework_record, for a host that keeps its files itself.
+CueworkStatus cuework_record_in_memory(struct CueworkSimulation simulation);
+
+// Takes what a log in memory has grown by since the last call, and lends it. Joined, the pieces replay at any time.
+CueworkStatus cuework_take_log(struct CueworkSimulation simulation, const uint8_t **bytes, size_t *count);
+
+// Makes a simulation that plays a log, and takes no commands. A step that differs from the log's is CUEWORK_BAD_FILE.
+CueworkStatus cuework_replay(const uint8_t *bytes, size_t count, struct CueworkSimulation *simulation);
+
+// How far a replay has got.
+CueworkStatus cuework_playback(struct CueworkSimulation simulation, struct CueworkPlayback *playback);
 
 // Submits "key", with SDL's name for it, such as "W" or "Space".
 CueworkStatus cuework_key(struct CueworkSimulation simulation, uint32_t player, const char *key, bool pressed);

@@ -749,6 +749,17 @@ namespace Cuework.Records
         public ulong Id;
     }
 
+    /// <summary>How far a replay has got.</summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public partial struct Playback
+    {
+        /// <summary>The steps of its log that it has yet to take.</summary>
+        public ulong StepsLeft;
+        private byte _is_checked;
+        /// <summary>Whether they are checked against the log's hashes, which those of another simulation version cannot be.</summary>
+        public bool IsChecked { get => _is_checked != 0; set => _is_checked = (byte)(value ? 1 : 0); }
+    }
+
     /// <summary>How to connect. Zero it for the defaults.</summary>
     [StructLayout(LayoutKind.Sequential)]
     internal unsafe partial struct RawConnectOptions
@@ -1101,6 +1112,14 @@ namespace Cuework
         public static extern Status cuework_record(RawSimulation @simulation, byte* @path);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern Status cuework_stop_recording(RawSimulation @simulation);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status cuework_record_in_memory(RawSimulation @simulation);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status cuework_take_log(RawSimulation @simulation, byte** @bytes, UIntPtr* @count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status cuework_replay(byte* @bytes, UIntPtr @count, RawSimulation* @simulation);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern Status cuework_playback(RawSimulation @simulation, Playback* @playback);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern Status cuework_key(RawSimulation @simulation, uint @player, byte* @key, [MarshalAs(UnmanagedType.U1)] bool @pressed);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]

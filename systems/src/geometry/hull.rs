@@ -147,12 +147,18 @@ impl Builder {
         let (mut d, depth) = self.farthest(all.clone(), |point| base.height(point).abs());
         let is_flat = depth <= TOLERANCE;
         if is_flat {
-            // They are the base of a pyramid.
-            let middle = [a, b, c].map(|corner| as_vector(self.points[corner])).iter().sum::<DVec3>() / 3.0;
+            // They are the base of a pyramid, pressed flat so that their rounding makes no faces that stand on edge.
+            let up = as_vector(base.normal).abs().max_position();
+            for point in &mut self.points {
+                point[up] = 0;
+            }
+            let mut apex =
+                [0, 1, 2].map(|axis| (self.points[a][axis] + self.points[b][axis] + self.points[c][axis]) / 3);
+            apex[up] = CELLS as i64 / 4;
             d = self.points.len();
-            self.points
-                .push((middle + as_vector(base.normal) / base.length * CELLS / 4.0).to_array().map(|x| x as i64));
+            self.points.push(apex);
         }
+        let base = Face::new(&self.points, [a, b, c]);
         let [b, c] = if base.height(self.points[d]) > 0.0 { [c, b] } else { [b, c] };
         self.add(vec![[a, b, c], [b, a, d], [c, b, d], [a, c, d]], all.collect());
         while let Some(face) = self.waiting.pop() {
@@ -245,11 +251,15 @@ mod tests {
             let Mesh { vertices, triangles } = convex_hull(&points);
 
             let reach = |points: &[Vec3], way: Vec3| points.iter().map(|own| own.dot(way)).fold(f32::MIN, f32::max);
-            let normals = triangles.iter().map(|corners| corners.map(|corner| vertices[corner as usize]));
-            let normals = normals.map(|[a, b, c]| (a, (b - a).cross(c - a).normalize())).take(40);
             let slack = 2e-4 * size.length();
-            for (corner, normal) in normals {
-                assert!(reach(&points, normal) - corner.dot(normal) < 5.0 * slack, "seed {seed}: a face is hollow");
+            for corners in triangles.iter().take(40) {
+                let [a, b, c] = corners.map(|corner| vertices[corner as usize]);
+                let (normal, area) = (b - a).cross(c - a).normalize_and_length();
+                // The rounding of its corners to the grid tilts a face, and the more the narrower it is.
+                let width = area / a.distance(b).max(b.distance(c)).max(c.distance(a));
+                let tilt = 4.0 * size.length() / CELLS as f32 / width;
+                let hollow = reach(&points, normal) - a.dot(normal);
+                assert!(hollow < slack + tilt.min(0.01) * size.length(), "seed {seed}: a face is hollow");
             }
             for way in (2..60).map(|stream| vector(stream).normalize()) {
                 assert!(reach(&points, way) - reach(&vertices, way) < slack, "seed {seed}: a corner is missing");

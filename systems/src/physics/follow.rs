@@ -5,6 +5,7 @@ use cuework_actors::store::{ActorStore, ObjectRef};
 use glam::Vec3;
 use rapier3d::prelude::{Pose, RigidBodyType};
 
+use super::inertia::MAX_NUDGE;
 use super::shapes::{build, size_of};
 use super::state::{Part, Role, pose_of};
 use super::{Physics, Solid};
@@ -21,11 +22,11 @@ pub(super) enum Motion {
     Sweep,
 }
 
-/// Whether two poses differ by no more than going through a node's local pose and back explains.
-fn is_near(a: &Pose, b: &Pose) -> bool {
+/// Whether two poses differ by no more than going through a node's local pose and back explains, and `nudge` in their turns.
+fn is_near(a: &Pose, b: &Pose, nudge: f32) -> bool {
     let slack = 1e-5 * (10.0 + a.translation.abs().max_element());
     a.translation.abs_diff_eq(b.translation, slack)
-        && (a.rotation.abs_diff_eq(b.rotation, 1e-4) || a.rotation.abs_diff_eq(-b.rotation, 1e-4))
+        && (a.rotation.abs_diff_eq(b.rotation, 1e-4 + nudge) || a.rotation.abs_diff_eq(-b.rotation, 1e-4 + nudge))
 }
 
 impl Physics {
@@ -37,7 +38,7 @@ impl Physics {
             match part.role {
                 Role::Dynamic if !self.state.posed.contains(&node) => {
                     self.displaced
-                        .extend((!is_near(&pose, self.state.sets.bodies[part.body].position())).then_some(node));
+                        .extend((!is_near(&pose, self.state.sets.bodies[part.body].position(), 0.0)).then_some(node));
                 }
                 Role::Attached(above) => self.follow_within_body(store, part, above, pose),
                 Role::Scenery | Role::Dynamic => self.move_body(node, part, pose, motion),
@@ -66,7 +67,10 @@ impl Physics {
     fn follow_within_body(&mut self, store: &ActorStore, part: Part, above: NodeRef, pose: Pose) {
         let Some((handle, owner)) = part.collider.zip(store.get(above.object)) else { return };
         let (sets, body) = (&mut self.state.sets, pose_of(&owner.world(above.node)));
-        if sets.colliders[handle].position_wrt_parent().is_some_and(|offset| !is_near(&pose, &(body * *offset))) {
+        if sets.colliders[handle]
+            .position_wrt_parent()
+            .is_some_and(|offset| !is_near(&pose, &(body * *offset), MAX_NUDGE))
+        {
             sets.colliders[handle].set_position_wrt_parent(body.inv_mul(&pose));
             sets.refresh(handle, &self.parameters);
             self.weigh_again(store, above);

@@ -2,7 +2,7 @@
 //!
 //! parry finds principal axes with the platform's `acos` and `cos`, so a body would turn differently from one platform to the next.
 
-use glam::{DMat3, DQuat, DVec3, Vec3};
+use glam::{DMat3, DQuat, DVec3, Quat, Vec3, Vec4};
 use rapier3d::prelude::{MassProperties, Pose, RigidBodyHandle, Shape};
 
 use super::state::Sets;
@@ -10,6 +10,8 @@ use super::state::Sets;
 /// The square of how many times as long as it is thick a body can be, and still have its true inertia.
 const MAX_SLENDERNESS: f32 = 1e6;
 const LEAST_REACH: f32 = 0.01;
+/// How far each component of the turn of a body's part may be from that of its node.
+pub(super) const MAX_NUDGE: f32 = 5e-4;
 /// Jacobi's method gains twice the digits in each, so this is ample.
 const SWEEPS: usize = 8;
 
@@ -95,6 +97,24 @@ fn of_shape(shape: &dyn Shape) -> MassProperties {
     faces.map(Moments::of_tetrahedron).fold(NOTHING, Moments::plus).properties(origin)
 }
 
+/// A turn within `MAX_NUDGE` of this one, which times its conjugate is the identity to the last bit.
+///
+/// It tries ever coarser grids, since the products of their points are rounded less.
+fn invertible(turn: Quat) -> Quat {
+    let turn = Vec4::from(turn.normalize());
+    // Three components go to the grid, and the `free` one makes up the length.
+    let near = |(bits, index): (u32, usize)| {
+        let (grid, free) = ((1u32 << bits) as f32, index / 81);
+        let steps = Vec4::from([1, 3, 9, 27].map(|place| [0.0, 1.0, -1.0][index / place % 3]));
+        let mut near = ((turn * grid).round() + steps) / grid;
+        near[free] = 0.0;
+        near[free] = ((1.0 - near.length_squared()).sqrt() + steps[free] * f32::EPSILON / 2.0).copysign(turn[free]);
+        near.abs_diff_eq(turn, MAX_NUDGE.min(4.0 / grid)).then_some(Quat::from_vec4(near))
+    };
+    let tries = (10..=24).rev().flat_map(|bits| (0..4 * 81).map(move |index| (bits, index)));
+    tries.filter_map(near).find(|&near| near * near.conjugate() == Quat::IDENTITY).unwrap_or(Quat::from_vec4(turn))
+}
+
 impl Sets {
     /// Shares a body's mass among its enabled colliders by volume, and adds a `load`. Triggers weigh nothing, unless it has no other.
     pub(super) fn set_mass(&mut self, body: RigidBodyHandle, mass: f32, load: MassProperties) {
@@ -123,22 +143,26 @@ impl Sets {
 
     /// Has rapier's own sum over a body's colliders come to `whole`, without its finding any axes.
     ///
-    /// It passes over a massless collider only if that is at the body's origin, and two others add up to one that is. So an odd
-    /// one left over must be what has the mass.
-    fn give_mass(&mut self, body: RigidBodyHandle, mut whole: MassProperties) {
-        let (nothing, mut odd) = (MassProperties::default(), None);
+    /// It finds them whenever it adds two things of which neither is exactly nothing, at the origin and unturned. So the first
+    /// collider has all of the mass, and each other undoes its own offset.
+    fn give_mass(&mut self, body: RigidBodyHandle, whole: MassProperties) {
+        let mut left = Some(whole);
         for &handle in self.bodies[body].colliders() {
-            let collider = &self.colliders[handle];
-            let offset = collider.position_wrt_parent().copied().filter(|_| collider.is_enabled());
-            if let Some(offset) = offset.filter(|offset| nothing.transform_by(offset) != nothing) {
-                odd = odd.xor(Some((handle, offset)));
+            let collider = &mut self.colliders[handle];
+            let Some(offset) = collider.position_wrt_parent().copied().filter(|_| collider.is_enabled()) else {
+                continue;
+            };
+            if let Some(whole) = left.take() {
+                collider.set_mass_properties(whole.transform_by(&offset.inverse()));
+            } else if collider.mass_properties().transform_by(&offset) != MassProperties::default() {
+                let turn = invertible(offset.rotation);
+                let centre = turn.conjugate() * -offset.translation;
+                collider.set_position_wrt_parent(Pose::from_parts(-(turn * centre), turn));
+                let nothing = MassProperties::with_principal_inertia_frame(centre, 0.0, Vec3::ZERO, turn.conjugate());
+                collider.set_mass_properties(nothing);
             }
-            self.colliders[handle].set_density(0.0);
         }
-        if let Some((handle, offset)) = odd {
-            self.colliders[handle].set_mass_properties(std::mem::take(&mut whole).transform_by(&offset.inverse()));
-        }
-        self.bodies[body].set_additional_mass_properties(whole, false);
+        self.bodies[body].set_additional_mass_properties(left.unwrap_or_default(), false);
         // Now rather than in the next step, so that an impulse in this one meets the right mass.
         self.bodies[body].recompute_mass_properties_from_colliders(&self.colliders);
     }
@@ -146,7 +170,6 @@ impl Sets {
 
 #[test]
 fn sums_and_hulls_agree_with_parrys() {
-    use glam::Quat;
     use rapier3d::prelude::SharedShape;
     for seed in 0..200 {
         let vector = |stream: u64| Vec3::from([0, 1, 2].map(|axis| cuework_config::chance(seed, 3 * stream + axis)));
@@ -175,5 +198,21 @@ fn sums_and_hulls_agree_with_parrys() {
         let slack = 2e-3 * own.principal_inertia().max_element();
         assert!((own.mass() / mass - 1.0).abs() < 1e-4, "seed {seed}");
         assert!(own.reconstruct_inertia_matrix().abs_diff_eq(inertia, slack), "seed {seed}: {own:?}, {inertia}");
+    }
+}
+
+#[test]
+fn every_turn_has_an_invertible_one_beside_it() {
+    for seed in 0..2000 {
+        let dice = |stream: u64| cuework_config::chance(seed, stream);
+        // Components of very different sizes are the hard case.
+        let component =
+            |axis: u64| (2.0 * dice(axis) - 1.0) / (1 << (dice(4 + axis) * (seed % 24) as f32) as u32) as f32;
+        let turn = Quat::from_array([0, 1, 2, 3].map(component)).normalize();
+        let near = invertible(turn);
+        assert!(
+            near * near.conjugate() == Quat::IDENTITY && near.abs_diff_eq(turn, 1.01 * MAX_NUDGE),
+            "{turn}: {near}"
+        );
     }
 }

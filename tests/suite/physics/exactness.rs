@@ -65,7 +65,7 @@ fn constraints_and_sweeps_keep_their_hashes_on_any_thread_count_and_across_rollb
     };
     let outcomes = [(1, false, false), (4, false, false), (2, true, false), (1, false, true)].map(outcome);
     assert!(outcomes.iter().all(|outcome| *outcome == outcomes[0]), "{outcomes:?}");
-    assert_eq!([&outcomes[0]], ["32ce4db325b3205a 35826285dfe6ddaa"]);
+    assert_eq!([&outcomes[0]], ["868006f102cb11ad 37f6e1c41ff2c2fd"]);
 }
 
 /// Stands in for the C library's maths, with every inexact result a little too large.
@@ -107,7 +107,8 @@ fn no_result_depends_on_the_platforms_maths() {
     }
     own.write("scene.toml", scene.to_string())
         .write("own.obj", mesh)
-        .write("wedge.obj", mesh)
+        .write("wedge.obj", crate::trials::WEDGE)
+        .write("cube.obj", boxes(&[[Vec3::splat(-0.5), Vec3::splat(0.5)]]))
         .write("script.jsonl", "");
     tool(own.write("maths.c", OTHER_MATHS), "cc -shared -fPIC -fno-builtin maths.c -ldl -o maths.so");
     let seeded = Vec::from_iter((0..8).map(|seed| crate::seeded::unpack(&crate::seeded::case(seed))));
