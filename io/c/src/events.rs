@@ -10,8 +10,10 @@ use crate::simulation::{CueworkSimulation, turn};
 /// It has happened, and only a restore can take it back.
 pub const CUEWORK_CONFIRMED: u32 = 0;
 /// A predicting client expects it. It comes again, with the same identity, as confirmed or retracted.
+#[allow(dead_code, reason = "only a client predicts")]
 pub const CUEWORK_PREDICTED: u32 = 1;
 /// It was predicted, and has not happened after all.
+#[allow(dead_code, reason = "only a client predicts")]
 pub const CUEWORK_RETRACTED: u32 = 2;
 
 /// Something that happened.
