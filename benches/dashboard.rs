@@ -1,10 +1,10 @@
 //! What a dashboard costs its host: 100,000 looping props with none, with one that no page has open, and with a page.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 
 use cuework::Simulation;
 use serde_json::{Value, json};
+use tokio_tungstenite::tungstenite;
 
 use crate::bench::{Bench, frames, in_turns};
 use crate::props::props;
@@ -12,34 +12,34 @@ use crate::props::props;
 /// So that each stretch has one checkpoint, and the packing of one.
 const FRAMES: usize = 600;
 
-/// A page asks every 200 ms, and the simulation that is asked has only every other turn.
-const POLL: Duration = Duration::from_millis(2 * 200);
-
 /// All that a page asks about the present, but for pictures and mail.
-fn questions() -> [Value; 8] {
+fn questions() -> [Value; 7] {
     [
-        json!({ "ask": "status" }),
         json!({ "ask": "marks", "bins": 400 }),
         json!({ "ask": "warnings" }),
         json!({ "ask": "events" }),
         json!({ "ask": "timing" }),
         json!({ "ask": "actors", "offset": 50_000, "limit": 60 }),
         json!({ "ask": "actor", "actor": { "kind": "object", "name": "p50000" } }),
-        json!({ "ask": "map" }),
+        json!({ "ask": "map", "height": 0 }),
     ]
 }
 
 /// The time of frames with a dashboard over that of `plain`, which has none.
 fn with_dashboard(simulation: &mut Simulation, plain: &mut Simulation, questions: &[Value]) -> f64 {
-    let (url, is_over) = (simulation.dashboard("127.0.0.1:0").unwrap() + "dashboard/ask", AtomicBool::new(false));
+    let url = simulation.dashboard("127.0.0.1:0").unwrap().replace("http", "ws") + "dashboard/stream";
+    let is_over = AtomicBool::new(false);
     let ratio = std::thread::scope(|scope| {
-        for question in questions {
-            let (agent, url, is_over) =
-                (ureq::Agent::from(ureq::Agent::config_builder().proxy(None).build()), &url, &is_over);
-            scope.spawn(move || {
+        if !questions.is_empty() {
+            scope.spawn(|| {
+                let (mut socket, _) = tungstenite::connect(url).unwrap();
+                let numbered =
+                    questions.iter().enumerate().map(|(feed, question)| (feed.to_string(), json!([1, question])));
+                socket
+                    .send(json!({ "world": "", "questions": Value::from_iter(numbered) }).to_string().into())
+                    .unwrap();
                 while !is_over.load(Ordering::Relaxed) {
-                    agent.post(url).send(question.to_string()).unwrap().body_mut().read_to_vec().unwrap();
-                    std::thread::sleep(POLL);
+                    socket.read().unwrap();
                 }
             });
         }

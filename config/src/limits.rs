@@ -222,6 +222,8 @@ pub const MAX_CLOCK_SPEED: f64 = 100.0;
 pub const MAX_CATCH_UP_SECONDS: f64 = 0.25;
 /// Bytes of checkpoints and commands that a dashboard keeps of a live world.
 pub const MAX_HISTORY_BYTES: usize = 256 << 20;
+/// The pages that may have one server's dashboard open.
+pub const MAX_DASHBOARD_PAGES: usize = 64;
 /// Events that a dashboard keeps for its marks.
 pub const MAX_MARKED_EVENTS: usize = 200_000;
 /// Events of one step that a dashboard keeps for its marks, and as many warnings again.

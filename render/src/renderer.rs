@@ -135,6 +135,8 @@ impl Renderer {
         let Self { builder, table, lines, .. } = self;
         let frame = self.frames.build(list, &[], shot);
         let Set { lighting, meshes, particles, texts, weather } = Set::apply(&mut self.set, builder, frame);
+        let weather =
+            weather.as_ref().filter(|_| frame.info.environment.weather != cuework_frame::records::Environment::CLEAR);
         self.canvas.take_if(|(size, _)| *size != shot.size);
         let (_, [color, depth]) = self.canvas.get_or_insert_with(|| {
             let texture =
@@ -198,7 +200,7 @@ impl Renderer {
             };
         }
         calls += particles.draw_beyond(f32::NEG_INFINITY, &mut pass, table);
-        calls += weather.as_ref().map_or(0, |weather| weather.draw(&mut pass));
+        calls += weather.map_or(0, |weather| weather.draw(&mut pass));
         calls += lines.draw(&mut pass, builder, table) + texts.draw(&mut pass, table, None);
         drop(pass);
         builder.gpu.queue.submit([encoder.finish()]);

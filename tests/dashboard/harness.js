@@ -31,7 +31,12 @@ export const SERVE = ['serve', '--in-memory', '--paused'];
 export const NO_ADAPTER = { VK_DRIVER_FILES: '/nonexistent', VK_ICD_FILENAMES: '/nonexistent' };
 
 let browser;
-after(async () => (await browser)?.close());
+/** A test's later hooks are skipped once one has failed, and a server that is left would keep the run going. */
+const children = [];
+after(async () => {
+  children.forEach((child) => child.kill('SIGKILL'));
+  await (await browser)?.close();
+});
 
 /** A folder that goes with the test. */
 export function scratch(t) {
@@ -41,18 +46,19 @@ export function scratch(t) {
 }
 
 /** Runs the binary until the test ends, and waits for it to listen. */
-export async function start(t, args, { env = NO_ADAPTER, port = 0 } = {}) {
-  const child = spawn(BINARY, [...args, '--listen', `127.0.0.1:${port}`], { env: { ...process.env, ...env } });
+export async function start(t, args, { env = NO_ADAPTER, port = 0, binary = BINARY, world = 'gallery', token } = {}) {
+  const child = spawn(binary, [...args, '--listen', `127.0.0.1:${port}`], { env: { ...process.env, ...env } });
   const ended = once(child, 'exit');
-  const stop = async () => {
-    child.kill('SIGKILL');
+  children.push(child);
+  const stop = async (signal = 'SIGKILL') => {
+    child.kill(signal);
     await ended;
   };
-  t.after(stop);
+  t.after(() => stop());
   let output = '';
   const url = await new Promise((listening, failed) => {
     const read = (chunk) => {
-      const found = /listening on (http:\/\/[\d.]+:\d+)\/?\s/.exec((output += chunk));
+      const found = /listening on (https?:\/\/[\d.]+:\d+)\/?\s/.exec((output += chunk));
       if (found) listening(found[1]);
     };
     child.stdout.on('data', read);
@@ -60,8 +66,9 @@ export async function start(t, args, { env = NO_ADAPTER, port = 0 } = {}) {
     ended.then(() => failed(new Error(`it ended before it listened:\n${output}`)), failed);
   });
   const ask = async (ask, question) => {
-    const body = JSON.stringify({ world: 'gallery', ask, ...question });
-    const response = await fetch(`${url}/dashboard/ask`, { method: 'POST', body });
+    const body = JSON.stringify({ world, ask, ...question });
+    const headers = token ? { Authorization: `Bearer ${token}` } : {};
+    const response = await fetch(`${url}/dashboard/ask`, { method: 'POST', body, headers });
     assert.ok(response.ok, await response.clone().text());
     return response.json();
   };
@@ -81,16 +88,16 @@ async function servePageFromDisk(context) {
 /** Opens a page. The test fails if that throws, logs an error or opens a dialog. */
 export async function open(t, url, viewport = { width: 1440, height: 900 }) {
   browser ??= chromium.launch({ executablePath: CHROMIUM, args: ['--no-sandbox'] });
-  const context = await (await browser).newContext({ viewport });
+  const context = await (await browser).newContext({ viewport, ignoreHTTPSErrors: true });
   context.setDefaultTimeout(PATIENCE_MS);
   if (CUEWORK_PAGE) await servePageFromDisk(context);
   const [page, faults] = [await context.newPage(), []];
   page.on('pageerror', (error) => faults.push(error.stack));
   page.on('dialog', (dialog) => faults.push(`a dialog: ${dialog.message()}`) && dialog.dismiss());
   page.on('console', (message) => {
-    // Chromium logs every refusal, and the page handles those.
-    const isRefusal = message.location().url.endsWith('/dashboard/ask');
-    if (message.type() === 'error' && !isRefusal) faults.push(message.text());
+    // Chromium logs every refusal, and the page handles those. It fetches the icon again at each change of address.
+    const isRefusal = /\/dashboard\/(ask|stream|page\/icon)\b/.test(`${message.location().url} ${message.text()}`);
+    if (message.type() === 'error' && !isRefusal) faults.push(`${message.location().url}: ${message.text()}`);
   });
   t.after(async () => {
     await context.close();

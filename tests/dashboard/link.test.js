@@ -1,11 +1,11 @@
-// The page's link to the server: losing it, tokens, `#tick`, several worlds, breaks, and how little it asks.
+// The page's link to the server: losing it, tokens, `#tick`, several worlds, breaks, and how little it is sent.
 
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { open, scratch, serve, shoot, until } from './harness.js';
-import { actor, button, choose, inspector, reaches, scrubber, sees, show, surface, why } from './parts.js';
+import { actor, button, choose, inspector, reaches, sees, show, surface, why } from './parts.js';
 
 test('it reconnects to a server that was restarted', async (t) => {
   const server = await serve(t);
@@ -42,13 +42,14 @@ test('a break stops the live world at its event', async (t) => {
 
 test('a slow world with no clock is paused on the page alone', async (t) => {
   const server = await serve(t);
-  const page = await open(t, server.url);
+  const page = await open(t, 'about:blank');
   // As a host that steps by itself would answer.
   const status = { kind: 'embedded', has_clock: false, paused: false, step_micros: 9000 };
-  await page.route('**/dashboard/ask', async (route) => {
-    if (route.request().postDataJSON().ask !== 'status') return route.fallback();
-    return server.ask('status').then((own) => route.fulfill({ json: { ...own, ...status } }), () => route.abort());
-  });
+  await page.routeWebSocket('**/dashboard/stream', (near) => near.connectToServer().onMessage((text) => {
+    const report = JSON.parse(text);
+    near.send(report.status ? JSON.stringify({ ...report, status: { ...report.status, ...status } }) : text);
+  }));
+  await page.goto(server.url);
   await sees(page, 'Embedded');
   await show(page, 'Messages');
   await sees(page, 'Pause to see the mail');
@@ -82,7 +83,7 @@ test('a token is asked for, or taken from the address', async (t) => {
 
   const guest = await open(t, `${url}/#token=guest`);
   await choose(guest, 'lever');
-  assert.equal(guest.url(), `${url}/`);
+  assert.doesNotMatch(guest.url(), /guest/);
   assert.ok(await button(inspector(guest), 'Unlock').first().isDisabled());
   const box = guest.getByRole('textbox', { name: 'Command' });
   await box.fill('{"cmd": "query", "object": "lever"}');
@@ -119,31 +120,27 @@ test('another world can be picked', async (t) => {
   await sees(inspector(page), 'No actor is selected');
 });
 
-test('a tick of the past is asked about once, and only for what is on the screen', async (t) => {
+test('a tick of the past is answered once, and only for what is on the screen', async (t) => {
   const server = await serve(t);
   await server.ask('clock', { step: 10 });
-  const [page, asked, awaited] = [await open(t, server.url), [], new Set()];
-  const follows = (kind) => ['status', 'marks', 'warnings'].includes(kind);
-  page.on('request', (request) => {
-    asked.push(request.postDataJSON()?.ask);
-    if (!follows(asked.at(-1))) awaited.add(request);
+  const [page, heard] = [await open(t, 'about:blank'), []];
+  let questions = {};
+  page.on('websocket', (socket) => {
+    socket.on('framesent', ({ payload }) => ({ questions } = JSON.parse(payload)));
+    socket.on('framereceived', ({ payload }) => heard.push(JSON.parse(payload)));
   });
-  page.on('requestfinished', (request) => awaited.delete(request));
-  const polls = (more) => {
-    const all = () => asked.filter((kind) => kind === 'status').length;
-    const wanted = all() + more;
-    return until(() => all() >= wanted);
-  };
-  await choose(page, 'door');
+  await page.goto(`${server.url}/#object=door&tick=0`);
   await surface(page, 'Map').waitFor();
   await sees(page, 'Only the map is shown');
-  await scrubber(page).press('Home');
   await sees(inspector(page), 'tick 0');
+  const isAnswered = ([feed, [serial]]) => heard.some((one) => one.feed === Number(feed) && one.serial === serial);
+  await until(() => Object.entries(questions).every(isAnswered));
   await server.ask('clock', { paused: false });
-  // A feed sends its question about tick 0 only once its last has been answered.
-  await until(() => awaited.size === 0);
-  await polls(6);
-  asked.length = 0;
-  await polls(4);
-  assert.deepEqual(asked.filter((kind) => !follows(kind)), []);
+  await until(() => heard.some(({ status }) => status?.last > 40));
+  heard.length = 0;
+  await until(() => heard.filter(({ status }) => status).length > 20);
+  const answered = heard.filter(({ feed }) => feed !== undefined).map(({ feed }) => questions[feed][1].ask);
+  assert.deepEqual(answered.filter((kind) => !['marks', 'warnings'].includes(kind)), []);
+  const asked = Object.values(questions).map(([, { ask }]) => ask);
+  assert.deepEqual(asked.sort(), ['actor', 'actors', 'events', 'map', 'marks', 'renderer', 'warnings']);
 });

@@ -43,3 +43,17 @@ export async function playStory(server) {
   }
   await server.ask('clock', { step: 80 });
 }
+
+export async function send(page, text) {
+  await page.getByRole('textbox', { name: 'Command' }).fill(text);
+  await button(page, 'Send').click();
+}
+
+/** Clicks at X and Z on a map that frames the whole world. */
+export async function clickOnMap(page, server, place) {
+  const [map, { core: [low, high] }] = [surface(page, 'Map'), await server.ask('map')];
+  const { width, height } = await map.boundingBox();
+  const [[x, wide], [z, deep]] = [0, 2].map((at) => [(low[at] + high[at]) / 2, (high[at] - low[at]) * 1.05 + 3]);
+  const scale = Math.min(width / wide, height / deep);
+  await map.click({ position: { x: width / 2 + (place[0] - x) * scale, y: height / 2 + (place[1] - z) * scale } });
+}

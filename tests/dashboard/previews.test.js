@@ -61,10 +61,10 @@ test('previews', async (t) => {
   await t.test('a state machine follows the live state', async () => {
     await preview(page, 'guard', 'State machine');
     const live = page.getByRole('group', { name: 'State machine' }).locator('[aria-current="true"]');
-    await sees(live, 'idle');
+    await sees(live, /^idle$/);
     await server.command({ cmd: 'set_param', object: 'guard', name: 'pace', value: 1 });
     await server.ask('clock', { step: 20 });
-    await sees(live, 'walk');
+    await sees(live, /^walk$/);
     await changes(canvas, () => slider.fill('30'));
     await shoot(page, 'preview-machine');
   });

@@ -16,10 +16,9 @@ test('only what is on the screen is sent and drawn', async (t) => {
   const objects = Object.fromEntries(Array.from({ length: OBJECTS }, post));
   const prefabs = { post: { shape: { box: [0.4, 1, 0.4] } } };
   writeFileSync(scene, JSON.stringify({ name: 'crowd', prefabs, objects }));
-  const [page, sizes] = [await open(t, (await start(t, [...SERVE, scene])).url), []];
-  page.on('response', (response) => {
-    if (response.url().endsWith('/ask')) sizes.push(response.body().then(({ length }) => length, () => 0));
-  });
+  const [{ url }, page, sizes] = [await start(t, [...SERVE, scene]), await open(t, 'about:blank'), []];
+  page.on('websocket', (socket) => socket.on('framereceived', ({ payload }) => sizes.push(payload.length)));
+  await page.goto(url);
   const tree = page.getByRole('tree');
 
   await sees(page, '100,000 objects');
@@ -36,6 +35,6 @@ test('only what is on the screen is sent and drawn', async (t) => {
   await actor(page, 'post0').waitFor();
   await choose(page, 'post99999');
   await sees(page, '1 row');
-  const largest = Math.max(...(await Promise.all(sizes)));
+  const largest = Math.max(...sizes);
   assert.ok(largest > 0 && largest < MAX_BYTES, `an answer had ${largest} bytes`);
 });

@@ -6,7 +6,8 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { SERVE, open, scratch, serve, shoot, start, until } from './harness.js';
 import {
-  actor, button, changes, choose, inspector, playStory, preview, reaches, sees, show, surface, tick, why,
+  actor, button, changes, choose, clickOnMap, inspector, playStory, preview, reaches, sees, send, show, surface, tick,
+  why,
 } from './parts.js';
 
 const MARKUP = '<img src=x onerror=alert(1)>';
@@ -111,31 +112,22 @@ test('with no adapter, in a narrow window', async (t) => {
 
   await t.test('the map selects, and uses a point', async () => {
     await sees(page, /Only the map is shown: .*adapter/);
-    const [map, { core: [low, high] }] = [surface(page, 'Map'), await server.ask('map')];
-    const { width, height } = await map.boundingBox();
-    const [[x, wide], [z, deep]] = [0, 2].map((at) => [(low[at] + high[at]) / 2, (high[at] - low[at]) * 1.05 + 3]);
-    const scale = Math.min(width / wide, height / deep);
-    await map.click({ position: { x: width / 2 + (1.3 - x) * scale, y: height / 2 + (-2.8 - z) * scale } });
+    await clickOnMap(page, server, [1.3, -2.8]);
     await button(page.getByRole('group', { name: 'Choices on the map' }), 'Unlock').click();
     await button(page, 'Step now').click();
     await sees(page, 'Unlock starts');
     await shoot(page, 'narrow');
-    await changes(map, () => map.press('+'));
+    await changes(surface(page, 'Map'), () => surface(page, 'Map').press('+'));
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 1000);
   });
-
-  const send = async (text) => {
-    await page.getByRole('textbox', { name: 'Command' }).fill(text);
-    await button(page, 'Send').click();
-  };
 
   await t.test('the command box has templates, and shows errors and replies', async () => {
     await page.getByLabel('Template').selectOption('interact');
     const box = page.getByRole('textbox', { name: 'Command' });
     await until(async () => (await box.inputValue()) === '{"cmd":"interact","object":"lever"}');
-    await send('{"cmd": "interakt"}');
-    await sees(page.getByRole('alert'), 'did you mean `interact`?');
-    await send('{"cmd": "query", "system": "scene"}');
+    await send(page, '{"cmd": "interakt"}');
+    await sees(page.getByRole('alert'), 'did you mean interact?');
+    await send(page, '{"cmd": "query", "system": "scene"}');
     await sees(page.getByRole('log'), '"tick_rate": 60');
     await button(page, 'Clear the reply').click();
   });
@@ -144,7 +136,7 @@ test('with no adapter, in a narrow window', async (t) => {
     await choose(page, MARKUP);
     await inspector(page).getByRole('button', { name: /^Why is note/ }).click();
     await sees(why(page), '<script>alert(2)</script> & <b>bold</b>');
-    await send(JSON.stringify([
+    await send(page, JSON.stringify([
       { cmd: 'set_var', object: MARKUP, name: 'note', value: '<svg onload=alert(3)>' },
       { cmd: 'set_text', object: 'sign', text: '&lt;marquee&gt;hi&lt;/marquee&gt;' },
     ]));

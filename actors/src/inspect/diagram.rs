@@ -7,10 +7,11 @@ use cuework_config::tag::{Address, Clause, Gate, Scope, Special, Tag};
 use cuework_config::{FollowUp, GroupIndex, Mark, Name, NodeIndex, Stance, StepWork, Template, Verb};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use super::calls::{CallTracer, parse_target};
 use crate::object::Verdict;
-use crate::protocol::{Caller, ObjectId, Plan};
+use crate::protocol::{Caller, GroupKey, ObjectId};
 use crate::store::{ActorStore, ObjectRef, objects};
 
 /// The matches of one address that are drawn.
@@ -27,8 +28,9 @@ pub enum Part {
     Group,
     Cycle,
     Rule,
-    /// Something else that runs tags: its start, its zone or a key.
+    /// Something else that runs tags: its start, its zone, a key or a system.
     Trigger,
+    Script,
 }
 
 /// A part of an object.
@@ -40,11 +42,30 @@ pub struct Vertex {
     pub name: Name,
 }
 
+/// See [`Diagram::edges`].
+type Edge = (Vertex, Vertex, &'static str, Option<bool>);
+
+/// What is known of a command that a script gives.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(default)]
+#[allow(missing_docs)]
+pub struct ScriptCommand {
+    pub cmd: String,
+    pub object: Option<String>,
+    pub action: Option<String>,
+    pub target: Option<String>,
+    pub name: Option<String>,
+    pub tags: Vec<String>,
+}
+
 /// The wiring of some objects.
 #[derive(Default)]
 pub struct Diagram {
-    /// From, to, how (`calls`, `drives`, `gates` or `commands`), and for a gate whether it passes.
-    pub edges: IndexSet<(Vertex, Vertex, &'static str, Option<bool>), FxBuildHasher>,
+    edges: IndexSet<Edge, FxBuildHasher>,
+    /// What groups that their own objects never call would drive with no target.
+    guesses: Vec<Edge>,
+    /// The groups that others call with a target, so that the guess is wrong.
+    aimed: IndexSet<Vertex, FxBuildHasher>,
     /// Each with the verb or rule that it guards.
     pub gates: Vec<(Vertex, Verdict)>,
 }
@@ -90,12 +111,30 @@ impl Surveyor<'_> {
     }
 
     /// The verbs that a call with this target comes to.
-    fn callees(&self, name: &Name, target: Option<&Address>, anchor: NodeIndex) -> Vec<Vertex> {
-        let owners = match target.and_then(Address::split_delegation) {
-            Some((address, _)) => objects(self.store, self.owner.id, &address, self.caller(anchor)),
-            None => vec![self.owner.id],
+    fn callees(&mut self, name: &Name, target: Option<&Address>, anchor: NodeIndex) -> Vec<Vertex> {
+        let (store, Some((address, rest))) = (self.store, target.and_then(Address::split_delegation)) else {
+            return Vec::from_iter(verb(self.owner, name));
         };
-        owners.into_iter().filter_map(|id| verb(self.store.get(id)?, name)).take(MAX_MATCHES).collect()
+        let owners = objects(store, self.owner.id, &address, self.caller(anchor));
+        let (rest, mut callees) = (rest.map(Arc::new), Vec::new());
+        for at in owners.into_iter().filter_map(|id| store.get(id)).take(MAX_MATCHES) {
+            self.aim(at, name, rest.as_ref());
+            callees.extend(verb(at, name));
+        }
+        callees
+    }
+
+    /// Adds what a verb of `at` drives for a caller from outside it that gives a target.
+    fn aim(&mut self, at: ObjectRef<'_>, name: &Name, target: Option<&Arc<Address>>) {
+        if target.is_some() {
+            let mut tracer = CallTracer::new(at.template, self.store.scene());
+            tracer.call(name, target, NodeIndex::ROOT);
+            for key in tracer.runs.values() {
+                let edges = self.drives(at, key);
+                self.diagram.aimed.extend(edges.first().map(|(group, ..)| group.clone()));
+                self.diagram.edges.extend(edges);
+            }
+        }
     }
 
     fn clauses(&mut self, from: &Vertex, clauses: &[Arc<Clause>], anchor: NodeIndex) {
@@ -155,23 +194,53 @@ impl Surveyor<'_> {
             names.extend(command.object().cloned());
         }
         for at in names.iter().filter_map(|name| self.store.named(name)).take(MAX_MATCHES) {
-            let var = command.get::<SetVar>().and_then(|set| at.template.vars.get_key_value(&set.name));
-            let action = command.get::<Execute>().and_then(|execute| verb(at, execute.action.as_ref()?));
-            let part = var.map(|(name, _)| vertex(at, Part::Var, name.clone())).or(action);
-            self.link(from, part.unwrap_or_else(|| vertex(at, Part::Object, at.name().clone())), "commands");
+            let var = command.get::<SetVar>().map(|set| set.name.clone());
+            let action = command.get::<Execute>().and_then(|it| Some((it.action.clone()?, it.target.as_deref())));
+            self.order(from, at, var, action);
         }
     }
 
-    fn drives(&mut self) {
-        let (store, owner) = (self.store, self.owner);
-        for (group, target) in store.runnable_calls(owner) {
-            let anchor = target.as_ref().map(|target| target.anchor).unwrap_or_default();
-            let plan = Plan::new(store, owner, owner.template.group(group), target.as_deref(), self.caller(anchor));
-            let from = vertex(owner, Part::Group, owner.template.verb_name(Verb::Group(group)).clone());
-            for (claim, at) in plan.driven(store).take(MAX_MATCHES) {
-                self.link(&from, vertex(at, Part::Node, at.template.node_name(claim.node.node).clone()), "drives");
-            }
+    /// Links a command for `at` to the variable that it sets, or the verb that it starts with a target, or else the object.
+    fn order(&mut self, from: &Vertex, at: ObjectRef<'_>, var: Option<Name>, action: Option<(Name, Option<&str>)>) {
+        let var = var.and_then(|var| Some(vertex(at, Part::Var, at.template.vars.get_key_value(&var)?.0.clone())));
+        if let Some((action, target)) = &action {
+            self.aim(at, action, parse_target(*target).as_ref());
         }
+        let part = var.or_else(|| verb(at, &action?.0));
+        self.link(from, part.unwrap_or_else(|| vertex(at, Part::Object, at.name().clone())), "commands");
+    }
+
+    fn script(&mut self, from: &Vertex, ScriptCommand { cmd, object, action, target, name, tags }: &ScriptCommand) {
+        let (store, own) = (self.store, self.owner.id);
+        let owners = match object.as_deref().filter(|object| !object.is_empty()) {
+            None => vec![own],
+            Some(object) => match (store.named(&object.into()), Address::parse(object)) {
+                (Some(named), _) => vec![named.id],
+                (None, Ok(address)) if object.starts_with(['%', '#']) => {
+                    objects(store, own, &address, self.caller(NodeIndex::ROOT))
+                }
+                _ => Vec::new(),
+            },
+        };
+        for at in owners.into_iter().filter_map(|id| store.get(id)).take(MAX_MATCHES) {
+            let tags = Vec::from_iter(tags.iter().filter_map(|tag| Tag::parse(tag).ok().map(Arc::new)));
+            if tags.is_empty() {
+                let var = name.as_deref().filter(|_| cmd == "set_var").map(Name::new);
+                self.order(from, at, var, action.as_deref().map(|action| (action.into(), target.as_deref())));
+            }
+            Surveyor { store, owner: at, instigator: None, diagram: self.diagram }.tags(from, &tags);
+        }
+    }
+
+    fn drives(&self, owner: ObjectRef<'_>, key: &GroupKey) -> Vec<Edge> {
+        let (_, plan) = self.store.plan(owner, key);
+        let from = vertex(owner, Part::Group, owner.template.verb_name(Verb::Group(key.group)).clone());
+        let nodes = plan.driven(self.store).take(MAX_MATCHES);
+        let nodes = nodes.map(|(claim, at)| vertex(at, Part::Node, at.template.node_name(claim.node.node).clone()));
+        IndexSet::<_, FxBuildHasher>::from_iter(nodes)
+            .into_iter()
+            .map(|to| (from.clone(), to, "drives", None))
+            .collect()
     }
 
     fn survey(&mut self) {
@@ -194,7 +263,13 @@ impl Surveyor<'_> {
             }
         }
         (0..template.groups.len()).for_each(|group| self.group(GroupIndex::at(group)));
-        self.drives();
+        let (runs, uncalled) = self.store.called_runs(owner);
+        for key in runs.values() {
+            self.diagram.edges.extend(self.drives(owner, key));
+        }
+        for group in uncalled {
+            self.diagram.guesses.extend(self.drives(owner, &GroupKey { group, target: None }));
+        }
         for (rule, number) in template.rules.iter().zip(1..) {
             let from = vertex(owner, Part::Rule, format!("rule {number}"));
             self.gates(&rule.when, &from, NodeIndex::ROOT);
@@ -204,6 +279,9 @@ impl Surveyor<'_> {
         let trigger = |name: &str| vertex(owner, Part::Trigger, name);
         self.tags(&trigger("on_start"), &template.on_start);
         self.tags(&trigger("proximity"), template.zone.iter().flat_map(|zone| zone.enter.iter().chain(&zone.leave)));
+        for (system, tags) in &template.system_tags {
+            self.tags(&trigger(system), tags);
+        }
         if let Some(keyboard) = &template.keyboard {
             self.tags(&trigger("keys"), keyboard.commands.values());
             if let Some(callee) = verb(owner, &keyboard.verb) {
@@ -217,6 +295,33 @@ impl Diagram {
     /// Adds what `owner` declares. Gates are judged for `instigator`.
     pub fn add(&mut self, store: &ActorStore, owner: ObjectRef<'_>, instigator: Option<ObjectId>) {
         Surveyor { store, owner, instigator, diagram: self }.survey();
+    }
+
+    /// Adds the commands that the script of `owner` gives.
+    pub fn add_script<'c>(
+        &mut self,
+        store: &ActorStore,
+        owner: ObjectRef<'_>,
+        commands: impl IntoIterator<Item = &'c ScriptCommand>,
+    ) {
+        let Some(script) = owner.template.script.map(|index| &store.scene().scripts[index as usize]) else { return };
+        let from = vertex(owner, Part::Script, &*script.path);
+        let mut surveyor = Surveyor { store, owner, instigator: None, diagram: self };
+        for command in commands {
+            surveyor.script(&from, command);
+        }
+    }
+
+    /// Adds all of another.
+    pub fn join(&mut self, other: Self) {
+        self.edges.extend(other.edges);
+        self.guesses.extend(other.guesses);
+        self.aimed.extend(other.aimed);
+    }
+
+    /// From, to, how (`calls`, `drives`, `gates` or `commands`), and for a gate whether it passes.
+    pub fn edges(&self) -> impl Iterator<Item = &Edge> + Clone {
+        self.edges.iter().chain(self.guesses.iter().filter(|(group, ..)| !self.aimed.contains(group)))
     }
 
     /// Whether an instance could have an edge to another object. It errs towards yes.
@@ -242,6 +347,8 @@ impl Diagram {
         };
         let is_plain = template.rules.is_empty() && template.zone.is_none() && template.keyboard.is_none();
         !is_plain
+            || template.script.is_some()
+            || !template.system_tags.is_empty()
             || template.groups.values().any(group_leaves)
             || template.on_start.iter().any(|tag| clauses_leave(&tag.clauses))
             || template.states.values().any(|state| state.follow_up.is_some())

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cuework_config::tag::Gate;
-use cuework_config::{GroupIndex, Name, NodeIndex, Time, Transform, Verb};
+use cuework_config::{GroupIndex, NodeIndex, Time, Transform, Verb};
 
 use crate::object::points;
 use crate::protocol::{Caller, NodeRef, ObjectId, Origin, Plan, Target};
@@ -62,21 +62,6 @@ impl ActorStore {
         keys
     }
 
-    /// An object's calls, without the bare form of a group that its points give targets.
-    pub(super) fn runnable_calls(&self, owner: ObjectRef<'_>) -> Vec<(GroupIndex, Option<Arc<Target>>)> {
-        let calls = self.calls(owner);
-        let needs_target = |group| calls.iter().any(|(other, target)| *other == group && target.is_some());
-        calls.iter().filter(|(group, target)| target.is_some() || !needs_target(*group)).cloned().collect()
-    }
-
-    /// The key of each of an object's runnable calls, with its group.
-    pub fn keys(&self, owner: ObjectRef<'_>) -> indexmap::IndexMap<Name, GroupIndex, rustc_hash::FxBuildHasher> {
-        let key = |group, target: Option<Arc<Target>>| {
-            Target::key(target.as_deref(), owner.template.verb_name(Verb::Group(group)))
-        };
-        self.runnable_calls(owner).into_iter().map(|(group, target)| (key(group, target), group)).collect()
-    }
-
     /// How many of an object's actions, with each target that its points give them, would take one of its nodes.
     pub fn target_count(&self, owner: ObjectRef<'_>, node: NodeIndex) -> usize {
         let template = owner.template;
@@ -102,15 +87,9 @@ impl ActorStore {
     /// What each of an object's groups does to each of its nodes: from where it began if it plays, else from here.
     pub fn motions(&self, owner: ObjectRef<'_>) -> Vec<Motion> {
         let mut motions = Vec::new();
-        for (group, target) in &self.runnable_calls(owner) {
-            let (def, anchor) =
-                (owner.template.group(*group), target.as_ref().map(|target| target.anchor).unwrap_or_default());
-            let plan = Plan::new(self, owner, def, target.as_deref(), Caller { anchor, ..Caller::default() });
-            let run = owner
-                .actors
-                .groups
-                .iter()
-                .find(|run| run.is_playing() && run.index == *group && run.target() == target.as_ref());
+        for key in self.runs(owner).values() {
+            let (def, (_, plan)) = (owner.template.group(key.group), self.plan(owner, key));
+            let run = owner.actors.groups.iter().find(|run| run.is_playing() && run.has_key(key));
             for (claim, at) in plan.driven(self).filter(|_| def.moves) {
                 let anchor = plan.anchor.and_then(|anchor| Some(self.get(anchor.object)?.world(anchor.node)));
                 let fresh = Origin::of(at, claim.node.node, def, anchor);

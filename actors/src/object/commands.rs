@@ -89,7 +89,15 @@ impl Dispatcher<'_> {
             Some((eye, range)) => eye.distance(offer(self.store, owner, node)?.position(owner)) > range,
             None => false,
         };
-        self.use_point(owner, node, interact.choice.unwrap_or(0), Caller { is_far, ..caller })
+        let index = interact.choice.unwrap_or(0);
+        if let Some(meant) = &interact.verb {
+            let (anchor, choice) = offer(self.store, owner, node)?.choice(index)?;
+            let offered = outlook::of_choice(self.store, owner, choice, Caller { anchor, ..caller }).verb;
+            if offered != *meant {
+                return Err(format!("`{}` offers `{offered}` now, and not `{meant}`; choose again", owner.name()));
+            }
+        }
+        self.use_point(owner, node, index, Caller { is_far, ..caller })
     }
 
     fn type_key(&mut self, key: &Name, owner: ObjectRef<'_>, caller: Caller) -> Outcome {

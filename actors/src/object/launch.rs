@@ -14,7 +14,7 @@ use crate::protocol::{
 use crate::store::ObjectRef;
 
 impl Dispatcher<'_> {
-    pub(super) fn clear_the_way(&mut self, order: Order, owner: ObjectRef<'_>) {
+    pub(crate) fn clear_the_way(&mut self, order: Order, owner: ObjectRef<'_>) {
         let restarted = slot_of(owner, &order.key).filter(|slot| owner.actors.groups[slot.0 as usize].is_playing());
         let restarted = restarted.map(|slot| RunRef { object: owner.id, slot });
         let mut last = None;

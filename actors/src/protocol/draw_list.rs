@@ -41,6 +41,12 @@ pub enum Overlay {
     Paths,
     /// A box where each key puts its nodes.
     Ghosts,
+    /// Each zone: green while someone is in it.
+    Zones,
+    /// Each watcher's cone with a line to whom it sees, and how far each listener hears.
+    Senses,
+    /// Each agent's way to its goal.
+    Routes,
 }
 
 impl Overlay {
@@ -81,6 +87,8 @@ pub struct DrawList {
     pub prompt: Option<Prompt>,
     /// Whether the camera is a player's eye, so that its middle is worth marking.
     pub has_crosshair: bool,
+    /// Whether the scene's rain or snow falls in it.
+    pub has_weather: bool,
     /// The overlays' lines: two ends in the world, and a linear colour.
     pub lines: Vec<([Vec3; 2], Vec3)>,
     /// The overlays' labels: a place in the world, plain text, and a linear colour.
@@ -210,6 +218,7 @@ impl DrawList {
             unseen: Vec::new(),
             prompt: None,
             has_crosshair: false,
+            has_weather: true,
             lines: Vec::new(),
             labels: Vec::new(),
         }

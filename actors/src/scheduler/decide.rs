@@ -65,6 +65,9 @@ impl Scheduler {
             }
         }
         self.cascade.grant(self.store.population());
+        if !self.forced_runs.is_empty() {
+            self.force_runs();
+        }
         None
     }
 

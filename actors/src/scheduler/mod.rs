@@ -9,6 +9,7 @@ mod digest;
 mod failure;
 mod population;
 mod readout;
+mod rehearsal;
 mod snapshot;
 mod travel;
 mod turn;
@@ -31,6 +32,7 @@ use advance::Scratch;
 
 pub use decide::HeldCommand;
 pub use failure::{Failure, NO_ACTOR};
+pub use rehearsal::ForcedRun;
 pub use travel::Travellers;
 pub use warm::BATCH;
 
@@ -54,6 +56,8 @@ pub struct Scheduler {
     reported_nodes: usize,
     /// The object and key of each `seek` in this step. No event tells of one.
     pub sought: Vec<(Name, Name)>,
+    /// For the next step of a preview, after what is held over.
+    pub forced_runs: Vec<ForcedRun>,
     /// The objects whose `action_tick` events are wanted.
     subscriptions: Vec<Pattern>,
 }
@@ -75,6 +79,7 @@ impl Scheduler {
             moved_nodes: Vec::new(),
             reported_nodes: 0,
             sought: Vec::new(),
+            forced_runs: Vec::new(),
             subscriptions: Vec::new(),
         };
         scheduler.store.epoch = epoch;

@@ -51,6 +51,8 @@ crate::protocol! {
             node: Name,
             /// Which of its choices, from 0. Default 0.
             choice: i64,
+            /// Has it fail unless this is the `verb` that the choice offers now.
+            verb: Name,
             /// Who uses it. One with an interactor must be in range.
             instigator: Name,
             /// Only report what would happen.

@@ -92,6 +92,8 @@ pub struct Template {
     pub particles: Option<u32>,
     /// Its position among the scene's scripts.
     pub script: Option<u32>,
+    /// The tags in its systems' tables, each list with the system's name.
+    pub system_tags: Vec<(&'static str, crate::tag::Tags)>,
     /// Whether it has a `character`.
     pub is_character: bool,
     /// Whether a system moves its Root: physics as a character, navigation, or root motion.

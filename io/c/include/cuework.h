@@ -60,6 +60,15 @@
 // A box where each key puts its nodes.
 #define CUEWORK_OVERLAY_GHOSTS 2048
 
+// Each zone.
+#define CUEWORK_OVERLAY_ZONES 4096
+
+// What each watcher sees, and how far each listener hears.
+#define CUEWORK_OVERLAY_SENSES 8192
+
+// Each agent's way to its goal.
+#define CUEWORK_OVERLAY_ROUTES 16384
+
 // The node has not been reported before.
 #define CUEWORK_POSE_ADDED 1
 

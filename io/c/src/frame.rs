@@ -33,6 +33,12 @@ pub const CUEWORK_OVERLAY_SKELETON: u32 = 512;
 pub const CUEWORK_OVERLAY_PATHS: u32 = 1024;
 /// A box where each key puts its nodes.
 pub const CUEWORK_OVERLAY_GHOSTS: u32 = 2048;
+/// Each zone.
+pub const CUEWORK_OVERLAY_ZONES: u32 = 4096;
+/// What each watcher sees, and how far each listener hears.
+pub const CUEWORK_OVERLAY_SENSES: u32 = 8192;
+/// Each agent's way to its goal.
+pub const CUEWORK_OVERLAY_ROUTES: u32 = 16384;
 
 /// Whom a frame is for, and where it is shown. Zero all but the size for the defaults.
 #[repr(C)]

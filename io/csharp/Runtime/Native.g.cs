@@ -1018,6 +1018,12 @@ namespace Cuework
         Paths = 1024,
         /// <summary>A box where each key puts its nodes.</summary>
         Ghosts = 2048,
+        /// <summary>Each zone.</summary>
+        Zones = 4096,
+        /// <summary>What each watcher sees, and how far each listener hears.</summary>
+        Senses = 8192,
+        /// <summary>Each agent's way to its goal.</summary>
+        Routes = 16384,
     }
 
     public unsafe ref partial struct Frame

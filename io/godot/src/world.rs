@@ -56,7 +56,10 @@ pub struct CueworkWorld {
     #[init(val = 1)]
     threads: u8,
     /// What to draw debug lines for.
-    #[export(flags = (Bounds, Points, ViewCone, LineOfSight, Gates, Tags, Colliders, Constraints, Navmesh, Skeleton, Paths, Ghosts))]
+    #[export(flags = (
+        Bounds, Points, ViewCone, LineOfSight, Gates, Tags, Colliders, Constraints, Navmesh, Skeleton, Paths, Ghosts,
+        Zones, Senses, Routes
+    ))]
     overlays: u32,
     pub(crate) runner: Option<Runner>,
     pub(crate) last_error: String,

@@ -57,13 +57,18 @@ impl ReplayCursor {
     }
 
     fn take(&mut self, tick: Tick) -> Result<(u64, Session), String> {
+        self.take_noting(tick, &mut Vec::new())
+    }
+
+    /// `reloads` gets the events of those that it passes.
+    fn take_noting(&mut self, tick: Tick, reloads: &mut Vec<Event>) -> Result<(u64, Session), String> {
         let chapter = self.history.chapter_at(tick);
         let mut place = self.place.take().filter(|(id, session)| Some(*id) == chapter && session.engine.tick() <= tick);
         for heading in if place.is_some() { Vec::new() } else { self.history.route(tick) } {
             let mut session = match place {
                 Some((_, mut session)) => {
                     self.wind(&mut session, heading.start)?;
-                    session.reload(heading.level, SoundSource::Given(SoundCache::new()), &mut Vec::new());
+                    session.reload(heading.level, SoundSource::Given(SoundCache::new()), reloads);
                     session
                 }
                 None => begin(&heading, self.tuning)?,
@@ -80,6 +85,16 @@ impl ReplayCursor {
         // Scripts have printed once already.
         let place = with_default(&Dispatch::none(), || self.take(self.history.nearest(tick)))?;
         Ok(&mut self.place.insert(place).1.engine)
+    }
+
+    /// The events of the reloads at `tick`, if it has any.
+    pub(crate) fn reload_events(&mut self, tick: Tick) -> Option<Vec<Event>> {
+        self.history.route(tick).last().filter(|last| last.start == tick && matches!(last.opening, Opening::Reload))?;
+        let mut events = Vec::new();
+        self.place = None;
+        self.place = with_default(&Dispatch::none(), || self.take_noting(tick, &mut events)).ok();
+        events.retain(|event| event.tick == tick);
+        Some(events)
     }
 
     /// Takes those of `steps` that the history has, and shows `each` what was seen of them.

@@ -1,13 +1,13 @@
 //! A dashboard with a server of its own: for a log, or for a simulation inside a host.
 
+use std::collections::VecDeque;
 use std::net::SocketAddr;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 
+use async_trait::async_trait;
 use axum::body::Bytes;
-use axum::extract::State;
-use axum::response::Response;
-use axum::routing::{get, post};
+use axum::routing::get;
 use cuework_config::command::{CommandFields, ReloadScene};
 use cuework_config::join_path;
 use cuework_inspect::History;
@@ -17,11 +17,15 @@ use cuework_systems::protocol::commands::PlaySound;
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
+use crate::http::page::Answerer;
 use crate::http::{HttpListener, RequestGuard, page};
 use crate::refusal::{Answer, refuse};
-use crate::submit::Body;
+use crate::submit::{Body, Caller};
 use crate::wire::{ClockChange, Code};
 use crate::{blocking, lock};
+
+/// The last commands whose keys are remembered.
+const MAX_KEYS: usize = 256;
 
 type Submit = Box<dyn Fn(Command) + Send + Sync>;
 
@@ -29,6 +33,8 @@ struct Host {
     inspector: Arc<Inspector>,
     /// Gives a command to the live world. It is `None` for a log.
     submit: Option<Submit>,
+    /// The keys of the last commands, each with its acknowledgement.
+    given: Mutex<VecDeque<(String, Value)>>,
 }
 
 /// A dashboard on loopback. Dropping it ends its threads.
@@ -62,7 +68,7 @@ impl Host {
             }
         }
         let (mut replies, tick) = (Vec::new(), self.inspector.tick(None));
-        for command in commands {
+        for command in commands.iter().cloned() {
             match command.is_read() {
                 true => {
                     let (id, answer) =
@@ -72,25 +78,44 @@ impl Host {
                 false => submit(command),
             }
         }
-        Ok(json!(crate::wire::Ack::from(crate::wire::Receipt { tick, replies, is_list: true, clock: None })))
+        Ok(page::acknowledge(&crate::wire::Receipt { tick, replies, is_list: true, clock: None }.into(), &commands))
     }
 
-    fn answer(&self, Question { tick, ask, .. }: Question) -> Answer<Response> {
-        let done = |value| page::respond(Ok(Reply::Json(value)));
+    fn give_once(&self, submit: &Submit, text: &str, key: Option<String>) -> Answer<Value> {
+        let mut given = lock(&self.given);
+        if let Some((_, ack)) = given.iter().find(|(known, _)| Some(known) == key.as_ref()) {
+            return Ok(ack.clone());
+        }
+        let ack = self.give(submit, text)?;
+        given.truncate(MAX_KEYS);
+        if let Some(key) = key {
+            given.push_front((key, ack.clone()));
+        }
+        Ok(ack)
+    }
+
+    fn reply(&self, Question { tick, ask, .. }: Question) -> Answer<Reply> {
         match (ask, self.inspector.line.as_ref().zip(self.submit.as_ref())) {
-            (Ask::Worlds, _) => done(json!([{ "name": self.inspector.status()["scene"] }])),
+            (Ask::Worlds, _) => Ok(Reply::Json(json!([self.inspector.status()["scene"]]))),
             (Ask::Clock(change), Some((line, _))) => {
-                set_clock(line, &page::clock_change(change)?).and_then(|()| done(Value::Null))
+                set_clock(line, &page::clock_change(change)?).map(|()| Reply::Json(Value::Null))
             }
-            (Ask::Command { text }, Some((_, submit))) => done(self.give(submit, &text)?),
-            (ask, _) => page::respond(self.inspector.answer(tick, ask)),
+            (Ask::Command { text, key }, Some((_, submit))) => self.give_once(submit, &text, key).map(Reply::Json),
+            (ask, _) => self.inspector.answer(tick, ask).or_else(|why| refuse(Code::Unanswerable, why)),
         }
     }
 }
 
-async fn ask(State(host): State<Arc<Host>>, body: Bytes) -> Answer<Response> {
-    let question = page::question(&body)?;
-    blocking(move || host.answer(question)).await
+#[async_trait]
+impl Answerer for Host {
+    async fn answer(self: Arc<Self>, _: &Caller, body: Bytes) -> Answer<Reply> {
+        let question = page::question(&body)?;
+        blocking(move || self.reply(question)).await
+    }
+
+    fn admits(&self, _: &Caller) -> bool {
+        true
+    }
 }
 
 impl Dashboard {
@@ -101,7 +126,10 @@ impl Dashboard {
         painter: Option<Painter>,
         threads: usize,
     ) -> Result<Self, String> {
-        Self::start(Host { inspector: Inspector::new(history, None, painter, threads), submit: None }, address)
+        Self::start(
+            Host { inspector: Inspector::new(history, None, painter, threads), submit: None, given: <_>::default() },
+            address,
+        )
     }
 
     /// One for a live world, which `submit` gives commands to.
@@ -113,7 +141,7 @@ impl Dashboard {
         threads: usize,
     ) -> Result<Self, String> {
         let inspector = Inspector::new(History::default(), Some(line), painter, threads);
-        Self::start(Host { inspector, submit: Some(Box::new(submit)) }, address)
+        Self::start(Host { inspector, submit: Some(Box::new(submit)), given: <_>::default() }, address)
     }
 
     fn start(host: Host, address: SocketAddr) -> Result<Self, String> {
@@ -123,7 +151,7 @@ impl Dashboard {
             ));
         }
         let (host, runtime) = (Arc::new(host), crate::runtime("cuework-dashboard", 1)?);
-        let router = page::files().route("/", get(page::index)).route(page::ASK, post(ask)).with_state(host.clone());
+        let router = page::routes(host.clone()).route("/", get(page::index));
         let keep = || host.inspector.clone().keep(None).map_err(|error| format!("cannot start a thread: {error}"));
         let open =
             |listener| Ok((HttpListener::open(listener, RequestGuard::open(), router, runtime.handle()), keep()?));

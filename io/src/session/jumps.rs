@@ -14,8 +14,13 @@ impl Session {
     /// Tells the observer of events that no step gave.
     fn report(&mut self, events: &[Event]) {
         if let Some(observer) = self.observer.as_deref_mut() {
-            observer.reported(events);
+            self.is_at_break |= observer.reported(events);
         }
+    }
+
+    /// Whether an event of a load or a reload has met the observer's breakpoint since the last step or call of this.
+    pub fn take_break(&mut self) -> bool {
+        std::mem::take(&mut self.is_at_break)
     }
 
     /// Resumes from a save, and adds what has no place to `events`. One that is refused changes nothing.

@@ -58,13 +58,25 @@ pub struct Session {
     entries: Vec<Entry>,
     since_checkpoint: u32,
     observer: Option<ProcessBound<Box<dyn Observer>>>,
+    /// See [`Session::take_break`].
+    is_at_break: bool,
 }
 
 impl Session {
     /// One that has no log and no observer.
     pub fn new(engine: Engine, source: SoundSource) -> Self {
         let (journal, files, entries) = Default::default();
-        Self { engine, journal, source, files, logging: Logging::Off, entries, since_checkpoint: 0, observer: None }
+        Self {
+            engine,
+            journal,
+            source,
+            files,
+            logging: Logging::Off,
+            entries,
+            since_checkpoint: 0,
+            observer: None,
+            is_at_break: false,
+        }
     }
 
     /// Takes one step with `commands`, none of which is a read or a reload, and adds what is news to `events`.
@@ -98,6 +110,7 @@ impl Session {
         }
         let observer = self.observer.as_deref_mut();
         let is_at_break = observer.is_some_and(|observer| observer.stepped(commands, &events[known..], &self.engine));
+        let is_at_break = self.take_break() || is_at_break;
         self.since_checkpoint += 1;
         if self.since_checkpoint == CHECKPOINT_TICKS {
             self.since_checkpoint = 0;

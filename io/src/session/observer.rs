@@ -23,8 +23,8 @@ pub trait Observer: Send + Sync {
     /// `engine` has another scene.
     fn reloaded(&mut self, engine: &Engine);
 
-    /// `events` came between two steps, from a load or a reload.
-    fn reported(&mut self, events: &[Event]);
+    /// `events` came between two steps, from a load or a reload. It says whether one meets a breakpoint.
+    fn reported(&mut self, events: &[Event]) -> bool;
 
     /// A sound has been put into the engine's cache.
     fn sound(&mut self, path: Arc<str>, sound: Result<Arc<Sound>, String>);

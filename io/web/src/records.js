@@ -19,6 +19,9 @@ export const OVERLAYS = {
   skeleton: 512,
   paths: 1024,
   ghosts: 2048,
+  zones: 4096,
+  senses: 8192,
+  routes: 16384,
 };
 
 /** A place to look from. */

@@ -133,7 +133,7 @@ impl FrameBuilder {
             flags: u32::from(is_reset) * FrameInfo::RESET + u32::from(list.has_crosshair) * FrameInfo::HAS_CROSSHAIR,
             particle_image: shown.sprites.as_ref().map_or(NONE, |sprites| sprites.image),
             camera,
-            environment: lights::environment(&list.scene),
+            environment: lights::environment(&list.scene, list.has_weather),
             ..frame.info
         };
         frame

@@ -30,14 +30,14 @@ fn glow_color(kelvin: f32) -> Vec3 {
     color / color.dot(Vec3::new(0.2126, 0.7152, 0.0722))
 }
 
-pub(crate) fn environment(scene: &Scene) -> Environment {
-    let (picture, weather) = (scene.picture, scene.weather.filter(|weather| weather.intensity != Some(0.0)));
+pub(crate) fn environment(scene: &Scene, has_weather: bool) -> Environment {
+    let (picture, weather) = (scene.picture, scene.weather.filter(|own| own.intensity != Some(0.0)));
     Environment {
         background: picture.background.map_or([0.0; 4], |color| Vec3::from(color.rgb()).extend(1.0).into()),
         ambient: picture.ambient.unwrap_or(1.0),
         exposure: libm::exp2f(picture.exposure),
         shadowed_lights: picture.shadowed_lights.unwrap_or(SHADOWED_LIGHTS),
-        weather: match weather.map(|weather| weather.kind) {
+        weather: match weather.filter(|_| has_weather).map(|weather| weather.kind) {
             None => Environment::CLEAR,
             Some(WeatherKind::Snow) => Environment::SNOW,
             Some(_) => Environment::RAIN,

@@ -120,8 +120,8 @@ impl Animation {
         phase: f64,
         params: &[(Name, f64)],
         store: &ActorStore,
-    ) {
-        let Some(owner) = store.get(rig.object) else { return };
+    ) -> Option<f64> {
+        let owner = store.get(rig.object)?;
         let def = mesh::def_of(store.scene(), owner.template_id(), rig.node);
         let mut state = AnimatorState::new(def);
         state.players[0].0 =
@@ -130,6 +130,9 @@ impl Animation {
         params.iter().for_each(|(name, value)| state.set_param(name, *value));
         self.batches.remove(rig);
         self.add(owner, rig.node, state, store, &mut Scratch::default());
+        let animated = self.batches.get(rig)?;
+        let score = mixing::Score { rig: &animated.rig, def };
+        Some(score.length(&score.shares(source, &animated.state)))
     }
 
     fn is_awake(&self) -> bool {

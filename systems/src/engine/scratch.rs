@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use cuework_actors::protocol::{EmitterDraw, NodeRef, ObjectId, Playback, TextDraw, TextId, as_printed};
+use cuework_actors::scheduler::ForcedRun;
 use cuework_actors::workers::Tuning;
 use cuework_config::command::Query;
 use cuework_config::text::Stage;
@@ -22,12 +23,18 @@ impl Engine {
         Self::new(self.systems.level.clone(), state, Tuning::new(1))
     }
 
-    /// Poses a model by one clip or mix, at a `phase` from 0 to 1.
-    pub fn strike_pose(&mut self, rig: NodeRef, source: PoseSource, phase: f64, params: &[(Name, f64)]) {
-        if let Some(animation) = self.systems.get_mut::<Animation>() {
-            animation.strike_pose(rig, source, phase, params, self.scheduler.store());
-            animation.place_hangers(&mut self.scheduler);
-        }
+    /// Poses a model by one clip or mix, at a `phase` from 0 to 1, and gives the seconds of one lap at a speed of 1.
+    pub fn strike_pose(&mut self, rig: NodeRef, source: PoseSource, phase: f64, params: &[(Name, f64)]) -> Option<f64> {
+        let animation = self.systems.get_mut::<Animation>()?;
+        let length = animation.strike_pose(rig, source, phase, params, self.scheduler.store());
+        animation.place_hangers(&mut self.scheduler);
+        length
+    }
+
+    /// Has the next step carry these out in their order, and start no verb that the last has set off.
+    pub fn force(&mut self, runs: Vec<ForcedRun>) {
+        self.scheduler.drop_held_verbs();
+        self.scheduler.forced_runs = runs;
     }
 
     /// The particles that one of the scene's systems would have, `steps` after it began on `node`.

@@ -4,6 +4,7 @@ mod changes;
 mod item;
 mod items;
 mod overlays;
+mod senses;
 mod wireframe;
 
 use cuework_actors::protocol::{

@@ -14,19 +14,19 @@ use crate::navigation::Navigation;
 use crate::physics::{Character, Constraint, ConstraintKind, Form, Physics, Solid, constraints_of};
 use crate::system::World;
 
-const GREEN: Vec3 = Vec3::new(0.1, 0.9, 0.15);
-const RED: Vec3 = Vec3::new(1.0, 0.08, 0.06);
-const BLUE: Vec3 = Vec3::new(0.15, 0.5, 1.0);
-const YELLOW: Vec3 = Vec3::new(1.0, 0.8, 0.05);
-const ORANGE: Vec3 = Vec3::new(1.0, 0.35, 0.03);
-const CYAN: Vec3 = Vec3::new(0.05, 0.85, 0.9);
-const VIOLET: Vec3 = Vec3::new(0.75, 0.25, 1.0);
+pub(super) const GREEN: Vec3 = Vec3::new(0.1, 0.9, 0.15);
+pub(super) const RED: Vec3 = Vec3::new(1.0, 0.08, 0.06);
+pub(super) const BLUE: Vec3 = Vec3::new(0.15, 0.5, 1.0);
+pub(super) const YELLOW: Vec3 = Vec3::new(1.0, 0.8, 0.05);
+pub(super) const ORANGE: Vec3 = Vec3::new(1.0, 0.35, 0.03);
+pub(super) const CYAN: Vec3 = Vec3::new(0.05, 0.85, 0.9);
+pub(super) const VIOLET: Vec3 = Vec3::new(0.75, 0.25, 1.0);
 /// Metres across a mark.
 const MARK: f32 = 0.05;
 /// Metres from a constraint's anchor at which its axis and limits are drawn.
 const REACH: f32 = 0.3;
 
-fn wireframe(frame: &mut DrawList, color: Vec3) -> Wireframe<'_> {
+pub(super) fn wireframe(frame: &mut DrawList, color: Vec3) -> Wireframe<'_> {
     Wireframe { frame, space: Transform::IDENTITY, color }
 }
 
@@ -68,6 +68,9 @@ pub(super) fn draw(
             Overlay::Colliders => colliders(owner, world, frame),
             Overlay::Constraints => constraints(owner, world, frame),
             Overlay::Skeleton => skeletons(owner, world, frame),
+            Overlay::Zones => super::senses::zones(owner, world, frame),
+            Overlay::Senses => super::senses::senses(owner, world, frame),
+            Overlay::Routes => super::senses::routes(owner, world, frame),
             Overlay::Paths | Overlay::Ghosts => {
                 store
                     .motions(owner)
@@ -139,11 +142,7 @@ fn points(owner: ObjectRef<'_>, viewer: Option<ObjectRef<'_>>, store: &ActorStor
 
 fn view_cone(owner: ObjectRef<'_>, frame: &mut DrawList) {
     let Some(((eye, way), spec)) = owner.eye().zip(owner.template.interactor.as_ref()) else { return };
-    let ((sin, cos), (across, up), mut wireframe) =
-        (libm::sincosf(spec.view_angle.to_radians() / 2.0), way.any_orthonormal_pair(), wireframe(frame, BLUE));
-    let (center, radii) = (eye + way * spec.range * cos, [across, up].map(|radius| radius * spec.range * sin));
-    wireframe.circle(center, radii);
-    radii.into_iter().flat_map(|radius| [radius, -radius]).for_each(|radius| wireframe.line(eye, center + radius));
+    wireframe(frame, BLUE).cone(eye, way, spec.view_angle, spec.range);
 }
 
 fn wires(

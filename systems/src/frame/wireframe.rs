@@ -47,6 +47,19 @@ impl Wireframe<'_> {
         (0..3).for_each(|axis| self.circle(center, [axis, (axis + 1) % 3].map(|axis| Vec3::AXES[axis] * radius)));
     }
 
+    /// `degrees` is its full width, and `range` the length of its sides.
+    pub fn cone(&mut self, tip: Vec3, way: Vec3, degrees: f32, range: f32) {
+        let ((sin, cos), (across, up)) = (libm::sincosf(degrees.to_radians() / 2.0), way.any_orthonormal_pair());
+        if degrees >= 360.0 {
+            return self.sphere(tip, range);
+        }
+        let (center, radii) = (tip + way * range * cos, [across, up].map(|radius| radius * range * sin));
+        self.circle(center, radii);
+        for radius in radii.into_iter().flat_map(|radius| [radius, -radius]) {
+            self.line(tip, center + radius);
+        }
+    }
+
     pub fn diamond(&mut self, center: Vec3, radius: f32) {
         for [a, b] in [[Vec3::X, Vec3::Y], [Vec3::Y, Vec3::Z], [Vec3::Z, Vec3::X]] {
             self.path([a, b, -a, -b, a].map(|way| center + way * radius));

@@ -30,7 +30,7 @@ pub(crate) enum HearingKeys {
 }
 
 impl HearingKeys {
-    fn range(&self) -> f32 {
+    pub(crate) fn range(&self) -> f32 {
         let (Self::Range(range) | Self::Table { range, .. }) = self;
         *range
     }

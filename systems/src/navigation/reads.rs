@@ -50,7 +50,7 @@ impl Navigation {
         }))
     }
 
-    pub(super) fn view(&self, owner: ObjectRef<'_>, store: &ActorStore) -> Option<AgentView> {
+    pub(crate) fn view(&self, owner: ObjectRef<'_>, store: &ActorStore) -> Option<AgentView> {
         let (agent, spec) = (self.state.agents.get(&owner.id)?, owner.template.keys::<AgentKeys>()?);
         let name = |id| store.get(id).map(|other| other.name().clone());
         let onward =

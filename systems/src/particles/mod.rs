@@ -74,7 +74,7 @@ impl Particles {
             .rev()
             .take_while(|other| other.flow.steps == 0 && other.object == *owner.name())
             .count();
-        let seed = seed_of(&(scene.seed, owner.name().folded_hash(), name.folded_hash(), context.level_tick(), rank));
+        let seed = emitter_seed(scene, owner.name(), system, context.level_tick(), rank);
         context.emit(EventKind::EffectStarted { object: owner.name().clone(), system: name });
         self.state.emitters.push(Emitter {
             object: owner.name().clone(),
@@ -177,12 +177,24 @@ impl Particles {
 
     /// See [`crate::Engine::emit`].
     pub fn trial(system: u32, node: NodeRef, steps: cuework_config::Tick, store: &ActorStore) -> Option<EmitterDraw> {
-        let flow = Flow::new(store.scene().seed, Transform::IDENTITY);
+        let flow =
+            Flow::new(emitter_seed(store.scene(), store.get(node.object)?.name(), system, 0, 0), Transform::IDENTITY);
         let mut emitter =
             Emitter { object: <_>::default(), owner: None, system, node: Some(node), hold: Lifetime::Object, flow };
         (0..steps).any(|_| emitter.step(store, &mut { MAX_ALL_PARTICLES }));
         emitter.draw(store.scene())
     }
+}
+
+/// `rank` counts the emitters that the object has begun earlier in the same step.
+fn emitter_seed(
+    scene: &cuework_config::Scene,
+    object: &cuework_config::Name,
+    system: u32,
+    tick: cuework_config::Tick,
+    rank: usize,
+) -> u64 {
+    seed_of(&(scene.seed, object.folded_hash(), scene.particles.keys()[system as usize].folded_hash(), tick, rank))
 }
 
 impl System for Particles {

@@ -23,6 +23,7 @@ use crate::system::{KeyCompiler, Notice, Object, Phase, SceneRef, Step, System, 
 
 pub(crate) use focus::score as focus_score;
 pub(crate) use keys::compile_detect;
+pub(crate) use proximity::zone_shapes;
 pub(crate) use proximity::{zone_bounds, zone_holds};
 
 #[derive(Default)]

@@ -100,6 +100,17 @@ fn bound_spaces(zone: &Zone, store: &ActorStore) -> Vec<Space> {
     spaces
 }
 
+/// The pieces of an object's zone, each with its place in the world. A mesh is given as its box.
+pub(crate) fn zone_shapes(store: &ActorStore, owner: ObjectRef<'_>) -> impl Iterator<Item = (Shape, Transform)> {
+    spaces(store, owner).map(|space| match space {
+        Space::Shape(shape, [inner, outer]) => (shape, outer.then(&inner)),
+        Space::Collider(_, bounds) => (
+            Shape::Box((bounds.max - bounds.min).into()),
+            Transform { position: bounds.center(), ..Transform::IDENTITY },
+        ),
+    })
+}
+
 fn spaces(store: &ActorStore, owner: ObjectRef<'_>) -> impl Iterator<Item = Space> {
     owner.template.zone.iter().flat_map(move |zone| own_space(zone, owner).into_iter().chain(bound_spaces(zone, store)))
 }

@@ -49,7 +49,7 @@ impl Sight {
         self.targets.extend(self.kinds.iter().any(|kind| world.detects(kind, object)).then(|| object.id()));
     }
 
-    fn seen(&self, watcher: ObjectId) -> &[(ObjectId, Name)] {
+    pub(crate) fn seen(&self, watcher: ObjectId) -> &[(ObjectId, Name)] {
         self.sightings.get(&watcher).map_or(&[], Vec::as_slice)
     }
 

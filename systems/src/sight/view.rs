@@ -45,6 +45,17 @@ impl Default for SightKeys {
     }
 }
 
+/// The point at a share of an object's height.
+fn above(object: Object<'_>, share: f32, world: World<'_>) -> Vec3 {
+    Vec3::from(object.position()) + Vec3::Y * share * world.height(object).unwrap_or(0.0)
+}
+
+impl SightKeys {
+    pub fn eye_of(&self, watcher: Object<'_>, world: World<'_>) -> Vec3 {
+        self.eye.map_or_else(|| above(watcher, EYES, world), |eye| watcher.point(eye).into())
+    }
+}
+
 /// The objects that someone looks out for, sorted by row along Z and then by X, so that those near a place are found fast.
 pub(super) struct Targets<'a>(Vec<(i32, f32, Object<'a>)>);
 
@@ -75,15 +86,12 @@ impl<'a> Targets<'a> {
     /// Those that `watcher` sees, oldest first.
     pub fn seen_by(&self, watcher: Object<'a>, world: World<'a>) -> Vec<Object<'a>> {
         let Some(keys) = watcher.keys::<Sight>().filter(|_| watcher.is_enabled()) else { return Vec::new() };
-        let above = |object: Object<'_>, share: f32| {
-            Vec3::from(object.position()) + Vec3::Y * share * world.height(object).unwrap_or(0.0)
-        };
-        let eye = keys.eye.map_or_else(|| above(watcher, EYES), |eye| watcher.point(eye).into());
+        let eye = keys.eye_of(watcher, world);
         let (forward, widest) = (Vec3::from(watcher.forward()), libm::cosf(keys.angle.to_radians() / 2.0) - 1e-6);
         let mut found = self.near(eye, keys.range);
         found.retain(|&other| {
             let shows = |&share: &f32| {
-                let (point, offset) = (above(other, share), above(other, share) - eye);
+                let (point, offset) = (above(other, share, world), above(other, share, world) - eye);
                 offset.length() <= keys.range
                     && offset.dot(forward) >= widest * offset.length()
                     && world.is_in_view([eye.into(), point.into()], watcher, other)

@@ -51,13 +51,15 @@ trait Table {
     fn detect(&mut self, key: &str, detect: &mut Detect);
 }
 
-impl Table for (&mut Builder<'_, '_>, &At<'_>) {
+/// The last is the system's name.
+impl Table for (&mut Builder<'_, '_>, &At<'_>, &'static str) {
     fn require(&mut self, is_valid: bool, key: &str, what: &str) {
         self.0.compiler.require(is_valid, self.1, key, what);
     }
 
     fn tags(&mut self, key: &str, tags: &mut Tags) {
         tags.compiled = self.0.tags(&tags.written, &self.1.key(key));
+        self.0.template.system_tags.extend((!tags.is_empty()).then(|| (self.2, tags.compiled.clone())));
     }
 
     fn detect(&mut self, key: &str, detect: &mut Detect) {
@@ -69,8 +71,13 @@ impl Table for (&mut Builder<'_, '_>, &At<'_>) {
 pub struct KeyCheck<'a>(&'a mut dyn Table);
 
 impl KeyCheck<'_> {
-    pub(super) fn with(builder: &mut Builder<'_, '_>, at: &At<'_>, check: impl FnOnce(&mut KeyCheck<'_>)) {
-        check(&mut KeyCheck(&mut (builder, at)));
+    pub(super) fn with(
+        system: &'static str,
+        builder: &mut Builder<'_, '_>,
+        at: &At<'_>,
+        check: impl FnOnce(&mut KeyCheck<'_>),
+    ) {
+        check(&mut KeyCheck(&mut (builder, &at.key(system), system)));
     }
 
     /// Refuses the scene unless `is_valid`, and advises to write `what`, such as "metres above 0".

@@ -90,7 +90,7 @@ impl<S: System> KeyHooks for Tables<S> {
 
     fn object(&self, builder: &mut Builder<'_, '_>, at: &At<'_>) {
         if let Some(mut keys) = decode_table(S::NAME, builder.compiler, at) {
-            KeyCheck::with(builder, &at.key(S::NAME), |check| S::check_keys(&mut keys, check));
+            KeyCheck::with(S::NAME, builder, at, |check| S::check_keys(&mut keys, check));
             builder.template.system_keys.insert(KeysOf::<S>(keys));
         }
     }

@@ -284,6 +284,8 @@ fn every_overlay_draws_something_of_its_own() {
         objects.floor = { position = [0, -3, 0], collider.box = [8, 1, 8] }
         objects.arm = { position = [-4, 0, 0], mesh = 'arm.gltf' }
         objects.sign = { position = [2, 1, 0], body = {}, constraints.Hinge = { type = 'hinge', limits = [0, 90] } }
+        objects.guard = { position = [1, -2.5, 1], agent.patrol = [[3, -2.5, 3], [-3, -2.5, 0]], sight.range = 3 }
+        objects.trap = { position = [-1, 0, 0], proximity = { shape = 'sphere', radius = 1 } }
         objects.lever = { position = [0, 5, 0], tags = ['!Pull %Nothing^'] }";
     let mut simulation = stage(&format!("{more}{DOOR}"));
     run(&mut simulation, 1);

@@ -118,6 +118,7 @@ impl Dice {
             2 => json!({ "cmd": "set_cycle", "cycle": "Turn", "index": self.below(3) }),
             3 => json!({ "cmd": "spawn", "prefab": self.pick(&PREFABS), "position": self.spot() }),
             4 => json!({ "cmd": "despawn" }),
+            5 if self.one_in(3) => json!({ "cmd": "interact", "verb": self.pick(&["Open", "Turn", "Go"]) }),
             _ => self.command(),
         };
         command["object"] = self.anyone().into();

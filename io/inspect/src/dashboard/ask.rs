@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::tap::Breakpoint;
 use super::{Inspector, views};
-use crate::Subject;
+use crate::{Record, Subject};
 use cuework_io::lock;
 
 /// One request of the page.
@@ -32,28 +32,89 @@ pub enum Ask {
     // Whoever runs the world answers these three.
     Worlds,
     Clock(Value),
-    Command { text: String },
+    /// A second one with the same `key` is not carried out.
+    Command {
+        text: String,
+        key: Option<String>,
+    },
 
     About,
+    Renderer,
+    /// `writes` are as the acknowledgement of a command gave them.
+    Outcome {
+        from: Tick,
+        writes: Vec<Value>,
+    },
     Status,
-    Break { on: Option<Breakpoint> },
-    Next { on: Breakpoint },
+    Break {
+        on: Option<Breakpoint>,
+    },
+    Next {
+        on: Breakpoint,
+    },
     Actors(views::Window),
-    Actor { actor: views::Actor },
+    Actor {
+        actor: views::Actor,
+        locale: Option<String>,
+    },
     Mail(views::Filter),
     Timing,
-    Marks { bins: usize },
+    Marks {
+        bins: usize,
+    },
     Events(views::Filter),
     Warnings,
     Why(Subject),
-    WhyMessage { index: usize },
-    WhyEvent { event: Value },
-    Graph { object: Option<Name> },
-    Map { bounds: Option<[f32; 4]> },
-    Pick { eye: [f32; 3], direction: [f32; 3] },
+    WhyMessage {
+        index: usize,
+    },
+    WhyEvent {
+        event: Value,
+    },
+    Graph {
+        object: Option<Name>,
+    },
+    Map {
+        bounds: Option<[f32; 4]>,
+        height: Option<f32>,
+    },
+    Pick {
+        shot: views::Shot,
+        at: [f32; 2],
+    },
     Picture(views::Shot),
-    Outline { object: Name },
-    Preview { preview: views::Preview },
+    Outline {
+        object: Name,
+    },
+    Preview {
+        preview: views::Preview,
+    },
+}
+
+/// What an answer depends on, besides its question and the past.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Follows {
+    /// The tick that is asked about.
+    Tick,
+    /// The same, and it is a view of moving things.
+    Motion,
+    /// How much of the history's events is known, up to that tick.
+    Events,
+    /// Nothing.
+    Nothing,
+}
+
+impl Ask {
+    /// What its answer follows, or `None` if it is an order.
+    pub fn follows(&self) -> Option<Follows> {
+        match self {
+            Self::Clock(_) | Self::Command { .. } | Self::Break { .. } => None,
+            Self::About | Self::Renderer => Some(Follows::Nothing),
+            Self::Map { .. } | Self::Picture(_) | Self::Preview { .. } => Some(Follows::Motion),
+            Self::Events(_) | Self::Marks { .. } | Self::Warnings => Some(Follows::Events),
+            _ => Some(Follows::Tick),
+        }
+    }
 }
 
 /// A PNG file.
@@ -81,6 +142,8 @@ impl Inspector {
                 return Err("a log has ended, and cannot be changed".to_owned());
             }
             Ask::About => views::about(),
+            Ask::Renderer => self.renderer(),
+            Ask::Outcome { from, writes } => self.outcome(from, &writes)?,
             Ask::Status => self.status(),
             Ask::Break { on } => {
                 let mut control = lock(&self.line.as_ref().ok_or("a log has no present to stop in")?.control);
@@ -89,7 +152,7 @@ impl Inspector {
             }
             Ask::Next { on } => self.next(now, &on)?,
             Ask::Actors(window) => self.actors(tick, &window)?,
-            Ask::Actor { actor } => self.actor(tick, actor)?,
+            Ask::Actor { actor, locale } => self.actor(tick, actor, locale)?,
             Ask::Mail(filter) => self.mail(now, &filter)?,
             Ask::Timing => self.timing(now)?,
             Ask::Marks { bins } => self.marks(bins),
@@ -101,19 +164,20 @@ impl Inspector {
                 if let Some(fields) = event.as_object_mut() {
                     fields.shift_remove("identity");
                 }
-                json!(
-                    search()
-                        .why_record(now, |record| record.kind == "event" && views::is_same(&record.data, &event))?
-                )
+                let between = lock(&self.chronicle).between(now);
+                if between.iter().any(|own| views::is_same(&event, &views::listed(now, own)["event"])) {
+                    json!({ "tick": now, "chain": [], "is_between_steps": true })
+                } else {
+                    let is_it = |record: &Record| record.kind == "event" && views::is_same(&record.data, &event);
+                    json!(search().why_record(now, is_it)?)
+                }
             }
-            Ask::Graph { object } => self.at(tick, move |engine| views::graph(engine, object.as_ref()))??,
-            Ask::Map { bounds } => self.at(tick, move |engine| views::map(engine, bounds))?,
-            Ask::Pick { eye, direction } => {
-                self.at(tick, move |engine| views::pick(engine, eye.into(), direction.into()))?
-            }
-            Ask::Picture(shot) => return self.picture(tick, shot).map(Reply::Picture),
+            Ask::Graph { object } => self.graph(tick, object)?,
+            Ask::Map { bounds, height } => self.at(tick, move |engine| views::map(engine, bounds, height))?,
+            Ask::Pick { shot, at } => self.pick(tick, &shot, at)?,
+            Ask::Picture(shot) => return self.picture(tick, &shot).map(Reply::Picture),
             Ask::Outline { object } => self.at(tick, move |engine| views::outline(engine, &object))??,
-            Ask::Preview { preview } => self.preview(now, &preview)?.1,
+            Ask::Preview { preview } => self.preview(now, &preview)?.describe(),
         }))
     }
 }

@@ -26,6 +26,7 @@ pub(super) struct Timing {
 }
 
 pub(super) struct Chronicle {
+    /// By the first tick that shows them: the events of the step before, and then those of any load or reload.
     pub events: BTreeMap<Tick, Vec<Event>>,
     count: usize,
     /// The steps of a log whose events are not known yet, latest first.
@@ -51,6 +52,8 @@ pub(super) fn warning(event: &EventKind) -> Option<&'static str> {
         EventKind::StateDropped { .. } => Some("state_dropped"),
         EventKind::Crushed { .. } => Some("crushed"),
         EventKind::PathFailed { .. } => Some("path_failed"),
+        EventKind::OutOfBounds { .. } => Some("out_of_bounds"),
+        EventKind::ConstraintBroken { .. } => Some("constraint_broken"),
         _ => None,
     }
 }
@@ -97,7 +100,25 @@ impl Chronicle {
         }
     }
 
-    /// Adds to the events of `tick`, which has those of a load or a reload before those of its step.
+    /// Of the live world's last second or so.
+    pub fn mean_step(&self) -> Option<Duration> {
+        let recent = self.measured.values().rev().take(60).map(|timing| timing.length);
+        recent.clone().sum::<Duration>().checked_div(recent.count() as u32)
+    }
+
+    /// The events of the loads and reloads at `tick`.
+    pub fn between(&self, tick: Tick) -> Vec<Event> {
+        self.events.get(&tick).into_iter().flatten().filter(|event| event.tick == tick).cloned().collect()
+    }
+
+    /// Whether a command may have failed, or a verb been refused, in a step.
+    pub fn may_have_failures(&self, step: Tick) -> bool {
+        let is_one =
+            |event: &Event| matches!(event.kind, EventKind::CommandFailed { .. } | EventKind::ActionRejected { .. });
+        let events = self.events.get(&(step + 1));
+        events.is_some_and(|events| events.len() >= MAX_MARKED_EVENTS_PER_STEP || events.iter().any(is_one))
+    }
+
     fn append(&mut self, tick: Tick, events: Vec<Event>) {
         let earlier = self.events.get(&tick).into_iter().flatten().cloned();
         self.keep(tick, earlier.chain(events).collect());
@@ -112,7 +133,7 @@ impl Chronicle {
                     self.overruns = Some((self.overruns.map_or(1, |(count, ..)| count + 1), end, length));
                 }
                 timeline.step(commands);
-                self.append(end, events);
+                self.append(end + 1, events);
                 self.measured.insert(end, Timing { length, spans });
                 if self.measured.len() > TIMED_STEPS {
                     self.measured.pop_first();
@@ -123,7 +144,10 @@ impl Chronicle {
                 let tick = state.tick();
                 timeline.open(tick, level, Opening::State(state), follows);
                 if tick != end || !follows {
-                    self.count -= self.events.split_off(&tick).values().map(Vec::len).sum::<usize>();
+                    self.count -= self.events.split_off(&(tick + 1)).values().map(Vec::len).sum::<usize>();
+                    if let Some(events) = self.events.get_mut(&tick) {
+                        self.count -= events.extract_if(.., |event| event.tick == tick).count();
+                    }
                     drop((self.measured.split_off(&tick), self.replayed.split_off(&tick)));
                     self.revision += 1;
                 }
@@ -132,7 +156,10 @@ impl Chronicle {
                 timeline.open(end, level, Opening::Reload, true);
                 self.revision += 1;
             }
-            Note::Events(events) => self.append(end, events),
+            Note::Events(events) => {
+                self.append(end, events);
+                self.revision += 1;
+            }
             Note::Sound(path, sound) => timeline.sound(path, sound),
         }
     }
@@ -141,8 +168,16 @@ impl Chronicle {
     pub fn read_more(chronicle: &Mutex<Self>, cursor: &mut ReplayCursor, time: Duration) -> bool {
         let Some(mut steps) = lock(chronicle).unread.front().cloned() else { return false };
         let (began, mut is_cut) = (Instant::now(), false);
+        if let Some(events) = cursor.reload_events(steps.start) {
+            let mut chronicle = lock(chronicle);
+            if chronicle.between(steps.start).is_empty() {
+                chronicle.append(steps.start, notable(&events));
+            }
+        }
         let played = cursor.play(steps.clone(), None, |tick, _, events| {
-            lock(chronicle).keep(tick, notable(&events));
+            let mut chronicle = lock(chronicle);
+            let events = [notable(&events), chronicle.between(tick + 1)].concat();
+            chronicle.keep(tick + 1, events);
             (steps.start, is_cut) = (tick + 1, began.elapsed() > time);
             if is_cut { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });

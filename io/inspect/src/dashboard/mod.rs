@@ -1,6 +1,6 @@
 //! The tracing dashboard: a page, and the answers to what it asks about one world.
 //!
-//! The present is read from the live world, between two of its steps. The past, and every message, is rebuilt on scratch
+//! The present of a large world is read from it, between two of its steps. All else is rebuilt on scratch
 //! copies. So looking never changes a hash, and costs the world little.
 
 #![allow(clippy::disallowed_types, reason = "the clock only measures and paces")]
@@ -14,13 +14,13 @@ mod views;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use cuework_actors::protocol::DrawList;
-use cuework_config::Tick;
+use cuework_config::{Name, Tick};
 use cuework_systems::Engine;
 
-pub use ask::{Ask, Picture, Question, Reply};
+pub use ask::{Ask, Follows, Picture, Question, Reply};
 pub use page::{FILES, INDEX};
 pub use tap::{Tap, TapChannel};
 
@@ -38,18 +38,27 @@ const QUIET: Duration = Duration::from_secs(3);
 const PATIENCE: Duration = Duration::from_millis(150);
 /// A live world is left alone for this many times as long as a question has taken it.
 const REST: u32 = 24;
+/// A world with at most this many objects, whose steps take less than this, is followed on a copy and never asked.
+const SMALL: (usize, Duration) = (2_000, Duration::from_millis(4));
+
+/// A preview, by its tick, the history's revision, its object and what it plays.
+type TakeId = (Tick, u64, Name, views::Piece);
 
 /// All that is known of one world.
 pub struct Inspector {
+    /// Tells it from any other that a page has had under the same world's name.
+    name: String,
     history: Arc<History>,
     chronicle: Mutex<Chronicle>,
     /// The way to the live world. A log has none.
     pub line: Option<Arc<TapChannel>>,
     /// Apart, so that a long search does not hold up the picture, nor either the messages.
     viewer: Mutex<ReplayCursor>,
+    follower: Mutex<ReplayCursor>,
     searcher: Mutex<ReplayCursor>,
     mail: Mutex<views::Mail>,
     roster: Mutex<Arc<views::Roster>>,
+    take: Mutex<Option<(TakeId, views::Take)>>,
     painter: Option<Painter>,
     asked: Mutex<Instant>,
     /// When the live world may next be asked.
@@ -63,11 +72,14 @@ impl Inspector {
         let inspector = Self {
             chronicle: Mutex::new(Chronicle::new(history.chapters())),
             viewer: Mutex::new(ReplayCursor::new(history.clone(), threads)),
+            follower: Mutex::new(ReplayCursor::new(history.clone(), 1)),
             searcher: Mutex::new(ReplayCursor::new(history.clone(), 1)),
             mail: Mutex::new(views::Mail::new(ReplayCursor::new(history.clone(), 1))),
             roster: Mutex::default(),
             asked: Mutex::new(Instant::now()),
             rested: Mutex::new(Instant::now()),
+            take: Mutex::default(),
+            name: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos().to_string(),
             history,
             line,
             painter,
@@ -119,12 +131,21 @@ impl Inspector {
         }
     }
 
+    fn is_small(&self) -> bool {
+        let objects = self.history.timeline().level().map_or(0, |level| level.objects.len());
+        objects <= SMALL.0 && lock(&self.chronicle).mean_step().is_none_or(|mean| mean < SMALL.1)
+    }
+
     /// Reads the world at `tick`, or with none as it is now.
     pub fn at<T: Send + 'static>(
         &self,
         tick: Option<Tick>,
         read: impl Fn(&Engine) -> T + Send + Sync + 'static,
     ) -> Result<T, String> {
+        if tick.is_none() && self.line.is_some() && self.is_small() {
+            self.catch_up();
+            return lock(&self.follower).seek(Tick::MAX).map(|engine| read(engine));
+        }
         let read = Arc::new(read);
         if let Some(line) =
             self.line.as_ref().filter(|_| tick.is_none() && lock(&self.chronicle).stepped.elapsed() < PATIENCE)

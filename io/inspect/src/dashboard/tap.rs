@@ -52,8 +52,8 @@ pub struct Control {
     /// Single steps that are still to be taken.
     pub steps: Tick,
     pub(crate) breakpoint: Option<Breakpoint>,
-    /// The last event that met the breakpoint.
-    pub hit: Option<Event>,
+    /// The last event that met the breakpoint, after the first tick that shows it.
+    pub hit: Option<(Tick, Event)>,
     /// Whether the host's time passes through `advance`, where it can be stopped.
     pub has_clock: bool,
 }
@@ -87,6 +87,21 @@ impl Breakpoint {
             event.name() == self.event
                 && pattern.as_ref().is_none_or(|pattern| event.object().is_some_and(|name| pattern.matches(name)))
         }
+    }
+}
+
+impl Tap {
+    /// Whether one of `events` meets the breakpoint. They show `delay` ticks after their own.
+    fn breaks_at(&self, events: &[Event], delay: Tick) -> bool {
+        let mut control = lock(&self.line.control);
+        let hit = control.breakpoint.as_ref().and_then(|breakpoint| {
+            let is_met = breakpoint.test();
+            events.iter().find(|event| is_met(&event.kind))
+        });
+        if let Some(hit) = hit {
+            (control.is_paused, control.steps, control.hit) = (true, 0, Some((hit.tick + delay, hit.clone())));
+        }
+        hit.is_some()
     }
 }
 
@@ -130,16 +145,7 @@ impl Observer for Tap {
         if let Some(job) = self.line.jobs.pop() {
             job(engine);
         }
-
-        let mut control = lock(&self.line.control);
-        let hit = control.breakpoint.as_ref().and_then(|breakpoint| {
-            let is_met = breakpoint.test();
-            events.iter().find(|event| is_met(&event.kind))
-        });
-        if hit.is_some() {
-            (control.is_paused, control.steps, control.hit) = (true, 0, hit.cloned());
-        }
-        hit.is_some()
+        self.breaks_at(events, 1)
     }
 
     fn jumped(&mut self, state: Arc<State>, engine: &Engine, follows: bool) {
@@ -150,8 +156,9 @@ impl Observer for Tap {
         self.line.notes.push(Note::Reload(engine.scene().clone()));
     }
 
-    fn reported(&mut self, events: &[Event]) {
+    fn reported(&mut self, events: &[Event]) -> bool {
         self.line.notes.push(Note::Events(notable(events)));
+        self.breaks_at(events, 0)
     }
 
     fn sound(&mut self, path: Arc<str>, sound: Result<Arc<Sound>, String>) {

@@ -8,6 +8,7 @@ pub(crate) mod page;
 pub(super) mod response;
 pub(super) mod routes;
 pub(crate) mod tls;
+mod watcher;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -51,6 +52,8 @@ struct Peer {
     address: SocketAddr,
     /// Whether it came when the server was full.
     is_spare: bool,
+    /// Whether the listener is.
+    is_closed: watch::Receiver<bool>,
     _seat: Arc<OwnedSemaphorePermit>,
 }
 
@@ -104,16 +107,16 @@ impl Peer {
     }
 }
 
-async fn greet(stream: TcpStream, tls: Option<Arc<Tls>>, peer: Peer, router: Router, is_closed: watch::Receiver<bool>) {
+async fn greet(stream: TcpStream, tls: Option<Arc<Tls>>, peer: Peer, router: Router) {
     // Without it, answers are only later.
     let _ = stream.set_nodelay(true);
     let (reader, writer) = stream.into_split();
     let mut writer = TimeoutWriter::new(writer);
     writer.set_timeout(Some(Duration::from_secs(MAX_STALL_SECONDS)));
     let stream = Box::pin(tokio::io::join(reader, writer));
-    let Some(tls) = tls else { return serve(Box::new(stream), peer, router, is_closed).await };
+    let Some(tls) = tls else { return serve(Box::new(stream), peer, router).await };
     match tokio::time::timeout(peer.patience(), tls.acceptor().accept(stream)).await {
-        Ok(Ok(stream)) => serve(Box::new(stream), peer, router, is_closed).await,
+        Ok(Ok(stream)) => serve(Box::new(stream), peer, router).await,
         Ok(Err(error)) => tracing::debug!(%error, peer = %peer.address, "a TLS handshake failed"),
         Err(_) => {}
     }
@@ -124,8 +127,9 @@ trait Transport: AsyncRead + AsyncWrite + Send + Unpin {}
 
 impl<T: AsyncRead + AsyncWrite + Send + Unpin> Transport for T {}
 
-async fn serve(stream: Box<dyn Transport>, peer: Peer, router: Router, mut is_closed: watch::Receiver<bool>) {
+async fn serve(stream: Box<dyn Transport>, peer: Peer, router: Router) {
     use hyper::service::Service as _;
+    let mut is_closed = peer.is_closed.clone();
     let ((reader, writer), (phase, phases)) = (tokio::io::split(stream), watch::channel(Phase::Headers));
     let (stream, patience) = (tokio::io::join(Watched(reader, phase.clone()), writer), peer.patience());
 
@@ -208,8 +212,8 @@ impl HttpListener {
                 let seat = free.clone().try_acquire_owned().map(|seat| (seat, false));
                 match (accepted, seat.or_else(|_| spare.clone().try_acquire_owned().map(|seat| (seat, true)))) {
                     (Ok((stream, address)), Ok((seat, is_spare))) => {
-                        let peer = Peer { address, is_spare, _seat: Arc::new(seat) };
-                        tokio::spawn(greet(stream, tls.clone(), peer, router.clone(), closing.clone()));
+                        let peer = Peer { address, is_spare, is_closed: closing.clone(), _seat: Arc::new(seat) };
+                        tokio::spawn(greet(stream, tls.clone(), peer, router.clone()));
                     }
                     (Ok((stream, _)), Err(_)) => turn_away(stream),
                     (Err(error), _) => {

@@ -20,7 +20,6 @@ use axum::extract::{DefaultBodyLimit, Extension, FromRequestParts, Path, Query, 
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, header};
 use axum::response::{Html, IntoResponse, NoContent, Response};
-use axum::routing::post;
 use cuework_config::Name;
 use cuework_config::limits::{MAX_BODY_BYTES, MAX_DOWNLOADS};
 use cuework_systems::protocol::ScriptLine;
@@ -68,8 +67,7 @@ pub(crate) fn router(service: Arc<Service>) -> Router {
     let describe = async |Extension(api): Extension<Arc<OpenApi>>| Gives::<_>(serde_json::json!(*api));
     let status = async |Visit { world, .. }| world.report().await.map(Gives::<_>);
     let mut api = openapi::begin();
-    ApiRouter::from(page::files())
-        .route(page::ASK, post(super::dashboard::ask))
+    ApiRouter::from(page::routes(service.clone()))
         .api_route("/", get_with(page::index, |it| about("index", "The dashboard")(it).response::<200, Html<()>>()))
         .merge(vitals(service.request_guard.clone()))
         .api_route("/openapi.json", get_with(describe, about("openapi", "This description")))

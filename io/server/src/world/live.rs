@@ -172,6 +172,9 @@ impl Live {
     /// Logs the commands that have come, and takes the steps that are due.
     pub async fn beat(&mut self) -> Result<(), Failure> {
         self.commit().await;
+        if self.session.take_break() {
+            self.stop_at_break().await;
+        }
         self.attend_to_players().await;
         if let Some(goal) = self.clock.goal() {
             let began = Instant::now();
@@ -229,9 +232,7 @@ impl Live {
         self.config.host.metrics.steps.inc();
         self.config.host.metrics.step_seconds.observe(began.elapsed().as_secs_f64());
         if is_at_break {
-            // Whoever waits for steps is answered with the status.
-            self.report();
-            self.set_clock(ClockChange { paused: Some(true), step: None, speed: None }, oneshot::channel().0).await;
+            self.stop_at_break().await;
         }
         if self.session.has_full_batch() {
             self.write_noted(false).await;
@@ -239,7 +240,15 @@ impl Live {
         Ok(())
     }
 
+    async fn stop_at_break(&mut self) {
+        // Whoever waits for steps is answered with the status.
+        self.report();
+        self.set_clock(ClockChange { paused: Some(true), step: None, speed: None }, oneshot::channel().0).await;
+    }
+
     pub async fn set_clock(&mut self, change: ClockChange, reply: Reply<()>) {
+        // A break that was met while it stood paused must not stop it again.
+        self.session.take_break();
         let changed = async {
             let setting = change.applied_to(self.clock.is_paused, self.clock.speed)?;
             // With `--paused`, the clock can differ from what is stored.

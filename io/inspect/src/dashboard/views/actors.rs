@@ -1,21 +1,26 @@
 //! The tree of actors, and one of them in full.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use cuework_actors::inspect::Diagram;
-use cuework_actors::protocol::{ObjectId, as_printed};
+use cuework_actors::protocol::{ObjectId, as_printed, hash_of};
 use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::command::Query;
 use cuework_config::{Name, TemplateId, Tick, fold};
 use cuework_io::lock;
+use cuework_systems::protocol::Reply;
 use cuework_systems::{Engine, Level};
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Search;
 use crate::dashboard::Inspector;
 
+/// The row of the world as a whole, which stands among the systems.
+const SCENE: &str = "scene";
 const MAX_ROWS: usize = 200;
 /// The most nodes or joints of an object, or glyphs of a text, that are listed.
 const MAX_LISTED: usize = 300;
@@ -67,6 +72,9 @@ pub struct Roster {
     entries: Vec<RosterRow>,
 }
 
+/// The folded summaries that hold a word of a search, by actor.
+type Words = FxHashMap<(Name, Option<Name>), String>;
+
 type Listed = (ObjectId, Option<ObjectId>, Name, TemplateId);
 
 impl Roster {
@@ -96,22 +104,34 @@ impl Roster {
     }
 
     /// Shows `row` each row that a window could hold: its actor, its depth, and whether it is open if it can be.
-    fn rows(&self, level: &Level, window: &Window, mut row: impl FnMut(Kind, &Name, Option<&Name>, u16, Option<bool>)) {
+    fn rows(
+        &self,
+        level: &Level,
+        window: &Window,
+        words: &Words,
+        mut row: impl FnMut(Kind, &Name, Option<&Name>, u16, Option<bool>),
+    ) {
         let (search, open) =
             (Search::new(&window.search), BTreeSet::from_iter(window.open.iter().map(|name| fold(name.as_str()))));
         let (is_searching, mut hidden_below) = (!window.search.trim().is_empty(), u16::MAX);
+        let finds = |name: &Name, part: Option<&Name>, folded: &str| {
+            search.finds(|| match words.get(&(name.clone(), part.cloned())) {
+                Some(words) => Cow::from(format!("{folded} {words}")),
+                None => folded.into(),
+            })
+        };
         for RosterRow { name, folded, template, depth, has_children } in &self.entries {
             if *depth > hidden_below {
                 continue;
             }
             let (template, is_open, is_found) =
-                (level.template(*template), open.contains(folded), search.finds(|| folded));
+                (level.template(*template), open.contains(folded), finds(name, None, folded));
             let (groups, cycles) = (
                 template.groups.keys().map(|key| (Kind::Group, key)),
                 template.cycles.keys().map(|key| (Kind::Cycle, key)),
             );
             let is_shown = |part: &Name| {
-                if is_found { is_open } else { search.finds(|| format!("{folded} {}", fold(part.as_str()))) }
+                if is_found { is_open } else { finds(name, Some(part), &format!("{folded} {}", fold(part.as_str()))) }
             };
             let mut parts = groups.chain(cycles).filter(|(_, part)| is_shown(part)).peekable();
             let (depth, can_open) =
@@ -122,7 +142,7 @@ impl Roster {
             }
             hidden_below = if is_open || is_searching { u16::MAX } else { depth };
         }
-        let texts = level.texts.defs.keys().filter(|name| search.finds(|| fold(name.as_str())));
+        let texts = level.texts.defs.keys().filter(|name| finds(name, None, &fold(name.as_str())));
         texts.for_each(|name| row(Kind::Text, name, None, 0, None));
     }
 }
@@ -146,6 +166,7 @@ fn runs(
 fn summary(engine: &Engine, Actor { kind, name, part }: &Actor) -> Option<(String, bool)> {
     let (store, scene) = (engine.store(), engine.scene());
     Some(match (kind, part) {
+        (Kind::System, _) if *name == SCENE => (scene.name.to_string(), false),
         (Kind::System, _) => (String::new(), engine.systems().contains(&(name.as_str(), true))),
         (Kind::Text, _) => {
             let plain =
@@ -175,6 +196,55 @@ fn summary(engine: &Engine, Actor { kind, name, part }: &Actor) -> Option<(Strin
     })
 }
 
+/// What the rows say of how things stand, where that could matter to a search.
+fn words_for(engine: &Engine, search: &Search) -> Words {
+    let (store, scene, mut words) = (engine.store(), engine.scene(), Words::default());
+    if search.0.is_empty() {
+        return words;
+    }
+    let matters = |text: &str| search.0.iter().any(|(_, word)| text.contains(word));
+    let mut note = |kind, name: &Name, part: Option<&Name>| {
+        let (summary, _) =
+            summary(engine, &Actor { kind, name: name.clone(), part: part.cloned() }).unwrap_or_default();
+        words.extend(
+            Some(fold(&summary)).filter(|text| matters(text)).map(|text| ((name.clone(), part.cloned()), text)),
+        );
+    };
+    // By template, since most searches are for a name, and then no object need be asked.
+    let mut could_match = vec![None; scene.templates.len()];
+    for owner in store.objects() {
+        let template = owner.template;
+        let [state, step] = *could_match[owner.template_id().get()].get_or_insert_with(|| {
+            let initial = template.nodes.values().filter_map(|node| node.initial_state.as_ref());
+            let states = template.states.keys().map(|name| format!("~{name}"));
+            let mut states = states.chain(initial.map(|&state| format!("~{}", scene.state(state))));
+            let mut steps = template.verbs().map(|verb| format!("next: {}", template.verb_name(verb)));
+            [states.any(|name| matters(&fold(&name))), steps.any(|name| matters(&fold(&name)))]
+        });
+        if state {
+            note(Kind::Object, owner.name(), None);
+        }
+        for cycle in template.cycles.keys().filter(|_| step) {
+            note(Kind::Cycle, owner.name(), Some(cycle));
+        }
+    }
+    for name in scene.texts.defs.keys() {
+        note(Kind::Text, name, None);
+    }
+    words
+}
+
+/// The level, the checkpoints and the players.
+fn describe_scene(engine: &Engine) -> Result<Value, String> {
+    let Reply::Scene(scene) = engine.read(&Query::new().system(SCENE).into())? else { return Ok(Value::Null) };
+    let players =
+        (0..=u8::MAX).filter_map(|player| Some((player.to_string(), json!(engine.object_of(player)?.name()))));
+    Ok(json!({
+        "level": scene.name, "levels": scene.levels, "checkpoints": scene.checkpoints, "players": Value::from_iter(players),
+        "tick_rate": scene.tick_rate, "seed": scene.seed.to_string(), "weather": as_printed(&scene.weather),
+    }))
+}
+
 /// Cuts the long lists of a view short, and says by how much.
 pub(super) fn shorten(view: &mut Value) -> usize {
     let mut omitted = 0;
@@ -191,11 +261,13 @@ pub(super) fn shorten(view: &mut Value) -> usize {
     omitted
 }
 
-fn describe(engine: &Engine, Actor { kind, name, part }: &Actor) -> Result<Value, String> {
-    let (store, mut gates, mut moving) = (engine.store(), Vec::new(), 0);
+fn describe(engine: &Engine, Actor { kind, name, part }: &Actor, locale: Option<&str>) -> Result<Value, String> {
+    let (store, mut gates, mut moving, mut query) = (engine.store(), Vec::new(), 0, Query::new().object(name.clone()));
+    query.locale = locale.map(Into::into);
     let mut state = match kind {
+        Kind::System if *name == SCENE => describe_scene(engine)?,
         Kind::System => engine.describe_system(name),
-        _ => read(engine, Query::new().object(name.clone()))?,
+        _ => read(engine, query)?,
     };
     if let Some(owner) = store.named(name).filter(|_| *kind != Kind::System) {
         let mut diagram = Diagram::default();
@@ -219,27 +291,30 @@ fn describe(engine: &Engine, Actor { kind, name, part }: &Actor) -> Result<Value
             _ => {}
         }
     }
+    let view = store.named(name).filter(|_| *kind == Kind::Object).map(|owner| engine.view(owner));
+    let systems = Vec::from_iter(view.iter().flat_map(|view| view.systems.keys()));
+    let doing = view.as_ref().and_then(|view| view.agent.as_ref()?.doing());
     let (omitted, prefab) = (shorten(&mut state), store.named(name).and_then(|owner| owner.template.prefab.clone()));
     Ok(json!({
         "tick": engine.tick(), "state": state, "omitted": omitted, "prefab": prefab, "gates": gates,
-        "moving_nodes": moving,
+        "moving_nodes": moving, "systems": systems, "doing": doing,
     }))
 }
 
 impl Inspector {
     pub(in crate::dashboard) fn actors(&self, tick: Option<Tick>, window: &Window) -> Result<Value, String> {
         let (known, revision) = (lock(&self.roster).clone(), lock(&self.chronicle).revision);
-        let known_key = known.key;
-        let (level, systems, key, objects) = self.at(tick, move |engine| {
+        let (known_key, search) = (known.key, Search::new(&window.search));
+        let (level, systems, key, objects, words) = self.at(tick, move |engine| {
             let (store, level) = (engine.store(), engine.scene().clone());
-            let key = (level.fingerprint, store.census(), revision);
+            let key = (level.fingerprint ^ hash_of(&level.name), store.census(), revision);
             let list = || {
                 store
                     .objects()
                     .map(|owner| (owner.id, owner.parent(), owner.name().clone(), owner.template_id()))
                     .collect()
             };
-            (level, engine.systems(), key, (key != known_key).then(list))
+            (level, engine.systems(), key, (key != known_key).then(list), words_for(engine, &search))
         })?;
         let roster = objects.map_or(known, |objects| Arc::new(Roster::new(key, objects)));
         *lock(&self.roster) = roster.clone();
@@ -253,11 +328,11 @@ impl Inspector {
             total += 1;
         };
         let search = Search::new(&window.search);
-        systems
-            .iter()
-            .filter(|(name, _)| search.finds(|| name))
-            .for_each(|&(name, _)| row(Kind::System, &name.into(), None, 0, None));
-        roster.rows(&level, window, row);
+        let systems = [SCENE].into_iter().chain(systems.iter().map(|&(name, _)| name));
+        for name in systems.filter(|name| search.finds(|| name)) {
+            row(Kind::System, &name.into(), None, 0, None);
+        }
+        roster.rows(&level, window, &words, row);
         let (now, rows) = self.at(tick, move |engine| {
             let row = |(actor, depth, is_open): &(Actor, u16, Option<bool>)| {
                 let (summary, is_busy) = summary(engine, actor).unwrap_or_default();
@@ -271,7 +346,12 @@ impl Inspector {
         }))
     }
 
-    pub(in crate::dashboard) fn actor(&self, tick: Option<Tick>, actor: Actor) -> Result<Value, String> {
-        self.at(tick, move |engine| describe(engine, &actor))?
+    pub(in crate::dashboard) fn actor(
+        &self,
+        tick: Option<Tick>,
+        actor: Actor,
+        locale: Option<String>,
+    ) -> Result<Value, String> {
+        self.at(tick, move |engine| describe(engine, &actor, locale.as_deref()))?
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::ControlFlow;
+use std::sync::MutexGuard;
 
 use cuework_config::{Name, Tick, fold};
 use cuework_io::lock;
@@ -11,6 +12,7 @@ use tracing::Dispatch;
 
 use super::Search;
 use super::actors::{Actor, Kind};
+use super::graph::Given;
 use crate::dashboard::Inspector;
 use crate::feed::Probe;
 use crate::{Record, ReplayCursor};
@@ -19,6 +21,8 @@ use crate::{Record, ReplayCursor};
 const LOOK_BACK: (Tick, Tick) = (600, 2_000_000);
 const MAX_RECORDS: usize = 100_000;
 const MAX_LISTED: usize = 300;
+/// The different commands that are remembered of one object's script.
+const MAX_GIVEN: usize = 64;
 
 /// Which messages or events are wanted.
 #[derive(Default, Deserialize)]
@@ -36,6 +40,9 @@ pub struct Mail {
     records: VecDeque<(Record, Option<String>)>,
     steps: [Tick; 2],
     revision: u64,
+    /// The ids of the turns that scripts had in the last step, each with its object.
+    script_turns: BTreeMap<String, String>,
+    given: Given,
 }
 
 impl Filter {
@@ -78,17 +85,35 @@ impl Actor {
 
 impl Mail {
     pub fn new(cursor: ReplayCursor) -> Self {
-        Self { cursor, records: VecDeque::new(), steps: [0; 2], revision: 0 }
+        Self {
+            cursor,
+            records: VecDeque::new(),
+            steps: [0; 2],
+            revision: 0,
+            script_turns: BTreeMap::new(),
+            given: Given::new(),
+        }
     }
 
     fn cover(&mut self, [from, to]: [Tick; 2], revision: u64) -> Result<(), String> {
+        if revision != self.revision {
+            self.given.clear();
+        }
         if revision != self.revision || !(from..=to).contains(&self.steps[1]) {
             (self.steps, self.revision) = ([from; 2], revision);
             self.records.clear();
         }
-        let Self { cursor, records, steps, .. } = self;
+        let Self { cursor, records, steps, script_turns, given, .. } = self;
         let probe = (steps[1] < to).then(|| Probe::new(true, Dispatch::none()));
         cursor.play(steps[1]..to, probe.as_ref(), |tick, captured, _| {
+            for record in captured.records.iter().filter(|record| record.kind == "command") {
+                if let Some(object) = record.cause.as_ref().and_then(|cause| script_turns.get(cause)) {
+                    let own = given.entry(object.clone()).or_default();
+                    own.extend(serde_json::from_value(record.data.clone()).ok().filter(|_| own.len() < MAX_GIVEN));
+                }
+            }
+            let turns = captured.records.iter().filter(|record| record.kind == "turn" && record.system == "script");
+            *script_turns = turns.map(|turn| (turn.id.clone(), turn.object.clone())).collect();
             let (causes, mut senders) = (
                 BTreeSet::from_iter(captured.records.iter().filter_map(|record| record.cause.clone())),
                 BTreeMap::new(),
@@ -120,13 +145,22 @@ impl Mail {
 }
 
 impl Inspector {
-    pub(in crate::dashboard) fn mail(&self, tick: Tick, filter: &Filter) -> Result<Value, String> {
+    /// The mail of the steps before `tick`.
+    fn mail_before(&self, tick: Tick) -> Result<MutexGuard<'_, Mail>, String> {
         let objects = self.history.timeline().level().map_or(0, |level| level.objects.len() as Tick);
         let (from, revision) =
             (tick.saturating_sub((LOOK_BACK.1 / objects.max(1)).clamp(1, LOOK_BACK.0)), lock(&self.chronicle).revision);
-        let (mut mail, search) = (lock(&self.mail), Search::new(&filter.search));
+        let mut mail = lock(&self.mail);
         mail.cover([from.max(self.history.span()[0]), tick], revision)?;
+        Ok(mail)
+    }
 
+    pub(super) fn given_by_scripts(&self, tick: Tick) -> Result<Given, String> {
+        Ok(self.mail_before(tick)?.given.clone())
+    }
+
+    pub(in crate::dashboard) fn mail(&self, tick: Tick, filter: &Filter) -> Result<Value, String> {
+        let (mail, search) = (self.mail_before(tick)?, Search::new(&filter.search));
         let (mut listed, mut counts, mut micros) = (Vec::new(), [0; 2], 0.0);
         for (record, sender) in mail.records.iter().rev() {
             let is_in = filter.actor.as_ref().is_none_or(|actor| actor.gets(record));
@@ -135,7 +169,8 @@ impl Inspector {
                 None => record.kind == "event" && actor.is(&record.object),
             };
             let words = || {
-                fold(&format!("{} {} {} {} {}", record.kind, record.name, record.object, handler(record), record.text))
+                let sender = sender.as_deref().unwrap_or_default();
+                fold(&[&record.kind, &record.name, &record.object, sender, &handler(record), &record.text].join(" "))
             };
             if (is_in || filter.actor.as_ref().is_some_and(is_out)) && search.finds(words) {
                 counts[usize::from(!is_in)] += 1;

@@ -1,4 +1,4 @@
-//! The world from above, and what lies under the pointer.
+//! The world from above.
 
 use std::collections::BTreeMap;
 
@@ -8,6 +8,8 @@ use cuework_config::{Bounds, NodeIndex};
 use cuework_systems::Engine;
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use serde_json::{Value, json};
+
+use super::storeys::{Storeys, is_slab};
 
 /// With more shapes than this in sight, only how many there are in each cell of a grid is sent.
 const MAX_SHAPES: usize = 1_500;
@@ -28,6 +30,12 @@ fn figures<'a>(store: &'a ActorStore) -> impl Iterator<Item = (ObjectRef<'a>, No
         let is_bare = owner.template.declared_nodes().all(|node| bounds(node).is_none());
         boxes.chain(is_bare.then_some((owner, NodeIndex::ROOT, None)))
     })
+}
+
+/// Those of an object's nodes that its groups drive.
+pub(super) fn driven_nodes(store: &ActorStore, owner: ObjectRef<'_>) -> Vec<NodeIndex> {
+    let all = store.keys(owner).into_values().flat_map(|(_, nodes)| nodes);
+    all.filter(|node| node.object == owner.id).map(|node| node.node).collect()
 }
 
 fn round(point: Vec2) -> [f64; 2] {
@@ -52,8 +60,9 @@ fn hull(corners: impl Iterator<Item = Vec2>) -> Vec<Vec2> {
     [half(&mut corners.iter()), half(&mut corners.iter().rev())].concat()
 }
 
-/// What lies within `sight`: the least X and Z, and the greatest.
-pub(in crate::dashboard) fn map(engine: &Engine, sight: Option<[f32; 4]>) -> Value {
+/// What lies within `sight`, which is the least X and Z and the greatest. With a `height`, only on the storey there.
+pub(in crate::dashboard) fn map(engine: &Engine, sight: Option<[f32; 4]>, height: Option<f32>) -> Value {
+    let mut slabs = Vec::new();
     let (store, mut seen, mut extent, mut core) = (engine.store(), Vec::new(), None::<Bounds>, None::<Bounds>);
     let [low, high] = sight.map_or([Vec2::MIN, Vec2::MAX], |[x0, z0, x1, z1]| [Vec2::new(x0, z0), Vec2::new(x1, z1)]);
     for (owner, node, bounds) in figures(store) {
@@ -63,19 +72,27 @@ pub(in crate::dashboard) fn map(engine: &Engine, sight: Option<[f32; 4]>) -> Val
         (extent, core) =
             (Some(extent.map_or(space, |all| all.union(space))), Some(core.map_or(middle, |all| all.union(middle))));
         if space.max.xz().cmpge(low).all() && space.min.xz().cmple(high).all() {
-            seen.push((owner, node, bounds, space.center().xz(), space.max.y));
+            seen.push((owner, node, bounds, space));
         }
+        if is_slab(space) && !owner.template.is_dynamic(node) {
+            slabs.push(space);
+        }
+    }
+    let storeys = Storeys::new(&slabs);
+    let storey = height.filter(|_| storeys.0.len() > 1).map(|height| storeys.at(height));
+    if let Some(storey) = storey {
+        seen.retain(|&(.., space)| storeys.shows(storey, space));
     }
     let ends = |bounds: Option<Bounds>| bounds.map(|Bounds { min, max }| [min.to_array(), max.to_array()]);
     let mut map = json!({
         "tick": engine.tick(), "extent": ends(extent), "core": ends(core), "count": seen.len(), "shapes": [],
-        "points": [],
+        "points": [], "level": engine.scene().name, "storeys": cuework_actors::protocol::as_printed(&storeys.0), "storey": storey,
     });
     if let Some(all) = core.filter(|_| seen.len() > MAX_SHAPES) {
         let (low, high, mut counts) = (low.max(all.min.xz()), high.min(all.max.xz()), vec![0_u32; CELLS * CELLS]);
         let cell = ((high - low).max_element() / CELLS as f32).max(1e-3);
-        for &(.., middle, _) in &seen {
-            let at = ((middle - low) / cell).clamp(Vec2::ZERO, Vec2::splat(CELLS as f32 - 1.0));
+        for &(.., space) in &seen {
+            let at = ((space.center().xz() - low) / cell).clamp(Vec2::ZERO, Vec2::splat(CELLS as f32 - 1.0));
             counts[at.y as usize * CELLS + at.x as usize] += 1;
         }
         let cells = counts
@@ -86,16 +103,14 @@ pub(in crate::dashboard) fn map(engine: &Engine, sight: Option<[f32; 4]>) -> Val
         map["density"] = json!({ "origin": round(low), "cell": cell, "cells": cells.collect::<Vec<_>>() });
         return map;
     }
-    seen.sort_by(|a, b| a.4.total_cmp(&b.4));
+    seen.sort_by(|a, b| a.3.max.y.total_cmp(&b.3.max.y));
     let (mut shapes, mut points, mut targets) = (Vec::new(), Vec::new(), BTreeMap::new());
-    for &(owner, node, bounds, middle, top) in &seen {
+    for &(owner, node, bounds, space) in &seen {
         let (template, world) = (owner.template, owner.world(node));
-        let mut is_target = |node| {
-            *targets.entry((owner.template_id().get(), node)).or_insert_with(|| store.target_count(owner, node) > 0)
-        };
+        let driven = targets.entry(owner.template_id().get()).or_insert_with(|| driven_nodes(store, owner));
         let role = super::role(
             template.points.iter().any(|point| point.node == node),
-            template.lineage(node).any(&mut is_target),
+            template.lineage(node).any(|above| driven.contains(&above)),
         );
         let outline = bounds.map(|bounds| {
             hull(bounds.corners().into_iter().map(|corner| world.point(corner).xz()))
@@ -110,31 +125,22 @@ pub(in crate::dashboard) fn map(engine: &Engine, sight: Option<[f32; 4]>) -> Val
         let facing =
             (template.walks || template.interactor.is_some()).then(|| round((world.rotation * Vec3::NEG_Z).xz()));
         shapes.push(json!({
-            "object": owner.name(), "node": template.node_name(node), "role": role, "center": round(middle),
-            "top": top, "outline": outline, "round": is_round, "facing": facing,
+            "object": owner.name(), "node": template.node_name(node), "role": role, "center": round(space.center().xz()),
+            "outline": outline, "round": is_round, "is_drawn": template.node(node).bounds.is_some(),
+            "facing": facing,
         }));
     }
     seen.sort_by_key(|(owner, ..)| owner.id);
     seen.dedup_by_key(|(owner, ..)| owner.id);
     for &(owner, ..) in &seen {
-        points.extend(store.points(owner).into_iter().map(|(node, place)| {
+        let is_shown = |&(_, place): &(_, Vec3)| {
+            storey.is_none_or(|storey| storeys.shows(storey, Bounds::around(place, Vec3::ZERO)))
+        };
+        points.extend(store.points(owner).into_iter().filter(is_shown).map(|(node, place)| {
             json!({ "object": owner.name(), "node": owner.template.node_name(node), "at": round(place.xz()) })
         }));
     }
     points.truncate(MAX_SHAPES);
     (map["shapes"], map["points"]) = (shapes.into(), points.into());
     map
-}
-
-/// The nearest node whose box a ray meets from outside, or null.
-pub(in crate::dashboard) fn pick(engine: &Engine, eye: Vec3, direction: Vec3) -> Value {
-    let meet = |(owner, node, bounds): (ObjectRef<'_>, NodeIndex, Option<Bounds>)| {
-        let (world, Bounds { min, max }) = (owner.world(node), bounds?);
-        let (from, way) = (world.local_point(eye), world.local_point(eye + direction) - world.local_point(eye));
-        let [a, b] = [min, max].map(|side| (side - from) / way);
-        let (near, far) = (a.min(b).max_element(), a.max(b).min_element());
-        (near > 0.0 && near <= far).then(|| (near, owner.name().clone(), owner.template.node_name(node).clone()))
-    };
-    let nearest = figures(engine.store()).filter_map(meet).min_by(|a, b| a.0.total_cmp(&b.0));
-    nearest.map(|(_, object, node)| json!({ "object": object, "node": node })).into()
 }

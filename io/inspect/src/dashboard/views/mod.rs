@@ -2,26 +2,32 @@
 
 mod actors;
 mod graph;
+mod lettering;
+mod lua;
 mod mail;
 mod map;
+mod outcome;
 mod outline;
+mod pick;
 mod picture;
 mod preview;
+mod storeys;
+mod templates;
 mod time;
 
 use cuework_actors::protocol::Overlay;
 use cuework_config::authoring::role_color;
 use cuework_config::fold;
-use cuework_systems::protocol::{Command, event_names};
+use cuework_systems::protocol::event_names;
 use serde_json::{Value, json};
 
 pub use actors::{Actor, Roster, Window};
-pub(super) use graph::graph;
 pub use mail::{Filter, Mail};
-pub(super) use map::{map, pick};
+pub(super) use map::map;
 pub(super) use outline::outline;
 pub use picture::Shot;
-pub use preview::Preview;
+pub use preview::{Piece, Preview, Take};
+pub(super) use time::listed;
 
 /// A node's part in the wiring.
 fn role(is_point: bool, is_target: bool) -> &'static str {
@@ -34,10 +40,9 @@ pub(super) fn about() -> Value {
         .map(|[point, target]| (role(point, target), role_color(point.into(), target, false)));
     let roles =
         plain.into_iter().chain([("isolated", role_color(0, true, true))]).map(|(role, color)| (role, json!(color)));
-    let commands = schemars::schema_for!(Command);
     json!({
         "version": env!("CARGO_PKG_VERSION"), "roles": Value::from_iter(roles), "events": event_names(),
-        "overlays": Overlay::NAMES, "commands": commands,
+        "overlays": Overlay::NAMES, "templates": templates::templates(),
     })
 }
 

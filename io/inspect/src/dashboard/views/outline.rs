@@ -7,23 +7,10 @@ use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::asset::Model;
 use cuework_config::model::ParamTest;
 use cuework_config::model::ValueOp;
-use cuework_config::{AnimatorDef, Condition, GroupDef, Name, ParticleDef, PoseSource, Rate, Value as Term};
+use cuework_config::{AnimatorDef, Condition, Name, ParticleDef, PoseSource, Rate, Value as Term};
 use cuework_systems::Engine;
 use glam::Vec4;
 use serde_json::{Value, json};
-
-fn timeline(key: &Name, def: &GroupDef, rate: Rate) -> Value {
-    let tracks = def.actions.iter().zip(&def.timing.times).map(|(action, times)| {
-        let keys =
-            action.keys.iter().zip(times).map(|(key, &time)| json!({ "time": rate.seconds(time), "state": key.label }));
-        json!({
-            "name": action.name, "target": action.target.as_ref().map(ToString::to_string),
-            "keys": keys.collect::<Vec<_>>(),
-        })
-    });
-    let lap = def.timing.lap.map(|lap| [lap.start, lap.end].map(|time| rate.seconds(time)));
-    json!({ "key": key, "length": rate.seconds(def.timing.end()), "loop": lap, "tracks": tracks.collect::<Vec<_>>() })
-}
 
 fn animator(def: &AnimatorDef, model: &Model, rate: Rate) -> Value {
     let source = |source| match source {
@@ -61,7 +48,7 @@ fn animator(def: &AnimatorDef, model: &Model, rate: Rate) -> Value {
 fn rig(owner: ObjectRef<'_>, rate: Rate) -> Option<Value> {
     let node = owner.template.main_rig()?;
     let model = &owner.template.node(node).skeleton()?.model;
-    let clips = model.clips.iter().map(|(name, clip)| json!({ "name": name, "length": clip.length }));
+    let clips = model.clips.keys().map(|name| json!(name));
     let joints = model.nodes.iter().map(|(name, joint)| json!({ "name": name, "parent": joint.parent }));
     let mut rig = animator(owner.template.animator.as_deref().unwrap_or(&AnimatorDef::default()), model, rate);
     (rig["clips"], rig["joints"]) = (clips.collect(), joints.collect());
@@ -139,13 +126,10 @@ pub(in crate::dashboard) fn outline(engine: &Engine, name: &Name) -> Result<Valu
     if let Some(draw) =
         engine.scene().texts.defs.get_index_of(name).and_then(|text| engine.text_draw(TextId(text as u32)))
     {
-        let stages = draw.baked.usual_schedule().present().map(|(store, timing)| {
-            json!({ "name": store, "length": rate.seconds(timing.length), "endless": timing.is_endless })
-        });
+        let stages = draw.baked.usual_schedule().present().map(|(stage, _)| stage);
         return Ok(json!({ "groups": [], "emitters": [], "stages": stages.collect::<Vec<_>>() }));
     }
     let owner = store.require(name)?;
-    let groups: Vec<_> =
-        store.keys(owner).iter().map(|(key, &group)| timeline(key, owner.template.group(group), rate)).collect();
+    let groups = Vec::from_iter(store.keys(owner).into_keys());
     Ok(json!({ "groups": groups, "emitters": emitters(store, owner), "stages": [], "rig": rig(owner, rate) }))
 }

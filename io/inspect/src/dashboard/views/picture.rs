@@ -1,11 +1,15 @@
 //! The rendered scene, or a preview.
 
-use cuework_actors::protocol::Overlay;
+use cuework_actors::protocol::{DrawList, Overlay};
 use cuework_config::{Tick, Transform};
+use cuework_io::lock;
+use glam::{UVec2, Vec2};
 use serde::Deserialize;
+use serde_json::{Value, json};
 
-use super::Preview;
-use crate::dashboard::{Inspector, Picture};
+use super::pick::{Picked, pick};
+use super::preview::{Piece, Preview};
+use crate::dashboard::{Inspector, Painter, Picture};
 
 const MAX_SIDE: u32 = 2_048;
 
@@ -23,30 +27,80 @@ pub struct Shot {
     camera: Option<Camera>,
     #[serde(default)]
     overlays: Vec<String>,
+    locale: Option<String>,
     preview: Option<Preview>,
 }
 
+impl Shot {
+    fn size(&self) -> [u32; 2] {
+        self.size.map(|side| side.clamp(1, MAX_SIDE))
+    }
+}
+
 impl Inspector {
-    pub(in crate::dashboard) fn picture(
-        &self,
-        tick: Option<Tick>,
-        Shot { size, camera, overlays, preview }: Shot,
-    ) -> Result<Picture, String> {
-        let paint = self.painter.as_ref().ok_or("this build has no `render` feature")?;
+    fn painter(&self) -> Result<&Painter, String> {
+        self.painter.as_ref().ok_or_else(|| "this build has no `render` feature".to_owned())
+    }
+
+    /// Why it can render nothing, if that is so.
+    pub(in crate::dashboard) fn renderer(&self) -> Value {
+        let scene = self.history.timeline().level().map(|level| level.first().clone());
+        let tried =
+            self.painter().and_then(|paint| scene.map(|scene| paint(&DrawList::new(scene), [1, 1])).transpose());
+        json!({ "lack": tried.err() })
+    }
+
+    fn draw_list(&self, tick: Option<Tick>, shot: &Shot) -> Result<DrawList, String> {
         let overlays: Vec<Overlay> =
-            overlays.iter().filter_map(|name| name.parse().ok()).take(Overlay::ALL.len()).collect();
-        let mut frame = match &preview {
-            Some(preview) => self.preview(self.tick(tick), preview)?.0,
-            None => {
-                self.at(tick, move |engine| engine.draw_list(0, &overlays))?.map_err(|failure| failure.to_string())?
+            shot.overlays.iter().filter_map(|name| name.parse().ok()).take(Overlay::ALL.len()).collect();
+        let mut list = match (&shot.preview, &shot.locale) {
+            (Some(preview), _) => Ok(self.preview(self.tick(tick), preview)?.frame),
+            (None, None) => self.at(tick, move |engine| engine.draw_list(0, &overlays))?,
+            // The live world keeps its host's language.
+            (None, Some(locale)) => {
+                let mut viewer = lock(&self.viewer);
+                let engine = viewer.seek(self.tick(tick))?;
+                engine.set_locale(Some(locale))?;
+                let list = engine.draw_list(0, &overlays);
+                engine.set_locale(None)?;
+                list
             }
-        };
-        let camera = camera.filter(|Camera { eye, look, .. }| eye.iter().chain(look).all(|part| part.is_finite()));
-        if let Some(Camera { eye, look, fov }) = camera {
-            frame.look_from((Transform::aimed(eye.into(), look.into()), fov.clamp(1.0, 179.0)));
         }
-        let size @ [width, height] = size.map(|side| side.clamp(1, MAX_SIDE));
-        let (pixels, mut png) = (paint(&frame, size)?, Vec::new());
+        .map_err(|failure| failure.to_string())?;
+        let is_finite = |Camera { eye, look, .. }: &&Camera| eye.iter().chain(look).all(|part| part.is_finite());
+        if let Some(&Camera { eye, look, fov }) = shot.camera.as_ref().filter(is_finite) {
+            list.look_from((Transform::aimed(eye.into(), look.into()), fov.clamp(1.0, 179.0)));
+        }
+        Ok(list)
+    }
+
+    /// The object and node, or the text, that a picture shows. `at` goes from 0 to 1 across it and down.
+    pub(in crate::dashboard) fn pick(&self, tick: Option<Tick>, shot: &Shot, at: [f32; 2]) -> Result<Value, String> {
+        let list = self.draw_list(tick, shot)?;
+        let pixel = Vec2::from(at) * UVec2::from(shot.size()).as_vec2();
+        match pick(&list, shot.size(), pixel) {
+            None => Ok(Value::Null),
+            Some(Picked::Text(id)) => {
+                Ok(json!({ "object": list.scene.texts.defs.keys()[id.0 as usize], "kind": "text" }))
+            }
+            Some(Picked::Node(id)) => self.at(tick, move |engine| {
+                let found = engine.store().node(id).map(|(owner, node)| {
+                    json!({ "object": owner.name(), "kind": "object", "node": owner.template.node_name(node) })
+                });
+                found.into()
+            }),
+        }
+    }
+
+    pub(in crate::dashboard) fn picture(&self, tick: Option<Tick>, shot: &Shot) -> Result<Picture, String> {
+        let size @ [width, height] = shot.size();
+        let pixels = match shot.preview {
+            Some(Preview { piece: Piece::Text { .. }, .. }) => {
+                super::lettering::letter(self.draw_list(tick, shot)?, size)
+            }
+            _ => self.painter()?(&self.draw_list(tick, shot)?, size)?,
+        };
+        let mut png = Vec::new();
         let mut encoder = png::Encoder::new(&mut png, width, height);
         encoder.set_color(png::ColorType::Rgba);
         encoder.set_compression(png::Compression::Fastest);

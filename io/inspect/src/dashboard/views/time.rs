@@ -41,10 +41,13 @@ fn class(event: &EventKind) -> usize {
     }
 }
 
-fn listed(event: &Event) -> Value {
+/// `shown` is the first tick that shows what came of it.
+pub fn listed(shown: Tick, event: &Event) -> Value {
     let (subject, text) = (crate::subject_of(&event.kind), event.kind.words());
     let class = ["warning", "refusal", "start", "other"][class(&event.kind)];
-    json!({ "tick": event.tick, "event": as_printed(event), "subject": subject, "text": text, "class": class })
+    json!({
+        "tick": event.tick, "shown": shown, "event": as_printed(event), "subject": subject, "text": text, "class": class,
+    })
 }
 
 /// A step's spans, each in its thread's lane and under those that hold it.
@@ -74,16 +77,17 @@ impl Inspector {
     pub fn status(&self) -> Value {
         let (chronicle, [first, last]) = (lock(&self.chronicle), self.history.span());
         let level = self.history.timeline().level().cloned();
-        let recent: Vec<_> = chronicle.measured.values().rev().take(60).map(|timing| micros(timing.length)).collect();
         let mut status = json!({
             "kind": if self.line.is_some() { "embedded" } else { "log" },
             "scene": level.as_ref().map(|level| &level.name),
             "tick_rate": level.as_ref().map(|level| level.rate.0),
+            "locales": Vec::from_iter(level.iter().flat_map(|level| level.locales.tags())),
+            "history": self.name,
             "first": first,
             "last": last,
             "revision": chronicle.revision,
             "unread": chronicle.unread.iter().map(|steps| steps.end - steps.start).sum::<Tick>(),
-            "step_micros": (!recent.is_empty()).then(|| recent.iter().sum::<f64>() / recent.len() as f64),
+            "step_micros": chronicle.mean_step().map(micros),
             "can_order": self.line.is_some(),
             "has_clock": false,
             "paused": true,
@@ -92,24 +96,26 @@ impl Inspector {
         if let Some(control) = self.line.as_ref().map(|line| lock(&line.control)) {
             (status["has_clock"], status["speed"]) = (control.has_clock.into(), control.speed.into());
             status["paused"] = (control.is_paused && control.has_clock).into();
-            (status["break"], status["hit"]) = (json!(control.breakpoint), control.hit.as_ref().map(listed).into());
+            (status["break"], status["hit"]) =
+                (json!(control.breakpoint), control.hit.as_ref().map(|(shown, event)| listed(*shown, event)).into());
         }
         status
     }
 
-    /// The first event from step `from` on that meets a breakpoint, or how far there is none.
+    /// The first event that shows after tick `from` and meets a breakpoint, or how far there is none.
     pub(in crate::dashboard) fn next(&self, from: Tick, breakpoint: &Breakpoint) -> Result<Value, String> {
         let (is_met, began, last) = (breakpoint.test(), std::time::Instant::now(), self.history.span()[1]);
         let (mut hit, mut searched) = (None, last);
         lock(&self.searcher).play(from..last, None, |tick, _, events| {
-            hit = events.into_iter().find(|event| is_met(&event.kind));
+            let between = lock(&self.chronicle).between(tick + 1);
+            hit = events.into_iter().chain(between).find(|event| is_met(&event.kind));
             if hit.is_none() && began.elapsed() < SEARCH_TIME {
                 return ControlFlow::Continue(());
             }
             searched = tick + 1;
             ControlFlow::Break(())
         })?;
-        Ok(json!({ "hit": hit.as_ref().map(listed), "searched": searched }))
+        Ok(json!({ "hit": hit.map(|hit| listed(searched, &hit)), "searched": searched }))
     }
 
     pub(in crate::dashboard) fn marks(&self, bins: usize) -> Value {
@@ -117,40 +123,40 @@ impl Inspector {
         let (mut marks, width) = (BTreeMap::new(), (last - first).div_ceil(bins as Tick).max(1));
         for (tick, events) in lock(&self.chronicle).events.range(first..) {
             for event in events {
-                let (count, gravest) = marks.entry((tick - first) / width).or_insert_with(|| (0, event.clone()));
+                let (count, gravest) =
+                    marks.entry((tick - first) / width).or_insert_with(|| (0, (*tick, event.clone())));
                 *count += 1;
-                if class(&event.kind) < class(&gravest.kind) {
-                    *gravest = event.clone();
+                if class(&event.kind) < class(&gravest.1.kind) {
+                    *gravest = (*tick, event.clone());
                 }
             }
         }
-        let mark = |(count, event): (usize, Event)| json!({ "count": count, "gravest": listed(&event) });
+        let mark = |(count, (shown, event)): (usize, (Tick, Event))| json!({ "count": count, "gravest": listed(shown, &event) });
         json!({ "first": first, "last": last, "marks": marks.into_values().map(mark).collect::<Vec<_>>() })
     }
 
-    /// The events before `tick`, latest first.
+    /// The events up to `tick`, latest first.
     pub(in crate::dashboard) fn events(&self, tick: Tick, filter: &Filter) -> Value {
         let (chronicle, search) = (lock(&self.chronicle), Search::new(&filter.search));
         let words =
             |event: &Event| fold(&[event.kind.name(), crate::subject_of(&event.kind), &event.kind.words()].join(" "));
         let events = chronicle
             .events
-            .range(self.history.span()[0].min(tick)..tick)
+            .range(self.history.span()[0].min(tick)..=tick)
             .rev()
-            .flat_map(|(_, events)| events.iter().rev());
-        events.filter(|event| search.finds(|| words(event))).take(filter.limit()).map(listed).collect()
+            .flat_map(|(&shown, events)| events.iter().rev().map(move |event| (shown, event)));
+        let found = events.filter(|(_, event)| search.finds(|| words(event)));
+        found.take(filter.limit()).map(|(shown, event)| listed(shown, event)).collect()
     }
 
-    /// Each kind once for each object, with its last case. The latest come first.
+    /// Each failure once, with its count and its last case. The latest come first.
     pub(in crate::dashboard) fn warnings(&self) -> Value {
-        let (chronicle, mut found) = (lock(&self.chronicle), Vec::<(&str, &Event, u64)>::new());
-        for (name, event) in
-            chronicle.events.values().rev().flatten().filter_map(|event| Some((warning(&event.kind)?, event)))
-        {
-            match found.iter().position(|(other, last, _)| *other == name && last.kind.object() == event.kind.object())
-            {
-                Some(known) => found[known].2 += 1,
-                None => found.extend((found.len() < MAX_WARNINGS).then_some((name, event, 1))),
+        let (chronicle, mut found) = (lock(&self.chronicle), Vec::<(&str, Tick, &Event, u64)>::new());
+        let all = chronicle.events.iter().rev().flat_map(|(&shown, events)| events.iter().map(move |it| (shown, it)));
+        for (name, shown, event) in all.filter_map(|(shown, event)| Some((warning(&event.kind)?, shown, event))) {
+            match found.iter().position(|(_, _, last, _)| last.kind == event.kind) {
+                Some(known) => found[known].3 += 1,
+                None => found.extend((found.len() < MAX_WARNINGS).then_some((name, shown, event, 1))),
             }
         }
         let level = self.history.timeline().level().cloned();
@@ -162,8 +168,8 @@ impl Inspector {
             );
             json!({ "name": "overrun", "count": count, "tick": tick, "text": text })
         });
-        let of_event = |(name, event, count): (&str, &Event, u64)| {
-            let mut warning = listed(event);
+        let of_event = |(name, shown, event, count): (&str, Tick, &Event, u64)| {
+            let mut warning = listed(shown, event);
             (warning["name"], warning["count"]) = (name.into(), count.into());
             warning
         };

@@ -1,4 +1,4 @@
-// The one request that the page makes.
+// The page's token, and its plain requests: orders, and questions that are asked once.
 
 const TOKEN = 'cuework-token';
 
@@ -17,45 +17,45 @@ export class Refusal extends Error {
 }
 
 export const client = { world: '' };
+let awaited = new AbortController();
 
-export const hasToken = () => sessionStorage.getItem(TOKEN) !== null;
+export const token = () => sessionStorage.getItem(TOKEN);
 
-/** @param {string} token */
-export const setToken = (token) => sessionStorage.setItem(TOKEN, token.trim());
-
-/** Takes a token out of the address, where it would be bookmarked and shared. */
-export function adoptToken() {
-  const token = new URLSearchParams(location.hash.slice(1).replaceAll('+', '%2B')).get('token');
-  if (token === null) return;
-  setToken(token);
-  history.replaceState(null, '', location.pathname + location.search);
+/** @param {string | null} given */
+export function setToken(given) {
+  if (given === null) sessionStorage.removeItem(TOKEN);
+  else sessionStorage.setItem(TOKEN, given.trim());
 }
 
-/**
- * Gives the JSON answer, or a picture as an `ImageBitmap`. It throws only a `Refusal`.
- * @param {string} kind @param {object} [question] @param {number} [patienceMs] @returns {Promise<any>}
- */
-export async function ask(kind, question = {}, patienceMs = 120_000) {
-  const token = sessionStorage.getItem(TOKEN);
-  if (token && /[^ -~]/.test(token)) throw new Refusal(401, 'a token has only ASCII characters');
+/** Fails every request that is under way. */
+export function giveUp() {
+  awaited.abort();
+  awaited = new AbortController();
+}
+
+/** It throws only a `Refusal`. @param {string} path @param {string | undefined} body @param {number} patienceMs */
+export async function request(path, body, patienceMs) {
+  const own = token();
+  if (own && /[^ -~]/.test(own)) throw new Refusal(401, 'a token has only ASCII characters');
   try {
-    const response = await fetch('/dashboard/ask', {
-      method: 'POST',
-      headers: { 'Content-Type': 'application/json', ...(token ? { Authorization: `Bearer ${token}` } : {}) },
-      body: JSON.stringify({ world: client.world || undefined, ask: kind, ...question }),
-      signal: AbortSignal.timeout(patienceMs),
+    const response = await fetch(path, {
+      method: body ? 'POST' : 'GET',
+      headers: { 'Content-Type': 'application/json', ...(own ? { Authorization: `Bearer ${own}` } : {}) },
+      body,
+      signal: AbortSignal.any([awaited.signal, AbortSignal.timeout(patienceMs)]),
     });
-    if (!response.ok) {
-      // A proxy's refusal is not JSON.
-      const { message } = await response.json().catch(() => ({}));
-      throw new Refusal(response.status, message ?? `the server answered ${response.status}`);
-    }
-    const isPicture = response.headers.get('Content-Type') === 'image/png';
-    return isPicture ? await createImageBitmap(await response.blob()) : await response.json();
+    if (response.ok) return body ? await response.json() : null;
+    // A proxy's refusal is not JSON.
+    const { message } = await response.json().catch(() => ({}));
+    throw new Refusal(response.status, message ?? `the server answered ${response.status}`);
   } catch (error) {
     throw refusal(error);
   }
 }
+
+/** @param {string} kind @param {object} [question] @returns {Promise<any>} */
+export const ask = (kind, question = {}) =>
+  request('/dashboard/ask', JSON.stringify({ world: client.world, ask: kind, ...question }), 120_000);
 
 /** @param {unknown} error */
 export const refusal = (error) => (error instanceof Refusal ? error : new Refusal(0, 'the server does not answer'));

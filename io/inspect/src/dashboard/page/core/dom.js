@@ -9,6 +9,8 @@ const LIVE = ['value', 'checked'];
 const drawn = new WeakMap();
 /** @type {(() => void)[]} */
 let hooks = [];
+/** @type {(() => void)[]} */
+const drawListeners = [];
 let draw = () => {};
 let isDue = false;
 let isPressing = false;
@@ -107,6 +109,9 @@ export function redraw() {
   });
 }
 
+/** @param {() => void} listener */
+export const afterDrawing = (listener) => drawListeners.push(listener);
+
 /** Moves the focus once the page has been drawn. @param {string} id */
 export function focus(id) {
   const move = () => document.getElementById(id)?.focus();
@@ -121,7 +126,7 @@ export function mount(root, describe) {
     patch(root, describe());
     const due = hooks;
     hooks = [];
-    due.forEach((hook) => hook());
+    [...due, ...drawListeners].forEach((hook) => hook());
   };
   // A row that moved between press and release would lose its click.
   addEventListener('pointerdown', ({ target, button }) => {

@@ -1,13 +1,15 @@
-// Answers that are kept fresh. A feed asks only when it is read, and it is read only while the page is drawn, so
-// nothing is asked for a view that is off the screen or in a hidden tab.
+// Answers that are kept fresh. A feed's question stands only while it is read, and it is read only while the page is
+// drawn, so nothing is worked out for a view that is off the screen.
 
-import { ask, client, refusal } from './client.js';
+import { client } from './client.js';
 import { redraw } from './dom.js';
-import { session } from './session.js';
+import { watch } from './stream.js';
 import { time } from './time.js';
 
-/** Between requests when only time has passed, when the user has changed the question, and after a failure. */
-const GAP_MS = { time: 220, question: 70, failure: 1500 };
+/** The questions that may be unanswered at once. The server passes over all but the last. */
+const MAX_OPEN = 256;
+
+let feeds = 0;
 
 /** @template T */
 export class Feed {
@@ -20,71 +22,56 @@ export class Feed {
   /** The question that `value` answers. @type {Props} */
   question = {};
 
+  #id = feeds++;
   #kind;
   #subject = '';
-  #sent = { words: '', version: '', at: -Infinity };
+  #serial = 0;
+  #text = '';
+  /** The questions about this subject, by serial. @type {Map<number, Props>} */
+  #open = new Map();
   #answered = '';
-  #isBusy = false;
-  #timer = 0;
 
   /** @param {string} kind */
   constructor(kind) {
     this.#kind = kind;
   }
 
-  /**
-   * The answer at the time cursor.
-   * @param {Props} [question] @param {string} [subject] @param {unknown} [version]
-   */
-  atCursor(question = {}, subject = '', version = '') {
-    // A question about the present waits a while for the world's next step, and a paused world takes none.
-    const { paused, last } = session.status;
-    const tick = time.cursor ?? (paused ? last : null);
-    return this.read({ ...question, tick }, subject, [tick ?? last, version]);
+  /** The answer at the time cursor. @param {Props} [question] @param {string} [subject] */
+  atCursor(question = {}, subject = '') {
+    return this.read({ ...question, tick: time.cursor }, subject);
   }
 
   /**
    * The latest answer. It stands in while the next is awaited, unless it was about another `subject`.
-   * The same question is asked again only when `version` changes, or the past does.
-   * @param {Props} question @param {string} [subject] @param {unknown} [version]
+   * @param {Props} question @param {string} [subject]
    */
-  read(question, subject = '', version = '') {
-    const about = `${client.world} ${subject}`;
+  read(question, subject = '') {
+    const [about, text] = [`${client.world} ${subject}`, JSON.stringify(question)];
     if (about !== this.#subject) {
-      [this.#subject, this.value, this.error, this.#answered, this.#sent.words] = [about, undefined, null, '', ''];
+      [this.#subject, this.value, this.error, this.#answered, this.#text] = [about, undefined, null, '', ''];
+      this.#open.clear();
     }
-    const words = JSON.stringify({ ...question, tick: undefined });
-    const stamp = JSON.stringify([session.epoch, session.status.revision, question.tick, version]);
-    this.isCurrent = words === this.#answered;
-    const isSame = words === this.#sent.words;
-    const isSettled = isSame && stamp === this.#sent.version && !this.error?.isPassing;
-    if (isSettled || this.#isBusy || session.link !== 'open') return this.value;
-
-    const gap = this.error?.isPassing ? GAP_MS.failure : isSame ? GAP_MS.time : GAP_MS.question;
-    const wait = this.#sent.at + gap - performance.now();
-    clearTimeout(this.#timer);
-    if (wait > 0) this.#timer = setTimeout(redraw, wait);
-    else this.#send(question, words, stamp);
+    if (text !== this.#text) {
+      this.#text = text;
+      this.#open.set(++this.#serial, question).delete(this.#serial - MAX_OPEN);
+    }
+    this.isCurrent = timeless(question) === this.#answered;
+    watch(this.#id, this.#serial, { ...question, ask: this.#kind }, this.#take);
     return this.value;
   }
 
-  /** @param {Props} question @param {string} words @param {string} version */
-  async #send(question, words, version) {
-    const subject = this.#subject;
-    this.#sent = { words, version, at: performance.now() };
-    this.#isBusy = true;
-    const [value, error] = await ask(this.#kind, question).then((value) => [value, null], (e) => [null, refusal(e)]);
-    this.#isBusy = false;
-    if (subject === this.#subject) {
-      this.error = error;
-      if (!error?.isPassing) {
-        if (this.value instanceof ImageBitmap) this.value.close();
-        [this.value, this.question, this.#answered] = [value ?? undefined, question, words];
-      }
+  /** @type {import('./stream.js').Listener} */
+  #take = (serial, value, error) => {
+    const question = this.#open.get(serial);
+    if (!question) return;
+    this.error = error;
+    if (!error?.isPassing) {
+      if (this.value instanceof ImageBitmap) this.value.close();
+      [this.value, this.question, this.#answered] = [value ?? undefined, question, timeless(question)];
     }
     redraw();
-  }
+  };
 }
 
-/** The `version` of a question about the whole history. */
-export const wholeHistory = () => [session.status.first, session.status.last, session.status.unread];
+/** @param {Props} question */
+const timeless = (question) => JSON.stringify({ ...question, tick: undefined });

@@ -32,10 +32,14 @@ export function clock(seconds) {
 /** @param {unknown} value @returns {string} */
 export function shown(value) {
   if (value === null || value === undefined) return 'none';
-  if (typeof value === 'number') return decimal(value);
-  if (Array.isArray(value)) return value.map(shown).join(', ') || 'none';
+  if (typeof value === 'number') return Math.abs(value) < 1 ? String(Number(value.toPrecision(3))) : decimal(value);
+  const part = (/** @type {unknown} */ item) => (typeof item === 'number' ? decimal(item) : shown(item));
+  if (Array.isArray(value)) return value.map(part).join(', ') || 'none';
   return typeof value === 'object' ? JSON.stringify(value) : String(value);
 }
+
+/** A variable with all of its digits, since a gate compares them all. @param {unknown} value */
+export const exact = (value) => (typeof value === 'number' ? String(value) : shown(value));
 
 /** @param {string} text @param {number} most */
 export const shorten = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);

@@ -4,16 +4,25 @@ import { redraw } from './dom.js';
 
 const SHOWN_MS = 7000;
 
-/** @typedef {{text: string, tone?: 'bad' | 'warn', action?: [string, () => void], stays?: boolean}} Notice */
+/**
+ * One with `holds` stays for as long as that is true, and no longer.
+ * @typedef {{text: string, tone?: 'bad' | 'warn', action?: [string, () => void], holds?: () => boolean}} Notice
+ */
 
-export const notices = { shown: /** @type {Notice | null} */ (null) };
+/** @type {Notice | null} */
+let shown = null;
 let timer = 0;
+
+export function shownNotice() {
+  if (shown?.holds?.() === false) shown = null;
+  return shown;
+}
 
 /** @param {Notice | null} notice */
 export function notify(notice) {
-  notices.shown = notice;
+  shown = notice;
   clearTimeout(timer);
-  if (notice && !notice.stays) timer = setTimeout(() => notify(null), SHOWN_MS);
+  if (notice && !notice.holds) timer = setTimeout(() => notify(null), SHOWN_MS);
   redraw();
 }
 

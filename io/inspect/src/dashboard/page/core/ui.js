@@ -1,7 +1,7 @@
 // What the user has chosen to look at.
 
 import { redraw } from './dom.js';
-import { onWorld } from './session.js';
+import { onWorld, session } from './session.js';
 
 /** @typedef {{kind: 'why' | 'why_event' | 'why_message', question: Props, title: string}} Inquiry */
 
@@ -13,6 +13,8 @@ export const ui = {
   needsReveal: false,
   /** @type {Inquiry | null} */
   inquiry: null,
+  /** The language of texts and choices, or null for the default. @type {string | null} */
+  locale: null,
   isDockOpen: true,
   isHelpOpen: false,
 };
@@ -26,9 +28,12 @@ export const keyOf = (actor) => JSON.stringify([actor?.kind, actor?.name, actor?
 /** The object or text that is selected, or whose part is. */
 export const selectedName = () => (ui.selected?.kind === 'system' ? undefined : ui.selected?.name);
 
-/** Selects from outside the tree. @param {string} name @param {ActorKind} [kind] @param {string} [part] */
-export function select(name, kind = 'object', part = undefined) {
-  [ui.selected, ui.needsReveal] = [{ kind, name, part }, true];
+/**
+ * Selects from outside the tree. `key` is a verb, or one of its runs.
+ * @param {string} name @param {ActorKind} [kind] @param {string} [key]
+ */
+export function select(name, kind = 'object', key = undefined) {
+  [ui.selected, ui.needsReveal] = [{ kind, name, part: key?.split(':')[0], run: key }, true];
   redraw();
 }
 
@@ -55,4 +60,5 @@ export function explainMessage({ tick, index, object, name, text }) {
   explain({ kind: 'why_message', question: { tick, index }, title });
 }
 
-onWorld(() => Object.assign(ui, { selected: null, inquiry: null }));
+// The first world is no other than the one that an address with no name meant.
+onWorld(() => session.epoch > 0 && Object.assign(ui, { selected: null, inquiry: null, locale: null }));

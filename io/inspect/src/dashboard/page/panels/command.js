@@ -1,69 +1,76 @@
 // A box for any command, as JSON.
 
-import { ask } from '../core/client.js';
 import { focus, h, redraw } from '../core/dom.js';
-import { acknowledge, whyNoOrders } from '../core/orders.js';
-import { session } from '../core/session.js';
+import { count, plural } from '../core/format.js';
+import { send, whyNoOrders } from '../core/orders.js';
+import { onWorld, session } from '../core/session.js';
 import { selectedName } from '../core/ui.js';
-import { iconButton, withValue } from '../widgets/controls.js';
+import { iconButton, prose, withValue } from '../widgets/controls.js';
 import { icon } from '../widgets/icons.js';
 
 let text = '';
-/** @type {{text: string, isError: boolean} | null} */
+/** The text as the last template left it, which the next may replace. */
+let templated = '';
+let isSending = false;
+/** All that came of the last text. @type {{replies: string[], faults: string[], note: string} | null} */
 let outcome = null;
 
-/** @param {Schema} schema */
-const resolve = (schema) => session.about.commands.$defs?.[schema.$ref?.split('/').pop() ?? ''] ?? schema;
-
-/** @param {Schema} schema */
-const nameOf = (schema) => schema.properties?.cmd.const ?? '';
-
-/** A value of a field's type, to be typed over. @param {Schema} field */
-function blank(field) {
-  const { type, minItems = 0, enum: options } = resolve(field);
-  /** @type {Record<string, unknown>} */
-  const blanks = { string: '', boolean: true, array: Array(minItems).fill(0), object: {} };
-  return options?.[0] ?? blanks[[type].flat()[0] ?? ''] ?? 0;
-}
-
-/** @param {string} cmd */
+/** What has been typed stays, and the template joins it in an array. @param {string} cmd */
 function useTemplate(cmd) {
-  const schema = session.about.commands.oneOf?.find((one) => nameOf(one) === cmd);
-  const { properties = {}, required = [] } = resolve(schema ?? {});
-  const names = required.filter((key) => key !== 'cmd');
-  const fields = Object.fromEntries(names.map((key) => [key, blank(properties[key])]));
-  text = JSON.stringify({ cmd, ...fields, ...(properties.object && { object: selectedName() ?? fields.object }) });
+  const command = session.about.templates.find((template) => template.command.cmd === cmd)?.command ?? {};
+  const fresh = JSON.stringify({ ...command, ...('object' in command && { object: selectedName() ?? '' }) });
+  const typed = text === templated ? '' : text.trim().replace(/^\[([^]*)\]$/, '$1').trim();
+  text = typed ? `[${typed},\n${fresh}]` : (templated = fresh);
   focus('command');
 }
 
 /** @param {Event} event */
-async function send(event) {
+async function submit(event) {
   event.preventDefault();
-  if (!text.trim()) return;
+  if (!text.trim() || isSending || session.link !== 'open') return;
+  /** @type {NonNullable<typeof outcome>} */
+  const own = { replies: [], faults: [], note: '' };
+  [isSending, outcome] = [true, null];
+  let writes = '';
+  const done = (/** @type {Outcome} */ { step, failures }) => {
+    own.faults.push(...failures.map(({ text }) => text));
+    own.note = `${writes} went to step ${count(step)}${failures.length ? `, and ${failures.length} failed` : ''}.`;
+  };
   try {
-    /** @type {Ack} */
-    const ack = await ask('command', { text });
-    const read = ack.replies?.length ? ack.replies : ack.value;
-    outcome = read === undefined ? null : { text: JSON.stringify(read, null, 2), isError: false };
-    if (!outcome) acknowledge('The command', ack);
+    const ack = await send('The command', text, done);
+    for (const { value, error } of ack.replies ?? ('value' in ack ? [ack] : [])) {
+      if (error) own.faults.push(error);
+      else own.replies.push(JSON.stringify(value, null, 2));
+    }
+    writes = plural(ack.writes.length, 'command');
+    own.note = ack.writes.length ? `${writes} will run in the next step.` : '';
   } catch (error) {
-    outcome = { text: /** @type {Error} */ (error).message, isError: true };
+    own.faults.push(/** @type {Error} */ (error).message);
   }
+  [isSending, outcome] = [false, own];
   redraw();
+}
+
+/** A command that has simply run needs no more than its notice. */
+function outcomePane() {
+  if (!outcome || outcome.replies.length + outcome.faults.length === 0) return null;
+  const { replies, faults, note } = outcome;
+  return h('div.outcome', null,
+    h('div.scroll', { tabindex: 0 },
+      faults.length > 0 && h('pre.bad', { role: 'alert' }, prose(faults.join('\n'))),
+      h('pre', { 'role': 'log', 'aria-label': 'Reply' }, [note, ...replies].filter(Boolean).join('\n'))),
+    iconButton('close', 'Clear the reply', () => (outcome = null)));
 }
 
 export function commandBox() {
   const [barred, isLog] = [whyNoOrders(), session.status.kind === 'log'];
-  const hint = isLog ? barred : barred ? 'A read in JSON, such as a query' : 'A JSON command, or an array';
-  const templates = (session.about.commands.oneOf ?? []).toSorted((a, b) => nameOf(a).localeCompare(nameOf(b)));
+  const hint = isLog || session.link !== 'open' ? barred
+    : barred ? 'A read in JSON, such as a query' : 'A JSON command, or an array';
   const onkeydown = (/** @type {KeyboardEvent} */ event) => {
-    if (event.key === 'Enter' && !event.shiftKey && !event.isComposing) send(event);
+    if (event.key === 'Enter' && !event.shiftKey && !event.isComposing) submit(event);
   };
-  return h('form.panel.command', { onsubmit: send },
-    outcome && h('div.outcome', null,
-      h('pre.scroll', { 'role': outcome.isError ? 'alert' : 'log', 'aria-label': 'Reply', 'tabindex': 0,
-        'class': outcome.isError && 'bad' }, outcome.text),
-      iconButton('close', 'Clear the reply', () => (outcome = null))),
+  return h('form.panel.command', { onsubmit: submit },
+    outcomePane(),
     h('fieldset.bar', { disabled: isLog },
       icon('command'),
       h('textarea', {
@@ -73,6 +80,9 @@ export function commandBox() {
       }),
       h('select', { 'aria-label': 'Template', 'value': '', 'onchange': withValue(useTemplate) },
         h('option', { value: '' }, 'Template…'),
-        templates.map((one) => h('option', { value: nameOf(one), title: one.description }, nameOf(one)))),
-      h('button.button', null, 'Send')));
+        session.about.templates.map(({ command: { cmd }, description }) =>
+          h('option', { value: cmd, title: description }, cmd))),
+      h('button.button', { disabled: isSending || session.link !== 'open' }, isSending ? 'Sending…' : 'Send')));
 }
+
+onWorld(() => (outcome = null));

@@ -3,9 +3,8 @@
 import { h } from '../core/dom.js';
 import { Feed } from '../core/feed.js';
 import { count } from '../core/format.js';
-import { session } from '../core/session.js';
 import { explainEvent, ui } from '../core/ui.js';
-import { empty, rowList, searchBox, waiting } from '../widgets/controls.js';
+import { empty, prose, rowList, searchBox, waiting } from '../widgets/controls.js';
 import { icon } from '../widgets/icons.js';
 
 /** @type {Feed<Cue[]>} */
@@ -24,12 +23,12 @@ function list(cues) {
       'key': `${words} ${repeats.get(words)}`, 'aria-current': words === asked,
       'title': `${cue.event.event}: ${cue.text}`, 'onclick': () => explainEvent(cue),
     }, h('span.tick', null, count(cue.tick)), icon(cue.class),
-    h('span.grow', null, h('b', null, cue.subject), ' ', cue.text));
+    h('span.grow', null, h('b', null, cue.subject), ' ', prose(cue.text)));
   }));
 }
 
 export function eventsPanel() {
-  const cues = feed.atCursor({ search, limit: 100 }, '', session.status.unread);
+  const cues = feed.atCursor({ search, limit: 100 });
   return h('section.panel.events', null,
     h('div.bar', null, h('h2', null, 'Events'),
       searchBox('Filter events', search, (text) => (search = text), { id: 'event-search' })),

@@ -1,31 +1,42 @@
 // The top of the page, and what it has to announce.
 
-import { client } from '../core/client.js';
-import { h, redraw } from '../core/dom.js';
+import { client, token } from '../core/client.js';
+import { h } from '../core/dom.js';
 import { count, duration } from '../core/format.js';
-import { complain, notices, notify } from '../core/notice.js';
-import { listWorlds, session, showWorld, tickRate } from '../core/session.js';
+import { notify, shownNotice } from '../core/notice.js';
+import { session, showWorld, signIn, tickRate } from '../core/session.js';
 import { toggleTheme } from '../core/theme.js';
 import { ui } from '../core/ui.js';
-import { iconButton, meter, withValue } from '../widgets/controls.js';
+import { iconButton, meter, prose, withValue } from '../widgets/controls.js';
 import { icon } from '../widgets/icons.js';
 
 const KINDS = { served: 'Served', embedded: 'Embedded', log: 'Log' };
 
 export const logo = () => h('img.logo', { src: '/dashboard/page/icon.svg', alt: '' });
 
+const worldName = () => (session.status.kind === 'served' ? client.world : session.status.scene ?? '');
+
 function worldPicker() {
-  if (session.worlds.length < 2) return h('span.world', null, client.world);
-  const onfocus = () => listWorlds().then(redraw, complain);
-  return h('select.world', { 'aria-label': 'World', 'value': client.world, 'onchange': withValue(showWorld), onfocus },
-    session.worlds.map((name) => h('option', { key: name, value: name }, name)));
+  const { worlds } = session;
+  if (session.status.kind !== 'served' || worlds.every((name) => name === client.world)) {
+    return h('span.world', null, worldName());
+  }
+  return h('select.world', { 'aria-label': 'World', 'value': client.world, 'onchange': withValue(showWorld) },
+    [...new Set([...worlds, client.world])].map((name) => h('option', { key: name, value: name }, name)));
+}
+
+function localePicker() {
+  const { locales } = session.status;
+  const onchange = withValue((tag) => (ui.locale = tag === locales[0] ? null : tag));
+  return locales.length > 1 && h('select', { 'aria-label': 'Language', 'value': ui.locale ?? locales[0], onchange },
+    locales.map((tag) => h('option', { key: tag, value: tag }, tag)));
 }
 
 export function header() {
   const { kind, can_order: canOrder, step_micros: micros, unread } = session.status;
   const load = ((micros ?? 0) * tickRate()) / 1e6;
   const after = () => {
-    const title = client.world ? `${client.world} · Cuework` : 'Cuework';
+    const title = worldName() ? `${worldName()} · Cuework` : 'Cuework';
     if (document.title !== title) document.title = title;
   };
   return h('header.top', { after },
@@ -37,6 +48,8 @@ export function header() {
       h('span.dim', null, 'step'), h('b', null, duration(micros)),
       meter('Share of a tick', load, load > 1 ? 'var(--bad)' : 'var(--good)'),
       h('span.dim', null, `${Math.round(load * 100)}% of ${tickRate()} Hz`)),
+    localePicker(),
+    token() !== null && h('button.button', { onclick: () => signIn(null) }, 'Sign out'),
     iconButton('theme', 'Switch between light and dark', toggleTheme),
     iconButton('help', 'Keyboard shortcuts', () => (ui.isHelpOpen = true)));
 }
@@ -44,18 +57,19 @@ export function header() {
 export function banner() {
   const { link, trouble, status } = session;
   const text = link === 'lost' ? `Connection lost: ${trouble}. Reconnecting…`
-    : status.error && `The world has stopped: ${status.error}`;
-  return text && h('div.banner', { role: 'alert' }, icon('warning'), text);
+    : link === 'missing' ? `This world cannot be shown: ${trouble}`
+      : status.error && `The world has stopped: ${status.error}`;
+  return text && h('div.banner', { role: 'alert' }, icon('warning'), h('span', null, prose(text)));
 }
 
 export function toast() {
-  const notice = notices.shown;
+  const notice = shownNotice();
   const onclick = () => {
     notify(null);
     notice?.action?.[1]();
   };
   return h('div.toasts', { role: 'status' }, notice && h('div.toast', { class: notice.tone },
-    h('span', null, notice.text),
+    h('span', null, prose(notice.text)),
     notice.action && h('button.button', { onclick }, notice.action[0]),
     iconButton('close', 'Dismiss', () => notify(null))));
 }

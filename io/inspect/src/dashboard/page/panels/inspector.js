@@ -3,6 +3,7 @@
 import { h } from '../core/dom.js';
 import { Feed } from '../core/feed.js';
 import { count } from '../core/format.js';
+import { shownTick } from '../core/time.js';
 import { explainState, keyOf, select, ui } from '../core/ui.js';
 import { empty, tabPanel, tabs, waiting } from '../widgets/controls.js';
 import { icon } from '../widgets/icons.js';
@@ -15,12 +16,12 @@ let tab = 'State';
 
 /** How the selection stands at the cursor. */
 export const selectedDetail = () =>
-  (ui.selected ? feed.atCursor({ actor: ui.selected }, keyOf(ui.selected)) : undefined);
+  (ui.selected ? feed.atCursor({ actor: ui.selected, locale: ui.locale }, keyOf(ui.selected)) : undefined);
 
 /** @param {Actor} actor @param {Detail | undefined} detail */
 function heading({ kind, name, part }, detail) {
   const owner = part ? name : detail?.state?.parent;
-  const why = () => detail && explainState({ object: name }, detail.tick);
+  const why = () => explainState({ object: name }, detail?.tick ?? shownTick());
   return h('div.heading', null,
     h('span.emblem', null, icon(kind)),
     h('div.titles', null,

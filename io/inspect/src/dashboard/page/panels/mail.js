@@ -6,7 +6,7 @@ import { count, duration } from '../core/format.js';
 import { session } from '../core/session.js';
 import { isRunning, time } from '../core/time.js';
 import { explainMessage, keyOf, ui } from '../core/ui.js';
-import { empty, rowList, searchBox, stat, waiting } from '../widgets/controls.js';
+import { empty, prose, rowList, searchBox, stat, waiting } from '../widgets/controls.js';
 import { icon } from '../widgets/icons.js';
 import { timing } from './trace.js';
 
@@ -42,7 +42,7 @@ export function messagesView() {
   const mail = heavy ? undefined : stream.atCursor({ search, limit: LIMIT });
   const message = (/** @type {Message} */ { record, from, to }) => row(record,
     h('span.kind', { class: `is-${record.kind}` }, icon(record.kind), record.kind), h('b.what', null, record.name),
-    h('span.route', null, from && h('span.dim', null, `${from} → `), to), h('span.grow.dim', null, record.text));
+    h('span.route', null, from && h('span.dim', null, `${from} → `), to), h('span.grow.dim', null, prose(record.text)));
   const list = (/** @type {Mail} */ { messages }) =>
     messages.length ? rowList('Messages', messages.map(message)) : empty('mail', 'No messages in these ticks');
   return [

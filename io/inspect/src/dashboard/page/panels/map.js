@@ -2,11 +2,11 @@
 
 import { h, redraw } from '../core/dom.js';
 import { Feed } from '../core/feed.js';
-import { clamp, count } from '../core/format.js';
+import { clamp, count, decimal } from '../core/format.js';
 import { onWorld } from '../core/session.js';
 import { keyOf, select, selectedName, ui } from '../core/ui.js';
 import { Box, canvas } from '../widgets/canvas.js';
-import { iconButton, waiting } from '../widgets/controls.js';
+import { iconButton, waiting, withValue } from '../widgets/controls.js';
 import { navigating } from '../widgets/gestures.js';
 import { selectedDetail } from './inspector.js';
 import { paintPlan } from './plan.js';
@@ -15,6 +15,9 @@ import { choices } from './state.js';
 /** Something small is hit from this far. */
 const REACH_PX = 9;
 const MARGIN_METRES = 1.5;
+const LOWEST = -1e9;
+/** Square metres. */
+const SMALL_AREA = 1;
 
 /** @type {Feed<Plan>} */
 const feed = new Feed('map');
@@ -23,6 +26,11 @@ const box = new Box();
 let core = null;
 /** Where the user has moved to, with the pixels in a metre. @type {{x: number, z: number, scale: number} | null} */
 let moved = null;
+
+/** A height on the storey that is shown, or null for all of them. @type {number | null} */
+let height = LOWEST;
+/** The selection whose storey has been gone to, and the level that was framed. */
+let [followed, level] = ['', ''];
 
 export const worldCore = () => core;
 
@@ -53,16 +61,28 @@ function holds(outline, [x, z]) {
   });
 }
 
-/** @param {Vector} pixel */
+/** @param {Vector[] | null} outline */
+const area = (outline) => (outline ?? []).reduce((sum, [ax, az], at, all) => {
+  const [bx, bz] = all[(at + 1) % all.length];
+  return sum + (ax * bz - bx * az) / 2;
+}, 0);
+
+/** A point that is near wins, and then the smallest thing, which lies on the larger. @param {Vector} pixel */
 function click(pixel) {
   if (!feed.value) return;
   const [place, { shapes, points, density }] = [toWorld(pixel), feed.value];
   if (density) return zoom(4, pixel);
   const away = (/** @type {Vector} */ [x, z]) => Math.hypot(x - place[0], z - place[1]) * sight().scale;
-  const spots = [...points, ...shapes.map(({ object, center }) => ({ object, at: center }))];
-  const near = spots.filter(({ at }) => away(at) < REACH_PX).sort((a, b) => away(a.at) - away(b.at))[0];
-  const found = near ?? shapes.findLast(({ outline }) => outline && holds(outline, place));
-  if (found) select(found.object);
+  const isSmall = (/** @type {Shape} */ { outline }) => area(outline) < SMALL_AREA;
+  const under = shapes.filter(({ outline }) => outline && holds(outline, place))
+    .sort((a, b) => Number(b.is_drawn) - Number(a.is_drawn) || area(a.outline) - area(b.outline))[0];
+  // What is hard to hit is taken from nearby, unless one such has been hit.
+  const small = under && isSmall(under) ? [] : shapes.filter(isSmall);
+  const spots = [...points, ...small.map(({ object, center }) => ({ object, at: center }))];
+  const found = spots.filter(({ at }) => away(at) < REACH_PX).sort((a, b) => away(a.at) - away(b.at))[0] ?? under;
+  if (!found) return;
+  followed = found.object;
+  select(found.object);
 }
 
 function reset() {
@@ -83,13 +103,31 @@ function actions() {
   return buttons.length > 0 && h('div.actions', props, h('b', null, name), h('div.scroll', null, buttons));
 }
 
+/** Goes to the storey of what has been selected elsewhere. */
+function followSelection() {
+  const [name, root] = [selectedName() ?? '', selectedDetail()?.state?.nodes?.Root];
+  if (name === followed || (name && !root)) return;
+  followed = name;
+  if (root && height !== null) height = root.world_position[1];
+}
+
+/** @param {Plan} plan */
+function storeyPicker({ storeys, storey }) {
+  const onchange = withValue((index) => (height = index ? storeys[Number(index)] : null));
+  const option = (/** @type {number} */ floor, /** @type {number} */ at) =>
+    h('option', { key: at, value: `${at}` }, `Storey at ${decimal(floor, 1)} m`);
+  return storeys.length > 1 && h('select', { 'aria-label': 'Storey', 'value': `${storey ?? ''}`, onchange },
+    storeys.map(option).reverse(), h('option', { value: '' }, 'All storeys'));
+}
+
 /** @param {Child} tool */
 export function mapPane(tool) {
   // A little more than is seen, so that a pan shows no bare edge.
   const corners = [[-0.15, -0.15], [1.15, 1.15]].flatMap(([x, y]) => toWorld([x * box.width, y * box.height]));
-  const plan = box.width && box.height ? feed.atCursor({ bounds: core && corners }) : undefined;
-  if (plan && !core) {
-    core = plan.core ?? [[0, 0, 0], [0, 0, 0]];
+  followSelection();
+  const plan = box.width && box.height ? feed.atCursor({ bounds: core && corners, height }) : undefined;
+  if (plan && (!core || plan.level !== level)) {
+    [core, level, moved] = [plan.core ?? [[0, 0, 0], [0, 0, 0]], plan.level, null];
     // The rendered scene is framed by it too, and has been drawn already.
     redraw();
   }
@@ -100,7 +138,7 @@ export function mapPane(tool) {
     canvas(box, [plan, view.x, view.z, view.scale, name, origin], paint,
       { 'aria-label': 'Map', 'data-ready': plan !== undefined, ...navigating({ drag, zoom, click, reset }) }),
     !plan && waiting(feed),
-    h('div.tools', null, tool,
+    h('div.tools', null, tool, plan && storeyPicker(plan),
       plan?.density && h('span.chip', null, `${count(plan.count)} shapes: zoom in to see each`), h('span.spacer'),
       iconButton('minus', 'Zoom the map out', () => zoom(1 / 1.5)),
       iconButton('plus', 'Zoom the map in', () => zoom(1.5)),
@@ -108,4 +146,4 @@ export function mapPane(tool) {
     actions());
 }
 
-onWorld(() => ([core, moved] = [null, null]));
+onWorld(() => ([core, moved, height] = [null, null, LOWEST]));

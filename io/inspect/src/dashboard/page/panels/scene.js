@@ -3,11 +3,11 @@
 import { ask } from '../core/client.js';
 import { h } from '../core/dom.js';
 import { complain } from '../core/notice.js';
-import { onWorld, session } from '../core/session.js';
-import { time } from '../core/time.js';
-import { select } from '../core/ui.js';
+import { session } from '../core/session.js';
+import { select, ui } from '../core/ui.js';
 import { Box, canvas } from '../widgets/canvas.js';
 import { iconButton, keys, prose, waiting } from '../widgets/controls.js';
+import { placeOf } from '../widgets/gestures.js';
 import { icon } from '../widgets/icons.js';
 import { Orbit } from '../widgets/orbit.js';
 import { paintPicture, pictureSize, pictures, whyNoPictures } from '../widgets/picture.js';
@@ -20,11 +20,16 @@ const box = new Box();
 const orbit = new Orbit(box);
 /** @type {Set<string>} */
 const overlays = new Set();
-let [isFramed, usesOwnCamera, isHidden] = [false, false, false];
+let [usesOwnCamera, isHidden] = [false, false];
+/** The core that the camera was last aimed at. @type {Vector[] | null} */
+let framed = null;
 
-/** @param {Vector} pixel */
-function pick(pixel) {
-  ask('pick', { tick: time.cursor, ...orbit.ray(pixel) }).then((found) => found && select(found.object), complain);
+/** Selects what the picture on the screen shows there. @param {Vector} pixel */
+function pick([x, y]) {
+  const { tick, ...shot } = pictures.question;
+  if (!pictures.value) return;
+  ask('pick', { tick, shot: { ...shot, overlays: [] }, at: [x / box.width, y / box.height] })
+    .then((found) => found && select(found.object, found.kind), complain);
 }
 
 function overlayMenu() {
@@ -48,21 +53,24 @@ function overlayMenu() {
     h('div.options', { tabindex: -1 }, session.about.overlays.map(option)));
 }
 
-function picturePane() {
+/** @param {boolean} canRender */
+function picturePane(canRender) {
   const core = worldCore();
-  if (core && !isFramed) {
+  if (core && core !== framed) {
     // Tall things and lights would draw the eye off the ground.
     const [low, high] = core;
     orbit.frame([low, [high[0], (low[1] + high[1]) / 2, high[2]]], 1, 0.6);
-    [orbit.radius, isFramed] = [Math.max(orbit.radius + MARGIN_METRES, 2), true];
+    [orbit.radius, framed] = [Math.max(orbit.radius + MARGIN_METRES, 2), core];
   }
-  const question = { size: pictureSize(box), camera: usesOwnCamera ? null : orbit.camera, overlays: [...overlays] };
-  const picture = isFramed && box.width ? pictures.atCursor(question, 'scene') : undefined;
-  const reset = () => ([isFramed, usesOwnCamera] = [false, false]);
+  const camera = usesOwnCamera ? null : orbit.camera;
+  const question = { size: pictureSize(box), camera, overlays: [...overlays], locale: ui.locale };
+  const picture = canRender && framed && box.width ? pictures.atCursor(question, 'scene') : undefined;
+  const reset = () => ([framed, usesOwnCamera] = [null, false]);
+  const onclick = (/** @type {MouseEvent} */ event) => pick([placeOf(event).x, placeOf(event).y]);
   return h('div.pane.picture', null,
     canvas(box, [picture], (pen) => picture && paintPicture(pen, picture, box), {
       'aria-label': 'Rendered scene', 'data-ready': picture !== undefined,
-      ...(usesOwnCamera ? {} : orbit.controls(reset, pick)),
+      ...(usesOwnCamera ? { onclick } : orbit.controls(reset, pick)),
     }),
     !picture && waiting(pictures),
     h('div.tools', null, overlayMenu(), h('span.spacer'),
@@ -84,8 +92,6 @@ export function sceneView() {
   const show = h('button.button', { onclick: () => (isHidden = false) }, icon('camera'), 'Render');
   return [
     lack && lackNote(lack),
-    h('div.panes', null, !lack && !isHidden && picturePane(), mapPane(!lack && isHidden && show)),
+    h('div.panes', null, !lack && !isHidden && picturePane(lack === null), mapPane(!lack && isHidden && show)),
   ];
 }
-
-onWorld(() => (isFramed = false));

@@ -1,7 +1,7 @@
 // The whole history as a slider, with a mark wherever something happened.
 
 import { h } from '../core/dom.js';
-import { Feed, wholeHistory } from '../core/feed.js';
+import { Feed } from '../core/feed.js';
 import { clamp, clock, count, percent, ruler } from '../core/format.js';
 import { session, tickRate } from '../core/session.js';
 import { goLive, seek, shownTick, visit } from '../core/time.js';
@@ -18,18 +18,18 @@ const box = new Box();
 /** Goes to the next mark, or with -1 the one before. @param {number} way */
 export function hop(way) {
   const cues = (feed.value?.marks ?? []).map(({ gravest }) => gravest);
-  const cue = (way > 0 ? cues : cues.reverse()).find(({ tick }) => (tick + 1 - shownTick()) * way > 0);
+  const cue = (way > 0 ? cues : cues.reverse()).find(({ shown }) => (shown - shownTick()) * way > 0);
   if (cue) visit(cue);
 }
 
 export function scrubber() {
   const [{ first, last }, now, rate] = [session.status, shownTick(), tickRate()];
   const left = (/** @type {number} */ tick) => percent(clamp((tick - first) / Math.max(1, last - first), 0, 1));
-  const marks = box.width ? feed.read({ bins: Math.ceil(box.width / MARK_PX) }, '', wholeHistory())?.marks : [];
+  const marks = box.width ? feed.read({ bins: Math.ceil(box.width / MARK_PX) })?.marks : [];
   const mark = (/** @type {Marks['marks'][0]} */ { count: all, gravest: cue }) => {
     const label = `Step ${count(cue.tick)}: ${cue.subject} · ${cue.text}${all > 1 ? ` (and ${all - 1} more)` : ''}`;
     return h('button.mark', {
-      'key': cue.tick, 'class': cue.class, 'style': { left: left(cue.tick + 1) }, 'tabindex': -1,
+      'key': cue.shown, 'class': cue.class, 'style': { left: left(cue.shown) }, 'tabindex': -1,
       'aria-label': label, 'title': label, 'onclick': () => visit(cue),
     });
   };

@@ -1,7 +1,6 @@
 // The keys that work anywhere, and the help that lists them.
 
 import { focus, h } from '../core/dom.js';
-import { clamp } from '../core/format.js';
 import { notify } from '../core/notice.js';
 import { session, tickRate } from '../core/session.js';
 import { toggleTheme } from '../core/theme.js';
@@ -11,11 +10,8 @@ import { iconButton, keys } from '../widgets/controls.js';
 import { hop } from './scrubber.js';
 import { VIEWS } from './workspace.js';
 
-/** @param {number} by */
-function changeSpeed(by) {
-  const at = clock.SPEEDS.findLastIndex((speed) => speed <= clock.speed());
-  clock.setSpeed(clock.SPEEDS[clamp(at + by, 0, clock.SPEEDS.length - 1)]);
-}
+/** Buttons that do something, as against those that choose a row or a tab. */
+const ONE_SHOT = 'button.button, button.tool';
 
 /** @param {string} id */
 function focusDock(id) {
@@ -36,7 +32,7 @@ const SHORTCUTS = /** @type {[string[], string, (which: number) => unknown][]} *
   [[',', '.'], 'One step back, forward', (which) => clock.step(which ? 1 : -1)],
   [['<', '>'], 'One second back, forward', (which) => clock.step(Math.round(tickRate()) * (which ? 1 : -1))],
   [['p', 'n'], 'Previous, next mark', (which) => hop(which ? 1 : -1)],
-  [['[', ']'], 'Slower, faster', (which) => changeSpeed(which ? 1 : -1)],
+  [['[', ']'], 'Slower, faster', (which) => clock.changeSpeed(which ? 1 : -1)],
   [['l'], 'Back to live', clock.goLive],
   [['s'], 'Go to the scrubber', () => focus('scrubber')],
   [['b'], 'Break on an event', () => focus('break-event')],
@@ -61,10 +57,14 @@ const LOCAL_KEYS = [
 ];
 
 export function listenForShortcuts() {
+  // A button that keeps the focus after a click would take the next Space for itself.
+  addEventListener('click', ({ detail, target }) => {
+    if (detail > 0 && target instanceof Element) /** @type {HTMLElement | null} */ (target.closest(ONE_SHOT))?.blur();
+  });
   const run = keys(Object.fromEntries(SHORTCUTS.flatMap(([all, , act]) => all.map((key, at) => [key, () => act(at)]))));
   addEventListener('keydown', (event) => {
     const target = /** @type {HTMLElement} */ (event.target);
-    if (event.defaultPrevented || ui.isHelpOpen || session.link === 'locked') return;
+    if (event.defaultPrevented || ui.isHelpOpen || session.link !== 'open') return;
     const isTyping = target.matches('input:not([type=range], [type=checkbox]), textarea, select');
     if (event.key === 'Escape') {
       if (isTyping) return target.blur();

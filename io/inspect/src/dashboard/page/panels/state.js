@@ -1,19 +1,20 @@
 // An actor's state, with what the wiring cares about first.
 
 import { h } from '../core/dom.js';
-import { decimal, plural, shown } from '../core/format.js';
+import { decimal, exact, plural, shown } from '../core/format.js';
 import { interact, whyNoOrders } from '../core/orders.js';
 import { explainState, select } from '../core/ui.js';
-import { meter, section } from '../widgets/controls.js';
+import { line, meter, section } from '../widgets/controls.js';
 import { icon } from '../widgets/icons.js';
 import { valueTree } from '../widgets/values.js';
+import { systemSections } from './systems.js';
 
 /** A value that tells why it is so. @param {Subject} subject @param {unknown} value @param {number} tick */
 function askable(subject, value, tick) {
-  const label = `Why is ${subject.node ?? subject.var ?? subject.object} ${shown(value)}?`;
+  const label = `Why is ${subject.node ?? subject.var ?? subject.object} ${exact(value)}?`;
   const onclick = () => explainState(subject, tick);
   return h('button.value', { 'aria-label': label, 'title': label, 'class': value === null && 'is-none', onclick },
-    shown(value));
+    exact(value));
 }
 
 /** A gate, and what it saw at `tick`. @param {Verdict} verdict @param {number} tick @param {string} [guards] */
@@ -36,7 +37,9 @@ export function choices(object, { points = [] }) {
   return points.flatMap(({ node, choices }) => choices.map((choice, index) => h('div.line', { key: `${node} ${index}` },
     h('button.button', {
       class: choice.available ? 'primary' : 'doubtful', disabled: whyNoOrders() !== '',
-      title: whyNoOrders() || `Use ${node}`, onclick: () => interact(object, node, index, choice),
+      title: whyNoOrders() || `Use ${node}`,
+      // By the second click of a pair, the button may offer the opposite.
+      onclick: (/** @type {MouseEvent} */ { detail }) => detail < 2 && interact(object, node, index, choice),
     }, icon(choice.available ? 'start' : 'lock'), choice.label ?? choice.verb),
     h('span.grow.dim.wrap', null, choice.available ? `at ${node}` : choice.message ?? choice.reason))));
 }
@@ -44,14 +47,11 @@ export function choices(object, { points = [] }) {
 /** @param {string} object @param {Record<string, Run>} runs */
 function groups(object, runs) {
   return Object.entries(runs).map(([key, run]) => h('div.line.gauge', { key, class: run.playing && 'is-playing' },
-    h('span.grow', null, h('button.link', { onclick: () => select(object, 'group', key.split(':')[0]) }, key),
+    h('span.grow', null, h('button.link', { onclick: () => select(object, 'group', key) }, key),
       run.playing && icon('start', { 'role': 'img', 'aria-hidden': false, 'aria-label': 'playing' })),
     meter(key, run.progress),
     h('span.dim.mono', null, `${run.time.toFixed(2)} / ${run.duration.toFixed(2)} s`)));
 }
-
-/** @param {string} name @param {...Child} children */
-const line = (name, ...children) => h('div.line', { key: name }, h('span.grow', { title: name }, name), children);
 
 /** @param {Record<string, Cycle>} all */
 const cycles = (all) =>
@@ -85,7 +85,8 @@ function objectState(object, { nodes = {}, vars = {}, animator, ...state }, tick
 }
 
 /** @param {Actor} actor @param {Detail} detail */
-export function stateOf({ kind, name }, { state, gates, tick, omitted }) {
+export function stateOf({ kind, name }, detail) {
+  const { state, gates, tick, omitted } = detail;
   /** Its shape goes by the kind. @type {any} */
   const all = state ?? {};
   const fields = Object.entries(all).map(([key, value]) => valueTree(key, value));
@@ -94,7 +95,12 @@ export function stateOf({ kind, name }, { state, gates, tick, omitted }) {
   const designed = () => {
     if (kind === 'group') return [section('Runs', groups(name, all)), gateCards];
     if (kind === 'cycle') return [section('Cycle', cycles(all)), gateCards];
-    if (!all.glyphs) return [section('Points', choices(name, all)), gateCards, objectState(name, all, tick)];
+    const why = (/** @type {string} */ system) =>
+      h('button.link', { onclick: () => explainState({ object: name, var: system }, tick) }, 'Why?');
+    if (!all.glyphs) {
+      const own = [section('Points', choices(name, all)), gateCards, objectState(name, all, tick)];
+      return [own, systemSections(all, detail, why)];
+    }
     const facts = ['playback', 'stage', 'time', 'revealed'].map((key) => valueTree(key, all[key]));
     return section('Text', [h('blockquote', null, all.plain), facts]);
   };

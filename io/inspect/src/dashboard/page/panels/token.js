@@ -1,8 +1,8 @@
 // What is shown while the server wants a token.
 
-import { hasToken, setToken } from '../core/client.js';
+import { token } from '../core/client.js';
 import { h } from '../core/dom.js';
-import { refresh, session } from '../core/session.js';
+import { session, signIn } from '../core/session.js';
 import { logo } from './header.js';
 
 /** @type {WeakSet<Element>} */
@@ -11,8 +11,7 @@ const focused = new WeakSet();
 export function tokenPrompt() {
   const onsubmit = (/** @type {SubmitEvent} */ event) => {
     event.preventDefault();
-    setToken(String(new FormData(/** @type {HTMLFormElement} */ (event.target)).get('token')));
-    refresh();
+    signIn(String(new FormData(/** @type {HTMLFormElement} */ (event.target)).get('token')));
   };
   const after = (/** @type {HTMLElement} */ input) => {
     if (!focused.has(input)) input.focus();
@@ -24,6 +23,6 @@ export function tokenPrompt() {
     h('p.dim', null, 'Give an admin’s or an observer’s from its token file. It is kept until this tab closes.'),
     h('input', { 'type': 'password', 'name': 'token', 'aria-label': 'Token', 'autocomplete': 'off', 'required': true,
       'placeholder': 'Token', after }),
-    hasToken() && h('p.bad', { role: 'alert' }, `Refused: ${session.trouble}`),
+    token() !== null && h('p.bad', { role: 'alert' }, `Refused: ${session.trouble}`),
     h('button.button.primary', null, 'Connect')));
 }

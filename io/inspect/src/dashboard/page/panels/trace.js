@@ -117,6 +117,7 @@ export function traceView() {
       h('span.dim', null, hovered ? `step ${count(hovered.tick)}: ${duration(hovered.micros)}`
         : `median ${duration(quantile(steps, 0.5))} · worst ${duration(quantile(steps, 1))}`),
       h('span.spacer'),
+      h('span.dim', null, hovered ? 'this step:' : 'mean:'),
       PHASES.map((name, at) => key(name, hovered ? hovered.phases?.[at] : answer.means[name])), key('other', 0)),
     chart(steps),
     answer.waterfall && waterfall(answer.waterfall),

@@ -4,7 +4,7 @@ import { h } from '../core/dom.js';
 import { clock, count } from '../core/format.js';
 import { session, tickRate } from '../core/session.js';
 import {
-  SPEEDS, findNext, goLive, isRunning, setBreakpoint, setSpeed, shownTick, speed, step, time, togglePlay,
+  SPEEDS, canSetSpeed, findNext, goLive, isRunning, setBreakpoint, setSpeed, shownTick, speed, step, time, togglePlay,
 } from '../core/time.js';
 import { iconButton, withValue } from '../widgets/controls.js';
 import { icon } from '../widgets/icons.js';
@@ -29,13 +29,15 @@ function breakpoint() {
       'spellcheck': 'false', 'value': object,
       'oninput': withValue((text) => (draft = text)), 'onchange': withValue((text) => set(event, text)),
     }),
-    h('button.button', { disabled: !event, onclick: findNext, title: 'Go to its next case in the history' }, 'Find'));
+    h('button.button', { disabled: !event, onclick: () => findNext(), title: 'Go to its next case in the history' },
+      'Find'));
 }
 
 function whereabouts() {
   const { kind, paused, last } = session.status;
   if (time.cursor === null) {
-    const [tone, text] = kind === 'log' ? ['', 'End of log'] : paused ? ['warn', 'Paused'] : ['good', 'Live'];
+    const [tone, text] = session.link !== 'open' ? ['bad', 'Not connected'] : kind === 'log' ? ['', 'End of log']
+      : paused ? ['warn', 'Paused'] : session.isStalled ? ['bad', 'Not stepping'] : ['good', 'Live'];
     return h('span.chip.beacon', { class: tone }, text);
   }
   return [
@@ -51,8 +53,10 @@ export function transport() {
       iconButton('back', 'Step back', () => step(-1)),
       iconButton(isRunning() ? 'pause' : 'play', isRunning() ? 'Pause' : 'Play', togglePlay, { class: 'primary' }),
       iconButton('forward', 'Step forward', () => step(1)),
-      h('select', { 'aria-label': 'Speed', 'value': `${speed()}`, 'onchange': withValue((to) => setSpeed(+to)) },
-        speeds.map((speed) => h('option', { key: speed, value: `${speed}` }, `${speed}×`))),
+      h('select', {
+        'aria-label': 'Speed', 'value': `${speed()}`, 'onchange': withValue((to) => setSpeed(+to)),
+        'disabled': !canSetSpeed(), 'title': !canSetSpeed() && 'The world’s own speed, which this page cannot set',
+      }, speeds.map((speed) => h('option', { key: speed, value: `${speed}` }, `${speed}×`))),
       h('span.readout', null,
         h('span.dim', null, 'tick'), h('b', null, count(shownTick())),
         h('span.dim', null, clock(shownTick() / tickRate()))),

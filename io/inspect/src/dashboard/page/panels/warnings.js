@@ -1,11 +1,11 @@
 // What has gone wrong anywhere in the history, by name.
 
 import { h } from '../core/dom.js';
-import { Feed, wholeHistory } from '../core/feed.js';
+import { Feed } from '../core/feed.js';
 import { count } from '../core/format.js';
 import { seek, visit } from '../core/time.js';
 import { ui } from '../core/ui.js';
-import { empty, waiting } from '../widgets/controls.js';
+import { empty, prose, waiting } from '../widgets/controls.js';
 import { icon } from '../widgets/icons.js';
 
 /** @type {Record<string, string>} */
@@ -17,12 +17,14 @@ const MEANINGS = {
   state_dropped: 'Some state did not fit the scene.',
   crushed: 'Something was caught by a moving part.',
   path_failed: 'An agent found no way.',
+  out_of_bounds: 'Something left the part of the world that can be simulated.',
+  constraint_broken: 'A constraint was torn apart.',
   doubtful_wiring: 'The scene may not do what was meant.',
 };
 
 /** @type {Feed<Warning[]>} */
 const feed = new Feed('warnings');
-const read = () => feed.read({}, '', wholeHistory());
+const read = () => feed.read({});
 
 export function warningsBadge() {
   const all = read()?.length ?? 0;
@@ -37,11 +39,11 @@ function card(warning) {
     seek((tick ?? 0) + 1);
     ui.view = 'Trace';
   };
-  return h('div.warning-card', { key: `${name} ${subject ?? (tick === undefined && text)}` },
+  return h('div.warning-card', { key: `${name} ${subject} ${name === 'overrun' || text}` },
     icon('warning'),
     h('div.grow.wrap', null,
       h('div', null, h('code', null, name), ' ', h('span.dim', null, MEANINGS[name])),
-      h('div', null, h('b', null, subject), ' ', text)),
+      h('div', null, h('b', null, subject), ' ', prose(text))),
     h('span.chip', null, `${count(warning.count)}×`),
     tick !== undefined && h('button.button', { onclick }, `Go to step ${count(tick)}`));
 }

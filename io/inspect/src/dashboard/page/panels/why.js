@@ -2,10 +2,10 @@
 
 import { h } from '../core/dom.js';
 import { Feed } from '../core/feed.js';
-import { count, shown } from '../core/format.js';
+import { count, exact, shown } from '../core/format.js';
 import { seek } from '../core/time.js';
 import { select, ui } from '../core/ui.js';
-import { empty, iconButton, waiting } from '../widgets/controls.js';
+import { empty, iconButton, prose, waiting } from '../widgets/controls.js';
 import { icon } from '../widgets/icons.js';
 import { gateCard } from './state.js';
 
@@ -21,7 +21,7 @@ function step({ tick, kind, name, object, part, system, text, data }) {
     h('span.grow.wrap', null,
       h('b', null, name), ' ',
       object ? h('button.link', { onclick: () => select(object) }, object) : system, part && `/${part}`, ' ',
-      h('span.dim', { title: data && JSON.stringify(data) }, text)));
+      h('span.dim', { title: data && JSON.stringify(data) }, prose(text))));
 }
 
 /** @param {Link[]} links */
@@ -42,13 +42,14 @@ function refused(refusal) {
 function answer(why, isOfState) {
   const hasValue = isOfState && (why.node ?? why.var ?? (shown(why.state) !== 'none'));
   const isUnchanged = why.chain.length === 0 && !why.agent && (hasValue || !why.refusal);
-  const unchanged = isOfState ? `Nothing has changed it since tick ${count(why.since)}.` : 'No cause is on record.';
+  const unchanged = isOfState ? `Nothing has changed it since tick ${count(why.since)}.`
+    : why.is_between_steps ? 'It came between two steps, from a load or a reload.' : 'No cause is on record.';
   return h('div.scroll.padded', { key: JSON.stringify(ui.inquiry) },
     why.agent && h('p.lead', null, `At tick ${count(why.tick)}, `, h('b', null, why.object), ` ${why.agent.doing}.`),
     why.agent && chain(why.agent.chain),
     why.refusal && refused(why.refusal),
     hasValue && h('p.lead', null, `At tick ${count(why.tick)}, `, h('b', null, why.node ?? why.var ?? why.object),
-      ' is ', h('span.chip', null, shown(why.state))),
+      ' is ', h('span.chip', null, exact(why.state))),
     isUnchanged && h('p.dim', null, unchanged),
     chain(why.chain));
 }
@@ -61,7 +62,7 @@ export function whyPanel() {
     return feeds[kind].isCurrent && !feeds[kind].error ? empty('help', 'No cause is on record') : waiting(feeds[kind]);
   };
   return h('section.panel.why', { 'id': 'why', 'aria-label': 'Why', 'tabindex': -1 },
-    h('div.bar', null, h('h2', null, 'Why'), h('span.grow.dim', { title: inquiry?.title }, inquiry?.title),
+    h('div.bar', null, h('h2', null, 'Why'), h('span.grow.dim', null, prose(inquiry?.title ?? '')),
       inquiry && iconButton('close', 'Close Why', () => (ui.inquiry = null))),
     inquiry ? body(inquiry) : empty('help', 'Ask why', 'Click any event, message, state or variable for its causes.'));
 }

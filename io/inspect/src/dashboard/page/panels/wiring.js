@@ -7,9 +7,9 @@ import { roleColor } from '../core/theme.js';
 import { explainState, select, selectedName, ui } from '../core/ui.js';
 import { Box } from '../widgets/canvas.js';
 import { empty, iconButton, keys, waiting } from '../widgets/controls.js';
-import { arrowheads, figure } from '../widgets/figure.js';
+import { arrowheads, figure, legibleZoom } from '../widgets/figure.js';
 import { icon } from '../widgets/icons.js';
-import { curve, layered } from '../widgets/layered.js';
+import { curve, layered, loop } from '../widgets/layered.js';
 
 const HEIGHT = 42;
 const ROLES = { none: 'plain', target: 'target', point: 'point', both: 'both', isolated: 'driven by the selection' };
@@ -17,7 +17,11 @@ const ROLES = { none: 'plain', target: 'target', point: 'point', both: 'both', i
 /** @type {Feed<Graph>} */
 const feed = new Feed('graph');
 const box = new Box();
-let [isFocused, zoom] = [false, 1];
+let isFocused = false;
+/** Times the scale at which all of it fits. Null is the least that can be read. @type {number | null} */
+let zoom = null;
+/** That of the last drawing. */
+let shownZoom = 1;
 /** States change at every tick, and the shape hardly ever. */
 let cached = { shape: '', layout: layered([], [], 0) };
 
@@ -46,7 +50,7 @@ function card(vertex, { x, y, width }, isDriven, tick) {
   const role = isDriven ? 'isolated' : vertex.role;
   const state = playing ? 'playing' : (vertex.state ?? null) === null ? '' : shorten(shown(vertex.state), 14);
   const onclick = () => {
-    if (kind === 'group' || kind === 'cycle') return select(object, kind, name.split(':')[0]);
+    if (kind === 'group' || kind === 'cycle') return select(object, kind, name);
     select(object);
     if (kind === 'node' || kind === 'var') explainState({ object, [kind]: name }, tick);
   };
@@ -68,12 +72,12 @@ function card(vertex, { x, y, width }, isDriven, tick) {
 }
 
 /** @param {Pick<Edge, 'kind' | 'passes'>} edge @param {Vector[]} points */
-function wire({ kind, passes }, points) {
+function wire({ kind, passes }, points, isLoop = false) {
   const tone = passes === null ? kind : passes ? 'passes' : 'fails';
   const [x, y] = [0, 1].map((axis) => (points[0][axis] + points[1][axis]) / 2 - (axis ? 0 : 3));
   return h('g.edge', { class: tone },
     h('title', null, passes === null ? kind : `a gate that ${tone}`),
-    h('path', { 'd': curve(points), 'marker-end': `url(#arrow-${tone})` }),
+    h('path', { 'd': isLoop ? loop(points) : curve(points), 'marker-end': `url(#arrow-${tone})` }),
     passes !== null && [h('circle', { cx: x, cy: y, r: 7.5 }),
       icon(passes ? 'check' : 'close', { x: x - 5, y: y - 5, width: 10, height: 10 })]);
 }
@@ -94,9 +98,10 @@ function drawing(graph) {
   if (!vertices.length) return empty('machine', 'Nothing is wired here');
   const layout = layOut(graph);
   const drives = edges.filter(({ kind, from }) => kind === 'drives' && ui.selected?.part && isSelected(vertices[from]));
-  return figure('Wiring', layout, box, zoom,
+  shownZoom = zoom ?? legibleZoom(layout, box);
+  return figure('Wiring', layout, box, shownZoom,
     arrowheads(['calls', 'drives', 'commands', 'passes', 'fails']),
-    edges.map((edge, at) => wire(edge, layout.routes[at])),
+    edges.map((edge, at) => wire(edge, layout.routes[at], edge.from === edge.to)),
     vertices.map((vertex, at) => card(vertex, layout.boxes[at], drives.some(({ to }) => to === at), tick)));
 }
 
@@ -109,8 +114,8 @@ export function wiringView() {
   return [
     h('div.bar', null, h('div.segments', null, scope('Whole level', false), scope('Around the selection', true)),
       h('span.grow.dim', null, hint),
-      iconButton('minus', 'Zoom out', () => (zoom = Math.max(0.25, zoom / 1.25))),
-      iconButton('plus', 'Zoom in', () => (zoom = Math.min(4, zoom * 1.25))),
+      iconButton('minus', 'Zoom out', () => (zoom = Math.max(0.25, shownZoom / 1.25))),
+      iconButton('plus', 'Zoom in', () => (zoom = Math.min(32, shownZoom * 1.25))),
       iconButton('fit', 'Fit', () => (zoom = 1))),
     h('div.scroll.board', { after: box.watch }, graph ? drawing(graph) : waiting(feed)),
     legend(),

@@ -13,13 +13,9 @@ const [MARGIN, NUDGE] = [0.12, 0.05];
 /** The cursor, from 0 to 1 across the samples, for each time that a space is opened. @type {WeakMap<object, Vector>} */
 const cursors = new WeakMap();
 
-/** That of its longest clip. @param {Mix} mix @param {Rig} rig */
-export const mixLength = ({ samples }, { clips }) =>
-  Math.max(0, ...samples.map(({ clip }) => clips.find(({ name }) => name === clip)?.length ?? 0));
-
-/** @param {import('./view.js').Take} take @param {Mix} mix @param {Rig} rig */
-export function blendPreview(take, mix, rig) {
-  const [{ object, player }, { name, params, samples }, length] = [take, mix, mixLength(mix, rig)];
+/** @param {import('./view.js').Take} take @param {Mix} mix */
+export function blendPreview(take, { name, params, samples }) {
+  const { player } = take;
   const isFlat = params.length < 2;
   const [low, high] = [Math.min, Math.max].map((end) =>
     [0, 1].map((axis) => end(...samples.map(({ at }) => at[axis]))));
@@ -30,8 +26,7 @@ export function blendPreview(take, mix, rig) {
   const nudge = (/** @type {number} */ x, /** @type {number} */ y) => () =>
     put(cursor()[0] + x * NUDGE, cursor()[1] + y * NUDGE);
   const at = cursor().map((share, axis) => low[axis] + share * size[axis]);
-  player.advance(length);
-  const { pane, moment } = viewport(take, `mix ${name}`, (phase) => ({ kind: 'mix', object, mix: name, at, phase }));
+  const { pane, moment } = viewport(take, `mix ${name}`, { kind: 'mix', mix: name, at });
   const shares = Object.fromEntries(samples.map(({ clip }) => [clip, moment?.state.animator?.weights[clip] ?? 0]));
 
   const inset = (/** @type {number} */ share) => MARGIN + share * (1 - 2 * MARGIN);
@@ -58,6 +53,6 @@ export function blendPreview(take, mix, rig) {
           h('div.sample', { style: { ...place(at), '--weight': shares[clip] } }, h('span', null, clip))),
         h('div.cursor', { style: place(at) })),
       h('div', { 'role': 'group', 'aria-label': 'Weights' }, weights(shares)))),
-    player.controls(length),
+    player.controls(),
   ];
 }

@@ -17,12 +17,10 @@ function descend(joints, parent, depth = 0) {
     joint.parent === parent ? [{ name: joint.name, depth }, ...descend(joints, at, depth + 1)] : []);
 }
 
-/** @param {import('./view.js').Take} take @param {Rig['clips'][0]} clip @param {Rig} rig */
-export function clipPreview(take, { name: clip, length }, { joints }) {
-  const { object, player } = take;
-  player.advance(length);
+/** @param {import('./view.js').Take} take @param {string} clip @param {Rig} rig */
+export function clipPreview(take, clip, { joints }) {
   const placeOf = (/** @type {Moment | undefined} */ at, name = marked) => at?.state.joints?.[name]?.world_position;
-  const { pane, moment } = viewport(take, `clip ${clip}`, (phase) => ({ kind: 'clip', object, clip, phase }), placeOf);
+  const { pane, moment } = viewport(take, `clip ${clip}`, { kind: 'clip', clip }, placeOf);
   const rows = descend(joints, null).map(({ name, depth }) => h('button.row.joint', {
     'key': name, 'aria-current': name === marked, 'style': { '--depth': depth },
     'onclick': () => (marked = name === marked ? '' : name),
@@ -31,6 +29,6 @@ export function clipPreview(take, { name: clip, length }, { joints }) {
     placeOf(moment, name)?.map((part) => (Math.round(part * 100) / 100 + 0).toFixed(2)).join('  '))));
   return [
     h('div.panes', null, pane, h('div.side', null, h('h3.padded', null, 'Joints'), rowList('Joints', rows))),
-    player.controls(length),
+    take.player.controls(),
   ];
 }

@@ -8,7 +8,6 @@ import { curve, layered } from '../widgets/layered.js';
 import { viewport } from './viewport.js';
 
 const [HEAD, ROW, LETTER, MAX_LETTERS] = [38, 18, 6, 20];
-const MIN_SECONDS = 3;
 
 const box = new Box();
 
@@ -36,24 +35,18 @@ function graph({ name, nodes, pins }) {
         h('text.amount', { x: width - 8, y: 3.5 }, shorten(text, MAX_LETTERS)));
     const transform = `translate(${x} ${y - height / 2})`;
     return h('g.vertex', { transform, class: at === nodes.length && 'is-selected' },
-      h('rect', { width, height, rx: 8 }), h('text.name', { x: 9, y: 17 }, shorten(name, MAX_LETTERS)),
+      h('title', null, name), h('rect', { width, height, rx: 8 }),
+      h('text.name', { x: 9, y: 17 }, shorten(name, MAX_LETTERS)),
       h('text.note', { x: 9, y: 30 }, op), h('line', { x2: width, y1: HEAD - 1, y2: HEAD - 1 }), pins.map(pin));
   };
-  return figure('Emitter graph', layout, box, 1, wires, cards.map(card));
+  return figure('Emitter graph', layout, box, null, wires, cards.map(card));
 }
 
 /** @param {import('./view.js').Take} take @param {Emitter} emitter */
 export function emitterPreview(take, emitter) {
-  const [{ object, player }, system] = [take, emitter.name];
-  // An input that a node feeds has no number to go by.
-  const most = (/** @type {string} */ name) =>
-    Number(emitter.pins.find((pin) => pin.name === name)?.text.split(' → ').pop()) || 0;
-  const length = Math.min(60, Math.max(MIN_SECONDS, most('duration') + most('life')));
-  player.advance(length);
-  const previewAt = (/** @type {number} */ phase) => ({ kind: 'emitter', object, system, time: phase * length });
-  const { pane, moment } = viewport(take, `emitter ${system}`, previewAt);
+  const { pane, moment } = viewport(take, `emitter ${emitter.name}`, { kind: 'emitter', system: emitter.name });
   return [
     h('div.panes', null, pane, h('div.side', null, h('div.scroll.board', { after: box.watch }, graph(emitter)))),
-    player.controls(length, moment && plural(moment.alive, 'particle')),
+    take.player.controls(moment && plural(moment.alive, 'particle')),
   ];
 }

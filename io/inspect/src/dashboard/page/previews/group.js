@@ -5,11 +5,10 @@ import { decimal, percent, ruler } from '../core/format.js';
 import { sliding } from '../widgets/gestures.js';
 import { viewport } from './viewport.js';
 
-/** @param {import('./view.js').Take} take @param {Timeline} timeline */
-export function groupPreview(take, { key, length, loop, tracks }) {
-  const { object, player } = take;
-  const now = player.advance(length);
-  const { pane } = viewport(take, `group ${key}`, (phase) => ({ kind: 'group', object, key, time: phase * length }));
+/** Its keys are where the run puts them, after any speed limits. @param {import('./view.js').Take} take */
+export function groupPreview(take, /** @type {string} */ key) {
+  const [{ player }, { pane, moment }] = [take, viewport(take, `group ${key}`, { kind: 'group', key })];
+  const { timeline: { length = 0, loop = null, tracks = [] } = {}, time: now = 0, after } = moment?.notes ?? {};
   const share = (/** @type {number} */ time) => percent(length ? time / length : 0);
   const lane = (/** @type {Track} */ { keys }) => h('div.track', null,
     [...new Set(keys.map(({ time }) => time))].map((time, at, times) => {
@@ -30,6 +29,6 @@ export function groupPreview(take, { key, length, loop, tracks }) {
           loop && h('div.lap', { title: 'It loops', style: { left: share(loop[0]), width: share(loop[1] - loop[0]) } }),
           tracks.map(lane),
           h('div.playhead', { style: { left: share(now) } }))))),
-    player.controls(length, loop && `loops from ${decimal(loop[0])} s`),
+    player.controls([after && `after ${after}`, loop && `loops from ${decimal(loop[0])} s`].filter(Boolean).join(', ')),
   ];
 }

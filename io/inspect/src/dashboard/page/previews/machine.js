@@ -6,7 +6,6 @@ import { selectedDetail } from '../panels/inspector.js';
 import { Box } from '../widgets/canvas.js';
 import { empty, keys } from '../widgets/controls.js';
 import { arrowheads, figure } from '../widgets/figure.js';
-import { mixLength } from './blend.js';
 import { viewport } from './viewport.js';
 
 const [WIDTH, HEIGHT, BOW] = [100, 42, 26];
@@ -53,7 +52,8 @@ function diagram({ states, transitions }, live, seen, choose) {
     'aria-current': name === live,
     'class': `${name === live ? 'is-live' : ''} ${name === seen ? 'is-selected' : ''}`,
     'onclick': () => choose(name), 'onkeydown': keys({ 'Enter': () => choose(name), ' ': () => choose(name) }),
-  }, h('rect', { width: WIDTH, height: HEIGHT, rx: 10 }), h('text.name', { x: WIDTH / 2, y: 18 }, shorten(name, 12)),
+  }, h('title', null, `${name}: ${plays?.clip ?? plays?.mix ?? 'at rest'}`),
+  h('rect', { width: WIDTH, height: HEIGHT, rx: 10 }), h('text.name', { x: WIDTH / 2, y: 18 }, shorten(name, 12)),
   h('text.note', { x: WIDTH / 2, y: 33 }, shorten(plays?.clip ?? plays?.mix ?? 'at rest', 16)),
   name === live && h('g.tag', { transform: `translate(${WIDTH - 36} -9)` },
     h('rect', { width: 32, height: 15, rx: 7.5 }), h('text', { x: 16, y: 11 }, 'now')));
@@ -62,7 +62,7 @@ function diagram({ states, transitions }, live, seen, choose) {
     transitions.slice(0, at).filter(({ from, to }) => from === one.from && to === one.to).length
       + Number(transitions.some(({ from, to }) => from === one.to && to === one.from)),
     one.from === null || states[one.from].name === live);
-  return figure('State machine', { width: 2 * wide + WIDTH, height: 2 * high + HEIGHT }, box, 1,
+  return figure('State machine', { width: 2 * wide + WIDTH, height: 2 * high + HEIGHT }, box, null,
     arrowheads(['calls', 'drives']), transitions.map(way), states.map(state),
     all > states.length && h('g.vertex.centred.any', { transform: corner(states.length) },
       h('rect', { width: WIDTH, height: HEIGHT, rx: HEIGHT / 2 }), h('text.name', { x: WIDTH / 2, y: 25 }, 'any')));
@@ -70,22 +70,16 @@ function diagram({ states, transitions }, live, seen, choose) {
 
 /** @param {import('./view.js').Take} take @param {Rig} rig */
 export function machinePreview(take, rig) {
-  const { object, player } = take;
+  const { player } = take;
   const { state: live = null, params = {} } = selectedDetail()?.state?.animator ?? {};
   const seen = rig.states.find(({ name }) => name === (chosen.get(player) ?? live)) ?? rig.states[0];
-  const mix = rig.mixes.find(({ name }) => name === seen.plays?.mix);
-  const clip = rig.clips.find(({ name }) => name === seen.plays?.clip);
-  const length = mix ? mixLength(mix, rig) : clip?.length ?? 0;
-  player.advance(length);
-  const at = [0, 1].map((axis) => params[mix?.params[axis] ?? ''] ?? 0);
-  const source = mix ? { kind: 'mix', mix: mix.name, at } : { kind: 'clip', clip: clip?.name };
-  const pane = mix || clip ? viewport(take, `state ${seen.name}`, (phase) => ({ ...source, object, phase })).pane
+  const pane = seen.plays ? viewport(take, `state ${seen.name}`, { kind: 'state', state: seen.name, params }).pane
     : h('div.pane', null, empty('clip', 'This state plays nothing'));
   const values = Object.entries(params).map(([name, value]) => h('span.chip', null, `${name} = ${shown(value)}`));
   return [
     h('div.panes', null, pane, h('div.side', null,
       h('div.scroll.board', { after: box.watch }, diagram(rig, live, seen.name, (name) => chosen.set(player, name))),
       values.length > 0 && h('div.foot.legend', null, values))),
-    player.controls(length, seen.name),
+    player.controls(seen.name),
   ];
 }

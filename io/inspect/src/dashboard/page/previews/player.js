@@ -3,7 +3,7 @@
 import { h, redraw } from '../core/dom.js';
 import { iconButton, withValue } from '../widgets/controls.js';
 
-const FRAME_MS = 40;
+const FRAME_MS = 33;
 /** A longer gap between two drawings means that it was off the screen. */
 const MAX_GAP_MS = 500;
 
@@ -11,19 +11,20 @@ export class Player {
   /** How far it is, from 0 to 1. */
   phase = 0;
   isPlaying = false;
+  /** In seconds, as the server has last said. */
+  length = 0;
   #then = 0;
   #timer = 0;
 
-  /** Moves on, if it is playing something of `length` seconds, and gives the seconds. @param {number} length */
-  advance(length) {
-    const now = performance.now();
+  /** Moves on, if it is playing. */
+  advance() {
+    const [now, { length }] = [performance.now(), this];
     if (this.isPlaying && length > 0) {
       if (now - this.#then < MAX_GAP_MS) this.phase = (this.phase + (now - this.#then) / 1000 / length) % 1;
       clearTimeout(this.#timer);
       this.#timer = setTimeout(redraw, FRAME_MS);
     }
     this.#then = now;
-    return this.phase * length;
   }
 
   /** @param {number} phase */
@@ -31,8 +32,9 @@ export class Player {
     [this.phase, this.isPlaying] = [phase, false];
   }
 
-  /** @param {number} length @param {Child} [note] */
-  controls(length, note) {
+  /** @param {Child} [note] */
+  controls(note) {
+    const { length } = this;
     const seconds = `${(this.phase * length).toFixed(2)} / ${length.toFixed(2)} s`;
     const toggle = () => ([this.isPlaying, this.#then] = [!this.isPlaying, performance.now()]);
     return h('div.bar.player', null,

@@ -35,11 +35,11 @@ function itemsOf({ groups, stages, rig, emitters }) {
   /** @type {(kind: string, name: string, show: Item['show']) => Item} */
   const item = (kind, name, show) => ({ kind, name, show });
   return [
-    ...groups.map((group) => item('group', group.key, (take) => groupPreview(take, group))),
-    ...stages.map((stage) => item('text', stage.name, (take) => textPreview(take, stage))),
+    ...groups.map((key) => item('group', key, (take) => groupPreview(take, key))),
+    ...stages.map((stage) => item('text', stage, (take) => textPreview(take, stage))),
     ...(rig?.states.length ? [item('machine', 'State machine', (take) => machinePreview(take, rig))] : []),
-    ...(rig?.mixes.map((mix) => item('mix', mix.name, (take) => blendPreview(take, mix, rig))) ?? []),
-    ...(rig?.clips.map((clip) => item('clip', clip.name, (take) => clipPreview(take, clip, rig))) ?? []),
+    ...(rig?.mixes.map((mix) => item('mix', mix.name, (take) => blendPreview(take, mix))) ?? []),
+    ...(rig?.clips.map((clip) => item('clip', clip, (take) => clipPreview(take, clip, rig))) ?? []),
     ...emitters.map((emitter) => item('emitter', emitter.name, (take) => emitterPreview(take, emitter))),
   ];
 }
@@ -48,18 +48,22 @@ export function previewsView() {
   const object = selectedName();
   const hint = 'Groups, texts, clips, state machines, blend spaces and emitters play here, on a copy of the world.';
   if (!object) return empty('play', 'Select an object or a text', hint);
-  const [selection, { first, last }] = [`${session.epoch} ${keyOf(ui.selected)}`, session.status];
+  const [selection, { first, last }] = [`${session.epoch} ${keyOf(ui.selected)} ${ui.selected?.run}`, session.status];
   if (selection !== opened.selection) {
-    opened = { selection, tick: shownTick(), chosen: `group ${ui.selected?.part}`, player: new Player() };
+    const chosen = `group ${ui.selected?.run ?? ui.selected?.part}`;
+    opened = { selection, tick: shownTick(), chosen, player: new Player() };
   }
-  if (opened.tick < first || opened.tick > last) opened.tick = shownTick();
+  // Where the object does not exist, the copy follows the cursor until it does.
+  const isAbsent = feed.error?.isPassing === false && feed.question.tick === opened.tick;
+  if (opened.tick < first || opened.tick > last || isAbsent) opened.tick = shownTick();
   const outline = feed.read({ object, tick: opened.tick }, object);
   if (!outline) return waiting(feed);
   const items = itemsOf(outline);
   if (!items.length) return empty('play', `${object} has nothing to preview`, hint);
 
   const idOf = (/** @type {Item} */ { kind, name }) => `${kind} ${name}`;
-  const chosen = items.find((item) => idOf(item) === opened.chosen) ?? items[0];
+  const chosen = items.find((item) => idOf(item) === opened.chosen)
+    ?? items.find((item) => idOf(item).startsWith(`${opened.chosen}:`)) ?? items[0];
   const button = (/** @type {Item} */ item) => h('button', {
     'key': idOf(item), 'aria-pressed': item === chosen, 'title': KINDS[item.kind],
     'onclick': () => Object.assign(opened, { chosen: idOf(item), tick: shownTick(), player: new Player() }),

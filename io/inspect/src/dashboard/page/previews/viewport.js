@@ -25,15 +25,15 @@ const reset = () => framing.extent && orbit.frame(framing.extent, 1.25);
 
 /**
  * Aims the camera once for the whole preview, so that it holds still while the user scrubs.
- * @param {string} subject @param {number} tick @param {(phase: number) => object} previewAt
+ * @param {string} subject @param {{tick: number, preview: object}} question
  */
-async function frame(subject, tick, previewAt) {
+async function frame(subject, { tick, preview }) {
   const own = (framing = { subject, extent: null });
   /** @type {Vector[]} */
   const corners = [];
   for (const phase of FRAMED_PHASES) {
     // The feed shows the same refusal, if there is one.
-    const moment = await ask('preview', { tick, preview: previewAt(phase) }).catch(() => null);
+    const moment = await ask('preview', { tick, preview: { ...preview, phase } }).catch(() => null);
     if (framing !== own) return;
     corners.push(...(moment?.sketch.extent ?? []));
   }
@@ -68,17 +68,29 @@ function paintSketch(pen, { lines, dots }, [low, high]) {
 }
 
 /**
+ * The moment that a preview's player is at. `piece` is what it plays, and `name` tells that from the object's others.
+ * @param {import('./view.js').Take} take @param {string} name @param {object} piece
+ */
+export function momentOf({ object, tick, player }, name, piece) {
+  player.advance();
+  const subject = JSON.stringify([object, name, tick]);
+  const question = { tick, preview: { ...piece, object, phase: player.phase } };
+  const moment = moments.read(question, subject);
+  player.length = moment?.length ?? player.length;
+  return { question, subject, moment };
+}
+
+/**
  * Gives the pane, and the moment that it shows. `marked` finds a place in that to put a ring on.
- * @param {import('./view.js').Take} take @param {string} name @param {(phase: number) => object} previewAt
+ * @param {import('./view.js').Take} take @param {string} name @param {object} piece
  * @param {(moment: Moment) => Vector | undefined} [marked]
  */
-export function viewport({ object, tick, player }, name, previewAt, marked) {
-  const subject = JSON.stringify([object, name, tick]);
-  if (framing.subject !== subject) frame(subject, tick, previewAt);
+export function viewport(take, name, piece, marked) {
+  const { question, subject, moment: answer } = momentOf(take, name, piece);
+  if (framing.subject !== subject) frame(subject, question);
   const [{ extent }, { camera }, lack] = [framing, orbit, whyNoPictures()];
-  const question = { tick, preview: previewAt(player.phase) };
-  const moment = extent ? moments.read(question, subject) : undefined;
-  const isRendered = moment && !lack && !prefersWires && box.width > 0;
+  const moment = extent ? answer : undefined;
+  const isRendered = moment && lack === null && !prefersWires && box.width > 0;
   const picture = isRendered ? pictures.read({ ...question, size: pictureSize(box), camera }, subject) : undefined;
   const place = moment && marked?.(moment);
   const paint = (/** @type {CanvasRenderingContext2D} */ pen) => {

@@ -95,6 +95,9 @@ export function section(title, children) {
   return children.length > 0 && h('section.part', { 'aria-label': title }, h('h3', null, title), children);
 }
 
+/** A name, and after it what is said of that. @param {string} name @param {...Child} children */
+export const line = (name, ...children) => h('div.line', { key: name }, h('span.grow', null, name), children);
+
 /** @param {string} label @param {number} share @param {string} [fill] */
 export function meter(label, share, fill) {
   const value = clamp(share || 0, 0, 1);

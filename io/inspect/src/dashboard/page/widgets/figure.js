@@ -7,14 +7,22 @@ const MARGIN = 18;
 /** Below this its text is hard to read, so it scrolls instead. */
 const MIN_SCALE = 0.75;
 
+/** @typedef {{width: number, height: number}} Size */
+
+/** The scale at which all of it is in `box`. @param {Size} size @param {Size} box */
+const fitting = (size, box) =>
+  clamp(Math.min(box.width / (size.width + 2 * MARGIN), box.height / (size.height + 2 * MARGIN)), 0.01, 1.15);
+
+/** The least zoom from 1 up at which it can be read. @param {Size} size @param {Size} box */
+export const legibleZoom = (size, box) => Math.max(1, MIN_SCALE / fitting(size, box));
+
 /**
- * An SVG that fits `box` if it can.
- * @param {string} label @param {{width: number, height: number}} size @param {import('./canvas.js').Box} box
- * @param {number} zoom @param {...Child} children
+ * An SVG that fits `box` at a `zoom` of 1. With none it is as small as can be read.
+ * @param {string} label @param {Size} size @param {Size} box @param {number | null} zoom @param {...Child} children
  */
 export function figure(label, size, box, zoom, ...children) {
   const [width, height] = [size.width + 2 * MARGIN, size.height + 2 * MARGIN];
-  const scale = clamp(Math.min(box.width / width, box.height / height), MIN_SCALE, 1.15) * zoom;
+  const scale = fitting(size, box) * (zoom ?? legibleZoom(size, box));
   return h('svg.figure', {
     'role': 'group', 'aria-label': label, 'viewBox': `${-MARGIN} ${-MARGIN} ${width} ${height}`,
     'width': Math.floor(width * scale), 'height': Math.floor(height * scale),

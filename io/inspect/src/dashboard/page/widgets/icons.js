@@ -44,7 +44,7 @@ const PATHS = {
   emitter: 'M8 14V9M6 11L3.5 7.5M10 11l2.5-3.5M8 5.5V3M4 3.5v.1M12 3.5v.1',
 };
 /** @type {Record<string, string>} */
-const ALIASES = { event: 'trigger', gate: 'lock', turn: 'system' };
+const ALIASES = { event: 'trigger', gate: 'lock', turn: 'system', script: 'command' };
 
 /** @param {string} name @param {Props} [props] */
 export function icon(name, props) {

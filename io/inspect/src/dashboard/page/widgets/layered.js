@@ -85,6 +85,9 @@ export function curve([first, ...rest]) {
   }, `M${first[0]} ${first[1]}`);
 }
 
+/** An SVG path that hangs under a vertex, from one point of its edge back to another. @param {Vector[]} points */
+export const loop = ([[fromX, y], [toX]]) => `M${fromX} ${y}C${fromX + 6} ${y + 19} ${toX - 6} ${y + 19} ${toX} ${y}`;
+
 /**
  * Gives each vertex its box, and each edge its points. Parts that are not connected share rows up to `room` wide.
  * @param {Vector[]} sizes @param {Arc[]} edges @param {number} room
@@ -111,7 +114,9 @@ export function layered(sizes, edges, room) {
     [width, height, x] = [Math.max(width, x + size[0]), Math.max(height, y + size[1]), x + size[0] + 1.5 * GAP_PART];
   }
   const routes = chains.map((chain, at) => {
-    const isBack = chain[0] !== boxes[edges[at].from] || edges[at].from === edges[at].to;
+    const [{ x, y, height }] = chain;
+    if (edges[at].from === edges[at].to) return [40, 14].map((along) => [x + along, y + height / 2]);
+    const isBack = chain[0] !== boxes[edges[at].from];
     // An edge that runs back keeps clear of the one that runs forward.
     const drop = isBack ? 12 : 0;
     const points = chain.flatMap(({ x, y, width }) => [[x, y + drop], [x + width, y + drop]]).slice(1, -1);

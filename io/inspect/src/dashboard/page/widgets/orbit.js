@@ -56,12 +56,6 @@ export class Orbit {
     };
   }
 
-  /** @param {Vector} pixel */
-  ray([x, y]) {
-    const [{ right, up, back, eye, focal }, { width, height }] = [this.#axes(), this.#box];
-    return { eye, direction: sum([right, (x - width / 2) / focal], [up, (height / 2 - y) / focal], [back, -1]) };
-  }
-
   /** The props of the element that steers it. @param {() => void} reset @param {(at: Vector) => void} [click] */
   controls(reset, click) {
     return navigating({

@@ -1,23 +1,17 @@
 // Pictures from the server's renderer, which it may lack.
 
 import { Feed } from '../core/feed.js';
-import { session } from '../core/session.js';
 
 /** Without a GPU, each pixel costs the server dearly. */
 const MAX_SIDE = 1280;
 
 /** One picture is on the screen at a time. @type {Feed<ImageBitmap>} */
 export const pictures = new Feed('picture');
-let lack = { epoch: -1, message: '' };
+/** @type {Feed<{lack: string | null}>} */
+const renderer = new Feed('renderer');
 
-/** Why this server can render nothing, or nothing. Once that is known, it is not asked again. */
-export function whyNoPictures() {
-  const { error } = pictures;
-  if (error?.status === 422 && /adapter|`render` feature/i.test(error.message)) {
-    [lack, pictures.error] = [{ epoch: session.epoch, message: error.message }, null];
-  }
-  return lack.epoch === session.epoch ? lack.message : '';
-}
+/** Why this server can render nothing: null if it can, and undefined until it has said. */
+export const whyNoPictures = () => renderer.read({})?.lack;
 
 /** @param {import('./canvas.js').Box} box */
 export function pictureSize({ width, height }) {

@@ -1,5 +1,9 @@
 //! What the dashboard's page is told. The page itself is tested in a browser, from `tests/dashboard`.
 
+mod picking;
+mod previews;
+mod truth;
+
 use cuework::Simulation;
 use cuework::command::{Execute, Interact};
 use serde_json::{Value, json};
@@ -8,6 +12,7 @@ use crate::server::{Http, Served, eventually, toggle};
 use crate::support::{GALLERY, GALLERY_SCRIPT, Shell, YARD, run, scene, simulation};
 
 const ASK: &str = "/dashboard/ask";
+const VAULT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/vault/scene.toml");
 
 fn open(simulation: &mut Simulation) -> Http {
     Http::new(
@@ -39,13 +44,13 @@ fn questions() -> Vec<Value> {
         json!({ "ask": "marks", "bins": 50 }),
         json!({ "ask": "why", "object": "door" }),
         json!({ "ask": "next", "on": { "event": "var_changed" } }),
-        json!({ "ask": "pick", "eye": [0, 9, 0], "direction": [0, -1, 0] }),
+        json!({ "ask": "pick", "shot": { "size": [9, 9] }, "at": [0.5, 0.5] }),
         json!({ "ask": "outline", "object": "guard" }),
-        preview("group", "door", json!({ "key": "Open", "time": 0.5 })),
-        preview("text", "sign", json!({ "stage": "outro", "time": 0.1 })),
+        preview("group", "door", json!({ "key": "Open", "phase": 0.5 })),
+        preview("text", "sign", json!({ "stage": "outro", "phase": 0.1 })),
         preview("clip", "guard", json!({ "clip": "Walk", "phase": 0.5 })),
         preview("mix", "guard", json!({ "mix": "gait", "at": [1, 1], "phase": 0 })),
-        preview("emitter", "grinder", json!({ "system": "sparks", "time": 1 })),
+        preview("emitter", "grinder", json!({ "system": "sparks", "phase": 0.3 })),
     ];
     [plain.to_vec(), others.to_vec()].concat()
 }
@@ -197,13 +202,9 @@ fn a_logs_marks_warnings_mail_wiring_and_previews() {
             "{edges:?}"
         );
     }
-    assert_eq!(
-        ask(json!({ "ask": "pick", "tick": 0, "eye": [0, 1, 5], "direction": [0, 0, -1] })),
-        json!({ "object": "door", "node": "Leaf" })
-    );
 
     let turn = |key, time| {
-        ask(preview("group", "door", json!({ "key": key, "time": time })))["state"]["nodes"]["Hinge"]["rotation"][1]
+        ask(preview("group", "door", json!({ "key": key, "phase": time })))["state"]["nodes"]["Hinge"]["rotation"][1]
             .as_f64()
             .unwrap()
     };
@@ -217,7 +218,7 @@ fn a_logs_marks_warnings_mail_wiring_and_previews() {
     ))["state"]["animator"]["weights"]
         .take();
     assert_eq!(weights, json!({ "Stand": 0.5, "Walk": 0.5 }));
-    assert_eq!(ask(preview("text", "sign", json!({ "stage": "default", "time": 0.2 })))["state"]["stage"], "default");
+    assert_eq!(ask(preview("text", "sign", json!({ "stage": "default", "phase": 0.2 })))["state"]["stage"], "default");
     page.refuses(422, ASK, json!({ "ask": "command", "text": "{}" }), "cannot be changed");
     #[cfg(unix)]
     page.terminate();
@@ -232,7 +233,7 @@ fn only_the_rows_on_the_screen_are_sent() {
     let mut simulation = simulation(&json!({ "prefabs": { "p": prefab }, "objects": objects }).to_string());
     let page = open(&mut simulation);
     let rows = page
-        .post(ASK, json!({ "ask": "actors", "offset": 19_998, "limit": 50, "open": ["O19998"], "reveal": "o19999" }));
+        .post(ASK, json!({ "ask": "actors", "offset": 19_999, "limit": 50, "open": ["O19998"], "reveal": "o19999" }));
     let names: Vec<_> = rows["rows"]
         .as_array()
         .unwrap()
@@ -241,7 +242,7 @@ fn only_the_rows_on_the_screen_are_sent() {
         .collect();
     assert_eq!(
         (json!(names), &rows["total"], &rows["revealed"]),
-        (json!([["o19998", null], ["o19998", "Go"], ["o19999", null]]), &json!(20_001), &json!(20_000))
+        (json!([["o19998", null], ["o19998", "Go"], ["o19999", null]]), &json!(20_002), &json!(20_001))
     );
     for question in [json!({ "ask": "actors", "limit": 1_000_000 }), json!({ "ask": "map" }), json!({ "ask": "graph" })]
     {
