@@ -295,7 +295,8 @@ def javascript(header: Header) -> Iterator[str]:
             yield from [*doc(own, 1), f"  static {own.name} = {own.value};"]
         yield from [*getters, "}"]
     yield from ["", *doc(header.struct("Frame").head, 0), "export class Frame {\n  /**\n   * @param {FrameInfo} info"]
-    yield "   * @param {<T>(Kind: { WORDS: number, new (list: any, at: number): T }) => import('./list.js').List<T>} list"
+    kind = "{ WORDS: number, new (list: any, at: number): T }"
+    yield f"   * @param {{<T>(Kind: {kind}) => import('./list.js').List<T>}} list"
     yield "   * @param {(bytesEach: number) => ArrayBuffer} plain Like `list`, it gives the next of the frame's lists."
     yield "   */\n  constructor(info, list, plain) {\n    this.info = info;"
     arrays = {"float": ("Float32", 4), "uint32_t": ("Uint32", 4), "uint8_t": ("Uint8", 1)}

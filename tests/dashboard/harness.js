@@ -79,6 +79,8 @@ export async function start(t, args, { env = NO_ADAPTER, port = 0, binary = BINA
 export const serve = (t, args = [], options = {}) => start(t, [...SERVE, SCENE, ...args], options);
 
 async function servePageFromDisk(context) {
+  // Chromium takes a page that came from no server for a public one.
+  await context.grantPermissions(['local-network-access']);
   await context.route(({ pathname }) => pathname === '/' || pathname.startsWith('/dashboard/page/'), (route) => {
     const name = new URL(route.request().url()).pathname.replace(/^\/(dashboard\/page\/)?/, '') || 'index.html';
     return route.fulfill({ path: join(CUEWORK_PAGE, name), headers: { 'Content-Security-Policy': POLICY } });

@@ -46,6 +46,7 @@ test('the verb that was shown is the one that runs', async (t) => {
   await server.ask('clock', { step: 120 });
   assert.deepEqual(await started(), ['Open']);
 
+  await reaches(page, (await server.ask('status')).last);
   await page.goto(`${server.url}/#object=door&tick=120`);
   await sees(inspector(page), 'tick 120');
   await button(inspector(page), 'Open').first().click();

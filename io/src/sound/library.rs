@@ -97,8 +97,12 @@ impl Library {
         if let Some(fetched) = self.cache().get(path) {
             return fetched;
         }
-        let unreadable =
-            |error| format!("cannot read the sound `{path}`: {error}; give its path from the scene's folder");
+        let unreadable = |error: std::io::Error| {
+            // It becomes an event, which must read the same on every platform.
+            let is_missing = error.kind() == std::io::ErrorKind::NotFound;
+            let cause = if is_missing { "there is no such file".to_owned() } else { error.to_string() };
+            format!("cannot read the sound `{path}`: {cause}; give its path from the scene's folder")
+        };
         let decoded = open(path, self.reader.read(path).map_err(unreadable)?.into())?;
         self.cache().insert(path, decoded.clone());
         Ok(decoded)

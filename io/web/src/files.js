@@ -75,6 +75,16 @@ export function readNow(url) {
   return Uint8Array.from(request.responseText, (letter) => letter.charCodeAt(0));
 }
 
+/** Its failure becomes an event, which must read as on other hosts. @param {URL} url */
+function readInStep(url) {
+  try {
+    return readNow(url);
+  } catch (error) {
+    const { code, status } = /** @type {{ code?: string, status?: number }} */ (error);
+    throw code === 'ENOENT' || status === 404 ? new Error('there is no such file') : error;
+  }
+}
+
 /** The files beside a scene file. What has not been fetched is noted while it compiles, and read at once later. */
 export class Folder {
   /** @type {Map<string, Uint8Array | Error>} */
@@ -98,7 +108,8 @@ export class Folder {
     const file = this.#fetched.get(path);
     if (file instanceof Error) throw file;
     if (file) return file;
-    if (!this.#wanted || isOnDisk(this.#base)) return readNow(this.#urlOf(path));
+    if (!this.#wanted) return readInStep(this.#urlOf(path));
+    if (isOnDisk(this.#base)) return readNow(this.#urlOf(path));
     this.#wanted.add(path);
     throw new Error('it has not been fetched yet');
   }

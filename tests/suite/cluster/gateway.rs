@@ -115,7 +115,7 @@ fn roles_saves_replicas_and_the_dashboard_are_as_on_one_server() {
         question["world"] = "hall".into();
         http.post("/dashboard/ask", question)
     };
-    assert_eq!(ask(&boss, json!({ "ask": "worlds" })), json!([{ "name": "hall" }]));
+    assert_eq!(ask(&boss, json!({ "ask": "worlds" })), json!(["hall"]));
     assert_eq!(ask(&gateway.token("eye"), json!({ "ask": "status" }))["can_order"], false);
     assert!(ask(&boss, json!({ "ask": "events", "tick": 2 })).to_string().contains("action_started"));
     assert_eq!(ask(&boss, json!({ "ask": "clock", "step": 3 }))["tick"], 5);

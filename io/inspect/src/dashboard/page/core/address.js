@@ -14,6 +14,8 @@ const PARTS = /** @type {const} */ (['group', 'cycle']);
 /** A tick to go to, once the history is known. @type {number | null} */
 let wantedTick = null;
 let timer = 0;
+/** The fragment that was last read or written. */
+let known = '';
 
 function fragment() {
   const [fields, actor, tick] = [new URLSearchParams(), ui.selected, wantedTick ?? time.cursor];
@@ -28,7 +30,10 @@ function fragment() {
 function write() {
   clearTimeout(timer);
   timer = 0;
-  if (location.hash !== fragment()) history.replaceState(null, '', location.pathname + location.search + fragment());
+  // One that the user has just given is about to be read.
+  if (location.hash !== known || known === fragment()) return;
+  history.replaceState(null, '', location.pathname + location.search + fragment());
+  known = location.hash;
 }
 
 function goToWantedTick() {
@@ -39,7 +44,8 @@ function goToWantedTick() {
 
 /** Shows what the address names, and takes a token out of it. @param {string[]} views */
 function read(views) {
-  const fields = new URLSearchParams(location.hash.slice(1).replaceAll('+', '%2B'));
+  known = location.hash;
+  const fields = new URLSearchParams(known.slice(1).replaceAll('+', '%2B'));
   const [token, world, view, tick] = ['token', 'world', 'view', 'tick'].map((key) => fields.get(key));
   if (token !== null) signIn(token);
   if (world && world !== client.world) showWorld(world);
