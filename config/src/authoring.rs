@@ -59,6 +59,83 @@ pub fn classify_token(token: &str, is_first: bool) -> TokenInfo {
     }
 }
 
+/// What a hop of an address looks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum HopKind {
+    /// `@Leaf`.
+    Node,
+    /// `@=Leaf`.
+    TaggedNode,
+    /// `%Door`.
+    Object,
+    /// `#Self` and the like.
+    Special,
+}
+
+/// One step of an address.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct HopInfo {
+    /// Told by its sign.
+    pub kind: HopKind,
+    /// The name without its sign.
+    pub name: String,
+    /// The joint after a `/`.
+    pub joint: Option<String>,
+    /// Whether a `^` has each match run the verb itself.
+    pub delegates: bool,
+}
+
+/// An address in its parts. It prints in its canonical form.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct AddressInfo {
+    /// From left to right. With none, it means the object itself.
+    pub hops: Vec<HopInfo>,
+    /// What the matches must satisfy, as it is written: `:!=Open` or `{keys>0}`.
+    pub test: Option<String>,
+}
+
+impl std::fmt::Display for AddressInfo {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        for HopInfo { kind, name, joint, delegates } in &self.hops {
+            write!(f, "{}{name}", ["@", "@=", "%", "#"][*kind as usize])?;
+            joint.iter().try_for_each(|joint| write!(f, "/{joint}"))?;
+            f.write_str(if *delegates { "^" } else { "" })?;
+        }
+        f.write_str(self.test.as_deref().unwrap_or_default())
+    }
+}
+
+/// Reads an address exactly as a scene does. Its error says what is wrong and how to mend it.
+///
+/// ```
+/// # use cuework_config::authoring::parse_address;
+/// let mut address = parse_address("^Lift|Panel/Button:!Off").unwrap();
+/// address.hops[0].name = "Hoist".to_owned();
+/// assert_eq!(address.to_string(), "%Hoist^@Panel/Button:!Off");
+/// assert!(parse_address("Mesh/Bone").unwrap_err().contains("`@Mesh/Bone`"));
+/// ```
+pub fn parse_address(text: &str) -> Result<AddressInfo, String> {
+    let address = Address::parse(text).map_err(|_| {
+        let cause = classify_token(text.trim(), false).error;
+        cause.unwrap_or_else(|| format!("`{text}` is not an address; write one such as `%Lift^@Panel`"))
+    })?;
+    let hop = |Hop { scope, bone, delegates }: &Hop| HopInfo {
+        kind: match scope {
+            Scope::Node(_) => HopKind::Node,
+            Scope::TaggedNode(_) => HopKind::TaggedNode,
+            Scope::Object(_) => HopKind::Object,
+            Scope::Special(_) => HopKind::Special,
+        },
+        name: scope.name().to_owned(),
+        joint: bone.as_ref().map(Name::to_string),
+        delegates: *delegates,
+    };
+    Ok(AddressInfo { hops: address.hops.iter().map(hop).collect(), test: address.test.map(|test| test.to_string()) })
+}
+
 /// A gate in words, such as "needs Lock not Off". One that does not parse comes back as it is.
 pub fn describe_gate(gate: &str) -> String {
     Gate::parse(gate).map_or_else(|_| gate.to_owned(), |gate| gate.description.to_string())

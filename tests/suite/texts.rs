@@ -109,6 +109,18 @@ fn no_japanese_line_begins_with_closing_punctuation() {
 }
 
 #[test]
+fn a_scenes_style_is_the_tags_that_it_stands_for() {
+    let simulation = simulation(
+        r##"text_styles = { loud = { bold = true, color = "#ff0000", size = 50 }, calm = { bold = false, italic = true } }
+        texts.short.text = 'a<loud>b<calm>c</></>d'
+        texts.long.text = 'a<size value=50><color value="#ff0000"><b>b</><i>c</></></>d'"##,
+    );
+    let [short, long] = [0, 1].map(|id| simulation.text(TextId(id)).unwrap());
+    assert_eq!((&short.glyphs, &short.shapes), (&long.glyphs, &long.shapes));
+    assert_eq!(Vec::from_iter(short.shapes.iter().map(|shape| shape.font)), [0, 1, 2, 0]);
+}
+
+#[test]
 fn styles_choose_the_built_in_faces_and_only_still_text_has_ligatures() {
     let simulation =
         simulation("[texts]\nstyled.text = 'a<b>a<i>a</></><i>a</>'\nstill.text = 'fi'\nmoving.text = '<wave>fi</>'");
@@ -223,6 +235,9 @@ fn mistakes_are_refused_by_name() {
     let layer = |keys: &str| format!("[[text_animations.a.intro.layers]]\n{keys}");
     for (text, words) in [
         (format!("texts.t.text = '{}'", "<b>".repeat(33)), "nested more than 32"),
+        ("text_styles.s.size = 0".to_owned(), "pixels above 0"),
+        ("text_styles.wait = {}".to_owned(), "already is a tag"),
+        ("text_styles.s = {}\ntexts.t.text = '<s x=1>a</s>'".to_owned(), "takes no attributes"),
         ("texts.t.font = 'lost.ttf'".to_owned(), "cannot read `lost.ttf`"),
         ("texts.t.font = 'Comic Sans'".to_owned(), "no font `Comic Sans`"),
         ("fonts = ['scene.toml']".to_owned(), "`scene.toml` is not a usable font"),

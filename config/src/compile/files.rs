@@ -9,7 +9,7 @@ use crate::limits::{MAX_CHAIN, SCENE_VERSION};
 use crate::{Assets, Bundle, Code, Fault, Faults, Problem, Sources, Span, join_path};
 
 /// The top-level tables whose keys are names. Two files may add to one, but not define the same name.
-pub(super) const NAMED_SECTIONS: [&str; 14] = [
+pub(super) const NAMED_SECTIONS: [&str; 15] = [
     "levels",
     "objects",
     "prefabs",
@@ -17,6 +17,7 @@ pub(super) const NAMED_SECTIONS: [&str; 14] = [
     "texts",
     "text_animations",
     "text_tags",
+    "text_styles",
     "state_machines",
     "blend_spaces",
     "bone_masks",

@@ -50,7 +50,7 @@ pub(super) fn compile<'a>(
     let settings = decode(shared, |key| fields_of::<TextSettings>().contains(&key), &mut compiler.problems);
     let texts: Vec<_> =
         levels.iter().map(|level| decode(&level.doc, |key| key == "texts", &mut compiler.problems).texts).collect();
-    let TextSettings { fonts: files, text_animations, text_tags, .. } = &settings;
+    let TextSettings { fonts: files, text_animations, text_tags, text_styles, .. } = &settings;
     let without_texts = || {
         let libraries = levels.iter().map(|_| Library::default()).collect();
         Compiled { libraries, messages: Vec::new(), warnings: Vec::new() }
@@ -58,6 +58,7 @@ pub(super) fn compile<'a>(
     if files.is_empty()
         && text_animations.is_empty()
         && text_tags.is_empty()
+        && text_styles.is_empty()
         && texts.iter().all(|texts| texts.is_empty())
     {
         return without_texts();
@@ -127,12 +128,27 @@ impl TextCompiler<'_, '_> {
     fn catalogue(&mut self, settings: &TextSettings, at: &At<'_>) -> Catalogue {
         let (mut catalogue, rate) = (Catalogue::presets(), self.compiler.rate);
         let names = settings.text_animations.keys().map(|name| ("text_animations", name));
-        for (section, name) in names.chain(settings.text_tags.keys().map(|name| ("text_tags", name))) {
-            let is_twice = section == "text_tags" && settings.text_animations.contains_key(name);
+        let names = names.chain(settings.text_tags.keys().map(|name| ("text_tags", name)));
+        let mut seen = FxHashSet::default();
+        for (section, name) in names.chain(settings.text_styles.keys().map(|name| ("text_styles", name))) {
+            let is_twice = !seen.insert(name);
             if is_twice || RESERVED.iter().any(|reserved| name == reserved) {
                 let span = at.key(section).key(name.as_str()).key_span();
                 self.refuse(Code::Duplicate, span, format!("there already is a tag `<{name}>`"), "choose another name");
             }
+        }
+        for (name, style) in &settings.text_styles {
+            let (size, at) = (
+                style.size.filter(|&size| size > 0.0 && size <= MAX_FONT_SIZE),
+                at.key("text_styles").key(name.as_str()),
+            );
+            self.compiler.require(
+                size == style.size,
+                &at,
+                "size",
+                &format!("pixels above 0 and up to {MAX_FONT_SIZE}"),
+            );
+            catalogue.1.insert(name.clone(), model::TextStyle { size, ..*style });
         }
         let reported = self.compiler.problems.len();
         for (name, animation) in &settings.text_animations {

@@ -17,6 +17,8 @@ pub struct TextSettings {
     pub text_animations: Table<TextAnimation>,
     /// Other names for animations, with other parameters.
     pub text_tags: Table<TextTag>,
+    /// Markup tags that set weight, slant, colour and size.
+    pub text_styles: Table<TextStyle>,
     /// Fluent files for each language tag, such as `de-AT`. The first language is the default.
     pub locales: Table<Paths>,
     /// Texts. No text and object may share a name.
@@ -122,6 +124,20 @@ pub struct Attach {
     /// Whether it turns to the camera, as a speech bubble does, rather than lie in the node's XY plane. Default false.
     #[serde(default)]
     pub faces_camera: bool,
+}
+
+/// A look for glyphs. What it leaves out stays as it is around the tag.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TextStyle {
+    /// Whether they are bold.
+    pub bold: Option<bool>,
+    /// Whether they are italic.
+    pub italic: Option<bool>,
+    /// Their colour.
+    pub color: Option<Color>,
+    /// Their em, in pixels.
+    pub size: Option<f32>,
 }
 
 /// Another name for an animation.

@@ -19,8 +19,8 @@ pub(crate) struct Recipe {
     pub hides: Option<bool>,
 }
 
-/// Every preset, animation and text tag of a scene. The scene's own hide the presets.
-pub(crate) struct Catalogue(pub Table<Recipe>);
+/// Every preset, animation and text tag of a scene, and its styles. The scene's own hide the presets.
+pub(crate) struct Catalogue(pub Table<Recipe>, pub Table<model::TextStyle>);
 
 static PRESETS: LazyLock<Table<Recipe>> = LazyLock::new(|| {
     let problems = &mut Vec::new();
@@ -32,7 +32,7 @@ static PRESETS: LazyLock<Table<Recipe>> = LazyLock::new(|| {
 
 impl Catalogue {
     pub fn presets() -> Self {
-        Self(PRESETS.clone())
+        Self(PRESETS.clone(), Table::default())
     }
 
     pub fn add(&mut self, name: &Name, model: TextAnimation, doc: &Doc) {

@@ -11,7 +11,7 @@ use super::markup::{Attribute, Markup, Tag};
 use super::resolve::Recipe;
 use super::{Animation, Catalogue, Cluster, Manner, Remark};
 use crate::limits::{MAX_FAULTS, MAX_FONT_SIZE, MAX_SECONDS, MAX_SPAN_GLYPHS};
-use crate::model::{GlyphClass, Param};
+use crate::model::{GlyphClass, Param, TextStyle};
 use crate::{Code, Color, Name, Problem, Rate, Seconds, Time, join_path, suggest};
 
 /// Glyphs under one animation.
@@ -111,6 +111,7 @@ impl Interpreter<'_> {
 
     fn apply(&mut self, tag: &Tag, run: &mut Run) -> Result<(), Remark> {
         let (attributes, written) = (tag.attributes.iter().collect::<Vec<_>>(), tag.written.clone());
+        let is_style = self.catalogue.1.contains_key(&tag.name);
         match tag.name.as_str().to_ascii_lowercase().as_str() {
             "anim" => {
                 let (id, others): (Vec<_>, Vec<_>) =
@@ -137,9 +138,16 @@ impl Interpreter<'_> {
                 self.tree.events.push((run.glyphs.start, name, self.tree.waits.len()));
             }
             _ if self.catalogue.is_own(&tag.name) => self.animate(&tag.name, &attributes, written, run)?,
-            "b" | "i" if !attributes.is_empty() => {
+            name if !attributes.is_empty() && (is_style || ["b", "i"].contains(&name)) => {
                 let message = format!("`<{}>` takes no attributes", tag.name);
                 return Err(Remark::new(Code::UnknownKey, attributes[0].written.clone(), message, "remove it"));
+            }
+            _ if is_style => {
+                let TextStyle { bold, italic, color, size } = self.catalogue.1[&tag.name];
+                run.style.is_bold = bold.unwrap_or(run.style.is_bold);
+                run.style.is_italic = italic.unwrap_or(run.style.is_italic);
+                run.style.size = size.unwrap_or(run.style.size);
+                run.color = color.unwrap_or(run.color);
             }
             "b" => run.style.is_bold = true,
             "i" => run.style.is_italic = true,
@@ -163,7 +171,13 @@ impl Interpreter<'_> {
     ) -> Result<(), Remark> {
         let Some(recipe) = self.catalogue.0.get(name) else {
             if self.tree.doubts.len() < MAX_FAULTS {
-                let known = self.catalogue.0.keys().map(Name::as_str).chain(["color", "size", "img", "wait", "event"]);
+                let known = self
+                    .catalogue
+                    .0
+                    .keys()
+                    .chain(self.catalogue.1.keys())
+                    .map(Name::as_str)
+                    .chain(["color", "size", "img", "wait", "event"]);
                 let help =
                     suggest(name.as_str(), known, "declare it under `[text_animations]`, or write `&lt;` to show it");
                 self.tree.doubts.push(Remark::new(
