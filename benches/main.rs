@@ -11,6 +11,7 @@ mod bodies;
 mod busy;
 #[cfg(feature = "server")]
 mod dashboard;
+mod editor;
 mod flow;
 #[path = "../tests/suite/gltf.rs"]
 mod gltf;
@@ -55,5 +56,6 @@ fn main() {
     bindings::run(&mut bench);
     #[cfg(feature = "server")]
     dashboard::run(&mut bench);
+    editor::run(&mut bench);
     bench.report();
 }

@@ -13,6 +13,8 @@ use super::account::harmless;
 use super::output::{Stdout, Threads};
 use super::{Outcome, Stop, counted, remark};
 
+const MAX_STATES: u32 = 200_000;
+
 #[derive(clap::Args)]
 pub struct Arguments {
     /// A TOML or JSON scene file, with an `explore` table.
@@ -21,7 +23,7 @@ pub struct Arguments {
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Give up after finding this many states.
-    #[arg(long, value_name = "N", default_value_t = 200_000, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = MAX_STATES, value_parser = clap::value_parser!(u32).range(1..))]
     max_states: u32,
     /// How many play. Default: each object with a controller.
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
@@ -179,6 +181,19 @@ fn show(found: &Findings, name: &str, arguments: &Arguments) -> Outcome {
         way.last_move_tick
     ));
     super::replay::serve(&log, arguments.listen, arguments.threads.count(), &format!("/#tick={}", way.last_move_tick))
+}
+
+/// What `cuework explore` prints with its defaults, and whether the level is safe.
+#[cfg(feature = "server")]
+pub fn report(level: cuework_systems::Level, tell: &dyn Fn(usize)) -> (Vec<String>, bool) {
+    let (has_goal, nevers) = (!level.exploration.goal.is_empty(), level.exploration.never.len());
+    let options = Options::new(MAX_STATES as usize, std::thread::available_parallelism().map_or(1, usize::from));
+    let search =
+        |rules| explore(rules, options, |progress: Progress| tell(progress.states)).map_err(|it| it.to_string());
+    match Rules::new(level, None).map_err(|fault| fault.to_string()).and_then(search) {
+        Ok(found) => ([account(&found, None), verdict(&found, has_goal, nevers)].concat(), found.safe),
+        Err(why) => (vec![why], false),
+    }
 }
 
 pub fn main(arguments: &Arguments) -> Outcome {

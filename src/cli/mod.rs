@@ -7,6 +7,8 @@ mod cluster;
 #[cfg(feature = "server")]
 mod demo;
 mod diff;
+#[cfg(feature = "server")]
+mod edit;
 mod explore;
 #[cfg(feature = "render")]
 mod frames;
@@ -16,6 +18,7 @@ mod output;
 mod overwrite;
 #[cfg(feature = "window")]
 mod play;
+mod rename;
 #[cfg(feature = "render")]
 mod render;
 mod replay;
@@ -57,6 +60,14 @@ enum Task {
     Demo(Ignored),
     /// Write a starter level, with its JSON Schema for editors.
     New(new::Arguments),
+    /// Edit a scene in a browser. Each edit is saved in the scene's own files.
+    #[cfg(feature = "server")]
+    Edit(edit::Arguments),
+    /// Edit a scene in a browser. This build lacks it.
+    #[cfg(not(feature = "server"))]
+    Edit(Ignored),
+    /// Rename an object or a node, with every tag, gate and address that means it.
+    Rename(rename::Arguments),
     /// Load a scene, report its errors, and warn of doubtful wiring.
     Check(check::Arguments),
     /// Run a scene as fast as it can.
@@ -165,6 +176,11 @@ fn perform(task: Task) -> Outcome {
         #[cfg(not(feature = "server"))]
         Task::Demo(_) => lacking("server", ""),
         Task::New(arguments) => new::main(&arguments),
+        #[cfg(feature = "server")]
+        Task::Edit(arguments) => edit::main(&arguments),
+        #[cfg(not(feature = "server"))]
+        Task::Edit(_) => lacking("server", ""),
+        Task::Rename(arguments) => rename::main(&arguments),
         Task::Check(arguments) => check::main(&arguments),
         Task::Run(arguments) => run::main(&arguments),
         Task::Replay(arguments) => replay::main(&arguments),
@@ -198,8 +214,8 @@ fn perform(task: Task) -> Outcome {
 impl Task {
     /// Whether it looks for Ctrl-C itself, and then returns.
     fn minds_signals(&self) -> bool {
-        use Task::{Demo, Play, Render, Replay, Run, Serve, Worker};
-        matches!(self, Run(_) | Replay(_) | Render(_) | Play(_) | Serve(_) | Demo(_) | Worker(_))
+        use Task::{Demo, Edit, Play, Render, Replay, Run, Serve, Worker};
+        matches!(self, Run(_) | Replay(_) | Render(_) | Play(_) | Serve(_) | Demo(_) | Edit(_) | Worker(_))
     }
 }
 

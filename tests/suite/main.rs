@@ -13,6 +13,8 @@ mod crowds;
 mod dashboard;
 mod determinism;
 mod docs;
+#[cfg(all(feature = "server", feature = "script"))]
+mod editor;
 mod embedding;
 mod explore;
 mod faults;

@@ -6,6 +6,7 @@
 mod cursor;
 pub mod dashboard;
 mod diff;
+pub mod edit;
 pub mod explore;
 mod feed;
 mod history;

@@ -1,4 +1,4 @@
-//! A dashboard with a server of its own: for a log, or for a simulation inside a host.
+//! A dashboard with a server of its own: for a log, for a simulation inside a host, or for the editor.
 
 use std::collections::VecDeque;
 use std::net::SocketAddr;
@@ -12,6 +12,7 @@ use cuework_config::command::{CommandFields, ReloadScene};
 use cuework_config::join_path;
 use cuework_inspect::History;
 use cuework_inspect::dashboard::{Ask, Inspector, Painter, Question, Reply, TapChannel};
+use cuework_inspect::edit::Editor;
 use cuework_systems::protocol::Command;
 use cuework_systems::protocol::commands::PlaySound;
 use serde_json::{Value, json};
@@ -33,6 +34,7 @@ struct Host {
     inspector: Arc<Inspector>,
     /// Gives a command to the live world. It is `None` for a log.
     submit: Option<Submit>,
+    editor: Option<Arc<Editor>>,
     /// The keys of the last commands, each with its acknowledgement.
     given: Mutex<VecDeque<(String, Value)>>,
 }
@@ -53,6 +55,10 @@ fn set_clock(line: &TapChannel, change: &ClockChange) -> Answer<()> {
 }
 
 impl Host {
+    fn new(inspector: Arc<Inspector>, submit: Option<Submit>) -> Self {
+        Self { inspector, submit, editor: None, given: Mutex::default() }
+    }
+
     fn give(&self, submit: &Submit, text: &str) -> Answer<Value> {
         let (commands, _) = Body::parse(text.as_bytes())?.commands()?;
         for command in &commands {
@@ -95,14 +101,30 @@ impl Host {
     }
 
     fn reply(&self, Question { tick, ask, .. }: Question) -> Answer<Reply> {
-        match (ask, self.inspector.line.as_ref().zip(self.submit.as_ref())) {
-            (Ask::Worlds, _) => Ok(Reply::Json(json!([self.inspector.status()["scene"]]))),
+        let ask = match (ask, &self.editor) {
+            (Ask::Source(read), Some(editor)) => return Ok(Reply::Json(editor.read(read))),
+            (Ask::Edit { edit, outside }, Some(editor)) => {
+                return editor.act(edit, outside).map(Reply::Json).or_else(|why| refuse(Code::Unanswerable, why));
+            }
+            (ask, _) => ask,
+        };
+        let is_editors_status = self.editor.is_some() && matches!(ask, Ask::Status);
+        let mut reply = match (ask, self.inspector.line.as_ref().zip(self.submit.as_ref())) {
+            (Ask::Worlds, _) => Ok(Reply::Json(json!([if self.editor.is_some() {
+                "editor".into()
+            } else {
+                self.inspector.status()["scene"].take()
+            }]))),
             (Ask::Clock(change), Some((line, _))) => {
                 set_clock(line, &page::clock_change(change)?).map(|()| Reply::Json(Value::Null))
             }
             (Ask::Command { text, key }, Some((_, submit))) => self.give_once(submit, &text, key).map(Reply::Json),
             (ask, _) => self.inspector.answer(tick, ask).or_else(|why| refuse(Code::Unanswerable, why)),
+        };
+        if let (true, Ok(Reply::Json(status))) = (is_editors_status, &mut reply) {
+            status["kind"] = "editor".into();
         }
+        reply
     }
 }
 
@@ -126,10 +148,7 @@ impl Dashboard {
         painter: Option<Painter>,
         threads: usize,
     ) -> Result<Self, String> {
-        Self::start(
-            Host { inspector: Inspector::new(history, None, painter, threads), submit: None, given: <_>::default() },
-            address,
-        )
+        Self::start(Host::new(Inspector::new(history, None, painter, threads), None), address)
     }
 
     /// One for a live world, which `submit` gives commands to.
@@ -141,7 +160,15 @@ impl Dashboard {
         threads: usize,
     ) -> Result<Self, String> {
         let inspector = Inspector::new(History::default(), Some(line), painter, threads);
-        Self::start(Host { inspector, submit: Some(Box::new(submit)), given: <_>::default() }, address)
+        Self::start(Host::new(inspector, Some(Box::new(submit))), address)
+    }
+
+    /// The only kind that reads and writes a scene's files.
+    pub fn of_editor(editor: Arc<Editor>, address: SocketAddr, painter: Option<Painter>) -> Result<Self, String> {
+        let (inspector, own) =
+            (Inspector::new(History::default(), Some(editor.line.clone()), painter, 1), editor.clone());
+        let host = Host::new(inspector, Some(Box::new(move |command| own.submit(command))));
+        Self::start(Host { editor: Some(editor), ..host }, address)
     }
 
     fn start(host: Host, address: SocketAddr) -> Result<Self, String> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cuework_systems::protocol::Event;
-use cuework_systems::{Level, Pin, State};
+use cuework_systems::{Engine, Level, Pin, State};
 
 use super::{Logging, Session, SoundSource};
 use crate::error::Flaw;
@@ -85,6 +85,14 @@ impl Session {
         self.supply_sounds(&[], true);
         events.extend(self.engine.lost_sounds());
         self.report(&events[known..]);
+    }
+
+    /// Has another world take this one's place, in a session that has no log. An observer's history begins anew.
+    pub fn restart(&mut self, engine: Engine, source: SoundSource) {
+        self.engine = engine;
+        self.journal.clear();
+        self.set_sound_source(source);
+        self.jumped(|engine| Arc::new(engine.snapshot()), false);
     }
 
     /// Reports a `reload_scene` whose scene was refused.

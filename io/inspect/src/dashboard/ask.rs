@@ -89,6 +89,16 @@ pub enum Ask {
     Preview {
         preview: views::Preview,
     },
+    Sketch {
+        overlays: Vec<String>,
+    },
+
+    // Only an editor answers these two.
+    Source(crate::edit::Read),
+    Edit {
+        edit: crate::edit::Action,
+        outside: u64,
+    },
 }
 
 /// What an answer depends on, besides its question and the past.
@@ -100,6 +110,8 @@ pub enum Follows {
     Motion,
     /// How much of the history's events is known, up to that tick.
     Events,
+    /// The scene's files.
+    Revision,
     /// Nothing.
     Nothing,
 }
@@ -108,9 +120,10 @@ impl Ask {
     /// What its answer follows, or `None` if it is an order.
     pub fn follows(&self) -> Option<Follows> {
         match self {
-            Self::Clock(_) | Self::Command { .. } | Self::Break { .. } => None,
+            Self::Clock(_) | Self::Command { .. } | Self::Break { .. } | Self::Edit { .. } => None,
+            Self::Source(_) => Some(Follows::Revision),
             Self::About | Self::Renderer => Some(Follows::Nothing),
-            Self::Map { .. } | Self::Picture(_) | Self::Preview { .. } => Some(Follows::Motion),
+            Self::Map { .. } | Self::Picture(_) | Self::Preview { .. } | Self::Sketch { .. } => Some(Follows::Motion),
             Self::Events(_) | Self::Marks { .. } | Self::Warnings => Some(Follows::Events),
             _ => Some(Follows::Tick),
         }
@@ -141,6 +154,10 @@ impl Inspector {
             Ask::Worlds | Ask::Clock(_) | Ask::Command { .. } => {
                 return Err("a log has ended, and cannot be changed".to_owned());
             }
+            Ask::Source(_) | Ask::Edit { .. } => {
+                return Err("a dashboard cannot read or write a scene's files; use `cuework edit`".to_owned());
+            }
+            Ask::Sketch { overlays } => self.sketch(tick, &overlays)?,
             Ask::About => views::about(),
             Ask::Renderer => self.renderer(),
             Ask::Outcome { from, writes } => self.outcome(from, &writes)?,

@@ -90,6 +90,13 @@ impl Breakpoint {
     }
 }
 
+impl TapChannel {
+    /// Has every page ask its questions again.
+    pub(crate) fn touch(&self) {
+        self.notes.push(Note::Events(Vec::new()));
+    }
+}
+
 impl Tap {
     /// Whether one of `events` meets the breakpoint. They show `delay` ticks after their own.
     fn breaks_at(&self, events: &[Event], delay: Tick) -> bool {

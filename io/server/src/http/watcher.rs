@@ -178,6 +178,7 @@ impl Watcher {
             let state = match own.follows {
                 Some(Follows::Tick | Follows::Motion) => json!([status["history"], status["revision"], shown]),
                 Some(Follows::Events) => json!([status["history"], status["revision"], shown, status["unread"]]),
+                Some(Follows::Revision) => json!([status["history"], status["revision"]]),
                 Some(Follows::Nothing) | None => status["history"].clone(),
             };
             let (asked, serial) = ((own.serial, state), own.serial);
@@ -233,7 +234,7 @@ impl Watcher {
         self.busy.retain(|&other| other != feed);
         let Some(own) = self.standing.get_mut(&feed) else { return Some(()) };
         // A slow answer takes at most half of a thread's time.
-        let period = if own.follows == Some(Follows::Motion) { FRAME } else { GLANCE };
+        let period = if matches!(own.follows, Some(Follows::Motion | Follows::Revision)) { FRAME } else { GLANCE };
         own.due = began + period.max(2 * began.elapsed());
         let message = match reply {
             Ok(Reply::Picture(Picture(png))) => {

@@ -122,8 +122,9 @@ impl<'a> Parts<'a> {
     }
 }
 
-/// What gives a pixel most of its colour, so that a click goes through glass. `pixel` is from the top left.
-pub(super) fn pick(list: &DrawList, size: [u32; 2], pixel: Vec2) -> Option<Picked> {
+/// What gives a pixel most of its colour, so that a click goes through glass, and where that is in the world.
+/// `pixel` is from the top left.
+pub(super) fn pick(list: &DrawList, size: [u32; 2], pixel: Vec2) -> Option<(Picked, Vec3)> {
     let (mut builder, shot) = (FrameBuilder::new(MAX_IMAGE_SIDE), Shot { size, camera: None, density: 1.0 });
     let frame = builder.build(list, &[], &shot);
     let (view, parts) = (View::new(&frame.info.camera, &shot), Parts::new(frame));
@@ -134,9 +135,9 @@ pub(super) fn pick(list: &DrawList, size: [u32; 2], pixel: Vec2) -> Option<Picke
     let mut hits = Vec::from_iter(frame.parts.iter().filter_map(|part| parts.hit(part, ray)).chain(texts));
     hits.sort_by(|a, b| a.distance.total_cmp(&b.distance));
     let (mut left, mut best) = (1.0, (0.0, None));
-    for Hit { alpha, what, .. } in hits {
+    for Hit { alpha, what, distance } in hits {
         if alpha * left > best.0 {
-            best = (alpha * left, Some(what));
+            best = (alpha * left, Some((what, ray.0 + ray.1 * distance)));
         }
         left *= 1.0 - alpha;
     }

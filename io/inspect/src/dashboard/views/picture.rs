@@ -37,6 +37,10 @@ impl Shot {
     }
 }
 
+fn overlays_of(names: &[String]) -> Vec<Overlay> {
+    names.iter().filter_map(|name| name.parse().ok()).take(Overlay::ALL.len()).collect()
+}
+
 impl Inspector {
     fn painter(&self) -> Result<&Painter, String> {
         self.painter.as_ref().ok_or_else(|| "this build has no `render` feature".to_owned())
@@ -51,8 +55,7 @@ impl Inspector {
     }
 
     fn draw_list(&self, tick: Option<Tick>, shot: &Shot) -> Result<DrawList, String> {
-        let overlays: Vec<Overlay> =
-            shot.overlays.iter().filter_map(|name| name.parse().ok()).take(Overlay::ALL.len()).collect();
+        let overlays = overlays_of(&shot.overlays);
         let mut list = match (&shot.preview, &shot.locale) {
             (Some(preview), _) => Ok(self.preview(self.tick(tick), preview)?.frame),
             (None, None) => self.at(tick, move |engine| engine.draw_list(0, &overlays))?,
@@ -74,18 +77,26 @@ impl Inspector {
         Ok(list)
     }
 
+    /// The world as lines, for a page that gets no pictures.
+    pub(in crate::dashboard) fn sketch(&self, tick: Option<Tick>, overlays: &[String]) -> Result<Value, String> {
+        let overlays = overlays_of(overlays);
+        let mut list = self.at(tick, move |engine| engine.draw_list(0, &overlays))?.map_err(|it| it.to_string())?;
+        list.draws.append(&mut list.unseen);
+        Ok(super::preview::sketch(&list))
+    }
+
     /// The object and node, or the text, that a picture shows. `at` goes from 0 to 1 across it and down.
     pub(in crate::dashboard) fn pick(&self, tick: Option<Tick>, shot: &Shot, at: [f32; 2]) -> Result<Value, String> {
         let list = self.draw_list(tick, shot)?;
         let pixel = Vec2::from(at) * UVec2::from(shot.size()).as_vec2();
         match pick(&list, shot.size(), pixel) {
             None => Ok(Value::Null),
-            Some(Picked::Text(id)) => {
+            Some((Picked::Text(id), _)) => {
                 Ok(json!({ "object": list.scene.texts.defs.keys()[id.0 as usize], "kind": "text" }))
             }
-            Some(Picked::Node(id)) => self.at(tick, move |engine| {
+            Some((Picked::Node(id), point)) => self.at(tick, move |engine| {
                 let found = engine.store().node(id).map(|(owner, node)| {
-                    json!({ "object": owner.name(), "kind": "object", "node": owner.template.node_name(node) })
+                    json!({ "object": owner.name(), "kind": "object", "node": owner.template.node_name(node), "point": point })
                 });
                 found.into()
             }),

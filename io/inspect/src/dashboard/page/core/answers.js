@@ -9,10 +9,10 @@
  *   class: string}} Cue
  * @typedef {Partial<Cue> & {name: string, count: number, text: string}} Warning
  * @typedef {{marks: {count: number, gravest: Cue}[]}} Marks
- * @typedef {{kind: 'served' | 'embedded' | 'log', history: string, scene: string | null, tick_rate: number | null,
- *   locales: string[], first: number, last: number, revision: number, unread: number, step_micros: number | null,
- *   can_order: boolean, has_clock: boolean, paused: boolean, speed: number, break?: Breakpoint | null,
- *   hit?: Cue | null, error?: string | null}} Status
+ * @typedef {{kind: 'served' | 'embedded' | 'log' | 'editor', history: string, scene: string | null,
+ *   tick_rate: number | null, locales: string[], first: number, last: number, revision: number, unread: number,
+ *   step_micros: number | null, can_order: boolean, has_clock: boolean, paused: boolean, speed: number,
+ *   break?: Breakpoint | null, hit?: Cue | null, error?: string | null}} Status
  * @typedef {{version: string, roles: Record<string, Vector>, events: string[], overlays: string[],
  *   templates: {command: Props, description: string}[]}} About
  * @typedef {{value?: unknown, error?: string}} Reading

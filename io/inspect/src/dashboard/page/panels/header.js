@@ -10,7 +10,7 @@ import { ui } from '../core/ui.js';
 import { iconButton, meter, prose, withValue } from '../widgets/controls.js';
 import { icon } from '../widgets/icons.js';
 
-const KINDS = { served: 'Served', embedded: 'Embedded', log: 'Log' };
+const KINDS = { served: 'Served', embedded: 'Embedded', log: 'Log', editor: 'Editor' };
 
 export const logo = () => h('img.logo', { src: '/dashboard/page/icon.svg', alt: '' });
 
@@ -32,7 +32,8 @@ function localePicker() {
     locales.map((tag) => h('option', { key: tag, value: tag }, tag)));
 }
 
-export function header() {
+/** @param {Child} buttons */
+export function header(buttons) {
   const { kind, can_order: canOrder, step_micros: micros, unread } = session.status;
   const load = ((micros ?? 0) * tickRate()) / 1e6;
   const after = () => {
@@ -48,7 +49,7 @@ export function header() {
       h('span.dim', null, 'step'), h('b', null, duration(micros)),
       meter('Share of a tick', load, load > 1 ? 'var(--bad)' : 'var(--good)'),
       h('span.dim', null, `${Math.round(load * 100)}% of ${tickRate()} Hz`)),
-    localePicker(),
+    buttons, localePicker(),
     token() !== null && h('button.button', { onclick: () => signIn(null) }, 'Sign out'),
     iconButton('theme', 'Switch between light and dark', toggleTheme),
     iconButton('help', 'Keyboard shortcuts', () => (ui.isHelpOpen = true)));

@@ -32,7 +32,8 @@ function pick([x, y]) {
     .then((found) => found && select(found.object, found.kind), complain);
 }
 
-function overlayMenu() {
+/** @param {Set<string>} overlays */
+export function overlayMenu(overlays) {
   const option = (/** @type {string} */ name) => h('label', null,
     h('input', {
       type: 'checkbox', checked: overlays.has(name), oninput: () => overlays.delete(name) || overlays.add(name),
@@ -73,7 +74,7 @@ function picturePane(canRender) {
       ...(usesOwnCamera ? { onclick } : orbit.controls(reset, pick)),
     }),
     !picture && waiting(pictures),
-    h('div.tools', null, overlayMenu(), h('span.spacer'),
+    h('div.tools', null, overlayMenu(overlays), h('span.spacer'),
       iconButton('camera', 'Use the scene’s camera', () => (usesOwnCamera = !usesOwnCamera),
         { 'aria-pressed': usesOwnCamera }),
       iconButton('fit', 'Frame the scene', reset),

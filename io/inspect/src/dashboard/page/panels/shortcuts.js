@@ -6,9 +6,10 @@ import { session, tickRate } from '../core/session.js';
 import { toggleTheme } from '../core/theme.js';
 import * as clock from '../core/time.js';
 import { explainState, selectedName, ui } from '../core/ui.js';
+import { EDITOR_KEYS, isEditor } from '../editor/frame.js';
 import { iconButton, keys } from '../widgets/controls.js';
 import { hop } from './scrubber.js';
-import { VIEWS } from './workspace.js';
+import { VIEWS, views } from './workspace.js';
 
 /** Buttons that do something, as against those that choose a row or a tab. */
 const ONE_SHOT = 'button.button, button.tool';
@@ -40,7 +41,7 @@ const SHORTCUTS = /** @type {[string[], string, (which: number) => unknown][]} *
   [['a', 'i'], 'Go to the actors, the inspector', (which) => focus(which ? 'inspector' : 'tree')],
   [['w'], 'Why is the selection as it is?', explainSelection],
   [['e', 'c'], 'Go to the events, the command box', (which) => focusDock(which ? 'command' : 'event-search')],
-  [Object.keys(VIEWS).map((_, at) => `${at + 1}`), 'Choose a view', (which) => (ui.view = Object.keys(VIEWS)[which])],
+  [Object.keys(VIEWS).map((_, at) => `${at + 1}`), 'Choose a view', (which) => (ui.view = Object.keys(views())[which])],
   [['d'], 'Show or hide the dock', () => (ui.isDockOpen = !ui.isDockOpen)],
   [['t'], 'Light or dark', toggleTheme],
   [['?'], 'This help', () => (ui.isHelpOpen = true)],
@@ -55,6 +56,10 @@ const LOCAL_KEYS = [
   [['+', '-', '0'], 'Zoom in, out, and frame all'],
   [['Enter'], 'Select what is in the middle'],
 ];
+
+/** @type {[string[], string][]} */
+const CHORDS =
+  [[['Z', 'Y'], 'With Ctrl: undo, redo'], [['C', 'X', 'V', 'D'], 'With Ctrl: copy, cut, paste, duplicate']];
 
 export function listenForShortcuts() {
   // A button that keeps the focus after a click would take the next Space for itself.
@@ -84,6 +89,7 @@ export function help() {
   return h('dialog.help', { 'aria-label': 'Keyboard shortcuts', after, 'oncancel': close }, ui.isHelpOpen && [
     h('div.bar', null, h('h2', null, 'Keyboard shortcuts'), h('span.spacer'), iconButton('close', 'Close', close)),
     h('h3', null, 'Anywhere'), h('div.columns', null, SHORTCUTS.map(line)),
+    isEditor() && [h('h3', null, 'Editing'), h('div.columns', null, [...EDITOR_KEYS, ...CHORDS].map(line))],
     h('h3', null, 'In what has the focus'), h('div.columns', null, LOCAL_KEYS.map(line)),
   ]);
 }

@@ -2,6 +2,8 @@
 
 import { h } from '../core/dom.js';
 import { ui } from '../core/ui.js';
+import { EDITOR_VIEWS, isEditor } from '../editor/frame.js';
+import { problemsBadge } from '../editor/problems.js';
 import { previewsView } from '../previews/view.js';
 import { iconButton, tabPanel, tabs } from '../widgets/controls.js';
 import { commandBox } from './command.js';
@@ -23,15 +25,21 @@ export const VIEWS = {
   Warnings: warningsView,
 };
 
+/** Those that this page has. The editor's Scene takes the place of View. */
+export const views = () =>
+  (isEditor() ? { ...EDITOR_VIEWS, ...Object.fromEntries(Object.entries(VIEWS).slice(1)) } : VIEWS);
+
 export function workspace() {
-  const adorn = (/** @type {string} */ name) => name === 'Warnings' && warningsBadge();
+  const adorn = (/** @type {string} */ name) =>
+    (name === 'Warnings' ? warningsBadge() : name === 'Problems' && problemsBadge());
+  const [all, shown] = [views(), ui.view in views() ? ui.view : Object.keys(views())[0]];
   const toggle = () => (ui.isDockOpen = !ui.isDockOpen);
   return h('main.workspace', null,
     h('section.panel.views', null,
       h('div.bar.tabbed', null,
-        tabs('views', Object.keys(VIEWS), ui.view, (name) => (ui.view = name), adorn),
+        tabs('views', Object.keys(all), shown, (name) => (ui.view = name), adorn),
         h('span.spacer'),
         iconButton('dock', 'Show the dock', toggle, { 'aria-pressed': ui.isDockOpen })),
-      tabPanel('views', ui.view, VIEWS[ui.view]())),
+      tabPanel('views', shown, all[shown]())),
     ui.isDockOpen && [h('div.dock', { class: ui.inquiry && 'is-asking' }, eventsPanel(), whyPanel()), commandBox()]);
 }

@@ -9,6 +9,7 @@ import { Box, canvas, circle, trace } from '../widgets/canvas.js';
 import { iconButton, waiting } from '../widgets/controls.js';
 import { Orbit } from '../widgets/orbit.js';
 import { paintPicture, pictureSize, pictures, whyNoPictures } from '../widgets/picture.js';
+import { extentOf } from '../widgets/vectors.js';
 
 /** The phases whose extents the camera takes in. */
 const FRAMED_PHASES = [0, 0.35, 0.7, 1];
@@ -38,13 +39,13 @@ async function frame(subject, { tick, preview }) {
     corners.push(...(moment?.sketch.extent ?? []));
   }
   if (!corners.length) corners.push([-1, 0, -1], [1, 2, 1]);
-  framing.extent = [Math.min, Math.max].map((end) => [0, 1, 2].map((axis) => end(...corners.map((at) => at[axis]))));
+  framing.extent = extentOf(corners);
   reset();
   redraw();
 }
 
-/** @param {CanvasRenderingContext2D} pen @param {Sketch} sketch @param {Vector[]} extent */
-function paintSketch(pen, { lines, dots }, [low, high]) {
+/** @param {CanvasRenderingContext2D} pen @param {Orbit} orbit @param {Sketch} sketch @param {Vector[]} extent */
+export function paintSketch(pen, orbit, { lines, dots }, [low, high]) {
   const project = orbit.projector();
   const stroke = (/** @type {Vector[]} */ ends) => {
     trace(pen, ends.map(project).filter((end) => end !== null));
@@ -95,7 +96,7 @@ export function viewport(take, name, piece, marked) {
   const place = moment && marked?.(moment);
   const paint = (/** @type {CanvasRenderingContext2D} */ pen) => {
     if (picture) paintPicture(pen, picture, box);
-    else if (moment && extent) paintSketch(pen, moment.sketch, extent);
+    else if (moment && extent) paintSketch(pen, orbit, moment.sketch, extent);
     const at = place && orbit.projector()(place);
     if (!at) return;
     [pen.strokeStyle, pen.lineWidth] = [color('move'), 2.5];

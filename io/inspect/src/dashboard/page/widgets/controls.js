@@ -4,7 +4,7 @@ import { focus, h } from '../core/dom.js';
 import { clamp, percent } from '../core/format.js';
 import { icon } from './icons.js';
 
-/** @param {string} name @param {string} label @param {() => void} onclick @param {Props} [props] */
+/** @param {string} name @param {string} label @param {(event: MouseEvent) => void} onclick @param {Props} [props] */
 export function iconButton(name, label, onclick, props) {
   return h('button.tool', { 'type': 'button', 'aria-label': label, 'title': label, onclick, ...props }, icon(name));
 }

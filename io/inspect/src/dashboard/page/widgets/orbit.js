@@ -2,16 +2,11 @@
 
 import { clamp } from '../core/format.js';
 import { navigating } from './gestures.js';
+import { dot, sum } from './vectors.js';
 
 const FOV = 40;
 const SLOPE = Math.tan((FOV * Math.PI) / 360);
 const NEAR = 1e-3;
-
-/** @param {Vector} a @param {Vector} b */
-const dot = (a, b) => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-
-/** @param {...[Vector, number]} terms */
-const sum = (...terms) => [0, 1, 2].map((axis) => terms.reduce((all, [way, times]) => all + way[axis] * times, 0));
 
 export class Orbit {
   look = [0, 0, 0];
@@ -54,6 +49,20 @@ export class Orbit {
       const scale = focal / depth;
       return depth < NEAR ? null : [width / 2 + dot(way, right) * scale, height / 2 - dot(way, up) * scale, scale];
     };
+  }
+
+  /** The line of sight through a pixel. @param {Vector} pixel */
+  ray([x, y]) {
+    const [{ right, up, back, eye, focal }, { width, height }] = [this.#axes(), this.#box];
+    const way = sum([right, x - width / 2], [up, height / 2 - y], [back, -focal]);
+    return { eye, way: sum([way, 1 / Math.hypot(...way)]) };
+  }
+
+  /** Where that meets a plane, if it does. @param {Vector} pixel @param {Vector} point @param {Vector} normal */
+  meet(pixel, point, normal) {
+    const { eye, way } = this.ray(pixel);
+    const distance = dot(sum([point, 1], [eye, -1]), normal) / dot(way, normal);
+    return distance > 0 && Number.isFinite(distance) ? sum([eye, 1], [way, distance]) : null;
   }
 
   /** The props of the element that steers it. @param {() => void} reset @param {(at: Vector) => void} [click] */

@@ -11,6 +11,7 @@ use cuework_systems::Engine;
 use serde_json::{Value, json};
 
 use super::take::{Take, step};
+use super::trails::Trails;
 use super::{MAX_SECONDS, Moment, Outcome, steps};
 
 /// The other runs that are tried, for one to set out from.
@@ -68,13 +69,17 @@ pub(super) fn begin(world: &Engine, object: &Name, key: &Name) -> Outcome<Take> 
         let copy = copy_after(world, prelude.iter().cloned().chain([run(key, None)]).collect())?;
         let timing = copy.store().get(owner.id).and_then(|owner| copy.store().timing_of(owner, key));
         let timeline = timeline(def, timing.unwrap_or(&def.timing), rate);
+        let times = timing.unwrap_or(&def.timing).times.iter().flatten().map(|&time| rate.seconds(time));
+        let mut trails = Trails::new(times);
         // A loop is played until it has come round once.
         let (mut changes, mut time) = (false, f64::MIN);
         let mut take = Take::measure(copy, steps(world, MAX_SECONDS), |copy| {
             changes |= appearance(copy, nodes) != before;
+            trails.follow(copy.store(), nodes, is_playing(copy));
             is_playing(copy).is_some_and(|now| std::mem::replace(&mut time, now) <= now)
         })?;
         let after = prelude.filter(|prelude| prelude.key != *key).map(|prelude| prelude.key);
+        take.trails = trails;
         take.notes = json!({ "timeline": timeline, "after": after });
         if changes || nodes.is_empty() {
             return Ok(take);
@@ -85,8 +90,9 @@ pub(super) fn begin(world: &Engine, object: &Name, key: &Name) -> Outcome<Take> 
 }
 
 /// Only its object, and what its groups move, is drawn.
-pub(super) fn moment(take: &mut Take, object: &Name, key: &Name, phase: f64) -> Outcome<Moment> {
+pub(super) fn moment(take: &mut Take, object: &Name, key: &Name, phase: f64, has_trails: bool) -> Outcome<Moment> {
     let (length, mut notes) = (take.length(), take.notes.clone());
+    let trails = if has_trails { take.trails.lines.clone() } else { Vec::new() };
     let copy = take.wind(phase)?;
     let (store, mut moment) = (copy.store(), Moment::of(copy, Query::new().object(object.clone()), &[], length)?);
     let owner = store.require(object)?;
@@ -94,6 +100,7 @@ pub(super) fn moment(take: &mut Take, object: &Name, key: &Name, phase: f64) -> 
     let shown: BTreeSet<_> = tops.flat_map(|top| store.subtree(top)).map(|(at, node)| at.id.node(node).id()).collect();
     moment.frame.draws.retain(|draw| shown.contains(&draw.id));
     moment.frame.emitters.clear();
+    moment.frame.lines.extend(trails);
     notes["time"] = as_printed(&store.view_groups(owner).get(key).map_or(0.0, |run| run.time));
     Ok(Moment { notes, ..moment })
 }

@@ -5,6 +5,7 @@ mod model;
 mod sketch;
 mod take;
 mod text;
+mod trails;
 
 use cuework_actors::protocol::{DrawList, Overlay, as_printed};
 use cuework_config::command::Query;
@@ -16,6 +17,7 @@ use cuework_systems::Engine;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+pub(super) use sketch::sketch;
 pub use take::Take;
 
 use crate::dashboard::Inspector;
@@ -31,6 +33,9 @@ const ENDLESS_SECONDS: f64 = 4.0;
 pub enum Piece {
     Group {
         key: Name,
+        /// Whether the ways of its nodes are drawn, with a ghost at each key.
+        #[serde(default)]
+        trails: bool,
     },
     Text {
         stage: Stage,
@@ -134,9 +139,9 @@ impl Inspector {
         let earlier = known.take().filter(|(old, _)| *old == id).map(|(_, take)| take);
         let begin = |begin: &dyn Fn(&Engine) -> Outcome<Take>| begin(lock(&self.viewer).seek(tick)?);
         tracing::dispatcher::with_default(&tracing::Dispatch::none(), || match piece {
-            Piece::Group { key } => {
+            Piece::Group { key, trails } => {
                 let take = earlier.map_or_else(|| begin(&|world| group::begin(world, object, key)), Ok)?;
-                group::moment(&mut known.insert((id, take)).1, object, key, phase)
+                group::moment(&mut known.insert((id, take)).1, object, key, phase, *trails)
             }
             Piece::Text { stage, locale } => {
                 let take = earlier.map_or_else(|| begin(&|world| text::begin(world, object, *stage)), Ok)?;

@@ -13,7 +13,7 @@ pub(super) fn particles(frame: &DrawList) -> impl Iterator<Item = (Vec3, f32)> {
     frame.emitters.iter().flat_map(|emitter| emitter.particles(&frame.scene))
 }
 
-fn edges(corners: [Vec3; 8]) -> impl Iterator<Item = [Vec3; 2]> {
+pub(super) fn edges(corners: [Vec3; 8]) -> impl Iterator<Item = [Vec3; 2]> {
     let from = move |from: usize| {
         [1, 2, 4].into_iter().filter(move |bit| from & bit == 0).map(move |bit| [corners[from], corners[from | bit]])
     };
@@ -21,13 +21,13 @@ fn edges(corners: [Vec3; 8]) -> impl Iterator<Item = [Vec3; 2]> {
 }
 
 /// Lines and dots, and the box around all that a picture would show.
-pub(super) fn sketch(frame: &DrawList) -> Value {
+pub(in crate::dashboard) fn sketch(frame: &DrawList) -> Value {
     let rigid = frame.draws.iter().filter(|draw| draw.pose.is_none() || frame.lines.is_empty());
     let boxes = rigid.filter_map(|draw| {
         let bounds = frame.scene.template(draw.template).node(draw.node).bounds?;
         Some(bounds.corners().map(|corner| draw.world.point(corner)))
     });
-    let lines = boxes.flat_map(edges).chain(frame.lines.iter().map(|(ends, _)| *ends));
+    let lines = frame.lines.iter().map(|(ends, _)| *ends).chain(boxes.flat_map(edges));
     let lines = Vec::from_iter(lines.take(MAX_SKETCHED));
     let dots = Vec::from_iter(particles(frame).take(MAX_SKETCHED).map(|(place, size)| place.extend(size)));
     let places = lines.iter().flatten().copied().chain(dots.iter().map(|dot| dot.truncate()));

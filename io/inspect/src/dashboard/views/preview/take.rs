@@ -16,6 +16,7 @@ pub struct Take {
     steps: Tick,
     /// What is the same at every moment of it.
     pub(super) notes: Value,
+    pub(super) trails: super::trails::Trails,
 }
 
 /// A step in which no rule or zone can cut a run short. It fails if one of the commands does.
@@ -39,7 +40,7 @@ impl Take {
             step(&mut engine, &[], Vec::new())?;
             steps += 1;
         }
-        Ok(Self { engine, opening, steps, notes: Value::Null })
+        Ok(Self { engine, opening, steps, notes: Value::Null, trails: Default::default() })
     }
 
     pub(super) fn length(&self) -> f64 {

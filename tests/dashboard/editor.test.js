@@ -1,0 +1,280 @@
+// `cuework edit`, used with the pointer and the keys alone.
+
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { BINARY, here, open, scratch, shoot, start, until } from './harness.js';
+import { actor, button, changes, sees, show, surface, tick } from './parts.js';
+
+const properties = (page) => page.getByRole('complementary', { name: 'Properties' });
+const labelled = (within, name) => within.getByLabel(name, { exact: true });
+
+async function edit(t, fill, options) {
+  const folder = scratch(t);
+  fill(folder);
+  const file = join(folder, 'scene.toml');
+  const server = await start(t, ['edit', file, '--no-browser'], { world: 'editor', ...options });
+  const page = await open(t, server.url);
+  await surface(page, 'Viewport').waitFor();
+  const text = () => readFileSync(file, 'utf8');
+  const says = (pattern) => until(() => pattern.test(text())).catch(() => assert.match(text(), pattern));
+  return { folder, file, server, page, text, says };
+}
+
+const starter = (folder) => execFileSync(BINARY, ['new', folder], { stdio: 'pipe' });
+const scene = (text) => (folder) => writeFileSync(join(folder, 'scene.toml'), text);
+
+async function type(within, name, text) {
+  await labelled(within, name).fill(text);
+  await labelled(within, name).press('Enter');
+}
+
+async function middleOf(locator) {
+  const { x, y, width, height } = await until(() => locator.boundingBox());
+  return [x + width / 2, y + height / 2];
+}
+
+/** To another element, or by some pixels. */
+async function drag(page, from, to) {
+  const [x, y] = await middleOf(from);
+  await page.mouse.move(x, y);
+  await page.mouse.down();
+  await page.mouse.move(...(Array.isArray(to) ? [x + to[0], y + to[1]] : await middleOf(to)), { steps: 4 });
+  await page.mouse.up();
+}
+
+/** Selects a row, and waits for its keys. */
+async function pick(page, name, modifiers = []) {
+  await actor(page, name).click({ modifiers });
+  await properties(page).locator('.adder').first().waitFor();
+}
+
+test('a locked gate, its key, a lift and a talking guard are made with no text editor', async (t) => {
+  const { folder, page, text, says } = await edit(t, starter);
+  const first = text();
+  const make = async (shape, name, at) => {
+    await show(page, 'Scene');
+    await button(page.getByRole('group', { name: 'Library' }), shape).dragTo(surface(page, 'Viewport'));
+    await until(async () => (await labelled(page, 'Name').inputValue()) === shape.toLowerCase());
+    await type(page, 'Name', name);
+    await labelled(page, `Add to ${name}`).waitFor();
+    for (const [axis, value] of at.entries()) await type(properties(page), `position ${'xyz'[axis]}`, `${value}`);
+    await says(new RegExp(`objects.${name}]\nposition = \\[${at.join(', ')}]`));
+  };
+  const verb = async (name) => {
+    await show(page, 'Timeline');
+    await type(page, 'Add a group', name);
+    await button(page, 'Add a key to Move').click();
+    await button(page, 'Move y').waitFor();
+  };
+
+  await make('Sphere', 'key', [3, 0.5, 3]);
+  await labelled(page, 'Add to key').selectOption('tags');
+  await type(page, 'Add to tags', '=Key');
+  await verb('Take');
+  await button(page, 'Move y').press('ArrowUp');
+  await says(/Take.*position = \[0, 0.1, 0]/);
+
+  await make('Box', 'gate', [-3, 0.5, 3]);
+  await verb('Open');
+  await button(page, 'Turn').click();
+  await button(page, 'Turn y').press('ArrowUp');
+  await says(/Open.*rotation = \[0, 15, 0]/);
+  await page.keyboard.press('m');
+  await labelled(page, 'Add to groups.Open.gates').focus();
+  await page.locator('#suggestions [value="%Key:=Take"]').waitFor({ state: 'attached' });
+  await type(page, 'Add to groups.Open.gates', '%Key:=Take');
+
+  await make('Box', 'lift', [3, 0.5, -4]);
+  await verb('Up');
+  await drag(page, button(page, 'Move y').locator('rect'), [0, -60]);
+  await says(/Up.*position = \[0, [1-9](\.\d)?, 0]/);
+  await drag(page, button(page, 'Key 1 of Move'), [-100, 0]);
+  await says(/time = 0\.\d+, state = "Up"/);
+  await shoot(page, 'editor-pose');
+  await page.getByRole('group', { name: 'Scrub' }).click({ position: { x: 90, y: 5 } });
+  await surface(page, 'Preview').waitFor();
+  await shoot(page, 'editor-scrub');
+
+  await pick(page, 'Texts');
+  await type(page, 'Add to Texts', 'warning');
+  await show(page, 'Text');
+  await changes(surface(page, 'Preview'), () => labelled(page, 'Markup').fill('<wave>Halt!</wave> Who goes there?'));
+  await shoot(page, 'editor-text');
+  await make('Sphere', 'guard', [-3, 0.5, -4]);
+  await show(page, 'Graph');
+  await type(page, 'Add a verb', 'Talk');
+  await labelled(page, 'Add to groups.Talk').selectOption('commands');
+  await labelled(page, 'Add to groups.Talk.commands').selectOption('play_text');
+  await type(page, 'groups.Talk.commands.0.object', 'warning');
+  await says(/play_text", object = "warning"/);
+  await drag(page, labelled(page, 'Link from Used'), page.locator('[data-block="verb Talk"]'));
+  await says(/tags = \["!Talk"]/);
+  await shoot(page, 'editor-logic');
+
+  const uses = [[0, 'gate'], [1, 'key'], [80, 'gate'], [81, 'lift'], [82, 'guard']];
+  writeFileSync(join(folder, 'made.toml'), `[[case]]\nname = "made"\nscene_file = "scene.toml"\nticks = 200
+    script = [${uses.map(([at, object]) => `{ tick = ${at}, cmd = "interact", object = "${object}" }`)}]
+    expect = [
+      { event = { event = "action_rejected", object = "gate" }, at = [0] },
+      { tick = 200, object = "gate", path = "nodes.Root.state", is = "Open" },
+      { tick = 200, object = "lift", path = "nodes.Root.state", is = "Up" },
+      { event = { event = "action_started", object = "guard" }, at = [82] },
+      { tick = 200, object = "warning", path = "plain", is = "Halt! Who goes there?" },
+    ]`);
+  execFileSync(BINARY, ['test', 'tests.toml', 'made.toml'], { cwd: folder, encoding: 'utf8' });
+  assert.deepEqual(first.split('\n').filter((line) => !text().includes(line)), []);
+  await show(page, 'Problems');
+  await button(page, 'Explore').click();
+  await sees(page, /^Safe\. The search is complete/m);
+  await shoot(page, 'editor-problems');
+  while (text() !== first) {
+    const before = text();
+    await page.keyboard.press('Control+z');
+    await until(() => text() !== before);
+  }
+});
+
+test('overrides, several things at once, copies, parents, refusals and edits from outside', async (t) => {
+  const { file, page, text, says } = await edit(t, scene(`[prefabs.crate]\nshape.box = [1, 1, 1]\nvars.mass = 2\n
+[objects.a]\nprefab = "crate"\nposition = [1, 0, 0]\n\n[objects.b]\nprefab = "crate"\nposition = [4, 0, 0] # Far.\n`));
+  await pick(page, 'a');
+  await pick(page, 'b', ['Control']);
+  await sees(page, '2 selected');
+  await type(page, 'position y', '3');
+  await says(/\[1, 3, 0][^]*\[4, 3, 0] # Far/);
+  await pick(page, 'a');
+  await type(page, 'vars.mass', '5');
+  await says(/vars.mass = 5/);
+  await shoot(page, 'editor-override');
+  await button(page, 'Revert vars.mass').click();
+  await until(async () => (await labelled(page, 'vars.mass').inputValue()) === '2');
+
+  await actor(page, 'b').dragTo(actor(page, 'a'));
+  await says(/\[3, 0, 0] # Far.\nparent = "a"/);
+  await pick(page, 'b');
+  await until(async () => (await labelled(page, 'parent').inputValue()) === 'a');
+  await page.keyboard.press('Control+c');
+  await page.keyboard.press('Control+v');
+  await actor(page, 'b2').and(page.locator('[aria-selected=true]')).waitFor();
+  await page.keyboard.press('Delete');
+  await actor(page, 'b2').waitFor({ state: 'detached' });
+
+  const saved = text();
+  await pick(page, 'b');
+  await type(page, 'parent', 'nobody');
+  await sees(properties(page), /Not saved yet: .*nobody/);
+  await shoot(page, 'editor-held');
+  await button(page, 'Discard').click();
+  await labelled(page, 'position x').fill('9');
+  writeFileSync(file, saved.replace('[3, 0, 0]', '[7.5, 0.5, 0]'));
+  await until(async () => (await labelled(page, 'position y').inputValue()) === '0.5');
+  await labelled(page, 'position x').press('Enter');
+  await sees(page, /changed elsewhere/);
+  assert.match(text(), /\[7.5, 0.5, 0]/);
+  writeFileSync(file, `${saved}sclae = 2\n`);
+  await sees(properties(page), /unknown key/);
+  await shoot(page, 'editor-fault');
+});
+
+test('graphs, samples and curves are edited by dragging', async (t) => {
+  const { page, says } = await edit(t, scene(`
+[state_machines.moves]
+states = { Idle.clip = "Idle", Walk.clip = "Walk", Run.clip = "Run" }
+transitions = [{ from = "Idle", to = "Walk", trigger = "go" }]
+[blend_spaces.pace]
+params = ["speed"]
+samples = [{ clip = "Idle", at = [0] }, { clip = "Walk", at = [2] }]
+[particles.sparks]
+rate = "many"
+nodes.many = { op = "const", value = 9 }
+[text_animations.rise.intro]
+layers = [{ curves.opacity = [[0, 0], [1, 1]] }]
+[texts.sign]
+text = "<rise>Hello</rise>"
+`));
+  const find = async (name, view) => {
+    await page.getByRole('searchbox', { name: 'Search the scene' }).fill(name);
+    await pick(page, name);
+    await show(page, view);
+  };
+  await find('moves', 'Graph');
+  await button(page, 'Idle to Walk').press('Enter');
+  await drag(page, labelled(page, 'End of the link'), page.locator('[data-block="Run"]'));
+  await says(/from = "Idle", to = "Run", trigger = "go"/);
+  await button(page, 'Idle to Run').waitFor();
+  await drag(page, labelled(page, 'Link from Run'), page.locator('[data-block="Walk"]'));
+  await says(/from = "Run", to = "Walk"/);
+  await shoot(page, 'editor-machine');
+  await find('sparks', 'Graph');
+  await button(page, 'many to sparks').press('Enter');
+  await drag(page, labelled(page, 'End of the link'), labelled(page, 'sparks burst'));
+  await says(/sparks]\n(?!.*rate)[^[]*burst = "many"/);
+  await shoot(page, 'editor-particles');
+  await find('pace', 'Graph');
+  await drag(page, button(page, 'Walk').locator('circle'), [-150, 20]);
+  await says(/"Walk", at = \[1\.\d+]/);
+  await shoot(page, 'editor-samples');
+  await find('rise', 'Text');
+  await surface(page, 'Preview').waitFor();
+  await changes(surface(page, 'Preview'), () => drag(page, button(page, 'Key 1').locator('circle'), [-60, 60]));
+  await says(/\[\[0, 0], \[0\.\d+, 0\.\d+]]/);
+  await button(page, 'Key 0').press('Enter');
+  await button(page, 'cubic').click();
+  await says(/interp = "cubic"/);
+  await shoot(page, 'editor-curves');
+  await button(page, 'Glyph 2').click();
+  await labelled(page, 'Add to intro.glyphs.0').selectOption('start_delay');
+  await type(page, 'intro.glyphs.0.start_delay', '0.5');
+  await says(/index = 2, start_delay = 0.5/);
+});
+
+test('a level is play-tested and stopped, and an agent is sent over a baked navmesh', async (t) => {
+  const { server, page, file, text, says } = await edit(t, starter);
+  const place = async (name) =>
+    (await server.ask('actor', { actor: { kind: 'object', name } })).state.nodes.Root.world_position;
+  await button(page, 'Play-test').click();
+  await page.locator('#play:focus').waitFor();
+  await page.keyboard.down('s');
+  await until(async () => (await place('player'))[2] > 1);
+  await page.keyboard.up('s');
+  await button(page, 'Stop').click();
+  await until(async () => (await tick(page)) === 0);
+  assert.deepEqual(await place('player'), [0, 0, 0]);
+
+  await button(page, 'Navmesh').click();
+  await labelled(page, 'Add to navmesh').waitFor();
+  await changes(surface(page, 'Viewport'), () => button(page, 'Bake').click());
+  await says(/navmesh/);
+  writeFileSync(file, `${text()}\n[objects.dog]\nposition = [4, 0, 5]\nagent.speed = 0.3\n`);
+  await pick(page, 'dog');
+  await button(page, 'Go').click();
+  await surface(page, 'Viewport').click();
+  await until(async () => (await place('dog'))[0] < 3.9);
+  await button(page, 'Halt').click();
+  await sees(page, /^Live$/);
+  await until(async () => {
+    const [before, then] = [await place('dog'), await tick(page)];
+    await until(async () => (await tick(page)) > then + 20);
+    return `${before}` === `${await place('dog')}`;
+  });
+  assert.ok((await place('dog'))[0] > 2);
+});
+
+test('the vault is shown, and a click selects what is drawn', async (t) => {
+  const copy = (folder) => cpSync(here('../../examples/vault'), folder, { recursive: true });
+  const { page } = await edit(t, copy, { env: {} });
+  await surface(page, 'Viewport').click();
+  await button(page, 'Move x').waitFor();
+  await shoot(page, 'editor-vault');
+  await page.getByRole('searchbox', { name: 'Search the scene' }).fill('lift');
+  await pick(page, 'lift');
+  await show(page, 'Graph');
+  await page.getByRole('group', { name: 'Logic' }).locator('.edge').first().waitFor({ state: 'attached' });
+  await shoot(page, 'editor-vault-logic');
+  await show(page, 'Timeline');
+  await page.locator('.keyframe').first().click();
+  await shoot(page, 'editor-vault-timeline');
+});
