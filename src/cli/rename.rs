@@ -29,7 +29,9 @@ pub fn main(Arguments { scene, old, new }: &Arguments) -> Outcome {
     let rename = Rename { thing: thing.into(), is_prefab: false, kind, old: name.into(), new: new.clone() };
     let notes = project.rename(&rename).map_err(|why| Stop::BadInput(format!("error: {why}")))?;
     let mut stdout = Stdout::new();
-    stdout.line(format_args!("Renamed {old} to {new}."));
+    stdout.line(format_args!(
+        "Renamed {old} to {new} in the scene. Scripts and tests that name it need the same change."
+    ));
     for note in notes {
         remark(format_args!("note: {note}"));
     }

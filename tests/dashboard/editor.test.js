@@ -57,7 +57,7 @@ test('a locked gate, its key, a lift and a talking guard are made with no text e
   const make = async (shape, name, at) => {
     await show(page, 'Scene');
     await button(page.getByRole('group', { name: 'Library' }), shape).dragTo(surface(page, 'Viewport'));
-    await until(async () => (await labelled(page, 'Name').inputValue()) === shape.toLowerCase());
+    await until(async () => (await labelled(page, 'Name').inputValue()).startsWith(shape.toLowerCase()));
     await type(page, 'Name', name);
     await labelled(page, `Add to ${name}`).waitFor();
     for (const [axis, value] of at.entries()) await type(properties(page), `position ${'xyz'[axis]}`, `${value}`);
@@ -72,12 +72,13 @@ test('a locked gate, its key, a lift and a talking guard are made with no text e
 
   await make('Sphere', 'key', [3, 0.5, 3]);
   await labelled(page, 'Add to key').selectOption('tags');
-  await type(page, 'Add to tags', '=Key');
+  await labelled(page, 'Add to tags').and(page.locator(':focus')).waitFor();
+  await page.keyboard.type('=Key\n');
   await verb('Take');
   await button(page, 'Move y').press('ArrowUp');
   await says(/Take.*position = \[0, 0.1, 0]/);
 
-  await make('Box', 'gate', [-3, 0.5, 3]);
+  await make('Door', 'gate', [-3, 1.1, 3]);
   await verb('Open');
   await button(page, 'Turn').click();
   await button(page, 'Turn y').press('ArrowUp');

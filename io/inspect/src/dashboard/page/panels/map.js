@@ -9,7 +9,7 @@ import { Box, canvas } from '../widgets/canvas.js';
 import { iconButton, waiting, withValue } from '../widgets/controls.js';
 import { navigating } from '../widgets/gestures.js';
 import { selectedDetail } from './inspector.js';
-import { paintPlan } from './plan.js';
+import { nameAt, paintPlan } from './plan.js';
 import { choices } from './state.js';
 
 /** Something small is hit from this far. */
@@ -18,6 +18,8 @@ const MARGIN_METRES = 1.5;
 const LOWEST = -1e9;
 /** Square metres. */
 const SMALL_AREA = 1;
+/** Square metres from which a shape counts as a floor. */
+const FLOOR_AREA = 8;
 
 /** @type {Feed<Plan>} */
 const feed = new Feed('map');
@@ -79,10 +81,13 @@ function click(pixel) {
   // What is hard to hit is taken from nearby, unless one such has been hit.
   const small = under && isSmall(under) ? [] : shapes.filter(isSmall);
   const spots = [...points, ...small.map(({ object, center }) => ({ object, at: center }))];
-  const found = spots.filter(({ at }) => away(at) < REACH_PX).sort((a, b) => away(a.at) - away(b.at))[0] ?? under;
+  const near = spots.filter(({ at }) => away(at) < REACH_PX).sort((a, b) => away(a.at) - away(b.at))[0];
+  // A name is written on the floor around its object.
+  const named = under && area(under.outline) < FLOOR_AREA ? undefined : nameAt(pixel);
+  const found = near?.object ?? named ?? under?.object;
   if (!found) return;
-  followed = found.object;
-  select(found.object);
+  followed = found;
+  select(found);
 }
 
 function reset() {

@@ -13,6 +13,13 @@ const MAX_NAMED = 120;
  * @typedef {{width: number, height: number}} Size
  */
 
+/** The names that were last painted. @type {{name: string, x: number, y: number, half: number}[]} */
+let labels = [];
+
+/** The object whose name is written at a pixel. @param {Vector} pixel */
+export const nameAt = ([left, top]) =>
+  labels.find(({ x, y, half }) => Math.abs(left - x) <= half && Math.abs(top - y + 4) <= 6)?.name;
+
 /** @param {Pen} pen @param {Size} size @param {Vector} origin @param {number} scale */
 function grid(pen, { width, height }, [x0, y0], scale) {
   const metres = roundStep(32 / scale);
@@ -54,6 +61,7 @@ function outline(pen, { center, outline, round }, toPixel) {
 
 /** Names objects where there is room. @param {Pen} pen @param {Plan} plan @param {ToPixel} toPixel */
 function names(pen, { shapes, points }, toPixel, /** @type {string | undefined} */ selected) {
+  labels = [];
   const places = new Map(shapes.map(({ object, center }) => [object, center]));
   points.forEach(({ object, at }) => places.set(object, at));
   const wanted = places.size > MAX_NAMED ? [] : [...points.map(({ object }) => object), ...places.keys()];
@@ -71,6 +79,7 @@ function names(pen, { shapes, points }, toPixel, /** @type {string | undefined} 
     const y = [middle + 21, middle - 14].find(isFree) ?? (name === selected ? middle + 21 : undefined);
     if (y === undefined) continue;
     taken.push([x, y, half]);
+    labels.push({ name, x, y, half });
     pen.fillStyle = name === selected ? text : dim;
     pen.strokeText(label, x, y);
     pen.fillText(label, x, y);

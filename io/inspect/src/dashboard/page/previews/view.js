@@ -44,6 +44,15 @@ function itemsOf({ groups, stages, rig, emitters }) {
   ];
 }
 
+/** @type {Element | null} */
+let sighted = null;
+
+/** Scrolls to the chosen one of many, once. @param {Element} button */
+function keepInSight(button) {
+  if (button !== sighted) button.scrollIntoView({ block: 'nearest', inline: 'center' });
+  sighted = button;
+}
+
 export function previewsView() {
   const object = selectedName();
   const hint = 'Groups, texts, clips, state machines, blend spaces and emitters play here, on a copy of the world.';
@@ -66,6 +75,7 @@ export function previewsView() {
     ?? items.find((item) => idOf(item).startsWith(`${opened.chosen}:`)) ?? items[0];
   const button = (/** @type {Item} */ item) => h('button', {
     'key': idOf(item), 'aria-pressed': item === chosen, 'title': KINDS[item.kind],
+    'after': item === chosen && keepInSight,
     'onclick': () => Object.assign(opened, { chosen: idOf(item), tick: shownTick(), player: new Player() }),
   }, icon(item.kind), item.name);
   return [

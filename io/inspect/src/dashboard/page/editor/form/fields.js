@@ -80,7 +80,7 @@ export const parseNumber = (text) => (text.trim() && Number.isFinite(Number(text
 export function chips(label, items, commit, /** @type {Props} */ props) {
   const chip = (/** @type {string} */ item, /** @type {number} */ at) => h('span.token', { key: `${at} ${item}` },
     field('input', `${label} ${at}`, item, (text) => commit(items.toSpliced(at, 1, ...(text.trim() ? [text] : []))),
-      { ...props, style: { width: `${item.length + 4}ch` } }),
+      { ...props, id: null, style: { width: `${item.length + 4}ch` } }),
     iconButton('close', `Remove ${item}`, () => commit(items.toSpliced(at, 1))));
   return h('div.tokens', null, items.map(chip), adder(`Add to ${label}`, (text) => commit([...items, text]), props));
 }

@@ -73,7 +73,7 @@ function control(paths, form) {
       update(paths, (old = []) => (looseText(old) === looseText(items) ? next
       : [...old.filter((/** @type {string} */ it) => next.includes(it) || !items.includes(it)),
         ...next.filter((it) => !items.includes(it) && !old.includes(it))]));
-    return chips(label, items, commit, suggesting(path));
+    return chips(label, items, commit, props);
   }
   if (kind === 'vector') {
     const plain = usual ?? Array(own.maxItems).fill(path.at(-1) === 'scale' ? 1 : 0);

@@ -26,6 +26,10 @@ export const suggesting = (path) => ({
     focused = path;
     redraw();
   },
+  onblur() {
+    focused = null;
+    redraw();
+  },
 });
 
 /** @param {Path} path @returns {string[]} */

@@ -18,6 +18,8 @@ const PLAIN = [
   { label: 'Empty', icon: 'node', value: {} },
   { label: 'Box', icon: 'object', value: { shape: { box: [1, 1, 1] } }, lift: 0.5 },
   { label: 'Sphere', icon: 'other', value: { shape: { sphere: 0.5 } }, lift: 0.5 },
+  { label: 'Wall', icon: 'object', value: { shape: { box: [2, 2.5, 0.2] }, body: { type: 'static' } }, lift: 1.25 },
+  { label: 'Door', icon: 'object', value: { shape: { box: [1.2, 2.2, 0.1] }, body: { type: 'kinematic' } }, lift: 1.1 },
   { label: 'Light', icon: 'emitter', value: { light: {} }, lift: 2 },
 ];
 
