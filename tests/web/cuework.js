@@ -13,7 +13,8 @@ const { positionals: [verb, file], values } = parseArgs({
 });
 
 if (verb === 'replay') {
-  console.error(`verified, to hash ${await replay(cuework, readFileSync(file))}`);
+  // A run that is saved at tick 0 leaves a log with no steps.
+  console.error(`verified, to hash ${await replay(cuework, readFileSync(file), 0)}`);
 } else {
   const world = new cuework.Simulation(await cuework.Scene.open(file));
   if (values.load) world.load(readFileSync(values.load));

@@ -12,9 +12,10 @@ export function play(world, script, ticks) {
 }
 
 /** Gives the hash that a log ends on, having checked every step. */
-export async function replay({ Simulation }, log) {
+export async function replay({ Simulation }, log, leastSteps = 1) {
   const world = await Simulation.replay(log);
-  if (!world.playback.isChecked || !world.playback.stepsLeft) throw new Error('the log has nothing to check');
+  const { isChecked, stepsLeft } = world.playback;
+  if (!isChecked || stepsLeft < leastSteps) throw new Error('the log has nothing to check');
   while (world.playback.stepsLeft) world.step();
   const hash = world.hash();
   world.close();
