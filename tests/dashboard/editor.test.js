@@ -249,7 +249,7 @@ test('a level is play-tested and stopped, and an agent is sent over a baked navm
   await labelled(page, 'Add to navmesh').waitFor();
   await changes(surface(page, 'Viewport'), () => button(page, 'Bake').click());
   await says(/navmesh/);
-  writeFileSync(file, `${text()}\n[objects.dog]\nposition = [4, 0, 5]\nagent.speed = 0.3\n`);
+  writeFileSync(file, `${text()}\n[objects.dog]\nposition = [4, 0, 5]\nagent.speed = 0.1\n`);
   await pick(page, 'dog');
   await button(page, 'Go').click();
   await surface(page, 'Viewport').click();
