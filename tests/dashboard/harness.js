@@ -16,6 +16,7 @@ import { after } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { chromium } from 'playwright-core';
+import { waitingFor } from './until.js';
 
 const PATIENCE_MS = Number(process.env.CUEWORK_PATIENCE_MS ?? 60_000);
 /** As in io/inspect/src/dashboard/page.rs. */
@@ -109,14 +110,7 @@ export async function open(t, url, viewport = { width: 1440, height: 900 }) {
   return page;
 }
 
-/** Waits until `check` gives something true, and gives that. */
-export async function until(check) {
-  for (const began = Date.now(); Date.now() - began < PATIENCE_MS; await sleep(50)) {
-    const outcome = await check();
-    if (outcome) return outcome;
-  }
-  assert.fail(`this never came true: ${check}`);
-}
+export const until = waitingFor(PATIENCE_MS);
 
 export async function shoot(page, name) {
   if (!CUEWORK_SHOTS) return;

@@ -9,8 +9,8 @@ import { connect, createServer as createSocketServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { extname, join, resolve } from 'node:path';
 import { after } from 'node:test';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { chromium } from 'playwright-core';
+import { waitingFor } from '../dashboard/until.js';
 
 const PATIENCE_MS = 120_000;
 const TYPES = { '.html': 'text/html', '.js': 'text/javascript', '.css': 'text/css' };
@@ -128,14 +128,7 @@ export async function open(t, url, options = {}) {
   return page;
 }
 
-/** Waits until `check` gives something true, and gives that. */
-export async function until(check) {
-  for (const began = Date.now(); Date.now() - began < PATIENCE_MS; await sleep(30)) {
-    const outcome = await check();
-    if (outcome) return outcome;
-  }
-  assert.fail(`this never came true: ${check}`);
-}
+export const until = waitingFor(PATIENCE_MS);
 
 /** Waits until a game's page plays or has said why not, and gives that reason. */
 export async function outcomeOf(page) {
