@@ -188,9 +188,12 @@ async function searchLive(from) {
       searched = reached;
       return false;
     }).catch(() => null);
-    if (!hit || !hasOwnBreak()) continue;
+    // The reply can be ahead of the status, which would take a cursor beyond its end for the present.
+    if (!hit || hit.shown > session.status.last || !hasOwnBreak()) continue;
     hold(hit.shown);
     announce(hit);
+    // Going back to live begins a new search, from the present, however soon it comes.
+    break;
   }
   searched = null;
 }
