@@ -58,7 +58,7 @@ pub fn key_name(code: &str) -> Option<&'static str> {
 pub mod view {
     pub use cuework_actors::protocol::{
         AnchorView, AttachView, ChoiceView, CycleView, EvaluationView, FocusView, GateView, GlyphView, GroupView,
-        InteractorView, MatchView, MaterialView, Playback, PointView, SceneView, TextView,
+        InteractorView, MatchView, MaterialView, PaintedFinish, Playback, PointView, SceneView, TextView,
     };
     pub use cuework_config::model::{LightKind, MotionStage, Params, Shape};
     pub use cuework_config::text::Stage;

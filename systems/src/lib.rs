@@ -15,6 +15,7 @@ macro_rules! with_systems {
             audio::Audio,
             particles::Particles,
             paint::Paints,
+            debug_draw::DebugDraw,
             physics::Physics,
             senses::Senses,
             sight::Sight,
@@ -27,6 +28,7 @@ macro_rules! with_systems {
 
 mod animation;
 mod audio;
+mod debug_draw;
 mod dice;
 mod engine;
 mod event_rules;

@@ -293,3 +293,39 @@ fn set_text_refuses_an_image_that_the_scene_lacks() {
     assert_eq!(reworded(&mut simulation, show("dot.png")).unwrap(), "a\u{fffc}");
     assert!(reworded(&mut simulation, show("other.png")).unwrap_err().contains("`other.png`"));
 }
+
+#[test]
+fn a_stage_played_backwards_shows_its_forward_frames_in_the_other_order() {
+    for seed in 0..24 {
+        let dice = &mut crate::random::Dice(seed);
+        let (stage, hides) = (dice.pick(&["intro", "default", "outro"]), dice.one_in(2));
+        let (glyphs, [wait, delay, length]) = (1 + dice.below(6), [dice.below(4), dice.below(4), 1 + dice.below(9)]);
+        let frames = |direction: &str| {
+            let curves = json!({ "translation_y": [[0, 9], [length as f64 / 60.0, 1]] });
+            let def = json!({
+                "direction": direction, "start_delay": wait as f64 / 60.0, "glyph_delay": delay as f64 / 60.0,
+                "hide_first_frame": hides, "layers": [{ "curves": curves }],
+            });
+            let text = json!({ "text": "x".repeat(glyphs), "animation": "own" });
+            let mut world =
+                simulation(&json!({ "text_animations": { "own": { stage: def } }, "texts": { "t": text } }).to_string());
+            world.submit(cuework::command::PlayText::new("t"));
+            let mut frames = Vec::new();
+            loop {
+                let is_over = run(&mut world, 1).iter().any(|event| event["event"] == "text_completed");
+                let states = world.glyphs(ONLY).iter().map(|glyph| (glyph.state.translation[1], glyph.state.opacity));
+                frames.push(states.collect::<Vec<_>>());
+                if is_over {
+                    return frames;
+                }
+            }
+        };
+        // The first frame of each is one step in, so the way back lacks the end and has time 0.
+        let [forward, reverse, both] = ["forward", "reverse", "ping_pong"].map(frames);
+        assert_eq!(forward.len(), wait + delay * (glyphs - 1) + length);
+        let (rest, back) = reverse.split_last().unwrap();
+        assert!(forward.iter().rev().skip(1).eq(back), "seed {seed}");
+        assert!(rest.iter().all(|&(_, opacity)| (opacity == 0.0) == hides), "seed {seed}");
+        assert_eq!(both, [forward, reverse].concat(), "seed {seed}");
+    }
+}

@@ -89,7 +89,7 @@ pub struct DrawList {
     pub has_crosshair: bool,
     /// Whether the scene's rain or snow falls in it.
     pub has_weather: bool,
-    /// The overlays' lines: two ends in the world, and a linear colour.
+    /// The lines of overlays and debug marks: two ends in the world, and a linear colour.
     pub lines: Vec<([Vec3; 2], Vec3)>,
     /// The overlays' labels: a place in the world, plain text, and a linear colour.
     pub labels: Vec<(Vec3, String, Vec3)>,
@@ -106,8 +106,20 @@ pub struct Draw {
     pub materials: SmallVec<[MaterialId; 2]>,
     /// By slot. A single colour is for them all.
     pub paint: Vec<[f32; 4]>,
+    pub finish: PaintedFinish,
     /// Present if its model is not at rest.
     pub pose: Option<Box<ModelPose>>,
+}
+
+/// The values other than its colour that `paint` has put in place of a material's.
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+pub struct PaintedFinish {
+    /// The linear light that it gives.
+    pub emissive: Option<[f32; 3]>,
+    /// From 0 to 1.
+    pub metallic: Option<f32>,
+    /// From 0 to 1.
+    pub roughness: Option<f32>,
 }
 
 /// A model as animation has left it.
@@ -276,7 +288,10 @@ impl DrawList {
                 pose.morphs.iter_mut().zip(&old.morphs).for_each(|(now, old)| *now += (old - *now) * share);
             }
         }
-        if let Some(((now, _), (old, _))) = self.camera.as_mut().zip(before.camera) {
+        if let Some(((now, fov), (old, old_fov))) = self.camera.as_mut().zip(before.camera) {
+            if now.position.distance(old.position) <= LEAP {
+                *fov += (old_fov - *fov) * share;
+            }
             rewind(now, &old, share);
         }
         for text in &mut self.texts {

@@ -117,7 +117,8 @@ impl<'a> Sheet<'a> {
 
     fn moment(&self, run: &Run, when: When) -> Moment<'a> {
         let part = |&span: &u32| {
-            let (starts, span) = (&self.schedule.starts[span as usize], &self.baked.spans()[span as usize]);
+            let (starts, extents) = (&self.schedule.starts[span as usize], &self.schedule.extents[span as usize]);
+            let span = &self.baked.spans()[span as usize];
             let at = if span.is_ambient {
                 let time = if self.head.playback == Playback::Stopped { UNSTARTED } else { self.head.clock };
                 When { stage: Stage::Default, time, looping: time }
@@ -130,11 +131,12 @@ impl<'a> Sheet<'a> {
                 std::iter::once(when).chain(ends).find(|at| span.animation.stages[at.stage as usize].is_some())?
             };
             let (def, starts) = (span.animation.stages[at.stage as usize].as_ref()?, &starts[at.stage as usize]);
+            let [time, looping] = def.directed([at.time, at.looping], extents[at.stage as usize]);
             Some(Part {
                 def,
                 starts,
                 first: span.glyphs.start,
-                at,
+                at: When { time, looping, ..at },
                 is_current: !span.is_ambient && at.stage == when.stage,
             })
         };

@@ -196,6 +196,8 @@ pub struct TextStage {
     pub glyph_delay: Option<Operand>,
     /// Whether a glyph is invisible until it starts. Default false.
     pub hide_first_frame: Option<Operand>,
+    /// Which way the span plays this stage, the order of its glyphs included. Default `forward`.
+    pub direction: Direction,
     /// Glyphs that keep their place in the count, but are not animated.
     pub skip: Vec<GlyphClass>,
     /// Seconds by which each glyph of a class delays all later ones.

@@ -46,6 +46,7 @@ pub struct StageDef {
     pub hides: bool,
     /// For the combined state of a started glyph.
     pub tweaks: Tweaks,
+    pub(super) direction: Direction,
     pub(super) start_delay: Time,
     pub(super) glyph_delay: Time,
     pub(super) skip: Classes,
@@ -74,6 +75,21 @@ impl StageDef {
 
     pub(super) fn pause_after(&self, classes: Classes) -> Time {
         self.pauses.iter().filter(|(class, _)| classes.meets(*class)).fold(Time::ZERO, |sum, &(_, pause)| sum + pause)
+    }
+
+    /// The time of a forward pass that it shows at `time`, for finite layers and for endless ones.
+    ///
+    /// `extent` is when that pass would begin and end.
+    pub fn directed(&self, [time, looping]: [Time; 2], [begin, end]: [Time; 2]) -> [Time; 2] {
+        let turn = match self.direction {
+            Direction::Reverse => begin,
+            Direction::PingPong if time > end => end,
+            Direction::Forward | Direction::PingPong => return [time, looping],
+        };
+        let [time, looping] = [time, looping].map(|time| end - (time.max(turn) - turn));
+        // Glyphs that came from nothing go back to nothing, the first one too.
+        let rest = if self.hides { begin - Time(1) } else { begin };
+        [if self.is_endless() { end } else if time > begin { time } else { rest }, looping]
     }
 
     /// Whether any state needs more than its layers.

@@ -200,7 +200,8 @@ impl Resolver<'_> {
         let pauses = stage.pause_after.iter().filter_map(|(&class, pause)| {
             Some((class.into(), self.time(Some(pause), &at.key("pause_after"), class.word())?))
         });
-        StageDef {
+        let def = StageDef {
+            direction: stage.direction,
             pauses: pauses.collect(),
             layers: stage
                 .layers
@@ -214,7 +215,12 @@ impl Resolver<'_> {
             glyph_delay: self.time(stage.glyph_delay.as_ref(), at, "glyph_delay").unwrap_or_default(),
             skip: stage.skip.iter().fold(Classes::default(), |all, &class| all.with(class, true)),
             singles,
+        };
+        if def.direction == model::Direction::PingPong && def.is_endless() {
+            let cause = "an endless stage never gets to turn back".to_owned();
+            self.refuse::<()>(at.key("direction").span(), cause, "give this `direction` to its layers instead");
         }
+        def
     }
 
     fn tweaks(&mut self, tweaks: &Table<Vec<model::Tweak>>, at: &At<'_>) -> Tweaks {

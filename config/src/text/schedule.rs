@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::spans::Tree;
 use super::{Cluster, Span, Stage, StageDef};
+use crate::model::Direction;
 use crate::{Rate, Time};
 
 /// From the glyph `from` on, the first stage starts `cps` glyphs a second.
@@ -58,6 +59,8 @@ pub struct Schedule {
     pub first: Stage,
     /// For each span and stage, the start of each of the span's glyphs. An ambient span's are on the text's own clock.
     pub starts: Vec<[Box<[Time]>; 3]>,
+    /// For each span and stage, when a forward pass of it begins and ends.
+    pub extents: Vec<[[Time; 2]; 3]>,
     /// When each glyph is revealed.
     pub onsets: Vec<Time>,
     /// In the order in which they are given.
@@ -92,8 +95,8 @@ impl Planner<'_> {
             stages[Stage::Default as usize].get_or_insert_default().is_endless = idles;
         }
         let first = Stage::ALL.into_iter().find(|&stage| stages[stage as usize].is_some()).unwrap_or_default();
-        let mut schedule =
-            Schedule { stages, first, starts: vec![Default::default(); spans.len()], ..Schedule::default() };
+        let (starts, extents) = (vec![Default::default(); spans.len()], vec![Default::default(); spans.len()]);
+        let mut schedule = Schedule { stages, first, starts, extents, ..Schedule::default() };
         let waits = self.running_total(self.tree.waits.iter().copied());
         let paced = self.paced(first);
         for stage in Stage::ALL {
@@ -102,8 +105,9 @@ impl Planner<'_> {
         }
         for (index, span) in spans.iter().enumerate().filter(|(_, span)| span.is_ambient) {
             let stage = span.animation.stages[Stage::Default as usize].iter();
-            schedule.starts[index][Stage::Default as usize] =
-                stage.flat_map(|stage| self.turns(index, stage)).collect();
+            let starts: Box<[Time]> = stage.flat_map(|stage| self.turns(index, stage)).collect();
+            schedule.extents[index][Stage::Default as usize][1] = starts.iter().copied().max().unwrap_or_default();
+            schedule.starts[index][Stage::Default as usize] = starts;
         }
         schedule.onsets = waits.iter().zip(paced).map(|(&wait, paced)| paced.unwrap_or(wait)).collect();
         self.reveal(&mut schedule);
@@ -188,6 +192,9 @@ impl Planner<'_> {
             };
             schedule.starts[index][stage as usize] =
                 span.glyphs.clone().zip(self.turns(index, def)).zip(0..).map(start).collect();
+            let begin = sum([offset, wait(span.glyphs.start)]).min(end);
+            schedule.extents[index][stage as usize] = [begin, end];
+            let end = if def.direction == Direction::PingPong { sum([end, end - begin]) } else { end };
             (timing.length, timing.is_endless) = (timing.length.max(end), timing.is_endless || def.is_endless());
             // Later spans add the waits so far themselves.
             let ancestors = std::iter::successors(span.parent, |&parent| spans[parent].parent);
@@ -199,10 +206,12 @@ impl Planner<'_> {
 
     /// A glyph is revealed when its outermost span starts it and no other still hides it.
     fn reveal(&self, schedule: &mut Schedule) {
-        let Schedule { stages, first, starts, onsets, cues } = schedule;
+        let Schedule { stages, first, starts, onsets, cues, .. } = schedule;
         let mut is_staged = vec![false; onsets.len()];
         for (span, stage) in self.staged(*first) {
             for (glyph, &start) in self.tree.spans[span].glyphs.clone().zip(&starts[span][*first as usize]) {
+                // Played backwards, it begins with every glyph there.
+                let start = if stage.direction == Direction::Reverse { Time::ZERO } else { start };
                 if !std::mem::replace(&mut is_staged[glyph], true) {
                     onsets[glyph] = start;
                 } else if stage.hides {

@@ -89,9 +89,10 @@ impl FrameBuilder {
         Self { max_side, shown: None, frame: Frame::default() }
     }
 
-    /// Whether its last frame was of this scene. If not, the next draw list must be whole.
+    /// Whether its next frame of this scene builds on the last. If not, the next draw list must be whole.
     pub fn is_of(&self, scene: &Arc<Scene>) -> bool {
-        self.shown.as_ref().is_some_and(|shown| Arc::ptr_eq(&shown.scene, scene))
+        let is_sound = |shown: &Shown| Arc::ptr_eq(&shown.scene, scene) && !shown.stock.is_cluttered(shown.parts.len());
+        self.shown.as_ref().is_some_and(is_sound)
     }
 
     /// Whether the host has anything of a node.

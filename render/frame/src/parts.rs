@@ -46,8 +46,8 @@ impl ShownParts {
     /// Whether it was made from a draw that differs from this one at most in its place.
     pub fn shows(&self, draw: &Draw) -> bool {
         self.draw.as_ref().is_some_and(|old| {
-            (old.template, old.node, &old.materials, &old.paint, &old.pose)
-                == (draw.template, draw.node, &draw.materials, &draw.paint, &draw.pose)
+            (old.template, old.node, &old.materials, &old.paint, old.finish, &old.pose)
+                == (draw.template, draw.node, &draw.materials, &draw.paint, draw.finish, &draw.pose)
         })
     }
 

@@ -77,7 +77,7 @@ impl Pieces {
     pub fn new(scene: &Scene, draw: &Draw, (stock, rest): (&mut Stock, &mut RestMatrices), frame: &mut Frame) -> Self {
         let (node, mut all) = (scene.template(draw.template).node(draw.node), Self::default());
         if let Some((solid, scale)) = node.shape.and_then(Solid::of) {
-            let finish = stock.material(scene, ([draw.materials.first().copied(), None], None), frame);
+            let finish = stock.material(scene, ([draw.materials.first().copied(), None], None), draw.finish, frame);
             let part = dressed(draw, [0, stock.solid(solid, frame)], 0, finish);
             all.pieces.push(Piece { part, local: Mat4::from_scale(scale), form: None });
         }
@@ -145,7 +145,7 @@ impl Pieces {
             let given = materials.iter().find(|(node, _)| *node as usize == piece.index);
             let named = [given.and_then(|(_, own)| own.get(piece.slot)), draw.materials.get(slot)];
             let own = primitive.surface.map(|surface| &model.surfaces[surface as usize]);
-            let finish = stock.material(scene, (named.map(Option::<&_>::copied), own), frame);
+            let finish = stock.material(scene, (named.map(Option::<&_>::copied), own), draw.finish, frame);
             let mut part = dressed(draw, [number, mesh], slot, finish);
             let mut local = piece.placed(matrices.get(piece.index).copied().unwrap_or(Mat4::IDENTITY));
             if let Some(skin) = skin {

@@ -1,5 +1,6 @@
 //! The meshes and materials that the host has been given. They are known by their addresses, which the scene keeps alive.
 
+use cuework_actors::protocol::PaintedFinish;
 use cuework_config::asset::{Alpha, Primitive, Surface, Texture, VertexWeight, Wrap};
 use cuework_config::{MaterialId, Scene, model};
 use rustc_hash::FxHashMap;
@@ -12,6 +13,9 @@ use crate::shapes::Solid;
 
 /// The colour of whatever has no material.
 const CLAY: [f32; 4] = [0.62, 0.62, 0.6, 1.0];
+
+/// How many painted materials may lie unused before the host is given everything anew.
+const SPARE_MATERIALS: usize = 4096;
 
 #[derive(PartialEq, Eq, Hash)]
 enum MeshKey {
@@ -41,7 +45,10 @@ pub(crate) struct Stock {
     meshes: FxHashMap<MeshKey, u32>,
     /// By mesh.
     pub extents: Vec<Extents>,
-    materials: FxHashMap<MaterialKey, Finish>,
+    /// With the bits of a painted finish.
+    materials: FxHashMap<(MaterialKey, [Option<u32>; 5]), Finish>,
+    /// How many of those have one.
+    painted: usize,
 }
 
 fn surface_of(material: &model::Material, scene: &Scene) -> Surface {
@@ -61,7 +68,12 @@ fn surface_of(material: &model::Material, scene: &Scene) -> Surface {
 impl Stock {
     pub fn new(max_side: u32) -> Self {
         let (meshes, extents, materials) = Default::default();
-        Self { images: Images::new(max_side), meshes, extents, materials }
+        Self { images: Images::new(max_side), meshes, extents, materials, painted: 0 }
+    }
+
+    /// Whether paint has left far more materials than `nodes` could be using. A frame cannot take one away.
+    pub fn is_cluttered(&self, nodes: usize) -> bool {
+        self.painted > SPARE_MATERIALS + 16 * nodes
     }
 
     fn find_mesh(&mut self, key: MeshKey, add: impl FnOnce(u32) -> Extents) -> u32 {
@@ -81,19 +93,26 @@ impl Stock {
         self.find_mesh(MeshKey::Primitive(addresses, bound.1), |id| meshes::add(id, bound, holds, frame))
     }
 
-    /// The first of the `named` materials that the scene has, or else the model's own.
+    /// The first of the `named` materials that the scene has, or else the model's own, under `finish`.
     pub fn material(
         &mut self,
         scene: &Scene,
         (named, own): ([Option<MaterialId>; 2], Option<&Surface>),
+        finish: PaintedFinish,
         frame: &mut Frame,
     ) -> Finish {
         let named = named.into_iter().flatten().map(MaterialId::get).find(|&index| index < scene.materials.len());
         let key = named.map(MaterialKey::Named).or(own.map(|own| MaterialKey::Surface(std::ptr::from_ref(own).addr())));
         let id = self.materials.len() as u32;
-        *self.materials.entry(key.unwrap_or(MaterialKey::Clay)).or_insert_with(|| {
+        let [r, g, b] = finish.emissive.map_or([None; 3], |light| light.map(Some));
+        let bits = [r, g, b, finish.metallic, finish.roughness].map(|value| value.map(f32::to_bits));
+        *self.materials.entry((key.unwrap_or(MaterialKey::Clay), bits)).or_insert_with(|| {
             let surface = named.map(|index| surface_of(&scene.materials[index], scene)).or(own.cloned());
-            let surface = surface.unwrap_or(Surface { color: CLAY, ..Surface::default() });
+            let mut surface = surface.unwrap_or(Surface { color: CLAY, ..Surface::default() });
+            surface.emissive = finish.emissive.unwrap_or(surface.emissive);
+            surface.metallic = finish.metallic.unwrap_or(surface.metallic);
+            surface.roughness = finish.roughness.unwrap_or(surface.roughness);
+            self.painted += usize::from(finish != PaintedFinish::default());
             add_material(id, &surface, &mut self.images, frame);
             Finish { id, color: surface.color, is_blended: surface.alpha == Alpha::Blend }
         })

@@ -28,6 +28,10 @@ impl<T: Shown> Tracked<T> {
         self.nodes.contains_key(&id)
     }
 
+    pub fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
     /// Notes a node of the draw list.
     pub fn list(&mut self, id: NodeId, world: Transform) -> &mut T {
         self.listed.push((id, world));

@@ -132,5 +132,6 @@ pub(crate) fn view_node(store: &ActorStore, owner: ObjectRef<'_>, node: NodeInde
         camera: def.camera.map(|camera| CameraView { fov: camera.fov }),
         markers: def.markers.clone(),
         paint: Vec::new(),
+        finish: None,
     }
 }

@@ -218,7 +218,7 @@ impl Rules {
         let has_gaps = !gaps::of_scene(game, &relevance).is_empty();
         self.thinned = game.with_only(|system| match system {
             _ if has_gaps => true,
-            "audio" | "particles" | "paint" | "sight" => false,
+            "audio" | "particles" | "paint" | "debug_draw" | "sight" => false,
             "animation" => has_joints,
             "navigation" => walks,
             _ => true,

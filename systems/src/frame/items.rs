@@ -90,7 +90,8 @@ fn list_own(world: World<'_>, viewpoint: Viewpoint, visit: &mut dyn FnMut(Item<'
     };
     let typing = controller.as_ref().and_then(|view| view.typing.as_ref());
     let keys = controller.as_ref().and_then(|_| crate::input::wanted_keys(world.store.scene(), typing.is_some()));
-    let (is_inside, fov) = (super::is_inside(&owner), super::player_fov(owner));
+    let zoom = controller.as_ref().map_or(1.0, |view| view.zoom);
+    let (is_inside, fov) = (super::is_inside(&owner), super::player_fov(owner, zoom));
     visit(
         "player",
         trimmed(json!({

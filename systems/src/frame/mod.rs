@@ -3,6 +3,7 @@
 mod changes;
 mod item;
 mod items;
+mod marks;
 mod overlays;
 mod senses;
 mod wireframe;
@@ -16,6 +17,7 @@ use cuework_config::{Locale, NodeIndex, Transform};
 use glam::{Quat, Vec3};
 
 use crate::animation::{Animation, Posed};
+use crate::debug_draw::DebugDraw;
 use crate::input::{CameraMode, ControllerDef, Input};
 use crate::paint::Paints;
 use crate::particles::Particles;
@@ -75,7 +77,7 @@ fn list_of<'w>(
             rotation: Quat::from_array(view.camera_rotation),
             scale: Vec3::ONE,
         };
-        (pose, player_fov(*owner))
+        (pose, player_fov(*owner, view.zoom))
     });
     let mut frame = DrawList {
         tick: store.tick(),
@@ -104,6 +106,9 @@ fn list_of<'w>(
         .or_else(|| objects.iter().copied().find(|owner| owner.template.interactor.is_some()));
     let choice = driven.map_or(0, |(_, view)| view.choice);
     frame.prompt = viewer.and_then(|viewer| prompt(world, viewer, choice, locale));
+    if let Some(marks) = world.system::<DebugDraw>() {
+        marks::draw(marks, &mut frame);
+    }
     if !overlays.is_empty() {
         let all: Vec<_> = store.objects().collect();
         overlays.iter().for_each(|&overlay| overlays::draw(overlay, &all, viewer, world, &mut frame));
@@ -117,8 +122,9 @@ fn lens(owner: ObjectRef<'_>) -> Option<(Transform, f32)> {
     nodes.find_map(|node| owner.template.node(node).camera.map(|Camera { fov }| (owner.world(node), fov)))
 }
 
-fn player_fov(owner: ObjectRef<'_>) -> f32 {
-    lens(owner).map_or(PLAYER_FOV, |(_, fov)| fov)
+fn player_fov(owner: ObjectRef<'_>, zoom: f32) -> f32 {
+    let fov = lens(owner).map_or(PLAYER_FOV, |(_, fov)| fov);
+    if zoom == 1.0 { fov } else { 2.0 * libm::atanf(libm::tanf(fov.to_radians() / 2.0) / zoom).to_degrees() }
 }
 
 /// Whether its player's camera is inside it.
@@ -161,6 +167,7 @@ fn add_node(simulation: World<'_>, owner: ObjectRef<'_>, node: NodeIndex, frame:
     let (world, glow) = (owner.world(node), look.glow.filter(|glow| glow.intensity > 0.0));
     frame.lenses.extend(def.camera.map(|Camera { fov }| (id, world, fov)));
     frame.lights.extend(def.light.zip(glow).map(|(def, glow)| Lamp { id, def, glow, world }));
+    let coat = simulation.system::<Paints>().and_then(|paints| paints.of(owner.id.node(node)));
     frame.draws.extend(def.bounds.map(|_| {
         Draw {
             id,
@@ -168,7 +175,8 @@ fn add_node(simulation: World<'_>, owner: ObjectRef<'_>, node: NodeIndex, frame:
             node,
             world,
             materials: look.materials.iter().copied().collect(),
-            paint: simulation.system::<Paints>().map_or(Vec::new(), |paints| paints.of(owner.id.node(node)).to_vec()),
+            paint: coat.map_or(Vec::new(), |coat| coat.colors.clone()),
+            finish: coat.map(|coat| coat.finish).unwrap_or_default(),
             pose: def
                 .handles
                 .and_then(|_| simulation.system::<Animation>()?.posed(owner, node, simulation.store))

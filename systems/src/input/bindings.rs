@@ -61,6 +61,8 @@ pub struct ControllerDef {
     pub throw: Option<usize>,
     pub sprint: Option<usize>,
     pub crouch: Option<usize>,
+    pub zoom: Option<usize>,
+    pub max_zoom: f32,
     pub speed: f32,
     pub sprint_speed: f32,
     pub crouch_speed: f32,
@@ -224,6 +226,9 @@ pub(super) fn controller(builder: &mut Builder<'_, '_>, spec: &ControllerKeys, a
     let [jump, operate, next_choice, grab, throw, sprint, crouch] = buttons.map(|(key, written, default)| {
         input_action(builder, written.as_ref(), default, ActionKind::Button, &at.key(key))
     });
+    let zoom = input_action(builder, spec.zoom.as_ref(), "Zoom", ActionKind::Axis, &at.key("zoom"));
+    let max_zoom = spec.max_zoom.unwrap_or(4.0);
+    builder.compiler.require((1.0..=20.0).contains(&max_zoom), at, "max_zoom", "a number from 1 to 20");
     let head = builder.template.keys::<Character>().map_or(Vec3::ZERO, |character| Vec3::Y * character.height * 0.92);
     builder.template.is_controlled = true;
     builder.template.system_keys.insert(ControllerDef {
@@ -237,6 +242,8 @@ pub(super) fn controller(builder: &mut Builder<'_, '_>, spec: &ControllerKeys, a
         throw,
         sprint,
         crouch,
+        zoom,
+        max_zoom,
         speed,
         sprint_speed,
         crouch_speed,

@@ -119,6 +119,7 @@ impl Input {
             player: controller.player,
             camera_position: printed(position),
             camera_rotation: rotation,
+            zoom: controller.magnification(),
             choice: controller.choice,
             typing,
         })

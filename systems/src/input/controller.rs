@@ -20,6 +20,10 @@ const MAX_PITCH: f32 = 89.0;
 const BODY_TURN_RATE: f32 = 720.0;
 /// How quickly the camera frames the focus: it closes 1 − 1/e of the way in 1 / this seconds.
 const FRAMING_RATE: f32 = 8.0;
+/// Doublings of the magnification for a notch of the wheel, and for a second of a held button.
+const ZOOM_RATES: (f32, f32) = (0.25, 2.0);
+/// Doublings a second that are undone once the player stops inspecting.
+const UNZOOM_RATE: f32 = 8.0;
 
 impl ControllerState {
     /// `edges` are the player's button actions that went down or up in this step.
@@ -50,9 +54,15 @@ impl ControllerState {
         let look = Vec2::from(
             axes(def.look)
                 .map(|(stick, mouse)| (stick * def.stick_speed * seconds + mouse * def.mouse_speed).to_radians()),
-        );
+        ) / self.magnification();
         let is_down = |action: Option<usize>| action.is_some_and(|action| player.value(action) != 0.0);
         let is_using = is_down(def.operate);
+        self.zoom = if self.is_inspecting(owner, is_using) {
+            let [(held, notches), _] = axes([def.zoom, None]);
+            (self.zoom + notches * ZOOM_RATES.0 + held * ZOOM_RATES.1 * seconds).clamp(0.0, libm::log2f(def.max_zoom))
+        } else {
+            (self.zoom - UNZOOM_RATE * seconds).max(0.0)
+        };
         // A hold frames once, and gives the camera back to a player who looks away.
         let holds = owner.template.interactor.as_ref().is_some_and(|spec| spec.focus_trigger == FocusTrigger::Hold);
         self.is_engaged &= !holds || look == Vec2::ZERO;
@@ -103,6 +113,17 @@ impl ControllerState {
                 context.submit(command);
             }
         }
+    }
+
+    /// Whether the player is looking closely at the focus, and so may zoom.
+    fn is_inspecting(&self, owner: ObjectRef<'_>, is_using: bool) -> bool {
+        let spec = owner.template.interactor.as_ref().filter(|_| self.focus.is_some());
+        spec.is_some_and(|spec| match spec.focus_trigger {
+            FocusTrigger::Off => false,
+            FocusTrigger::Hover => true,
+            FocusTrigger::Engage => self.is_engaged,
+            FocusTrigger::Hold => is_using,
+        })
     }
 
     /// The yaw and pitch by which the camera turns to the focus of its own accord.

@@ -101,6 +101,10 @@ pub struct ControllerKeys {
     pub sprint: Option<Name>,
     /// Held to crouch. Default `Crouch`.
     pub crouch: Option<Name>,
+    /// The axis that magnifies what is being inspected. Default `Zoom`.
+    pub zoom: Option<Name>,
+    /// The most that it magnifies, from 1 to 20. Default 4.
+    pub max_zoom: Option<f32>,
     /// Metres a second. Default 4.
     pub speed: Option<f32>,
     /// Metres a second. Default: 1.75 times `speed`.

@@ -44,6 +44,8 @@ struct Controller {
     aim: [f32; 3],
     #[serde(default)]
     crouches: bool,
+    #[serde(default)]
+    zoom: f32,
 }
 
 fn spell(device: Device, buttons: Buttons) -> Vec<String> {
@@ -94,6 +96,7 @@ impl Portable {
                 walk: controller.walk.into(),
                 aim: controller.aim.into(),
                 crouches: controller.crouches,
+                zoom: controller.zoom,
             })
         });
         Self { players: players.collect(), controllers: controllers.collect() }
@@ -162,6 +165,7 @@ impl Portable {
                 walk: saved.walk.into(),
                 aim: saved.aim.into(),
                 crouches: saved.crouches,
+                zoom: saved.zoom,
             };
             input.state.controllers.insert(owner.id, controller);
         }

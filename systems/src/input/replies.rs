@@ -12,6 +12,8 @@ cuework_actors::views! {
         pub camera_position: [f32; 3],
         /// A quaternion that looks along its −Z.
         pub camera_rotation: [f32; 4],
+        /// How much the view is magnified: 1, unless the player has zoomed in on the focus.
+        pub zoom: f32,
         /// The choice that `use` would take.
         pub choice: u32,
         /// The typeable object that has the player's keys.

@@ -67,6 +67,14 @@ pub(super) struct ControllerState {
     pub aim: Vec3,
     /// Whether it has asked its character to crouch.
     pub crouches: bool,
+    /// How many times the view's magnification has been doubled.
+    pub zoom: f32,
+}
+
+impl ControllerState {
+    pub fn magnification(&self) -> f32 {
+        if self.zoom == 0.0 { 1.0 } else { libm::exp2f(self.zoom) }
+    }
 }
 
 impl State {

@@ -1,4 +1,4 @@
-//! The colours that `paint` has given to nodes.
+//! The colours and finishes that `paint` has given to nodes.
 
 pub(crate) mod protocol;
 #[cfg(test)]
@@ -7,23 +7,35 @@ mod tests;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use cuework_actors::protocol::{NodeRef, as_printed, hash_of, seed_of};
+use cuework_actors::protocol::{NodeRef, PaintedFinish, as_printed, hash_of, seed_of};
 use cuework_config::{NodeDef, chance};
 use serde::{Deserialize, Serialize};
 
 use crate::frame::Item;
 use crate::protocol::ObjectView;
+use crate::protocol::commands::Paint;
 use crate::state::{Names, NodeName, find_node};
 use crate::system::{Notice, Object, Phase, SceneRef, System, SystemContext, World};
 use protocol::PaintCommand;
 
-/// By material slot. A single colour is for them all.
-type Coat = Vec<[f32; 4]>;
+const MAX_EMISSIVE: f32 = 1000.0;
+
+/// All the paint on one node.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Coat {
+    /// By material slot. A single colour is for them all.
+    pub colors: Vec<[f32; 4]>,
+    pub finish: PaintedFinish,
+}
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Paints(BTreeMap<NodeRef, Coat>);
 
-pub(crate) type Portable = Vec<(NodeName, Coat)>;
+/// A coat by name. Saves up to simulation version 7 have no finish.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct SavedCoat(NodeName, Vec<[f32; 4]>, #[serde(default)] PaintedFinish);
+
+pub(crate) type Portable = Vec<SavedCoat>;
 
 fn slots(node: &NodeDef) -> usize {
     let of_mesh = node.mesh.as_ref().map(|drawn| match drawn.part {
@@ -43,9 +55,21 @@ fn random_color(seed: u64, slot: u64, is_vivid: bool) -> [f32; 4] {
     [r, g, b, 1.0]
 }
 
+fn finish_of(paint: &Paint) -> Result<PaintedFinish, String> {
+    let share = |name: &str, value: Option<f64>| match value {
+        Some(value) if !(0.0..=1.0).contains(&value) => Err(format!("`{name}` is {value}; give a number from 0 to 1")),
+        _ => Ok(value.map(|value| value as f32)),
+    };
+    let emissive = paint.emissive.map(|color| color.rgb());
+    if emissive.iter().flatten().any(|part| !(0.0..=MAX_EMISSIVE).contains(part)) {
+        return Err(format!("`emissive` is out of range; give numbers from 0 to {MAX_EMISSIVE}"));
+    }
+    Ok(PaintedFinish { emissive, metallic: share("metallic", paint.metallic)?, roughness: share("roughness", paint.roughness)? })
+}
+
 impl Paints {
-    pub fn of(&self, node: NodeRef) -> &[[f32; 4]] {
-        self.0.get(&node).map_or(&[], Vec::as_slice)
+    pub fn of(&self, node: NodeRef) -> Option<&Coat> {
+        self.0.get(&node)
     }
 
     /// Becomes a copy of `now`, and names each node whose paint that changes.
@@ -62,9 +86,14 @@ impl Paints {
     }
 
     pub fn list_items(&self, visit: &mut dyn FnMut(Item<'_>)) {
-        for (at, coat) in &self.0 {
-            let (owner, node) = (Some(at.object), Some(at.node));
-            visit(Item { owner, node, ..Item::new("paint", at.id().0.into(), hash_of(coat), &|| as_printed(coat)) });
+        for (at, Coat { colors, finish }) in &self.0 {
+            let (owner, node, id) = (Some(at.object), Some(at.node), at.id().0.into());
+            if !colors.is_empty() {
+                visit(Item { owner, node, ..Item::new("paint", id, hash_of(colors), &|| as_printed(colors)) });
+            }
+            if *finish != PaintedFinish::default() {
+                visit(Item { owner, node, ..Item::new("finish", id, hash_of(finish), &|| as_printed(finish)) });
+            }
         }
     }
 }
@@ -87,11 +116,13 @@ impl System for Paints {
     }
 
     fn open(saved: Portable, world: World<'_>, _: &mut dyn FnMut(&str, String)) -> Self {
-        Self(saved.into_iter().filter_map(|(node, coat)| Some((find_node(world.store, &node)?, coat))).collect())
+        let placed = |SavedCoat(node, colors, finish)| Some((find_node(world.store, &node)?, Coat { colors, finish }));
+        Self(saved.into_iter().filter_map(placed).collect())
     }
 
     fn save(state: &Self, names: Names<'_>) -> Portable {
-        state.0.iter().filter_map(|(&node, coat)| Some((names.node(node)?, coat.clone()))).collect()
+        let named = |(&node, coat): (_, &Coat)| Some(SavedCoat(names.node(node)?, coat.colors.clone(), coat.finish));
+        state.0.iter().filter_map(named).collect()
     }
 
     fn state(&self) -> Cow<'_, Self> {
@@ -118,6 +149,7 @@ impl System for Paints {
         if paint.color.is_some_and(|color| color.0.iter().any(|part| !(0.0..=1.0).contains(part))) {
             return Err("`color` is out of range; give numbers from 0 to 1".to_owned());
         }
+        let finish = finish_of(&paint)?;
         if is_random && paint.color.is_some() {
             return Err("give either `color` or `random`".to_owned());
         }
@@ -129,9 +161,19 @@ impl System for Paints {
                 (seed_of(&(store.scene().seed, store.tick(), owner.id.node(node))), slots(template.node(node)));
             let random =
                 || (0..slots as u64).map(|slot| random_color(seed, slot, paint.vivid != Some(false))).collect();
-            match paint.color.map(|color| vec![color.0]).or(is_random.then(random)) {
-                Some(coat) => self.0.insert(owner.id.node(node), coat),
-                None => self.0.remove(&owner.id.node(node)),
+            let colors = paint.color.map(|color| vec![color.0]).or(is_random.then(random));
+            if colors.is_none() && finish == PaintedFinish::default() {
+                self.0.remove(&owner.id.node(node));
+                continue;
+            }
+            let coat = self.0.entry(owner.id.node(node)).or_default();
+            if let Some(colors) = colors {
+                coat.colors = colors;
+            }
+            coat.finish = PaintedFinish {
+                emissive: finish.emissive.or(coat.finish.emissive),
+                metallic: finish.metallic.or(coat.finish.metallic),
+                roughness: finish.roughness.or(coat.finish.roughness),
             };
         }
         Ok(())
@@ -149,7 +191,10 @@ impl System for Paints {
 
     fn describe(&self, Object(owner): Object<'_>, view: &mut ObjectView, _: World<'_>) {
         for (view, node) in view.nodes.values_mut().zip(owner.template.declared_nodes()) {
-            view.paint = self.of(owner.id.node(node)).to_vec();
+            if let Some(Coat { colors, finish }) = self.of(owner.id.node(node)) {
+                view.paint.clone_from(colors);
+                view.finish = Some(*finish).filter(|&finish| finish != PaintedFinish::default());
+            }
         }
     }
 

@@ -7,7 +7,7 @@ cuework_config::protocol! {
 
     /// What paint can be told.
     commands PaintCommand {
-        /// Replaces the colour of what an object draws. With neither `color` nor `random`, it takes the paint off.
+        /// Replaces the colour or finish of what an object draws. With no value to replace, it takes all the paint off.
         Paint = "paint" {
             /// The object.
             object: Name,
@@ -20,6 +20,12 @@ cuework_config::protocol! {
             random: bool,
             /// Whether random colours are vivid rather than pastel. Default true.
             vivid: bool,
+            /// The light that it gives.
+            emissive: Color,
+            /// From 0 to 1.
+            metallic: f64,
+            /// From 0 to 1.
+            roughness: f64,
         }
     }
 }

@@ -152,6 +152,9 @@ cuework_actors::views! {
         /// The linear colours that `paint` has given its material slots. A single one is for them all.
         #[serde(skip_serializing_if = "Vec::is_empty")]
         pub paint: Vec<[f32; 4]>,
+        /// The other values that `paint` has given them.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub finish: Option<cuework_actors::protocol::PaintedFinish>,
     }
 
     /// A light as it shines now.

@@ -73,6 +73,11 @@ globals.animator = {
   end),
 }
 
+globals.debugDraw = {
+  arrow = function(from, to, options) command(with(options, { cmd = "draw_arrow", from = from, to = to })) end,
+  crosshair = function(position, options) command(with(options, { cmd = "draw_crosshair", position = position })) end,
+}
+
 local audio = {}
 globals.audio = audio
 

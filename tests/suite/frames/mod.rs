@@ -1,5 +1,6 @@
 //! The frames that a host draws.
 
+mod marks;
 pub mod mirror;
 
 use cuework::command::{Despawn, Execute, Paint, Spawn, Teleport};
