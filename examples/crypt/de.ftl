@@ -10,12 +10,13 @@ task-out = Ihr seid draußen. Und der Mönch?
 task-done = Ihr seid alle drei frei.
 gold = { $gold ->
     [0] Kein Gold
-    [one] Eine von fünf Münzen
-   *[other] { $gold } von fünf Münzen
+    [one] 1 Münze von 5
+   *[other] { $gold } Münzen von 5
 }
 ending = Tageslicht!
 
 Grab = Anpacken
+ring-bell = Die Glocke läuten
 take-torch = Die Fackel nehmen
 take-key = Den Schlüssel nehmen
 unlock = Das Gitter aufschließen
@@ -29,6 +30,7 @@ needs-blue = Nicht ohne Blau.
 needs-flame = Das kann nur, wer die Fackel trägt.
 needs-both = Ihr müsst beide im Aufzug stehen.
 refused-done = Das ist erledigt.
+refused-playing = Einen Moment noch.
 
 challenge = <shake>Diebe!</>
 plea = Ist da jemand? <wave>Hier drüben!</>

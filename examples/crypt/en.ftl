@@ -10,12 +10,13 @@ task-out = You are out. And the monk?
 task-done = All three of you are free.
 gold = { $gold ->
     [0] No gold
-    [one] One coin of five
-   *[other] { $gold } coins of five
+    [one] 1 coin of 5
+   *[other] { $gold } coins of 5
 }
 ending = Daylight!
 
 Grab = Take hold
+ring-bell = Ring the bell
 take-torch = Take the torch
 take-key = Take the key
 unlock = Unlock the gate
@@ -29,6 +30,7 @@ needs-blue = Not without Blue.
 needs-flame = Whoever has the torch must do it.
 needs-both = You must both be on the lift.
 refused-done = That is done.
+refused-playing = Wait a moment.
 
 challenge = <shake>Thieves!</>
 plea = Is someone there? <wave>Over here!</>

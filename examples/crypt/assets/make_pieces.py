@@ -149,6 +149,27 @@ def lamp(mesh: Mesh) -> None:
         mesh.box("Iron", (0, 0.55 + 0.12 * link, 0), (0.06, 0.14, 0.018), (0, 90 * link, 0))
 
 
+def cage(mesh: Mesh) -> None:
+    for bar in range(10):
+        points = [turned(p, (0, 36 * bar, 0)) for p in [(0.3, 0, 0), (0.3, 0.6, 0), (0, 0.85, 0)]]
+        for start, end in pairwise(points):
+            mesh.rod("Iron", start, end, 0.014, sides=4)
+    for y in (0.02, 0.6):
+        mesh.hoop("Iron", (0, y, 0), 0.3, 0.018, (90, 0, 0), 10)
+    mesh.rod("Iron", (0, 0.85, 0), (0, 3.4, 0), 0.014)
+
+
+def plate(mesh: Mesh) -> None:
+    mesh.lathe("Limestone", ORIGIN, [(0, 0.95), (0.03, 0.92)], 12)
+    mesh.lathe("Slate", ORIGIN, [(0, 0.8), (0.04, 0.78)], 12)
+
+
+def rune(mesh: Mesh) -> None:
+    """It lies on a plate."""
+    for radius, sides, yaw in [(0.68, 12, 15), (0.62, 4, 0), (0.42, 4, 45), (0.1, 4, 0)]:
+        mesh.hoop("Ghost", (0, 0.04, 0), radius, 0.03, (90, yaw, 0), sides)
+
+
 def brazier(mesh: Mesh) -> None:
     mesh.lathe("Limestone", ORIGIN, [(0, 0.5), (0.15, 0.5), (0.25, 0.26), (0.7, 0.2), (0.8, 0.3)])
     mesh.lathe("Iron", ORIGIN, [(0.8, 0.2), (0.92, 0.45), (1.1, 0.55), (1.1, 0.48), (1, 0.4)])
@@ -209,7 +230,7 @@ def spikes(mesh: Mesh) -> None:
     """They fill a bay."""
     for spike in range(49):
         x, z = (0.5 * cell - 1.5 + mesh.random.uniform(-0.12, 0.12) for cell in divmod(spike, 7))
-        mesh.lathe("Steel", (x, 0, z), [(0, 0.07), (mesh.random.uniform(1, 1.45), 0)], 4)
+        mesh.lathe("Steel", (x, 0, z), [(0, 0.07), (mesh.random.uniform(1.3, 1.75), 0)], 4)
 
 
 def deck(mesh: Mesh) -> None:
@@ -266,5 +287,6 @@ def write_crate() -> None:
 
 if __name__ == "__main__":
     write("masonry.glb", wall, doorway, floor, pillar, vault, railing, stairs, altar, tomb, grave)
-    write("props.glb", door, grille, key, torch, bracket, lamp, brazier, tree, banner, coin, spikes, deck, bell, skulls)
+    ironwork = door, grille, key, torch, bracket, lamp, cage, brazier, spikes, bell, coin
+    write("props.glb", *ironwork, plate, rune, tree, banner, deck, skulls)
     write_crate()
