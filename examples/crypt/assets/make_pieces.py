@@ -142,9 +142,9 @@ def lamp(mesh: Mesh) -> None:
     for bar in range(6):
         points = [turned(p, (0, 60 * bar, 0)) for p in [(0.03, -0.32, 0), (0.26, -0.18, 0), (0.3, 0.2, 0), (0, 0.5, 0)]]
         for start, end in pairwise(points):
-            mesh.rod("Iron", start, end, 0.016, sides=4)
+            mesh.rod("Black", start, end, 0.016, sides=4)
     for y, radius in [(-0.18, 0.26), (0.2, 0.3)]:
-        mesh.hoop("Iron", (0, y, 0), radius, 0.016, (90, 0, 0), 6)
+        mesh.hoop("Black", (0, y, 0), radius, 0.016, (90, 0, 0), 6)
     for link in range(10):
         mesh.box("Iron", (0, 0.55 + 0.12 * link, 0), (0.06, 0.14, 0.018), (0, 90 * link, 0))
 
