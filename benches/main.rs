@@ -16,6 +16,8 @@ mod flow;
 #[path = "../tests/suite/gltf.rs"]
 mod gltf;
 mod glyphs;
+mod growth;
+mod idle;
 mod navmesh;
 mod props;
 mod recording;
@@ -24,6 +26,8 @@ mod rollback;
 mod scale;
 #[cfg(feature = "script")]
 mod scripts;
+#[cfg(feature = "server")]
+mod served;
 mod skeletons;
 mod voices;
 mod wiring;
@@ -53,6 +57,10 @@ fn main() {
     scale::run(&mut bench);
     #[cfg(feature = "script")]
     scripts::run(&mut bench);
+    growth::run(&mut bench);
+    idle::run(&mut bench);
+    #[cfg(feature = "server")]
+    served::run(&mut bench);
     bindings::run(&mut bench);
     #[cfg(feature = "server")]
     dashboard::run(&mut bench);

@@ -80,6 +80,13 @@ pub fn props(threads: usize) -> Simulation {
     of_prefabs(&[prop()], COUNT, 1, threads)
 }
 
+/// The scene of those, in which each starts by itself.
+pub fn playing_props() -> String {
+    let mut prop = prop();
+    prop["on_start"] = json!(["!Bob"]);
+    text(COUNT, &[prop])
+}
+
 fn frames(mut simulation: Simulation, moving: usize) -> impl FnMut() {
     move || assert_eq!(frame(&mut simulation).1, moving, "every playing prop is given")
 }

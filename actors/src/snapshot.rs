@@ -17,8 +17,8 @@ pub struct Snapshot {
     /// What that falls short of the world's tick, which goes on through other levels and restored checkpoints.
     pub(crate) epoch: Tick,
     pub(crate) next_id: u32,
-    /// Sorted by id.
-    pub(crate) objects: Vec<ObjectActors>,
+    /// Sorted by id. An object that has not changed is shared with earlier snapshots.
+    pub(crate) objects: Vec<Arc<ObjectActors>>,
     pub(crate) held: Vec<HeldMessage>,
     /// In the scene's order.
     pub(crate) texts: Vec<text::State>,
@@ -39,7 +39,7 @@ impl Snapshot {
             let mut actors = ObjectActors::new(id, parent.map(|parent| ids[parent as usize]), instance.clone(), scene);
             let above = parent.map(|parent| scene.template(scene.objects[parent as usize].0.template));
             actors.object.set_mount(above.and_then(|above| scene.template(instance.template).mount_on(above)?.ok()));
-            objects.push(actors);
+            objects.push(Arc::new(actors));
             let messages = scene.template(instance.template).on_start.iter().cloned().map(DeferredMessage::Tag);
             held.extend(messages.map(|deferred| HeldMessage {
                 to: id,
@@ -77,7 +77,8 @@ impl Snapshot {
 
     /// Puts those back.
     pub fn set_causes(&mut self, causes: Vec<Cause>) {
-        let runs = self.objects.iter_mut().flat_map(|actors| &mut actors.groups).map(|run| &mut run.cause);
+        let runs = self.objects.iter_mut().flat_map(|actors| &mut Arc::make_mut(actors).groups);
+        let runs = runs.map(|run| &mut run.cause);
         runs.chain(self.held.iter_mut().map(|held| &mut held.cause))
             .zip(causes)
             .for_each(|(place, cause)| *place = cause);

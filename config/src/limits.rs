@@ -228,3 +228,5 @@ pub const MAX_DASHBOARD_PAGES: usize = 64;
 pub const MAX_MARKED_EVENTS: usize = 200_000;
 /// Events of one step that a dashboard keeps for its marks, and as many warnings again.
 pub const MAX_MARKED_EVENTS_PER_STEP: usize = 32;
+/// The resting runs, and the cycles' positions, that an object keeps for other targets than those that it could need.
+pub const MAX_SPARE_KEYS: usize = 256;

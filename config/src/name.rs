@@ -171,11 +171,6 @@ impl Pattern {
         self.wild.is_some()
     }
 
-    /// The folded text before the first wildcard, with which every match begins.
-    pub(crate) fn prefix(&self) -> String {
-        fold(self.name.as_str()).chars().take_while(|c| !matches!(c, '*' | '?')).collect()
-    }
-
     /// Whether `name` fits.
     pub fn matches(&self, name: &Name) -> bool {
         let Some(pattern) = &self.wild else { return self.name == *name };

@@ -307,8 +307,9 @@ fn a_stage_played_backwards_shows_its_forward_frames_in_the_other_order() {
                 "hide_first_frame": hides, "layers": [{ "curves": curves }],
             });
             let text = json!({ "text": "x".repeat(glyphs), "animation": "own" });
-            let mut world =
-                simulation(&json!({ "text_animations": { "own": { stage: def } }, "texts": { "t": text } }).to_string());
+            let mut world = simulation(
+                &json!({ "text_animations": { "own": { stage: def } }, "texts": { "t": text } }).to_string(),
+            );
             world.submit(cuework::command::PlayText::new("t"));
             let mut frames = Vec::new();
             loop {

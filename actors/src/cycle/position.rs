@@ -22,7 +22,7 @@ fn caller_of(key: &CycleKey) -> Caller {
 
 /// The index of a cycle that has an actor.
 fn index(owner: ObjectRef<'_>, key: &CycleKey) -> Option<u32> {
-    owner.actors.cycles.iter().find(|cycle| cycle.key == *key).map(|cycle| cycle.index)
+    owner.actors.find_cycle(key).map(|position| owner.actors.cycles[position].index)
 }
 
 pub(crate) fn first_index(store: &ActorStore, owner: ObjectRef<'_>, key: &CycleKey) -> u32 {

@@ -87,5 +87,5 @@ impl Plan {
 
 /// The group actor with this key, if it has ever been started.
 pub(crate) fn slot_of(owner: ObjectRef<'_>, key: &GroupKey) -> Option<RunSlot> {
-    owner.actors.groups.iter().position(|group| group.has_key(key)).map(|slot| RunSlot(slot as u32))
+    owner.actors.find_group(key)
 }

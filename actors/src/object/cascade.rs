@@ -1,6 +1,6 @@
 //! The bookkeeping of one outermost tag or command.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use cuework_config::limits::{MAX_CALLS, MAX_CALLS_PER_OBJECT};
 use cuework_config::{NodeIndex, TemplateId};
@@ -16,7 +16,7 @@ pub(crate) struct Cascade {
     budget: usize,
     is_abandoned: bool,
     /// The last origin of each template's nodes, with its hash. It is the one that the next instance to start most likely shares.
-    origins: FxHashMap<(TemplateId, NodeIndex), (Arc<Origin>, u64)>,
+    origins: FxHashMap<(TemplateId, NodeIndex), (Arc<Origin>, OnceLock<u64>)>,
 }
 
 impl Cascade {
@@ -64,10 +64,11 @@ impl Cascade {
     /// `origin`, in memory that it shares with the last one of that node if they are the same.
     pub fn share(&mut self, template: TemplateId, node: NodeIndex, origin: Origin) -> Arc<Origin> {
         // `==` takes −0 for 0, which the hash does not.
-        let hash = hash_of(&origin);
         match self.origins.get(&(template, node)) {
-            Some((last, known)) if *known == hash && **last == origin => last.clone(),
-            _ => self.origins.entry((template, node)).insert_entry((Arc::new(origin), hash)).get().0.clone(),
+            Some((last, known)) if **last == origin && *known.get_or_init(|| hash_of(last)) == hash_of(&origin) => {
+                last.clone()
+            }
+            _ => self.origins.entry((template, node)).insert_entry((Arc::new(origin), OnceLock::new())).get().0.clone(),
         }
     }
 }

@@ -199,7 +199,7 @@ impl ActorStore {
         let Some(owner) = self.get(top.object) else { return Vec::new() };
         let is_under = |&node: &NodeIndex| owner.template.lineage(node).any(|above| above == top.node);
         let mut nodes: Vec<_> = owner.template.node_indices().filter(is_under).map(|node| (owner, node)).collect();
-        let mut waiting = self.children(owner.id).to_vec();
+        let mut waiting = Vec::from_iter(self.children(owner.id).iter().copied());
         waiting.retain(|&child| self.get(child).is_some_and(|child| is_under(&child.mount().unwrap_or_default().node)));
         while let Some(child) = waiting.pop().and_then(|id| self.get(id)) {
             nodes.extend(child.template.node_indices().map(|node| (child, node)));

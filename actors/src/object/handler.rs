@@ -5,7 +5,9 @@ use std::sync::Arc;
 use cuework_config::{Name, NodeIndex, Placement};
 
 use crate::motion::{NodeSlot, TransformHierarchy};
-use crate::protocol::{ActorEvent, Context, Driver, ModelMail, NodeState, ObjectMessage, Posture, SystemMail};
+use crate::protocol::{
+    ActorEvent, Context, Driver, ModelMail, NodeState, ObjectMessage, Posture, Restated, SystemMail,
+};
 use crate::store::{Object, RuleState};
 
 impl Object {
@@ -73,7 +75,7 @@ impl Object {
                     context.out.notify(SystemMail::Teleported(self.id));
                 }
                 // Its rules may read `#Parent`.
-                context.out.restated.extend(template.is_watched.then_some(self.id));
+                self.restate(Restated::All, context);
             }
             ObjectMessage::Teleport { position, rotation } => {
                 self.teleport(position, rotation);
@@ -86,7 +88,7 @@ impl Object {
                     self.extras_mut().vars[index] = value.clone();
                     let name = template.vars.get_index(index).map(|(name, _)| name.clone()).unwrap_or_default();
                     context.out.emit(ActorEvent::VarChanged { object: self.name().clone(), name, value });
-                    context.out.restated.extend(template.is_watched.then_some(self.id));
+                    self.restate(Restated::Var(index as u32), context);
                 }
             }
             ObjectMessage::Veto(verb, on) => self.veto(verb, on),
@@ -105,14 +107,19 @@ impl Object {
             }
             ObjectMessage::RuleRefused { rule, tag } => {
                 self.extras_mut().rules[rule as usize].refused.push(tag);
-                context.out.restated.push(self.id);
+                context.out.restated.push((self.id, Restated::Rule(rule)));
             }
         }
     }
 
+    fn restate(&self, change: Restated, context: &mut Context<'_>) {
+        context.out.restated.extend(context.template.is_watched.then_some((self.id, change)));
+        context.out.altered.extend((!context.template.tags.is_empty()).then_some(self.id));
+    }
+
     fn set_state(&mut self, node: NodeIndex, state: Option<NodeState>, context: &mut Context<'_>) {
-        if std::mem::replace(&mut self.nodes[node.get()].state, state) != state && context.template.is_watched {
-            context.out.restated.push(self.id);
+        if std::mem::replace(&mut self.nodes[node.get()].state, state) != state {
+            self.restate(Restated::Node(node), context);
         }
     }
 

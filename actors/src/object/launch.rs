@@ -9,7 +9,7 @@ use crate::cycle;
 use crate::group::slot_of;
 use crate::protocol::{
     Call, Caller, Claim, Cycle, CycleKey, CycleMessage, GroupMessage, Launch, Mail, Order, Origin, Posture, Request,
-    RunRef, RunSlot, Track,
+    RunRef, Track,
 };
 use crate::store::ObjectRef;
 
@@ -65,7 +65,7 @@ impl Dispatcher<'_> {
             anchor: caller.anchor,
             cycles_before,
         };
-        let slot = slot.unwrap_or(RunSlot(owner.actors.groups.len() as u32));
+        let slot = slot.unwrap_or_else(|| store.slot_for(owner, &launch.key));
         if let Some(time) = seek {
             return self.out.send(owner.id, Mail::Group(slot, GroupMessage::Scrub(launch, time)));
         }

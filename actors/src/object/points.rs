@@ -64,10 +64,14 @@ impl ObjectRef<'_> {
     }
 }
 
+fn is_suppressed(store: &ActorStore, owner: ObjectRef<'_>) -> bool {
+    let mut above = std::iter::successors(Some(owner), |child| store.get(child.object.parent?)).skip(1);
+    above.any(|parent| !parent.template.allows_child_interactions)
+}
+
 /// The points of `owner` that are enabled and not suppressed by an object above it.
 pub(crate) fn points<'a>(store: &ActorStore, owner: ObjectRef<'a>) -> SmallVec<[Offer<'a>; 2]> {
-    let mut above = std::iter::successors(Some(owner), |child| store.get(child.object.parent?)).skip(1);
-    let is_suppressed = above.any(|parent| !parent.template.allows_child_interactions);
+    let is_suppressed = is_suppressed(store, owner);
     let (mut offers, mut folded): (SmallVec<[Offer<'a>; 2]>, _) = (SmallVec::new(), None::<usize>);
     for point in owner.template.points.iter().filter(|point| !is_suppressed && owner.is_enabled(point.node)) {
         let folds = owner.template.collapses && !point.is_unique;
@@ -98,11 +102,16 @@ pub(super) fn offer<'a>(
     owner: ObjectRef<'a>,
     node: Option<NodeIndex>,
 ) -> Result<Offer<'a>, String> {
-    let found = points(store, owner).into_iter().find_map(|offer| match node.filter(|&node| node != offer.node()) {
-        None => Some(offer),
-        Some(node) => {
-            offer.parts.iter().find(|point| point.node == node).map(|&point| Offer { parts: smallvec![point] })
-        }
+    let (all, is_open) = (&owner.template.points, |point: &&Point| owner.is_enabled(point.node));
+    let point = match node {
+        Some(node) => all.binary_search_by_key(&node, |point| point.node).ok().map(|index| &all[index]).filter(is_open),
+        None => all.iter().find(is_open),
+    };
+    let found = point.filter(|_| !is_suppressed(store, owner)).map(|point| {
+        let folds = |point: &&Point| owner.template.collapses && !point.is_unique;
+        let mut folded = all.iter().filter(folds).filter(is_open).peekable();
+        let leads = folds(&point) && folded.peek().is_some_and(|first| first.node == point.node);
+        Offer { parts: if leads { folded.collect() } else { smallvec![point] } }
     });
     found.ok_or_else(|| {
         let offers = points(store, owner);

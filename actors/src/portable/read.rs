@@ -21,7 +21,7 @@ use crate::protocol::{
     Origin, Posture, Press, RunRef, RunSlot, Target, Track,
 };
 use crate::snapshot::Snapshot;
-use crate::store::{Clock, Detour, Group, ObjectActors, RunState, push_tight};
+use crate::store::{Clock, Detour, Group, ObjectActors, RunState};
 use crate::text;
 
 pub(super) struct Reader<'a> {
@@ -38,6 +38,7 @@ impl Portable {
     /// The state for `scene`, and what the scene has no place for.
     pub fn open(&self, scene: &Scene) -> (Snapshot, Loss) {
         let Snapshot { objects, mut held, next_id, mut texts, .. } = Snapshot::initial(scene);
+        let objects = objects.into_iter().map(Arc::unwrap_or_clone).collect();
         let states = scene.states.iter().enumerate().map(|(index, name)| (name.as_str(), StateId::at(index))).collect();
         let mut reader =
             Reader { scene, saved: self, objects, positions: FxHashMap::default(), states, dropped: Vec::new() };
@@ -55,7 +56,8 @@ impl Portable {
         held.extend(self.held.iter().filter_map(|saved| reader.held(saved)));
         self.texts.iter().for_each(|saved| reader.text(saved, &mut texts));
         let loss = Loss::new(self, scene, reader.dropped, |name| reader.positions.contains_key(name));
-        (Snapshot { tick: self.tick, epoch: self.epoch, next_id, objects: reader.objects, held, texts }, loss)
+        let objects = reader.objects.into_iter().map(Arc::new).collect();
+        (Snapshot { tick: self.tick, epoch: self.epoch, next_id, objects, held, texts }, loss)
     }
 }
 
@@ -290,7 +292,7 @@ impl<'a> Reader<'a> {
         }
         for cycle in &saved.cycles {
             match self.cycle(cycle, template) {
-                Some(cycle) => push_tight(&mut self.objects[index].cycles, cycle),
+                Some(cycle) => _ = self.objects[index].add_cycle(cycle, usize::MAX),
                 None => self.drop_state(&saved.name, format!("cycle {}", cycle.name)),
             }
         }
@@ -409,7 +411,7 @@ impl<'a> Reader<'a> {
         group.playback = saved.started.map_or(RunState::Resting(self.time(saved.time)), |started| {
             RunState::Playing(self.clock(started, saved, def.ramp_in))
         });
-        push_tight(&mut self.objects[index].groups, group);
+        self.objects[index].put_group(me.slot, group);
     }
 
     /// The saved key times, if the group still has those keys.

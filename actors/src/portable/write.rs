@@ -12,7 +12,7 @@ use crate::store::{Detour, Group, Object, ObjectActors, RunState};
 
 struct Writer<'a> {
     scene: &'a Scene,
-    objects: &'a [ObjectActors],
+    objects: &'a [std::sync::Arc<ObjectActors>],
     tick: Tick,
 }
 
@@ -105,7 +105,7 @@ fn target(target: &Target, template: &Template) -> format::Target {
 
 impl Writer<'_> {
     fn actors(&self, id: ObjectId) -> Option<&ObjectActors> {
-        self.objects.binary_search_by_key(&id, |actors| actors.object.id).ok().map(|index| &self.objects[index])
+        self.objects.binary_search_by_key(&id, |actors| actors.object.id).ok().map(|index| &*self.objects[index])
     }
 
     fn name(&self, id: ObjectId) -> Option<String> {
@@ -158,7 +158,7 @@ impl Writer<'_> {
     /// `home` and `parent` are as they are declared. One that was spawned has no such `home`.
     fn object(
         &self,
-        ObjectActors { object, groups, cycles }: &ObjectActors,
+        ObjectActors { object, groups, cycles, .. }: &ObjectActors,
         home: Option<&Placement>,
         parent: Option<&Name>,
     ) -> format::Object {

@@ -29,7 +29,7 @@ impl Mail {
             self,
             Self::Request(_)
                 | Self::Object(ObjectMessage::Glide(..) | ObjectMessage::Follow(..))
-                | Self::Group(_, GroupMessage::Wake)
+                | Self::Group(_, GroupMessage::Wake | GroupMessage::Resume)
         )
     }
 }

@@ -54,7 +54,11 @@ pub struct Outbox {
     /// For the runs that only the scheduler can wake.
     pub(crate) serial_alarms: Vec<(Tick, RunRef)>,
     /// Watched objects whose states or variables changed.
-    pub restated: Vec<ObjectId>,
+    pub restated: Vec<(ObjectId, Restated)>,
+    /// The objects with tags whose states or variables have changed, until the store has counted them again.
+    pub(crate) altered: Vec<ObjectId>,
+    /// The nodes of all objects, as of the last message in Decide.
+    pub(crate) living_nodes: usize,
     /// Who is speaking.
     pub(crate) sender: Sender,
     /// The step that is being taken, as the level counts.
@@ -149,7 +153,21 @@ impl Outbox {
         self.held.append(&mut other.held);
         self.notices.append(&mut other.notices);
         self.restated.append(&mut other.restated);
+        self.altered.append(&mut other.altered);
     }
+}
+
+/// What has changed of an object, that rules may read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Restated {
+    /// The variable at this position.
+    Var(u32),
+    /// This node's state.
+    Node(cuework_config::NodeIndex),
+    /// What came of the rule at this position.
+    Rule(u32),
+    /// Anything.
+    All,
 }
 
 /// What an actor has while it handles a message, besides its own state.

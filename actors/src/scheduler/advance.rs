@@ -66,6 +66,7 @@ impl Scheduler {
                 out.append(&mut shard.out);
             }
         }
+        store.recount(out.altered.drain(..));
     }
 }
 

@@ -152,9 +152,13 @@ impl Scheduler {
                 false => self.out.mail[sent..].reverse(),
             }
         } else {
+            self.out.living_nodes = self.store.living_nodes;
             let (shard, scene) = self.store.shard_mut(place.shard);
             shard.deliver(place.position, envelope.mail, scene, &mut self.out);
             self.store.touch(place.shard);
+            if !self.out.altered.is_empty() {
+                self.store.recount(self.out.altered.drain(..));
+            }
         }
     }
 }

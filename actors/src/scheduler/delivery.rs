@@ -2,6 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
+use cuework_config::limits::MAX_SPARE_KEYS;
 use cuework_config::{Scene, Tick};
 
 use super::BATCH;
@@ -10,7 +11,7 @@ use super::warm::warm;
 use crate::protocol::{
     Cause, Context, Cycle, Envelope, GroupMessage, Mail, ObjectMessage, Outbox, RunRef, Sender, is_tracing,
 };
-use crate::store::{Group, ObjectActors, ObjectSlot, Shard, Sleeper, Window, push_tight};
+use crate::store::{Group, ObjectActors, ObjectSlot, Shard, Sleeper, Window};
 use crate::workers::Task;
 
 impl Task for Shard {
@@ -34,12 +35,13 @@ impl Shard {
     /// Has one of the actors at `position` handle a message. What it sends ends up on top of `out`'s stack.
     #[inline(always)]
     pub fn deliver(&mut self, position: u32, mail: Mail, scene: &Scene, out: &mut Outbox) {
+        let changes = !mail.only_reads();
+        self.copies().stir(position, out.tick, changes);
         let Some(ObjectSlot { actors, slot, template, .. }) = &mut self.object_slots[position as usize] else { return };
-        if !mail.only_reads() {
+        if changes {
             self.unhashed.insert(position as usize);
             self.is_hashed = false;
         }
-        let ObjectActors { object, groups, cycles } = actors;
         let sent = out.mail.len();
         let context = &mut Context { scene, template: scene.template(*template), out };
         match mail {
@@ -47,13 +49,14 @@ impl Shard {
                 if matches!(message, ObjectMessage::Dress(..)) {
                     self.redressed.insert(position as usize);
                 }
-                object.handle(message, (&mut self.hierarchy, *slot), context);
+                actors.object.handle(message, (&mut self.hierarchy, *slot), context);
             }
             Mail::Group(run, message) => {
-                if let Some(key) = message.key().filter(|_| run.0 as usize == groups.len()) {
-                    push_tight(groups, Group::new(key, context.template));
+                let is_new = |key: &&_| actors.groups.get(run.0 as usize).is_none_or(|group| !group.has_key(key));
+                if let Some(key) = message.key().filter(is_new) {
+                    actors.put_group(run, Group::new(key, context.template));
                 }
-                let group = &mut groups[run.0 as usize];
+                let (object, group) = (&actors.object, &mut actors.groups[run.0 as usize]);
                 if let Some(step) = group.handle(message, (object, run), context) {
                     match group.is_serial() {
                         true => context.out.serial_alarms.push((step, RunRef { object: object.id, slot: run })),
@@ -62,11 +65,10 @@ impl Shard {
                 }
             }
             Mail::Cycle(key, message) => {
-                let index = cycles.iter().position(|cycle| cycle.key == key).unwrap_or(cycles.len());
-                if index == cycles.len() {
-                    push_tight(cycles, Cycle { key, index: 0 });
-                }
-                cycles[index].handle(message, context);
+                // Each node of the level could be a target of its own.
+                let most = MAX_SPARE_KEYS + context.template.cycles.len() * context.out.living_nodes;
+                let index = actors.find_cycle(&key).unwrap_or_else(|| actors.add_cycle(Cycle { key, index: 0 }, most));
+                actors.cycles[index].handle(message, context);
             }
             Mail::Request(_) => unreachable!("requests are answered by the scheduler, which can read every shard"),
         }

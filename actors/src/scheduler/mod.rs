@@ -10,6 +10,7 @@ mod failure;
 mod population;
 mod readout;
 mod rehearsal;
+mod rewind;
 mod snapshot;
 mod travel;
 mod turn;
@@ -129,6 +130,13 @@ impl Scheduler {
     /// How it spreads its work.
     pub fn tuning(&self) -> Tuning {
         self.pool.tuning
+    }
+
+    /// Has later steps use this many threads.
+    pub fn set_threads(&mut self, threads: usize) {
+        if std::mem::replace(&mut self.pool.tuning.threads, threads) != threads {
+            self.pool.workers = None;
+        }
     }
 
     /// Runs the phases of one step, and turns a panic in them into a report.

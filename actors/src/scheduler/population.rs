@@ -15,17 +15,9 @@ use crate::store::ObjectActors;
 
 impl Scheduler {
     /// Takes in families, which are sorted by id, and works out all that is not saved.
-    pub(super) fn populate(&mut self, mut objects: Vec<ObjectActors>) {
-        // The origins of a save's tracks were read one by one.
-        for ObjectActors { object, groups, .. } in &mut objects {
-            for Track { node, origin, .. } in groups.iter_mut().flat_map(|run| &mut run.tracks) {
-                if let Some(own) = origin.take_if(|origin| Arc::strong_count(origin) == 1) {
-                    *origin = Some(self.cascade.share(object.instance.template, node.node, Arc::unwrap_or_clone(own)));
-                }
-            }
-        }
+    pub(super) fn populate(&mut self, objects: Vec<Arc<ObjectActors>>) {
         let ids: Vec<ObjectId> = objects.iter().map(|actors| actors.object.id).collect();
-        let mut waiting: Vec<Option<ObjectActors>> = objects.into_iter().map(Some).collect();
+        let mut waiting: Vec<Option<Arc<ObjectActors>>> = objects.into_iter().map(Some).collect();
         let mut lineage = Vec::new();
         for first in 0..ids.len() {
             // A parent may be declared after its child, but must be in its shard before it.
@@ -34,19 +26,38 @@ impl Scheduler {
                 next = actors.object.parent.and_then(|parent| ids.binary_search(&parent).ok());
                 lineage.push(actors);
             }
-            lineage.drain(..).rev().for_each(|actors| self.store.insert(actors));
+            for actors in lineage.drain(..).rev() {
+                let (own, shared) = self.unpack(actors);
+                let place = self.store.insert(own);
+                self.store.shard_mut(place.shard).0.copies().adopt(place.position, shared);
+            }
         }
         drop(waiting);
         self.store.settle();
-        for &id in &ids {
-            self.resume(id);
-        }
+        ids.iter().for_each(|&id| self.resume(id));
+        ids.iter().for_each(|&id| self.note_resumed(id));
         for index in 0..self.store.shards.len() as u32 {
             let tick = self.store.tick;
             let (shard, scene) = self.store.shard_mut(index);
             shard.settle(scene, tick, true);
         }
         self.forget_moves();
+    }
+
+    /// An object of a snapshot as the store's own, and again if a snapshot still has it.
+    pub(super) fn unpack(&mut self, actors: Arc<ObjectActors>) -> (ObjectActors, Option<Arc<ObjectActors>>) {
+        let mut actors = match Arc::try_unwrap(actors) {
+            Ok(actors) => actors,
+            Err(shared) => return (ObjectActors::clone(&shared), Some(shared)),
+        };
+        // The origins of a save's tracks were read one by one.
+        for Track { node, origin, .. } in actors.groups.iter_mut().flat_map(|run| &mut run.tracks) {
+            if let Some(own) = origin.take_if(|origin| Arc::strong_count(origin) == 1) {
+                *origin =
+                    Some(self.cascade.share(actors.object.instance.template, node.node, Arc::unwrap_or_clone(own)));
+            }
+        }
+        (actors, None)
     }
 
     /// Takes it that every node has always been where it is, as at the start.

@@ -17,7 +17,7 @@ impl Scheduler {
         let actors = object.and_then(|id| self.store.get(id)).map(|owner| {
             let mut instance = Instance::clone(&owner.object.instance);
             instance.home = instance.home.with(Some([0.0; 3]), Some([0.0; 3]), None);
-            ObjectActors::new(owner.id, None, Arc::new(instance), &self.store.scene)
+            Arc::new(ObjectActors::new(owner.id, None, Arc::new(instance), &self.store.scene))
         });
         let (tick, next_id) = (self.store.tick, self.store.next_id);
         Snapshot {
@@ -32,12 +32,20 @@ impl Scheduler {
 
     /// Copies the state.
     pub fn snapshot(&self) -> Snapshot {
-        let (mut owners, mut objects) = (self.store.objects(), Vec::with_capacity(self.store.population()));
-        while objects.len() < self.store.population() {
-            let batch: SmallVec<[_; BATCH]> = owners.by_ref().take(BATCH).map(|object| object.actors).collect();
-            warm_all(&batch);
-            objects.extend(batch.into_iter().cloned());
+        let mut objects = Vec::with_capacity(self.store.population());
+        for shard in self.store.shards.iter().flatten() {
+            let mut copies = shard.lock_copies();
+            for (batch, first) in shard.object_slots.chunks(BATCH).zip((0..).step_by(BATCH)) {
+                let taken = || batch.iter().zip(first..).filter_map(|(slot, at)| Some((&slot.as_ref()?.actors, at)));
+                let changed: SmallVec<[_; BATCH]> =
+                    taken().filter(|&(_, position)| !copies.has(position)).map(|(actors, _)| actors).collect();
+                warm_all(&changed);
+                objects
+                    .extend(taken().map(|(actors, at)| (actors.object.id, copies.share(at, actors, self.store.tick))));
+            }
         }
+        objects.sort_unstable_by_key(|&(id, _)| id);
+        let objects = objects.into_iter().map(|(_, actors)| actors).collect();
         Snapshot {
             tick: self.store.tick,
             epoch: self.store.epoch,

@@ -14,14 +14,18 @@ pub(crate) type Sleeper = (u32, RunSlot);
 /// Alarms that are fewer steps away than this go on the wheel.
 const SPOKES: Tick = 256;
 
-/// One of a chain of alarms. Links count from 1, so that 0 ends a chain.
+/// So many sleepers fill a cache line, with what else a link holds.
+const PER_LINK: usize = 7;
+
+/// A part of a chain of alarms. Links count from 1, so that 0 ends a chain.
 #[derive(Clone, Copy)]
 struct Link {
-    sleeper: Sleeper,
+    sleepers: [Sleeper; PER_LINK],
+    len: u32,
     next: u32,
 }
 
-/// Alarms are never cancelled: waking a group for nothing changes nothing.
+/// A step cancels no alarm: waking a group for nothing changes nothing.
 #[derive(Default)]
 pub(crate) struct Alarms {
     /// Every start is woken in its own step.
@@ -34,6 +38,10 @@ pub(crate) struct Alarms {
     /// A step above a sleeper. One number compares without branches, which is most of what a heap costs.
     later: BinaryHeap<Reverse<u128>>,
     len_after_purge: usize,
+}
+
+fn sleeper_of(alarm: u128) -> Sleeper {
+    ((alarm >> 32) as u32, RunSlot(alarm as u32))
 }
 
 impl Alarms {
@@ -53,14 +61,41 @@ impl Alarms {
 
     fn chain(&mut self, step: Tick, sleeper: Sleeper) {
         self.wheel.resize(SPOKES as usize, 0);
-        if self.first_vacant == 0 {
-            self.links.push(Link { sleeper, next: 0 });
-            self.first_vacant = self.links.len() as u32;
+        let first = &mut self.wheel[(step % SPOKES) as usize];
+        if *first == 0 || self.links[*first as usize - 1].len as usize == PER_LINK {
+            if self.first_vacant == 0 {
+                self.links.push(Link { sleepers: [sleeper; PER_LINK], len: 0, next: 0 });
+                self.first_vacant = self.links.len() as u32;
+            }
+            let link = &mut self.links[self.first_vacant as usize - 1];
+            self.first_vacant = replace(&mut link.next, replace(first, self.first_vacant));
         }
-        let link = &mut self.links[self.first_vacant as usize - 1];
-        let next = replace(&mut self.wheel[(step % SPOKES) as usize], self.first_vacant);
-        self.first_vacant = replace(link, Link { sleeper, next }).next;
+        let link = &mut self.links[*first as usize - 1];
+        link.sleepers[link.len as usize] = sleeper;
+        link.len += 1;
         self.on_wheel += 1;
+    }
+
+    /// Takes the chain of `step` off the wheel, and adds its sleepers to `due`.
+    fn unchain(&mut self, step: Tick, due: &mut Vec<Sleeper>) {
+        let mut index = self.wheel.get_mut((step % SPOKES) as usize).map_or(0, take);
+        while index != 0 {
+            let link = &mut self.links[index as usize - 1];
+            due.extend_from_slice(&link.sleepers[..link.len as usize]);
+            self.on_wheel -= take(&mut link.len) as usize;
+            index = replace(&mut link.next, replace(&mut self.first_vacant, index));
+        }
+    }
+
+    /// Cancels the alarms of the sleepers that `keep` does not pass.
+    pub fn retain(&mut self, keep: impl Fn(Sleeper) -> bool) {
+        self.now.retain(|&sleeper| keep(sleeper));
+        self.later.retain(|&Reverse(alarm)| keep(sleeper_of(alarm)));
+        let mut sleepers = Vec::new();
+        for spoke in 0..self.wheel.len() as Tick {
+            self.unchain(spoke, &mut sleepers);
+            sleepers.drain(..).filter(|&sleeper| keep(sleeper)).for_each(|sleeper| self.chain(spoke, sleeper));
+        }
     }
 
     /// Keeps only each group's earliest alarm, since it sets the next when woken. Restarts would pile them up otherwise.
@@ -77,16 +112,10 @@ impl Alarms {
     /// No step may be left out while there are alarms.
     pub fn take_due(&mut self, step: Tick, due: &mut Vec<Sleeper>) {
         due.append(&mut self.now);
-        let mut index = self.wheel.get_mut((step % SPOKES) as usize).map_or(0, take);
-        while index != 0 {
-            let link = &mut self.links[index as usize - 1];
-            due.push(link.sleeper);
-            index = replace(&mut link.next, replace(&mut self.first_vacant, index));
-            self.on_wheel -= 1;
-        }
+        self.unchain(step, due);
         while let Some(&Reverse(alarm)) = self.later.peek().filter(|Reverse(alarm)| (alarm >> 64) as Tick <= step) {
             self.later.pop();
-            due.push(((alarm >> 32) as u32, RunSlot(alarm as u32)));
+            due.push(sleeper_of(alarm));
         }
         due.sort_unstable();
         due.dedup();

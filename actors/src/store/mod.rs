@@ -3,16 +3,20 @@
 mod alarms;
 mod audit;
 mod clock;
+mod copies;
 mod directory;
 mod group;
+mod keyed;
 mod object;
 mod object_ref;
 mod outside;
 mod resolve;
 mod shard;
+mod tally;
 mod visitors;
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
 
 use cuework_config::{Name, NodeIndex, Scene, TagId, Template, Tick, suggest};
 use hashbrown::HashTable;
@@ -20,16 +24,17 @@ use rustc_hash::FxHashMap;
 
 use crate::motion::NodeSlot;
 use crate::protocol::{NodeId, NodeRef, ObjectId, RunRef, hash_of};
-use directory::{Directory, Place};
+use directory::Directory;
 
 pub(crate) use alarms::{Alarms, Sleeper};
 pub(crate) use clock::{Clock, Detour};
+pub(crate) use directory::Place;
 pub(crate) use group::{Group, RunState};
 pub(crate) use object::{Object, RuleState};
 pub use object_ref::ObjectRef;
 pub use outside::{Colliders, Judge, Judgement};
 pub(crate) use resolve::{follow, holds, objects, passes, resolve};
-pub(crate) use shard::{ObjectActors, ObjectSlot, Shard, Window, push_tight};
+pub(crate) use shard::{ObjectActors, ObjectSlot, Shard, Window};
 
 /// The actors of one simulation.
 pub struct ActorStore {
@@ -57,11 +62,13 @@ pub struct ActorStore {
     pub(crate) places: Directory,
     /// Keyed by the name of the object at each place, which is not stored twice.
     names: HashTable<Place>,
-    children: FxHashMap<ObjectId, Vec<ObjectId>>,
+    children: FxHashMap<ObjectId, BTreeSet<ObjectId>>,
     /// The sum of a hash of each object with its parent.
     parentage: u64,
     /// For each tag, its objects in order.
-    tagged: Vec<Vec<ObjectId>>,
+    tagged: Vec<BTreeSet<ObjectId>>,
+    /// A gate adds to it, and has only a shared reference.
+    tallies: Mutex<tally::Tallies>,
     /// Nodes that the host knows of but that are gone.
     pub(crate) removed: Vec<NodeId>,
     /// Who may veto a verb. One is missing while its system is at work.
@@ -77,19 +84,9 @@ fn name_at(shards: &[Option<Box<Shard>>], place: Place) -> &Name {
     shard_at(shards, place.shard).object_slot(place.position).actors.object.name()
 }
 
-fn insert_sorted(list: &mut Vec<ObjectId>, id: ObjectId) {
-    list.insert(list.partition_point(|&other| other < id), id);
-}
-
-fn remove_sorted(list: &mut Vec<ObjectId>, id: ObjectId) {
-    if let Ok(index) = list.binary_search(&id) {
-        list.remove(index);
-    }
-}
-
 impl ActorStore {
     pub(crate) fn new(scene: Arc<Scene>, tick: Tick, next_id: u32, shard_size: usize, capacity: usize) -> Self {
-        let tagged = vec![Vec::new(); scene.tags.names().len()];
+        let tagged = vec![BTreeSet::new(); scene.tags.names().len()];
         let declared = scene.objects.iter().map(|(instance, _)| scene.template(instance.template).nodes.len());
         Self {
             tick,
@@ -108,6 +105,7 @@ impl ActorStore {
             children: FxHashMap::default(),
             parentage: 0,
             tagged,
+            tallies: Mutex::default(),
             removed: Vec::new(),
             judges: Vec::new(),
             scene,
@@ -244,24 +242,25 @@ impl ActorStore {
     }
 
     /// The objects that hang directly under one.
-    pub fn children(&self, parent: ObjectId) -> &[ObjectId] {
-        self.children.get(&parent).map_or(&[], Vec::as_slice)
+    pub fn children(&self, parent: ObjectId) -> &BTreeSet<ObjectId> {
+        static NONE: BTreeSet<ObjectId> = BTreeSet::new();
+        self.children.get(&parent).unwrap_or(&NONE)
     }
 
     /// The objects that carry a tag, oldest first.
-    pub fn tagged(&self, tag: TagId) -> &[ObjectId] {
+    pub fn tagged(&self, tag: TagId) -> &BTreeSet<ObjectId> {
         &self.tagged[tag.get()]
     }
 
     /// Takes in the actors of an object whose parent, if it has one, is already here.
-    pub(crate) fn insert(&mut self, actors: ObjectActors) {
+    pub(crate) fn insert(&mut self, actors: ObjectActors) -> Place {
         let (id, name_hash, scene) = (actors.object.id, actors.object.name().folded_hash(), self.scene.clone());
         let template = actors.object.template(&scene);
         self.living_nodes += template.nodes.len();
-        template.tags.iter().for_each(|tag| insert_sorted(&mut self.tagged[tag.get()], id));
+        template.tags.iter().for_each(|tag| _ = self.tagged[tag.get()].insert(id));
         let (shard, above) = match actors.object.parent {
             Some(parent) => {
-                insert_sorted(self.children.entry(parent).or_default(), id);
+                self.children.entry(parent).or_default().insert(id);
                 self.parentage = self.parentage.wrapping_add(hash_of(&(id, parent)));
                 let place = self.places.get(parent).expect("parents are taken in first");
                 let (parent, mount) = (self.at(place), actors.object.extras().mount.unwrap_or_default());
@@ -279,6 +278,8 @@ impl ActorStore {
         self.places.insert(id, place);
         self.names.insert_unique(name_hash, place, |&place| name_at(&self.shards, place).folded_hash());
         self.touch(shard);
+        self.recount([id]);
+        place
     }
 
     fn shard_with_room(&mut self) -> u32 {
@@ -303,9 +304,10 @@ impl ActorStore {
         let object = self.at(place).object;
         let (template, parent, name_hash) = (object.template(&scene), object.parent, object.name().folded_hash());
         self.living_nodes -= template.nodes.len();
-        template.tags.iter().for_each(|tag| remove_sorted(&mut self.tagged[tag.get()], id));
+        template.tags.iter().for_each(|tag| _ = self.tagged[tag.get()].remove(&id));
+        self.discount(id, template);
         if let Some((parent, siblings)) = parent.and_then(|parent| Some((parent, self.children.get_mut(&parent)?))) {
-            remove_sorted(siblings, id);
+            siblings.remove(&id);
             self.parentage = self.parentage.wrapping_sub(hash_of(&(id, parent)));
         }
         self.children.remove(&id);

@@ -151,6 +151,12 @@ impl<'a> ObjectRef<'a> {
         self.object.extras().rules.iter().map(|rule| (rule.holds, &rule.refused[..]))
     }
 
+    /// The same for one rule.
+    pub fn rule(&self, index: u32) -> (bool, &'a [u32]) {
+        let rule = &self.object.extras().rules[index as usize];
+        (rule.holds, &rule.refused)
+    }
+
     /// Who is in its zone, sorted.
     pub fn occupants(&self) -> &'a [ObjectId] {
         &self.object.extras().occupants

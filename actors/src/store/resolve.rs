@@ -93,6 +93,27 @@ fn is_negated(test: &Test) -> bool {
     matches!(test, Test::State(test) if test.negated)
 }
 
+/// Whether any of an address's matches fit its test, leaving out any `!`, and whether any do not.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Finding {
+    pub has_fit: bool,
+    pub has_misfit: bool,
+}
+
+fn is_fit(store: &ActorStore, found: Match, address: &Address) -> bool {
+    address.test.as_ref().is_none_or(|test| fits(store, found, test))
+}
+
+fn survey(store: &ActorStore, matches: &[Match], address: &Address) -> Finding {
+    let count = matches.iter().filter(|&&found| is_fit(store, found, address)).count();
+    Finding { has_fit: count > 0, has_misfit: count < matches.len() }
+}
+
+/// What an address finds in one of the objects that its first hop leads to.
+pub(super) fn survey_within(store: &ActorStore, object: ObjectId, address: &Address) -> Finding {
+    survey(store, &follow(store, object, &address.hops[1..], Caller::default()), address)
+}
+
 /// The matches of a target that pass its filter.
 pub(crate) fn resolve(store: &ActorStore, owner: ObjectId, address: &Address, caller: Caller) -> Matches {
     let mut matches = follow(store, owner, &address.hops, caller);
@@ -117,16 +138,17 @@ pub(crate) fn holds(store: &ActorStore, owner: ObjectRef<'_>, gate: &Gate, calle
 /// Whether a gate of the object with this id passes. The owner of a gate that begins with `%` or `#Actor` need not exist.
 pub(crate) fn passes(store: &ActorStore, owner: ObjectId, gate: &Gate, caller: Caller) -> bool {
     match &gate.condition {
-        Condition::Any(Address { hops, test }) => {
-            let matches = follow(store, owner, hops, caller);
-            test.as_ref().map_or(!matches.is_empty(), |test| {
-                matches.iter().any(|&found| fits(store, found, test)) != is_negated(test)
-            })
+        Condition::Any(address) => {
+            let has_fit = store.tally(address).map_or_else(
+                || follow(store, owner, &address.hops, caller).iter().any(|&found| is_fit(store, found, address)),
+                |finding| finding.has_fit,
+            );
+            has_fit != address.test.as_ref().is_some_and(is_negated)
         }
-        Condition::All(Address { hops, test }) => {
-            let matches = follow(store, owner, hops, caller);
-            !matches.is_empty()
-                && test.iter().all(|test| matches.iter().all(|&found| fits(store, found, test) != is_negated(test)))
+        Condition::All(address) => {
+            let look = || survey(store, &follow(store, owner, &address.hops, caller), address);
+            let Finding { has_fit, has_misfit } = store.tally(address).unwrap_or_else(look);
+            if address.test.as_ref().is_some_and(is_negated) { has_misfit && !has_fit } else { has_fit && !has_misfit }
         }
         side => caller.instigator.and_then(|id| store.get(id)).zip(store.get(owner)).is_some_and(|(who, owner)| {
             let place = owner.world(NodeIndex::ROOT).local_point(who.world(NodeIndex::ROOT).position);

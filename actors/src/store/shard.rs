@@ -1,15 +1,17 @@
 //! A shard: whole trees of objects with their groups and cycles. Whoever works on it owns it, so it has no locks.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use cuework_config::{Instance, Mount, NodeIndex, Scene, TemplateId, Tick, Transform};
 use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
 
 use super::alarms::{Alarms, Sleeper};
+use super::copies::Copies;
+use super::keyed::KeyIndex;
 use super::{Group, Object};
 use crate::motion::{HierarchyNode, NodeSlot, TransformHierarchy};
-use crate::protocol::{Cycle, NodeId, ObjectId, Outbox, Pose};
+use crate::protocol::{Cycle, NodeId, ObjectId, Outbox, Pose, Socket};
 
 /// An object with its group and cycle actors. This is all of their saved state.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -18,6 +20,8 @@ pub(crate) struct ObjectActors {
     /// A group gets an actor for each key when that is first started.
     pub groups: Box<[Group]>,
     pub cycles: Box<[Cycle]>,
+    #[serde(skip)]
+    pub(super) keys: Option<Box<KeyIndex>>,
 }
 
 /// An object's actors, and what the shard knows about them that is not saved.
@@ -47,18 +51,12 @@ pub(crate) struct Shard {
     pub unhashed: FixedBitSet,
     /// The positions of the objects that are new or have changed their looks since that was last asked.
     pub redressed: FixedBitSet,
+    /// A snapshot adds to it, and has only a shared reference.
+    pub copies: Mutex<Copies>,
     /// Whether every hash is up to date.
     pub is_hashed: bool,
     /// Whether it is in the store's list of shards to step.
     pub is_active: bool,
-}
-
-/// Most objects have one or two actors of a kind, so spare room would be most of their size.
-pub(crate) fn push_tight<T>(list: &mut Box<[T]>, item: T) {
-    let mut grown = std::mem::take(list).into_vec();
-    grown.reserve_exact(1);
-    grown.push(item);
-    *list = grown.into();
 }
 
 impl Shard {
@@ -74,9 +72,19 @@ impl Shard {
             digest: 0,
             unhashed: FixedBitSet::new(),
             redressed: FixedBitSet::new(),
+            copies: Mutex::default(),
             is_hashed: true,
             is_active: false,
         }
+    }
+
+    pub fn lock_copies(&self) -> MutexGuard<'_, Copies> {
+        self.copies.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    #[inline]
+    pub fn copies(&mut self) -> &mut Copies {
+        self.copies.get_mut().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn population(&self) -> usize {
@@ -97,11 +105,12 @@ impl Shard {
     /// `socket` is the joint of that node's model that it hangs on. Sockets have the slots after the nodes'.
     pub fn add(
         &mut self,
-        actors: ObjectActors,
+        mut actors: ObjectActors,
         (mut parent, socket): (NodeSlot, Option<Transform>),
         scene: &Scene,
         watched: impl Fn(NodeIndex) -> bool,
     ) -> u32 {
+        actors.index_keys();
         let position = self.vacant.pop().unwrap_or(self.object_slots.len() as u32);
         let (object, template) = (&actors.object, actors.object.template(scene));
         let first = self.hierarchy.reserve(object.slot_count(template));
@@ -147,8 +156,42 @@ impl Shard {
         let ObjectSlot { actors, slot, template, hash } = self.object_slots[position as usize].take()?;
         self.hierarchy.remove(slot, actors.object.slot_count(scene.template(template)), known_nodes);
         self.digest = self.digest.wrapping_sub(hash);
+        self.copies().forget(position);
         self.vacant.push(position);
         Some(actors)
+    }
+
+    /// Has an object's nodes stand as its state says, with no glides, after giving it `actors` if there are any.
+    ///
+    /// `socket` is as in [`Shard::add`].
+    pub fn reset(&mut self, position: u32, actors: Option<ObjectActors>, socket: Option<Transform>, scene: &Scene) {
+        let Some(own) = &mut self.object_slots[position as usize] else { return };
+        if let Some(actors) = actors {
+            own.actors = actors;
+            own.actors.index_keys();
+            self.unhashed.insert(position as usize);
+            self.is_hashed = false;
+        }
+        let (object, template) = (&own.actors.object, scene.template(own.template));
+        for node in template.node_indices() {
+            let (def, look, slot) = (template.node(node), object.look(node, template), own.slot.plus(node.0));
+            self.hierarchy.drop_lane(slot);
+            self.hierarchy.mark_stale(slot);
+            self.hierarchy.set_switches(slot, look.visible, look.enabled);
+            let at_rest = |mesh| template.socket_at_rest(Mount { node: mesh, joint: def.joint });
+            if let Some(local) = def.joint.and(def.parent).map(at_rest).or(socket.filter(|_| node == NodeIndex::ROOT)) {
+                self.hierarchy.set_socket(slot, Socket { local, is_enabled: true });
+            }
+        }
+        self.hierarchy.spread_switches(own.slot);
+    }
+
+    /// Has the host be told of every node again, as having jumped.
+    pub fn retell(&mut self) {
+        self.redressed.insert_range(..self.object_slots.len());
+        for ObjectSlot { actors, slot, .. } in self.object_slots.iter().flatten() {
+            (0..actors.object.nodes.len() as u32).for_each(|node| self.hierarchy.retell(slot.plus(node)));
+        }
     }
 
     /// Brings world poses up to date. See [`TransformHierarchy::settle`].
@@ -175,6 +218,7 @@ pub(crate) struct Window {
 
 impl ObjectActors {
     pub fn new(id: ObjectId, parent: Option<ObjectId>, instance: Arc<Instance>, scene: &Scene) -> Self {
-        Self { object: Object::new(id, parent, instance, scene), groups: Box::default(), cycles: Box::default() }
+        let (groups, cycles, keys) = Default::default();
+        Self { object: Object::new(id, parent, instance, scene), groups, cycles, keys }
     }
 }

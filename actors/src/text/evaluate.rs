@@ -1,13 +1,14 @@
 //! A playhead to the state of every glyph. Nothing here allocates.
 
+use cuework_config::Time;
 use cuework_config::limits::MAX_MARKUP_DEPTH;
 use cuework_config::model::GlyphClass;
-use cuework_config::text::{Baked, Channels, Classes, IDENTITY, OPACITY, Run, Schedule, Stage, StageDef, pigment};
-use cuework_config::{Color, Time};
+use cuework_config::text::{Baked, Channels, Classes, IDENTITY, OPACITY, Run, Schedule, Stage, StageDef};
 use smallvec::SmallVec;
 
 use super::Playhead;
-use crate::protocol::{Glyph, GlyphState, Playback};
+use super::palette::Palette;
+use crate::protocol::{Glyph, Playback};
 
 /// Before every glyph's start.
 const UNSTARTED: Time = Time(-1);
@@ -37,7 +38,6 @@ pub(super) fn evaluate(baked: &Baked, schedule: &Schedule, head: &Playhead, glyp
     let sheet = Sheet { baked, schedule, head };
     let now = sheet.now();
     for run in baked.runs() {
-        let palette = Palette::new(run.color);
         let mut moments = SmallVec::<[(Moment<'_>, f32); 3]>::new();
         // Each cross-fade that is under way starts from a moment that may have been in one itself.
         let mut next = Some(now);
@@ -55,8 +55,8 @@ pub(super) fn evaluate(baked: &Baked, schedule: &Schedule, head: &Playhead, glyp
                 *state = cross_fade(&moments, index, classes);
             }
             glyph.flags = glyph.flags & !Glyph::STARTED | if has_started { Glyph::STARTED } else { 0 };
-            glyph.display_color = palette.tinted(&glyph.state);
         }
+        Palette::new(run.color).paint(&mut glyphs[run.glyphs.clone()]);
     }
 }
 
@@ -221,32 +221,5 @@ impl Moment<'_> {
                 }
             }
         }
-    }
-}
-
-/// A text colour, ready to be tinted.
-struct Palette {
-    srgb: pigment::Rgb,
-    plain: [u8; 4],
-}
-
-fn to_byte(value: f32) -> u8 {
-    (value * 255.0 + 0.5) as u8
-}
-
-impl Palette {
-    fn new(color: Color) -> Self {
-        let srgb @ [r, g, b] = color.rgb().map(pigment::to_srgb);
-        Self { srgb, plain: [r, g, b, color.0[3]].map(to_byte) }
-    }
-
-    #[inline]
-    fn tinted(&self, state: &GlyphState) -> [u8; 4] {
-        let [r, g, b, share] = state.color;
-        if share <= 0.0 {
-            return self.plain;
-        }
-        let [r, g, b] = pigment::mix(self.srgb, [r, g, b].map(pigment::to_srgb), share).map(to_byte);
-        [r, g, b, self.plain[3]]
     }
 }

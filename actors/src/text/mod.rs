@@ -4,6 +4,7 @@
 
 mod commands;
 mod evaluate;
+mod palette;
 mod playhead;
 mod portable;
 mod stages;

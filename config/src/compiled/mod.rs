@@ -30,6 +30,7 @@ mod look;
 mod media;
 mod rule;
 mod scene;
+mod suffixes;
 mod template;
 mod timeline;
 

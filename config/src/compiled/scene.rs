@@ -2,14 +2,14 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::Template;
+use super::suffixes::Suffixes;
 use crate::model::{Material, Table};
-use crate::name::fold;
 use crate::{Bundle, Faults, Name, Pattern, Placement, Rate};
 
 index! {
@@ -178,7 +178,8 @@ pub struct Prefab {
 #[derive(Debug, Default)]
 pub struct TagIndex {
     names: Table<Vec<TemplateId>>,
-    by_folded: BTreeMap<String, TagId>,
+    /// Made for the first pattern that needs it.
+    suffixes: OnceLock<Suffixes>,
     /// The matches of each plain name, and of each pattern that the scene uses.
     known: FxHashMap<Name, Box<[TagId]>>,
 }
@@ -188,7 +189,7 @@ impl TagIndex {
         let entry = self.names.entry(name.clone());
         let id = TagId::at(entry.index());
         entry.or_default().push(template);
-        self.by_folded.insert(fold(name.as_str()), id);
+        self.suffixes.take();
         self.known.insert(name.clone(), Box::new([id]));
         id
     }
@@ -206,9 +207,8 @@ impl TagIndex {
             Some(matches) => Cow::Borrowed(matches),
             None if !pattern.is_wild() => Cow::Borrowed(&[]),
             None => {
-                let prefix = pattern.prefix();
-                let near = self.by_folded.range(prefix.clone()..).take_while(|(folded, _)| folded.starts_with(&prefix));
-                near.map(|(_, &id)| id).filter(|&id| pattern.matches(self.name(id))).collect()
+                let near = self.suffixes.get_or_init(|| Suffixes::new(self.names())).candidates(pattern);
+                near.into_iter().map(TagId::at).filter(|&id| pattern.matches(self.name(id))).collect()
             }
         }
     }

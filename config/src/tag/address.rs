@@ -39,6 +39,13 @@ pub enum Scope {
     Special(Special),
 }
 
+impl Hop {
+    /// Whether it leads only to nodes of the object that it starts from.
+    pub fn stays_within(&self) -> bool {
+        !matches!(self.scope, Scope::Object(_) | Scope::Special(Special::Parent | Special::Actor))
+    }
+}
+
 /// A target that depends on the call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Special {

@@ -89,7 +89,16 @@ impl StageDef {
         let [time, looping] = [time, looping].map(|time| end - (time.max(turn) - turn));
         // Glyphs that came from nothing go back to nothing, the first one too.
         let rest = if self.hides { begin - Time(1) } else { begin };
-        [if self.is_endless() { end } else if time > begin { time } else { rest }, looping]
+        [
+            if self.is_endless() {
+                end
+            } else if time > begin {
+                time
+            } else {
+                rest
+            },
+            looping,
+        ]
     }
 
     /// Whether any state needs more than its layers.

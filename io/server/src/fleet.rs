@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use async_trait::async_trait;
 use cuework_config::Name;
 use cuework_config::limits::{MAX_WORLD_NAME_BYTES, MAX_WORLDS};
+use cuework_config::model::Table;
 use cuework_io::{FileError, Folder};
 use futures_util::future::join_all;
 
@@ -24,7 +25,7 @@ pub(super) struct Fleet {
     data: Option<Data>,
     budget: u64,
     /// Oldest first.
-    worlds: Mutex<Vec<Arc<WorldRef>>>,
+    worlds: Mutex<Table<Arc<WorldRef>>>,
     /// Held while one is made or ended, which takes the disk's time. It is false once the server is stopping.
     is_open: tokio::sync::Mutex<bool>,
     starts_paused: bool,
@@ -40,8 +41,18 @@ pub(super) fn check_name(name: &Name) -> Answer<()> {
     Ok(())
 }
 
+/// `world-1`, or a free one whose number follows one that is taken. It is found by doubling and then halving.
 pub(super) fn free_name(is_free: impl Fn(&Name) -> bool) -> Name {
-    (1..).map(|number| Name::from(format!("world-{number}"))).find(is_free).unwrap_or_default()
+    let name = |number: u64| Name::from(format!("world-{number}"));
+    let (mut taken, mut free) = (0, 1);
+    while !is_free(&name(free)) && free < 1 << 62 {
+        (taken, free) = (free, 2 * free);
+    }
+    while free - taken > 1 {
+        let middle = taken.midpoint(free);
+        *(if is_free(&name(middle)) { &mut free } else { &mut taken }) = middle;
+    }
+    name(free)
 }
 
 pub(super) fn taken(name: &Name) -> Refusal {
@@ -93,7 +104,7 @@ impl Fleet {
             self.create(world).await.map_err(unmade)?;
         }
         // The dashboard opens the first, which must not be one that an earlier server left here.
-        lock(&self.worlds).sort_by_key(|world| world.served().is_none());
+        lock(&self.worlds).sort_by_cached_key(|_, world| world.served().is_none());
         Ok(())
     }
 
@@ -122,16 +133,16 @@ impl Fleet {
     }
 
     fn enrol(&self, world: Arc<WorldRef>) {
-        lock(&self.worlds).push(world);
+        lock(&self.worlds).insert(world.name().clone(), world);
         self.host.metrics.worlds.inc();
     }
 
     fn list(&self) -> Vec<Arc<WorldRef>> {
-        lock(&self.worlds).clone()
+        lock(&self.worlds).values().cloned().collect()
     }
 
     fn get(&self, name: &Name) -> Answer<Arc<WorldRef>> {
-        lock(&self.worlds).iter().find(|world| world.name() == name).cloned().ok_or_else(|| no_world(name))
+        lock(&self.worlds).get(name).cloned().ok_or_else(|| no_world(name))
     }
 
     async fn erase(&self, world: &WorldRef) -> Answer<()> {
@@ -167,9 +178,10 @@ impl Site for Fleet {
 
     async fn create(&self, NewWorld { name, scene, paused }: NewWorld) -> Answer<Status> {
         let (served, is_open) = (self.host.scenes.find(scene.as_ref())?, self.is_open.lock().await);
-        let name = name.unwrap_or_else(|| free_name(|name| self.get(name).is_err()));
+        let name = name.unwrap_or_else(|| free_name(|name| !lock(&self.worlds).contains_key(name)));
         check_name(&name)?;
-        match self.list().len() {
+        let count = lock(&self.worlds).len();
+        match count {
             _ if !*is_open => return refuse(Code::Unavailable, "the server is stopping; try again when it is back"),
             _ if self.get(&name).is_ok() => return Err(taken(&name)),
             MAX_WORLDS.. => return refuse(Code::Conflict, format!("there are {MAX_WORLDS} worlds; delete one first")),
@@ -189,7 +201,7 @@ impl Site for Fleet {
     async fn delete(&self, name: &Name) -> Answer<()> {
         let _alone = self.is_open.lock().await;
         let world = self.get(name)?;
-        lock(&self.worlds).retain(|other| !Arc::ptr_eq(other, &world));
+        lock(&self.worlds).shift_remove(name);
         self.host.metrics.worlds.dec();
         tracing::info!(world = %world.name(), "deleted");
         self.erase(&world).await

@@ -7,6 +7,7 @@ use cuework_actors::store::ObjectRef;
 use cuework_actors::workers::Task;
 use cuework_config::{AnimatorDef, Name, NodeIndex, PoseSource, Scene, TemplateId, Tick, Transform};
 use glam::Mat4;
+use smallvec::SmallVec;
 
 use super::blending::{Scratch, mix};
 use super::flips;
@@ -14,7 +15,8 @@ use super::mixing::Score;
 use super::pose::{Doubts, Pose};
 use super::rig::Rig;
 use super::sockets::{Hanger, Move};
-use super::springs::Carriage;
+use super::space::LANES;
+use super::springs::{Carriage, Sprung};
 use super::state::{AnimatorState, Player};
 
 pub(super) struct AnimatedMesh {
@@ -128,7 +130,7 @@ impl AnimatedMesh {
             self.pose(scene, (tick, false), scratch);
             self.previous.clear();
             self.bend(def, owner);
-            self.recall_springs(def);
+            Sprung(&mut [&mut *self]).recall(def);
         }
         self.locate_sockets();
     }
@@ -143,9 +145,31 @@ pub(super) struct Batch {
     pub moves: Vec<Move>,
 }
 
+/// How many templates' meshes may wait for others like them at once.
+const OPEN_GANGS: usize = 4;
+
+/// Meshes of one template whose springs are stepped together.
+#[derive(Default)]
+struct Gang<'a> {
+    meshes: SmallVec<[&'a mut AnimatedMesh; LANES]>,
+    carriages: SmallVec<[Carriage; LANES]>,
+}
+
+impl Gang<'_> {
+    fn finish(mut self, scene: &Scene, moves: &mut Vec<Move>) {
+        let def = self.meshes[0].def(scene);
+        Sprung(&mut self.meshes).step(def, &self.carriages, scene.rate);
+        for animated in &mut self.meshes {
+            animated.locate_sockets();
+            moves.extend(animated.take_moves());
+        }
+    }
+}
+
 impl Task for Batch {
     fn run(&mut self, scene: &Scene, tick: Tick) {
         self.moves.clear();
+        let mut gangs = SmallVec::<[Gang<'_>; OPEN_GANGS]>::new();
         for animated in self.meshes.iter_mut().flatten() {
             match animated.due.take() {
                 Some(Work::Pose(is_awaited)) => {
@@ -160,12 +184,23 @@ impl Task for Batch {
                         animated.pose(scene, (tick, true), &mut self.scratch);
                         animated.is_put_off = false;
                     }
-                    animated.step_springs(animated.def(scene), &carriage, scene.rate);
-                    animated.locate_sockets();
-                    self.moves.extend(animated.take_moves());
+                    let is_alike = |gang: &Gang<'_>| gang.meshes[0].template == animated.template;
+                    let index = gangs.iter().position(is_alike).unwrap_or_else(|| {
+                        if gangs.len() == OPEN_GANGS {
+                            gangs.remove(0).finish(scene, &mut self.moves);
+                        }
+                        gangs.push(Gang::default());
+                        gangs.len() - 1
+                    });
+                    gangs[index].meshes.push(animated);
+                    gangs[index].carriages.push(carriage);
+                    if gangs[index].meshes.len() == LANES {
+                        gangs.remove(index).finish(scene, &mut self.moves);
+                    }
                 }
                 None => {}
             }
         }
+        gangs.into_iter().for_each(|gang| gang.finish(scene, &mut self.moves));
     }
 }

@@ -12,7 +12,7 @@ use super::flips::Flip;
 use super::mesh::{AnimatedMesh, Work};
 use super::mixing::Score;
 use super::root::Stride;
-use super::springs::Carriage;
+use super::springs::{Carriage, Sprung};
 use super::state::Travel;
 use crate::geometry::{facing, wrap};
 use crate::physics::{Physics, PhysicsMail};
@@ -190,7 +190,7 @@ impl AnimatedMesh {
                 self.due = Some(Work::Springs(carriage));
                 return;
             }
-            self.step_springs(def, &carriage, store.scene().rate);
+            Sprung(&mut [&mut *self]).step(def, &[carriage], store.scene().rate);
             for (joint, bulge) in
                 measured.iter_mut().zip(def.bulges.values()).filter(|(_, bulge)| bulge.motion.is_sprung)
             {

@@ -196,6 +196,11 @@ impl Engine {
         self.scheduler.has_inherited_workers()
     }
 
+    /// Has later steps use this many threads. It changes no result.
+    pub fn set_threads(&mut self, threads: usize) {
+        self.scheduler.set_threads(threads);
+    }
+
     /// Copies the state.
     pub fn snapshot(&self) -> State {
         State { shelved: self.systems.flow.shelved(), ..flow::snapshot(&self.scheduler, &self.systems) }
@@ -204,8 +209,24 @@ impl Engine {
     /// Goes back, or on, to a state of the same scene.
     pub fn restore(&mut self, state: State) {
         let sound_cache = std::mem::take(self.sound_cache());
-        self.replace(self.systems.level.clone(), state);
+        let level = self.systems.level.clone();
+        if self.failure.is_none() && state.level == level.level && self.scheduler.can_rewind(&state.actors) {
+            self.rewind(level, state);
+        } else {
+            self.replace(level, state);
+        }
         *self.sound_cache() = sound_cache;
+    }
+
+    /// [`Engine::replace`], keeping those actors that are the same.
+    fn rewind(&mut self, level: Level, state: State) {
+        self.scheduler.rewind(state.actors);
+        let mut systems = SystemSet::new(level.clone(), &mut self.scheduler, state.systems);
+        crate::script::appoint_judge(&level, &mut self.scheduler);
+        systems.flow = Flow::new(state.shelved, &level, &mut systems.dropped);
+        systems.flow.inherit(&mut self.systems.flow, level.level);
+        (self.systems, self.queues) = (systems, Queues::default());
+        (self.is_rolled_back, self.has_jumped) = (false, false);
     }
 
     /// [`Engine::restore`] for a state from a file, which may not fit its scene for all that its checksum does. Then nothing changes.

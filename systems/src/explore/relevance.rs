@@ -325,7 +325,10 @@ impl Dependencies {
             let hears_walks = listens(template, &WALK_EVENTS)
                 || script.is_some_and(|script| scripts::names_any(script, &WALK_EVENTS));
             if is_opened || template.keys::<CarrierDef>().is_some() || hears_walks {
-                self.reads[id.get()].extend(&walks);
+                let travels = |template: &Template| template.persists;
+                let can_meet = |agent: &Template| agent.level == template.level || travels(agent) || travels(template);
+                let met = agents.clone().filter(|(_, agent)| can_meet(agent));
+                self.reads[id.get()].extend(met.map(|(agent, _)| self.templates + agent.get()));
             }
         }
         let all_reads = self.reads.iter_mut().chain(self.spendable.iter_mut().map(|(.., read)| read));

@@ -167,7 +167,8 @@ impl System for Navigation {
     }
 
     fn digest(&self) -> u64 {
-        if self.baked.is_some() { hash_of(&self.state) } else { 0 }
+        let agents = self.state.agents.digest(|id, agent| hash_of(&(id, agent)));
+        if self.baked.is_some() { hash_of(&(agents, self.state.layout.digest())) } else { 0 }
     }
 
     fn command(&mut self, command: NavigationCommand, context: &mut SystemContext<'_>) -> Result<(), String> {

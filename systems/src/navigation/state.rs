@@ -1,6 +1,6 @@
 //! What navigation saves.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 
 use cuework_actors::protocol::ObjectId;
 use cuework_actors::store::ActorStore;
@@ -14,10 +14,11 @@ use super::keys::AgentKeys;
 use super::layout::Layout;
 use super::links::Crossing;
 use super::replies::{Delay, PathFailure};
+use crate::state::HashedMap;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct State {
-    pub(super) agents: BTreeMap<ObjectId, Agent>,
+    pub(super) agents: HashedMap<ObjectId, Agent>,
     pub(super) layout: Layout,
 }
 

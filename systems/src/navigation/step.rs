@@ -28,7 +28,7 @@ impl Navigation {
     /// Has agents find their feet again on tiles that have changed, and plan again if a way as short could touch one.
     pub(super) fn hear_of_changes(&mut self, changed: &[TileKey], store: &ActorStore) {
         let (tiling, keys) = (self.state.layout.map().meshes[0].tiling, rustc_hash::FxHashSet::from_iter(changed));
-        for (&id, agent) in &mut self.state.agents {
+        for (&id, agent) in self.state.agents.all_mut() {
             agent.walker.spot.take_if(|spot| keys.contains(&spot.polygon.tile));
             let (Some(plan), Some(route), Some(owner)) = (&mut agent.plan, &agent.walker.route, store.get(id)) else {
                 continue;
@@ -57,7 +57,7 @@ impl Navigation {
         let (mut owners, mut has_transits) = (Vec::with_capacity(self.state.agents.len()), false);
         let width = |character: &Character| character.radius + character.skin_width;
         self.crowd.clear();
-        for (&id, agent) in &self.state.agents {
+        for (&id, agent) in self.state.agents.iter() {
             let owner = store.get(id).expect("an agent is removed with its object");
             let profile = &self.state.layout.map().meshes[baked.size_of(owner.template_id())].profile;
             let character = owner.template.is_character.then(|| owner.template.keys::<Character>()).flatten();
@@ -89,7 +89,7 @@ impl Navigation {
     fn serve(&mut self, context: &mut SystemContext<'_>) -> BTreeSet<ObjectId> {
         let (State { agents, layout }, store) = (&mut self.state, context.store);
         let (mut users, mut busy) = (BTreeMap::<Label, Vec<Passenger<'_>>>::new(), BTreeSet::new());
-        for (agent, &member) in agents.values_mut().zip(&self.crowd.members) {
+        for (agent, &member) in agents.all_mut().values_mut().zip(&self.crowd.members) {
             if let Some(label) = agent.transit.as_ref().map(|transit| transit.hop.label) {
                 users.entry(label).or_default().push(Passenger { agent, member });
             }
@@ -130,12 +130,14 @@ impl Navigation {
         let Self { state: State { agents, layout }, crowd, search, .. } = self;
         if tick.is_multiple_of(ticks(store, REVIEW)) {
             crowd.give_turns(
-                agents.values_mut().map(|agent| &mut agent.walker).enumerate(),
+                agents.all_mut().values_mut().map(|agent| &mut agent.walker).enumerate(),
                 tick,
                 store.scene().rate.step_seconds(),
             );
         }
-        for (index, (agent, owner)) in agents.values_mut().zip(owners).enumerate() {
+        let mut owners = owners.into_iter().enumerate();
+        agents.update(|_, agent| {
+            let Some((index, owner)) = owners.next() else { return false };
             let threat = threats.get(&(index as u32)).copied();
             let is_disturbed = threat.is_some() || crowd.is_pushed(index);
             // A player's character, or one that the host has set walking, is not its to move.
@@ -144,7 +146,7 @@ impl Navigation {
             let Some(spec) =
                 owner.template.keys::<AgentKeys>().filter(|_| agent.is_active() || (is_disturbed && !is_driven()))
             else {
-                continue;
+                return false;
             };
             let mesh = &layout.map().meshes[baked.size_of(owner.template_id())];
             let is_served = agent.transit.as_ref().is_some_and(|transit| busy.contains(&owner_of(transit.hop.label)));
@@ -166,6 +168,7 @@ impl Navigation {
                 is_served,
             }
             .step();
-        }
+            true
+        });
     }
 }

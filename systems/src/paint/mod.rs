@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::frame::Item;
 use crate::protocol::ObjectView;
 use crate::protocol::commands::Paint;
-use crate::state::{Names, NodeName, find_node};
+use crate::state::{HashedMap, Names, NodeName, find_node};
 use crate::system::{Notice, Object, Phase, SceneRef, System, SystemContext, World};
 use protocol::PaintCommand;
 
@@ -28,8 +28,8 @@ pub(crate) struct Coat {
     pub finish: PaintedFinish,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Paints(BTreeMap<NodeRef, Coat>);
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Paints(HashedMap<NodeRef, Coat>);
 
 /// A coat by name. Saves up to simulation version 7 have no finish.
 #[derive(Clone, Serialize, Deserialize)]
@@ -64,7 +64,11 @@ fn finish_of(paint: &Paint) -> Result<PaintedFinish, String> {
     if emissive.iter().flatten().any(|part| !(0.0..=MAX_EMISSIVE).contains(part)) {
         return Err(format!("`emissive` is out of range; give numbers from 0 to {MAX_EMISSIVE}"));
     }
-    Ok(PaintedFinish { emissive, metallic: share("metallic", paint.metallic)?, roughness: share("roughness", paint.roughness)? })
+    Ok(PaintedFinish {
+        emissive,
+        metallic: share("metallic", paint.metallic)?,
+        roughness: share("roughness", paint.roughness)?,
+    })
 }
 
 impl Paints {
@@ -75,7 +79,7 @@ impl Paints {
     /// Becomes a copy of `now`, and names each node whose paint that changes.
     pub fn catch_up(&mut self, now: Option<&Self>, mut changed: impl FnMut(NodeRef)) {
         let now = now.map_or(Cow::Owned(Self::default()), Cow::Borrowed);
-        if self.0 != now.0 {
+        if *self.0 != *now.0 {
             self.0
                 .keys()
                 .chain(now.0.keys())
@@ -86,7 +90,7 @@ impl Paints {
     }
 
     pub fn list_items(&self, visit: &mut dyn FnMut(Item<'_>)) {
-        for (at, Coat { colors, finish }) in &self.0 {
+        for (at, Coat { colors, finish }) in self.0.iter() {
             let (owner, node, id) = (Some(at.object), Some(at.node), at.id().0.into());
             if !colors.is_empty() {
                 visit(Item { owner, node, ..Item::new("paint", id, hash_of(colors), &|| as_printed(colors)) });
@@ -117,7 +121,7 @@ impl System for Paints {
 
     fn open(saved: Portable, world: World<'_>, _: &mut dyn FnMut(&str, String)) -> Self {
         let placed = |SavedCoat(node, colors, finish)| Some((find_node(world.store, &node)?, Coat { colors, finish }));
-        Self(saved.into_iter().filter_map(placed).collect())
+        Self(BTreeMap::from_iter(saved.into_iter().filter_map(placed)).into())
     }
 
     fn save(state: &Self, names: Names<'_>) -> Portable {
@@ -134,7 +138,7 @@ impl System for Paints {
     }
 
     fn digest(&self) -> u64 {
-        if self.0.is_empty() { 0 } else { hash_of(self) }
+        self.0.digest(|node, coat| hash_of(&(node, coat)))
     }
 
     fn command(
@@ -166,7 +170,7 @@ impl System for Paints {
                 self.0.remove(&owner.id.node(node));
                 continue;
             }
-            let coat = self.0.entry(owner.id.node(node)).or_default();
+            let mut coat = self.0.remove(&owner.id.node(node)).unwrap_or_default();
             if let Some(colors) = colors {
                 coat.colors = colors;
             }
@@ -175,13 +179,15 @@ impl System for Paints {
                 metallic: finish.metallic.or(coat.finish.metallic),
                 roughness: finish.roughness.or(coat.finish.roughness),
             };
+            self.0.insert(owner.id.node(node), coat);
         }
         Ok(())
     }
 
     fn notice(&mut self, notice: Notice<'_>, _: &mut SystemContext<'_>) {
         if let Notice::Despawned(gone) = notice {
-            self.0.retain(|node, _| node.object != gone.id);
+            let own = self.0.range(gone.id.root()..).map(|(&node, _)| node).take_while(|node| node.object == gone.id);
+            own.collect::<Vec<_>>().iter().for_each(|node| _ = self.0.remove(node));
         }
     }
 

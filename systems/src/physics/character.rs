@@ -56,14 +56,14 @@ impl Physics {
             velocity: still,
             ground: None,
             crushed_by: None,
-            touching: Vec::new(),
+            touching: SmallVec::new(),
         };
         self.state.walkers.insert(owner.id, walker);
         self.put_character(owner, feet);
     }
 
     pub(super) fn put_character(&mut self, owner: ObjectRef<'_>, feet: Vec3) {
-        let Some((walker, spec)) = self.state.walkers.get_mut(&owner.id).zip(owner.template.keys::<Character>()) else {
+        let Some((walker, spec)) = self.state.walkers.get(&owner.id).zip(owner.template.keys::<Character>()) else {
             return;
         };
         let (sets, pose, is_enabled) = (
@@ -71,12 +71,20 @@ impl Physics {
             Pose::from_translation(feet + capsule(spec, walker.is_crouching).1),
             owner.is_enabled(NodeIndex::ROOT),
         );
-        walker.feet = feet;
         let collider = &sets.colliders[walker.collider];
         if *collider.position() != pose || collider.is_enabled() != is_enabled {
             sets.colliders[walker.collider].set_position(pose);
             sets.colliders[walker.collider].set_enabled(is_enabled);
             sets.refresh(walker.collider, &self.parameters);
+        }
+        if walker.feet != feet {
+            self.change_walker(owner.id, |walker| walker.feet = feet);
+        }
+    }
+
+    fn change_walker(&mut self, id: ObjectId, change: impl FnOnce(&mut Walker)) {
+        if let Some(walker) = self.state.walkers.get_mut(&id) {
+            change(walker);
         }
     }
 
@@ -95,7 +103,7 @@ impl Physics {
         let is_down = walker.wants_to_crouch
             || (walker.is_crouching && !self.probe(context.store, owner.id, spec, walker).has_headroom(walker.feet));
         if is_down != walker.is_crouching {
-            self.state.walkers.entry(owner.id).and_modify(|walker| walker.is_crouching = is_down);
+            self.change_walker(owner.id, |walker| walker.is_crouching = is_down);
             self.fit_capsule(owner);
         }
         context.out.lower_eye(owner, spec.height - spec.stature(is_down));
@@ -139,7 +147,7 @@ impl Physics {
                 self.stride(owner, spec, context);
             } else {
                 self.put_character(owner, owner.world(NodeIndex::ROOT).position);
-                self.state.walkers.entry(id).and_modify(|walker| {
+                self.change_walker(id, |walker| {
                     (walker.ground, walker.rise) = (None, 0.0);
                     (walker.velocity, walker.drift) = (Vec3::ZERO, Vec3::ZERO);
                 });
@@ -174,7 +182,10 @@ impl Physics {
         met.iter().for_each(|hit| self.shove(hit, walk, spec));
 
         let (root, feet) = (owner.world(NodeIndex::ROOT), walker.feet);
-        self.state.walkers.insert(owner.id, walker);
+        // One that stands still need not be hashed again.
+        if walker != self.state.walkers[&owner.id] {
+            self.state.walkers.insert(owner.id, walker);
+        }
         self.put_character(owner, feet);
         if is_far(feet) && !is_far(root.position) {
             context.emit(EventKind::OutOfBounds { object: owner.name().clone() });
@@ -208,7 +219,10 @@ impl Physics {
         let touch = |hit: &Hit| (Label::of(&colliders[hit.collider]).node.object, colliders[hit.collider].is_sensor());
         hits.sort_by_key(touch);
         hits.dedup_by_key(|hit| touch(hit));
-        let now: SmallVec<[_; 4]> = hits.iter().map(touch).collect();
+        let now: SmallVec<[_; 2]> = hits.iter().map(touch).collect();
+        if now == walker.touching && walker.crushed_by.is_none() {
+            return;
+        }
         let begun = hits.iter().filter(|hit| !walker.touching.contains(&touch(hit)));
         let begun = begun.map(|hit| (touch(hit).0, Some(self.contact_of(hit, spec, velocity))));
         let ended = walker.touching.iter().filter(|touch| !now.contains(touch)).map(|&(other, _)| (other, None));
@@ -217,7 +231,7 @@ impl Physics {
         }
         let Some(walker) = self.state.walkers.get_mut(&owner.id) else { return };
         walker.crushed_by.take_if(|crusher| !now.contains(&(*crusher, false)));
-        now[..].clone_into(&mut walker.touching);
+        walker.touching = now;
     }
 
     /// How a character moved over its ground in the last step, and whether it stands on any.

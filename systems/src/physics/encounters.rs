@@ -100,7 +100,7 @@ impl Physics {
     /// Adds the mass of characters to the constrained bodies that they stand on, so that a seesaw tips and a bridge sags.
     pub(super) fn weigh_riders(&mut self, store: &ActorStore) {
         let (state, mut now) = (&mut self.state, BTreeMap::<_, Burden>::new());
-        for (&id, walker) in &state.walkers {
+        for (&id, walker) in state.walkers.iter() {
             let part = walker.ground.and_then(|ground| state.parts.get(&ground.node));
             let Some(part) = part.filter(|part| part.role != Role::Scenery && state.sets.is_constrained(part.body))
             else {

@@ -126,8 +126,10 @@ impl Physics {
         }
         self.take_along(&leaps);
         // Whoever stood on it stays behind.
-        for walker in self.state.walkers.values_mut() {
-            walker.ground.take_if(|ground| moved.iter().any(|&(owner, node)| owner.id.node(node) == ground.node));
+        let can_bear = |&(owner, node): &(ObjectRef<'_>, _)| owner.template.is_physical(node);
+        if moved.iter().any(can_bear) {
+            let has_moved = |ground: NodeRef| moved.iter().any(|&(owner, node)| owner.id.node(node) == ground);
+            self.state.walkers.update(|_, walker| walker.ground.take_if(|ground| has_moved(ground.node)).is_some());
         }
         for &(owner, node) in moved.iter().filter(|(_, node)| *node == cuework_config::NodeIndex::ROOT) {
             self.put_character(owner, owner.world(node).position);

@@ -128,11 +128,9 @@ impl Portable {
             if let Some(owner) = store.named(&saved.object.as_str().into()) {
                 physics.fit_capsule(owner);
                 // One that has just jumped may still be within its skin of the ground.
-                physics
-                    .state
-                    .walkers
-                    .entry(owner.id)
-                    .and_modify(|walker| _ = walker.ground.take_if(|_| saved.measured[1] > 0.0));
+                if let Some(walker) = physics.state.walkers.get_mut(&owner.id).filter(|_| saved.measured[1] > 0.0) {
+                    walker.ground = None;
+                }
             }
         }
         for (name, delta, turn) in &self.hosted {

@@ -9,6 +9,7 @@ use rapier3d::data::Coarena;
 use rapier3d::parry::query::DefaultQueryDispatcher;
 use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use super::constraints::Constraints;
 use super::filter::Filter;
@@ -17,12 +18,13 @@ use super::seams::Seams;
 use super::touches::Touches;
 use super::tracks::Track;
 use super::worn::Wearers;
+use crate::state::HashedMap;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct State {
     pub(super) sets: Sets,
     pub(super) parts: BTreeMap<NodeRef, Part>,
-    pub(super) walkers: BTreeMap<ObjectId, Walker>,
+    pub(super) walkers: HashedMap<ObjectId, Walker>,
     /// The dynamic bodies and characters that a group is posing, or that are hung.
     pub(super) posed: BTreeSet<NodeRef>,
     pub(super) wearers: Wearers,
@@ -78,7 +80,7 @@ pub(super) enum Role {
 }
 
 /// A character.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Walker {
     pub collider: ColliderHandle,
     pub feet: Vec3,
@@ -101,11 +103,11 @@ pub(super) struct Walker {
     /// What it has had no room to avoid, and ignores until they part.
     pub crushed_by: Option<ObjectId>,
     /// The objects that it touches, sorted, each with whether by a trigger.
-    pub touching: Vec<(ObjectId, bool)>,
+    pub touching: SmallVec<[(ObjectId, bool); 2]>,
 }
 
 /// What a character stands on.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(super) struct Ground {
     pub node: NodeRef,
     /// The node's world pose when it was last stood on.
@@ -298,6 +300,7 @@ impl State {
         };
         let bodies = awake.map(|body| hash_of(&motion(body))).fold(0, u64::wrapping_add);
         let ties = (&self.cargo, &self.grips, &self.burdens, self.constraints.digest());
-        hash_of(&(bodies, &self.walkers, &self.posed, ties, &self.hosted, self.touches.digest()))
+        let walkers = self.walkers.digest(|id, walker| hash_of(&(id, walker)));
+        hash_of(&(bodies, walkers, &self.posed, ties, &self.hosted, self.touches.digest()))
     }
 }

@@ -1,7 +1,5 @@
 //! Which pairs of objects touch. Each enter has exactly one exit, however many colliders the two have.
 
-use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 use std::sync::Mutex;
 
 use cuework_actors::protocol::{ObjectId, printed};
@@ -13,7 +11,10 @@ use serde::{Deserialize, Serialize};
 
 use super::state::{Label, Sets};
 use crate::protocol::EventKind;
+use crate::state::HashedMap;
 use crate::system::SystemContext;
+use cuework_actors::protocol::hash_of;
+use std::collections::BTreeSet;
 
 /// The lesser id first.
 pub(super) type Pair = [ObjectId; 2];
@@ -85,7 +86,9 @@ const TOGETHER: f32 = 0.005;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Touches {
-    pub pairs: BTreeMap<Pair, Touch>,
+    pub pairs: HashedMap<Pair, Touch>,
+    /// The same pairs, the other way round.
+    flipped: BTreeSet<Pair>,
     /// The pairs whose count has changed since the last report, with repeats.
     changed: Vec<Pair>,
 }
@@ -146,13 +149,16 @@ impl Touches {
     fn entry(&mut self, [a, b]: Pair, store: &ActorStore) -> Option<&mut Touch> {
         let pair = [a.min(b), a.max(b)];
         self.changed.push(pair);
-        match self.pairs.entry(pair) {
-            Entry::Occupied(entry) => Some(entry.into_mut()),
-            Entry::Vacant(entry) => {
-                let names = [store.get(pair[0])?.name().clone(), store.get(pair[1])?.name().clone()];
-                Some(entry.insert(Touch { count: 0, is_told: false, names, contact: Contact::default() }))
-            }
+        if !self.pairs.contains_key(&pair) {
+            let names = [store.get(pair[0])?.name().clone(), store.get(pair[1])?.name().clone()];
+            self.add(pair, Touch { count: 0, is_told: false, names, contact: Contact::default() });
         }
+        self.pairs.get_mut(&pair)
+    }
+
+    pub fn add(&mut self, pair: Pair, touch: Touch) {
+        self.pairs.insert(pair, touch);
+        self.flipped.insert([pair[1], pair[0]]);
     }
 
     /// Counts two colliders that have begun to touch, with how the first felt that, or that have ceased to.
@@ -206,8 +212,7 @@ impl Touches {
     pub fn report(&mut self, context: &mut SystemContext<'_>) {
         self.changed.sort_unstable();
         for pair in self.changed.drain(..) {
-            let Entry::Occupied(mut entry) = self.pairs.entry(pair) else { continue };
-            let touch = entry.get_mut();
+            let Some(touch) = self.pairs.get_mut(&pair) else { continue };
             if touch.contact.is_trigger && !touch.is_told && touch.count == 0 {
                 // It went right through within the step.
                 [true, false].into_iter().for_each(|is_enter| tell(is_enter, pair, touch, context));
@@ -216,14 +221,21 @@ impl Touches {
                 tell(touch.is_told, pair, touch, context);
             }
             if touch.count == 0 {
-                entry.remove();
+                self.pairs.remove(&pair);
+                self.flipped.remove(&[pair[1], pair[0]]);
             }
         }
     }
 
     pub fn forget(&mut self, object: ObjectId, context: &mut SystemContext<'_>) {
-        let ended = self.pairs.extract_if(.., |pair, _| pair.contains(&object));
-        ended.filter(|(_, touch)| touch.is_told).for_each(|(pair, touch)| tell(false, pair, &touch, context));
+        let own = [object, ObjectId::default()]..=[object, ObjectId::from_bits(u32::MAX)];
+        let earlier = self.flipped.range(own.clone()).map(|&[second, first]| [first, second]);
+        for pair in Vec::from_iter(earlier.chain(self.pairs.range(own).map(|(&pair, _)| pair))) {
+            self.flipped.remove(&[pair[1], pair[0]]);
+            if let Some(touch) = self.pairs.remove(&pair).filter(|touch| touch.is_told) {
+                tell(false, pair, &touch, context);
+            }
+        }
     }
 
     pub fn ongoing(&self) -> impl Iterator<Item = crate::Ongoing> {
@@ -233,13 +245,6 @@ impl Touches {
     }
 
     pub fn digest(&self) -> u64 {
-        let bits = |(pair, touch): (&Pair, &Touch)| {
-            (u64::from(pair[0].to_bits()) << 32 | u64::from(pair[1].to_bits()))
-                ^ u64::from(touch.count << 1 | u32::from(touch.contact.is_trigger)) << 20
-        };
-        self.pairs
-            .iter()
-            .map(bits)
-            .fold(0, |sum, bits| (sum.rotate_left(23) ^ bits).wrapping_mul(0x9e37_79b9_7f4a_7c15))
+        self.pairs.digest(|pair, touch| hash_of(&(pair, touch.count, touch.contact.is_trigger)))
     }
 }

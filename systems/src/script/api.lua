@@ -4,11 +4,11 @@ local native, standard = ...
 local globals = standard.globals
 
 -- Of the callback that is running. There are none at a script's top level.
-local request, own_name, named_voices
+local own_name, named_voices
 
 local function ask(is_read, fields)
-  if not request then error("the world can only be read or commanded inside a callback", 0) end
-  local answer, problem = request(is_read, fields)
+  if not own_name then error("the world can only be read or commanded inside a callback", 0) end
+  local answer, problem = native.request(is_read, fields)
   if problem then error(problem, 0) end
   return answer
 end
@@ -86,6 +86,7 @@ local function voices() return read { cmd = "query", system = "audio" }.voices e
 -- A name that no voice has, so that plays of one file overlap.
 local function free_voice(file)
   local taken = {}
+  named_voices = named_voices or {}
   for _, playing in ipairs(voices()) do taken[playing.voice] = true end
   for number = 1, math.maxinteger do
     local name = file .. "#" .. own_name .. "#" .. number
@@ -165,8 +166,12 @@ local sealed, refuse_library = { [standard.power] = true, [standard.measure] = t
 local strings = getmetatable("")
 strings.__index, strings.__metatable = globals.string, false
 
+-- What no script can change, and so may be kept from one callback to the next.
+local constant = {}
+
 for name, library in pairs(globals) do
   if type(library) == "table" then
+    for _, member in pairs(library) do constant[member] = true end
     globals[name] = setmetatable({}, { __index = library, __newindex = refuse_library, __metatable = false })
     sealed[globals[name]] = true
   end
@@ -177,23 +182,63 @@ function globals.rawset(of, key, value)
   return rawset(of, key, value)
 end
 
+for _, value in pairs(globals) do constant[value] = true end
+for value in pairs(sealed) do constant[value] = true end
+
 local function refuse_global(_, name)
   error("`" .. globals.tostring(name) .. "` is a global, which a callback cannot write; use `self.state` or `local`", 0)
 end
 
 local inherits = { __index = globals }
 
--- Runs a script's top level anew, and then one callback. With none, it gives what the top level defines.
-local function run(chunk, callback, requests, stream, self, ...)
-  request, own_name = nil, nil
+-- Runs a script's top level. It gives what that defines, and the `_G` through which the script sees it.
+local function define(chunk)
+  own_name = nil
   standard.reset(nil)
   local defined = setmetatable({}, inherits)
   local guard = { __index = defined, __newindex = defined, __metatable = false }
-  defined._G = setmetatable({}, guard)
-  chunk(defined._G, standard.power, standard.measure, native.scale)
+  local view = setmetatable({}, guard)
+  defined._G = view
+  chunk(view, standard.power, standard.measure, native.scale)
+  guard.__newindex = refuse_global
+  return defined, view
+end
+
+local MOST_CAPTURED = 200
+
+-- A top level that leaves no table of its own need not run again, since a callback can only assign to its variables.
+-- For such a one this lists what `define` gave, and then the function, position and value of each of those.
+local function prepare(chunk)
+  local defined, view = define(chunk)
+  local list, count, seen = { defined, view }, 0, { [view] = true }
+  local function is_plain(value)
+    local kind = type(value)
+    if kind ~= "table" and kind ~= "function" then return kind ~= "userdata" end
+    if constant[value] or seen[value] then return true end
+    if kind == "table" then return false end
+    seen[value] = true
+    for position = 1, math.maxinteger do
+      local variable, held = native.upvalue(value, position)
+      if not variable then return variable == nil end
+      if not seen[variable] then
+        seen[variable], count = true, count + 1
+        list[3 * count], list[3 * count + 1], list[3 * count + 2] = value, position, held
+        if count > MOST_CAPTURED or not is_plain(held) then return false end
+      end
+    end
+  end
+  for _, value in next, defined do
+    if not is_plain(value) then return nil end
+  end
+  return next(view) == nil and list or nil
+end
+
+-- Runs one callback of a script, which is its chunk or what that has defined. With none, it gives what is defined.
+local function run(script, callback, stream, self, ...)
+  local defined = type(script) == "function" and define(script) or script
   if not callback then return defined end
 
-  guard.__newindex, request, own_name, named_voices = refuse_global, requests, self.name, {}
+  own_name, named_voices = self.name, nil
   standard.reset(stream)
   local work, verdict, words = rawget(defined, callback)
   if work ~= nil then
@@ -209,4 +254,4 @@ local function locate(problem)
   return problem
 end
 
-return function(...) return xpcall(run, locate, ...) end
+return function(...) return xpcall(run, locate, ...) end, function(chunk) return xpcall(prepare, locate, chunk) end

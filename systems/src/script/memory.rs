@@ -111,7 +111,8 @@ fn only_what_a_script_makes_is_counted() {
         lua.set_hook(mlua::HookTriggers::new().every_nth_instruction(1_000), |_, _| Ok(mlua::VmState::Continue))
             .unwrap();
         let chunk = lua.load(script).into_function().unwrap();
-        super::meter::watch(&lua, 1_000, &readings, None, || chunk.call::<()>(())).unwrap();
+        super::meter::watch(&lua, (super::meter::Hook::take(&lua), 1_000), &readings, None, || chunk.call::<()>(()))
+            .unwrap();
         readings.memory.total()
     };
     let plain = count("");

@@ -174,12 +174,28 @@ impl Drop for Tap<'_> {
     }
 }
 
-/// Takes readings while `work` runs in `lua`, which must have a hook. That is called every `stride` instructions.
+/// The function by which Lua calls the hook that mlua has been given.
+#[derive(Clone, Copy)]
+pub(super) struct Hook(ffi::lua_Hook);
+
+impl Hook {
+    /// Takes it off `lua`, so that it is called only under [`watch`].
+    pub fn take(lua: &Lua) -> Self {
+        // SAFETY: The state is alive, and a hook may be changed at any time.
+        unsafe {
+            let own = ffi::lua_gethook(lua.state()).expect("the caller has set a hook");
+            ffi::lua_sethook(lua.state(), None, 0, 0);
+            Self(own)
+        }
+    }
+}
+
+/// Takes readings while `work` runs in `lua`, whose hook is called every `stride` instructions.
 ///
 /// With a `tariff` it is called whenever long strings have been metered, too. With none, as soon as there is a long string.
 pub(super) fn watch<T>(
     lua: &Lua,
-    stride: u32,
+    (Hook(own), stride): (Hook, u32),
     readings: &Readings,
     tariff: Option<&Tariff>,
     work: impl FnOnce() -> T,
@@ -189,7 +205,6 @@ pub(super) fn watch<T>(
     unsafe {
         let mut allocator_data = std::ptr::null_mut();
         let allocator = ffi::lua_getallocf(state, &raw mut allocator_data);
-        let own = ffi::lua_gethook(state).expect("the caller has set a hook");
         let tap = Tap { state, allocator, allocator_data, hook: own, readings, tariff };
         ffi::lua_setallocf(state, allocate, (&raw const tap).cast_mut().cast());
         let calls = if tariff.is_some() { ffi::LUA_MASKCALL } else { 0 };

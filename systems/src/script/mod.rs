@@ -12,6 +12,7 @@ mod operators;
 mod patterns;
 pub(crate) mod protocol;
 mod sandbox;
+mod stack;
 #[cfg(test)]
 mod tests;
 mod values;

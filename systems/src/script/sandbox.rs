@@ -17,8 +17,9 @@ use rustc_hash::FxHashMap;
 use super::budget::{ANSWER_COST, Budget, FAILURE_COST, STRIDE, request_cost};
 use super::locale::PlainLocale;
 use super::memory::MAX_REAL_BYTES;
-use super::meter::{self, Tariff};
+use super::meter::{self, Hook, Tariff};
 use super::natives::{self, SCRIPT, split};
+use super::stack::{self, Entry, Relay, Returned};
 use super::{operators, values};
 use crate::protocol::Command;
 
@@ -82,10 +83,19 @@ impl Stop {
     }
 }
 
+struct Compiled {
+    chunk: Function,
+    /// What callbacks are run from: the chunk, or what its top level has left if that need not run again.
+    entry: Value,
+}
+
 struct Machine {
     lua: Lua,
-    /// From `library.lua`.
+    /// From `api.lua`.
     run: Function,
+    prepare: Function,
+    relay: Relay,
+    hook: Hook,
     budget: Rc<Budget>,
     /// A weak table with one entry. The collector is stopped, so that is gone only if memory ran out.
     canary: Table,
@@ -94,7 +104,7 @@ struct Machine {
     /// Present if it meters long strings, which slows every comparison and index.
     tariff: Option<Tariff>,
     /// By the hash of their text. None for one that needs a machine that meters long strings.
-    chunks: FxHashMap<u64, Option<Function>>,
+    chunks: FxHashMap<u64, Option<Compiled>>,
     /// Bytes in use after the last collection.
     kept: usize,
 }
@@ -125,56 +135,80 @@ fn disarm(lua: &Lua, metatables: &Table) -> mlua::Result<()> {
     })
 }
 
+/// Has a callback stopped once it is over its budget.
+fn set_hook(lua: &Lua, budget: Rc<Budget>, canary: Table, metatables: Table) -> mlua::Result<Hook> {
+    lua.set_hook(HookTriggers::new().every_nth_instruction(STRIDE), move |lua, frame| {
+        let instructions = if frame.event() == DebugEvent::Count { STRIDE.into() } else { 0 };
+        let verdict = match budget.readings.has_long_string.get() {
+            true => Err(mlua::Error::runtime("it has a long string")),
+            false if budget.readings.memory.is_hopeless() => Err(mlua::Error::MemoryError(String::new())),
+            false => check_canary(&canary).and_then(|()| budget.charge_readings(instructions)),
+        };
+        verdict.map(|()| VmState::Continue).or_else(|error| disarm(lua, &metatables).and(Err(error)))
+    })?;
+    Ok(Hook::take(lua))
+}
+
 impl Machine {
     fn new(is_metered: bool) -> mlua::Result<Self> {
         let lua = Lua::new_with(StdLib::STRING | StdLib::TABLE | StdLib::MATH | StdLib::UTF8, LuaOptions::default())?;
         lua.gc_stop();
-        let budget = Rc::default();
+        let (budget, relay) = (Rc::<Budget>::default(), Relay::default());
         let load = |text: &str| {
             let text = if is_metered { operators::meter_library(text) } else { text.to_owned() };
             lua.load(text).set_name(format!("={LIBRARY}"))
         };
         let natives = natives::table(&lua, &budget)?;
+        natives.set("request", relay.function(&lua)?)?;
+        natives.set("upvalue", stack::upvalue(&lua)?)?;
         let tariff = is_metered.then(|| Tariff::new(&lua, natives.raw_get("charge")?)).transpose()?;
         let standard: Table = load(include_str!("library.lua")).call(&natives)?;
-        let metatables = natives.raw_get("metatables")?;
-        let run = load(include_str!("api.lua")).call((natives, standard))?;
-        let canary = lua.load("return setmetatable({ {} }, { __mode = 'v' })").eval()?;
-        Ok(Self { kept: lua.used_memory(), lua, run, budget, canary, metatables, tariff, chunks: FxHashMap::default() })
+        let metatables: Table = natives.raw_get("metatables")?;
+        let (run, prepare) = load(include_str!("api.lua")).call((natives, standard))?;
+        let canary: Table = lua.load("return setmetatable({ {} }, { __mode = 'v' })").eval()?;
+        let hook = set_hook(&lua, budget.clone(), canary.clone(), metatables.clone())?;
+        let (kept, chunks) = (lua.used_memory(), FxHashMap::default());
+        Ok(Self { lua, run, prepare, relay, hook, budget, canary, metatables, tariff, chunks, kept })
     }
 
     fn compile(&self, text: &str) -> mlua::Result<Function> {
         self.lua.load(text).set_name(format!("={SCRIPT}")).set_mode(ChunkMode::Text).into_function()
     }
 
-    /// Gives `work` the script's chunk, with a full budget. It has run out of memory if it took over `bytes`.
+    /// Gives `work` the compiled script, with a full budget. It has run out of memory if it took over `bytes`.
     fn within<T>(
         &mut self,
         script: &ScriptDef,
         bytes: usize,
-        work: impl Fn(&Self, &Function) -> Result<T, Stop>,
+        work: impl Fn(&Self, &Compiled) -> Result<T, Stop>,
     ) -> Result<T, Stop> {
         if !self.chunks.contains_key(&script.hash) {
             let text = operators::prepare(&script.text, self.tariff.is_some());
-            self.chunks.insert(script.hash, text.map(|text| self.compile(&text)).transpose()?);
+            let chunk = text.map(|text| self.compile(&text)).transpose()?;
+            let compiled = chunk.map(|chunk| self.prepared(chunk, bytes)).transpose()?;
+            self.chunks.insert(script.hash, compiled);
         }
-        let chunk = self.chunks[&script.hash].as_ref().ok_or(Stop::NeedsMeter)?;
-        let (budget, canary, metatables) = (self.budget.clone(), self.canary.clone(), self.metatables.clone());
-        budget.reset();
-        self.lua.set_hook(HookTriggers::new().every_nth_instruction(STRIDE), move |lua, frame| {
-            let instructions = if frame.event() == DebugEvent::Count { STRIDE.into() } else { 0 };
-            let verdict = match budget.readings.has_long_string.get() {
-                true => Err(mlua::Error::runtime("it has a long string")),
-                false if budget.readings.memory.is_hopeless() => Err(mlua::Error::MemoryError(String::new())),
-                false => check_canary(&canary).and_then(|()| budget.charge_readings(instructions)),
-            };
-            verdict.map(|()| VmState::Continue).or_else(|error| disarm(lua, &metatables).and(Err(error)))
-        })?;
+        self.watched(bytes, |machine| work(machine, machine.chunks[&script.hash].as_ref().ok_or(Stop::NeedsMeter)?))
+    }
+
+    /// Whether a top level is kept depends on the script alone, so a callback's budget is the same in every machine.
+    fn prepared(&mut self, chunk: Function, bytes: usize) -> Result<Compiled, Stop> {
+        let prepare = |machine: &Self| machine.unpack(machine.prepare.call(&chunk)?);
+        let entry = match self.tariff.is_none().then(|| self.watched(bytes, prepare)) {
+            Some(Ok((list @ Value::Table(_), ..))) => list,
+            Some(Err(Stop::OutOfMemory)) => return Err(Stop::OutOfMemory),
+            _ => Value::Function(chunk.clone()),
+        };
+        Ok(Compiled { chunk, entry })
+    }
+
+    fn watched<T>(&mut self, bytes: usize, work: impl FnOnce(&Self) -> Result<T, Stop>) -> Result<T, Stop> {
+        self.budget.reset();
         // Not `bytes`: a stack that cannot grow is an error that a script can catch, and that would depend on this machine's past.
         let before = self.lua.used_memory();
         self.lua.set_memory_limit(before + MAX_REAL_BYTES)?;
         let outcome =
-            meter::watch(&self.lua, STRIDE, &self.budget.readings, self.tariff.as_ref(), || work(self, chunk));
+            meter::watch(&self.lua, (self.hook, STRIDE), &self.budget.readings, self.tariff.as_ref(), || work(self));
         self.lua.set_memory_limit(0)?;
         self.metatables.clear()?;
         check_canary(&self.canary)?;
@@ -190,8 +224,7 @@ impl Machine {
     }
 
     /// What `run` returned, unless it failed.
-    fn invoke(&self, arguments: impl mlua::IntoLuaMulti) -> Result<(Value, Value, i64), Stop> {
-        let (has_ended, first, second, random): (bool, Value, Value, Option<i64>) = self.run.call(arguments)?;
+    fn unpack(&self, (has_ended, first, second, random): Returned) -> Result<(Value, Value, i64), Stop> {
         let line = self.budget.line.take();
         match first {
             _ if has_ended => Ok((first, second, random.unwrap_or_default())),
@@ -205,7 +238,7 @@ impl Machine {
         }
     }
 
-    fn call(&self, chunk: &Function, call: &Call<'_>) -> Result<Outcome, Stop> {
+    fn call(&self, script: &Compiled, call: &Call<'_>) -> Result<Outcome, Stop> {
         let (lua, commands) = (&self.lua, RefCell::new(Vec::new()));
         let request = |lua: &Lua, (is_read, table): (bool, Value)| {
             let (command, size) = values::command(&table, call.name, &self.budget);
@@ -226,18 +259,16 @@ impl Machine {
             self.budget.charge(ANSWER_COST * values::count(&answer) + SPENT.get().wrapping_sub(before))?;
             Ok((values::from_json(lua, &answer)?, error))
         };
-        let own = lua.create_table()?;
-        own.raw_set("name", call.name.as_str())?;
-        own.raw_set("state", values::from_datum(lua, call.state)?)?;
-        let (first, second) = (values::from_json(lua, call.arguments[0])?, values::from_json(lua, call.arguments[1])?);
-        let (verdict, words, random) = lua.scope(|scope| {
-            let request = scope.create_function(request)?;
-            Ok(self.invoke((chunk, call.callback, request, call.random as i64, &own, first, second)))
-        })??;
-        let state = match own.raw_get("state")? {
-            state @ Value::Table(_) => values::to_datum(&state, "self.state"),
+        let entry =
+            Entry { callback: call.callback, name: call.name.as_str(), state: call.state, random: call.random as i64 };
+        let arguments = [values::from_json(lua, call.arguments[0])?, values::from_json(lua, call.arguments[1])?];
+        let (returned, state) =
+            self.relay.lend(&request, || stack::call((lua, &self.run), &script.entry, &entry, arguments))?;
+        let (verdict, words, random) = self.unpack(returned)?;
+        let state = state.or_else(|state| match state {
+            Value::Table(_) => values::to_datum(&state, "self.state"),
             other => Err(format!("`self.state` must be a table, not a {}", other.type_name())),
-        };
+        });
         let is_refusal = verdict == Value::Boolean(false) || (verdict.is_nil() && !words.is_nil());
         let words = || words.as_string().map(LuaString::to_string_lossy).unwrap_or_default().into();
         Ok(Outcome {
@@ -254,7 +285,7 @@ impl Machine {
 fn run_in<T>(
     is_metered: bool,
     script: &ScriptDef,
-    work: &impl Fn(&Machine, &Function) -> Result<T, Stop>,
+    work: &impl Fn(&Machine, &Compiled) -> Result<T, Stop>,
 ) -> Result<T, Stop> {
     let idle = IDLE.with_borrow_mut(|idle| idle.extract_if(.., |idle| idle.tariff.is_some() == is_metered).next());
     let mut machine = idle.map_or_else(|| Machine::new(is_metered), Ok)?;
@@ -277,7 +308,7 @@ fn run_in<T>(
 }
 
 /// Runs `work` at full speed, and again with its strings metered if it turns out to have a long one.
-fn attempt<T>(script: &ScriptDef, work: impl Fn(&Machine, &Function) -> Result<T, Stop>) -> Result<T, String> {
+fn attempt<T>(script: &ScriptDef, work: impl Fn(&Machine, &Compiled) -> Result<T, Stop>) -> Result<T, String> {
     let _locale = PlainLocale::enter();
     let outcome = match run_in(false, script, &work) {
         Err(Stop::NeedsMeter) => run_in(true, script, &work),
@@ -293,7 +324,7 @@ fn attempt<T>(script: &ScriptDef, work: impl Fn(&Machine, &Function) -> Result<T
     })
 }
 
-/// Runs the script's top level and then a callback, if it has that.
+/// Runs a callback, if the script has it, as if straight after its top level.
 pub(super) fn call(call: &Call<'_>) -> Result<Outcome, String> {
     struct Within(&'static str);
     impl Drop for Within {
@@ -302,13 +333,13 @@ pub(super) fn call(call: &Call<'_>) -> Result<Outcome, String> {
         }
     }
     let _outer = Within(RUNNING.replace(call.callback));
-    attempt(call.script, |machine, chunk| machine.call(chunk, call))
+    attempt(call.script, |machine, script| machine.call(script, call))
 }
 
 /// The names of the globals that the script's top level defines, in order.
 pub(super) fn globals(script: &ScriptDef) -> Result<Vec<String>, String> {
-    attempt(script, |machine, chunk| {
-        let (globals, ..) = machine.invoke(chunk)?;
+    attempt(script, |machine, script| {
+        let (globals, ..) = machine.unpack(machine.run.call(&script.chunk)?)?;
         let keys = globals.as_table().into_iter().flat_map(Table::pairs::<Value, Value>).flatten();
         let mut names: Vec<_> = keys.filter_map(|(key, _)| key.as_string().map(LuaString::to_string_lossy)).collect();
         names.retain(|name| name != "_G");

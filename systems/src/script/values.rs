@@ -46,22 +46,6 @@ pub(super) fn count(json: &Json) -> u64 {
     }
 }
 
-pub(super) fn from_datum(lua: &Lua, datum: &Datum) -> mlua::Result<Value> {
-    match datum {
-        Datum::Bool(value) => value.into_lua(lua),
-        Datum::Integer(value) => value.into_lua(lua),
-        Datum::Float(value) => value.into_lua(lua),
-        Datum::Text(text) => text.as_str().into_lua(lua),
-        Datum::Table(entries) => {
-            let table = lua.create_table()?;
-            entries
-                .iter()
-                .try_for_each(|(key, value)| table.raw_set(from_datum(lua, key)?, from_datum(lua, value)?))?;
-            Ok(Value::Table(table))
-        }
-    }
-}
-
 /// Numbers, then strings by their bytes, then false and true.
 fn order(a: &Value, b: &Value) -> Ordering {
     let rank = |key: &Value| match *key {

@@ -1,5 +1,6 @@
 //! All the state of a simulation, in its exact and its portable form.
 
+mod hashed;
 mod names;
 mod nan;
 mod portable;
@@ -11,6 +12,7 @@ use cuework_actors::protocol::hash_of;
 use cuework_actors::snapshot::Snapshot;
 use cuework_config::Tick;
 
+pub(crate) use hashed::HashedMap;
 pub use names::Names;
 pub(crate) use names::{NodeName, find_node, find_object, unstarted};
 pub use nan::{Place, refuse_nan};

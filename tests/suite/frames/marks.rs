@@ -26,7 +26,10 @@ fn a_mark_is_where_it_was_put_for_as_long_as_it_was_asked() {
         let (steps, ends) = (1 + dice.below(40), [dice.place(), dice.place()]);
         let [from, to] = ends.map(|end| Vec3::from(end.map(|part| part as f32)));
         let mut world = simulation("[objects.crate]");
-        give(&mut world, &json!({ "cmd": "draw_arrow", "from": ends[0], "to": ends[1], "duration": steps as f64 / 60.0 }));
+        give(
+            &mut world,
+            &json!({ "cmd": "draw_arrow", "from": ends[0], "to": ends[1], "duration": steps as f64 / 60.0 }),
+        );
         for _ in 0..steps {
             let lines = lines(&mut world);
             assert_eq!(lines[0], [from, to]);
@@ -47,7 +50,8 @@ fn a_mark_is_where_it_was_put_for_as_long_as_it_was_asked() {
 fn a_script_that_draws_for_ever_keeps_only_the_newest_marks() {
     let source = "function onTick() for _ = 1, 20 do debugDraw.crosshair({ 0, 0, 0 }, { duration = 1000 }) end \
                   debugDraw.arrow({ 0, 0, 0 }, { 0, 9, 0 }) end";
-    let files = move |path: &str| Ok(if path == "draw.lua" { source } else { "objects.pen.script = 'draw.lua'" }.into());
+    let files =
+        move |path: &str| Ok(if path == "draw.lua" { source } else { "objects.pen.script = 'draw.lua'" }.into());
     let mut world = Simulation::new(&cuework::Scene::read("scene.toml", files).unwrap(), 1);
     assert_eq!(run(&mut world, 250), [json!(0); 0]);
     let lines = lines(&mut world);

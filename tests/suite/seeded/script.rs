@@ -100,7 +100,9 @@ impl Dice {
             3 => json!({ "cmd": "move_sound", "voice": voice, "position": self.spot() }),
             4 if self.one_in(2) => json!({ "cmd": "stop_all_sounds" }),
             4 => json!({ "cmd": "set_bus_volume", "bus": "sfx", "volume": 0.2 }),
-            5 if self.one_in(4) => json!({ "cmd": "draw_arrow", "from": self.spot(), "to": self.spot(), "duration": 0.4 }),
+            5 if self.one_in(4) => {
+                json!({ "cmd": "draw_arrow", "from": self.spot(), "to": self.spot(), "duration": 0.4 })
+            }
             5 if self.one_in(3) => json!({ "cmd": "draw_crosshair", "position": self.spot() }),
             5 if self.one_in(2) => json!({ "cmd": "paint", "object": "floor", "metallic": self.pick(&[0.2, 1.0]) }),
             5 => json!({ "cmd": "paint", "object": self.pick(&["floor", "puppet"]), "random": true }),

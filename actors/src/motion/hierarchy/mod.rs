@@ -5,7 +5,6 @@ mod pass;
 use std::collections::BTreeMap;
 
 use cuework_config::{Tick, Transform};
-use rustc_hash::FxHashMap;
 
 use super::changes::Changes;
 use super::course::Courses;
@@ -57,10 +56,11 @@ struct Link {
     parent: NodeSlot,
     first_child: NodeSlot,
     next_sibling: NodeSlot,
+    previous_sibling: NodeSlot,
     depth: u32,
     /// [`NO_LANE`] at rest.
     lane: u32,
-    /// The position of its object in the shard.
+    /// The position of its object in the shard, or for a socket that of its pose in `sockets`.
     owner: u32,
 }
 
@@ -69,6 +69,7 @@ const UNLINKED: Link = Link {
     parent: NodeSlot::WORLD,
     first_child: NodeSlot::WORLD,
     next_sibling: NodeSlot::WORLD,
+    previous_sibling: NodeSlot::WORLD,
     depth: 0,
     lane: NO_LANE,
     owner: 0,
@@ -105,8 +106,9 @@ pub(crate) struct TransformHierarchy {
     /// The first slots of the ranges that removed objects left, by their length.
     free: BTreeMap<usize, Vec<NodeSlot>>,
     gliding: usize,
-    /// The local pose of each socket, by its slot.
-    sockets: FxHashMap<u32, Transform>,
+    /// The local pose of each socket, and the positions that removed ones left.
+    sockets: Vec<Transform>,
+    vacant_sockets: Vec<u32>,
     /// The watched nodes that moved, each with its owner, until the scheduler takes them.
     pub moved_nodes: Vec<(u32, NodeId)>,
 }
@@ -124,7 +126,8 @@ impl TransformHierarchy {
             unsaved_tick: None,
             free: BTreeMap::new(),
             gliding: 0,
-            sockets: FxHashMap::default(),
+            sockets: Vec::new(),
+            vacant_sockets: Vec::new(),
             moved_nodes: Vec::new(),
         }
     }
@@ -158,9 +161,12 @@ impl TransformHierarchy {
         let mut next_sibling = NodeSlot::WORLD;
         if parent != NodeSlot::WORLD {
             next_sibling = std::mem::replace(&mut self.links[parent.get()].first_child, slot);
+            self.links[next_sibling.get()].previous_sibling = slot;
             self.poses[parent.get()].flags |= HAS_CHILDREN;
         }
-        self.links[slot.get()] = Link { parent, next_sibling, depth, owner, ..self.links[slot.get()] };
+        let previous_sibling = NodeSlot::WORLD;
+        self.links[slot.get()] =
+            Link { parent, next_sibling, previous_sibling, depth, owner, ..self.links[slot.get()] };
         let pose = &mut self.poses[slot.get()];
         pose.id = id;
         pose.flags |= Pose::ADDED | Pose::SNAPPED | if is_watched { WATCHED } else { 0 };
@@ -175,9 +181,11 @@ impl TransformHierarchy {
 
     /// Adds the hidden node that stands for a joint, between a mesh and what hangs on that.
     pub fn add_socket(&mut self, slot: NodeSlot, (parent, depth): (NodeSlot, u32), local: Transform) {
-        self.add(slot, 0, HierarchyNode { id: NodeId(0), parent, depth, is_watched: false, is_hidden: true });
+        let index = self.vacant_sockets.pop().unwrap_or(self.sockets.len() as u32);
+        self.sockets.resize(self.sockets.len().max(index as usize + 1), local);
+        self.sockets[index as usize] = local;
+        self.add(slot, index, HierarchyNode { id: NodeId(0), parent, depth, is_watched: false, is_hidden: true });
         self.poses[slot.get()].flags |= SOCKET | SELF_ENABLED;
-        self.sockets.insert(slot.0, local);
     }
 
     /// The socket that a node hangs on, if it does.
@@ -188,13 +196,14 @@ impl TransformHierarchy {
     /// The joint that a node hangs on, if it does.
     pub fn socket(&self, slot: NodeSlot) -> Option<Socket> {
         let slot = self.socket_slot(slot)?;
-        Some(Socket { local: self.sockets[&slot.0], is_enabled: self.poses[slot.get()].has(SELF_ENABLED) })
+        let local = self.sockets[self.links[slot.get()].owner as usize];
+        Some(Socket { local, is_enabled: self.poses[slot.get()].has(SELF_ENABLED) })
     }
 
     /// Moves and switches the joint that a node hangs on.
     pub fn set_socket(&mut self, slot: NodeSlot, Socket { local, is_enabled }: Socket) {
         let Some(slot) = self.socket_slot(slot) else { return };
-        if self.sockets.insert(slot.0, local) != Some(local) {
+        if std::mem::replace(&mut self.sockets[self.links[slot.get()].owner as usize], local) != local {
             self.mark_stale(slot);
         }
         if is_enabled != self.poses[slot.get()].has(SELF_ENABLED) {
@@ -206,30 +215,23 @@ impl TransformHierarchy {
     /// Removes the `count` slots of an object that has no child objects left, and lists the nodes that the host knew of.
     pub fn remove(&mut self, first: NodeSlot, count: usize, known: &mut Vec<NodeId>) {
         let top = self.socket_slot(first).unwrap_or(first);
-        let Link { parent, next_sibling, .. } = self.links[top.get()];
-        let before = self.children(parent).find(|sibling| self.links[sibling.get()].next_sibling == top);
-        match before.filter(|_| self.links[parent.get()].first_child != top) {
-            Some(sibling) => self.links[sibling.get()].next_sibling = next_sibling,
-            None => self.links[parent.get()].first_child = next_sibling,
+        let Link { parent, next_sibling, previous_sibling, .. } = self.links[top.get()];
+        match previous_sibling {
+            NodeSlot::WORLD => self.links[parent.get()].first_child = next_sibling,
+            sibling => self.links[sibling.get()].next_sibling = next_sibling,
         }
+        self.links[next_sibling.get()].previous_sibling = previous_sibling;
         for slot in (0..count as u32).map(|offset| first.plus(offset)) {
             self.drop_lane(slot);
             let pose = &mut self.poses[slot.get()];
             if pose.has(SOCKET) {
-                self.sockets.remove(&slot.0);
+                self.vacant_sockets.push(self.links[slot.get()].owner);
             }
             known.extend((!pose.has(Pose::ADDED)).then_some(pose.id));
             (pose.flags, self.links[slot.get()]) = (0, UNLINKED);
             self.changes.forget(slot);
         }
         self.free.entry(count).or_default().push(first);
-    }
-
-    fn children(&self, parent: NodeSlot) -> impl Iterator<Item = NodeSlot> {
-        let some = |slot: NodeSlot| (slot != NodeSlot::WORLD).then_some(slot);
-        std::iter::successors(some(self.links[parent.get()].first_child), move |child| {
-            some(self.links[child.get()].next_sibling)
-        })
     }
 
     pub fn world(&self, slot: NodeSlot) -> Transform {
@@ -336,6 +338,12 @@ impl TransformHierarchy {
         self.poses[slot.get()].flags |= Pose::ADDED | Pose::SNAPPED;
         self.changes.unread.insert(slot.get());
         was_known
+    }
+
+    /// Has the host be told where a node is, as having jumped there.
+    pub fn retell(&mut self, slot: NodeSlot) {
+        self.poses[slot.get()].flags |= Pose::SNAPPED;
+        self.changes.unread.insert(slot.get());
     }
 
     pub fn set_known(&mut self, slot: NodeSlot) {

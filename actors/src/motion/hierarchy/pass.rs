@@ -134,7 +134,9 @@ impl TransformHierarchy {
                 Some(_) if glides => continue,
                 // As the pass would, which rounds otherwise. A restore must give the same bits.
                 Some(lane) => worlds(&lanes[lane..=lane], courses, poses, tick)[0],
-                None if is_socket => Pose::new(NodeId(0), 0, &poses[parent].transform().then(&sockets[&slot.0])),
+                None if is_socket => {
+                    Pose::new(NodeId(0), 0, &poses[parent].transform().then(&sockets[link.owner as usize]))
+                }
                 None => Pose::new(NodeId(0), 0, &poses[parent].transform().then(&resting(link.owner, id))),
             };
             write(&mut poses[slot.get()], slot, &world, noticed);

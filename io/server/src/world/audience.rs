@@ -6,12 +6,14 @@ use std::sync::Arc;
 
 use axum::extract::ws::Utf8Bytes;
 use cuework_actors::protocol::{ObjectId, Pose};
-use cuework_config::Name;
+use cuework_config::{Name, Pattern};
 use cuework_io::Session;
 use cuework_io::sound::SoundFiles;
 use cuework_systems::Engine;
 use cuework_systems::protocol::{Command, Event, EventKind};
+use rustc_hash::FxHashMap;
 
+use super::filters::Filters;
 use super::presence::Presence;
 use super::privacy::{self, Verdict, Viewer};
 use super::sight;
@@ -124,15 +126,21 @@ impl Audience {
         self.listeners.iter().map(|listener| (listener, listener.viewer(engine, commands))).collect()
     }
 
+    fn filters(&self) -> Filters<'_> {
+        Filters::new(self.listeners.iter().map(|listener| &listener.sight))
+    }
+
     fn send_events(&self, engine: &Engine, commands: &[Command], events: &[Event]) {
         let viewers = self.viewers(engine, commands);
         // Who may know of an object cannot be told once the world has jumped, and players are told afresh how it stands.
         let is_jump =
             |event: &Event| matches!(event.kind, EventKind::LevelChanged { .. } | EventKind::CheckpointRestored { .. });
         let outdated = if engine.has_jumped() { events.iter().rposition(is_jump).unwrap_or(0) } else { 0 };
+        let filters = self.filters();
         for (position, event) in events.iter().enumerate() {
             let text = LazyCell::new(|| Utf8Bytes::from(encode(event)));
-            for (listener, viewer) in viewers.iter().filter(|(listener, _)| listener.wants(&event.kind, engine)) {
+            let candidates = filters.candidates(event.kind.object()).map(|index| &viewers[index]);
+            for (listener, viewer) in candidates.filter(|(listener, _)| listener.wants(&event.kind, engine)) {
                 let translated = listener.locale.as_ref().and_then(|tag| engine.translate(&event.kind, tag));
                 let verdict = match viewer {
                     Some(_) if position < outdated && privacy::depends_on_world(&event.kind) => Verdict::Hidden,
@@ -177,22 +185,39 @@ impl Audience {
         }
     }
 
+    /// Sends the poses to streams that have no radius. Those with the same filter share one message.
+    fn send_shared_poses<'a>(&self, engine: &Engine, listeners: impl Iterator<Item = &'a Subscriber>) {
+        let (mut positions, mut groups) = (FxHashMap::default(), Vec::<(Vec<&Subscriber>, Vec<Pose>)>::new());
+        for listener @ Subscriber { sight, .. } in listeners {
+            let filter = (Vec::from_iter(sight.patterns.iter().map(Pattern::name)), sight.is_thin);
+            let position = *positions.entry(filter).or_insert(groups.len());
+            groups.resize_with(groups.len().max(position + 1), Default::default);
+            groups[position].0.push(listener);
+        }
+        let filters = Filters::new(groups.iter().map(|(listeners, _)| &listeners[0].sight));
+        for pose in self.poses.iter().take_while(|_| !positions.is_empty()) {
+            let owner = engine.store().node(pose.id).filter(|_| !pose.has(Pose::REMOVED));
+            filters
+                .candidates(owner.as_ref().map(|(owner, _)| owner.name()))
+                .for_each(|index| groups[index].1.push(*pose));
+        }
+        for (listeners, changes) in groups {
+            let (poses, removed) =
+                sight::changed_poses(engine.store(), &listeners[0].sight, &changes, &BTreeSet::new());
+            if poses.len() + removed.len() > 0 {
+                let text = Utf8Bytes::from(encode(&Message::Poses { tick: engine.tick(), poses, removed }));
+                listeners.iter().for_each(|listener| listener.outbox.push(Frame::Text(text.clone())));
+            }
+        }
+    }
+
     fn send_poses(&mut self, engine: &Engine) {
         let (store, has_players) = (engine.store(), self.listeners.iter().any(|listener| listener.seat.is_some()));
         let typed = if has_players { privacy::typed_keys(store, &self.poses) } else { Vec::new() };
         let is_shared = |listener: &Subscriber| {
             listener.wants_poses() && listener.sight.interest.is_none() && (listener.seat.is_none() || typed.is_empty())
         };
-        let watchers = || self.listeners.iter().filter(|listener| is_shared(listener)).enumerate();
-        for (index, Subscriber { sight, .. }) in watchers() {
-            if watchers().take(index).all(|(_, earlier)| earlier.sight != *sight) {
-                let (poses, removed) = sight::changed_poses(store, sight, &self.poses, &BTreeSet::new());
-                if poses.len() + removed.len() > 0 {
-                    let message = Message::Poses { tick: engine.tick(), poses, removed };
-                    self.send(|listener| is_shared(listener) && listener.sight == *sight, || encode(&message));
-                }
-            }
-        }
+        self.send_shared_poses(engine, self.listeners.iter().filter(|listener| is_shared(listener)));
         let removed =
             Vec::from_iter(self.poses.iter().take_while(|pose| pose.has(Pose::REMOVED)).map(|pose| pose.id.0));
         for listener in self.listeners.iter_mut().filter(|listener| listener.wants_poses()) {
@@ -209,10 +234,12 @@ impl Audience {
     }
 
     fn send_runs(&self, engine: &Engine, events: &[Event]) {
-        let viewers = self.viewers(engine, &[]);
+        let (viewers, filters) = (self.viewers(engine, &[]), self.filters());
         for (object, run) in sight::changed_runs(engine.store(), engine.sought(), events) {
             let text = LazyCell::new(|| Utf8Bytes::from(encode(&run)));
-            for (listener @ Subscriber { sight, .. }, viewer) in &viewers {
+            for (listener @ Subscriber { sight, .. }, viewer) in
+                filters.candidates(Some(&object)).map(|index| &viewers[index])
+            {
                 if listener.mode == Mode::Thin && sight.covers(&object) && sight.reaches(engine.store(), &object) {
                     let own = untyped(&run, viewer.as_ref());
                     listener.outbox.push(own.as_ref().map_or_else(|| Frame::Text(text.clone()), Frame::from));

@@ -1,6 +1,6 @@
 //! What a world keeps through its restarts, and what it shares with the others of its process.
 
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -25,6 +25,8 @@ pub(crate) struct Host {
     /// For their dashboards.
     pub(super) painter: Option<Painter>,
     pub(super) threads: usize,
+    /// How many worlds would use more than one of those.
+    pub(super) large_worlds: AtomicUsize,
     /// Whether an edited scene is taken even if most of a world has no place in it.
     pub allows_state_loss: bool,
     /// How long a player who has dropped keeps its object.
@@ -58,6 +60,7 @@ impl Host {
             timers,
             painter: settings.painter.clone(),
             threads: settings.threads,
+            large_worlds: AtomicUsize::new(0),
             allows_state_loss: settings.allows_state_loss,
             grace: settings.grace,
         })

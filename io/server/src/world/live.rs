@@ -14,6 +14,7 @@ use tokio::sync::oneshot;
 
 use super::audience::Audience;
 use super::clock::Clock;
+use super::cores::CoreShare;
 use super::intake::Intake;
 use super::keys::Keys;
 use super::log_writer::LogWriter;
@@ -45,6 +46,7 @@ pub(super) struct Live {
     pub clock: Clock,
     audience: Audience,
     presence: Presence,
+    cores: CoreShare,
     /// The panic that it could not get past.
     stuck: Option<Failure>,
     /// Scratch for the events of one step.
@@ -68,6 +70,7 @@ impl Live {
             log_writer: LogWriter::new(config.clone(), keeper),
             audience: Audience::new(config.name.clone()),
             presence,
+            cores: CoreShare::new(config.host.clone()),
             clock: Clock::new(status.paused, status.speed),
             intake: Intake::default(),
             keys: Keys::default(),
@@ -227,6 +230,7 @@ impl Live {
             }
         };
         self.stuck = None;
+        self.session.engine.set_threads(self.cores.after(began.elapsed()));
         self.audience.stepped((&mut self.session, &self.presence), commands, &sounds, &self.events);
         self.events.clear();
         self.config.host.metrics.steps.inc();

@@ -3,7 +3,9 @@
 mod audience;
 mod clock;
 mod config;
+mod cores;
 mod files;
+mod filters;
 mod handle;
 mod intake;
 mod interest;

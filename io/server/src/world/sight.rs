@@ -11,7 +11,6 @@ use super::interest::Interest;
 use crate::wire::{Message, NodePose};
 
 /// The objects that a stream is about.
-#[derive(PartialEq)]
 pub(super) struct Sight {
     /// The patterns that the objects' names match. An empty list means all objects.
     pub patterns: Vec<Pattern>,

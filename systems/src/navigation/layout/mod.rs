@@ -6,6 +6,8 @@ mod bake;
 mod items;
 mod swing;
 
+use crate::state::HashedMap;
+use cuework_actors::protocol::hash_of;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -26,7 +28,7 @@ const SETTLE: f32 = 0.15;
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Layout {
     /// The parts that do not stand as they are declared. Nothing for one that is off the map.
-    changes: BTreeMap<Label, Option<Placed>>,
+    changes: HashedMap<Label, Option<Placed>>,
     /// The nodes with a part on the map that have moved of late, or that a run still drives.
     movers: BTreeMap<NodeRef, Mover>,
     /// What follows from `changes`. A snapshot shares it, so that a rollback bakes nothing.
@@ -52,6 +54,10 @@ fn is_driven(store: &ActorStore, owner: ObjectRef<'_>, node: NodeIndex) -> bool 
 }
 
 impl Layout {
+    pub fn digest(&self) -> u64 {
+        hash_of(&(self.changes.digest(|label, placed| hash_of(&(label, placed))), &self.movers))
+    }
+
     /// For the objects of `store`, wherever they have got to.
     pub fn new(baked: &BakedMap, store: &ActorStore) -> Self {
         let mut layout = Self { map: Some(baked.map.clone()), ..Self::default() };
@@ -139,7 +145,7 @@ impl Layout {
             return true;
         }
         match baked.placed.get(&label) == placed.as_ref() {
-            true => self.changes.remove(&label),
+            true => _ = self.changes.remove(&label),
             false => self.changes.insert(label, placed),
         };
         self.put(baked, scene, label, placed)

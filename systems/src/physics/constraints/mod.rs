@@ -20,6 +20,7 @@ use super::extremes::MAX_SPIN;
 use super::replies::{ConstraintStatus, ConstraintView};
 use super::state::{Role, Sets, State, pose_of};
 use crate::protocol::EventKind;
+use crate::state::HashedMap;
 use crate::system::SystemContext;
 pub(crate) use keys::{Constraint, ConstraintKind, declared};
 use keys::{Declared, Motor};
@@ -29,7 +30,7 @@ type LinkId = (ObjectId, u32);
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Constraints {
-    links: BTreeMap<LinkId, Link>,
+    links: HashedMap<LinkId, Link>,
     /// The fixed body that stands for the world, once a constraint has needed it.
     world: Option<RigidBodyHandle>,
     /// Those whose other end has not been found.
@@ -117,8 +118,7 @@ impl Link {
 
 impl Constraints {
     pub fn digest(&self) -> u64 {
-        let links = self.links.iter().map(|(id, link)| hash_of(&(id, link.status, link.value, link.motor)));
-        links.fold(0, u64::wrapping_add)
+        self.links.digest(|id, link| hash_of(&(id, link.status, link.value, link.motor)))
     }
 
     /// Those that have `object` at their other end.
@@ -350,7 +350,7 @@ impl Physics {
         *unmeasured += if links.is_empty() { 0.0 } else { 2.0 * spin.min(MAX_SPIN) * seconds };
         let measures_all = *unmeasured > std::f32::consts::FRAC_PI_2;
         if measures_all {
-            for link in links.values_mut() {
+            for link in links.all_mut().values_mut() {
                 link.value = link.joint.as_ref().map_or(link.value, |joint| joint.measure(sets, link.value, seconds));
             }
             *unmeasured = 0.0;

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::{Convex, Isometry};
+use super::{Convex, Core, Isometry};
 
 /// Metres. Cores that are nearer than this overlap.
 const OVERLAPPING: f64 = 1e-8;
@@ -71,6 +71,26 @@ pub(in crate::physics) fn gap(
 ) -> Option<Gap> {
     let within =
         Isometry { position: space.local_point(place.position), rotation: space.rotation.conjugate() * place.rotation };
+    let (between, point) = match (piece.core, obstacle.core) {
+        // Characters stand upright, and so do most walls and floors. A box that is as much taller has the same nearest point.
+        (Core::Box(DVec3 { x: 0.0, y, z: 0.0 }), Core::Box(half))
+            if (within.rotation.x, within.rotation.z) == (0.0, 0.0) =>
+        {
+            let taller = half + DVec3::Y * y;
+            (within.position - within.position.max(-taller).min(taller), within.position.max(-half).min(half))
+        }
+        _ => search(piece, obstacle, &within)?,
+    };
+    let (normal, length) = (space.rotation * between).normalize_and_length();
+    (length >= OVERLAPPING).then(|| Gap {
+        distance: length - piece.radius - obstacle.radius,
+        normal,
+        point: space.point(point) + normal * obstacle.radius,
+    })
+}
+
+/// From an obstacle's core to that of a piece which is `within` its space, and where on the obstacle that begins.
+fn search(piece: &Convex<'_>, obstacle: &Convex<'_>, within: &Isometry) -> Option<(DVec3, DVec3)> {
     let corner = |way: DVec3| {
         let on_obstacle = obstacle.support(way);
         (within.point(piece.support(within.rotation.conjugate() * -way)) - on_obstacle, on_obstacle)
@@ -103,12 +123,7 @@ pub(in crate::physics) fn gap(
             count += 1;
         }
     }
-    let (normal, length) = (space.rotation * between).normalize_and_length();
-    (length >= OVERLAPPING).then(|| Gap {
-        distance: length - piece.radius - obstacle.radius,
-        normal,
-        point: space.point(point) + normal * obstacle.radius,
-    })
+    Some((between, point))
 }
 
 /// How far a piece goes along a direction of unit length until its gap to an obstacle is `target`, if within `length`.
@@ -145,6 +160,27 @@ mod tests {
     use glam::{DQuat, EulerRot, Vec3};
 
     use super::*;
+
+    #[test]
+    fn an_upright_capsule_is_as_far_from_an_upright_box_as_the_search_finds() {
+        for seed in 0..5_000 {
+            let draw = |which: u64| f64::from(cuework_config::chance(seed, which)) * 2.0 - 1.0;
+            let vector = |first| DVec3::new(draw(first), draw(first + 1), draw(first + 2));
+            let (capsule, block) = (
+                Convex::rounded_box(Vec3::Y * draw(0).abs() as f32, 0.0),
+                Convex::rounded_box(vector(1).abs().as_vec3(), 0.0),
+            );
+            let space = Isometry { position: vector(4) * 2.0, rotation: DQuat::from_rotation_y(3.0 * draw(7)) };
+            let within = Isometry { position: space.local_point(DVec3::ZERO), rotation: space.rotation.conjugate() };
+            let (found, searched) =
+                (gap((&capsule, &Isometry::at(DVec3::ZERO)), (&block, &space)), search(&capsule, &block, &within));
+            let distances = [found.map(|gap| gap.distance), searched.map(|(between, _)| between.length())];
+            assert!(
+                (distances[0].unwrap_or(0.0) - distances[1].unwrap_or(0.0)).abs() < 1e-6,
+                "seed {seed}: {distances:?}"
+            );
+        }
+    }
 
     #[test]
     fn a_ball_is_as_far_from_a_box_of_any_size_as_clamping_its_centre_says() {
