@@ -124,7 +124,8 @@ const OF_ONE_OBJECT: [Dimension; 10] = [
         (one(json!({ "vars": table('v', n, |_| json!(0)), "rules": rules })), set_each(n), n)
     }),
     ("rules on nodes", 500, |n| {
-        let rules = list(n, |index| json!({ "when": [format!("@n{index}:=Open")], "enter": ["!T"] }));
+        let rules =
+            list(n, |index| json!({ "when": [format!("@n{index}:=Open")], "enter": [format!("!Close @n{index}")] }));
         let opens = (0..n).map(|index| vec![with(&execute(), json!({ "target": format!("@n{index}") }))]);
         (one(json!({ "nodes": table('n', n, |_| json!({})), "rules": rules })), opens.collect(), n)
     }),
@@ -222,7 +223,9 @@ const OF_SYSTEMS: [Dimension; 18] = [
     ("watchers", 100, |n| {
         (field(n, 0.0, json!({ "character": {}, "sight": { "range": 8, "detect": ["character"] } })), Vec::new(), 15)
     }),
-    ("listeners", 300, |n| (field(n, 0.0, json!({ "hearing": 6 })), to_each(n, &json!({ "cmd": "noise" })), 2)),
+    ("listeners", 300, |n| {
+        (field(n, 0.0, json!({ "hearing": 6 })), vec![to_each(10, &json!({ "cmd": "noise" })).concat(); 15], 15)
+    }),
     ("voices", 200, |n| {
         (
             field(

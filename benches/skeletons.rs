@@ -3,7 +3,7 @@
 use std::f32::consts::TAU;
 use std::hint::black_box;
 
-use cuework::command::{Attach, Spawn};
+use cuework::command::{Attach, SetVelocity, Spawn};
 use cuework::{Scene, Simulation};
 use serde_json::json;
 
@@ -74,6 +74,25 @@ fn crowd(threads: usize, is_dressed: bool) -> (Simulation, impl FnMut(&mut Simul
     (simulation, read)
 }
 
+/// Characters that walk a floor with collision, each with a blend, a look-at chain and six spring bones.
+fn walkers(threads: usize) -> impl FnMut() -> std::time::Duration {
+    let walker = json!({
+        "mesh": "m.glb",
+        "character": {},
+        "animator": { "blend": { "a": "0", "b": "1", "weight": 0.4 } },
+        "ik": { "look_at": { "chain": { "8": 1 }, "target": "floor" } },
+        "spring_bones": { "tail": { "root": "13" } },
+    });
+    let place = |index: usize| json!({ "prefab": "c", "position": [index % 32 * 3, 0, index / 32 * 3] });
+    let mut objects: serde_json::Map<_, _> = (0..COUNT).map(|index| (format!("c{index}"), place(index))).collect();
+    objects.insert("floor".to_owned(), json!({ "position": [0, -0.5, 0], "collider": { "box": [4000, 1, 4000] } }));
+    let text = json!({ "prefabs": { "c": walker }, "objects": objects }).to_string();
+    let files = move |path: &str| Ok(if path == "m.glb" { model() } else { text.clone().into() });
+    let mut simulation = Simulation::new(&Scene::read("s.json", files).unwrap(), threads);
+    (0..COUNT).for_each(|index| simulation.submit(SetVelocity::new(format!("c{index}"), [1.5, 0.0, 0.0])));
+    stepper(simulation, |_| ())
+}
+
 pub fn run(bench: &mut Bench) {
     let all = bench.time(("skeletons", "all-cores"), || {
         let (mut simulation, mut read) = crowd(0, false);
@@ -97,6 +116,7 @@ pub fn run(bench: &mut Bench) {
             (frames(true), frames(false))
         },
     );
+    bench.threads("walkers", "1,000 walking characters with IK and springs", walkers);
     bench.threads("skeletons", "1,000 characters", |threads| {
         let (simulation, read) = crowd(threads, false);
         stepper(simulation, read)

@@ -10,8 +10,8 @@ fn the_vault_and_its_events_keep_their_hashes() {
     let printed =
         Shell::new().cuework(&["run", &scene, "--script", &script, "--ticks", "4200", "--json"]).expect(0, &[]).stdout;
     assert!(printed.contains(r#""state":"Escaped""#));
-    assert_eq!(printed.lines().last(), Some(r#"{"tick":4200,"event":"finished","hash":"999ba5f7141db419"}"#));
-    assert_eq!(format!("{:016x}", xxhash_rust::xxh3::xxh3_64(printed.as_bytes())), "4cfd1e968464eba4");
+    assert_eq!(printed.lines().last(), Some(r#"{"tick":4200,"event":"finished","hash":"eed1726962abc347"}"#));
+    assert_eq!(format!("{:016x}", xxhash_rust::xxh3::xxh3_64(printed.as_bytes())), "490822cba7f81140");
 }
 
 #[cfg(feature = "server")]

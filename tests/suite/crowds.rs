@@ -77,7 +77,7 @@ fn crowded_yards_keep_their_hashes_on_any_thread_count_and_when_rewound() {
     };
     let outcomes = [(1, false), (2, false), (8, false), (2, true)].map(outcome);
     assert!(outcomes.iter().all(|outcome| *outcome == outcomes[0]), "{outcomes:?}");
-    assert_eq!([&outcomes[0]], ["072c706c18842b4f 4408e8c22a52aaa4"]);
+    assert_eq!([&outcomes[0]], ["5b99129050e12a19 47aa63bc462f4284"]);
 }
 
 #[test]

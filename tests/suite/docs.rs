@@ -4,6 +4,12 @@ use std::collections::BTreeSet;
 
 use crate::support::{Shell, repo};
 
+fn copy_assets(shell: &Shell) {
+    for asset in std::fs::read_dir(repo("tests/scenarios/assets")).unwrap().map(Result::unwrap) {
+        shell.write(&format!("assets/{}", asset.file_name().display()), std::fs::read(asset.path()).unwrap());
+    }
+}
+
 #[test]
 fn every_snippet_runs() {
     let pages = std::fs::read_dir(repo("docs"))
@@ -14,9 +20,7 @@ fn every_snippet_runs() {
     let mut count = 0;
     for page in pages {
         let (text, shell) = (std::fs::read_to_string(&page).unwrap(), Shell::new());
-        for asset in std::fs::read_dir(repo("tests/scenarios/assets")).unwrap().map(Result::unwrap) {
-            shell.write(&format!("assets/{}", asset.file_name().display()), std::fs::read(asset.path()).unwrap());
-        }
+        copy_assets(&shell);
         for (language, block) in text.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n')) {
             let outcome = match language {
                 "toml" if block.starts_with("[[case]]") => {
@@ -35,6 +39,28 @@ fn every_snippet_runs() {
         }
     }
     assert!(count >= 10, "only {count} snippets were found");
+}
+
+#[test]
+fn each_recipe_does_what_it_says() {
+    let (page, shell) = (std::fs::read_to_string(repo("docs/recipes.md")).unwrap(), Shell::new());
+    let cases = std::fs::read_to_string(repo("tests/recipes.toml")).unwrap();
+    copy_assets(&shell);
+    for recipe in page.split("\n## ").skip(1) {
+        let heading = recipe.lines().next().unwrap().to_lowercase();
+        let words = heading.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
+        let file = words.collect::<Vec<_>>().join("-") + ".toml";
+        assert!(cases.contains(&format!("\"{file}\"")), "no case plays {file}");
+        shell.write(&file, recipe.split("```toml\n").nth(1).unwrap().split("```").next().unwrap());
+    }
+    shell.write("cases.toml", cases).cuework(&["test", "cases.toml"]).expect(0, &[]);
+}
+
+#[test]
+fn the_crypt_is_played_through_by_its_two_players() {
+    let path = |file: &str| repo("examples/crypt").join(file).display().to_string();
+    assert_eq!(Shell::new().cuework(&["check", &path("scene.toml")]).expect(0, &[]).stderr, "");
+    Shell::new().cuework(&["test", &path("tests.toml")]).expect(0, &[]);
 }
 
 /// Every property name and constant in a schema.

@@ -25,6 +25,7 @@ mod frames;
 #[cfg(all(feature = "script", feature = "server"))]
 mod fuzz;
 mod gltf;
+mod growth;
 mod header;
 mod inspect;
 #[cfg(target_os = "linux")]

@@ -134,3 +134,40 @@ fn the_step_after_a_rollback_is_blended_unless_it_teleports() {
         assert_eq!(simulation.poses(0.5)[0].has(Pose::SNAPPED), teleports);
     }
 }
+
+#[test]
+fn going_to_any_snapshot_in_place_is_as_building_the_world_anew() {
+    for seed in 0..40 {
+        let dice = &mut crate::random::Dice(seed);
+        let (scene, script) = (crate::support::scene(&dice.scene()), dice.script(300));
+        let (mut world, mut kept) = (Simulation::new(&scene, 1), Vec::new());
+        // With the same objects throughout, no restore falls back on building.
+        let mut script = script.into_iter().map(|commands| {
+            Vec::from_iter(
+                commands.into_iter().filter(|command| seed % 4 == 0 || !["spawn", "despawn"].contains(&command.name())),
+            )
+        });
+        for _ in 0..20 {
+            kept.push((world.snapshot().unwrap(), world.save_bytes().unwrap()));
+            let (snapshot, save) = &kept[kept.len() - 1 - dice.below(kept.len()).min(dice.below(kept.len()))];
+            let mut built = Simulation::new(&scene, 1);
+            built.load_bytes(save).unwrap();
+            world.restore(snapshot).unwrap();
+            world.forget_future();
+            for commands in script.by_ref().take(1 + dice.below(14)) {
+                let [own, anew] = [&mut world, &mut built].map(|world| {
+                    let store = world.engine().store();
+                    let views =
+                        Vec::from_iter(store.objects().map(|owner| serde_json::json!(world.engine().view(owner))));
+                    commands.iter().for_each(|command| world.submit(command.clone()));
+                    let mut events = run(world, 1);
+                    // Only a world that has snapshots tells its events apart.
+                    events.iter_mut().filter_map(Value::as_object_mut).for_each(|event| _ = event.remove("identity"));
+                    (views, events, world.hash())
+                });
+                assert!(own.0 == anew.0, "seed {seed}, tick {}", world.tick());
+                assert_eq!((own.1, own.2), (anew.1, anew.2), "seed {seed}");
+            }
+        }
+    }
+}

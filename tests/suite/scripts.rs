@@ -337,3 +337,25 @@ fn print_goes_to_standard_error() {
     shell.write("scene.toml", SCENE).write("a.lua", "function onStart() print('hello', 1) end");
     assert!(!shell.cuework(&["run", "scene.toml"]).expect(0, &["a: hello\t1"]).stdout.contains("hello"));
 }
+
+#[test]
+fn nothing_that_a_callback_does_to_its_top_level_reaches_the_next() {
+    let scripts = [
+        "local n = 0 function onTick(self) n = n + 1 self.state.n = n end",
+        "local n = 0 local function add() n = n + 1 return n end function onTick(self) self.state.n = add() end",
+        "local t = { n = 0 } function onTick(self) t.n = t.n + 1 self.state.n = t.n end",
+        "T = { n = 0 } function onTick(self) T.n = T.n + 1 self.state.n = T.n end",
+        "local t function onTick(self) t = t or { n = 0 } t.n = t.n + 1 self.state.n = t.n end",
+        "function onTick(self) rawset(_G, 'n', (n or 0) + 1) self.state.n = n end",
+        "n = 0 function onTick(self) self.state.n = n + 1 _ENV = { n = 5 } end",
+        "local each = ('123'):gmatch('%d') function onTick(self) self.state.n = tonumber(each()) end",
+        "local function counter() local n = 0 return function() n = n + 1 return n end end
+         add = counter() function onTick(self) self.state.n = add() end",
+        "rawset(_G, 'n', 1) function onTick(self) self.state.n = n rawset(_G, 'n', 2) end",
+    ];
+    for script in scripts {
+        let mut simulation = Simulation::new(&scene(script), 1);
+        assert_eq!(run(&mut simulation, 3), [Value::Null; 0], "{script}");
+        assert_eq!(query(&simulation, "a")["script"], json!({ "n": 1 }), "{script}");
+    }
+}

@@ -301,14 +301,15 @@ fn a_stage_played_backwards_shows_its_forward_frames_in_the_other_order() {
         let (stage, hides) = (dice.pick(&["intro", "default", "outro"]), dice.one_in(2));
         let (glyphs, [wait, delay, length]) = (1 + dice.below(6), [dice.below(4), dice.below(4), 1 + dice.below(9)]);
         let frames = |direction: &str| {
-            let curves = json!({ "translation_y": [[0, 9], [length as f64 / 60.0, 1]] });
+            let curves = json!({ "translation_y": [[0, 9], [length as f64 / 50.0, 1]] });
             let def = json!({
-                "direction": direction, "start_delay": wait as f64 / 60.0, "glyph_delay": delay as f64 / 60.0,
+                "direction": direction, "start_delay": wait as f64 / 50.0, "glyph_delay": delay as f64 / 50.0,
                 "hide_first_frame": hides, "layers": [{ "curves": curves }],
             });
             let text = json!({ "text": "x".repeat(glyphs), "animation": "own" });
             let mut world = simulation(
-                &json!({ "text_animations": { "own": { stage: def } }, "texts": { "t": text } }).to_string(),
+                &json!({ "tick_rate": 50, "text_animations": { "own": { stage: def } }, "texts": { "t": text } })
+                    .to_string(),
             );
             world.submit(cuework::command::PlayText::new("t"));
             let mut frames = Vec::new();

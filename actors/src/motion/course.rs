@@ -23,6 +23,8 @@ const ROTATION_AT_HALF_TURN: usize = 5;
 const MORE_SPINS: usize = 6;
 const ROWS: usize = 8;
 
+pub(super) type Spread = [[f32x4; 4]; ROWS];
+
 /// A segment with its pace and its easing.
 pub(super) struct Course {
     rows: [f32x4; ROWS],
@@ -66,6 +68,27 @@ impl Course {
     pub fn evaluate(courses: [&Self; 4], share: f32x4, ticks: f32x4) -> Transformx4 {
         let [a, b, c, d] = courses;
         let row = |row: usize| f32x4::transpose([a.rows[row], b.rows[row], c.rows[row], d.rows[row]]);
+        Self::evaluate_rows(courses, row, share, ticks)
+    }
+
+    /// Its rows for four lanes that all follow it.
+    pub fn spread(&self) -> Spread {
+        self.rows.map(|row| row.to_array().map(f32x4::splat))
+    }
+
+    /// [`Course::evaluate`], for lanes that all follow this one.
+    #[inline(always)]
+    pub fn evaluate_alike(&self, spread: &Spread, share: f32x4, ticks: f32x4) -> Transformx4 {
+        Self::evaluate_rows([self; 4], |row| spread[row], share, ticks)
+    }
+
+    #[inline(always)]
+    fn evaluate_rows(
+        courses: [&Self; 4],
+        row: impl Fn(usize) -> [f32x4; 4],
+        share: f32x4,
+        ticks: f32x4,
+    ) -> Transformx4 {
         let ([px, py, pz, pace], [tx, ty, tz, turns]) = (row(POSITION_AND_PACE), row(TRAVEL_AND_TURNS));
         let ([sx, sy, sz, is_eased], [gx, gy, gz, spins]) = (row(SCALE_AND_IS_EASED), row(GROWTH_AND_MORE_SPINS));
         let mut progress = (share + ticks * pace).fast_min(f32x4::ONE);

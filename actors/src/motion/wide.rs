@@ -70,6 +70,19 @@ impl Transformx4 {
         (x.simd_ne(y) | x.simd_ne(z)).to_bitmask()
     }
 
+    /// Whether none of them turns or scales.
+    #[inline(always)]
+    pub fn only_shift(&self) -> bool {
+        let ([x, y, z, w], [sx, sy, sz], one) = (self.rotation, self.scale, f32x4::ONE);
+        ((x | y | z).simd_eq(f32x4::ZERO) & w.simd_eq(one) & sx.simd_eq(one) & sy.simd_eq(one) & sz.simd_eq(one)).all()
+    }
+
+    /// [`Transformx4::then`] to the bit, if they [only shift](Self::only_shift) and no part of the child's rotation is −0.
+    #[inline(always)]
+    pub fn shift(&self, child: &Self) -> Self {
+        Self { position: from_fn(|axis| self.position[axis] + child.position[axis] + f32x4::ZERO), ..*child }
+    }
+
     /// Takes a child's pose from this space to the one around it.
     #[inline(always)]
     pub fn then(&self, child: &Self) -> Self {
@@ -78,7 +91,9 @@ impl Transformx4 {
         let twice = cross([x, y, z], offset).map(|part| part + part);
         let swing = cross([x, y, z], twice);
         Self {
-            position: from_fn(|axis| self.position[axis] + (offset[axis] + w * twice[axis] + swing[axis])),
+            position: from_fn(|axis| {
+                self.position[axis] + (offset[axis] + w * twice[axis] + swing[axis]) + f32x4::ZERO
+            }),
             rotation: multiply(self.rotation, child.rotation),
             scale: from_fn(|axis| self.scale[axis] * child.scale[axis]),
         }
@@ -88,6 +103,21 @@ impl Transformx4 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_shift_has_the_bits_of_the_whole_product() {
+        for seed in 0..2_000 {
+            let part = |which| [0.0, -0.0, 1.0, -0.37, 41.5][(cuework_config::chance(seed, which) * 5.0) as usize];
+            let zero = |which| f32x4::splat(0.0_f32.copysign(part(which)));
+            let vector = |first| from_fn(|axis| f32x4::splat(part(first + axis as u64)));
+            let rotation = [zero(0), zero(1), zero(2), f32x4::ONE];
+            let parent = Transformx4 { position: vector(3), rotation, scale: [f32x4::ONE; 3] };
+            let rotation = from_fn(|which| f32x4::splat(part(6 + which as u64) + 0.0));
+            let child = Transformx4 { position: vector(10), rotation, scale: vector(13) };
+            let [short, whole] = [parent.shift(&child), parent.then(&child)].map(|world| world.scatter());
+            assert!(parent.only_shift() && bytemuck::bytes_of(&short) == bytemuck::bytes_of(&whole), "seed {seed}");
+        }
+    }
 
     #[test]
     fn the_series_agree_with_libm() {

@@ -9,6 +9,9 @@ use super::task::Job;
 use super::threads::Workers;
 use super::{ProcessBound, Task};
 
+/// So many tasks of one phase have spans. A span for each of a hundred shards took a thirtieth of their step.
+const TRACED_TASKS: usize = 16;
+
 /// The threads of one simulation.
 pub struct WorkerPool {
     pub(crate) tuning: Tuning,
@@ -33,8 +36,10 @@ impl WorkerPool {
             self.hire(tasks.len(), scene);
         }
         let tasks = std::cell::RefCell::new(tasks);
-        let lend =
-            |&index: &u32| Some(Job { index, task: tasks.borrow_mut()[index as usize].take()?, tick, panic: None });
+        let lend = |(position, &index): (usize, &u32)| {
+            let task = tasks.borrow_mut()[index as usize].take()?;
+            Some(Job { index, task, tick, has_span: position < TRACED_TASKS, panic: None })
+        };
         let mut first_panic: Option<(u32, _)> = None;
         let take_back = |Job { index, task, panic, .. }| {
             if let Some(panic) = panic.filter(|_| first_panic.as_ref().is_none_or(|&(first, _)| index < first)) {
@@ -42,7 +47,7 @@ impl WorkerPool {
             }
             tasks.borrow_mut()[index as usize] = (task as Box<dyn Any>).downcast().ok();
         };
-        let jobs = due.iter().filter_map(lend);
+        let jobs = due.iter().enumerate().filter_map(lend);
         match self.workers.as_ref().filter(|workers| is_worth_sharing && !workers.is_inherited()) {
             Some(workers) => workers.run(jobs).for_each(take_back),
             None => jobs.map(|mut job| (job.run(scene), job).1).for_each(take_back),

@@ -16,13 +16,14 @@ pub(super) struct Job {
     pub index: u32,
     pub task: Box<dyn Task>,
     pub tick: Tick,
+    pub has_span: bool,
     /// What it panicked with.
     pub panic: Option<Box<dyn Any + Send>>,
 }
 
 impl Job {
     pub fn run(&mut self, scene: &Scene) {
-        let _span = tracing::trace_span!("task", index = self.index).entered();
+        let _span = self.has_span.then(|| tracing::trace_span!("task", index = self.index).entered());
         self.panic = catch_unwind(AssertUnwindSafe(|| self.task.run(scene, self.tick))).err();
     }
 }

@@ -1,6 +1,6 @@
 //! What animation can be told.
 
-use cuework_actors::protocol::NodeRef;
+use cuework_actors::protocol::{NodeRef, ObjectId};
 use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::limits::{MAX_PARAMS, MAX_SECONDS};
 use cuework_config::model::{DriverMode, StateAnimation, Table};
@@ -23,7 +23,12 @@ fn find<T>(table: &Table<T>, name: &Name, lacks: impl std::fmt::Display) -> Resu
 }
 
 impl Animation {
-    pub(super) fn carry_out(&mut self, command: &AnimationCommand, store: &ActorStore) -> Outcome {
+    pub(super) fn carry_out(
+        &mut self,
+        command: &AnimationCommand,
+        store: &ActorStore,
+        by: Option<ObjectId>,
+    ) -> Outcome {
         let (owner, scene) =
             (store.require(command.object().expect("every command for animation names an object"))?, store.scene());
         let node = match command {
@@ -77,10 +82,13 @@ impl Animation {
                 def.gaze
                     .as_ref()
                     .ok_or_else(|| format!("`{}` cannot look; give it `ik.look_at.chain`", owner.name()))?;
-                if let Some(Destination::Object(name)) = &look.target {
-                    store.require(name)?;
-                }
-                state.target = Target::of(look.target.as_ref());
+                let target = match &look.target {
+                    Some(Destination::Object(name)) => {
+                        Some(Destination::Object(store.find(name, owner.id, by)?.name().clone()))
+                    }
+                    other => other.clone(),
+                };
+                state.target = Target::of(target.as_ref());
             }
             AnimationCommand::Signal(signal) => animated.signal(signal, owner, scene)?,
         }

@@ -185,7 +185,7 @@ impl System for Animation {
     }
 
     fn command(&mut self, command: AnimationCommand, context: &mut SystemContext<'_>) -> Result<(), String> {
-        self.carry_out(&command, context.store)
+        self.carry_out(&command, context.store, context.instigator().map(|who| who.id()))
     }
 
     fn mail(&mut self, object: ObjectId, (node, mail): (NodeIndex, ModelMail), context: &mut SystemContext<'_>) {

@@ -149,7 +149,7 @@ impl<'a> Explorer<'a> {
     /// Goes to a state in which a move could be made. A script is cut back to it.
     pub fn restore(&mut self, state: State, memo: Memo) {
         let tick = state.tick();
-        self.engine = Engine::new(self.engine.scene().clone(), state, Tuning::new(1));
+        self.engine.restore(state);
         (self.memo, self.facts) = (memo, Facts::new(self.rules, &self.engine));
         self.watch = play::Watch::resume(self);
         self.commands.clear();

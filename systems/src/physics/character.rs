@@ -11,7 +11,7 @@ use super::constraints::keys::keeps_apart;
 use super::extremes::is_far;
 use super::filter::SELECTIVE;
 use super::keys::CharacterMeets;
-use super::probe::{Hit, Probe, capsule};
+use super::probe::{Hit, Nearby, Probe, capsule};
 use super::state::{Label, Walker};
 use super::stride::Stride;
 use super::touches::Contact;
@@ -137,6 +137,7 @@ impl Physics {
             };
             let before = &self.state.walkers[&id];
             let velocity = (before.walk + before.drift).with_y(before.rise);
+            let mut nearby = None;
             if self.state.hosted.contains_key(&id) {
                 self.put_character(owner, owner.world(NodeIndex::ROOT).position);
             } else if owner.is_enabled(NodeIndex::ROOT)
@@ -144,7 +145,7 @@ impl Physics {
                 && !self.suspended.contains(&id)
             {
                 self.change_stance(owner, spec, context);
-                self.stride(owner, spec, context);
+                nearby = Some(self.stride(owner, spec, context));
             } else {
                 self.put_character(owner, owner.world(NodeIndex::ROOT).position);
                 self.change_walker(id, |walker| {
@@ -152,14 +153,17 @@ impl Physics {
                     (walker.velocity, walker.drift) = (Vec3::ZERO, Vec3::ZERO);
                 });
             }
-            self.feel((owner, spec), velocity, store);
+            self.feel((owner, spec), velocity, nearby.as_ref(), store);
         }
     }
 
-    fn stride(&mut self, owner: ObjectRef<'_>, spec: &Character, context: &mut SystemContext<'_>) {
+    /// Takes a character through the step, and gives what was around it.
+    fn stride(&mut self, owner: ObjectRef<'_>, spec: &Character, context: &mut SystemContext<'_>) -> Nearby {
         let (store, seconds, walker) = (context.store, self.parameters.dt, &self.state.walkers[&owner.id]);
-        let (mut stride, overtaken) =
-            (Stride::new(self.probe(store, owner.id, spec, walker), walker), &self.sweeps.overtaken);
+        let (probe, pace) =
+            (self.probe(store, owner.id, spec, walker), (walker.walk + walker.drift).length() * seconds);
+        let nearby = probe.look_around(walker.feet, Vec3::Y * spec.step_height + pace + 6.0 * spec.skin_width);
+        let (mut stride, overtaken) = (Stride::new(probe.among(Some(&nearby)), walker), &self.sweeps.overtaken);
         let [first, last] =
             [overtaken.partition_point(|met| met.0 < owner.id), overtaken.partition_point(|met| met.0 <= owner.id)];
         stride.ride();
@@ -177,7 +181,9 @@ impl Physics {
             stride.walk(walk * seconds);
         }
         stride.fall(seconds);
-        let Stride { mut walker, turn, met, .. } = stride;
+        let Stride { mut walker, turn, mut met, probe, .. } = stride;
+        // What it walks up onto would carry it along, if that had been pushed first.
+        met.retain(|hit| !probe.is_walkable(hit.normal));
         walker.velocity = ((walker.feet - start) / seconds).with_y(walker.rise);
         met.iter().for_each(|hit| self.shove(hit, walk, spec));
 
@@ -195,6 +201,7 @@ impl Physics {
         } else if root.position != feet {
             context.place(owner, NodeIndex::ROOT, feet, root.rotation);
         }
+        nearby
     }
 
     /// How a character that went at `velocity` met a collider.
@@ -210,9 +217,16 @@ impl Physics {
     }
 
     /// Notes what a character has begun or ceased to touch. `velocity` is what it began the step with.
-    fn feel(&mut self, (owner, spec): (ObjectRef<'_>, &Character), velocity: Vec3, store: &ActorStore) {
+    fn feel(
+        &mut self,
+        (owner, spec): (ObjectRef<'_>, &Character),
+        velocity: Vec3,
+        nearby: Option<&Nearby>,
+        store: &ActorStore,
+    ) {
         let (walker, colliders) = (&self.state.walkers[&owner.id], &self.state.sets.colliders);
-        let mut hits = self.probe(store, owner.id, spec, walker).contacts(walker.feet, TOUCH * spec.skin_width);
+        let mut hits =
+            self.probe(store, owner.id, spec, walker).among(nearby).contacts(walker.feet, TOUCH * spec.skin_width);
         hits.retain(|hit| {
             owner.is_enabled(NodeIndex::ROOT) && (!colliders[hit.collider].is_sensor() || hit.distance <= 0.0)
         });

@@ -3,11 +3,11 @@
 use cuework_actors::protocol::{NodeRef, ObjectId};
 use cuework_actors::store::{ActorStore, ObjectRef};
 use glam::Vec3;
-use rapier3d::prelude::{Pose, RigidBodyType};
+use rapier3d::prelude::{BoundingVolume, Pose, RigidBodyType};
 
 use super::inertia::MAX_NUDGE;
 use super::shapes::{build, size_of};
-use super::state::{Part, Role, pose_of};
+use super::state::{Label, Part, Role, State, pose_of};
 use super::{Physics, Solid};
 
 /// Metres a second.
@@ -126,10 +126,21 @@ impl Physics {
         }
         self.take_along(&leaps);
         // Whoever stood on it stays behind.
-        let can_bear = |&(owner, node): &(ObjectRef<'_>, _)| owner.template.is_physical(node);
-        if moved.iter().any(can_bear) {
-            let has_moved = |ground: NodeRef| moved.iter().any(|&(owner, node)| owner.id.node(node) == ground);
+        let has_moved = |ground: NodeRef| moved.iter().any(|&(owner, node)| owner.id.node(node) == ground);
+        if moved.iter().any(|&(owner, node)| owner.template.node(node).is_solid) {
             self.state.walkers.update(|_, walker| walker.ground.take_if(|ground| has_moved(ground.node)).is_some());
+        } else {
+            // A character's collider has not moved yet, so those who stand on it are still near that.
+            let State { sets, walkers, .. } = &mut self.state;
+            let bearers = moved.iter().filter_map(|(owner, _)| walkers.get(&owner.id));
+            let areas: Vec<_> =
+                bearers.map(|walker| sets.colliders[walker.collider].compute_aabb().loosened(1.0)).collect();
+            let query = sets.query(&|_, collider| Label::of(collider).is_character);
+            for (_, rider) in areas.into_iter().flat_map(|area| query.intersect_aabb_conservative(area)) {
+                if let Some(walker) = walkers.get_mut(&Label::of(rider).node.object) {
+                    walker.ground.take_if(|ground| has_moved(ground.node));
+                }
+            }
         }
         for &(owner, node) in moved.iter().filter(|(_, node)| *node == cuework_config::NodeIndex::ROOT) {
             self.put_character(owner, owner.world(node).position);

@@ -38,6 +38,12 @@ pub(super) struct Hit {
     pub point: Vec3,
 }
 
+/// The colliders in a box around a character, so that the several probes of its step search the broad phase once.
+pub(super) struct Nearby {
+    area: Aabb,
+    colliders: SmallVec<[(ColliderHandle, Aabb); 8]>,
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Probe<'a> {
     pub sets: &'a Sets,
@@ -53,6 +59,7 @@ pub(super) struct Probe<'a> {
     least_up: f32,
     /// Whether any object hangs under it.
     wears: bool,
+    nearby: Option<&'a Nearby>,
 }
 
 impl<'a> Probe<'a> {
@@ -74,7 +81,36 @@ impl<'a> Probe<'a> {
             ignored: [Some(id), held, walker.crushed_by, None],
             least_up: libm::cosf(spec.slope_limit.to_radians()) - 1e-4,
             wears: !store.children(id).is_empty(),
+            nearby: None,
         }
+    }
+
+    /// What it can touch within `reach` of the capsule. That holds while only the character itself moves.
+    pub fn look_around(&self, feet: Vec3, reach: Vec3) -> Nearby {
+        let (bounds, keep) = (self.body(feet).2, |_, collider: &Collider| self.meets(collider));
+        let (area, query) = (Aabb::new(bounds.mins - reach, bounds.maxs + reach), self.sets.query(&keep));
+        let found = query.intersect_aabb_conservative(area).map(|(handle, collider)| (handle, collider.compute_aabb()));
+        Nearby { area, colliders: found.collect() }
+    }
+
+    /// Visits the colliders that it can touch in `area`, and perhaps some others.
+    #[inline]
+    fn each_in(&self, area: Aabb, mut visit: impl FnMut(ColliderHandle, &'a Collider)) {
+        // The boxes of far colliders are rounded.
+        let (colliders, wider) = (&self.sets.colliders, area.loosened(0.01));
+        if let Some(nearby) = self.nearby.filter(|nearby| nearby.area.contains(&area)) {
+            let within = nearby.colliders.iter().filter(|(_, bounds)| bounds.intersects(&wider));
+            return within.for_each(|&(handle, _)| visit(handle, &colliders[handle]));
+        }
+        let keep = |_, collider: &Collider| self.meets(collider);
+        self.sets
+            .query(&keep)
+            .intersect_aabb_conservative(area)
+            .for_each(|(handle, _)| visit(handle, &colliders[handle]));
+    }
+
+    pub fn among(self, nearby: Option<&'a Nearby>) -> Self {
+        Self { nearby, ..self }
     }
 
     pub fn ignoring(mut self, object: ObjectId) -> Self {
@@ -95,7 +131,12 @@ impl<'a> Probe<'a> {
     }
 
     pub fn is_solid(&self, collider: &Collider) -> bool {
-        !collider.is_sensor() && !self.ignored.contains(&Some(Label::of(collider).node.object)) && self.meets(collider)
+        self.would_stop(collider) && self.meets(collider)
+    }
+
+    /// [`Probe::is_solid`], for a collider that it meets.
+    fn would_stop(&self, collider: &Collider) -> bool {
+        !collider.is_sensor() && !self.ignored.contains(&Some(Label::of(collider).node.object))
     }
 
     /// The capsule with its feet at `feet`, its place, and the box around it.
@@ -115,9 +156,11 @@ impl<'a> Probe<'a> {
         let ((shape, place, bounds), skin) = (self.body(feet), self.spec.skin_width);
         let mut reach = f64::from(length + 3.0 * skin);
         let area = bounds.merged(&bounds.translated(direction * reach as f32)).loosened(skin);
-        let keep = |_, collider: &Collider| self.is_solid(collider);
         let mut first = None::<(ColliderHandle, u128, Gap)>;
-        for (handle, collider) in self.sets.query(&keep).intersect_aabb_conservative(area) {
+        self.each_in(area, |handle, collider| {
+            if !self.would_stop(collider) {
+                return;
+            }
             let space = Isometry::from(collider.position());
             pieces_near(collider.shape(), collider.position(), &area, |piece| {
                 let found =
@@ -132,7 +175,7 @@ impl<'a> Probe<'a> {
                     (first, reach) = (Some((handle, collider.user_data, gap)), travel);
                 }
             });
-        }
+        });
         let (collider, normal, point) =
             first.map(|(collider, _, gap)| (collider, gap.normal.as_vec3(), gap.point.as_vec3()))?;
         let least_approach = if swell > 0.0 { 0.5 } else { 0.01 };
@@ -143,8 +186,8 @@ impl<'a> Probe<'a> {
     /// Every collider of another object that is within `margin` of the capsule, triggers included, in a fixed order.
     pub fn contacts(&self, feet: Vec3, margin: f32) -> SmallVec<[Hit; 4]> {
         let (shape, place, bounds) = self.body(feet);
-        let (area, keep) = (bounds.loosened(margin), |_, collider: &Collider| self.meets(collider));
-        let contact = |(handle, collider): (ColliderHandle, &Collider)| {
+        let area = bounds.loosened(margin);
+        let contact = |handle, collider: &Collider| {
             let (space, mut nearest, mut is_deep) = (Isometry::from(collider.position()), None::<Gap>, false);
             pieces_near(collider.shape(), collider.position(), &area, |piece| {
                 match convex::gap((&shape, &place), (&piece, &space)) {
@@ -163,8 +206,8 @@ impl<'a> Probe<'a> {
             };
             (distance <= margin && normal.is_finite()).then_some(Hit { collider: handle, distance, normal, point })
         };
-        let mut hits: SmallVec<[Hit; 4]> =
-            self.sets.query(&keep).intersect_aabb_conservative(area).filter_map(contact).collect();
+        let mut hits = SmallVec::<[Hit; 4]>::new();
+        self.each_in(area, |handle, collider| contact(handle, collider).into_iter().for_each(|hit| hits.push(hit)));
         hits.sort_unstable_by_key(|hit| self.sets.colliders[hit.collider].user_data);
         hits
     }
@@ -180,7 +223,7 @@ impl<'a> Probe<'a> {
     pub fn solid_contacts(&self, feet: Vec3) -> impl Iterator<Item = Hit> {
         self.contacts(feet, self.spec.skin_width)
             .into_iter()
-            .filter(|hit| self.is_solid(&self.sets.colliders[hit.collider]))
+            .filter(|hit| self.would_stop(&self.sets.colliders[hit.collider]))
     }
 
     /// Ground that can be stood on, straight under `origin` and within `length`.

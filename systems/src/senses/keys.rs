@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use cuework_config::Problem;
 use cuework_config::compile::{Builder, KeyPlace};
 use cuework_config::doc::At;
 use cuework_config::{Code, Detect, KeyHooks, Pattern, Placement, Rule, Seconds, Time, Trigger, Zone, ZoneForm};
@@ -119,6 +120,13 @@ fn zone(builder: &mut Builder<'_, '_>, spec: &Proximity, at: &At<'_>) {
     builder.compiler.require(spec.radius > 0.0, at, "radius", "a number above 0");
     let detects = compile_detect(builder, &spec.detect, &at.key("detect"));
     let (enter, leave) = (builder.tags(&spec.enter, &at.key("enter")), builder.tags(&spec.leave, &at.key("leave")));
+    for (key, shape) in [("radius", "sphere"), ("extent", "box")] {
+        if spec.shape.is_none() && at.doc().get(key).is_some() {
+            let problem =
+                Problem::new(Code::Unused, at.key(key).key_span(), format!("`{key}` does nothing without a `shape`"));
+            builder.mentions.warnings.push(problem.help(format!("add `shape = \"{shape}\"`")));
+        }
+    }
     let form = match spec.shape {
         Some(ProximityShape::Box) => ZoneForm::Box(spec.extent.into()),
         Some(ProximityShape::Sphere) => ZoneForm::Sphere(spec.radius),

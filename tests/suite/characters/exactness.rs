@@ -51,5 +51,5 @@ fn hung_and_sprung_characters_keep_their_hashes_on_any_thread_count_and_across_r
     };
     let outcomes = [(1, false, false), (4, false, false), (2, true, false), (1, false, true)].map(outcome);
     assert!(outcomes.iter().all(|outcome| *outcome == outcomes[0]), "{outcomes:?}");
-    assert_eq!([&outcomes[0]], ["e4dc5bac91589b16 61778f37d1d25542"]);
+    assert_eq!([&outcomes[0]], ["8cde28da2696db4c f8683e8110df587a"]);
 }

@@ -85,7 +85,7 @@ fn rebuilt_meshes_keep_their_hashes_on_any_thread_count_and_across_rollbacks_and
     };
     let outcomes = [(1, false, false), (4, false, false), (2, true, false), (1, false, true)].map(outcome);
     assert!(outcomes.iter().all(|outcome| *outcome == outcomes[0]), "{outcomes:?}");
-    assert_eq!([&outcomes[0]], ["39fcf4ae5e67e897 2900501da7dd046b"]);
+    assert_eq!([&outcomes[0]], ["d4485b0db2f04369 eba91a5b66ae4786"]);
 }
 
 #[test]

@@ -283,3 +283,21 @@ fn a_heavy_body_knocks_a_character_along_but_not_through_a_wall() {
         Ok(())
     });
 }
+
+#[test]
+fn a_character_goes_no_faster_for_walking_over_something_light() {
+    for (length, thickness, mass, speed) in
+        [(0.62, 0.04, 0.5, 3.4), (1.5, 0.02, 2.0, 2.0), (0.3, 0.08, 0.2, 5.0), (2.0, 0.05, 8.0, 4.0)]
+    {
+        let mut world = crate::support::simulation(&format!(
+            "objects.floor = {{ position = [0, -0.5, 0], collider.box = [40, 1, 40] }}
+             objects.walker.character = {{}}
+             objects.plank = {{ position = [0, {}, -2], shape.box = [0.2, {thickness}, {length}], body.mass = {mass} }}",
+            thickness / 2.0
+        ));
+        world.submit(cuework::command::SetVelocity::new("walker", [0.0, 0.0, -speed]));
+        crate::support::run(&mut world, 120);
+        let walked = -crate::support::query(&world, "walker")["nodes"]["Root"]["position"][2].as_f64().unwrap();
+        assert!((walked - 2.0 * f64::from(speed)).abs() < 0.3, "{walked} m over {length} by {thickness} at {speed}");
+    }
+}

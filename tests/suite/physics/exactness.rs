@@ -65,7 +65,7 @@ fn constraints_and_sweeps_keep_their_hashes_on_any_thread_count_and_across_rollb
     };
     let outcomes = [(1, false, false), (4, false, false), (2, true, false), (1, false, true)].map(outcome);
     assert!(outcomes.iter().all(|outcome| *outcome == outcomes[0]), "{outcomes:?}");
-    assert_eq!([&outcomes[0]], ["868006f102cb11ad 37f6e1c41ff2c2fd"]);
+    assert_eq!([&outcomes[0]], ["5464a736efc8b52e 37f6e1c41ff2c2fd"]);
 }
 
 /// Stands in for the C library's maths, with every inexact result a little too large.

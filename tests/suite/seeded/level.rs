@@ -215,7 +215,7 @@ impl Dice {
                 "character": (kind > 0).then(|| json!({})),
             }),
             ("hero", _) => json!({
-                "character": {}, "listener": {}, "interactor": { "view_angle": 300, "range": 4, "eye": [0, 1, 0] },
+                "character": {}, "listener": {}, "interactor": { "view_angle": 300, "range": 4, "eye": [0, 1, 0], "focus_trigger": "engage" },
                 "controller": { "camera": self.pick(&["first_person", "third_person"]) },
             }),
             ("puppet", _) => self.skeleton(),

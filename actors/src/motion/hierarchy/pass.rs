@@ -3,7 +3,7 @@
 use cuework_config::{Tick, Transform};
 
 use super::{HAS_CHILDREN, Level, NO_LANE, NodeSlot, SOCKET, STALE, TransformHierarchy, WATCHED};
-use crate::motion::lanes::{Lane, WIDTH, worlds};
+use crate::motion::lanes::{Lane, WIDTH, pass, worlds};
 use crate::protocol::{Glide, NodeId, Pose};
 
 /// Lanes that have come and gone are put back in the order of their slots this often, so that the pass reads memory in order.
@@ -161,13 +161,10 @@ impl TransformHierarchy {
         if *saves_glides {
             lanes.iter().for_each(|lane| changes.save(lane.slot, &poses[lane.slot.get()]));
         }
-        for block in lanes.chunks(WIDTH) {
-            let worlds = worlds(block, courses, poses, tick);
-            for (lane, world) in block.iter().zip(&worlds) {
-                write(&mut poses[lane.slot.get()], lane.slot, world, noticed);
-                changes.moved.insert(lane.slot.get());
-            }
-        }
+        pass(lanes, (courses, tick), poses, |poses, lane, world| {
+            write(&mut poses[lane.slot.get()], lane.slot, world, noticed);
+            changes.moved.insert(lane.slot.get());
+        });
     }
 
     /// Tells the children and watchers of what has just moved.

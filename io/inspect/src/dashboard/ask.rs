@@ -144,7 +144,7 @@ pub enum Reply {
 impl Inspector {
     /// It may take seconds. Its errors are for the page to show.
     pub fn answer(&self, tick: Option<Tick>, ask: Ask) -> Result<Reply, String> {
-        *lock(&self.asked) = Instant::now();
+        *lock(&self.asked) = Some(Instant::now());
         if let Some(line) = &self.line {
             line.is_watched.store(true, Ordering::Relaxed);
         }

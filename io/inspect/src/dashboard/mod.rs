@@ -60,7 +60,9 @@ pub struct Inspector {
     roster: Mutex<Arc<views::Roster>>,
     take: Mutex<Option<(TakeId, views::Take)>>,
     painter: Option<Painter>,
-    asked: Mutex<Instant>,
+    started: Instant,
+    /// When a page last asked anything.
+    asked: Mutex<Option<Instant>>,
     /// When the live world may next be asked.
     rested: Mutex<Instant>,
 }
@@ -76,7 +78,8 @@ impl Inspector {
             searcher: Mutex::new(ReplayCursor::new(history.clone(), 1)),
             mail: Mutex::new(views::Mail::new(ReplayCursor::new(history.clone(), 1))),
             roster: Mutex::default(),
-            asked: Mutex::new(Instant::now()),
+            started: Instant::now(),
+            asked: Mutex::default(),
             rested: Mutex::new(Instant::now()),
             take: Mutex::default(),
             name: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos().to_string(),
@@ -102,7 +105,8 @@ impl Inspector {
                     std::thread::park_timeout(HOUSEKEEPING);
                 }
                 if let Some(line) = &self.line {
-                    line.is_watched.store(lock(&self.asked).elapsed() < QUIET, Ordering::Relaxed);
+                    line.is_watched
+                        .store(lock(&self.asked).is_some_and(|asked| asked.elapsed() < QUIET), Ordering::Relaxed);
                 }
             }
             self.history.close();
@@ -116,7 +120,7 @@ impl Inspector {
 
     /// Whether it is closed, its world has gone, or no one has asked for `idle`.
     pub fn is_over(&self, idle: Option<Duration>) -> bool {
-        let is_idle = idle.is_some_and(|idle| lock(&self.asked).elapsed() > idle);
+        let is_idle = idle.is_some_and(|idle| lock(&self.asked).unwrap_or(self.started).elapsed() > idle);
         let is_done = |line: &Arc<TapChannel>| {
             line.is_cut.load(Ordering::Relaxed) || (is_idle && lock(&line.control).breakpoint.is_none())
         };

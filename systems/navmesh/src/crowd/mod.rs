@@ -143,18 +143,26 @@ impl Crowd {
         let own = self.members[index];
         let (reach, height) = (own.radius + self.widest + speed * HORIZON, self.tallest);
         // A distance's bits order as it does, so with the number below them the nearest are kept by `min` alone.
-        let mut nearest = [u64::MAX; MAX_NEIGHBOURS];
-        self.lattice.scan(own.position - reach, own.position + reach, |point, number| {
-            let distance = point.xz().distance_squared(own.flat());
-            let is_near =
-                (distance < reach * reach) & ((point.y - own.position.y).abs() < height) & (number as usize != index);
-            let mut carried = if is_near { u64::from(distance.to_bits()) << 32 | u64::from(number) } else { u64::MAX };
-            if carried < nearest[MAX_NEIGHBOURS - 1] {
+        let (mut nearest, mut near, mut count) = ([u64::MAX; MAX_NEIGHBOURS], [0; 32], 0);
+        let mut keep = |keys: &[u64]| {
+            for mut carried in keys.iter().copied() {
                 for kept in &mut nearest {
                     (*kept, carried) = (carried.min(*kept), carried.max(*kept));
                 }
             }
+        };
+        // Whether one is near cannot be foreseen, so they are listed without a branch.
+        self.lattice.scan(own.position - reach, own.position + reach, |point, number| {
+            let distance = point.xz().distance_squared(own.flat());
+            let is_near =
+                (distance < reach * reach) & ((point.y - own.position.y).abs() < height) & (number as usize != index);
+            near[count] = u64::from(distance.to_bits()) << 32 | u64::from(number);
+            count += usize::from(is_near);
+            if count == near.len() {
+                keep(&near[..std::mem::take(&mut count)]);
+            }
         });
+        keep(&near[..count]);
         let mut found = Neighbours::new();
         for number in nearest.iter().take_while(|&&key| key != u64::MAX).map(|&key| key as u32) {
             if own.is_level_with(&self.members[number as usize]) {
