@@ -136,7 +136,20 @@ pub fn peer(workload: &str, count: usize) -> Option<f64> {
         .args([workload, &count.to_string(), "100"])
         .envs(settings.to_vec())
         .output();
-    let text = String::from_utf8(output.expect("CUEWORK_PEER names a program").stdout).ok()?;
+    median_in(output.expect("CUEWORK_PEER names a program"))
+}
+
+/// The same of Godot's own nodes, in the `godot` that `CUEWORK_GODOT` names.
+pub fn godot(workload: &str, count: usize) -> Option<f64> {
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/peers/godot/main.gd");
+    let output = Command::new(std::env::var_os("CUEWORK_GODOT")?)
+        .args(["--headless", "--fixed-fps", "60", "--script", script, "--", workload, &count.to_string(), "50"])
+        .output();
+    median_in(output.expect("CUEWORK_GODOT names a program"))
+}
+
+fn median_in(output: std::process::Output) -> Option<f64> {
+    let text = String::from_utf8(output.stdout).ok()?;
     Some(text.split_once("median=")?.1.split_once("ms")?.0.parse::<f64>().ok()? / 1e3)
 }
 

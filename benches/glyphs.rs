@@ -5,7 +5,7 @@ use std::hint::black_box;
 use cuework::Simulation;
 use serde_json::{Map, json};
 
-use crate::bench::{Bench, frame, peer, scene, stepper};
+use crate::bench::{Bench, frame, godot, peer, scene, stepper};
 
 const TEXT_GLYPHS: usize = 1_000;
 
@@ -28,14 +28,16 @@ fn texts(glyphs: usize, markup: &str, threads: usize) -> (Simulation, impl FnMut
     (Simulation::new(&scene, threads), read)
 }
 
+fn frames(glyphs: usize, markup: &str, threads: usize) -> impl FnMut() + use<> {
+    let (mut simulation, mut read) = texts(glyphs, markup, threads);
+    move || {
+        frame(&mut simulation);
+        read(&mut simulation);
+    }
+}
+
 fn time(bench: &mut Bench, name: &str, glyphs: usize, markup: &str, threads: usize) -> Option<f64> {
-    bench.time(("glyphs", name), || {
-        let (mut simulation, mut read) = texts(glyphs, markup, threads);
-        move || {
-            frame(&mut simulation);
-            read(&mut simulation);
-        }
-    })
+    bench.time(("glyphs", name), || frames(glyphs, markup, threads))
 }
 
 pub fn run(bench: &mut Bench) {
@@ -47,6 +49,17 @@ pub fn run(bench: &mut Bench) {
     let hand = many.and_then(|_| peer("props-hand", 100_000));
     bench.ratio("100,000 glyphs / 100,000 hand-written Bevy props", many, hand);
     bench.ratio("100,000 tinted glyphs / the same props", mixed, hand);
+    bench.ratio("100,000 glyphs: Godot / Cuework", many.and_then(|_| godot("glyphs", 100_000)), many);
+    bench.ratio("100,000 tinted glyphs: Godot / Cuework", mixed.and_then(|_| godot("tinted", 100_000)), mixed);
+    // The second never gives one tint twice, so it has no use for the mixes that are remembered.
+    for (name, markup) in [
+        ("tints", tinted),
+        ("tints that never recur", "<wave><rainbow share=0.6 lag=0.01234567 speed=0.0123457>*</></>"),
+    ] {
+        bench.compare(("glyphs", name), &format!("100,000 glyphs: with {name} / with none"), || {
+            (frames(100_000, markup, 0), frames(100_000, untinted, 0))
+        });
+    }
     bench.ratio("glyphs: 100,000 / 10,000", many, few);
     bench.threads("glyphs", "100,000 glyphs", |threads| {
         let (simulation, read) = texts(100_000, untinted, threads);

@@ -8,7 +8,7 @@ use cuework::{Scene, Simulation};
 use serde_json::{Map, Value, json};
 
 use crate::ALLOCATOR;
-use crate::bench::{Bench, frame, peer, stepper};
+use crate::bench::{Bench, frame, godot, peer, stepper};
 
 const COUNT: usize = 100_000;
 const LAP_TICKS: usize = 120;
@@ -91,7 +91,7 @@ fn frames(mut simulation: Simulation, moving: usize) -> impl FnMut() {
     move || assert_eq!(frame(&mut simulation).1, moving, "every playing prop is given")
 }
 
-fn against_bevy(bench: &mut Bench) {
+fn against_peers(bench: &mut Bench) {
     let all = bench.time(("props", "all-moving"), || frames(props(0), COUNT));
     let few = bench.time(("props", "few-moving"), || frames(of_prefabs(&[prop()], COUNT, 100, 0), COUNT / 100));
     for (what, workload, ours) in [
@@ -101,6 +101,7 @@ fn against_bevy(bench: &mut Bench) {
     ] {
         bench.ratio(what, ours.and_then(|_| peer(workload, COUNT)), ours);
     }
+    bench.ratio("100,000 props: Godot's AnimationPlayer / Cuework", all.and_then(|_| godot("props", COUNT)), all);
 }
 
 fn steadiness(bench: &mut Bench) {
@@ -170,7 +171,7 @@ fn bandwidth(bench: &mut Bench) {
 }
 
 pub fn run(bench: &mut Bench) {
-    against_bevy(bench);
+    against_peers(bench);
     bench.compare(("props", "eased"), "100,000 eased props of 100 prefabs / plain ones", || {
         (frames(of_prefabs(&varied(), COUNT, 1, 0), COUNT), frames(props(0), COUNT))
     });

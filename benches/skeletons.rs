@@ -7,7 +7,7 @@ use cuework::command::{Attach, SetVelocity, Spawn};
 use cuework::{Scene, Simulation};
 use serde_json::json;
 
-use crate::bench::{Bench, frame, peer, stepper};
+use crate::bench::{Bench, frame, godot, peer, stepper};
 use crate::gltf::Gltf;
 
 const COUNT: usize = 1_000;
@@ -88,7 +88,7 @@ fn walkers(threads: usize) -> impl FnMut() -> std::time::Duration {
     objects.insert("floor".to_owned(), json!({ "position": [0, -0.5, 0], "collider": { "box": [4000, 1, 4000] } }));
     let text = json!({ "prefabs": { "c": walker }, "objects": objects }).to_string();
     let files = move |path: &str| Ok(if path == "m.glb" { model() } else { text.clone().into() });
-    let mut simulation = Simulation::new(&Scene::read("s.json", files).unwrap(), threads);
+    let simulation = Simulation::new(&Scene::read("s.json", files).unwrap(), threads);
     (0..COUNT).for_each(|index| simulation.submit(SetVelocity::new(format!("c{index}"), [1.5, 0.0, 0.0])));
     stepper(simulation, |_| ())
 }
@@ -102,6 +102,7 @@ pub fn run(bench: &mut Bench) {
         }
     });
     bench.ratio("1,000 characters: Bevy / Cuework", all.and_then(|_| peer("skeletons", COUNT)), all);
+    bench.ratio("1,000 characters: Godot / Cuework", all.and_then(|_| godot("skeletons", COUNT)), all);
     bench.compare(
         ("skeletons", "dressed"),
         "1,000 characters with an attachment and six spring bones each / bare ones",
