@@ -29,6 +29,6 @@ pub const FILES: &[(&str, &str)] = &files! {
     "previews/player.js" "previews/text.js" "previews/view.js" "previews/viewport.js"
     "style/editor.css" "style/figures.css" "style/frame.css" "style/panels.css" "style/theme.css"
     "widgets/canvas.js" "widgets/controls.js" "widgets/figure.js" "widgets/gestures.js" "widgets/icons.js"
-    "widgets/layered.js" "widgets/orbit.js" "widgets/picture.js" "widgets/tooltips.js" "widgets/values.js"
-    "widgets/vectors.js"
+    "widgets/layered.js" "widgets/orbit.js" "widgets/picture.js" "widgets/rows.js" "widgets/tooltips.js"
+    "widgets/values.js" "widgets/vectors.js"
 };

@@ -1,22 +1,18 @@
 // The scene's things as a tree. Only the rows near the screen are asked for and drawn.
 
-import { h, redraw } from '../core/dom.js';
+import { h } from '../core/dom.js';
 import { Feed } from '../core/feed.js';
-import { clamp, plural } from '../core/format.js';
-import { Box } from '../widgets/canvas.js';
+import { plural } from '../core/format.js';
 import { keys, searchBox, waiting } from '../widgets/controls.js';
 import { icon } from '../widgets/icons.js';
+import { RowWindow, rowStyle } from '../widgets/rows.js';
 import { change } from './edits.js';
 import { SECTIONS, idOf, isSection, isWithin, nameOf, ownerOf } from './paths.js';
 import { choose, faultsIn, isSelected, outermost, selectAll, source } from './source.js';
 
-const ROW_PX = 26;
-/** The window moves by this many rows, and holds as many more on each side. */
-const STRIDE = 16;
-
 /** @type {Feed<Branches>} */
 const feed = new Feed('source');
-const box = new Box();
+const rowWindow = new RowWindow();
 /** @type {Map<string, Path>} */
 const open = new Map([[idOf(['objects']), ['objects']]]);
 let search = '';
@@ -28,6 +24,9 @@ let dragged = [];
 
 /** @param {Path} path */
 const isNode = (path) => path.length === 4 && path[2] === 'nodes';
+
+/** The row of a path, or of the thing or node that it is a part of. @param {Path} path */
+const rowOf = (path) => path.slice(0, path[2] === 'nodes' && ['objects', 'prefabs'].includes(`${path[0]}`) ? 4 : 2);
 
 /** @param {Branch} row */
 function toggle({ path, open: isOpen }) {
@@ -49,7 +48,7 @@ function reparenting(target) {
 /** @param {number} way @param {KeyboardEvent} event */
 function walk(way, event) {
   const rows = feed.value?.rows ?? [];
-  const row = rows[rows.findIndex(({ path }) => idOf(path) === idOf(source.selection.at(-1) ?? [])) + way];
+  const row = rows[rows.findIndex(({ path }) => idOf(path) === idOf(rowOf(source.selection.at(-1) ?? []))) + way];
   if (row) choose(row.path, event);
 }
 
@@ -75,7 +74,8 @@ function item(row, index) {
   return h('div.actor', {
     'key': idOf(path), 'role': 'treeitem', 'aria-label': isNode(path) ? `${path[1]} / ${name}` : name,
     'aria-level': depth + 1, 'aria-expanded': row.open, 'aria-selected': isSelected(path), onclick,
-    'style': { 'top': `${index * ROW_PX}px`, '--depth': depth }, 'class': path.length < 2 && 'is-heading',
+    'style': rowStyle(index, depth), 'class': path.length < 2 && 'is-heading',
+    'aria-current': source.selection.some((other) => idOf(rowOf(other)) === idOf(path)),
     'draggable': path[0] === 'objects' && path.length > 1 && 'true',
     'ondragstart': () => (dragged = isSelected(path) ? outermost() : [path]), 'ondragend': () => (dragged = []),
     'ondragover': (/** @type {Event} */ event) => reparenting(path).length && event.preventDefault(),
@@ -92,25 +92,21 @@ function item(row, index) {
 
 export function outline() {
   const last = source.selection[source.selection.length - 1];
-  if (source.needsReveal) [reveal, needsScroll] = [last[2] === 'nodes' ? last.slice(0, 4) : last.slice(0, 2), true];
+  if (source.needsReveal) [reveal, needsScroll] = [rowOf(last), true];
   source.needsReveal = false;
-  const top = Math.floor((box.element?.scrollTop ?? 0) / ROW_PX / STRIDE);
-  const range = { offset: Math.max(0, top - 1) * STRIDE, limit: Math.ceil(box.height / ROW_PX) + 3 * STRIDE };
-  const rows = box.height ? feed.read({ read: 'tree', search, open: [...open.values()], reveal, ...range }) : undefined;
-  const after = (/** @type {Element} */ list) => {
-    box.watch(list);
+  const { range } = rowWindow;
+  const rows = range ? feed.read({ read: 'tree', search, open: [...open.values()], reveal, ...range }) : undefined;
+  const after = () => {
     if (!needsScroll || !feed.isCurrent) return;
     const at = rows?.revealed ?? null;
-    if (at !== null) list.scrollTop = clamp(list.scrollTop, (at + 1) * ROW_PX - box.height, at * ROW_PX);
+    if (at !== null) rowWindow.scrollTo(at);
     needsScroll = false;
   };
   const list = { 'id': 'tree', 'role': 'tree', 'aria-label': 'Things', 'aria-multiselectable': true, 'tabindex': 0 };
   return h('nav.panel.actors', { 'aria-label': 'Things' },
     h('div.bar', null,
       searchBox('Search the scene', search, (text) => (search = text), { id: 'actor-search', title: null })),
-    h('div.scroll', { ...list, onscroll: redraw, onkeydown, after },
-      h('div.extent', { style: { height: `${(rows?.total ?? 0) * ROW_PX}px` } },
-        rows?.rows.map((row, at) => item(row, rows.offset + at))),
-      !rows && waiting(feed)),
+    rowWindow.list({ ...list, onkeydown, after }, rows?.total ?? 0,
+      rows?.rows.map((row, at) => item(row, rows.offset + at)), !rows && waiting(feed)),
     h('div.foot', null, rows && plural(rows.total, 'row')));
 }

@@ -7,17 +7,13 @@ import { clamp, plural } from '../core/format.js';
 import { onWorld } from '../core/session.js';
 import { time } from '../core/time.js';
 import { keyOf, labelOf, ui } from '../core/ui.js';
-import { Box } from '../widgets/canvas.js';
 import { empty, keys, searchBox, waiting } from '../widgets/controls.js';
 import { icon } from '../widgets/icons.js';
-
-const ROW_PX = 26;
-/** The window moves by this many rows, and holds as many more on each side. */
-const STRIDE = 16;
+import { RowWindow, rowStyle } from '../widgets/rows.js';
 
 /** @type {Feed<Rows>} */
 const feed = new Feed('actors');
-const box = new Box();
+const rowWindow = new RowWindow();
 /** @type {Set<string>} */
 const open = new Set();
 let search = '';
@@ -28,9 +24,8 @@ let revealed = null;
 
 /** @param {number} index */
 function scrollTo(index) {
-  const list = box.element;
   active = index;
-  if (list) list.scrollTop = clamp(list.scrollTop, (index + 1) * ROW_PX - box.height, index * ROW_PX);
+  rowWindow.scrollTo(index);
 }
 
 /** @param {number} index */
@@ -73,7 +68,7 @@ function foldOrClimb() {
   if (above >= 0) go(above + offset);
 }
 
-const page = () => Math.floor(box.height / ROW_PX) - 1;
+const page = () => rowWindow.visible - 1;
 const onkeydown = keys({
   ArrowDown: () => go(ui.selected ? active + 1 : active),
   ArrowUp: () => go(active - 1),
@@ -100,7 +95,7 @@ function item(row, index) {
     'key': keyOf(actor), 'id': `actor-${index}`, 'role': 'treeitem', 'aria-label': labelOf(actor),
     'aria-description': [actor.kind, summary].filter(Boolean).join(', '), 'aria-level': depth + 1,
     'aria-expanded': row.open, 'aria-selected': isSelected,
-    'style': { 'top': `${index * ROW_PX}px`, '--depth': depth },
+    'style': rowStyle(index, depth),
     'onclick': () => ([active, ui.selected] = [index, actor]),
     'ondblclick': () => {
       toggle(row);
@@ -130,24 +125,22 @@ export function tree() {
   // The inspector says so if there is no such object at this tick.
   if (ui.needsReveal && ui.selected) reveal(ui.selected).catch(() => {});
   ui.needsReveal = false;
-  const top = Math.floor((box.element?.scrollTop ?? 0) / ROW_PX / STRIDE);
-  const range = { offset: Math.max(0, top - 1) * STRIDE, limit: Math.ceil(box.height / ROW_PX) + 3 * STRIDE };
-  const rows = box.height ? feed.atCursor({ search, open: [...open], ...range }) : undefined;
+  const { range } = rowWindow;
+  const rows = range ? feed.atCursor({ search, open: [...open], ...range }) : undefined;
   if (isWanted && feed.isCurrent) [ui.selected, isWanted] = [rowAt(active)?.actor ?? ui.selected, false];
   const items = rows?.rows.map((row, at) => item(row, rows.offset + at));
-  const after = (/** @type {Element} */ list) => {
-    box.watch(list);
+  const after = () => {
     if (revealed === null || !feed.isCurrent) return;
     scrollTo(revealed);
     revealed = null;
   };
   const list = {
-    'id': 'tree', 'role': 'tree', 'aria-label': 'Actors', 'tabindex': 0, 'onscroll': redraw, onkeydown, after,
+    'id': 'tree', 'role': 'tree', 'aria-label': 'Actors', 'tabindex': 0, onkeydown, after,
     'aria-activedescendant': rowAt(active) && `actor-${active}`,
   };
   return h('nav.panel.actors', { 'aria-label': 'Actors' },
     h('div.bar', null, finder()),
-    h('div.scroll', list, h('div.extent', { style: { height: `${(rows?.total ?? 0) * ROW_PX}px` } }, items),
+    rowWindow.list(list, rows?.total ?? 0, items,
       rows ? rows.total === 0 && empty('search', 'No actor matches') : waiting(feed)),
     h('div.foot', null, rows && `${plural(rows.objects, 'object')} · ${plural(rows.total, 'row')}`));
 }
