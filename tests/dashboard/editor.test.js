@@ -279,3 +279,163 @@ test('the vault is shown, and a click selects what is drawn', async (t) => {
   await page.locator('.keyframe').first().click();
   await shoot(page, 'editor-vault-timeline');
 });
+
+const minus = (a, b) => a.map((part, axis) => part - b[axis]);
+const dot = (a, b) => a.reduce((all, part, axis) => all + part * b[axis], 0);
+const cross = (a, b) => [0, 1, 2].map((at) => a[(at + 1) % 3] * b[(at + 2) % 3] - a[(at + 2) % 3] * b[(at + 1) % 3]);
+const unit = (way) => way.map((part) => part / Math.hypot(...way));
+
+function assertNear(actual, wanted, slack) {
+  assert.ok(wanted.every((part, at) => Math.abs(actual[at] - part) <= slack), `${actual} is not ${wanted}`);
+}
+
+/** Runs `act`, and waits until the file has changed. */
+async function saving(text, act) {
+  const before = text();
+  await act();
+  await until(() => text() !== before);
+}
+
+test('a gizmo takes its object to the point under the pointer, in any direction and from any side', async (t) => {
+  const { page, server, text } =
+    await edit(t, scene('[objects.a]\nposition = [1, 0.5, -1]\nshape.box = [1, 1, 1]\n'));
+  const view = surface(page, 'Viewport');
+  const place = async () =>
+    (await server.ask('actor', { actor: { kind: 'object', name: 'a' } })).state.nodes.Root.world_position;
+  await button(page, 'Snap').click();
+  await pick(page, 'a');
+  for (const orbit of [[0, 0], [-260, -50]]) {
+    const { x, y, width, height } = await view.boundingBox();
+    await page.mouse.move(x + 300, y + 80);
+    await page.mouse.down();
+    await page.mouse.move(x + 300 + orbit[0], y + 80 + orbit[1]);
+    await page.mouse.up();
+    // A click tells the server the camera, from which a pinhole projection is worked out here.
+    const asked = page.waitForRequest((request) => request.postData()?.includes('"pick"'));
+    await view.click({ position: { x: 5, y: 5 } });
+    const { eye, look, fov } = (await asked).postDataJSON().shot.camera;
+    await page.locator('[role=treeitem][aria-label=Scene][aria-selected=true]').waitFor();
+    await pick(page, 'a');
+    const ahead = unit(minus(look, eye));
+    const right = unit(cross(ahead, [0, 1, 0]));
+    const pixelOf = (point) => {
+      const way = minus(point, eye);
+      const scale = height / 2 / Math.tan((fov * Math.PI) / 360) / dot(way, ahead);
+      return [x + width / 2 + dot(way, right) * scale, y + height / 2 - dot(way, cross(right, ahead)) * scale];
+    };
+    const moves = [
+      ['x', [0.3, 0, 0]], ['x', [-2, 0, 0]], ['y', [0, 1.5, 0]], ['y', [0, -1.5, 0]], ['z', [0, 0, 2.5]],
+      ['z', [0, 0, -0.4]], ['freely', [2, 0, -1]], ['freely', [-0.5, 0, 0.5]], ['freely', [0.2, 0, -1.6]],
+    ];
+    for (const [name, by] of moves) {
+      const from = await place();
+      const middle = button(page, 'Move freely').locator('rect');
+      await until(async () => Math.hypot(...minus(await middleOf(middle), pixelOf(from))) < 1);
+      // The handles are of one size on the screen, so 60 pixels from the middle are on an axis's line.
+      const [way, metrePx] = [by.map((part) => Math.abs(Math.sign(part))),
+        Math.hypot(...minus(pixelOf(from), pixelOf(from.map((part, axis) => part + right[axis]))))];
+      const grip = from.map((part, axis) => part + (name === 'freely' ? 0 : (way[axis] * 60) / metrePx));
+      await saving(text, async () => {
+        await page.mouse.move(...pixelOf(grip));
+        await page.mouse.down();
+        await page.mouse.move(...pixelOf(grip.map((part, axis) => part + by[axis])), { steps: 2 });
+        await page.mouse.up();
+      });
+      const wanted = from.map((part, axis) => part + by[axis]);
+      assertNear(JSON.parse(/position = (.*)/.exec(text())[1]), wanted, 0.02);
+      await until(async () => Math.hypot(...minus(await place(), wanted)) < 0.05);
+    }
+  }
+  const [tools, picture] = [await page.getByRole('group', { name: 'Tool' }).boundingBox(), await view.boundingBox()];
+  assert.ok(tools.y + tools.height <= picture.y, 'the tools cover the picture');
+});
+
+test('tangents are dragged, and neither a shaky click nor an abandoned drag changes a key', async (t) => {
+  const { page, text } = await edit(t, scene(`[text_animations.rise]
+params.steep = 1
+[[text_animations.rise.intro.layers]]
+curves.opacity = [{ time = 0, value = 0, interp = "cubic" }, [2, 1]]
+curves.rotation = [{ time = 0, value = 0, interp = "cubic", leave = "$steep" }, [2, 1]]
+`));
+  await page.getByRole('searchbox', { name: 'Search the scene' }).fill('rise');
+  await pick(page, 'rise');
+  await show(page, 'Text');
+  const key = (index) => button(page, `Key ${index}`).locator('circle');
+  const [first, start] = [text(), await middleOf(key(1))];
+  await drag(page, key(1), [2, -2]);
+  await button(page, 'Key 1').and(page.locator('[aria-pressed=true]')).waitFor();
+  assert.deepEqual(await middleOf(key(1)), start);
+  assert.equal(await actor(page, 'rise').getAttribute('aria-current'), 'true');
+  await page.mouse.move(...start);
+  await page.mouse.down();
+  await page.mouse.move(start[0] - 80, start[1] + 40);
+  await until(async () => (await middleOf(key(1)))[0] < start[0] - 40);
+  await page.keyboard.press('Escape');
+  await page.mouse.up();
+
+  // Each is a side, a place in seconds and value, and the slope and weight that reach it.
+  const drags = [
+    ['leave', [1, 0.8], [0.8, 0.5]], ['arrive', [1.5, 0.25], [1.5, 0.25]], ['leave', [0.5, 1], [2, 0.25]],
+    ['leave', [2.3, 0.5], [0.25, 1]], ['arrive', [0.4, 1], [0, 0.8]],
+  ];
+  for (const [side, to, wanted] of drags) {
+    const [[left, bottom], [right, top]] = [await middleOf(key(0)), await middleOf(key(1))];
+    const knob = button(page, side === 'leave' ? 'Key 0 leave' : 'Key 1 arrive').locator('rect');
+    const by = minus([left + (to[0] / 2) * (right - left), bottom + to[1] * (top - bottom)], await middleOf(knob));
+    await saving(text, () => drag(page, knob, by));
+    const found = new RegExp(`${side} = ([-\\d.e]+), ${side}_weight = ([\\d.]+)`).exec(text());
+    assertNear(found.slice(1).map(Number), wanted, 0.12);
+    await until(async () => {
+      const [[x, y], [endX, endY]] = [await middleOf(key(0)), await middleOf(key(1))];
+      const [slope, weight] = found.slice(1).map(Number);
+      const [across, up] = side === 'leave' ? [weight, 2 * weight * slope] : [1 - weight, 1 - 2 * weight * slope];
+      return Math.hypot(...minus(await middleOf(knob), [x + across * (endX - x), y + up * (endY - y)])) < 1;
+    });
+  }
+  assert.match(text(), /opacity = \[\{ time = 0, value = 0, .*\{ time = 2, value = 1, arrive = 0, /);
+  assert.ok(text().endsWith(first.slice(first.indexOf('curves.rotation'))));
+  await shoot(page, 'editor-tangents');
+  await button(page.getByRole('tabpanel'), 'rotation').click();
+  await page.locator('.tangent.is-fixed').waitFor();
+  assert.equal(await button(page, 'Key 0 leave').count(), 0);
+});
+
+test('gates are lit while they pass, and a gradient has no colour picker', async (t) => {
+  const { page, server } = await edit(t, scene(`[objects.door]
+vars.keys = 0
+groups.Open.gates = ["{keys>=1.0}", "?{keys<1}"]
+[particles.fire]
+color = ["#ffffff", "#ff0000"]
+[materials.oak]
+color = "#7d522c"
+`));
+  await pick(page, 'door');
+  await show(page, 'Graph');
+  const lit = (gate) => until(async () => `${await page.locator('.vertex.is-live .name').allTextContents()}` === gate);
+  await lit('?{keys<1}');
+  await server.command({ cmd: 'set_var', object: 'door', name: 'keys', value: 1 });
+  await server.ask('clock', { step: 1 });
+  await lit('{keys>=1.0}');
+  for (const [name, pickers] of [['oak', 1], ['fire', 0]]) {
+    await page.getByRole('searchbox', { name: 'Search the scene' }).fill(name);
+    await pick(page, name);
+    await labelled(page, `Add to ${name}`).waitFor();
+    assert.equal(await labelled(page, 'Pick color').count(), pickers);
+  }
+});
+
+test('a model that is opened alone offers no edits', async (t) => {
+  const model = join(scratch(t), 'biped.gltf');
+  cpSync(here('../scenarios/assets/biped.gltf'), model);
+  const page = await open(t, (await start(t, ['edit', model, '--no-browser'], { world: 'editor' })).url);
+  await pick(page, 'model');
+  await page.locator('.gizmo .outline').waitFor({ state: 'attached' });
+  assert.ok(await labelled(page, 'position x').isDisabled());
+  for (const name of ['Move x', 'Turn', 'Box', 'Navmesh', 'Play-test']) {
+    assert.equal(await button(page, name).count(), 0, name);
+  }
+  assert.equal(await page.getByRole('tab', { name: 'Timeline' }).count(), 0);
+  await shoot(page, 'editor-model');
+  await button(page, 'Joints and clips').click();
+  await button(page, 'Walk').waitFor();
+});

@@ -16,7 +16,7 @@ import { gizmo } from './scene/gizmo.js';
 import { begin, hasBegun, play, stop } from './scene/play.js';
 import { sceneView } from './scene/view.js';
 import { frameSelection } from './scene/viewport.js';
-import { project, readSource, selectAll, source } from './source.js';
+import { isModel, project, readSource, selectAll, source } from './source.js';
 import { textView } from './text/view.js';
 import { timelineView } from './timeline.js';
 
@@ -28,6 +28,9 @@ export const EDITOR_VIEWS = {
     hasSchema() && textView(),
   Problems: problemsView,
 };
+
+/** Those that this page has. A model has nothing to edit. */
+export const editorViews = () => (isModel() ? { Scene: sceneView, Problems: problemsView } : EDITOR_VIEWS);
 
 /** Each with its keys, and what it does with the place of the one pressed. */
 export const EDITOR_KEYS = /** @type {[string[], string, (which: number) => unknown][]} */ ([
@@ -60,7 +63,7 @@ export function editorButtons() {
   return [
     iconButton('undo', 'Undo', undo, { disabled: !undoes && !source.held.sets.length, title: `Undo ${undoes ?? ''}` }),
     iconButton('redo', 'Redo', redo, { disabled: !redoes, title: `Redo ${redoes ?? ''}` }),
-    !play.isOn && h('button.button.primary', { onclick }, icon('play'), 'Play-test'),
+    !play.isOn && !isModel() && h('button.button.primary', { onclick }, icon('play'), 'Play-test'),
     (play.isOn || hasBegun()) && h('button.button', { onclick: stop }, icon('stop'), 'Stop'),
   ];
 }

@@ -10,7 +10,7 @@ import { entries, row } from './form/form.js';
 import { formOf, hasSchema } from './form/schema.js';
 import { focused } from './form/suggestions.js';
 import { SECTIONS, idOf, isSection, isTable, nameOf, ownerOf } from './paths.js';
-import { faultsIn, selectAll, source, thingOf, valueAt } from './source.js';
+import { faultsIn, isModel, selectAll, source, thingOf, valueAt } from './source.js';
 
 /** What a new thing of a section begins as, where an empty table would not do. */
 const STARTS = /** @type {Props} */ ({
@@ -39,7 +39,7 @@ function heading(path) {
   return h('div.heading', null, h('span.emblem', null, icon(SECTIONS[path[0]]?.[1] ?? 'system')),
     h('div.titles', null, title(path), h('span.dim', null,
       owner.length > 0 && path.length > 2 && [h('button.link', { onclick: () => selectAll([owner]) }, owner[1]), ' · '],
-      !isSection(path) && thingOf(path)?.file)),
+      !isSection(path) && !isModel() && thingOf(path)?.file)),
     canGo && [iconButton('layers', 'Duplicate', () => addCopies(copies())),
       iconButton('bin', 'Delete', removeSelection)]);
 }
@@ -62,7 +62,7 @@ function body(path) {
 export function properties() {
   const [[path], { sets, cause }] = [source.selection, source.held];
   return h('aside.panel.inspector', { 'id': 'inspector', 'aria-label': 'Properties', 'tabindex': -1 },
-    h('div.properties', { key: source.selection.map(idOf).join() },
+    h('fieldset.properties', { key: source.selection.map(idOf).join(), disabled: isModel() },
       heading(path), h('div.scroll.padded.form', null, hasSchema() && body(path))),
     sets.length > 0 && h('div.held', { role: 'alert' },
       h('span', null, h('b', null, 'Not saved yet: '), prose(cause)),

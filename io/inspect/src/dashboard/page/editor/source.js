@@ -3,6 +3,7 @@
 import { redraw } from '../core/dom.js';
 import { Feed } from '../core/feed.js';
 import { notify } from '../core/notice.js';
+import { session } from '../core/session.js';
 import { ui } from '../core/ui.js';
 import { get, idOf, isWithin, ownerOf, put } from './paths.js';
 
@@ -31,6 +32,10 @@ export const source = {
 };
 
 export const project = () => projects.value;
+
+/** Whether a model is open with no scene. The server then makes up a scene file, named after the model. */
+export const isModel = () => /\.(glb|gltf|obj)$/i.test(session.status.scene ?? '')
+  && (things.value?.things ?? []).every(({ file }) => file === `${session.status.scene}.json`);
 
 /** Called in each drawing of the page. */
 export function readSource() {
@@ -71,12 +76,20 @@ export function selectAll(paths, needsReveal = true) {
   redraw();
 }
 
+/** @param {MouseEvent | KeyboardEvent | undefined} event */
+const isAdding = (event) => event?.shiftKey || event?.ctrlKey || event?.metaKey;
+
 /** With Shift, Ctrl or Cmd held, it joins the selection or leaves it. @param {Path} path */
 export function choose(path, /** @type {MouseEvent | KeyboardEvent | undefined} */ event, needsReveal = true) {
-  if (!(event?.shiftKey || event?.ctrlKey || event?.metaKey)) return selectAll([path], needsReveal);
+  if (!isAdding(event)) return selectAll([path], needsReveal);
   const others = source.selection.filter((other) => other.length > 1 && idOf(other) !== idOf(path));
   selectAll(isSelected(path) ? others : [...others, path], false);
 }
+
+/** A press that may begin a drag keeps a selection that it is part of. @param {Path} path */
+export const pressing = (path) => (/** @type {MouseEvent} */ event) => {
+  if (!isSelected(path) || isAdding(event)) choose(path, event);
+};
 
 /** What is selected and is no part of anything else that is. */
 export const outermost = () => source.selection.filter((path, _, all) =>

@@ -1,28 +1,27 @@
 // A group's actions as tracks of keys. A key's state is posed with the gizmo, or the real object is scrubbed.
 
-import { h, redraw } from '../core/dom.js';
+import { h } from '../core/dom.js';
 import { Feed } from '../core/feed.js';
 import { decimal, percent, ruler } from '../core/format.js';
 import { Player } from '../previews/player.js';
 import { viewport as preview } from '../previews/viewport.js';
 import { empty, iconButton, keys } from '../widgets/controls.js';
-import { placeOf, sliding } from '../widgets/gestures.js';
+import { Drag, placeOf, sliding } from '../widgets/gestures.js';
 import { add, change, setting } from './edits.js';
 import { adder } from './form/fields.js';
 import { row } from './form/form.js';
 import { freeName, isSame, ownerOf } from './paths.js';
 import { viewport } from './scene/viewport.js';
-import { choose, isSelected, selectAll, source, thingOf, valueAt } from './source.js';
+import { choose, isSelected, pressing, selectAll, source, thingOf, valueAt } from './source.js';
 
 const SNAP_SECONDS = 0.05;
-const SLACK_PX = 3;
 
 /** @type {Feed<Outline>} */
 const outlines = new Feed('outline');
 const player = new Player();
 let isScrubbing = false;
-/** The keys that are being dragged. @type {{from: number, shift: number, paths: Path[]} | null} */
-let held = null;
+/** The seconds by which the selected keys are being moved. @type {Drag<number>} */
+const drag = new Drag();
 
 /** @param {number} seconds */
 const snapped = (seconds) => Number(decimal(Math.round(seconds / SNAP_SECONDS) * SNAP_SECONDS));
@@ -48,27 +47,24 @@ async function addKey(action, time) {
 function track(action, length) {
   const diamond = (/** @type {Props} */ { state }, /** @type {number} */ index) => {
     const path = [...action, 'keyframes', index];
-    const time = Math.max(0, timeOf(path) + (held && isSelected(path) ? held.shift : 0));
+    const time = Math.max(0, timeOf(path) + (isSelected(path) ? drag.value ?? 0 : 0));
     const nudge = (/** @type {number} */ way) => () =>
       moveKeys(isSelected(path) ? selectedKeys() : [path], way * SNAP_SECONDS);
     return h('div.keyframe', {
       'role': 'button', 'tabindex': 0, 'aria-label': `Key ${index} of ${action[5]}`, 'aria-pressed': isSelected(path),
       'title': `${decimal(time)} s`, 'style': { left: percent(time / length) },
       'onkeydown': keys({ ArrowLeft: nudge(-1), ArrowRight: nudge(1), Enter: (event) => choose(path, event) }),
-      'ondblclick': (/** @type {Event} */ event) => event.stopPropagation(),
-      onpointerdown(/** @type {PointerEvent} */ event) {
-        /** @type {Element} */ (event.currentTarget).setPointerCapture(event.pointerId);
-        if (!isSelected(path) || event.shiftKey) choose(path, event);
-        [held, isScrubbing] = [{ from: event.clientX, shift: 0, paths: selectedKeys() }, false];
-      },
-      onpointermove(/** @type {PointerEvent} */ { clientX, currentTarget }) {
-        const width = /** @type {Element} */ (currentTarget).parentElement?.clientWidth ?? 1;
-        if (!held || Math.abs(clientX - held.from) < SLACK_PX) return;
-        held.shift = snapped(timeOf(path) + ((clientX - held.from) / width) * length) - timeOf(path);
-        redraw();
-      },
-      onpointerup: () => held?.shift && moveKeys(held.paths, held.shift),
-      onlostpointercapture: () => (held = null),
+      ...drag.handle({
+        press(event) {
+          pressing(path)(event);
+          isScrubbing = false;
+        },
+        measure([across], { currentTarget }) {
+          const width = /** @type {Element} */ (currentTarget).parentElement?.clientWidth ?? 1;
+          return snapped(timeOf(path) + (across / width) * length) - timeOf(path);
+        },
+        drop: (shift) => shift && moveKeys(selectedKeys(), shift),
+      }),
     }, h('i'), h('span', null, state));
   };
   const ondblclick = (/** @type {MouseEvent} */ event) =>

@@ -2,7 +2,7 @@
 
 import { h } from '../core/dom.js';
 import { ui } from '../core/ui.js';
-import { EDITOR_VIEWS, isEditor } from '../editor/frame.js';
+import { editorViews, isEditor } from '../editor/frame.js';
 import { problemsBadge } from '../editor/problems.js';
 import { previewsView } from '../previews/view.js';
 import { iconButton, tabPanel, tabs } from '../widgets/controls.js';
@@ -27,7 +27,7 @@ export const VIEWS = {
 
 /** Those that this page has. The editor's Scene takes the place of View. */
 export const views = () =>
-  (isEditor() ? { ...EDITOR_VIEWS, ...Object.fromEntries(Object.entries(VIEWS).slice(1)) } : VIEWS);
+  (isEditor() ? { ...editorViews(), ...Object.fromEntries(Object.entries(VIEWS).slice(1)) } : VIEWS);
 
 export function workspace() {
   const adorn = (/** @type {string} */ name) =>

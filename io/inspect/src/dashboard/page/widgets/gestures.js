@@ -43,6 +43,60 @@ export function sliding(set) {
 }
 
 /**
+ * A drag of a handle, which shows while it lasts and takes effect when it ends. Escape abandons it.
+ * @template T
+ */
+export class Drag {
+  /** What letting go would do: null until the pointer has moved further than in a click. @type {T | null} */
+  value = null;
+  /** Where the press was, in the window. @type {Vector | null} */
+  #from = null;
+  #hasMoved = false;
+
+  constructor() {
+    addEventListener('keydown', (event) => {
+      if (event.key !== 'Escape' || !this.#from) return;
+      event.preventDefault();
+      this.#end();
+    }, true);
+  }
+
+  #end = () => {
+    [this.value, this.#from, this.#hasMoved] = [null, null, false];
+    redraw();
+  };
+
+  /**
+   * The props of a handle. `measure` gets the pixels since the press, and gives undefined to keep the last value.
+   * @param {{press?: (event: PointerEvent) => void, measure: (by: Vector, event: PointerEvent) => T | null | undefined,
+   *   drop: (value: T, event: PointerEvent) => unknown}} actions
+   */
+  handle({ press, measure, drop }) {
+    return {
+      onpointerdown: (/** @type {PointerEvent} */ event) => {
+        if (event.button !== 0) return;
+        capture(event);
+        this.#end();
+        this.#from = [event.clientX, event.clientY];
+        press?.(event);
+      },
+      onpointermove: (/** @type {PointerEvent} */ event) => {
+        if (!this.#from || !isHeld(event)) return;
+        const by = [event.clientX - this.#from[0], event.clientY - this.#from[1]];
+        this.#hasMoved ||= Math.hypot(...by) >= SLACK_PX;
+        const value = this.#hasMoved ? measure(by, event) : undefined;
+        if (value !== undefined) this.value = value;
+        redraw();
+      },
+      onpointerup: (/** @type {PointerEvent} */ event) => this.value !== null && drop(this.value, event),
+      onlostpointercapture: this.#end,
+      // The surface under a handle adds something on a double click.
+      ondblclick: (/** @type {Event} */ event) => event.stopPropagation(),
+    };
+  }
+}
+
+/**
  * The props of a surface that is moved about. A drag is `isOther` with Shift or another button.
  * @param {{drag: (dx: number, dy: number, isOther: boolean) => void, zoom: (factor: number, at?: Vector) => void,
  *   click?: (at: Vector) => void, reset: () => void}} actions

@@ -88,7 +88,9 @@ function control(paths, form) {
   const parse = kind === 'text' ? String : kind === 'number' ? parseNumber : parseLoose;
   const [text, differs] = [kind === 'text' ? `${value ?? ''}` : looseText(value), isMixed((it) => it)];
   const commit = (/** @type {string} */ typed) => (typed === '' && kind !== 'text' ? drop(paths) : write(parse(typed)));
-  const swatch = /color|emissive|background/.test(nameOf(path)) && kind === 'loose' && h('input', {
+  // A gradient is no one colour, and a pick would replace all of it.
+  const isGradient = Array.isArray(value) && value.some((part) => typeof part !== 'number');
+  const swatch = /color|emissive|background/.test(nameOf(path)) && kind === 'loose' && !isGradient && h('input', {
     'type': 'color', 'aria-label': `Pick ${label}`, 'onchange': withValue(write),
     'after': (/** @type {HTMLInputElement} */ input) => {
       if (input !== document.activeElement) input.value = /^#\w{6}/.exec(text)?.[0] ?? '#808080';

@@ -1,10 +1,11 @@
 // The one canvas of all graphs. It lays them out itself, so that no file holds a position.
 
-import { h, redraw } from '../../core/dom.js';
+import { h } from '../../core/dom.js';
 import { shorten } from '../../core/format.js';
 import { Box } from '../../widgets/canvas.js';
 import { keys } from '../../widgets/controls.js';
 import { arrowheads, figure } from '../../widgets/figure.js';
+import { Drag } from '../../widgets/gestures.js';
 import { curve, layered, loop } from '../../widgets/layered.js';
 import { idOf } from '../paths.js';
 import { choose, faultsIn, isSelected } from '../source.js';
@@ -22,8 +23,8 @@ const MAX_BLOCKS = 150;
  */
 
 const box = new Box();
-/** The link that is being drawn, from its fixed end to the pointer. @type {Vector[] | null} */
-let drawn = null;
+/** The link that is being drawn, from its fixed end to the pointer. @type {Drag<Vector[]>} */
+const drawn = new Drag();
 
 /** @param {Path | undefined} path */
 const choosing = (path) => path && {
@@ -39,25 +40,19 @@ const choosing = (path) => path && {
 function port(label, [cx, cy], anchor, drop) {
   return h('circle.port', {
     'key': label, 'aria-label': label, cx, cy, 'r': 6,
-    onpointerdown(/** @type {PointerEvent} */ event) {
-      /** @type {Element} */ (event.currentTarget).setPointerCapture(event.pointerId);
-      drawn = [anchor, [cx, cy]];
-    },
-    onpointermove(/** @type {PointerEvent} */ { clientX, clientY, currentTarget }) {
-      if (!drawn) return;
-      const toFigure = /** @type {SVGGraphicsElement} */ (currentTarget).getScreenCTM()?.inverse();
-      const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(toFigure);
-      drawn = [anchor, [x, y]];
-      redraw();
-    },
-    onpointerup(/** @type {PointerEvent} */ { clientX, clientY }) {
-      const under =
-        document.elementsFromPoint(clientX, clientY).map((element) => element.closest('[data-block]')).find(Boolean);
-      // A click alone draws nothing.
-      const hasMoved = drawn && Math.hypot(drawn[1][0] - cx, drawn[1][1] - cy) > 8;
-      if (under instanceof SVGElement && hasMoved) drop(under.dataset.block ?? '', under.dataset.pin);
-    },
-    onlostpointercapture: () => (drawn = null),
+    ...drawn.handle({
+      measure(_, { clientX, clientY, currentTarget }) {
+        const toFigure = /** @type {SVGGraphicsElement} */ (currentTarget).getScreenCTM()?.inverse();
+        const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(toFigure);
+        // A link that is let go on its own dot is not made.
+        return Math.hypot(x - cx, y - cy) > 8 ? [anchor, [x, y]] : null;
+      },
+      drop(_, { clientX, clientY }) {
+        const under =
+          document.elementsFromPoint(clientX, clientY).map((element) => element.closest('[data-block]')).find(Boolean);
+        if (under instanceof SVGElement) drop(under.dataset.block ?? '', under.dataset.pin);
+      },
+    }),
   });
 }
 
@@ -124,6 +119,6 @@ export function graphCanvas(label, { blocks: all, wires: every, tools, join }) {
     h('div.scroll.board', { after: box.watch },
       figure(label, layout, box, null, arrowheads(['calls', 'drives', 'passes', 'fails']),
       wires.map(wire), blocks.map((block, at) => blockOf(block, layout.boxes[at])), outputs, ends,
-      drawn && h('g.edge.drives', null, h('path', { d: curve(drawn) })))),
+      drawn.value && h('g.edge.drives', null, h('path', { d: curve(drawn.value) })))),
   ];
 }

@@ -16,6 +16,10 @@ const LABELS = /** @type {Props} */ ({ on_completed: 'done', on_rejected: 'refus
 /** A tag's verb, with what stands before it. */
 const VERB = /^((?:\s*[=~$?]\S+\s+)*\s*[!>+]?)([^\s=~$?@%#^:!>+][^\s]*)(.*)$/s;
 
+/** The engine prints a gate in its own way: with a `?`, and with plain numbers. @param {string} gate */
+const canonical = (gate) =>
+  gate.trim().toLowerCase().replace(/^\?/, '').replace(/(?<=[<>=]-?)[\d.]+/g, (digits) => `${Number(digits)}`);
+
 /** @param {Path} path @returns {any[]} */
 const itemsAt = (path) => (Array.isArray(valueAt(path)) ? valueAt(path) : []);
 
@@ -84,7 +88,8 @@ export function logicOf(thing, live) {
       });
     }
     itemsAt(gates ?? []).forEach((gate, index) => {
-      const [path, verdict] = [[...gates, index], live?.gates.find((own) => own.verdict.gate === gate)?.verdict];
+      const path = [...gates, index];
+      const verdict = live?.gates.find((own) => canonical(own.verdict.gate) === canonical(`${gate}`))?.verdict;
       blocks.push({ id: idOf(path), title: `${gate}`, note: 'gate', tone: verdict?.passes && 'is-live', path, gate,
         gives: true });
       wires.push({ from: idOf(path), to: id, path, tone: verdict && (verdict.passes ? 'passes' : 'fails') });

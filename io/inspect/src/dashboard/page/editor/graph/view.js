@@ -28,7 +28,7 @@ function blendSpace(thing) {
     ({ path: [...list, index], at: [0, 1].map((axis) => Number(at?.[axis]) || 0), label: `${clip}` }));
   const trimmed = (/** @type {Vector} */ at) => at.slice(0, Math.max(1, params.length));
   return [
-    h('div.bar', null, h('b', null, params.join(' across, ')),
+    h('div.bar', null, h('b', null, params.length > 1 ? `${params[0]} across, ${params[1]} up` : params[0]),
       h('span.dim', null, 'Drag a sample, or double-click for another.')),
     h('div.panes', null, plot('Samples', points, {
       isFlat: params.length < 2, add: (at) => add(list, { clip: samples.at(-1)?.clip ?? 'Idle', at: trimmed(at) }),

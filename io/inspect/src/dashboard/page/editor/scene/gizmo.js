@@ -1,11 +1,13 @@
 // The handles that move, turn and scale. A drag shows as an outline, and is saved when it ends.
 
-import { h, redraw } from '../../core/dom.js';
+import { h } from '../../core/dom.js';
 import { Feed } from '../../core/feed.js';
 import { decimal } from '../../core/format.js';
 import { keys } from '../../widgets/controls.js';
+import { Drag } from '../../widgets/gestures.js';
 import { cross, dot, edges, sum } from '../../widgets/vectors.js';
 import { change } from '../edits.js';
+import { isModel } from '../source.js';
 
 const REACH_PX = 78;
 const AXES = [[1, 0, 0], [0, 1, 0], [0, 0, 1]];
@@ -24,8 +26,8 @@ export const gizmo = {
 
 /** @type {Feed<Grip[]>} */
 export const grips = new Feed('source');
-/** @type {{axis: number, from: Vector, drag: Props | null} | null} */
-let held = null;
+/** @type {Drag<Props>} */
+const held = new Drag();
 
 /** @param {Grip} grip */
 const axesOf = (grip) => (gizmo.isLocal || gizmo.tool === 'Scale' ? grip.axes : AXES);
@@ -93,33 +95,27 @@ export function gizmoOf(orbit, handles) {
     const nudge = (/** @type {number} */ sign) => () => save(dragOf(grip, axis, sign * step));
     return h('g.handle', {
       'key': name, 'class': `is-${name}`, 'role': 'button', 'tabindex': 0, 'aria-label': `${gizmo.tool} ${name}`,
-      'onkeydown': keys({
-        ArrowRight: nudge(1), ArrowUp: nudge(1), ArrowLeft: nudge(-1), ArrowDown: nudge(-1), Escape: () =>
-          (held = null),
+      'onkeydown': keys({ ArrowRight: nudge(1), ArrowUp: nudge(1), ArrowLeft: nudge(-1), ArrowDown: nudge(-1) }),
+      ...held.handle({
+        measure(by, event) {
+          const snap = (/** @type {number} */ amount) =>
+            (gizmo.snaps === event.altKey ? amount : Math.round(amount / step) * step);
+          const to = pixelOf(event);
+          const amounts = measure(orbit, grip, axis, [[to[0] - by[0], to[1] - by[1]], to])?.map(snap);
+          if (!amounts?.every(Number.isFinite)) return undefined;
+          return amounts.some(Boolean) ? dragOf(grip, axis, amounts[0], amounts[1]) : null;
+        },
+        drop: save,
       }),
-      onpointerdown(/** @type {PointerEvent} */ event) {
-        /** @type {Element} */ (event.currentTarget).setPointerCapture(event.pointerId);
-        held = { axis, from: pixelOf(event), drag: null };
-      },
-      onpointermove(/** @type {PointerEvent} */ event) {
-        const snap = (/** @type {number} */ amount) =>
-          (gizmo.snaps === event.altKey ? amount : Math.round(amount / step) * step);
-        const amounts = held && measure(orbit, grip, axis, [held.from, pixelOf(event)])?.map(snap);
-        if (!held || !amounts?.every(Number.isFinite)) return;
-        held.drag = amounts.some(Boolean) ? dragOf(grip, axis, amounts[0], amounts[1]) : null;
-        redraw();
-      },
-      onpointerup: () => held?.drag && save(held.drag),
-      onlostpointercapture: () => (held = null),
     }, h('path.reach', { d }), h('path', { d }),
     gizmo.tool !== 'Turn'
       && h('rect', { x: x - 6, y: y - 6, width: 12, height: 12, rx: gizmo.tool === 'Move' ? 6 : 1 }));
   };
-  const drag = held?.drag;
+  const drag = held.value;
   const outlines = all.flatMap((own) => own.boxes.flatMap((corners) =>
     edges(drag ? corners.map(dragged(drag, own, grip.position)) : corners).map(line)));
   return h('svg.gizmo', { 'role': 'group', 'aria-label': 'Gizmo' }, h('path.outline', { d: outlines.join('') }),
-    NAMES.slice(0, gizmo.tool === 'Turn' ? 3 : 4).map(handle),
+    !isModel() && NAMES.slice(0, gizmo.tool === 'Turn' ? 3 : 4).map(handle),
     drag && h('text', { x: middle[0] + 14, y: middle[1] + 24 },
       drag.turn ? `${decimal(drag.turn.degrees, 1)}°`
         : (drag.move ?? drag.scale).map((/** @type {number} */ it) => decimal(it, 2)).join(', ')));

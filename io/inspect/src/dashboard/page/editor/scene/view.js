@@ -1,9 +1,10 @@
 // The Scene view: the viewport, what can be put into it, and navigation.
 
 import { h } from '../../core/dom.js';
+import { ui } from '../../core/ui.js';
 import { change, setting } from '../edits.js';
 import { isSame } from '../paths.js';
-import { choose, isSelected, selectAll, source, valueAt } from '../source.js';
+import { choose, isModel, isSelected, selectAll, source, valueAt } from '../source.js';
 import { library } from './library.js';
 import { give, hasBegun, play, run } from './play.js';
 import { middle, overlays, viewport } from './viewport.js';
@@ -51,13 +52,22 @@ function navigation() {
   ];
 }
 
+function modelBar() {
+  const onclick = () => {
+    selectAll([['objects', 'model']]);
+    ui.view = 'Previews';
+  };
+  return h('div.bar', null, h('span.dim.grow', null, 'A model is only looked at. To place it, open a scene.'),
+    h('button.button', { onclick }, 'Joints and clips'));
+}
+
 export function sceneView() {
   const hint = play.isOn ? 'Click the picture to look around. Esc gives the mouse back.'
     : sent.length ? 'Click where to go.' : hasBegun() ? 'Stop, to go back to the start and its gizmos.'
       : 'Click an object, and again for its node. Drag from the library below.';
   return [
     h('div.panes', null, viewport(source.selection.flatMap(handlesOf), click)),
-    h('div.bar', null, h('span.dim.grow', null, hint), navigation()),
-    !play.isOn && library(middle),
+    isModel() ? modelBar()
+      : [h('div.bar', null, h('span.dim.grow', null, hint), navigation()), !play.isOn && library(middle)],
   ];
 }

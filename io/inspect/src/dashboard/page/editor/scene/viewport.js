@@ -13,6 +13,7 @@ import { placeOf } from '../../widgets/gestures.js';
 import { Orbit } from '../../widgets/orbit.js';
 import { paintPicture, pictureSize, pictures, whyNoPictures } from '../../widgets/picture.js';
 import { extentOf } from '../../widgets/vectors.js';
+import { isModel } from '../source.js';
 import { gizmo, gizmoOf, grips } from './gizmo.js';
 import { dragged, place } from './library.js';
 import { hasBegun, play, playing } from './play.js';
@@ -91,13 +92,16 @@ export function viewport(handles, click) {
     if (item) pick(pixel).then((found) => place(item, snapped(found?.point ?? groundAt(pixel))), complain);
   };
   const dropping = { ondrop, ondragover: (/** @type {Event} */ event) => dragged && event.preventDefault() };
-  return h('div.pane.picture', { onpointerdown: (/** @type {MouseEvent} */ event) => (press = event) },
+  // The tools are above the picture, since a scene may draw its texts anywhere in it.
+  const bar = h('div.bar', null, !hasBegun() && !isModel() && tools(),
+    lack && h('span.chip', { title: lack }, 'Wireframe: no renderer'),
+    h('span.spacer'), overlayMenu(overlays), iconButton('fit', 'Frame the selection', frameSelection));
+  const pane = h('div.pane', { onpointerdown: (/** @type {MouseEvent} */ event) => (press = event) },
     canvas(box, [picture, sketch, sketch && JSON.stringify(orbit.camera)], paint, {
       'aria-label': 'Viewport', 'data-ready': (picture ?? sketch) !== undefined,
       ...(play.isOn ? playing : { ...orbit.controls(frameAll, onclick), ...dropping }),
     }),
     // A gizmo stands where its thing starts.
-    !hasBegun() && gizmoOf(orbit, handles),
-    h('div.tools', null, !hasBegun() && tools(), lack && h('span.chip', { title: lack }, 'Wireframe: no renderer'),
-      h('span.spacer'), overlayMenu(overlays), iconButton('fit', 'Frame the selection', frameSelection)));
+    !hasBegun() && gizmoOf(orbit, handles));
+  return h('div.viewport', null, bar, pane);
 }
