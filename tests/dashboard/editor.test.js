@@ -400,10 +400,11 @@ curves.rotation = [{ time = 0, value = 0, interp = "cubic", leave = "$steep" }, 
   assert.equal(await button(page, 'Key 0 leave').count(), 0);
 });
 
-test('gates are lit while they pass, and a gradient has no colour picker', async (t) => {
-  const { page, server } = await edit(t, scene(`[objects.door]
+test('gates are lit while they pass and stay selected when moved, and a gradient has no colour picker', async (t) => {
+  const { page, server, says } = await edit(t, scene(`[objects.door]
 vars.keys = 0
 groups.Open.gates = ["{keys>=1.0}", "?{keys<1}"]
+groups.Shut = {}
 [particles.fire]
 color = ["#ffffff", "#ff0000"]
 [materials.oak]
@@ -416,6 +417,10 @@ color = "#7d522c"
   await server.command({ cmd: 'set_var', object: 'door', name: 'keys', value: 1 });
   await server.ask('clock', { step: 1 });
   await lit('{keys>=1.0}');
+  await button(page, '{keys>=1.0} to Open').press('Enter');
+  await drag(page, labelled(page, 'End of the link'), page.locator('[data-block="verb Shut"]'));
+  await says(/Shut.*keys>=1/);
+  await button(page, '{keys>=1.0} to Shut').and(page.locator('[aria-pressed=true]')).waitFor();
   for (const [name, pickers] of [['oak', 1], ['fire', 0]]) {
     await page.getByRole('searchbox', { name: 'Search the scene' }).fill(name);
     await pick(page, name);

@@ -37,7 +37,7 @@ const QUIET: Duration = Duration::from_secs(3);
 /// A live world that has not stepped for this long is read from its history.
 const PATIENCE: Duration = Duration::from_millis(150);
 /// A live world is left alone for this many times as long as a question has taken it.
-const REST: u32 = 24;
+const REST: u32 = 32;
 /// A world with at most this many objects, whose steps take less than this, is followed on a copy and never asked.
 const SMALL: (usize, Duration) = (2_000, Duration::from_millis(4));
 

@@ -5,7 +5,7 @@ import { complain } from '../../core/notice.js';
 import { add, change, setting } from '../edits.js';
 import { adder, looseText } from '../form/fields.js';
 import { get, idOf } from '../paths.js';
-import { valueAt } from '../source.js';
+import { selectAll, valueAt } from '../source.js';
 
 /** @typedef {import('./canvas.js').Block} Block */
 
@@ -103,12 +103,14 @@ export function logicOf(thing, live) {
   }
   return {
     blocks, wires,
-    join(from, to, _, old) {
+    async join(from, to, _, old) {
       const [into, value] = itemFor(from, to, old) ?? [];
       if (!into) return complain(new Error('A gate leads to a group or a rule, and all else to a verb or a command.'));
       const stays = old && idOf(old.path.slice(0, -1)) === idOf(into);
       const moving = [{ op: 'add', into, value }, ...(old ? [{ op: 'remove', path: old.path }] : [])];
-      change(`Link ${from.title} to ${to.title}`, stays ? [setting(old.path, value)] : moving);
+      const done = await change(`Link ${from.title} to ${to.title}`, stays ? [setting(old.path, value)] : moving);
+      // Its old place in the list now belongs to another link, or to none.
+      if (done && old && !stays) selectAll(done.added);
     },
     tools: [
       adder('Add a verb', (name) => add([...thing, 'groups'], {}, name), { placeholder: 'Add a verb…' }),
