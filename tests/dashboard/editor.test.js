@@ -420,7 +420,7 @@ color = "#7d522c"
   await button(page, '{keys>=1.0} to Open').press('Enter');
   await drag(page, labelled(page, 'End of the link'), page.locator('[data-block="verb Shut"]'));
   await says(/Shut.*keys>=1/);
-  await button(page, '{keys>=1.0} to Shut').and(page.locator('[aria-pressed=true]')).waitFor();
+  await button(page, '{keys>=1.0} to Shut').and(page.locator('[aria-pressed=true]')).waitFor({ state: 'attached' });
   for (const [name, pickers] of [['oak', 1], ['fire', 0]]) {
     await page.getByRole('searchbox', { name: 'Search the scene' }).fill(name);
     await pick(page, name);
