@@ -77,6 +77,8 @@ pub struct Rules {
     pub(super) catches_falls: bool,
     /// Whether every move is tried in mid-motion in every state.
     pub tries_all_orders: bool,
+    /// Whether a search that has turned out small is being made again, for the races that are won by a few steps.
+    pub is_refining: bool,
 }
 
 fn traits(scene: &Scene, id: TemplateId, footprint: Footprint) -> Traits {
@@ -166,6 +168,7 @@ impl Rules {
             buttons: Vec::new(),
             has_steps: false,
             tries_all_orders: false,
+            is_refining: false,
             relevance,
             dependencies,
             cast,
@@ -173,6 +176,11 @@ impl Rules {
         };
         rules.follow_relevance();
         Ok(rules)
+    }
+
+    /// Whether every step of a race counts, at the cost of more states.
+    pub fn has_fine_timing(&self) -> bool {
+        self.tries_all_orders || self.is_refining
     }
 
     /// Works out all that depends on what matters.

@@ -171,7 +171,7 @@ fn random_play_finds_no_state_that_the_search_missed() {
 #[test]
 #[ignore = "needs a release build"]
 fn random_play_on_many_levels_finds_no_state_that_the_search_missed() {
-    compare(6..36, 5, false);
+    compare(6..66, 40, false);
 }
 
 #[test]

@@ -166,6 +166,8 @@ pub(super) struct Graph {
     pub stumbles: BTreeMap<String, Option<Gap>>,
     pub notes: Notes,
     pub is_complete: bool,
+    /// Whether it had moves to spare, and races that finer timing could decide otherwise.
+    pub could_be_finer: bool,
 }
 
 impl Graph {

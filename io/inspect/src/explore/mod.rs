@@ -50,6 +50,8 @@ pub struct Progress {
 }
 
 /// Searches until nothing more is learned on the way. It ends early once all of `wanted` have started.
+///
+/// A small search is made again with finer timing, which finds the races that are won by a few steps.
 fn search(
     rules: &mut Rules,
     options: Options,
@@ -60,6 +62,16 @@ fn search(
     loop {
         let mut graph = search::search(rules, options, wanted, report)?;
         steps += graph.notes.steps;
+        if graph.could_be_finer && graph.is_complete && graph.notes.lessons.is_empty() {
+            rules.is_refining = true;
+            let finer = search::search(rules, options, wanted, report);
+            rules.is_refining = false;
+            let finer = finer?;
+            steps += finer.notes.steps;
+            if finer.is_complete || !finer.notes.lessons.is_empty() {
+                graph = finer;
+            }
+        }
         if graph.notes.lessons.is_empty() {
             graph.notes.steps = steps;
             return Ok(graph);

@@ -6,14 +6,14 @@ use cuework_actors::scheduler::Failure;
 use cuework_config::Tick;
 use cuework_io::save::{decode_exact, encode_exact};
 use cuework_systems::State;
-use cuework_systems::explore::{Explorer, GAIN, Gap, Memo, Notes, Offer, Pace, Race, Rules, Standing, Stop};
+use cuework_systems::explore::{Explorer, Gap, Memo, Notes, Offer, Pace, Race, Rules, Standing, Stop};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::claims::Claimant;
 use super::graph::{Edge, Milestone, StateId};
 
 /// Steps by which two clocks may differ and still be the same.
-const JITTER: Tick = 2;
+pub(super) const JITTER: Tick = 2;
 /// The most ways in which the random draws of one move are tried.
 const MAX_OUTCOMES: usize = 2_048;
 /// The most steps that a move itself may take.
@@ -37,6 +37,11 @@ pub(super) enum Match {
 /// The steps that each thing that is under way has left.
 type Clocks = Box<[Tick]>;
 
+/// Whether none of the `other` clocks has over `gain` steps more left than its like among `own`.
+pub(super) fn stands_for(own: &[Tick], other: &[Tick], gain: Tick) -> bool {
+    own.iter().zip(other).all(|(&own, &other)| other <= own + gain)
+}
+
 /// What workers know of the search. It changes only between their batches, so no result depends on their number.
 #[derive(Default)]
 pub(super) struct Known {
@@ -45,8 +50,8 @@ pub(super) struct Known {
     pub hopeful: Vec<bool>,
     /// The states in mid-motion from which waiting is known to come to an end.
     pub calms: FxHashSet<StateId>,
-    /// Whether a state stands for none that has more time left, but for jitter.
-    pub is_strict: bool,
+    /// A state in mid-motion stands for those like it that have up to so many more steps left.
+    pub gain: Tick,
     /// Whether snapshots are compressed by now.
     pub packs: bool,
 }
@@ -64,13 +69,11 @@ impl Known {
     /// With `is_exact`, a state that leads to the goal stands for no later one, which may be too late.
     pub fn find(&self, standing: &Standing, is_exact: bool) -> Option<Match> {
         let known = self.states.get(&standing.key)?.iter();
-        let clocks = |own: &[Tick], test: &dyn Fn(Tick, Tick) -> bool| {
-            own.iter().zip(&standing.clocks).all(|(&own, &other)| test(own, other))
-        };
-        let gain = if is_exact || self.is_strict { JITTER } else { GAIN };
-        let same = known.clone().find(|(_, own)| clocks(own, &|own, other| own.abs_diff(other) <= JITTER));
+        let clocks = &standing.clocks;
+        let gain = if is_exact { JITTER } else { self.gain };
+        let same = known.clone().find(|(_, own)| stands_for(own, clocks, JITTER) && stands_for(clocks, own, JITTER));
         let mut rivals = known.filter(|&&(state, _)| !(is_exact && self.hopeful.get(state) == Some(&true)));
-        let later = rivals.find(|(_, own)| clocks(own, &|own, other| other <= own + gain));
+        let later = rivals.find(|(_, own)| stands_for(own, clocks, gain));
         same.map(|&(state, _)| Match::Same(state)).or(later.map(|&(state, _)| Match::Later(state)))
     }
 }
@@ -211,7 +214,8 @@ impl<'a> Worker<'a> {
         };
         let (start, patience) = (self.explorer.tick(), self.rules.patience().max(128));
         offer.iter().for_each(|offer| self.explorer.begin(&offer.what));
-        let (mut arrivals, mut own, mut last) = (Vec::<Arrival>::new(), Known::default(), None::<Box<Standing>>);
+        let (mut arrivals, mut last) = (Vec::<Arrival>::new(), None::<Box<Standing>>);
+        let mut own = Known { gain: known.gain, ..Known::default() };
         let mut limit = start + self.explorer.longest_clock() + patience;
         loop {
             let stop = self.explorer.advance(limit)?;

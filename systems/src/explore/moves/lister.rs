@@ -139,6 +139,28 @@ impl Lister<'_> {
         awkwardness: impl Fn(StandId) -> f32,
         passes: impl Fn(StandId) -> bool,
     ) -> SmallVec<[StandId; 2]> {
+        self.pick_for_lures(NEAR_LURE, stands, scope, awkwardness, passes)
+    }
+
+    /// The same for the stands along a border. With fine timing a door just beyond it draws the player too.
+    pub fn pick_crossings(
+        &self,
+        stands: &[StandId],
+        scope: ObjectSet,
+        awkwardness: impl Fn(StandId) -> f32,
+    ) -> SmallVec<[StandId; 2]> {
+        let near = if self.explorer.rules.has_fine_timing() { 0.0 } else { NEAR_LURE };
+        self.pick_for_lures(near, stands, scope, awkwardness, |_| true)
+    }
+
+    fn pick_for_lures(
+        &self,
+        near: f32,
+        stands: &[StandId],
+        scope: ObjectSet,
+        awkwardness: impl Fn(StandId) -> f32,
+        passes: impl Fn(StandId) -> bool,
+    ) -> SmallVec<[StandId; 2]> {
         // Whether each passes, once that has been asked.
         let mut open: Vec<_> = stands.iter().map(|&stand| (stand, self.effort(stand), None)).collect();
         let mut best = |extra: &dyn Fn(StandId) -> f32| {
@@ -156,7 +178,7 @@ impl Lister<'_> {
         let mut picked = SmallVec::from_iter(best(&|stand| weight * awkwardness(stand)));
         let Some(first) = picked.first().map(|&stand| self.map.feet(stand)) else { return picked };
         let is_lure = |&&(lure, of): &&(Vec3, ObjectSet)| {
-            of & scope != 0 && lure.distance(first) > NEAR_LURE && (lure.y - first.y).abs() < NEAR_LURE
+            of & scope != 0 && lure.distance(first) > near && (lure.y - first.y).abs() < NEAR_LURE
         };
         let mut lures: Vec<_> = self.lures.iter().filter(is_lure).map(|&(lure, _)| lure).collect();
         lures.sort_by(|a, b| a.distance(first).total_cmp(&b.distance(first)));

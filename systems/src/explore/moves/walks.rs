@@ -92,7 +92,7 @@ impl Lister<'_> {
                 stands.dedup();
                 let centre = stands.iter().map(|&stand| map.feet(stand)).sum::<Vec3>() / stands.len() as f32;
                 for (index, from) in self
-                    .pick(stands, scope, |stand| 0.1 * map.feet(stand).distance(centre), |_| true)
+                    .pick_crossings(stands, scope, |stand| 0.1 * map.feet(stand).distance(centre))
                     .into_iter()
                     .enumerate()
                 {

@@ -60,17 +60,26 @@ fn hull(corners: impl Iterator<Item = Vec2>) -> Vec<Vec2> {
     [half(&mut corners.iter()), half(&mut corners.iter().rev())].concat()
 }
 
+/// The box that a view opens on. It leaves out the few things that lie far beyond the rest, such as a moon.
+fn core(centers: &[Vec3]) -> Option<Bounds> {
+    let mean = centers.iter().sum::<Vec3>() / centers.len().max(1) as f32;
+    let mut distances: Vec<_> = centers.iter().map(|center| center.distance(mean)).collect();
+    let most = centers.len().checked_sub(1 + centers.len() / 50)?;
+    let reach = 2.0 * *distances.select_nth_unstable_by(most, f32::total_cmp).1;
+    let near = centers.iter().filter(|center| center.distance(mean) <= reach);
+    near.map(|&center| Bounds::around(center, Vec3::ZERO)).reduce(Bounds::union)
+}
+
 /// What lies within `sight`, which is the least X and Z and the greatest. With a `height`, only on the storey there.
 pub(in crate::dashboard) fn map(engine: &Engine, sight: Option<[f32; 4]>, height: Option<f32>) -> Value {
     let mut slabs = Vec::new();
-    let (store, mut seen, mut extent, mut core) = (engine.store(), Vec::new(), None::<Bounds>, None::<Bounds>);
+    let (store, mut seen, mut extent, mut centers) = (engine.store(), Vec::new(), None::<Bounds>, Vec::new());
     let [low, high] = sight.map_or([Vec2::MIN, Vec2::MAX], |[x0, z0, x1, z1]| [Vec2::new(x0, z0), Vec2::new(x1, z1)]);
     for (owner, node, bounds) in figures(store) {
         let world = owner.world(node);
         let space = bounds.map_or(Bounds::around(world.position, Vec3::ZERO), |bounds| bounds.transformed(&world));
-        let middle = Bounds::around(space.center(), Vec3::ZERO);
-        (extent, core) =
-            (Some(extent.map_or(space, |all| all.union(space))), Some(core.map_or(middle, |all| all.union(middle))));
+        extent = Some(extent.map_or(space, |all| all.union(space)));
+        centers.push(space.center());
         if space.max.xz().cmpge(low).all() && space.min.xz().cmple(high).all() {
             seen.push((owner, node, bounds, space));
         }
@@ -78,7 +87,7 @@ pub(in crate::dashboard) fn map(engine: &Engine, sight: Option<[f32; 4]>, height
             slabs.push(space);
         }
     }
-    let storeys = Storeys::new(&slabs);
+    let (storeys, core) = (Storeys::new(&slabs), core(&centers));
     let storey = height.filter(|_| storeys.0.len() > 1).map(|height| storeys.at(height));
     if let Some(storey) = storey {
         seen.retain(|&(.., space)| storeys.shows(storey, space));
@@ -143,4 +152,21 @@ pub(in crate::dashboard) fn map(engine: &Engine, sight: Option<[f32; 4]>, height
     points.truncate(MAX_SHAPES);
     (map["shapes"], map["points"]) = (shapes.into(), points.into());
     map
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_view_opens_on_the_level_and_not_on_its_moon() {
+        for count in [50, 200, 5_000] {
+            let mut centers: Vec<_> = (0..count).map(|index| Vec3::X * (index % 41) as f32).collect();
+            centers.push(Vec3::new(-30.0, 34.0, -70.0));
+            let Bounds { min, max } = core(&centers).unwrap();
+            assert_eq!((min, max), (Vec3::ZERO, Vec3::X * 40.0));
+        }
+        assert_eq!(core(&[Vec3::ZERO, Vec3::X * 900.0]).unwrap().max.x, 900.0);
+        assert!(core(&[]).is_none());
+    }
 }

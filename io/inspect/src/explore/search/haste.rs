@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use cuework_actors::protocol::hash_of;
 use cuework_config::Tick;
-use cuework_systems::explore::{GAIN, Move, Offer};
+use cuework_systems::explore::{Move, Offer};
 use rustc_hash::FxHashMap;
 
 use super::super::graph::StateId;
-use super::super::trial::{Job, Sight, Task, Trial};
+use super::super::trial::{Job, Sight, Task, Trial, stands_for};
 use super::{BATCH, Search};
 
 /// A deed that has been tried.
@@ -37,6 +37,11 @@ pub(super) struct Haste {
 impl Haste {
     pub fn len(&self) -> usize {
         self.waiting.len()
+    }
+
+    /// Whether any move has been tried in mid-motion.
+    pub fn has_hurried(&self) -> bool {
+        !self.attempts.is_empty()
     }
 
     pub fn offer(&mut self, state: StateId, offer: Offer) {
@@ -123,8 +128,7 @@ impl Search<'_> {
             }
             let (key, clocks) = self.occasion(from, &offer);
             let attempts = self.haste.attempts.entry(key).or_default();
-            let is_as_good =
-                |attempt: &&mut Attempt| attempt.clocks.iter().zip(&clocks).all(|(then, now)| *now <= then + GAIN);
+            let is_as_good = |attempt: &&mut Attempt| stands_for(&attempt.clocks, &clocks, self.known.gain);
             if let Some(attempt) = attempts.iter_mut().find(is_as_good) {
                 let lender = attempt.from;
                 self.shortcuts.episodes[self.backlogs[from].episode].scope |= offer.scope;

@@ -18,12 +18,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use cuework_actors::scheduler::Failure;
-use cuework_systems::explore::{ObjectSet, Offer, Rules};
+use cuework_systems::explore::{GAIN, ObjectSet, Offer, Rules};
 use rustc_hash::FxHashSet;
 
 use super::claims::Claims;
 use super::graph::{Graph, Node, StateId};
-use super::trial::{Approach, Job, Known, Snapshot, Task, Worker};
+use super::trial::{Approach, JITTER, Job, Known, Snapshot, Task, Worker};
 use super::{Options, Progress, Verb};
 use aside::Aside;
 use haste::Haste;
@@ -189,7 +189,6 @@ impl<'a> Search<'a> {
         let jobs: Vec<_> = self.queue.drain(..self.queue.len().min(BATCH)).collect();
         let approaches: Vec<_> = jobs.iter().map(|job| self.approach(job.from)).collect();
         self.known.packs = self.room == 0;
-        self.known.is_strict = self.rules.tries_all_orders;
         let (next, known, claims) = (AtomicUsize::new(0), &self.known, Claims::default());
         let share = |worker: &mut Worker<'_>| {
             let indices =
@@ -218,6 +217,8 @@ impl<'a> Search<'a> {
 }
 
 /// Searches until all has been tried, the limit is reached, something is learned, or all of `wanted` have started.
+///
+/// One that refines another gives up once it has no moves to spare.
 pub(super) fn search(
     rules: &Rules,
     options: Options,
@@ -225,6 +226,7 @@ pub(super) fn search(
     report: &mut dyn FnMut(Progress),
 ) -> Result<Graph, Failure> {
     let mut search = Search::new(rules, options);
+    search.known.gain = if rules.has_fine_timing() { JITTER } else { GAIN };
     search.add(Node::new(None), Some(Snapshot::Start));
     // The first step runs `on_start` and finds who is in which zone, and no player is quicker than that.
     search.queue.push_back(Job { from: 0, episode: 0, task: Task::Wait, is_exact: false });
@@ -237,10 +239,12 @@ pub(super) fn search(
             tried: search.tried,
             waiting: search.queue.len() + search.haste.len(),
         });
-        if !wanted.is_empty() && wanted.is_subset(&search.graph.started()) {
+        let has_all = !wanted.is_empty() && wanted.is_subset(&search.graph.started());
+        if has_all || (rules.is_refining && !search.has_moves_to_spare()) {
             break;
         }
     }
+    search.graph.could_be_finer = search.has_moves_to_spare() && search.haste.has_hurried();
     let Search { mut graph, queue, backlogs, is_full, .. } = search;
     graph.is_complete = queue.is_empty() && !is_full;
     if !graph.is_complete {

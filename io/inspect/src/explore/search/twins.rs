@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use cuework_systems::explore::{GAIN, ObjectSet, Offer};
+use cuework_systems::explore::{ObjectSet, Offer};
 use rustc_hash::FxHashMap;
 
 use super::super::graph::{Node, StateId};
+use super::super::trial::stands_for;
 use super::Search;
 
 /// A state that leaves its moves to a model.
@@ -55,7 +56,7 @@ impl Search<'_> {
     /// The model that differs from a state in the fewest objects, of those that have as much time left.
     fn nearest_model(&self, state: StateId, key: u64) -> Option<StateId> {
         let (nodes, node) = (&self.graph.nodes, &self.graph.nodes[state]);
-        let is_as_early = |model: &Node| model.clocks.iter().zip(&node.clocks).all(|(then, now)| *now <= then + GAIN);
+        let is_as_early = |model: &Node| stands_for(&model.clocks, &node.clocks, self.known.gain);
         let models = self.twins.models.get(&key)?.iter().copied();
         let models = models.filter(|&model| nodes[model].world != node.world && is_as_early(&nodes[model]));
         models.min_by_key(|&model| (nodes[model].differs_from(node) & !self.cargo).count_ones())
