@@ -53,7 +53,7 @@ fn a_script_that_draws_for_ever_keeps_only_the_newest_marks() {
     let files =
         move |path: &str| Ok(if path == "draw.lua" { source } else { "objects.pen.script = 'draw.lua'" }.into());
     let mut world = Simulation::new(&cuework::Scene::read("scene.toml", files).unwrap(), 1);
-    assert_eq!(run(&mut world, 250), [json!(0); 0]);
+    assert_eq!(run(&mut world, 250), Vec::<Value>::new());
     let lines = lines(&mut world);
     assert_eq!((lines.len(), lines[3 * 4095]), (3 * 4095 + 5, [Vec3::ZERO, Vec3::Y * 9.0]));
 }
