@@ -48,6 +48,10 @@ async function drag(page, from, to) {
 /** Selects a row, and waits for its keys. */
 async function pick(page, name, modifiers = []) {
   await actor(page, name).click({ modifiers });
+  // Until the next frame, the form is still that of the last selection.
+  const selected = page.getByRole('treeitem', { selected: true });
+  await actor(page, name).and(selected).waitFor();
+  if (!modifiers.length) await until(async () => (await selected.count()) === 1);
   await properties(page).locator('.adder').first().waitFor();
 }
 
