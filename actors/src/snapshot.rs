@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use cuework_config::command::StoredCommand;
 use cuework_config::{Instance, Name, Scene, TemplateId, Tick};
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +26,11 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
+    /// The commands that are held over to its next Decide.
+    pub fn held_commands(&self) -> impl Iterator<Item = &StoredCommand> {
+        self.held.iter().filter_map(HeldMessage::command)
+    }
+
     /// A scene before its first step.
     pub fn initial(scene: &Scene) -> Self {
         let mut next_id = 0;

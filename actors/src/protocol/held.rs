@@ -20,6 +20,12 @@ pub(crate) struct HeldMessage {
     pub cause: Cause,
 }
 
+impl HeldMessage {
+    pub fn command(&self) -> Option<&StoredCommand> {
+        if let DeferredMessage::Command(command) = &self.deferred { Some(command) } else { None }
+    }
+}
+
 /// What a held-over message asks of its object.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum DeferredMessage {

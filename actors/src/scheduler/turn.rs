@@ -5,7 +5,7 @@ use std::sync::Arc;
 use cuework_config::command::StoredCommand;
 
 use super::Scheduler;
-use crate::protocol::{Cause, DeferredMessage, Delivery, NodeRef, ObjectId, Outbox, SystemMail};
+use crate::protocol::{Cause, Delivery, HeldMessage, NodeRef, ObjectId, Outbox, SystemMail};
 use crate::store::{ActorStore, Judge};
 use crate::text::TextActors;
 use crate::workers::Task;
@@ -49,10 +49,7 @@ impl Scheduler {
 
     /// The commands that are held over to the next Decide.
     pub fn held_commands(&self) -> impl Iterator<Item = &StoredCommand> {
-        self.held.iter().filter_map(|held| match &held.deferred {
-            DeferredMessage::Command(command) => Some(&**command),
-            _ => None,
-        })
+        self.held.iter().filter_map(HeldMessage::command)
     }
 
     /// Sets who is asked about every verb in this `position` among the judges.

@@ -13,6 +13,11 @@ use crate::SoundCache;
 use crate::audio::{Audio, find_sound};
 use crate::protocol::{Command, Event};
 
+fn sound_of(command: &Command) -> Option<Arc<str>> {
+    let Command::PlaySound(play) = command else { return None };
+    Some(join_path("", play.sound.as_ref()?).into())
+}
+
 impl Engine {
     /// The sounds that commands may name besides the scene's own. It is input, like the commands, and not state.
     pub fn sound_cache(&mut self) -> &mut SoundCache {
@@ -24,10 +29,12 @@ impl Engine {
         // The commands of keyframes name only files of the scene.
         let held = self.scheduler.held_commands().take_while(|_| self.systems.level.has_free_commands());
         let held = held.filter_map(|stored| unstore(stored).ok());
-        commands.iter().map(Cow::Borrowed).chain(held).filter_map(|command| match &*command {
-            Command::PlaySound(play) => Some(join_path("", play.sound.as_ref()?).into()),
-            _ => None,
-        })
+        commands.iter().map(Cow::Borrowed).chain(held).filter_map(|command| sound_of(&command))
+    }
+
+    /// The files that scripts would play at once on a return to another level or to a checkpoint.
+    fn shelved_sounds(&self) -> impl Iterator<Item = Arc<str>> {
+        self.systems.flow.held_commands().filter_map(|stored| sound_of(&*unstore(stored).ok()?))
     }
 
     /// The files of the voices.
@@ -38,7 +45,9 @@ impl Engine {
     /// The files that `commands`, scripts or the voices name, and that are neither the scene's nor cached.
     pub fn missing_sounds(&self, commands: &[Command], with_voices: bool) -> BTreeSet<Arc<str>> {
         let paths = self.named_sounds(commands).chain(with_voices.then(|| self.playing_sounds()).into_iter().flatten());
-        paths.filter(|path| find_sound(path, self.world()).is_err()).collect()
+        // These wait for many steps, so one that cannot be read is tried only once.
+        let shelved = self.shelved_sounds().filter(|path| !self.systems.sounds.contains_key(path));
+        paths.chain(shelved).filter(|path| find_sound(path, self.world()).is_err()).collect()
     }
 
     /// If the cache is over its limits, it keeps only what is playing or what `commands` name.
@@ -46,7 +55,8 @@ impl Engine {
         let sound_cache = &self.systems.sounds;
         let bytes: usize = sound_cache.values().flatten().map(|sound| sound.bytes()).sum();
         if sound_cache.len() > MAX_CACHED_SOUNDS || bytes > MAX_CACHED_SOUND_BYTES {
-            let needed: BTreeSet<_> = self.named_sounds(commands).chain(self.playing_sounds()).collect();
+            let needed: BTreeSet<_> =
+                self.named_sounds(commands).chain(self.shelved_sounds()).chain(self.playing_sounds()).collect();
             self.sound_cache().retain(|path, _| needed.contains(path));
         }
     }

@@ -15,6 +15,7 @@ use cuework_actors::scheduler::Scheduler;
 use cuework_actors::snapshot::Snapshot;
 use cuework_actors::workers::Tuning;
 use cuework_config::Name;
+use cuework_config::command::StoredCommand;
 
 use crate::state::{Checkpoint, Frozen, Shelved, SystemsState};
 use crate::system::SystemSet;
@@ -101,6 +102,14 @@ impl Flow {
         }
         let left = |frozen: Arc<Frozen>| (frozen.state.level, Left { digest: frozen.digest, frozen: frozen.into() });
         Self { left: shelved.left.into_iter().map(left).collect(), checkpoints: shelved.checkpoints, ..Self::default() }
+    }
+
+    /// The commands that wait in other levels and in checkpoints. They run in the very step that jumps there.
+    pub fn held_commands(&self) -> impl Iterator<Item = &StoredCommand> {
+        let left = self.left.values().filter_map(|left| left.frozen.get());
+        let frozen = left.chain(self.checkpoints.iter().flat_map(|(_, levels)| levels));
+        let ready = self.ready.values().flat_map(|running| running.scheduler.held_commands());
+        frozen.flat_map(|frozen| frozen.state.actors.held_commands()).chain(ready)
     }
 
     /// Builds every state that it keeps, which panics if one does not fit its level.

@@ -21,7 +21,7 @@ use crate::support::{Shell, repo};
 const ASSETS: [&str; 6] =
     ["arm.gltf", "biped.gltf", "dot.png", "tone-piped.wav", "tone-odd-chunk.wav", "tone-long-format.wav"];
 /// Those that CI runs, and those that have found a fault.
-const USUAL_SEEDS: &str = "0..16,25,61,68,81,181,190,1290,1686";
+const USUAL_SEEDS: &str = "0..16,25,61,68,81,181,190,875,1290,1686";
 
 /// A scenario's case, with its scenes and its Lua file still in pieces.
 pub fn case(seed: u64) -> Value {
