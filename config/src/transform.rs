@@ -29,6 +29,16 @@ impl Transform {
     /// Changes nothing.
     pub const IDENTITY: Self = Self { position: Vec3::ZERO, rotation: Quat::IDENTITY, scale: Vec3::ONE };
 
+    /// Whether two poses are the same to the bit. `==` takes −0 for 0, and what is worked out from them can show the sign.
+    #[inline]
+    pub fn is_identical(&self, other: &Self) -> bool {
+        let bits = |Self { position, rotation, scale }: &Self| {
+            let [position, scale] = [position, scale].map(|part| part.to_array().map(f32::to_bits));
+            (position, rotation.to_array().map(f32::to_bits), scale)
+        };
+        bits(self) == bits(other)
+    }
+
     /// Takes a point from this space to the one around it.
     #[inline]
     pub fn point(&self, local: Vec3) -> Vec3 {

@@ -52,12 +52,14 @@ impl Object {
                 context.out.glides.give_back(glide);
             }
             ObjectMessage::Place(node, posture) => {
-                let slot = first.plus(node.0);
-                if hierarchy.drop_lane(slot) | (posture.transform != self.posture(node, template).transform) {
+                let (slot, zero) = (first.plus(node.0), Posture::zero(&self.zero(node, template)));
+                let (altered, new) = (&mut self.nodes[node.get()].altered, (posture != zero).then_some(posture));
+                let stays =
+                    new.as_ref().unwrap_or(&zero).transform.is_identical(&altered.posture().unwrap_or(&zero).transform);
+                if hierarchy.drop_lane(slot) || !stays {
                     hierarchy.mark_stale(slot);
                 }
-                let is_zero = posture == Posture::zero(&self.zero(node, template));
-                self.nodes[node.get()].altered.set_posture((!is_zero).then_some(posture));
+                altered.set_posture(new);
             }
             ObjectMessage::Refresh(node) => hierarchy.mark_stale(first.plus(node.0)),
             ObjectMessage::Dress(node, look) => {

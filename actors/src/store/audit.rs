@@ -1,6 +1,6 @@
 //! What must hold among the actors between two steps.
 
-use cuework_config::Name;
+use cuework_config::{Name, NodeIndex};
 
 use super::{ActorStore, RunRef};
 use crate::protocol::{Driver, RunSlot};
@@ -12,6 +12,21 @@ impl ActorStore {
             let playing = owner.actors.groups.iter().filter(|group| group.is_playing());
             playing.map(move |group| (owner.name(), group.key_name(owner.template)))
         })
+    }
+
+    /// Checks that each node at rest has the very bits that a restored world would work out for it.
+    pub fn check_poses(&self) -> Result<(), String> {
+        for owner in self.objects() {
+            let is_kept = |&node: &NodeIndex| !owner.template.is_detached(node) && !owner.is_gliding(node);
+            for node in owner.template.node_indices().filter(is_kept) {
+                let (kept, due) = (owner.world(node), owner.parent_world(node).then(&owner.local(node)));
+                if !kept.is_identical(&due) {
+                    let (object, node) = (owner.name(), owner.template.node_name(node));
+                    return Err(format!("`{object}/{node}` is at {kept:?}, and a restored world would have {due:?}"));
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Checks that a node has one driver: the run that it names, which is playing.

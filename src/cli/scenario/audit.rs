@@ -84,6 +84,7 @@ impl Mirror {
         let (engine, mut nodes) = (simulation.engine(), 0);
         engine.snapshot().refuse_nan().map_err(|place| format!("the state's `{place}` is NaN"))?;
         engine.store().check_drivers()?;
+        engine.store().check_poses()?;
         for owner in engine.store().objects() {
             for node in owner.template.declared_nodes() {
                 let seen = |pose: &Pose| (pose.position, pose.rotation, pose.scale, pose.has(Pose::VISIBLE));

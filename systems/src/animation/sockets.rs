@@ -44,7 +44,7 @@ struct Forecast {
 impl Hanger {
     fn set(&mut self, matrix: &Mat4) {
         let local = socket_of(matrix, self.unit);
-        self.is_news |= std::mem::replace(&mut self.socket.local, local) != local;
+        self.is_news |= !std::mem::replace(&mut self.socket.local, local).is_identical(&local);
     }
 }
 

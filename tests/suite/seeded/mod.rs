@@ -168,6 +168,18 @@ fn every_path_agrees_and_every_tick_is_sound() {
     }
 }
 
+/// A late replica can join at any tick, and a level that nobody commands goes other ways than its script takes it.
+#[test]
+fn a_level_left_alone_goes_on_alike_from_a_save_of_every_tick() {
+    let judge = Judge::new();
+    for seed in seeds().into_iter().filter(|seed| seed % 4 == 0) {
+        let mut case = case(seed);
+        (case["script"], case["ticks"], case["save_at"]) = (json!([]), json!(12), json!(0));
+        case["twists"] = (0..12).map(|tick| json!({ "tick": tick, "do": "resume", "threads": 1 })).collect();
+        assert_eq!(judge.failure(&case), None, "seed {seed}");
+    }
+}
+
 #[test]
 fn a_failure_shrinks_to_a_small_scenario_that_still_fails() {
     let judge = Judge::new();

@@ -203,7 +203,7 @@ impl TransformHierarchy {
     /// Moves and switches the joint that a node hangs on.
     pub fn set_socket(&mut self, slot: NodeSlot, Socket { local, is_enabled }: Socket) {
         let Some(slot) = self.socket_slot(slot) else { return };
-        if std::mem::replace(&mut self.sockets[self.links[slot.get()].owner as usize], local) != local {
+        if !std::mem::replace(&mut self.sockets[self.links[slot.get()].owner as usize], local).is_identical(&local) {
             self.mark_stale(slot);
         }
         if is_enabled != self.poses[slot.get()].has(SELF_ENABLED) {
