@@ -1,12 +1,12 @@
 //! The bookkeeping of one outermost tag or command.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use cuework_config::limits::{MAX_CALLS, MAX_CALLS_PER_OBJECT};
 use cuework_config::{NodeIndex, TemplateId};
 use rustc_hash::FxHashMap;
 
-use crate::protocol::{Origin, Receipt, hash_of};
+use crate::protocol::{Origin, Receipt};
 
 #[derive(Default)]
 pub(crate) struct Cascade {
@@ -15,8 +15,8 @@ pub(crate) struct Cascade {
     /// The calls that are left to this step.
     budget: usize,
     is_abandoned: bool,
-    /// The last origin of each template's nodes, with its hash. It is the one that the next instance to start most likely shares.
-    origins: FxHashMap<(TemplateId, NodeIndex), (Arc<Origin>, OnceLock<u64>)>,
+    /// The last origin of each template's nodes. It is the one that the next instance to start most likely shares.
+    origins: FxHashMap<(TemplateId, NodeIndex), Arc<Origin>>,
 }
 
 impl Cascade {
@@ -63,12 +63,9 @@ impl Cascade {
 
     /// `origin`, in memory that it shares with the last one of that node if they are the same.
     pub fn share(&mut self, template: TemplateId, node: NodeIndex, origin: Origin) -> Arc<Origin> {
-        // `==` takes −0 for 0, which the hash does not.
         match self.origins.get(&(template, node)) {
-            Some((last, known)) if **last == origin && *known.get_or_init(|| hash_of(last)) == hash_of(&origin) => {
-                last.clone()
-            }
-            _ => self.origins.entry((template, node)).insert_entry((Arc::new(origin), OnceLock::new())).get().0.clone(),
+            Some(last) if last.is_identical(&origin) => last.clone(),
+            _ => self.origins.entry((template, node)).insert_entry(Arc::new(origin)).get().clone(),
         }
     }
 }

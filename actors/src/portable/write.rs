@@ -185,6 +185,9 @@ impl Writer<'_> {
         };
         let changed_vars = template.vars.iter().zip(&extras.vars).filter(|((_, first), now)| first != now);
 
+        let is_telling = extras.rules.iter().any(|rule| rule.holds || rule.since.is_some());
+        let names = if is_telling { rule_names(template) } else { Vec::new() };
+        let rules = || names.iter().zip(&extras.rules);
         format::Object {
             name: object.name().to_string(),
             id: object.id.0,
@@ -195,12 +198,7 @@ impl Writer<'_> {
             cycles: cycles.iter().map(|saved| cycle(saved, template)).collect(),
             vars: changed_vars.map(|((name, _), now)| (name.to_string(), now.into())).collect(),
             vetoes: extras.vetoes.iter().map(ToString::to_string).collect(),
-            rules_that_hold: rule_names(template)
-                .into_iter()
-                .zip(&extras.rules)
-                .filter(|(_, rule)| rule.holds)
-                .map(|(name, _)| name)
-                .collect(),
+            rules_that_hold: rules().filter(|(_, rule)| rule.holds).map(|(name, _)| name.clone()).collect(),
             occupants: extras.occupants.iter().filter_map(|&id| self.name(id)).collect(),
             aim: extras.gaze.aim.map(Into::into),
             focus: extras.gaze.focus.and_then(|focus| self.node_name(focus)),
@@ -209,10 +207,8 @@ impl Writer<'_> {
             script: extras.script.clone(),
             attachment,
             origin: None,
-            timers: rule_names(template)
-                .into_iter()
-                .zip(&extras.rules)
-                .filter_map(|(name, rule)| Some((name, self.tick.wrapping_sub(rule.since?))))
+            timers: rules()
+                .filter_map(|(name, rule)| Some((name.clone(), self.tick.wrapping_sub(rule.since?))))
                 .collect(),
         }
     }

@@ -262,8 +262,7 @@ pub(crate) fn rule_names(template: &cuework_config::Template) -> Vec<String> {
         trigger.into_iter().chain(rule.when.iter().map(ToString::to_string)).collect::<Vec<_>>().join(" ")
     };
     let all: Vec<String> = template.rules.iter().map(gates).collect();
-    let name = |(index, when): (usize, &String)| {
-        format!("{when} #{}", all[..index].iter().filter(|other| *other == when).count())
-    };
-    all.iter().enumerate().map(name).collect()
+    let mut counts = rustc_hash::FxHashMap::default();
+    let name = |when| format!("{when} #{}", counts.entry(when).and_modify(|count| *count += 1).or_insert(0));
+    all.iter().map(name).collect()
 }

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use cuework_config::{Look, NodeIndex, Placement, StateId};
-use glam::{Quat, Vec3};
+use glam::{Quat, Vec3, Vec4};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::{CycleKey, GroupKey, NodeRef, ObjectId, Posture};
+use super::{CycleKey, GroupKey, NodeRef, ObjectId, Posture, hash_of};
 
 /// A node at the start of a run. With it, the run needs to read nothing more.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -24,6 +24,25 @@ pub(crate) struct Origin {
     pub start_look: Look,
     pub initial_state: Option<StateId>,
     pub start_state: Option<StateId>,
+}
+
+impl Origin {
+    /// Whether two are the same to the bit. `==` takes −0 for 0, which the hash does not.
+    pub fn is_identical(&self, other: &Self) -> bool {
+        let signs = |origin: &Self| {
+            let Self { zero, start, anchor, parent_rotation, .. } = origin;
+            let (position, rotation) = anchor.unwrap_or_default();
+            let turns = [*parent_rotation, rotation].map(|turn| Vec4::from(turn).is_negative_bitmask());
+            ([zero.angles, start.angles, position].map(Vec3::is_negative_bitmask), turns)
+        };
+        let glows =
+            |origin: &Self| [&origin.declared_look, &origin.start_look].map(|look| look.glow.as_ref().map(hash_of));
+        self.start.transform.is_identical(&other.start.transform)
+            && self.zero.transform.is_identical(&other.zero.transform)
+            && self == other
+            && signs(self) == signs(other)
+            && glows(self) == glows(other)
+    }
 }
 
 /// One node of one action.

@@ -133,6 +133,7 @@ impl Scheduler {
         }
     }
 
+    #[inline(always)]
     fn deliver(&mut self, envelope: Envelope, is_serial_phase: bool) {
         // Mail to an object that has been despawned is dropped: its address is never reused.
         let Some(place) = self.store.places.get(envelope.to) else { return };

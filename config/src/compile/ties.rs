@@ -256,8 +256,9 @@ pub(super) fn survey(scene: &Scene, mut found: Exploration, mentions: &[Mentions
     let addresses =
         mentions.iter().flat_map(|all| all.addresses().chain(&all.foreign_addresses)).chain(found.addresses());
     let hops = addresses.flat_map(|address| &address.hops);
-    let patterns: Vec<_> =
-        hops.filter_map(|hop| if let Scope::Node(name) = &hop.scope { Some(name) } else { None }).collect();
+    let mut seen = FxHashSet::default();
+    let patterns = hops.filter_map(|hop| if let Scope::Node(name) = &hop.scope { Some(name) } else { None });
+    let patterns: Vec<_> = patterns.filter(|pattern| seen.insert(pattern.name())).collect();
     for (ties, template) in ties.iter_mut().zip(scene.templates.iter()) {
         let prefix = template.keyboard.as_ref().map(|keyboard| crate::fold(&keyboard.prefix));
         let mut keys = template

@@ -45,7 +45,11 @@ fn bessel(x: f64) -> f64 {
 
 impl Kernel {
     fn for_stride(stride: u64) -> &'static Self {
-        let step = (STEPS * libm::log2(stride as f64 / ONE as f64)).ceil().clamp(0.0, KERNELS.len() as f64 - 1.0);
+        let step = if stride <= ONE {
+            0.0
+        } else {
+            (STEPS * libm::log2(stride as f64 / ONE as f64)).ceil().clamp(0.0, KERNELS.len() as f64 - 1.0)
+        };
         KERNELS[step as usize].get_or_init(|| Self::new(libm::exp2(step / STEPS)))
     }
 

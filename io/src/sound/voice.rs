@@ -49,13 +49,15 @@ pub(super) struct Cue {
 impl Cue {
     pub fn new(Sounding { id, sound, time, end, loops, pitch, gain, pan, muffled }: Sounding<'_>) -> Self {
         let frames = |seconds: f64| seconds * f64::from(sound.rate);
-        let fixed = |seconds: f64| (frames(seconds) * ONE as f64).round() as u64;
+        // Baseline x86-64 has no instruction that rounds.
+        let nearest = |value: f64| (value + 0.5) as u64;
+        let fixed = |seconds: f64| nearest(frames(seconds) * ONE as f64);
         // The nearer ear hears the whole gain.
         let gains = [-1.0, 1.0].map(|side| gain * (1.0 + side * pan.unwrap_or(0.0)).min(1.0).sqrt());
-        let end = (frames(end).round() as u64).clamp(1, sound.frames() as u64) * ONE;
+        let end = nearest(frames(end)).clamp(1, sound.frames() as u64) * ONE;
         let stride = fixed(pitch / f64::from(MIX_RATE)).max(1);
         // A file at the mix's own rate is copied as it is.
-        let at = if stride == ONE { frames(time).round() as u64 * ONE } else { fixed(time) };
+        let at = if stride == ONE { nearest(frames(time)) * ONE } else { fixed(time) };
         Self {
             id,
             is_spatial: pan.is_some(),
@@ -98,6 +100,33 @@ impl Cue {
             out = later;
         }
     }
+}
+
+/// Adds samples to a row, at a gain that changes by `slope` with each.
+fn add_ramped(row: &mut [f32], samples: &[f32], ramp: [f32; 2]) {
+    #[inline(always)]
+    fn add(row: &mut [f32], samples: &[f32], [gain, slope]: [f32; 2]) {
+        let pairs = row.iter_mut().zip(samples);
+        if slope == 0.0 {
+            pairs.for_each(|(out, sample)| *out += gain * sample);
+        } else {
+            pairs
+                .enumerate()
+                .for_each(|(index, (out, sample))| *out += (gain + slope * (index as i32 + 1) as f32) * sample);
+        }
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") {
+        #[target_feature(enable = "avx2")]
+        fn add_avx2(row: &mut [f32], samples: &[f32], ramp: [f32; 2]) {
+            add(row, samples, ramp);
+        }
+        // SAFETY: The processor has AVX2.
+        #[allow(unsafe_code)]
+        return unsafe { add_avx2(row, samples, ramp) };
+    }
+    add(row, samples, ramp);
 }
 
 /// What voices share while they play.
@@ -182,13 +211,8 @@ impl Voice {
             self.fade_edges(&mut samples[..count]);
             let (gains, slope) = (self.gains * Sends::from_array(sides), slope * Sends::from_array(sides));
             for ((row, gain), slope) in out.iter_mut().zip(gains.to_array()).zip(slope.to_array()) {
-                let pairs = row[block.start..][..count].iter_mut().zip(&samples[..count]);
-                if slope != 0.0 {
-                    pairs
-                        .enumerate()
-                        .for_each(|(index, (out, sample))| *out += (gain + slope * (index as i32 + 1) as f32) * sample);
-                } else if gain != 0.0 {
-                    pairs.for_each(|(out, sample)| *out += gain * sample);
+                if gain != 0.0 || slope != 0.0 {
+                    add_ramped(&mut row[block.start..][..count], &samples[..count], [gain, slope]);
                 }
             }
         }

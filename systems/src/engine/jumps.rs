@@ -58,7 +58,7 @@ impl Engine {
             };
             ongoing.retain(is_of_world);
             self.systems.flow.has_arrived = true;
-            self.take_step(&[], Some(Arrival { reason, from, ongoing, causes }), events)?;
+            self.take_step(&[], Some(Box::new(Arrival { reason, from, ongoing, causes })), events)?;
             self.systems.flow.has_arrived = false;
             self.has_jumped = true;
         }

@@ -114,7 +114,7 @@ impl Engine {
     fn take_step(
         &mut self,
         commands: &[Command],
-        arrival: Option<Arrival>,
+        arrival: Option<Box<Arrival>>,
         events: &mut Vec<Event>,
     ) -> Result<(), Failure> {
         // The step adds to the host's own list, so that no event is copied again.
@@ -240,8 +240,9 @@ impl Engine {
                     state.prepare(self.world());
                 }
             }
-            let mut next = Self::new(level, state, tuning);
-            next.digests();
+            let next = Self::new(level, state, tuning);
+            // A system's digest follows its handles, which may lead nowhere.
+            next.systems.iter().for_each(|(_, system)| _ = system.digest());
             next.systems.flow.try_out(&next.systems.level);
             next
         };

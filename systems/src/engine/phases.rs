@@ -93,9 +93,9 @@ fn run_held(step: &mut Step<'_>, held: HeldCommand) {
 }
 
 /// Takes one step, with commands from outside. With an `arrival`, it is the rest of one that began in another state.
-pub(super) fn take_step(step: &mut Step<'_>, commands: &[Command], arrival: Option<Arrival>) {
+pub(super) fn take_step(step: &mut Step<'_>, commands: &[Command], arrival: Option<Box<Arrival>>) {
     // The objects that have come along have decided already, in the level that they left.
-    let decides = !matches!(arrival, Some(Arrival { reason: Reason::Level { .. }, .. }));
+    let decides = !matches!(arrival.as_deref(), Some(Arrival { reason: Reason::Level { .. }, .. }));
     tracing::debug_span!("decide").in_scope(|| {
         step.scheduler.begin_step();
         if let Some(arrival) = arrival {

@@ -44,10 +44,15 @@ impl Engine {
 
     /// The files that `commands`, scripts or the voices name, and that are neither the scene's nor cached.
     pub fn missing_sounds(&self, commands: &[Command], with_voices: bool) -> BTreeSet<Arc<str>> {
-        let paths = self.named_sounds(commands).chain(with_voices.then(|| self.playing_sounds()).into_iter().flatten());
+        let mut missing = BTreeSet::new();
+        let mut check = |path: Arc<str>| missing.extend(find_sound(&path, self.world()).is_err().then_some(path));
+        self.named_sounds(commands).for_each(&mut check);
+        if with_voices {
+            self.playing_sounds().for_each(&mut check);
+        }
         // These wait for many steps, so one that cannot be read is tried only once.
-        let shelved = self.shelved_sounds().filter(|path| !self.systems.sounds.contains_key(path));
-        paths.chain(shelved).filter(|path| find_sound(path, self.world()).is_err()).collect()
+        self.shelved_sounds().filter(|path| !self.systems.sounds.contains_key(path)).for_each(check);
+        missing
     }
 
     /// If the cache is over its limits, it keeps only what is playing or what `commands` name.

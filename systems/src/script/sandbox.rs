@@ -149,6 +149,10 @@ fn set_hook(lua: &Lua, budget: Rc<Budget>, canary: Table, metatables: Table) -> 
     Ok(Hook::take(lua))
 }
 
+fn compile(lua: &Lua, text: &str) -> mlua::Result<Function> {
+    lua.load(text).set_name(format!("={SCRIPT}")).set_mode(ChunkMode::Text).into_function()
+}
+
 impl Machine {
     fn new(is_metered: bool) -> mlua::Result<Self> {
         let lua = Lua::new_with(StdLib::STRING | StdLib::TABLE | StdLib::MATH | StdLib::UTF8, LuaOptions::default())?;
@@ -171,10 +175,6 @@ impl Machine {
         Ok(Self { lua, run, prepare, relay, hook, budget, canary, metatables, tariff, chunks, kept })
     }
 
-    fn compile(&self, text: &str) -> mlua::Result<Function> {
-        self.lua.load(text).set_name(format!("={SCRIPT}")).set_mode(ChunkMode::Text).into_function()
-    }
-
     /// Gives `work` the compiled script, with a full budget. It has run out of memory if it took over `bytes`.
     fn within<T>(
         &mut self,
@@ -184,7 +184,7 @@ impl Machine {
     ) -> Result<T, Stop> {
         if !self.chunks.contains_key(&script.hash) {
             let text = operators::prepare(&script.text, self.tariff.is_some());
-            let chunk = text.map(|text| self.compile(&text)).transpose()?;
+            let chunk = text.map(|text| compile(&self.lua, &text)).transpose()?;
             let compiled = chunk.map(|chunk| self.prepared(chunk, bytes)).transpose()?;
             self.chunks.insert(script.hash, compiled);
         }
@@ -351,7 +351,8 @@ pub(super) fn globals(script: &ScriptDef) -> Result<Vec<String>, String> {
 /// Gives the line of the first syntax error, and what that is.
 pub(super) fn check(script: &ScriptDef) -> Result<(), (usize, String)> {
     let _locale = PlainLocale::enter();
-    match Machine::new(false).and_then(|machine| machine.compile(&script.text).map(drop)).map_err(Stop::from) {
+    let bare = Lua::new_with(StdLib::NONE, LuaOptions::default());
+    match bare.and_then(|lua| compile(&lua, &script.text).map(drop)).map_err(Stop::from) {
         Err(Stop::Failed(line, message)) => Err((line.unwrap_or(1), message)),
         _ => Ok(()),
     }

@@ -1,6 +1,7 @@
 //! How far each floor is from the nearest wall or ledge of its own storey.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use glam::{DVec2, DVec3, Vec3Swizzles};
 
@@ -57,25 +58,27 @@ struct Field<'a> {
     height: f32,
     /// Squared, in cells.
     distances: Vec<f64>,
-    /// Each floor's point, until it has been passed on.
-    news: Vec<Option<DVec3>>,
+    /// The points that floors have heard of.
+    heard: Vec<DVec3>,
+    /// The position there of each floor's point until it has been passed on, and else `NONE`.
+    news: Vec<u32>,
     changed: VecDeque<u32>,
 }
 
 impl Field<'_> {
-    /// Tells a floor and the eight around it of some points, one after the other.
+    /// Tells a floor and the eight around it of some of the points that were heard of, one after the other.
     #[inline]
-    fn spread(&mut self, from: u32, points: &[DVec3]) {
+    fn spread(&mut self, from: u32, points: Range<usize>) {
         let (floors, [a, b, c, d]) = (self.floors, self.floors.all[from as usize].links);
         let around = [from, a, b, c, d, floors.next(a, 1), floors.next(b, 2), floors.next(c, 3), floors.next(d, 0)];
         let middle = self.window.middle(floors.all[from as usize].cell);
-        for &point in points {
+        for (index, point) in points.clone().zip(&self.heard[points]) {
             for (floor, offset) in around.into_iter().zip(AROUND) {
                 let Some(known) = self.distances.get_mut(floor as usize) else { continue };
                 let distance = (middle + offset).distance_squared(point.xz());
                 if distance < *known - 1e-9 && (point.y as f32) < floors.all[floor as usize].top + self.height {
                     *known = distance;
-                    self.news[floor as usize] = Some(point);
+                    self.news[floor as usize] = index as u32;
                     self.changed.push_back(floor);
                 }
             }
@@ -89,8 +92,9 @@ impl Field<'_> {
 pub(super) fn measure(window: &Window, profile: &Profile, raster: &Raster, floors: &Floors) -> Vec<f64> {
     let radius = f64::from(profile.radius) / window.cell;
     let (reach, count, mut points) = (radius + 1.5, floors.all.len(), Vec::new());
-    let (distances, news) = (vec![reach * reach; count], vec![None; count]);
-    let mut field = Field { window, floors, height: profile.height, distances, news, changed: VecDeque::new() };
+    let (distances, news) = (vec![reach * reach; count], vec![NONE; count]);
+    let (heard, changed) = (Vec::new(), VecDeque::new());
+    let mut field = Field { window, floors, height: profile.height, distances, heard, news, changed };
     for (number, floor) in floors.walkable() {
         for (way, &link) in floor.links.iter().enumerate() {
             let is_clear = |next: &Floor| next.ceiling - floor.top >= profile.height - SLACK;
@@ -108,13 +112,15 @@ pub(super) fn measure(window: &Window, profile: &Profile, raster: &Raster, floor
                 a.x.total_cmp(&b.x).then_with(|| a.z.total_cmp(&b.z).then(a.y.total_cmp(&b.y)))
             });
             points.dedup_by_key(|point| point.xz());
-            field.spread(number, &points);
-            points.clear();
+            let known = field.heard.len();
+            field.heard.append(&mut points);
+            field.spread(number, known..field.heard.len());
         }
     }
     while let Some(floor) = field.changed.pop_front() {
-        if let Some(point) = field.news[floor as usize].take() {
-            field.spread(floor, &[point]);
+        let point = std::mem::replace(&mut field.news[floor as usize], NONE);
+        if point != NONE {
+            field.spread(floor, point as usize..point as usize + 1);
         }
     }
 

@@ -59,12 +59,17 @@ fn tread(raster: &Raster, fragments: &[Fragment]) -> Option<[f32; 2]> {
 impl Floors {
     pub fn new(window: &Window, profile: &Profile, raster: &Raster) -> Self {
         let (cells, has_floor_only) = (window.side * window.side, raster.has_floor_only());
-        let (all, starts) = (Vec::with_capacity(cells as usize), Vec::with_capacity(cells as usize + 1));
+        let (all, starts) = (Vec::with_capacity(raster.fragment_count()), Vec::with_capacity(cells as usize + 1));
         let (mut floors, mut hard) = (Self { all, starts }, Vec::new());
         floors.starts.push(0);
         for cell in 0..cells {
             let (column, is_hard) = (raster.column(cell), |fragment: &&Fragment| !raster.face(fragment).is_floor_only);
-            if has_floor_only && !column.iter().all(|fragment| is_hard(&fragment)) {
+            if cell > 0 && column == raster.column(cell - 1) {
+                // Most of a level is flat.
+                for before in floors.starts[cell as usize - 1]..floors.starts[cell as usize] {
+                    floors.all.push(Floor { cell, ..floors.all[before as usize] });
+                }
+            } else if has_floor_only && !column.iter().all(|fragment| is_hard(&fragment)) {
                 hard.clear();
                 hard.extend(column.iter().filter(is_hard));
                 floors.add_column(cell, &hard, raster, profile);
@@ -154,6 +159,9 @@ impl Floors {
                         && treads::lead_down((window, profile, raster), upper, lower.top)
                     {
                         best = (upper.top - lower.top, next);
+                        if best.0 == 0.0 {
+                            break;
+                        }
                     }
                 }
                 if let Some(other) = self.all.get_mut(best.1 as usize) {

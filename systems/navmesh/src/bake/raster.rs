@@ -1,5 +1,7 @@
 //! Finds the heights between which each triangle lies in each cell that it touches.
 
+use std::ops::Range;
+
 use glam::DVec3;
 use smallvec::SmallVec;
 
@@ -20,7 +22,7 @@ pub(super) struct Face {
 }
 
 /// The part of a face that is in a cell.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Fragment {
     pub bottom: f32,
     pub top: f32,
@@ -90,23 +92,51 @@ impl Face {
         clip(&clip(&self.corners, 2, around(middle.y)), 0, around(middle.x))
     }
 
-    fn scan(&self, window: &Window, mut found: impl FnMut(u32, [f64; 2])) {
+    /// Gives `found` each run of cells in which it lies between the same two heights.
+    fn scan(&self, window: &Window, mut found: impl FnMut(Range<u32>, [f64; 2])) {
         let cells = |[least, most]: [f64; 2]| (least + 0.5) as u32..((most + 1.5) as u32).min(window.side);
         for row in cells(extent(&self.corners, 2)) {
             let strip = clip(&self.corners, 2, around(row.into()));
-            let heights = extent(&strip, 1);
-            for column in cells(extent(&strip, 0)) {
-                let mut own = heights;
-                if heights[0] != heights[1] {
-                    own = NO_EXTENT;
-                    visit_clipped(&strip, 0, around(column.into()), |point| own = widen(own, point.y));
-                }
+            let (heights, columns, first) = (extent(&strip, 1), cells(extent(&strip, 0)), row * window.side);
+            if heights[0] == heights[1] && !columns.is_empty() {
+                found(first + columns.start..first + columns.end, heights);
+                continue;
+            }
+            for column in columns {
+                let mut own = NO_EXTENT;
+                visit_clipped(&strip, 0, around(column.into()), |point| own = widen(own, point.y));
                 if own[0] <= own[1] {
-                    found(row * window.side + column, own);
+                    found(first + column..first + column + 1, own);
                 }
             }
         }
     }
+}
+
+/// Puts runs of fragments into their cells. It gives where each cell begins and then where the last ends, and the fragments.
+fn sort_into_cells(cells: usize, mut runs: Vec<(Range<u32>, Fragment)>) -> (Vec<u32>, Vec<Fragment>) {
+    // Cells are filled from their ends, so this leaves each with its lowest fragment first.
+    runs.sort_unstable_by(|(_, a), (_, b)| b.bottom.total_cmp(&a.bottom).then(a.face.cmp(&b.face)));
+    // At first it has the number of runs that begin at each cell, less the number that have ended there.
+    let mut starts = vec![0u32; cells + 1];
+    for (run, _) in &runs {
+        starts[run.start as usize] = starts[run.start as usize].wrapping_add(1);
+        starts[run.end as usize] = starts[run.end as usize].wrapping_sub(1);
+    }
+    let (mut depth, mut total) = (0u32, 0);
+    for end in &mut starts {
+        depth = depth.wrapping_add(*end);
+        total += depth;
+        *end = total;
+    }
+    let mut fragments = vec![Fragment::default(); total as usize];
+    for (run, fragment) in runs {
+        for start in &mut starts[run.start as usize..run.end as usize] {
+            *start -= 1;
+            fragments[*start as usize] = fragment;
+        }
+    }
+    (starts, fragments)
 }
 
 impl Raster {
@@ -125,9 +155,9 @@ impl Raster {
                     shell: triangle.shell.map(|(shell, lowest)| ([number, shell], lowest)),
                 };
                 if face.is_walkable || !face.is_floor_only {
-                    face.scan(window, |cell, [bottom, top]| {
+                    face.scan(window, |cells, [bottom, top]| {
                         found.push((
-                            cell,
+                            cells,
                             Fragment { bottom: bottom as f32, top: top as f32, face: faces.len() as u32 },
                         ));
                     });
@@ -135,23 +165,7 @@ impl Raster {
                 }
             }
         }
-        let mut starts = vec![0; (window.side * window.side + 1) as usize];
-        for &(cell, _) in &found {
-            starts[cell as usize] += 1;
-        }
-        let mut total = 0;
-        for end in &mut starts {
-            total += *end;
-            *end = total;
-        }
-        let mut fragments = vec![Fragment::default(); found.len()];
-        for (cell, fragment) in found {
-            starts[cell as usize] -= 1;
-            fragments[starts[cell as usize] as usize] = fragment;
-        }
-        for cell in starts.windows(2).filter(|cell| cell[1] - cell[0] > 1) {
-            fragments[cell[0] as usize..cell[1] as usize].sort_by(|a, b| a.bottom.total_cmp(&b.bottom));
-        }
+        let (starts, fragments) = sort_into_cells((window.side * window.side) as usize, found);
         Self { faces, starts, fragments }
     }
 
@@ -159,6 +173,11 @@ impl Raster {
     #[inline]
     pub fn column(&self, cell: u32) -> &[Fragment] {
         &self.fragments[self.starts[cell as usize] as usize..self.starts[cell as usize + 1] as usize]
+    }
+
+    /// How many fragments all cells have.
+    pub fn fragment_count(&self) -> usize {
+        self.fragments.len()
     }
 
     /// Whether any face stands in nobody's way.

@@ -51,11 +51,11 @@ impl Squares<'_> {
         (is_in_tile && is_whole && corners.iter().any(|&corner| self.is_on(corner))).then_some(corners)
     }
 
-    /// The square across the side that begins at a corner, if the mesh goes on into that.
-    fn across(&self, corners: [u32; 4], side: usize) -> Option<u32> {
-        let square = self.floors.next(corners[0], (side + 3) % 4);
+    /// The corners of the square across the side that begins at a corner, if the mesh goes on into that.
+    #[inline]
+    fn across(&self, corners: [u32; 4], side: usize) -> Option<[u32; 4]> {
         let is_open = self.is_on(corners[side]) || self.is_on(corners[(side + 1) % 4]);
-        (is_open && self.corners(square).is_some()).then_some(square)
+        is_open.then(|| self.corners(self.floors.next(corners[0], (side + 3) % 4)))?
     }
 
     /// How many separate stretches of the mesh lie along one side of a strip, which has these two corners of each square.
@@ -67,15 +67,15 @@ impl Squares<'_> {
     /// Gives each square its region, and each region its squares.
     fn gather(&mut self) -> Vec<Vec<[u32; 4]>> {
         // Whether the latest strip of each region has just one stretch on its far side.
-        let (mut regions, mut goes_on) = (Vec::<Vec<_>>::new(), Vec::new());
+        let (mut regions, mut goes_on, mut strip) = (Vec::<Vec<_>>::new(), Vec::new(), Vec::new());
         for first in 0..self.regions.len() as u32 {
             let is_free = self.regions[first as usize] == NONE;
             let Some(corners) = is_free.then(|| self.corners(first)).flatten() else { continue };
-            let strip = std::iter::successors(Some(corners), |&corners| self.corners(self.across(corners, 1)?));
-            let strip: Vec<_> = strip.collect();
+            strip.clear();
+            strip.extend(std::iter::successors(Some(corners), |&corners| self.across(corners, 1)));
             let before = strip.iter().find_map(|&corners| self.across(corners, 0));
             let region =
-                before.filter(|_| self.stretches(&strip, [0, 1]) == 1).map(|square| self.regions[square as usize]);
+                before.filter(|_| self.stretches(&strip, [0, 1]) == 1).map(|square| self.regions[square[0] as usize]);
             let region = region.filter(|&region| goes_on[region as usize]).unwrap_or_else(|| {
                 regions.push(Vec::new());
                 goes_on.push(false);
@@ -85,7 +85,7 @@ impl Squares<'_> {
             for corners in &strip {
                 self.regions[corners[0] as usize] = region;
             }
-            regions[region as usize].extend(strip);
+            regions[region as usize].extend_from_slice(&strip);
         }
         regions
     }
@@ -104,6 +104,9 @@ impl Squares<'_> {
                 self.regions.get(self.floors.next(corners[0], (side + 3) % 4) as usize)
                     == Some(&self.regions[corners[0] as usize])
             };
+            if corners.iter().all(|&corner| self.is_on(corner)) && (0..4).all(is_inner) {
+                continue;
+            }
             let corner = |number: usize| corners[number % 4];
             for side in 0..4 {
                 let (from, to) = (corner(side), corner(side + 1));
@@ -132,7 +135,10 @@ impl Squares<'_> {
 
     fn ground(&self, squares: &[[u32; 4]], profile: &Profile) -> Ground {
         let floors = || squares.iter().flatten().map(|&floor| &self.floors.all[floor as usize]);
-        let (low, top) = floors().fold((f32::MAX, f32::MIN), |(low, top), at| (low.min(at.low), top.max(at.top)));
+        let (low, top) = floors().fold((f32::MAX, f32::MIN), |(low, top), at| {
+            // These compile to one instruction each, and `min` and `max` do not.
+            (if at.low < low { at.low } else { low }, if at.top > top { at.top } else { top })
+        });
         if top - low <= profile.cell_height / 2.0 {
             return if top - low < 1e-5 { Ground::Level(top) } else { Ground::Rough(low.midpoint(top)) };
         }

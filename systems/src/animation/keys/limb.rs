@@ -154,7 +154,7 @@ impl Limb {
                     }
                 };
                 let outward =
-                    skin_matrix(piece, &palette, vertex).inverse().transform_vector3(outward).normalize_or_zero();
+                    (Mat3::from_mat4(skin_matrix(piece, &palette, vertex)).inverse() * outward).normalize_or_zero();
                 VertexWeight { outward, mask, weight: mask * strength, slope: Mat3::ZERO }
             }));
             if holds[first..].iter().any(|hold| hold.weight != 0.0) {
