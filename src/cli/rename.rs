@@ -30,7 +30,7 @@ pub fn main(Arguments { scene, old, new }: &Arguments) -> Outcome {
     let notes = project.rename(&rename).map_err(|why| Stop::BadInput(format!("error: {why}")))?;
     let mut stdout = Stdout::new();
     stdout.line(format_args!(
-        "Renamed {old} to {new} in the scene. Scripts and tests that name it need the same change."
+        "Renamed {old} to {new} in the scene and its Lua. Command scripts and tests that name it need the same change."
     ));
     for note in notes {
         remark(format_args!("note: {note}"));

@@ -101,8 +101,8 @@ fn the_command_rewrites_what_means_it_and_nothing_else() {
 #[test]
 fn the_vault_is_played_through_after_its_nodes_are_renamed() {
     let shell = example("vault");
-    let script =
-        String::from_utf8(shell.read("script.jsonl")).unwrap() + &String::from_utf8(shell.read("guard.lua")).unwrap();
+    shell.cuework(&["rename", "scene.toml", "guard", "old guard"]).expect(0, &[]);
+    let script = String::from_utf8(shell.read("script.jsonl")).unwrap();
     let mut renamed = 0;
     for file in ["ground.toml", "lift.toml"] {
         let scene = data(&String::from_utf8(shell.read(file)).unwrap());
@@ -117,5 +117,102 @@ fn the_vault_is_played_through_after_its_nodes_are_renamed() {
     }
     assert!(renamed >= 5, "{renamed}");
     let played = shell.cuework(&["run", "scene.toml", "--script", "script.jsonl", "--ticks", "4200", "--json"]);
-    assert!(played.expect(0, &[]).stdout.contains(r#""state":"Escaped""#));
+    let printed = played.expect(0, &[]).stdout;
+    assert!(printed.contains(r#""state":"Escaped""#) && !printed.contains("script_failed"));
+}
+
+/// `«…»` is what means the door, and `‹…›` its node. The same words mean something else wherever they stand bare.
+const GAME: [(&str, &str); 5] = [
+    (
+        "scene.toml",
+        r#"name = "hall"
+levels.cellar = "below/cellar.toml"
+include = ["parts.toml"]
+[prefabs.hinged]
+nodes.‹Leaf›.initial_state = "Shut"
+[objects]
+«door» = { prefab = "hinged", tags = ["=Door"], groups.Open = {}, script = "door.lua" }
+hero = { persist = true, groups.Knock.commands = [{ cmd = "paint", object = "«door»", node = "‹Leaf›" }] }
+fern.nodes.Leaf = {}
+"#,
+    ),
+    ("parts.toml", "prefabs.fern.nodes.Leaf = {}\n"),
+    (
+        "below/cellar.toml",
+        r#"include = ["../parts.toml"]
+[objects]
+hatch = { prefab = "hinged", nodes.‹Leaf›.position = [1, 0, 0], groups.Try.gates = ["@‹Leaf›:Shut"] }
+plant = { prefab = "fern", script = "plant.lua", tags = ["!Try @Leaf"], groups.Try = {} }
+stairs.groups.Climb.commands = [{ cmd = "change_level", level = "hall", entry = "«door»" }]
+"#,
+    ),
+    (
+        "door.lua",
+        r#"\u{FEFF}-- The "door" and its 'Leaf'.
+local DOOR <const> = '«door»' --[==[ command { cmd = "paint", object = "door" } ]==]
+function onEvent(self, event)
+  if event.object == "«door»" and "‹Leaf›" ~= event.node and self.state.object ~= "door" then
+    command { cmd = "paint", node = [[‹Leaf›]] }
+    command { cmd = "paint", object = "fern", node = "Leaf" }
+    command({ cmd = "execute", target = "@‹Leaf›", object = DOOR })
+    local passes = read { cmd = "evaluate", object = "hero", gates = { "%Door@‹Leaf›:Shut", "%Door" } }.passes
+    print("a \"door\"", passes, isGrounded("«door»"), raycast({ 0, 0, 0 }, { 0, 1, 0 }, 9, { ignore = "«door»" }))
+  end
+end
+"#,
+    ),
+    ("below/plant.lua", "function onStart(self)\r\n  command { cmd = 'paint', node = 'Leaf' }\r\nend\r\n"),
+];
+
+fn game(door: &str, leaf: &str) -> [(&'static str, String); 5] {
+    let fill = |text: &str| text.replace("«door»", door).replace("‹Leaf›", leaf).replace("\\u{FEFF}", "\u{FEFF}");
+    GAME.map(|(path, text)| (path, fill(text)))
+}
+
+fn open_game() -> Opened {
+    let shell = Shell::new();
+    std::fs::create_dir(shell.path("below")).unwrap();
+    game("door", "Leaf").into_iter().for_each(|(path, text)| _ = shell.write(path, text));
+    Opened::new(shell, "scene.toml")
+}
+
+#[test]
+fn a_rename_reaches_into_other_levels_and_lua_and_is_undone_there() {
+    let open = open_game();
+    let texts = || GAME.map(|(path, _)| (path, String::from_utf8(open.0.read(path)).unwrap()));
+    let rename = |kind, old, new| json!({ "act": "rename", "thing": "door", "kind": kind, "old": old, "new": new });
+    open.act(rename("node", "Leaf", "Wing")).unwrap();
+    assert_eq!(texts(), game("door", "Wing"));
+    let outcome = open.act(rename("object", "door", "gate")).unwrap();
+    assert_eq!(texts(), game("gate", "Wing"));
+    let notes = outcome["notes"].to_string();
+    assert!(notes.contains("door.lua:4") && notes.contains("door.lua:9") && !notes.contains("door.lua:2"), "{notes}");
+    for wanted in [game("door", "Wing"), game("door", "Leaf")] {
+        open.act(json!({ "act": "undo" })).unwrap();
+        assert_eq!(texts(), wanted);
+    }
+}
+
+#[test]
+fn a_stand_in_is_renamed_with_its_traveller_and_a_name_of_two_levels_is_refused() {
+    let Opened(shell, _) = open_game();
+    let cellar = || String::from_utf8(shell.read("below/cellar.toml")).unwrap();
+    let more = "hero.persist = true\ndoor = {}\ntrap.groups.Go.commands = [{ cmd = 'despawn', object = 'hero' }]\n";
+    let before = cellar() + more;
+    shell.write("below/cellar.toml", &before);
+    shell.cuework(&["rename", "scene.toml", "door", "gate"]).expect(2, &["objects.hero", "the level `cellar`"]);
+    shell.cuework(&["rename", "scene.toml", "hero", "trap"]).expect(2, &["is taken"]);
+    shell.cuework(&["rename", "scene.toml", "hero", "knight"]).expect(0, &[]);
+    assert_eq!(cellar().replace('"', "'"), before.replace("hero", "knight").replace('"', "'"));
+}
+
+#[test]
+fn a_new_name_is_quoted_as_lua_needs() {
+    let shell = Shell::new();
+    let lua = "function onStart(self) print(read { cmd = 'query', object = 'bell' }.nodes.Tongue.visible) end";
+    shell.write("scene.toml", "objects.bell = { script = 'bell.lua', nodes.Tongue = {} }").write("bell.lua", lua);
+    shell.cuework(&["rename", "scene.toml", "bell/Tongue", "iron-tongue"]).expect(0, &[]);
+    shell.cuework(&["rename", "scene.toml", "bell", "Tom's bell"]).expect(0, &[]);
+    let ran = shell.cuework(&["run", "scene.toml", "--ticks", "2"]).expect(0, &["true"]);
+    assert!(!ran.stdout.contains("fails"), "{}", ran.stdout);
 }

@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use cuework_config::{Fault, Faults, join_path};
+use cuework_config::limits::MAX_LEVELS;
+use cuework_config::{Fault, Faults, Name, ScriptDef, join_path};
 use cuework_io::{AssetReader, Folder};
 use cuework_systems::Level;
 use serde_json::Value;
@@ -25,14 +26,23 @@ type Stamp = Option<(SystemTime, u64)>;
 /// Files as they were before an edit, and what to call that.
 struct Step(String, Vec<SceneFile>);
 
+/// The scene files of one level.
+#[derive(Clone, Default)]
+pub(super) struct LevelFiles {
+    pub name: Name,
+    /// In the order in which they are merged.
+    pub files: Vec<SceneFile>,
+}
+
 /// A scene that is being edited.
 pub struct Project {
     folder: PathBuf,
     entry: String,
     /// The entry of a model that is opened by itself, which is on no disk.
     stand_in: Option<SceneFile>,
-    /// Those of its first level, in the order in which they are merged.
-    pub(super) files: Vec<SceneFile>,
+    /// The first is the one that is edited. Only a rename reaches into the others, and into the Lua files.
+    pub(super) levels: Vec<LevelFiles>,
+    pub(super) scripts: Vec<SceneFile>,
     /// As it last compiled.
     pub level: Level,
     /// Its errors if the files on the disk do not compile, and else its warnings.
@@ -95,11 +105,36 @@ impl<'a> Overlay<'a> {
         Some(())
     }
 
-    /// The first level's files if they all parse.
-    fn scene_files(&self, entry: &str, known: &[SceneFile]) -> Option<Vec<SceneFile>> {
-        let (known, mut files) = (Vec::from_iter(self.files.iter().copied().chain(known)), Vec::new());
-        self.gather(entry, &known, &mut Vec::new(), &mut files).map(|()| files)
+    /// The files of every level, if they all parse.
+    fn levels(&self, entry: &str, known: &[LevelFiles]) -> Option<Vec<LevelFiles>> {
+        let known = Vec::from_iter(self.files.iter().copied().chain(known.iter().flat_map(|level| &level.files)));
+        let (mut named, mut levels) = (vec![(None, entry.to_owned())], Vec::new());
+        while let Some((name, path)) = named.get(levels.len()).cloned() {
+            let mut files = Vec::new();
+            self.gather(&path, &known, &mut Vec::new(), &mut files)?;
+            for file in &files {
+                for (name, written) in file.data["levels"].as_object().into_iter().flatten() {
+                    let path = self.identify(&join_path(&file.path, written.as_str()?));
+                    if named.iter().all(|(_, known)| *known != path) && named.len() <= MAX_LEVELS {
+                        named.push((Some(Name::new(name)), path));
+                    }
+                }
+            }
+            let declared = files.iter().rev().find_map(|file| file.data["name"].as_str());
+            let own = declared.or(Path::new(&path).file_stem()?.to_str()).map(Name::new);
+            levels.push(LevelFiles { name: name.or(own)?, files });
+        }
+        Some(levels)
     }
+
+    fn scripts(&self, level: &Level) -> Vec<SceneFile> {
+        let read = |script: &ScriptDef| Some(SceneFile::script(&script.path, self.read(&script.path).ok()?.into()));
+        level.scripts.iter().filter_map(read).collect()
+    }
+}
+
+fn all_files<'a>(levels: &'a [LevelFiles], scripts: &'a [SceneFile]) -> impl Iterator<Item = &'a SceneFile> {
+    levels.iter().flat_map(|level| &level.files).chain(scripts)
 }
 
 fn words(faults: &Faults) -> String {
@@ -119,10 +154,11 @@ impl Project {
         });
         let stand_in = stand_in.flatten();
         let overlay = Overlay::new(&folder, &stand_in);
-        let (files, level) =
-            (overlay.scene_files(&entry, &[]).unwrap_or_default(), cuework_io::compile(&entry, &overlay)?);
+        let levels = overlay.levels(&entry, &[]).unwrap_or_else(|| vec![LevelFiles::default()]);
+        let level = cuework_io::compile(&entry, &overlay)?;
+        let scripts = overlay.scripts(&level);
         let (faults, stamps) = (level.first().warnings.listed.clone(), overlay.stamps.into_inner());
-        Ok(Self { folder, entry, stand_in, files, level, faults, stamps, history: Default::default() })
+        Ok(Self { folder, entry, stand_in, levels, scripts, level, faults, stamps, history: Default::default() })
     }
 
     /// The folder that its paths begin in.
@@ -130,8 +166,13 @@ impl Project {
         &self.folder
     }
 
+    /// The first level's.
+    pub(super) fn files(&self) -> &[SceneFile] {
+        &self.levels[0].files
+    }
+
     pub(super) fn draft(&self) -> Draft<'_> {
-        Draft::new(&self.files)
+        Draft::new(self.files())
     }
 
     /// Reads it again if another program has changed any of its files, and says whether one has.
@@ -140,16 +181,21 @@ impl Project {
             return false;
         }
         let overlay = Overlay::new(&self.folder, &self.stand_in);
-        let (files, level) =
-            (overlay.scene_files(&self.entry, &self.files), cuework_io::compile(&self.entry, &overlay));
-        let is_same =
-            |files: &Vec<SceneFile>| files.iter().map(|it| &it.bytes).eq(self.files.iter().map(|it| &it.bytes));
+        let (levels, level) = (overlay.levels(&self.entry, &self.levels), cuework_io::compile(&self.entry, &overlay));
+        let scripts = overlay.scripts(level.as_ref().unwrap_or(&self.level));
+        let undone = Vec::from_iter(self.history.iter().flatten().flat_map(|Step(_, files)| files).map(|it| &it.path));
         // To undo an edit now would take the other program's with it.
-        if !files.as_ref().is_some_and(is_same) {
+        let is_same = |levels: &Vec<LevelFiles>| {
+            let is_kept =
+                |old: &SceneFile| all_files(levels, &scripts).any(|new| new.path == old.path && new.bytes == old.bytes);
+            let others = all_files(&self.levels[1..], &self.scripts).filter(|old| undone.contains(&&old.path));
+            levels[0].files.len() == self.files().len() && self.files().iter().chain(others).all(is_kept)
+        };
+        if !levels.as_ref().is_some_and(is_same) {
             self.history = Default::default();
         }
         self.stamps = overlay.stamps.into_inner();
-        self.files = files.unwrap_or_else(|| self.files.clone());
+        (self.levels, self.scripts) = (levels.unwrap_or_else(|| self.levels.clone()), scripts);
         match level {
             Ok(level) => (self.faults, self.level) = (level.first().warnings.listed.clone(), level),
             Err(faults) => self.faults = faults.listed,
@@ -159,7 +205,7 @@ impl Project {
 
     /// Where a file is, and its present self, unless it may not be written.
     fn writable(&self, new: &SceneFile) -> Result<(PathBuf, &SceneFile), String> {
-        let (name, old) = (&new.path, self.files.iter().find(|old| old.path == new.path));
+        let (name, old) = (&new.path, all_files(&self.levels, &self.scripts).find(|old| old.path == new.path));
         let Some(old) = old.filter(|_| self.stand_in.is_none()) else {
             return Err("this is a model, and no scene; open a scene that uses it".to_owned());
         };
@@ -190,7 +236,8 @@ impl Project {
         let overlay = Overlay::new(&self.folder, changed);
         let level = cuework_io::compile(&self.entry, &overlay).map_err(|faults| words(&faults))?;
         check(&level)?;
-        let files = overlay.scene_files(&self.entry, &self.files).ok_or("a file has changed meanwhile; try again")?;
+        let levels = overlay.levels(&self.entry, &self.levels).ok_or("a file has changed meanwhile; try again")?;
+        let scripts = overlay.scripts(&level);
         let olds = changed.iter().map(|new| self.writable(new)).collect::<Result<Vec<_>, _>>()?;
         let mut stamps = overlay.stamps.into_inner();
         for (done, ((path, _), new)) in olds.iter().zip(changed).enumerate() {
@@ -204,8 +251,8 @@ impl Project {
             stamps.insert(new.path.clone(), stamp(path));
         }
         let olds = olds.into_iter().map(|(_, old)| old.clone()).collect();
-        (self.faults, self.level, self.files, self.stamps) =
-            (level.first().warnings.listed.clone(), level, files, stamps);
+        (self.faults, self.level, self.stamps) = (level.first().warnings.listed.clone(), level, stamps);
+        (self.levels, self.scripts) = (levels, scripts);
         Ok(olds)
     }
 
@@ -232,7 +279,9 @@ impl Project {
         let way = usize::from(is_redo);
         let Step(_, files) =
             self.history[way].last().ok_or(["there is nothing to undo", "there is nothing to redo"][way])?;
-        let files = Vec::from_iter(files.iter().filter_map(|file| SceneFile::new(&file.path, file.bytes.clone())));
+        // A Lua file has no data to read again.
+        let whole = |file: &SceneFile| SceneFile::new(&file.path, file.bytes.clone()).unwrap_or_else(|| file.clone());
+        let files = Vec::from_iter(files.iter().map(whole));
         let olds = self.replace(&files, |_| Ok(()))?.into_iter().map(SceneFile::without_data).collect();
         let step = self.history[way].pop().map(|Step(label, _)| Step(label, olds));
         self.history[1 - way].extend(step);

@@ -176,7 +176,7 @@ impl Project {
         let draft = self.draft();
         if path.is_empty() {
             let keys = BTreeSet::from_iter(
-                self.files.iter().filter_map(|file| file.data.as_object()).flat_map(|it| it.keys()),
+                self.files().iter().filter_map(|file| file.data.as_object()).flat_map(|it| it.keys()),
             );
             let settings = keys.into_iter().filter(|key| !SECTIONS.contains(&key.as_str()));
             let own = Value::from_iter(
@@ -200,7 +200,7 @@ impl Project {
                 "text": format!("{}; {}", fault.message, fault.help),
             })
         }));
-        for file in &self.files {
+        for file in self.files() {
             let own = Vec::from_iter(
                 (0..all.len()).filter(|&at| self.faults[at].file == file.path && self.faults[at].code != "syntax"),
             );

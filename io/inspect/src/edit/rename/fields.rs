@@ -20,35 +20,50 @@ pub(super) enum Role {
 
 /// A string that may name something.
 pub(super) struct Field<'a> {
+    /// Empty in a script.
     pub path: Path,
     pub text: &'a str,
     pub role: Role,
     /// The name or address of the object that it is about, unless that is the one that holds it.
     pub about: Option<&'a str>,
+    /// The level that its command names.
+    pub level: Option<&'a str>,
 }
 
-/// The role of a field of a command or of an event, in the table of that.
-fn in_message(key: &str, table: &Value) -> Option<Role> {
-    let is_about_a_place = matches!(table["cmd"].as_str(), Some("go_to" | "look_at")) || table.get("event").is_some();
-    Some(match key {
-        "target" if is_about_a_place => Role::Name(Kind::Object),
-        "object" | "instigator" | "parent" | "other" | "by" => Role::Name(Kind::Object),
-        "action" if table.get("event").is_some() => return None,
-        "action" | "group" | "verb" => Role::Key,
-        "node" => Role::Name(Kind::Node),
-        "state" => Role::Name(Kind::State),
-        "target" => Role::Address,
-        "tags" => Role::Tag,
+/// What a field is part of.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Message<'a> {
+    Command(&'a str),
+    Event,
+}
+
+/// The role of a field of a command or of an event.
+pub(super) fn in_message(key: &str, message: Message<'_>) -> Option<Role> {
+    Some(match (key, message) {
+        ("target", Message::Command("go_to" | "look_at") | Message::Event) => Role::Name(Kind::Object),
+        ("object" | "instigator" | "parent" | "other" | "by" | "entry" | "ignore", _) => Role::Name(Kind::Object),
+        ("action", Message::Event) => return None,
+        ("action" | "group" | "verb", _) => Role::Key,
+        ("node", _) | ("joint", Message::Command("attach") | Message::Event) => Role::Name(Kind::Node),
+        ("state", _) => Role::Name(Kind::State),
+        ("target", _) => Role::Address,
+        ("tags", _) => Role::Tag,
+        ("gates", _) => Role::Gate,
         _ => return None,
     })
+}
+
+/// The field of a command or of an event that says whose the name in another is.
+pub(super) fn owner_of(key: &str) -> &'static str {
+    if key == "joint" { "parent" } else { "object" }
 }
 
 /// The role of a string by its keys within an object or a prefab, and what it is about.
 fn in_thing<'a>(keys: &[&str], table: &'a Value) -> Option<(Role, Option<&'a str>)> {
     let role = match keys {
         [.., "commands", key] | ["rules", "on", key] => {
-            let about = table["object"].as_str().filter(|_| *key != "object");
-            return Some((in_message(key, table)?, about));
+            let about = table[owner_of(key)].as_str().filter(|_| *key != "object");
+            return Some((in_message(key, table["cmd"].as_str().map_or(Message::Event, Message::Command))?, about));
         }
         ["parent_joint"] => return Some((Role::Name(Kind::Node), Some(table["parent"].as_str()?))),
         ["tags" | "on_start"] | ["nodes", _, "tags"] | ["groups", _, "on_completed" | "on_rejected"] => Role::Tag,
@@ -100,6 +115,6 @@ pub(super) fn gather<'a>(value: &'a Value, table: &'a Value, path: &mut Path, fi
         path.pop();
     }
     if let Some((text, (role, about))) = value.as_str().and_then(|text| Some((text, role_of(path, table)?))) {
-        fields.push(Field { path: path.clone(), text, role, about });
+        fields.push(Field { path: path.clone(), text, role, about, level: table["level"].as_str() });
     }
 }

@@ -1,19 +1,26 @@
 //! Renames an object, a node, a state or a group, with all that means it and nothing else.
 
 mod fields;
+mod lua;
+mod meaning;
+mod things;
 mod words;
 
-use std::ops::Range;
+use std::collections::BTreeMap;
 
-use cuework_config::{Name, Pattern, fold, suggest};
+use cuework_config::{Name, suggest};
 use cuework_systems::Level;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::Project;
 use super::draft::{BUILT, Draft};
-use super::path::{Path, Step, get, joined, shown};
-use fields::{Field, Role};
+use super::path::{Step, get, joined, shown};
+use super::project::LevelFiles;
+use super::text::SceneFile;
+use fields::Field;
+use meaning::{Holder, Renamer, mentions};
+use things::{Levels, Things};
 use words::{Mention, Owners};
 
 /// What has a name.
@@ -43,31 +50,8 @@ pub struct Rename {
     pub new: String,
 }
 
-/// An object or a prefab.
-struct Thing {
-    path: Path,
-    /// Its own name, and then those of the prefabs that it builds on. An object's own is left out.
-    lineage: Vec<Name>,
-    parent: Option<Name>,
-    /// The `=` names of its Root.
-    identities: Vec<Name>,
-    /// Whether it has a node, a state or a group of the old name, and of the new.
-    has: [bool; 2],
-    /// Whether a tag or a cycle has the old name, and the new. That is then what the name means.
-    is_hidden: [bool; 2],
-}
-
-struct Renamer<'a> {
-    rename: &'a Rename,
-    things: Vec<Thing>,
-    /// The thing that it is renamed in, with all that builds on that.
-    top: Path,
-}
-
-fn identities(node: &Value) -> impl Iterator<Item = Name> {
-    let tags = node["tags"].as_array().into_iter().flatten().filter_map(Value::as_str);
-    tags.flat_map(str::split_whitespace).filter_map(|word| word.strip_prefix('=')).map(Name::new)
-}
+/// The sections of a scene that can name things.
+const SECTIONS: [&str; 5] = ["prefabs", "objects", "texts", "explore", "players"];
 
 impl Kind {
     fn table(self) -> &'static str {
@@ -76,130 +60,6 @@ impl Kind {
 
     fn word(self) -> &'static str {
         self.table().trim_end_matches('s')
-    }
-}
-
-impl Thing {
-    fn new(
-        draft: &Draft<'_>,
-        (section, name, own): (&str, &str, &Value),
-        Rename { kind, old, new, .. }: &Rename,
-    ) -> Self {
-        let path = vec![section.into(), name.into()];
-        let all = draft.effective(&path).unwrap_or_default();
-        let nodes = || all["nodes"].as_object().into_iter().flatten().map(|(_, node)| node).chain([&all]);
-        let is_in = |table: &str, name: &Name| get(&all, &[table.into(), Step::Key(name.clone())]).is_some();
-        let begins_in =
-            |name: &Name| nodes().any(|node| node["initial_state"].as_str().is_some_and(|state| *name == state));
-        let names = [old.clone(), Name::new(new)];
-        Self {
-            lineage: (section == "prefabs")
-                .then(|| name.into())
-                .into_iter()
-                .chain(draft.prefabs_of(own).map(|it| it.0))
-                .collect(),
-            parent: all["parent"].as_str().map(Name::new),
-            identities: identities(&all).chain(identities(&all["nodes"]["Root"])).collect(),
-            has: names.each_ref().map(|name| is_in(kind.table(), name) || (*kind == Kind::State && begins_in(name))),
-            is_hidden: names.each_ref().map(|name| match kind {
-                Kind::Node => nodes().flat_map(identities).any(|own| own == *name),
-                Kind::Group => is_in("cycles", name),
-                _ => false,
-            }),
-            path,
-        }
-    }
-
-    fn builds_on(&self, other: &[Step]) -> bool {
-        self.path == other || (other[0].key() == "prefabs" && self.lineage.iter().any(|name| *name == other[1].key()))
-    }
-}
-
-fn mentions<'a>(Field { text, role, .. }: &Field<'a>) -> Vec<Mention<'a>> {
-    let (mut found, start) = (Vec::new(), text.len() - text.trim_start().len());
-    let whole = |kind, end| Mention { kind, place: 0..end, owners: vec![Owners::Own] };
-    match *role {
-        Role::Tag | Role::CycleStep => words::in_tag(text, &mut found),
-        Role::Gate => words::in_gate(text, 0, &mut found),
-        Role::Address => _ = words::in_address(text.trim(), start, &mut found),
-        Role::Name(kind) => found.push(whole(kind, text.len())),
-        Role::Key => {
-            let verb = text.split(':').next().unwrap_or_default();
-            found.push(whole(Kind::Group, verb.len()));
-            words::in_address(text.get(verb.len() + 1..).unwrap_or_default(), verb.len() + 1, &mut found);
-        }
-    }
-    found
-}
-
-impl Renamer<'_> {
-    /// Whether a thing is among those that a name in `field` is looked up in.
-    fn is_owner(&self, thing: &Thing, field: &Field<'_>, owners: Owners<'_>) -> bool {
-        let is_holder = |thing: &Thing| BUILT.contains(&field.path[0].key()) && thing.builds_on(&field.path[..2]);
-        let is_called = |name: &str| thing.path == ["objects".into(), name.into()];
-        match (owners, field.about) {
-            (Owners::Own, Some(address)) if address.starts_with(['%', '#']) => {
-                let owners = words::in_address(&format!("{address}^"), 0, &mut Vec::new()) == Owners::Own;
-                let tag = address.strip_prefix('%').and_then(|rest| rest.split(['@', '|', ':', '{', '^']).next());
-                tag.map_or(!owners || is_holder(thing), |tag| self.is_owner(thing, field, Owners::Tagged(tag)))
-            }
-            (Owners::Own, Some(name)) => is_called(name),
-            (Owners::Own, None) => is_holder(thing),
-            (Owners::Parent, _) => {
-                let is_child = |other: &Thing| {
-                    is_holder(other) && other.parent.as_ref().is_some_and(|name| is_called(name.as_str()))
-                };
-                thing.has[0] && (is_holder(thing) || self.things.iter().any(is_child))
-            }
-            (Owners::Tagged(tag), _) => thing.identities.iter().any(|own| Pattern::new(tag).matches(own)),
-            (Owners::Anyone, _) => true,
-        }
-    }
-
-    /// The places in a field that mean what is renamed. It fails if one means others too.
-    fn places(&self, field: &Field<'_>) -> Result<Vec<Range<usize>>, String> {
-        let (Rename { kind, old, new, .. }, mut places) = (self.rename, Vec::new());
-        let refuse =
-            |why: &str| Err(format!("`{}`, in `{}`, {why}; change that first", field.text, shown(&field.path)));
-        for Mention { place, owners, .. } in mentions(field).into_iter().filter(|mention| mention.kind == *kind) {
-            let (word, is_plain) = (&field.text[place.clone()], matches!(field.role, Role::Name(_)));
-            let pattern = Pattern::new(word);
-            let fits = [old, &Name::new(new)].map(|name| if is_plain { *name == word } else { pattern.matches(name) });
-            let is_wild = pattern.is_wild() && !is_plain;
-            if (is_wild && fits[0] == fits[1]) || (!is_wild && !fits[0]) {
-                continue;
-            }
-            let is_group = field.role == Role::CycleStep && !field.text[..place.start].ends_with(['!', '>', '+']);
-            let has_it = |thing: &&Thing| thing.has[0] && (is_plain || is_group || !thing.is_hidden[0]);
-            let meant =
-                self.things.iter().filter(has_it).filter(|it| owners.iter().any(|&own| self.is_owner(it, field, own)));
-            let (ours, others): (Vec<_>, Vec<_>) = meant.partition(|thing| thing.builds_on(&self.top));
-            match (*kind == Kind::Object || !ours.is_empty(), others.first().filter(|_| *kind != Kind::Object)) {
-                (false, _) => {}
-                (true, _) if is_wild => return refuse(&format!("fits only one of `{old}` and `{new}`")),
-                (true, Some(other)) => return refuse(&format!("also means the `{old}` of `{}`", other.path[1])),
-                (true, None) => places.push(place),
-            }
-        }
-        Ok(places)
-    }
-
-    /// Each string that changes, as it will be.
-    fn strings(&self, draft: &Draft<'_>) -> Result<Vec<(Path, String)>, String> {
-        let (mut fields, mut strings) = (Vec::new(), Vec::new());
-        for section in ["prefabs", "objects", "texts", "explore", "players"] {
-            for (name, value) in draft.things(section) {
-                fields::gather(value, value, &mut vec![section.into(), name.as_str().into()], &mut fields);
-            }
-        }
-        for field in &fields {
-            let (places, mut text) = (self.places(field)?, field.text.to_owned());
-            for place in places.iter().rev() {
-                text.replace_range(place.clone(), &self.rename.new);
-            }
-            strings.extend((!places.is_empty()).then(|| (field.path.clone(), text)));
-        }
-        Ok(strings)
     }
 }
 
@@ -216,79 +76,152 @@ impl Rename {
         Ok(())
     }
 
-    /// It gives the thing that it was renamed in.
-    fn apply(&self, draft: &mut Draft<'_>) -> Result<Path, String> {
-        let (Self { kind, old, new, .. }, section) = (self, BUILT[usize::from(!self.is_prefab)]);
-        let all =
-            BUILT.iter().flat_map(|section| draft.things(section).map(move |(name, own)| (*section, &**name, own)));
-        let things = Vec::from_iter(all.map(|thing| Thing::new(draft, thing, self)));
-        let Some(named) = things.iter().find(|thing| thing.path == [section.into(), Step::Key(self.thing.clone())])
-        else {
-            let help = suggest(self.thing.as_str(), draft.things(section).map(|(name, _)| &**name), "check the name");
-            return Err(format!("the scene declares no {} `{}`; {help}", section.trim_end_matches('s'), self.thing));
+    /// The thing that it is renamed in, with all that builds on that.
+    fn top(&self, things: &Things, draft: &Draft<'_>) -> Result<usize, String> {
+        let (Self { kind, old, thing, .. }, section) = (self, BUILT[usize::from(!self.is_prefab)]);
+        let Some(named) = things.find(0, section, thing.as_str()) else {
+            let help = suggest(thing.as_str(), draft.things(section).map(|(name, _)| &**name), "check the name");
+            return Err(format!("the scene declares no {} `{thing}`; {help}", section.trim_end_matches('s')));
         };
-        if *kind != Kind::Object && (!named.has[0] || (*kind == Kind::Node && *old == "Root")) {
-            return Err(format!(
-                "`{}` declares no {} `{old}` that can be renamed; check the name",
-                self.thing,
-                kind.word()
-            ));
+        if !things.all[named].has[0] || (*kind == Kind::Node && *old == "Root") {
+            return Err(format!("`{thing}` declares no {} `{old}` that can be renamed; check the name", kind.word()));
         }
         // A prefab that it comes from, or that only mentions it, shares the name with all that builds on that.
-        let is_in = |thing: &&Thing| {
-            let (mut fields, own) = (Vec::new(), draft.own(&thing.path).unwrap_or(&Value::Null));
+        let is_in = |&&base: &&usize| {
+            let (thing, mut fields) = (&things.all[base], Vec::new());
+            let own = draft.own(&thing.path).unwrap_or(&Value::Null);
             fields::gather(own, own, &mut thing.path.clone(), &mut fields);
             let is_it = |field: &Field<'_>, it: &Mention<'_>| {
                 it.kind == *kind && it.owners.contains(&Owners::Own) && *old == &field.text[it.place.clone()]
             };
-            thing.has[0]
-                || fields
-                    .iter()
-                    .filter(|field| field.about.is_none())
-                    .any(|field| mentions(field).iter().any(|it| is_it(field, it)))
+            let mut own = fields.iter().filter(|field| field.about.is_none());
+            thing.has[0] || own.any(|field| mentions(field).iter().any(|it| is_it(field, it)))
         };
-        let prefab =
-            |name: &Name| things.iter().find(|thing| thing.path == ["prefabs".into(), Step::Key(name.clone())]);
-        let top = named
-            .lineage
-            .iter()
-            .rev()
-            .filter_map(prefab)
-            .find(is_in)
-            .filter(|_| *kind != Kind::Object)
-            .unwrap_or(named);
-        let renamer = Renamer { rename: self, top: top.path.clone(), things };
-        let family = Vec::from_iter(renamer.things.iter().filter(|thing| thing.builds_on(&renamer.top)));
-        let is_taken = match kind {
-            Kind::Object => {
-                ["objects", "texts"].iter().any(|section| draft.own(&[(*section).into(), (**new).into()]).is_some())
+        Ok(things.all[named].bases.iter().rev().find(is_in).filter(|_| *kind != Kind::Object).map_or(named, |&it| it))
+    }
+
+    fn is_taken(&self, levels: &[LevelFiles], things: &Things, family: &[bool]) -> bool {
+        let mut kin = things.all.iter().zip(family).filter(|(_, is_kin)| **is_kin).map(|(thing, _)| thing);
+        if self.kind != Kind::Object {
+            return kin.any(|thing| thing.has[1] || thing.is_hidden[1]);
+        }
+        let (own, text): (Levels, _) =
+            (kin.flat_map(|it| it.levels.clone()).collect(), ["texts".into(), (*self.new).into()]);
+        things.all.iter().any(|thing| thing.has[1] && !thing.levels.is_disjoint(&own))
+            || own.iter().flat_map(|&level| &levels[level].files).any(|file| get(&file.data, &text).is_some())
+    }
+
+    /// A scene file as it will be, if it changes. It is part of each of `levels`.
+    fn rewrite_scene(
+        &self,
+        (file, levels): (&SceneFile, &Levels),
+        (things, family): (&Things, &[bool]),
+        renamer: &Renamer<'_>,
+    ) -> Result<Vec<SceneFile>, String> {
+        let (mut draft, mut keys) = (Draft::new(std::slice::from_ref(file)), Vec::new());
+        for section in SECTIONS {
+            for (name, value) in file.data[section].as_object().into_iter().flatten() {
+                let own = Vec::from_iter(levels.iter().filter_map(|&level| things.find(level, section, name)));
+                let mut holder = Holder { levels: levels.clone(), things: own };
+                holder.levels.extend(holder.things.iter().flat_map(|&index| &things.all[index].levels));
+                if section == "players" || section == "explore" || value["persist"] == true {
+                    holder.levels.extend(things.all.iter().map(|thing| thing.level));
+                }
+                let (mut path, mut fields) = (vec![section.into(), name.as_str().into()], Vec::new());
+                fields::gather(value, value, &mut path, &mut fields);
+                for field in fields {
+                    let refuse =
+                        |why| format!("`{}`, in `{}`, {why}; change that first", field.text, shown(&field.path));
+                    if let Some(text) = renamer.reword(&field, &holder).map_err(refuse)? {
+                        draft.set(&field.path, text.into())?;
+                    }
+                }
+                keys.extend(holder.things.iter().any(|&index| family[index]).then_some(path));
             }
-            _ => family.iter().any(|thing| thing.has[1] || thing.is_hidden[1]),
-        };
-        if is_taken && *old != new.as_str() {
-            return Err(format!("the name `{new}` is taken; choose another"));
         }
-        for (path, text) in renamer.strings(draft)? {
-            draft.set(&path, text.into())?;
+        for path in keys {
+            let inner = [self.kind.table(), self.old.as_str()].into_iter().filter(|_| self.kind != Kind::Object);
+            draft.rename_key(&joined(&path, inner), &self.new);
         }
-        for thing in family {
-            let inner = [kind.table(), old.as_str()].into_iter().filter(|_| *kind != Kind::Object);
-            draft.rename_key(&joined(&thing.path, inner), new);
+        draft.finish()
+    }
+
+    /// A Lua file as it will be, if it changes. `notes` gets the lines with the old name that it could not judge.
+    fn rewrite_script(
+        &self,
+        file: &SceneFile,
+        (things, renamer): (&Things, &Renamer<'_>),
+        notes: &mut Vec<String>,
+    ) -> Result<Option<SceneFile>, String> {
+        let own = (0..things.all.len()).filter(|&index| things.all[index].script.as_ref() == Some(&file.path));
+        let mut holder = Holder { things: own.collect(), levels: Levels::new() };
+        holder.levels.extend(holder.things.iter().flat_map(|&index| &things.all[index].levels));
+        let (mut text, mut rulings) = (file.text().into_owned(), BTreeMap::<_, Vec<_>>::new());
+        let line = |at: usize| format!("{}:{}", file.path, text[..at].split('\n').count());
+        for literal in lua::literals(&text) {
+            let lua::Literal { role, about, level, .. } = literal;
+            let field = Field { path: Vec::new(), text: &text[literal.place.clone()], role, about, level };
+            let refuse = |why| format!("`{}`, at {}, {why}; change that first", field.text, line(literal.place.start));
+            let new = match renamer.reword(&field, &holder) {
+                // Whose it is shows only as the script runs.
+                Err(_) if about == Some(lua::ANYONE) => None,
+                outcome => Some(outcome.map_err(refuse)?.map(|new| literal.saying(&text, &new))),
+            };
+            rulings.entry(literal.place.start).or_default().push(new);
         }
-        Ok(renamer.top)
+        let mut unsure = lua::strings_with(&text, self.old.as_str());
+        unsure.retain(|at| !rulings.contains_key(at));
+        let (mut edits, old) = (Vec::new(), &self.old);
+        for (at, all) in rulings {
+            match all.iter().all(|ruling| *ruling == all[0]).then(|| all[0].clone()).flatten() {
+                Some(edit) => edits.extend(edit),
+                None => unsure.push(at),
+            }
+        }
+        unsure.sort_unstable();
+        notes
+            .extend(unsure.iter().map(|&at| format!("{} has `{old}` too; change it there if it means this", line(at))));
+        notes.dedup();
+        for (place, new) in edits.iter().rev() {
+            text.replace_range(place.clone(), new);
+        }
+        Ok((!edits.is_empty()).then(|| file.with_text(&text)))
     }
 }
 
 impl Project {
-    /// Renames something in the files of the first level. It gives what its user should know besides.
+    /// Renames something of the first level, in the files of every level and in Lua. It gives what its user should know besides.
     pub fn rename(&mut self, rename: &Rename) -> Result<Vec<String>, String> {
         rename.check_name()?;
-        let mut draft = self.draft();
-        let top = rename.apply(&mut draft)?;
+        let things = Things::new(&self.levels, rename);
+        let top = rename.top(&things, &self.draft())?;
+        let (family, top) = (things.family(top), &things.all[top].path);
+        if rename.is_taken(&self.levels, &things, &family) && rename.old != rename.new.as_str() {
+            return Err(format!("the name `{}` is taken; choose another", rename.new));
+        }
+        let is_shared = top[0].key() == "prefabs" && !(rename.is_prefab && top[1] == Step::Key(rename.thing.clone()));
+        let mut notes = Vec::from_iter(
+            is_shared.then(|| format!("it is renamed in the prefab `{}`, and in all that builds on that", top[1])),
+        );
+
+        let (renamer, mut files) = (Renamer::new(rename, &self.levels, &things, &family), BTreeMap::new());
+        for (level, own) in self.levels.iter().enumerate() {
+            for file in &own.files {
+                files.entry(&file.path).or_insert((file, Levels::new())).1.insert(level);
+            }
+        }
+        let mut changed = Vec::new();
+        for (file, levels) in files.values() {
+            changed.extend(rename.rewrite_scene((file, levels), (&things, &family), &renamer)?);
+        }
+        for file in &self.scripts {
+            changed.extend(rename.rewrite_script(file, (&things, &renamer), &mut notes)?);
+        }
+
         let warnings = |level: &Level| {
             Vec::from_iter(level.first().warnings.listed.iter().map(|it| (it.code, it.file.clone(), it.line)))
         };
-        let (changed, before) = (draft.finish()?, warnings(&self.level));
+        let before = warnings(&self.level);
         self.commit(format!("Rename {} to {}", rename.old, rename.new), &changed, |level| {
             let new = warnings(level)
                 .iter()
@@ -298,21 +231,6 @@ impl Project {
                 Err(format!("{}:{} would then be wrong: {}; change that first", it.file, it.line, it.message))
             })
         })?;
-        let is_shared = top[0].key() == "prefabs" && !(rename.is_prefab && rename.thing == top[1].key());
-        let mut notes = Vec::from_iter(
-            is_shared.then(|| format!("it is renamed in the prefab `{}`, and in all that builds on that", top[1])),
-        );
-        let old = fold(rename.old.as_str());
-        for script in self.level.scripts.iter() {
-            let has_word = |line: &&str| {
-                line.contains(['"', '\''])
-                    && fold(line).split(|it: char| !it.is_alphanumeric() && it != '_').any(|word| word == old)
-            };
-            let lines = script.text.lines().zip(1..).filter(|(line, _)| has_word(line));
-            notes.extend(lines.map(|(_, number)| {
-                format!("{}:{number} has `{}` too, and Lua is not rewritten", script.path, rename.old)
-            }));
-        }
         Ok(notes)
     }
 }

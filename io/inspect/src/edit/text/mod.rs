@@ -4,6 +4,7 @@ mod layout;
 mod print;
 mod splice;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use cuework_config::doc::{parse_json, parse_toml};
@@ -45,6 +46,20 @@ impl SceneFile {
         Some(Self { path: path.to_owned(), data: parse(&text, is_json)?.into(), is_json, bytes })
     }
 
+    /// A Lua file, which has no data.
+    pub(super) fn script(path: &str, bytes: Arc<[u8]>) -> Self {
+        Self { path: path.to_owned(), bytes, data: Arc::default(), is_json: false }
+    }
+
+    pub(super) fn text(&self) -> Cow<'_, str> {
+        encoding_rs::UTF_8.decode(&self.bytes).0
+    }
+
+    /// A Lua file with another text, in the same encoding.
+    pub(super) fn with_text(&self, text: &str) -> Self {
+        Self::script(&self.path, self.encode(text).into())
+    }
+
     /// Only its path and its bytes, to be kept.
     pub(super) fn without_data(self) -> Self {
         Self { data: Arc::default(), ..self }
@@ -63,7 +78,7 @@ impl SceneFile {
     /// The file once it says `data`. The keys of `renames` get their new names where they stand.
     pub fn saying(&self, data: Value, renames: &[(Path, String)]) -> Result<Self, String> {
         let lost = || format!("`{}` cannot take this edit as it is laid out; make it in a text editor", self.path);
-        let (mut text, mut old) = (encoding_rs::UTF_8.decode(&self.bytes).0.into_owned(), self.data.clone());
+        let (mut text, mut old) = (self.text().into_owned(), self.data.clone());
         if !renames.is_empty() {
             let mut splicer = Splicer::new(text, self.is_json);
             for (path, new) in renames {
@@ -80,7 +95,7 @@ impl SceneFile {
 
     /// What is written at each line and column, which count from 1.
     pub(super) fn paths_at(&self, places: impl Iterator<Item = [usize; 2]>) -> Vec<Path> {
-        let text = encoding_rs::UTF_8.decode(&self.bytes).0;
+        let text = self.text();
         let layout = std::cell::LazyCell::new(|| layout_of(&text, self.is_json));
         let path = |[line, column]: [usize; 2]| {
             let start: usize = text.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
