@@ -76,6 +76,11 @@ impl Engine {
         self.systems.world(&self.scheduler)
     }
 
+    /// For a change that no command makes, and so no log has.
+    pub(crate) fn system_mut<S: crate::system::System>(&mut self) -> Option<&mut S> {
+        self.systems.get_mut()
+    }
+
     /// Whether anything is held over for an object that `counts`, or for one that is gone.
     pub(crate) fn has_mail_for(&self, counts: impl Fn(ObjectRef<'_>) -> bool) -> bool {
         self.scheduler.has_mail_for(counts)

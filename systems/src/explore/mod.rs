@@ -37,7 +37,7 @@ pub use mechanisms::ObjectSet;
 pub use moves::{Lead, Move, Offer, Race};
 pub use play::Stop;
 pub use players::MAX_PLAYERS;
-pub use rules::{Lesson, Rules};
+pub use rules::{Lesson, Rules, Timing};
 pub use standing::{Pace, Parts, Standing};
 
 /// The steps that a state, a deed or a way must gain on another to be worth trying, unless a fault depends on it.

@@ -263,6 +263,7 @@ impl Explorer<'_> {
         let is_sampled = self.facts.next_sample.is_some_and(|due| self.tick() >= due);
         let may_differ = self.facts.is_astir || self.facts.ticks || self.watch.hops > 0 || !events.iter().all(is_idle);
         let (before, of_level) = (self.facts.hash, self.facts.of_level);
+        let has_finished = (!self.facts.clocks.is_empty() && self.end_walks()) || has_finished;
         if may_differ || is_sampled || has_finished || !commands.iter().all(is_input) || tick == 0 {
             self.facts = Facts::new(self.rules, &self.engine);
             self.judge();

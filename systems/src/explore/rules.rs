@@ -44,6 +44,17 @@ pub(super) struct Traits {
     pub ticks: bool,
 }
 
+/// How closely a search times its races.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Timing {
+    /// A state stands for those like it that have a few steps more left.
+    Coarse,
+    /// Every step counts.
+    Fine,
+    /// The same, and each move of a race gains the steps that perfect play could. Its ways cannot be played.
+    Generous,
+}
+
 /// What is worked out once for a game.
 pub struct Rules {
     pub(super) game: Level,
@@ -77,8 +88,8 @@ pub struct Rules {
     pub(super) catches_falls: bool,
     /// Whether every move is tried in mid-motion in every state.
     pub tries_all_orders: bool,
-    /// Whether a search that has turned out small is being made again, for the races that are won by a few steps.
-    pub is_refining: bool,
+    /// How closely races are timed.
+    pub timing: Timing,
 }
 
 fn traits(scene: &Scene, id: TemplateId, footprint: Footprint) -> Traits {
@@ -168,7 +179,7 @@ impl Rules {
             buttons: Vec::new(),
             has_steps: false,
             tries_all_orders: false,
-            is_refining: false,
+            timing: Timing::Coarse,
             relevance,
             dependencies,
             cast,
@@ -180,7 +191,7 @@ impl Rules {
 
     /// Whether every step of a race counts, at the cost of more states.
     pub fn has_fine_timing(&self) -> bool {
-        self.tries_all_orders || self.is_refining
+        self.tries_all_orders || self.timing != Timing::Coarse
     }
 
     /// Works out all that depends on what matters.

@@ -25,6 +25,13 @@ impl Physics {
         Some(self.state.walkers.get(&id)?.ground?.node)
     }
 
+    /// Has a character's next step go further by `way`, as far as walls let it.
+    pub fn lengthen_stride(&mut self, id: ObjectId, way: Vec3) {
+        if let Some(walker) = self.state.walkers.get_mut(&id) {
+            walker.owed += way;
+        }
+    }
+
     /// Whether a character is in the air.
     pub fn is_airborne(&self, id: ObjectId) -> bool {
         let is_free = !self.state.hosted.contains_key(&id) && !self.state.posed.contains(&id.root());

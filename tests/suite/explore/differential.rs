@@ -129,15 +129,17 @@ impl Monkeys<'_> {
 }
 
 fn compare(seeds: Range<u64>, games: usize, has_friend: bool) {
-    let (mut visited, mut known) = (0, 0);
-    for seed in seeds {
+    let (mut visited, mut known, mut undecided) = (0, 0, 0);
+    for seed in seeds.clone() {
         let mut dice = Dice(seed);
         let text = level(&mut dice, has_friend);
         let shell = yard(&text);
         let (folder, entry) = cuework_io::Folder::of(&shell.path("scene.toml"));
         let mut rules = Rules::new(cuework_io::compile(&entry, &folder).unwrap(), None).unwrap();
         let found = census(&mut rules, Options::new(200_000, 2)).unwrap();
-        let Census { keys, has_fall, has_goal } = found.unwrap_or_else(|| panic!("seed {seed} is undecided\n{text}"));
+        let Census { keys, has_fall, has_goal, has_close_race } =
+            found.unwrap_or_else(|| panic!("seed {seed} is undecided\n{text}"));
+        undecided += usize::from(has_close_race);
         let mut seen = BTreeSet::new();
         for _ in 0..games {
             let mut monkeys = Monkeys { game: rules.performer(), rules: &rules, headings: [0.0; 2], has_fallen: false };
@@ -149,7 +151,7 @@ fn compare(seeds: Range<u64>, games: usize, has_friend: bool) {
                 monkeys.rest();
                 let (standing, tick) = (monkeys.game.standing(), monkeys.game.tick());
                 assert!(has_fall || !monkeys.has_fallen, "seed {seed}: a fall was missed\n{text}");
-                assert!(has_goal || !standing.is_goal, "seed {seed}: the goal was reached\n{text}");
+                assert!(has_goal || has_close_race || !standing.is_goal, "seed {seed}: the goal was reached\n{text}");
                 let is_known = standing.pace != Pace::Resting || keys.contains(&standing.key);
                 assert!(is_known, "seed {seed}, tick {tick}: a state was missed\n{text}");
                 seen.insert(standing.key);
@@ -160,6 +162,7 @@ fn compare(seeds: Range<u64>, games: usize, has_friend: bool) {
         known += keys.len();
     }
     // Otherwise the comparison would show little.
+    assert!(undecided <= 1 + seeds.count() / 30, "{undecided} levels have a race that is too close to call");
     assert!(visited * if has_friend { 10 } else { 3 } >= known, "{visited} of {known} states were visited");
 }
 
@@ -171,7 +174,7 @@ fn random_play_finds_no_state_that_the_search_missed() {
 #[test]
 #[ignore = "needs a release build"]
 fn random_play_on_many_levels_finds_no_state_that_the_search_missed() {
-    compare(6..66, 40, false);
+    compare(0..120, 40, false);
 }
 
 #[test]

@@ -6,7 +6,8 @@ use super::Search;
 use crate::support::{Shell, repo};
 
 /// Those that take minutes without optimisation.
-const SLOW: [&str; 6] = ["buttons-at-once", "ferry", "friend-locked-in", "porter", "pushed-barrel", "slow-timer"];
+const SLOW: [&str; 7] =
+    ["buttons-at-once", "door-for-two", "ferry", "friend-locked-in", "porter", "pushed-barrel", "slow-timer"];
 
 fn judge(is_slow: bool) {
     let files = std::fs::read_dir(repo("tests/levels")).unwrap().map(|entry| entry.unwrap().path());

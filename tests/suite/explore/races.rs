@@ -7,14 +7,16 @@ use super::sweeps::yard;
 use crate::random::Dice;
 
 /// Whether it can be solved, and whether it has a dead end. Unless it `tries_all_orders`, it leaves out all that it may.
-fn verdict(objects: &str, tries_all_orders: bool) -> (Option<bool>, bool) {
+///
+/// Nothing if a race is too close to call.
+fn verdict(objects: &str, tries_all_orders: bool) -> Option<(bool, bool)> {
     let shell = yard(&format!("yard.prefab = 'yard'\nhero = {{ prefab = 'hero', position = [0, 0, 9] }}\n{objects}"));
     let (folder, entry) = cuework_io::Folder::of(&shell.path("scene.toml"));
     let mut rules = Rules::new(cuework_io::compile(&entry, &folder).unwrap(), None).unwrap();
     rules.tries_all_orders = tries_all_orders;
     let found = explore(rules, Options { spare_moves: 0, ..Options::new(200_000, 2) }, |_| {}).unwrap();
-    assert!(found.complete, "{objects}");
-    (found.solvable, !found.dead_ends.is_empty())
+    assert!(!found.at_limit && found.uncovered.iter().all(|gap| gap.feature.starts_with("a race")), "{objects}");
+    found.complete.then(|| (found.solvable.unwrap(), !found.dead_ends.is_empty()))
 }
 
 /// The door across the yard at Z = 4 or Z = -4. With `seconds`, it shuts again after those.
@@ -33,7 +35,21 @@ fn two_timed_doors_are_passed_in_the_one_order_that_is_quick_enough() {
             second = { position = [3, 1.5, 7], tags = ['!Open %Door1^'] }
             exit = { prefab = 'exit', position = [0, 1.5, -10] }";
         let objects = format!("{}{}{buttons}", door(0, Some(3.0)), door(1, Some(seconds)));
-        assert_eq!(verdict(&objects, false).0, Some(is_solvable), "{seconds} s");
+        assert_eq!(verdict(&objects, false).unwrap().0, is_solvable, "{seconds} s");
+    }
+}
+
+/// A player who sprints off the plate gets under the door or does not, by where its last stride on the plate ends.
+#[test]
+fn a_race_that_a_tick_decides_is_undecided_and_a_clear_one_is_not() {
+    for (distance, wanted) in [(1.4, Some(true)), (2.0, None), (3.2, Some(false))] {
+        let objects = format!(
+            "door = {{ prefab = 'door', tags = ['=Door'] }}
+            exit = {{ prefab = 'exit', position = [0, 1.5, -10] }}
+            plate.position = [1.2, 0, {distance}]
+            plate.proximity = {{ shape = 'box', extent = [1, 1, 1], enter = ['!Open %Door^'], leave = ['!Close %Door^'] }}"
+        );
+        assert_eq!(verdict(&objects, false).map(|(is_solvable, _)| is_solvable), wanted, "{distance} m");
     }
 }
 
@@ -63,12 +79,16 @@ fn level(dice: &mut Dice) -> String {
 #[test]
 #[ignore = "needs a release build"]
 fn leaving_moves_out_changes_no_verdict() {
-    let mut seen = std::collections::BTreeSet::new();
+    let (mut seen, mut undecided) = (std::collections::BTreeSet::new(), 0);
     for seed in 0..30 {
         let objects = level(&mut Dice(seed));
-        let truth = verdict(&objects, true);
-        assert_eq!(verdict(&objects, false), truth, "seed {seed}\n{objects}");
-        seen.insert(truth);
+        match verdict(&objects, true).zip(verdict(&objects, false)) {
+            Some((truth, found)) => {
+                assert_eq!(found, truth, "seed {seed}\n{objects}");
+                seen.insert(truth);
+            }
+            None => undecided += 1,
+        }
     }
-    assert!(seen.len() >= 3, "{seen:?}");
+    assert!(seen.len() >= 3 && undecided <= 2, "{seen:?}, and {undecided} undecided");
 }

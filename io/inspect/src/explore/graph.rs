@@ -166,8 +166,14 @@ pub(super) struct Graph {
     pub stumbles: BTreeMap<String, Option<Gap>>,
     pub notes: Notes,
     pub is_complete: bool,
-    /// Whether it had moves to spare, and races that finer timing could decide otherwise.
-    pub could_be_finer: bool,
+    /// The number of moves that were tried.
+    pub tried: usize,
+    /// Whether any was tried in mid-motion, so that finer timing could have decided otherwise.
+    pub has_races: bool,
+    /// The race that would change the verdict if players were a few steps quicker.
+    pub close_race: Option<Gap>,
+    /// The keys of the states at rest that a search with a head start has come to.
+    pub narrow_misses: FxHashSet<u64>,
 }
 
 impl Graph {
@@ -290,7 +296,7 @@ impl Graph {
 
     /// All that the search could not cover, whatever its verdict.
     pub fn gaps(&self, rules: &Rules) -> BTreeSet<Gap> {
-        let failed = self.stumbles.values().flatten();
+        let failed = self.stumbles.values().flatten().chain(&self.close_race);
         rules.gaps().into_iter().chain(self.notes.gaps.iter().chain(failed).cloned()).collect()
     }
 

@@ -6,6 +6,7 @@ mod graph;
 mod rehearsal;
 mod search;
 mod states;
+mod timing;
 mod trial;
 
 use std::collections::BTreeSet;
@@ -19,6 +20,7 @@ pub use cuework_systems::explore::Gap;
 pub use findings::{Breach, Findings, Verb, Verdict};
 use graph::Graph;
 pub use rehearsal::{Made, QUERY_ID, Way};
+use timing::search;
 
 /// How a search is run.
 #[derive(Clone, Copy)]
@@ -47,37 +49,6 @@ pub struct Progress {
     pub tried: usize,
     /// The moves that are known and still to be tried.
     pub waiting: usize,
-}
-
-/// Searches until nothing more is learned on the way. It ends early once all of `wanted` have started.
-///
-/// A small search is made again with finer timing, which finds the races that are won by a few steps.
-fn search(
-    rules: &mut Rules,
-    options: Options,
-    wanted: &FxHashSet<Verb>,
-    report: &mut dyn FnMut(Progress),
-) -> Result<Graph, Failure> {
-    let mut steps = 0;
-    loop {
-        let mut graph = search::search(rules, options, wanted, report)?;
-        steps += graph.notes.steps;
-        if graph.could_be_finer && graph.is_complete && graph.notes.lessons.is_empty() {
-            rules.is_refining = true;
-            let finer = search::search(rules, options, wanted, report);
-            rules.is_refining = false;
-            let finer = finer?;
-            steps += finer.notes.steps;
-            if finer.is_complete || !finer.notes.lessons.is_empty() {
-                graph = finer;
-            }
-        }
-        if graph.notes.lessons.is_empty() {
-            graph.notes.steps = steps;
-            return Ok(graph);
-        }
-        rules.learn(graph.notes.lessons);
-    }
 }
 
 /// Every group of every declared object, with the object's template.
@@ -125,15 +96,25 @@ pub struct Census {
     pub has_fall: bool,
     /// Whether the goal can be reached.
     pub has_goal: bool,
+    /// Whether the level is undecided, since a race in it is too close to call.
+    pub has_close_race: bool,
 }
 
 /// Searches a level for its [`Census`]. Nothing if it does not cover everything.
 pub fn census(rules: &mut Rules, options: Options) -> Result<Option<Census>, Failure> {
-    let graph = search(rules, options, &FxHashSet::default(), &mut |_| {})?;
+    let mut graph = search(rules, options, &FxHashSet::default(), &mut |_| {})?;
+    let has_close_race = graph.close_race.take().is_some();
     Ok((graph.is_complete && graph.gaps(rules).is_empty()).then(|| Census {
-        keys: graph.nodes.iter().filter(|node| node.is_resting()).map(|node| node.key).collect(),
+        keys: graph
+            .nodes
+            .iter()
+            .filter(|node| node.is_resting())
+            .map(|node| node.key)
+            .chain(graph.narrow_misses.clone())
+            .collect(),
         has_fall: graph.milestones.keys().any(|milestone| matches!(milestone, graph::Milestone::Fell(_))),
         has_goal: graph.nodes.iter().any(|node| node.is_goal),
+        has_close_race,
     }))
 }
 

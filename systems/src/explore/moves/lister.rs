@@ -21,8 +21,15 @@ use crate::physics::Occluder;
 const NEAR_LURE: f32 = 3.0;
 /// The most places from which one thing is done for the sake of what comes next.
 const MAX_VARIANTS: usize = 3;
+/// The metres that another such place must save: with coarse timing, and with fine.
+const LEAST_GAIN: [f32; 2] = [0.5, 0.25];
+/// With fine timing, the metres within which it is all one where a move in mid-motion ends.
+const END_GRAIN: f32 = 1.0;
 /// Steps before a run ends at which a late move is made.
 const LATE: Tick = 4;
+
+/// Stands, each with the lure that it is picked for.
+type Picks = SmallVec<[(StandId, Option<Vec3>); 2]>;
 
 /// Lists the moves of one player.
 pub(super) struct Lister<'a> {
@@ -139,16 +146,15 @@ impl Lister<'_> {
         awkwardness: impl Fn(StandId) -> f32,
         passes: impl Fn(StandId) -> bool,
     ) -> SmallVec<[StandId; 2]> {
-        self.pick_for_lures(NEAR_LURE, stands, scope, awkwardness, passes)
+        let mut picked = SmallVec::new();
+        for (stand, _) in self.pick_for_lures(NEAR_LURE, stands, scope, awkwardness, passes) {
+            picked.extend((!picked.contains(&stand)).then_some(stand));
+        }
+        picked
     }
 
-    /// The same for the stands along a border. With fine timing a door just beyond it draws the player too.
-    pub fn pick_crossings(
-        &self,
-        stands: &[StandId],
-        scope: ObjectSet,
-        awkwardness: impl Fn(StandId) -> f32,
-    ) -> SmallVec<[StandId; 2]> {
+    /// The same for the stands along a border, each with the lure that it is for. With fine timing a door just beyond draws too.
+    pub fn pick_crossings(&self, stands: &[StandId], scope: ObjectSet, awkwardness: impl Fn(StandId) -> f32) -> Picks {
         let near = if self.explorer.rules.has_fine_timing() { 0.0 } else { NEAR_LURE };
         self.pick_for_lures(near, stands, scope, awkwardness, |_| true)
     }
@@ -160,7 +166,7 @@ impl Lister<'_> {
         scope: ObjectSet,
         awkwardness: impl Fn(StandId) -> f32,
         passes: impl Fn(StandId) -> bool,
-    ) -> SmallVec<[StandId; 2]> {
+    ) -> Picks {
         // Whether each passes, once that has been asked.
         let mut open: Vec<_> = stands.iter().map(|&stand| (stand, self.effort(stand), None)).collect();
         let mut best = |extra: &dyn Fn(StandId) -> f32| {
@@ -175,22 +181,27 @@ impl Lister<'_> {
             })
         };
         let weight = if self.travel.is_some() { 0.05 } else { 1.0 };
-        let mut picked = SmallVec::from_iter(best(&|stand| weight * awkwardness(stand)));
-        let Some(first) = picked.first().map(|&stand| self.map.feet(stand)) else { return picked };
+        let mut picked = Picks::from_iter(best(&|stand| weight * awkwardness(stand)).map(|stand| (stand, None)));
+        let Some(first) = picked.first().map(|&(stand, _)| self.map.feet(stand)) else { return picked };
         let is_lure = |&&(lure, of): &&(Vec3, ObjectSet)| {
             of & scope != 0 && lure.distance(first) > near && (lure.y - first.y).abs() < NEAR_LURE
         };
         let mut lures: Vec<_> = self.lures.iter().filter(is_lure).map(|&(lure, _)| lure).collect();
         lures.sort_by(|a, b| a.distance(first).total_cmp(&b.distance(first)));
+        let (is_fine, mut variants) = (self.explorer.rules.has_fine_timing(), 0);
         for lure in lures {
-            let stand = (picked.len() <= MAX_VARIANTS)
-                .then(|| best(&|stand| 0.98 * self.map.feet(stand).distance(lure)))
-                .flatten();
-            let gain = |stand: StandId, known: StandId| {
-                let total = |stand: StandId| self.effort(stand) + self.map.feet(stand).distance(lure);
-                total(known) - total(stand)
+            let left = |stand: StandId| (self.map.feet(stand) - lure).with_y(0.0).length();
+            let Some(stand) = (variants < MAX_VARIANTS).then(|| best(&|stand| 0.98 * left(stand))).flatten() else {
+                break;
             };
-            picked.extend(stand.filter(|&stand| picked.iter().all(|&known| gain(stand, known) > 0.5)));
+            let total = |stand: StandId| self.effort(stand) + left(stand);
+            let gains = |&(known, _): &(StandId, _)| total(known) - total(stand) > LEAST_GAIN[usize::from(is_fine)];
+            if picked.iter().all(gains) {
+                picked.push((stand, Some(lure)));
+                variants += 1;
+            } else if is_fine && stand == picked[0].0 && picked[0].1.is_none() {
+                picked[0].1 = Some(lure);
+            }
         }
         picked
     }
@@ -262,8 +273,13 @@ impl Lister<'_> {
                     .filter(|&(who, _)| who != self.who)
                     .fold(0u64, |sum, (_, place)| sum.wrapping_add(*place));
                 // Which side of a border it steps over at, and where it stops in an area, only take more or less time.
+                // With fine timing that counts too, since it decides how far the next move has to go.
                 let deed = if let Deed::Step(_) = what.deed { hash_of(&what.words) } else { hash_of(&what.deed) };
-                let own = hash_of(&(self.who, deed, self.map.area_of(stand).id, &what.body, others));
+                let end = (explorer.rules.has_fine_timing() && is_timed).then(|| {
+                    let spot = if let Deed::Step(to) = what.deed { to } else { what.stand };
+                    (spot.place(self.store) / END_GRAIN).round().as_ivec3().to_array()
+                });
+                let own = hash_of(&(self.who, deed, self.map.area_of(stand).id, end, &what.body, others));
                 base = (what.delay > 0 || (is_variant && self.offers.iter().any(|offer| offer.occasion == own)))
                     .then_some((own, what.delay > 0));
                 if base.is_none() && index == 0 {

@@ -17,6 +17,7 @@ use serde::Serialize;
 
 use super::map::{Map, Spot, StandId, Travel};
 use super::mechanisms::ObjectSet;
+use super::pilot::Errand;
 use super::relevance::Footprint;
 use super::survey::Whereabouts;
 use super::{Explorer, Pace, Standing};
@@ -220,6 +221,11 @@ impl Explorer<'_> {
         if standing.players.is_empty() {
             let race = self.race(&mut []);
             return (self.uses_by_nobody(standing, race.as_ref()), race);
+        }
+        // With nothing under way, the one who is on its way could stop. From that state at rest both can set out together.
+        let is_idle = !self.facts.is_pressing() && !self.facts.ticks && !self.facts.is_held_up;
+        if is_idle && self.memo.errands.iter().flatten().any(Errand::has_set_out) && !self.rules.tries_all_orders {
+            return (Vec::new(), None);
         }
         let (mut offers, mut gaps, mut lessons) = (Vec::new(), Vec::new(), Vec::new());
         let places: Vec<_> = (0..standing.players.len()).map(|who| self.setting_out(standing, who)).collect();

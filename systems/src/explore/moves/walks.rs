@@ -83,21 +83,23 @@ impl Lister<'_> {
             let gate = crossings.iter().map(|&(from, _)| self.lead_at(map.area_of(from))).fold(Lead::NOW, Lead::max);
             let (sides, mut by_side) = (self.sides(scope), BTreeMap::<_, Vec<_>>::new());
             crossings.iter().for_each(|&(from, to)| by_side.entry(sides(map.feet(to))).or_default().push(from));
-            let beyond = |from: StandId| {
+            let beyond = |from: StandId, lure: Option<Vec3>| {
                 let ends = crossings.iter().filter(|crossing| crossing.0 == from).map(|crossing| crossing.1);
-                let unease = |to: StandId| map.discomfort(to) + map.feet(to).distance(map.feet(from));
+                let left = |to: StandId| lure.map_or(0.0, |lure| (lure - map.feet(to)).with_y(0.0).length());
+                let unease = |to: StandId| map.discomfort(to) + map.feet(to).distance(map.feet(from)) + left(to);
                 ends.min_by(|&a, &b| unease(a).total_cmp(&unease(b))).unwrap_or(from)
             };
             for stands in by_side.values_mut() {
                 stands.dedup();
                 let centre = stands.iter().map(|&stand| map.feet(stand)).sum::<Vec3>() / stands.len() as f32;
-                for (index, from) in self
+                for (index, (from, lure)) in self
                     .pick_crossings(stands, scope, |stand| 0.1 * map.feet(stand).distance(centre))
                     .into_iter()
                     .enumerate()
                 {
                     // One more step, so that a player who stops a little short is across.
-                    let (to, ahead) = (beyond(from), 2.0 * map.feet(beyond(from)) - map.feet(from));
+                    let to = beyond(from, lure);
+                    let ahead = 2.0 * map.feet(to) - map.feet(from);
                     let deeper = map
                         .neighbours(to)
                         .filter(|&next| {

@@ -12,7 +12,7 @@ use glam::Vec3;
 use super::map::Waypoint;
 use super::moves::Deed;
 use super::players::{Drive, Gait};
-use super::{Explorer, Gap, Move};
+use super::{Explorer, Gap, Move, Timing};
 use crate::input::{ControllerDef, Input, Wish};
 use crate::physics::Physics;
 use crate::protocol::Command;
@@ -22,6 +22,8 @@ use crate::protocol::commands::SetVelocity;
 const PATIENCE: [f32; 2] = [0.4, 4.0];
 /// The progress that counts, in metres.
 const PROGRESS: f32 = 0.02;
+/// The steps by which perfect play could be quicker than one move of a race.
+const HEAD_START: u8 = 3;
 
 /// A move that is under way.
 #[derive(Clone)]
@@ -41,6 +43,8 @@ pub(super) struct Errand {
     stalled: Tick,
     /// Whether it should succeed, since nothing was under way as it began.
     is_sure: bool,
+    /// The steps in which it may still go twice as far.
+    head_start: u8,
 }
 
 /// How a deed stands after a step.
@@ -120,6 +124,11 @@ impl Errand {
         self.what.id
     }
 
+    /// Whether it has taken a step, so that nobody can begin at the same time any more.
+    pub fn has_set_out(&self) -> bool {
+        self.age > 0
+    }
+
     fn next_stage(&mut self) {
         (self.stage, self.clock, self.nearest, self.stalled) = (self.stage + 1, 0, f32::MAX, 0);
     }
@@ -131,14 +140,28 @@ impl Errand {
         cockpit.seconds(self.stalled) > PATIENCE[usize::from(cockpit.is_busy)] && self.stalled > 3
     }
 
-    /// Heads for a point. With `is_passing`, it is there as soon as it could be in this step.
+    /// The way from `feet` to a point, unless it is there. With `is_passing`, it is as soon as one step of `seconds` would do.
+    fn way_to(&self, point: Vec3, (feet, seconds): (Vec3, f32), is_passing: bool) -> Option<Vec3> {
+        let way = if self.gait.drive == Drive::Teleport { point - feet } else { (point - feet).with_y(0.0) };
+        let speed = if is_passing { 0.9 * self.gait.sprint_speed } else { 0.55 * self.gait.speed };
+        (way.length() > (speed * seconds).min(0.25)).then_some(way)
+    }
+
+    /// Whether it is a walk, and the last step has brought it to its end.
+    fn has_arrived(&self, store: &ActorStore, feet: Vec3) -> bool {
+        let end = match (&self.what.deed, &self.route[..]) {
+            (Deed::Stay, [last]) => last.spot,
+            (Deed::Step(to), []) => *to,
+            _ => return false,
+        };
+        let seconds = store.scene().rate.step_seconds();
+        self.age >= self.what.delay && self.way_to(end.place(store), (feet, seconds), false).is_none()
+    }
+
     fn head_for(&mut self, cockpit: &mut Cockpit<'_>, point: Vec3, is_low: bool, is_passing: bool) -> Progress {
-        let (way, stride) = (point - cockpit.feet(), self.gait.sprint_speed * cockpit.seconds(1));
-        let way = if self.gait.drive == Drive::Teleport { way } else { way.with_y(0.0) };
-        if way.length() <= if is_passing { 0.9 * stride } else { 0.55 * self.gait.speed * cockpit.seconds(1) }.min(0.25)
-        {
+        let Some(way) = self.way_to(point, (cockpit.feet(), cockpit.seconds(1)), is_passing) else {
             return Progress::Done;
-        }
+        };
         // Beside a ledge that is only just too high to step onto, the grid has stands nearer than a capsule can come.
         let slack = self.gait.figure.map_or(0.0, |figure| 0.75 * figure.radius);
         let must_arrive = self.route.len() <= 1 && !matches!(self.what.deed, Deed::Leap { .. } | Deed::Use { .. });
@@ -147,6 +170,16 @@ impl Errand {
         }
         cockpit.go(&self.gait, way, is_low);
         if self.is_stuck(cockpit, way.length()) { Progress::Failed } else { Progress::Going }
+    }
+
+    /// The way that it goes in this step besides its stride, while it has a head start and room for that.
+    fn gain(&mut self, cockpit: &Cockpit<'_>) -> Option<Vec3> {
+        let stride = cockpit.velocity * cockpit.seconds(1);
+        let is_walking = !self.route.is_empty() || matches!(self.what.deed, Deed::Step(_));
+        let way = stride.clamp_length_max((self.nearest - stride.length()).max(0.0));
+        let gains = self.head_start > 0 && cockpit.is_busy && is_walking && way != Vec3::ZERO && !cockpit.is_airborne();
+        self.head_start -= u8::from(gains);
+        gains.then_some(way)
     }
 
     fn step(&mut self, cockpit: &mut Cockpit<'_>) -> Progress {
@@ -214,10 +247,13 @@ impl Explorer<'_> {
             nearest: f32::MAX,
             stalled: 0,
             is_sure,
+            head_start: if self.rules.timing == Timing::Generous { HEAD_START } else { 0 },
         };
         if let Deed::Grab { object, .. } = &what.deed {
             self.memo.steps.retain(|step| step != object);
         }
+        // This one may get in the way of those who have set out.
+        self.memo.errands.iter_mut().flatten().for_each(|other| other.is_sure = false);
         self.memo.errands[who] = Some(errand);
         self.memo.fresh &= !(1 << who);
     }
@@ -243,11 +279,27 @@ impl Explorer<'_> {
         self.memo.fresh = 0;
     }
 
+    /// Ends the walks that the last step has completed, and says whether it has any. So in a race the next move loses no step.
+    pub(super) fn end_walks(&mut self) -> bool {
+        let mut has_finished = false;
+        for who in 0..self.memo.errands.len() {
+            let Some((errand, player)) = self.memo.errands[who].as_ref().zip(self.player(who)) else { continue };
+            let is_airborne = self.physics().is_some_and(|physics| physics.is_airborne(player.id));
+            let feet = player.world(NodeIndex::ROOT).position;
+            if errand.gait.drive == Drive::Input && !is_airborne && errand.has_arrived(self.engine.store(), feet) {
+                (self.memo.errands[who], self.watch.finished_at[who]) = (None, Some(self.engine.tick()));
+                has_finished = true;
+            }
+        }
+        has_finished
+    }
+
     /// Adds each player's commands for the next step, and says whether any has come to the end of its errand.
     pub(super) fn steer(&mut self) -> bool {
         let (store, world, mut has_finished) = (self.engine.store(), self.engine.world(), false);
         let is_busy = !self.facts.clocks.is_empty()
             || (self.script.is_some() && world.system().is_some_and(crate::navigation::Navigation::is_moving));
+        let mut gains = Vec::new();
         for (who, (slot, hands)) in self.memo.errands.iter_mut().zip(&mut self.memo.hands).enumerate() {
             let Some(player) = self.rules.cast.get(store, who).filter(|_| slot.is_some() || !hands.is_idle()) else {
                 has_finished |= slot.take().is_some();
@@ -258,6 +310,8 @@ impl Explorer<'_> {
             let mut cockpit =
                 Cockpit { store, physics: world.system(), input, player, is_busy, wish, velocity, commands };
             let progress = slot.as_mut().map_or(Progress::Done, |errand| errand.step(&mut cockpit));
+            let going = slot.as_mut().filter(|_| progress == Progress::Going);
+            gains.extend(going.and_then(|errand| errand.gain(&cockpit)).map(|way| (player.id, way)));
             let drive = slot.as_ref().map_or(Drive::Input, |errand| errand.gait.drive);
             if let Some(errand) = slot.take_if(|_| progress != Progress::Going) {
                 (cockpit.wish, cockpit.velocity, has_finished) =
@@ -285,6 +339,11 @@ impl Explorer<'_> {
                     cockpit.commands.push(SetVelocity::new(player.name().clone(), cockpit.velocity).into())
                 }
                 _ => {}
+            }
+        }
+        for (id, way) in gains {
+            if let Some(physics) = self.engine.system_mut::<Physics>() {
+                physics.lengthen_stride(id, way);
             }
         }
         has_finished

@@ -218,10 +218,10 @@ impl<'a> Search<'a> {
 
 /// Searches until all has been tried, the limit is reached, something is learned, or all of `wanted` have started.
 ///
-/// One that refines another gives up once it has no moves to spare.
+/// It gives up once it has tried `most_moves`.
 pub(super) fn search(
     rules: &Rules,
-    options: Options,
+    (options, most_moves): (Options, usize),
     wanted: &FxHashSet<Verb>,
     report: &mut dyn FnMut(Progress),
 ) -> Result<Graph, Failure> {
@@ -240,11 +240,11 @@ pub(super) fn search(
             waiting: search.queue.len() + search.haste.len(),
         });
         let has_all = !wanted.is_empty() && wanted.is_subset(&search.graph.started());
-        if has_all || (rules.is_refining && !search.has_moves_to_spare()) {
+        if has_all || search.tried >= most_moves {
             break;
         }
     }
-    search.graph.could_be_finer = search.has_moves_to_spare() && search.haste.has_hurried();
+    (search.graph.tried, search.graph.has_races) = (search.tried, search.haste.has_hurried());
     let Search { mut graph, queue, backlogs, is_full, .. } = search;
     graph.is_complete = queue.is_empty() && !is_full;
     if !graph.is_complete {
