@@ -18,27 +18,45 @@ fn glance(forward: Vec3, angles: Vec2) -> Quat {
     Quat::from_rotation_y(angles.x) * Quat::from_axis_angle(forward.cross(Vec3::Y).normalize(), angles.y)
 }
 
+/// What bending a pose needs to know of the world, so that any thread can do it.
+#[derive(Clone, Copy)]
+pub(super) struct Bearings {
+    /// The world pose of the mesh's node, and the yaw of its object.
+    space: Transform,
+    yaw: f32,
+    /// The point that it is to look at.
+    target: Option<Vec3>,
+    /// Whether the smoothing is skipped.
+    snaps: bool,
+}
+
 impl AnimatedMesh {
-    /// Senses the ground and the target, and bends the pose to them. `snaps` skips the smoothing.
-    pub fn adapt(
+    fn bearings(&self, owner: ObjectRef<'_>) -> Bearings {
+        let (space, yaw) = (owner.world(self.node.node), facing(owner.world(NodeIndex::ROOT).rotation));
+        Bearings { space, yaw, target: None, snaps: false }
+    }
+
+    /// Senses the ground and the target. `snaps` skips the smoothing.
+    pub fn sense(
         &mut self,
         def: &AnimatorDef,
         owner: ObjectRef<'_>,
-        store: &ActorStore,
-        physics: Option<&Physics>,
+        (store, physics): (&ActorStore, Option<&Physics>),
         snaps: bool,
-    ) {
-        let space = owner.world(self.node.node);
+    ) -> Bearings {
         self.sense_ground(&def.feet, owner, physics, snaps);
-        self.place_feet(&def.feet, owner);
+        let target = def.gaze.as_ref().and_then(|gaze| match self.state.target.as_ref()? {
+            Target::Point(point) => Some(*point),
+            Target::Object(name) => Some(store.named(name)?.world(NodeIndex::ROOT).point(gaze.offset)),
+        });
+        Bearings { target, snaps, ..self.bearings(owner) }
+    }
+
+    /// Bends the pose to what it has sensed.
+    pub fn adapt(&mut self, def: &AnimatorDef, bearings: &Bearings) {
+        let Bearings { space, target, snaps, .. } = bearings;
+        self.place_feet(&def.feet, bearings);
         if let Some(gaze) = &def.gaze {
-            let target = match &self.state.target {
-                Some(Target::Point(point)) => Some(*point),
-                Some(Target::Object(name)) => {
-                    store.named(name).map(|other| other.world(NodeIndex::ROOT).point(gaze.offset))
-                }
-                None => None,
-            };
             let wanted = target.map_or(Vec2::ZERO, |target| self.angles_to(gaze, space.local_point(target)));
             self.state.gaze =
                 Some(self.state.gaze.filter(|_| !snaps).map_or(wanted, |old| old + (wanted - old) * gaze.easing));
@@ -48,11 +66,14 @@ impl AnimatedMesh {
 
     /// Bends the pose as the last [`AnimatedMesh::adapt`] did.
     pub fn bend(&mut self, def: &AnimatorDef, owner: ObjectRef<'_>) {
-        self.place_feet(&def.feet, owner);
+        self.place_feet(&def.feet, &self.bearings(owner));
         self.look(def);
     }
 
     fn sense_ground(&mut self, def: &FeetDef, owner: ObjectRef<'_>, physics: Option<&Physics>, snaps: bool) {
+        if def.legs.is_empty() {
+            return self.state.feet.clear();
+        }
         let (space, root) = (owner.world(self.node.node), owner.world(NodeIndex::ROOT));
         let easing = if snaps || self.state.feet.is_empty() { 1.0 } else { def.easing };
         self.state.feet.resize(def.legs.len(), Footing::default());
@@ -69,9 +90,8 @@ impl AnimatedMesh {
         }
     }
 
-    fn place_feet(&mut self, def: &FeetDef, owner: ObjectRef<'_>) {
-        let (space, heading) =
-            (owner.world(self.node.node), Quat::from_rotation_y(facing(owner.world(NodeIndex::ROOT).rotation)));
+    fn place_feet(&mut self, def: &FeetDef, &Bearings { space, yaw, .. }: &Bearings) {
+        let heading = Quat::from_rotation_y(yaw);
         let up = Transform { position: Vec3::ZERO, ..space }.local_point(Vec3::Y);
         let mut limbs = Limbs { pose: &mut self.pose, model: &self.rig.model };
         let drop = self.state.feet.iter().map(|footing| footing.offset).fold(0.0, f32::min);

@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 
 use super::blending::{Scratch, mix};
 use super::flips;
+use super::ik::Bearings;
 use super::mixing::Score;
 use super::pose::{Doubts, Pose};
 use super::rig::Rig;
@@ -41,14 +42,15 @@ pub(super) struct AnimatedMesh {
     pub posed_at: Tick,
     /// What its batch is to do for it.
     pub due: Option<Work>,
-    /// Whether its posing in this step waits for its springs.
+    /// Whether its posing in this step waits for IK and springs.
     pub is_put_off: bool,
 }
 
 pub(super) enum Work {
     /// With whether what hangs on it is to follow at once.
     Pose(bool),
-    Springs(Carriage),
+    /// IK if it has sensed the world, springs and bulges.
+    Finish(Carriage, Option<Bearings>),
 }
 
 /// What animates a node: the object's animator if it is that one's, and otherwise nothing.
@@ -178,11 +180,20 @@ impl Task for Batch {
                         self.moves.extend(animated.take_moves());
                     }
                 }
-                Some(Work::Springs(carriage)) => {
+                Some(Work::Finish(carriage, bearings)) => {
                     if animated.is_put_off {
                         animated.read_springs_ahead();
                         animated.pose(scene, (tick, true), &mut self.scratch);
                         animated.is_put_off = false;
+                    }
+                    let def = animated.def(scene);
+                    if let Some(bearings) = &bearings {
+                        if def.springs.is_empty() || !def.bulges.is_empty() {
+                            animated.swell(def, (carriage, bearings), scene.rate, |_, _, _| false);
+                            self.moves.extend(animated.take_moves());
+                            continue;
+                        }
+                        animated.adapt(def, bearings);
                     }
                     let is_alike = |gang: &Gang<'_>| gang.meshes[0].template == animated.template;
                     let index = gangs.iter().position(is_alike).unwrap_or_else(|| {

@@ -3,12 +3,14 @@
 use cuework_actors::protocol::ObjectId;
 use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::model::RootMotion;
-use cuework_config::{AnimatorDef, BulgeDef, NodeIndex, Scene};
+use cuework_config::{AnimatorDef, BulgeDef, Name, NodeIndex, Rate, Scene};
+use glam::Vec3;
 use smallvec::SmallVec;
 
 use super::Animation;
 use super::clock::Progress;
 use super::flips::Flip;
+use super::ik::Bearings;
 use super::mesh::{AnimatedMesh, Work};
 use super::mixing::Score;
 use super::root::Stride;
@@ -48,8 +50,9 @@ impl Animation {
                 }
                 // Of what hangs on a joint, only physics needs it before IK and springs have moved it.
                 let is_awaited = !animated.hangers.is_empty() && (*has_physics || !def.has_finish());
-                // A pose that nobody reads before the springs is made with them, while it is in the cache.
-                animated.is_put_off = !def.springs.is_empty() && !def.senses() && !is_awaited;
+                // A pose that nobody reads before it is bent is made then, while it is in the cache.
+                let is_sensed = !def.feet.legs.is_empty() || !def.bulges.is_empty();
+                animated.is_put_off = def.has_finish() && !is_sensed && !is_awaited;
                 if !animated.is_put_off {
                     (animated.due, joints) = (Some(Work::Pose(is_awaited)), joints + animated.rig.model.nodes.len());
                     due.extend((due.last() != Some(&slot.0)).then_some(slot.0));
@@ -95,7 +98,8 @@ impl Animation {
                         animated.finish(def, owner, (store, physics), teleported);
                         if animated.due.is_some() {
                             cost += SPRING_COST * def.springs.values().map(|spring| spring.bones.len()).sum::<usize>();
-                            cost += if animated.is_put_off { animated.rig.model.nodes.len() } else { 0 };
+                            cost += (usize::from(animated.is_put_off) + usize::from(def.senses()))
+                                * animated.rig.model.nodes.len();
                             due.extend((due.last() != Some(&slot.0)).then_some(slot.0));
                         } else {
                             moves.extend(animated.take_moves());
@@ -165,7 +169,7 @@ impl AnimatedMesh {
             || store.get(self.node.object).is_some_and(|owner| self.is_handled(owner))
     }
 
-    /// Bends the pose to the world. Where no bulge waits for the springs, those are left to its batch.
+    /// Senses the world, and leaves bending the pose to its batch. Only a bulge's trigger must ask physics after that.
     fn finish(
         &mut self,
         def: &AnimatorDef,
@@ -175,30 +179,17 @@ impl AnimatedMesh {
     ) {
         let mut above = std::iter::successors(Some(owner), |child| store.get(child.parent()?));
         let has_jumped = !teleported.is_empty() && above.any(|above| teleported.contains(&above.id));
-        if !def.senses() {
-            self.due = Some(Work::Springs(Carriage { world: owner.world(self.node.node), has_jumped }));
-            return;
+        let carriage = Carriage { world: owner.world(self.node.node), has_jumped };
+        let bearings = def.senses().then(|| {
+            let has_leapt = self.track(owner, has_jumped, physics, store.scene());
+            self.sense(def, owner, (store, physics), has_leapt)
+        });
+        match bearings.filter(|_| def.bulges.values().any(|bulge| bulge.motion.trigger.is_some())) {
+            Some(bearings) => self.swell(def, (carriage, &bearings), store.scene().rate, |center, radius, channel| {
+                physics.is_some_and(|physics| physics.touches(center, radius, channel, owner.id, store))
+            }),
+            None => self.due = Some(Work::Finish(carriage, bearings)),
         }
-        let measure = |mesh: &Self, def: &BulgeDef| mesh.pose.global(Some(def.motion.joint), &mesh.rig.model);
-        // Motion is the animation's own: a foot that IK lifts onto a kerb has not kicked.
-        let mut measured: SmallVec<[_; 2]> = def.bulges.values().map(|bulge| measure(self, bulge)).collect();
-        let has_leapt = self.track(owner, has_jumped, physics, store.scene());
-        self.adapt(def, owner, store, physics, has_leapt);
-        if !def.springs.is_empty() {
-            let carriage = Carriage { world: owner.world(self.node.node), has_jumped };
-            if def.bulges.is_empty() {
-                self.due = Some(Work::Springs(carriage));
-                return;
-            }
-            Sprung(&mut [&mut *self]).step(def, &[carriage], store.scene().rate);
-            for (joint, bulge) in
-                measured.iter_mut().zip(def.bulges.values()).filter(|(_, bulge)| bulge.motion.is_sprung)
-            {
-                *joint = measure(self, bulge);
-            }
-        }
-        self.swell(def, &measured, owner, store, physics);
-        self.locate_sockets();
     }
 
     /// Notes how Root has moved in this step, and says whether that was a leap.
@@ -219,24 +210,34 @@ impl AnimatedMesh {
         now.position.distance(before.position) > LEAP
     }
 
-    fn swell(
+    /// IK, springs and bulges, one after the other. `touches` says whether a sphere has a collider of a channel in it.
+    pub fn swell(
         &mut self,
         def: &AnimatorDef,
-        measured: &[cuework_config::Transform],
-        owner: ObjectRef<'_>,
-        store: &ActorStore,
-        physics: Option<&Physics>,
+        (carriage, bearings): (Carriage, &Bearings),
+        rate: Rate,
+        touches: impl Fn(Vec3, f32, &Name) -> bool,
     ) {
-        let rate = store.scene().rate;
-        let bulges = def.bulges.values().zip(&mut self.state.bulges).zip(measured);
+        let measure = |mesh: &Self, def: &BulgeDef| mesh.pose.global(Some(def.motion.joint), &mesh.rig.model);
+        // Motion is the animation's own: a foot that IK lifts onto a kerb has not kicked.
+        let mut measured: SmallVec<[_; 2]> = def.bulges.values().map(|bulge| measure(self, bulge)).collect();
+        self.adapt(def, bearings);
+        if !def.springs.is_empty() {
+            Sprung(&mut [&mut *self]).step(def, &[carriage], rate);
+            for (joint, bulge) in
+                measured.iter_mut().zip(def.bulges.values()).filter(|(_, bulge)| bulge.motion.is_sprung)
+            {
+                *joint = measure(self, bulge);
+            }
+        }
+        let bulges = def.bulges.values().zip(&mut self.state.bulges).zip(&measured);
         for ((def, bulge), joint) in bulges.filter(|((def, _), _)| def.is_active) {
             let is_open = def.motion.trigger.as_ref().is_none_or(|(joint, radius, channel)| {
                 let place = self.matrices[*joint as usize].w_axis.truncate();
-                let center = owner.world(self.node.node).point(place);
-                bulge.trigger_moves(place, &def.motion, rate)
-                    && physics.is_some_and(|physics| physics.touches(center, *radius, channel, owner.id, store))
+                bulge.trigger_moves(place, &def.motion, rate) && touches(carriage.world.point(place), *radius, channel)
             });
             bulge.step(def, joint, is_open, rate);
         }
+        self.locate_sockets();
     }
 }
