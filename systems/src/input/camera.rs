@@ -3,7 +3,7 @@
 use cuework_actors::protocol::{printed, printed_rotation};
 use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::NodeIndex;
-use cuework_config::model::{DirectionSource, ViewMode};
+use cuework_config::model::{DirectionSource, Interactor, ViewMode};
 use glam::{Quat, Vec3};
 
 use super::replies::ControllerView;
@@ -78,6 +78,15 @@ impl ControllerState {
             }
             DirectionSource::CameraView => view,
         })
+    }
+}
+
+impl ControllerDef {
+    /// The metres to the right of an interactor's eye from which the camera finds what that looks at.
+    pub(crate) fn shoulder(&self, spec: &Interactor) -> f32 {
+        let follows_camera =
+            spec.direction_source == DirectionSource::CameraView && spec.view_mode != ViewMode::FirstPerson;
+        if follows_camera && self.camera == CameraMode::ThirdPerson { SHOULDER } else { 0.0 }
     }
 }
 

@@ -75,6 +75,25 @@ proptest! {
         prop_assert_eq!(truth(&level, false), if is_narrow { "dead end" } else { "unsolvable" }, "{}", level);
     }
 
+    /// From over the shoulder, the wall beside a point or the player's own nearness can take the look off it.
+    #[test]
+    fn a_point_in_a_niche_is_used_from_over_the_shoulder(
+        width in 0.9f32..1.6, depth in 0.2f32..2.0, range in 0.6f32..2.5, angle in 30.0f32..90.0,
+    ) {
+        let (side, z) = (width / 2.0 + 2.0, depth / 2.0 - 12.0);
+        let level = format!(
+            "yard.prefab = 'yard'
+            left = {{ position = [-{side}, 2, {z}], collider.box = [4, 4, {depth}] }}
+            right = {{ position = [{side}, 2, {z}], collider.box = [4, 4, {depth}] }}
+            exit = {{ prefab = 'exit', position = [0, 1.5, -11.9] }}
+            [objects.hero]
+            prefab = 'hero'
+            controller.camera = 'third_person'
+            interactor = {{ range = {range}, view_angle = {angle} }}",
+        );
+        prop_assert_eq!(truth(&level, true), "safe", "{}", level);
+    }
+
     #[test]
     fn a_timed_door_is_passed_if_a_sprint_takes_less(
         speed in 1.0f32..3.0, distance in 12.0f32..19.0, spare in 0.2f32..0.6, is_long: bool,

@@ -54,6 +54,18 @@ impl Lister<'_> {
         !physics.is_some_and(|physics| physics.hides_again([eye, point], [self.player.id, owner.id], &self.occluder))
     }
 
+    fn shoulder(&self) -> f32 {
+        let own = self.player.template.keys::<ControllerDef>().zip(self.player.template.interactor.as_ref());
+        own.map_or(0.0, |(def, spec)| def.shoulder(spec))
+    }
+
+    /// Whether a camera that looks over the player's shoulder, if it has one, has a clear view of a point.
+    fn sees_over_shoulder(&self, eye: Vec3, point: Vec3, owner: ObjectRef<'_>) -> bool {
+        let ((ahead, distance), shoulder) = ((point - eye).with_y(0.0).normalize_and_length(), self.shoulder());
+        let pivot = eye + ahead.cross(Vec3::Y) * shoulder;
+        shoulder == 0.0 || (distance > 2.0 * shoulder && self.sees(eye, pivot, owner) && self.sees(pivot, point, owner))
+    }
+
     /// Whether a controller that looks from `eye` gets a point into its focus, and none of its rivals.
     fn can_focus(&self, eye: Vec3, point: Vec3, rivals: &[(Vec3, ObjectRef<'_>)]) -> bool {
         let Some(spec) = self.player.template.interactor.as_ref().filter(|_| self.map.gait.drive == Drive::Input)
@@ -115,8 +127,14 @@ impl Lister<'_> {
             let eye = self.eye_at(stand, posture, point);
             self.sees(eye, point, owner) && self.can_focus(eye, point, &rivals)
         };
-        let picked: Vec<_> =
-            groups.iter().map(|stands| self.pick(stands, scope, |stand| self.strain(stand, point), passes)).collect();
+        let has_view =
+            |stand| passes(stand) && self.sees_over_shoulder(self.eye_at(stand, posture, point), point, owner);
+        let pick = |stands: &Vec<StandId>| {
+            let easy = self.pick(stands, scope, |stand| self.strain(stand, point), has_view);
+            let is_hard = easy.is_empty() && self.shoulder() > 0.0;
+            if is_hard { self.pick(stands, scope, |stand| self.strain(stand, point), passes) } else { easy }
+        };
+        let picked: Vec<_> = groups.iter().map(pick).collect();
         let is_in_doorway = |stand: StandId| self.map.area_of(stand).label.doorway.is_some();
         let has_room = picked.iter().flatten().any(|&stand| !is_in_doorway(stand));
         let stands = picked.iter().flat_map(|stands| stands.iter().enumerate());

@@ -3,8 +3,8 @@
 use cuework_actors::inspect::Attempt;
 use cuework_actors::store::{ActorStore, ObjectRef};
 use cuework_config::command::{Interact, TypeKey};
-use cuework_config::{Name, NodeIndex};
-use glam::Vec3;
+use cuework_config::{Name, NodeIndex, Tick};
+use glam::{Quat, Vec3};
 
 use super::super::map::Spot;
 use super::super::moves::{Deed, Posture, Swing, handle_of, middle_of};
@@ -15,6 +15,10 @@ use crate::protocol::commands::{Grab, Release};
 
 /// Seconds in which a player must get something into its focus, or a held body to where it wants it.
 const AIMING: f32 = 1.5;
+/// The degrees to the left of a point at which a player then looks in turn, for so many seconds each, and from so many metres.
+const SWERVES: [f32; 9] = [0.0, 20.0, -20.0, 40.0, -40.0, 60.0, -60.0, 80.0, -80.0];
+const GLANCE: f32 = 0.25;
+const FAR: f32 = 50.0;
 /// Seconds after which a player stops pushing or pulling.
 const HAULING: f32 = 20.0;
 /// Metres by which a hand leads the body that it drags.
@@ -121,6 +125,14 @@ impl Errand {
         if progress == Progress::Going { progress } else { Progress::Done }
     }
 
+    /// Where it looks to get a point into its focus. From over the shoulder, something else may be in the way of a straight look.
+    fn glance(&self, cockpit: &Cockpit<'_>, point: Vec3) -> Vec3 {
+        let overdue = cockpit.seconds(self.missed) - AIMING;
+        let Some(degrees) = SWERVES.get((overdue / GLANCE) as usize).filter(|_| overdue >= 0.0) else { return point };
+        let way = (point - cockpit.eye()).normalize_or_zero();
+        cockpit.eye() + Quat::from_rotation_y(degrees.to_radians()) * way * FAR
+    }
+
     /// Looks at a point, chooses, and presses and holds `use`. Then it types its key, and stops typing.
     fn operate(
         &mut self,
@@ -133,8 +145,10 @@ impl Errand {
         let Some((input, _)) = cockpit.input else { return Progress::Failed };
         let (choice, is_typing) = input.selection(cockpit.player);
         let point = owner.and_then(|owner| cockpit.store.points(owner).into_iter().find(|&(own, _)| own == node));
+        let is_focused = owner.is_some_and(|owner| cockpit.player.focused_node() == Some(owner.id.node(node)));
         if let Some((_, point)) = point.filter(|_| self.stage < 2) {
-            cockpit.look_at(point);
+            self.missed += Tick::from(self.stage == 0 && !is_focused && posture != Posture::Jumping);
+            cockpit.look_at(self.glance(cockpit, point));
         }
         match posture {
             Posture::Crouched => cockpit.press(|def| def.crouch),
@@ -144,7 +158,6 @@ impl Errand {
         let key = |name: &Name| Device::Key.find(name).ok();
         match (self.stage, attempt) {
             (0, _) => {
-                let is_focused = owner.is_some_and(|owner| cockpit.player.focused_node() == Some(owner.id.node(node)));
                 // A choice is made in one step and used in the next, and the button must have been up before.
                 match attempt {
                     _ if !is_focused || self.clock == 1 => {}
@@ -158,7 +171,8 @@ impl Errand {
                     }
                 }
                 let choices = if let Attempt::Choice(wanted, _) = attempt { 2 * *wanted as u64 } else { 0 };
-                let is_late = cockpit.seconds(self.clock.saturating_sub(choices + 4)) > AIMING;
+                let patience = AIMING + GLANCE * SWERVES.len() as f32;
+                let is_late = cockpit.seconds(self.clock.saturating_sub(choices + 4)) > patience;
                 if point.is_none() || is_late { Progress::Failed } else { Progress::Going }
             }
             (1, _) if cockpit.player.is_confirming() => {

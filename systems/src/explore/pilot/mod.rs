@@ -41,6 +41,8 @@ pub(super) struct Errand {
     /// How near it has come to where it is going, and the steps since it last came nearer.
     nearest: f32,
     stalled: Tick,
+    /// The steps in which it has looked at a point and not had that in its focus.
+    missed: Tick,
     /// Whether it should succeed, since nothing was under way as it began.
     is_sure: bool,
     /// The steps in which it may still go twice as far.
@@ -246,6 +248,7 @@ impl Explorer<'_> {
             stage: 0,
             nearest: f32::MAX,
             stalled: 0,
+            missed: 0,
             is_sure,
             head_start: if self.rules.timing == Timing::Generous { HEAD_START } else { 0 },
         };
