@@ -216,3 +216,68 @@ fn a_new_name_is_quoted_as_lua_needs() {
     let ran = shell.cuework(&["run", "scene.toml", "--ticks", "2"]).expect(0, &["true"]);
     assert!(!ran.stdout.contains("fails"), "{}", ran.stdout);
 }
+
+#[test]
+fn an_object_of_a_later_level_is_renamed_through_the_first() {
+    let Opened(shell, _) = open_game();
+    let cellar = || String::from_utf8(shell.read("below/cellar.toml")).unwrap();
+    let before = cellar() + "fern = {}\n";
+    shell.write("below/cellar.toml", &before);
+    shell.cuework(&["rename", "scene.toml", "hatch", "lid"]).expect(0, &[]);
+    shell.cuework(&["rename", "scene.toml", "cellar/fern", "moss"]).expect(0, &[]);
+    assert_eq!(cellar(), before.replace("hatch =", "lid =").replace("fern = {}", "moss = {}"));
+    assert_eq!(String::from_utf8(shell.read("scene.toml")).unwrap(), game("door", "Leaf")[0].1);
+    shell.cuework(&["rename", "scene.toml", "plant/Leaf", "Frond"]).expect(0, &["the prefab `fern`"]);
+    assert!(String::from_utf8(shell.read("below/plant.lua")).unwrap().contains("node = 'Frond' }\r\n"));
+}
+
+const DESK: &str = r#"[objects.«desk»]
+nodes.‹Knob›.tags = ["!C @‹Knob›"]
+groups.Turn = {}
+cycles.C.groups = ["Turn"]
+script = "desk.lua"
+[objects.hero]
+interactor = {}
+[[objects.hero.rules]]
+on = { event = "focus_changed", target = "«desk»", node = "‹Knob›" }
+commands = [
+  { cmd = "set_cycle", object = "«desk»", cycle = "C:@‹Knob›", index = 0 },
+  { cmd = "stop_sound", voice = "«desk»" },
+  { cmd = "spawn", prefab = "ghost", object = "spook" },
+]
+[objects.pad]
+typeable = true
+nodes.Key_7 = {}
+groups.Key = {}
+[prefabs.ghost]
+"#;
+const DESK_LUA: &str = r#"local job = { target = "desk" }
+local NAME = "desk"
+function onEvent(self, heard)
+  local hit = raycast({ 0, 0, 0 }, { 0, 1, 0 })
+  if job.target == "desk" or heard.other == "«desk»" or hit.object == "«desk»" then
+    command { cmd = "set_var", object = NAME, name = "last", value = NAME }
+  end
+end
+"#;
+
+#[test]
+fn a_name_is_followed_into_voices_cycles_and_events_but_not_into_a_scripts_own_data() {
+    let fill = |desk, knob| [DESK, DESK_LUA].map(|text| text.replace("«desk»", desk).replace("‹Knob›", knob));
+    let (shell, [scene, lua]) = (Shell::new(), fill("desk", "Knob"));
+    shell.write("scene.toml", scene).write("desk.lua", lua);
+    for (old, new, words) in [
+        ("desk/Knob", "root", "a meaning of its own"),
+        ("desk", "%x", "a meaning of its own"),
+        ("desk", "spook", "is taken"),
+        ("pad/Key_7", "Seven", "is a key"),
+    ] {
+        shell.cuework(&["rename", "scene.toml", old, new]).expect(2, &[words]);
+    }
+    shell.cuework(&["rename", "scene.toml", "desk/Knob", "Dial"]).expect(0, &[]);
+    shell.cuework(&["rename", "scene.toml", "desk", "table"]).expect(0, &["desk.lua:1", "desk.lua:2", "desk.lua:5"]);
+    assert_eq!(
+        ["scene.toml", "desk.lua"].map(|path| String::from_utf8(shell.read(path)).unwrap()),
+        fill("table", "Dial")
+    );
+}

@@ -5,6 +5,9 @@ use serde_json::Value;
 use super::Kind;
 use crate::edit::path::{Path, Step};
 
+/// The address that can mean any object.
+pub(super) const ANYONE: &str = "#Actor";
+
 /// What a string is.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Role {
@@ -41,9 +44,11 @@ pub(super) enum Message<'a> {
 pub(super) fn in_message(key: &str, message: Message<'_>) -> Option<Role> {
     Some(match (key, message) {
         ("target", Message::Command("go_to" | "look_at") | Message::Event) => Role::Name(Kind::Object),
-        ("object" | "instigator" | "parent" | "other" | "by" | "entry" | "ignore", _) => Role::Name(Kind::Object),
+        ("object" | "instigator" | "parent" | "other" | "by" | "entry" | "ignore" | "voice", _) => {
+            Role::Name(Kind::Object)
+        }
         ("action", Message::Event) => return None,
-        ("action" | "group" | "verb", _) => Role::Key,
+        ("action" | "group" | "verb" | "cycle", _) => Role::Key,
         ("node", _) | ("joint", Message::Command("attach") | Message::Event) => Role::Name(Kind::Node),
         ("state", _) => Role::Name(Kind::State),
         ("target", _) => Role::Address,
@@ -62,7 +67,10 @@ pub(super) fn owner_of(key: &str) -> &'static str {
 fn in_thing<'a>(keys: &[&str], table: &'a Value) -> Option<(Role, Option<&'a str>)> {
     let role = match keys {
         [.., "commands", key] | ["rules", "on", key] => {
-            let about = table[owner_of(key)].as_str().filter(|_| *key != "object");
+            let about = match *key {
+                "node" if table["event"] == "focus_changed" => Some(table["target"].as_str().unwrap_or(ANYONE)),
+                _ => table[owner_of(key)].as_str().filter(|_| *key != "object"),
+            };
             return Some((in_message(key, table["cmd"].as_str().map_or(Message::Event, Message::Command))?, about));
         }
         ["parent_joint"] => return Some((Role::Name(Kind::Node), Some(table["parent"].as_str()?))),

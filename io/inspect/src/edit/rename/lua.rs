@@ -5,8 +5,10 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
 use super::Kind;
-use super::fields::{Message, Role, in_message, owner_of};
+use super::fields::{ANYONE, Message, Role, in_message, owner_of};
 
 /// The shorthands whose first argument can be an object.
 const SHORTHANDS: [&str; 10] = [
@@ -21,8 +23,6 @@ const SHORTHANDS: [&str; 10] = [
     "stop",
     "isPlaying",
 ];
-/// The address that can mean any object.
-pub(super) const ANYONE: &str = "#Actor";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Class {
@@ -126,10 +126,8 @@ impl<'a> Script<'a> {
         {
             return Some(token).filter(|token| token.class == Class::Text);
         }
-        let is_field =
-            |at: usize| self.code(at, -1) == "." || self.openings[at].is_some_and(|at| self.code(at, 0) == "{");
         let mut assignments = (0..self.tokens.len())
-            .filter(|&at| self.code(at, 0) == token.text && !is_field(at))
+            .filter(|&at| self.code(at, 0) == token.text && !self.is_key(at))
             .filter_map(|at| match [1, 2, 3, 4].map(|offset| self.code(at, offset)) {
                 ["=", ..] => Some((at, at + 2)),
                 ["<", "const", ">", "="] => Some((at, at + 5)),
@@ -173,11 +171,34 @@ impl<'a> Script<'a> {
         };
         match [-3, -2, -1, 0].map(|offset| self.code(last, offset)) {
             [_, "self", ".", "name"] => Some(Role::Name(Kind::Object)),
-            // What a script keeps for itself can hold anything.
-            [_, "self", ".", _] | [".", "state", ".", _] => None,
-            [.., ".", key] | [.., key @ ("group" | "instigator")] => in_message(key, Message::Event),
+            // Any other table is the script's own, and can hold anything.
+            [before, table, ".", key] if before != "." && self.is_from_world(table) => in_message(key, Message::Event),
+            [.., before, key @ ("group" | "instigator")] if before != "." => in_message(key, Message::Event),
             _ => None,
         }
+    }
+
+    /// Whether a variable is a callback's event, or is given what a ray or a read has found.
+    fn is_from_world(&self, name: &str) -> bool {
+        (0..self.tokens.len()).filter(|&at| self.code(at, 0) == name).any(|at| {
+            let is_event = self.code(at, -5) == "function" && self.code(at, -4).starts_with("on");
+            is_event || (self.code(at, 1) == "=" && ["raycast", "shapeCast", "read"].contains(&self.code(at, 2)))
+        })
+    }
+
+    /// Whether the word at a position is a key, and no variable.
+    fn is_key(&self, at: usize) -> bool {
+        let is_in_table = self.openings[at].is_some_and(|at| self.code(at, 0) == "{");
+        self.code(at, -1) == "." || (is_in_table && self.code(at, 1) == "=")
+    }
+
+    /// How often the constant is used that stands for the string at `start`. It is 1 for a string that stands by itself.
+    fn uses(&self, start: usize) -> usize {
+        let value = self.tokens.partition_point(|token| token.start < start);
+        let name =
+            [-2, -5].into_iter().find(|&name| self.code(value, name - 1) == "local").map(|at| self.code(value, at));
+        let is_use = |at: &usize| name == Some(self.code(*at, 0)) && !self.is_key(*at);
+        name.map_or(1, |_| (0..self.tokens.len()).filter(is_use).count().saturating_sub(1))
     }
 
     fn literal(&self, at: usize) -> Option<Literal<'a>> {
@@ -207,13 +228,16 @@ impl<'a> Script<'a> {
     }
 }
 
-/// All that may name something in a script. A constant is there once for each use.
+/// All that may name something in a script. A constant is there once for each use, unless it has other uses too.
 pub(super) fn literals(text: &str) -> Vec<Literal<'_>> {
     let script = Script::new(text);
-    (0..script.tokens.len())
-        .filter(|&at| script.tokens[at].class != Class::Sign)
-        .filter_map(|at| script.literal(at))
-        .collect()
+    let words = (0..script.tokens.len()).filter(|&at| script.tokens[at].class != Class::Sign);
+    let (mut found, mut counts) = (Vec::from_iter(words.filter_map(|at| script.literal(at))), FxHashMap::default());
+    for literal in &found {
+        *counts.entry(literal.place.start).or_insert(0) += 1;
+    }
+    found.retain(|literal| counts[&literal.place.start] >= script.uses(literal.place.start));
+    found
 }
 
 /// Where a word is in the strings of a script, in any case.

@@ -8,7 +8,7 @@ mod words;
 
 use std::collections::BTreeMap;
 
-use cuework_config::{Name, suggest};
+use cuework_config::{Name, fold, suggest};
 use cuework_systems::Level;
 use serde::Deserialize;
 use serde_json::Value;
@@ -39,6 +39,9 @@ pub enum Kind {
 pub struct Rename {
     /// The object or prefab.
     pub thing: Name,
+    /// The level that declares it, if that is not the first.
+    #[serde(default)]
+    pub level: Option<Name>,
     /// Whether that is a prefab.
     #[serde(default)]
     pub is_prefab: bool,
@@ -52,6 +55,14 @@ pub struct Rename {
 
 /// The sections of a scene that can name things.
 const SECTIONS: [&str; 5] = ["prefabs", "objects", "texts", "explore", "players"];
+
+/// Whether a value has a command that spawns an object of some name.
+fn spawns(value: &Value, name: &Name) -> bool {
+    let mut inner =
+        value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(|it| it.values()));
+    (value["cmd"] == "spawn" && value["object"].as_str().is_some_and(|own| *name == own))
+        || inner.any(|it| spawns(it, name))
+}
 
 impl Kind {
     fn table(self) -> &'static str {
@@ -67,6 +78,9 @@ impl Rename {
     fn check_name(&self) -> Result<(), String> {
         let is_sign = |letter: char| letter.is_whitespace() || "@%#^|/:{}*?()".contains(letter);
         let is_unfit = self.new.contains(is_sign) || self.new.starts_with(['!', '>', '+', '=', '~', '$']);
+        if self.new.starts_with(['%', '#']) || (self.kind == Kind::Node && Name::new(&self.new) == "Root") {
+            return Err(format!("`{}` has a meaning of its own in an address; choose another name", self.new));
+        }
         if self.new.trim() != self.new || self.new.is_empty() || (is_unfit && self.kind != Kind::Object) {
             return Err(format!(
                 "a tag could not mention `{}`; use no space and none of `@ % # ^ | / : {{ }} * ?`",
@@ -77,18 +91,30 @@ impl Rename {
     }
 
     /// The thing that it is renamed in, with all that builds on that.
-    fn top(&self, things: &Things, draft: &Draft<'_>) -> Result<usize, String> {
+    fn top(&self, things: &Things, levels: &[LevelFiles]) -> Result<usize, String> {
+        let level = levels.iter().position(|level| Some(&level.name) == self.level.as_ref()).unwrap_or(0);
+        let draft = |level: usize| Draft::new(&levels[level].files);
         let (Self { kind, old, thing, .. }, section) = (self, BUILT[usize::from(!self.is_prefab)]);
-        let Some(named) = things.find(0, section, thing.as_str()) else {
-            let help = suggest(thing.as_str(), draft.things(section).map(|(name, _)| &**name), "check the name");
+        let Some(named) = things.find(level, section, thing.as_str()) else {
+            let otherwise = "check the name, or if a glTF file places it, rename it there";
+            let help = suggest(thing.as_str(), draft(level).things(section).map(|(name, _)| &**name), otherwise);
             return Err(format!("the scene declares no {} `{thing}`; {help}", section.trim_end_matches('s')));
         };
         if !things.all[named].has[0] || (*kind == Kind::Node && *old == "Root") {
             return Err(format!("`{thing}` declares no {} `{old}` that can be renamed; check the name", kind.word()));
         }
+        let is_key = |prefix: &String| [old.as_str(), &self.new].iter().any(|name| fold(name).starts_with(prefix));
+        if let Some(prefix) =
+            things.all[named].key_prefix.as_ref().filter(|prefix| *kind == Kind::Node && is_key(prefix))
+        {
+            return Err(format!(
+                "a node of `{thing}` that begins with `{prefix}` is a key, which goes by its name; leave it"
+            ));
+        }
         // A prefab that it comes from, or that only mentions it, shares the name with all that builds on that.
         let is_in = |&&base: &&usize| {
             let (thing, mut fields) = (&things.all[base], Vec::new());
+            let draft = draft(thing.level);
             let own = draft.own(&thing.path).unwrap_or(&Value::Null);
             fields::gather(own, own, &mut thing.path.clone(), &mut fields);
             let is_it = |field: &Field<'_>, it: &Mention<'_>| {
@@ -108,7 +134,10 @@ impl Rename {
         let (own, text): (Levels, _) =
             (kin.flat_map(|it| it.levels.clone()).collect(), ["texts".into(), (*self.new).into()]);
         things.all.iter().any(|thing| thing.has[1] && !thing.levels.is_disjoint(&own))
-            || own.iter().flat_map(|&level| &levels[level].files).any(|file| get(&file.data, &text).is_some())
+            || own
+                .iter()
+                .flat_map(|&level| &levels[level].files)
+                .any(|file| get(&file.data, &text).is_some() || spawns(&file.data, &Name::new(&self.new)))
     }
 
     /// A scene file as it will be, if it changes. It is part of each of `levels`.
@@ -164,7 +193,7 @@ impl Rename {
             let refuse = |why| format!("`{}`, at {}, {why}; change that first", field.text, line(literal.place.start));
             let new = match renamer.reword(&field, &holder) {
                 // Whose it is shows only as the script runs.
-                Err(_) if about == Some(lua::ANYONE) => None,
+                Err(_) if about == Some(fields::ANYONE) => None,
                 outcome => Some(outcome.map_err(refuse)?.map(|new| literal.saying(&text, &new))),
             };
             rulings.entry(literal.place.start).or_default().push(new);
@@ -190,11 +219,33 @@ impl Rename {
 }
 
 impl Project {
-    /// Renames something of the first level, in the files of every level and in Lua. It gives what its user should know besides.
+    /// The rename of `[LEVEL/]OBJECT[/NODE]`. With no level, the object is that of the first level which has one so called.
+    pub fn rename_of(&self, path: &str, new: &str) -> Rename {
+        let has =
+            |level: &LevelFiles, name: &str| Draft::new(&level.files).own(&["objects".into(), name.into()]).is_some();
+        let within = |level: &LevelFiles, path: &str| {
+            // An object's own name may hold a slash.
+            let (thing, kind, old) = match path.rsplit_once('/').filter(|_| !has(level, path)) {
+                Some((object, node)) => (object, Kind::Node, node),
+                None => (path, Kind::Object, path),
+            };
+            let (level, new) = (Some(level.name.clone()), new.to_owned());
+            Rename { thing: thing.into(), level, is_prefab: false, kind, old: old.into(), new }
+        };
+        let named = path
+            .split_once('/')
+            .and_then(|(first, rest)| Some((self.levels.iter().find(|it| it.name == first)?, rest)));
+        let mut readings = self.levels.iter().map(|level| (level, path)).chain(named);
+        let found = readings.find(|&(level, path)| has(level, within(level, path).thing.as_str()));
+        let (level, path) = found.or(named).unwrap_or((&self.levels[0], path));
+        within(level, path)
+    }
+
+    /// Renames something, in the files of every level and in Lua. It gives what its user should know besides.
     pub fn rename(&mut self, rename: &Rename) -> Result<Vec<String>, String> {
         rename.check_name()?;
         let things = Things::new(&self.levels, rename);
-        let top = rename.top(&things, &self.draft())?;
+        let top = rename.top(&things, &self.levels)?;
         let (family, top) = (things.family(top), &things.all[top].path);
         if rename.is_taken(&self.levels, &things, &family) && rename.old != rename.new.as_str() {
             return Err(format!("the name `{}` is taken; choose another", rename.new));

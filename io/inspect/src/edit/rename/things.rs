@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use cuework_config::limits::MAX_CHAIN;
-use cuework_config::{Name, join_path};
+use cuework_config::{Name, fold, join_path};
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
@@ -31,6 +31,8 @@ pub(super) struct Thing {
     pub parent: Option<Name>,
     /// The path of the Lua file that it names itself.
     pub script: Option<String>,
+    /// What the names of its keys' nodes begin with, if it can be typed on.
+    pub key_prefix: Option<String>,
     /// The `=` names of its Root.
     pub identities: Vec<Name>,
     /// Whether it has a node, a state or a group of the old name, and of the new. For an object's rename, whether it is so called.
@@ -85,6 +87,8 @@ impl Thing {
             persists: all["persist"] == true,
             parent: all["parent"].as_str().map(Name::new),
             script: None,
+            key_prefix: (all["typeable"] == true)
+                .then(|| fold(all["key_target_prefix"].as_str().unwrap_or("Key_")).to_string()),
             identities: identities(&all).chain(identities(&all["nodes"]["Root"])).collect(),
             has: names.each_ref().map(|name| match kind {
                 Kind::Object => path == ["objects".into(), Step::Key(name.clone())],
