@@ -21,7 +21,7 @@ export default [
   },
   // A test also has functions that run in the page.
   {
-    files: ['tests/{dashboard,web}/**', 'benches/web/**', 'examples/hosts/web/*.js'],
+    files: ['tests/{dashboard,match,web}/**', 'benches/web/**', 'examples/hosts/web/*.js'],
     languageOptions: { globals: { ...globals.node, ...globals.browser } },
   },
 ];

@@ -158,7 +158,7 @@ impl CueworkWorld {
         from_json(self.outputs.as_ref().map_or(&json!({}), |(canvas, _)| &canvas.prompt))
     }
 
-    /// On a server: "ping" in seconds, "lead", "rollbacks", "corrections", "mismatches" and "is_synced". Else it is empty.
+    /// On a server: "ping" in seconds, "lead", "rollbacks", "corrections", "mismatches", "is_synced" and "is_paused". Else it is empty.
     #[func]
     fn get_connection(&self) -> Variant {
         let Some(Runner::Served(served)) = &self.runner else { return from_json(&json!({})) };
@@ -166,6 +166,7 @@ impl CueworkWorld {
         from_json(&json!({
             "ping": figures.ping.as_secs_f64(), "lead": figures.lead, "rollbacks": figures.rollbacks,
             "corrections": figures.corrections, "mismatches": figures.mismatches, "is_synced": served.is_synced(),
+            "is_paused": served.is_paused(),
         }))
     }
 
