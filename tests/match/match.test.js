@@ -5,12 +5,14 @@ import assert from 'node:assert/strict';
 import { readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'node:test';
-import { BINARY, delay, hostGame, native, open, outcomeOf, repo, scratch, shoot, start, until } from '../web/harness.js';
+import {
+  BINARY, delay, hostGame, native, open, outcomeOf, repo, scratch, shoot, start, until,
+} from '../web/harness.js';
 
 const [SCENE, SCRIPT] = ['scene.toml', 'script.jsonl'].map((name) => repo(`examples/crypt/${name}`));
 const LAST_TICK = 3640;
 
-/** Runs in the page, which draws nothing meanwhile: a software renderer would keep it from taking each step by itself. */
+/** Runs in the page, which draws nothing meanwhile. With a software renderer, steps would come several to a frame. */
 async function playPart([lines, lastTick]) {
   const { world } = game;
   game.isRunning = false;
